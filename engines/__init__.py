@@ -1,0 +1,1 @@
+"""Text to vectors. Engines know nothing of files or of the index."""

@@ -1,0 +1,64 @@
+"""What the rest of hsearch knows about an engine."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .spec import Spec
+
+Vectors = NDArray[np.float32]  # [row, width], each row of length 1
+
+CHUNK_TOKENS = 256  # special tokens included
+
+
+@dataclass(frozen=True)
+class Run:
+    """Consecutive chunks of one text."""
+
+    texts: Sequence[str]
+    state: bytes | None = None  # as `encode` gave it for the chunks before; None at the start
+    before: str = ""  # the chunk before, for engines with no state
+
+
+@dataclass(frozen=True)
+class Encoded:
+    vectors: Vectors
+    state: bytes | None  # after the last chunk; None from an engine with no state
+    tokens: int  # how many went through the model
+
+
+@dataclass(frozen=True)
+class TokenVectors:
+    vectors: Vectors
+    starts: list[int]  # where each token begins in the text
+
+
+class Tokenizer(Protocol):
+    """What the chunker needs."""
+
+    chunk_tokens: int  # the most tokens of text that fit in a chunk
+    additive: bool  # a text's count is the sum of its words' counts
+
+    def count_tokens(self, texts: Sequence[str]) -> list[int]:
+        """Without special tokens."""
+
+
+class Engine(Tokenizer, Protocol):
+    spec: Spec  # resolved: loading it again gives this engine
+    weights: str  # differs whenever the vectors could
+    width: int
+    stateful: bool
+    memory: int | None  # how many earlier tokens can affect a vector; None if the engine isn't known to forget
+    batch_tokens: int  # how much to pass to `encode` at once
+
+    def encode(self, runs: Sequence[Run]) -> list[Encoded]: ...
+
+    def encode_queries(self, texts: Sequence[str]) -> Vectors: ...
+
+    def query_tokens(self, text: str) -> TokenVectors: ...
+
+    def passage_tokens(self, text: str, before: str) -> TokenVectors:
+        """A vector for each token of a chunk, read after the chunk before it."""

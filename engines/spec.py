@@ -1,0 +1,32 @@
+"""How an engine is named, and how loading one can fail. Light enough for the command line to import."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+EngineName = Literal["hare-mini", "hare", "hrm", "transformer"]
+Device = Literal["auto", "cpu", "cuda", "mps"]
+
+
+@dataclass(frozen=True)
+class Spec:
+    """All that an index must remember to load the same engine again."""
+
+    engine: EngineName = "hare-mini"
+    model: str | None = None  # a hub id or an absolute folder; None for the engine's own model
+    dims: int | None = None  # keep only this many Matryoshka dimensions
+    revision: str | None = None  # the hub commit
+    trusted: str | None = None  # the identity of the checkpoint whose code the user agreed to run
+
+
+class EngineError(Exception):
+    """An engine can't do its work. The message is for the user."""
+
+
+class ConsentNeeded(EngineError):
+    """A checkpoint brings code that the user has not agreed to run."""
+
+    def __init__(self, model: str, identity: str) -> None:
+        super().__init__(
+            f"{model} (at {identity[:12]}) runs its publisher's code: read it, then pass --trust-remote-code"
+        )
+        self.model, self.identity = model, identity

@@ -1,0 +1,1 @@
+"""The table, the saved states, and the work that keeps them in step with the files."""

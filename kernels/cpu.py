@@ -1,0 +1,58 @@
+"""The RWKV-7 scan compiled for the CPU: vectorised over value channels, threaded over heads."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numba
+import numpy as np
+import torch
+from torch import Tensor
+
+from .lanes import WIDTH, load, splat, store
+from .reference import Steps, check
+
+
+@numba.njit(parallel=True, nogil=True, cache=True)
+def _scan(
+    r: Any, w: Any, k: Any, v: Any, p: Any, q: Any, y: Any, state: Any, bounds: Any, heads: int, size: int, back: bool
+) -> None:
+    """Arrays are flat. `state` is [sequence, head, key channel, value channel], and is updated in place."""
+    sequences = len(bounds) - 1
+    # Heads vary slowest, so that each thread gets an equal share of every sequence.
+    for task in numba.prange(heads * sequences):
+        head, n = np.int64(task) // sequences, np.int64(task) % sequences
+        length = bounds[n + 1] - bounds[n]
+        stride = -heads * size if back else heads * size
+        first = ((bounds[n + 1] - 1 if back else bounds[n]) * heads + head) * size
+        # Value channels don't interact, so each block of lanes runs the whole sequence alone.
+        for lane in range(0, size if length else 0, WIDTH):
+            s = (n * heads + head) * size * size + lane
+            recalled = splat(0.0)
+            for j in range(size):
+                recalled = recalled + load(state, s + j * size) * splat(p[first + j])
+            for t in range(length):
+                at = first + t * stride
+                following = at + stride if t + 1 < length else at
+                value, read, recalled_next = load(v, at + lane), splat(0.0), splat(0.0)
+                for j in range(size):
+                    c = np.uint64(at + j)  # unsigned, to spare the check for a negative index
+                    row = load(state, s + j * size) * splat(w[c]) - recalled * splat(q[c]) + value * splat(k[c])
+                    store(state, s + j * size, row)
+                    read = read + row * splat(r[c])
+                    recalled_next = recalled_next + row * splat(p[np.uint64(following + j)])
+                store(y, at + lane, read)
+                recalled = recalled_next
+
+
+def scan(steps: Steps, bounds: Sequence[int], state: Tensor, reverse: bool = False) -> tuple[Tensor, Tensor]:
+    """`reference.scan` for float32 tensors on the CPU."""
+    check(steps, bounds, state)
+    _, heads, size = steps.r.shape
+    if size % WIDTH:
+        raise ValueError(f"the head size must be a multiple of {WIDTH}, not {size}")
+    y = torch.empty(steps.r.shape, dtype=torch.float32)
+    final = state.mT.clone(memory_format=torch.contiguous_format)
+    arrays = (tensor.float().contiguous().view(-1).numpy() for tensor in (*steps, y, final))
+    numba.set_num_threads(min(torch.get_num_threads(), numba.config.NUMBA_NUM_THREADS))
+    _scan(*arrays, np.asarray(bounds, np.int64), heads, size, reverse)
+    return y, final.mT
