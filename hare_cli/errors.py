@@ -1,0 +1,20 @@
+"""Failures that a user can act on."""
+
+from .engines.spec import EngineError
+
+
+class HsearchError(Exception):
+    """Ends a command with one line and exit status 2."""
+
+
+class Cancelled(Exception):
+    """Whoever asked for this work no longer wants it."""
+
+
+def explain(error: BaseException) -> str:
+    """One line that says what failed."""
+    if isinstance(error, HsearchError | EngineError):
+        return str(error)
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    return f"unexpected {type(error).__name__}: {' '.join(str(error).split())}"
