@@ -1,0 +1,33 @@
+"""From an engine's name to a running engine."""
+
+from . import checkpoint
+from .protocol import Engine
+from .spec import Device, EngineError, Spec
+
+
+def load(spec: Spec, device: Device, say: checkpoint.Say) -> Engine:
+    checkpoint.quiet_libraries()
+    place = checkpoint.pick_device(device)
+    if spec.dims and spec.engine not in ("hare", "transformer"):
+        raise EngineError(f"--dims: {spec.engine} was not trained for shortened vectors")
+    try:
+        if spec.engine == "hare":
+            from .hare import Hare
+
+            return Hare(spec, place, say)
+        if spec.engine == "hrm":
+            from .hrm import Hrm
+
+            return Hrm(spec, place, say)
+        if spec.engine == "transformer":
+            from .transformer import Transformer
+
+            return Transformer(spec, place, say)
+        from .hare_mini import HareMini
+
+        return HareMini(spec, place, say)
+    except EngineError:
+        raise
+    except Exception as error:  # A checkpoint can be wrong in any way, and may run code of its own.
+        reason = " ".join(str(error).split())[:300]
+        raise EngineError(f"can't load {spec.model or spec.engine}: {type(error).__name__}: {reason}") from error

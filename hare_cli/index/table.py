@@ -1,0 +1,168 @@
+"""The LanceDB table, with its failures sorted into the system's fault and damage."""
+
+import os
+import re
+import shutil
+import time
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import timedelta
+from pathlib import Path
+from typing import Any, TypeVar
+
+import lancedb
+import pyarrow as pa
+from lancedb.index import FTS, BTree, IvfSq
+from lancedb.query import MatchQuery
+
+from hare_cli.engines.protocol import Vectors
+from hare_cli.errors import HsearchError
+
+from .rows import among, schema
+
+T = TypeVar("T")
+
+_FRAGMENT_ROWS = 5000  # bounds what one compaction rewrites
+_CACHE_BYTES = 512 << 20, 32 << 20  # for indexes and for metadata; Lance's defaults are several GB
+_PARTITION_ROWS = 1000
+_PROBES = 40
+_READ_TRIES = 4
+
+
+class Damaged(HsearchError):
+    def __init__(self, cause: str) -> None:
+        super().__init__(f"the index is damaged ({cause}): run `hsearch index` to repair it")
+
+
+@contextmanager
+def _sorting_errors(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except BaseException as error:
+        if not isinstance(error, RuntimeError | ValueError | OSError) and type(error).__name__ != "PanicException":
+            raise
+        found = re.search(r"os error (\d+)|Os \{ code: (\d+)", str(error))
+        code = int(found[1] or found[2]) if found else getattr(error, "errno", None)
+        if code and not isinstance(OSError(code, ""), FileNotFoundError | NotADirectoryError):
+            raise HsearchError(f"can't use {folder}: {os.strerror(code)}; what was indexed is safe") from error
+        raise Damaged(" ".join(str(error).split())[:120]) from error
+
+
+def manifests(folder: Path) -> list[Path]:
+    """One for each version of the table on disk, newest first: Lance counts their names down."""
+    return sorted(folder.glob("chunks.lance/_versions/*.manifest"))
+
+
+class Table:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._data = folder / "chunks.lance"
+        with _sorting_errors(folder):
+            self.inode = self._data.stat().st_ino
+            session = lancedb.Session(*_CACHE_BYTES)
+            database = lancedb.connect(folder, read_consistency_interval=timedelta(0), session=session)
+            self._table: Any = database.open_table("chunks")
+
+    @classmethod
+    def create(cls, folder: Path, width: int) -> None:
+        draft = folder.with_suffix(".new")
+        shutil.rmtree(draft, ignore_errors=True)
+        with _sorting_errors(folder):
+            lancedb.connect(draft).create_table("chunks", schema=schema(width))
+        cls(draft).rebuild_indexes()
+        shutil.rmtree(folder, ignore_errors=True)
+        draft.rename(folder)
+
+    def was_replaced(self) -> bool:
+        return not self._data.exists() or self._data.stat().st_ino != self.inode
+
+    def version(self) -> int:
+        return self._read(lambda: int(self._table.version))
+
+    def count(self) -> int:
+        return self._read(lambda: int(self._table.count_rows()))
+
+    def select(self, where: str, columns: list[str], limit: int | None = None) -> pa.Table:
+        return self._read(lambda: self._table.search().where(where).select(columns).limit(limit).to_arrow())
+
+    def nearest(self, vector: Vectors, where: str, columns: list[str], limit: int, exact: bool) -> pa.Table:
+        query = self._table.search(vector, vector_column_name="vector").distance_type("dot")
+        query = query.bypass_vector_index() if exact else query.minimum_nprobes(_PROBES).maximum_nprobes(0)
+        return self._ranked(query.select([*columns, "_distance"]), where, limit)
+
+    def matches(self, terms: Sequence[str], where: str, columns: list[str], limit: int) -> pa.Table:
+        query = self._table.search(MatchQuery(" ".join(terms), "terms"))
+        return self._ranked(query.select([*columns, "_score"]), where, limit)
+
+    def stems(self, words: Sequence[str]) -> dict[str, str]:
+        """What the full-text index makes of each word."""
+        tokens = self._read(lambda: list(self._table.tokenize(" ".join(words), column="terms")))
+        return {words[token.position]: token.text for token in tokens if token.position < len(words)}
+
+    def upsert(self, rows: pa.Table, drop_keys: Sequence[int]) -> None:
+        """One atomic commit."""
+        merge = self._table.merge_insert("key").when_matched_update_all().when_not_matched_insert_all()
+        if drop_keys:  # ten times the cost of a plain upsert, and seldom needed
+            merge = merge.when_not_matched_by_source_delete(among("key", drop_keys))
+        with _sorting_errors(self.folder):
+            merge.execute(rows, on_bad_vectors="null")
+
+    def delete(self, where: str) -> None:
+        with _sorting_errors(self.folder):
+            self._table.delete(where)
+
+    def indexed_rows(self, column: str) -> int:
+        stats = self._read(lambda: self._table.index_stats(f"{column}_idx"))
+        return int(stats.num_indexed_rows) if stats else 0
+
+    def rebuild_indexes(self) -> None:
+        """The key and full-text indexes, from the rows alone."""
+        words = FTS(remove_stop_words=False, max_token_length=130, memory_limit=128)
+        with _sorting_errors(self.folder):
+            self._table.create_index("key", config=BTree())
+            self._table.create_index("terms", config=words)
+
+    def build_vector_index(self, vectors: int) -> None:
+        with _sorting_errors(self.folder):
+            config = IvfSq("dot", num_partitions=vectors // _PARTITION_ROWS, sample_rate=64, max_iterations=20)
+            self._table.create_index("vector", config=config)
+
+    def drop_vector_index(self) -> None:
+        with _sorting_errors(self.folder):
+            if any(index.name == "vector_idx" for index in self._table.list_indices()):
+                self._table.drop_index("vector_idx")
+
+    def compact(self, deleted_share: float = 0.1) -> None:
+        """Merge small fragments, update the indexes, and remove all earlier versions."""
+        options = {"target_rows_per_fragment": _FRAGMENT_ROWS, "materialize_deletions_threshold": deleted_share}
+        with _sorting_errors(self.folder), warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # that readers of a removed version fail: ours retry
+            self._table.optimize(cleanup_older_than=timedelta(days=36500), compaction_options=options)
+            # Lance never syncs. The old copies go only once a power cut can't take the new ones.
+            for path in (self._data, *self._data.rglob("*")):
+                descriptor = os.open(path, os.O_RDONLY)
+                try:
+                    os.fsync(descriptor)
+                finally:
+                    os.close(descriptor)
+            self._table.optimize(cleanup_older_than=timedelta(0), delete_unverified=True, compaction_options=options)
+
+    def read_every_row(self) -> None:
+        with _sorting_errors(self.folder):
+            for batch in self._table.search().limit(None).to_batches():
+                batch.validate(full=True)
+
+    def _ranked(self, query: Any, where: str, limit: int) -> pa.Table:
+        return self._read((query.where(where, prefilter=True) if where else query).limit(limit).to_arrow)
+
+    def _read(self, read: Callable[[], T]) -> T:
+        """Readers take no lock, so a compaction can remove the version that one is reading."""
+        for attempt in range(1, _READ_TRIES):
+            try:
+                with _sorting_errors(self.folder):
+                    return read()
+            except Damaged:
+                time.sleep(0.02 * attempt)
+        with _sorting_errors(self.folder):
+            return read()
