@@ -67,11 +67,12 @@ class ChunkStream:
             blank = text.rfind("\n", 0, len(text) - len(text.lstrip())) + 1
             if own := text[blank:].rstrip():
                 first = line + text.count("\n", 0, blank)
-                yield Chunk(own, first, cut.tokens, self._place(first, own, page))
+                yield Chunk(own, first, cut.tokens, place_of(first, own, self._cues, page))
             start, line = cut.end, line + text.count("\n")
 
-    def _place(self, line: int, text: str, page: Page | None) -> dict[str, Any] | None:
-        times = [self._cues.get(line + n) for n in range(text.count("\n") + 1)] if self._cues else []
-        if times.count(None) < len(times):
-            return {"times": times}
-        return {"page": page.number, "sheet": page.name} if page and page.number else None
+
+def place_of(line: int, text: str, cues: dict[int, float], page: Page | None) -> dict[str, Any] | None:
+    times = [cues.get(line + n) for n in range(text.count("\n") + 1)] if cues else []
+    if times.count(None) < len(times):
+        return {"times": times}
+    return {"page": page.number, "sheet": page.name} if page and page.number else None

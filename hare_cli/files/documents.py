@@ -116,7 +116,9 @@ def _other(data: bytes, suffix: str) -> Pages:
 
 def _answer(path: str) -> dict[str, Any]:
     try:
-        pages = [(n, name, text.encode(errors="replace").decode()) for n, name, text in read_pages(path) if text.strip()]
+        pages = [
+            (n, name, text.encode(errors="replace").decode()) for n, name, text in read_pages(path) if text.strip()
+        ]
         if not pages:
             raise Skip("no text", "it is blank or scanned, and hsearch does no OCR")
     except Skip as skip:

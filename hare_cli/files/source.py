@@ -7,7 +7,7 @@ import os
 import stat
 import time
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from types import TracebackType
 from typing import IO, NamedTuple, Self, cast
 
@@ -51,11 +51,12 @@ class Source:
 
     def __init__(self, path: str) -> None:
         self.path, self.kind = path, kind_of(path)
-        self.encoding, self.ascii_bytes, self.private_key = "", 0, False
+        self.encoding, self.ascii_bytes, self._private_key = "", 0, False
         if not stat.S_ISREG(os.lstat(path).st_mode):
             raise Skip("special", "not a regular file")
         # The flags cover a swap for a FIFO or a link just after that check.
-        self._raw = open(os.open(path, os.O_RDONLY | os.O_NONBLOCK | os.O_NOFOLLOW), "rb")  # noqa: SIM115
+        descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK | os.O_NOFOLLOW)
+        self._raw = open(descriptor, "rb", buffering=0)  # noqa: SIM115  (a buffer could hold overwritten bytes)
         self.file: IO[bytes] = self._raw
         self.restat()
 
@@ -73,10 +74,12 @@ class Source:
         self.status = os.fstat(self._raw.fileno())
         self.stamp, self.size = Stamp.of(self.status), self.status.st_size
         self.stamp_is_safe = self.stamp.is_old_enough()
-        self._raw.seek(0, os.SEEK_END)  # drops buffered bytes, which may have been overwritten
 
-    def admit(self) -> None:
-        """Refuse what is too large or binary, before any long read."""
+    def has_changed(self) -> bool:
+        return Stamp.of(os.fstat(self._raw.fileno())) != self.stamp
+
+    def admit(self, named: bool = True) -> None:
+        """Before any long read, refuse what is too large or binary, and a private key that the user didn't name."""
         limit = limits.DOCUMENT_BYTES if self.kind == "document" else limits.TEXT_BYTES
         if self.size > limit:
             raise Skip("too large", f"{limits.size(self.size)}, over the limit of {limits.size(limit)}")
@@ -86,6 +89,8 @@ class Source:
             self._expand()
         else:
             self._check_head(self.size)
+        if self._private_key and not named:
+            raise Skip("secret", "it holds a private key; name the file itself to index it")
 
     def find_encoding(self, ascii_bytes: int = 0) -> None:
         """`ascii_bytes` is how much of the start is already known to be ASCII."""
@@ -122,7 +127,7 @@ class Source:
         text = head.decode(self.encoding, "replace")
         if "\0" in text:
             raise Skip("binary", "it has NUL bytes near its start")
-        self.private_key = holds_private_key(text.removeprefix("\ufeff"))
+        self._private_key = holds_private_key(text.removeprefix("\ufeff"))
 
     def _expand(self) -> None:
         self._raw.seek(0)
@@ -136,21 +141,17 @@ class Source:
             raise Skip("too large", f"it expands past the limit of {limits.size(limits.TEXT_BYTES)}")
 
 
-def whole_text(path: str) -> Iterator[Block]:
-    with Source(path) as source:
-        source.admit()
-        source.find_encoding()
-        yield from source.blocks()
-
-
-def read_lines(path: str, first: int, last: int) -> dict[int, str]:
-    """Those of the lines first to last, inclusive, that the file has."""
+def read_lines(path: str, spans: Sequence[range], named: bool) -> dict[int, str]:
+    """Those of these lines that the file has, by number."""
     lines: dict[int, str] = {}
-    for block in whole_text(path):
-        if block.start.line > last:
-            break
-        if block.end.line >= first:
-            for number, line in enumerate(block.text.removesuffix("\n").split("\n"), block.start.line):
-                if first <= number <= last:
-                    lines[number] = lines.get(number, "") + line
+    with Source(path) as source:
+        source.admit(named)
+        source.find_encoding()
+        for block in source.blocks():
+            if all(block.start.line >= span.stop for span in spans):
+                break
+            if near := [span for span in spans if span.start <= block.end.line and block.start.line < span.stop]:
+                for number, line in enumerate(block.text.removesuffix("\n").split("\n"), block.start.line):
+                    if any(number in span for span in near):
+                        lines[number] = lines.get(number, "") + line
     return lines

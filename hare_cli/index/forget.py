@@ -38,7 +38,7 @@ def _forget_in(index: Index, path: str, job: Job) -> set[str]:
     def work(repaired: bool) -> set[str]:
         store = index.store
         with store.writing(job.check):
-            records = [record for record in store.all_records() if is_under(record.path, path)]
+            records = [record for record in store.files.all() if is_under(record.path, path)]
             store.remove(records)
             upkeep.purge(index)  # even with no record: a deleted file's text lingers in old versions
         return {record.path for record in records if not record.skipped}

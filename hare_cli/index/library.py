@@ -87,7 +87,9 @@ class Library:
         if choice.model and not choice.engine:
             raise HsearchError("--model needs --engine, to say how to run it")
         latest = self._latest(Choice(choice.engine, choice.model)) if choice.dims else None
-        return replace(latest.manifest.spec if latest else Spec(choice.engine or "hare-mini", choice.model), dims=choice.dims)
+        return replace(
+            latest.manifest.spec if latest else Spec(choice.engine or "hare-mini", choice.model), dims=choice.dims
+        )
 
     def _inherited(self, paths: bool) -> Selection:
         selection = next((index.selection() for index in self.all()), Selection())

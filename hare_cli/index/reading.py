@@ -46,20 +46,18 @@ def read_file(
     index: Index, path: str, job: Job, named: bool, witnesses: dict[str, Witness] | None = None
 ) -> Iterator[Update]:
     """Raises OSError if the file can't be read. Each update must be committed before the next is taken."""
-    base = index.store.records.get(path)
+    base = index.store.files.by_path.get(path)
     with Source(path) as source:
         serial = base.serial + 1 if base else 0
-        blank = Record(path, index.store.new_doc(), serial, source.stamp, source.status.st_dev)
+        blank = Record(path, index.store.files.new_doc(), serial, source.stamp, source.status.st_dev)
         try:
-            source.admit()
-            if source.private_key and not named:
-                raise Skip("secret", "it holds a private key; name the file itself to index it")
+            source.admit(named)
             for update in _Reading(index, source, job, witnesses).updates(base, blank):
                 yield update
                 base = update.record
         except Skip as skip:
             serial = base.serial + 1 if base else 0
-            record = blank._replace(doc=index.store.new_doc(), serial=serial, skipped=(skip.reason, skip.detail))
+            record = blank._replace(doc=index.store.files.new_doc(), serial=serial, skipped=(skip.reason, skip.detail))
             yield Update(base, record._replace(complete=True, trusted=source.stamp_is_safe), "skipped")
 
 

@@ -49,25 +49,18 @@ def is_current(record: Record | None, status: os.stat_result) -> bool:
     return record is not None and record.trusted and record.stamp == Stamp.of(status)
 
 
-def records_under(index: Index, scopes: Iterable[str]) -> list[Record]:
-    records, scopes = index.store.records, set(scopes)
-    prefixes = tuple(scope.rstrip("/") + "/" for scope in scopes if not (scope in records and os.path.isfile(scope)))
-    found = [record for record in index.store.all_records() if record.path.startswith(prefixes)] if prefixes else []
-    return found + [record for scope in scopes if (record := records.get(scope)) and not scope.startswith(prefixes)]
-
-
 def refresh(
     index: Index, scopes: Iterable[str], job: Job, urgent: bool = False, witnesses: dict[str, Witness] | None = None
 ) -> Report:
     index.store.sync()
     scopes, selection = list(scopes), index.selection()
-    before = records_under(index, scopes)
+    before = index.store.files.under(scopes)
     files = survey(selection, scopes, str(index.home.path), job.check)
     report = Report(skipped=files.skipped, unreachable=files.unreachable)
 
     changed = []
     for path, status in files.found.items():
-        record = index.store.records.get(path)
+        record = index.store.files.by_path.get(path)
         if not record or not is_current(record, status):
             changed.append(path)
         elif not record.skipped:
@@ -106,7 +99,9 @@ def _read_all(
         nonlocal rows, deadline
         overtaken = _commit(index, batch, report, job)
         pending.extend(overtaken)
-        went_in = batch[-1].record.path not in overtaken and index.store.docs.get(batch[-1].record.doc) is not None
+        went_in = (
+            batch[-1].record.path not in overtaken and index.store.files.by_doc.get(batch[-1].record.doc) is not None
+        )
         batch.clear()
         if not urgent:
             upkeep.while_busy(index, job)
@@ -145,7 +140,7 @@ def _commit(index: Index, updates: list[Update], report: Report, job: Job) -> li
     with store.writing(job.check):
         selection = index.selection()
         for update in updates:
-            current, base = store.records.get(update.record.path), update.base
+            current, base = store.files.by_path.get(update.record.path), update.base
             if selection.is_forgotten(update.record.path):
                 continue
             if current is base or (current and base and current.holds_same_text(base)):
@@ -154,7 +149,7 @@ def _commit(index: Index, updates: list[Update], report: Report, job: Job) -> li
                 overtaken.append(update.record.path)
 
         seeking = [row for update, _ in accepted if not update.appended for row in update.rows]
-        if seeking and store.vector_count():
+        if seeking and (store.files.chunks > store.files.waiting_chunks or store.files.retired):
             known = store.vectors_for(row.context for row in seeking)
             for row in seeking:
                 row.vector = known.get(row.context)
@@ -213,8 +208,10 @@ def _sweep(index: Index, missing: list[Record], files: Survey, report: Report, j
             report.unreachable[os.path.dirname(record.path)] = "its disk seems to be unmounted"
 
     store = index.store
-    if gone or not files.found.keys().isdisjoint(record.path for record in list(store.retired.values())):
+    if gone or not files.found.keys().isdisjoint(record.path for record in list(store.files.retired.values())):
         with store.writing(job.check):
-            gone = [record for record in gone if (now := store.docs.get(record.doc)) and now.stamp == record.stamp]
-            store.remove([*gone, *(record for record in store.retired.values() if record.path in files.found)])
+            gone = [
+                record for record in gone if (now := store.files.by_doc.get(record.doc)) and now.stamp == record.stamp
+            ]
+            store.remove([*gone, *(record for record in store.files.retired.values() if record.path in files.found)])
         report.outcomes["removed"] += sum(not record.skipped for record in gone)

@@ -24,6 +24,10 @@ def key_of(doc: int, number: int) -> int:
     return (doc << NUMBER_BITS) + 1 + number
 
 
+def number_of(key: int) -> int:
+    return key % (1 << NUMBER_BITS) - 1
+
+
 @dataclass
 class Row:
     key: int
@@ -37,7 +41,7 @@ class Row:
 
     @property
     def number(self) -> int:
-        return self.key - key_of(self.doc, 0)
+        return number_of(self.key)
 
 
 def schema(width: int) -> pa.Schema:

@@ -13,7 +13,6 @@ from hare_cli.job import Job, Message
 
 from .index import Index
 from .library import Library
-from .refresh import records_under
 
 
 def overview(library: Library, index: Index, job: Job) -> Message:
@@ -38,14 +37,24 @@ def overview(library: Library, index: Index, job: Job) -> Message:
 
 def of_path(index: Index, path: str, job: Job) -> Message:
     counts = _counts(index, [path], job)
-    selection, record = index.selection(), index.store.records.get(path)
+    selection, record = index.selection(), index.store.files.by_path.get(path)
     skips = {skip["path"]: skip for skip in counts["skipped_paths"]}
     answer = {"path": path, **counts}
     if above := next((above for above in upwards(path) if above in skips), None):
         folder = f"it is in {above}: " if above != path else ""
-        return {**answer, "state": "skipped", "reason": skips[above]["reason"], "detail": folder + skips[above]["detail"]}
+        return {
+            **answer,
+            "state": "skipped",
+            "reason": skips[above]["reason"],
+            "detail": folder + skips[above]["detail"],
+        }
     if selection.is_forgotten(path):
-        return {**answer, "state": "skipped", "reason": "forgotten", "detail": "name it to `hsearch index` to bring it back"}
+        return {
+            **answer,
+            "state": "skipped",
+            "reason": "forgotten",
+            "detail": "name it to `hsearch index` to bring it back",
+        }
     if above := next((above for above in upwards(path) if above in counts["unreachable"]), None):
         return {**answer, "state": "unreachable", "detail": counts["unreachable"][above]}
     if record:
@@ -66,7 +75,7 @@ def _engine(index: Index) -> Message:
 def _counts(index: Index, scopes: list[str], job: Job) -> Message:
     index.store.sync()
     files = survey(index.selection(), scopes, str(index.home.path), job.check)
-    records = {record.path: record for record in records_under(index, scopes)}
+    records = {record.path: record for record in index.store.files.under(scopes)}
     skipped, behind = files.skipped, 0
     for path, status in files.found.items():
         record = records.get(path)

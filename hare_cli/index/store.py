@@ -1,6 +1,5 @@
 """The table together with a catalogue of its files, kept in step. One writer at a time; readers never wait."""
 
-import secrets
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -9,19 +8,17 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from .catalogue import Catalogue
 from .locks import turn
 from .record import Record
-from .rows import DOC_BITS, ROW_COLUMNS, Row, among, from_arrow, to_arrow, vectors_in
+from .rows import ROW_COLUMNS, Row, among, from_arrow, to_arrow, vectors_in
 from .table import Damaged, Table
 
 
 class Store:
     def __init__(self, folder: Path, width: int) -> None:
         self.folder, self.width = folder / "table", width
-        self.records: dict[str, Record] = {}  # by path
-        self.docs: dict[int, Record] = {}
-        # Earlier readings of rewritten files. Their rows lend vectors to the new reading until they are swept.
-        self.retired: dict[int, Record] = {}
+        self.files = Catalogue()
         self.version = -1
         self._table: Table | None = None
         self._lock_path = folder / "write.lock"
@@ -74,28 +71,17 @@ class Store:
         if records:
             self.table.upsert(to_arrow(rows, records, self.width), drop_keys)
             for record in records:
-                _enter(record, self.records, self.docs, self.retired)
+                self.files.enter(record)
 
     def remove(self, records: Iterable[Record]) -> None:
         """Delete these readings, and the earlier readings of the same files."""
         gone = {record.doc: record for record in records}
         paths = {record.path for record in gone.values()}
-        gone |= {doc: record for doc, record in self.retired.items() if record.path in paths}
+        gone |= {doc: record for doc, record in self.files.retired.items() if record.path in paths}
         if gone:
             self.table.delete(among("doc", gone))
-        for doc, record in gone.items():
-            self.retired.pop(doc, None)
-            if self.docs.pop(doc, None):
-                del self.records[record.path]
-
-    def all_records(self) -> list[Record]:
-        """A snapshot, safe to loop over while another thread commits."""
-        return list(self.records.values())
-
-    def new_doc(self) -> int:
-        while (doc := secrets.randbits(DOC_BITS)) in self.docs or doc in self.retired:
-            pass
-        return doc
+        for doc in gone:
+            self.files.remove(doc)
 
     def rows(self, keys: Iterable[int], vectors: bool = False) -> dict[int, Row]:
         found = self.table.select(among("key", keys), [*ROW_COLUMNS, "vector"] if vectors else ROW_COLUMNS)
@@ -106,25 +92,13 @@ class Store:
         pairs = zip(found["context"].to_pylist(), vectors_in(found), strict=True)
         return {context: vector for context, vector in pairs if vector is not None}
 
-    def vector_count(self) -> int:
-        return sum(record.chunks - record.waiting_chunks for record in (*self.all_records(), *self.retired.values()))
-
     def _load(self) -> None:
-        records: dict[str, Record] = {}
-        docs: dict[int, Record] = {}
-        retired: dict[int, Record] = {}
         stored = self.table.select("record IS NOT NULL", ["record"])
         try:
             loaded = [Record.loads(text) for text in stored["record"].to_pylist()]
         except (ValueError, TypeError) as error:
             raise Damaged("a file's record can't be read") from error
+        catalogue = Catalogue()
         for record in sorted(loaded, key=lambda record: record.serial):
-            _enter(record, records, docs, retired)
-        self.records, self.docs, self.retired = records, docs, retired
-
-
-def _enter(record: Record, records: dict[str, Record], docs: dict[int, Record], retired: dict[int, Record]) -> None:
-    earlier = records.get(record.path)
-    records[record.path] = docs[record.doc] = record
-    if earlier and earlier.doc != record.doc:
-        retired[earlier.doc] = docs.pop(earlier.doc)
+            catalogue.enter(record)
+        self.files = catalogue

@@ -7,7 +7,7 @@ TERMINAL_CODES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _CJK = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0002ffff"
 CJK_RUN = re.compile(f"[{_CJK}]+")
 WORD = re.compile(rf"[^\W_{_CJK}]+")
-_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _DOTTED = re.compile(r"(?<![\d.])\d+(?:\.\d+)+")
 _HASH = re.compile(r"(?=[a-f]*\d)[0-9a-f]{8,}", re.IGNORECASE)
 # Finding the few words that need work is most of the cost, so it takes one cheap pass.
@@ -49,7 +49,7 @@ def _forms(name: str) -> list[str]:
     pieces = [piece for piece in name.split("_") if piece]
     forms = ["".join(pieces)] if len(pieces) > 1 else []
     for piece in pieces:
-        if len(parts := _PART.findall(piece)) > 1:
+        if len(parts := PART.findall(piece)) > 1:
             forms += [part for part in parts if len(part) > 1]
     return forms
 

@@ -12,6 +12,7 @@ from .table import Damaged, Table, manifests
 
 T = TypeVar("T")
 
+SUSPECT = "suspect"  # a file that a reader leaves when it meets damage, since only a writer can repair
 VECTOR_INDEX_ROWS = 40_000  # Below this, comparing the query with every vector is quick enough.
 _MOST_VERSIONS = 50  # Searches slow down with each small commit.
 _UNINDEXED_ROWS = 500  # and with each row that the full-text index lacks
@@ -41,15 +42,17 @@ def tidy(index: Index, job: Job) -> None:
     store = index.store
     with store.writing(job.check):
         started = time.monotonic()
-        vectors = store.vector_count()
+        vectors = store.files.chunks - store.files.waiting_chunks
         trained_on = index.folder / "vector-index-rows"
         if vectors >= VECTOR_INDEX_ROWS and (
-            not store.table.indexed_rows("vector") or not trained_on.exists() or vectors > 3 * int(trained_on.read_text())
+            not store.table.indexed_rows("vector")
+            or not trained_on.exists()
+            or vectors > 3 * int(trained_on.read_text())
         ):
             store.table.build_vector_index(vectors)
             write_atomically(trained_on, str(vectors).encode())
         store.table.compact()
-        index.states.prune(store.all_records())
+        index.states.prune(store.files.all())
         index.next_upkeep = time.monotonic() + 5 * (time.monotonic() - started)
 
 
@@ -60,12 +63,14 @@ def purge(index: Index) -> None:
     table.compact(deleted_share=0)
     table.rebuild_indexes()  # Updating the full-text index would keep the deleted words.
     table.compact()
-    index.states.prune(index.store.all_records())
+    index.states.prune(index.store.files.all())
 
 
 def confirm_sound(index: Index, job: Job) -> None:
     """Raises Damaged unless the table opens afresh, answers, and has the rows that its records claim."""
     with index.store.locked(job.check):
+        if (index.folder / SUSPECT).exists():
+            raise Damaged("a query failed")
         _probe(index)
 
 
@@ -73,7 +78,7 @@ def _probe(index: Index) -> None:
     store = index.store
     store.close()
     store.sync()
-    if store.table.count() != sum(record.chunks + 1 for record in (*store.all_records(), *store.retired.values())):
+    if store.table.count() != sum(record.chunks + 1 for record in (*store.files.all(), *store.files.retired.values())):
         raise Damaged("rows are missing")
     store.table.matches(["a"], "", ["key"], 1)
     store.table.select("key = 0", ["key"])
@@ -83,6 +88,7 @@ def repair(index: Index, job: Job) -> None:
     """Go back to the newest version that reads whole, or else start the table again."""
     store = index.store
     with store.locked(job.check):
+        (index.folder / SUSPECT).unlink(missing_ok=True)
         for lost, manifest in enumerate(manifests(store.folder)):
             try:
                 store.close()

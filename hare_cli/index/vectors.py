@@ -7,13 +7,14 @@ from contextlib import nullcontext
 from dataclasses import dataclass, field
 
 from hare_cli.engines.protocol import Encoded, Engine, Run
+from hare_cli.files.selection import inside
 from hare_cli.job import Job
 
 from . import upkeep
 from .index import Index
 from .locks import turn
 from .record import Record, without
-from .refresh import BACKLOG_CHUNKS, records_under
+from .refresh import BACKLOG_CHUNKS
 from .rows import Row, key_of
 
 _TURN_SECONDS = 4.0
@@ -56,14 +57,16 @@ class _Piece:
 class Filler:
     def __init__(self, index: Index, job: Job, scopes: Collection[str], urgent: bool = False) -> None:
         """An urgent filler takes only what was just appended or edited, and doesn't wait for bulk work."""
-        self._index, self._job, self._scopes, self._urgent = index, job, scopes, urgent
+        self._index, self._job, self._urgent = index, job, urgent
+        self._scopes, self._folders = set(scopes), tuple(map(inside, scopes))
         self._round: deque[int] = deque()
         self._states: dict[int, bytes] = {}  # from the last step, in case the cache has no room for them
         self._replaying: set[int] = set()
         self.tokens = self.chunks = 0
 
     def waiting(self) -> list[Record]:
-        return [record for record in records_under(self._index, self._scopes) if record.waiting]
+        records = list(self._index.store.files.waiting.values())
+        return [record for record in records if record.path.startswith(self._folders) or record.path in self._scopes]
 
     def fill(self) -> None:
         while self.step():
@@ -109,7 +112,7 @@ class Filler:
         share = room = max(BACKLOG_CHUNKS, _TURN_BATCHES * engine.batch_tokens // _TYPICAL_CHUNK_TOKENS)
         wanted: list[tuple[Record, int, int]] = []
         while self._round and room > 0:
-            if (record := self._index.store.docs.get(self._round.popleft())) and (span := self._span(record)):
+            if (record := self._index.store.files.by_doc.get(self._round.popleft())) and (span := self._span(record)):
                 start, end = span
                 if start + share < min(end, record.closed + 1):
                     end = start + share
@@ -132,7 +135,7 @@ class Filler:
                     return self._rebuilding(engine, piece)
         except KeyError:  # Another writer changed the file just now.
             self._index.store.sync()
-            if self._index.store.docs.get(record.doc) == record:
+            if self._index.store.files.by_doc.get(record.doc) == record:
                 upkeep.confirm_sound(self._index, self._job)
             return None
         return piece
@@ -142,7 +145,7 @@ class Filler:
         store, record = self._index.store, piece.record
         if engine.memory is None:  # Replay from the start, in turns like any other work.
             with store.writing(self._job.check):
-                if store.docs.get(record.doc) == record:
+                if store.files.by_doc.get(record.doc) == record:
                     store.commit([], [record._replace(waiting=((0, record.chunks),))])
                     self._replaying.add(record.doc)
             return None
@@ -182,7 +185,7 @@ class Filler:
         store, rows, records = self._index.store, [], []
         with store.writing():
             for piece in pieces:
-                if (record := store.docs.get(piece.record.doc)) is None:
+                if (record := store.files.by_doc.get(piece.record.doc)) is None:
                     continue
                 # An append in the meantime has replaced the open chunks.
                 same = record.holds_same_text(piece.record)
@@ -198,4 +201,4 @@ class Filler:
                 records.append(record if record.waiting else record._replace(midway=None))
             store.commit(rows, records)
             if self._index.states.overdue:
-                self._index.states.prune(store.all_records())
+                self._index.states.prune(store.files.all())

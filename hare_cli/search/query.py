@@ -1,0 +1,133 @@
+"""Answers a query: retrieve, check against the files, cut, and prepare for showing."""
+
+import os
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+
+from hare_cli.files.chunks import Chunk
+from hare_cli.index.index import Index
+from hare_cli.index.store import Store
+from hare_cli.index.terms import query_terms
+from hare_cli.job import Job, Message
+
+from . import levels, rerank
+from .fresh import as_they_are_now, is_untouched
+from .hits import Hit, add_context, mark_words
+from .request import Request, phrases_in
+from .retrieve import Candidate, Retriever
+from .scope import scope_of
+
+_DEPTH = 50
+_GIBBERISH_PIECES = 0.4  # tokens for each letter; English words have under 0.25
+
+
+@dataclass
+class Answer:
+    hits: list[Hit] = field(default_factory=list)
+    behind: set[str] = field(default_factory=set)  # files that changed since they were indexed
+    waiting: int = 0  # chunks with no vector yet
+    chunks: int = 0
+    weak: bool = False  # nothing matched well
+
+    def to_json(self) -> Message:
+        return {**vars(self), "hits": [hit.to_json() for hit in self.hits], "behind": sorted(self.behind)}
+
+
+def search(index: Index, request: Request, job: Job) -> Answer:
+    store, run = index.store, index.models.run
+    meaning = request.meaning or request.text
+    engine = index.engine(job) if request.mode != "keyword" else None
+    with index.models.urgently():
+        vector = run(engine.encode_queries, [meaning])[0] if engine else None
+        store.sync()
+        phrases = phrases_in(request.text)
+        terms = list(dict.fromkeys(term for part in (request.text, *phrases) for term in query_terms(part)))
+        retriever = Retriever(
+            store, scope_of(store.files, request), vector, terms if request.mode != "semantic" else [], phrases
+        )
+        answer = Answer(chunks=store.files.chunks, waiting=store.files.waiting_chunks)
+        if request.rerank:
+            wider = max(rerank.CANDIDATES, request.limit)
+            per_file = request.per_file * -(-wider // request.limit)
+            _collect(store, retriever, wider, per_file, answer)
+            rerank.rerank(index, meaning, answer.hits, retriever.fuse if request.mode == "hybrid" else None, job)
+        else:
+            _collect(store, retriever, request.limit, request.per_file, answer)
+        answer.hits = _best(answer.hits, request.limit, request.per_file)
+
+        wanted = mark_words(answer.hits, terms, store.table.stems)
+        if engine and answer.hits:
+            needed = levels.level(index, levels.PASSAGE_MATCH, job)
+            letters = "".join(terms)
+            odd = letters.isascii() and engine.count_tokens([" ".join(terms)])[0] > _GIBBERISH_PIECES * len(letters)
+            gibberish = odd and not any(hit.matched for hit in answer.hits)
+            answer.weak = not phrases and not any(
+                levels.is_convincing(hit.candidate.cosine, needed, len(hit.matched) / max(len(wanted), 1), gibberish)
+                for hit in answer.hits
+            )
+    if request.context:
+        add_context(answer.hits, request.context, index.selection().files)
+    return answer
+
+
+def _best(hits: list[Hit], limit: int, per_file: int) -> list[Hit]:
+    taken: Counter[str] = Counter()
+    best = []
+    for hit in sorted(hits, key=lambda hit: (-hit.candidate.score, hit.path, hit.chunk.line)):
+        taken[hit.path] += 1
+        if taken[hit.path] <= per_file:
+            best.append(hit)
+    return best[:limit]
+
+
+def _collect(store: Store, retriever: Retriever, limit: int, per_file: int, answer: Answer) -> None:
+    """Go deeper, without the files that have their fill, until there are enough hits or no more."""
+    taken: Counter[int] = Counter()
+    seen: set[int] = set()
+    closed = set(store.files.retired)
+    depth = max(_DEPTH, 2 * limit)
+    while True:
+        candidates, complete = retriever.candidates(depth, closed)
+        # Far down the fused list, a chunk that neither list reached might deserve the place.
+        candidates = [c for c in (candidates if complete else candidates[:depth]) if c.key not in seen]
+        current = _Current(store, candidates, answer)
+        for candidate in candidates:
+            seen.add(candidate.key)
+            if candidate.doc not in closed and (hit := current.hit(candidate)):
+                answer.hits.append(hit)
+                taken[candidate.doc] += 1
+                if len(answer.hits) == limit:
+                    return
+                if taken[candidate.doc] == per_file:
+                    closed.add(candidate.doc)
+        if complete:
+            return
+        closed |= current.absent
+        depth = depth * 3 // 2
+
+
+class _Current:
+    """The candidates' passages as their files have them now. A changed file is read once for all of its."""
+
+    def __init__(self, store: Store, candidates: list[Candidate], answer: Answer) -> None:
+        self._store, self._answer = store, answer
+        self._by_doc: dict[int, dict[int, Chunk | None]] = defaultdict(dict)
+        for key, row in store.rows(candidate.key for candidate in candidates).items():
+            self._by_doc[row.doc][key] = row.chunk
+        self._checked: set[int] = set()
+        self.absent: set[int] = set()
+
+    def hit(self, candidate: Candidate) -> Hit | None:
+        record, chunks = self._store.files.by_doc.get(candidate.doc), self._by_doc[candidate.doc]
+        if record is None:
+            return None
+        if record.doc not in self._checked and not is_untouched(record):
+            now, behind = as_they_are_now(record, [chunk for chunk in chunks.values() if chunk])
+            chunks.update(zip(list(chunks), now, strict=True))
+            if behind:
+                self._answer.behind.add(record.path)
+            if not os.access(record.path, os.R_OK):
+                self.absent.add(record.doc)
+        self._checked.add(record.doc)
+        chunk = chunks.get(candidate.key)
+        return Hit(record.path, chunk, candidate) if chunk else None
