@@ -6,12 +6,15 @@ import logging
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from fnmatch import fnmatch
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import huggingface_hub as hub
 import torch
 import transformers
+from huggingface_hub.utils.tqdm import disable_progress_bars
 
 from .spec import ConsentNeeded, Device, EngineError, Spec
 
@@ -43,8 +46,8 @@ class Checkpoint:
 
 
 def quiet_libraries() -> None:
-    hub.utils.disable_progress_bars()
-    transformers.logging.disable_progress_bar()
+    disable_progress_bars()
+    transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
     for library in ("huggingface_hub", "transformers", "sentence_transformers"):
         logging.getLogger(library).setLevel(logging.CRITICAL)
 
@@ -87,31 +90,46 @@ def fetch(model: str, revision: str, files: Collection[str], say: Say) -> Path:
 
 
 def find(spec: Spec, default: str, say: Say) -> Checkpoint:
-    """Locate or download the model that `spec` names. A pinned, cached commit needs no request."""
+    """Locate or download the model that `spec` names."""
     name = spec.model or default
     if Path(name).is_absolute():
-        folder = Path(name)
-        if not folder.is_dir():
-            raise EngineError(f"{folder}: no such model folder")
-        files = (path for path in sorted(folder.rglob("*")) if path.is_file())
-        own = (p for p in files if not any(part.startswith((".", "__pycache__")) for part in p.relative_to(folder).parts))
-        return Checkpoint(name, folder, hash_files(own), spec)
-    if spec.revision and isinstance(cached := hub.try_to_load_from_cache(name, "config.json", revision=spec.revision), str):
-        return Checkpoint(name, Path(cached).parent, spec.revision, spec)
-    with _downloading(name):
-        commit = spec.revision or hub.get_hf_file_metadata(hub.hf_hub_url(name, "config.json")).commit_hash
-        listed = hub.list_repo_files(name, revision=commit)
-    assert commit
-    pickles = ["*.bin"] if any(file.endswith(".safetensors") for file in listed) else []
-    wanted = hub.utils.filter_repo_objects(listed, ignore_patterns=_NOT_FOR_TORCH + pickles)
-    # config.json comes last, so that its presence in the cache means that the rest is there.
-    folder = fetch(name, commit, sorted(wanted, key="config.json".__eq__), say)
-    return Checkpoint(name, folder, commit, replace(spec, revision=commit))
+        if not Path(name).is_dir():
+            raise EngineError(f"{name}: no such model folder")
+        return Checkpoint(name, Path(name), hash_files(Path(name, file) for file in _files_in(Path(name))), spec)
+    if not spec.revision:
+        with _downloading(name):
+            commit, listed = _newest(name)
+        unwanted = _NOT_FOR_TORCH + (["*.bin"] if any(file.endswith(".safetensors") for file in listed) else [])
+        files = tuple(file for file in listed if not any(fnmatch(file, pattern) for pattern in unwanted))
+        spec = replace(spec, revision=commit, files=files)
+    assert spec.revision
+    return Checkpoint(name, fetch(name, spec.revision, spec.files, say), spec.revision, spec)
 
 
-def load_strictly(loader: Any, folder: Path, may_lack: tuple[str, ...] = (), **options: Any) -> Any:
+def _newest(model: str) -> tuple[str, list[str]]:
+    """The latest commit and its files; or, offline, the latest in the cache."""
+    try:
+        commit = str(hub.model_info(model).sha)
+        return commit, hub.list_repo_files(model, revision=commit)
+    except Exception:
+        folder = Path(hub.snapshot_download(model, local_files_only=True))
+        return folder.name, _files_in(folder)
+
+
+def _files_in(folder: Path) -> list[str]:
+    files = (path.relative_to(folder) for path in sorted(folder.rglob("*")) if path.is_file())
+    return [str(file) for file in files if not any(part.startswith((".", "__pycache__")) for part in file.parts)]
+
+
+def load_strictly(loader: Any, folder: Path | str, may_lack: tuple[str, ...] = (), **options: Any) -> Any:
     """`from_pretrained`, except that a missing weight is an error, where transformers would set it at random."""
-    model, report = loader.from_pretrained(folder, output_loading_info=True, local_files_only=True, **options)
-    if missing := sorted(key for key in report["missing_keys"] if not key.startswith(may_lack)):
+    load = partial(loader.from_pretrained, folder, output_loading_info=True, local_files_only=True, **options)
+    loaded = load()
+    if isinstance(loaded, tuple):
+        model, missing = loaded[0], loaded[1]["missing_keys"]
+    else:  # A publisher's own loader gives no report. What it sets at random differs between two loads.
+        model, again = loaded, load().state_dict()
+        missing = [key for key, value in model.state_dict().items() if not torch.equal(value, again[key])]
+    if missing := sorted(key for key in missing if not key.startswith(may_lack)):
         raise EngineError(f"{folder} lacks {len(missing)} of the model's weights, such as {missing[0]}")
     return model.eval().requires_grad_(False)

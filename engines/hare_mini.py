@@ -7,9 +7,8 @@ from pathlib import Path
 
 import numpy as np
 import torch
-import torch.nn.functional as F
 from safetensors.torch import load_file
-from tokenizers import Tokenizer, pre_tokenizers
+from tokenizers import Tokenizer
 from torch import Tensor
 from transformers import AutoModel
 
@@ -18,18 +17,21 @@ from .protocol import CHUNK_TOKENS, Encoded, Run, TokenVectors, Vectors
 from .recurrent.encoder import Config, Encoder
 from .recurrent.packing import Packing
 from .spec import Spec
+from .tokens import Tokens
 
 SHIPPED = Path(__file__).parent / "recurrent" / "hare-mini"
 
 
-class HareMini:
+class HareMini(Tokens):
     stateful = True
 
     def __init__(self, spec: Spec, device: torch.device, say: checkpoint.Say) -> None:
         folder = Path(spec.model) if spec.model else SHIPPED
         config_file, weights_file = folder / "config.json", folder / "layers.safetensors"
         config = Config(**json.loads(config_file.read_bytes()))
-        base = checkpoint.fetch(config.base, config.revision, ["config.json", "tokenizer.json", "model.safetensors"], say)
+        base = checkpoint.fetch(
+            config.base, config.revision, ["config.json", "tokenizer.json", "model.safetensors"], say
+        )
 
         self._encoder = Encoder(checkpoint.load_strictly(AutoModel, base, add_pooling_layer=False), config)
         layers = {name.removeprefix("layers."): tensor for name, tensor in load_file(weights_file).items()}
@@ -37,22 +39,14 @@ class HareMini:
         self._encoder.to(device)
         self._device = device
 
-        self._tokenizer = Tokenizer.from_file(str(base / "tokenizer.json"))
-        self._tokenizer.no_padding()
-        self._tokenizer.no_truncation()
-        self._tokenizer.encode_special_tokens = True  # "[SEP]" in a file is just text.
+        super().__init__(Tokenizer.from_file(str(base / "tokenizer.json")), CHUNK_TOKENS)
         self._open, self._close = self._tokenizer.encode("").ids
 
         self.spec = spec
         self.weights = f"{config.revision[:12]}+{checkpoint.hash_files([weights_file])[:16]}"
         self.width = self._encoder.width
         self.memory = config.memory
-        self.chunk_tokens = CHUNK_TOKENS - 2
-        self.additive = isinstance(self._tokenizer.pre_tokenizer, pre_tokenizers.BertPreTokenizer)
         self.batch_tokens = 832 if device.type == "cpu" else 65536
-
-    def count_tokens(self, texts: Sequence[str]) -> list[int]:
-        return [len(tokens) for tokens in self._tokenizer.encode_batch_fast(texts, add_special_tokens=False)]
 
     @torch.inference_mode()
     def encode(self, runs: Sequence[Run]) -> list[Encoded]:
@@ -71,9 +65,7 @@ class HareMini:
     @torch.inference_mode()
     def passage_tokens(self, text: str, before: str) -> TokenVectors:
         x, packing, _ = self._forward([Run([before, text] if before else [text])])
-        own = x[packing.chunk_bounds[-2] + 1 : -1]
-        offsets = self._tokenizer.encode(text, add_special_tokens=False).offsets[: len(own)]
-        return TokenVectors(F.normalize(own.float(), dim=-1).cpu().numpy(), [start for start, _ in offsets])
+        return self._token_vectors(x[packing.chunk_bounds[-2] :], text, 0)
 
     def _forward(self, runs: Sequence[Run]) -> tuple[Tensor, Packing, Tensor]:
         ids = [[self._ids(text) for text in run.texts] for run in runs]

@@ -8,8 +8,10 @@ from .spec import Device, EngineError, Spec
 def load(spec: Spec, device: Device, say: checkpoint.Say) -> Engine:
     checkpoint.quiet_libraries()
     place = checkpoint.pick_device(device)
-    if spec.dims and spec.engine not in ("hare", "transformer"):
-        raise EngineError(f"--dims: {spec.engine} was not trained for shortened vectors")
+    if spec.dims is not None and spec.engine != "hare":
+        raise EngineError(f"--dims is for the hare engine: {spec.engine} was not trained for shortened vectors")
+    if spec.dims not in (None, 64, 128, 256, 768):
+        raise EngineError(f"--dims {spec.dims}: HARE was trained for 64, 128, 256 and 768")
     try:
         if spec.engine == "hare":
             from .hare import Hare

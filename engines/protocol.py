@@ -1,6 +1,6 @@
 """What the rest of hsearch knows about an engine."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -46,7 +46,7 @@ class Tokenizer(Protocol):
         """Without special tokens."""
 
 
-class Engine(Tokenizer, Protocol):
+class Engine(Tokenizer, Hashable, Protocol):
     spec: Spec  # resolved: loading it again gives this engine
     weights: str  # differs whenever the vectors could
     width: int

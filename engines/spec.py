@@ -15,6 +15,7 @@ class Spec:
     model: str | None = None  # a hub id or an absolute folder; None for the engine's own model
     dims: int | None = None  # keep only this many Matryoshka dimensions
     revision: str | None = None  # the hub commit
+    files: tuple[str, ...] = ()  # what is needed of it: once these are cached, loading makes no request
     trusted: str | None = None  # the identity of the checkpoint whose code the user agreed to run
 
 

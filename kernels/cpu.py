@@ -1,6 +1,6 @@
 """The RWKV-7 scan compiled for the CPU: vectorised over value channels, threaded over heads."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numba
@@ -11,8 +11,11 @@ from torch import Tensor
 from .lanes import WIDTH, load, splat, store
 from .reference import Steps, check
 
+compiled: Callable[[Callable[..., None]], Callable[..., None]] = numba.njit(parallel=True, nogil=True, cache=True)
+_MOST_THREADS = numba.get_num_threads()
 
-@numba.njit(parallel=True, nogil=True, cache=True)
+
+@compiled
 def _scan(
     r: Any, w: Any, k: Any, v: Any, p: Any, q: Any, y: Any, state: Any, bounds: Any, heads: int, size: int, back: bool
 ) -> None:
@@ -53,6 +56,6 @@ def scan(steps: Steps, bounds: Sequence[int], state: Tensor, reverse: bool = Fal
     y = torch.empty(steps.r.shape, dtype=torch.float32)
     final = state.mT.clone(memory_format=torch.contiguous_format)
     arrays = (tensor.float().contiguous().view(-1).numpy() for tensor in (*steps, y, final))
-    numba.set_num_threads(min(torch.get_num_threads(), numba.config.NUMBA_NUM_THREADS))
+    numba.set_num_threads(min(torch.get_num_threads(), _MOST_THREADS))
     _scan(*arrays, np.asarray(bounds, np.int64), heads, size, reverse)
     return y, final.mT

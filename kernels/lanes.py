@@ -5,13 +5,16 @@ vector stays in registers, and LLVM splits it to suit the processor at hand.
 """
 
 import operator
+from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
+from numba import extending
 from numba.core import cgutils, types
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
 
 WIDTH = 16
+intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = extending.intrinsic  # drops the first parameter
 _VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
 
 
@@ -26,7 +29,7 @@ _LANES = _Lanes()
 @register_model(_Lanes)
 class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, lanes: Any) -> None:
-        super().__init__(manager, lanes, _VECTOR)
+        super().__init__(manager, lanes, _VECTOR)  # type: ignore[no-untyped-call]
 
 
 def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:

@@ -24,7 +24,7 @@ class Packing:
     def attend(self, q: Tensor, k: Tensor, v: Tensor) -> Tensor:
         """Attention inside each chunk, on [token, head, channel] tensors."""
         if q.is_cpu:
-            chunks = zip(*(t.transpose(0, 1)[None].split(self.lengths, 2) for t in (q, k, v)), strict=True)
+            chunks = zip(*(torch.split(t.transpose(0, 1)[None], self.lengths, 2) for t in (q, k, v)), strict=True)
             return torch.cat([F.scaled_dot_product_attention(*chunk)[0].transpose(0, 1) for chunk in chunks])
         return self.attend_padded(q, k, v)
 

@@ -1,0 +1,131 @@
+"""The published HARE model, run by its publisher's code through the calls that its card shows."""
+
+import importlib.util
+import io
+import pickle
+import sys
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+from transformers import AutoModel, AutoTokenizer
+
+from . import checkpoint
+from .protocol import CHUNK_TOKENS, Encoded, Run, TokenVectors, Vectors
+from .spec import EngineError, Spec
+from .tokens import Tokens
+
+_MAX_LENGTH = 512
+_TRIAL = (
+    "The remote drains its battery in four days, and the supplier can't say why.",
+    "Could the backlight be staying on after the last key is pressed?",
+    "It is. We will switch it off after five seconds.",
+)
+
+
+class Hare(Tokens):
+    stateful = True
+    memory: int | None = None
+
+    def __init__(self, spec: Spec, device: torch.device, say: checkpoint.Say) -> None:
+        found = checkpoint.find(spec, "SixOpen/HARE", say)
+        if not (found.folder / "streaming.py").exists():
+            raise EngineError(f"{found.name} has no streaming.py, so it is not a HARE checkpoint")
+        found.require_consent()
+        self._model = checkpoint.load_strictly(AutoModel, found.folder, trust_remote_code=True).to(device)
+        self._words = AutoTokenizer.from_pretrained(found.folder, trust_remote_code=True, local_files_only=True)
+        self._device, self._dims = device, spec.dims
+        self._span_encoder = _span_encoder_class(found.folder)
+        self._spans = self._new_spans()
+        super().__init__(self._words, _MAX_LENGTH)
+        self.spec, self.weights = found.spec, found.identity
+        self.width = int(self.encode_queries(["a"]).shape[1])
+        self.batch_tokens = 256 if device.type == "cpu" else 2048
+        if spec.dims and self.width < spec.dims:
+            raise EngineError(f"--dims {spec.dims}: {found.name} has only {self.width} dimensions")
+        self._check_resuming(found.name)
+
+    @torch.no_grad()
+    def encode(self, runs: Sequence[Run]) -> list[Encoded]:
+        return [self._encode(self._spans, run) for run in runs]
+
+    @torch.no_grad()
+    def encode_queries(self, texts: Sequence[str]) -> Vectors:
+        return np.stack([self._shortened(self._spans.encode_query(text)) for text in texts])
+
+    def query_tokens(self, text: str) -> TokenVectors:
+        return self.passage_tokens(text, "")
+
+    @torch.no_grad()
+    def passage_tokens(self, text: str, before: str) -> TokenVectors:
+        start = self._lead_in(before, text, CHUNK_TOKENS)
+        batch = self._words(start + text, truncation=True, max_length=_MAX_LENGTH, return_tensors="pt")
+        inputs = {name: batch[name].to(self._device) for name in ("input_ids", "attention_mask")}
+        return self._token_vectors(self._model(**inputs).last_hidden_state[0], start + text, len(start))
+
+    def _new_spans(self) -> Any:
+        return self._span_encoder(self._model, self._words, str(self._device), chunk_size=CHUNK_TOKENS)
+
+    def _encode(self, spans: Any, run: Run) -> Encoded:
+        """Its vectors depend on where pieces end, so each call gets one chunk. `run.state` is never changed."""
+        entry = run.state and torch.load(io.BytesIO(run.state), map_location=self._device, weights_only=True)
+        vectors = []
+        for text in run.texts:
+            spans.span_data.clear()
+            if entry is None:
+                spans.encode_span(text, key="after")
+            else:
+                spans.span_data["before"] = entry
+                spans.extend_right(text, "before", "after")
+            entry = spans.span_data.pop("after")
+            vectors.append(self._shortened(torch.cat(entry["chunk_embs"], dim=0)))
+            entry["chunk_embs"] = []
+        spans.span_data.clear()
+        state = io.BytesIO()
+        torch.save(entry, state)
+        return Encoded(np.stack(vectors), state.getvalue(), sum(self.count_tokens(run.texts)))
+
+    def _shortened(self, rows: Tensor) -> Vectors:
+        return F.normalize(rows.float().reshape(-1, rows.shape[-1]).mean(0)[: self._dims], dim=0).cpu().numpy()
+
+    @torch.no_grad()
+    def _check_resuming(self, name: str) -> None:
+        """The card doesn't say what a span's entry holds, so see whether it is really all of the state."""
+        spans = self._new_spans()
+        spans.encode_span(_TRIAL[0], key="0")
+        spans.extend_right(_TRIAL[1], "0", "1")
+        earlier = len(spans.span_data["1"]["chunk_embs"])
+        spans.extend_right(_TRIAL[2], "1", "2")
+        in_memory = self._shortened(torch.cat(spans.span_data["2"]["chunk_embs"][earlier:], dim=0))
+        try:
+            with tempfile.TemporaryFile() as file:
+                file.write(self._encode(self._new_spans(), Run(_TRIAL[:2])).state or b"")
+                self._encode(self._new_spans(), Run(["Another file comes between them."]))
+                file.seek(0)
+                resumed = self._encode(self._new_spans(), Run(_TRIAL[2:], file.read())).vectors[0]
+        except Exception as error:
+            opaque = isinstance(error, pickle.PickleError)
+            reason = "its state holds more than tensors and plain data" if opaque else repr(error)
+            raise EngineError(f"{name} can't resume from a saved state: {reason}") from error
+        if not (cosine := float(in_memory @ resumed)) >= 0.99999:
+            raise EngineError(
+                f"{name} can't resume from a saved state: it then gives other vectors (cosine {cosine:.5f})"
+            )
+
+
+def _span_encoder_class(folder: Path) -> Any:
+    """As `from streaming import SpanEncoder` would give it when run in the checkpoint's folder."""
+    sys.path.append(str(folder))
+    try:
+        source = importlib.util.spec_from_file_location(f"hare_streaming_{id(folder)}", folder / "streaming.py")
+        assert source and source.loader
+        module = sys.modules[source.name] = importlib.util.module_from_spec(source)
+        source.loader.exec_module(module)
+    finally:
+        sys.path.remove(str(folder))
+    return module.SpanEncoder

@@ -1,0 +1,72 @@
+"""HRM-Embed, by its card's recipe: the mean of z_h, made bidirectional through token_type_ids."""
+
+from collections.abc import Sequence
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+from transformers import AutoModelForCausalLM, AutoTokenizer
+
+from . import checkpoint
+from .protocol import TokenVectors, Vectors
+from .spec import EngineError, Spec
+from .stateless import OVERLAP_TOKENS, Stateless
+
+_MAX_LENGTH = 512
+
+
+class Hrm(Stateless):
+    def __init__(self, spec: Spec, device: torch.device, say: checkpoint.Say) -> None:
+        found = checkpoint.find(spec, "viventhraa96/HRM-Embed-0.6b", say)
+        if code := found.has_code():
+            found.require_consent()
+        dtype = torch.bfloat16 if is_fast_at_bfloat16(device) else torch.float32
+        model = checkpoint.load_strictly(
+            AutoModelForCausalLM, found.folder, ("lm_head.",), trust_remote_code=code, dtype=dtype
+        )
+        self._model, self._device = model.model.to(device), device  # without the language-model head
+        self._words = AutoTokenizer.from_pretrained(found.folder, trust_remote_code=code, local_files_only=True)
+        self._words.pad_token = self._words.pad_token or self._words.eos_token
+        self._words.padding_side = "right"  # Padding on the left would be attended to.
+        super().__init__(self._words, _MAX_LENGTH)
+        self.spec, self.weights = found.spec, found.identity
+        self.width: int = model.config.hidden_size
+        self.batch_tokens = 256 if device.type == "cpu" else 4096
+        # In bfloat16 rounding depends on a text's neighbours in the batch, and so on how the file arrived.
+        self._batch = 32 if dtype == torch.float32 else 1
+
+        states, _ = self._states(["the cat sat", "the cat ran"])
+        if torch.equal(states[0, 0], states[1, 0]):
+            raise EngineError(f"{found.name} ignores token_type_ids and reads only left to right: is prefix_lm off?")
+
+    def encode_queries(self, texts: Sequence[str]) -> Vectors:
+        return self._embed_passages(list(texts))
+
+    def _embed_passages(self, texts: list[str]) -> Vectors:
+        batches = (self._states(texts[start : start + self._batch]) for start in range(0, len(texts), self._batch))
+        sums = [(states * real[..., None]).sum(1) for states, real in batches]
+        return F.normalize(torch.cat(sums), dim=-1).cpu().numpy()
+
+    def query_tokens(self, text: str) -> TokenVectors:
+        return self.passage_tokens(text, "")
+
+    def passage_tokens(self, text: str, before: str) -> TokenVectors:
+        start = self._lead_in(before, text, OVERLAP_TOKENS)
+        return self._token_vectors(self._states([start + text])[0][0], start + text, len(start))
+
+    @torch.inference_mode()
+    def _states(self, texts: list[str]) -> tuple[Tensor, Tensor]:
+        """z_h, [text, token, width], and which tokens are real."""
+        batch = self._words(texts, truncation=True, max_length=_MAX_LENGTH, padding=True, return_tensors="pt")
+        ids, real = batch["input_ids"].to(self._device), batch["attention_mask"].to(self._device)
+        positions = torch.arange(ids.shape[1], device=self._device).expand_as(ids)
+        # The publisher's class returns a tuple and transformers' own an object: [0] suits both.
+        return self._model(ids, position_ids=positions, use_cache=False, token_type_ids=real)[0].float(), real
+
+
+def is_fast_at_bfloat16(device: torch.device) -> bool:
+    """Elsewhere it is emulated, at a fraction of float32's speed."""
+    if device.type == "cuda":
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
+    features = torch.cpu.get_capabilities()
+    return device.type == "cpu" and bool(features.get("amx_bf16") or features.get("avx512_bf16"))

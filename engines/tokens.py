@@ -1,0 +1,43 @@
+"""Counting and locating tokens, for every engine."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch.nn.functional as F
+from tokenizers import Tokenizer, pre_tokenizers
+from torch import Tensor
+
+from .protocol import CHUNK_TOKENS, TokenVectors
+
+
+class Tokens:
+    """Works on a private copy: transformers changes a tokenizer's settings as it calls it, from another thread."""
+
+    def __init__(self, tokenizer: Any, limit: int, prompt: str = "") -> None:
+        """`limit` is the longest input that the model takes."""
+        self._tokenizer = Tokenizer.from_str(getattr(tokenizer, "backend_tokenizer", tokenizer).to_str())
+        self._tokenizer.no_padding()
+        self._tokenizer.no_truncation()
+        self._room = limit - len(self._tokenizer.encode(prompt))
+        self.chunk_tokens = min(self._room, CHUNK_TOKENS - len(self._tokenizer.encode("")))
+        self.additive = isinstance(self._tokenizer.pre_tokenizer, pre_tokenizers.BertPreTokenizer)
+
+    def count_tokens(self, texts: Sequence[str]) -> list[int]:
+        return [len(tokens) for tokens in self._tokenizer.encode_batch_fast(texts, add_special_tokens=False)]
+
+    def _lead_in(self, before: str, text: str, most: int) -> str:
+        """Up to `most` tokens from the end of `before`, and no more than fit in front of `text`."""
+        starts = [start for start, _ in self._tokenizer.encode(before, add_special_tokens=False).offsets]
+        most = min(most, self._room - self.count_tokens([text])[0])
+        for start in starts[-most:] if most > 0 else ():
+            lead_in = before[start:] + "\n"
+            if self.count_tokens([lead_in + text])[0] <= self._room:  # A word cut short may take more tokens.
+                return lead_in
+        return ""
+
+    def _token_vectors(self, hidden: Tensor, text: str, start: int) -> TokenVectors:
+        """From the model's states for `text`, those of the tokens in text[start:]."""
+        offsets = self._tokenizer.encode(text).offsets[: len(hidden)]
+        own = [n for n, (a, b) in enumerate(offsets) if b > max(a, start)]
+        vectors = F.normalize(hidden[own].float(), dim=-1).cpu().numpy()
+        return TokenVectors(vectors, [max(0, offsets[n][0] - start) for n in own])
