@@ -38,7 +38,7 @@ class Manifest:
         data = read_json(folder / "index.json")
         if data.get("format") != FORMAT or data.get("chunker") != chunker.VERSION:
             raise HsearchError(f"{folder} was written by a newer hsearch (format {data.get('format')}): upgrade")
-        return cls(**{**data, "spec": Spec(**data["spec"])})
+        return cls(**{**data, "spec": Spec(**{**data["spec"], "files": tuple(data["spec"]["files"])})})
 
     def write(self, folder: Path) -> None:
         write_json(folder / "index.json", asdict(self))

@@ -31,7 +31,7 @@ class Choice:
 
     @property
     def names_one(self) -> bool:
-        return bool(self.engine or self.model or self.dims)
+        return bool(self.engine or self.model or self.trust) or self.dims is not None
 
     def fits(self, spec: Spec) -> bool:
         pairs = ((self.engine, spec.engine), (self.model, spec.model), (self.dims, spec.dims))
@@ -86,7 +86,7 @@ class Library:
     def _new_spec(self, choice: Choice) -> Spec:
         if choice.model and not choice.engine:
             raise HsearchError("--model needs --engine, to say how to run it")
-        latest = self._latest(Choice(choice.engine, choice.model)) if choice.dims else None
+        latest = self._latest(Choice(choice.engine, choice.model)) if choice.dims is not None else None
         return replace(
             latest.manifest.spec if latest else Spec(choice.engine or "hare-mini", choice.model), dims=choice.dims
         )

@@ -131,7 +131,7 @@ class _Reading:
                 closed=number,
                 resume=stream.resume,
                 recent=recent,
-                state=state,
+                state=state if source.kind != "document" else None,  # which never grows
             )
 
         for block in source.blocks(record.resume.mark):

@@ -33,6 +33,14 @@ class Report:
     tokens: int = 0
     chunks: int = 0  # encoded
 
+    def add(self, later: "Report") -> None:
+        """Make this the report of both runs. Each file counts once, by what first happened to it."""
+        self.read = later.read | {path: update for path, update in self.read.items() if update.outcome != "unchanged"}
+        self.outcomes = Counter(update.outcome for update in self.read.values())
+        self.skipped, self.unreachable = later.skipped, later.unreachable
+        self.tokens += later.tokens
+        self.chunks += later.chunks
+
     def summary(self) -> Message:
         kinds = ("added", "updated", "resumed", "removed", "unchanged")
         return {

@@ -92,7 +92,7 @@ class Table:
         return self._ranked(query.select([*columns, "_distance"]), where, limit)
 
     def matches(self, terms: Sequence[str], where: str, columns: list[str], limit: int) -> pa.Table:
-        query = self._table.search(MatchQuery(" ".join(terms), "terms"))
+        query = self._table.search(MatchQuery(" ".join(terms), "terms"))  # type: ignore[call-arg]
         return self._ranked(query.select([*columns, "_score"]), where, limit)
 
     def stems(self, words: Sequence[str]) -> dict[str, str]:

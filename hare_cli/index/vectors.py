@@ -167,7 +167,8 @@ class Filler:
                 return
             if not self._urgent:
                 models.give_way()
-            batch, budget = [], engine.batch_tokens
+            batch: list[tuple[_Piece, list[Row]]] = []
+            budget = engine.batch_tokens
             for piece in unfinished:
                 if batch and piece.rows[0].chunk.tokens > budget:
                     break

@@ -6,6 +6,7 @@ import numpy as np
 
 from hare_cli.engines.protocol import Engine, Run
 from hare_cli.index.index import Index
+from hare_cli.index.model import Models
 from hare_cli.job import Job
 
 LINE_MATCH = 0.40  # a line matches a standing query
@@ -22,14 +23,16 @@ _UNRELATED = (
 
 def level(index: Index, calibrated: float, job: Job) -> float:
     """The same level for any engine. Some give any two texts 0.7, so the scale starts where unrelated ones lie."""
-    floor = 0.0 if index.manifest.spec.engine == "hare-mini" else index.models.run(_floor, index.engine(job))
+    floor = 0.0 if index.manifest.spec.engine == "hare-mini" else _floor(index.models, index.engine(job))
     return floor + calibrated * (1 - floor)
 
 
 @cache
-def _floor(engine: Engine) -> float:
-    queries = engine.encode_queries([query for query, _ in _UNRELATED])
-    passages = np.concatenate([encoded.vectors for encoded in engine.encode([Run([text]) for _, text in _UNRELATED])])
+def _floor(models: Models, engine: Engine) -> float:
+    queries = models.run(engine.encode_queries, [query for query, _ in _UNRELATED])
+    passages = np.concatenate(
+        [encoded.vectors for encoded in models.run(engine.encode, [Run([text]) for _, text in _UNRELATED])]
+    )
     return max(0.0, float((queries @ passages.T).mean()))
 
 

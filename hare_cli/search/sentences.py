@@ -8,7 +8,8 @@ from hare_cli.index.terms import TERMINAL_CODES
 _SHORTEST, _LONGEST = 24, 400  # characters
 _END = re.compile(r"[.!?][\"'”’)\]]*\s+|[。！？]\s*")
 _CLOCK = re.compile(
-    r"\A[\[(]?(\d{4}[-/]\d\d[-/]\d\d[T ]|[A-Z][a-z]{2} [ \d]\d )?\d\d?:\d\d:\d\d([.,]\d+)?(Z| ?[+-]\d\d:?\d\d)?[\])]?\s*"
+    r"\A[\[(]?(\d{4}[-/]\d\d[-/]\d\d[T ]|[A-Z][a-z]{2} [ \d]\d )?"
+    r"\d\d?:\d\d:\d\d([.,]\d+)?(Z| ?[+-]\d\d:?\d\d)?[\])]?\s*"
 )
 
 

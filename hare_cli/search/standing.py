@@ -59,7 +59,7 @@ class Standing:
         room = 4 * self._engine.batch_tokens  # characters
 
         def flush() -> None:
-            for (sentence, state, start), match in zip(batch, self.matches([s for s, _, _ in batch]), strict=True):
+            for (_, state, start), match in zip(batch, self.matches([s for s, _, _ in batch]), strict=True):
                 if match:
                     self._job.emit("match", **match)
                     if state:

@@ -1,0 +1,95 @@
+"""The command line. Nothing heavy is imported from here, so that help is quick and a warm query is too."""
+
+import io
+import os
+import signal
+import sys
+from contextlib import suppress
+from typing import Annotated
+
+import typer
+from typer.exceptions import TyperException
+
+from . import __version__
+from .commands import common, completions, index, manage, mcp, query, tail
+from .errors import explain
+from .screen.terminal import say
+from .settings import load_settings
+
+app = typer.Typer(
+    name="hsearch",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (
+    index.index,
+    query.query,
+    tail.tail,
+    manage.status,
+    manage.forget,
+    manage.stop,
+    mcp.mcp,
+    completions.completions,
+):
+    app.command()(command)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"hsearch {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _start(
+    context: typer.Context,
+    no_daemon: common.NoDaemon = False,
+    version: Annotated[
+        bool, typer.Option("--version", help="Print the version.", callback=_print_version, is_eager=True)
+    ] = False,
+) -> None:
+    """Find things in your own files by meaning, even while they are being written."""
+    context.obj = settings = load_settings()
+    if settings.flags:
+        from .commands.defaults import defaults_for
+        from .commands.describe import commands_of
+
+        context.default_map = defaults_for(commands_of(context.command), settings.flags)
+
+
+def _run() -> int:
+    try:
+        command = typer.main.get_command(app)
+        with command.make_context("hsearch", sys.argv[1:] or ["--help"]) as context:
+            command.invoke(context)
+        sys.stdout.flush()
+    except typer.Exit as ending:
+        return int(ending.exit_code)
+    except BrokenPipeError:  # as in `hsearch query ... | head -1`
+        return 0
+    except (KeyboardInterrupt, typer.Abort):
+        say("interrupted; what was indexed is kept")
+        return 130
+    except TyperException as error:
+        say(f"{error.format_message()} (see --help)")
+        return 2
+    except Exception as error:
+        if os.environ.get("HSEARCH_DEBUG"):
+            raise
+        say(explain(error))
+        return 2
+    return 0
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    # A shell starts background jobs with Ctrl-C ignored, and a service manager stops them with SIGTERM.
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, signal.default_int_handler)
+    status = _run()
+    with suppress(OSError):
+        sys.stdout.flush()
+    os._exit(status)  # Unloading torch takes a second, and a download in progress would hold up Ctrl-C.

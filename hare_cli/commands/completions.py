@@ -1,0 +1,97 @@
+"""Static completion scripts, made from the app. Pressing Tab starts no Python at all."""
+
+import re
+import shlex
+from collections.abc import Iterator
+from typing import Annotated, Literal
+
+import typer
+
+from .describe import Command, Option, commands_of
+
+Shell = Literal["bash", "zsh", "fish"]
+
+
+def completions(
+    context: typer.Context, shell: Annotated[Shell, typer.Argument(metavar="bash|zsh|fish", help="Which shell.")]
+) -> None:
+    """Print a shell's completion script."""
+    writer = {"bash": _bash, "zsh": _zsh, "fish": _fish}[shell]
+    print("\n".join(writer(commands_of(context.find_root().command))))
+
+
+def _takes_path(option: Option) -> bool:
+    return any(word in option.value for word in ("PATH", "FILE", "FOLDER", "DIR"))
+
+
+def _bash(commands: list[Command]) -> Iterator[str]:
+    yield "# Made by `hsearch completions bash`."
+    yield "_hsearch() {"
+    yield "    local word=${COMP_WORDS[COMP_CWORD]} last=${COMP_WORDS[COMP_CWORD-1]} command words"
+    yield '    for command in "${COMP_WORDS[@]:1:COMP_CWORD-1}" ""; do [[ $command == -* ]] || break; done'
+    yield '    case "$command $last $word" in'
+    yield f"""        " "*) words="{" ".join(command.name for command in commands)} --help --version" ;;"""
+    for command in commands:
+        for option in command.options:
+            if option.choices:
+                cases = "|".join(f'"{command.name} {flag} "*' for flag in option.flags)
+                yield f"""        {cases}) words="{" ".join(option.choices)}" ;;"""
+        flags = " ".join(flag for option in command.options for flag in option.flags)
+        yield f"""        "{command.name} "*" -"*) words="{f"{flags} --help".strip()}" ;;"""
+        for argument in command.arguments:
+            if argument.choices:
+                yield f"""        "{command.name} "*) words="{" ".join(argument.choices)}" ;;"""
+    yield "    esac"
+    yield '    COMPREPLY=($(compgen -W "$words" -- "$word"))'
+    yield "}"
+    yield "complete -o default -F _hsearch hsearch"
+
+
+def _zsh(commands: list[Command]) -> Iterator[str]:
+    def action(option: Option) -> str:
+        return f"({' '.join(option.choices)})" if option.choices else "_files" if _takes_path(option) else " "
+
+    yield "#compdef hsearch"
+    yield "# Made by `hsearch completions zsh`."
+    yield "local context state state_descr line"
+    yield "local -a commands=("
+    yield from (f"    {shlex.quote(f'{command.name}:{command.help}')}" for command in commands)
+    yield ")"
+    yield "_arguments --help --version --no-daemon \\"
+    yield "    '1:command:{_describe command commands}' '*::argument:->rest' && return"
+    yield "[[ $state == rest ]] && case $words[1] in"
+    for command in commands:
+        yield f"    {command.name}) _arguments -s \\"
+        for option in command.options:
+            text = re.sub(r"([\[\]:])", r"\\\1", option.help)
+            value = f":{option.name}:{action(option)}" if option.value else ""
+            for flag in option.flags:
+                yield "        " + shlex.quote(f"{'*' * option.repeats}{flag}[{text}]{value}") + " \\"
+        for argument in command.arguments:
+            yield (
+                "        "
+                + shlex.quote(f"{'*' * ('...' in argument.value)}:{argument.name}:{action(argument)}")
+                + " \\"
+            )
+        yield "        --help ;;"
+    yield "esac"
+
+
+def _fish(commands: list[Command]) -> Iterator[str]:
+    yield "# Made by `hsearch completions fish`."
+    yield "complete -c hsearch -f -l help"
+    for command in commands:
+        yield f"complete -c hsearch -f -n __fish_use_subcommand -a {command.name} -d {shlex.quote(command.help)}"
+        start = f"complete -c hsearch -n '__fish_seen_subcommand_from {command.name}'"
+        for option in (*command.arguments, *command.options):
+            words = [
+                f"-l {flag[2:]}" if flag.startswith("--") else f"-s {flag[1:]}"
+                for flag in option.flags
+                if flag[0] == "-"
+            ]
+            if option.value:
+                words += ["-r"] * bool(words) + ["-F" if _takes_path(option) else "-f"]
+            if option.choices:
+                words.append(f"-a '{' '.join(option.choices)}'")
+            yield f"{start} {' '.join(words)} -d {shlex.quote(option.help)}"
+    yield "complete -c hsearch -f"

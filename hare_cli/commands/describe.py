@@ -1,0 +1,40 @@
+"""The app's commands and options as plain data, for completions, the reference and the settings file."""
+
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Option:
+    name: str  # of the parameter
+    flags: list[str]
+    help: str
+    value: str  # what it takes; empty for a switch
+    choices: list[str]
+    repeats: bool
+    default: Any
+
+
+@dataclass(frozen=True)
+class Command:
+    name: str
+    help: str
+    arguments: list[Option]
+    options: list[Option]
+
+
+def commands_of(group: Any) -> list[Command]:
+    commands = []
+    for name, command in group.commands.items():
+        params = [(param.param_type_name, _option(param)) for param in command.params]
+        arguments = [option for kind, option in params if kind == "argument"]
+        commands.append(Command(name, command.help, arguments, [option for kind, option in params if kind == "option"]))
+    return commands
+
+
+def _option(param: Any) -> Option:
+    choices = [str(choice) for choice in getattr(param.type, "choices", [])]
+    value = "" if getattr(param, "is_flag", False) else param.metavar or "|".join(choices) or param.name.upper()
+    flags = sorted(param.opts, key=len) + param.secondary_opts
+    choices = choices or (value.split("|") if "|" in value else [])
+    return Option(param.name, flags, param.help or "", value, choices, param.multiple, param.default)

@@ -1,0 +1,29 @@
+"""Opens a hit. A file's name is one argument, and never passes through a shell."""
+
+import os
+import shlex
+import subprocess
+import sys
+
+from hare_cli.errors import HsearchError
+from hare_cli.job import Message
+
+
+def open_hit(hit: Message) -> None:
+    path, line = hit["path"], hit["line"]
+    editor = shlex.split(os.environ.get("EDITOR") or os.environ.get("VISUAL") or "vi")
+    name = os.path.basename(editor[0])
+    if hit.get("extracted"):  # A PDF is no use in a text editor.
+        command = ["open" if sys.platform == "darwin" else "xdg-open", path]
+    elif name in ("code", "codium", "cursor"):
+        command = [*editor, "--goto", f"{path}:{line}"]
+    elif name in ("subl", "zed", "hx"):
+        command = [*editor, f"{path}:{line}"]
+    else:
+        command = [*editor, f"+{line}", path]
+    try:
+        status = subprocess.call(command)
+    except OSError as error:
+        raise HsearchError(f"can't run {command[0]} to open {path}: {error.strerror}") from error
+    if status:
+        raise HsearchError(f"{command[0]} failed with status {status}")

@@ -1,0 +1,51 @@
+"""A progress bar with an ETA, on stderr and only in a terminal."""
+
+import os
+import sys
+from typing import TYPE_CHECKING
+
+from hare_cli.limits import size
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+
+class Bar:
+    def __init__(self) -> None:
+        self._progress: Progress | None = None
+        self._phase = ""
+
+    def show(self, phase: str, done: int, total: int) -> None:
+        if done >= total or not sys.stderr.isatty() or os.environ.get("TERM") == "dumb":
+            self.hide()
+            return
+        if phase != self._phase or self._progress is None:
+            self.hide()
+            self._phase, self._progress = phase, _new_progress()
+            self._progress.add_task(phase, total=total, completed=done, amount="")
+        amount = f"{size(done)} of {size(total)}" if phase == "reading" else f"{done:,} of {total:,} passages"
+        self._progress.update(self._progress.task_ids[0], completed=done, total=total, amount=amount)
+        self._progress.start()
+
+    def hide(self) -> None:
+        if self._progress and self._progress.live.is_started:
+            self._progress.stop()
+
+
+def _new_progress() -> "Progress":
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TimeRemainingColumn
+
+    return Progress(
+        "{task.description}",
+        BarColumn(30),
+        "{task.fields[amount]}",
+        "ETA",
+        TimeRemainingColumn(),
+        console=Console(stderr=True),
+        transient=True,
+        refresh_per_second=4,
+        speed_estimate_period=120,
+        redirect_stdout=False,
+        redirect_stderr=False,
+    )

@@ -1,0 +1,89 @@
+"""Writing to the terminal. Files' text and names reach neither its controls nor Rich's markup."""
+
+import json
+import os
+import re
+import sys
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from hare_cli.job import Message
+
+# Control characters, the marks that reorder text, and the surrogates that stand for bytes which aren't UTF-8.
+_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_COLOURS = re.compile(r"\x1b\[[0-9;]*[mK]")
+
+
+class Span(NamedTuple):
+    text: str  # already made safe
+    style: str = ""
+    link: str | None = None  # a path
+
+
+Line = list[Span]
+
+
+def safe(text: str, keep_bytes: bool = False) -> str:
+    def escape(found: re.Match[str]) -> str:
+        if "\udc80" <= found[0] <= "\udcff":
+            return found[0] if keep_bytes else f"\\x{ord(found[0]) - 0xDC00:x}"
+        return ascii(found[0])[1:-1]
+
+    return _UNSAFE.sub(escape, text)
+
+
+def safe_text(text: str) -> str:
+    """A log's own colours are dropped, since they are only noise once escaped."""
+    return safe(_COLOURS.sub("", text).replace("\t", " ").replace("\r", " "))
+
+
+def nearby(path: str) -> str:
+    """Relative, if it is under the working folder."""
+    try:
+        return path.removeprefix(os.getcwd() + "/")
+    except OSError:
+        return path
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def is_styled() -> bool:
+    return sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+
+
+def write(lines: Iterable[Line]) -> None:
+    if is_styled():
+        _write_styled(lines)
+    else:
+        sys.stdout.writelines("".join(span.text for span in line) + "\n" for line in lines)
+    sys.stdout.flush()
+
+
+def _write_styled(lines: Iterable[Line]) -> None:
+    from urllib.parse import quote
+
+    from rich.console import Console
+    from rich.style import Style
+    from rich.text import Text
+
+    def styled(span: Span) -> tuple[str, Style]:
+        link = span.link and f"file://{quote(os.fsencode(span.link))}"
+        return span.text, Style.parse(span.style or "none") + Style(link=link)
+
+    Console(soft_wrap=True).print(Text("\n").join(Text.assemble(*map(styled, line)) for line in lines))
+
+
+def write_json(value: Message) -> None:
+    print(json.dumps(value), flush=True)
+
+
+def write_name(path: str, end: str) -> None:
+    """For a script: the name's own bytes. Only a NUL after it makes control characters in it harmless."""
+    shown = path if end == "\0" and not sys.stdout.isatty() else safe(path, keep_bytes=not sys.stdout.isatty())
+    sys.stdout.buffer.write(os.fsencode(shown + end))
+
+
+def say(text: str) -> None:
+    print(f"hsearch: {safe(text)}", file=sys.stderr, flush=True)
