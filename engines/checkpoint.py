@@ -46,6 +46,7 @@ class Checkpoint:
 
 
 def quiet_libraries() -> None:
+    hub.constants.HF_HUB_DISABLE_TELEMETRY = True
     disable_progress_bars()
     transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
     for library in ("huggingface_hub", "transformers", "sentence_transformers"):
@@ -81,10 +82,13 @@ def _downloading(model: str) -> Iterator[None]:
 
 def fetch(model: str, revision: str, files: Collection[str], say: Say) -> Path:
     """The folder that holds these files of a commit. Once they are cached this makes no request."""
-    if not all(isinstance(hub.try_to_load_from_cache(model, name, revision=revision), str) for name in files):
+    # Even for a cached file, hf_hub_download can make a request of its own.
+    cached = {name: hub.try_to_load_from_cache(model, name, revision=revision) for name in files}
+    paths = {name: Path(path) for name, path in cached.items() if isinstance(path, str)}
+    if missing := cached.keys() - paths.keys():
         say(f"downloading {model}, once")
-    with _downloading(model):
-        paths = {name: Path(hub.hf_hub_download(model, name, revision=revision)) for name in files}
+        with _downloading(model):
+            paths |= {name: Path(hub.hf_hub_download(model, name, revision=revision)) for name in sorted(missing)}
     name, path = paths.popitem()
     return path.parents[name.count("/")]
 

@@ -1,0 +1,59 @@
+import itertools
+
+import pytest
+from support import App, Cli
+
+from hare_cli.engines.spec import Spec
+from hare_cli.index.model import Models
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """Keeps every test out of the user's own index and settings."""
+    monkeypatch.setenv("HSEARCH_HOME", str(tmp_path / "home"))
+    (tmp_path / "config.toml").touch()
+    monkeypatch.setenv("HSEARCH_CONFIG", str(tmp_path / "config.toml"))
+    for name in ("NO_COLOR", "HSEARCH_REWRITE_URL", "HSEARCH_REWRITE_MODEL", "HSEARCH_REWRITE_KEY"):
+        monkeypatch.delenv(name, raising=False)
+    return tmp_path / "home"
+
+
+@pytest.fixture(scope="session")
+def models():
+    return Models()
+
+
+@pytest.fixture(scope="session")
+def engine(models):
+    return models.engine(Spec(), "auto", print)
+
+
+@pytest.fixture
+def docs(tmp_path):
+    (tmp_path / "docs").mkdir()
+    return tmp_path / "docs"
+
+
+@pytest.fixture
+def app(home, models):
+    return App(home, models)
+
+
+@pytest.fixture
+def fresh(tmp_path, models):
+    """The snapshot of an index built from nothing."""
+    numbers = itertools.count()
+
+    def build(*paths, **options):
+        other = App(tmp_path / f"fresh{next(numbers)}", models)
+        other.index(*paths, **options)
+        return other.snapshot()
+
+    return build
+
+
+@pytest.fixture
+def cli():
+    runner = Cli()
+    yield runner
+    runner.close()

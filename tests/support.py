@@ -1,0 +1,229 @@
+"""Ways to drive hsearch, in this process and as a command, and text to feed it."""
+
+import ctypes
+import json
+import os
+import queue
+import random
+import subprocess
+import sys
+import threading
+import time
+from contextlib import contextmanager, suppress
+
+import numpy as np
+
+from hare_cli.errors import Cancelled
+from hare_cli.home import Home
+from hare_cli.index.library import Choice, Library
+from hare_cli.index.rows import ROW_COLUMNS, from_arrow
+from hare_cli.job import Job
+from hare_cli.resident.operations import perform
+from hare_cli.settings import Settings
+
+BATTERY = "We agreed to switch the backlight off after five seconds, so that the remote's battery lasts a month.\n"
+GARDEN = "Plant the tulip bulbs in October, and water the roses only at dawn.\n"
+INVOICE = "The invoice for the kitchen extension is due on the first of March.\n"
+
+_WORDS = (
+    "river market window teacher signal harbour copper winter letter engine forest museum ticket ladder pepper valley "
+    "carries follows opens measures paints repairs counts visits hides builds quiet narrow bright early heavy café"
+)
+
+
+def prose(seed, lines):
+    rng, words = random.Random(seed), _WORDS.split()
+    sentences = (" ".join(rng.choices(words, k=rng.randint(5, 18))).capitalize() for _ in range(lines))
+    return "".join(sentence + rng.choice([".\n", ".\n", ",\n", ".\n\n"]) for sentence in sentences)
+
+
+def write(path, content):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return path
+
+
+def append(path, content):
+    with path.open("ab") as file:
+        file.write(content.encode() if isinstance(content, str) else content)
+
+
+def wait_for(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "timed out"
+        time.sleep(0.02)
+    return result
+
+
+def names(hits):
+    return [os.path.basename(hit["path"]) for hit in hits]
+
+
+class App:
+    """The operations, in this process, on models that all tests share."""
+
+    def __init__(self, home, models, settings=None):
+        self.home, self.models, self.settings = Home(home), models, settings or Settings()
+        self.events = []
+        self.restart()
+
+    def restart(self):
+        self.library = Library(self.home, self.settings)
+        self.library.models = self.models
+
+    def call(self, operation, job=None, **arguments):
+        result = perform(self.library, operation, arguments, job or Job(self.events.append))
+        return json.loads(json.dumps(result))
+
+    def index(self, *paths, **options):
+        return self.call("index", paths=[str(path) for path in paths], **options)
+
+    def tail(self, *paths, **options):
+        return self.call("tail", files={str(path): str(path) for path in paths}, **options)
+
+    def answer(self, text, **options):
+        return self.call("query", text=text, **options)
+
+    def query(self, text, **options):
+        return self.answer(text, **options)["hits"]
+
+    def keyword(self, text, **options):
+        return self.query(text, mode="keyword", **options)
+
+    def status(self, path=None):
+        return self.call("status", path=path and str(path))
+
+    @property
+    def notes(self):
+        return [event["text"] for event in self.events if event["event"] == "note"]
+
+    @property
+    def current(self):
+        return self.library.find(Choice())
+
+    def files(self):
+        store = self.current.store
+        store.sync()
+        return sorted(record.path for record in store.files.all() if not record.skipped)
+
+    def snapshot(self):
+        """Every chunk in the table, whether or not a file still owns it."""
+        store = self.current.store
+        store.sync()
+        paths = {doc: record.path for doc, record in store.files.by_doc.items()}
+        rows = from_arrow(store.table.select("record IS NULL", [*ROW_COLUMNS, "vector"]))
+        entries = [((paths.get(row.doc, "orphan"), row.number), row.chunk, row.vector) for row in rows]
+        return sorted(entries, key=lambda entry: entry[0])
+
+    @contextmanager
+    def running(self, operation, ready, **arguments):
+        """An operation on a thread, from its `ready` event until the block ends. Yields its events."""
+        events, failures = [], []
+        job = Job(events.append)
+
+        def run():
+            try:
+                with suppress(Cancelled):
+                    self.call(operation, job, **arguments)
+            except BaseException as error:
+                failures.append(error)
+
+        thread = threading.Thread(target=run)
+        thread.start()
+        try:
+            wait_for(lambda: failures or any(event["event"] == ready for event in events))
+            if not failures:
+                yield events
+        finally:
+            job.cancelled.set()
+            thread.join()
+            if failures:
+                raise failures[0]
+
+
+def cosine(a, b):
+    a, b = np.asarray(a, np.float64), np.asarray(b, np.float64)
+    return a @ b / np.linalg.norm(a) / np.linalg.norm(b)
+
+
+def same_index(one, other):
+    return [entry[:2] for entry in one] == [entry[:2] for entry in other] and all(
+        a is not None and b is not None and cosine(a, b) >= 0.9999
+        for (_, _, a), (_, _, b) in zip(one, other, strict=True)
+    )
+
+
+def assert_same_index(one, other):
+    assert [entry[:2] for entry in one] == [entry[:2] for entry in other]
+    assert min((cosine(a[2], b[2]) for a, b in zip(one, other, strict=True)), default=1) >= 0.9999
+
+
+def obey_permissions():
+    """For a child process: root, as in a container, would otherwise read any file."""
+    if os.geteuid() == 0:
+        for capability in (1, 2):  # CAP_DAC_OVERRIDE, CAP_DAC_READ_SEARCH
+            assert ctypes.CDLL(None).prctl(24, capability, 0, 0, 0) == 0  # PR_CAPBSET_DROP
+
+
+class Cli:
+    """The command, as a user runs it."""
+
+    def __init__(self):
+        self.started = []
+
+    @staticmethod
+    def command(*arguments):
+        return [sys.executable, "-P", "-m", "hare_cli", *map(str, arguments)]
+
+    def run(self, *arguments, status=0, **options):
+        options = {"capture_output": True, "text": True, "errors": "surrogateescape", "timeout": 180, **options}
+        done = subprocess.run(self.command(*arguments), **options)
+        assert status in (None, done.returncode), done.stderr
+        assert "Traceback" not in str(done.stderr)
+        return done
+
+    def json(self, *arguments, **options):
+        return [json.loads(line) for line in self.run(*arguments, "--json", **options).stdout.splitlines()]
+
+    def fails(self, *arguments, **options):
+        """The one line that it printed."""
+        done = self.run(*arguments, status=2, **options)
+        assert not done.stdout
+        [line] = done.stderr.splitlines()
+        return line
+
+    def start(self, *arguments, **options):
+        self.started.append(Running(self.command(*arguments), **options))
+        return self.started[-1]
+
+    def close(self):
+        for running in self.started:
+            running.kill()
+            running.wait()
+        self.run("stop")
+
+
+class Running(subprocess.Popen):
+    def __init__(self, command, **options):
+        pipe = subprocess.PIPE
+        super().__init__(command, stdin=pipe, stdout=pipe, stderr=pipe, text=True, **options)
+        self.lines, self.messages = queue.Queue(), []
+        self.readers = [
+            threading.Thread(target=lambda: [self.lines.put(line) for line in self.stdout], daemon=True),
+            threading.Thread(target=lambda: [self.messages.append(line) for line in self.stderr], daemon=True),
+        ]
+        for reader in self.readers:
+            reader.start()
+
+    def said(self, words):
+        return wait_for(lambda: any(words in line for line in self.messages))
+
+    def next_json(self):
+        return json.loads(self.lines.get(timeout=60))
+
+    def ended(self):
+        status = self.wait(60)
+        for reader in self.readers:
+            reader.join()
+        return status
