@@ -13,12 +13,13 @@ from collections.abc import Iterator
 from contextlib import closing, suppress
 from typing import Any
 
+import pptx
 import pypdfium2
 import xberg
 
 from hare_cli import limits
 
-from .encoding import encoding_of
+from . import webpage
 from .kinds import UNITS, extension, is_compressed
 from .skip import Skip
 
@@ -43,12 +44,20 @@ def read_pages(path: str) -> Pages:
     if suffix == "ipynb":
         return _notebook(json.loads(data))
     if suffix in ("html", "htm", "xhtml"):
-        # The mark outranks whatever encoding the page declares.
-        data = data.decode(encoding_of(data), "replace").removeprefix("\ufeff").encode("utf-8-sig")
-        suffix = "html"
-    elif suffix not in ("rtf", "eml"):
+        return iter([(None, None, webpage.text_of(data))])
+    if suffix not in ("rtf", "eml"):
         _check_archive(data)
-    return _other(data, suffix)
+    return _slides(data) if suffix == "pptx" else _other(data, suffix)
+
+
+def _slides(data: bytes) -> Pages:
+    """xberg puts speaker's notes on the wrong slides."""
+    for number, slide in enumerate(pptx.Presentation(io.BytesIO(data)).slides, 1):
+        paragraphs = (p.xpath("*/a:t/text() | a:br") for p in slide.element.xpath(".//a:p"))
+        lines = ["".join(part if isinstance(part, str) else "\n" for part in parts) for parts in paragraphs]
+        if slide.has_notes_slide and (notes := slide.notes_slide.notes_text_frame):
+            lines += ["", notes.text.replace("\v", "\n")]
+        yield number, None, "\n".join(lines)
 
 
 def _pdf(data: bytes) -> Pages:
@@ -108,8 +117,7 @@ def _other(data: bytes, suffix: str) -> Pages:
         text = page.content
         if UNITS.get(suffix) == "sheet":
             text = _TABLE_RULE.sub("", text.replace(f"## {page.sheet_name}\n\n", "", 1))
-        notes = page.speaker_notes or ""
-        yield page.page_number, page.sheet_name, _IMAGE.sub(r"\1", text if notes in text else f"{text}\n\n{notes}")
+        yield page.page_number, page.sheet_name, _IMAGE.sub(r"\1", text)
     if not document.pages:
         yield None, None, _IMAGE.sub(r"\1", document.content)
 

@@ -34,11 +34,15 @@ class Record(NamedTuple):
     recent: Recent = ()
     state: int | None = None  # the context of the last closed chunk, which names the saved state
     waiting: tuple[Span, ...] = ()  # chunks with no vector yet
-    midway: int | None = None  # names the state where encoding paused
+    pauses: tuple[tuple[int, int], ...] = ()  # for a waiting span: its start, and the context that names its state
 
     @property
     def waiting_chunks(self) -> int:
         return sum(end - start for start, end in self.waiting)
+
+    def with_waiting(self, waiting: tuple[Span, ...], pauses: Iterable[tuple[int, int]]) -> "Record":
+        starts = {start for start, _ in waiting}
+        return self._replace(waiting=waiting, pauses=tuple(sorted({pause for pause in pauses if pause[0] in starts})))
 
     def holds_same_text(self, other: "Record") -> bool:
         return (self.doc, self.size) == (other.doc, other.size)
@@ -54,6 +58,7 @@ class Record(NamedTuple):
             resume=Resume(Mark(*raw.resume[0]), raw.resume[1]),
             recent=tuple((a, b) for a, b in raw.recent),
             waiting=tuple((a, b) for a, b in raw.waiting),
+            pauses=tuple((a, b) for a, b in raw.pauses),
         )
 
 

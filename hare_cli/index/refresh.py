@@ -164,8 +164,10 @@ def _commit(index: Index, updates: list[Update], report: Report, job: Job) -> li
 
         records, dropped = [], []
         for update, current in accepted:
-            record = update.record
-            record = record._replace(waiting=_waiting(update, current), midway=current and current.midway)
+            pauses = list(current.pauses) if current else []
+            if current and current.state is not None:  # The appended chunks will start from it.
+                pauses.append((current.closed, current.state))
+            record = update.record.with_waiting(_waiting(update, current), pauses)
             if record != current:
                 records.append(record)
             dropped += [key_of(record.doc, n) for n in range(record.chunks, current.chunks if current else 0)]

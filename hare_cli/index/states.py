@@ -41,7 +41,7 @@ class States:
         """Keep only what these files resume from, and within the cap, that of the most recently changed."""
         changed: dict[str, int] = {}
         for record in records:
-            for context in (record.state, record.midway):
+            for context in (record.state, *(context for _, context in record.pauses)):
                 if context is not None:
                     name = self._name(context)
                     changed[name] = max(changed.get(name, 0), record.stamp.mtime)

@@ -192,14 +192,13 @@ class Filler:
                 same = record.holds_same_text(piece.record)
                 if not (done := [row for row in piece.done if same or row.number < piece.record.closed]):
                     continue
-                record = record._replace(waiting=without(record.waiting, piece.start, done[-1].number + 1))
-                if piece.state is not None and (last := piece.state_of):
-                    pauses = any(start == last.number + 1 for start, _ in record.waiting)
-                    if pauses or last.context == record.state:  # saved before the commit that needs it
-                        self._index.states.save(last.context, piece.state)
-                    record = record._replace(midway=last.context if pauses else record.midway)
+                last = piece.state_of if piece.state is not None else None
+                pause = [(last.number + 1, last.context)] if last else []
+                waiting = without(record.waiting, piece.start, done[-1].number + 1)
+                records.append(record := record.with_waiting(waiting, (*record.pauses, *pause)))
                 rows += done
-                records.append(record if record.waiting else record._replace(midway=None))
+                if last and piece.state and (last.context == record.state or pause[0] in record.pauses):
+                    self._index.states.save(last.context, piece.state)  # before the commit that needs it
             store.commit(rows, records)
             if self._index.states.overdue:
                 self._index.states.prune(store.files.all())

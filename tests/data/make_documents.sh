@@ -1,0 +1,47 @@
+#!/usr/bin/env bash
+# Writes the sample documents with pandoc and LibreOffice. They are committed, so the tests need neither.
+set -euo pipefail
+out=$(dirname "$(realpath "$0")")/documents
+mkdir -p "$out"
+cd "$(mktemp -d)"
+
+cat > plan.md <<'END'
+# Battery
+
+We will switch the backlight_timer off after five seconds, said the café's owner.
+
+```{=openxml}
+<w:p><w:r><w:br w:type="page"/></w:r></w:p>
+```
+
+# Colour
+
+Yellow tested well with every walrus.[^1]
+
+[^1]: A footnote about an otter.
+END
+sed '/```/,/```/d; /^\[^1/d; s/\[^1\]//' plan.md > slides.md
+printf '\n::: notes\nRemember the badger.\n:::\n' >> slides.md
+pandoc plan.md -o plan.docx
+pandoc slides.md -o "$out/plan.pptx"
+for format in odt rtf epub; do pandoc -s -M title=Plan plan.md -o "$out/plan.$format"; done
+pandoc -s -M title=Plan -M document-css=false plan.md -o "$out/plan.html"
+
+cat > plan.fods <<'END'
+<?xml version="1.0" encoding="UTF-8"?>
+<o:document xmlns:o="urn:oasis:names:tc:opendocument:xmlns:office:1.0"
+  xmlns:office="urn:oasis:names:tc:opendocument:xmlns:office:1.0"
+  xmlns:t="urn:oasis:names:tc:opendocument:xmlns:table:1.0" xmlns:x="urn:oasis:names:tc:opendocument:xmlns:text:1.0"
+  office:mimetype="application/vnd.oasis.opendocument.spreadsheet"><o:body><o:spreadsheet>
+<t:table t:name="Battery"><t:table-row><t:table-cell><x:p>backlight_timer off after five seconds, said the café</x:p></t:table-cell></t:table-row></t:table>
+<t:table t:name="Colour"><t:table-row><t:table-cell><x:p>Yellow tested well with every walrus.</x:p></t:table-cell></t:table-row></t:table>
+</o:spreadsheet></o:body></o:document>
+END
+sed -i 's/<o:document/<office:document/; s/o:document>/office:document>/' plan.fods
+soffice --headless --convert-to xlsx --outdir "$out" plan.fods
+soffice --headless --convert-to docx --outdir "$out" plan.docx
+soffice --headless --convert-to pdf --outdir "$out" plan.docx
+cp plan.docx locked.docx
+soffice --headless --convert-to \
+  'pdf:writer_pdf_Export:{"EncryptFile":{"type":"boolean","value":"true"},"DocumentOpenPassword":{"type":"string","value":"x"}}' \
+  --outdir "$out" locked.docx
