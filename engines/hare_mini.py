@@ -36,7 +36,7 @@ class HareMini(Tokens):
         self._encoder = Encoder(checkpoint.load_strictly(AutoModel, base, add_pooling_layer=False), config)
         layers = {name.removeprefix("layers."): tensor for name, tensor in load_file(weights_file).items()}
         self._encoder.layers.load_state_dict(layers)
-        self._encoder.to(device)
+        self._encoder.to(device, torch.float16 if device.type == "cuda" else torch.float32)
         self._device = device
 
         super().__init__(Tokenizer.from_file(str(base / "tokenizer.json")), CHUNK_TOKENS)
@@ -46,7 +46,7 @@ class HareMini(Tokens):
         self.weights = f"{config.revision[:12]}+{checkpoint.hash_files([weights_file])[:16]}"
         self.width = self._encoder.width
         self.memory = config.memory
-        self.batch_tokens = 832 if device.type == "cpu" else 65536
+        self.batch_tokens = 1024 if device.type == "cpu" else 32768
 
     @torch.inference_mode()
     def encode(self, runs: Sequence[Run]) -> list[Encoded]:
@@ -68,7 +68,11 @@ class HareMini(Tokens):
         return self._token_vectors(x[packing.chunk_bounds[-2] :], text, 0)
 
     def _forward(self, runs: Sequence[Run]) -> tuple[Tensor, Packing, Tensor]:
-        ids = [[self._ids(text) for text in run.texts] for run in runs]
+        texts = [text for run in runs for text in run.texts]
+        tokenized = iter(self._tokenizer.encode_batch_fast(texts, add_special_tokens=False))
+        ids = [
+            [[self._open, *next(tokenized).ids[: self.chunk_tokens], self._close] for _ in run.texts] for run in runs
+        ]
         states = np.zeros((len(runs), *self._encoder.state_shape), np.float32)
         for state, run in zip(states, runs, strict=True):
             if run.state is not None:
@@ -76,7 +80,3 @@ class HareMini(Tokens):
         packing = Packing(ids, self._device)
         x, after = self._encoder(packing, torch.from_numpy(states).to(self._device))
         return x, packing, after
-
-    def _ids(self, text: str) -> list[int]:
-        ids = self._tokenizer.encode(text, add_special_tokens=False).ids
-        return [self._open, *ids[: self.chunk_tokens], self._close]

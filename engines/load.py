@@ -8,6 +8,8 @@ from .spec import Device, EngineError, Spec
 def load(spec: Spec, device: Device, say: checkpoint.Say) -> Engine:
     checkpoint.quiet_libraries()
     place = checkpoint.pick_device(device)
+    if (spec.engine, device, place.type) == ("hare-mini", "auto", "mps"):  # Its scan has no kernel there.
+        place = checkpoint.pick_device("cpu")
     if spec.dims is not None and spec.engine != "hare":
         raise EngineError(f"--dims is for the hare engine: {spec.engine} was not trained for shortened vectors")
     if spec.dims not in (None, 64, 128, 256, 768):

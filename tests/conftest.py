@@ -25,7 +25,7 @@ def models():
 
 @pytest.fixture(scope="session")
 def engine(models):
-    return models.engine(Spec(), "auto", print)
+    return models.engine(Spec(), "cpu", print)
 
 
 @pytest.fixture

@@ -1,3 +1,4 @@
+import copy
 import json
 import random
 from pathlib import Path
@@ -48,6 +49,13 @@ def test_it_forgets_within_the_memory_that_its_config_claims(engine, line):
     needed = int(np.searchsorted(np.cumsum(counts[-2::-1]), engine.memory)) + 1
     far, near = engine.encode([Run([BATTERY * 9, GARDEN * 9, *chunks]), Run(chunks[-needed - 1 :])])
     assert cosine(far.vectors[-1], near.vectors[-1]) > 0.99995
+
+
+def test_half_precision_as_on_a_gpu_stays_within_the_first_promise(engine):
+    half, run = copy.deepcopy(engine), Run([prose(0, 8), BATTERY])
+    half._encoder.half()
+    pairs = zip(half.encode([run])[0].vectors, engine.encode([run])[0].vectors, strict=True)
+    assert min(cosine(*pair) for pair in pairs) > 0.9999
 
 
 def test_padded_attention_equals_packed_attention():

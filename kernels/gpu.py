@@ -1,0 +1,135 @@
+"""The RWKV-7 scan in Triton.
+
+A step is affine in the state, so a stretch of tokens acts as S -> S A + B. That
+lets one long sequence fill the GPU. It is cut into segments, and then:
+
+1. every segment but the last finds its A and B, all at once;
+2. a short serial pass chains them into each segment's starting state;
+3. every segment runs from its own start, all at once.
+
+Sequences no longer than a segment, such as the backward scan's, need only step 3.
+"""
+
+from collections.abc import Callable, Sequence
+from itertools import accumulate, pairwise
+from typing import Any
+
+import torch
+import triton
+import triton.language as tl
+from torch import Tensor
+
+from .reference import Steps, check
+
+SEGMENT = 256
+ROWS = 16  # value channels don't interact, so each program takes this many
+
+jit: Callable[[Callable[..., None]], Any] = triton.jit
+
+
+@jit
+def run_segments(
+    r: tl.tensor,
+    w: tl.tensor,
+    k: tl.tensor,
+    v: tl.tensor,
+    p: tl.tensor,
+    q: tl.tensor,
+    y: tl.tensor,
+    states: tl.tensor,
+    segments: tl.tensor,
+    heads: tl.constexpr,
+    size: tl.constexpr,
+    rows: tl.constexpr,
+    reverse: tl.constexpr,
+    summarise: tl.constexpr,
+) -> None:
+    """`segments` is [segment, (first token, length, is last)].
+
+    To summarise, `states` is [segment, head, 2 * size, size] and receives B above
+    A: B grows from zero, and A from the identity with nothing written. Otherwise
+    it is [segment, head, size, size], and goes from each start to each end.
+    """
+    segment, head = tl.program_id(0).to(tl.int64), tl.program_id(1)
+    row, column = tl.program_id(2) * rows + tl.arange(0, rows), tl.arange(0, size)
+    first, length = tl.load(segments + 3 * segment), tl.load(segments + 3 * segment + 1)
+    if summarise:
+        place = states + ((segment * heads + head) * 2 * size + row[:, None]) * size + column[None, :]
+        state = (row[:, None] - size == column[None, :]).to(tl.float32)
+        length *= 1 - tl.load(segments + 3 * segment + 2)
+    else:
+        place = states + ((segment * heads + head) * size + row[:, None]) * size + column[None, :]
+        state = tl.load(place)
+    at = (first * heads + head) * size
+    while length > 0:
+        value = tl.load(v + at + row, mask=row < size, other=0.0).to(tl.float32)
+        recalled = tl.sum(state * tl.load(p + at + column).to(tl.float32)[None, :], 1)
+        state *= tl.load(w + at + column).to(tl.float32)[None, :]
+        state -= recalled[:, None] * tl.load(q + at + column).to(tl.float32)[None, :]
+        state += value[:, None] * tl.load(k + at + column).to(tl.float32)[None, :]
+        if not summarise:
+            read = tl.sum(state * tl.load(r + at + column).to(tl.float32)[None, :], 1)
+            tl.store(y + at + row, read.to(y.dtype.element_ty))
+        at += -heads * size if reverse else heads * size
+        length -= 1
+    tl.store(place, state)
+
+
+@jit
+def chain_segments(
+    initial: tl.tensor,
+    summaries: tl.tensor,
+    starts: tl.tensor,
+    owned: tl.tensor,
+    heads: tl.constexpr,
+    size: tl.constexpr,
+    rows: tl.constexpr,
+) -> None:
+    """Fill `starts` for segments owned[n]:owned[n + 1] of each sequence n."""
+    sequence, head = tl.program_id(0).to(tl.int64), tl.program_id(1)
+    column = tl.arange(0, size)
+    tile = (tl.program_id(2) * rows + tl.arange(0, rows))[:, None] * size + column[None, :]
+    state = tl.load(initial + (sequence * heads + head) * size * size + tile)
+    segment, end = tl.load(owned + sequence), tl.load(owned + sequence + 1)
+    while segment < end:
+        tl.store(starts + (segment * heads + head) * size * size + tile, state)
+        summary = summaries + (segment * heads + head) * 2 * size * size
+        a = tl.load(summary + (size + column[:, None]) * size + column[None, :])
+        state = tl.dot(state, a, input_precision="ieee") + tl.load(summary + tile)
+        segment += 1
+
+
+def scan(steps: Steps, bounds: Sequence[int], state: Tensor, reverse: bool = False) -> tuple[Tensor, Tensor]:
+    """`reference.scan`, for steps of any float type and a float32 state."""
+    check(steps, bounds, state)
+    _, heads, size = steps.r.shape
+    if size not in (16, 32, 64, 128):
+        raise ValueError(f"the head size must be 16, 32, 64 or 128, not {size}")
+    plans = [_segments(start, end, reverse) for start, end in pairwise(bounds)]
+    segments = torch.tensor([segment for plan in plans for segment in plan], device=state.device)
+    inputs = [step.contiguous() for step in steps]
+    y = torch.empty_like(inputs[0])
+    shape = {"heads": heads, "size": size, "rows": ROWS}
+
+    def run(states: Tensor, summarise: bool) -> None:
+        grid = len(segments), heads, states.shape[2] // ROWS
+        run_segments[grid](*inputs, y, states, segments, **shape, reverse=reverse, summarise=summarise, num_warps=1)
+
+    if len(segments) == len(plans):
+        run(final := state.clone(memory_format=torch.contiguous_format), False)
+        return y, final
+    owned = torch.tensor([0, *accumulate(map(len, plans))], device=state.device)
+    run(summaries := state.new_empty(len(segments), heads, 2 * size, size), True)
+    starts = state.new_empty(len(segments), heads, size, size)
+    chain_segments[len(plans), heads, size // ROWS](state.contiguous(), summaries, starts, owned, **shape)
+    run(starts, False)
+    return y, starts[owned[1:] - 1]
+
+
+def _segments(start: int, end: int, reverse: bool) -> list[tuple[int, int, int]]:
+    """In the order of the scan. An empty sequence gets one, to carry its state."""
+    length = end - start
+    return [
+        (end - 1 - done if reverse else start + done, min(SEGMENT, length - done), int(done + SEGMENT >= length))
+        for done in range(0, max(length, 1), SEGMENT)
+    ]

@@ -1,0 +1,61 @@
+"""Run by test_triton.py in a process of its own, since Triton reads TRITON_INTERPRET on import."""
+
+import sys
+from itertools import accumulate, product
+
+import torch
+import triton
+from test_scan import exact, random_steps
+
+from hare_cli.kernels import cpu, gpu
+from hare_cli.kernels.reference import Steps
+
+DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
+
+
+def scan(steps, bounds, state, reverse=False):
+    y, final = gpu.scan(Steps(*(step.to(DEVICE) for step in steps)), bounds, state.to(DEVICE), reverse)
+    return y.float().cpu(), final.cpu()
+
+
+def agreement():
+    gpu.SEGMENT = 8  # The interpreter is slow, and short segments take the same paths.
+    for size, lengths, reverse in product([32, 64], [[1, 8, 3], [19, 0, 9, 2]], [False, True]):
+        steps, bounds = random_steps(sum(lengths), 2, size), [0, *accumulate(lengths)]
+        state = torch.randn(len(lengths), 2, size, size)
+        untouched = state.clone()
+        expected = exact(steps, bounds, state, reverse)
+        torch.testing.assert_close(scan(steps, bounds, state, reverse), expected, atol=2e-4, rtol=1e-4)
+        assert torch.equal(state, untouched)
+
+    steps, zero = random_steps(20, 1, 32), torch.zeros(1, 1, 32, 32)
+    halves = Steps(*(step if step is steps.w else step.half() for step in steps))
+    torch.testing.assert_close(scan(halves, [0, 20], zero), exact(halves, [0, 20], zero, False), atol=1e-3, rtol=2e-3)
+
+    # A state saved by either kernel resumes on the other.
+    for first, second in ((cpu.scan, scan), (scan, cpu.scan)):
+        _, state = first(Steps(*(step[:11] for step in steps)), [0, 11], zero)
+        _, final = second(Steps(*(step[11:] for step in steps)), [0, 9], state)
+        torch.testing.assert_close(final, exact(steps, [0, 20], zero, False)[1], atol=2e-4, rtol=1e-4)
+
+
+def compilation():
+    def build(kernel, capability, warps, pointers, **constants):
+        signature = {
+            name: "constexpr" if name in constants else pointers.get(name, "*fp32") for name in kernel.arg_names
+        }
+        target = triton.backends.compiler.GPUTarget("cuda", capability, 32)
+        built = triton.compile(triton.compiler.ASTSource(kernel, signature, constants), target, {"num_warps": warps})
+        assert f"sm_{capability}" in built.asm["ptx"]
+        assert built.asm["cubin"]
+
+    for capability, size in product([80, 90], [32, 64]):
+        shape = {"heads": 12, "size": size, "rows": gpu.ROWS}
+        build(gpu.chain_segments, capability, 4, {"owned": "*i64"}, **shape)
+        for reverse, summarise in product([False, True], repeat=2):
+            pointers = {"segments": "*i64", **dict.fromkeys("rkvpqy", "*fp16")}
+            build(gpu.run_segments, capability, 1, pointers, **shape, reverse=reverse, summarise=summarise)
+
+
+if __name__ == "__main__":
+    {"agreement": agreement, "compilation": compilation}[sys.argv[1]]()
