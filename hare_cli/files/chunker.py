@@ -22,7 +22,7 @@ _ATOM = re.compile(r"(?=.)[^ \t\n,;。！？，、；]{0,32}+[,;。！？，、�
 _SENTENCE_END = re.compile(r"([.!?][\"'”’)\]]*[ \t]+|[。！？][ \t]*)\Z")
 _INSIDE_WORD, _WORD, _CLAUSE, _LINE, _SENTENCE, _SENTENCE_AND_LINE, _PARAGRAPH = range(7)
 _HASHED_ATOMS = 24
-_CACHED_ATOMS = 400_000
+_CACHED_ATOMS = 600_000
 
 # An atom's facts share one integer, which makes a text's facts one dictionary pass: (shift, mask).
 _HASH, _BREAK, _CHARACTERS, _BYTES, _TOKENS = (0, 2**32 - 1), (32, 7), (35, 127), (42, 255), (50, 511)

@@ -43,8 +43,10 @@ def sample_after(file: IO[bytes], ascii_bytes: int, size: int) -> bytes:
 def encoding_of(sample: bytes) -> str:
     """The name of a codec that can start on any line."""
     sample = _MAYBE_CUT.sub(b"", sample if b"\0" in sample else sample.translate(None, _TERMINAL_CODES))
-    found = chardet.detect(sample, max_bytes=len(sample) + 1, compat_names=False, include_encodings=_ENCODINGS)
-    name = "utf-8" if sample.isascii() and b"\0" not in sample else found["encoding"] or "utf-8"
+    if sample.isascii() and b"\0" not in sample:
+        return "utf-8"
+    found = chardet.detect(sample, max_bytes=len(sample), compat_names=False, include_encodings=_ENCODINGS)
+    name = found["encoding"] or "utf-8"
     if name in ("utf-16", "utf-32"):
         return f"{name}-le" if sample.startswith(codecs.BOM_UTF16_LE) else f"{name}-be"
     return name.removesuffix("-sig")

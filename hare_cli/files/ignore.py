@@ -31,8 +31,6 @@ class Patterns:
                         self._patterns.append((line.rstrip(), "/" in line.rstrip("/ "), pattern.regex))
 
     def last_match(self, path: str, is_folder: bool) -> str | None:
-        if not self._patterns:
-            return None
         relative = normalise(path[len(self._prefix) :]).replace("\n", "\0")  # A newline would stop `.` and `$`.
         name, slash = relative.rpartition("/")[2], "/" if is_folder else ""
         for line, anchored, regex in self._patterns:
@@ -48,13 +46,13 @@ class Patterns:
 @dataclass(frozen=True)
 class Rules:
     hidden: bool
-    exclude: Patterns
+    exclude: Patterns | None
     layers: tuple[Patterns, ...] = ()  # nearest first
 
     @classmethod
     def at_root(cls, root: str, folder: Folder) -> "Rules":
         """Inside a repository, its ignore files above `root` apply too, unless they would leave `root` out."""
-        own = rules = cls(folder.hidden, Patterns(root, folder.exclude))
+        own = rules = cls(folder.hidden, Patterns(root, folder.exclude) if folder.exclude else None)
         above = list(upwards(root))
         top = next((n for n, path in enumerate(above) if os.path.lexists(f"{path}/.git")), 0)
         for n in range(top, 0, -1):
@@ -77,15 +75,15 @@ class Rules:
 
     def why_not(self, path: str, is_folder: bool) -> Skip | None:
         name = path.rpartition("/")[2]
-        if not is_folder and has_secret_name(path):
+        if not is_folder and has_secret_name(path, name):
             return Skip("secret", "its name suggests a key or credentials; name the file itself to index it")
         if name in _NEVER:
             return Skip("hidden", "it belongs to version control")
         if name.startswith(".") and not self.hidden:
             return Skip("hidden", "its name starts with a dot; --hidden includes such names")
-        if (pattern := self.exclude.last_match(path, is_folder)) and not pattern.startswith("!"):
+        if self.exclude and (pattern := self.exclude.last_match(path, is_folder)) and not pattern.startswith("!"):
             return Skip("excluded", f"by --exclude {pattern}")
-        return self._ignored(path, is_folder)
+        return self._ignored(path, is_folder) if self.layers else None
 
     def _ignored(self, path: str, is_folder: bool) -> Skip | None:
         for layer in self.layers:

@@ -8,11 +8,12 @@ from dataclasses import dataclass, field
 from .ignore import IGNORE_FILES, Rules
 from .selection import Selection, inside, is_under, upwards
 from .skip import Skip
+from .source import Stamp
 
 
 @dataclass
 class Survey:
-    found: dict[str, os.stat_result] = field(default_factory=dict)
+    found: dict[str, Stamp] = field(default_factory=dict)
     skipped: dict[str, Skip] = field(default_factory=dict)  # a folder counts once
     unreachable: dict[str, str] = field(default_factory=dict)  # why; what the index holds under these stays
     identities: dict[str, list[int]] = field(default_factory=dict)  # of the named folders that hold something
@@ -140,7 +141,7 @@ class _Walk:
             self._unreadable(path, error)
             return
         if stat.S_ISREG(status.st_mode):
-            self.result.found[path] = status
+            self.result.found[path] = Stamp.of(status)
         elif stat.S_ISLNK(status.st_mode):
             self.result.skipped[path] = Skip("link", "links are not followed; name it to index what it points to")
         else:

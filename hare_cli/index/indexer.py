@@ -7,7 +7,8 @@ from hare_cli.job import Job
 
 from . import upkeep
 from .index import Index
-from .refresh import Report, refresh
+from .refresh import refresh
+from .report import Report
 from .vectors import Filler
 
 _LONG_WAIT_SECONDS = 600
@@ -39,34 +40,28 @@ class Progress:
 
     def __init__(self, filler: Filler, job: Job) -> None:
         self._filler, self._job = filler, job
-        self._done_before, self._seconds, self._estimated = 0, 0.0, False
+        self._first_step: tuple[float, int] | None = None  # its end; it may have loaded the model too
+        self._estimated = False
 
     def run(self) -> None:
-        self._report()
+        self._job.emit(
+            "progress", phase="encoding", done=0, total=sum(r.waiting_chunks for r in self._filler.waiting())
+        )
         while self.step():
             pass
 
     def step(self, interrupted: Callable[[], bool] = lambda: False) -> bool:
-        started, chunks = time.monotonic(), self._filler.chunks
-        if not self._filler.step(interrupted):
-            self._done_before = self._filler.chunks
+        filler = self._filler
+        if not filler.step(interrupted):
             return False
-        left = self._report()
-        if chunks and not self._estimated:  # The first step also loads the model.
-            self._seconds += time.monotonic() - started
-            if self._seconds > 3:
-                self._estimated = True
-                wait = left * (time.monotonic() - started) / max(1, self._filler.chunks - chunks)
-                if wait > _LONG_WAIT_SECONDS:
-                    length = f"{wait / 3600:.1f} hours" if wait > 5400 else f"{wait / 60:.0f} minutes"
-                    self._job.say(
-                        f"encoding {left:,} passages will take about {length}. "
-                        "Keyword search works already, and Ctrl-C loses nothing"
-                    )
+        self._job.emit("progress", phase="encoding", done=filler.chunks, total=filler.chunks + filler.left)
+        since, chunks = self._first_step = self._first_step or (time.monotonic(), filler.chunks)
+        if not self._estimated and filler.chunks > chunks and (elapsed := time.monotonic() - since) > 3:
+            self._estimated = True
+            if (wait := filler.left * elapsed / (filler.chunks - chunks)) > _LONG_WAIT_SECONDS:
+                length = f"{wait / 3600:.1f} hours" if wait > 5400 else f"{wait / 60:.0f} minutes"
+                self._job.say(
+                    f"encoding {filler.left:,} passages will take about {length}. "
+                    "Keyword search works already, and Ctrl-C loses nothing"
+                )
         return True
-
-    def _report(self) -> int:
-        left = sum(record.waiting_chunks for record in self._filler.waiting())
-        done = self._filler.chunks - self._done_before
-        self._job.emit("progress", phase="encoding", done=done, total=done + left)
-        return left

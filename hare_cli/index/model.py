@@ -1,7 +1,5 @@
 """Runs every engine on one thread, and lets urgent work go ahead of bulk encoding."""
 
-import ctypes
-import platform
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -11,24 +9,19 @@ from typing import ParamSpec, TypeVar
 from hare_cli.engines.protocol import Engine
 from hare_cli.engines.spec import Device, Spec
 
+from . import memory
+
 P = ParamSpec("P")
 T = TypeVar("T")
 
 _LONGEST_WAIT = 5.0  # seconds; after that bulk work gets one batch in, so that nothing starves
 
 
-def _keep_freed_memory() -> None:
-    """glibc hands each batch's tensors back to the system, and faulting them in again costs a twentieth of the time."""
-    if platform.libc_ver()[0] == "glibc":
-        trim_threshold, top_pad, mmap_threshold = -1, -2, -3
-        for option, megabytes in {trim_threshold: 64, top_pad: 16, mmap_threshold: 16}.items():
-            ctypes.CDLL(None).mallopt(option, megabytes << 20)
-
-
 class Models:
     """One thread means one team of torch and Numba workers, where several would fight over the cores."""
 
     def __init__(self) -> None:
+        memory.reuse_freed()
         self._thread = ThreadPoolExecutor(1, "model")
         self._engines: dict[tuple[Spec, Device], Engine] = {}
         self._urgent = 0
@@ -39,7 +32,6 @@ class Models:
             from hare_cli.engines.load import load
 
             if reload or (spec, device) not in self._engines:
-                _keep_freed_memory()
                 engine = load(spec, device, say)
                 self._engines[spec, device] = self._engines[engine.spec, device] = engine
             return self._engines[spec, device]

@@ -17,7 +17,7 @@ from .rows import Row, key_of
 
 Outcome = Literal["added", "updated", "resumed", "unchanged", "skipped"]
 
-COMMIT_ROWS = 3000
+COMMIT_ROWS = 5000  # a full fragment, which compaction need not rewrite
 FULL_CHECK_SECONDS = 30.0
 _SHORTCUT_BYTES = 16 << 20  # Hashing less than this costs too little to be worth avoiding.
 _EDGE_BYTES = 4096
@@ -45,7 +45,7 @@ class Witness(NamedTuple):
 def read_file(
     index: Index, path: str, job: Job, named: bool, witnesses: dict[str, Witness] | None = None
 ) -> Iterator[Update]:
-    """Raises OSError if the file can't be read. Each update must be committed before the next is taken."""
+    """Raises OSError if the file can't be read. Each update builds on the one before."""
     base = index.store.files.by_path.get(path)
     with Source(path) as source:
         serial = base.serial + 1 if base else 0

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from hare_cli.files.selection import upwards
 from hare_cli.files.skip import Skip
-from hare_cli.files.source import Stamp
 from hare_cli.files.walk import survey
 from hare_cli.job import Job, Message
 
@@ -77,9 +76,9 @@ def _counts(index: Index, scopes: list[str], job: Job) -> Message:
     files = survey(index.selection(), scopes, str(index.home.path), job.check)
     records = {record.path: record for record in index.store.files.under(scopes)}
     skipped, behind = files.skipped, 0
-    for path, status in files.found.items():
+    for path, stamp in files.found.items():
         record = records.get(path)
-        if record and record.complete and record.stamp == Stamp.of(status):
+        if record and record.complete and record.stamp == stamp:
             if record.skipped:
                 skipped[path] = Skip(*record.skipped)
         elif os.access(path, os.R_OK):

@@ -8,6 +8,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from . import memory
 from .catalogue import Catalogue
 from .locks import turn
 from .record import Record
@@ -42,6 +43,14 @@ class Store:
                 self._load()
                 self.version = version
 
+    def reopen(self) -> None:
+        """Drop LanceDB's caches, which hold on to replaced indexes and would hide damage."""
+        table = Table(self.folder)
+        with self._loading:
+            if not self._table or table.inode != self._table.inode:
+                self.version = -1
+            self._table = table
+
     def close(self) -> None:
         """Drop every cache: the next use reads the disk afresh."""
         with self._loading:
@@ -70,6 +79,8 @@ class Store:
     def commit(self, rows: Sequence[Row], records: Sequence[Record], drop_keys: Sequence[int] = ()) -> None:
         if records:
             self.table.upsert(to_arrow(rows, records, self.width), drop_keys)
+            if len(rows) > 1000:
+                memory.release_freed()
             for record in records:
                 self.files.enter(record)
 

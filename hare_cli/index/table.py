@@ -24,7 +24,8 @@ from .rows import among, schema
 T = TypeVar("T")
 
 _FRAGMENT_ROWS = 5000  # bounds what one compaction rewrites
-_CACHE_BYTES = 512 << 20, 32 << 20  # for indexes and for metadata; Lance's defaults are several GB
+_CACHE_BYTES = 256 << 20, 16 << 20  # for indexes and for metadata; Lance's defaults are several GB
+_FTS_MEGABYTES = 32  # the memory that building one part of the full-text index may take
 _PARTITION_ROWS = 1000
 _PROBES = 40
 _READ_TRIES = 4
@@ -56,6 +57,7 @@ def manifests(folder: Path) -> list[Path]:
 
 class Table:
     def __init__(self, folder: Path) -> None:
+        os.environ.setdefault("LANCE_FTS_PARTITION_SIZE", str(_FTS_MEGABYTES))  # `optimize` has no option for it
         self.folder = folder
         self._data = folder / "chunks.lance"
         with _sorting_errors(folder):
@@ -118,7 +120,7 @@ class Table:
 
     def rebuild_indexes(self) -> None:
         """The key and full-text indexes, from the rows alone."""
-        words = FTS(remove_stop_words=False, max_token_length=130, memory_limit=128)
+        words = FTS(remove_stop_words=False, max_token_length=130, memory_limit=_FTS_MEGABYTES)
         with _sorting_errors(self.folder):
             self._table.create_index("key", config=BTree())
             self._table.create_index("terms", config=words)

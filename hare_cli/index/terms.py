@@ -1,6 +1,8 @@
 """What keyword search matches. LanceDB splits at punctuation, folds case and accents, and stems; this does the rest."""
 
 import re
+from functools import lru_cache
+from itertools import filterfalse
 
 TERMINAL_CODES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
@@ -10,7 +12,6 @@ WORD = re.compile(rf"[^\W_{_CJK}]+")
 PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _DOTTED = re.compile(r"(?<![\d.])\d+(?:\.\d+)+")
 _HASH = re.compile(r"(?=[a-f]*\d)[0-9a-f]{8,}", re.IGNORECASE)
-# Finding the few words that need work is most of the cost, so it takes one cheap pass.
 _COMPOUND = re.compile(r"(?<![A-Za-z0-9_])(?![A-Za-z][a-z]*+(?![A-Z0-9_]))[A-Za-z0-9_]{4,80}+")
 
 _STOP_WORDS = frozenset(
@@ -23,8 +24,10 @@ _STOP_WORDS = frozenset(
 def index_terms(text: str) -> str:
     """The text, followed by other forms under which its identifiers, numbers and CJK words are found."""
     text = TERMINAL_CODES.sub(" ", text)
-    extra = [form for name in _COMPOUND.findall(text) for form in _forms(name)]
-    for number in _DOTTED.findall(text):
+    words = text.split()  # Most are plain lower case, and string methods set those aside faster than a pattern can.
+    odd = " ".join([*filterfalse(str.isalpha, words), *filterfalse(str.islower, filter(str.isalpha, words))])
+    extra = [form for name in _COMPOUND.findall(odd) for form in _forms(name)]
+    for number in _DOTTED.findall(odd):
         parts = number.split(".")[:8]
         extra += ["x".join(parts[:count]) for count in range(2, len(parts) + 1)]  # 3.11 finds 3.11.7
     if not text.isascii():
@@ -43,6 +46,7 @@ def query_terms(text: str) -> list[str]:
     return [term for term in unique if term not in _STOP_WORDS] or unique
 
 
+@lru_cache(maxsize=20_000)
 def _forms(name: str) -> list[str]:
     if _HASH.fullmatch(name):
         return [name[:7]]

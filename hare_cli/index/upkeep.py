@@ -7,6 +7,7 @@ from typing import TypeVar
 from hare_cli.home import write_atomically
 from hare_cli.job import Job
 
+from . import memory
 from .index import Index
 from .table import Damaged, Table, manifests
 
@@ -20,7 +21,7 @@ _UNINDEXED_ROWS = 500  # and with each row that the full-text index lacks
 
 def while_busy(index: Index, job: Job) -> None:
     """Between commits. It rewrites the full-text index, so it gets a sixth of the time at most."""
-    if time.monotonic() > index.next_upkeep and _is_due(index, _MOST_VERSIONS, 0.5, 10 * _UNINDEXED_ROWS):
+    if time.monotonic() > index.next_upkeep and _is_due(index, _MOST_VERSIONS, 1, 10 * _UNINDEXED_ROWS):
         tidy(index, job)
 
 
@@ -52,6 +53,8 @@ def tidy(index: Index, job: Job) -> None:
             store.table.build_vector_index(vectors)
             write_atomically(trained_on, str(vectors).encode())
         store.table.compact()
+        store.reopen()
+        memory.release_freed()
         index.states.prune(store.files.all())
         index.next_upkeep = time.monotonic() + 5 * (time.monotonic() - started)
 
@@ -76,9 +79,12 @@ def confirm_sound(index: Index, job: Job) -> None:
 
 def _probe(index: Index) -> None:
     store = index.store
-    store.close()
+    store.reopen()
     store.sync()
-    if store.table.count() != sum(record.chunks + 1 for record in (*store.files.all(), *store.files.retired.values())):
+    files = store.files
+    records = len(files.by_doc) + len(files.retired)
+    chunks = files.chunks + sum(record.chunks for record in files.retired.values())
+    if (len(store.table.select("record IS NOT NULL", ["key"])), store.table.count()) != (records, records + chunks):
         raise Damaged("rows are missing")
     store.table.matches(["a"], "", ["key"], 1)
     store.table.select("key = 0", ["key"])

@@ -11,15 +11,15 @@ from hare_cli.files.selection import inside
 from hare_cli.job import Job
 
 from . import upkeep
+from .commit import BACKLOG_CHUNKS
 from .index import Index
 from .locks import turn
 from .record import Record, without
-from .refresh import BACKLOG_CHUNKS
 from .rows import Row, key_of
 
 _TURN_SECONDS = 4.0
 _TURN_BATCHES = 16
-_TYPICAL_CHUNK_TOKENS = 190
+_TYPICAL_CHUNK_TOKENS, _TYPICAL_CHUNK_BYTES = 190, 800
 
 
 @dataclass
@@ -62,7 +62,8 @@ class Filler:
         self._round: deque[int] = deque()
         self._states: dict[int, bytes] = {}  # from the last step, in case the cache has no room for them
         self._replaying: set[int] = set()
-        self.tokens = self.chunks = 0
+        self.tokens = self.chunks = 0  # encoded
+        self.left = 0  # chunks, counted once a round
 
     def waiting(self) -> list[Record]:
         records = list(self._index.store.files.waiting.values())
@@ -78,8 +79,7 @@ class Filler:
         index.store.sync()
         if not self._round:
             waiting = sorted(self.waiting(), key=lambda record: -record.stamp.mtime)
-            if not waiting:
-                return False
+            self.left = sum(record.waiting_chunks for record in waiting)
             self._round.extend(record.doc for record in waiting if self._span(record))
             if not self._round:
                 return False
@@ -109,7 +109,8 @@ class Filler:
         return None if self._urgent and end - start > BACKLOG_CHUNKS else (start, end)
 
     def _gather(self, engine: Engine) -> list[_Piece]:
-        share = room = max(BACKLOG_CHUNKS, _TURN_BATCHES * engine.batch_tokens // _TYPICAL_CHUNK_TOKENS)
+        share = max(BACKLOG_CHUNKS, _TURN_BATCHES * engine.batch_tokens // _TYPICAL_CHUNK_TOKENS)
+        room = float(share)
         wanted: list[tuple[Record, int, int]] = []
         while self._round and room > 0:
             if (record := self._index.store.files.by_doc.get(self._round.popleft())) and (span := self._span(record)):
@@ -117,7 +118,7 @@ class Filler:
                 if start + share < min(end, record.closed + 1):
                     end = start + share
                 wanted.append((record, start, end))
-                room -= end - start
+                room -= min(end - start, (record.size + 100) / _TYPICAL_CHUNK_BYTES)  # Tiny files come in numbers.
         keys = [key_of(record.doc, n) for record, start, end in wanted for n in range(max(0, start - 1), end)]
         rows = self._index.store.rows(keys)
         return [piece for plan in wanted if (piece := self._piece(engine, rows, *plan))]
@@ -200,5 +201,6 @@ class Filler:
                 if last and piece.state and (last.context == record.state or pause[0] in record.pauses):
                     self._index.states.save(last.context, piece.state)  # before the commit that needs it
             store.commit(rows, records)
+            self.left -= len(rows)
             if self._index.states.overdue:
                 self._index.states.prune(store.files.all())

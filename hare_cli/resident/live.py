@@ -12,7 +12,8 @@ from hare_cli.index import upkeep
 from hare_cli.index.index import Index
 from hare_cli.index.indexer import Progress, read_text
 from hare_cli.index.reading import FULL_CHECK_SECONDS, Witness
-from hare_cli.index.refresh import Report, refresh
+from hare_cli.index.refresh import refresh
+from hare_cli.index.report import Report
 from hare_cli.index.vectors import Filler
 from hare_cli.job import Job, Message
 from hare_cli.search.standing import Standing

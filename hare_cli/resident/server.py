@@ -1,5 +1,6 @@
 """The resident process: one for each home, holding the model and the tables between commands."""
 
+import gc
 import json
 import os
 import signal
@@ -142,6 +143,7 @@ def _listen(requests: BinaryIO, job: Job) -> None:
 
 def main() -> None:
     os.umask(0o077)
+    gc.set_threshold(50_000)  # A catalogue is millions of objects that are never garbage.
     home = Home(sys.argv[1])
     lock = FileLock(home.path / "resident.lock", thread_local=False)
     try:

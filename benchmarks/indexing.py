@@ -1,0 +1,137 @@
+"""The cost of indexing: first time, again, and after a change."""
+
+import statistics
+import subprocess
+import sys
+import time
+from contextlib import suppress
+
+import common
+from common import documents, emptied, hsearch, megabytes_of, report, seconds, using, write_files
+
+from hare_cli.errors import HsearchError
+
+
+def rate(data, work):
+    """End to end, against peers that only encode the very same chunks."""
+    import numpy as np
+    import onnxruntime
+    from huggingface_hub import hf_hub_download
+    from sentence_transformers import SentenceTransformer
+
+    texts = list(documents(data, 0.35, longest=12_000))
+    folder, peer = write_files(work / "rate", texts), SentenceTransformer(common.MINILM, device="cpu")
+
+    def onnx(name):
+        session = onnxruntime.InferenceSession(hf_hub_download("Xenova/all-MiniLM-L6-v2", f"onnx/{name}.onnx"))
+
+        def encode(chunks):
+            chunks = sorted(chunks, key=len)
+            for start in range(0, len(chunks), 8):
+                batch = peer.tokenizer(chunks[start : start + 8], padding=True, return_tensors="np")
+                np.einsum("ntd,nt->nd", session.run(None, dict(batch))[0], batch["attention_mask"])
+
+        return encode
+
+    peers = {"sentence-transformers": peer.encode, "ONNX Runtime": onnx("model"), "ONNX int8": onnx("model_quantized")}
+    times = {name: [] for name in ("hsearch index", *peers)}
+    with using(emptied(work / "home")) as call:
+        call("index", paths=[str(write_files(work / "warm", ["Warm up."]))])
+        for _ in range(3):
+            call("forget", path=str(folder))
+            times["hsearch index"].append(seconds(hsearch, "index", folder))
+            hits = call("query", text="a", mode="semantic", paths=[str(folder)], limit=9999, per_file=9999)["hits"]
+            chunks = [hit["text"] for hit in hits]
+            for name, encode in peers.items():
+                encode(chunks[:8])
+                times[name].append(seconds(encode, chunks))
+    tokens = sum(map(len, peer.tokenizer(chunks)["input_ids"]))
+    rates = {name: tokens / statistics.median(runs) for name, runs in times.items()}
+    for name, value in rates.items():
+        report(name, f"{value:.0f} tokens/s", f"{value / rates['sentence-transformers']:.2f} x sentence-transformers")
+
+
+def scan(data, work):
+    import torch
+
+    from hare_cli.kernels import cpu, reference
+
+    inputs = reference.Steps(*torch.rand(6, 1024, 12, 32) / 10), [0, 1024], torch.zeros(1, 12, 32, 32)
+    slow, fast = (common.median_seconds(9, kernel.scan, *inputs) for kernel in (reference, cpu))
+    report("CPU scan", f"{fast / 1024 * 1e6:.2f} µs a token", f"{slow / fast:.0f} x the reference")
+
+
+def changes(data, work):
+    path, home = common.ten_megabytes(data, work)
+    with using(home) as call:
+        one = path.with_name("one.txt")
+        text = path.read_bytes()[:1_000_000].rpartition(b"\n")[0]
+        one.write_bytes(text)
+        call("index", paths=[str(one.parent)])
+        tokens, chunks = [], []
+        for line in common.sentences(data, 40):
+            with path.open("a") as file:
+                print(line, file=file)
+            tokens.append(call("index", paths=[str(path)])["tokens_encoded"])
+            one.write_bytes(text := f"{line}\n".encode() + text)
+            chunks.append(call("index", paths=[str(one)])["chunks_encoded"])
+        report("A line appended to 10 MB", f"median {statistics.median(tokens):.0f} tokens", f"most {max(tokens)}")
+        report("A line inserted atop 1 MB", f"median {statistics.median(chunks):.0f} chunks", f"most {max(chunks)}")
+        one.rename(one.with_name("renamed.txt"))
+        report("A rename", f"{call('index', paths=[str(one.parent)])['tokens_encoded']} tokens")
+
+
+def first_query(data, work):
+    load = f"from sentence_transformers import SentenceTransformer as S; S({common.MINILM!r}, local_files_only=True)"
+    ours, theirs = [], []
+    with using(common.ten_megabytes(data, work)[1]):
+        for _ in range(3):
+            hsearch("stop")
+            ours.append(seconds(hsearch, "query", "what did we decide"))
+            theirs.append(seconds(subprocess.run, [sys.executable, "-c", load], check=True, capture_output=True))
+    ours, theirs = statistics.median(ours), statistics.median(theirs)
+    report("First query", f"{ours:.1f} s", f"{ours / theirs:.2f} x loading sentence-transformers ({theirs:.1f} s)")
+
+
+def _until_searchable(work, folder, what):
+    """From a cold start until all the text is in and encoding is under way."""
+    with using(emptied(work / "home")) as call, common.started("index", folder):
+        start, answer = time.perf_counter(), {}
+        status = {"files_behind": 1}
+        while status["files_behind"] or not answer.get("hits"):
+            time.sleep(1)
+            with suppress(HsearchError):  # There is no index yet.
+                before, answer = answer, call("query", text="the", mode="keyword", paths=[str(folder)], limit=1)
+                if answer["chunks"] == before.get("chunks"):
+                    status = call("status")
+        took = time.perf_counter() - start
+        while (answer := call("query", text="the", mode="keyword"))["chunks"] - answer["waiting"] < 200:
+            time.sleep(1)
+        report(what, f"searchable by keyword in {took:.0f} s", f"peak {megabytes_of(status['resident_pid']):.0f} MB")
+
+
+def growth(data, work):
+    _until_searchable(work, write_files(work / "growth", documents(data, 100)), "A folder of 100 MB")
+    hundred = "".join(documents(data, 100)).encode()
+    for megabytes in (10, 100, 400):
+        with (emptied(work / "growth") / "one.txt").open("wb") as file:
+            for start in range(0, megabytes, 100):
+                file.write(hundred[: (megabytes - start) * 10**6].rpartition(b"\n")[0])
+        _until_searchable(work, work / "growth", f"One file of {megabytes} MB")
+    for count in (10_000, 100_000):
+        folder = write_files(work / "growth", (f"The note numbered {n}.\n" for n in range(count)))
+        _until_searchable(work, folder, f"{count:,} tiny files")
+
+
+def unchanged(data, work):
+    """The files are empty, which spares encoding and changes nothing for a run that reads none of them."""
+    folder = write_files(work / "unchanged", [""] * 100_000)
+    with using(emptied(work / "home")):
+        hsearch("index", folder)
+        ours = common.median_seconds(5, hsearch, "index")
+        find = common.median_seconds(5, subprocess.run, ["find", folder, "-printf", "%s %T@"], capture_output=True)
+    report("100,000 unchanged files", f"{ours:.2f} s", f"{ours / find:.1f} x find ({find:.2f} s)")
+
+
+if __name__ == "__main__":
+    common.main(__doc__, [rate, scan, changes, first_query, growth, unchanged])
