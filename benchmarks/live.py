@@ -1,0 +1,142 @@
+"""Latency and upkeep while files grow and folders are watched."""
+
+import itertools
+import json
+import os
+import random
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import common
+import numpy as np
+from common import documents, emptied, hsearch, median_seconds, megabytes_of, report, started, using, wait_to_hear
+
+
+def _append(path, line):
+    with path.open("a") as file:
+        print(line, file=file)
+
+
+def _spread(times):
+    return f"median {np.median(times) * 1e3:.0f} ms", f"p99 {np.percentile(times, 99) * 1e3:.0f} ms"
+
+
+def _cpu_seconds(*pids):
+    ticks = sum(int(n) for pid in pids for n in Path(f"/proc/{pid}/stat").read_text().split()[13:15])
+    return ticks / os.sysconf("SC_CLK_TCK")
+
+
+def _until_found(call, word):
+    """By keyword, and with every vector done."""
+    while not (answer := call("query", text=word, mode="keyword", limit=1))["hits"] or answer["waiting"]:
+        time.sleep(0.02)
+
+
+def query(data, work):
+    questions = itertools.cycle(line[:50] for line in common.sentences(data, 50))
+
+    def timed():
+        return median_seconds(30, lambda: hsearch("query", "--", next(questions)))
+
+    with using(common.ten_megabytes(data, work)[1]) as call:
+        hsearch("query", "warm up")
+        peer, warm = median_seconds(30, subprocess.run, [sys.executable, "-c", "import typer"]), timed()
+        chunks = call("status")["chunks"]
+        report(f"Warm query, {chunks:,} chunks", f"{warm * 1e3:.0f} ms", f"{warm / peer:.1f} x import typer")
+        with started("index", common.write_files(work / "bulk", (text.upper() for text in documents(data, 2)))):
+            while not 0 < (status := call("status"))["chunks_waiting"] < status["chunks"] - chunks:
+                time.sleep(0.5)
+            busy = timed()
+        report("During bulk indexing", f"{busy * 1e3:.0f} ms", f"{busy / peer:.1f} x import typer")
+
+
+def latency(data, work):
+    large, home = common.ten_megabytes(data, work)
+    small, rng = large.with_name("small.log"), random.Random(0)
+    small.write_bytes(large.read_bytes()[:100_000].rpartition(b"\n")[0] + b"\n")
+    with using(home) as call:
+        hsearch("tail", small)
+        for n, (path, name) in enumerate(((small, "0.1 MB"), (large, "10 MB"))):
+            printed, found = [], []
+            with started("tail", path, "--watch", "-q", "anything", "--threshold", -1, "--json") as process:
+                wait_to_hear(process, "following")
+                for number, line in enumerate(common.sentences(data, 150)):
+                    start, word = (
+                        time.perf_counter(),
+                        f"marker{'ab'[n]}{''.join(chr(97 + int(d)) for d in str(number))}",
+                    )
+                    _append(path, f"{line} {word}")
+                    while word not in json.loads(process.stdout.readline())["text"]:
+                        pass
+                    printed.append(time.perf_counter() - start)
+                    _until_found(call, word)
+                    found.append(time.perf_counter() - start)
+                    time.sleep(rng.uniform(0, 0.2))
+            report(f"Append to {name} until a standing query prints it", *_spread(printed))
+            report(f"Append to {name} until a query finds it, vector and all", *_spread(found))
+
+
+def streams(data, work):
+    folder, lines = emptied(work / "streams"), common.sentences(data, 1200)
+    logs = [folder / f"{n}.log" for n in range(50)]
+    for n, log in enumerate(logs):
+        log.write_text("\n".join(lines[n * 18 : n * 18 + 18]) + "\n")
+    with using(emptied(work / "home")) as call:
+        hsearch("tail", *logs)
+        pid, lags = call("status")["resident_pid"], []
+        with started("tail", *logs, "--watch", "-q", "the database is failing") as process:
+            wait_to_hear(process, "following")
+            start, cpu = time.perf_counter(), _cpu_seconds(pid)
+            for n, line in enumerate(lines[900:1100]):
+                time.sleep(max(0, start + n / 5 - time.perf_counter()))
+                _append(logs[n % 50], f"{line} marker{n}")
+                if n % 5 == 4:
+                    _until_found(call, f'"marker{n}"')
+                    lags.append(time.perf_counter() - start - n / 5)
+            load = (_cpu_seconds(pid) - cpu) / (time.perf_counter() - start)
+    report("50 streams, a line each every 10 s", f"longest lag {max(lags) * 1e3:.0f} ms", f"{load:.0%} of one core")
+
+
+def appends(data, work):
+    log, memory = emptied(work / "appends") / "app.log", []
+    log.touch()
+
+    def measure(call):
+        call("query", text="warm up")
+        status = call("status")
+        return status["disk_bytes"], median_seconds(50, call, "query", text="what did we decide about the battery")
+
+    with using(emptied(work / "home")) as call, started("tail", log, "--watch", "--json") as process:
+        wait_to_hear(process, "following")
+        process.stdout.readline()
+        for n, line in enumerate(common.sentences(data, 2000), 1):
+            _append(log, line)
+            process.stdout.readline()  # Each append gets commits of its own.
+            if n % 500 == 0:
+                memory.append(f"{megabytes_of(call('status')['resident_pid'], 'VmRSS'):.0f}")
+        time.sleep(4)  # Upkeep comes after two quiet seconds.
+        grown = measure(call)
+    with using(emptied(work / "home")) as call:
+        hsearch("tail", log)
+        fresh = measure(call)
+    ratios = (
+        f"{name} {a / b:.2f} x a fresh build's" for name, a, b in zip(("disk", "query time"), grown, fresh, strict=True)
+    )
+    report("After 2,000 appends", *ratios, f"memory every 500: {', '.join(memory)} MB")
+
+
+def idle(data, work):
+    folder = common.write_files(work / "idle", [""] * 10_000)
+    with using(emptied(work / "home")) as call, started("index", folder, "--watch") as process:
+        wait_to_hear(process, "watching")
+        pids = call("status")["resident_pid"], process.pid
+        time.sleep(5)
+        before = _cpu_seconds(*pids)
+        time.sleep(65)  # two timed rescans
+        report("An idle watch on 10,000 files", f"{(_cpu_seconds(*pids) - before) / 65:.2%} of a core")
+
+
+if __name__ == "__main__":
+    common.main(__doc__, [query, latency, streams, appends, idle])
