@@ -78,5 +78,7 @@ class HareMini(Tokens):
             if run.state is not None:
                 state[...] = np.frombuffer(run.state, np.float32).reshape(state.shape)
         packing = Packing(ids, self._device)
-        x, after = self._encoder(packing, torch.from_numpy(states).to(self._device))
+        # oneDNN is no faster here, and keeps a compiled kernel for every batch length that it meets.
+        with torch.backends.mkldnn.flags(False, None, None, None):
+            x, after = self._encoder(packing, torch.from_numpy(states).to(self._device))
         return x, packing, after
