@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 
 import lancedb
 import pyarrow as pa
-from lancedb.index import FTS, BTree, IvfSq
+from lancedb.index import FTS, BTree, IvfRq
 from lancedb.query import MatchQuery
 
 from hare_cli.engines.protocol import Vectors
@@ -25,9 +25,6 @@ T = TypeVar("T")
 
 _FRAGMENT_ROWS = 5000  # bounds what one compaction rewrites
 _CACHE_BYTES = 256 << 20, 16 << 20  # for indexes and for metadata; Lance's defaults are several GB
-_FTS_MEGABYTES = 32  # the memory that building one part of the full-text index may take
-_PARTITION_ROWS = 1000
-_PROBES = 40
 _READ_TRIES = 4
 
 
@@ -57,7 +54,6 @@ def manifests(folder: Path) -> list[Path]:
 
 class Table:
     def __init__(self, folder: Path) -> None:
-        os.environ.setdefault("LANCE_FTS_PARTITION_SIZE", str(_FTS_MEGABYTES))  # `optimize` has no option for it
         self.folder = folder
         self._data = folder / "chunks.lance"
         with _sorting_errors(folder):
@@ -88,9 +84,8 @@ class Table:
     def select(self, where: str, columns: list[str], limit: int | None = None) -> pa.Table:
         return self._read(lambda: self._table.search().where(where).select(columns).limit(limit).to_arrow())
 
-    def nearest(self, vector: Vectors, where: str, columns: list[str], limit: int, exact: bool) -> pa.Table:
+    def nearest(self, vector: Vectors, where: str, columns: list[str], limit: int) -> pa.Table:
         query = self._table.search(vector, vector_column_name="vector").distance_type("dot")
-        query = query.bypass_vector_index() if exact else query.minimum_nprobes(_PROBES).maximum_nprobes(0)
         return self._ranked(query.select([*columns, "_distance"]), where, limit)
 
     def matches(self, terms: Sequence[str], where: str, columns: list[str], limit: int) -> pa.Table:
@@ -105,10 +100,11 @@ class Table:
     def upsert(self, rows: pa.Table, drop_keys: Sequence[int]) -> None:
         """One atomic commit."""
         merge = self._table.merge_insert("key").when_matched_update_all().when_not_matched_insert_all()
-        if drop_keys:  # ten times the cost of a plain upsert, and seldom needed
+        if drop_keys:  # slower, and seldom needed
             merge = merge.when_not_matched_by_source_delete(among("key", drop_keys))
         with _sorting_errors(self.folder):
-            merge.execute(rows, on_bad_vectors="null")
+            # The join through the key's index reads every unindexed row whole, which makes bulk commits quadratic.
+            merge.use_index(False).execute(rows, on_bad_vectors="null")
 
     def delete(self, where: str) -> None:
         with _sorting_errors(self.folder):
@@ -120,15 +116,15 @@ class Table:
 
     def rebuild_indexes(self) -> None:
         """The key and full-text indexes, from the rows alone."""
-        words = FTS(remove_stop_words=False, max_token_length=130, memory_limit=_FTS_MEGABYTES)
+        words = FTS(remove_stop_words=False, max_token_length=130)
         with _sorting_errors(self.folder):
             self._table.create_index("key", config=BTree())
             self._table.create_index("terms", config=words)
 
-    def build_vector_index(self, vectors: int) -> None:
+    def build_vector_index(self) -> None:
+        """Compact codes in one partition, all scanned: no neighbour is missed for lying in another, filter or not."""
         with _sorting_errors(self.folder):
-            config = IvfSq("dot", num_partitions=vectors // _PARTITION_ROWS, sample_rate=64, max_iterations=20)
-            self._table.create_index("vector", config=config)
+            self._table.create_index("vector", config=IvfRq("dot", num_partitions=1, target_partition_size=1 << 26))
 
     def drop_vector_index(self) -> None:
         with _sorting_errors(self.folder):

@@ -4,7 +4,6 @@ import time
 from collections.abc import Callable
 from typing import TypeVar
 
-from hare_cli.home import write_atomically
 from hare_cli.job import Job
 
 from . import memory
@@ -14,7 +13,7 @@ from .table import Damaged, Table, manifests
 T = TypeVar("T")
 
 SUSPECT = "suspect"  # a file that a reader leaves when it meets damage, since only a writer can repair
-VECTOR_INDEX_ROWS = 40_000  # Below this, comparing the query with every vector is quick enough.
+VECTOR_INDEX_ROWS = 20_000  # Below this, comparing the query with every vector is quick enough.
 _MOST_VERSIONS = 50  # Searches slow down with each small commit.
 _UNINDEXED_ROWS = 500  # and with each row that the full-text index lacks
 
@@ -44,14 +43,8 @@ def tidy(index: Index, job: Job) -> None:
     with store.writing(job.check):
         started = time.monotonic()
         vectors = store.files.chunks - store.files.waiting_chunks
-        trained_on = index.folder / "vector-index-rows"
-        if vectors >= VECTOR_INDEX_ROWS and (
-            not store.table.indexed_rows("vector")
-            or not trained_on.exists()
-            or vectors > 3 * int(trained_on.read_text())
-        ):
-            store.table.build_vector_index(vectors)
-            write_atomically(trained_on, str(vectors).encode())
+        if vectors >= VECTOR_INDEX_ROWS and not store.table.indexed_rows("vector"):
+            store.table.build_vector_index()
         store.table.compact()
         store.reopen()
         memory.release_freed()

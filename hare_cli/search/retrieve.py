@@ -14,7 +14,6 @@ from hare_cli.index.store import Store
 from .scope import Scope
 
 SEMANTIC_WEIGHT = 0.6
-_EXACT_CHUNKS = 5000  # A scope this small is compared in full, since a vector index would miss parts of it.
 _KEYWORD_DEPTH = 10  # BM25 scores come cheap, so many are fetched, to have one for most semantic candidates.
 
 
@@ -54,8 +53,7 @@ class Retriever:
             keys, complete = allowed[:depth], len(allowed) <= depth and len(found) < asked + depth * _KEYWORD_DEPTH
             self.best_keyword = max([self.best_keyword, *(bm25[key] for key in keys)])
         if self._vector is not None:
-            exact = bool(self._phrases) or (bool(scope.where) and scope.chunks < _EXACT_CHUNKS)
-            found = table.nearest(self._vector, where, ["key"], asked, exact)
+            found = table.nearest(self._vector, where, ["key"], asked)
             keys, complete = [*keys, *self._allowed(found)], complete and len(found) < asked
         elif self._phrases and not self._terms:  # a phrase of punctuation
             found = table.select(where, ["key"], asked)

@@ -38,7 +38,6 @@ _LONG_LIST, _SMALLEST_SHARE = 300, 0.05
 class Scope:
     docs: frozenset[int] | None  # None for all
     share: float = 1.0  # of the index's chunks
-    chunks: int = 0
 
     @cached_property
     def where(self) -> str:
@@ -85,7 +84,7 @@ def _scope(
     if globs:
         records = _globbed(records, globs)
     chunks = sum([record.chunks for record in records])
-    return Scope(frozenset(record.doc for record in records), chunks / max(files.chunks, 1), chunks)
+    return Scope(frozenset(record.doc for record in records), chunks / max(files.chunks, 1))
 
 
 def _globbed(records: list[Record], globs: tuple[str, ...]) -> list[Record]:
