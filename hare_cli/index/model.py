@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import ParamSpec, TypeVar
 
@@ -37,6 +37,9 @@ class Models:
             return self._engines[spec, device]
 
         return self.run(load) if reload or (spec, device) not in self._engines else self._engines[spec, device]
+
+    def start(self, function: Callable[[], T]) -> Future[T]:
+        return self._thread.submit(function)
 
     def run(self, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         return self._thread.submit(function, *args, **kwargs).result()

@@ -102,12 +102,12 @@ def vectors_in(table: pa.Table) -> list[NDArray[Any] | None]:
 
 
 def among(column: str, numbers: Iterable[int]) -> str:
-    """A filter. Only integers ever reach one, apart from `matching`'s escapes."""
+    """A filter. Only integers ever reach one, apart from `holding`'s escapes."""
     listed = ",".join(map(str, map(int, numbers)))
     return f"{column} IN ({listed})" if listed else "false"
 
 
-def matching(phrase: str) -> str:
+def holding(phrase: str) -> str:
     """A filter for text that holds these words in order, in any case and with any spacing."""
     words = ["".join(f"\\x{{{ord(character):x}}}" for character in word) for word in phrase.split()]
     start, end = (r"(?-u:\b)" if edge.isascii() and edge.isalnum() else "" for edge in (phrase[0], phrase[-1]))

@@ -5,7 +5,7 @@ import re
 import shutil
 import time
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
 from pathlib import Path
@@ -84,13 +84,20 @@ class Table:
     def select(self, where: str, columns: list[str], limit: int | None = None) -> pa.Table:
         return self._read(lambda: self._table.search().where(where).select(columns).limit(limit).to_arrow())
 
-    def nearest(self, vector: Vectors, where: str, columns: list[str], limit: int) -> pa.Table:
+    def nearest(self, vector: Vectors, where: str, limit: int) -> list[int]:
+        """Row addresses, best first. Leaving the columns to `take` saves reading them for rows that lose."""
         query = self._table.search(vector, vector_column_name="vector").distance_type("dot")
-        return self._ranked(query.select([*columns, "_distance"]), where, limit)
+        return list(self._ranked(query, "_distance", where, limit))
 
-    def matches(self, terms: Sequence[str], where: str, columns: list[str], limit: int) -> pa.Table:
+    def matches(self, terms: Sequence[str], where: str, limit: int) -> dict[int, float]:
+        """BM25 by row address, best first."""
         query = self._table.search(MatchQuery(" ".join(terms), "terms"))  # type: ignore[call-arg]
-        return self._ranked(query.select([*columns, "_score"]), where, limit)
+        return self._ranked(query, "_score", where, limit)
+
+    def take(self, addresses: Collection[int], columns: list[str]) -> pa.Table:
+        """With `_rowid`. A row that has been rewritten since has a new address, and is left out."""
+        query = self._table.take_row_ids(sorted(addresses)).select(columns).with_row_id()
+        return self._read(query.to_arrow)
 
     def stems(self, words: Sequence[str]) -> dict[str, str]:
         """What the full-text index makes of each word."""
@@ -115,10 +122,11 @@ class Table:
         return int(stats.num_indexed_rows) if stats else 0
 
     def rebuild_indexes(self) -> None:
-        """The key and full-text indexes, from the rows alone."""
+        """All but the vector index, from the rows alone."""
         words = FTS(remove_stop_words=False, max_token_length=130)
         with _sorting_errors(self.folder):
-            self._table.create_index("key", config=BTree())
+            for column in ("key", "doc"):
+                self._table.create_index(column, config=BTree())
             self._table.create_index("terms", config=words)
 
     def build_vector_index(self) -> None:
@@ -151,8 +159,10 @@ class Table:
             for batch in self._table.search().limit(None).to_batches():
                 batch.validate(full=True)
 
-    def _ranked(self, query: Any, where: str, limit: int) -> pa.Table:
-        return self._read((query.where(where, prefilter=True) if where else query).limit(limit).to_arrow)
+    def _ranked(self, query: Any, score: str, where: str, limit: int) -> dict[int, float]:
+        query = (query.where(where, prefilter=True) if where else query).select([score]).with_row_id(True)
+        found = self._read(query.limit(limit).to_arrow)
+        return dict(zip(found["_rowid"].to_pylist(), found[score].to_pylist(), strict=True))
 
     def _read(self, read: Callable[[], T]) -> T:
         """Readers take no lock, so a compaction can remove the version that one is reading."""

@@ -79,8 +79,8 @@ def _probe(index: Index) -> None:
     chunks = files.chunks + sum(record.chunks for record in files.retired.values())
     if (len(store.table.select("record IS NOT NULL", ["key"])), store.table.count()) != (records, records + chunks):
         raise Damaged("rows are missing")
-    store.table.matches(["a"], "", ["key"], 1)
-    store.table.select("key = 0", ["key"])
+    store.table.matches(["a"], "", 1)
+    store.table.select("key = 0 OR doc = 0", ["key"])
 
 
 def repair(index: Index, job: Job) -> None:

@@ -34,11 +34,11 @@ def address(home: Home) -> Path:
 
 def signature() -> str:
     """Changes with the installed code, the settings, and the environment that loading a model depends on."""
-    files = [settings_path()]
+    files = [str(settings_path())] if settings_path().exists() else []
     for folder, folders, names in os.walk(os.path.dirname(hare_cli.__file__), followlinks=True):
         folders[:] = sorted(name for name in folders if name != "__pycache__")
-        files += [Path(folder, name) for name in sorted(names)]
-    times = [os.stat(file).st_mtime_ns for file in files if file.exists()]
+        files += [f"{folder}/{name}" for name in sorted(names)]
+    times = [os.stat(file).st_mtime_ns for file in files]
     variables = sorted(
         item for item in os.environ.items() if item[0].startswith(_INHERITED) or "PROXY" in item[0].upper()
     )

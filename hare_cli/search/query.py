@@ -2,6 +2,7 @@
 
 import os
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from hare_cli.files.chunks import Chunk
@@ -34,11 +35,11 @@ class Answer:
 
 
 def search(index: Index, request: Request, job: Job) -> Answer:
-    store, run = index.store, index.models.run
+    store = index.store
     meaning = request.meaning or request.text
     engine = index.engine(job) if request.mode != "keyword" else None
     with index.models.urgently():
-        vector = run(engine.encode_queries, [meaning])[0] if engine else None
+        vector = index.models.start(lambda: engine.encode_queries([meaning])[0]) if engine else None
         store.sync()
         phrases = phrases_in(request.text)
         terms = list(dict.fromkeys(term for part in (request.text, *phrases) for term in query_terms(part)))
@@ -90,10 +91,10 @@ def _collect(store: Store, retriever: Retriever, limit: int, per_file: int, answ
         candidates, complete = retriever.candidates(depth, closed)
         # Far down the fused list, a chunk that neither list reached might deserve the place.
         candidates = [c for c in (candidates if complete else candidates[:depth]) if c.key not in seen]
-        current = _Current(store, candidates, answer)
-        for candidate in candidates:
+        absent: set[int] = set()
+        for candidate, hit in _checked(store, candidates, limit, answer, absent):
             seen.add(candidate.key)
-            if candidate.doc not in closed and (hit := current.hit(candidate)):
+            if hit and candidate.doc not in closed:
                 answer.hits.append(hit)
                 taken[candidate.doc] += 1
                 if len(answer.hits) == limit:
@@ -102,32 +103,30 @@ def _collect(store: Store, retriever: Retriever, limit: int, per_file: int, answ
                     closed.add(candidate.doc)
         if complete:
             return
-        closed |= current.absent
+        closed |= absent
         depth = depth * 3 // 2
 
 
-class _Current:
-    """The candidates' passages as their files have them now. A changed file is read once for all of its."""
-
-    def __init__(self, store: Store, candidates: list[Candidate], answer: Answer) -> None:
-        self._store, self._answer = store, answer
-        self._by_doc: dict[int, dict[int, Chunk | None]] = defaultdict(dict)
-        for key, row in store.rows(candidate.key for candidate in candidates).items():
-            self._by_doc[row.doc][key] = row.chunk
-        self._checked: set[int] = set()
-        self.absent: set[int] = set()
-
-    def hit(self, candidate: Candidate) -> Hit | None:
-        record, chunks = self._store.files.by_doc.get(candidate.doc), self._by_doc[candidate.doc]
-        if record is None:
-            return None
-        if record.doc not in self._checked and not is_untouched(record):
-            now, behind = as_they_are_now(record, [chunk for chunk in chunks.values() if chunk])
-            chunks.update(zip(list(chunks), now, strict=True))
-            if behind:
-                self._answer.behind.add(record.path)
-            if not os.access(record.path, os.R_OK):
-                self.absent.add(record.doc)
-        self._checked.add(record.doc)
-        chunk = chunks.get(candidate.key)
-        return Hit(record.path, chunk, candidate) if chunk else None
+def _checked(
+    store: Store, candidates: list[Candidate], limit: int, answer: Answer, absent: set[int]
+) -> Iterator[tuple[Candidate, Hit | None]]:
+    """Each candidate's passage as its file has it now. The first few are usually enough, so they are read apart."""
+    for part in filter(None, (candidates[: limit + 4], candidates[limit + 4 :])):
+        by_doc: dict[int, dict[int, Chunk]] = defaultdict(dict)
+        for key, row in store.rows(candidate.key for candidate in part).items():
+            by_doc[row.doc][key] = row.chunk
+        now: dict[int, Chunk | None] = {}
+        for candidate in part:
+            record = store.files.by_doc.get(candidate.doc)
+            if record and (chunks := by_doc.pop(candidate.doc, None)):
+                if is_untouched(record):
+                    now |= chunks
+                else:
+                    found, behind = as_they_are_now(record, list(chunks.values()))
+                    now.update(zip(chunks, found, strict=True))
+                    if behind:
+                        answer.behind.add(record.path)
+                    if not os.access(record.path, os.R_OK):
+                        absent.add(record.doc)
+            chunk = now.get(candidate.key)
+            yield candidate, Hit(record.path, chunk, candidate) if record and chunk else None

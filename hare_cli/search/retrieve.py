@@ -1,20 +1,23 @@
 """Candidates from the vectors and from BM25, each with both scores."""
 
 from collections.abc import Collection, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import islice
 from statistics import fmean
 
 import numpy as np
-import pyarrow as pa
 
 from hare_cli.engines.protocol import Vectors
-from hare_cli.index.rows import NUMBER_BITS, among, matching, vectors_in
+from hare_cli.index.rows import NUMBER_BITS, among, holding, vectors_in
 from hare_cli.index.store import Store
 
 from .scope import Scope
 
 SEMANTIC_WEIGHT = 0.6
 _KEYWORD_DEPTH = 10  # BM25 scores come cheap, so many are fetched, to have one for most semantic candidates.
+_TRIES = 5
+_HELPER = ThreadPoolExecutor(4, "keywords")  # BM25 runs while the query is encoded.
 
 
 @dataclass
@@ -31,58 +34,63 @@ class Candidate:
 
 class Retriever:
     def __init__(
-        self, store: Store, scope: Scope, vector: Vectors | None, terms: Sequence[str], phrases: Sequence[str]
+        self, store: Store, scope: Scope, vector: Future[Vectors] | None, terms: Sequence[str], phrases: Sequence[str]
     ) -> None:
         """With no vector this is keyword search, and with no terms, semantic search."""
         self._store, self._scope, self._vector, self._terms = store, scope, vector, terms
-        self._phrases = [matching(phrase) for phrase in phrases]
+        self._phrases = [holding(phrase) for phrase in phrases]
         self.best_keyword = 0.0
 
     def candidates(self, depth: int, without: Collection[int]) -> tuple[list[Candidate], bool]:
         """The best of both lists outside the files `without`, best first, and whether there are no more."""
-        table, scope, asked = self._store.table, self._scope, self._scope.rows_for(depth)
         left_out = [f"NOT {among('doc', without)}"] if without else []
-        where = " AND ".join(part for part in (scope.where, *left_out, *self._phrases) if part)
-        keys: list[int] = []
-        bm25: dict[int, float] = {}
-        complete = True
-        if self._terms:
-            found = table.matches(self._terms, where, ["key"], asked + depth * _KEYWORD_DEPTH)
-            bm25 = dict(zip(found["key"].to_pylist(), found["_score"].to_pylist(), strict=True))
-            allowed = self._allowed(found)
-            keys, complete = allowed[:depth], len(allowed) <= depth and len(found) < asked + depth * _KEYWORD_DEPTH
-            self.best_keyword = max([self.best_keyword, *(bm25[key] for key in keys)])
-        if self._vector is not None:
-            found = table.nearest(self._vector, where, ["key"], asked)
-            keys, complete = [*keys, *self._allowed(found)], complete and len(found) < asked
-        elif self._phrases and not self._terms:  # a phrase of punctuation
-            found = table.select(where, ["key"], asked)
-            keys, complete = self._allowed(found), len(found) < asked
-        candidates = {key: Candidate(key, keyword=bm25.get(key, 0.0)) for key in keys}
-        self._score(candidates)
-        return sorted(candidates.values(), key=lambda candidate: (-candidate.score, candidate.key)), complete
+        where = " AND ".join(part for part in (self._scope.where, *left_out, *self._phrases) if part)
+        asked = self._scope.rows_for(depth)
+        if self._phrases and self._vector is None and not self._terms:  # a phrase of punctuation
+            keys = self._store.table.select(where, ["key"], asked)["key"].to_pylist()
+            return [candidate for candidate in map(Candidate, keys) if self._allows(candidate)], len(keys) < asked
+        for _ in range(_TRIES):
+            candidates, complete, whole = self._fetch(where, asked)
+            if whole:
+                break
+        self._score(candidates := list(filter(self._allows, candidates)))
+        return sorted(candidates, key=lambda candidate: (-candidate.score, candidate.key)), complete
+
+    def _fetch(self, where: str, asked: int) -> tuple[list[Candidate], bool, bool]:
+        """Also says whether the lists ran out, and whether every row was still there, with no commit moving it."""
+        table, vector = self._store.table, self._vector
+        matching = _HELPER.submit(table.matches, self._terms, where, asked * _KEYWORD_DEPTH) if self._terms else None
+        near = table.nearest(vector.result(), where, asked) if vector else []
+        bm25 = matching.result() if matching else {}
+        addresses = {*near, *islice(bm25, asked)}
+        if not addresses:
+            return [], True, True
+        found = table.take(addresses, ["key", "vector"] if vector else ["key"])
+        candidates = []
+        for address, key, stored in zip(
+            found["_rowid"].to_pylist(), found["key"].to_pylist(), vectors_in(found), strict=True
+        ):
+            # From the stored vector, since an index's distances are approximate and keyword hits have none.
+            cosine = float(stored.astype(np.float32) @ vector.result()) if vector and stored is not None else None
+            candidates.append(Candidate(key, cosine and max(-1, min(cosine, 1)), bm25.get(address, 0.0)))
+        return candidates, max(len(near), len(bm25)) < asked, len(found) == len(addresses)
 
     def fuse(self, semantic: float, keyword: float) -> float:
         if not self._terms:
             return semantic
         return SEMANTIC_WEIGHT * semantic + (1 - SEMANTIC_WEIGHT) * keyword / (self.best_keyword or 1)
 
-    def _allowed(self, found: pa.Table) -> list[int]:
-        docs, allows = self._store.files.by_doc, self._scope.allows
-        return [key for key in found["key"].to_pylist() if (doc := key >> NUMBER_BITS) in docs and allows(doc)]
+    def _allows(self, candidate: Candidate) -> bool:
+        return candidate.doc in self._store.files.by_doc and self._scope.allows(candidate.doc)
 
-    def _score(self, candidates: dict[int, Candidate]) -> None:
+    def _score(self, candidates: list[Candidate]) -> None:
+        self.best_keyword = max([self.best_keyword, *(candidate.keyword for candidate in candidates)])
         if self._vector is None:
-            for candidate in candidates.values():
+            for candidate in candidates:
                 candidate.score = candidate.keyword
             return
-        # From the stored vectors, since an index's distances are approximate and keyword hits have none.
-        stored = self._store.table.select(among("key", candidates), ["key", "vector"])
-        for key, vector in zip(stored["key"].to_pylist(), vectors_in(stored), strict=True):
-            if vector is not None:
-                candidates[key].cosine = float(np.clip(vector.astype(np.float32) @ self._vector, -1, 1))
         # A keyword hit whose vector waits is taken to be as close as the others that have the words.
-        known = [c.cosine for c in candidates.values() if c.cosine is not None and c.keyword]
-        typical = fmean(known) if known else max((c.cosine or 0.0 for c in candidates.values()), default=0.0)
-        for candidate in candidates.values():
+        known = [c.cosine for c in candidates if c.cosine is not None and c.keyword]
+        typical = fmean(known) if known else max((c.cosine or 0.0 for c in candidates), default=0.0)
+        for candidate in candidates:
             candidate.score = self.fuse(typical if candidate.cosine is None else candidate.cosine, candidate.keyword)
