@@ -64,6 +64,7 @@ def main():
             console.print(Text.assemble("\n" * bool(n), ("$ ", "green"), (command, "bold")))
             console.print(Text.from_ansi(shown(command, cwd=docs, env=environment)))
     picture = re.sub(r"@font-face \{.*?\}", "", console.export_svg(title="hsearch"), flags=re.DOTALL)
+    picture = picture.replace("<svg ", '<svg xml:space="preserve" ', 1)
     Path(__file__).with_name("picture.svg").write_text(picture.replace("Fira Code", "DejaVu Sans Mono, Menlo"))
 
 

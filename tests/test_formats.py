@@ -27,6 +27,7 @@ SAVED = {
     "notepad.TXT": TEXT.replace("\n", "\r\n").encode("utf-16"),
     "cp1252.txt": TEXT.encode("cp1252"),
     "crlf.txt": TEXT.replace("\n", "\r\n").encode(),
+    "cr.txt": TEXT.replace("\n", "\r").encode(),
     "decomposed.txt": unicodedata.normalize("NFD", TEXT).encode(),
     "unended.txt": TEXT.rstrip().encode(),
     "app.log.2.gz": gzip.compress(TEXT.encode()),
@@ -65,6 +66,7 @@ def test_text_as_people_save_it_gives_the_hits_of_a_clean_file(shelf, name):
     ("name", "place"),
     [
         *((name, {"page": 2, "unit": "page"}) for name in ("plan.pdf", "UPPER.PDF", "plan.docx")),
+        ("plan.odp", {}),
         ("plan.pptx", {"page": 2, "unit": "slide"}),
         ("plan.xlsx", {"page": 2, "unit": "sheet", "sheet": "Colour"}),
         *(
@@ -86,7 +88,7 @@ def test_footnotes_are_found(shelf):
 
 
 def test_a_slides_notes_are_found(shelf):
-    assert [(names([hit]), hit["page"]) for hit in shelf.keyword("badger")] == [(["plan.pptx"], 2)]
+    assert [(names([hit]), hit["page"]) for hit in shelf.keyword("badger", types=["pptx"])] == [(["plan.pptx"], 2)]
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-16", "cp932"])
@@ -99,6 +101,14 @@ def test_an_ascii_start_decides_nothing(app, fresh, docs, encoding):
         app.index(docs)
     assert word in app.keyword("here")[0]["text"]
     assert_same_index(app.snapshot(), fresh(docs))
+
+
+def test_a_progress_bars_cr_ends_no_line(app, docs):
+    path = write(docs / "a.log", "10%\r50%\rwalrus")
+    app.index(docs)
+    append(path, "\nbadger\n")
+    app.index()
+    assert [app.keyword(word)[0]["line"] for word in ("walrus", "badger")] == [1, 2]
 
 
 def test_bad_documents_are_counted_with_their_reasons(app, docs):

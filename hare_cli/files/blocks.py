@@ -43,9 +43,11 @@ def normalise(text: str) -> str:
     return unicodedata.normalize("NFC", text.replace("\r\n", "\n").replace("\0", ""))
 
 
-def read_blocks(file: IO[bytes], encoding: str, kind: Kind, start: Mark, size: int) -> Iterator[Block]:
+def read_blocks(
+    file: IO[bytes], encoding: str, kind: Kind, start: Mark, size: int, line_end: str = "\n"
+) -> Iterator[Block]:
     """The text of bytes start.offset:size. Only the last block can be unsettled, or end inside a character."""
-    newline = "\n".encode(encoding)
+    newline = line_end.encode(encoding)
     longest = _RECORD_BYTES if kind in ("jsonl", "log") else _LINE_BYTES
     file.seek(start.offset)
     ahead = b""  # carried over, not read again: a compressed file can only seek back by starting again
@@ -53,7 +55,7 @@ def read_blocks(file: IO[bytes], encoding: str, kind: Kind, start: Mark, size: i
         ahead, length = _read_lines(file, ahead, min(size - start.offset, longest), newline)
         raw, whole = ahead[:length], length is not None or len(ahead) == longest
         decoder = codecs.getincrementaldecoder(encoding)("replace")
-        text = decoder.decode(raw)
+        text = decoder.decode(raw).replace(line_end, "\n")
         if whole:
             raw = raw[: len(raw) - len(decoder.getstate()[0])]
         block = _interpret(raw, text.removeprefix("\ufeff"), kind, start, whole)

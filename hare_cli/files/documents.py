@@ -113,12 +113,13 @@ def _other(data: bytes, suffix: str) -> Pages:
     )
     source = xberg.ExtractInput(kind="bytes", bytes=data, filename=f"document.{suffix}")
     document = asyncio.run(xberg.extract(source, config)).results[0]
-    for page in document.pages or []:
+    pages = document.pages if suffix in ("docx", "xlsx", "ods") else None  # Other formats' pages omit text.
+    for page in pages or []:
         text = page.content
         if UNITS.get(suffix) == "sheet":
             text = _TABLE_RULE.sub("", text.replace(f"## {page.sheet_name}\n\n", "", 1))
         yield page.page_number, page.sheet_name, _IMAGE.sub(r"\1", text)
-    if not document.pages:
+    if not pages:
         yield None, None, _IMAGE.sub(r"\1", document.content)
 
 

@@ -15,7 +15,7 @@ _SAMPLE_BYTES = 4096
 # Given more single-byte encodings, chardet takes a short Western text for Polish or Russian.
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 _ENCODINGS += ["cp932", "euc-jp", "gb18030", "big5", "cp949"]
-_NOT_ASCII, _NOT_NUL = re.compile(rb"[\x80-\xff]"), re.compile(rb"[^\0]")
+_NOT_ASCII, _NOT_NUL, _LF = re.compile(rb"[\x80-\xff]"), re.compile(rb"[^\0]"), re.compile(rb"\n")
 _MAYBE_CUT = re.compile(rb"[\xc2-\xf4][\x80-\xbf]{0,2}\Z")
 _TERMINAL_CODES = b"\x07\x08\x0b\x0c\x1b"  # common in logs, and enough for chardet to call one binary
 
@@ -31,6 +31,13 @@ def read_head(file: IO[bytes], size: int) -> bytes:
 def ascii_length(file: IO[bytes], known: int, size: int) -> int:
     """How many bytes the file's ASCII start has, given that it has `known` at least."""
     return _find(file, known, size, _NOT_ASCII, bytes.isascii)
+
+
+def ends_lines_with_cr(file: IO[bytes], size: int) -> bool:
+    """As on old Macs. Beside any LF, a lone CR is a progress bar's, and ends no line."""
+    file.seek(0)
+    has_cr = b"\r" in file.read(min(HEAD_BYTES, size)).rstrip(b"\r\0")
+    return has_cr and _find(file, 0, size, _LF, lambda block: b"\n" not in block) == size
 
 
 def sample_after(file: IO[bytes], ascii_bytes: int, size: int) -> bytes:

@@ -10,7 +10,7 @@ _LINES: dict[str, Kind] = {"log": "log", "jsonl": "jsonl", "ndjson": "jsonl", "s
 _ROTATED = re.compile(r"([.-]\d[\d._-]*)?(\.gz)?\Z")
 
 # What the `page` of a hit counts.
-UNITS = {"pptx": "slide", "odp": "slide", "xlsx": "sheet", "ods": "sheet", "ipynb": "cell"}
+UNITS = {"pptx": "slide", "xlsx": "sheet", "ods": "sheet", "ipynb": "cell"}
 
 
 def extension(path: str) -> str:

@@ -51,7 +51,8 @@ class Source:
 
     def __init__(self, path: str) -> None:
         self.path, self.kind = path, kind_of(path)
-        self.encoding, self.ascii_bytes, self._private_key = "", 0, False
+        self._codec, self.ascii_bytes, self._private_key = "", 0, False
+        self._line_end = "\n"
         if not stat.S_ISREG(os.lstat(path).st_mode):
             raise Skip("special", "not a regular file")
         # The flags cover a swap for a FIFO or a link just after that check.
@@ -94,9 +95,17 @@ class Source:
 
     def find_encoding(self, ascii_bytes: int = 0) -> None:
         """`ascii_bytes` is how much of the start is already known to be ASCII."""
-        if self.kind != "document" and not self._wide:
+        if self.kind == "document":
+            return
+        self._line_end = "\r" if encoding.ends_lines_with_cr(self.file, self.size) else "\n"
+        if not self._wide:
             self.ascii_bytes = encoding.ascii_length(self.file, ascii_bytes, self.size)
-            self.encoding = encoding.encoding_of(encoding.sample_after(self.file, self.ascii_bytes, self.size))
+            self._codec = encoding.encoding_of(encoding.sample_after(self.file, self.ascii_bytes, self.size))
+
+    @property
+    def encoding(self) -> str:
+        """If an append changes this, all of the text must be read again."""
+        return self._codec + (" with CR line ends" if self._line_end == "\r" else "")
 
     def read(self, start: int, end: int) -> bytes:
         self.file.seek(start)
@@ -112,7 +121,7 @@ class Source:
 
     def blocks(self, start: Mark = START) -> Iterator[Block]:
         if self.kind != "document":
-            yield from read_blocks(self.file, self.encoding, self.kind, start, self.size)
+            yield from read_blocks(self.file, self._codec, self.kind, start, self.size, self._line_end)
             return
         for page, content in extract(self.path):
             text = normalise(content).strip("\n") + "\n"
@@ -123,8 +132,8 @@ class Source:
     def _check_head(self, size: int) -> None:
         head = encoding.read_head(self.file, size)
         self._wide = b"\0" in head or head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        self.encoding = encoding.encoding_of(head) if self._wide else "utf-8"
-        text = head.decode(self.encoding, "replace")
+        self._codec = encoding.encoding_of(head) if self._wide else "utf-8"
+        text = head.decode(self._codec, "replace")
         if "\0" in text:
             raise Skip("binary", "it has NUL bytes near its start")
         self._private_key = holds_private_key(text.removeprefix("\ufeff"))

@@ -39,6 +39,7 @@ cat > plan.fods <<'END'
 END
 sed -i 's/<o:document/<office:document/; s/o:document>/office:document>/' plan.fods
 soffice --headless --convert-to xlsx --outdir "$out" plan.fods
+soffice --headless --convert-to odp --outdir "$out" "$out/plan.pptx"
 soffice --headless --convert-to docx --outdir "$out" plan.docx
 soffice --headless --convert-to pdf --outdir "$out" plan.docx
 cp plan.docx locked.docx
