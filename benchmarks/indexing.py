@@ -113,7 +113,7 @@ def _until_searchable(work, folder, what):
 def growth(data, work):
     _until_searchable(work, write_files(work / "growth", documents(data, 100)), "A folder of 100 MB")
     hundred = "".join(documents(data, 100)).encode()
-    for megabytes in (10, 100, 400):
+    for megabytes in (10, 100, 200):
         with (emptied(work / "growth") / "one.txt").open("wb") as file:
             for start in range(0, megabytes, 100):
                 file.write(hundred[: (megabytes - start) * 10**6].rpartition(b"\n")[0])

@@ -45,9 +45,7 @@ def refresh(
     report.outcomes["unchanged"] = unchanged
     changed.sort(key=lambda path: (files.found[path].size > _LONG_FILE, -files.found[path].mtime))
     while changed:
-        changed = _commit_all(
-            index, _batches(index, changed, files, report, job, urgent, witnesses), report, job, urgent
-        )
+        changed = _commit_all(index, _batches(index, changed, files, report, job, witnesses), report, job, urgent)
 
     # Removals come last, so that a renamed file has found its vectors under the old name.
     _sweep(index, [record for record in before if record.path not in files.found], files, report, job)
@@ -64,7 +62,6 @@ def _batches(
     files: Survey,
     report: Report,
     job: Job,
-    urgent: bool,
     witnesses: dict[str, Witness] | None,
 ) -> Iterator[list[Update]]:
     """Each has a commit's worth of rows or of time, and at most one update for a file."""
@@ -73,8 +70,6 @@ def _batches(
     done, rows, started, reported = 0, 0, time.monotonic(), 0.0
     for path in paths:
         job.check()
-        if not urgent:
-            index.models.give_way()
         try:
             for update in read_file(index, path, job, path in named, witnesses):
                 batch.append(update)

@@ -144,6 +144,7 @@ def _listen(requests: BinaryIO, job: Job) -> None:
 def main() -> None:
     os.umask(0o077)
     gc.set_threshold(50_000)  # A catalogue is millions of objects that are never garbage.
+    sys.setswitchinterval(0.001)  # A query takes the interpreter back from a reading thread many times.
     home = Home(sys.argv[1])
     lock = FileLock(home.path / "resident.lock", thread_local=False)
     try:
