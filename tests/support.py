@@ -118,7 +118,10 @@ class App:
 
     @contextmanager
     def running(self, operation, ready, **arguments):
-        """An operation on a thread, from its `ready` event until the block ends. Yields its events."""
+        """An operation on a thread, from its `ready` event until the block ends. Yields its events.
+
+        A line can be searchable before it is reported, so standing queries are left to finish, not cancelled.
+        """
         events, failures = [], []
         job = Job(events.append)
 
@@ -135,6 +138,10 @@ class App:
             wait_for(lambda: failures or any(event["event"] == ready for event in events))
             if not failures:
                 yield events
+                if arguments.get("queries"):
+                    job.finishing.set()
+                    thread.join(60)
+                    assert not thread.is_alive()
         finally:
             job.cancelled.set()
             thread.join()

@@ -64,7 +64,7 @@ def test_random_writes_rotations_and_truncations_report_each_line_once(app, docs
             elif action == "save":
                 write(docs / "draft", log.read_bytes()).replace(log)
         emit(log)
-        wait_for(lambda: app.keyword(f'"{written[-1]}"'))
+        wait_for(lambda: len(texts(events)) >= len(written) and app.keyword(f'"{written[-1]}"'))
     assert sorted(texts(events)) == sorted(written)
 
 
