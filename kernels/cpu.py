@@ -50,12 +50,17 @@ def _scan(
 def scan(steps: Steps, bounds: Sequence[int], state: Tensor, reverse: bool = False) -> tuple[Tensor, Tensor]:
     """`reference.scan` for float32 tensors on the CPU."""
     check(steps, bounds, state)
-    _, heads, size = steps.r.shape
-    if size % WIDTH:
-        raise ValueError(f"the head size must be a multiple of {WIDTH}, not {size}")
     y = torch.empty(steps.r.shape, dtype=torch.float32)
     final = state.mT.clone(memory_format=torch.contiguous_format)
-    arrays = (tensor.float().contiguous().view(-1).numpy() for tensor in (*steps, y, final))
-    numba.set_num_threads(min(torch.get_num_threads(), _MOST_THREADS))
-    _scan(*arrays, np.asarray(bounds, np.int64), heads, size, reverse)
+    launch(_scan, (*steps, y, final), bounds, reverse)
     return y, final.mT
+
+
+def launch(kernel: Callable[..., None], tensors: Sequence[Tensor], bounds: Sequence[int], reverse: bool) -> None:
+    """Those tensors that the kernel writes must be contiguous float32 already."""
+    _, heads, size = tensors[0].shape
+    if size % WIDTH:
+        raise ValueError(f"the head size must be a multiple of {WIDTH}, not {size}")
+    arrays = (tensor.float().contiguous().view(-1).numpy() for tensor in tensors)
+    numba.set_num_threads(min(torch.get_num_threads(), _MOST_THREADS))
+    kernel(*arrays, np.asarray(bounds, np.int64), heads, size, reverse)

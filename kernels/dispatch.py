@@ -1,8 +1,10 @@
-"""The fastest scan for the device that the tensors are on."""
+"""The fastest scan for the device that the tensors are on, with its gradients."""
 
 from collections.abc import Sequence
 from importlib.util import find_spec
+from typing import Any
 
+import torch
 from torch import Tensor
 
 from .reference import Steps
@@ -12,12 +14,32 @@ _HAS_TRITON = find_spec("triton") is not None
 
 def scan(steps: Steps, bounds: Sequence[int], state: Tensor, reverse: bool = False) -> tuple[Tensor, Tensor]:
     """See `reference.scan`."""
-    if state.is_cuda and _HAS_TRITON:
-        from . import gpu
+    if not state.is_cpu and not (state.is_cuda and _HAS_TRITON):
+        # For a device with no kernel of its own, the round trip beats a Python loop over tokens.
+        y, final = scan(Steps(*(step.cpu() for step in steps)), bounds, state.cpu(), reverse)
+        return y.to(steps.r), final.to(state.device)
+    y, final = _Scan.apply(bounds, reverse, state, *steps)  # type: ignore[no-untyped-call]
+    return y.to(steps.r), final
 
-        return gpu.scan(steps, bounds, state, reverse)
-    from . import cpu
 
-    # For a device with no kernel of its own, the round trip beats a Python loop over tokens.
-    y, final = cpu.scan(Steps(*(step.cpu() for step in steps)), bounds, state.cpu(), reverse)
-    return y.to(steps.r), final.to(state.device)
+class _Scan(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, bounds: Sequence[int], reverse: bool, state: Tensor, *steps: Tensor) -> Any:
+        if any(context.needs_input_grad):
+            context.save_for_backward(state, *steps)
+            context.bounds, context.reverse = bounds, reverse
+        if state.is_cuda:
+            from .gpu import scan
+        else:
+            from .cpu import scan
+        return scan(Steps(*steps), bounds, state, reverse)
+
+    @staticmethod
+    def backward(context: Any, dy: Tensor, dfinal: Tensor) -> Any:
+        state, *steps = context.saved_tensors
+        if state.is_cuda:
+            from .gpu_backward import gradients
+        else:
+            from .cpu_backward import gradients
+        dsteps, dstate = gradients(Steps(*steps), context.bounds, state, context.reverse, dy, dfinal)
+        return None, None, dstate, *dsteps

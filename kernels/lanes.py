@@ -67,6 +67,20 @@ def splat(_: Any, value: Any) -> Any:
     return _LANES(types.float32), build
 
 
+@intrinsic
+def total(_: Any, value: Any) -> Any:
+    """The sum of the lanes."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        single = ir.FloatType()
+        reduce = cgutils.get_or_insert_function(
+            builder.module, ir.FunctionType(single, [single, _VECTOR]), f"llvm.vector.reduce.fadd.v{WIDTH}f32"
+        )
+        return builder.call(reduce, [single(-0.0), args[0]], fastmath=["reassoc"])
+
+    return types.float32(_LANES), build
+
+
 def _define(operation: Any, instruction: str) -> None:
     @intrinsic
     def apply(_: Any, a: Any, b: Any) -> Any:

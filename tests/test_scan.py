@@ -4,7 +4,7 @@ import pytest
 import torch
 import torch.nn.functional as F
 
-from hare_cli.kernels import cpu, reference
+from hare_cli.kernels import cpu, dispatch, reference
 from hare_cli.kernels.reference import Steps
 
 
@@ -18,6 +18,13 @@ def random_steps(tokens, heads, size, seed=0):
 def exact(steps, bounds, state, reverse):
     y, final = reference.scan(Steps(*(step.double() for step in steps)), bounds, state.double(), reverse)
     return y.float(), final.float()
+
+
+def autograd(scan, steps, bounds, state, reverse, dy, dfinal, dtype=torch.float32):
+    *steps, state = inputs = [tensor.detach().to(dtype).requires_grad_() for tensor in (*steps, state)]
+    results = scan(Steps(*steps), bounds, state, reverse)
+    *dsteps, dstate = (d.float() for d in torch.autograd.grad(results, inputs, (dy.to(dtype), dfinal.to(dtype))))
+    return Steps(*dsteps), dstate
 
 
 def test_the_reference_by_hand():
@@ -43,6 +50,17 @@ def test_the_compiled_scan_matches_the_reference(lengths, heads, size, reverse):
         cpu.scan(steps, bounds, state, reverse), exact(steps, bounds, state, reverse), atol=2e-4, rtol=1e-4
     )
     assert all(map(torch.equal, (*steps, state), untouched))
+
+
+@pytest.mark.parametrize("reverse", [False, True])
+@pytest.mark.parametrize(("heads", "size"), [(3, 32), (2, 64), (1, 16)])
+@pytest.mark.parametrize("lengths", [[1], [130], [3, 0, 1, 33, 17]])
+def test_the_compiled_gradients_match_autograd_on_the_reference(lengths, heads, size, reverse):
+    steps, bounds = random_steps(sum(lengths), heads, size), [0, *accumulate(lengths)]
+    state, dfinal = torch.randn(2, len(lengths), heads, size, size)
+    case = steps, bounds, state, reverse, torch.randn_like(steps.r), dfinal
+    expected = autograd(reference.scan, *case, torch.float64)
+    torch.testing.assert_close(autograd(dispatch.scan, *case), expected, atol=2e-3, rtol=1e-4)
 
 
 def test_a_scan_resumes_from_its_state():

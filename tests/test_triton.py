@@ -21,5 +21,9 @@ def test_the_triton_scan_matches_the_float64_reference(tmp_path):
     check("agreement", tmp_path, interpret=not torch.cuda.is_available())
 
 
+def test_the_triton_gradients_match_autograd_on_the_reference(tmp_path):
+    check("gradients", tmp_path, interpret=not torch.cuda.is_available())
+
+
 def test_it_compiles_for_ampere_and_hopper(tmp_path):
     check("compilation", tmp_path, interpret=False)

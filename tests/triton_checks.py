@@ -5,9 +5,9 @@ from itertools import accumulate, product
 
 import torch
 import triton
-from test_scan import exact, random_steps
+from test_scan import autograd, exact, random_steps
 
-from hare_cli.kernels import cpu, gpu
+from hare_cli.kernels import cpu, gpu, gpu_backward, reference
 from hare_cli.kernels.reference import Steps
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
@@ -39,6 +39,16 @@ def agreement():
         torch.testing.assert_close(final, exact(steps, [0, 20], zero, False)[1], atol=2e-4, rtol=1e-4)
 
 
+def gradients():
+    for size, reverse in product([32, 64], [False, True]):
+        steps, bounds = random_steps(11, 2, size), [0, 7, 7, 8, 11]
+        (state, dfinal), dy = torch.randn(2, 4, 2, size, size), torch.randn_like(steps.r)
+        expected = autograd(reference.scan, steps, bounds, state, reverse, dy, dfinal, torch.float64)
+        *steps, state, dy, dfinal = (tensor.to(DEVICE) for tensor in (*steps, state, dy, dfinal))
+        found = gpu_backward.gradients(Steps(*steps), bounds, state, reverse, dy, dfinal)
+        torch.testing.assert_close(found, expected, atol=1e-3, rtol=1e-4, check_device=False)
+
+
 def compilation():
     def build(kernel, capability, warps, pointers, **constants):
         signature = {
@@ -52,10 +62,13 @@ def compilation():
     for capability, size in product([80, 90], [32, 64]):
         shape = {"heads": 12, "size": size, "rows": gpu.ROWS}
         build(gpu.chain_segments, capability, 4, {"owned": "*i64"}, **shape)
+        for reverse in (False, True):
+            kinds = {"bounds": "*i64", "sequences": "i32"}
+            build(gpu_backward.walk_back, capability, 1, kinds, **shape, reverse=reverse)
         for reverse, summarise in product([False, True], repeat=2):
             pointers = {"segments": "*i64", **dict.fromkeys("rkvpqy", "*fp16")}
             build(gpu.run_segments, capability, 1, pointers, **shape, reverse=reverse, summarise=summarise)
 
 
 if __name__ == "__main__":
-    {"agreement": agreement, "compilation": compilation}[sys.argv[1]]()
+    {"agreement": agreement, "gradients": gradients, "compilation": compilation}[sys.argv[1]]()
