@@ -53,18 +53,15 @@ class Tail:
         source = self.source
         with suppress(Skip):  # The indexer says why.
             source.admit()
-            if self._read_edges(self._seen) != self._edges:  # truncated, or written over
+            if source.edges(self._seen, _EDGE_BYTES) != self._edges:  # truncated, or written over
                 self.mark, self.skip, source.ascii_bytes = START, 0, 0
                 self.restarts += 1
-            self._edges, self._seen = self._read_edges(source.size), source.size
+            self._edges, self._seen = source.edges(source.size, _EDGE_BYTES), source.size
             source.find_encoding(min(source.ascii_bytes, source.size))
             for block in source.blocks(self.mark) if source.kind != "document" else ():
                 yield block
                 if block.text.endswith("\n") or block.settled == len(block.text) > 0:
                     self.mark, self.skip = block.end, 0
-
-    def _read_edges(self, size: int) -> bytes:
-        return self.source.read(0, min(size, _EDGE_BYTES)) + self.source.read(max(0, size - _EDGE_BYTES), size)
 
 
 class Stream:

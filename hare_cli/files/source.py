@@ -111,6 +111,10 @@ class Source:
         self.file.seek(start)
         return self.file.read(end - start)
 
+    def edges(self, size: int, length: int) -> bytes:
+        """The start and the end of its first `size` bytes."""
+        return self.read(0, min(size, length)) + self.read(max(0, size - length), size)
+
     def hash_prefix(self, length: int) -> "hashlib._Hash":
         digest = hashlib.sha256()
         self.file.seek(0)

@@ -95,7 +95,7 @@ class _Reading:
             and time.monotonic() < witness.expires
             and source.size > base.size
             and (witness.inode, witness.digest.hexdigest()) == (source.stamp.inode, base.digest)
-            and witness.edges == self._edges(base.size)
+            and witness.edges == source.edges(base.size, _EDGE_BYTES)
         ):
             self._digest, self._expires, self._fully_hashed = witness.digest.copy(), witness.expires, False
         else:
@@ -152,9 +152,7 @@ class _Reading:
 
     def _finished(self, record: Record) -> Record:
         if self._witnesses is not None and record.size >= _SHORTCUT_BYTES and self._source.kind != "document":
-            witness = Witness(record.stamp.inode, self._edges(record.size), self._digest.copy(), self._expires)
+            edges = self._source.edges(record.size, _EDGE_BYTES)
+            witness = Witness(record.stamp.inode, edges, self._digest.copy(), self._expires)
             self._witnesses[record.path] = witness
         return record._replace(complete=True, trusted=self._fully_hashed and self._source.stamp_is_safe)
-
-    def _edges(self, size: int) -> bytes:
-        return self._source.read(0, min(size, _EDGE_BYTES)) + self._source.read(max(0, size - _EDGE_BYTES), size)
