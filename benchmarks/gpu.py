@@ -11,15 +11,17 @@ import torch
 import torch.nn.functional as F
 from common import report
 from sentence_transformers import SentenceTransformer
-from transformers import BertConfig, BertModel
+from transformers import ModernBertConfig, ModernBertModel
 
 from hare_cli.engines.load import load
 from hare_cli.engines.protocol import Run
-from hare_cli.engines.recurrent.encoder import Config, Encoder
+from hare_cli.engines.recurrent.bodies import ModernBert
+from hare_cli.engines.recurrent.config import Config
+from hare_cli.engines.recurrent.encoder import Encoder
 from hare_cli.engines.recurrent.packing import Packing
 from hare_cli.engines.spec import Spec
 from hare_cli.files.chunker import Chunker
-from hare_cli.kernels import gpu, reference
+from hare_cli.kernels import dispatch, gpu, reference
 
 TOKENS, HEADS = 32768, 12
 CUDA = torch.device("cuda")
@@ -41,16 +43,21 @@ def _steps(tokens, size, dtype):
     return steps._replace(w=torch.exp(-0.6 * torch.rand_like(r)))
 
 
+def _with_gradients(scan, inputs, bounds, reverse):
+    *steps, state = inputs = [tensor.detach().requires_grad_() for tensor in inputs]
+    y, final = scan(reference.Steps(*steps), bounds, state, reverse)
+    return y, final, *torch.autograd.grad(y.mean(2).sum() + final.mean(2).sum(), inputs)
+
+
 def check(data, work):
     bounds = [0, *accumulate([700, 1, 256, 0, 257])]
     for size in (32, 64):
         steps, state = _steps(bounds[-1], size, torch.float32), torch.randn(5, HEADS, size, size, device=CUDA)
         for reverse in (False, True):
-            exact = reference.scan(reference.Steps(*(step.double() for step in steps)), bounds, state.double(), reverse)
-            torch.testing.assert_close(
-                gpu.scan(steps, bounds, state, reverse), exact, atol=5e-4, rtol=1e-4, check_dtype=False
-            )
-    report(torch.cuda.get_device_name(), "the scan matches the float64 reference")
+            exact = _with_gradients(reference.scan, [t.double() for t in (*steps, state)], bounds, reverse)
+            found = _with_gradients(dispatch.scan, [*steps, state], bounds, reverse)
+            torch.testing.assert_close(found, exact, atol=2e-3, rtol=1e-4, check_dtype=False)
+    report(torch.cuda.get_device_name(), "the scan and its gradients match the float64 reference")
 
 
 def scan(data, work):
@@ -86,11 +93,11 @@ def encoder(data, work):
 
 @torch.inference_mode()
 def large(data, work):
-    """Random weights in a BERT of HARE's depth, width and pattern of recurrent layers."""
-    base = BertModel(BertConfig(num_hidden_layers=22, intermediate_size=1728), add_pooling_layer=False).eval()
-    model = Encoder(base, Config("", "", [n for n in range(22) if n % 3], 64, 64, None)).to(CUDA, torch.float16)
+    """Random weights in a ModernBERT with HARE's recurrent layers."""
+    body = ModernBert(ModernBertModel(ModernBertConfig()).eval())
+    model = Encoder(body, Config("", "", body.local_layers(), 64, 64, None)).to(CUDA, torch.float16)
     packing = Packing([[[1] * 256] * (TOKENS // 256)], CUDA)
-    took = _timed(model, packing, torch.zeros(1, *model.state_shape, device=CUDA))
+    took = _timed(model, packing, model.zero_state(packing))
     report("At HARE's size, one file", f"{TOKENS / took:.0f} tokens/s")
 
 

@@ -1,9 +1,8 @@
 """Getting a model's files and loading them strictly."""
 
-import hashlib
 import json
 import logging
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from fnmatch import fnmatch
@@ -16,6 +15,7 @@ import torch
 import transformers
 from huggingface_hub.utils.tqdm import disable_progress_bars
 
+from .hashing import hash_files
 from .spec import ConsentNeeded, Device, EngineError, Spec
 
 Say = Callable[[str], None]
@@ -60,14 +60,6 @@ def pick_device(device: Device) -> torch.device:
     if not present[device]:
         raise EngineError(f"--device {device}: PyTorch finds no such device here")
     return torch.device(device)
-
-
-def hash_files(paths: Iterable[Path]) -> str:
-    whole = hashlib.sha256()
-    for path in paths:
-        with path.open("rb") as file:
-            whole.update(hashlib.file_digest(file, "sha256").digest())
-    return whole.hexdigest()
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """Chunks of different lengths laid end to end, with no padding."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import accumulate, chain
 
 import torch
@@ -20,24 +21,38 @@ class Packing:
         self.firsts, self.lasts = bounds[:-1], bounds[1:] - 1
         self.chunk_of = torch.repeat_interleave(bounds.diff())
         self.positions = torch.arange(len(self.ids), device=device) - self.firsts[self.chunk_of]
+        self._run_sizes = [len(run) for run in runs]
 
-    def attend(self, q: Tensor, k: Tensor, v: Tensor) -> Tensor:
-        """Attention inside each chunk, on [token, head, channel] tensors."""
-        if q.is_cpu:
+    @cached_property
+    def turns(self) -> list[tuple[Tensor, Tensor]]:
+        """For each n, the runs that have an nth chunk, and those chunks."""
+        firsts = [0, *accumulate(self._run_sizes)]
+        places = (
+            [(run, firsts[run] + n) for run, size in enumerate(self._run_sizes) if n < size]
+            for n in range(max(self._run_sizes))
+        )
+        return [(both[:, 0], both[:, 1]) for both in (torch.tensor(turn, device=self.ids.device) for turn in places)]
+
+    def attend(self, q: Tensor, k: Tensor, v: Tensor, reach: int | None = None) -> Tensor:
+        """Attention inside each chunk, and up to `reach` tokens each way, on [token, head, channel] tensors."""
+        if q.is_cpu and reach is None:
             chunks = zip(*(torch.split(t.transpose(0, 1)[None], self.lengths, 2) for t in (q, k, v)), strict=True)
             return torch.cat([F.scaled_dot_product_attention(*chunk)[0].transpose(0, 1) for chunk in chunks])
-        return self.attend_padded(q, k, v)
+        return self.attend_padded(q, k, v, reach)
 
-    def attend_padded(self, q: Tensor, k: Tensor, v: Tensor) -> Tensor:
+    def attend_padded(self, q: Tensor, k: Tensor, v: Tensor, reach: int | None = None) -> Tensor:
         """The same in one launch, which on a GPU is worth the padding."""
-        rows = self.firsts[:, None] + torch.arange(max(self.lengths), device=q.device)  # [chunk, time]
-        real = rows <= self.lasts[:, None]
+        times = torch.arange(max(self.lengths), device=q.device)
+        rows = self.firsts[:, None] + times  # [chunk, time]
+        seen = (rows <= self.lasts[:, None])[:, None, None]
+        if reach is not None:
+            seen = seen & ((times[:, None] - times).abs() <= reach)
         rows = rows.minimum(self.lasts[:, None])
         q, k, v = (t[rows].transpose(1, 2) for t in (q, k, v))
-        y = F.scaled_dot_product_attention(q, k, v, attn_mask=real[:, None, None])
+        y = F.scaled_dot_product_attention(q, k, v, attn_mask=seen)
         return y.transpose(1, 2)[self.chunk_of, self.positions]
 
-    def pool(self, x: Tensor) -> Tensor:
-        """Each chunk's mean, at length 1."""
-        sums = torch.zeros(len(self.lengths), x.shape[1], device=x.device).index_add_(0, self.chunk_of, x.float())
-        return F.normalize(sums, dim=-1)
+    def sums(self, x: Tensor, weights: Tensor | None = None) -> Tensor:
+        """Of each chunk's rows, in float32."""
+        rows = x.float() if weights is None else x * weights[:, None]
+        return rows.new_zeros(len(self.lengths), x.shape[1]).index_add(0, self.chunk_of, rows)

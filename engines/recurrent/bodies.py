@@ -1,0 +1,107 @@
+"""The transformers that can take recurrent layers, cut open around their attention and run on packed chunks."""
+
+from abc import ABC, abstractmethod
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from transformers import AutoConfig, AutoModel
+
+from .. import checkpoint
+from ..spec import EngineError
+from .packing import Packing
+
+
+class Body(nn.Module, ABC):
+    """Token states are [token, width]. Layer n is `finish(n, x, attend(n, prepare(n, x)))`."""
+
+    def __init__(self, model: Any) -> None:
+        super().__init__()
+        self.model = model
+        self.width: int = model.config.hidden_size
+        self.depth: int = model.config.num_hidden_layers
+        self.heads: int = model.config.num_attention_heads
+
+    @abstractmethod
+    def local_layers(self) -> list[int]:
+        """Those whose attention looks only nearby, and so is the easiest to replace."""
+
+    @abstractmethod
+    def projections(self, n: int) -> tuple[list[str], str]:
+        """The names of the modules that give Q, K and V, in that order, and of O."""
+
+    @abstractmethod
+    def embed(self, packing: Packing) -> Any: ...
+
+    def prepare(self, n: int, x: Tensor) -> Any:
+        return x
+
+    @abstractmethod
+    def attend(self, n: int, x: Tensor, packing: Packing) -> Any: ...
+
+    @abstractmethod
+    def finish(self, n: int, x: Tensor, mixed: Tensor) -> Any:
+        """It writes over `mixed`."""
+
+
+class Bert(Body):
+    def local_layers(self) -> list[int]:
+        """BERT has no windows. In MiniLM, holding either of these to 32 tokens each way keeps a cosine of 0.98."""
+        return [1, 2][: self.depth - 1] or [0]
+
+    def projections(self, n: int) -> tuple[list[str], str]:
+        prefix = f"encoder.layer.{n}.attention"
+        return [f"{prefix}.self.{name}" for name in ("query", "key", "value")], f"{prefix}.output.dense"
+
+    def embed(self, packing: Packing) -> Any:
+        ids = packing.ids[None]
+        return self.model.embeddings(ids, token_type_ids=torch.zeros_like(ids), position_ids=packing.positions[None])[0]
+
+    def attend(self, n: int, x: Tensor, packing: Packing) -> Any:
+        attention = self.model.encoder.layer[n].attention
+        own = attention.self
+        q, k, v = (project(x).unflatten(1, (self.heads, -1)) for project in (own.query, own.key, own.value))
+        return attention.output.dense(packing.attend(q, k, v).flatten(1))
+
+    def finish(self, n: int, x: Tensor, mixed: Tensor) -> Any:
+        block = self.model.encoder.layer[n]
+        x = block.attention.output.LayerNorm(mixed.add_(x))
+        return block.output.LayerNorm(block.output.dense(block.intermediate(x)).add_(x))
+
+
+class ModernBert(Body):
+    def local_layers(self) -> list[int]:
+        return [n for n, kind in enumerate(self.model.config.layer_types) if kind == "sliding_attention"]
+
+    def projections(self, n: int) -> tuple[list[str], str]:
+        return [f"layers.{n}.attn.Wqkv"], f"layers.{n}.attn.Wo"
+
+    def embed(self, packing: Packing) -> Any:
+        return self.model.embeddings(packing.ids)
+
+    def prepare(self, n: int, x: Tensor) -> Any:
+        return self.model.layers[n].attn_norm(x)
+
+    def attend(self, n: int, x: Tensor, packing: Packing) -> Any:
+        from transformers.models.modernbert.modeling_modernbert import apply_rotary_pos_emb
+
+        attention, config = self.model.layers[n].attn, self.model.config
+        q, k, v = attention.Wqkv(x).unflatten(1, (3, self.heads, -1)).unbind(1)
+        q, k = apply_rotary_pos_emb(q, k, *self.model.rotary_emb(x, packing.positions, config.layer_types[n]))
+        reach = config.sliding_window if n in self.local_layers() else None
+        return attention.Wo(packing.attend(q, k, v, reach).flatten(1))
+
+    def finish(self, n: int, x: Tensor, mixed: Tensor) -> Any:
+        block, x = self.model.layers[n], mixed.add_(x)
+        x = block.mlp(block.mlp_norm(x)).add_(x)
+        return self.model.final_norm(x) if n == self.depth - 1 else x
+
+
+def load_body(folder: Path) -> Body:
+    kind = AutoConfig.from_pretrained(folder, trust_remote_code=False).model_type
+    if kind == "bert":
+        return Bert(checkpoint.load_strictly(AutoModel, folder, add_pooling_layer=False, dtype=torch.float32))
+    if kind == "modernbert":
+        return ModernBert(checkpoint.load_strictly(AutoModel, folder, dtype=torch.float32))
+    raise EngineError(f"the base is a {kind} model, and recurrent layers fit only bert and modernbert")
