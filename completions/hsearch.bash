@@ -3,7 +3,7 @@ _hsearch() {
     local word=${COMP_WORDS[COMP_CWORD]} last=${COMP_WORDS[COMP_CWORD-1]} command words
     for command in "${COMP_WORDS[@]:1:COMP_CWORD-1}" ""; do [[ $command == -* ]] || break; done
     case "$command $last $word" in
-        " "*) words="index query tail status forget stop mcp completions --help --version" ;;
+        " "*) words="index query tail status forget stop train mcp completions --help --version" ;;
         "index --engine "*) words="hare-mini hare hrm transformer" ;;
         "index --dims "*) words="64 128 256 768" ;;
         "index --device "*) words="auto cpu cuda mps" ;;
@@ -23,6 +23,10 @@ _hsearch() {
         "status "*" -"*) words="--json --engine --model --dims --no-daemon --help" ;;
         "forget "*" -"*) words="--no-daemon --help" ;;
         "stop "*" -"*) words="--help" ;;
+        "train --from "*) words="hare-mini DIR" ;;
+        "train --steps "*) words="N STAGE=N" ;;
+        "train --device "*) words="auto cpu cuda mps" ;;
+        "train "*" -"*) words="--out --base --layers --from --teacher --pairs --exclude --steps --batch --seed --device --json --help" ;;
         "mcp "*" -"*) words="--no-daemon --help" ;;
         "completions "*" -"*) words="--help" ;;
         "completions "*) words="bash zsh fish" ;;

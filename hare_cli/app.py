@@ -11,7 +11,7 @@ import typer
 from typer.exceptions import TyperException
 
 from . import __version__
-from .commands import common, completions, index, manage, mcp, query, tail
+from .commands import common, completions, index, manage, mcp, query, tail, train
 from .errors import explain
 from .screen.terminal import say
 from .settings import load_settings
@@ -30,6 +30,7 @@ for command in (
     manage.status,
     manage.forget,
     manage.stop,
+    train.train,
     mcp.mcp,
     completions.completions,
 ):

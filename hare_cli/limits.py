@@ -6,6 +6,8 @@ ARCHIVE_BYTES = 10**9  # the parts of an Office or EPUB file, expanded
 EXTRACTION_SECONDS = 120
 EXTRACTION_MEMORY = 3 * 10**9
 QUERY_CHARACTERS = 10_000
+TRAINING_CHARACTERS = 50 * 10**6  # of a folder; any more is left out
+PAIRS_BYTES = 200 * 10**6
 
 
 def size(count: float) -> str:

@@ -8,7 +8,9 @@ import torch
 from safetensors.torch import load_file, save_file
 from support import BATTERY, GARDEN, INVOICE, prose
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, trainers
-from transformers import HrmTextConfig, HrmTextForCausalLM, PreTrainedTokenizerFast
+from transformers import AutoConfig, AutoModel, HrmTextConfig, HrmTextForCausalLM, PreTrainedTokenizerFast
+
+from hare_cli.engines.recurrent.config import SHIPPED
 
 VOCABULARY = 500
 
@@ -24,7 +26,7 @@ def save_tokenizer(folder, special):
         tokenizer.post_processor = processors.TemplateProcessing(
             "<s> $A </s>", special_tokens=[("<s>", 0), ("</s>", 1)]
         )
-    PreTrainedTokenizerFast(tokenizer_object=tokenizer, eos_token="</s>").save_pretrained(folder)
+    PreTrainedTokenizerFast(tokenizer_object=tokenizer, eos_token="</s>", pad_token="</s>").save_pretrained(folder)
 
 
 def tiny_hrm(folder, **options):
@@ -52,6 +54,26 @@ def tiny_hare(folder, streaming=lambda code: code):
     weights = {"words.weight": torch.randn(VOCABULARY, 128), "mix.weight": torch.randn(128, 128) / 8}
     save_file(weights, folder / "model.safetensors")
     save_tokenizer(folder, special=True)
+    return folder
+
+
+def tiny_base(folder, kind="bert", **options):
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 32, "intermediate_size": 48, "num_attention_heads": 2, "num_hidden_layers": 3}
+    tokens = dict.fromkeys(["pad_token_id", "bos_token_id", "cls_token_id", "eos_token_id", "sep_token_id"], 1)
+    config = AutoConfig.for_model(kind, vocab_size=VOCABULARY, initializer_range=0.2, **(sizes | tokens | options))
+    AutoModel.from_config(config).save_pretrained(folder)
+    save_tokenizer(folder, special=True)
+    return folder
+
+
+def without_pooling(folder):
+    """Not random: the shipped layers under a plain mean, which are the prototype's weights."""
+    folder.mkdir()
+    config = json.loads((SHIPPED / "config.json").read_text()) | {"context_span": None, "memory": 512}
+    (folder / "config.json").write_text(json.dumps(config))
+    weights = load_file(SHIPPED / "layers.safetensors")
+    save_file({name: weights[name] for name in weights if name.startswith("layers.")}, folder / "layers.safetensors")
     return folder
 
 

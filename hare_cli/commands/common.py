@@ -45,9 +45,14 @@ def client_of(context: typer.Context, no_daemon: bool) -> Client:
 
 
 def choice_of(engine: EngineName | None, model: str | None, dims: int | None, device: Device = "auto") -> Message:
-    if model and (os.path.isdir(model := os.path.expanduser(model)) or model.startswith((".", "/"))):
-        model = os.path.realpath(model)
-    return {"engine": engine, "model": model, "dims": dims, "device": device}
+    return {"engine": engine, "model": model_of(model), "dims": dims, "device": device}
+
+
+def model_of(name: str | None) -> str | None:
+    """A hub id as it is, and a folder as an absolute path."""
+    if name and (os.path.isdir(name := os.path.expanduser(name)) or name.startswith((".", "/"))):
+        return os.path.realpath(name)
+    return name
 
 
 def real(path: Path) -> str:

@@ -15,7 +15,7 @@ class Bar:
         self._progress: Progress | None = None
         self._phase = ""
 
-    def show(self, phase: str, done: int, total: int) -> None:
+    def show(self, phase: str, done: int, total: int, unit: str = "passages") -> None:
         if done >= total or not sys.stderr.isatty() or os.environ.get("TERM") == "dumb":
             self.hide()
             return
@@ -23,7 +23,7 @@ class Bar:
             self.hide()
             self._phase, self._progress = phase, _new_progress()
             self._progress.add_task(phase, total=total, completed=done, amount="")
-        amount = f"{size(done)} of {size(total)}" if phase == "reading" else f"{done:,} of {total:,} passages"
+        amount = f"{size(done)} of {size(total)}" if phase == "reading" else f"{done:,} of {total:,} {unit}"
         self._progress.update(self._progress.task_ids[0], completed=done, total=total, amount=amount)
         self._progress.start()
 

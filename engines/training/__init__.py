@@ -1,0 +1,1 @@
+"""Makes a recurrent encoder from a transformer and some text."""

@@ -1,0 +1,68 @@
+"""Makes up queries for unlabelled text.
+
+People ask about a passage in its own words if it names its subject, and in words
+from earlier on if it doesn't. So the vaguer a chunk, the more its queries borrow.
+"""
+
+import math
+import random
+import re
+from bisect import bisect
+from collections import Counter
+from collections.abc import Sequence
+from statistics import fmean
+
+_WORD = re.compile(r"\w[\w'’-]*")
+_OPENINGS = ("what about", "what is", "why did the", "how does the", "who said", "when was the", "notes on the")
+_COMMON = 0.1  # A word that is in this share of chunks says nothing.
+_RICH = 0.35  # This share of chunks never borrows.
+_LOOK_BACK = 3  # chunks
+
+
+class QueryMaker:
+    def __init__(self, chunks: Sequence[str]) -> None:
+        counts = Counter(word for chunk in chunks for word in set(_words(chunk)))
+        # Words too rare to be anyone's subject get no more credit than the merely rare.
+        fewest = len(chunks) / 1000
+        self._rarity = {
+            word: max(0.0, math.log(_COMMON * len(chunks) / (count + fewest))) for word, count in counts.items()
+        }
+        self._densities = sorted(map(self._density, chunks))
+
+    def vagueness(self, chunk: str) -> float:
+        """The share of all chunks that are richer in rare words."""
+        return 1 - bisect(self._densities, self._density(chunk)) / len(self._densities)
+
+    def make(self, rng: random.Random, chunk: str, before: Sequence[str] = ()) -> str:
+        if before and rng.random() < (self.vagueness(chunk) - _RICH) * 2:
+            parts = [self._key_words(rng, " ".join(before[-rng.randint(1, _LOOK_BACK) :]), rng.randint(2, 3))]
+            parts.insert(rng.randint(0, 1), self._key_words(rng, chunk, rng.randint(1, 2)))
+            words = [word for part in parts for word in part]
+        elif rng.random() < 0.6:
+            words = self._phrase(rng, chunk)
+        else:
+            words = self._key_words(rng, chunk, rng.randint(2, 5))
+        return " ".join([rng.choice(_OPENINGS), *words] if rng.random() < 0.5 else words)
+
+    def _density(self, chunk: str) -> float:
+        return fmean([self._rarity.get(word, 0.0) for word in _words(chunk)] or [0.0])
+
+    def _odds(self, words: Sequence[str]) -> list[float]:
+        """Saying a word again adds less and less to its chance."""
+        counts = Counter(words)
+        return [self._rarity.get(word.lower(), 0.0) / math.sqrt(counts[word]) + 1e-6 for word in words]
+
+    def _key_words(self, rng: random.Random, text: str, count: int) -> list[str]:
+        words = _WORD.findall(text) or [text]
+        return list(dict.fromkeys(rng.choices(words, self._odds(words), k=count)))
+
+    def _phrase(self, rng: random.Random, text: str) -> list[str]:
+        """The words around a key word, with a third left out."""
+        words = _WORD.findall(text) or [text]
+        [at] = rng.choices(range(len(words)), self._odds(words))
+        around = range(max(0, at - rng.randint(2, 8)), min(len(words), at + rng.randint(3, 9)))
+        return [words[n] for n in around if n == at or rng.random() > 1 / 3]
+
+
+def _words(text: str) -> list[str]:
+    return _WORD.findall(text.lower())

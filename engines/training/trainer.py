@@ -1,0 +1,139 @@
+"""Runs the stages in order. Each step's randomness comes from its number, so a resumed run ends as an unbroken one."""
+
+import math
+import random
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from statistics import fmean
+from typing import Any, Protocol
+
+import torch
+from torch import Tensor, nn
+
+from ..hare_mini import without_onednn
+from ..load import load
+from ..protocol import Engine
+from ..spec import ConsentNeeded, Device, EngineError, Spec
+from . import assess
+from .batches import Text
+from .pool import PoolStage
+from .recipe import STEPS, Recipe
+from .stages import LayerStages, teacher_vectors
+from .surgery import Student
+from .workplace import Workplace
+
+# Far above those on HARE's card, which trains the whole model for whole epochs.
+_RATES = {"align": 3e-3, "match": 1e-3, "contrast": 2e-4, "context": 5e-5, "locate": 5e-5, "pool": 1e-3}
+_MERGED_SHARE = 0.3  # of the weights from before `locate`, in those after it
+_SAVE_SECONDS = 20.0
+
+
+class Listener(Protocol):
+    def say(self, text: str) -> None: ...
+
+    def progress(self, phase: str, done: int, total: int, unit: str) -> None: ...
+
+    def stage(self, result: dict[str, Any]) -> None: ...
+
+
+@dataclass
+class _Progress:
+    stages: list[dict[str, Any]] = field(default_factory=list)  # the results of those that are over
+    losses: list[float] = field(default_factory=list)  # one for each step so far of the next
+    optimizer: dict[str, Any] | None = None
+    before: dict[str, Tensor] = field(default_factory=dict)  # the weights that `locate` began with
+
+
+class Trainer:
+    def __init__(
+        self, student: Student, text: Text, recipe: Recipe, place: Workplace, device: Device, listener: Listener
+    ) -> None:
+        self._student, self._text, self._recipe, self._place, self._listener = student, text, recipe, place, listener
+        self._encoder = student.encoder
+        self._teacher = self._load_teacher(device)
+        self._teachers_vectors = teacher_vectors(self._teacher, text.held_out.chunks)
+        self._progress = _Progress()
+
+    def run(self) -> None:
+        if saved := self._place.load_progress():
+            self._encoder.load_own(saved.pop("weights"))
+            self._progress = _Progress(**saved)
+            self._listener.say(f"resuming the run in {self._place.folder}")
+        with without_onednn():
+            for stage in ["start", *(name for name in STEPS if self._recipe.steps[name])][len(self._progress.stages) :]:
+                self._conclude(stage, {} if stage == "start" else self._train(stage))
+            self._encoder.load_own({name: tensor.half() for name, tensor in self._encoder.own_weights().items()})
+            memory = assess.memory_of(self._student, self._text.held_out.chunks)
+        if memory is None:
+            self._listener.say("these weights aren't seen to forget, so after an edit a file is encoded from there on")
+        self._place.finish(self._student, replace(self._encoder.config, memory=memory))
+
+    def _load_teacher(self, device: Device) -> Engine:
+        config = self._encoder.config
+        name = self._recipe.teacher or (config.base if config.revision else str(self._student.base))
+        try:
+            teacher = load(Spec("transformer", name), device, self._listener.say)
+        except ConsentNeeded:
+            raise EngineError(f"{name} brings code of its own, which training doesn't run") from None
+        if teacher.width != self._encoder.width:
+            raise EngineError(f"the teacher's vectors are {teacher.width} wide, and the base's {self._encoder.width}")
+        return teacher
+
+    def _train(self, stage: str) -> dict[str, Any]:
+        steps, progress = self._recipe.steps[stage], self._progress
+        module, loss_of = self._objective(stage)
+        if stage == "locate" and not progress.before:
+            progress.before = {name: tensor.clone() for name, tensor in module.state_dict().items()}
+        matrices = [weights for name, weights in module.named_parameters() if name.endswith(".weight")]
+        others = [weights for name, weights in module.named_parameters() if not name.endswith(".weight")]
+        groups: list[dict[str, Any]] = [{"params": matrices}, {"params": others, "weight_decay": 0}]
+        optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.98))
+        if progress.optimizer:
+            optimizer.load_state_dict(progress.optimizer)
+
+        next_save = time.monotonic() + _SAVE_SECONDS
+        for step in range(len(progress.losses), steps):
+            self._listener.progress(stage, step, steps, "steps")
+            rate = _RATES[stage] * min((step + 1) / min(20, steps / 4), (1 + math.cos(math.pi * step / steps)) / 2)
+            # Gates and biases have much further to go than any one entry of a matrix.
+            optimizer.param_groups[0]["lr"], optimizer.param_groups[1]["lr"] = rate, 5 * rate
+            loss = loss_of(random.Random(f"{self._recipe.seed} {stage} {step}"))
+            loss.backward()  # type: ignore[no-untyped-call]
+            if not nn.utils.clip_grad_norm_(module.parameters(), 1.0).isfinite():
+                raise EngineError(f"training diverged at step {step} of {stage}: try another --seed")
+            optimizer.step()
+            optimizer.zero_grad()
+            progress.losses.append(loss.item())
+            if time.monotonic() > next_save:
+                progress.optimizer, next_save = optimizer.state_dict(), time.monotonic() + _SAVE_SECONDS
+                self._save()
+        self._listener.progress(stage, steps, steps, "steps")
+
+        for name, earlier in progress.before.items():
+            module.state_dict()[name].lerp_(earlier.to(self._encoder.device), _MERGED_SHARE)
+        tenth = max(1, steps // 10)
+        first, last = (round(fmean(part), 4) for part in (progress.losses[:tenth], progress.losses[-tenth:]))
+        return {"steps": steps, "first_loss": first, "last_loss": last}
+
+    def _objective(self, stage: str) -> tuple[nn.Module, Callable[[random.Random], Tensor]]:
+        """What a stage trains, and its loss."""
+        recipe, encoder = self._recipe, self._encoder
+        if stage != "pool":
+            stages = LayerStages(self._student, self._teacher, self._text, recipe.batch)
+            return encoder.layers, getattr(stages, stage)
+
+        def report(done: int, total: int) -> None:
+            self._listener.progress("preparing pool", done, total, "texts")
+
+        assert encoder.pooling
+        return encoder.pooling, PoolStage(self._student, self._text, recipe.steps[stage], recipe.seed, report).loss
+
+    def _conclude(self, stage: str, figures: dict[str, Any]) -> None:
+        held_out = assess.score(self._student, self._text.held_out, self._teachers_vectors)
+        self._progress = _Progress([*self._progress.stages, result := {"stage": stage, **figures, **held_out}])
+        self._save()
+        self._listener.stage(result)
+
+    def _save(self) -> None:
+        self._place.save_progress({**vars(self._progress), "weights": self._encoder.own_weights()})

@@ -1,0 +1,82 @@
+"""The output folder: a run's saved progress while it lasts, and its weights at the end."""
+
+import json
+import os
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import IO, Any
+
+import filelock
+import torch
+from safetensors.torch import save
+
+from ..recurrent.config import CONFIG, WEIGHTS, Config
+from ..spec import EngineError
+from .recipe import Recipe
+from .surgery import Student
+
+RECORD = "training.json"
+_PROGRESS, _DRAFT, _LOCK = "progress.pt", "draft.tmp", "training.lock"
+
+
+class Workplace:
+    def __init__(self, folder: Path, recipe: Recipe) -> None:
+        self.folder, self._recipe = folder, asdict(recipe)
+
+    @contextmanager
+    def claimed(self) -> Iterator[None]:
+        """It never writes over anything but an unfinished run of the same recipe."""
+        folder, record = self.folder, self.folder / RECORD
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # Weights can give away the text that they learnt.
+        if not record.exists() and any(path.name not in (_DRAFT, _LOCK) for path in folder.iterdir()):
+            raise EngineError(f"{folder} is not empty: give --out a new folder")
+        if (folder / CONFIG).exists():
+            raise EngineError(f"{folder} holds a finished model: give --out a new folder, with --from to train it on")
+        try:
+            with filelock.FileLock(folder / _LOCK, blocking=False):
+                if (folder / _PROGRESS).exists():
+                    earlier = json.loads(record.read_bytes())["recipe"]
+                    if other := [name for name, value in self._recipe.items() if earlier.get(name) != value]:
+                        raise EngineError(
+                            f"{folder} holds an unfinished run with {other[0]} {earlier.get(other[0])}: "
+                            "repeat its options to resume it, or give --out a new folder"
+                        )
+                yield
+        except filelock.Timeout:
+            raise EngineError(f"another `hsearch train` is writing to {folder}") from None
+
+    def load_progress(self) -> Any:
+        if not (path := self.folder / _PROGRESS).exists():
+            return None
+        try:
+            return torch.load(path, map_location="cpu", weights_only=True)
+        except Exception as error:  # A torn archive can fail in any way.
+            raise EngineError(f"{path} is damaged: remove it to start again") from error
+
+    def save_progress(self, progress: dict[str, Any]) -> None:
+        self._write_json(RECORD, {"recipe": self._recipe, "stages": progress["stages"]})
+        self._write(_PROGRESS, lambda file: torch.save(progress, file))
+
+    def finish(self, student: Student, config: Config) -> None:
+        """The config comes last: with it, the folder is a model."""
+        weights = {name: tensor.half().cpu().contiguous() for name, tensor in student.encoder.own_weights().items()}
+        self._write(WEIGHTS, lambda file: file.write(save(weights)))
+        if config.revision is None:
+            ignored = shutil.ignore_patterns(".*", self.folder.name)
+            shutil.copytree(student.base, self.folder / config.base, ignore=ignored, dirs_exist_ok=True)
+        self._write_json(CONFIG, asdict(config))
+        for name in (_PROGRESS, _LOCK):
+            (self.folder / name).unlink(missing_ok=True)
+
+    def _write_json(self, name: str, value: Any) -> None:
+        self._write(name, lambda file: file.write(json.dumps(value, indent=2).encode() + b"\n"))
+
+    def _write(self, name: str, write: Callable[[IO[bytes]], object]) -> None:
+        with (self.folder / _DRAFT).open("wb") as file:
+            write(file)
+            file.flush()
+            os.fsync(file.fileno())
+        (self.folder / _DRAFT).replace(self.folder / name)
