@@ -49,7 +49,7 @@ class Index:
         self.home, self.folder, self.models = home, folder, models
         self.manifest = Manifest.read(folder)
         self.store = Store(folder, self.manifest.width)
-        self.states = States(folder / "states", self.manifest.weights, state_cache_bytes)
+        self.states = States(folder / "states", lambda: self.manifest.weights, state_cache_bytes)
         self.device: Device = "auto"
         self.next_upkeep = 0.0
         self._selection: tuple[Stamp | None, Selection] = (None, Selection())

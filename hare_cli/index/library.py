@@ -13,6 +13,7 @@ from hare_cli.home import Home, write_json
 from hare_cli.job import Job
 from hare_cli.settings import Settings
 
+from . import renewal
 from .index import Index, Manifest
 from .locks import turn
 from .model import Models
@@ -63,6 +64,8 @@ class Library:
         """Naming an engine makes its index the default, and builds one if none has those weights."""
         self.home.create()
         known = self._latest(choice)
+        if known:
+            renewal.begin(known, job)
         if known and not choice.names_one:
             return known
         spec = known.manifest.spec if known else self._new_spec(choice)
@@ -71,6 +74,8 @@ class Library:
         engine = self.models.engine(spec, choice.device, job.say, reload=(spec.model or "").startswith("/"))
         identity = hashlib.sha256(repr((spec.model, spec.dims, engine.weights)).encode()).hexdigest()
         folder = self.home.indexes / f"{spec.engine}-{identity[:12]}"
+        if known and known.manifest.weights == engine.weights:  # A renewed index keeps its folder.
+            folder = known.folder
         with turn(self.home.path / "indexes.lock", job.check):
             if not (folder / "index.json").exists():
                 folder.mkdir(exist_ok=True)

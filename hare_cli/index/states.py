@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,8 +14,8 @@ _CHECKSUM_BYTES = 32
 
 
 class States:
-    def __init__(self, folder: Path, weights: str, cap: int) -> None:
-        self.folder, self._weights, self._cap = folder, weights.encode(), cap
+    def __init__(self, folder: Path, weights: Callable[[], str], cap: int) -> None:
+        self.folder, self._weights, self._cap = folder, weights, cap
         self._written = 0
 
     @property
@@ -55,4 +55,4 @@ class States:
         return context.to_bytes(8, signed=True).hex()
 
     def _checksum(self, context: int, state: bytes) -> bytes:
-        return hashlib.sha256(self._weights + self._name(context).encode() + state).digest()
+        return hashlib.sha256((self._weights() + self._name(context)).encode() + state).digest()

@@ -12,6 +12,7 @@ from hare_cli.job import Job, Message
 
 from .index import Index
 from .library import Library
+from .renewal import is_outdated
 
 
 def overview(library: Library, index: Index, job: Job) -> Message:
@@ -87,11 +88,12 @@ def _counts(index: Index, scopes: list[str], job: Job) -> Message:
             skipped[path] = Skip("unreadable", "Permission denied")
     behind += sum(path not in files.found and files.unreachable.keys().isdisjoint(upwards(path)) for path in records)
     held = [record for record in records.values() if not record.skipped]
+    outdated = is_outdated(index.manifest)
     return {
         "files": len(held),
         "text_bytes": sum(record.size for record in held),
         "chunks": sum(record.chunks for record in held),
-        "chunks_waiting": sum(record.waiting_chunks for record in held),
+        "chunks_waiting": sum(record.chunks if outdated else record.waiting_chunks for record in held),
         "files_behind": behind,
         "files_skipped": len(skipped),
         "skipped": dict(Counter(skip.reason for skip in skipped.values()).most_common()),

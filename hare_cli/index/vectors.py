@@ -7,12 +7,13 @@ from contextlib import nullcontext
 from dataclasses import dataclass, field
 
 from hare_cli.engines.protocol import Encoded, Engine, Run
+from hare_cli.errors import HsearchError
 from hare_cli.files.selection import inside
 from hare_cli.job import Job
 
 from . import upkeep
 from .commit import BACKLOG_CHUNKS
-from .index import Index
+from .index import Index, Manifest
 from .locks import turn
 from .record import Record, without
 from .rows import Row, key_of
@@ -91,7 +92,7 @@ class Filler:
             try:
                 self._encode(engine, pieces, interrupted)
             finally:  # Cancelled work is kept too.
-                self._commit([piece for piece in pieces if piece.done])
+                self._commit(engine, [piece for piece in pieces if piece.done])
         self._states = {piece.state_of.context: piece.state for piece in pieces if piece.state_of and piece.state}
         for piece in reversed(pieces):
             # A replay goes on to its end: were it to wait for its next turn, it might lose its state again.
@@ -181,11 +182,13 @@ class Filler:
                 self.tokens += encoded.tokens
                 self.chunks += len(rows)
 
-    def _commit(self, pieces: list[_Piece]) -> None:
+    def _commit(self, engine: Engine, pieces: list[_Piece]) -> None:
         if not pieces:
             return
         store, rows, records = self._index.store, [], []
         with store.writing():
+            if Manifest.read(self._index.folder).weights != engine.weights:
+                raise HsearchError("another version of hsearch has taken this index over: run the command again")
             for piece in pieces:
                 if (record := store.files.by_doc.get(piece.record.doc)) is None:
                     continue

@@ -36,7 +36,7 @@ class Server:
         self._jobs: set[Job] = set()
         self._last_used = time.monotonic()
         self._library: Library | None = None
-        self._loading, self._retiring = threading.Lock(), threading.Lock()
+        self._loading, self._retiring, self._renewing = threading.Lock(), threading.Lock(), threading.Lock()
         self._listening, self._stopping = True, ""
         self._address = wire.address(home)
         self._address.unlink(missing_ok=True)  # stale, since we hold the lock
@@ -130,7 +130,28 @@ class Server:
 
             self._library = self._library or Library(self._home, self._settings)
         result = perform(self._library, request["operation"], request["arguments"], job)
+        if request["operation"] == "query":
+            self._renew(self._library)
         return {**result, "resident_pid": os.getpid()} if request["operation"] == "status" else result
+
+    def _renew(self, library: "Library") -> None:
+        """After an upgrade to new weights, encode the indexes in use again, without waiting to be asked."""
+        from hare_cli.index import renewal
+
+        def work() -> None:
+            try:
+                with suppress(Cancelled):
+                    for index in due:
+                        renewal.finish(index, job)
+            finally:
+                self._last_used = time.monotonic()
+                self._jobs.discard(job)
+                self._renewing.release()
+
+        due, job = list(filter(renewal.is_unfinished, library.opened())), Job()
+        if due and not self._stopping and self._renewing.acquire(blocking=False):
+            self._jobs.add(job)
+            threading.Thread(target=work, daemon=True).start()
 
 
 def _listen(requests: BinaryIO, job: Job) -> None:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from hare_cli.files.chunks import Chunk
 from hare_cli.index.index import Index
+from hare_cli.index.renewal import is_outdated
 from hare_cli.index.store import Store
 from hare_cli.index.terms import query_terms
 from hare_cli.job import Job, Message
@@ -37,7 +38,8 @@ class Answer:
 def search(index: Index, request: Request, job: Job) -> Answer:
     store = index.store
     meaning = request.meaning or request.text
-    engine = index.engine(job) if request.mode != "keyword" else None
+    outdated = is_outdated(index.manifest)  # Its vectors are as good as gone.
+    engine = index.engine(job) if request.mode != "keyword" and not outdated else None
     with index.models.urgently():
         vector = index.models.start(lambda: engine.encode_queries([meaning])[0]) if engine else None
         store.sync()
@@ -46,8 +48,10 @@ def search(index: Index, request: Request, job: Job) -> Answer:
         retriever = Retriever(
             store, scope_of(store.files, request), vector, terms if request.mode != "semantic" else [], phrases
         )
-        answer = Answer(chunks=store.files.chunks, waiting=store.files.waiting_chunks)
-        if request.rerank:
+        answer = Answer(
+            chunks=store.files.chunks, waiting=store.files.chunks if outdated else store.files.waiting_chunks
+        )
+        if request.rerank and not outdated:
             wider = max(rerank.CANDIDATES, request.limit)
             per_file = request.per_file * -(-wider // request.limit)
             _collect(store, retriever, wider, per_file, answer)
