@@ -208,3 +208,23 @@ def test_reranking_sums_the_best_cosines_and_picks_the_line(app, engine, docs):
     query, passage = engine.query_tokens("growing flowers").vectors, engine.passage_tokens(text, "").vectors
     assert hit["score"] == pytest.approx(sum(max(q @ d for d in passage) for q in query), abs=1e-4)
     assert (names([hit]), hit["line"]) == (["a"], 3)
+
+
+@pytest.mark.parametrize(("extra_terms", "semantic_weight"), [(0, 0.6), (29, 1 / 3)])
+def test_the_default_score_is_the_documented_blend(app, docs, extra_terms, semantic_weight):
+    write(docs / "long", BATTERY + prose(0, 40))
+    write(docs / "garden", GARDEN)
+    app.index(docs)
+    text = " ".join(["backlight", *("zq" + "x" * n for n in range(extra_terms))])
+
+    def scores(mode):
+        return {(hit["path"], hit["text"]): hit["score"] for hit in app.query(text, mode=mode, per_file=10)}
+
+    keyword = scores("keyword")
+    own = {
+        key: semantic_weight * cosine + (1 - semantic_weight) * keyword.get(key, 0) / max(keyword.values())
+        for key, cosine in scores("semantic").items()
+    }
+    best = {path: max(score for (other, _), score in own.items() if other == path) for path, _ in own}
+    assert len(own) > len(best)
+    assert scores("hybrid") == pytest.approx({key: 0.8 * own[key] + 0.2 * best[key[0]] for key in own}, abs=1e-4)

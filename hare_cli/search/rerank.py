@@ -9,6 +9,7 @@ from hare_cli.index.rows import number_of
 from hare_cli.job import Job
 
 from .hits import Hit
+from .retrieve import lean_on_files
 
 CANDIDATES = 20
 
@@ -32,3 +33,5 @@ def rerank(
             best = max(np.unique(lines), key=lambda line: cosines[lines == line].max(0).sum())
             hit.focus = tokens.starts[int(np.where(lines == best, cosines.max(1), -2).argmax())]
         hit.candidate.score = fuse(total / max(len(query), 1), hit.candidate.keyword) if fuse else total
+    if fuse:
+        lean_on_files([hit.candidate for hit in hits])

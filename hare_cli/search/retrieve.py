@@ -14,7 +14,9 @@ from hare_cli.index.store import Store
 
 from .scope import Scope
 
-SEMANTIC_WEIGHT = 0.6
+SEMANTIC_WEIGHT = 0.6  # for a short query
+_SHORT_QUERY = 10  # terms
+_FILE_SHARE = 0.2  # of a passage's score is that of the best one in its file
 _KEYWORD_DEPTH = 10  # BM25 scores come cheap, so many are fetched, to have one for most semantic candidates.
 _TRIES = 5
 _HELPER = ThreadPoolExecutor(4, "keywords")  # BM25 runs while the query is encoded.
@@ -78,7 +80,9 @@ class Retriever:
     def fuse(self, semantic: float, keyword: float) -> float:
         if not self._terms:
             return semantic
-        return SEMANTIC_WEIGHT * semantic + (1 - SEMANTIC_WEIGHT) * keyword / (self.best_keyword or 1)
+        # The more words a query has, the more surely they name its passage, and the less one vector can hold them.
+        odds = (1 - SEMANTIC_WEIGHT) / SEMANTIC_WEIGHT * max(1, len(self._terms) / _SHORT_QUERY)
+        return (semantic + odds * keyword / (self.best_keyword or 1)) / (1 + odds)
 
     def _allows(self, candidate: Candidate) -> bool:
         return candidate.doc in self._store.files.by_doc and self._scope.allows(candidate.doc)
@@ -94,3 +98,14 @@ class Retriever:
         typical = fmean(known) if known else max((c.cosine or 0.0 for c in candidates), default=0.0)
         for candidate in candidates:
             candidate.score = self.fuse(typical if candidate.cosine is None else candidate.cosine, candidate.keyword)
+        if self._terms:
+            lean_on_files(candidates)
+
+
+def lean_on_files(candidates: Sequence[Candidate]) -> None:
+    """A passage is likelier to be wanted if its file holds a better one. The order of files stays as it is."""
+    best: dict[int, float] = {}
+    for candidate in candidates:
+        best[candidate.doc] = max(candidate.score, best.get(candidate.doc, candidate.score))
+    for candidate in candidates:
+        candidate.score += _FILE_SHARE * (best[candidate.doc] - candidate.score)
