@@ -1,38 +1,36 @@
-"""A labelled set in BEIR's layout, with spans, as a folder that hsearch has indexed."""
+"""A labelled set as a folder that hsearch has indexed, and the nDCG of its answers."""
 
-import random
-import zlib
+import copy
+import hashlib
 from collections import defaultdict
 from functools import cache
 
-from common import in_process, json_lines
+import numpy as np
+from common import in_process
 
+from hare_cli.engines.protocol import Encoded, Run
 from hare_cli.home import Home
 from hare_cli.index.library import Choice, Library
+from hare_cli.index.model import Models
 from hare_cli.index.rows import ROW_COLUMNS, from_arrow
 from hare_cli.settings import Settings
 
 
 class Labelled:
-    def __init__(self, source, work):
-        self.name, self.folder = source.name, work / source.name
-        self.texts = {document["_id"]: document["text"] for document in json_lines(source / "corpus.jsonl.xz")}
-        self.spans = defaultdict(list)
-        for span in json_lines(source / "spans.jsonl"):
-            self.spans[span["query_id"]].append((span["doc_id"], span["start"], span["end"]))
-        # Only half of the queries are ever used here, so that the rest can judge new weights unseen.
-        queries = [query for query in json_lines(source / "queries.jsonl") if zlib.crc32(query["_id"].encode()) % 2]
-        random.Random(0).shuffle(queries)
-        self.queries = {query["_id"]: query["text"] for query in queries if query["_id"] in self.spans}
+    def __init__(self, collection, work, engine="hare-mini", model=None, zeroed=False):
+        """The index stays in `work`, so a later run encodes nothing unless the text or the weights have changed."""
+        self.set = collection
+        folder = work / f"{collection.name}-{_digest(collection.texts)}"
+        (folder / "text").mkdir(parents=True, exist_ok=True)
+        self.doc_at = {}
+        for n, (doc, text) in enumerate(collection.texts.items()):
+            self.doc_at[str(path := folder / "text" / f"{n}.txt")] = doc
+            if not path.exists():
+                path.write_bytes(text.encode())
 
-        self.folder.mkdir(exist_ok=True)
-        self.doc_at = {str(self.folder / f"{n}.txt"): doc for n, doc in enumerate(self.texts)}
-        for path, doc in self.doc_at.items():
-            with open(path, "w", newline="") as file:
-                file.write(self.texts[doc])
-        self.library = Library(Home(work / f"{source.name}-home"), Settings())
-        self.library.models = _models()
-        in_process(self.library, "index", paths=[str(self.folder)])
+        self.library = Library(Home(folder / f"{engine}-{_digest((model, zeroed))}"), Settings())
+        self.library.models = _models(zeroed)
+        in_process(self.library, "index", paths=[str(folder / "text")], choice={"engine": engine, "model": model})
         self.index = self.library.find(Choice())
         self.passages = defaultdict(list)
         for row in from_arrow(self.index.store.table.select("record IS NULL", ROW_COLUMNS)):
@@ -44,23 +42,64 @@ class Labelled:
 
     def locate(self, path, line, passage):
         """As the labels do: a document and offsets into it."""
-        text = self.texts[self.doc_at[path]]
+        text = self.set.texts[self.doc_at[path]]
         start = len(text) - len(text.split("\n", line - 1)[-1])
-        start = max(start, text.find(passage[:80], start))
+        start = max(start, text.find(passage, start))
         return self.doc_at[path], start, start + len(passage)
 
     def overlapping(self, query, doc, start, end):
-        return [span for span in self.spans[query] if span[0] == doc and span[1] < end and start < span[2]]
+        return [span for span in self.set.spans[query] if span[0] == doc and span[1] < end and start < span[2]]
+
+    def file_ndcg(self, query, **options):
+        """At 10, and at 1."""
+        grades, hits = self.set.grades[query], self.ask(self._words(query), per_file=1, **options)["hits"]
+        gains = [grades.get(self.doc_at[hit["path"]], 0) for hit in hits]
+        return ndcg(gains, grades.values(), 10), ndcg(gains, grades.values(), 1)
+
+    def passage_ndcg(self, query, **options):
+        """A passage counts if it overlaps a labelled span."""
+        hits = self.ask(self._words(query), per_file=10, **options)["hits"]
+        found = (self.locate(hit["path"], hit["start_line"], hit["text"]) for hit in hits)
+        every = (passage for doc in {doc for doc, _, _ in self.set.spans[query]} for passage in self.passages[doc])
+        return ndcg(*([bool(self.overlapping(query, *passage)) for passage in some] for some in (found, every)), 10)
+
+    def _words(self, query):
+        """To hsearch, quotation marks would demand an exact phrase, which these sets don't mean by them."""
+        return self.set.queries[query].translate(dict.fromkeys(map(ord, '"“”„'), " "))
+
+
+def ndcg(gains, all_gains, depth):
+    def total(ranked):
+        return sum(gain / np.log2(n + 2) for n, gain in enumerate(ranked[:depth]))
+
+    return 100 * total(gains) / (total(sorted(all_gains, reverse=True)) or 1)
+
+
+def _digest(value):
+    return hashlib.sha256(repr(value).encode()).hexdigest()[:8]
+
+
+class _Zeroing(Models):
+    """Its engines start every chunk from a zero state."""
+
+    def engine(self, *arguments, **options):
+        return _zeroed(super().engine(*arguments, **options))
 
 
 @cache
-def _models():
-    from hare_cli.index.model import Models
+def _zeroed(engine):
+    def encode(runs):
+        alone = iter(engine.encode([Run([text]) for run in runs for text in run.texts]))
+        return [
+            Encoded(np.concatenate([one.vectors for one in own]), own[-1].state, sum(one.tokens for one in own))
+            for own in ([next(alone) for _ in run.texts] for run in runs)
+        ]
 
-    return Models()
+    zeroed = copy.copy(engine)
+    zeroed.encode = encode
+    return zeroed
 
 
 @cache
-def sets_in(data, work):
-    folders = (data / name for name in ("xquad-en", "fairytaleqa", "qmsum"))
-    return [Labelled(folder, work) for folder in folders]
+def _models(zeroed):
+    return _Zeroing() if zeroed else Models()

@@ -1,108 +1,118 @@
-"""Search quality on labelled spans, and the evidence for the two cosine thresholds."""
+"""nDCG for files and for passages, on any set in BEIR's layout, through hsearch's own indexer and search."""
 
-import itertools
-import random
-import string
+import argparse
 import time
+from pathlib import Path
 
+import beir
 import common
+import needles
 import numpy as np
-from common import report
-from labelled import sets_in
+from labelled import Labelled
 
-from hare_cli.job import Job
-from hare_cli.search import levels
-from hare_cli.search.sentences import sentences
-from hare_cli.search.standing import Standing
-
-
-def _ndcg(labelled, query, hits):
-    """A passage counts if it overlaps a labelled span."""
-    found = [labelled.overlapping(query, *labelled.locate(hit["path"], hit["start_line"], hit["text"])) for hit in hits]
-    docs = {doc for doc, _, _ in labelled.spans[query]}
-    relevant = sum(bool(labelled.overlapping(query, *passage)) for doc in docs for passage in labelled.passages[doc])
-    discounts = 1 / np.log2(np.arange(10) + 2)
-    return 100 * sum(discounts[n] for n, spans in enumerate(found) if spans) / discounts[: max(relevant, 1)].sum()
-
-
-def _scores(labelled, count, **options):
-    queries = itertools.islice(labelled.queries.items(), count)
-    return np.array(
-        [_ndcg(labelled, query, labelled.ask(text, per_file=10, **options)["hits"]) for query, text in queries]
-    )
+# What each row is indexed with, and how it is searched.
+SEMANTIC = {"mode": "semantic"}
+ROWS = {
+    "keyword": ({}, {"mode": "keyword"}),
+    "default": ({}, {}),
+    "rerank": ({}, {"rerank": True}),
+    "semantic": ({}, SEMANTIC),
+    "zeroed": ({"zeroed": True}, SEMANTIC),
+    "minilm": ({"engine": "transformer", "model": common.MINILM}, SEMANTIC),
+    "e5": ({"engine": "transformer", "model": "intfloat/e5-small-v2"}, SEMANTIC),
+    "rival": ({}, SEMANTIC),
+}
+DIFFERENCES = [
+    ("default", "keyword"),
+    ("rerank", "default"),
+    *(("semantic", other) for other in ("zeroed", "minilm", "e5", "rival")),
+]
+MEASURES = ("Passages, nDCG@10", "Files, nDCG@10", "Files, nDCG@1")
+_WHOLE_UP_TO_MEGABYTES = 5
 
 
-def _gain(differences):
-    """With a 95% bootstrap interval."""
-    low, high = np.percentile(
-        np.random.default_rng(0).choice(differences, (2000, len(differences))).mean(1), [2.5, 97.5]
-    )
-    return f"{differences.mean():+.1f} ({low:+.1f} to {high:+.1f})"
+def parse_arguments():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
+    add = parser.add_argument
+    add("sets", nargs="*", type=Path, help="folders with corpus.jsonl[.xz], queries.jsonl and qrels/test.tsv")
+    add("--needles", type=Path, metavar="TEXTS", help="add needle and passkey sets, with this JSON Lines as haystack")
+    add("--rows", nargs="+", choices=ROWS, default=list(ROWS)[:-1], help="those to measure")
+    add("--half", choices=["tuning", "unseen", "both"], default="tuning", help="which of each set's queries")
+    add("--queries", type=int, default=500, help="at most this many from each set")
+    add("--reranked", type=int, default=20, help="of which this many for the slow rerank row")
+    add("--sample", type=float, default=2, metavar="MB", help=f"to keep of a set over {_WHOLE_UP_TO_MEGABYTES} MB")
+    add("--model", type=Path, help="weights for hare-mini, in place of the shipped ones")
+    add("--rival", type=Path, help="other weights for hare-mini, to compare with")
+    add("--work", type=Path, help="keep the indexes, and so their vectors, here between runs")
+    arguments = parser.parse_args()
+    if not arguments.sets and not arguments.needles:
+        parser.error("name a set, or give --needles")
+    if arguments.rival:
+        arguments.rows = list(dict.fromkeys([*arguments.rows, "rival"]))
+    return arguments
 
 
-def modes(data, work):
-    for labelled in sets_in(data, work):
-        scores = {mode: _scores(labelled, 500, mode=mode) for mode in ("keyword", "semantic", "hybrid")}
-        figures = (f"{mode} {values.mean():.1f}" for mode, values in scores.items())
-        gain = _gain(scores["hybrid"] - scores["keyword"])
-        report(f"{labelled.name}, {len(scores['hybrid'])} queries", *figures, f"hybrid over keyword {gain}")
+def collections(arguments):
+    for collection in map(beir.read, arguments.sets):
+        yield collection.sampled(arguments.sample) if collection.megabytes > _WHOLE_UP_TO_MEGABYTES else collection
+    if arguments.needles:
+        yield needles.needle("\n".join(document["text"] for document in common.json_lines(arguments.needles))[:200_000])
+        yield needles.passkey()
 
 
-def rerank(data, work):
-    gains = []
-    for labelled in sets_in(data, work):
-        start = time.perf_counter()
-        plain, middle = _scores(labelled, 60), time.perf_counter()
-        reranked = _scores(labelled, 60, rerank=True)
-        slower = (time.perf_counter() - middle) / (middle - start)
-        gains.append(reranked - plain)
-        report(f"{labelled.name}, --rerank", f"{plain.mean():.1f} to {reranked.mean():.1f}", f"{slower:.0f} x the time")
-    report("--rerank over all", _gain(np.concatenate(gains)))
+def measure(collection, row, arguments, work):
+    """For each of MEASURES, the score of each query that has such a label."""
+    indexing, options = ROWS[row]
+    weights = arguments.rival if row == "rival" else arguments.model
+    labelled = Labelled(collection, work, **{"model": weights and str(weights.resolve()), **indexing})
+    queries = list(collection.queries)[: arguments.reranked if row == "rerank" else arguments.queries]
+    start = time.perf_counter()
+    passages = {query: labelled.passage_ndcg(query, **options) for query in queries if query in collection.spans}
+    files = {query: labelled.file_ndcg(query, **options) for query in queries}
+    each = (time.perf_counter() - start) / max(len(passages) + len(files), 1)
+    sizes = f"{len(collection.texts)} files", f"{len(files)} queries, {len(passages)} with spans"
+    common.report(f"{collection.name}, {row}", *sizes, f"{each * 1000:.0f} ms a search")
+    return passages, *({query: both[n] for query, both in files.items()} for n in range(2))
 
 
-def standing(data, work):
-    """Each query stands over its own document. Recall is the share of labelled spans in which something is printed."""
-    thresholds = sorted({0.3, 0.4, 0.5, 0.6, levels.LINE_MATCH})
-    for labelled in sets_in(data, work):
-        printed, right, reached = np.zeros((3, len(thresholds)))
-        spans, budget = 0, 600_000
-        for doc, text in labelled.texts.items():
-            queries = [query for query in labelled.queries if labelled.spans[query][0][0] == doc]
-            if not queries or (budget := budget - len(text)) < 0:
-                continue
-            starts = itertools.accumulate((len(line) + 1 for line in text.split("\n")), initial=0)
-            places = [
-                (at + a, at + b) for at, line in zip(starts, text.split("\n"), strict=False) for a, b in sentences(line)
-            ]
-            scorer = Standing(labelled.index, [labelled.queries[query] for query in queries], None, Job())
-            for query, scores in zip(queries, np.array(scorer.scores([text[a:b] for a, b in places])).T, strict=True):
-                spans += len(labelled.spans[query])
-                for n, threshold in enumerate(thresholds):
-                    overlaps = [
-                        labelled.overlapping(query, doc, *places[k]) for k in np.flatnonzero(scores >= threshold)
-                    ]
-                    printed[n] += len(overlaps)
-                    right[n] += sum(map(bool, overlaps))
-                    reached[n] += len(set().union(*overlaps))
-        figures = (
-            f"at {t}: {p:.2f} / {r:.2f}" for t, p, r in zip(thresholds, right / printed, reached / spans, strict=True)
-        )
-        report(f"{labelled.name}, {spans} spans, precision / recall", *figures)
+def interval(sets):
+    """The mean over sets of each one's mean difference, with a 95% interval from resampling the queries."""
+    rng = np.random.default_rng(0)
+    means = np.mean([rng.choice(differences, (2000, len(differences))).mean(1) for differences in sets], 0)
+    low, high = np.percentile(means, [2.5, 97.5])
+    return f"{np.mean(list(map(np.mean, sets))):+.1f} ({low:+.1f} to {high:+.1f})"
 
 
-def weak(data, work):
-    """How often "nothing matched well" is said."""
-    rng, sets = random.Random(0), sets_in(data, work)
-    words = ("".join(rng.choices(string.ascii_lowercase, k=rng.randint(4, 9))) for _ in itertools.count())
-    gibberish = [" ".join(itertools.islice(words, rng.randint(1, 4))) for _ in range(100)]
-    foreign = [query["text"] for query in common.json_lines(data / "scifact" / "queries.jsonl")][:100]
-    for labelled in sets:
-        kinds = {"its own queries": list(labelled.queries.values())[:100], "scifact's": foreign, "gibberish": gibberish}
-        shares = {kind: np.mean([labelled.ask(text)["weak"] for text in texts]) for kind, texts in kinds.items()}
-        report(f"{labelled.name}, called weak", *(f"{kind} {share:.0%}" for kind, share in shares.items()))
+def table(title, scores):
+    """`scores` is by set, row and query. A difference is over the queries that both its rows ran."""
+
+    def line(*cells):
+        print("|", " | ".join(cells), "|")
+
+    if not (scores := {name: rows for name, rows in scores.items() if all(rows.values())}):
+        return
+    print()
+    line(title, *scores, "Mean")
+    line("---", *["--:"] * (len(scores) + 1))
+    measured = next(iter(scores.values()))
+    for row in measured:
+        means = [np.mean(list(rows[row].values())) for rows in scores.values()]
+        line(row, *(f"{mean:.1f}" for mean in (*means, np.mean(means))))
+    for one, other in DIFFERENCES:
+        if one in measured and other in measured:
+            sets = [[rows[one][query] - rows[other][query] for query in rows[one]] for rows in scores.values()]
+            line(f"{one} - {other}", *(interval([differences]) for differences in sets), interval(sets))
+
+
+def main():
+    arguments, results = parse_arguments(), {}
+    with common.work_folder(arguments.work) as work:
+        for collection in collections(arguments):
+            half = collection.half(arguments.half)
+            results[half.name] = {row: measure(half, row, arguments, work) for row in arguments.rows}
+    for n, title in enumerate(MEASURES):
+        table(title, {name: {row: found[n] for row, found in rows.items()} for name, rows in results.items()})
 
 
 if __name__ == "__main__":
-    common.main(
-        __doc__, [modes, rerank, standing, weak], "holds xquad-en, fairytaleqa, qmsum and scifact: see docs/quality.md"
-    )
+    main()
