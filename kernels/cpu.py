@@ -12,7 +12,17 @@ from .lanes import WIDTH, load, splat, store
 from .reference import Steps, check
 
 compiled: Callable[[Callable[..., None]], Callable[..., None]] = numba.njit(parallel=True, nogil=True, cache=True)
-_MOST_THREADS = numba.get_num_threads()
+
+
+def _start_threads() -> int:
+    """How many Numba has. It shares OpenMP with torch, whose own number would be written over."""
+    torchs = torch.get_num_threads()
+    most: int = numba.get_num_threads()
+    torch.set_num_threads(torchs)
+    return most
+
+
+_MOST_THREADS = _start_threads()
 
 
 @compiled

@@ -1,3 +1,6 @@
+import os
+import subprocess
+import sys
 from itertools import accumulate
 
 import pytest
@@ -75,3 +78,9 @@ def test_a_scan_resumes_from_its_state():
 def test_shapes_that_would_read_out_of_bounds_are_refused(bounds, states):
     with pytest.raises(ValueError):
         cpu.scan(random_steps(10, 2, 32), bounds, torch.zeros(states, 2, 32, 32))
+
+
+def test_the_kernel_leaves_torch_the_threads_that_the_user_gave_it():
+    script = "import torch; torch.get_num_threads(); import hare_cli.kernels.cpu; print(torch.get_num_threads())"
+    environment = {**os.environ, "OMP_NUM_THREADS": "1", "NUMBA_NUM_THREADS": "3"}
+    assert subprocess.check_output([sys.executable, "-c", script], env=environment) == b"1\n"
