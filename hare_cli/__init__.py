@@ -1,3 +1,3 @@
 """hsearch: find things in your own files by meaning."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
