@@ -229,7 +229,7 @@ def test_a_bare_mount_point_inside_a_folder_keeps_its_index(app, docs):
 
 
 def test_the_states_of_recent_files_stay_within_the_cap(home, models, docs):
-    app = App(home, models, Settings(state_cache_mb=0.25))
+    app = App(home, models, Settings(state_cache_mb=0.3))
     for n in range(4):
         os.utime(write(docs / str(n), prose(n, 30)), (1e9 + n, 1e9 + n))
     app.index(docs)

@@ -111,7 +111,8 @@ DAMAGE = {
 
 @pytest.mark.parametrize("damage", DAMAGE)
 def test_the_next_run_repairs_damage(app, fresh, docs, damage):
-    path = write(docs / "a", prose(0, 150))
+    # A lost state is warmed up on as much as the model remembers, which must be the lesser part of the file.
+    path = write(docs / "a", prose(0, 400 if damage.startswith("states") else 150))
     whole = app.index(docs)["tokens_encoded"]
     DAMAGE[damage](app.current.folder)
     append(path, BATTERY)
