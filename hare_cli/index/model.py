@@ -38,11 +38,11 @@ class Models:
 
         return self.run(load) if reload or (spec, device) not in self._engines else self._engines[spec, device]
 
-    def start(self, function: Callable[[], T]) -> Future[T]:
-        return self._thread.submit(function)
+    def start(self, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> Future[T]:
+        return self._thread.submit(function, *args, **kwargs)
 
     def run(self, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-        return self._thread.submit(function, *args, **kwargs).result()
+        return self.start(function, *args, **kwargs).result()
 
     @contextmanager
     def urgently(self) -> Iterator[None]:

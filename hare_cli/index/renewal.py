@@ -15,7 +15,7 @@ from hare_cli.job import Job
 from . import upkeep
 from .index import Index, Manifest
 from .reading import COMMIT_ROWS
-from .record import Recent, Record, context_after
+from .record import Recent, context_after
 from .rows import Row, key_of
 from .store import Store
 from .table import Damaged
@@ -61,14 +61,7 @@ def _drop_vectors(index: Index, job: Job) -> None:
         if is_outdated(manifest := Manifest.read(index.folder)):  # Another process may have got here first.
             store.remove(list(store.files.retired.values()))
             store.table.drop_vector_index()
-            batch: list[Record] = []
-            room = COMMIT_ROWS
-            for record in store.files.all():
-                batch.append(record)
-                if (room := room - record.chunks - 1) <= 0:
-                    _rewrite(store, batch, memory, job)
-                    batch, room = [], COMMIT_ROWS
-            _rewrite(store, batch, memory, job)
+            _rewrite(store, memory, job)
             store.table.compact()  # which syncs: no power cut may leave old vectors under the new name
             store.reopen()
             index.states.prune([])
@@ -77,8 +70,9 @@ def _drop_vectors(index: Index, job: Job) -> None:
         index.manifest = manifest
 
 
-def _rewrite(store: Store, records: list[Record], memory: int | None, job: Job) -> None:
+def _rewrite(store: Store, memory: int | None, job: Job) -> None:
     """Contexts are made anew too, since they reach as far back as the weights remember."""
+    records = store.files.all()
     places = ((record, number) for record in records for number in range(record.chunks))
     renewed = {record.doc: record.with_waiting(((0, record.chunks),), ()) for record in records if record.chunks}
     recent: Recent = ()
