@@ -14,10 +14,7 @@ from contextlib import contextmanager
 from itertools import chain, zip_longest
 from pathlib import Path
 
-from hare_cli.home import Home
-from hare_cli.job import Job
-from hare_cli.resident.client import Client
-from hare_cli.settings import Settings
+from hare_cli.api import Hsearch
 
 HSEARCH = str(Path(sys.executable).with_name("hsearch"))
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
@@ -89,17 +86,11 @@ def write_files(folder, texts):
 def using(home):
     """A home for the commands in this block, and a client of its resident process."""
     os.environ["HSEARCH_HOME"] = str(home)
-    client = Client(Home(), Settings())
+    client = Hsearch()
     try:
-        yield lambda operation, **arguments: client.call(operation, arguments, lambda event: None)
+        yield client
     finally:
         client.stop()
-
-
-def in_process(library, operation, **arguments):
-    from hare_cli.resident.operations import perform
-
-    return perform(library, operation, arguments, Job())
 
 
 def hsearch(*arguments):
@@ -142,8 +133,8 @@ def ten_megabytes(data, work):
     path, built = work / "ten" / "transcript.log", work / "ten-home"
     emptied(path.parent)
     path.write_text("".join(documents(data, 10)))
-    with using(built) as call:
-        if call("index", paths=[str(path)])["tokens_encoded"]:
-            report("Peak memory, encoding a 10 MB file", f"{megabytes_of(call('status')['resident_pid']):.0f} MB")
+    with using(built) as client:
+        if client.index(path).tokens_encoded:
+            report("Peak memory, encoding a 10 MB file", f"{megabytes_of(client.status().resident_pid):.0f} MB")
     shutil.rmtree(work / "ten-copy", ignore_errors=True)
     return path, shutil.copytree(built, work / "ten-copy")

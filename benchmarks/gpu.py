@@ -20,8 +20,8 @@ from hare_cli.engines.recurrent.config import Config
 from hare_cli.engines.recurrent.encoder import Encoder
 from hare_cli.engines.recurrent.packing import Packing
 from hare_cli.engines.spec import Spec
-from hare_cli.files.chunker import Chunker
 from hare_cli.kernels import dispatch, gpu, reference
+from hare_cli.text.chunker import Chunker
 
 TOKENS, HEADS = 32768, 12
 CUDA = torch.device("cuda")

@@ -35,13 +35,13 @@ def rate(data, work):
 
     peers = {"sentence-transformers": peer.encode, "ONNX Runtime": onnx("model"), "ONNX int8": onnx("model_quantized")}
     times = {name: [] for name in ("hsearch index", *peers)}
-    with using(emptied(work / "home")) as call:
-        call("index", paths=[str(write_files(work / "warm", ["Warm up."]))])
+    with using(emptied(work / "home")) as client:
+        client.index(write_files(work / "warm", ["Warm up."]))
         for _ in range(3):
-            call("forget", path=str(folder))
+            client.forget(folder)
             times["hsearch index"].append(seconds(hsearch, "index", folder))
-            hits = call("query", text="a", mode="semantic", paths=[str(folder)], limit=9999, per_file=9999)["hits"]
-            chunks = [hit["text"] for hit in hits]
+            hits = client.search("a", folder, mode="semantic", limit=9999, per_file=9999).hits
+            chunks = [hit.text for hit in hits]
             for name, encode in peers.items():
                 encode(chunks[:8])
                 times[name].append(seconds(encode, chunks))
@@ -63,22 +63,22 @@ def scan(data, work):
 
 def changes(data, work):
     path, home = common.ten_megabytes(data, work)
-    with using(home) as call:
+    with using(home) as client:
         one = path.with_name("one.txt")
         text = path.read_bytes()[:1_000_000].rpartition(b"\n")[0]
         one.write_bytes(text)
-        call("index", paths=[str(one.parent)])
+        client.index(one.parent)
         tokens, chunks = [], []
         for line in common.sentences(data, 40):
             with path.open("a") as file:
                 print(line, file=file)
-            tokens.append(call("index", paths=[str(path)])["tokens_encoded"])
+            tokens.append(client.index(path).tokens_encoded)
             one.write_bytes(text := f"{line}\n".encode() + text)
-            chunks.append(call("index", paths=[str(one)])["chunks_encoded"])
+            chunks.append(client.index(one).chunks_encoded)
         report("A line appended to 10 MB", f"median {statistics.median(tokens):.0f} tokens", f"most {max(tokens)}")
         report("A line inserted atop 1 MB", f"median {statistics.median(chunks):.0f} chunks", f"most {max(chunks)}")
         one.rename(one.with_name("renamed.txt"))
-        report("A rename", f"{call('index', paths=[str(one.parent)])['tokens_encoded']} tokens")
+        report("A rename", f"{client.index(one.parent).tokens_encoded} tokens")
 
 
 def first_query(data, work):
@@ -95,19 +95,18 @@ def first_query(data, work):
 
 def _until_searchable(work, folder, what):
     """From a cold start until all the text is in and encoding is under way."""
-    with using(emptied(work / "home")) as call, common.started("index", folder):
-        start, answer = time.perf_counter(), {}
-        status = {"files_behind": 1}
-        while status["files_behind"] or not answer.get("hits"):
+    with using(emptied(work / "home")) as client, common.started("index", folder):
+        start, answer, status = time.perf_counter(), None, None
+        while not (status and not status.counts.files_behind and answer.hits):
             time.sleep(1)
             with suppress(HsearchError):  # There is no index yet.
-                before, answer = answer, call("query", text="the", mode="keyword", paths=[str(folder)], limit=1)
-                if answer["chunks"] == before.get("chunks"):
-                    status = call("status")
+                before, answer = answer, client.search("the", folder, mode="keyword", limit=1)
+                if before and answer.chunks == before.chunks:
+                    status = client.status()
         took = time.perf_counter() - start
-        while (answer := call("query", text="the", mode="keyword"))["chunks"] - answer["waiting"] < 200:
+        while (answer := client.search("the", mode="keyword")).chunks - answer.waiting < 200:
             time.sleep(1)
-        report(what, f"searchable by keyword in {took:.0f} s", f"peak {megabytes_of(status['resident_pid']):.0f} MB")
+        report(what, f"searchable by keyword in {took:.0f} s", f"peak {megabytes_of(status.resident_pid):.0f} MB")
 
 
 def growth(data, work):

@@ -6,14 +6,16 @@ from collections import defaultdict
 from functools import cache
 
 import numpy as np
-from common import in_process
 
+from hare_cli.calls import Choice, IndexCall, QueryCall
 from hare_cli.engines.protocol import Encoded, Run
+from hare_cli.engines.runner import Runner
 from hare_cli.home import Home
-from hare_cli.index.library import Choice, Library
-from hare_cli.index.model import Models
-from hare_cli.index.rows import ROW_COLUMNS, from_arrow
+from hare_cli.job import Job
+from hare_cli.operations.library import Library
+from hare_cli.operations.perform import perform
 from hare_cli.settings import Settings
+from hare_cli.types import Request
 
 
 class Labelled:
@@ -29,16 +31,17 @@ class Labelled:
                 path.write_bytes(text.encode())
 
         self.library = Library(Home(folder / f"{engine}-{_digest((model, zeroed))}"), Settings())
-        self.library.models = _models(zeroed)
-        in_process(self.library, "index", paths=[str(folder / "text")], choice={"engine": engine, "model": model})
-        self.index = self.library.find(Choice())
+        self.library.runner = _models(zeroed)
+        perform(self.library, IndexCall(paths=(str(folder / "text"),), choice=Choice(engine, model)), Job())
+        store = self.library.find(Choice(), Job())
+        self.embedder, snapshot = self.library.embedder(store, Choice(), Job()), store.snapshot()
         self.passages = defaultdict(list)
-        for row in from_arrow(self.index.store.table.select("record IS NULL", ROW_COLUMNS)):
-            path = self.index.store.files.by_doc[row.doc].path
+        for row in snapshot.all_rows():
+            path = snapshot.files.of(row.key.doc).path
             self.passages[self.doc_at[path]].append(self.locate(path, row.chunk.line, row.chunk.text))
 
     def ask(self, text, **options):
-        return in_process(self.library, "query", text=text, **options)
+        return perform(self.library, QueryCall(request=Request(text=text, **options)), Job())
 
     def locate(self, path, line, passage):
         """As the labels do: a document and offsets into it."""
@@ -52,14 +55,14 @@ class Labelled:
 
     def file_ndcg(self, query, **options):
         """At 10, and at 1."""
-        grades, hits = self.set.grades[query], self.ask(self._words(query), per_file=1, **options)["hits"]
-        gains = [grades.get(self.doc_at[hit["path"]], 0) for hit in hits]
+        grades, hits = self.set.grades[query], self.ask(self._words(query), per_file=1, **options).hits
+        gains = [grades.get(self.doc_at[hit.location.path], 0) for hit in hits]
         return ndcg(gains, grades.values(), 10), ndcg(gains, grades.values(), 1)
 
     def passage_ndcg(self, query, **options):
         """A passage counts if it overlaps a labelled span."""
-        hits = self.ask(self._words(query), per_file=10, **options)["hits"]
-        found = (self.locate(hit["path"], hit["start_line"], hit["text"]) for hit in hits)
+        hits = self.ask(self._words(query), per_file=10, **options).hits
+        found = (self.locate(hit.location.path, hit.location.start_line, hit.text) for hit in hits)
         every = (passage for doc in {doc for doc, _, _ in self.set.spans[query]} for passage in self.passages[doc])
         return ndcg(*([bool(self.overlapping(query, *passage)) for passage in some] for some in (found, every)), 10)
 
@@ -79,7 +82,7 @@ def _digest(value):
     return hashlib.sha256(repr(value).encode()).hexdigest()[:8]
 
 
-class _Zeroing(Models):
+class _Zeroing(Runner):
     """Its engines start every chunk from a zero state."""
 
     def engine(self, *arguments, **options):
@@ -102,4 +105,4 @@ def _zeroed(engine):
 
 @cache
 def _models(zeroed):
-    return _Zeroing() if zeroed else Models()
+    return _Zeroing() if zeroed else Runner()

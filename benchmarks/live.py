@@ -28,9 +28,9 @@ def _cpu_seconds(*pids):
     return ticks / os.sysconf("SC_CLK_TCK")
 
 
-def _until_found(call, word):
+def _until_found(client, word):
     """By keyword, and with every vector done."""
-    while not (answer := call("query", text=word, mode="keyword", limit=1))["hits"] or answer["waiting"]:
+    while not (answer := client.search(word, mode="keyword", limit=1)).hits or answer.waiting:
         time.sleep(0.02)
 
 
@@ -40,13 +40,13 @@ def query(data, work):
     def timed():
         return median_seconds(30, lambda: hsearch("query", "--", next(questions)))
 
-    with using(common.ten_megabytes(data, work)[1]) as call:
+    with using(common.ten_megabytes(data, work)[1]) as client:
         hsearch("query", "warm up")
         peer, warm = median_seconds(30, subprocess.run, [sys.executable, "-c", "import typer"]), timed()
-        chunks = call("status")["chunks"]
+        chunks = client.status().counts.chunks
         report(f"Warm query, {chunks:,} chunks", f"{warm * 1e3:.0f} ms", f"{warm / peer:.1f} x import typer")
         with started("index", common.write_files(work / "bulk", (text.upper() for text in documents(data, 2)))):
-            while not 0 < (status := call("status"))["chunks_waiting"] < status["chunks"] - chunks:
+            while not 0 < (counts := client.status().counts).chunks_waiting < counts.chunks - chunks:
                 time.sleep(0.5)
             busy = timed()
         report("During bulk indexing", f"{busy * 1e3:.0f} ms", f"{busy / peer:.1f} x import typer")
@@ -56,7 +56,7 @@ def latency(data, work):
     large, home = common.ten_megabytes(data, work)
     small, rng = large.with_name("small.log"), random.Random(0)
     small.write_bytes(large.read_bytes()[:100_000].rpartition(b"\n")[0] + b"\n")
-    with using(home) as call:
+    with using(home) as client:
         hsearch("tail", small)
         for n, (path, name) in enumerate(((small, "0.1 MB"), (large, "10 MB"))):
             printed, found = [], []
@@ -71,7 +71,7 @@ def latency(data, work):
                     while word not in json.loads(process.stdout.readline())["text"]:
                         pass
                     printed.append(time.perf_counter() - start)
-                    _until_found(call, word)
+                    _until_found(client, word)
                     found.append(time.perf_counter() - start)
                     time.sleep(rng.uniform(0, 0.2))
             report(f"Append to {name} until a standing query prints it", *_spread(printed))
@@ -83,9 +83,9 @@ def streams(data, work):
     logs = [folder / f"{n}.log" for n in range(50)]
     for n, log in enumerate(logs):
         log.write_text("\n".join(lines[n * 18 : n * 18 + 18]) + "\n")
-    with using(emptied(work / "home")) as call:
+    with using(emptied(work / "home")) as client:
         hsearch("tail", *logs)
-        pid, lags = call("status")["resident_pid"], []
+        pid, lags = client.status().resident_pid, []
         with started("tail", *logs, "--watch", "-q", "the database is failing") as process:
             wait_to_hear(process, "following")
             start, cpu = time.perf_counter(), _cpu_seconds(pid)
@@ -93,7 +93,7 @@ def streams(data, work):
                 time.sleep(max(0, start + n / 5 - time.perf_counter()))
                 _append(logs[n % 50], f"{line} marker{n}")
                 if n % 5 == 4:
-                    _until_found(call, f'"marker{n}"')
+                    _until_found(client, f'"marker{n}"')
                     lags.append(time.perf_counter() - start - n / 5)
             load = (_cpu_seconds(pid) - cpu) / (time.perf_counter() - start)
     report("50 streams, a line each every 10 s", f"longest lag {max(lags) * 1e3:.0f} ms", f"{load:.0%} of one core")
@@ -103,24 +103,24 @@ def appends(data, work):
     log, memory = emptied(work / "appends") / "app.log", []
     log.touch()
 
-    def measure(call):
-        call("query", text="warm up")
-        status = call("status")
-        return status["disk_bytes"], median_seconds(50, call, "query", text="what did we decide about the battery")
+    def measure(client):
+        client.search("warm up")
+        status = client.status()
+        return status.index.disk_bytes, median_seconds(50, client.search, "what did we decide about the battery")
 
-    with using(emptied(work / "home")) as call, started("tail", log, "--watch", "--json") as process:
+    with using(emptied(work / "home")) as client, started("tail", log, "--watch", "--json") as process:
         wait_to_hear(process, "following")
         process.stdout.readline()
         for n, line in enumerate(common.sentences(data, 2000), 1):
             _append(log, line)
             process.stdout.readline()  # Each append gets commits of its own.
             if n % 500 == 0:
-                memory.append(f"{megabytes_of(call('status')['resident_pid'], 'VmRSS'):.0f}")
+                memory.append(f"{megabytes_of(client.status().resident_pid, 'VmRSS'):.0f}")
         time.sleep(4)  # Upkeep comes after two quiet seconds.
-        grown = measure(call)
-    with using(emptied(work / "home")) as call:
+        grown = measure(client)
+    with using(emptied(work / "home")) as client:
         hsearch("tail", log)
-        fresh = measure(call)
+        fresh = measure(client)
     ratios = (
         f"{name} {a / b:.2f} x a fresh build's" for name, a, b in zip(("disk", "query time"), grown, fresh, strict=True)
     )
@@ -129,9 +129,9 @@ def appends(data, work):
 
 def idle(data, work):
     folder = common.write_files(work / "idle", [""] * 10_000)
-    with using(emptied(work / "home")) as call, started("index", folder, "--watch") as process:
+    with using(emptied(work / "home")) as client, started("index", folder, "--watch") as process:
         wait_to_hear(process, "watching")
-        pids = call("status")["resident_pid"], process.pid
+        pids = client.status().resident_pid, process.pid
         time.sleep(5)
         before = _cpu_seconds(*pids)
         time.sleep(65)  # two timed rescans

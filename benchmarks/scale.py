@@ -14,23 +14,25 @@ import common
 import numpy as np
 from common import emptied, megabytes_of, report, using
 
-from hare_cli.files.chunks import Chunk
-from hare_cli.files.source import Stamp
+from hare_cli.calls import Choice
+from hare_cli.files.identity import Stamp
 from hare_cli.home import Home
-from hare_cli.index import upkeep
-from hare_cli.index.library import Choice, Library
-from hare_cli.index.record import Record
-from hare_cli.index.rows import ROW_COLUMNS, Row, from_arrow, key_of
 from hare_cli.job import Job
+from hare_cli.operations.library import Library
 from hare_cli.settings import Settings
+from hare_cli.store import upkeep
+from hare_cli.store.record import Record
+from hare_cli.store.rows import Key, Row, new_doc
+from hare_cli.text.chunks import Chunk
+from hare_cli.text.formats import PLAIN
 
 PER_FILE, BATCH, QUERIES = 20, 5000, 100
 
 
 def _batches(data, work):
     """Texts and vectors."""
-    store = Library(Home(common.ten_megabytes(data, work)[1]), Settings()).find(Choice()).store
-    rows = from_arrow(store.table.select("record IS NULL", [*ROW_COLUMNS, "vector"]))
+    store = Library(Home(common.ten_megabytes(data, work)[1]), Settings()).find(Choice(), Job())
+    rows = store.snapshot().all_rows()
     real, rng = np.array([row.vector for row in rows], np.float32), np.random.default_rng(0)
     for start in (0, BATCH):
         yield [row.chunk.text for row in rows[start : start + BATCH]], real[start : start + BATCH]
@@ -43,40 +45,40 @@ def _batches(data, work):
         yield list(itertools.islice(texts, BATCH)), vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 
 
-def _commit(index, folder, first_file, texts, vectors):
-    rows, records = [], []
+def _commit(store, folder, first_file, texts, vectors):
+    rows, records, files = [], [], store.files
     for n in range(len(texts) // PER_FILE):
         path = folder / str((first_file + n) % 100) / f"{first_file + n}.{'txt' if n % 3 else 'md'}"
         path.parent.mkdir(exist_ok=True)
         path.touch()
-        doc, status = index.store.files.new_doc(), path.stat()
-        record = Record(str(path), doc, 0, Stamp.of(status), status.st_dev, True, True)
-        records.append(record._replace(chunks=PER_FILE, closed=PER_FILE))
+        doc, status = new_doc(files), path.stat()
+        read = {"trusted": True, "complete": True, "chunks": PER_FILE, "closed": PER_FILE}
+        records.append(Record(str(path), doc, 0, Stamp.of(status), status.st_dev, PLAIN.reader, **read))
         for k, at in enumerate(range(n * PER_FILE, (n + 1) * PER_FILE)):
-            rows.append(Row(key_of(doc, k), Chunk(texts[at], 1, 190, None), doc + k, vectors[at]))
-    with index.store.writing():
-        index.store.commit(rows, records)
-    upkeep.while_busy(index, Job())
+            rows.append(Row(Key(doc, k), Chunk(texts[at], 1, 190, None), doc + k, vectors[at]))
+    with store.writing() as writer:
+        writer.commit(rows, records)
+    upkeep.while_busy(store, Job())
 
 
 def scale(data, work):
     folder, home, batches = emptied(work / "scale"), emptied(work / "scale-home"), _batches(data, work)
-    index = Library(Home(home), Settings()).find_or_create(Choice(), Job(), False)
-    with index.changing_selection() as selection:
+    store = (library := Library(Home(home), Settings())).find_or_create(Choice(), Job(), False)
+    with store.changing_selection() as selection:
         selection.add(str(folder))
     with lzma.open(data / "queries.txt.xz", "rt") as lines:
         queries = [line.strip() for line in itertools.islice(lines, 0, QUERIES * 1000, 1000)]
-    asked = index.models.run(index.engine(Job()).encode_queries, queries)
+    asked = library.runner.run(library.embedder(store, Choice(), Job()).engine.encode_queries, queries)
     maxsim, text_bytes, building = [], 0, 0.0
     for chunks in (10_000, 100_000, 1_000_000):
         start = time.perf_counter()
-        while index.store.files.chunks < chunks:
+        while store.files.chunks < chunks:
             texts, vectors = next(batches)
-            _commit(index, folder, index.store.files.chunks // PER_FILE, texts, vectors)
+            _commit(store, folder, store.files.chunks // PER_FILE, texts, vectors)
             text_bytes += sum(len(text.encode()) for text in texts)
             stored = vectors.astype(np.float16).astype(np.float32)
             maxsim.append((asked @ stored.T).reshape(QUERIES, -1, PER_FILE).max(2))
-        upkeep.tidy(index, Job())
+        upkeep.tidy(store, Job())
         building += time.perf_counter() - start
         best = np.argsort(-np.concatenate(maxsim, 1), 1)[:, :10]
         figures = _measure(home, folder, queries, best, text_bytes)
@@ -84,23 +86,23 @@ def scale(data, work):
 
 
 def _measure(home, folder, queries, best, text_bytes):
-    with using(home) as call:
+    with using(home) as client:
         found = 0
         for query, expected in zip(queries, best, strict=True):
-            hits = call("query", text=query, mode="semantic", per_file=1)["hits"]
-            found += len({int(os.path.basename(hit["path"]).split(".")[0]) for hit in hits} & set(expected))
+            hits = client.search(query, mode="semantic", per_file=1).hits
+            found += len({int(os.path.basename(hit.location.path).split(".")[0]) for hit in hits} & set(expected))
         filters = {
-            "hybrid": {},
-            "one folder in 100": {"paths": [str(folder / "7")]},
-            "a third, by glob": {"globs": ["*.md"]},
+            "hybrid": ([], {}),
+            "one folder in 100": ([folder / "7"], {}),
+            "a third, by glob": ([], {"globs": "*.md"}),
         }
-        for name, options in filters.items():
-            times = [common.seconds(call, "query", text=query, **options) for query in queries]
+        for name, (paths, options) in filters.items():
+            times = [common.seconds(client.search, query, *paths, **options) for query in queries]
             yield f"{name} {np.median(times) * 1e3:.0f} ms"
-        status = call("status")
+        status = client.status()
         yield f"recall@10 {found / best.size:.3f}"
-        yield f"peak {megabytes_of(status['resident_pid']):.0f} MB"
-        yield f"disk {status['disk_bytes'] / text_bytes:.1f} x the text"
+        yield f"peak {megabytes_of(status.resident_pid):.0f} MB"
+        yield f"disk {status.index.disk_bytes / text_bytes:.1f} x the text"
 
 
 if __name__ == "__main__":

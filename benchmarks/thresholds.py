@@ -11,10 +11,10 @@ import numpy as np
 from common import report
 from labelled import Labelled
 
+from hare_cli.alerts.judge import Judge
+from hare_cli.alerts.sentences import sentences
+from hare_cli.engines.models import MODELS
 from hare_cli.job import Job
-from hare_cli.search import levels
-from hare_cli.search.sentences import sentences
-from hare_cli.search.standing import Standing
 
 
 @cache
@@ -24,7 +24,7 @@ def sets_in(data, work):
 
 def standing(data, work):
     """Each query stands over its own document. Recall is the share of labelled spans in which something is printed."""
-    thresholds = sorted({0.3, 0.4, 0.5, 0.6, levels.LINE_MATCH})
+    thresholds = sorted({0.3, 0.4, 0.5, 0.6, MODELS["hare-mini"].calibration.line_match})
     for labelled in sets_in(data, work):
         printed, right, reached = np.zeros((3, len(thresholds)))
         spans, budget = 0, 600_000
@@ -36,7 +36,7 @@ def standing(data, work):
             places = [
                 (at + a, at + b) for at, line in zip(starts, text.split("\n"), strict=False) for a, b in sentences(line)
             ]
-            scorer = Standing(labelled.index, [labelled.set.queries[query] for query in queries], None, Job())
+            scorer = Judge(labelled.embedder, [labelled.set.queries[query] for query in queries], None, Job())
             for query, scores in zip(queries, np.array(scorer.scores([text[a:b] for a, b in places])).T, strict=True):
                 spans += len(labelled.set.spans[query])
                 for n, threshold in enumerate(thresholds):
@@ -64,7 +64,7 @@ def weak(data, work):
             "scifact's": foreign,
             "gibberish": gibberish,
         }
-        shares = {kind: np.mean([labelled.ask(text)["weak"] for text in texts]) for kind, texts in kinds.items()}
+        shares = {kind: np.mean([labelled.ask(text).weak for text in texts]) for kind, texts in kinds.items()}
         report(f"{labelled.set.name}, called weak", *(f"{kind} {share:.0%}" for kind, share in shares.items()))
 
 

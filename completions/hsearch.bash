@@ -7,7 +7,7 @@ _hsearch() {
         "index --engine "*) words="hare-mini hare hrm transformer" ;;
         "index --dims "*) words="64 128 256 768" ;;
         "index --device "*) words="auto cpu cuda mps" ;;
-        "index "*" -"*) words="-w --watch --exclude --hidden --no-hidden --json --engine --model --dims --device --trust-remote-code --no-daemon --help" ;;
+        "index "*" -"*) words="-w --watch --exclude --hidden --no-hidden --include-secrets --no-include-secrets --json --engine --model --dims --device --trust-remote-code --no-daemon --help" ;;
         "query --mode "*) words="hybrid semantic keyword" ;;
         "query --rewrite "*) words="replace merged" ;;
         "query --engine "*) words="hare-mini hare hrm transformer" ;;
@@ -17,7 +17,7 @@ _hsearch() {
         "tail --engine "*) words="hare-mini hare hrm transformer" ;;
         "tail --dims "*) words="64 128 256 768" ;;
         "tail --device "*) words="auto cpu cuda mps" ;;
-        "tail "*" -"*) words="-w --watch -q --query --threshold -n --limit --name --json --engine --model --dims --device --trust-remote-code --no-daemon --help" ;;
+        "tail "*" -"*) words="-w --watch -q --query --threshold -n --limit --name --include-secrets --no-include-secrets --json --engine --model --dims --device --trust-remote-code --no-daemon --help" ;;
         "status --engine "*) words="hare-mini hare hrm transformer" ;;
         "status --dims "*) words="64 128 256 768" ;;
         "status "*" -"*) words="--json --engine --model --dims --no-daemon --help" ;;

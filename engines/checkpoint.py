@@ -1,11 +1,9 @@
-"""Getting a model's files and loading them strictly."""
+"""Finding a model's files and loading them strictly."""
 
 import json
 import logging
-from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from fnmatch import fnmatch
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,14 +12,14 @@ import huggingface_hub as hub
 import torch
 import transformers
 from huggingface_hub.utils.tqdm import disable_progress_bars
+from msgspec.structs import replace
 
-from .hashing import hash_files
+from .hub import fetch, files_in, newest
+from .identity import hash_files
+from .models import source_of
 from .spec import ConsentNeeded, Device, EngineError, Spec
 
 Say = Callable[[str], None]
-
-# Other runtimes' copies of the weights, which can be several times the model's own size.
-_NOT_FOR_TORCH = ["onnx/*", "openvino/*", "coreml/*", "*.onnx", "*.h5", "*.msgpack", "*.ot", "*.gguf", "*.tflite"]
 
 
 @dataclass(frozen=True)
@@ -62,59 +60,18 @@ def pick_device(device: Device) -> torch.device:
     return torch.device(device)
 
 
-@contextmanager
-def _downloading(model: str) -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:  # The hub raises its HTTP client's errors as well as its own.
-        local = isinstance(error, OSError) and error.errno and error.filename
-        advice = str(error) if local else "check the name, and that huggingface.co can be reached"
-        raise EngineError(f"can't download {model}: {advice}") from error
-
-
-def fetch(model: str, revision: str, files: Collection[str], say: Say) -> Path:
-    """The folder that holds these files of a commit. Once they are cached this makes no request."""
-    # Even for a cached file, hf_hub_download can make a request of its own.
-    cached = {name: hub.try_to_load_from_cache(model, name, revision=revision) for name in files}
-    paths = {name: Path(path) for name, path in cached.items() if isinstance(path, str)}
-    if missing := cached.keys() - paths.keys():
-        say(f"downloading {model}, once")
-        with _downloading(model):
-            paths |= {name: Path(hub.hf_hub_download(model, name, revision=revision)) for name in sorted(missing)}
-    name, path = paths.popitem()
-    return path.parents[name.count("/")]
-
-
-def find(spec: Spec, default: str, say: Say) -> Checkpoint:
+def find(spec: Spec, say: Say) -> Checkpoint:
     """Locate or download the model that `spec` names."""
-    name = spec.model or default
+    name = source_of(spec)
     if Path(name).is_absolute():
         if not Path(name).is_dir():
             raise EngineError(f"{name}: no such model folder")
-        return Checkpoint(name, Path(name), hash_files(Path(name, file) for file in _files_in(Path(name))), spec)
+        return Checkpoint(name, Path(name), hash_files(Path(name, file) for file in files_in(Path(name))), spec)
     if not spec.revision:
-        with _downloading(name):
-            commit, listed = _newest(name)
-        unwanted = _NOT_FOR_TORCH + (["*.bin"] if any(file.endswith(".safetensors") for file in listed) else [])
-        files = tuple(file for file in listed if not any(fnmatch(file, pattern) for pattern in unwanted))
+        commit, files = newest(name)
         spec = replace(spec, revision=commit, files=files)
     assert spec.revision
     return Checkpoint(name, fetch(name, spec.revision, spec.files, say), spec.revision, spec)
-
-
-def _newest(model: str) -> tuple[str, list[str]]:
-    """The latest commit and its files; or, offline, the latest in the cache."""
-    try:
-        commit = str(hub.model_info(model).sha)
-        return commit, hub.list_repo_files(model, revision=commit)
-    except Exception:
-        folder = Path(hub.snapshot_download(model, local_files_only=True))
-        return folder.name, _files_in(folder)
-
-
-def _files_in(folder: Path) -> list[str]:
-    files = (path.relative_to(folder) for path in sorted(folder.rglob("*")) if path.is_file())
-    return [str(file) for file in files if not any(part.startswith((".", "__pycache__")) for part in file.parts)]
 
 
 def load_strictly(loader: Any, folder: Path | str, may_lack: tuple[str, ...] = (), **options: Any) -> Any:

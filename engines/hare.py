@@ -33,13 +33,13 @@ class Hare(Tokens):
     memory: int | None = None
 
     def __init__(self, spec: Spec, device: torch.device, say: checkpoint.Say) -> None:
-        found = checkpoint.find(spec, "SixOpen/HARE", say)
+        found = checkpoint.find(spec, say)
         if not (found.folder / "streaming.py").exists():
             raise EngineError(f"{found.name} has no streaming.py, so it is not a HARE checkpoint")
         found.require_consent()
         self._model = checkpoint.load_strictly(AutoModel, found.folder, trust_remote_code=True).to(device)
         self._words = AutoTokenizer.from_pretrained(found.folder, trust_remote_code=True, local_files_only=True)
-        self._device, self._dims = device, spec.dims
+        self.device, self._dims = device.type, spec.dims
         self._span_encoder = _span_encoder_class(found.folder)
         self._spans = self._new_spans()
         super().__init__(self._words, _MAX_LENGTH)
@@ -65,15 +65,15 @@ class Hare(Tokens):
     def passage_tokens(self, text: str, before: str) -> TokenVectors:
         start = self._lead_in(before, text, CHUNK_TOKENS)
         batch = self._words(start + text, truncation=True, max_length=_MAX_LENGTH, return_tensors="pt")
-        inputs = {name: batch[name].to(self._device) for name in ("input_ids", "attention_mask")}
+        inputs = {name: batch[name].to(self.device) for name in ("input_ids", "attention_mask")}
         return self._token_vectors(self._model(**inputs).last_hidden_state[0], start + text, len(start))
 
     def _new_spans(self) -> Any:
-        return self._span_encoder(self._model, self._words, str(self._device), chunk_size=CHUNK_TOKENS)
+        return self._span_encoder(self._model, self._words, self.device, chunk_size=CHUNK_TOKENS)
 
     def _encode(self, spans: Any, run: Run) -> Encoded:
         """Its vectors depend on where pieces end, so each call gets one chunk. `run.state` is never changed."""
-        entry = run.state and torch.load(io.BytesIO(run.state), map_location=self._device, weights_only=True)
+        entry = run.state and torch.load(io.BytesIO(run.state), map_location=self.device, weights_only=True)
         vectors = []
         for text in run.texts:
             spans.span_data.clear()

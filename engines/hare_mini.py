@@ -9,8 +9,9 @@ import numpy as np
 import torch
 
 from . import checkpoint
+from .models import source_of
 from .protocol import Encoded, Run, TokenVectors, Vectors
-from .recurrent.config import SHIPPED, identity_of
+from .recurrent.config import identity_of
 from .recurrent.encoder import Packer, load_encoder
 from .spec import Spec
 
@@ -19,10 +20,10 @@ class HareMini(Packer):
     stateful = True
 
     def __init__(self, spec: Spec, device: torch.device, say: checkpoint.Say) -> None:
-        folder = Path(spec.model) if spec.model else SHIPPED
+        folder = Path(source_of(spec))
         self._encoder, base = load_encoder(folder, say)
         self._encoder.to(device, torch.float16 if device.type == "cuda" else torch.float32)
-        self._device = device
+        self._device, self.device = device, device.type
         super().__init__(base, self._encoder.longest)
 
         self.spec = spec

@@ -17,14 +17,14 @@ _MAX_LENGTH = 512
 
 class Hrm(Stateless):
     def __init__(self, spec: Spec, device: torch.device, say: checkpoint.Say) -> None:
-        found = checkpoint.find(spec, "viventhraa96/HRM-Embed-0.6b", say)
+        found = checkpoint.find(spec, say)
         if code := found.has_code():
             found.require_consent()
         dtype = torch.bfloat16 if is_fast_at_bfloat16(device) else torch.float32
         model = checkpoint.load_strictly(
             AutoModelForCausalLM, found.folder, ("lm_head.",), trust_remote_code=code, dtype=dtype
         )
-        self._model, self._device = model.model.to(device), device  # without the language-model head
+        self._model, self.device = model.model.to(device), device.type  # without the language-model head
         self._words = AutoTokenizer.from_pretrained(found.folder, trust_remote_code=code, local_files_only=True)
         self._words.pad_token = self._words.pad_token or self._words.eos_token
         self._words.padding_side = "right"  # Padding on the left would be attended to.
@@ -58,8 +58,8 @@ class Hrm(Stateless):
     def _states(self, texts: list[str]) -> tuple[Tensor, Tensor]:
         """z_h, [text, token, width], and which tokens are real."""
         batch = self._words(texts, truncation=True, max_length=_MAX_LENGTH, padding=True, return_tensors="pt")
-        ids, real = batch["input_ids"].to(self._device), batch["attention_mask"].to(self._device)
-        positions = torch.arange(ids.shape[1], device=self._device).expand_as(ids)
+        ids, real = batch["input_ids"].to(self.device), batch["attention_mask"].to(self.device)
+        positions = torch.arange(ids.shape[1], device=self.device).expand_as(ids)
         # The publisher's class returns a tuple and transformers' own an object: [0] suits both.
         return self._model(ids, position_ids=positions, use_cache=False, token_type_ids=real)[0].float(), real
 

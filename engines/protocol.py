@@ -50,6 +50,7 @@ class Engine(Tokenizer, Hashable, Protocol):
     spec: Spec  # resolved: loading it again gives this engine
     weights: str  # differs whenever the vectors could
     width: int
+    device: str  # cpu, cuda or mps
     stateful: bool
     memory: int | None  # how many earlier tokens can affect a vector; None if the engine isn't known to forget
     batch_tokens: int  # how much to pass to `encode` at once

@@ -1,14 +1,16 @@
 """How an engine is named, and how loading one can fail. Light enough for the command line to import."""
 
-from dataclasses import dataclass
 from typing import Literal
+
+from msgspec import Struct
+
+from hare_cli.errors import HsearchError
 
 EngineName = Literal["hare-mini", "hare", "hrm", "transformer"]
 Device = Literal["auto", "cpu", "cuda", "mps"]
 
 
-@dataclass(frozen=True)
-class Spec:
+class Spec(Struct, frozen=True):
     """All that an index must remember to load the same engine again."""
 
     engine: EngineName = "hare-mini"
@@ -19,7 +21,7 @@ class Spec:
     trusted: str | None = None  # the identity of the checkpoint whose code the user agreed to run
 
 
-class EngineError(Exception):
+class EngineError(HsearchError):
     """An engine can't do its work. The message is for the user."""
 
 

@@ -9,6 +9,8 @@ from sentence_transformers import SentenceTransformer
 from transformers import AutoModel, PreTrainedModel
 
 from . import checkpoint
+from .identity import with_prompts
+from .models import card_prompts
 from .protocol import TokenVectors, Vectors
 from .spec import EngineError, Spec
 from .stateless import OVERLAP_TOKENS, Stateless
@@ -16,7 +18,7 @@ from .stateless import OVERLAP_TOKENS, Stateless
 
 class Transformer(Stateless):
     def __init__(self, spec: Spec, device: torch.device, say: checkpoint.Say) -> None:
-        found = checkpoint.find(spec, "sentence-transformers/all-MiniLM-L6-v2", say)
+        found = checkpoint.find(spec, say)
         if code := found.has_code():
             found.require_consent()
         self._model: Any = SentenceTransformer(
@@ -36,8 +38,10 @@ class Transformer(Stateless):
         default = prompts.get(self._model.default_prompt_name or "") or ""
         self._query_prompt = prompts.get("query") or default
         self._passage_prompt = prompts.get("document") or prompts.get("passage") or prompts.get("corpus") or default
+        if not (self._query_prompt or self._passage_prompt) and (required := card_prompts(found.name)):
+            self._query_prompt, self._passage_prompt = required
         super().__init__(self._model.tokenizer, min(self._model.max_seq_length or 512, 8192), self._passage_prompt)
-        self.spec, self.weights = found.spec, found.identity
+        self.spec, self.weights, self.device = found.spec, with_prompts(found.identity, found.name), device.type
         self.width = int(self.encode_queries(["a"]).shape[1])
         self.batch_tokens = 832 if device.type == "cpu" else 16384
 

@@ -52,8 +52,7 @@ def _start(
     ] = False,
 ) -> None:
     """Find things in your own files by meaning, even while they are being written."""
-    context.obj = settings = load_settings()
-    if settings.flags:
+    if (settings := load_settings()).flags:
         from .commands.defaults import defaults_for
         from .commands.describe import commands_of
 

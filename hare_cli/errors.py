@@ -1,7 +1,5 @@
 """Failures that a user can act on."""
 
-from .engines.spec import EngineError
-
 
 class HsearchError(Exception):
     """Ends a command with one line and exit status 2."""
@@ -13,7 +11,7 @@ class Cancelled(Exception):
 
 def explain(error: BaseException) -> str:
     """One line that says what failed."""
-    if isinstance(error, HsearchError | EngineError):
+    if isinstance(error, HsearchError):
         return str(error)
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}" if error.filename else error.strerror

@@ -2,24 +2,28 @@
 
 import threading
 from collections.abc import Callable
-from typing import Any
 
+from .calls import Checkpoint
 from .errors import Cancelled
-
-Message = dict[str, Any]  # anything that JSON can carry
+from .types import Event, Note, Progress
 
 
 class Job:
-    def __init__(self, listener: Callable[[Message], None] = lambda event: None) -> None:
-        self._listener = listener
+    def __init__(
+        self,
+        listener: Callable[[Event | Checkpoint], None] = lambda event: None,
+        finishing: threading.Event | None = None,
+    ) -> None:
+        self.emit = listener
         self.cancelled = threading.Event()
-        self.finishing = threading.Event()  # a follower should take what is there, then return
-
-    def emit(self, event: str, **fields: Any) -> None:
-        self._listener({"event": event, **fields})
+        self.finishing = finishing or threading.Event()  # a follower should take what is there, then return
+        self.before_loading: Callable[[], None] = lambda: None  # can raise, to have the model loaded elsewhere
 
     def say(self, text: str) -> None:
-        self.emit("note", text=text)
+        self.emit(Note(text))
+
+    def progress(self, phase: str, done: int, total: int, unit: str = "passages") -> None:
+        self.emit(Progress(phase, done, total, unit))
 
     def check(self, wait: float = 0) -> None:
         """Raise if the work was cancelled, now or in the next `wait` seconds."""

@@ -10,7 +10,7 @@ from support import BATTERY, GARDEN, INVOICE, prose
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, trainers
 from transformers import AutoConfig, AutoModel, HrmTextConfig, HrmTextForCausalLM, PreTrainedTokenizerFast
 
-from hare_cli.engines.recurrent.config import SHIPPED
+from hare_cli.engines.models import shipped_folder
 
 VOCABULARY = 500
 
@@ -70,9 +70,12 @@ def tiny_base(folder, kind="bert", **options):
 def without_pooling(folder):
     """Not random: the shipped layers under a plain mean, which are the prototype's weights."""
     folder.mkdir()
-    config = json.loads((SHIPPED / "config.json").read_text()) | {"context_span": None, "memory": 512}
+    config = json.loads((shipped_folder("hare-mini") / "config.json").read_text()) | {
+        "context_span": None,
+        "memory": 512,
+    }
     (folder / "config.json").write_text(json.dumps(config))
-    weights = load_file(SHIPPED / "layers.safetensors")
+    weights = load_file(shipped_folder("hare-mini") / "layers.safetensors")
     save_file({name: weights[name] for name in weights if name.startswith("layers.")}, folder / "layers.safetensors")
     return folder
 

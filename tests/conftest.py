@@ -3,8 +3,8 @@ import itertools
 import pytest
 from support import App, Cli
 
+from hare_cli.engines.runner import Runner
 from hare_cli.engines.spec import Spec
-from hare_cli.index.model import Models
 
 
 @pytest.fixture(autouse=True)
@@ -13,6 +13,8 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("HSEARCH_HOME", str(tmp_path / "home"))
     (tmp_path / "config.toml").touch()
     monkeypatch.setenv("HSEARCH_CONFIG", str(tmp_path / "config.toml"))
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(tmp_path / "gitconfig"))
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "xdg"))
     for name in ("NO_COLOR", "HSEARCH_REWRITE_URL", "HSEARCH_REWRITE_MODEL", "HSEARCH_REWRITE_KEY"):
         monkeypatch.delenv(name, raising=False)
     return tmp_path / "home"
@@ -20,7 +22,7 @@ def home(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="session")
 def models():
-    return Models()
+    return Runner()
 
 
 @pytest.fixture(scope="session")

@@ -10,16 +10,28 @@ import sys
 import threading
 import time
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
+import lancedb
+import msgspec
 import numpy as np
 
+from hare_cli.calls import Checkpoint, Choice, ForgetCall, IndexCall, QueryCall, ReadCall, StatusCall, TailCall
 from hare_cli.errors import Cancelled
+from hare_cli.files.git import git_environment
 from hare_cli.home import Home
-from hare_cli.index.library import Choice, Library
-from hare_cli.index.rows import ROW_COLUMNS, from_arrow
+from hare_cli.ingest.reading import Reader
+from hare_cli.ingest.scan import refresh
+from hare_cli.ingest.vectors import Filler
 from hare_cli.job import Job
-from hare_cli.resident.operations import perform
-from hare_cli.settings import Settings
+from hare_cli.operations.library import Library
+from hare_cli.operations.perform import perform
+from hare_cli.screen.as_json import as_json
+from hare_cli.settings import Settings, settings_path
+from hare_cli.types import Request
+
+DATA = Path(__file__).parent / "data"
+ROOT = Path(__file__).parent.parent
 
 BATTERY = "We agreed to switch the backlight off after five seconds, so that the remote's battery lasts a month.\n"
 GARDEN = "Plant the tulip bulbs in October, and water the roses only at dawn.\n"
@@ -60,8 +72,42 @@ def names(hits):
     return [os.path.basename(hit["path"]) for hit in hits]
 
 
+def traces(folder, *words):
+    """Those of the words that are in any file under the folder."""
+    data = b""
+    for path in Path(folder).rglob("*"):
+        with suppress(OSError):
+            data += path.read_bytes()
+    return {word for word in words if word.encode() in data}
+
+
+def stored(home, *words):
+    """The same for a home's indexes, whose tables may be compressed: so every version of each is read as well."""
+    found = traces(Path(home, "indexes"), *words)
+    for folder in Path(home).glob("indexes/*/table"):
+        table = lancedb.connect(folder).open_table("chunks")
+        for version in table.list_versions():
+            table.checkout(version["version"])
+            rows = str(table.search().select(["text", "terms"]).limit(None).to_arrow().to_pydict())
+            found |= {word for word in words if word in rows}
+    return found
+
+
+_CALLS = {"index": IndexCall, "tail": TailCall, "read": ReadCall, "status": StatusCall, "forget": ForgetCall}
+
+
+def listening(events):
+    """A job whose events are added to the list, as the JSON objects that a script would see."""
+
+    def hear(event):
+        if not isinstance(event, Checkpoint):
+            events.append({"event": type(event).__name__.lower(), **as_json(event)})
+
+    return Job(hear)
+
+
 class App:
-    """The operations, in this process, on models that all tests share."""
+    """The operations, in this process, on models that all tests share. Their results come as JSON objects."""
 
     def __init__(self, home, models, settings=None):
         self.home, self.models, self.settings = Home(home), models, settings or Settings()
@@ -70,11 +116,20 @@ class App:
 
     def restart(self):
         self.library = Library(self.home, self.settings)
-        self.library.models = self.models
+        self.library.runner = self.models
 
-    def call(self, operation, job=None, **arguments):
-        result = perform(self.library, operation, arguments, job or Job(self.events.append))
-        return json.loads(json.dumps(result))
+    def call(self, operation, job=None, choice=None, **arguments):
+        if operation == "index":
+            arguments |= {"settings_file": str(settings_path()), "git_environment": git_environment()}
+        if operation == "query":
+            call = QueryCall(request=msgspec.convert(arguments, Request))
+        else:
+            call = msgspec.convert(arguments, _CALLS[operation])
+        call = msgspec.structs.replace(call, choice=Choice(**choice or {}))
+        return json.loads(json.dumps(as_json(perform(self.library, call, job or listening(self.events)))))
+
+    def forget(self, path):
+        return self.call("forget", path=str(path))
 
     def index(self, *paths, **options):
         return self.call("index", paths=[str(path) for path in paths], **options)
@@ -100,20 +155,27 @@ class App:
 
     @property
     def current(self):
-        return self.library.find(Choice())
+        return self.library.find(Choice(), Job())
+
+    @property
+    def embedder(self):
+        return self.library.embedder(self.current, Choice(), Job())
+
+    def read_text(self, path, job=None, reader=None):
+        """Leaves the vectors waiting."""
+        return refresh(self.current, reader or Reader(self.embedder, job or Job()), [str(path)], job or Job())
+
+    def filler(self, path):
+        return Filler(self.current, self.embedder, Job(), [str(path)])
 
     def files(self):
-        store = self.current.store
-        store.sync()
-        return sorted(record.path for record in store.files.all() if not record.skipped)
+        return sorted(record.path for record in self.current.files.all() if not record.skipped)
 
     def snapshot(self):
         """Every chunk in the table, whether or not a file still owns it."""
-        store = self.current.store
-        store.sync()
-        paths = {doc: record.path for doc, record in store.files.by_doc.items()}
-        rows = from_arrow(store.table.select("record IS NULL", [*ROW_COLUMNS, "vector"]))
-        entries = [((paths.get(row.doc, "orphan"), row.number), row.chunk, row.vector) for row in rows]
+        files, rows = self.current.read(lambda snapshot: (snapshot.files, snapshot.all_rows()))
+        paths = {record.doc: record.path for record in files.all()}
+        entries = [((paths.get(row.key.doc, "orphan"), row.key.number), row.chunk, row.vector) for row in rows]
         return sorted(entries, key=lambda entry: entry[0])
 
     @contextmanager
@@ -123,7 +185,7 @@ class App:
         A line can be searchable before it is reported, so standing queries are left to finish, not cancelled.
         """
         events, failures = [], []
-        job = Job(events.append)
+        job = listening(events)
 
         def run():
             try:

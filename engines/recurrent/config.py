@@ -4,9 +4,8 @@ import json
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..hashing import hash_files
+from ..identity import hash_files
 
-SHIPPED = Path(__file__).parent / "hare-mini"
 CONFIG, WEIGHTS = "config.json", "layers.safetensors"
 BASE_FILES = ("config.json", "tokenizer.json", "model.safetensors")
 

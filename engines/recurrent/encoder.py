@@ -11,6 +11,7 @@ from tokenizers import Tokenizer
 from torch import Tensor, nn
 
 from .. import checkpoint
+from ..hub import fetch
 from ..protocol import CHUNK_TOKENS
 from ..spec import EngineError
 from ..tokens import Tokens
@@ -93,7 +94,7 @@ class Encoder(nn.Module):
 def load_encoder(folder: Path, say: checkpoint.Say) -> tuple[Encoder, Path]:
     """Also gives the folder of its base."""
     config = Config.read(folder)
-    base = checkpoint.fetch(config.base, config.revision, BASE_FILES, say) if config.revision else folder / config.base
+    base = fetch(config.base, config.revision, BASE_FILES, say) if config.revision else folder / config.base
     encoder = Encoder(load_body(base), config)
     encoder.load_own(load_file(folder / WEIGHTS))
     return encoder, base

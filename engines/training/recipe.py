@@ -1,6 +1,11 @@
 """What to train, and for how long. Light enough for the command line to import."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
+
+from ..recurrent.config import CONFIG
+from ..spec import EngineError
 
 BASE = "sentence-transformers/all-MiniLM-L6-v2"
 STEPS = {"align": 400, "match": 400, "contrast": 100, "context": 50, "locate": 50, "pool": 400}  # in order
@@ -22,3 +27,25 @@ class Recipe:
 class Pair:
     query: str
     chunks: list[str]  # the passage that answers it
+
+
+def recipe_for(
+    base: str | None,
+    layers: Iterable[int] | None,
+    start: str | None,
+    teacher: str | None,
+    steps: Mapping[str, int],
+    batch: int,
+    seed: int,
+) -> Recipe:
+    """`steps` changes the defaults: in its order: under a stage's name, or under "" for every stage that would run."""
+    if start and (base or layers):
+        raise EngineError("--from brings its own base and layers: leave out --base and --layers")
+    if start and not Path(start, CONFIG).is_file():
+        raise EngineError(f"--from {Path(start).name}: give hare-mini, or a folder that `hsearch train` has finished")
+    counts = STEPS | (skipped := dict.fromkeys(AFTER_SURGERY if start else (), 0))
+    for stage, number in steps.items():
+        if stage not in ("", *STEPS) or number < 0:
+            raise EngineError(f"--steps {stage}={number}: give a number, or STAGE=N with one of {', '.join(STEPS)}")
+        counts |= dict.fromkeys([stage] if stage else STEPS.keys() - skipped.keys(), number)
+    return Recipe(base or BASE, None if layers is None else sorted(set(layers)), start, teacher, counts, batch, seed)

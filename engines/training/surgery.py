@@ -41,7 +41,7 @@ def _trained(folder: Path, say: checkpoint.Say) -> tuple[Encoder, Path]:
 
 
 def _operate(recipe: Recipe, say: checkpoint.Say) -> tuple[Encoder, Path]:
-    found = checkpoint.find(Spec(model=recipe.base), recipe.base, say)
+    found = checkpoint.find(Spec(model=recipe.base), say)
     if lacking := [name for name in BASE_FILES if not (found.folder / name).is_file()]:
         raise EngineError(f"{recipe.base} has no {lacking[0]}, which a base needs")
     body = load_body(found.folder)

@@ -34,7 +34,8 @@ class Listener(Protocol):
 
     def progress(self, phase: str, done: int, total: int, unit: str) -> None: ...
 
-    def stage(self, result: dict[str, Any]) -> None: ...
+    def stage(self, result: dict[str, Any]) -> None:
+        """Takes what training.json records of a stage."""
 
 
 @dataclass

@@ -1,7 +1,6 @@
 """The output folder: a run's saved progress while it lasts, and its weights at the end."""
 
 import json
-import os
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -12,6 +11,8 @@ from typing import IO, Any
 import filelock
 import torch
 from safetensors.torch import save
+
+from hare_cli.disk import sync
 
 from ..recurrent.config import CONFIG, WEIGHTS, Config
 from ..spec import EngineError
@@ -78,5 +79,5 @@ class Workplace:
         with (self.folder / _DRAFT).open("wb") as file:
             write(file)
             file.flush()
-            os.fsync(file.fileno())
+            sync(file.fileno())
         (self.folder / _DRAFT).replace(self.folder / name)

@@ -1,1 +1,1 @@
-"""The commands: each parses its arguments, calls one operation and renders the result."""
+"""The commands: each parses its arguments, calls the API and renders the result."""

@@ -1,21 +1,17 @@
 """Options that several commands share, and the way they all reach an operation."""
 
-import os
 import sys
-import threading
-from collections.abc import Callable
-from pathlib import Path
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Annotated
 
 import typer
 
+from hare_cli.api import Hsearch
 from hare_cli.engines.spec import ConsentNeeded, Device, EngineName
-from hare_cli.errors import HsearchError
-from hare_cli.home import Home
-from hare_cli.job import Message
-from hare_cli.resident.client import Client
 from hare_cli.screen.progress import Bar
 from hare_cli.screen.terminal import safe, say
+from hare_cli.types import Event, Note, Progress
 
 _ENGINE = "Engine"
 
@@ -37,65 +33,46 @@ DeviceOption = Annotated[Device, typer.Option("--device", help="Where the encode
 Trust = Annotated[
     bool, typer.Option("--trust-remote-code", help="Agree to run the model's own code.", rich_help_panel=_ENGINE)
 ]
+IncludeSecrets = Annotated[
+    bool | None, typer.Option(help="Index the named files as they are, keys and passwords too. Remembered for each.")
+]
 
 
-def client_of(context: typer.Context, no_daemon: bool) -> Client:
-    resident = not (no_daemon or context.find_root().params["no_daemon"])
-    return Client(Home(), context.obj, resident)
+def is_resident(context: typer.Context, no_daemon: bool) -> bool:
+    return not (no_daemon or context.find_root().params["no_daemon"])
 
 
-def choice_of(engine: EngineName | None, model: str | None, dims: int | None, device: Device = "auto") -> Message:
-    return {"engine": engine, "model": model_of(model), "dims": dims, "device": device}
-
-
-def model_of(name: str | None) -> str | None:
-    """A hub id as it is, and a folder as an absolute path."""
-    if name and (os.path.isdir(name := os.path.expanduser(name)) or name.startswith((".", "/"))):
-        return os.path.realpath(name)
-    return name
-
-
-def real(path: Path) -> str:
-    return os.path.realpath(path)
-
-
-def existing(path: Path) -> str:
-    try:
-        path.stat()
-    except OSError as error:
-        raise HsearchError(f"{path}: {error.strerror}") from error
-    return real(path)
-
-
-def run(
-    client: Client,
-    operation: str,
-    arguments: Message,
-    on_event: Callable[[Message], None] = lambda event: None,
+@contextmanager
+def opened(
+    context: typer.Context,
+    no_daemon: bool,
+    engine: EngineName | None = None,
+    model: str | None = None,
+    dims: int | None = None,
+    device: Device = "auto",
     trust: bool = False,
-    finish: threading.Event | None = None,
-) -> Message:
-    """Call an operation, showing its progress and notes, and asking for consent if its model needs that."""
+    on_event: Callable[[Event], None] = lambda event: None,
+) -> Iterator[Hsearch]:
+    """The API, with its progress and notes shown, and with a prompt for any model that needs consent."""
     bar = Bar()
 
-    def listen(event: Message) -> None:
-        if event["event"] == "progress":
-            bar.show(event["phase"], event["done"], event["total"])
+    def listen(event: Event) -> None:
+        if isinstance(event, Progress):
+            bar.show(event.phase, event.done, event.total, event.unit)
             return
         bar.hide()
-        if event["event"] == "note":
-            say(event["text"])
-        else:
-            on_event(event)
+        say(event.text) if isinstance(event, Note) else on_event(event)
 
     try:
-        try:
-            return client.call(operation, arguments, listen, finish)
-        except ConsentNeeded as needed:
-            if operation not in ("index", "tail") or not (trust or _agrees(needed)):
-                raise
-            arguments["choice"]["trust"] = needed.identity
-            return client.call(operation, arguments, listen, finish)
+        yield Hsearch(
+            resident=is_resident(context, no_daemon),
+            engine=engine,
+            model=model,
+            dims=dims,
+            device=device,
+            trust_remote_code=trust or _agrees,
+            on_event=listen,
+        )
     finally:
         bar.hide()
 

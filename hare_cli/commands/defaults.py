@@ -9,6 +9,9 @@ from .describe import Command
 
 # Consent is given for one model at a time. The rest would change what a script's command prints or does.
 _NOT_SETTABLE = {"trust-remote-code", "json", "watch", "open", "name", "files-with-matches", "null", "vimgrep"}
+_NOT_SETTABLE |= {"include-secrets"}
+# These hold only while the file says so. As a flag's default, each folder would remember them for good.
+_READ_APART = {"exclude", "hidden"}
 
 
 def defaults_for(commands: list[Command], flags: dict[str, Any]) -> dict[str, dict[str, Any]]:
@@ -24,7 +27,7 @@ def defaults_for(commands: list[Command], flags: dict[str, Any]) -> dict[str, di
         defaults[command.name] = {
             options[key].name: [value] if options[key].repeats and not isinstance(value, list) else value
             for key, value in (general | own).items()
-            if key in options
+            if key in options and key not in _READ_APART
         }
     if unknown:
         raise HsearchError(f"{settings_path()}: {min(unknown)} is not a setting")

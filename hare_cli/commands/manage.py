@@ -1,8 +1,8 @@
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from hare_cli.api import Hsearch
 from hare_cli.screen import reports
 from hare_cli.screen.terminal import count, nearby, say, write, write_json
 
@@ -12,7 +12,7 @@ from . import common
 def status(
     context: typer.Context,
     path: Annotated[
-        Path | None, typer.Argument(metavar="[PATH]", help="Show its progress, or why it was skipped.", readable=False)
+        str | None, typer.Argument(metavar="[PATH]", help="Show its progress, or why it was skipped.")
     ] = None,
     json: common.Json = False,
     engine: common.Engine = None,
@@ -21,33 +21,29 @@ def status(
     no_daemon: common.NoDaemon = False,
 ) -> None:
     """Show what is indexed, what waits and what was skipped."""
-    client = common.client_of(context, no_daemon)
-    client.home.require_index()
-    arguments = {"path": path and common.real(path), "choice": common.choice_of(engine, model, dims)}
-    answer = common.run(client, "status", arguments)
-    if path and answer["state"] == "not indexed":
-        common.existing(path)
-    write_json(answer) if json else write(reports.of_path(answer) if path else reports.overview(answer))
+    with common.opened(context, no_daemon, engine, model, dims) as hsearch:
+        answer = hsearch.status() if path is None else hsearch.status_of(path)
+    write_json(answer) if json else write(reports.status(answer))
 
 
 def forget(
     context: typer.Context,
-    path: Annotated[
-        Path, typer.Argument(metavar="PATH", help="A file or folder, or a kept pipe's name.", readable=False)
-    ],
+    path: Annotated[str, typer.Argument(metavar="PATH", help="A file or folder, or a kept pipe's name.")],
     no_daemon: common.NoDaemon = False,
 ) -> None:
     """Erase a path from every index and cache, and keep it out until it is named again."""
-    client = common.client_of(context, no_daemon)
-    if not path.exists() and len(path.parts) == 1 and (client.home.streams / path).is_file():
-        path = client.home.streams / path
+    with common.opened(context, no_daemon) as hsearch:
+        erased = hsearch.forget(path)
+    if erased.files or erased.pipes:
+        deleted = ", and deleted the pipe's text" if erased.pipes else ""
+        say(f"forgot {nearby(erased.path)} ({count(erased.files, 'file')}){deleted}")
+    elif erased.was_covered:
+        say(f"no index held text of {nearby(erased.path)}; it will stay out")
     else:
-        client.home.require_index()
-    answer = common.run(client, "forget", {"path": common.real(path)})
-    deleted = ", and deleted the pipe's text" if answer["streams"] else ""
-    say(f"forgot {nearby(common.real(path))} ({count(answer['files'], 'file')}){deleted}")
+        say(f"nothing was erased: {nearby(erased.path)} is in no indexed folder. It will stay out of any that you add")
+        raise typer.Exit(1)
 
 
-def stop(context: typer.Context) -> None:
+def stop() -> None:
     """End the resident process. The next command starts another."""
-    say("stopped" if common.client_of(context, False).stop() else "no resident process is running")
+    say("stopped" if Hsearch().stop() else "no resident process is running")

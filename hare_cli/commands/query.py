@@ -1,15 +1,12 @@
 import os
 import sys
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from hare_cli.errors import HsearchError
-from hare_cli.job import Message
 from hare_cli.screen import hits as screen
 from hare_cli.screen.terminal import count, nearby, say, write, write_json, write_name
-from hare_cli.search.request import Mode, Request, Rewrite, clean_query, parse_since
+from hare_cli.types import Answer, Mode, Rewrite
 
 from . import common
 
@@ -20,9 +17,7 @@ _WEAK_HITS = 3
 def query(
     context: typer.Context,
     text: Annotated[str, typer.Argument(metavar="TEXT", help='What to find. "A quoted phrase" must match exactly.')],
-    paths: Annotated[
-        list[Path] | None, typer.Argument(metavar="[PATH]...", help="Look only here.", readable=False)
-    ] = None,
+    paths: Annotated[list[str] | None, typer.Argument(metavar="[PATH]...", help="Look only here.")] = None,
     limit: Annotated[int, typer.Option("--limit", "-n", metavar="N", min=1, help="How many hits.")] = 10,
     per_file: Annotated[int, typer.Option(metavar="N", min=1, help="The most hits from one file.")] = 3,
     mode: Annotated[Mode, typer.Option(help="Rank by meaning, by keywords, or by both.")] = "hybrid",
@@ -83,34 +78,22 @@ def query(
     no_daemon: common.NoDaemon = False,
 ) -> None:
     """Find passages by meaning and by keywords."""
-    client, text = common.client_of(context, no_daemon), clean_query(text)
-    within, earliest = [common.existing(path) for path in paths or []], parse_since(since) if since else None
-    client.home.require_index()
-    meaning = None
-    if rewrite:
-        from hare_cli.search.rewrite import rewritten
+    with common.opened(context, no_daemon, engine, model, dims, device) as hsearch:
+        answer = hsearch.search(
+            text,
+            *paths or (),
+            limit=limit,
+            per_file=1 if files else per_file,
+            mode=mode,
+            globs=glob or (),
+            types=types or (),
+            since=since,
+            context=lines or 0,
+            rerank=rerank,
+            rewrite=rewrite,
+        )
 
-        if mode == "keyword":
-            raise HsearchError("--rewrite changes what is embedded, and --mode keyword embeds nothing")
-        expanded = rewritten(text, client.settings, client.home)
-        say(f"rewritten as: {expanded}")
-        meaning = expanded if rewrite == "replace" else f"{text}\n{expanded}"
-    request = Request(
-        text,
-        within,
-        limit,
-        1 if files else per_file,
-        mode,
-        glob or [],
-        types or [],
-        earliest,
-        lines or 0,
-        rerank,
-        meaning,
-    )
-    answer = common.run(client, "query", {**vars(request), "choice": common.choice_of(engine, model, dims, device)})
-
-    hits, for_reading = answer["hits"], not (json or files or vimgrep)
+    hits, for_reading = answer.hits, not (json or files or vimgrep)
     _warn(answer, mode, for_reading)
     if not hits:
         raise typer.Exit(1)
@@ -119,25 +102,25 @@ def query(
 
         open_hit(hits[0])
     elif for_reading:
-        write(screen.render(hits[:_WEAK_HITS] if answer["weak"] else hits, whole=lines is not None))
+        write(screen.render(hits[:_WEAK_HITS] if answer.weak else hits, whole=lines is not None))
     for hit in hits if not (open_best or for_reading) else ():
         if json:
             write_json(hit)
         elif files:
-            write_name(nearby(hit["path"]), "\0" if null else "\n")
+            write_name(nearby(hit.location.path), "\0" if null else "\n")
         else:
-            write_name(nearby(hit["path"]), "\0" if null else "")
+            write_name(nearby(hit.location.path), "\0" if null else "")
             sys.stdout.buffer.write(os.fsencode(screen.vimgrep(hit)[null:] + "\n"))
 
 
-def _warn(answer: Message, mode: Mode, for_reading: bool) -> None:
-    if behind := answer["behind"]:
+def _warn(answer: Answer, mode: Mode, for_reading: bool) -> None:
+    if behind := answer.behind:
         which = nearby(behind[0]) if len(behind) == 1 else count(len(behind), "file")
         say(f"the index is behind: {which} changed or can't be read; `hsearch index` catches up")
-    if answer["waiting"] and mode != "keyword":
-        share = f"{answer['waiting']:,} of {count(answer['chunks'], 'passage')}"
+    if answer.waiting and mode != "keyword":
+        share = f"{answer.waiting:,} of {count(answer.chunks, 'passage')}"
         say(f"{share} still waiting to be encoded: until then they match only by keyword")
-    if not answer["hits"]:
+    if not answer.hits:
         say("nothing matched")
-    elif answer["weak"]:
+    elif answer.weak:
         say("nothing matched well" + ("; these are the closest" if for_reading else ""))

@@ -1,15 +1,13 @@
-import os
 import shlex
-from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from hare_cli.engines.spec import Device
-from hare_cli.engines.training.recipe import AFTER_SURGERY, BASE, STEPS, Recipe
+from hare_cli.engines.training.recipe import STEPS, Recipe
 from hare_cli.errors import HsearchError
-from hare_cli.screen.progress import Bar
 from hare_cli.screen.terminal import nearby, say, write_json
+from hare_cli.types import Event, Stage
 
 from . import common
 
@@ -18,9 +16,10 @@ _DEFAULT_STEPS = " ".join(f"{stage}={steps}" for stage, steps in STEPS.items())
 
 
 def train(
-    folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="The text to learn from.", readable=False)],
+    context: typer.Context,
+    folder: Annotated[str, typer.Argument(metavar="FOLDER", help="The text to learn from.")],
     out: Annotated[
-        Path, typer.Option(metavar="DIR", help="A new folder for the weights. A run that was stopped resumes there.")
+        str, typer.Option(metavar="DIR", help="A new folder for the weights. A run that was stopped resumes there.")
     ],
     base: Annotated[
         str | None, typer.Option(metavar=_MODEL, help="A BERT or ModernBERT to make recurrent. MiniLM by default.")
@@ -36,7 +35,7 @@ def train(
         str | None, typer.Option(metavar=_MODEL, help="The embedder to imitate. The base itself by default.")
     ] = None,
     pairs: Annotated[
-        Path | None, typer.Option(metavar="FILE", help='JSON Lines, each with a "query" and a "passage".')
+        str | None, typer.Option(metavar="FILE", help='JSON Lines, each with a "query" and a "passage".')
     ] = None,
     exclude: Annotated[list[str] | None, typer.Option(metavar="GLOB", help="Leave these out.")] = None,
     steps: Annotated[
@@ -49,66 +48,48 @@ def train(
     json: common.Json = False,
 ) -> None:
     """Make a recurrent encoder from a transformer and your own text."""
-    from hare_cli.engines.recurrent.config import CONFIG, SHIPPED
-    from hare_cli.files.pairs import read_pairs
 
-    if start and (base or layers):
-        raise HsearchError("--from brings its own base and layers: leave out --base and --layers")
-    origin = start and str(SHIPPED if start == "hare-mini" else common.real(Path(start)))
-    if origin and not os.path.isfile(f"{origin}/{CONFIG}"):
-        raise HsearchError(f"--from {start}: give hare-mini, or a folder that `hsearch train` has finished")
-    counts = _steps(steps or [], dict.fromkeys(AFTER_SURGERY, 0) if start else {})
-    recipe = Recipe(
-        common.model_of(base) or BASE, _layers(layers), origin, common.model_of(teacher), counts, batch, seed
-    )
-    text, out = common.existing(folder), Path(common.real(out))
-    given = read_pairs(common.existing(pairs)) if pairs else []
+    def show(stage: Event) -> None:
+        if isinstance(stage, Stage) and json:
+            write_json(stage)
+        elif isinstance(stage, Stage):
+            loss = f"loss {stage.first_loss:.3f} to {stage.last_loss:.3f}; " if stage.steps else ""
+            say(f"{stage.stage}: {loss}held out, nDCG@10 {stage.ndcg:.1f}, teacher's cosine {stage.teacher_cosine:.3f}")
 
-    from hare_cli import training
-
-    screen = _Screen(json)
     try:
-        training.train(text, [glob for glob in exclude or [] if glob], given, out, recipe, device, screen)
+        with common.opened(context, True, device=device, on_event=show) as hsearch:
+            made = hsearch.train(
+                folder,
+                out,
+                base=base,
+                layers=_layers(layers),
+                start=start,
+                teacher=teacher,
+                pairs=pairs,
+                exclude=exclude or (),
+                steps=_steps(steps or []),
+                batch=batch,
+                seed=seed,
+            )
     except KeyboardInterrupt:
-        screen.say("interrupted; the same command resumes it")
+        say("interrupted; the same command resumes it")
         raise typer.Exit(130) from None
-    finally:
-        screen.bar.hide()
-    say(f"done. Use it with: hsearch index --engine hare-mini --model {shlex.quote(nearby(str(out)))}")
+    say(f"done. Use it with: hsearch index --engine hare-mini --model {shlex.quote(nearby(str(made)))}")
 
 
-def _steps(words: list[str], skipped: dict[str, int]) -> dict[str, int]:
-    counts = STEPS | skipped
+def _steps(words: list[str]) -> dict[str, int]:
+    counts: dict[str, int] = {}
     for word in words:
         stage, _, number = word.rpartition("=")
-        if not number.isdecimal() or len(number) > 9 or stage not in ("", *STEPS):
+        if not number.isdecimal() or len(number) > 9:
             raise HsearchError(f"--steps {word}: give a number, or STAGE=N with one of {', '.join(STEPS)}")
-        counts |= dict.fromkeys([stage] if stage else STEPS.keys() - skipped.keys(), int(number))
+        counts.pop(stage, None)  # A later word overrides an earlier.
+        counts[stage] = int(number)
     return counts
 
 
 def _layers(words: str | None) -> list[int] | None:
     try:
-        return None if words is None else sorted({int(word) for word in words.split(",")})
+        return None if words is None else [int(word) for word in words.split(",")]
     except ValueError:
         raise HsearchError(f"--layers {words}: give numbers with commas between, as in 1,2") from None
-
-
-class _Screen:
-    def __init__(self, json: bool) -> None:
-        self.bar, self._json = Bar(), json
-
-    def say(self, text: str) -> None:
-        self.bar.hide()
-        say(text)
-
-    def progress(self, phase: str, done: int, total: int, unit: str) -> None:
-        self.bar.show(phase, done, total, unit)
-
-    def stage(self, result: dict[str, Any]) -> None:
-        self.bar.hide()
-        if self._json:
-            write_json(result)
-            return
-        loss = "loss {first_loss:.3f} to {last_loss:.3f}; ".format(**result) if "steps" in result else ""
-        say("{stage}: {0}held out, nDCG@10 {ndcg:.1f}, teacher's cosine {teacher_cosine:.3f}".format(loss, **result))

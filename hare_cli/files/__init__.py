@@ -1,1 +1,1 @@
-"""From a path to chunks of text."""
+"""Which files, and when: what is selected, what has changed, and where a rotated file went."""

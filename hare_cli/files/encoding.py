@@ -7,10 +7,8 @@ from typing import IO
 
 import chardet
 
-from .blocks import BLOCK_BYTES
-
 HEAD_BYTES = 8192
-_SAMPLE_BYTES = 4096
+_SAMPLE_BYTES, _BLOCK_BYTES = 4096, 1 << 16
 
 # Given more single-byte encodings, chardet takes a short Western text for Polish or Russian.
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
@@ -61,7 +59,7 @@ def encoding_of(sample: bytes) -> str:
 
 def _find(file: IO[bytes], at: int, size: int, pattern: re.Pattern[bytes], lacks: Callable[[bytes], bool]) -> int:
     file.seek(at)
-    while block := file.read(min(BLOCK_BYTES, size - at)):
+    while block := file.read(min(_BLOCK_BYTES, size - at)):
         if not lacks(block) and (found := pattern.search(block)):
             return at + found.start()
         at += len(block)

@@ -1,133 +1,156 @@
-"""Follows a file by name, as `tail -F` does, and hands out the text that it gains."""
+"""Follows a file by name, as `tail -F` does, through renames, copies and truncations."""
 
 import os
 import time
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Sequence
 from contextlib import suppress
 
-from .blocks import Block
+from .bookmarks import Bookmark
+from .identity import Identity, Stamp, identity_of, stamp_of
+from .opened import OpenFile
+from .paths import real
+from .rotation import is_a_backup, is_rotated_from, neighbours, open_expanded
 from .skip import Skip
-from .source import START, Source, Stamp
 
-_EDGE_BYTES = 256
 _ROTATED_SECONDS = 30.0  # how long a renamed file must be quiet before its writer is taken to have let go
 
 
 class Tail:
-    """One open file, and how far it has been read. It stays readable if it is renamed or deleted."""
+    """One open file that only grows. If it is truncated or written over, another Tail takes its place."""
 
-    def __init__(self, path: str) -> None:
-        self.source = Source(path)
-        self.path = path  # its name now
-        self.mark = START  # of the first line that isn't whole yet
-        self.skip = 0  # characters of that line which were there before following began
-        self.restarts = 0
+    def __init__(self, file: OpenFile, start: int = 0, replaces: "Tail | None" = None) -> None:
+        self.file, self.path = file, file.path  # the path is its name now
+        self.start = start  # bytes that were there before following began
+        self.replaces = replaces  # the file of which this may be an edited version, until a reader has looked
+        self.end = Bookmark.at(file, file.size)
         self.changed_at = time.monotonic()
-        self._edges, self._seen = b"", 0
 
-    def poll(self) -> bool:
-        """Whether it changed."""
-        stamp = self.source.stamp
-        self.source.restat()
-        if self.source.stamp == stamp:
-            return False
-        self.changed_at = time.monotonic()
-        return True
+    def is_intact(self) -> bool:
+        return self.end.is_in(self.file)
 
-    def pass_over(self, size: int) -> None:
-        """Take the first `size` bytes as read."""
-        whole = self.source.size
-        if size <= whole:
-            self.source.size = size
-            for block in self.read():
-                self.skip = 0 if block.settled == len(block.text) else len(block.text)
-            self.source.size = whole
+    def catch_up(self) -> bool:
+        """Take in what it has gained. False if it has lost or changed what it had."""
+        file = self.file
+        file.restat()
+        with suppress(Skip):
+            file.expand()
+        end, self.changed_at = Bookmark.at(file, file.size), time.monotonic()
+        if intact := self.is_intact() and end.is_in(file):  # In this order, a truncation can't fall between the two.
+            self.end = end
+        return intact
 
-    def take_over(self, other: "Tail") -> None:
-        """Go on from where `other` was, if this file turns out to begin with the same text."""
-        self.mark, self.skip, self.restarts = other.mark, other.skip, other.restarts
-        self._edges, self._seen = other._edges, other._seen
-
-    def read(self) -> Iterator[Block]:
-        """Everything from `mark`. An unfinished last line is given again each time."""
-        source = self.source
-        with suppress(Skip):  # The indexer says why.
-            source.admit()
-            if source.edges(self._seen, _EDGE_BYTES) != self._edges:  # truncated, or written over
-                self.mark, self.skip, source.ascii_bytes = START, 0, 0
-                self.restarts += 1
-            self._edges, self._seen = source.edges(source.size, _EDGE_BYTES), source.size
-            source.find_encoding(min(source.ascii_bytes, source.size))
-            for block in source.blocks(self.mark) if source.kind != "document" else ():
-                yield block
-                if block.text.endswith("\n") or block.settled == len(block.text) > 0:
-                    self.mark, self.skip = block.end, 0
+    def move_to(self, copy: OpenFile) -> None:
+        self.file, self.path, self.end = copy, copy.path, Bookmark.at(copy, copy.size)
 
 
 class Stream:
     """A name. The file behind it may not exist yet, and may be replaced."""
 
-    def __init__(self, name: str) -> None:
-        self.name, self.path = name, os.path.realpath(name)
+    def __init__(self, name: str, bookmarks: Sequence[Bookmark] = ()) -> None:
+        """`bookmarks` are where an earlier look ended in each of its files, oldest first."""
+        self.name, self.path = name, real(name)
         self.current: Tail | None = None
         self.rotated: list[Tail] = []
-        self._stamp: Stamp | None = None
+        self._stamp, self._looked = stamp_of(name, follow=True), time.time_ns()
+        self._finished: deque[Bookmark] = deque(maxlen=20)  # A compressed copy of one of these holds nothing new.
+        self._seen: set[Identity | None] = set()
+        if file := open_expanded(self.path):
+            self.current = Tail(file)
+        for bookmark in bookmarks:
+            self._resume(bookmark)
+        if bookmarks and not (self.current and self.current.start):
+            self._find_missed(bookmarks[-1].taken)
+        with suppress(OSError), os.scandir(os.path.dirname(self.path)) as entries:
+            self._seen |= {identity_of(entry.path) for entry in entries if is_rotated_from(entry.path, self.path)}
 
     def tails(self) -> list[Tail]:
         """Oldest first."""
         return [*self.rotated, *([self.current] if self.current else [])]
 
     def has_changed(self) -> bool:
-        return self._look() != self._stamp or any(tail.source.has_changed() for tail in self.rotated)
+        return stamp_of(self.name, follow=True) != self._stamp or any(t.file.has_changed() for t in self.rotated)
 
     def poll(self) -> set[str]:
         """The paths whose content may have changed."""
-        changed = set()
+        changed, since, self._looked = set[str](), self._looked, time.time_ns()
         for tail in list(self.rotated):
-            if tail.poll():
-                changed |= {tail.path, self._find_again(tail)}
-            elif time.monotonic() - tail.changed_at > _ROTATED_SECONDS:
-                self.rotated.remove(tail)
-                tail.source.close()
-        if (stamp := self._look()) == self._stamp:
+            if tail.file.has_changed():
+                changed.add(tail.path)
+                if tail.catch_up():
+                    changed.add(self._find_again(tail))
+                    continue
+            elif time.monotonic() - tail.changed_at <= _ROTATED_SECONDS:
+                continue
+            self.rotated.remove(tail)
+            self._finished.append(tail.end)
+            tail.file.close()
+        if (stamp := stamp_of(self.name, follow=True)) == self._stamp:
             return changed
-        self._stamp, old = stamp, self.current
-        changed |= {self.path, (path := os.path.realpath(self.name))}
-        self.path = path
-        if old:
-            old.poll()
-            if stamp and stamp.inode == old.source.stamp.inode:
-                return changed
-        self.current = None
-        with suppress(OSError, Skip):
-            self.current = Tail(path)
-        if old and self.current and not old.source.status.st_nlink and self._same_start(old, self.current):
-            self.current.take_over(old)  # an editor's save
-            old.source.close()
-        elif old:
-            old.changed_at = time.monotonic()
-            self.rotated.append(old)
-            changed.add(self._find_again(old))
-        return changed
+        self._stamp, old, before = stamp, self.current, set(self.rotated)
+        was_empty, grew = not old or not old.end.offset, old is not None and old.catch_up()
+        if not (same := grew and old is not None and stamp is not None and stamp.inode == old.file.stamp.inode):
+            changed.add(self.path)
+            self._replace(old, grew, stamp)
+        if was_empty or not same:  # An empty file gives no sign that it was filled, copied and emptied again.
+            self._find_missed(since)
+        return changed | {self.path} | {tail.path for tail in self.rotated if tail not in before}
 
     def close(self) -> None:
         for tail in self.tails():
-            tail.source.close()
+            tail.file.close()
 
-    def _look(self) -> Stamp | None:
-        try:
-            return Stamp.of(os.stat(self.name))
-        except OSError:
-            return None
+    def _replace(self, old: Tail | None, intact: bool, stamp: Stamp | None) -> None:
+        edited = None
+        if old and intact:  # renamed or deleted, and its writer may not have noticed yet
+            self.rotated.append(old)
+            if self._find_again(old) == self.path and real(self.name) == self.path:
+                edited = old
+        elif old:
+            truncated = old.file
+            if copy := self._holder_of(old.end):
+                old.move_to(copy)
+                self.rotated.append(old)
+            else:
+                edited = old
+            truncated.close()
+        self.path = real(self.name)
+        file = open_expanded(self.path) if stamp else None
+        self.current = Tail(file, replaces=edited) if file else None
 
-    @staticmethod
-    def _same_start(old: Tail, new: Tail) -> bool:
-        length = min(old.source.size, _EDGE_BYTES)
-        return new.source.size >= old.source.size and new.source.read(0, length) == old.source.read(0, length)
+    def _resume(self, bookmark: Bookmark) -> None:
+        if self.current and bookmark.inode == self.current.end.inode and bookmark.is_in(self.current.file):
+            self.current.start = bookmark.offset
+        elif file := self._holder_of(bookmark):
+            self.rotated.append(Tail(file, bookmark.offset))
+        elif self.current and bookmark.is_in(self.current.file):  # saved anew, with more at its end
+            self.current.start = bookmark.offset
+
+    def _holder_of(self, bookmark: Bookmark) -> OpenFile | None:
+        """The renamed file, or the copy, in which the bookmark is."""
+        taken = {tail.end.inode for tail in self.tails()}
+        for file in neighbours(self.path, bookmark.modified, bookmark.inode, copies=True):
+            if file.stamp.inode not in taken and not is_a_backup(file.path) and bookmark.is_in(file):
+                return file
+            file.close()
+        return None
+
+    def _find_missed(self, since: int) -> None:
+        """Take up the files that had this name only between two looks."""
+        for file in neighbours(self.path, since, 0):
+            ends = [*self._finished, *(tail.end for tail in self.tails())]
+            is_known = identity_of(file.path) in self._seen or any(end.is_in(file) for end in ends)
+            # A copy that is made ahead of a truncation holds only what the log itself still has.
+            if is_known or not file.size or (self.current and Bookmark.at(file, file.size).is_in(self.current.file)):
+                file.close()
+            else:
+                self.rotated.append(Tail(file))
+                self._seen.add(identity_of(file.path))
 
     @staticmethod
     def _find_again(tail: Tail) -> str:
-        """Look for a renamed file among its old neighbours."""
+        """Look for a renamed file among its old neighbours. An editor's backup keeps the name that it had."""
         with suppress(OSError), os.scandir(os.path.dirname(tail.path)) as entries:
-            tail.path = next((e.path for e in entries if e.inode() == tail.source.stamp.inode), tail.path)
+            found = (entry.path for entry in entries if entry.inode() == tail.file.stamp.inode)
+            tail.path = next((path for path in found if not is_a_backup(path)), tail.path)
         return tail.path

@@ -3,90 +3,168 @@
 import os
 import re
 import stat
+import unicodedata
+from collections.abc import Container
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import NamedTuple
 
 from pathspec import GitIgnoreSpec
 
-from .blocks import normalise
 from .encoding import encoding_of
-from .secrets import has_secret_name
-from .selection import Folder, inside, upwards
+from .git import Repository
+from .paths import inside, upwards
+from .secret_names import has_secret_name
+from .selection import Selection
 from .skip import Skip
 
 IGNORE_FILES = (".gitignore", ".ignore", ".hsearchignore")  # a later one overrides an earlier
+_ALL = (".git", *IGNORE_FILES)
 _NEVER = {".git", ".hg", ".svn"}
 
 
+class _Pattern(NamedTuple):
+    line: str
+    anchored: bool
+    regex: re.Pattern[str]
+
+    def matches(self, relative: str, is_folder: bool) -> bool:
+        slash = "/" if is_folder else ""
+        if not self.anchored:
+            return bool(self.regex.search(relative.rpartition("/")[2] + slash))
+        if self.line.endswith(("/**", "**/*")):
+            return bool(self.regex.search(relative))
+        return bool(self.regex.fullmatch(relative + slash))
+
+
+@dataclass(frozen=True)
 class Patterns:
     """Lines in .gitignore's syntax, matched against one entry: what its folders matched was settled on the way down."""
 
-    def __init__(self, folder: str, lines: list[str], origin: str = "") -> None:
-        self._prefix, self.origin = inside(folder), origin
-        self._patterns: list[tuple[str, bool, re.Pattern[str]]] = []
-        for line in reversed(lines):
+    folder: str
+    patterns: tuple[_Pattern, ...]  # the last line first
+    origin: str
+    from_git: bool = False
+
+    @classmethod
+    def of(cls, folder: str, lines: tuple[str, ...] | list[str], origin: str, any_case: bool = False) -> "Patterns":
+        patterns = []
+        for line in (unicodedata.normalize("NFC", line) for line in reversed(lines)):
             with suppress(ValueError):  # Git passes over a malformed line too.
                 for pattern in GitIgnoreSpec.from_lines([line]).patterns:
-                    if pattern.regex:
-                        self._patterns.append((line.rstrip(), "/" in line.rstrip("/ "), pattern.regex))
+                    if regex := pattern.regex:
+                        regex = re.compile(regex.pattern, re.IGNORECASE) if any_case else regex
+                        patterns.append(_Pattern(line.rstrip(), "/" in line.rstrip("/ "), regex))
+        return cls(folder, tuple(patterns), origin)
 
     def last_match(self, path: str, is_folder: bool) -> str | None:
-        relative = normalise(path[len(self._prefix) :]).replace("\n", "\0")  # A newline would stop `.` and `$`.
-        name, slash = relative.rpartition("/")[2], "/" if is_folder else ""
-        for line, anchored, regex in self._patterns:
-            if not anchored:
-                found = regex.search(name + slash)
-            else:
-                found = regex.search(relative) if line.endswith(("/**", "**/*")) else regex.fullmatch(relative + slash)
-            if found:
-                return line
+        relative = self._relative(path)
+        for pattern in self.patterns:
+            if pattern.matches(relative, is_folder):
+                return pattern.line
         return None
+
+    def letting_into(self, folder: str) -> "Patterns":
+        """If these leave a folder out, then without those, such as `*`, that would leave out all that is in it too."""
+        if (line := self.last_match(folder, True)) is None or line.startswith("!"):
+            return self
+        anything = self._relative(folder + "/\1")
+        return replace(self, patterns=tuple(p for p in self.patterns if not p.matches(anything, False)))
+
+    def _relative(self, path: str) -> str:
+        relative = unicodedata.normalize("NFC", path[len(inside(self.folder)) :])
+        return relative.replace("\n", "\0")  # A newline would stop `.` and `$`.
 
 
 @dataclass(frozen=True)
 class Rules:
+    """Those for the entries of one folder. Going down the tree only adds to them."""
+
+    selection: Selection
     hidden: bool
-    exclude: Patterns | None
-    layers: tuple[Patterns, ...] = ()  # nearest first
+    excludes: tuple[Patterns, ...] = ()  # each list counts on its own
+    layers: tuple[Patterns, ...] = ()  # of ignore files: the nearest that matches decides
+    repository: Repository | None = None
+    untracked: Skip | None = None  # set in a folder that git ignores, but which holds files that it tracks
 
     @classmethod
-    def at_root(cls, root: str, folder: Folder) -> "Rules":
-        """Inside a repository, its ignore files above `root` apply too, unless they would leave `root` out."""
-        own = rules = cls(folder.hidden, Patterns(root, folder.exclude) if folder.exclude else None)
-        above = list(upwards(root))
-        top = next((n for n, path in enumerate(above) if os.path.lexists(f"{path}/.git")), 0)
-        for n in range(top, 0, -1):
-            rules = rules.entering(above[n])
-            if rules._ignored(above[n - 1], True):
-                return own
-        return rules
+    def in_named(cls, root: str, selection: Selection) -> "Rules":
+        """A named folder gets the rules from above it, except any that would leave the whole of it out."""
+        above = list(upwards(root))[::-1]
+        repository = next((n for n in reversed(range(len(above))) if os.path.lexists(f"{above[n]}/.git")), len(above))
+        first = min(repository, next(n for n, path in enumerate(above) if path in selection.folders))
+        rules, names = cls(selection, selection.general.hidden), set(_ALL)
+        for n, (folder, below) in enumerate(pairwise(above)):
+            rules = rules.entering(folder, names if n >= first else (".hsearchignore",))
+            starts_afresh = n < repository < len(above)  # at a repository further down
+            if not starts_afresh and rules._ignored_by_git(below):
+                rules, names = rules._without_git(), names - {".git", ".gitignore"}
+            excludes, layers = (tuple(p.letting_into(below) for p in some) for some in (rules.excludes, rules.layers))
+            rules = replace(rules, excludes=excludes, layers=layers)
+        return rules.entering(root)
 
-    def entering(self, folder: str) -> "Rules":
-        rules = self
+    def entering(self, folder: str, names: Container[str] = _ALL) -> "Rules":
+        """`names` are those that may be in it. Raises OSError if an ignore file can't be read."""
+        rules, selection = self, self.selection
+        if self.repository and not self.untracked and (skip := self._ignored_by_git(folder)):
+            rules = replace(rules, untracked=skip)
+        if named := selection.folders.get(folder):
+            rules = rules._excluding(folder, selection.general.exclude, "in the settings file")
+            rules = replace(rules, hidden=rules.hidden if named.hidden is None else named.hidden)
+        rules = rules._excluding(folder, selection.excludes.get(folder, ()), f"for {folder}")
+        if ".git" in names and os.path.lexists(inside(folder) + ".git"):
+            repository = Repository(folder, selection.general.git_environment)
+            rules = replace(rules._without_git(), repository=repository)
+            for path in repository.ignore_files:
+                rules = replace(rules, layers=(*rules.layers, *rules._read(folder, path, from_git=True)))
         for name in IGNORE_FILES:
-            path = inside(folder) + name
-            with suppress(FileNotFoundError, NotADirectoryError):
-                if stat.S_ISREG(os.stat(path).st_mode):
-                    with open(path, "rb") as file:
-                        data = file.read()
-                    text = normalise(data.decode(encoding_of(data), "replace").removeprefix("\ufeff"))
-                    rules = replace(rules, layers=(Patterns(folder, text.split("\n"), path), *rules.layers))
+            if name in names and (layer := rules._read(folder, inside(folder) + name, name == ".gitignore")):
+                rules = replace(rules, layers=(*layer, *rules.layers))
         return rules
 
     def why_not(self, path: str, is_folder: bool) -> Skip | None:
         name = path.rpartition("/")[2]
-        if not is_folder and has_secret_name(path, name):
-            return Skip("secret", "its name suggests a key or credentials; name the file itself to index it")
+        if not is_folder and has_secret_name(path):
+            return Skip.secret("its name suggests a key or credentials")
         if name in _NEVER:
             return Skip("hidden", "it belongs to version control")
         if name.startswith(".") and not self.hidden:
             return Skip("hidden", "its name starts with a dot; --hidden includes such names")
-        if self.exclude and (pattern := self.exclude.last_match(path, is_folder)) and not pattern.startswith("!"):
-            return Skip("excluded", f"by --exclude {pattern}")
-        return self._ignored(path, is_folder) if self.layers else None
-
-    def _ignored(self, path: str, is_folder: bool) -> Skip | None:
+        for exclude in self.excludes:
+            if (pattern := exclude.last_match(path, is_folder)) and not pattern.startswith("!"):
+                return Skip("excluded", f"by --exclude {pattern} {exclude.origin}")
         for layer in self.layers:
             if pattern := layer.last_match(path, is_folder):
-                return None if pattern.startswith("!") else Skip("ignored", f"by {pattern} in {layer.origin}")
+                if pattern.startswith("!"):
+                    break
+                if not (layer.from_git and self._is_tracked(path)):
+                    return Skip("ignored", f"by {pattern} in {layer.origin}")
+        return self.untracked if self.untracked and not self._is_tracked(path) else None
+
+    def _is_tracked(self, path: str) -> bool:
+        return self.repository is not None and self.repository.tracks(path)
+
+    def _ignored_by_git(self, folder: str) -> Skip | None:
+        for layer in self.layers:
+            if pattern := layer.last_match(folder, True):
+                ignored = layer.from_git and not pattern.startswith("!")
+                return Skip("ignored", f"by {pattern} in {layer.origin}") if ignored else None
         return None
+
+    def _without_git(self) -> "Rules":
+        layers = tuple(layer for layer in self.layers if not layer.from_git)
+        return replace(self, layers=layers, repository=None, untracked=None)
+
+    def _excluding(self, folder: str, globs: tuple[str, ...], origin: str) -> "Rules":
+        return replace(self, excludes=(*self.excludes, Patterns.of(folder, globs, origin))) if globs else self
+
+    def _read(self, folder: str, path: str, from_git: bool) -> tuple[Patterns, ...]:
+        with suppress(FileNotFoundError, NotADirectoryError):
+            if stat.S_ISREG(os.stat(path).st_mode):
+                with open(path, "rb") as file:
+                    data = file.read()
+                lines = re.split(r"\r?\n", data.decode(encoding_of(data), "replace").removeprefix("\ufeff"))
+                any_case = from_git and self.repository is not None and self.repository.ignores_case
+                return (replace(Patterns.of(folder, lines, path, any_case), from_git=from_git),)
+        return ()

@@ -1,53 +1,52 @@
-"""The folders and files that the user named, and the paths that they told hsearch to forget."""
+"""What the user asked to have indexed, and the rules by which they keep things out."""
 
 import os
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from .identity import identity_of
+from .paths import is_under, moved, real, upwards
 
 
-def inside(folder: str) -> str:
-    """What the paths in a folder start with."""
-    return folder.rstrip("/") + "/"
+class Folder(Struct, frozen=True):
+    hidden: bool | None = None  # None: as in the named folder above it, or else as the settings say
+    mounted: tuple[int, int] | None = None  # device and inode when it last held something: a bare mount point differs
 
 
-def is_under(path: str, scope: str) -> bool:
-    return path == scope or path.startswith(inside(scope))
+class General(Struct, frozen=True):
+    """Rules for every folder, as the last `index` found them. A caller with another environment sees the same."""
 
-
-def upwards(path: str) -> Iterator[str]:
-    """The path, then each folder above it."""
-    yield path
-    while path != (path := os.path.dirname(path)):
-        yield path
-
-
-@dataclass
-class Folder:
+    exclude: tuple[str, ...] = ()
     hidden: bool = False
-    exclude: list[str] = field(default_factory=list)
-    identity: list[int] | None = None  # device and inode when it last held something: a bare mount point differs
+    git_environment: dict[str, str] = {}
 
 
-@dataclass
-class Selection:
-    """All paths are absolute, with links resolved. The nearest named folder governs a file."""
+class Landmark(Struct, frozen=True, order=True):
+    """A path that has a rule, or a folder above one. The rule follows it if it is renamed."""
 
-    folders: dict[str, Folder] = field(default_factory=dict)
-    files: set[str] = field(default_factory=set)
-    forgotten: set[str] = field(default_factory=set)
+    path: str
+    inode: int
+    born: int
 
-    @classmethod
-    def from_json(cls, data: Any) -> "Selection":
-        folders = {path: Folder(**options) for path, options in data["folders"].items()}
-        return cls(folders, set(data["files"]), set(data["forgotten"]))
 
-    def to_json(self) -> Any:
-        folders = {path: vars(folder) for path, folder in self.folders.items()}
-        return {"folders": folders, "files": sorted(self.files), "forgotten": sorted(self.forgotten)}
+class Selection(Struct):
+    """All paths are absolute, with links resolved."""
+
+    folders: dict[str, Folder] = {}
+    files: set[str] = set()
+    with_secrets: set[str] = set()  # files that are indexed as they are, unmasked
+    forgotten: set[str] = set()
+    excludes: dict[str, tuple[str, ...]] = {}  # by folder, whether or not it is still named
+    landmarks: set[Landmark] = set()
+    general: General = General()
 
     def paths(self) -> list[str]:
         return sorted({*self.folders, *self.files})
+
+    def rules_alone(self) -> "Selection":
+        """A copy that keeps the same things out, and names nothing."""
+        return Selection({}, set(), set(), set(self.forgotten), dict(self.excludes), set(self.landmarks), self.general)
 
     def add(self, path: str) -> None:
         self.forgotten.discard(path)
@@ -58,13 +57,65 @@ class Selection:
             self.folders.pop(path, None)
             self.files.add(path)
 
-    def forget(self, scope: str) -> None:
+    def drop(self, scope: str) -> None:
+        """Stop naming anything there."""
         self.folders = {path: folder for path, folder in self.folders.items() if not is_under(path, scope)}
         self.files = {path for path in self.files if not is_under(path, scope)}
+        self.with_secrets &= self.files
+
+    def forget(self, scope: str) -> None:
+        self.drop(scope)
         self.forgotten.add(scope)
+        self.note_landmarks([scope])
+
+    def exclude(self, folder: str, globs: Iterable[str]) -> None:
+        """Add to a folder's list. An empty glob clears what it had before."""
+        globs = list(globs)
+        kept = [*(() if "" in globs else self.excludes.get(folder, ())), *filter(None, globs)]
+        self.excludes.pop(folder, None)
+        if kept:  # Where a glob is given twice its last place counts, since a later one can undo an earlier.
+            self.excludes[folder] = tuple(reversed(dict.fromkeys(reversed(kept))))
+            self.note_landmarks([folder])
+
+    def note_landmarks(self, paths: Iterable[str]) -> None:
+        for path in {above for own in paths for above in upwards(own)} - {"/"}:
+            if identity := identity_of(path):
+                self.landmarks.add(Landmark(path, *identity))
+
+    def carry_rules(self, old: str, new: str) -> None:
+        """What was kept out under `old` stays out under `new`, unless the user has named it there."""
+        forgotten = {moved(path, old, new) for path in self.forgotten if is_under(path, old)}
+        self.forgotten |= (forgotten := forgotten - self.files - self.folders.keys())
+        for folder in [folder for folder in self.excludes if is_under(folder, old)]:
+            self.exclude(moved(folder, old, new), self.excludes[folder])
+        left = {mark for mark in self.landmarks if is_under(mark.path, old)}
+        self.landmarks -= {mark for mark in left if identity_of(mark.path) != (mark.inode, mark.born)}
+        self.landmarks |= {Landmark(moved(mark.path, old, new), mark.inode, mark.born) for mark in left}
+        self.note_landmarks([new, *forgotten])
+
+    def relinked(self) -> dict[str, str]:
+        """Named paths that now lead elsewhere. Inside a named folder, no link is followed."""
+        found = {}
+        for folder in {*self.folders, *map(os.path.dirname, self.files)}:
+            if (now := real(folder)) != folder and os.path.isdir(now):
+                same = now.casefold() == folder.casefold() or not any(map(os.path.islink, upwards(folder)))
+                if same or self.root_of(os.path.dirname(folder)) is None:
+                    found[folder] = now
+        return found
+
+    def relink(self, old: str, new: str) -> None:
+        self.carry_rules(old, new)
+        for path in [path for path in self.folders if is_under(path, old)]:
+            self.folders.setdefault(moved(path, old, new), Folder(self.folders.pop(path).hidden))
+        self.files = {moved(path, old, new) if is_under(path, old) else path for path in self.files}
+        self.with_secrets = {moved(path, old, new) if is_under(path, old) else path for path in self.with_secrets}
 
     def root_of(self, path: str) -> str | None:
         return next((folder for folder in upwards(path) if folder in self.folders), None)
+
+    def covers(self, path: str) -> bool:
+        """Whether it is in a named folder, or is or holds something named."""
+        return self.root_of(path) is not None or any(is_under(own, path) for own in self.paths())
 
     def is_forgotten(self, path: str) -> bool:
         for above in upwards(path) if self.forgotten else ():

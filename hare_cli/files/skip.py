@@ -1,5 +1,7 @@
 """Why something is left out of the index."""
 
+import os
+import stat
 from typing import Literal
 
 Reason = Literal[
@@ -10,6 +12,7 @@ Reason = Literal[
     "forgotten",
     "hidden",
     "ignored",
+    "in the cloud",
     "link",
     "no text",
     "secret",
@@ -18,12 +21,40 @@ Reason = Literal[
     "unreadable",
 ]
 
+_SF_DATALESS = 0x40000000
+
 
 class Skip(Exception):
-    def __init__(self, reason: Reason, detail: str) -> None:
+    def __init__(self, reason: Reason, detail: str, retry_seconds: float | None = None) -> None:
+        """`retry_seconds` marks a failure that may not be the file's fault, and says when a watch may try again."""
         super().__init__(f"{reason}: {detail}")
-        self.reason, self.detail = reason, detail
+        self.reason, self.detail, self.retry_seconds = reason, detail, retry_seconds
 
     @classmethod
     def unreadable(cls, error: OSError) -> "Skip":
         return cls("unreadable", error.strerror or str(error))
+
+    @classmethod
+    def link(cls) -> "Skip":
+        return cls("link", "links are not followed; name it to index what it points to")
+
+    @classmethod
+    def forgotten(cls) -> "Skip":
+        return cls("forgotten", "name it to `hsearch index` to bring it back")
+
+    @classmethod
+    def secret(cls, why: str) -> "Skip":
+        return cls("secret", f"{why}; name it with --include-secrets to index it")
+
+    @classmethod
+    def unless_regular(cls, status: os.stat_result) -> "Skip | None":
+        if stat.S_ISREG(status.st_mode):
+            return None
+        return cls.link() if stat.S_ISLNK(status.st_mode) else cls("special", "it is not a regular file")
+
+
+def in_the_cloud(status: os.stat_result) -> Skip | None:
+    """On macOS, reading a placeholder, or listing a folder that is one, would download it."""
+    if getattr(status, "st_flags", 0) & _SF_DATALESS:
+        return Skip("in the cloud", "only a placeholder is on this disk; download it to have it indexed")
+    return None

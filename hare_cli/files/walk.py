@@ -1,14 +1,19 @@
 """Finds the selected files under a path, and accounts for everything that it leaves out."""
 
+import copy
 import os
-import stat
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+import sys
+from collections.abc import Callable, Container, Iterable
+from dataclasses import dataclass, field, replace
 
-from .ignore import IGNORE_FILES, Rules
-from .selection import Selection, inside, is_under, upwards
-from .skip import Skip
-from .source import Stamp
+from hare_cli.home import Home
+
+from .identity import Stamp, identity_of, stamp_of
+from .ignore import Rules
+from .paths import inside, is_under, moved, outermost, upwards
+from .secret_names import has_secret_name
+from .selection import Folder, Landmark, Selection
+from .skip import Skip, in_the_cloud
 
 
 @dataclass
@@ -16,15 +21,18 @@ class Survey:
     found: dict[str, Stamp] = field(default_factory=dict)
     skipped: dict[str, Skip] = field(default_factory=dict)  # a folder counts once
     unreachable: dict[str, str] = field(default_factory=dict)  # why; what the index holds under these stays
-    identities: dict[str, list[int]] = field(default_factory=dict)  # of the named folders that hold something
+    mounted: dict[str, tuple[int, int]] = field(default_factory=dict)  # of the named folders that hold something
+    renames: list[tuple[str, str]] = field(default_factory=list)  # of paths that have rules, which were carried over
+
+    def keeps(self, path: str) -> bool:
+        """Whether a file that wasn't found may only be out of reach, so that what is indexed of it should stay."""
+        for above in upwards(path):
+            if above in self.unreachable or (above in self.skipped and self.skipped[above].reason == "in the cloud"):
+                return True
+        return False
 
 
-def outermost(paths: Iterable[str]) -> list[str]:
-    wanted = set(paths)
-    return sorted(path for path in wanted if not any(above in wanted for above in list(upwards(path))[1:]))
-
-
-def survey(selection: Selection, scopes: Iterable[str], home: str, check: Callable[[], None] = lambda: None) -> Survey:
+def survey(selection: Selection, scopes: Iterable[str], home: Home, check: Callable[[], None] = lambda: None) -> Survey:
     walk = _Walk(selection, home, check)
     scopes = set(outermost(scopes))
     for path in selection.paths():
@@ -36,67 +44,109 @@ def survey(selection: Selection, scopes: Iterable[str], home: str, check: Callab
     return walk.result
 
 
+def renames_above(selection: Selection, paths: Iterable[str], home: Home) -> list[tuple[str, str]]:
+    """Those of these paths, and of the folders above them, that had rules under another name."""
+    walk = _Walk(selection, home, lambda: None)
+    for path in paths:
+        walk.notice_above(path)
+    return walk.result.renames
+
+
+def kept_out(selection: Selection, paths: Iterable[str], home: Home) -> dict[str, Skip]:
+    """Why a walk would leave out each of these paths, of those that it would, if they weren't named."""
+    found, walks = {}, dict[str, _Walk]()
+    for path in paths:
+        if selection.is_forgotten(path):
+            found[path] = Skip.forgotten()
+        elif path not in selection.files and path not in selection.folders and path != "/" and not home.is_pipe(path):
+            root = selection.root_of(path) or os.path.dirname(path)
+            if root not in walks:
+                (trial := copy.copy(selection)).folders = {root: Folder(), **selection.folders}
+                walks[root] = _Walk(trial, home, lambda: None)
+            walks[root].admits(root, path)
+            skips = walks[root].result.skipped
+            if above := next((above for above in upwards(path) if above in skips), None):
+                found[path] = skips[above]
+    return found
+
+
 class _Walk:
-    def __init__(self, selection: Selection, home: str, check: Callable[[], None]) -> None:
+    def __init__(self, selection: Selection, home: Home, check: Callable[[], None]) -> None:
         self._selection, self._home, self._check = selection, home, check
-        self._named = set(selection.paths())
+        self._own_folder, self._named = str(home.path), set(selection.paths())
+        self._landmarks = {mark.inode for mark in selection.landmarks}
         self._rules: dict[str, Rules | None] = {}
         self.result = Survey()
 
     def named(self, path: str) -> None:
-        if is_under(path, self._home) and not is_under(path, f"{self._home}/streams"):
+        selection = self._selection
+        if is_under(path, self._own_folder) and not is_under(path, str(self._home.streams)):
             self.result.skipped[path] = Skip("excluded", "it is part of hsearch's own index")
-        elif path in self._selection.files:
-            if self._selection.root_of(path) is None and not os.path.isdir(os.path.dirname(path)):
-                self.result.unreachable[path] = "its folder is absent"
-            elif (root := self._selection.root_of(path)) is None or self._rules_in(root, root):
-                self._file(path)
-            else:
-                self.result.unreachable[path] = f"{root} can't be reached"
-        elif rules := self._rules_in(path, path):
-            self._descend(path, rules)
+        elif path not in selection.files:
+            if rules := self._rules_in(path, path):
+                self._descend(path, rules)
+        elif (root := selection.root_of(path)) is None and not os.path.isdir(os.path.dirname(path)):
+            self.result.unreachable[path] = "its folder is absent"
+        elif root and not self._rules_in(root, root):
+            self.result.unreachable[path] = f"{root} can't be reached"
+        elif has_secret_name(path) and path not in selection.with_secrets and not self._home.is_pipe(path):
+            self.result.skipped[path] = Skip.secret("its name suggests a key or credentials")
+        else:
+            self._file(path)
 
     def within(self, root: str, path: str) -> None:
-        if (rules := self._rules_in(root, os.path.dirname(path))) and os.path.lexists(path):
-            is_folder = os.path.isdir(path) and not os.path.islink(path)
-            if not is_folder:
-                self._entry(path, False, rules)
-            elif own := self._rules_in(root, path):
-                self._descend(path, own)
+        if self.admits(root, path) and (rules := self._rules_in(root, path)):
+            self._descend(path, rules)
+
+    def admits(self, root: str, path: str) -> bool:
+        """Take in a file, or say whether to enter a folder."""
+        rules = self._rules_in(root, os.path.dirname(path))
+        return rules is not None and self._lone_entry(path, rules)
+
+    def notice_above(self, path: str) -> None:
+        for above in reversed(list(upwards(path))) if self._landmarks else ():
+            if (stamp := stamp_of(above)) and stamp.inode in self._landmarks:
+                self._notice(above)
 
     def _rules_in(self, root: str, folder: str) -> Rules | None:
         """The rules for a folder's entries, or None if it is left out or can't be reached."""
-        if folder not in self._rules:
-            self._rules[folder] = None
-            if folder == root:
-                self._rules[folder] = self._open_root(root)
-            elif above := self._rules_in(root, os.path.dirname(folder)):
-                if os.path.islink(folder):
-                    self._entry(folder, False, above)
-                elif self._entry(folder, True, above):
-                    self._rules[folder] = self._enter(folder, above)
+        if root not in self._rules:
+            self._rules[root] = self._open_root(root)
+        way = [above for above in upwards(folder) if len(above) > len(root) and above not in self._rules]
+        for step in reversed(way):
+            above = self._rules[os.path.dirname(step)]
+            self._rules[step] = self._enter(step, above) if above and self._lone_entry(step, above) else None
         return self._rules[folder]
 
     def _open_root(self, root: str) -> Rules | None:
-        options = self._selection.folders[root]
         try:
-            status = os.stat(root)
+            if os.path.realpath(root) != root and os.path.exists(root):
+                if self._selection.root_of(os.path.dirname(root)):
+                    self.result.skipped[root] = Skip.link()
+                else:
+                    self.result.unreachable[root] = "it is now a link, which the next `hsearch index` follows"
+                return None
+            if self._is_in_the_cloud(root, status := os.stat(root)):
+                return None
             with os.scandir(root) as entries:
                 empty = next(entries, None) is None
-            identity = [status.st_dev, status.st_ino]
-            if empty and options.identity not in (None, identity):
+            mounted = status.st_dev, status.st_ino
+            if empty and self._selection.folders[root].mounted not in (None, mounted):
                 self.result.unreachable[root] = "it is empty and not the folder that was indexed; is it unmounted?"
                 return None
             if not empty:
-                self.result.identities[root] = identity
-            return Rules.at_root(root, options).entering(root)
+                self.result.mounted[root] = mounted
+            self.notice_above(root)
+            return Rules.in_named(root, self._selection)
         except OSError as error:
             self.result.unreachable[root] = error.strerror or str(error)
             return None
 
-    def _enter(self, folder: str, rules: Rules) -> Rules | None:
+    def _enter(self, folder: str, rules: Rules, names: Container[str] | None = None) -> Rules | None:
+        if rules.selection is not self._selection:  # A rename has been noticed since.
+            rules = replace(rules, selection=self._selection)
         try:
-            return rules.entering(folder)
+            return rules.entering(folder) if names is None else rules.entering(folder, names)
         except OSError as error:  # Going on without an ignore file would index what it keeps out.
             self._unreadable(folder, error)
             return None
@@ -107,25 +157,36 @@ class _Walk:
             folder, above = pending.pop()
             self._check()
             try:
+                if sys.platform == "darwin" and self._is_in_the_cloud(folder, os.lstat(folder)):
+                    continue
                 with os.scandir(folder) as listing:
-                    entries = {entry.name: entry.is_dir(follow_symlinks=False) for entry in listing}
+                    entries = {entry.name: (entry.is_dir(follow_symlinks=False), entry.inode()) for entry in listing}
             except OSError as error:
                 self._unreadable(folder, error)
                 continue
-            own = above if folder == top or entries.keys().isdisjoint(IGNORE_FILES) else self._enter(folder, above)
-            prefix = inside(folder)
-            for name, is_folder in entries.items() if own else ():
-                if own and self._entry(prefix + name, is_folder, own):
-                    pending.append((prefix + name, own))
+            if own := above if folder == top else self._enter(folder, above, entries):
+                prefix = inside(folder)
+                for name, (is_folder, inode) in entries.items():
+                    if self._entry(prefix + name, is_folder, inode, own):
+                        pending.append((prefix + name, own))
 
-    def _entry(self, path: str, is_folder: bool, rules: Rules) -> bool:
+    def _lone_entry(self, path: str, rules: Rules) -> bool:
+        stamp = stamp_of(path)
+        is_folder = os.path.isdir(path) and not os.path.islink(path)
+        if stamp is None:
+            self._file(path)  # which says why, unless it is gone
+        return stamp is not None and self._entry(path, is_folder, stamp.inode, rules)
+
+    def _entry(self, path: str, is_folder: bool, inode: int, rules: Rules) -> bool:
         """Take in a file, or say whether to enter a folder."""
         if path in self._named:
             return False
-        if path == self._home:
+        if inode in self._landmarks:
+            self._notice(path)
+        if path == self._own_folder:
             self.result.skipped[path] = Skip("excluded", "it is hsearch's own index")
         elif path in self._selection.forgotten:
-            self.result.skipped[path] = Skip("forgotten", "name it to `hsearch index` to bring it back")
+            self.result.skipped[path] = Skip.forgotten()
         elif skip := rules.why_not(path, is_folder):
             self.result.skipped[path] = skip
         elif is_folder:
@@ -134,18 +195,38 @@ class _Walk:
             self._file(path)
         return False
 
+    def _notice(self, path: str) -> None:
+        """If this was known under another name, the rules for that name apply to it."""
+        identity = identity_of(path)
+        known = [mark for mark in self._selection.landmarks if (mark.inode, mark.born) == identity]
+        if all(mark.path != path for mark in known):
+            for mark in sorted(filter(lambda mark: mark.born or self._looks_moved(mark, path), known)):
+                self._selection = copy.deepcopy(self._selection)
+                self._selection.carry_rules(mark.path, path)
+                self._landmarks = {mark.inode for mark in self._selection.landmarks}
+                self.result.renames.append((mark.path, path))
+
+    def _looks_moved(self, mark: Landmark, path: str) -> bool:
+        """With no time of birth, an inode may only have been used again. Then a name must agree as well."""
+        ruled = (*self._selection.forgotten, *self._selection.excludes)
+        below = (moved(own, mark.path, path) for own in ruled if own.startswith(inside(mark.path)))
+        return os.path.basename(mark.path) == os.path.basename(path) or any(map(os.path.lexists, below))
+
     def _file(self, path: str) -> None:
         try:
             status = os.lstat(path)
         except OSError as error:
             self._unreadable(path, error)
             return
-        if stat.S_ISREG(status.st_mode):
-            self.result.found[path] = Stamp.of(status)
-        elif stat.S_ISLNK(status.st_mode):
-            self.result.skipped[path] = Skip("link", "links are not followed; name it to index what it points to")
+        if skip := Skip.unless_regular(status) or in_the_cloud(status):
+            self.result.skipped[path] = skip
         else:
-            self.result.skipped[path] = Skip("special", "it is not a regular file")
+            self.result.found[path] = Stamp.of(status)
+
+    def _is_in_the_cloud(self, folder: str, status: os.stat_result) -> bool:
+        if skip := in_the_cloud(status):
+            self.result.skipped[folder] = skip
+        return skip is not None
 
     def _unreadable(self, path: str, error: OSError) -> None:
         if not isinstance(error, FileNotFoundError | NotADirectoryError):

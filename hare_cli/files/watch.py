@@ -11,7 +11,7 @@ from watchdog.observers import Observer
 from watchdog.observers.api import BaseObserver
 
 from .ignore import IGNORE_FILES
-from .selection import is_under
+from .paths import is_under
 
 # Without a filter, our own reads would raise events.
 _EVENTS = [
@@ -39,9 +39,8 @@ class Watcher(events.FileSystemEventHandler):
         self._lock, self._woken = threading.Lock(), threading.Event()
         self._unwatched = False
         self._scanned_at, self._scan_seconds = time.monotonic(), 0.0
-        # Once running, watchdog reports the watch limit only to its log.
         self._warnings = logging.Handler(logging.WARNING)
-        self._warnings.emit = lambda record: self._give_up(record.getMessage())  # type: ignore[method-assign]
+        self._warnings.emit = self._on_warning  # type: ignore[method-assign]
         logging.getLogger("watchdog").addHandler(self._warnings)
 
     def close(self) -> None:
@@ -98,13 +97,15 @@ class Watcher(events.FileSystemEventHandler):
             if not is_under(path, self._home) or is_under(path, f"{self._home}/streams"):
                 self._mark(folder if name in IGNORE_FILES else path)
 
+    def _on_warning(self, record: logging.LogRecord) -> None:
+        """Once running, watchdog reports the watch limit only to its log. An overflow or the like passes."""
+        if record.getMessage().startswith(("Unable to watch", "Unable to rebuild")):
+            self._give_up(record.getMessage())
+        self._mark("/")
+
     def _mark(self, path: str) -> None:
-        inside = any(is_under(path, own) for own in self._paths)
-        if (
-            paths := [path]
-            if inside and path not in self._paths
-            else [own for own in self._paths if is_under(own, path)]
-        ):
+        is_inside = path not in self._paths and any(is_under(path, own) for own in self._paths)
+        if paths := [path] if is_inside else [own for own in self._paths if is_under(own, path)]:
             with self._lock:
                 self._last = time.monotonic()
                 self._first = self._first if self._dirty else self._last
@@ -118,6 +119,9 @@ class Watcher(events.FileSystemEventHandler):
             observer.start()
         except OSError as error:
             self._give_up(f"{folder}: {error.strerror or error}")
+            return None
+        except RecursionError:
+            self._give_up(f"{folder} is too deep")
             return None
         return observer
 

@@ -1,1 +1,1 @@
-"""The operations behind the commands, and the process that keeps them warm."""
+"""The process that keeps the model and the tables warm, and the way to reach it."""

@@ -1,5 +1,6 @@
 """The resident process: one for each home, holding the model and the tables between commands."""
 
+import fcntl
 import gc
 import json
 import os
@@ -12,32 +13,37 @@ import traceback
 from contextlib import suppress
 from typing import TYPE_CHECKING, BinaryIO
 
-from filelock import FileLock, Timeout
+import msgspec
 
-from hare_cli.engines.spec import EngineError
-from hare_cli.errors import Cancelled, HsearchError
+from hare_cli.calls import Call
+from hare_cli.engines.spec import ConsentNeeded
+from hare_cli.errors import Cancelled, HsearchError, explain
 from hare_cli.home import Home
-from hare_cli.job import Job, Message
-from hare_cli.settings import load_settings
+from hare_cli.job import Job
+from hare_cli.settings import Settings
 
 from . import wire
 
 if TYPE_CHECKING:
-    from hare_cli.index.library import Library
+    from hare_cli.operations.library import Library
 
 _TICK_SECONDS = 0.5
 _GRACE_SECONDS = 5.0  # for work to stop; the index survives being killed in any case
 
 
+class _WrongEnvironment(Exception):
+    pass
+
+
 class Server:
-    def __init__(self, home: Home, lock: FileLock) -> None:
-        self._home, self._lock, self._settings = home, lock, load_settings()
-        self._signature = wire.signature()
-        self._jobs: set[Job] = set()
+    def __init__(self, home: Home) -> None:
+        self._home, self._settings = home, Settings()  # Each client brings its settings.
+        self._signature, self._environment = wire.signature(), wire.environment()
+        self._jobs: dict[Job, socket.socket | None] = {}  # each with its client
         self._last_used = time.monotonic()
         self._library: Library | None = None
-        self._loading, self._retiring, self._renewing = threading.Lock(), threading.Lock(), threading.Lock()
-        self._listening, self._stopping = True, ""
+        self._loading, self._doing_chores = threading.Lock(), threading.Lock()
+        self._ending: wire.Error | wire.Replaced | None = None  # what unfinished calls are told
         self._address = wire.address(home)
         self._address.unlink(missing_ok=True)  # stale, since we hold the lock
         self._listener = socket.socket(socket.AF_UNIX)
@@ -48,110 +54,120 @@ class Server:
 
     def serve(self) -> None:
         had_index = False
-        while self._listening:
+        while not self._ending:
             with suppress(OSError):
                 connection, _ = self._listener.accept()
                 self._last_used = time.monotonic()
                 threading.Thread(target=self._attend, args=[connection], daemon=True).start()
                 continue
-            has_index = any(self._home.indexes.glob("*/index.json"))
-            if had_index > has_index or not self._owns_address():
-                self.stop("the index was removed")
-            elif not self._jobs and time.monotonic() - self._last_used > max(1, 60 * self._settings.idle_minutes):
-                self._retire()
+            has_index = bool(self._home.index_folders())
+            if had_index > has_index or not self._home.path.exists():
+                self.end(wire.Error("the index was removed"))
+            elif not self._owns_address() or self._is_idle():  # A cleaner of temporary files can take the socket.
+                self.end(wire.Replaced())
             had_index = has_index
-        # A replaced process finishes its work: the locks keep it and its successor in step.
         deadline = time.monotonic() + _GRACE_SECONDS
-        while self._jobs and not (self._stopping and time.monotonic() > deadline):
+        while self._jobs and time.monotonic() < deadline:
             time.sleep(0.02)
-            if not self._stopping:
-                deadline = time.monotonic() + _GRACE_SECONDS
+        for connection in filter(None, list(self._jobs.values())):  # Their work is stuck, as in a download.
+            with suppress(OSError):
+                connection.setblocking(False)
+                wire.send(connection, self._ending)
 
-    def stop(self, why: str = "the resident process was stopped") -> None:
-        self._stopping = why
+    def end(self, ending: wire.Error | wire.Replaced) -> None:
+        """The lock is held until the process is gone, so there is never a second one for `stop` to miss."""
+        if not self._ending or isinstance(ending, wire.Error):
+            self._ending = ending
+        with suppress(OSError):
+            if self._owns_address():
+                self._address.unlink()
+            self._listener.shutdown(socket.SHUT_RDWR)
         for job in list(self._jobs):
             job.cancelled.set()
-        self._retire()
+
+    def _is_idle(self) -> bool:
+        return not self._jobs and time.monotonic() - self._last_used > max(1, 60 * self._settings.idle_minutes)
 
     def _owns_address(self) -> bool:
         with suppress(OSError):
             return self._address.stat().st_ino == self._inode
         return False
 
-    def _retire(self) -> None:
-        if self._retiring.acquire(blocking=False):
-            if self._owns_address():
-                self._address.unlink()
-            self._lock.release()
-            self._listening = False
-            with suppress(OSError):
-                self._listener.shutdown(socket.SHUT_RDWR)
-
     def _attend(self, connection: socket.socket) -> None:
         sending = threading.Lock()
 
-        def send(message: Message) -> None:
+        def send(message: wire.Reply) -> None:
             with sending, suppress(OSError):  # `_listen` notices that the client has gone.
                 wire.send(connection, message)
 
         job = Job(send)
-        self._jobs.add(job)
+        self._jobs[job] = connection
         try:
-            requests = connection.makefile("rb")
-            request = json.loads(requests.readline())
-            if request["operation"] == "stop":
-                self.stop()
-                self._jobs.discard(job)
-                threading.Event().wait()  # The connection closes when the process ends, which tells the client.
-            elif request["signature"] != self._signature or not self._listening:
-                self._retire()
-                send({"event": "replaced"})
-            else:
-                threading.Thread(target=_listen, args=[requests, job], daemon=True).start()
-                send({"event": "result", "value": self._perform(request, job)})
-        except BaseException as error:
-            if self._stopping:
-                send({"event": "error", "text": self._stopping})
-            elif not isinstance(error, Cancelled):
-                send(wire.failure(error))
-                if not isinstance(error, HsearchError | EngineError):
-                    traceback.print_exc()
+            if ending := self._answer(connection.makefile("rb"), job):
+                send(ending)
         finally:
             self._last_used = time.monotonic()
-            self._jobs.discard(job)
+            self._jobs.pop(job, None)
             with suppress(OSError), connection:
                 connection.shutdown(socket.SHUT_RDWR)
 
-    def _perform(self, request: Message, job: Job) -> Message:
+    def _answer(self, requests: BinaryIO, job: Job) -> wire.Ending | None:
+        try:
+            hello = msgspec.convert(message := json.loads(requests.readline()), wire.Hello)
+            if hello.operation == "stop":
+                self.end(wire.Error("the resident process was stopped"))
+                del self._jobs[job]
+                threading.Event().wait()  # The connection closes when the process ends, which tells the client.
+            if hello.operation != "call":
+                return wire.Error("hsearch has been upgraded since this program started: start it again")
+            if hello.signature not in (None, self._signature):
+                self.end(wire.Replaced(by_another=True))
+            if self._ending:
+                return wire.Replaced()
+            threading.Thread(target=_listen, args=[requests, job], daemon=True).start()
+            return wire.Result(self._perform(msgspec.convert(message, wire.Asking), job))
+        except _WrongEnvironment:
+            if any(client and other is not job for other, client in list(self._jobs.items())):
+                return wire.Declined()
+            self.end(wire.Replaced(by_another=True))
+            return wire.Replaced()
+        except BaseException as error:
+            if self._ending or isinstance(error, Cancelled):
+                return self._ending
+            if isinstance(error, ConsentNeeded):
+                return wire.Consent(error.model, error.identity)
+            if not isinstance(error, HsearchError):
+                traceback.print_exc()
+            return wire.Error(explain(error))
+
+    def _perform(self, asking: wire.Asking, job: Job) -> object:
+        def check_environment() -> None:
+            if asking.environment not in (None, self._environment):
+                raise _WrongEnvironment
+
+        self._settings, job.before_loading = asking.settings, check_environment
         with self._loading:  # The heavy imports wait until here, so that clients can connect at once.
-            from hare_cli.index.library import Library
+            from hare_cli.operations.library import Library
+            from hare_cli.operations.perform import has_chores, perform
 
-            from .operations import perform
+            library = self._library = self._library or Library(self._home, asking.settings, is_resident=True)
+        library.settings = asking.settings
+        result = perform(library, asking.call, job)
+        if has_chores(library, asking.call) and not self._ending and self._doing_chores.acquire(blocking=False):
+            self._jobs[chores := Job()] = None
+            threading.Thread(target=self._do_chores, args=[library, asking.call, chores], daemon=True).start()
+        return result
 
-            self._library = self._library or Library(self._home, self._settings)
-        result = perform(self._library, request["operation"], request["arguments"], job)
-        if request["operation"] == "query":
-            self._renew(self._library)
-        return {**result, "resident_pid": os.getpid()} if request["operation"] == "status" else result
+    def _do_chores(self, library: "Library", call: Call, job: Job) -> None:
+        from hare_cli.operations.perform import do_chores
 
-    def _renew(self, library: "Library") -> None:
-        """After an upgrade to new weights, encode the indexes in use again, without waiting to be asked."""
-        from hare_cli.index import renewal
-
-        def work() -> None:
-            try:
-                with suppress(Cancelled):
-                    for index in due:
-                        renewal.finish(index, job)
-            finally:
-                self._last_used = time.monotonic()
-                self._jobs.discard(job)
-                self._renewing.release()
-
-        due, job = list(filter(renewal.is_unfinished, library.opened())), Job()
-        if due and not self._stopping and self._renewing.acquire(blocking=False):
-            self._jobs.add(job)
-            threading.Thread(target=work, daemon=True).start()
+        try:
+            with suppress(Cancelled, HsearchError):  # The next `index` does the same work, and shows any failure.
+                do_chores(library, call, job)
+        finally:
+            self._last_used = time.monotonic()
+            del self._jobs[job]
+            self._doing_chores.release()
 
 
 def _listen(requests: BinaryIO, job: Job) -> None:
@@ -167,13 +183,12 @@ def main() -> None:
     gc.set_threshold(50_000)  # A catalogue is millions of objects that are never garbage.
     sys.setswitchinterval(0.001)  # A query takes the interpreter back from a reading thread many times.
     home = Home(sys.argv[1])
-    lock = FileLock(home.path / "resident.lock", thread_local=False)
     try:
-        lock.acquire(timeout=0)
-    except Timeout:
+        fcntl.flock(os.open(home.path / "resident.lock", os.O_RDWR | os.O_CREAT), fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
         return
-    server = Server(home, lock)
-    signal.signal(signal.SIGTERM, lambda *_: server.stop())
+    server = Server(home)
+    signal.signal(signal.SIGTERM, lambda *_: server.end(wire.Error("the resident process was stopped")))
     server.serve()
     sys.stderr.flush()
     os._exit(0)  # without waiting for the model's thread

@@ -1,22 +1,68 @@
 """Where the resident process listens, and what crosses its socket: one JSON object a line."""
 
 import hashlib
-import json
 import os
 import socket
 import stat
 import sys
 from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
 
 import hare_cli
-from hare_cli.engines.spec import ConsentNeeded
-from hare_cli.errors import HsearchError, explain
+from hare_cli.calls import Call, Checkpoint
+from hare_cli.disk import dumps
 from hare_cli.home import Home
-from hare_cli.job import Message
-from hare_cli.settings import settings_path
+from hare_cli.settings import Settings
+from hare_cli.types import Event
 
 _LONGEST_ADDRESS = 100  # bytes; the system allows 104 or 108
-_INHERITED = ("HF_", "TRANSFORMERS_", "CUDA_", "OMP_", "SSL_CERT", "XDG_CACHE_HOME")
+_READ_BY_LOADERS = ("HF_", "TRANSFORMERS_", "CUDA_", "OMP_", "SSL_CERT", "XDG_CACHE_HOME")
+
+
+class Hello(Struct, frozen=True):
+    """The part of a client's message that every version understands."""
+
+    operation: str  # call, finish or stop
+    signature: str | None = None  # of the client's code; None if any version may answer
+
+
+class Asking(Hello, frozen=True, kw_only=True):
+    call: Call
+    settings: Settings
+    environment: str | None  # a hash of what loading a model depends on; None if any will do
+
+
+class _Reply(Struct, frozen=True, tag_field="event", tag=str.lower):
+    pass
+
+
+class Result(_Reply, frozen=True):
+    value: Any
+
+
+class Error(_Reply, frozen=True):
+    text: str
+
+
+class Consent(_Reply, frozen=True):
+    model: str
+    identity: str
+
+
+class Replaced(_Reply, frozen=True):
+    """This process is ending. Ask the next."""
+
+    by_another: bool = False  # Another client is starting that one.
+
+
+class Declined(_Reply, frozen=True):
+    """The call needs a model loaded in the client's environment, and this process is too busy to make way."""
+
+
+Ending = Result | Error | Consent | Replaced | Declined
+Reply = Event | Checkpoint | Ending
 
 
 def address(home: Home) -> Path:
@@ -33,30 +79,25 @@ def address(home: Home) -> Path:
 
 
 def signature() -> str:
-    """Changes with the installed code, the settings, and the environment that loading a model depends on."""
-    files = [str(settings_path())] if settings_path().exists() else []
-    for folder, folders, names in os.walk(os.path.dirname(hare_cli.__file__), followlinks=True):
-        folders[:] = sorted(name for name in folders if name != "__pycache__")
-        files += [f"{folder}/{name}" for name in sorted(names)]
-    times = [os.stat(file).st_mtime_ns for file in files]
-    variables = sorted(
-        item for item in os.environ.items() if item[0].startswith(_INHERITED) or "PROXY" in item[0].upper()
-    )
-    return hashlib.sha256(ascii((hare_cli.__version__, sys.prefix, times, variables)).encode()).hexdigest()[:16]
+    """Changes with the installed code. An installer writes every file, and an edit changes one."""
+    times, pending = [], [os.path.dirname(hare_cli.__file__)]
+    while pending:
+        with os.scandir(pending.pop()) as entries:
+            for entry in entries:
+                if not entry.is_dir():
+                    times.append(entry.stat().st_mtime_ns)
+                elif entry.name != "__pycache__":
+                    pending.append(entry.path)
+    return _hash((hare_cli.__version__, sys.prefix, sorted(times)))
 
 
-def send(connection: socket.socket, message: Message) -> None:
-    connection.sendall(json.dumps(message).encode() + b"\n")
+def environment() -> str:
+    return _hash(sorted(i for i in os.environ.items() if i[0].startswith(_READ_BY_LOADERS) or "PROXY" in i[0].upper()))
 
 
-def failure(error: BaseException) -> Message:
-    if isinstance(error, ConsentNeeded):
-        return {"event": "consent", "model": error.model, "identity": error.identity}
-    return {"event": "error", "text": explain(error)}
+def send(connection: socket.socket, message: Hello | Reply) -> None:
+    connection.sendall(dumps(message).encode() + b"\n")
 
 
-def raise_failure(message: Message) -> None:
-    if message["event"] == "consent":
-        raise ConsentNeeded(message["model"], message["identity"])
-    if message["event"] == "error":
-        raise HsearchError(message["text"])
+def _hash(value: object) -> str:
+    return hashlib.sha256(ascii(value).encode()).hexdigest()[:16]

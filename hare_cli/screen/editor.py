@@ -6,14 +6,14 @@ import subprocess
 import sys
 
 from hare_cli.errors import HsearchError
-from hare_cli.job import Message
+from hare_cli.types import Hit
 
 
-def open_hit(hit: Message) -> None:
-    path, line = hit["path"], hit["line"]
+def open_hit(hit: Hit) -> None:
+    path, line = hit.location.path, hit.location.line
     editor = shlex.split(os.environ.get("EDITOR") or os.environ.get("VISUAL") or "vi")
     name = os.path.basename(editor[0])
-    if hit.get("extracted"):  # A PDF is no use in a text editor.
+    if hit.location.extracted:  # A PDF is no use in a text editor.
         command = ["open" if sys.platform == "darwin" else "xdg-open", path]
     elif name in ("code", "codium", "cursor"):
         command = [*editor, "--goto", f"{path}:{line}"]

@@ -4,7 +4,7 @@ import shutil
 import sys
 from collections.abc import Iterator, Sequence
 
-from hare_cli.job import Message
+from hare_cli.types import Hit, Location, Match
 
 from .terminal import Line, Span, nearby, safe, safe_text
 
@@ -12,76 +12,80 @@ _SHOWN_LINES = 3
 _PIPED_WIDTH = 160
 
 
-def render(hits: Sequence[Message], whole: bool) -> Iterator[Line]:
+def render(hits: Sequence[Hit], whole: bool) -> Iterator[Line]:
     """Files in the order of their best hit. `whole` shows all of each passage, and its context."""
     width = shutil.get_terminal_size().columns if sys.stdout.isatty() else _PIPED_WIDTH
-    for n, path in enumerate(dict.fromkeys(hit["path"] for hit in hits)):
+    for n, path in enumerate(dict.fromkeys(hit.location.path for hit in hits)):
         if n:
             yield []
         for hit in hits:
-            if hit["path"] == path:
-                yield [*_location(hit), Span(f"  {hit['score']:.2f}", "dim")]
+            if hit.location.path == path:
+                yield [*_location(hit.location), Span(f"  {hit.score:.2f}", "dim")]
                 yield from _whole(hit) if whole else _excerpt(hit, width)
 
 
-def render_match(match: Message, with_query: bool) -> Line:
-    query = [Span(f"  [{safe(match['query'])}]", "dim")] if with_query else []
-    return [*_location(match), Span(f"  {match['score']:.2f}  ", "dim"), Span(safe_text(match["text"])), *query]
+def render_match(match: Match, with_query: bool) -> Line:
+    query = [Span(f"  [{safe(match.query)}]", "dim")] if with_query else []
+    return [
+        *_location(match.location),
+        Span(f"  {match.score:.2f}  ", "dim"),
+        *_marked(match, 0, len(match.text)),
+        *query,
+    ]
 
 
-def vimgrep(hit: Message) -> str:
+def vimgrep(hit: Hit) -> str:
     """What follows the path. A document's lines are not those of its file, so it gets line 1 and its page."""
-    text, focus = hit["text"], hit["focus"]
+    text, focus = hit.text, hit.focus
     start = text.rfind("\n", 0, focus) + 1
     line = safe_text(text[start:].partition("\n")[0])
-    if hit.get("extracted"):
-        return f":1:1:{f'[{place}] ' if (place := _place(hit)) else ''}{line}"
-    return f":{hit['line']}:{len(text[start:focus].encode()) + 1}:{line}"
+    if hit.location.extracted:
+        return f":1:1:{f'[{place}] ' if (place := _place(hit.location)) else ''}{line}"
+    return f":{hit.location.line}:{len(text[start:focus].encode()) + 1}:{line}"
 
 
-def _location(hit: Message) -> Line:
-    line = [Span(safe(nearby(hit["path"])), "bold magenta", hit["path"])]
-    if not hit.get("extracted"):
-        line += [Span(":"), Span(str(hit["line"]), "green")]
-    return [*line, Span(f"  {place}", "cyan")] if (place := _place(hit)) else line
+def _location(at: Location) -> Line:
+    line = [Span(safe(nearby(at.path)), "bold magenta", at.path)]
+    if not at.extracted:
+        line += [Span(":"), Span(str(at.line), "green")]
+    return [*line, Span(f"  {place}", "cyan")] if (place := _place(at)) else line
 
 
-def _place(hit: Message) -> str:
-    if "time" in hit:
-        minutes, seconds = divmod(int(hit["time"]), 60)
-        return f"{minutes // 60:02}:{minutes % 60:02}:{seconds:02}"
-    if "sheet" in hit:
-        return f"sheet {safe(hit['sheet'])}"
-    return f"{hit['unit']} {hit['page']}" if "page" in hit else ""
+def _place(at: Location) -> str:
+    within = f"sheet {at.sheet}" if at.sheet else f"{at.unit} {at.page}" if at.page else ""
+    if at.time is not None:
+        minutes, seconds = divmod(int(at.time), 60)
+        within = f"{minutes // 60:02}:{minutes % 60:02}:{seconds:02}"
+    return safe(", ".join(filter(None, (at.member, within))))
 
 
-def _lines(hit: Message) -> list[tuple[int, int, int]]:
+def _lines(hit: Hit) -> list[tuple[int, int, int]]:
     """Each line's number, and its start and end in the passage."""
     lines, start = [], 0
-    for number, line in enumerate(hit["text"].split("\n"), hit["start_line"]):
+    for number, line in enumerate(hit.text.split("\n"), hit.location.start_line):
         lines.append((number, start, start + len(line)))
         start += len(line) + 1
     return lines
 
 
-def _whole(hit: Message) -> Iterator[Line]:
-    before, after = hit.get("before", []), hit.get("after", [])
-    for number, line in enumerate(before, hit["start_line"] - len(before)):
+def _whole(hit: Hit) -> Iterator[Line]:
+    before, after = hit.before or (), hit.after or ()
+    for number, line in enumerate(before, hit.location.start_line - len(before)):
         yield [_gutter(hit, number), Span(safe_text(line), "dim")]
     for number, start, end in _lines(hit):
         yield [_gutter(hit, number), *_marked(hit, start, end)]
-    for number, line in enumerate(after, hit["end_line"] + 1):
+    for number, line in enumerate(after, hit.location.end_line + 1):
         yield [_gutter(hit, number), Span(safe_text(line), "dim")]
 
 
-def _excerpt(hit: Message, width: int) -> Iterator[Line]:
+def _excerpt(hit: Hit, width: int) -> Iterator[Line]:
     """The best line with its neighbours, in about three rows."""
-    text, room = hit["text"], max(30, width - len(_gutter(hit, 0).text) - 2)
+    text, room = hit.text, max(30, width - len(_gutter(hit, 0).text) - 2)
     lines = [(number, start, end) for number, start, end in _lines(hit) if text[start:end].strip()]
-    best = next((n for n, (number, _, _) in enumerate(lines) if number >= hit["line"]), 0)
+    best = next((n for n, (number, _, _) in enumerate(lines) if number >= hit.location.line), 0)
 
     def worth(n: int) -> tuple[int, ...]:
-        marks = sum(lines[n][1] <= start < lines[n][2] for start, _ in hit["marks"])
+        marks = sum(lines[n][1] <= start < lines[n][2] for start, _ in hit.marks)
         return n != best, not marks, abs(n - best - 0.25) > 1.5, -marks, int(4 * abs(n - best - 0.25))
 
     rows, shown = _SHOWN_LINES, []
@@ -89,7 +93,7 @@ def _excerpt(hit: Message, width: int) -> Iterator[Line]:
         if rows > 0:
             number, start, end = lines[n]
             start += len(text[start:end]) - len(text[start:end].lstrip())
-            focus = hit["focus"] if n == best else next((a for a, _ in hit["marks"] if start <= a < end), start)
+            focus = hit.focus if n == best else next((a for a, _ in hit.marks if start <= a < end), start)
             pieces = _fitted(text, start, end, focus, room, rows if n == best else 1)
             shown.append((number, start, end, pieces))
             rows -= len(pieces)
@@ -114,16 +118,16 @@ def _fitted(text: str, start: int, end: int, focus: int, room: int, rows: int) -
     return pieces
 
 
-def _gutter(hit: Message, number: int | None) -> Span:
-    if hit.get("extracted"):
+def _gutter(hit: Hit, number: int | None) -> Span:
+    if hit.location.extracted:
         return Span("    ")
-    digits = len(str(hit["end_line"] + len(hit.get("after", []))))
+    digits = len(str(hit.location.end_line + len(hit.after or ())))
     return Span(f"  {'' if number is None else number:>{digits}}  ", "dim")
 
 
-def _marked(hit: Message, start: int, end: int) -> Iterator[Span]:
-    text = hit["text"]
-    for a, b in hit["marks"]:
+def _marked(hit: Hit | Match, start: int, end: int) -> Iterator[Span]:
+    text = hit.text
+    for a, b in hit.marks:
         if a < end and b > start:
             yield Span(safe_text(text[start : max(a, start)]))
             yield Span(safe_text(text[max(a, start) : min(b, end)]), "bold red")

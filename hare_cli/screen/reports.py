@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from hare_cli.job import Message
 from hare_cli.limits import size
+from hare_cli.types import Built, Counts, Growth, PathStatus, Status, Summary
 
 from .terminal import Line, Span, count, nearby, safe
 
@@ -14,80 +14,87 @@ def _reasons(skipped: dict[str, int]) -> str:
     return ", ".join(f"{number:,} {reason}" for reason, number in skipped.items())
 
 
-def indexed(summary: Message, in_full: bool = True) -> Iterator[str]:
+def indexed(summary: Summary, in_full: bool = True) -> Iterator[str]:
     kinds = ("added", "updated", "resumed", "removed", *(["unchanged"] if in_full else []))
-    changes = [(summary[f"files_{kind}"], kind) for kind in kinds if summary[f"files_{kind}"]]
+    changes = [(number, kind) for kind in kinds if (number := getattr(summary, f"files_{kind}"))]
     files = ", ".join(
         f"{count(number, 'file') if n == 0 else f'{number:,}'} {kind}" for n, (number, kind) in enumerate(changes)
     )
-    encoded = f"; {count(summary['chunks_encoded'], 'passage')} encoded" if summary["chunks_encoded"] else ""
+    encoded = f"; {count(summary.chunks_encoded, 'passage')} encoded" if summary.chunks_encoded else ""
     yield (files or "no files to index") + encoded
     if in_full:
-        if summary["files_skipped"]:
-            yield f"skipped {_reasons(summary['skipped'])}: `hsearch status PATH` says which and why"
-        for path, why in summary["unreachable"].items():
+        if summary.files_skipped:
+            yield f"skipped {_reasons(summary.skipped)}: `hsearch status PATH` says which and why"
+        for path, why in summary.unreachable.items():
             yield f"can't reach {nearby(path)} ({why}): what is indexed of it is kept"
 
 
-def tailed(file: Message) -> str:
-    name = nearby(file["path"])
-    if file["skipped"]:
-        return f"{name}: skipped ({file['skipped']})"
-    if not file["exists"]:
+def tailed(file: Growth) -> str:
+    name = nearby(file.path)
+    if file.skipped:
+        return f"{name}: skipped ({file.skipped})"
+    if not file.exists:
         return f"{name}: waiting for it to appear"
-    new = f"indexed {size(file['new_bytes'])}" if file["new_bytes"] else "nothing new"
-    if file["rewritten"]:
+    new = f"indexed {size(file.new_bytes)}" if file.new_bytes else "nothing new"
+    if file.rewritten:
         new = f"its earlier text changed, so it was read again; {new}"
-    return f"{name}: resumed past {size(file['resumed_bytes'])}, {new} ({count(file['lines'], 'line')} in all)"
+    return f"{name}: resumed past {size(file.resumed_bytes)}, {new} ({count(file.lines, 'line')} in all)"
 
 
 def _row(label: str, value: str, link: str | None = None) -> Line:
     return [Span(f"{label:<12}", "bold"), Span(safe(value), link=link)]
 
 
-def _counts(status: Message) -> Iterator[Line]:
-    if status["files"]:
-        held = f"{count(status['files'], 'file')}, {count(status['chunks'], 'passage')}, {size(status['text_bytes'])}"
+def _counts(status: Counts) -> Iterator[Line]:
+    if status.files:
+        held = f"{count(status.files, 'file')}, {count(status.chunks, 'passage')}, {size(status.text_bytes)}"
         yield _row("Indexed", held)
-    if status["chunks_waiting"]:
-        yield _row("Waiting", f"{count(status['chunks_waiting'], 'passage')} to encode; keyword search has them")
-    if status["files_behind"]:
-        yield _row("Behind", f"{count(status['files_behind'], 'file')} changed since the last `hsearch index`")
-    for path, why in status["unreachable"].items():
+    if status.chunks_waiting:
+        yield _row("Waiting", f"{count(status.chunks_waiting, 'passage')} to encode; keyword search has them")
+    if status.files_behind:
+        yield _row("Behind", f"{count(status.files_behind, 'file')} changed since the last `hsearch index`")
+    for path, why in status.unreachable.items():
         yield _row("Unreachable", f"{path}: {why}")
 
 
-def _engine(index: Message) -> str:
-    return " ".join(filter(None, (index["engine"], index["model"], f"({index['dims']} dimensions)")))
+def _engine(index: Built) -> str:
+    return " ".join(filter(None, (index.engine, index.model, f"({index.dims} dimensions)")))
 
 
-def overview(status: Message) -> Iterator[Line]:
-    yield _row("Engine", _engine(status))
-    for label, key in (("Folders", "folders"), ("Files", "named_files"), ("Forgotten", "forgotten")):
-        for n, path in enumerate(status[key]):
+def status(answer: Status | PathStatus) -> Iterator[Line]:
+    return _overview(answer) if isinstance(answer, Status) else _of_path(answer)
+
+
+def _overview(status: Status) -> Iterator[Line]:
+    yield _row("Engine", _engine(status.index))
+    chosen = {"Folders": status.folders, "Files": status.named_files, "Unmasked": status.with_secrets}
+    for label, paths in (chosen | {"Forgotten": status.forgotten}).items():
+        for n, path in enumerate(paths):
             yield _row("" if n else label, path, path)
-    yield from _counts(status)
-    if status["files_skipped"]:
-        yield _row("Skipped", f"{_reasons(status['skipped'])}; `hsearch status FOLDER` lists them")
-    disk = f"{size(status['disk_bytes'])} in {status['home']}, of which saved states are {size(status['state_bytes'])}"
+    for n, (path, globs) in enumerate(status.excludes.items()):
+        yield _row("" if n else "Excluded", f"{' '.join(globs)} in {path}")
+    yield from _counts(status.counts)
+    if status.counts.files_skipped:
+        yield _row("Skipped", f"{_reasons(status.counts.skipped)}; `hsearch status FOLDER` lists them")
+    disk = f"{size(status.index.disk_bytes)} in {status.home}, of which saved states are {size(status.state_bytes)}"
     yield _row("Disk", disk)
-    for other in status["other_indexes"]:
-        yield _row("Also built", f"{_engine(other)}, {size(other['disk_bytes'])}")
+    for other in status.other_indexes:
+        yield _row("Also built", f"{_engine(other)}, {size(other.disk_bytes)}")
 
 
-def of_path(status: Message) -> Iterator[Line]:
-    yield _row("Path", status["path"], status["path"])
-    reason = f" ({status['reason']})" if "reason" in status else ""
-    yield _row("State", status["state"] + reason + (f": {status['detail']}" if "detail" in status else ""))
-    if status["state"] == "skipped":
+def _of_path(status: PathStatus) -> Iterator[Line]:
+    yield _row("Path", status.path, status.path)
+    reason = f" ({status.reason})" if status.reason else ""
+    yield _row("State", status.state + reason + (f": {status.detail}" if status.detail else ""))
+    if status.state == "skipped":
         return
-    yield from _counts(status)
-    if status.get("encoding"):
-        yield _row("Read as", f"{status['encoding']}, {count(status['lines'], 'line')}")
+    yield from _counts(status.counts)
+    if status.encoding:
+        yield _row("Read as", f"{status.encoding}, {count(status.lines or 0, 'line')}")
     # The rarer a reason, the more likely it is a surprise.
-    skips = sorted(status["skipped_paths"], key=lambda skip: status["skipped"][skip["reason"]])
+    skips = sorted(status.skipped_paths, key=lambda skip: status.counts.skipped[skip.reason])
     for n, skip in enumerate(skips[:_LISTED_SKIPS]):
-        name = skip["path"].removeprefix(status["path"] + "/")
-        yield _row("" if n else "Skipped", f"{name} ({skip['reason']}): {skip['detail']}")
+        name = skip.path.removeprefix(status.path + "/")
+        yield _row("" if n else "Skipped", f"{name} ({skip.reason}): {skip.detail}")
     if len(skips) > _LISTED_SKIPS:
         yield _row("", f"and {len(skips) - _LISTED_SKIPS:,} more: --json lists them all")

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from hare_cli.job import Message
+from .as_json import as_json
 
 # Control characters, the marks that reorder text, and the surrogates that stand for bytes which aren't UTF-8.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -75,8 +75,8 @@ def _write_styled(lines: Iterable[Line]) -> None:
     Console(soft_wrap=True).print(Text("\n").join(Text.assemble(*map(styled, line)) for line in lines))
 
 
-def write_json(value: Message) -> None:
-    print(json.dumps(value), flush=True)
+def write_json(record: object, **more: object) -> None:
+    print(json.dumps(as_json(record) | more), flush=True)
 
 
 def write_name(path: str, end: str) -> None:

@@ -1,136 +1,108 @@
 """Answers a query: retrieve, check against the files, cut, and prepare for showing."""
 
-import os
-from collections import Counter, defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Collection, Sequence
 
-from hare_cli.files.chunks import Chunk
-from hare_cli.index.index import Index
-from hare_cli.index.renewal import is_outdated
-from hare_cli.index.store import Store
-from hare_cli.index.terms import query_terms
-from hare_cli.job import Job, Message
+from hare_cli.engines.runner import Embedder
+from hare_cli.job import Job
+from hare_cli.queries import phrases_in
+from hare_cli.store.rows import Key
+from hare_cli.store.snapshot import Snapshot
+from hare_cli.text.words import Term, query_terms
+from hare_cli.types import Answer, Request
 
-from . import levels, rerank
-from .fresh import as_they_are_now, is_untouched
-from .hits import Hit, add_context, mark_words
-from .request import Request, phrases_in
-from .retrieve import Candidate, Retriever
+from . import rerank
+from .check import Checker
+from .highlight import Passage, hits_of, mark_terms
+from .rank import Ranker, is_convincing
+from .retrieve import Retriever
 from .scope import scope_of
 
 _DEPTH = 50
 _GIBBERISH_PIECES = 0.4  # tokens for each letter; English words have under 0.25
 
 
-@dataclass
-class Answer:
-    hits: list[Hit] = field(default_factory=list)
-    behind: set[str] = field(default_factory=set)  # files that changed since they were indexed
-    waiting: int = 0  # chunks with no vector yet
-    chunks: int = 0
-    weak: bool = False  # nothing matched well
-
-    def to_json(self) -> Message:
-        return {**vars(self), "hits": [hit.to_json() for hit in self.hits], "behind": sorted(self.behind)}
-
-
-def search(index: Index, request: Request, job: Job) -> Answer:
-    store = index.store
-    meaning = request.meaning or request.text
-    outdated = is_outdated(index.manifest)  # Its vectors are as good as gone.
-    engine = index.engine(job) if request.mode != "keyword" and not outdated else None
-    with index.models.urgently():
-        vector = index.models.start(lambda: engine.encode_queries([meaning])[0]) if engine else None
-        store.sync()
-        phrases = phrases_in(request.text)
-        terms = list(dict.fromkeys(term for part in (request.text, *phrases) for term in query_terms(part)))
-        retriever = Retriever(
-            store, scope_of(store.files, request), vector, terms if request.mode != "semantic" else [], phrases
-        )
-        answer = Answer(
-            chunks=store.files.chunks, waiting=store.files.chunks if outdated else store.files.waiting_chunks
-        )
-        if request.rerank and not outdated:
+def search(
+    snapshot: Snapshot,
+    embedder: Embedder,
+    request: Request,
+    job: Job,
+    meaning: str | None = None,
+    hidden: Collection[int] = (),
+    has_vectors: bool = True,
+) -> Answer:
+    """`meaning` is embedded in place of the query. The files `hidden` give no hits."""
+    files, meaning, phrases = snapshot.files, meaning or request.text, phrases_in(request.text)
+    engine = embedder.engine if request.mode != "keyword" and has_vectors else None
+    with embedder.runner.urgently():
+        vector = embedder.runner.start(lambda: engine.encode_queries([meaning])[0]) if engine else None
+        terms = list({term.text: term for part in (request.text, *phrases) for term in query_terms(part)}.values())
+        searched = terms if request.mode != "semantic" else []
+        ranker, checker = Ranker(embedder.calibration, len(searched), engine is not None), Checker(snapshot, job)
+        retriever = Retriever(snapshot, scope_of(files, request), ranker, vector, searched, phrases)
+        closed = {*hidden, *(record.doc for record in files.retired())}
+        if request.rerank and has_vectors:
             wider = max(rerank.CANDIDATES, request.limit)
-            per_file = request.per_file * -(-wider // request.limit)
-            _collect(store, retriever, wider, per_file, answer)
-            rerank.rerank(index, meaning, answer.hits, retriever.fuse if request.mode == "hybrid" else None, job)
+            passages = _collect(retriever, checker, closed, wider, request.per_file * -(-wider // request.limit), job)
+            rerank.rerank(snapshot, embedder, meaning, passages, ranker if request.mode == "hybrid" else None, job)
         else:
-            _collect(store, retriever, request.limit, request.per_file, answer)
-        answer.hits = _best(answer.hits, request.limit, request.per_file)
-
-        wanted = mark_words(answer.hits, terms, store.table.stems)
-        if engine and answer.hits:
-            needed = levels.level(index, levels.PASSAGE_MATCH, job)
-            letters = "".join(terms)
-            odd = letters.isascii() and engine.count_tokens([" ".join(terms)])[0] > _GIBBERISH_PIECES * len(letters)
-            gibberish = odd and not any(hit.matched for hit in answer.hits)
-            answer.weak = not phrases and not any(
-                levels.is_convincing(hit.candidate.cosine, needed, len(hit.matched) / max(len(wanted), 1), gibberish)
-                for hit in answer.hits
-            )
-    if request.context:
-        add_context(answer.hits, request.context, index.selection().files)
-    return answer
+            passages = _collect(retriever, checker, closed, request.limit, request.per_file, job)
+        passages = _best(passages, request.limit, request.per_file)
+        for passage in passages:
+            mark_terms(passage, frozenset(term.text for term in terms))
+        weak = bool(engine and passages and not phrases) and _is_weak(passages, terms, embedder)
+    return Answer(
+        hits=hits_of(passages, request.context),
+        behind=tuple(sorted(checker.behind)),
+        waiting=files.waiting_chunks if has_vectors else files.chunks,
+        chunks=files.chunks,
+        weak=weak,
+    )
 
 
-def _best(hits: list[Hit], limit: int, per_file: int) -> list[Hit]:
-    taken: Counter[str] = Counter()
-    best = []
-    for hit in sorted(hits, key=lambda hit: (-hit.candidate.score, hit.path, hit.chunk.line)):
-        taken[hit.path] += 1
-        if taken[hit.path] <= per_file:
-            best.append(hit)
-    return best[:limit]
-
-
-def _collect(store: Store, retriever: Retriever, limit: int, per_file: int, answer: Answer) -> None:
-    """Go deeper, without the files that have their fill, until there are enough hits or no more."""
-    taken: Counter[int] = Counter()
-    seen: set[int] = set()
-    closed = set(store.files.retired)
+def _collect(
+    retriever: Retriever, checker: Checker, closed: set[int], limit: int, per_file: int, job: Job
+) -> list[Passage]:
+    """Go deeper, without the files that have their fill, until there are enough passages or no more."""
+    passages, taken, seen = list[Passage](), Counter[int](), set[Key]()
     depth = max(_DEPTH, 2 * limit)
     while True:
-        candidates, complete = retriever.candidates(depth, closed)
+        job.check()
+        candidates, is_all = retriever.retrieve(depth, closed | checker.given_up)
         # Far down the fused list, a chunk that neither list reached might deserve the place.
-        candidates = [c for c in (candidates if complete else candidates[:depth]) if c.key not in seen]
-        absent: set[int] = set()
-        for candidate, hit in _checked(store, candidates, limit, answer, absent):
-            seen.add(candidate.key)
-            if hit and candidate.doc not in closed:
-                answer.hits.append(hit)
-                taken[candidate.doc] += 1
-                if len(answer.hits) == limit:
-                    return
-                if taken[candidate.doc] == per_file:
-                    closed.add(candidate.doc)
-        if complete:
-            return
-        closed |= absent
+        candidates = [c for c in (candidates if is_all else candidates[:depth]) if c.key not in seen]
+        # The first few are usually enough, so they are read apart.
+        for part in filter(None, (candidates[: limit + 4], candidates[limit + 4 :])):
+            for candidate, passage in checker.check(part):
+                seen.add(candidate.key)
+                if passage and (doc := candidate.key.doc) not in closed:
+                    passages.append(passage)
+                    taken[doc] += 1
+                    if len(passages) == limit:
+                        return passages
+                    if taken[doc] == per_file:
+                        closed.add(doc)
+        if is_all:
+            return passages
         depth = depth * 3 // 2
 
 
-def _checked(
-    store: Store, candidates: list[Candidate], limit: int, answer: Answer, absent: set[int]
-) -> Iterator[tuple[Candidate, Hit | None]]:
-    """Each candidate's passage as its file has it now. The first few are usually enough, so they are read apart."""
-    for part in filter(None, (candidates[: limit + 4], candidates[limit + 4 :])):
-        by_doc: dict[int, dict[int, Chunk]] = defaultdict(dict)
-        for key, row in store.rows(candidate.key for candidate in part).items():
-            by_doc[row.doc][key] = row.chunk
-        now: dict[int, Chunk | None] = {}
-        for candidate in part:
-            record = store.files.by_doc.get(candidate.doc)
-            if record and (chunks := by_doc.pop(candidate.doc, None)):
-                if is_untouched(record):
-                    now |= chunks
-                else:
-                    found, behind = as_they_are_now(record, list(chunks.values()))
-                    now.update(zip(chunks, found, strict=True))
-                    if behind:
-                        answer.behind.add(record.path)
-                    if not os.access(record.path, os.R_OK):
-                        absent.add(record.doc)
-            chunk = now.get(candidate.key)
-            yield candidate, Hit(record.path, chunk, candidate) if record and chunk else None
+def _best(passages: list[Passage], limit: int, per_file: int) -> list[Passage]:
+    taken: Counter[str] = Counter()
+    best = []
+    for passage in sorted(passages, key=lambda p: (-p.candidate.score, p.record.path, p.chunk.line)):
+        taken[passage.record.path] += 1
+        if taken[passage.record.path] <= per_file:
+            best.append(passage)
+    return best[:limit]
+
+
+def _is_weak(passages: Sequence[Passage], terms: Sequence[Term], embedder: Embedder) -> bool:
+    words = [term.unstemmed for term in terms]
+    letters, pieces = "".join(words), embedder.engine.count_tokens([" ".join(words)])[0]
+    gibberish = letters.isascii() and pieces > _GIBBERISH_PIECES * len(letters) and not any(p.found for p in passages)
+    needed = embedder.cosine_at(embedder.calibration.passage_match)
+    return not any(
+        is_convincing(p.candidate.cosine, needed, len({term.text for term in p.found}) / max(len(terms), 1), gibberish)
+        for p in passages
+    )

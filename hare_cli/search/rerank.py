@@ -1,37 +1,38 @@
 """Token-level late interaction: each query token takes its best cosine with any token of the passage."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
-from hare_cli.index.index import Index
-from hare_cli.index.rows import number_of
+from hare_cli.engines.runner import Embedder
 from hare_cli.job import Job
+from hare_cli.store.rows import Key
+from hare_cli.store.snapshot import Snapshot
 
-from .hits import Hit
-from .retrieve import lean_on_files
+from .highlight import Passage
+from .rank import Ranker
 
 CANDIDATES = 20
 
 
 def rerank(
-    index: Index, text: str, hits: Sequence[Hit], fuse: Callable[[float, float], float] | None, job: Job
+    snapshot: Snapshot, embedder: Embedder, text: str, passages: Sequence[Passage], ranker: Ranker | None, job: Job
 ) -> None:
-    """Rescore the hits with the sum of those cosines, or with their mean and BM25 if `fuse` is given."""
-    engine, run = index.engine(job), index.models.run
+    """Rescore the passages with the sum of those cosines; or, given a ranker, with their mean and BM25."""
+    engine, run = embedder.engine, embedder.runner.run
     query = run(engine.query_tokens, text).vectors
-    earlier = index.store.rows(hit.candidate.key - 1 for hit in hits if number_of(hit.candidate.key))
-    for hit in hits:
+    previous = [Key(passage.candidate.key.doc, passage.candidate.key.number - 1) for passage in passages]
+    earlier = snapshot.rows(key for key in previous if key.number >= 0)
+    for passage, key in zip(passages, previous, strict=True):
         job.check()
-        before = earlier.get(hit.candidate.key - 1)
-        tokens = run(engine.passage_tokens, hit.chunk.text, before.chunk.text if before else "")
-        total = 0.0
+        tokens = run(engine.passage_tokens, passage.chunk.text, earlier[key].chunk.text if key in earlier else "")
+        passage.candidate.score = 0.0
         if len(query) and tokens.starts:
             cosines = tokens.vectors @ query.T  # [passage token, query token]
-            total = float(cosines.max(0).sum())
-            lines = np.array([hit.chunk.text.count("\n", 0, start) for start in tokens.starts])
+            passage.candidate.score = float(cosines.max(0).sum())
+            lines = np.array([passage.chunk.text.count("\n", 0, start) for start in tokens.starts])
             best = max(np.unique(lines), key=lambda line: cosines[lines == line].max(0).sum())
-            hit.focus = tokens.starts[int(np.where(lines == best, cosines.max(1), -2).argmax())]
-        hit.candidate.score = fuse(total / max(len(query), 1), hit.candidate.keyword) if fuse else total
-    if fuse:
-        lean_on_files([hit.candidate for hit in hits])
+            passage.focus = tokens.starts[int(np.where(lines == best, cosines.max(1), -2).argmax())]
+    if ranker:
+        candidates = [passage.candidate for passage in passages]
+        ranker.blend(candidates, [candidate.score / max(len(query), 1) for candidate in candidates])

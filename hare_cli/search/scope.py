@@ -2,19 +2,17 @@
 
 import re
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 from pathspec import GitIgnoreSpec
 
 from hare_cli.errors import HsearchError
-from hare_cli.files.blocks import normalise
-from hare_cli.files.kinds import extension
-from hare_cli.files.selection import inside
-from hare_cli.index.catalogue import Catalogue
-from hare_cli.index.record import Record
-from hare_cli.index.rows import among
-
-from .request import Request
+from hare_cli.files.paths import inside
+from hare_cli.store.catalogue import Catalogue
+from hare_cli.store.record import Record
+from hare_cli.text.blocks import normalise
+from hare_cli.text.formats import extension
+from hare_cli.types import Request
 
 # Any other type is an extension.
 TYPES = {
@@ -30,7 +28,7 @@ TYPES = {
     "code": "c h cc cpp hpp cs go java js jsx ts tsx kt php py pyi rb rs scala sh sql swift",
 }
 
-# LanceDB is slow to parse a long list of files. It is quicker to ask for more rows and sift them.
+# The store is slow to parse a long list of files. It is quicker to ask for more rows and sift them.
 _LONG_LIST, _SMALLEST_SHARE = 300, 0.05
 
 
@@ -39,32 +37,28 @@ class Scope:
     docs: frozenset[int] | None  # None for all
     share: float = 1.0  # of the index's chunks
 
-    @cached_property
-    def where(self) -> str:
-        """A filter for LanceDB, or "" if `allows` has to do the work."""
-        if self.docs is None or (len(self.docs) > _LONG_LIST and self.share >= _SMALLEST_SHARE):
-            return ""
-        return among("doc", self.docs)
+    @property
+    def listed(self) -> frozenset[int] | None:
+        """The files to give the store as a filter, or None if `allows` has to do the work."""
+        return None if self.docs and len(self.docs) > _LONG_LIST and self.share >= _SMALLEST_SHARE else self.docs
 
     def allows(self, doc: int) -> bool:
         return self.docs is None or doc in self.docs
 
     def rows_for(self, wanted: int) -> int:
         """How many rows to ask for, to be left with about `wanted`."""
-        return wanted if self.where else int(wanted / self.share)
+        return int(wanted / self.share) if self.listed is None else wanted
 
 
 def scope_of(files: Catalogue, request: Request) -> Scope:
     if not (request.paths or request.globs or request.types or request.since is not None):
         return Scope(None)
-    filters = tuple(request.paths), tuple(request.globs), tuple(request.types), request.since
-    return _scope(files, files.changes, *filters)
+    return _scope(files, request.paths, request.globs, request.types, request.since)
 
 
 @lru_cache(maxsize=4)  # Search as you type repeats its filters.
 def _scope(
     files: Catalogue,
-    changes: int,
     paths: tuple[str, ...],
     globs: tuple[str, ...],
     types: tuple[str, ...],

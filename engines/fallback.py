@@ -1,0 +1,65 @@
+"""The way back to the CPU, for `--device auto`."""
+
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from .protocol import Encoded, Engine, Run, TokenVectors, Vectors
+from .spec import ConsentNeeded
+
+T = TypeVar("T")
+
+
+def gave_up(device: str, error: BaseException) -> str:
+    reason = " ".join(str(error).split())[:200] or type(error).__name__
+    return f"going on with the CPU, since {device} failed: {reason}"
+
+
+class Fallback:
+    """An engine on a GPU, until that fails: the card may be unsupported or full, or Triton may find no compiler.
+
+    A saved state means the same on either device, so the call that failed is simply made again.
+    """
+
+    def __init__(self, load: Callable[[str], Engine], device: str, say: Callable[[str], None]) -> None:
+        self._load, self.say = load, say
+        try:
+            engine = load(device)
+            engine.encode([Run(["A first text, for which the kernels are compiled."])])
+        except ConsentNeeded:
+            raise
+        except Exception as error:  # If the model is at fault, the CPU fails too, and its error is the one to show.
+            engine = load("cpu")
+            say(gave_up(device, error))
+        self._use(engine)
+
+    def count_tokens(self, texts: Sequence[str]) -> list[int]:
+        return self._engine.count_tokens(texts)
+
+    def encode(self, runs: Sequence[Run]) -> list[Encoded]:
+        return self._run(lambda engine: engine.encode(runs))
+
+    def encode_queries(self, texts: Sequence[str]) -> Vectors:
+        return self._run(lambda engine: engine.encode_queries(texts))
+
+    def query_tokens(self, text: str) -> TokenVectors:
+        return self._run(lambda engine: engine.query_tokens(text))
+
+    def passage_tokens(self, text: str, before: str) -> TokenVectors:
+        return self._run(lambda engine: engine.passage_tokens(text, before))
+
+    def _run(self, call: Callable[[Engine], T]) -> T:
+        try:
+            return call(self._engine)
+        except Exception as error:
+            if (device := self.device) == "cpu":
+                raise
+            result = call(engine := self._load("cpu"))
+            self._use(engine)
+            self.say(gave_up(device, error))
+            return result
+
+    def _use(self, engine: Engine) -> None:
+        self._engine, self.device = engine, engine.device
+        self.spec, self.weights, self.width = engine.spec, engine.weights, engine.width
+        self.stateful, self.memory, self.batch_tokens = engine.stateful, engine.memory, engine.batch_tokens
+        self.chunk_tokens, self.additive = engine.chunk_tokens, engine.additive

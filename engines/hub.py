@@ -1,0 +1,111 @@
+"""Getting a model's files from the hub, or from its cache when the hub can't be reached."""
+
+import json
+from collections.abc import Callable, Collection
+from fnmatch import fnmatch
+from pathlib import Path
+
+import huggingface_hub as hub
+from huggingface_hub import errors
+from huggingface_hub.file_download import repo_folder_name
+
+from .spec import EngineError
+
+Say = Callable[[str], None]
+
+# Other runtimes' copies of the weights, which can be several times the model's own size.
+_NOT_FOR_TORCH = ["onnx/*", "openvino/*", "coreml/*", "*.onnx", "*.h5", "*.msgpack", "*.ot", "*.gguf", "*.tflite"]
+_TOKENIZERS = ("tokenizer.json", "vocab.txt", "vocab.json", "*.model")
+
+
+def fetch(model: str, revision: str, files: Collection[str], say: Say) -> Path:
+    """The folder that holds these files of a commit. Once they are cached this makes no request."""
+    # Even for a cached file, hf_hub_download can make a request of its own.
+    cached = {name: hub.try_to_load_from_cache(model, name, revision=revision) for name in files}
+    paths = {name: Path(path) for name, path in cached.items() if isinstance(path, str)}
+    if missing := cached.keys() - paths.keys():
+        say(f"downloading {model}, once")
+        try:
+            paths |= {name: Path(hub.hf_hub_download(model, name, revision=revision)) for name in sorted(missing)}
+        except Exception as error:  # The hub raises its HTTP client's errors as well as its own.
+            raise EngineError(f"can't download {model}: {_advice(model, error)}") from error
+    name, path = paths.popitem()
+    return path.parents[name.count("/")]
+
+
+def newest(model: str) -> tuple[str, tuple[str, ...]]:
+    """The latest commit and the files that it needs; or, without the hub, the latest that is cached whole."""
+    try:
+        commit = str(hub.model_info(model).sha)
+        needed = _needed(hub.list_repo_files(model, revision=commit))
+    except Exception as error:
+        snapshots = sorted(_cache_of(model).glob("snapshots/*"), key=lambda folder: -folder.stat().st_mtime)
+        for folder in snapshots:
+            if not _lacking(model, folder):
+                return folder.name, _needed(files_in(folder))
+        partly = f"; the cached copy lacks {_lacking(model, snapshots[0])}" if snapshots else ""
+        raise EngineError(f"can't download {model}: {_advice(model, error)}{partly}") from error
+    # The hub's cache doesn't say which of a commit's files it lacks, so leave that for a day without the hub.
+    (listing := _listing(model, commit)).parent.mkdir(parents=True, exist_ok=True)
+    listing.write_text(json.dumps(needed))
+    return commit, needed
+
+
+def files_in(folder: Path) -> list[str]:
+    files = (path.relative_to(folder) for path in sorted(folder.rglob("*")) if path.is_file())
+    return [str(file) for file in files if not any(part.startswith((".", "__pycache__")) for part in file.parts)]
+
+
+def _needed(files: list[str]) -> tuple[str, ...]:
+    unwanted = _NOT_FOR_TORCH + (["*.bin"] if any(file.endswith(".safetensors") for file in files) else [])
+    return tuple(file for file in files if not any(fnmatch(file, pattern) for pattern in unwanted))
+
+
+def _cache_of(model: str) -> Path:
+    return Path(hub.constants.HF_HUB_CACHE, repo_folder_name(repo_id=model, repo_type="model"))
+
+
+def _listing(model: str, commit: str) -> Path:
+    return _cache_of(model) / "hsearch" / f"{commit}.json"
+
+
+def _lacking(model: str, folder: Path) -> str | None:
+    """A file without which a cached commit would run wrongly, as it would pool by a plain mean without its modules."""
+    try:
+        needed: list[str] = json.loads(_listing(model, folder.name).read_bytes())
+    except (OSError, ValueError):  # Another program cached it. The cache does record the files that it found absent.
+        absent = _cache_of(model) / ".no_exist" / folder.name
+        needed = ["config.json", "tokenizer_config.json", "modules.json"]
+        if (folder / "modules.json").is_file():
+            modules = [module["path"] for module in json.loads((folder / "modules.json").read_bytes())]
+            needed += ["sentence_bert_config.json"]
+            needed += [f"{path}/config.json" for path in modules if path and "Normalize" not in path]
+        needed = [name for name in needed if not (absent / name).exists()]
+        for patterns in (("*.safetensors", "*.bin"), _TOKENIZERS):
+            needed += [] if any(any(folder.glob(pattern)) for pattern in patterns) else [patterns[0]]
+    return next((name for name in needed if not (folder / name).is_file()), None)
+
+
+def _advice(model: str, error: BaseException) -> str:
+    """The library wraps some failures in a general one, so look at what caused it too."""
+    cause: BaseException | None = error
+    while cause:
+        status = getattr(getattr(cause, "response", None), "status_code", None)
+        if isinstance(cause, errors.OfflineModeIsEnabled):
+            return "HF_HUB_OFFLINE is set; unset it for one run"
+        if isinstance(cause, errors.GatedRepoError):
+            return f"it is gated; accept its terms at huggingface.co/{model}, then run `hf auth login`"
+        if status == 429:
+            return "the hub is limiting your requests; try again in a few minutes, or run `hf auth login`"
+        if isinstance(cause, errors.HFValidationError):
+            return "that is neither a folder nor a name on the hub, which has the form owner/model"
+        if isinstance(cause, errors.RevisionNotFoundError | errors.RemoteEntryNotFoundError):
+            return "the hub no longer has the commit or the file that is needed"
+        if status in (401, 404):
+            return "the hub has no such model; check the name, or if it is private, run `hf auth login`"
+        if status:
+            return f"the hub answered {status}; " + ("try again later" if status >= 500 else "it refuses this model")
+        if isinstance(cause, OSError) and cause.errno and cause.filename:
+            return str(cause)
+        cause = cause.__cause__
+    return "huggingface.co can't be reached; check your connection, and any proxy"

@@ -1,0 +1,21 @@
+"""Names weights by all that can change their vectors. Light enough to use without loading them."""
+
+import hashlib
+from collections.abc import Iterable
+from pathlib import Path
+
+from .models import card_prompts
+
+
+def hash_files(paths: Iterable[Path]) -> str:
+    whole = hashlib.sha256()
+    for path in paths:
+        with path.open("rb") as file:
+            whole.update(hashlib.file_digest(file, "sha256").digest())
+    return whole.hexdigest()
+
+
+def with_prompts(identity: str, model: str) -> str:
+    """Prompts that hsearch supplies are in none of the model's files, so its commit doesn't cover them."""
+    prompts = card_prompts(model)
+    return f"{identity}+{hashlib.sha256('|'.join(prompts).encode()).hexdigest()[:8]}" if prompts else identity

@@ -1,0 +1,70 @@
+"""The models that hsearch knows, and what a good score is for each. Light enough for the command line to import."""
+
+import os
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from .spec import EngineName, Spec
+
+
+class Calibration(NamedTuple):
+    """See docs/quality.md. The two cosines are on a scale that runs from `unrelated` to 1."""
+
+    line_match: float = 0.40  # a line matches a standing query
+    passage_match: float = 0.30  # a passage is about the query, even without its words
+    semantic_weight: float = 0.6  # against keywords, for a short query
+    unrelated: float | None = None  # the cosine of unrelated texts; None to measure it, since some give any two 0.7
+
+
+class Model(NamedTuple):
+    """What an engine runs unless `--model` names something else."""
+
+    source: str  # a hub id, or the folder of weights that ship in this package
+    calibration: Calibration = Calibration()
+    is_shipped: bool = False
+
+
+MODELS: dict[EngineName, Model] = {
+    "hare-mini": Model(str(Path(__file__).parent / "recurrent" / "hare-mini"), Calibration(unrelated=0.0), True),
+    "hare": Model("SixOpen/HARE"),
+    "hrm": Model("viventhraa96/HRM-Embed-0.6b"),
+    "transformer": Model("sentence-transformers/all-MiniLM-L6-v2"),
+}
+DEFAULT: EngineName = "hare-mini"
+
+
+def model_named(name: str | None) -> str | None:
+    """A hub id as it is, and a folder as an absolute path."""
+    if name and (os.path.isdir(name := os.path.expanduser(name)) or name.startswith((".", "/"))):
+        return os.path.realpath(name)
+    return name
+
+
+def source_of(spec: Spec) -> str:
+    return spec.model or MODELS[spec.engine].source
+
+
+def shipped_folder(name: str) -> Path | None:
+    return next((Path(model.source) for engine, model in MODELS.items() if engine == name and model.is_shipped), None)
+
+
+class Prompts(NamedTuple):
+    query: str
+    passage: str
+
+
+_SEARCH = "Instruct: Given a web search query, retrieve relevant passages that answer the query\nQuery: "
+# Families whose cards require prompts that their files don't hold.
+_PROMPTS = {
+    r"e5-.*instruct": Prompts(_SEARCH, ""),
+    r"(?<![a-z0-9])e5-(small|base|large)": Prompts("query: ", "passage: "),
+}
+
+
+def card_prompts(model: str) -> Prompts | None:
+    """A copy in a folder is known by the folder's name, or else by the name on its card."""
+    names = [Path(model).name]
+    if Path(model).is_absolute() and (card := Path(model, "README.md")).is_file():
+        names += re.findall(r"(?m)^(?:- name:|#) +(\S+)\s*$", card.read_text(errors="replace"))[:1]
+    return next((p for name in names for family, p in _PROMPTS.items() if re.search(family, name.lower())), None)

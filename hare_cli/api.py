@@ -1,0 +1,345 @@
+"""hsearch from Python. docs/api.md has examples.
+
+Importing this is quick: torch and LanceDB are loaded only by work that needs them in this process.
+"""
+
+import os
+import threading
+from collections.abc import Callable, Iterable, Mapping
+from datetime import datetime
+from pathlib import Path
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from .calls import Call, Checkpoint, Choice, ForgetCall, IndexCall, QueryCall, ReadCall, StatusCall, TailCall
+from .engines.models import model_named, shipped_folder
+from .engines.spec import ConsentNeeded, Device, EngineName
+from .errors import HsearchError
+from .files.bookmarks import at_end_of
+from .files.paths import real
+from .files.pipes import Pipe, is_a_name
+from .home import Home
+from .job import Job
+from .queries import clean_query, parse_since
+from .resident.client import Client
+from .running import Running
+from .settings import load_settings, settings_path
+from .streaming import Passage, StreamingEncoder
+from .types import (
+    Answer,
+    Erased,
+    Event,
+    Excerpt,
+    Hit,
+    Indexed,
+    Location,
+    Match,
+    Mode,
+    Note,
+    PathStatus,
+    Request,
+    Rewrite,
+    Status,
+    Summary,
+    Tailed,
+)
+
+__all__ = [
+    "Answer",
+    "ConsentNeeded",
+    "Erased",
+    "Event",
+    "Excerpt",
+    "Hit",
+    "Hsearch",
+    "HsearchError",
+    "Location",
+    "Match",
+    "Passage",
+    "PathStatus",
+    "Pipe",
+    "Running",
+    "Status",
+    "StreamingEncoder",
+    "Summary",
+    "Tailed",
+]
+
+T = TypeVar("T")
+Item = TypeVar("Item")
+PathLike = str | os.PathLike[str]
+Words = str | Iterable[str]  # one, or several
+
+
+class Hsearch:
+    """The indexes in one home. Whatever a user can put right raises `HsearchError`."""
+
+    def __init__(
+        self,
+        home: PathLike | None = None,
+        *,
+        resident: bool = True,
+        engine: EngineName | None = None,
+        model: str | None = None,
+        dims: int | None = None,
+        device: Device = "auto",
+        trust_remote_code: bool | Callable[[ConsentNeeded], bool] = False,
+        on_event: Callable[[Event], None] = lambda event: None,
+    ) -> None:
+        """The options are those of the commands. `resident=False` is --no-daemon.
+
+        `trust_remote_code` can be a function that is asked about each model. `on_event` gets notes and progress.
+        """
+        self.home, self._on_event, self._trust = Home(home), on_event, trust_remote_code
+        self._choice = Choice(engine, model_named(model), dims, device)
+        self._client = Client(self.home, load_settings(), resident)
+
+    def index(
+        self, *paths: PathLike, exclude: Words = (), hidden: bool | None = None, include_secrets: bool | None = None
+    ) -> Summary:
+        """Add folders and files, and bring them up to date; with no path, all that are known."""
+        return self._call(self._index_call(paths, False, exclude, hidden, include_secrets), Summary)
+
+    def watch(
+        self, *paths: PathLike, exclude: Words = (), hidden: bool | None = None, include_secrets: bool | None = None
+    ) -> Running[Summary, Summary]:
+        """As `index`, and then keep up. Yields a summary of the first scan, and one of each batch of changes."""
+        call = self._index_call(paths, True, exclude, hidden, include_secrets)
+        return self._run(call, Summary, lambda event: event.summary if isinstance(event, Indexed) else None)
+
+    def search(
+        self,
+        text: str,
+        *paths: PathLike,
+        limit: int = 10,
+        per_file: int = 3,
+        mode: Mode = "hybrid",
+        globs: Words = (),
+        types: Words = (),
+        since: str | datetime | None = None,
+        context: int = 0,
+        rerank: bool = False,
+        rewrite: Rewrite | None = None,
+    ) -> Answer:
+        """Find passages, best first, within `paths` if any are given. `since` can be an age, such as "3d"."""
+        if limit < 1 or per_file < 1 or context < 0:
+            raise HsearchError("limit and per_file must be 1 or more, and context 0 or more")
+        if mode not in ("hybrid", "semantic", "keyword"):
+            raise HsearchError(f"mode {mode}: give hybrid, semantic or keyword")
+        request = Request(
+            text=clean_query(text),
+            paths=tuple(map(_existing, paths)),
+            limit=limit,
+            per_file=per_file,
+            mode=mode,
+            globs=_listed(globs),
+            types=_listed(types),
+            since=since.timestamp() if isinstance(since, datetime) else parse_since(since) if since else None,
+            context=context,
+            rerank=rerank,
+        )
+        self.home.require_index()
+        meaning = self._rewritten(request, rewrite) if rewrite else None
+        return self._call(QueryCall(request=request, meaning=meaning), Answer)
+
+    def read(self, path: PathLike, start_line: int = 1, end_line: int | None = None) -> Excerpt:
+        """Lines of an indexed file, numbered and masked as in a hit: 100 by default, and 500 at most."""
+        self.home.require_index()
+        last = start_line + 99 if end_line is None else end_line
+        return self._call(ReadCall(path=_real(path), start_line=start_line, end_line=last), Excerpt)
+
+    def tail(
+        self,
+        *files: PathLike | Pipe,
+        queries: Words = (),
+        threshold: float | None = None,
+        limit: int = 10,
+        include_secrets: bool | None = None,
+    ) -> Tailed:
+        """Index what is new in growing files, and a pipe to its end. With queries, also find their best lines."""
+        call, ended = self._tail_call(files, False, queries, threshold, include_secrets)
+        return self._call(replace(call, limit=limit), Tailed, Job(self._hear, ended))
+
+    def follow(
+        self,
+        *files: PathLike | Pipe,
+        queries: Words = (),
+        threshold: float | None = None,
+        include_secrets: bool | None = None,
+    ) -> Running[Match, Tailed]:
+        """Follow files as `tail -F` does, indexing them. Yields each line written from now on that matches a query.
+
+        With a pipe among the files, it ends when the pipe does.
+        """
+        call, ended = self._tail_call(files, True, queries, threshold, include_secrets)
+        return self._run(call, Tailed, lambda event: event if isinstance(event, Match) else None, ended)
+
+    def keep(self, name: str, descriptor: int = 0) -> Pipe:
+        """A pipe to give to `tail` or `follow`. What the descriptor gives is kept in the home, under this name."""
+        return Pipe(self.home, name, descriptor, lambda text: self._on_event(Note(text)))
+
+    def status(self) -> Status:
+        """What is indexed, what waits, and how much was skipped."""
+        self.home.require_index()
+        return self._call(StatusCall(), Status)
+
+    def status_of(self, path: PathLike) -> PathStatus:
+        """A path's progress, or why it was skipped."""
+        self.home.require_index()
+        status = self._call(StatusCall(path=_real(path)), PathStatus)
+        if status.state == "not indexed":
+            _existing(path)
+        return status
+
+    def forget(self, target: PathLike) -> Erased:
+        """Erase a path from every index and keep it out, or delete a kept pipe. Only a plain string can name a pipe."""
+        path = os.path.join(os.getcwd(), text) if not os.path.isabs(text := _text_of(target)) else text
+        name = target if isinstance(target, str) and is_a_name(target) else None
+        if not self.home.streams.exists():
+            self.home.require_index()
+        return self._call(ForgetCall(path=path, name=name), Erased)
+
+    def train(
+        self,
+        folder: PathLike,
+        out: PathLike,
+        *,
+        base: str | None = None,
+        layers: Iterable[int] | None = None,
+        start: PathLike | None = None,
+        teacher: str | None = None,
+        pairs: PathLike | None = None,
+        exclude: Words = (),
+        steps: Mapping[str, int] | None = None,
+        batch: int = 8,
+        seed: int = 0,
+    ) -> Path:
+        """Make a recurrent encoder, in this process. Returns its folder. `start` is --from; `steps` is by stage."""
+        from .engines.training.recipe import recipe_for
+        from .text.pairs import read_pairs
+
+        origin = None if start is None else str(shipped_folder(os.fspath(start)) or _real(start))
+        recipe = recipe_for(model_named(base), layers, origin, model_named(teacher), steps or {}, batch, seed)
+        text, place, given = _existing(folder), Path(_real(out)), read_pairs(_existing(pairs)) if pairs else []
+
+        from .operations.train import train
+
+        train(self._client.library, text, _listed(exclude), given, place, recipe, self._choice.device, Job(self._hear))
+        return place
+
+    def stop(self) -> bool:
+        """End the resident process, and with it every watch. Says whether there was one."""
+        return self._client.stop()
+
+    def _index_call(
+        self, paths: Iterable[PathLike], watch: bool, exclude: Words, hidden: bool | None, secrets: bool | None
+    ) -> IndexCall:
+        from .files.git import git_environment
+
+        if not (named := tuple(map(_existing, paths))) and not self.home.index_folders():
+            raise HsearchError("nothing to index yet: name a folder, as in `hsearch index ~/docs`")
+        if secrets and (not named or any(map(os.path.isdir, named))):
+            raise HsearchError("--include-secrets takes files: name each one whose secrets are to be indexed")
+        return IndexCall(
+            paths=named,
+            watch=watch,
+            hidden=hidden,
+            exclude=_listed(exclude),
+            include_secrets=secrets,
+            settings_file=str(settings_path()),
+            git_environment=git_environment(),
+        )
+
+    def _tail_call(
+        self,
+        files: Iterable[PathLike | Pipe],
+        watch: bool,
+        queries: Words,
+        threshold: float | None,
+        secrets: bool | None,
+    ) -> tuple[TailCall, threading.Event | None]:
+        """Also gives the event that is set when its pipe ends."""
+        pipes = [file for file in files if isinstance(file, Pipe)]
+        names = [str(file.path) if isinstance(file, Pipe) else _followable(file, watch) for file in files]
+        if not names or len(pipes) > 1:
+            raise HsearchError("name at least one file, and at most one pipe")
+        call = TailCall(
+            files={name: real(name) for name in names},
+            follow=watch or bool(pipes),
+            # Taken now, so that lines written while the model loads count as new.
+            bookmarks={name: at_end_of(name) for name in names} if watch or pipes else {},
+            queries=tuple(map(clean_query, _listed(queries))),
+            standing=watch,
+            threshold=threshold,
+            include_secrets=secrets,
+        )
+        for pipe in pipes:
+            pipe.start()
+        return call, pipes[0].ended if pipes else None
+
+    def _rewritten(self, request: Request, how: Rewrite) -> str:
+        from .rewrite import rewritten
+
+        if request.mode == "keyword":
+            raise HsearchError("--rewrite changes what is embedded, and --mode keyword embeds nothing")
+        expanded = rewritten(request.text, self._client.settings, self.home)
+        self._on_event(Note(f"rewritten as: {expanded}"))
+        return expanded if how == "replace" else f"{request.text}\n{expanded}"
+
+    def _call(self, call: Call, returns: type[T], job: Job | None = None) -> T:
+        job = job or Job(self._hear)
+        try:
+            return self._client.call(replace(call, choice=self._choice), returns, job)
+        except ConsentNeeded as needed:
+            if not isinstance(call, IndexCall | TailCall) or not (
+                self._trust(needed) if callable(self._trust) else self._trust
+            ):
+                raise
+            return self._client.call(replace(call, choice=replace(self._choice, trust=needed.identity)), returns, job)
+
+    def _run(
+        self, call: Call, returns: type[T], pick: Callable[[Event], Item | None], ended: threading.Event | None = None
+    ) -> Running[Item, T]:
+        def hear_and_pick(event: Event) -> Item | None:
+            self._on_event(event)
+            return pick(event)
+
+        return Running(lambda job: self._call(call, returns, job), hear_and_pick, ended)
+
+    def _hear(self, event: Event | Checkpoint) -> None:
+        if not isinstance(event, Checkpoint):
+            self._on_event(event)
+
+
+def _listed(words: Words) -> tuple[str, ...]:
+    return (words,) if isinstance(words, str) else tuple(words)
+
+
+def _text_of(path: PathLike) -> str:
+    """An unset variable in a script must not come to mean the working folder."""
+    if not (text := os.fspath(path)):
+        raise HsearchError("a path or a name can't be empty")
+    return text
+
+
+def _real(path: PathLike) -> str:
+    return real(_text_of(path))
+
+
+def _existing(path: PathLike) -> str:
+    try:
+        os.stat(_text_of(path))
+    except OSError as error:
+        raise HsearchError(f"{os.fspath(path)}: {error.strerror}") from error
+    return _real(path)
+
+
+def _followable(path: PathLike, may_be_absent: bool) -> str:
+    """Absolute, but with its links kept: they are looked up again at each poll."""
+    if not may_be_absent:
+        _existing(path)
+    if os.path.exists(name := _text_of(path)) and not os.path.isfile(name):
+        way = "use `hsearch index`" if os.path.isdir(name) else "pipe it to `hsearch tail - --name NAME`"
+        raise HsearchError(f"{name} is not a regular file: {way}")
+    return str(Path(name).absolute())

@@ -1,0 +1,68 @@
+"""Knowing a file again: whether it has changed, and whether it is the same file under another name."""
+
+import os
+import struct
+import time
+from collections.abc import Callable
+from functools import cache
+from typing import Any, NamedTuple
+
+from msgspec import Struct
+
+_AT_CWD, _NO_FOLLOW, _STATX_BTIME = -100, 0x100, 0x800
+
+
+class Stamp(Struct, frozen=True, gc=False):
+    size: int
+    mtime: int
+    ctime: int
+    inode: int
+
+    @classmethod
+    def of(cls, status: os.stat_result) -> "Stamp":
+        return cls(status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino)
+
+    def is_old_enough(self) -> bool:
+        """Whether another write would now get another time: file clocks tick every few ms, or every 2 s."""
+        tick = 2 * 10**9 if self.mtime % 10**9 == self.ctime % 10**9 == 0 else 12 * 10**6
+        return abs(time.time_ns() - self.ctime) > tick
+
+
+def stamp_of(path: str | os.PathLike[str], follow: bool = False) -> Stamp | None:
+    try:
+        return Stamp.of(os.stat(path, follow_symlinks=follow))
+    except OSError:
+        return None
+
+
+class Identity(NamedTuple):
+    """A rename keeps it. A deleted file's inode is soon given to another, so its time of birth counts too."""
+
+    inode: int
+    born: int  # nanoseconds, or 0 where the file system doesn't say
+
+
+def identity_of(path: str) -> Identity | None:
+    try:
+        status = os.lstat(path)
+    except OSError:
+        return None
+    return Identity(status.st_ino, int(getattr(status, "st_birthtime", 0) * 1e9) or _born_on_linux(path))
+
+
+def _born_on_linux(path: str) -> int:
+    import ctypes
+
+    answer, statx = ctypes.create_string_buffer(256), _statx()
+    if not statx or statx(_AT_CWD, os.fsencode(path), _NO_FOLLOW, _STATX_BTIME, answer):
+        return 0
+    given, seconds, nanoseconds = struct.unpack_from("I76xqI", answer)
+    return int(seconds * 10**9 + nanoseconds) if given & _STATX_BTIME else 0
+
+
+@cache
+def _statx() -> Callable[..., Any] | None:
+    """Python has no call for it before 3.15."""
+    import ctypes
+
+    return getattr(ctypes.CDLL(None), "statx", None)

@@ -1,0 +1,109 @@
+"""The bytes of one open file."""
+
+import errno
+import gzip
+import hashlib
+import os
+import zlib
+from types import TracebackType
+from typing import IO, Self, cast
+
+from hare_cli import limits
+
+from .identity import Stamp
+from .skip import Skip, in_the_cloud
+
+# Passing through a folder doesn't take the right to list it. Python names macOS's flag for that only from 3.13.
+_PASS_THROUGH = getattr(os, "O_PATH", 0) or getattr(os, "O_SEARCH", 0x40000000)
+
+
+def is_compressed(path: str) -> bool:
+    return path.lower().endswith(".gz")
+
+
+def open_without_links(path: str) -> IO[bytes]:
+    """Indexed paths have no links in them, so any that is there now was swapped in, and may lead anywhere."""
+    *folders, name = path.split("/")[1:]
+    parent = os.open("/", _PASS_THROUGH | os.O_DIRECTORY)
+    try:
+        for folder in folders:
+            try:
+                child = os.open(folder, _PASS_THROUGH | os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=parent)
+            except NotADirectoryError:
+                _refuse_unless_regular(os.lstat(folder, dir_fd=parent))
+                raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT)) from None
+            os.close(parent)
+            parent = child
+        _refuse_unless_regular(os.lstat(name, dir_fd=parent))
+        # The flags cover a swap for a FIFO or a link just after that check.
+        descriptor = os.open(name, os.O_RDONLY | os.O_NONBLOCK | os.O_NOFOLLOW, dir_fd=parent)
+    except OSError as error:
+        raise (Skip.link() if error.errno == errno.ELOOP else OSError(error.errno, error.strerror, path)) from None
+    finally:
+        os.close(parent)
+    return open(descriptor, "rb", buffering=0)  # A buffer could hold bytes that have been written over.
+
+
+def _refuse_unless_regular(status: os.stat_result) -> None:
+    if skip := Skip.unless_regular(status) or in_the_cloud(status):
+        raise skip
+
+
+class OpenFile:
+    """It stays readable if it is renamed or deleted. Opening one can raise OSError or Skip, and so can reading it."""
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+        self._raw = self.stream = open_without_links(path)
+        self.restat()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: TracebackType | None) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._raw.close()
+
+    def restat(self) -> None:
+        """Take in what has been written since. Nothing reads past `size`, so a busy writer can't hold us."""
+        self.status = os.fstat(self._raw.fileno())
+        self.stamp, self.size, self.stream = Stamp.of(self.status), self.status.st_size, self._raw
+        self.stamp_is_safe = self.stamp.is_old_enough()
+
+    def has_changed(self) -> bool:
+        return Stamp.of(os.fstat(self._raw.fileno())) != self.stamp
+
+    def expand(self, head_only: bool = False) -> None:
+        """From here on, a compressed file's bytes and size are those of its content."""
+        if not is_compressed(self.path) or not self.stamp.size:
+            return
+        self._raw.seek(0)
+        self.stream = cast(IO[bytes], gzip.GzipFile(fileobj=self._raw))
+        try:
+            self.size = self.stream.seek(min(1 << 20, limits.TEXT_BYTES) if head_only else limits.TEXT_BYTES + 1)
+        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+            self.size = 0
+            raise Skip("damaged", str(error)) from error
+        if self.size > limits.TEXT_BYTES:
+            raise Skip("too large", f"it expands past the limit of {limits.size(limits.TEXT_BYTES)}")
+
+    def read(self, start: int, end: int) -> bytes:
+        self.stream.seek(start)
+        return self.stream.read(end - start)
+
+    def edges(self, size: int, length: int) -> bytes:
+        """The start and the end of its first `size` bytes."""
+        return self.read(0, min(size, length)) + self.read(max(0, size - length), size)
+
+    def hash_prefix(self, length: int) -> "hashlib._Hash":
+        digest = hashlib.sha256()
+        self.stream.seek(0)
+        while block := self.stream.read(min(1 << 20, length)):
+            digest.update(block)
+            length -= len(block)
+        return digest
+
+    def starts_with(self, length: int, digest: str) -> bool:
+        return self.size >= length and self.hash_prefix(length).hexdigest() == digest

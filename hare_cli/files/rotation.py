@@ -1,0 +1,59 @@
+"""Finds where a log's text went when the log was rotated."""
+
+import os
+import re
+import stat
+from collections.abc import Iterator
+from contextlib import suppress
+
+from .identity import Stamp
+from .opened import OpenFile
+from .skip import Skip
+
+_CLOCK_SLACK = 20 * 10**6  # nanoseconds by which a file's time can lag behind the clock
+_BACKUP = re.compile(r"\..*|#.*|.*(~|\.(bak|orig|tmp|sw.))", re.DOTALL)
+_SUFFIX = r"(?:[._-]\d[\d._:T-]*|\.old)"
+_INFIX = r"(?:[._-]\d{4}[\d._:T-]{2,}|\.\d+)"  # app-2026-01-31.log or app.1.log. But worker-2.log is another log.
+
+
+def is_a_backup(path: str) -> bool:
+    """Editors rename a file to such a name as they save it."""
+    return bool(_BACKUP.fullmatch(os.path.basename(path)))
+
+
+def is_rotated_from(path: str, log: str) -> bool:
+    """Whether `path` has a name that rotating `log` could give. For app.log.1 that includes app.log.2.gz."""
+    name = re.sub(r"(\.\d{1,3})?(\.gz)?\Z", "", os.path.basename(log), count=1)
+    stem, suffix = map(re.escape, os.path.splitext(name))
+    pattern = rf"({stem}{suffix}{_SUFFIX}|{stem}{_INFIX}{suffix})(\.gz)?|{stem}{suffix}\.gz"
+    return path != log and bool(re.fullmatch(pattern, os.path.basename(path)))
+
+
+def neighbours(log: str, since: int, inode: int, copies: bool = False) -> Iterator[OpenFile]:
+    """The files beside a log that can hold its text from `since` on, oldest first. The caller closes each.
+
+    They are the file with that inode, whatever it is called now, and recent ones with a rotated log's name.
+    `copies` adds any whose name starts as the log's does, for a caller that goes on to compare their content.
+    """
+    found, stem = [], re.sub(r"(?s)(?<=.)\..*", "", os.path.basename(log))
+    with suppress(OSError), os.scandir(os.path.dirname(log)) as entries:
+        for entry in entries:
+            rotated = entry.name.startswith(stem) and (copies or is_rotated_from(entry.path, log))
+            if entry.path != log and (rotated or entry.inode() == inode):
+                with suppress(OSError):
+                    if stat.S_ISREG((status := entry.stat(follow_symlinks=False)).st_mode):
+                        found.append((Stamp.of(status), entry.path))
+    # Where two times are equal, the higher number is the older file.
+    for stamp, path in sorted(sorted(found, key=lambda pair: pair[1], reverse=True), key=lambda pair: pair[0].mtime):
+        if (stamp.inode == inode or stamp.mtime >= since - _CLOCK_SLACK) and (file := open_expanded(path)):
+            yield file
+
+
+def open_expanded(path: str) -> OpenFile | None:
+    try:
+        file = OpenFile(path)
+    except (OSError, Skip):
+        return None
+    with suppress(Skip):  # It is then empty.
+        file.expand()
+    return file

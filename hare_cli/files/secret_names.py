@@ -1,0 +1,39 @@
+"""Recognises keys and credentials by their files' names."""
+
+import re
+
+_STAGE = "prod|production|stag|staging|dev|development|local|test|live|qa|ci|docker"
+_KEY_FILE = re.compile(
+    rf"""
+    \.env(rc)?([._-].*)? | env\.({_STAGE})(\.local)? | id_(rsa|dsa|ecdsa|ed25519)(?!.*\.pub).* | ssh_host_.*_key
+    | kubeconfig | [._]netrc | \.(pgpass|npmrc|pypirc|htpasswd|git-credentials|my\.cnf|s3cfg|vault-token|authinfo)
+    | client_secret.*\.json | service[_-]?account.*\.json
+    | .*\.(env|key|p8|p12|pfx|ppk|jks|keystore|kdbx?|tfvars|tfstate|1pif|1pux|psafe3|keychain(-db)?)
+    | (.*[ ._-])?(credentials?|secrets?|passwords)(\.(json|ya?ml|toml|ini|cfg|conf|csv|properties))?
+    | (my[ _-]?)?passwords\.(txt|rtf|docx|odt|xlsx|ods|tsv)
+    | .*(recovery|backup)[ _-]?codes.*\.txt
+    | (bitwarden|lastpass|1password|dashlane|keepass|nordpass|enpass|proton[ _]?pass).*\.(csv|json|xml)
+    """,
+    re.VERBOSE | re.DOTALL,
+)
+_IN_FOLDER = ("/.docker/config.json", "/.kube/config", "/gh/hosts.yml")
+# What copying or backing up a file does to its name.
+_COPIED = re.compile(
+    r"\Acopy( \(\d+\))? of |\A#|( - copy| copy( \d+)?| ?\((\d+|(another )?copy)\)|[ _-](old|bak|backup))+(?=(\.\w+)?\Z)"
+    r"|([.-](old|bak|backup|orig|save|tmp|swp|gz|\d[\d._-]*)|[~#])+\Z"
+)
+_WORTH_A_LOOK = re.compile(
+    r"env|id_|key|kube|rc|pass|cre|secret|acc|codes|token|warden|lane|\.(p\w|my|s3|jk|kd|tf|1p|au)"
+)
+
+
+def has_secret_name(path: str) -> bool:
+    name = path.rpartition("/")[2].lower()
+    if path.endswith(_IN_FOLDER):
+        return True
+    return bool(_WORTH_A_LOOK.search(name) and (_KEY_FILE.fullmatch(name) or _KEY_FILE.fullmatch(original_name(name))))
+
+
+def original_name(name: str) -> str:
+    """In lower case, and as it was before it was copied or backed up."""
+    return _COPIED.sub("", _COPIED.sub("", name.lower()))

@@ -1,0 +1,81 @@
+"""Commits text that was read without the lock, if nothing has overtaken it, and reuses what vectors it can."""
+
+from hare_cli.job import Job
+from hare_cli.store.record import Record, spans_of, without
+from hare_cli.store.rows import Key
+from hare_cli.store.snapshot import Snapshot
+from hare_cli.store.store import Store
+from hare_cli.text.secrets.values import MASK
+from hare_cli.types import Span
+
+from .reading import Update
+from .report import Report
+
+BACKLOG_CHUNKS = 16  # More than this waiting in a row is bulk work, and new text doesn't queue behind it.
+
+
+def commit_text(store: Store, updates: list[Update], report: Report, job: Job) -> list[str]:
+    """Returns the paths for which another writer got in first."""
+    overtaken, accepted = [], []
+    with store.writing(job.check) as writer:
+        selection, files = store.selection(), writer.files
+        for update in updates:
+            current, base = files.at(update.record.path), update.base
+            if selection.is_forgotten(update.record.path):
+                continue
+            if current is base or (current and base and current.holds_same_text(base)):
+                accepted.append((update, current if current and current.doc == update.record.doc else None))
+            elif update.record.complete:
+                overtaken.append(update.record.path)
+
+        seeking = [row for update, _ in accepted if not update.appended for row in update.rows]
+        if seeking and (files.chunks > files.waiting_chunks or files.retired()):
+            known = writer.snapshot.vectors_for(row.context for row in seeking)
+            for row in seeking:
+                row.vector = known.get(row.context)
+
+        records, dropped = [], []
+        for update, current in accepted:
+            pauses = list(current.pauses) if current else []
+            if current and current.state is not None:  # The appended chunks will start from it.
+                pauses.append((current.closed, current.state))
+            record = update.record.with_waiting(_waiting(update, current), pauses)
+            if record != current:
+                records.append(record)
+            dropped += [Key(record.doc, n) for n in range(record.chunks, current.chunks if current else 0)]
+            if current and _masks_stored_text(update, current, writer.snapshot):
+                writer.ask_for_purge()
+        writer.commit([row for update, _ in accepted for row in update.rows], records, dropped)
+
+    for update, _ in accepted:
+        update.rows = []
+        if update.record.skipped:
+            report.skipped[update.record.path] = update.record.skipped.as_skip()
+        elif update.record.complete:
+            report.outcomes[update.outcome] += 1
+            report.read[update.record.path] = update
+    return overtaken
+
+
+def _masks_stored_text(update: Update, current: Record, snapshot: Snapshot) -> bool:
+    """Whether an append has shown that the end of the stored text was the start of a secret."""
+    if not any(MASK in row.chunk.text for row in update.rows):
+        return False
+    stored = snapshot.rows(Key(current.doc, n) for n in range(current.closed, current.chunks))
+    before = "".join("".join(stored[key].chunk.text.split()) for key in sorted(stored))
+    return not "".join("".join(row.chunk.text.split()) for row in update.rows[: len(stored) + 2]).startswith(before)
+
+
+def _waiting(update: Update, current: Record | None) -> tuple[Span, ...]:
+    if current and update.outcome == "unchanged":
+        return current.waiting
+    # The open chunks follow one saved state, so they are encoded together or not at all.
+    open_rows = [row for row in update.rows if row.key.number >= update.record.closed]
+    if any(row.vector is None for row in open_rows):
+        for row in open_rows:
+            row.vector = None
+    old = list(without(current.waiting, current.closed, current.chunks)) if current else []
+    new = spans_of(row.key.number for row in update.rows if row.vector is None)
+    if old and new and old[-1][1] == new[0][0] and (not update.appended or old[-1][1] - old[-1][0] <= BACKLOG_CHUNKS):
+        new[0] = (old.pop()[0], new[0][1])
+    return (*old, *new)

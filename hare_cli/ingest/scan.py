@@ -1,0 +1,133 @@
+"""Brings the index's text in step with the files under some paths. Vectors follow, in `vectors.py`."""
+
+import time
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+
+from msgspec.structs import replace
+
+from hare_cli.files.selection import Selection
+from hare_cli.files.skip import Skip
+from hare_cli.files.walk import Survey, survey
+from hare_cli.home import Home
+from hare_cli.job import Job
+from hare_cli.store import upkeep
+from hare_cli.store.record import Refusal
+from hare_cli.store.store import Store
+from hare_cli.text.source import Access
+
+from . import reading
+from .commit import commit_text
+from .reading import Reader, Update
+from .report import Report
+from .sweep import sweep
+
+_COMMIT_SECONDS = 3.0
+_LONG_FILE = 4 << 20
+
+
+def access_to(path: str, selection: Selection, home: Home) -> Access:
+    return "with secrets" if path in selection.with_secrets else "pipe" if home.is_pipe(path) else "file"
+
+
+def refresh(store: Store, reader: Reader, scopes: Iterable[str], job: Job, urgent: bool = False) -> Report:
+    """An urgent one, for a watch, leaves upkeep for later and doesn't hurry to try failed files again."""
+    scopes, selection, known = set(scopes), store.selection(), store.files
+    files = survey(selection, scopes, store.home, job.check)
+    _remember(store, selection, files)
+    report = Report(skipped=files.skipped, unreachable=files.unreachable)
+
+    changed, unchanged = [], 0
+    for path, stamp in files.found.items():
+        record = known.at(path)
+        if (
+            not (record and record.trusted and record.stamp == stamp)
+            or known.is_outdated(record)
+            or (record.access == "with secrets") != (path in selection.with_secrets)
+        ):
+            changed.append(path)
+        elif not record.skipped:
+            unchanged += 1
+        elif _is_worth_another_try(record.skipped, path in scopes and not urgent, urgent):
+            changed.append(path)
+        else:
+            report.skipped[path] = record.skipped.as_skip()
+    report.outcomes["unchanged"] = unchanged
+    changed.sort(key=lambda path: (files.found[path].size > _LONG_FILE, -files.found[path].mtime))
+    while changed:
+        changed = _commit_all(store, _batches(store, reader, changed, files, report, job), report, job, urgent)
+
+    # Removals come last, so that a renamed file has found its vectors under the old name.
+    missing = [record for record in known.under(scopes) if record.path not in files.found]
+    report.outcomes["removed"] += sweep(store, missing, files, job)
+    return report
+
+
+def _is_worth_another_try(refusal: Refusal, is_named: bool, urgent: bool) -> bool:
+    if is_named and refusal.reason == "too large":
+        return True
+    if refusal.retry_at is None:
+        return False
+    return time.time() > refusal.retry_at or not (urgent or refusal.reason == "too large")
+
+
+def _remember(store: Store, selection: Selection, files: Survey) -> None:
+    """Keep what the walk learnt: where rules have moved to, and which disk each folder is on."""
+    if files.renames or any(selection.folders[root].mounted != mounted for root, mounted in files.mounted.items()):
+        with store.changing_selection() as current:
+            for old, new in files.renames:
+                current.carry_rules(old, new)
+            for root in files.mounted.keys() & current.folders.keys():
+                current.folders[root] = replace(current.folders[root], mounted=files.mounted[root])
+
+
+def _batches(
+    store: Store, reader: Reader, paths: list[str], files: Survey, report: Report, job: Job
+) -> Iterator[list[Update]]:
+    """Each has a commit's worth of rows or of time, and at most one update for a file."""
+    selection, known, total = store.selection(), store.files, sum(files.found[path].size for path in paths)
+    batch: list[Update] = []
+    done, rows, started, reported = 0, 0, time.monotonic(), 0.0
+    for path in paths:
+        job.check()
+        size = files.found[path].size
+        try:
+            for update in reader.read(path, access_to(path, selection, store.home), known):
+                batch.append(update)
+                rows += len(update.rows) + 1
+                if (now := time.monotonic()) > reported + 0.1:
+                    reported = now
+                    job.progress("reading", min(done + update.record.size, total), total)
+                if rows >= reading.COMMIT_ROWS or now > started + _COMMIT_SECONDS or not update.record.complete:
+                    yield batch
+                    batch, rows, started = [], 0, time.monotonic()
+        except FileNotFoundError:
+            del files.found[path]
+        except Skip as skip:  # It has become a link or the like since the walk.
+            report.skipped[path] = skip
+            del files.found[path]
+        except OSError as error:
+            report.skipped[path] = Skip.unreadable(error)
+        done += size
+    if batch:
+        yield batch
+
+
+def _commit_all(store: Store, batches: Iterator[list[Update]], report: Report, job: Job, urgent: bool) -> list[str]:
+    """Commit each batch while the next is read. Returns the paths to read again."""
+    overtaken: list[str] = []
+
+    def commit(batch: list[Update]) -> None:
+        overtaken.extend(commit_text(store, batch, report, job))
+        if not urgent:
+            upkeep.while_busy(store, job)
+
+    with ThreadPoolExecutor(1, "commit") as writer:
+        pending = None
+        for batch in batches:
+            if pending:
+                pending.result()
+            pending = writer.submit(commit, batch)
+        if pending:
+            pending.result()
+    return overtaken

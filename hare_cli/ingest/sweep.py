@@ -1,0 +1,71 @@
+"""Takes out of an index the text that its files no longer have, and that of files which are now left out."""
+
+import os
+from collections.abc import Iterable
+from functools import cache
+
+from hare_cli.files.opened import OpenFile
+from hare_cli.files.paths import upwards
+from hare_cli.files.skip import Skip
+from hare_cli.files.walk import Survey, survey
+from hare_cli.job import Job
+from hare_cli.store.record import Record
+from hare_cli.store.store import Store
+from hare_cli.text.formats import format_of
+
+
+def sweep(store: Store, missing: list[Record], files: Survey, job: Job) -> int:
+    """Remove those of `missing` that are really gone, and rewritten files' earlier readings. Counts the former."""
+
+    @cache
+    def device_if_empty(folder: str) -> int | None:
+        """That of the nearest folder that exists: an unmounted disk leaves an empty one, on another device."""
+        for above in upwards(folder):
+            try:
+                with os.scandir(above) as entries:
+                    return None if next(entries, None) else os.stat(above).st_dev
+            except OSError:
+                continue
+        return None
+
+    gone = []
+    for record in missing:
+        if files.keeps(record.path):
+            continue
+        if device_if_empty(os.path.dirname(record.path)) in (None, record.device):
+            gone.append(record)
+        else:
+            files.unreachable[os.path.dirname(record.path)] = "its disk seems to be unmounted"
+
+    if gone or any(record.path in files.found for record in store.files.retired()):
+        with store.writing(job.check) as writer:
+            gone = [record for record in gone if (now := writer.files.of(record.doc)) and now.stamp == record.stamp]
+            writer.remove([*gone, *(record for record in writer.files.retired() if record.path in files.found)])
+    return sum(not record.skipped for record in gone)
+
+
+def sweep_without_reading(store: Store, scopes: Iterable[str], job: Job) -> None:
+    """For an index whose engine isn't in use. A rewritten file leaves it, until its own next run reads that again."""
+    scopes, selection = list(scopes), store.selection()
+    if not (records := store.files.under(scopes)):
+        return
+    files = survey(selection, scopes, store.home, job.check)
+    stale = [
+        record
+        for record in records
+        if record.path not in files.found
+        or (record.access == "with secrets" and record.path not in selection.with_secrets)
+        or (record.chunks and record.stamp != files.found[record.path] and not is_still_in(record, record.path))
+    ]
+    sweep(store, stale, files, job)
+
+
+def is_still_in(record: Record, path: str) -> bool:
+    """Whether a file starts with the bytes that were read. One that can't be read is given the benefit of the doubt."""
+    try:
+        with OpenFile(path) as file:
+            if not format_of(path).is_document:
+                file.expand()
+            return file.starts_with(record.size, record.digest)
+    except (OSError, Skip) as error:
+        return isinstance(error, PermissionError)

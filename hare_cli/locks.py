@@ -1,0 +1,43 @@
+"""Taking turns, between threads and between processes."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+
+@contextmanager
+def turn(path: Path, check: Callable[[], None] = lambda: None) -> Iterator[None]:
+    """Hold an exclusive lock. `check` can raise to give up waiting.
+
+    Whoever waits holds a second lock meanwhile, so that a busy holder can't
+    release the first and take it straight back.
+    """
+    queue, lock = FileLock(f"{path}.queue"), FileLock(path)
+    _acquire(queue, check)
+    try:
+        _acquire(lock, check)
+    finally:
+        queue.release()
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _acquire(lock: FileLock, check: Callable[[], None]) -> None:
+    while True:
+        try:
+            lock.acquire(timeout=0.1, poll_interval=0.003)
+            return
+        except Timeout:
+            check()
+
+
+def is_taken(path: Path) -> bool:
+    try:
+        with FileLock(path, timeout=0):
+            return False
+    except Timeout:
+        return True

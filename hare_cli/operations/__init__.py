@@ -1,0 +1,1 @@
+"""What each command does, put together from the folders below this one."""

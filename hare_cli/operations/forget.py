@@ -1,0 +1,183 @@
+"""Takes a path off the disk, in every index and cache.
+
+What is to go is written down first, so that the next command can finish it after a kill or a full disk.
+"""
+
+import os
+import shutil
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+from msgspec import Struct
+
+from hare_cli.calls import ForgetCall
+from hare_cli.disk import dumps, loads, write_atomically
+from hare_cli.errors import HsearchError, explain
+from hare_cli.files.identity import Stamp, stamp_of
+from hare_cli.files.paths import is_under, moved, real, real_but_last
+from hare_cli.files.pipes import not_being_written
+from hare_cli.home import Home
+from hare_cli.job import Job
+from hare_cli.locks import is_taken, turn
+from hare_cli.store import upkeep
+from hare_cli.store.manifest import FORMAT
+from hare_cli.store.record import Record
+from hare_cli.store.store import Store
+from hare_cli.types import Erased
+
+from .library import Library
+
+
+class _Erasure(Struct, frozen=True):
+    scopes: tuple[str, ...]  # which stay out from now on
+    others: tuple[str, ...] = ()  # which only leave: the same files under earlier names, and pipes
+    pipes: dict[str, Stamp | None] = {}  # to delete, unless they have been written to since
+
+
+def forget(library: Library, call: ForgetCall, job: Job) -> Erased:
+    home, path = library.home, _meant(library, call)
+    pipes = [pipe for pipe in home.streams.glob("*") if path in (str(pipe), str(home.streams))]
+    with ExitStack() as stack:
+        for pipe in pipes:
+            stack.enter_context(not_being_written(pipe))
+        if pipes:  # A pipe's text may be the only copy, so naming a folder above the home deletes none.
+            erasure = _Erasure((), tuple(map(str, pipes)), {str(pipe): stamp_of(pipe) for pipe in pipes})
+        else:
+            home.require_index()
+            erasure = _erasure_of(library, path, job)
+        covered = any(_knows(store, scope) for store in library.stores() for scope in erasure.scopes)
+        home.forgetting.mkdir(exist_ok=True)
+        stack.enter_context(turn(home.forgetting / "lock", job.check))
+        write_atomically(entry := home.forgetting / f"{os.urandom(8).hex()}.json", dumps(erasure).encode())
+        for pipe in pipes:
+            pipe.unlink()
+        try:
+            files = _carry_out(library, entry, erasure, job)
+        except (HsearchError, OSError) as error:
+            raise HsearchError(
+                f"{path} is not erased yet, and the next command will try again: {explain(error)}"
+            ) from error
+    for refusal in library.unusable():
+        job.say(f"{refusal}, and forget it there too")
+    return Erased(path=real(path), files=files, pipes=len(pipes), was_covered=covered or bool(pipes))
+
+
+def being_forgotten(home: Home) -> list[str]:
+    """Paths that must give no hits, though their text may still be in an index."""
+    return [path for _, erasure in _unfinished(home) for path in (*erasure.scopes, *erasure.others)]
+
+
+def finish_forgetting(library: Library, job: Job, wait: bool) -> None:
+    """Without `wait`, leave it to any process that is at it, and only report a failure."""
+    lock = library.home.forgetting / "lock"
+    if not _unfinished(library.home) or (not wait and is_taken(lock)):
+        return
+    try:
+        with turn(lock, job.check):
+            for entry, erasure in _unfinished(library.home):
+                for pipe, stamp in erasure.pipes.items():
+                    with suppress(FileNotFoundError, HsearchError), not_being_written(Path(pipe)):
+                        if stamp_of(pipe) == stamp:
+                            os.unlink(pipe)
+                _carry_out(library, entry, erasure, job)
+                job.say(f"finished forgetting {(*erasure.scopes, *erasure.others)[0]}")
+    except (HsearchError, OSError) as error:
+        message = f"{being_forgotten(library.home)[0]} is not erased yet: {explain(error)}"
+        if wait:
+            raise HsearchError(message) from error
+        job.say(message)
+
+
+def _meant(library: Library, call: ForgetCall) -> str:
+    path = real_but_last(call.path)
+    if call.name is None or not (pipe := library.home.streams / call.name).is_file():
+        return path
+    if path != str(pipe) and (os.path.lexists(path) or any(_holds(store, path) for store in library.stores())):
+        raise HsearchError(
+            f"{call.name} is both a path and a kept pipe: write ./{call.name} for the path, or {pipe} for the pipe"
+        )
+    return real(str(pipe))
+
+
+def _erasure_of(library: Library, path: str, job: Job) -> _Erasure:
+    """An index can know the same text by another path: through a link, or from before a rename."""
+    scopes, target = [real(path), path], real(path)
+    stores = library.stores()
+    for old, new in (pair for store in stores for pair in store.selection().relinked().items()):
+        if is_under(target, new) or is_under(new, target):
+            scopes.append(moved(target, new, old) if is_under(target, new) else old)
+    if not os.path.lexists(path) and not any(_holds(store, scope) for store in stores for scope in scopes):
+        raise HsearchError(f"{path}: no such file or folder, on disk or in the index")
+    elsewhere = [record for store in stores for record in _records(store) if not is_under(record.path, target)]
+    inodes = _inodes_under(target, job) if elsewhere else set()
+    others = {record.path for record in elsewhere if (record.device, record.stamp.inode) in inodes}
+    return _Erasure(tuple(dict.fromkeys(scopes)), tuple(sorted(others)))
+
+
+def _inodes_under(top: str, job: Job) -> set[tuple[int, int]]:
+    found, pending = set(), [top]
+    while pending:
+        job.check()
+        with suppress(OSError):
+            status = os.lstat(path := pending.pop())
+            found.add((status.st_dev, status.st_ino))
+            with os.scandir(path) as entries:
+                for entry in entries:
+                    if entry.is_dir(follow_symlinks=False):
+                        pending.append(entry.path)
+                    else:
+                        found.add((status.st_dev, entry.inode()))
+    return found
+
+
+def _records(store: Store) -> list[Record]:
+    with suppress(HsearchError):  # Damage is repaired when the erasing starts.
+        return store.files.all()
+    return []
+
+
+def _holds(store: Store, path: str) -> bool:
+    """Whether the index has this very path, or something under it."""
+    selection = store.selection()
+    known = (*selection.paths(), *selection.forgotten, *(record.path for record in _records(store)))
+    return any(is_under(other, path) for other in known)
+
+
+def _knows(store: Store, path: str) -> bool:
+    return store.selection().covers(path) or store.selection().is_forgotten(path)
+
+
+def _unfinished(home: Home) -> list[tuple[Path, _Erasure]]:
+    found = []
+    for entry in sorted(home.forgetting.glob("*.json")):
+        with suppress(FileNotFoundError, ValueError):
+            found.append((entry, loads(entry.read_bytes(), _Erasure)))
+    return found
+
+
+def _carry_out(library: Library, entry: Path, erasure: _Erasure, job: Job) -> int:
+    """Returns how many files' text left."""
+    shutil.rmtree(library.home.rewrites, ignore_errors=True)
+    stores = library.stores()
+    files = set[str]().union(*(_erase_in(store, erasure, job) for store in stores if store.manifest.format == FORMAT))
+    if old := next((store for store in stores if store.manifest.format != FORMAT), None):
+        raise HsearchError(f"{old.folder} has to be upgraded first")
+    entry.unlink()
+    return len(files)
+
+
+def _erase_in(store: Store, erasure: _Erasure, job: Job) -> set[str]:
+    with store.changing_selection() as selection:
+        for path in erasure.others:
+            selection.drop(path)
+        for scope in erasure.scopes:
+            selection.forget(scope)
+
+    def work(repaired: bool) -> set[str]:
+        with store.writing(job.check) as writer:
+            records = writer.files.under([*erasure.scopes, *erasure.others])
+            writer.remove(records)
+            writer.purge(vectors_too=True)  # even with no record: a deleted file's text lingers in old versions
+        return {record.path for record in records if not record.skipped}
+
+    return upkeep.repairing(store, job, work)

@@ -1,0 +1,94 @@
+"""A whole indexing run: the text first, so that keyword search works, and then the vectors."""
+
+from collections.abc import Collection
+
+from hare_cli.calls import Checkpoint, IndexCall
+from hare_cli.engines.runner import Embedder
+from hare_cli.ingest.reading import Reader
+from hare_cli.ingest.report import Report
+from hare_cli.ingest.rotated import adopt_rotated
+from hare_cli.ingest.scan import refresh
+from hare_cli.ingest.sweep import sweep_without_reading
+from hare_cli.ingest.vectors import Backlog, Filler
+from hare_cli.job import Job
+from hare_cli.store import upkeep
+from hare_cli.store.store import Store
+
+from . import naming
+from .library import Library
+from .to_format2 import CATCHING_UP
+
+
+def prepare(library: Library, call: IndexCall, job: Job) -> Store:
+    """Find the index, and tell it what the call says."""
+    store = library.find_or_create(call.choice, job, inherit_paths=not call.paths)
+    if not call.resumed:
+        naming.set_rules(library, store, call)
+        naming.name_paths(store, call.paths, call.include_secrets, job)
+        naming.set_hidden(store, call)
+    job.emit(Checkpoint())
+    return store
+
+
+def index(library: Library, store: Store, call: IndexCall, job: Job) -> Report:
+    # With no path, the root of all, so that text which no named path accounts for leaves too.
+    scopes = call.paths or ["/"] * bool(store.selection().paths())
+    embedder = library.embedder(store, call.choice, job)
+    report = update(store, embedder, scopes, job)
+    catch_up(store, embedder, job)
+    tidy_others(library, store, scopes, job)
+    return report
+
+
+def update(store: Store, embedder: Embedder, scopes: Collection[str], job: Job) -> Report:
+    """Returns when every vector under `scopes` is done."""
+
+    def work(repaired: bool) -> Report:
+        upkeep.confirm_sound(store, job)
+        wanted = widened(store, {*scopes, *(store.selection().paths() if repaired else ())}, job)
+        report = read_text(store, Reader(embedder, job), wanted, job)
+        filler = Filler(store, embedder, job, wanted)
+        Backlog(filler, job).run()
+        report.tokens, report.chunks = filler.tokens, filler.chunks
+        upkeep.at_rest(store, job)
+        return report
+
+    return upkeep.repairing(store, job, work)
+
+
+def widened(store: Store, scopes: Collection[str], job: Job) -> set[str]:
+    """With the places to which their text has moved, through a link or a rotation."""
+    return {*scopes, *naming.follow_relinked(store, job), *adopt_rotated(store, scopes)}
+
+
+def read_text(store: Store, reader: Reader, scopes: Collection[str], job: Job) -> Report:
+    report = refresh(store, reader, scopes, job)
+    upkeep.purge(store, job)
+    upkeep.at_rest(store, job)
+    return report
+
+
+def tidy_others(library: Library, store: Store, scopes: Collection[str], job: Job) -> None:
+    """What was deleted, or is now left out, must not stay on the disk in the index of another engine."""
+    for other in naming.current_stores(library):
+        if other.folder != store.folder:
+
+            def work(repaired: bool, other: Store = other) -> None:
+                sweep_without_reading(other, scopes, job)
+                upkeep.purge(other, job)
+
+            upkeep.repairing(other, job, work)
+
+
+def is_catching_up(store: Store) -> bool:
+    return (store.folder / CATCHING_UP).exists()
+
+
+def catch_up(store: Store, embedder: Embedder, job: Job) -> None:
+    """After a migration, read again the files that it couldn't vouch for, and encode all that waits."""
+    if is_catching_up(store):
+        outdated = [record.path for record in store.files.all() if record.is_outdated]
+        read_text(store, Reader(embedder, job), outdated, job)
+        Backlog(Filler(store, embedder, job, ["/"]), job).run()
+        (store.folder / CATCHING_UP).unlink(missing_ok=True)
+        upkeep.at_rest(store, job)

@@ -1,0 +1,124 @@
+"""All the indexes in one home, and which of them a command means."""
+
+import hashlib
+import threading
+import time
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from hare_cli.calls import Choice
+from hare_cli.engines.models import DEFAULT
+from hare_cli.engines.runner import Embedder, Runner
+from hare_cli.engines.spec import Spec
+from hare_cli.errors import HsearchError
+from hare_cli.files.selection import Selection
+from hare_cli.home import Home
+from hare_cli.job import Job
+from hare_cli.locks import turn
+from hare_cli.settings import Settings
+from hare_cli.store import draft, memory
+from hare_cli.store.format1 import Format1Store
+from hare_cli.store.manifest import FORMAT, Manifest, Unusable
+from hare_cli.store.store import Store
+
+
+class Library:
+    def __init__(self, home: Home, settings: Settings, is_resident: bool = False) -> None:
+        """A resident library outlives its calls, so it can leave long work for later."""
+        memory.reuse_freed()
+        self.home, self.settings, self.is_resident = home, settings, is_resident
+        self.runner = Runner()
+        self._open: dict[Path, Store] = {}
+        self._lock = threading.Lock()
+
+    def stores(self) -> list[Store]:
+        """Those that this version can use, the default first."""
+        return self._look()[0]
+
+    def unusable(self) -> list[Unusable]:
+        return self._look()[1]
+
+    def find(self, choice: Choice, job: Job) -> Store:
+        self.home.require_index()
+        if (store := self._latest(choice, job)) is None:
+            known = ", ".join(_describe(store.manifest.spec) for store in self.stores())
+            raise HsearchError(f"no index has that engine: build one with `hsearch index`, or use one of: {known}")
+        return store
+
+    def find_or_create(self, choice: Choice, job: Job, inherit_paths: bool) -> Store:
+        """Naming an engine makes its index the default, and builds one if none has those weights."""
+        self.home.create()
+        known = self._latest(choice, job, may_create=choice.names_one)
+        if known and known.manifest.format != FORMAT:
+            raise HsearchError(f"{known.folder} can't be changed until it has been upgraded")
+        if known and not choice.names_one:
+            return known
+        spec = known.manifest.spec if known else self._new_spec(choice, job)
+        spec = replace(spec, trusted=choice.trust or spec.trusted)
+        reload = (spec.model or "").startswith("/")  # A folder's files may have changed since it was loaded.
+        engine = self.runner.engine(spec, choice.device, job.say, reload, job.before_loading)
+        identity = hashlib.sha256(repr((spec.model, spec.dims, engine.weights)).encode()).hexdigest()
+        folder = self.home.indexes / f"{spec.engine}-{identity[:12]}"
+        if known and known.manifest.weights == engine.weights:  # A migration to new weights keeps the folder.
+            folder = known.folder
+        manifest = Manifest(engine.spec, engine.weights, engine.width, time.time_ns(), FORMAT)
+        with turn(self.home.path / "indexes.lock", job.check):
+            if folder not in self.home.index_folders():
+                Store.create(folder, manifest, self._inherited(inherit_paths))
+            elif (existing := Manifest.read(folder)).weights != engine.weights or existing.format != FORMAT:
+                raise HsearchError(f"{folder} holds vectors of other weights ({existing.weights}): move it away")
+            else:
+                manifest.write(folder)
+        return self.store_in(folder)
+
+    def embedder(self, store: Store, choice: Choice, job: Job) -> Embedder:
+        manifest = store.manifest
+        return Embedder(self.runner, manifest.spec, manifest.weights, choice.device, job.say, job.before_loading)
+
+    def store_in(self, folder: Path) -> Store:
+        manifest = Manifest.read(folder)
+        with self._lock:
+            store = self._open.get(folder)
+            if not store or store.manifest.format != manifest.format:
+                kind = Store if manifest.format == FORMAT else Format1Store
+                store = self._open[folder] = kind(self.home, folder, manifest)
+            store.manifest, store.states.cap = manifest, int(self.settings.state_cache_mb * 10**6)
+        if draft.is_unswapped(folder, manifest):
+            draft.finish_swap(folder, manifest)
+        return store
+
+    def _look(self) -> tuple[list[Store], list[Unusable]]:
+        stores, unusable = [], []
+        for folder in self.home.index_folders():
+            try:
+                stores.append(self.store_in(folder))
+            except Unusable as error:
+                unusable.append(error)
+        return sorted(stores, key=lambda store: -store.manifest.built), unusable
+
+    def _latest(self, choice: Choice, job: Job, may_create: bool = False) -> Store | None:
+        stores, unusable = self._look()
+        found = next((store for store in stores if choice.fits(store.manifest.spec)), None)
+        if unusable and not found and not may_create:
+            raise unusable[0]
+        for error in unusable if found and not choice.names_one else ():
+            if found and error.built > found.manifest.built:
+                job.say(f"{error}. Meanwhile, using the index of {_describe(found.manifest.spec)}")
+        return found
+
+    def _new_spec(self, choice: Choice, job: Job) -> Spec:
+        if choice.model and not choice.engine:
+            raise HsearchError("--model needs --engine, to say how to run it")
+        latest = self._latest(Choice(choice.engine, choice.model), job, True) if choice.dims is not None else None
+        return replace(
+            latest.manifest.spec if latest else Spec(choice.engine or DEFAULT, choice.model), dims=choice.dims
+        )
+
+    def _inherited(self, paths: bool) -> Selection:
+        selection = next((store.selection() for store in self.stores()), Selection())
+        return selection if paths else selection.rules_alone()
+
+
+def _describe(spec: Spec) -> str:
+    return " ".join(str(part) for part in (spec.engine, spec.model, spec.dims) if part)

@@ -1,0 +1,81 @@
+"""Changes what an index covers. Nothing here widens it without saying so."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from hare_cli.calls import IndexCall
+from hare_cli.files.selection import General, Selection
+from hare_cli.files.walk import kept_out, renames_above
+from hare_cli.job import Job
+from hare_cli.settings import Settings, read_settings
+from hare_cli.store.manifest import FORMAT
+from hare_cli.store.store import Store
+
+from .library import Library
+
+_ANNOUNCED = 10  # paths, before the rest are only counted
+
+
+def name_paths(store: Store, paths: Sequence[str], include_secrets: bool | None, job: Job) -> None:
+    with store.changing_selection() as selection:
+        for old, new in renames_above(selection, paths, store.home):
+            selection.carry_rules(old, new)
+        _announce(selection, store, paths, job)
+        for path in paths:
+            selection.add(path)
+        if include_secrets:
+            selection.with_secrets |= set(paths)
+        elif include_secrets is False:
+            selection.with_secrets -= set(paths) or selection.with_secrets
+
+
+def _announce(selection: Selection, store: Store, paths: Sequence[str], job: Job) -> None:
+    skips = kept_out(selection, paths, store.home)
+    back = [(path, skip) for path, skip in skips.items() if skip.reason in ("forgotten", "excluded", "ignored")]
+    back.sort(key=lambda pair: pair[1].reason != "forgotten")
+    for path, skip in back[:_ANNOUNCED]:
+        why = "forgotten" if skip.reason == "forgotten" else f"{skip.reason} {skip.detail}"
+        job.say(f"naming {path} brings it back: it was {why}. `hsearch forget` takes it out")
+    if len(back) > _ANNOUNCED:
+        job.say(f"and so for {len(back) - _ANNOUNCED:,} more: `hsearch status` lists what is named")
+
+
+def set_rules(library: Library, store: Store, call: IndexCall) -> None:
+    """Call this before `name_paths`. Like forgetting, a rule that keeps things out holds in every index."""
+    folders = [path for path in call.paths if os.path.isdir(path)] if call.paths else list(store.selection().folders)
+    general = general_rules(call)
+    for each in current_stores(library):
+        with each.changing_selection() as selection:
+            selection.general = general
+            for folder in {*folders, *(selection.excludes if "" in call.exclude and not call.paths else ())}:
+                selection.exclude(folder, call.exclude)
+
+
+def set_hidden(store: Store, call: IndexCall) -> None:
+    with store.changing_selection() as selection:
+        for path, folder in selection.folders.items():
+            if call.hidden is not None and (path in call.paths or not call.paths):
+                selection.folders[path] = replace(folder, hidden=call.hidden)
+
+
+def general_rules(call: IndexCall) -> General:
+    path = Path(call.settings_file or "")
+    settings = read_settings(path) if call.settings_file and path.exists() else Settings()
+    return General(settings.excludes("index"), settings.hidden, call.git_environment)
+
+
+def follow_relinked(store: Store, job: Job) -> set[str]:
+    """A named folder that has become a link is known by its target from now on. Returns the old and the new paths."""
+    if relinked := store.selection().relinked():
+        with store.changing_selection() as selection:
+            for old, new in sorted(relinked.items()):
+                selection.relink(old, new)
+                job.say(f"{old} now leads to {new}, and is indexed under that name")
+    return {*relinked, *relinked.values()}
+
+
+def current_stores(library: Library) -> list[Store]:
+    return [store for store in library.stores() if store.manifest.format == FORMAT]

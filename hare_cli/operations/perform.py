@@ -1,0 +1,49 @@
+"""The one way in. The resident process and --no-daemon both come through here."""
+
+from hare_cli.calls import Call, ForgetCall, IndexCall, QueryCall, ReadCall, StatusCall, TailCall
+from hare_cli.job import Job
+from hare_cli.store.manifest import FORMAT
+
+from . import index
+from .forget import finish_forgetting, forget
+from .library import Library
+from .migrate import upgrade
+from .query import query, read
+from .status import status
+from .tail import tail
+from .watch import watch
+
+
+def perform(library: Library, call: Call, job: Job) -> object:
+    only_reads = isinstance(call, QueryCall | ReadCall | StatusCall)
+    upgrade(library, job, only_if_quick=only_reads)
+    finish_forgetting(library, job, wait=isinstance(call, IndexCall | TailCall))
+    match call:
+        case IndexCall():
+            store = index.prepare(library, call, job)
+            if call.watch:
+                watch(library, store, call, job)
+            return index.index(library, store, call, job).summary()
+        case TailCall():
+            return tail(library, call, job)
+        case QueryCall():
+            return query(library, call, job)
+        case ReadCall():
+            return read(library, call, job)
+        case StatusCall():
+            return status(library, call, job)
+        case ForgetCall():
+            return forget(library, call, job)
+
+
+def has_chores(library: Library, call: Call) -> bool:
+    """Whether an upgrade has left work that the resident process should go on with after this call."""
+    stores = library.stores()
+    used = next((store for store in stores if call.choice.fits(store.manifest.spec)), None)
+    return any(store.manifest.format != FORMAT for store in stores) or bool(used and index.is_catching_up(used))
+
+
+def do_chores(library: Library, call: Call, job: Job) -> None:
+    upgrade(library, job)
+    store = library.find(call.choice, job)
+    index.catch_up(store, library.embedder(store, call.choice, job), job)

@@ -1,0 +1,65 @@
+"""Searching an index, and reading lines of one of its files."""
+
+from hare_cli.calls import QueryCall, ReadCall
+from hare_cli.errors import HsearchError
+from hare_cli.files.paths import is_under
+from hare_cli.files.skip import Skip
+from hare_cli.files.walk import survey
+from hare_cli.ingest.scan import access_to
+from hare_cli.job import Job
+from hare_cli.search.query import search
+from hare_cli.store import upkeep
+from hare_cli.store.snapshot import Snapshot
+from hare_cli.store.table import Damaged
+from hare_cli.text.source import read_lines
+from hare_cli.types import Answer, Excerpt
+
+from .forget import being_forgotten
+from .library import Library
+from .to_format2 import present_weights
+
+_MOST_LINES, _MOST_CHARACTERS = 500, 100_000  # in one excerpt
+
+
+def query(library: Library, call: QueryCall, job: Job) -> Answer:
+    store = library.find(call.choice, job)
+    for path in call.request.paths:
+        if not store.selection().covers(path):
+            raise HsearchError(f"{path} is not indexed: run `hsearch index` on it first")
+    embedder, has_vectors = (
+        library.embedder(store, call.choice, job),
+        present_weights(store.manifest) == store.manifest.weights,
+    )
+
+    def work(snapshot: Snapshot) -> Answer:
+        hidden = [record.doc for record in snapshot.files.under(being_forgotten(library.home))]
+        return search(snapshot, embedder, call.request, job, call.meaning, hidden, has_vectors)
+
+    try:
+        return store.read(work)
+    except Damaged:
+        if library.store_in(store.folder) is not store:  # A migration has just put a new table in its place.
+            return query(library, call, job)
+        upkeep.suspect(store)
+        raise
+
+
+def read(library: Library, call: ReadCall, job: Job) -> Excerpt:
+    store, path, start, end = library.find(call.choice, job), call.path, call.start_line, call.end_line
+    selection, record = store.selection(), store.files.at(path)
+    is_going = any(is_under(path, scope) for scope in being_forgotten(library.home))
+    if not record or record.skipped or is_going or path not in survey(selection, [path], library.home).found:
+        raise HsearchError(f"{path} is not an indexed file")
+    if not 1 <= start <= end:
+        raise HsearchError("lines count from 1, and end_line can't come before start_line")
+    try:
+        wanted = range(start, min(end + 1, start + _MOST_LINES))
+        lines = read_lines(path, [wanted], access_to(path, selection, library.home))
+    except Skip as skip:
+        raise HsearchError(f"{path}: {skip}") from skip
+    if not lines:
+        raise HsearchError(f"{path} ends before line {start}")
+    whole = "\n".join(lines.values())
+    text = whole[:_MOST_CHARACTERS]
+    truncated = text != whole or end > max(lines) == start + _MOST_LINES - 1
+    return Excerpt(path=path, start_line=start, end_line=start + text.count("\n"), text=text, truncated=truncated)

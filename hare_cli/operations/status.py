@@ -1,0 +1,109 @@
+"""What an index holds, what waits, and why a path is left out."""
+
+import os
+from collections import Counter
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from hare_cli.calls import StatusCall
+from hare_cli.files.paths import upwards
+from hare_cli.files.skip import Skip
+from hare_cli.files.walk import survey
+from hare_cli.job import Job
+from hare_cli.store.store import Store
+from hare_cli.types import Built, Counts, PathStatus, Skipped, Status
+
+from .library import Library
+from .to_format2 import present_weights
+
+
+def status(library: Library, call: StatusCall, job: Job) -> Status | PathStatus:
+    store, pid = library.find(call.choice, job), os.getpid() if library.is_resident else None
+    if call.path:
+        return _of_path(store, call.path, pid, job)
+    for error in library.unusable():
+        job.say(str(error))
+    selection = store.selection()
+    return Status(
+        home=str(library.home.path),
+        index=_built(store),
+        format=store.manifest.format,
+        folders=tuple(sorted(selection.folders)),
+        named_files=tuple(sorted(selection.files)),
+        forgotten=tuple(sorted(selection.forgotten)),
+        excludes=dict(sorted(selection.excludes.items())),
+        with_secrets=tuple(sorted(selection.with_secrets)),
+        counts=_count(store, selection.paths(), job)[0],
+        state_bytes=_disk_bytes(store.states.folder),
+        other_indexes=tuple(_built(other) for other in library.stores() if other.folder != store.folder),
+        resident_pid=pid,
+    )
+
+
+def _of_path(store: Store, path: str, pid: int | None, job: Job) -> PathStatus:
+    counts, skips = _count(store, [path], job)
+    listed = tuple(Skipped(own, skip.reason, skip.detail) for own, skip in sorted(skips.items()))
+    answer = partial(PathStatus, path=path, counts=counts, skipped_paths=listed, resident_pid=pid)
+    selection, record = store.selection(), store.files.at(path)
+    if above := next((above for above in upwards(path) if above in skips), None):
+        folder = f"it is in {above}: " if above != path else ""
+        return answer(state="skipped", reason=skips[above].reason, detail=folder + skips[above].detail)
+    if selection.is_forgotten(path):
+        return answer(state="skipped", reason="forgotten", detail=Skip.forgotten().detail)
+    if above := next((above for above in upwards(path) if above in counts.unreachable), None):
+        return answer(state="unreachable", detail=counts.unreachable[above])
+    if record:
+        answer = partial(answer, bytes_indexed=record.size, lines=record.lines, encoding=record.encoding or None)
+    if counts.files_behind:
+        return answer(state="behind", detail="run `hsearch index` to catch up")
+    if counts.files or (selection.root_of(path) and os.path.isdir(path)):
+        return answer(state="encoding" if counts.chunks_waiting else "indexed")
+    detail = "it is in no indexed folder" if os.path.lexists(path) else "no such file or folder"
+    return answer(state="not indexed", detail=detail)
+
+
+def _built(store: Store) -> Built:
+    manifest, size = store.manifest, _disk_bytes(store.folder)
+    spec = manifest.spec
+    return Built(engine=spec.engine, model=spec.model, dims=manifest.width, weights=manifest.weights, disk_bytes=size)
+
+
+def _count(store: Store, scopes: list[str], job: Job) -> tuple[Counts, dict[str, Skip]]:
+    files = survey(store.selection(), scopes, store.home, job.check)
+    records = {record.path: record for record in store.files.under(scopes)}
+    skipped, behind = files.skipped, 0
+    for path, stamp in files.found.items():
+        record = records.get(path)
+        if record and record.complete and record.stamp == stamp:
+            if record.skipped:
+                skipped[path] = record.skipped.as_skip()
+        elif os.access(path, os.R_OK):
+            behind += 1
+        else:
+            skipped[path] = Skip("unreadable", "Permission denied")
+    behind += sum(
+        path not in files.found and not files.keeps(path) and not own.skipped for path, own in records.items()
+    )
+    held = [record for record in records.values() if not record.skipped]
+    has_vectors = present_weights(store.manifest) == store.manifest.weights
+    counts = Counts(
+        files=len(held),
+        text_bytes=sum(record.size for record in held),
+        chunks=sum(record.chunks for record in held),
+        chunks_waiting=sum(record.waiting_chunks if has_vectors else record.chunks for record in held),
+        files_behind=behind,
+        files_skipped=len(skipped),
+        skipped=dict(Counter[str](skip.reason for skip in skipped.values()).most_common()),
+        unreachable=files.unreachable,
+    )
+    return counts, skipped
+
+
+def _disk_bytes(folder: Path) -> int:
+    total = 0
+    for parent, _, names in os.walk(folder):
+        for name in names:
+            with suppress(FileNotFoundError):  # compacted away just now
+                total += os.lstat(os.path.join(parent, name)).st_size
+    return total

@@ -1,0 +1,130 @@
+"""Feeds the trainer a folder's text, read by the rules that `index` reads it by."""
+
+import random
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from hare_cli import limits
+from hare_cli.engines import checkpoint
+from hare_cli.engines.fallback import gave_up
+from hare_cli.engines.spec import Device
+from hare_cli.engines.training.batches import Text
+from hare_cli.engines.training.recipe import Pair, Recipe
+from hare_cli.engines.training.surgery import student_for
+from hare_cli.engines.training.trainer import Trainer
+from hare_cli.engines.training.workplace import Workplace
+from hare_cli.errors import HsearchError
+from hare_cli.files.git import git_environment
+from hare_cli.files.opened import OpenFile
+from hare_cli.files.paths import is_under, upwards
+from hare_cli.files.selection import Folder, General, Selection
+from hare_cli.files.skip import Skip
+from hare_cli.files.walk import Survey, survey
+from hare_cli.job import Job
+from hare_cli.text.chunker import Chunker
+from hare_cli.text.chunks import ChunkStream, Resume
+from hare_cli.text.source import Source
+from hare_cli.types import Stage
+
+from .forget import being_forgotten
+from .library import Library
+
+
+class _Listener:
+    def __init__(self, job: Job) -> None:
+        self._job = job
+
+    def say(self, text: str) -> None:
+        self._job.say(text)
+
+    def progress(self, phase: str, done: int, total: int, unit: str) -> None:
+        self._job.progress(phase, done, total, unit)
+
+    def stage(self, result: dict[str, Any]) -> None:
+        self._job.emit(Stage(**result))
+
+
+def train(
+    library: Library,
+    folder: str,
+    exclude: Sequence[str],
+    pairs: Sequence[tuple[str, str]],
+    out: Path,
+    recipe: Recipe,
+    device: Device,
+    job: Job,
+) -> None:
+    def run_on(device: Device) -> None:
+        student = student_for(recipe, job.say)
+        student.encoder.to(checkpoint.pick_device(device))
+        chunker = Chunker(student.packer)
+        documents = read_documents(select(library, folder, exclude), folder, str(out), chunker, job)
+        text = Text(documents, [Pair(query, _cut(chunker, passage)) for query, passage in pairs])
+        Trainer(student, text, recipe, place, device, _Listener(job)).run()
+
+    checkpoint.quiet_libraries()
+    with (place := Workplace(out, recipe)).claimed():
+        if device == "auto" and torch.cuda.is_available():  # Apple's GPU is passed over: the scan has no kernel there.
+            try:
+                run_on("cuda")
+                return
+            except Exception as error:  # The run goes on from its last save.
+                job.say(gave_up("cuda", error))
+        run_on("cpu" if device == "auto" else device)
+
+
+def select(library: Library, folder: str, exclude: Sequence[str]) -> Survey:
+    """Weights can give text away, so what the user keeps out of the default index stays out of them too."""
+    indexed = next((store.selection() for store in library.stores()), Selection())
+    own = indexed.rules_alone()
+    own.forgotten |= set(being_forgotten(library.home))
+    own.general = General((*indexed.general.exclude, *library.settings.excludes("index")), False, git_environment())
+    own.folders = {above: Folder() for above in upwards(folder) if above in indexed.folders}
+    own.add(folder)
+    own.exclude(folder, filter(None, [*library.settings.excludes("train"), *exclude]))
+    return survey(own, [folder], library.home)
+
+
+def read_documents(found: Survey, folder: str, out: str, chunker: Chunker, job: Job) -> list[list[str]]:
+    if folder in found.unreachable:
+        raise HsearchError(f"{folder}: {found.unreachable[folder]}")
+    paths = sorted(path for path in found.found if not is_under(path, out))
+    random.Random(0).shuffle(paths)
+    skipped = Counter[str](skip.reason for skip in found.skipped.values())
+    total = min(limits.TRAINING_CHARACTERS, sum(found.found[path].size for path in paths))
+    documents, done = [], 0
+    for path in paths:
+        if done >= limits.TRAINING_CHARACTERS:
+            skipped["past the limit"] += 1
+            continue
+        try:
+            documents.append(chunks := _read(path, chunker, limits.TRAINING_CHARACTERS - done))
+            job.progress("reading", done := done + sum(map(len, chunks)), total, "")
+        except Skip as skip:
+            skipped[skip.reason] += 1
+        except OSError:
+            skipped["unreadable"] += 1
+    reasons = ", ".join(f"{number:,} {reason}" for reason, number in skipped.most_common())
+    most = ", which is the most that training takes" if done >= limits.TRAINING_CHARACTERS else ""
+    job.say(f"read {limits.size(done)} of text{most}" + (f"; files left out: {reasons}" if skipped else ""))
+    return documents
+
+
+def _read(path: str, chunker: Chunker, room: int) -> list[str]:
+    stream, chunks = ChunkStream(chunker, Resume()), []
+    with OpenFile(path) as file:
+        (source := Source(file, "file")).find_encoding()
+        for block in source.blocks():
+            chunks += stream.feed(block)
+            if (room := room - len(block.text)) <= 0:
+                break
+    return [chunk.text for chunk in (*chunks, *stream.open_chunks())]
+
+
+def _cut(chunker: Chunker, text: str) -> list[str]:
+    ends = [cut.end for cut in chunker.cut(text, len(text))]
+    return [chunk for start, end in zip([0, *ends], ends, strict=False) if (chunk := text[start:end].strip())]

@@ -1,0 +1,85 @@
+"""Keeps folders up to date until it is stopped."""
+
+import time
+from collections.abc import Sequence
+from contextlib import closing
+from typing import NoReturn
+
+from hare_cli.calls import IndexCall
+from hare_cli.errors import HsearchError
+from hare_cli.files.identity import stamp_of
+from hare_cli.files.paths import is_under, real
+from hare_cli.files.watch import Watcher
+from hare_cli.job import Job
+from hare_cli.store import upkeep
+from hare_cli.store.store import Store
+from hare_cli.types import Indexed
+
+from . import naming
+from .index import read_text, tidy_others, widened
+from .library import Library
+from .live import Live
+
+
+def watch(library: Library, store: Store, call: IndexCall, job: Job) -> NoReturn:
+    """With no paths, whatever the index covers at the time."""
+    embedder, settings = library.embedder(store, call.choice, job), _SettingsFile(store, call, job)
+
+    def work(repaired: bool) -> NoReturn:
+        live, scopes = Live(library, store, embedder, job), list(map(real, call.paths))
+        upkeep.confirm_sound(store, job)
+        with closing(Watcher(str(store.home.path), job.say)) as watcher:
+            moved = widened(store, scopes or ["/"], job) - {"/"}
+            paths = _aim(watcher, store, scopes)
+            watcher.take(0)  # Watching starts before the scan, so that nothing falls between them.
+            embedder.engine  # noqa: B018  (loaded now, so that the first change doesn't wait for it)
+            report = read_text(store, live.reader, {*paths, *moved}, job)
+            tidy_others(library, store, paths, job)
+            job.emit(Indexed(report.summary(), first=True))
+            live.find_backlog(paths)
+            while True:
+                job.check()
+                dirty = watcher.take(0 if live.has_backlog else 0.25)
+                if dirty := dirty | set(paths if settings.has_new_rules() else ()):
+                    started = time.thread_time()
+                    if not dirty.isdisjoint(paths):
+                        dirty |= naming.follow_relinked(store, job)
+                        scopes = list(map(real, scopes))
+                    report = live.take_in(dirty, paths)
+                    watcher.scanned(dirty, time.thread_time() - started)
+                    if report.changed_anything:
+                        job.emit(Indexed(report.summary(), first=False))
+                live.use_spare_time(watcher.is_due)
+                paths = _aim(watcher, store, scopes)
+
+    upkeep.repairing(store, job, work)
+
+
+def _aim(watcher: Watcher, store: Store, scopes: Sequence[str]) -> list[str]:
+    selection = store.selection()
+    paths = [path for path in selection.paths() if not scopes or any(is_under(path, scope) for scope in scopes)]
+    watcher.watch([path for path in paths if path in selection.folders], selection.files.intersection(paths))
+    return paths
+
+
+class _SettingsFile:
+    """A running watch takes up what is added to the file. A file that is half written or wrong changes nothing."""
+
+    def __init__(self, store: Store, call: IndexCall, job: Job) -> None:
+        self._store, self._call, self._job = store, call, job
+        self._applied = self._seen = None if call.resumed else stamp_of(call.settings_file or "", follow=True)
+
+    def has_new_rules(self) -> bool:
+        stamp, before = stamp_of(self._call.settings_file or "", follow=True), self._seen
+        self._seen = stamp
+        if stamp is None or stamp == self._applied or stamp != before or abs(time.time_ns() - stamp.ctime) < 10**9:
+            return False
+        self._applied = stamp
+        try:
+            general = naming.general_rules(self._call)
+        except (HsearchError, OSError) as error:
+            self._job.say(f"{error}; going on with the settings as they were")
+            return False
+        with self._store.changing_selection() as selection:
+            changed, selection.general = selection.general != general, general
+        return changed

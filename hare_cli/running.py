@@ -1,0 +1,73 @@
+"""An operation that goes on until it is stopped, as an iterator."""
+
+import queue
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from types import TracebackType
+from typing import Generic, Self, TypeVar
+
+from .calls import Checkpoint
+from .errors import Cancelled
+from .job import Job
+from .types import Event
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_WAITING_EVENTS = 1000  # Past this many that nobody has taken, the operation waits.
+
+
+class Running(Generic[Item, Result]):
+    """It starts when it is made, and runs until `finish`, `close` or the end of its `with` block."""
+
+    def __init__(
+        self, work: Callable[[Job], Result], pick: Callable[[Event], Item | None], finishing: threading.Event | None
+    ) -> None:
+        """`pick` sees every event, on the thread that iterates, and gives the items."""
+        self._pick, self._job = pick, Job(self._put, finishing)
+        self._events: queue.Queue[Event] = queue.Queue(_WAITING_EVENTS)
+        self._error: BaseException | None = None
+        self.result: Result | None = None  # set once it has finished
+        self._thread = threading.Thread(target=self._run, args=[work], daemon=True)
+        self._thread.start()
+
+    def __iter__(self) -> Self:
+        return self
+
+    def __next__(self) -> Item:
+        while (is_alive := self._thread.is_alive()) or not self._events.empty():
+            with suppress(queue.Empty):
+                if (item := self._pick(self._events.get(is_alive, 0.05))) is not None:
+                    return item
+        error, self._error = self._error, None
+        raise error or StopIteration
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: TracebackType | None) -> None:
+        self.close()
+
+    def finish(self) -> None:
+        """Have it take in what is there now, and then end. Go on iterating to get the rest."""
+        self._job.finishing.set()
+
+    def close(self) -> None:
+        """Stop it now. What was indexed is kept."""
+        self._job.cancelled.set()
+
+    def _run(self, work: Callable[[Job], Result]) -> None:
+        try:
+            with suppress(Cancelled):
+                self.result = work(self._job)
+        except BaseException as error:
+            self._error = error
+
+    def _put(self, event: Event | Checkpoint) -> None:
+        while not isinstance(event, Checkpoint):
+            try:
+                self._events.put(event, timeout=0.1)
+                break
+            except queue.Full:
+                self._job.check()

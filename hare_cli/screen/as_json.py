@@ -1,0 +1,23 @@
+"""Records as the flat JSON objects that docs/scripting.md describes."""
+
+from typing import Any
+
+import msgspec
+
+_SPREAD = ("location", "counts", "summary", "index")  # whose fields join those of the record that holds them
+_SHOWN_AS_NULL = ("model", "skipped")  # Any other field is left out when it has no value.
+
+
+def as_json(record: object) -> dict[str, Any]:
+    assert isinstance(record, msgspec.Struct)
+    fields: dict[str, Any] = {}
+    for name, value in msgspec.structs.asdict(record).items():
+        if name in _SPREAD:
+            fields |= as_json(value)
+        elif isinstance(value, tuple):
+            fields[name] = [as_json(item) if isinstance(item, msgspec.Struct) else item for item in value]
+        elif value is None:
+            fields |= {name: None} if name in _SHOWN_AS_NULL or (name == "encoding" and "lines" in fields) else {}
+        elif (name, value) != ("extracted", False):
+            fields[name] = value
+    return fields

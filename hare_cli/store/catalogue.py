@@ -1,0 +1,85 @@
+"""The files' records in memory, with running totals, so that no query or append loops over them all."""
+
+import copy
+import os
+from collections.abc import Iterable
+
+from hare_cli.files.paths import inside
+
+from .record import Record
+
+
+class Catalogue:
+    """It never changes once it is made. A commit makes another."""
+
+    def __init__(self, records: Iterable[Record] = ()) -> None:
+        self._by_path: dict[str, Record] = {}
+        self._by_doc: dict[int, Record] = {}
+        self._retired: dict[int, Record] = {}
+        self._waiting: dict[int, Record] = {}
+        self._outdated: set[int] = set()
+        self.chunks = self.waiting_chunks = 0
+        for record in sorted(records, key=lambda record: record.serial):
+            self._enter(record)
+
+    def at(self, path: str) -> Record | None:
+        return self._by_path.get(path)
+
+    def of(self, doc: int) -> Record | None:
+        return self._by_doc.get(doc)
+
+    def all(self) -> list[Record]:
+        return list(self._by_path.values())
+
+    def under(self, scopes: Iterable[str]) -> list[Record]:
+        scopes = set(scopes)
+        prefixes = tuple(inside(scope) for scope in scopes if not (scope in self._by_path and os.path.isfile(scope)))
+        found = [record for record in self.all() if record.path.startswith(prefixes)] if prefixes else []
+        return found + [record for path in scopes if (record := self.at(path)) and not path.startswith(prefixes)]
+
+    def waiting(self) -> list[Record]:
+        """Those that have chunks with no vector yet."""
+        return list(self._waiting.values())
+
+    def retired(self) -> list[Record]:
+        """Earlier readings of rewritten files. Their rows lend vectors to the new reading until they are swept."""
+        return list(self._retired.values())
+
+    def is_outdated(self, record: Record) -> bool:
+        """The same as `record.is_outdated`, and quick enough to ask of every file at each scan."""
+        return record.doc in self._outdated
+
+    def has_doc(self, doc: int) -> bool:
+        return doc in self._by_doc or doc in self._retired
+
+    def changed(self, entered: Iterable[Record] = (), removed: Iterable[int] = ()) -> "Catalogue":
+        new = copy.copy(self)
+        vars(new).update({name: copy.copy(value) for name, value in vars(self).items()})
+        for record in entered:
+            new._enter(record)
+        for doc in removed:
+            new._retired.pop(doc, None)
+            if gone := new._by_doc.pop(doc, None):
+                del new._by_path[gone.path]
+                new._count(gone, -1)
+        return new
+
+    def _enter(self, record: Record) -> None:
+        earlier = self._by_path.get(record.path)
+        self._by_path[record.path] = self._by_doc[record.doc] = record
+        if earlier:
+            self._count(earlier, -1)
+            if earlier.doc != record.doc:
+                self._retired[earlier.doc] = self._by_doc.pop(earlier.doc)
+        self._count(record, 1)
+        if record.is_outdated:
+            self._outdated.add(record.doc)
+
+    def _count(self, record: Record, sign: int) -> None:
+        self.chunks += sign * record.chunks
+        if record.waiting:
+            self.waiting_chunks += sign * record.waiting_chunks
+            if sign > 0:
+                self._waiting[record.doc] = record
+            else:
+                del self._waiting[record.doc]

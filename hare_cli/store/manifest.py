@@ -1,0 +1,42 @@
+"""index.json: which engine an index belongs to, and which format it is in."""
+
+import math
+from pathlib import Path
+
+import msgspec
+
+from hare_cli.disk import read_either, write_twice
+from hare_cli.engines.spec import Spec
+from hare_cli.errors import HsearchError
+
+FORMAT = 2
+
+
+class Unusable(HsearchError):
+    """An index that this version can't open. It is left alone."""
+
+    def __init__(self, message: str, built: object) -> None:
+        super().__init__(message)
+        self.built = built if isinstance(built, int) else math.inf  # It may have been the default.
+
+
+class Manifest(msgspec.Struct, frozen=True):
+    spec: Spec
+    weights: str
+    width: int
+    built: int  # when its engine was last named to `index`: the latest is the default
+    format: int
+
+    @classmethod
+    def read(cls, folder: Path) -> "Manifest":
+        data = read_either(folder / "index.json") or {}
+        if isinstance(format := data.get("format"), int) and format > FORMAT:
+            raise Unusable(f"{folder} was written by a newer hsearch (format {format}): upgrade", data.get("built"))
+        try:
+            return msgspec.convert(data, cls)
+        except msgspec.ValidationError as error:
+            advice = "restore it, or remove only that file and index.json.spare, and name a folder to `hsearch index`"
+            raise Unusable(f"{folder}/index.json is damaged: {advice}", data.get("built")) from error
+
+    def write(self, folder: Path) -> None:
+        write_twice(folder / "index.json", self)

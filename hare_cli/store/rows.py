@@ -1,0 +1,114 @@
+"""The table's columns. A row is a chunk, or a file's record, so that one commit moves both."""
+
+import secrets
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from hare_cli.disk import dumps, loads
+from hare_cli.engines.spec import EngineError
+from hare_cli.text.chunks import Chunk
+from hare_cli.text.formats.results import Place
+from hare_cli.text.words import index_terms
+
+from .catalogue import Catalogue
+from .record import Record
+
+# On disk a key is one integer: a doc and, below it, 0 for the record or 1 + the chunk's number.
+_NUMBER_BITS, _DOC_BITS = 26, 37
+ROW_COLUMNS = ["key", "text", "line", "tokens", "place", "context"]
+
+
+class Key(NamedTuple):
+    """Which chunk of which reading of a file."""
+
+    doc: int
+    number: int
+
+    def packed(self) -> int:
+        return (self.doc << _NUMBER_BITS) + 1 + self.number
+
+    @classmethod
+    def unpacked(cls, key: int) -> "Key":
+        return cls(key >> _NUMBER_BITS, key % (1 << _NUMBER_BITS) - 1)
+
+
+@dataclass
+class Row:
+    key: Key
+    chunk: Chunk
+    context: int
+    vector: NDArray[Any] | None = None
+
+
+def new_doc(files: Catalogue) -> int:
+    while files.has_doc(doc := secrets.randbits(_DOC_BITS)):
+        pass
+    return doc
+
+
+def schema(width: int) -> pa.Schema:
+    return pa.schema(
+        {
+            "key": pa.int64(),
+            "doc": pa.int64(),
+            "record": pa.string(),
+            "text": pa.string(),
+            "terms": pa.string(),
+            "line": pa.int64(),
+            "tokens": pa.int32(),
+            "place": pa.string(),
+            "context": pa.int64(),
+            "vector": pa.list_(pa.float16(), width),
+        }
+    )
+
+
+def to_arrow(rows: Sequence[Row], records: Sequence[Record], width: int) -> pa.Table:
+    values = np.zeros((len(rows) + len(records), width), np.float16)
+    missing = np.ones(len(values), bool)
+    for n, row in enumerate(rows):
+        if row.vector is not None:
+            values[n], missing[n] = row.vector, False
+    if not np.isfinite(values).all():
+        raise EngineError("the model gave a vector that is not finite; nothing of it was stored")
+    blanks = [None] * len(records)
+    columns = {
+        "key": [row.key.packed() for row in rows] + [Key(record.doc, -1).packed() for record in records],
+        "doc": [row.key.doc for row in rows] + [record.doc for record in records],
+        "record": [None] * len(rows) + [dumps(record) for record in records],
+        "text": [row.chunk.text for row in rows] + blanks,
+        "terms": [index_terms(row.chunk.text) for row in rows] + blanks,
+        "line": [row.chunk.line for row in rows] + blanks,
+        "tokens": [row.chunk.tokens for row in rows] + blanks,
+        "place": [row.chunk.place and dumps(row.chunk.place) for row in rows] + blanks,
+        "context": [row.context for row in rows] + blanks,
+        "vector": pa.FixedSizeListArray.from_arrays(values.ravel(), width, mask=pa.array(missing)),
+    }
+    return pa.table(columns, schema=schema(width))
+
+
+def from_arrow(table: pa.Table) -> list[Row]:
+    fields = zip(*(table[name].to_pylist() for name in ROW_COLUMNS), vectors_in(table), strict=True)
+    return [
+        Row(Key.unpacked(key), Chunk(text, line, tokens, place and loads(place, Place)), context, vector)
+        for key, text, line, tokens, place, context, vector in fields
+    ]
+
+
+def vectors_in(table: pa.Table) -> list[NDArray[Any] | None]:
+    if "vector" not in table.column_names or not table.num_rows:
+        return [None] * int(table.num_rows)
+    column = table["vector"].combine_chunks()
+    present = iter(column.drop_null().flatten().to_numpy().reshape(-1, column.type.list_size))
+    return [next(present) if valid else None for valid in column.is_valid().to_pylist()]
+
+
+def among(column: str, numbers: Iterable[int]) -> str:
+    """A filter, into which only integers go."""
+    listed = ",".join(map(str, map(int, numbers)))
+    return f"{column} IN ({listed})" if listed else "false"

@@ -1,0 +1,59 @@
+"""Saved recurrent states: a cache of files beside the table, each named by the context that it follows."""
+
+import hashlib
+import os
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from hare_cli.disk import write_atomically
+
+from .record import Record
+
+_CHECKSUM_BYTES = 32
+
+
+class States:
+    def __init__(self, folder: Path, weights: Callable[[], str]) -> None:
+        self.folder, self._weights = folder, weights
+        self.cap = 256 * 10**6  # bytes
+        self._written = 0
+
+    @property
+    def overdue(self) -> bool:
+        """Enough has been written since the last `prune` to matter against the cap."""
+        return self._written > self.cap // 8
+
+    def load(self, context: int) -> bytes | None:
+        """None if it is missing or damaged."""
+        try:
+            data = (self.folder / self._name(context)).read_bytes()
+        except FileNotFoundError:
+            return None
+        state = data[_CHECKSUM_BYTES:]
+        return state if data[:_CHECKSUM_BYTES] == self._checksum(context, state) else None
+
+    def save(self, context: int, state: bytes) -> None:
+        self.folder.mkdir(exist_ok=True)
+        write_atomically(self.folder / self._name(context), self._checksum(context, state) + state, durable=False)
+        self._written += len(state)
+
+    def prune(self, records: Iterable[Record]) -> None:
+        """Keep only what these files resume from, and within the cap, that of the most recently changed."""
+        changed: dict[str, int] = {}
+        for record in records:
+            for context in (record.state, *(context for _, context in record.pauses)):
+                if context is not None:
+                    name = self._name(context)
+                    changed[name] = max(changed.get(name, 0), record.stamp.mtime)
+        room, self._written = self.cap, 0
+        with suppress(FileNotFoundError):
+            for entry in sorted(os.scandir(self.folder), key=lambda entry: -changed.get(entry.name, 0)):
+                if entry.name not in changed or (room := room - entry.stat().st_size) < 0:
+                    os.unlink(entry)
+
+    def _name(self, context: int) -> str:
+        return context.to_bytes(8, signed=True).hex()
+
+    def _checksum(self, context: int, state: bytes) -> bytes:
+        return hashlib.sha256((self._weights() + self._name(context)).encode() + state).digest()

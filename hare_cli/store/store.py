@@ -1,0 +1,179 @@
+"""One index's folder. There is one writer at a time, and readers never wait for it."""
+
+import os
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from hare_cli.disk import copies_agree, loads, read_either, spare_of, write_twice
+from hare_cli.errors import HsearchError
+from hare_cli.files.identity import Stamp, stamp_of
+from hare_cli.files.selection import Selection
+from hare_cli.home import Home
+from hare_cli.locks import turn
+
+from .catalogue import Catalogue
+from .manifest import Manifest
+from .record import Record
+from .snapshot import Snapshot
+from .states import States
+from .table import Damaged, Table
+from .writer import Writer
+
+T = TypeVar("T")
+
+_READ_TRIES = 8
+
+
+class Store:
+    LOCK = "writer.lock"
+    stems_itself = False
+
+    def __init__(self, home: Home, folder: Path, manifest: Manifest) -> None:
+        self.home, self.folder, self.manifest = home, folder, manifest
+        self.states = States(folder / "states", lambda: self.manifest.weights)
+        self.next_upkeep = 0.0
+        self._table: Table | None = None
+        self._snapshot: Snapshot | None = None
+        self._loading = threading.RLock()
+        self._writing = False
+        self._selection: tuple[Stamp | None, Selection] = (None, Selection())
+
+    @staticmethod
+    def create(folder: Path, manifest: Manifest, selection: Selection) -> None:
+        """A folder that has lost only its manifest keeps what it was told."""
+        folder.mkdir(exist_ok=True)
+        if read_either(folder / "selection.json") is None:
+            write_twice(folder / "selection.json", selection)
+        (folder / "committed").unlink(missing_ok=True)
+        Table.create(folder / "table", manifest.width)
+        manifest.write(folder)
+
+    # The table
+
+    @property
+    def table(self) -> Table:
+        """For this folder's own modules."""
+        with self._loading:
+            if self._table is None:
+                self._table = Table(self.folder / "table", self.manifest.width)
+            return self._table
+
+    def snapshot(self) -> Snapshot:
+        """The latest version, with other processes' commits."""
+        with self._loading:
+            if self._snapshot and self._writing:
+                return self._snapshot
+            if self._table and self._table.was_replaced():
+                self.close()
+            committed, number = self.committed(), self.table.latest()
+            if number < committed:
+                raise Damaged("its latest changes are missing")
+            if not self._snapshot or self._snapshot.number != number:
+                self._snapshot = self._load(number)
+            return self._snapshot
+
+    def read(self, work: Callable[[Snapshot], T]) -> T:
+        """Do `work` on the latest version, and again if upkeep removes that version meanwhile."""
+        for attempt in range(1, _READ_TRIES):
+            before = self._snapshot
+            try:
+                return work(before := self.snapshot())
+            except Damaged:
+                time.sleep(0.02 * attempt)
+                if attempt > 2 and not self._writing and before is self._snapshot:
+                    with suppress(Damaged):
+                        if before is self.snapshot():
+                            break
+        return work(self.snapshot())
+
+    @property
+    def files(self) -> Catalogue:
+        return self.read(lambda snapshot: snapshot.files)
+
+    def locked(self, check: Callable[[], None] = lambda: None) -> AbstractContextManager[None]:
+        return turn(self.folder / self.LOCK, check)
+
+    @contextmanager
+    def writing(self, check: Callable[[], None] = lambda: None) -> Iterator[Writer]:
+        with self.locked(check):
+            if Manifest.read(self.folder).weights != self.manifest.weights:
+                raise HsearchError("another version of hsearch has taken this index over: run the command again")
+            with self._loading:
+                writer = Writer(self.folder, self.table, self.snapshot(), self.states, self._publish)
+                self._writing = True
+            try:
+                yield writer
+            finally:
+                self._writing = False
+
+    def close(self) -> None:
+        """Drop every cache: the next use reads the disk afresh."""
+        with self._loading:
+            self._table = self._snapshot = None
+
+    def committed(self) -> int:
+        """The table's version at the last commit. LanceDB itself takes whichever it finds for the latest."""
+        with suppress(FileNotFoundError, ValueError):
+            return int((self.folder / "committed").read_bytes())
+        return 0
+
+    def _publish(self, files: Catalogue) -> Snapshot:
+        self._snapshot = Snapshot(self.table, self.table.latest(), files)
+        with suppress(OSError):  # Without it, only that check is lost.
+            descriptor = os.open(self.folder / "committed", os.O_WRONLY | os.O_CREAT, 0o600)
+            try:
+                os.write(descriptor, b"%19d\n" % self._snapshot.number)
+            finally:
+                os.close(descriptor)
+        return self._snapshot
+
+    def _load(self, number: int) -> Snapshot:
+        stored = self.table.at(number).select("record IS NOT NULL", ["record"])["record"].to_pylist()
+        try:
+            return Snapshot(self.table, number, Catalogue(self._parse_records(stored)), self.stems_itself)
+        except (ValueError, TypeError) as error:
+            raise Damaged("a file's record can't be read") from error
+
+    def _parse_records(self, texts: list[str]) -> list[Record]:
+        return loads(f"[{','.join(texts)}]", list[Record])
+
+    # The selection
+
+    def selection(self) -> Selection:
+        """As it is on disk now. Don't change it."""
+        stamp = stamp_of(self.folder / "selection.json")
+        if stamp is None or stamp != self._selection[0]:
+            self._selection = (stamp if stamp and stamp.is_old_enough() else None, self._read_selection())
+        return self._selection[1]
+
+    @contextmanager
+    def changing_selection(self) -> Iterator[Selection]:
+        with self.locked():
+            selection, path = self._read_selection(), self.folder / "selection.json"
+            yield selection
+            if selection != self._read_selection() or not copies_agree(path):
+                write_twice(path, selection)
+
+    def _read_selection(self) -> Selection:
+        if not self.folder.exists():
+            raise HsearchError("the index was removed")
+        path = self.folder / "selection.json"
+        if not path.exists() and not spare_of(path).exists():
+            return Selection()
+        try:
+            return self._parse_selection(read_either(path))
+        except (ValueError, TypeError, KeyError) as error:
+            raise HsearchError(
+                f"{path} is damaged, and has no sound spare. It said what to keep out, so restore it if you can. "
+                "Otherwise remove it and its spare, repeat each `hsearch forget`, and name your folders again "
+                "with their --exclude options"
+            ) from error
+
+    def _parse_selection(self, data: object) -> Selection:
+        return msgspec.convert(data, Selection)

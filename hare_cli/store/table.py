@@ -1,0 +1,194 @@
+"""The LanceDB table, with its failures sorted into the system's fault and damage."""
+
+import os
+import re
+import shutil
+import time
+import warnings
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import timedelta
+from pathlib import Path
+from typing import Any, TypeVar
+
+import lancedb
+import pyarrow as pa
+from lancedb.index import FTS, BTree, IvfRq
+from lancedb.query import MatchQuery
+
+from hare_cli.disk import sync_paths
+from hare_cli.engines.protocol import Vectors
+from hare_cli.errors import HsearchError
+
+from .rows import among, schema
+
+T = TypeVar("T")
+
+FRAGMENT_ROWS = 5000  # bounds what one compaction rewrites
+_CACHE_BYTES = 256 << 20, 16 << 20  # for indexes and for metadata; Lance's defaults are several GB
+_READ_TRIES = 4
+
+
+class Damaged(HsearchError):
+    def __init__(self, cause: str) -> None:
+        super().__init__(f"the index is damaged ({cause}): run `hsearch index` to repair it")
+
+
+@contextmanager
+def _sorting_errors(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except BaseException as error:
+        if not isinstance(error, RuntimeError | ValueError | OSError) and type(error).__name__ != "PanicException":
+            raise
+        found = re.search(r"os error (\d+)|Os \{ code: (\d+)", str(error))
+        code = int(found[1] or found[2]) if found else getattr(error, "errno", None)
+        if code and not isinstance(OSError(code, ""), FileNotFoundError | NotADirectoryError):
+            raise HsearchError(f"can't use {folder}: {os.strerror(code)}; what was indexed is safe") from error
+        raise Damaged(" ".join(str(error).split())[:120]) from error
+
+
+def manifests(folder: Path) -> list[Path]:
+    """One for each version of the table on disk, newest first: Lance counts their names down."""
+    return sorted(folder.glob("chunks.lance/_versions/*.manifest"))
+
+
+class Version:
+    """Reads the table as one commit left it."""
+
+    def __init__(self, folder: Path, table: Any) -> None:
+        self._folder, self._table = folder, table
+
+    def select(self, where: str, columns: list[str], limit: int | None = None) -> pa.Table:
+        with _sorting_errors(self._folder):
+            return self._table.search().where(where).select(columns).limit(limit).to_arrow()
+
+    def nearest(self, vector: Vectors, where: str, limit: int) -> list[int]:
+        """Row addresses, best first. Leaving the columns to `take` saves reading them for rows that lose."""
+        with _sorting_errors(self._folder):
+            query = self._table.search(vector, vector_column_name="vector").distance_type("dot")
+            return list(_ranked(query, "_distance", where, limit))
+
+    def matches(self, terms: Sequence[str], where: str, limit: int) -> dict[int, float]:
+        """BM25 by row address, best first."""
+        with _sorting_errors(self._folder):
+            query = self._table.search(MatchQuery(" ".join(terms), "terms"))  # type: ignore[call-arg]
+            return _ranked(query, "_score", where, limit)
+
+    def take(self, addresses: Collection[int], columns: list[str]) -> pa.Table:
+        """With `_rowid`."""
+        with _sorting_errors(self._folder):
+            return self._table.take_row_ids(sorted(addresses)).select(columns).with_row_id().to_arrow()
+
+
+def _ranked(query: Any, score: str, where: str, limit: int) -> dict[int, float]:
+    query = (query.where(where, prefilter=True) if where else query).select([score]).with_row_id(True)
+    found = query.limit(limit).to_arrow()
+    return dict(zip(found["_rowid"].to_pylist(), found[score].to_pylist(), strict=True))
+
+
+class Table:
+    def __init__(self, folder: Path, width: int) -> None:
+        self.folder, self.width = folder, width
+        self._data = folder / "chunks.lance"
+        with _sorting_errors(folder):
+            self._inode = self._data.stat().st_ino
+        self.reopen()
+
+    @classmethod
+    def create(cls, folder: Path, width: int) -> None:
+        draft = folder.with_suffix(".new")
+        shutil.rmtree(draft, ignore_errors=True)
+        with _sorting_errors(folder):
+            lancedb.connect(draft).create_table("chunks", schema=schema(width))
+        cls(draft, width).rebuild_indexes()
+        shutil.rmtree(folder, ignore_errors=True)
+        draft.rename(folder)
+
+    def reopen(self) -> None:
+        """Drop LanceDB's caches, which hold on to replaced indexes and would hide damage."""
+        with _sorting_errors(self.folder):
+            session = lancedb.Session(*_CACHE_BYTES)
+            database = lancedb.connect(self.folder, read_consistency_interval=timedelta(0), session=session)
+            self._table: Any = database.open_table("chunks")
+            self._database = database
+
+    def was_replaced(self) -> bool:
+        return not self._data.exists() or self._data.stat().st_ino != self._inode
+
+    def at(self, number: int) -> Version:
+        with _sorting_errors(self.folder):
+            return Version(self.folder, self._database.open_table("chunks", version=number))
+
+    def latest(self) -> int:
+        return self._read(lambda: int(self._table.version))
+
+    def count(self) -> int:
+        return self._read(lambda: int(self._table.count_rows()))
+
+    def append(self, rows: pa.Table) -> None:
+        with _sorting_errors(self.folder):
+            self._table.add(rows, on_bad_vectors="null")
+
+    def upsert(self, rows: pa.Table, drop_keys: Sequence[int]) -> None:
+        """One atomic commit."""
+        merge = self._table.merge_insert("key").when_matched_update_all().when_not_matched_insert_all()
+        if drop_keys:  # slower, and seldom needed
+            merge = merge.when_not_matched_by_source_delete(among("key", drop_keys))
+        with _sorting_errors(self.folder):
+            # The join through the key's index reads every unindexed row whole, which makes bulk commits quadratic.
+            merge.use_index(False).execute(rows, on_bad_vectors="null")
+
+    def delete(self, where: str) -> None:
+        with _sorting_errors(self.folder):
+            self._table.delete(where)
+
+    def indexed_rows(self, column: str) -> int:
+        stats = self._read(lambda: self._table.index_stats(f"{column}_idx"))
+        return int(stats.num_indexed_rows) if stats else 0
+
+    def rebuild_indexes(self) -> None:
+        """All but the vector index, from the rows alone."""
+        # The terms come finished from text/words.py, so LanceDB is only to split them at spaces.
+        untouched = {"lower_case": False, "stem": False, "remove_stop_words": False, "ascii_folding": False}
+        words = FTS(base_tokenizer="whitespace", max_token_length=None, **untouched)  # type: ignore[arg-type]
+        with _sorting_errors(self.folder):
+            for column in ("key", "doc"):
+                self._table.create_index(column, config=BTree())
+            self._table.create_index("terms", config=words)
+
+    def build_vector_index(self) -> None:
+        """Compact codes in one partition, all scanned: no neighbour is missed for lying in another, filter or not."""
+        with _sorting_errors(self.folder):
+            self._table.create_index("vector", config=IvfRq("dot", num_partitions=1, target_partition_size=1 << 26))
+
+    def drop_vector_index(self) -> None:
+        with _sorting_errors(self.folder):
+            if any(index.name == "vector_idx" for index in self._table.list_indices()):
+                self._table.drop_index("vector_idx")
+
+    def compact(self, deleted_share: float = 0.1) -> None:
+        """Merge small fragments, update the indexes, and remove all earlier versions."""
+        options = {"target_rows_per_fragment": FRAGMENT_ROWS, "materialize_deletions_threshold": deleted_share}
+        with _sorting_errors(self.folder), warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # that readers of a removed version fail: ours retry
+            self._table.optimize(cleanup_older_than=timedelta(days=36500), compaction_options=options)
+            # Lance never syncs. The old copies go only once a power cut can't take the new ones.
+            sync_paths(*self._data.rglob("*"), self._data)
+            self._table.optimize(cleanup_older_than=timedelta(0), delete_unverified=True, compaction_options=options)
+
+    def read_every_row(self) -> None:
+        with _sorting_errors(self.folder):
+            for batch in self._table.search().limit(None).to_batches():
+                batch.validate(full=True)
+
+    def _read(self, read: Callable[[], T]) -> T:
+        """Readers take no lock, so a compaction can remove the version that one is reading."""
+        for attempt in range(1, _READ_TRIES):
+            try:
+                with _sorting_errors(self.folder):
+                    return read()
+            except Damaged:
+                time.sleep(0.02 * attempt)
+        with _sorting_errors(self.folder):
+            return read()

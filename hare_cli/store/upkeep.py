@@ -1,0 +1,119 @@
+"""When to compact and to purge, and how to repair."""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TypeVar
+
+from hare_cli.job import Job
+
+from .store import Store
+from .table import Damaged, Table, manifests
+from .writer import UNPURGED
+
+T = TypeVar("T")
+
+_SUSPECT = "suspect"  # a file that a reader leaves when it meets damage, since only a writer can repair
+_MOST_VERSIONS = 50  # Searches slow down with each small commit.
+_UNINDEXED_ROWS = 500  # and with each row that the full-text index lacks
+
+
+def while_busy(store: Store, job: Job) -> None:
+    """Between commits. It rewrites the full-text index, so it gets a sixth of the time at most."""
+    if time.monotonic() > store.next_upkeep and _is_due(store, _MOST_VERSIONS, 1, 10 * _UNINDEXED_ROWS):
+        tidy(store, job)
+
+
+def at_rest(store: Store, job: Job) -> None:
+    """When there is nothing else to do. The larger the table, the more commits it takes to be worth it."""
+    if _is_due(store, min(1 + store.table.count() // 250, _MOST_VERSIONS), 0, _UNINDEXED_ROWS):
+        tidy(store, job)
+
+
+def _is_due(store: Store, versions: int, unindexed_share: float, unindexed_rows: int) -> bool:
+    table = store.table
+    if (found := len(manifests(table.folder))) <= 1:
+        return False
+    indexed = table.indexed_rows("terms")
+    return found > versions or table.count() - indexed > max(unindexed_rows, indexed * unindexed_share)
+
+
+def tidy(store: Store, job: Job) -> None:
+    with store.writing(job.check) as writer:
+        started = time.monotonic()
+        writer.tidy()
+        store.next_upkeep = time.monotonic() + 5 * (time.monotonic() - started)
+
+
+def purge(store: Store, job: Job) -> None:
+    """Take deleted text off the disk, if there may be any."""
+    if (store.folder / UNPURGED).exists():
+        with store.writing(job.check) as writer:
+            writer.purge()
+
+
+def suspect(store: Store) -> None:
+    with suppress(OSError):
+        (store.folder / _SUSPECT).touch()
+
+
+def confirm_sound(store: Store, job: Job) -> None:
+    """Raises Damaged unless the table opens afresh, answers, and has the rows that its records claim."""
+    with store.locked(job.check):
+        if (store.folder / _SUSPECT).exists():
+            raise Damaged("a query failed")
+        probe(store)
+
+
+def probe(store: Store) -> None:
+    """The caller holds the write lock."""
+    if store.table.was_replaced():
+        store.close()
+    store.table.reopen()
+    snapshot = store.snapshot()
+    version, records = store.table.at(snapshot.number), [*snapshot.files.all(), *snapshot.files.retired()]
+    rows = len(records) + sum(record.chunks for record in records)
+    if (len(version.select("record IS NOT NULL", ["key"])), store.table.count()) != (len(records), rows):
+        raise Damaged("rows are missing")
+    version.matches(["a"], "", 1)
+    version.select("key = 0 OR doc = 0", ["key"])
+
+
+def repair(store: Store, job: Job) -> None:
+    """Go back to the newest version that reads whole, or else start again. The caller holds the write lock."""
+    folder, committed = store.folder / "table", store.committed()
+    (store.folder / UNPURGED).touch()  # An earlier version can hold text that was deleted since.
+    for name in (_SUSPECT, "committed"):
+        (store.folder / name).unlink(missing_ok=True)
+    for lost, manifest in enumerate(manifests(folder)):
+        try:
+            store.close()
+            redo = "; its last changes will be redone" if lost or store.table.latest() < committed else ""
+            store.table.read_every_row()
+            store.table.drop_vector_index()
+            store.table.rebuild_indexes()
+            probe(store)
+        except Damaged:
+            for newer in manifests(folder):
+                if newer <= manifest:
+                    newer.unlink()
+            manifest.with_name("latest_version_hint.json").unlink(missing_ok=True)
+        else:
+            job.say(f"the index was damaged, and is repaired{redo}")
+            return
+    Table.create(folder, store.manifest.width)
+    store.close()
+    job.say("the index's table was missing or damaged: it is being built again from your files")
+
+
+def repairing(store: Store, job: Job, work: Callable[[bool], T]) -> T:
+    """Run `work`, and again after a repair if it meets damage. Its argument says whether there was one."""
+    try:
+        return work(False)
+    except Damaged:
+        with store.locked(job.check):
+            repair(store, job)
+        selection = store.selection()
+        with store.writing(job.check) as writer:
+            writer.remove(record for record in writer.files.all() if selection.is_forgotten(record.path))
+        return work(True)

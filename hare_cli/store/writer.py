@@ -1,0 +1,75 @@
+"""Changes an index. `Store.writing` gives one out, under the write lock."""
+
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+
+from . import memory
+from .catalogue import Catalogue
+from .record import Record
+from .rows import Key, Row, among, to_arrow
+from .snapshot import Snapshot
+from .states import States
+from .table import Table
+
+UNPURGED = "unpurged"  # a file that is there while the disk may still hold deleted text
+VECTOR_INDEX_ROWS = 20_000  # Below this, comparing the query with every vector is quick enough.
+
+
+class Writer:
+    def __init__(
+        self, folder: Path, table: Table, snapshot: Snapshot, states: States, publish: Callable[[Catalogue], Snapshot]
+    ) -> None:
+        self._folder, self._table, self._states, self._publish = folder, table, states, publish
+        self.snapshot = snapshot  # always the latest
+
+    @property
+    def files(self) -> Catalogue:
+        return self.snapshot.files
+
+    def commit(self, rows: Sequence[Row], records: Sequence[Record], dropped: Sequence[Key] = ()) -> None:
+        """All or nothing. A record with a new doc retires the one that its path had."""
+        if records:
+            self._table.upsert(to_arrow(rows, records, self._table.width), [key.packed() for key in dropped])
+            if len(rows) > 1000:
+                memory.release_freed()
+            self.snapshot = self._publish(self.files.changed(entered=records))
+
+    def remove(self, records: Iterable[Record]) -> None:
+        """Delete these readings, and the earlier readings of the same files."""
+        gone = {record.doc: record for record in records}
+        paths = {record.path for record in gone.values()}
+        gone |= {record.doc: record for record in self.files.retired() if record.path in paths}
+        if any(record.chunks for record in gone.values()):
+            self.ask_for_purge()
+        if gone:
+            self._table.delete(among("doc", gone))
+            self.snapshot = self._publish(self.files.changed(removed=gone))
+
+    def ask_for_purge(self) -> None:
+        """Call this before a commit that takes text away."""
+        if not (marker := self._folder / UNPURGED).exists():  # Its age says how long the purge has waited.
+            marker.touch()
+
+    def tidy(self) -> None:
+        """Compact, bring the indexes up to date, and remove earlier versions."""
+        if self.files.chunks - self.files.waiting_chunks >= VECTOR_INDEX_ROWS and not self._table.indexed_rows(
+            "vector"
+        ):
+            self._table.build_vector_index()
+        self._compact()
+        self._states.prune(self.files.all())
+
+    def purge(self, vectors_too: bool = False) -> None:
+        """Make the disk hold nothing of what was deleted. The vector index has no text, and is slow to build."""
+        if vectors_too:
+            self._table.drop_vector_index()
+        self._table.rebuild_indexes()  # Updating the full-text index would keep the deleted words.
+        self._compact(deleted_share=0)
+        self._states.prune(self.files.all())
+        (self._folder / UNPURGED).unlink(missing_ok=True)
+
+    def _compact(self, deleted_share: float = 0.1) -> None:
+        self._table.compact(deleted_share)
+        self._table.reopen()
+        self.snapshot = self._publish(self.files)
+        memory.release_freed()

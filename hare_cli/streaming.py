@@ -1,0 +1,123 @@
+"""The encoder by itself: feed it text in pieces, and it gives each passage's vector as the passage ends."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+import msgspec
+
+from .disk import write_atomically
+from .engines.models import DEFAULT, model_named
+from .engines.spec import ConsentNeeded, Device, EngineName, Spec
+from .errors import HsearchError
+
+if TYPE_CHECKING:
+    from .engines.protocol import Vectors
+    from .text.chunker import Cut
+
+
+class Passage(msgspec.Struct, frozen=True):
+    text: str
+    line: int  # on which it starts, from 1
+    vector: "Vectors"  # float32, of length 1
+
+
+class _Saved(msgspec.Struct, frozen=True):
+    spec: Spec
+    weights: str
+    state: bytes | None = None  # after the last passage that has ended
+    before: str = ""  # that passage
+    rest: str = ""  # all the text since
+    line: int = 1  # on which `rest` starts
+
+
+class StreamingEncoder:
+    """However a text is divided among calls to `feed`, its passages and vectors are the same.
+
+    It takes text as it is given, with no masks, and stores nothing unless you call `save`. Not for sharing between
+    threads.
+    """
+
+    _now: _Saved
+
+    def __init__(
+        self,
+        engine: EngineName = DEFAULT,
+        model: str | None = None,
+        dims: int | None = None,
+        device: Device = "auto",
+        trust_remote_code: bool = False,
+    ) -> None:
+        self._start(Spec(engine, model_named(model), dims), device, trust_remote_code)
+
+    @classmethod
+    def resume(cls, path: str | os.PathLike[str], device: Device = "auto", trust_remote_code: bool = False) -> Self:
+        """Go on from a file that `save` wrote, in this process or another."""
+        try:
+            saved = msgspec.msgpack.decode(Path(path).read_bytes(), type=_Saved)
+        except msgspec.DecodeError as error:
+            raise HsearchError(f"{path} is not a saved state, or is damaged") from error
+        encoder = cls.__new__(cls)
+        encoder._start(
+            msgspec.structs.replace(saved.spec, trusted=None), device, trust_remote_code
+        )  # A file can't consent.
+        if encoder._now.weights != saved.weights:
+            raise HsearchError(f"{path} was saved with other weights than {saved.spec.engine} has now")
+        encoder._now = saved
+        return encoder
+
+    def feed(self, text: str) -> list[Passage]:
+        """The passages that this text ends. No later text can change them."""
+        from .text.blocks import normalise
+
+        rest = normalise(self._now.rest + text.encode(errors="replace").decode())
+        self._now = msgspec.structs.replace(self._now, rest=rest)
+        passages, self._now = self._encode([cut for cut in self._cuts() if cut.closed])
+        return passages
+
+    def pending(self) -> list[Passage]:
+        """The passages of the text since, as they would be if it ended here. Asking changes nothing."""
+        return self._encode(self._cuts())[0]
+
+    def encode_query(self, text: str) -> "Vectors":
+        """Its dot product with a passage's vector is their cosine."""
+        vector: Vectors = self._engine.encode_queries([text])[0]
+        return vector
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the recurrent state, with the last passage and the text since. It doesn't grow with the stream."""
+        write_atomically(Path(path), msgspec.msgpack.encode(self._now))
+
+    def _start(self, spec: Spec, device: Device, trust: bool) -> None:
+        from .engines.load import load
+        from .text.chunker import Chunker
+
+        try:
+            self._engine = load(spec, device, lambda text: None)
+        except ConsentNeeded as needed:
+            if not trust:
+                raise
+            self._engine = load(msgspec.structs.replace(spec, trusted=needed.identity), device, lambda text: None)
+        self._chunker, self._now = Chunker(self._engine), _Saved(self._engine.spec, self._engine.weights)
+
+    def _cuts(self) -> "list[Cut]":
+        from .text.blocks import UNSETTLED
+
+        return self._chunker.cut(self._now.rest, len(self._now.rest) - UNSETTLED)
+
+    def _encode(self, cuts: "list[Cut]") -> tuple[list[Passage], _Saved]:
+        """Also gives what there is to save after them."""
+        from .engines.protocol import CHUNK_TOKENS, Run
+        from .text.chunks import chunks_of
+
+        now, passages = self._now, list[Passage]()
+        chunks, step = list(chunks_of(now.rest, now.line, cuts)), max(1, self._engine.batch_tokens // CHUNK_TOKENS)
+        state, before = now.state, now.before
+        for part in (chunks[start : start + step] for start in range(0, len(chunks), step)):
+            [encoded] = self._engine.encode([Run([chunk.text for chunk in part], state, before)])
+            passages += [Passage(c.text, c.line, vector) for c, vector in zip(part, encoded.vectors, strict=True)]
+            state, before = encoded.state, part[-1].text
+        end = cuts[-1].end if cuts else 0
+        return passages, _Saved(
+            now.spec, now.weights, state, before, now.rest[end:], now.line + now.rest.count("\n", 0, end)
+        )

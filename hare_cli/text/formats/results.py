@@ -1,0 +1,28 @@
+"""What readers give."""
+
+from typing import NamedTuple
+
+from msgspec import Struct
+
+
+class Place(Struct, frozen=True, omit_defaults=True):
+    """Where in a file some text is, beyond its lines."""
+
+    member: str | None = None  # in a file that holds several documents
+    page: int | None = None
+    sheet: str | None = None
+    times: tuple[float | None, ...] = ()  # in subtitles, when each line is said
+
+
+class Part(Struct, frozen=True):
+    """A piece of a document. No passage runs from one into the next."""
+
+    text: str
+    place: Place = Place()
+
+
+class Lines(NamedTuple):
+    text: str
+    reshaped: bool = False  # more bytes on the last line could change all of that line
+    cue: float | None = None  # the subtitle that is open at the end
+    times: tuple[float | None, ...] = ()  # of each line

@@ -1,0 +1,69 @@
+"""Tells a secret from what else can follow `password:`, such as a variable, a type, a placeholder or a sentence."""
+
+import re
+
+MASK = "[masked]"
+
+_PLACEHOLDER = re.compile(
+    r"""
+    \$[({].* | \$[A-Z_][A-Z0-9_]* | \$[a-z_][A-Za-z_]* | \$\d | %\w+% | %(\(\w+\))?[a-z]
+    | \#?\{.* | <.* | \[.*\] | @@?[A-Za-z_]+@* | [\W_]*
+    | (?i: x+ | .*(xxxx|\*\*\*|\.\.\.|…).* | (your|my|the|some|insert|enter)[-_ ][a-z_ -]* )
+    """,
+    re.VERBOSE,
+)
+_NOT_VALUES = frozenset(
+    """true false yes no on off none null nil undefined empty blank unset default auto any n/a tbd todo
+    str string bytes bool boolean int integer number char text varchar object optional required value
+    redacted masked hidden filtered removed omitted encrypted hashed plain md5 sha1 sha256 sha512 bcrypt
+    scram-sha-256 ok set missing invalid incorrect wrong correct expired changed updated failed denied
+    enabled disabled unknown new await async function lambda not require include write read""".split()  # noqa: SIM905
+)
+_NAMES_A_SECRET = re.compile(r"[A-Za-z_ .:'-]*(pass(word|wd|phrase)|pwd|secret|token|key|cred)[A-Za-z_ .:!?'-]*", re.I)
+_CODE = re.compile(r"[&*!]*[A-Za-z_]\w*((\.|->|::)[A-Za-z_]\w*)*([(\[<].*)?")
+_PATH_OR_URL = re.compile(r"(~|\.\.?)?/([a-z_.][\w.@-]*|[A-Z][a-z]+)?(/.*)?|[a-z]+://.*|[A-Z]:\\.*")
+_WORDS = re.compile(r"([A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\x00-\x7f]|[-_/.'’])++")
+_LITTLE_WORDS = frozenset(
+    """a an and are as at be by can do for from has if in is it must my no not of on or see should that the this to
+    use used was when will with you your ask same""".split()  # noqa: SIM905
+)
+
+
+def is_placeholder(value: str) -> bool:
+    return bool(value.lower() in _NOT_VALUES or _PLACEHOLDER.fullmatch(value) or _PATH_OR_URL.fullmatch(value))
+
+
+def names_a_secret(value: str) -> bool:
+    """Such as `db_password` or `Enter your password`, which speak of one and aren't one."""
+    return bool(_NAMES_A_SECRET.fullmatch(value))
+
+
+def is_code(value: str) -> bool:
+    """Such as `getpass()`, `self.pw` or `Option<String>`."""
+    if not _CODE.fullmatch(value):
+        return False
+    name = re.split(r"[(\[<]", value)[0]
+    return name != value if name.isidentifier() else bool(_WORDS.fullmatch(re.sub(r"[&*!:>]|\d\b", "", name)))
+
+
+def is_like_a_password(value: str) -> bool:
+    """Enough unlike a word to be masked even where it could have been the next word of a sentence."""
+    if len(value) < 6 or not value.isascii() or is_placeholder(value) or is_code(value):
+        return False
+    if value.isdigit():
+        return True
+    return any(map(str.isalpha, value)) and not _WORDS.fullmatch(value) and bool(re.search(r"[\d!@#$%^&*+~]", value))
+
+
+def is_random(value: str) -> bool:
+    """Like the output of a key generator, and unlike a name."""
+    if len(value) < 16 or not value.isascii() or is_placeholder(value) or is_code(value):
+        return False
+    if not re.search("[A-Za-z]", start := value[:64]):
+        return False
+    runs = re.findall(r"[A-Z]?[a-z]+|[A-Z]+|\d+", start)
+    return len(runs) >= 4 and (len(start) / len(runs) < 4 or len(re.findall(r"\d[A-Za-z]|[A-Za-z]\d", start)) >= 3)
+
+
+def is_a_passphrase(words: list[str]) -> bool:
+    return 2 <= len(words) <= 8 and _LITTLE_WORDS.union(_NOT_VALUES - {"correct"}).isdisjoint(map(str.lower, words))

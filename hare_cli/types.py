@@ -1,0 +1,230 @@
+"""What hsearch is asked, and what it answers. All of these are frozen, and every path in them is absolute."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+Mode = Literal["hybrid", "semantic", "keyword"]
+Rewrite = Literal["replace", "merged"]
+Unit = Literal["page", "slide", "sheet", "cell"]
+Span = tuple[int, int]  # a start, and an end that isn't included
+
+
+class Request(Struct, frozen=True, kw_only=True):
+    """A query and its options."""
+
+    text: str
+    paths: tuple[str, ...] = ()
+    limit: int = 10
+    per_file: int = 3
+    mode: Mode = "hybrid"
+    globs: tuple[str, ...] = ()
+    types: tuple[str, ...] = ()
+    since: float | None = None  # seconds since the epoch
+    context: int = 0  # lines around each hit
+    rerank: bool = False
+
+
+class Location(Struct, frozen=True, kw_only=True):
+    """Where some text is. Lines count from 1, and `end_line` is included."""
+
+    path: str
+    start_line: int
+    end_line: int
+    line: int  # the best of them
+    member: str | None = None  # its name inside a file that holds several documents
+    page: int | None = None
+    unit: Unit | None = None  # what `page` counts
+    sheet: str | None = None
+    time: float | None = None  # seconds into subtitles
+    extracted: bool = False  # the lines are those of a document's extracted text
+
+
+class Hit(Struct, frozen=True, kw_only=True):
+    """A passage that answers a query."""
+
+    location: Location
+    text: str
+    score: float
+    focus: int = 0  # an offset into `text`, on its best line
+    marks: tuple[Span, ...] = ()  # the query's words in `text`
+    before: tuple[str, ...] | None = None  # the lines around it, if they were asked for
+    after: tuple[str, ...] | None = None
+
+
+class Answer(Struct, frozen=True, kw_only=True):
+    hits: tuple[Hit, ...]
+    behind: tuple[str, ...]  # files that have changed since they were indexed
+    waiting: int  # passages with no vector yet, which match only by keyword
+    chunks: int  # passages in the index
+    weak: bool  # nothing matched well
+
+
+class Excerpt(Struct, frozen=True, kw_only=True):
+    """Lines of an indexed file, as search sees them."""
+
+    path: str
+    start_line: int
+    end_line: int
+    text: str
+    truncated: bool
+
+
+class Summary(Struct, frozen=True, kw_only=True):
+    """What an indexing run did."""
+
+    files_added: int
+    files_updated: int
+    files_resumed: int
+    files_removed: int
+    files_unchanged: int
+    files_skipped: int
+    skipped: dict[str, int]  # by reason
+    unreachable: dict[str, str]  # folders that were kept as they are, each with why
+    tokens_encoded: int
+    chunks_encoded: int
+
+
+class Growth(Struct, frozen=True, kw_only=True):
+    """What was new in a file that `tail` was given."""
+
+    path: str
+    exists: bool
+    skipped: str | None  # why
+    rewritten: bool
+    resumed_bytes: int
+    new_bytes: int
+    lines: int
+
+
+class Skipped(Struct, frozen=True):
+    path: str
+    reason: str
+    detail: str
+
+
+class Counts(Struct, frozen=True, kw_only=True):
+    files: int
+    text_bytes: int
+    chunks: int
+    chunks_waiting: int
+    files_behind: int
+    files_skipped: int
+    skipped: dict[str, int]
+    unreachable: dict[str, str]
+
+
+class Built(Struct, frozen=True, kw_only=True):
+    """One index."""
+
+    engine: str
+    model: str | None
+    dims: int
+    weights: str
+    disk_bytes: int
+
+
+class Status(Struct, frozen=True, kw_only=True):
+    home: str
+    index: Built
+    format: int
+    folders: tuple[str, ...]
+    named_files: tuple[str, ...]
+    forgotten: tuple[str, ...]
+    excludes: dict[str, tuple[str, ...]]  # what each folder remembers
+    with_secrets: tuple[str, ...]  # files that are indexed unmasked
+    counts: Counts
+    state_bytes: int
+    other_indexes: tuple[Built, ...]
+    resident_pid: int | None = None
+
+
+State = Literal["indexed", "encoding", "behind", "skipped", "unreachable", "not indexed"]
+
+
+class PathStatus(Struct, frozen=True, kw_only=True):
+    path: str
+    state: State
+    counts: Counts
+    skipped_paths: tuple[Skipped, ...]
+    reason: str | None = None
+    detail: str | None = None
+    bytes_indexed: int | None = None  # this and the next two, for a file
+    lines: int | None = None
+    encoding: str | None = None
+    resident_pid: int | None = None
+
+
+class Erased(Struct, frozen=True, kw_only=True):
+    """What `forget` did."""
+
+    path: str
+    files: int  # whose text left an index
+    pipes: int  # whose kept text was deleted
+    was_covered: bool  # an index would have taken it in, or had been told to forget it before
+
+
+# Events: what an operation reports while it runs.
+
+
+class _Event(Struct, frozen=True, tag_field="event", tag=str.lower):
+    pass
+
+
+class Note(_Event, frozen=True):
+    """A line for a person to read."""
+
+    text: str
+
+
+class Progress(_Event, frozen=True):
+    phase: str
+    done: int
+    total: int
+    unit: str = "passages"
+
+
+class Indexed(_Event, frozen=True):
+    """A watch has caught up for the first time, or has taken in changes."""
+
+    summary: Summary
+    first: bool
+
+
+class Started(_Event, frozen=True):
+    """The followed files have been caught up with."""
+
+
+class Grew(_Event, frozen=True):
+    file: Growth
+    first: bool
+
+
+class Match(_Event, frozen=True, kw_only=True):
+    """A line or sentence that matches a standing query."""
+
+    location: Location
+    text: str
+    score: float
+    query: str
+    marks: tuple[Span, ...] = ()
+
+
+class Stage(_Event, frozen=True, kw_only=True):
+    """A stage of training has ended. The one named `start` has no steps or losses."""
+
+    stage: str
+    steps: int | None = None
+    first_loss: float | None = None
+    last_loss: float | None = None
+    ndcg: float
+    teacher_cosine: float
+
+
+Event = Note | Progress | Indexed | Started | Grew | Match | Stage
+
+
+class Tailed(Struct, frozen=True, kw_only=True):
+    summary: Summary
+    files: tuple[Growth, ...]
+    matches: tuple[Match, ...]  # the best lines, where queries were given and the files weren't followed

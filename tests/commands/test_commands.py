@@ -1,0 +1,236 @@
+import asyncio
+import os
+import pty
+import re
+import subprocess
+from contextlib import suppress
+from pathlib import Path
+
+import mcp
+import pytest
+from support import BATTERY, GARDEN, INVOICE, Cli, append, names, prose, write
+
+HOSTILE = "\x1b]0;title\x07 [bold red]walrus[/] [/nothing] \x9b2J :smile: \u202e\n"
+HOSTILE_NAME = "\x1b[2J[link=x]\n.md"
+
+
+@pytest.fixture(scope="module")
+def shared(tmp_path_factory):
+    """One resident process for this module, since each takes seconds to start."""
+    root = tmp_path_factory.mktemp("shared")
+    write(root / "docs" / "notes" / "remote.md", "# Remote\n\n" + BATTERY)
+    write(root / "docs" / "garden.txt", GARDEN)
+    write(root / "docs" / HOSTILE_NAME, HOSTILE)
+    write(root / "docs" / os.fsdecode(b"\xff.txt"), INVOICE)
+    write(root / "docs" / "long.txt", prose(0, 200))
+    write(root / "docs" / "talk.srt", "1\n01:02:03,500 --> 01:02:05,000\nA badger speaks.\n")
+    write(root / "docs" / "photo.jpg", b"\xff\xd8\xff\xe0\0\x10JFIF\0\0\0")
+    write(root / "docs" / ".env", "TOKEN=1")
+    environment = {
+        **os.environ,
+        "HSEARCH_HOME": str(root / "home"),
+        "HSEARCH_CONFIG": str(write(root / "none.toml", "")),
+    }
+    summary = Cli().json("index", "docs", env=environment, cwd=root)
+    yield root, summary
+    Cli().run("stop", env=environment)
+
+
+@pytest.fixture
+def hs(shared, monkeypatch):
+    monkeypatch.setenv("HSEARCH_HOME", str(shared[0] / "home"))
+    monkeypatch.setenv("HSEARCH_CONFIG", str(shared[0] / "none.toml"))
+    monkeypatch.chdir(shared[0])
+    return Cli()
+
+
+def in_a_terminal(*arguments, **variables):
+    ours, theirs = pty.openpty()
+    environment = {**os.environ, "TERM": "xterm-256color", "COLUMNS": "120", **variables}
+    with subprocess.Popen(Cli.command(*arguments), stdout=theirs, stderr=theirs, env=environment):
+        os.close(theirs)
+        shown = b""
+        with suppress(OSError), open(ours, "rb", buffering=0) as screen:
+            while more := screen.read(4096):
+                shown += more
+    return shown.decode()
+
+
+def test_index_and_query_json(hs, shared):
+    [summary] = shared[1]
+    wanted = {"files_added": 6, "files_updated": 0, "files_resumed": 0, "files_removed": 0, "files_skipped": 2}
+    assert wanted.items() <= summary.items()
+    assert summary["tokens_encoded"] > 2000
+    [hit] = hs.json("query", "what did we decide about the battery", "-n", 1)
+    path = str(shared[0] / "docs/notes/remote.md")
+    assert {"path": path, "start_line": 1, "end_line": 3, "text": Path(path).read_text().strip()}.items() <= hit.items()
+    assert len(hs.json("query", "river", "--per-file", 7, "--mode", "keyword")) == 7
+
+
+def test_piped_output_is_plain(hs):
+    done = hs.run("query", "backlight", "-n", 1)
+    assert re.fullmatch(rf"docs/notes/remote.md:3  0\.\d\d\n  1  # Remote\n  3  {BATTERY}", done.stdout)
+    assert not done.stderr
+    assert "docs/talk.srt:3  01:02:03" in hs.run("query", "badger").stdout
+    assert hs.run("query", "backlight", "-n1", "--vimgrep").stdout == f"docs/notes/remote.md:3:25:{BATTERY}"
+    assert hs.run("query", "invoice", "-n1", "-l", "-0", text=False, errors=None).stdout == b"docs/\xff.txt\0"
+    assert len(hs.run("query", "river", "-n1", "-C", 2).stdout.splitlines()) > 8
+
+
+def test_a_terminal_gets_marks_and_links_unless_no_color_is_set(hs, shared):
+    shown = in_a_terminal("query", "backlight", "-n", 1)
+    assert "\x1b[1;31mbacklight\x1b[0m" in shown
+    assert f"file://{shared[0]}/docs/notes/remote.md" in shown
+    assert "\x1b" not in in_a_terminal("query", "backlight", NO_COLOR="1")
+
+
+@pytest.mark.parametrize("flags", [[], ["-l"], ["--vimgrep"], ["--json"], ["-C1"]], ids=str)
+def test_files_cannot_drive_the_terminal(hs, flags):
+    shown = in_a_terminal("query", "walrus", "-n1", *flags)
+    own_codes = r"\x1b\[[\d;]*m|\x1b\]8;[^\x1b\x07]*\x1b\\"
+    for output in (re.sub(own_codes, "", shown), hs.run("query", "walrus", "-n1", *flags).stdout):
+        assert not re.search("[\x1b\x07\x9b\u202e]", output)
+        assert "[link=x]" in output
+        assert flags == ["-l"] or "[bold red]walrus[/] [/nothing]" in output
+
+
+def test_exit_statuses_and_weak_hits(hs):
+    assert hs.run("query", "zebra", "--mode", "keyword", status=1).stdout == ""
+    weak = hs.run("query", "asdkfj qwpeoi")
+    assert "nothing matched well" in weak.stderr
+    assert len(re.findall(r"^\S", weak.stdout, re.MULTILINE)) == 3
+    assert len(hs.json("query", "asdkfj qwpeoi")) == 8
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["index", "nowhere"], "nowhere: No such file"),
+        (["tail", "nowhere"], "nowhere: No such file"),
+        (["status", "nowhere"], "nowhere: No such file"),
+        (["query", "x", "nowhere"], "nowhere: No such file"),
+        (["query", " "], "the query is empty"),
+        (["query", "x", "--mode", "psychic"], "psychic"),
+        (["query", "x", "-n", "0"], "--limit"),
+        (["query", "x", "--since", "lately"], "such as"),
+        (["query", "x", "--engine", "hrm"], "no index has that engine"),
+        (["index", "docs", "--dims", "64"], "not trained for shortened"),
+        (["tail", "docs"], "use `hsearch index`"),
+        (["tail", "-"], "--name"),
+        (["tail", "-", "--name", "../up"], "no slash"),
+    ],
+    ids=str,
+)
+def test_bad_input_gets_one_line(hs, arguments, message):
+    assert message in hs.fails(*arguments)
+
+
+@pytest.mark.parametrize("command", [["query", "x"], ["status"], ["index"], ["forget", "x"]], ids=str)
+def test_no_index_yet(home, command):
+    assert "hsearch index" in Cli().fails(*command)
+    assert not home.exists()
+
+
+def test_a_closed_pipe_is_quiet(hs):
+    reader, writer = os.pipe()
+    os.close(reader)
+    assert hs.run("query", "river", capture_output=False, stdout=writer, stderr=subprocess.PIPE).stderr == ""
+
+
+def test_status(hs, shared):
+    [status] = hs.json("status")
+    wanted = {"engine": "hare-mini", "folders": [str(shared[0] / "docs")], "chunks_waiting": 0, "format": 2}
+    assert wanted.items() <= status.items()
+    assert status["disk_bytes"] > status["state_bytes"] > 0
+    assert "1 binary" in hs.run("status").stdout
+    assert "skipped (binary)" in hs.run("status", "docs/photo.jpg").stdout
+    assert ".env (secret)" in hs.run("status", "docs").stdout
+
+
+def test_open_passes_the_name_as_one_argument(hs, shared):
+    done = hs.run("query", "walrus", "--open", env={**os.environ, "EDITOR": "printf '<%s>'"})
+    assert done.stdout == f"<+1><{shared[0]}/docs/{HOSTILE_NAME}>"
+
+
+def test_tail_says_what_it_resumed_past(hs, tmp_path):
+    log = write(tmp_path / "a.log", GARDEN)
+    hs.run("tail", log)
+    append(log, INVOICE)
+    assert f"resumed past {len(GARDEN)} bytes, indexed {len(INVOICE)} bytes" in hs.run("tail", log).stderr
+    assert re.fullmatch(rf"{log}:1  0\.\d\d  {GARDEN}", hs.run("tail", log, "-q", "growing flowers").stdout)
+    hs.run("tail", log, "-q", "medieval siege warfare", status=1)
+    hs.run("forget", log)
+
+
+def test_a_pipe_is_kept_until_it_is_forgotten(hs, shared):
+    kept = shared[0] / "home" / "streams" / "call"
+    assert "indexed 16 bytes" in hs.run("tail", "-", "--name", "call", input="Hello, narwhals.").stderr
+    running = hs.start("tail", "-", "--name", "call", "--watch", "-q", "growing flowers", "--json")
+    print(GARDEN, end="", file=running.stdin, flush=True)
+    assert running.next_json()["line"] == 2
+    running.stdin.write("Flowers grow well here")
+    running.stdin.close()
+    assert (running.next_json()["line"], running.ended()) == (3, 0)
+    hs.run("index")
+    assert names(hs.json("query", "narwhal", "--mode", "keyword")) == ["call"]
+    assert kept.read_text() == f"Hello, narwhals.\n{GARDEN}Flowers grow well here"
+    hs.run("forget", "call")
+    assert not kept.exists()
+
+
+def test_settings_are_defaults_that_flags_override(app, cli, docs):
+    for n in range(4):
+        write(docs / f"{n}.md", BATTERY)
+    app.index(docs)
+    settings = Path(os.environ["HSEARCH_CONFIG"])
+    write(settings, 'no-daemon = true\r\n[query]\r\nlimit = 2\r\nmode = "keyword"\r\ntype = "md"'.encode("utf-8-sig"))
+    assert [len(cli.json("query", "battery", *flags)) for flags in ([], ["-n3"])] == [2, 3]
+    for text, message in {
+        "[query]\nlimti = 2": "query.limti is not a setting",
+        "trust-remote-code = true": "not a setting",
+        "idle-minutes = 'long'": "must be a number",
+        "limit = ": "config.toml",
+    }.items():
+        settings.write_text(text)
+        assert message in cli.fails("query", "battery")
+    settings.write_text("")
+
+
+def test_help_and_a_warm_query_import_nothing_heavy(hs):
+    for arguments in (["--help"], ["query", "--help"], ["completions", "zsh"], ["query", "battery"]):
+        imports = hs.run(*arguments, env={**os.environ, "PYTHONPROFILEIMPORTTIME": "1"}).stderr
+        modules = {line.split("|")[-1].strip() for line in imports.splitlines()}
+        assert "typer" in modules
+        assert modules.isdisjoint({"torch", "numpy", "transformers", "lancedb", "pyarrow", "numba", "pydantic"})
+
+
+def test_mcp(hs, shared):
+    docs = shared[0] / "docs"
+
+    async def session():
+        program, *arguments = hs.command("mcp")
+        async with mcp.Client(
+            mcp.StdioServerParameters(command=program, args=arguments, env=dict(os.environ))
+        ) as client:
+            assert {tool.name for tool in (await client.list_tools()).tools} == {"search", "read", "status"}
+            hits = (await client.call_tool("search", {"query": "battery life"})).structured_content["hits"]
+            lines = {key: hits[0][key] for key in ("path", "start_line", "end_line")}
+            assert (await client.call_tool("read", lines)).structured_content["text"] == hits[0]["text"]
+            assert (await client.call_tool("status")).structured_content["folders"] == [str(docs)]
+            for path in (docs / ".env", docs / ".." / "none.toml", docs / "photo.jpg", docs):
+                refusal = await client.call_tool("read", {"path": str(path)})
+                assert refusal.is_error
+                assert "not an indexed file" in refusal.content[0].text
+
+    asyncio.run(session())
+
+
+def test_an_indexed_file_that_becomes_a_link_or_a_key_is_not_read(app, docs, tmp_path):
+    swapped, keyed = write(docs / "sub" / "a", GARDEN), write(docs / "b", GARDEN)
+    app.index(docs)
+    swapped.parent.rename(tmp_path / "old")
+    swapped.parent.symlink_to(write(tmp_path / "private" / "a", BATTERY).parent)
+    write(keyed, "-----BEGIN PRIVATE KEY-----\nAAAA\n")
+    for path in (swapped, keyed):
+        with pytest.raises(Exception, match=r"not an indexed file|only a key"):
+            app.call("read", path=str(path), start_line=1, end_line=9)

@@ -1,0 +1,69 @@
+import json
+import os
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from support import BATTERY, GARDEN, names, write
+
+from hare_cli.errors import HsearchError
+from hare_cli.home import Home
+from hare_cli.rewrite import rewritten
+from hare_cli.settings import Settings
+
+REWRITE = "Tulips and roses in the garden."
+
+
+@pytest.fixture
+def endpoint():
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            server.requests.append((self.path, json.loads(self.rfile.read(int(self.headers["Content-Length"])))))
+            server.may_answer.wait()
+            self.send_response(server.status)
+            self.send_header("Location", "/elsewhere")
+            self.end_headers()
+            self.wfile.write(json.dumps(server.answer).encode())
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.requests, server.status, server.may_answer = [], 200, threading.Event()
+        server.answer = {"choices": [{"message": {"content": f"<think>Hm.</think>\n{REWRITE}"}}]}
+        server.url = f"http://127.0.0.1:{server.server_port}/v1"
+        server.may_answer.set()
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        yield server
+        server.may_answer.set()
+        server.shutdown()
+
+
+def test_a_rewrite_is_asked_for_once_shown_and_embedded(app, cli, docs, endpoint):
+    write(docs / "battery", BATTERY)
+    write(docs / "garden", GARDEN)
+    app.index(docs)
+    assert "needs an endpoint" in cli.fails("query", "power", "--rewrite", "replace")
+    with open(os.environ["HSEARCH_CONFIG"], "w") as settings:
+        settings.write(f'rewrite-url = "{endpoint.url}"\nrewrite-model = "tiny"\nmode = "semantic"')
+    assert names(cli.json("query", "power"))[0] == "battery"
+    assert endpoint.requests == []
+    for how, embedded in {"replace": REWRITE, "merged": f"power {REWRITE}"}.items():
+        scores = [hit["score"] for hit in cli.json("query", "power", "--rewrite", how)]
+        assert scores == pytest.approx([hit["score"] for hit in app.query(embedded, mode="semantic")], abs=1e-4)
+    assert REWRITE in cli.run("query", "power", "--rewrite", "merged").stderr
+    [(path, body)] = endpoint.requests
+    assert (path, body["model"], body["messages"][1:]) == (
+        "/v1/chat/completions",
+        "tiny",
+        [{"role": "user", "content": "power"}],
+    )
+
+
+@pytest.mark.parametrize(
+    ("fault", "message"), [("slow", "no rewrite in"), ("redirect", "answered 307"), ("odd", "no text")]
+)
+def test_a_failing_endpoint_is_one_clear_error(endpoint, fault, message):
+    if fault == "slow":
+        endpoint.may_answer.clear()
+    endpoint.status, endpoint.answer = 307 if fault == "redirect" else 200, {"choices": []}
+    with pytest.raises(HsearchError, match=message):
+        rewritten("power", Settings(rewrite_url=endpoint.url, rewrite_seconds=0.3 if fault == "slow" else 30), Home())
+    assert len(endpoint.requests) <= 1

@@ -1,0 +1,230 @@
+import os
+import time
+
+import pytest
+from support import BATTERY, GARDEN, INVOICE, App, append, names, prose, write
+
+from hare_cli.errors import HsearchError
+from hare_cli.queries import clean_query, parse_since
+from hare_cli.store import writer
+
+FILES = {
+    "battery.md": BATTERY,
+    "garden.TXT": GARDEN,
+    "work/invoice.md": INVOICE,
+    "reset.log": "\x1b[31mERR_CONN_RESET\x1b[0m from 192.168.1.10\n",
+    "other.log": "reset the err counter, conn 192.168.10.1 and 1.10 and 3.1.17\n",
+    "user.py": "def getUserName(): pass  # since v3.11.7\n",
+    "commit.txt": "Fixed in 9fceb02d0ae598e95dc970b74767f19372d61af8.\n",
+    "zh.txt": "遥控器的电池在四天内耗尽。\n",
+    "ja.txt": "東京で会議があります。\n",
+    "play.txt": "To be,\nor not to be: it's the naïve question.\n",
+}
+
+
+@pytest.fixture(scope="module")
+def shelf(tmp_path_factory, models):
+    root = tmp_path_factory.mktemp("shelf")
+    for name, text in FILES.items():
+        write(root / "docs" / name, text)
+    os.utime(root / "docs" / "battery.md", (1e9, 1e9))
+    app = App(root / "home", models)
+    app.index(root / "docs")
+    app.docs = root / "docs"
+    return app
+
+
+def test_meaning_finds_what_keywords_cannot(shelf, engine):
+    question = "growing flowers"
+    assert shelf.keyword(question) == []
+    [hit] = shelf.query(question, mode="semantic", limit=1)
+    assert (names([hit]), hit["start_line"], hit["end_line"], hit["text"]) == (["garden.TXT"], 1, 1, GARDEN.strip())
+    query, passage = engine.encode_queries([question, GARDEN])
+    assert hit["score"] == pytest.approx(query @ passage, abs=1e-3)
+
+
+def test_the_default_fuses_cosine_and_bm25(shelf):
+    scores = {
+        mode: {hit["path"]: hit["score"] for hit in shelf.query("reset the battery", mode=mode)}
+        for mode in ("semantic", "keyword", "hybrid")
+    }
+    best = max(scores["keyword"].values())
+    expected = {
+        path: 0.6 * cosine + 0.4 * scores["keyword"].get(path, 0) / best for path, cosine in scores["semantic"].items()
+    }
+    assert scores["hybrid"] == pytest.approx(expected, abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("query", "expected", "marked"),
+    [
+        ("ERR_CONN_RESET", "reset.log", "ERR_CONN_RESET"),
+        ("getUserName", "user.py", "getUserName"),
+        ("getusername", "user.py", "getUserName"),
+        ("get_user_name", "user.py", "getUserName"),
+        ("user", "user.py", "User"),
+        ("192.168.1.10", "reset.log", "192.168.1.10"),
+        ("3.11.7", "user.py", "3.11.7"),
+        ("v3.11", "user.py", "3.11"),
+        ("9fceb02d0ae598e95dc970b74767f19372d61af8", "commit.txt", "9fceb02d0ae598e95dc970b74767f19372d61af8"),
+        ("9fceb02", "commit.txt", "9fceb02d0ae598e95dc970b74767f19372d61af8"),
+        ("电池", "zh.txt", "电池"),
+        ("会議", "ja.txt", "会議"),
+        ("batteries", "battery.md", "battery"),
+        ("NAIVE", "play.txt", "naïve"),
+        ("not", "play.txt", "not"),
+    ],
+)
+def test_keywords(shelf, query, expected, marked):
+    hit = shelf.keyword(query)[0]
+    assert names([hit]) == [expected]
+    assert [hit["text"][start:end] for start, end in hit["marks"]] == [marked]
+
+
+def test_a_part_finds_the_identifier_and_a_number_finds_only_itself(shelf):
+    assert set(names(shelf.keyword("conn"))) == {"reset.log", "other.log"}
+    assert names(shelf.keyword("192.168.1.10")) == ["reset.log"]
+
+
+@pytest.mark.parametrize("mode", ["hybrid", "semantic", "keyword"])
+def test_a_phrase_must_match_exactly(shelf, mode):
+    for query, expected in {
+        '"to be, or not"': ["play.txt"],
+        "“it's the”": ["play.txt"],
+        '"five seconds" power': ["battery.md"],
+        '"():"': ["user.py"],
+        '"seconds five"': [],
+        '"five second"': [],
+        '"five seconds" "tulip"': [],
+    }.items():
+        assert names(shelf.query(query, mode=mode)) == expected
+
+
+@pytest.mark.parametrize(
+    "query", ['"', '""', "'", "a AND (", "x:y~2^", "\\", '"\\E(.*"', "' OR 1=1 --", "%_", "\0", "\udcff", "🐘"]
+)
+def test_no_query_is_a_syntax_error(shelf, query):
+    assert len(shelf.query(clean_query(query))) == (0 if "\\E" in query else len(FILES))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"), [(" \n", "empty"), ("a" * 10_001, "limit of 10,000")], ids=["empty", "long"]
+)
+def test_queries_that_are_refused(text, message):
+    with pytest.raises(HsearchError, match=message):
+        clean_query(text)
+
+
+@pytest.mark.parametrize(
+    ("filters", "expected"),
+    [
+        ({"globs": ["*.md"]}, {"battery.md", "invoice.md"}),
+        ({"globs": ["*.md", "!work/**"]}, {"battery.md"}),
+        ({"globs": ["work/*"]}, {"invoice.md"}),
+        ({"globs": ["g*.txt"]}, {"garden.TXT"}),
+        ({"types": ["python", ".LOG"]}, {"user.py", "reset.log", "other.log"}),
+        ({"types": ["markdown"], "since": parse_since("2d")}, {"invoice.md"}),
+        ({"types": ["pdf"]}, set()),
+    ],
+)
+def test_filters_apply_before_the_cut(shelf, filters, expected):
+    assert set(names(shelf.query("电池", limit=max(1, len(expected)), **filters))) == expected
+
+
+def test_paths_narrow_a_search(shelf, tmp_path):
+    assert names(shelf.query("battery", paths=[str(shelf.docs / "work")])) == ["invoice.md"]
+    with pytest.raises(HsearchError, match="not indexed"):
+        shelf.query("battery", paths=[str(tmp_path)])
+
+
+def test_since():
+    assert parse_since("90m") == pytest.approx(time.time() - 5400, abs=5)
+    assert parse_since("2026-01-31T00:00Z") == 1769817600
+    with pytest.raises(HsearchError, match="such as"):
+        parse_since("01/02/2026")
+
+
+@pytest.mark.parametrize(
+    ("query", "weak"),
+    [("asdkfj qwpeoi zzxcv", True), ("medieval siege warfare", True), ("growing flowers", False), ("9fceb02", False)],
+)
+def test_it_says_when_nothing_matched_well(shelf, query, weak):
+    answer = shelf.answer(query)
+    assert (answer["weak"], len(answer["hits"])) == (weak, len(FILES))
+
+
+@pytest.mark.parametrize("mode", ["hybrid", "semantic", "keyword"])
+def test_one_long_file_does_not_crowd_out_the_rest(app, docs, mode):
+    write(docs / "long", "".join(f"battery {n}" + " " * 4000 for n in range(700)))
+    for n in range(3):
+        write(docs / str(n), prose(n, 5) + "battery")
+    app.index(docs)
+    assert sorted(names(app.query("battery", per_file=2, mode=mode))) == ["0", "1", "2", "long", "long"]
+
+
+def test_a_large_table_gets_a_vector_index_and_wide_filters_still_hold(app, docs, monkeypatch):
+    monkeypatch.setattr(writer, "VECTOR_INDEX_ROWS", 1000)
+    for n in range(1100):
+        write(docs / f"{n}.{'md' if n % 2 else 'txt'}", f"item {n}")
+    write(docs / "garden.md", GARDEN)
+    app.index(docs)
+    assert app.current.table.indexed_rows("vector") > 1000
+    assert names(app.query("growing flowers", limit=1)) == ["garden.md"]
+    hits = names(app.query("growing flowers", types=["txt"], limit=600))
+    assert len(hits) == 550
+    assert all(name.endswith(".txt") for name in hits)
+    app.call("forget", path=str(docs / "garden.md"))
+    assert "garden.md" not in names(app.query("growing flowers"))
+
+
+def test_no_stale_hit(app, docs):
+    moved, edited, gone, grown = (write(docs / name, BATTERY) for name in ("moved", "edited", "gone", "grown"))
+    write(docs / "next", "A battery.\n")
+    app.index(docs)
+    write(moved, "\n\n" + GARDEN + BATTERY)
+    write(edited, BATTERY.replace("five", "nine"))
+    gone.unlink()
+    append(grown, GARDEN)
+    answer = app.answer("backlight battery", limit=3)
+    assert {(names([hit])[0], hit["start_line"]) for hit in answer["hits"]} == {("moved", 4), ("grown", 1), ("next", 1)}
+    assert set(answer["behind"]) == {str(path) for path in (moved, edited, gone, grown)}
+
+
+def test_context_lines(app, docs):
+    lines = write(docs / "a", prose(0, 40) + BATTERY + prose(1, 40)).read_text().split("\n")
+    app.index(docs)
+    [hit] = app.keyword("backlight", context=2)
+    assert [*hit["before"], *hit["text"].split("\n"), *hit["after"]] == lines[
+        hit["start_line"] - 3 : hit["end_line"] + 2
+    ]
+    assert lines[hit["line"] - 1] == BATTERY.strip()
+
+
+def test_reranking_sums_the_best_cosines_and_picks_the_line(app, engine, docs):
+    text = write(docs / "a", INVOICE + BATTERY + GARDEN).read_text().strip()
+    write(docs / "b", prose(0, 5))
+    app.index(docs)
+    hit = app.query("growing flowers", mode="semantic", rerank=True)[0]
+    query, passage = engine.query_tokens("growing flowers").vectors, engine.passage_tokens(text, "").vectors
+    assert hit["score"] == pytest.approx(sum(max(q @ d for d in passage) for q in query), abs=1e-4)
+    assert (names([hit]), hit["line"]) == (["a"], 3)
+
+
+@pytest.mark.parametrize(("extra_terms", "semantic_weight"), [(0, 0.6), (29, 1 / 3)])
+def test_the_default_score_is_the_documented_blend(app, docs, extra_terms, semantic_weight):
+    write(docs / "long", BATTERY + prose(0, 40))
+    write(docs / "garden", GARDEN)
+    app.index(docs)
+    text = " ".join(["backlight", *("zq" + "x" * n for n in range(extra_terms))])
+
+    def scores(mode):
+        return {(hit["path"], hit["text"]): hit["score"] for hit in app.query(text, mode=mode, per_file=10)}
+
+    keyword = scores("keyword")
+    own = {
+        key: semantic_weight * cosine + (1 - semantic_weight) * keyword.get(key, 0) / max(keyword.values())
+        for key, cosine in scores("semantic").items()
+    }
+    best = {path: max(score for (other, _), score in own.items() if other == path) for path, _ in own}
+    assert len(own) > len(best)
+    assert scores("hybrid") == pytest.approx({key: 0.8 * own[key] + 0.2 * best[key[0]] for key in own}, abs=1e-4)

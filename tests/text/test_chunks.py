@@ -1,0 +1,85 @@
+import base64
+import io
+import json
+import random
+import unicodedata
+
+import pytest
+from support import prose
+
+from hare_cli.text import blocks
+from hare_cli.text.chunker import Chunker
+from hare_cli.text.chunks import ChunkStream, Resume
+from hare_cli.text.formats import format_of
+
+
+def awkward(seed):
+    rng = random.Random(seed)
+    kinds = [
+        lambda: prose(rng.random(), rng.randint(1, 30)),
+        lambda: prose(rng.random(), 30).replace("\n", " "),
+        lambda: prose(rng.random(), 10).replace("\n", "\r\n"),
+        lambda: unicodedata.normalize("NFD", "café naïve 한국어 " * rng.randint(1, 60)),
+        lambda: base64.b64encode(rng.randbytes(rng.randint(9, 900))).decode(),
+        lambda: "电池在四天内耗尽。" * rng.randint(1, 50),
+        lambda: rng.choice("a \n🐘-") * rng.randint(1, 5000),
+        lambda: "\n" + json.dumps({"say": prose(rng.random(), rng.randint(1, 40)), "n": 1}) + "\n",
+        lambda: f"\n\n7\n00:0{rng.randrange(9)}:02,500 --> 00:09:04,000\n<i>{prose(rng.random(), 1)}</i>",
+    ]
+    return "".join(rng.choice(kinds)() for _ in range(25))
+
+
+def read(chunker, data, encoding="utf-8", kind="text", resume=Resume(), line_bytes=1 << 20):  # noqa: B008
+    stream, format = ChunkStream(chunker, resume), format_of(f"a.{kind}")._replace(line_bytes=line_bytes)
+    found = blocks.read_blocks(io.BytesIO(data), encoding, format, resume.mark, len(data))
+    return [chunk for block in found for chunk in stream.feed(block)], stream.open_chunks(), stream.resume
+
+
+def chunks_of(chunker, text):
+    closed, still_open, _ = read(chunker, text.encode())
+    return closed + still_open
+
+
+@pytest.fixture(scope="module")
+def chunker(engine):
+    return Chunker(engine)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_chunks_fit_lose_nothing_and_know_their_lines(chunker, engine, seed):
+    text = blocks.normalise(awkward(seed))
+    chunks, lines = chunks_of(chunker, text), text.split("\n")
+    assert max(engine.count_tokens([chunk.text for chunk in chunks])) <= 254
+    assert max(len(chunk.text.encode()) for chunk in chunks) <= 4096
+    assert "".join("".join(chunk.text for chunk in chunks).split()) == "".join(text.split())
+    for chunk in chunks:
+        assert chunk.text in "\n".join(lines[chunk.line - 1 : chunk.line + chunk.text.count("\n")])
+
+
+@pytest.mark.parametrize("kind", ["text", "log", "jsonl", "srt", "vtt"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le"])
+@pytest.mark.parametrize("seed", range(3))
+def test_arrival_does_not_matter(chunker, monkeypatch, seed, encoding, kind):
+    data, rng = awkward(seed).encode(encoding), random.Random(seed)
+    expected = read(chunker, data, encoding, kind, line_bytes=3000)[:2]
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 700)
+    closed, resume, size = [], Resume(), 0
+    while size < len(data):
+        size += rng.choice([1, 1, 2, 3, 40, 900])
+        more, still_open, resume = read(chunker, data[:size], encoding, kind, resume, 3000)
+        closed += more
+    assert (closed, still_open) == expected
+
+
+def test_chunks_end_at_sentences(chunker):
+    chunks = chunks_of(chunker, prose(0, 300).replace("\n", " "))
+    assert len(chunks) > 10
+    assert all(chunk.text.endswith(".") for chunk in chunks[:-1])
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_ends_fall_back_into_step_after_an_edit(chunker, seed):
+    text = prose(seed, 1500).replace("\n\n", "\n")
+    before = {chunk.text for chunk in chunks_of(chunker, text)}
+    after = {chunk.text for chunk in chunks_of(chunker, prose(99, seed + 1) + text)}
+    assert len(after - before) <= 12 < len(before) / 5
