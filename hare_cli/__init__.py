@@ -1,3 +1,3 @@
 """hsearch: find things in your own files by meaning."""
 
-__version__ = "0.2.0"
+__version__ = "0.3.0.dev0"

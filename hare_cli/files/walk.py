@@ -139,8 +139,16 @@ class _Walk:
             self.notice_above(root)
             return Rules.in_named(root, self._selection)
         except OSError as error:
-            self.result.unreachable[root] = error.strerror or str(error)
+            if not (isinstance(error, FileNotFoundError) and self._was_deleted(root)):
+                self.result.unreachable[root] = error.strerror or str(error)
             return None
+
+    def _was_deleted(self, absent: str) -> bool:
+        """A named folder is taken to be unplugged, unless it was on the same disk as a named one above it."""
+        above, own = self._selection.root_of(os.path.dirname(absent)), self._selection.folders[absent].mounted
+        if not (above and own and self._rules_in(above, above)):
+            return False
+        return above in self.result.mounted and self.result.mounted[above][0] == own[0]
 
     def _enter(self, folder: str, rules: Rules, names: Container[str] | None = None) -> Rules | None:
         if rules.selection is not self._selection:  # A rename has been noticed since.

@@ -19,7 +19,7 @@ from .highlight import Passage
 from .rank import Candidate
 
 # Each look reads a rewritten file again. After this many passages are missed, the rest of it waits for `index`.
-_MOST_MISSES = 200
+MOST_MISSES = 200
 
 
 class Checker:
@@ -70,7 +70,7 @@ class Checker:
             self.given_up.add(record.doc)
             return [None] * len(chunks)
         self._misses[record.doc] += found.count(None)
-        if self._misses[record.doc] >= _MOST_MISSES:
+        if self._misses[record.doc] >= MOST_MISSES:
             self.given_up.add(record.doc)
         return found
 

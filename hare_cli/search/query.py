@@ -12,7 +12,7 @@ from hare_cli.text.words import Term, query_terms
 from hare_cli.types import Answer, Request
 
 from . import rerank
-from .check import Checker
+from .check import MOST_MISSES, Checker
 from .highlight import Passage, hits_of, mark_terms
 from .rank import Ranker, is_convincing
 from .retrieve import Retriever
@@ -84,7 +84,7 @@ def _collect(
                         closed.add(doc)
         if is_all:
             return passages
-        depth = depth * 3 // 2
+        depth = depth * 3 // 2 + MOST_MISSES * bool(checker.behind)  # Each round reads a changed file again.
 
 
 def _best(passages: list[Passage], limit: int, per_file: int) -> list[Passage]:

@@ -117,6 +117,7 @@ def test_exit_statuses_and_weak_hits(hs):
         (["index", "docs", "--dims", "64"], "not trained for shortened"),
         (["tail", "docs"], "use `hsearch index`"),
         (["tail", "-"], "--name"),
+        (["index", "docs", "--include-secrets"], "takes files"),
         (["tail", "-", "--name", "../up"], "no slash"),
     ],
     ids=str,
@@ -188,6 +189,8 @@ def test_settings_are_defaults_that_flags_override(app, cli, docs):
     for text, message in {
         "[query]\nlimti = 2": "query.limti is not a setting",
         "trust-remote-code = true": "not a setting",
+        "include-secrets = true": "not a setting",
+        "exclude = 3": "list of strings",
         "idle-minutes = 'long'": "must be a number",
         "limit = ": "config.toml",
     }.items():

@@ -67,3 +67,20 @@ def test_a_failing_endpoint_is_one_clear_error(endpoint, fault, message):
     with pytest.raises(HsearchError, match=message):
         rewritten("power", Settings(rewrite_url=endpoint.url, rewrite_seconds=0.3 if fault == "slow" else 30), Home())
     assert len(endpoint.requests) <= 1
+
+
+@pytest.mark.parametrize(
+    "choice",
+    [
+        {"message": {"content": "<think>The user wants"}},
+        {"message": {"content": "The user wants"}, "finish_reason": "length"},
+        {"message": {"content": None, "reasoning": "The user wants"}, "finish_reason": "length"},
+    ],
+    ids=["open tag", "opened by the template", "kept apart"],
+)
+def test_unfinished_thinking_is_neither_used_nor_cached(endpoint, home, choice):
+    home.mkdir()
+    endpoint.answer = {"choices": [choice]}
+    with pytest.raises(HsearchError, match="ran out of tokens"):
+        rewritten("power", Settings(rewrite_url=endpoint.url), Home())
+    assert not list(home.glob("rewrites/*"))

@@ -1,93 +1,189 @@
-"""An index that was built with earlier shipped weights."""
+"""A home that the released commit wrote: see tests/data/make_format_1.py."""
 
 import json
+import shutil
+import tarfile
+import threading
 
+import lancedb
 import pytest
-from checkpoints import without_pooling
-from hare_cli.index import renewal
-from hare_cli.index.refresh import refresh
-from hare_cli.index.vectors import Filler
-from support import BATTERY, GARDEN, append, assert_same_index, names, prose, wait_for, write
+from support import DATA, GARDEN, append, assert_same_index, names, stored, wait_for, write
 
-from hare_cli.errors import Cancelled, HsearchError
+from hare_cli.errors import HsearchError
+from hare_cli.files.identity import stamp_of
 from hare_cli.job import Job
+from hare_cli.operations import migrate, to_format2
+from hare_cli.store import draft
+from hare_cli.store.manifest import Manifest
+from hare_cli.store.table import Table
+from hare_cli.text import formats
 
-
-def edit_manifest(index, change):
-    manifest = json.loads((path := index.folder / "index.json").read_text())
-    change(manifest)
-    path.write_text(json.dumps(manifest))
+WRITTEN_IN = "/tmp/hsearch-format-1"
+SECRETS = ["zqsecretone1", "zqsecretthree3", "zqsecretfour4", "zqsecretfive5", "Kx7Lm2Pw9"]
+E5 = {"engine": "transformer"}
 
 
 @pytest.fixture
-def old(app, docs, tmp_path):
-    write(docs / "long", prose(0, 260))
-    write(docs / "page.html", f"<p>{prose(1, 40)}")
-    write(docs / "battery", BATTERY)
-    write(docs / "empty", "")
-    write(docs / "binary", b"\0\1\2\3" * 9)
-    app.index(docs, choice={"engine": "hare-mini", "model": str(without_pooling(tmp_path / "earlier"))})
-    edit_manifest(app.current, lambda manifest: manifest["spec"].update(model=None))
-    app.restart()
+def old(tmp_path):
+    """Its default index's folder. Only the paths in it are changed, to where it is unpacked."""
+    with tarfile.open(DATA / "format-1.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    for folder in (tmp_path / "home" / "indexes").iterdir():
+        for path in folder.glob("*.json"):
+            path.write_text(path.read_text().replace(WRITTEN_IN, str(tmp_path)))
+        table = lancedb.connect(folder / "table").open_table("chunks")
+        table.update("record IS NOT NULL", values_sql={"record": f"replace(record, '{WRITTEN_IN}', '{tmp_path}')"})
+    return next(tmp_path.glob("home/indexes/hare-mini-*"))
 
 
-def test_until_it_is_renewed_it_answers_by_keyword_alone(app, old):
-    for options in ({}, {"rerank": True}):
-        answer = app.answer("backlight", **options)
-        assert names(answer["hits"]) == ["battery"]
-        assert answer["waiting"] == answer["chunks"] == app.status()["chunks_waiting"]
-    assert app.query("battery life", mode="semantic") == []
+def edit_manifest(folder, **changes):
+    (folder / "index.json").write_text(json.dumps(json.loads((folder / "index.json").read_text()) | changes))
 
 
-@pytest.mark.parametrize("choice", [{}, {"engine": "hare-mini"}])
-def test_index_renews_it_in_place(app, old, docs, fresh, choice):
-    summary = app.index(choice=choice)
-    assert (summary["files_unchanged"], summary["files_added"]) == (4, 0)
-    assert "new weights" in app.notes[-1]
-    assert not app.status()["other_indexes"]
-    assert_same_index(app.snapshot(), fresh(docs))
-
-    append(docs / "long", GARDEN)
-    assert app.index(choice=choice)["tokens_encoded"] < 550
-    write(docs / "copy", (docs / "long").read_text())
-    assert app.index()["tokens_encoded"] == 0
-    assert_same_index(app.snapshot(), fresh(docs))
-
-
-def test_it_is_encoded_from_its_stored_text_and_survives_being_stopped(app, old, docs, fresh, monkeypatch):
-    expected = fresh(docs)
-    docs.rename(docs.with_name("unplugged"))
-    monkeypatch.setattr(renewal, "COMMIT_ROWS", 7)
-    job, store = Job(), app.current.store
-    commit = store.commit
-    monkeypatch.setattr(store, "commit", lambda *arguments: (commit(*arguments), job.cancelled.set()))
-    with pytest.raises(Cancelled):
-        renewal.begin(app.current, job)
-    app.restart()
-    renewal.begin(app.current, Job())
-    assert all(vector is None for _, _, vector in app.snapshot())
-    app.restart()
-    assert renewal.is_unfinished(app.current)
-    renewal.finish(app.current, Job())
-    assert not renewal.is_unfinished(app.current)
-    assert_same_index(app.snapshot(), expected)
+def assert_whole(app, root):
+    status = app.status()
+    assert (status["format"], status["engine"], len(status["other_indexes"])) == (2, "hare-mini", 2)
+    assert status["folders"] == [f"{root}/docs", f"{root}/usb"]
+    assert status["named_files"] == [
+        f"{root}/{name}" for name in ("home/streams/standup", "loose/.env", "loose/named.txt")
+    ]
+    assert (status["forgotten"], status["excludes"]) == ([f"{root}/docs/private"], {f"{root}/docs": ["*.tmp"]})
+    found = {word: names(app.keyword(word)) for word in ("walrus", "pelican", "stork", "invoice", "narwhal", "badger")}
+    assert list(found.values()) == [[".notes"], ["named.txt"], ["standup"], ["page.html"], [], []]
+    assert app.keyword("otter")[0]["time"] == 3723.5
+    assert not stored(root / "home", *SECRETS)
 
 
-def test_one_query_sets_the_resident_process_to_renew_it(app, cli, old, docs, fresh):
+def test_everything_carries_over_and_ends_as_a_fresh_build(app, old, fresh, tmp_path):
+    specs = {folder: json.loads((folder / "index.json").read_text())["spec"] for folder in old.parent.iterdir()}
+    assert stored(tmp_path / "home", *SECRETS) == set(SECRETS)
+    (tmp_path / "usb").rename(tmp_path / "unplugged")
+    assert_whole(app, tmp_path)
+    assert any(event["event"] == "progress" for event in app.events)
+    assert {folder: json.loads((folder / "index.json").read_text())["spec"] for folder in specs} == specs
+    assert {"tulip", "puffin"} == stored(tmp_path / "home", "tulip", "puffin")
+    assert "zqsecretfive5" in (tmp_path / "home/streams/standup").read_text()
+
+    (tmp_path / "unplugged").rename(tmp_path / "usb")
+    summary = app.index()
+    assert (summary["files_added"], summary["skipped"]["secret"]) == (0, 2)
+    assert not stored(tmp_path / "home", "zqsecrettwo2")  # which only its file could show to be one
+    append(tmp_path / "docs/long.txt", GARDEN)
+    assert 0 < app.index()["tokens_encoded"] < 330
+    shutil.rmtree(tmp_path / "docs/private")
+    expected = fresh(*(tmp_path / name for name in ("docs", "usb", "loose/named.txt")), hidden=True, exclude=["*.tmp"])
+    assert_same_index([entry for entry in app.snapshot() if "streams" not in entry[0][0]], expected)
+
+
+def test_vectors_are_kept_where_text_and_weights_are_the_same(app, old, tmp_path):
+    assert app.index(tmp_path / "docs/long.txt", tmp_path / "docs/page.html")["tokens_encoded"] == 0
+    assert app.index(choice={"engine": "hare"})["tokens_encoded"] == 0  # and its consent holds
+
+
+def test_an_index_without_its_cards_prompts_is_encoded_again(app, old, fresh, tmp_path):
+    answer = app.answer("tulip", choice=E5)
+    assert (names(answer["hits"]), answer["waiting"]) == (["a.txt"], 1)
+    app.index(choice=E5)
+    assert len(app.status()["other_indexes"]) == 2
+    assert_same_index(app.snapshot(), fresh(tmp_path / "small", choice={**E5, "model": "intfloat/e5-small-v2"}))
+
+
+def test_after_new_shipped_weights_one_query_sets_the_resident_process_to_encode(app, cli, old, tmp_path):
+    edit_manifest(old, weights=Manifest.read(old).weights.partition("+")[0] + "+earlier")
+    (tmp_path / "usb").rename(tmp_path / "unplugged")
     done = cli.run("query", "backlight")
-    assert "battery" in done.stdout
+    assert "battery.md" in done.stdout
     assert "waiting to be encoded" in done.stderr
-    wait_for(lambda: not renewal.is_unfinished(app.current))
-    assert names(cli.json("query", "power saving", "--mode", "semantic"))[0] == "battery"
-    assert_same_index(app.snapshot(), fresh(docs))
+    wait_for(lambda: not (old / to_format2.CATCHING_UP).exists())
+    assert app.status()["chunks_waiting"] == 0
+    assert names(cli.json("query", "power saving", "--mode", "semantic"))[0] == "battery.md"
 
 
-def test_a_process_that_still_runs_the_earlier_weights_stores_no_vector(app, docs):
-    write(docs / "a", BATTERY)
+def test_search_works_meanwhile_and_shows_no_secret(app, old, monkeypatch):
+    paused, go_on, add = threading.Event(), threading.Event(), draft.Draft.add
+    monkeypatch.setattr(draft.Draft, "add", lambda *arguments: (paused.set(), go_on.wait(), add(*arguments)))
+    for other in set(old.parent.iterdir()) - {old}:
+        shutil.rmtree(other)
+    (migrating := threading.Thread(target=migrate.upgrade, args=[app.library, Job()])).start()
+    try:
+        paused.wait(60)
+        for query in ("batteries", "3.11", "user", '"five seconds"'):
+            assert names(app.keyword(query)) == ["battery.md"]
+        assert names(app.query("power saving"))[0] == "battery.md"
+        shown = str([app.keyword(word, context=3) for word in ("puffin", "heron", "stork", "bank", "token", "private")])
+        assert "zqsecret" not in shown and "Kx7Lm2Pw9" not in shown
+        assert (app.status()["format"], "being upgraded" in app.notes[-1]) == (1, True)
+    finally:
+        go_on.set()
+        migrating.join()
+    assert app.status()["format"] == 2
+
+
+class Killed(BaseException):
+    pass
+
+
+@pytest.mark.parametrize("error", [Killed(), OSError(28, "No space left on device")], ids=["killed", "full disk"])
+@pytest.mark.parametrize(
+    "step",
+    [
+        (Table, "append"),
+        (draft, "write_twice"),
+        (Manifest, "write"),
+        (draft, "_shut_out_format_1"),
+        (draft, "sync_paths"),
+    ],
+    ids=lambda step: step[1],
+)
+def test_a_failure_at_any_step_loses_nothing(app, old, tmp_path, monkeypatch, step, error):
+    def fail(*arguments):
+        raise error
+
+    with monkeypatch.context() as patch:
+        patch.setattr(*step, fail)
+        if isinstance(error, Killed):
+            patch.setattr(draft.Draft, "discard", lambda self: None)
+        with pytest.raises((Killed, HsearchError, OSError)):
+            app.index()
+        if isinstance(error, OSError) and step[1] != "_shut_out_format_1":
+            assert names(app.keyword("pelican")) == ["named.txt"]
+    app.restart()
+    assert_whole(app, tmp_path)
+
+
+def test_a_damaged_table_keeps_what_cannot_be_rebuilt(app, old, tmp_path):
+    shutil.rmtree(old / "table")
+    app.index()
+    assert_whole(app, tmp_path)
+
+
+def test_a_newer_index_is_left_alone_and_blocks_nothing(app, old, tmp_path):
+    edit_manifest(newer := next(old.parent.glob("transformer-*")), format=3, spec="anything", built=2**63)
+
+    def contents():
+        return {path: path.read_bytes() for path in newer.rglob("*") if path.is_file()}
+
+    before = contents()
+    assert app.forget(tmp_path / "docs/battery.md")["files"] == 1
+    assert "newer hsearch" in app.notes[-1]
+    assert (app.status()["engine"], app.index()["files_removed"]) == ("hare-mini", 0)
+    with pytest.raises(HsearchError, match="newer hsearch"):
+        app.query("tulip", choice=E5)
+    assert contents() == before
+
+
+def test_a_folder_from_train_still_loads(app, old, tmp_path):
+    app.index(tmp_path / "small", choice={"engine": "hare-mini", "model": str(tmp_path / "trained")})
+    assert app.query(GARDEN, mode="semantic")[0]["score"] == pytest.approx(1, abs=1e-3)
+
+
+def test_when_a_reader_improves_only_its_files_are_read_again(app, docs, monkeypatch):
+    for name, text in {"a.srt": GARDEN, "b.srt": b"\0\1\2\3" * 9, "c.txt": GARDEN}.items():
+        write(docs / name, text)
+    wait_for(lambda: stamp_of(docs / "c.txt").is_old_enough())
     app.index(docs)
-    write(docs / "b", GARDEN)
-    refresh(index := app.current, [str(docs)], Job())
-    edit_manifest(index, lambda manifest: manifest.update(weights="newer"))
-    with pytest.raises(HsearchError, match="another version"):
-        Filler(index, Job(), [str(docs)]).fill()
-    assert index.store.files.waiting_chunks == 1
+    monkeypatch.setitem(formats._BY_EXTENSION, "srt", formats.Format("srt", "srt", version=2))
+    app.restart()
+    summary = app.index()
+    assert (summary["files_updated"], summary["files_unchanged"], summary["tokens_encoded"]) == (1, 1, 0)
+    assert sorted(record.reader for record in app.current.files.all()) == ["plain 1.1", "srt 2.1", "srt 2.1"]

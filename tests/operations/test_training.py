@@ -212,3 +212,11 @@ def test_a_vague_chunk_borrows_words_from_before_it_and_a_rich_one_does_not():
 def test_info_nce_by_hand():
     query, chunks = torch.tensor([[1.0, 0]]), torch.tensor([[0.6, 0.8], [0.6, -0.8], [0.6, 0.8]])
     assert losses.info_nce(query, chunks, torch.tensor([[True, False, True]])).exp() == pytest.approx(1.5)
+
+
+def test_a_gpu_that_fails_leaves_the_run_to_the_cpu(text, base, tmp_path, monkeypatch):
+    if torch.cuda.is_available():
+        pytest.skip("this needs a GPU that doesn't work")
+    monkeypatch.setattr(torch.cuda, "is_available", iter([True, True, *[False] * 999]).__next__)
+    assert train(text, tmp_path / "out", Recipe(base, steps=only()), heard := Heard(), device="auto")
+    assert "going on with the CPU" in heard.notes[0]

@@ -7,11 +7,12 @@ import threading
 from contextlib import closing
 
 import pytest
-from support import BATTERY, GARDEN, append, names, prose, same_index, wait_for, write
+from support import BATTERY, GARDEN, append, names, prose, same_index, stored, traces, wait_for, write
 from watchdog.events import EventsLostEvent
 
 from hare_cli.files import watch
 from hare_cli.files.watch import Watcher
+from hare_cli.operations import live
 
 
 def watching(app, *paths):
@@ -146,3 +147,19 @@ def test_reading_raises_no_event(tmp_path, watcher, docs):
     (docs / "a").read_text()
     os.rename(write(tmp_path / "b", "x"), docs / "b")
     assert watcher.take(5) == {str(docs / "b")}
+
+
+def test_a_passing_overflow_is_not_taken_for_the_limit(watcher, docs):
+    logging.getLogger("watchdog.observers.inotify_c").warning("Inotify queue overflowed; filesystem events were lost")
+    assert (watcher.take(5), watcher.notes) == ({str(docs)}, [])
+
+
+def test_deleted_text_leaves_the_disk_under_a_watch(app, home, docs, monkeypatch):
+    monkeypatch.setattr(live, "_PURGE_SECONDS", (0.2, 0.2))
+    write(docs / "keep", prose(0, 100))
+    path = write(docs / "a", "zqxjkvbw")
+    with watching(app, docs):
+        assert traces(home, "zqxjkvbw")
+        path.unlink()
+        wait_for(lambda: not traces(home, "zqxjkvbw"))
+    assert not stored(home, "zqxjkvbw")

@@ -3,6 +3,7 @@ import signal
 import socket
 import stat
 import subprocess
+import sys
 from pathlib import Path
 from shutil import rmtree
 
@@ -64,12 +65,47 @@ def test_it_exits_when_idle_and_when_its_index_is_removed(cli, home, indexed):
     assert not home.exists()
 
 
-def test_another_version_replaces_it(cli, indexed):
-    old = resident(cli)
-    upgraded = "import hare_cli; hare_cli.__version__ = '9'"
-    site = write(Path(os.environ["HSEARCH_CONFIG"]).with_name("site") / "sitecustomize.py", upgraded).parent
-    assert resident(cli, env={**os.environ, "PYTHONPATH": str(site)}) not in (old, None)
-    wait_for(lambda: not is_running(old))
+def upgraded(version):
+    code = f"import hare_cli; hare_cli.__version__ = '{version}'"
+    site = write(Path(os.environ["HSEARCH_CONFIG"]).with_name(version) / "sitecustomize.py", code).parent
+    return {**os.environ, "PYTHONPATH": os.pathsep.join([str(site), *filter(None, [os.environ.get("PYTHONPATH")])])}
+
+
+def test_watches_survive_other_environments_new_settings_and_an_upgrade(app, cli, docs, indexed):
+    log, forgotten = write(docs.parent / "live.log", "before\n"), write(docs.parent / "forgotten.log", "x")
+    watcher = cli.start("index", docs, "--watch")
+    follower = cli.start("tail", log, forgotten, "--watch", "-q", "anything", "--threshold", -1, "--json")
+    watcher.said("watching")
+    follower.said("following")
+    first, as_an_mcp_host = resident(cli), {**os.environ, "HF_HUB_DISABLE_TELEMETRY": "1", "OMP_NUM_THREADS": "1"}
+    Path(os.environ["HSEARCH_CONFIG"]).write_text('idle-minutes = 9\nexclude = "a"')
+    assert cli.run("query", "battery", env=as_an_mcp_host, status=None).returncode in (0, 1)
+    assert resident(cli, env=as_an_mcp_host) == first
+    wait_for(lambda: str(docs / "a") not in app.files())
+    cli.run("forget", forgotten)
+
+    append(log, "line one\n")
+    assert follower.next_json()["text"] == "line one"
+    second = resident(cli, env=upgraded("9"))
+    assert second not in (first, None)
+    append(log, "line two\n")
+    log.rename(f"{log}.1")
+    append(log, "line three\n")
+    write(docs / "b", GARDEN)
+    assert [follower.next_json()["text"] for _ in range(2)] == ["line two", "line three"]
+    wait_for(lambda: app.keyword("tulip"))
+    assert (is_running(first), is_running(second), str(forgotten) in app.files()) == (False, True, False)
+
+    cli.run("stop")
+    assert (watcher.ended(), follower.ended(), follower.lines.empty()) == (2, 2, True)
+    wait_for(lambda: not is_running(second))
+
+
+def test_a_model_is_loaded_in_the_environment_of_the_client_that_needs_it(cli, indexed, tmp_path):
+    offline = {**os.environ, "HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path / "empty")}
+    assert resident(cli, env=offline)
+    assert "no such device" in cli.fails("query", "battery", "--device", "mps" if sys.platform == "linux" else "cuda")
+    assert names(cli.json("query", "battery")) == ["a"]
 
 
 def test_a_very_long_home(cli, models, docs, tmp_path, monkeypatch):

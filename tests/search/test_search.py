@@ -4,9 +4,11 @@ import time
 import pytest
 from support import BATTERY, GARDEN, INVOICE, App, append, names, prose, write
 
-from hare_cli.errors import HsearchError
+from hare_cli.errors import Cancelled, HsearchError
+from hare_cli.job import Job
 from hare_cli.queries import clean_query, parse_since
 from hare_cli.store import writer
+from hare_cli.text.source import Source
 
 FILES = {
     "battery.md": BATTERY,
@@ -228,3 +230,20 @@ def test_the_default_score_is_the_documented_blend(app, docs, extra_terms, seman
     best = {path: max(score for (other, _), score in own.items() if other == path) for path, _ in own}
     assert len(own) > len(best)
     assert scores("hybrid") == pytest.approx({key: 0.8 * own[key] + 0.2 * best[key[0]] for key in own}, abs=1e-4)
+
+
+def test_a_rewritten_file_is_read_a_few_times_at_most_and_the_query_can_be_stopped(app, docs, monkeypatch):
+    app.index(write(docs / "other", "A river."))
+    app.index(log := write(docs / "a.log", ""))
+    write(log, prose(0, 20_000))
+    app.read_text(log)
+    write(log, prose(1, 20_000))
+    readings, blocks, job = [], Source.blocks, Job()
+    monkeypatch.setattr(Source, "blocks", lambda source: readings.append(1) or blocks(source))
+    answer = app.answer("river", mode="keyword")
+    assert (names(answer["hits"]), answer["behind"]) == (["other"], [str(log)])
+    assert len(readings) <= 4 < answer["chunks"] / 300
+
+    monkeypatch.setattr(Source, "blocks", lambda source: (job.cancelled.set() or block for block in blocks(source)))
+    with pytest.raises(Cancelled):
+        app.call("query", job, text="river", mode="keyword")

@@ -9,6 +9,9 @@ import pytest
 from support import BATTERY, GARDEN, append, assert_same_index, names, obey_permissions, prose, wait_for, write
 
 from hare_cli.errors import HsearchError
+from hare_cli.job import Job
+from hare_cli.store import upkeep
+from hare_cli.store.snapshot import Snapshot
 from hare_cli.store.states import States
 from hare_cli.store.table import Table, manifests
 
@@ -202,3 +205,33 @@ def test_once_downloaded_it_makes_no_request(engine, cli, docs):
     )
     command = [cli.command()[0], "-P", "-c", guard, "index", str(docs), "--no-daemon"]
     assert subprocess.run(command, capture_output=True).returncode == 0
+
+
+def test_losing_the_newest_manifests_is_noticed(app, docs):
+    write(docs / "a", prose(0, 20))
+    app.index(docs)
+    write(docs / "b", BATTERY)
+    app.read_text(docs)
+    manifests(app.current.folder / "table")[0].unlink()
+    app.restart()
+    with pytest.raises(HsearchError, match="latest changes are missing"):
+        app.keyword("backlight")
+    app.index(docs / "a")
+    assert "its last changes will be redone" in app.notes[-1]
+    assert names(app.keyword("backlight")) == ["b"]
+
+
+def test_a_snapshot_does_not_see_later_commits_and_a_read_outlives_upkeep(app, docs):
+    app.index(write(docs / "a", BATTERY).parent)
+    store, seen = app.current, []
+
+    def work(snapshot):
+        if not seen:
+            write(docs / "b", GARDEN)
+            app.read_text(docs)
+            seen.append((len(snapshot.files.all()), len(snapshot.all_rows())))
+            upkeep.tidy(store, Job())
+            Snapshot(store.table, snapshot.number, snapshot.files).all_rows()  # whose version is gone
+        return len(snapshot.all_rows())
+
+    assert (store.read(work), seen) == (2, [(1, 1)])

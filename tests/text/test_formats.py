@@ -11,12 +11,14 @@ from pathlib import Path
 
 import pypdfium2
 import pytest
-from support import BATTERY, DATA, GARDEN, App, append, assert_same_index, names, prose, write
+from support import BATTERY, DATA, GARDEN, App, append, assert_same_index, names, prose, wait_for, write
 
 from hare_cli import limits
+from hare_cli.files.identity import stamp_of
 from hare_cli.files.skip import Skip
-from hare_cli.text import extractor
+from hare_cli.text import extractor, source
 from hare_cli.text.formats import webpage
+from hare_cli.text.formats.results import Part, Place
 
 DOCUMENTS = DATA / "documents"
 TEXT = "Notes\n\nThe café’s naïve résumé costs €40 — “too much”.\n" + BATTERY
@@ -209,3 +211,19 @@ def test_notebooks(app, docs):
     app.index(docs)
     hits = [(hit["unit"], hit["page"], hit["text"]) for hit in app.query("walrus")]
     assert hits == [("cell", 2, "plot()\n<Figure>\na walrus"), ("cell", 1, "# Title\nplot")]
+
+
+def test_a_file_whose_reader_died_is_tried_again(app, docs, monkeypatch):
+    wait_for(stamp_of(shutil.copy(DOCUMENTS / "plan.pdf", docs)).is_old_enough)
+    with monkeypatch.context() as patch:
+        patch.setattr(source, "extract", extractor._Worker().extract)
+        patch.setattr(extractor.sys, "executable", shutil.which("false"))
+        assert app.index(docs)["skipped"] == {"damaged": 1}
+    assert app.index()["files_added"] == 1
+
+
+def test_a_parts_member_reaches_the_hit(app, docs, monkeypatch):
+    monkeypatch.setattr(source, "extract", lambda path: [Part(GARDEN), Part(BATTERY, Place("plan.pdf", 2))])
+    app.index(write(docs / "a.eml", "x"))
+    [hit] = app.keyword("backlight")
+    assert (hit["member"], hit["page"], hit["line"]) == ("plan.pdf", 2, 2)

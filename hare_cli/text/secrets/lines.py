@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from hare_cli.types import Span
 
-from .values import is_a_passphrase, is_code, is_like_a_password, is_placeholder, is_random, names_a_secret
+from .values import is_a_jumble, is_a_passphrase, is_code, is_like_a_password, is_placeholder, is_random, names_a_secret
 
 
 class Finder(NamedTuple):
@@ -54,7 +54,9 @@ def _tokens(line: str, growing: bool) -> Iterator[Span]:
 
 _URL = re.compile(
     r"""://[^\s:/@"'<>]{0,100}+(?:@[\w.-]{1,100}+)?:(?!\d{1,5}(?:[/?#,"'\s]|\Z))
-        (?: (?P<whole>[^\s"'<>/]{1,500}|[^\s"'<>@]{1,200})@[\w\[${<] | (?P<cut>[^\s"'<>]{1,500}+)\Z )
+        (?: (?P<whole>@?[^\s"'<>@]{1,500}+(?:@[^\s"'<>@/,;]{0,99}+
+                (?:(?<!\.[a-z]{2})(?<![a-z]{3})/[^\s"'<>@/.]{1,9}+)?(?=@)){0,3}+)
+            @[\w\[${<] | (?P<cut>[^\s"'<>]{1,500}+)\Z )
     | ://(?P<token>[\w-]{20,500}+)@
     | \w:(?P<dsn>[^\s:"']{1,200})@(?:tcp|unix)\(""",
     re.VERBOSE,
@@ -84,16 +86,18 @@ _AMBIGUOUS = {"pass", "pw", "secret", "_pin", "-pin"}  # Alone, they are everyda
 
 _DRESSING = r"""(?:\x1b\[[\d;]*m|\\*["']|[\]*`_]){0,6}"""  # around a name: colours, quotes, Markdown
 _SIGN = r"(?::=|=>|[:=：]|%3D)"
-_VALUE = r"""(?: (?:[bru@]?(?P<quote>\\*["'`“‘„]))(?P<quoted>(?:\\\\|\\(?!["'])|.){0,4000}?)
+_LOOKED_AT = 200  # characters of a value without quotes, to decide whether it is a secret
+_REST_OF_VALUE = re.compile(r"""[^\s"'&,;<]*+""")
+_VALUE = rf"""(?: (?:[bru@]?(?P<quote>\\*["'`“‘„]))(?P<quoted>(?:\\\\|\\(?!["'])|.){{0,4000}}?)
                  (?:(?<!\\)(?P=quote)|[”’“]|(?P<unclosed>\Z))
-               | (?P<bare>[^\s\x1b]++) )"""
+               | (?P<bare>[^\s\x1b]{{1,{_LOOKED_AT}}}+) )"""
 _ASSIGNED = re.compile(
-    rf"""(?:(?P<strong>{STRONG.replace(" ", "[ ]")})|{_WEAK})\d?{_DRESSING}
+    rf"""(?:(?P<strong>(?-x:{STRONG}))|{_WEAK})\d?{_DRESSING}
     (?:[ \t]*+:[ ]?&?(?:str|string)(?=[ ]=))? (?P<gap>[ \t]*+) (?P<sign>{_SIGN})(?![=:])
     (?:\*\*[ ]|\x1b\[[\d;]*m|[ \t])*+ (?={_VALUE})""",
     re.VERBOSE | re.IGNORECASE,
 )
-_NEXT_FIELD = re.compile(r"""[&;,][\w.-]+=|\\[nr]|\\*["'`][,;)\]}>]|</|%26""")
+_NEXT_FIELD = re.compile(r"""[&;,] ?[A-Za-z][\w.-]+=|\\[nr]|\\*["'`][,;)\]}>]|</|%26""")
 
 
 def _bare_value(text: str) -> str:
@@ -104,32 +108,54 @@ def _bare_value(text: str) -> str:
 
 
 def _assignments(line: str, growing: bool) -> Iterator[Span]:
-    for found in _ASSIGNED.finditer(line):
-        name, before = (found["strong"] or "").lower(), line[max(0, found.start() - 40) : found.start()]
-        if name in _AMBIGUOUS and before[-1:].isalpha() and not found[0][0].isupper() and name[0].isalpha():
-            name = "" if name != "secret" else name  # as in bypass, compass
-        if name in _AMBIGUOUS and line.startswith("PASS:", found.start()) and not before.endswith("_"):
-            continue  # a test's result
-        sure = bool(name) and (name not in _AMBIGUOUS or _is_a_setting(name, before))
-        if found["quoted"] is not None:
-            start, value = found.start("quoted"), found["quoted"]
-            if found["unclosed"] is not None and (not growing or value[:1] in " )],;"):
-                value = value.partition(" ")[0]  # The quote may have closed a string that ends in the name.
-            if value[:1] in (" ", ")", ",", ";") or is_placeholder(value) or names_a_secret(value):
-                continue
-            secret = sure and not (value.count(" ") > 1 and not is_a_passphrase(value.split()))
+    at = 0
+    while found := _ASSIGNED.search(line, at):
+        span = _assigned(line, found, growing)
+        at = span[1] if span else found.end()
+        yield from [span] if span else ()
+
+
+def _assigned(line: str, found: re.Match[str], growing: bool) -> Span | None:
+    name, before = (found["strong"] or "").lower(), line[max(0, found.start() - 40) : found.start()]
+    if name in ("pass", "pw") and before[-1:].isalpha() and found[0][0].islower():  # as in bypass
+        name = ""
+    if found[0].startswith("PASS:") and not before.endswith("_"):  # a test's result
+        return None
+    is_sure = bool(name) and (name not in _AMBIGUOUS or _is_a_setting(name, before))
+    is_named = bool(name) or "token" in found[0].lower()
+    if found["quoted"] is not None:
+        start, value = found.start("quoted"), found["quoted"]
+        if found["unclosed"] is not None and not growing:  # The quote may have closed a string that ends in the name.
+            value = value.partition(" ")[0]
+        if is_named and " " not in value and is_a_jumble(value):
+            return start, start + len(value)
+        if value[:1] in (" ", ")", ",", ";") or is_placeholder(value) or names_a_secret(value):
+            return None
+        is_sure &= value.count(" ") < 2 or is_a_passphrase(value.split())
+    else:
+        start, value = found.start("bare"), _bare_value(found["bare"])
+        if is_sure and (end := _end_of_passphrase(line, found, before)):
+            return start, end
+        if not (is_named and is_a_jumble(value)):
+            if is_placeholder(value) or names_a_secret(value) or is_code(value):
+                return None
+            is_sure &= _stands_alone(found, value, line[start + len(value) : start + len(value) + 100])
         else:
-            start, value = found.start("bare"), _bare_value(found["bare"])
-            if is_placeholder(value) or names_a_secret(value) or is_code(value) or value[0] in "([":
-                continue
-            rest = line[start + len(value) :]
-            secret = sure and _stands_alone(found, value, rest)
-            is_a_label = sure and found["sign"] == ":" and not before.strip(" \t-*>") and len(rest) < 100
-            if is_a_label and is_a_passphrase(words := line[start:].split()) and all(map(str.isalnum, words)):
-                value, secret = line[start:].rstrip(), True
-        cut_short = growing and start + len(value) == len(line) and not value.isalpha() and not value.isdigit()
-        if secret or (is_like_a_password(value) if name else _is_a_token(found[0], before, value, cut_short)):
-            yield start, start + len(value)
+            is_sure = True
+    end = start + len(value)
+    cut_short = growing and end == len(line) and not value.isalpha() and not value.isdigit()
+    if not (is_sure or (is_like_a_password(value) if name else _is_a_token(found[0], before, value, cut_short))):
+        return None
+    rest = _REST_OF_VALUE.match(line, end) if len(value) > _LOOKED_AT - 9 else None
+    return start, rest.end() if rest else end
+
+
+def _end_of_passphrase(line: str, found: re.Match[str], before: str) -> int | None:
+    """Several words count as one value only where they are all that follows a label."""
+    if found["sign"] != ":" or before.strip(" \t-*>") or len(line) > found.end() + 100:
+        return None
+    words = line[found.start("bare") :].split()
+    return len(line.rstrip()) if is_a_passphrase(words) and all(map(str.isalnum, words)) else None
 
 
 def _is_a_setting(name: str, before: str) -> bool:
@@ -146,6 +172,8 @@ def _stands_alone(found: re.Match[str], value: str, rest: str) -> bool:
 
 
 def _is_a_token(name: str, before: str, value: str, cut_short: bool) -> bool:
+    if "(" in value:
+        return False
     name = (before + name).lower()
     if re.search(r"(key|sig|signature|session|sid|salt|dsn)\W*\Z", name):  # These name much else too.
         private = re.search(r"([?&;](key|sig|sid)|signature|(?<!public)(?<!pub)(?<!host)_key|[a-z]key)\W*\Z", name)
@@ -162,7 +190,7 @@ _QUOTED = r"""\\*["']([^"'\\]{1,500}+)(?:\\*["']|\Z)"""
 _WORD = r"""["'`]?([^\s"'`]{1,500}+)"""
 _SURE = [
     rf"(?i)<[\w:.-]{{0,40}}(?:{STRONG}|token)(?: [^<>]{{0,200}})?>(?:<!\[CDATA\[)?"
-    r"([^<>\s\]][^<>\]]{0,499}+)(?:\]\]|</|\Z)(?<!\.\Z)",
+    r"([^<>\s\].][^<>\]]{0,499}+)(?:\]\]|</|\Z)",
     rf"""(?i)(?:{PASSWORD}|{_KEYS}|secret|token)\\*["'](?:,? \\*["']?value\\*["']? ?[:=] ?){_QUOTED}""",
     rf"""(?:PASSWORD|SECRET|_KEY|_TOKEN|_SALT)["'], *{_QUOTED}""",
     rf"(?:[a-z_]Password|set_password)\({_QUOTED}",

@@ -113,7 +113,7 @@ def _in_line(line: str, raw: bytes, carry: Carry | None, growing: bool) -> tuple
     spans: list[Span] = []
     hints = _WHICH_HINTS.Match(raw) or ()
     if carry and carry.inside in ("armour", "key"):
-        carry = _key_body(line, 0, carry, growing, spans)
+        carry = _key_body(line, 0, len(line), carry, growing, spans)
     elif carry and carry.inside == "table":
         carry = _row(line, carry, growing, spans)
     elif carry:
@@ -143,17 +143,17 @@ def _keys(line: str, growing: bool, spans: list[Span]) -> Carry | None:
     starts = list(_KEY_START.finditer(line))
     for found, end in zip(starts, [*(later.start() for later in starts[1:]), len(line)], strict=False):
         if not found["encoded"]:
-            carry = _key_body(line[:end], found.end(), Carry("armour", _KEY_GAP_LINES), growing, spans)
+            carry = _key_body(line, found.end(), end, Carry("armour", _KEY_GAP_LINES), growing, spans)
         elif b"PRIVATE" in base64.b64decode(found[0][:48]):
             spans.append(found.span())
             carry = Carry("key", 0) if found.end() == len(line) and len(found[0]) <= 76 else None
     return carry
 
 
-def _key_body(line: str, start: int, carry: Carry, growing: bool, spans: list[Span]) -> Carry | None:
+def _key_body(line: str, start: int, end: int, carry: Carry, growing: bool, spans: list[Span]) -> Carry | None:
     """A key's lines may be quoted, or follow a log's prefix. A manual may show the armour with no key after it."""
-    closing = _KEY_END.search(line, start)
-    end = closing.start() if closing else len(line)
+    closing = _KEY_END.search(line, start, end)
+    end = closing.start() if closing else end
     runs = list(_BASE64.finditer(line, start, end))
     alone = _ONLY_BASE64.fullmatch(line, start, end)
     body = [run for run in runs if len(run[0]) >= 40 or (is_random(run[0]) and (alone or carry.inside == "key"))]

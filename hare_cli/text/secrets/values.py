@@ -6,9 +6,9 @@ MASK = "[masked]"
 
 _PLACEHOLDER = re.compile(
     r"""
-    \$[({].* | \$[A-Z_][A-Z0-9_]* | \$[a-z_][A-Za-z_]* | \$\d | %\w+% | %(\(\w+\))?[a-z]
-    | \#?\{.* | <.* | \[.*\] | @@?[A-Za-z_]+@* | [\W_]*
-    | (?i: x+ | .*(xxxx|\*\*\*|\.\.\.|…).* | (your|my|the|some|insert|enter)[-_ ][a-z_ -]* )
+    \$[({][\w{( ].* | \$[A-Z_][A-Z0-9_]* | \$[a-z_][A-Za-z_]* | \$\d | %\w+% | %(\(\w+\))?[a-z] | @@?[A-Za-z_]+@*
+    | \{[{%].* | <%.* | [\#]?[(\[{<]+ [A-Za-z_ .:/'"!|()\[\]<>=-]* \d? [)\]}>]* | \[masked\].* | <[\w -]+>.*
+    | [\W_]* | (?i: x+ | .*(xxxx|\*\*\*|\.\.\.|…).* | (your|my|the|some|insert|enter)[-_ ][a-z_ -]* )
     """,
     re.VERBOSE,
 )
@@ -23,7 +23,7 @@ _NAMES_A_SECRET = re.compile(r"[A-Za-z_ .:'-]*(pass(word|wd|phrase)|pwd|secret|t
 _CODE = re.compile(r"[&*!]*[A-Za-z_]\w*((\.|->|::)[A-Za-z_]\w*)*([(\[<].*)?")
 _PATH_OR_URL = re.compile(r"(~|\.\.?)?/([a-z_.][\w.@-]*|[A-Z][a-z]+)?(/.*)?|[a-z]+://.*|[A-Z]:\\.*")
 _WORDS = re.compile(r"([A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\x00-\x7f]|[-_/.'’])++")
-_LITTLE_WORDS = frozenset(
+_NOT_IN_PASSPHRASES = (_NOT_VALUES - {"correct"}).union(
     """a an and are as at be by can do for from has if in is it must my no not of on or see should that the this to
     use used was when will with you your ask same""".split()  # noqa: SIM905
 )
@@ -43,11 +43,27 @@ def is_code(value: str) -> bool:
     if not _CODE.fullmatch(value):
         return False
     name = re.split(r"[(\[<]", value)[0]
-    return name != value if name.isidentifier() else bool(_WORDS.fullmatch(re.sub(r"[&*!:>]|\d\b", "", name)))
+    if name == value and name.isidentifier():
+        return False
+    is_named_in_words = _WORDS.fullmatch(re.sub(r"[&*!:>]|(?<=[a-z]{2})\d{1,3}(?=\b|_|[a-z]{4})", "", name))
+    return bool(is_named_in_words) and not re.search(r"[#^~@]|[a-z][A-Z]{2}[a-z][A-Z]", value[: len(name) + 16])
+
+
+def is_a_jumble(value: str) -> bool:
+    """As a password generator makes them. No word, name or expression changes case or kind this often."""
+    if re.match(r"~?/[a-z]{3,}/", value):
+        return False
+    runs = re.findall(r"[A-Z]?[a-z]+|[A-Z]+|\d+|[^A-Za-z\d]", value[:64])
+    cases = len(re.findall(r"[a-z\d][^A-Za-z\d_(.]?[A-Z]|[A-Z]{2}[a-z]|\d[a-z]", value[:64]))
+    return (
+        len(value) >= 10 and value.isascii() and len(value[:64]) < 2.7 * len(runs) and cases >= 2 and MASK not in value
+    )
 
 
 def is_like_a_password(value: str) -> bool:
     """Enough unlike a word to be masked even where it could have been the next word of a sentence."""
+    if is_a_jumble(value):
+        return True
     if len(value) < 6 or not value.isascii() or is_placeholder(value) or is_code(value):
         return False
     if value.isdigit():
@@ -66,4 +82,4 @@ def is_random(value: str) -> bool:
 
 
 def is_a_passphrase(words: list[str]) -> bool:
-    return 2 <= len(words) <= 8 and _LITTLE_WORDS.union(_NOT_VALUES - {"correct"}).isdisjoint(map(str.lower, words))
+    return 2 <= len(words) <= 8 and _NOT_IN_PASSPHRASES.isdisjoint(map(str.lower, words))

@@ -1,0 +1,127 @@
+"""What happens to a log between two looks. Each test polls by hand, so that no change is seen early."""
+
+import gzip
+import os
+import shutil
+import subprocess
+
+import pytest
+from support import BATTERY, GARDEN, INVOICE, append, names, write
+
+from hare_cli.alerts import history
+from hare_cli.alerts.judge import Judge
+from hare_cli.alerts.standing import Standing
+from hare_cli.files.bookmarks import at_end_of
+from hare_cli.files.follow import Stream
+from hare_cli.job import Job
+
+
+@pytest.fixture
+def log(docs):
+    return write(docs / "app.log", "old one\nold two\n")
+
+
+@pytest.fixture
+def follower(app, tmp_path):
+    app.index(write(tmp_path / "any", "x"))
+    judge = Judge(app.embedder, ["anything"], -1, Job())
+
+    def start(log, bookmarks=None):
+        stream, standing = Stream(str(log), bookmarks or at_end_of(str(log))), Standing(judge, lambda path: "file")
+
+        def look():
+            stream.poll()
+            standing.keep_only(stream.tails())
+            return [match.text for match in standing.new_matches(stream.tails(), True)]
+
+        return look
+
+    return start
+
+
+def rename(log):
+    for n in (2, 1):
+        if (older := log.with_name(f"{log.name}.{n}")).exists():
+            older.rename(f"{log}.{n + 1}")
+    log.rename(f"{log}.1")
+    log.touch()
+
+
+def copy_and_truncate(log):
+    if (older := log.with_name(f"{log.name}.1")).exists():
+        older.rename(f"{log}.2")
+    shutil.copy(log, older)
+    os.truncate(log, 0)
+
+
+def date_and_compress(log):
+    number = len(list(log.parent.glob("*.gz")))
+    write(log.with_name(f"app-2026010{number}.log.gz"), gzip.compress(log.read_bytes()))
+    os.truncate(log, 0)
+
+
+ROTATIONS = [rename, copy_and_truncate, date_and_compress]
+
+
+@pytest.mark.parametrize("rotate", ROTATIONS)
+@pytest.mark.parametrize("start", ["running", "empty", "not yet running"])
+def test_two_quick_rotations_lose_and_repeat_nothing(log, follower, rotate, start):
+    if start == "empty":
+        os.truncate(log, 0)
+    bookmarks = at_end_of(str(log))
+    if start != "not yet running":
+        look = follower(log)
+        assert look() == []
+    for word in ("first", "middle"):
+        append(log, f"{word} line\n")
+        rotate(log)
+    append(log, "last line\n")
+    look = follower(log, bookmarks) if start == "not yet running" else look
+    assert sorted(look()) == ["first line", "last line", "middle line"]
+    rotate(log)
+    assert look() == []
+
+
+@pytest.mark.parametrize("rotate", ROTATIONS)
+def test_rotated_lines_stay_searchable_between_two_runs(app, log, rotate):
+    app.tail(log)
+    for text in (BATTERY, GARDEN):
+        append(log, text)
+        rotate(log)
+    append(log, INVOICE)
+    app.tail(log)
+    assert [len(app.keyword(word)) for word in ("old", "backlight", "tulip", "invoice")] == [1, 1, 1, 1]
+
+
+def test_a_neighbour_or_an_editors_backup_is_no_rotation(app, log, docs):
+    app.tail(log)
+    for name in ("app-2.log", "other.log"):
+        write(docs / name, log.read_text() + BATTERY)
+    log.rename(docs / "app.log~")
+    write(log, GARDEN)
+    app.tail(log)
+    assert names({"path": path} for path in app.files()) == ["app.log"]
+
+
+@pytest.mark.parametrize(
+    "edit",
+    ["sed -i 1d", "sed -i.bak 2d", "sed -i /two/d", "sed -i '$d'", "f() { tail -n 3 $1 > t; cat t > $1; }; f"],
+)
+@pytest.mark.parametrize("remembered", [1000, 3])
+def test_editing_a_log_repeats_no_line(log, follower, monkeypatch, edit, remembered):
+    monkeypatch.setattr(history, "_MOST_LINES", remembered)
+    look = follower(log)
+    append(log, "it failed\nit failed\nall well\n")
+    assert look() == ["it failed", "it failed", "all well"]
+    subprocess.run(f"{edit} {log}", shell=True, check=True, cwd=log.parent)
+    append(log, "something new\n")
+    assert look() == ["something new"]
+
+
+def test_the_same_message_after_a_truncation_is_new(log, follower):
+    look = follower(log)
+    for _ in range(3):
+        append(log, "it failed\n")
+        assert look() == ["it failed"]
+        os.truncate(log, 0)
+        assert look() == []

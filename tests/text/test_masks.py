@@ -1,0 +1,247 @@
+import base64
+import io
+import json
+import random
+
+import pytest
+from made_up import AWS, GITHUB, HEX, JWT, KEY, KEY_LINES, PASSWORD, RANDOM, letters, pem
+from support import prose
+
+from hare_cli.files.secret_names import has_secret_name
+from hare_cli.text import blocks
+from hare_cli.text.chunker import Chunker
+from hare_cli.text.chunks import ChunkStream, Resume
+from hare_cli.text.formats import format_of
+from hare_cli.text.secrets.masks import mask
+from hare_cli.text.secrets.stored import mask_chunks
+from hare_cli.text.secrets.whole_files import holds_only_secrets
+
+# Each § stands for the secret, and must become a mask while the rest stays.
+SECRETS = [
+    ("2026-01-05 push failed with § for ana", GITHUB),
+    ("using key §.", AWS),
+    ("session=§; path=/", JWT),
+    ("export OPENAI=§", "sk-proj-" + letters(48)),
+    ("slack says §", "xoxb-" + "1234567890-9876543210-" + letters(24)),
+    ("stripe §", "sk_" + "live_" + letters(24)),
+    ("maps?§&q=1", "AIza" + letters(35)),
+    ("post to https://hooks.slack.com/services/§ now", "T0A1B2C3D/B0A1B2C3D/" + letters(24)),
+    ("ana:§:19000:0:99999", "$6$" + letters(8) + "$" + letters(60)),
+    ("postgres://app:§@db.internal:5432/app", "swordfish"),
+    ("redis://:§@cache:6379", "p@ss/w0rd"),
+    ("amqp://app:§@mq/", "p@ssw0rd"),
+    ("git clone https://§@example.org/a.git", HEX),
+    ("app:§@tcp(db:3306)/app", PASSWORD),
+    ("GET /v1/items?api_key=§&page=2 200", "abcdef"),
+    ("GET /v1/items?access_token=§&page=2 200", HEX),
+    ("Server=db;User Id=sa;Password=§;Pooling=true", PASSWORD),
+    ("DB_PASSWORD=§", "swordfish"),
+    ("DB_PASS=§", "swordfish"),
+    ("  password: §", "swordfish"),
+    ("password = §  # rotate", "swordfish"),
+    ('  "clientSecret": "§",', "a b"),
+    ('{\\"password\\":\\"§\\",\\"user\\":\\"ana\\"}', "swordfish"),
+    ("PASSWORD: str = '§'", "its-mine"),
+    ("aws_secret_access_key = §", RANDOM),
+    ("level=info token=§ user=ana", HEX),
+    ("\x1b[36mpassword\x1b[0m=§ user=ana", PASSWORD),
+    ("- **Password:** `§`", "swordfish"),
+    ("Password: §", "correct horse battery staple"),
+    ("Passwort: §", "Sommer2026"),
+    ("密码：§", "abc12345"),
+    ("The wifi password is §, as before.", PASSWORD),
+    ("Password for the router: §", PASSWORD),
+    ("Your PIN is § from today", "4821"),
+    ("Authorization: Basic §", "YW5hOnNlY3JldA=="),
+    ('curl -H "Authorization: Bearer §" https://example.org', HEX),
+    ("X-Api-Key: §", HEX),
+    ("Cookie: theme=dark; auth_id=§", HEX),
+    ("curl -u ana:§ https://example.org", "swordfish"),
+    ("mysql -u root -p§ app", "swordfish"),
+    ("sshpass -p '§' ssh db", "swordfish"),
+    ("deploy --password § --now", PASSWORD),
+    ("machine example.org login ana password §", "swordfish"),
+    ("CREATE USER ana WITH PASSWORD '§';", "swordfish"),
+    ("define('DB_PASSWORD', '§');", "swordfish"),
+    ("<password>§</password>", "swordfish"),
+    ('<add key="SmtpPassword" value="§"/>', "swordfish"),
+    ("Recovery phrase: §", "abandon ability able about above absent absorb abstract absurd abuse access accident"),
+    ("Password:\n\n    §\nThen log in.", PASSWORD),
+    ("- name: DB_PASSWORD\n  value: §\n- name: PORT\n  value: 80", "swordfish"),
+    ("| Host | User | Password |\n| --- | --- | --- |\n| db | ana | § |\n\nPlain | text | here", "swordfish"),
+    ("id,name,role,password,town\n1,Ana,admin,§,Porto", "swordfish"),
+    ("client-key-data: §", base64.b64encode(KEY.encode()).decode()),
+]
+ORDINARY = """
+def login(user: str, password: str, token: Optional[str] = None):
+    self.password = password
+    password = getpass.getpass()
+    connect(host=host, password=secret, port=5432)
+    api_key = os.environ["API_KEY"]
+    input("Password: ")
+    token = tokens[position + 1]
+password: ${DB_PASSWORD}
+password: <your password>
+api_key: YOUR_API_KEY
+password_file: /run/secrets/db
+"password": "Enter your password",
+Failed password for root from 173.234.31.186 port 38926 ssh2
+sudo: ana : TTY=pts/0 ; PWD=/home/ana ; USER=root ; COMMAND=/bin/ls
+Access denied for user 'root'@'localhost' (using password: YES)
+--- PASS: TestLogin2 (0.00s)
+The password is stored in the vault, and must be changed every 90 days.
+I'll tell you a secret: nothing
+Fixed in 9fceb02d0ae598e95dc970b74767f19372d61af8, request 550e8400-e29b-41d4-a716-446655440000.
+See https://example.org:8443/a@b and mail ana@example.org, or git@example.org:a/b.git
+hf_hub_download_and_extract uses sk-learn-compatible-estimators
+max_tokens=4096 key=value primary_key=user_id
+A key starts with -----BEGIN RSA PRIVATE KEY----- as a rule.
+SomeVeryLongClassNameForTheReader comes next.
+"""
+KEYS = {
+    "plain": KEY,
+    "quoted in a mail": "".join(f"> {line}\n" for line in KEY.splitlines()),
+    "in a log": "".join(f"2026-01-05 12:00:01 DEBUG app: {line}\n" for line in KEY.splitlines()),
+    "in JSON": json.dumps({"id": 7, "pem": KEY}) + "\n",
+    "on one line": KEY.replace("\n", " ") + "\n",
+    "in code": "".join(f'    "{line}\\n" +\n' for line in KEY.splitlines()),
+    "encrypted": KEY.replace("-\n", "-\nProc-Type: 4,ENCRYPTED\nDEK-Info: AES-128-CBC,0123\n\n", 1),
+    "PuTTY's": "Private-Lines: 25\n" + "\n".join(KEY_LINES) + "\n",
+}
+
+
+@pytest.mark.parametrize(("around", "secret"), SECRETS, ids=lambda value: ascii(value[:24]))
+def test_the_secret_is_masked_and_nothing_else(around, secret):
+    expected = f"Before.\n{around.replace('§', '[masked]')}\nAfter.\n"
+    assert mask(f"Before.\n{around.replace('§', secret)}\nAfter.\n")[0] == expected
+    assert mask(expected)[0] == expected
+
+
+def test_ordinary_text_is_left_alone():
+    assert mask(ORDINARY)[0] == ORDINARY
+    for line in (*ORDINARY.split("\n"), pem("CERTIFICATE"), pem("PUBLIC KEY")):
+        assert mask(line + "\n")[0] == mask(line, growing=True)[0] + "\n" == line + "\n"
+
+
+@pytest.mark.parametrize("form", KEYS)
+def test_no_line_of_a_private_key_is_left(form):
+    text = f"Here is the walrus.\n{KEYS[form]}Thanks for the badger\n"
+    masked = mask(text)[0]
+    assert [line for line in KEY_LINES if line[:12] in masked] == []
+    assert (masked.count("\n"), masked.split("\n")[0], masked.split("\n")[-2]) == (
+        text.count("\n"),
+        "Here is the walrus.",
+        "Thanks for the badger",
+    )
+
+
+def test_a_key_that_is_attached_to_a_raw_mail():
+    attached = base64.encodebytes(KEY.encode()).decode()
+    masked = mask(f"Content-Transfer-Encoding: base64\n\n{attached}\n--boundary\n")[0]
+    assert set(masked.split("\n")[2:-3]) == {"[masked]"}
+
+
+@pytest.mark.parametrize(
+    "start", ["push with §", "postgres://app:§", '{"password": "§', "token=§", "-----BEGIN PRIVATE KEY-----\n§"]
+)
+def test_half_a_secret_at_the_end_of_a_growing_file_is_masked(start):
+    secret = GITHUB if start.startswith("push") else "k3Jx9Qw7Lm2Zp8Rt5Vb1Nc6"
+    for length in range(8, len(secret)):
+        assert secret[4:8] not in mask(start.replace("§", secret[:length]), growing=True)[0]
+
+
+def read(chunker, data, name, resume=Resume(), masked=True):  # noqa: B008
+    stream = ChunkStream(chunker, resume)
+    found = blocks.read_blocks(io.BytesIO(data), "utf-8", format_of(name), resume.mark, len(data), masked=masked)
+    return [chunk for block in found for chunk in stream.feed(block)], stream.open_chunks(), stream.resume
+
+
+def with_secrets(rng):
+    pieces = [around.replace("§", secret) for around, secret in SECRETS] + list(KEYS.values())
+    ends = (rng.choice(["\n", " "]) for _ in range(60))
+    return "".join(rng.choice(pieces) + end + prose(rng.random(), 4).replace("\n", end) for end in ends)
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.log"])
+@pytest.mark.parametrize("seed", range(4))
+def test_masks_do_not_depend_on_how_the_text_arrived(engine, monkeypatch, seed, name):
+    rng, chunker = random.Random(seed), Chunker(engine)
+    data = with_secrets(rng).encode()
+    expected = read(chunker, data, name)[:2]
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 300)
+    closed, resume, size = [], Resume(), 0
+    while size < len(data):
+        size += rng.choice([1, 3, 9, 40, 400])
+        more, still_open, resume = read(chunker, data[:size], name, resume)
+        closed += more
+    assert (closed, still_open) == expected
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_stored_chunks_lose_every_secret_that_reading_would_mask(engine, seed):
+    text = with_secrets(random.Random(seed))
+    closed, still_open, _ = read(Chunker(engine), text.encode(), "a.txt", masked=False)
+    cleaned, fresh = "".join(mask_chunks(closed + still_open, None)[0]), mask(text)[0]
+    pieces = {secret[at : at + 8] for secret in (GITHUB, HEX, JWT, PASSWORD, *KEY_LINES) for at in range(5)}
+    assert {piece for piece in pieces if piece in cleaned and piece not in fresh} == set()
+
+
+def test_a_json_record_is_masked_by_its_keys(engine):
+    record = {"msg": "login", "password": "swordfish", "env": [{"name": "API_KEY", "value": "abc"}], "token": HEX}
+    _, [chunk], _ = read(Chunker(engine), json.dumps(record).encode() + b"\n", "a.jsonl")
+    assert chunk.text == "login [masked] API_KEY [masked] [masked]"
+
+
+def test_a_very_long_line_is_not_parted_inside_a_secret():
+    data = ("word " * 196 + f"is {GITHUB} end\n").encode()
+    found = blocks.read_blocks(
+        io.BytesIO(data), "utf-8", format_of("a")._replace(line_bytes=1000), blocks.Mark(), len(data)
+    )
+    assert "".join(block.text for block in found).endswith("word is [masked] end\n")
+
+
+@pytest.mark.parametrize(
+    "name",
+    """.env .env.local prod.env env.production id_ed25519 id_rsa.bak server.KEY server.key.old credentials.json
+    Copy_of_credentials.json credentials_(1).json credentials_-_Copy.json secrets.yaml.old secrets.yml~ passwords.txt
+    Passwords.xlsx Chrome_Passwords.csv bitwarden_export_20260101.json github-recovery-codes.txt .netrc
+    terraform.tfstate.backup credentials.json.2026-01-05.gz""".split(),  # noqa: SIM905
+)
+def test_secret_names(name):
+    assert has_secret_name("/docs/" + (name if name.startswith(("id_", "bitw")) else name.replace("_", " ")))
+
+
+@pytest.mark.parametrize(
+    "name", ["secrets.md", "id_rsa.pub", "environment.py", "env.py", "keys.txt", "password-policy.txt"]
+)
+def test_harmless_names(name):
+    assert not has_secret_name(f"/docs/{name}")
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "is_secret"),
+    [
+        ("backup.txt", KEY, True),
+        ("export.csv", "url,username,password,totp,extra,name\nhttps://a.org,ana,x,,,A\n", True),
+        ("export.csv", '"Account";"Login Name";"Password";"Web Site";"Comments"\n', True),
+        ("vault.json", '{"encrypted": false, "items": [{"login": {"password": "x"}}]}', True),
+        ("db.xml", "<?xml version='1.0'?>\n<KeePassFile><Root/></KeePassFile>", True),
+        ("settings", f"# live\nDB_HOST=db\nexport DB_PASSWORD={PASSWORD}\nTOKEN={HEX}\n", True),
+        ("aws", f"[default]\naws_access_key_id = {AWS}\naws_secret_access_key = {RANDOM}\n", True),
+        ("t", GITHUB + "\n", True),
+        ("logins.md", f"# Logins\n\nbank ana {PASSWORD}\nmail ana hunter22\n", True),
+        ("secrets.md", "# Secrets\n\nWe keep them in the vault, and change them each spring.\n", False),
+        ("note.md", f"The staging token is {GITHUB}, from Ana.\n", False),
+        ("app.log", f"12:00 push token={GITHUB} ok\n" * 3, False),
+        ("staff.csv", "id,name,role,password,town\n1,Ana,admin,x,Porto\n", False),
+        ("compose.yml", "a: 1\nb: 2\nc: 3\nd: 4\npassword: swordfish\n", False),
+        (
+            "mail.txt",
+            f"{KEY}\nHi Ana, this is the key for the new server.\nPlease put it in the vault by Friday.\n",
+            False,
+        ),
+    ],
+    ids=lambda value: ascii(str(value)[:14]),
+)
+def test_a_file_that_is_only_credentials_is_known_by_its_content(name, text, is_secret):
+    assert holds_only_secrets(f"/docs/{name}", text, True) == is_secret
