@@ -8,7 +8,7 @@ import threading
 from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
 from pathlib import Path
-from typing import TypeVar
+from typing import IO, TypeVar, get_args
 
 from msgspec.structs import replace
 
@@ -92,6 +92,9 @@ class Hsearch:
         `trust_remote_code` can be a function that is asked about each model. `on_event` gets notes and progress.
         """
         self.home, self._on_event, self._trust = Home(home), on_event, trust_remote_code
+        for value, kind in ((engine, EngineName), (device, Device)):
+            if value not in (None, *get_args(kind)):
+                raise HsearchError(f"{value}: give one of {', '.join(get_args(kind))}")
         self._choice = Choice(engine, model_named(model), dims, device)
         self._client = Client(self.home, load_settings(), resident)
 
@@ -106,7 +109,10 @@ class Hsearch:
     ) -> Running[Summary, Summary]:
         """As `index`, and then keep up. Yields a summary of the first scan, and one of each batch of changes."""
         call = self._index_call(paths, True, exclude, hidden, include_secrets)
-        return self._run(call, Summary, lambda event: event.summary if isinstance(event, Indexed) else None)
+        return self._run(
+            lambda job: self._call(call, Summary, job),
+            lambda event: event.summary if isinstance(event, Indexed) else None,
+        )
 
     def search(
         self,
@@ -158,8 +164,8 @@ class Hsearch:
         include_secrets: bool | None = None,
     ) -> Tailed:
         """Index what is new in growing files, and a pipe to its end. With queries, also find their best lines."""
-        call, ended = self._tail_call(files, False, queries, threshold, include_secrets)
-        return self._call(replace(call, limit=limit), Tailed, Job(self._hear, ended))
+        call, pipe = self._tail_call(files, False, queries, threshold, include_secrets)
+        return self._to_the_end(replace(call, limit=limit), pipe, Job(self._hear, pipe.ended if pipe else None))
 
     def follow(
         self,
@@ -172,11 +178,19 @@ class Hsearch:
 
         With a pipe among the files, it ends when the pipe does.
         """
-        call, ended = self._tail_call(files, True, queries, threshold, include_secrets)
-        return self._run(call, Tailed, lambda event: event if isinstance(event, Match) else None, ended)
+        call, pipe = self._tail_call(files, True, queries, threshold, include_secrets)
+        return self._run(
+            lambda job: self._to_the_end(call, pipe, job),
+            lambda event: event if isinstance(event, Match) else None,
+            pipe.ended if pipe else None,
+        )
 
-    def keep(self, name: str, descriptor: int = 0) -> Pipe:
-        """A pipe to give to `tail` or `follow`. What the descriptor gives is kept in the home, under this name."""
+    def keep(self, name: str, source: int | IO[bytes] | IO[str] = 0) -> Pipe:
+        """A pipe to give to `tail` or `follow`. What `source` gives is kept in the home, under this name.
+
+        It is a file descriptor, or an unread file that has one, such as a subprocess's stdout.
+        """
+        descriptor = source if isinstance(source, int) else source.fileno()
         return Pipe(self.home, name, descriptor, lambda text: self._on_event(Note(text)))
 
     def status(self) -> Status:
@@ -247,6 +261,7 @@ class Hsearch:
             hidden=hidden,
             exclude=_listed(exclude),
             include_secrets=secrets,
+            working_folder=real(".") if exclude else "/",
             settings_file=str(settings_path()),
             git_environment=git_environment(),
         )
@@ -258,8 +273,7 @@ class Hsearch:
         queries: Words,
         threshold: float | None,
         secrets: bool | None,
-    ) -> tuple[TailCall, threading.Event | None]:
-        """Also gives the event that is set when its pipe ends."""
+    ) -> tuple[TailCall, Pipe | None]:
         pipes = [file for file in files if isinstance(file, Pipe)]
         names = [str(file.path) if isinstance(file, Pipe) else _followable(file, watch) for file in files]
         if not names or len(pipes) > 1:
@@ -276,7 +290,13 @@ class Hsearch:
         )
         for pipe in pipes:
             pipe.start()
-        return call, pipes[0].ended if pipes else None
+        return call, pipes[0] if pipes else None
+
+    def _to_the_end(self, call: TailCall, pipe: Pipe | None, job: Job) -> Tailed:
+        tailed = self._call(call, Tailed, job)
+        if pipe:
+            pipe.wait()  # which raises if it couldn't be kept
+        return tailed
 
     def _rewritten(self, request: Request, how: Rewrite) -> str:
         from .rewrite import rewritten
@@ -299,13 +319,13 @@ class Hsearch:
             return self._client.call(replace(call, choice=replace(self._choice, trust=needed.identity)), returns, job)
 
     def _run(
-        self, call: Call, returns: type[T], pick: Callable[[Event], Item | None], ended: threading.Event | None = None
+        self, work: Callable[[Job], T], pick: Callable[[Event], Item | None], ended: threading.Event | None = None
     ) -> Running[Item, T]:
         def hear_and_pick(event: Event) -> Item | None:
             self._on_event(event)
             return pick(event)
 
-        return Running(lambda job: self._call(call, returns, job), hear_and_pick, ended)
+        return Running(work, hear_and_pick, ended)
 
     def _hear(self, event: Event | Checkpoint) -> None:
         if not isinstance(event, Checkpoint):

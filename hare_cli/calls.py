@@ -40,6 +40,7 @@ class IndexCall(_Call, frozen=True, kw_only=True):
     hidden: bool | None = None
     exclude: tuple[str, ...] = ()
     include_secrets: bool | None = None
+    working_folder: str = "/"  # for an exclude that is spelled as a path
     settings_file: str | None = None
     git_environment: dict[str, str] = {}  # the caller's variables that say where git's settings are
 

@@ -55,8 +55,8 @@ class StreamingEncoder:
         """Go on from a file that `save` wrote, in this process or another."""
         try:
             saved = msgspec.msgpack.decode(Path(path).read_bytes(), type=_Saved)
-        except msgspec.DecodeError as error:
-            raise HsearchError(f"{path} is not a saved state, or is damaged") from error
+        except (OSError, msgspec.DecodeError) as error:
+            raise HsearchError(f"{path} is not a saved state, or is missing or damaged") from error
         encoder = cls.__new__(cls)
         encoder._start(
             msgspec.structs.replace(saved.spec, trusted=None), device, trust_remote_code

@@ -60,3 +60,13 @@ def test_watching_in_this_process(models, docs):
     assert all(not summary.files_added for summary in changes)  # It ends.
     with pytest.raises(HsearchError, match="1 or more"):
         hsearch.search("a", limit=0)
+
+
+def test_a_subprocess_can_be_kept(models):
+    hsearch = Hsearch(resident=False)
+    hsearch._client.library.runner = models
+    with subprocess.Popen(["echo", BATTERY], stdout=subprocess.PIPE) as process:
+        assert hsearch.tail(hsearch.keep("said", process.stdout)).files[0].lines == 2
+    for misuse in (lambda: hsearch.keep("said", 999), lambda: Hsearch(device="gpu")):
+        with pytest.raises(HsearchError):
+            misuse()

@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from hare_cli.api import Hsearch
+from hare_cli.api import Erased, Hsearch
 from hare_cli.screen import reports
 from hare_cli.screen.terminal import count, nearby, say, write, write_json
 
@@ -28,12 +28,18 @@ def status(
 
 def forget(
     context: typer.Context,
-    path: Annotated[str, typer.Argument(metavar="PATH", help="A file or folder, or a kept pipe's name.")],
+    paths: Annotated[list[str], typer.Argument(metavar="PATH...", help="Files or folders, or kept pipes' names.")],
     no_daemon: common.NoDaemon = False,
 ) -> None:
-    """Erase a path from every index and cache, and keep it out until it is named again."""
+    """Erase paths from every index and cache, and keep them out until they are named again."""
     with common.opened(context, no_daemon) as hsearch:
-        erased = hsearch.forget(path)
+        results = [_said(hsearch.forget(path)) for path in paths]
+    if not all(results):
+        raise typer.Exit(1)
+
+
+def _said(erased: Erased) -> bool:
+    """Whether it was a success."""
     if erased.files or erased.pipes:
         deleted = ", and deleted the pipe's text" if erased.pipes else ""
         say(f"forgot {nearby(erased.path)} ({count(erased.files, 'file')}){deleted}")
@@ -41,7 +47,7 @@ def forget(
         say(f"no index held text of {nearby(erased.path)}; it will stay out")
     else:
         say(f"nothing was erased: {nearby(erased.path)} is in no indexed folder. It will stay out of any that you add")
-        raise typer.Exit(1)
+    return bool(erased.files or erased.was_covered)
 
 
 def stop() -> None:

@@ -40,7 +40,7 @@ def to_its_end(pipe: Pipe) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        if not pipe.is_started:  # The command itself was wrong.
+        if not pipe.is_started or pipe.ended.is_set():  # The command itself was wrong, or there is no more to keep.
             raise
         say(f"{explain(error)}; still keeping the pipe's text")
         pipe.wait()

@@ -54,11 +54,12 @@ class Stream:
         self.rotated: list[Tail] = []
         self._stamp, self._looked = stamp_of(name, follow=True), time.time_ns()
         self._finished: deque[Bookmark] = deque(maxlen=20)  # A compressed copy of one of these holds nothing new.
+        self._backed_up: Tail | None = None  # moved aside by an editor that has yet to write the new file
+        self.may_have_lost = False  # set when rotation has deleted files faster than they were looked at
         self._seen: set[Identity | None] = set()
         if file := open_expanded(self.path):
             self.current = Tail(file)
-        for bookmark in bookmarks:
-            self._resume(bookmark)
+        self._resume(bookmarks)
         if bookmarks and not (self.current and self.current.start):
             self._find_missed(bookmarks[-1].taken)
         with suppress(OSError), os.scandir(os.path.dirname(self.path)) as entries:
@@ -93,7 +94,9 @@ class Stream:
             changed.add(self.path)
             self._replace(old, grew, stamp)
         if was_empty or not same:  # An empty file gives no sign that it was filled, copied and emptied again.
+            known = len(self.rotated)
             self._find_missed(since)
+            self.may_have_lost |= len(self.rotated) > known and old is not None and not old.file.status.st_nlink
         return changed | {self.path} | {tail.path for tail in self.rotated if tail not in before}
 
     def close(self) -> None:
@@ -101,7 +104,7 @@ class Stream:
             tail.file.close()
 
     def _replace(self, old: Tail | None, intact: bool, stamp: Stamp | None) -> None:
-        edited = None
+        edited, self._backed_up = self._backed_up, None
         if old and intact:  # renamed or deleted, and its writer may not have noticed yet
             self.rotated.append(old)
             if self._find_again(old) == self.path and real(self.name) == self.path:
@@ -117,14 +120,21 @@ class Stream:
         self.path = real(self.name)
         file = open_expanded(self.path) if stamp else None
         self.current = Tail(file, replaces=edited) if file else None
+        if edited and intact and not file and edited.file.status.st_nlink:
+            self._backed_up = edited
 
-    def _resume(self, bookmark: Bookmark) -> None:
-        if self.current and bookmark.inode == self.current.end.inode and bookmark.is_in(self.current.file):
-            self.current.start = bookmark.offset
-        elif file := self._holder_of(bookmark):
-            self.rotated.append(Tail(file, bookmark.offset))
-        elif self.current and bookmark.is_in(self.current.file):  # saved anew, with more at its end
-            self.current.start = bookmark.offset
+    def _resume(self, bookmarks: Sequence[Bookmark]) -> None:
+        """The newest goes first, and only it may be in a copy: logs often start alike, and an old one may be gone."""
+        for n, bookmark in enumerate(reversed(bookmarks)):
+            current = self.current if self.current and bookmark.is_in(self.current.file) else None
+            if current and bookmark.inode == current.end.inode:
+                current.start = bookmark.offset
+            elif (file := self._holder_of(bookmark)) and (n == 0 or file.stamp.inode == bookmark.inode):
+                self.rotated.insert(0, Tail(file, bookmark.offset))
+            elif file:
+                file.close()
+            elif current and n == 0:  # saved anew, with more at its end
+                current.start = bookmark.offset
 
     def _holder_of(self, bookmark: Bookmark) -> OpenFile | None:
         """The renamed file, or the copy, in which the bookmark is."""

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple
 
-from pathspec import GitIgnoreSpec
+from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
 from .encoding import encoding_of
 from .git import Repository
@@ -22,6 +22,17 @@ from .skip import Skip
 IGNORE_FILES = (".gitignore", ".ignore", ".hsearchignore")  # a later one overrides an earlier
 _ALL = (".git", *IGNORE_FILES)
 _NEVER = {".git", ".hg", ".svn"}
+_CLASSES = {"alnum": "A-Za-z0-9", "alpha": "A-Za-z", "digit": "0-9", "lower": "a-z", "upper": "A-Z", "space": " \t"}
+_CLASSES |= {"blank": " \t", "xdigit": "0-9A-Fa-f"}
+
+
+def regex_of(glob: str) -> re.Pattern[str] | None:
+    """For one line in .gitignore's syntax. None for a comment, or for one that is malformed."""
+    glob = re.sub(r"\[:(\w+):\]", lambda found: _CLASSES.get(found[1], found[0]), re.sub(r"\*{3,}", "**", glob))
+    with suppress(ValueError, re.error):
+        regex: re.Pattern[str] | None = GitIgnoreSpecPattern(glob).regex
+        return regex
+    return None
 
 
 class _Pattern(NamedTuple):
@@ -51,11 +62,9 @@ class Patterns:
     def of(cls, folder: str, lines: tuple[str, ...] | list[str], origin: str, any_case: bool = False) -> "Patterns":
         patterns = []
         for line in (unicodedata.normalize("NFC", line) for line in reversed(lines)):
-            with suppress(ValueError):  # Git passes over a malformed line too.
-                for pattern in GitIgnoreSpec.from_lines([line]).patterns:
-                    if regex := pattern.regex:
-                        regex = re.compile(regex.pattern, re.IGNORECASE) if any_case else regex
-                        patterns.append(_Pattern(line.rstrip(), "/" in line.rstrip("/ "), regex))
+            if regex := regex_of(line):  # Git passes over a malformed line too.
+                regex = re.compile(regex.pattern, re.IGNORECASE) if any_case else regex
+                patterns.append(_Pattern(line.rstrip(), "/" in line.rstrip("/ "), regex))
         return cls(folder, tuple(patterns), origin)
 
     def last_match(self, path: str, is_folder: bool) -> str | None:

@@ -35,8 +35,12 @@ class Pipe:
     def __init__(self, home: Home, name: str, descriptor: int, say: Callable[[str], None]) -> None:
         if not is_a_name(name):
             raise HsearchError(f"--name {name}: it must be a file's name, with no slash")
+        try:
+            self._input = os.dup(descriptor)  # The caller may close its own first.
+        except OSError as error:
+            raise HsearchError(f"can't read the pipe {name}: {error.strerror}") from error
         home.create()
-        self._input, self._say = descriptor, say
+        self._say = say
         self._error: OSError | None = None
         self.ended = threading.Event()
         self.path = home.streams / name
@@ -89,6 +93,7 @@ class Pipe:
             self._error = error
         finally:
             os.close(self._output)
+            os.close(self._input)
             self.ended.set()
 
 

@@ -21,6 +21,17 @@ def is_a_backup(path: str) -> bool:
     return bool(_BACKUP.fullmatch(os.path.basename(path)))
 
 
+def has_a_rotated_name(path: str) -> bool:
+    """Such a name passes from one file to the next."""
+    return bool(re.search(r"\.\d{1,3}(\.gz)?\Z", path))
+
+
+def stem_of(log: str) -> str:
+    """What the paths of a log and of its rotated files all start with."""
+    folder, name = os.path.split(log)
+    return os.path.join(folder, name[:1] + name[1:].partition(".")[0])
+
+
 def is_rotated_from(path: str, log: str) -> bool:
     """Whether `path` has a name that rotating `log` could give. For app.log.1 that includes app.log.2.gz."""
     name = re.sub(r"(\.\d{1,3})?(\.gz)?\Z", "", os.path.basename(log), count=1)
@@ -35,10 +46,10 @@ def neighbours(log: str, since: int, inode: int, copies: bool = False) -> Iterat
     They are the file with that inode, whatever it is called now, and recent ones with a rotated log's name.
     `copies` adds any whose name starts as the log's does, for a caller that goes on to compare their content.
     """
-    found, stem = [], re.sub(r"(?s)(?<=.)\..*", "", os.path.basename(log))
+    found, stem = [], stem_of(log)
     with suppress(OSError), os.scandir(os.path.dirname(log)) as entries:
         for entry in entries:
-            rotated = entry.name.startswith(stem) and (copies or is_rotated_from(entry.path, log))
+            rotated = entry.path.startswith(stem) and (copies or is_rotated_from(entry.path, log))
             if entry.path != log and (rotated or entry.inode() == inode):
                 with suppress(OSError):
                     if stat.S_ISREG((status := entry.stat(follow_symlinks=False)).st_mode):

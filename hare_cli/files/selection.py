@@ -1,12 +1,14 @@
 """What the user asked to have indexed, and the rules by which they keep things out."""
 
 import os
+import re
 from collections.abc import Iterable
 
 from msgspec import Struct
 
 from .identity import identity_of
 from .paths import is_under, moved, real, upwards
+from .rotation import has_a_rotated_name, is_rotated_from
 
 
 class Folder(Struct, frozen=True):
@@ -75,7 +77,12 @@ class Selection(Struct):
         self.excludes.pop(folder, None)
         if kept:  # Where a glob is given twice its last place counts, since a later one can undo an earlier.
             self.excludes[folder] = tuple(reversed(dict.fromkeys(reversed(kept))))
-            self.note_landmarks([folder])
+            self.note_landmarks([folder, *filter(None, (_one_path(folder, glob) for glob in kept))])
+
+    def renew_landmarks(self, paths: list[str]) -> None:
+        """An editor's save replaces a file. A folder that was replaced may yet turn up elsewhere, so that is kept."""
+        self.landmarks -= {mark for mark in self.landmarks if mark.path in paths and not os.path.isdir(mark.path)}
+        self.note_landmarks(paths)
 
     def note_landmarks(self, paths: Iterable[str]) -> None:
         for path in {above for own in paths for above in upwards(own)} - {"/"}:
@@ -86,8 +93,13 @@ class Selection(Struct):
         """What was kept out under `old` stays out under `new`, unless the user has named it there."""
         forgotten = {moved(path, old, new) for path in self.forgotten if is_under(path, old)}
         self.forgotten |= (forgotten := forgotten - self.files - self.folders.keys())
+        if has_a_rotated_name(old) and is_rotated_from(new, old):  # That name now belongs to a later part of the log.
+            self.forgotten.discard(old)
         for folder in [folder for folder in self.excludes if is_under(folder, old)]:
             self.exclude(moved(folder, old, new), self.excludes[folder])
+        for folder in [folder for folder in upwards(old) if folder != old and is_under(new, folder)]:
+            targets = filter(None, (_one_path(folder, glob) for glob in self.excludes.get(folder, ())))
+            self.exclude(folder, [moved(moved(p, old, new), folder, "/") for p in targets if is_under(p, old)])
         left = {mark for mark in self.landmarks if is_under(mark.path, old)}
         self.landmarks -= {mark for mark in left if identity_of(mark.path) != (mark.inode, mark.born)}
         self.landmarks |= {Landmark(moved(mark.path, old, new), mark.inode, mark.born) for mark in left}
@@ -122,3 +134,9 @@ class Selection(Struct):
             if above in self.forgotten or above in self.folders or above in self.files:
                 return above in self.forgotten
         return False
+
+
+def _one_path(folder: str, glob: str) -> str | None:
+    """The path that a glob such as `work/private` means, if it means just one."""
+    is_literal = "/" in glob.rstrip("/") and not re.search(r"[*?\[\\]|\A!", glob)
+    return os.path.join(folder, glob.strip("/")) if is_literal else None

@@ -4,7 +4,7 @@ import copy
 import os
 import sys
 from collections.abc import Callable, Container, Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from hare_cli.home import Home
 
@@ -23,6 +23,7 @@ class Survey:
     unreachable: dict[str, str] = field(default_factory=dict)  # why; what the index holds under these stays
     mounted: dict[str, tuple[int, int]] = field(default_factory=dict)  # of the named folders that hold something
     renames: list[tuple[str, str]] = field(default_factory=list)  # of paths that have rules, which were carried over
+    saved_anew: list[str] = field(default_factory=list)  # forgotten paths that are now another file on disk
 
     def keeps(self, path: str) -> bool:
         """Whether a file that wasn't found may only be out of reach, so that what is indexed of it should stay."""
@@ -41,7 +42,11 @@ def survey(selection: Selection, scopes: Iterable[str], home: Home, check: Calla
     for scope in scopes:
         if scope not in selection.files and (root := selection.root_of(scope)) and root != scope:
             walk.within(root, scope)
-    return walk.result
+    if not walk.result.renames:
+        return walk.result
+    again = survey(walk.selection, scopes, home, check)  # with the rules in their new places from the start
+    again.renames[:0] = walk.result.renames
+    return again
 
 
 def renames_above(selection: Selection, paths: Iterable[str], home: Home) -> list[tuple[str, str]]:
@@ -56,9 +61,11 @@ def kept_out(selection: Selection, paths: Iterable[str], home: Home) -> dict[str
     """Why a walk would leave out each of these paths, of those that it would, if they weren't named."""
     found, walks = {}, dict[str, _Walk]()
     for path in paths:
+        if home.is_pipe(path):
+            continue
         if selection.is_forgotten(path):
             found[path] = Skip.forgotten()
-        elif path not in selection.files and path not in selection.folders and path != "/" and not home.is_pipe(path):
+        elif path not in selection.files and path not in selection.folders and path != "/":
             root = selection.root_of(path) or os.path.dirname(path)
             if root not in walks:
                 (trial := copy.copy(selection)).folders = {root: Folder(), **selection.folders}
@@ -72,14 +79,14 @@ def kept_out(selection: Selection, paths: Iterable[str], home: Home) -> dict[str
 
 class _Walk:
     def __init__(self, selection: Selection, home: Home, check: Callable[[], None]) -> None:
-        self._selection, self._home, self._check = selection, home, check
+        self.selection, self._home, self._check = selection, home, check
         self._own_folder, self._named = str(home.path), set(selection.paths())
         self._landmarks = {mark.inode for mark in selection.landmarks}
         self._rules: dict[str, Rules | None] = {}
         self.result = Survey()
 
     def named(self, path: str) -> None:
-        selection = self._selection
+        selection = self.selection
         if is_under(path, self._own_folder) and not is_under(path, str(self._home.streams)):
             self.result.skipped[path] = Skip("excluded", "it is part of hsearch's own index")
         elif path not in selection.files:
@@ -121,7 +128,7 @@ class _Walk:
     def _open_root(self, root: str) -> Rules | None:
         try:
             if os.path.realpath(root) != root and os.path.exists(root):
-                if self._selection.root_of(os.path.dirname(root)):
+                if self.selection.root_of(os.path.dirname(root)):
                     self.result.skipped[root] = Skip.link()
                 else:
                     self.result.unreachable[root] = "it is now a link, which the next `hsearch index` follows"
@@ -131,13 +138,13 @@ class _Walk:
             with os.scandir(root) as entries:
                 empty = next(entries, None) is None
             mounted = status.st_dev, status.st_ino
-            if empty and self._selection.folders[root].mounted not in (None, mounted):
+            if empty and self.selection.folders[root].mounted not in (None, mounted):
                 self.result.unreachable[root] = "it is empty and not the folder that was indexed; is it unmounted?"
                 return None
             if not empty:
                 self.result.mounted[root] = mounted
             self.notice_above(root)
-            return Rules.in_named(root, self._selection)
+            return Rules.in_named(root, self.selection)
         except OSError as error:
             if not (isinstance(error, FileNotFoundError) and self._was_deleted(root)):
                 self.result.unreachable[root] = error.strerror or str(error)
@@ -145,14 +152,12 @@ class _Walk:
 
     def _was_deleted(self, absent: str) -> bool:
         """A named folder is taken to be unplugged, unless it was on the same disk as a named one above it."""
-        above, own = self._selection.root_of(os.path.dirname(absent)), self._selection.folders[absent].mounted
+        above, own = self.selection.root_of(os.path.dirname(absent)), self.selection.folders[absent].mounted
         if not (above and own and self._rules_in(above, above)):
             return False
         return above in self.result.mounted and self.result.mounted[above][0] == own[0]
 
     def _enter(self, folder: str, rules: Rules, names: Container[str] | None = None) -> Rules | None:
-        if rules.selection is not self._selection:  # A rename has been noticed since.
-            rules = replace(rules, selection=self._selection)
         try:
             return rules.entering(folder) if names is None else rules.entering(folder, names)
         except OSError as error:  # Going on without an ignore file would index what it keeps out.
@@ -193,8 +198,9 @@ class _Walk:
             self._notice(path)
         if path == self._own_folder:
             self.result.skipped[path] = Skip("excluded", "it is hsearch's own index")
-        elif path in self._selection.forgotten:
+        elif path in self.selection.forgotten:
             self.result.skipped[path] = Skip.forgotten()
+            self.result.saved_anew += [path] if inode not in self._landmarks else []
         elif skip := rules.why_not(path, is_folder):
             self.result.skipped[path] = skip
         elif is_folder:
@@ -206,17 +212,17 @@ class _Walk:
     def _notice(self, path: str) -> None:
         """If this was known under another name, the rules for that name apply to it."""
         identity = identity_of(path)
-        known = [mark for mark in self._selection.landmarks if (mark.inode, mark.born) == identity]
+        known = [mark for mark in self.selection.landmarks if (mark.inode, mark.born) == identity]
         if all(mark.path != path for mark in known):
             for mark in sorted(filter(lambda mark: mark.born or self._looks_moved(mark, path), known)):
-                self._selection = copy.deepcopy(self._selection)
-                self._selection.carry_rules(mark.path, path)
-                self._landmarks = {mark.inode for mark in self._selection.landmarks}
+                self.selection = copy.deepcopy(self.selection)
+                self.selection.carry_rules(mark.path, path)
+                self._landmarks = {mark.inode for mark in self.selection.landmarks}
                 self.result.renames.append((mark.path, path))
 
     def _looks_moved(self, mark: Landmark, path: str) -> bool:
         """With no time of birth, an inode may only have been used again. Then a name must agree as well."""
-        ruled = (*self._selection.forgotten, *self._selection.excludes)
+        ruled = (*self.selection.forgotten, *self.selection.excludes)
         below = (moved(own, mark.path, path) for own in ruled if own.startswith(inside(mark.path)))
         return os.path.basename(mark.path) == os.path.basename(path) or any(map(os.path.lexists, below))
 

@@ -4,8 +4,9 @@ import os
 from collections.abc import Iterable
 
 from hare_cli.files.identity import stamp_of
-from hare_cli.files.paths import is_under
-from hare_cli.files.rotation import is_a_backup, is_rotated_from, neighbours
+from hare_cli.files.paths import inside
+from hare_cli.files.rotation import has_a_rotated_name, is_a_backup, is_rotated_from, neighbours, stem_of
+from hare_cli.files.walk import renames_above
 from hare_cli.store.record import Record
 from hare_cli.store.store import Store
 
@@ -13,31 +14,43 @@ from .sweep import is_still_in
 
 
 def adopt_rotated(store: Store, scopes: Iterable[str]) -> set[str]:
-    """Call this before a scan forgets what the named files held. Returns the paths that it has named."""
-    selection, files, scopes = store.selection(), store.files, list(scopes)
-    adopted: dict[str, str] = {}
+    """Call this before a scan forgets what the named files held. Returns the further paths for that scan."""
+    selection, files, scopes = store.selection(), store.files, set(scopes)
+    folders, stems = tuple(map(inside, scopes)), tuple(map(stem_of, scopes & selection.files))
+    origins, changed = dict[str, str](), set[str]()
     for path in selection.files:
-        if (record := files.at(path)) and not record.skipped and any(is_under(path, scope) for scope in scopes):
-            adopted |= dict.fromkeys(_rotated_from(record), path)
-    return name_rotated(store, adopted)
+        is_in_scope = path in scopes or path.startswith(folders)
+        record = files.at(path) if is_in_scope or path.startswith(stems) else None
+        has_changed = record is not None and stamp_of(path) != record.stamp
+        if record and has_changed and (is_in_scope or any(is_rotated_from(path, log) for log in scopes)):
+            changed.add(path)
+            origins |= dict.fromkeys(_rotated_from(record) if not record.skipped else (), path)
+    return changed | name_rotated(store, origins)
 
 
 def name_rotated(store: Store, origins: dict[str, str]) -> set[str]:
     """Name each path, unless it or the log that it came from was forgotten. Returns those that are named now."""
     selection = store.selection()
-    wanted = {
-        path for path, log in origins.items() if not (selection.is_forgotten(path) or selection.is_forgotten(log))
-    }
-    if wanted - selection.files:
-        with store.changing_selection() as current:
-            current.files |= {path for path in wanted if not current.is_forgotten(origins[path])}
-            current.with_secrets |= {path for path in wanted if origins[path] in current.with_secrets}
-    return wanted
+    if new := origins.keys() - selection.files:
+        # A forgotten file may be among them under its next name, or may have left one of these names free.
+        folders = {os.path.dirname(path) for path in new & selection.forgotten}
+        beside = [entry.path for folder in folders for entry in os.scandir(folder) if has_a_rotated_name(entry.name)]
+        renames = renames_above(selection, [*new, *beside], store.home)
+        if renames or not all(map(selection.is_forgotten, new)):
+            with store.changing_selection() as selection:
+                for old, now in renames:
+                    selection.carry_rules(old, now)
+                new = {
+                    path for path in new if not (selection.is_forgotten(path) or selection.is_forgotten(origins[path]))
+                }
+                selection.files |= new
+                selection.with_secrets |= {path for path in new if origins[path] in selection.with_secrets}
+    return origins.keys() & selection.files
 
 
 def _rotated_from(record: Record) -> list[str]:
     stamp = stamp_of(record.path)
-    if stamp == record.stamp or not os.path.isdir(os.path.dirname(record.path)):
+    if not os.path.isdir(os.path.dirname(record.path)):
         return []
     was_replaced = stamp is None or stamp.inode != record.stamp.inode or stamp.size < record.stamp.size
     holders, later = list[str](), list[str]()

@@ -73,10 +73,15 @@ def _is_worth_another_try(refusal: Refusal, is_named: bool, urgent: bool) -> boo
 
 def _remember(store: Store, selection: Selection, files: Survey) -> None:
     """Keep what the walk learnt: where rules have moved to, and which disk each folder is on."""
-    if files.renames or any(selection.folders[root].mounted != mounted for root, mounted in files.mounted.items()):
+    if (
+        files.renames
+        or files.saved_anew
+        or any(selection.folders[root].mounted != mounted for root, mounted in files.mounted.items())
+    ):
         with store.changing_selection() as current:
             for old, new in files.renames:
                 current.carry_rules(old, new)
+            current.renew_landmarks(files.saved_anew)
             for root in files.mounted.keys() & current.folders.keys():
                 current.folders[root] = replace(current.folders[root], mounted=files.mounted[root])
 

@@ -36,11 +36,13 @@ class _Erasure(Struct, frozen=True):
 
 def forget(library: Library, call: ForgetCall, job: Job) -> Erased:
     home, path = library.home, _meant(library, call)
-    pipes = [pipe for pipe in home.streams.glob("*") if path in (str(pipe), str(home.streams))]
+    if path == str(home.streams):
+        raise HsearchError(f"{path} holds the only copy of every kept pipe: forget each by its name")
+    pipes = [pipe for pipe in home.streams.glob("*") if path == str(pipe)]
     with ExitStack() as stack:
         for pipe in pipes:
             stack.enter_context(not_being_written(pipe))
-        if pipes:  # A pipe's text may be the only copy, so naming a folder above the home deletes none.
+        if pipes:
             erasure = _Erasure((), tuple(map(str, pipes)), {str(pipe): stamp_of(pipe) for pipe in pipes})
         else:
             home.require_index()
@@ -170,12 +172,15 @@ def _erase_in(store: Store, erasure: _Erasure, job: Job) -> set[str]:
     with store.changing_selection() as selection:
         for path in erasure.others:
             selection.drop(path)
+        kept_pipes = set(filter(store.home.is_pipe, selection.files))  # They are no part of a folder above the home.
         for scope in erasure.scopes:
             selection.forget(scope)
+        selection.files |= kept_pipes
 
     def work(repaired: bool) -> set[str]:
         with store.writing(job.check) as writer:
             records = writer.files.under([*erasure.scopes, *erasure.others])
+            records = [record for record in records if record.path not in kept_pipes]
             writer.remove(records)
             writer.purge(vectors_too=True)  # even with no record: a deleted file's text lingers in old versions
         return {record.path for record in records if not record.skipped}

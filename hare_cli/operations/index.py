@@ -24,7 +24,7 @@ def prepare(library: Library, call: IndexCall, job: Job) -> Store:
     store = library.find_or_create(call.choice, job, inherit_paths=not call.paths)
     if not call.resumed:
         naming.set_rules(library, store, call)
-        naming.name_paths(store, call.paths, call.include_secrets, job)
+        naming.name_paths(store, call.paths, call.include_secrets, job, always=call.watch)
         naming.set_hidden(store, call)
     job.emit(Checkpoint())
     return store

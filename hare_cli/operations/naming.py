@@ -7,8 +7,11 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from hare_cli.calls import IndexCall
-from hare_cli.files.selection import General, Selection
+from hare_cli.files.paths import inside, moved, real_but_last
+from hare_cli.files.selection import Folder, General, Selection
+from hare_cli.files.skip import Skip
 from hare_cli.files.walk import kept_out, renames_above
+from hare_cli.home import Home
 from hare_cli.job import Job
 from hare_cli.settings import Settings, read_settings
 from hare_cli.store.manifest import FORMAT
@@ -19,21 +22,22 @@ from .library import Library
 _ANNOUNCED = 10  # paths, before the rest are only counted
 
 
-def name_paths(store: Store, paths: Sequence[str], include_secrets: bool | None, job: Job) -> None:
+def name_paths(store: Store, paths: Sequence[str], include_secrets: bool | None, job: Job, always: bool = True) -> None:
+    """Unless `always`, a file that its folder brings in anyway isn't named, and so stays under that folder's rules."""
     with store.changing_selection() as selection:
         for old, new in renames_above(selection, paths, store.home):
             selection.carry_rules(old, new)
-        _announce(selection, store, paths, job)
+        _announce(skips := kept_out(selection, paths, store.home), job)
         for path in paths:
-            selection.add(path)
+            if always or include_secrets or path in skips or os.path.isdir(path) or not selection.root_of(path):
+                selection.add(path)
         if include_secrets:
             selection.with_secrets |= set(paths)
         elif include_secrets is False:
             selection.with_secrets -= set(paths) or selection.with_secrets
 
 
-def _announce(selection: Selection, store: Store, paths: Sequence[str], job: Job) -> None:
-    skips = kept_out(selection, paths, store.home)
+def _announce(skips: dict[str, Skip], job: Job) -> None:
     back = [(path, skip) for path, skip in skips.items() if skip.reason in ("forgotten", "excluded", "ignored")]
     back.sort(key=lambda pair: pair[1].reason != "forgotten")
     for path, skip in back[:_ANNOUNCED]:
@@ -51,7 +55,31 @@ def set_rules(library: Library, store: Store, call: IndexCall) -> None:
         with each.changing_selection() as selection:
             selection.general = general
             for folder in {*folders, *(selection.excludes if "" in call.exclude and not call.paths else ())}:
-                selection.exclude(folder, call.exclude)
+                globs = [own for glob in call.exclude for own in _spellings(glob, folder, call.working_folder)]
+                selection.exclude(folder, globs)
+                _stop_naming_what_is_excluded(selection, folder, globs, each.home)
+
+
+def _spellings(glob: str, folder: str, working_folder: str) -> list[str]:
+    """Tab completion gives `./a`, `docs/a` or an absolute path, where a pattern would say `/a`."""
+    sign, body = ("!", glob[1:]) if glob.startswith("!") else ("", glob)
+    if "/" not in body.rstrip("/"):
+        return [glob]
+    found = [body[1:] if body.startswith("./") else body]
+    path = real_but_last(os.path.join(working_folder, body))
+    if path.startswith(inside(folder)) and (own := moved(path, folder, "/")).strip("/") != found[0].strip("/"):
+        is_only_a_path = os.path.lexists(path) and not os.path.lexists(os.path.join(folder, found[0].strip("/")))
+        found = [own] if is_only_a_path else [*found, own]
+    return [sign + own for own in found]
+
+
+def _stop_naming_what_is_excluded(selection: Selection, folder: str, globs: list[str], home: Home) -> None:
+    """The later word wins: a named path is past the rules only that were there when it was named."""
+    if named := [path for path in selection.paths() if globs and path.startswith(inside(folder))]:
+        only_these = Selection({folder: Folder(hidden=True)}, excludes={folder: tuple(filter(None, globs))})
+        for path, skip in kept_out(only_these, named, home).items():
+            if skip.reason == "excluded":
+                selection.drop(path)
 
 
 def set_hidden(store: Store, call: IndexCall) -> None:

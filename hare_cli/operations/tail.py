@@ -111,6 +111,11 @@ class _Following:
         for path in forgotten - self._forgotten:
             self._job.say(f"{path} was forgotten, so what it gains is no longer indexed")
         self._forgotten = forgotten
+        for stream in filter(lambda stream: stream.may_have_lost, streams):
+            stream.may_have_lost = False
+            self._job.say(
+                f"{stream.path} is rotated very quickly: some lines may have been deleted before they were read"
+            )
 
 
 def _best_lines(store: Store, embedder: Embedder, judge: Judge, paths: list[str], job: Job) -> list[Match]:

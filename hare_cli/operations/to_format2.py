@@ -24,8 +24,8 @@ from hare_cli.store.snapshot import Snapshot
 from hare_cli.store.store import Store
 from hare_cli.store.table import Damaged
 from hare_cli.text.formats import format_of
-from hare_cli.text.secrets.masks import Carry
 from hare_cli.text.secrets.stored import joined, mask_chunks
+from hare_cli.text.secrets.values import Carry
 from hare_cli.text.secrets.whole_files import holds_only_secrets
 
 CATCHING_UP = "catching-up"  # a file that stays until outdated files have been read again and every vector is back

@@ -119,7 +119,7 @@ class Server:
                 del self._jobs[job]
                 threading.Event().wait()  # The connection closes when the process ends, which tells the client.
             if hello.operation != "call":
-                return wire.Error("hsearch has been upgraded since this program started: start it again")
+                return wire.Error("a newer hsearch now uses this home: upgrade this program, or start it again")
             if hello.signature not in (None, self._signature):
                 self.end(wire.Replaced(by_another=True))
             if self._ending:

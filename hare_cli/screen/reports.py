@@ -26,7 +26,7 @@ def indexed(summary: Summary, in_full: bool = True) -> Iterator[str]:
         if summary.files_skipped:
             yield f"skipped {_reasons(summary.skipped)}: `hsearch status PATH` says which and why"
         for path, why in summary.unreachable.items():
-            yield f"can't reach {nearby(path)} ({why}): what is indexed of it is kept"
+            yield f"can't reach {nearby(path)} ({why}): what is indexed of it is kept until you `forget` it"
 
 
 def tailed(file: Growth) -> str:

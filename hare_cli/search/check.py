@@ -69,6 +69,8 @@ class Checker:
             self.behind.add(record.path)
             self.given_up.add(record.doc)
             return [None] * len(chunks)
+        if None in found:
+            self.behind.add(record.path)
         self._misses[record.doc] += found.count(None)
         if self._misses[record.doc] >= MOST_MISSES:
             self.given_up.add(record.doc)

@@ -4,9 +4,8 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-from pathspec import GitIgnoreSpec
-
 from hare_cli.errors import HsearchError
+from hare_cli.files.ignore import regex_of
 from hare_cli.files.paths import inside
 from hare_cli.store.catalogue import Catalogue
 from hare_cli.store.record import Record
@@ -86,10 +85,7 @@ def _globbed(records: list[Record], globs: tuple[str, ...]) -> list[Record]:
     patterns = []
     for glob in reversed(globs):
         body = normalise(glob.removeprefix("!").removeprefix("./"))
-        try:
-            regex = GitIgnoreSpec.from_lines([body if body.startswith("/") else f"**/{body}"]).patterns[0].regex
-        except ValueError:
-            regex = None
+        regex = regex_of(body if body.startswith("/") else f"**/{body}")
         if regex is None or not body:
             raise HsearchError(f"--glob {glob}: not a valid glob")
         patterns.append((re.compile(regex.pattern, re.IGNORECASE | re.DOTALL).search, not glob.startswith("!")))

@@ -11,7 +11,8 @@ from msgspec import Struct
 
 from .formats import Format
 from .formats.results import Lines, Place
-from .secrets.masks import Carry, mask, settled_length
+from .secrets.masks import mask, settled_length
+from .secrets.values import Carry
 
 BLOCK_BYTES = 1 << 16
 # A combining accent, or the LF of a CRLF, may yet change this many characters at the end.

@@ -125,3 +125,55 @@ def test_the_same_message_after_a_truncation_is_new(log, follower):
         assert look() == ["it failed"]
         os.truncate(log, 0)
         assert look() == []
+
+
+def rename_and_compress(log):
+    for n in (3, 2, 1):
+        if (older := log.with_name(f"{log.name}.{n}.gz")).exists():
+            older.rename(f"{log}.{n + 1}.gz")
+    log.rename(f"{log}.1")
+    log.touch()
+    subprocess.run(["gzip", f"{log}.1"], check=True)
+
+
+@pytest.mark.parametrize("rotate", [rename, rename_and_compress])
+def test_every_generation_stays_searchable(app, log, rotate):
+    app.tail(log)
+    for word in ("alpha", "bravo", "charlie"):
+        append(log, f"{word} line\n")
+        rotate(log)
+        app.tail(log)
+    assert [names(app.keyword(word))[0][:9] for word in ("alpha", "bravo", "charlie")] == [
+        f"app.log.{n}" for n in "321"
+    ]
+
+
+@pytest.mark.parametrize("named", ["log", "folder"])
+def test_a_forgotten_generation_stays_out_and_frees_its_name(app, log, named):
+    for word in ("private", "public"):
+        append(log, f"{word} line\n")
+        app.index(log if named == "log" else log.parent)
+        rename(log)
+        app.index()
+        if word == "private":
+            app.forget(f"{log}.1")
+    assert names(app.keyword("private public")) == ["app.log.1"]
+
+
+def test_an_editor_that_first_moves_the_log_aside(log, follower):
+    look = follower(log)
+    log.rename(backup := log.with_name("app.log~"))
+    assert look() == []
+    write(log, backup.read_text() + "added\n")
+    assert look() == ["added"]
+
+
+def test_going_on_from_bookmarks_in_logs_that_start_alike(log, follower):
+    bookmarks = at_end_of(str(log))
+    with log.open() as deleted:  # Holding it open keeps its inode from being used again.
+        log.unlink()
+        write(log, deleted.read() + "reported\n")
+    bookmarks += at_end_of(str(log))
+    rename(log)
+    append(log, "new\n")
+    assert follower(log, bookmarks)() == ["new"]

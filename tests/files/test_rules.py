@@ -270,3 +270,38 @@ def test_a_durable_write_asks_for_a_full_sync_where_there_is_one(tmp_path, monke
     monkeypatch.setattr(disk, "fcntl", SimpleNamespace(F_FULLFSYNC=51, fcntl=lambda _, command: asked.append(command)))
     disk.write_atomically(tmp_path / "a", b"x")
     assert asked == [51, 51]  # the file, and its folder
+
+
+def test_patterns_that_git_takes_and_python_does_not(docs):
+    tree(docs, "1.cls", "a.cls", "b.txt")
+    write(docs / ".gitignore", "[[:digit:]].cls\n[z-a].txt\n***/b.txt\n")
+    assert list(survey(Selection({str(docs): Folder()}), [str(docs)], Home()).found) == [str(docs / "a.cls")]
+
+
+def test_an_exclude_can_be_spelled_as_a_path_and_follows_a_rename(app, docs):
+    tree(docs, "one/a", "two/a", "three/a", "work/private/a", "kept")
+    globs = ["./one", "docs/two/", str(docs / "three"), "work/private"]
+    app.index(docs, exclude=globs, working_folder=str(docs.parent))
+    (docs / "work").rename(docs / "job")
+    app.index()
+    assert held(app, docs) == {"kept"}
+
+
+def test_a_later_rule_holds_for_paths_that_a_shell_glob_named(app, docs):
+    tree(docs, "a", "b", "sub/c", "kept")
+    app.index(docs)
+    app.index(*docs.iterdir())
+    write(docs / ".hsearchignore", "a")
+    app.index(docs, exclude=["b", "sub/"])
+    assert held(app, docs) == {"kept"}
+
+
+def test_a_forgotten_file_stays_out_after_a_save_and_a_rename(app, docs):
+    tree(docs, "a", "kept")
+    app.index(docs)
+    app.forget(docs / "a")
+    write(docs / "draft", "saved anew").replace(docs / "a")
+    app.index()
+    (docs / "a").rename(docs / "b")
+    app.index()
+    assert held(app, docs) == {"kept"} or not identity.identity_of(str(docs)).born

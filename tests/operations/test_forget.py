@@ -90,3 +90,12 @@ def test_the_next_command_finishes_a_forget_that_was_cut_short(app, home, docs, 
     assert stored(home, "zqxjkvbw")
     assert app.status(path)["reason"] == "forgotten"
     assert not stored(home, "zqxjkvbw")
+
+
+def test_no_folder_stands_for_the_pipes_in_it(app, home, tmp_path):
+    app.tail(pipe := write(home / "streams" / "call", GARDEN))
+    with pytest.raises(HsearchError, match="only copy"):
+        app.forget(pipe.parent)
+    app.forget(tmp_path)
+    app.tail(write(home / "streams" / "later", BATTERY))
+    assert (names(app.keyword("tulip")), app.notes) == (["call"], [])

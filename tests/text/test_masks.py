@@ -70,6 +70,22 @@ SECRETS = [
     ("- name: DB_PASSWORD\n  value: §\n- name: PORT\n  value: 80", "swordfish"),
     ("| Host | User | Password |\n| --- | --- | --- |\n| db | ana | § |\n\nPlain | text | here", "swordfish"),
     ("id,name,role,password,town\n1,Ana,admin,§,Porto", "swordfish"),
+    ("Site User Password\nbank ana §\nmail bob §", "Winter2026!"),
+    ("Your temporary password is:\n\n§\nPlease change it.", "Tiger4307#"),
+    ("The password is “§”.", "Maple1025nit!"),
+    ("Password\u00a0:\u00a0§", "swordfish"),
+    ("Gmail app password: §", "qzkd wmfp xjtr hbvn"),
+    ("Password: §", "my.dog.rex"),
+    ("DB_PASSWORD=§", "my_secret_pw"),
+    ("Seed phrase:\n1. §\n2. §\nKeep it safe.", "witch"),
+    ("Backup codes:\n\n- §", "4821 9937"),
+    ("aws configure set aws_secret_access_key §", RANDOM),
+    ('const char password[] = "§";', "swordfish"),
+    ("Login: ana / §", "Harbor8357!"),
+    ("server.login('ana', '§')", "Harbor8357!"),
+    ("echo '§' | sudo -S reboot", "swordfish"),
+    ("mysql -p'§' app", "a`b c"),
+    ("GET /x?access_token=§&a=1", HEX),
     ("client-key-data: §", base64.b64encode(KEY.encode()).decode()),
 ]
 ORDINARY = """
@@ -94,6 +110,11 @@ I'll tell you a secret: nothing
 Fixed in 9fceb02d0ae598e95dc970b74767f19372d61af8, request 550e8400-e29b-41d4-a716-446655440000.
 See https://example.org:8443/a@b and mail ana@example.org, or git@example.org:a/b.git
 hf_hub_download_and_extract uses sk-learn-compatible-estimators
+load(hf_quantizer=hf_quantizer, forward_hf_token=forward_hf_token)
+static_cast<DiscriminatorPass>(I - 1)
+token = self.sp_model.IdToPiece(index)
+passwd: compat systemd
+Boarding pass: LH1234
 max_tokens=4096 key=value primary_key=user_id
 A key starts with -----BEGIN RSA PRIVATE KEY----- as a rule.
 SomeVeryLongClassNameForTheReader comes next.
@@ -231,6 +252,11 @@ def test_harmless_names(name):
         ("t", GITHUB + "\n", True),
         ("logins.md", f"# Logins\n\nbank ana {PASSWORD}\nmail ana hunter22\n", True),
         ("secrets.md", "# Secrets\n\nWe keep them in the vault, and change them each spring.\n", False),
+        ("token.txt", HEX, True),
+        ("wifi.txt", "home  Otter1024#\noffice  Tiger7720#\n", True),
+        ("export.csv", '"Personal","Bank","ana","Otter5145#","https://a.org",""\n', True),
+        ("login.md", "# Login\nIt uses OAuth2 and returns HTTP401 on failure.\n- v1.2.3 added TOTP\n", False),
+        ("passwords.md", "Our policy\nUse 1Password or KeePassXC2.\n", False),
         ("note.md", f"The staging token is {GITHUB}, from Ana.\n", False),
         ("app.log", f"12:00 push token={GITHUB} ok\n" * 3, False),
         ("staff.csv", "id,name,role,password,town\n1,Ana,admin,x,Porto\n", False),

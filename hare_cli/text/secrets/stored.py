@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from hare_cli.types import Span
 
 from ..chunks import Chunk
-from .masks import Carry, covered, find_secrets
+from .masks import covered, find_secrets
+from .values import Carry
 
 
 def joined(chunks: Sequence[Chunk], gap: str) -> tuple[str, list[int]]:

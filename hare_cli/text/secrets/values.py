@@ -1,8 +1,30 @@
 """Tells a secret from what else can follow `password:`, such as a variable, a type, a placeholder or a sentence."""
 
 import re
+from collections.abc import Callable, Iterator
+from typing import Literal, NamedTuple
+
+from msgspec import Struct
+
+from hare_cli.types import Span
 
 MASK = "[masked]"
+
+
+class Finder(NamedTuple):
+    hint: str  # An RE2 pattern that is cheap to look for. It matches once a secret's first character is there.
+    find: Callable[[str, bool], Iterator[Span]]  # takes a line, and whether its writer may yet add to it
+
+
+class Carry(Struct, frozen=True):
+    """What the lines so far have opened."""
+
+    # A key's heading or body; after a name with no value, or a mention of passwords; a table; a list of codes.
+    inside: Literal["armour", "key", "value", "near", "table", "list"]
+    left: int = 0  # how many other lines may come before it is given up
+    separator: str = ""  # of a table
+    columns: tuple[int, ...] = ()  # that hold secrets
+
 
 _PLACEHOLDER = re.compile(
     r"""
@@ -17,10 +39,10 @@ _NOT_VALUES = frozenset(
     str string bytes bool boolean int integer number char text varchar object optional required value
     redacted masked hidden filtered removed omitted encrypted hashed plain md5 sha1 sha256 sha512 bcrypt
     scram-sha-256 ok set missing invalid incorrect wrong correct expired changed updated failed denied
-    enabled disabled unknown new await async function lambda not require include write read""".split()  # noqa: SIM905
+    auth enabled disabled unknown new await async function lambda not require include write read""".split()  # noqa: SIM905
 )
 _NAMES_A_SECRET = re.compile(r"[A-Za-z_ .:'-]*(pass(word|wd|phrase)|pwd|secret|token|key|cred)[A-Za-z_ .:!?'-]*", re.I)
-_CODE = re.compile(r"[&*!]*[A-Za-z_]\w*((\.|->|::)[A-Za-z_]\w*)*([(\[<].*)?")
+_CODE = re.compile(r"[&*!$]*[A-Za-z_]\w*((\.|->|::)[A-Za-z_]\w*)*([(\[<].*)?")
 _PATH_OR_URL = re.compile(r"(~|\.\.?)?/([a-z_.][\w.@-]*|[A-Z][a-z]+)?(/.*)?|[a-z]+://.*|[A-Z]:\\.*")
 _WORDS = re.compile(r"([A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\x00-\x7f]|[-_/.'’])++")
 _NOT_IN_PASSPHRASES = (_NOT_VALUES - {"correct"}).union(
@@ -45,13 +67,17 @@ def is_code(value: str) -> bool:
     name = re.split(r"[(\[<]", value)[0]
     if name == value and name.isidentifier():
         return False
-    is_named_in_words = _WORDS.fullmatch(re.sub(r"[&*!:>]|(?<=[a-z]{2})\d{1,3}(?=\b|_|[a-z]{4})", "", name))
+    is_named_in_words = _WORDS.fullmatch(re.sub(r"[&*!$:>]|(?<=[a-z]{2})\d{1,3}(?=\b|_|[a-z]{4})", "", name))
     return bool(is_named_in_words) and not re.search(r"[#^~@]|[a-z][A-Z]{2}[a-z][A-Z]", value[: len(name) + 16])
 
 
 def is_a_jumble(value: str) -> bool:
     """As a password generator makes them. No word, name or expression changes case or kind this often."""
     if re.match(r"~?/[a-z]{3,}/", value):
+        return False
+    if re.match(
+        r"(self|this|\$self)(\.|->)|\$?[a-z_]{3,}(\.|->)[a-z_]{3}|[A-Z\d]*+([A-Z]?[a-z]{2,}+\d*+){3,}\Z", value
+    ):
         return False
     runs = re.findall(r"[A-Z]?[a-z]+|[A-Z]+|\d+|[^A-Za-z\d]", value[:64])
     cases = len(re.findall(r"[a-z\d][^A-Za-z\d_(.]?[A-Z]|[A-Z]{2}[a-z]|\d[a-z]", value[:64]))
@@ -69,6 +95,17 @@ def is_like_a_password(value: str) -> bool:
     if value.isdigit():
         return True
     return any(map(str.isalpha, value)) and not _WORDS.fullmatch(value) and bool(re.search(r"[\d!@#$%^&*+~]", value))
+
+
+def is_strong(word: str) -> bool:
+    """So like a password that being near a word such as `login` is enough."""
+    if not 8 <= len(word) <= 64 or not re.fullmatch(r"[A-Za-z0-9!@#$%^&*+?~-]+", word) or is_placeholder(word):
+        return False
+    if re.search("[0-9a-f]{16}", word):  # a hash, as in action@9fceb02d0ae598e9
+        return False
+    if re.fullmatch(r"[A-Z][a-z]{3,}(\d{2,}[a-z]*[!@#$%^&*?]*|\d[!@#$%^&*?]+)", word):
+        return not re.fullmatch(r"[A-Za-z]+(16|32|64|128|256|512)[a-z]*[*&]*", word)  # as in Float128
+    return bool(re.search(r"\d.*[!#$%^&*@]|[!#$%^&*@].*\d", word.strip("*&"))) and is_a_jumble(word)
 
 
 def is_random(value: str) -> bool:

@@ -5,13 +5,16 @@ from functools import lru_cache
 
 from hare_cli.files.secret_names import original_name
 
-from .lines import PASSWORD
-from .masks import mask, table_under
-from .values import MASK, is_like_a_password
+from .assignments import PASSWORD
+from .masks import mask
+from .phrases import strong_words
+from .tables import table_under
+from .values import MASK, is_like_a_password, is_random
 
 # A manual can have such a name too, so here the content decides.
 _SUGGESTIVE = re.compile(
-    rf"(.*[ ._-])?(({PASSWORD})s?|passwörter|pass|pwd?s?|logins?|cred(ential)?s?|secrets?|tokens?|(api)?keys?)"
+    rf"(.*[ ._-])?(({PASSWORD})s?|passwörter|pass|pwd?s?|logins?|accounts?|wi-?fi"
+    r"|cred(ential)?s?|secrets?|tokens?|(api)?keys?)"
     r"([ ._-]?(list|\d+))?(\.(txt|text|md|rtf|docx|odt|xlsx|ods|pdf|csv|tsv))?",
     re.DOTALL,
 )
@@ -46,7 +49,7 @@ def holds_only_secrets(path: str, head: str, is_all: bool) -> bool:
     lines = start.splitlines()
     if _KEY.match(start) and sum(len(line.split()) > 6 for line in lines) < 2:
         return True
-    if any(_is_export_header(line) for line in lines[:3]):
+    if any(_is_export_header(line) for line in lines[:3]) or (lines and all(map(_is_export_row, lines[:5]))):
         return True
     if _SUGGESTIVE.fullmatch(original_name(path.rpartition("/")[2])) and _is_a_list_of_passwords(lines):
         return True
@@ -60,10 +63,22 @@ def _is_export_header(line: str) -> bool:
     return bool(re.search(r"(?i)(\b|_)(ur[li]|web ?site|site)\b", line)) or line.count(table.separator) <= 2
 
 
+def _is_export_row(line: str) -> bool:
+    """Some exports have no header."""
+    return bool(line.count(",") >= 3 and re.search(r',"?https?://', line) and any(strong_words(line[:1000])))
+
+
 def _is_a_list_of_passwords(lines: list[str]) -> bool:
     rows = [words for line in lines if (words := re.findall(r"[^\s|,;:]+", line))]
-    with_one = sum(any(is_like_a_password(word.rstrip(".")) for word in words) for words in rows)
+    with_one = sum(any(strong_words(" ".join(words))) or _ends_in_a_password(words) for words in rows)
     return 0 < len(rows) <= 5 * with_one and 4 * sum(len(words) > 9 for words in rows) <= len(rows)
+
+
+def _ends_in_a_password(words: list[str]) -> bool:
+    """And not in a sentence's full stop, or in a name such as HTTP2."""
+    return is_random(words[-1]) or (
+        is_like_a_password(words[-1]) and bool(re.fullmatch(r".*[a-z]{4}.*[^.]", words[-1]))
+    )
 
 
 def _is_mostly_masked(text: str) -> bool:
