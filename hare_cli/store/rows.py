@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from hare_cli.disk import dumps, loads
@@ -77,12 +78,13 @@ def to_arrow(rows: Sequence[Row], records: Sequence[Record], width: int) -> pa.T
     if not np.isfinite(values).all():
         raise EngineError("the model gave a vector that is not finite; nothing of it was stored")
     blanks = [None] * len(records)
+    texts = pa.array([row.chunk.text for row in rows] + blanks, pa.string())
     columns = {
         "key": [row.key.packed() for row in rows] + [Key(record.doc, -1).packed() for record in records],
         "doc": [row.key.doc for row in rows] + [record.doc for record in records],
         "record": [None] * len(rows) + [dumps(record) for record in records],
-        "text": [row.chunk.text for row in rows] + blanks,
-        "terms": [index_terms(row.chunk.text) for row in rows] + blanks,
+        "text": texts,
+        "terms": _terms_of(texts),
         "line": [row.chunk.line for row in rows] + blanks,
         "tokens": [row.chunk.tokens for row in rows] + blanks,
         "place": [row.chunk.place and dumps(row.chunk.place) for row in rows] + blanks,
@@ -90,6 +92,14 @@ def to_arrow(rows: Sequence[Row], records: Sequence[Record], width: int) -> pa.T
         "vector": pa.FixedSizeListArray.from_arrays(values.ravel(), width, mask=pa.array(missing)),
     }
     return pa.table(columns, schema=schema(width))
+
+
+def _terms_of(texts: pa.Array) -> pa.Array:
+    """Arrow splits and joins without holding Python's lock, and leaves only the distinct words to analyse."""
+    split = pc.utf8_split_whitespace(texts)
+    runs = split.flatten().dictionary_encode()
+    terms = pa.array(index_terms(runs.dictionary.to_pylist()), pa.string()).take(runs.indices)
+    return pc.binary_join(pa.ListArray.from_arrays(split.offsets, terms, mask=texts.is_null()), " ")
 
 
 def from_arrow(table: pa.Table) -> list[Row]:

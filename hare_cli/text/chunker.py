@@ -55,6 +55,8 @@ class Chunker:
 
     def cut(self, text: str, settled: int) -> list[Cut]:
         """Cuts that cover all of `text`, of which only text[:settled] is sure to stay as it is."""
+        if 0 < len(text) < (short := self._tokenizer.chunk_tokens // 2) and len(text.encode()) < short:
+            return [Cut(len(text), self._tokenizer.count_tokens([text])[0], False)]  # No token is under a byte.
         facts = self._facts(_ATOM.findall(text))
         breaks = (facts >> _BREAK[0]) & _BREAK[1]
         hashes, ends, sizes, tokens = (

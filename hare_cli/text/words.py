@@ -1,9 +1,10 @@
 """The one analysis of words. The index, queries, phrases, marks and standing queries all get theirs here."""
 
+import operator
 import re
 import threading
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import regex
@@ -25,6 +26,8 @@ _CJK = "".join(f"{chr(first)}-{chr(last)}" for first, last in _CJK_RANGES)
 _LETTERS = r"\p{L}\p{N}\p{M}"
 _WORD = regex.compile(rf"(?V1)([{_CJK}]+)|[[{_LETTERS}]--[{_CJK}]]+")
 _ASCII_WORD = re.compile(r"(?!)()|[A-Za-z0-9]+")  # the same, several times as fast
+_SPANS_WORDS = re.compile(r"[_\x1b]|\d\.\d")  # without these, no term reaches past punctuation
+_IS_CJK = re.compile(f"[{_CJK}]").match
 _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _JOINED = re.compile(r"(?<![A-Za-z0-9])[A-Za-z0-9]++(?:_++[A-Za-z0-9]++)+")
 _DOTTED = re.compile(r"(?<![\d.])\d+(?:\.\d+)+")
@@ -55,16 +58,18 @@ def analyse(text: str) -> Iterator[Term]:
         text = TERMINAL_CODES.sub(lambda code: " " * len(code[0]), text)
     stem = _stemmer.own.stemWord
     for form, start, end in _forms(text):
-        if len(form) <= _LONGEST_WORD:
+        if _IS_CJK(form):
+            yield Term(form, start, end, form)
+        elif len(form) <= _LONGEST_WORD:
             form = form.lower() if form.isascii() else _folded(form)
             yield Term(stem(form), start, end, form)
 
 
-def index_terms(text: str) -> str:
-    """A passage's terms, with spaces between."""
+def index_terms(runs: Iterable[str]) -> list[str]:
+    """For each run of characters between two spaces, its terms, with spaces between."""
     if len(_terms_of_runs) > _CACHED_RUNS:
         _terms_of_runs.clear()
-    return " ".join(map(_terms_of_runs.__getitem__, text.split()))
+    return list(map(_terms_of_runs.__getitem__, runs))
 
 
 def query_terms(text: str) -> list[Term]:
@@ -86,9 +91,9 @@ def query_terms(text: str) -> list[Term]:
 
 def find_terms(text: str, wanted: frozenset[str]) -> list[Term]:
     """Where a text has any of these terms, in order."""
-    found = []
-    for run in re.finditer(r"\S+", text):
-        if not wanted.isdisjoint(_terms_of_runs[run[0]].split()):
+    found, runs = [], list(re.finditer(r"\S+", text))
+    for run, terms in zip(runs, index_terms(run[0] for run in runs), strict=True):
+        if not wanted.isdisjoint(terms.split()):
             at = run.start()
             found += [t._replace(start=at + t.start, end=at + t.end) for t in analyse(run[0]) if t.text in wanted]
     return sorted(found, key=lambda term: term.start)
@@ -150,10 +155,17 @@ class _TermsOfRuns(dict[str, str]):
     """Most runs of characters between two spaces have been seen before, and a lookup is far quicker than `analyse`."""
 
     def __missing__(self, run: str) -> str:
+        """Each shortcut gives what `analyse` would."""
         if run.isascii() and run.isalpha() and run[1:].islower() and len(run) <= _LONGEST_WORD:
             terms: str = _stemmer.own.stemWord(run.lower())
-        else:
+        elif _SPANS_WORDS.search(run) or (run.isascii() and run.isalnum()):
             terms = " ".join([term.text for term in analyse(run)])
+        elif not (word := _WORD.fullmatch(run)):  # words with punctuation around them, which are likely to be known
+            terms = " ".join([self[found[0]] for found in _WORD.finditer(run)])
+        elif word[1]:
+            return " ".join([*run, *map(operator.add, run, run[1:])])
+        else:
+            terms = _stemmer.own.stemWord(_folded(run)) if len(run) <= _LONGEST_WORD else ""
         if len(run) <= 40:
             self[run] = terms
         return terms

@@ -20,7 +20,7 @@ def test_the_index_the_query_and_the_marks_agree(seed):
     rng = random.Random(seed)
     text = "".join(rng.choice(PIECES) + rng.choice([" ", "\n", ", ", "-", "/"]) for _ in range(12))
     terms = list(analyse(text))
-    assert sorted(index_terms(text).split()) == sorted(term.text for term in terms)
+    assert sorted(" ".join(index_terms(text.split())).split()) == sorted(term.text for term in terms)
     assert {term.text for term in query_terms(text)} <= {term.text for term in terms}
     assert sorted(find_terms(text, frozenset(term.text for term in terms))) == sorted(terms)
 

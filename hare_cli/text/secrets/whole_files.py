@@ -6,7 +6,7 @@ from functools import lru_cache
 from hare_cli.files.secret_names import original_name
 
 from .assignments import PASSWORD
-from .masks import mask
+from .masks import has_a_hint, mask
 from .phrases import strong_words
 from .tables import table_under
 from .values import MASK, is_like_a_password, is_random
@@ -33,6 +33,7 @@ _EXPORTS = [
     ("otpauth://",),
     ("apiVersion:", "\nkind: Config", "\nclusters:"),
 ]
+_OPENS_LIKE_DATA = re.compile(r"[{<#-]|PuTTY|apiVersion:|.*:\S")
 _COMMENT_OR_BRACKET = re.compile(r"\s*([#;].*|//.*|\[[^\[\]]*\]|[\[\]{},]*|---|[\w\"-]+: ?[{\[]?)\s*")
 _SETTING = re.compile(r"""\s*(export +|- )?["']?[\w.-]+["']? *[=:] *("[^"]*"|'[^']*'|\S*),?\s*|\S+|machine \S+ .*""")
 _ACCOUNT_LINE = re.compile(r"[^\s:]+:(\d+|\*):[^\s:]+:[^\s:]+:\S+|[\w.+-]+@[\w.-]+\.\w+:\S{6,}")
@@ -41,7 +42,9 @@ _ACCOUNT_LINE = re.compile(r"[^\s:]+:(\d+|\*):[^\s:]+:[^\s:]+:\S+|[\w.+-]+@[\w.-
 @lru_cache(maxsize=64)  # A followed file is asked about at each append.
 def holds_only_secrets(path: str, head: str, is_all: bool) -> bool:
     """`head` is the start of the file's text, or all of it."""
-    start = head.lstrip()
+    start, is_suggestive = head.lstrip(), _SUGGESTIVE.fullmatch(original_name(path.rpartition("/")[2]))
+    if not (is_suggestive or _OPENS_LIKE_DATA.match(start) or has_a_hint(start[: None if is_all else 2000])):
+        return False  # as most files are, and quickly
     if any(start.startswith(first) and all(mark in start for mark in marks) for first, *marks in _EXPORTS):
         return True
     if re.match(r"(---\n)?apiVersion:", start) and set(re.findall(r"(?m)^kind: *(\w+)", start)) == {"Secret"}:
@@ -51,7 +54,7 @@ def holds_only_secrets(path: str, head: str, is_all: bool) -> bool:
         return True
     if any(_is_export_header(line) for line in lines[:3]) or (lines and all(map(_is_export_row, lines[:5]))):
         return True
-    if _SUGGESTIVE.fullmatch(original_name(path.rpartition("/")[2])) and _is_a_list_of_passwords(lines):
+    if is_suggestive and _is_a_list_of_passwords(lines):
         return True
     return is_all and _is_mostly_masked(start)
 
