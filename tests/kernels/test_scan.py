@@ -11,6 +11,15 @@ from hare_cli.kernels import cpu, dispatch, reference
 from hare_cli.kernels.reference import Steps
 
 
+@pytest.fixture(autouse=True)
+def two_threads():
+    """So that the kernel shares out its work, however many the other tests run on."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(2)
+    yield
+    torch.set_num_threads(before)
+
+
 def random_steps(tokens, heads, size, seed=0):
     torch.manual_seed(seed)
     r, k, v, p = torch.randn(4, tokens, heads, size)

@@ -77,7 +77,7 @@ def test_watches_survive_other_environments_new_settings_and_an_upgrade(app, cli
     follower = cli.start("tail", log, forgotten, "--watch", "-q", "anything", "--threshold", -1, "--json")
     watcher.said("watching")
     follower.said("following")
-    first, as_an_mcp_host = resident(cli), {**os.environ, "HF_HUB_DISABLE_TELEMETRY": "1", "OMP_NUM_THREADS": "1"}
+    first, as_an_mcp_host = resident(cli), {**os.environ, "HF_HUB_DISABLE_TELEMETRY": "1", "OMP_DYNAMIC": "false"}
     Path(os.environ["HSEARCH_CONFIG"]).write_text('idle-minutes = 9\nexclude = "a"')
     assert cli.run("query", "battery", env=as_an_mcp_host, status=None).returncode in (0, 1)
     assert resident(cli, env=as_an_mcp_host) == first
