@@ -93,7 +93,7 @@ def first_query(data, work):
     report("First query", f"{ours:.1f} s", f"{ours / theirs:.2f} x loading sentence-transformers ({theirs:.1f} s)")
 
 
-def _until_searchable(work, folder, what):
+def until_searchable(work, folder, what):
     """From a cold start until all the text is in and encoding is under way."""
     with using(emptied(work / "home")) as client, common.started("index", folder):
         start, answer, status = time.perf_counter(), None, None
@@ -107,19 +107,31 @@ def _until_searchable(work, folder, what):
         while (answer := client.search("the", mode="keyword")).chunks - answer.waiting < 200:
             time.sleep(1)
         report(what, f"searchable by keyword in {took:.0f} s", f"peak {megabytes_of(status.resident_pid):.0f} MB")
+    return took
 
 
 def growth(data, work):
-    _until_searchable(work, write_files(work / "growth", documents(data, 100)), "A folder of 100 MB")
+    until_searchable(work, write_files(work / "growth", documents(data, 100)), "A folder of 100 MB")
     hundred = "".join(documents(data, 100)).encode()
     for megabytes in (10, 100, 200):
         with (emptied(work / "growth") / "one.txt").open("wb") as file:
             for start in range(0, megabytes, 100):
                 file.write(hundred[: (megabytes - start) * 10**6].rpartition(b"\n")[0])
-        _until_searchable(work, work / "growth", f"One file of {megabytes} MB")
+        until_searchable(work, work / "growth", f"One file of {megabytes} MB")
     for count in (10_000, 100_000):
         folder = write_files(work / "growth", (f"The note numbered {n}.\n" for n in range(count)))
-        _until_searchable(work, folder, f"{count:,} tiny files")
+        until_searchable(work, folder, f"{count:,} tiny files")
+
+
+def purge(data, work):
+    """What it costs to take deleted text off the disk."""
+    path, home = common.ten_megabytes(data, work)
+    with using(home) as client:
+        times = []
+        for line in common.sentences(data, 4):
+            path.with_name("note.txt").write_text(line)
+            times.append(seconds(client.index, path.parent))
+    report("`index` after a note is rewritten, beside 10 MB", f"{statistics.median(times[1:]):.1f} s")
 
 
 def unchanged(data, work):
@@ -133,4 +145,4 @@ def unchanged(data, work):
 
 
 if __name__ == "__main__":
-    common.main(__doc__, [rate, scan, changes, first_query, growth, unchanged])
+    common.main(__doc__, [rate, scan, changes, purge, first_query, growth, unchanged])

@@ -5,6 +5,7 @@ import time
 
 import common
 from common import json_lines, report
+from indexing import until_searchable
 
 from hare_cli.text.secrets.masks import mask
 from hare_cli.text.secrets.whole_files import holds_only_secrets
@@ -30,12 +31,21 @@ def mistakes(data, work):
 
 
 def speed(data, work):
-    texts = list(common.documents(data, 100))
-    start = time.process_time()
-    for text in texts:
-        mask(text)
-        holds_only_secrets("a.txt", text[:8192], len(text) <= 8192)
-    report("Masking 100 MB", f"{time.process_time() - start:.1f} s")
+    """Masking by itself, against all that it takes until the same text is searchable by keyword."""
+    logs = {
+        "with a token on each line": "12:00:01 GET /items/{0}?access_token=a9F{0:08x}Qz7Lm2Pw 200 the end\n",
+        "that says password on each line": "12:00 sshd[{0}]: Failed password for root from 10.0.0.7 on the gateway\n",
+    }
+    kinds = {"100 MB of the corpus": list(common.documents(data, 100))}
+    kinds |= {f"A 20 MB log {what}": ["".join(map(line.format, range(250_000)))] for what, line in logs.items()}
+    for what, texts in kinds.items():
+        start = time.process_time()
+        for text in texts:
+            mask(text)
+            holds_only_secrets("a.txt", text[:8192], len(text) <= 8192)
+        masking = time.process_time() - start
+        whole = until_searchable(work, common.write_files(work / "masking", texts), what)
+        report("    of which masking", f"{masking:.1f} s", f"{masking / whole:.0%}")
 
 
 if __name__ == "__main__":

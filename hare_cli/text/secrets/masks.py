@@ -10,13 +10,13 @@ import re2
 from hare_cli.types import Span
 
 from . import assignments, keys, nearby, phrases, tables, tokens
-from .values import MASK, Carry
+from .values import MASK, STRONG_SHAPE, Carry
 
 FINDERS = [*tokens.FINDERS, *assignments.FINDERS, *phrases.FINDERS]
 
 _REACH = 600  # characters; no more text than this after a secret's start decides whether it is one
 
-_OPENERS = [*keys.HINTS, *tables.HINTS, *nearby.HINTS]
+_OPENERS = [*keys.HINTS, *tables.HINTS, *nearby.HINTS, nearby.MENTION]
 _CONTINUED_BY = {"armour": keys, "key": keys, "table": tables, "value": nearby, "near": nearby, "list": nearby}
 _PLAIN = {"\u00a0": " ", "\u202f": " ", "“": '"', "”": '"', "„": '"', "‘": "'"}  # what word processors put for these
 # RE2 looks for all of these in one quick pass. Python's own patterns then see only the few lines that it picks.
@@ -24,6 +24,7 @@ _HINTS = [f"(?m:{hint})".encode() for hint in (*(finder.hint for finder in FINDE
 _OPTIONS = re2.Options()
 _OPTIONS.max_mem, _OPTIONS.never_nl, _OPTIONS.never_capture = 64 << 20, True, True
 _ANY_HINT = re2.compile(b"|".join(_HINTS), _OPTIONS)
+_MORE_THAN_A_MENTION = re2.compile(b"|".join([*_HINTS[:-1], STRONG_SHAPE.encode(), re.escape(MASK).encode()]), _OPTIONS)
 _WHICH_HINTS = re2.Set.SearchSet(_OPTIONS)
 for _hint in _HINTS:
     _WHICH_HINTS.Add(_hint)
@@ -60,11 +61,11 @@ def find_secrets(text: str, carry: Carry | None = None, growing: bool = False) -
     data, spans = _plain_bytes(text), list[Span]()
     done = at = 0  # in bytes, and in characters
     while done < len(data):
-        start = done
-        if carry is None:
-            if (hint := _ANY_HINT.search(data, done)) is None:
-                break
-            start = max(done, data.rfind(b"\n", done, hint.start()) + 1)
+        start = _past_mentions(data, done) if carry and carry.inside == "near" else done
+        if carry is None or start > done:
+            if (hint := _ANY_HINT.search(data, start)) is None:
+                return spans, None
+            start, carry = max(start, data.rfind(b"\n", start, hint.start()) + 1), None
         end = data.find(b"\n", start)
         raw = data[start:end] if end >= 0 else data[start:]
         at += len(data[done:start].decode(errors="surrogatepass"))
@@ -72,6 +73,15 @@ def find_secrets(text: str, carry: Carry | None = None, growing: bool = False) -
         spans += [(at + a, at + b) for a, b in found]
         done, at = start + len(raw) + 1, at + len(line) + 1
     return spans, carry
+
+
+def _past_mentions(data: bytes, done: int) -> int:
+    """A log can say "password" on every line. Only the few lines before a possible secret, or the end, matter."""
+    start = hint.start() if (hint := _MORE_THAN_A_MENTION.search(data, done)) else len(data)
+    for _ in range(nearby.NEAR_LINES + 3):
+        if (start := data.rfind(b"\n", done, start)) < 0:
+            return done
+    return start + 1
 
 
 def settled_length(masked: str, carry: Carry | None) -> int:

@@ -8,7 +8,7 @@ from .assignments import PASSWORD, STRONG
 from .phrases import strong_words
 from .values import MASK, Carry, is_like_a_password, is_placeholder
 
-_NEAR_LINES = 4
+NEAR_LINES = 4
 _NAME = rf"(?i:{STRONG}|token)"
 _BARE_NAME = rf"""{_NAME}(?:["'*]*:[ *]*(?:[|>][+-]?)?|</[Kk]ey>)[ \t]*$|name"?: *"?[\w.-]*{_NAME}"?,?[ \t]*$"""
 _BARE_NAME_LINE = re.compile(_BARE_NAME)
@@ -21,7 +21,8 @@ _LIST_ITEM = re.compile(
     r"\s*+(?:\d{1,2}[.)] +|[-*] +|(?=\S*\d))((?:[a-z]{3,8}|[\w-]{4,}(?: \d{3,})*)(?: +\d+[.)] +[\w -]+)*)\s*"
 )
 
-HINTS = [_BARE_NAME, _LIST_HEADING, f"(?i:{PASSWORD})"]
+HINTS = [_BARE_NAME, _LIST_HEADING]
+MENTION = f"(?i:{PASSWORD})"
 
 
 def opened_by(line: str) -> Carry | None:
@@ -29,8 +30,8 @@ def opened_by(line: str) -> Carry | None:
     if re.search(_LIST_HEADING, end):
         return Carry("list", 2)
     if _BARE_NAME_LINE.search(end):
-        return Carry("value", _NEAR_LINES)
-    return Carry("near", _NEAR_LINES) if re.search(f"(?i){PASSWORD}", end) else None
+        return Carry("value", NEAR_LINES)
+    return Carry("near", NEAR_LINES) if re.search(MENTION, end) else None
 
 
 def next_line(line: str, carry: Carry, growing: bool, spans: list[Span]) -> Carry | None:
@@ -47,7 +48,7 @@ def _value(line: str, carry: Carry, spans: list[Span]) -> Carry | None:
         if not is_placeholder(value) and (found["labelled"] or (is_like_a_password(value) and not is_a_setting)):
             spans.append(found.span("value"))
     if spans or MASK in line[:200]:
-        return Carry("near", _NEAR_LINES)
+        return Carry("near", NEAR_LINES)
     return Carry("near" if line.strip(" \t`") else carry.inside, carry.left - 1) if carry.left else None
 
 

@@ -7,6 +7,7 @@ from hare_cli.types import Span
 
 from .assignments import DRESSING, KEYS, PASSWORD, STRONG
 from .values import (
+    STRONG_SHAPE,
     Finder,
     is_like_a_password,
     is_placeholder,
@@ -104,7 +105,7 @@ def _near_a_login(line: str, growing: bool) -> Iterator[Span]:
 
 
 FINDERS = [
-    Finder(rf"{_LOGIN}.*[A-Za-z]\d", _near_a_login),
+    Finder(f"{_LOGIN}.*(?:{STRONG_SHAPE})", _near_a_login),
     Finder(
         rf"""(?i:(?:{STRONG}|token|_key|_salt)(?:>|\\*["'][, ]|\(\\*["']| \\*["']| \w+=["'])"""
         r"""|identified (?:by|with)|authorization\W*[:=]"""
@@ -114,7 +115,8 @@ FINDERS = [
         _matching(_SURE, _is_a_value),
     ),
     Finder(
-        rf"(?i:{PASSWORD}|{KEYS}|token|secret|-pass)\**(?:[ \t][^\s]+){{0,6}}"
+        rf"(?i:(?:{PASSWORD}|{KEYS}|token|secret|-pass)\**"
+        r"(?:(?: \S+){0,5}(?: is| was| ist| est?| to|:):?| +[-–|])?)"
         r"[ \t是为は]+[!-~]*(?:[\d!@#$%^&*+~]|[a-z][A-Z])",
         _matching(_IF_LIKE_A_PASSWORD, is_like_a_password),
     ),

@@ -26,6 +26,9 @@ class Carry(Struct, frozen=True):
     columns: tuple[int, ...] = ()  # that hold secrets
 
 
+# A hint that every word which `is_strong` has.
+STRONG_SHAPE = r"[A-Z][a-z]{3,}\d|\d[A-Za-z0-9+?~-]*[!#$%^&*@]|[!#$%^&*@][A-Za-z+?~-]*\d"
+
 _PLACEHOLDER = re.compile(
     r"""
     \$[({][\w{( ].* | \$[A-Z_][A-Z0-9_]* | \$[a-z_][A-Za-z_]* | \$\d | %\w+% | %(\(\w+\))?[a-z] | @@?[A-Za-z_]+@*
