@@ -4,7 +4,7 @@ import csv
 import random
 import zlib
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from common import json_lines
 
@@ -16,6 +16,7 @@ class Collection:
     queries: dict
     grades: dict  # by query, then by document
     spans: dict  # by query: (document, start, end)
+    paths: dict = field(default_factory=dict)  # by document, for those that were files
 
     def sampled(self, megabytes):
         """Judged documents first, then others. A query stays if all its documents do."""
@@ -43,10 +44,12 @@ class Collection:
 
 
 def read(folder):
-    """A title becomes its document's first line. spans.jsonl, which BEIR lacks, is optional."""
-    texts, shifts = {}, {}
+    """A title becomes its document's first line, unless that has a `path`. BEIR lacks paths, and spans.jsonl."""
+    texts, shifts, paths = {}, {}, {}
     for document in json_lines(min(folder.glob("corpus.jsonl*"), default=folder / "corpus.jsonl")):
-        title = f"{document['title']}\n" if document.get("title") else ""
+        title = f"{document['title']}\n" if document.get("title") and not document.get("path") else ""
+        if document.get("path"):
+            paths[document["_id"]] = document["path"]
         texts[document["_id"]], shifts[document["_id"]] = title + document["text"], len(title)
     grades, spans = defaultdict(dict), defaultdict(list)
     with (folder / "qrels" / "test.tsv").open(encoding="utf-8") as lines:
@@ -58,4 +61,4 @@ def read(folder):
             doc = span["doc_id"]
             spans[span["query_id"]].append((doc, span["start"] + shifts[doc], span["end"] + shifts[doc]))
     queries = {query["_id"]: query["text"] for query in json_lines(folder / "queries.jsonl") if query["_id"] in grades}
-    return Collection(folder.name, texts, queries, dict(grades), dict(spans))
+    return Collection(folder.name, texts, queries, dict(grades), dict(spans), paths)

@@ -26,8 +26,9 @@ class Labelled:
         (folder / "text").mkdir(parents=True, exist_ok=True)
         self.doc_at = {}
         for n, (doc, text) in enumerate(collection.texts.items()):
-            self.doc_at[str(path := folder / "text" / f"{n}.txt")] = doc
+            self.doc_at[str(path := folder / "text" / collection.paths.get(doc, f"{n}.txt"))] = doc
             if not path.exists():
+                path.parent.mkdir(parents=True, exist_ok=True)
                 path.write_bytes(text.encode())
 
         self.library = Library(Home(folder / f"{engine}-{_digest((model, zeroed))}"), Settings())
