@@ -8,6 +8,8 @@ from dataclasses import dataclass, field, replace
 
 from common import json_lines
 
+WHOLE_UP_TO_MEGABYTES = 5
+
 
 @dataclass(frozen=True)
 class Collection:
@@ -17,6 +19,9 @@ class Collection:
     grades: dict  # by query, then by document
     spans: dict  # by query: (document, start, end)
     paths: dict = field(default_factory=dict)  # by document, for those that were files
+
+    def of_a_usable_size(self, megabytes=2):
+        return self.sampled(megabytes) if self.megabytes > WHOLE_UP_TO_MEGABYTES else self
 
     def sampled(self, megabytes):
         """Judged documents first, then others. A query stays if all its documents do."""

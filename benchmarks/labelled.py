@@ -2,6 +2,7 @@
 
 import copy
 import hashlib
+import re
 from collections import defaultdict
 from functools import cache
 
@@ -14,13 +15,30 @@ from hare_cli.home import Home
 from hare_cli.job import Job
 from hare_cli.operations.library import Library
 from hare_cli.operations.perform import perform
+from hare_cli.search.query import Search
 from hare_cli.settings import Settings
 from hare_cli.types import Request
 
 
-class Labelled:
-    def __init__(self, collection, work, engine="hare-mini", model=None, zeroed=False):
+class Indexed:
+    def __init__(self, docs, work, engine="hare-mini", model=None, zeroed=False):
         """The index stays in `work`, so a later run encodes nothing unless the text or the weights have changed."""
+        self.library = Library(Home(work / f"{engine}-{_digest((model, zeroed))}"), Settings(fresh_seconds=0))
+        self.library.runner = _models(zeroed)
+        perform(self.library, IndexCall(paths=(str(docs),), choice=Choice(engine, model)), Job())
+        store = self.library.find(Choice(), Job())
+        self.embedder, self.snapshot = self.library.embedder(store, Choice(), Job()), store.snapshot()
+
+    def ask(self, text, **options):
+        return perform(self.library, QueryCall(request=Request(text=text, **options)), Job())
+
+    def candidates(self, text, mode):
+        """With their features."""
+        return Search(self.snapshot, self.embedder, Request(text=text, mode=mode), Job()).candidates()[0]
+
+
+class Labelled(Indexed):
+    def __init__(self, collection, work, **options):
         self.set = collection
         folder = work / f"{collection.name}-{_digest(collection.texts)}"
         (folder / "text").mkdir(parents=True, exist_ok=True)
@@ -31,18 +49,11 @@ class Labelled:
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.write_bytes(text.encode())
 
-        self.library = Library(Home(folder / f"{engine}-{_digest((model, zeroed))}"), Settings())
-        self.library.runner = _models(zeroed)
-        perform(self.library, IndexCall(paths=(str(folder / "text"),), choice=Choice(engine, model)), Job())
-        store = self.library.find(Choice(), Job())
-        self.embedder, snapshot = self.library.embedder(store, Choice(), Job()), store.snapshot()
+        super().__init__(folder / "text", folder, **options)
         self.passages = defaultdict(list)
-        for row in snapshot.all_rows():
-            path = snapshot.files.of(row.key.doc).path
+        for row in self.snapshot.all_rows():
+            path = self.snapshot.files.of(row.key.doc).path
             self.passages[self.doc_at[path]].append(self.locate(path, row.chunk.line, row.chunk.text))
-
-    def ask(self, text, **options):
-        return perform(self.library, QueryCall(request=Request(text=text, **options)), Job())
 
     def locate(self, path, line, passage):
         """As the labels do: a document and offsets into it."""
@@ -56,20 +67,23 @@ class Labelled:
 
     def file_ndcg(self, query, **options):
         """At 10, and at 1."""
-        grades, hits = self.set.grades[query], self.ask(self._words(query), per_file=1, **options).hits
+        grades, hits = self.set.grades[query], self.ask(self.words(query), per_file=1, **options).hits
         gains = [grades.get(self.doc_at[hit.location.path], 0) for hit in hits]
         return ndcg(gains, grades.values(), 10), ndcg(gains, grades.values(), 1)
 
     def passage_ndcg(self, query, **options):
         """A passage counts if it overlaps a labelled span."""
-        hits = self.ask(self._words(query), per_file=10, **options).hits
+        hits = self.ask(self.words(query), per_file=10, **options).hits
         found = (self.locate(hit.location.path, hit.location.start_line, hit.text) for hit in hits)
-        every = (passage for doc in {doc for doc, _, _ in self.set.spans[query]} for passage in self.passages[doc])
-        return ndcg(*([bool(self.overlapping(query, *passage)) for passage in some] for some in (found, every)), 10)
+        return ndcg([bool(self.overlapping(query, *passage)) for passage in found], self.passage_gains(query), 10)
 
-    def _words(self, query):
-        """To hsearch, quotation marks would demand an exact phrase, which these sets don't mean by them."""
-        return self.set.queries[query].translate(dict.fromkeys(map(ord, '"“”„'), " "))
+    def passage_gains(self, query):
+        every = (passage for doc in {doc for doc, _, _ in self.set.spans[query]} for passage in self.passages[doc])
+        return [bool(self.overlapping(query, *passage)) for passage in every]
+
+    def words(self, query):
+        """To hsearch, quotation marks demand a phrase and a minus leaves out. These sets mean neither."""
+        return re.sub(r'["“”„]|(?<!\S)-', " ", self.set.queries[query])
 
 
 def ndcg(gains, all_gains, depth):

@@ -28,7 +28,6 @@ DIFFERENCES = [
     *(("semantic", other) for other in ("zeroed", "minilm", "e5", "rival")),
 ]
 MEASURES = ("Passages, nDCG@10", "Files, nDCG@10", "Files, nDCG@1")
-_WHOLE_UP_TO_MEGABYTES = 5
 
 
 def parse_arguments():
@@ -40,7 +39,7 @@ def parse_arguments():
     add("--half", choices=["tuning", "unseen", "both"], default="tuning", help="which of each set's queries")
     add("--queries", type=int, default=500, help="at most this many from each set")
     add("--reranked", type=int, default=20, help="of which this many for the slow rerank row")
-    add("--sample", type=float, default=2, metavar="MB", help=f"to keep of a set over {_WHOLE_UP_TO_MEGABYTES} MB")
+    add("--sample", type=float, default=2, metavar="MB", help=f"to keep of one over {beir.WHOLE_UP_TO_MEGABYTES} MB")
     add("--model", type=Path, help="weights for hare-mini, in place of the shipped ones")
     add("--rival", type=Path, help="other weights for hare-mini, to compare with")
     add("--work", type=Path, help="keep the indexes, and so their vectors, here between runs")
@@ -54,7 +53,7 @@ def parse_arguments():
 
 def collections(arguments):
     for collection in map(beir.read, arguments.sets):
-        yield collection.sampled(arguments.sample) if collection.megabytes > _WHOLE_UP_TO_MEGABYTES else collection
+        yield collection.of_a_usable_size(arguments.sample)
     if arguments.needles:
         yield needles.needle("\n".join(document["text"] for document in common.json_lines(arguments.needles))[:200_000])
         yield needles.passkey()

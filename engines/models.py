@@ -9,11 +9,9 @@ from .spec import EngineName, Spec
 
 
 class Calibration(NamedTuple):
-    """See docs/quality.md. The two cosines are on a scale that runs from `unrelated` to 1."""
+    """See docs/quality.md. Cosines are compared on a scale that runs from `unrelated` to 1."""
 
     line_match: float = 0.40  # a line matches a standing query
-    passage_match: float = 0.30  # a passage is about the query, even without its words
-    semantic_weight: float = 0.6  # against keywords, for a short query
     unrelated: float | None = None  # the cosine of unrelated texts; None to measure it, since some give any two 0.7
 
 

@@ -21,7 +21,7 @@ from .files.paths import real
 from .files.pipes import Pipe, is_a_name
 from .home import Home
 from .job import Job
-from .queries import clean_query, parse_since
+from .queries import clean_query, parse_since, parse_until
 from .resident.client import Client
 from .running import Running
 from .settings import load_settings, settings_path
@@ -37,6 +37,7 @@ from .types import (
     Match,
     Mode,
     Note,
+    Order,
     PathStatus,
     Request,
     Rewrite,
@@ -124,15 +125,20 @@ class Hsearch:
         globs: Words = (),
         types: Words = (),
         since: str | datetime | None = None,
+        until: str | datetime | None = None,
         context: int = 0,
+        sort: Order = "score",
+        explain: bool = False,
         rerank: bool = False,
         rewrite: Rewrite | None = None,
     ) -> Answer:
-        """Find passages, best first, within `paths` if any are given. `since` can be an age, such as "3d"."""
+        """Find passages, best first, within `paths` if any are given. `since` and `until` can be ages, such as "3d"."""
         if limit < 1 or per_file < 1 or context < 0:
             raise HsearchError("limit and per_file must be 1 or more, and context 0 or more")
         if mode not in ("hybrid", "semantic", "keyword"):
             raise HsearchError(f"mode {mode}: give hybrid, semantic or keyword")
+        if sort not in ("score", "date"):
+            raise HsearchError(f"sort {sort}: give score or date")
         request = Request(
             text=clean_query(text),
             paths=tuple(map(_existing, paths)),
@@ -142,12 +148,15 @@ class Hsearch:
             globs=_listed(globs),
             types=_listed(types),
             since=since.timestamp() if isinstance(since, datetime) else parse_since(since) if since else None,
+            until=until.timestamp() if isinstance(until, datetime) else parse_until(until) if until else None,
             context=context,
+            sort=sort,
+            explain=explain,
             rerank=rerank,
         )
         self.home.require_index()
         meaning = self._rewritten(request, rewrite) if rewrite else None
-        return self._call(QueryCall(request=request, meaning=meaning), Answer)
+        return self._call(QueryCall(request=request, meaning=meaning, settings_file=str(settings_path())), Answer)
 
     def read(self, path: PathLike, start_line: int = 1, end_line: int | None = None) -> Excerpt:
         """Lines of an indexed file, numbered and masked as in a hit: 100 by default, and 500 at most."""

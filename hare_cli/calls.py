@@ -59,6 +59,7 @@ class TailCall(_Call, frozen=True, kw_only=True):
 class QueryCall(_Call, frozen=True, kw_only=True):
     request: Request
     meaning: str | None = None  # what to embed in place of the request's text
+    settings_file: str | None = None  # whose rules hold for the files that it takes in first
 
 
 class ReadCall(_Call, frozen=True, kw_only=True):

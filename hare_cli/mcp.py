@@ -15,6 +15,8 @@ from .errors import HsearchError, explain
 from .screen.as_json import as_json
 from .types import Mode
 
+_MOST_PATHS = 20  # in a list, since a model reads it
+
 
 def build_server(hsearch: Hsearch) -> MCPServer:
     server = MCPServer(
@@ -34,20 +36,22 @@ def build_server(hsearch: Hsearch) -> MCPServer:
         globs: list[str] | None = None,
         types: list[str] | None = None,
         since: str | None = None,
+        until: str | None = None,
     ) -> dict[str, Any]:
-        """Find passages, best first. "A quoted phrase" must match exactly.
+        """Find passages, best first. "A quoted phrase" must match exactly, word* is a prefix, and -word leaves out.
 
-        paths, globs, types (extensions) and since (3d, or 2026-01-31) narrow the search.
-        In the result, weak means that nothing matched well.
+        paths, globs, types (extensions), since and until (3d, or 2026-01-31) narrow the search.
+        A hit that is weak is probably no answer. The result is weak if all its hits are.
         """
         within = map(os.path.expanduser, paths or [])
         answer = _answer(
             lambda: hsearch.search(
-                query, *within, limit=limit, mode=mode, globs=globs or (), types=types or (), since=since
+                query, *within, limit=limit, mode=mode, globs=globs or (), types=types or (), since=since, until=until
             )
         )
         for hit in answer["hits"]:
-            del hit["marks"], hit["focus"]
+            del hit["marks"], hit["focus"], hit["copies"][_MOST_PATHS:]
+        del answer["behind"][_MOST_PATHS:]
         return answer
 
     @tool

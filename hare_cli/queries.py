@@ -1,15 +1,15 @@
-"""Checking and taking apart what the user typed as a query."""
+"""Checking what the user typed as a query, and as its dates."""
 
 import re
 import time
 import unicodedata
-from datetime import datetime
+from contextlib import suppress
+from datetime import date, datetime, timedelta
 
 from . import limits
 from .errors import HsearchError
 
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400, "y": 365 * 86400}
-_PHRASE = re.compile(r'["“„]([^"“”„]*)["”“]')
 
 
 def clean_query(text: str) -> str:
@@ -21,7 +21,7 @@ def clean_query(text: str) -> str:
     return text
 
 
-def parse_since(text: str) -> float:
+def parse_since(text: str, option: str = "--since") -> float:
     if age := re.fullmatch(r"(\d{1,9}(?:\.\d+)?) ?([smhdwy])", text):
         # Whole seconds, so that a burst of queries shares one filter.
         return int(time.time() - float(age[1]) * _SECONDS[age[2]])
@@ -29,10 +29,12 @@ def parse_since(text: str) -> float:
         return datetime.fromisoformat(text).timestamp()
     except ValueError:
         raise HsearchError(
-            f"--since {text}: give an age such as 30m, 2h, 3d or 2w, or a date such as 2026-01-31"
+            f"{option} {text}: give an age such as 30m, 2h, 3d or 2w, or a date such as 2026-01-31"
         ) from None
 
 
-def phrases_in(text: str) -> list[str]:
-    """A quotation mark with no partner is only punctuation."""
-    return [phrase.strip() for phrase in _PHRASE.findall(text) if phrase.strip()]
+def parse_until(text: str) -> float:
+    """A date with no time includes its day."""
+    with suppress(ValueError, OverflowError):
+        return datetime.combine(date.fromisoformat(text) + timedelta(days=1), datetime.min.time()).timestamp()
+    return parse_since(text, "--until")

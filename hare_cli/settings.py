@@ -12,6 +12,7 @@ from .errors import HsearchError
 
 class Settings(Struct, frozen=True):
     idle_minutes: float = 15
+    fresh_seconds: float = 2
     state_cache_mb: float = 256
     rewrite_url: str = ""
     rewrite_model: str = ""

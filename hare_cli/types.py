@@ -6,6 +6,7 @@ from msgspec import Struct
 
 Mode = Literal["hybrid", "semantic", "keyword"]
 Rewrite = Literal["replace", "merged"]
+Order = Literal["score", "date"]
 Unit = Literal["page", "slide", "sheet", "cell"]
 Span = tuple[int, int]  # a start, and an end that isn't included
 
@@ -21,8 +22,11 @@ class Request(Struct, frozen=True, kw_only=True):
     globs: tuple[str, ...] = ()
     types: tuple[str, ...] = ()
     since: float | None = None  # seconds since the epoch
+    until: float | None = None
     context: int = 0  # lines around each hit
     rerank: bool = False
+    sort: Order = "score"
+    explain: bool = False
 
 
 class Location(Struct, frozen=True, kw_only=True):
@@ -38,10 +42,19 @@ class Location(Struct, frozen=True, kw_only=True):
     sheet: str | None = None
     time: float | None = None  # seconds into subtitles
     extracted: bool = False  # the lines are those of a document's extracted text
+    headings: tuple[str, ...] = ()  # above it, the outermost first
+
+
+class Evidence(Struct, frozen=True):
+    """One part of a hit's score."""
+
+    feature: str
+    value: float
+    points: float
 
 
 class Hit(Struct, frozen=True, kw_only=True):
-    """A passage that answers a query."""
+    """A passage that answers a query; or a file with no text to show, whose name does."""
 
     location: Location
     text: str
@@ -50,14 +63,27 @@ class Hit(Struct, frozen=True, kw_only=True):
     marks: tuple[Span, ...] = ()  # the query's words in `text`
     before: tuple[str, ...] | None = None  # the lines around it, if they were asked for
     after: tuple[str, ...] | None = None
+    weak: bool = False  # it is only among the closest, and probably no answer
+    copies: tuple[str, ...] = ()  # other files with the same bytes
+    modified: float = 0.0  # seconds since the epoch
+    unread: str | None = None  # why it has no text
+    body: int | None = None  # where in `text` the front matter ends
+    why: tuple[Evidence, ...] | None = None  # if it was asked for
+
+
+class Correction(Struct, frozen=True):
+    typed: str
+    searched: str
 
 
 class Answer(Struct, frozen=True, kw_only=True):
     hits: tuple[Hit, ...]
-    behind: tuple[str, ...]  # files that have changed since they were indexed
+    behind: tuple[str, ...]  # files that have changed since they were indexed, and folders that weren't scanned in time
     waiting: int  # passages with no vector yet, which match only by keyword
     chunks: int  # passages in the index
-    weak: bool  # nothing matched well
+    weak: bool  # there are hits, and all are weak
+    corrections: tuple[Correction, ...] = ()
+    left_out: tuple[str, ...] = ()  # what -word kept out
 
 
 class Excerpt(Struct, frozen=True, kw_only=True):

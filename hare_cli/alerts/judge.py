@@ -7,8 +7,9 @@ import numpy as np
 from hare_cli.engines.protocol import Run, Vectors
 from hare_cli.engines.runner import Embedder
 from hare_cli.job import Job
+from hare_cli.text.asked import forms_of, query_words
 from hare_cli.text.chunks import Chunk, location_of
-from hare_cli.text.words import find_terms, query_terms, spans_of
+from hare_cli.text.words import find_terms, spans_of
 from hare_cli.types import Match
 
 from .sentences import Sentence, words_of
@@ -20,7 +21,7 @@ class Judge:
     def __init__(self, embedder: Embedder, queries: Sequence[str], threshold: float | None, job: Job) -> None:
         self._engine, self._run, self._job = embedder.engine, embedder.runner.run, job
         self.queries, self._vectors = queries, self._run(self._engine.encode_queries, queries)
-        self._terms = [frozenset(term.text for term in query_terms(query)) for query in queries]
+        self._terms = [forms_of(query_words(query)) for query in queries]
         self._threshold = embedder.cosine_at(embedder.calibration.line_match) if threshold is None else threshold
         self._known: dict[str, Vectors] = {}
         self.batch_characters = 4 * self._engine.batch_tokens
@@ -31,10 +32,9 @@ class Judge:
         for n, scores in enumerate(self.scores([sentence.text for sentence in found])):
             (path, line, text), best = found[n], int(scores.argmax())
             if (score := round(float(scores[best]), 6)) >= self._threshold:
-                location, marks = location_of(path, Chunk(text, line, 0, None)), find_terms(text, self._terms[best])
-                answers[n] = Match(
-                    location=location, text=text, score=score, query=self.queries[best], marks=spans_of(marks)
-                )
+                location = location_of(path, Chunk(text, line, 0, None))
+                marks = spans_of((term.start, term.end) for term in find_terms(text, self._terms[best]))
+                answers[n] = Match(location=location, text=text, score=score, query=self.queries[best], marks=marks)
         return answers
 
     def scores(self, texts: Sequence[str]) -> list[Vectors]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from hare_cli.text.words import TERMINAL_CODES
+from hare_cli.text.folding import TERMINAL_CODES
 
 _SHORTEST, _LONGEST = 24, 400  # characters
 _END = re.compile(r"[.!?][\"'”’)\]]*\s+|[。！？]\s*")

@@ -6,7 +6,7 @@ import typer
 
 from hare_cli.screen import hits as screen
 from hare_cli.screen.terminal import count, nearby, say, write, write_json, write_name
-from hare_cli.types import Answer, Mode, Rewrite
+from hare_cli.types import Answer, Hit, Mode, Order, Rewrite
 
 from . import common
 
@@ -16,7 +16,12 @@ _WEAK_HITS = 3
 
 def query(
     context: typer.Context,
-    text: Annotated[str, typer.Argument(metavar="TEXT", help='What to find. "A quoted phrase" must match exactly.')],
+    text: Annotated[
+        str,
+        typer.Argument(
+            metavar="TEXT", help='What to find. "A phrase" must match exactly, word* is a prefix, and -word leaves out.'
+        ),
+    ],
     paths: Annotated[list[str] | None, typer.Argument(metavar="[PATH]...", help="Look only here.")] = None,
     limit: Annotated[int, typer.Option("--limit", "-n", metavar="N", min=1, help="How many hits.")] = 10,
     per_file: Annotated[int, typer.Option(metavar="N", min=1, help="The most hits from one file.")] = 3,
@@ -47,6 +52,17 @@ def query(
             metavar="WHEN", help="Only files changed since: 2h, 3d, 2w or 2026-01-31.", rich_help_panel=_FILTERS
         ),
     ] = None,
+    until: Annotated[
+        str | None,
+        typer.Option(metavar="WHEN", help="Only files last changed by then.", rich_help_panel=_FILTERS),
+    ] = None,
+    sort: Annotated[
+        Order, typer.Option(help="Order the best hits by score, or the newest first.", rich_help_panel=_OUTPUT)
+    ] = "score",
+    every: Annotated[
+        bool, typer.Option("--all", help="Keep weak hits, which are probably no answer.", rich_help_panel=_OUTPUT)
+    ] = False,
+    explain: Annotated[bool, typer.Option(help="Show what each score is made of.", rich_help_panel=_OUTPUT)] = False,
     lines: Annotated[
         int | None,
         typer.Option(
@@ -88,39 +104,53 @@ def query(
             globs=glob or (),
             types=types or (),
             since=since,
+            until=until,
             context=lines or 0,
+            sort=sort,
+            explain=explain,
             rerank=rerank,
             rewrite=rewrite,
         )
 
-    hits, for_reading = answer.hits, not (json or files or vimgrep)
-    _warn(answer, mode, for_reading)
-    if not hits:
-        raise typer.Exit(1)
-    if open_best:
+    for_reading = not (json or files or vimgrep or open_best)
+    kept = [hit for hit in answer.hits if every or not hit.weak or (json and not open_best)]
+    _warn(answer, mode, bool(kept), for_reading)
+    if open_best and kept:
         from hare_cli.screen.editor import open_hit
 
-        open_hit(hits[0])
+        open_hit(kept[0])
     elif for_reading:
-        write(screen.render(hits[:_WEAK_HITS] if answer.weak else hits, whole=lines is not None))
-    for hit in hits if not (open_best or for_reading) else ():
-        if json:
-            write_json(hit)
-        elif files:
-            write_name(nearby(hit.location.path), "\0" if null else "\n")
-        else:
-            write_name(nearby(hit.location.path), "\0" if null else "")
-            sys.stdout.buffer.write(os.fsencode(screen.vimgrep(hit)[null:] + "\n"))
+        shown = answer.hits if kept else answer.hits[:_WEAK_HITS]
+        write(screen.render(shown, whole=lines is not None, dated=sort == "date"))
+    else:
+        for hit in kept:
+            write_json(hit) if json else _write_for_a_script(hit, files, null)
+    if not kept:
+        raise typer.Exit(1)
 
 
-def _warn(answer: Answer, mode: Mode, for_reading: bool) -> None:
+def _write_for_a_script(hit: Hit, only_files: bool, null: bool) -> None:
+    if only_files:
+        for path in (hit.location.path, *hit.copies):
+            write_name(nearby(path), "\0" if null else "\n")
+    else:
+        write_name(nearby(hit.location.path), "\0" if null else "")
+        sys.stdout.buffer.write(os.fsencode(screen.vimgrep(hit)[null:] + "\n"))
+
+
+def _warn(answer: Answer, mode: Mode, any_kept: bool, for_reading: bool) -> None:
     if behind := answer.behind:
-        which = nearby(behind[0]) if len(behind) == 1 else count(len(behind), "file")
-        say(f"the index is behind: {which} changed or can't be read; `hsearch index` catches up")
+        which = nearby(behind[0]) + (f" and {len(behind) - 1:,} more" if behind[1:] else "")
+        say(f"the index is behind on {which}; `hsearch index` catches up")
     if answer.waiting and mode != "keyword":
         share = f"{answer.waiting:,} of {count(answer.chunks, 'passage')}"
         say(f"{share} still waiting to be encoded: until then they match only by keyword")
+    for typed, searched in ((correction.typed, correction.searched) for correction in answer.corrections):
+        say(f'no file has "{typed}", so searched for "{searched}"; put a word in quotes to keep it as it is')
+    if answer.left_out:
+        say(f"left out passages with {' or '.join(answer.left_out)}; put a -word in quotes to search for it")
     if not answer.hits:
         say("nothing matched")
     elif answer.weak:
-        say("nothing matched well" + ("; these are the closest" if for_reading else ""))
+        advice = "; these are the closest" if for_reading or any_kept else "; --all gives the closest"
+        say(f"nothing matched well{advice}")

@@ -25,6 +25,7 @@ _EVENTS = [
     events.EventsLostEvent,
 ]
 _QUIET_SECONDS, _LONGEST_DELAY = 0.03, 0.15  # A save is several events; a busy file never goes quiet.
+_MOST_DIRTY = 50_000  # paths; past that, a full scan is as quick
 # The shortest time between full scans, and how many times a scan's own length it is at least.
 _RESCAN, _RESCAN_UNWATCHED = (30.0, 300), (2.0, 10)
 
@@ -71,13 +72,25 @@ class Watcher(events.FileSystemEventHandler):
 
     def take(self, wait: float) -> set[str]:
         """The paths to look at, after waiting up to `wait` seconds for some."""
-        shortest, factor = _RESCAN_UNWATCHED if self._unwatched else _RESCAN
-        if time.monotonic() > self._scanned_at + max(shortest, factor * self._scan_seconds):
+        if self.is_scan_due():
             self._mark("/")
         if not self._woken.wait(wait):
             return set()
         while not self.is_due():
             time.sleep(_QUIET_SECONDS / 3)
+        return self._taken()
+
+    def take_now(self) -> set[str]:
+        """The paths that there has been word of; or all of them, if there may be no word."""
+        if self._unwatched:
+            self._mark("/")
+        return self._taken()
+
+    def is_scan_due(self) -> bool:
+        shortest, factor = _RESCAN_UNWATCHED if self._unwatched else _RESCAN
+        return time.monotonic() > self._scanned_at + max(shortest, factor * self._scan_seconds)
+
+    def _taken(self) -> set[str]:
         with self._lock:
             dirty, self._dirty = self._dirty, set()
             self._woken.clear()
@@ -110,6 +123,7 @@ class Watcher(events.FileSystemEventHandler):
                 self._last = time.monotonic()
                 self._first = self._first if self._dirty else self._last
                 self._dirty.update(paths)
+                self._dirty = self._dirty if len(self._dirty) < _MOST_DIRTY + len(self._paths) else set(self._paths)
                 self._woken.set()
 
     def _start(self, folder: str, recursive: bool) -> BaseObserver | None:

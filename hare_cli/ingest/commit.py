@@ -1,10 +1,13 @@
 """Commits text that was read without the lock, if nothing has overtaken it, and reuses what vectors it can."""
 
+from msgspec.structs import replace
+
 from hare_cli.job import Job
 from hare_cli.store.record import Record, spans_of, without
-from hare_cli.store.rows import Key
+from hare_cli.store.rows import Key, name_row
 from hare_cli.store.snapshot import Snapshot
 from hare_cli.store.store import Store
+from hare_cli.text.names import spoken
 from hare_cli.text.secrets.values import MASK
 from hare_cli.types import Span
 
@@ -28,7 +31,10 @@ def commit_text(store: Store, updates: list[Update], report: Report, job: Job) -
             elif update.record.complete:
                 overtaken.append(update.record.path)
 
+        new = (update.record for update, current in accepted if not current)
+        names = {record.doc: name_row(record) for record in new if record.name_start is not None}
         seeking = [row for update, _ in accepted if not update.appended for row in update.rows]
+        seeking += [names[update.record.doc] for update, _ in accepted if update.base and update.record.doc in names]
         if seeking and (files.chunks > files.waiting_chunks or files.retired()):
             known = writer.snapshot.vectors_for(row.context for row in seeking)
             for row in seeking:
@@ -40,12 +46,16 @@ def commit_text(store: Store, updates: list[Update], report: Report, job: Job) -
             if current and current.state is not None:  # The appended chunks will start from it.
                 pauses.append((current.closed, current.state))
             record = update.record.with_waiting(_waiting(update, current), pauses)
-            if record != current:
+            name = names.get(record.doc)
+            name_waits = (
+                name.vector is None and bool(spoken(record.name)) if name else bool(current and current.name_waits)
+            )
+            if (record := replace(record, name_waits=name_waits)) != current:
                 records.append(record)
             dropped += [Key(record.doc, n) for n in range(record.chunks, current.chunks if current else 0)]
             if current and _masks_stored_text(update, current, writer.snapshot):
                 writer.ask_for_purge()
-        writer.commit([row for update, _ in accepted for row in update.rows], records, dropped)
+        writer.commit([*(row for update, _ in accepted for row in update.rows), *names.values()], records, dropped)
 
     for update, _ in accepted:
         update.rows = []

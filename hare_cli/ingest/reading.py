@@ -1,15 +1,18 @@
 """Reads what is new in one file, as updates that can each be committed."""
 
 import hashlib
+import os
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from operator import attrgetter
 from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
 from hare_cli.engines.runner import Embedder
+from hare_cli.files.identity import Stamp
 from hare_cli.files.opened import OpenFile
 from hare_cli.files.skip import Skip
 from hare_cli.job import Job
@@ -59,27 +62,35 @@ class Reader:
     def chunker(self) -> Chunker:
         return Chunker(self.embedder.engine)
 
-    def read(self, path: str, access: Access, files: Catalogue) -> Iterator[Update]:
+    def read(self, path: str, access: Access, name_start: int, files: Catalogue) -> Iterator[Update]:
         """Raises OSError or Skip if the file can't be opened. Each update builds on the one before."""
         base = files.at(path)
         with OpenFile(path) as file:
 
             def blank() -> Record:
-                serial = base.serial + 1 if base else 0
-                return Record(
-                    path, new_doc(files), serial, file.stamp, file.status.st_dev, format_of(path).reader, access
-                )
+                return blank_record(path, file.status, access, name_start, files, base)
 
             try:
                 for update in _Reading(self, Source(file, access)).updates(base, blank()):
                     yield update
                     base = update.record
             except Skip as skip:
-                retry_at = None if skip.retry_seconds is None else time.time() + skip.retry_seconds
-                skipped = Refusal(skip.reason, skip.detail, retry_at)
-                yield Update(
-                    base, replace(blank(), skipped=skipped, complete=True, trusted=file.stamp_is_safe), "skipped"
-                )
+                yield skipping(base, replace(blank(), trusted=file.stamp_is_safe), skip)
+
+
+def blank_record(
+    path: str, status: os.stat_result, access: Access, name_start: int, files: Catalogue, base: Record | None
+) -> Record:
+    serial, reader = base.serial + 1 if base else 0, format_of(path).reader
+    return Record(path, new_doc(files), serial, Stamp.of(status), status.st_dev, reader, access, name_start)
+
+
+def skipping(base: Record | None, blank: Record, skip: Skip) -> Update:
+    """The file is still found by its name, unless it is a secret."""
+    retry_at = None if skip.retry_seconds is None else time.time() + skip.retry_seconds
+    name_start = None if skip.reason == "secret" else blank.name_start
+    record = replace(blank, skipped=Refusal(skip.reason, skip.detail, retry_at), complete=True, name_start=name_start)
+    return Update(base, record, "skipped")
 
 
 class _Reading:
@@ -91,7 +102,8 @@ class _Reading:
 
     def updates(self, base: Record | None, blank: Record) -> Iterator[Update]:
         source, file = self._source, self._file
-        read_alike = base and not base.skipped and (base.reader, base.access) == (blank.reader, blank.access)
+        how = attrgetter("reader", "access", "name_start")
+        read_alike = base and not base.skipped and how(base) == how(blank)
         if base and read_alike and self._continues(base):
             record = replace(base, stamp=file.stamp, device=blank.device)
             if base.complete and base.size == file.size:
@@ -135,7 +147,7 @@ class _Reading:
         def add(chunks: list[Chunk]) -> None:
             nonlocal number, recent, state
             for chunk in chunks:
-                state, recent = context_after(recent, chunk.text, chunk.tokens, memory)
+                state, recent = context_after(recent, chunk.encoded, chunk.tokens, memory)
                 update.rows.append(Row(Key(record.doc, number), chunk, state))
                 number += 1
 

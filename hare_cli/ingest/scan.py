@@ -1,8 +1,11 @@
 """Brings the index's text in step with the files under some paths. Vectors follow, in `vectors.py`."""
 
+import os
 import time
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -12,17 +15,18 @@ from hare_cli.files.walk import Survey, survey
 from hare_cli.home import Home
 from hare_cli.job import Job
 from hare_cli.store import upkeep
-from hare_cli.store.record import Refusal
+from hare_cli.store.catalogue import Catalogue
+from hare_cli.store.record import Record, Refusal
 from hare_cli.store.store import Store
+from hare_cli.text.names import Namer
 from hare_cli.text.source import Access
 
 from . import reading
 from .commit import commit_text
-from .reading import Reader, Update
+from .reading import Reader, Update, blank_record, skipping
 from .report import Report
 from .sweep import sweep
 
-_COMMIT_SECONDS = 3.0
 _LONG_FILE = 4 << 20
 
 
@@ -30,12 +34,25 @@ def access_to(path: str, selection: Selection, home: Home) -> Access:
     return "with secrets" if path in selection.with_secrets else "pipe" if home.is_pipe(path) else "file"
 
 
+class Changes(NamedTuple):
+    """How the files under some paths differ from the index."""
+
+    files: Survey
+    changed: list[str]  # in the order in which to read them
+    missing: list[Record]
+    report: Report  # of the rest
+
+
 def refresh(store: Store, reader: Reader, scopes: Iterable[str], job: Job, urgent: bool = False) -> Report:
     """An urgent one, for a watch, leaves upkeep for later and doesn't hurry to try failed files again."""
+    return take_in(store, reader, find_changes(store, scopes, job, urgent), job, urgent)
+
+
+def find_changes(store: Store, scopes: Iterable[str], job: Job, urgent: bool) -> Changes:
     scopes, selection, known = set(scopes), store.selection(), store.files
     files = survey(selection, scopes, store.home, job.check)
     _remember(store, selection, files)
-    report = Report(skipped=files.skipped, unreachable=files.unreachable)
+    report, start_in = Report(skipped=files.skipped, unreachable=files.unreachable), Namer(selection.folders).start_in
 
     changed, unchanged = [], 0
     for path, stamp in files.found.items():
@@ -44,6 +61,7 @@ def refresh(store: Store, reader: Reader, scopes: Iterable[str], job: Job, urgen
             not (record and record.trusted and record.stamp == stamp)
             or known.is_outdated(record)
             or (record.access == "with secrets") != (path in selection.with_secrets)
+            or (record.name_start != start_in(path) and not (record.skipped and record.skipped.reason == "secret"))
         ):
             changed.append(path)
         elif not record.skipped:
@@ -54,13 +72,27 @@ def refresh(store: Store, reader: Reader, scopes: Iterable[str], job: Job, urgen
             report.skipped[path] = record.skipped.as_skip()
     report.outcomes["unchanged"] = unchanged
     changed.sort(key=lambda path: (files.found[path].size > _LONG_FILE, -files.found[path].mtime))
+    changed += [path for path, skip in files.skipped.items() if skip.reason == "in the cloud" and _is_new(path, known)]
+    return Changes(files, changed, [record for record in known.under(scopes) if record.path not in files.found], report)
+
+
+def take_in(
+    store: Store, reader: Reader, changes: Changes, job: Job, urgent: bool, commit_seconds: float = 3.0
+) -> Report:
+    files, changed, missing, report = changes
+    found = set(changed) & files.found.keys()
     while changed:
-        changed = _commit_all(store, _batches(store, reader, changed, files, report, job), report, job, urgent)
+        batches = _batches(store, reader, changed, files, report, job, commit_seconds)
+        changed = _commit_all(store, batches, report, job, urgent)
 
     # Removals come last, so that a renamed file has found its vectors under the old name.
-    missing = [record for record in known.under(scopes) if record.path not in files.found]
-    report.outcomes["removed"] += sweep(store, missing, files, job)
+    vanished = filter(None, map(store.files.at, found - files.found.keys()))
+    report.outcomes["removed"] += sweep(store, [*missing, *vanished], files, job)
     return report
+
+
+def _is_new(path: str, known: Catalogue) -> bool:
+    return not known.at(path) and not os.path.isdir(path)
 
 
 def _is_worth_another_try(refusal: Refusal, is_named: bool, urgent: bool) -> bool:
@@ -87,23 +119,37 @@ def _remember(store: Store, selection: Selection, files: Survey) -> None:
 
 
 def _batches(
-    store: Store, reader: Reader, paths: list[str], files: Survey, report: Report, job: Job
+    store: Store, reader: Reader, paths: list[str], files: Survey, report: Report, job: Job, seconds: float
 ) -> Iterator[list[Update]]:
     """Each has a commit's worth of rows or of time, and at most one update for a file."""
-    selection, known, total = store.selection(), store.files, sum(files.found[path].size for path in paths)
+    selection, known = store.selection(), store.files
+    namer, total = Namer(selection.folders), sum(files.found[path].size for path in paths if path in files.found)
     batch: list[Update] = []
+
+    def name_alone(path: str, skip: Skip) -> None:
+        """For a file that can't be opened. What was read of it before stays."""
+        report.skipped[path] = skip
+        with suppress(OSError):
+            if not (base := known.at(path)) or base.skipped:
+                blank = blank_record(path, os.lstat(path), "file", namer.start_in(path), known, base)
+                if not base or base.stamp != blank.stamp:
+                    batch.append(skipping(base, blank, skip))
+
     done, rows, started, reported = 0, 0, time.monotonic(), 0.0
     for path in paths:
         job.check()
+        if path not in files.found:
+            name_alone(path, report.skipped[path])
+            continue
         size = files.found[path].size
         try:
-            for update in reader.read(path, access_to(path, selection, store.home), known):
+            for update in reader.read(path, access_to(path, selection, store.home), namer.start_in(path), known):
                 batch.append(update)
                 rows += len(update.rows) + 1
                 if (now := time.monotonic()) > reported + 0.1:
                     reported = now
                     job.progress("reading", min(done + update.record.size, total), total)
-                if rows >= reading.COMMIT_ROWS or now > started + _COMMIT_SECONDS or not update.record.complete:
+                if rows >= reading.COMMIT_ROWS or now > started + seconds or not update.record.complete:
                     yield batch
                     batch, rows, started = [], 0, time.monotonic()
         except FileNotFoundError:
@@ -112,7 +158,7 @@ def _batches(
             report.skipped[path] = skip
             del files.found[path]
         except OSError as error:
-            report.skipped[path] = Skip.unreadable(error)
+            name_alone(path, Skip.unreadable(error))
         done += size
     if batch:
         yield batch

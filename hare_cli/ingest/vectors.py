@@ -1,10 +1,12 @@
 """Fills in vectors after the text is committed: newest files first, a share of each in turn."""
 
+import os
 import time
 from collections import deque
 from collections.abc import Callable, Collection
 from contextlib import nullcontext
 from dataclasses import dataclass, field
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -21,9 +23,11 @@ from hare_cli.store.store import Store
 from hare_cli.store.table import Damaged
 
 from .commit import BACKLOG_CHUNKS
+from .names import encode_names
 
 _TURN_SECONDS = 4.0
 _TURN_BATCHES = 16
+_NAMES_AT_ONCE = 1000
 _LONG_WAIT_SECONDS = 600
 _TYPICAL_CHUNK_TOKENS, _TYPICAL_CHUNK_BYTES = 190, 800
 
@@ -66,8 +70,10 @@ class Filler:
     ) -> None:
         """An urgent filler takes only what was just appended or edited, and doesn't wait for bulk work."""
         self._store, self._embedder, self._job, self._urgent = store, embedder, job, urgent
-        self._scopes, self._folders = set(scopes), tuple(map(inside, scopes))
+        self._scopes = set(scopes)
+        self._folders = tuple(inside(scope) for scope in scopes if not os.path.isfile(scope))
         self._round: deque[int] = deque()
+        self._unnamed: deque[int] = deque()  # files whose names wait
         self._states: dict[int, bytes] = {}  # from the last step, in case the cache has no room for them
         self._replaying: set[int] = set()
         self.tokens = self.chunks = 0  # encoded
@@ -80,20 +86,22 @@ class Filler:
     def step(self, interrupted: Callable[[], bool] = lambda: False) -> bool:
         """Encode and commit a few seconds' worth at most. False if nothing was waiting."""
         store, job = self._store, self._job
-        if not self._round:
+        if not self._round and not self._unnamed:
             waiting = sorted(self.waiting(), key=lambda record: -record.stamp.mtime)
             self.left = sum(record.waiting_chunks for record in waiting)
             self._round.extend(record.doc for record in waiting if self._span(record))
-            if not self._round:
+            self._unnamed = deque(record.doc for record in waiting if record.name_waits)
+            if not self._round and not self._unnamed:
                 return False
         engine = self._embedder.engine
         # Two bulk fillers would only repeat each other's work.
         with nullcontext() if self._urgent else turn(store.folder / "encode.lock", job.check):
-            pieces = self._gather(engine)
+            pieces, names = self._gather(engine), list[Row]()
             try:
+                self._encode_names(names, interrupted)
                 self._encode(engine, pieces, interrupted)
             finally:  # Cancelled work is kept too.
-                self._commit([piece for piece in pieces if piece.done])
+                self._commit([piece for piece in pieces if piece.done], names)
         self._states = {piece.state_of.context: piece.state for piece in pieces if piece.state_of and piece.state}
         for piece in reversed(pieces):
             # A replay goes on to its end: were it to wait for its next turn, it might lose its state again.
@@ -161,6 +169,20 @@ class Filler:
                 writer.commit([], [replace(record, waiting=((0, record.chunks),))])
                 self._replaying.add(record.doc)
 
+    def _encode_names(self, done: list[Row], interrupted: Callable[[], bool]) -> None:
+        deadline = time.monotonic() + _TURN_SECONDS / 2
+        while self._unnamed and not (done and (self._urgent or time.monotonic() > deadline or interrupted())):
+            self._job.check()
+            if not self._urgent:
+                self._embedder.runner.give_way()
+            files = self._store.files
+            docs = [self._unnamed.popleft() for _ in range(min(len(self._unnamed), _NAMES_AT_ONCE))]
+            if records := [record for record in map(files.of, docs) if record and record.name_waits]:
+                rows, tokens = self._store.read(partial(encode_names, records, self._embedder))
+                self._unnamed.extendleft(record.doc for record in reversed(records[len(rows) :]))
+                done += rows
+                self.tokens += tokens
+
     def _encode(self, engine: Engine, pieces: list[_Piece], interrupted: Callable[[], bool]) -> None:
         runner, deadline = self._embedder.runner, time.monotonic() + _TURN_SECONDS
         while unfinished := [piece for piece in pieces if piece.rows]:
@@ -176,16 +198,16 @@ class Filler:
                     break
                 batch.append((piece, rows := piece.take(budget)))
                 budget -= sum(row.chunk.tokens + 2 for row in rows)
-            runs = [Run([row.chunk.text for row in rows], piece.state, piece.before) for piece, rows in batch]
+            runs = [Run([row.chunk.encoded for row in rows], piece.state, piece.before) for piece, rows in batch]
             for (piece, rows), encoded in zip(batch, runner.run(engine.encode, runs), strict=True):
                 piece.advance(rows, encoded)
                 self.tokens += encoded.tokens
                 self.chunks += len(rows)
 
-    def _commit(self, pieces: list[_Piece]) -> None:
-        if not pieces:
+    def _commit(self, pieces: list[_Piece], names: list[Row]) -> None:
+        if not pieces and not names:
             return
-        states, rows, records = self._store.states, [], []
+        states, rows, records = self._store.states, list[Row](), dict[int, Record]()
         with self._store.writing() as writer:
             for piece in pieces:
                 if (record := writer.files.of(piece.record.doc)) is None:
@@ -197,12 +219,16 @@ class Filler:
                 last = piece.state_of if piece.state is not None else None
                 pause = [(last.key.number + 1, last.context)] if last else []
                 waiting = without(record.waiting, piece.start, done[-1].key.number + 1)
-                records.append(record := record.with_waiting(waiting, (*record.pauses, *pause)))
+                records[record.doc] = record = record.with_waiting(waiting, (*record.pauses, *pause))
                 rows += done
                 if last and piece.state and (last.context == record.state or pause[0] in record.pauses):
                     states.save(last.context, piece.state)  # before the commit that needs it
-            writer.commit(rows, records)
             self.left -= len(rows)
+            for name in names:
+                if record := records.get(name.key.doc) or writer.files.of(name.key.doc):
+                    records[record.doc] = replace(record, name_waits=False)
+                    rows.append(name)
+            writer.commit(rows, list(records.values()))
             if states.overdue:
                 states.prune(writer.files.all())
 

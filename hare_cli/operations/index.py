@@ -34,19 +34,20 @@ def index(library: Library, store: Store, call: IndexCall, job: Job) -> Report:
     # With no path, the root of all, so that text which no named path accounts for leaves too.
     scopes = call.paths or ["/"] * bool(store.selection().paths())
     embedder = library.embedder(store, call.choice, job)
-    report = update(store, embedder, scopes, job)
+    report = update(library, store, embedder, scopes, job)
     catch_up(store, embedder, job)
     tidy_others(library, store, scopes, job)
     return report
 
 
-def update(store: Store, embedder: Embedder, scopes: Collection[str], job: Job) -> Report:
+def update(library: Library, store: Store, embedder: Embedder, scopes: Collection[str], job: Job) -> Report:
     """Returns when every vector under `scopes` is done."""
 
     def work(repaired: bool) -> Report:
         upkeep.confirm_sound(store, job)
         wanted = widened(store, {*scopes, *(store.selection().paths() if repaired else ())}, job)
-        report = read_text(store, Reader(embedder, job), wanted, job)
+        with library.following(store, wanted):
+            report = read_text(store, Reader(embedder, job), wanted, job)
         filler = Filler(store, embedder, job, wanted)
         Backlog(filler, job).run()
         report.tokens, report.chunks = filler.tokens, filler.chunks

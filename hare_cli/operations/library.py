@@ -3,6 +3,8 @@
 import hashlib
 import threading
 import time
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -30,6 +32,7 @@ class Library:
         self.home, self.settings, self.is_resident = home, settings, is_resident
         self.runner = Runner()
         self._open: dict[Path, Store] = {}
+        self._followed: dict[object, tuple[Store, Collection[str]]] = {}
         self._lock = threading.Lock()
 
     def stores(self) -> list[Store]:
@@ -75,6 +78,18 @@ class Library:
     def embedder(self, store: Store, choice: Choice, job: Job) -> Embedder:
         manifest = store.manifest
         return Embedder(self.runner, manifest.spec, manifest.weights, choice.device, job.say, job.before_loading)
+
+    @contextmanager
+    def following(self, store: Store, scopes: Collection[str]) -> Iterator[None]:
+        """Meanwhile, queries leave changes under these paths to the caller, who reads and reports them."""
+        self._followed[token := object()] = store, scopes
+        try:
+            yield
+        finally:
+            del self._followed[token]
+
+    def followed_in(self, store: Store) -> set[str]:
+        return {scope for own, scopes in list(self._followed.values()) if own is store for scope in scopes}
 
     def store_in(self, folder: Path) -> Store:
         manifest = Manifest.read(folder)

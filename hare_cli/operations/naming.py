@@ -50,7 +50,7 @@ def _announce(skips: dict[str, Skip], job: Job) -> None:
 def set_rules(library: Library, store: Store, call: IndexCall) -> None:
     """Call this before `name_paths`. Like forgetting, a rule that keeps things out holds in every index."""
     folders = [path for path in call.paths if os.path.isdir(path)] if call.paths else list(store.selection().folders)
-    general = general_rules(call)
+    general = general_rules(call.settings_file, call.git_environment)
     for each in current_stores(library):
         with each.changing_selection() as selection:
             selection.general = general
@@ -89,10 +89,10 @@ def set_hidden(store: Store, call: IndexCall) -> None:
                 selection.folders[path] = replace(folder, hidden=call.hidden)
 
 
-def general_rules(call: IndexCall) -> General:
-    path = Path(call.settings_file or "")
-    settings = read_settings(path) if call.settings_file and path.exists() else Settings()
-    return General(settings.excludes("index"), settings.hidden, call.git_environment)
+def general_rules(settings_file: str | None, git_environment: dict[str, str]) -> General:
+    path = Path(settings_file or "")
+    settings = read_settings(path) if settings_file and path.exists() else Settings()
+    return General(settings.excludes("index"), settings.hidden, git_environment)
 
 
 def follow_relinked(store: Store, job: Job) -> set[str]:

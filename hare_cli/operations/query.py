@@ -1,5 +1,7 @@
 """Searching an index, and reading lines of one of its files."""
 
+from msgspec.structs import replace
+
 from hare_cli.calls import QueryCall, ReadCall
 from hare_cli.errors import HsearchError
 from hare_cli.files.paths import is_under
@@ -7,7 +9,7 @@ from hare_cli.files.skip import Skip
 from hare_cli.files.walk import survey
 from hare_cli.ingest.scan import access_to
 from hare_cli.job import Job
-from hare_cli.search.query import search
+from hare_cli.search.query import Search
 from hare_cli.store import upkeep
 from hare_cli.store.snapshot import Snapshot
 from hare_cli.store.table import Damaged
@@ -15,6 +17,7 @@ from hare_cli.text.source import read_lines
 from hare_cli.types import Answer, Excerpt
 
 from .forget import being_forgotten
+from .fresh import catch_up_briefly
 from .library import Library
 from .to_format2 import present_weights
 
@@ -31,9 +34,13 @@ def query(library: Library, call: QueryCall, job: Job) -> Answer:
         present_weights(store.manifest) == store.manifest.weights,
     )
 
+    behind = catch_up_briefly(library, store, embedder, call, job) if has_vectors else []
+
     def work(snapshot: Snapshot) -> Answer:
         hidden = [record.doc for record in snapshot.files.under(being_forgotten(library.home))]
-        return search(snapshot, embedder, call.request, job, call.meaning, hidden, has_vectors)
+        with embedder.runner.urgently():
+            answer = Search(snapshot, embedder, call.request, job, call.meaning, has_vectors).answer(hidden)
+        return replace(answer, behind=tuple(sorted({*answer.behind, *behind})))
 
     try:
         return store.read(work)

@@ -17,7 +17,7 @@ from hare_cli.ingest.report import Report
 from hare_cli.ingest.rotated import name_rotated
 from hare_cli.ingest.scan import access_to
 from hare_cli.job import Job
-from hare_cli.search.query import search
+from hare_cli.search.query import Search
 from hare_cli.store import upkeep
 from hare_cli.store.store import Store
 from hare_cli.text.source import Access
@@ -41,12 +41,13 @@ def tail(library: Library, call: TailCall, job: Job) -> Tailed:
     judge = Judge(embedder, call.queries, call.threshold, job) if call.queries else None
     if call.follow:
         with ExitStack() as stack:
+            stack.enter_context(library.following(store, paths))
             streams = [stack.enter_context(closing(Stream(name, call.bookmarks.get(name, ())))) for name in call.files]
             following = _Following(library, store, embedder, streams, judge if call.standing else None, job)
             report = upkeep.repairing(store, job, lambda repaired: following.run())
-        report.add(update(store, embedder, paths, job))
+        report.add(update(library, store, embedder, paths, job))
     else:
-        report = update(store, embedder, paths, job)
+        report = update(library, store, embedder, paths, job)
     matches = _best_lines(store, embedder, judge, paths, job)[: call.limit] if judge and not call.standing else []
     return Tailed(summary=report.summary(), files=_growth(store, report, paths), matches=tuple(matches))
 
@@ -123,7 +124,8 @@ def _best_lines(store: Store, embedder: Embedder, judge: Judge, paths: list[str]
     found: dict[tuple[Sentence, int], None] = {}
     for query in judge.queries:
         request = Request(text=query, paths=tuple(paths), limit=_PASSAGES, per_file=_PASSAGES)
-        for hit in store.read(lambda snapshot: search(snapshot, embedder, request, job)).hits:  # noqa: B023
+        answer = store.read(lambda now: Search(now, embedder, request, job).answer(folds_copies=False))  # noqa: B023
+        for hit in answer.hits:
             for number, line in enumerate(hit.text.split("\n"), hit.location.start_line):
                 found |= {(Sentence(hit.location.path, number, line[a:b].strip()), a): None for a, b in sentences(line)}
     matches = filter(None, judge.matches([sentence for sentence, _ in found]))

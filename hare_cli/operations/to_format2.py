@@ -1,4 +1,4 @@
-"""The step from format 1: new terms, records by name, masks, and the weights that this version runs.
+"""The step from format 1: new terms, names, sections, masks, and the weights that this version runs.
 
 It works from the stored text alone, so a folder that is unplugged comes over too. Where stored text can't show what
 today's reader would give, the record keeps its old reader's name, and so its file is read again.
@@ -24,18 +24,22 @@ from hare_cli.store.snapshot import Snapshot
 from hare_cli.store.store import Store
 from hare_cli.store.table import Damaged
 from hare_cli.text.formats import format_of
+from hare_cli.text.names import Namer, spoken
 from hare_cli.text.secrets.stored import joined, mask_chunks
 from hare_cli.text.secrets.values import Carry
 from hare_cli.text.secrets.whole_files import holds_only_secrets
 
 CATCHING_UP = "catching-up"  # a file that stays until outdated files have been read again and every vector is back
 _BATCH_ROWS = 5000
+# The others now have sections, or are JSON records that were stored without the keys that call a value a secret.
+_READ_ALIKE = ("plain", "pdf", "srt", "vtt")
 
 
 def to_format_2(old: Store, report: Callable[[int, int], None], job: Job) -> None:
     manifest = replace(old.manifest, format=2, weights=present_weights(old.manifest))
     with old.locked(job.check):
         selection = old.selection()
+        namer = Namer(selection.folders)
         for is_repaired in (False, True):
             draft = Draft(old.folder, manifest)
             try:
@@ -43,6 +47,7 @@ def to_format_2(old: Store, report: Callable[[int, int], None], job: Job) -> Non
                 snapshot = old.snapshot()
                 # A `forget` that was cut short can have left text behind.
                 records = [record for record in snapshot.files.all() if not selection.is_forgotten(record.path)]
+                records = [_named(record, namer) for record in records]
                 _copy(snapshot, records, draft, manifest.weights == old.manifest.weights, report, job)
                 (old.folder / CATCHING_UP).touch()
                 draft.publish(selection)
@@ -68,6 +73,14 @@ def present_weights(manifest: Manifest) -> str:
     return old
 
 
+def _named(record: Record, namer: Namer) -> Record:
+    """A file that was skipped gets its name when it is looked at again."""
+    if record.skipped:
+        return record
+    record = replace(record, name_start=namer.start_in(record.path))
+    return replace(record, name_waits=bool(spoken(record.name)))
+
+
 def _copy(
     snapshot: Snapshot, records: list[Record], draft: Draft, keep: bool, report: Callable[[int, int], None], job: Job
 ) -> None:
@@ -85,9 +98,9 @@ def _copy(
 
     by_doc = {record.doc: record for record in records}
     for doc, rows in groupby(stored_rows(), lambda row: row.key.doc):
-        draft.add([], [_copy_file(by_doc.pop(doc), rows, draft, keep)])
+        draft.add_record(_copy_file(by_doc.pop(doc), rows, draft, keep))
     for record in by_doc.values():  # These have no text. Today's reader may not skip what the old one did.
-        draft.add([], [record if record.skipped else replace(record, reader=format_of(record.path).reader)])
+        draft.add_record(record if record.skipped else replace(record, reader=format_of(record.path).reader))
     report(total, total)
 
 
@@ -109,9 +122,8 @@ def _copy_file(record: Record, rows: Iterator[Row], draft: Draft, keep: bool) ->
                 row.context = context_after(((record.doc, 0),), text, 0, 1)[0]  # like no other
             if row.vector is None:
                 waiting.append(row.key.number)
-        draft.add(part, [])
-    # JSON records were stored without the keys that call a value a secret.
-    is_as_read_today = keep and not (was_masked or carry or format_of(record.path).name in ("log", "jsonl"))
+        draft.add(part, record)
+    is_as_read_today = keep and not (was_masked or carry) and format_of(record.path).name in _READ_ALIKE
     record = record.with_waiting(tuple(spans_of(waiting)), record.pauses if is_as_read_today else ())
     if is_as_read_today:
         return replace(record, reader=format_of(record.path).reader)

@@ -52,7 +52,8 @@ def watch(library: Library, store: Store, call: IndexCall, job: Job) -> NoReturn
                 live.use_spare_time(watcher.is_due)
                 paths = _aim(watcher, store, scopes)
 
-    upkeep.repairing(store, job, work)
+    with library.following(store, call.paths or ["/"]):
+        upkeep.repairing(store, job, work)
 
 
 def _aim(watcher: Watcher, store: Store, scopes: Sequence[str]) -> list[str]:
@@ -76,7 +77,7 @@ class _SettingsFile:
             return False
         self._applied = stamp
         try:
-            general = naming.general_rules(self._call)
+            general = naming.general_rules(self._call.settings_file, self._call.git_environment)
         except (HsearchError, OSError) as error:
             self._job.say(f"{error}; going on with the settings as they were")
             return False

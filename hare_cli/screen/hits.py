@@ -2,26 +2,49 @@
 
 import shutil
 import sys
+import textwrap
+import time
 from collections.abc import Iterator, Sequence
 
 from hare_cli.types import Hit, Location, Match
 
 from .terminal import Line, Span, nearby, safe, safe_text
 
-_SHOWN_LINES = 3
+_SHOWN_LINES, _SHOWN_COPIES, _DEEPEST_INDENT = 3, 2, 24
 _PIPED_WIDTH = 160
 
 
-def render(hits: Sequence[Hit], whole: bool) -> Iterator[Line]:
+def render(hits: Sequence[Hit], whole: bool, dated: bool = False) -> Iterator[Line]:
     """Files in the order of their best hit. `whole` shows all of each passage, and its context."""
     width = shutil.get_terminal_size().columns if sys.stdout.isatty() else _PIPED_WIDTH
     for n, path in enumerate(dict.fromkeys(hit.location.path for hit in hits)):
         if n:
             yield []
-        for hit in hits:
-            if hit.location.path == path:
-                yield [*_location(hit.location), Span(f"  {hit.score:.2f}", "dim")]
+        for hit in (own := [hit for hit in hits if hit.location.path == path]):
+            yield _header(hit, dated, width)
+            if hit.why is not None:
+                parts = ", ".join(f"{part.feature} {part.points:+.2f}" for part in hit.why)
+                yield from (
+                    [Span(row, "dim")] for row in textwrap.indent(textwrap.fill(parts, width - 4), "    ").splitlines()
+                )
+            if hit.unread:
+                yield [Span(f"    found by its name ({hit.unread})", "dim")]
+            else:
                 yield from _whole(hit) if whole else _excerpt(hit, width)
+        if copies := [safe(nearby(copy)) for copy in own[0].copies]:
+            more = f" and {len(copies) - _SHOWN_COPIES:,} more" if copies[_SHOWN_COPIES:] else ""
+            yield [Span(f"    the same as {', '.join(copies[:_SHOWN_COPIES])}{more}", "dim")]
+
+
+def _header(hit: Hit, dated: bool, width: int) -> Line:
+    at = hit.location
+    line = _location(at)[: 1 if hit.unread else None]
+    ending = f"  {hit.score:.2f}" + " weak" * hit.weak
+    ending += time.strftime("  %Y-%m-%d %H:%M", time.localtime(hit.modified)) if dated else ""
+    if headings := safe_text(" › ".join(heading for heading in at.headings if heading != at.sheet)):
+        room = max(30, width - sum(len(span.text) for span in line) - len(ending) - 2)
+        line.append(Span(f"  {headings if len(headings) <= room else '…' + headings[1 - room :]}", "cyan"))
+    return [*line, Span(ending, "dim")]
 
 
 def render_match(match: Match, with_query: bool) -> Line:
@@ -71,17 +94,20 @@ def _lines(hit: Hit) -> list[tuple[int, int, int]]:
 def _whole(hit: Hit) -> Iterator[Line]:
     before, after = hit.before or (), hit.after or ()
     for number, line in enumerate(before, hit.location.start_line - len(before)):
-        yield [_gutter(hit, number), Span(safe_text(line), "dim")]
+        yield [_gutter(hit, number), Span(safe_text(line.expandtabs(4)), "dim")]
     for number, start, end in _lines(hit):
-        yield [_gutter(hit, number), *_marked(hit, start, end)]
+        indent = len(line := hit.text[start:end]) - len(line.lstrip(" \t"))
+        yield [_gutter(hit, number), Span(line[:indent].expandtabs(4)), *_marked(hit, start + indent, end)]
     for number, line in enumerate(after, hit.location.end_line + 1):
-        yield [_gutter(hit, number), Span(safe_text(line), "dim")]
+        yield [_gutter(hit, number), Span(safe_text(line.expandtabs(4)), "dim")]
 
 
 def _excerpt(hit: Hit, width: int) -> Iterator[Line]:
     """The best line with its neighbours, in about three rows."""
     text, room = hit.text, max(30, width - len(_gutter(hit, 0).text) - 2)
-    lines = [(number, start, end) for number, start, end in _lines(hit) if text[start:end].strip()]
+    lines = [
+        (number, start, end) for number, start, end in _lines(hit) if text[start:end].strip() and end > (hit.body or 0)
+    ]
     best = next((n for n, (number, _, _) in enumerate(lines) if number >= hit.location.line), 0)
 
     def worth(n: int) -> tuple[int, ...]:
@@ -92,16 +118,22 @@ def _excerpt(hit: Hit, width: int) -> Iterator[Line]:
     for n in sorted(range(len(lines)), key=worth):
         if rows > 0:
             number, start, end = lines[n]
-            start += len(text[start:end]) - len(text[start:end].lstrip())
+            indent = text[start : end - len(text[start:end].lstrip())]
+            start, indent = start + len(indent), " " * min(len(indent.expandtabs(4)), _DEEPEST_INDENT)
             focus = hit.focus if n == best else next((a for a, _ in hit.marks if start <= a < end), start)
-            pieces = _fitted(text, start, end, focus, room, rows if n == best else 1)
-            shown.append((number, start, end, pieces))
+            pieces = _fitted(text, start, end, focus, max(30, room - len(indent)), rows if n == best else 1)
+            shown.append((n, indent, start, end, pieces))
             rows -= len(pieces)
-    for number, start, end, pieces in sorted(shown):
+    previous = None
+    for place, indent, start, end, pieces in sorted(shown):
+        number = lines[place][0]
+        if previous is not None and number > previous + 1:
+            yield [Span(_gutter(hit, None).text[:-3] + "⋮", "dim")]
+        previous = number
         for n, (a, b) in enumerate(pieces):
             opening = "…" if n == 0 and a > start else ""
             closing = "…" if n == len(pieces) - 1 and b < end else ""
-            yield [_gutter(hit, None if n else number), Span(opening), *_marked(hit, a, b), Span(closing)]
+            yield [_gutter(hit, None if n else number), Span(indent + opening), *_marked(hit, a, b), Span(closing)]
 
 
 def _fitted(text: str, start: int, end: int, focus: int, room: int, rows: int) -> list[tuple[int, int]]:

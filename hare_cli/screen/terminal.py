@@ -11,7 +11,7 @@ from .as_json import as_json
 
 # Control characters, the marks that reorder text, and the surrogates that stand for bytes which aren't UTF-8.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-_COLOURS = re.compile(r"\x1b\[[0-9;]*[mK]")
+_COLOURS = re.compile(r"\x1b\[[0-9:;]*[mK]|\x1b\([A-Z]")
 
 
 class Span(NamedTuple):

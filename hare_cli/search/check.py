@@ -1,8 +1,11 @@
 """No stale hit: checks passages against their files as they are now."""
 
+import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 
+from hare_cli import limits
 from hare_cli.files.identity import stamp_of
 from hare_cli.files.opened import OpenFile
 from hare_cli.files.skip import Skip
@@ -13,37 +16,80 @@ from hare_cli.store.snapshot import Snapshot
 from hare_cli.text.blocks import Block
 from hare_cli.text.chunker import CHUNK_BYTES
 from hare_cli.text.chunks import Chunk, place_of
-from hare_cli.text.source import Source
+from hare_cli.text.source import Source, read_lines
 
+from .candidate import Candidate
+from .exact import Demands
 from .highlight import Passage
-from .rank import Candidate
 
 # Each look reads a rewritten file again. After this many passages are missed, the rest of it waits for `index`.
 MOST_MISSES = 200
+_RUN_ON_LINES, _FRONT_MATTER_CHUNKS = 200, 40
 
 
 class Checker:
     """For one query."""
 
-    def __init__(self, snapshot: Snapshot, job: Job) -> None:
-        self._snapshot, self._job = snapshot, job
+    def __init__(self, snapshot: Snapshot, demands: Demands, job: Job) -> None:
+        self._snapshot, self._demands, self._job = snapshot, demands, job
         self._misses: Counter[int] = Counter()
         self._intact: set[int] = set()
         self.behind: set[str] = set()  # files that have changed since they were indexed
         self.given_up: set[int] = set()
 
-    def check(self, candidates: Sequence[Candidate]) -> Iterator[tuple[Candidate, Passage | None]]:
-        """A file is looked at only once the caller gets to its first candidate."""
+    def check(self, candidates: Sequence[Candidate], closed: set[int], seen: set[Key]) -> Iterator[Passage]:
+        """Those that still hold, outside the files `closed`, and not `seen`, to which they are added.
+
+        A file is looked at only once the caller gets to its first candidate.
+        """
         by_doc: dict[int, dict[Key, Chunk]] = defaultdict(dict)
-        for key, row in self._snapshot.rows(candidate.key for candidate in candidates).items():
-            by_doc[key.doc][key] = row.chunk
+        for candidate in candidates:
+            by_doc[candidate.key.doc][candidate.key] = candidate.row.chunk
         now: dict[Key, Chunk | None] = {}
         for candidate in candidates:
-            record = self._snapshot.files.of(candidate.key.doc)
-            if record and (chunks := by_doc.pop(record.doc, None)) and record.doc not in self.given_up:
+            record, key = candidate.record, candidate.key
+            if record.doc in closed or key in seen or (record.doc in self.given_up and key not in now):
+                continue
+            seen.add(key)
+            if candidate.is_a_name:
+                if os.path.lexists(record.path):
+                    yield Passage(record, Chunk("", 1, 0, None), candidate)
+                else:
+                    self.behind.add(record.path)
+                continue
+            if chunks := by_doc.pop(record.doc, None):
                 now.update(zip(chunks, self._as_they_are_now(record, list(chunks.values())), strict=True))
-            chunk = now.get(candidate.key)
-            yield candidate, Passage(record, chunk, candidate) if record and chunk else None
+            chunk = now.get(key)
+            if chunk and candidate.runs_on:
+                chunk = self._to_the_end_of_the_phrases(record, chunk)
+            elif chunk and not self._demands.phrases:
+                chunk = self._past_front_matter(candidate, chunk, seen)
+            if chunk:
+                yield Passage(record, chunk, candidate)
+
+    def _to_the_end_of_the_phrases(self, record: Record, chunk: Chunk) -> Chunk | None:
+        """With as much of the text after it as they need. Only the file has the spacing between two chunks."""
+        with suppress(OSError, Skip):
+            last = chunk.line + chunk.text.count("\n") + _RUN_ON_LINES
+            text = "\n".join(read_lines(record.path, [range(chunk.line, last)], record.access).values())
+            if (at := text.find(chunk.text)) >= 0:
+                text = text[at : at + len(chunk.text) + 2 * limits.QUERY_CHARACTERS]
+                if end := self._demands.end_of_all(text, len(chunk.text)):
+                    return chunk._replace(text=text[: max(end, len(chunk.text))])
+        return None
+
+    def _past_front_matter(self, candidate: Candidate, chunk: Chunk, seen: set[Key]) -> Chunk | None:
+        """Front matter that fills a chunk stands for the first text after it."""
+        (doc, number), front_lines = candidate.key, chunk.place.front_lines if chunk.place else 0
+        if chunk.line + chunk.text.count("\n") > front_lines:
+            return chunk
+        rows = self._snapshot.rows(Key(doc, number + n) for n in range(1, _FRONT_MATTER_CHUNKS))
+        for key, row in sorted(rows.items()):
+            if row.chunk.line + row.chunk.text.count("\n") > front_lines:
+                is_new = key not in seen
+                seen.add(key)
+                return self._as_they_are_now(candidate.record, [row.chunk])[0] if is_new else None
+        return chunk
 
     def _as_they_are_now(self, record: Record, chunks: Sequence[Chunk]) -> Sequence[Chunk | None]:
         """Each chunk, at its new place if it moved, or None if it is gone.

@@ -3,16 +3,18 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from hare_cli.files.skip import Skip
 from hare_cli.store.record import Record
 from hare_cli.text.chunks import Chunk, location_of
+from hare_cli.text.definitions import definitions_in
 from hare_cli.text.source import read_lines
-from hare_cli.text.words import Term, find_terms, spans_of
-from hare_cli.types import Hit
+from hare_cli.text.words import find_terms, spans_of
+from hare_cli.types import Evidence, Hit, Span
 
-from .rank import Candidate
+from .candidate import Candidate
+from .exact import Demands
 
 
 @dataclass
@@ -23,25 +25,43 @@ class Passage:
     chunk: Chunk
     candidate: Candidate
     focus: int | None = None  # where in the text the best line is
-    found: list[Term] = field(default_factory=list)  # the query's terms in the text
+    marks: tuple[Span, ...] = ()
+    is_weak: bool = False
+    copies: tuple[str, ...] = ()
+    why: tuple[Evidence, ...] | None = None
+
+    @property
+    def body(self) -> int:
+        """Where in the text its file's front matter ends. 0 if it has none, or nothing else."""
+        lines = (self.chunk.place.front_lines if self.chunk.place else 0) - self.chunk.line + 1
+        *front, rest = self.chunk.text.split("\n", lines) if lines > 0 else [self.chunk.text]
+        return len(self.chunk.text) - len(rest.lstrip("\n")) if len(front) == lines else 0
 
 
-def mark_terms(passage: Passage, wanted: frozenset[str]) -> None:
-    """Find what keyword search would match, and focus on the line with most of it."""
-    passage.found = find_terms(text := passage.chunk.text, wanted)
-    by_line: dict[int, list[Term]] = defaultdict(list)
-    for term in passage.found:
-        by_line[text.count("\n", 0, term.start)].append(term)
-    if passage.focus is None and by_line:
-        # Longer words are rarer, and so say more.
-        passage.focus = max(by_line.values(), key=lambda line: sum(map(len, {term.text for term in line})))[0].start
+def mark(passage: Passage, wanted: frozenset[str], demands: Demands) -> None:
+    """Find what keyword search would match, and focus on a phrase, a definition, or the line with most of it."""
+    text, body = passage.chunk.text, passage.body
+    terms, phrases = find_terms(text, wanted), demands.spans_in(text)
+    passage.marks = spans_of([*((term.start, term.end) for term in terms), *phrases])
+    by_line: dict[int, dict[str, int]] = defaultdict(dict)
+    for term in terms:
+        if term.start >= body:
+            by_line[text.count("\n", 0, term.start)].setdefault(term.text, term.start)
+    choices = [passage.focus] if passage.focus is not None else []
+    choices += [start for start, _ in phrases]
+    if passage.candidate.features.get("definition"):
+        defined = ((at, at + len(name)) for name, at in definitions_in(text))
+        choices += [start for start, end in defined if any((term.start, term.end) == (start, end) for term in terms)]
+    if by_line:  # Longer words are rarer, and so say more.
+        choices.append(min(max(by_line.values(), key=lambda line: sum(map(len, line))).values()))
+    passage.focus = next((at for at in choices if at >= body), body)
 
 
 def hits_of(passages: Sequence[Passage], context: int) -> tuple[Hit, ...]:
     """With `context` lines before and after each."""
     locations = [location_of(p.record.path, p.chunk, p.focus or 0) for p in passages]
     lines: dict[str, dict[int, str]] = {}
-    for record in {p.record.path: p.record for p in passages}.values() if context else ():
+    for record in {p.record.path: p.record for p in passages if p.chunk.text}.values() if context else ():
         spans = [
             range(at.start_line - context, at.end_line + context + 1) for at in locations if at.path == record.path
         ]
@@ -57,7 +77,13 @@ def hits_of(passages: Sequence[Passage], context: int) -> tuple[Hit, ...]:
             text=passage.chunk.text,
             score=round(passage.candidate.score, 6),
             focus=passage.focus or 0,
-            marks=spans_of(passage.found),
+            marks=passage.marks,
+            weak=passage.is_weak,
+            copies=passage.copies,
+            modified=passage.record.stamp.mtime / 1e9,
+            unread=None if passage.chunk.text else passage.record.skipped.reason if passage.record.skipped else "empty",
+            body=passage.body or None,
+            why=passage.why,
             before=around(at.path, at.start_line - context, at.start_line),
             after=around(at.path, at.end_line + 1, at.end_line + 1 + context),
         )

@@ -1,108 +1,140 @@
-"""Answers a query: retrieve, check against the files, cut, and prepare for showing."""
+"""Answers a query: understand it, retrieve, rank, check against the files, and prepare for showing."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator
 
 from hare_cli.engines.runner import Embedder
+from hare_cli.files.identity import stamp_of
 from hare_cli.job import Job
-from hare_cli.queries import phrases_in
+from hare_cli.store.record import Record
 from hare_cli.store.rows import Key
 from hare_cli.store.snapshot import Snapshot
-from hare_cli.text.words import Term, query_terms
+from hare_cli.text.asked import forms_of
 from hare_cli.types import Answer, Request
 
 from . import rerank
+from .candidate import Candidate
 from .check import MOST_MISSES, Checker
-from .highlight import Passage, hits_of, mark_terms
-from .rank import Ranker, is_convincing
+from .exact import Demands
+from .features import WordFeatures, name_terms
+from .highlight import Passage, hits_of, mark
+from .question import understand
+from .rank import Ranker, order
 from .retrieve import Retriever
 from .scope import scope_of
 
-_DEPTH = 50
-_GIBBERISH_PIECES = 0.4  # tokens for each letter; English words have under 0.25
+DEPTH = 50
 
 
-def search(
-    snapshot: Snapshot,
-    embedder: Embedder,
-    request: Request,
-    job: Job,
-    meaning: str | None = None,
-    hidden: Collection[int] = (),
-    has_vectors: bool = True,
-) -> Answer:
-    """`meaning` is embedded in place of the query. The files `hidden` give no hits."""
-    files, meaning, phrases = snapshot.files, meaning or request.text, phrases_in(request.text)
-    engine = embedder.engine if request.mode != "keyword" and has_vectors else None
-    with embedder.runner.urgently():
-        vector = embedder.runner.start(lambda: engine.encode_queries([meaning])[0]) if engine else None
-        terms = list({term.text: term for part in (request.text, *phrases) for term in query_terms(part)}.values())
-        searched = terms if request.mode != "semantic" else []
-        ranker, checker = Ranker(embedder.calibration, len(searched), engine is not None), Checker(snapshot, job)
-        retriever = Retriever(snapshot, scope_of(files, request), ranker, vector, searched, phrases)
-        closed = {*hidden, *(record.doc for record in files.retired())}
-        if request.rerank and has_vectors:
-            wider = max(rerank.CANDIDATES, request.limit)
-            passages = _collect(retriever, checker, closed, wider, request.per_file * -(-wider // request.limit), job)
-            rerank.rerank(snapshot, embedder, meaning, passages, ranker if request.mode == "hybrid" else None, job)
-        else:
-            passages = _collect(retriever, checker, closed, request.limit, request.per_file, job)
+class Search:
+    """One query. `meaning` is encoded in place of its text."""
+
+    def __init__(
+        self,
+        snapshot: Snapshot,
+        embedder: Embedder,
+        request: Request,
+        job: Job,
+        meaning: str | None = None,
+        has_vectors: bool = True,
+    ) -> None:
+        self._snapshot, self._embedder, self._request, self._job = snapshot, embedder, request, job
+        self._has_vectors = has_vectors
+        engine = embedder.engine if request.mode != "keyword" and has_vectors else None
+        self._question = question = understand(request.text, snapshot, engine.count_tokens if engine else None)
+        self._meaning = meaning or question.meaning
+        vector = embedder.runner.start(lambda: engine.encode_queries([self._meaning])[0]) if engine else None
+        by_keyword = request.mode != "semantic" or not engine
+        self._scope, self._demands = scope_of(snapshot.files, request), Demands(question)
+        unrelated = embedder.cosine_at(0) if engine else None
+        self._retriever = Retriever(snapshot, self._scope, question, self._demands, vector, unrelated or 0, by_keyword)
+        words = WordFeatures(question, snapshot) if by_keyword else None
+        self._ranker = Ranker(words, unrelated)
+        self._checker = Checker(snapshot, self._demands, job)
+
+    def candidates(self, depth: int = DEPTH, without: Collection[int] = ()) -> tuple[list[Candidate], bool]:
+        """Best first; and whether there are no more."""
+        candidates, is_all = self._retriever.retrieve(depth, without)
+        return self._ranker.rank(candidates), is_all
+
+    def answer(self, hidden: Collection[int] = (), folds_copies: bool = True) -> Answer:
+        """The files `hidden` give no hits."""
+        request, question, files = self._request, self._question, self._snapshot.files
+        closed, limit, per_file = (
+            {*hidden, *(record.doc for record in files.retired())},
+            request.limit,
+            request.per_file,
+        )
+        if reranks := request.rerank and self._has_vectors:
+            limit = max(rerank.CANDIDATES, limit)
+            per_file *= -(-limit // request.limit)
+        passages = self._collect(closed, limit, per_file, folds_copies)
+        for passage in passages:
+            passage.is_weak = not question.phrases and self._ranker.is_weak(passage.candidate)
+        if reranks:
+            ranker = self._ranker if request.mode == "hybrid" else None
+            rerank.rerank(self._snapshot, self._embedder, self._meaning, passages, ranker, self._job)
         passages = _best(passages, request.limit, request.per_file)
         for passage in passages:
-            mark_terms(passage, frozenset(term.text for term in terms))
-        weak = bool(engine and passages and not phrases) and _is_weak(passages, terms, embedder)
-    return Answer(
-        hits=hits_of(passages, request.context),
-        behind=tuple(sorted(checker.behind)),
-        waiting=files.waiting_chunks if has_vectors else files.chunks,
-        chunks=files.chunks,
-        weak=weak,
-    )
+            mark(passage, forms_of(question.words), self._demands)
+            passage.why = passage.why or self._ranker.explain(passage.candidate) if request.explain else None
+        if request.sort == "date":
+            passages.sort(key=lambda passage: (passage.is_weak, -passage.record.stamp.mtime))
+        return Answer(
+            hits=hits_of(passages, request.context),
+            behind=tuple(sorted(self._checker.behind)),
+            waiting=files.waiting_chunks if self._has_vectors else files.chunks,
+            chunks=files.chunks,
+            weak=bool(passages) and all(passage.is_weak for passage in passages),
+            corrections=tuple(question.corrections),
+            left_out=tuple(question.left_out),
+        )
 
+    def _collect(self, closed: set[int], limit: int, per_file: int, folds_copies: bool) -> list[Passage]:
+        passages, taken, copies, hidden = list[Passage](), Counter[int](), dict[int, list[Record]](), set(closed)
+        for passage in self._passages(closed, max(DEPTH, 2 * limit)):
+            doc = passage.record.doc
+            if doc not in copies:
+                copies[doc] = self._copies_of(passage.record, hidden) if folds_copies else []
+                closed.update(record.doc for record in copies[doc])
+            passage.copies = tuple(sorted(record.path for record in copies[doc]))
+            passages.append(passage)
+            taken[doc] += 1
+            if len(passages) == limit:
+                break
+            if taken[doc] == per_file:
+                closed.add(doc)
+        return passages
 
-def _collect(
-    retriever: Retriever, checker: Checker, closed: set[int], limit: int, per_file: int, job: Job
-) -> list[Passage]:
-    """Go deeper, without the files that have their fill, until there are enough passages or no more."""
-    passages, taken, seen = list[Passage](), Counter[int](), set[Key]()
-    depth = max(_DEPTH, 2 * limit)
-    while True:
-        job.check()
-        candidates, is_all = retriever.retrieve(depth, closed | checker.given_up)
-        # Far down the fused list, a chunk that neither list reached might deserve the place.
-        candidates = [c for c in (candidates if is_all else candidates[:depth]) if c.key not in seen]
-        # The first few are usually enough, so they are read apart.
-        for part in filter(None, (candidates[: limit + 4], candidates[limit + 4 :])):
-            for candidate, passage in checker.check(part):
-                seen.add(candidate.key)
-                if passage and (doc := candidate.key.doc) not in closed:
-                    passages.append(passage)
-                    taken[doc] += 1
-                    if len(passages) == limit:
-                        return passages
-                    if taken[doc] == per_file:
-                        closed.add(doc)
-        if is_all:
-            return passages
-        depth = depth * 3 // 2 + MOST_MISSES * bool(checker.behind)  # Each round reads a changed file again.
+    def _passages(self, closed: set[int], depth: int) -> Iterator[Passage]:
+        """Best first, going deeper as needed. The caller adds to `closed` the files that have their fill."""
+        checker, seen = self._checker, set[Key]()
+        while True:
+            self._job.check()
+            candidates, is_all = self.candidates(depth, closed | checker.given_up)
+            # Far down the fused list, a chunk that neither list reached might deserve the place.
+            candidates = [c for c in (candidates if is_all else candidates[:depth]) if c.key not in seen]
+            yield from checker.check(candidates, closed, seen)
+            if is_all:
+                return
+            depth = depth * 3 // 2 + MOST_MISSES * bool(checker.behind)  # Each round reads a changed file again.
+
+    def _copies_of(self, record: Record, hidden: set[int]) -> list[Record]:
+        """Those that the query may draw on, and that are as they were read."""
+        others = self._snapshot.files.copies_of(record) if record.path not in self._checker.behind else []
+        return [
+            other
+            for other in others
+            if other.doc not in hidden and self._scope.allows(other.doc) and stamp_of(other.path) == other.stamp
+            if not (self._question.left_out and self._demands.refuses_name(other.name, name_terms(other.name).whole))
+        ]
 
 
 def _best(passages: list[Passage], limit: int, per_file: int) -> list[Passage]:
     taken: Counter[str] = Counter()
     best = []
-    for passage in sorted(passages, key=lambda p: (-p.candidate.score, p.record.path, p.chunk.line)):
+    for passage in sorted(passages, key=lambda passage: order(passage.candidate)):
         taken[passage.record.path] += 1
         if taken[passage.record.path] <= per_file:
             best.append(passage)
     return best[:limit]
-
-
-def _is_weak(passages: Sequence[Passage], terms: Sequence[Term], embedder: Embedder) -> bool:
-    words = [term.unstemmed for term in terms]
-    letters, pieces = "".join(words), embedder.engine.count_tokens([" ".join(words)])[0]
-    gibberish = letters.isascii() and pieces > _GIBBERISH_PIECES * len(letters) and not any(p.found for p in passages)
-    needed = embedder.cosine_at(embedder.calibration.passage_match)
-    return not any(
-        is_convincing(p.candidate.cosine, needed, len({term.text for term in p.found}) / max(len(terms), 1), gibberish)
-        for p in passages
-    )

@@ -1,64 +1,73 @@
-"""Turns a candidate's signals into one score, and says whether an answer is any good."""
+"""Weighs a candidate's features into a score, and says whether it is any good. benchmarks/fit.py fits the weights."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from statistics import fmean
+from functools import cache
+from importlib.resources import files
 
-from hare_cli.engines.models import Calibration
-from hare_cli.store.rows import Key
+import msgspec
 
-_SHORT_QUERY = 10  # terms
-_FILE_SHARE = 0.2  # of a passage's score is that of the best one in its file
-_WORDS_MATCH = 0.6  # A passage with this share of the query's words is about the query, whatever its cosine.
+from hare_cli.types import Evidence
+
+from .candidate import Candidate
+from .features import WordFeatures, add_meaning
 
 
-@dataclass
-class Candidate:
-    key: Key
-    cosine: float | None = None  # None in keyword mode, and while its vector waits
-    keyword: float = 0.0  # BM25
-    score: float = 0.0
+class Weights(msgspec.Struct, frozen=True):
+    ranking: dict[str, float]
+    answering: dict[str, float]  # A hit is weak if these give less than `least`.
+    least: float
 
 
 class Ranker:
-    """For one query, which has this many terms, and a vector or none."""
+    """For one query. Without `words` it is semantic search, and without `unrelated`, a cosine, keyword search."""
 
-    def __init__(self, calibration: Calibration, terms: int, has_vector: bool) -> None:
-        self._terms, self._has_vector = terms, has_vector
-        # The more words a query has, the more surely they name its passage, and the less one vector can hold them.
-        self._odds = (1 / calibration.semantic_weight - 1) * max(1, terms / _SHORT_QUERY) if terms else 0.0
-        self._best_keyword = 0.0
+    def __init__(self, words: WordFeatures | None, unrelated: float | None) -> None:
+        self._words, self._unrelated = words, unrelated
+        self._weights = fitted()["semantic" if not words else "keyword" if unrelated is None else "hybrid"]
 
     def rank(self, candidates: list[Candidate]) -> list[Candidate]:
         """Score them, and give them best first."""
-        self._best_keyword = max([self._best_keyword, *(candidate.keyword for candidate in candidates)])
-        if self._has_vector:
-            # A keyword hit whose vector waits is taken to be as close as the others that have the words.
-            known = [c.cosine for c in candidates if c.cosine is not None and c.keyword]
-            typical = fmean(known) if known else max((c.cosine or 0.0 for c in candidates), default=0.0)
-            self.blend(candidates, [typical if c.cosine is None else c.cosine for c in candidates])
+        if self._words:
+            self._words.add_to(candidates)
+        self.score(candidates)
+        return sorted(candidates, key=order)
+
+    def score(self, candidates: Sequence[Candidate]) -> None:
+        """Again, if their cosines have changed."""
+        if self._unrelated is not None:
+            add_meaning(candidates, self._unrelated)
+        for candidate in candidates:
+            if self._words:
+                candidate.score = _sum(candidate, self._weights.ranking)
+            else:
+                candidate.score = (candidate.cosine or 0) + candidate.name_gain * (1 - (self._unrelated or 0))
+
+    def is_weak(self, candidate: Candidate) -> bool:
+        weights = fitted()["keyword"] if self._words and candidate.cosine is None else self._weights
+        return _sum(candidate, weights.answering) < weights.least
+
+    def explain(self, candidate: Candidate) -> tuple[Evidence, ...]:
+        """Their points add up to the score."""
+        if self._words:
+            values = candidate.features
+            parts = [(name, values[name], weight * values[name]) for name, weight in self._weights.ranking.items()]
         else:
-            for candidate in candidates:
-                candidate.score = candidate.keyword
-        return sorted(candidates, key=lambda candidate: (-candidate.score, candidate.key))
-
-    def blend(self, candidates: Sequence[Candidate], meanings: Sequence[float]) -> None:
-        """Score each from its closeness in meaning and its BM25."""
-        for candidate, meaning in zip(candidates, meanings, strict=True):
-            candidate.score = (meaning + self._odds * candidate.keyword / (self._best_keyword or 1)) / (1 + self._odds)
-        if self._terms:
-            _lean_on_files(candidates)
+            own = candidate.cosine or 0.0
+            parts = [("meaning", own, own), ("name_meaning", candidate.score - own, candidate.score - own)]
+        parts.sort(key=lambda part: -part[2])
+        return tuple(Evidence(name, round(value, 6), round(points, 6)) for name, value, points in parts if points)
 
 
-def _lean_on_files(candidates: Sequence[Candidate]) -> None:
-    """A passage is likelier to be wanted if its file holds a better one. The order of files stays as it is."""
-    best: dict[int, float] = {}
-    for candidate in candidates:
-        best[candidate.key.doc] = max(candidate.score, best.get(candidate.key.doc, candidate.score))
-    for candidate in candidates:
-        candidate.score += _FILE_SHARE * (best[candidate.key.doc] - candidate.score)
+def order(candidate: Candidate) -> tuple[float, int, str, int]:
+    """Of equals, the shortest path comes first: a copy is usually the one with more to its name."""
+    return -round(candidate.score, 4), len(candidate.record.path), candidate.record.path, candidate.key.number
 
 
-def is_convincing(cosine: float | None, needed: float, share_of_words: float, gibberish: bool) -> bool:
-    # Nonsense breaks into odd word pieces, and so lands near any passage that is full of them.
-    return share_of_words >= _WORDS_MATCH or (cosine is not None and cosine >= needed and not gibberish)
+@cache
+def fitted() -> dict[str, Weights]:
+    """By mode."""
+    return msgspec.json.decode((files(__package__) / "weights.json").read_bytes(), type=dict[str, Weights])
+
+
+def _sum(candidate: Candidate, weights: dict[str, float]) -> float:
+    return sum(weight * candidate.features[name] for name, weight in weights.items())

@@ -1,26 +1,38 @@
-"""Candidates from the vectors and from BM25, each with both scores."""
+"""Candidates from the vectors and from BM25, each with its cosines."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hare_cli.engines.protocol import Vectors
+from hare_cli.store.rows import NAME, Key, Row
 from hare_cli.store.snapshot import Filter, Snapshot
-from hare_cli.text.words import Term, phrase_pattern
+from hare_cli.text.asked import forms_of
+from hare_cli.text.terms import IN_NAME, defined_terms
 
-from .rank import Candidate, Ranker
+from .candidate import Candidate
+from .exact import Demands
+from .question import Question
 from .scope import Scope
 
-_KEYWORD_DEPTH = 10  # BM25 scores come cheap, so many are fetched, to have one for most semantic candidates.
+_NAME_SHARE = 0.6  # of a name's vector is added to a passage's
+_UNREAD_SHARE, _UNREAD_GAIN = 0.6, 0.25  # For a file with no text, these shares of its name's cosine stand in.
+_NAMED_FILES, _THEIR_PASSAGES = 8, 3  # Of the files whose names match best, the first passages are candidates.
+_FEW_PHRASES = 150  # If no more passages than this have a phrase, they are all candidates, and nothing is searched.
 _HELPER = ThreadPoolExecutor(4, "keywords")  # BM25 runs while the query is encoded.
 
 
 class Retrieved(NamedTuple):
-    candidates: list[Candidate]  # best first
+    candidates: list[Candidate]
     is_all: bool  # going deeper would find no more
+
+
+class _Found(NamedTuple):
+    lists: list[list[Row]]  # each best first
+    is_all: bool
 
 
 class Retriever:
@@ -28,35 +40,92 @@ class Retriever:
         self,
         snapshot: Snapshot,
         scope: Scope,
-        ranker: Ranker,
+        question: Question,
+        demands: Demands,
         vector: Future[Vectors] | None,
-        terms: Sequence[Term],
-        phrases: Sequence[str],
+        unrelated: float,
+        by_keyword: bool,
     ) -> None:
-        """With no vector this is keyword search, and with no terms, semantic search."""
-        self._snapshot, self._scope, self._ranker, self._vector, self._terms = snapshot, scope, ranker, vector, terms
-        self._patterns = [phrase_pattern(phrase) for phrase in phrases]
+        """`unrelated` is the cosine that the engine gives unrelated texts."""
+        self._unrelated = unrelated
+        self._snapshot, self._scope, self._demands, self._vector = snapshot, scope, demands, vector
+        self._terms = _terms_to_search(question, snapshot) if by_keyword else []
 
     def retrieve(self, depth: int, without: Collection[int]) -> Retrieved:
         """The best of both lists, outside the files `without`."""
-        filter, asked = Filter(self._scope.listed, without, self._patterns), self._scope.rows_for(depth)
-        if self._patterns and self._vector is None and not self._terms:  # a phrase of punctuation
-            keys = self._snapshot.passing(filter, asked)
-            found = Retrieved([Candidate(key) for key in keys], len(keys) < asked)
-        else:
-            found = self._fetch(filter, asked)
-        files, scope = self._snapshot.files, self._scope
-        allowed = [c for c in found.candidates if files.of(c.key.doc) and scope.allows(c.key.doc)]
-        return Retrieved(self._ranker.rank(allowed), found.is_all)
+        files, asked = self._snapshot.files, self._scope.rows_for(depth)
+        lists, is_all = self._find(self._demands.filter._replace(docs=self._scope.listed, without=without), asked)
+        lists = [[row for row in rows if files.of(row.key.doc) and self._scope.allows(row.key.doc)] for rows in lists]
+        rows = {row.key: row for own in lists for row in own}
+        named = ([row.key.doc for row in own if row.key.number == NAME and self._chunks_of(row)] for own in lists)
+        firsts = {
+            Key(doc, n) for docs in named for doc in docs[: _NAMED_FILES * depth // 50] for n in range(_THEIR_PASSAGES)
+        }
+        if firsts := {key for key in firsts - rows.keys() if key.number < self._chunks_of(rows[Key(key.doc, NAME)])}:
+            rows |= self._snapshot.rows(firsts, vectors=self._vector is not None, terms=True)
+        candidates = [
+            Candidate(record, row)
+            for row in rows.values()
+            if (record := files.of(row.key.doc)) and (row.key.number != NAME or not record.chunks)
+        ]
+        candidates = self._demands.sift(candidates, self._snapshot)
+        if self._vector:
+            self._add_cosines(candidates, {key: row.vector for key, row in rows.items()}, self._vector.result())
+        return Retrieved(candidates, is_all)
 
-    def _fetch(self, filter: Filter, asked: int) -> Retrieved:
-        snapshot, vector, terms = self._snapshot, self._vector, self._terms
-        matching = _HELPER.submit(snapshot.matching, terms, filter, asked * _KEYWORD_DEPTH) if terms else None
-        near = snapshot.nearest(vector.result(), filter, asked) if vector else []
-        bm25 = matching.result() if matching else {}
-        candidates = []
-        for address, (key, stored) in snapshot.fetch({*near, *islice(bm25, asked)}, vector is not None).items():
-            # From the stored vector, since an index's distances are approximate and keyword hits have none.
-            cosine = float(stored.astype(np.float32) @ vector.result()) if vector and stored is not None else None
-            candidates.append(Candidate(key, cosine and max(-1, min(cosine, 1)), bm25.get(address, 0.0)))
-        return Retrieved(candidates, max(len(near), len(bm25)) < asked)
+    def _chunks_of(self, row: Row) -> int:
+        record = self._snapshot.files.of(row.key.doc)
+        return record.chunks if record else 0
+
+    def _find(self, filter: Filter, asked: int) -> _Found:
+        if filter.patterns:
+            most = max(_FEW_PHRASES, asked)
+            rows = self._snapshot.passing(filter, most, self._vector is not None)
+            if len(rows) < most or not (self._vector or self._terms):
+                return _Found([rows], len(rows) < most)
+        found = self._search(filter, asked)
+        # The names of a folder's thousand files can be much alike, and leave no room for passages.
+        if any(
+            len(rows) == asked and sum(row.key.number == NAME for row in rows) > asked * 0.6 for rows in found.lists
+        ):
+            found.lists.extend(self._search(filter._replace(with_names=False), asked).lists)
+        return found
+
+    def _search(self, filter: Filter, asked: int) -> _Found:
+        snapshot, vector = self._snapshot, self._vector
+        matching = _HELPER.submit(snapshot.matching, self._terms, filter, asked)
+        lists = [snapshot.nearest(vector.result(), filter, asked) if vector else [], matching.result()]
+        rows = snapshot.fetch({*lists[0], *lists[1]}, vector is not None)
+        return _Found([[rows[address] for address in own] for own in lists], max(map(len, lists)) < asked)
+
+    def _add_cosines(self, candidates: list[Candidate], known: dict[Key, NDArray[Any] | None], query: Vectors) -> None:
+        """From the stored vectors, since an index's distances are approximate and keyword hits have none."""
+        names = {Key(c.key.doc, NAME): c.record for c in candidates if c.row.vector is not None}
+        known = known | self._snapshot.name_vectors(record for key, record in names.items() if key not in known)
+        if not (present := {key: vector for key, vector in known.items() if vector is not None}):
+            return
+        vectors = dict(zip(present, matrix := np.array(list(present.values()), np.float32), strict=True))
+        cosines = dict(zip(present, np.clip(matrix @ query, -1, 1).tolist(), strict=True))
+        for candidate in candidates:
+            cosine = candidate.cosine = cosines.get(candidate.key)
+            if cosine is None or (name := Key(candidate.key.doc, NAME)) not in vectors:
+                continue
+            if candidate.is_a_name:
+                candidate.cosine = self._unrelated + _UNREAD_SHARE * (cosine - self._unrelated)
+                candidate.name_gain = max(0, _UNREAD_GAIN * self._level(cosine))
+            else:
+                alike = self._level(float(vectors[candidate.key] @ vectors[name]))
+                length = (1 + _NAME_SHARE**2 + 2 * _NAME_SHARE * max(-0.5, alike)) ** 0.5
+                together = min(1, (self._level(cosine) + _NAME_SHARE * self._level(cosines[name])) / length)
+                candidate.name_gain = max(0, together - self._level(cosine))
+
+    def _level(self, cosine: float) -> float:
+        return (cosine - self._unrelated) / (1 - self._unrelated)
+
+
+def _terms_to_search(question: Question, snapshot: Snapshot) -> list[str]:
+    if not (vocabulary := snapshot.vocabulary):
+        return [word.typed for word in question.words]
+    forms = sorted(forms_of(question.words))
+    defined = [term for identifier in question.identifiers for term in defined_terms(identifier)]
+    return [term for term in (*forms, *(IN_NAME + form for form in forms), *defined) if vocabulary.count(term)]

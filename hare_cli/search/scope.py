@@ -10,7 +10,7 @@ from hare_cli.files.paths import inside
 from hare_cli.store.catalogue import Catalogue
 from hare_cli.store.record import Record
 from hare_cli.text.blocks import normalise
-from hare_cli.text.formats import extension
+from hare_cli.text.formats import CODE, extension
 from hare_cli.types import Request
 
 # Any other type is an extension.
@@ -24,7 +24,10 @@ TYPES = {
     "notebook": "ipynb",
     "python": "py pyi",
     "rust": "rs",
-    "code": "c h cc cpp hpp cs go java js jsx ts tsx kt php py pyi rb rs scala sh sql swift",
+    "code": CODE.extensions,
+    "image": "jpg jpeg png gif heic webp tif tiff bmp svg",
+    "audio": "mp3 m4a wav flac ogg opus",
+    "video": "mp4 mov mkv avi webm m4v",
 }
 
 # The store is slow to parse a long list of files. It is quicker to ask for more rows and sift them.
@@ -50,9 +53,9 @@ class Scope:
 
 
 def scope_of(files: Catalogue, request: Request) -> Scope:
-    if not (request.paths or request.globs or request.types or request.since is not None):
+    if not (request.paths or request.globs or request.types or (request.since, request.until) != (None, None)):
         return Scope(None)
-    return _scope(files, request.paths, request.globs, request.types, request.since)
+    return _scope(files, request.paths, request.globs, request.types, request.since, request.until)
 
 
 @lru_cache(maxsize=4)  # Search as you type repeats its filters.
@@ -62,11 +65,15 @@ def _scope(
     globs: tuple[str, ...],
     types: tuple[str, ...],
     since: float | None,
+    until: float | None,
 ) -> Scope:
     records = files.all()
     if since is not None:
         earliest = int(since * 1e9)
         records = [record for record in records if record.stamp.mtime >= earliest]
+    if until is not None:
+        latest = int(until * 1e9)
+        records = [record for record in records if record.stamp.mtime < latest]
     if paths:
         prefixes = tuple(map(inside, paths))
         records = [record for record in records if record.path.startswith(prefixes) or record.path in paths]

@@ -18,6 +18,7 @@ class Catalogue:
         self._retired: dict[int, Record] = {}
         self._waiting: dict[int, Record] = {}
         self._outdated: set[int] = set()
+        self._by_digest: dict[str, tuple[int, ...]] = {}
         self.chunks = self.waiting_chunks = 0
         for record in sorted(records, key=lambda record: record.serial):
             self._enter(record)
@@ -38,8 +39,16 @@ class Catalogue:
         return found + [record for path in scopes if (record := self.at(path)) and not path.startswith(prefixes)]
 
     def waiting(self) -> list[Record]:
-        """Those that have chunks with no vector yet."""
+        """Those that have chunks, or a name, with no vector yet."""
         return list(self._waiting.values())
+
+    def copies_of(self, record: Record) -> list[Record]:
+        """The other files that had the same bytes when they were read."""
+        return [self._by_doc[doc] for doc in self._by_digest.get(record.digest, ()) if doc != record.doc]
+
+    @property
+    def count(self) -> int:
+        return len(self._by_path)
 
     def retired(self) -> list[Record]:
         """Earlier readings of rewritten files. Their rows lend vectors to the new reading until they are swept."""
@@ -77,7 +86,11 @@ class Catalogue:
 
     def _count(self, record: Record, sign: int) -> None:
         self.chunks += sign * record.chunks
-        if record.waiting:
+        if record.chunks and record.complete:
+            same = self._by_digest.pop(record.digest, ())
+            if same := (*same, record.doc) if sign > 0 else tuple(doc for doc in same if doc != record.doc):
+                self._by_digest[record.digest] = same
+        if record.waiting or record.name_waits:
             self.waiting_chunks += sign * record.waiting_chunks
             if sign > 0:
                 self._waiting[record.doc] = record

@@ -9,12 +9,14 @@ from hare_cli.files.selection import Selection
 from hare_cli.locks import turn
 
 from . import memory
+from .catalogue import Catalogue
 from .format1 import Format1Store
 from .manifest import Manifest
 from .record import Record
-from .rows import Row, to_arrow
+from .rows import Row, name_row, to_arrow
 from .store import Store
 from .table import FRAGMENT_ROWS, Table
+from .vocabulary import VocabularyFile
 from .writer import VECTOR_INDEX_ROWS
 
 
@@ -25,26 +27,34 @@ class Draft:
         self._folder, self._manifest, self._vectors = folder, manifest, 0
         self._path = _draft_in(folder, manifest)
         self._rows: list[Row] = []
+        self._names: dict[int, str] = {}
         self.records: list[Record] = []
         Table.create(self._path, manifest.width)
         self._table = Table(self._path, manifest.width)
 
-    def add(self, rows: Sequence[Row], records: Sequence[Record]) -> None:
+    def add_record(self, record: Record) -> None:
+        self.records.append(record)
+        if record.name_start is not None:
+            self.add([name_row(record)], record)
+
+    def add(self, rows: Sequence[Row], of: Record) -> None:
         self._rows += rows
-        self.records += records
+        self._names[of.doc] = of.name
         self._vectors += sum(row.vector is not None for row in rows)
         if len(self._rows) >= FRAGMENT_ROWS:
-            self._table.append(to_arrow(self._rows, [], self._manifest.width))
-            self._rows = []
+            self._table.append(to_arrow(self._rows, [], self._manifest.width, self._names))
+            self._rows, self._names = [], {}
             memory.release_freed()
 
     def publish(self, selection: Selection) -> None:
         if self._rows or self.records:
-            self._table.append(to_arrow(self._rows, self.records, self._manifest.width))
+            self._table.append(to_arrow(self._rows, self.records, self._manifest.width, self._names))
         self._table.rebuild_indexes()
         if self._vectors >= VECTOR_INDEX_ROWS:
             self._table.build_vector_index()
         self._table.compact()
+        files = Catalogue(self.records)
+        VocabularyFile(self._folder).keep_up(self._table.at(self._table.latest()), files, afresh=True)
         sync_paths(self._path, self._folder)
         write_twice(self._folder / "selection.json", selection)
         self._manifest.write(self._folder)

@@ -18,7 +18,7 @@ _FIELDS = """path doc serial stamp device trusted complete skipped size digest e
 
 class Format1Store(Store):
     LOCK = "write.lock"
-    stems_itself = True
+    has_vocabulary = False
 
     def _parse_records(self, texts: list[str]) -> list[Record]:
         return [self._record(json.loads(text)) for text in texts]

@@ -10,6 +10,7 @@ from hare_cli.files.identity import Stamp
 from hare_cli.files.skip import Reason, Skip
 from hare_cli.text.chunks import Resume
 from hare_cli.text.formats import format_of
+from hare_cli.text.names import name_in
 from hare_cli.text.source import Access
 from hare_cli.types import Span
 
@@ -33,6 +34,8 @@ class Record(Struct, frozen=True, omit_defaults=True, gc=False):
     device: int
     reader: str  # the name and version of the reader that read or skipped it
     access: Access = "file"
+    name_start: int | None = None  # where in the path its name begins; None if it is not to be found by name
+    name_waits: bool = False  # for its vector
     trusted: bool = False  # an equal stamp proves that the file is as it was read
     complete: bool = False  # reading reached the end
     skipped: Refusal | None = None
@@ -48,6 +51,16 @@ class Record(Struct, frozen=True, omit_defaults=True, gc=False):
     state: int | None = None  # the context of the last closed chunk, which names the saved state
     waiting: tuple[Span, ...] = ()  # chunks with no vector yet
     pauses: tuple[tuple[int, int], ...] = ()  # for a waiting span: its start, and the context that names its state
+
+    @property
+    def name(self) -> str:
+        """With its folders."""
+        return "" if self.name_start is None else name_in(self.path, self.name_start)
+
+    @property
+    def rows(self) -> int:
+        """In the table: this, its chunks and its name."""
+        return 1 + self.chunks + (self.name_start is not None)
 
     @property
     def waiting_chunks(self) -> int:

@@ -1,7 +1,7 @@
-"""The table's columns. A row is a chunk, or a file's record, so that one commit moves both."""
+"""The table's columns. A row is a chunk, a file's name or a file's record, so that one commit moves them all."""
 
 import secrets
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -13,14 +13,18 @@ from numpy.typing import NDArray
 from hare_cli.disk import dumps, loads
 from hare_cli.engines.spec import EngineError
 from hare_cli.text.chunks import Chunk
+from hare_cli.text.figures import SPANNING_HINT
 from hare_cli.text.formats.results import Place
-from hare_cli.text.words import index_terms
+from hare_cli.text.names import spoken
+from hare_cli.text.terms import DIVIDER, further_terms
+from hare_cli.text.words import index_terms, spanning_terms
 
 from .catalogue import Catalogue
-from .record import Record
+from .record import Record, context_after
 
 # On disk a key is one integer: a doc and, below it, 0 for the record or 1 + the chunk's number.
 _NUMBER_BITS, _DOC_BITS = 26, 37
+NAME = (1 << _NUMBER_BITS) - 2  # the number of the row that holds a file's name as its text, on line 0
 ROW_COLUMNS = ["key", "text", "line", "tokens", "place", "context"]
 
 
@@ -44,6 +48,13 @@ class Row:
     chunk: Chunk
     context: int
     vector: NDArray[Any] | None = None
+    terms: str = ""  # only where it was asked for; see text/terms.py
+
+
+def name_row(record: Record) -> Row:
+    """Names that are encoded alike have the same context, and so share one encoding."""
+    name = record.name
+    return Row(Key(record.doc, NAME), Chunk(name, 0, 0, None), context_after((), spoken(name), 0, 1)[0])
 
 
 def new_doc(files: Catalogue) -> int:
@@ -69,7 +80,8 @@ def schema(width: int) -> pa.Schema:
     )
 
 
-def to_arrow(rows: Sequence[Row], records: Sequence[Record], width: int) -> pa.Table:
+def to_arrow(rows: Sequence[Row], records: Sequence[Record], width: int, names: Mapping[int, str]) -> pa.Table:
+    """`names` has that of each row's file, by doc."""
     values = np.zeros((len(rows) + len(records), width), np.float16)
     missing = np.ones(len(values), bool)
     for n, row in enumerate(rows):
@@ -84,7 +96,7 @@ def to_arrow(rows: Sequence[Row], records: Sequence[Record], width: int) -> pa.T
         "doc": [row.key.doc for row in rows] + [record.doc for record in records],
         "record": [None] * len(rows) + [dumps(record) for record in records],
         "text": texts,
-        "terms": _terms_of(texts),
+        "terms": _terms_of(texts, [*(_further_terms(row, names) for row in rows), *blanks]),
         "line": [row.chunk.line for row in rows] + blanks,
         "tokens": [row.chunk.tokens for row in rows] + blanks,
         "place": [row.chunk.place and dumps(row.chunk.place) for row in rows] + blanks,
@@ -94,19 +106,27 @@ def to_arrow(rows: Sequence[Row], records: Sequence[Record], width: int) -> pa.T
     return pa.table(columns, schema=schema(width))
 
 
-def _terms_of(texts: pa.Array) -> pa.Array:
+def _further_terms(row: Row, names: Mapping[int, str]) -> str:
+    return "" if row.key.number == NAME else further_terms(row.chunk, names[row.key.doc])
+
+
+def _terms_of(texts: pa.Array, further: list[str | None]) -> pa.Array:
     """Arrow splits and joins without holding Python's lock, and leaves only the distinct words to analyse."""
     split = pc.utf8_split_whitespace(texts)
     runs = split.flatten().dictionary_encode()
     terms = pa.array(index_terms(runs.dictionary.to_pylist()), pa.string()).take(runs.indices)
-    return pc.binary_join(pa.ListArray.from_arrays(split.offsets, terms, mask=texts.is_null()), " ")
+    own = pc.binary_join(pa.ListArray.from_arrays(split.offsets, terms, mask=texts.is_null()), " ")
+    for n in pc.indices_nonzero(pc.match_substring_regex(texts, SPANNING_HINT)).to_pylist():
+        further[n] = " ".join([*spanning_terms(texts[n].as_py()), further[n] or ""])
+    return pc.binary_join_element_wise(own, pa.array(further, pa.string()), DIVIDER)
 
 
 def from_arrow(table: pa.Table) -> list[Row]:
-    fields = zip(*(table[name].to_pylist() for name in ROW_COLUMNS), vectors_in(table), strict=True)
+    terms = table["terms"].to_pylist() if "terms" in table.column_names else [""] * table.num_rows
+    fields = zip(*(table[name].to_pylist() for name in ROW_COLUMNS), vectors_in(table), terms, strict=True)
     return [
-        Row(Key.unpacked(key), Chunk(text, line, tokens, place and loads(place, Place)), context, vector)
-        for key, text, line, tokens, place, context, vector in fields
+        Row(Key.unpacked(key), Chunk(text, line, tokens, place and loads(place, Place)), context, vector, own)
+        for key, text, line, tokens, place, context, vector, own in fields
     ]
 
 

@@ -4,47 +4,69 @@ from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from hare_cli.engines.protocol import Vectors
-from hare_cli.text.words import Term
+from hare_cli.text.names import spoken
+from hare_cli.text.words import terms_in
 
 from .catalogue import Catalogue
-from .rows import ROW_COLUMNS, Key, Row, among, from_arrow, vectors_in
+from .record import Record
+from .rows import NAME, ROW_COLUMNS, Key, Row, among, from_arrow, vectors_in
 from .table import Table, Version
+from .vocabulary import Vocabulary, VocabularyFile
 
 Address = int  # of a row in one snapshot; cheaper for a search to give than the row's key
 
 
 class Filter(NamedTuple):
+    """Patterns are in Rust's syntax."""
+
     docs: Collection[int] | None = None  # only these
     without: Collection[int] = ()
-    patterns: Sequence[str] = ()  # that the text must all match, in Rust's syntax
-
-
-class Found(NamedTuple):
-    key: Key
-    vector: NDArray[Any] | None
+    patterns: Sequence[str] = ()  # that the text must all match
+    unwanted: Sequence[str] = ()  # patterns that it must not
+    unwanted_terms: Sequence[str] = ()  # patterns that its terms must not
+    with_names: bool = True
 
 
 class Snapshot:
     """Upkeep can remove the version under it. A method then raises `Damaged`, and `Store.read` tries a newer one."""
 
-    def __init__(self, table: Table, number: int, files: Catalogue, stems_itself: bool = False) -> None:
-        """`stems_itself` is for an older format's table, whose full-text index makes its own terms from words."""
-        self._table, self.number, self.files, self._stems_itself = table, number, files, stems_itself
+    def __init__(self, table: Table, number: int, files: Catalogue, words: VocabularyFile | None) -> None:
+        """An older format's table has no `words`. Its full-text index makes its own terms, from unstemmed words."""
+        self._table, self.number, self.files, self._words = table, number, files, words
 
     @cached_property
     def _version(self) -> Version:
         return self._table.at(self.number)
 
-    def rows(self, keys: Iterable[Key], vectors: bool = False) -> dict[Key, Row]:
-        columns = [*ROW_COLUMNS, "vector"] if vectors else ROW_COLUMNS
-        return {row.key: row for row in from_arrow(self._version.select(among("key", map(Key.packed, keys)), columns))}
+    @cached_property
+    def vocabulary(self) -> Vocabulary | None:
+        return self._words.of(self._version, self.files) if self._words else None
 
-    def all_rows(self) -> list[Row]:
-        """With their vectors, in memory at once."""
-        return from_arrow(self._version.select("record IS NULL", [*ROW_COLUMNS, "vector"]))
+    def save_vocabulary(self, afresh: bool) -> None:
+        """The caller holds the write lock."""
+        if self._words:
+            self._words.keep_up(self._version, self.files, afresh)
+
+    def rows(self, keys: Iterable[Key], vectors: bool = False, terms: bool = False) -> dict[Key, Row]:
+        found = self._version.select(among("key", map(Key.packed, keys)), self._columns(vectors, terms))
+        return {row.key: row for row in self._rows(found, terms)}
+
+    def name_vectors(self, records: Iterable[Record]) -> dict[Key, NDArray[Any]]:
+        """Of those that have one."""
+        keys = [Key(record.doc, NAME) for record in records if not record.name_waits and spoken(record.name)]
+        if not keys:
+            return {}
+        found = self._version.select(among("key", map(Key.packed, keys)), ["key", "vector"])
+        pairs = zip(found["key"].to_pylist(), vectors_in(found), strict=True)
+        return {Key.unpacked(key): vector for key, vector in pairs if vector is not None}
+
+    def all_rows(self, names: bool = False) -> list[Row]:
+        """The chunks, or the names; with their vectors, in memory at once."""
+        return from_arrow(self._version.select("line = 0" if names else "line > 0", [*ROW_COLUMNS, "vector"]))
 
     def vectors_for(self, contexts: Iterable[int]) -> dict[int, NDArray[Any]]:
         found = self._version.select(among("context", set(contexts)), ["context", "vector"])
@@ -55,25 +77,44 @@ class Snapshot:
         """Best first, by distances that may be approximate."""
         return self._version.nearest(vector, _where(filter), limit)
 
-    def matching(self, terms: Sequence[Term], filter: Filter, limit: int) -> dict[Address, float]:
-        """BM25 scores, best first."""
-        words = [term.unstemmed.replace(".", "x") if self._stems_itself else term.text for term in terms]
-        return self._version.matches(words, _where(filter), limit)
+    def matching(self, terms: Sequence[str], filter: Filter, limit: int) -> list[Address]:
+        """Best first, by BM25."""
+        terms = terms if self._words else [term.replace(".", "x") for term in terms]
+        return self._version.matches(terms, _where(filter), limit) if terms else []
 
-    def passing(self, filter: Filter, limit: int) -> list[Key]:
-        """In no order."""
-        return list(map(Key.unpacked, self._version.select(_where(filter), ["key"], limit)["key"].to_pylist()))
+    def has_together(self, terms: Sequence[str]) -> bool:
+        """Whether some passage has them all."""
+        return bool(self._version.matches(terms, "", 1, every=True))
 
-    def fetch(self, addresses: Collection[Address], vectors: bool) -> dict[Address, Found]:
+    def passing(self, filter: Filter, limit: int, vectors: bool) -> list[Row]:
+        """In no order, with their terms."""
+        return self._rows(self._version.select(_where(filter), self._columns(vectors, True), limit), True)
+
+    def fetch(self, addresses: Collection[Address], vectors: bool) -> dict[Address, Row]:
+        """With their terms."""
         if not addresses:
             return {}
-        found = self._version.take(addresses, ["key", "vector"] if vectors else ["key"])
-        columns = zip(found["_rowid"].to_pylist(), found["key"].to_pylist(), vectors_in(found), strict=True)
-        return {address: Found(Key.unpacked(key), vector) for address, key, vector in columns}
+        found = self._version.take(addresses, self._columns(vectors, True))
+        return dict(zip(found["_rowid"].to_pylist(), self._rows(found, True), strict=True))
+
+    def _columns(self, vectors: bool, terms: bool) -> list[str]:
+        return ROW_COLUMNS + ["vector"] * vectors + ["terms"] * bool(terms and self._words)
+
+    def _rows(self, found: pa.Table, terms: bool) -> list[Row]:
+        rows = from_arrow(found)
+        for row in rows if terms and not self._words else ():
+            row.terms = " ".join(terms_in(row.chunk.text))
+        return rows
 
 
 def _where(filter: Filter) -> str:
+    def like(column: str, pattern: str) -> str:
+        return "regexp_like({}, '{}')".format(column, pattern.replace("'", "''"))
+
     parts = [] if filter.docs is None else [among("doc", filter.docs)]
     parts += [f"NOT {among('doc', filter.without)}"] if filter.without else []
-    parts += ["regexp_like(text, '{}')".format(pattern.replace("'", "''")) for pattern in filter.patterns]
+    parts += [] if filter.with_names else ["line > 0"]
+    parts += [like("text", pattern) for pattern in filter.patterns]
+    parts += [f"NOT {like('text', pattern)}" for pattern in filter.unwanted]
+    parts += [f"NOT {like('terms', pattern)}" for pattern in filter.unwanted_terms]
     return " AND ".join(parts)

@@ -23,6 +23,7 @@ from .record import Record
 from .snapshot import Snapshot
 from .states import States
 from .table import Damaged, Table
+from .vocabulary import VocabularyFile
 from .writer import Writer
 
 T = TypeVar("T")
@@ -32,11 +33,12 @@ _READ_TRIES = 8
 
 class Store:
     LOCK = "writer.lock"
-    stems_itself = False
+    has_vocabulary = True
 
     def __init__(self, home: Home, folder: Path, manifest: Manifest) -> None:
         self.home, self.folder, self.manifest = home, folder, manifest
         self.states = States(folder / "states", lambda: self.manifest.weights)
+        self._words = VocabularyFile(folder) if self.has_vocabulary else None
         self.next_upkeep = 0.0
         self._table: Table | None = None
         self._snapshot: Snapshot | None = None
@@ -124,7 +126,7 @@ class Store:
         return 0
 
     def _publish(self, files: Catalogue) -> Snapshot:
-        self._snapshot = Snapshot(self.table, self.table.latest(), files)
+        self._snapshot = Snapshot(self.table, self.table.latest(), files, self._words)
         with suppress(OSError):  # Without it, only that check is lost.
             descriptor = os.open(self.folder / "committed", os.O_WRONLY | os.O_CREAT, 0o600)
             try:
@@ -136,7 +138,7 @@ class Store:
     def _load(self, number: int) -> Snapshot:
         stored = self.table.at(number).select("record IS NOT NULL", ["record"])["record"].to_pylist()
         try:
-            return Snapshot(self.table, number, Catalogue(self._parse_records(stored)), self.stems_itself)
+            return Snapshot(self.table, number, Catalogue(self._parse_records(stored)), self._words)
         except (ValueError, TypeError) as error:
             raise Damaged("a file's record can't be read") from error
 

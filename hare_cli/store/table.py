@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 import lancedb
 import pyarrow as pa
 from lancedb.index import FTS, BTree, IvfRq
-from lancedb.query import MatchQuery
+from lancedb.query import FullTextOperator, MatchQuery
 
 from hare_cli.disk import sync_paths
 from hare_cli.engines.protocol import Vectors
@@ -63,16 +63,21 @@ class Version:
         with _sorting_errors(self._folder):
             return self._table.search().where(where).select(columns).limit(limit).to_arrow()
 
+    def batches(self, where: str, columns: list[str]) -> Iterator[pa.RecordBatch]:
+        with _sorting_errors(self._folder):
+            yield from self._table.search().where(where).select(columns).limit(None).to_batches(FRAGMENT_ROWS)
+
     def nearest(self, vector: Vectors, where: str, limit: int) -> list[int]:
         """Row addresses, best first. Leaving the columns to `take` saves reading them for rows that lose."""
         with _sorting_errors(self._folder):
             query = self._table.search(vector, vector_column_name="vector").distance_type("dot")
-            return list(_ranked(query, "_distance", where, limit))
+            return _ranked(query, "_distance", where, limit)
 
-    def matches(self, terms: Sequence[str], where: str, limit: int) -> dict[int, float]:
-        """BM25 by row address, best first."""
+    def matches(self, terms: Sequence[str], where: str, limit: int, every: bool = False) -> list[int]:
+        """Row addresses, best first by BM25: of the rows that have any of the terms, or `every` one."""
         with _sorting_errors(self._folder):
-            query = self._table.search(MatchQuery(" ".join(terms), "terms"))  # type: ignore[call-arg]
+            operator = FullTextOperator.AND if every else FullTextOperator.OR
+            query = self._table.search(MatchQuery(" ".join(terms), "terms", operator=operator))  # type: ignore[call-arg]
             return _ranked(query, "_score", where, limit)
 
     def take(self, addresses: Collection[int], columns: list[str]) -> pa.Table:
@@ -81,10 +86,9 @@ class Version:
             return self._table.take_row_ids(sorted(addresses)).select(columns).with_row_id().to_arrow()
 
 
-def _ranked(query: Any, score: str, where: str, limit: int) -> dict[int, float]:
+def _ranked(query: Any, score: str, where: str, limit: int) -> list[int]:
     query = (query.where(where, prefilter=True) if where else query).select([score]).with_row_id(True)
-    found = query.limit(limit).to_arrow()
-    return dict(zip(found["_rowid"].to_pylist(), found[score].to_pylist(), strict=True))
+    return list(query.limit(limit).to_arrow()["_rowid"].to_pylist())
 
 
 class Table:

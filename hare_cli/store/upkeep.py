@@ -72,7 +72,7 @@ def probe(store: Store) -> None:
     store.table.reopen()
     snapshot = store.snapshot()
     version, records = store.table.at(snapshot.number), [*snapshot.files.all(), *snapshot.files.retired()]
-    rows = len(records) + sum(record.chunks for record in records)
+    rows = sum(record.rows for record in records)
     if (len(version.select("record IS NOT NULL", ["key"])), store.table.count()) != (len(records), rows):
         raise Damaged("rows are missing")
     version.matches(["a"], "", 1)

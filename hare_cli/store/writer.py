@@ -27,9 +27,10 @@ class Writer:
         return self.snapshot.files
 
     def commit(self, rows: Sequence[Row], records: Sequence[Record], dropped: Sequence[Key] = ()) -> None:
-        """All or nothing. A record with a new doc retires the one that its path had."""
+        """All or nothing. A row comes with its record. A record with a new doc retires the one that its path had."""
         if records:
-            self._table.upsert(to_arrow(rows, records, self._table.width), [key.packed() for key in dropped])
+            table = to_arrow(rows, records, self._table.width, {record.doc: record.name for record in records})
+            self._table.upsert(table, [key.packed() for key in dropped])
             if len(rows) > 1000:
                 memory.release_freed()
             self.snapshot = self._publish(self.files.changed(entered=records))
@@ -39,7 +40,7 @@ class Writer:
         gone = {record.doc: record for record in records}
         paths = {record.path for record in gone.values()}
         gone |= {record.doc: record for record in self.files.retired() if record.path in paths}
-        if any(record.chunks for record in gone.values()):
+        if any(record.rows > 1 for record in gone.values()):
             self.ask_for_purge()
         if gone:
             self._table.delete(among("doc", gone))
@@ -52,11 +53,11 @@ class Writer:
 
     def tidy(self) -> None:
         """Compact, bring the indexes up to date, and remove earlier versions."""
-        if self.files.chunks - self.files.waiting_chunks >= VECTOR_INDEX_ROWS and not self._table.indexed_rows(
-            "vector"
-        ):
+        vectors = self.files.chunks - self.files.waiting_chunks
+        if vectors >= VECTOR_INDEX_ROWS and not self._table.indexed_rows("vector"):
             self._table.build_vector_index()
         self._compact()
+        self.snapshot.save_vocabulary(afresh=False)
         self._states.prune(self.files.all())
 
     def purge(self, vectors_too: bool = False) -> None:
@@ -65,6 +66,7 @@ class Writer:
             self._table.drop_vector_index()
         self._table.rebuild_indexes()  # Updating the full-text index would keep the deleted words.
         self._compact(deleted_share=0)
+        self.snapshot.save_vocabulary(afresh=True)
         self._states.prune(self.files.all())
         (self._folder / UNPURGED).unlink(missing_ok=True)
 

@@ -4,13 +4,14 @@ import codecs
 import importlib
 import unicodedata
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import IO
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from .formats import Format
 from .formats.results import Lines, Place
+from .outline import Outline, Section, Step, follow, settled_by
 from .secrets.masks import mask, settled_length
 from .secrets.values import Carry
 
@@ -26,6 +27,7 @@ class Mark(Struct, frozen=True, omit_defaults=True):
     line: int = 1
     cue: float | None = None  # the subtitle that is open here
     secret: Carry | None = None  # the key or the like that is
+    outline: Outline | None = None
 
 
 @dataclass(frozen=True)
@@ -34,10 +36,11 @@ class Block:
     end: Mark
     raw: bytes
     text: str  # with LF line ends, composed accents, and masks
-    settled: int  # no later byte can change text[:settled]
+    settled: int  # no later byte can change text[:settled], or its section; below 0, it reaches into earlier blocks
     is_whole: bool = True  # false for a last line that its writer may add to
     cues: dict[int, float] = field(default_factory=dict)  # when each line of subtitles is said
     place: Place | None = None  # set for a part of a document, whose chunks end with it
+    sections: list[Section] = field(default_factory=list)  # those that its lines start
 
 
 def normalise(text: str) -> str:
@@ -66,6 +69,8 @@ def read_blocks(
             raw = raw[: len(raw) - len(decoder.getstate()[0])]
         lines = reader.lines(text, start.cue, masked)
         block = _block(raw, lines if lines.text is text else _normalised(lines), start, whole, masked)
+        if format.has_sections:
+            block = _with_sections(block, reader.step)
         yield block
         if not whole:
             return
@@ -86,6 +91,13 @@ def _end_of_last(raw: bytes, character: bytes) -> int | None:
     while at > 0 and at % len(character):  # in UTF-16, halves of two other characters
         at = raw.rfind(character, 0, at + len(character) - 1)
     return at + len(character) if at >= 0 else None
+
+
+def _with_sections(block: Block, step: Step) -> Block:
+    before = block.start.outline or Outline()
+    sections, after = follow(step, before, block.text)
+    settled = block.settled - after.lead if block.is_whole else settled_by(before, block.settled)
+    return replace(block, end=structs.replace(block.end, outline=after), settled=settled, sections=sections)
 
 
 def _normalised(lines: Lines) -> Lines:

@@ -53,10 +53,15 @@ class Chunker:
         self._tokenizer = tokenizer
         self._known: dict[str, int] = {}
 
-    def cut(self, text: str, settled: int) -> list[Cut]:
-        """Cuts that cover all of `text`, of which only text[:settled] is sure to stay as it is."""
-        if 0 < len(text) < (short := self._tokenizer.chunk_tokens // 2) and len(text.encode()) < short:
-            return [Cut(len(text), self._tokenizer.count_tokens([text])[0], False)]  # No token is under a byte.
+    def cut(self, text: str, settled: int, preface: str = "") -> list[Cut]:
+        """Cuts that cover all of `text`, of which only text[:settled] is sure to stay as it is.
+
+        Each leaves room for `preface`, and counts its tokens.
+        """
+        spare = min(self._tokenizer.count_tokens([preface])[0], self._tokenizer.chunk_tokens // 2) if preface else 0
+        limit = self._tokenizer.chunk_tokens - spare
+        if 0 < len(text) < (short := limit // 2) and len(text.encode()) < short:  # No token is under a byte.
+            return [Cut(len(text), spare + self._tokenizer.count_tokens([text])[0], False)]
         facts = self._facts(_ATOM.findall(text))
         breaks = (facts >> _BREAK[0]) & _BREAK[1]
         hashes, ends, sizes, tokens = (
@@ -78,7 +83,7 @@ class Chunker:
             return int(options[::-1][np.argmax(((breaks[options - 1] << 32) | nearby)[::-1])])
 
         cuts: list[Cut] = []
-        first, limit = 0, self._tokenizer.chunk_tokens
+        first = 0
         while first < len(facts):
             overflow = fitting(first, limit, 1)
             closed = overflow < len(facts) and bool(ends[overflow + 1] < settled)
@@ -91,7 +96,7 @@ class Chunker:
                 if count <= limit or last == first + 1:
                     break
                 budget = min(budget - 1, estimate * limit // count) if estimate else -1
-            cuts.append(Cut(int(ends[last]), count, closed and (not cuts or cuts[-1].closed)))
+            cuts.append(Cut(int(ends[last]), spare + count, closed and (not cuts or cuts[-1].closed)))
             first = last
         return cuts
 

@@ -9,8 +9,13 @@ from hare_cli.types import Location
 
 from .blocks import Block, Mark
 from .chunker import Chunker, Cut
+from .folding import without_codes
 from .formats import format_of
 from .formats.results import Place
+from .outline import Outline
+
+_NOWHERE = Place()
+_PREFACE_BYTES = 120
 
 
 class Chunk(NamedTuple):
@@ -18,6 +23,11 @@ class Chunk(NamedTuple):
     line: int
     tokens: int
     place: Place | None
+
+    @property
+    def encoded(self) -> str:
+        """The text that its vector is made from."""
+        return (preface_of(self.place) if self.place else "") + without_codes(self.text)
 
 
 class Resume(Struct, frozen=True, omit_defaults=True):
@@ -33,8 +43,9 @@ class ChunkStream:
         self._starts = [(resume.mark, -resume.skip)]  # blocks, and where each begins in `_text`
         self._skip = resume.skip
         self._text, self._line = "", resume.mark.line  # all that follows the last closed chunk
+        self._place = (resume.mark.outline or Outline()).place  # of the section in which `_text` begins
         self._cues: dict[int, float] = {}
-        self._open: list[Cut] = []
+        self._open: list[tuple[Cut, Place]] = []
 
     @property
     def resume(self) -> Resume:
@@ -43,18 +54,20 @@ class ChunkStream:
 
     def feed(self, block: Block) -> list[Chunk]:
         """The chunks that this block closes."""
-        skipped = min(self._skip, len(block.text))
-        self._starts.append((block.start, len(self._text) - self._skip))
+        skipped, begins = min(self._skip, len(block.text)), len(self._text) - self._skip
+        self._starts.append((block.start, begins))
         self._skip -= skipped
         self._line += block.text.count("\n", 0, skipped)
         self._text += block.text[skipped:]
         self._cues |= block.cues
 
-        cuts = self._chunker.cut(self._text, len(self._text) - len(block.text) + block.settled)
-        closed = [cut for cut in cuts if cut.closed or block.place]
-        chunks = list(self._chunks(closed, block.place))
-        taken = closed[-1].end if closed else 0
-        self._open = [cut._replace(end=cut.end - taken) for cut in cuts[len(closed) :]]
+        places = {0: block.place or self._place} | {max(0, begins + start): place for start, place in block.sections}
+        cuts = list(self._cuts(places, begins + block.settled, block))
+        closed = [pair for pair in cuts if pair[0].closed]
+        chunks = list(self._chunks(closed))
+        taken = closed[-1][0].end if closed else 0
+        self._open = [(cut._replace(end=cut.end - taken), place) for cut, place in cuts[len(closed) :]]
+        self._place = places[max(places)]
         self._line += self._text.count("\n", 0, taken)
         self._text = self._text[taken:]
         self._cues = {line: time for line, time in self._cues.items() if line >= self._line}
@@ -64,33 +77,49 @@ class ChunkStream:
         return chunks
 
     def open_chunks(self) -> list[Chunk]:
-        return list(self._chunks(self._open, None))
+        return list(self._chunks(self._open))
 
-    def _chunks(self, cuts: list[Cut], part: Place | None) -> Iterator[Chunk]:
-        for chunk in chunks_of(self._text, self._line, cuts):
-            yield (
-                chunk._replace(place=place_of(chunk.line, chunk.text, self._cues, part))
-                if self._cues or part
-                else chunk
-            )
+    def _cuts(self, places: dict[int, Place], settled: int, block: Block) -> Iterator[tuple[Cut, Place]]:
+        """No chunk runs from one section into the next. An unfinished line may yet prove to start no section."""
+        for (start, place), end in zip(places.items(), [*list(places)[1:], None], strict=True):
+            is_ended = block.place is not None or (end is not None and block.is_whole)
+            for cut in self._chunker.cut(self._text[start:end], settled - start, preface_of(place)):
+                yield Cut(start + cut.end, cut.tokens, cut.closed or is_ended), place
+
+    def _chunks(self, cuts: list[tuple[Cut, Place]]) -> Iterator[Chunk]:
+        for chunk, place in _placed_chunks(self._text, self._line, cuts):
+            is_plain = not self._cues and place == _NOWHERE
+            yield chunk if is_plain else chunk._replace(place=place_of(chunk.line, chunk.text, self._cues, place))
 
 
 def chunks_of(whole: str, line: int, cuts: list[Cut]) -> Iterator[Chunk]:
     """`whole` starts on that line."""
+    return (chunk for chunk, _ in _placed_chunks(whole, line, [(cut, _NOWHERE) for cut in cuts]))
+
+
+def _placed_chunks(whole: str, line: int, cuts: list[tuple[Cut, Place]]) -> Iterator[tuple[Chunk, Place]]:
     start = 0
-    for cut in cuts:
+    for cut, place in cuts:
         text = whole[start : cut.end]
         blank = text.rfind("\n", 0, len(text) - len(text.lstrip())) + 1
         if own := text[blank:].rstrip():
-            yield Chunk(own, line + text.count("\n", 0, blank), cut.tokens, None)
+            yield Chunk(own, line + text.count("\n", 0, blank), cut.tokens, None), place
         start, line = cut.end, line + text.count("\n")
+
+
+def preface_of(place: Place) -> str:
+    """What the encoder reads before a chunk: as many of its labels and headings as fit, the nearest by preference."""
+    parts = [*(label for label in reversed(place.labels) if label not in place.headings), *place.headings]
+    while len(parts) > 1 and len(" > ".join(parts).encode()) > _PREFACE_BYTES:
+        del parts[0]
+    return " > ".join(parts).encode()[:_PREFACE_BYTES].decode(errors="ignore") + "\n" if parts else ""
 
 
 def place_of(line: int, text: str, cues: dict[int, float], part: Place | None) -> Place | None:
     times = [cues.get(line + n) for n in range(text.count("\n") + 1)] if cues else []
     if times.count(None) < len(times):
         return Place(times=tuple(times))
-    return part if part != Place() else None
+    return part if part != _NOWHERE else None
 
 
 def location_of(path: str, chunk: Chunk, focus: int = 0) -> Location:
@@ -105,6 +134,7 @@ def location_of(path: str, chunk: Chunk, focus: int = 0) -> Location:
         page=place.page,
         unit=format.unit if place.page else None,
         sheet=place.sheet or None,
+        headings=place.headings,
         time=next((time for time in (*place.times[row:], *reversed(place.times)) if time is not None), None),
         extracted=format.is_document,
     )

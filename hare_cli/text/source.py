@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Literal
 
+from msgspec.structs import replace
+
 from hare_cli import limits
 from hare_cli.files import encoding
 from hare_cli.files.opened import OpenFile
@@ -13,8 +15,9 @@ from hare_cli.files.skip import Skip
 from .blocks import Block, Mark, normalise, read_blocks
 from .extractor import extract
 from .formats import format_of
-from .formats.results import Part
+from .formats.results import Part, Place
 from .secrets.masks import mask
+from .secrets.values import MASK
 from .secrets.whole_files import holds_only_secrets
 
 START = Mark()
@@ -62,11 +65,12 @@ class Source:
         if not self.format.is_document:
             yield from read_blocks(self.file.stream, self._codec, self.format, start, size, self._line_end, masked)
             return
+        headings = _Headings(masked)
         for part in self._parts:
-            text = normalise(part.text).strip("\n") + "\n"
-            text, secret = mask(text, start.secret) if masked else (text, None)
+            raw = normalise(part.text).strip("\n") + "\n"
+            text, secret = mask(raw, start.secret) if masked else (raw, None)
             end = Mark(0, start.line + text.count("\n"), secret=secret)
-            yield Block(start, end, b"", text, len(text), place=part.place)
+            yield Block(start, end, b"", text, len(text), place=headings.tidied(part.place, raw, text))
             start = end
 
     @cached_property
@@ -89,6 +93,22 @@ class Source:
     def _refuse_secrets(self, head: str, is_all: bool) -> None:
         if self._access == "file" and holds_only_secrets(self.file.path, head, is_all):
             raise Skip.secret("it holds only a key or credentials")
+
+
+class _Headings:
+    """A document's headings are stored and shown apart from its text, and must hold nothing that is masked there."""
+
+    def __init__(self, masked: bool) -> None:
+        self._masked, self._known = masked, dict[str, str]()
+
+    def tidied(self, place: Place, raw: str, text: str) -> Place:
+        """`raw` and `text` are the part before and after masking."""
+        for heading in {*place.headings, *place.labels} - self._known.keys():
+            own = normalise(heading)
+            is_secret = raw != text and " ".join(raw.split()).count(own) > " ".join(text.split()).count(own)
+            self._known[heading] = MASK if is_secret else mask(own)[0] if self._masked else own
+        tidy = self._known.__getitem__
+        return replace(place, headings=tuple(map(tidy, place.headings)), labels=tuple(map(tidy, place.labels)))
 
 
 def read_lines(path: str, spans: Sequence[range], access: Access) -> dict[int, str]:

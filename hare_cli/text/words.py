@@ -1,46 +1,46 @@
-"""The one analysis of words. The index, queries, phrases, marks and standing queries all get theirs here."""
+"""The one analysis of words. The index, queries, marks and standing queries all get their terms here."""
 
 import operator
 import re
 import threading
-import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 import regex
 import Stemmer
+from icu4py.breakers import WordBreaker
 
 from hare_cli.types import Span
 
-TERMINAL_CODES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+from .figures import Form, Role, dates_in, numbers_in, spanning_forms
+from .folding import APOSTROPHES, CJK, INVISIBLE, SOUTHEAST_ASIAN, TERMINAL_CODES, fold, has_codes, without_codes
 
-_CJK_RANGES = [
-    (0x3040, 0x30FF),
-    (0x3400, 0x4DBF),
-    (0x4E00, 0x9FFF),
-    (0xAC00, 0xD7AF),
-    (0xF900, 0xFAFF),
-    (0x20000, 0x2FFFF),
-]
-_CJK = "".join(f"{chr(first)}-{chr(last)}" for first, last in _CJK_RANGES)
 _LETTERS = r"\p{L}\p{N}\p{M}"
-_WORD = regex.compile(rf"(?V1)([{_CJK}]+)|[[{_LETTERS}]--[{_CJK}]]+")
-_ASCII_WORD = re.compile(r"(?!)()|[A-Za-z0-9]+")  # the same, several times as fast
-_SPANS_WORDS = re.compile(r"[_\x1b]|\d\.\d")  # without these, no term reaches past punctuation
-_IS_CJK = re.compile(f"[{_CJK}]").match
+# A piece is words with the punctuation that can join them. Only `spanning_forms` reach from one piece into another.
+_JOINS = rf"[-_+#{APOSTROPHES}]|(?<=\d)[.,/](?=\d)|(?<=\b[A-Z])\.(?=[A-Z]\b)"
+_PIECE = regex.compile(rf"(?:[{_LETTERS}{INVISIBLE}]+|{_JOINS})+")
+_ASCII_PIECE = re.compile(rf"(?:[A-Za-z0-9]+|{_JOINS})+")  # the same, several times as fast
+_SPACED = rf"[[{_LETTERS}]--[{CJK}{SOUTHEAST_ASIAN}{APOSTROPHES}]]+"
+_WORD = regex.compile(rf"(?V1)([{CJK}]+)|([{SOUTHEAST_ASIAN}]+)|{_SPACED}(?:[{INVISIBLE}]+{_SPACED})*")
+_ASCII_WORD = re.compile(r"(?!)()()|[A-Za-z0-9]+")
+_ALL_CJK = re.compile(f"[{CJK}]+").fullmatch
 _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
-_JOINED = re.compile(r"(?<![A-Za-z0-9])[A-Za-z0-9]++(?:_++[A-Za-z0-9]++)+")
-_DOTTED = re.compile(r"(?<![\d.])\d+(?:\.\d+)+")
 _HASH = re.compile(r"(?=[a-f]*\d)[0-9a-f]{8,}", re.IGNORECASE)
-_LATIN_ACCENTS = re.compile(r"(?<=[a-z])[\u0300-\u036f]+")
-_LATIN_LETTERS = str.maketrans({"æ": "ae", "œ": "oe", "ø": "o", "ł": "l", "đ": "d", "ð": "d", "þ": "th", "ı": "i"})
-_LONGEST_WORD, _CACHED_RUNS = 130, 300_000
+_SYMBOLS = re.compile(r"(?:\+\+|#)(?![A-Za-z+#])")
+_UNDERSCORED = re.compile(r"(?<![^\W_])[^\W_]++(?:_++[^\W_]++)+")
+_CHAIN = re.compile(rf"(?<![^\W_])[^\W_]++(?:(?:[-/]|(?<=[A-Z])\.|[{APOSTROPHES}](?![sS]\b))[^\W_]++)+")
+_FLAG = re.compile(r"--?(\w+(?:-\w+)*)")
+_UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue"})
+_LONGEST_WORD, _LONGEST_JOINED, _CACHED_RUNS = 130, 80, 300_000
 
-_STOP_WORDS = frozenset(
+STOP_WORDS = frozenset(
     """a about an and are as at be but by can could did do does for from had has have he her him his how i if in into
     is it its me my no not of on or our s she should so such t than that the their them then there these they this to
-    us was we were what when where which who whom why will with would you your""".split()  # noqa: SIM905
+    us was we were what when where which who whom why will with would you your
+    ll ve re didn doesn don isn wasn""".split()  # noqa: SIM905
 )
+# In capitals these are names of their own, such as IT and WHO. The other three are what people type as operators.
+_ACRONYMS = frozenset(word.upper() for word in STOP_WORDS if 1 < len(word) < 4) - {"AND", "OR", "NOT", "THE"}
 
 
 class Term(NamedTuple):
@@ -50,100 +50,137 @@ class Term(NamedTuple):
     start: int
     end: int
     unstemmed: str
+    role: Role
 
 
-def analyse(text: str) -> Iterator[Term]:
-    """No term depends on anything past the blank space around it."""
-    if "\x1b" in text:
-        text = TERMINAL_CODES.sub(lambda code: " " * len(code[0]), text)
-    stem = _stemmer.own.stemWord
-    for form, start, end in _forms(text):
-        if _IS_CJK(form):
-            yield Term(form, start, end, form)
-        elif len(form) <= _LONGEST_WORD:
-            form = form.lower() if form.isascii() else _folded(form)
-            yield Term(stem(form), start, end, form)
+def analyse(text: str) -> list[Term]:
+    plain = without_codes(text)
+    terms = [_term(form, piece.start()) for piece in _pieces(plain) for form in _forms(piece[0])]
+    return _placed([*terms, *map(_term, spanning_forms(plain))], text)
 
 
 def index_terms(runs: Iterable[str]) -> list[str]:
-    """For each run of characters between two spaces, its terms, with spaces between."""
+    """For each run of characters between two spaces, its terms, with spaces between. `spanning_terms` has the rest."""
     if len(_terms_of_runs) > _CACHED_RUNS:
         _terms_of_runs.clear()
     return list(map(_terms_of_runs.__getitem__, runs))
 
 
-def query_terms(text: str) -> list[Term]:
-    """Without repeats, or forms that would match too much, and without stop words unless there is nothing else."""
-    numbers = [found.span() for found in re.finditer(rf"(\b[vV])?{_DOTTED.pattern}", text)]
-
-    def is_too_wide(term: Term) -> bool:
-        """Such as a part of a version or an address, or one character of a Chinese word."""
-        if "." in term.text:
-            return all(term.end != end for _, end in numbers)
-        if any(start <= term.start and term.end <= end for start, end in numbers):
-            return True
-        beside = text[max(0, term.start - 1) : term.end + 1]
-        return term.end - term.start == 1 and bool(re.search(f"[{_CJK}]{{2}}", beside))
-
-    unique = list({term.text: term for term in analyse(text) if not is_too_wide(term)}.values())
-    return [term for term in unique if term.unstemmed not in _STOP_WORDS] or unique
+def spanning_terms(text: str) -> list[str]:
+    return [_term(form).text for form in spanning_forms(without_codes(text))]
 
 
-def find_terms(text: str, wanted: frozenset[str]) -> list[Term]:
+def terms_in(text: str) -> list[str]:
+    """What `analyse` gives, without places, and quickly."""
+    spanning = spanning_terms(text) if any(map(str.isdigit, text)) else []
+    return [*" ".join(index_terms(text.split())).split(), *spanning]
+
+
+def stem(folded: str) -> str:
+    stemmed: str = _stemmer.own.stemWord(folded)
+    return stemmed
+
+
+def find_terms(text: str, wanted: Collection[str]) -> list[Term]:
     """Where a text has any of these terms, in order."""
-    found, runs = [], list(re.finditer(r"\S+", text))
-    for run, terms in zip(runs, index_terms(run[0] for run in runs), strict=True):
-        if not wanted.isdisjoint(terms.split()):
-            at = run.start()
-            found += [t._replace(start=at + t.start, end=at + t.end) for t in analyse(run[0]) if t.text in wanted]
-    return sorted(found, key=lambda term: term.start)
+    plain = without_codes(text)
+    pieces, wanted = list(_pieces(plain)), frozenset(wanted)
+    found = [
+        _term(form, piece.start())
+        for piece, terms in zip(pieces, index_terms(piece[0] for piece in pieces), strict=True)
+        if not wanted.isdisjoint(terms.split())
+        for form in _forms(piece[0])
+    ]
+    if any(map(str.isdigit, "".join(wanted))):
+        found += map(_term, spanning_forms(plain))
+    return sorted(_placed([term for term in found if term.text in wanted], text), key=lambda term: term.start)
 
 
-def spans_of(terms: list[Term]) -> tuple[Span, ...]:
-    """With those that touch or overlap joined."""
+def spans_of(found: Iterable[Span]) -> tuple[Span, ...]:
+    """In order, with those that touch or overlap joined."""
     spans: list[Span] = []
-    for _, start, end, _ in terms:
+    for start, end in sorted(found):
         if spans and start <= spans[-1][1]:
             start, end = spans[-1][0], max(end, spans.pop()[1])
         spans.append((start, end))
     return tuple(spans)
 
 
-def phrase_pattern(phrase: str) -> str:
-    """A pattern, in Rust's syntax, for these very words in any case and spacing, and not as part of longer ones."""
-
-    def is_in_a_word(character: str) -> bool:
-        return bool((word := _WORD.fullmatch(character)) and not word[1])
-
-    words = ["".join(f"\\x{{{ord(character):x}}}" for character in word) for word in phrase.split()]
-    other = rf"[^{_LETTERS}]|[{_CJK}]"
-    start = rf"(?:^|{other}|{TERMINAL_CODES.pattern})" if is_in_a_word(phrase[0]) else ""
-    end = f"(?:$|{other})" if is_in_a_word(phrase[-1]) else ""
-    return start + "(?i:" + r"\s+".join(words) + ")" + end
+def _pieces(text: str) -> Iterator[re.Match[str]]:
+    pieces: Iterator[re.Match[str]] = (_ASCII_PIECE if text.isascii() else _PIECE).finditer(text)
+    return pieces
 
 
-def _forms(text: str) -> Iterator[tuple[str, int, int]]:
-    for word in (_ASCII_WORD if text.isascii() else _WORD).finditer(text):
-        name, (start, end) = word[0], word.span()
-        if word[1]:  # These scripts have no spaces, so each character is a term, and so is each pair.
-            yield from ((text[a : a + n], a, a + n) for n in (1, 2) for a in range(start, end - n + 1))
-            continue
-        yield name, start, end
-        if 4 <= len(name) <= 80 and name.isascii() and not (name.isalpha() and name[1:].islower()):
-            if _HASH.fullmatch(name):
-                yield name[:7], start, end
-            elif len(parts := list(_PART.finditer(text, start, end))) > 1:
-                yield from ((part[0], *part.span()) for part in parts if len(part[0]) > 1)
-    if "_" in text:
-        yield from ((name[0].replace("_", ""), *name.span()) for name in _JOINED.finditer(text) if len(name[0]) <= 80)
-    for number in _DOTTED.finditer(text) if "." in text else ():
-        for last in list(re.finditer(r"\.\d+", number[0]))[:7]:  # 3.11 finds 3.11.7
-            yield number[0][: last.end()], number.start(), number.start() + last.end()
+def _placed(terms: list[Term], text: str) -> list[Term]:
+    """From offsets into the text without its terminal codes, to offsets into the text."""
+    if not has_codes(text):
+        return terms
+    hidden = {n for code in TERMINAL_CODES.finditer(text) for n in range(*code.span())}
+    shown = [n for n in range(len(text)) if n not in hidden]
+    return [term._replace(start=shown[term.start], end=shown[term.end - 1] + 1) for term in terms]
 
 
-def _folded(word: str) -> str:
-    bare = _LATIN_ACCENTS.sub("", unicodedata.normalize("NFKD", word).casefold())
-    return unicodedata.normalize("NFC", bare).translate(_LATIN_LETTERS).replace(" ", "")
+def _term(form: Form, at: int = 0) -> Term:
+    folded = form.text if _ALL_CJK(form.text) else fold(form.text)
+    if form.role == "joined" and form.text in _ACRONYMS:
+        return Term(form.text, at + form.start, at + form.end, form.text, "whole")
+    return Term(stem(folded), at + form.start, at + form.end, folded, form.role)
+
+
+def _forms(piece: str) -> Iterator[Form]:
+    words = list((_ASCII_WORD if piece.isascii() else _WORD).finditer(piece))
+    for word in words:
+        start, end = word.span()
+        if word[1]:  # Each character is a term, and so is each pair, which finds words that no dictionary has.
+            yield from (Form(piece[a], a, a + 1, "broad" if end - start > 1 else "word") for a in range(start, end))
+            yield from (Form(piece[a : a + 2], a, a + 2, "word") for a in range(start, end - 1))
+        elif word[2]:
+            for a, b in WordBreaker(word[2], "th").segments():
+                yield Form(word[2][a:b], start + a, start + b, "word")
+        elif end - start <= _LONGEST_WORD:
+            yield from _forms_of_word(piece, start, end)
+    if words and (flag := _FLAG.match(piece)) and flag.end() <= _LONGEST_JOINED:
+        yield Form("-" + flag[1].replace("-", ""), *flag.span(), "whole")
+    if len(words) > 1:
+        yield from _forms_across_words(piece)
+    elif len(piece) >= 8:
+        yield from dates_in(piece)
+
+
+def _forms_of_word(piece: str, start: int, end: int) -> Iterator[Form]:
+    name = piece[start:end]
+    if symbols := _SYMBOLS.match(piece, end):
+        yield Form(name + symbols[0], start, symbols.end(), "whole")
+        if len(name) == 1:  # C++ is not C.
+            return
+    parts = []
+    if 4 <= len(name) <= _LONGEST_JOINED and name.isascii() and not (name.isalpha() and name[1:].islower()):
+        if _HASH.fullmatch(name):
+            yield Form(name[:7], start, end, "broad")
+        else:
+            parts = list(_PART.finditer(piece, start, end))
+    if name.isascii() or fold(name):
+        yield Form(name, start, end, "whole" if len(parts) > 1 else "word")
+    if len(parts) > 1:
+        yield from (Form(part[0], *part.span(), "word") for part in parts if len(part[0]) > 1)
+    if name in _ACRONYMS:
+        yield Form(name, start, end, "joined")
+    elif not name.isascii() and (spelled := name.lower().translate(_UMLAUTS)) != name.lower():
+        yield Form(spelled, start, end, "word")  # Müller is also written Mueller.
+
+
+def _forms_across_words(piece: str) -> Iterator[Form]:
+    numbers = list(numbers_in(piece)) if any(map(str.isdigit, piece)) else []
+    yield from numbers
+    for name in _UNDERSCORED.finditer(piece) if "_" in piece else ():
+        if len(name[0]) <= _LONGEST_JOINED:
+            yield Form(name[0].replace("_", ""), *name.span(), "whole")
+    for chain in _CHAIN.finditer(piece):
+        joined = "".join(character for character in chain[0] if character.isalnum() and character not in APOSTROPHES)
+        is_in_a_number = any(number.start < chain.end() and chain.start() < number.end for number in numbers)
+        if len(joined) <= _LONGEST_JOINED and not is_in_a_number and (len(joined) >= 6 or not joined.isdigit()):
+            is_a_code = len(joined) >= 5 and not joined.isalpha()
+            yield Form(joined, *chain.span(), "whole" if is_a_code else "joined")
 
 
 class _Stemmers(threading.local):
@@ -157,15 +194,15 @@ class _TermsOfRuns(dict[str, str]):
     def __missing__(self, run: str) -> str:
         """Each shortcut gives what `analyse` would."""
         if run.isascii() and run.isalpha() and run[1:].islower() and len(run) <= _LONGEST_WORD:
-            terms: str = _stemmer.own.stemWord(run.lower())
-        elif _SPANS_WORDS.search(run) or (run.isascii() and run.isalnum()):
-            terms = " ".join([term.text for term in analyse(run)])
-        elif not (word := _WORD.fullmatch(run)):  # words with punctuation around them, which are likely to be known
-            terms = " ".join([self[found[0]] for found in _WORD.finditer(run)])
-        elif word[1]:
+            terms = stem(run.lower())
+        elif run.isascii() and run.isdigit() and len(run) < 8:
+            return run
+        elif (pieces := [piece[0] for piece in _pieces(without_codes(run))]) != [run]:
+            terms = " ".join(filter(None, map(self.__getitem__, pieces)))
+        elif _ALL_CJK(run):
             return " ".join([*run, *map(operator.add, run, run[1:])])
         else:
-            terms = _stemmer.own.stemWord(_folded(run)) if len(run) <= _LONGEST_WORD else ""
+            terms = " ".join([_term(form).text for form in _forms(run)])
         if len(run) <= 40:
             self[run] = terms
         return terms

@@ -32,13 +32,14 @@ def check_archive(data: bytes) -> None:
             raise Skip("encrypted", "it is under DRM")
 
 
-def read_by_xberg(data: bytes, extension: str) -> Any:
+def read_by_xberg(data: bytes, extension: str, with_structure: bool = False) -> Any:
     import xberg
 
     config = xberg.ExtractionConfig(
         use_cache=False,
         disable_ocr=True,
         escape_markdown=False,
+        include_document_structure=with_structure,
         pages=xberg.PageConfig(extract_pages=True),
         # Its own limits refuse ordinary spreadsheets. Ours, on size, time and memory, stand in for them.
         security_limits=xberg.SecurityLimits(

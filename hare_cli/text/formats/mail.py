@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 
 from .common import read_by_xberg, without_images
+from .headings import Divider
 from .results import Part
 
 
 def parts(data: bytes, extension: str) -> Iterator[Part]:
-    yield Part(without_images(read_by_xberg(data, extension).content))
+    message = read_by_xberg(data, extension)
+    yield from Divider(message.metadata.subject).parts(without_images(message.content))

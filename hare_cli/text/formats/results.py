@@ -12,6 +12,9 @@ class Place(Struct, frozen=True, omit_defaults=True):
     page: int | None = None
     sheet: str | None = None
     times: tuple[float | None, ...] = ()  # in subtitles, when each line is said
+    headings: tuple[str, ...] = ()  # above it, the outermost first
+    labels: tuple[str, ...] = ()  # the file's title, aliases and tags, which count as its name does
+    front_lines: int = 0  # how many of the file's lines are front matter
 
 
 class Part(Struct, frozen=True):

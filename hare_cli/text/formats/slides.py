@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import pptx
 
 from .common import check_archive
+from .headings import Divider, Heading
 from .results import Part, Place
 
 
@@ -16,4 +17,6 @@ def parts(data: bytes, extension: str) -> Iterator[Part]:
         lines = ["".join(run if isinstance(run, str) else "\n" for run in runs) for runs in paragraphs]
         if slide.has_notes_slide and (notes := slide.notes_slide.notes_text_frame):
             lines += ["", notes.text.replace("\v", "\n")]
-        yield Part("\n".join(lines), Place(page=number))
+        title = slide.shapes.title
+        headings = [Heading(0, 0, 1, title.text_frame.text)] if title is not None and title.has_text_frame else []
+        yield from Divider().parts("\n".join(lines), headings, Place(page=number))

@@ -1,0 +1,27 @@
+"""A passage that might answer a query."""
+
+from dataclasses import dataclass, field
+
+from hare_cli.store.record import Record
+from hare_cli.store.rows import NAME, Key, Row
+
+
+@dataclass
+class Candidate:
+    """Or the name of a file that has no text. A cosine is None in keyword mode, and while its vector waits."""
+
+    record: Record
+    row: Row
+    cosine: float | None = None
+    name_gain: float = 0.0  # how much closer it comes with the vector of its file's name added to its own
+    runs_on: bool = False  # a quoted phrase starts in it, and ends in the next
+    features: dict[str, float] = field(default_factory=dict)
+    score: float = 0.0
+
+    @property
+    def key(self) -> Key:
+        return self.row.key
+
+    @property
+    def is_a_name(self) -> bool:
+        return self.row.key.number == NAME

@@ -1,0 +1,141 @@
+"""Amounts, dates and codes, each in one form however it was written."""
+
+import re
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from .folding import fold
+
+# What a query does with a form.
+Role = Literal[
+    "word",  # asks for it
+    "whole",  # asks for it, and for the words inside it: get_user_name
+    "number",  # asks for it alone: 47,80 is not 47 and 80
+    "joined",  # takes it in place of the words inside it: e-mail
+    "broad",  # never asks for it. It is there to be found by less: 3.11 finds 3.11.7
+]
+
+
+class Form(NamedTuple):
+    text: str
+    start: int
+    end: int
+    role: Role
+
+
+_MONTH_NAMES = [
+    "january jan januar janvier enero gennaio janeiro",
+    "february feb februar février febrero febbraio fevereiro",
+    "march mar märz mars marzo março",
+    "april apr avril abril aprile",
+    "may mai mayo maggio maio",
+    "june jun juni juin junio giugno junho",
+    "july jul juli juillet julio luglio julho",
+    "august aug août agosto",
+    "september sep sept septembre septiembre settembre setembro",
+    "october oct oktober octobre octubre ottobre outubro",
+    "november nov novembre noviembre novembro",
+    "december dec dezember décembre diciembre dicembre dezembro",
+]
+_MONTHS = {fold(name): number for number, names in enumerate(_MONTH_NAMES, 1) for name in names.split()}
+_MONTH = "|".join(sorted({*_MONTHS, *" ".join(_MONTH_NAMES).split()}, key=lambda name: (-len(name), name)))
+_YEAR, _DAY, _GAP = r"(?:19|20)\d\d", r"\d\d?", r"[ \u00a0/-]"
+_WRITTEN_DATE = re.compile(
+    rf"\b(?=[\dadefgjlmnos])(?:(?<![:.,]\d)(?P<day>{_DAY})(?:st|nd|rd|th|er|\.)?{_GAP}(?:of |de )?)?"
+    rf"(?P<month>{_MONTH})\b(?(day)|(?:\.?{_GAP}(?P<after>{_DAY})(?:st|nd|rd|th)?\b(?!:))?)"
+    rf"(?:[.,]?{_GAP}(?:de )?(?P<year>{_YEAR})\b)?",
+    re.IGNORECASE,
+)
+_YEAR_FIRST = re.compile(rf"(?<![\d.])({_YEAR})(?:([-/._])({_DAY})\2({_DAY})|(\d\d)(\d\d)|-(\d\d))(?!\d)")
+_YEAR_LAST = re.compile(rf"(?<![\d./-])({_DAY})([-/.])({_DAY})\2({_YEAR}|\d\d)(?![./-]?\d)")
+
+_NUMBER = re.compile(r"(?<!\d)\d++(?:[.,'’]\d++)++")
+_DOTTED = re.compile(r"(?<![\d.])\d++(?:\.\d++)++")
+_GROUPED = re.compile(r"([1-9]\d{0,2}([.,'’ \u00a0\u202f])(?:\d{2,3}\2)*\d{3})(?:(?!\2)[.,](\d+))?")
+_DECIMAL = re.compile(r"(\d+)[.,](\d\d?)")
+_SPACED_AMOUNT = re.compile(r"(?<![\w.,:])\d{1,3}(?:[ \u00a0\u202f]\d{3})++[.,]\d\d(?![.,]?\d)")
+_GROUP = r"(?:[A-Z]{0,4}\d[0-9A-Z]{0,7}|[A-Z]{2,4})(?![\w:]|[.,]\d)"
+_SPACED_CODE = re.compile(rf"(?<![\w.,:-]){_GROUP}(?:\)?[ \u00a0\u202f-]\(?{_GROUP})++")
+_SPACED_DIGITS = re.compile(r"(?<![0-9A-Z])\d++(?:[ \u00a0\u202f()-]++\d++)++(?![A-Z])")
+_SEPARATORS = re.compile(r"\W")
+
+# Text that has none of these has no form that reaches past a space. In RE2's syntax, which is far quicker to search.
+SPANNING_HINT = (
+    rf"(?i:\d\D{{0,6}}\b(?:{_MONTH})\b|\b(?:{_MONTH})\W\W?(?:de )?\d)"
+    r"|\d[A-Z]*\)?[ \x{a0}\x{202f}]\(?(?:\d|[A-Z]{2}|[A-Z]\d)|[A-Z]{2}[ \x{a0}\x{202f}]\(?[A-Z]*\d|\x1b|#033|\^\["
+)
+
+
+def numbers_in(piece: str) -> Iterator[Form]:
+    """Those that are written without a space."""
+    yield from dates_in(piece)
+    for number in _NUMBER.finditer(piece):
+        yield from _amount(number)
+    for number in _DOTTED.finditer(piece):
+        yield Form(number[0], *number.span(), "number")
+        for last in list(re.finditer(r"\.\d+", number[0]))[:-1][:6]:
+            yield Form(number[0][: last.end()], number.start(), number.start() + last.end(), "broad")
+
+
+def dates_in(piece: str) -> Iterator[Form]:
+    """Those written in digits. 03/04/2025 is taken both ways."""
+    for date in _YEAR_FIRST.finditer(piece):
+        yield from _date(date, date[1], int(date[3] or date[5] or date[7]), date[4] or date[6], "number")
+    for date in _YEAR_LAST.finditer(piece):
+        if len(date[4]) == 4 or date[2] == "/" or len(date[0]) == 8:  # 3.1.17 is a version.
+            for day, month in dict.fromkeys([(date[1], date[3]), (date[3], date[1])]):
+                yield from _date(date, f"20{date[4]}"[-4:], int(month), day, "number")
+
+
+def spanning_forms(text: str) -> Iterator[Form]:
+    """Those that reach past a space: 15 June 2025, 1 250,00, YD17 KXR and 0113 496 0721."""
+    for date in _WRITTEN_DATE.finditer(text):
+        if (day := date["day"] or date["after"]) or date["year"]:
+            yield from _date(date, date["year"], _MONTHS.get(fold(date["month"]), 0), day, "whole")
+    for amount in _SPACED_AMOUNT.finditer(text):
+        yield from _amount(amount)
+    for code in _SPACED_CODE.finditer(text):
+        spans = {code.span(), *(found.span() for found in _SPACED_DIGITS.finditer(text, *code.span()))}
+        for start, end in sorted(spans):
+            joined = _SEPARATORS.sub("", written := text[start:end])
+            if 6 <= len(joined) <= 34 and not joined.isalpha() and len(written.split()) > 1:
+                yield Form(joined, start, end, "whole")
+                yield from _shorter_numbers(text, start, end) if joined.isdigit() and len(joined) <= 15 else ()
+
+
+def _shorter_numbers(text: str, start: int, end: int) -> Iterator[Form]:
+    """A phone number is also written without its country or area, and with a 0 in place of its country."""
+    for group in list(re.finditer(r"\d+", text[start:end]))[1:3]:
+        if (
+            len(rest := _SEPARATORS.sub("", text[start + group.start() : end])) >= 7
+            and " " in text[start + group.start() : end]
+        ):
+            yield Form(rest, start + group.start(), end, "broad")
+            if text[start - 1 : start] == "+" and group.start() <= 5:
+                yield Form(f"0{rest}", start, end, "broad")
+
+
+def _amount(number: re.Match[str]) -> Iterator[Form]:
+    if grouped := _GROUPED.fullmatch(number[0]):
+        units, cents = grouped[1].replace(grouped[2], ""), grouped[3]
+    elif decimal := _DECIMAL.fullmatch(number[0]):
+        units, cents = decimal[1], decimal[2]
+    else:
+        return
+    if cents and (exact := f"{units}.{cents}") != number[0]:
+        yield Form(exact, *number.span(), "number")
+    if grouped or cents == "00":
+        yield Form(units, *number.span(), "number" if cents in (None, "00") else "broad")
+    if cents and len(units) > 1 and re.fullmatch("[1-9]0", cents):  # A spreadsheet drops the last zero.
+        yield Form(f"{units}.{cents[0]}", *number.span(), "number")
+
+
+def _date(found: re.Match[str], year: str | None, month: int, day: str | None, role: Role) -> Iterator[Form]:
+    """2025-06-15, which is also found as 2025-06 and as --06-15."""
+    if not (1 <= month <= 12 and 1 <= int(day or 1) <= 31):
+        return
+    forms = [f"{year}-{month:02}-{int(day):02}"] if year and day else []
+    forms += [f"{year}-{month:02}"] if year else []
+    forms += [f"--{month:02}-{int(day):02}"] if day else []
+    for n, form in enumerate(forms):
+        yield Form(form, *found.span(), "broad" if n else role)

@@ -1,0 +1,38 @@
+"""What keyword search knows of a passage: its own terms in order, then a divider, then terms that have no position."""
+
+from functools import lru_cache
+
+from .chunks import Chunk
+from .definitions import definitions_in
+from .folding import fold
+from .formats import CODE, format_of
+from .words import terms_in
+
+DIVIDER = " | "
+# Marks that no word's term starts with. They let a query ask for a name or a definition in the same search.
+IN_NAME, DEFINED = "/", "="
+
+
+def further_terms(chunk: Chunk, name: str) -> str:
+    """Those of its file's name, of its headings and labels, and of what it defines."""
+    marked, is_code = _of_name(name)
+    place = chunk.place
+    above = " ".join(terms_of_labels((*place.headings, *place.labels))) if place else ""
+    defined = [term for own, _ in definitions_in(chunk.text) for term in defined_terms(own)] if is_code else []
+    return " ".join(filter(None, (marked, above, *dict.fromkeys(defined))))
+
+
+@lru_cache(maxsize=1000)
+def defined_terms(identifier: str) -> tuple[str, str]:
+    """As it is spelled, and whatever its case and underscores."""
+    return DEFINED + DEFINED + identifier, DEFINED + fold(identifier).replace("_", "")
+
+
+@lru_cache(maxsize=20_000)
+def terms_of_labels(labels: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(term for label in labels for term in terms_in(label)))
+
+
+@lru_cache(maxsize=64)
+def _of_name(name: str) -> tuple[str, bool]:
+    return " ".join(IN_NAME + term for term in dict.fromkeys(terms_in(name))), format_of(name) is CODE
