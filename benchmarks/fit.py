@@ -22,16 +22,18 @@ _WORDS = "words as_typed together together_in_long_file bm25 bm25_in_long_file f
 _RANKING = [*_WORDS.split(), "exact", "definition", "long_file"]
 RANKING = {"hybrid": ["meaning", "file_meaning", "name_meaning", *_RANKING], "keyword": _RANKING}
 ANSWERING = {
-    "hybrid": ["meaning", "name_meaning", "words", "together", "name", "exact", "long_file"],
-    "keyword": ["share"],
+    "hybrid": ["meaning", "name_meaning", "words", "found", "name", "exact", "long_file"],
+    "keyword": ["found"],
     "semantic": ["meaning", "name_meaning"],
 }
-# No evidence may count against a passage, except that a long file has more chances to match by luck. Labelled sets
-# seldom set a code against the rest of its query, or ask for one word of many passages, so those two get floors.
-_BOUNDS = {"long_file": (None, 0), "exact": (10, None), "bm25": (0.5, None), "heading": (0.5, None)}
+# No evidence may count against a passage, except that a long file has more chances to match by luck. The other bounds
+# stand for what the labels seldom test: a code set against the rest of its query, one word that many passages have,
+# and a folder with an everyday name, such as work or notes.
+_BOUNDS = {"long_file": (None, 0), "exact": (10, None), "bm25": (0.5, None), "heading": (0.5, None), "folder": (0, 5)}
 _HOME_WEIGHT, _MADE_UP_WEIGHT, _DECAY = 2.0, 0.5, 2e-5
-_MOST_HIDDEN = 0.03  # of right first hits
-_LEAST_SHARE = 0.3  # With no model, a passage is weak if it has less of the query than this.
+_SETS_WEIGHT = 0.03  # of their right hits, against those in the home folders
+_MOST_HIDDEN = 0.02  # of right first hits
+_LEAST_FOUND = 0.42  # With no model, a passage needs 38% of a query of two words, and less of a longer one.
 
 
 @dataclass
@@ -115,18 +117,21 @@ def fit_ranking(losses, names):
 
 def first_hits(queries, ranking, names):
     """The features of those that are right, and of those that have no answer."""
-    firsts = [(query, query.order(ranking)) for query in queries]
-    right = [query.matrix(names)[order[0]] for query, order in firsts if query.score and query.score(order)]
-    return np.array(right), np.array([query.matrix(names)[order[0]] for query, order in firsts if not query.score])
+    firsts = [(query, query.order(ranking)[0]) for query in queries]
+    right = [query.matrix(names)[first] for query, first in firsts if any(first in group for group in query.right)]
+    return np.array(right), np.array([query.matrix(names)[first] for query, first in firsts if not query.score])
 
 
-def fit_answering(queries, ranking, names):
-    right, none = first_hits(queries, ranking, names)
+def fit_answering(queries, others, ranking, names):
+    """Of `others`, from the sets, only the right hits are of use. They show that a long file can hold an answer."""
+    (right, none), more = first_hits(queries, ranking, names), first_hits(others, ranking, names)[0]
 
     def loss(x):
         weights, bias = x[:-1], x[-1]
-        wrong = np.logaddexp(0, bias - right @ weights).mean() + np.logaddexp(0, none @ weights - bias).mean()
-        return wrong + 2e-4 * weights @ weights
+        hidden = np.average(
+            [np.logaddexp(0, bias - own @ weights).mean() for own in (right, more)], weights=[1, _SETS_WEIGHT]
+        )
+        return hidden + np.logaddexp(0, none @ weights - bias).mean() + 2e-4 * weights @ weights
 
     bounds = [(None, 0) if name == "long_file" else (0, None) for name in names]
     weights = minimize(loss, np.zeros(len(names) + 1), bounds=[*bounds, (None, None)]).x[:-1]
@@ -136,27 +141,33 @@ def fit_answering(queries, ranking, names):
 
 def fit(mode, homes, made_up, sets, most):
     asked = {folder.name: list(ask_folder(folder, mode)) for folder in (*homes, *made_up)}
+    asked |= {labelled.set.name: list(ask_set(labelled, mode, most)) for labelled in sets}
     ranking = {"meaning": 1.0, "name_meaning": 1.0}
     if names := RANKING.get(mode):
         shares = {home.name: _HOME_WEIGHT for home in homes} | {folder.name: _MADE_UP_WEIGHT for folder in made_up}
-        asked |= {labelled.set.name: list(ask_set(labelled, mode, most)) for labelled in sets}
         losses = {name: (softmax_loss(queries, names), shares.get(name, 1.0)) for name, queries in asked.items()}
         for name, queries in asked.items():
-            others = fit_ranking([loss for other, loss in losses.items() if other != name], names)
-            scores = [query.score(query.order(others)) for query in queries if query.score and query.is_scored]
+            without = fit_ranking([loss for other, loss in losses.items() if other != name], names)
+            scores = [query.score(query.order(without)) for query in queries if query.score and query.is_scored]
             common.report(f"{mode}, {name} left out", f"{np.mean(scores):.1f} on {len(scores)} queries")
         ranking = fit_ranking(list(losses.values()), names)
 
-    answering, least, judged = {"share": 1.0}, _LEAST_SHARE, ANSWERING[mode]
+    answering, least, judged = {"found": 1.0}, _LEAST_FOUND, ANSWERING[mode]
+    others = [query for labelled in sets for query in asked[labelled.set.name] if query.is_fitted]
     for left_out in (*homes, None) if mode != "keyword" else ():
         queries = [query for home in homes if home is not left_out for query in asked[home.name]]
-        answering, least = fit_answering(queries, ranking, judged)
+        answering, least = fit_answering(queries, others, ranking, judged)
         if left_out:
             right, none = (
                 own @ list(answering.values()) < least for own in first_hits(asked[left_out.name], ranking, judged)
             )
             figures = f"no answer {none.sum()}/{len(none)}", f"right but weak {right.sum()}/{len(right)}"
             common.report(f"{mode}, {left_out.name} left out", *figures)
+    for name in (labelled.set.name for labelled in sets):
+        right = first_hits([query for query in asked[name] if query.is_scored], ranking, judged)[0]
+        common.report(
+            f"{mode}, {name}", f"right but weak {(right @ list(answering.values()) < least).sum()}/{len(right)}"
+        )
 
     scale = sum(abs(weight) for weight in ranking.values()) / 4  # so that a good hit scores about 1
     return {

@@ -3,12 +3,15 @@
 Encoding that much would take hours, so rows go straight into the store. Their
 text is the corpus's, repeated past 100 MB, and their files are placeholders. The
 first 10k vectors are real. Each of the rest blends two real ones, with noise.
+Names have vectors that are unrelated to any text.
 """
 
 import itertools
 import lzma
 import os
+import re
 import time
+from dataclasses import replace
 
 import common
 import numpy as np
@@ -22,7 +25,7 @@ from hare_cli.operations.library import Library
 from hare_cli.settings import Settings
 from hare_cli.store import upkeep
 from hare_cli.store.record import Record
-from hare_cli.store.rows import Key, Row, new_doc
+from hare_cli.store.rows import Key, Row, name_row, new_doc
 from hare_cli.text.chunks import Chunk
 from hare_cli.text.formats import PLAIN
 
@@ -46,14 +49,17 @@ def _batches(data, work):
 
 
 def _commit(store, folder, first_file, texts, vectors):
-    rows, records, files = [], [], store.files
+    rows, records, files, rng = [], [], store.files, np.random.default_rng(first_file)
     for n in range(len(texts) // PER_FILE):
-        path = folder / str((first_file + n) % 100) / f"{first_file + n}.{'txt' if n % 3 else 'md'}"
+        words = " ".join(re.findall("[a-z]{4,12}", texts[n * PER_FILE])[:2])
+        path = folder / str((first_file + n) % 100) / f"{first_file + n}.{words}.{'txt' if n % 3 else 'csv'}"
         path.parent.mkdir(exist_ok=True)
         path.touch()
         doc, status = new_doc(files), path.stat()
-        read = {"trusted": True, "complete": True, "chunks": PER_FILE, "closed": PER_FILE}
+        read = {"trusted": True, "complete": True, "chunks": PER_FILE, "closed": PER_FILE, "digest": str(doc)}
+        read["name_start"] = len(str(folder.parent)) + 1
         records.append(Record(str(path), doc, 0, Stamp.of(status), status.st_dev, PLAIN.reader, **read))
+        rows.append(replace(name_row(records[-1]), vector=rng.permutation(vectors[n])))
         for k, at in enumerate(range(n * PER_FILE, (n + 1) * PER_FILE)):
             rows.append(Row(Key(doc, k), Chunk(texts[at], 1, 190, None), doc + k, vectors[at]))
     with store.writing() as writer:
@@ -61,7 +67,15 @@ def _commit(store, folder, first_file, texts, vectors):
     upkeep.while_busy(store, Job())
 
 
-def scale(data, work):
+def to_100k(data, work):
+    _scale(data, work, (10_000, 100_000))
+
+
+def million(data, work):
+    _scale(data, work, (1_000_000,))
+
+
+def _scale(data, work, sizes):
     folder, home, batches = emptied(work / "scale"), emptied(work / "scale-home"), _batches(data, work)
     store = (library := Library(Home(home), Settings())).find_or_create(Choice(), Job(), False)
     with store.changing_selection() as selection:
@@ -70,7 +84,7 @@ def scale(data, work):
         queries = [line.strip() for line in itertools.islice(lines, 0, QUERIES * 1000, 1000)]
     asked = library.runner.run(library.embedder(store, Choice(), Job()).engine.encode_queries, queries)
     maxsim, text_bytes, building = [], 0, 0.0
-    for chunks in (10_000, 100_000, 1_000_000):
+    for chunks in sizes:
         start = time.perf_counter()
         while store.files.chunks < chunks:
             texts, vectors = next(batches)
@@ -94,7 +108,7 @@ def _measure(home, folder, queries, best, text_bytes):
         filters = {
             "hybrid": ([], {}),
             "one folder in 100": ([folder / "7"], {}),
-            "a third, by glob": ([], {"globs": "*.md"}),
+            "a third, by glob": ([], {"globs": "*.csv"}),
         }
         for name, (paths, options) in filters.items():
             times = [common.seconds(client.search, query, *paths, **options) for query in queries]
@@ -106,4 +120,4 @@ def _measure(home, folder, queries, best, text_bytes):
 
 
 if __name__ == "__main__":
-    common.main(__doc__, [scale], f"{common.CORPUS_HELP}, and queries.txt.xz")
+    common.main(__doc__, [to_100k, million], f"{common.CORPUS_HELP}, and queries.txt.xz")

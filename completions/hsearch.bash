@@ -10,10 +10,11 @@ _hsearch() {
         "index "*" -"*) words="-w --watch --exclude --hidden --no-hidden --include-secrets --no-include-secrets --json --engine --model --dims --device --trust-remote-code --no-daemon --help" ;;
         "query --mode "*) words="hybrid semantic keyword" ;;
         "query --rewrite "*) words="replace merged" ;;
+        "query --sort "*) words="score date" ;;
         "query --engine "*) words="hare-mini hare hrm transformer" ;;
         "query --dims "*) words="64 128 256 768" ;;
         "query --device "*) words="auto cpu cuda mps" ;;
-        "query "*" -"*) words="-n --limit --per-file --mode --rerank --no-rerank --rewrite -g --glob -t --type --since -C --context -l --files-with-matches -0 --null --vimgrep --open --json --engine --model --dims --device --no-daemon --help" ;;
+        "query "*" -"*) words="-n --limit --per-file --mode --rerank --no-rerank --rewrite -g --glob -t --type --since --until --sort --all --explain --no-explain -C --context -l --files-with-matches -0 --null --vimgrep --open --json --engine --model --dims --device --no-daemon --help" ;;
         "tail --engine "*) words="hare-mini hare hrm transformer" ;;
         "tail --dims "*) words="64 128 256 768" ;;
         "tail --device "*) words="auto cpu cuda mps" ;;

@@ -65,7 +65,7 @@ class Hit(Struct, frozen=True, kw_only=True):
     after: tuple[str, ...] | None = None
     weak: bool = False  # it is only among the closest, and probably no answer
     copies: tuple[str, ...] = ()  # other files with the same bytes
-    modified: float = 0.0  # seconds since the epoch
+    modified: float | None = None  # seconds since the epoch, if the hits are in order of date
     unread: str | None = None  # why it has no text
     body: int | None = None  # where in `text` the front matter ends
     why: tuple[Evidence, ...] | None = None  # if it was asked for

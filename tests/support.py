@@ -107,10 +107,13 @@ def listening(events):
 
 
 class App:
-    """The operations, in this process, on models that all tests share. Their results come as JSON objects."""
+    """The operations, in this process, on models that all tests share. Their results come as JSON objects.
+
+    Unless the settings say otherwise, a query takes nothing in, and so shows what the index holds.
+    """
 
     def __init__(self, home, models, settings=None):
-        self.home, self.models, self.settings = Home(home), models, settings or Settings()
+        self.home, self.models, self.settings = Home(home), models, settings or Settings(fresh_seconds=0)
         self.events = []
         self.restart()
 
@@ -122,7 +125,7 @@ class App:
         if operation == "index":
             arguments |= {"settings_file": str(settings_path()), "git_environment": git_environment()}
         if operation == "query":
-            call = QueryCall(request=msgspec.convert(arguments, Request))
+            call = QueryCall(request=msgspec.convert(arguments, Request), settings_file=str(settings_path()))
         else:
             call = msgspec.convert(arguments, _CALLS[operation])
         call = msgspec.structs.replace(call, choice=Choice(**choice or {}))

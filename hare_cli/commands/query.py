@@ -121,7 +121,7 @@ def query(
         open_hit(kept[0])
     elif for_reading:
         shown = answer.hits if kept else answer.hits[:_WEAK_HITS]
-        write(screen.render(shown, whole=lines is not None, dated=sort == "date"))
+        write(screen.render(shown, whole=lines is not None))
     else:
         for hit in kept:
             write_json(hit) if json else _write_for_a_script(hit, files, null)

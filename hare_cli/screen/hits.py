@@ -14,14 +14,14 @@ _SHOWN_LINES, _SHOWN_COPIES, _DEEPEST_INDENT = 3, 2, 24
 _PIPED_WIDTH = 160
 
 
-def render(hits: Sequence[Hit], whole: bool, dated: bool = False) -> Iterator[Line]:
+def render(hits: Sequence[Hit], whole: bool) -> Iterator[Line]:
     """Files in the order of their best hit. `whole` shows all of each passage, and its context."""
     width = shutil.get_terminal_size().columns if sys.stdout.isatty() else _PIPED_WIDTH
     for n, path in enumerate(dict.fromkeys(hit.location.path for hit in hits)):
         if n:
             yield []
         for hit in (own := [hit for hit in hits if hit.location.path == path]):
-            yield _header(hit, dated, width)
+            yield _header(hit, width)
             if hit.why is not None:
                 parts = ", ".join(f"{part.feature} {part.points:+.2f}" for part in hit.why)
                 yield from (
@@ -36,11 +36,11 @@ def render(hits: Sequence[Hit], whole: bool, dated: bool = False) -> Iterator[Li
             yield [Span(f"    the same as {', '.join(copies[:_SHOWN_COPIES])}{more}", "dim")]
 
 
-def _header(hit: Hit, dated: bool, width: int) -> Line:
+def _header(hit: Hit, width: int) -> Line:
     at = hit.location
     line = _location(at)[: 1 if hit.unread else None]
     ending = f"  {hit.score:.2f}" + " weak" * hit.weak
-    ending += time.strftime("  %Y-%m-%d %H:%M", time.localtime(hit.modified)) if dated else ""
+    ending += time.strftime("  %Y-%m-%d %H:%M", time.localtime(hit.modified)) if hit.modified is not None else ""
     if headings := safe_text(" › ".join(heading for heading in at.headings if heading != at.sheet)):
         room = max(30, width - sum(len(span.text) for span in line) - len(ending) - 2)
         line.append(Span(f"  {headings if len(headings) <= room else '…' + headings[1 - room :]}", "cyan"))

@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from functools import lru_cache
+from itertools import compress
 from statistics import fmean
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ import numpy as np
 from hare_cli.store.snapshot import Snapshot
 from hare_cli.text.asked import query_words
 from hare_cli.text.names import own_part
-from hare_cli.text.terms import DIVIDER, defined_terms, terms_of_labels
+from hare_cli.text.terms import DEFINED, DIVIDER, IN_NAME, defined_terms, terms_of_labels
 from hare_cli.text.words import terms_in
 
 from .candidate import Candidate
@@ -49,6 +50,7 @@ class WordFeatures:
         for n, word in enumerate(words):
             for form, worth in word.forms.items():
                 self._forms[form].append((n, worth))
+        self._in_names = {IN_NAME + form for form in self._forms}
         self._typed, self._identifiers = [word.typed for word in words], question.identifiers
         self._length = math.log(1 + sum(not word.is_part for word in words))
         self._best_bm25 = 0.0  # in this round of retrieval or an earlier one
@@ -73,11 +75,15 @@ class WordFeatures:
     def _of(self, candidate: Candidate) -> dict[str, float]:
         own, _, further = ("" if candidate.is_a_name else candidate.row.terms).partition(DIVIDER)
         terms, others, forms = own.split(), set(further.split()), self._forms
-        found = [(at, n, worth) for at, term in enumerate(terms) if term in forms for n, worth in forms[term]]
+        places = compress(range(len(terms)), map(forms.__contains__, terms))
+        found = [(at, n, worth) for at in places for n, worth in forms[terms[at]]]
         unplaced = self._worths(others)  # in a heading, or reaching past a space
-        name, place = name_terms(candidate.record.name), candidate.row.chunk.place
-        labelled = self._worths(terms_of_labels(place.labels)) if place else {}
-        in_name, in_path = self._worths(name.own) | labelled, self._worths(name.whole) | labelled
+        place, in_name, in_path, names = candidate.row.chunk.place, Worths(), Worths(), []
+        if candidate.is_a_name or not others.isdisjoint(self._in_names):
+            name = name_terms(candidate.record.name)
+            in_name, in_path, names = self._worths(name.own), self._worths(name.whole), [name.words]
+        if place and (labelled := self._worths(terms_of_labels(place.labels))):
+            in_name, in_path, names = in_name | labelled, in_path | labelled, [*names, *map(_words_of, place.labels)]
         counts, anywhere = defaultdict[int, float](float, unplaced), unplaced | in_path
         for _, n, worth in found:
             counts[n] += worth
@@ -89,11 +95,10 @@ class WordFeatures:
             self._best_window(found, unplaced) ** 3,
             math.log(min(max(1, candidate.record.chunks), _LONGEST_FILE)),
         )
-        names = [name.words, *(_words_of(label) for label in (place.labels if place and labelled else ()))]
-        asked = max(sum(not word.isdisjoint(forms) for word in words) / max(1, len(words)) for words in names)
+        asked = max((sum(not word.isdisjoint(forms) for word in own) / len(own) for own in names if own), default=0)
         return {
             "bm25": sum(self._steeper[n] * count / (count + softness) for n, count in counts.items()),
-            "share": self._share(anywhere),
+            "found": self._share(anywhere) * self._length,
             "words": self._share(anywhere) ** 3,
             "as_typed": self._share({n: worth for n, worth in anywhere.items() if self._typed[n] in lowered}) ** 3,
             "together": together,
@@ -102,12 +107,15 @@ class WordFeatures:
             "folder": self._share(in_path) - self._share(in_name),
             "heading": self._share(self._worths(terms_of_labels(place.headings))) if place else 0.0,
             "exact": sum(rare * anywhere.get(n, 0) for n, rare in self._exact.items()) / max(1, len(self._exact)),
-            "definition": sum(_defines(others, own) for own in self._identifiers) / max(1, len(self._identifiers)) ** 2,
+            "definition": self._definition(others) if DEFINED in further else 0.0,
             "long_file": size,
         }
 
+    def _definition(self, terms: set[str]) -> float:
+        return sum(_defines(terms, own) for own in self._identifiers) / max(1, len(self._identifiers)) ** 2
+
     def _worths(self, terms: Collection[str]) -> Worths:
-        found = [pair for term in terms if term in self._forms for pair in self._forms[term]]
+        found = [pair for term in self._forms.keys() & terms for pair in self._forms[term]]
         return dict(sorted(found, key=lambda pair: pair[1])) if found else {}
 
     def _share(self, worths: Worths) -> float:
@@ -133,7 +141,7 @@ class WordFeatures:
 def add_meaning(candidates: Sequence[Candidate], unrelated: float) -> None:
     """Cosines, on a scale from that of unrelated texts to 1, which lets one set of weights suit every engine."""
     # A keyword hit whose vector waits is taken to be as close as the others that have the words.
-    known = [c.cosine for c in candidates if c.cosine is not None and c.features.get("share")]
+    known = [c.cosine for c in candidates if c.cosine is not None and c.features.get("found")]
     typical = fmean(known) if known else max((c.cosine or unrelated for c in candidates), default=unrelated)
     best: dict[int, float] = {}
     for candidate in candidates:

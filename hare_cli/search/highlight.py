@@ -57,7 +57,7 @@ def mark(passage: Passage, wanted: frozenset[str], demands: Demands) -> None:
     passage.focus = next((at for at in choices if at >= body), body)
 
 
-def hits_of(passages: Sequence[Passage], context: int) -> tuple[Hit, ...]:
+def hits_of(passages: Sequence[Passage], context: int, dated: bool) -> tuple[Hit, ...]:
     """With `context` lines before and after each."""
     locations = [location_of(p.record.path, p.chunk, p.focus or 0) for p in passages]
     lines: dict[str, dict[int, str]] = {}
@@ -80,7 +80,7 @@ def hits_of(passages: Sequence[Passage], context: int) -> tuple[Hit, ...]:
             marks=passage.marks,
             weak=passage.is_weak,
             copies=passage.copies,
-            modified=passage.record.stamp.mtime / 1e9,
+            modified=passage.record.stamp.mtime / 1e9 if dated else None,
             unread=None if passage.chunk.text else passage.record.skipped.reason if passage.record.skipped else "empty",
             body=passage.body or None,
             why=passage.why,

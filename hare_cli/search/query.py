@@ -70,7 +70,9 @@ class Search:
             per_file *= -(-limit // request.limit)
         passages = self._collect(closed, limit, per_file, folds_copies)
         for passage in passages:
-            passage.is_weak = not question.phrases and self._ranker.is_weak(passage.candidate)
+            passage.is_weak = not question.phrases and (
+                question.is_gibberish or self._ranker.is_weak(passage.candidate)
+            )
         if reranks:
             ranker = self._ranker if request.mode == "hybrid" else None
             rerank.rerank(self._snapshot, self._embedder, self._meaning, passages, ranker, self._job)
@@ -81,7 +83,7 @@ class Search:
         if request.sort == "date":
             passages.sort(key=lambda passage: (passage.is_weak, -passage.record.stamp.mtime))
         return Answer(
-            hits=hits_of(passages, request.context),
+            hits=hits_of(passages, request.context, request.sort == "date"),
             behind=tuple(sorted(self._checker.behind)),
             waiting=files.waiting_chunks if self._has_vectors else files.chunks,
             chunks=files.chunks,

@@ -13,6 +13,7 @@ from .spelling import Speller
 
 _KINDS = frozenset(["class", "def", "fn", "func", "function", "method", "struct", "type", "definition", "defined"])
 _MOST_IDENTIFIERS = 4
+_GIBBERISH_PIECES = 0.4  # tokens for each letter; English words have under 0.25
 # A quotation mark with no partner is only punctuation.
 _QUOTED = r'["“„]([^"“”„]*)["”“]'
 _PHRASE_OR_MINUS = re.compile(rf"(?<!\S)-{_QUOTED}|{_QUOTED}|(?<!\S)-([^\W\d_][\w'’+#-]+)(?!\S)")
@@ -27,6 +28,7 @@ class Question:
     left_out: list[str] = field(default_factory=list)  # as it was typed
     unwanted_terms: list[str] = field(default_factory=list)
     unwanted_phrases: list[str] = field(default_factory=list)
+    is_gibberish: bool = False
     identifiers: list[str] = field(default_factory=list)  # what a short query may want the definition of
 
 
@@ -50,6 +52,9 @@ def understand(text: str, snapshot: Snapshot, count_tokens: Callable[[Sequence[s
         for word in reversed(typed):
             if meant := _widen(word, text, speller, question):
                 text = text[: word.start] + meant + text[word.end :]
+        # Nonsense breaks into odd word pieces, and so lands near any passage that is full of them.
+        if count_tokens and not any(map(speller.has, question.words)) and (letters := "".join(text.split())).isascii():
+            question.is_gibberish = count_tokens([text])[0] > _GIBBERISH_PIECES * len(letters)
     question.meaning = " ".join(text.split()) if question.left_out else text
     return question
 

@@ -20,9 +20,11 @@ from .scope import Scope
 
 _NAME_SHARE = 0.6  # of a name's vector is added to a passage's
 _UNREAD_SHARE, _UNREAD_GAIN = 0.6, 0.25  # For a file with no text, these shares of its name's cosine stand in.
-_NAMED_FILES, _THEIR_PASSAGES = 8, 3  # Of the files whose names match best, the first passages are candidates.
+_NAMED_SHARE, _FIRST_PASSAGES = 4, 3  # A name in the top quarter of a list brings in its file's first passages.
 _FEW_PHRASES = 150  # If no more passages than this have a phrase, they are all candidates, and nothing is searched.
-_HELPER = ThreadPoolExecutor(4, "keywords")  # BM25 runs while the query is encoded.
+_HELPER = ThreadPoolExecutor(
+    4, "keywords"
+)  # BM25 runs beside the vector search. Beside the encoder, it would slow both.
 
 
 class Retrieved(NamedTuple):
@@ -57,11 +59,7 @@ class Retriever:
         lists, is_all = self._find(self._demands.filter._replace(docs=self._scope.listed, without=without), asked)
         lists = [[row for row in rows if files.of(row.key.doc) and self._scope.allows(row.key.doc)] for rows in lists]
         rows = {row.key: row for own in lists for row in own}
-        named = ([row.key.doc for row in own if row.key.number == NAME and self._chunks_of(row)] for own in lists)
-        firsts = {
-            Key(doc, n) for docs in named for doc in docs[: _NAMED_FILES * depth // 50] for n in range(_THEIR_PASSAGES)
-        }
-        if firsts := {key for key in firsts - rows.keys() if key.number < self._chunks_of(rows[Key(key.doc, NAME)])}:
+        if firsts := self._first_passages([row for own in lists for row in own[: depth // _NAMED_SHARE]], rows):
             rows |= self._snapshot.rows(firsts, vectors=self._vector is not None, terms=True)
         candidates = [
             Candidate(record, row)
@@ -73,9 +71,13 @@ class Retriever:
             self._add_cosines(candidates, {key: row.vector for key, row in rows.items()}, self._vector.result())
         return Retrieved(candidates, is_all)
 
-    def _chunks_of(self, row: Row) -> int:
-        record = self._snapshot.files.of(row.key.doc)
-        return record.chunks if record else 0
+    def _first_passages(self, best: list[Row], found: Collection[Key]) -> list[Key]:
+        """Of the files whose names are among the best, and that have no passage among those found."""
+        docs = {row.key.doc for row in best if row.key.number == NAME} - {
+            key.doc for key in found if key.number != NAME
+        }
+        records = filter(None, map(self._snapshot.files.of, docs))
+        return [Key(record.doc, n) for record in records for n in range(min(record.chunks, _FIRST_PASSAGES))]
 
     def _find(self, filter: Filter, asked: int) -> _Found:
         if filter.patterns:
@@ -93,8 +95,9 @@ class Retriever:
 
     def _search(self, filter: Filter, asked: int) -> _Found:
         snapshot, vector = self._snapshot, self._vector
+        query = vector.result() if vector else None
         matching = _HELPER.submit(snapshot.matching, self._terms, filter, asked)
-        lists = [snapshot.nearest(vector.result(), filter, asked) if vector else [], matching.result()]
+        lists = [[] if query is None else snapshot.nearest(query, filter, asked), matching.result()]
         rows = snapshot.fetch({*lists[0], *lists[1]}, vector is not None)
         return _Found([[rows[address] for address in own] for own in lists], max(map(len, lists)) < asked)
 

@@ -43,8 +43,8 @@ class Speller:
 
     def add_compounds(self, word: Word) -> None:
         """Few English words are this long, so `port` never finds passport, as Versicherung finds Autoversicherung."""
-        if word.is_plain and len(word.typed) >= 4:
-            longer = self._vocabulary.words_holding(word.typed, only_long=True) if len(word.typed) >= 5 else []
+        if word.is_plain and len(word.typed) >= 5:
+            longer = self._vocabulary.words_holding(word.typed, only_long=True)
             self._add(word, (stem(own) for own in longer if _is_part_of(word.typed, own, 4)), _LONG_SHOT)
 
     def complete(self, word: Word) -> str | None:
@@ -71,8 +71,10 @@ class Speller:
         typed, vocabulary = word.typed, self._vocabulary
         if not word.is_plain or len(typed) < 4 or self._is_known(typed):
             return None
-        choices = [*vocabulary.words_starting(typed[0]), *filter(vocabulary.has_word, _other_beginnings(typed))]
-        near = extract(typed, choices, scorer=OSA.distance, score_cutoff=1 if len(typed) < 8 else 2, limit=None)
+        slips = 1 if len(typed) < 8 else 2
+        choices = vocabulary.words_starting(typed[0], range(len(typed) - slips, len(typed) + slips + 1))
+        choices += filter(vocabulary.has_word, _other_beginnings(typed))
+        near = extract(typed, choices, scorer=OSA.distance, score_cutoff=slips, limit=None)
         # A short word is one letter from many others, so only a swap or a dropped letter counts.
         near = [found for found in near if len(typed) > 4 or len(found[0]) > 4 or sorted(found[0]) == sorted(typed)]
         meant = self._commonest([own for own, distance, _ in near if distance == near[0][1]])

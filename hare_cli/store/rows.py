@@ -122,8 +122,10 @@ def _terms_of(texts: pa.Array, further: list[str | None]) -> pa.Array:
 
 
 def from_arrow(table: pa.Table) -> list[Row]:
-    terms = table["terms"].to_pylist() if "terms" in table.column_names else [""] * table.num_rows
-    fields = zip(*(table[name].to_pylist() for name in ROW_COLUMNS), vectors_in(table), terms, strict=True)
+    def column(name: str, otherwise: object = 0) -> Any:
+        return table[name].to_pylist() if name in table.column_names else [otherwise] * table.num_rows
+
+    fields = zip(*map(column, ROW_COLUMNS), vectors_in(table), column("terms", ""), strict=True)
     return [
         Row(Key.unpacked(key), Chunk(text, line, tokens, place and loads(place, Place)), context, vector, own)
         for key, text, line, tokens, place, context, vector, own in fields

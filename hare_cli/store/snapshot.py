@@ -1,6 +1,7 @@
 """Reads one version of an index. Later commits change nothing that it answers."""
 
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -18,6 +19,7 @@ from .table import Table, Version
 from .vocabulary import Vocabulary, VocabularyFile
 
 Address = int  # of a row in one snapshot; cheaper for a search to give than the row's key
+_MOST_NAMES = 20_000  # whose vectors are held in memory, or up to twice as many
 
 
 class Filter(NamedTuple):
@@ -31,12 +33,19 @@ class Filter(NamedTuple):
     with_names: bool = True
 
 
+@dataclass
+class Caches:
+    """What one index's snapshots share."""
+
+    words: VocabularyFile | None  # None in an older format, whose full-text index makes its own terms from words
+    name_vectors: dict[Key, NDArray[Any]] = field(default_factory=dict)
+
+
 class Snapshot:
     """Upkeep can remove the version under it. A method then raises `Damaged`, and `Store.read` tries a newer one."""
 
-    def __init__(self, table: Table, number: int, files: Catalogue, words: VocabularyFile | None) -> None:
-        """An older format's table has no `words`. Its full-text index makes its own terms, from unstemmed words."""
-        self._table, self.number, self.files, self._words = table, number, files, words
+    def __init__(self, table: Table, number: int, files: Catalogue, caches: Caches) -> None:
+        self._table, self.number, self.files, self._caches, self._words = table, number, files, caches, caches.words
 
     @cached_property
     def _version(self) -> Version:
@@ -58,11 +67,18 @@ class Snapshot:
     def name_vectors(self, records: Iterable[Record]) -> dict[Key, NDArray[Any]]:
         """Of those that have one."""
         keys = [Key(record.doc, NAME) for record in records if not record.name_waits and spoken(record.name)]
-        if not keys:
-            return {}
-        found = self._version.select(among("key", map(Key.packed, keys)), ["key", "vector"])
-        pairs = zip(found["key"].to_pylist(), vectors_in(found), strict=True)
-        return {Key.unpacked(key): vector for key, vector in pairs if vector is not None}
+        known = self._caches.name_vectors
+        if missing := [key for key in keys if key not in known]:
+            # A lookup costs much the same for a few rows or for thousands, so a small index's are all taken at once.
+            takes_all = not known and self.files.count <= _MOST_NAMES
+            found = self._version.select(
+                "line = 0" if takes_all else among("key", map(Key.packed, missing)), ["key", "vector"]
+            )
+            pairs = zip(found["key"].to_pylist(), vectors_in(found), strict=True)
+            known = {key: known[key] for key in keys if key in known} if len(known) > 2 * _MOST_NAMES else known
+            known.update({Key.unpacked(key): vector for key, vector in pairs if vector is not None})
+            self._caches.name_vectors = known
+        return {key: known[key] for key in keys if key in known}
 
     def all_rows(self, names: bool = False) -> list[Row]:
         """The chunks, or the names; with their vectors, in memory at once."""
@@ -98,7 +114,9 @@ class Snapshot:
         return dict(zip(found["_rowid"].to_pylist(), self._rows(found, True), strict=True))
 
     def _columns(self, vectors: bool, terms: bool) -> list[str]:
-        return ROW_COLUMNS + ["vector"] * vectors + ["terms"] * bool(terms and self._words)
+        """Each column costs time, and a search, which is what wants terms, has no use for tokens and contexts."""
+        own = [name for name in ROW_COLUMNS if not terms or name not in ("tokens", "context")]
+        return own + ["vector"] * vectors + ["terms"] * bool(terms and self._words)
 
     def _rows(self, found: pa.Table, terms: bool) -> list[Row]:
         rows = from_arrow(found)

@@ -20,7 +20,7 @@ from hare_cli.locks import turn
 from .catalogue import Catalogue
 from .manifest import Manifest
 from .record import Record
-from .snapshot import Snapshot
+from .snapshot import Caches, Snapshot
 from .states import States
 from .table import Damaged, Table
 from .vocabulary import VocabularyFile
@@ -38,7 +38,7 @@ class Store:
     def __init__(self, home: Home, folder: Path, manifest: Manifest) -> None:
         self.home, self.folder, self.manifest = home, folder, manifest
         self.states = States(folder / "states", lambda: self.manifest.weights)
-        self._words = VocabularyFile(folder) if self.has_vocabulary else None
+        self._caches = Caches(VocabularyFile(folder) if self.has_vocabulary else None)
         self.next_upkeep = 0.0
         self._table: Table | None = None
         self._snapshot: Snapshot | None = None
@@ -126,7 +126,7 @@ class Store:
         return 0
 
     def _publish(self, files: Catalogue) -> Snapshot:
-        self._snapshot = Snapshot(self.table, self.table.latest(), files, self._words)
+        self._snapshot = Snapshot(self.table, self.table.latest(), files, self._caches)
         with suppress(OSError):  # Without it, only that check is lost.
             descriptor = os.open(self.folder / "committed", os.O_WRONLY | os.O_CREAT, 0o600)
             try:
@@ -138,7 +138,7 @@ class Store:
     def _load(self, number: int) -> Snapshot:
         stored = self.table.at(number).select("record IS NOT NULL", ["record"])["record"].to_pylist()
         try:
-            return Snapshot(self.table, number, Catalogue(self._parse_records(stored)), self._words)
+            return Snapshot(self.table, number, Catalogue(self._parse_records(stored)), self._caches)
         except (ValueError, TypeError) as error:
             raise Damaged("a file's record can't be read") from error
 

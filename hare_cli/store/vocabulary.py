@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 
 import msgspec
@@ -30,6 +31,8 @@ _NOT_LETTERS = rf"{TERMINAL_CODES.pattern}|[^\pL\pM]|[{CJK}{SOUTHEAST_ASIAN}]"
 _LAST = "\U0010ffff"
 LONG_WORD = 14  # letters
 _DOCS_AT_ONCE, _RANGES_AT_ONCE, _TABLES_AT_ONCE = 5000, 100, 12
+_WORD_LENGTHS = pa.array(range(3, 61), pa.int32())
+_SIGNPOST_GAP = 8
 _MOST_STALE, _MOST_UNSAVED = 0.05, 0.02  # shares of the rows
 _EMPTY = pa.table({"term": pa.array([], pa.large_string()), "rows": pa.array([], pa.int64())})
 
@@ -49,13 +52,32 @@ class _List:
     def starting(self, prefix: str) -> pa.Array:
         return self._terms[self._find(prefix) : self._find(prefix + _LAST)]
 
+    def words_holding(self, letters: str, only_long: bool) -> Iterator[str]:
+        text, wanted = self._long_words if only_long else self._words, letters.encode()
+        at = text.find(wanted)
+        while at >= 0:
+            start, end = text.rfind(b"~", 0, at) + 1, text.find(b"~", at)
+            yield text[start:end].decode()
+            at = text.find(wanted, end)
+
     @cached_property
-    def long_words(self) -> pa.Array:
+    def _words(self) -> bytes:
+        return _run_together(self.starting(_WORD))
+
+    @cached_property
+    def _long_words(self) -> bytes:
         words = self.starting(_WORD)
-        return words.filter(pc.greater(pc.utf8_length(words), LONG_WORD))
+        return _run_together(words.filter(pc.greater(pc.utf8_length(words), LONG_WORD)))
 
     def _find(self, term: str) -> int:
-        return bisect_left(self._terms, term, key=pa.LargeStringScalar.as_py)
+        end = min(bisect_left(self._signposts, term) * _SIGNPOST_GAP, len(self._rows))
+        start = max(0, end - _SIGNPOST_GAP)
+        return bisect_left(self._terms, term, start, end, key=pa.LargeStringScalar.as_py)
+
+    @cached_property
+    def _signposts(self) -> list[str]:
+        """Python's own strings are far quicker to compare, and too large to hold them all."""
+        return list(self._terms.take(np.arange(0, len(self._rows), _SIGNPOST_GAP)).to_pylist())
 
 
 @dataclass(frozen=True)
@@ -73,15 +95,18 @@ class Vocabulary:
         return self.saved.count(term) + self.since.count(term)
 
     def terms_starting(self, prefix: str, most: int) -> list[str]:
-        return _listed((part.starting(prefix)[:most] for part in (self.saved, self.since)), 0)
+        return _listed(part.starting(prefix)[:most] for part in (self.saved, self.since))
 
-    def words_starting(self, prefix: str) -> list[str]:
+    def words_starting(self, prefix: str, lengths: range | None = None) -> list[str]:
         """Words are made of letters, and are folded but not stemmed."""
-        return _listed((part.starting(_WORD + prefix) for part in (self.saved, self.since)), len(_WORD))
+        found = [part.starting(_WORD + prefix) for part in (self.saved, self.since)]
+        if lengths:
+            allowed = pa.array([len(_WORD) + length for length in lengths], pa.int64())
+            found = [words.filter(pc.is_in(pc.utf8_length(words), allowed)) for words in found]
+        return _listed(pc.utf8_slice_codeunits(words, len(_WORD)) for words in found)
 
     def words_holding(self, letters: str, only_long: bool) -> list[str]:
-        lists = (part.long_words if only_long else part.starting(_WORD) for part in (self.saved, self.since))
-        return _listed((words.filter(pc.match_substring(words, letters)) for words in lists), len(_WORD))
+        return [word for part in (self.saved, self.since) for word in part.words_holding(letters, only_long)]
 
     def has_word(self, word: str) -> bool:
         return self.count(_WORD + word) > 0
@@ -100,12 +125,12 @@ class Vocabulary:
         ranges = [f"key BETWEEN {Key(d, self.counted[d][0]).packed()} AND {Key(d, NAME - 1).packed()}" for d in grown]
         filters = [among("doc", new[at : at + _DOCS_AT_ONCE]) for at in range(0, len(new), _DOCS_AT_ONCE)]
         filters += [" OR ".join(ranges[at : at + _RANGES_AT_ONCE]) for at in range(0, len(ranges), _RANGES_AT_ONCE)]
-        tables, rows = [self.since.table], 0
+        tables, rows = [_EMPTY], 0
         for batch in (batch for where in filters for batch in version.batches(where, ["text", "terms"])):
             tables += _counts(batch)
             rows += batch.num_rows
             tables = [_summed(tables)] if len(tables) > _TABLES_AT_ONCE else tables
-        since = _List(_summed(tables).sort_by("term"))
+        since = _List(_summed([self.since.table, _folded(_summed(tables))]).sort_by("term"))
         return Vocabulary(self.saved, since, counted, self.unsaved + rows, self.stale + stale)
 
 
@@ -156,14 +181,32 @@ def _counts(rows: pa.RecordBatch) -> Iterator[pa.Table]:
 
     runs = pc.unique(pc.utf8_split_whitespace(rows["text"]).flatten())
     words = pc.unique(pc.utf8_split_whitespace(pc.replace_substring_regex(runs, _NOT_LETTERS, " ")).flatten())
-    spelled = {_WORD + fold(word) for word in words.to_pylist() if 3 <= len(word) <= 60}
-    yield pa.table([list(spelled), np.ones(len(spelled), np.int64)], schema=_EMPTY.schema)
+    words = words.filter(pc.is_in(pc.utf8_length(words), _WORD_LENGTHS))
+    marked = pc.binary_join_element_wise(_WORD, pc.ascii_lower(words), "")
+    yield pa.table([marked, np.ones(len(marked), np.int64)], schema=_EMPTY.schema)
+
+
+def _folded(table: pa.Table) -> pa.Table:
+    """Words outside ASCII are folded here, once each."""
+    terms = table["term"].combine_chunks()
+    is_foreign = pc.and_not(pc.starts_with(terms, _WORD), pc.string_is_ascii(terms))
+    words = pa.array(map(fold, terms.filter(is_foreign).to_pylist()), terms.type)
+    return pa.table([pc.replace_with_mask(terms, is_foreign, words), table["rows"]], schema=_EMPTY.schema)
 
 
 def _summed(tables: list[pa.Table]) -> pa.Table:
-    summed = pa.concat_tables(tables).group_by("term", use_threads=False).aggregate([("rows", "sum")])
-    return pa.table([summed["term"], summed["rows_sum"]], schema=_EMPTY.schema)
+    """Several times as fast as Arrow's own grouping."""
+    table = pa.concat_tables(tables)
+    terms = table["term"].combine_chunks().dictionary_encode()
+    rows = np.bincount(terms.indices.to_numpy(), table["rows"].to_numpy(), len(terms.dictionary))
+    return pa.table([terms.dictionary, rows.astype(np.int64)], schema=_EMPTY.schema)
 
 
-def _listed(arrays: Iterable[pa.Array], cut: int) -> list[str]:
-    return list(dict.fromkeys(term[cut:] for array in arrays for term in array.to_pylist()))
+def _run_together(words: pa.Array) -> bytes:
+    """Each has its mark before it and after it."""
+    joined = pc.binary_join(pa.LargeListArray.from_arrays([0, len(words)], words), pa.scalar("", words.type))
+    return bytes(joined[0].as_buffer()) + _WORD.encode()
+
+
+def _listed(arrays: Iterable[pa.Array]) -> list[str]:
+    return list(dict.fromkeys(chain.from_iterable(array.to_pylist() for array in arrays)))

@@ -24,6 +24,9 @@ _SPACED = rf"[[{_LETTERS}]--[{CJK}{SOUTHEAST_ASIAN}{APOSTROPHES}]]+"
 _WORD = regex.compile(rf"(?V1)([{CJK}]+)|([{SOUTHEAST_ASIAN}]+)|{_SPACED}(?:[{INVISIBLE}]+{_SPACED})*")
 _ASCII_WORD = re.compile(r"(?!)()()|[A-Za-z0-9]+")
 _ALL_CJK = re.compile(f"[{CJK}]+").fullmatch
+_FOREIGN_WORD = regex.compile(
+    rf"(?V1)[[\p{{L}}\p{{M}}]--[{CJK}{SOUTHEAST_ASIAN}{APOSTROPHES}äöüÄÖÜ]]{{1,130}}"
+).fullmatch
 _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _HASH = re.compile(r"(?=[a-f]*\d)[0-9a-f]{8,}", re.IGNORECASE)
 _SYMBOLS = re.compile(r"(?:\+\+|#)(?![A-Za-z+#])")
@@ -197,6 +200,8 @@ class _TermsOfRuns(dict[str, str]):
             terms = stem(run.lower())
         elif run.isascii() and run.isdigit() and len(run) < 8:
             return run
+        elif _FOREIGN_WORD(run) and not run.isascii():
+            terms = stem(fold(run))
         elif (pieces := [piece[0] for piece in _pieces(without_codes(run))]) != [run]:
             terms = " ".join(filter(None, map(self.__getitem__, pieces)))
         elif _ALL_CJK(run):

@@ -201,7 +201,9 @@ def test_a_web_page_keeps_all_but_its_navigation_and_code():
     page = b"""<title>T</title><nav>Home</nav><style>p{}</style><form><p>One <b>bold</b>ly,
     caf&eacute;<!-- no --> too<p>Two<br>lines</form><aside>Aside</aside>
     <pre>a_b  *c*\n  d</pre><table><td>x<td>y</table>"""
-    assert webpage.text_of(page) == "T\n\nOne boldly, café too\n\nTwo\nlines\n\nAside\n\na_b  *c*\n  d\n\nx y"
+    assert (
+        webpage.text_of(page)[0].strip() == "T\n\nOne boldly, café too\n\nTwo\nlines\n\nAside\n\na_b  *c*\n  d\n\nx y"
+    )
 
 
 def test_notebooks(app, docs):

@@ -3,7 +3,8 @@ import random
 import pytest
 from support import names, write
 
-from hare_cli.text.words import analyse, find_terms, index_terms, query_terms
+from hare_cli.text.asked import forms_of, query_words
+from hare_cli.text.words import analyse, find_terms, terms_in
 
 PIECES = ["getUserName", "ERR_CONN_RESET", "v3.11.7", "Cafés", "naïve", "ﬁle", "Straße", "电池耗尽", "हिन्दी", "it's"]
 PIECES += ["\x1b[31mred\x1b[0m", "(a.b)", "9fceb02d0a"]
@@ -20,8 +21,8 @@ def test_the_index_the_query_and_the_marks_agree(seed):
     rng = random.Random(seed)
     text = "".join(rng.choice(PIECES) + rng.choice([" ", "\n", ", ", "-", "/"]) for _ in range(12))
     terms = list(analyse(text))
-    assert sorted(" ".join(index_terms(text.split())).split()) == sorted(term.text for term in terms)
-    assert {term.text for term in query_terms(text)} <= {term.text for term in terms}
+    assert sorted(terms_in(text)) == sorted(term.text for term in terms)
+    assert forms_of(query_words(text)) <= {term.text for term in terms}
     assert sorted(find_terms(text, frozenset(term.text for term in terms))) == sorted(terms)
 
 
