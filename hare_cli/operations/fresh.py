@@ -42,7 +42,7 @@ def catch_up_briefly(library: Library, store: Store, embedder: Embedder, call: Q
         return []
     with _lock:
         notes = _notes[store] = _notes.get(store) or _Notes()
-        notes.latest = round = _Round(library, store, embedder, call, notes)
+        round = _Round(library, store, embedder, call, notes)
     return round.wait(job, needs_model=call.request.mode != "keyword")
 
 
@@ -53,7 +53,7 @@ class _Notes:
         self.watcher: Watcher | None = None
         self.unseen: set[str] = set()  # paths that may have changed, and have yet to be looked at
         self.unencoded: set[str] = set()  # files that were taken in, and may lack vectors
-        self.latest: _Round | None = None
+        self.latest: _Turn | None = None
         self.is_untidy = False
 
 
@@ -61,9 +61,12 @@ _notes: WeakKeyDictionary[Store, _Notes] = WeakKeyDictionary()
 _lock = threading.Lock()
 
 
-class _LimitedJob(Job):
+class _Turn(Job):
+    """A round's hold on the notes. The next round cancels it, but not before its own query has stopped waiting."""
+
     def __init__(self) -> None:
         super().__init__()
+        self.answered, self.over = threading.Event(), threading.Event()
         self._ends = time.monotonic() + _LONGEST_SECONDS
 
     def check(self, wait: float = 0) -> None:
@@ -77,14 +80,13 @@ class _Round:
 
     def __init__(self, library: Library, store: Store, embedder: Embedder, call: QueryCall, notes: _Notes) -> None:
         self._library, self._store, self._embedder, self._call, self._notes = library, store, embedder, call, notes
-        self._job, self._ready, self._answered = _LimitedJob(), threading.Event(), threading.Event()
+        self._job, self._ready = _Turn(), threading.Event()
         self._deadline = time.monotonic() + library.settings.fresh_seconds
         self._changes: Changes | None = None
         self._is_scanned = False
         self._error: Exception | None = None
-        self._earlier = notes.latest
-        self._thread = threading.Thread(target=self._run, name="fresh")
-        self._thread.start()
+        earlier, notes.latest = notes.latest, self._job
+        threading.Thread(target=self._run, args=[earlier], name="fresh").start()
 
     def wait(self, job: Job, needs_model: bool) -> list[str]:
         try:
@@ -93,7 +95,7 @@ class _Round:
             while not self._ready.wait(0.02) and time.monotonic() < self._deadline:
                 job.check()
         finally:
-            self._answered.set()
+            self._job.answered.set()
             if not self._library.is_resident:
                 self._job.cancelled.set()
         if self._error:
@@ -122,13 +124,12 @@ class _Round:
         finally:
             self._deadline = time.monotonic() + self._library.settings.fresh_seconds
 
-    def _run(self) -> None:
+    def _run(self, earlier: _Turn | None) -> None:
         try:
-            if earlier := self._earlier:
-                self._earlier = None
-                earlier._answered.wait()
-                earlier._job.cancelled.set()  # What it leaves undone is still in the notes.
-                earlier._thread.join()
+            if earlier:
+                earlier.answered.wait()
+                earlier.cancelled.set()  # What it leaves undone is still in the notes.
+                earlier.over.wait()
             # The next `index` does the same work, and shows any failure.
             with suppress(Cancelled, HsearchError, OSError):
                 self._work()
@@ -136,13 +137,15 @@ class _Round:
             self._error = error
         finally:
             self._ready.set()
+            self._job.over.set()
 
     def _work(self) -> None:
         store, notes, job = self._store, self._notes, self._job
         self._listen()
         self._take_in()
         self._encode()
-        if not notes.watcher and notes.is_untidy:
+        if not notes.watcher and notes.is_untidy:  # This process may end with its answer.
+            notes.is_untidy = False
             upkeep.while_busy(store, job)
         self._ready.set()
         if notes.watcher and (notes.is_untidy or notes.watcher.is_scan_due()):
@@ -151,8 +154,9 @@ class _Round:
                 notes.unseen |= set(store.selection().paths())
                 self._take_in()
                 self._encode()
-            upkeep.at_rest(store, job)
             notes.is_untidy = False
+            job.over.set()  # A query needn't wait for upkeep.
+            upkeep.at_rest(store, job)
 
     def _listen(self) -> None:
         notes, selection = self._notes, self._store.selection()

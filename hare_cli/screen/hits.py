@@ -127,13 +127,23 @@ def _excerpt(hit: Hit, width: int) -> Iterator[Line]:
     previous = None
     for place, indent, start, end, pieces in sorted(shown):
         number = lines[place][0]
-        if previous is not None and number > previous + 1:
-            yield [Span(_gutter(hit, None).text[:-3] + "⋮", "dim")]
-        previous = number
+        if previous is not None and (place > previous + 1 or number > lines[previous][0] + 1):
+            yield from _gap(hit, number - lines[previous][0] - 1, number, is_blank=place == previous + 1)
+        previous = place
         for n, (a, b) in enumerate(pieces):
             opening = "…" if n == 0 and a > start else ""
             closing = "…" if n == len(pieces) - 1 and b < end else ""
             yield [_gutter(hit, None if n else number), Span(indent + opening), *_marked(hit, a, b), Span(closing)]
+
+
+def _gap(hit: Hit, lines: int, before: int, is_blank: bool) -> Iterator[Line]:
+    """One blank line is shown as it is. In a document, blank lines are only the reader's doing."""
+    if hit.location.extracted:
+        yield from [] if is_blank else [[Span("    ⋮", "dim")]]
+    elif is_blank and lines == 1:
+        yield [Span(_gutter(hit, before - 1).text.rstrip(), "dim")]
+    else:
+        yield [Span(_gutter(hit, None).text[:-3] + "⋮", "dim")]
 
 
 def _fitted(text: str, start: int, end: int, focus: int, room: int, rows: int) -> list[tuple[int, int]]:

@@ -92,7 +92,7 @@ class WordFeatures:
         softness = _K1 * (1 - _B + _B * len(terms) / _TYPICAL_TERMS)
         lowered = f"{candidate.row.chunk.text} {candidate.record.name}".lower() if anywhere else ""
         together, size = (
-            self._best_window(found, unplaced) ** 3,
+            self._best_window(found, unplaced | in_name) ** 3,
             math.log(min(max(1, candidate.record.chunks), _LONGEST_FILE)),
         )
         asked = max((sum(not word.isdisjoint(forms) for word in own) / len(own) for own in names if own), default=0)
@@ -122,7 +122,7 @@ class WordFeatures:
         return sum([self._shares[n] * worth for n, worth in worths.items()])
 
     def _best_window(self, found: Sequence[tuple[int, int, float]], unplaced: Worths) -> float:
-        """The largest share of the query that lies within one window. Unplaced words are in every window."""
+        """The largest share of the query that lies within one window. Those of a name or a heading are in every window."""
         held, counts = dict(unplaced), defaultdict[int, int](int, dict.fromkeys(unplaced, 1))
         best = now = self._share(unplaced)
         first = 0
