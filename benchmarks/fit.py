@@ -26,13 +26,19 @@ ANSWERING = {
     "keyword": ["found"],
     "semantic": ["meaning", "name_meaning"],
 }
-# No evidence may count against a passage, except that a long file has more chances to match by luck. The other bounds
-# stand for what the labels seldom test: a code set against the rest of its query, one word that many passages have,
-# and a folder with an everyday name, such as work or notes.
-_BOUNDS = {"long_file": (None, 0), "exact": (10, None), "bm25": (0.5, None), "heading": (0.5, None), "folder": (0, 5)}
+# No evidence may count against a passage, except that a long file has more chances to match by luck.
+# The other bounds stand for what the labels seldom test.
+_BOUNDS = {
+    "long_file": (None, 0),
+    "exact": (10, None),  # a code that is set against the rest of its query
+    "bm25": (0.5, None),  # one word that many passages have
+    "heading": (0.5, None),
+    "name": (5, None),  # a person's own note, against those that mention them
+    "folder": (0, 5),  # a folder with an everyday name, such as work or notes
+}
 _HOME_WEIGHT, _MADE_UP_WEIGHT, _DECAY = 2.0, 0.5, 2e-5
 _SETS_WEIGHT = 0.03  # of their right hits, against those in the home folders
-_MOST_HIDDEN = 0.02  # of right first hits
+_MOST_HIDDEN = 0.022  # of right first hits
 _LEAST_FOUND = 0.42  # With no model, a passage needs 38% of a query of two words, and less of a longer one.
 
 

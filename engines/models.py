@@ -13,6 +13,7 @@ class Calibration(NamedTuple):
 
     line_match: float = 0.40  # a line matches a standing query
     unrelated: float | None = None  # the cosine of unrelated texts; None to measure it, since some give any two 0.7
+    only_latin: bool = False  # to it, any two texts in another script look alike
 
 
 class Model(NamedTuple):
@@ -24,10 +25,12 @@ class Model(NamedTuple):
 
 
 MODELS: dict[EngineName, Model] = {
-    "hare-mini": Model(str(Path(__file__).parent / "recurrent" / "hare-mini"), Calibration(unrelated=0.0), True),
+    "hare-mini": Model(
+        str(Path(__file__).parent / "recurrent" / "hare-mini"), Calibration(unrelated=0.0, only_latin=True), True
+    ),
     "hare": Model("SixOpen/HARE"),
     "hrm": Model("viventhraa96/HRM-Embed-0.6b"),
-    "transformer": Model("sentence-transformers/all-MiniLM-L6-v2"),
+    "transformer": Model("sentence-transformers/all-MiniLM-L6-v2", Calibration(only_latin=True)),
 }
 DEFAULT: EngineName = "hare-mini"
 

@@ -1,6 +1,7 @@
 """Runs every engine on one thread, and lets urgent work go ahead of bulk encoding."""
 
 import threading
+import unicodedata
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
@@ -108,6 +109,13 @@ class Embedder:
                 f"`hsearch index --engine {spec.engine}{model}` builds a new one beside it"
             )
         return engine
+
+    def can_read(self, text: str) -> bool:
+        """Whether its vector will mean anything. Of a model that the user chose, that is taken on trust."""
+        if not self.calibration.only_latin or self._spec.model not in (None, MODELS[self._spec.engine].source):
+            return True
+        letters = [character for character in text if character.isalpha()]
+        return 2 * sum("LATIN" in unicodedata.name(letter, "") for letter in letters) >= len(letters)
 
     def cosine_at(self, level: float) -> float:
         """The cosine that a calibrated level stands for with this engine."""

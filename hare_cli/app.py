@@ -73,7 +73,11 @@ def _run() -> int:
         say("interrupted; what was indexed is kept")
         return 130
     except TyperException as error:
-        say(f"{error.format_message()} (see --help)")
+        is_a_dashed_query = "query" in sys.argv[1:3] and error.format_message().startswith("No such option")
+        advice = (
+            "a -word goes inside the query's quotes, and a query that starts with - goes after --; " * is_a_dashed_query
+        )
+        say(f"{error.format_message()} ({advice}see --help)")
         return 2
     except Exception as error:
         if os.environ.get("HSEARCH_DEBUG"):

@@ -72,6 +72,11 @@ def names(hits):
     return [os.path.basename(hit["path"]) for hit in hits]
 
 
+def why(hit):
+    """The values of its features."""
+    return {part["feature"]: part["value"] for part in hit["why"]}
+
+
 def traces(folder, *words):
     """Those of the words that are in any file under the folder."""
     data = b""

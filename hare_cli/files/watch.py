@@ -108,7 +108,7 @@ class Watcher(events.FileSystemEventHandler):
         for path in map(os.fsdecode, filter(None, (event.src_path, event.dest_path))):
             folder, name = os.path.split(path)
             if not is_under(path, self._home) or is_under(path, f"{self._home}/streams"):
-                self._mark(folder if name in IGNORE_FILES else path)
+                self._mark(folder if name in IGNORE_FILES else path.removesuffix("/.git/info/exclude"))
 
     def _on_warning(self, record: logging.LogRecord) -> None:
         """Once running, watchdog reports the watch limit only to its log. An overflow or the like passes."""

@@ -28,7 +28,6 @@ from hare_cli.store.manifest import FORMAT
 from hare_cli.store.store import Store
 
 from . import naming
-from .index import is_catching_up
 from .library import Library
 
 _LONGEST_SECONDS = 60.0  # that the resident process goes on for after the answer. More than that is for `index`.
@@ -38,7 +37,7 @@ _MOST_DEFERRED = 1000
 
 def catch_up_briefly(library: Library, store: Store, embedder: Embedder, call: QueryCall, job: Job) -> list[str]:
     """Gives the files that are still behind, or the folders that it had no time to look through."""
-    if not library.settings.fresh_seconds or store.manifest.format != FORMAT or is_catching_up(store):
+    if not library.settings.fresh_seconds or store.manifest.format != FORMAT:
         return []
     with _lock:
         notes = _notes[store] = _notes.get(store) or _Notes()
@@ -183,7 +182,7 @@ class _Round:
             notes.watcher.scanned(scopes, time.thread_time() - started)
         deferred |= {path for path in changes.changed if not followed.isdisjoint(upwards(path))}
         changes = changes._replace(
-            changed=[path for path in changes.changed if path not in deferred],
+            changed=[path for path in changes.changed if path not in deferred and _is_touched(store, changes, path)],
             missing=[record for record in changes.missing if followed.isdisjoint(upwards(record.path))],
         )
         self._changes, self._is_scanned = changes, True
@@ -193,7 +192,10 @@ class _Round:
 
     def _read(self, changes: Changes) -> None:
         store, embedder, job = self._store, self._embedder, self._job
-        if any(_has_new_bytes(store, changes, path) for path in changes.changed):
+        if any(
+            not (record := store.files.at(path)) or record.stamp != changes.files.found.get(path)
+            for path in changes.changed
+        ):
             self._off_the_clock(lambda: embedder.engine)
         self._notes.is_untidy = True
         self._notes.unencoded |= set(changes.changed)
@@ -222,6 +224,7 @@ class _Round:
                     selection.general = replace(selection.general, exclude=(*selection.general.exclude, *excluded))
 
 
-def _has_new_bytes(store: Store, changes: Changes, path: str) -> bool:
+def _is_touched(store: Store, changes: Changes, path: str) -> bool:
+    """Reading a file again for any other reason, such as a better reader, is for `index`."""
     record = store.files.at(path)
-    return not record or record.stamp != changes.files.found.get(path) or record.is_outdated
+    return not (record and record.trusted and record.stamp == changes.files.found.get(path))

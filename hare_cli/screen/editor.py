@@ -13,7 +13,11 @@ def open_hit(hit: Hit) -> None:
     path, line = hit.location.path, hit.location.line
     editor = shlex.split(os.environ.get("EDITOR") or os.environ.get("VISUAL") or "vi")
     name = os.path.basename(editor[0])
-    if hit.location.extracted or hit.unread not in (None, "empty"):  # A PDF or a picture is no use in a text editor.
+    if hit.location.extracted or hit.unread not in (
+        None,
+        "empty",
+        "only front matter",
+    ):  # A PDF or a picture is no use in a text editor.
         command = ["open" if sys.platform == "darwin" else "xdg-open", path]
     elif name in ("code", "codium", "cursor"):
         command = [*editor, "--goto", f"{path}:{line}"]

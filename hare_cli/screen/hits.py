@@ -62,6 +62,8 @@ def vimgrep(hit: Hit) -> str:
     text, focus = hit.text, hit.focus
     start = text.rfind("\n", 0, focus) + 1
     line = safe_text(text[start:].partition("\n")[0])
+    if hit.unread:
+        return f":1:1:[{hit.unread}]"
     if hit.location.extracted:
         return f":1:1:{f'[{place}] ' if (place := _place(hit.location)) else ''}{line}"
     return f":{hit.location.line}:{len(text[start:focus].encode()) + 1}:{line}"

@@ -79,7 +79,7 @@ class Checker:
         return None
 
     def _past_front_matter(self, candidate: Candidate, chunk: Chunk, seen: set[Key]) -> Chunk | None:
-        """Front matter that fills a chunk stands for the first text after it."""
+        """Front matter that fills a chunk stands for the first text after it, or else for the file."""
         (doc, number), front_lines = candidate.key, chunk.place.front_lines if chunk.place else 0
         if chunk.line + chunk.text.count("\n") > front_lines:
             return chunk
@@ -89,7 +89,7 @@ class Checker:
                 is_new = key not in seen
                 seen.add(key)
                 return self._as_they_are_now(candidate.record, [row.chunk])[0] if is_new else None
-        return chunk
+        return None if number else chunk._replace(text="")
 
     def _as_they_are_now(self, record: Record, chunks: Sequence[Chunk]) -> Sequence[Chunk | None]:
         """Each chunk, at its new place if it moved, or None if it is gone.

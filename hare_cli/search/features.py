@@ -1,6 +1,7 @@
 """What the ranker looks at in a passage. docs/ranking.md describes each feature."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from functools import lru_cache
@@ -21,6 +22,9 @@ from .question import Question
 
 _WINDOW = 24  # terms
 _K1, _B, _TYPICAL_TERMS = 1.2, 0.75, 130  # BM25's constants
+_NAME_COUNT = 3  # To BM25, a word of the name is as good as this many in the text.
+_MOSTLY = 0.6
+_FIGURE_OR_SYMBOL = re.compile(r"[\d+#]").search
 _SUPPORT_CHUNKS = 4  # Support from another passage fades by 1/e over this distance.
 _LONGEST_FILE = 64  # chunks; the weights were fitted on few longer ones
 _PLAIN_NAME, _OTHER_SPELLING = 0.35, 0.6  # the worth of a definition of an ordinary word, and of one spelled otherwise
@@ -46,6 +50,10 @@ class WordFeatures:
         rarities = [_rarity(count, rows) for count in counts]
         self._shares, self._steeper = _normalised(rarities), _normalised([rarity**1.5 for rarity in rarities])
         self._exact = {n: min(1.0, rarities[n] / _rarity(3, rows)) for n, word in enumerate(words) if word.is_exact}
+        # A query that is mostly a code, a date or a number has no meaning that another passage could share.
+        literal = [n for n, word in enumerate(words) if word.is_part or _FIGURE_OR_SYMBOL(word.typed)]
+        codes = {n for n in literal if not words[n].is_part}
+        self._codes = codes if sum(self._shares[n] for n in literal) >= _MOSTLY else set()
         self._forms: dict[str, list[tuple[int, float]]] = defaultdict(list)
         for n, word in enumerate(words):
             for form, worth in word.forms.items():
@@ -85,6 +93,8 @@ class WordFeatures:
         if place and (labelled := self._worths(terms_of_labels(place.labels))):
             in_name, in_path, names = in_name | labelled, in_path | labelled, [*names, *map(_words_of, place.labels)]
         counts, anywhere = defaultdict[int, float](float, unplaced), unplaced | in_path
+        for n, worth in in_name.items():
+            counts[n] += _NAME_COUNT * worth
         for _, n, worth in found:
             counts[n] += worth
             anywhere[n] = max(worth, anywhere.get(n, 0))
@@ -98,12 +108,14 @@ class WordFeatures:
         asked = max((sum(not word.isdisjoint(forms) for word in own) / len(own) for own in names if own), default=0)
         return {
             "bm25": sum(self._steeper[n] * count / (count + softness) for n, count in counts.items()),
+            "no_words": float(not anywhere),
+            "lacks_code": float(bool(self._codes) and self._codes.isdisjoint(anywhere)),
             "found": self._share(anywhere) * self._length,
             "words": self._share(anywhere) ** 3,
             "as_typed": self._share({n: worth for n, worth in anywhere.items() if self._typed[n] in lowered}) ** 3,
             "together": together,
             "together_in_long_file": together * size,
-            "name": asked**2 * self._share(in_name),
+            "name": asked * self._share(in_name),
             "folder": self._share(in_path) - self._share(in_name),
             "heading": self._share(self._worths(terms_of_labels(place.headings))) if place else 0.0,
             "exact": sum(rare * anywhere.get(n, 0) for n, rare in self._exact.items()) / max(1, len(self._exact)),
@@ -122,7 +134,7 @@ class WordFeatures:
         return sum([self._shares[n] * worth for n, worth in worths.items()])
 
     def _best_window(self, found: Sequence[tuple[int, int, float]], unplaced: Worths) -> float:
-        """The largest share of the query that lies within one window. Those of a name or a heading are in every window."""
+        """The largest share of the query within one window. The words of a name or a heading are in every window."""
         held, counts = dict(unplaced), defaultdict[int, int](int, dict.fromkeys(unplaced, 1))
         best = now = self._share(unplaced)
         first = 0

@@ -3,18 +3,21 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from hare_cli.files.skip import Skip
 from hare_cli.store.record import Record
+from hare_cli.text.asked import forms_of
 from hare_cli.text.chunks import Chunk, location_of
 from hare_cli.text.definitions import definitions_in
 from hare_cli.text.source import read_lines
+from hare_cli.text.terms import defined_terms
 from hare_cli.text.words import find_terms, spans_of
 from hare_cli.types import Evidence, Hit, Span
 
 from .candidate import Candidate
 from .exact import Demands
+from .question import Question
 
 
 @dataclass
@@ -27,8 +30,25 @@ class Passage:
     focus: int | None = None  # where in the text the best line is
     marks: tuple[Span, ...] = ()
     is_weak: bool = False
-    copies: tuple[str, ...] = ()
+    copies: list[Record] = field(default_factory=list)
     why: tuple[Evidence, ...] | None = None
+
+    @property
+    def modified(self) -> float:
+        """That of the newest copy."""
+        return max(record.stamp.mtime for record in (self.record, *self.copies)) / 1e9
+
+    @property
+    def unread(self) -> str | None:
+        if self.chunk.text:
+            return None
+        return (
+            self.record.skipped.reason
+            if self.record.skipped
+            else "only front matter"
+            if self.record.chunks
+            else "empty"
+        )
 
     @property
     def body(self) -> int:
@@ -38,10 +58,10 @@ class Passage:
         return len(self.chunk.text) - len(rest.lstrip("\n")) if len(front) == lines else 0
 
 
-def mark(passage: Passage, wanted: frozenset[str], demands: Demands) -> None:
+def mark(passage: Passage, question: Question, demands: Demands) -> None:
     """Find what keyword search would match, and focus on a phrase, a definition, or the line with most of it."""
     text, body = passage.chunk.text, passage.body
-    terms, phrases = find_terms(text, wanted), demands.spans_in(text)
+    terms, phrases = find_terms(text, forms_of(question.words)), demands.spans_in(text)
     passage.marks = spans_of([*((term.start, term.end) for term in terms), *phrases])
     by_line: dict[int, dict[str, int]] = defaultdict(dict)
     for term in terms:
@@ -50,8 +70,8 @@ def mark(passage: Passage, wanted: frozenset[str], demands: Demands) -> None:
     choices = [passage.focus] if passage.focus is not None else []
     choices += [start for start, _ in phrases]
     if passage.candidate.features.get("definition"):
-        defined = ((at, at + len(name)) for name, at in definitions_in(text))
-        choices += [start for start, end in defined if any((term.start, term.end) == (start, end) for term in terms)]
+        asked = {defined_terms(identifier)[1] for identifier in question.identifiers}
+        choices += [at for name, at in definitions_in(text) if defined_terms(name)[1] in asked]
     if by_line:  # Longer words are rarer, and so say more.
         choices.append(min(max(by_line.values(), key=lambda line: sum(map(len, line))).values()))
     passage.focus = next((at for at in choices if at >= body), body)
@@ -79,9 +99,9 @@ def hits_of(passages: Sequence[Passage], context: int, dated: bool) -> tuple[Hit
             focus=passage.focus or 0,
             marks=passage.marks,
             weak=passage.is_weak,
-            copies=passage.copies,
-            modified=passage.record.stamp.mtime / 1e9 if dated else None,
-            unread=None if passage.chunk.text else passage.record.skipped.reason if passage.record.skipped else "empty",
+            copies=tuple(sorted(record.path for record in passage.copies)),
+            modified=passage.modified if dated else None,
+            unread=passage.unread,
             body=passage.body or None,
             why=passage.why,
             before=around(at.path, at.start_line - context, at.start_line),

@@ -1,7 +1,9 @@
 """Answers a query: understand it, retrieve, rank, check against the files, and prepare for showing."""
 
+import filecmp
 from collections import Counter
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 
 from hare_cli.engines.runner import Embedder
 from hare_cli.files.identity import stamp_of
@@ -9,7 +11,6 @@ from hare_cli.job import Job
 from hare_cli.store.record import Record
 from hare_cli.store.rows import Key
 from hare_cli.store.snapshot import Snapshot
-from hare_cli.text.asked import forms_of
 from hare_cli.types import Answer, Request
 
 from . import rerank
@@ -24,6 +25,7 @@ from .retrieve import Retriever
 from .scope import scope_of
 
 DEPTH = 50
+_MOST_COMPARED = 20 << 20  # bytes
 
 
 class Search:
@@ -49,7 +51,7 @@ class Search:
         unrelated = embedder.cosine_at(0) if engine else None
         self._retriever = Retriever(snapshot, self._scope, question, self._demands, vector, unrelated or 0, by_keyword)
         words = WordFeatures(question, snapshot) if by_keyword else None
-        self._ranker = Ranker(words, unrelated)
+        self._ranker = Ranker(words, unrelated, embedder.can_read(self._meaning))
         self._checker = Checker(snapshot, self._demands, job)
 
     def candidates(self, depth: int = DEPTH, without: Collection[int] = ()) -> tuple[list[Candidate], bool]:
@@ -78,10 +80,10 @@ class Search:
             rerank.rerank(self._snapshot, self._embedder, self._meaning, passages, ranker, self._job)
         passages = _best(passages, request.limit, request.per_file)
         for passage in passages:
-            mark(passage, forms_of(question.words), self._demands)
+            mark(passage, question, self._demands)
             passage.why = passage.why or self._ranker.explain(passage.candidate) if request.explain else None
         if request.sort == "date":
-            passages.sort(key=lambda passage: (passage.is_weak, -passage.record.stamp.mtime))
+            passages.sort(key=lambda passage: (passage.is_weak, -passage.modified))
         return Answer(
             hits=hits_of(passages, request.context, request.sort == "date"),
             behind=tuple(sorted(self._checker.behind)),
@@ -99,7 +101,10 @@ class Search:
             if doc not in copies:
                 copies[doc] = self._copies_of(passage.record, hidden) if folds_copies else []
                 closed.update(record.doc for record in copies[doc])
-            passage.copies = tuple(sorted(record.path for record in copies[doc]))
+            if same := next((own for own in passages if folds_copies and _are_the_same_unread(own, passage)), None):
+                same.copies.append(passage.record)
+                continue
+            passage.copies = copies[doc]
             passages.append(passage)
             taken[doc] += 1
             if len(passages) == limit:
@@ -130,6 +135,17 @@ class Search:
             if other.doc not in hidden and self._scope.allows(other.doc) and stamp_of(other.path) == other.stamp
             if not (self._question.left_out and self._demands.refuses_name(other.name, name_terms(other.name).whole))
         ]
+
+
+def _are_the_same_unread(one: Passage, other: Passage) -> bool:
+    """Files with no text have no digest, since hashing videos would take long. So two that both match are compared."""
+    records = one.record, other.record
+    if not (other.candidate.is_a_name and 0 < one.record.stamp.size == other.record.stamp.size <= _MOST_COMPARED):
+        return False
+    with suppress(OSError):
+        is_at_hand = all(own.trusted and own.skipped and stamp_of(own.path) == own.stamp for own in records)
+        return is_at_hand and filecmp.cmp(one.record.path, other.record.path, shallow=False)
+    return False
 
 
 def _best(passages: list[Passage], limit: int, per_file: int) -> list[Passage]:

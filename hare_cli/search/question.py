@@ -16,7 +16,7 @@ _MOST_IDENTIFIERS = 4
 _GIBBERISH_PIECES = 0.4  # tokens for each letter; English words have under 0.25
 # A quotation mark with no partner is only punctuation.
 _QUOTED = r'["“„]([^"“”„]*)["”“]'
-_PHRASE_OR_MINUS = re.compile(rf"(?<!\S)-{_QUOTED}|{_QUOTED}|(?<!\S)-([^\W\d_][\w'’+#-]+)(?!\S)")
+_PHRASE_OR_MINUS = re.compile(rf"(?<!\S)-{_QUOTED}|{_QUOTED}|(?<!\S)-([^\W\d_][\w'’+#-]+\*?)(?!\S)")
 
 
 @dataclass
@@ -39,7 +39,7 @@ def understand(text: str, snapshot: Snapshot, count_tokens: Callable[[Sequence[s
     for found in _PHRASE_OR_MINUS.finditer(text):
         unwanted = (found[1] or found[3] or "").strip()
         if unwanted and has_more and not (found[3] and _is_an_option(found, snapshot)):
-            _leave_out(question, unwanted, is_quoted=not found[3])
+            _leave_out(question, unwanted, not found[3], snapshot)
             text = text[: found.start()] + " " * len(found[0]) + text[found.end() :]
         elif phrase := (found[1] or found[2] or "").strip():
             question.phrases.append(phrase)
@@ -93,10 +93,12 @@ def _is_an_option(minus: re.Match[str], snapshot: Snapshot) -> bool:
     return not before or any(snapshot.has_together([term, next(iter(word.forms))]) for word in before[-3:])
 
 
-def _leave_out(question: Question, typed: str, is_quoted: bool) -> None:
+def _leave_out(question: Question, typed: str, is_quoted: bool, snapshot: Snapshot) -> None:
     question.left_out.append(typed)
-    whole = [word for word in query_words(typed) if (word.start, word.end) == (0, len(typed))]
+    whole = [word for word in query_words(typed) if (word.start, word.end) == (0, len(typed.rstrip("*")))]
     if whole and not is_quoted:
+        if typed.endswith("*") and snapshot.vocabulary:
+            Speller(snapshot.vocabulary, None).add_wildcard(whole[0])
         question.unwanted_terms += whole[0].forms
     else:
         question.unwanted_phrases.append(typed)

@@ -11,6 +11,9 @@ from hare_cli.types import Evidence
 from .candidate import Candidate
 from .features import WordFeatures, add_meaning
 
+_HAS_THE_CODE = 0.8
+_MEANING_LAST = {"no_words": -1.0, "meaning": 0.01}  # for a query that the model can't read
+
 
 class Weights(msgspec.Struct, frozen=True):
     ranking: dict[str, float]
@@ -21,9 +24,11 @@ class Weights(msgspec.Struct, frozen=True):
 class Ranker:
     """For one query. Without `words` it is semantic search, and without `unrelated`, a cosine, keyword search."""
 
-    def __init__(self, words: WordFeatures | None, unrelated: float | None) -> None:
-        self._words, self._unrelated = words, unrelated
-        self._weights = fitted()["semantic" if not words else "keyword" if unrelated is None else "hybrid"]
+    def __init__(self, words: WordFeatures | None, unrelated: float | None, trusts_meaning: bool) -> None:
+        self._words, self._unrelated, self._trusts_meaning = words, unrelated, trusts_meaning
+        by_keyword = unrelated is None or not trusts_meaning
+        self._weights = fitted()["semantic" if not words else "keyword" if by_keyword else "hybrid"]
+        self._ranking = self._weights.ranking | ({} if trusts_meaning or unrelated is None else _MEANING_LAST)
 
     def rank(self, candidates: list[Candidate]) -> list[Candidate]:
         """Score them, and give them best first."""
@@ -38,11 +43,15 @@ class Ranker:
             add_meaning(candidates, self._unrelated)
         for candidate in candidates:
             if self._words:
-                candidate.score = _sum(candidate, self._weights.ranking)
+                candidate.score = _sum(candidate, self._ranking)
             else:
                 candidate.score = (candidate.cosine or 0) + candidate.name_gain * (1 - (self._unrelated or 0))
 
     def is_weak(self, candidate: Candidate) -> bool:
+        if candidate.features.get("lacks_code") or not (self._words or self._trusts_meaning):
+            return True
+        if candidate.features.get("exact", 0) >= _HAS_THE_CODE:
+            return False
         weights = fitted()["keyword"] if self._words and candidate.cosine is None else self._weights
         return _sum(candidate, weights.answering) < weights.least
 
@@ -50,7 +59,7 @@ class Ranker:
         """Their points add up to the score."""
         if self._words:
             values = candidate.features
-            parts = [(name, values[name], weight * values[name]) for name, weight in self._weights.ranking.items()]
+            parts = [(name, values[name], weight * values[name]) for name, weight in self._ranking.items()]
         else:
             own = candidate.cosine or 0.0
             parts = [("meaning", own, own), ("name_meaning", candidate.score - own, candidate.score - own)]

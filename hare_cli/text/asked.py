@@ -7,6 +7,7 @@ from itertools import groupby
 from .words import STOP_WORDS, Term, analyse
 
 _AMOUNT = re.compile(r"[1-9]\d*\.\d\d")
+_WITHOUT_CENTS = 0.6  # 1250 is a term of 1250.50 too.
 _PART_OF_A_DATE = re.compile(r"(\d{4}|--\d\d)-\d\d")
 
 
@@ -44,6 +45,8 @@ def query_words(text: str) -> list[Word]:
         if own := [term for term in own if term.text.isupper()] or own:
             around = [term for term in wider if term.start <= start and end <= term.end and _span(term) != (start, end)]
             forms = dict.fromkeys((term.text for term in (*own, *around)), 1.0)
+            if own[0].text.endswith(".00"):
+                forms[own[0].text[:-3]] = _WITHOUT_CENTS
             is_part = any(term.role != "joined" for term in around)
             is_plain = own[0].role == "word" and text[start:end].isalpha() and not is_part
             words.setdefault(own[0].text, Word(own[0].unstemmed, start, end, forms, is_plain, is_part))

@@ -17,14 +17,15 @@ _NAMED = [
     rf"[ \t]*+(?:{_MODIFIER} )*+{_KIND} ++(?:self\.)?(\w++)(?! *\*| \w+[;,)]| \w+ =)",
     r"(?i:create (?:or replace )?(?:table|view|function|procedure) (?:if not exists )?)[\"`]?([\w.]+)",
     # A function in C and its kin: a type and a name at the margin, or before a brace, or after a modifier.
-    rf"(?!{_STATEMENT}\b)(?:{_TYPE}){{1,6}}(?:\w+::)?(\w++)\([^;=\n]*+$",
+    rf"(?!{_STATEMENT}\b)(?:{_TYPE}){{1,6}}(?:\w+::)?(\w++) ?\([^;=\n]*+(?:(?<=[(),{{])|(?<=const))$",
     rf"[ \t]*+(?!{_STATEMENT}\b)(?:{_TYPE}){{0,6}}(?!function\b)(\w++) ?\([^;()\"'\n]*+\)[^;()=\n]*?\{{$",
     rf"[ \t]*+(?:public|private|protected|internal) (?:{_TYPE}){{0,6}}(\w++)\([^;\n]*+$",
     r"(?:export )?(?:const|let|var) (\w++)[^=\n]*+= *(?:async )?(?:function\b|class\b|\([^\n]*=>|\w+ =>|\($)",
 ]
 _VALUE = rf"(?:(?:{_MODIFIER} )*(?:const|let|var|val|#define) (\w++)|(\w++) *(?::[^=\n]++)?=(?!=))"
+_AFTER_ITS_TYPE = rf"(?!{_STATEMENT}\b)(\w++) ?\([^;{{}}]{{0,600}}?\)\n\{{"  # C, with the type on the line before
 _BLOCK = re.compile("|".join(_NAMED))
-_ANY = re.compile(f"^(?=.{{0,300}}$)(?:{'|'.join([*_NAMED, _VALUE])})", re.MULTILINE)
+_ANY = re.compile(f"^(?=.{{0,300}}$)(?:{'|'.join([*_NAMED, _AFTER_ITS_TYPE, _VALUE])})", re.MULTILINE)
 
 
 def block_defined(line: str) -> str | None:

@@ -46,6 +46,7 @@ _WRITTEN_DATE = re.compile(
     rf"(?:[.,]?{_GAP}(?:de )?(?P<year>{_YEAR})\b)?",
     re.IGNORECASE,
 )
+_EAST_ASIAN_DATE = re.compile(rf"(?<!\d)(?:([0-9]{{4}}) ?[年년] ?)?({_DAY}) ?[月월](?: ?({_DAY}) ?[日일])?")
 _YEAR_FIRST = re.compile(rf"(?<![\d.])({_YEAR})(?:([-/._])({_DAY})\2({_DAY})|(\d\d)(\d\d)|-(\d\d))(?!\d)")
 _YEAR_LAST = re.compile(rf"(?<![\d./-])({_DAY})([-/.])({_DAY})\2({_YEAR}|\d\d)(?![./-]?\d)")
 
@@ -57,22 +58,26 @@ _SPACED_AMOUNT = re.compile(r"(?<![\w.,:])\d{1,3}(?:[ \u00a0\u202f]\d{3})++[.,]\
 _GROUP = r"(?:[A-Z]{0,4}\d[0-9A-Z]{0,7}|[A-Z]{2,4})(?![\w:]|[.,]\d)"
 _SPACED_CODE = re.compile(rf"(?<![\w.,:-]){_GROUP}(?:\)?[ \u00a0\u202f-]\(?{_GROUP})++")
 _SPACED_DIGITS = re.compile(r"(?<![0-9A-Z])\d++(?:[ \u00a0\u202f()-]++\d++)++(?![A-Z])")
+_LABEL = re.compile(r"[A-Z]+\W+")
 _SEPARATORS = re.compile(r"\W")
 
 # Text that has none of these has no form that reaches past a space. In RE2's syntax, which is far quicker to search.
 SPANNING_HINT = (
     rf"(?i:\d\D{{0,6}}\b(?:{_MONTH})\b|\b(?:{_MONTH})\W\W?(?:de )?\d)"
-    r"|\d[A-Z]*\)?[ \x{a0}\x{202f}]\(?(?:\d|[A-Z]{2}|[A-Z]\d)|[A-Z]{2}[ \x{a0}\x{202f}]\(?[A-Z]*\d|\x1b|#033|\^\["
+    r"|\d[A-Z]*\)?[ \x{a0}\x{202f}]\(?(?:\d|[A-Z]{2}|[A-Z]\d)|[A-Z]{2}[ \x{a0}\x{202f}]\(?[A-Z]*\d"
+    r"|\d ?[月월]|\x1b|#033|\^\["
 )
 
 
 def numbers_in(piece: str) -> Iterator[Form]:
     """Those that are written without a space."""
     yield from dates_in(piece)
-    for number in _NUMBER.finditer(piece):
-        yield from _amount(number)
+    yield from (amounts := [form for number in _NUMBER.finditer(piece) for form in _amount(number)])
     for number in _DOTTED.finditer(piece):
-        yield Form(number[0], *number.span(), "number")
+        if any(own.start < number.start() < own.end for own in amounts):  # 1,250.00 is not 250.00.
+            continue
+        if (form := Form(number[0], *number.span(), "number")) not in amounts:
+            yield form
         for last in list(re.finditer(r"\.\d+", number[0]))[:-1][:6]:
             yield Form(number[0][: last.end()], number.start(), number.start() + last.end(), "broad")
 
@@ -92,10 +97,14 @@ def spanning_forms(text: str) -> Iterator[Form]:
     for date in _WRITTEN_DATE.finditer(text):
         if (day := date["day"] or date["after"]) or date["year"]:
             yield from _date(date, date["year"], _MONTHS.get(fold(date["month"]), 0), day, "whole")
+    for date in _EAST_ASIAN_DATE.finditer(text) if not text.isascii() else ():
+        yield from _date(date, date[1], int(date[2]), date[3], "whole")
     for amount in _SPACED_AMOUNT.finditer(text):
         yield from _amount(amount)
     for code in _SPACED_CODE.finditer(text):
         spans = {code.span(), *(found.span() for found in _SPACED_DIGITS.finditer(text, *code.span()))}
+        if label := _LABEL.match(text, *code.span()):  # as in IBAN DE89 3704
+            spans.add((label.end(), code.end()))
         for start, end in sorted(spans):
             joined = _SEPARATORS.sub("", written := text[start:end])
             if 6 <= len(joined) <= 34 and not joined.isalpha() and len(written.split()) > 1:
@@ -122,8 +131,8 @@ def _amount(number: re.Match[str]) -> Iterator[Form]:
         units, cents = decimal[1], decimal[2]
     else:
         return
-    if cents and (exact := f"{units}.{cents}") != number[0]:
-        yield Form(exact, *number.span(), "number")
+    if cents:
+        yield Form(f"{units}.{cents}", *number.span(), "number")
     if grouped or cents == "00":
         yield Form(units, *number.span(), "number" if cents in (None, "00") else "broad")
     if cents and len(units) > 1 and re.fullmatch("[1-9]0", cents):  # A spreadsheet drops the last zero.

@@ -16,6 +16,7 @@ _CJK_RANGES = [
     (0x4E00, 0x9FFF),
     (0xAC00, 0xD7AF),
     (0xF900, 0xFAFF),
+    (0xFF66, 0xFF9F),
     (0x20000, 0x2FFFF),
 ]
 # Scripts that put no spaces between words, for use in a character class.

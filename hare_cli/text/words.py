@@ -3,7 +3,9 @@
 import operator
 import re
 import threading
+import unicodedata
 from collections.abc import Collection, Iterable, Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 import regex
@@ -27,6 +29,7 @@ _ALL_CJK = re.compile(f"[{CJK}]+").fullmatch
 _FOREIGN_WORD = regex.compile(
     rf"(?V1)[[\p{{L}}\p{{M}}]--[{CJK}{SOUTHEAST_ASIAN}{APOSTROPHES}äöüÄÖÜ]]{{1,130}}"
 ).fullmatch
+_CHARACTER = re.compile(".[\uff9e\uff9f]?")  # Half-width katakana writes its voicing marks apart.
 _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _HASH = re.compile(r"(?=[a-f]*\d)[0-9a-f]{8,}", re.IGNORECASE)
 _SYMBOLS = re.compile(r"(?:\+\+|#)(?![A-Za-z+#])")
@@ -135,8 +138,7 @@ def _forms(piece: str) -> Iterator[Form]:
     for word in words:
         start, end = word.span()
         if word[1]:  # Each character is a term, and so is each pair, which finds words that no dictionary has.
-            yield from (Form(piece[a], a, a + 1, "broad" if end - start > 1 else "word") for a in range(start, end))
-            yield from (Form(piece[a : a + 2], a, a + 2, "word") for a in range(start, end - 1))
+            yield from _characters_and_pairs(piece, start, end)
         elif word[2]:
             for a, b in WordBreaker(word[2], "th").segments():
                 yield Form(word[2][a:b], start + a, start + b, "word")
@@ -148,6 +150,14 @@ def _forms(piece: str) -> Iterator[Form]:
         yield from _forms_across_words(piece)
     elif len(piece) >= 8:
         yield from dates_in(piece)
+
+
+def _characters_and_pairs(piece: str, start: int, end: int) -> Iterator[Form]:
+    found = [
+        (unicodedata.normalize("NFKC", own[0]).strip(), *own.span()) for own in _CHARACTER.finditer(piece, start, end)
+    ]
+    yield from (Form(*own, "broad" if len(found) > 1 else "word") for own in found)
+    yield from (Form(first[0] + second[0], first[1], second[2], "word") for first, second in pairwise(found))
 
 
 def _forms_of_word(piece: str, start: int, end: int) -> Iterator[Form]:
@@ -204,7 +214,7 @@ class _TermsOfRuns(dict[str, str]):
             terms = stem(fold(run))
         elif (pieces := [piece[0] for piece in _pieces(without_codes(run))]) != [run]:
             terms = " ".join(filter(None, map(self.__getitem__, pieces)))
-        elif _ALL_CJK(run):
+        elif _ALL_CJK(run) and unicodedata.is_normalized("NFKC", run):
             return " ".join([*run, *map(operator.add, run, run[1:])])
         else:
             terms = " ".join([_term(form).text for form in _forms(run)])

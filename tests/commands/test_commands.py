@@ -69,7 +69,7 @@ def test_index_and_query_json(hs, shared):
 
 def test_piped_output_is_plain(hs):
     done = hs.run("query", "backlight", "-n", 1)
-    assert re.fullmatch(rf"docs/notes/remote.md:3  0\.\d\d\n  1  # Remote\n  3  {BATTERY}", done.stdout)
+    assert re.fullmatch(rf"docs/notes/remote.md:3  Remote  0\.\d\d\n  1  # Remote\n  2\n  3  {BATTERY}", done.stdout)
     assert not done.stderr
     assert "docs/talk.srt:3  01:02:03" in hs.run("query", "badger").stdout
     assert hs.run("query", "backlight", "-n1", "--vimgrep").stdout == f"docs/notes/remote.md:3:25:{BATTERY}"
@@ -96,10 +96,39 @@ def test_files_cannot_drive_the_terminal(hs, flags):
 
 def test_exit_statuses_and_weak_hits(hs):
     assert hs.run("query", "zebra", "--mode", "keyword", status=1).stdout == ""
-    weak = hs.run("query", "asdkfj qwpeoi")
+    weak = hs.run("query", "asdkfj qwpeoi", status=1)
     assert "nothing matched well" in weak.stderr
-    assert len(re.findall(r"^\S", weak.stdout, re.MULTILINE)) == 3
-    assert len(hs.json("query", "asdkfj qwpeoi")) == 8
+    assert len(re.findall(r"^\S.* weak$", weak.stdout, re.MULTILINE)) == 3
+    assert [hit["weak"] for hit in hs.json("query", "asdkfj qwpeoi")] == [True] * 9
+    for flag in ("-l", "--vimgrep", "--open"):
+        assert hs.run("query", "asdkfj qwpeoi", flag, status=1).stdout == ""
+    assert len(hs.run("query", "asdkfj qwpeoi", "-l", "--all").stdout.splitlines()) == 7
+    found = hs.run("query", "tulip bulbs", "-l")
+    assert (found.stdout, found.stderr) == ("docs/garden.txt\n", "")
+
+
+def test_it_says_what_it_corrected_and_left_out(hs):
+    done = hs.run("query", "backlihgt -tulip", "-n", 1, "--explain")
+    assert 'searched for "backlight"' in done.stderr
+    assert "left out passages with tulip" in done.stderr
+    assert re.search(r"remote.md.*\n .*meaning \+0\.\d\d", done.stdout)
+
+
+def test_code_keeps_its_shape_and_copies_are_listed(app, cli, docs):
+    code = "class Pond:\n\tdef walrus(self):\n" + "\t\tswim()\n" * 5 + "\t\treturn walrus\n"
+    for name in ("a.py", "old/a.py"):
+        write(docs / name, code)
+    app.index(docs)
+    shown = cli.run("query", "walrus", "--mode", "keyword", "--no-daemon", cwd=docs).stdout.splitlines()
+    assert shown[0].startswith("a.py:2  Pond  ")
+    assert shown[1:] == [
+        "  2      def walrus(self):",
+        "  3          swim()",
+        "  ⋮",
+        "  8          return walrus",
+        "    the same as old/a.py",
+    ]
+    assert cli.run("query", "walrus", "--mode", "keyword", "--no-daemon", "-l", cwd=docs).stdout == "a.py\nold/a.py\n"
 
 
 @pytest.mark.parametrize(
@@ -181,7 +210,7 @@ def test_a_pipe_is_kept_until_it_is_forgotten(hs, shared):
 
 def test_settings_are_defaults_that_flags_override(app, cli, docs):
     for n in range(4):
-        write(docs / f"{n}.md", BATTERY)
+        write(docs / f"{n}.md", f"{n}. {BATTERY}")
     app.index(docs)
     settings = Path(os.environ["HSEARCH_CONFIG"])
     write(settings, 'no-daemon = true\r\n[query]\r\nlimit = 2\r\nmode = "keyword"\r\ntype = "md"'.encode("utf-8-sig"))

@@ -208,7 +208,7 @@ def test_a_named_folder_that_is_moved_and_linked_keeps_its_rules_and_vectors(app
     app.index(docs, exclude=["*.tmp"])
     app.forget(docs / "private")
     subprocess.run(f"cp -r {docs} {tmp_path}/disk && rm -r {docs} && ln -s disk {docs}", shell=True, check=True)
-    assert app.index()["tokens_encoded"] == 0
+    assert app.index()["chunks_encoded"] == 0
     assert app.files() == [str(tmp_path / "disk" / "a")]
 
 

@@ -109,7 +109,7 @@ def test_edits_renames_and_copies_reuse_vectors(app, fresh, docs):
     assert 0 < app.index()["chunks_encoded"] <= 12
     (docs / "a").rename(docs / "b")
     shutil.copy(docs / "b", docs / "c")
-    assert app.index()["tokens_encoded"] == 0
+    assert app.index()["tokens_encoded"] == 6  # two names, each of one token between two special ones
     (docs / "c").unlink()
     append(docs / "b", GARDEN)
     assert app.index()["tokens_encoded"] < 300  # The old end state serves the new file.

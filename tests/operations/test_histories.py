@@ -114,5 +114,5 @@ def test_nothing_written_is_lost_and_nothing_kept_out_is_stored(cli, home, tmp_p
 
     assert sorted(text.split()[0] for text in reported) == sorted(history.logged)
     assert {path.name: path.read_text() for path in home.glob("streams/*")} == history.piped
-    assert {word for word in history.kept if not hsearch.search(word, mode="keyword").hits} == set()
+    assert {word for word in history.kept if not hsearch.search(f'"{word}"', mode="keyword").hits} == set()
     assert stored(home, *history.gone) == {word for word in history.gone if word in str(reported)} == set()

@@ -76,8 +76,9 @@ def test_everything_carries_over_and_ends_as_a_fresh_build(app, old, fresh, tmp_
 
 
 def test_vectors_are_kept_where_text_and_weights_are_the_same(app, old, tmp_path):
-    assert app.index(tmp_path / "docs/long.txt", tmp_path / "docs/page.html")["tokens_encoded"] == 0
-    assert app.index(choice={"engine": "hare"})["tokens_encoded"] == 0  # and its consent holds
+    assert app.index(tmp_path / "docs/long.txt", tmp_path / "docs/page.html")["chunks_encoded"] == 0
+    assert names(app.keyword("long")) == ["long.txt"] * 3
+    assert app.index(choice={"engine": "hare"})["chunks_encoded"] == 0  # and its consent holds
 
 
 def test_an_index_without_its_cards_prompts_is_encoded_again(app, old, fresh, tmp_path):

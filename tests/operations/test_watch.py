@@ -82,7 +82,7 @@ def test_a_file_written_without_pause_is_indexed(app, docs):
             writer.join()
 
 
-def test_the_watcher_obeys_ignore_files_and_a_rename_encodes_nothing(app, docs):
+def test_the_watcher_obeys_ignore_files_and_a_rename_encodes_no_passage(app, docs):
     write(docs / "sub" / "a.log", BATTERY)
     app.index(docs)
     with watching(app, docs) as events:
@@ -90,7 +90,7 @@ def test_the_watcher_obeys_ignore_files_and_a_rename_encodes_nothing(app, docs):
         wait_for(lambda: app.files() == [str(docs / "other" / "a.log")])
         write(docs / ".gitignore", "*.log\n")
         wait_for(lambda: app.files() == [])
-        assert not any(event.get("tokens_encoded") for event in events)
+        assert not any(event.get("chunks_encoded") for event in events)
         write(docs / "b.log", GARDEN)
         write(docs / "c.md", GARDEN)
         assert wait_for(app.files) == [str(docs / "c.md")]

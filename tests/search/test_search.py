@@ -2,7 +2,7 @@ import os
 import time
 
 import pytest
-from support import BATTERY, GARDEN, INVOICE, App, append, names, prose, write
+from support import BATTERY, GARDEN, INVOICE, App, append, cosine, names, prose, why, write
 
 from hare_cli.errors import Cancelled, HsearchError
 from hare_cli.job import Job
@@ -39,22 +39,12 @@ def shelf(tmp_path_factory, models):
 def test_meaning_finds_what_keywords_cannot(shelf, engine):
     question = "growing flowers"
     assert shelf.keyword(question) == []
-    [hit] = shelf.query(question, mode="semantic", limit=1)
+    [hit] = shelf.query(question, mode="semantic", limit=1, explain=True)
     assert (names([hit]), hit["start_line"], hit["end_line"], hit["text"]) == (["garden.TXT"], 1, 1, GARDEN.strip())
     query, passage = engine.encode_queries([question, GARDEN])
-    assert hit["score"] == pytest.approx(query @ passage, abs=1e-3)
-
-
-def test_the_default_fuses_cosine_and_bm25(shelf):
-    scores = {
-        mode: {hit["path"]: hit["score"] for hit in shelf.query("reset the battery", mode=mode)}
-        for mode in ("semantic", "keyword", "hybrid")
-    }
-    best = max(scores["keyword"].values())
-    expected = {
-        path: 0.6 * cosine + 0.4 * scores["keyword"].get(path, 0) / best for path, cosine in scores["semantic"].items()
-    }
-    assert scores["hybrid"] == pytest.approx(expected, abs=1e-5)
+    assert why(hit)["meaning"] == pytest.approx(query @ passage, abs=1e-3)
+    named = passage + 0.6 * engine.encode_queries(["garden"])[0]
+    assert hit["score"] == pytest.approx(cosine(query, named), abs=1e-3)
 
 
 @pytest.mark.parametrize(
@@ -210,26 +200,6 @@ def test_reranking_sums_the_best_cosines_and_picks_the_line(app, engine, docs):
     query, passage = engine.query_tokens("growing flowers").vectors, engine.passage_tokens(text, "").vectors
     assert hit["score"] == pytest.approx(sum(max(q @ d for d in passage) for q in query), abs=1e-4)
     assert (names([hit]), hit["line"]) == (["a"], 3)
-
-
-@pytest.mark.parametrize(("extra_terms", "semantic_weight"), [(0, 0.6), (29, 1 / 3)])
-def test_the_default_score_is_the_documented_blend(app, docs, extra_terms, semantic_weight):
-    write(docs / "long", BATTERY + prose(0, 40))
-    write(docs / "garden", GARDEN)
-    app.index(docs)
-    text = " ".join(["backlight", *("zq" + "x" * n for n in range(extra_terms))])
-
-    def scores(mode):
-        return {(hit["path"], hit["text"]): hit["score"] for hit in app.query(text, mode=mode, per_file=10)}
-
-    keyword = scores("keyword")
-    own = {
-        key: semantic_weight * cosine + (1 - semantic_weight) * keyword.get(key, 0) / max(keyword.values())
-        for key, cosine in scores("semantic").items()
-    }
-    best = {path: max(score for (other, _), score in own.items() if other == path) for path, _ in own}
-    assert len(own) > len(best)
-    assert scores("hybrid") == pytest.approx({key: 0.8 * own[key] + 0.2 * best[key[0]] for key in own}, abs=1e-4)
 
 
 def test_a_rewritten_file_is_read_a_few_times_at_most_and_the_query_can_be_stopped(app, docs, monkeypatch):

@@ -11,7 +11,7 @@ from support import BATTERY, GARDEN, append, assert_same_index, names, obey_perm
 from hare_cli.errors import HsearchError
 from hare_cli.job import Job
 from hare_cli.store import upkeep
-from hare_cli.store.snapshot import Snapshot
+from hare_cli.store.snapshot import Caches, Snapshot
 from hare_cli.store.states import States
 from hare_cli.store.table import Table, manifests
 
@@ -231,7 +231,7 @@ def test_a_snapshot_does_not_see_later_commits_and_a_read_outlives_upkeep(app, d
             app.read_text(docs)
             seen.append((len(snapshot.files.all()), len(snapshot.all_rows())))
             upkeep.tidy(store, Job())
-            Snapshot(store.table, snapshot.number, snapshot.files).all_rows()  # whose version is gone
+            Snapshot(store.table, snapshot.number, snapshot.files, Caches(None)).all_rows()  # whose version is gone
         return len(snapshot.all_rows())
 
     assert (store.read(work), seen) == (2, [(1, 1)])

@@ -12,6 +12,20 @@ from hare_cli.text.chunker import Chunker
 from hare_cli.text.chunks import ChunkStream, Resume
 from hare_cli.text.formats import format_of
 
+STRUCTURE = [
+    "\n",
+    "\n\n",
+    "\n# One\n",
+    "\n## Two",
+    "\n#tag",
+    "\nTitle\n",
+    "\n===\n",
+    "\n---\n",
+    "\n```\n",
+    "\n    x = 1\n",
+]
+STRUCTURE += ["\ndef f(x):\n", "\nclass C:", "\n@mark(\n", '\n"""\n', "\n// why\n" * 3, "\n# why" * 400, "\n}\n"]
+
 
 def awkward(seed):
     rng = random.Random(seed)
@@ -24,9 +38,12 @@ def awkward(seed):
         lambda: "电池在四天内耗尽。" * rng.randint(1, 50),
         lambda: rng.choice("a \n🐘-") * rng.randint(1, 5000),
         lambda: "\n" + json.dumps({"say": prose(rng.random(), rng.randint(1, 40)), "n": 1}) + "\n",
+        lambda: "".join(rng.choices(STRUCTURE, k=rng.randint(1, 12))),
+        lambda: "".join(rng.choices(STRUCTURE, k=rng.randint(1, 12))),
         lambda: f"\n\n7\n00:0{rng.randrange(9)}:02,500 --> 00:09:04,000\n<i>{prose(rng.random(), 1)}</i>",
     ]
-    return "".join(rng.choice(kinds)() for _ in range(25))
+    front_matter = f"---\ntitle: Notes\nabout: {'long ' * rng.choice([1, 400, 2000])}\n---\n" * (seed % 3 > 0)
+    return front_matter + "".join(rng.choice(kinds)() for _ in range(25))
 
 
 def read(chunker, data, encoding="utf-8", kind="text", resume=Resume(), line_bytes=1 << 20):  # noqa: B008
@@ -56,7 +73,7 @@ def test_chunks_fit_lose_nothing_and_know_their_lines(chunker, engine, seed):
         assert chunk.text in "\n".join(lines[chunk.line - 1 : chunk.line + chunk.text.count("\n")])
 
 
-@pytest.mark.parametrize("kind", ["text", "log", "jsonl", "srt", "vtt"])
+@pytest.mark.parametrize("kind", ["text", "log", "jsonl", "srt", "vtt", "md", "py"])
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le"])
 @pytest.mark.parametrize("seed", range(3))
 def test_arrival_does_not_matter(chunker, monkeypatch, seed, encoding, kind):

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pypdfium2
 import pytest
-from support import BATTERY, DATA, GARDEN, App, append, assert_same_index, names, prose, wait_for, write
+from support import BATTERY, DATA, GARDEN, App, append, assert_same_index, names, prose, wait_for, why, write
 
 from hare_cli import limits
 from hare_cli.files.identity import stamp_of
@@ -55,6 +55,7 @@ def shelf(tmp_path_factory, models):
     app = App(root / "home", models)
     app.index(docs)
     app.within = lambda name, text: app.query(text, paths=[str(docs / name)])[0]
+    app.meaning = lambda name: why(app.query("café résumé", paths=[str(docs / name)], explain=True)[0])["meaning"]
     return app
 
 
@@ -62,7 +63,8 @@ def shelf(tmp_path_factory, models):
 def test_text_as_people_save_it_gives_the_hits_of_a_clean_file(shelf, name):
     hit, clean = (shelf.within(file, "café résumé") for file in (name, "clean.txt"))
     assert clean["text"] == TEXT.strip()
-    assert hit == {**clean, "path": hit["path"], "score": pytest.approx(clean["score"], abs=1e-3)}
+    assert hit == {**clean, "path": hit["path"], "score": hit["score"]}
+    assert shelf.meaning(name) == pytest.approx(shelf.meaning("clean.txt"), abs=1e-3)
 
 
 @pytest.mark.parametrize(
