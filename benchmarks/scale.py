@@ -3,7 +3,7 @@
 Encoding that much would take hours, so rows go straight into the store. Their
 text is the corpus's, repeated past 100 MB, and their files are placeholders. The
 first 10k vectors are real. Each of the rest blends two real ones, with noise.
-Names have vectors that are unrelated to any text.
+Names have vectors too short to change a score, so that recall can be checked.
 """
 
 import itertools
@@ -59,7 +59,7 @@ def _commit(store, folder, first_file, texts, vectors):
         read = {"trusted": True, "complete": True, "chunks": PER_FILE, "closed": PER_FILE, "digest": str(doc)}
         read["name_start"] = len(str(folder.parent)) + 1
         records.append(Record(str(path), doc, 0, Stamp.of(status), status.st_dev, PLAIN.reader, **read))
-        rows.append(replace(name_row(records[-1]), vector=rng.permutation(vectors[n])))
+        rows.append(replace(name_row(records[-1]), vector=rng.permutation(vectors[n]) / 100))
         for k, at in enumerate(range(n * PER_FILE, (n + 1) * PER_FILE)):
             rows.append(Row(Key(doc, k), Chunk(texts[at], 1, 190, None), doc + k, vectors[at]))
     with store.writing() as writer:

@@ -12,7 +12,7 @@ from hare_cli.types import Correction, Span
 from .spelling import Speller
 
 _KINDS = frozenset(["class", "def", "fn", "func", "function", "method", "struct", "type", "definition", "defined"])
-_MOST_IDENTIFIERS = 4
+_MOST_IDENTIFIERS, _SHORT_QUERY = 4, 3
 _GIBBERISH_PIECES = 0.4  # tokens for each letter; English words have under 0.25
 # A quotation mark with no partner is only punctuation.
 _QUOTED = r'["“„]([^"“”„]*)["”“]'
@@ -50,7 +50,8 @@ def understand(text: str, snapshot: Snapshot, count_tokens: Callable[[Sequence[s
         speller = Speller(vocabulary, count_tokens)
         speller.add_run_together(typed, text)
         for word in reversed(typed):
-            if meant := _widen(word, text, speller, question):
+            # In a longer query the other words carry the meaning, and a wrong guess at a rare name would bend it.
+            if (meant := _widen(word, text, speller, question)) and len(question.words) <= _SHORT_QUERY:
                 text = text[: word.start] + meant + text[word.end :]
         # Nonsense breaks into odd word pieces, and so lands near any passage that is full of them.
         if count_tokens and not any(map(speller.has, question.words)) and (letters := "".join(text.split())).isascii():

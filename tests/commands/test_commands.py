@@ -141,6 +141,8 @@ def test_code_keeps_its_shape_and_copies_are_listed(app, cli, docs):
         (["query", " "], "the query is empty"),
         (["query", "x", "--mode", "psychic"], "psychic"),
         (["query", "x", "-n", "0"], "--limit"),
+        (["query", "--force"], "goes after --"),
+        (["query", "x", "--until", "then"], "--until then"),
         (["query", "x", "--since", "lately"], "such as"),
         (["query", "x", "--engine", "hrm"], "no index has that engine"),
         (["index", "docs", "--dims", "64"], "not trained for shortened"),
