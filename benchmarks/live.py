@@ -29,8 +29,8 @@ def _cpu_seconds(*pids):
 
 
 def _until_found(client, word):
-    """By keyword, and with every vector done."""
-    while not (answer := client.search(word, mode="keyword", limit=1)).hits or answer.waiting:
+    """By keyword, and with every vector done. A correction would have found an earlier word."""
+    while not (answer := client.search(word, mode="keyword", limit=1)).hits or answer.waiting or answer.corrections:
         time.sleep(0.02)
 
 

@@ -161,7 +161,13 @@ class _Round:
         notes, selection = self._notes, self._store.selection()
         if self._library.is_resident:
             watcher = notes.watcher = notes.watcher or Watcher(str(self._store.home.path), lambda text: None)
-            watcher.watch(selection.folders, selection.files)
+            followed = self._library.followed_in(self._store)  # The system allows only so many watches.
+            watcher.watch(
+                *(
+                    [path for path in own if followed.isdisjoint(upwards(path))]
+                    for own in (selection.folders, selection.files)
+                )
+            )
             notes.unseen |= watcher.take_now()
         else:
             notes.unseen = set(selection.paths())

@@ -58,7 +58,7 @@ class Writer:
             self._table.build_vector_index()
         self._compact()
         self.snapshot.save_vocabulary(afresh=False)
-        self._states.prune(self.files.all())
+        self._states.prune([*self.files.all(), *self.files.retired()])  # A new reading may come to the same end.
 
     def purge(self, vectors_too: bool = False) -> None:
         """Make the disk hold nothing of what was deleted. The vector index has no text, and is slow to build."""

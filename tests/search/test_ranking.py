@@ -13,7 +13,7 @@ FILES = {
     "Gifts/Mum.md": "- a silk scarf\n- theatre tickets\n",
     "Gifts/Dad.md": "- wool socks\n- theatre tickets\n",
     "Daily/2025-06-15.md": "Ran the half marathon.\n",
-    "Daily/2025-06-16.md": "Sore all over. Lent Priya the drill.\n",
+    "Daily/2025-06-16.md": "Sore all over, so worked from the sofa. Lent Priya the drill. Soup for tea, then bed.\n",
     "People/Priya Raman.md": "Lives by the canal. No shellfish.\n",
     "Photos/Passport scan.jpg": JPEG,
     "Photos/empty walrus.txt": "",
@@ -199,6 +199,13 @@ def test_a_phrase_matches_however_it_is_typeset(app, docs):
     for phrase in ("doesn't say error: the final cafe in izmir", "ספר", "กาแฟ"):
         assert names(app.keyword(f'"{phrase}"')) == ["a"]
     assert app.keyword('"fínal"') == []
+
+
+@pytest.mark.parametrize("words", [40, 1200])
+def test_a_long_phrase(app, docs, words):
+    text = write(docs / "a", prose(0, 200)).read_text()
+    app.index(docs)
+    assert names(app.keyword(f'"{" ".join(text.split()[100 : 100 + words])}"')) == ["a"]
 
 
 def test_identical_files_give_one_hit(app, docs):
