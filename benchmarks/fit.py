@@ -34,6 +34,7 @@ _BOUNDS = {
     "bm25": (0.5, None),  # one word that many passages have
     "heading": (0.5, None),
     "name": (5, None),  # a person's own note, against those that mention them
+    "name_meaning": (5, None),  # a name that is asked for in other words
     "folder": (0, 5),  # a folder with an everyday name, such as work or notes
 }
 _HOME_WEIGHT, _MADE_UP_WEIGHT, _DECAY = 2.0, 0.5, 2e-5

@@ -71,7 +71,8 @@ def test_a_wheel_built_without_the_links_does_the_main_job(engine, docs, tmp_pat
     write(docs / "a.html", f"<p>{BATTERY}")
     script = (
         "import sys; from hare_cli.app import _run\n"
-        "for sys.argv[1:] in (['index', '.', '--no-daemon'], ['query', 'light', '--no-daemon']): assert _run() == 0\n"
+        "for sys.argv[1:] in (['index', '.', '--no-daemon'], ['query', 'power', '--all', '--no-daemon']):"
+        " assert _run() == 0\n"
         f"assert all(m.__file__.startswith({str(site)!r}) for name, m in sys.modules.items()"
         " if name.startswith('hare_cli') and getattr(m, '__file__', None))"
     )
