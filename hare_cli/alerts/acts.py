@@ -1,0 +1,104 @@
+"""Knows a task, a decision or a problem by how it is said, which a cosine with the word "decision" can't.
+
+Each act has a logistic model over the cues of a sentence and of those before it. benchmarks/fit_acts.py fits them.
+"""
+
+import json
+import re
+from collections.abc import Sequence
+from functools import cache, lru_cache
+from importlib.resources import files
+from typing import Literal, NamedTuple
+
+from .cues import cues_of, is_filler
+
+__all__ = ["Act", "Asked", "acts_asked", "is_filler", "log_odds"]
+
+Act = Literal["action", "decision", "problem", "deadline", "question"]
+
+CONTEXT = 10  # sentences
+_FILLER = -20.0
+
+_NAMES: dict[Act, str] = {
+    "action": r"action[- ](items?|points?)|actions|action(?= *$| (for|on|about|or|and|to)\b)|to-?dos?|to dos|to do list"
+    r"|^to do$|follow[- ]?ups?|next steps?|tasks?|tasked|assignments?|assign(s|ed)?|commitments?|promis(es?|ed)"
+    r"|(agree|commit|volunteer|offer|ask|need|ha[sv])\w* to do|commits? to|volunteer(s|ed)? to"
+    r"|(things?|work|something) to do|(will|should|must) do|needs? (to be done|doing)|who does what",
+    "decision": r"decisions?|decid(es?|ed|ing)|agree(s|d|ments?)?|settle[sd]|conclusions?|consensus",
+    "problem": r"problems?|issues?|risks?|blockers?|blocked|concerns?|concerned|worr(y|ies|ied)|obstacles?|troubles?"
+    r"|difficult(y|ies)|impediments?|roadblocks?|setbacks?|(goes|went|going|gone|is) wrong|stuck",
+    "deadline": r"deadlines?|due[- ]dates?|due(?! (to|diligence))|time limits?|(target|cut-?off|delivery) dates?",
+    "question": r"questions?|ask(s|ed)?(?= *$| (about|something)\b)",
+}
+_NAME = re.compile("|".join(rf"\b(?P<{act}>{name})\b" for act, name in _NAMES.items()), re.IGNORECASE)
+# A subject follows one of these. Any other noun after an act's name makes a compound: "decision tree", "task force".
+_LINKS = frozenset("about on regarding concerning around over for with to of in that by from re at related".split())
+_GENERAL = _LINKS | frozenset(
+    """a an the any some all new open unresolved outstanding unanswered pending potential possible key important major
+    big main final upcoming and or is are was were be been being has have had will what when whenever where who which
+    there it i me my we us our you they someone somebody anyone anybody everyone people person group team something
+    anything thing things make makes made making take takes taken took reach reaches reached give gives given get gets
+    got set sets raise raises raised mention mentions mentioned discussed says said ask asks asked come comes came up
+    do does done tell show find alert if after during this meeting call later list item items upon still not yet
+    needs need must should each every as such like other reports reported identified""".split()
+)
+_WORD = re.compile(r"[^\s,;:/&?!()\"]+")
+
+
+class Asked(NamedTuple):
+    acts: tuple[Act, ...]
+    topic: str  # what the acts must be about; empty if anything will do
+
+
+def acts_asked(query: str) -> Asked:
+    """A query that names no act is all topic."""
+    query = query.strip().rstrip(".?!")
+    acts: list[Act] = []
+    pieces, start = [], 0
+    for name in _NAME.finditer(query):
+        following = _WORD.match(query[name.end() :].lstrip(" "))
+        if not following or following[0].lower() in _GENERAL or _NAME.match(following[0]) or name[0].endswith(" to"):
+            acts += [act for act in _NAMES if name[act]]
+            pieces.append(query[start : name.start()])
+            start = name.end()
+    if not acts:
+        return Asked((), query)
+    return Asked(tuple(dict.fromkeys(acts)), " ".join(filter(None, map(_subject, [*pieces, query[start:]]))))
+
+
+def log_odds(act: Act, sentence: str, before: Sequence[str]) -> float:
+    """Above 0 if the sentence should be printed. `before` has the sentences that led up to it, oldest first."""
+    if not (own := _evidence(sentence)):
+        return _FILLER
+    earlier = (evidence[act].for_later for evidence in map(_evidence, before[-CONTEXT:]) if evidence)
+    return own[act].for_itself + sum(earlier) / CONTEXT
+
+
+def _subject(piece: str) -> str:
+    """Without the general words at either end, but with its article."""
+    words = list(_WORD.finditer(piece))
+    if not (own := [n for n, word in enumerate(words) if word[0].lower() not in _GENERAL]):
+        return ""
+    first = own[0] - (own[0] > 0 and words[own[0] - 1][0].lower() == "the")
+    return piece[words[first].start() : words[own[-1]].end()]
+
+
+class _Evidence(NamedTuple):
+    for_itself: float
+    for_later: float  # Tasks are handed out in runs, and problems are argued over.
+
+
+@lru_cache(maxsize=256)  # A sentence is read again as the context of the next ten.
+def _evidence(sentence: str) -> dict[Act, _Evidence] | None:
+    if is_filler(sentence):
+        return None
+    weights, zeros = _weights(), [0.0] * 2 * len(_NAMES)
+    sums = list(map(sum, zip(zeros, *(weights.get(cue, zeros) for cue in ["", *cues_of(sentence)]), strict=True)))
+    return {act: _Evidence(sums[n], sums[len(_NAMES) + n]) for n, act in enumerate(_NAMES)}
+
+
+@cache
+def _weights() -> dict[str, list[float]]:
+    """For each cue, its weight for each act, and then again for when it is in an earlier sentence. "" is the bias."""
+    rows: dict[str, list[float]] = json.loads((files(__package__) / "acts.json").read_bytes())
+    return {cue: row + [0.0] * (2 * len(_NAMES) - len(row)) for cue, row in rows.items()}
