@@ -20,20 +20,20 @@ from scipy.special import expit
 
 from hare_cli.alerts import acts
 from hare_cli.alerts.cues import cues_of, is_filler
+from hare_cli.alerts.phrases import KINDS
 
 ACTS = get_args(acts.Act)
 SPEECH = Path(__file__).with_name("speech")
 _LETTERS = dict(zip(ACTS, "ADPTQ", strict=True))
 _BEST = 20  # lines a meeting
-_PRINTED = 25  # lines a meeting, of each act that AMI labels
-_LEAST_SEEN = 12  # sentences, for a word or a pair to get a weight
-_SPEECH_WEIGHT = 1.0  # of one of our sentences, against one of AMI's lines
+_PRINTED = 21  # lines a meeting score above 0, for each act that AMI labels
+_LEAST_SEEN = 16  # sentences, for a word or a pair to get a weight
 # How hard weights are held to zero. Kinds and patterns were written to mean something; a pair can fit by luck.
 _DECAY = {"kind": 0.5, "word": 8.0, "pair": 8.0, "earlier": 1.0}
-_SMALLEST = 0.03
+_SMALLEST = 0.04  # Smaller weights are dropped, to keep the file short.
 
 
-@dataclass
+@dataclass(eq=False)
 class Meeting:
     name: str
     sentences: list[str]
@@ -68,7 +68,9 @@ def read_speech(part):
 
 
 def sort_of(cue):
-    return "kind" if cue[:1] in "~#" or cue.isupper() and " " not in cue else "pair" if " " in cue else "word"
+    if cue.startswith(("~", "#")) or cue in KINDS.keys() - {"_"}:
+        return "kind"
+    return "pair" if " " in cue else "word"
 
 
 class Features:
@@ -77,43 +79,51 @@ class Features:
     def __init__(self, meetings):
         seen = Counter(cue for meeting in meetings for cues in meeting.cues for cue in cues)
         self.own = sorted(cue for cue, count in seen.items() if count >= _LEAST_SEEN or sort_of(cue) == "kind")
-        self.earlier = [cue for cue in self.own if cue and sort_of(cue) == "kind"]
+        self.earlier = [cue for cue in self.own if sort_of(cue) == "kind"]
         self.decay = np.array(
             [_DECAY[sort_of(cue)] * bool(cue) for cue in self.own] + [_DECAY["earlier"]] * len(self.earlier)
         )
         self._column, self._known = {cue: n for n, cue in enumerate(self.own)}, {}
 
     def of(self, meeting, context=True):
-        if (key := (id(meeting), context)) not in self._known:
+        if (key := (meeting, context)) not in self._known:
             size = len(meeting.cues)
             places = [(n, self._column[c]) for n, cues in enumerate(meeting.cues) for c in cues if c in self._column]
             own = sparse.csr_array((np.ones(len(places)), tuple(zip(*places, strict=True))), (size, len(self.own)))
             window = sum(sparse.eye_array(size, k=-n) for n in range(1, acts.CONTEXT + 1)) * context / acts.CONTEXT
             earlier = window @ own[:, [self._column[cue] for cue in self.earlier]]
-            self._known[key] = meeting, sparse.hstack([own, earlier], format="csr")
-        return self._known[key][1]
+            self._known[key] = sparse.hstack([own, earlier], format="csr")
+        return self._known[key]
 
-    def scores(self, meeting, weights, context=True):
-        return np.where(meeting.spoken, self.of(meeting, context) @ weights, -np.inf)
+    def scores(self, meeting, weights):
+        """As log_odds gives them."""
+        alone = self.of(meeting, context=False) @ weights
+        scores = np.minimum(self.of(meeting) @ weights, alone + acts.MOST_FROM_CONTEXT)
+        return np.where(meeting.spoken, scores, -np.inf)
 
 
 def fit(act, features, ami, speech):
     """AMI labels few of the lines that are acts, so it has a bias of its own, and only orders them."""
     labelled = [meeting for meeting in ami if act in meeting.items]
-    parts = [(meeting, True, 1.0, 1.0) for meeting in labelled]
-    parts += [(meeting, context, 0.0, _SPEECH_WEIGHT) for meeting in speech for context in (True, False)]
-    rows = sparse.vstack([features.of(meeting, context)[meeting.spoken] for meeting, context, *_ in parts], "csr")
+    parts = [(meeting, True, True) for meeting in labelled]
+    # Ours are also seen without what came before, since a plain case must stand alone.
+    parts += [(meeting, context, False) for meeting in speech for context in (True, False)]
+    rows = sparse.vstack([features.of(meeting, context)[meeting.spoken] for meeting, context, _ in parts], "csr")
     labels = np.concatenate([meeting.labels(act)[meeting.spoken] for meeting, *_ in parts])
-    in_ami, shares = np.concatenate([np.tile(own, (meeting.spoken.sum(), 1)) for meeting, _, *own in parts]).T
+    in_ami = np.concatenate([np.full(meeting.spoken.sum(), float(own)) for meeting, _, own in parts])
 
     def loss(x):
         weights, scores = x[:-1], rows @ x[:-1] + x[-1] * in_ami
-        slopes = shares * (expit(scores) - labels)
-        value = shares @ (np.logaddexp(0, scores) - labels * scores) + features.decay @ weights**2 / 2
+        slopes = expit(scores) - labels
+        value = (np.logaddexp(0, scores) - labels * scores).sum() + features.decay @ weights**2 / 2
         return value, np.append(slopes @ rows + features.decay * weights, slopes @ in_ami)
 
     weights = minimize(loss, np.zeros(rows.shape[1] + 1), jac=True, method="L-BFGS-B", tol=1e-6).x[:-1]
-    return np.where(abs(weights) < _SMALLEST, 0, weights).round(2)
+    weights[abs(weights) < _SMALLEST] = 0
+    if labelled:
+        scores = np.sort(np.concatenate([features.scores(meeting, weights) for meeting in ami]))
+        weights[features.own.index("")] -= scores[-_PRINTED * len(ami)]
+    return weights.round(2)
 
 
 def found(meeting, act, scores):
@@ -128,7 +138,8 @@ def report_ami(features, ami, speech):
             weights = fit(act, features, [meeting for meeting in ami if meeting.name[:-1] != series], speech)
             left_out = (meeting for meeting in ami if meeting.name[:-1] == series and act in meeting.items)
             own += [found(meeting, act, features.scores(meeting, weights)) for meeting in left_out]
-    for act, own in (recalls | {"all": [one for own in recalls.values() for one in own]}).items():
+    recalls["all"] = [one for own in recalls.values() for one in own]
+    for act, own in recalls.items():
         common.report(
             f"AMI, {act}, recall in the {_BEST} best lines",
             f"{np.concatenate(own).mean():.3f} of {sum(map(len, own))} items",

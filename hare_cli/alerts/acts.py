@@ -17,10 +17,12 @@ __all__ = ["Act", "Asked", "acts_asked", "is_filler", "log_odds"]
 Act = Literal["action", "decision", "problem", "deadline", "question"]
 
 CONTEXT = 10  # sentences
+MOST_FROM_CONTEXT = 1.0  # A run of tasks may tip a doubtful sentence, but must not make any remark a task.
 _FILLER = -20.0
 
 _NAMES: dict[Act, str] = {
-    "action": r"action[- ](items?|points?)|actions|action(?= *$| (for|on|about|or|and|to)\b)|to-?dos?|to dos|to do list"
+    "action": r"action[- ](items?|points?|plans?)|actions|to-?dos?|to dos|to do list"
+    r"|(^|(?<=an )|(?<=any )|(?<=or )|(?<=, ))action(?=$|,| (for|on|about|or|and|to)\b)"
     r"|^to do$|follow[- ]?ups?|next steps?|tasks?|tasked|assignments?|assign(s|ed)?|commitments?|promis(es?|ed)"
     r"|(agree|commit|volunteer|offer|ask|need|ha[sv])\w* to do|commits? to|volunteer(s|ed)? to"
     r"|(things?|work|something) to do|(will|should|must) do|needs? (to be done|doing)|who does what",
@@ -31,17 +33,21 @@ _NAMES: dict[Act, str] = {
     "question": r"questions?|ask(s|ed)?(?= *$| (about|something)\b)",
 }
 _NAME = re.compile("|".join(rf"\b(?P<{act}>{name})\b" for act, name in _NAMES.items()), re.IGNORECASE)
-# A subject follows one of these. Any other noun after an act's name makes a compound: "decision tree", "task force".
-_LINKS = frozenset("about on regarding concerning around over for with to of in that by from re at related".split())
-_GENERAL = _LINKS | frozenset(
-    """a an the any some all new open unresolved outstanding unanswered pending potential possible key important major
-    big main final upcoming and or is are was were be been being has have had will what when whenever where who which
-    there it i me my we us our you they someone somebody anyone anybody everyone people person group team something
-    anything thing things make makes made making take takes taken took reach reaches reached give gives given get gets
-    got set sets raise raises raised mention mentions mentioned discussed says said ask asks asked come comes came up
-    do does done tell show find alert if after during this meeting call later list item items upon still not yet
-    needs need must should each every as such like other reports reported identified""".split()
-)
+# These say nothing of a query's subject. Any other word after an act's name makes a compound: "decision tree".
+_GENERAL = """
+    about on regarding concerning around over for with to of in that by from re at related a an the any some all new
+    open unresolved outstanding unanswered pending potential possible key important major big main final upcoming and
+    or is are was were be been being has have had will what when whenever where who which there it i me my we us our
+    you they someone somebody anyone anybody everyone people person group team something anything thing things make
+    makes made making take takes taken took reach reaches reached give gives given get gets got set sets raise raises
+    raised mention mentions mentioned discussed says said ask asks asked come comes came up do does did done tell show
+    find alert if after during this meeting call later list item items upon still not yet needs need must should each
+    every as such like other reports reported identified arises arose today please having facing occurs happens
+    handed out found
+"""
+_GENERAL_WORDS = frozenset(_GENERAL.split())
+# Beside "problem", this is another name for one, and doesn't ask for every question that is put.
+_OPEN_QUESTION = re.compile(r"\b(open|unresolved|outstanding) questions?\b", re.IGNORECASE)
 _WORD = re.compile(r"[^\s,;:/&?!()\"]+")
 
 
@@ -52,18 +58,16 @@ class Asked(NamedTuple):
 
 def acts_asked(query: str) -> Asked:
     """A query that names no act is all topic."""
-    query = query.strip().rstrip(".?!")
-    acts: list[Act] = []
-    pieces, start = [], 0
-    for name in _NAME.finditer(query):
-        following = _WORD.match(query[name.end() :].lstrip(" "))
-        if not following or following[0].lower() in _GENERAL or _NAME.match(following[0]) or name[0].endswith(" to"):
-            acts += [act for act in _NAMES if name[act]]
-            pieces.append(query[start : name.start()])
-            start = name.end()
-    if not acts:
+    text = query.strip().rstrip(".?!")
+    names = [name for name in _NAME.finditer(text) if not _starts_a_compound(name)]
+    if not names:
         return Asked((), query)
-    return Asked(tuple(dict.fromkeys(acts)), " ".join(filter(None, map(_subject, [*pieces, query[start:]]))))
+    acts = dict.fromkeys(act for name in names for act in _NAMES if name[act])
+    if "problem" in acts and _OPEN_QUESTION.search(text):
+        acts.pop("question", None)
+    edges = [0, *(edge for name in names for edge in name.span()), len(text)]
+    pieces = (_subject(text[start:end]) for start, end in zip(edges[::2], edges[1::2], strict=True))
+    return Asked(tuple(acts), " ".join(filter(None, pieces)))
 
 
 def log_odds(act: Act, sentence: str, before: Sequence[str]) -> float:
@@ -71,13 +75,20 @@ def log_odds(act: Act, sentence: str, before: Sequence[str]) -> float:
     if not (own := _evidence(sentence)):
         return _FILLER
     earlier = (evidence[act].for_later for evidence in map(_evidence, before[-CONTEXT:]) if evidence)
-    return own[act].for_itself + sum(earlier) / CONTEXT
+    return own[act].for_itself + min(sum(earlier) / CONTEXT, MOST_FROM_CONTEXT)
+
+
+def _starts_a_compound(name: re.Match[str]) -> bool:
+    following = _WORD.match(name.string[name.end() :].lstrip(" -"))
+    if not following or name[0].lower().endswith((" to", "ed")):
+        return False
+    return following[0].lower() not in _GENERAL_WORDS and not _NAME.match(following[0])
 
 
 def _subject(piece: str) -> str:
     """Without the general words at either end, but with its article."""
     words = list(_WORD.finditer(piece))
-    if not (own := [n for n, word in enumerate(words) if word[0].lower() not in _GENERAL]):
+    if not (own := [n for n, word in enumerate(words) if word[0].lower() not in _GENERAL_WORDS]):
         return ""
     first = own[0] - (own[0] > 0 and words[own[0] - 1][0].lower() == "the")
     return piece[words[first].start() : words[own[-1]].end()]
