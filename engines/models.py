@@ -11,7 +11,6 @@ from .spec import EngineName, Spec
 class Calibration(NamedTuple):
     """See docs/quality.md. Cosines are compared on a scale that runs from `unrelated` to 1."""
 
-    line_match: float = 0.40  # a line matches a standing query
     unrelated: float | None = None  # the cosine of unrelated texts; None to measure it, since some give any two 0.7
     only_latin: bool = False  # to it, any two texts in another script look alike
 
@@ -33,6 +32,8 @@ MODELS: dict[EngineName, Model] = {
     "transformer": Model("sentence-transformers/all-MiniLM-L6-v2", Calibration(only_latin=True)),
 }
 DEFAULT: EngineName = "hare-mini"
+# The weights in alerts/weights.json were fitted to this very model.
+JUDGE, JUDGE_REVISION = "MoritzLaurer/deberta-v3-base-zeroshot-v2.0", "8e7e5af5983a0ddb1a5b45a38b129ab69e2258e8"
 
 
 def model_named(name: str | None) -> str | None:

@@ -2,24 +2,28 @@
 
 import threading
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
-from functools import cache, cached_property
-from typing import ParamSpec, TypeVar
+from contextlib import AbstractContextManager, contextmanager
+from functools import cache, cached_property, lru_cache
+from typing import TYPE_CHECKING, ParamSpec, TypeVar
 
 import numpy as np
 
 from .fallback import Fallback
 from .models import MODELS
-from .protocol import Engine, Run
+from .protocol import Engine, Run, Vectors
 from .spec import Device, EngineError, Spec
+
+if TYPE_CHECKING:
+    from .entailment import Entailment
 
 P = ParamSpec("P")
 T = TypeVar("T")
 Say = Callable[[str], None]
 
 _LONGEST_WAIT = 5.0  # seconds; after that bulk work gets one batch in, so that nothing starves
+_TEMPLATE_TOKENS, _REMEMBERED_TEMPLATES = 24, 20_000
 _UNRELATED = (
     ("how long should bread dough rise", "The committee postponed the vote until the spring."),
     ("why is the server slow", "She planted tulips along the garden wall."),
@@ -28,14 +32,37 @@ _UNRELATED = (
 )
 
 
+class _Precedence:
+    """Work of some kind, for which other work waits."""
+
+    def __init__(self) -> None:
+        self._count, self._calm = 0, threading.Condition()
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        with self._calm:
+            self._count += 1
+        try:
+            yield
+        finally:
+            with self._calm:
+                self._count -= 1
+                self._calm.notify_all()
+
+    def wait(self) -> None:
+        with self._calm:
+            self._calm.wait_for(lambda: not self._count, _LONGEST_WAIT)
+
+
 class Runner:
     """One thread means one team of torch and Numba workers, where several would fight over the cores."""
 
     def __init__(self) -> None:
         self._thread = ThreadPoolExecutor(1, "model")
         self._engines: dict[tuple[Spec, str], Engine] = {}
-        self._urgent = 0
-        self._calm = threading.Condition()
+        self._judge: Entailment | None = None
+        self._loading_judge = threading.Lock()
+        self._urgent, self._alerts = _Precedence(), _Precedence()
 
     def engine(
         self,
@@ -62,27 +89,35 @@ class Runner:
             engine.say = say  # Whoever loaded it may be gone by the time its GPU fails.
         return engine
 
+    def judge(self, say: Say, before_loading: Callable[[], None]) -> "Entailment":
+        """It is downloaded on the caller's thread, so that no search waits for that."""
+        with self._loading_judge:
+            if self._judge is None:
+                before_loading()
+                self._judge = self.run(_entailment)(say)
+            return self._judge
+
     def start(self, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> Future[T]:
         return self._thread.submit(function, *args, **kwargs)
 
     def run(self, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         return self.start(function, *args, **kwargs).result()
 
-    @contextmanager
-    def urgently(self) -> Iterator[None]:
-        with self._calm:
-            self._urgent += 1
-        try:
-            yield
-        finally:
-            with self._calm:
-                self._urgent -= 1
-                self._calm.notify_all()
+    def urgently(self) -> AbstractContextManager[None]:
+        return self._urgent.held()
 
     def give_way(self) -> None:
         """Bulk work calls this between steps."""
-        with self._calm:
-            self._calm.wait_for(lambda: not self._urgent, _LONGEST_WAIT)
+        self._urgent.wait()
+
+    @contextmanager
+    def for_an_alert(self) -> Iterator[None]:
+        with self._urgent.held(), self._alerts.held():
+            yield
+
+    def give_way_to_alerts(self) -> None:
+        """Even urgent reading calls this. A model crawls while another thread keeps taking the interpreter."""
+        self._alerts.wait()
 
     def _loaded(self, spec: Spec, device: Device) -> Engine | None:
         fitting = (e for (own, _), e in self._engines.items() if own == spec and device in ("auto", e.device))
@@ -110,6 +145,20 @@ class Embedder:
             )
         return engine
 
+    def vectors_of(self, templates: Sequence[str]) -> tuple[dict[str, Vectors], int]:
+        """Each read alone. Also gives how many tokens were encoded, since those seen lately are remembered."""
+        known, tokens = _templates_of(engine := self.engine), 0
+        found = {text: vector for text in templates if (vector := known.get(text)) is not None}
+        new, step = sorted(set(templates) - found.keys()), max(1, engine.batch_tokens // _TEMPLATE_TOKENS)
+        for part in (new[start : start + step] for start in range(0, len(new), step)):
+            encoded = self.runner.run(engine.encode, [Run([text]) for text in part])
+            found |= {text: own.vectors[0] for text, own in zip(part, encoded, strict=True)}
+            tokens += sum(own.tokens for own in encoded)
+        if len(known) > _REMEMBERED_TEMPLATES:
+            known.clear()
+        known.update(found)
+        return found, tokens
+
     def can_read(self, text: str) -> bool:
         """Whether its vector will mean anything. Of a model that the user chose, that is taken on trust."""
         if not self.calibration.only_latin or self._spec.model not in (None, MODELS[self._spec.engine].source):
@@ -122,6 +171,18 @@ class Embedder:
         unrelated = self.calibration.unrelated
         unrelated = _unrelated_cosine(self.runner, self.engine) if unrelated is None else unrelated
         return unrelated + level * (1 - unrelated)
+
+
+def _entailment() -> "type[Entailment]":
+    """Two threads can't import transformers at once."""
+    from .entailment import Entailment
+
+    return Entailment
+
+
+@lru_cache(maxsize=2)
+def _templates_of(engine: Engine) -> dict[str, Vectors]:
+    return {}
 
 
 @cache

@@ -8,11 +8,22 @@ import threading
 from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
 from pathlib import Path
-from typing import IO, TypeVar, get_args
+from typing import IO, TYPE_CHECKING, Any, TypedDict, TypeVar, Unpack, get_args
 
 from msgspec.structs import replace
 
-from .calls import Call, Checkpoint, Choice, ForgetCall, IndexCall, QueryCall, ReadCall, StatusCall, TailCall
+from .calls import (
+    Call,
+    Checkpoint,
+    Choice,
+    CompareCall,
+    ForgetCall,
+    IndexCall,
+    QueryCall,
+    ReadCall,
+    StatusCall,
+    TailCall,
+)
 from .engines.models import model_named, shipped_folder
 from .engines.spec import ConsentNeeded, Device, EngineName
 from .errors import HsearchError
@@ -33,8 +44,10 @@ from .types import (
     Excerpt,
     Hit,
     Indexed,
+    JudgeName,
     Location,
     Match,
+    Matching,
     Mode,
     Note,
     Order,
@@ -45,6 +58,9 @@ from .types import (
     Summary,
     Tailed,
 )
+
+if TYPE_CHECKING:
+    from .tailing import Tailing
 
 __all__ = [
     "Answer",
@@ -61,6 +77,7 @@ __all__ = [
     "PathStatus",
     "Pipe",
     "Running",
+    "Standing",
     "Status",
     "StreamingEncoder",
     "Summary",
@@ -71,6 +88,18 @@ T = TypeVar("T")
 Item = TypeVar("Item")
 PathLike = str | os.PathLike[str]
 Words = str | Iterable[str]  # one, or several
+
+
+class Standing(TypedDict, total=False):
+    """Standing queries, and the options of `hsearch tail` that go with them."""
+
+    queries: Words
+    like: Words
+    unlike: Words
+    threshold: float | None
+    mode: Mode
+    judge: JudgeName
+    context: int
 
 
 class Hsearch:
@@ -135,8 +164,7 @@ class Hsearch:
         """Find passages, best first, within `paths` if any are given. `since` and `until` can be ages, such as "3d"."""
         if limit < 1 or per_file < 1 or context < 0:
             raise HsearchError("limit and per_file must be 1 or more, and context 0 or more")
-        if mode not in ("hybrid", "semantic", "keyword"):
-            raise HsearchError(f"mode {mode}: give hybrid, semantic or keyword")
+        _check_mode(mode)
         if sort not in ("score", "date"):
             raise HsearchError(f"sort {sort}: give score or date")
         request = Request(
@@ -165,42 +193,50 @@ class Hsearch:
         return self._call(ReadCall(path=_real(path), start_line=start_line, end_line=last), Excerpt)
 
     def tail(
-        self,
-        *files: PathLike | Pipe,
-        queries: Words = (),
-        threshold: float | None = None,
-        limit: int = 10,
-        include_secrets: bool | None = None,
+        self, *files: PathLike | Pipe, limit: int = 10, include_secrets: bool | None = None, **options: Unpack[Standing]
     ) -> Tailed:
-        """Index what is new in growing files, and a pipe to its end. With queries, also find their best lines."""
-        call, pipe = self._tail_call(files, False, queries, threshold, include_secrets)
-        return self._to_the_end(replace(call, limit=limit), pipe, Job(self._hear, pipe.ended if pipe else None))
+        """Index what is new in growing files, and a pipe to its end. With queries, also find their best matches."""
+        tailing, (call, pipe) = self._tailing(options), self._tail_call(files, False, include_secrets)
+        job = Job(self._hear, pipe.ended if pipe else None)
+        return _kept(tailing.best(call, limit, pipe, job) if tailing else self._call(call, Tailed, job), pipe)
 
     def follow(
         self,
         *files: PathLike | Pipe,
-        queries: Words = (),
-        threshold: float | None = None,
+        from_start: bool = False,
         include_secrets: bool | None = None,
+        **options: Unpack[Standing],
     ) -> Running[Match, Tailed]:
-        """Follow files as `tail -F` does, indexing them. Yields each line written from now on that matches a query.
+        """Follow files as `tail -F` does, indexing them. Yields each record or sentence that matches a query.
 
-        With a pipe among the files, it ends when the pipe does.
+        That is each one written from now on, unless `from_start`. With a pipe among the files, it ends with the pipe.
         """
-        call, pipe = self._tail_call(files, True, queries, threshold, include_secrets)
+        tailing, (call, pipe) = self._tailing(options), self._tail_call(files, True, include_secrets)
+        starts = dict.fromkeys(call.files, ()) if from_start else call.bookmarks
         return self._run(
-            lambda job: self._to_the_end(call, pipe, job),
-            lambda event: event if isinstance(event, Match) else None,
+            lambda job: _kept(tailing.follow(call, starts, job) if tailing else self._call(call, Tailed, job), pipe),
+            _if_a_match,
             pipe.ended if pipe else None,
         )
+
+    def filter(
+        self, source: int | IO[bytes] | IO[str] = 0, *, include_secrets: bool = False, **options: Unpack[Standing]
+    ) -> Running[Match, None]:
+        """Yields each record or sentence that comes from `source` and matches a query. Nothing is kept or indexed."""
+        from .alerts.piped import Piped
+
+        if (tailing := self._tailing(options)) is None:
+            raise HsearchError("a filter needs a query")
+        ended = threading.Event()
+        lines = Piped(_descriptor_of(source), options.get("context", 0), not include_secrets, ended)
+        return self._run(lambda job: tailing.filter(lines, job), _if_a_match, ended)
 
     def keep(self, name: str, source: int | IO[bytes] | IO[str] = 0) -> Pipe:
         """A pipe to give to `tail` or `follow`. What `source` gives is kept in the home, under this name.
 
         It is a file descriptor, or an unread file that has one, such as a subprocess's stdout.
         """
-        descriptor = source if isinstance(source, int) else source.fileno()
-        return Pipe(self.home, name, descriptor, lambda text: self._on_event(Note(text)))
+        return Pipe(self.home, name, _descriptor_of(source), lambda text: self._on_event(Note(text)))
 
     def status(self) -> Status:
         """What is indexed, what waits, and how much was skipped."""
@@ -279,8 +315,6 @@ class Hsearch:
         self,
         files: Iterable[PathLike | Pipe],
         watch: bool,
-        queries: Words,
-        threshold: float | None,
         secrets: bool | None,
     ) -> tuple[TailCall, Pipe | None]:
         pipes = [file for file in files if isinstance(file, Pipe)]
@@ -292,20 +326,40 @@ class Hsearch:
             follow=watch or bool(pipes),
             # Taken now, so that lines written while the model loads count as new.
             bookmarks={name: at_end_of(name) for name in names} if watch or pipes else {},
-            queries=tuple(map(clean_query, _listed(queries))),
-            standing=watch,
-            threshold=threshold,
             include_secrets=secrets,
         )
         for pipe in pipes:
             pipe.start()
         return call, pipes[0] if pipes else None
 
-    def _to_the_end(self, call: TailCall, pipe: Pipe | None, job: Job) -> Tailed:
-        tailed = self._call(call, Tailed, job)
-        if pipe:
-            pipe.wait()  # which raises if it couldn't be kept
-        return tailed
+    def _tailing(self, options: Standing) -> "Tailing | None":
+        """None if there is nothing to match."""
+        texts = {
+            "queries": options.get("queries", ()),
+            "like": options.get("like", ()),
+            "unlike": options.get("unlike", ()),
+        }
+        cleaned: dict[str, Any] = {name: tuple(map(clean_query, _listed(own))) for name, own in texts.items()}
+        matching = Matching(**{**options, **cleaned})
+        _check_mode(matching.mode)
+        if matching.judge not in get_args(JudgeName) or matching.context < 0:
+            raise HsearchError("judge must be local, llm or none, and context 0 or more")
+        if not (matching.queries or matching.like):
+            if matching.unlike:
+                raise HsearchError("--unlike sharpens a query: give one with -q, or an example with --like")
+            return None
+        if matching.mode == "keyword" and (matching.like or matching.unlike or matching.judge == "llm"):
+            raise HsearchError("--like, --unlike and --judge llm go by meaning, and --mode keyword by words alone")
+        if matching.threshold is not None and matching.judge == "llm":
+            raise HsearchError("--threshold lets the cosine decide, and --judge llm a language model: give one of them")
+
+        from .endpoint import Endpoint
+        from .tailing import Tailing
+
+        endpoint = Endpoint.named_in(self._client.settings, "--judge llm") if matching.judge == "llm" else None
+        if matching.mode == "keyword":
+            matching = replace(matching, threshold=None)
+        return Tailing(self._call, self.home, matching, endpoint)
 
     def _rewritten(self, request: Request, how: Rewrite) -> str:
         from .rewrite import rewritten
@@ -321,11 +375,14 @@ class Hsearch:
         try:
             return self._client.call(replace(call, choice=self._choice), returns, job)
         except ConsentNeeded as needed:
-            if not isinstance(call, IndexCall | TailCall) or not (
+            if not isinstance(call, IndexCall | TailCall | CompareCall) or not (
                 self._trust(needed) if callable(self._trust) else self._trust
             ):
                 raise
-            return self._client.call(replace(call, choice=replace(self._choice, trust=needed.identity)), returns, job)
+            choice = replace(self._choice, trust=needed.identity)
+            if isinstance(call, CompareCall):  # A filter has no index that would remember it.
+                self._choice = choice
+            return self._client.call(replace(call, choice=choice), returns, job)
 
     def _run(
         self, work: Callable[[Job], T], pick: Callable[[Event], Item | None], ended: threading.Event | None = None
@@ -339,6 +396,25 @@ class Hsearch:
     def _hear(self, event: Event | Checkpoint) -> None:
         if not isinstance(event, Checkpoint):
             self._on_event(event)
+
+
+def _check_mode(mode: str) -> None:
+    if mode not in get_args(Mode):
+        raise HsearchError(f"mode {mode}: give hybrid, semantic or keyword")
+
+
+def _if_a_match(event: Event) -> Match | None:
+    return event if isinstance(event, Match) else None
+
+
+def _kept(tailed: Tailed, pipe: Pipe | None) -> Tailed:
+    if pipe:
+        pipe.wait()  # which raises if it couldn't be kept
+    return tailed
+
+
+def _descriptor_of(source: int | IO[bytes] | IO[str]) -> int:
+    return source if isinstance(source, int) else source.fileno()
 
 
 def _listed(words: Words) -> tuple[str, ...]:

@@ -48,11 +48,7 @@ class IndexCall(_Call, frozen=True, kw_only=True):
 class TailCall(_Call, frozen=True, kw_only=True):
     files: dict[str, str]  # real paths, by the names that were given
     follow: bool = False  # until the job is told to finish
-    bookmarks: dict[str, tuple[Bookmark, ...]] = {}  # by name: what standing queries need not report
-    queries: tuple[str, ...] = ()
-    standing: bool = False  # report each new line that matches, not the best lines at the end
-    threshold: float | None = None
-    limit: int = 10
+    bookmarks: dict[str, tuple[Bookmark, ...]] = {}  # by name: where following began, in case of a rotation since
     include_secrets: bool | None = None
 
 
@@ -77,10 +73,40 @@ class ForgetCall(_Call, frozen=True, kw_only=True):
     name: str | None = None  # the word that was typed, if it could also be a pipe's name
 
 
-Call = IndexCall | TailCall | QueryCall | ReadCall | StatusCall | ForgetCall
+class Reading(Struct, frozen=True):
+    """Texts that follow one another."""
+
+    texts: tuple[str, ...]
+    state: bytes | None = None  # after those before them
+    goes_on: bool = False  # the state after them is wanted
+
+
+class CompareCall(_Call, frozen=True, kw_only=True):
+    queries: tuple[str, ...]
+    examples: tuple[str, ...] = ()
+    readings: tuple[Reading, ...] = ()
+
+
+class Compared(Struct, frozen=True, kw_only=True):
+    cosines: list[list[list[float]]]  # [reading, text, query and then example]
+    states: list[bytes | None]
+    unrelated: float  # the cosine of texts that have nothing in common
+    readable: list[bool]  # for each query, whether the model knows its script
+
+
+class EntailCall(_Call, frozen=True, kw_only=True):
+    pairs: tuple[tuple[str, str], ...]
+
+
+class Entailed(Struct, frozen=True):
+    log_odds: list[float]  # that the second of each pair follows from the first
+    failure: str | None = None  # why there is no judge
+
+
+Call = IndexCall | TailCall | QueryCall | ReadCall | StatusCall | ForgetCall | CompareCall | EntailCall
 
 
 class Checkpoint(Struct, frozen=True, tag_field="event", tag="checkpoint"):
-    """Says how far a call has got, so that it can be resumed in another process. Its paths have been named."""
+    """Says that a call's paths have been named, which a process that resumes it must not do again."""
 
-    bookmarks: dict[str, tuple[Bookmark, ...]] = {}
+    unmasked: tuple[str, ...] = ()  # the files whose secrets the user wants to see

@@ -8,6 +8,8 @@ Mode = Literal["hybrid", "semantic", "keyword"]
 Rewrite = Literal["replace", "merged"]
 Order = Literal["score", "date"]
 Unit = Literal["page", "slide", "sheet", "cell"]
+Level = Literal["debug", "info", "warning", "error", "fatal"]
+JudgeName = Literal["local", "llm", "none"]
 Span = tuple[int, int]  # a start, and an end that isn't included
 
 
@@ -27,6 +29,18 @@ class Request(Struct, frozen=True, kw_only=True):
     rerank: bool = False
     sort: Order = "score"
     explain: bool = False
+
+
+class Matching(Struct, frozen=True, kw_only=True):
+    """Standing queries and their options."""
+
+    queries: tuple[str, ...] = ()
+    like: tuple[str, ...] = ()
+    unlike: tuple[str, ...] = ()
+    threshold: float | None = None
+    mode: Mode = "hybrid"
+    judge: JudgeName = "local"
+    context: int = 0  # lines around each match
 
 
 class Location(Struct, frozen=True, kw_only=True):
@@ -68,6 +82,7 @@ class Hit(Struct, frozen=True, kw_only=True):
     modified: float | None = None  # seconds since the epoch, if the hits are in order of date
     unread: str | None = None  # why it has no text
     body: int | None = None  # where in `text` the front matter ends
+    repeats: int | None = None  # at least this many more passages of its log have the same event
     why: tuple[Evidence, ...] | None = None  # if it was asked for
 
 
@@ -227,13 +242,29 @@ class Grew(_Event, frozen=True):
 
 
 class Match(_Event, frozen=True, kw_only=True):
-    """A line or sentence that matches a standing query."""
+    """A log's record, or a spoken sentence, that matches a standing query."""
 
     location: Location
     text: str
-    score: float
+    score: float  # from 0.5 to 1; or the cosine, if a threshold was given
     query: str
     marks: tuple[Span, ...] = ()
+    timestamp: str | None = None  # as it is written
+    level: Level | None = None
+    speaker: str | None = None
+    message: str | None = None  # without the time, the level and the like
+    template: str | None = None  # of a record; its repeats have the same
+    before: tuple[str, ...] | None = None  # the lines around it, if they were asked for
+    after: tuple[str, ...] | None = None  # those that had been written by then
+    is_rest: bool | None = None  # further lines of the last match, which were written after a pause
+
+
+class Neighbour(_Event, frozen=True):
+    """A line that follows a match, if such lines were asked for."""
+
+    path: str
+    line: int
+    text: str
 
 
 class Stage(_Event, frozen=True, kw_only=True):
@@ -247,10 +278,11 @@ class Stage(_Event, frozen=True, kw_only=True):
     teacher_cosine: float
 
 
-Event = Note | Progress | Indexed | Started | Grew | Match | Stage
+Event = Note | Progress | Indexed | Started | Grew | Match | Neighbour | Stage
 
 
 class Tailed(Struct, frozen=True, kw_only=True):
     summary: Summary
     files: tuple[Growth, ...]
-    matches: tuple[Match, ...]  # the best lines, where queries were given and the files weren't followed
+    matches: tuple[Match, ...] = ()  # the best, where queries were given and the files weren't followed
+    more_matches: int = 0  # that the limit left out

@@ -1,119 +1,137 @@
-"""Hands out each sentence that a followed file gains, once."""
+"""Hands on each line that a followed file gains, once."""
 
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from itertools import groupby
 
-from hare_cli.files.bookmarks import Bookmark
 from hare_cli.files.follow import Tail
+from hare_cli.files.opened import is_compressed
 from hare_cli.files.skip import Skip
 from hare_cli.text.blocks import Block
 from hare_cli.text.source import START, Access, Source
 
+from .feed import Feed
 from .history import History, Rewrite
-from .sentences import Sentence, sentences
+from .splitter import UNFINISHED_SECONDS
 
-_PAUSE_SECONDS = 0.6  # An unfinished sentence is scored once its writer has paused this long.
-
-
-@dataclass
-class OpenLine:
-    """What has been done about a file's last line, which is read again until it is whole."""
-
-    text: str = ""
-    old: int = 0  # characters that were there before following began
-    scored: dict[int, str] = field(default_factory=dict)  # sentences, by where they start
-    printed: set[int] = field(default_factory=set)
-    held: bool = False  # its last sentence waits for more, or for a pause
-
-
-class New(NamedTuple):
-    sentence: Sentence
-    line: OpenLine | None  # set if the sentence may be given again, longer, unless its start is added to `printed`
-    start: int
+_OLD_BYTES = 4 << 20  # Before this much of a long file's end, its lines are only counted.
+_OLD_LINES = 20  # of context, beside any that are to be shown
+_STEP_CHARACTERS = 1 << 18  # Then other files get their turn.
 
 
 class Cursor:
-    def __init__(self, tail: Tail, access: Access, replaced: "Cursor | None" = None) -> None:
-        self._tail, self._access = tail, access
+    def __init__(self, tail: Tail, access: Access, context: int, once: bool, replaced: "Cursor | None") -> None:
+        """A document can only be read `once`, since it doesn't grow."""
+        self.tail, self._access, self._context, self._once = tail, access, context, once
+        self.feed = Feed(tail.path, context, access != "with secrets")
         self._mark, self._ascii_bytes = START, 0  # the mark is at the first line that isn't whole yet
-        self._open, self._history, self._replaced = OpenLine(), History(), replaced
+        self._read = 0  # bytes
+        self._steps: Iterator[None] | None = None
+        self._steps_end = tail.end  # up to which they go
+        self._unfinished: Block | None = None
+        self._last_line, self._has_cues = "", False
+        self._history, self._replaced = History(), replaced
         self._rewrite: Rewrite | None = None
         self._pass_over_old_text()
 
     @property
-    def is_due(self) -> bool:
-        """Whether an unfinished sentence has waited long enough."""
-        return self._open.held and self._has_paused
+    def unread_bytes(self) -> int:
+        return max(0, self.tail.end.offset - self._read)
 
-    def bookmark(self) -> Bookmark | None:
-        tail = self._tail
-        bookmark = Bookmark.at(tail.file, max(self._mark.offset, tail.start))
-        return bookmark if tail.is_intact() else None
+    def read(self, last_call: bool) -> None:
+        """Gives its feed a step's worth."""
+        tail = self.tail
+        self.feed.path = tail.path
+        if self.unread_bytes:
+            self._pass_over_old_text()  # The file may have been skipped until now.
+            if self._steps is None or self._steps_end is not tail.end:
+                self._steps, self._steps_end = self._read_on(tail.end.offset), tail.end
+            if next(self._steps, True):
+                self._steps = None
+        if not self.unread_bytes:
+            self.pause(last_call)
 
-    def read(self, last_call: bool) -> Iterator[New]:
-        self._pass_over_old_text()  # The file may have been skipped until now.
-        first, old = self._mark.line, self._old_lines()
-        self._open.held = False
-        for block in self._blocks(self._tail.file.size):
-            lines, open_line = block.text.split("\n"), self._open
-            may_grow = not (block.is_whole or last_call or self._has_paused)
-            for n, line in enumerate(lines):
-                if (row := block.start.line + n - first) < len(old) and old[row]:
-                    open_line.old = len(line) if n == 0 else open_line.old
-                    continue
-                for start, end in sentences(line):
-                    text = line[start:end].strip()
-                    if n == 0:
-                        is_old = len(line[:end].rstrip()) <= open_line.old
-                        if is_old or start in open_line.printed or open_line.scored.get(start) == text:
-                            continue
-                        if may_grow and (end == len(line) or not block.settled):
-                            open_line.held = True
-                            continue
-                        open_line.scored[start] = text
-                    yield New(
-                        Sentence(self._tail.path, block.start.line + n, text), open_line if n == 0 else None, start
-                    )
-            self._pass(block)
+    def pause(self, last_call: bool) -> None:
+        if block := self._unfinished:
+            has_paused = last_call or time.monotonic() - self.tail.changed_at >= UNFINISHED_SECONDS
+            if has_paused or block.settled > 0:
+                self.feed.add_unfinished(block.start.line, block.text, has_paused, block.cues.get(block.start.line))
+            self._unfinished = None if has_paused else block
+        self.feed.pause(last_call)
 
-    @property
-    def _has_paused(self) -> bool:
-        return time.monotonic() - self._tail.changed_at >= _PAUSE_SECONDS
+    def _read_on(self, size: int) -> Iterator[None]:
+        """It yields after each step."""
+        first, old, self._unfinished, characters = self._mark.line, self._old_lines(size), None, 0
+        for block in self._blocks(size):
+            at = block.start.line - first
+            self._take(block, old[at : at + block.text.count("\n") + (not block.text.endswith("\n"))])
+            if (characters := characters + len(block.text)) > _STEP_CHARACTERS and not old:
+                self._read, characters = min(self._mark.offset, size - 1), 0
+                yield
+        if self._once or self._is_intact():
+            self._read = size
+
+    def _is_intact(self) -> bool:
+        """Looking at a compressed file's ends means expanding it again, and nothing truncates one."""
+        return is_compressed(self.tail.file.path) or self.tail.is_intact()
+
+    def _take(self, block: Block, old: list[bool]) -> None:
+        """`old` says of its first lines whether they were there before."""
+        first, cues = block.start.line, block.cues if self._has_cues else None
+        if not block.is_whole:
+            self._unfinished, self._last_line = block, block.text
+            if any(old):
+                self.feed.add_unfinished(first, block.text, False, block.cues.get(first), is_old=True)
+            return
+        self._history.add(lines := block.text.removesuffix("\n").split("\n"))
+        self._mark, self._last_line = block.end, ""
+        if not old:
+            self.feed.add(first, block.text, cues, place=block.place)
+            return
+        for is_old, run in groupby(range(len(lines)), lambda n: n < len(old) and old[n]):
+            numbers = list(run)[-(_OLD_LINES + self._context) * is_old :]
+            self.feed.add(first + numbers[0], "".join(lines[n] + "\n" for n in numbers), cues, is_old)
 
     def _pass_over_old_text(self) -> None:
-        for block in self._blocks(self._tail.start) if self._mark == START and not self._open.text else ():
-            self._pass(block)
-            self._open.old = len(self._open.text)
+        if self._read or not (size := self.tail.start):
+            return
+        if size > _OLD_BYTES and (source := self._source()):
+            self._mark, self._history.is_all = source.mark_near(size - _OLD_BYTES), False
+        last: list[Block] = []
+        for block in self._blocks(size):
+            if len(last) > 1:
+                self._history.add(last.pop(0).text.removesuffix("\n").split("\n"))
+            last.append(block)
+            self._read = size
+        for block in last:
+            self._take(block, [True] * (block.text.count("\n") + 1))
 
-    def _pass(self, block: Block) -> None:
-        if block.is_whole:
-            self._history.add(block.text.removesuffix("\n").split("\n"))
-            self._mark, self._open = block.end, OpenLine()
-        else:
-            self._open.text = block.text
-
-    def _old_lines(self) -> list[bool]:
+    def _old_lines(self, size: int) -> list[bool]:
         """Just after the file was replaced, which of its unread lines the earlier file had."""
         if replaced := self._replaced:
-            in_place = replaced._tail.end.inode == self._tail.end.inode
-            self._rewrite, self._replaced = Rewrite(replaced._history, replaced._open.text, in_place), None
+            in_place = replaced.tail.end.inode == self.tail.end.inode
+            self._rewrite, self._replaced = Rewrite(replaced._history, replaced._last_line, in_place), None
         elif self._rewrite and self._rewrite.is_over:
             self._rewrite = None
         if not self._rewrite:
             return []
-        blocks = self._blocks(self._tail.file.size)
+        blocks = self._blocks(size)
         return self._rewrite.old_among([hash(line) for b in blocks for line in b.text.removesuffix("\n").split("\n")])
 
-    def _blocks(self, size: int) -> Iterator[Block]:
-        tail = self._tail
+    def _source(self) -> Source | None:
         with suppress(Skip):  # The indexer says why.
-            if size > self._mark.offset and not (source := Source(tail.file, self._access)).format.is_document:
+            source = Source(self.tail.file, self._access, as_written=True)
+            if self._once or not source.format.is_document:
                 source.find_encoding(self._ascii_bytes)
-                self._ascii_bytes = source.ascii_bytes
+                self._ascii_bytes, self._has_cues = source.ascii_bytes, source.format.name in ("srt", "vtt")
+                return source
+        return None
+
+    def _blocks(self, size: int) -> Iterator[Block]:
+        if size > self._mark.offset and (source := self._source()):
+            with suppress(Skip):
                 for block in source.blocks(self._mark, size):
-                    if not tail.is_intact():  # It was truncated just now, and the next poll will see to that.
+                    if not self._is_intact():  # It was truncated just now, and the next poll will see to that.
                         return
                     yield block

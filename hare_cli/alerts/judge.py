@@ -1,52 +1,232 @@
-"""Scores each line or sentence alone, since in a whole chunk one sentence drowns."""
+"""Decides which records and sentences match: by their own words first, and then by what they mean."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
-import numpy as np
+from hare_cli.text.records import Fields, fields_of, is_a_frame
+from hare_cli.text.words import stem
+from hare_cli.types import Matching, Span
 
-from hare_cli.engines.protocol import Run, Vectors
-from hare_cli.engines.runner import Embedder
-from hare_cli.job import Job
-from hare_cli.text.asked import forms_of, query_words
-from hare_cli.text.chunks import Chunk, location_of
-from hare_cli.text.words import find_terms, spans_of
-from hare_cli.types import Match
+from . import acts
+from .evidence import Features, Meaning, Subject, log_odds, refers_back, with_the_judge
+from .examples import Examples, Lesson, subject_of
+from .jargon import is_telling
+from .literal import Literal, squeezed
+from .models import Models
+from .templates import Template, Templates
+from .units import Record, Sentence, Talk, Unit
 
-from .sentences import Sentence, words_of
+CANDIDATE = -1.5  # Without the judge's word, a template must have these log odds to be put to it.
+_VALUE_POINTS = 1.5  # for having the value or the phrase that the query names
+_ACT_POINTS = 1.0  # On the subject that was asked for, a doubtful decision is more likely one.
+_SURE, _NEVER = 5.0, -20.0
+_NEW_AT_ONCE = 12  # templates or sentences. A match waits for all that are judged with it.
+_CACHED = 20_000
 
-_CACHED_SENTENCES = 5000  # Logs repeat themselves.
+
+class Verdict(NamedTuple):
+    query: str
+    score: float
+    marks: tuple[Span, ...]
+    template: str | None
+
+
+@dataclass
+class _Query:
+    text: str
+    literal: Literal
+    acts: tuple[acts.Act, ...]
+    meaning: int | None = None  # its number, unless its words are all there is to go by
+    topic: int | None = None  # that of what its acts must be about
+    by_example: bool = False  # There was no query, and this is an example.
+
+
+class _Case(NamedTuple):
+    unit: Unit
+    squeezed: str
+    subject: Subject
+    open: list[tuple[_Query, bool]]  # the queries that allow it, each with whether its words settle the matter
 
 
 class Judge:
-    def __init__(self, embedder: Embedder, queries: Sequence[str], threshold: float | None, job: Job) -> None:
-        self._engine, self._run, self._job = embedder.engine, embedder.runner.run, job
-        self.queries, self._vectors = queries, self._run(self._engine.encode_queries, queries)
-        self._terms = [forms_of(query_words(query)) for query in queries]
-        self._threshold = embedder.cosine_at(embedder.calibration.line_match) if threshold is None else threshold
-        self._known: dict[str, Vectors] = {}
-        self.batch_characters = 4 * self._engine.batch_tokens
+    def __init__(self, matching: Matching, models: Models, say: Callable[[str], None]) -> None:
+        self._models, self._threshold = models, matching.threshold
+        self._examples = Examples(matching.like, matching.unlike)
+        self.meanings: list[Meaning] = []
+        self._queries = [self._understood(text, matching) for text in matching.queries]
+        if not matching.queries:
+            self._queries = [self._by_example(text) for text in matching.like]
+        self._asked = {stem(word.typed.lower()) for query in self._queries for word in query.literal.words}
+        self._templates = Templates(lambda word: is_telling(word) or stem(word.lower().rstrip(":,")) in self._asked)
+        self._by_shape: dict[str, Subject] = {}
+        self._by_template: dict[Template, Subject] = {}
+        self._is_needed = bool(self.meanings or self._examples.subjects)
+        if self._is_needed:
+            self._prepare(say)
 
-    def matches(self, found: Sequence[Sentence]) -> list[Match | None]:
-        """For each sentence, its match with the query that fits it best."""
-        answers: list[Match | None] = [None] * len(found)
-        for n, scores in enumerate(self.scores([sentence.text for sentence in found])):
-            (path, line, text), best = found[n], int(scores.argmax())
-            if (score := round(float(scores[best]), 6)) >= self._threshold:
-                location = location_of(path, Chunk(text, line, 0, None))
-                marks = spans_of((term.start, term.end) for term in find_terms(text, self._terms[best]))
-                answers[n] = Match(location=location, text=text, score=score, query=self.queries[best], marks=marks)
-        return answers
+    def verdicts(self, units: Sequence[Unit]) -> Iterator[list[tuple[Unit, Verdict | None]]]:
+        """For each, in order, the query that fits it best. They come in batches, as the models answer."""
+        cases, new = list[_Case](), set[Subject]()
+        for unit in units:
+            cases.append(case := self._case(unit))
+            if self._is_needed and not case.subject.cosines and (case.open or isinstance(unit, Sentence)):
+                new.add(case.subject)
+                if len(new) >= _NEW_AT_ONCE:
+                    yield self._decide(cases)
+                    cases, new = [], set()
+        yield self._decide(cases)
 
-    def scores(self, texts: Sequence[str]) -> list[Vectors]:
-        """For each text, its cosine with each query."""
-        if len(self._known) > _CACHED_SENTENCES:
-            self._known.clear()
-        self._known[""] = np.full(len(self.queries), -np.inf, np.float32)
-        words = [words_of(text) for text in texts]
-        new, step = list(set(words).difference(self._known)), max(1, self._engine.batch_tokens // 24)
-        for start in range(0, len(new), step):
-            self._job.check()
-            part = new[start : start + step]
-            for text, encoded in zip(part, self._run(self._engine.encode, [Run([t]) for t in part]), strict=True):
-                self._known[text] = self._vectors @ encoded.vectors[0]
-        return [self._known[text] for text in words]
+    def evidence(self, units: Sequence[Unit]) -> Iterator[tuple[bool, Subject, Features | None]]:
+        """For fitting the weights to one query: whether its words settle each, and what speaks for its meaning."""
+        self._compare(cases := list(map(self._case, units)))
+        for _, _, subject, queries in cases:
+            is_open = queries and subject.cosines and self.meanings
+            features = self.meanings[-1].features(subject, self._scaled(subject.cosines[-1])) if is_open else None
+            yield any(is_settled for _, is_settled in queries), subject, features
+
+    def _scaled(self, cosine: float) -> float:
+        return (cosine - self._models.unrelated) / (1 - self._models.unrelated)
+
+    def _understood(self, text: str, matching: Matching) -> _Query:
+        literal = Literal(text, matching.mode if self._threshold is None else "semantic")
+        if not literal.needs_a_model:
+            return _Query(text, literal, ())
+        asked = acts.acts_asked(literal.meaning) if self._threshold is None else acts.Asked((), "")
+        topic = self._number_of(asked.topic) if asked.acts and asked.topic else None
+        return _Query(text, literal, asked.acts, self._number_of(literal.meaning), topic)
+
+    def _by_example(self, text: str) -> _Query:
+        literal = Literal(wording := subject_of(text).text, "semantic")
+        literal.needed = literal.unwanted = []
+        return _Query(text, literal, (), self._number_of(wording), by_example=True)
+
+    def _number_of(self, text: str) -> int:
+        self.meanings.append(Meaning(text))
+        return len(self.meanings) - 1
+
+    def _prepare(self, say: Callable[[str], None]) -> None:
+        texts, examples = [own.text for own in self.meanings], [own.encoded for own in self._examples.subjects]
+        readable = self._models.prepare(texts, examples, self._threshold is None)
+        for query in self._queries:
+            if query.meaning is not None and not readable[query.meaning] and self._threshold is None:
+                say(f"this engine can't read the script of {query.text}, so only its words will match")
+                query.meaning = query.topic = None
+
+    def _case(self, unit: Unit) -> _Case:
+        text, low = unit.text, squeezed(unit.text)
+        subject = self._template_of(unit) if isinstance(unit, Record) else _said(unit)
+        if isinstance(unit, Sentence) and unit.is_old:
+            return _Case(unit, low, subject, [])
+        allowed = [query for query in self._queries if query.literal.allows(text, low)]
+        return _Case(unit, low, subject, [(own, own.literal.is_in(text, low, own.meaning is None)) for own in allowed])
+
+    def _template_of(self, record: Record) -> Subject:
+        if (subject := self._by_shape.get(record.shape)) is None:
+            for cache in (self._by_shape, self._by_template):
+                if len(cache) > _CACHED:
+                    cache.clear()
+            template = self._templates.of(*parts_of(record))
+            if (subject := self._by_template.get(template)) is None:
+                subject = self._by_template[template] = Subject("record", template.text, template.level)
+            self._by_shape[record.shape] = subject
+        return subject
+
+    def _decide(self, cases: list[_Case]) -> list[tuple[Unit, Verdict | None]]:
+        if self._is_needed:
+            self._compare(cases)
+            if self._threshold is None:
+                self._weigh(cases)
+        return [(case.unit, self._verdict(case) if case.open else None) for case in cases]
+
+    def _compare(self, cases: list[_Case]) -> None:
+        """A talk's state takes in every sentence, whether or not it could match."""
+        alone, spoken = dict[Subject, None](), dict[Talk, list[Subject]]()
+        reads_talk = self._examples.subjects or any(_meaning_for(own, "sentence") is not None for own in self._queries)
+        for unit, _, subject, queries in cases:
+            if subject.cosines or not subject.text:
+                continue
+            if isinstance(unit, Record):
+                if (self._examples.subjects and queries) or any(own.meaning is not None for own, _ in queries):
+                    alone[subject] = None
+            elif reads_talk:
+                spoken.setdefault(unit.talk, []).append(subject)
+        self._models.compare(list(alone), spoken)
+
+    def _weigh(self, cases: list[_Case]) -> None:
+        """Gives each subject its odds for the meanings on which its match depends."""
+        candidates = []
+        for _, _, subject, queries in cases:
+            for query, is_settled in queries if subject.cosines else ():
+                if is_settled or (n := _meaning_for(query, subject.kind)) is None or n in subject.odds:
+                    continue
+                features = (meaning := self.meanings[n]).features(subject, self._scaled(subject.cosines[n]))
+                subject.odds[n] = log_odds(subject.kind, features)
+                if meaning.is_any_failure and subject.kind == "record":
+                    subject.odds[n] = _SURE if subject.fails == 1 and subject.level not in ("debug", "info") else _NEVER
+                elif subject.odds[n] + _VALUE_POINTS * query.literal.has_values > CANDIDATE:
+                    candidates.append((subject, n, features))
+        if not (pairs := [(subject, self.meanings[n]) for subject, n, _ in candidates]):
+            return
+        if verdicts := self._models.verdicts(pairs):
+            for (subject, n, _), odds in zip(candidates, verdicts, strict=True):
+                subject.odds[n] = odds
+        elif entailments := self._models.entailment(pairs):
+            for (subject, n, features), entailment in zip(candidates, entailments, strict=True):
+                subject.odds[n] = log_odds(subject.kind, with_the_judge(features, entailment))
+
+    def _verdict(self, case: _Case) -> Verdict | None:
+        subject, lesson = case.subject, Lesson()
+        if self._examples.subjects and subject.cosines:
+            lesson = self._examples.lesson(subject, list(map(self._scaled, subject.cosines[len(self.meanings) :])))
+        best, bar = None, 0.0 if self._threshold is None else self._threshold
+        for query, is_settled in case.open if lesson.verdict is not False else ():
+            score = math.inf if is_settled else self._score(query, subject, lesson)
+            if best is None or score > best[0]:
+                best = score, query
+        if best is None or (best[0] < bar and not lesson.verdict):
+            return None
+        score, query = best
+        if self._threshold is None:
+            score = 1 / (1 + math.exp(-max(score, _SURE if lesson.verdict else 0)))
+        marks = () if query.by_example else query.literal.marks(case.unit.text, case.squeezed)
+        return Verdict(query.text, round(score, 6), marks, subject.text if subject.kind == "record" else None)
+
+    def _score(self, query: _Query, subject: Subject, lesson: Lesson) -> float:
+        """Log odds; or a cosine, where there is a threshold."""
+        n = _meaning_for(query, subject.kind)
+        if self._threshold is not None:
+            return round(subject.cosines[n], 6) if subject.cosines and n is not None else _NEVER
+        odds = _NEVER if n is None else subject.odds.get(n, _NEVER) + _VALUE_POINTS * query.literal.has_values
+        if subject.kind == "sentence" and query.acts and subject.text:
+            act = max(acts.log_odds(act, subject.text, subject.earlier) for act in query.acts)
+            odds = act if n is None else min(act + _ACT_POINTS, odds)
+        return odds + lesson.points
+
+
+def parts_of(record: Record) -> tuple[Fields, list[str]]:
+    """Its first line's fields, and what its further lines say."""
+    first = record.text.partition("\n")[0]
+    if first.strip() == "{" and (whole := fields_of(record.text)).is_object:
+        return whole, []
+    fields = fields_of(first)
+    if not fields.level and any(map(is_a_frame, record.rest)):
+        fields = fields._replace(level="error")
+    return fields, list(record.rest)
+
+
+def _meaning_for(query: _Query, kind: str) -> int | None:
+    return query.topic if kind == "sentence" and query.acts else query.meaning
+
+
+def _said(sentence: Sentence) -> Subject:
+    """Filler has no text."""
+    earlier = tuple(sentence.talk.before)
+    sentence.talk.before.append(sentence.words)
+    if acts.is_filler(sentence.words):
+        return Subject("sentence", "")
+    before = (
+        next((own for own in reversed(earlier) if not acts.is_filler(own)), "") if refers_back(sentence.words) else ""
+    )
+    return Subject("sentence", sentence.words, before=before, speaker=sentence.speaker, earlier=earlier)

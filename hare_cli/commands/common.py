@@ -52,13 +52,15 @@ def opened(
     device: Device = "auto",
     trust: bool = False,
     on_event: Callable[[Event], None] = lambda event: None,
+    shows_progress: bool = True,
 ) -> Iterator[Hsearch]:
     """The API, with its progress and notes shown, and with a prompt for any model that needs consent."""
     bar = Bar()
 
     def listen(event: Event) -> None:
         if isinstance(event, Progress):
-            bar.show(event.phase, event.done, event.total, event.unit)
+            if shows_progress:
+                bar.show(event.phase, event.done, event.total, event.unit)
             return
         bar.hide()
         say(event.text) if isinstance(event, Note) else on_event(event)

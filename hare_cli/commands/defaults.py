@@ -9,7 +9,9 @@ from .describe import Command
 
 # Consent is given for one model at a time. The rest would change what a script's command prints or does.
 _NOT_SETTABLE = {"trust-remote-code", "json", "watch", "open", "name", "files-with-matches", "null", "vimgrep"}
-_NOT_SETTABLE |= {"include-secrets"}
+_NOT_SETTABLE |= {"include-secrets", "from-start", "like", "unlike"}
+# These run a program, or send text away.
+_NOT_SETTABLE |= {"exec", "judge"}
 # These hold only while the file says so. As a flag's default, each folder would remember them for good.
 _READ_APART = {"exclude", "hidden"}
 

@@ -1,35 +1,74 @@
+import sys
 from contextlib import nullcontext
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from hare_cli.api import Pipe
+from hare_cli.api import Pipe, Running, Standing
 from hare_cli.errors import HsearchError
 from hare_cli.screen import reports
 from hare_cli.screen.as_json import as_json
-from hare_cli.screen.hits import render_match
-from hare_cli.screen.terminal import say, write, write_json
-from hare_cli.types import Event, Grew, Match, Started
+from hare_cli.screen.terminal import say, write_json
+from hare_cli.types import Event, Grew, JudgeName, Match, Mode, Neighbour, Started, Tailed
 
 from . import common
 from .piping import to_its_end
 
+_STANDING = "Standing queries"
+
+
+def _option(*flags: str, **options: Any) -> Any:
+    return typer.Option(*flags, rich_help_panel=_STANDING, **options)
+
 
 def tail(
     context: typer.Context,
-    files: Annotated[list[str], typer.Argument(metavar="FILE...", help="Files that grow, or - for a pipe.")],
+    files: Annotated[
+        list[str] | None, typer.Argument(metavar="[FILE]...", help="Files that grow. With none, or -, a pipe.")
+    ] = None,
     watch: Annotated[bool, typer.Option("--watch", "-w", help="Keep following, as tail -F does.")] = False,
+    name: Annotated[
+        str | None, typer.Option("--name", metavar="NAME", help="Keep a pipe's text as this. Without it, only filter.")
+    ] = None,
     queries: Annotated[
         list[str] | None,
-        typer.Option(
-            "--query", "-q", metavar="TEXT", help="Print each new line that means this; or, without --watch, the best."
+        _option(
+            "--query",
+            "-q",
+            metavar="TEXT",
+            help="Print each new record or sentence that means this; or, without --watch, the best.",
         ),
     ] = None,
+    like: Annotated[list[str] | None, _option(metavar="TEXT", help="An example of what should match.")] = None,
+    unlike: Annotated[list[str] | None, _option(metavar="TEXT", help="An example of what should not.")] = None,
+    mode: Annotated[Mode, _option(help="Match by words and meaning, or by one alone.")] = "hybrid",
+    judge: Annotated[
+        JudgeName, _option(help="What decides on meaning. llm sends candidates to your rewrite-url.")
+    ] = "local",
     threshold: Annotated[
-        float | None, typer.Option(metavar="COSINE", min=-1, max=1, help="How close a line must be to match.")
+        float | None,
+        _option(metavar="COSINE", min=-1, max=1, help="Let the cosine alone decide: it must be this high."),
     ] = None,
-    limit: Annotated[int, typer.Option("--limit", "-n", metavar="N", min=1, help="How many best matches.")] = 10,
-    name: Annotated[str | None, typer.Option("--name", metavar="NAME", help="What to keep a pipe's text as.")] = None,
+    limit: Annotated[
+        int,
+        _option(
+            "--limit",
+            "-n",
+            metavar="N",
+            min=1,
+            help="How many best matches. Typed with --watch or a filter, stop after so many.",
+        ),
+    ] = 10,
+    around: Annotated[int, _option("--context", "-C", metavar="N", min=0, help="Show N lines around each match.")] = 0,
+    from_start: Annotated[
+        bool, _option("--from-start", help="With --watch, first match what is already there.")
+    ] = False,
+    command: Annotated[
+        str | None,
+        _option(
+            "--exec", metavar="COMMAND", help="Run this for each match, which it gets on stdin and in $HSEARCH_TEXT."
+        ),
+    ] = None,
     include_secrets: common.IncludeSecrets = None,
     json: common.Json = False,
     engine: common.Engine = None,
@@ -39,48 +78,92 @@ def tail(
     trust: common.Trust = False,
     no_daemon: common.NoDaemon = False,
 ) -> None:
-    """Index what is new in growing files, resuming from their saved states."""
-    if ("-" in files) != (name is not None):
-        raise HsearchError("a pipe needs a name, and only a pipe has one: `hsearch tail - --name NAME`")
-    queries, matched, started = queries or [], False, False
+    """Index what is new in growing files, and print what in them matches standing queries."""
+    from hare_cli.screen.matches import Layout
 
-    def show(match: Match) -> None:
-        nonlocal matched
-        matched = True
-        write_json(match) if json else write([render_match(match, len(queries) > 1)])
+    from .alerting import Alerting
+
+    asks = bool(queries or like)
+    files = _sources(files, name, asks)
+    if not asks and (command or from_start):
+        raise HsearchError(f"{'--exec' if command else '--from-start'} is for matches: give a query with -q")
+    is_filter = "-" in files and name is None
+    is_live, started, on_a_terminal = watch or is_filter, False, sys.stdout.isatty()
+    source = context.get_parameter_source("limit")
+    most = limit if is_live and source and source.name == "COMMANDLINE" else None
+    options = Standing(
+        queries=queries or (),
+        like=like or (),
+        unlike=unlike or (),
+        threshold=threshold,
+        mode=mode,
+        judge=judge,
+        context=around,
+    )
+    layout = Layout(len(queries or ()) > 1 and (on_a_terminal or not is_filter), is_filter)
+    alerting = Alerting(json, layout, is_live and on_a_terminal and not around, most, command)
 
     def on_event(event: Event) -> None:
         nonlocal started
-        if isinstance(event, Started) and watch and not started:
+        if isinstance(event, Match):
+            alerting.match(event, is_live)
+        elif isinstance(event, Neighbour):
+            alerting.neighbour(event)
+        elif isinstance(event, Started) and watch and not started:
             started = True
             say("following; Ctrl-C stops")
-        elif isinstance(event, Grew) and watch and (not queries or (event.first and not started)):
-            write_json(event.file) if json and not queries else say(reports.tailed(event.file))
+        elif isinstance(event, Grew) and watch and (not asks or (event.first and not started)):
+            write_json(event.file) if json and not asks else say(reports.tailed(event.file))
 
-    with common.opened(context, no_daemon, engine, model, dims, device, trust, on_event) as hsearch:
+    def run_out(running: Running[Match, Any], may_stop: bool) -> Tailed | None:
+        with running:
+            for _ in running:
+                if may_stop and alerting.is_done:
+                    return None
+        result: Tailed | None = running.result
+        return result
+
+    with common.opened(
+        context, no_daemon, engine, model, dims, device, trust, on_event, not (asks and is_live)
+    ) as hsearch:
         pipe = None if name is None else hsearch.keep(name)
         given: list[str | Pipe] = [*(file for file in files if file != "-"), *([pipe] if pipe else [])]
-        with to_its_end(pipe) if pipe else nullcontext():
-            if watch:
-                following = hsearch.follow(
-                    *given, queries=queries, threshold=threshold, include_secrets=include_secrets
-                )
-                for match in following:
-                    show(match)
-                result = following.result
+        with to_its_end(pipe) if pipe else nullcontext(), alerting:
+            if is_filter:
+                result = run_out(hsearch.filter(include_secrets=bool(include_secrets), **options), True)
+            elif watch:
+                following = hsearch.follow(*given, from_start=from_start, include_secrets=include_secrets, **options)
+                result = run_out(following, pipe is None)
             else:
-                result = hsearch.tail(
-                    *given, queries=queries, threshold=threshold, limit=limit, include_secrets=include_secrets
-                )
-    assert result
+                result = hsearch.tail(*given, limit=limit, include_secrets=include_secrets, **options)
+    if result:
+        _report(result, json and not asks)
+    if asks and not alerting.count:
+        if not is_filter:
+            say(
+                "nothing matched well"
+                + ("; --like gives an example to go by" if threshold is None else " enough for --threshold")
+            )
+        raise typer.Exit(1)
+
+
+def _sources(files: list[str] | None, name: str | None, asks: bool) -> list[str]:
+    if not files and (sys.stdin is None or sys.stdin.isatty() or not (asks or name)):
+        raise HsearchError("name a file, or pipe text in: `hsearch tail FILE`, or `producer | hsearch tail -q QUERY`")
+    files = files or ["-"]
+    if name is not None and "-" not in files:
+        raise HsearchError("only a pipe has a name: `hsearch tail - --name NAME`")
+    if name is None and "-" in files and not (asks and len(files) == 1):
+        raise HsearchError("a pipe needs a name, unless it alone is filtered with -q: `hsearch tail - --name NAME`")
+    return files
+
+
+def _report(result: Tailed, in_json: bool) -> None:
     for file in result.files:
         say(reports.tailed(file))
-    for match in result.matches:
-        show(match)
-    if json and not queries:
+    if result.more_matches:
+        say(f"{result.more_matches:,} more matched; -n shows more")
+    if in_json:
         write_json(result.summary, files=[as_json(file) for file in result.files])
     if any(file.skipped for file in result.files):
         raise typer.Exit(2)
-    if queries and not matched:
-        say("nothing matched well; --threshold lowers the bar")
-        raise typer.Exit(1)

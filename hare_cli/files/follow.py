@@ -25,6 +25,7 @@ class Tail:
         self.replaces = replaces  # the file of which this may be an edited version, until a reader has looked
         self.end = Bookmark.at(file, file.size)
         self.changed_at = time.monotonic()
+        self.is_being_read = False  # A reader that is behind sets this, and so keeps a rotated file open.
 
     def is_intact(self) -> bool:
         return self.end.is_in(self.file)
@@ -81,7 +82,7 @@ class Stream:
                 if tail.catch_up():
                     changed.add(self._find_again(tail))
                     continue
-            elif time.monotonic() - tail.changed_at <= _ROTATED_SECONDS:
+            elif tail.is_being_read or time.monotonic() - tail.changed_at <= _ROTATED_SECONDS:
                 continue
             self.rotated.remove(tail)
             self._finished.append(tail.end)

@@ -17,7 +17,7 @@ from hare_cli.files.opened import OpenFile
 from hare_cli.files.skip import Skip
 from hare_cli.job import Job
 from hare_cli.store.catalogue import Catalogue
-from hare_cli.store.record import Record, Refusal, context_after
+from hare_cli.store.record import Record, Refusal, context_after, context_of_templates
 from hare_cli.store.rows import Key, Row, new_doc
 from hare_cli.text.chunker import Chunker
 from hare_cli.text.chunks import Chunk, ChunkStream
@@ -147,8 +147,12 @@ class _Reading:
         def add(chunks: list[Chunk]) -> None:
             nonlocal number, recent, state
             for chunk in chunks:
-                state, recent = context_after(recent, chunk.encoded, chunk.tokens, memory)
-                update.rows.append(Row(Key(record.doc, number), chunk, state))
+                if templates := chunk.templates:
+                    context, state, recent = context_of_templates(templates), None, ()
+                else:
+                    context, recent = context_after(recent, chunk.encoded, chunk.tokens, memory)
+                    state = context
+                update.rows.append(Row(Key(record.doc, number), chunk, context))
                 number += 1
 
         def so_far() -> Record:
@@ -170,6 +174,7 @@ class _Reading:
 
         for block in source.blocks(record.resume.mark):
             self._reader.job.check()
+            self._reader.embedder.runner.give_way_to_alerts()
             if block.end.offset > size:
                 self._digest.update(block.raw[size - block.start.offset :])
                 size = block.end.offset

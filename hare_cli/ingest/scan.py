@@ -12,14 +12,13 @@ from msgspec.structs import replace
 from hare_cli.files.selection import Selection
 from hare_cli.files.skip import Skip
 from hare_cli.files.walk import Survey, survey
-from hare_cli.home import Home
 from hare_cli.job import Job
 from hare_cli.store import upkeep
 from hare_cli.store.catalogue import Catalogue
 from hare_cli.store.record import Record, Refusal
 from hare_cli.store.store import Store
 from hare_cli.text.names import Namer
-from hare_cli.text.source import Access
+from hare_cli.text.source import access_to
 
 from . import reading
 from .commit import commit_text
@@ -28,10 +27,6 @@ from .report import Report
 from .sweep import sweep
 
 _LONG_FILE = 4 << 20
-
-
-def access_to(path: str, selection: Selection, home: Home) -> Access:
-    return "with secrets" if path in selection.with_secrets else "pipe" if home.is_pipe(path) else "file"
 
 
 class Changes(NamedTuple):
@@ -143,7 +138,9 @@ def _batches(
             continue
         size = files.found[path].size
         try:
-            for update in reader.read(path, access_to(path, selection, store.home), namer.start_in(path), known):
+            for update in reader.read(
+                path, access_to(path, selection.with_secrets, store.home), namer.start_in(path), known
+            ):
                 batch.append(update)
                 rows += len(update.rows) + 1
                 if (now := time.monotonic()) > reported + 0.1:

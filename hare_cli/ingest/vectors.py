@@ -10,7 +10,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from hare_cli.engines.protocol import Encoded, Engine, Run
+from hare_cli.engines.protocol import Encoded, Engine
 from hare_cli.engines.runner import Embedder
 from hare_cli.files.paths import inside
 from hare_cli.job import Job
@@ -23,10 +23,12 @@ from hare_cli.store.store import Store
 from hare_cli.store.table import Damaged
 
 from .commit import BACKLOG_CHUNKS
+from .encoding import Stretch, encode
 from .names import encode_names
 
 _TURN_SECONDS = 4.0
 _TURN_BATCHES = 16
+_CHEAP_TOKENS, _LONGEST_STRIDE = 5, 16  # for each chunk; and in turns
 _NAMES_AT_ONCE = 1000
 _LONG_WAIT_SECONDS = 600
 _TYPICAL_CHUNK_TOKENS, _TYPICAL_CHUNK_BYTES = 190, 800
@@ -59,7 +61,7 @@ class _Piece:
         for row, vector in zip(rows, encoded.vectors, strict=True):
             row.vector = vector
         self.done += [row for row in rows if row.key.number >= self.start]
-        self.before = rows[-1].chunk.text
+        self.before = "" if rows[-1].chunk.templates else rows[-1].chunk.text
         if rows[-1].key.number < self.record.closed:
             self.state, self.state_of = encoded.state, rows[-1]
 
@@ -76,6 +78,7 @@ class Filler:
         self._unnamed: deque[int] = deque()  # files whose names wait
         self._states: dict[int, bytes] = {}  # from the last step, in case the cache has no room for them
         self._replaying: set[int] = set()
+        self._stride = 1  # A log whose templates are known costs only its commits, so it takes longer turns.
         self.tokens = self.chunks = 0  # encoded
         self.left = 0  # chunks, counted once a round
 
@@ -96,12 +99,14 @@ class Filler:
         engine = self._embedder.engine
         # Two bulk fillers would only repeat each other's work.
         with nullcontext() if self._urgent else turn(store.folder / "encode.lock", job.check):
-            pieces, names = self._gather(engine), list[Row]()
+            pieces, names, tokens = self._gather(engine), list[Row](), self.tokens
             try:
                 self._encode_names(names, interrupted)
                 self._encode(engine, pieces, interrupted)
             finally:  # Cancelled work is kept too.
                 self._commit([piece for piece in pieces if piece.done], names)
+        is_cheap = self.tokens - tokens < _CHEAP_TOKENS * sum(len(piece.done) for piece in pieces)
+        self._stride = min(2 * self._stride, _LONGEST_STRIDE) if is_cheap else 1
         self._states = {piece.state_of.context: piece.state for piece in pieces if piece.state_of and piece.state}
         for piece in reversed(pieces):
             # A replay goes on to its end: were it to wait for its next turn, it might lose its state again.
@@ -136,7 +141,7 @@ class Filler:
 
     def _plan(self, engine: Engine, snapshot: Snapshot, docs: deque[int]) -> list[tuple[Record, int, int]]:
         """Take a turn's worth of files off `docs`, each with the start and end of its share."""
-        share = max(BACKLOG_CHUNKS, _TURN_BATCHES * engine.batch_tokens // _TYPICAL_CHUNK_TOKENS)
+        share = max(BACKLOG_CHUNKS, _TURN_BATCHES * engine.batch_tokens // _TYPICAL_CHUNK_TOKENS) * self._stride
         room = float(share)
         wanted: list[tuple[Record, int, int]] = []
         while docs and room > 0:
@@ -153,10 +158,9 @@ class Filler:
     ) -> _Piece:
         """It has no rows if the file must be encoded from its start."""
         piece = _Piece(record, start, deque(rows[Key(record.doc, n)] for n in range(start, end)))
-        if start:
-            previous = rows[Key(record.doc, start - 1)]
+        if start and not (previous := rows[Key(record.doc, start - 1)]).chunk.templates:
             piece.before = previous.chunk.text
-            if engine.stateful:
+            if engine.stateful and not piece.rows[0].chunk.templates:
                 piece.state = self._states.get(previous.context) or self._store.states.load(previous.context)
                 if piece.state is None:
                     _warm_up(piece, snapshot, engine.memory)
@@ -198,8 +202,8 @@ class Filler:
                     break
                 batch.append((piece, rows := piece.take(budget)))
                 budget -= sum(row.chunk.tokens + 2 for row in rows)
-            runs = [Run([row.chunk.encoded for row in rows], piece.state, piece.before) for piece, rows in batch]
-            for (piece, rows), encoded in zip(batch, runner.run(engine.encode, runs), strict=True):
+            stretches = [Stretch([row.chunk for row in rows], piece.state, piece.before) for piece, rows in batch]
+            for (piece, rows), encoded in zip(batch, encode(self._embedder, stretches), strict=True):
                 piece.advance(rows, encoded)
                 self.tokens += encoded.tokens
                 self.chunks += len(rows)
@@ -243,6 +247,8 @@ def _warm_up(piece: _Piece, snapshot: Snapshot, memory: int | None) -> None:
         number -= 1
         if Key(doc, number) not in earlier:
             earlier = snapshot.rows(Key(doc, n) for n in range(max(0, number - 15), number + 1))
+        if earlier[Key(doc, number)].chunk.templates:
+            break
         piece.rows.appendleft(earlier[Key(doc, number)])
         memory -= piece.rows[0].chunk.tokens + 2
 

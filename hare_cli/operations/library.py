@@ -79,6 +79,14 @@ class Library:
         manifest = store.manifest
         return Embedder(self.runner, manifest.spec, manifest.weights, choice.device, job.say, job.before_loading)
 
+    def any_embedder(self, choice: Choice, job: Job) -> Embedder:
+        """That of the index which `find_or_create` would give, though none is made."""
+        known = self._latest(choice, Job(), may_create=True)
+        spec = known.manifest.spec if known else self._new_spec(choice, job)
+        spec = replace(spec, trusted=choice.trust or spec.trusted)
+        engine = self.runner.engine(spec, choice.device, job.say, before_loading=job.before_loading)
+        return Embedder(self.runner, spec, engine.weights, choice.device, job.say, job.before_loading)
+
     @contextmanager
     def following(self, store: Store, scopes: Collection[str]) -> Iterator[None]:
         """Meanwhile, queries leave changes under these paths to the caller, who reads and reports them."""

@@ -1,11 +1,22 @@
 """The one way in. The resident process and --no-daemon both come through here."""
 
-from hare_cli.calls import Call, ForgetCall, IndexCall, QueryCall, ReadCall, StatusCall, TailCall
+from hare_cli.calls import (
+    Call,
+    CompareCall,
+    EntailCall,
+    ForgetCall,
+    IndexCall,
+    QueryCall,
+    ReadCall,
+    StatusCall,
+    TailCall,
+)
 from hare_cli.job import Job
 from hare_cli.store.manifest import FORMAT
 
 from . import index
 from .forget import finish_forgetting, forget
+from .judge import compare, entail
 from .library import Library
 from .migrate import upgrade
 from .query import query, read
@@ -15,6 +26,8 @@ from .watch import watch
 
 
 def perform(library: Library, call: Call, job: Job) -> object:
+    if isinstance(call, CompareCall | EntailCall):  # An alert waits for nothing that an index needs.
+        return compare(library, call, job) if isinstance(call, CompareCall) else entail(library, call, job)
     only_reads = isinstance(call, QueryCall | ReadCall | StatusCall)
     upgrade(library, job, only_if_quick=only_reads)
     finish_forgetting(library, job, wait=isinstance(call, IndexCall | TailCall))
@@ -38,7 +51,7 @@ def perform(library: Library, call: Call, job: Job) -> object:
 
 def has_chores(library: Library, call: Call) -> bool:
     """Whether an upgrade has left work that the resident process should go on with after this call."""
-    stores = library.stores()
+    stores = [] if isinstance(call, CompareCall | EntailCall) else library.stores()
     used = next((store for store in stores if call.choice.fits(store.manifest.spec)), None)
     return any(store.manifest.format != FORMAT for store in stores) or bool(used and index.is_catching_up(used))
 

@@ -7,13 +7,12 @@ from hare_cli.errors import HsearchError
 from hare_cli.files.paths import is_under
 from hare_cli.files.skip import Skip
 from hare_cli.files.walk import survey
-from hare_cli.ingest.scan import access_to
 from hare_cli.job import Job
 from hare_cli.search.query import Search
 from hare_cli.store import upkeep
 from hare_cli.store.snapshot import Snapshot
 from hare_cli.store.table import Damaged
-from hare_cli.text.source import read_lines
+from hare_cli.text.source import access_to, read_lines
 from hare_cli.types import Answer, Excerpt
 
 from .forget import being_forgotten
@@ -61,7 +60,7 @@ def read(library: Library, call: ReadCall, job: Job) -> Excerpt:
         raise HsearchError("lines count from 1, and end_line can't come before start_line")
     try:
         wanted = range(start, min(end + 1, start + _MOST_LINES))
-        lines = read_lines(path, [wanted], access_to(path, selection, library.home))
+        lines = read_lines(path, [wanted], access_to(path, selection.with_secrets, library.home))
     except Skip as skip:
         raise HsearchError(f"{path}: {skip}") from skip
     if not lines:

@@ -105,7 +105,7 @@ def _copy(
 
 
 def _copy_file(record: Record, rows: Iterator[Row], draft: Draft, keep: bool) -> Record:
-    waiting, was_masked = list[int](), False
+    waiting, was_masked, is_a_log = list[int](), False, False
     carry: Carry | None = None
     for part in _ending_on_lines(rows):
         chunks = [row.chunk for row in part]
@@ -115,6 +115,7 @@ def _copy_file(record: Record, rows: Iterator[Row], draft: Draft, keep: bool) ->
                 skipped = Refusal("secret", "it holds credentials; name it with --include-secrets to index it")
                 own = record.path, record.doc, record.serial, record.stamp, record.device, record.reader
                 return Record(*own, trusted=record.trusted, complete=True, skipped=skipped)
+        is_a_log = is_a_log or any(chunk.templates for chunk in chunks)
         texts, carry = mask_chunks(chunks, carry)
         for row, text in zip(part, texts, strict=True):
             if text != row.chunk.text:
@@ -123,7 +124,7 @@ def _copy_file(record: Record, rows: Iterator[Row], draft: Draft, keep: bool) ->
             if row.vector is None:
                 waiting.append(row.key.number)
         draft.add(part, record)
-    is_as_read_today = keep and not (was_masked or carry) and format_of(record.path).name in _READ_ALIKE
+    is_as_read_today = keep and not (was_masked or carry or is_a_log) and format_of(record.path).name in _READ_ALIKE
     record = record.with_waiting(tuple(spans_of(waiting)), record.pauses if is_as_read_today else ())
     if is_as_read_today:
         return replace(record, reader=format_of(record.path).reader)

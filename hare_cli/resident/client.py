@@ -12,14 +12,14 @@ from typing import TYPE_CHECKING, TypeVar, cast
 
 import msgspec
 
-from hare_cli.calls import Call, Checkpoint, TailCall
+from hare_cli.calls import Call, Checkpoint
 from hare_cli.engines.spec import ConsentNeeded
 from hare_cli.errors import HsearchError
 from hare_cli.files.identity import stamp_of
 from hare_cli.home import Home
 from hare_cli.job import Job
 from hare_cli.settings import Settings
-from hare_cli.types import Event, Match
+from hare_cli.types import Event
 
 from . import wire
 
@@ -49,7 +49,7 @@ class Client:
         return self._library
 
     def call(self, call: Call, returns: type[T], job: Job) -> T:
-        """If the resident process dies or is replaced, the call goes on in the next, from its last checkpoint."""
+        """If the resident process dies or is replaced, the call goes on in the next."""
         attempt, crashes, last_stop = _Attempt(call, job.emit), 0, stamp_of(self.home.path / "stopped")
         # A client that has outlived its own version takes what it finds, and replaces nothing.
         is_current = self._signature in (None, signature := wire.signature() if self._resident else "")
@@ -81,7 +81,6 @@ class Client:
                     job.check(0.1)  # A dying process can still take a connection.
             if attempt.call.resumed and stamp_of(self.home.path / "stopped") != last_stop:
                 raise HsearchError("the resident process was stopped")
-            attempt.start_again()
         return cast(T, self._here(attempt, job))
 
     def stop(self) -> bool:
@@ -155,31 +154,15 @@ class Client:
 
 
 class _Attempt:
-    """A call, kept up to date with its checkpoints, and the matches that going on from the last would repeat."""
+    """A call, as the next process should get it."""
 
-    def __init__(self, call: Call, emit: Callable[[Event], None]) -> None:
+    def __init__(self, call: Call, emit: Callable[[Event | Checkpoint], None]) -> None:
         self.call, self._emit, self.is_handed_over = call, emit, False
-        self._recent: list[Match] = []
-        self._repeats: set[tuple[object, str]] = set()
 
     def hear(self, event: Event | Checkpoint) -> None:
         if isinstance(event, Checkpoint):
             self.call = msgspec.structs.replace(self.call, resumed=True)
-            if event.bookmarks and isinstance(self.call, TailCall):
-                self.call = msgspec.structs.replace(self.call, bookmarks=self.call.bookmarks | event.bookmarks)
-                # A bookmark lies before a line that isn't whole yet, so the last line's matches could come again.
-                last = {match.location.path: match.location for match in self._recent}
-                self._recent = [match for match in self._recent if match.location == last[match.location.path]]
-        elif not isinstance(event, Match):
-            self._emit(event)
-        elif (key := (event.location, event.text)) in self._repeats:
-            self._repeats.discard(key)
-        else:
-            self._recent.append(event)
-            self._emit(event)
-
-    def start_again(self) -> None:
-        self._repeats = {(match.location, match.text) for match in self._recent}
+        self._emit(event)
 
 
 def _exchange(

@@ -4,11 +4,11 @@ import shutil
 import sys
 import textwrap
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from hare_cli.types import Hit, Location, Match
 
-from .terminal import Line, Span, nearby, safe, safe_text
+from .terminal import Line, Span, count, nearby, safe, safe_text
 
 _SHOWN_LINES, _SHOWN_COPIES, _DEEPEST_INDENT = 3, 2, 24
 _PIPED_WIDTH = 160
@@ -31,6 +31,8 @@ def render(hits: Sequence[Hit], whole: bool) -> Iterator[Line]:
                 yield [Span(f"    found by its name ({hit.unread})", "dim")]
             else:
                 yield from _whole(hit) if whole else _excerpt(hit, width)
+            if hit.repeats:
+                yield [Span(f"    the same event is in at least {count(hit.repeats, 'more passage')}", "dim")]
         if copies := [safe(nearby(copy)) for copy in own[0].copies]:
             more = f" and {len(copies) - _SHOWN_COPIES:,} more" if copies[_SHOWN_COPIES:] else ""
             yield [Span(f"    the same as {', '.join(copies[:_SHOWN_COPIES])}{more}", "dim")]
@@ -38,23 +40,13 @@ def render(hits: Sequence[Hit], whole: bool) -> Iterator[Line]:
 
 def _header(hit: Hit, width: int) -> Line:
     at = hit.location
-    line = _location(at)[: 1 if hit.unread else None]
+    line = location(at)[: 1 if hit.unread else None]
     ending = f"  {hit.score:.2f}" + " weak" * hit.weak
     ending += time.strftime("  %Y-%m-%d %H:%M", time.localtime(hit.modified)) if hit.modified is not None else ""
     if headings := safe_text(" › ".join(heading for heading in at.headings if heading != at.sheet)):
         room = max(30, width - sum(len(span.text) for span in line) - len(ending) - 2)
         line.append(Span(f"  {headings if len(headings) <= room else '…' + headings[1 - room :]}", "cyan"))
     return [*line, Span(ending, "dim")]
-
-
-def render_match(match: Match, with_query: bool) -> Line:
-    query = [Span(f"  [{safe(match.query)}]", "dim")] if with_query else []
-    return [
-        *_location(match.location),
-        Span(f"  {match.score:.2f}  ", "dim"),
-        *_marked(match, 0, len(match.text)),
-        *query,
-    ]
 
 
 def vimgrep(hit: Hit) -> str:
@@ -69,10 +61,10 @@ def vimgrep(hit: Hit) -> str:
     return f":{hit.location.line}:{len(text[start:focus].encode()) + 1}:{line}"
 
 
-def _location(at: Location) -> Line:
+def location(at: Location, last: int = 0) -> Line:
     line = [Span(safe(nearby(at.path)), "bold magenta", at.path)]
     if not at.extracted:
-        line += [Span(":"), Span(str(at.line), "green")]
+        line += [Span(":"), Span(f"{at.line}-{last}" if last > at.line else str(at.line), "green")]
     return [*line, Span(f"  {place}", "cyan")] if (place := _place(at)) else line
 
 
@@ -99,7 +91,7 @@ def _whole(hit: Hit) -> Iterator[Line]:
         yield [_gutter(hit, number), Span(safe_text(line.expandtabs(4)), "dim")]
     for number, start, end in _lines(hit):
         indent = len(line := hit.text[start:end]) - len(line.lstrip(" \t"))
-        yield [_gutter(hit, number), Span(line[:indent].expandtabs(4)), *_marked(hit, start + indent, end)]
+        yield [_gutter(hit, number), Span(line[:indent].expandtabs(4)), *marked(hit, start + indent, end)]
     for number, line in enumerate(after, hit.location.end_line + 1):
         yield [_gutter(hit, number), Span(safe_text(line.expandtabs(4)), "dim")]
 
@@ -135,7 +127,7 @@ def _excerpt(hit: Hit, width: int) -> Iterator[Line]:
         for n, (a, b) in enumerate(pieces):
             opening = "…" if n == 0 and a > start else ""
             closing = "…" if n == len(pieces) - 1 and b < end else ""
-            yield [_gutter(hit, None if n else number), Span(indent + opening), *_marked(hit, a, b), Span(closing)]
+            yield [_gutter(hit, None if n else number), Span(indent + opening), *marked(hit, a, b), Span(closing)]
 
 
 def _gap(hit: Hit, lines: int, before: int, is_blank: bool) -> Iterator[Line]:
@@ -169,7 +161,7 @@ def _gutter(hit: Hit, number: int | None) -> Span:
     return Span(f"  {'' if number is None else number:>{digits}}  ", "dim")
 
 
-def _marked(hit: Hit | Match, start: int, end: int) -> Iterator[Span]:
+def marked(hit: Hit | Match, start: int, end: int, safe_text: Callable[[str], str] = safe_text) -> Iterator[Span]:
     text = hit.text
     for a, b in hit.marks:
         if a < end and b > start:

@@ -28,6 +28,8 @@ class Passage:
     chunk: Chunk
     candidate: Candidate
     focus: int | None = None  # where in the text the best line is
+    line: Span | None = None  # in a log, that of the event which it is shown for
+    repeats: int = 0  # further passages that were found to have that event
     marks: tuple[Span, ...] = ()
     is_weak: bool = False
     copies: list[Record] = field(default_factory=list)
@@ -42,13 +44,9 @@ class Passage:
     def unread(self) -> str | None:
         if self.chunk.text:
             return None
-        return (
-            self.record.skipped.reason
-            if self.record.skipped
-            else "only front matter"
-            if self.record.chunks
-            else "empty"
-        )
+        if self.record.skipped:
+            return self.record.skipped.reason
+        return "only front matter" if self.record.chunks else "empty"
 
     @property
     def body(self) -> int:
@@ -72,6 +70,8 @@ def mark(passage: Passage, question: Question, demands: Demands) -> None:
     if passage.candidate.features.get("definition"):
         asked = {defined_terms(identifier)[1] for identifier in question.identifiers}
         choices += [at for name, at in definitions_in(text) if defined_terms(name)[1] in asked]
+    if line := passage.line:
+        choices.append(next((term.start for term in terms if line[0] <= term.start < line[1]), line[0]))
     if by_line:  # Longer words are rarer, and so say more.
         choices.append(min(max(by_line.values(), key=lambda line: sum(map(len, line))).values()))
     passage.focus = next((at for at in choices if at >= body), body)
@@ -104,6 +104,7 @@ def hits_of(passages: Sequence[Passage], context: int, dated: bool) -> tuple[Hit
             unread=passage.unread,
             body=passage.body or None,
             why=passage.why,
+            repeats=passage.repeats or None,
             before=around(at.path, at.start_line - context, at.start_line),
             after=around(at.path, at.end_line + 1, at.end_line + 1 + context),
         )

@@ -21,6 +21,7 @@ from .features import WordFeatures, name_terms
 from .highlight import Passage, hits_of, mark
 from .question import understand
 from .rank import Ranker, order
+from .repeats import Repeats
 from .retrieve import Retriever
 from .scope import scope_of
 
@@ -45,21 +46,22 @@ class Search:
         engine = embedder.engine if request.mode != "keyword" and has_vectors else None
         self._question = question = understand(request.text, snapshot, engine.count_tokens if engine else None)
         self._meaning = meaning or question.meaning
-        vector = embedder.runner.start(lambda: engine.encode_queries([self._meaning])[0]) if engine else None
+        vector = embedder.runner.run(engine.encode_queries, [self._meaning])[0] if engine else None
         by_keyword = request.mode != "semantic" or not engine
         self._scope, self._demands = scope_of(snapshot.files, request), Demands(question)
         unrelated = embedder.cosine_at(0) if engine else None
         self._retriever = Retriever(snapshot, self._scope, question, self._demands, vector, unrelated or 0, by_keyword)
         words = WordFeatures(question, snapshot) if by_keyword else None
         self._ranker = Ranker(words, unrelated, embedder.can_read(self._meaning))
+        self._repeats = Repeats(question, embedder, vector, request.per_file)
         self._checker = Checker(snapshot, self._demands, job)
 
     def candidates(self, depth: int = DEPTH, without: Collection[int] = ()) -> tuple[list[Candidate], bool]:
         """Best first; and whether there are no more."""
-        candidates, is_all = self._retriever.retrieve(depth, without)
+        candidates, is_all = self._retriever.retrieve(depth, without, self._repeats.contexts)
         return self._ranker.rank(candidates), is_all
 
-    def answer(self, hidden: Collection[int] = (), folds_copies: bool = True) -> Answer:
+    def answer(self, hidden: Collection[int] = ()) -> Answer:
         """The files `hidden` give no hits."""
         request, question, files = self._request, self._question, self._snapshot.files
         closed, limit, per_file = (
@@ -70,7 +72,7 @@ class Search:
         if reranks := request.rerank and self._has_vectors:
             limit = max(rerank.CANDIDATES, limit)
             per_file *= -(-limit // request.limit)
-        passages = self._collect(closed, limit, per_file, folds_copies)
+        passages = self._collect(closed, limit, per_file)
         for passage in passages:
             passage.is_weak = not question.phrases and (
                 question.is_gibberish or self._ranker.is_weak(passage.candidate)
@@ -94,15 +96,18 @@ class Search:
             left_out=tuple(question.left_out),
         )
 
-    def _collect(self, closed: set[int], limit: int, per_file: int, folds_copies: bool) -> list[Passage]:
+    def _collect(self, closed: set[int], limit: int, per_file: int) -> list[Passage]:
         passages, taken, copies, hidden = list[Passage](), Counter[int](), dict[int, list[Record]](), set(closed)
         for passage in self._passages(closed, max(DEPTH, 2 * limit)):
             doc = passage.record.doc
             if doc not in copies:
-                copies[doc] = self._copies_of(passage.record, hidden) if folds_copies else []
+                copies[doc] = self._copies_of(passage.record, hidden)
                 closed.update(record.doc for record in copies[doc])
-            if same := next((own for own in passages if folds_copies and _are_the_same_unread(own, passage)), None):
+            if same := next((own for own in passages if _are_the_same_unread(own, passage)), None):
                 same.copies.append(passage.record)
+                continue
+            if self._repeats.takes(passage):
+                closed |= self._repeats.spent
                 continue
             passage.copies = copies[doc]
             passages.append(passage)

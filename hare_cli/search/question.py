@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from hare_cli.store.snapshot import Snapshot
-from hare_cli.text.asked import Word, query_words
+from hare_cli.text.asked import PHRASE_OR_MINUS, Word, query_words
 from hare_cli.text.words import STOP_WORDS
 from hare_cli.types import Correction, Span
 
@@ -14,9 +14,6 @@ from .spelling import Speller
 _KINDS = frozenset(["class", "def", "fn", "func", "function", "method", "struct", "type", "definition", "defined"])
 _MOST_IDENTIFIERS, _SHORT_QUERY = 4, 3
 _GIBBERISH_PIECES = 0.4  # tokens for each letter; English words have under 0.25
-# A quotation mark with no partner is only punctuation.
-_QUOTED = r'["“„]([^"“”„]*)["”“]'
-_PHRASE_OR_MINUS = re.compile(rf"(?<!\S)-{_QUOTED}|{_QUOTED}|(?<!\S)-([^\W\d_][\w'’+#-]+\*?)(?!\S)")
 
 
 @dataclass
@@ -35,8 +32,8 @@ class Question:
 def understand(text: str, snapshot: Snapshot, count_tokens: Callable[[Sequence[str]], list[int]] | None) -> Question:
     """`count_tokens` is the model's, if meaning is searched too."""
     question, quoted = Question(text), list[Span]()
-    has_more = bool(_PHRASE_OR_MINUS.sub(lambda found: found[2] or "", text).strip())
-    for found in _PHRASE_OR_MINUS.finditer(text):
+    has_more = bool(PHRASE_OR_MINUS.sub(lambda found: found[2] or "", text).strip())
+    for found in PHRASE_OR_MINUS.finditer(text):
         unwanted = (found[1] or found[3] or "").strip()
         if unwanted and has_more and not (found[3] and _is_an_option(found, snapshot)):
             _leave_out(question, unwanted, not found[3], snapshot)
@@ -87,7 +84,7 @@ def _is_an_option(minus: re.Match[str], snapshot: Snapshot) -> bool:
     flag = next((word for word in query_words(minus[0]) if word.typed.startswith("-")), None)
     if not flag or not (vocabulary := snapshot.vocabulary):
         return True
-    before = [word for word in query_words(_PHRASE_OR_MINUS.sub("", minus.string[: minus.start()])) if not word.is_part]
+    before = [word for word in query_words(PHRASE_OR_MINUS.sub("", minus.string[: minus.start()])) if not word.is_part]
     term = next(iter(flag.forms))
     if not vocabulary.count(term):
         return False

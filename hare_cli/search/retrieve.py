@@ -1,7 +1,7 @@
 """Candidates from the vectors and from BM25, each with its cosines."""
 
 from collections.abc import Collection
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,9 +22,7 @@ _NAME_SHARE = 0.6  # of a name's vector is added to a passage's
 _UNREAD_SHARE, _UNREAD_GAIN = 0.6, 0.25  # For a file with no text, these shares of its name's cosine stand in.
 _NAMED_SHARE, _FIRST_PASSAGES = 4, 3  # A name in the top quarter of a list brings in its file's first passages.
 _FEW_PHRASES = 150  # If no more passages than this have a phrase, they are all candidates, and nothing is searched.
-_HELPER = ThreadPoolExecutor(
-    4, "keywords"
-)  # BM25 runs beside the vector search. Beside the encoder, it would slow both.
+_HELPER = ThreadPoolExecutor(4, "keywords")  # BM25 runs beside the vector search.
 
 
 class Retrieved(NamedTuple):
@@ -44,7 +42,7 @@ class Retriever:
         scope: Scope,
         question: Question,
         demands: Demands,
-        vector: Future[Vectors] | None,
+        vector: Vectors | None,
         unrelated: float,
         by_keyword: bool,
     ) -> None:
@@ -53,10 +51,11 @@ class Retriever:
         self._snapshot, self._scope, self._demands, self._vector = snapshot, scope, demands, vector
         self._terms = _terms_to_search(question, snapshot) if by_keyword else []
 
-    def retrieve(self, depth: int, without: Collection[int]) -> Retrieved:
-        """The best of both lists, outside the files `without`."""
+    def retrieve(self, depth: int, without: Collection[int], contexts: Collection[int]) -> Retrieved:
+        """The best of both lists, outside the files `without`, and with none of these contexts."""
         files, asked = self._snapshot.files, self._scope.rows_for(depth)
-        lists, is_all = self._find(self._demands.filter._replace(docs=self._scope.listed, without=without), asked)
+        filter = self._demands.filter._replace(docs=self._scope.listed, without=without, without_contexts=contexts)
+        lists, is_all = self._find(filter, asked)
         lists = [[row for row in rows if files.of(row.key.doc) and self._scope.allows(row.key.doc)] for rows in lists]
         rows = {row.key: row for own in lists for row in own}
         if firsts := self._first_passages([row for own in lists for row in own[: depth // _NAMED_SHARE]], rows):
@@ -67,8 +66,8 @@ class Retriever:
             if (record := files.of(row.key.doc)) and (row.key.number != NAME or not record.chunks)
         ]
         candidates = self._demands.sift(candidates, self._snapshot)
-        if self._vector:
-            self._add_cosines(candidates, {key: row.vector for key, row in rows.items()}, self._vector.result())
+        if self._vector is not None:
+            self._add_cosines(candidates, {key: row.vector for key, row in rows.items()}, self._vector)
         return Retrieved(candidates, is_all)
 
     def _first_passages(self, best: list[Row], found: Collection[Key]) -> list[Key]:
@@ -83,7 +82,7 @@ class Retriever:
         if filter.patterns:
             most = max(_FEW_PHRASES, asked)
             rows = self._snapshot.passing(filter, most, self._vector is not None)
-            if len(rows) < most or not (self._vector or self._terms):
+            if len(rows) < most or (self._vector is None and not self._terms):
                 return _Found([rows], len(rows) < most)
         found = self._search(filter, asked)
         # The names of a folder's thousand files can be much alike, and leave no room for passages.
@@ -94,11 +93,10 @@ class Retriever:
         return found
 
     def _search(self, filter: Filter, asked: int) -> _Found:
-        snapshot, vector = self._snapshot, self._vector
-        query = vector.result() if vector else None
+        snapshot, query = self._snapshot, self._vector
         matching = _HELPER.submit(snapshot.matching, self._terms, filter, asked)
         lists = [[] if query is None else snapshot.nearest(query, filter, asked), matching.result()]
-        rows = snapshot.fetch({*lists[0], *lists[1]}, vector is not None)
+        rows = snapshot.fetch({*lists[0], *lists[1]}, query is not None)
         return _Found([[rows[address] for address in own] for own in lists], max(map(len, lists)) < asked)
 
     def _add_cosines(self, candidates: list[Candidate], known: dict[Key, NDArray[Any] | None], query: Vectors) -> None:

@@ -96,6 +96,11 @@ def context_after(recent: Recent, text: str, tokens: int, memory: int | None) ->
     return context, tuple(kept)
 
 
+def context_of_templates(templates: tuple[str, ...]) -> int:
+    """That of a log's passage, on which nothing before it has any effect."""
+    return _hash(repr(templates).encode())
+
+
 def _hash(data: bytes) -> int:
     return int.from_bytes(hashlib.blake2b(data, digest_size=8).digest(), signed=True)
 

@@ -31,6 +31,7 @@ class Filter(NamedTuple):
     unwanted: Sequence[str] = ()  # patterns that it must not
     unwanted_terms: Sequence[str] = ()  # patterns that its terms must not
     with_names: bool = True
+    without_contexts: Collection[int] = ()
 
 
 @dataclass
@@ -131,6 +132,7 @@ def _where(filter: Filter) -> str:
 
     parts = [] if filter.docs is None else [among("doc", filter.docs)]
     parts += [f"NOT {among('doc', filter.without)}"] if filter.without else []
+    parts += [f"NOT {among('context', filter.without_contexts)}"] if filter.without_contexts else []
     parts += [] if filter.with_names else ["line > 0"]
     parts += [like("text", pattern) for pattern in filter.patterns]
     parts += [f"NOT {like('text', pattern)}" for pattern in filter.unwanted]

@@ -6,6 +6,10 @@ from itertools import groupby
 
 from .words import STOP_WORDS, Term, analyse
 
+# A quotation mark with no partner is only punctuation.
+_QUOTED = r'["“„]([^"“”„]*)["”“]'
+# Its groups are a phrase to leave out, a phrase to find, and a word to leave out.
+PHRASE_OR_MINUS = re.compile(rf"(?<!\S)-{_QUOTED}|{_QUOTED}|(?<!\S)-([^\W\d_][\w'’+#-]+\*?)(?!\S)")
 _AMOUNT = re.compile(r"[1-9]\d*\.\d\d")
 _WITHOUT_CENTS = 0.6  # 1250 is a term of 1250.50 too.
 _PART_OF_A_DATE = re.compile(r"(\d{4}|--\d\d)-\d\d")

@@ -9,6 +9,7 @@ from hare_cli.types import Location
 
 from .blocks import Block, Mark
 from .chunker import Chunker, Cut
+from .events import events_in
 from .folding import without_codes
 from .formats import format_of
 from .formats.results import Place
@@ -28,6 +29,11 @@ class Chunk(NamedTuple):
     def encoded(self) -> str:
         """The text that its vector is made from."""
         return (preface_of(self.place) if self.place else "") + without_codes(self.text)
+
+    @property
+    def templates(self) -> tuple[str, ...]:
+        """If it is a log's, its vector is made from these instead."""
+        return () if self.place else tuple(sorted({event.wording for event in events_in(self.text)}))
 
 
 class Resume(Struct, frozen=True, omit_defaults=True):

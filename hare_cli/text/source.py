@@ -1,7 +1,7 @@
 """The text of one open file, whatever its format."""
 
 import codecs
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from functools import cached_property
 from typing import Literal
 
@@ -11,10 +11,11 @@ from hare_cli import limits
 from hare_cli.files import encoding
 from hare_cli.files.opened import OpenFile
 from hare_cli.files.skip import Skip
+from hare_cli.home import Home
 
 from .blocks import Block, Mark, normalise, read_blocks
 from .extractor import extract
-from .formats import format_of
+from .formats import PLAIN, format_of
 from .formats.results import Part, Place
 from .secrets.masks import mask
 from .secrets.values import MASK
@@ -28,11 +29,18 @@ Access = Literal["file", "pipe", "with secrets"]
 _BOMS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
+def access_to(path: str, unmasked: Container[str], home: Home) -> Access:
+    return "with secrets" if path in unmasked else "pipe" if home.is_pipe(path) else "file"
+
+
 class Source:
     """Making one raises Skip for what is too large, binary or secret, before any long read."""
 
-    def __init__(self, file: OpenFile, access: Access) -> None:
+    def __init__(self, file: OpenFile, access: Access, as_written: bool = False) -> None:
+        """`as_written` leaves a log's JSON objects as they are."""
         self.file, self.format, self._access = file, format_of(file.path), access
+        if as_written and self.format.name in ("log", "jsonl"):
+            self.format = self.format._replace(name=PLAIN.name)
         self._codec, self._line_end, self._is_wide = "", "\n", False
         self.ascii_bytes = 0
         limit = limits.DOCUMENT_BYTES if self.format.is_document else limits.TEXT_BYTES
@@ -58,6 +66,16 @@ class Source:
     def encoding(self) -> str:
         """If an append changes this, all of the text must be read again."""
         return self._codec + (" with CR line ends" if self._line_end == "\r" else "")
+
+    def mark_near(self, offset: int) -> Mark:
+        """The start of a line before that byte, found by counting alone. It knows of no secret that is open there."""
+        newline, stream, lines, last = self._line_end.encode(self._codec), self.file.stream, 0, 0
+        stream.seek(at := 0)
+        while len(newline) == 1 and (data := stream.read(min(1 << 20, offset - at))):
+            if count := data.count(newline):
+                lines, last = lines + count, at + data.rfind(newline) + 1
+            at += len(data)
+        return Mark(last, lines + 1)
 
     def blocks(self, start: Mark = START, size: int | None = None) -> Iterator[Block]:
         """From `start` to the file's end, or to byte `size`."""

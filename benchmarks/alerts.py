@@ -1,0 +1,180 @@
+"""Standing queries on real logs and meetings, and what it costs to index a log. Everything runs as a user runs it."""
+
+import itertools
+import json
+import random
+import re
+import shutil
+import subprocess
+import threading
+import time
+from collections import Counter
+
+import common
+import numpy as np
+from common import HSEARCH, emptied, hsearch, megabytes_of, report, started, using, wait_to_hear
+
+_QUERIES = "the database is failing", "someone is guessing passwords", "NoRouteToHostException"
+_ALERT = "2027-01-01 10:00:00,000 ERROR could not connect to the database {}: connection refused, marker {}\n"
+_PLACES = "orders billing stock users audit mail search reports archive ledger"
+
+
+def _event(line):
+    return tuple(word for word in re.split(r"[\s=,;()\[\]]+", line) if not re.search(r"\d", word))
+
+
+def _lines(path):
+    return path.read_text(errors="replace").rstrip("\n").split("\n")
+
+
+def _matches(*arguments, text=None):
+    done = subprocess.run([HSEARCH, *map(str, arguments), "--json"], input=text, capture_output=True, text=True)
+    assert done.returncode < 2, done.stderr
+    return [json.loads(line) for line in done.stdout.splitlines()]
+
+
+def _endless(data):
+    """The logs' lines over and over, a hundred of each log in turn, with other numbers each time."""
+    logs, rng = [_lines(path) for path in sorted((data / "logs").glob("*.log"))], random.Random(0)
+    while True:
+        for start, log in itertools.product(range(0, max(map(len, logs)), 100), logs):
+            text = "".join(line + "\n" for line in log[start : start + 100])
+            yield re.sub(r"(?<![\d.:-])\d{4,6}(?![\d.:-])", lambda _: str(rng.randint(1000, 65000)), text)
+
+
+def _write_log(path, data, megabytes):
+    with path.open("w") as file:
+        for text in itertools.takewhile(lambda _: file.tell() < megabytes * 1e6, _endless(data)):
+            file.write(text)
+    return path
+
+
+def logs(data, work, *options):
+    """Lines that differ only in words with digits are one event. Each log is sent whole."""
+    scores, alarms = [], []
+    with using(emptied(work / "home")):
+        for query in common.json_lines(data / "logs" / "queries.jsonl"):
+            lines, true = _lines(path := data / "logs" / f"{query['system']}.log"), set(query["lines"])
+            found = _matches("tail", "-q", query["query"], *options, text=path.read_text(errors="replace"))
+            printed = {n for own in found for n in range(own["start_line"], own["end_line"] + 1)}
+            wanted, got = ({_event(lines[n - 1]) for n in own} for own in (true, printed - set(query["ignore_lines"])))
+            scores.append(2 * len(wanted & got) / (len(wanted) + len(got))) if wanted else alarms.append(bool(got))
+    caught = f"caught {np.count_nonzero(scores)}/{len(scores)}"
+    report(" ".join(["Logs", *options]), f"F1 {np.mean(scores):.2f}", caught, f"false alarms {sum(alarms)}/{len(alarms)}")
+
+
+def without_the_judge(data, work):
+    logs(data, work, "--judge", "none")
+
+
+def meetings(data, work):
+    """An item is found if any of its lines is among the 20 that are printed."""
+    found, printed = {}, []
+    with using(emptied(work / "home")):
+        for query in common.json_lines(data / "meetings" / "queries.jsonl"):
+            best = _matches("tail", data / "meetings" / f"{query['system']}.txt", "-q", query["query"], "-n", 20)
+            printed.append(len(best))
+            lines = {match["line"] for match in best}
+            found.setdefault(query["kind"], []).extend(not lines.isdisjoint(item["lines"]) for item in query["items"])
+    found["all"] = [own for kind in found.values() for own in kind]
+    figures = (f"{kind} {np.mean(own):.2f} of {len(own)}" for kind, own in found.items())
+    report("Meetings, recall of items", *figures, f"{np.mean(printed):.1f} lines printed")
+
+
+def _delays(process):
+    """Notes when each marker is printed, and counts all that is."""
+    seen, counts = {}, Counter()
+
+    def read():
+        for line in process.stdout:
+            counts["matches"] += 1
+            if marker := re.search(r"marker (\d+)", line):
+                seen[int(marker[1])] = time.perf_counter()
+
+    threading.Thread(target=read, daemon=True).start()
+    return seen, counts
+
+
+def _spread(seen, sent):
+    delays = [seen[n] - at for n, at in sent.items() if n in seen]
+    figures = f"median {np.median(delays) * 1e3:.0f} ms", f"longest {max(delays) * 1e3:.0f} ms"
+    return f"{len(delays)} of {len(sent)} alerts", *figures
+
+
+def flood(data, work, rate=10_000, seconds=120):
+    """The first 20 s, in which every template is new, are reported apart."""
+    log, sent, memory = emptied(work / "flood") / "app.log", {}, []
+    pieces = itertools.cycle(list(itertools.islice(_endless(data), 3000)))
+    queries = [part for query in _QUERIES for part in ("-q", query)]
+    with using(emptied(work / "home")) as client, log.open("w") as file, started("tail", log, "-w", "--json", *queries) as process:
+        wait_to_hear(process, "following")
+        (seen, counts), pid, start = _delays(process), client.status().resident_pid, time.perf_counter()
+        for n in range(seconds * rate // 100):
+            time.sleep(max(0, start + n * 100 / rate - time.perf_counter()))
+            if n % (rate // 200) == 0:
+                file.write(_ALERT.format("orders", n))
+                sent[n] = time.perf_counter()
+            print(next(pieces), end="", file=file, flush=True)
+            if (n + 1) % (rate * seconds // 400) == 0:
+                memory.append(f"{megabytes_of(process.pid, 'VmRSS'):.0f} + {megabytes_of(pid, 'VmRSS'):.0f}")
+        written = seconds * rate / (time.perf_counter() - start)
+        time.sleep(3)
+        early = {n: at for n, at in sent.items() if at < start + 20}
+        report(f"{written:,.0f} lines a second, {counts['matches']:,} matches, at first", *_spread(seen, early))
+        report("From then on", *_spread(seen, {n: at for n, at in sent.items() if n not in early}))
+        report("MB of the watch + the resident process, at each quarter", *memory)
+
+
+def unindexed(data, work):
+    """Each alert is of a new template, and so is put to the models, while the log is read and encoded."""
+    log, sent = _write_log(emptied(work / "unindexed") / "app.log", data, 100), {}
+    with using(emptied(work / "home")):
+        _matches("tail", "-q", _QUERIES[0], text=_ALERT.format("", 0))
+        start = time.perf_counter()
+        with started("tail", log, "-w", "-q", _QUERIES[0]) as process:
+            wait_to_hear(process, "following")
+            ready, (seen, _) = time.perf_counter() - start, _delays(process)
+            for n, places in zip(range(40), itertools.permutations(_PLACES.split(), 2), strict=False):
+                with log.open("a") as file:
+                    file.write(_ALERT.format(" ".join([*places, *["of", "it"] * (n % 7)]), n))
+                sent[n] = time.perf_counter()
+                time.sleep(1.5)
+            report("On 100 MB that is being indexed", f"following after {ready:.1f} s", *_spread(seen, sent))
+
+
+def encoding(data, work, megabytes=20):
+    log = _write_log(emptied(work / "encoding") / "app.log", data, megabytes)
+    with using(emptied(work / "home")) as client:
+        client.index(shutil.copy(__file__, work / "encoding"))  # loads the model
+        start = time.perf_counter()
+        tokens = client.index(log).tokens_encoded
+        rate = megabytes * 60 / (time.perf_counter() - start)
+    report(f"Indexing a {megabytes} MB log", f"{rate:.1f} MB a minute", f"{tokens:,} tokens encoded")
+
+
+def search(data, work):
+    """Each query within its own log. A hit is right if its passage has a labelled line."""
+    folder, ranks, on_the_line, events = emptied(work / "search"), [], [], []
+    for path in (data / "logs").glob("*.log"):
+        shutil.copy(path, folder)
+    with using(emptied(work / "home")) as client:
+        client.index(folder)
+        for query in filter(lambda query: query["lines"], common.json_lines(data / "logs" / "queries.jsonl")):
+            lines, true = _lines(path := folder / f"{query['system']}.log"), set(query["lines"])
+            hits = [hit.location for hit in client.search(query["query"], path, per_file=10).hits]
+            right = [true.intersection(range(at.start_line, at.end_line + 1)) for at in hits]
+            ranks.append(next((1 / n for n, own in enumerate(right, 1) if own), 0))
+            on_the_line.append(hits[0].line in true)
+            events.append(len({_event(lines[at.line - 1]) for at in hits}) / len(hits))
+    report(
+        f"Searching logs, {len(ranks)} queries",
+        f"right passage first {ranks.count(1)}, in the first three {sum(rank > 0.3 for rank in ranks)}",
+        f"MRR@10 {np.mean(ranks):.2f}",
+        f"right line first {sum(on_the_line)}",
+        f"distinct events among the hits {np.mean(events):.0%}",
+    )
+
+
+if __name__ == "__main__":
+    measures = [logs, without_the_judge, meetings, flood, unindexed, encoding, search]
+    common.main(__doc__, measures, "holds logs/ and meetings/: see docs/alerts-quality.md")

@@ -1,0 +1,159 @@
+"""What small models don't know of logs: which words mean failure, and what programs call everyday things."""
+
+import re
+
+from hare_cli.text.words import STOP_WORDS, stem
+
+_FAILURE = re.compile(
+    r"""\b(?:fail\w*|err|errors?|exceptions?|fatal|panic\w*|crash\w*|abort\w*|segfault\w*|fault[sy]?|oops
+    |traceback|refus\w+|reject\w*|den(?:y|ied|ies|ial)|declin\w+|forbidden|unauthori[sz]ed|invalid
+    |illegal|bad|wrong|incorrect|malformed|corrupt\w*|broken?|breaks?|unable|cannot|can['’]?t
+    |couldn['’]?t|could\ not|won['’]t|un(?:reachable|available|healthy|expected\w*|known|handled|caught
+    |responsive|recoverable|successful\w*)|time[ds]?\ ?out|timing\ out|deadlock\w*|lost|los[es]|losing
+    |missing|absent|no\ such|no\ \w+\ (?:left|available)|exhaust\w+|exceed\w*|too\ \w+|out\ of|full
+    |overflow\w*|expired?|killed|died|dead|dying|(?<!shut\ )(?<!shutting\ )(?<!torn\ )(?<!scaled\ )down
+    |offline|dropp\w+|stuck|hung|hangs?|hanging|stall\w*|slow\w*|overheat\w*|critical|problems?|trouble
+    |insufficient|mismatch\w*|conflict\w*|violat\w+|blocked|bounced?|bouncing|deferred|degraded
+    |abnormal\w*|attack\w*|suspicious|oom\w*|throttl\w+|(?:does|did|is|are|was|were|do|has|have)n['’]?t
+    |not|no\ longer|never)\b""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_SUCCESS = re.compile(
+    r"\b(?:succe(?:ss|ed)\w*|ok|okay|complete[ds]?|finish\w*|done|accepted|healthy|passed|ready|established|restored"
+    r"|recovered|resolved|approved|granted|delivered|connected|started|opened|online)\b",
+    re.IGNORECASE,
+)
+
+_VAGUE = STOP_WORDS | {
+    "something",
+    "anything",
+    "any",
+    "some",
+    "goes",
+    "went",
+    "going",
+    "happened",
+    "occurred",
+    "thrown",
+}
+
+# Words that one may stand for another between a person's query and a program's log.
+_FAMILIES = """
+login logon signin auth authentication authenticate password credential passphrase publickey pam sshd
+user account username somebody someone person
+root superuser admin administrator sudo su privilege
+database db sql postgres postgresql mysql mariadb sqlite mongo mongodb jdbc psycopg deadlock
+memory ram heap oom swap malloc dimm
+disk drive storage volume filesystem partition sector ssd hdd nvme sda raid
+space full quota capacity enospc
+network connection connect socket tcp link route unreachable reach ethernet eth wifi wlan peer
+dns resolve resolver lookup hostname nxdomain getaddrinfo
+certificate cert tls ssl handshake https
+email mail smtp sendmail postfix imap mailbox
+payment pay charge card billing invoice checkout purchase
+refuse reject decline deny forbid forbidden block unauthorized
+crash panic segfault abort fatal die dead kill abnormally coredump dump
+start boot startup launch spawn restart reboot initialize
+stop shutdown halt terminate exit quit destroy teardown
+delete remove purge clean cleanup prune evict erase
+timeout expire deadline silent unresponsive hang hung stuck stall
+slow latency lag delay took duration elapsed
+hot heat overheat temperature temp thermal fan
+power battery psu voltage electrical ups
+machine host node server computer
+vm instance guest container pod
+job task worker attempt work
+schedule cron timer periodic
+save write persist snapshot checkpoint flush backup
+load read restore open
+config configuration setting
+update upgrade install deploy release rollout
+leader master primary elect election failover
+replica follower standby secondary replication
+permission access privilege
+missing absent found exist unknown
+old outdated deprecated obsolete legacy stale
+sleep suspend hibernate
+wake resume
+print printer cups
+clock ntp chrony
+limit exceed maximum max throttle exhaust
+disconnect drop reset broken lost closed
+finish complete done succeed success successfully ok
+"""
+_KIN: dict[str, set[str]] = {}
+for _family in _FAMILIES.strip().split("\n"):
+    for _word in (_stems := {stem(word) for word in _family.split()}):
+        _KIN.setdefault(_word, set()).update(_stems)
+
+# What programs and their abbreviations are, in a person's words.
+_MEANINGS = """
+sshd ssh: remote login; pam: login; su sudo: superuser; root: superuser; tty getty: console; gdm: desktop login
+krb kerberos ldap oauth saml sso: login; mfa otp totp: two-factor login; jwt: login token
+acl selinux apparmor: permission; ftp ftpd vsftpd sftp: file server
+nfs smb smbd cifs samba lustre: network file share; hdfs dfs ceph gluster: distributed storage
+zfs zpool btrfs xfs lvm mdadm raid: disk storage; fs vfs: file system
+sda sdb nvme ssd hdd ata scsi smartd: disk drive; enospc: out of disk space; oom enomem: out of memory
+ecc edac dimm dram: memory hardware; gc: garbage collection; jvm: Java
+segfault sigsegv sigabrt coredump panic oops: crash; sigkill sigterm: killed; psu ups: electrical power supply
+acpi: power; temp thermal: temperature
+dhcp dhcpd dhclient dhcpdiscover dhcprequest dhcpack dhcpnak: IP address assignment
+dns bind named nxdomain servfail getaddrinfo dnsmasq: DNS name lookup; ntp ntpd chronyd timesyncd: clock
+tls ssl: certificate encryption; acme certbot: certificate; iptables nftables ufw: firewall
+vpn openvpn wireguard: private network; eth nic enp: network interface; wlan wlp wpa ssid iwlwifi: wifi
+econnrefused: connection refused; econnreset epipe: connection dropped; etimedout: timed out
+eaddrinuse: port in use; eacces eperm: permission denied; enoent: file missing; emfile: too many open files
+smtp smtpd sendmail postfix exim imap dovecot: email; cups cupsd: printing; cron crond anacron: scheduled job
+logrotate: log maintenance job; rsync borg restic: backup; apt dpkg yum dnf: software package
+httpd nginx apache: web server; upstream: backend server
+db sql jdbc psycopg postgres postgresql mysql mysqld mariadb sqlite mongo mongodb hikari: database
+deadlock: database lock conflict; wal binlog: database log; redis memcached: cache
+kafka rabbitmq amqp mqtt: message broker; vm libvirt qemu kvm hypervisor: virtual machine
+pod kubelet docker dockerd containerd: container; snapshot checkpoint: saved state; rpc grpc: remote call
+auth authn: authentication; conn: connection; cfg conf: configuration; init: start; err: error; msg: message
+req: request; resp: response; tx txn: transaction; svc: service; perm: permission; proc: process; mem: memory
+"""
+_GLOSSARY = {
+    name: entry.partition(":")[2].strip()
+    for entry in re.split("[;\n]", _MEANINGS)
+    for name in entry.partition(":")[0].split()
+}
+
+
+def tells_of_failure(text: str) -> bool:
+    return bool(_FAILURE.search(text))
+
+
+def tells_of_success(text: str) -> bool:
+    return bool(_SUCCESS.search(text)) and not tells_of_failure(text)
+
+
+def kin_of(term: str) -> set[str]:
+    """The stems that can stand for this one, and itself."""
+    return _KIN.get(term, {term})
+
+
+def explained(text: str) -> str:
+    """With plain words after the first use of each piece of jargon."""
+    said = text.lower()
+
+    def explain(word: re.Match[str]) -> str:
+        nonlocal said
+        if (plain := _GLOSSARY.get(word[0].lower())) is None or plain.lower() in said:
+            return word[0]
+        said += " " + plain.lower()
+        return f"{word[0]} ({plain})"
+
+    return re.sub(r"[A-Za-z]+", explain, text)
+
+
+def is_only_of_failure(query: str) -> bool:
+    """Such as "something went wrong", which names nothing that could."""
+    return tells_of_failure(query) and _VAGUE.issuperset(re.findall(r"\w+", _FAILURE.sub("", query).lower()))
+
+
+def is_telling(word: str) -> bool:
+    """Whether it can say what happened, and so is no mere value."""
+    bare = word.lower().rstrip(":,")
+    is_known = bare in _GLOSSARY or stem(bare) in _KIN
+    return is_known or bare.endswith(("ed", "ing")) or bool(_FAILURE.match(bare) or _SUCCESS.match(bare))

@@ -1,0 +1,51 @@
+"""What a standing query is compared with: a log's record, or a spoken sentence."""
+
+from collections import deque
+from dataclasses import dataclass, field
+
+from .acts import CONTEXT
+
+
+@dataclass(eq=False)
+class Talk:
+    """What has been said in one stream so far."""
+
+    before: deque[str] = field(default_factory=lambda: deque(maxlen=CONTEXT))
+    state: bytes | None = None  # the encoder's
+
+
+@dataclass(slots=True, eq=False)
+class Record:
+    """A line with its stack trace or continuation, or one object."""
+
+    line: int
+    text: str
+    shape: str  # the same for records that differ only in their numbers
+    rest: tuple[str, ...] = ()  # what its further lines say
+    is_printed: bool = False
+    earlier: "Record | None" = None  # the same record, as it was when its writer paused
+
+    @property
+    def end_line(self) -> int:
+        return self.line + self.text.count("\n")
+
+
+@dataclass(slots=True, eq=False)
+class Sentence:
+    line: int
+    text: str  # as it is written
+    words: str  # without its time and speaker
+    speaker: str | None
+    time: str | None
+    talk: Talk
+    seconds: float | None = None  # into subtitles
+    is_old: bool = False  # It was there before the watch began, and is only read as context.
+    is_printed: bool = False
+    earlier: "Sentence | None" = None
+
+    @property
+    def end_line(self) -> int:
+        return self.line
+
+
+Unit = Record | Sentence

@@ -1,0 +1,58 @@
+"""The models' part in standing queries. It keeps nothing for its caller, so any process can answer the next call."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+from hare_cli.calls import CompareCall, Compared, EntailCall, Entailed, Reading
+from hare_cli.engines.protocol import Engine, Run, Vectors
+from hare_cli.engines.runner import Runner
+from hare_cli.engines.spec import EngineError
+from hare_cli.job import Job
+
+from .library import Library
+
+_PAIRS_AT_ONCE = 8
+
+
+def compare(library: Library, call: CompareCall, job: Job) -> Compared:
+    embedder, runner = library.any_embedder(call.choice, job), library.runner
+    engine = embedder.engine
+    tag = engine.weights.encode() + b"\0"  # After an upgrade, a state may be of other weights.
+    states = [own.state.removeprefix(tag) if own.state and own.state.startswith(tag) else None for own in call.readings]
+    runs = [Run(own.texts, state) for own, state in zip(call.readings, states, strict=True)]
+    with runner.for_an_alert():
+        wanted = _vectors_of(call.queries, call.examples, engine, runner)
+        encoded = runner.run(engine.encode, runs) if runs else []
+    return Compared(
+        cosines=[(own.vectors @ wanted.T).tolist() for own in encoded],
+        states=[_kept(own.state, tag, reading) for own, reading in zip(encoded, call.readings, strict=True)],
+        unrelated=embedder.cosine_at(0),
+        readable=[embedder.can_read(query) for query in call.queries],
+    )
+
+
+def entail(library: Library, call: EntailCall, job: Job) -> Entailed:
+    runner = library.runner
+    try:
+        judge = runner.judge(job.say, job.before_loading)
+    except EngineError as error:
+        return Entailed([], str(error))
+    odds: list[float] = []
+    with runner.for_an_alert():
+        for start in range(0, len(call.pairs), _PAIRS_AT_ONCE):
+            job.check()
+            odds += runner.run(judge.log_odds, call.pairs[start : start + _PAIRS_AT_ONCE])
+    return Entailed(odds)
+
+
+def _kept(state: bytes | None, tag: bytes, reading: Reading) -> bytes | None:
+    return tag + state if state and reading.goes_on else None
+
+
+@lru_cache(maxsize=64)
+def _vectors_of(queries: Sequence[str], examples: Sequence[str], engine: Engine, runner: Runner) -> Vectors:
+    import numpy as np
+
+    of_queries = [runner.run(engine.encode_queries, queries)] if queries else []
+    of_examples = runner.run(engine.encode, [Run([text]) for text in examples]) if examples else []
+    return np.concatenate([*of_queries, *(own.vectors for own in of_examples)])

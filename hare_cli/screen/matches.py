@@ -1,0 +1,126 @@
+"""A standing query's matches, laid out as they come."""
+
+import shutil
+import threading
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from hare_cli.types import Match, Neighbour
+
+from .hits import location, marked
+from .terminal import Line, Span, nearby, safe, safe_text, write
+
+_FIRST_COUNT_SECONDS, _LAST_COUNT_SECONDS = 1.0, 60.0  # The counts of one event come ever more seldom.
+_FORGOTTEN_SECONDS = 300.0  # After this long without it, an event is news again.
+_FOLDED_EVENTS = 10_000
+
+
+class Layout:
+    def __init__(self, with_query: bool, is_bare: bool) -> None:
+        """A bare match is its text alone, as grep prints it."""
+        self._with_query, self._is_bare = with_query, is_bare
+        self._last: tuple[str, int] | None = None  # the last line that was shown
+
+    def of_match(self, match: Match, with_after: bool) -> Iterator[Line]:
+        at = match.location
+        if match.before is not None:
+            first = at.start_line - len(match.before)
+            shown = (
+                self._last[1] if self._last and self._last[0] == at.path and self._last[1] <= at.start_line else None
+            )
+            if self._last and (shown is None or shown < first - 1):
+                yield [Span("--", "dim")]
+            for number, text in enumerate(match.before, first):
+                if shown is None or number > shown:
+                    yield self.of_neighbour(Neighbour(at.path, number, text))
+        yield from self._own_lines(match)
+        self._last = at.path, at.end_line
+        for number, text in enumerate(match.after or () if with_after else (), at.end_line + 1):
+            yield self.of_neighbour(Neighbour(at.path, number, text))
+
+    def of_neighbour(self, line: Neighbour) -> Line:
+        self._last = line.path, line.line
+        place = "" if self._is_bare else f"{safe(nearby(line.path))}-{line.line}-       "
+        return [Span(place + self._text(line.text), "dim")]
+
+    def _own_lines(self, match: Match) -> Iterator[Line]:
+        start, at = 0, match.location
+        for text in match.text.split("\n"):
+            indent = text[: len(text) - len(text.lstrip(" \t"))]
+            line = [Span(indent), *marked(match, start + len(indent), start + len(text), self._text)]
+            if start:
+                line.insert(0, Span("" if self._is_bare else "    "))
+            else:
+                if match.speaker and match.speaker not in text:  # a later sentence of its line
+                    line.insert(0, Span(f"{safe(match.speaker)}: ", "cyan"))
+                if not self._is_bare:
+                    line = [*location(at, at.end_line), Span(f"  {match.score:.2f}  ", "dim"), *line]
+                line += [Span(f"  [{safe(match.query)}]", "dim")] if self._with_query else []
+            yield line
+            start += len(text) + 1
+
+    def _text(self, text: str) -> str:
+        return "\t".join(map(safe_text, text.split("\t"))) if self._is_bare else safe_text(text)
+
+
+@dataclass
+class _Event:
+    seen_at: float
+    due_at: float
+    wait: float = _FIRST_COUNT_SECONDS
+    repeats: int = 0
+    latest: Match | None = None
+
+
+class Folder:
+    """Prints the first of each event, and from then on how many more there were."""
+
+    def __init__(self) -> None:
+        self._events: dict[tuple[str, str, str], _Event] = {}
+        self.writing = threading.Lock()
+        self._closed = threading.Event()
+        threading.Thread(target=self._keep_counting, daemon=True).start()
+
+    def takes(self, match: Match) -> bool:
+        """Whether it is a repeat, and will only be counted."""
+        if match.template is None or match.is_rest:
+            return False
+        key, now = (match.location.path, match.query, match.template), time.monotonic()
+        with self.writing:
+            if (event := self._events.get(key)) is None:
+                if len(self._events) < _FOLDED_EVENTS:
+                    self._events[key] = _Event(now, now + _FIRST_COUNT_SECONDS)
+                return False
+            event.seen_at, event.repeats, event.latest = now, event.repeats + 1, match
+            return True
+
+    def close(self) -> None:
+        self._closed.set()
+        self._count(everything=True)
+
+    def _keep_counting(self) -> None:
+        while not self._closed.wait(0.2):
+            self._count(everything=False)
+
+    def _count(self, everything: bool) -> None:
+        now = time.monotonic()
+        with self.writing:
+            for key, event in list(self._events.items()):
+                if event.latest and (everything or now >= event.due_at):
+                    write([_count_line(event.latest, event.repeats)])
+                    event.wait = min(2 * event.wait, _LAST_COUNT_SECONDS)
+                    event.due_at, event.repeats, event.latest = now + event.wait, 0, None
+                elif now > event.seen_at + _FORGOTTEN_SECONDS:
+                    del self._events[key]
+
+
+def _count_line(latest: Match, repeats: int) -> Line:
+    at = latest.location
+    where = f"line {at.line}" if at.path == "-" else f"{nearby(at.path)}:{at.line}"
+    opening = f"  ×{repeats:,} more, the last at {safe(where)}: "
+    text, room = (
+        safe_text((latest.message or latest.text).partition("\n")[0]),
+        max(30, shutil.get_terminal_size().columns - len(opening)),
+    )
+    return [Span(opening, "yellow"), Span(text if len(text) <= room else text[: room - 1] + "…", "dim")]

@@ -1,0 +1,77 @@
+"""Finds the line of a log's passage that answers a query, and shows each event once."""
+
+from collections import defaultdict
+
+from hare_cli.engines.protocol import Vectors
+from hare_cli.engines.runner import Embedder
+from hare_cli.files.rotation import stem_of
+from hare_cli.store.record import context_of_templates
+from hare_cli.text.asked import forms_of
+from hare_cli.text.events import Event, events_in
+from hare_cli.text.words import terms_in
+
+from .highlight import Passage
+from .question import Question
+
+_WORDS_WEIGHT = 0.4  # beside a cosine, for having all of the query's words
+_AS_GOOD = 0.1  # A line this close to a passage's best is worth showing, if the best has been shown.
+_MOST_FOLDED = 300  # passages of one file, after which the rest of it is taken to be more of the same
+
+
+class Repeats:
+    def __init__(self, question: Question, embedder: Embedder, vector: Vectors | None, per_file: int) -> None:
+        self._words, self._embedder, self._vector = question.words, embedder, vector
+        self._forms = forms_of(question.words)
+        # Whoever names a phrase or a value wants the very lines that have it.
+        self._is_exact = bool(question.phrases) or any(word.is_exact for word in question.words)
+        self._lists_files = per_file == 1
+        self._shown: dict[str, list[tuple[list[str], Passage]]] = defaultdict(list)
+        self._folded: dict[int, int] = defaultdict(int)
+        self.contexts: set[int] = set()  # of passages that have nothing new
+        self.spent: set[int] = set()  # files that have none
+
+    def takes(self, passage: Passage) -> bool:
+        """Whether it only repeats an event that is shown already. If not, it gets its focus."""
+        if self._is_exact or not (templates := passage.chunk.templates):
+            return False
+        record, scored = passage.record, self._scored(passage)
+        shown = self._shown[record.path if self._lists_files else stem_of(record.path)]  # with its rotated files
+        first = None
+        for score, event in scored:
+            if first and (score < scored[0][0] - _AS_GOOD or score <= 0):
+                break
+            words = event.wording.split()
+            if not (same := next((own for theirs, own in shown if self._are_one_event(words, theirs)), None)):
+                passage.line = event.start, event.end
+                shown.append((words, passage))
+                return False
+            first = first or same
+        assert first
+        first.repeats += 1
+        self.contexts.add(context_of_templates(templates))
+        self._folded[record.doc] += 1
+        if self._folded[record.doc] >= _MOST_FOLDED:
+            self.spent.add(record.doc)
+        return True
+
+    def _scored(self, passage: Passage) -> list[tuple[float, Event]]:
+        """Best first."""
+        text, events = passage.chunk.text, events_in(passage.chunk.text)
+        vectors = {} if self._vector is None else self._embedder.vectors_of([event.wording for event in events])[0]
+
+        def score(event: Event) -> float:
+            terms = set(terms_in(text[event.start : event.end]))
+            share = sum(not terms.isdisjoint(word.forms) for word in self._words) / max(1, len(self._words))
+            return _WORDS_WEIGHT * share + (0 if self._vector is None else float(vectors[event.wording] @ self._vector))
+
+        return sorted(((score(event), event) for event in events), key=lambda pair: -pair[0])
+
+    def _are_one_event(self, words: list[str], others: list[str]) -> bool:
+        """One word may differ, such as a user's name, unless it was asked for or says what happened."""
+        if len(words) != len(others):
+            return False
+        differing = [word for pair in zip(words, others, strict=True) if pair[0] != pair[1] for word in pair]
+        is_a_value = (
+            len(words) > 4 and len(differing) == 2 and not any(word.endswith(("ed", "ing")) for word in differing)
+        )
+        return not differing or (is_a_value and self._forms.isdisjoint(terms_in(" ".join(differing))))

@@ -1,0 +1,63 @@
+"""Tells a log's passage from other text, and gives the events in it.
+
+This depends on nothing but the passage's own text, so that its vector is the same however its file arrived.
+"""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from .folding import without_codes
+from .records import fields_of, is_a_frame, names_an_exception
+from .speech import speech_in
+from .wording import outcome_in, wording_of
+
+_LOGGED_SHARE = 0.6  # of a passage's characters
+_REPEATS = 3  # Lines with no header are a log's if they say the same this many times over, on average.
+_SAME_DIGITS = str.maketrans("023456789", "1" * 9)
+_HINT = re.compile(r"\d:\d\d:\d|\d{9}|\d\.\d{6}|\b(?:INFO|WARN|ERROR|DEBUG)|level=|^\s+at |^\s+File ", re.MULTILINE)
+_FLATTENED = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d|\b(?:ts|time|timestamp)=1\d{9}")  # a JSON record's time
+_ALL_WORDS = 300
+
+
+class Event(NamedTuple):
+    start: int  # of its line, in the passage
+    end: int
+    wording: str
+
+
+class _Line(NamedTuple):
+    is_logged: bool
+    is_spoken: bool
+    is_a_frame: bool
+    wording: str
+
+
+def events_in(text: str) -> list[Event]:
+    """None unless it is a log's. The frames of a stack trace count only where there is nothing else."""
+    if not _HINT.search(text) and not _may_repeat_itself(text):
+        return []
+    events, frames, start, logged, spoken = list[Event](), list[Event](), 0, 0, 0
+    for line in text.split("\n"):
+        plain = without_codes(line)
+        read = _read(plain.translate(_SAME_DIGITS), outcome_in(plain))
+        logged, spoken = logged + len(line) * read.is_logged, spoken + len(line) * read.is_spoken
+        if read.wording:
+            (frames if read.is_a_frame else events).append(Event(start, start + len(line), read.wording))
+        start += len(line) + 1
+    is_repetitive = not spoken and len(events) >= _REPEATS * len({event.wording for event in events})
+    return events or frames if logged >= _LOGGED_SHARE * len(text) or is_repetitive else []
+
+
+def _may_repeat_itself(text: str) -> bool:
+    lines = text.translate(_SAME_DIGITS).split("\n")
+    return len(lines) >= _REPEATS * len(set(lines))
+
+
+@lru_cache(maxsize=20_000)
+def _read(line: str, outcome: str) -> _Line:
+    fields = fields_of(line)
+    speech, is_frame = speech_in(line, fields), is_a_frame(fields.message if fields.time else line)
+    has_header = fields.has_header or bool(_FLATTENED.search(line))
+    is_logged = (has_header and speech <= 0) or is_frame or names_an_exception(line)
+    return _Line(is_logged, speech > 0, is_frame, wording_of(fields, (), outcome, _ALL_WORDS))

@@ -1,0 +1,221 @@
+"""Takes a log's line apart into its time, level, source and message, whatever program wrote it."""
+
+import json
+import re
+from itertools import islice
+from typing import Any, NamedTuple
+
+from hare_cli.types import Level
+
+from .folding import without_codes
+
+_NAMES: dict[Level, str] = {
+    "debug": "debug dbg trace trc verbose fine finer finest d v",
+    "info": "info inf information informational notice note log i",
+    "warning": "warn warning wrn w",
+    "error": "error err severe failure e",
+    "fatal": "fatal ftl crit critical emerg emergency alert panic f",
+}
+_LEVELS = {name: level for level, names in _NAMES.items() for name in names.split()}
+_BY_NUMBER: dict[Any, Level] = {10: "debug", 20: "debug", 30: "info", 40: "warning", 50: "error", 60: "fatal"}  # pino's
+
+_MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
+_CLOCK = r"\d\d?:\d\d:\d\d(?:[.,:]\d+)?(?: ?[AP]M\b)?(?:Z| ?[+-]\d\d:?\d\d\b| (?:UTC|GMT|[A-Z]{1,2}[SDE]T)\b)?"
+_DATE = (
+    r"\d{4}[-/.]\d\d[-/.]\d\d|\d\d?[-/.]\d\d?(?:[-/.]\d{2,4})?|\d{8}|(?<=\A[IWEF])\d{4}"
+    rf"|\d\d?[-/ ]{_MONTH}[-/ ]\d{{4}}|(?:[A-Z][a-z]{{2}},? )?{_MONTH} +\d\d?(?:, \d{{4}})?"
+)
+_TIME = re.compile(
+    rf"(?<![\d:.])(?:(?:{_DATE})(?:[T_:-]|,? +))?{_CLOCK}(?: \d{{4}}(?=\]))?"
+    rf"|\d{{4}}-\d\d-\d\d[T -]\d\d[.:]\d\d(?:\.[\d.]+)?"
+    r"|(?<=\A\[) *\d+\.\d{3,}(?=\])|\A\d{6} \d{6}\b|(?<![^\s\[])1\d{9}(?:\d{3}|\.\d+)?(?![^\s\]])"
+)
+_BEFORE_A_COLUMN = re.compile(r"""\A("?[\d/. T-]+\d:\d\d:\d\d(?:\.\d+)?Z?"?)[,;](?!\d{3}\b)""")  # as in a CSV
+_FIELD = re.compile(r"\[(?:[^\[\]]|\[[^\[\]]*\])*\]:?|\([^()]*\):?(?!\S)|[^\s|]+|\|")
+_CALENDAR = re.compile(rf"(?:{_MONTH}|Mon|Tue|Wed|Thu|Fri|Sat|Sun|UTC|GMT|[AP]M),?").fullmatch
+_PROGRAM = re.compile(r"([A-Za-z/][\w./@()-]*?)(?:\[\d+\])?:").fullmatch
+_LOGGER = re.compile(r"[A-Za-z_]\w*(?:\.[\w$]+)+:?").fullmatch
+_TAG = re.compile(r"\[(?!(?i:main))[A-Za-z][A-Za-z._-]+\]:?").fullmatch
+_EXCEPTION = re.compile(r"(?:[\w$]+\.)*[\w$]*(?:Error|Exception|Throwable)\b|(?:[a-z_]\w*\.){2,}[A-Z][\w$]*\Z")
+_PREFIXED = re.compile(r"([A-Z]{4,8}):([\w.-]+):|([IWEF])\d{4} ")  # as Python's and Google's libraries write
+_PAIR = re.compile(r'\s*([A-Za-z_@][\w.@/-]*)=("(?:[^"\\]|\\.)*"|\S*)')
+_HEADER_CHARACTERS, _HEADER_FIELDS = 160, 12
+_LONGEST_READ = 4000  # characters of a line that isn't an object
+
+_KEYS = {
+    "time": "time ts timestamp @timestamp @t t date datetime asctime created_at start",
+    "level": "level lvl severity levelname loglevel log.level @l severity_text severitytext",
+    "message": "msg message @m @mt log text event body content transcript",
+    "source": "logger logger_name component service module syslog_identifier caller",
+    "speaker": "speaker speaker_name speaker_label",
+}
+_AN_ID = re.compile(r"(?:.*[_.-])?(?:id|uuid|pid|tid)|.*[a-z]I[dD]").fullmatch
+_A_CAUSE = re.compile(r"err|exc|reason|cause", re.IGNORECASE).match
+_ROLES = {key: role for role, keys in _KEYS.items() for key in keys.split()}
+
+_CONTINUES = re.compile(
+    r"Traceback \(most recent|Caused by: |Suppressed: |During handling of the above|The above exception was"
+    r"|goroutine \d+ \[|created by |(?:[Ss]tack (?:back)?trace|Backtrace|Call Trace):|#\d+ |--- End of |\.\.\. \d+ "
+    r"|at \S+ ?\(.*\)\s*$|[\w./-]+\.[\w.()*\[\]]+\(.*\)$|[\])}]+[,;]?\s*$|(?:DETAIL|HINT|CONTEXT|LINE \d+): "
+).match
+_FRAME = re.compile(
+    r"""\s*(?:at |File ["']|from \S+:\d|#\d+ |\d+: |\.\.\. \d+ |[~^]+\s*$|\S+\.go:\d|goroutine \d|created by |--- End"""
+    r"|Traceback \(|During handling of|The above exception|[\w./-]+\.[\w.()*\[\]]+\(.*\)$)"
+).match
+
+
+class Fields(NamedTuple):
+    """Of a line. One that has no header is all message."""
+
+    message: str
+    time: str | None = None  # as it is written
+    level: Level | None = None
+    source: str = ""  # the program or the class
+    speaker: str | None = None  # which only an object can name
+    is_object: bool = False
+    extra: str = ""  # an object's other fields, as key=value
+
+    @property
+    def has_header(self) -> bool:
+        return bool(self.time or self.level or self.is_object)
+
+
+def fields_of(line: str) -> Fields:
+    line = without_codes(line).strip()
+    if (pairs := _json_pairs(line) if line.startswith("{") else _logfmt_pairs(line)) is not None:
+        return _of_object(pairs)
+    return _of_text(line[:_LONGEST_READ])
+
+
+def is_a_frame(line: str) -> bool:
+    """A line of a stack trace that says where, and not what."""
+    return bool(_FRAME(line))
+
+
+def is_of_a_trace(line: str) -> bool:
+    """Such a line belongs to the record above it even where it isn't indented."""
+    return bool(_CONTINUES(line))
+
+
+def names_an_exception(line: str) -> bool:
+    return bool(_EXCEPTION.match(line))
+
+
+def _of_text(line: str) -> Fields:
+    if (prefixed := _PREFIXED.match(line)) and prefixed[1] and prefixed[1].lower() in _LEVELS:
+        return Fields(line[prefixed.end() :].strip(), None, _LEVELS[prefixed[1].lower()], prefixed[2])
+    level = _LEVELS[prefixed[3].lower()] if prefixed and prefixed[3] else None
+    line = _BEFORE_A_COLUMN.sub(r"\1 ", line, 1)
+    fields = list(islice(_FIELD.finditer(line), 2 * _HEADER_FIELDS))
+    times = [own for own in _TIME.finditer(line, 0, _HEADER_CHARACTERS) if not _is_in_the_message(own, fields)]
+    time = max(times, key=lambda own: len(own[0]), default=None)
+    start, words = 0, 0
+    for n, field in enumerate(fields[:_HEADER_FIELDS] if not level else ()):
+        if words <= (3 if time else 0) and (level := _level_in(field[0], bool(time), n == 0)):
+            start = n + 1
+            break
+        words += (
+            4
+            if field[0].endswith(":") and n and field[0][0].isalpha()
+            else field[0].isalpha() and not _CALENDAR(field[0])
+        )
+    if not (time or level):
+        return Fields(line)
+    source, end = _source_among(fields, start, times[-1].end() if times else 0)
+    message = line[fields[end].start() :] if end < len(fields) else line[fields[-1].end() :].strip()
+    if not level and end < len(fields) and (level := _level_in(fields[end][0], False, True)) is None:
+        level = "error" if _EXCEPTION.match(message) else None
+    inner = _json_pairs(message) if message.startswith("{") else _logfmt_pairs(message) if "msg=" in message else None
+    own = _of_object(inner) if inner else Fields(message)
+    return Fields(own.message, time and time[0].strip(), level or own.level, own.source or source, extra=own.extra)
+
+
+def _is_in_the_message(time: re.Match[str], fields: list[re.Match[str]]) -> bool:
+    """A header can have a few words before its time, such as a level or a host. More make a sentence."""
+    before = [field[0] for field in fields if field.end() <= time.start()]
+    words = sum(text.rstrip(":,.").isalpha() and not (text.isupper() or _CALENDAR(text)) for text in before)
+    return words > (3 if time[0].isdigit() and before[0:1] and before[0].isdigit() else 1)
+
+
+def _level_in(field: str, has_time: bool, is_first: bool) -> Level | None:
+    """An ordinary word, such as "error", is a level only where it is set apart."""
+    bare = field.strip("[]<>():, ")
+    if field[0] == "[" and ":" in bare:  # [core:error]
+        bare = bare.rpartition(":")[2]
+    elif "." in bare and bare.rpartition(".")[2].isupper():  # production.ERROR
+        bare = bare.rpartition(".")[2]
+    if len(bare) == 1:
+        return _LEVELS.get(bare.lower()) if has_time and bare.isupper() and field[-1] != ":" else None
+    is_set_apart = (
+        bare.isupper() or field[0] in "[<" or (is_first and field[-1] == ":") or (has_time and bare == "Info")
+    )
+    is_a_word = bare.lower() in ("note", "log", "alert", "fine", "failure") and not (has_time and is_set_apart)
+    return _LEVELS.get(bare.lower()) if is_set_apart and not is_a_word else None
+
+
+def _source_among(fields: list[re.Match[str]], start: int, time_end: int) -> tuple[str, int]:
+    """The source, and the number of the field with which the message starts."""
+    source, n = "", start
+    while n < len(fields):
+        text = fields[n][0]
+        following = fields[n + 1][0] if n + 1 < len(fields) else ""
+        if (_EXCEPTION.match(text) and re.search(r"(?:Error|Exception):", text)) or (
+            not following and any(map(str.isalpha, text))
+        ):
+            break
+        if named := _PROGRAM(text):
+            return named[1], n + 1
+        if _LOGGER(text) or (following == "|" and text[0].isalpha()):
+            source = text
+        elif _TAG(text):
+            source = text.strip("[]:")
+        elif not (
+            text[0] in "[(" or _CALENDAR(text) or _is_no_word(text) or (fields[n].end() <= time_end and ":" in text)
+        ):
+            is_a_host = not start and n and fields[n - 1].end() == time_end and _PROGRAM(following)
+            if not is_a_host:
+                break
+        n += 1
+    return source, n
+
+
+def _is_no_word(field: str) -> bool:
+    return "=" not in field and field[0] != '"' and (any(map(str.isdigit, field)) or not any(map(str.isalpha, field)))
+
+
+def _json_pairs(line: str) -> list[tuple[str, Any]] | None:
+    try:
+        return _flat(json.loads(line, strict=False), "")
+    except (ValueError, RecursionError):
+        return None
+
+
+def _flat(value: Any, key: str) -> list[tuple[str, Any]]:
+    if isinstance(value, dict):
+        return [pair for name, member in value.items() for pair in _flat(member, name)]
+    return [pair for member in value for pair in _flat(member, key)] if isinstance(value, list) else [(key, value)]
+
+
+def _logfmt_pairs(line: str) -> list[tuple[str, Any]] | None:
+    pairs, at = [], 0
+    while pair := _PAIR.match(line, at):
+        pairs.append((pair[1], pair[2].strip('"').replace('\\"', '"')))
+        at = pair.end()
+    return pairs if len(pairs) > 1 and at == len(line) else None
+
+
+def _of_object(pairs: list[tuple[str, Any]]) -> Fields:
+    roles, rest = dict[str, Any](), list[str]()
+    for key, value in pairs:
+        if value is None or value == "":
+            continue
+        if (role := _ROLES.get(key.lower())) and role not in roles:
+            roles[role] = value
+        elif not _AN_ID(key):
+            rest.insert(0 if _A_CAUSE(key) else len(rest), f"{key}={value}")
+    text = {role: str(value).encode(errors="replace").decode().strip() for role, value in roles.items()}
+    level = _LEVELS.get(text.get("level", "").lower()) or _BY_NUMBER.get(roles.get("level"))
+    extra = " ".join(rest).encode(errors="replace").decode()
+    return Fields(
+        text.get("message", ""), text.get("time"), level, text.get("source", ""), text.get("speaker"), True, extra
+    )

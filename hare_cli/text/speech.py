@@ -1,0 +1,75 @@
+"""Tells what people said from what a program logged, and splits it into sentences."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from .folding import without_codes
+from .records import Fields, is_a_frame, names_an_exception
+
+_SHORTEST, _LONGEST = 24, 400  # characters of a sentence
+_END = re.compile(r"(?<!\b(?:Mr|Ms|Dr|St|vs))(?<!\bMrs)[.!?][\"'”’)\]]*\s+|[。！？]\s*")
+_CLOCK = r"(?:\d{4}[-/]\d\d[-/]\d\d[T ])?\d\d?(?::\d\d){1,2}(?:[.,]\d+)?(?:Z| ?[+-]\d\d:?\d\d| ?[AP]M)?"
+_NAME = r"(?:[^\W\d_a-z][\w.'’-]*)(?: (?:[^\W_a-z][\w.'’-]*|van|von|de|der)){0,3}|[^\W\d][\w.-]{0,24}"
+_OPENING = re.compile(
+    rf"\s*(?:>>\s*)?(?:[\[(]?(?P<time>{_CLOCK})(?P<until> *--?>? *{_CLOCK})?[\])]?\s*(?:- )?)?"
+    rf"(?:(?P<speaker>{_NAME})(?: [\[(]{_CLOCK}[\])])?[:：](?:\s+|(?<=：))|[\[<](?P<tag>{_NAME})[\]>]:?\s+)?"
+)
+_CONVERSATION = re.compile(
+    r"(?<![\w/=.-])(?:i|we|you|me|my|our|your|he|she|they|let['’]s|that['’]s|it['’]s|u[mh]|mm|hmm|yeah|okay|gonna|thanks)"
+    r"(?![\w/=(:]|\.\w)",
+    re.IGNORECASE,
+)
+_MACHINERY = re.compile(r"\w=|\w_\w|[\w)]\[\d|0x[0-9a-f]|\d\.\d+\.\d|/\w+/|::|\w\(|\d ?ms\b|[a-z]{3}[A-Z][a-z]{3}")
+_A_SENTENCE = re.compile(r"[^\W\d_a-z]\S*(?: \S+){4,} ?[.!?][\"'”’]?|.{6,}[。！？]").fullmatch
+
+
+class Said(NamedTuple):
+    words: str
+    speaker: str | None = None
+    time: str | None = None
+
+
+def said_in(line: str, fields: Fields) -> Said:
+    if fields.is_object:
+        return Said(fields.message, fields.speaker, fields.time)
+    opening = _OPENING.match(line := without_codes(line))
+    assert opening
+    return Said(line[opening.end() :].strip(), opening["speaker"] or opening["tag"], opening["time"])
+
+
+def speech_in(line: str, fields: Fields) -> int:
+    """Evidence that it is speech or prose, from -2 to 2. One line seldom settles it: "Ana: Yes." or "disk: full"."""
+    if fields.speaker:
+        return 2
+    if fields.level or is_a_frame(line) or names_an_exception(line):
+        return -2
+    opening = _OPENING.match(line := without_codes(line[:2000]))
+    assert opening
+    words, speaker, _ = said_in(line, fields)
+    if opening["until"] or (speaker and speaker.lower().startswith("speaker")):
+        return 2
+    is_personal = bool(_CONVERSATION.search(words))
+    if _MACHINERY.search(words) or (fields.time and not opening["time"] and not fields.is_object):
+        return 0 if is_personal and not fields.time else -1
+    if is_personal:
+        return 2 if speaker else 1
+    if _A_SENTENCE(words):
+        return 0 if fields.has_header and not speaker else 1
+    if speaker:
+        return int(speaker.istitle() and not speaker.endswith(("ing", "ed")) and not any(map(str.isdigit, words)))
+    return -fields.has_header
+
+
+def sentences(line: str) -> Iterator[tuple[int, int]]:
+    """Starts and ends. Text added to the line can change only the last."""
+    start = 0
+    while start < len(line):
+        if found := _END.search(line, start + _SHORTEST, start + _LONGEST):
+            end = found.end()
+        elif len(line) - start > _LONGEST:
+            end = line.rfind(" ", start + _SHORTEST, start + _LONGEST) + 1 or start + _LONGEST
+        else:
+            end = len(line)
+        yield start, end
+        start = end
