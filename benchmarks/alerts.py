@@ -12,7 +12,7 @@ from collections import Counter
 
 import common
 import numpy as np
-from common import HSEARCH, emptied, hsearch, megabytes_of, report, started, using, wait_to_hear
+from common import HSEARCH, emptied, megabytes_of, report, started, using, wait_to_hear
 
 _QUERIES = "the database is failing", "someone is guessing passwords", "NoRouteToHostException"
 _ALERT = "2027-01-01 10:00:00,000 ERROR could not connect to the database {}: connection refused, marker {}\n"
@@ -60,7 +60,9 @@ def logs(data, work, *options):
             wanted, got = ({_event(lines[n - 1]) for n in own} for own in (true, printed - set(query["ignore_lines"])))
             scores.append(2 * len(wanted & got) / (len(wanted) + len(got))) if wanted else alarms.append(bool(got))
     caught = f"caught {np.count_nonzero(scores)}/{len(scores)}"
-    report(" ".join(["Logs", *options]), f"F1 {np.mean(scores):.2f}", caught, f"false alarms {sum(alarms)}/{len(alarms)}")
+    report(
+        " ".join(["Logs", *options]), f"F1 {np.mean(scores):.2f}", caught, f"false alarms {sum(alarms)}/{len(alarms)}"
+    )
 
 
 def without_the_judge(data, work):
@@ -106,7 +108,11 @@ def flood(data, work, rate=10_000, seconds=120):
     log, sent, memory = emptied(work / "flood") / "app.log", {}, []
     pieces = itertools.cycle(list(itertools.islice(_endless(data), 3000)))
     queries = [part for query in _QUERIES for part in ("-q", query)]
-    with using(emptied(work / "home")) as client, log.open("w") as file, started("tail", log, "-w", "--json", *queries) as process:
+    with (
+        using(emptied(work / "home")) as client,
+        log.open("w") as file,
+        started("tail", log, "-w", "--json", *queries) as process,
+    ):
         wait_to_hear(process, "following")
         (seen, counts), pid, start = _delays(process), client.status().resident_pid, time.perf_counter()
         for n in range(seconds * rate // 100):

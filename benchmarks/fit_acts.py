@@ -26,7 +26,7 @@ ACTS = get_args(acts.Act)
 SPEECH = Path(__file__).with_name("speech")
 _LETTERS = dict(zip(ACTS, "ADPTQ", strict=True))
 _BEST = 20  # lines a meeting
-_PRINTED = 21  # lines a meeting score above 0, for each act that AMI labels
+_PRINTED = 10  # lines a meeting score above 0, for each act that AMI labels
 _LEAST_SEEN = 16  # sentences, for a word or a pair to get a weight
 # How hard weights are held to zero. Kinds and patterns were written to mean something; a pair can fit by luck.
 _DECAY = {"kind": 0.5, "word": 8.0, "pair": 8.0, "earlier": 1.0}

@@ -32,7 +32,7 @@ OWN = {"record": Path(__file__).with_name("logs"), "sentence": Path(__file__).wi
 _DECAY, _FOLDS = 0.002, 4
 _LEAST_PUT = 0.1, 0.3  # Below this cosine and this share of words, no weights would put a pair to the judge.
 # The chance of being right at which a match is printed. A missed alert costs more than an extra one.
-_PRINTED = {"record": {"judged": 0.105, "unjudged": 0.12}, "sentence": {"judged": 0.15, "unjudged": 0.15}}
+_PRINTED = {"record": {"judged": 0.095, "unjudged": 0.12}, "sentence": {"judged": 0.22, "unjudged": 0.15}}
 
 
 @dataclass
@@ -128,11 +128,15 @@ def fit(kind, cases):
     return {"unjudged": unjudged, "judged": judged}
 
 
-def printed(case, weights, stage, bar=0):
-    def matches(features):
-        return bool(features) and dot(weights["unjudged"], features) > CANDIDATE and dot(weights[stage], features) > bar
-
-    return case.literal | np.array(list(map(matches, case.features)))
+def printed(case, weights, stage, shift):
+    """As the judge decides it."""
+    decided = {}
+    for subject, features in zip(case.subjects, case.features, strict=True):
+        if features and subject not in decided:
+            bar = shift + (evidence.bar_after(sum(decided.values())) if subject.kind == "record" else 0)
+            is_put = stage == "unjudged" or dot(weights["unjudged"], features) > CANDIDATE
+            decided[subject] = is_put and dot(weights[stage], features) >= bar
+    return case.literal | np.array([decided.get(subject, False) for subject in case.subjects])
 
 
 def report(name, pairs, bars):
@@ -162,7 +166,7 @@ def main():
         "logs", type=Path, nargs="*", help="holds queries.jsonl, and SYSTEM.log for each of its systems"
     )
     parser.add_argument("--write", action="store_true", help="replace hare_cli/alerts/weights.json")
-    parser.add_argument("--bars", type=float, nargs="+", default=[0], help="other log odds at which to print")
+    parser.add_argument("--bars", type=float, nargs="+", default=[0], help="log odds by which to shift the bar")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as home:
         library = Library(Home(home), Settings())

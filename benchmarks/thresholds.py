@@ -11,11 +11,6 @@ import numpy as np
 from common import report
 from labelled import Labelled
 
-from hare_cli.alerts.judge import Judge
-from hare_cli.alerts.sentences import sentences
-from hare_cli.engines.models import MODELS
-from hare_cli.job import Job
-
 
 @cache
 def sets_in(data, work):

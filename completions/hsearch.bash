@@ -15,10 +15,12 @@ _hsearch() {
         "query --dims "*) words="64 128 256 768" ;;
         "query --device "*) words="auto cpu cuda mps" ;;
         "query "*" -"*) words="-n --limit --per-file --mode --rerank --no-rerank --rewrite -g --glob -t --type --since --until --sort --all --explain --no-explain -C --context -l --files-with-matches -0 --null --vimgrep --open --json --engine --model --dims --device --no-daemon --help" ;;
+        "tail --mode "*) words="hybrid semantic keyword" ;;
+        "tail --judge "*) words="local llm none" ;;
         "tail --engine "*) words="hare-mini hare hrm transformer" ;;
         "tail --dims "*) words="64 128 256 768" ;;
         "tail --device "*) words="auto cpu cuda mps" ;;
-        "tail "*" -"*) words="-w --watch -q --query --threshold -n --limit --name --include-secrets --no-include-secrets --json --engine --model --dims --device --trust-remote-code --no-daemon --help" ;;
+        "tail "*" -"*) words="-w --watch --name -q --query --like --unlike --mode --judge --threshold -n --limit -C --context --from-start --exec --include-secrets --no-include-secrets --json --engine --model --dims --device --trust-remote-code --no-daemon --help" ;;
         "status --engine "*) words="hare-mini hare hrm transformer" ;;
         "status --dims "*) words="64 128 256 768" ;;
         "status "*" -"*) words="--json --engine --model --dims --no-daemon --help" ;;

@@ -1,16 +1,14 @@
 """A small model that says whether one text follows from another. Standing queries use it as their judge."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import torch
 from tokenizers import Tokenizer
 from transformers import DebertaV2ForSequenceClassification
 
-from .checkpoint import Say, load_strictly, quiet_libraries
-from .hub import fetch
-from .models import JUDGE, JUDGE_REVISION
+from .checkpoint import load_strictly
 
-_FILES = ("config.json", "model.safetensors", "tokenizer.json")
 _TOKENS = 128  # of a pair. Up to here, each distance between two tokens has an embedding of its own.
 _STEP = 16  # Lengths are rounded up to this, since oneDNN keeps a compiled kernel for each that it meets.
 
@@ -18,9 +16,7 @@ _STEP = 16  # Lengths are rounded up to this, since oneDNN keeps a compiled kern
 class Entailment:
     """It runs on the CPU. Not for sharing between threads."""
 
-    def __init__(self, say: Say) -> None:
-        quiet_libraries()
-        folder = fetch(JUDGE, JUDGE_REVISION, _FILES, say)
+    def __init__(self, folder: Path) -> None:
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._tokenizer.enable_truncation(_TOKENS)
         self._tokenizer.enable_padding(pad_to_multiple_of=_STEP)

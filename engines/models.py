@@ -34,6 +34,7 @@ MODELS: dict[EngineName, Model] = {
 DEFAULT: EngineName = "hare-mini"
 # The weights in alerts/weights.json were fitted to this very model.
 JUDGE, JUDGE_REVISION = "MoritzLaurer/deberta-v3-base-zeroshot-v2.0", "8e7e5af5983a0ddb1a5b45a38b129ab69e2258e8"
+JUDGE_FILES = ("config.json", "model.safetensors", "tokenizer.json")
 
 
 def model_named(name: str | None) -> str | None:

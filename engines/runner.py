@@ -6,12 +6,13 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from functools import cache, cached_property, lru_cache
+from pathlib import Path
 from typing import TYPE_CHECKING, ParamSpec, TypeVar
 
 import numpy as np
 
 from .fallback import Fallback
-from .models import MODELS
+from .models import JUDGE, JUDGE_FILES, JUDGE_REVISION, MODELS
 from .protocol import Engine, Run, Vectors
 from .spec import Device, EngineError, Spec
 
@@ -94,7 +95,10 @@ class Runner:
         with self._loading_judge:
             if self._judge is None:
                 before_loading()
-                self._judge = self.run(_entailment)(say)
+                self.run(_quiet_libraries)
+                from .hub import fetch
+
+                self._judge = self.run(_load_judge, fetch(JUDGE, JUDGE_REVISION, JUDGE_FILES, say))
             return self._judge
 
     def start(self, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> Future[T]:
@@ -173,11 +177,20 @@ class Embedder:
         return unrelated + level * (1 - unrelated)
 
 
-def _entailment() -> "type[Entailment]":
-    """Two threads can't import transformers at once."""
+def _quiet_libraries() -> None:
+    from .checkpoint import quiet_libraries
+
+    quiet_libraries()
+
+
+def _load_judge(folder: Path) -> "Entailment":
+    """Loading changes torch's defaults for every thread, so nothing else may run meanwhile."""
     from .entailment import Entailment
 
-    return Entailment
+    try:
+        return Entailment(folder)
+    except Exception as error:  # A cached file can be damaged in any way.
+        raise EngineError(f"can't load {JUDGE} from {folder}: {' '.join(str(error).split())[:200]}") from error
 
 
 @lru_cache(maxsize=2)

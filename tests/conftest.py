@@ -1,5 +1,8 @@
 import itertools
+import json
 import os
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from support import App, Cli
@@ -63,3 +66,31 @@ def cli():
     runner = Cli()
     yield runner
     runner.close()
+
+
+@pytest.fixture
+def endpoint():
+    """A chat endpoint. It gives its `answer` whole, or else what its `reply` makes of the request."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            server.requests.append(
+                (self.path, body := json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+            )
+            server.may_answer.wait()
+            self.send_response(server.status)
+            self.send_header("Location", "/elsewhere")
+            self.end_headers()
+            self.wfile.write(
+                json.dumps(server.answer or {"choices": [{"message": {"content": server.reply(body)}}]}).encode()
+            )
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.requests, server.status, server.may_answer = [], 200, threading.Event()
+        server.answer = None
+        server.url = f"http://127.0.0.1:{server.server_port}/v1"
+        server.may_answer.set()
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        yield server
+        server.may_answer.set()
+        server.shutdown()

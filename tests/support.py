@@ -7,8 +7,10 @@ import queue
 import random
 import subprocess
 import sys
+import tempfile
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -16,6 +18,7 @@ import lancedb
 import msgspec
 import numpy as np
 
+from hare_cli.api import Hsearch
 from hare_cli.calls import Checkpoint, Choice, ForgetCall, IndexCall, QueryCall, ReadCall, StatusCall, TailCall
 from hare_cli.errors import Cancelled
 from hare_cli.files.git import git_environment
@@ -186,12 +189,42 @@ class App:
         entries = [((paths.get(row.key.doc, "orphan"), row.key.number), row.chunk, row.vector) for row in rows]
         return sorted(entries, key=lambda entry: entry[0])
 
+    def api(self, events=None):
+        """The public API, on this home and these models."""
+        job = listening(self.events if events is None else events)
+        hsearch = Hsearch(self.home.path, resident=False, on_event=job.emit)
+        hsearch._client._library = self.library
+        return hsearch
+
+    def best(self, *paths, **options):
+        return [as_json(match) for match in self.api().tail(*paths, **options).matches]
+
+    def filtered(self, text, *queries, **options):
+        """The matches in a text that comes down a pipe."""
+        with tempfile.TemporaryFile() as file:
+            file.write(text.encode() if isinstance(text, str) else text)
+            file.seek(0)
+            return [as_json(match) for match in self.api().filter(file, queries=queries, **options)]
+
+    @contextmanager
+    def following(self, *paths, **options):
+        """Yields the events of a watch that has started. At the block's end it takes in what is there, and ends."""
+        events = []
+        with self.api(events).follow(*paths, **options) as running, ThreadPoolExecutor(1) as thread:
+            done = thread.submit(list, running)
+            try:
+                wait_for(lambda: done.done() or any(event["event"] == "started" for event in events))
+                if done.done():
+                    done.result()
+                yield events
+                running.finish()
+                done.result(120)
+            finally:
+                running.close()
+
     @contextmanager
     def running(self, operation, ready, **arguments):
-        """An operation on a thread, from its `ready` event until the block ends. Yields its events.
-
-        A line can be searchable before it is reported, so standing queries are left to finish, not cancelled.
-        """
+        """An operation on a thread, from its `ready` event until the block ends. Yields its events."""
         events, failures = [], []
         job = listening(events)
 
@@ -208,10 +241,6 @@ class App:
             wait_for(lambda: failures or any(event["event"] == ready for event in events))
             if not failures:
                 yield events
-                if arguments.get("queries"):
-                    job.finishing.set()
-                    thread.join(60)
-                    assert not thread.is_alive()
         finally:
             job.cancelled.set()
             thread.join()

@@ -19,6 +19,8 @@ Stage = Literal["judged", "unjudged"]
 Features = dict[str, float]
 
 _TROUBLE: dict[Level | None, float] = {"warning": 0.6, "error": 1.0, "fatal": 1.0}
+_ANY_FAILURE = {"fail", "failur", "error", "problem"}  # stems that every failure has in common
+_RISE, _HIGHEST_BAR = 0.5, 1.1  # log odds
 _DOUBT = -4.0  # Below these log odds the judge is sure, and each further step says more.
 _REFERS_BACK = re.compile(r"\b(?:that|it|this|those|them|they|one)\b", re.IGNORECASE)
 _LONGEST_REPLY = 12  # words
@@ -36,6 +38,8 @@ class Subject:
     earlier: tuple[str, ...] = ()  # the last few sentences
     cosines: list[float] = field(default_factory=list)  # with each meaning, and then each example
     odds: dict[int, float] = field(default_factory=dict)  # by meaning
+    odds_before: dict[int, float] = field(default_factory=dict)
+    bars: dict[str, float] = field(default_factory=dict)  # by query. Its repeats are held to the same.
 
     def __post_init__(self) -> None:
         self.encoded = explained(self.text) if self.kind == "record" else self.text
@@ -59,8 +63,9 @@ class Meaning:
     def __init__(self, text: str) -> None:
         self.text, self.fails = text, tells_of_failure(text)
         self.is_any_failure = is_only_of_failure(text)
-        self._forms = [set(word.forms) for word in query_words(text)] or [set()]
-        self._kin = [set().union(*map(kin_of, forms)) for forms in self._forms]
+        words = [set(word.forms) for word in query_words(text)]
+        words = [forms for forms in words if forms.isdisjoint(_ANY_FAILURE)] or words or [set()]
+        self._kin = [set().union(*map(kin_of, forms)) for forms in words]
 
     def hypothesis(self, kind: Kind) -> str:
         text = self.text.rstrip(".?!")
@@ -72,7 +77,6 @@ class Meaning:
         return {
             "cosine": cosine,
             "words": sum(not terms.isdisjoint(kin) for kin in self._kin) / len(self._kin),
-            "all words": all(not terms.isdisjoint(forms) for forms in self._forms),
             "asks for failure": self.fails,
             "failure asked for": self.fails * subject.fails,
             "failure not asked for": (not self.fails) * subject.fails,
@@ -88,9 +92,14 @@ def with_the_judge(features: Features, entailment: float) -> Features:
 
 
 def log_odds(kind: Kind, features: Features) -> float:
-    """Above 0 for a match."""
+    """Above 0 for a match, or for a template, above `bar_after`."""
     own = weights()[kind]["judged" if "entailment" in features else "unjudged"]
     return sum(own[name] * value for name, value in features.items())
+
+
+def bar_after(templates: int) -> float:
+    """A query gives a log the benefit of the doubt at first, and asks for more with each template that it catches."""
+    return min(_RISE * math.log1p(templates), _HIGHEST_BAR)
 
 
 @cache

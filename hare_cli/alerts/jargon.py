@@ -18,6 +18,7 @@ _FAILURE = re.compile(
     |not|no\ longer|never)\b""",
     re.VERBOSE | re.IGNORECASE,
 )
+_NONE = re.compile(r"\b(?:no|without|zero)(?: \w+)? (?:errors?|failures?|problems?|faults?)\b", re.IGNORECASE)
 _SUCCESS = re.compile(
     r"\b(?:succe(?:ss|ed)\w*|ok|okay|complete[ds]?|finish\w*|done|accepted|healthy|passed|ready|established|restored"
     r"|recovered|resolved|approved|granted|delivered|connected|started|opened|online)\b",
@@ -121,11 +122,11 @@ _GLOSSARY = {
 
 
 def tells_of_failure(text: str) -> bool:
-    return bool(_FAILURE.search(text))
+    return bool(_FAILURE.search(_NONE.sub("", text)))
 
 
 def tells_of_success(text: str) -> bool:
-    return bool(_SUCCESS.search(text)) and not tells_of_failure(text)
+    return bool(_SUCCESS.search(text) or _NONE.search(text)) and not tells_of_failure(text)
 
 
 def kin_of(term: str) -> set[str]:

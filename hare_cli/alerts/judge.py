@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from hare_cli.text.records import Fields, fields_of, is_a_frame
+from hare_cli.text.secrets.masks import mask
 from hare_cli.text.words import stem
 from hare_cli.types import Matching, Span
 
 from . import acts
-from .evidence import Features, Meaning, Subject, log_odds, refers_back, with_the_judge
+from .evidence import Features, Meaning, Subject, bar_after, log_odds, refers_back, with_the_judge
 from .examples import Examples, Lesson, subject_of
 from .jargon import is_telling
 from .literal import Literal, squeezed
@@ -41,6 +42,7 @@ class _Query:
     meaning: int | None = None  # its number, unless its words are all there is to go by
     topic: int | None = None  # that of what its acts must be about
     by_example: bool = False  # There was no query, and this is an example.
+    caught: int = 0  # templates
 
 
 class _Case(NamedTuple):
@@ -53,6 +55,7 @@ class _Case(NamedTuple):
 class Judge:
     def __init__(self, matching: Matching, models: Models, say: Callable[[str], None]) -> None:
         self._models, self._threshold = models, matching.threshold
+        self._is_sent_away = matching.judge == "llm"
         self._examples = Examples(matching.like, matching.unlike)
         self.meanings: list[Meaning] = []
         self._queries = [self._understood(text, matching) for text in matching.queries]
@@ -123,14 +126,16 @@ class Judge:
         return _Case(unit, low, subject, [(own, own.literal.is_in(text, low, own.meaning is None)) for own in allowed])
 
     def _template_of(self, record: Record) -> Subject:
-        if (subject := self._by_shape.get(record.shape)) is None:
+        if (subject := self._by_shape.get(shape := record.shape)) is None:
             for cache in (self._by_shape, self._by_template):
                 if len(cache) > _CACHED:
                     cache.clear()
+            if self._is_sent_away:  # Without its punctuation, a secret could no longer be told.
+                record = Record(0, mask(record.text)[0], "", tuple(mask("\n".join(record.rest))[0].splitlines()))
             template = self._templates.of(*parts_of(record))
             if (subject := self._by_template.get(template)) is None:
                 subject = self._by_template[template] = Subject("record", template.text, template.level)
-            self._by_shape[record.shape] = subject
+            self._by_shape[shape] = subject
         return subject
 
     def _decide(self, cases: list[_Case]) -> list[tuple[Unit, Verdict | None]]:
@@ -152,6 +157,8 @@ class Judge:
                     alone[subject] = None
             elif reads_talk:
                 spoken.setdefault(unit.talk, []).append(subject)
+                if self._threshold is not None and queries and not subject.before:
+                    alone[subject] = None  # A threshold is for what a sentence itself says, unless it refers back.
         self._models.compare(list(alone), spoken)
 
     def _weigh(self, cases: list[_Case]) -> None:
@@ -180,18 +187,26 @@ class Judge:
         subject, lesson = case.subject, Lesson()
         if self._examples.subjects and subject.cosines:
             lesson = self._examples.lesson(subject, list(map(self._scaled, subject.cosines[len(self.meanings) :])))
-        best, bar = None, 0.0 if self._threshold is None else self._threshold
+        matched = []
         for query, is_settled in case.open if lesson.verdict is not False else ():
             score = math.inf if is_settled else self._score(query, subject, lesson)
-            if best is None or score > best[0]:
-                best = score, query
-        if best is None or (best[0] < bar and not lesson.verdict):
+            if is_settled or lesson.verdict or score >= self._bar(query, subject, score):
+                matched.append((score, query))
+        if not matched:
             return None
-        score, query = best
+        score, query = max(matched, key=lambda pair: pair[0])
         if self._threshold is None:
             score = 1 / (1 + math.exp(-max(score, _SURE if lesson.verdict else 0)))
         marks = () if query.by_example else query.literal.marks(case.unit.text, case.squeezed)
         return Verdict(query.text, round(score, 6), marks, subject.text if subject.kind == "record" else None)
+
+    def _bar(self, query: _Query, subject: Subject, score: float) -> float:
+        if self._threshold is not None or subject.kind == "sentence":
+            return self._threshold or 0
+        if (bar := subject.bars.get(query.text)) is None:
+            bar = subject.bars[query.text] = bar_after(query.caught)
+            query.caught += score >= bar
+        return bar
 
     def _score(self, query: _Query, subject: Subject, lesson: Lesson) -> float:
         """Log odds; or a cosine, where there is a threshold."""
@@ -201,6 +216,8 @@ class Judge:
         odds = _NEVER if n is None else subject.odds.get(n, _NEVER) + _VALUE_POINTS * query.literal.has_values
         if subject.kind == "sentence" and query.acts and subject.text:
             act = max(acts.log_odds(act, subject.text, subject.earlier) for act in query.acts)
+            if n is not None and subject.before:  # "We'll go with that" is about whatever "that" was.
+                odds = max(odds, subject.odds_before.get(n, _NEVER))
             odds = act if n is None else min(act + _ACT_POINTS, odds)
         return odds + lesson.points
 
@@ -222,11 +239,12 @@ def _meaning_for(query: _Query, kind: str) -> int | None:
 
 def _said(sentence: Sentence) -> Subject:
     """Filler has no text."""
-    earlier = tuple(sentence.talk.before)
-    sentence.talk.before.append(sentence.words)
+    talk, earlier = sentence.talk, tuple(sentence.talk.before)
+    talk.before.append(sentence.words)
     if acts.is_filler(sentence.words):
         return Subject("sentence", "")
-    before = (
-        next((own for own in reversed(earlier) if not acts.is_filler(own)), "") if refers_back(sentence.words) else ""
-    )
-    return Subject("sentence", sentence.words, before=before, speaker=sentence.speaker, earlier=earlier)
+    subject = Subject("sentence", sentence.words, speaker=sentence.speaker, earlier=earlier)
+    if talk.last and refers_back(sentence.words):
+        subject.before, subject.odds_before = talk.last.text, talk.last.odds
+    talk.last = subject
+    return subject

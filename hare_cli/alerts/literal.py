@@ -13,6 +13,8 @@ from hare_cli.text.phrases import phrase_pattern
 from hare_cli.text.words import STOP_WORDS, find_terms, spans_of
 from hare_cli.types import Mode, Span
 
+from .jargon import is_telling
+
 _JOINS = str.maketrans("", "", "-_,'’")
 _RUN = re.compile(r"\S+")
 _AROUND = "?!,;:.()[]'‘’"
@@ -27,12 +29,23 @@ _COMPARING = frozenset(
     ["than", "over", "under", "above", "below", "least", "most", "within", "after", "exceeds", ">", "<"]
 )
 _GENERAL = frozenset(["anything", "something", "everything", "any", "all", "lines", "mention", "mentions", "involving"])
+# "user ana" must be in a record. "for ana" may be no name, and only rules out a record that is for someone else.
+_NAMED = re.compile(
+    r"(?:(?P<user>(?:^|\b(?:for|by|from|as|of) )user)|(?<!ing )\bfor) (?P<name>[^\W\d]+)"
+    r"(?=\s*$| (?:is|was|has|from|on|\w+ed)\b)"
+)
+_FOR = re.compile(r"\bfor ['\"]?([^\W\d]\w*)")
 _CLOCK = re.compile(r"\d+(?:[-/:]\d+){2,}(?:[.,]\d+)?")
 
 
 def squeezed(text: str) -> str:
     """What a quick look for part of a word is taken in."""
     return (text.lower() if text.isascii() else fold(text)).translate(_JOINS)
+
+
+def _is_a_name(word: str) -> bool:
+    is_ordinary = word in STOP_WORDS | _GENERAL or is_telling(word) or (word.endswith("s") and word.islower())
+    return word in ("root", "admin") or not is_ordinary
 
 
 class Phrase:
@@ -104,7 +117,9 @@ class Literal:
             or token in _LEVELS
             or (_IDENTIFIER(token) and not _A_RANGE(token) and before not in _COMPARING)
         ]
-        values = values if mode != "semantic" else []
+        named = [found for found in _NAMED.finditer(loose) if _is_a_name(found["name"])] if mode != "semantic" else []
+        values = [*values, *(found["name"] for found in named if found["user"])] if mode != "semantic" else []
+        self._for = [Token(found["name"]) for found in named if not found["user"]]
         words = [token for token in typed if token not in values and fold(token) not in STOP_WORDS | _GENERAL]
         self.has_values, self.needed = bool(values or self.needed), self.needed + list(map(Token, values))
         self.words = list(map(Token, words if words or self.needed else typed))
@@ -120,6 +135,9 @@ class Literal:
         """Whether it has all that it must, and nothing that it mustn't."""
         for phrase in self.needed:
             if not phrase.is_in(text, squeezed_text):
+                return False
+        for name in self._for:
+            if not name.is_in(text, squeezed_text) and (other := _FOR.search(text)) and other[1] not in STOP_WORDS:
                 return False
         for phrase in self.unwanted:
             if phrase.is_in(text, squeezed_text):  # But "rm -rf" is a command with its option.

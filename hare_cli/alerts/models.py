@@ -45,10 +45,13 @@ class Models:
         return compared.readable
 
     def compare(self, alone: Sequence[Subject], spoken: dict[Talk, list[Subject]]) -> None:
-        """Gives each its cosines. Sentences are read on from the state that their talk has reached."""
-        groups = [*([subject] for subject in alone), *spoken.values()]
-        readings = [Reading((subject.encoded,)) for subject in alone]
-        readings += [Reading(tuple(own.encoded for own in said), talk.state, True) for talk, said in spoken.items()]
+        """Gives each its cosines. Sentences are read on from the state that their talk has reached.
+
+        One that is also among those `alone` keeps the cosines that it has by itself.
+        """
+        groups = [*spoken.values(), *([subject] for subject in alone)]
+        readings = [Reading(tuple(own.encoded for own in said), talk.state, True) for talk, said in spoken.items()]
+        readings += [Reading((subject.encoded,)) for subject in alone]
         if not readings:
             return
         call = CompareCall(queries=self._call.queries, examples=self._call.examples, readings=tuple(readings))
@@ -56,7 +59,7 @@ class Models:
         for group, rows in zip(groups, compared.cosines, strict=True):
             for subject, cosines in zip(group, rows, strict=True):
                 subject.cosines = cosines
-        for talk, state in zip(spoken, compared.states[len(alone) :], strict=True):
+        for talk, state in zip(spoken, compared.states, strict=False):
             talk.state = state
 
     def verdicts(self, pairs: Sequence[tuple[Subject, Meaning]]) -> list[float] | None:

@@ -1,12 +1,13 @@
 """Learns which words of a log's records are values, such as users' names, so that each event is judged once."""
 
+import re
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from hare_cli.text.records import Fields
-from hare_cli.text.wording import wording_of
+from hare_cli.text.wording import LONGEST_WORDS, wording_of
 from hare_cli.types import Level
 
 # Taking a word for a value saves work, and taking it wrongly loses an alert. So a place must vary a lot.
@@ -56,7 +57,7 @@ class Templates:
         self._kinds: OrderedDict[Hashable, list[_Family]] = OrderedDict()
 
     def of(self, fields: Fields, rest: list[str]) -> Template:
-        words = wording_of(fields, rest).split()
+        words = wording_of(fields, rest).split() or re.findall(r"[^\W\d_]+", fields.message)[:LONGEST_WORDS]
         kind = (fields.level, len(words), *words[:2])
         families = self._kinds.setdefault(kind, [])
         self._kinds.move_to_end(kind)

@@ -4,6 +4,7 @@ from collections import deque
 from dataclasses import dataclass, field
 
 from .acts import CONTEXT
+from .evidence import Subject
 
 
 @dataclass(eq=False)
@@ -11,6 +12,7 @@ class Talk:
     """What has been said in one stream so far."""
 
     before: deque[str] = field(default_factory=lambda: deque(maxlen=CONTEXT))
+    last: Subject | None = None  # that wasn't filler
     state: bytes | None = None  # the encoder's
 
 

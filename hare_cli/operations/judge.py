@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from functools import lru_cache
 
+import numpy as np
+
 from hare_cli.calls import CompareCall, Compared, EntailCall, Entailed, Reading
-from hare_cli.engines.protocol import Engine, Run, Vectors
+from hare_cli.engines.protocol import Encoded, Engine, Run, Vectors
 from hare_cli.engines.runner import Runner
 from hare_cli.engines.spec import EngineError
 from hare_cli.job import Job
@@ -22,7 +24,11 @@ def compare(library: Library, call: CompareCall, job: Job) -> Compared:
     runs = [Run(own.texts, state) for own, state in zip(call.readings, states, strict=True)]
     with runner.for_an_alert():
         wanted = _vectors_of(call.queries, call.examples, engine, runner)
-        encoded = runner.run(engine.encode, runs) if runs else []
+        encoded = (
+            runner.run(engine.encode, runs)
+            if runs and engine.stateful
+            else [_apart(run, engine, runner) for run in runs]
+        )
     return Compared(
         cosines=[(own.vectors @ wanted.T).tolist() for own in encoded],
         states=[_kept(own.state, tag, reading) for own, reading in zip(encoded, call.readings, strict=True)],
@@ -45,14 +51,18 @@ def entail(library: Library, call: EntailCall, job: Job) -> Entailed:
     return Entailed(odds)
 
 
+def _apart(run: Run, engine: Engine, runner: Runner) -> Encoded:
+    """An engine with no state would mix each sentence with the one before, half and half."""
+    encoded = runner.run(engine.encode, [Run([text]) for text in run.texts])
+    return Encoded(np.concatenate([own.vectors for own in encoded]), None, 0)
+
+
 def _kept(state: bytes | None, tag: bytes, reading: Reading) -> bytes | None:
     return tag + state if state and reading.goes_on else None
 
 
 @lru_cache(maxsize=64)
 def _vectors_of(queries: Sequence[str], examples: Sequence[str], engine: Engine, runner: Runner) -> Vectors:
-    import numpy as np
-
     of_queries = [runner.run(engine.encode_queries, queries)] if queries else []
     of_examples = runner.run(engine.encode, [Run([text]) for text in examples]) if examples else []
     return np.concatenate([*of_queries, *(own.vectors for own in of_examples)])

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, TypeVar, cast
 
 import msgspec
 
-from hare_cli.calls import Call, Checkpoint
+from hare_cli.calls import Call, Checkpoint, CompareCall, EntailCall
 from hare_cli.engines.spec import ConsentNeeded
 from hare_cli.errors import HsearchError
 from hare_cli.files.identity import stamp_of
@@ -39,6 +39,8 @@ class Client:
         self.home, self.settings, self._resident = home, settings, resident
         self._library: Library | None = None
         self._signature: str | None = None
+        # A watch makes these calls again and again. Once one is answered, any later process may answer the next.
+        self._under_way: set[type[Call]] = set()
 
     @property
     def library(self) -> "Library":
@@ -57,12 +59,13 @@ class Client:
         while self._resident and (connection := self._connect() or self._start(job)):
             started = time.monotonic()
             with connection:
-                insists = is_current and not attempt.is_handed_over
+                insists = is_current and not attempt.is_handed_over and type(call) not in self._under_way
                 own = (signature, wire.environment()) if insists else (None, None)
                 asking = wire.Asking("call", own[0], call=attempt.call, settings=self.settings, environment=own[1])
                 ending = _exchange(connection, asking, attempt.hear, job)
             match ending:
                 case wire.Result():
+                    self._under_way |= {type(call)} & {CompareCall, EntailCall}
                     return msgspec.convert(ending.value, returns)
                 case wire.Error():
                     raise HsearchError(ending.text)

@@ -53,7 +53,7 @@ class Search:
         self._retriever = Retriever(snapshot, self._scope, question, self._demands, vector, unrelated or 0, by_keyword)
         words = WordFeatures(question, snapshot) if by_keyword else None
         self._ranker = Ranker(words, unrelated, embedder.can_read(self._meaning))
-        self._repeats = Repeats(question, embedder, vector, request.per_file)
+        self._repeats = Repeats(question, snapshot, embedder, vector, request.per_file)
         self._checker = Checker(snapshot, self._demands, job)
 
     def candidates(self, depth: int = DEPTH, without: Collection[int] = ()) -> tuple[list[Candidate], bool]:

@@ -1,11 +1,13 @@
 """Finds the line of a log's passage that answers a query, and shows each event once."""
 
+import math
 from collections import defaultdict
 
 from hare_cli.engines.protocol import Vectors
 from hare_cli.engines.runner import Embedder
 from hare_cli.files.rotation import stem_of
 from hare_cli.store.record import context_of_templates
+from hare_cli.store.snapshot import Snapshot
 from hare_cli.text.asked import forms_of
 from hare_cli.text.events import Event, events_in
 from hare_cli.text.words import terms_in
@@ -14,13 +16,17 @@ from .highlight import Passage
 from .question import Question
 
 _WORDS_WEIGHT = 0.4  # beside a cosine, for having all of the query's words
-_AS_GOOD = 0.1  # A line this close to a passage's best is worth showing, if the best has been shown.
+_AS_GOOD = 0.6  # A line with this share of the score of a passage's best is worth showing, if the best has been shown.
 _MOST_FOLDED = 300  # passages of one file, after which the rest of it is taken to be more of the same
 
 
 class Repeats:
-    def __init__(self, question: Question, embedder: Embedder, vector: Vectors | None, per_file: int) -> None:
+    def __init__(
+        self, question: Question, snapshot: Snapshot, embedder: Embedder, vector: Vectors | None, per_file: int
+    ) -> None:
         self._words, self._embedder, self._vector = question.words, embedder, vector
+        count = snapshot.vocabulary.count if snapshot.vocabulary else lambda term: 0
+        self._rarities = [1 / math.log(2 + max(map(count, word.forms))) for word in question.words]
         self._forms = forms_of(question.words)
         # Whoever names a phrase or a value wants the very lines that have it.
         self._is_exact = bool(question.phrases) or any(word.is_exact for word in question.words)
@@ -38,7 +44,7 @@ class Repeats:
         shown = self._shown[record.path if self._lists_files else stem_of(record.path)]  # with its rotated files
         first = None
         for score, event in scored:
-            if first and (score < scored[0][0] - _AS_GOOD or score <= 0):
+            if first and (score <= max(0, _AS_GOOD * scored[0][0])):
                 break
             words = event.wording.split()
             if not (same := next((own for theirs, own in shown if self._are_one_event(words, theirs)), None)):
@@ -61,8 +67,17 @@ class Repeats:
 
         def score(event: Event) -> float:
             terms = set(terms_in(text[event.start : event.end]))
-            share = sum(not terms.isdisjoint(word.forms) for word in self._words) / max(1, len(self._words))
-            return _WORDS_WEIGHT * share + (0 if self._vector is None else float(vectors[event.wording] @ self._vector))
+            found = (
+                rarity
+                for word, rarity in zip(self._words, self._rarities, strict=True)
+                if not terms.isdisjoint(word.forms)
+            )
+            share = sum(found) / (sum(self._rarities) or 1)
+            return _WORDS_WEIGHT * share + (
+                0
+                if self._vector is None
+                else float(vectors[event.wording] @ self._vector) - self._embedder.cosine_at(0)
+            )
 
         return sorted(((score(event), event) for event in events), key=lambda pair: -pair[0])
 

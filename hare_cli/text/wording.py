@@ -29,7 +29,11 @@ _may_have_an_outcome = lru_cache(10_000)(
 _PHRASES = {status.value: status.phrase for status in HTTPStatus}
 _CLASSES = {1: "", 2: "succeeded", 3: "", 4: "failed", 5: "failed, server error"}
 
-_PACKAGE = re.compile(r"\b(?:[a-z][a-z0-9_]*\.)+(?=[A-Z][A-Za-z])")
+# Of a class's package, only the library's name says something, and only where the class is an exception.
+_PACKAGE = re.compile(
+    r"\b(?:(?:org|com|io|net|javax?|sun|apache|lang|util)\.)*+(?:([a-z]\w*+\.)(?:[a-z]\w*+\.)*+(?=[A-Z]\w*(?:Error|Exception))"
+    r"|(?:[a-z]\w*+\.)*+(?<=\.)(?=[A-Z][A-Za-z]))"
+)
 _HOST = re.compile(r"(?<![\w.-])(?=[\w.-]*\d)[\w-]++(?:\.[\w-]++){2,}+(?![\w(])", re.ASCII)
 _VALUE = re.compile(r"(?<![A-Za-z0-9-])[A-Za-z-]*+[0-9][A-Za-z0-9-]*+")
 _NUMBERED = re.compile(r"((?=[A-Za-z-]*[g-zG-Z])[A-Za-z][A-Za-z-]*[A-Za-z])[0-9-]+").fullmatch
@@ -73,7 +77,7 @@ def _name_in(value: re.Match[str]) -> str:
 
 
 def _words(text: str) -> list[str]:
-    text = _PACKAGE.sub("", text[:_LONGEST_READ].replace("\\n", " ").replace("\\t", " "))
+    text = _PACKAGE.sub(r"\1", text[:_LONGEST_READ].replace("\\n", " ").replace("\\t", " "))
     text = _HOST.sub(" ", text)
     text = _VALUE.sub(_name_in, text)
     words: list[str] = _WORD.findall(_CAMEL.sub(" ", text))

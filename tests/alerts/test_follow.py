@@ -1,25 +1,20 @@
 import os
 import random
+import re
 import shutil
+import time
 
 import pytest
-from support import BATTERY, GARDEN, INVOICE, append, assert_same_index, names, prose, same_index, wait_for, write
+from support import BATTERY, DATA, GARDEN, INVOICE, append, assert_same_index, names, prose, same_index, wait_for, write
 
-from hare_cli.alerts.sentences import sentences, words_of
-from hare_cli.files.bookmarks import at_end_of
+from hare_cli.alerts import cursor, standing
 
 FAILING = "2026-01-05T12:00:07Z ERROR could not connect to the database: connection refused\n"
 HEALTHY = "2026-01-05T12:00:08Z INFO served /index.html in 12 ms\n"
 
 
-def following(app, *paths, **options):
-    files = {str(path): os.path.realpath(path) for path in paths}
-    bookmarks = {str(path): at_end_of(str(path)) for path in paths}
-    return app.running("tail", "started", files=files, bookmarks=bookmarks, follow=True, standing=True, **options)
-
-
 def every_line(app, *paths):
-    return following(app, *paths, queries=["anything"], threshold=-1)
+    return app.following(*paths, queries=["anything"], threshold=-1)
 
 
 def matches(events):
@@ -32,7 +27,7 @@ def texts(events):
 
 def test_new_lines_that_match_in_meaning_are_reported(app, docs):
     log = write(docs / "app.log", FAILING + HEALTHY)
-    with following(app, log, queries=["the database is failing", "growing flowers"]) as events:
+    with app.following(log, queries=["the database is failing", "growing flowers"]) as events:
         append(log, HEALTHY + FAILING + INVOICE + GARDEN)
         wait_for(lambda: app.keyword("tulip"))
     found = [(match["line"], match["query"], match["path"]) for match in matches(events)]
@@ -71,7 +66,7 @@ def test_random_writes_rotations_and_truncations_report_each_line_once(app, docs
 
 def test_a_rotated_file_is_finished_and_stays_searchable(app, docs):
     log = write(docs / "app.log", prose(0, 60))
-    with following(app, log):
+    with app.following(log):
         append(log.rename(docs / "app.log.1"), BATTERY)
         write(log, GARDEN)
         wait_for(lambda: names(app.keyword("backlight") + app.keyword("tulip")) == ["app.log.1", "app.log"])
@@ -103,7 +98,7 @@ def test_a_last_line_with_no_newline_is_reported_once(app, docs):
 
 def test_many_streams_each_keep_their_own_state(app, fresh, docs):
     logs = [write(docs / f"{n}.log", prose(n, 15)) for n in range(12)]
-    with following(app, *logs):
+    with app.following(*logs):
         for turn in range(3):
             for n, log in enumerate(logs):
                 append(log, prose(f"{turn} {n}", 5))
@@ -113,7 +108,7 @@ def test_many_streams_each_keep_their_own_state(app, fresh, docs):
 
 def test_a_new_line_does_not_wait_behind_a_backlog(app, fresh, docs):
     log = write(docs / "a.log", prose(0, 1200))
-    with following(app, log):
+    with app.following(log):
         append(log, "\n" + BATTERY * 3)
         wait_for(lambda: any("backlight" in hit["text"] for hit in app.query("battery life", mode="semantic")))
         assert app.status(log)["chunks_waiting"] > 0
@@ -123,7 +118,7 @@ def test_a_new_line_does_not_wait_behind_a_backlog(app, fresh, docs):
 
 def test_a_followed_file_that_is_forgotten_stays_out(app, docs):
     log, other = write(docs / "a.log", GARDEN), write(docs / "b.log", "")
-    with following(app, log, other):
+    with app.following(log, other):
         app.call("forget", path=str(log))
         append(log, BATTERY)
         append(other, INVOICE)
@@ -131,15 +126,64 @@ def test_a_followed_file_that_is_forgotten_stays_out(app, docs):
     assert app.files() == [str(other)]
 
 
-def test_without_watch_it_gives_the_best_lines(app, docs):
-    log = write(docs / "app.log", HEALTHY * 30 + FAILING + HEALTHY * 30)
-    [match] = app.tail(log, queries=["the database is failing"])["matches"]
-    assert (match["line"], match["text"]) == (31, FAILING.strip())
-    assert app.tail(log, queries=["the database is failing"], threshold=0.99)["matches"] == []
+def test_without_watch_it_gives_the_best_of_the_whole_file(app, docs):
+    slow = "2026-01-05T12:00:09Z ERROR deadlock detected while updating the orders table\n"
+    log = write(docs / "app.log", FAILING * 2000 + HEALTHY * 2000 + slow + HEALTHY)
+    tailed = app.api().tail(log, queries="the database is failing", limit=3)
+    assert sorted(match.location.line for match in tailed.matches) == [1, 2, 4001]
+    assert tailed.more_matches == 1998
+    assert app.best(log, queries="the database is failing", threshold=0.99) == []
 
 
-def test_sentences():
-    line = "Ana: Yes. The remote drains its battery. " + "word " * 100
-    assert [line[start:end].split()[-1] for start, end in sentences(line)] == ["battery.", "word", "word"]
-    assert words_of("\x1b[31m" + FAILING) == FAILING[21:].strip()
-    assert words_of("12:00:01 ---- 42") == ""
+def test_the_best_of_a_document_has_its_page(app):
+    [match] = app.best(DATA / "documents" / "plan.pdf", queries='"backlight"')
+    assert match["extracted"] and match["page"] == app.keyword("backlight")[0]["page"]
+
+
+def test_old_lines_are_matched_only_when_asked_for(app, docs):
+    log = write(docs / "app.log", FAILING)
+    for from_start, lines in ((False, [2]), (True, [1, 2, 3])):
+        with app.following(log, queries="ERROR", from_start=from_start) as events:
+            append(log, FAILING)
+        assert [match["line"] for match in matches(events)] == lines
+
+
+def test_lines_are_numbered_rightly_past_a_start_that_was_only_counted(app, docs, monkeypatch):
+    monkeypatch.setattr(cursor, "_OLD_BYTES", 1000)
+    log = write(docs / "app.log", FAILING * 500)
+    with app.following(log, queries="ERROR", context=1) as events:
+        append(log, HEALTHY + FAILING)
+    assert [(match["line"], match["before"]) for match in matches(events)] == [(502, [HEALTHY.strip()])]
+
+
+def test_an_alert_does_not_wait_for_indexing(app, docs):
+    log = write(docs / "app.log", HEALTHY)
+    with app.following(log, queries="the database is failing") as events:
+        wait_for(lambda: app.keyword("served"))
+        with app.current.locked():
+            append(log, FAILING)
+            assert wait_for(lambda: texts(events)) == [FAILING.strip()]
+            assert not app.keyword("refused")
+
+
+def test_a_trace_that_comes_after_a_pause_is_not_lost(app, docs):
+    log, trace = write(docs / "app.log", ""), "\tat shop.Orders.save(Orders.java:4)\nCaused by: java.io.EOFException\n"
+    with app.following(log, queries=["refused", "EOFException"], mode="keyword") as events:
+        append(log, FAILING)
+        wait_for(lambda: matches(events))
+        append(log, trace + FAILING.replace("refused", "reset"))
+        wait_for(lambda: len(matches(events)) == 2)
+        time.sleep(0.6)  # The second record is judged without its trace, and doesn't match.
+        append(log, trace)
+    found = [(match["start_line"], match["end_line"], match.get("is_rest")) for match in matches(events)]
+    assert found == [(1, 1, None), (2, 3, True), (4, 6, None)]
+
+
+def test_falling_behind_is_reported_and_loses_nothing(app, docs, monkeypatch):
+    monkeypatch.setattr(standing, "_LATE_SECONDS", 0)
+    log = write(docs / "app.log", "")
+    with app.following(log, queries="ERROR") as events:
+        append(log, FAILING * 10_000)
+    assert [match["line"] for match in matches(events)] == list(range(1, 10_001))
+    notes = [event["text"] for event in events if event["event"] == "note"]
+    assert re.match(r"matching is \d+ s behind, with \d+ KB to go", notes[0]) and "matching has caught up" in notes

@@ -9,11 +9,14 @@ import pytest
 from support import BATTERY, GARDEN, INVOICE, append, names, write
 
 from hare_cli.alerts import history
-from hare_cli.alerts.judge import Judge
-from hare_cli.alerts.standing import Standing
+from hare_cli.alerts.followed import Followed
+from hare_cli.alerts.judge import Judge, Verdict
+from hare_cli.alerts.standing import step
+from hare_cli.files import follow
 from hare_cli.files.bookmarks import at_end_of
-from hare_cli.files.follow import Stream
-from hare_cli.job import Job
+from hare_cli.types import Matching
+
+EVERY = Verdict("anything", 1, (), None)
 
 
 @pytest.fixture
@@ -22,18 +25,19 @@ def log(docs):
 
 
 @pytest.fixture
-def follower(app, tmp_path):
-    app.index(write(tmp_path / "any", "x"))
-    judge = Judge(app.embedder, ["anything"], -1, Job())
+def follower():
+    judge = Judge(Matching(queries=("anything",), mode="keyword"), None, print)
+    judge.verdicts = lambda units: [[(unit, None if getattr(unit, "is_old", False) else EVERY) for unit in units]]
 
     def start(log, bookmarks=None):
-        stream, standing = Stream(str(log), bookmarks or at_end_of(str(log))), Standing(judge, lambda path: "file")
+        notes = []
+        lines = Followed({str(log): bookmarks or at_end_of(str(log))}, lambda path: "file", 0, notes.append)
 
         def look():
-            stream.poll()
-            standing.keep_only(stream.tails())
-            return [match.text for match in standing.new_matches(stream.tails(), True)]
+            lines.poll()
+            return [match.text for match in step(lines, judge, True) if match]
 
+        look.lines, look.notes = lines, notes
         return look
 
     return start
@@ -177,3 +181,22 @@ def test_going_on_from_bookmarks_in_logs_that_start_alike(log, follower):
     rename(log)
     append(log, "new\n")
     assert follower(log, bookmarks)() == ["new"]
+
+
+def test_a_rotated_file_is_read_to_its_end_however_far_behind(log, follower, monkeypatch):
+    monkeypatch.setattr(follow, "_ROTATED_SECONDS", 0)
+    look, written = follower(log), [f"line number {n} of many" for n in range(50_000)]
+    append(log, "\n".join(written) + "\n")
+    rename(log)
+    append(log, "after\n")
+    assert [text for _ in range(10) for text in look()] == [*written, "after"]
+    assert not look.notes
+
+
+def test_what_a_truncation_takes_before_it_is_read_is_reported(log, follower):
+    look = follower(log)
+    append(log, "a line that comes often\n" * 50_000)
+    assert 0 < len(look()) < 50_000
+    os.truncate(log, 0)
+    look()
+    assert len(look.notes) == 1 and "was cut short before" in look.notes[0]

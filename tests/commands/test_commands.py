@@ -189,7 +189,7 @@ def test_tail_says_what_it_resumed_past(hs, tmp_path):
     hs.run("tail", log)
     append(log, INVOICE)
     assert f"resumed past {len(GARDEN)} bytes, indexed {len(INVOICE)} bytes" in hs.run("tail", log).stderr
-    assert re.fullmatch(rf"{log}:1  0\.\d\d  {GARDEN}", hs.run("tail", log, "-q", "growing flowers").stdout)
+    assert re.fullmatch(rf"{log}:1  [01]\.\d\d  {GARDEN}", hs.run("tail", log, "-q", "growing flowers").stdout)
     hs.run("tail", log, "-q", "medieval siege warfare", status=1)
     hs.run("forget", log)
 

@@ -1,7 +1,4 @@
-import json
 import os
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from support import BATTERY, GARDEN, names, write
@@ -14,29 +11,8 @@ from hare_cli.settings import Settings
 REWRITE = "Tulips and roses in the garden."
 
 
-@pytest.fixture
-def endpoint():
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            server.requests.append((self.path, json.loads(self.rfile.read(int(self.headers["Content-Length"])))))
-            server.may_answer.wait()
-            self.send_response(server.status)
-            self.send_header("Location", "/elsewhere")
-            self.end_headers()
-            self.wfile.write(json.dumps(server.answer).encode())
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.requests, server.status, server.may_answer = [], 200, threading.Event()
-        server.answer = {"choices": [{"message": {"content": f"<think>Hm.</think>\n{REWRITE}"}}]}
-        server.url = f"http://127.0.0.1:{server.server_port}/v1"
-        server.may_answer.set()
-        threading.Thread(target=server.serve_forever, args=[0.01]).start()
-        yield server
-        server.may_answer.set()
-        server.shutdown()
-
-
 def test_a_rewrite_is_asked_for_once_shown_and_embedded(app, cli, docs, endpoint):
+    endpoint.reply = lambda request: f"<think>Hm.</think>\n{REWRITE}"
     write(docs / "battery", BATTERY)
     write(docs / "garden", GARDEN)
     app.index(docs)
@@ -58,7 +34,7 @@ def test_a_rewrite_is_asked_for_once_shown_and_embedded(app, cli, docs, endpoint
 
 
 @pytest.mark.parametrize(
-    ("fault", "message"), [("slow", "no rewrite in"), ("redirect", "answered 307"), ("odd", "no text")]
+    ("fault", "message"), [("slow", "no answer in"), ("redirect", "answered 307"), ("odd", "no text")]
 )
 def test_a_failing_endpoint_is_one_clear_error(endpoint, fault, message):
     if fault == "slow":

@@ -67,7 +67,7 @@ def test_every_engine_indexes_appends_restarts_and_answers(app, fresh, docs, cho
     tokens = engine.passage_tokens(GARDEN, BATTERY)
     assert len(tokens.vectors) == len(tokens.starts) > 5
     assert tokens.starts[0] == 0
-    assert app.tail(log, queries=[BATTERY.strip()], limit=1)["matches"][0]["text"] == BATTERY.strip()
+    assert app.best(log, queries=[BATTERY.strip()], threshold=-1, limit=1)[0]["text"] == BATTERY.strip()
 
 
 def test_indexes_stand_side_by_side(app, docs, folders):
@@ -241,3 +241,18 @@ def test_a_model_or_a_device_that_cannot_be_had(tmp_path, monkeypatch):
         load(Spec("hrm", str(tmp_path)), "cpu", print)
     with pytest.raises(EngineError, match="no such device"):
         load(Spec(), "mps" if torch.cuda.is_available() or os.uname().sysname == "Linux" else "cuda", print)
+
+
+def test_the_judge_gives_what_transformers_own_classes_give(models):
+    import transformers
+
+    from hare_cli.engines.models import JUDGE, JUDGE_REVISION
+
+    pairs = [("The card was declined.", "A payment failed."), ("The payment went through. " * 15, "A payment failed.")]
+    ours = models.judge(print, lambda: None).log_odds(pairs)
+    options = {"revision": JUDGE_REVISION}
+    model = transformers.AutoModelForSequenceClassification.from_pretrained(JUDGE, dtype=torch.float32, **options)
+    inputs = transformers.AutoTokenizer.from_pretrained(JUDGE, **options)(pairs, padding=True, return_tensors="pt")
+    logits = model(**inputs).logits.detach()
+    assert ours == pytest.approx((logits[:, 0] - logits[:, 1]).tolist(), abs=0.25)
+    assert ours[0] > 2 and ours[1] < -2

@@ -8,8 +8,6 @@ import pytest
 from made_up import GITHUB, HEX, KEY, KEY_LINES, PASSWORD
 from support import BATTERY, GARDEN, append, assert_same_index, names, prose, stored, write
 
-from hare_cli.files.bookmarks import at_end_of
-
 ALL = (GITHUB, HEX, PASSWORD, *KEY_LINES)
 
 
@@ -47,9 +45,8 @@ def test_a_secret_that_arrives_in_pieces_leaves_no_trace(app, fresh, home, docs)
 
 def test_standing_queries_mask_and_a_kept_pipe_stays_as_it_was_written(app, home, docs):
     pipe, secret = write(home / "streams" / "secrets", ""), write(docs / ".env", "")
-    files, text = {str(path): str(path) for path in (pipe, secret)}, f"token={GITHUB}\n{KEY}"
-    options = {"bookmarks": {name: at_end_of(name) for name in files}, "queries": ["anything"], "threshold": -1}
-    with app.running("tail", "started", files=files, follow=True, standing=True, **options) as events:
+    text = f"token={GITHUB}\n{KEY}"
+    with app.following(pipe, secret, queries="anything", threshold=-1) as events:
         append(pipe, text)
         append(secret, "SOMETHING=zqplain\n")
     shown = [event["text"] for event in events if event["event"] == "match"]
