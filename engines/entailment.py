@@ -10,7 +10,7 @@ from transformers import DebertaV2ForSequenceClassification
 from .checkpoint import load_strictly
 
 _TOKENS = 128  # of a pair. Up to here, each distance between two tokens has an embedding of its own.
-_STEP = 16  # Lengths are rounded up to this, since oneDNN keeps a compiled kernel for each that it meets.
+_STEP = 8  # Lengths are rounded up to this, since oneDNN keeps a compiled kernel for each that it meets.
 
 
 class Entailment:

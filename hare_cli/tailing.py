@@ -62,7 +62,7 @@ class Tailing:
 
     def filter(self, lines: Piped, job: Job) -> None:
         with closing(lines):
-            for event in matches_in(lines, self._judge(job), job):
+            for event in matches_in(lines, self._judge(job), job, tells_of_lag=not lines.is_a_file):
                 job.emit(event)
 
     def _judge(self, job: Job) -> Judge:

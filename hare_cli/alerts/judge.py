@@ -19,11 +19,11 @@ from .models import Models
 from .templates import Template, Templates
 from .units import Record, Sentence, Talk, Unit
 
-CANDIDATE = -1.5  # Without the judge's word, a template must have these log odds to be put to it.
+CANDIDATE = -1.2  # Without the judge's word, a template must have these log odds to be put to it.
 _VALUE_POINTS = 1.5  # for having the value or the phrase that the query names
 _ACT_POINTS = 1.0  # On the subject that was asked for, a doubtful decision is more likely one.
 _SURE, _NEVER = 5.0, -20.0
-_NEW_AT_ONCE = 12  # templates or sentences. A match waits for all that are judged with it.
+_NEW_AT_ONCE = 24  # templates or sentences. A match waits for all that are judged with it.
 _CACHED = 20_000
 
 

@@ -3,6 +3,7 @@
 import codecs
 import os
 import queue
+import stat
 import threading
 import time
 
@@ -32,6 +33,7 @@ class Piped:
         self._secret: Carry | None = None
         self._is_closed = self._has_paused = False
         try:
+            self.is_a_file = stat.S_ISREG(os.fstat(descriptor).st_mode)
             threading.Thread(target=self._copy, args=[os.dup(descriptor)], daemon=True).start()
         except OSError as error:
             raise HsearchError(f"can't read the pipe: {error.strerror}") from error

@@ -29,7 +29,9 @@ class Lines(Protocol):
     def close(self) -> None: ...
 
 
-def matches_in(lines: Lines, judge: Judge, job: Job, is_live: bool = True) -> Iterator[Match | Neighbour]:
+def matches_in(
+    lines: Lines, judge: Judge, job: Job, is_live: bool = True, tells_of_lag: bool = True
+) -> Iterator[Match | Neighbour]:
     """Until the job is told to finish; or, unless `is_live`, to the end of what is there."""
     lag, last_call = _Lag(job.say), not is_live
     while True:
@@ -41,7 +43,7 @@ def matches_in(lines: Lines, judge: Judge, job: Job, is_live: bool = True) -> It
             job.check()
             if event:
                 yield event
-            elif is_live:
+            elif is_live and tells_of_lag:
                 lag.check(unread)
         lag.done(unread - lines.unread_bytes, not lines.unread_bytes)
         if last_call and not lines.unread_bytes:

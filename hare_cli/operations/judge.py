@@ -43,12 +43,15 @@ def entail(library: Library, call: EntailCall, job: Job) -> Entailed:
         judge = runner.judge(job.say, job.before_loading)
     except EngineError as error:
         return Entailed([], str(error))
-    odds: list[float] = []
+    odds, by_length = (
+        dict[tuple[str, str], float](),
+        sorted(set(call.pairs), key=lambda pair: (sum(map(len, pair)), pair)),
+    )
     with runner.for_an_alert():
-        for start in range(0, len(call.pairs), _PAIRS_AT_ONCE):
+        for part in (by_length[start : start + _PAIRS_AT_ONCE] for start in range(0, len(by_length), _PAIRS_AT_ONCE)):
             job.check()
-            odds += runner.run(judge.log_odds, call.pairs[start : start + _PAIRS_AT_ONCE])
-    return Entailed(odds)
+            odds.update(zip(part, runner.run(judge.log_odds, part), strict=True))
+    return Entailed([odds[pair] for pair in call.pairs])
 
 
 def _apart(run: Run, engine: Engine, runner: Runner) -> Encoded:
