@@ -49,24 +49,33 @@ def _write_log(path, data, megabytes):
     return path
 
 
-def logs(data, work, *options):
+def logs(data, work, *options, taught=False):
     """Lines that differ only in words with digits are one event. Each log is sent whole."""
     scores, alarms = [], []
     with using(emptied(work / "home")):
         for query in common.json_lines(data / "logs" / "queries.jsonl"):
             lines, true = _lines(path := data / "logs" / f"{query['system']}.log"), set(query["lines"])
-            found = _matches("tail", "-q", query["query"], *options, text=path.read_text(errors="replace"))
+            like = ["--like", lines[min(true) - 1]] if taught and true else []
+            found = _matches("tail", "-q", query["query"], *like, *options, text=path.read_text(errors="replace"))
             printed = {n for own in found for n in range(own["start_line"], own["end_line"] + 1)}
             wanted, got = ({_event(lines[n - 1]) for n in own} for own in (true, printed - set(query["ignore_lines"])))
             scores.append(2 * len(wanted & got) / (len(wanted) + len(got))) if wanted else alarms.append(bool(got))
     caught = f"caught {np.count_nonzero(scores)}/{len(scores)}"
     report(
-        " ".join(["Logs", *options]), f"F1 {np.mean(scores):.2f}", caught, f"false alarms {sum(alarms)}/{len(alarms)}"
+        " ".join(["Logs", *options, *["--like"] * taught]),
+        f"F1 {np.mean(scores):.2f}",
+        caught,
+        f"false alarms {sum(alarms)}/{len(alarms)}",
     )
 
 
 def without_the_judge(data, work):
     logs(data, work, "--judge", "none")
+
+
+def with_an_example(data, work):
+    """It is the first labelled line, whose own event counts as caught."""
+    logs(data, work, taught=True)
 
 
 def meetings(data, work):
@@ -182,5 +191,5 @@ def search(data, work):
 
 
 if __name__ == "__main__":
-    measures = [logs, without_the_judge, meetings, flood, unindexed, encoding, search]
+    measures = [logs, without_the_judge, with_an_example, meetings, flood, unindexed, encoding, search]
     common.main(__doc__, measures, "holds logs/ and meetings/: see docs/alerts-quality.md")

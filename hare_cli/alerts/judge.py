@@ -19,7 +19,7 @@ from .models import Models
 from .templates import Template, Templates
 from .units import Record, Sentence, Talk, Unit
 
-CANDIDATE = -1.2  # Without the judge's word, a template must have these log odds to be put to it.
+CANDIDATE = -1.5  # Without the judge's word, a template must have these log odds to be put to it.
 _VALUE_POINTS = 1.5  # for having the value or the phrase that the query names
 _ACT_POINTS = 1.0  # On the subject that was asked for, a doubtful decision is more likely one.
 _SURE, _NEVER = 5.0, -20.0
@@ -225,7 +225,7 @@ class Judge:
 def parts_of(record: Record) -> tuple[Fields, list[str]]:
     """Its first line's fields, and what its further lines say."""
     first = record.text.partition("\n")[0]
-    if first.strip() == "{" and (whole := fields_of(record.text)).is_object:
+    if first.strip() == "{" and (whole := fields_of(record.text.rstrip(","))).is_object:
         return whole, []
     fields = fields_of(first)
     if not fields.level and any(map(is_a_frame, record.rest)):

@@ -54,6 +54,9 @@ class Piped:
         if data:
             self._take(data)
         if not self.unread_bytes:
+            if last_call and self._line == 1 and "\r" in self._rest.rstrip("\r"):  # Lines end as on old Macs.
+                self._rest = self._rest.replace("\r", "\n")
+                self._take(b"")
             if self._rest and not self._has_paused:
                 self._has_paused = last_call or time.monotonic() - self._changed_at >= UNFINISHED_SECONDS
                 line = normalise(self._rest)

@@ -85,7 +85,7 @@ class Splitter:
             if self._is_speech(kind, self._speech) or cues is not None:
                 yield from self._sentences(number, line, None, cues.get(number) if cues else None, is_old)
             elif line.strip() and not is_old:
-                self._held = held = _Held(number, [line], shape, kind, awaits_exception=line.endswith(_PYTHONS))
+                self._held = held = _Held(number, [line], shape, kind, awaits_exception=_PYTHONS in line)
                 if number == self._open.line:
                     self._take_over_open_line(held)
             if number == self._open.line:
@@ -149,9 +149,11 @@ class Splitter:
         """If the line belongs to the held record, it is added."""
         if held.kind.is_object or kind.is_object or len(held.lines) >= _LONGEST_RECORD:
             return False
+        if held.lines[0].strip() == "{":
+            kind = kind._replace(has_time=False)
         if kind.has_time and not (kind.is_a_frame_with_a_header or held.awaits_exception):
             return False
-        said = fields_of(line).message if kind.has_time else without_codes(line)
+        said = fields_of(line).message if kind.has_time else without_codes(line).rstrip()
         if not _belongs(held, said, kind):
             return False
         if said.strip() and (not kind.has_time or not held.awaits_exception or names_an_exception(said)):
@@ -201,6 +203,8 @@ class Splitter:
 def _belongs(held: _Held, said: str, kind: _Kind) -> bool:
     """`said` is the line without any header."""
     first = held.lines[0]
+    if first.strip() == "{":  # an object over several lines, which ends where a brace is indented as its first was
+        return not held.lines[-1].startswith(first.rstrip().replace("{", "}")) and said[:1] in " \t}"
     if kind.has_time:
         if held.awaits_exception:  # Each frame has one line of code under it.
             return is_a_frame(said) or names_an_exception(said) or 'File "' in held.lines[-1]
@@ -213,7 +217,7 @@ def _belongs(held: _Held, said: str, kind: _Kind) -> bool:
         return (held.kind.is_trouble and not held.in_trace) or any(line.endswith(":") for line in held.rest[-1:])
     if is_of_a_trace(said):
         return True
-    opens = first.rstrip().endswith((":", "{", "["))
+    opens = first.rstrip().endswith((":", "{", "[")) and first.strip() != "["
     if said[0] in " \t":
         is_one_of_many = first[0] in " \t" and not held.kind.has_time
         return is_a_frame(said) or (

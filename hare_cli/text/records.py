@@ -60,7 +60,7 @@ _CONTINUES = re.compile(
 ).match
 _FRAME = re.compile(
     r"""\s*(?:at |File ["']|from \S+:\d|#\d+ |\d+: |\.\.\. \d+ |[~^]+\s*$|\S+\.go:\d|goroutine \d|created by |--- End"""
-    r"|Traceback \(|During handling of|The above exception|[\w./-]+\.[\w.()*\[\]]+\(.*\)$)"
+    r"|Traceback \(|During handling of|The above exception|[\w./-]+\.[\w.()*\[\]]+\(.*\)\s*$)"
 ).match
 
 

@@ -205,7 +205,7 @@ def test_an_objects_secrets_are_masked_in_matches_and_neighbours(app, record):
     assert "[masked]" in found and "Hunter" not in found and GITHUB not in found
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
-def test_a_pipe_as_people_really_save_it(app, encoding):
+@pytest.mark.parametrize(("encoding", "end"), [("utf-8-sig", "\r"), ("utf-16", "\r\n"), ("cp1252", "\r\n")])
+def test_a_pipe_as_people_really_save_it(app, encoding, end):
     text = SHOP + "2026-03-02 09:00:10 ERROR la connexion à la base a échoué, déjà fermée"
-    assert app.filtered(text.replace("\n", "\r\n").encode(encoding), "ERROR") == app.filtered(text, "ERROR")
+    assert app.filtered(text.replace("\n", end).encode(encoding), "ERROR") == app.filtered(text, "ERROR")

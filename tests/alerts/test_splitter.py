@@ -1,9 +1,11 @@
+import json
 import random
 
 import pytest
 
 from hare_cli.alerts.feed import Feed
 from hare_cli.alerts.jargon import is_telling
+from hare_cli.alerts.judge import parts_of
 from hare_cli.alerts.templates import Templates
 from hare_cli.alerts.units import Record, Sentence
 from hare_cli.text.records import fields_of
@@ -45,6 +47,17 @@ def test_records_are_whole_in_any_order_and_however_their_lines_come(seed):
     for units in (units_of("".join(lines)), units_of(*lines)):
         assert [unit.text for unit in units] == records
         assert all("".join(lines[unit.line - 1 : unit.end_line]) == unit.text + "\n" for unit in units)
+
+
+def test_trailing_spaces_change_nothing():
+    text = "".join(line + "  \n" for record in RECORDS for line in record.split("\n"))
+    assert [unit.text.count("\n") for unit in units_of(text)] == [record.count("\n") for record in RECORDS]
+
+
+def test_each_object_of_an_array_is_a_record():
+    records = [{"time": "12:00:07", "level": level, "msg": "disk", "tags": {"a": [1]}} for level in ("info", "error")]
+    units = units_of(json.dumps(records, indent=2) + "\n")
+    assert [parts_of(unit)[0].level for unit in units] == [None, "info", "error", None]
 
 
 def test_what_only_follows_a_record_is_not_part_of_it():
