@@ -29,10 +29,12 @@ from hare_cli.settings import Settings
 from hare_cli.types import Matching
 
 OWN = {"record": Path(__file__).with_name("logs"), "sentence": Path(__file__).with_name("talks")}
+# The labels seldom set "login ok" beside "login failed" in the very words of a query, where it matters most.
+_MOST = {"opposite": -2.0}
 _DECAY, _FOLDS = 0.002, 4
 _LEAST_PUT = 0.1, 0.3  # Below this cosine and this share of words, no weights would put a pair to the judge.
 # The chance of being right at which a match is printed. A missed alert costs more than an extra one.
-_PRINTED = {"record": {"judged": 0.095, "unjudged": 0.12}, "sentence": {"judged": 0.22, "unjudged": 0.15}}
+_PRINTED = {"record": {"judged": 0.085, "unjudged": 0.12}, "sentence": {"judged": 0.22, "unjudged": 0.15}}
 
 
 @dataclass
@@ -114,7 +116,9 @@ def fit_stage(cases, names, printed, keeps):
         value = shares @ (np.logaddexp(0, scores) - labels * scores) + decay @ weights**2
         return value, (shares * (expit(scores) - labels)) @ rows + 2 * decay * weights
 
-    weights = dict(zip(names, minimize(loss, np.zeros(len(names)), jac=True, method="L-BFGS-B").x, strict=True))
+    bounds = [(None, _MOST.get(name)) for name in names]
+    found = minimize(loss, np.zeros(len(names)), jac=True, method="L-BFGS-B", bounds=bounds).x
+    weights = dict(zip(names, found, strict=True))
     weights[""] -= np.log(printed / (1 - printed))
     return {name: round(float(weight), 2) for name, weight in weights.items()}
 

@@ -24,7 +24,8 @@ def fetch(model: str, revision: str, files: Collection[str], say: Say) -> Path:
     cached = {name: hub.try_to_load_from_cache(model, name, revision=revision) for name in files}
     paths = {name: Path(path) for name, path in cached.items() if isinstance(path, str)}
     if missing := cached.keys() - paths.keys():
-        say(f"downloading {model}, once")
+        if not hub.constants.HF_HUB_OFFLINE:
+            say(f"downloading {model}, once")
         try:
             paths |= {name: Path(hub.hf_hub_download(model, name, revision=revision)) for name in sorted(missing)}
         except Exception as error:  # The hub raises its HTTP client's errors as well as its own.

@@ -256,7 +256,7 @@ class Match(_Event, frozen=True, kw_only=True):
     template: str | None = None  # of a record; its repeats have the same
     before: tuple[str, ...] | None = None  # the lines around it, if they were asked for
     after: tuple[str, ...] | None = None  # those that had been written by then
-    is_rest: bool | None = None  # further lines of the last match, which were written after a pause
+    is_rest: bool | None = None  # more of the last match, which was written after a pause
 
 
 class Neighbour(_Event, frozen=True):

@@ -1,5 +1,6 @@
 """Hands on each line that a followed file gains, once."""
 
+import math
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -15,6 +16,7 @@ from .feed import Feed
 from .history import History, Rewrite
 from .splitter import UNFINISHED_SECONDS
 
+_SETTLING_SECONDS = 0.6  # Until then, the end of a line may be half of a secret or of a subtitle's time.
 _OLD_BYTES = 4 << 20  # Before this much of a long file's end, its lines are only counted.
 _OLD_LINES = 20  # of context, beside any that are to be shown
 _STEP_CHARACTERS = 1 << 18  # Then other files get their turn.
@@ -54,10 +56,10 @@ class Cursor:
 
     def pause(self, last_call: bool) -> None:
         if block := self._unfinished:
-            has_paused = last_call or time.monotonic() - self.tail.changed_at >= UNFINISHED_SECONDS
-            if has_paused or block.settled > 0:
-                self.feed.add_unfinished(block.start.line, block.text, has_paused, block.cues.get(block.start.line))
-            self._unfinished = None if has_paused else block
+            quiet = math.inf if last_call else time.monotonic() - self.tail.changed_at
+            if quiet > _SETTLING_SECONDS or block.settled > 0:
+                self.feed.add_unfinished(block.start.line, block.text, quiet, block.cues.get(block.start.line))
+            self._unfinished = None if quiet >= UNFINISHED_SECONDS else block
         self.feed.pause(last_call)
 
     def _read_on(self, size: int) -> Iterator[None]:
@@ -82,7 +84,7 @@ class Cursor:
         if not block.is_whole:
             self._unfinished, self._last_line = block, block.text
             if any(old):
-                self.feed.add_unfinished(first, block.text, False, block.cues.get(first), is_old=True)
+                self.feed.add_unfinished(first, block.text, 0, block.cues.get(first), is_old=True)
             return
         self._history.add(lines := block.text.removesuffix("\n").split("\n"))
         self._mark, self._last_line = block.end, ""

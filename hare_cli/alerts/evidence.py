@@ -61,7 +61,7 @@ class Meaning:
     """What a query asks for, without its values and what it leaves out."""
 
     def __init__(self, text: str) -> None:
-        self.text, self.fails = text, tells_of_failure(text)
+        self.text, self.fails, self._succeeds = text, tells_of_failure(text), tells_of_success(text)
         self.is_any_failure = is_only_of_failure(text)
         words = [set(word.forms) for word in query_words(text)]
         words = [forms for forms in words if forms.isdisjoint(_ANY_FAILURE)] or words or [set()]
@@ -80,7 +80,7 @@ class Meaning:
             "asks for failure": self.fails,
             "failure asked for": self.fails * subject.fails,
             "failure not asked for": (not self.fails) * subject.fails,
-            "success for failure": self.fails * tells_of_success(subject.text),
+            "opposite": self.fails * tells_of_success(subject.text) + self._succeeds * subject.fails,
             "length": math.log(1 + len(subject.text.split())) / 2,
             "refers back": bool(subject.before),
             "": 1.0,

@@ -38,9 +38,9 @@ class Feed:
         self.reporter.see(first, lines := self._lines(text.removesuffix("\n")))
         self.units += self._splitter.feed(first, lines, cues, is_old)
 
-    def add_unfinished(self, number: int, line: str, has_paused: bool, cue: float | None, is_old: bool = False) -> None:
+    def add_unfinished(self, number: int, line: str, quiet: float, cue: float | None, is_old: bool = False) -> None:
         self.reporter.see(number, lines := self._lines(line))
-        self.units += self._splitter.feed_unfinished(number, lines[0], has_paused, cue, is_old)
+        self.units += self._splitter.feed_unfinished(number, lines[0], quiet, cue, is_old)
 
     def pause(self, last_call: bool) -> None:
         """There is no more to read just now."""

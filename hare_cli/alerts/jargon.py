@@ -3,6 +3,7 @@
 import re
 
 from hare_cli.text.words import STOP_WORDS, stem
+from hare_cli.types import Level
 
 _FAILURE = re.compile(
     r"""\b(?:fail\w*|err|errors?|exceptions?|fatal|panic\w*|crash\w*|abort\w*|segfault\w*|fault[sy]?|oops
@@ -14,7 +15,9 @@ _FAILURE = re.compile(
     |overflow\w*|expired?|killed|died|dead|dying|(?<!shut\ )(?<!shutting\ )(?<!torn\ )(?<!scaled\ )down
     |offline|dropp\w+|stuck|hung|hangs?|hanging|stall\w*|slow\w*|overheat\w*|critical|problems?|trouble
     |insufficient|mismatch\w*|conflict\w*|violat\w+|blocked|bounced?|bouncing|deferred|degraded
-    |abnormal\w*|attack\w*|suspicious|oom\w*|throttl\w+|(?:does|did|is|are|was|were|do|has|have)n['’]?t
+    |abnormal\w*|attack\w*
+    |brute|guess\w*|intru\w+|hack\w*|break-in|abus\w+|disagree\w*|inconsisten\w+|leak\w*|flapping|outage|starv\w+
+    |suspicious|oom\w*|throttl\w+|(?:does|did|is|are|was|were|do|has|have)n['’]?t
     |not|no\ longer|never)\b""",
     re.VERBOSE | re.IGNORECASE,
 )
@@ -25,6 +28,10 @@ _SUCCESS = re.compile(
     re.IGNORECASE,
 )
 
+_ANY_FAILURE = re.compile(r"\b(?:fail\w*|errors?|problems?|trouble|wrong|bad|broken?|breaks)\b", re.IGNORECASE)
+_PLAIN_FAILURE = re.compile(
+    r"\b(?:fail(?:s|ed|ure)?|error|exception|crashed|refused|denied|timed out)\b", re.IGNORECASE
+)
 _VAGUE = STOP_WORDS | {
     "something",
     "anything",
@@ -72,6 +79,7 @@ update upgrade install deploy release rollout
 leader master primary elect election failover
 replica follower standby secondary replication
 permission access privilege
+guess brute attack intrusion invalid incorrect wrong bad
 missing absent found exist unknown
 old outdated deprecated obsolete legacy stale
 sleep suspend hibernate
@@ -125,6 +133,13 @@ def tells_of_failure(text: str) -> bool:
     return bool(_FAILURE.search(_NONE.sub("", text)))
 
 
+def reports_a_failure(template: str, level: Level | None) -> bool:
+    """At a routine level, words such as "down" or "not" seldom mean one."""
+    if level in ("debug", "info"):
+        return bool(_PLAIN_FAILURE.search(_NONE.sub("", template)))
+    return level in ("error", "fatal") or tells_of_failure(template)
+
+
 def tells_of_success(text: str) -> bool:
     return bool(_SUCCESS.search(text) or _NONE.search(text)) and not tells_of_failure(text)
 
@@ -150,11 +165,17 @@ def explained(text: str) -> str:
 
 def is_only_of_failure(query: str) -> bool:
     """Such as "something went wrong", which names nothing that could."""
-    return tells_of_failure(query) and _VAGUE.issuperset(re.findall(r"\w+", _FAILURE.sub("", query).lower()))
+    return bool(_ANY_FAILURE.search(query)) and _VAGUE.issuperset(
+        re.findall(r"\w+", _ANY_FAILURE.sub("", query).lower())
+    )
 
 
 def is_telling(word: str) -> bool:
     """Whether it can say what happened, and so is no mere value."""
     bare = word.lower().rstrip(":,")
     is_known = bare in _GLOSSARY or stem(bare) in _KIN
-    return is_known or bare.endswith(("ed", "ing")) or bool(_FAILURE.match(bare) or _SUCCESS.match(bare))
+    return (
+        is_known
+        or (len(bare) > 4 and bare.endswith(("ed", "ing")))
+        or bool(_FAILURE.match(bare) or _SUCCESS.match(bare))
+    )

@@ -13,14 +13,15 @@ from hare_cli.types import Matching, Span
 from . import acts
 from .evidence import Features, Meaning, Subject, bar_after, log_odds, refers_back, with_the_judge
 from .examples import Examples, Lesson, subject_of
-from .jargon import is_telling
-from .literal import Literal, squeezed
+from .jargon import is_telling, reports_a_failure
+from .literal import Literal
 from .models import Models
 from .templates import Template, Templates
+from .tokens import squeezed
 from .units import Record, Sentence, Talk, Unit
 
 CANDIDATE = -1.5  # Without the judge's word, a template must have these log odds to be put to it.
-_VALUE_POINTS = 1.5  # for having the value or the phrase that the query names
+_VALUE_POINTS = 0.5  # for having the value or the phrase that the query names
 _ACT_POINTS = 1.0  # On the subject that was asked for, a doubtful decision is more likely one.
 _SURE, _NEVER = 5.0, -20.0
 _NEW_AT_ONCE = 24  # templates or sentences. A match waits for all that are judged with it.
@@ -93,9 +94,9 @@ class Judge:
         return (cosine - self._models.unrelated) / (1 - self._models.unrelated)
 
     def _understood(self, text: str, matching: Matching) -> _Query:
-        literal = Literal(text, matching.mode if self._threshold is None else "semantic")
-        if not literal.needs_a_model:
+        if not (literal := Literal(text, matching.mode)).needs_a_model:
             return _Query(text, literal, ())
+        literal = literal if self._threshold is None else Literal(text, "semantic")
         asked = acts.acts_asked(literal.meaning) if self._threshold is None else acts.Asked((), "")
         topic = self._number_of(asked.topic) if asked.acts and asked.topic else None
         return _Query(text, literal, asked.acts, self._number_of(literal.meaning), topic)
@@ -171,7 +172,7 @@ class Judge:
                 features = (meaning := self.meanings[n]).features(subject, self._scaled(subject.cosines[n]))
                 subject.odds[n] = log_odds(subject.kind, features)
                 if meaning.is_any_failure and subject.kind == "record":
-                    subject.odds[n] = _SURE if subject.fails == 1 and subject.level not in ("debug", "info") else _NEVER
+                    subject.odds[n] = _SURE if reports_a_failure(subject.text, subject.level) else _NEVER
                 elif subject.odds[n] + _VALUE_POINTS * query.literal.has_values > CANDIDATE:
                     candidates.append((subject, n, features))
         if not (pairs := [(subject, self.meanings[n]) for subject, n, _ in candidates]):
@@ -197,6 +198,7 @@ class Judge:
         score, query = max(matched, key=lambda pair: pair[0])
         if self._threshold is None:
             score = 1 / (1 + math.exp(-max(score, _SURE if lesson.verdict else 0)))
+        score = min(score, 1.0)
         marks = () if query.by_example else query.literal.marks(case.unit.text, case.squeezed)
         return Verdict(query.text, round(score, 6), marks, subject.text if subject.kind == "record" else None)
 

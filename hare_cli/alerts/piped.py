@@ -1,6 +1,7 @@
 """A pipe that standing queries read, and of which nothing is kept."""
 
 import codecs
+import math
 import os
 import queue
 import stat
@@ -58,10 +59,11 @@ class Piped:
                 self._rest = self._rest.replace("\r", "\n")
                 self._take(b"")
             if self._rest and not self._has_paused:
-                self._has_paused = last_call or time.monotonic() - self._changed_at >= UNFINISHED_SECONDS
+                quiet = math.inf if last_call else time.monotonic() - self._changed_at
+                self._has_paused = quiet >= UNFINISHED_SECONDS
                 line = normalise(self._rest)
                 line = mask(line, self._secret, growing=True)[0] if self._masked else line
-                feed.add_unfinished(self._line, line, self._has_paused, None)
+                feed.add_unfinished(self._line, line, quiet, None)
             feed.pause(last_call)
         return [feed]
 

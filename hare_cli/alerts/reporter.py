@@ -38,12 +38,12 @@ class Reporter:
 
     def add(self, path: str, unit: Unit, verdict: Verdict | None) -> None:
         earlier, unit.earlier = unit.earlier, None
-        if earlier and earlier.is_printed:
-            unit.is_printed = True
-            if unit.end_line > earlier.end_line and self._last:
-                self._report(_rest_of(self._last, unit, earlier.end_line + 1))
+        if earlier and earlier.printed_for and not (verdict and verdict.query != earlier.printed_for):
+            unit.printed_for = earlier.printed_for
+            if isinstance(unit, Record) and self._last and (rest := _rest_of(self._last, unit, earlier)).text.strip():
+                self._report(rest)
         elif verdict:
-            unit.is_printed = True
+            unit.printed_for = verdict.query
             part = bisect_right(self.places, unit.line, key=lambda own: own[0])
             self._report(_match(path, unit, verdict, self.places[part - 1][1] if part else None))
         else:
@@ -98,6 +98,10 @@ def _match(path: str, unit: Unit, verdict: Verdict, place: Place | None) -> Matc
     return replace(match, location=at, timestamp=unit.time, speaker=unit.speaker, message=unit.words)
 
 
-def _rest_of(match: Match, unit: Unit, first: int) -> Match:
-    at = replace(match.location, start_line=first, line=first, end_line=unit.end_line)
-    return replace(match, location=at, text=unit.text.split("\n", first - unit.line)[-1], marks=(), is_rest=True)
+def _rest_of(match: Match, record: Record, earlier: Unit) -> Match:
+    """What the record has gained: further lines, or the end of its first. A mask can have changed where that starts."""
+    start = len(earlier.text) if record.text.startswith(earlier.text) else 0
+    start += record.text.startswith("\n", start)
+    first = record.line + record.text.count("\n", 0, start)
+    at = replace(match.location, start_line=first, line=first, end_line=record.end_line)
+    return replace(match, location=at, text=record.text[start:], marks=(), is_rest=True)

@@ -24,7 +24,7 @@ class Record:
     text: str
     shape: str  # the same for records that differ only in their numbers
     rest: tuple[str, ...] = ()  # what its further lines say
-    is_printed: bool = False
+    printed_for: str | None = None  # a query
     earlier: "Record | None" = None  # the same record, as it was when its writer paused
 
     @property
@@ -42,12 +42,12 @@ class Sentence:
     talk: Talk
     seconds: float | None = None  # into subtitles
     is_old: bool = False  # It was there before the watch began, and is only read as context.
-    is_printed: bool = False
+    printed_for: str | None = None
     earlier: "Sentence | None" = None
 
     @property
     def end_line(self) -> int:
-        return self.line
+        return self.line + self.text.count("\n")
 
 
 Unit = Record | Sentence

@@ -84,9 +84,9 @@ def tail(
     from .alerting import Alerting
 
     asks = bool(queries or like)
+    if not asks and (option := "--exec" if command else "--from-start" if from_start else "--unlike" if unlike else ""):
+        raise HsearchError(f"{option} is for matches: give a query with -q")
     files = _sources(files, name, asks)
-    if not asks and (command or from_start):
-        raise HsearchError(f"{'--exec' if command else '--from-start'} is for matches: give a query with -q")
     is_filter = "-" in files and name is None
     is_live, started, on_a_terminal = watch or is_filter, False, sys.stdout.isatty()
     source = context.get_parameter_source("limit")
@@ -130,7 +130,10 @@ def tail(
         given: list[str | Pipe] = [*(file for file in files if file != "-"), *([pipe] if pipe else [])]
         with to_its_end(pipe) if pipe else nullcontext(), alerting:
             if is_filter:
-                result = run_out(hsearch.filter(include_secrets=bool(include_secrets), **options), True)
+                try:
+                    result = run_out(hsearch.filter(include_secrets=bool(include_secrets), **options), True)
+                except KeyboardInterrupt:  # as quietly as grep
+                    raise typer.Exit(130) from None
             elif watch:
                 following = hsearch.follow(*given, from_start=from_start, include_secrets=include_secrets, **options)
                 result = run_out(following, pipe is None)

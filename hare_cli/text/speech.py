@@ -15,6 +15,7 @@ _OPENING = re.compile(
     rf"\s*(?:>>\s*)?(?:[\[(]?(?P<time>{_CLOCK})(?P<until> *--?>? *{_CLOCK})?[\])]?\s*(?:- )?)?"
     rf"(?:(?P<speaker>{_NAME})(?: [\[(]{_CLOCK}[\])])?[:：](?:\s+|(?<=：))|[\[<](?P<tag>{_NAME})[\]>]:?\s+)?"
 )
+_TAG = re.compile(r"</?[ibu]>")
 _CONVERSATION = re.compile(
     r"(?<![\w/=.-])(?:i|we|you|me|my|our|your|he|she|they|let['’]s|that['’]s|it['’]s|u[mh]|mm|hmm|yeah|okay|gonna|thanks)"
     r"(?![\w/=(:]|\.\w)",
@@ -35,7 +36,7 @@ def said_in(line: str, fields: Fields) -> Said:
         return Said(fields.message, fields.speaker, fields.time)
     opening = _OPENING.match(line := without_codes(line))
     assert opening
-    return Said(line[opening.end() :].strip(), opening["speaker"] or opening["tag"], opening["time"])
+    return Said(_TAG.sub("", line[opening.end() :]).strip(), opening["speaker"] or opening["tag"], opening["time"])
 
 
 def speech_in(line: str, fields: Fields) -> int:
@@ -59,6 +60,11 @@ def speech_in(line: str, fields: Fields) -> int:
     if speaker:
         return int(speaker.istitle() and not speaker.endswith(("ing", "ed")) and not any(map(str.isdigit, words)))
     return -fields.has_header
+
+
+def is_unended(words: str) -> bool:
+    """Whether it starts as a sentence does, and doesn't end as one."""
+    return words[:1].isupper() and len(words) < _LONGEST and not _END.search(words[-3:] + " ")
 
 
 def sentences(line: str) -> Iterator[tuple[int, int]]:

@@ -179,6 +179,18 @@ def test_a_trace_that_comes_after_a_pause_is_not_lost(app, docs):
     assert found == [(1, 1, None), (2, 3, True), (4, 6, None)]
 
 
+def test_a_record_that_is_cut_off_by_a_buffer_is_not_lost(app, docs):
+    log = write(docs / "app.log", "")
+    with app.following(log, queries="ERROR") as events:
+        append(log, FAILING[:40])
+        wait_for(lambda: matches(events))
+        append(log, FAILING[40:] + HEALTHY)
+    assert [(match["text"], match.get("is_rest")) for match in matches(events)] == [
+        (FAILING[:40], None),
+        (FAILING[40:-1], True),
+    ]
+
+
 def test_falling_behind_is_reported_and_loses_nothing(app, docs, monkeypatch):
     monkeypatch.setattr(standing, "_LATE_SECONDS", 0)
     log = write(docs / "app.log", "")

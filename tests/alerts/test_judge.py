@@ -69,6 +69,10 @@ def test_failure_is_told_from_success(app, query, expected):
         ("1250.00", [12]),
         ("cart.py", [3]),
         ("09", []),
+        ("order=7003", [11]),
+        ("WARN -10.0.0.15", [12]),
+        ("WARN -7002", [12]),
+        ("mail-2", []),
         ('"closed the connection"', [3]),
         ('"cafe zoe"', [11]),
         ('"connection closed"', []),
@@ -105,7 +109,31 @@ def test_a_match_is_the_whole_record_with_its_fields(app):
 
 
 def test_any_failure(app):
-    assert lines(app.filtered(SHOP, "something went wrong")) == [3, 9, 11, 12]
+    assert lines(app.filtered(SHOP, "something went wrong")) == [3, 9, 10, 11, 12]
+
+
+def test_one_kind_of_failure_is_not_every_kind(app):
+    assert {9, 11}.isdisjoint(lines(app.filtered(SHOP, "a segfault occurred", "timeout", "overheating")))
+
+
+@pytest.mark.parametrize(
+    ("query", "bad", "good"),
+    [
+        ("login failed for user zed", "WARN bad password for user zed", "INFO login ok for user zed"),
+        ("login failed for user zed", "WARN login failed for user zed", "WARN login failed for user bo"),
+        ("the disk is full", "INFO disk usage 97%", "INFO disk usage 12%"),
+        ("the job failed", 'level=info msg="job done" success=false', 'level=info msg="job done" failed=0 err=nil'),
+        ("a successful login", "INFO session opened for bo", "INFO login attempt: unknown user"),
+        ("ERROR", '{"level": "error", "msg": "saved"}', '{"level": "info", "msg": "saved", "error": null}'),
+    ],
+)
+def test_near_misses(app, query, bad, good):
+    assert [match["text"] for match in app.filtered(f"{good}\n{bad}\n", query)] == [bad]
+
+
+def test_a_threshold_leaves_codes_and_phrases_alone(app):
+    found = app.filtered(SHOP, "7002", '"rm -rf"', "the database is failing", threshold=0.99)
+    assert [(match["line"], match["score"]) for match in found] == [(9, 1), (13, 1)]
 
 
 def test_a_threshold_is_a_cosine_and_decides_alone(app):

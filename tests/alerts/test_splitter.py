@@ -93,6 +93,12 @@ def test_each_sentence_has_its_speaker():
     assert [(unit.speaker, unit.words[:6]) for unit in units] == [("Ana", "We tri"), ("Ana", "It was")]
 
 
+def test_a_wrapped_sentence_is_one():
+    units = units_of("Ana: I think the roof is leaking again\n", "over the kitchen. We must get it seen to\nBo: yes\n")
+    assert [(unit.line, unit.end_line, unit.speaker) for unit in units] == [(1, 2, "Ana"), (3, 3, "Bo")]
+    assert units[0].words.startswith("I think the roof is leaking again over the kitchen.")
+
+
 def word(rng):
     return "".join(rng.choices("qxzjkvw", k=7))
 

@@ -1,0 +1,113 @@
+"""Which lines belong to the record above them: its stack trace, or the rest of its message."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple, Self
+
+from hare_cli.text.folding import without_codes
+from hare_cli.text.records import fields_of, is_a_frame, is_of_a_trace, names_an_exception
+from hare_cli.text.speech import speech_in
+from hare_cli.text.wording import shape_of
+
+from .jargon import tells_of_failure
+from .units import Record
+
+_LONGEST_RECORD = 1000  # lines
+_PYTHONS = "Traceback (most recent call last):"
+
+
+class Kind(NamedTuple):
+    """What all lines of one shape have in common."""
+
+    speech: int
+    has_time: bool
+    has_header: bool
+    is_object: bool
+    is_trouble: bool
+    is_a_frame_with_a_header: bool  # as when syslog or Docker puts its own before each line of a trace
+
+    @classmethod
+    def of(cls, line: str) -> Self:
+        fields = fields_of(line)
+        return cls(
+            speech_in(line, fields),
+            bool(fields.time),
+            fields.has_header,
+            fields.is_object,
+            fields.level in ("warning", "error", "fatal") or tells_of_failure(fields.message[:500]),
+            bool(fields.time) and is_of_a_trace(fields.message),
+        )
+
+
+@dataclass(slots=True)
+class Held:
+    """A record that may gain lines."""
+
+    line: int
+    lines: list[str]
+    shape: str
+    kind: Kind
+    rest: list[str] = field(default_factory=list)
+    in_trace: bool = False
+    awaits_exception: bool = False  # Python names it last.
+    given: Record | None = None
+    given_lines: int = 0
+
+    def __post_init__(self) -> None:
+        self.awaits_exception = _PYTHONS in self.lines[0]
+
+    def takes(self, line: str, kind: Kind) -> bool:
+        """If the line belongs to it, it is added."""
+        if self.kind.is_object or kind.is_object or len(self.lines) >= _LONGEST_RECORD:
+            return False
+        if self.lines[0].strip() == "{":
+            kind = kind._replace(has_time=False)
+        if kind.has_time and not (kind.is_a_frame_with_a_header or self.awaits_exception):
+            return False
+        said = fields_of(line).message if kind.has_time else without_codes(line).rstrip()
+        if not self._has_a_place_for(said, kind):
+            return False
+        if said.strip() and (not kind.has_time or not self.awaits_exception or names_an_exception(said)):
+            self.rest.append(said)
+        is_indented = said[:1] in " \t" or (kind.has_time and not names_an_exception(said))
+        self.awaits_exception = said.endswith(_PYTHONS) or (self.awaits_exception and is_indented)
+        self.in_trace |= is_a_frame(said)
+        self.lines.append(line)
+        return True
+
+    def as_record(self) -> Record | None:
+        """None if it has gained nothing since it was last given."""
+        lines, shape = self.lines, self.shape
+        if len(lines) == self.given_lines or (self.given_lines and not "".join(lines[self.given_lines :]).strip()):
+            return None
+        if self.rest:
+            shape = str(hash((shape, *(shape_of(line) for line in self.rest if not is_a_frame(line)))))
+        text = "\n".join(lines).rstrip() if len(lines) > 1 else lines[0]
+        self.given = Record(self.line, text, shape, tuple(self.rest), earlier=self.given)
+        self.given_lines = len(lines)
+        return self.given
+
+    def _has_a_place_for(self, said: str, kind: Kind) -> bool:
+        """`said` is the line without any header."""
+        first = self.lines[0]
+        if first.strip() == "{":  # an object over several lines, which ends where a brace is indented as its first was
+            return not self.lines[-1].startswith(first.rstrip().replace("{", "}")) and said[:1] in " \t}"
+        if kind.has_time:
+            if self.awaits_exception:  # Each frame has one line of code under it.
+                return is_a_frame(said) or names_an_exception(said) or 'File "' in self.lines[-1]
+            return self.kind.is_trouble or self.in_trace
+        if not said.strip():
+            return self.in_trace or self.kind.is_trouble
+        if self.awaits_exception:
+            return said[0] in " \t" or not kind.has_header or names_an_exception(said)
+        if said.endswith(_PYTHONS):  # An uncaught exception can follow any record.
+            return (self.kind.is_trouble and not self.in_trace) or any(line.endswith(":") for line in self.rest[-1:])
+        if is_of_a_trace(said):
+            return True
+        opens = first.rstrip().endswith((":", "{", "[")) and first.strip() != "["
+        if said[0] in " \t":
+            is_one_of_many = first[0] in " \t" and not self.kind.has_time
+            return is_a_frame(said) or (
+                not is_one_of_many and (self.kind.has_header or self.kind.is_trouble or self.in_trace or opens)
+            )
+        is_next = not self.rest and self.kind.has_header and not names_an_exception(first)
+        return is_next and ((names_an_exception(said) and self.kind.is_trouble) or (opens and not kind.has_header))
