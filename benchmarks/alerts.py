@@ -33,9 +33,9 @@ def _matches(*arguments, text=None):
     return [json.loads(line) for line in done.stdout.splitlines()]
 
 
-def _endless(data):
+def _endless(data, which="*"):
     """The logs' lines over and over, a hundred of each log in turn, with other numbers each time."""
-    logs, rng = [_lines(path) for path in sorted((data / "logs").glob("*.log"))], random.Random(0)
+    logs, rng = [_lines(path) for path in sorted((data / "logs").glob(f"{which}.log"))], random.Random(0)
     while True:
         for start, log in itertools.product(range(0, max(map(len, logs)), 100), logs):
             text = "".join(line + "\n" for line in log[start : start + 100])
@@ -112,10 +112,10 @@ def _spread(seen, sent):
     return f"{len(delays)} of {len(sent)} alerts", *figures
 
 
-def flood(data, work, rate=10_000, seconds=120):
-    """The first 20 s, in which every template is new, are reported apart."""
+def flood(data, work, which="Hadoop", rate=10_000, seconds=120):
+    """The first 30 s, in which every template is new, are reported apart."""
     log, sent, memory = emptied(work / "flood") / "app.log", {}, []
-    pieces = itertools.cycle(list(itertools.islice(_endless(data), 3000)))
+    pieces = itertools.cycle(list(itertools.islice(_endless(data, which), 3000)))
     queries = [part for query in _QUERIES for part in ("-q", query)]
     with (
         using(emptied(work / "home")) as client,
@@ -134,10 +134,14 @@ def flood(data, work, rate=10_000, seconds=120):
                 memory.append(f"{megabytes_of(process.pid, 'VmRSS'):.0f} + {megabytes_of(pid, 'VmRSS'):.0f}")
         written = seconds * rate / (time.perf_counter() - start)
         time.sleep(3)
-        early = {n: at for n, at in sent.items() if at < start + 20}
+        early = {n: at for n, at in sent.items() if at < start + 30}
         report(f"{written:,.0f} lines a second, {counts['matches']:,} matches, at first", *_spread(seen, early))
         report("From then on", *_spread(seen, {n: at for n, at in sent.items() if n not in early}))
         report("MB of the watch + the resident process, at each quarter", *memory)
+
+
+def mixed_flood(data, work):
+    flood(data, work, "*")
 
 
 def unindexed(data, work):
@@ -191,5 +195,5 @@ def search(data, work):
 
 
 if __name__ == "__main__":
-    measures = [logs, without_the_judge, with_an_example, meetings, flood, unindexed, encoding, search]
+    measures = [logs, without_the_judge, with_an_example, meetings, flood, mixed_flood, unindexed, encoding, search]
     common.main(__doc__, measures, "holds logs/ and meetings/: see docs/alerts-quality.md")

@@ -20,6 +20,7 @@ from scipy.special import expit
 
 from hare_cli.alerts import acts
 from hare_cli.alerts.cues import cues_of, is_filler
+from hare_cli.alerts.judge import RANKING_POINTS
 from hare_cli.alerts.phrases import KINDS
 
 ACTS = get_args(acts.Act)
@@ -126,22 +127,22 @@ def fit(act, features, ami, speech):
     return weights.round(2)
 
 
-def found(meeting, act, scores):
-    best = set(np.argsort(-scores, kind="stable")[:_BEST])
+def found(meeting, act, scores, bar):
+    best = {n for n in np.argsort(-scores, kind="stable")[:_BEST] if scores[n] > bar}
     return [not best.isdisjoint(item) for item in meeting.items[act]]
 
 
-def report_ami(features, ami, speech):
+def report_ami(features, ami, speech, way, bar):
     recalls = {act: [] for act in ACTS if any(act in meeting.items for meeting in ami)}
     for act, own in recalls.items():
         for series in sorted({meeting.name[:-1] for meeting in ami}):
             weights = fit(act, features, [meeting for meeting in ami if meeting.name[:-1] != series], speech)
             left_out = (meeting for meeting in ami if meeting.name[:-1] == series and act in meeting.items)
-            own += [found(meeting, act, features.scores(meeting, weights)) for meeting in left_out]
+            own += [found(meeting, act, features.scores(meeting, weights), bar) for meeting in left_out]
     recalls["all"] = [one for own in recalls.values() for one in own]
     for act, own in recalls.items():
         common.report(
-            f"AMI, {act}, recall in the {_BEST} best lines",
+            f"AMI, {act}, {way}, recall in the lines printed, {_BEST} at most",
             f"{np.concatenate(own).mean():.3f} of {sum(map(len, own))} items",
             f"{np.mean([np.mean(one) for one in own]):.3f} as the mean of {len(own)} queries",
         )
@@ -177,7 +178,8 @@ def main():
     ami, speech, held_out = list(read_ami(arguments.meetings)), [*read_speech("fitted")], [*read_speech("held-out")]
     speech += [meeting.unpunctuated() for meeting in speech]
     features = Features(ami + speech)
-    report_ami(features, ami, speech)
+    report_ami(features, ami, speech, "watched", 0)
+    report_ami(features, ami, speech, "ranked", -RANKING_POINTS)
     weights = {act: fit(act, features, ami, speech) for act in ACTS}
     held_out = {"held out": held_out, "unpunctuated": [meeting.unpunctuated() for meeting in held_out]}
     for act in ACTS:

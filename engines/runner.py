@@ -1,6 +1,7 @@
 """Runs every engine on one thread, and lets urgent work go ahead of bulk encoding."""
 
 import threading
+import time
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -25,6 +26,7 @@ Say = Callable[[str], None]
 
 _LONGEST_WAIT = 5.0  # seconds; after that bulk work gets one batch in, so that nothing starves
 _TEMPLATE_TOKENS, _REMEMBERED_TEMPLATES = 24, 20_000
+_BETWEEN_ALERTS = 0.1  # seconds from one call of a busy watch to its next
 _UNRELATED = (
     ("how long should bread dough rise", "The committee postponed the vote until the spring."),
     ("why is the server slow", "She planted tulips along the garden wall."),
@@ -36,8 +38,10 @@ _UNRELATED = (
 class _Precedence:
     """Work of some kind, for which other work waits."""
 
-    def __init__(self) -> None:
+    def __init__(self, lingers: float = 0) -> None:
+        """They also wait for as long as it `lingers`, in case more is coming."""
         self._count, self._calm = 0, threading.Condition()
+        self._lingers, self._until = lingers, 0.0
 
     @contextmanager
     def held(self) -> Iterator[None]:
@@ -47,12 +51,14 @@ class _Precedence:
             yield
         finally:
             with self._calm:
-                self._count -= 1
+                self._count, self._until = self._count - 1, time.monotonic() + self._lingers
                 self._calm.notify_all()
 
     def wait(self) -> None:
+        deadline = time.monotonic() + _LONGEST_WAIT
         with self._calm:
-            self._calm.wait_for(lambda: not self._count, _LONGEST_WAIT)
+            while (left := (deadline if self._count else min(deadline, self._until)) - time.monotonic()) > 0:
+                self._calm.wait(left)
 
 
 class Runner:
@@ -63,7 +69,7 @@ class Runner:
         self._engines: dict[tuple[Spec, str], Engine] = {}
         self._judge: Entailment | None = None
         self._loading_judge = threading.Lock()
-        self._urgent, self._alerts = _Precedence(), _Precedence()
+        self._urgent, self._alerts = _Precedence(), _Precedence(_BETWEEN_ALERTS)
 
     def engine(
         self,
@@ -113,14 +119,13 @@ class Runner:
     def give_way(self) -> None:
         """Bulk work calls this between steps."""
         self._urgent.wait()
+        self._alerts.wait()
 
-    @contextmanager
-    def for_an_alert(self) -> Iterator[None]:
-        with self._urgent.held(), self._alerts.held():
-            yield
+    def for_an_alert(self) -> AbstractContextManager[None]:
+        return self._alerts.held()
 
     def give_way_to_alerts(self) -> None:
-        """Even urgent reading calls this. A model crawls while another thread keeps taking the interpreter."""
+        """Even urgent indexing calls this. A model crawls while another thread keeps taking the interpreter."""
         self._alerts.wait()
 
     def _loaded(self, spec: Spec, device: Device) -> Engine | None:

@@ -51,7 +51,7 @@ class Tailing:
     def best(self, call: TailCall, limit: int, pipe: Pipe | None, job: Job) -> Tailed:
         """They are also given as events, as soon as they are known."""
         with self._beside(call, job) as indexing:
-            judge = self._judge(indexing.guard)
+            judge = self._judge(indexing.guard, ranks=True)
             while pipe and not pipe.ended.is_set():
                 indexing.guard.check(0.02)
             with closing(self._open(dict.fromkeys(call.files, ()), indexing, job, once=True)) as lines:
@@ -65,13 +65,13 @@ class Tailing:
             for event in matches_in(lines, self._judge(job), job, tells_of_lag=not lines.is_a_file):
                 job.emit(event)
 
-    def _judge(self, job: Job) -> Judge:
+    def _judge(self, job: Job, ranks: bool = False) -> Judge:
         def ask(call: Call, returns: type[T]) -> T:
             own = Job(job.emit)  # It has no end to hurry to.
             own.cancelled = job.cancelled
             return self._call(call, returns, own)
 
-        return Judge(self._matching, Models(ask, self._matching.judge, self._endpoint, job.say), job.say)
+        return Judge(self._matching, Models(ask, self._matching.judge, self._endpoint, job.say), job.say, ranks)
 
     def _open(
         self, starts: Mapping[str, tuple[Bookmark, ...]], indexing: "_Indexing", job: Job, once: bool = False

@@ -23,6 +23,7 @@ from .units import Record, Sentence, Talk, Unit
 CANDIDATE = -1.5  # Without the judge's word, a template must have these log odds to be put to it.
 _VALUE_POINTS = 0.5  # for having the value or the phrase that the query names
 _ACT_POINTS = 1.0  # On the subject that was asked for, a doubtful decision is more likely one.
+RANKING_POINTS = 0.5  # At the foot of a list, a doubtful decision or action item does no harm.
 _SURE, _NEVER = 5.0, -20.0
 _NEW_AT_ONCE = 24  # templates or sentences. A match waits for all that are judged with it.
 _CACHED = 20_000
@@ -54,7 +55,9 @@ class _Case(NamedTuple):
 
 
 class Judge:
-    def __init__(self, matching: Matching, models: Models, say: Callable[[str], None]) -> None:
+    def __init__(self, matching: Matching, models: Models, say: Callable[[str], None], ranks: bool = False) -> None:
+        """One that `ranks` is for a list of the best, and interrupts nobody."""
+        self._act_points = RANKING_POINTS * ranks
         self._models, self._threshold = models, matching.threshold
         self._is_sent_away = matching.judge == "llm"
         self._examples = Examples(matching.like, matching.unlike)
@@ -217,7 +220,7 @@ class Judge:
             return round(subject.cosines[n], 6) if subject.cosines and n is not None else _NEVER
         odds = _NEVER if n is None else subject.odds.get(n, _NEVER) + _VALUE_POINTS * query.literal.has_values
         if subject.kind == "sentence" and query.acts and subject.text:
-            act = max(acts.log_odds(act, subject.text, subject.earlier) for act in query.acts)
+            act = max(acts.log_odds(act, subject.text, subject.earlier) for act in query.acts) + self._act_points
             if n is not None and subject.before:  # "We'll go with that" is about whatever "that" was.
                 odds = max(odds, subject.odds_before.get(n, _NEVER))
             odds = act if n is None else min(act + _ACT_POINTS, odds)

@@ -13,7 +13,7 @@ from .held import Held, Kind
 from .units import Record, Sentence, Talk, Unit
 
 # How long a record waits for more lines. One that tells of trouble often has a trace to come.
-_ROUTINE_SECONDS, _TROUBLE_SECONDS = 0.1, 0.4
+_ROUTINE_SECONDS, _TROUBLE_SECONDS = 0.1, 0.3
 # How long a line with no end waits. A program that buffers its log can stop anywhere in a record.
 _SENTENCE_SECONDS, UNFINISHED_SECONDS = 0.6, 2.0
 _SUREST = 4  # No run of lines makes a stream so surely speech, or a log, that a few can't change that.

@@ -193,8 +193,7 @@ class Filler:
             self._job.check()
             if any(piece.done for piece in pieces) and (time.monotonic() > deadline or interrupted()):
                 return
-            if not self._urgent:
-                runner.give_way()
+            runner.give_way_to_alerts() if self._urgent else runner.give_way()
             batch: list[tuple[_Piece, list[Row]]] = []
             budget = engine.batch_tokens
             for piece in unfinished:

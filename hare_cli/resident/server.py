@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, BinaryIO
 
 import msgspec
 
-from hare_cli.calls import Call
+from hare_cli.calls import Call, CompareCall, EntailCall
 from hare_cli.engines.spec import ConsentNeeded
 from hare_cli.errors import Cancelled, HsearchError, explain
 from hare_cli.home import Home
@@ -28,6 +28,8 @@ if TYPE_CHECKING:
     from hare_cli.operations.library import Library
 
 _TICK_SECONDS = 0.5
+# A query takes the interpreter back from a reading thread hundreds of times, and the judge thousands.
+_SWITCH_SECONDS, _ALERT_SWITCH_SECONDS = 0.001, 0.00005
 _GRACE_SECONDS = 5.0  # for work to stop; the index survives being killed in any case
 
 
@@ -152,7 +154,13 @@ class Server:
 
             library = self._library = self._library or Library(self._home, asking.settings, is_resident=True)
         library.settings = asking.settings
-        result = perform(library, asking.call, job)
+        if is_for_an_alert := isinstance(asking.call, CompareCall | EntailCall):
+            sys.setswitchinterval(_ALERT_SWITCH_SECONDS)
+        try:
+            result = perform(library, asking.call, job)
+        finally:
+            if is_for_an_alert:
+                sys.setswitchinterval(_SWITCH_SECONDS)
         if has_chores(library, asking.call) and not self._ending and self._doing_chores.acquire(blocking=False):
             self._jobs[chores := Job()] = None
             threading.Thread(target=self._do_chores, args=[library, asking.call, chores], daemon=True).start()
@@ -181,7 +189,7 @@ def _listen(requests: BinaryIO, job: Job) -> None:
 def main() -> None:
     os.umask(0o077)
     gc.set_threshold(50_000)  # A catalogue is millions of objects that are never garbage.
-    sys.setswitchinterval(0.001)  # A query takes the interpreter back from a reading thread many times.
+    sys.setswitchinterval(_SWITCH_SECONDS)
     home = Home(sys.argv[1])
     try:
         fcntl.flock(os.open(home.path / "resident.lock", os.O_RDWR | os.O_CREAT), fcntl.LOCK_EX | fcntl.LOCK_NB)
