@@ -26,7 +26,8 @@ Say = Callable[[str], None]
 
 _LONGEST_WAIT = 5.0  # seconds; after that bulk work gets one batch in, so that nothing starves
 _TEMPLATE_TOKENS, _REMEMBERED_TEMPLATES = 24, 20_000
-_BETWEEN_ALERTS = 0.1  # seconds from one call of a busy watch to its next
+# A watch that asks about this many is behind, and asks again within these seconds.
+_BUSY_TEXTS, _BETWEEN_ALERTS = 4, 0.1
 _UNRELATED = (
     ("how long should bread dough rise", "The committee postponed the vote until the spring."),
     ("why is the server slow", "She planted tulips along the garden wall."),
@@ -38,20 +39,20 @@ _UNRELATED = (
 class _Precedence:
     """Work of some kind, for which other work waits."""
 
-    def __init__(self, lingers: float = 0) -> None:
-        """They also wait for as long as it `lingers`, in case more is coming."""
+    def __init__(self) -> None:
         self._count, self._calm = 0, threading.Condition()
-        self._lingers, self._until = lingers, 0.0
+        self._until = 0.0
 
     @contextmanager
-    def held(self) -> Iterator[None]:
+    def held(self, lingers: float = 0) -> Iterator[None]:
+        """They wait `lingers` seconds longer, in case more is coming."""
         with self._calm:
             self._count += 1
         try:
             yield
         finally:
             with self._calm:
-                self._count, self._until = self._count - 1, time.monotonic() + self._lingers
+                self._count, self._until = self._count - 1, time.monotonic() + lingers
                 self._calm.notify_all()
 
     def wait(self) -> None:
@@ -69,7 +70,7 @@ class Runner:
         self._engines: dict[tuple[Spec, str], Engine] = {}
         self._judge: Entailment | None = None
         self._loading_judge = threading.Lock()
-        self._urgent, self._alerts = _Precedence(), _Precedence(_BETWEEN_ALERTS)
+        self._urgent, self._alerts = _Precedence(), _Precedence()
 
     def engine(
         self,
@@ -121,8 +122,8 @@ class Runner:
         self._urgent.wait()
         self._alerts.wait()
 
-    def for_an_alert(self) -> AbstractContextManager[None]:
-        return self._alerts.held()
+    def for_an_alert(self, texts: int) -> AbstractContextManager[None]:
+        return self._alerts.held(_BETWEEN_ALERTS * (texts >= _BUSY_TEXTS))
 
     def give_way_to_alerts(self) -> None:
         """Even urgent indexing calls this. A model crawls while another thread keeps taking the interpreter."""

@@ -6,7 +6,7 @@ alert waits for indexing, and none is lost or repeated when that process dies or
 
 import threading
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from typing import Protocol, TypeVar
 
 from msgspec.structs import replace
@@ -28,7 +28,8 @@ from .types import Event, Matching, Started, Tailed
 
 T = TypeVar("T")
 
-_CATCH_UP_SECONDS = 1.0  # A watch says that it has started once its files are indexed, or after this long.
+# Matching starts at once. For small files, the watch says so only when they are indexed too, or after this long.
+_SMALL_BYTES, _CATCH_UP_SECONDS = 1 << 20, 10.0
 
 
 class Caller(Protocol):
@@ -42,8 +43,8 @@ class Tailing:
     def follow(self, call: TailCall, starts: Mapping[str, tuple[Bookmark, ...]], job: Job) -> Tailed:
         with self._beside(call, job) as indexing, closing(self._open(starts, indexing, job)) as lines:
             judge = self._judge(indexing.guard)
-            indexing.started.wait(_CATCH_UP_SECONDS)
-            job.emit(Started())
+            is_small = sum(mark.offset for marks in call.bookmarks.values() for mark in marks) < _SMALL_BYTES
+            threading.Thread(target=indexing.announce, args=[_CATCH_UP_SECONDS * is_small], daemon=True).start()
             for event in matches_in(lines, judge, indexing.guard):
                 job.emit(event)
             return indexing.result()
@@ -99,12 +100,17 @@ class _Indexing:
     def __init__(self, work: Callable[[Job], Tailed], job: Job) -> None:
         self.guard = Job(job.emit, job.finishing)  # for the queries' work
         self.guard.cancelled = job.cancelled
-        self.named, self.started = threading.Event(), threading.Event()
+        self.named, self._started = threading.Event(), threading.Event()
         self.unmasked: frozenset[str] = frozenset()
         self.error: BaseException | None = None
         self._job, self._tailed = job, list[Tailed]()
         self._thread = threading.Thread(target=self._run, args=[work], daemon=True)
         self._thread.start()
+
+    def announce(self, patience: float) -> None:
+        self._started.wait(patience)
+        with suppress(Cancelled):
+            self._job.emit(Started())
 
     def result(self) -> Tailed:
         self._thread.join()
@@ -126,6 +132,6 @@ class _Indexing:
             self.unmasked = frozenset(event.unmasked)
             self.named.set()
         elif isinstance(event, Started):
-            self.started.set()
+            self._started.set()
         else:
             self._job.emit(event)

@@ -22,7 +22,7 @@ def compare(library: Library, call: CompareCall, job: Job) -> Compared:
     tag = engine.weights.encode() + b"\0"  # After an upgrade, a state may be of other weights.
     states = [own.state.removeprefix(tag) if own.state and own.state.startswith(tag) else None for own in call.readings]
     runs = [Run(own.texts, state) for own, state in zip(call.readings, states, strict=True)]
-    with runner.for_an_alert():
+    with runner.for_an_alert(sum(len(run.texts) for run in runs)):
         wanted = _vectors_of(call.queries, call.examples, engine, runner)
         encoded = (
             runner.run(engine.encode, runs)
@@ -47,7 +47,7 @@ def entail(library: Library, call: EntailCall, job: Job) -> Entailed:
         dict[tuple[str, str], float](),
         sorted(set(call.pairs), key=lambda pair: (sum(map(len, pair)), pair)),
     )
-    with runner.for_an_alert():
+    with runner.for_an_alert(len(by_length)):
         for part in (by_length[start : start + _PAIRS_AT_ONCE] for start in range(0, len(by_length), _PAIRS_AT_ONCE)):
             job.check()
             odds.update(zip(part, runner.run(judge.log_odds, part), strict=True))

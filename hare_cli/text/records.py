@@ -20,7 +20,8 @@ _LEVELS = {name: level for level, names in _NAMES.items() for name in names.spli
 _BY_NUMBER: dict[Any, Level] = {10: "debug", 20: "debug", 30: "info", 40: "warning", 50: "error", 60: "fatal"}  # pino's
 
 _MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
-_CLOCK = r"\d\d?:\d\d:\d\d(?:[.,:]\d+)?(?: ?[AP]M\b)?(?:Z| ?[+-]\d\d:?\d\d\b| (?:UTC|GMT|[A-Z]{1,2}[SDE]T)\b)?"
+_ZONE = "UTC|GMT|[CEW]ES?T|A?[CEMP][SD]T|[BIJK]ST|AE[SD]T"
+_CLOCK = rf"\d\d?:\d\d:\d\d(?:[.,:]\d+)?(?: ?[AP]M\b)?(?:Z| ?[+-]\d\d:?\d\d\b| (?:{_ZONE})\b)?"
 _DATE = (
     r"\d{4}[-/.]\d\d[-/.]\d\d|\d\d?[-/.]\d\d?(?:[-/.]\d{2,4})?|\d{8}|(?<=\A[IWEF])\d{4}"
     rf"|\d\d?[-/ ]{_MONTH}[-/ ]\d{{4}}|(?:[A-Z][a-z]{{2}},? )?{_MONTH} +\d\d?(?:, \d{{4}})?"
@@ -32,9 +33,10 @@ _TIME = re.compile(
 )
 _BEFORE_A_COLUMN = re.compile(r"""\A("?[\d/. T-]+\d:\d\d:\d\d(?:\.\d+)?Z?"?)[,;](?!\d{3}\b)""")  # as in a CSV
 _FIELD = re.compile(r"\[(?:[^\[\]]|\[[^\[\]]*\])*\]:?|\([^()]*\):?(?!\S)|[^\s|]+|\|")
-_CALENDAR = re.compile(rf"(?:{_MONTH}|Mon|Tue|Wed|Thu|Fri|Sat|Sun|UTC|GMT|[AP]M),?").fullmatch
+_CALENDAR = re.compile(rf"(?:{_MONTH}|Mon|Tue|Wed|Thu|Fri|Sat|Sun|{_ZONE}|[AP]M),?").fullmatch
 _PROGRAM = re.compile(r"([A-Za-z/][\w./@()-]*?)(?:\[\d+\])?:").fullmatch
 _LOGGER = re.compile(r"[A-Za-z_]\w*(?:\.[\w$]+)+:?").fullmatch
+_OF_A_MESSAGE = re.compile(r'"|.*=|[a-z_]{3,}\(').match
 _TAG = re.compile(r"\[(?!(?i:main))[A-Za-z][A-Za-z._-]+\]:?").fullmatch
 _EXCEPTION = re.compile(r"(?:[\w$]+\.)*[\w$]*(?:Error|Exception|Throwable)\b|(?:[a-z_]\w*\.){2,}[A-Z][\w$]*\Z")
 _PREFIXED = re.compile(r"([A-Z]{4,8}):([\w.-]+):|([IWEF])\d{4} ")  # as Python's and Google's libraries write
@@ -123,6 +125,8 @@ def _of_text(line: str) -> Fields:
         return Fields(line)
     source, end = _source_among(fields, start, times[-1].end() if times else 0)
     message = line[fields[end].start() :] if end < len(fields) else line[fields[-1].end() :].strip()
+    if not any(map(str.isalpha, message)):  # Its only words have digits in them, and were taken for the header's.
+        message = line[max(times[-1].end() if times else 0, fields[start - 1].end() if start else 0) :].strip("]: ")
     if not level and end < len(fields) and (level := _level_in(fields[end][0], False, True)) is None:
         level = "error" if _EXCEPTION.match(message) else None
     inner = _json_pairs(message) if message.startswith("{") else _logfmt_pairs(message) if "msg=" in message else None
@@ -180,7 +184,7 @@ def _source_among(fields: list[re.Match[str]], start: int, time_end: int) -> tup
 
 
 def _is_no_word(field: str) -> bool:
-    return "=" not in field and field[0] != '"' and (any(map(str.isdigit, field)) or not any(map(str.isalpha, field)))
+    return not _OF_A_MESSAGE(field) and (any(map(str.isdigit, field)) or not any(map(str.isalpha, field)))
 
 
 def _json_pairs(line: str) -> list[tuple[str, Any]] | None:
