@@ -79,7 +79,7 @@ def with_an_example(data, work):
 
 
 def meetings(data, work):
-    """An item is found if any of its lines is among the 20 that are printed."""
+    """An item is found if any of its lines is printed. fit_acts.py gives this for meetings that were not fitted on."""
     found, printed = {}, []
     with using(emptied(work / "home")):
         for query in common.json_lines(data / "meetings" / "queries.jsonl"):

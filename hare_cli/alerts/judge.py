@@ -159,8 +159,11 @@ class Judge:
             if isinstance(unit, Record):
                 if (self._examples.subjects and queries) or any(own.meaning is not None for own, _ in queries):
                     alone[subject] = None
+            elif unit.is_old:
+                unit.talk.unread.append(subject)
             elif reads_talk:
-                spoken.setdefault(unit.talk, []).append(subject)
+                spoken.setdefault(unit.talk, []).extend([*unit.talk.unread, subject])
+                unit.talk.unread.clear()
                 if self._threshold is not None and queries and not subject.before:
                     alone[subject] = None  # A threshold is for what a sentence itself says, unless it refers back.
         self._models.compare(list(alone), spoken)

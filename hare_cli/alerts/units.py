@@ -13,6 +13,7 @@ class Talk:
 
     before: deque[str] = field(default_factory=lambda: deque(maxlen=CONTEXT))
     last: Subject | None = None  # that wasn't filler
+    unread: deque[Subject] = field(default_factory=lambda: deque(maxlen=4))  # old, and encoded only if more is said
     state: bytes | None = None  # the encoder's
 
 

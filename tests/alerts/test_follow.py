@@ -191,6 +191,15 @@ def test_a_record_that_is_cut_off_by_a_buffer_is_not_lost(app, docs):
     ]
 
 
+def test_a_first_sentence_is_read_after_what_was_there_before(app, docs):
+    scores = []
+    for n, old in enumerate((GARDEN, INVOICE)):
+        with app.following(talk := write(docs / f"{n}.log", f"Ana: {old}"), queries="flowers", threshold=-1) as events:
+            append(talk, "Bo: Good, we'll go with that.\n")
+        scores += [match["score"] for match in matches(events)]
+    assert len(scores) == 2 and scores[0] > scores[1] + 0.05
+
+
 def test_falling_behind_is_reported_and_loses_nothing(app, docs, monkeypatch):
     monkeypatch.setattr(standing, "_LATE_SECONDS", 0)
     log = write(docs / "app.log", "")
