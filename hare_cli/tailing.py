@@ -42,21 +42,21 @@ class Tailing:
 
     def follow(self, call: TailCall, starts: Mapping[str, tuple[Bookmark, ...]], job: Job) -> Tailed:
         with self._beside(call, job) as indexing, closing(self._open(starts, indexing, job)) as lines:
-            judge = self._judge(indexing.guard)
+            judge = self._judge(job)
             is_small = sum(mark.offset for marks in call.bookmarks.values() for mark in marks) < _SMALL_BYTES
             threading.Thread(target=indexing.announce, args=[_CATCH_UP_SECONDS * is_small], daemon=True).start()
-            for event in matches_in(lines, judge, indexing.guard):
+            for event in matches_in(lines, judge, job):
                 job.emit(event)
             return indexing.result()
 
     def best(self, call: TailCall, limit: int, pipe: Pipe | None, job: Job) -> Tailed:
         """They are also given as events, as soon as they are known."""
         with self._beside(call, job) as indexing:
-            judge = self._judge(indexing.guard, ranks=True)
+            judge = self._judge(job, ranks=True)
             while pipe and not pipe.ended.is_set():
-                indexing.guard.check(0.02)
+                job.check(0.02)
             with closing(self._open(dict.fromkeys(call.files, ()), indexing, job, once=True)) as lines:
-                matches, more = best_of(matches_in(lines, judge, indexing.guard, is_live=False), limit)
+                matches, more = best_of(matches_in(lines, judge, job, is_live=False), limit)
             for match in matches:
                 job.emit(match)
             return replace(indexing.result(), matches=tuple(matches), more_matches=more)
@@ -88,18 +88,16 @@ class Tailing:
         indexing = _Indexing(lambda own: self._call(call, Tailed, own), job)
         try:
             while not indexing.named.wait(0.02):
-                indexing.guard.check()
+                job.check()
             yield indexing
         except Cancelled:
             raise indexing.error or Cancelled from None
         finally:
-            indexing.guard.cancelled.set()
+            job.cancelled.set()
 
 
 class _Indexing:
     def __init__(self, work: Callable[[Job], Tailed], job: Job) -> None:
-        self.guard = Job(job.emit, job.finishing)  # for the queries' work
-        self.guard.cancelled = job.cancelled
         self.named, self._started = threading.Event(), threading.Event()
         self.unmasked: frozenset[str] = frozenset()
         self.error: BaseException | None = None

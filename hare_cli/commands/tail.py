@@ -143,10 +143,8 @@ def tail(
         _report(result, json and not asks)
     if asks and not alerting.count:
         if not is_filter:
-            say(
-                "nothing matched well"
-                + ("; --like gives an example to go by" if threshold is None else " enough for --threshold")
-            )
+            advice = "--like gives an example to go by" if threshold is None else "a lower --threshold takes more"
+            say(f"nothing matched well; {advice}")
         raise typer.Exit(1)
 
 
