@@ -19,10 +19,6 @@ _ALERT = "2027-01-01 10:00:00,000 ERROR could not connect to the database {}: co
 _PLACES = "orders billing stock users audit mail search reports archive ledger"
 
 
-def _event(line):
-    return tuple(word for word in re.split(r"[\s=,;()\[\]]+", line) if not re.search(r"\d", word))
-
-
 def _lines(path):
     return path.read_text(errors="replace").rstrip("\n").split("\n")
 
@@ -58,7 +54,9 @@ def logs(data, work, *options, taught=False):
             like = ["--like", lines[min(true) - 1]] if taught and true else []
             found = _matches("tail", "-q", query["query"], *like, *options, text=path.read_text(errors="replace"))
             printed = {n for own in found for n in range(own["start_line"], own["end_line"] + 1)}
-            wanted, got = ({_event(lines[n - 1]) for n in own} for own in (true, printed - set(query["ignore_lines"])))
+            wanted, got = (
+                {common.event_of(lines[n - 1]) for n in own} for own in (true, printed - set(query["ignore_lines"]))
+            )
             scores.append(2 * len(wanted & got) / (len(wanted) + len(got))) if wanted else alarms.append(bool(got))
     caught = f"caught {np.count_nonzero(scores)}/{len(scores)}"
     report(
@@ -184,7 +182,7 @@ def search(data, work):
             right = [true.intersection(range(at.start_line, at.end_line + 1)) for at in hits]
             ranks.append(next((1 / n for n, own in enumerate(right, 1) if own), 0))
             on_the_line.append(hits[0].line in true)
-            events.append(len({_event(lines[at.line - 1]) for at in hits}) / len(hits))
+            events.append(len({common.event_of(lines[at.line - 1]) for at in hits}) / len(hits))
     report(
         f"Searching logs, {len(ranks)} queries",
         f"right passage first {ranks.count(1)}, in the first three {sum(rank > 0.3 for rank in ranks)}",

@@ -4,6 +4,7 @@ import argparse
 import json
 import lzma
 import os
+import re
 import shutil
 import statistics
 import subprocess
@@ -66,6 +67,11 @@ def documents(data, megabytes, longest=None):
 def sentences(data, count):
     lines = (line.strip() for text in documents(data, 5) for line in text.splitlines())
     return [line for line, _ in zip((line for line in lines if 50 < len(line) < 130), range(count), strict=False)]
+
+
+def event_of(line):
+    """A log's lines that differ only in words with digits count as one event."""
+    return tuple(word for word in re.split(r"[\s=,;()\[\]]+", line) if not re.search(r"\d", word))
 
 
 def emptied(folder):

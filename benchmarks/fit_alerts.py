@@ -6,7 +6,6 @@ with weights that were fitted on the others. Further folders, laid out alike, ar
 
 import argparse
 import json
-import re
 import tempfile
 from collections import Counter
 from dataclasses import dataclass
@@ -50,10 +49,6 @@ class Case:
     subjects: list
 
 
-def event_of(line):
-    return tuple(word for word in re.split(r"[\s=,;()\[\]]+", line) if not re.search(r"\d", word))
-
-
 def cases_in(folder, ask):
     queries = [query for path in sorted(folder.glob("*.jsonl")) for query in common.json_lines(path)]
     for query in queries:
@@ -63,7 +58,7 @@ def cases_in(folder, ask):
         feed.pause(last_call=True)
         seen, units = Counter(), []
         for unit in feed.units:  # An event counts once, however often it is repeated.
-            seen[event := event_of(unit.text.partition("\n")[0])] += 1
+            seen[event := common.event_of(unit.text.partition("\n")[0])] += 1
             units += [(unit, event)] * (seen[event] <= 2)
         models = Models(ask, "local", None, print)
         judge = Judge(Matching(queries=(query["query"],)), models, print)

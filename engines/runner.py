@@ -4,7 +4,7 @@ import threading
 import time
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
@@ -108,11 +108,8 @@ class Runner:
                 self._judge = self.run(_load_judge, fetch(JUDGE, JUDGE_REVISION, JUDGE_FILES, say))
             return self._judge
 
-    def start(self, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> Future[T]:
-        return self._thread.submit(function, *args, **kwargs)
-
     def run(self, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-        return self.start(function, *args, **kwargs).result()
+        return self._thread.submit(function, *args, **kwargs).result()
 
     def urgently(self) -> AbstractContextManager[None]:
         return self._urgent.held()

@@ -103,7 +103,8 @@ class Entailed(Struct, frozen=True):
     failure: str | None = None  # why there is no judge
 
 
-Call = IndexCall | TailCall | QueryCall | ReadCall | StatusCall | ForgetCall | CompareCall | EntailCall
+ModelCall = CompareCall | EntailCall  # These touch no index.
+Call = IndexCall | TailCall | QueryCall | ReadCall | StatusCall | ForgetCall | ModelCall
 
 
 class Checkpoint(Struct, frozen=True, tag_field="event", tag="checkpoint"):

@@ -14,9 +14,8 @@ from hare_cli.text.source import START, Access, Source
 
 from .feed import Feed
 from .history import History, Rewrite
-from .splitter import UNFINISHED_SECONDS
+from .splitter import SENTENCE_SECONDS, UNFINISHED_SECONDS
 
-_SETTLING_SECONDS = 0.6  # Until then, the end of a line may be half of a secret or of a subtitle's time.
 _OLD_BYTES = 4 << 20  # Before this much of a long file's end, its lines are only counted.
 _OLD_LINES = 20  # of context, beside any that are to be shown
 _STEP_CHARACTERS = 1 << 18  # Then other files get their turn.
@@ -57,7 +56,8 @@ class Cursor:
     def pause(self, last_call: bool) -> None:
         if block := self._unfinished:
             quiet = math.inf if last_call else time.monotonic() - self.tail.changed_at
-            if quiet > _SETTLING_SECONDS or block.settled > 0:
+            # Until then, the end of a line may be half of a secret or of a subtitle's time.
+            if quiet > SENTENCE_SECONDS or block.settled > 0:
                 self.feed.add_unfinished(block.start.line, block.text, quiet, block.cues.get(block.start.line))
             self._unfinished = None if quiet >= UNFINISHED_SECONDS else block
         self.feed.pause(last_call)

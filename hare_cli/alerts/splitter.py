@@ -15,7 +15,7 @@ from .units import Record, Sentence, Talk, Unit
 # How long a record waits for more lines. One that tells of trouble often has a trace to come.
 _ROUTINE_SECONDS, _TROUBLE_SECONDS = 0.1, 0.3
 # How long a line with no end waits. A program that buffers its log can stop anywhere in a record.
-_SENTENCE_SECONDS, UNFINISHED_SECONDS = 0.6, 2.0
+SENTENCE_SECONDS, UNFINISHED_SECONDS = 0.6, 2.0
 _SUREST = 4  # No run of lines makes a stream so surely speech, or a log, that a few can't change that.
 _CACHED_SHAPES, _LONGEST_SHAPE = 20_000, 1000
 
@@ -75,9 +75,9 @@ class Splitter:
         shape, kind = self._kind_of(line)
         if cue is not None or self._is_speech(kind, self._speech + kind.speech):
             yield from self.flush()
-            yield from self._sentences(number, line, quiet < _SENTENCE_SECONDS, cue, False)
+            yield from self._sentences(number, line, quiet < SENTENCE_SECONDS, cue, False)
         elif (
-            quiet >= (UNFINISHED_SECONDS if kind.has_header else _SENTENCE_SECONDS)
+            quiet >= (UNFINISHED_SECONDS if kind.has_header else SENTENCE_SECONDS)
             and line.strip()
             and len(line) > self._open.old
         ):

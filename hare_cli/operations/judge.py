@@ -43,10 +43,8 @@ def entail(library: Library, call: EntailCall, job: Job) -> Entailed:
         judge = runner.judge(job.say, job.before_loading)
     except EngineError as error:
         return Entailed([], str(error))
-    odds, by_length = (
-        dict[tuple[str, str], float](),
-        sorted(set(call.pairs), key=lambda pair: (sum(map(len, pair)), pair)),
-    )
+    odds: dict[tuple[str, str], float] = {}
+    by_length = sorted(set(call.pairs), key=lambda pair: (sum(map(len, pair)), pair))
     with runner.for_an_alert(len(by_length)):
         for part in (by_length[start : start + _PAIRS_AT_ONCE] for start in range(0, len(by_length), _PAIRS_AT_ONCE)):
             job.check()

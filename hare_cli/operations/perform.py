@@ -3,9 +3,9 @@
 from hare_cli.calls import (
     Call,
     CompareCall,
-    EntailCall,
     ForgetCall,
     IndexCall,
+    ModelCall,
     QueryCall,
     ReadCall,
     StatusCall,
@@ -26,7 +26,7 @@ from .watch import watch
 
 
 def perform(library: Library, call: Call, job: Job) -> object:
-    if isinstance(call, CompareCall | EntailCall):  # An alert waits for nothing that an index needs.
+    if isinstance(call, ModelCall):  # An alert waits for nothing that an index needs.
         return compare(library, call, job) if isinstance(call, CompareCall) else entail(library, call, job)
     only_reads = isinstance(call, QueryCall | ReadCall | StatusCall)
     upgrade(library, job, only_if_quick=only_reads)
@@ -51,7 +51,7 @@ def perform(library: Library, call: Call, job: Job) -> object:
 
 def has_chores(library: Library, call: Call) -> bool:
     """Whether an upgrade has left work that the resident process should go on with after this call."""
-    stores = [] if isinstance(call, CompareCall | EntailCall) else library.stores()
+    stores = [] if isinstance(call, ModelCall) else library.stores()
     used = next((store for store in stores if call.choice.fits(store.manifest.spec)), None)
     return any(store.manifest.format != FORMAT for store in stores) or bool(used and index.is_catching_up(used))
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, TypeVar, cast
 
 import msgspec
 
-from hare_cli.calls import Call, Checkpoint, CompareCall, EntailCall
+from hare_cli.calls import Call, Checkpoint, ModelCall
 from hare_cli.engines.spec import ConsentNeeded
 from hare_cli.errors import HsearchError
 from hare_cli.files.identity import stamp_of
@@ -65,7 +65,8 @@ class Client:
                 ending = _exchange(connection, asking, attempt.hear, job)
             match ending:
                 case wire.Result():
-                    self._under_way |= {type(call)} & {CompareCall, EntailCall}
+                    if isinstance(call, ModelCall):
+                        self._under_way.add(type(call))
                     return msgspec.convert(ending.value, returns)
                 case wire.Error():
                     raise HsearchError(ending.text)

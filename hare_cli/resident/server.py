@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, BinaryIO
 
 import msgspec
 
-from hare_cli.calls import Call, CompareCall, EntailCall
+from hare_cli.calls import Call, ModelCall
 from hare_cli.engines.spec import ConsentNeeded
 from hare_cli.errors import Cancelled, HsearchError, explain
 from hare_cli.home import Home
@@ -154,7 +154,7 @@ class Server:
 
             library = self._library = self._library or Library(self._home, asking.settings, is_resident=True)
         library.settings = asking.settings
-        if is_for_an_alert := isinstance(asking.call, CompareCall | EntailCall):
+        if is_for_an_alert := isinstance(asking.call, ModelCall):
             sys.setswitchinterval(_ALERT_SWITCH_SECONDS)
         try:
             result = perform(library, asking.call, job)

@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from functools import cached_property
 
 from hare_cli.engines.protocol import Vectors
 from hare_cli.engines.runner import Embedder
@@ -25,8 +26,7 @@ class Repeats:
         self, question: Question, snapshot: Snapshot, embedder: Embedder, vector: Vectors | None, per_file: int
     ) -> None:
         self._words, self._embedder, self._vector = question.words, embedder, vector
-        count = snapshot.vocabulary.count if snapshot.vocabulary else lambda term: 0
-        self._rarities = [1 / math.log(2 + max(map(count, word.forms))) for word in question.words]
+        self._snapshot = snapshot
         self._forms = forms_of(question.words)
         # Whoever names a phrase or a value wants the very lines that have it.
         self._is_exact = bool(question.phrases) or any(word.is_exact for word in question.words)
@@ -60,24 +60,27 @@ class Repeats:
             self.spent.add(record.doc)
         return True
 
+    @cached_property
+    def _rarities(self) -> list[float]:
+        """Most searches meet no log, and never need them."""
+        vocabulary = self._snapshot.vocabulary
+        counts = (max(map(vocabulary.count, word.forms)) if vocabulary else 0 for word in self._words)
+        return [1 / math.log(2 + count) for count in counts]
+
     def _scored(self, passage: Passage) -> list[tuple[float, Event]]:
         """Best first."""
         text, events = passage.chunk.text, events_in(passage.chunk.text)
-        vectors = {} if self._vector is None else self._embedder.vectors_of([event.wording for event in events])[0]
+        meanings: dict[str, float] = {}
+        if self._vector is not None:
+            vectors, _ = self._embedder.vectors_of([event.wording for event in events])
+            unrelated = self._embedder.cosine_at(0)
+            meanings = {wording: float(own @ self._vector) - unrelated for wording, own in vectors.items()}
 
         def score(event: Event) -> float:
             terms = set(terms_in(text[event.start : event.end]))
-            found = (
-                rarity
-                for word, rarity in zip(self._words, self._rarities, strict=True)
-                if not terms.isdisjoint(word.forms)
-            )
-            share = sum(found) / (sum(self._rarities) or 1)
-            return _WORDS_WEIGHT * share + (
-                0
-                if self._vector is None
-                else float(vectors[event.wording] @ self._vector) - self._embedder.cosine_at(0)
-            )
+            pairs = zip(self._words, self._rarities, strict=True)
+            found = sum(rarity for word, rarity in pairs if not terms.isdisjoint(word.forms))
+            return _WORDS_WEIGHT * (found / (sum(self._rarities) or 1)) + meanings.get(event.wording, 0)
 
         return sorted(((score(event), event) for event in events), key=lambda pair: -pair[0])
 
