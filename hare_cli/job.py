@@ -1,5 +1,6 @@
 """The link between an operation and whoever asked for it."""
 
+import copy
 import threading
 from collections.abc import Callable
 
@@ -24,6 +25,12 @@ class Job:
 
     def progress(self, phase: str, done: int, total: int, unit: str = "passages") -> None:
         self.emit(Progress(phase, done, total, unit))
+
+    def without_progress(self) -> "Job":
+        """For a step of some work that shows its own."""
+        quiet = copy.copy(self)
+        quiet.emit = lambda event: None if isinstance(event, Progress) else self.emit(event)
+        return quiet
 
     def check(self, wait: float = 0) -> None:
         """Raise if the work was cancelled, now or in the next `wait` seconds."""

@@ -1,13 +1,24 @@
 """What hsearch refuses. docs/files.md states these for users."""
 
-TEXT_BYTES = 2 * 10**9  # a text file, or a .gz file once expanded
-DOCUMENT_BYTES = 500 * 10**6  # a PDF or the like
-ARCHIVE_BYTES = 10**9  # the parts of an Office or EPUB file, expanded
-EXTRACTION_SECONDS = 120
+TEXT_BYTES = 2 * 10**9  # a text file, or any compressed file once expanded
+DOCUMENT_BYTES = 500 * 10**6  # a PDF, a message or the like
+PACKAGE_BYTES = 10**9  # the parts of an Office or EPUB file, expanded
+CONTAINER_BYTES = 50 * 10**9  # a mailbox, or an archive once expanded
+MEMBERS = 500_000  # of an archive or a message, with those of its members
+NESTING = 6  # archives and messages, one inside the other
+PIXELS = 250 * 10**6
+# What is read of a compressed file may be this many times its size, or else this many bytes.
+EXPANSION, ANY_EXPANSION_BYTES = 500, 200 * 10**6
+EXTRACTION_SECONDS = 120  # for a document, a member or a scanned page
 EXTRACTION_MEMORY = 3 * 10**9
 QUERY_CHARACTERS = 10_000
 TRAINING_CHARACTERS = 50 * 10**6  # of a folder; any more is left out
 PAIRS_BYTES = 200 * 10**6
+
+
+def expanded(packed: int, most: int) -> int:
+    """How many bytes may come out of a file of that size."""
+    return min(most, max(ANY_EXPANSION_BYTES, EXPANSION * packed))
 
 
 def size(count: float) -> str:

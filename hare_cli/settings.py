@@ -14,6 +14,7 @@ class Settings(Struct, frozen=True):
     idle_minutes: float = 15
     fresh_seconds: float = 2
     state_cache_mb: float = 256
+    ocr: bool = True
     rewrite_url: str = ""
     rewrite_model: str = ""
     rewrite_seconds: float = 60
@@ -53,6 +54,9 @@ def read_settings(path: Path) -> Settings:
             if isinstance(getattr(Settings(), name), str):
                 if not isinstance(value, str):
                     raise HsearchError(f"{path}: {key} must be a string")
+            elif isinstance(getattr(Settings(), name), bool):
+                if not isinstance(value, bool):
+                    raise HsearchError(f"{path}: {key} must be true or false")
             elif type(value) not in (int, float) or value < 0:
                 raise HsearchError(f"{path}: {key} must be a number, 0 or more")
     for table in (data, data.get("index", {}), data.get("train", {})):

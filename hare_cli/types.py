@@ -57,6 +57,10 @@ class Location(Struct, frozen=True, kw_only=True):
     time: float | None = None  # seconds into subtitles
     extracted: bool = False  # the lines are those of a document's extracted text
     headings: tuple[str, ...] = ()  # above it, the outermost first
+    member_line: int | None = None  # the best line's number in a member that is text
+    subject: str | None = None  # this and the next two, of the message that it is in or attached to
+    sender: str | None = None
+    date: str | None = None  # in ISO 8601, and in UTC
 
 
 class Evidence(Struct, frozen=True):
@@ -119,7 +123,7 @@ class Summary(Struct, frozen=True, kw_only=True):
     files_resumed: int
     files_removed: int
     files_unchanged: int
-    files_skipped: int
+    files_skipped: int  # with members of archives, and attachments
     skipped: dict[str, int]  # by reason
     unreachable: dict[str, str]  # folders that were kept as they are, each with why
     tokens_encoded: int
@@ -150,9 +154,12 @@ class Counts(Struct, frozen=True, kw_only=True):
     chunks: int
     chunks_waiting: int
     files_behind: int
-    files_skipped: int
+    files_skipped: int  # with members of archives, and attachments
     skipped: dict[str, int]
     unreachable: dict[str, str]
+    files_generated: int = 0  # that have passages which are found by keyword, and never encoded
+    chunks_generated: int = 0
+    pages_waiting: int = 0  # for OCR; a picture is one
 
 
 class Built(Struct, frozen=True, kw_only=True):

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import groupby
 
+from hare_cli.files.compression import is_compressed
 from hare_cli.files.follow import Tail
-from hare_cli.files.opened import is_compressed
 from hare_cli.files.skip import Skip
 from hare_cli.text.blocks import Block
 from hare_cli.text.source import START, Access, Source
@@ -26,7 +26,7 @@ class Cursor:
         """A document can only be read `once`, since it doesn't grow."""
         self.tail, self._access, self._context, self._once = tail, access, context, once
         self.feed = Feed(tail.path, context, access != "with secrets")
-        self._mark, self._ascii_bytes = START, 0  # the mark is at the first line that isn't whole yet
+        self._mark, self._utf8_bytes = START, 0  # the mark is at the first line that isn't whole yet
         self._read = 0  # bytes
         self._steps: Iterator[None] | None = None
         self._steps_end = tail.end  # up to which they go
@@ -98,8 +98,8 @@ class Cursor:
     def _pass_over_old_text(self) -> None:
         if self._read or not (size := self.tail.start):
             return
-        if size > _OLD_BYTES and (source := self._source()):
-            self._mark, self._history.is_all = source.mark_near(size - _OLD_BYTES), False
+        if size > _OLD_BYTES and (source := self._source()) and not source.format.is_extracted:
+            self._mark, self._history.is_all = source.text.mark_near(size - _OLD_BYTES), False
         last: list[Block] = []
         for block in self._blocks(size):
             if len(last) > 1:
@@ -123,10 +123,11 @@ class Cursor:
 
     def _source(self) -> Source | None:
         with suppress(Skip):  # The indexer says why.
-            source = Source(self.tail.file, self._access, as_written=True)
-            if self._once or not source.format.is_document:
-                source.find_encoding(self._ascii_bytes)
-                self._ascii_bytes, self._has_cues = source.ascii_bytes, source.format.name in ("srt", "vtt")
+            as_written = ("log", "jsonl", "table", *(() if self._once else ("mailbox",)))
+            source = Source(self.tail.file, self._access, as_written=as_written, utf8_bytes=self._utf8_bytes)
+            if not source.format.is_extracted:
+                self._utf8_bytes, self._has_cues = source.text.utf8_bytes, source.format.name in ("srt", "vtt")
+            if self._once or not source.format.is_extracted:
                 return source
         return None
 

@@ -1,6 +1,5 @@
 """A pipe that standing queries read, and of which nothing is kept."""
 
-import codecs
 import math
 import os
 import queue
@@ -9,8 +8,8 @@ import threading
 import time
 
 from hare_cli.errors import HsearchError
-from hare_cli.files.encoding import encoding_of
-from hare_cli.text.blocks import normalise
+from hare_cli.files import encoding
+from hare_cli.text.blocks import end_of_last, normalise
 from hare_cli.text.secrets.masks import mask
 from hare_cli.text.secrets.values import Carry
 
@@ -20,7 +19,8 @@ from .splitter import UNFINISHED_SECONDS
 PATH = "-"
 _READ_BYTES, _STEP_BYTES = 1 << 16, 1 << 18
 _WAITING_BYTES = 32 << 20  # Past this, the pipe's writer has to wait.
-_LONGEST_LINE = 1 << 24  # characters; a longer one is taken in parts
+_SAMPLE_BYTES = 1 << 12
+_LONGEST_LINE = 1 << 24  # bytes; a longer one is taken in parts
 
 
 class Piped:
@@ -29,8 +29,9 @@ class Piped:
         self._feed, self._masked, self._ended = Feed(PATH, context, masked), masked, ended
         self._waiting: queue.SimpleQueue[bytes | OSError] = queue.SimpleQueue()
         self._given = self._taken = 0  # bytes
-        self._decoder: codecs.IncrementalDecoder | None = None
-        self._line, self._rest, self._changed_at = 1, "", time.monotonic()
+        self._wide: str | None = None
+        self._sample = b""  # the first lines that aren't UTF-8
+        self._line, self._rest, self._changed_at = 1, b"", time.monotonic()
         self._secret: Carry | None = None
         self._is_closed = self._has_paused = False
         try:
@@ -55,13 +56,13 @@ class Piped:
         if data:
             self._take(data)
         if not self.unread_bytes:
-            if last_call and self._line == 1 and "\r" in self._rest.rstrip("\r"):  # Lines end as on old Macs.
-                self._rest = self._rest.replace("\r", "\n")
+            if last_call and self._line == 1 and b"\r" in self._rest.rstrip(b"\r\0"):  # Lines end as on old Macs.
+                self._rest = self._rest.replace(b"\r", b"\n")
                 self._take(b"")
             if self._rest and not self._has_paused:
                 quiet = math.inf if last_call else time.monotonic() - self._changed_at
                 self._has_paused = quiet >= UNFINISHED_SECONDS
-                line = normalise(self._rest)
+                line = self._text_of(self._rest)[0]
                 line = mask(line, self._secret, growing=True)[0] if self._masked else line
                 feed.add_unfinished(self._line, line, quiet, None)
             feed.pause(last_call)
@@ -71,18 +72,27 @@ class Piped:
         self._is_closed = True
 
     def _take(self, data: bytes) -> None:
-        if self._decoder is None and (not data.isascii() or (b"\0" in data[:2] and not self._taken)):
-            self._decoder = codecs.getincrementaldecoder(
-                encoding_of(data if not self._taken else data.replace(b"\0", b""))
-            )("replace")
-        text = self._rest + (self._decoder.decode(data) if self._decoder else data.decode())
+        if not self._taken:
+            self._wide = encoding.wide_encoding(data[: encoding.HEAD_BYTES])
         self._taken, self._changed_at, self._has_paused = self._taken + len(data), time.monotonic(), False
-        end = text.rfind("\n") + 1 or len(text) * (len(text) > _LONGEST_LINE)
-        whole, self._rest = normalise(text[:end]).removeprefix("\ufeff"), text[end:].removeprefix("\ufeff")
+        data = self._rest + data
+        end = end_of_last(data, "\n".encode(self._wide or "ascii")) or len(data) * (len(data) > _LONGEST_LINE)
+        whole, length = self._text_of(data[:end])
+        self._rest = data[length:]
         if whole:
             whole, self._secret = mask(whole, self._secret) if self._masked else (whole, None)
             self._feed.add(self._line, whole)
             self._line += whole.count("\n")
+
+    def _text_of(self, data: bytes) -> tuple[str, int]:
+        """Its encoding can only be judged from what has come so far."""
+        codec = self._wide or encoding.UTF8
+        if not self._wide and not encoding.is_utf8(data):
+            codec = encoding.encoding_of(self._sample + data[:_READ_BYTES])
+            others = (line for line in data.splitlines(keepends=True) if not encoding.is_utf8(line))
+            self._sample += b"".join(others)[:_SAMPLE_BYTES] + b"\n" if len(self._sample) < _SAMPLE_BYTES else b""
+        text, length = encoding.decode_lines(data, codec)
+        return normalise(text).removeprefix("\ufeff"), length
 
     def _copy(self, descriptor: int) -> None:
         try:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
-from .encoding import encoding_of
+from .encoding import decode
 from .git import Repository
 from .paths import inside, upwards
 from .secret_names import has_secret_name
@@ -57,6 +57,7 @@ class Patterns:
     patterns: tuple[_Pattern, ...]  # the last line first
     origin: str
     from_git: bool = False
+    any_case: bool = False
 
     @classmethod
     def of(cls, folder: str, lines: tuple[str, ...] | list[str], origin: str, any_case: bool = False) -> "Patterns":
@@ -65,7 +66,11 @@ class Patterns:
             if regex := regex_of(line):  # Git passes over a malformed line too.
                 regex = re.compile(regex.pattern, re.IGNORECASE) if any_case else regex
                 patterns.append(_Pattern(line.rstrip(), "/" in line.rstrip("/ "), regex))
-        return cls(folder, tuple(patterns), origin)
+        return cls(folder, tuple(patterns), origin, any_case=any_case)
+
+    @classmethod
+    def in_file(cls, path: str, folder: str, data: bytes, any_case: bool = False) -> "Patterns":
+        return cls.of(folder, re.split(r"\r?\n", decode(data)), path, any_case)
 
     def last_match(self, path: str, is_folder: bool) -> str | None:
         relative = self._relative(path)
@@ -138,7 +143,7 @@ class Rules:
             return Skip.secret("its name suggests a key or credentials")
         if name in _NEVER:
             return Skip("hidden", "it belongs to version control")
-        if name.startswith(".") and not self.hidden:
+        if name.startswith(".") and not self.hidden and not (is_folder and _is_a_maildirs_folder(path)):
             return Skip("hidden", "its name starts with a dot; --hidden includes such names")
         for exclude in self.excludes:
             if (pattern := exclude.last_match(path, is_folder)) and not pattern.startswith("!"):
@@ -173,7 +178,11 @@ class Rules:
             if stat.S_ISREG(os.stat(path).st_mode):
                 with open(path, "rb") as file:
                     data = file.read()
-                lines = re.split(r"\r?\n", data.decode(encoding_of(data), "replace").removeprefix("\ufeff"))
                 any_case = from_git and self.repository is not None and self.repository.ignores_case
-                return (replace(Patterns.of(folder, lines, path, any_case), from_git=from_git),)
+                return (replace(Patterns.in_file(path, folder, data, any_case), from_git=from_git),)
         return ()
+
+
+def _is_a_maildirs_folder(path: str) -> bool:
+    """A Maildir keeps its other folders under names such as .Sent."""
+    return all(os.path.isdir(f"{folder}/{name}") for folder in (path, os.path.dirname(path)) for name in ("cur", "new"))

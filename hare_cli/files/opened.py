@@ -1,24 +1,21 @@
 """The bytes of one open file."""
 
 import errno
-import gzip
 import hashlib
 import os
-import zlib
+from collections.abc import Callable
 from types import TracebackType
-from typing import IO, Self, cast
+from typing import IO, Self
 
 from hare_cli import limits
 
+from .compression import decompressed, expands_past, is_compressed, size_of
 from .identity import Stamp
 from .skip import Skip, in_the_cloud
 
 # Passing through a folder doesn't take the right to list it. Python names macOS's flag for that only from 3.13.
 _PASS_THROUGH = getattr(os, "O_PATH", 0) or getattr(os, "O_SEARCH", 0x40000000)
-
-
-def is_compressed(path: str) -> bool:
-    return path.lower().endswith(".gz")
+_HEAD_BYTES = 1 << 20
 
 
 def open_without_links(path: str) -> IO[bytes]:
@@ -80,14 +77,17 @@ class OpenFile:
         if not is_compressed(self.path) or not self.stamp.size:
             return
         self._raw.seek(0)
-        self.stream = cast(IO[bytes], gzip.GzipFile(fileobj=self._raw))
-        try:
-            self.size = self.stream.seek(min(1 << 20, limits.TEXT_BYTES) if head_only else limits.TEXT_BYTES + 1)
-        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-            self.size = 0
-            raise Skip("damaged", str(error)) from error
-        if self.size > limits.TEXT_BYTES:
-            raise Skip("too large", f"it expands past the limit of {limits.size(limits.TEXT_BYTES)}")
+        limit = limits.expanded(self.stamp.size, limits.TEXT_BYTES)
+        self.stream, self.size = decompressed(self.path, self._raw), 0
+        self.size = size_of(self.stream, min(_HEAD_BYTES, limit) if head_only else limit + 1)
+        if self.size > limit:
+            raise expands_past(limit)
+
+    def packed(self) -> IO[bytes]:
+        """Go back to the bytes that are on the disk."""
+        self.stream, self.size = self._raw, self.stamp.size
+        self._raw.seek(0)
+        return self._raw
 
     def read(self, start: int, end: int) -> bytes:
         self.stream.seek(start)
@@ -98,11 +98,16 @@ class OpenFile:
         return self.read(0, min(size, length)) + self.read(max(0, size - length), size)
 
     def hash_prefix(self, length: int) -> "hashlib._Hash":
-        digest = hashlib.sha256()
-        self.stream.seek(0)
-        while block := self.stream.read(min(1 << 20, length)):
+        return self.hash_on(hashlib.sha256(), 0, length)
+
+    def hash_on(
+        self, digest: "hashlib._Hash", start: int, end: int, check: Callable[[], None] = lambda: None
+    ) -> "hashlib._Hash":
+        self.stream.seek(start)
+        while block := self.stream.read(min(1 << 20, end - start)):
+            check()
             digest.update(block)
-            length -= len(block)
+            start += len(block)
         return digest
 
     def starts_with(self, length: int, digest: str) -> bool:

@@ -6,6 +6,7 @@ import stat
 from collections.abc import Iterator
 from contextlib import suppress
 
+from .compression import SUFFIX
 from .identity import Stamp
 from .opened import OpenFile
 from .skip import Skip
@@ -23,7 +24,7 @@ def is_a_backup(path: str) -> bool:
 
 def has_a_rotated_name(path: str) -> bool:
     """Such a name passes from one file to the next."""
-    return bool(re.search(r"\.\d{1,3}(\.gz)?\Z", path))
+    return bool(re.search(rf"\.\d{{1,3}}({SUFFIX})?\Z", path))
 
 
 def stem_of(log: str) -> str:
@@ -34,9 +35,9 @@ def stem_of(log: str) -> str:
 
 def is_rotated_from(path: str, log: str) -> bool:
     """Whether `path` has a name that rotating `log` could give. For app.log.1 that includes app.log.2.gz."""
-    name = re.sub(r"(\.\d{1,3})?(\.gz)?\Z", "", os.path.basename(log), count=1)
+    name = re.sub(rf"(\.\d{{1,3}})?({SUFFIX})?\Z", "", os.path.basename(log), count=1)
     stem, suffix = map(re.escape, os.path.splitext(name))
-    pattern = rf"({stem}{suffix}{_SUFFIX}|{stem}{_INFIX}{suffix})(\.gz)?|{stem}{suffix}\.gz"
+    pattern = rf"({stem}{suffix}{_SUFFIX}|{stem}{_INFIX}{suffix})({SUFFIX})?|{stem}{suffix}{SUFFIX}"
     return path != log and bool(re.fullmatch(pattern, os.path.basename(path)))
 
 

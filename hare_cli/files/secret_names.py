@@ -20,7 +20,7 @@ _IN_FOLDER = ("/.docker/config.json", "/.kube/config", "/gh/hosts.yml")
 # What copying or backing up a file does to its name.
 _COPIED = re.compile(
     r"\Acopy( \(\d+\))? of |\A#|( - copy| copy( \d+)?| ?\((\d+|(another )?copy)\)|[ _-](old|bak|backup))+(?=(\.\w+)?\Z)"
-    r"|([.-](old|bak|backup|orig|save|tmp|swp|gz|\d[\d._-]*)|[~#])+\Z"
+    r"|([.-](old|bak|backup|orig|save|tmp|swp|gz|bz2|xz|zst|\d[\d._-]*)|[~#])+\Z"
 )
 _WORTH_A_LOOK = re.compile(
     r"env|id_|key|kube|rc|pass|cre|secret|acc|codes|token|warden|lane|\.(p\w|my|s3|jk|kd|tf|1p|au)"

@@ -2,7 +2,10 @@
 
 import os
 import stat
+import time
 from typing import Literal
+
+from msgspec import Struct
 
 Reason = Literal[
     "binary",
@@ -51,6 +54,21 @@ class Skip(Exception):
         if stat.S_ISREG(status.st_mode):
             return None
         return cls.link() if stat.S_ISLNK(status.st_mode) else cls("special", "it is not a regular file")
+
+
+class Refusal(Struct, frozen=True, omit_defaults=True):
+    """A Skip, to be stored or sent."""
+
+    reason: Reason
+    detail: str
+    retry_at: float | None = None  # set if the failure may have been the machine's
+
+    @classmethod
+    def of(cls, skip: Skip) -> "Refusal":
+        return cls(skip.reason, skip.detail, None if skip.retry_seconds is None else time.time() + skip.retry_seconds)
+
+    def as_skip(self) -> Skip:
+        return Skip(self.reason, self.detail, None if self.retry_at is None else self.retry_at - time.time())
 
 
 def in_the_cloud(status: os.stat_result) -> Skip | None:

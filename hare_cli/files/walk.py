@@ -9,7 +9,8 @@ from dataclasses import dataclass, field
 from hare_cli.home import Home
 
 from .identity import Stamp, identity_of, stamp_of
-from .ignore import Rules
+from .ignore import Patterns, Rules
+from .members import Around
 from .paths import inside, is_under, moved, outermost, upwards
 from .secret_names import has_secret_name
 from .selection import Folder, Landmark, Selection
@@ -24,6 +25,15 @@ class Survey:
     mounted: dict[str, tuple[int, int]] = field(default_factory=dict)  # of the named folders that hold something
     renames: list[tuple[str, str]] = field(default_factory=list)  # of paths that have rules, which were carried over
     saved_anew: list[str] = field(default_factory=list)  # forgotten paths that are now another file on disk
+    rules: dict[str, Rules] = field(default_factory=dict)  # in the folder of each file that was found
+    _arounds: dict[int, Around] = field(default_factory=dict)  # Most folders share their rules.
+
+    def around(self, path: str) -> Around:
+        if not (rules := self.rules.get(os.path.dirname(path))):
+            return Around()
+        if id(rules) not in self._arounds:
+            self._arounds[id(rules)] = Around.of(rules)
+        return self._arounds[id(rules)]
 
     def keeps(self, path: str) -> bool:
         """Whether a file that wasn't found may only be out of reach, so that what is indexed of it should stay."""
@@ -83,6 +93,7 @@ class _Walk:
         self._own_folder, self._named = str(home.path), set(selection.paths())
         self._landmarks = {mark.inode for mark in selection.landmarks}
         self._rules: dict[str, Rules | None] = {}
+        self._aside: _Walk | None = None
         self.result = Survey()
 
     def named(self, path: str) -> None:
@@ -100,6 +111,16 @@ class _Walk:
             self.result.skipped[path] = Skip.secret("its name suggests a key or credentials")
         else:
             self._file(path)
+            folder, general = os.path.dirname(path), selection.general
+            excludes = (Patterns.of(folder, general.exclude, "in the settings file"),) if general.exclude else ()
+            rules = self._rules_around(root, folder) or Rules(selection, general.hidden, excludes)
+            self.result.rules.setdefault(folder, rules)
+
+    def _rules_around(self, root: str | None, folder: str) -> Rules | None:
+        """Those in a named file's folder. A walk of their own finds them, since it counts what it passes."""
+        if root and not self._aside:
+            self._aside = _Walk(self.selection, self._home, self._check)
+        return self._aside._rules_in(root, folder) if root and self._aside else None
 
     def within(self, root: str, path: str) -> None:
         if self.admits(root, path) and (rules := self._rules_in(root, path)):
@@ -108,7 +129,10 @@ class _Walk:
     def admits(self, root: str, path: str) -> bool:
         """Take in a file, or say whether to enter a folder."""
         rules = self._rules_in(root, os.path.dirname(path))
-        return rules is not None and self._lone_entry(path, rules)
+        if rules is None:
+            return False
+        self.result.rules[os.path.dirname(path)] = rules
+        return self._lone_entry(path, rules)
 
     def notice_above(self, path: str) -> None:
         for above in reversed(list(upwards(path))) if self._landmarks else ():
@@ -178,7 +202,7 @@ class _Walk:
                 self._unreadable(folder, error)
                 continue
             if own := above if folder == top else self._enter(folder, above, entries):
-                prefix = inside(folder)
+                prefix, self.result.rules[folder] = inside(folder), own
                 for name, (is_folder, inode) in entries.items():
                     if self._entry(prefix + name, is_folder, inode, own):
                         pending.append((prefix + name, own))

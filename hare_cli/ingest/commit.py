@@ -11,8 +11,8 @@ from hare_cli.text.names import spoken
 from hare_cli.text.secrets.values import MASK
 from hare_cli.types import Span
 
-from .reading import Update
 from .report import Report
+from .update import Update
 
 BACKLOG_CHUNKS = 16  # More than this waiting in a row is bulk work, and new text doesn't queue behind it.
 
@@ -34,6 +34,7 @@ def commit_text(store: Store, updates: list[Update], report: Report, job: Job) -
         new = (update.record for update, current in accepted if not current)
         names = {record.doc: name_row(record) for record in new if record.name_start is not None}
         seeking = [row for update, _ in accepted if not update.appended for row in update.rows]
+        seeking = [row for row in seeking if not row.chunk.is_generated]
         seeking += [names[update.record.doc] for update, _ in accepted if update.base and update.record.doc in names]
         if seeking and (files.chunks > files.waiting_chunks or files.retired()):
             known = writer.snapshot.vectors_for(row.context for row in seeking)
@@ -59,6 +60,7 @@ def commit_text(store: Store, updates: list[Update], report: Report, job: Job) -
 
     for update, _ in accepted:
         update.rows = []
+        report.members[update.record.path] = update.record.tally.skipped
         if update.record.skipped:
             report.skipped[update.record.path] = update.record.skipped.as_skip()
         elif update.record.complete:
@@ -71,7 +73,7 @@ def _masks_stored_text(update: Update, current: Record, snapshot: Snapshot) -> b
     """Whether an append has shown that the end of the stored text was the start of a secret."""
     if not any(MASK in row.chunk.text for row in update.rows):
         return False
-    stored = snapshot.rows(Key(current.doc, n) for n in range(current.closed, current.chunks))
+    stored = snapshot.rows(Key(current.doc, n) for n in range(update.first, current.chunks))
     before = "".join("".join(stored[key].chunk.text.split()) for key in sorted(stored))
     return not "".join("".join(row.chunk.text.split()) for row in update.rows[: len(stored) + 2]).startswith(before)
 
@@ -80,12 +82,12 @@ def _waiting(update: Update, current: Record | None) -> tuple[Span, ...]:
     if current and update.outcome == "unchanged":
         return current.waiting
     # The open chunks follow one saved state, so they are encoded together or not at all.
-    open_rows = [row for row in update.rows if row.key.number >= update.record.closed]
+    open_rows = [row for row in update.rows if row.key.number >= update.record.closed and not row.chunk.is_generated]
     if any(row.vector is None for row in open_rows):
         for row in open_rows:
             row.vector = None
-    old = list(without(current.waiting, current.closed, current.chunks)) if current else []
-    new = spans_of(row.key.number for row in update.rows if row.vector is None)
+    old = list(without(current.waiting, update.first, current.chunks)) if current else []
+    new = spans_of(row.key.number for row in update.rows if row.vector is None and not row.chunk.is_generated)
     if old and new and old[-1][1] == new[0][0] and (not update.appended or old[-1][1] - old[-1][0] <= BACKLOG_CHUNKS):
         new[0] = (old.pop()[0], new[0][1])
     return (*old, *new)

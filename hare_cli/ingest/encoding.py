@@ -1,7 +1,6 @@
 """Encodes chunks. Prose is read on from its file's state; a log's passage is the mean of its templates."""
 
 from collections.abc import Sequence
-from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -20,22 +19,42 @@ class Stretch(NamedTuple):
 
 
 def encode(embedder: Embedder, stretches: Sequence[Stretch]) -> list[Encoded]:
-    """No state reaches into a log's passage, or past it. So each template is encoded once, wherever it occurs."""
-    templates = [[chunk.templates for chunk in stretch.chunks] for stretch in stretches]
-    runs = []
-    for stretch, own in zip(stretches, templates, strict=True):
-        for is_a_log, group in groupby(range(len(own)), lambda n: bool(own[n])):  # noqa: B023
-            if not is_a_log:
-                numbers = list(group)
-                texts = [stretch.chunks[n].encoded for n in numbers]
-                runs.append(Run(texts) if numbers[0] else Run(texts, stretch.state, stretch.before))
+    """No state reaches from one member into the next, nor into a log's passage or past it.
+
+    So each template is encoded once, wherever it occurs.
+    """
+    groups = [_groups(stretch.chunks) for stretch in stretches]
+    runs = [
+        Run(texts) if n else Run(texts, stretch.state, stretch.before)
+        for stretch, own in zip(stretches, groups, strict=True)
+        for n, (texts, templates) in enumerate(own)
+        if not templates
+    ]
     prose = iter(embedder.runner.run(embedder.engine.encode, runs) if runs else ())
     results = []
-    for own in templates:
-        parts = [_of_logs(embedder, list(group)) if is_a_log else next(prose) for is_a_log, group in groupby(own, bool)]
+    for own in groups:
+        parts = [_of_logs(embedder, templates) if templates else next(prose) for _, templates in own]
         vectors = np.concatenate([part.vectors for part in parts])
         results.append(Encoded(vectors, parts[-1].state, sum(part.tokens for part in parts)))
     return results
+
+
+class _Group(NamedTuple):
+    """Chunks that the encoder reads one after the other; or else, a log's."""
+
+    texts: list[str]
+    templates: list[tuple[str, ...]]
+
+
+def _groups(chunks: Sequence[Chunk]) -> list[_Group]:
+    groups, before = list[_Group](), None
+    for chunk in chunks:
+        templates = chunk.templates
+        if (kind := (bool(templates), chunk.is_generated, chunk.member)) != before:
+            groups.append(_Group([], []))
+        groups[-1].templates.append(templates) if templates else groups[-1].texts.append(chunk.encoded)
+        before = kind
+    return groups
 
 
 def _of_logs(embedder: Embedder, passages: Sequence[Sequence[str]]) -> Encoded:

@@ -1,45 +1,35 @@
 """Reads what is new in one file, as updates that can each be committed."""
 
 import hashlib
-import os
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from functools import cached_property
 from operator import attrgetter
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from hare_cli.engines.runner import Embedder
-from hare_cli.files.identity import Stamp
 from hare_cli.files.opened import OpenFile
 from hare_cli.files.skip import Skip
 from hare_cli.job import Job
 from hare_cli.store.catalogue import Catalogue
-from hare_cli.store.record import Record, Refusal, context_after, context_of_templates
-from hare_cli.store.rows import Key, Row, new_doc
+from hare_cli.store.record import Record
+from hare_cli.store.tally import Stop, Tally
 from hare_cli.text.chunker import Chunker
 from hare_cli.text.chunks import Chunk, ChunkStream
-from hare_cli.text.formats import format_of
-from hare_cli.text.source import Access, Source
+from hare_cli.text.extraction.messages import WAITS_FOR_OCR, Surroundings
+from hare_cli.text.source import ANYWHERE, Access, Source
 
-Outcome = Literal["added", "updated", "resumed", "unchanged", "skipped"]
+from . import update as updating
+from .extracted import Extraction
+from .update import Numbering, Update, blank_record, skipping
 
-COMMIT_ROWS = 5000  # a full fragment, which compaction need not rewrite
 FULL_CHECK_SECONDS = 30.0
 _SHORTCUT_BYTES = 16 << 20  # Hashing less than this costs too little to be worth avoiding.
 _EDGE_BYTES = 4096
-
-
-@dataclass
-class Update:
-    base: Record | None  # what the store held when this was read; if it holds something else, read again
-    record: Record
-    outcome: Outcome
-    rows: list[Row] = field(default_factory=list)
-    resumed_past: int = 0  # bytes
-    appended: bool = False  # only new text, for which no vector can exist
+# Chunks that are read again in place lose their vectors at the first commit. Past this many, a new reading is cheaper.
+_MOST_REWOUND, _MOST_RESCANNED = 50_000, 2500
 
 
 class _Shortcut(NamedTuple):
@@ -54,15 +44,19 @@ class _Shortcut(NamedTuple):
 class Reader:
     """Not for sharing between threads."""
 
-    def __init__(self, embedder: Embedder, job: Job, following: bool = False) -> None:
-        self.embedder, self.job = embedder, job
+    def __init__(self, embedder: Embedder, job: Job, following: bool = False, after_ocr: bool = False) -> None:
+        """`after_ocr`, a file is read again from the first page that waited for it."""
+        self.embedder, self.job, self.after_ocr = embedder, job, after_ocr
         self.shortcuts: dict[str, _Shortcut] | None = {} if following else None
+        self._scanned_sizes: tuple[Catalogue, set[int]] | None = None
 
     @cached_property
     def chunker(self) -> Chunker:
         return Chunker(self.embedder.engine)
 
-    def read(self, path: str, access: Access, name_start: int, files: Catalogue) -> Iterator[Update]:
+    def read(
+        self, path: str, access: Access, name_start: int, files: Catalogue, surroundings: Surroundings = ANYWHERE
+    ) -> Iterator[Update]:
         """Raises OSError or Skip if the file can't be opened. Each update builds on the one before."""
         base = files.at(path)
         with OpenFile(path) as file:
@@ -71,26 +65,27 @@ class Reader:
                 return blank_record(path, file.status, access, name_start, files, base)
 
             try:
-                for update in _Reading(self, Source(file, access)).updates(base, blank()):
+                source = Source(file, access, surroundings)
+                record = replace(blank(), reader=source.format.reader)
+                if source.format.name == "picture" and not self._may_be_scanned(file, files):
+                    record = replace(record, trusted=file.stamp_is_safe, unscanned=(0,))
+                    yield skipping(base, record, Skip("no text", WAITS_FOR_OCR))
+                    return
+                for update in _Reading(self, source).updates(base, record):
                     yield update
                     base = update.record
             except Skip as skip:
                 yield skipping(base, replace(blank(), trusted=file.stamp_is_safe), skip)
 
+    def check(self) -> None:
+        self.job.check()
+        self.embedder.runner.give_way_to_alerts()
 
-def blank_record(
-    path: str, status: os.stat_result, access: Access, name_start: int, files: Catalogue, base: Record | None
-) -> Record:
-    serial, reader = base.serial + 1 if base else 0, format_of(path).reader
-    return Record(path, new_doc(files), serial, Stamp.of(status), status.st_dev, reader, access, name_start)
-
-
-def skipping(base: Record | None, blank: Record, skip: Skip) -> Update:
-    """The file is still found by its name, unless it is a secret."""
-    retry_at = None if skip.retry_seconds is None else time.time() + skip.retry_seconds
-    name_start = None if skip.reason == "secret" else blank.name_start
-    record = replace(blank, skipped=Refusal(skip.reason, skip.detail, retry_at), complete=True, name_start=name_start)
-    return Update(base, record, "skipped")
+    def _may_be_scanned(self, picture: OpenFile, files: Catalogue) -> bool:
+        """Even hashing a folder of photographs takes long, so that too waits, unless one may have been renamed."""
+        if not self.after_ocr and (not self._scanned_sizes or self._scanned_sizes[0] is not files):
+            self._scanned_sizes = files, {own.stamp.size for own in (*files.all(), *files.retired()) if own.scans}
+        return self.after_ocr or (self._scanned_sizes is not None and picture.stamp.size in self._scanned_sizes[1])
 
 
 class _Reading:
@@ -101,27 +96,33 @@ class _Reading:
         self._fully_hashed = True
 
     def updates(self, base: Record | None, blank: Record) -> Iterator[Update]:
-        source, file = self._source, self._file
-        how = attrgetter("reader", "access", "name_start")
+        source, file, how = self._source, self._file, attrgetter("reader", "access", "name_start")
         read_alike = base and not base.skipped and how(base) == how(blank)
-        if base and read_alike and self._continues(base):
-            record = replace(base, stamp=file.stamp, device=blank.device)
-            if base.complete and base.size == file.size:
+        if base and read_alike and base.rules in ("", source.surroundings.around.digest) and self._continues(base):
+            record, rescans = replace(base, stamp=file.stamp, device=blank.device), self._reader.after_ocr
+            if base.complete and base.size == file.size and not (rescans and base.unscanned):
                 yield Update(base, self._finished(record), "unchanged", resumed_past=base.size)
                 return
-            first = Update(base, record, "resumed", resumed_past=base.size, appended=base.complete)
-        else:
-            source.find_encoding()
-            self._digest, self._fully_hashed = hashlib.sha256(), True
-            if source.format.is_document:
-                self._digest, blank = file.hash_prefix(file.size), replace(blank, size=file.size)
-            first = Update(base, blank, "updated" if base and not base.skipped else "added")
-        yield from self._read_on(first)
+            first = Update(base, record, "resumed", resumed_past=base.size)
+            if not source.format.is_extracted:
+                first.appended = base.complete
+                yield from self._read_on(first)
+                return
+            stop, most = base.last, _MOST_REWOUND
+            if rescans and base.unscanned:
+                stop, most = base.first_unscanned, _MOST_RESCANNED
+                first.record = replace(record, unscanned=(), first_unscanned=None)
+            if stop and stop.chunks and base.chunks - stop.chunks <= most:
+                yield from self._extract(first, stop)
+                return
+        self._digest, self._fully_hashed = hashlib.sha256(), True
+        first = Update(base, blank, "updated" if base and not base.skipped else "added")
+        yield from self._extract(first, Stop()) if source.format.is_extracted else self._read_on(first)
 
     def _continues(self, base: Record) -> bool:
-        """A longer file doesn't prove an append: what was read must still be there, in the same encoding."""
+        """A longer file doesn't prove an append: what was read must still be there, and be read in the same way."""
         source, file = self._source, self._file
-        if file.size < base.size or (source.format.is_document and (file.size > base.size or not base.complete)):
+        if file.size < base.size or (file.size > base.size and not source.format.can_grow):
             return False
         shortcut = (self._reader.shortcuts or {}).get(file.path)
         if (
@@ -136,62 +137,70 @@ class _Reading:
             self._digest = file.hash_prefix(base.size)
         if self._digest.hexdigest() != base.digest:
             return False
-        source.find_encoding(base.ascii_bytes)
-        return source.encoding == base.encoding
+        source.known_utf8_bytes = base.utf8_bytes
+        return source.how == (base.encoding, base.layout)
+
+    def _extract(self, first: Update, start: Stop) -> Iterator[Update]:
+        reader, source, file = self._reader, self._source, self._file
+        self._digest = file.hash_on(self._digest, first.record.size, file.size, reader.job.check)
+        first.record = replace(first.record, size=file.size, digest=self._digest.hexdigest())
+        source.surroundings = replace(source.surroundings, withheld=first.record.unscanned)
+        extraction = Extraction(source, first, start, reader.chunker, reader.embedder.engine.memory)
+        for update in extraction.updates(reader.check):
+            update.record = self._finished(update.record) if update.record.complete else update.record
+            yield update
 
     def _read_on(self, update: Update) -> Iterator[Update]:
-        source, record = self._source, update.record
+        source, record, (encoding, layout) = self._source, update.record, self._source.how
         stream, memory = ChunkStream(self._reader.chunker, record.resume), self._reader.embedder.engine.memory
-        number, recent, state, size, lines = record.closed, record.recent, record.state, record.size, record.lines
+        numbering = Numbering(record.doc, memory, record.closed, record.recent, record.state)
+        size, lines, generated = record.size, record.lines, record.last.tally.generated if record.last else 0
 
         def add(chunks: list[Chunk]) -> None:
-            nonlocal number, recent, state
-            for chunk in chunks:
-                if templates := chunk.templates:
-                    context, state, recent = context_of_templates(templates), None, ()
-                else:
-                    context, recent = context_after(recent, chunk.encoded, chunk.tokens, memory)
-                    state = context
-                update.rows.append(Row(Key(record.doc, number), chunk, context))
-                number += 1
+            nonlocal generated
+            update.rows += map(numbering.row, chunks)
+            generated += sum(chunk.is_generated for chunk in chunks)
 
         def so_far() -> Record:
+            update.position = size
             return replace(
                 record,
                 trusted=False,
                 complete=False,
                 size=size,
                 digest=self._digest.hexdigest(),
-                encoding=source.encoding,
-                ascii_bytes=min(source.ascii_bytes, size),
+                encoding=encoding,
+                layout=layout,
+                utf8_bytes=min(source.text.utf8_bytes, size),
                 lines=lines,
-                chunks=number,
-                closed=number,
+                chunks=numbering.number,
+                closed=numbering.number,
                 resume=stream.resume,
-                recent=recent,
-                state=None if source.format.is_document else state,  # A document never grows.
+                recent=numbering.recent,
+                state=numbering.state,
+                tally=Tally(generated),
+                last=Stop(chunks=numbering.number, tally=Tally(generated)) if generated else None,
             )
 
         for block in source.blocks(record.resume.mark):
-            self._reader.job.check()
-            self._reader.embedder.runner.give_way_to_alerts()
+            self._reader.check()
             if block.end.offset > size:
                 self._digest.update(block.raw[size - block.start.offset :])
                 size = block.end.offset
             lines = block.end.line - block.text.endswith("\n")
             add(stream.feed(block))
-            if len(update.rows) >= COMMIT_ROWS:
+            if len(update.rows) >= updating.COMMIT_ROWS:
                 update.record = so_far()
                 yield update
-                update = Update(update.record, update.record, update.outcome, [], update.resumed_past, update.appended)
+                update = update.following()
         closed = so_far()
         add(stream.open_chunks())
-        update.record = self._finished(replace(closed, chunks=number))
+        update.record = self._finished(replace(closed, chunks=numbering.number, tally=Tally(generated)))
         yield update
 
     def _finished(self, record: Record) -> Record:
         shortcuts = self._reader.shortcuts
-        if shortcuts is not None and record.size >= _SHORTCUT_BYTES and not self._source.format.is_document:
+        if shortcuts is not None and record.size >= _SHORTCUT_BYTES and self._source.format.can_grow:
             edges = self._file.edges(record.size, _EDGE_BYTES)
             shortcuts[record.path] = _Shortcut(record.stamp.inode, edges, self._digest.copy(), self._expires)
         return replace(record, complete=True, trusted=self._fully_hashed and self._file.stamp_is_safe)

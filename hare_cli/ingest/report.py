@@ -6,13 +6,14 @@ from dataclasses import dataclass, field
 from hare_cli.files.skip import Skip
 from hare_cli.types import Summary
 
-from .reading import Update
+from .update import Update
 
 
 @dataclass
 class Report:
     outcomes: Counter[str] = field(default_factory=Counter)
     skipped: dict[str, Skip] = field(default_factory=dict)
+    members: dict[str, dict[str, int]] = field(default_factory=dict)  # that each file leaves out, by reason
     unreachable: dict[str, str] = field(default_factory=dict)
     read: dict[str, Update] = field(default_factory=dict)  # each file's last update, without its rows
     tokens: int = 0
@@ -26,19 +27,35 @@ class Report:
         """Make this the report of both runs. Each file counts once, by what first happened to it."""
         self.read = later.read | {path: update for path, update in self.read.items() if update.outcome != "unchanged"}
         self.outcomes = Counter(update.outcome for update in self.read.values())
-        self.skipped, self.unreachable = later.skipped, later.unreachable
+        self.skipped, self.members, self.unreachable = later.skipped, later.members, later.unreachable
+        self.tokens += later.tokens
+        self.chunks += later.chunks
+
+    def add_scanned(self, later: "Report") -> None:
+        """Take in what OCR then did to some of the same files."""
+        for path, update in later.read.items():
+            earlier = self.read.get(path)
+            if not earlier or earlier.outcome == "unchanged":
+                self.outcomes["unchanged"] -= not self.skipped.pop(path, None) and self.outcomes["unchanged"] > 0
+                self.outcomes[update.outcome] += 1
+                self.read[path] = update
+        self.skipped |= later.skipped
+        self.members |= later.members
         self.tokens += later.tokens
         self.chunks += later.chunks
 
     def summary(self) -> Summary:
+        skipped = Counter[str](skip.reason for skip in self.skipped.values())
+        for members in self.members.values():
+            skipped.update(members)
         return Summary(
             files_added=self.outcomes["added"],
             files_updated=self.outcomes["updated"],
             files_resumed=self.outcomes["resumed"],
             files_removed=self.outcomes["removed"],
             files_unchanged=self.outcomes["unchanged"],
-            files_skipped=len(self.skipped),
-            skipped=dict(Counter[str](skip.reason for skip in self.skipped.values()).most_common()),
+            files_skipped=skipped.total(),
+            skipped=dict(skipped.most_common()),
             unreachable=self.unreachable,
             tokens_encoded=self.tokens,
             chunks_encoded=self.chunks,

@@ -10,21 +10,23 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from hare_cli.files.selection import Selection
-from hare_cli.files.skip import Skip
+from hare_cli.files.skip import Refusal, Skip
 from hare_cli.files.walk import Survey, survey
 from hare_cli.job import Job
 from hare_cli.store import upkeep
 from hare_cli.store.catalogue import Catalogue
-from hare_cli.store.record import Record, Refusal
+from hare_cli.store.record import Record
 from hare_cli.store.store import Store
+from hare_cli.text.extraction.messages import Surroundings
 from hare_cli.text.names import Namer
 from hare_cli.text.source import access_to
 
-from . import reading
+from . import update as updating
 from .commit import commit_text
-from .reading import Reader, Update, blank_record, skipping
+from .reading import Reader
 from .report import Report
 from .sweep import sweep
+from .update import Update, blank_record, skipping
 
 _LONG_FILE = 4 << 20
 
@@ -56,6 +58,7 @@ def find_changes(store: Store, scopes: Iterable[str], job: Job, urgent: bool) ->
             not (record and record.trusted and record.stamp == stamp)
             or known.is_outdated(record)
             or (record.access == "with secrets") != (path in selection.with_secrets)
+            or (record.rules and record.rules != files.around(path).digest)
             or (record.name_start != start_in(path) and not (record.skipped and record.skipped.reason == "secret"))
         ):
             changed.append(path)
@@ -66,6 +69,7 @@ def find_changes(store: Store, scopes: Iterable[str], job: Job, urgent: bool) ->
         else:
             report.skipped[path] = record.skipped.as_skip()
     report.outcomes["unchanged"] = unchanged
+    report.members = {own.path: own.tally.skipped for own in map(known.at, files.found) if own and own.tally.skipped}
     changed.sort(key=lambda path: (files.found[path].size > _LONG_FILE, -files.found[path].mtime))
     changed += [path for path, skip in files.skipped.items() if skip.reason == "in the cloud" and _is_new(path, known)]
     return Changes(files, changed, [record for record in known.under(scopes) if record.path not in files.found], report)
@@ -138,15 +142,21 @@ def _batches(
             continue
         size = files.found[path].size
         try:
-            for update in reader.read(
-                path, access_to(path, selection.with_secrets, store.home), namer.start_in(path), known
-            ):
+            access, surroundings = (
+                access_to(path, selection.with_secrets, store.home),
+                Surroundings(store.scans.folder, files.around(path)),
+            )
+            for update in reader.read(path, access, namer.start_in(path), known, surroundings):
                 batch.append(update)
                 rows += len(update.rows) + 1
                 if (now := time.monotonic()) > reported + 0.1:
                     reported = now
-                    job.progress("reading", min(done + update.record.size, total), total)
-                if rows >= reading.COMMIT_ROWS or now > started + seconds or not update.record.complete:
+                    job.progress(
+                        "reading",
+                        min(done + (size if update.record.complete else min(update.position, size)), total),
+                        total,
+                    )
+                if rows >= updating.COMMIT_ROWS or now > started + seconds or not update.record.complete:
                     yield batch
                     batch, rows, started = [], 0, time.monotonic()
         except FileNotFoundError:

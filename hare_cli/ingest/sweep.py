@@ -11,7 +11,6 @@ from hare_cli.files.walk import Survey, survey
 from hare_cli.job import Job
 from hare_cli.store.record import Record
 from hare_cli.store.store import Store
-from hare_cli.text.formats import format_of
 
 
 def sweep(store: Store, missing: list[Record], files: Survey, job: Job) -> int:
@@ -64,7 +63,7 @@ def is_still_in(record: Record, path: str) -> bool:
     """Whether a file starts with the bytes that were read. One that can't be read is given the benefit of the doubt."""
     try:
         with OpenFile(path) as file:
-            if not format_of(path).is_document:
+            if record.format.can_grow:
                 file.expand()
             return file.starts_with(record.size, record.digest)
     except (OSError, Skip) as error:

@@ -3,7 +3,7 @@
 import os
 import time
 from collections import deque
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import partial
@@ -21,6 +21,7 @@ from hare_cli.store.rows import Key, Row
 from hare_cli.store.snapshot import Snapshot
 from hare_cli.store.store import Store
 from hare_cli.store.table import Damaged
+from hare_cli.types import Span
 
 from .commit import BACKLOG_CHUNKS
 from .encoding import Stretch, encode
@@ -59,11 +60,13 @@ class _Piece:
 
     def advance(self, rows: list[Row], encoded: Encoded) -> None:
         for row, vector in zip(rows, encoded.vectors, strict=True):
-            row.vector = vector
+            row.vector = None if row.chunk.is_generated else vector  # A replay goes through those too.
         self.done += [row for row in rows if row.key.number >= self.start]
-        self.before = "" if rows[-1].chunk.templates else rows[-1].chunk.text
+        self.before = rows[-1].chunk.text
         if rows[-1].key.number < self.record.closed:
             self.state, self.state_of = encoded.state, rows[-1]
+        if self.rows and not rows[-1].chunk.leads_into(self.rows[0].chunk):
+            self.state, self.before = None, ""
 
 
 class Filler:
@@ -92,7 +95,7 @@ class Filler:
         if not self._round and not self._unnamed:
             waiting = sorted(self.waiting(), key=lambda record: -record.stamp.mtime)
             self.left = sum(record.waiting_chunks for record in waiting)
-            self._round.extend(record.doc for record in waiting if self._span(record))
+            self._round.extend(record.doc for record in waiting if any(self._spans(record)))
             self._unnamed = deque(record.doc for record in waiting if record.name_waits)
             if not self._round and not self._unnamed:
                 return False
@@ -110,18 +113,20 @@ class Filler:
         self._states = {piece.state_of.context: piece.state for piece in pieces if piece.state_of and piece.state}
         for piece in reversed(pieces):
             # A replay goes on to its end: were it to wait for its next turn, it might lose its state again.
-            if not piece.done or piece.record.doc in self._replaying:
+            if (not piece.done or piece.record.doc in self._replaying) and piece.record.doc not in self._round:
                 self._round.appendleft(piece.record.doc)
         if not self._urgent:
             upkeep.while_busy(store, job)
         return True
 
-    def _span(self, record: Record) -> tuple[int, int] | None:
-        """The chunks to encode next: the newest, if the engine can start anywhere."""
-        if not record.waiting:
-            return None
-        start, end = record.waiting[0 if self._embedder.engine.memory is None else -1]
-        return None if self._urgent and end - start > BACKLOG_CHUNKS else (start, end)
+    def _spans(self, record: Record) -> Iterator[Span]:
+        """The chunks to encode next: the newest first, if the engine can start anywhere."""
+        for start, end in record.waiting[:1] if self._embedder.engine.memory is None else reversed(record.waiting):
+            if self._urgent and end - start > BACKLOG_CHUNKS:
+                return
+            yield start, end
+            if self._urgent:
+                return
 
     def _gather(self, engine: Engine) -> list[_Piece]:
         def gather(snapshot: Snapshot) -> tuple[list[_Piece], deque[int]]:
@@ -145,12 +150,15 @@ class Filler:
         room = float(share)
         wanted: list[tuple[Record, int, int]] = []
         while docs and room > 0:
-            if (record := snapshot.files.of(docs.popleft())) and (span := self._span(record)):
-                start, end = span
+            if not (record := snapshot.files.of(docs.popleft())):
+                continue
+            for start, end in self._spans(record):
                 if start + share < min(end, record.closed + 1):
                     end = start + share
                 wanted.append((record, start, end))
-                room -= min(end - start, (record.size + 100) / _TYPICAL_CHUNK_BYTES)  # Tiny files come in numbers.
+                # Tiny files come in numbers.
+                if (room := room - min(end - start, (record.size + 100) / _TYPICAL_CHUNK_BYTES)) <= 0:
+                    break
         return wanted
 
     def _piece(
@@ -158,9 +166,9 @@ class Filler:
     ) -> _Piece:
         """It has no rows if the file must be encoded from its start."""
         piece = _Piece(record, start, deque(rows[Key(record.doc, n)] for n in range(start, end)))
-        if start and not (previous := rows[Key(record.doc, start - 1)]).chunk.templates:
+        if start and (previous := rows[Key(record.doc, start - 1)]).chunk.leads_into(piece.rows[0].chunk):
             piece.before = previous.chunk.text
-            if engine.stateful and not piece.rows[0].chunk.templates:
+            if engine.stateful:
                 piece.state = self._states.get(previous.context) or self._store.states.load(previous.context)
                 if piece.state is None:
                     _warm_up(piece, snapshot, engine.memory)
@@ -213,11 +221,11 @@ class Filler:
         states, rows, records = self._store.states, list[Row](), dict[int, Record]()
         with self._store.writing() as writer:
             for piece in pieces:
-                if (record := writer.files.of(piece.record.doc)) is None:
+                if (record := records.get(piece.record.doc) or writer.files.of(piece.record.doc)) is None:
                     continue
                 # An append in the meantime has replaced the open chunks.
                 same = record.holds_same_text(piece.record)
-                if not (done := [row for row in piece.done if same or row.key.number < piece.record.closed]):
+                if not (done := [row for row in piece.done if same or row.key.number < piece.record.firm]):
                     continue
                 last = piece.state_of if piece.state is not None else None
                 pause = [(last.key.number + 1, last.context)] if last else []
@@ -246,7 +254,7 @@ def _warm_up(piece: _Piece, snapshot: Snapshot, memory: int | None) -> None:
         number -= 1
         if Key(doc, number) not in earlier:
             earlier = snapshot.rows(Key(doc, n) for n in range(max(0, number - 15), number + 1))
-        if earlier[Key(doc, number)].chunk.templates:
+        if not earlier[Key(doc, number)].chunk.leads_into(piece.rows[0].chunk):
             break
         piece.rows.appendleft(earlier[Key(doc, number)])
         memory -= piece.rows[0].chunk.tokens + 2

@@ -8,6 +8,7 @@ from hare_cli.ingest.reading import Reader
 from hare_cli.ingest.report import Report
 from hare_cli.ingest.rotated import adopt_rotated
 from hare_cli.ingest.scan import refresh
+from hare_cli.ingest.scans import Scanner
 from hare_cli.ingest.sweep import sweep_without_reading
 from hare_cli.ingest.vectors import Backlog, Filler
 from hare_cli.job import Job
@@ -41,7 +42,7 @@ def index(library: Library, store: Store, call: IndexCall, job: Job) -> Report:
 
 
 def update(library: Library, store: Store, embedder: Embedder, scopes: Collection[str], job: Job) -> Report:
-    """Returns when every vector under `scopes` is done."""
+    """Returns when every vector and every scan under `scopes` is done."""
 
     def work(repaired: bool) -> Report:
         upkeep.confirm_sound(store, job)
@@ -51,6 +52,10 @@ def update(library: Library, store: Store, embedder: Embedder, scopes: Collectio
         filler = Filler(store, embedder, job, wanted)
         Backlog(filler, job).run()
         report.tokens, report.chunks = filler.tokens, filler.chunks
+        if library.settings.ocr and (scanner := Scanner(store, embedder)).waiting(wanted):
+            upkeep.at_rest(store, job)
+            scanner.run(wanted, job, report.add_scanned)
+            upkeep.purge(store, job)
         upkeep.at_rest(store, job)
         return report
 

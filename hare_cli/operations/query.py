@@ -4,6 +4,7 @@ from msgspec.structs import replace
 
 from hare_cli.calls import QueryCall, ReadCall
 from hare_cli.errors import HsearchError
+from hare_cli.files.identity import stamp_of
 from hare_cli.files.paths import is_under
 from hare_cli.files.skip import Skip
 from hare_cli.files.walk import survey
@@ -12,7 +13,7 @@ from hare_cli.search.query import Search
 from hare_cli.store import upkeep
 from hare_cli.store.snapshot import Snapshot
 from hare_cli.store.table import Damaged
-from hare_cli.text.source import access_to, read_lines
+from hare_cli.text.source import TOP, access_to, read_lines
 from hare_cli.types import Answer, Excerpt
 
 from .forget import being_forgotten
@@ -60,7 +61,10 @@ def read(library: Library, call: ReadCall, job: Job) -> Excerpt:
         raise HsearchError("lines count from 1, and end_line can't come before start_line")
     try:
         wanted = range(start, min(end + 1, start + _MOST_LINES))
-        lines = read_lines(path, [wanted], access_to(path, selection.with_secrets, library.home))
+        access, origin = access_to(path, selection.with_secrets, library.home), TOP
+        if record.format.kind == "container" and stamp_of(path) == record.stamp:
+            origin = store.read(lambda snapshot: snapshot.origin_before(record, start))
+        lines = read_lines(path, [wanted], access, store.surroundings_of(record), origin)
     except Skip as skip:
         raise HsearchError(f"{path}: {skip}") from skip
     if not lines:

@@ -57,6 +57,11 @@ def _of_path(store: Store, path: str, pid: int | None, job: Job) -> PathStatus:
         answer = partial(answer, bytes_indexed=record.size, lines=record.lines, encoding=record.encoding or None)
     if counts.files_behind:
         return answer(state="behind", detail="run `hsearch index` to catch up")
+    if record and record.tally.generated:
+        share = "it is" if record.tally.generated == record.chunks else "some of it is"
+        answer = partial(
+            answer, detail=f"{share} generated or bare numbers, so found by name and keyword, and not encoded"
+        )
     if counts.files or (selection.root_of(path) and os.path.isdir(path)):
         return answer(state="encoding" if counts.chunks_waiting else "indexed")
     detail = "it is in no indexed folder" if os.path.lexists(path) else "no such file or folder"
@@ -87,15 +92,23 @@ def _count(store: Store, scopes: list[str], job: Job) -> tuple[Counts, dict[str,
     )
     held = [record for record in records.values() if not record.skipped]
     has_vectors = present_weights(store.manifest) == store.manifest.weights
+    reasons = Counter[str](skip.reason for skip in skipped.values())
+    for record in records.values():
+        if record.tally.skipped and record.path in files.found:
+            reasons.update(record.tally.skipped)
+            skipped |= {f"{record.path}/{own.member}": own.refusal.as_skip() for own in record.tally.examples}
     counts = Counts(
         files=len(held),
         text_bytes=sum(record.size for record in held),
         chunks=sum(record.chunks for record in held),
         chunks_waiting=sum(record.waiting_chunks if has_vectors else record.chunks for record in held),
         files_behind=behind,
-        files_skipped=len(skipped),
-        skipped=dict(Counter[str](skip.reason for skip in skipped.values()).most_common()),
+        files_skipped=reasons.total(),
+        skipped=dict(reasons.most_common()),
         unreachable=files.unreachable,
+        files_generated=sum(bool(record.tally.generated) for record in held),
+        chunks_generated=sum(record.tally.generated for record in held),
+        pages_waiting=sum(len(record.unscanned) for record in records.values()),
     )
     return counts, skipped
 

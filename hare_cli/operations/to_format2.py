@@ -1,7 +1,7 @@
 """The step from format 1: new terms, names, sections, masks, and the weights that this version runs.
 
-It works from the stored text alone, so a folder that is unplugged comes over too. Where stored text can't show what
-today's reader would give, the record keeps its old reader's name, and so its file is read again.
+It works from the stored text alone, so a folder that is unplugged comes over too. Stored text can't show what today's
+readers would give, so each record keeps its old reader's name. Its file is then read again, and keeps what vectors fit.
 """
 
 from collections.abc import Callable, Iterable, Iterator
@@ -14,16 +14,16 @@ from hare_cli.engines.models import shipped_folder, source_of
 from hare_cli.engines.recurrent.config import identity_of
 from hare_cli.files.encoding import HEAD_BYTES
 from hare_cli.files.secret_names import has_secret_name
+from hare_cli.files.skip import Refusal
 from hare_cli.job import Job
 from hare_cli.store import upkeep
 from hare_cli.store.draft import Draft
 from hare_cli.store.manifest import Manifest
-from hare_cli.store.record import Record, Refusal, context_after, spans_of
+from hare_cli.store.record import Record, context_after, spans_of
 from hare_cli.store.rows import Key, Row
 from hare_cli.store.snapshot import Snapshot
 from hare_cli.store.store import Store
 from hare_cli.store.table import Damaged
-from hare_cli.text.formats import format_of
 from hare_cli.text.names import Namer, spoken
 from hare_cli.text.secrets.stored import joined, mask_chunks
 from hare_cli.text.secrets.values import Carry
@@ -31,8 +31,6 @@ from hare_cli.text.secrets.whole_files import holds_only_secrets
 
 CATCHING_UP = "catching-up"  # a file that stays until outdated files have been read again and every vector is back
 _BATCH_ROWS = 5000
-# The others now have sections, or are JSON records that were stored without the keys that call a value a secret.
-_READ_ALIKE = ("plain", "pdf", "srt", "vtt")
 
 
 def to_format_2(old: Store, report: Callable[[int, int], None], job: Job) -> None:
@@ -99,13 +97,13 @@ def _copy(
     by_doc = {record.doc: record for record in records}
     for doc, rows in groupby(stored_rows(), lambda row: row.key.doc):
         draft.add_record(_copy_file(by_doc.pop(doc), rows, draft, keep))
-    for record in by_doc.values():  # These have no text. Today's reader may not skip what the old one did.
-        draft.add_record(record if record.skipped else replace(record, reader=format_of(record.path).reader))
+    for record in by_doc.values():  # These have no text.
+        draft.add_record(record)
     report(total, total)
 
 
 def _copy_file(record: Record, rows: Iterator[Row], draft: Draft, keep: bool) -> Record:
-    waiting, was_masked, is_a_log = list[int](), False, False
+    waiting, was_masked = list[int](), False
     carry: Carry | None = None
     for part in _ending_on_lines(rows):
         chunks = [row.chunk for row in part]
@@ -115,7 +113,6 @@ def _copy_file(record: Record, rows: Iterator[Row], draft: Draft, keep: bool) ->
                 skipped = Refusal("secret", "it holds credentials; name it with --include-secrets to index it")
                 own = record.path, record.doc, record.serial, record.stamp, record.device, record.reader
                 return Record(*own, trusted=record.trusted, complete=True, skipped=skipped)
-        is_a_log = is_a_log or any(chunk.templates for chunk in chunks)
         texts, carry = mask_chunks(chunks, carry)
         for row, text in zip(part, texts, strict=True):
             if text != row.chunk.text:
@@ -124,10 +121,7 @@ def _copy_file(record: Record, rows: Iterator[Row], draft: Draft, keep: bool) ->
             if row.vector is None:
                 waiting.append(row.key.number)
         draft.add(part, record)
-    is_as_read_today = keep and not (was_masked or carry or is_a_log) and format_of(record.path).name in _READ_ALIKE
-    record = record.with_waiting(tuple(spans_of(waiting)), record.pauses if is_as_read_today else ())
-    if is_as_read_today:
-        return replace(record, reader=format_of(record.path).reader)
+    record = record.with_waiting(tuple(spans_of(waiting)), ())
     return replace(record, state=None, recent=()) if was_masked or not keep else record
 
 

@@ -27,6 +27,7 @@ from hare_cli.files.walk import Survey, survey
 from hare_cli.job import Job
 from hare_cli.text.chunker import Chunker
 from hare_cli.text.chunks import ChunkStream, Resume
+from hare_cli.text.extraction.messages import Surroundings
 from hare_cli.text.source import Source
 from hare_cli.types import Stage
 
@@ -102,7 +103,11 @@ def read_documents(found: Survey, folder: str, out: str, chunker: Chunker, job: 
             skipped["past the limit"] += 1
             continue
         try:
-            documents.append(chunks := _read(path, chunker, limits.TRAINING_CHARACTERS - done))
+            documents.append(
+                chunks := _read(
+                    path, Surroundings(around=found.around(path)), chunker, limits.TRAINING_CHARACTERS - done
+                )
+            )
             job.progress("reading", done := done + sum(map(len, chunks)), total, "")
         except Skip as skip:
             skipped[skip.reason] += 1
@@ -114,15 +119,14 @@ def read_documents(found: Survey, folder: str, out: str, chunker: Chunker, job: 
     return documents
 
 
-def _read(path: str, chunker: Chunker, room: int) -> list[str]:
+def _read(path: str, surroundings: Surroundings, chunker: Chunker, room: int) -> list[str]:
     stream, chunks = ChunkStream(chunker, Resume()), []
     with OpenFile(path) as file:
-        (source := Source(file, "file")).find_encoding()
-        for block in source.blocks():
+        for block in Source(file, "file", surroundings).blocks():
             chunks += stream.feed(block)
             if (room := room - len(block.text)) <= 0:
                 break
-    return [chunk.text for chunk in (*chunks, *stream.open_chunks())]
+    return [chunk.text for chunk in (*chunks, *stream.open_chunks()) if not chunk.is_generated]
 
 
 def _cut(chunker: Chunker, text: str) -> list[str]:

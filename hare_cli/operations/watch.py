@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 from contextlib import closing
+from pathlib import Path
 from typing import NoReturn
 
 from hare_cli.calls import IndexCall
@@ -10,12 +11,15 @@ from hare_cli.errors import HsearchError
 from hare_cli.files.identity import stamp_of
 from hare_cli.files.paths import is_under, real
 from hare_cli.files.watch import Watcher
+from hare_cli.ingest.scans import Scanner
 from hare_cli.job import Job
+from hare_cli.settings import read_settings
 from hare_cli.store import upkeep
 from hare_cli.store.store import Store
 from hare_cli.types import Indexed
 
 from . import naming
+from .background import BackgroundScanner
 from .index import read_text, tidy_others, widened
 from .library import Library
 from .live import Live
@@ -23,12 +27,16 @@ from .live import Live
 
 def watch(library: Library, store: Store, call: IndexCall, job: Job) -> NoReturn:
     """With no paths, whatever the index covers at the time."""
-    embedder, settings = library.embedder(store, call.choice, job), _SettingsFile(store, call, job)
+    embedder, settings = (
+        library.embedder(store, call.choice, job),
+        _SettingsFile(store, call, job, library.settings.ocr),
+    )
 
     def work(repaired: bool) -> NoReturn:
         live, scopes = Live(library, store, embedder, job), list(map(real, call.paths))
         upkeep.confirm_sound(store, job)
-        with closing(Watcher(str(store.home.path), job.say)) as watcher:
+        scanner = BackgroundScanner(Scanner(store, embedder), job)
+        with closing(Watcher(str(store.home.path), job.say)) as watcher, closing(scanner):
             moved = widened(store, scopes or ["/"], job) - {"/"}
             paths = _aim(watcher, store, scopes)
             watcher.take(0)  # Watching starts before the scan, so that nothing falls between them.
@@ -50,6 +58,7 @@ def watch(library: Library, store: Store, call: IndexCall, job: Job) -> NoReturn
                     if report.changed_anything:
                         job.emit(Indexed(report.summary(), first=False))
                 live.use_spare_time(watcher.is_due)
+                scanner.go_on(paths, settings.ocr, may_start=not live.has_backlog)
                 paths = _aim(watcher, store, scopes)
 
     with library.following(store, call.paths or ["/"]):
@@ -66,8 +75,8 @@ def _aim(watcher: Watcher, store: Store, scopes: Sequence[str]) -> list[str]:
 class _SettingsFile:
     """A running watch takes up what is added to the file. A file that is half written or wrong changes nothing."""
 
-    def __init__(self, store: Store, call: IndexCall, job: Job) -> None:
-        self._store, self._call, self._job = store, call, job
+    def __init__(self, store: Store, call: IndexCall, job: Job, ocr: bool) -> None:
+        self._store, self._call, self._job, self.ocr = store, call, job, ocr
         self._applied = self._seen = None if call.resumed else stamp_of(call.settings_file or "", follow=True)
 
     def has_new_rules(self) -> bool:
@@ -78,6 +87,7 @@ class _SettingsFile:
         self._applied = stamp
         try:
             general = naming.general_rules(self._call.settings_file, self._call.git_environment)
+            self.ocr = read_settings(Path(self._call.settings_file or "")).ocr
         except (HsearchError, OSError) as error:
             self._job.say(f"{error}; going on with the settings as they were")
             return False

@@ -1,10 +1,12 @@
 """Hits and matches, laid out for reading."""
 
+import re
 import shutil
 import sys
 import textwrap
 import time
 from collections.abc import Callable, Iterator, Sequence
+from datetime import datetime
 
 from hare_cli.types import Hit, Location, Match
 
@@ -12,6 +14,7 @@ from .terminal import Line, Span, count, nearby, safe, safe_text
 
 _SHOWN_LINES, _SHOWN_COPIES, _DEEPEST_INDENT = 3, 2, 24
 _PIPED_WIDTH = 160
+_IN_ENVELOPE = re.compile(r"(?:Subject|From|Date): ")
 
 
 def render(hits: Sequence[Hit], whole: bool) -> Iterator[Line]:
@@ -22,6 +25,8 @@ def render(hits: Sequence[Hit], whole: bool) -> Iterator[Line]:
             yield []
         for hit in (own := [hit for hit in hits if hit.location.path == path]):
             yield _header(hit, width)
+            if envelope := _envelope(hit.location):
+                yield [Span("    " + textwrap.shorten(envelope, max(40, width - 4), placeholder="…"), "cyan")]
             if hit.why is not None:
                 parts = ", ".join(f"{part.feature} {part.points:+.2f}" for part in hit.why)
                 yield from (
@@ -40,10 +45,10 @@ def render(hits: Sequence[Hit], whole: bool) -> Iterator[Line]:
 
 def _header(hit: Hit, width: int) -> Line:
     at = hit.location
-    line = location(at)[: 1 if hit.unread else None]
+    line = location(at)[: 1 if hit.unread and not at.member else None]
     ending = f"  {hit.score:.2f}" + " weak" * hit.weak
     ending += time.strftime("  %Y-%m-%d %H:%M", time.localtime(hit.modified)) if hit.modified is not None else ""
-    if headings := safe_text(" › ".join(heading for heading in at.headings if heading != at.sheet)):
+    if headings := safe_text(" › ".join(heading for heading in at.headings if heading not in (at.sheet, at.subject))):
         room = max(30, width - sum(len(span.text) for span in line) - len(ending) - 2)
         line.append(Span(f"  {headings if len(headings) <= room else '…' + headings[1 - room :]}", "cyan"))
     return [*line, Span(ending, "dim")]
@@ -55,7 +60,7 @@ def vimgrep(hit: Hit) -> str:
     start = text.rfind("\n", 0, focus) + 1
     line = safe_text(text[start:].partition("\n")[0])
     if hit.unread:
-        return f":1:1:[{hit.unread}]"
+        return f":1:1:[{', '.join(filter(None, (_place(hit.location), hit.unread)))}]"
     if hit.location.extracted:
         return f":1:1:{f'[{place}] ' if (place := _place(hit.location)) else ''}{line}"
     return f":{hit.location.line}:{len(text[start:focus].encode()) + 1}:{line}"
@@ -73,7 +78,13 @@ def _place(at: Location) -> str:
     if at.time is not None:
         minutes, seconds = divmod(int(at.time), 60)
         within = f"{minutes // 60:02}:{minutes % 60:02}:{seconds:02}"
-    return safe(", ".join(filter(None, (at.member, within))))
+    member = f"{at.member}:{at.member_line}" if at.member_line else at.member
+    return safe(", ".join(filter(None, (member, within))))
+
+
+def _envelope(at: Location) -> str:
+    day = at.date and f"{datetime.fromisoformat(at.date).astimezone():%Y-%m-%d %H:%M}"
+    return safe_text("  ·  ".join(filter(None, (day, at.sender, at.subject))))
 
 
 def _lines(hit: Hit) -> list[tuple[int, int, int]]:
@@ -102,6 +113,8 @@ def _excerpt(hit: Hit, width: int) -> Iterator[Line]:
     lines = [
         (number, start, end) for number, start, end in _lines(hit) if text[start:end].strip() and end > (hit.body or 0)
     ]
+    if hit.location.date or hit.location.sender:  # The line above has these already.
+        lines = [line for line in lines if not _IN_ENVELOPE.match(text, line[1])] or lines
     best = next((n for n, (number, _, _) in enumerate(lines) if number >= hit.location.line), 0)
 
     def worth(n: int) -> tuple[int, ...]:

@@ -51,6 +51,13 @@ def _counts(status: Counts) -> Iterator[Line]:
         yield _row("Indexed", held)
     if status.chunks_waiting:
         yield _row("Waiting", f"{count(status.chunks_waiting, 'passage')} to encode; keyword search has them")
+    if status.files_generated:
+        generated = f"{count(status.chunks_generated, 'passage')} in {count(status.files_generated, 'file')}"
+        yield _row("Generated", f"{generated}: found by name and keyword, and not encoded")
+    if status.pages_waiting:
+        yield _row(
+            "Scans", f"{count(status.pages_waiting, 'page')} for OCR to read, unless the settings have ocr = false"
+        )
     if status.files_behind:
         yield _row("Behind", f"{count(status.files_behind, 'file')} changed since the last `hsearch index`")
     for path, why in status.unreachable.items():
@@ -86,7 +93,7 @@ def _of_path(status: PathStatus) -> Iterator[Line]:
     yield _row("Path", status.path, status.path)
     reason = f" ({status.reason})" if status.reason else ""
     yield _row("State", status.state + reason + (f": {status.detail}" if status.detail else ""))
-    if status.state == "skipped":
+    if status.state == "skipped" and len(status.skipped_paths) <= 1:
         return
     yield from _counts(status.counts)
     if status.encoding:
@@ -96,5 +103,5 @@ def _of_path(status: PathStatus) -> Iterator[Line]:
     for n, skip in enumerate(skips[:_LISTED_SKIPS]):
         name = skip.path.removeprefix(status.path + "/")
         yield _row("" if n else "Skipped", f"{name} ({skip.reason}): {skip.detail}")
-    if len(skips) > _LISTED_SKIPS:
-        yield _row("", f"and {len(skips) - _LISTED_SKIPS:,} more: --json lists them all")
+    if (more := status.counts.files_skipped - min(len(skips), _LISTED_SKIPS)) > 0:
+        yield _row("", f"and {more:,} more" + ": --json lists them" * (len(skips) > _LISTED_SKIPS))

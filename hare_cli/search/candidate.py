@@ -25,3 +25,16 @@ class Candidate:
     @property
     def is_a_name(self) -> bool:
         return self.row.key.number == NAME
+
+    @property
+    def is_unencoded(self) -> bool:
+        return self.row.chunk.is_generated
+
+    @property
+    def member(self) -> str | None:
+        return self.row.chunk.member
+
+    @property
+    def document(self) -> tuple[int, str | None]:
+        """A message or a member counts as a file of its own."""
+        return self.row.key.doc, self.row.chunk.member

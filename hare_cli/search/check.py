@@ -16,7 +16,8 @@ from hare_cli.store.snapshot import Snapshot
 from hare_cli.text.blocks import Block
 from hare_cli.text.chunker import CHUNK_BYTES
 from hare_cli.text.chunks import Chunk, place_of
-from hare_cli.text.source import Source, read_lines
+from hare_cli.text.formats.results import Place
+from hare_cli.text.source import TOP, Source, read_lines
 
 from .candidate import Candidate
 from .exact import Demands
@@ -24,6 +25,7 @@ from .highlight import Passage
 
 # Each look reads a rewritten file again. After this many passages are missed, the rest of it waits for `index`.
 MOST_MISSES = 200
+_LONG_MAILBOX = 8 << 20  # bytes
 _RUN_ON_LINES, _FRONT_MATTER_CHUNKS = 200, 40
 
 
@@ -71,7 +73,10 @@ class Checker:
         """With as much of the text after it as they need. Only the file has the spacing between two chunks."""
         with suppress(OSError, Skip):
             last = chunk.line + chunk.text.count("\n") + _RUN_ON_LINES
-            text = "\n".join(read_lines(record.path, [range(chunk.line, last)], record.access).values())
+            surroundings, place = self._snapshot.surroundings_of(record), chunk.place or Place()
+            text = "\n".join(
+                read_lines(record.path, [range(chunk.line, last)], record.access, surroundings, place).values()
+            )
             if (at := text.find(chunk.text)) >= 0:
                 text = text[at : at + len(chunk.text) + 2 * limits.QUERY_CHARACTERS]
                 if end := self._demands.end_of_all(text, len(chunk.text)):
@@ -101,13 +106,16 @@ class Checker:
             return chunks
         try:
             with OpenFile(record.path) as file:
-                source = Source(file, record.access)
-                source.find_encoding()
+                source = Source(file, record.access, self._snapshot.surroundings_of(record))
+                if source.format.name == "mailbox" and not record.is_outdated and file.size > _LONG_MAILBOX:
+                    self.behind.add(record.path)
+                    return self._counted(record, self._in_their_messages(source, chunks))
                 intact = is_untouched or file.starts_with(record.size, record.digest)
+                source.known_utf8_bytes = record.utf8_bytes * intact
                 if grown := not intact or file.size > record.size:
                     self.behind.add(record.path)
-                read_alike = not record.is_outdated and source.encoding == record.encoding
-                if intact and read_alike and not (grown and source.format.is_document):
+                read_alike = record.reader == source.format.reader and source.how == (record.encoding, record.layout)
+                if intact and read_alike and not (grown and not source.format.can_grow):
                     self._intact.add(record.doc)
                     return chunks
                 found = self._locate(source.blocks(), chunks)
@@ -115,6 +123,18 @@ class Checker:
             self.behind.add(record.path)
             self.given_up.add(record.doc)
             return [None] * len(chunks)
+        return self._counted(record, found)
+
+    def _in_their_messages(self, source: Source, chunks: Sequence[Chunk]) -> list[Chunk | None]:
+        """A mail program changes flags in place, and going through all of a long mailbox would take minutes."""
+        found: list[Chunk | None] = []
+        for chunk in chunks:
+            origin = (chunk.place and chunk.place.origin) or TOP
+            own = self._locate(list(source.blocks(only=origin)), [chunk])[0]
+            found.append(own if own and own.line == chunk.line else None)
+        return found
+
+    def _counted(self, record: Record, found: list[Chunk | None]) -> list[Chunk | None]:
         if None in found:
             self.behind.add(record.path)
         self._misses[record.doc] += found.count(None)
@@ -142,4 +162,6 @@ class Checker:
                     end_of_line = text.find("\n", at)
                     at = text.find(chunk.text, end_of_line + 1) if end_of_line >= 0 and line < chunk.line else -1
             carried = "" if block.place else text[-CHUNK_BYTES:]
+            if all(own and own.line == chunk.line for own, chunk in zip(found, chunks, strict=True)):
+                break
         return found

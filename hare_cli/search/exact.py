@@ -42,6 +42,7 @@ class Demands:
         rows = snapshot.rows(key for keys in wanted.values() for key in keys) if wanted else {}
         for candidate in doubtful:
             chunks = [candidate.row.chunk, *(rows[key].chunk for key in wanted.get(candidate.key, ()) if key in rows)]
+            chunks = [chunk for chunk in chunks if chunk.member == candidate.member]
             texts = [joined(chunks, gap)[0] for gap in (" ", "")]  # A cut in a line may not have been at a space.
             candidate.runs_on = any(self.end_of_all(text, len(chunks[0].text)) for text in texts)
         failed = {candidate.key for candidate in doubtful if not candidate.runs_on}

@@ -64,11 +64,11 @@ class WordFeatures:
         self._best_bm25 = 0.0  # in this round of retrieval or an earlier one
 
     def add_to(self, candidates: Sequence[Candidate]) -> None:
-        by_doc: dict[int, list[Candidate]] = defaultdict(list)
+        by_doc: dict[object, list[Candidate]] = defaultdict(list)
         for candidate in candidates:
             candidate.features = self._of(candidate)
             self._best_bm25 = max(self._best_bm25, candidate.features["bm25"])
-            by_doc[candidate.key.doc].append(candidate)
+            by_doc[candidate.document].append(candidate)
         for same_file in by_doc.values():
             scores = [candidate.features["bm25"] / (self._best_bm25 or 1) for candidate in same_file]
             support = _support([candidate.key.number for candidate in same_file], scores)
@@ -103,7 +103,7 @@ class WordFeatures:
         lowered = f"{candidate.row.chunk.text} {candidate.record.name}".lower() if anywhere else ""
         together, size = (
             self._best_window(found, unplaced | in_name) ** 3,
-            math.log(min(max(1, candidate.record.chunks), _LONGEST_FILE)),
+            math.log(min(max(1, candidate.record.chunks // max(1, candidate.record.tally.members)), _LONGEST_FILE)),
         )
         asked = max((sum(not word.isdisjoint(forms) for word in own) / len(own) for own in names if own), default=0)
         return {
@@ -155,14 +155,14 @@ def add_meaning(candidates: Sequence[Candidate], unrelated: float) -> None:
     # A keyword hit whose vector waits is taken to be as close as the others that have the words.
     known = [c.cosine for c in candidates if c.cosine is not None and c.features.get("found")]
     typical = fmean(known) if known else max((c.cosine or unrelated for c in candidates), default=unrelated)
-    best: dict[int, float] = {}
+    best: dict[object, float] = {}
     for candidate in candidates:
         own = typical if candidate.cosine is None else candidate.cosine
         candidate.features["meaning"] = level = (own - unrelated) / (1 - unrelated)
         candidate.features["name_meaning"] = candidate.name_gain
-        best[candidate.key.doc] = max(level, best.get(candidate.key.doc, level))
+        best[candidate.document] = max(level, best.get(candidate.document, level))
     for candidate in candidates:
-        candidate.features["file_meaning"] = best[candidate.key.doc]
+        candidate.features["file_meaning"] = best[candidate.document]
 
 
 @lru_cache(maxsize=20_000)

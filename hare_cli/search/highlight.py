@@ -7,9 +7,11 @@ from dataclasses import dataclass, field
 
 from hare_cli.files.skip import Skip
 from hare_cli.store.record import Record
+from hare_cli.store.snapshot import Snapshot
 from hare_cli.text.asked import forms_of
 from hare_cli.text.chunks import Chunk, location_of
 from hare_cli.text.definitions import definitions_in
+from hare_cli.text.formats.results import Place
 from hare_cli.text.source import read_lines
 from hare_cli.text.terms import defined_terms
 from hare_cli.text.words import find_terms, spans_of
@@ -37,13 +39,15 @@ class Passage:
 
     @property
     def modified(self) -> float:
-        """That of the newest copy."""
+        """That of the newest copy, or a message's date."""
+        if (place := self.chunk.place) and place.mail and place.mail.date is not None:
+            return place.mail.date
         return max(record.stamp.mtime for record in (self.record, *self.copies)) / 1e9
 
     @property
     def unread(self) -> str | None:
         if self.chunk.text:
-            return None
+            return self.chunk.place.unread if self.chunk.place else None
         if self.record.skipped:
             return self.record.skipped.reason
         return "only front matter" if self.record.chunks else "empty"
@@ -77,27 +81,31 @@ def mark(passage: Passage, question: Question, demands: Demands) -> None:
     passage.focus = next((at for at in choices if at >= body), body)
 
 
-def hits_of(passages: Sequence[Passage], context: int, dated: bool) -> tuple[Hit, ...]:
+def hits_of(passages: Sequence[Passage], snapshot: Snapshot, context: int, dated: bool) -> tuple[Hit, ...]:
     """With `context` lines before and after each."""
-    locations = [location_of(p.record.path, p.chunk, p.focus or 0) for p in passages]
-    lines: dict[str, dict[int, str]] = {}
-    for record in {p.record.path: p.record for p in passages if p.chunk.text}.values() if context else ():
-        spans = [
-            range(at.start_line - context, at.end_line + context + 1) for at in locations if at.path == record.path
-        ]
-        with suppress(OSError, Skip):
-            lines[record.path] = read_lines(record.path, spans, record.access)
+    locations = [location_of(p.record.path, p.chunk, p.focus or 0, p.record.format) for p in passages]
+    wanted: dict[tuple[int, str | None], list[range]] = defaultdict(list)
+    for passage, at in zip(passages, locations, strict=True):
+        if context and not passage.unread:
+            wanted[passage.record.doc, at.member].append(range(at.start_line - context, at.end_line + context + 1))
+    lines: dict[tuple[int, str | None], dict[int, str]] = {}
+    for passage in passages:
+        record, place = passage.record, passage.chunk.place or Place()
+        if spans := wanted.pop(key := (record.doc, place.member), None):
+            with suppress(OSError, Skip):
+                lines[key] = read_lines(record.path, spans, record.access, snapshot.surroundings_of(record), place)
 
-    def around(path: str, start: int, end: int) -> tuple[str, ...] | None:
-        return tuple(line for n, line in lines[path].items() if start <= n < end) if lines.get(path) else None
+    def around(passage: Passage, start: int, end: int) -> tuple[str, ...] | None:
+        own = lines.get((passage.record.doc, passage.chunk.member))
+        return tuple(line for n, line in own.items() if start <= n < end) if own else None
 
     return tuple(
         Hit(
             location=at,
-            text=passage.chunk.text,
+            text="" if passage.unread else passage.chunk.text,
             score=round(passage.candidate.score, 6),
-            focus=passage.focus or 0,
-            marks=passage.marks,
+            focus=0 if passage.unread else passage.focus or 0,
+            marks=() if passage.unread else passage.marks,
             weak=passage.is_weak,
             copies=tuple(sorted(record.path for record in passage.copies)),
             modified=passage.modified if dated else None,
@@ -105,8 +113,8 @@ def hits_of(passages: Sequence[Passage], context: int, dated: bool) -> tuple[Hit
             body=passage.body or None,
             why=passage.why,
             repeats=passage.repeats or None,
-            before=around(at.path, at.start_line - context, at.start_line),
-            after=around(at.path, at.end_line + 1, at.end_line + 1 + context),
+            before=around(passage, at.start_line - context, at.start_line),
+            after=around(passage, at.end_line + 1, at.end_line + 1 + context),
         )
         for passage, at in zip(passages, locations, strict=True)
     )

@@ -27,6 +27,7 @@ from .scope import scope_of
 
 DEPTH = 50
 _MOST_COMPARED = 20 << 20  # bytes
+_MOST_PASSED_OVER = 300
 
 
 class Search:
@@ -87,7 +88,7 @@ class Search:
         if request.sort == "date":
             passages.sort(key=lambda passage: (passage.is_weak, -passage.modified))
         return Answer(
-            hits=hits_of(passages, request.context, request.sort == "date"),
+            hits=hits_of(passages, self._snapshot, request.context, request.sort == "date"),
             behind=tuple(sorted(self._checker.behind)),
             waiting=files.waiting_chunks if self._has_vectors else files.chunks,
             chunks=files.chunks,
@@ -97,7 +98,8 @@ class Search:
         )
 
     def _collect(self, closed: set[int], limit: int, per_file: int) -> list[Passage]:
-        passages, taken, copies, hidden = list[Passage](), Counter[int](), dict[int, list[Record]](), set(closed)
+        passages, copies, hidden = list[Passage](), dict[int, list[Record]](), set(closed)
+        taken, passed_over = Counter[object](), Counter[int]()
         for passage in self._passages(closed, max(DEPTH, 2 * limit)):
             doc = passage.record.doc
             if doc not in copies:
@@ -106,15 +108,19 @@ class Search:
             if same := next((own for own in passages if _are_the_same_unread(own, passage)), None):
                 same.copies.append(passage.record)
                 continue
+            if taken[share := _share_of(passage, self._request.per_file)] >= per_file:
+                passed_over[doc] += 1  # The store can't leave out one member, so a long one ends its archive's turn.
+                closed |= {doc} if passed_over[doc] >= _MOST_PASSED_OVER else set()
+                continue
             if self._repeats.takes(passage):
                 closed |= self._repeats.spent
                 continue
             passage.copies = copies[doc]
             passages.append(passage)
-            taken[doc] += 1
+            taken[share] += 1
             if len(passages) == limit:
                 break
-            if taken[doc] == per_file:
+            if taken[share] == per_file and (self._request.per_file == 1 or not passage.record.tally.members):
                 closed.add(doc)
         return passages
 
@@ -153,11 +159,16 @@ def _are_the_same_unread(one: Passage, other: Passage) -> bool:
     return False
 
 
+def _share_of(passage: Passage, per_file: int) -> object:
+    """A message or a member has as many hits as a file, except where each file is to have just one."""
+    return passage.candidate.document if per_file > 1 else passage.record.doc
+
+
 def _best(passages: list[Passage], limit: int, per_file: int) -> list[Passage]:
-    taken: Counter[str] = Counter()
+    taken: Counter[object] = Counter()
     best = []
     for passage in sorted(passages, key=lambda passage: order(passage.candidate)):
-        taken[passage.record.path] += 1
-        if taken[passage.record.path] <= per_file:
+        taken[share := _share_of(passage, per_file)] += 1
+        if taken[share] <= per_file:
             best.append(passage)
     return best[:limit]

@@ -52,7 +52,8 @@ class Ranker:
             return True
         if candidate.features.get("exact", 0) >= _HAS_THE_CODE:
             return False
-        weights = fitted()["keyword"] if self._words and candidate.cosine is None else self._weights
+        lacks_meaning = candidate.cosine is None or (candidate.is_unencoded and candidate.features.get("found"))
+        weights = fitted()["keyword"] if self._words and lacks_meaning else self._weights
         return _sum(candidate, weights.answering) < weights.least
 
     def explain(self, candidate: Candidate) -> tuple[Evidence, ...]:

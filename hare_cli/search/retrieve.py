@@ -55,7 +55,7 @@ class Retriever:
         """The best of both lists, outside the files `without`, and with none of these contexts."""
         files, asked = self._snapshot.files, self._scope.rows_for(depth)
         filter = self._demands.filter._replace(docs=self._scope.listed, without=without, without_contexts=contexts)
-        lists, is_all = self._find(filter, asked)
+        lists, is_all = self._find(filter._replace(some=self._scope.some), asked)
         lists = [[row for row in rows if files.of(row.key.doc) and self._scope.allows(row.key.doc)] for rows in lists]
         rows = {row.key: row for own in lists for row in own}
         if firsts := self._first_passages([row for own in lists for row in own[: depth // _NAMED_SHARE]], rows):
@@ -64,6 +64,7 @@ class Retriever:
             Candidate(record, row)
             for row in rows.values()
             if (record := files.of(row.key.doc)) and (row.key.number != NAME or not record.chunks)
+            if self._scope.allows_row(row)
         ]
         candidates = self._demands.sift(candidates, self._snapshot)
         if self._vector is not None:
@@ -101,17 +102,20 @@ class Retriever:
 
     def _add_cosines(self, candidates: list[Candidate], known: dict[Key, NDArray[Any] | None], query: Vectors) -> None:
         """From the stored vectors, since an index's distances are approximate and keyword hits have none."""
-        names = {Key(c.key.doc, NAME): c.record for c in candidates if c.row.vector is not None}
+        names = {Key(c.key.doc, NAME): c.record for c in candidates if c.row.vector is not None or c.is_unencoded}
         known = known | self._snapshot.name_vectors(record for key, record in names.items() if key not in known)
-        if not (present := {key: vector for key, vector in known.items() if vector is not None}):
-            return
-        vectors = dict(zip(present, matrix := np.array(list(present.values()), np.float32), strict=True))
+        present = {key: vector for key, vector in known.items() if vector is not None}
+        matrix = np.array(list(present.values()), np.float32).reshape(-1, len(query))
+        vectors = dict(zip(present, matrix, strict=True))
         cosines = dict(zip(present, np.clip(matrix @ query, -1, 1).tolist(), strict=True))
         for candidate in candidates:
             cosine = candidate.cosine = cosines.get(candidate.key)
-            if cosine is None or (name := Key(candidate.key.doc, NAME)) not in vectors:
+            name = Key(candidate.key.doc, NAME)
+            if candidate.is_unencoded:  # Only its file's name says what it means.
+                cosine = candidate.cosine = self._unrelated if candidate.member else cosines.get(name, self._unrelated)
+            if cosine is None or name not in vectors:
                 continue
-            if candidate.is_a_name:
+            if candidate.is_a_name or candidate.is_unencoded:
                 candidate.cosine = self._unrelated + _UNREAD_SHARE * (cosine - self._unrelated)
                 candidate.name_gain = max(0, _UNREAD_GAIN * self._level(cosine))
             else:

@@ -1,25 +1,31 @@
 """Which files a query may draw on."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
+from math import ceil
 
 from hare_cli.errors import HsearchError
 from hare_cli.files.ignore import regex_of
 from hare_cli.files.paths import inside
 from hare_cli.store.catalogue import Catalogue
 from hare_cli.store.record import Record
+from hare_cli.store.rows import Row
+from hare_cli.store.snapshot import Some
 from hare_cli.text.blocks import normalise
-from hare_cli.text.formats import CODE, extension
+from hare_cli.text.formats import BY_NAME, CODE, extension
+from hare_cli.text.formats.results import Place
 from hare_cli.types import Request
 
 # Any other type is an extension.
 TYPES = {
     "markdown": "md markdown mdx",
     "text": "txt text md rst org",
-    "office": "docx pptx xlsx odt odp ods rtf",
+    "office": "docx pptx xlsx odt odp ods rtf doc ppt xls docm pptm xlsm xlsb",
     "web": "html htm xhtml",
-    "mail": "eml mbox",
+    "mail": "eml emlx mbox mbx msg",
+    "archive": BY_NAME["archive"].extensions,
+    "table": "csv tsv tab psv xlsx xlsm xlsb xls ods",
     "subtitles": "srt vtt",
     "notebook": "ipynb",
     "python": "py pyi",
@@ -32,12 +38,15 @@ TYPES = {
 
 # The store is slow to parse a long list of files. It is quicker to ask for more rows and sift them.
 _LONG_LIST, _SMALLEST_SHARE = 300, 0.05
+_ALWAYS = 10**12  # seconds
 
 
 @dataclass(frozen=True)
 class Scope:
     docs: frozenset[int] | None  # None for all
     share: float = 1.0  # of the index's chunks
+    some: Some = field(default_factory=Some)
+    only_messages: frozenset[int] = frozenset()  # of `some.of_dates`, those whose own time is outside
 
     @property
     def listed(self) -> frozenset[int] | None:
@@ -46,6 +55,14 @@ class Scope:
 
     def allows(self, doc: int) -> bool:
         return self.docs is None or doc in self.docs
+
+    def allows_row(self, row: Row) -> bool:
+        doc, place, some = row.key.doc, row.chunk.place or Place(), self.some
+        if doc in some.of_types and place.extension not in some.extensions:
+            return False
+        if doc in some.of_dates and place.mail and place.mail.date is not None:
+            return some.times[0] <= place.mail.date < some.times[1]
+        return self.allows(doc) and doc not in self.only_messages
 
     def rows_for(self, wanted: int) -> int:
         """How many rows to ask for, to be left with about `wanted`."""
@@ -67,24 +84,43 @@ def _scope(
     since: float | None,
     until: float | None,
 ) -> Scope:
-    records = files.all()
-    if since is not None:
-        earliest = int(since * 1e9)
-        records = [record for record in records if record.stamp.mtime >= earliest]
-    if until is not None:
-        latest = int(until * 1e9)
-        records = [record for record in records if record.stamp.mtime < latest]
+    records, some, only_messages = files.all(), Some(), frozenset[int]()
     if paths:
         prefixes = tuple(map(inside, paths))
         records = [record for record in records if record.path.startswith(prefixes) or record.path in paths]
+    if globs:
+        records = _globbed(records, globs)
     if types:
         names = (name.lower().lstrip(".") for listed in types for name in listed.split(","))
         suffixes = {suffix for name in names for suffix in TYPES.get(name, name).split()}
-        records = [record for record in records if extension(record.path) in suffixes]
-    if globs:
-        records = _globbed(records, globs)
+        whole = [record for record in records if not suffixes.isdisjoint(_extensions_of(record))]
+        docs = {record.doc for record in whole}
+        holders = [own for own in records if own.doc not in docs and not suffixes.isdisjoint(own.tally.extensions)]
+        wanted = frozenset().union(*(record.tally.extensions for record in holders)) & suffixes
+        records, some = whole + holders, Some(of_types={record.doc for record in holders}, extensions=wanted)
+    if (since, until) != (None, None):
+        start, end = -_ALWAYS if since is None else since, _ALWAYS if until is None else until
+        timely = {record.doc for record in records if int(start * 1e9) <= record.stamp.mtime < int(end * 1e9)}
+        dated = {own.doc for own in records if (dates := own.tally.dates) and dates[0] < end and start <= dates[1]}
+        # A message goes by its date. An archive can hold other things beside messages.
+        records = [own for own in records if own.doc in dated or (own.doc in timely and not _is_all_dated(own))]
+        mixed = {own.doc for own in records if own.tally.dates and not (_is_all_dated(own) and _is_one_date(own))}
+        some, only_messages = some._replace(of_dates=mixed, times=(ceil(start), ceil(end))), frozenset(mixed - timely)
     chunks = sum([record.chunks for record in records])
-    return Scope(frozenset(record.doc for record in records), chunks / max(files.chunks, 1))
+    return Scope(frozenset(record.doc for record in records), chunks / max(files.chunks, 1), some, only_messages)
+
+
+def _extensions_of(record: Record) -> tuple[str, str]:
+    """A mailbox, or a Maildir's message, needn't have one."""
+    return extension(record.path), {"mail": "eml", "mailbox": "mbox"}.get(record.format.name, "")
+
+
+def _is_all_dated(record: Record) -> bool:
+    return bool(record.tally.dates) and record.format.name in ("mail", "outlook", "mailbox")
+
+
+def _is_one_date(record: Record) -> bool:
+    return len(set(record.tally.dates or ())) == 1
 
 
 def _globbed(records: list[Record], globs: tuple[str, ...]) -> list[Record]:

@@ -17,6 +17,7 @@ class Catalogue:
         self._by_doc: dict[int, Record] = {}
         self._retired: dict[int, Record] = {}
         self._waiting: dict[int, Record] = {}
+        self._unscanned: dict[int, Record] = {}
         self._outdated: set[int] = set()
         self._by_digest: dict[str, tuple[int, ...]] = {}
         self.chunks = self.waiting_chunks = 0
@@ -41,6 +42,10 @@ class Catalogue:
     def waiting(self) -> list[Record]:
         """Those that have chunks, or a name, with no vector yet."""
         return list(self._waiting.values())
+
+    def unscanned(self) -> list[Record]:
+        """Those that have pages for OCR to read."""
+        return list(self._unscanned.values())
 
     def copies_of(self, record: Record) -> list[Record]:
         """The other files that had the same bytes when they were read."""
@@ -90,6 +95,10 @@ class Catalogue:
             same = self._by_digest.pop(record.digest, ())
             if same := (*same, record.doc) if sign > 0 else tuple(doc for doc in same if doc != record.doc):
                 self._by_digest[record.digest] = same
+        if record.unscanned and sign > 0:
+            self._unscanned[record.doc] = record
+        elif record.unscanned:
+            del self._unscanned[record.doc]
         if record.waiting or record.name_waits:
             self.waiting_chunks += sign * record.waiting_chunks
             if sign > 0:

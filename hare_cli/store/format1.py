@@ -29,6 +29,7 @@ class Format1Store(Store):
         old["skipped"] = old["skipped"] and dict(zip(("reason", "detail"), old["skipped"], strict=True))
         mark, skip = old["resume"]
         old["resume"] = {"mark": dict(zip(("offset", "line", "cue"), mark, strict=True)), "skip": skip}
+        del old["ascii_bytes"]
         access = "pipe" if self.home.is_pipe(old["path"]) else "file"
         return msgspec.convert({**old, "reader": READER, "access": access}, Record)
 

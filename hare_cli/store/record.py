@@ -1,29 +1,24 @@
 """What the index knows about one file."""
 
 import hashlib
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
+from operator import itemgetter
 
-from msgspec import Struct
+from msgspec import Struct, field
 from msgspec.structs import replace
 
 from hare_cli.files.identity import Stamp
-from hare_cli.files.skip import Reason, Skip
+from hare_cli.files.skip import Refusal
 from hare_cli.text.chunks import Resume
-from hare_cli.text.formats import format_of
+from hare_cli.text.formats import BY_NAME, PLAIN, READERS, Format, extension, format_of
 from hare_cli.text.names import name_in
 from hare_cli.text.source import Access
 from hare_cli.types import Span
 
+from .tally import Stop, Tally
+
 Recent = tuple[tuple[int, int], ...]  # the hash and token count of the chunks that can affect the next one
-
-
-class Refusal(Struct, frozen=True, omit_defaults=True):
-    reason: Reason
-    detail: str
-    retry_at: float | None = None  # set if the failure may have been the machine's
-
-    def as_skip(self) -> Skip:
-        return Skip(self.reason, self.detail)
 
 
 class Record(Struct, frozen=True, omit_defaults=True, gc=False):
@@ -42,7 +37,8 @@ class Record(Struct, frozen=True, omit_defaults=True, gc=False):
     size: int = 0  # bytes read
     digest: str = ""  # their SHA-256
     encoding: str = ""
-    ascii_bytes: int = 0  # how much of its start is ASCII, and so says nothing of its encoding
+    utf8_bytes: int = 0  # how much of its start is UTF-8, and so says nothing of its encoding
+    layout: str = ""  # a hash of what its start says of its columns and the like
     lines: int = 0
     chunks: int = 0
     closed: int = 0  # chunks that no append can change
@@ -51,6 +47,21 @@ class Record(Struct, frozen=True, omit_defaults=True, gc=False):
     state: int | None = None  # the context of the last closed chunk, which names the saved state
     waiting: tuple[Span, ...] = ()  # chunks with no vector yet
     pauses: tuple[tuple[int, int], ...] = ()  # for a waiting span: its start, and the context that names its state
+    tally: Tally = field(default_factory=Tally)
+    last: Stop | None = None  # its last message or member, or the end of its closed chunks
+    rules: str = ""  # if it has members with names, a hash of the rules that were around it
+    scans: tuple[int, ...] = ()  # the keys of the pages whose text OCR gave
+    unscanned: tuple[int, ...] = ()  # and of those that it has yet to read. A picture that wasn't opened has 0.
+    first_unscanned: Stop | None = None  # the member that has the first of those
+
+    @property
+    def format(self) -> Format:
+        return BY_NAME.get(self.reader.partition(" ")[0]) or _in_format_1(self.path)
+
+    @property
+    def firm(self) -> int:
+        """How many chunks stay as they are for as long as it has this `doc`."""
+        return min([self.closed, *(stop.chunks for stop in (self.last, self.first_unscanned) if stop)])
 
     @property
     def name(self) -> str:
@@ -69,14 +80,23 @@ class Record(Struct, frozen=True, omit_defaults=True, gc=False):
     @property
     def is_outdated(self) -> bool:
         """Its reader has improved since."""
-        return self.reader != format_of(self.path).reader
+        return self.reader not in READERS
 
     def with_waiting(self, waiting: tuple[Span, ...], pauses: Iterable[tuple[int, int]]) -> "Record":
-        starts = {start for start, _ in waiting}
-        return replace(self, waiting=waiting, pauses=tuple(sorted({pause for pause in pauses if pause[0] in starts})))
+        def starts_a_span(number: int) -> bool:
+            at = bisect_left(waiting, (number, 0))
+            return at < len(waiting) and waiting[at][0] == number
+
+        return replace(self, waiting=waiting, pauses=tuple(sorted({own for own in pauses if starts_a_span(own[0])})))
 
     def holds_same_text(self, other: "Record") -> bool:
-        return (self.doc, self.size) == (other.doc, other.size)
+        return all(getattr(self, name) == getattr(other, name) for name in ("doc", "size", "chunks", "unscanned"))
+
+
+def _in_format_1(path: str) -> Format:
+    """A record of that format names no reader, and it took only these for documents."""
+    documents = "pdf docx odt odp rtf epub pptx xlsx ods eml html htm xhtml ipynb"
+    return format_of(path) if extension(path) in documents.split() else PLAIN
 
 
 def context_after(recent: Recent, text: str, tokens: int, memory: int | None) -> tuple[int, Recent]:
@@ -114,6 +134,10 @@ def spans_of(numbers: Iterable[int]) -> list[Span]:
     return spans
 
 
-def without(spans: Iterable[Span], start: int, end: int) -> tuple[Span, ...]:
-    pieces = (piece for a, b in spans for piece in ((a, min(b, start)), (max(a, end), b)))
-    return tuple((a, b) for a, b in pieces if a < b)
+def without(spans: tuple[Span, ...], start: int, end: int) -> tuple[Span, ...]:
+    """`spans` are in order. A mailbox can have many thousands."""
+    first, last = bisect_right(spans, start, key=itemgetter(1)), bisect_left(spans, end, key=itemgetter(0))
+    if start >= end or first >= last:
+        return spans
+    edges = ((spans[first][0], start), (end, spans[last - 1][1]))
+    return (*spans[:first], *((a, b) for a, b in edges if a < b), *spans[last:])

@@ -74,6 +74,7 @@ def schema(width: int) -> pa.Schema:
             "line": pa.int64(),
             "tokens": pa.int32(),
             "place": pa.string(),
+            "date": pa.int64(),
             "context": pa.int64(),
             "vector": pa.list_(pa.float16(), width),
         }
@@ -100,6 +101,7 @@ def to_arrow(rows: Sequence[Row], records: Sequence[Record], width: int, names: 
         "line": [row.chunk.line for row in rows] + blanks,
         "tokens": [row.chunk.tokens for row in rows] + blanks,
         "place": [row.chunk.place and dumps(row.chunk.place) for row in rows] + blanks,
+        "date": [place and place.mail and place.mail.date for place in (row.chunk.place for row in rows)] + blanks,
         "context": [row.context for row in rows] + blanks,
         "vector": pa.FixedSizeListArray.from_arrays(values.ravel(), width, mask=pa.array(missing)),
     }

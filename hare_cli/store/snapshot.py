@@ -1,14 +1,17 @@
 """Reads one version of an index. Later commits change nothing that it answers."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from hare_cli.engines.protocol import Vectors
+from hare_cli.text.extraction.messages import Surroundings
+from hare_cli.text.formats.results import Origin
 from hare_cli.text.names import spoken
 from hare_cli.text.words import terms_in
 
@@ -22,6 +25,15 @@ Address = int  # of a row in one snapshot; cheaper for a search to give than the
 _MOST_NAMES = 20_000  # whose vectors are held in memory, or up to twice as many
 
 
+class Some(NamedTuple):
+    """Files of which only some passages are wanted."""
+
+    of_dates: Collection[int] = ()  # Their messages must be from these times.
+    times: tuple[int, int] = (0, 0)  # the first, and the first that is too late
+    of_types: Collection[int] = ()  # Their members must have these extensions, which are letters and digits.
+    extensions: Collection[str] = ()
+
+
 class Filter(NamedTuple):
     """Patterns are in Rust's syntax."""
 
@@ -32,6 +44,7 @@ class Filter(NamedTuple):
     unwanted_terms: Sequence[str] = ()  # patterns that its terms must not
     with_names: bool = True
     without_contexts: Collection[int] = ()
+    some: Some = Some()
 
 
 @dataclass
@@ -39,6 +52,7 @@ class Caches:
     """What one index's snapshots share."""
 
     words: VocabularyFile | None  # None in an older format, whose full-text index makes its own terms from words
+    surroundings_of: Callable[[Record], Surroundings] = lambda record: Surroundings()
     name_vectors: dict[Key, NDArray[Any]] = field(default_factory=dict)
 
 
@@ -56,6 +70,10 @@ class Snapshot:
     def vocabulary(self) -> Vocabulary | None:
         return self._words.of(self._version, self.files) if self._words else None
 
+    def surroundings_of(self, record: Record) -> Surroundings:
+        """With which its file gives the same extracted text again."""
+        return self._caches.surroundings_of(record)
+
     def save_vocabulary(self, afresh: bool) -> None:
         """The caller holds the write lock."""
         if self._words:
@@ -64,6 +82,12 @@ class Snapshot:
     def rows(self, keys: Iterable[Key], vectors: bool = False, terms: bool = False) -> dict[Key, Row]:
         found = self._version.select(among("key", map(Key.packed, keys)), self._columns(vectors, terms))
         return {row.key: row for row in self._rows(found, terms)}
+
+    def origin_before(self, record: Record, line: int) -> Origin:
+        """Of the message or the member that has this line of a file's extracted text."""
+        found = self._version.select(f"doc = {record.doc:d} AND line > 0 AND line <= {line:d}", ["key"])["key"]
+        rows = self.rows([Key.unpacked(pc.max(found).as_py())] if len(found) else [])
+        return next((row.chunk.place.origin for row in rows.values() if row.chunk.place), None) or Origin()
 
     def name_vectors(self, records: Iterable[Record]) -> dict[Key, NDArray[Any]]:
         """Of those that have one."""
@@ -134,6 +158,12 @@ def _where(filter: Filter) -> str:
     parts += [f"NOT {among('doc', filter.without)}"] if filter.without else []
     parts += [f"NOT {among('context', filter.without_contexts)}"] if filter.without_contexts else []
     parts += [] if filter.with_names else ["line > 0"]
+    of_dates, (since, until), of_types, extensions = filter.some
+    if of_dates:
+        parts.append(f"(NOT {among('doc', of_dates)} OR date IS NULL OR (date >= {since:d} AND date < {until:d}))")
+    if of_types:
+        is_of_a_type = like("place", '"extension":"(?:{})"'.format("|".join(sorted(extensions))))
+        parts.append(f"(NOT {among('doc', of_types)} OR {is_of_a_type})")
     parts += [like("text", pattern) for pattern in filter.patterns]
     parts += [f"NOT {like('text', pattern)}" for pattern in filter.unwanted]
     parts += [f"NOT {like('terms', pattern)}" for pattern in filter.unwanted_terms]

@@ -13,9 +13,13 @@ import msgspec
 from hare_cli.disk import copies_agree, loads, read_either, spare_of, write_twice
 from hare_cli.errors import HsearchError
 from hare_cli.files.identity import Stamp, stamp_of
+from hare_cli.files.members import Around
 from hare_cli.files.selection import Selection
+from hare_cli.files.walk import survey
 from hare_cli.home import Home
 from hare_cli.locks import turn
+from hare_cli.text.extraction.messages import Surroundings
+from hare_cli.text.extraction.scans import Scans
 
 from .catalogue import Catalogue
 from .manifest import Manifest
@@ -38,7 +42,8 @@ class Store:
     def __init__(self, home: Home, folder: Path, manifest: Manifest) -> None:
         self.home, self.folder, self.manifest = home, folder, manifest
         self.states = States(folder / "states", lambda: self.manifest.weights)
-        self._caches = Caches(VocabularyFile(folder) if self.has_vocabulary else None)
+        self.scans = Scans(str(folder / "scans"))
+        self._caches = Caches(VocabularyFile(folder) if self.has_vocabulary else None, self.surroundings_of)
         self.next_upkeep = 0.0
         self._table: Table | None = None
         self._snapshot: Snapshot | None = None
@@ -107,7 +112,7 @@ class Store:
             if Manifest.read(self.folder).weights != self.manifest.weights:
                 raise HsearchError("another version of hsearch has taken this index over: run the command again")
             with self._loading:
-                writer = Writer(self.folder, self.table, self.snapshot(), self.states, self._publish)
+                writer = Writer(self.folder, self.table, self.snapshot(), self.states, self.scans, self._publish)
                 self._writing = True
             try:
                 yield writer
@@ -144,6 +149,11 @@ class Store:
 
     def _parse_records(self, texts: list[str]) -> list[Record]:
         return loads(f"[{','.join(texts)}]", list[Record])
+
+    def surroundings_of(self, record: Record) -> Surroundings:
+        """Those in which its file was read, unless the rules have changed since."""
+        around = survey(self.selection(), [record.path], self.home).around(record.path) if record.rules else Around()
+        return Surroundings(self.scans.folder, around, record.unscanned)
 
     # The selection
 

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
+from hare_cli.text.extraction.scans import Scans
+
 from . import memory
 from .catalogue import Catalogue
 from .record import Record
@@ -17,9 +19,16 @@ VECTOR_INDEX_ROWS = 20_000  # Below this, comparing the query with every vector 
 
 class Writer:
     def __init__(
-        self, folder: Path, table: Table, snapshot: Snapshot, states: States, publish: Callable[[Catalogue], Snapshot]
+        self,
+        folder: Path,
+        table: Table,
+        snapshot: Snapshot,
+        states: States,
+        scans: Scans,
+        publish: Callable[[Catalogue], Snapshot],
     ) -> None:
         self._folder, self._table, self._states, self._publish = folder, table, states, publish
+        self._scans = scans
         self.snapshot = snapshot  # always the latest
 
     @property
@@ -40,7 +49,7 @@ class Writer:
         gone = {record.doc: record for record in records}
         paths = {record.path for record in gone.values()}
         gone |= {record.doc: record for record in self.files.retired() if record.path in paths}
-        if any(record.rows > 1 for record in gone.values()):
+        if any(record.rows > 1 or record.unscanned for record in gone.values()):
             self.ask_for_purge()
         if gone:
             self._table.delete(among("doc", gone))
@@ -68,7 +77,13 @@ class Writer:
         self._compact(deleted_share=0)
         self.snapshot.save_vocabulary(afresh=True)
         self._states.prune(self.files.all())
+        self.prune_scans()
         (self._folder / UNPURGED).unlink(missing_ok=True)
+
+    def prune_scans(self) -> None:
+        """Keep what OCR has read only of the pages that some file has."""
+        records = (*self.files.all(), *self.files.retired())
+        self._scans.keep_only(key for record in records for key in (*record.scans, *record.unscanned))
 
     def _compact(self, deleted_share: float = 0.1) -> None:
         self._table.compact(deleted_share)

@@ -1,16 +1,19 @@
 """A file's text in pieces that begin on a line, so that reading can restart at any of them."""
 
-import codecs
-import importlib
+import re
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from typing import IO
+from typing import IO, NamedTuple
 
 from msgspec import Struct, structs
 
+from hare_cli.files.encoding import decode_lines, may_be_read_otherwise
+
 from .formats import Format
-from .formats.results import Lines, Place
+from .formats.columns import title_of
+from .formats.results import Layout, Lines, Place, Within
+from .generated import settled_before_base64, without_base64
 from .outline import Outline, Section, Step, follow, settled_by
 from .secrets.masks import mask, settled_length
 from .secrets.values import Carry
@@ -18,6 +21,7 @@ from .secrets.values import Carry
 BLOCK_BYTES = 1 << 16
 # A combining accent, or the LF of a CRLF, may yet change this many characters at the end.
 UNSETTLED = 32
+_HOLE_IN_A_LINE = re.compile(r"(?<=[^\s\0])\0++(?=\S)")
 
 
 class Mark(Struct, frozen=True, omit_defaults=True):
@@ -28,6 +32,18 @@ class Mark(Struct, frozen=True, omit_defaults=True):
     cue: float | None = None  # the subtitle that is open here
     secret: Carry | None = None  # the key or the like that is
     outline: Outline | None = None
+    cell: int | None = None  # the column of the table's quoted cell that is
+    follows_base64: bool = False
+
+
+class Reading(NamedTuple):
+    """How some bytes are read."""
+
+    format: Format
+    codec: str = "utf-8"
+    line_end: str = "\n"
+    masked: bool = True
+    layout: Layout = Layout()
 
 
 @dataclass(frozen=True)
@@ -44,17 +60,17 @@ class Block:
 
 
 def normalise(text: str) -> str:
-    # NULs are the holes that a crash or a truncation leaves in a log.
-    return unicodedata.normalize("NFC", text.replace("\r\n", "\n").replace("\0", ""))
+    if "\0" in text:  # the holes that a crash or a truncation leaves in a log
+        text = _HOLE_IN_A_LINE.sub(" ", text).replace("\0", "")
+    return unicodedata.normalize("NFC", text.replace("\r\n", "\n"))
 
 
-def read_blocks(
-    file: IO[bytes], encoding: str, format: Format, start: Mark, size: int, line_end: str = "\n", masked: bool = True
-) -> Iterator[Block]:
+def read_blocks(file: IO[bytes], reading: Reading, start: Mark, size: int) -> Iterator[Block]:
     """The text of bytes start.offset:size. Only the last block can be unsettled, or end inside a character."""
-    newline = line_end.encode(encoding)
-    reader = importlib.import_module(f"{__package__}.formats.{format.name}")
-    position = start.offset
+    format, codec, line_end, masked, layout = reading
+    newline, reader, position = line_end.encode(codec), format.module, start.offset
+    if not position and layout != Layout():
+        start = structs.replace(start, outline=_outline_of(layout, masked))
     ahead = b""  # carried over, not read again: a compressed file can only seek back by starting again
     while start.offset < size:
         file.seek(position)
@@ -62,13 +78,16 @@ def read_blocks(
         position = start.offset + len(ahead)
         whole = length is not None or len(ahead) == format.line_bytes
         if whole and length is None:  # Part a very long line between two fields, so as not to part a secret.
-            length = _end_of_last(ahead, ",".encode(encoding)) or _end_of_last(ahead, " ".encode(encoding))
-        raw, decoder = ahead[:length], codecs.getincrementaldecoder(encoding)("replace")
-        text = normalise(decoder.decode(raw).replace(line_end, "\n").removeprefix("\ufeff"))
+            length = end_of_last(ahead, ",".encode(codec)) or end_of_last(ahead, " ".encode(codec))
+        text, decoded = decode_lines(raw := ahead[:length], codec)
+        text = normalise(text.replace(line_end, "\n").removeprefix("\ufeff"))
+        lines = reader.lines(text, Within(masked, start.line, start.cue, start.cell, layout))
+        lines = lines if lines.text is text else _normalised(lines)
         if whole:
-            raw = raw[: len(raw) - len(decoder.getstate()[0])]
-        lines = reader.lines(text, start.cue, masked)
-        block = _block(raw, lines if lines.text is text else _normalised(lines), start, whole, masked)
+            raw = raw[:decoded]
+        elif may_be_read_otherwise(raw, codec):
+            lines = lines._replace(reshaped=True)
+        block = _block(raw, lines, start, whole, masked)
         if format.has_sections:
             block = _with_sections(block, reader.step)
         yield block
@@ -77,16 +96,22 @@ def read_blocks(
         start, ahead = block.end, ahead[len(raw) :]
 
 
+def _outline_of(layout: Layout, masked: bool) -> Outline:
+    outline = Outline(in_table=bool(layout.separator), generated=layout.generated)
+    outline.enter(1, title_of(layout.title, masked))
+    return outline
+
+
 def _read_lines(file: IO[bytes], raw: bytes, most: int, newline: bytes) -> tuple[bytes, int | None]:
     """Add to `raw` until it holds a line end, or `most` bytes. Also gives the length of its whole lines."""
     while True:
         more = file.read(min(max(BLOCK_BYTES, len(raw)), most - len(raw)))
         raw += more
-        if (length := _end_of_last(raw, newline)) or not more:
+        if (length := end_of_last(raw, newline)) or not more:
             return raw, length
 
 
-def _end_of_last(raw: bytes, character: bytes) -> int | None:
+def end_of_last(raw: bytes, character: bytes) -> int | None:
     at = raw.rfind(character)
     while at > 0 and at % len(character):  # in UTF-16, halves of two other characters
         at = raw.rfind(character, 0, at + len(character) - 1)
@@ -106,12 +131,15 @@ def _normalised(lines: Lines) -> Lines:
 
 def _block(raw: bytes, lines: Lines, start: Mark, whole: bool, masked: bool) -> Block:
     text, secret = mask(lines.text, start.secret, growing=not whole) if masked else (lines.text, None)
+    text, ends_in_base64 = without_base64(text, start.follows_base64)
     if whole:
         settled = len(text)
     elif lines.reshaped or text.isspace():
         settled = 0
     else:
-        settled = max(0, min(len(text) - UNSETTLED, settled_length(text, start.secret) if masked else len(text)))
+        settled = min(len(text) - UNSETTLED, settled_before_base64(text))
+        settled = max(0, min(settled, settled_length(text, start.secret)) if masked else settled)
     cues = {line: time for line, time in enumerate(lines.times, start.line) if time is not None}
-    end = Mark(start.offset + len(raw), start.line + text.count("\n"), lines.cue, secret)
+    offset, line = start.offset + len(raw), start.line + text.count("\n")
+    end = Mark(offset, line, lines.cue, secret, start.outline, lines.cell, ends_in_base64)
     return Block(start, end, raw, text, settled, whole, cues)

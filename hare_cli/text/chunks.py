@@ -1,9 +1,11 @@
 """Turns a file's blocks into chunks that know their lines, and tracks where reading can resume."""
 
 from collections.abc import Iterator
+from datetime import UTC, datetime
 from typing import NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from hare_cli.types import Location
 
@@ -11,8 +13,9 @@ from .blocks import Block, Mark
 from .chunker import Chunker, Cut
 from .events import events_in
 from .folding import without_codes
-from .formats import format_of
-from .formats.results import Place
+from .formats import BY_NAME, PLAIN, Format
+from .formats.results import Envelope, Place
+from .generated import is_bare_numbers
 from .outline import Outline
 
 _NOWHERE = Place()
@@ -33,7 +36,28 @@ class Chunk(NamedTuple):
     @property
     def templates(self) -> tuple[str, ...]:
         """If it is a log's, its vector is made from these instead."""
-        return () if self.place else tuple(sorted({event.wording for event in events_in(self.text)}))
+        if (place := self.place) and (place.headings or place.times or place.generated or not _is_as_written(place)):
+            return ()
+        return tuple(sorted({event.wording for event in events_in(self.text)}))
+
+    @property
+    def is_generated(self) -> bool:
+        """Then it gets no vector."""
+        return bool(self.place and self.place.generated)
+
+    @property
+    def member(self) -> str | None:
+        return self.place.member if self.place else None
+
+    def leads_into(self, following: "Chunk") -> bool:
+        """Whether the encoder reads on from this one, or starts afresh."""
+        is_generated = self.is_generated or following.is_generated
+        return self.member == following.member and not (is_generated or self.templates or following.templates)
+
+
+def _is_as_written(place: Place) -> bool:
+    """In a text file or in such a member, and not in Markdown's front matter or a document."""
+    return place.shift is not None if place.format else not (place.labels or place.front_lines or place.page)
 
 
 class Resume(Struct, frozen=True, omit_defaults=True):
@@ -60,6 +84,8 @@ class ChunkStream:
 
     def feed(self, block: Block) -> list[Chunk]:
         """The chunks that this block closes."""
+        if not block.start.offset and block.start.outline:
+            self._place = block.start.outline.place
         skipped, begins = min(self._skip, len(block.text)), len(self._text) - self._skip
         self._starts.append((block.start, begins))
         self._skip -= skipped
@@ -94,6 +120,8 @@ class ChunkStream:
 
     def _chunks(self, cuts: list[tuple[Cut, Place]]) -> Iterator[Chunk]:
         for chunk, place in _placed_chunks(self._text, self._line, cuts):
+            if not place.generated and is_bare_numbers(chunk.text, place.in_table):
+                place = replace(place, generated=True)
             is_plain = not self._cues and place == _NOWHERE
             yield chunk if is_plain else chunk._replace(place=place_of(chunk.line, chunk.text, self._cues, place))
 
@@ -128,9 +156,10 @@ def place_of(line: int, text: str, cues: dict[int, float], part: Place | None) -
     return part if part != _NOWHERE else None
 
 
-def location_of(path: str, chunk: Chunk, focus: int = 0) -> Location:
-    """`focus` is an offset into the chunk's text, on its best line."""
-    place, format, row = chunk.place or Place(), format_of(path), chunk.text.count("\n", 0, focus)
+def location_of(path: str, chunk: Chunk, focus: int = 0, format: Format = PLAIN) -> Location:
+    """`focus` is an offset into the chunk's text, on its best line. `format` is the file's."""
+    place, row = chunk.place or Place(), chunk.text.count("\n", 0, focus)
+    format, mail = BY_NAME[place.format] if place.format else format, place.mail or Envelope()
     return Location(
         path=path,
         start_line=chunk.line,
@@ -142,5 +171,9 @@ def location_of(path: str, chunk: Chunk, focus: int = 0) -> Location:
         sheet=place.sheet or None,
         headings=place.headings,
         time=next((time for time in (*place.times[row:], *reversed(place.times)) if time is not None), None),
-        extracted=format.is_document,
+        extracted=bool(place.format) or format.is_extracted,
+        member_line=None if place.shift is None else chunk.line + row - place.shift,
+        subject=mail.subject or None,
+        sender=mail.sender or None,
+        date=None if mail.date is None else datetime.fromtimestamp(mail.date, UTC).isoformat(),
     )

@@ -58,6 +58,6 @@ def _may_repeat_itself(text: str) -> bool:
 def _read(line: str, outcome: str) -> _Line:
     fields = fields_of(line)
     speech, is_frame = speech_in(line, fields), is_a_frame(fields.message if fields.time else line)
-    has_header = fields.has_header or bool(_FLATTENED.search(line))
+    has_header = bool(fields.time or fields.level) or bool(_FLATTENED.search(line))
     is_logged = (has_header and speech <= 0) or is_frame or names_an_exception(line)
     return _Line(is_logged, speech > 0, is_frame, wording_of(fields, (), outcome, _ALL_WORDS))

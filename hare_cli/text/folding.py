@@ -7,7 +7,8 @@ import regex
 
 # Also as syslog and `cat -v` write them.
 TERMINAL_CODES = re.compile(r"(?:\x1b|#033|\^\[)\[[0-9:;?]*[A-Za-z]|\x1b\([A-Z]|\x1b\][^\x07\x1b\s]*(?:\x07|\x1b\\)")
-INVISIBLE = "\u00ad\u200c\u200d\u2060"  # the soft hyphen and the joiners, which sit inside words
+SOFT_HYPHEN = "\u00ad"
+INVISIBLE = f"{SOFT_HYPHEN}\u200c\u200d\u2060"  # with the joiners, which also sit inside words
 APOSTROPHES = "'’‘ʼ"
 
 _CJK_RANGES = [

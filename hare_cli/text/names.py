@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
+from hare_cli.files.compression import SUFFIX
 from hare_cli.files.paths import inside, outermost
 
 from .blocks import normalise
 
-_EXTENSION = re.compile(r"(?<=.)(\.[A-Za-z][A-Za-z0-9]{0,4}|\.ipynb)?(\.\d+)?(\.gz)?\Z")
+_EXTENSION = re.compile(rf"(?<=.)(\.[A-Za-z][A-Za-z0-9]{{0,4}})?(\.\d+)?({SUFFIX})?\Z")
 _WORD_BREAK = re.compile(r"[_\s]+|(?<=[a-z])(?=[A-Z][a-z])")
 _FIGURES = re.compile(r"\S*\d{3}\S*|(?<!\S)[\W\d]+(?!\S)")
 _SPOKEN_FOLDERS = 2

@@ -25,6 +25,8 @@ class Outline(Struct, omit_defaults=True):
     candidate: str = ""  # a line whose meaning the next one decides
     follows_text: bool = False
     is_mid_line: bool = False
+    in_table: bool = False  # this and the next hold for the whole file
+    generated: bool = False
 
     def enter(self, level: int, heading: str) -> None:
         above = tuple(own for own in self.headings if own[0] < level)
@@ -35,7 +37,13 @@ class Outline(Struct, omit_defaults=True):
     @property
     def place(self) -> Place:
         headings = tuple(heading for _, heading in self.headings)
-        return Place(headings=headings, labels=self.labels, front_lines=self.front_lines)
+        return Place(
+            headings=headings,
+            labels=self.labels,
+            front_lines=self.front_lines,
+            in_table=self.in_table,
+            generated=self.generated,
+        )
 
 
 class Section(NamedTuple):

@@ -8,7 +8,7 @@ from hare_cli.files.opened import OpenFile
 from hare_cli.files.skip import Skip
 
 from .blocks import normalise
-from .formats import PLAIN
+from .formats import BY_NAME
 from .secrets.masks import mask
 from .source import Source
 
@@ -18,9 +18,7 @@ def read_pairs(path: str) -> list[tuple[str, str]]:
         with OpenFile(path) as file:
             if file.size > limits.PAIRS_BYTES:
                 raise Skip("too large", f"over the limit of {limits.size(limits.PAIRS_BYTES)}")
-            source = Source(file, "with secrets")  # Each text is masked once it is parsed.
-            source.format = PLAIN  # as it is, not the strings picked out of it
-            source.find_encoding()
+            source = Source(file, "with secrets", as_written=BY_NAME)  # Each text is masked once it is parsed.
             lines = "".join(block.text for block in source.blocks()).split("\n")
     except Skip as skip:
         raise HsearchError(f"{path}: {skip}") from skip

@@ -6,7 +6,7 @@ from functools import cache
 
 import regex
 
-from .folding import APOSTROPHES, CJK, SOUTHEAST_ASIAN, fold
+from .folding import APOSTROPHES, CJK, SOFT_HYPHEN, SOUTHEAST_ASIAN, fold
 
 _CODE = r"(?:\x1b|#033|\^\[)\[[0-9:;?]*[A-Za-z]"
 _UNSPACED = CJK + SOUTHEAST_ASIAN
@@ -17,7 +17,7 @@ _TAKES_VOWEL_MARKS = re.compile("[\u05d0-\u05ea\u0621-\u064a]")
 _VOWEL_MARKS = "[\u0591-\u05c7\u0640\u064b-\u065f\u0670]*"
 _LIGATURES = {"ffi": "ﬃ", "ffl": "ﬄ", "ff": "ﬀ", "fi": "ﬁ", "fl": "ﬂ", "ss": "ß", "ae": "æ", "oe": "œ"}
 _LETTER = re.compile("|".join([*_LIGATURES, "."]), re.IGNORECASE)
-_ALIKE = (APOSTROPHES, "-‐‑–", '"“”')
+_ALIKE = (APOSTROPHES, f"-‐‑–{SOFT_HYPHEN}", '"“”')
 _LONGEST_LOOSE = 300  # characters. A pattern for more, with every accent allowed, is too large to compile quickly.
 
 
@@ -42,12 +42,12 @@ def literal(text: str) -> str:
 def _unit(unit: str, is_loose: bool) -> str:
     if unit.isspace():
         return r"\s+"
-    return "".join(map(_letter, _LETTER.findall(unit))) if is_loose else literal(unit)
+    return f"{SOFT_HYPHEN}?".join(map(_letter, _LETTER.findall(unit))) if is_loose else literal(unit)
 
 
 def _letter(letter: str) -> str:
     if len(letter) > 1:
-        return f"(?:{''.join(map(_letter, letter))}|{_LIGATURES.get(fold(letter), letter)})"
+        return f"(?:{f'{SOFT_HYPHEN}?'.join(map(_letter, letter))}|{_LIGATURES.get(fold(letter), letter)})"
     same = next((group for group in _ALIKE if letter in group), letter) + _accented().get(letter.lower(), "")
     same += "iİıI" if letter in "iİıI" else ""
     return f"[{literal(same)}]" + (_VOWEL_MARKS if _TAKES_VOWEL_MARKS.match(letter) else "")

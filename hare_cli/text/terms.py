@@ -1,11 +1,13 @@
 """What keyword search knows of a passage: its own terms in order, then a divider, then terms that have no position."""
 
+import re
 from functools import lru_cache
 
 from .chunks import Chunk
 from .definitions import definitions_in
 from .folding import fold
 from .formats import CODE, format_of
+from .formats.results import Place
 from .words import terms_in
 
 DIVIDER = " | "
@@ -17,9 +19,20 @@ def further_terms(chunk: Chunk, name: str) -> str:
     """Those of its file's name, of its headings and labels, and of what it defines."""
     marked, is_code = _of_name(name)
     place = chunk.place
-    above = " ".join(terms_of_labels((*place.headings, *place.labels))) if place else ""
-    defined = [term for own, _ in definitions_in(chunk.text) for term in defined_terms(own)] if is_code else []
+    above = " ".join(terms_of_labels((*place.headings, *place.labels, *_whereabouts(place)))) if place else ""
+    is_code = format_of(chunk.member) is CODE if chunk.member else is_code
+    defined = (
+        [term for own, _ in definitions_in(chunk.text) for term in defined_terms(own)]
+        if is_code and not chunk.is_generated
+        else []
+    )
     return " ".join(filter(None, (marked, above, *dict.fromkeys(defined))))
+
+
+def _whereabouts(place: Place) -> list[str]:
+    """Each passage of a member is found by the member's folders, and by the subject and sender of its message."""
+    named = [re.sub(r"(?:\A|(?<=/))message \d+(?:/|\Z)", "", place.member)] if place.member else []
+    return named + ([place.mail.subject, place.mail.sender] if place.mail and not place.unread else [])
 
 
 @lru_cache(maxsize=1000)

@@ -15,7 +15,17 @@ from icu4py.breakers import WordBreaker
 from hare_cli.types import Span
 
 from .figures import Form, Role, dates_in, numbers_in, spanning_forms
-from .folding import APOSTROPHES, CJK, INVISIBLE, SOUTHEAST_ASIAN, TERMINAL_CODES, fold, has_codes, without_codes
+from .folding import (
+    APOSTROPHES,
+    CJK,
+    INVISIBLE,
+    SOFT_HYPHEN,
+    SOUTHEAST_ASIAN,
+    TERMINAL_CODES,
+    fold,
+    has_codes,
+    without_codes,
+)
 
 _LETTERS = r"\p{L}\p{N}\p{M}"
 # A piece is words with the punctuation that can join them. Only `spanning_forms` reach from one piece into another.
@@ -176,6 +186,9 @@ def _forms_of_word(piece: str, start: int, end: int) -> Iterator[Form]:
         yield Form(name, start, end, "whole" if len(parts) > 1 else "word")
     if len(parts) > 1:
         yield from (Form(part[0], *part.span(), "word") for part in parts if len(part[0]) > 1)
+    elif not name.isascii() and name.count(SOFT_HYPHEN) == 1:  # It may be a compound that a line's end broke.
+        at = piece.index(SOFT_HYPHEN, start)
+        yield from (Form(piece[a:b], a, b, "broad") for a, b in ((start, at), (at + 1, end)) if fold(piece[a:b]))
     if name in _ACRONYMS:
         yield Form(name, start, end, "joined")
     elif not name.isascii() and (spelled := name.lower().translate(_UMLAUTS)) != name.lower():

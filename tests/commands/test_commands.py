@@ -174,8 +174,8 @@ def test_status(hs, shared):
     wanted = {"engine": "hare-mini", "folders": [str(shared[0] / "docs")], "chunks_waiting": 0, "format": 2}
     assert wanted.items() <= status.items()
     assert status["disk_bytes"] > status["state_bytes"] > 0
-    assert "1 binary" in hs.run("status").stdout
-    assert "skipped (binary)" in hs.run("status", "docs/photo.jpg").stdout
+    assert "1 damaged" in hs.run("status").stdout
+    assert "skipped (damaged)" in hs.run("status", "docs/photo.jpg").stdout
     assert ".env (secret)" in hs.run("status", "docs").stdout
 
 

@@ -42,6 +42,12 @@ soffice --headless --convert-to xlsx --outdir "$out" plan.fods
 soffice --headless --convert-to odp --outdir "$out" "$out/plan.pptx"
 soffice --headless --convert-to docx --outdir "$out" plan.docx
 soffice --headless --convert-to pdf --outdir "$out" plan.docx
+soffice --headless --convert-to ppt "$out/plan.pptx"
+xz -9 --stdout plan.ppt > "$out/plan.ppt.xz"
+# These two have a note, a comment, a text box and the like, each with the name of a bird.
+mkdir -p "$out/../rich"
+for format in doc docx odt rtf; do soffice --headless --convert-to $format --outdir "$out/../rich" "$out/../rich/rich.fodt"; done
+for format in xls xlsx ods; do soffice --headless --convert-to $format --outdir "$out/../rich" "$out/../rich/rich.fods"; done
 cp plan.docx locked.docx
 soffice --headless --convert-to \
   'pdf:writer_pdf_Export:{"EncryptFile":{"type":"boolean","value":"true"},"DocumentOpenPassword":{"type":"string","value":"x"}}' \

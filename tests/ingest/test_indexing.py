@@ -9,7 +9,7 @@ from support import BATTERY, GARDEN, INVOICE, App, append, assert_same_index, na
 
 from hare_cli.engines.protocol import Run
 from hare_cli.errors import Cancelled, HsearchError
-from hare_cli.ingest import reading
+from hare_cli.ingest import reading, update
 from hare_cli.job import Job
 from hare_cli.settings import Settings
 
@@ -171,7 +171,7 @@ def test_text_comes_first_and_long_files_take_turns(app, docs):
 
 
 def test_a_long_file_is_committed_as_it_is_read(app, fresh, docs, monkeypatch):
-    monkeypatch.setattr(reading, "COMMIT_ROWS", 3)
+    monkeypatch.setattr(update, "COMMIT_ROWS", 3)
     monkeypatch.setattr("hare_cli.text.blocks.BLOCK_BYTES", 2000)
     app.index(docs)
     path = write(docs / "a", prose(0, 300))

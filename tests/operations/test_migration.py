@@ -183,8 +183,10 @@ def test_when_a_reader_improves_only_its_files_are_read_again(app, docs, monkeyp
         write(docs / name, text)
     wait_for(lambda: stamp_of(docs / "c.txt").is_old_enough())
     app.index(docs)
-    monkeypatch.setitem(formats._BY_EXTENSION, "srt", formats.Format("srt", "srt", version=2))
+    old, new = formats.BY_NAME["srt"], formats.Format("srt", "srt", version=2)
+    monkeypatch.setitem(formats._BY_EXTENSION, "srt", new)
+    monkeypatch.setattr("hare_cli.store.record.READERS", formats.READERS - {old.reader} | {new.reader})
     app.restart()
     summary = app.index()
     assert (summary["files_updated"], summary["files_unchanged"], summary["tokens_encoded"]) == (1, 1, 0)
-    assert sorted(record.reader for record in app.current.files.all()) == ["plain 1.1", "srt 2.1", "srt 2.1"]
+    assert sorted(record.reader for record in app.current.files.all()) == [formats.PLAIN.reader, new.reader, new.reader]

@@ -110,7 +110,7 @@ def test_one_incidental_word_does_not_beat_meaning(shelf):
 
 def test_a_file_with_no_text_says_why_and_what_is_kept_out_has_no_name(shelf):
     [hit] = shelf.keyword("passport")
-    assert (hit["text"], hit["unread"], hit["line"]) == ("", "binary", 1)
+    assert (hit["text"], hit["unread"], hit["line"]) == ("", "damaged", 1)
     assert shelf.keyword("otter badger stork") == []
     assert not {"stork.txt", ".hidden otter.jpg"} & set(names(shelf.query("stork otter", limit=50)))
 

@@ -11,6 +11,7 @@ from hare_cli.text import blocks
 from hare_cli.text.chunker import Chunker
 from hare_cli.text.chunks import ChunkStream, Resume
 from hare_cli.text.formats import format_of
+from hare_cli.text.generated import without_base64
 
 STRUCTURE = [
     "\n",
@@ -35,6 +36,8 @@ def awkward(seed):
         lambda: prose(rng.random(), 10).replace("\n", "\r\n"),
         lambda: unicodedata.normalize("NFD", "café naïve 한국어 " * rng.randint(1, 60)),
         lambda: base64.b64encode(rng.randbytes(rng.randint(9, 900))).decode(),
+        lambda: "\n" + base64.encodebytes(rng.randbytes(rng.randint(9, 900))).decode(),
+        lambda: "![](data:image/png;base64," + base64.b64encode(rng.randbytes(rng.randint(9, 900))).decode() + ")",
         lambda: "电池在四天内耗尽。" * rng.randint(1, 50),
         lambda: rng.choice("a \n🐘-") * rng.randint(1, 5000),
         lambda: "\n" + json.dumps({"say": prose(rng.random(), rng.randint(1, 40)), "n": 1}) + "\n",
@@ -48,7 +51,7 @@ def awkward(seed):
 
 def read(chunker, data, encoding="utf-8", kind="text", resume=Resume(), line_bytes=1 << 20):  # noqa: B008
     stream, format = ChunkStream(chunker, resume), format_of(f"a.{kind}")._replace(line_bytes=line_bytes)
-    found = blocks.read_blocks(io.BytesIO(data), encoding, format, resume.mark, len(data))
+    found = blocks.read_blocks(io.BytesIO(data), blocks.Reading(format, encoding), resume.mark, len(data))
     return [chunk for block in found for chunk in stream.feed(block)], stream.open_chunks(), stream.resume
 
 
@@ -64,7 +67,7 @@ def chunker(engine):
 
 @pytest.mark.parametrize("seed", range(8))
 def test_chunks_fit_lose_nothing_and_know_their_lines(chunker, engine, seed):
-    text = blocks.normalise(awkward(seed))
+    text = without_base64(blocks.normalise(awkward(seed)), False)[0]
     chunks, lines = chunks_of(chunker, text), text.split("\n")
     assert max(engine.count_tokens([chunk.text for chunk in chunks])) <= 254
     assert max(len(chunk.text.encode()) for chunk in chunks) <= 4096

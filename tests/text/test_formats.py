@@ -1,9 +1,10 @@
 import base64
+import bz2
 import gzip
 import json
+import lzma
 import os
 import shutil
-import signal
 import unicodedata
 import zipfile
 from email.message import EmailMessage
@@ -11,14 +12,12 @@ from pathlib import Path
 
 import pypdfium2
 import pytest
-from support import BATTERY, DATA, GARDEN, App, append, assert_same_index, names, prose, wait_for, why, write
+from files_of import text_of
+from support import BATTERY, DATA, GARDEN, App, append, assert_same_index, names, prose, why, write
 
 from hare_cli import limits
-from hare_cli.files.identity import stamp_of
-from hare_cli.files.skip import Skip
-from hare_cli.text import extractor, source
+from hare_cli.files import compression
 from hare_cli.text.formats import webpage
-from hare_cli.text.formats.results import Part, Place
 
 DOCUMENTS = DATA / "documents"
 TEXT = "Notes\n\nThe café’s naïve résumé costs €40 — “too much”.\n" + BATTERY
@@ -34,6 +33,10 @@ SAVED = {
     "decomposed.txt": unicodedata.normalize("NFD", TEXT).encode(),
     "unended.txt": TEXT.rstrip().encode(),
     "app.log.2.gz": gzip.compress(TEXT.encode()),
+    "app.log.3.xz": lzma.compress(TEXT.encode()),
+    "app.log.4.bz2": bz2.compress(TEXT.encode()),
+    "app.log.5.zst": compression.zstd.compress(TEXT.encode()),
+    "mac.txt": TEXT.replace("\n", "\r").encode("cp1252"),
     "hole.log": bytes(9000) + TEXT.encode(),
 }
 
@@ -71,7 +74,8 @@ def test_text_as_people_save_it_gives_the_hits_of_a_clean_file(shelf, name):
     ("name", "place"),
     [
         *((name, {"page": 2, "unit": "page"}) for name in ("plan.pdf", "UPPER.PDF", "plan.docx")),
-        ("plan.odp", {}),
+        ("plan.odp", {"page": 2, "unit": "slide"}),
+        ("plan.ppt.xz", {"page": 2, "unit": "slide"}),
         ("plan.pptx", {"page": 2, "unit": "slide"}),
         ("plan.xlsx", {"page": 2, "unit": "sheet", "sheet": "Colour"}),
         *(
@@ -124,37 +128,24 @@ def test_bad_documents_are_counted_with_their_reasons(app, docs):
     scan = pypdfium2.PdfDocument.new()
     scan.new_page(100, 100)
     scan.save(docs / "scan.pdf")
-    write(docs / "locked.docx", bytes.fromhex("d0cf11e0a1b11ae1") + bytes(600))
+    write(docs / "locked.docx", bytes.fromhex("d0cf11e0a1b11ae1") + bytes(600) + "EncryptedPackage".encode("utf-16-le"))
     write(docs / "cut.log.gz", gzip.compress(prose(0, 99).encode())[:-99])
     write(docs / "half.ipynb", '{"cells": [')
     with zipfile.ZipFile(docs / "bomb.docx", "w") as archive:
         archive.writestr("word/document.xml", "x")
-        archive.filelist[0].file_size = limits.ARCHIVE_BYTES + 1
+        archive.filelist[0].file_size = limits.PACKAGE_BYTES + 1
     for name, size in (("huge.log", limits.TEXT_BYTES), ("huge.pdf", limits.DOCUMENT_BYTES)):
         os.truncate(write(docs / name, "x"), size + 1)
     for _ in range(2):
         assert app.index(docs)["skipped"] == {"damaged": 4, "too large": 3, "encrypted": 2, "no text": 1}
     assert names(app.keyword("walrus")) == ["plan.odt"]
-    assert "does no OCR" in app.status(docs / "scan.pdf")["detail"]
+    assert app.status(docs / "scan.pdf")["detail"] == "it is blank"
 
 
 def test_a_compressed_file_past_the_limit(app, docs, monkeypatch):
     monkeypatch.setattr(limits, "TEXT_BYTES", 10_000)
     write(docs / "a.gz", gzip.compress(b"word " * 2001))
     assert app.index(docs)["skipped"] == {"too large": 1}
-
-
-def test_a_worker_that_hangs_or_dies_costs_only_its_file(monkeypatch):
-    worker, path = extractor._Worker(), str(DOCUMENTS / "plan.pdf")
-    pages = worker.extract(path)
-    worker._process.send_signal(signal.SIGSTOP)
-    with monkeypatch.context() as patch, pytest.raises(Skip, match="to extract"):
-        patch.setattr(limits, "EXTRACTION_SECONDS", 0.2)
-        worker.extract(path)
-    assert worker.extract(path) == pages
-    worker._process.kill()
-    worker._process.wait()
-    assert worker.extract(path) == pages
 
 
 def test_a_changed_document_gives_no_stale_hit(app, docs):
@@ -196,11 +187,14 @@ def test_json_lines(app, docs, name):
     append(path, ": 503}\n")
     assert app.index()["files_resumed"] == 1
     [hit] = app.keyword("503")
-    assert (hit["text"], hit["line"]) == ('user one café "two" ?\nnot JSON\nstatus=503', 3)
+    assert (hit["text"], hit["line"]) == (
+        'role=user parts.text="one café "two" ?" parts.image=…\nnot JSON\nstatus=503',
+        3,
+    )
 
 
 def test_a_web_page_keeps_all_but_its_navigation_and_code():
-    page = b"""<title>T</title><nav>Home</nav><style>p{}</style><form><p>One <b>bold</b>ly,
+    page = """<title>T</title><nav>Home</nav><style>p{}</style><form><p>One <b>bold</b>ly,
     caf&eacute;<!-- no --> too<p>Two<br>lines</form><aside>Aside</aside>
     <pre>a_b  *c*\n  d</pre><table><td>x<td>y</table>"""
     assert (
@@ -217,17 +211,18 @@ def test_notebooks(app, docs):
     assert hits == [("cell", 2, "plot()\n<Figure>\na walrus"), ("cell", 1, "# Title\nplot")]
 
 
-def test_a_file_whose_reader_died_is_tried_again(app, docs, monkeypatch):
-    wait_for(stamp_of(shutil.copy(DOCUMENTS / "plan.pdf", docs)).is_old_enough)
-    with monkeypatch.context() as patch:
-        patch.setattr(source, "extract", extractor._Worker().extract)
-        patch.setattr(extractor.sys, "executable", shutil.which("false"))
-        assert app.index(docs)["skipped"] == {"damaged": 1}
-    assert app.index()["files_added"] == 1
+@pytest.mark.parametrize(
+    ("name", "text", "said"),
+    [
+        ("a.srt", "1\n00:00:01,000 --> 00:00:02,000\nif x <y then curlew and y> z\n", "if x <y then curlew and y> z"),
+        ("a.srt", '1\n0:00:01 --> 0:00:02\n<font color="red">I <3 a</font><br>b <b and i> c\n', "I <3 a b <b and i> c"),
+        ("a.vtt", "WEBVTT\n\n00:09.000 --> 00:11.000\n \nlast<00:00:10.000><c> words</c>\n", "last words"),
+    ],
+)
+def test_subtitles_lose_no_words(docs, name, text, said):
+    assert text_of(write(docs / name, text)).strip() == said
 
 
-def test_a_parts_member_reaches_the_hit(app, docs, monkeypatch):
-    monkeypatch.setattr(source, "extract", lambda path: [Part(GARDEN), Part(BATTERY, Place("plan.pdf", 2))])
-    app.index(write(docs / "a.eml", "x"))
-    [hit] = app.keyword("backlight")
-    assert (hit["member"], hit["page"], hit["line"]) == ("plan.pdf", 2, 2)
+def test_a_json_record_keeps_its_keys_and_its_numbers_as_written(docs):
+    record = '{"user_id":"abc","price":1.10,"n":null,"tags":["a","b"],"http":{"path":"/x y"}}\n'
+    assert text_of(write(docs / "a.jsonl", record)) == 'user_id=abc price=1.10 n=null tags="a, b" http.path="/x y"\n'

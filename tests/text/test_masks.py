@@ -173,7 +173,7 @@ def test_half_a_secret_at_the_end_of_a_growing_file_is_masked(start):
 
 def read(chunker, data, name, resume=Resume(), masked=True):  # noqa: B008
     stream = ChunkStream(chunker, resume)
-    found = blocks.read_blocks(io.BytesIO(data), "utf-8", format_of(name), resume.mark, len(data), masked=masked)
+    found = blocks.read_blocks(io.BytesIO(data), blocks.Reading(format_of(name), masked=masked), resume.mark, len(data))
     return [chunk for block in found for chunk in stream.feed(block)], stream.open_chunks(), stream.resume
 
 
@@ -210,13 +210,13 @@ def test_stored_chunks_lose_every_secret_that_reading_would_mask(engine, seed):
 def test_a_json_record_is_masked_by_its_keys(engine):
     record = {"msg": "login", "password": "swordfish", "env": [{"name": "API_KEY", "value": "abc"}], "token": HEX}
     _, [chunk], _ = read(Chunker(engine), json.dumps(record).encode() + b"\n", "a.jsonl")
-    assert chunk.text == "login [masked] API_KEY [masked] [masked]"
+    assert chunk.text == "msg=login password=[masked] env.name=API_KEY env.value=[masked] token=[masked]"
 
 
 def test_a_very_long_line_is_not_parted_inside_a_secret():
     data = ("word " * 196 + f"is {GITHUB} end\n").encode()
     found = blocks.read_blocks(
-        io.BytesIO(data), "utf-8", format_of("a")._replace(line_bytes=1000), blocks.Mark(), len(data)
+        io.BytesIO(data), blocks.Reading(format_of("a")._replace(line_bytes=1000)), blocks.Mark(), len(data)
     )
     assert "".join(block.text for block in found).endswith("word is [masked] end\n")
 

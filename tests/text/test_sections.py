@@ -16,7 +16,7 @@ from hare_cli.text.formats import format_of
 def chunks(engine):
     def read(name, text):
         stream, data = ChunkStream(Chunker(engine), Resume()), text.encode()
-        found = blocks.read_blocks(io.BytesIO(data), "utf-8", format_of(name), blocks.Mark(), len(data))
+        found = blocks.read_blocks(io.BytesIO(data), blocks.Reading(format_of(name)), blocks.Mark(), len(data))
         return [chunk for block in found for chunk in stream.feed(block)] + stream.open_chunks()
 
     return read

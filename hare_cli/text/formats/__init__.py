@@ -1,20 +1,26 @@
-"""The registry of readers. A file's name decides which one reads it."""
+"""The registry of readers. A file's name says which one reads it, unless its first bytes say otherwise (sniff.py)."""
 
+import importlib
 import re
-from typing import NamedTuple
+from typing import Any, Literal, NamedTuple
 
+from hare_cli.files.compression import SUFFIX
 from hare_cli.types import Unit
 
-MASKS_VERSION = 1  # of ../secrets, through which every reader's text goes
+SHARED_VERSION = 2  # of what every reader's text goes through: decoding, ../secrets and ../generated.py
+
+# What a reader's module has:
+#   text       `lines(text, within)`, which gives a line for each line, so that a growing file can be resumed
+#   document   `parts(data, given)`, which reads it whole, in the worker process, and can give attachments too
+#   container  `members(stream, size, start)`, also in the worker process. Each member goes to a reader of its own.
+Kind = Literal["text", "document", "container"]
 
 
 class Format(NamedTuple):
     name: str  # also that of its module in this folder
     extensions: str
+    kind: Kind = "text"
     version: int = 1  # Raise it when the reader improves, and its files are read again.
-    # A document's module has `parts(data, extension)`, which reads it whole, in the worker process. Any other has
-    # `lines(text, cue, masked)`, which gives a line for each line, so that a growing file can be resumed.
-    is_document: bool = False
     has_sections: bool = False  # Its module also has a `step`, as in ../outline.py.
     unit: Unit = "page"  # what the pages of its parts count
     line_bytes: int = 1 << 20  # A longer line is taken in parts.
@@ -22,7 +28,20 @@ class Format(NamedTuple):
     @property
     def reader(self) -> str:
         """What a file's record says of how it was read or skipped."""
-        return f"{self.name} {self.version}.{MASKS_VERSION}"
+        return f"{self.name} {self.version}.{SHARED_VERSION}"
+
+    @property
+    def is_extracted(self) -> bool:
+        """Its lines are not those of its file."""
+        return self.kind != "text"
+
+    @property
+    def can_grow(self) -> bool:
+        return self.kind == "text" or self.name == "mailbox"
+
+    @property
+    def module(self) -> Any:
+        return importlib.import_module(f"{__name__}.{self.name}")
 
 
 PLAIN = Format("plain", "")
@@ -32,24 +51,36 @@ CODE = Format(
     has_sections=True,
 )
 FORMATS = [
+    PLAIN,
     CODE,
     Format("markdown", "md markdown mdx rst", has_sections=True),
     # A JSON record must be whole to parse, and may hold pictures.
     Format("log", "log", line_bytes=1 << 24),
     Format("jsonl", "jsonl ndjson", line_bytes=1 << 24),
+    Format("table", "csv tsv tab psv"),
     Format("srt", "srt"),
     Format("vtt", "vtt"),
-    Format("pdf", "pdf", is_document=True),
-    Format("slides", "pptx", 2, is_document=True, unit="slide"),
-    Format("sheets", "xlsx ods", 2, is_document=True, unit="sheet"),
-    Format("office", "docx odt odp rtf epub", 2, is_document=True),
-    Format("mail", "eml", 2, is_document=True),
-    Format("webpage", "html htm xhtml", 2, is_document=True),
-    Format("notebook", "ipynb", 2, is_document=True, unit="cell"),
+    Format("pdf", "pdf", "document"),
+    Format("picture", "png jpg jpeg jfif tif tiff bmp webp gif", "document"),
+    Format("word", "docx docm dotx dotm", "document"),
+    Format("slides", "pptx pptm ppsx ppsm potx potm", "document", unit="slide"),
+    Format("sheets", "xlsx xlsm xlsb xltx xltm xls xlt ods ots", "document", unit="sheet"),
+    Format("opendocument", "odt ott odp otp odg fodt fods fodp", "document", unit="slide"),
+    Format("legacy", "doc dot ppt pps pot fb2 wpd hwp", "document", unit="slide"),
+    Format("rtf", "rtf", "document"),
+    Format("epub", "epub", "document"),
+    Format("webpage", "html htm xhtml", "document"),
+    Format("notebook", "ipynb", "document", unit="cell"),
+    Format("mail", "eml emlx mht mhtml", "document"),
+    Format("outlook", "msg", "document"),
+    Format("mailbox", "mbox mbx", "container"),
+    Format("archive", "zip tar tgz tbz tbz2 txz tzst", "container"),
 ]
+BY_NAME = {format.name: format for format in FORMATS}
+READERS = {format.reader for format in FORMATS}
 
 _BY_EXTENSION = {extension: format for format in FORMATS for extension in format.extensions.split()}
-_ROTATED = re.compile(r"([.-]\d[\d._-]*)?(\.gz)?\Z")
+_ROTATED = re.compile(rf"([.-]\d[\d._-]*)?({SUFFIX})?\Z")
 
 
 def extension(path: str) -> str:
@@ -59,4 +90,5 @@ def extension(path: str) -> str:
 
 
 def format_of(path: str) -> Format:
+    """By its name alone."""
     return _BY_EXTENSION.get(extension(path), PLAIN)

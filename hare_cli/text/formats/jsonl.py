@@ -1,18 +1,22 @@
-"""JSON Lines, reduced to their words: each record's strings, and its numbers with their keys."""
+"""JSON Lines, without the brackets and escapes: each record becomes `key=value key="some words"`."""
 
 import json
-import re
 from collections.abc import Iterator
 from typing import Any
 
 from ..secrets.masks import has_a_hint, mask_field
-from .results import Lines
-
-_BLOB = re.compile(r"(data:[\w/+.-]+;base64,)?[A-Za-z0-9+/]{256,}={0,2}")
+from .results import Lines, Within
 
 
-def lines(text: str, cue: float | None, masked: bool) -> Lines:
-    return flattened(text, ("{", "[", '"'), masked)
+class _Number(str):
+    """As it is written, so that 1.10 isn't 1.1."""
+
+
+_DECODER = json.JSONDecoder(strict=False, parse_float=_Number, parse_int=_Number, parse_constant=_Number)
+
+
+def lines(text: str, within: Within) -> Lines:
+    return flattened(text, ("{", "[", '"'), within.masked)
 
 
 def flattened(text: str, opening: tuple[str, ...], masked: bool) -> Lines:
@@ -24,23 +28,28 @@ def flattened(text: str, opening: tuple[str, ...], masked: bool) -> Lines:
 
 def _flatten(line: str, masked: bool) -> str:
     try:
-        words = " ".join(_values(json.loads(line, strict=False), "", masked and has_a_hint(line)))
+        words = " ".join(_pairs(_DECODER.decode(line), "", "", masked and has_a_hint(line)))
     except (ValueError, RecursionError):
         return line
     # An escape can name half of a surrogate pair, which is no character.
-    return " ".join(_BLOB.sub("", words).split()).encode(errors="replace").decode()
+    return " ".join(words.split()).encode(errors="replace").decode()
 
 
-def _values(value: Any, key: str, masked: bool) -> Iterator[str]:
-    """A string's key is dropped, so this is the last chance to see that the key calls it a secret."""
+def _pairs(value: Any, key: str, label: str, masked: bool) -> Iterator[str]:
+    """`key` has those above it, with dots between. `label` is what may call the value a secret."""
     if isinstance(value, dict):
         for name, member in value.items():
-            label = value.get("name", value.get("key")) if name == "value" and isinstance(member, str) else None
-            yield from _values(member, label if isinstance(label, str) else name, masked)
-    elif isinstance(value, list):
+            named = value.get("name", value.get("key")) if name == "value" and isinstance(member, str) else None
+            yield from _pairs(member, f"{key}.{name}" if key else name, named if type(named) is str else name, masked)
+    elif isinstance(value, list) and any(isinstance(member, dict | list) for member in value):
         for member in value:
-            yield from _values(member, key, masked)
-    elif isinstance(value, str):
-        yield mask_field(key, value) if masked else value
-    elif value is not None:
-        yield f"{key}={json.dumps(value)}" if key else json.dumps(value)
+            yield from _pairs(member, key, label, masked)
+    else:
+        text = ", ".join(_text(own, label, masked) for own in (value if isinstance(value, list) else [value]))
+        yield text if not key else f"{key}={text}" if text.split() == [text] else f'{key}="{text.strip()}"'
+
+
+def _text(value: Any, label: str, masked: bool) -> str:
+    if not isinstance(value, str):
+        return json.dumps(value)
+    return mask_field(label, value) if masked and not isinstance(value, _Number) else value

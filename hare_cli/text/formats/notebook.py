@@ -1,25 +1,48 @@
-"""Jupyter notebooks: each cell, with its text outputs."""
+"""Jupyter notebooks, in the layout of today or that of IPython 2: each cell, with its text outputs."""
 
 import json
 import re
 from collections.abc import Iterator
+from typing import Any
 
-from .common import without_images
+from hare_cli.files.encoding import decode
+
 from .headings import Divider, Heading
 from .markdown import heading_in
-from .results import Part, Place
+from .results import Given, Part, Place
+from .webpage import text_of
 
 _LINE_OR_CODE = re.compile(r"^```(?s:.*?)(?:^```|\Z)|.+", re.MULTILINE)
+_IMAGE = re.compile(r"!\[([^\[\]\n]*)\]\([^()\s]*\)")
+_AN_OBJECT = re.compile(r"\s*<[^\n]*>\s*").fullmatch  # all that Python prints of most things that have a richer form
 
 
-def parts(data: bytes, extension: str) -> Iterator[Part]:
-    divider = Divider()
-    for number, cell in enumerate(json.loads(data)["cells"], 1):
-        texts = ["".join(cell.get("source", ""))]
-        for output in cell.get("outputs", []):
-            error = f"{output['ename']}: {output['evalue']}" if "ename" in output else ""
-            texts.append("".join(output.get("text") or output.get("data", {}).get("text/plain", error)))
-        text = without_images("\n".join(text.rstrip("\n") for text in texts if text))
-        lines = _LINE_OR_CODE.finditer(text) if cell.get("cell_type") == "markdown" else ()
+def parts(data: bytes, given: Given) -> Iterator[Part]:
+    notebook, divider = json.loads(decode(data)), Divider()
+    cells = [cell for sheet in notebook.get("worksheets", [notebook]) for cell in sheet["cells"]]
+    for number, cell in enumerate(cells, 1):
+        kind, source = cell.get("cell_type"), _joined(cell.get("source") or cell.get("input"))
+        texts = ["#" * cell.get("level", 1) + " " + source if kind == "heading" else source]
+        texts += map(_text_of, cell.get("outputs") or ())
+        text = _IMAGE.sub(r"\1", "\n".join(text.rstrip("\n") for text in texts if text))
+        lines = _LINE_OR_CODE.finditer(text) if kind in ("markdown", "heading") else ()
         headings = [Heading(*line.span(), *found) for line in lines if (found := heading_in(line[0]))]
         yield from divider.parts(text, headings, Place(page=number))
+
+
+def _text_of(output: dict[str, Any]) -> str:
+    if "ename" in output:
+        return f"{output['ename']}: {output.get('evalue', '')}"
+    forms = {kind.rpartition("/")[2]: value for kind, value in output.get("data", output).items()}
+    plain = _joined(forms.get("plain") or forms.get("text"))
+    if "markdown" in forms:
+        return _joined(forms["markdown"])
+    if plain and not _AN_OBJECT(plain):
+        return plain
+    if "json" in forms:
+        return json.dumps(forms["json"], ensure_ascii=False)
+    return text_of(_joined(forms.get("html")))[0] or _joined(forms.get("latex")) or plain
+
+
+def _joined(text: str | list[str] | None) -> str:
+    return "".join(text or "")

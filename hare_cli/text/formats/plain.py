@@ -1,7 +1,7 @@
 """Text that is searched as it is."""
 
-from .results import Lines
+from .results import Lines, Within
 
 
-def lines(text: str, cue: float | None, masked: bool) -> Lines:
+def lines(text: str, within: Within) -> Lines:
     return Lines(text)

@@ -1,8 +1,30 @@
-"""What readers give."""
+"""What readers take and give."""
 
-from typing import NamedTuple
+import re
+from collections.abc import Callable
+from typing import IO, Any, NamedTuple, Protocol
 
 from msgspec import Struct
+
+from hare_cli.files.skip import Reason
+
+OLE = bytes.fromhex("d0cf11e0a1b11ae1")  # how the files of old Office, Outlook and encrypted new Office start
+# Between an mbox's messages. Not every writer escapes a body's "From ", so it takes a time, and a header after it.
+SEPARATOR = re.compile(rb"From [^\n]{0,300}?\d:\d\d[^\n]{0,60}\n[!-9;-~]{1,80}:")
+
+
+class Origin(Struct, frozen=True, array_like=True):
+    """Where a mailbox's message or an archive's member starts, so that reading can start there too."""
+
+    offset: int = 0  # bytes into a mailbox
+    number: int = 0  # how many come before it
+    line: int = 1  # of the whole file's extracted text
+
+
+class Envelope(Struct, frozen=True, omit_defaults=True):
+    subject: str = ""
+    sender: str = ""
+    date: int | None = None  # seconds since the epoch
 
 
 class Place(Struct, frozen=True, omit_defaults=True):
@@ -15,6 +37,15 @@ class Place(Struct, frozen=True, omit_defaults=True):
     headings: tuple[str, ...] = ()  # above it, the outermost first
     labels: tuple[str, ...] = ()  # the file's title, aliases and tags, which count as its name does
     front_lines: int = 0  # how many of the file's lines are front matter
+    in_table: bool = False  # its lines are rows, with their columns' names
+    generated: bool = False  # by a program, and so not worth encoding
+    # The rest is for extracted text.
+    format: str | None = None  # the name of the reader that gave it
+    extension: str | None = None  # the member's
+    origin: Origin | None = None
+    shift: int | None = None  # in a member that is text: a line's number, less that in the member
+    mail: Envelope | None = None  # of the message that it is, or is attached to
+    unread: Reason | None = None  # why the member has only its name for a text
 
 
 class Part(Struct, frozen=True):
@@ -22,6 +53,63 @@ class Part(Struct, frozen=True):
 
     text: str
     place: Place = Place()
+    line: int | None = None  # at which it starts, in a member that is text
+
+
+class Member(NamedTuple):
+    """A file in an archive, a message in a mailbox, or an attachment."""
+
+    name: str
+    size: int
+    open: Callable[[], IO[bytes]]  # It can raise Skip, and works only until the next member is asked for.
+    origin: Origin | None = None  # in a container; its line isn't known here
+    charset: str | None = None
+    is_a_message: bool = False  # whatever its name
+
+
+class IgnoreFile(NamedTuple):
+    """An archive gives these before its members."""
+
+    name: str
+    data: bytes
+
+
+class Scan(Protocol):
+    def __call__(self, fingerprint: bytes, picture: Callable[[int], Any], page: int | None, is_a_page: bool) -> str:
+        """What OCR has read in a picture; nothing if it has yet to.
+
+        `picture` gives a PIL image, which it may shrink until its longer side has that many pixels. Unless it
+        `is_a_page`, it may well be a photograph.
+        """
+
+
+class Given(NamedTuple):
+    """To a document's reader."""
+
+    extension: str
+    masked: bool
+    scan: Scan
+    charset: str | None = None  # if the message that it came in says so
+
+
+class Layout(Struct, frozen=True, omit_defaults=True):
+    """What the start of a text says of all of it. If an append changes this, the text is read again."""
+
+    generated: bool = False
+    separator: str = ""  # this and the rest, of a table
+    header_lines: tuple[int, int] = (0, 0)  # its first and last
+    columns: tuple[str, ...] = ()
+    title: str = ""
+
+
+class Within(NamedTuple):
+    """Where some lines of a text are."""
+
+    masked: bool = True
+    line: int = 1
+    cue: float | None = None  # the subtitle that is open there
+    cell: int | None = None  # the column of a quoted cell that is
+    layout: Layout = Layout()
 
 
 class Lines(NamedTuple):
@@ -29,3 +117,4 @@ class Lines(NamedTuple):
     reshaped: bool = False  # more bytes on the last line could change all of that line
     cue: float | None = None  # the subtitle that is open at the end
     times: tuple[float | None, ...] = ()  # of each line
+    cell: int | None = None

@@ -1,22 +1,94 @@
-"""Excel and OpenDocument spreadsheets, by xberg."""
+"""Excel's and OpenDocument's spreadsheets: the cells by Calamine, then each sheet's notes and text boxes."""
 
+import datetime
+import io
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain, islice
 
-from .common import check_archive, read_by_xberg, without_images
-from .results import Part, Place
+import python_calamine
 
-_TABLE_RULE = re.compile(r"^\|( -+ \|)+\n", re.MULTILINE)
+from hare_cli.files.skip import Skip
+
+from .columns import FIRST_ROWS, Row, Rows, header_in, header_line, title_of
+from .opendocument import flow_of
+from .package import Package, attribute, drawn_lines, lines_of_figures, refuse_if_locked
+from .results import OLE, Given, Part, Place
+
 _UNNAMED = re.compile(r"((Sheet|Tabelle|Feuil|Hoja|Foglio) ?\d*)?")
+# An .xls file's first record, then perhaps that of write protection, then that of its password.
+_LOCKED_WORKBOOK = re.compile(rb"\x09\x08\x10\x00\x00\x06\x05\x00.{12}(?:\x86\x00\x00\x00)?\x2f\x00", re.DOTALL)
+_THREADED = "[Threaded comment]"  # how Excel's copy of one starts, for versions that can't show it
 
 
-def parts(data: bytes, extension: str) -> Iterator[Part]:
-    check_archive(data)
-    document = read_by_xberg(data, extension)
-    for page in document.pages or []:
-        text = _TABLE_RULE.sub("", page.content.replace(f"## {page.sheet_name}\n\n", "", 1))
-        name = page.sheet_name or ""
-        headings = () if _UNNAMED.fullmatch(name) else (name,)
-        yield Part(without_images(text), Place(page=page.page_number, sheet=page.sheet_name, headings=headings))
-    if not document.pages:
-        yield Part(without_images(document.content))
+def parts(data: bytes, given: Given) -> Iterator[Part]:
+    refuse_if_locked(data)
+    package = None if data.startswith(OLE) else Package(data)
+    try:
+        book = python_calamine.load_workbook(io.BytesIO(data))
+    except python_calamine.CalamineError as error:  # Given bytes, it tries each format, and forgets why they failed.
+        if not package and _LOCKED_WORKBOOK.search(data):
+            raise Skip("encrypted", "it needs a password") from error
+        raise Skip("damaged", "it is cut short, or is not what its name says") from error
+    notes = dict(
+        _old_notes(data) if not package else _open_notes(package) if "content.xml" in package else _notes(package)
+    )
+    for number, sheet in enumerate(book.sheets_metadata, 1):
+        name, headings = sheet.name, () if _UNNAMED.fullmatch(sheet.name) else (sheet.name,)
+        if sheet.typ == python_calamine.SheetTypeEnum.WorkSheet and (cells := book.get_sheet_by_name(name)).height:
+            text, title = _table(([_text(cell) for cell in row] for row in cells.iter_rows()), given.masked)
+            above = tuple(dict.fromkeys(filter(None, (*headings, title))))
+            yield Part(text, Place(page=number, sheet=name, headings=above, in_table=True))
+        yield Part("\n".join(notes.get(name, ())), Place(page=number, sheet=name, headings=headings))
+
+
+def _table(rows: Iterator[Row], masked: bool) -> tuple[str, str]:
+    """Its text and its title."""
+    rows = (row for row in rows if any(row))
+    first = list(islice(rows, FIRST_ROWS))
+    empty = min((next(n for n, cell in enumerate(row) if cell) for row in first), default=0)  # columns on the left
+    if not (header := header_in([row[empty:] for row in first])):
+        return "\n".join(map(Rows((), masked).line, chain(first, rows))), ""
+    above = [" ".join(" ".join(row).split()) for row in first[: header.row]]
+    below = map(Rows(("",) * empty + header.columns, masked).line, chain(first[header.row + 1 :], rows))
+    return "\n".join([*above, header_line(header.columns), *below]), title_of(header.title, masked)
+
+
+def _text(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:.15g}"  # Excel's own precision, so that 0.1 + 0.2 is 0.3
+    if isinstance(value, datetime.datetime):
+        return value.isoformat(" ", "seconds").removesuffix(" 00:00:00")
+    return str(value).strip()
+
+
+def _notes(package: Package) -> Iterator[tuple[str, list[str]]]:
+    if (main := package.main_part()).endswith(".bin"):
+        return
+    parts = package.related(main, "worksheet", "chartsheet")
+    for sheet in package.xml(main).iter("{*}sheet"):
+        lines, part = list[str](), parts.get(attribute(sheet, "id"), "")
+        for comments in map(package.xml, package.related(part, "comments", "threadedComment").values()):
+            for text in comments.iter("{*}text"):
+                if not (said := "".join(text.itertext())).startswith(_THREADED):
+                    lines.append(said)
+        for drawing in package.related(part, "drawing").values():
+            lines += drawn_lines(package.xml(drawing))
+            lines += lines_of_figures(package, [*package.related(drawing, "diagramData", "chart").values()])
+        yield sheet.get("name", ""), lines
+
+
+def _open_notes(package: Package) -> Iterator[tuple[str, list[str]]]:
+    if re.search(rb"<\w+:(annotation|text-box|custom-shape)\b", package.read("content.xml")):
+        for table in package.xml("content.xml").iterfind("{*}body/*/{*}table"):
+            notes = table.iter("{*}annotation", "{*}text-box", "{*}custom-shape")
+            yield attribute(table, "name"), [flow_of(note).text for note in notes]
+
+
+def _old_notes(data: bytes) -> Iterator[tuple[str, list[str]]]:
+    import xlrd
+
+    with suppress(xlrd.XLRDError, xlrd.compdoc.CompDocError, AssertionError):  # Calamine has read all else.
+        for sheet in xlrd.open_workbook(file_contents=data, logfile=io.StringIO(), ragged_rows=True).sheets():
+            yield sheet.name, [note.text for note in sheet.cell_note_map.values()]

@@ -1,53 +1,75 @@
-"""The text of an HTML page. xberg drops forms and asides, and repeats text where end tags are left out."""
+"""The text of an HTML page, parsed as a browser does it, by Lexbor."""
 
 import re
 from collections.abc import Iterator
 
-import lxml.etree
-import lxml.html
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from hare_cli.files.encoding import encoding_of
+from hare_cli.files.encoding import decode
 
+from .flow import LINE, PARAGRAPH, SPACE, Flow
 from .headings import Divider, Heading
-from .results import Part
+from .results import Given, Part
 
-_NOT_CONTENT = "//script | //style | //template | //svg | //nav | //*[@role='navigation'] | //a[@class='headerlink']"
-_BREAKS = {
-    **dict.fromkeys(["p", "pre", "blockquote", "table", "ul", "ol", "dl", "title", "section", "article"], "\n\n"),
-    **dict.fromkeys(["h1", "h2", "h3", "h4", "h5", "h6", "header", "footer", "aside", "figure", "form"], "\n\n"),
-    **dict.fromkeys(["br", "div", "li", "tr", "dt", "dd", "hr", "option", "summary", "caption", "address"], "\n"),
-    **dict.fromkeys(["td", "th", "label", "button"], " "),
+_NOT_CONTENT = {"script", "style", "template", "svg", "nav", "iframe", "noembed", "noframes"}
+_GAPS = {
+    **dict.fromkeys(["p", "pre", "blockquote", "table", "ul", "ol", "dl", "title", "section", "article"], PARAGRAPH),
+    **dict.fromkeys(["h1", "h2", "h3", "h4", "h5", "h6", "header", "footer", "aside", "figure", "form"], PARAGRAPH),
+    **dict.fromkeys(["br", "div", "li", "tr", "dt", "dd", "hr", "option", "summary", "caption", "address"], LINE),
+    **dict.fromkeys(["main", "center", "details", "fieldset", "legend", "figcaption", "textarea", "xmp"], LINE),
+    **dict.fromkeys(["td", "th", "label", "button", "rt"], SPACE),
 }
 _LEVELS = {"title": 0, "h1": 1, "h2": 2, "h3": 3, "h4": 4, "h5": 5, "h6": 6}
+# XHTML closes any element in this way. To an HTML parser, all that follows one of these would be inside it.
+_CLOSED_AT_ONCE = re.compile(
+    r"""(?i)<(title|script|style|textarea|iframe|template|nav|h[1-6]|pre)\b(?:[^<>"']|"[^<"]*"|'[^<']*')*/>"""
+)
+_CDATA = re.compile(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)", re.DOTALL)
 
 
-def parts(data: bytes, extension: str) -> Iterator[Part]:
-    yield from Divider().parts(*text_of(data))
+def parts(data: bytes, given: Given) -> Iterator[Part]:
+    yield from Divider().parts(*text_of(decode(data, given.charset), given.extension == "xhtml"))
 
 
-def text_of(page: bytes) -> tuple[str, list[Heading]]:
-    source = page.decode(encoding_of(page), "replace").removeprefix("\ufeff")
-    parser = lxml.html.HTMLParser(encoding="utf-8", huge_tree=True, remove_comments=True, remove_pis=True)
-    tree = lxml.html.document_fromstring(source.encode(), parser)
-    for element in tree.xpath(_NOT_CONTENT):
-        element.drop_tree()
-    pieces, headings = list[str](), list[Heading]()
-    gap, preformatted, length = "", 0, 0
-    opened = 0, 0  # the length, and the number of pieces, where the last heading began
-    for event, element in lxml.etree.iterwalk(tree, ("start", "end")):
-        if element.tag in _LEVELS and event == "start":
-            opened = length, len(pieces)
-        elif element.tag in _LEVELS and length > opened[0]:
-            headings.append(Heading(opened[0], length, _LEVELS[element.tag], "".join(pieces[opened[1] :])))
-            opened = length, len(pieces)
-        preformatted += (element.tag == "pre") * (1 if event == "start" else -1)
-        gap = max(gap, _BREAKS.get(element.tag, ""), key=lambda space: (space.count("\n"), len(space)))
-        text = (element.text if event == "start" else element.tail) or ""
-        if not preformatted:
-            text = re.sub(r"\s+", " ", text)
-            gap = gap or " " * text.startswith(" ")
-        if words := text if preformatted else text.strip():
-            pieces += [gap, words]
-            length += len(gap) + len(words)
-            gap = " " * (text != text.rstrip() and not preformatted)
-    return "".join(pieces), headings
+def text_of(page: str, is_xml: bool = False) -> tuple[str, list[Heading]]:
+    if is_xml:
+        page = _CDATA.sub(lambda found: found[1].replace("&", "&amp;").replace("<", "&lt;"), page)
+    flow, preformatted = Flow(), 0
+    for node, is_start in _walk(LexborHTMLParser(_CLOSED_AT_ONCE.sub("", page)).root):
+        if (tag := node.tag or "") == "-text":
+            _write(flow, node.text_content or "", bool(preformatted))
+            continue
+        if tag in _LEVELS:
+            flow.open_heading() if is_start else flow.close_heading(_LEVELS[tag])
+        preformatted += (tag == "pre") * (1 if is_start else -1)
+        flow.leave(_GAPS.get(tag, ""))
+    return flow.text, flow.headings
+
+
+def _write(flow: Flow, text: str, as_it_is: bool) -> None:
+    if as_it_is:
+        flow.write(text)
+    elif text:
+        flow.leave(SPACE * text[0].isspace())
+        flow.write(" ".join(text.split()))
+        flow.leave(SPACE * text[-1].isspace())
+
+
+def _walk(root: LexborNode | None) -> Iterator[tuple[LexborNode, bool]]:
+    """Each element's start and end, and each text once. Unclosed tags can nest far deeper than Python recurses."""
+    pending = [(root, True)] if root else []
+    while pending:
+        node, is_start = pending.pop()
+        if not is_start or node.tag == "-text":
+            yield node, is_start
+        elif node.is_element_node and _is_content(node):
+            yield node, True
+            pending.append((node, False))
+            pending += [(child, True) for child in reversed(list(node.iter(include_text=True)))]
+
+
+def _is_content(element: LexborNode) -> bool:
+    if element.tag in _NOT_CONTENT:
+        return False
+    attributes = element.attributes
+    return attributes.get("role") != "navigation" and attributes.get("class") != "headerlink"

@@ -1,7 +1,7 @@
 """Tables of accounts, whose header says which columns hold secrets."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
@@ -33,10 +33,14 @@ def table_under(line: str) -> Carry | None:
         if separator in ",;" and (line[:1].isspace() or f"{separator} " in line):
             continue  # a list of arguments
         names = [line[start:end].strip(' "*') for start, end in _cells(line, separator)]
-        columns = tuple(n for n, name in enumerate(names) if re.fullmatch(_SECRET_COLUMN, name))
-        if columns and any(map(_ACCOUNT_COLUMN.fullmatch, names)) and max(map(len, names)) < 40:
+        if (columns := secret_columns(names)) and max(map(len, names)) < 40:
             return Carry("table", 20 * (separator != "|"), separator, columns)
     return None
+
+
+def secret_columns(names: Sequence[str]) -> tuple[int, ...]:
+    columns = tuple(n for n, name in enumerate(names) if re.fullmatch(_SECRET_COLUMN, name))
+    return columns if any(map(_ACCOUNT_COLUMN.fullmatch, names)) else ()
 
 
 def next_line(line: str, carry: Carry, growing: bool, spans: list[Span]) -> Carry | None:

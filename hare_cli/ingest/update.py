@@ -1,0 +1,72 @@
+"""What reading a file gives: changes that can each be committed."""
+
+import os
+from dataclasses import dataclass, field
+from typing import Literal
+
+from msgspec.structs import replace
+
+from hare_cli.files.identity import Stamp
+from hare_cli.files.skip import Refusal, Skip
+from hare_cli.store.catalogue import Catalogue
+from hare_cli.store.record import Recent, Record, context_after, context_of_templates
+from hare_cli.store.rows import Key, Row, new_doc
+from hare_cli.text.chunks import Chunk
+from hare_cli.text.formats import format_of
+from hare_cli.text.source import Access
+
+Outcome = Literal["added", "updated", "resumed", "unchanged", "skipped"]
+
+COMMIT_ROWS = 5000  # a full fragment, which compaction need not rewrite
+
+
+@dataclass
+class Update:
+    base: Record | None  # what the store held when this was read; if it holds something else, read again
+    record: Record
+    outcome: Outcome
+    rows: list[Row] = field(default_factory=list)
+    resumed_past: int = 0  # bytes
+    appended: bool = False  # only new text, for which no vector can exist
+    position: int = 0  # about how many of the file's bytes have been read
+
+    @property
+    def first(self) -> int:
+        """The number of the first chunk that it replaces or adds."""
+        return self.rows[0].key.number if self.rows else self.record.chunks
+
+    def following(self) -> "Update":
+        return Update(self.record, self.record, self.outcome, [], self.resumed_past, self.appended)
+
+
+@dataclass
+class Numbering:
+    """Makes rows of a file's chunks, in order."""
+
+    doc: int
+    memory: int | None  # the engine's
+    number: int
+    recent: Recent = ()
+    state: int | None = None  # the last one's context, if the encoder reads on from it
+
+    def row(self, chunk: Chunk) -> Row:
+        if chunk.is_generated or (templates := chunk.templates):
+            context, self.state, self.recent = 0 if chunk.is_generated else context_of_templates(templates), None, ()
+        else:
+            context, self.recent = context_after(self.recent, chunk.encoded, chunk.tokens, self.memory)
+            self.state = context
+        self.number += 1
+        return Row(Key(self.doc, self.number - 1), chunk, context)
+
+
+def blank_record(
+    path: str, status: os.stat_result, access: Access, name_start: int, files: Catalogue, base: Record | None
+) -> Record:
+    serial, reader = base.serial + 1 if base else 0, format_of(path).reader
+    return Record(path, new_doc(files), serial, Stamp.of(status), status.st_dev, reader, access, name_start)
+
+
+def skipping(base: Record | None, blank: Record, skip: Skip) -> Update:
+    """The file is still found by its name, unless it is a secret."""
+    name_start = None if skip.reason == "secret" else blank.name_start
+    return Update(base, replace(blank, skipped=Refusal.of(skip), complete=True, name_start=name_start), "skipped")

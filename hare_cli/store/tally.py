@@ -1,0 +1,44 @@
+"""What a file's passages and members add up to."""
+
+import re
+
+from msgspec import Struct, field
+
+from hare_cli.text.extraction.messages import LeftOut
+from hare_cli.text.formats.results import Origin, Place
+
+_AN_EXTENSION = re.compile(r"[a-z\d]?[a-z][a-z\d]{0,6}").fullmatch
+_EXAMPLES = 25  # of each reason
+
+
+class Tally(Struct, omit_defaults=True):
+    """One that a record holds never changes: add to a copy."""
+
+    generated: int = 0  # passages that get no vector
+    members: int = 0  # that have text
+    extensions: frozenset[str] = frozenset()  # of those
+    dates: tuple[int, int] | None = None  # of the earliest and the latest message
+    skipped: dict[str, int] = {}  # members, by reason
+    examples: tuple[LeftOut, ...] = ()  # the first of them
+
+    def add_member(self, place: Place) -> None:
+        """Or the file's own text."""
+        self.members += place.member is not None
+        if place.extension and place.extension not in self.extensions and _AN_EXTENSION(place.extension):
+            self.extensions |= {place.extension}
+        if place.mail and (date := place.mail.date) is not None:
+            self.dates = (min(date, self.dates[0]), max(date, self.dates[1])) if self.dates else (date, date)
+
+    def add_left_out(self, member: LeftOut) -> None:
+        reason = member.refusal.reason
+        self.skipped = {**self.skipped, reason: self.skipped.get(reason, 0) + 1}
+        if self.skipped[reason] <= _EXAMPLES:
+            self.examples = (*self.examples, member)
+
+
+class Stop(Struct, frozen=True, omit_defaults=True):
+    """A point from which a file can be read again, with what came before it."""
+
+    origin: Origin = Origin()
+    chunks: int = 0
+    tally: Tally = field(default_factory=Tally)

@@ -1,0 +1,1 @@
+"""Reads documents, archives and mailboxes in worker processes, so that a bad one costs only itself."""

@@ -1,0 +1,26 @@
+"""Gives the reason for whatever a reader raised."""
+
+import errno
+
+from msgspec.structs import replace
+
+from hare_cli import limits
+from hare_cli.errors import HsearchError
+from hare_cli.files.skip import Refusal, Skip
+
+from .messages import RETRY_SECONDS
+from .pieces import valid
+
+
+def refusal_for(error: Exception) -> Refusal:
+    """Each format's parser has errors of its own."""
+    if isinstance(error, Skip):
+        return replace(Refusal.of(error), detail=valid(error.detail))
+    if isinstance(error, MemoryError):
+        return Refusal("too large", f"reading it needs over {limits.size(limits.EXTRACTION_MEMORY)}")
+    detail = valid(" ".join(str(error).split())[:200]) or type(error).__name__
+    # A damaged file can ask for a seek to before its start. Any other error of the system's isn't the file's fault.
+    if isinstance(error, ImportError | HsearchError) or getattr(error, "errno", None) not in (None, errno.EINVAL):
+        return Refusal.of(Skip("unreadable", detail, RETRY_SECONDS))
+    is_cut_short = isinstance(error, EOFError) or "end of data" in detail or "truncated" in detail
+    return Refusal("damaged", "it is cut short" if is_cut_short else detail)

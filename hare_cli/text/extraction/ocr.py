@@ -1,0 +1,131 @@
+"""Reads the text in a picture, with RapidOCR's two models: one finds the lines, and the other reads each."""
+
+import math
+import os
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import rapidocr
+from numpy.typing import NDArray
+from PIL import Image
+
+from ..formats.hyphens import mended
+from .reading_order import Line, in_order
+
+Box = NDArray[np.float32]  # [4 corners, clockwise from the top left; x and y]
+
+_GLANCE_SIDE, _READING_SIDE = 480, 2400  # pixels
+_FINDING_AREA, _MOST_AREA = 1.6e6, 8e6  # of a page, and of a long screenshot. Finding lines costs by the area.
+_COARSER = 5  # A headline's letters can be too large to be found, so it looks again at so many times fewer pixels.
+_FLAT_SHARE = 0.3  # of a picture in one exact colour: no camera gives that
+_GLANCED_LINES, _TRIED_LINES = 3, 4
+_SURE, _LIKELY = 0.9, 0.7  # the reader's confidence in a line
+_LEAST_LETTERS = 4
+
+
+def read(picture: Callable[[int], Image.Image], is_a_page: bool) -> str:
+    """`picture` gives one whose longer side has about that many pixels, or more."""
+    if not is_a_page and not _may_have_text(picture(_GLANCE_SIDE)):
+        return ""
+    image = picture(_READING_SIDE)
+    area = min(_MOST_AREA, _FINDING_AREA * max(1, max(image.size) / min(image.size) / 2))
+    boxes = _find(image, area * (2 if not is_a_page and _is_flat(image) else 1))
+    if not (boxes := [*boxes, *_apart_from(boxes, _find(image, area / _COARSER))]):
+        return ""
+    turns = _quarter_turns(image, boxes)
+    found = [(np.roll(box, turns, 0), *_read_line(image, np.roll(box, turns, 0))) for box in boxes]
+    found = [(box, text, score) for box, text, score in found if score >= _LIKELY and text]
+    # In a script that the model doesn't know, it makes out a letter here and there.
+    if sum(sum(map(str.isalnum, text)) for _, text, score in found if score >= _SURE) < _LEAST_LETTERS:
+        return ""
+    along = np.sum([box[1] - box[0] for box, _, _ in found], axis=0)
+    angle = math.atan2(along[1], along[0])
+    upright = np.array([[math.cos(angle), -math.sin(angle)], [math.sin(angle), math.cos(angle)]])
+    lines = [Line(text, *(box @ upright).min(0), *(box @ upright).max(0)) for box, text, _ in found]
+    return mended([in_order(lines)])[0]
+
+
+def _may_have_text(image: Image.Image) -> bool:
+    """The cheap test, on a thumbnail. A screenshot's letters can be too small for it, but a screenshot is flat."""
+    if _is_flat(image):
+        return True
+    boxes = _find(image, _GLANCE_SIDE**2 * 0.75)
+    long = [box for box in boxes if max(_sides(box)) > 2 * min(_sides(box))]
+    if len(long) > _GLANCED_LINES:
+        return True
+    return any(len(text) >= _LEAST_LETTERS and score >= _LIKELY for text, score in (_read_line(image, b) for b in long))
+
+
+def _is_flat(image: Image.Image) -> bool:
+    sample = image.resize((96, 96), Image.Resampling.NEAREST)
+    colours = sample.getcolors(96 * 96) or []
+    return max(count for count, _ in colours) > _FLAT_SHARE * 96 * 96 or len(colours) < 256 * (image.mode == "RGB")
+
+
+def _find(image: Image.Image, area: float) -> list[Box]:
+    """The lines, as seen with the picture shrunk to that many pixels."""
+    scale = min(2.0, math.sqrt(area / (image.width * image.height)))
+    size = [max(32, round(side * scale / 32) * 32) for side in image.size]
+    small = image.resize((size[0], size[1]), Image.Resampling.BILINEAR, reducing_gap=2).convert("RGB")
+    boxes = _engine()(small, use_det=True, use_rec=False).boxes
+    return [] if boxes is None else list((boxes * np.divide(image.size, size)).astype(np.float32))
+
+
+def _apart_from(boxes: list[Box], others: list[Box]) -> list[Box]:
+    """Those of the others that lie over none of these."""
+
+    def holds_middle(outer: Box, inner: Box) -> bool:
+        edges, towards = np.roll(outer, -1, 0) - outer, inner.mean(0) - outer
+        return bool((edges[:, 0] * towards[:, 1] >= edges[:, 1] * towards[:, 0]).all())
+
+    return [own for own in others if not any(holds_middle(own, box) or holds_middle(box, own) for box in boxes)]
+
+
+def _sides(box: Box) -> tuple[float, float]:
+    return float(np.linalg.norm(box[1] - box[0])), float(np.linalg.norm(box[3] - box[0]))
+
+
+def _quarter_turns(image: Image.Image, boxes: list[Box]) -> int:
+    """A page can be scanned any way up. Its longest lines read best the right way."""
+    longest = sorted(boxes, key=lambda box: -max(_sides(box)))[:_TRIED_LINES]
+    first = int(sum(_sides(box)[1] - _sides(box)[0] for box in boxes) > 0)
+    scores = {}
+    for turns in (first, first + 2):
+        scores[turns] = np.mean([_read_line(image, np.roll(box, turns, 0))[1] for box in longest])
+        if scores[turns] >= _SURE:
+            break
+    return max(scores, key=scores.__getitem__)
+
+
+def _read_line(image: Image.Image, box: Box) -> tuple[str, float]:
+    width, height = (max(1, round(side)) for side in _sides(box))
+    if width > 200 * height:  # a rule
+        return "", 0.0
+    corners = box[[0, 3, 2, 1]].ravel().tolist()
+    strip = image.transform((width, height), Image.Transform.QUAD, corners, Image.Resampling.BICUBIC)
+    found = _engine()(strip.convert("RGB"), use_det=False, use_rec=True)
+    return (found.txts[0].strip(), found.scores[0]) if found.txts else ("", 0.0)
+
+
+@cache
+def _engine() -> Any:
+    """It is given its models' paths, or it would look for them online."""
+    os.nice(10)
+    models = Path(rapidocr.__file__).parent / "models"
+    return rapidocr.RapidOCR(
+        params={
+            "Det.model_path": str(models / "PP-OCRv6_det_small.onnx"),
+            "Rec.model_path": str(models / "PP-OCRv6_rec_small.onnx"),
+            "Det.limit_type": "max",
+            "Det.limit_side_len": 1 << 16,
+            "Global.use_cls": False,
+            "Global.use_preprocess_img": False,
+            "Global.use_vertical_padding": False,
+            "Global.log_level": "critical",
+            "EngineConfig.onnxruntime.intra_op_num_threads": 1,
+            "EngineConfig.onnxruntime.enable_cpu_mem_arena": True,
+        }
+    )

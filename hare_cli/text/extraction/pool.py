@@ -1,0 +1,126 @@
+"""Hands a file to a worker, and goes on past any member that makes the worker crash or hang."""
+
+import os
+import select
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Generator, Iterator
+from contextlib import contextmanager, suppress
+
+import msgspec
+from msgspec.structs import replace
+
+from hare_cli import limits
+from hare_cli.disk import dumps
+from hare_cli.files.skip import Refusal, Skip
+
+from .messages import RETRY_SECONDS, RETRY_TIMEOUT_SECONDS, Ended, Entry, Event, Message, Order, Ruled, Working
+from .scans import Page, Scans
+
+_MOST_FAILURES = 20  # in one file
+_DECODER = msgspec.json.Decoder(Message)
+
+
+class _Lost(Skip):
+    """The worker has crashed or hung."""
+
+
+class _Worker:
+    def __init__(self) -> None:
+        command, pipe = [sys.executable, "-P", "-m", f"{__package__}.worker"], subprocess.PIPE
+        self.process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL)
+
+    def ask(self, order: Order, check: Callable[[], None]) -> Iterator[Message]:
+        """It never ends, so the caller stops at `Ended`."""
+        assert self.process.stdin and self.process.stdout
+        with suppress(BrokenPipeError):  # Then there will be no answer.
+            self.process.stdin.write(dumps(order).encode() + b"\n")
+            self.process.stdin.flush()
+        unended = bytearray()
+        while True:
+            deadline = time.monotonic() + limits.EXTRACTION_SECONDS
+            while not select.select([self.process.stdout], [], [], 0.1)[0]:
+                check()
+                if time.monotonic() > deadline:
+                    detail = f"its text took over {limits.EXTRACTION_SECONDS} s to extract"
+                    raise _Lost("too large", detail, RETRY_TIMEOUT_SECONDS)
+            if not (data := os.read(self.process.stdout.fileno(), 1 << 16)):
+                detail = f"its reader crashed, or needed over {limits.size(limits.EXTRACTION_MEMORY)}"
+                raise _Lost("damaged", detail, RETRY_SECONDS)
+            unended += data
+            if b"\n" in data:
+                *lines, unended = unended.split(b"\n")
+                yield from map(_DECODER.decode, lines)
+
+    def stop(self) -> None:
+        with suppress(BrokenPipeError), self.process:
+            self.process.kill()
+
+
+_idle: dict[bool, _Worker] = {}  # by whether it does OCR, whose models are large
+
+
+@contextmanager
+def _borrowed(recognise: bool) -> Iterator[_Worker]:
+    """A long file holds its worker for minutes, so a query that needs one meanwhile starts another."""
+    worker = _idle.pop(recognise, None)
+    if worker and worker.process.poll() is not None:
+        worker.stop()
+        worker = None
+    worker = worker or _Worker()
+    try:
+        yield worker
+    except BaseException:
+        worker.stop()
+        raise
+    if _idle.setdefault(recognise, worker) is not worker:
+        worker.stop()
+
+
+def dismiss_ocr() -> None:
+    if worker := _idle.pop(True, None):
+        worker.stop()
+
+
+def extract(order: Order, check: Callable[[], None]) -> Generator[Event, None, None]:
+    """Raises Skip if the file as a whole can't be read."""
+    entry, given, losses = None, 0, list[Working]()  # `given` counts the events since that entry began
+    while True:
+        repeated, doing = given, Working()
+        try:
+            with _borrowed(order.recognise) as worker:
+                for message in worker.ask(order, check):
+                    if isinstance(message, Ended):
+                        break
+                    if isinstance(message, Working):
+                        doing = message
+                        continue
+                    doing = Working()
+                    if isinstance(message, Ruled):  # Each worker says it once, wherever it starts.
+                        yield message
+                        continue
+                    if isinstance(message, Entry) and (not entry or message.origin != entry.origin):
+                        entry, given, repeated = message, 0, 0
+                    if (repeated := repeated - 1) < 0:
+                        given += 1
+                        yield message
+        except _Lost as lost:
+            if doing == Working() or len(losses) >= 2 * _MOST_FAILURES:
+                raise
+            if doing in losses or lost.reason == "too large":  # One crash may be the machine's fault.
+                order = _without(order, doing, Refusal(lost.reason, lost.detail))
+            losses.append(doing)
+            order = replace(order, start=entry.origin) if entry else order
+            continue
+        assert isinstance(message, Ended)
+        if message.refusal:
+            raise message.refusal.as_skip()
+        return
+
+
+def _without(order: Order, blamed: Working, refusal: Refusal) -> Order:
+    if blamed.scan is None:
+        return replace(order, failed={**order.failed, blamed.member or "": refusal})
+    Scans(order.surroundings.scans).put(blamed.scan, Page(refusal=refusal))
+    return order

@@ -1,0 +1,62 @@
+"""What OCR has read, masked: a file for each page, named by a hash of what the page shows."""
+
+import glob
+import hashlib
+import os
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec import Struct
+
+from hare_cli.disk import dumps, loads, write_atomically
+from hare_cli.files.skip import Refusal
+
+_VERSION = 1  # Raise it, with those of the readers that use it, when OCR improves.
+
+
+class Page(Struct, frozen=True, omit_defaults=True):
+    text: str = ""
+    refusal: Refusal | None = None
+
+
+def key_of(fingerprint: bytes, masked: bool) -> int:
+    return int.from_bytes(hashlib.blake2b(fingerprint + bytes([_VERSION, masked]), digest_size=8).digest())
+
+
+class Scans:
+    def __init__(self, folder: str) -> None:
+        """With no folder, it has nothing."""
+        self.folder = folder
+
+    def get(self, key: int) -> Page | None:
+        return _load(f"{self.folder}/{key:016x}") if self.folder else None
+
+    def from_another_index(self, key: int) -> Page | None:
+        index, name = os.path.split(self.folder)
+        paths = glob.glob(f"{glob.escape(os.path.dirname(index))}/*/{name}/{key:016x}")
+        return next((page for page in map(_load, paths) if page is not None), None)
+
+    def put(self, key: int, page: Page) -> None:
+        Path(self.folder).mkdir(exist_ok=True)
+        write_atomically(Path(self.folder, f"{key:016x}"), dumps(page).encode(), durable=bool(page.text))
+
+    def keep_only(self, keys: Iterable[int]) -> None:
+        with suppress(FileNotFoundError):
+            for name in set(os.listdir(self.folder)).difference(f"{key:016x}" for key in keys):
+                # Another process may be writing a draft just now, and it removes that itself.
+                if not name.endswith(".tmp") or _is_abandoned(f"{self.folder}/{name}"):
+                    Path(self.folder, name).unlink(missing_ok=True)
+
+
+def _is_abandoned(draft: str) -> bool:
+    with suppress(FileNotFoundError):
+        return time.time() - os.stat(draft).st_mtime > 10
+    return False
+
+
+def _load(path: str) -> Page | None:
+    with suppress(FileNotFoundError, ValueError):
+        return loads(Path(path).read_bytes(), Page)
+    return None

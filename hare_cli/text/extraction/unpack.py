@@ -1,0 +1,242 @@
+"""Reads one file in the worker. Each member goes to the reader that it would have as a file, and so on down."""
+
+import io
+import tempfile
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import IO, Any
+
+from msgspec.structs import replace
+
+from hare_cli import limits
+from hare_cli.files.compression import decompressed, expands_past
+from hare_cli.files.encoding import HEAD_BYTES
+from hare_cli.files.members import MemberRules
+from hare_cli.files.opened import OpenFile
+from hare_cli.files.skip import Skip
+
+from ..blocks import Mark, normalise
+from ..formats import BY_NAME, Format, extension, format_of
+from ..formats.results import Given, IgnoreFile, Member, Origin, Part, Place
+from ..formats.sniff import sniff
+from ..names import own_part
+from ..plain_text import PlainText, check_head, refuse_secrets
+from ..secrets.masks import mask
+from .failures import refusal_for
+from .messages import RETRY_SECONDS, Entry, LeftOut, Message, Order, Piece, Ruled, Working
+from .pages import Pages
+from .pieces import finished, parts_of_text, valid
+
+THE_REST = "(the rest)"  # stands for the members of an archive past the point where it is damaged
+_IN_MEMORY, _STEP_BYTES = 16 << 20, 1 << 20
+_KEPT_OUT = ("secret", "hidden", "ignored", "excluded", "link", "special")  # Others are found by their names.
+
+
+class _Overflow(Skip):
+    """No more of the file is read, however deep in it this is met."""
+
+
+@dataclass
+class _Content:
+    path: str
+    stream: IO[bytes]
+    size: int
+
+
+class Unpacker:
+    def __init__(self, order: Order, send: Callable[[Message], None]) -> None:
+        self._order, self._send, self._line = order, send, order.start.line
+        self._rules, self._is_ruled = MemberRules(order.path, order.surroundings.around), False
+        self._last_kept_out = ""
+        self._members = self._declared = self._room = 0
+        self._position: Callable[[], int] = lambda: 0
+
+    def run(self) -> None:
+        order, format = self._order, BY_NAME[self._order.format]
+        with OpenFile(order.path) as file:
+            if file.stamp.inode != order.inode:
+                raise Skip("unreadable", "it was replaced while it was read", RETRY_SECONDS)
+            self._allow(file.stamp.size)
+            packed = io.BufferedReader(_Lively(file.packed(), lambda: self._send(Working())))
+            self._position = packed.tell
+            stream = packed if format.name == "archive" else decompressed(order.path, packed)
+            if format.kind == "container":
+                self._container(format, _Content(order.path, stream, order.size), Place(), order.start, 0)
+                return
+            limit = limits.expanded(file.stamp.size, limits.DOCUMENT_BYTES)
+            if len(data := stream.read(min(limit, order.size) if stream is packed else limit + 1)) > limit:
+                raise expands_past(limit)
+            self._document(format, order.path, data, None, Place(format=format.name), 0)
+
+    def _allow(self, size: int) -> None:
+        self._members, self._declared, self._room = 0, 0, limits.expanded(size, limits.CONTAINER_BYTES)
+
+    def _container(self, format: Format, content: _Content, within: Place, start: Origin, depth: int) -> None:
+        has_begun = start != Origin()
+        try:
+            for member in format.module.members(content.stream, content.size, start):
+                if isinstance(member, IgnoreFile):
+                    self._rules.add_ignore_file(_inside(within, member.name), member.data)
+                    continue
+                has_begun = True
+                if not depth:
+                    within = Place(origin=replace(member.origin, line=self._line))
+                    self._send(Entry(within.origin or start, self._position()))
+                    if member.is_a_message:  # Each has its own allowance, so that it is read alike whenever it came.
+                        self._allow(member.size)
+                self._member(member, within, depth + 1)
+                if not depth and self._order.just_one:
+                    return
+        except Exception as error:
+            if not has_begun or (depth and isinstance(error, _Overflow)) or refusal_for(error).retry_at:
+                raise
+            self._send(LeftOut(_inside(within, THE_REST), refusal_for(error)))
+
+    def _member(self, member: Member, within: Place, depth: int) -> None:
+        name = _inside(within, member.name)
+        self._members, self._declared = self._members + 1, self._declared + member.size
+        if self._members > limits.MEMBERS:
+            raise _Overflow("too large", f"it has over {limits.MEMBERS:,} members")
+        if self._declared > limits.CONTAINER_BYTES:
+            raise _Overflow("too large", f"it expands past the limit of {limits.size(limits.CONTAINER_BYTES)}")
+        is_named = not (member.is_a_message and member.origin)
+        if is_named and self._is_kept_out(name):
+            return
+        place = Place(name, labels=(own_part(name),) * is_named, origin=within.origin, mail=within.mail)
+        place = replace(place, extension="eml" if member.is_a_message else extension(name))
+        try:
+            if depth > limits.NESTING:
+                raise Skip("too large", f"it lies over {limits.NESTING} archives or messages deep")
+            if refusal := self._order.failed.get(name):
+                raise refusal.as_skip()
+            self._open(member, name, place, depth)
+        except _Overflow as overflow:
+            if depth > 1 or is_named:
+                raise
+            self._send(LeftOut(f"{name}/{THE_REST}", refusal_for(overflow)))
+        except Exception as error:
+            if (refusal := refusal_for(error)).retry_at:  # The machine's fault, so the whole file is tried again.
+                raise
+            self._send(LeftOut(name, replace(refusal, detail=refusal.detail.partition("; name it")[0])))
+            if refusal.reason not in _KEPT_OUT:
+                own = name.removeprefix(f"{within.member}/")
+                text = mask(own)[0] if self._order.masked else own
+                self._write(
+                    Part(text), replace(place, labels=(), format="plain", unread=refusal.reason, generated=True)
+                )
+
+    def _is_kept_out(self, name: str) -> bool:
+        if not self._is_ruled:
+            self._is_ruled = True
+            self._send(Ruled())
+        if not (why := self._rules.why_not(name)) or (why[1].reason == "secret" and not self._order.masked):
+            return False
+        if why[0] != self._last_kept_out:  # A folder counts once.
+            self._last_kept_out = why[0]
+            self._send(LeftOut(why[0], refusal_for(why[1])))
+        return True
+
+    def _open(self, member: Member, name: str, place: Place, depth: int) -> None:
+        # The copy has no name on the disk, and goes when it is closed.
+        with member.open() as packed, tempfile.SpooledTemporaryFile(_IN_MEMORY) as copy:
+            is_an_archive = format_of(name).name == "archive"
+            stream = packed if is_an_archive or member.is_a_message else decompressed(name, packed)
+            head = stream.read(HEAD_BYTES)
+            format = BY_NAME["mail"] if member.is_a_message else sniff(name, head)
+            if format.kind == "text":
+                check_head(name, head, len(head) < HEAD_BYTES, self._order.masked)
+            most = limits.DOCUMENT_BYTES if format.kind == "document" else limits.TEXT_BYTES
+            self._refuse_past(most, member.size)
+            size = copy.write(head)
+            while data := stream.read(_STEP_BYTES):
+                size += copy.write(data)
+                if size > min(most, self._room):
+                    most, self._room = min(most, self._room), 0 if size > self._room else self._room - size
+                    raise expands_past(most)
+                self._send(Working())
+            self._room -= size
+            copy.seek(0)
+            content, place = _Content(name, copy, size), replace(place, format=format.name)
+            if format.kind == "container":
+                self._container(format, content, place, Origin(), depth)
+            elif format.kind == "document":
+                self._document(format, name, copy.read(), member.charset, place, depth)
+            else:
+                text = PlainText(content, head, format, self._order.masked, charset=member.charset)
+                self._write_all(parts_of_text(text.blocks(Mark(), size)), place)
+
+    def _refuse_past(self, most: int, size: int) -> None:
+        if size > most:
+            raise Skip("too large", f"{limits.size(size)}, over the limit of {limits.size(most)}")
+        if size > self._room:
+            raise Skip("too large", f"{limits.size(size)}, which is more than a file of this size may expand to")
+
+    def _document(self, format: Format, path: str, data: bytes, charset: str | None, place: Place, depth: int) -> None:
+        if not data:
+            raise Skip("no text", "the file is empty")
+        order, pages = self._order, Pages(self._order, self._send, place.member)
+        self._send(Working(place.member))
+        try:
+            found: list[Any] = list(
+                format.module.parts(data, Given(extension(path), order.masked, pages.scan, charset))
+            )
+        finally:
+            pages.report()
+        parts = [part for part in found if isinstance(part, Part) and part.text.strip()]
+        members = [member for member in found if isinstance(member, Member)]
+        if not parts and not members:
+            raise pages.why_no_text()
+        if parts and order.masked:
+            first = normalise(parts[0].text)
+            refuse_secrets(path, first[:HEAD_BYTES], len(parts) == 1 and len(first) <= HEAD_BYTES)
+        parts = list(finished(parts, order.masked))
+        self._write_all(parts, place)
+        for number, refusal in pages.failures:
+            self._send(LeftOut(_inside(place, f"page {number}"), refusal))
+        for member in members:
+            self._member(member, replace(place, mail=parts[0].place.mail or place.mail) if parts else place, depth + 1)
+
+    def _write_all(self, parts: Iterable[Part], within: Place) -> None:
+        for part in parts:
+            own = part.place
+            labels = tuple(dict.fromkeys((*within.labels, *own.labels)))
+            place = replace(own, member=within.member, format=within.format, extension=within.extension)
+            place = replace(place, origin=within.origin, labels=labels, mail=own.mail or within.mail)
+            if part.line is not None:
+                shift = self._line - part.line
+                place = replace(place, shift=shift, front_lines=own.front_lines and own.front_lines + shift)
+            self._write(part, place)
+
+    def _write(self, part: Part, place: Place) -> None:
+        if part.text.strip() and not self._order.recognise:
+            self._send(Piece(text := part.text if part.text.endswith("\n") else part.text + "\n", place))
+            self._line += text.count("\n")
+
+
+def _inside(within: Place, name: str) -> str:
+    """A member's name, which leads nowhere: it is only shown and matched."""
+    steps = [step for step in normalise(valid(name)).replace("\n", " ").split("/") if step not in ("", ".", "..")]
+    return "/".join(filter(None, (within.member, *steps))) or "unnamed"
+
+
+class _Lively(io.RawIOBase):
+    """Passing over a large member takes long, and gives nothing to send. So reading itself gives signs of life."""
+
+    def __init__(self, file: IO[bytes], tell: Callable[[], None]) -> None:
+        self._file, self._tell, self._unreported = file, tell, 0
+
+    def readinto(self, buffer: Any) -> int:
+        self._unreported += (count := int(self._file.readinto(buffer)))  # type: ignore[attr-defined]
+        if self._unreported > _STEP_BYTES:
+            self._unreported = 0
+            self._tell()
+        return count
+
+    def seek(self, offset: int, whence: int = 0) -> int:
+        return self._file.seek(offset, whence)
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True

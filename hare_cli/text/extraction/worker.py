@@ -1,0 +1,44 @@
+"""The worker process: takes an `Order` on each line of its input, and answers with messages, one to a line."""
+
+import os
+import resource
+import sys
+from contextlib import suppress
+
+import msgspec
+
+from hare_cli import limits
+from hare_cli.disk import loads
+
+from .failures import refusal_for
+from .messages import Ended, Message, Order, Piece
+from .unpack import Unpacker
+
+
+def main() -> None:
+    with suppress(ValueError):  # a lower limit is already in force, or the system has none to set
+        resource.setrlimit(resource.RLIMIT_DATA, (limits.EXTRACTION_MEMORY, limits.EXTRACTION_MEMORY))
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    with os.fdopen(os.dup(1), "wb") as answers:
+        os.dup2(2, 1)  # Whatever a parser prints must not pass for an answer.
+
+        def send(message: Message) -> None:
+            try:
+                answers.write(msgspec.json.encode(message) + b"\n")
+                if not isinstance(message, Piece):
+                    answers.flush()
+            except BrokenPipeError:
+                os._exit(0)
+
+        for line in sys.stdin:
+            try:
+                Unpacker(loads(line, Order), send).run()
+            except Exception as error:
+                send(Ended(refusal_for(error)))
+            else:
+                send(Ended())
+    os._exit(0)  # xberg's threads can crash while Python shuts down.
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,125 @@
+"""Zip and tar. Members are read as streams, and nothing is written under their names."""
+
+import io
+import stat
+import struct
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+from typing import IO, Any, Self
+
+from hare_cli import limits
+from hare_cli.files.compression import ERRORS, expands_past
+from hare_cli.files.encoding import decode, decode_lines, encoding_of
+from hare_cli.files.ignore import IGNORE_FILES
+from hare_cli.files.skip import Skip
+
+from .results import IgnoreFile, Member, Origin
+
+if sys.version_info >= (3, 14):
+    import tarfile
+    import zipfile
+else:  # the same modules, with zstd
+    from backports.zstd import tarfile, zipfile
+
+_LONGEST_IGNORE_FILE = 1 << 20
+_IS_ENCRYPTED, _IS_UTF8 = 0x1, 0x800
+_DEFLATE64 = 9
+
+
+def members(stream: IO[bytes], size: int, start: Origin) -> Iterator[Member | IgnoreFile]:
+    """A tar is gone through twice, since an ignore file can come after what it keeps out."""
+    stream.seek(0)
+    listing = _Zip(stream, size).members if stream.read(2) == b"PK" else partial(_in_tar, stream, size)
+    count = 0
+    with suppress(Skip, tarfile.TarError, *ERRORS):  # The second time through tells of it.
+        for count, member in enumerate(listing(), 1):
+            if count > limits.MEMBERS:
+                break
+            if member.name.rpartition("/")[2] in IGNORE_FILES and member.size <= _LONGEST_IGNORE_FILE:
+                with suppress(Skip, zipfile.BadZipFile), member.open() as file:
+                    yield IgnoreFile(member.name, file.read())
+    if count > limits.MEMBERS:
+        raise too_many()
+    for number, member in enumerate(listing()):
+        if number >= start.number:
+            yield member._replace(origin=Origin(0, number))
+
+
+def too_many() -> Skip:
+    return Skip("too large", f"it has over {limits.MEMBERS:,} members")
+
+
+class _Zip:
+    def __init__(self, stream: IO[bytes], size: int) -> None:
+        stream.seek(max(0, size - 100))
+        if (
+            len(end := stream.read().partition(b"PK\6\6")[2]) > 36
+            and struct.unpack_from("<28xQ", end)[0] > 2 * limits.MEMBERS
+        ):
+            raise too_many()  # Even listing them would take long. As many again may be folders.
+        try:
+            self._zip = zipfile.ZipFile(stream)
+        except zipfile.BadZipFile as error:
+            raise Skip("damaged", "it is cut short" if "not a zip" in str(error) else str(error)) from error
+        unmarked = (info.orig_filename for info in self._zip.filelist if not info.flag_bits & _IS_UTF8)
+        names = [name.encode("cp437", "replace") for name in unmarked if not name.isascii()]
+        # Windows writes names in its old code page, and the standard's own is the likeliest if chardet can't say.
+        self._codec = encoding_of(b"\n".join(names[:1000]) + b"\n", otherwise="cp437")
+
+    def members(self) -> Iterator[Member]:
+        for info in self._zip.filelist:
+            name = info.filename
+            if not info.flag_bits & _IS_UTF8 and name == info.orig_filename and not name.isascii():
+                name = decode_lines(name.encode("cp437"), self._codec, is_all=True)[0]
+            if not (name := name.replace("\\", "/")).endswith("/"):
+                yield Member(name, info.file_size, partial(self._open, info))
+
+    def _open(self, info: Any) -> IO[bytes]:
+        if stat.S_ISLNK(info.external_attr >> 16):
+            raise Skip("link", "links are not followed")
+        if info.flag_bits & _IS_ENCRYPTED:
+            raise Skip("encrypted", "it needs a password")
+        try:
+            return self._zip.open(info)
+        except NotImplementedError as error:
+            method = "Deflate64" if info.compress_type == _DEFLATE64 else f"number {info.compress_type}"
+            raise Skip("unreadable", f"hsearch can't expand its kind of compression ({method})") from error
+
+
+class _StrictInfo(tarfile.TarInfo):
+    @classmethod
+    def fromtarfile(cls, archive: Any) -> Self:
+        """tarfile takes a bad header, after the first, for the archive's end."""
+        try:
+            return super().fromtarfile(archive)
+        except tarfile.HeaderError as error:
+            if not archive.offset or "end of file" in str(error) or "empty" in str(error):
+                raise
+            raise Skip("damaged", "it is cut short" if "truncated" in str(error) else f"it has a {error}") from error
+
+
+def _in_tar(stream: IO[bytes], size: int) -> Iterator[Member]:
+    stream.seek(0)
+    options: dict[str, Any] = {"tarinfo": _StrictInfo, "encoding": "utf-8", "stream": True}  # It then keeps no list.
+    try:
+        archive = tarfile.open(fileobj=stream, **options)
+    except tarfile.ReadError as error:
+        raise Skip("damaged", "it is not what its name says, or is cut short") from error
+    limit = limits.expanded(size, limits.CONTAINER_BYTES)
+    while info := archive.next():
+        if archive.offset > limit:  # Even passing over a member takes expanding it.
+            raise expands_past(limit)
+        if not info.isdir():
+            yield Member(
+                decode(info.name.encode(errors="surrogateescape")), info.size, partial(_open_in_tar, archive, info)
+            )
+
+
+def _open_in_tar(archive: Any, info: Any) -> IO[bytes]:
+    if info.issym() or info.islnk():
+        raise Skip("link", "links are not followed")
+    if not info.isreg():
+        raise Skip("special", "it is not a regular file")
+    return archive.extractfile(info) or io.BytesIO()

@@ -1,0 +1,83 @@
+"""Finds a table's header among its first rows, and writes each row with its columns' names."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ..secrets.masks import covered, mask
+from ..secrets.phrases import strong_words
+from ..secrets.tables import secret_columns
+from ..secrets.values import MASK, is_placeholder
+
+FIRST_ROWS = 60
+_LONGEST_NAME, _LONGEST_TITLE = 60, 120
+_A_VALUE = re.compile(r"[-+(]?[$€£]?\s?\d[\d\s.,:/TZ%€£$()+-]*|\S+@\S+|https?://\S+").fullmatch
+_A_YEAR = re.compile(r"(19|20)\d\d").fullmatch
+
+Row = Sequence[str]
+
+
+class Header(NamedTuple):
+    row: int  # from 0
+    columns: tuple[str, ...]
+    title: str
+
+
+def header_in(rows: Sequence[Row]) -> Header | None:
+    """The first row that is about as wide as most, unless it holds values like those below it."""
+    extents = [max((n for n, cell in enumerate(row, 1) if cell.strip()), default=0) for row in rows]
+    counts = Counter(extent for extent in extents if extent > 1)
+    usual = max(counts, key=lambda extent: (counts[extent], extent), default=0)
+    if 2 * counts.total() < sum(map(bool, extents)) - 4:  # a list, some of whose lines have a comma
+        return None
+    for n, row in enumerate(rows):
+        if extents[n] >= max(2, 0.75 * usual) and 2 * sum(bool(cell.strip()) for cell in row) > extents[n]:
+            below = next((own for own in rows[n + 1 :] if any(map(str.strip, own))), ())
+            if _holds_values(row, below) or (counts.total() == 1 and sum(map(bool, extents[n:])) > 2):
+                return None
+            above = [" ".join(" ".join(own).split()) for own in rows[:n]]
+            title = next((line for line in above if line and not line.startswith("sep=")), "")
+            return Header(n, tuple(" ".join(cell.split()) for cell in row[: extents[n]]), title)
+    return None
+
+
+def _holds_values(row: Row, below: Row) -> bool:
+    """Years and dates can name columns too, but then what is under them has another shape."""
+    values = [(cell.strip(), under.strip()) for cell, under in zip(row, below, strict=False) if _A_VALUE(cell.strip())]
+    if len(values) > 1 and all(_A_YEAR(cell) for cell, _ in values) and values[0][0] != values[1][0]:
+        return False
+    return any(_A_VALUE(under) and (_is_a_date(under) or not _is_a_date(cell)) for cell, under in values)
+
+
+def _is_a_date(value: str) -> bool:
+    return bool(re.match(r"\d+([-/.])\d+\1\d|\d{4}-\d\d\Z", value))
+
+
+def title_of(title: str, masked: bool) -> str:
+    return (mask(title)[0] if masked else title)[:_LONGEST_TITLE]
+
+
+def header_line(row: Row) -> str:
+    return ", ".join(filter(None, (" ".join(cell.split()) for cell in row)))
+
+
+class Rows:
+    """Writes those of one table."""
+
+    def __init__(self, columns: Sequence[str], masked: bool) -> None:
+        self._names = [(mask(name)[0] if masked else name)[:_LONGEST_NAME].rstrip(": ") for name in columns]
+        self._secret = secret_columns(columns) if masked else ()
+
+    def line(self, cells: Row, first: int = 0) -> str:
+        """`first` is the column of the first cell."""
+        cells = [" ".join(cell.split()) for cell in cells]
+        if not self._names:  # Empty cells stay, since only its position says what a cell is.
+            return " | ".join(cells).rstrip(" |")
+        line = " | ".join([self._cell(n, cell) for n, cell in enumerate(cells, first) if cell])
+        return covered(line, list(strong_words(line))) if self._secret else line
+
+    def _cell(self, column: int, value: str) -> str:
+        if column in self._secret and not is_placeholder(value):
+            value = MASK
+        return f"{self._names[column]}: {value}" if column < len(self._names) and self._names[column] else value

@@ -1,0 +1,37 @@
+"""A hyphen at a line's end may only break a word, as in ware-house, or belong to it, as in third-party."""
+
+import re
+from collections.abc import Container, Sequence
+from functools import cache
+
+from ..folding import SOFT_HYPHEN
+
+AT_A_LINES_END = "\x02"  # PDFium's mark for one
+_BROKEN = re.compile(r"(?<![\w-])([\w-]*)\x02\s*(?=([\w-]*))")
+_WORD = re.compile(r"\w+(?:-\w+)*")
+
+
+def mended(pages: Sequence[str]) -> list[str]:
+    """The document's own spelling decides, and then an English word list."""
+    if not any(AT_A_LINES_END in page for page in pages):
+        return list(pages)
+    used = {word for page in pages for word in _WORD.findall(page.lower())}
+    return [_BROKEN.sub(lambda found: found[1] + _joint(found[1], found[2], used), page) for page in pages]
+
+
+def _joint(before: str, after: str, used: Container[str]) -> str:
+    """Where nothing decides, a soft hyphen: the word is then found whole, and by its halves."""
+    left, right = before.lower().rpartition("-")[2], after.lower().partition("-")[0]
+    if f"{before}-{after}".lower() in used or not (left[-1:].isalpha() and right[:1].isalpha()):
+        return "-"
+    if (before + after).lower() in used or (after[0].isupper() == before[-1].isupper() and left + right in _english()):
+        return ""
+    is_a_compound = "-" in before + after or after[0].isupper() != before[-1].isupper()
+    return "-" if is_a_compound or all(len(own) > 2 and own in _english() for own in (left, right)) else SOFT_HYPHEN
+
+
+@cache
+def _english() -> Container[str]:
+    from spellchecker import SpellChecker
+
+    return frozenset(SpellChecker(language="en"))

@@ -1,0 +1,86 @@
+"""Word and PowerPoint from before 2007, FictionBook, WordPerfect and Hangul, by xberg."""
+
+import asyncio
+import json
+from collections.abc import Iterator
+from typing import Any
+
+import olefile
+import xberg
+
+from hare_cli import limits
+from hare_cli.files.encoding import decode
+from hare_cli.files.skip import Skip
+
+from .flow import PARAGRAPH, Flow
+from .headings import Divider
+from .package import refuse_if_locked
+from .results import OLE, Given, Part, Place
+
+_ANY = 2**31 - 1
+_LOCKED_PRESENTATION = bytes.fromhex("dfc4d1f3")
+
+
+def parts(data: bytes, given: Given) -> Iterator[Part]:
+    extension = _kind_of(data, given.extension) if data.startswith(OLE) else given.extension
+    if extension == "fb2":  # xberg would go by the declaration, which is often wrong.
+        text = decode(data).lstrip()
+        data = (text.partition("?>")[2] if text.startswith("<?xml") else text).encode()
+    document = _read(data, extension)
+    slides: list[tuple[int | None, Flow]] = [(None, Flow())]
+    for node in document.document.nodes if document.document else ():  # Its plain text leaves out notes and headers.
+        fields = json.loads(str(node.content))
+        if fields["node_type"] == "slide":
+            slides.append((fields["number"], Flow()))
+        flow = slides[-1][1]
+        flow.open_heading()
+        flow.write(_text_of(fields))
+        if fields["node_type"] in ("heading", "slide"):
+            flow.close_heading(fields.get("level", 1))
+        flow.leave(PARAGRAPH)
+    if not any(flow.length for _, flow in slides):
+        yield Part(document.content)
+    for number, flow in slides:
+        yield from Divider().parts(flow.text, flow.headings, Place(page=number))
+
+
+def _kind_of(data: bytes, extension: str) -> str:
+    """By its streams, whatever its name. Raises Skip if it is encrypted."""
+    refuse_if_locked(data)
+    with olefile.OleFileIO(data) as file:
+        if file.exists("WordDocument"):
+            kind, is_locked = "doc", bool(file.openstream("WordDocument").read(12)[11] & 1)
+        elif file.exists("Current User"):
+            kind, is_locked = "ppt", file.openstream("Current User").read(16)[12:] == _LOCKED_PRESENTATION
+        else:
+            kind, is_locked = extension, False
+    if is_locked:
+        raise Skip("encrypted", "it needs a password")
+    return kind
+
+
+def _text_of(fields: dict[str, Any]) -> str:
+    if "grid" not in fields:
+        return str(fields.get("text") or fields.get("title") or "")
+    rows: dict[int, list[str]] = {}
+    for cell in fields["grid"]["cells"]:
+        rows.setdefault(cell["row"], []).append(cell["content"])
+    return "\n".join(" | ".join(row) for row in rows.values())
+
+
+def _read(data: bytes, extension: str) -> Any:
+    config = xberg.ExtractionConfig(
+        use_cache=False,
+        disable_ocr=True,
+        escape_markdown=False,
+        include_document_structure=True,
+        content_filter=xberg.ContentFilterConfig(
+            include_headers=True, include_footers=True, include_footnotes=True, strip_repeating_text=False
+        ),
+        # Its own limits refuse ordinary files. Ours, on size, time and memory, stand in for them.
+        security_limits=xberg.SecurityLimits(
+            max_content_size=limits.PACKAGE_BYTES, max_table_cells=_ANY, max_iterations=_ANY
+        ),
+    )
+    source = xberg.ExtractInput(kind="bytes", bytes=data, filename=f"document.{extension}")
+    return asyncio.run(xberg.extract(source, config)).results[0]

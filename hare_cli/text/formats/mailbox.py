@@ -1,0 +1,43 @@
+"""An mbox, read a message at a time. The standard library's reader would first go through all of the file."""
+
+import io
+import re
+from collections.abc import Iterator
+from functools import partial
+from typing import IO
+
+from hare_cli import limits
+
+from .results import SEPARATOR, Member, Origin
+
+_BLOCK_BYTES, _LONGEST_SEPARATOR = 1 << 20, 500
+_NEXT = re.compile(b"\n" + SEPARATOR.pattern)
+_ESCAPED = re.compile(rb"\n>(>*From )")
+_DELETED = re.compile(rb"(?m)^X-Mozilla-Status: [0-9a-f]{3}[89a-f]\r?$")  # Thunderbird keeps these until it compacts.
+
+
+def members(stream: IO[bytes], size: int, start: Origin) -> Iterator[Member]:
+    for number, (offset, length, data) in enumerate(_messages(stream, start.offset, size), start.number):
+        if not _DELETED.search(re.split(rb"\n\r?\n", data[:4096], maxsplit=1)[0]):
+            message = partial(io.BytesIO, _ESCAPED.sub(rb"\n\1", data))
+            yield Member(f"message {number + 1}", length, message, Origin(offset, number), is_a_message=True)
+
+
+def _messages(stream: IO[bytes], offset: int, size: int) -> Iterator[tuple[int, int, bytes]]:
+    """Each one's offset, length and bytes. One that is over the limit has only its last bytes."""
+    position, held, searched, dropped = stream.seek(offset), bytearray(), 0, 0
+    while block := stream.read(min(_BLOCK_BYTES, size - position)):
+        position += len(block)
+        held += block
+        while found := _NEXT.search(held, searched):
+            end = found.start() + 1
+            if dropped or held[:end].strip(b"\xef\xbb\xbf\r\n"):
+                yield offset, dropped + end, bytes(held[:end])
+            del held[:end]
+            offset, searched, dropped = offset + dropped + end, 0, 0
+        searched = max(0, len(held) - _LONGEST_SEPARATOR)
+        if dropped + searched > limits.DOCUMENT_BYTES:
+            del held[:searched]
+            dropped, searched = dropped + searched, 0
+    if held:
+        yield offset, dropped + len(held), bytes(held)

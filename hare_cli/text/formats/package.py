@@ -1,0 +1,111 @@
+"""A document that is a zip of XML files, as those of Office, OpenDocument and EPUB are."""
+
+import io
+import posixpath
+import zipfile
+from collections.abc import Iterator
+from typing import Any
+from urllib.parse import unquote
+
+import lxml.etree
+
+from hare_cli import limits
+from hare_cli.files.compression import expands_past
+from hare_cli.files.skip import Skip
+
+from .results import OLE
+
+Element = Any
+
+
+def parse_xml(data: bytes) -> Element:
+    parser = lxml.etree.XMLParser(resolve_entities=False, huge_tree=True, remove_comments=True, remove_pis=True)
+    return lxml.etree.fromstring(data.lstrip(), parser)
+
+
+def tag_of(element: Element) -> str:
+    """Without its namespace, which differs between the editions of each standard."""
+    return element.tag.rpartition("}")[2] if isinstance(element.tag, str) else ""
+
+
+def attribute(element: Element, name: str) -> str:
+    return next((value for key, value in element.items() if key.rpartition("}")[2] == name), "")
+
+
+def refuse_if_locked(data: bytes) -> None:
+    """Office wraps an encrypted file in its older container."""
+    if data.startswith(OLE) and "EncryptedPackage".encode("utf-16-le") in data:
+        raise Skip("encrypted", "it needs a password")
+
+
+class Package:
+    """Making one raises Skip if it is encrypted, or expands too far."""
+
+    def __init__(self, data: bytes) -> None:
+        refuse_if_locked(data)
+        try:
+            self._zip = zipfile.ZipFile(io.BytesIO(data))
+        except zipfile.BadZipFile as error:
+            why = "it is cut short" if data.startswith(b"PK") else "it is not what its name says"
+            raise Skip("damaged", why) from error
+        members = self._zip.infolist()
+        if sum(member.file_size for member in members) > (limit := limits.expanded(len(data), limits.PACKAGE_BYTES)):
+            raise expands_past(limit)
+        self._members = {member.filename.replace("\\", "/").lower(): member for member in members}
+        is_locked = "META-INF/manifest.xml" in self and b"encryption-data" in self.read("META-INF/manifest.xml")
+        if is_locked or any(member.flag_bits & 1 for member in members):
+            raise Skip("encrypted", "it needs a password")
+
+    def __contains__(self, name: str) -> bool:
+        return name.lower() in self._members
+
+    def names(self) -> list[str]:
+        """In lower case."""
+        return list(self._members)
+
+    def read(self, name: str) -> bytes:
+        if name not in self:
+            raise Skip("damaged", f"it lacks {name}")
+        return self._zip.read(self._members[name.lower()])
+
+    def xml(self, name: str) -> Element:
+        return parse_xml(self.read(name))
+
+    def main_part(self) -> str:
+        """Of an Office file."""
+        if not (found := self.related("", "officeDocument")):
+            raise Skip("damaged", "it has no main part")
+        return next(iter(found.values()))
+
+    def related(self, part: str, *kinds: str) -> dict[str, str]:
+        """The parts of these kinds that a part of an Office file refers to, by the ids that it knows them by."""
+        folder, name = posixpath.split(part)
+        if (listing := posixpath.join(folder, "_rels", f"{name}.rels")) not in self:
+            return {}
+        links = (link for link in self.xml(listing) if link.get("Type", "").rpartition("/")[2] in kinds)
+        targets = {link.get("Id", ""): resolved(part, link.get("Target", "")) for link in links}
+        return {key: target for key, target in targets.items() if target in self}
+
+
+def resolved(part: str, link: str) -> str:
+    return posixpath.normpath(posixpath.join("/", posixpath.dirname(part), unquote(link.partition("#")[0]))).lstrip("/")
+
+
+def drawn_lines(root: Element) -> Iterator[str]:
+    """The paragraphs in Office's shapes, SmartArt and charts, with a table's rows on a line each."""
+    walk = lxml.etree.iterwalk(root, ("start",))
+    for _, element in walk:
+        if (tag := tag_of(element)) in ("Fallback", "tr", "p", "strCache"):
+            walk.skip_subtree()
+        if tag == "p":
+            runs = (run for run in element.iter("{*}t", "{*}br") if attribute(run.getparent(), "type") != "slidenum")
+            yield "".join(run.text or "" if tag_of(run) == "t" else "\n" for run in runs)
+        elif tag == "tr":
+            yield " | ".join(" ".join(drawn_lines(cell)) for cell in element.iterchildren("{*}tc"))
+        elif tag == "strCache":  # a chart's labels
+            yield ", ".join(value.text or "" for value in element.iter("{*}v"))
+
+
+def lines_of_figures(package: Package, parts: list[str]) -> list[str]:
+    """Of SmartArt and charts, each of which is a part of its own."""
+    return [line for part in parts for line in dict.fromkeys(drawn_lines(package.xml(part))) if line.strip()]

@@ -1,0 +1,82 @@
+"""Text that a program wrote for programs. Base64 is taken out. The rest is found by keyword, and isn't encoded."""
+
+import re
+import string
+
+import re2
+
+ELIDED = "…"
+_ALPHABET = string.ascii_letters + string.digits + "+/="
+_HINT = re2.compile(rb"[A-Za-z0-9+/]{60}|;base64,")
+# In a URI, or too long to be a hash or a token. JSON can escape its slashes and its line ends.
+_INLINE = re.compile(r"(?<=;base64,)[\w+/=%\\-]{24,}+|(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{256,}+={0,2}", re.ASCII)
+_WRAPPED = re.compile(r"[ \t]*[A-Za-z0-9+/]{60,100}={0,2}[ \t]*").fullmatch
+_LAST_WRAPPED = re.compile(r"[ \t]*[A-Za-z0-9+/]*(?:=|[a-z][A-Z0-9+/][A-Za-z0-9+/]{8})[A-Za-z0-9+/=]*[ \t]*").fullmatch
+
+_NAME = re.compile(
+    r"(?i)(?:.*[.-]min\.(?:[cm]?js|css)|.*\.(?:[cm]?js|css|ts)\.map|.*\.lock(?:file)?|.*[.-]lock\.(?:json|ya?ml|hcl)"
+    r"|npm-shrinkwrap\.json|go(?:\.work)?\.sum|package\.resolved|pylock(?:\..*)?\.toml)"
+).fullmatch
+_SOURCE_MAP = re.compile(r'\s*\{\s*"version" ?: ?3\s*,\s*"(?:file|sources|sourceRoot|names|mappings)"').match
+MAY_BE_MINIFIED = ("js", "mjs", "cjs", "css", "map")
+_MINIFIED_LINE = 1000  # characters
+
+_COLUMNS_NAME = re.compile(r"(?:^|(?<=\| ))([^|\n]*?): |(?<=\| )[^|\n]*\Z", re.MULTILINE)
+_WORD = re.compile(r"(?<![^\W\d_])(?!(?i:nan?|null|none|inf|true|false|[ap]m|utc)\b)(?:[^\W\d_]{2,}|[^\W\d_a-zA-Z])")
+_NUMBER = re.compile(r"\d[\d.,:/-]*")
+_LEAST_NUMBERS = 12
+
+
+def without_base64(text: str, follows_some: bool) -> tuple[str, bool]:
+    """Lines keep their numbers. Of base64 in lines, the first stays: alone, it could be a hash that someone wants.
+
+    `follows_some` says whether the line before was such a line, and so does the second result of the last.
+    """
+    if not follows_some and not _HINT.search(text.encode(errors="replace")):
+        return text, False
+    lines = _INLINE.sub(lambda found: ELIDED if _is_base64(found) else found[0], text).split("\n")
+    for n, line in enumerate(lines[:-1] if text.endswith("\n") else lines):
+        is_wrapped = bool(_WRAPPED(line)) and (_has_both_cases(line) or (follows_some and not _is_hex(line)))
+        if follows_some and (is_wrapped or (len(line) < 100 and _LAST_WRAPPED(line))):
+            lines[n] = ""
+        follows_some = is_wrapped
+    return "\n".join(lines), follows_some
+
+
+def settled_before_base64(unended: str) -> int:
+    """How much of a line that may yet grow is sure not to be taken for base64."""
+    return len(unended.rstrip(" \t").rstrip(_ALPHABET + ELIDED))
+
+
+def _is_base64(found: re.Match[str]) -> bool:
+    return found.string.endswith(";base64,", 0, found.start()) or _has_both_cases(found[0])
+
+
+def _has_both_cases(run: str) -> bool:
+    """Unlike a hash in hexadecimal, or a gene."""
+    return run != run.lower() and run != run.upper()
+
+
+def _is_hex(line: str) -> bool:
+    return not line.strip(string.hexdigits + " \t") and not line.strip().isalpha()
+
+
+def has_a_generated_name(name: str) -> bool:
+    return bool(_NAME(name))
+
+
+def is_minified(head: str) -> bool:
+    """For a script, a style sheet or a source map."""
+    lengths = [len(line) for line in without_base64(head, False)[0].split("\n")]
+    return bool(_SOURCE_MAP(head)) or 2 * sum(length for length in lengths if length > _MINIFIED_LINE) > sum(lengths)
+
+
+def is_bare_numbers(text: str, in_table: bool) -> bool:
+    """Whether a passage has no word but the names of its columns."""
+    if not in_table:
+        return not _WORD.search(text) and len(_NUMBER.findall(text)) >= _LEAST_NUMBERS
+    values = _COLUMNS_NAME.sub("", text)
+    if _WORD.search(values, values.find("\n") + 1):  # The first line may be the header.
+        return False
+    names = set(_WORD.findall(" ".join(_COLUMNS_NAME.findall(text))))
+    return names.issuperset(_WORD.findall(values)) and len(_NUMBER.findall(values)) >= _LEAST_NUMBERS

@@ -1,0 +1,78 @@
+import csv
+import io
+import random
+
+import pytest
+from files_of import text_of
+from support import DATA, append, assert_same_index, prose, stored, write
+
+ROWS = [["room", "item", "cost"], ["hall", "carpet, worn", "1,50"], ["loft", "", "20"]]
+READ = "room, item, cost\nroom: hall | item: carpet, worn | cost: 1,50\nroom: loft | cost: 20\n"
+
+
+def written(rows, **options):
+    csv.writer(text := io.StringIO(), **options).writerows(rows)
+    return text.getvalue()
+
+
+@pytest.mark.parametrize("separator", ",;\t|")
+@pytest.mark.parametrize("quoting", [csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
+def test_a_row_has_its_columns_names_whatever_the_separator(docs, separator, quoting):
+    assert text_of(write(docs / "a.csv", written(ROWS, delimiter=separator, quoting=quoting))) == READ
+
+
+@pytest.mark.parametrize(
+    "above", ["Inventory\n", "Inventory,,\n,,\n", "Inventory\nAccount:,12345\n\n", "sep=,\nInventory\n"]
+)
+def test_a_title_above_the_header(app, docs, above):
+    app.index(write(docs / "a.csv", above + written(ROWS)))
+    [hit] = app.keyword("carpet")
+    assert hit["text"].endswith(READ.strip())
+    assert (hit["headings"], hit["line"]) == (["Inventory"], above.count("\n") + 2)
+
+
+@pytest.mark.parametrize(
+    ("text", "last"),
+    [
+        ("2025-01-01,gas,41\n2025-02-01,gas,38\n", "2025-02-01 | gas | 38"),
+        ("country,2019,2020\nChad,15,16\n", "country: Chad | 2019: 15 | 2020: 16"),
+        (",a,b\n0,x,y\n", "0 | a: x | b: y"),
+        ("milk\neggs\nbread\nsalt\nrice\njam\ntea, green\n", "tea, green"),
+        ('id,note,who\n1,"two\nlines",Ann\n', "note: lines | who: Ann"),
+    ],
+)
+def test_what_counts_as_a_header(docs, text, last):
+    assert text_of(write(docs / "a.csv", text)).splitlines()[-1] == last
+
+
+@pytest.mark.parametrize("kind", ["xlsx", "xls", "ods"])
+def test_a_sheets_rows_and_notes(kind):
+    text = text_of(DATA / "rich" / f"rich.{kind}")
+    assert text.startswith("Workshop stock\nItem, Count\nItem: Walnut veneer | Count: 12\n")
+    assert "Comment curlew" in text
+    assert "Boxed bittern" in text or kind == "xls"
+
+
+def test_a_far_row_is_found_by_a_columns_name_and_an_append_resumes(app, docs, fresh):
+    rng = random.Random(0)
+    rows = [["supplier", "remark"], *([f"firm{n}", prose(n, rng.choice([1, 1, 3]))] for n in range(40))]
+    data, path = written([*rows, ["Walrus Ltd", "late"]]).encode(), write(docs / "a.csv", "")
+    for start, end in zip(
+        cuts := [0, 3, 12, *sorted(rng.sample(range(99, len(data)), 6))], [*cuts[1:], None], strict=True
+    ):
+        append(path, data[start:end])
+        summary = app.index(docs)
+    assert summary["files_resumed"] == 1
+    assert app.keyword("supplier walrus")[0]["text"].endswith("supplier: Walrus Ltd | remark: late")
+    assert_same_index(app.snapshot(), fresh(docs))
+
+
+def test_a_column_of_passwords_is_masked(app, docs, home):
+    rows = [
+        ["name", "team", "desk", "password"],
+        ["Ann Lee", "", "4", "swordfish"],
+        ["Bo Diaz", "sales", "7", "marzipan"],
+    ]
+    app.index(write(docs / "staff.csv", written(rows, delimiter=";")))
+    assert "name: Bo Diaz | team: sales | desk: 7 | password: [masked]" in app.keyword("sales")[0]["text"]
+    assert not stored(home, "swordfish", "marzipan")
