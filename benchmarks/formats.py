@@ -220,7 +220,7 @@ def refusals(data, work):
             cap.cancel()
             with suppress(ValueError):
                 most = max(most, *map(megabytes_of, _children(pid)), 0)
-            why = client.status(path).skipped_paths[-1]
+            why = client.status_of(path).skipped_paths[-1]
             report(name, f"{taken:.1f} s", f"{most:.0f} MB", f"{why.reason}: {why.detail}")
 
 

@@ -109,9 +109,10 @@ class _Reading:
                 yield from self._read_on(first)
                 return
             stop, most = base.last, _MOST_REWOUND
-            if rescans and base.unscanned:
+            if rescans and base.first_unscanned:
                 stop, most = base.first_unscanned, _MOST_RESCANNED
-                first.record = replace(record, unscanned=(), first_unscanned=None)
+                revised = replace(record, revision=base.revision + 1, revised_from=stop.chunks)
+                first.record = replace(revised, unscanned=(), first_unscanned=None)
             if stop and stop.chunks and base.chunks - stop.chunks <= most:
                 yield from self._extract(first, stop)
                 return

@@ -223,9 +223,10 @@ class Filler:
             for piece in pieces:
                 if (record := records.get(piece.record.doc) or writer.files.of(piece.record.doc)) is None:
                     continue
-                # An append in the meantime has replaced the open chunks.
+                # An append in the meantime has replaced the last chunks, and OCR may have replaced any.
                 same = record.holds_same_text(piece.record)
-                if not (done := [row for row in piece.done if same or row.key.number < piece.record.firm]):
+                firm = piece.record.firm if record.revision == piece.record.revision else 0
+                if not (done := [row for row in piece.done if same or row.key.number < firm]):
                     continue
                 last = piece.state_of if piece.state is not None else None
                 pause = [(last.key.number + 1, last.context)] if last else []

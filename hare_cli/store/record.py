@@ -53,6 +53,8 @@ class Record(Struct, frozen=True, omit_defaults=True, gc=False):
     scans: tuple[int, ...] = ()  # the keys of the pages whose text OCR gave
     unscanned: tuple[int, ...] = ()  # and of those that it has yet to read. A picture that wasn't opened has 0.
     first_unscanned: Stop | None = None  # the member that has the first of those
+    revision: int = 0  # how many times it has been read again from that member, after OCR
+    revised_from: int = 0  # the first chunk that the last of those replaced
 
     @property
     def format(self) -> Format:
@@ -60,8 +62,8 @@ class Record(Struct, frozen=True, omit_defaults=True, gc=False):
 
     @property
     def firm(self) -> int:
-        """How many chunks stay as they are for as long as it has this `doc`."""
-        return min([self.closed, *(stop.chunks for stop in (self.last, self.first_unscanned) if stop)])
+        """How many chunks no append can change: a mailbox's last message may be only half there."""
+        return min(self.closed, self.last.chunks) if self.last else self.closed
 
     @property
     def name(self) -> str:
@@ -90,7 +92,7 @@ class Record(Struct, frozen=True, omit_defaults=True, gc=False):
         return replace(self, waiting=waiting, pauses=tuple(sorted({own for own in pauses if starts_a_span(own[0])})))
 
     def holds_same_text(self, other: "Record") -> bool:
-        return all(getattr(self, name) == getattr(other, name) for name in ("doc", "size", "chunks", "unscanned"))
+        return all(getattr(self, name) == getattr(other, name) for name in ("doc", "size", "chunks", "revision"))
 
 
 def _in_format_1(path: str) -> Format:

@@ -23,6 +23,7 @@ from hare_cli.files.identity import Stamp, stamp_of
 from hare_cli.text.folding import CJK, SOUTHEAST_ASIAN, TERMINAL_CODES, fold
 
 from .catalogue import Catalogue
+from .record import Record
 from .rows import NAME, Key, among
 from .table import Version
 
@@ -36,7 +37,7 @@ _SIGNPOST_GAP = 8
 _MOST_STALE, _MOST_UNSAVED = 0.05, 0.02  # shares of the rows
 _EMPTY = pa.table({"term": pa.array([], pa.large_string()), "rows": pa.array([], pa.int64())})
 
-Counted = dict[int, tuple[int, int, int]]  # by doc: its closed chunks, all its chunks, and its size
+Counted = dict[int, tuple[int, int, int, int]]  # by doc: its firm chunks, all its chunks, its size and its revision
 
 
 class _List:
@@ -112,17 +113,15 @@ class Vocabulary:
         return self.count(_WORD + word) > 0
 
     def with_rows_of(self, version: Version, files: Catalogue) -> "Vocabulary":
-        counted = {record.doc: (record.closed, record.chunks, record.size) for record in files.all()}
+        counted = {record.doc: (record.firm, record.chunks, record.size, record.revision) for record in files.all()}
         if counted == self.counted:
             return self
         changed = [doc for doc, state in counted.items() if state != self.counted.get(doc)]
-        new, grown = (
-            [doc for doc in changed if doc not in self.counted],
-            [doc for doc in changed if doc in self.counted],
-        )
+        new = [doc for doc in changed if doc not in self.counted]
+        grown = {own.doc: self._unchanged_in(own) for own in map(files.of, changed) if own and own.doc in self.counted}
         stale = sum(self.counted[doc][1] + 1 for doc in self.counted.keys() - counted.keys())
-        stale += sum(self.counted[doc][1] - self.counted[doc][0] for doc in grown)
-        ranges = [f"key BETWEEN {Key(d, self.counted[d][0]).packed()} AND {Key(d, NAME - 1).packed()}" for d in grown]
+        stale += sum(self.counted[doc][1] - kept for doc, kept in grown.items())
+        ranges = [f"key BETWEEN {Key(d, kept).packed()} AND {Key(d, NAME - 1).packed()}" for d, kept in grown.items()]
         filters = [among("doc", new[at : at + _DOCS_AT_ONCE]) for at in range(0, len(new), _DOCS_AT_ONCE)]
         filters += [" OR ".join(ranges[at : at + _RANGES_AT_ONCE]) for at in range(0, len(ranges), _RANGES_AT_ONCE)]
         tables, rows = [_EMPTY], 0
@@ -132,6 +131,11 @@ class Vocabulary:
             tables = [_summed(tables)] if len(tables) > _TABLES_AT_ONCE else tables
         since = _List(_summed([self.since.table, _folded(_summed(tables))]).sort_by("term"))
         return Vocabulary(self.saved, since, counted, self.unsaved + rows, self.stale + stale)
+
+    def _unchanged_in(self, record: Record) -> int:
+        """How many of its chunks are as they were counted."""
+        firm, _, _, revision = self.counted[record.doc]
+        return min(firm, {0: firm, 1: record.revised_from}.get(record.revision - revision, 0))
 
 
 class VocabularyFile:

@@ -1,5 +1,6 @@
 """Hands a file to a worker, and goes on past any member that makes the worker crash or hang."""
 
+import atexit
 import os
 import select
 import subprocess
@@ -81,6 +82,12 @@ def _borrowed(recognise: bool) -> Iterator[_Worker]:
 def dismiss_ocr() -> None:
     if worker := _idle.pop(True, None):
         worker.stop()
+
+
+@atexit.register
+def _dismiss_all() -> None:
+    while _idle:
+        _idle.popitem()[1].stop()
 
 
 def extract(order: Order, check: Callable[[], None]) -> Generator[Event, None, None]:
