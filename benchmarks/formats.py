@@ -43,7 +43,7 @@ def _message(number, text, attached=b""):
         "Content-Type: text/plain; charset=utf-8\n\n"
     )
     attachment = b"\n--B\nContent-Type: video/mp4; name=a.mp4\nContent-Transfer-Encoding: base64\n\n" + attached
-    return (head + text.replace("\nFrom ", "\n>From ")).encode() + (attachment if attached else b"") + b"\n--B--\n\n"
+    return (head + re.sub("(?m)^From ", ">From ", text)).encode() + (attachment if attached else b"") + b"\n--B--\n\n"
 
 
 def _children(pid):

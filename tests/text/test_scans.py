@@ -116,8 +116,8 @@ def test_only_a_photograph_with_text_is_looked_at_closely(monkeypatch, has_a_pag
     if has_a_page:
         page = picture(LEASE).resize((1200, 340)).convert("RGBA").rotate(7, Image.Resampling.BICUBIC, expand=True)
         image.paste(page, (150, 300), page)
-    text = ocr.read(lambda side: asked.append(side) or image, is_a_page=False)
-    assert (text, len(asked)) == ((LEASE, 2) if has_a_page else ("", 1))
+    text = ocr.read(lambda side: asked.append(side) or image, "photograph")
+    assert (text, max(asked) > 1000) == ((LEASE, True) if has_a_page else ("", False))
 
 
 def test_columns_are_read_down_and_a_tables_rows_across():

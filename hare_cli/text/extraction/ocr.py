@@ -13,30 +13,32 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from ..formats.hyphens import mended
+from ..formats.results import Sort
 from .reading_order import Line, in_order
 
 Box = NDArray[np.float32]  # [4 corners, clockwise from the top left; x and y]
 
-_GLANCE_SIDE, _READING_SIDE = 480, 2400  # pixels
+_GLANCE_SIDE, _CLOSER_SIDE, _READING_SIDE = 480, 960, 2400  # pixels
 _FINDING_AREA, _MOST_AREA = 1.6e6, 8e6  # of a page, and of a long screenshot. Finding lines costs by the area.
 _COARSER = 5  # A headline's letters can be too large to be found, so it looks again at so many times fewer pixels.
-_FLAT_SHARE = 0.3  # of a picture in one exact colour: no camera gives that
+_FLAT_SHARE = 0.3  # of a picture in one exact colour
+_TILES, _PRINTED_SHARE = 40, 0.04  # along a photograph's longer side; and of them all
+_STRIP_HEIGHT = 96  # pixels; twice what the reading model takes
 _GLANCED_LINES, _TRIED_LINES = 3, 4
 _SURE, _LIKELY = 0.9, 0.7  # the reader's confidence in a line
 _LEAST_LETTERS = 4
 
 
-def read(picture: Callable[[int], Image.Image], is_a_page: bool) -> str:
+def read(picture: Callable[[int], Image.Image], sort: Sort) -> str:
     """`picture` gives one whose longer side has about that many pixels, or more."""
-    if not is_a_page and not _may_have_text(picture(_GLANCE_SIDE)):
+    if sort != "page" and not _may_have_text(picture, sort):
         return ""
     image = picture(_READING_SIDE)
-    area = min(_MOST_AREA, _FINDING_AREA * max(1, max(image.size) / min(image.size) / 2))
-    boxes = _find(image, area * (2 if not is_a_page and _is_flat(image) else 1))
-    if not (boxes := [*boxes, *_apart_from(boxes, _find(image, area / _COARSER))]):
-        return ""
-    turns = _quarter_turns(image, boxes)
-    found = [(np.roll(box, turns, 0), *_read_line(image, np.roll(box, turns, 0))) for box in boxes]
+    area = min(_MOST_AREA, _FINDING_AREA * max(1, max(image.size) / min(image.size) / 2)) * (1 + (sort == "drawing"))
+    if (boxes := _find(image, area)) and (turns := _quarter_turns(image, boxes)):
+        boxes = _find(image := image.rotate(-90 * turns, expand=True), area)  # Lines are found best upright.
+    boxes += _apart_from(boxes, _find(image, area / _COARSER))
+    found = [(box, *_read_line(image, box)) for box in boxes]
     found = [(box, text, score) for box, text, score in found if score >= _LIKELY and text]
     # In a script that the model doesn't know, it makes out a letter here and there.
     if sum(sum(map(str.isalnum, text)) for _, text, score in found if score >= _SURE) < _LEAST_LETTERS:
@@ -48,21 +50,44 @@ def read(picture: Callable[[int], Image.Image], is_a_page: bool) -> str:
     return mended([in_order(lines)])[0]
 
 
-def _may_have_text(image: Image.Image) -> bool:
-    """The cheap test, on a thumbnail. A screenshot's letters can be too small for it, but a screenshot is flat."""
-    if _is_flat(image):
-        return True
-    boxes = _find(image, _GLANCE_SIDE**2 * 0.75)
-    long = [box for box in boxes if max(_sides(box)) > 2 * min(_sides(box))]
-    if len(long) > _GLANCED_LINES:
-        return True
-    return any(len(text) >= _LEAST_LETTERS and score >= _LIKELY for text, score in (_read_line(image, b) for b in long))
+def _may_have_text(picture: Callable[[int], Image.Image], sort: Sort) -> bool:
+    """The cheap test looks for lines in a thumbnail. Small print takes a larger one, so it first looks for paper."""
+    image = picture(_GLANCE_SIDE)
+    if sort == "drawing":
+        colours = image.resize((96, 96), Image.Resampling.NEAREST).getcolors(96 * 96) or []
+        is_flat = max(count for count, _ in colours) > _FLAT_SHARE * 96 * 96  # as a screenshot is
+        return is_flat or _shows_words(image, _CLOSER_SIDE)
+    if (printed := _printed_share(image)) < _PRINTED_SHARE:
+        return _shows_words(image, _GLANCE_SIDE)
+    image = picture(_CLOSER_SIDE)
+    turned = [image.rotate(90, expand=True)] * (printed > 3 * _PRINTED_SHARE)
+    return any(_long_lines(own, _CLOSER_SIDE) for own in (image, *turned))
 
 
-def _is_flat(image: Image.Image) -> bool:
-    sample = image.resize((96, 96), Image.Resampling.NEAREST)
-    colours = sample.getcolors(96 * 96) or []
-    return max(count for count, _ in colours) > _FLAT_SHARE * 96 * 96 or len(colours) < 256 * (image.mode == "RGB")
+def _long_lines(image: Image.Image, side: int) -> list[Box]:
+    return [box for box in _find(image, 0.75 * side**2) if max(_sides(box)) > 2 * min(_sides(box))]
+
+
+def _shows_words(image: Image.Image, side: int) -> bool:
+    """Twigs and ripples can pass for a few lines, but not for words."""
+    if len(boxes := _long_lines(image, side)) > _GLANCED_LINES:
+        return True
+    lines = (_read_line(image, box) for box in boxes)
+    return any(len(text) >= _LEAST_LETTERS and score >= _LIKELY for text, score in lines)
+
+
+def _printed_share(image: Image.Image) -> float:
+    """Of its tiles, those that look like print on paper: pale, flecked, and as light as their neighbours."""
+    columns, rows = (max(2, round(_TILES * side / max(image.size))) for side in image.size)
+    pixels = np.asarray(image.resize((12 * columns, 12 * rows), Image.Resampling.BOX).convert("HSV"), np.float32)
+    _, saturation, value = (
+        pixels.reshape(rows, 12, columns, 12, 3).transpose(4, 0, 2, 1, 3).reshape(3, rows, columns, -1)
+    )
+    light = value.max(2)
+    is_pale = (saturation.mean(2) < 120) & (light > 110) & (value.mean(2) > 0.7 * light)
+    light = np.where(is_pale & (value.std(2) > 0.025 * light), light, np.nan)
+    squares = np.stack([light[1:, 1:], light[:-1, 1:], light[1:, :-1], light[:-1, :-1]])
+    return float((np.ptp(squares, axis=0) < 0.05 * squares[0]).mean())
 
 
 def _find(image: Image.Image, area: float) -> list[Box]:
@@ -101,7 +126,7 @@ def _quarter_turns(image: Image.Image, boxes: list[Box]) -> int:
 
 
 def _read_line(image: Image.Image, box: Box) -> tuple[str, float]:
-    width, height = (max(1, round(side)) for side in _sides(box))
+    width, height = (max(1, round(side * min(1, _STRIP_HEIGHT / max(1, _sides(box)[1])))) for side in _sides(box))
     if width > 200 * height:  # a rule
         return "", 0.0
     corners = box[[0, 3, 2, 1]].ravel().tolist()

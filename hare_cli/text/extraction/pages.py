@@ -5,6 +5,7 @@ from typing import Any
 
 from hare_cli.files.skip import Refusal, Skip
 
+from ..formats.results import Sort
 from ..secrets.masks import mask
 from .failures import refusal_for
 from .messages import WAITS_FOR_OCR, Message, Order, Scanned, Working
@@ -17,12 +18,12 @@ class Pages:
         self._scans, self._seen = Scans(order.surroundings.scans), list[Scanned]()
         self.failures: list[tuple[int, Refusal]] = []
 
-    def scan(self, fingerprint: bytes, picture: Callable[[int], Any], page: int | None, is_a_page: bool) -> str:
+    def scan(self, fingerprint: bytes, picture: Callable[[int], Any], page: int | None, sort: Sort) -> str:
         key = key_of(fingerprint, self._order.masked)
         found = None if key in self._order.surroundings.withheld else self._scans.get(key)
         if found is None and self._order.recognise:
             self._send(Working(self._member, key))
-            self._scans.put(key, found := self._scans.from_another_index(key) or self._read(picture, is_a_page))
+            self._scans.put(key, found := self._scans.from_another_index(key) or self._read(picture, sort))
         if self._order.recognise:
             self._send(Scanned(key, True))
             self._send(Working(self._member))
@@ -44,11 +45,11 @@ class Pages:
             return Skip("no text", WAITS_FOR_OCR)
         return Skip("no text", "OCR found none in it" if self._seen else "it is blank")
 
-    def _read(self, picture: Callable[[int], Any], is_a_page: bool) -> Page:
+    def _read(self, picture: Callable[[int], Any], sort: Sort) -> Page:
         from .ocr import read
 
         try:
-            text = read(picture, is_a_page)
+            text = read(picture, sort)
         except Exception as error:
             if (refusal := refusal_for(error)).retry_at:
                 raise

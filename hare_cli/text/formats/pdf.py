@@ -44,7 +44,7 @@ def _text_of(page: Any, number: int, given: Given) -> str:
     is_garbled = 2 * len(_NO_CHARACTER.findall(text)) > len(text)
     if not is_garbled and not _needs_ocr(page, text):
         return text
-    scanned = given.scan(_fingerprint_of(page, text), partial(_picture, page), number, is_a_page=True)
+    scanned = given.scan(_fingerprint_of(page, text), partial(_picture, page), number, "page")
     return "\n\n".join(
         [scanned, *(line for line in text.splitlines() if not is_garbled and line.strip() not in scanned)]
     )

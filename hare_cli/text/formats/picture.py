@@ -10,7 +10,7 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 from hare_cli import limits
 from hare_cli.files.skip import Skip
 
-from .results import Given, Part, Place
+from .results import Given, Part, Place, Sort
 
 _LEAST_SIDES = 24, 160  # pixels; below these, it is an icon
 Image.MAX_IMAGE_PIXELS = None  # Our own limit stands in.
@@ -19,13 +19,14 @@ Image.MAX_IMAGE_PIXELS = None  # Our own limit stands in.
 def parts(data: bytes, given: Given) -> Iterator[Part]:
     image, digest = _open(data), hashlib.sha256(data).digest()
     pages = getattr(image, "n_frames", 1) if image.format == "TIFF" else 1
+    sort: Sort = "page" if pages > 1 else "photograph" if image.format in ("JPEG", "MPO") else "drawing"
     for number in range(pages):
         image.seek(number)
         if image.width * image.height > limits.PIXELS:
             raise Skip("too large", f"{image.width:,} by {image.height:,} pixels, over the limit of {limits.PIXELS:,}")
         if min(image.size) >= _LEAST_SIDES[0] and max(image.size) >= _LEAST_SIDES[1]:
             page = number + 1 if pages > 1 else None
-            text = given.scan(digest + b"%d" % number, partial(_picture, data, number), page, is_a_page=pages > 1)
+            text = given.scan(digest + b"%d" % number, partial(_picture, data, number), page, sort)
             yield Part(text, Place(page=page))
         elif pages == 1:
             raise Skip("no text", "it is too small to hold any")

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from typing import IO, Any, NamedTuple, Protocol
+from typing import IO, Any, Literal, NamedTuple, Protocol
 
 from msgspec import Struct
 
@@ -74,12 +74,14 @@ class IgnoreFile(NamedTuple):
     data: bytes
 
 
+Sort = Literal["page", "drawing", "photograph"]  # A drawing is any other picture, such as a screenshot.
+
+
 class Scan(Protocol):
-    def __call__(self, fingerprint: bytes, picture: Callable[[int], Any], page: int | None, is_a_page: bool) -> str:
+    def __call__(self, fingerprint: bytes, picture: Callable[[int], Any], page: int | None, sort: Sort) -> str:
         """What OCR has read in a picture; nothing if it has yet to.
 
-        `picture` gives a PIL image, which it may shrink until its longer side has that many pixels. Unless it
-        `is_a_page`, it may well be a photograph.
+        `picture` gives a PIL image, which it may shrink until its longer side has that many pixels.
         """
 
 
