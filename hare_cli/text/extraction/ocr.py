@@ -18,11 +18,11 @@ from .reading_order import Line, in_order
 
 Box = NDArray[np.float32]  # [4 corners, clockwise from the top left; x and y]
 
-_GLANCE_SIDE, _CLOSER_SIDE, _READING_SIDE = 480, 960, 2400  # pixels
+_GLANCE_SIDE, _CLOSER_SIDE, _READING_SIDE = 352, 896, 2400  # pixels
 _FINDING_AREA, _MOST_AREA = 1.6e6, 8e6  # of a page, and of a long screenshot. Finding lines costs by the area.
 _COARSER = 5  # A headline's letters can be too large to be found, so it looks again at so many times fewer pixels.
 _FLAT_SHARE = 0.3  # of a picture in one exact colour
-_TILES, _PRINTED_SHARE = 40, 0.04  # along a photograph's longer side; and of them all
+_TILES, _PRINTED_SHARE = 40, 0.08  # along a photograph's longer side; and of them all
 _STRIP_HEIGHT = 96  # pixels; twice what the reading model takes
 _GLANCED_LINES, _TRIED_LINES = 3, 4
 _SURE, _LIKELY = 0.9, 0.7  # the reader's confidence in a line
@@ -53,14 +53,14 @@ def read(picture: Callable[[int], Image.Image], sort: Sort) -> str:
 def _may_have_text(picture: Callable[[int], Image.Image], sort: Sort) -> bool:
     """The cheap test looks for lines in a thumbnail. Small print takes a larger one, so it first looks for paper."""
     image = picture(_GLANCE_SIDE)
+    colours = image.resize((96, 96), Image.Resampling.NEAREST).getcolors(96 * 96) or []
+    is_flat = max(count for count, _ in colours) > _FLAT_SHARE * 96 * 96  # as a screenshot is
     if sort == "drawing":
-        colours = image.resize((96, 96), Image.Resampling.NEAREST).getcolors(96 * 96) or []
-        is_flat = max(count for count, _ in colours) > _FLAT_SHARE * 96 * 96  # as a screenshot is
         return is_flat or _shows_words(image, _CLOSER_SIDE)
     if (printed := _printed_share(image)) < _PRINTED_SHARE:
-        return _shows_words(image, _GLANCE_SIDE)
+        return _shows_words(picture(_CLOSER_SIDE), _CLOSER_SIDE) if is_flat else _shows_words(image, _GLANCE_SIDE)
     image = picture(_CLOSER_SIDE)
-    turned = [image.rotate(90, expand=True)] * (printed > 3 * _PRINTED_SHARE)
+    turned = [image.rotate(90, expand=True)] * (printed > 1.8 * _PRINTED_SHARE)
     return any(_long_lines(own, _CLOSER_SIDE) for own in (image, *turned))
 
 
