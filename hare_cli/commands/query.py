@@ -24,7 +24,9 @@ def query(
     ],
     paths: Annotated[list[str] | None, typer.Argument(metavar="[PATH]...", help="Look only here.")] = None,
     limit: Annotated[int, typer.Option("--limit", "-n", metavar="N", min=1, help="How many hits.")] = 10,
-    per_file: Annotated[int, typer.Option(metavar="N", min=1, help="The most hits from one file.")] = 3,
+    per_file: Annotated[
+        int, typer.Option(metavar="N", min=1, help="The most hits from one file, message or archive member.")
+    ] = 3,
     mode: Annotated[Mode, typer.Option(help="Rank by meaning, by keywords, or by both.")] = "hybrid",
     rerank: Annotated[bool, typer.Option(help="Rescore the best passages token by token. Slower.")] = False,
     rewrite: Annotated[
@@ -49,12 +51,14 @@ def query(
     since: Annotated[
         str | None,
         typer.Option(
-            metavar="WHEN", help="Only files changed since: 2h, 3d, 2w or 2026-01-31.", rich_help_panel=_FILTERS
+            metavar="WHEN",
+            help="Only files changed, or mail sent, since: 2h, 3d, 2w or 2026-01-31.",
+            rich_help_panel=_FILTERS,
         ),
     ] = None,
     until: Annotated[
         str | None,
-        typer.Option(metavar="WHEN", help="Only files last changed by then.", rich_help_panel=_FILTERS),
+        typer.Option(metavar="WHEN", help="Only files last changed, or mail sent, by then.", rich_help_panel=_FILTERS),
     ] = None,
     sort: Annotated[
         Order, typer.Option(help="Order the best hits by score, or the newest first.", rich_help_panel=_OUTPUT)

@@ -106,6 +106,13 @@ def test_a_bodys_from_line_starts_no_message(docs):
     assert [text.partition("\n\n")[2].strip() for text in texts.values()] == [body.replace(">", "").strip()]
 
 
+@pytest.mark.parametrize("line_end", [b"\r\n", b"\r", b"  \n"])
+def test_line_ends_and_padding(docs, line_end):
+    data = mbox(INBOX[0], message("Long", "café " * 40, cte="quoted-printable"))
+    saved = data.replace(b"\n", line_end).replace(b"\n  \n", b"\n\n")
+    assert text_of(write(docs / "a.mbox", saved)).split() == text_of(write(docs / "b.mbox", data)).split()
+
+
 def test_headers_have_names_and_a_body_has_no_style_sheet(docs):
     data = (
         b"From: =?utf-8?B?0JjQ?= =?utf-8?B?stCw0L0=?= <i@x.org>\nTo: Robert Zimmerman <r@x.org>\n"

@@ -36,6 +36,7 @@ def test_a_title_above_the_header(app, docs, above):
     [
         ("2025-01-01,gas,41\n2025-02-01,gas,38\n", "2025-02-01 | gas | 38"),
         ("country,2019,2020\nChad,15,16\n", "country: Chad | 2019: 15 | 2020: 16"),
+        ("Details,,Values,\nroom,item,cost,tax\nhall,rug,9,1\n", "room: hall | item: rug | cost: 9 | tax: 1"),
         (",a,b\n0,x,y\n", "0 | a: x | b: y"),
         ("milk\neggs\nbread\nsalt\nrice\njam\ntea, green\n", "tea, green"),
         ('id,note,who\n1,"two\nlines",Ann\n', "note: lines | who: Ann"),

@@ -36,6 +36,8 @@ def header_in(rows: Sequence[Row]) -> Header | None:
             below = next((own for own in rows[n + 1 :] if any(map(str.strip, own))), ())
             if _holds_values(row, below) or (counts.total() == 1 and sum(map(bool, extents[n:])) > 2):
                 return None
+            if _names_groups(row, below, rows[n + 2 : n + 3]):
+                continue
             above = [" ".join(" ".join(own).split()) for own in rows[:n]]
             title = next((line for line in above if line and not line.startswith("sep=")), "")
             return Header(n, tuple(" ".join(cell.split()) for cell in row[: extents[n]]), title)
@@ -48,6 +50,13 @@ def _holds_values(row: Row, below: Row) -> bool:
     if len(values) > 1 and all(_A_YEAR(cell) for cell, _ in values) and values[0][0] != values[1][0]:
         return False
     return any(_A_VALUE(under) and (_is_a_date(under) or not _is_a_date(cell)) for cell, under in values)
+
+
+def _names_groups(row: Row, below: Row, further: Sequence[Row]) -> bool:
+    """Whether it is the upper row of two: merged cells leave gaps or repeats in it, and the values start later."""
+    names, lower = ({cell.strip() for cell in own} - {""} for own in (row, below))
+    has_values = any(_A_VALUE(cell.strip()) for own in further for cell in own)
+    return len(names) < len(lower) and has_values and not any(map(_A_VALUE, lower))
 
 
 def _is_a_date(value: str) -> bool:

@@ -7,6 +7,7 @@ import email.policy
 import email.utils
 import io
 import mimetypes
+import quopri
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -35,7 +36,7 @@ class _Policy(email.policy.Compat32):
     """The newer policies take ten times as long over a header."""
 
     def header_fetch_parse(self, name: str, value: str) -> str:
-        return value if value.isascii() else decode(value.encode(errors="surrogateescape"))
+        return (value if value.isascii() else decode(value.encode(errors="surrogateescape"))).strip()
 
 
 POLICY = _Policy()
@@ -46,6 +47,7 @@ def parts(data: bytes, given: Given) -> Iterator[Part | Member]:
         data = data[length.end() : length.end() + int(length[1])]
     if data.startswith((b"\xff\xfe", b"\xfe\xff")):
         data = decode(data).encode()
+    data = data if b"\n" in data.rstrip() else data.replace(b"\r", b"\n")  # as on old Macs
     return parts_of(email.message_from_bytes(data.removeprefix(b"\xef\xbb\xbf").lstrip(b"\r\n"), policy=POLICY))
 
 
@@ -97,7 +99,7 @@ def _bodies(part: Message, members: list[Member]) -> list[str]:
     elif inner:
         return [body for own in inner for body in _bodies(own, members)]
     elif kind not in _SIGNATURES:
-        data, charset = cast(bytes, part.get_payload(decode=True)) or b"", part.get_content_charset()
+        data, charset = _content_of(part), part.get_content_charset()
         is_attached = name or part.get_content_disposition() == "attachment"
         if not is_attached and (kind in ("text/plain", "text/html") or kind.startswith("multipart/")):
             text = decode(data, charset)
@@ -106,6 +108,13 @@ def _bodies(part: Message, members: list[Member]) -> list[str]:
         name += mimetypes.guess_extension(kind) or "" if "." not in name else ""
         members.append(Member(name, len(data), partial(io.BytesIO, data), charset=charset))
     return []
+
+
+def _content_of(part: Message) -> bytes:
+    if part.get("Content-Transfer-Encoding", "").lower() != "quoted-printable":
+        return cast(bytes, part.get_payload(decode=True)) or b""
+    del part["Content-Transfer-Encoding"]  # A relay may pad lines with spaces, which Python's decoder would keep.
+    return quopri.decodestring(re.sub(rb"=[ \t]+(?=\r?\n)", b"=", cast(bytes, part.get_payload(decode=True))))
 
 
 def _unwrapped(text: str, part: Message) -> str:

@@ -11,7 +11,7 @@ from hare_cli import limits
 from .results import SEPARATOR, Member, Origin
 
 _BLOCK_BYTES, _LONGEST_SEPARATOR = 1 << 20, 500
-_NEXT = re.compile(b"\n" + SEPARATOR.pattern)
+_NEXT = re.compile(SEPARATOR.pattern.replace(b"From ", rb"From (?<=[\r\n]From )"))  # A search for plain bytes is quick.
 _ESCAPED = re.compile(rb"\n>(>*From )")
 _DELETED = re.compile(rb"(?m)^X-Mozilla-Status: [0-9a-f]{3}[89a-f]\r?$")  # Thunderbird keeps these until it compacts.
 
@@ -30,7 +30,7 @@ def _messages(stream: IO[bytes], offset: int, size: int) -> Iterator[tuple[int, 
         position += len(block)
         held += block
         while found := _NEXT.search(held, searched):
-            end = found.start() + 1
+            end = found.start()
             if dropped or held[:end].strip(b"\xef\xbb\xbf\r\n"):
                 yield offset, dropped + end, bytes(held[:end])
             del held[:end]

@@ -10,7 +10,7 @@ from hare_cli.files.skip import Reason
 
 OLE = bytes.fromhex("d0cf11e0a1b11ae1")  # how the files of old Office, Outlook and encrypted new Office start
 # Between an mbox's messages. Not every writer escapes a body's "From ", so it takes a time, and a header after it.
-SEPARATOR = re.compile(rb"From [^\n]{0,300}?\d:\d\d[^\n]{0,60}\n[!-9;-~]{1,80}:")
+SEPARATOR = re.compile(rb"From [^\r\n]{0,300}?\d:\d\d[^\r\n]{0,60}(?:\r?\n|\r)[!-9;-~]{1,80}:")
 
 
 class Origin(Struct, frozen=True, array_like=True):
