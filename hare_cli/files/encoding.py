@@ -129,6 +129,8 @@ def encoding_of(sample: bytes, declared: str | None = None, otherwise: str = "cp
 
 def _codec_named(label: str | None) -> str | None:
     """As a browser takes it, so Latin-1 is Windows-1252. A text that needs this has proved to be no Unicode."""
+    if "ascii" in (label or "").lower():  # which is what a mailer says when it doesn't know
+        return None
     with suppress(LookupError, ValueError):
         web = webencodings.lookup(label or "")
         name = codecs.lookup(web.codec_info.name if web else label or "").name

@@ -54,6 +54,7 @@ def sweep_without_reading(store: Store, scopes: Iterable[str], job: Job) -> None
         for record in records
         if record.path not in files.found
         or (record.access == "with secrets" and record.path not in selection.with_secrets)
+        or (record.rules and record.rules != files.around(record.path).digest)
         or (record.chunks and record.stamp != files.found[record.path] and not is_still_in(record, record.path))
     ]
     sweep(store, stale, files, job)

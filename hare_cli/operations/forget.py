@@ -14,7 +14,7 @@ from hare_cli.calls import ForgetCall
 from hare_cli.disk import dumps, loads, write_atomically
 from hare_cli.errors import HsearchError, explain
 from hare_cli.files.identity import Stamp, stamp_of
-from hare_cli.files.paths import is_under, moved, real, real_but_last
+from hare_cli.files.paths import is_under, moved, real, real_but_last, upwards
 from hare_cli.files.pipes import not_being_written
 from hare_cli.home import Home
 from hare_cli.job import Job
@@ -108,6 +108,10 @@ def _erasure_of(library: Library, path: str, job: Job) -> _Erasure:
     for old, new in (pair for store in stores for pair in store.selection().relinked().items()):
         if is_under(target, new) or is_under(new, target):
             scopes.append(moved(target, new, old) if is_under(target, new) else old)
+    if holder := next((own for own in upwards(os.path.dirname(path)) if os.path.isfile(own)), None):
+        raise HsearchError(
+            f"{path} is inside {holder}: forget all of that, or `hsearch index --exclude` the member's name"
+        )
     if not os.path.lexists(path) and not any(_holds(store, scope) for store in stores for scope in scopes):
         raise HsearchError(f"{path}: no such file or folder, on disk or in the index")
     elsewhere = [record for store in stores for record in _records(store) if not is_under(record.path, target)]

@@ -6,8 +6,10 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from hare_cli.calls import StatusCall
-from hare_cli.files.paths import upwards
+from hare_cli.files.paths import is_under, upwards
 from hare_cli.files.skip import Skip
 from hare_cli.files.walk import survey
 from hare_cli.job import Job
@@ -42,6 +44,10 @@ def status(library: Library, call: StatusCall, job: Job) -> Status | PathStatus:
 
 
 def _of_path(store: Store, path: str, pid: int | None, job: Job) -> PathStatus:
+    if holder := next(
+        (own for own in upwards(os.path.dirname(path)) if store.files.at(own) and os.path.isfile(own)), None
+    ):
+        return _of_member(_of_path(store, holder, pid, job), path)
     counts, skips = _count(store, [path], job)
     listed = tuple(Skipped(own, skip.reason, skip.detail) for own, skip in sorted(skips.items()))
     answer = partial(PathStatus, path=path, counts=counts, skipped_paths=listed, resident_pid=pid)
@@ -66,6 +72,13 @@ def _of_path(store: Store, path: str, pid: int | None, job: Job) -> PathStatus:
         return answer(state="encoding" if counts.chunks_waiting else "indexed")
     detail = "it is in no indexed folder" if os.path.lexists(path) else "no such file or folder"
     return answer(state="not indexed", detail=detail)
+
+
+def _of_member(whole: PathStatus, path: str) -> PathStatus:
+    """Its file's record lists only some of the members that are left out, and none of the others."""
+    if skip := next((own for own in whole.skipped_paths if is_under(path, own.path)), None):
+        return replace(whole, path=path, state="skipped", reason=skip.reason, detail=skip.detail, skipped_paths=())
+    return replace(whole, detail=f"this is the file that {path} would be in")
 
 
 def _built(store: Store) -> Built:

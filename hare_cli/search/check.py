@@ -108,7 +108,7 @@ class Checker:
             with OpenFile(record.path) as file:
                 source = Source(file, record.access, self._snapshot.surroundings_of(record))
                 if source.format.name == "mailbox" and not record.is_outdated and file.size > _LONG_MAILBOX:
-                    self.behind.add(record.path)
+                    self.behind |= {record.path} if file.stamp != record.stamp else set()
                     return self._counted(record, self._in_their_messages(source, chunks))
                 intact = is_untouched or file.starts_with(record.size, record.digest)
                 source.known_utf8_bytes = record.utf8_bytes * intact

@@ -16,7 +16,9 @@ _LOGGED_SHARE = 0.6  # of a passage's characters
 _REPEATS = 3  # Lines with no header are a log's if they say the same this many times over, on average.
 _SAME_DIGITS = str.maketrans("023456789", "1" * 9)
 _HINT = re.compile(r"\d:\d\d:\d|\d{9}|\d\.\d{6}|\b(?:INFO|WARN|ERROR|DEBUG)|level=|^\s+at |^\s+File ", re.MULTILINE)
-_FLATTENED = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d|\b(?:ts|time|timestamp)=1\d{9}")  # a JSON record's time
+_FLATTENED = re.compile(
+    r'\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d|\b(?:ts|time|timestamp)=(?:1\d{9}|"?[\d/ -]*\d:\d\d:)'
+)  # a JSON record's time
 _ALL_WORDS = 300
 
 
@@ -58,6 +60,7 @@ def _may_repeat_itself(text: str) -> bool:
 def _read(line: str, outcome: str) -> _Line:
     fields = fields_of(line)
     speech, is_frame = speech_in(line, fields), is_a_frame(fields.message if fields.time else line)
-    has_header = bool(fields.time or fields.level) or bool(_FLATTENED.search(line))
+    # A record with only a day, or seconds from the start, is as likely a note or a transcript's line.
+    has_header = bool(fields.level or (fields.time and not fields.is_object) or _FLATTENED.search(line))
     is_logged = (has_header and speech <= 0) or is_frame or names_an_exception(line)
     return _Line(is_logged, speech > 0, is_frame, wording_of(fields, (), outcome, _ALL_WORDS))

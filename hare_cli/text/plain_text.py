@@ -16,6 +16,7 @@ from .formats.results import Layout
 from .secrets.whole_files import holds_only_secrets
 
 _LAYOUT_BYTES = 1 << 16
+_NOT_READ = ("7z", "rar", "pst", "ost", "heic", "avif", "pages", "numbers")  # which people may well expect to be
 
 
 class Bytes(Protocol):
@@ -27,6 +28,8 @@ class Bytes(Protocol):
 def check_head(path: str, head: bytes, is_all: bool, may_be_secret: bool) -> None:
     """Raises Skip for what is binary, or only secrets."""
     if encoding.is_binary(head, wide := encoding.wide_encoding(head)):
+        if (kind := extension(path)) in _NOT_READ:
+            raise Skip("binary", f"hsearch doesn't read .{kind} files")
         raise Skip("binary", "it has NUL bytes near its start")
     if may_be_secret:
         refuse_secrets(path, normalise(head.decode(wide or "utf-8", "replace").removeprefix("\ufeff")), is_all)

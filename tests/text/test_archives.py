@@ -13,7 +13,7 @@ from made_up import letters
 from support import BATTERY, DATA, GARDEN, INVOICE, assert_same_index, prose, stored, wait_for, write
 
 from hare_cli import limits
-from hare_cli.errors import Cancelled
+from hare_cli.errors import Cancelled, HsearchError
 from hare_cli.files import compression
 from hare_cli.files.identity import stamp_of
 from hare_cli.files.skip import Skip
@@ -76,6 +76,9 @@ def test_the_rules_for_secrets_and_ignored_names_hold_inside(app, docs, home, pa
     assert summary["skipped"] == {"hidden": 3, "secret": 2, "ignored": 2, "excluded": 1}
     assert not stored(home, *words)
     assert {"path": f"{path}/p/build", "reason": "ignored"}.items() <= app.status(path)["skipped_paths"][3].items()
+    assert [app.status(f"{path}/p/{name}")["state"] for name in ("build/x.txt", "a.txt")] == ["skipped", "indexed"]
+    with pytest.raises(HsearchError, match="is inside"):
+        app.forget(f"{path}/p/a.txt")
     app.index(docs, exclude=["a.txt"])
     assert not stored(home, "tulip")
     app.index(docs, exclude=[""])

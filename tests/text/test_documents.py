@@ -65,11 +65,12 @@ def test_a_slides_smartart_table_and_comments(docs):
         "p.xml": f'<x {SPACES}><sldIdLst><sldId id="256" r:id="slide"/></sldIdLst></x>',
         "_rels/p.xml.rels": relations(slide="s.xml"),
         "s.xml": f"<x {SPACES}><a:tr><a:tc>{said('Q1')}</a:tc><a:tc>{said('40')}</a:tc></a:tr></x>",
-        "_rels/s.xml.rels": relations(diagramData="d.xml", comments="c.xml"),
+        "_rels/s.xml.rels": relations(diagramData="d.xml", comments="c.xml", notesSlide="n.xml"),
+        "n.xml": f"<x {SPACES}><sp>{said('Smile')}</sp></x>",
         "d.xml": f"<x {SPACES}>{said('President')}</x>",
         "c.xml": "<x><cm><text>Check this</text></cm></x>",
     }
-    assert text_of(write(docs / "a.pptx", zipped(members))) == "Q1 | 40\nPresident\n\nCheck this\n"
+    assert text_of(write(docs / "a.pptx", zipped(members))) == "Q1 | 40\nPresident\n\nSmile\n\nCheck this\n"
 
 
 @pytest.mark.parametrize(

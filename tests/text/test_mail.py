@@ -125,7 +125,7 @@ def test_headers_have_names_and_a_body_has_no_style_sheet(docs):
 
 def test_one_of_two_alternatives_is_read_and_a_forwarded_message_is_a_member(docs):
     mail, inner = EmailMessage(), EmailMessage()
-    mail.set_content("See the HTML.")
+    mail.set_content(INVOICE[:27])
     mail.add_alternative(f"<p>{INVOICE}", subtype="html")
     inner["Subject"] = "Bulbs"
     inner.set_content(GARDEN)
@@ -133,6 +133,20 @@ def test_one_of_two_alternatives_is_read_and_a_forwarded_message_is_a_member(doc
     mail.add_attachment(b"\0\1", "application", "pkcs7-mime", filename="smime.p7m")
     texts = {None: INVOICE, "Bulbs.eml": f"Subject: Bulbs\n\n{GARDEN}"}
     assert members_of(write(docs / "a.eml", bytes(mail))) == (texts, {"smime.p7m": "encrypted"})
+
+
+def test_alternatives_that_differ_are_both_read(docs):
+    (mail := EmailMessage()).set_content("View this email in your browser.")
+    mail.add_alternative("<p>Your booking is confirmed", subtype="html")
+    assert (
+        text_of(write(docs / "a.eml", bytes(mail))) == "View this email in your browser.\n\nYour booking is confirmed\n"
+    )
+
+
+def test_a_body_that_is_not_the_ascii_that_it_claims(docs):
+    body = "Оплатите счёт за квартиру до пятого числа следующего месяца.\n"
+    data = b"Content-Type: text/plain; charset=us-ascii\n\n" + body.encode("cp1251")
+    assert text_of(write(docs / "a.eml", data)) == body
 
 
 def test_no_secret_gets_in_by_a_subject_or_an_attachment(app, docs, home):

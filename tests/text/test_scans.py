@@ -98,6 +98,12 @@ def test_a_watch_reads_new_scans(app, docs):
         wait_for(lambda: app.keyword("felt"))
 
 
+def test_one_small_line_on_a_4k_screen(app, docs):
+    (screen := Image.new("RGB", (3840, 2160), "white")).paste(picture(ROOF).reduce(2), (900, 520))
+    app.index(write(docs / "a.png", saved("PNG", screen)))
+    assert app.keyword("felt")[0]["text"] == ROOF
+
+
 def test_bad_pictures(app, docs):
     small = saved("PNG", picture(ROOF))
     header = b"IHDR" + struct.pack(">II", 20_000, limits.PIXELS // 20_000 + 1) + small[24:29]

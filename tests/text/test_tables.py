@@ -37,6 +37,8 @@ def test_a_title_above_the_header(app, docs, above):
         ("2025-01-01,gas,41\n2025-02-01,gas,38\n", "2025-02-01 | gas | 38"),
         ("country,2019,2020\nChad,15,16\n", "country: Chad | 2019: 15 | 2020: 16"),
         ("Details,,Values,\nroom,item,cost,tax\nhall,rug,9,1\n", "room: hall | item: rug | cost: 9 | tax: 1"),
+        ("# made by a tool, v2\nname,role\nIda,glazier\n", "name: Ida | role: glazier"),
+        ("Account,12345\nOwner,Ann\n\nDate,Payee\n2024-01-02,Bakery\n", "Date: 2024-01-02 | Payee: Bakery"),
         (",a,b\n0,x,y\n", "0 | a: x | b: y"),
         ("milk\neggs\nbread\nsalt\nrice\njam\ntea, green\n", "tea, green"),
         ('id,note,who\n1,"two\nlines",Ann\n', "note: lines | who: Ann"),

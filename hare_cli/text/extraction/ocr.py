@@ -19,7 +19,8 @@ from .reading_order import Line, in_order
 Box = NDArray[np.float32]  # [4 corners, clockwise from the top left; x and y]
 
 _GLANCE_SIDE, _CLOSER_SIDE, _READING_SIDE = 352, 896, 2400  # pixels
-_FINDING_AREA, _MOST_AREA = 1.6e6, 8e6  # of a page, and of a long screenshot. Finding lines costs by the area.
+_FINDING_AREA, _MOST_AREA = 1.6e6, 8.3e6  # of a page, and of a 4K screen. Finding lines costs by the area.
+_BAND_AREA, _OVERLAP = 2.2e6, 64  # pixels. A larger picture is looked through in bands.
 _COARSER = 5  # A headline's letters can be too large to be found, so it looks again at so many times fewer pixels.
 _FLAT_SHARE = 0.3  # of a picture in one exact colour
 _TILES, _PRINTED_SHARE = 40, 0.08  # along a photograph's longer side; and of them all
@@ -34,7 +35,8 @@ def read(picture: Callable[[int], Image.Image], sort: Sort) -> str:
     if sort != "page" and not _may_have_text(picture, sort):
         return ""
     image = picture(_READING_SIDE)
-    area = min(_MOST_AREA, _FINDING_AREA * max(1, max(image.size) / min(image.size) / 2)) * (1 + (sort == "drawing"))
+    area = _FINDING_AREA * max(1, max(image.size) / min(image.size) / 1.4)
+    area = min(_MOST_AREA, max(area, image.width * image.height * (sort == "drawing")))  # A screen's letters are small.
     if (boxes := _find(image, area)) and (turns := _quarter_turns(image, boxes)):
         boxes = _find(image := image.rotate(-90 * turns, expand=True), area)  # Lines are found best upright.
     boxes += _apart_from(boxes, _find(image, area / _COARSER))
@@ -95,8 +97,17 @@ def _find(image: Image.Image, area: float) -> list[Box]:
     scale = min(2.0, math.sqrt(area / (image.width * image.height)))
     size = [max(32, round(side * scale / 32) * 32) for side in image.size]
     small = image.resize((size[0], size[1]), Image.Resampling.BILINEAR, reducing_gap=2).convert("RGB")
-    boxes = _engine()(small, use_det=True, use_rec=False).boxes
-    return [] if boxes is None else list((boxes * np.divide(image.size, size)).astype(np.float32))
+    found, step = (
+        list[Box](),
+        size[1] if size[0] * size[1] <= _BAND_AREA else max(32, int(_BAND_AREA / size[0]) // 32 * 32),
+    )
+    for start in range(0, size[1], step):  # All at once, a 4K screen takes over 3 GB.
+        top = max(0, start - _OVERLAP)
+        band = small.crop((0, top, size[0], min(size[1], start + step + _OVERLAP)))
+        boxes = _engine()(band, use_det=True, use_rec=False).boxes
+        moved = () if boxes is None else boxes + np.array([0, top])
+        found += [box for box in moved if start <= box[:, 1].mean() < start + step]
+    return [(box * np.divide(image.size, size)).astype(np.float32) for box in found]
 
 
 def _apart_from(boxes: list[Box], others: list[Box]) -> list[Box]:

@@ -10,7 +10,7 @@ from ..secrets.phrases import strong_words
 from ..secrets.tables import secret_columns
 from ..secrets.values import MASK, is_placeholder
 
-FIRST_ROWS = 60
+FIRST_ROWS, _LONGEST_PREAMBLE = 60, 20
 _LONGEST_NAME, _LONGEST_TITLE = 60, 120
 _A_VALUE = re.compile(r"[-+(]?[$€£]?\s?\d[\d\s.,:/TZ%€£$()+-]*|\S+@\S+|https?://\S+").fullmatch
 _A_YEAR = re.compile(r"(19|20)\d\d").fullmatch
@@ -31,7 +31,7 @@ def header_in(rows: Sequence[Row]) -> Header | None:
     usual = max(counts, key=lambda extent: (counts[extent], extent), default=0)
     if 2 * counts.total() < sum(map(bool, extents)) - 4:  # a list, some of whose lines have a comma
         return None
-    for n, row in enumerate(rows):
+    for n, row in list(enumerate(rows))[_preamble(rows) :]:
         if extents[n] >= max(2, 0.75 * usual) and 2 * sum(bool(cell.strip()) for cell in row) > extents[n]:
             below = next((own for own in rows[n + 1 :] if any(map(str.strip, own))), ())
             if _holds_values(row, below) or (counts.total() == 1 and sum(map(bool, extents[n:])) > 2):
@@ -42,6 +42,19 @@ def header_in(rows: Sequence[Row]) -> Header | None:
             title = next((line for line in above if line and not line.startswith("sep=")), "")
             return Header(n, tuple(" ".join(cell.split()) for cell in row[: extents[n]]), title)
     return None
+
+
+def _preamble(rows: Sequence[Row]) -> int:
+    """How many rows come before a clear header, if they are comments or an empty row sets them apart."""
+    filled = [[cell.strip() for cell in row if cell.strip()] for row in rows]
+    for n in reversed(range(1, min(len(rows), _LONGEST_PREAMBLE))):
+        is_named = len(filled[n]) > 1 and filled[n][0][0] != "#" and not any(map(_A_VALUE, filled[n]))
+        follows_comments = all(own[0].startswith("#") for own in filled[:n] if own)
+        has_values = n + 1 < len(rows) and any(map(_A_VALUE, filled[n + 1]))
+        is_apart = not filled[n - 1] and has_values and all(len(own) <= 2 for own in filled[:n])
+        if is_named and (follows_comments or is_apart):
+            return n
+    return 0
 
 
 def _holds_values(row: Row, below: Row) -> bool:

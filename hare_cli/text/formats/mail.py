@@ -29,7 +29,7 @@ _ENCRYPTED = {"multipart/encrypted", "application/pkcs7-mime", "application/x-pk
 _EMLX = re.compile(rb"(\d+) *\n")  # Apple Mail's files start with the message's length.
 _ENCODED_WORD = r"=\?[!->@-~]+\?[bBqQ]\?[ ->@-~]*\?="
 _ENCODED_WORDS = re.compile(rf"{_ENCODED_WORD}(?:\s*{_ENCODED_WORD})*")
-_STUB = 2  # A plain body is only a stub if its HTML twin has this many times as much to say.
+_SAME_WORDS = 0.98  # An alternative body is left out if another has this share of its words.
 
 
 class _Policy(email.policy.Compat32):
@@ -94,8 +94,7 @@ def _bodies(part: Message, members: list[Member]) -> list[str]:
         name = name or f"{_words(inner[0].get('Subject', '')).replace('/', ' ')[:80] or 'message'}.eml"
         members.append(Member(name, 0, partial(io.BytesIO, _bytes_of(inner[0])), is_a_message=True))
     elif kind == "multipart/alternative" and inner:
-        texts = ["\n\n".join(_bodies(own, members)).strip() for own in inner]
-        return [next(text for text in texts if _STUB * len(text) >= max(map(len, texts)))]
+        return _distinct(["\n\n".join(_bodies(own, members)).strip() for own in inner])
     elif inner:
         return [body for own in inner for body in _bodies(own, members)]
     elif kind not in _SIGNATURES:
@@ -108,6 +107,16 @@ def _bodies(part: Message, members: list[Member]) -> list[str]:
         name += mimetypes.guess_extension(kind) or "" if "." not in name else ""
         members.append(Member(name, len(data), partial(io.BytesIO, data), charset=charset))
     return []
+
+
+def _distinct(texts: list[str]) -> list[str]:
+    """Alternatives should say the same, but a plain one can be a stub, and can also be alone in having the links."""
+    words = {text: set(re.findall(r"\w+", text.lower())) for text in texts}
+    kept: list[str] = []
+    for text in sorted(words, key=lambda text: -len(words[text])):
+        if not any(len(words[text] & words[other]) >= _SAME_WORDS * len(words[text]) for other in kept):
+            kept.append(text)
+    return kept
 
 
 def _content_of(part: Message) -> bytes:

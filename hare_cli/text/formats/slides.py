@@ -7,6 +7,8 @@ from .headings import Divider, Heading
 from .package import Element, Package, drawn_lines, lines_of_figures, refuse_if_locked
 from .results import OLE, Given, Part, Place
 
+_MARGINS = ("sldNum", "hdr", "ftr", "dt")
+
 
 def parts(data: bytes, given: Given) -> Iterator[Part]:
     if data.startswith(OLE):  # a .ppt under another name
@@ -24,14 +26,15 @@ def parts(data: bytes, given: Given) -> Iterator[Part]:
             *lines_of_figures(package, [*package.related(part, "diagramData", "chart").values()]),
         ]
         for notes in package.related(part, "notesSlide").values():
-            lines += ["", *_in_placeholders(package.xml(notes), "body")]
+            lines += ["", *(line for kind, line in _in_shapes(package.xml(notes)) if kind not in _MARGINS)]
         for comments in map(package.xml, package.related(part, "comments").values()):
             lines += ["", *drawn_lines(comments), *(text.text or "" for text in comments.iter("{*}text"))]
-        title = " ".join(_in_placeholders(slide, "title", "ctrTitle"))
+        title = " ".join(line for kind, line in _in_shapes(slide) if kind in ("title", "ctrTitle"))
         yield from Divider().parts("\n".join(lines), [Heading(0, 0, 1, title)], Place(page=number))
 
 
-def _in_placeholders(page: Element, *kinds: str) -> Iterator[str]:
+def _in_shapes(page: Element) -> Iterator[tuple[str | None, str]]:
+    """Each line, after the kind of placeholder that it is in, if any."""
     for shape in page.iter("{*}sp"):
-        if any(placeholder.get("type") in kinds for placeholder in shape.iterfind("{*}nvSpPr/{*}nvPr/{*}ph")):
-            yield from drawn_lines(shape)
+        kind = next((own.get("type") for own in shape.iterfind("{*}nvSpPr/{*}nvPr/{*}ph")), None)
+        yield from ((kind, line) for line in drawn_lines(shape))
