@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import rapidocr
 from numpy.typing import NDArray
-from PIL import Image
+from PIL import Image, ImageChops
 
 from ..formats.hyphens import mended
 from ..formats.results import Sort
@@ -18,12 +18,14 @@ from .reading_order import Line, in_order
 
 Box = NDArray[np.float32]  # [4 corners, clockwise from the top left; x and y]
 
-_GLANCE_SIDE, _CLOSER_SIDE, _READING_SIDE = 352, 896, 2400  # pixels
+_THUMBNAIL_SIDE, _GLANCE_SIDE, _CLOSER_SIDE, _READING_SIDE = 480, 320, 896, 2400  # pixels
 _FINDING_AREA, _MOST_AREA = 1.6e6, 8.3e6  # of a page, and of a 4K screen. Finding lines costs by the area.
-_BAND_AREA, _OVERLAP = 2.2e6, 64  # pixels. A larger picture is looked through in bands.
+# A larger picture is looked through in bands: all at once, a 4K screen takes over 3 GB.
+_WHOLE_AREA, _BAND_AREA, _OVERLAP = 2.2e6, 1e6, 64
 _COARSER = 5  # A headline's letters can be too large to be found, so it looks again at so many times fewer pixels.
 _FLAT_SHARE = 0.3  # of a picture in one exact colour
-_TILES, _PRINTED_SHARE = 40, 0.08  # along a photograph's longer side; and of them all
+_TILES, _PRINTED_SHARE = 40, 0.05  # along a photograph's longer side; and of them all
+_WINDOW_SHARE, _WINDOW_SIDE = 0.2, 320  # of the photograph's side, and in pixels
 _STRIP_HEIGHT = 96  # pixels; twice what the reading model takes
 _GLANCED_LINES, _TRIED_LINES = 3, 4
 _SURE, _LIKELY = 0.9, 0.7  # the reader's confidence in a line
@@ -53,17 +55,23 @@ def read(picture: Callable[[int], Image.Image], sort: Sort) -> str:
 
 
 def _may_have_text(picture: Callable[[int], Image.Image], sort: Sort) -> bool:
-    """The cheap test looks for lines in a thumbnail. Small print takes a larger one, so it first looks for paper."""
-    image = picture(_GLANCE_SIDE)
+    """The cheap test looks for lines in a thumbnail. Small print doesn't show there, so it first looks for paper."""
+    image = picture(_THUMBNAIL_SIDE)
     colours = image.resize((96, 96), Image.Resampling.NEAREST).getcolors(96 * 96) or []
     is_flat = max(count for count, _ in colours) > _FLAT_SHARE * 96 * 96  # as a screenshot is
     if sort == "drawing":
         return is_flat or _shows_words(image, _CLOSER_SIDE)
-    if (printed := _printed_share(image)) < _PRINTED_SHARE:
-        return _shows_words(picture(_CLOSER_SIDE), _CLOSER_SIDE) if is_flat else _shows_words(image, _GLANCE_SIDE)
-    image = picture(_CLOSER_SIDE)
-    turned = [image.rotate(90, expand=True)] * (printed > 1.8 * _PRINTED_SHARE)
-    return any(_long_lines(own, _CLOSER_SIDE) for own in (image, *turned))
+    if (printed := _printed_tiles(image)).mean() >= _PRINTED_SHARE and _shows_print(picture(_CLOSER_SIDE), printed):
+        return True
+    return _shows_words(picture(_CLOSER_SIDE), _CLOSER_SIDE) if is_flat else _shows_words(image, _GLANCE_SIDE)
+
+
+def _shows_print(image: Image.Image, printed: NDArray[np.bool_]) -> bool:
+    """Whether there are lines, either way round, in the middle of those tiles."""
+    middle = np.median(np.argwhere(printed) + 1, axis=0)[::-1] / (np.array(printed.shape[::-1]) + 1) * image.size
+    reach = _WINDOW_SHARE * max(image.size) / 2
+    window = image.crop((*np.maximum(middle - reach, 0).tolist(), *np.minimum(middle + reach, image.size).tolist()))
+    return any(_long_lines(own, _WINDOW_SIDE) for own in (window, window.rotate(90, expand=True)))
 
 
 def _long_lines(image: Image.Image, side: int) -> list[Box]:
@@ -78,8 +86,8 @@ def _shows_words(image: Image.Image, side: int) -> bool:
     return any(len(text) >= _LEAST_LETTERS and score >= _LIKELY for text, score in lines)
 
 
-def _printed_share(image: Image.Image) -> float:
-    """Of its tiles, those that look like print on paper: pale, flecked, and as light as their neighbours."""
+def _printed_tiles(image: Image.Image) -> NDArray[np.bool_]:
+    """Which of its tiles look like print on paper: pale, flecked, and as light as their neighbours."""
     columns, rows = (max(2, round(_TILES * side / max(image.size))) for side in image.size)
     pixels = np.asarray(image.resize((12 * columns, 12 * rows), Image.Resampling.BOX).convert("HSV"), np.float32)
     _, saturation, value = (
@@ -89,7 +97,7 @@ def _printed_share(image: Image.Image) -> float:
     is_pale = (saturation.mean(2) < 120) & (light > 110) & (value.mean(2) > 0.7 * light)
     light = np.where(is_pale & (value.std(2) > 0.025 * light), light, np.nan)
     squares = np.stack([light[1:, 1:], light[:-1, 1:], light[1:, :-1], light[:-1, :-1]])
-    return float((np.ptp(squares, axis=0) < 0.05 * squares[0]).mean())
+    return np.asarray(np.ptp(squares, axis=0) < 0.05 * squares[0])
 
 
 def _find(image: Image.Image, area: float) -> list[Box]:
@@ -97,17 +105,24 @@ def _find(image: Image.Image, area: float) -> list[Box]:
     scale = min(2.0, math.sqrt(area / (image.width * image.height)))
     size = [max(32, round(side * scale / 32) * 32) for side in image.size]
     small = image.resize((size[0], size[1]), Image.Resampling.BILINEAR, reducing_gap=2).convert("RGB")
-    found, step = (
-        list[Box](),
-        size[1] if size[0] * size[1] <= _BAND_AREA else max(32, int(_BAND_AREA / size[0]) // 32 * 32),
-    )
-    for start in range(0, size[1], step):  # All at once, a 4K screen takes over 3 GB.
+    step = size[1] if size[0] * size[1] <= _WHOLE_AREA else max(32, int(_BAND_AREA / size[0]) // 32 * 32)
+    found: list[Box] = []
+    for start in range(0, size[1], step):
         top = max(0, start - _OVERLAP)
-        band = small.crop((0, top, size[0], min(size[1], start + step + _OVERLAP)))
-        boxes = _engine()(band, use_det=True, use_rec=False).boxes
-        moved = () if boxes is None else boxes + np.array([0, top])
-        found += [box for box in moved if start <= box[:, 1].mean() < start + step]
+        boxes = _find_in(small.crop((0, top, size[0], min(size[1], start + step + _OVERLAP)))) + np.array([0, top])
+        found += _apart_from(found, [box for box in boxes if start - 16 <= box[:, 1].mean() < start + step + 16])
     return [(box * np.divide(image.size, size)).astype(np.float32) for box in found]
+
+
+def _find_in(image: Image.Image) -> NDArray[Any]:
+    """Without its blank margins: the model misses a lone line in a wide, empty space."""
+    filled = ImageChops.difference(image, Image.new("RGB", image.size, image.getpixel((0, 0)))).getbbox()
+    if not filled:
+        return np.zeros((0, 4, 2))
+    corner = np.maximum(0, np.array(filled[:2]) // 32 * 32 - 32)
+    end = np.minimum(image.size, np.array(filled[2:]) // 32 * 32 + 64)
+    boxes = _engine()(image.crop((*corner.tolist(), *end.tolist())), use_det=True, use_rec=False).boxes
+    return np.zeros((0, 4, 2)) if boxes is None else np.asarray(boxes + corner)
 
 
 def _apart_from(boxes: list[Box], others: list[Box]) -> list[Box]:
