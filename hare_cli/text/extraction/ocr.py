@@ -26,9 +26,10 @@ _COARSER = 5  # A headline's letters can be too large to be found, so it looks a
 _FLAT_SHARE = 0.3  # of a picture in one exact colour
 _TILES, _PRINTED_SHARE = 40, 0.05  # along a photograph's longer side; and of them all
 _WINDOW_SHARE, _WINDOW_SIDE = 0.2, 320  # of the photograph's side, and in pixels
+_MARGIN = 0.15  # of a line's height, above and below. Where letters fill the strip, the model drops spaces.
 _STRIP_HEIGHT = 96  # pixels; twice what the reading model takes
 _GLANCED_LINES, _TRIED_LINES = 3, 4
-_SURE, _LIKELY = 0.9, 0.7  # the reader's confidence in a line
+_CERTAIN, _SURE, _LIKELY = 0.97, 0.9, 0.7  # the reader's confidence in a line
 _LEAST_LETTERS = 4
 
 
@@ -152,6 +153,15 @@ def _quarter_turns(image: Image.Image, boxes: list[Box]) -> int:
 
 
 def _read_line(image: Image.Image, box: Box) -> tuple[str, float]:
+    """With a margin first. A blurred line's box is loose already, and a margin then takes in its neighbours."""
+    margin = _MARGIN * (box[3] - box[0])
+    wider = np.clip(box + np.array([-margin, -margin, margin, margin]), 0, image.size).astype(np.float32)
+    if (first := _read_strip(image, wider))[1] >= _CERTAIN:
+        return first
+    return max(first, _read_strip(image, box), key=lambda read: read[1])
+
+
+def _read_strip(image: Image.Image, box: Box) -> tuple[str, float]:
     width, height = (max(1, round(side * min(1, _STRIP_HEIGHT / max(1, _sides(box)[1])))) for side in _sides(box))
     if width > 200 * height:  # a rule
         return "", 0.0
