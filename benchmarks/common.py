@@ -53,10 +53,11 @@ def json_lines(path):
         yield from map(json.loads, lines)
 
 
-def documents(data, megabytes, longest=None):
-    """Texts from each of the corpus's files in turn, up to that many bytes in all."""
+def documents(data, megabytes, longest=None, english=True):
+    """Texts from each of the corpus's files in turn, up to that many bytes in all. lang_* aren't English."""
     left = int(megabytes * 1e6)
-    for document in filter(None, chain.from_iterable(zip_longest(*map(json_lines, sorted(data.glob("*.jsonl.xz")))))):
+    paths = [path for path in sorted(data.glob("*.jsonl.xz")) if not (english and path.name.startswith("lang_"))]
+    for document in filter(None, chain.from_iterable(zip_longest(*map(json_lines, paths)))):
         text = document["text"][:longest].encode()[:left].decode(errors="ignore").rstrip() + "\n"
         yield text
         if (left := left - len(text.encode())) <= 0:

@@ -9,6 +9,8 @@ from contextlib import suppress
 import common
 from common import documents, emptied, hsearch, megabytes_of, report, seconds, using, write_files
 
+from hare_cli.engines.models import shipped_folder
+from hare_cli.engines.recurrent.config import Config
 from hare_cli.errors import HsearchError
 
 
@@ -19,27 +21,36 @@ def rate(data, work):
     from huggingface_hub import hf_hub_download
     from sentence_transformers import SentenceTransformer
 
-    texts = list(documents(data, 0.35, longest=12_000))
-    folder, peer = write_files(work / "rate", texts), SentenceTransformer(common.MINILM, device="cpu")
+    peer = SentenceTransformer(common.MINILM, device="cpu")
+    session = onnxruntime.InferenceSession(hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model_quantized.onnx"))
 
-    def onnx(name):
-        session = onnxruntime.InferenceSession(hf_hub_download("Xenova/all-MiniLM-L6-v2", f"onnx/{name}.onnx"))
+    def onnx(chunks):
+        chunks = sorted(chunks, key=len)
+        for start in range(0, len(chunks), 8):
+            batch = peer.tokenizer(chunks[start : start + 8], padding=True, return_tensors="np")
+            np.einsum("ntd,nt->nd", session.run(None, dict(batch))[0], batch["attention_mask"])
 
-        def encode(chunks):
-            chunks = sorted(chunks, key=len)
-            for start in range(0, len(chunks), 8):
-                batch = peer.tokenizer(chunks[start : start + 8], padding=True, return_tensors="np")
-                np.einsum("ntd,nt->nd", session.run(None, dict(batch))[0], batch["attention_mask"])
+    _race("hare-mini", documents(data, 0.5, longest=12_000), peer, {"ONNX Runtime int8": onnx}, work)
 
-        return encode
 
-    peers = {"sentence-transformers": peer.encode, "ONNX Runtime": onnx("model"), "ONNX int8": onnx("model_quantized")}
-    times = {name: [] for name in ("hsearch index", *peers)}
+def rate_small(data, work):
+    """The peer runs the base in the precision that it is published in, bfloat16, and in float32."""
+    from sentence_transformers import SentenceTransformer
+
+    base = Config.read(shipped_folder("hare-small"))
+    peer, floats = (SentenceTransformer(base.base, revision=base.revision, device="cpu") for _ in range(2))
+    texts = documents(data, 0.25, longest=4000, english=False)
+    _race("hare-small", texts, peer, {"sentence-transformers, float32": floats.float().encode}, work)
+
+
+def _race(engine, texts, peer, others, work):
+    folder, peers = write_files(work / "rate", texts), {"sentence-transformers": peer.encode, **others}
+    times = {name: [] for name in (engine, *peers)}
     with using(emptied(work / "home")) as client:
-        client.index(write_files(work / "warm", ["Warm up."]))
+        hsearch("index", write_files(work / "warm", ["Warm up."]), "--engine", engine)
         for _ in range(3):
             client.forget(folder)
-            times["hsearch index"].append(seconds(hsearch, "index", folder))
+            times[engine].append(seconds(hsearch, "index", folder))
             hits = client.search("a", folder, mode="semantic", limit=9999, per_file=9999).hits
             chunks = [hit.text for hit in hits]
             for name, encode in peers.items():
@@ -145,4 +156,4 @@ def unchanged(data, work):
 
 
 if __name__ == "__main__":
-    common.main(__doc__, [rate, scan, changes, purge, first_query, growth, unchanged])
+    common.main(__doc__, [rate, rate_small, scan, changes, purge, first_query, growth, unchanged])

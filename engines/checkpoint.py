@@ -8,13 +8,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import huggingface_hub as hub
 import torch
 import transformers
-from huggingface_hub.utils.tqdm import disable_progress_bars
 from msgspec.structs import replace
 
-from .hub import fetch, files_in, newest
+from .hub import fetch, files_in, newest, quiet_hub
 from .identity import hash_files
 from .models import source_of
 from .spec import ConsentNeeded, Device, EngineError, Spec
@@ -44,10 +42,9 @@ class Checkpoint:
 
 
 def quiet_libraries() -> None:
-    hub.constants.HF_HUB_DISABLE_TELEMETRY = True
-    disable_progress_bars()
+    quiet_hub()
     transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
-    for library in ("huggingface_hub", "transformers", "sentence_transformers"):
+    for library in ("transformers", "sentence_transformers"):
         logging.getLogger(library).setLevel(logging.CRITICAL)
 
 
@@ -58,6 +55,14 @@ def pick_device(device: Device) -> torch.device:
     if not present[device]:
         raise EngineError(f"--device {device}: PyTorch finds no such device here")
     return torch.device(device)
+
+
+def is_fast_at_bfloat16(device: torch.device) -> bool:
+    """Elsewhere it is emulated, at a fraction of float32's speed."""
+    if device.type == "cuda":
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
+    features = torch.cpu.get_capabilities()
+    return device.type == "cpu" and bool(features.get("amx_bf16") or features.get("avx512_bf16"))
 
 
 def find(spec: Spec, say: Say) -> Checkpoint:

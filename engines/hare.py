@@ -66,7 +66,9 @@ class Hare(Tokens):
         start = self._lead_in(before, text, CHUNK_TOKENS)
         batch = self._words(start + text, truncation=True, max_length=_MAX_LENGTH, return_tensors="pt")
         inputs = {name: batch[name].to(self.device) for name in ("input_ids", "attention_mask")}
-        return self._token_vectors(self._model(**inputs).last_hidden_state[0], start + text, len(start))
+        return self._token_vectors(
+            self._model(**inputs).last_hidden_state[0].float().cpu().numpy(), start + text, len(start)
+        )
 
     def _new_spans(self) -> Any:
         return self._span_encoder(self._model, self._words, self.device, chunk_size=CHUNK_TOKENS)

@@ -8,6 +8,7 @@ from torch import Tensor
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from . import checkpoint
+from .checkpoint import is_fast_at_bfloat16
 from .protocol import TokenVectors, Vectors
 from .spec import EngineError, Spec
 from .stateless import OVERLAP_TOKENS, Stateless
@@ -52,7 +53,7 @@ class Hrm(Stateless):
 
     def passage_tokens(self, text: str, before: str) -> TokenVectors:
         start = self._lead_in(before, text, OVERLAP_TOKENS)
-        return self._token_vectors(self._states([start + text])[0][0], start + text, len(start))
+        return self._token_vectors(self._states([start + text])[0][0].float().cpu().numpy(), start + text, len(start))
 
     @torch.inference_mode()
     def _states(self, texts: list[str]) -> tuple[Tensor, Tensor]:
@@ -62,11 +63,3 @@ class Hrm(Stateless):
         positions = torch.arange(ids.shape[1], device=self.device).expand_as(ids)
         # The publisher's class returns a tuple and transformers' own an object: [0] suits both.
         return self._model(ids, position_ids=positions, use_cache=False, token_type_ids=real)[0].float(), real
-
-
-def is_fast_at_bfloat16(device: torch.device) -> bool:
-    """Elsewhere it is emulated, at a fraction of float32's speed."""
-    if device.type == "cuda":
-        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
-    features = torch.cpu.get_capabilities()
-    return device.type == "cpu" and bool(features.get("amx_bf16") or features.get("avx512_bf16"))

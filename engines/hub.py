@@ -1,6 +1,7 @@
 """Getting a model's files from the hub, or from its cache when the hub can't be reached."""
 
 import json
+import logging
 from collections.abc import Callable, Collection
 from fnmatch import fnmatch
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 import huggingface_hub as hub
 from huggingface_hub import errors
 from huggingface_hub.file_download import repo_folder_name
+from huggingface_hub.utils.tqdm import disable_progress_bars
 
 from .spec import EngineError
 
@@ -16,6 +18,12 @@ Say = Callable[[str], None]
 # Other runtimes' copies of the weights, which can be several times the model's own size.
 _NOT_FOR_TORCH = ["onnx/*", "openvino/*", "coreml/*", "*.onnx", "*.h5", "*.msgpack", "*.ot", "*.gguf", "*.tflite"]
 _TOKENIZERS = ("tokenizer.json", "vocab.txt", "vocab.json", "*.model")
+
+
+def quiet_hub() -> None:
+    hub.constants.HF_HUB_DISABLE_TELEMETRY = True
+    disable_progress_bars()
+    logging.getLogger("huggingface_hub").setLevel(logging.CRITICAL)
 
 
 def fetch(model: str, revision: str, files: Collection[str], say: Say) -> Path:

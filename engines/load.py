@@ -1,20 +1,18 @@
 """From an engine's name to a running engine."""
 
+import ctypes
 from functools import partial
 
-import torch
-
-from . import checkpoint
 from .fallback import Fallback
+from .hub import Say, quiet_hub
+from .models import MODELS
 from .protocol import Engine
 from .spec import Device, EngineError, Spec
 
 
-def load(spec: Spec, device: Device, say: checkpoint.Say) -> Engine:
-    checkpoint.quiet_libraries()
-    place = checkpoint.pick_device(device).type
-    if (spec.engine, device, place) == ("hare-mini", "auto", "mps"):  # Its scan has no kernel there.
-        place = "cpu"
+def load(spec: Spec, device: Device, say: Say) -> Engine:
+    quiet_hub()
+    place = _place_for(spec, device)
     if spec.dims is not None and spec.engine != "hare":
         raise EngineError(f"--dims is for the hare engine: {spec.engine} was not trained for shortened vectors")
     if spec.dims not in (None, 64, 128, 256, 768):
@@ -23,9 +21,35 @@ def load(spec: Spec, device: Device, say: checkpoint.Say) -> Engine:
     return Fallback(load_on, place, say) if device == "auto" and place != "cpu" else load_on(place)
 
 
-def _load_on(spec: Spec, say: checkpoint.Say, device: str) -> Engine:
-    place = torch.device(device)
+def _place_for(spec: Spec, device: Device) -> str:
+    """Our own engines pass over Apple's GPU, where the scan has no kernel. They need PyTorch only for CUDA."""
+    is_ours = MODELS[spec.engine].is_shipped
+    if device == "cpu" or (device == "auto" and is_ours and not _has_cuda_driver()):
+        return "cpu"
+    from .checkpoint import pick_device
+
+    return pick_device(device).type
+
+
+def _has_cuda_driver() -> bool:
     try:
+        return bool(ctypes.CDLL("libcuda.so.1"))
+    except OSError:
+        return False
+
+
+def _load_on(spec: Spec, say: Say, device: str) -> Engine:
+    try:
+        if MODELS[spec.engine].is_shipped:
+            from .recurrent.engine import Recurrent
+
+            return Recurrent(spec, device, say)
+        import torch
+
+        from .checkpoint import quiet_libraries
+
+        quiet_libraries()
+        place = torch.device(device)
         if spec.engine == "hare":
             from .hare import Hare
 
@@ -34,13 +58,9 @@ def _load_on(spec: Spec, say: checkpoint.Say, device: str) -> Engine:
             from .hrm import Hrm
 
             return Hrm(spec, place, say)
-        if spec.engine == "transformer":
-            from .transformer import Transformer
+        from .transformer import Transformer
 
-            return Transformer(spec, place, say)
-        from .hare_mini import HareMini
-
-        return HareMini(spec, place, say)
+        return Transformer(spec, place, say)
     except EngineError:
         raise
     except Exception as error:  # A checkpoint can be wrong in any way, and may run code of its own.

@@ -23,15 +23,16 @@ class Model(NamedTuple):
     is_shipped: bool = False
 
 
+_SHIPPED = Path(__file__).parent / "recurrent"
 MODELS: dict[EngineName, Model] = {
-    "hare-mini": Model(
-        str(Path(__file__).parent / "recurrent" / "hare-mini"), Calibration(unrelated=0.0, only_latin=True), True
-    ),
+    "hare-mini": Model(str(_SHIPPED / "hare-mini"), Calibration(unrelated=0.0, only_latin=True), True),
+    "hare-small": Model(str(_SHIPPED / "hare-small"), Calibration(unrelated=0.7), True),
     "hare": Model("SixOpen/HARE"),
     "hrm": Model("viventhraa96/HRM-Embed-0.6b"),
     "transformer": Model("sentence-transformers/all-MiniLM-L6-v2", Calibration(only_latin=True)),
 }
 DEFAULT: EngineName = "hare-mini"
+MULTILINGUAL: EngineName = "hare-small"
 # The weights in alerts/weights.json were fitted to this very model.
 JUDGE, JUDGE_REVISION = "MoritzLaurer/deberta-v3-base-zeroshot-v2.0", "8e7e5af5983a0ddb1a5b45a38b129ab69e2258e8"
 JUDGE_FILES = ("config.json", "model.safetensors", "tokenizer.json")

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from .spec import Spec
 
 Vectors = NDArray[np.float32]  # [row, width], each row of length 1
+Halves = NDArray[np.float16]
 
 CHUNK_TOKENS = 256  # special tokens included
 
@@ -21,13 +22,28 @@ class Run:
     texts: Sequence[str]
     state: bytes | None = None  # as `encode` gave it for the chunks before; None at the start
     before: str = ""  # the chunk before, for engines with no state
+    goes_on: bool = True  # if not, the engine needn't give a state
 
 
 @dataclass(frozen=True)
 class Encoded:
+    """A recurrent engine can see a chunk in two ways: alone, and in the light of what came before.
+
+    Its vector then points midway between the two, and its lean is half the step from the first to the second.
+    """
+
     vectors: Vectors
     state: bytes | None  # after the last chunk; None from an engine with no state
     tokens: int  # how many went through the model
+    leans: Vectors | None = None
+
+    def all_leans(self) -> Vectors:
+        return np.zeros_like(self.vectors) if self.leans is None else self.leans
+
+
+def better_cosine(cosine: float, lean: Vectors, query: Vectors) -> float:
+    """That of the query with whichever view of a chunk is nearer, from its cosine with the chunk's vector."""
+    return min(1.0, float(cosine * np.sqrt(1 - lean @ lean) + abs(lean @ query)))
 
 
 @dataclass(frozen=True)

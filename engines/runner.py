@@ -158,7 +158,7 @@ class Embedder:
         found = {text: vector for text in templates if (vector := known.get(text)) is not None}
         new, step = sorted(set(templates) - found.keys()), max(1, engine.batch_tokens // _TEMPLATE_TOKENS)
         for part in (new[start : start + step] for start in range(0, len(new), step)):
-            encoded = self.runner.run(engine.encode, [Run([text]) for text in part])
+            encoded = self.runner.run(engine.encode, [Run([text], goes_on=False) for text in part])
             found |= {text: own.vectors[0] for text, own in zip(part, encoded, strict=True)}
             tokens += sum(own.tokens for own in encoded)
         if len(known) > _REMEMBERED_TEMPLATES:
@@ -175,7 +175,7 @@ class Embedder:
 
     def cosine_at(self, level: float) -> float:
         """The cosine that a calibrated level stands for with this engine."""
-        unrelated = self.calibration.unrelated
+        unrelated = None if self._spec.model else self.calibration.unrelated
         unrelated = _unrelated_cosine(self.runner, self.engine) if unrelated is None else unrelated
         return unrelated + level * (1 - unrelated)
 

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from hare_cli.errors import HsearchError
 
-EngineName = Literal["hare-mini", "hare", "hrm", "transformer"]
+EngineName = Literal["hare-mini", "hare-small", "hare", "hrm", "transformer"]
 Device = Literal["auto", "cpu", "cuda", "mps"]
 
 

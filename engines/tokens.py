@@ -3,19 +3,18 @@
 from collections.abc import Sequence
 from typing import Any
 
-import torch.nn.functional as F
+import numpy as np
 from tokenizers import Tokenizer, pre_tokenizers
-from torch import Tensor
 
-from .protocol import CHUNK_TOKENS, TokenVectors
+from .protocol import CHUNK_TOKENS, TokenVectors, Vectors
 
 
 class Tokens:
-    """Works on a private copy: transformers changes a tokenizer's settings as it calls it, from another thread."""
-
     def __init__(self, tokenizer: Any, limit: int, prompt: str = "") -> None:
         """`limit` is the longest input that the model takes."""
-        self._tokenizer = Tokenizer.from_str(getattr(tokenizer, "backend_tokenizer", tokenizer).to_str())
+        # transformers changes a tokenizer's settings as it calls it, from another thread, so one of its own is copied.
+        is_ours = isinstance(tokenizer, Tokenizer)
+        self._tokenizer: Tokenizer = tokenizer if is_ours else Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
         self._room = limit - len(self._tokenizer.encode(prompt))
@@ -35,9 +34,9 @@ class Tokens:
                 return lead_in
         return ""
 
-    def _token_vectors(self, hidden: Tensor, text: str, start: int) -> TokenVectors:
+    def _token_vectors(self, hidden: Vectors, text: str, start: int) -> TokenVectors:
         """From the model's states for `text`, those of the tokens in text[start:]."""
         offsets = self._tokenizer.encode(text).offsets[: len(hidden)]
         own = [n for n, (a, b) in enumerate(offsets) if b > max(a, start)]
-        vectors = F.normalize(hidden[own].float(), dim=-1).cpu().numpy()
+        vectors = hidden[own] / np.linalg.norm(hidden[own], axis=1, keepdims=True)
         return TokenVectors(vectors, [max(0, offsets[n][0] - start) for n in own])

@@ -63,4 +63,4 @@ class Transformer(Stateless):
         if self._body is None:
             raise EngineError(f"--rerank needs a vector for each token, and {self.spec.model} gives none")
         hidden = self._model.encode(start + text, prompt="", output_value="token_embeddings")
-        return self._token_vectors(hidden, start + text, len(start))
+        return self._token_vectors(hidden.float().cpu().numpy(), start + text, len(start))

@@ -1,4 +1,4 @@
-"""The RWKV-7 scan compiled for the CPU: vectorised over value channels, threaded over heads."""
+"""The RWKV-7 scan for PyTorch's tensors on the CPU, threaded over heads."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -8,7 +8,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from .lanes import WIDTH, load, splat, store
+from .arrays.rwkv import scan_head
+from .lanes import WIDTH
 from .reference import Steps, check
 
 compiled: Callable[[Callable[..., None]], Callable[..., None]] = numba.njit(parallel=True, nogil=True, cache=True)
@@ -37,24 +38,7 @@ def _scan(
         length = bounds[n + 1] - bounds[n]
         stride = -heads * size if back else heads * size
         first = ((bounds[n + 1] - 1 if back else bounds[n]) * heads + head) * size
-        # Value channels don't interact, so each block of lanes runs the whole sequence alone.
-        for lane in range(0, size if length else 0, WIDTH):
-            s = (n * heads + head) * size * size + lane
-            recalled = splat(0.0)
-            for j in range(size):
-                recalled = recalled + load(state, s + j * size) * splat(p[first + j])
-            for t in range(length):
-                at = first + t * stride
-                following = at + stride if t + 1 < length else at
-                value, read, recalled_next = load(v, at + lane), splat(0.0), splat(0.0)
-                for j in range(size):
-                    c = np.uint64(at + j)  # unsigned, to spare the check for a negative index
-                    row = load(state, s + j * size) * splat(w[c]) - recalled * splat(q[c]) + value * splat(k[c])
-                    store(state, s + j * size, row)
-                    read = read + row * splat(r[c])
-                    recalled_next = recalled_next + row * splat(p[np.uint64(following + j)])
-                store(y, at + lane, read)
-                recalled = recalled_next
+        scan_head(r, w, k, v, p, q, y, first, stride, length, state, (n * heads + head) * size * size, size)
 
 
 def scan(steps: Steps, bounds: Sequence[int], state: Tensor, reverse: bool = False) -> tuple[Tensor, Tensor]:

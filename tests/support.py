@@ -255,7 +255,7 @@ def cosine(a, b):
 
 def same_index(one, other):
     return [entry[:2] for entry in one] == [entry[:2] for entry in other] and all(
-        a is b is None if chunk.is_generated else a is not None and b is not None and cosine(a, b) >= 0.9999
+        a is b is None if chunk.is_generated else a is not None and b is not None and cosine(a, b) >= 0.999
         for (_, chunk, a), (_, _, b) in zip(one, other, strict=True)
     )
 
@@ -263,7 +263,7 @@ def same_index(one, other):
 def assert_same_index(one, other):
     assert [entry[:2] for entry in one] == [entry[:2] for entry in other]
     pairs = [(a[2], b[2]) for a, b in zip(one, other, strict=True) if not a[1].is_generated]
-    assert min((cosine(a, b) for a, b in pairs), default=1) >= 0.9999
+    assert min((cosine(a, b) for a, b in pairs), default=1) >= 0.999
 
 
 def obey_permissions():

@@ -42,7 +42,7 @@ class Body(nn.Module, ABC):
 
     @abstractmethod
     def finish(self, n: int, x: Tensor, mixed: Tensor) -> Any:
-        """It writes over `mixed`."""
+        """Its sums keep the precision of `x`, even where autocast gives `mixed` less."""
 
 
 class Bert(Body):
@@ -66,8 +66,8 @@ class Bert(Body):
 
     def finish(self, n: int, x: Tensor, mixed: Tensor) -> Any:
         block = self.model.encoder.layer[n]
-        x = block.attention.output.LayerNorm(mixed.add_(x))
-        return block.output.LayerNorm(block.output.dense(block.intermediate(x)).add_(x))
+        x = block.attention.output.LayerNorm(x + mixed)
+        return block.output.LayerNorm(x + block.output.dense(block.intermediate(x)))
 
 
 class ModernBert(Body):
@@ -93,12 +93,13 @@ class ModernBert(Body):
         return attention.Wo(packing.attend(q, k, v, reach).flatten(1))
 
     def finish(self, n: int, x: Tensor, mixed: Tensor) -> Any:
-        block, x = self.model.layers[n], mixed.add_(x)
-        x = block.mlp(block.mlp_norm(x)).add_(x)
+        block, x = self.model.layers[n], x + mixed
+        x = x + block.mlp(block.mlp_norm(x))
         return self.model.final_norm(x) if n == self.depth - 1 else x
 
 
 def load_body(folder: Path) -> Body:
+    checkpoint.quiet_libraries()
     kind = AutoConfig.from_pretrained(folder, trust_remote_code=False).model_type
     if kind == "bert":
         return Bert(checkpoint.load_strictly(AutoModel, folder, add_pooling_layer=False, dtype=torch.float32))

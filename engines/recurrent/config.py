@@ -1,13 +1,25 @@
 """A folder of weights: config.json, which names a transformer, and layers.safetensors, which holds what we add."""
 
 import json
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Literal
 
 from ..identity import hash_files
+from ..models import DEFAULT, MULTILINGUAL, source_of
+from ..spec import EngineName, Spec
 
 CONFIG, WEIGHTS = "config.json", "layers.safetensors"
 BASE_FILES = ("config.json", "tokenizer.json", "model.safetensors")
+
+Runs = Sequence[Sequence[Sequence[int]]]  # token ids, by run and by chunk
+LARGEST_HALF = 65504.0  # A state is saved in float16, and one word said over and over can take it past this.
+
+# The poolings' constants. See pooling.py.
+TALLIES = 8192  # Tokens whose ids differ by a multiple of this share one.
+LEAST_WEIGHT, MOST_CONTEXT = 0.05, 3.0  # With these bounds, no text can keep an old context alive for long.
+STALE, FRESH = 0.08, 0.23  # A chunk with less novelty than the first takes in no context, and from the second on, all.
 
 
 @dataclass(frozen=True)
@@ -18,16 +30,29 @@ class Config:
     head_size: int
     gate_rank: int
     memory: int | None  # tokens after which these weights have forgotten: see docs/model-card.md
-    context_span: int | None = None  # see `Pooling`; None for a plain mean
+    context_span: int | None = None  # see pooling.py; None for a plain mean
     replaced: dict[str, list[str]] = field(default_factory=dict)  # our projections, and the base's that they began as
+    pooling: Literal["mean", "first"] = "mean"  # which of the token states stand for a text, as in the base
+    views: int = 1  # of each chunk; only folders of format 1 have one
 
     @classmethod
     def read(cls, folder: Path) -> "Config":
         return cls(**json.loads((folder / CONFIG).read_bytes()))
+
+    @property
+    def shape(self) -> "Config":
+        """What further training leaves as it is."""
+        return replace(self, memory=None, replaced={})
+
+
+def engine_for(folder: Path) -> EngineName:
+    """Either of ours can run any trained folder. This is the one on the same base."""
+    is_like = Config.read(folder).base == Config.read(Path(source_of(Spec(MULTILINGUAL)))).base
+    return MULTILINGUAL if is_like else DEFAULT
 
 
 def identity_of(folder: Path) -> str:
     """The base's, a plus sign, and that of what we add."""
     config = Config.read(folder)
     base = config.revision or hash_files(folder / config.base / name for name in BASE_FILES)
-    return f"{base[:12]}+{hash_files([folder / WEIGHTS])[:16]}"
+    return f"{base[:12]}+{hash_files([folder / WEIGHTS])[:16]}" + (f".{config.views}" if config.views > 1 else "")

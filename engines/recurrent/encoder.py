@@ -1,41 +1,26 @@
-"""A transformer with recurrent layers swapped in. Indexing and training both run this."""
+"""A transformer with recurrent layers swapped in. Training runs this, and so does indexing on a GPU."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import torch
 import torch.nn.functional as F
 from safetensors.torch import load_file
-from tokenizers import Tokenizer
 from torch import Tensor, nn
 
-from .. import checkpoint
-from ..hub import fetch
-from ..protocol import CHUNK_TOKENS
 from ..spec import EngineError
-from ..tokens import Tokens
 from .bodies import Body, load_body
-from .config import BASE_FILES, WEIGHTS, Config
+from .config import WEIGHTS, Config
+from .ids import Ids
 from .layer import BiRwkv7
 from .packing import Packing
-from .pooling import Pooling
+from .pooling import FirstPooling, MeanPooling, Pooling
 
 
-class Packer(Tokens):
-    def __init__(self, base: Path, limit: int) -> None:
-        super().__init__(Tokenizer.from_file(str(base / "tokenizer.json")), min(limit, CHUNK_TOKENS))
-        if len(ends := self._tokenizer.encode("").ids) != 2:
-            raise EngineError("the base's tokenizer must put one special token at each end of a text")
-        self._open, self._close = ends
-
+class Packer(Ids):
     def pack(self, runs: Sequence[Sequence[str]], device: torch.device) -> Packing:
-        texts = iter(
-            self._tokenizer.encode_batch_fast([text for run in runs for text in run], add_special_tokens=False)
-        )
-        return Packing(
-            [[[self._open, *next(texts).ids[: self.chunk_tokens], self._close] for _ in run] for run in runs], device
-        )
+        return Packing(self.ids_of(runs), device)
 
 
 class Encoder(nn.Module):
@@ -45,9 +30,12 @@ class Encoder(nn.Module):
         super().__init__()
         self.config, self.body = config, body
         self.width, size = self.body.width, config.head_size
-        self.longest: int = self.body.model.config.max_position_embeddings
         self.layers = nn.ModuleDict({str(n): BiRwkv7(self.width, size, config.gate_rank) for n in config.layers})
-        self.pooling = Pooling(self.width, config.gate_rank, config.context_span) if config.context_span else None
+        self.pooling: Pooling | None = None
+        if (span := config.context_span) and config.pooling == "first":
+            self.pooling = FirstPooling(self.width, span)
+        elif span:
+            self.pooling = MeanPooling(self.width, config.gate_rank, span, config.views)
         self.matrices = (len(config.layers), self.width // size, size, size)
         self._split = math.prod(self.matrices)
         self.state_size = self._split + (self.pooling.state_size if self.pooling else 0)
@@ -57,26 +45,34 @@ class Encoder(nn.Module):
         return next(self.parameters()).device
 
     def forward(self, packing: Packing, state: Tensor) -> tuple[Tensor, Tensor]:
-        """Each chunk's vector, and the state after each run."""
+        """The chunks' vectors, [view, chunk, width], and the state after each run."""
         x, matrices = self.read(packing, state)
         if not self.pooling:
-            return F.normalize(packing.sums(x), dim=-1), matrices
+            return self.plain(x, packing)[None], matrices
         vectors, sums = self.pooling(x, packing, state[:, self._split :])
         return vectors, torch.cat([matrices, sums], 1)
 
+    def plain(self, x: Tensor, packing: Packing) -> Tensor:
+        """Each chunk's vector, pooled from its token states as the base does it."""
+        return F.normalize(x[packing.firsts].float() if self.config.pooling == "first" else packing.sums(x), dim=-1)
+
     def read(self, packing: Packing, state: Tensor) -> tuple[Tensor, Tensor]:
         """Token states, [token, width], and the layers' part of the state after each run."""
-        body, after = self.body, list[Tensor]()
-        before = state[:, : self._split].reshape(-1, *self.matrices)
+        after: list[Tensor] = []
+        for x, matrices in self.walk(packing, state):  # noqa: B007
+            after += [] if matrices is None else [matrices]
+        return x, torch.stack(after, 1).flatten(1)
+
+    def walk(self, packing: Packing, state: Tensor) -> Iterator[tuple[Tensor, Tensor | None]]:
+        """After each layer, the token states; and if it is recurrent, its state."""
+        body, before = self.body, iter(state[:, : self._split].reshape(-1, *self.matrices).unbind(1))
         x = body.embed(packing)
         for n in range(body.depth):
             if str(n) in self.layers:
-                mixed, matrices = self.layers[str(n)](body.prepare(n, x), packing, before[:, len(after)])
-                after.append(matrices)
+                mixed, after = self.layers[str(n)](body.prepare(n, x), packing, next(before))
             else:
-                mixed = body.attend(n, body.prepare(n, x), packing)
-            x = body.finish(n, x, mixed)
-        return x, torch.stack(after, 1).flatten(1)
+                mixed, after = body.attend(n, body.prepare(n, x), packing), None
+            yield (x := body.finish(n, x, mixed)), after
 
     def zero_state(self, packing: Packing) -> Tensor:
         return torch.zeros(len(packing.run_bounds) - 1, self.state_size, device=packing.ids.device)
@@ -91,10 +87,7 @@ class Encoder(nn.Module):
         self.load_state_dict(weights, strict=False)
 
 
-def load_encoder(folder: Path, say: checkpoint.Say) -> tuple[Encoder, Path]:
-    """Also gives the folder of its base."""
-    config = Config.read(folder)
-    base = fetch(config.base, config.revision, BASE_FILES, say) if config.revision else folder / config.base
-    encoder = Encoder(load_body(base), config)
+def load_encoder(folder: Path, base: Path) -> Encoder:
+    encoder = Encoder(load_body(base), Config.read(folder))
     encoder.load_own(load_file(folder / WEIGHTS))
-    return encoder, base
+    return encoder

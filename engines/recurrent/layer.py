@@ -4,12 +4,11 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from hare_cli.kernels.arrays.rwkv import KEY_EPSILON, MAX_RATE, MIN_RATE, NORM_EPSILON
 from hare_cli.kernels.dispatch import scan
 from hare_cli.kernels.reference import Steps
 
 from .packing import Packing
-
-MIN_RATE, MAX_RATE = 1 / 1024, 0.6  # -log(decay) for one token is MIN_RATE plus up to MAX_RATE
 
 
 class BiRwkv7(nn.Module):
@@ -31,7 +30,7 @@ class BiRwkv7(nn.Module):
         r, k, v = self._heads(self._shifted(self.rkv(x), packing)).chunk(3, 1)
         gates = self.gates_up(torch.tanh(self.gates_down(x)))
         ahead, back, erase, gate = self._heads(torch.sigmoid(gates)).chunk(4, 1)
-        p = F.normalize(k * self._heads(self.erase_key), dim=-1, eps=1e-6)
+        p = F.normalize(k * self._heads(self.erase_key), dim=-1, eps=KEY_EPSILON)
         k = k * (1 + (erase - 1) * self._heads(self.write_mix))
         steps = Steps(r.contiguous(), _decay(ahead), k, v.contiguous(), p, p * erase)
 
@@ -39,7 +38,7 @@ class BiRwkv7(nn.Module):
         blank = state.new_zeros(len(packing.lengths), *state.shape[1:])
         y_back, _ = scan(steps._replace(w=_decay(back)), packing.chunk_bounds, blank, reverse=True)
 
-        y = F.layer_norm((y_ahead + y_back) / 2, (self.head_size,), eps=1e-3).flatten(1)
+        y = F.layer_norm((y_ahead + y_back) / 2, (self.head_size,), eps=NORM_EPSILON).flatten(1)
         return self.out(torch.addcmul(self.norm_bias, y, self.norm_weight) * gate.flatten(1)), state
 
     def _heads(self, x: Tensor) -> Tensor:

@@ -1,6 +1,5 @@
 """Chunks of different lengths laid end to end, with no padding."""
 
-from collections.abc import Sequence
 from functools import cached_property
 from itertools import accumulate, chain
 
@@ -8,10 +7,11 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from .config import Runs
+
 
 class Packing:
-    def __init__(self, runs: Sequence[Sequence[Sequence[int]]], device: torch.device) -> None:
-        """`runs` holds token ids, by run and by chunk."""
+    def __init__(self, runs: Runs, device: torch.device) -> None:
         chunks = list(chain.from_iterable(runs))
         self.lengths = [len(chunk) for chunk in chunks]
         self.chunk_bounds = [0, *accumulate(self.lengths)]
@@ -21,6 +21,8 @@ class Packing:
         self.firsts, self.lasts = bounds[:-1], bounds[1:] - 1
         self.chunk_of = torch.repeat_interleave(bounds.diff())
         self.positions = torch.arange(len(self.ids), device=device) - self.firsts[self.chunk_of]
+        self.sizes = bounds.diff()[:, None]
+        self.ages = self.sizes[self.chunk_of, 0] - 1 - self.positions  # at the end of each token's chunk
         self._run_sizes = [len(run) for run in runs]
 
     @cached_property

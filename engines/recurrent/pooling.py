@@ -1,69 +1,120 @@
-"""Turns a chunk's token states into its vector, with as much of what came before as the chunk needs.
+"""Turns a chunk's token states into two views of it: alone, and with as much of what came before as it needs.
 
-Two fading sums are carried from chunk to chunk. The tally counts tokens, so that what a
-text keeps repeating, such as its speakers' names or a log's prefix, weighs less. The
-context sums weighted token states, and a gate says how much of it each vector takes in.
+A query takes whichever is nearer, so context can find a vague chunk but never hides one that changes the subject.
+
+Two fading sums are carried from chunk to chunk. The context sums what the chunks were about. The tally counts tokens,
+so that what a text keeps repeating, such as its speakers' names, weighs less. It also gives a chunk's novelty: the
+mean of 1 / how often each token has come up lately. A chunk that only repeats is no answer, and takes in no context.
 """
+
+from typing import NamedTuple
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from .config import FRESH, LEAST_WEIGHT, MOST_CONTEXT, STALE, TALLIES
 from .packing import Packing
 
-_TALLIES = 8192  # Tokens whose ids differ by a multiple of this share one.
-# With these bounds, no text can keep an old context alive for long.
-_LEAST_WEIGHT, _MOST_CONTEXT = 0.05, 1.5
+
+class _Tally(NamedTuple):
+    counts: Tensor  # for each token: how often it is in its chunk
+    repeats: Tensor  # and with the tally before that chunk added
+    novelty: Tensor  # [chunk, 1]
+    after: Tensor  # [run, TALLIES]
+
+    @property
+    def freshness(self) -> Tensor:
+        return ((self.novelty - STALE) / (FRESH - STALE)).clamp(0, 1)
 
 
 class Pooling(nn.Module):
-    def __init__(self, width: int, rank: int, span: int) -> None:
+    """From x, [token, width], and a state for each run, `forward` gives [view, chunk, width] and the states after."""
+
+    def __init__(self, width: int, span: int) -> None:
         """The context fades by 1/e every `span` tokens, and the tally half as fast."""
         super().__init__()
-        self.span, self.state_size = span, width + _TALLIES
+        self.span, self.state_size = span, width + TALLIES
+
+    def _tally(self, packing: Packing, carried: Tensor) -> _Tally:
+        # Only the tallies that this batch touches take part, and the rest just fade.
+        used, which = torch.unique(packing.ids % TALLIES, return_inverse=True)
+        places, span = (packing.chunk_of, which), 2 * self.span
+        blank = carried.new_zeros(len(packing.lengths), len(used))
+        counts = blank.index_put(places, blank.new_ones(len(which)), accumulate=True)[places]
+        written = blank.index_put(places, torch.exp(-packing.ages / span), accumulate=True)
+        before, after = _carry(written, packing, carried[:, used], span)
+        run_lengths = torch.tensor(packing.run_bounds, device=used.device).diff()[:, None]
+        repeats, faded = counts + before[places], carried * torch.exp(-run_lengths / span)
+        novelty = packing.sums(1 / repeats[:, None]) / packing.sizes
+        return _Tally(counts, repeats, novelty, faded.index_copy_(1, used, after))
+
+
+class MeanPooling(Pooling):
+    """A weighted mean. A gate says how much context it takes in."""
+
+    def __init__(self, width: int, rank: int, span: int, views: int) -> None:
+        super().__init__(width, span)
+        self.views = views
         self.weigh_down, self.weigh_up = nn.Linear(width, rank), nn.Linear(rank, 3)
         self.gate_down, self.gate_up = nn.Linear(2 * width + 4, rank), nn.Linear(rank, 1)
         with torch.no_grad():  # It starts out close to a plain mean.
             self.weigh_up.weight.zero_()
             self.weigh_up.bias.copy_(torch.tensor([0.0, 0.0, -2.0]))
             self.gate_up.weight.zero_()
-            self.gate_up.bias.fill_(-3.0)
+            self.gate_up.bias.fill_(-2.0)
 
     def forward(self, x: Tensor, packing: Packing, state: Tensor) -> tuple[Tensor, Tensor]:
-        """x is [token, width], and `state` [run, state_size]. Gives the vectors, and the state after each run."""
-        lengths = (packing.lasts - packing.firsts + 1)[:, None]
-        ages = lengths[packing.chunk_of, 0] - 1 - packing.positions
-        repeats, tallies = self._tally(packing, ages, state[:, -_TALLIES:])
+        tally = self._tally(packing, state[:, -TALLIES:])
         own, kept, discount = torch.sigmoid(self.weigh_up(F.gelu(self.weigh_down(x))).float()).unbind(1)
-        own, kept = ((_LEAST_WEIGHT + weight) * repeats**-discount for weight in (own, kept))
-        written = packing.sums(x, kept * torch.exp(-ages / self.span) / self.span)
-        before, contexts = _carry(written, packing, state[:, :-_TALLIES], self.span)
+        kept = (LEAST_WEIGHT + kept) * tally.repeats**-discount * torch.exp(-packing.ages / self.span) / self.span
+        before, contexts = _carry(packing.sums(x, kept), packing, state[:, :-TALLIES], self.span)
+        alone = (LEAST_WEIGHT + own) * tally.counts**-discount
+        # What a chunk itself says many times is discounted enough already.
+        own = alone * (tally.repeats / tally.counts) ** (-discount / (tally.counts if self.views > 1 else 1))
 
         mean = F.normalize(packing.sums(x, own), dim=-1)
         amount = torch.linalg.vector_norm(before, dim=-1, keepdim=True)
-        context = before / (amount + 0.01)
-        density = packing.sums(own[:, None]) / lengths
-        facts = [(mean * context).sum(1, keepdim=True), density.log(), (amount + 0.1).log(), (lengths / 128).log()]
-        hidden = F.gelu(self.gate_down(torch.cat([mean, context, *facts], 1).to(x.dtype)))
-        vectors = F.normalize(mean + _MOST_CONTEXT * torch.sigmoid(self.gate_up(hidden)) * context, dim=-1)
-        return vectors, torch.cat([contexts, tallies], 1)
+        context, density = before / (amount + 0.01), packing.sums(own[:, None]) / packing.sizes
+        likeness = (mean * context).sum(1, keepdim=True)
+        facts = [mean, context, likeness, density.log(), (amount + 0.1).log(), (packing.sizes / 128).log()]
+        gate = MOST_CONTEXT * torch.sigmoid(self.gate_up(F.gelu(self.gate_down(torch.cat(facts, 1).to(x.dtype)))))
+        if self.views > 1:
+            views = [packing.sums(x, alone), mean + gate * tally.freshness * context]
+        else:
+            views = [mean + gate / 2 * context]
+        return F.normalize(torch.stack(views), dim=-1), torch.cat([contexts, tally.after], 1)
 
-    def _tally(self, packing: Packing, ages: Tensor, carried: Tensor) -> tuple[Tensor, Tensor]:
-        """How often each token is in its chunk and in the tally before it, and the tally after each run."""
-        # Only the tallies that this batch touches take part, and the rest just fade.
-        used, which = torch.unique(packing.ids % _TALLIES, return_inverse=True)
-        places, span = (packing.chunk_of, which), 2 * self.span
-        blank = carried.new_zeros(len(packing.lengths), len(used))
-        counts = blank.index_put(places, blank.new_ones(len(ages)), accumulate=True)
-        written = blank.index_put(places, torch.exp(-ages / span), accumulate=True)
-        before, after = _carry(written, packing, carried[:, used], span)
-        run_lengths = torch.tensor(packing.run_bounds, device=used.device).diff()[:, None]
-        return counts[places] + before[places], (carried * torch.exp(-run_lengths / span)).index_copy_(1, used, after)
+
+class FirstPooling(Pooling):
+    """The first token's state. The less novel a chunk, the more context it takes in.
+
+    Much of such a vector is a direction that all texts share. More of that would bring a chunk nearer to every query,
+    so only the rest is mixed with the context.
+    """
+
+    common: Tensor
+
+    def __init__(self, width: int, span: int) -> None:
+        super().__init__(width, span)
+        self.register_buffer("common", torch.zeros(width))
+        self.gate = nn.Parameter(torch.tensor([4.5, -10.0]))  # a bias, and a weight for the novelty
+
+    def forward(self, x: Tensor, packing: Packing, state: Tensor) -> tuple[Tensor, Tensor]:
+        tally, alone = self._tally(packing, state[:, -TALLIES:]), F.normalize(x[packing.firsts].float())
+        common = F.normalize(self.common.float(), dim=0)
+        shared = torch.outer(alone @ common, common)
+        written = (own := alone - shared) * (1 - torch.exp(-packing.sizes / self.span))
+        before, contexts = _carry(written, packing, state[:, :-TALLIES], self.span)
+        gate = torch.sigmoid(self.gate[0] + self.gate[1] * tally.novelty) * tally.freshness
+        context = before / (torch.linalg.vector_norm(before, dim=-1, keepdim=True) + 0.01)
+        mixed = F.normalize(F.normalize(own) + gate * context) * torch.linalg.vector_norm(own, dim=-1, keepdim=True)
+        return torch.stack([alone, shared + mixed]), torch.cat([contexts, tally.after], 1)
 
 
 def _carry(written: Tensor, packing: Packing, carried: Tensor, span: int) -> tuple[Tensor, Tensor]:
     """A fading sum at the start of each chunk and at the end of each run, from what each chunk has added by its end."""
-    fades = torch.exp((packing.firsts - packing.lasts - 1) / span)[:, None]
+    fades = torch.exp(-packing.sizes / span)
     before, total = torch.empty_like(written), carried.clone()
     for runs, chunks in packing.turns:
         before[chunks] = earlier = total[runs]

@@ -10,31 +10,31 @@ from .batches import STRETCH, Batch
 from .surgery import Student
 
 _MEMORIES = (512, 1024, 1536, 2048, 3072, 4096)
-_FORGOTTEN = 0.99999  # an index promises a cosine of 0.9999, on texts that this never saw
+_FORGOTTEN = 0.9999  # an index promises a cosine of 0.999, on texts that this never saw
 _DULL = ("ha " * 100, "0.5,17\n" * 30)  # Text that says nothing pushes the least out of a state.
 
 
 @torch.no_grad()
 def vectors_of(student: Student, runs: Sequence[Sequence[str]]) -> Tensor:
-    """Every chunk's, a stretch at a time to bound the memory used."""
+    """[view, chunk, width], a stretch at a time to bound the memory used."""
     encoder, device, parts = student.encoder, student.encoder.device, []
     for run in runs:
         state = torch.zeros(1, encoder.state_size, device=device)
         for first in range(0, len(run), STRETCH):
             vectors, state = encoder(student.packer.pack([run[first : first + STRETCH]], device), state)
             parts.append(vectors.cpu())
-    return torch.cat(parts)
+    return torch.cat(parts, 1)
 
 
 def score(student: Student, batch: Batch, teachers: Tensor) -> dict[str, float]:
     """nDCG@10 of each query's first answer, and the chunks' mean cosine with the teacher's vectors."""
     chunks = vectors_of(student, batch.runs)
-    scores = vectors_of(student, [[query] for query in batch.queries]) @ chunks.T
+    scores = (vectors_of(student, [[query] for query in batch.queries])[0] @ chunks.mT).amax(0)
     answers = batch.answers()
     best = scores.masked_fill(~answers, -torch.inf).amax(1, keepdim=True)
     ranks = ((scores >= best) & ~answers).sum(1)
     ndcg = 100 * ((ranks < 10) / torch.log2(ranks + 2)).mean()
-    return {"ndcg": round(float(ndcg), 2), "teacher_cosine": round(float((chunks * teachers).sum(1).mean()), 4)}
+    return {"ndcg": round(float(ndcg), 2), "teacher_cosine": round(float((chunks[0] * teachers).sum(1).mean()), 4)}
 
 
 def memory_of(student: Student, chunks: Sequence[str]) -> int | None:
@@ -45,7 +45,7 @@ def memory_of(student: Student, chunks: Sequence[str]) -> int | None:
             sizes = [count + 2 for count in student.packer.count_tokens(between)]
             count = next(n for n, total in enumerate(accumulate(cycle(sizes)), 1) if total >= memory)
             near = list(islice(cycle(between), count + 1))
-            with_past, without = (vectors_of(student, [run])[-1] for run in ([*chunks[:4], *near], near))
+            with_past, without = (vectors_of(student, [run])[-1, -1] for run in ([*chunks[:4], *near], near))
             yield bool(with_past @ without >= _FORGOTTEN)
 
     return next((memory for memory in _MEMORIES if all(has_forgotten(memory))), None)

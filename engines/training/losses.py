@@ -4,20 +4,26 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from ..recurrent.config import Config
+
 _MATRYOSHKA = (64, 128, 256)  # and the whole width
-_TEMPERATURE = 0.05
 
 
-def info_nce(queries: Tensor, chunks: Tensor, answers: Tensor) -> Tensor:
-    """`answers` is [query, chunk]. As in search, finding any one of them will do."""
-    scores = F.log_softmax(queries @ chunks.T / _TEMPERATURE, 1)
+def temperature_for(config: Config) -> float:
+    """Models that take the first token's state give cosines in a much narrower range."""
+    return 0.02 if config.pooling == "first" else 0.05
+
+
+def info_nce(cosines: Tensor, answers: Tensor, temperature: float) -> Tensor:
+    """Both are [query, chunk]. As in search, finding any one of the answers will do."""
+    scores = F.log_softmax(cosines / temperature, 1)
     return -scores.masked_fill(~answers.to(scores.device), -torch.inf).logsumexp(1).mean()
 
 
-def matryoshka_info_nce(queries: Tensor, chunks: Tensor, answers: Tensor) -> Tensor:
+def matryoshka_info_nce(queries: Tensor, chunks: Tensor, answers: Tensor, temperature: float) -> Tensor:
     widths = [width for width in _MATRYOSHKA if width < chunks.shape[1]] + [chunks.shape[1]]
-    losses = [info_nce(F.normalize(queries[:, :n]), F.normalize(chunks[:, :n]), answers) for n in widths]
-    return torch.stack(losses).mean()
+    cosines = (F.normalize(queries[:, :n]) @ F.normalize(chunks[:, :n]).T for n in widths)
+    return torch.stack([info_nce(own, answers, temperature) for own in cosines]).mean()
 
 
 def cosine_distance(ours: Tensor, theirs: Tensor) -> Tensor:
@@ -25,4 +31,4 @@ def cosine_distance(ours: Tensor, theirs: Tensor) -> Tensor:
 
 
 def relative_error(ours: Tensor, theirs: Tensor) -> Tensor:
-    return (ours - theirs).square().sum() / theirs.square().sum()
+    return (ours.float() - theirs).square().sum() / theirs.float().square().sum()

@@ -9,8 +9,9 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from ..recurrent.packing import Packing
+from ..recurrent.pooling import FirstPooling
 from .batches import Batch, Text
-from .losses import cosine_distance, info_nce
+from .losses import cosine_distance, info_nce, temperature_for
 from .surgery import Student
 
 _STRETCHES = 12  # in a step
@@ -49,6 +50,9 @@ class PoolStage:
                 break
             done = len(self._read)
             report(done, min(len(stretches), done * _KEPT_BYTES // (_KEPT_BYTES - room)))
+        if isinstance(pooling := self._encoder.pooling, FirstPooling) and not pooling.common.any():
+            firsts = torch.stack([text.states[0] for read in self._read for text in read.texts[: len(read.run)]])
+            pooling.common.copy_(F.normalize(F.normalize(firsts.float()).mean(0), dim=0))
 
     def loss(self, rng: random.Random) -> Tensor:
         """Each query must pick its chunk from those around it, and from other texts'."""
@@ -63,7 +67,7 @@ class PoolStage:
         packing = Packing([[text.ids for text in run] for run in runs], self._device)
         x = torch.cat([text.states for run in runs for text in run]).to(self._device).float()
         assert pooling
-        vectors, _ = pooling(x, packing, x.new_zeros(len(runs), pooling.state_size))
-        chunks, asked = vectors[: -len(queries)], vectors[-len(queries) :]
-        plain = F.normalize(packing.sums(x))[-len(queries) :]
-        return info_nce(asked, chunks, batch.answers()) + _ANCHOR * cosine_distance(asked, plain)
+        views, _ = pooling(x, packing, x.new_zeros(len(runs), pooling.state_size))
+        chunks, asked = views[:, : -len(queries)], views[0, -len(queries) :]
+        loss = info_nce((asked @ chunks.mT).amax(0), batch.answers(), temperature_for(self._encoder.config))
+        return loss + _ANCHOR * cosine_distance(asked, self._encoder.plain(x, packing)[-len(queries) :])

@@ -42,7 +42,9 @@ def recipe_for(
     if start and (base or layers):
         raise EngineError("--from brings its own base and layers: leave out --base and --layers")
     if start and not Path(start, CONFIG).is_file():
-        raise EngineError(f"--from {Path(start).name}: give hare-mini, or a folder that `hsearch train` has finished")
+        raise EngineError(
+            f"--from {Path(start).name}: give hare-mini, hare-small, or a folder that `hsearch train` has finished"
+        )
     counts = STEPS | (skipped := dict.fromkeys(AFTER_SURGERY if start else (), 0))
     for stage, number in steps.items():
         if stage not in ("", *STEPS) or number < 0:

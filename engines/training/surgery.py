@@ -1,15 +1,17 @@
 """Replaces a transformer's attention with recurrent layers, which start from its own projections."""
 
+import json
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import torch
 
 from .. import checkpoint
-from ..recurrent.bodies import Body, load_body
+from ..recurrent.bodies import Body, ModernBert, load_body
 from ..recurrent.config import BASE_FILES, Config
 from ..recurrent.encoder import Encoder, Packer, load_encoder
+from ..recurrent.engine import base_of
 from ..recurrent.layer import BiRwkv7
 from ..spec import EngineError, Spec
 from .recipe import Recipe
@@ -28,15 +30,14 @@ class Student(NamedTuple):
 def student_for(recipe: Recipe, say: checkpoint.Say) -> Student:
     torch.manual_seed(recipe.seed)
     encoder, base = _trained(Path(recipe.start), say) if recipe.start else _operate(recipe, say)
-    return Student(encoder, Packer(base, encoder.longest), base)
+    return Student(encoder, Packer(base), base)
 
 
 def _trained(folder: Path, say: checkpoint.Say) -> tuple[Encoder, Path]:
-    old, base = load_encoder(folder, say)
-    if old.pooling:
-        return old, base
-    encoder = Encoder(old.body, replace(old.config, context_span=_CONTEXT_SPAN))
-    encoder.layers = old.layers
+    """A folder of format 1 gains the second view, and a pooling if it has none."""
+    old = load_encoder(folder, base := base_of(folder, say))
+    encoder = Encoder(old.body, replace(old.config, context_span=old.config.context_span or _CONTEXT_SPAN, views=2))
+    encoder.load_state_dict(old.own_weights(), strict=False)
     return encoder, base
 
 
@@ -56,13 +57,21 @@ def _operate(recipe: Recipe, say: checkpoint.Say) -> tuple[Encoder, Path]:
         qkv, out = body.projections(n)
         replaced |= {f"layers.{n}.rkv": qkv, f"layers.{n}.out": [out]}
     name, revision = (recipe.base, found.spec.revision) if found.spec.revision else (LOCAL_BASE, None)
-    encoder = Encoder(body, Config(name, revision, layers, size, _GATE_RANK, None, _CONTEXT_SPAN, replaced))
+    pooling = _pooling_of(found.folder)
+    encoder = Encoder(body, Config(name, revision, layers, size, _GATE_RANK, None, _CONTEXT_SPAN, replaced, pooling, 2))
     for ours, theirs in replaced.items():
         _copy(encoder.get_submodule(ours), body, theirs)
     for layer in encoder.layers.values():
         assert isinstance(layer, BiRwkv7)
-        _open_gates(layer, body.heads, size)
+        _open_gates(layer, body.heads, size, isinstance(body, ModernBert))
     return encoder, found.folder
+
+
+def _pooling_of(base: Path) -> Literal["mean", "first"]:
+    """As its sentence-transformers settings have it, in their older or their newer form."""
+    path = base / "1_Pooling" / "config.json"
+    settings = json.loads(path.read_bytes()) if path.is_file() else {}
+    return "first" if settings.get("pooling_mode_cls_token") or settings.get("pooling_mode") == "cls" else "mean"
 
 
 @torch.no_grad()
@@ -73,10 +82,13 @@ def _copy(linear: Any, body: Body, names: list[str]) -> None:
 
 
 @torch.no_grad()
-def _open_gates(layer: BiRwkv7, heads: int, size: int) -> None:
-    """Every head gets slow and fast channels, and the heads range from never erasing to often."""
-    decay = torch.linspace(-5.5, 1.0, size).repeat(heads)
+def _open_gates(layer: BiRwkv7, heads: int, size: int, is_windowed: bool) -> None:
+    """Every head gets slow and fast channels, and the heads range from never erasing to often.
+
+    One that stands in for a sliding window forgets sooner.
+    """
+    decay = (torch.linspace(-3.5, 2.0, size) if is_windowed else torch.linspace(-5.5, 1.0, size)).repeat(heads)
     erase = torch.linspace(-5.0, -1.0, heads).repeat_interleave(size)
     layer.gates_up.bias.copy_(torch.cat([decay, decay, erase, torch.zeros_like(decay)]))
     layer.gates_up.weight.mul_(0.1)
-    layer.norm_weight.fill_(0.3)
+    layer.norm_weight.fill_(0.1 if is_windowed else 0.3)

@@ -4,27 +4,29 @@ import math
 import random
 import time
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from statistics import fmean
 from typing import Any, Protocol
 
-import torch
 from torch import Tensor, nn
 
-from ..hare_mini import without_onednn
+from ..checkpoint import is_fast_at_bfloat16
 from ..load import load
 from ..protocol import Engine
+from ..recurrent.on_torch import without_onednn
 from ..spec import ConsentNeeded, Device, EngineError, Spec
 from . import assess
 from .batches import Text
+from .optimizer import Optimizer
 from .pool import PoolStage
-from .recipe import STEPS, Recipe
+from .recipe import AFTER_SURGERY, STEPS, Recipe
 from .stages import LayerStages, teacher_vectors
 from .surgery import Student
 from .workplace import Workplace
 
 # Far above those on HARE's card, which trains the whole model for whole epochs.
-_RATES = {"align": 3e-3, "match": 1e-3, "contrast": 2e-4, "context": 5e-5, "locate": 5e-5, "pool": 1e-3}
+_RATES = {"align": 3e-3, "match": 7e-4, "contrast": 2e-4, "context": 5e-5, "locate": 5e-5, "pool": 1e-3}
 _MERGED_SHARE = 0.3  # of the weights from before `locate`, in those after it
 _SAVE_SECONDS = 20.0
 
@@ -42,7 +44,7 @@ class Listener(Protocol):
 class _Progress:
     stages: list[dict[str, Any]] = field(default_factory=list)  # the results of those that are over
     losses: list[float] = field(default_factory=list)  # one for each step so far of the next
-    optimizer: dict[str, Any] | None = None
+    moments: dict[str, Any] | None = None  # the optimizer's
     before: dict[str, Tensor] = field(default_factory=dict)  # the weights that `locate` began with
 
 
@@ -59,9 +61,10 @@ class Trainer:
     def run(self) -> None:
         if saved := self._place.load_progress():
             self._encoder.load_own(saved.pop("weights"))
+            saved.pop("optimizer", None)  # Format 1 had another, which starts afresh.
             self._progress = _Progress(**saved)
             self._listener.say(f"resuming the run in {self._place.folder}")
-        with without_onednn():
+        with nullcontext() if is_fast_at_bfloat16(self._encoder.device) else without_onednn():
             for stage in ["start", *(name for name in STEPS if self._recipe.steps[name])][len(self._progress.stages) :]:
                 self._conclude(stage, {} if stage == "start" else self._train(stage))
             self._encoder.load_own({name: tensor.half() for name, tensor in self._encoder.own_weights().items()})
@@ -86,28 +89,22 @@ class Trainer:
         module, loss_of = self._objective(stage)
         if stage == "locate" and not progress.before:
             progress.before = {name: tensor.clone() for name, tensor in module.state_dict().items()}
-        matrices = [weights for name, weights in module.named_parameters() if name.endswith(".weight")]
-        others = [weights for name, weights in module.named_parameters() if not name.endswith(".weight")]
-        groups: list[dict[str, Any]] = [{"params": matrices}, {"params": others, "weight_decay": 0}]
-        optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.98))
-        if progress.optimizer:
-            optimizer.load_state_dict(progress.optimizer)
+        optimizer = Optimizer(module, uses_muon=stage in AFTER_SURGERY)
+        if progress.moments:
+            optimizer.restore(progress.moments)
 
         next_save = time.monotonic() + _SAVE_SECONDS
         for step in range(len(progress.losses), steps):
             self._listener.progress(stage, step, steps, "steps")
             rate = _RATES[stage] * min((step + 1) / min(20, steps / 4), (1 + math.cos(math.pi * step / steps)) / 2)
-            # Gates and biases have much further to go than any one entry of a matrix.
-            optimizer.param_groups[0]["lr"], optimizer.param_groups[1]["lr"] = rate, 5 * rate
             loss = loss_of(random.Random(f"{self._recipe.seed} {stage} {step}"))
             loss.backward()  # type: ignore[no-untyped-call]
             if not nn.utils.clip_grad_norm_(module.parameters(), 1.0).isfinite():
                 raise EngineError(f"training diverged at step {step} of {stage}: try another --seed")
-            optimizer.step()
-            optimizer.zero_grad()
+            optimizer.step(rate)
             progress.losses.append(loss.item())
             if time.monotonic() > next_save:
-                progress.optimizer, next_save = optimizer.state_dict(), time.monotonic() + _SAVE_SECONDS
+                progress.moments, next_save = optimizer.state(), time.monotonic() + _SAVE_SECONDS
                 self._save()
         self._listener.progress(stage, steps, steps, "steps")
 

@@ -3,6 +3,7 @@ from typing import Annotated
 
 import typer
 
+from hare_cli.engines.recurrent.config import engine_for
 from hare_cli.engines.spec import Device
 from hare_cli.engines.training.recipe import STEPS, Recipe
 from hare_cli.errors import HsearchError
@@ -29,7 +30,9 @@ def train(
     ] = None,
     start: Annotated[
         str | None,
-        typer.Option("--from", metavar="hare-mini|DIR", help="Go on from trained weights, in place of --base."),
+        typer.Option(
+            "--from", metavar="hare-mini|hare-small|DIR", help="Go on from trained weights, in place of --base."
+        ),
     ] = None,
     teacher: Annotated[
         str | None, typer.Option(metavar=_MODEL, help="The embedder to imitate. The base itself by default.")
@@ -74,7 +77,7 @@ def train(
     except KeyboardInterrupt:
         say("interrupted; the same command resumes it")
         raise typer.Exit(130) from None
-    say(f"done. Use it with: hsearch index --engine hare-mini --model {shlex.quote(nearby(str(made)))}")
+    say(f"done. Use it with: hsearch index --engine {engine_for(made)} --model {shlex.quote(nearby(str(made)))}")
 
 
 def _steps(words: list[str]) -> dict[str, int]:

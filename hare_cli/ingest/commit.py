@@ -39,7 +39,7 @@ def commit_text(store: Store, updates: list[Update], report: Report, job: Job) -
         if seeking and (files.chunks > files.waiting_chunks or files.retired()):
             known = writer.snapshot.vectors_for(row.context for row in seeking)
             for row in seeking:
-                row.vector = known.get(row.context)
+                row.vector, row.lean = known.get(row.context, (None, None))
 
         records, dropped = [], []
         for update, current in accepted:

@@ -35,7 +35,8 @@ def encode(embedder: Embedder, stretches: Sequence[Stretch]) -> list[Encoded]:
     for own in groups:
         parts = [_of_logs(embedder, templates) if templates else next(prose) for _, templates in own]
         vectors = np.concatenate([part.vectors for part in parts])
-        results.append(Encoded(vectors, parts[-1].state, sum(part.tokens for part in parts)))
+        leans = np.concatenate([part.all_leans() for part in parts])
+        results.append(Encoded(vectors, parts[-1].state, sum(part.tokens for part in parts), leans))
     return results
 
 

@@ -15,7 +15,8 @@ _TYPICAL_TOKENS = 12
 def encode_names(records: Sequence[Record], embedder: Embedder, snapshot: Snapshot) -> tuple[list[Row], int]:
     """The rows of the first few of these files' names, as many as two batches can do; and the tokens that took."""
     rows, engine, tokens = list(map(name_row, records)), embedder.engine, 0
-    vectors, most = snapshot.vectors_for(row.context for row in rows), 2 * engine.batch_tokens // _TYPICAL_TOKENS
+    vectors = {context: vector for context, (vector, _) in snapshot.vectors_for(row.context for row in rows).items()}
+    most = 2 * engine.batch_tokens // _TYPICAL_TOKENS
     new: dict[int, str] = {}
     for n, row in enumerate(rows):
         if row.context not in vectors and row.context not in new:
@@ -24,7 +25,7 @@ def encode_names(records: Sequence[Record], embedder: Embedder, snapshot: Snapsh
                 break
             new[row.context] = spoken(row.chunk.text)
     if new:
-        encoded = embedder.runner.run(engine.encode, [Run([text]) for text in new.values()])
+        encoded = embedder.runner.run(engine.encode, [Run([text], goes_on=False) for text in new.values()])
         vectors |= {context: one.vectors[0] for context, one in zip(new, encoded, strict=True)}
         tokens = sum(one.tokens for one in encoded)
     for row in rows:

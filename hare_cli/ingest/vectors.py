@@ -59,8 +59,8 @@ class _Piece:
         return taken
 
     def advance(self, rows: list[Row], encoded: Encoded) -> None:
-        for row, vector in zip(rows, encoded.vectors, strict=True):
-            row.vector = None if row.chunk.is_generated else vector  # A replay goes through those too.
+        for row, vector, lean in zip(rows, encoded.vectors, encoded.all_leans(), strict=True):
+            row.vector, row.lean = None if row.chunk.is_generated else vector, lean  # A replay goes through those too.
         self.done += [row for row in rows if row.key.number >= self.start]
         self.before = rows[-1].chunk.text
         if rows[-1].key.number < self.record.closed:

@@ -2,6 +2,8 @@
 
 from collections.abc import Collection
 
+from msgspec.structs import replace
+
 from hare_cli.calls import Checkpoint, IndexCall
 from hare_cli.engines.runner import Embedder
 from hare_cli.ingest.reading import Reader
@@ -16,13 +18,17 @@ from hare_cli.store import upkeep
 from hare_cli.store.store import Store
 
 from . import naming
+from .choosing import chosen_for, suggest
 from .library import Library
 from .to_format2 import CATCHING_UP
 
 
 def prepare(library: Library, call: IndexCall, job: Job) -> Store:
     """Find the index, and tell it what the call says."""
-    store = library.find_or_create(call.choice, job, inherit_paths=not call.paths)
+    general = naming.general_rules(call.settings_file, call.git_environment)
+    general = replace(general, hidden=general.hidden if call.hidden is None else call.hidden)
+    choice = chosen_for(library, call.choice, call.paths, job, general, call.exclude)
+    store = library.find_or_create(choice, job, inherit_paths=not call.paths)
     if not call.resumed:
         naming.set_rules(library, store, call)
         naming.name_paths(store, call.paths, call.include_secrets, job, always=call.watch)
@@ -38,6 +44,8 @@ def index(library: Library, store: Store, call: IndexCall, job: Job) -> Report:
     report = update(library, store, embedder, scopes, job)
     catch_up(store, embedder, job)
     tidy_others(library, store, scopes, job)
+    if report.chunks:
+        suggest(library, store, call.choice, job)
     return report
 
 

@@ -16,6 +16,7 @@ from hare_cli.job import Job
 from hare_cli.store.store import Store
 from hare_cli.types import Built, Counts, PathStatus, Skipped, Status
 
+from .choosing import suggest
 from .library import Library
 from .to_format2 import present_weights
 
@@ -26,6 +27,7 @@ def status(library: Library, call: StatusCall, job: Job) -> Status | PathStatus:
         return _of_path(store, call.path, pid, job)
     for error in library.unusable():
         job.say(str(error))
+    suggest(library, store, call.choice, job)
     selection = store.selection()
     return Status(
         home=str(library.home.path),

@@ -8,6 +8,7 @@ from contextlib import ExitStack, closing
 from hare_cli.calls import Checkpoint, TailCall
 from hare_cli.engines.runner import Embedder
 from hare_cli.files.follow import Stream
+from hare_cli.files.selection import General
 from hare_cli.ingest.reading import FULL_CHECK_SECONDS
 from hare_cli.ingest.report import Report
 from hare_cli.ingest.rotated import name_rotated
@@ -16,6 +17,7 @@ from hare_cli.store import upkeep
 from hare_cli.store.store import Store
 from hare_cli.types import Grew, Growth, Started, Tailed
 
+from .choosing import chosen_for
 from .index import update
 from .library import Library
 from .live import Live
@@ -25,7 +27,8 @@ _POLL_SECONDS = 0.025
 
 
 def tail(library: Library, call: TailCall, job: Job) -> Tailed:
-    store, paths = library.find_or_create(call.choice, job, inherit_paths=False), list(call.files.values())
+    paths = list(call.files.values())
+    store = library.find_or_create(chosen_for(library, call.choice, paths, job, General()), job, inherit_paths=False)
     if not call.resumed:
         name_paths(store, paths, call.include_secrets, job)
     job.emit(Checkpoint(tuple(store.selection().with_secrets)))

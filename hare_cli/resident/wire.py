@@ -18,7 +18,16 @@ from hare_cli.settings import Settings
 from hare_cli.types import Event
 
 _LONGEST_ADDRESS = 100  # bytes; the system allows 104 or 108
-_READ_BY_LOADERS = ("HF_", "TRANSFORMERS_", "CUDA_", "OMP_", "SSL_CERT", "XDG_CACHE_HOME")
+_READ_BY_LOADERS = (
+    "HF_",
+    "TRANSFORMERS_",
+    "CUDA_",
+    "OMP_",
+    "NUMBA_",
+    "HSEARCH_ARITHMETIC",
+    "SSL_CERT",
+    "XDG_CACHE_HOME",
+)
 
 
 class Hello(Struct, frozen=True):

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hare_cli.engines.protocol import Vectors
+from hare_cli.engines.protocol import Vectors, better_cosine
 from hare_cli.store.rows import NAME, Key, Row
 from hare_cli.store.snapshot import Filter, Snapshot
 from hare_cli.text.asked import forms_of
@@ -109,7 +109,10 @@ class Retriever:
         vectors = dict(zip(present, matrix, strict=True))
         cosines = dict(zip(present, np.clip(matrix @ query, -1, 1).tolist(), strict=True))
         for candidate in candidates:
-            cosine = candidate.cosine = cosines.get(candidate.key)
+            cosine = cosines.get(candidate.key)
+            if cosine is not None and candidate.row.lean is not None:
+                cosine = better_cosine(cosine, candidate.row.lean, query)
+            candidate.cosine = cosine
             name = Key(candidate.key.doc, NAME)
             if candidate.is_unencoded:  # Only its file's name says what it means.
                 cosine = candidate.cosine = self._unrelated if candidate.member else cosines.get(name, self._unrelated)

@@ -25,6 +25,7 @@ from .record import Record, context_after
 # On disk a key is one integer: a doc and, below it, 0 for the record or 1 + the chunk's number.
 _NUMBER_BITS, _DOC_BITS = 26, 37
 NAME = (1 << _NUMBER_BITS) - 2  # the number of the row that holds a file's name as its text, on line 0
+_LEAN_STEPS = 512  # A lean is stored in bytes, which moves a cosine by about 0.0006.
 ROW_COLUMNS = ["key", "text", "line", "tokens", "place", "context"]
 
 
@@ -48,6 +49,7 @@ class Row:
     chunk: Chunk
     context: int
     vector: NDArray[Any] | None = None
+    lean: NDArray[Any] | None = None  # see `Encoded`
     terms: str = ""  # only where it was asked for; see text/terms.py
 
 
@@ -77,6 +79,7 @@ def schema(width: int) -> pa.Schema:
             "date": pa.int64(),
             "context": pa.int64(),
             "vector": pa.list_(pa.float16(), width),
+            "lean": pa.binary(),
         }
     )
 
@@ -104,8 +107,15 @@ def to_arrow(rows: Sequence[Row], records: Sequence[Record], width: int, names: 
         "date": [place and place.mail and place.mail.date for place in (row.chunk.place for row in rows)] + blanks,
         "context": [row.context for row in rows] + blanks,
         "vector": pa.FixedSizeListArray.from_arrays(values.ravel(), width, mask=pa.array(missing)),
+        "lean": [_lean_as_bytes(row) for row in rows] + blanks,
     }
     return pa.table(columns, schema=schema(width))
+
+
+def _lean_as_bytes(row: Row) -> bytes | None:
+    if row.vector is None or row.lean is None or not row.lean.any():
+        return None
+    return bytes(np.rint(row.lean * _LEAN_STEPS).clip(-127, 127).astype(np.int8))
 
 
 def _further_terms(row: Row, names: Mapping[int, str]) -> str:
@@ -127,10 +137,10 @@ def from_arrow(table: pa.Table) -> list[Row]:
     def column(name: str, otherwise: object = 0) -> Any:
         return table[name].to_pylist() if name in table.column_names else [otherwise] * table.num_rows
 
-    fields = zip(*map(column, ROW_COLUMNS), vectors_in(table), column("terms", ""), strict=True)
+    fields = zip(*map(column, ROW_COLUMNS), vectors_in(table), leans_in(table), column("terms", ""), strict=True)
     return [
-        Row(Key.unpacked(key), Chunk(text, line, tokens, place and loads(place, Place)), context, vector, own)
-        for key, text, line, tokens, place, context, vector, own in fields
+        Row(Key.unpacked(key), Chunk(text, line, tokens, place and loads(place, Place)), context, vector, lean, own)
+        for key, text, line, tokens, place, context, vector, lean, own in fields
     ]
 
 
@@ -140,6 +150,11 @@ def vectors_in(table: pa.Table) -> list[NDArray[Any] | None]:
     column = table["vector"].combine_chunks()
     present = iter(column.drop_null().flatten().to_numpy().reshape(-1, column.type.list_size))
     return [next(present) if valid else None for valid in column.is_valid().to_pylist()]
+
+
+def leans_in(table: pa.Table) -> list[NDArray[Any] | None]:
+    stored = table["lean"].to_pylist() if "lean" in table.column_names else [None] * table.num_rows
+    return [data and np.frombuffer(data, np.int8) / np.float32(_LEAN_STEPS) for data in stored]
 
 
 def among(column: str, numbers: Iterable[int]) -> str:

@@ -17,7 +17,7 @@ from hare_cli.text.words import terms_in
 
 from .catalogue import Catalogue
 from .record import Record
-from .rows import NAME, ROW_COLUMNS, Key, Row, among, from_arrow, vectors_in
+from .rows import NAME, ROW_COLUMNS, Key, Row, among, from_arrow, leans_in, vectors_in
 from .table import Table, Version
 from .vocabulary import Vocabulary, VocabularyFile
 
@@ -107,12 +107,13 @@ class Snapshot:
 
     def all_rows(self, names: bool = False) -> list[Row]:
         """The chunks, or the names; with their vectors, in memory at once."""
-        return from_arrow(self._version.select("line = 0" if names else "line > 0", [*ROW_COLUMNS, "vector"]))
+        return from_arrow(self._version.select("line = 0" if names else "line > 0", self._columns(True, False)))
 
-    def vectors_for(self, contexts: Iterable[int]) -> dict[int, NDArray[Any]]:
-        found = self._version.select(among("context", set(contexts)), ["context", "vector"])
-        pairs = zip(found["context"].to_pylist(), vectors_in(found), strict=True)
-        return {context: vector for context, vector in pairs if vector is not None}
+    def vectors_for(self, contexts: Iterable[int]) -> dict[int, tuple[NDArray[Any], NDArray[Any] | None]]:
+        """Each with its lean."""
+        found = self._version.select(among("context", set(contexts)), ["context", "vector", "lean"])
+        rows = zip(found["context"].to_pylist(), vectors_in(found), leans_in(found), strict=True)
+        return {context: (vector, lean) for context, vector, lean in rows if vector is not None}
 
     def nearest(self, vector: Vectors, filter: Filter, limit: int) -> list[Address]:
         """Best first, by distances that may be approximate."""
@@ -141,7 +142,8 @@ class Snapshot:
     def _columns(self, vectors: bool, terms: bool) -> list[str]:
         """Each column costs time, and a search, which is what wants terms, has no use for tokens and contexts."""
         own = [name for name in ROW_COLUMNS if not terms or name not in ("tokens", "context")]
-        return own + ["vector"] * vectors + ["terms"] * bool(terms and self._words)
+        is_present_format = self._words is not None
+        return own + ["vector", *["lean"] * is_present_format] * vectors + ["terms"] * (terms and is_present_format)
 
     def _rows(self, found: pa.Table, terms: bool) -> list[Row]:
         rows = from_arrow(found)

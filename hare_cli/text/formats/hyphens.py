@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Container, Sequence
-from functools import cache
 
 from ..folding import SOFT_HYPHEN
+from ..language import english_words
 
 AT_A_LINES_END = "\x02"  # PDFium's mark for one
 _BROKEN = re.compile(r"(?<![\w-])([\w-]*)\x02\s*(?=([\w-]*))")
@@ -24,14 +24,11 @@ def _joint(before: str, after: str, used: Container[str]) -> str:
     left, right = before.lower().rpartition("-")[2], after.lower().partition("-")[0]
     if f"{before}-{after}".lower() in used or not (left[-1:].isalpha() and right[:1].isalpha()):
         return "-"
-    if (before + after).lower() in used or (after[0].isupper() == before[-1].isupper() and left + right in _english()):
+    if (before + after).lower() in used or (
+        after[0].isupper() == before[-1].isupper() and left + right in english_words()
+    ):
         return ""
     is_a_compound = "-" in before + after or after[0].isupper() != before[-1].isupper()
-    return "-" if is_a_compound or all(len(own) > 2 and own in _english() for own in (left, right)) else SOFT_HYPHEN
-
-
-@cache
-def _english() -> Container[str]:
-    from spellchecker import SpellChecker
-
-    return frozenset(SpellChecker(language="en"))
+    return (
+        "-" if is_a_compound or all(len(own) > 2 and own in english_words() for own in (left, right)) else SOFT_HYPHEN
+    )

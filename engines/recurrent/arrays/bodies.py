@@ -1,0 +1,103 @@
+"""MiniLM and Granite, cut open around their attention as in ../bodies.py."""
+
+from collections.abc import Callable, Collection, Sequence
+from itertools import accumulate, chain
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hare_cli.kernels.arrays.attention import HEAD, attend, rotate
+from hare_cli.kernels.arrays.linear import Floats, Linear
+from hare_cli.kernels.arrays.rows import gated_silu, gelu
+
+from ...protocol import CHUNK_TOKENS
+from .weights import Weights
+
+Norm = Callable[[Floats], Floats]
+
+
+class Packed:
+    """Chunks laid end to end."""
+
+    def __init__(self, chunks: Sequence[Sequence[int]]) -> None:
+        self.ids = np.fromiter(chain.from_iterable(chunks), np.int64)
+        self.bounds = np.array([0, *accumulate(map(len, chunks))])
+        self.positions = np.concatenate([np.arange(len(chunk)) for chunk in chunks])
+
+
+class _Block(NamedTuple):
+    first_norm: Norm
+    second_norm: Norm
+    up: Linear
+    down: Linear
+
+
+class Bert:
+    def __init__(self, weights: Weights, config: dict[str, Any], replaced: Collection[int]) -> None:
+        epsilon, self.depth = config["layer_norm_eps"], config["num_hidden_layers"]
+        self._words = weights.table("embeddings.word_embeddings.weight")
+        self._places = weights["embeddings.position_embeddings.weight"]
+        self._places += weights["embeddings.token_type_embeddings.weight"][0]
+        self._norm = weights.norm("embeddings.LayerNorm", epsilon)
+        self._blocks, self._attention = list[_Block](), dict[int, tuple[Linear, Linear]]()
+        for n, name in ((n, f"encoder.layer.{n}") for n in range(self.depth)):
+            norms = (weights.norm(f"{name}.{part}.LayerNorm", epsilon) for part in ("attention.output", "output"))
+            up, down = weights.linear(f"{name}.intermediate.dense"), weights.linear(f"{name}.output.dense")
+            self._blocks.append(_Block(next(norms), next(norms), up, down))
+            if n not in replaced:
+                qkv = weights.linear(*(f"{name}.attention.self.{part}" for part in ("query", "key", "value")))
+                self._attention[n] = qkv, weights.linear(f"{name}.attention.output.dense")
+
+    def embed(self, packed: Packed) -> Floats:
+        return self._norm(self._words(packed.ids) + self._places[packed.positions])
+
+    def prepare(self, n: int, x: Floats) -> Floats:
+        return x
+
+    def attend(self, n: int, x: Floats, packed: Packed) -> Floats:
+        qkv, out = self._attention[n]
+        return out(attend(qkv(x), packed.bounds))
+
+    def finish(self, n: int, x: Floats, mixed: Floats) -> Floats:
+        block = self._blocks[n]
+        x = block.first_norm(_added(mixed, x))
+        return block.second_norm(_added(block.down(gelu(block.up(x))), x))
+
+
+class ModernBert:
+    """With none of its sliding windows left."""
+
+    def __init__(self, weights: Weights, config: dict[str, Any], replaced: Collection[int]) -> None:
+        epsilon, self.depth = config["norm_eps"], config["num_hidden_layers"]
+        self._words = weights.table("embeddings.tok_embeddings.weight")
+        self._norm, self._final_norm = weights.norm("embeddings.norm", epsilon), weights.norm("final_norm", epsilon)
+        angles = np.outer(np.arange(CHUNK_TOKENS), config["global_rope_theta"] ** -np.arange(0, 1, 2 / HEAD))
+        self._turns = np.hstack([np.cos(angles), np.sin(angles)]).astype(np.float32)
+        self._blocks, self._attention = list[_Block](), dict[int, tuple[Linear, Linear]]()
+        for n, name in ((n, f"layers.{n}") for n in range(self.depth)):
+            first: Norm = weights.norm(f"{name}.attn_norm", epsilon) if n else lambda x: x
+            up, down = weights.linear(f"{name}.mlp.Wi"), weights.linear(f"{name}.mlp.Wo")
+            self._blocks.append(_Block(first, weights.norm(f"{name}.mlp_norm", epsilon), up, down))
+            if n not in replaced:
+                self._attention[n] = weights.linear(f"{name}.attn.Wqkv"), weights.linear(f"{name}.attn.Wo")
+
+    def embed(self, packed: Packed) -> Floats:
+        return self._norm(self._words(packed.ids))
+
+    def prepare(self, n: int, x: Floats) -> Floats:
+        return self._blocks[n].first_norm(x)
+
+    def attend(self, n: int, x: Floats, packed: Packed) -> Floats:
+        project, out = self._attention[n]
+        rotate(qkv := project(x), packed.positions, self._turns)
+        return out(attend(qkv, packed.bounds))
+
+    def finish(self, n: int, x: Floats, mixed: Floats) -> Floats:
+        block, x = self._blocks[n], _added(mixed, x)
+        x = _added(block.down(gated_silu(block.up(block.second_norm(x)))), x)
+        return self._final_norm(x) if n == self.depth - 1 else x
+
+
+def _added(new: Floats, old: Floats) -> Floats:
+    new += old
+    return new

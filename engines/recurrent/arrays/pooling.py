@@ -1,0 +1,84 @@
+"""The poolings of ../pooling.py, a chunk at a time. Each gives [view, width], and updates the state in place."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hare_cli.kernels.arrays.linear import FloatLinear, Floats
+from hare_cli.kernels.arrays.rows import gelu
+
+from ..config import FRESH, LEAST_WEIGHT, MOST_CONTEXT, STALE, TALLIES
+from .weights import Weights
+
+
+class _Tally(NamedTuple):
+    counts: Floats
+    repeats: Floats
+    novelty: float
+
+    @property
+    def freshness(self) -> float:
+        return min(1.0, max(0.0, (self.novelty - STALE) / (FRESH - STALE)))
+
+
+class MeanPooling:
+    def __init__(self, weights: Weights, span: int) -> None:
+        self._span = span
+        self._weigh_down, self._weigh_up, self._gate_down, self._gate_up = (
+            FloatLinear(weights[f"pooling.{name}.weight"], weights[f"pooling.{name}.bias"])
+            for name in ("weigh_down", "weigh_up", "gate_down", "gate_up")
+        )
+
+    def __call__(self, x: Floats, ids: NDArray[np.int64], state: Floats) -> Floats:
+        tally, before = _tally(ids, state[-TALLIES:], self._span), state[:-TALLIES].copy()
+        own, kept, discount = _sigmoid(self._weigh_up(gelu(self._weigh_down(x)))).T
+        kept = (LEAST_WEIGHT + kept) * tally.repeats**-discount * _fades(len(x), self._span) / self._span
+        alone = (LEAST_WEIGHT + own) * tally.counts**-discount
+        own = alone * (tally.repeats / tally.counts) ** (-discount / tally.counts)
+        sums = np.array([alone, own, kept], np.float32) @ x
+        state[:-TALLIES] = before * np.exp(-len(x) / self._span) + sums[2]
+
+        mean, amount = _unit(sums[1]), np.linalg.norm(before)
+        context = before / (amount + 0.01)
+        facts = [mean @ context, np.log(own.mean()), np.log(amount + 0.1), np.log(len(x) / 128)]
+        hidden = gelu(self._gate_down(np.concatenate([mean, context, facts], dtype=np.float32)))
+        gate = MOST_CONTEXT * _sigmoid(self._gate_up(hidden))
+        return np.array([_unit(sums[0]), _unit(mean + gate * tally.freshness * context)], np.float32)
+
+
+class FirstPooling:
+    def __init__(self, weights: Weights, span: int) -> None:
+        self._span, self._common, self._gate = span, _unit(weights["pooling.common"]), weights["pooling.gate"]
+
+    def __call__(self, x: Floats, ids: NDArray[np.int64], state: Floats) -> Floats:
+        tally, before, alone = _tally(ids, state[-TALLIES:], self._span), state[:-TALLIES].copy(), _unit(x[0])
+        shared = (alone @ self._common) * self._common
+        own, fade = alone - shared, np.exp(-len(x) / self._span)
+        state[:-TALLIES] = before * fade + own * (1 - fade)
+        gate = _sigmoid(self._gate[0] + self._gate[1] * tally.novelty) * tally.freshness
+        mixed = _unit(_unit(own) + gate * before / (np.linalg.norm(before) + 0.01)) * np.linalg.norm(own)
+        return np.array([alone, shared + mixed], np.float32)
+
+
+def _tally(ids: NDArray[np.int64], carried: Floats, span: int) -> _Tally:
+    """Updates `carried`."""
+    places = ids % TALLIES
+    counts = np.bincount(places)[places].astype(np.float32)
+    repeats = counts + carried[places]
+    carried *= np.float32(np.exp(-len(ids) / (2 * span)))
+    np.add.at(carried, places, _fades(len(ids), 2 * span))
+    return _Tally(counts, repeats, float((1 / repeats).mean()))
+
+
+def _fades(length: int, span: int) -> Floats:
+    """How much of each token is left at its chunk's end."""
+    return np.exp(np.arange(1 - length, 1, dtype=np.float32) / span)
+
+
+def _sigmoid(x: Floats) -> Floats:
+    return np.asarray(0.5 + 0.5 * np.tanh(x / 2))
+
+
+def _unit(vector: Floats) -> Floats:
+    return vector / max(float(np.linalg.norm(vector)), 1e-12)

@@ -1,0 +1,68 @@
+"""Shares a batch among threads, though each chunk needs the state that the one before it leaves.
+
+A thread takes a few chunks through every layer. Only at a step that carries state does it wait, and only until the
+thread with the chunks before has passed that same step. So one long file keeps all the cores busy.
+"""
+
+import os
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import TypeVar
+
+from ..config import Runs
+
+T = TypeVar("T")
+
+_LEG_TOKENS = 160  # at least, so that reading the weights is a small part of the work
+_MOST_THREADS, _ALL_STEPS = 12, 1000
+
+
+def thread_count() -> int:
+    wanted = os.environ.get("OMP_NUM_THREADS", "")
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return max(1, int(wanted)) if wanted.isdecimal() else min(cores, _MOST_THREADS)
+
+
+class Leg:
+    """One thread's chunks."""
+
+    def __init__(self, earlier: "Leg | None") -> None:
+        """`earlier` has the chunk before the first, if that is in the same run."""
+        self.chunks: list[Sequence[int]] = []
+        self.runs: list[int] = []  # for each chunk
+        self._earlier, self.passed = earlier, threading.Semaphore(0)
+
+    @contextmanager
+    def turn(self) -> Iterator[None]:
+        """Around each step that carries state."""
+        if self._earlier:
+            self._earlier.passed.acquire()
+        yield
+        self.passed.release()
+
+
+class Relay:
+    def __init__(self) -> None:
+        self.threads = thread_count()
+        self._pool = ThreadPoolExecutor(self.threads, "encoder")
+
+    def run(self, work: Callable[[Leg], T], runs: Runs) -> list[T]:
+        legs, size = list[Leg](), _LEG_TOKENS
+        for number, run in enumerate(runs):
+            for place, chunk in enumerate(run):
+                if size >= _LEG_TOKENS:
+                    legs.append(Leg(legs[-1] if place else None))
+                    size = 0
+                legs[-1].chunks.append(chunk)
+                legs[-1].runs.append(number)
+                size += len(chunk)
+
+        def attempt(leg: Leg) -> T:
+            try:
+                return work(leg)
+            finally:  # If it fails, the next must not wait for ever.
+                leg.passed.release(_ALL_STEPS)
+
+        return list((self._pool.map if len(legs) > 1 else map)(attempt, legs))

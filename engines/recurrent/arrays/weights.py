@@ -1,0 +1,56 @@
+"""Named weights from a safetensors file, as the layers that use them."""
+
+import json
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hare_cli.kernels.arrays.linear import Floats, Linear
+from hare_cli.kernels.arrays.rows import layer_norm
+
+_KINDS = {"F32": np.float32, "F16": np.float16, "BF16": np.uint16}
+
+
+class Weights:
+    """The safetensors library gives NumPy no bfloat16, and would copy a vocabulary of which few rows are ever used."""
+
+    def __init__(self, path: Path, linear: type[Linear]) -> None:
+        self._path, self._linear = path, linear
+        with path.open("rb") as file:
+            self._header = json.loads(file.read(min(int.from_bytes(file.read(8), "little"), path.stat().st_size)))
+            self._start = file.tell()
+
+    def __getitem__(self, name: str) -> Floats:
+        return _floats(self._mapped(name))
+
+    def table(self, name: str) -> Callable[[NDArray[np.int64]], Floats]:
+        """Looks up rows."""
+        mapped = self._mapped(name)
+        return lambda rows: _floats(mapped[rows])
+
+    def linear(self, *names: str) -> Linear:
+        """One layer that gives all these layers' outputs, side by side."""
+        weight = np.concatenate([self[f"{name}.weight"] for name in names])
+        return self._linear(weight, np.concatenate([self._bias(name) for name in names]))
+
+    def norm(self, name: str, epsilon: float) -> Callable[[Floats], Floats]:
+        return partial(layer_norm, weight=self[f"{name}.weight"], bias=self._bias(name), epsilon=epsilon)
+
+    def _bias(self, name: str) -> Floats:
+        if f"{name}.bias" in self._header:
+            return self[f"{name}.bias"]
+        return np.zeros(self._header[f"{name}.weight"]["shape"][0], np.float32)
+
+    def _mapped(self, name: str) -> NDArray[Any]:
+        entry = self._header[name]
+        offset = self._start + entry["data_offsets"][0]
+        return np.asarray(np.memmap(self._path, _KINDS[entry["dtype"]], "r", offset, tuple(entry["shape"])))
+
+
+def _floats(stored: NDArray[Any]) -> Floats:
+    """A bfloat16 is the upper half of a float32."""
+    return (stored.astype(np.uint32) << 16).view(np.float32) if stored.dtype == np.uint16 else stored.astype(np.float32)

@@ -1,0 +1,26 @@
+"""Chunks as the token ids that an encoder reads."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+from tokenizers import Tokenizer
+
+from ..protocol import CHUNK_TOKENS
+from ..spec import EngineError
+from ..tokens import Tokens
+from .config import Runs
+
+
+class Ids(Tokens):
+    def __init__(self, base: Path) -> None:
+        longest = json.loads((base / "config.json").read_bytes()).get("max_position_embeddings", CHUNK_TOKENS)
+        super().__init__(Tokenizer.from_file(str(base / "tokenizer.json")), min(longest, CHUNK_TOKENS))
+        if len(ends := self._tokenizer.encode("").ids) != 2:
+            raise EngineError("the base's tokenizer must put one special token at each end of a text")
+        self._open, self._close = ends
+
+    def ids_of(self, runs: Sequence[Sequence[str]]) -> Runs:
+        texts = [text for run in runs for text in run]
+        tokens = iter(self._tokenizer.encode_batch_fast(texts, add_special_tokens=False))
+        return [[[self._open, *next(tokens).ids[: self.chunk_tokens], self._close] for _ in run] for run in runs]

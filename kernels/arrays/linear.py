@@ -1,0 +1,124 @@
+"""x @ weight.T + bias, in float32 or in 8-bit integers.
+
+A few of an encoder's channels are far larger than the rest, and would take all of a byte's range. So both sides are
+first multiplied by a Hadamard matrix, which spreads each channel over 64 and leaves the product as it was.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..lanes import (
+    WIDTH,
+    hadamard,
+    kernel,
+    largest,
+    load,
+    magnitude,
+    maximum,
+    rounded,
+    splat,
+    store,
+    store_bytes,
+    total,
+)
+from .processor import processor
+from .tiles import COLUMNS, ROWS, tile
+
+Floats = NDArray[np.float32]
+
+_SPREAD = 4 * WIDTH
+_BLOCK = 64  # rows, which stay in the cache while all the weights pass
+
+
+class FloatLinear:
+    """NumPy's BLAS, which knows every processor."""
+
+    def __init__(self, weight: Floats, bias: Floats | None = None) -> None:
+        self._weight, self._bias = np.array(weight.T, order="C"), bias
+
+    def __call__(self, x: Floats) -> Floats:
+        y = x @ self._weight
+        return y if self._bias is None else np.add(y, self._bias, out=y)
+
+
+class Int8Linear:
+    """Each token and each output has its own scale, so a token's result doesn't depend on its batch."""
+
+    def __init__(self, weight: Floats, bias: Floats | None = None) -> None:
+        outputs, self._inputs = weight.shape
+        if outputs % COLUMNS or self._inputs % _SPREAD:
+            raise ValueError(f"a weight's sides must be multiples of {COLUMNS} and {_SPREAD}, not {weight.shape}")
+        self._zero = 128 if processor().has_vnni else 64  # The instructions take unsigned weights.
+        codes, self._scales, _ = _quantize(np.array(weight, np.float32, order="C"), self._zero - 1)
+        unsigned = (codes.view(np.uint8) + np.uint8(self._zero)).view(np.int32).reshape(-1, COLUMNS, self._inputs // 4)
+        self._panels = _aligned(unsigned.transpose(0, 2, 1))  # [panel, step, column]
+        self._scales /= _SPREAD
+        self._bias = np.zeros(outputs, np.float32) if bias is None else np.array(bias, np.float32)
+
+    def __call__(self, x: Floats) -> Floats:
+        if x.shape[1] != self._inputs:
+            raise ValueError(f"expected rows of {self._inputs}, not of {x.shape[1]}")
+        return _multiply(
+            *_quantize(np.ascontiguousarray(x), 127), len(x), self._panels, self._scales, self._bias, self._zero
+        )
+
+
+Linear = FloatLinear | Int8Linear
+
+
+def _aligned(array: NDArray[np.int32]) -> NDArray[np.int32]:
+    """A copy, no vector of which lies across two lines of the cache."""
+    room = np.empty(array.size + WIDTH, np.int32)
+    copy = room[-room.ctypes.data // 4 % WIDTH :][: array.size].reshape(array.shape)
+    copy[...] = array
+    return copy
+
+
+@kernel
+def _quantize(x: Floats, most: int) -> tuple[Any, Floats, Floats]:
+    """Each row, spread and rounded to bytes within ±most; its scale; and the sum of its bytes."""
+    count, width = x.shape
+    padded = -(-count // ROWS) * ROWS
+    codes, spread = np.empty((padded, width), np.int8), np.empty(width, np.float32)
+    scales, sums = np.empty(padded, np.float32), np.empty(padded, np.float32)
+    for row in range(padded):
+        first, peak = min(row, count - 1) * width, splat(1e-20)
+        for at in range(0, width, _SPREAD):
+            a, b = hadamard(load(x, first + at)), hadamard(load(x, first + at + WIDTH))
+            c, d = hadamard(load(x, first + at + 2 * WIDTH)), hadamard(load(x, first + at + 3 * WIDTH))
+            a, b, c, d = a + b, a - b, c + d, c - d
+            a, b, c, d = a + c, b + d, a - c, b - d
+            store(spread, at, a)
+            store(spread, at + WIDTH, b)
+            store(spread, at + 2 * WIDTH, c)
+            store(spread, at + 3 * WIDTH, d)
+            peak = maximum(peak, maximum(maximum(magnitude(a), magnitude(b)), maximum(magnitude(c), magnitude(d))))
+        scales[row] = largest(peak) / most
+        factor, summed = splat(1 / scales[row]), splat(0.0)
+        for at in range(0, width, WIDTH):
+            whole = rounded(load(spread, at) * factor)
+            store_bytes(codes, row * width + at, whole)
+            summed = summed + whole
+        sums[row] = total(summed)
+    return codes, scales, sums
+
+
+@kernel
+def _multiply(
+    codes: Any, scales: Floats, sums: Floats, count: int, panels: Any, weight_scales: Floats, bias: Floats, zero: int
+) -> Floats:
+    steps, outputs, fours = panels.shape[1], len(bias), codes.view(np.int32)
+    y, products = np.empty((count, outputs), np.float32), np.empty((ROWS, COLUMNS), np.float32)
+    for block in range(0, count, _BLOCK):
+        for left in range(0, outputs, COLUMNS):
+            for top in range(block, min(block + _BLOCK, count), ROWS):
+                tile(fours, (top * steps, steps, 1), panels, (left * steps, COLUMNS), steps, products, (0, COLUMNS))
+                for row in range(top, min(top + ROWS, count)):
+                    excess, scale = splat(sums[row] * zero), splat(scales[row])
+                    for column in range(0, COLUMNS, WIDTH):
+                        exact = load(products, (row - top) * COLUMNS + column) - excess
+                        value = exact * scale * load(weight_scales, left + column) + load(bias, left + column)
+                        store(y, row * outputs + left + column, value)
+    return y
