@@ -1,10 +1,12 @@
 """The cost of indexing: first time, again, and after a change."""
 
+import os
 import statistics
 import subprocess
 import sys
 import time
 from contextlib import suppress
+from pathlib import Path
 
 import common
 from common import documents, emptied, hsearch, megabytes_of, report, seconds, using, write_files
@@ -93,15 +95,28 @@ def changes(data, work):
 
 
 def first_query(data, work):
-    load = f"from sentence_transformers import SentenceTransformer as S; S({common.MINILM!r}, local_files_only=True)"
-    ours, theirs = [], []
-    with using(common.ten_megabytes(data, work)[1]):
-        for _ in range(3):
-            hsearch("stop")
-            ours.append(seconds(hsearch, "query", "what did we decide"))
-            theirs.append(seconds(subprocess.run, [sys.executable, "-c", load], check=True, capture_output=True))
-    ours, theirs = statistics.median(ours), statistics.median(theirs)
-    report("First query", f"{ours:.1f} s", f"{ours / theirs:.2f} x loading sentence-transformers ({theirs:.1f} s)")
+    """With no resident process, beside version 0.2.0 from this repository's history. Each has its own index."""
+    released, folder = emptied(work / "released"), write_files(work / "first", documents(data, 0.1, longest=4000))
+    archive = subprocess.check_output(["git", "-C", Path(__file__).parent.parent, "archive", "57bd4e0"])
+    subprocess.run(["tar", "-xC", released], input=archive, check=True)
+
+    def run(name, *arguments):
+        environment = {"HSEARCH_HOME": str(work / f"first-{name}"), "PYTHONPATH": str(released) * (name == "0.2.0")}
+        command = [sys.executable, "-P", "-m", "hare_cli", *arguments]
+        subprocess.run(command, env=os.environ | environment, check=True, capture_output=True)
+
+    modes = {"0.2.0": "hybrid", "hare-mini": "hybrid", "hare-small": "hybrid", "keyword": "keyword"}
+    times = {name: [] for name in modes}
+    for name in modes:
+        emptied(work / f"first-{name}")
+        run(name, "index", folder, "--engine", "hare-small" if name == "hare-small" else "hare-mini")
+        run(name, "stop")
+    for name in [*modes] * 5:
+        times[name].append(seconds(run, name, "query", "the first of them", "--mode", modes[name]))
+        run(name, "stop")
+    for name, own in times.items():
+        ratio = statistics.median(own) / statistics.median(times["0.2.0"])
+        report(f"First query, {name}", f"{statistics.median(own):.1f} s", f"{ratio:.2f} x 0.2.0")
 
 
 def until_searchable(work, folder, what):

@@ -149,6 +149,9 @@ class Server:
 
         self._settings, job.before_loading = asking.settings, check_environment
         with self._loading:  # The heavy imports wait until here, so that clients can connect at once.
+            from hare_cli.store.quick_import import import_lancedb
+
+            import_lancedb()
             from hare_cli.operations.library import Library
             from hare_cli.operations.perform import has_chores, perform
 

@@ -37,7 +37,7 @@ def folders(tmp_path_factory):
     return {"hare": tiny_hare(root / "hare"), "hrm": tiny_hrm(root / "hrm")}
 
 
-@pytest.fixture(params=["hare-mini", "hare", "hrm", "transformer"])
+@pytest.fixture(params=["hare-mini", "hare-small", "hare", "hrm", "transformer"])
 def choice(request, folders):
     folder = folders.get(request.param)
     return {"engine": request.param, "model": folder and str(folder), "trust": folder and identity(folder)}

@@ -211,7 +211,7 @@ def test_a_vague_chunk_borrows_words_from_before_it_and_a_rich_one_does_not():
 
 def test_info_nce_by_hand():
     query, chunks = torch.tensor([[1.0, 0]]), torch.tensor([[0.6, 0.8], [0.6, -0.8], [0.6, 0.8]])
-    assert losses.info_nce(query, chunks, torch.tensor([[True, False, True]])).exp() == pytest.approx(1.5)
+    assert losses.info_nce(query @ chunks.T, torch.tensor([[True, False, True]]), 0.05).exp() == pytest.approx(1.5)
 
 
 def test_a_gpu_that_fails_leaves_the_run_to_the_cpu(text, base, tmp_path, monkeypatch):
