@@ -6,7 +6,9 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
+from unittest import mock
 
 import common
 from common import documents, emptied, hsearch, megabytes_of, report, seconds, using, write_files
@@ -62,6 +64,35 @@ def _race(engine, texts, peer, others, work):
     rates = {name: tokens / statistics.median(runs) for name, runs in times.items()}
     for name, value in rates.items():
         report(name, f"{value:.0f} tokens/s", f"{value / rates['sentence-transformers']:.2f} x sentence-transformers")
+
+
+def agreement(data, work):
+    """How far int8 is from float32; and a vector from a warmed-up state, as after an edit, from an unbroken run's."""
+    import numpy as np
+
+    from hare_cli.engines.load import load
+    from hare_cli.engines.spec import Spec
+    from hare_cli.text.chunker import Chunker
+
+    def views(engine, ids):
+        return engine.backend.encode([ids], [np.zeros(engine.backend.state_size, np.float16)])
+
+    for name, megabytes in (("hare-mini", 1.2), ("hare-small", 0.6)):
+        quick = load(Spec(name), "cpu", print)
+        with mock.patch.dict(os.environ, HSEARCH_ARITHMETIC="float32"):
+            exact = load(Spec(name), "cpu", print)
+        cosines = {"int8 and float32": [], "warmed up and unbroken": []}
+        for text in documents(data, megabytes, longest=14_000, english=False):
+            ends = [0, *(cut.end for cut in Chunker(quick).cut(text, len(text)))]
+            [ids] = quick.ids_of([[text[a:b] for a, b in pairwise(ends)]])
+            whole, warm = views(quick, ids), np.searchsorted(np.cumsum([0, *map(len, ids[2:])]), quick.memory)
+            cosines["int8 and float32"] += (whole[:, :3] * views(exact, ids[:3])).sum(2).ravel().tolist()
+            if 2 + warm < len(ids):
+                cosines["warmed up and unbroken"] += (
+                    (whole[:, 2:] * views(quick, ids[2:]))[:, warm:].sum(2).ravel().tolist()
+                )
+        for what, own in cosines.items():
+            report(f"{name}, {what}", f"mean {np.mean(own):.5f}", f"least {min(own):.5f}", f"{len(own) // 2} passages")
 
 
 def scan(data, work):
@@ -171,4 +202,4 @@ def unchanged(data, work):
 
 
 if __name__ == "__main__":
-    common.main(__doc__, [rate, rate_small, scan, changes, purge, first_query, growth, unchanged])
+    common.main(__doc__, [rate, rate_small, agreement, scan, changes, purge, first_query, growth, unchanged])

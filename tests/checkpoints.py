@@ -73,6 +73,7 @@ def without_pooling(folder):
     config = json.loads((shipped_folder("hare-mini") / "config.json").read_text()) | {
         "context_span": None,
         "memory": 512,
+        "views": 1,
     }
     (folder / "config.json").write_text(json.dumps(config))
     weights = load_file(shipped_folder("hare-mini") / "layers.safetensors")

@@ -37,6 +37,11 @@ def engine(models):
     return models.engine(Spec(), "cpu", print)
 
 
+@pytest.fixture(scope="session", params=["hare-mini", "hare-small"])
+def shipped(models, request):
+    return models.engine(Spec(request.param), "cpu", print)
+
+
 @pytest.fixture
 def docs(tmp_path):
     (tmp_path / "docs").mkdir()

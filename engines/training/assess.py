@@ -10,7 +10,7 @@ from .batches import STRETCH, Batch
 from .surgery import Student
 
 _MEMORIES = (512, 1024, 1536, 2048, 3072, 4096)
-_FORGOTTEN = 0.9999  # an index promises a cosine of 0.999, on texts that this never saw
+_FORGOTTEN = 0.99999  # An index promises a cosine of 0.999: in int8, and on texts that this never saw.
 _DULL = ("ha " * 100, "0.5,17\n" * 30)  # Text that says nothing pushes the least out of a state.
 
 

@@ -7,7 +7,7 @@ import pydantic
 
 def import_lancedb() -> None:
     """It brings a client for remote servers, and pydantic compiles a check for each of that client's many calls."""
-    original, pydantic.validate_call = pydantic.validate_call, lambda function: function  # type: ignore[assignment,misc]
+    original, pydantic.validate_call = pydantic.validate_call, lambda function: function  # type: ignore[assignment]
     try:
         importlib.import_module("lancedb")
     finally:

@@ -155,7 +155,8 @@ def test_awkward_names(app, docs):
     assert app.files() == []
 
 
-def test_text_comes_first_and_long_files_take_turns(app, docs):
+def test_text_comes_first_and_long_files_take_turns(app, docs, monkeypatch):
+    monkeypatch.setattr("hare_cli.ingest.vectors._TURN_BATCHES", 1)
     app.index(docs)
     for age, (name, text) in enumerate([("new", GARDEN), ("long", prose(0, 2500)), ("old", BATTERY)]):
         os.utime(write(docs / name, text), (1e9 - age, 1e9 - age))
@@ -227,7 +228,7 @@ def test_a_bare_mount_point_inside_a_folder_keeps_its_index(app, docs):
 
 
 def test_the_states_of_recent_files_stay_within_the_cap(home, models, docs):
-    app = App(home, models, Settings(state_cache_mb=0.3))
+    app = App(home, models, Settings(state_cache_mb=0.15))
     for n in range(4):
         os.utime(write(docs / str(n), prose(n, 30)), (1e9 + n, 1e9 + n))
     app.index(docs)

@@ -76,9 +76,14 @@ def test_everything_carries_over_and_ends_as_a_fresh_build(app, old, fresh, tmp_
 
 
 def test_vectors_are_kept_where_text_and_weights_are_the_same(app, old, tmp_path):
-    assert app.index(tmp_path / "docs/long.txt", tmp_path / "docs/page.html")["chunks_encoded"] == 0
-    assert names(app.keyword("long")) == ["long.txt"] * 3
     assert app.index(choice={"engine": "hare"})["chunks_encoded"] == 0  # and its consent holds
+
+
+def test_hare_minis_vectors_gain_their_second_view(app, old, tmp_path):
+    assert app.index(tmp_path / "docs/long.txt")["chunks_encoded"] > 3
+    assert names(app.keyword("long")) == ["long.txt"] * 3
+    rows = app.current.snapshot().all_rows()
+    assert sum(row.lean is not None for row in rows) >= 3
 
 
 def test_an_index_without_its_cards_prompts_is_encoded_again(app, old, fresh, tmp_path):
@@ -110,7 +115,7 @@ def test_search_works_meanwhile_and_shows_no_secret(app, old, monkeypatch):
         paused.wait(60)
         for query in ("batteries", "3.11", "user", '"five seconds"'):
             assert names(app.keyword(query)) == ["battery.md"]
-        assert names(app.query("power saving"))[0] == "battery.md"
+        assert names(app.query("the batteries' life"))[0] == "battery.md"  # by keyword, since its weights are new
         shown = str([app.keyword(word, context=3) for word in ("puffin", "heron", "stork", "bank", "token", "private")])
         assert "zqsecret" not in shown and "Kx7Lm2Pw9" not in shown
         assert (app.status()["format"], "being upgraded" in app.notes[-1]) == (1, True)

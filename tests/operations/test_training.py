@@ -1,5 +1,6 @@
 """Training, on a tiny base with random weights."""
 
+import copy
 import json
 import os
 import random
@@ -9,6 +10,8 @@ import pytest
 import torch
 from checkpoints import tiny_base
 from safetensors.torch import load_file
+from sentence_transformers import SentenceTransformer
+from sentence_transformers.sentence_transformer.modules import Pooling, Transformer
 from support import BATTERY, GARDEN, INVOICE, append, assert_same_index, names, prose, write
 
 from hare_cli import limits
@@ -16,6 +19,7 @@ from hare_cli.engines.models import shipped_folder
 from hare_cli.engines.spec import EngineError
 from hare_cli.engines.training import losses, trainer
 from hare_cli.engines.training.batches import Text
+from hare_cli.engines.training.optimizer import Optimizer
 from hare_cli.engines.training.queries import QueryMaker
 from hare_cli.engines.training.recipe import STEPS, Pair, Recipe
 from hare_cli.engines.training.workplace import Workplace
@@ -126,6 +130,31 @@ def test_going_on_from_the_shipped_weights_changes_only_what_is_trained(text, tm
     assert heard.stages[-1].last_loss < 0.99 * heard.stages[-1].first_loss
     shipped = load_file(shipped_folder("hare-mini") / "layers.safetensors")
     assert {name.split(".")[0] for name in shipped if not torch.equal(shipped[name], weights[name])} == {"pooling"}
+
+
+def test_a_base_that_pools_by_its_first_token_is_followed_and_can_be_trained_on(app, text, tmp_path):
+    base = tiny_base(tmp_path / "base", "modernbert", local_attention=8)
+    modules = [Transformer(str(base)), Pooling(32, "cls")]
+    SentenceTransformer(modules=modules).save(str(base), create_model_card=False)
+    first = train(text, tmp_path / "first", Recipe(str(base), steps=only(align=25, match=15, pool=2)), heard := Heard())
+    assert json.loads((tmp_path / "first/config.json").read_text())["pooling"] == "first"
+    assert heard.stages[-1].teacher_cosine > heard.stages[0].teacher_cosine + 0.01
+    assert first["pooling.common"].float().norm() == pytest.approx(1, abs=0.01)
+    second = train(text, tmp_path / "second", Recipe(start=str(tmp_path / "first"), steps=only(pool=4)))
+    assert {name for name in first if not torch.equal(first[name], second[name])} == {"pooling.gate"}
+
+
+def test_muon_takes_pytorchs_step():
+    torch.manual_seed(0)
+    ours = torch.nn.Sequential(torch.nn.Linear(8, 24, bias=False))
+    theirs, before, x = copy.deepcopy(ours), ours[0].weight.detach().clone(), torch.randn(2, 40, 8)
+    peer = torch.optim.Muon(theirs.parameters(), 0.01, 0, 0.9, adjust_lr_fn="match_rms_adamw")
+    optimizer = Optimizer(ours, uses_muon=True)
+    for batch in x:
+        for module in (ours, theirs):
+            module(batch).square().mean().backward()
+        optimizer.step(0.01), peer.step(), peer.zero_grad()
+    torch.testing.assert_close(ours[0].weight - before, theirs[0].weight - before, atol=4e-4, rtol=0)
 
 
 def test_it_learns_nothing_that_the_user_keeps_out_of_the_index(app, engine, text, tmp_path, monkeypatch):

@@ -67,6 +67,7 @@ def test_a_wheel_built_without_the_links_does_the_main_job(engine, docs, tmp_pat
     with zipfile.ZipFile(next(source.glob("dist/*.whl"))) as wheel:
         wheel.extractall(site := tmp_path / "site")
     assert {path.name.partition("-")[0] for path in site.iterdir()} == {"hare_cli", "hsearch"}
+    assert len(list(site.glob("hare_cli/engines/recurrent/hare-*/layers.safetensors"))) == 2
 
     write(docs / "a.html", f"<p>{BATTERY}")
     script = (

@@ -22,11 +22,11 @@ def encoded(app):
 
 
 def test_kill_and_interrupt_lose_nothing_that_was_committed(app, cli, fresh, docs):
-    write(docs / "long", prose(0, 3400))
+    write(docs / "long", prose(0, 7000))
     write(docs / "short", BATTERY)
     done = 0
     for how, status in ((signal.SIGKILL, -9), (signal.SIGINT, 130)):
-        running = cli.start("index", docs, "--no-daemon")
+        running = cli.start("index", docs, "--no-daemon", env=os.environ | {"OMP_NUM_THREADS": "1"})
         seen = wait_for(lambda done=done: (now := encoded(app)) > done and now)
         running.send_signal(how)
         assert running.ended() == status

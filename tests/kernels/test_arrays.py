@@ -1,0 +1,104 @@
+"""The NumPy kernels, against plain formulas."""
+
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from hare_cli.kernels.arrays.attention import attend
+from hare_cli.kernels.arrays.linear import FloatLinear, Int8Linear
+from hare_cli.kernels.arrays.processor import Processor, processor
+from hare_cli.kernels.arrays.rows import gated_silu, gelu, layer_norm
+
+needs_int8 = pytest.mark.skipif(not processor().can_do_int8, reason="this processor has no int8 kernel")
+
+
+def normal(*shape):
+    return np.random.default_rng(shape).standard_normal(shape, np.float32)
+
+
+@needs_int8
+@pytest.mark.parametrize("rows", [1, 7, 8, 65, 130])
+def test_int8_is_near_float32_even_with_one_huge_channel(rows):
+    x, weight, bias = normal(rows, 384), normal(96, 384), normal(96)
+    x[:, 5] = 20
+    exact, quick = FloatLinear(weight, bias)(x), Int8Linear(weight, bias)
+    assert np.linalg.norm(quick(x) - exact) < 0.025 * np.linalg.norm(exact)
+    np.testing.assert_array_equal(quick(x)[-1:], quick(x[-1:]))
+
+
+@needs_int8
+def test_the_largest_products_do_not_overflow_and_zeros_stay_zero():
+    spikes = np.zeros((32, 1536), np.float32)
+    spikes[:, ::64] = 1  # Spread, every byte is at its limit.
+    np.testing.assert_allclose(
+        Int8Linear(spikes)(np.stack([spikes[0], -spikes[0], 0 * spikes[0]]))[:, 0], [24, -24, 0], 1e-4
+    )
+
+
+@needs_int8
+def test_shapes_that_would_go_out_of_bounds_are_refused():
+    with pytest.raises(ValueError, match="multiples"):
+        Int8Linear(normal(32, 48))
+    with pytest.raises(ValueError, match="rows of 64"):
+        Int8Linear(normal(32, 64))(normal(3, 128))
+
+
+def test_attention_stays_inside_each_chunk():
+    bounds = np.cumsum([0, 1, 33, 2, 256, 17, 32])
+    qkv = 3 * normal(bounds[-1], 3 * 64)
+    for chunk, ours in zip(np.split(qkv, bounds[1:-1]), np.split(attend(qkv, bounds), bounds[1:-1]), strict=True):
+        q, k, v = chunk.astype(float).reshape(-1, 3, 2, 32).transpose(1, 2, 0, 3)
+        weights = np.exp(q @ k.swapaxes(1, 2) / 32**0.5)
+        expected = (weights / weights.sum(2, keepdims=True) @ v).swapaxes(0, 1).reshape(-1, 64)
+        np.testing.assert_allclose(ours, expected, atol=2e-4)
+
+
+def test_the_steps_on_rows():
+    import torch
+
+    x, functions = normal(5, 64) * np.float32([[0], [1], [4], [100], [1e6]]), torch.nn.functional
+    own, (weight, bias) = torch.from_numpy(x), normal(2, 64)
+    np.testing.assert_allclose(gelu(x.copy()), functions.gelu(own), 1e-6, 1e-5)
+    np.testing.assert_allclose(gated_silu(x), functions.silu(own[:, :32]) * own[:, 32:], 1e-5, 1e-5)
+    np.testing.assert_allclose(
+        layer_norm(x, weight, bias, 1e-5), functions.layer_norm(own, [64]).numpy() * weight + bias, atol=1e-5
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "features", "is_int8"),
+    [
+        ("skylake", "avx avx2", True),
+        ("znver2", "avx avx2", False),
+        ("unheard-of", "avx avx2", False),
+        ("unheard-of", "avx avx2 avxvnni", True),
+        ("unheard-of", "avx avx2 avx512bw avx512vnni", True),
+        ("sandybridge", "avx", False),
+        ("apple-m2", "neon dotprod", False),
+    ],
+)
+def test_int8_is_chosen_only_where_it_is_known_to_be_faster(name, features, is_int8):
+    assert Processor(name, frozenset(features.split())).is_fast_at_int8 == is_int8
+
+
+@pytest.mark.parametrize("features", ["sse2", "avx avx2 fma", "avx avx2 fma avxvnni", "avx avx2 fma avx512f avx512bw"])
+def test_the_kernels_for_older_processors(features, tmp_path):
+    if not processor().features.issuperset(features.split()):
+        pytest.skip("this processor can't run those")
+    held = {
+        "NUMBA_CPU_NAME": "x86-64",
+        "NUMBA_CPU_FEATURES": ",".join(f"+{feature}" for feature in features.split()),
+        "NUMBA_CACHE_DIR": str(tmp_path),
+    }
+    script = (
+        "import test_arrays as own\n"
+        f"assert own.processor().features == {set(features.split())}\n"
+        "own.test_attention_stays_inside_each_chunk()\n"
+        "if own.processor().can_do_int8:\n"
+        "    own.test_int8_is_near_float32_even_with_one_huge_channel(65)\n"
+        "    own.test_the_largest_products_do_not_overflow_and_zeros_stay_zero()"
+    )
+    subprocess.run([sys.executable, "-c", script], cwd=os.path.dirname(__file__), env=os.environ | held, check=True)
