@@ -2,9 +2,11 @@
 
 import copy
 import hashlib
+import os
 import re
 from collections import defaultdict
 from functools import cache
+from unittest import mock
 
 import numpy as np
 
@@ -21,10 +23,10 @@ from hare_cli.types import Request
 
 
 class Indexed:
-    def __init__(self, docs, work, engine="hare-mini", model=None, zeroed=False):
+    def __init__(self, docs, work, engine="hare-mini", model=None, zeroed=False, floats=False):
         """The index stays in `work`, so a later run encodes nothing unless the text or the weights have changed."""
-        self.library = Library(Home(work / f"{engine}-{_digest((model, zeroed))}"), Settings(fresh_seconds=0))
-        self.library.runner = _models(zeroed)
+        self.library = Library(Home(work / f"{engine}-{_digest((model, zeroed))}{'-float32' * floats}"), Settings(fresh_seconds=0))
+        self.library.runner = _models(zeroed, floats)
         perform(self.library, IndexCall(paths=(str(docs),), choice=Choice(engine, model)), Job())
         store = self.library.find(Choice(), Job())
         self.embedder, self.snapshot = self.library.embedder(store, Choice(), Job()), store.snapshot()
@@ -104,6 +106,12 @@ class _Zeroing(Runner):
         return _zeroed(super().engine(*arguments, **options))
 
 
+class _InFloats(Runner):
+    def engine(self, *arguments, **options):
+        with mock.patch.dict(os.environ, HSEARCH_ARITHMETIC="float32"):
+            return super().engine(*arguments, **options)
+
+
 @cache
 def _zeroed(engine):
     def encode(runs):
@@ -119,5 +127,5 @@ def _zeroed(engine):
 
 
 @cache
-def _models(zeroed):
-    return _Zeroing() if zeroed else Runner()
+def _models(zeroed, floats):
+    return _Zeroing() if zeroed else _InFloats() if floats else Runner()

@@ -18,6 +18,7 @@ ROWS = {
     "rerank": ({}, {"rerank": True}),
     "semantic": ({}, SEMANTIC),
     "zeroed": ({"zeroed": True}, SEMANTIC),
+    "float32": ({"floats": True}, SEMANTIC),
     "minilm": ({"engine": "transformer", "model": common.MINILM}, SEMANTIC),
     "e5": ({"engine": "transformer", "model": "intfloat/e5-small-v2"}, SEMANTIC),
     "rival": ({}, SEMANTIC),
@@ -25,7 +26,7 @@ ROWS = {
 DIFFERENCES = [
     ("default", "keyword"),
     ("rerank", "default"),
-    *(("semantic", other) for other in ("zeroed", "minilm", "e5", "rival")),
+    *(("semantic", other) for other in ("zeroed", "float32", "minilm", "e5", "rival")),
 ]
 MEASURES = ("Passages, nDCG@10", "Files, nDCG@10", "Files, nDCG@1")
 
@@ -40,8 +41,9 @@ def parse_arguments():
     add("--queries", type=int, default=500, help="at most this many from each set")
     add("--reranked", type=int, default=20, help="of which this many for the slow rerank row")
     add("--sample", type=float, default=2, metavar="MB", help=f"to keep of one over {beir.WHOLE_UP_TO_MEGABYTES} MB")
-    add("--model", type=Path, help="weights for hare-mini, in place of the shipped ones")
-    add("--rival", type=Path, help="other weights for hare-mini, to compare with")
+    add("--engine", choices=["hare-mini", "hare-small"], default="hare-mini", help="for the rows that name no other")
+    add("--model", type=Path, help="weights for it, in place of the shipped ones")
+    add("--rival", type=Path, help="other weights for it, to compare with")
     add("--work", type=Path, help="keep the indexes, and so their vectors, here between runs")
     arguments = parser.parse_args()
     if not arguments.sets and not arguments.needles:
@@ -63,7 +65,7 @@ def measure(collection, row, arguments, work):
     """For each of MEASURES, the score of each query that has such a label."""
     indexing, options = ROWS[row]
     weights = arguments.rival if row == "rival" else arguments.model
-    labelled = Labelled(collection, work, **{"model": weights and str(weights.resolve()), **indexing})
+    labelled = Labelled(collection, work, **{"engine": arguments.engine, "model": weights and str(weights.resolve()), **indexing})
     queries = list(collection.queries)[: arguments.reranked if row == "rerank" else arguments.queries]
     start = time.perf_counter()
     passages = {query: labelled.passage_ndcg(query, **options) for query in queries if query in collection.spans}

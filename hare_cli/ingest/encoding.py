@@ -19,7 +19,7 @@ class Stretch(NamedTuple):
 
 
 def encode(embedder: Embedder, stretches: Sequence[Stretch]) -> list[Encoded]:
-    """No state reaches from one member into the next, nor into a log's passage or past it.
+    """No state reaches from one member or section into the next, nor into a log's passage or past it.
 
     So each template is encoded once, wherever it occurs.
     """
@@ -51,7 +51,7 @@ def _groups(chunks: Sequence[Chunk]) -> list[_Group]:
     groups, before = list[_Group](), None
     for chunk in chunks:
         templates = chunk.templates
-        if (kind := (bool(templates), chunk.is_generated, chunk.member)) != before:
+        if (kind := (bool(templates), chunk.is_generated, chunk.member, chunk.preface)) != before:
             groups.append(_Group([], []))
         groups[-1].templates.append(templates) if templates else groups[-1].texts.append(chunk.encoded)
         before = kind

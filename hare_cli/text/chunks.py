@@ -31,7 +31,12 @@ class Chunk(NamedTuple):
     @property
     def encoded(self) -> str:
         """The text that its vector is made from."""
-        return (preface_of(self.place) if self.place else "") + without_codes(self.text)
+        return self.preface + without_codes(self.text)
+
+    @property
+    def preface(self) -> str:
+        """It names the chunk's section."""
+        return preface_of(self.place) if self.place else ""
 
     @property
     def templates(self) -> tuple[str, ...]:
@@ -52,7 +57,8 @@ class Chunk(NamedTuple):
     def leads_into(self, following: "Chunk") -> bool:
         """Whether the encoder reads on from this one, or starts afresh."""
         is_generated = self.is_generated or following.is_generated
-        return self.member == following.member and not (is_generated or self.templates or following.templates)
+        is_same_part = (self.member, self.preface) == (following.member, following.preface)
+        return is_same_part and not (is_generated or self.templates or following.templates)
 
 
 def _is_as_written(place: Place) -> bool:
