@@ -190,16 +190,25 @@ def main():
     parser.add_argument("sets", nargs="+", type=Path, help="as for quality.py")
     parser.add_argument("--queries", type=int, default=200, help="at most this many from each half of each set")
     parser.add_argument("--work", type=Path, help="keep the indexes here between runs")
-    parser.add_argument("--write", action="store_true", help="replace hare_cli/search/weights.json")
+    parser.add_argument("--engine", choices=["hare-mini", "hare-small"], default="hare-mini")
+    parser.add_argument(
+        "--modes", nargs="+", choices=ANSWERING, default=["hybrid", "semantic"], help="keyword is shared"
+    )
+    parser.add_argument("--write", action="store_true", help="replace those in hare_cli/search/weights.json")
     arguments = parser.parse_args()
+    engine = arguments.engine
     with common.work_folder(arguments.work) as work:
-        homes = [folders.home(folder, arguments.corpus, work) for folder in folders.OWN]
-        made_up = [*map(folders.rare_words, homes), folders.definitions(work)]
-        sets = [Labelled(beir.read(folder).of_a_usable_size(), work) for folder in arguments.sets]
-        modes = {mode: fit(mode, homes, made_up, sets, arguments.queries) for mode in ANSWERING}
-    print(weights := json.dumps(modes, indent=2))
+        homes = [folders.home(folder, arguments.corpus, work, engine=engine) for folder in folders.OWN]
+        made_up = [*map(folders.rare_words, homes), folders.definitions(work, engine=engine)]
+        sets = [Labelled(beir.read(folder).of_a_usable_size(), work, engine=engine) for folder in arguments.sets]
+        modes = {
+            mode if mode == "keyword" else f"{engine} {mode}": fit(mode, homes, made_up, sets, arguments.queries)
+            for mode in arguments.modes
+        }
+    print(json.dumps(modes))
     if arguments.write:
-        Path(rank.__file__).with_name("weights.json").write_text(weights + "\n")
+        path = Path(rank.__file__).with_name("weights.json")
+        path.write_text(json.dumps(json.loads(path.read_text()) | modes, indent=2) + "\n")
 
 
 if __name__ == "__main__":

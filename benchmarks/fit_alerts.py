@@ -13,6 +13,7 @@ from pathlib import Path
 
 import common
 import numpy as np
+from msgspec.structs import replace
 from scipy.optimize import minimize
 from scipy.special import expit
 
@@ -20,6 +21,7 @@ from hare_cli.alerts import evidence
 from hare_cli.alerts.feed import Feed
 from hare_cli.alerts.judge import CANDIDATE, Judge
 from hare_cli.alerts.models import Models
+from hare_cli.calls import Choice
 from hare_cli.home import Home
 from hare_cli.job import Job
 from hare_cli.operations.library import Library
@@ -164,14 +166,15 @@ def main():
     parser.add_argument(
         "logs", type=Path, nargs="*", help="holds queries.jsonl, and SYSTEM.log for each of its systems"
     )
-    parser.add_argument("--write", action="store_true", help="replace hare_cli/alerts/weights.json")
+    parser.add_argument("--engine", choices=["hare-mini", "hare-small"], default="hare-mini")
+    parser.add_argument("--write", action="store_true", help="replace its weights in hare_cli/alerts/weights.json")
     parser.add_argument("--bars", type=float, nargs="+", default=[0], help="log odds by which to shift the bar")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as home:
         library = Library(Home(home), Settings())
 
         def ask(call, returns):
-            return perform(library, call, Job())
+            return perform(library, replace(call, choice=Choice(arguments.engine)), Job())
 
         fitted = {}
         for kind, folder in OWN.items():
@@ -185,7 +188,8 @@ def main():
         for folder in arguments.logs:
             report(folder.name, [(case, fitted["record"]) for case in cases_in(folder, ask)], arguments.bars)
     if arguments.write:
-        Path(evidence.__file__).with_name("weights.json").write_text(json.dumps(fitted, indent=1) + "\n")
+        path = Path(evidence.__file__).with_name("weights.json")
+        path.write_text(json.dumps(json.loads(path.read_text()) | {arguments.engine: fitted}, indent=1) + "\n")
 
 
 if __name__ == "__main__":

@@ -25,7 +25,9 @@ from hare_cli.types import Request
 class Indexed:
     def __init__(self, docs, work, engine="hare-mini", model=None, zeroed=False, floats=False):
         """The index stays in `work`, so a later run encodes nothing unless the text or the weights have changed."""
-        self.library = Library(Home(work / f"{engine}-{_digest((model, zeroed))}{'-float32' * floats}"), Settings(fresh_seconds=0))
+        self.library = Library(
+            Home(work / f"{engine}-{_digest((model, zeroed))}{'-float32' * floats}"), Settings(fresh_seconds=0)
+        )
         self.library.runner = _models(zeroed, floats)
         perform(self.library, IndexCall(paths=(str(docs),), choice=Choice(engine, model)), Job())
         store = self.library.find(Choice(), Job())

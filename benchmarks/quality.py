@@ -65,7 +65,9 @@ def measure(collection, row, arguments, work):
     """For each of MEASURES, the score of each query that has such a label."""
     indexing, options = ROWS[row]
     weights = arguments.rival if row == "rival" else arguments.model
-    labelled = Labelled(collection, work, **{"engine": arguments.engine, "model": weights and str(weights.resolve()), **indexing})
+    labelled = Labelled(
+        collection, work, **{"engine": arguments.engine, "model": weights and str(weights.resolve()), **indexing}
+    )
     queries = list(collection.queries)[: arguments.reranked if row == "rerank" else arguments.queries]
     start = time.perf_counter()
     passages = {query: labelled.passage_ndcg(query, **options) for query in queries if query in collection.spans}

@@ -13,6 +13,7 @@ class Calibration(NamedTuple):
 
     unrelated: float | None = None  # the cosine of unrelated texts; None to measure it, since some give any two 0.7
     only_latin: bool = False  # to it, any two texts in another script look alike
+    fitted_on: EngineName = "hare-mini"  # whose weights the ranker and standing queries use
 
 
 class Model(NamedTuple):
@@ -26,7 +27,7 @@ class Model(NamedTuple):
 _SHIPPED = Path(__file__).parent / "recurrent"
 MODELS: dict[EngineName, Model] = {
     "hare-mini": Model(str(_SHIPPED / "hare-mini"), Calibration(unrelated=0.0, only_latin=True), True),
-    "hare-small": Model(str(_SHIPPED / "hare-small"), Calibration(unrelated=0.7), True),
+    "hare-small": Model(str(_SHIPPED / "hare-small"), Calibration(unrelated=0.73, fitted_on="hare-small"), True),
     "hare": Model("SixOpen/HARE"),
     "hrm": Model("viventhraa96/HRM-Embed-0.6b"),
     "transformer": Model("sentence-transformers/all-MiniLM-L6-v2", Calibration(only_latin=True)),

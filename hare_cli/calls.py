@@ -91,6 +91,7 @@ class Compared(Struct, frozen=True, kw_only=True):
     cosines: list[list[list[float]]]  # [reading, text, query and then example]
     states: list[bytes | None]
     unrelated: float  # the cosine of texts that have nothing in common
+    fitted_on: EngineName  # whose weights suit these cosines
     readable: list[bool]  # for each query, whether the model knows its script
 
 

@@ -91,9 +91,9 @@ def with_the_judge(features: Features, entailment: float) -> Features:
     return features | {"entailment": entailment / 5, "doubt": min(entailment, _DOUBT) / 5}
 
 
-def log_odds(kind: Kind, features: Features) -> float:
+def log_odds(engine: str, kind: Kind, features: Features) -> float:
     """Above 0 for a match, or for a template, above `bar_after`."""
-    own = weights()[kind]["judged" if "entailment" in features else "unjudged"]
+    own = weights()[engine][kind]["judged" if "entailment" in features else "unjudged"]
     return sum(own[name] * value for name, value in features.items())
 
 
@@ -103,6 +103,9 @@ def bar_after(templates: int) -> float:
 
 
 @cache
-def weights() -> dict[Kind, dict[Stage, Features]]:
-    fitted: dict[Kind, dict[Stage, Features]] = json.loads((files(__package__) / "weights.json").read_bytes())
+def weights() -> dict[str, dict[Kind, dict[Stage, Features]]]:
+    """By engine."""
+    fitted: dict[str, dict[Kind, dict[Stage, Features]]] = json.loads(
+        (files(__package__) / "weights.json").read_bytes()
+    )
     return fitted

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from hare_cli.engines.models import MULTILINGUAL
 from hare_cli.text.records import Fields, fields_of, is_a_frame
 from hare_cli.text.secrets.masks import mask
 from hare_cli.text.words import stem
@@ -176,7 +177,7 @@ class Judge:
                 if is_settled or (n := _meaning_for(query, subject.kind)) is None or n in subject.odds:
                     continue
                 features = (meaning := self.meanings[n]).features(subject, self._scaled(subject.cosines[n]))
-                subject.odds[n] = log_odds(subject.kind, features)
+                subject.odds[n] = log_odds(self._models.fitted_on, subject.kind, features)
                 if meaning.is_any_failure and subject.kind == "record":
                     subject.odds[n] = _SURE if reports_a_failure(subject.text, subject.level) else _NEVER
                 elif subject.odds[n] + _VALUE_POINTS * query.literal.has_values > CANDIDATE:
@@ -188,7 +189,7 @@ class Judge:
                 subject.odds[n] = odds
         elif entailments := self._models.entailment(pairs):
             for (subject, n, features), entailment in zip(candidates, entailments, strict=True):
-                subject.odds[n] = log_odds(subject.kind, with_the_judge(features, entailment))
+                subject.odds[n] = log_odds(self._models.fitted_on, subject.kind, with_the_judge(features, entailment))
 
     def _verdict(self, case: _Case) -> Verdict | None:
         subject, lesson = case.subject, Lesson()
@@ -220,7 +221,11 @@ class Judge:
         """Log odds; or a cosine, where there is a threshold."""
         n = _meaning_for(query, subject.kind)
         if self._threshold is not None:
-            return round(subject.cosines[n], 6) if subject.cosines and n is not None else _NEVER
+            if not subject.cosines or n is None:
+                return _NEVER
+            # An index can take hare-small unasked, and by its plain cosines any usual threshold would match every line.
+            is_scaled = self._models.fitted_on == MULTILINGUAL
+            return round(self._scaled(subject.cosines[n]) if is_scaled else subject.cosines[n], 6)
         odds = _NEVER if n is None else subject.odds.get(n, _NEVER) + _VALUE_POINTS * query.literal.has_values
         if subject.kind == "sentence" and query.acts and subject.text:
             act = max(acts.log_odds(act, subject.text, subject.earlier) for act in query.acts) + self._act_points

@@ -7,6 +7,7 @@ from typing import Protocol, TypeVar
 
 from hare_cli.calls import Call, CompareCall, Compared, EntailCall, Entailed, Reading
 from hare_cli.endpoint import Endpoint
+from hare_cli.engines.models import DEFAULT
 from hare_cli.errors import HsearchError
 from hare_cli.text.secrets.masks import mask
 from hare_cli.types import JudgeName
@@ -33,13 +34,12 @@ class Models:
         self._ask, self._endpoint, self._say = ask, endpoint, say
         self._has_a_judge = judge != "none"
         self._call = CompareCall(queries=())
-        self.unrelated = 0.0
+        self.unrelated, self.fitted_on = 0.0, DEFAULT
 
     def prepare(self, meanings: Sequence[str], examples: Sequence[str], with_the_judge: bool) -> list[bool]:
         """Loads them, so that the first line doesn't wait. Gives for each meaning whether the encoder can read it."""
         self._call = CompareCall(queries=tuple(meanings), examples=tuple(examples))
-        compared = self._ask(self._call, Compared)
-        self.unrelated = compared.unrelated
+        compared = self._compared(self._call)
         if with_the_judge and any(compared.readable) and not self._endpoint:
             self._entailed([("Ready.", "Ready.")])
         return compared.readable
@@ -55,12 +55,18 @@ class Models:
         if not readings:
             return
         call = CompareCall(queries=self._call.queries, examples=self._call.examples, readings=tuple(readings))
-        compared = self._ask(call, Compared)
+        compared = self._compared(call)
         for group, rows in zip(groups, compared.cosines, strict=True):
             for subject, cosines in zip(group, rows, strict=True):
                 subject.cosines = cosines
         for talk, state in zip(spoken, compared.states, strict=False):
             talk.state = state
+
+    def _compared(self, call: CompareCall) -> Compared:
+        """The engine can change meanwhile, as when the first index is made."""
+        compared = self._ask(call, Compared)
+        self.unrelated, self.fitted_on = compared.unrelated, compared.fitted_on
+        return compared
 
     def verdicts(self, pairs: Sequence[tuple[Subject, Meaning]]) -> list[float] | None:
         """The language model's, as log odds. None if there is none to ask."""

@@ -21,7 +21,7 @@ def compare(library: Library, call: CompareCall, job: Job) -> Compared:
     engine = embedder.engine
     tag = engine.weights.encode() + b"\0"  # After an upgrade, a state may be of other weights.
     states = [own.state.removeprefix(tag) if own.state and own.state.startswith(tag) else None for own in call.readings]
-    runs = [Run(own.texts, state) for own, state in zip(call.readings, states, strict=True)]
+    runs = [Run(own.texts, state, goes_on=own.goes_on) for own, state in zip(call.readings, states, strict=True)]
     with runner.for_an_alert(sum(len(run.texts) for run in runs)):
         wanted = _vectors_of(call.queries, call.examples, engine, runner)
         encoded = (
@@ -33,6 +33,7 @@ def compare(library: Library, call: CompareCall, job: Job) -> Compared:
         cosines=[(own.vectors @ wanted.T).tolist() for own in encoded],
         states=[_kept(own.state, tag, reading) for own, reading in zip(encoded, call.readings, strict=True)],
         unrelated=embedder.cosine_at(0),
+        fitted_on=embedder.calibration.fitted_on,
         readable=[embedder.can_read(query) for query in call.queries],
     )
 

@@ -53,7 +53,7 @@ class Search:
         unrelated = embedder.cosine_at(0) if engine else None
         self._retriever = Retriever(snapshot, self._scope, question, self._demands, vector, unrelated or 0, by_keyword)
         words = WordFeatures(question, snapshot) if by_keyword else None
-        self._ranker = Ranker(words, unrelated, embedder.can_read(self._meaning))
+        self._ranker = Ranker(words, unrelated, embedder.can_read(self._meaning), embedder.calibration.fitted_on)
         self._repeats = Repeats(question, snapshot, embedder, vector, request.per_file)
         self._checker = Checker(snapshot, self._demands, job)
 

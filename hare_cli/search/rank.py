@@ -24,10 +24,10 @@ class Weights(msgspec.Struct, frozen=True):
 class Ranker:
     """For one query. Without `words` it is semantic search, and without `unrelated`, a cosine, keyword search."""
 
-    def __init__(self, words: WordFeatures | None, unrelated: float | None, trusts_meaning: bool) -> None:
+    def __init__(self, words: WordFeatures | None, unrelated: float | None, trusts_meaning: bool, engine: str) -> None:
         self._words, self._unrelated, self._trusts_meaning = words, unrelated, trusts_meaning
         by_keyword = unrelated is None or not trusts_meaning
-        self._weights = fitted()["semantic" if not words else "keyword" if by_keyword else "hybrid"]
+        self._weights = fitted()[f"{engine} semantic" if not words else "keyword" if by_keyword else f"{engine} hybrid"]
         self._ranking = self._weights.ranking | ({} if trusts_meaning or unrelated is None else _MEANING_LAST)
 
     def rank(self, candidates: list[Candidate]) -> list[Candidate]:
@@ -75,7 +75,7 @@ def order(candidate: Candidate) -> tuple[float, int, str, int]:
 
 @cache
 def fitted() -> dict[str, Weights]:
-    """By mode."""
+    """By mode; and for those that use a model, by engine."""
     return msgspec.json.decode((files(__package__) / "weights.json").read_bytes(), type=dict[str, Weights])
 
 
