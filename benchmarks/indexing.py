@@ -60,6 +60,7 @@ def _race(engine, texts, peer, others, work):
             for name, encode in peers.items():
                 encode(chunks[:8])
                 times[name].append(seconds(encode, chunks))
+        report(f"{engine}, peak memory", f"{megabytes_of(client.status().resident_pid):.0f} MB")
     tokens = sum(map(len, peer.tokenizer(chunks)["input_ids"]))
     rates = {name: tokens / statistics.median(runs) for name, runs in times.items()}
     for name, value in rates.items():
