@@ -24,6 +24,7 @@ _WINDOW = 24  # terms
 _K1, _B, _TYPICAL_TERMS = 1.2, 0.75, 130  # BM25's constants
 _NAME_COUNT = 3  # To BM25, a word of the name is as good as this many in the text.
 _MOSTLY = 0.6
+_BY_CHANCE = 0.1  # of its share, for a pair of characters that is no word, and that the index lacks
 _FIGURE_OR_SYMBOL = re.compile(r"[\d+#]").search
 _SUPPORT_CHUNKS = 4  # Support from another passage fades by 1/e over this distance.
 _LONGEST_FILE = 64  # chunks; the weights were fitted on few longer ones
@@ -47,7 +48,10 @@ class WordFeatures:
     def __init__(self, question: Question, snapshot: Snapshot) -> None:
         words, vocabulary, rows = question.words, snapshot.vocabulary, snapshot.files.chunks + snapshot.files.count
         counts = [min(rows, sum(map(vocabulary.count, word.forms))) if vocabulary else 1 for word in words]
-        rarities = [_rarity(count, rows) for count in counts]
+        rarities = [
+            _rarity(count, rows) * (_BY_CHANCE if word.straddles and not count else 1)
+            for word, count in zip(words, counts, strict=True)
+        ]
         self._shares, self._steeper = _normalised(rarities), _normalised([rarity**1.5 for rarity in rarities])
         self._exact = {n: min(1.0, rarities[n] / _rarity(3, rows)) for n, word in enumerate(words) if word.is_exact}
         # A query that is mostly a code, a date or a number has no meaning that another passage could share.

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from itertools import groupby
 
-from .words import STOP_WORDS, Term, analyse
+from .words import STOP_WORDS, Term, analyse, unspaced_breaks
 
 # A quotation mark with no partner is only punctuation.
 _QUOTED = r'["“„]([^"“”„]*)["”“]'
@@ -25,6 +25,7 @@ class Word:
     forms: dict[str, float]  # terms, each with its worth from 0 to 1; the word's own comes first
     is_plain: bool = False  # letters alone, and no part of an identifier: it could be misspelt
     is_part: bool = False  # of an identifier, a code or a date that is asked for too
+    straddles: bool = False  # a pair of characters from two words, in a script that has no spaces
 
     @property
     def is_exact(self) -> bool:
@@ -42,7 +43,7 @@ def query_words(text: str) -> list[Word]:
     terms = [term for term in terms if not any(_is_cut_from(term, number) for number in numbers)]
     wider = [term for term in terms if term.role != "word"]
     is_shouted = text.isupper() and len(text.split()) > 3
-    words: dict[str, Word] = {}
+    words, breaks = dict[str, Word](), unspaced_breaks(text)
     for (start, end), same in groupby(sorted(terms, key=_span), _span):
         # An acronym stands for itself alone: IT is not it.
         own = [term for term in same if term.role != "joined" and not (is_shouted and term.text.isupper())]
@@ -53,7 +54,8 @@ def query_words(text: str) -> list[Word]:
                 forms[own[0].text[:-3]] = _WITHOUT_CENTS
             is_part = any(term.role != "joined" for term in around)
             is_plain = own[0].role == "word" and text[start:end].isalpha() and not is_part
-            words.setdefault(own[0].text, Word(own[0].unstemmed, start, end, forms, is_plain, is_part))
+            straddles = end - start == 2 and start + 1 in breaks
+            words.setdefault(own[0].text, Word(own[0].unstemmed, start, end, forms, is_plain, is_part, straddles))
     return [word for word in words.values() if word.typed not in STOP_WORDS] or list(words.values())
 
 

@@ -112,6 +112,12 @@ def find_terms(text: str, wanted: Collection[str]) -> list[Term]:
     return sorted(_placed([term for term in found if term.text in wanted], text), key=lambda term: term.start)
 
 
+def unspaced_breaks(text: str) -> set[int]:
+    """Where ICU's dictionary ends a word of Chinese or Japanese."""
+    runs = () if text.isascii() else re.finditer(f"[{CJK}]+", text)
+    return {run.start() + end for run in runs for _, end in WordBreaker(run[0], "zh").segments()}
+
+
 def spans_of(found: Iterable[Span]) -> tuple[Span, ...]:
     """In order, with those that touch or overlap joined."""
     spans: list[Span] = []

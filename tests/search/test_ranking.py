@@ -277,3 +277,12 @@ def test_the_vocabulary_survives_damage_and_follows_appends(app, docs):
     append(log, "Langoustines\n")
     app.read_text(log)
     assert names(app.keyword("langou")) == ["a"]
+
+
+def test_pairs_of_characters_from_two_words_do_not_count_against_a_passage(app, docs):
+    write(docs / "a.txt", "奶奶说，饺子，猪肉，白菜，八分钟。\n")
+    write(docs / "b.txt", GARDEN)
+    app.index(docs)
+    [whole], [lacking] = (app.keyword(text, explain=True) for text in ("猪肉白菜饺子", "牛肉韭菜饺子"))
+    assert why(whole)["together"] > 0.5 > 10 * why(lacking)["together"]
+    assert (whole["weak"], lacking["weak"]) == (False, True)
