@@ -3,34 +3,48 @@ _hsearch() {
     local word=${COMP_WORDS[COMP_CWORD]} last=${COMP_WORDS[COMP_CWORD-1]} command words
     for command in "${COMP_WORDS[@]:1:COMP_CWORD-1}" ""; do [[ $command == -* ]] || break; done
     case "$command $last $word" in
-        " "*) words="index query tail status forget stop train mcp completions --help --version" ;;
+        " "*) words="index query browse tail status forget service stop train mcp completions --help --version" ;;
         "index --engine "*) words="hare-mini hare-small hare hrm transformer" ;;
         "index --dims "*) words="64 128 256 768" ;;
         "index --device "*) words="auto cpu cuda mps" ;;
-        "index "*" -"*) words="-w --watch --exclude --hidden --no-hidden --include-secrets --no-include-secrets --json --engine --model --dims --device --trust-remote-code --no-daemon --help" ;;
+        "index "*" -"*) words="-w --watch --exclude --hidden --no-hidden --log --include-secrets --no-include-secrets --json --engine --model --dims --device --trust-remote-code --no-daemon --help" ;;
         "query --mode "*) words="hybrid semantic keyword" ;;
         "query --rewrite "*) words="replace merged" ;;
         "query --sort "*) words="score date" ;;
+        "query --color "*) words="auto always ansi never" ;;
         "query --engine "*) words="hare-mini hare-small hare hrm transformer" ;;
         "query --dims "*) words="64 128 256 768" ;;
         "query --device "*) words="auto cpu cuda mps" ;;
-        "query "*" -"*) words="-n --limit --per-file --mode --rerank --no-rerank --rewrite -g --glob -t --type --since --until --sort --all --explain --no-explain -C --context -l --files-with-matches -0 --null --vimgrep --open --json --engine --model --dims --device --no-daemon --help" ;;
+        "query "*" -"*) words="--like -n --limit --per-file --mode --rerank --no-rerank --rewrite -i --ignore-case -g --glob -t --type --since --until --sort --all --explain --no-explain -C --context -A --after-context -B --before-context -l --files-with-matches -c --count -0 --null --vimgrep --open --color --json --engine --model --dims --device --no-daemon --help" ;;
+        "browse --mode "*) words="hybrid semantic keyword" ;;
+        "browse --engine "*) words="hare-mini hare-small hare hrm transformer" ;;
+        "browse --dims "*) words="64 128 256 768" ;;
+        "browse --device "*) words="auto cpu cuda mps" ;;
+        "browse "*" -"*) words="--print --like --per-file --mode -g --glob -t --type --since --until --engine --model --dims --device --no-daemon --help" ;;
         "tail --mode "*) words="hybrid semantic keyword" ;;
         "tail --judge "*) words="local llm none" ;;
+        "tail --color "*) words="auto always ansi never" ;;
         "tail --engine "*) words="hare-mini hare-small hare hrm transformer" ;;
         "tail --dims "*) words="64 128 256 768" ;;
         "tail --device "*) words="auto cpu cuda mps" ;;
-        "tail "*" -"*) words="-w --watch --name -q --query --like --unlike --mode --judge --threshold -n --limit -C --context --from-start --exec --include-secrets --no-include-secrets --json --engine --model --dims --device --trust-remote-code --no-daemon --help" ;;
+        "tail "*" -"*) words="-w --watch --name -q --query --like --unlike --mode --judge --threshold -n --limit -C --context -A --after-context -B --before-context -i --ignore-case --color --from-start --exec --include-secrets --no-include-secrets --json --engine --model --dims --device --trust-remote-code --no-daemon --help" ;;
+        "status --color "*) words="auto always ansi never" ;;
         "status --engine "*) words="hare-mini hare-small hare hrm transformer" ;;
         "status --dims "*) words="64 128 256 768" ;;
-        "status "*" -"*) words="--json --engine --model --dims --no-daemon --help" ;;
+        "status "*" -"*) words="--color --json --engine --model --dims --no-daemon --help" ;;
         "forget "*" -"*) words="--no-daemon --help" ;;
+        "service "*" -"*) words="--help" ;;
+        "service "*) words="install uninstall status" ;;
         "stop "*" -"*) words="--help" ;;
         "train --from "*) words="hare-mini hare-small DIR" ;;
         "train --steps "*) words="N STAGE=N" ;;
         "train --device "*) words="auto cpu cuda mps" ;;
         "train "*" -"*) words="--out --base --layers --from --teacher --pairs --exclude --steps --batch --seed --device --json --help" ;;
-        "mcp "*" -"*) words="--no-daemon --help" ;;
+        "mcp --mode "*) words="hybrid semantic keyword" ;;
+        "mcp --engine "*) words="hare-mini hare-small hare hrm transformer" ;;
+        "mcp --dims "*) words="64 128 256 768" ;;
+        "mcp --device "*) words="auto cpu cuda mps" ;;
+        "mcp "*" -"*) words="--print-config -n --limit --per-file --mode -g --glob -t --type --since --until --engine --model --dims --device --no-daemon --help" ;;
         "completions "*" -"*) words="--help" ;;
         "completions "*) words="bash zsh fish" ;;
     esac

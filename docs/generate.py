@@ -18,7 +18,8 @@ def reference():
     yield "[Scripting](scripting.md) has the exit statuses and the JSON fields.\n"
     for command in commands_of(typer.main.get_command(app)):
         usage = " ".join(["hsearch", command.name, *(argument.value for argument in command.arguments)])
-        yield f"## {command.name}\n\n    {usage}\n\n{command.help}\n"
+        yield f"## {command.name}\n\n`{usage}`\n\n{command.help}\n"
+        yield "".join(f"    {example}\n" for example in command.examples)
         if command.arguments or command.options:
             yield "| | |\n| --- | --- |"
             rows = [(argument.value, argument.help) for argument in command.arguments]

@@ -1,69 +1,63 @@
-"""Makes the README's picture: runs hsearch in a terminal on a few sample files, and draws what it printed."""
+"""Makes the README's picture: runs `hsearch browse` on a few sample files, and saves its screen."""
 
-import io
+import asyncio
 import os
-import pty
 import re
-import shlex
-import subprocess
-import sys
 import tempfile
-from contextlib import suppress
+from contextlib import chdir
+from functools import partial
 from pathlib import Path
 
-from rich.console import Console
-from rich.text import Text
+from rich.terminal_theme import MONOKAI
 
-WIDTH = 92
+from hare_cli.api import Hsearch
+from hare_cli.browse.app import Browser
+from hare_cli.browse.asking import Asking
+
+QUERY, SIZE = "why does the battery dra", (100, 20)
 FILES = {
-    "meetings/remote-control.md": (
-        "# Design review\n\nThe prototype drains its battery in four days, and the supplier can't say why.\n"
-        "It turns out that the backlight stays on after the last key press.\n"
-        "Decided: switch it off after five seconds, which should give us a month.\n"
+    "meetings/design-review.md": (
+        "# Design review\n\nPresent: design, firmware and purchasing.\n\n## Power\n\n"
+        "The prototype drains its battery in four days, and the supplier can't say why. "
+        "It turns out that the backlight stays on after the last key press.\n\n"
+        "Decided: switch it off after five seconds, which should give us a month.\n\n"
+        "## Casing\n\nRubber, in two colours. Samples are due on Friday.\n"
     ),
     "calls/supplier.srt": (
-        "1\n00:12:31,000 --> 00:12:35,000\nThe lithium cells cost forty cents more,\n\n"
-        "2\n00:12:35,000 --> 00:12:39,000\nbut they hold their charge twice as long.\n"
+        "1\n00:12:31,000 --> 00:12:35,000\nA lithium battery costs forty cents more,\n\n"
+        "2\n00:12:35,000 --> 00:12:39,000\nbut it doesn't drain in the drawer.\n"
+    ),
+    "firmware/power.py": (
+        'def sleep_when_idle(remote):\n    """The backlight draws most of the battery."""\n'
+        "    if remote.idle_seconds > 5:\n        remote.backlight.off()\n"
+    ),
+    "bench.log": (
+        "2026-03-02 12:00:05 INFO test rig started\n"
+        "2026-03-06 09:14:07 WARN battery low: 4% left after 93 hours\n"
+        "2026-03-06 11:40:08 INFO unit powered down\n"
     ),
     "garden.txt": "Plant the tulip bulbs in October, and water the roses only at dawn.\n",
-    "app.log": (
-        "12:00:05 INFO served /index.html in 12 ms\n"
-        "12:00:07 ERROR could not connect to the database: connection refused\n"
-        "12:00:08 INFO served /about.html in 9 ms\n"
-    ),
 }
-COMMANDS = [
-    "hsearch index .",
-    'hsearch query "what did we decide about the battery" -n 2',
-    'hsearch tail app.log -q "the database is failing"',
-]
 
 
-def shown(command, **options):
-    ours, theirs = pty.openpty()
-    program = [sys.executable, "-m", "hare_cli", *shlex.split(command)[1:]]
-    with subprocess.Popen(program, stdout=theirs, stderr=subprocess.PIPE, **options) as process:
-        os.close(theirs)
-        output = b""
-        with suppress(OSError):
-            while more := os.read(ours, 4096):
-                output += more
-        return (process.stderr.read() + output).decode().replace("\r\n", "\n").rstrip()
+async def screenshot(browser):
+    browser.ansi_theme_dark = MONOKAI
+    async with browser.run_test(size=SIZE) as pilot:
+        await pilot.pause(2)
+        return browser.export_screenshot(title="hsearch browse")
 
 
 def main():
-    console = Console(record=True, width=WIDTH, file=io.StringIO())
     with tempfile.TemporaryDirectory() as scratch:
-        docs = Path(scratch, "docs")
         for name, text in FILES.items():
-            (docs / name).parent.mkdir(parents=True, exist_ok=True)
-            (docs / name).write_text(text)
-        variables = {"HSEARCH_HOME": f"{scratch}/home", "HSEARCH_CONFIG": os.devnull, "TERM": "xterm-256color"}
-        environment = {**os.environ, **variables, "COLUMNS": str(WIDTH)}
-        for n, command in enumerate(COMMANDS):
-            console.print(Text.assemble("\n" * bool(n), ("$ ", "green"), (command, "bold")))
-            console.print(Text.from_ansi(shown(command, cwd=docs, env=environment)))
-    picture = re.sub(r"@font-face \{.*?\}", "", console.export_svg(title="hsearch"), flags=re.DOTALL)
+            (path := Path(scratch, "docs", name)).parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(text)
+        os.environ["HSEARCH_CONFIG"] = os.devnull
+        connect = partial(Hsearch, Path(scratch, "home"), resident=False)
+        with chdir(Path(scratch, "docs")):
+            connect().index(".")
+            picture = asyncio.run(screenshot(Browser(connect, Asking(QUERY))))
+    picture = re.sub(r"@font-face \{.*?\}", "", picture, flags=re.DOTALL)
     picture = picture.replace("<svg ", '<svg xml:space="preserve" ', 1)
     Path(__file__).with_name("picture.svg").write_text(picture.replace("Fira Code", "DejaVu Sans Mono, Menlo"))
 

@@ -39,6 +39,13 @@ JUDGE, JUDGE_REVISION = "MoritzLaurer/deberta-v3-base-zeroshot-v2.0", "8e7e5af59
 JUDGE_FILES = ("config.json", "model.safetensors", "tokenizer.json")
 
 
+def unreadable(query: str) -> str:
+    return (
+        f"this engine can't read the script of {query}, so only its words match. "
+        f"For its meaning: hsearch index --engine {MULTILINGUAL}"
+    )
+
+
 def model_named(name: str | None) -> str | None:
     """A hub id as it is, and a folder as an absolute path."""
     if name and (os.path.isdir(name := os.path.expanduser(name)) or name.startswith((".", "/"))):

@@ -13,12 +13,15 @@ from typing import IO, TYPE_CHECKING, Any, TypedDict, TypeVar, Unpack, get_args
 from msgspec.structs import replace
 
 from .calls import (
+    AroundCall,
     Call,
     Checkpoint,
     Choice,
     CompareCall,
+    FacetsCall,
     ForgetCall,
     IndexCall,
+    PulseCall,
     QueryCall,
     ReadCall,
     StatusCall,
@@ -26,7 +29,7 @@ from .calls import (
 )
 from .engines.models import model_named, shipped_folder
 from .engines.spec import ConsentNeeded, Device, EngineName
-from .errors import HsearchError
+from .errors import HsearchError, Missing
 from .files.bookmarks import at_end_of
 from .files.paths import real
 from .files.pipes import Pipe, is_a_name
@@ -42,9 +45,11 @@ from .types import (
     Erased,
     Event,
     Excerpt,
+    Facets,
     Hit,
     Indexed,
     JudgeName,
+    Like,
     Location,
     Match,
     Matching,
@@ -52,6 +57,7 @@ from .types import (
     Note,
     Order,
     PathStatus,
+    Pulse,
     Request,
     Rewrite,
     Status,
@@ -68,14 +74,17 @@ __all__ = [
     "Erased",
     "Event",
     "Excerpt",
+    "Facets",
     "Hit",
     "Hsearch",
     "HsearchError",
+    "Like",
     "Location",
     "Match",
     "Passage",
     "PathStatus",
     "Pipe",
+    "Pulse",
     "Running",
     "Standing",
     "Status",
@@ -146,7 +155,7 @@ class Hsearch:
 
     def search(
         self,
-        text: str,
+        text: str | Like,
         *paths: PathLike,
         limit: int = 10,
         per_file: int = 3,
@@ -160,16 +169,23 @@ class Hsearch:
         explain: bool = False,
         rerank: bool = False,
         rewrite: Rewrite | None = None,
+        typing: bool = False,
+        fresh: bool = True,
     ) -> Answer:
-        """Find passages, best first, within `paths` if any are given. `since` and `until` can be ages, such as "3d"."""
+        """Find passages, best first, within `paths` if any are given. `since` and `until` can be ages, such as "3d".
+
+        While `typing`, the last word is also a prefix. Unless `fresh`, changed files aren't taken in first.
+        """
         if limit < 1 or per_file < 1 or context < 0:
             raise HsearchError("limit and per_file must be 1 or more, and context 0 or more")
         _check_mode(mode)
         if sort not in ("score", "date"):
             raise HsearchError(f"sort {sort}: give score or date")
         request = Request(
-            text=clean_query(text),
-            paths=tuple(map(_existing, paths)),
+            text="" if isinstance(text, Like) else clean_query(text),
+            like=self._like(text) if isinstance(text, Like) else None,
+            typing=typing and isinstance(text, str) and not text[-1:].isspace(),
+            paths=tuple(map(self.locate, paths)),
             limit=limit,
             per_file=per_file,
             mode=mode,
@@ -184,13 +200,34 @@ class Hsearch:
         )
         self.home.require_index()
         meaning = self._rewritten(request, rewrite) if rewrite else None
-        return self._call(QueryCall(request=request, meaning=meaning, settings_file=str(settings_path())), Answer)
+        call = QueryCall(request=request, meaning=meaning, settings_file=str(settings_path()), fresh=fresh)
+        return self._call(call, Answer)
+
+    def pulse(self) -> Pulse:
+        """Take in changed files, as a search does, and say how the index stands. It is quick enough to poll."""
+        self.home.require_index()
+        return self._call(PulseCall(settings_file=str(settings_path())), Pulse)
+
+    def around(self, hit: Hit) -> Excerpt:
+        """A few passages on each side of a hit, and the hit itself. It has no text if those have changed."""
+        at = hit.location
+        call = AroundCall(path=at.path, passage=hit.passage or 0, line=at.start_line, member=at.member)
+        return self._call(call, Excerpt)
+
+    def facets(self) -> Facets:
+        """The types and folders of the indexed files."""
+        self.home.require_index()
+        return self._call(FacetsCall(), Facets)
+
+    def locate(self, path: PathLike) -> str:
+        """The absolute path, with links resolved, of a file, a folder or a kept pipe that exists."""
+        return _existing(self._or_pipe(path))
 
     def read(self, path: PathLike, start_line: int = 1, end_line: int | None = None) -> Excerpt:
         """Lines of an indexed file, numbered and masked as in a hit: 100 by default, and 500 at most."""
         self.home.require_index()
         last = start_line + 99 if end_line is None else end_line
-        return self._call(ReadCall(path=_real(path), start_line=start_line, end_line=last), Excerpt)
+        return self._call(ReadCall(path=_real(self._or_pipe(path)), start_line=start_line, end_line=last), Excerpt)
 
     def tail(
         self, *files: PathLike | Pipe, limit: int = 10, include_secrets: bool | None = None, **options: Unpack[Standing]
@@ -246,9 +283,9 @@ class Hsearch:
     def status_of(self, path: PathLike) -> PathStatus:
         """A path's progress, or why it was skipped."""
         self.home.require_index()
-        status = self._call(StatusCall(path=_real(path)), PathStatus)
+        status = self._call(StatusCall(path=_real(self._or_pipe(path))), PathStatus)
         if status.state == "not indexed":
-            _existing(path)
+            self.locate(path)
         return status
 
     def forget(self, target: PathLike) -> Erased:
@@ -291,12 +328,24 @@ class Hsearch:
         """End the resident process, and with it every watch. Says whether there was one."""
         return self._client.stop()
 
+    def _or_pipe(self, path: PathLike) -> PathLike:
+        """A plain string that names no file here can name a kept pipe."""
+        is_a_pipe = isinstance(path, str) and is_a_name(path) and os.path.isfile(self.home.streams / path)
+        return self.home.streams / path if is_a_pipe and not os.path.lexists(path) else path
+
+    def _like(self, like: Like) -> Like:
+        if like.line is not None and like.line < 1:
+            raise HsearchError(f"--like {like.path}:{like.line}: lines count from 1")
+        if not os.path.isfile(path := self.locate(like.path)):
+            raise HsearchError(f"--like {like.path}: give a file, or FILE:LINE")
+        return Like(path, like.line)
+
     def _index_call(
         self, paths: Iterable[PathLike], watch: bool, exclude: Words, hidden: bool | None, secrets: bool | None
     ) -> IndexCall:
         from .files.git import git_environment
 
-        if not (named := tuple(map(_existing, paths))) and not self.home.index_folders():
+        if not (named := tuple(map(self.locate, paths))) and not self.home.index_folders():
             raise HsearchError("nothing to index yet: name a folder, as in `hsearch index ~/docs`")
         if secrets and (not named or any(map(os.path.isdir, named))):
             raise HsearchError("--include-secrets takes files: name each one whose secrets are to be indexed")
@@ -318,7 +367,9 @@ class Hsearch:
         secrets: bool | None,
     ) -> tuple[TailCall, Pipe | None]:
         pipes = [file for file in files if isinstance(file, Pipe)]
-        names = [str(file.path) if isinstance(file, Pipe) else _followable(file, watch) for file in files]
+        names = [
+            str(file.path) if isinstance(file, Pipe) else _followable(self._or_pipe(file), watch) for file in files
+        ]
         if not names or len(pipes) > 1:
             raise HsearchError("name at least one file, and at most one pipe")
         call = TailCall(
@@ -364,6 +415,8 @@ class Hsearch:
     def _rewritten(self, request: Request, how: Rewrite) -> str:
         from .rewrite import rewritten
 
+        if request.like:
+            raise HsearchError("--rewrite expands a query's words, and --like has none")
         if request.mode == "keyword":
             raise HsearchError("--rewrite changes what is embedded, and --mode keyword embeds nothing")
         expanded = rewritten(request.text, self._client.settings, self.home)
@@ -436,7 +489,7 @@ def _existing(path: PathLike) -> str:
     try:
         os.stat(_text_of(path))
     except OSError as error:
-        raise HsearchError(f"{os.fspath(path)}: {error.strerror}") from error
+        raise Missing(os.fspath(path), error) from error
     return _real(path)
 
 

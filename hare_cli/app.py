@@ -4,17 +4,24 @@ import io
 import os
 import signal
 import sys
+from collections.abc import Callable
 from contextlib import suppress
+from itertools import dropwhile
 from typing import Annotated
 
 import typer
 from typer.exceptions import TyperException
 
 from . import __version__
-from .commands import common, completions, index, manage, mcp, query, tail, train
-from .errors import explain
+from .commands import browse, common, completions, index, manage, mcp, query, service, slips, tail, train
+from .errors import HsearchError, explain
 from .screen.terminal import say
 from .settings import load_settings
+
+
+def _examples(*lines: str) -> str:
+    return "\n\n".join(["Examples:", *lines])
+
 
 app = typer.Typer(
     name="hsearch",
@@ -22,19 +29,23 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
+    epilog=_examples("hsearch index ~/docs", 'hsearch query "what did we decide about the battery"', "hsearch browse"),
 )
-for command in (
-    index.index,
-    query.query,
-    tail.tail,
-    manage.status,
-    manage.forget,
-    manage.stop,
-    train.train,
-    mcp.mcp,
-    completions.completions,
-):
-    app.command()(command)
+_COMMANDS: dict[Callable[..., None], list[str]] = {
+    index.index: ["~/docs ~/notes", "~/code --exclude vendor/", "--watch"],
+    query.query: ['"when the boiler broke"', '"retry policy" ~/code --type python --since 2w', "--like plan.md:40"],
+    browse.browse: ["", "invoice ~/docs --type pdf", "--print > chosen.txt"],
+    tail.tail: ['app.log --watch -q "the database is failing"', "- --name standup --watch < transcript"],
+    manage.status: ["", "~/docs/report.pdf"],
+    manage.forget: ["~/docs/private", "standup"],
+    service.service: ["install", "status"],
+    manage.stop: [""],
+    train.train: ["~/docs --out my-model --from hare-mini"],
+    mcp.mcp: ["--print-config", "--print-config --glob '!*.log' --limit 5"],
+    completions.completions: ["fish > ~/.config/fish/completions/hsearch.fish"],
+}
+for command, uses in _COMMANDS.items():
+    app.command(epilog=_examples(*(f"hsearch {command.__name__} {use}".strip() for use in uses)))(command)
 
 
 def _print_version(wanted: bool) -> None:
@@ -59,10 +70,21 @@ def _start(
         context.default_map = defaults_for(commands_of(context.command), settings.flags)
 
 
+def _arguments() -> list[str]:
+    """`help` stands for --help, and any other word that is no command gets advice."""
+    words, names = sys.argv[1:], [command.__name__ for command in _COMMANDS]
+    own = list(dropwhile("--no-daemon".__eq__, words))
+    if not own or own[0] == "help":
+        return [*(word for word in own[1:2] if word in names), "--help"]
+    if own[0] not in names and not own[0].startswith("-"):
+        raise HsearchError(slips.for_no_command(own, names))
+    return words
+
+
 def _run() -> int:
     try:
         command = typer.main.get_command(app)
-        with command.make_context("hsearch", sys.argv[1:] or ["--help"]) as context:
+        with command.make_context("hsearch", _arguments()) as context:
             command.invoke(context)
         sys.stdout.flush()
     except typer.Exit as ending:

@@ -56,6 +56,22 @@ class QueryCall(_Call, frozen=True, kw_only=True):
     request: Request
     meaning: str | None = None  # what to embed in place of the request's text
     settings_file: str | None = None  # whose rules hold for the files that it takes in first
+    fresh: bool = True  # whether it takes any in
+
+
+class PulseCall(_Call, frozen=True, kw_only=True):
+    settings_file: str | None = None
+
+
+class AroundCall(_Call, frozen=True, kw_only=True):
+    path: str
+    passage: int
+    line: int
+    member: str | None
+
+
+class FacetsCall(_Call, frozen=True, kw_only=True):
+    pass
 
 
 class ReadCall(_Call, frozen=True, kw_only=True):
@@ -105,7 +121,10 @@ class Entailed(Struct, frozen=True):
 
 
 ModelCall = CompareCall | EntailCall  # These touch no index.
-Call = IndexCall | TailCall | QueryCall | ReadCall | StatusCall | ForgetCall | ModelCall
+ReadingCall = (
+    QueryCall | PulseCall | AroundCall | FacetsCall | ReadCall | StatusCall
+)  # These never wait for a migration.
+Call = IndexCall | TailCall | ForgetCall | ReadingCall | ModelCall
 
 
 class Checkpoint(Struct, frozen=True, tag_field="event", tag="checkpoint"):

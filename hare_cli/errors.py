@@ -5,6 +5,14 @@ class HsearchError(Exception):
     """Ends a command with one line and exit status 2."""
 
 
+class Missing(HsearchError):
+    """A path that was named can't be reached."""
+
+    def __init__(self, path: str, error: OSError) -> None:
+        super().__init__(f"{path}: {error.strerror}")
+        self.path = path
+
+
 class Cancelled(Exception):
     """Whoever asked for this work no longer wants it."""
 

@@ -13,10 +13,19 @@ JudgeName = Literal["local", "llm", "none"]
 Span = tuple[int, int]  # a start, and an end that isn't included
 
 
+class Like(Struct, frozen=True):
+    """A file, or its passage at a line."""
+
+    path: str
+    line: int | None = None
+
+
 class Request(Struct, frozen=True, kw_only=True):
     """A query and its options."""
 
     text: str
+    like: Like | None = None  # to search for in place of the text
+    typing: bool = False  # the last word may be half typed
     paths: tuple[str, ...] = ()
     limit: int = 10
     per_file: int = 3
@@ -77,6 +86,7 @@ class Hit(Struct, frozen=True, kw_only=True):
     location: Location
     text: str
     score: float
+    passage: int | None = None  # its number in its file, from 0
     focus: int = 0  # an offset into `text`, on its best line
     marks: tuple[Span, ...] = ()  # the query's words in `text`
     before: tuple[str, ...] | None = None  # the lines around it, if they were asked for
@@ -103,6 +113,26 @@ class Answer(Struct, frozen=True, kw_only=True):
     weak: bool  # there are hits, and all are weak
     corrections: tuple[Correction, ...] = ()
     left_out: tuple[str, ...] = ()  # what -word kept out
+    unknown: tuple[
+        str, ...
+    ] = ()  # a sentence on each type or path that was asked for, and that the index knows nothing of
+
+
+class Pulse(Struct, frozen=True, kw_only=True):
+    """How an index stands."""
+
+    version: int  # changes whenever an answer could
+    files: int
+    chunks: int
+    waiting: int  # passages with no vector yet
+    behind: int  # changed files that are being taken in, and folders that are being scanned
+
+
+class Facets(Struct, frozen=True):
+    """What a search can be narrowed to, each with its number of files, the largest first."""
+
+    types: dict[str, int]
+    folders: dict[str, int]
 
 
 class Excerpt(Struct, frozen=True, kw_only=True):

@@ -3,9 +3,11 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
-from hare_cli.engines.models import MULTILINGUAL
+from hare_cli.engines.models import MULTILINGUAL, unreadable
+from hare_cli.text.language import is_foreign
 from hare_cli.text.records import Fields, fields_of, is_a_frame
 from hare_cli.text.secrets.masks import mask
 from hare_cli.text.words import stem
@@ -59,7 +61,7 @@ class Judge:
     def __init__(self, matching: Matching, models: Models, say: Callable[[str], None], ranks: bool = False) -> None:
         """One that `ranks` is for a list of the best, and interrupts nobody."""
         self._act_points = RANKING_POINTS * ranks
-        self._models, self._threshold = models, matching.threshold
+        self._models, self._threshold, self._say_once = models, matching.threshold, cache(say)
         self._is_sent_away = matching.judge == "llm"
         self._examples = Examples(matching.like, matching.unlike)
         self.meanings: list[Meaning] = []
@@ -119,7 +121,7 @@ class Judge:
         readable = self._models.prepare(texts, examples, self._threshold is None)
         for query in self._queries:
             if query.meaning is not None and not readable[query.meaning] and self._threshold is None:
-                say(f"this engine can't read the script of {query.text}, so only its words will match")
+                say(unreadable(query.text))
                 query.meaning = query.topic = None
 
     def _case(self, unit: Unit) -> _Case:
@@ -132,9 +134,9 @@ class Judge:
 
     def _template_of(self, record: Record) -> Subject:
         if (subject := self._by_shape.get(shape := record.shape)) is None:
-            for cache in (self._by_shape, self._by_template):
-                if len(cache) > _CACHED:
-                    cache.clear()
+            for known in (self._by_shape, self._by_template):
+                if len(known) > _CACHED:
+                    known.clear()
             if self._is_sent_away:  # Without its punctuation, a secret could no longer be told.
                 record = Record(0, mask(record.text)[0], "", tuple(mask("\n".join(record.rest))[0].splitlines()))
             template = self._templates.of(*parts_of(record))
@@ -228,6 +230,9 @@ class Judge:
             return round(self._scaled(subject.cosines[n]) if is_scaled else subject.cosines[n], 6)
         odds = _NEVER if n is None else subject.odds.get(n, _NEVER) + _VALUE_POINTS * query.literal.has_values
         if subject.kind == "sentence" and query.acts and subject.text:
+            if is_foreign(subject.text):
+                self._say_once("tasks, decisions and the like are known only in English: ask for a subject instead")
+                return _NEVER
             act = max(acts.log_odds(act, subject.text, subject.earlier) for act in query.acts) + self._act_points
             if n is not None and subject.before:  # "We'll go with that" is about whatever "that" was.
                 odds = max(odds, subject.odds_before.get(n, _NEVER))

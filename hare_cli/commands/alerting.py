@@ -11,13 +11,17 @@ from hare_cli.screen.terminal import Line, write
 from hare_cli.types import Match, Neighbour
 
 from .acting import Actor
+from .common import Around
 
 
 class Alerting:
-    def __init__(self, in_json: bool, layout: Layout, folds: bool, limit: int | None, command: str | None) -> None:
+    def __init__(
+        self, in_json: bool, layout: Layout, around: Around, folds: bool, limit: int | None, command: str | None
+    ) -> None:
         self._in_json, self._layout, self._limit = in_json, layout, limit
         self._folder = Folder() if folds and not in_json else None
         self._actor = Actor(command, keeps_stdout=not in_json) if command else None
+        self._around, self._last_lines = around, dict[str, int]()  # of each file's latest match
         self.count = 0
 
     def __enter__(self) -> Self:
@@ -38,6 +42,7 @@ class Alerting:
         if self.is_done:
             return
         self.count += not match.is_rest
+        match, self._last_lines[match.location.path] = self._around.trimmed(match), match.location.end_line
         is_folded = bool(self._folder and self._folder.takes(match))
         if self._in_json:
             print(printed := json.dumps(as_json(match)) + "\n", end="", flush=True)
@@ -50,7 +55,8 @@ class Alerting:
             self._actor.add(match, printed)
 
     def neighbour(self, line: Neighbour) -> None:
-        if not self._in_json and not self.is_done:
+        is_near = line.line <= self._last_lines.get(line.path, 0) + self._around.after
+        if is_near and not self._in_json and not self.is_done:
             self._write([self._layout.of_neighbour(line)])
 
     def _write(self, lines: list[Line]) -> None:

@@ -3,17 +3,20 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Annotated
+from typing import Annotated, NamedTuple, Self, TypeVar
 
 import typer
+from msgspec.structs import replace
 
 from hare_cli.api import Hsearch
 from hare_cli.engines.spec import ConsentNeeded, Device, EngineName
 from hare_cli.screen.progress import Bar
-from hare_cli.screen.terminal import safe, say
-from hare_cli.types import Event, Note, Progress
+from hare_cli.screen.terminal import Colouring, colour, safe, say
+from hare_cli.types import Event, Hit, Match, Note, Progress
 
-_ENGINE = "Engine"
+Shown = TypeVar("Shown", Hit, Match)
+
+_ENGINE, _OUTPUT = "Engine", "Output"
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, one object a line.")]
 NoDaemon = Annotated[bool, typer.Option("--no-daemon", help="Work in this process, not in the resident one.")]
@@ -36,6 +39,36 @@ Trust = Annotated[
 IncludeSecrets = Annotated[
     bool | None, typer.Option(help="Index the named files as they are, keys and passwords too. Remembered for each.")
 ]
+IgnoreCase = Annotated[
+    bool, typer.Option("--ignore-case", "-i", help="Accepted as in ripgrep. Case is always ignored.")
+]
+Color = Annotated[
+    Colouring,
+    typer.Option("--color", callback=colour, help="When to use colours and links.", rich_help_panel=_OUTPUT),
+]
+After = Annotated[
+    int | None,
+    typer.Option("--after-context", "-A", metavar="N", min=0, help="As -C, but only after.", rich_help_panel=_OUTPUT),
+]
+Before = Annotated[
+    int | None,
+    typer.Option("--before-context", "-B", metavar="N", min=0, help="As -C, but only before.", rich_help_panel=_OUTPUT),
+]
+
+
+class Around(NamedTuple):
+    """How many lines to show on each side."""
+
+    before: int
+    after: int
+
+    @classmethod
+    def of(cls, both: int | None, before: int | None, after: int | None) -> Self:
+        return cls(*((both or 0) if own is None else own for own in (before, after)))
+
+    def trimmed(self, shown: Shown) -> Shown:
+        before, after = shown.before, shown.after
+        return replace(shown, before=before and before[::-1][: self.before][::-1], after=after and after[: self.after])
 
 
 def is_resident(context: typer.Context, no_daemon: bool) -> bool:

@@ -9,11 +9,12 @@ from .describe import Command
 
 # Consent is given for one model at a time. The rest would change what a script's command prints or does.
 _NOT_SETTABLE = {"trust-remote-code", "json", "watch", "open", "name", "files-with-matches", "null", "vimgrep"}
-_NOT_SETTABLE |= {"include-secrets", "from-start", "like", "unlike"}
+_NOT_SETTABLE |= {"include-secrets", "from-start", "like", "unlike", "count", "print", "print-config", "log"}
 # These run a program, or send text away.
 _NOT_SETTABLE |= {"exec", "judge"}
 # These hold only while the file says so. As a flag's default, each folder would remember them for good.
 _READ_APART = {"exclude", "hidden"}
+_SEARCHING = {"browse", "mcp"}  # These take the [query] table too.
 
 
 def defaults_for(commands: list[Command], flags: dict[str, Any]) -> dict[str, dict[str, Any]]:
@@ -23,12 +24,12 @@ def defaults_for(commands: list[Command], flags: dict[str, Any]) -> dict[str, di
     unknown = general.keys() | (tables.keys() - {command.name for command in commands})
     defaults: dict[str, dict[str, Any]] = {}
     for command in commands:
-        own = tables.get(command.name, {})
+        own, inherited = tables.get(command.name, {}), tables.get("query", {}) if command.name in _SEARCHING else {}
         options = {flag[2:]: option for option in command.options for flag in _long(option.flags)}
         unknown = unknown - options.keys() | {f"{command.name}.{key}" for key in own.keys() - options.keys()}
         defaults[command.name] = {
             options[key].name: [value] if options[key].repeats and not isinstance(value, list) else value
-            for key, value in (general | own).items()
+            for key, value in (general | inherited | own).items()
             if key in options and key not in _READ_APART
         }
     if unknown:

@@ -21,6 +21,7 @@ class Command:
     help: str
     arguments: list[Option]
     options: list[Option]
+    examples: list[str]
 
 
 def commands_of(group: Any) -> list[Command]:
@@ -28,7 +29,8 @@ def commands_of(group: Any) -> list[Command]:
     for name, command in group.commands.items():
         params = [(param.param_type_name, _option(param)) for param in command.params]
         arguments = [option for kind, option in params if kind == "argument"]
-        commands.append(Command(name, command.help, arguments, [option for kind, option in params if kind == "option"]))
+        options = [option for kind, option in params if kind == "option"]
+        commands.append(Command(name, command.help, arguments, options, command.epilog.split("\n\n")[1:]))
     return commands
 
 

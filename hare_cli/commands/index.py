@@ -3,7 +3,7 @@ from typing import Annotated
 import typer
 
 from hare_cli.screen import reports
-from hare_cli.screen.terminal import say, write_json
+from hare_cli.screen.terminal import say, say_to, write_json
 from hare_cli.types import Summary
 
 from . import common
@@ -27,6 +27,9 @@ def index(
     hidden: Annotated[
         bool | None, typer.Option(help="Include names that start with a dot. Remembered for the folder.")
     ] = None,
+    log: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Write messages there, with their times. The last 2 MB are kept.")
+    ] = None,
     include_secrets: common.IncludeSecrets = None,
     json: common.Json = False,
     engine: common.Engine = None,
@@ -37,6 +40,8 @@ def index(
     no_daemon: common.NoDaemon = False,
 ) -> None:
     """Add folders and files to the index, and bring it up to date."""
+    if log:
+        say_to(log)
 
     def show(summary: Summary, in_full: bool = True) -> None:
         if json:

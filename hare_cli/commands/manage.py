@@ -14,6 +14,7 @@ def status(
     path: Annotated[
         str | None, typer.Argument(metavar="[PATH]", help="Show its progress, or why it was skipped.")
     ] = None,
+    color: common.Color = "auto",
     json: common.Json = False,
     engine: common.Engine = None,
     model: common.Model = None,
@@ -52,4 +53,8 @@ def _said(erased: Erased) -> bool:
 
 def stop() -> None:
     """End the resident process. The next command starts another."""
+    from hare_cli.service import manager
+
     say("stopped" if Hsearch().stop() else "no resident process is running")
+    if manager().path.exists():
+        say("the service will start another: `hsearch service uninstall` ends that")

@@ -1,95 +1,64 @@
 import os
 import sys
-from typing import Annotated
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Annotated, Any
 
 import typer
 
+from hare_cli.errors import HsearchError
 from hare_cli.screen import hits as screen
 from hare_cli.screen.terminal import count, nearby, say, write, write_json, write_name
 from hare_cli.types import Answer, Hit, Mode, Order, Rewrite
 
-from . import common
+from . import common, searching
 
-_FILTERS, _OUTPUT = "Filters", "Output"
-_WEAK_HITS = 3
+_WEAK_HITS, _MOST_COUNTED = 3, 2000
+
+
+def _output(*flags: str, **options: Any) -> Any:
+    return typer.Option(*flags, rich_help_panel="Output", **options)
 
 
 def query(
     context: typer.Context,
     text: Annotated[
-        str,
+        str | None,
         typer.Argument(
             metavar="TEXT", help='What to find. "A phrase" must match exactly, word* is a prefix, and -word leaves out.'
         ),
-    ],
-    paths: Annotated[list[str] | None, typer.Argument(metavar="[PATH]...", help="Look only here.")] = None,
-    limit: Annotated[int, typer.Option("--limit", "-n", metavar="N", min=1, help="How many hits.")] = 10,
-    per_file: Annotated[
-        int, typer.Option(metavar="N", min=1, help="The most hits from one file, message or archive member.")
-    ] = 3,
-    mode: Annotated[Mode, typer.Option(help="Rank by meaning, by keywords, or by both.")] = "hybrid",
+    ] = None,
+    paths: searching.Paths = None,
+    like: searching.LikeOption = None,
+    limit: searching.Limit = 10,
+    per_file: searching.PerFile = 3,
+    mode: searching.ModeOption = "hybrid",
     rerank: Annotated[bool, typer.Option(help="Rescore the best passages token by token. Slower.")] = False,
     rewrite: Annotated[
         Rewrite | None, typer.Option(help="Have a language model that you have set up expand the query first.")
     ] = None,
-    glob: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--glob", "-g", metavar="GLOB", help="Only paths that match; ! excludes.", rich_help_panel=_FILTERS
-        ),
-    ] = None,
-    types: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--type",
-            "-t",
-            metavar="TYPE",
-            help="Only this extension, or a group such as office or code.",
-            rich_help_panel=_FILTERS,
-        ),
-    ] = None,
-    since: Annotated[
-        str | None,
-        typer.Option(
-            metavar="WHEN",
-            help="Only files changed, or mail sent, since: 2h, 3d, 2w or 2026-01-31.",
-            rich_help_panel=_FILTERS,
-        ),
-    ] = None,
-    until: Annotated[
-        str | None,
-        typer.Option(metavar="WHEN", help="Only files last changed, or mail sent, by then.", rich_help_panel=_FILTERS),
-    ] = None,
-    sort: Annotated[
-        Order, typer.Option(help="Order the best hits by score, or the newest first.", rich_help_panel=_OUTPUT)
-    ] = "score",
-    every: Annotated[
-        bool, typer.Option("--all", help="Keep weak hits, which are probably no answer.", rich_help_panel=_OUTPUT)
-    ] = False,
-    explain: Annotated[bool, typer.Option(help="Show what each score is made of.", rich_help_panel=_OUTPUT)] = False,
+    ignore_case: common.IgnoreCase = False,
+    glob: searching.Globs = None,
+    types: searching.Types = None,
+    since: searching.Since = None,
+    until: searching.Until = None,
+    sort: Annotated[Order, _output(help="Order the best hits by score, or the newest first.")] = "score",
+    every: Annotated[bool, _output("--all", help="Keep weak hits, which are probably no answer.")] = False,
+    explain: Annotated[bool, _output(help="Show what each score is made of.")] = False,
     lines: Annotated[
-        int | None,
-        typer.Option(
-            "--context",
-            "-C",
-            metavar="N",
-            min=0,
-            help="Show whole passages, and N lines around each.",
-            rich_help_panel=_OUTPUT,
-        ),
+        int | None, _output("--context", "-C", metavar="N", min=0, help="Show whole passages, and N lines around each.")
     ] = None,
-    files: Annotated[
-        bool, typer.Option("--files-with-matches", "-l", help="Print only the files.", rich_help_panel=_OUTPUT)
+    after: common.After = None,
+    before: common.Before = None,
+    files: Annotated[bool, _output("--files-with-matches", "-l", help="Print only the files.")] = False,
+    counts: Annotated[
+        bool, _output("--count", "-c", help="Print the files, each with how many passages match.")
     ] = False,
-    null: Annotated[
-        bool, typer.Option("--null", "-0", help="End each path with NUL.", rich_help_panel=_OUTPUT)
-    ] = False,
-    vimgrep: Annotated[
-        bool, typer.Option("--vimgrep", help="Print path:line:column:text.", rich_help_panel=_OUTPUT)
-    ] = False,
-    open_best: Annotated[
-        bool, typer.Option("--open", help="Open the best hit in $EDITOR, at its line.", rich_help_panel=_OUTPUT)
-    ] = False,
+    null: Annotated[bool, _output("--null", "-0", help="End each path with NUL.")] = False,
+    vimgrep: Annotated[bool, _output("--vimgrep", help="Print path:line:column:text.")] = False,
+    open_best: Annotated[bool, _output("--open", help="Open the best hit in $EDITOR, at its line.")] = False,
+    color: common.Color = "auto",
     json: common.Json = False,
     engine: common.Engine = None,
     model: common.Model = None,
@@ -98,51 +67,69 @@ def query(
     no_daemon: common.NoDaemon = False,
 ) -> None:
     """Find passages by meaning and by keywords."""
+    if counts and (json or vimgrep or open_best):
+        raise HsearchError("--count prints no hits, so it can't go with --json, --vimgrep or --open")
+    around = common.Around.of(lines, before, after)
     with common.opened(context, no_daemon, engine, model, dims, device) as hsearch:
-        answer = hsearch.search(
-            text,
-            *paths or (),
+        wanted, within = searching.subject_of(hsearch, text, paths or [], like)
+        if wanted is None:
+            raise HsearchError('say what to find, as in: hsearch query "some words"')
+        search = partial(
+            hsearch.search, wanted, mode=mode, globs=glob or (), types=types or (), since=since, until=until
+        )
+        answer = search(
+            *within,
             limit=limit,
-            per_file=1 if files else per_file,
-            mode=mode,
-            globs=glob or (),
-            types=types or (),
-            since=since,
-            until=until,
-            context=lines or 0,
+            per_file=1 if files or counts else per_file,
+            context=max(around),
             sort=sort,
             explain=explain,
             rerank=rerank,
             rewrite=rewrite,
         )
+        hits = [around.trimmed(hit) for hit in answer.hits]
+        for_reading = not (json or files or counts or vimgrep or open_best)
+        kept = [hit for hit in hits if every or not hit.weak or (json and not open_best)]
+        numbers = _count(search, kept, every) if counts and kept and not files else None
 
-    for_reading = not (json or files or vimgrep or open_best)
-    kept = [hit for hit in answer.hits if every or not hit.weak or (json and not open_best)]
     _warn(answer, mode, bool(kept), for_reading)
     if open_best and kept:
         from hare_cli.screen.editor import open_hit
 
         open_hit(kept[0])
     elif for_reading:
-        shown = answer.hits if kept else answer.hits[:_WEAK_HITS]
-        write(screen.render(shown, whole=lines is not None))
+        write(screen.render(hits if kept else hits[:_WEAK_HITS], whole=(lines, before, after) != (None,) * 3))
     else:
         for hit in kept:
-            write_json(hit) if json else _write_for_a_script(hit, files, null)
+            write_json(hit) if json else _write_for_a_script(hit, files, numbers, null)
     if not kept:
         raise typer.Exit(1)
 
 
-def _write_for_a_script(hit: Hit, only_files: bool, null: bool) -> None:
-    if only_files:
-        for path in (hit.location.path, *hit.copies):
-            write_name(nearby(path), "\0" if null else "\n")
-    else:
-        write_name(nearby(hit.location.path), "\0" if null else "")
-        sys.stdout.buffer.write(os.fsencode(screen.vimgrep(hit)[null:] + "\n"))
+def _count(search: Callable[..., Answer], best: Sequence[Hit], every: bool) -> Counter[str]:
+    """In the files of these hits."""
+    found = search(*(hit.location.path for hit in best), limit=_MOST_COUNTED, per_file=_MOST_COUNTED, fresh=False).hits
+    if len(found) == _MOST_COUNTED and (every or not found[-1].weak):
+        say(f"only the best {_MOST_COUNTED:,} passages were counted")
+    numbers = Counter[str]()
+    for hit in found:
+        numbers[hit.location.path] += (every or not hit.weak) * (1 + (hit.repeats or 0))
+    return numbers
+
+
+def _write_for_a_script(hit: Hit, only_files: bool, numbers: Counter[str] | None, null: bool) -> None:
+    paths, ending = (hit.location.path, *hit.copies), screen.vimgrep(hit)
+    if numbers is not None:
+        ending = f":{max(1, numbers[hit.location.path])}"
+    for path in paths if only_files or numbers is not None else paths[:1]:
+        write_name(nearby(path), "\0" if null else "\n" * only_files)
+        if not only_files:
+            sys.stdout.buffer.write(os.fsencode(ending[null:] + "\n"))
 
 
 def _warn(answer: Answer, mode: Mode, any_kept: bool, for_reading: bool) -> None:
+    for sentence in answer.unknown:
+        say(sentence)
     if behind := answer.behind:
         which = nearby(behind[0]) + (f" and {len(behind) - 1:,} more" if behind[1:] else "")
         say(f"the index is behind on {which}; `hsearch index` catches up")

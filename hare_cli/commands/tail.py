@@ -59,7 +59,11 @@ def tail(
             help="How many best matches. Typed with --watch or a filter, stop after so many.",
         ),
     ] = 10,
-    around: Annotated[int, _option("--context", "-C", metavar="N", min=0, help="Show N lines around each match.")] = 0,
+    lines: Annotated[int, _option("--context", "-C", metavar="N", min=0, help="Show N lines around each match.")] = 0,
+    after: common.After = None,
+    before: common.Before = None,
+    ignore_case: common.IgnoreCase = False,
+    color: common.Color = "auto",
     from_start: Annotated[
         bool, _option("--from-start", help="With --watch, first match what is already there.")
     ] = False,
@@ -91,6 +95,7 @@ def tail(
     is_live, started, on_a_terminal = watch or is_filter, False, sys.stdout.isatty()
     source = context.get_parameter_source("limit")
     most = limit if is_live and source and source.name == "COMMANDLINE" else None
+    around = common.Around.of(lines, before, after)
     options = Standing(
         queries=queries or (),
         like=like or (),
@@ -98,10 +103,10 @@ def tail(
         threshold=threshold,
         mode=mode,
         judge=judge,
-        context=around,
+        context=max(around),
     )
     layout = Layout(len(queries or ()) > 1 and (on_a_terminal or not is_filter), is_filter)
-    alerting = Alerting(json, layout, is_live and on_a_terminal and not around, most, command)
+    alerting = Alerting(json, layout, around, is_live and on_a_terminal and not any(around), most, command)
 
     def on_event(event: Event) -> None:
         nonlocal started
@@ -113,7 +118,10 @@ def tail(
             started = True
             say("following; Ctrl-C stops")
         elif isinstance(event, Grew) and watch and (not asks or (event.first and not started)):
-            write_json(event.file) if json and not asks else say(reports.tailed(event.file))
+            if json and not asks:
+                write_json(event.file)
+            elif not (pipe and event.file.path == str(pipe.path)):  # Its summary comes at its end.
+                say(reports.tailed(event.file))
 
     def run_out(running: Running[Match, Any], may_stop: bool) -> Tailed | None:
         with running:

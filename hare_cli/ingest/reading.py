@@ -2,7 +2,7 @@
 
 import hashlib
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from operator import attrgetter
 from typing import NamedTuple
@@ -48,6 +48,7 @@ class Reader:
         """`after_ocr`, a file is read again from the first page that waited for it."""
         self.embedder, self.job, self.after_ocr = embedder, job, after_ocr
         self.shortcuts: dict[str, _Shortcut] | None = {} if following else None
+        self.between_blocks: Callable[[], object] = lambda: None
         self._scanned_sizes: tuple[Catalogue, set[int]] | None = None
 
     @cached_property
@@ -80,6 +81,7 @@ class Reader:
     def check(self) -> None:
         self.job.check()
         self.embedder.runner.give_way_to_alerts()
+        self.between_blocks()
 
     def _may_be_scanned(self, picture: OpenFile, files: Catalogue) -> bool:
         """Even hashing a folder of photographs takes long, so that too waits, unless one may have been renamed."""

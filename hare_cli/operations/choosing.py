@@ -3,6 +3,7 @@
 import random
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from itertools import islice
 
 from hare_cli.calls import Choice
@@ -46,28 +47,31 @@ def chosen_for(
     try:
         library.runner.engine(Spec(MULTILINGUAL), choice.device, job.say, before_loading=job.before_loading)
     except EngineError as error:
-        job.say(f"using {DEFAULT}, which knows only English: {error}")
+        job.say(f"{error}. So this index uses {DEFAULT}, which knows only English")
         return choice
     job.say(f"{_amount(share)} isn't English, so this index uses {MULTILINGUAL}, which knows many languages")
     return Choice(MULTILINGUAL, device=choice.device)
 
 
-def suggest(library: Library, store: Store, choice: Choice, job: Job) -> None:
-    """Not to someone who has named this engine, or has tried the other."""
+def suggest(library: Library, store: Store, choice: Choice, job: Job) -> bool:
+    """Not to someone who has named this engine, or has tried the other. Returns whether it did."""
     has_tried = any(other.manifest.spec.engine == MULTILINGUAL for other in library.stores())
     if store.manifest.spec == Spec(DEFAULT) and not (choice.names_one or has_tried):
         with suppress(Damaged):  # It is only advice, and the next `index` repairs the damage.
             if (share := store.read(_in_index).foreign_share) > FOREIGN_SHARE:
                 job.say(
-                    f"{_amount(share)} isn't English, the only language that {DEFAULT} knows. "
-                    f"To find it by meaning: hsearch index --engine {MULTILINGUAL}"
+                    f"{_amount(share)} isn't English, and {DEFAULT} knows no other language. "
+                    f"To switch to a model that does: hsearch index --engine {MULTILINGUAL}"
                 )
+                return True
+    return False
 
 
 def _amount(share: float) -> str:
     return f"about {round(share * 20) * 5}% of the prose" if share < 0.95 else "the prose"
 
 
+@lru_cache(maxsize=1)
 def _in_index(snapshot: Snapshot) -> Prose:
     prose, rng = Prose(), random.Random(0)
     if records := sorted((record for record in snapshot.files.all() if record.chunks), key=lambda own: own.path):

@@ -12,7 +12,7 @@ from weakref import WeakKeyDictionary
 
 from msgspec.structs import replace
 
-from hare_cli.calls import QueryCall
+from hare_cli.calls import PulseCall, QueryCall
 from hare_cli.engines.runner import Embedder
 from hare_cli.errors import Cancelled, HsearchError
 from hare_cli.files.paths import upwards
@@ -35,14 +35,18 @@ _REST_SECONDS = 3.0  # without another query, before upkeep
 _MOST_DEFERRED = 1000
 
 
-def catch_up_briefly(library: Library, store: Store, embedder: Embedder, call: QueryCall, job: Job) -> list[str]:
+def catch_up_briefly(
+    library: Library, store: Store, embedder: Embedder, call: QueryCall | PulseCall, job: Job
+) -> list[str]:
     """Gives the files that are still behind, or the folders that it had no time to look through."""
     if not library.settings.fresh_seconds or store.manifest.format != FORMAT:
         return []
     with _lock:
         notes = _notes[store] = _notes.get(store) or _Notes()
+        if isinstance(call, PulseCall) and notes.is_in_hand():  # Several come each second, and would never let it end.
+            return sorted(notes.unseen.copy())
         round = _Round(library, store, embedder, call, notes)
-    return round.wait(job, needs_model=call.request.mode != "keyword")
+    return round.wait(job, needs_model=isinstance(call, PulseCall) or call.request.mode != "keyword")
 
 
 class _Notes:
@@ -54,6 +58,10 @@ class _Notes:
         self.unencoded: set[str] = set()  # files that were taken in, and may lack vectors
         self.latest: _Turn | None = None
         self.is_untidy = False
+
+    def is_in_hand(self) -> bool:
+        """A round is under way, and nothing has changed since it began."""
+        return bool(self.latest and not self.latest.over.is_set() and self.watcher and not self.watcher.is_due())
 
 
 _notes: WeakKeyDictionary[Store, _Notes] = WeakKeyDictionary()
@@ -77,7 +85,9 @@ class _Turn(Job):
 class _Round:
     """One query's catching up. It has a thread of its own, so that the query can stop waiting at any point."""
 
-    def __init__(self, library: Library, store: Store, embedder: Embedder, call: QueryCall, notes: _Notes) -> None:
+    def __init__(
+        self, library: Library, store: Store, embedder: Embedder, call: QueryCall | PulseCall, notes: _Notes
+    ) -> None:
         self._library, self._store, self._embedder, self._call, self._notes = library, store, embedder, call, notes
         self._job, self._ready = _Turn(), threading.Event()
         self._deadline = time.monotonic() + library.settings.fresh_seconds
@@ -147,6 +157,8 @@ class _Round:
             notes.is_untidy = False
             upkeep.while_busy(store, job)
         self._ready.set()
+        if notes.watcher and notes.is_untidy:  # If a file keeps growing, the rest below never comes.
+            upkeep.while_busy(store, job)
         if notes.watcher and (notes.is_untidy or notes.watcher.is_scan_due()):
             job.check(_REST_SECONDS)
             if notes.watcher.is_scan_due():  # Events are only hints.

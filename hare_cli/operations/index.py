@@ -44,8 +44,7 @@ def index(library: Library, store: Store, call: IndexCall, job: Job) -> Report:
     report = update(library, store, embedder, scopes, job)
     catch_up(store, embedder, job)
     tidy_others(library, store, scopes, job)
-    if report.chunks:
-        suggest(library, store, call.choice, job)
+    suggest(library, store, call.choice, job)
     return report
 
 

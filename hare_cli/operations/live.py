@@ -1,8 +1,10 @@
 """What watching and following share: take in changes at once, and spend the time between on slower work."""
 
+import math
 import time
 from collections.abc import Callable, Collection
 
+from hare_cli.calls import Choice
 from hare_cli.engines.runner import Embedder
 from hare_cli.ingest.reading import Reader
 from hare_cli.ingest.report import Report
@@ -13,6 +15,8 @@ from hare_cli.job import Job
 from hare_cli.store import upkeep
 from hare_cli.store.store import Store
 
+from .choosing import suggest
+from .courtesy import Courtesy
 from .forget import finish_forgetting
 from .index import tidy_others
 from .library import Library
@@ -22,9 +26,11 @@ _PURGE_SECONDS = 60.0, 240.0  # The least and the most time between two purges. 
 
 
 class Live:
-    def __init__(self, library: Library, store: Store, embedder: Embedder, job: Job) -> None:
+    def __init__(self, library: Library, store: Store, embedder: Embedder, choice: Choice, job: Job) -> None:
         self._library, self._store, self._embedder, self._job = library, store, embedder, job
         self.reader = Reader(embedder, job, following=True)
+        self.courtesy = Courtesy(job)
+        self._choice, self._advise_at = choice, 1.0  # chunks
         self._backlog: Backlog | None = None
         self._changed_at: float | None = time.monotonic()
         self._shrunk: set[str] = set()  # paths that may have lost text since the last purge
@@ -57,9 +63,11 @@ class Live:
     def use_spare_time(self, interrupted: Callable[[], bool]) -> None:
         if time.monotonic() > self._next_purge:
             self._purge()
+        elif (chunks := self._store.files.chunks) >= self._advise_at:  # A stream starts with too little to tell by.
+            self._advise_at = math.inf if suggest(self._library, self._store, self._choice, self._job) else 1.5 * chunks
         elif self._backlog:
             self._changed_at = time.monotonic()
-            if not self._backlog.step(interrupted):
+            if not self._backlog.step(lambda: self.courtesy.rest(interrupted)):
                 self._backlog = None
         elif self._changed_at and time.monotonic() > self._changed_at + _REST_SECONDS:
             self._changed_at = None

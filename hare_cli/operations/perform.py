@@ -1,20 +1,24 @@
 """The one way in. The resident process and --no-daemon both come through here."""
 
 from hare_cli.calls import (
+    AroundCall,
     Call,
     CompareCall,
+    FacetsCall,
     ForgetCall,
     IndexCall,
     ModelCall,
+    PulseCall,
     QueryCall,
     ReadCall,
+    ReadingCall,
     StatusCall,
     TailCall,
 )
 from hare_cli.job import Job
 from hare_cli.store.manifest import FORMAT
 
-from . import index
+from . import browsing, index
 from .forget import finish_forgetting, forget
 from .judge import compare, entail
 from .library import Library
@@ -28,8 +32,7 @@ from .watch import watch
 def perform(library: Library, call: Call, job: Job) -> object:
     if isinstance(call, ModelCall):  # An alert waits for nothing that an index needs.
         return compare(library, call, job) if isinstance(call, CompareCall) else entail(library, call, job)
-    only_reads = isinstance(call, QueryCall | ReadCall | StatusCall)
-    upgrade(library, job, only_if_quick=only_reads)
+    upgrade(library, job, only_if_quick=isinstance(call, ReadingCall))
     finish_forgetting(library, job, wait=isinstance(call, IndexCall | TailCall))
     match call:
         case IndexCall():
@@ -41,6 +44,12 @@ def perform(library: Library, call: Call, job: Job) -> object:
             return tail(library, call, job)
         case QueryCall():
             return query(library, call, job)
+        case PulseCall():
+            return browsing.pulse(library, call, job)
+        case AroundCall():
+            return browsing.around(library, call, job)
+        case FacetsCall():
+            return browsing.facets(library, call, job)
         case ReadCall():
             return read(library, call, job)
         case StatusCall():

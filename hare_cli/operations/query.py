@@ -3,6 +3,7 @@
 from msgspec.structs import replace
 
 from hare_cli.calls import QueryCall, ReadCall
+from hare_cli.engines.models import unreadable
 from hare_cli.errors import HsearchError
 from hare_cli.files.identity import stamp_of
 from hare_cli.files.paths import is_under
@@ -19,6 +20,7 @@ from hare_cli.types import Answer, Excerpt
 from .forget import being_forgotten
 from .fresh import catch_up_briefly
 from .library import Library
+from .like import example_of
 from .to_format2 import present_weights
 
 _MOST_LINES, _MOST_CHARACTERS = 500, 100_000  # in one excerpt
@@ -34,14 +36,18 @@ def query(library: Library, call: QueryCall, job: Job) -> Answer:
         present_weights(store.manifest) == store.manifest.weights,
     )
 
-    behind = catch_up_briefly(library, store, embedder, call, job) if has_vectors else []
+    behind = catch_up_briefly(library, store, embedder, call, job) if has_vectors and call.fresh else []
 
     def work(snapshot: Snapshot) -> Answer:
         hidden = [record.doc for record in snapshot.files.under(being_forgotten(library.home))]
         with embedder.runner.urgently():
-            answer = Search(snapshot, embedder, call.request, job, call.meaning, has_vectors).answer(hidden)
+            like, by_meaning = call.request.like, has_vectors and call.request.mode != "keyword"
+            example = example_of(like, snapshot, embedder, by_meaning, job) if like else None
+            answer = Search(snapshot, embedder, call.request, job, call.meaning, has_vectors, example).answer(hidden)
         return replace(answer, behind=tuple(sorted({*answer.behind, *behind})))
 
+    if call.request.mode != "keyword" and not embedder.can_read(text := call.meaning or call.request.text):
+        job.say(unreadable(text))
     try:
         return store.read(work)
     except Damaged:

@@ -17,7 +17,7 @@ from hare_cli.store import upkeep
 from hare_cli.store.store import Store
 from hare_cli.types import Grew, Growth, Started, Tailed
 
-from .choosing import chosen_for
+from .choosing import chosen_for, suggest
 from .index import update
 from .library import Library
 from .live import Live
@@ -37,22 +37,25 @@ def tail(library: Library, call: TailCall, job: Job) -> Tailed:
         with ExitStack() as stack:
             stack.enter_context(library.following(store, paths))
             streams = [stack.enter_context(closing(Stream(name, call.bookmarks.get(name, ())))) for name in call.files]
-            following = _Following(library, store, embedder, streams, job)
-            report = upkeep.repairing(store, job, lambda repaired: following.run())
+            following = _Following(store, embedder, streams, job)
+            report = upkeep.repairing(
+                store, job, lambda repaired: following.run(Live(library, store, embedder, call.choice, job))
+            )
         report.add(update(library, store, embedder, paths, job))
     else:
         report = update(library, store, embedder, paths, job)
+        suggest(library, store, call.choice, job)
     return Tailed(summary=report.summary(), files=_growth(store, report, paths))
 
 
 class _Following:
-    def __init__(self, library: Library, store: Store, embedder: Embedder, streams: list[Stream], job: Job) -> None:
-        self._library, self._store, self._embedder, self._streams, self._job = library, store, embedder, streams, job
+    def __init__(self, store: Store, embedder: Embedder, streams: list[Stream], job: Job) -> None:
+        self._store, self._embedder, self._streams, self._job = store, embedder, streams, job
         self._forgotten: set[str] = set()
 
-    def run(self) -> Report:
+    def run(self, live: Live) -> Report:
         store, streams, job = self._store, self._streams, self._job
-        live, total, first, next_check = Live(self._library, store, self._embedder, job), Report(), True, 0.0
+        total, first, next_check = Report(), True, 0.0
         upkeep.confirm_sound(store, job)
         self._embedder.engine  # noqa: B018  (loaded now, so that the first line doesn't wait for it)
         while True:

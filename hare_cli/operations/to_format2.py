@@ -129,10 +129,8 @@ def _ending_on_lines(rows: Iterable[Row]) -> Iterator[list[Row]]:
     """In parts of a size that fits in memory, cut between two lines where there is such a place."""
     part: list[Row] = []
     for row in rows:
-        if len(part) >= _BATCH_ROWS // 5:
-            last = part[-1].chunk
-            if row.chunk.line > last.line + last.text.count("\n") or len(part) >= _BATCH_ROWS:
-                yield part
-                part = []
+        if len(part) >= _BATCH_ROWS or (len(part) >= _BATCH_ROWS // 5 and row.chunk.line > part[-1].chunk.last_line):
+            yield part
+            part = []
         part.append(row)
     yield part

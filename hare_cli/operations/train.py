@@ -26,7 +26,7 @@ from hare_cli.files.skip import Skip
 from hare_cli.files.walk import Survey, survey
 from hare_cli.job import Job
 from hare_cli.text.chunker import Chunker
-from hare_cli.text.chunks import ChunkStream, Resume
+from hare_cli.text.chunks import all_chunks
 from hare_cli.text.extraction.messages import Surroundings
 from hare_cli.text.source import Source
 from hare_cli.types import Stage
@@ -120,13 +120,13 @@ def read_documents(found: Survey, folder: str, out: str, chunker: Chunker, job: 
 
 
 def _read(path: str, surroundings: Surroundings, chunker: Chunker, room: int) -> list[str]:
-    stream, chunks = ChunkStream(chunker, Resume()), []
+    texts = []
     with OpenFile(path) as file:
-        for block in Source(file, "file", surroundings).blocks():
-            chunks += stream.feed(block)
-            if (room := room - len(block.text)) <= 0:
+        for chunk in all_chunks(Source(file, "file", surroundings).blocks(), chunker):
+            texts += [] if chunk.is_generated else [chunk.text]
+            if (room := room - len(chunk.text)) <= 0:
                 break
-    return [chunk.text for chunk in (*chunks, *stream.open_chunks()) if not chunk.is_generated]
+    return texts
 
 
 def _cut(chunker: Chunker, text: str) -> list[str]:

@@ -33,7 +33,8 @@ def watch(library: Library, store: Store, call: IndexCall, job: Job) -> NoReturn
     )
 
     def work(repaired: bool) -> NoReturn:
-        live, scopes = Live(library, store, embedder, job), list(map(real, call.paths))
+        live, scopes = Live(library, store, embedder, call.choice, job), list(map(real, call.paths))
+        live.reader.between_blocks = live.courtesy.rest
         upkeep.confirm_sound(store, job)
         scanner = BackgroundScanner(Scanner(store, embedder), job)
         with closing(Watcher(str(store.home.path), job.say)) as watcher, closing(scanner):

@@ -5,6 +5,7 @@ import json
 import os
 import socket
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -38,6 +39,7 @@ class Client:
     def __init__(self, home: Home, settings: Settings, resident: bool = True) -> None:
         self.home, self.settings, self._resident = home, settings, resident
         self._library: Library | None = None
+        self._making_library = threading.Lock()
         self._signature: str | None = None
         # A watch makes these calls again and again. Once one is answered, any later process may answer the next.
         self._under_way: set[type[Call]] = set()
@@ -47,8 +49,9 @@ class Client:
         """For work in this process."""
         from hare_cli.operations.library import Library
 
-        self._library = self._library or Library(self.home, self.settings)
-        return self._library
+        with self._making_library:
+            self._library = self._library or Library(self.home, self.settings)
+            return self._library
 
     def call(self, call: Call, returns: type[T], job: Job) -> T:
         """If the resident process dies or is replaced, the call goes on in the next."""

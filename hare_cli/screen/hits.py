@@ -25,7 +25,7 @@ def render(hits: Sequence[Hit], whole: bool) -> Iterator[Line]:
             yield []
         for hit in (own := [hit for hit in hits if hit.location.path == path]):
             yield _header(hit, width)
-            if envelope := _envelope(hit.location):
+            if envelope := envelope_of(hit.location):
                 yield [Span("    " + textwrap.shorten(envelope, max(40, width - 4), placeholder="…"), "cyan")]
             if hit.why is not None:
                 parts = ", ".join(f"{part.feature} {part.points:+.2f}" for part in hit.why)
@@ -60,9 +60,9 @@ def vimgrep(hit: Hit) -> str:
     start = text.rfind("\n", 0, focus) + 1
     line = safe_text(text[start:].partition("\n")[0])
     if hit.unread:
-        return f":1:1:[{', '.join(filter(None, (_place(hit.location), hit.unread)))}]"
+        return f":1:1:[{', '.join(filter(None, (place_of(hit.location), hit.unread)))}]"
     if hit.location.extracted:
-        return f":1:1:{f'[{place}] ' if (place := _place(hit.location)) else ''}{line}"
+        return f":1:1:{f'[{place}] ' if (place := place_of(hit.location)) else ''}{line}"
     return f":{hit.location.line}:{len(text[start:focus].encode()) + 1}:{line}"
 
 
@@ -70,10 +70,10 @@ def location(at: Location, last: int = 0) -> Line:
     line = [Span(safe(nearby(at.path)), "bold magenta", at.path)]
     if not at.extracted:
         line += [Span(":"), Span(f"{at.line}-{last}" if last > at.line else str(at.line), "green")]
-    return [*line, Span(f"  {place}", "cyan")] if (place := _place(at)) else line
+    return [*line, Span(f"  {place}", "cyan")] if (place := place_of(at)) else line
 
 
-def _place(at: Location) -> str:
+def place_of(at: Location) -> str:
     within = f"sheet {at.sheet}" if at.sheet else f"{at.unit} {at.page}" if at.page else ""
     if at.time is not None:
         minutes, seconds = divmod(int(at.time), 60)
@@ -82,7 +82,7 @@ def _place(at: Location) -> str:
     return safe(", ".join(filter(None, (member, within))))
 
 
-def _envelope(at: Location) -> str:
+def envelope_of(at: Location) -> str:
     day = at.date and f"{datetime.fromisoformat(at.date).astimezone():%Y-%m-%d %H:%M}"
     return safe_text("  ·  ".join(filter(None, (day, at.sender, at.subject))))
 

@@ -38,7 +38,8 @@ def tailed(file: Growth) -> str:
     new = f"indexed {size(file.new_bytes)}" if file.new_bytes else "nothing new"
     if file.rewritten:
         new = f"its earlier text changed, so it was read again; {new}"
-    return f"{name}: resumed past {size(file.resumed_bytes)}, {new} ({count(file.lines, 'line')} in all)"
+    resumed = f"resumed past {size(file.resumed_bytes)}, " if file.resumed_bytes else ""
+    return f"{name}: {resumed}{new} ({count(file.lines, 'line')} in all)"
 
 
 def _row(label: str, value: str, link: str | None = None) -> Line:
@@ -70,6 +71,13 @@ def _engine(index: Built) -> str:
 
 def status(answer: Status | PathStatus) -> Iterator[Line]:
     return _overview(answer) if isinstance(answer, Status) else _of_path(answer)
+
+
+def service(state: str, unit: str, log: str, latest: list[str]) -> Iterator[Line]:
+    yield _row("State", state)
+    yield _row("File", unit, unit)
+    yield _row("Log", log, log)
+    yield from (_row("", line) for line in latest)
 
 
 def _overview(status: Status) -> Iterator[Line]:

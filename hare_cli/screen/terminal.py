@@ -4,13 +4,14 @@ import json
 import os
 import re
 import sys
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Callable, Iterable
+from typing import Literal, NamedTuple
 
 from .as_json import as_json
 
 # Control characters, the marks that reorder text, and the surrogates that stand for bytes which aren't UTF-8.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_LOG_BYTES = 10**6
 _COLOURS = re.compile(r"\x1b\[[0-9:;]*[mK]|\x1b\([A-Z]")
 
 
@@ -21,6 +22,15 @@ class Span(NamedTuple):
 
 
 Line = list[Span]
+Colouring = Literal["auto", "always", "ansi", "never"]
+
+
+class _Output:
+    colouring: Colouring = "auto"
+    log: Callable[[str], None] | None = None
+
+
+_output = _Output()
 
 
 def safe(text: str, keep_bytes: bool = False) -> str:
@@ -45,11 +55,25 @@ def nearby(path: str) -> str:
         return path
 
 
+def homely(path: str) -> str:
+    """As short as it can be, for a person alone."""
+    own, home = nearby(path), os.path.expanduser("~")
+    return "~" + own[len(home) :] if home != "/" and (own + "/").startswith(home + "/") else own
+
+
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def colour(when: Colouring) -> Colouring:
+    """From now on."""
+    _output.colouring = when
+    return when
+
+
 def is_styled() -> bool:
+    if _output.colouring != "auto":
+        return _output.colouring != "never"
     return sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
 
 
@@ -69,10 +93,13 @@ def _write_styled(lines: Iterable[Line]) -> None:
     from rich.text import Text
 
     def styled(span: Span) -> tuple[str, Style]:
-        link = span.link and f"file://{quote(os.fsencode(span.link))}"
-        return span.text, Style.parse(span.style or "none") + Style(link=link)
+        link = span.link and sys.stdout.isatty() and f"file://{quote(os.fsencode(span.link))}"
+        return span.text, Style.parse(span.style or "none") + Style(link=link or None)
 
-    Console(soft_wrap=True).print(Text("\n").join(Text.assemble(*map(styled, line)) for line in lines))
+    if texts := [Text.assemble(*map(styled, line)) for line in lines]:
+        Console(soft_wrap=True, force_terminal=True, no_color=False, color_system="standard").print(
+            Text("\n").join(texts)
+        )
 
 
 def write_json(record: object, **more: object) -> None:
@@ -86,4 +113,17 @@ def write_name(path: str, end: str) -> None:
 
 
 def say(text: str) -> None:
-    print(f"hsearch: {safe(text)}", file=sys.stderr, flush=True)
+    if _output.log:
+        _output.log(safe(text))
+    else:
+        print(f"hsearch: {safe(text)}", file=sys.stderr, flush=True)
+
+
+def say_to(path: str) -> None:
+    """From now on. A full log moves to PATH.1."""
+    import logging.handlers
+
+    handler = logging.handlers.RotatingFileHandler(path, maxBytes=_LOG_BYTES, backupCount=1, encoding="utf-8")
+    handler.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%Y-%m-%d %H:%M:%S"))
+    (logger := logging.Logger("hsearch")).addHandler(handler)
+    _output.log = logger.info

@@ -60,7 +60,7 @@ class Checker:
                     self.behind.add(record.path)
                 continue
             if chunks := by_doc.pop(record.doc, None):
-                now.update(zip(chunks, self._as_they_are_now(record, list(chunks.values())), strict=True))
+                now.update(zip(chunks, self.as_they_are_now(record, list(chunks.values())), strict=True))
             chunk = now.get(key)
             if chunk and candidate.runs_on:
                 chunk = self._to_the_end_of_the_phrases(record, chunk)
@@ -72,7 +72,7 @@ class Checker:
     def _to_the_end_of_the_phrases(self, record: Record, chunk: Chunk) -> Chunk | None:
         """With as much of the text after it as they need. Only the file has the spacing between two chunks."""
         with suppress(OSError, Skip):
-            last = chunk.line + chunk.text.count("\n") + _RUN_ON_LINES
+            last = chunk.last_line + _RUN_ON_LINES
             surroundings, place = self._snapshot.surroundings_of(record), chunk.place or Place()
             text = "\n".join(
                 read_lines(record.path, [range(chunk.line, last)], record.access, surroundings, place).values()
@@ -86,17 +86,17 @@ class Checker:
     def _past_front_matter(self, candidate: Candidate, chunk: Chunk, seen: set[Key]) -> Chunk | None:
         """Front matter that fills a chunk stands for the first text after it, or else for the file."""
         (doc, number), front_lines = candidate.key, chunk.place.front_lines if chunk.place else 0
-        if chunk.line + chunk.text.count("\n") > front_lines:
+        if chunk.last_line > front_lines:
             return chunk
         rows = self._snapshot.rows(Key(doc, number + n) for n in range(1, _FRONT_MATTER_CHUNKS))
         for key, row in sorted(rows.items()):
-            if row.chunk.line + row.chunk.text.count("\n") > front_lines:
+            if row.chunk.last_line > front_lines:
                 is_new = key not in seen
                 seen.add(key)
-                return self._as_they_are_now(candidate.record, [row.chunk])[0] if is_new else None
+                return self.as_they_are_now(candidate.record, [row.chunk])[0] if is_new else None
         return None if number else chunk._replace(text="")
 
-    def _as_they_are_now(self, record: Record, chunks: Sequence[Chunk]) -> Sequence[Chunk | None]:
+    def as_they_are_now(self, record: Record, chunks: Sequence[Chunk]) -> Sequence[Chunk | None]:
         """Each chunk, at its new place if it moved, or None if it is gone.
 
         What an earlier reader stored may hold what is masked today, so that is looked for in today's text too.

@@ -104,6 +104,7 @@ def hits_of(passages: Sequence[Passage], snapshot: Snapshot, context: int, dated
             location=at,
             text="" if passage.unread else passage.chunk.text,
             score=round(passage.candidate.score, 6),
+            passage=None if passage.candidate.is_a_name else passage.candidate.key.number,
             focus=0 if passage.unread else passage.focus or 0,
             marks=() if passage.unread else passage.marks,
             weak=passage.is_weak,

@@ -19,7 +19,7 @@ from .check import MOST_MISSES, Checker
 from .exact import Demands
 from .features import WordFeatures, name_terms
 from .highlight import Passage, hits_of, mark
-from .question import understand
+from .question import Example, understand
 from .rank import Ranker, order
 from .repeats import Repeats
 from .retrieve import Retriever
@@ -31,7 +31,7 @@ _MOST_PASSED_OVER = 300
 
 
 class Search:
-    """One query. `meaning` is encoded in place of its text."""
+    """One query. `meaning` is encoded in place of its text, and an `example` stands in for both."""
 
     def __init__(
         self,
@@ -41,13 +41,17 @@ class Search:
         job: Job,
         meaning: str | None = None,
         has_vectors: bool = True,
+        example: Example | None = None,
     ) -> None:
         self._snapshot, self._embedder, self._request, self._job = snapshot, embedder, request, job
-        self._has_vectors = has_vectors
+        self._has_vectors, self._example = has_vectors, example or Example("", "", None, (), ())
         engine = embedder.engine if request.mode != "keyword" and has_vectors else None
-        self._question = question = understand(request.text, snapshot, engine.count_tokens if engine else None)
-        self._meaning = meaning or question.meaning
-        vector = embedder.runner.run(engine.encode_queries, [self._meaning])[0] if engine else None
+        if example:
+            question, vector = example.question(), example.vector
+        else:
+            question = understand(request.text, snapshot, engine.count_tokens if engine else None, request.typing)
+            vector = embedder.runner.run(engine.encode_queries, [meaning or question.meaning])[0] if engine else None
+        self._question, self._meaning = question, meaning or question.meaning
         by_keyword = request.mode != "semantic" or not engine
         self._scope, self._demands = scope_of(snapshot.files, request), Demands(question)
         unrelated = embedder.cosine_at(0) if engine else None
@@ -60,13 +64,13 @@ class Search:
     def candidates(self, depth: int = DEPTH, without: Collection[int] = ()) -> tuple[list[Candidate], bool]:
         """Best first; and whether there are no more."""
         candidates, is_all = self._retriever.retrieve(depth, without, self._repeats.contexts)
-        return self._ranker.rank(candidates), is_all
+        return self._ranker.rank([own for own in candidates if own.key not in self._example.keys]), is_all
 
     def answer(self, hidden: Collection[int] = ()) -> Answer:
         """The files `hidden` give no hits."""
         request, question, files = self._request, self._question, self._snapshot.files
         closed, limit, per_file = (
-            {*hidden, *(record.doc for record in files.retired())},
+            {*hidden, *self._example.docs, *(record.doc for record in files.retired())},
             request.limit,
             request.per_file,
         )
@@ -95,6 +99,7 @@ class Search:
             weak=bool(passages) and all(passage.is_weak for passage in passages),
             corrections=tuple(question.corrections),
             left_out=tuple(question.left_out),
+            unknown=self._scope.unknown,
         )
 
     def _collect(self, closed: set[int], limit: int, per_file: int) -> list[Passage]:

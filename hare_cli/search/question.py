@@ -3,7 +3,10 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
+from hare_cli.engines.protocol import Vectors
+from hare_cli.store.rows import Key
 from hare_cli.store.snapshot import Snapshot
 from hare_cli.text.asked import PHRASE_OR_MINUS, Word, query_words
 from hare_cli.text.words import STOP_WORDS
@@ -29,8 +32,23 @@ class Question:
     identifiers: list[str] = field(default_factory=list)  # what a short query may want the definition of
 
 
-def understand(text: str, snapshot: Snapshot, count_tokens: Callable[[Sequence[str]], list[int]] | None) -> Question:
-    """`count_tokens` is the model's, if meaning is searched too."""
+class Example(NamedTuple):
+    """A file or a passage, as something to search for."""
+
+    words: str
+    text: str  # some of it
+    vector: Vectors | None
+    docs: tuple[int, ...]  # this and the next are the example itself
+    keys: tuple[Key, ...]
+
+    def question(self) -> Question:
+        return Question(self.text, query_words(self.words))
+
+
+def understand(
+    text: str, snapshot: Snapshot, count_tokens: Callable[[Sequence[str]], list[int]] | None, typing: bool = False
+) -> Question:
+    """`count_tokens` is the model's, if meaning is searched too. While `typing`, the last word may be unfinished."""
     question, quoted = Question(text), list[Span]()
     has_more = bool(PHRASE_OR_MINUS.sub(lambda found: found[2] or "", text).strip())
     for found in PHRASE_OR_MINUS.finditer(text):
@@ -46,9 +64,12 @@ def understand(text: str, snapshot: Snapshot, count_tokens: Callable[[Sequence[s
     if vocabulary := snapshot.vocabulary:
         speller = Speller(vocabulary, count_tokens)
         speller.add_run_together(typed, text)
+        unfinished = [word for word in typed if typing and word.end == len(text)]
         for word in reversed(typed):
+            if word in unfinished and (meant := speller.add_continuations(word)):
+                text = text[: word.start] + meant if word.is_plain else text
             # In a longer query the other words carry the meaning, and a wrong guess at a rare name would bend it.
-            if (meant := _widen(word, text, speller, question)) and len(question.words) <= _SHORT_QUERY:
+            elif (meant := _widen(word, text, speller, question)) and len(question.words) <= _SHORT_QUERY:
                 text = text[: word.start] + meant + text[word.end :]
         # Nonsense breaks into odd word pieces, and so lands near any passage that is full of them.
         if count_tokens and not any(map(speller.has, question.words)) and (letters := "".join(text.split())).isascii():

@@ -1,13 +1,16 @@
 """Which files a query may draw on."""
 
+import os
 import re
+from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import lru_cache
 from math import ceil
 
 from hare_cli.errors import HsearchError
 from hare_cli.files.ignore import regex_of
-from hare_cli.files.paths import inside
+from hare_cli.files.paths import inside, is_under, upwards
 from hare_cli.store.catalogue import Catalogue
 from hare_cli.store.record import Record
 from hare_cli.store.rows import Row
@@ -15,7 +18,7 @@ from hare_cli.store.snapshot import Some
 from hare_cli.text.blocks import normalise
 from hare_cli.text.formats import BY_NAME, CODE, extension
 from hare_cli.text.formats.results import Place
-from hare_cli.types import Request
+from hare_cli.types import Facets, Request
 
 # Any other type is an extension.
 TYPES = {
@@ -36,6 +39,10 @@ TYPES = {
     "video": "mp4 mov mkv avi webm m4v",
 }
 
+_GROUPS = ", ".join(sorted(TYPES))
+_KNOWN_TYPES = {*TYPES, *" ".join([*TYPES.values(), *(format.extensions for format in BY_NAME.values())]).split()}
+_MOST_FOLDERS = 5000
+
 # The store is slow to parse a long list of files. It is quicker to ask for more rows and sift them.
 _LONG_LIST, _SMALLEST_SHARE = 300, 0.05
 _ALWAYS = 10**12  # seconds
@@ -47,6 +54,7 @@ class Scope:
     share: float = 1.0  # of the index's chunks
     some: Some = field(default_factory=Some)
     only_messages: frozenset[int] = frozenset()  # of `some.of_dates`, those whose own time is outside
+    unknown: tuple[str, ...] = ()  # see `Answer`
 
     @property
     def listed(self) -> frozenset[int] | None:
@@ -85,14 +93,19 @@ def _scope(
     until: float | None,
 ) -> Scope:
     records, some, only_messages = files.all(), Some(), frozenset[int]()
+    unknown = []
     if paths:
         prefixes = tuple(map(inside, paths))
         records = [record for record in records if record.path.startswith(prefixes) or record.path in paths]
+        empty = [path for path in paths if not (files.at(path) or any(is_under(own.path, path) for own in records))]
+        unknown += [f"nothing of {path} is in the index" for path in empty]
     if globs:
         records = _globbed(records, globs)
     if types:
-        names = (name.lower().lstrip(".") for listed in types for name in listed.split(","))
+        names = [name.strip().lower().lstrip(".") for listed in types for name in listed.split(",")]
         suffixes = {suffix for name in names for suffix in TYPES.get(name, name).split()}
+        odd = [name for name in names if name not in _KNOWN_TYPES and name not in _types_in(files)]
+        unknown += [f'no indexed file has the type "{name}": give an extension, or one of {_GROUPS}' for name in odd]
         whole = [record for record in records if not suffixes.isdisjoint(_extensions_of(record))]
         docs = {record.doc for record in whole}
         holders = [own for own in records if own.doc not in docs and not suffixes.isdisjoint(own.tally.extensions)]
@@ -107,7 +120,26 @@ def _scope(
         mixed = {own.doc for own in records if own.tally.dates and not (_is_all_dated(own) and _is_one_date(own))}
         some, only_messages = some._replace(of_dates=mixed, times=(ceil(start), ceil(end))), frozenset(mixed - timely)
     chunks = sum([record.chunks for record in records])
-    return Scope(frozenset(record.doc for record in records), chunks / max(files.chunks, 1), some, only_messages)
+    share = chunks / max(files.chunks, 1)
+    return Scope(frozenset(record.doc for record in records), share, some, only_messages, tuple(unknown))
+
+
+def facets_of(files: Catalogue, roots: Collection[str]) -> Facets:
+    """`roots` are the folders that were named."""
+    folders = Counter[str]()
+    for folder, count in Counter(os.path.dirname(record.path) for record in files.all()).items():
+        folders.update({above: count for above in upwards(folder) if any(is_under(above, root) for root in roots)})
+    return Facets(dict(_types_in(files).most_common()), dict(folders.most_common(_MOST_FOLDERS)))
+
+
+@lru_cache(maxsize=1)
+def _types_in(files: Catalogue) -> Counter[str]:
+    """Extensions and groups, each with its number of files."""
+    types = Counter[str]()
+    for own, count in Counter(record.tally.extensions.union(_extensions_of(record)) for record in files.all()).items():
+        groups = [group for group, suffixes in TYPES.items() if not own.isdisjoint(suffixes.split())]
+        types.update(dict.fromkeys(filter(None, (*groups, *sorted(own))), count))
+    return types
 
 
 def _extensions_of(record: Record) -> tuple[str, str]:

@@ -10,7 +10,7 @@ from rapidfuzz.process import extract
 from hare_cli.store.vocabulary import LONG_WORD, Vocabulary
 from hare_cli.text.asked import Word
 from hare_cli.text.folding import CJK, fold
-from hare_cli.text.words import stem
+from hare_cli.text.words import STOP_WORDS, stem
 
 _GUESS, _LONG_SHOT = 0.9, 0.5  # what a match is worth, where the word itself is worth 1
 _MOST_GUESSES, _MOST_WILDCARDS = 30, 1000
@@ -29,6 +29,14 @@ class Speller:
 
     def add_wildcard(self, word: Word) -> None:
         self._add(word, self._terms_starting(word, _MOST_WILDCARDS), 1.0, _MOST_WILDCARDS)
+
+    def add_continuations(self, word: Word) -> str | None:
+        """For a word that may be half typed. If anything begins so, gives the likeliest whole word."""
+        is_whole = self._vocabulary.has_word(word.typed) or (len(word.typed) < 3 and word.typed in STOP_WORDS)
+        self._add(word, self._terms_starting(word, _MOST_WILDCARDS), _GUESS)
+        if is_whole or not self.has(word):
+            return None
+        return self._commonest(self._vocabulary.words_starting(word.typed)) or word.typed
 
     def add_run_together(self, words: Sequence[Word], text: str) -> None:
         """`roll back` finds rollback, and `yd17 kxr` finds YD17KXR."""

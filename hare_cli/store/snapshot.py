@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from hare_cli.engines.protocol import Vectors
@@ -85,9 +84,20 @@ class Snapshot:
 
     def origin_before(self, record: Record, line: int) -> Origin:
         """Of the message or the member that has this line of a file's extracted text."""
-        found = self._version.select(f"doc = {record.doc:d} AND line > 0 AND line <= {line:d}", ["key"])["key"]
-        rows = self.rows([Key.unpacked(pc.max(found).as_py())] if len(found) else [])
+        begun = self._begun_by(record, line)
+        rows = self.rows([Key(record.doc, begun - 1)] if begun else [])
         return next((row.chunk.place.origin for row in rows.values() if row.chunk.place), None) or Origin()
+
+    def numbers_at(self, record: Record, line: int) -> range:
+        """Of the chunks that have some of this line; or if it is blank, of the next."""
+        first, end = self._begun_by(record, line - 1), self._begun_by(record, line)
+        before = self.rows([Key(record.doc, first - 1)] if first else [])
+        first -= any(row.chunk.last_line >= line for row in before.values())
+        return range(first, min(max(end, first + 1), record.chunks))
+
+    def _begun_by(self, record: Record, line: int) -> int:
+        """How many of a file's chunks start on this line or before it."""
+        return len(self._version.select(f"doc = {record.doc:d} AND line > 0 AND line <= {line:d}", ["key"]))
 
     def name_vectors(self, records: Iterable[Record]) -> dict[Key, NDArray[Any]]:
         """Of those that have one."""

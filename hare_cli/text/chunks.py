@@ -1,6 +1,6 @@
 """Turns a file's blocks into chunks that know their lines, and tracks where reading can resume."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from typing import NamedTuple
 
@@ -32,6 +32,10 @@ class Chunk(NamedTuple):
     def encoded(self) -> str:
         """The text that its vector is made from."""
         return self.preface + without_codes(self.text)
+
+    @property
+    def last_line(self) -> int:
+        return self.line + self.text.count("\n")
 
     @property
     def preface(self) -> str:
@@ -132,6 +136,13 @@ class ChunkStream:
             yield chunk if is_plain else chunk._replace(place=place_of(chunk.line, chunk.text, self._cues, place))
 
 
+def all_chunks(blocks: Iterable[Block], chunker: Chunker) -> Iterator[Chunk]:
+    stream = ChunkStream(chunker, Resume())
+    for block in blocks:
+        yield from stream.feed(block)
+    yield from stream.open_chunks()
+
+
 def chunks_of(whole: str, line: int, cuts: list[Cut]) -> Iterator[Chunk]:
     """`whole` starts on that line."""
     return (chunk for chunk, _ in _placed_chunks(whole, line, [(cut, _NOWHERE) for cut in cuts]))
@@ -169,7 +180,7 @@ def location_of(path: str, chunk: Chunk, focus: int = 0, format: Format = PLAIN)
     return Location(
         path=path,
         start_line=chunk.line,
-        end_line=chunk.line + chunk.text.count("\n"),
+        end_line=chunk.last_line,
         line=chunk.line + row,
         member=place.member,
         page=place.page,

@@ -51,6 +51,12 @@ class Prose:
         return self.foreign / size if size >= ENOUGH_BYTES else 0.0
 
 
+def is_foreign(sentence: str) -> bool:
+    """Only if that is plain, since a few words of jargon can fill an English one."""
+    known = list(_are_known(sentence))
+    return len(known) > _FEWEST_WORDS and 2 * sum(known) < len(known)
+
+
 def _are_known(prose: str) -> Iterator[bool]:
     """A capital marks a name or an abbreviation, which is in no language's list."""
     for word in _WORD.findall(prose):

@@ -1,14 +1,20 @@
 import asyncio
+import json
 import os
 import pty
 import re
+import shlex
 import subprocess
 from contextlib import suppress
 from pathlib import Path
 
 import mcp
 import pytest
+import typer
 from support import BATTERY, GARDEN, INVOICE, Cli, append, names, prose, write
+
+from hare_cli import app as app_module
+from hare_cli.commands.describe import commands_of
 
 HOSTILE = "\x1b]0;title\x07 [bold red]walrus[/] [/nothing] \x9b2J :smile: \u202e\n"
 HOSTILE_NAME = "\x1b[2J[link=x]\n.md"
@@ -238,25 +244,136 @@ def test_help_and_a_warm_query_import_nothing_heavy(hs):
         assert modules.isdisjoint({"torch", "numpy", "transformers", "lancedb", "pyarrow", "numba", "pydantic"})
 
 
+def with_mcp(entry, session):
+    """Starts the server as a desktop app would, from its entry in the settings."""
+
+    async def run():
+        parameters = mcp.StdioServerParameters(**{**entry, "env": {"PATH": "/nowhere", **entry["env"]}})
+        async with mcp.Client(parameters) as client:
+
+            async def call(tool, **arguments):
+                result = await client.call_tool(tool, arguments)
+                return result.content[0].text if result.is_error else result.structured_content
+
+            await session(call, (await client.list_tools()).tools)
+
+    asyncio.run(run())
+
+
+def entry_of(hs, *options):
+    return json.loads(hs.run("mcp", "--print-config", *options).stdout)["mcpServers"]["hsearch"]
+
+
 def test_mcp(hs, shared):
     docs = shared[0] / "docs"
 
-    async def session():
-        program, *arguments = hs.command("mcp")
-        async with mcp.Client(
-            mcp.StdioServerParameters(command=program, args=arguments, env=dict(os.environ))
-        ) as client:
-            assert {tool.name for tool in (await client.list_tools()).tools} == {"search", "read", "status"}
-            hits = (await client.call_tool("search", {"query": "battery life"})).structured_content["hits"]
-            lines = {key: hits[0][key] for key in ("path", "start_line", "end_line")}
-            assert (await client.call_tool("read", lines)).structured_content["text"] == hits[0]["text"]
-            assert (await client.call_tool("status")).structured_content["folders"] == [str(docs)]
-            for path in (docs / ".env", docs / ".." / "none.toml", docs / "photo.jpg", docs):
-                refusal = await client.call_tool("read", {"path": str(path)})
-                assert refusal.is_error
-                assert "not an indexed file" in refusal.content[0].text
+    async def session(call, tools):
+        assert {tool.name for tool in tools} == {"search", "read", "status"}
+        assert all(own["description"] for tool in tools for own in tool.input_schema["properties"].values())
+        assert all(len(tool.output_schema["properties"]) > 3 for tool in tools)
+        hit = (await call("search", query="battery life"))["hits"][0]
+        assert None not in hit.values() and "marks" not in hit
+        lines = await call("read", **{key: hit[key] for key in ("path", "start_line", "end_line")})
+        assert lines["text"] == hit["text"]
+        assert (await call("status"))["folders"] == [str(docs)]
+        assert (await call("status", path=str(docs / "photo.jpg")))["reason"] == "damaged"
+        for path in (docs / ".env", docs / ".." / "none.toml", docs / "photo.jpg", docs):
+            assert "not an indexed file" in await call("read", path=str(path))
+        for arguments, message in (
+            ({"path": str(docs)}, "no argument path"),
+            ({"types": ["md", "documents"]}, 'the type "documents"'),
+            ({"paths": ["Documents"]}, "lists the indexed folders"),
+            ({"paths": [str(shared[0] / "home")]}, "is not indexed"),
+            ({"paths": [str(docs / ".env")]}, "nothing of"),
+            ({"mode": "psychic"}, "mode"),
+        ):
+            assert message in await call("search", query="battery", **arguments)
+        assert (await call("search", query="battery", types=["pdf"]))["hits"] == []
 
-    asyncio.run(session())
+    with_mcp(entry_of(hs), session)
+
+
+def test_mcp_pages_and_honours_the_settings(app, cli, docs):
+    for n in range(20):
+        write(docs / f"{n}.{'txt' if n else 'md'}", "".join(f"# Part {k}\n" + prose(3 * n + k, 16) for k in range(3)))
+    app.index(docs)
+    write(
+        Path(os.environ["HSEARCH_CONFIG"]), '[query]\nlimit = 7\nmode = "keyword"\nglob = "!*.md"\n[mcp]\nper-file = 2'
+    )
+
+    async def session(call, tools):
+        seen, page = [], {"next_offset": 0}
+        while "next_offset" in page:
+            page = await call("search", query="river", offset=page["next_offset"])
+            seen += [(hit["path"], hit["start_line"]) for hit in page["hits"]]
+            assert len(page["hits"]) == 7 or "next_offset" not in page
+        assert len(set(seen)) == len(seen) == 38
+        assert len((await call("search", query="river", per_file=1, limit=50, globs=["*"]))["hits"]) == 19
+        assert (await call("search", query="stream"))["hits"] == []
+
+    with_mcp(entry_of(cli), session)
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("query two words", 'query "two words"'),
+        ("query -n 3 it's $5 now docs -l", """query -n 3 'it'"'"'s $5 now' docs -l"""),
+        ("search x", "query x"),
+        ("serach for this docs -l", 'query "for this" docs -l'),
+        ("some_words", "query some_words"),
+        ("when it broke", 'query "when it broke"'),
+        ("qeury x", "query x"),
+        ("./docs", "index ./docs"),
+        ("watch", "index --watch"),
+    ],
+)
+def test_a_slip_gets_the_command_that_was_meant(hs, typed, meant):
+    assert hs.fails(*typed.split()).endswith(f"hsearch {meant}")
+
+
+def test_help_has_examples_that_parse(hs):
+    assert "query" in hs.run("help").stdout
+    assert "--per-file" in hs.run("help", "query").stdout
+    assert "quote" not in hs.fails("query", "x", "no/where")
+    group = typer.main.get_command(app_module.app)
+    for command in commands_of(group):
+        assert command.examples
+        for example in command.examples:
+            group.commands[command.name].make_context(command.name, shlex.split(re.split(" [<>] ", example)[0])[2:])
+
+
+def test_ripgreps_flags(hs):
+    [whole] = hs.json("query", "river", "-n1", "-C3", "-i", "docs/long.txt", "--mode", "keyword")
+    for flags, before, after in ((["-A2"], 0, 2), (["-B1"], 1, 0), (["-C3", "-A", 1], 3, 1)):
+        [hit] = hs.json("query", "river", "-n1", "docs/long.txt", "--mode", "keyword", *flags)
+        assert (hit["before"], hit["after"]) == (whole["before"][::-1][:before][::-1], whole["after"][:after])
+    passages = len(hs.json("query", "river", "--mode", "keyword", "-n99", "--per-file", 99))
+    assert hs.run("query", "river", "-c", "--mode", "keyword").stdout == f"docs/long.txt:{passages}\n"
+    assert hs.run("query", "tulip", "-c0").stdout == "docs/garden.txt\x001\n"
+    assert "\x1b[1;31mtulip" in hs.run("query", "tulip", "--color=always", env=os.environ | {"NO_COLOR": "1"}).stdout
+    assert "\x1b" not in in_a_terminal("query", "tulip", "--color", "never")
+    lines = "".join(f"12:00:0{n} INFO step{n}\n" for n in range(9))
+    shown = hs.run("tail", "-iq", '"step4"', "-A1", "-B2", input=lines).stdout
+    assert re.findall(r"step(\d)", shown) == ["2", "3", "4", "5"]
+
+
+def test_like_takes_a_line_and_then_paths(hs):
+    assert "remote.md" not in hs.run("query", "--like", "docs/notes/remote.md:3:7", "-l", "--all").stdout
+    assert hs.run("query", "--like", "docs/garden.txt", "docs/notes", "-l", "--all").stdout == "docs/notes/remote.md\n"
+    assert "every argument is a path" in hs.fails("query", "tulips", "--like", "docs/garden.txt")
+    assert "give a file" in hs.fails("query", "--like", "docs")
+    assert "say what to find" in hs.fails("query")
+
+
+def test_a_pipes_name_works_as_a_path_and_its_summary_comes_once(hs):
+    said = hs.run("tail", "-", "--name", "chat", "--watch", input="Hello, ocelots.\n").stderr
+    assert said.count("indexed 16 bytes") == said.count("in all") == 1
+    assert names(hs.json("query", "hello", "chat")) == ["chat"]
+    assert hs.json("status", "chat")[0]["state"] == "indexed"
+    assert hs.json("index", "chat")[0]["files_unchanged"] == hs.json("tail", "chat")[0]["files"][0]["lines"] == 1
+    assert hs.json("query", "--like", "chat:1")
+    hs.run("forget", "chat")
 
 
 def test_an_indexed_file_that_becomes_a_link_or_a_key_is_not_read(app, docs, tmp_path):

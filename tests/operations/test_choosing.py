@@ -1,7 +1,7 @@
 """The engine that a new index takes, and the advice for an existing one."""
 
 import pytest
-from support import BATTERY, GARDEN, INVOICE, names, write
+from support import BATTERY, GARDEN, INVOICE, append, names, wait_for, write
 
 from hare_cli.engines.spec import EngineError
 from hare_cli.text.language import Prose
@@ -92,3 +92,18 @@ def test_without_the_download_it_takes_hare_mini(app, engine, docs, monkeypatch)
     write(docs / "b", varied(GERMAN, 3000))
     assert app.index(docs)["files_added"] == 1
     assert (app.status()["engine"], "can't download it" in app.notes[0]) == ("hare-mini", True)
+
+
+def test_a_stream_that_proves_foreign_is_told_once_and_raises_no_false_task(app, docs):
+    with app.following(path := write(docs / "a", ""), queries="action item", judge="none") as events:
+        append(path, "Ana: Buenos días a todos, empezamos con la reunión semanal del equipo.\n")
+        append(path, varied(GERMAN, 4000))
+        wait_for(lambda: any("hare-small" in event.get("text", "") for event in events))
+        append(path, varied(GERMAN, 9000) + "Bo: I will send the report to the client by Friday.\n")
+    notes = [event["text"] for event in events if event["event"] == "note"]
+    assert [sum(words in note for note in notes) for words in ("--engine hare-small", "only in English")] == [1, 1]
+    assert [event["speaker"] for event in events if event["event"] == "match"] == ["Bo"]
+    for again in (lambda: app.tail(path), app.index, lambda: app.query("猫の病気")):
+        app.events.clear()
+        again()
+        assert "hsearch index --engine hare-small" in app.notes[0]

@@ -10,14 +10,14 @@ from .masks import covered, find_secrets
 from .values import Carry
 
 
-def joined(chunks: Sequence[Chunk], gap: str) -> tuple[str, list[int]]:
+def joined(chunks: Sequence[Chunk], gap: str, most_breaks: int = 100) -> tuple[str, list[int]]:
     """The chunks as one text, with `gap` between any two on one line; and where each starts in it."""
     pieces, starts, length, line = list[str](), list[int](), 0, chunks[0].line
     for chunk in chunks:
-        between = "\n" * min(chunk.line - line, 100) or gap * bool(starts)
+        between = "\n" * min(chunk.line - line, most_breaks) or gap * bool(starts)
         starts.append(length + len(between))
         pieces += [between, chunk.text]
-        length, line = starts[-1] + len(chunk.text), chunk.line + chunk.text.count("\n")
+        length, line = starts[-1] + len(chunk.text), chunk.last_line
     return "".join(pieces), starts
 
 

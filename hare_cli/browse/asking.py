@@ -1,0 +1,53 @@
+"""What the screen is searching for."""
+
+from dataclasses import dataclass
+
+from hare_cli.api import Hsearch
+from hare_cli.screen.terminal import homely
+from hare_cli.types import Answer, Like, Mode
+
+PAGE = 25  # hits
+
+
+@dataclass(frozen=True)
+class Asking:
+    text: str = ""
+    like: Like | None = None  # It stands in for the text.
+    paths: tuple[str, ...] = ()
+    mode: Mode = "hybrid"
+    per_file: int = 3
+    globs: tuple[str, ...] = ()
+    types: tuple[str, ...] = ()
+    since: str | None = None
+    until: str | None = None
+    limit: int = PAGE
+
+    def answer(self, hsearch: Hsearch) -> Answer | None:
+        """None if there is nothing to search for. Changed files are left to the pulse, so that typing never waits."""
+        if not (self.like or self.text.strip()):
+            return None
+        return hsearch.search(
+            self.like or self.text,
+            *self.paths,
+            limit=self.limit,
+            per_file=self.per_file,
+            mode=self.mode,
+            globs=self.globs,
+            types=self.types,
+            since=self.since,
+            until=self.until,
+            typing=True,
+            fresh=False,
+        )
+
+    @property
+    def narrowed(self) -> list[str]:
+        """Each filter, in a few words."""
+        filters = {
+            "type": ",".join(self.types),
+            "in": " ".join(map(homely, self.paths)),
+            "glob": " ".join(self.globs),
+            "since": self.since,
+            "until": self.until,
+        }
+        return [f"{name} {value}" for name, value in filters.items() if value]

@@ -1,0 +1,45 @@
+"""Slow work, off the screen's thread."""
+
+import threading
+from collections.abc import Callable
+from typing import Generic, TypeVar
+
+Order = TypeVar("Order")
+Result = TypeVar("Result")
+
+_THREADS = 2  # so that one slow errand doesn't hold up the next
+
+
+class Errands(Generic[Order, Result]):
+    """Only the latest order waits its turn, and a result is dropped if a later order's came first."""
+
+    def __init__(self, work: Callable[[Order], Result], deliver: Callable[[Order, Result | Exception], object]) -> None:
+        """`deliver` is called on another thread, and must be quick."""
+        self._work, self._deliver = work, deliver
+        self._lock = threading.Lock()
+        self._waiting: list[Order] = []
+        self._ordered = self._delivered = self._running = 0
+
+    def order(self, order: Order) -> None:
+        with self._lock:
+            self._waiting, self._ordered = [order], self._ordered + 1
+            if self._running < _THREADS:
+                self._running += 1
+                threading.Thread(target=self._run, daemon=True).start()
+
+    def _run(self) -> None:
+        while True:
+            with self._lock:
+                if not self._waiting:
+                    self._running -= 1
+                    return
+                order, number = self._waiting.pop(), self._ordered
+            result: Result | Exception
+            try:
+                result = self._work(order)
+            except Exception as error:
+                result = error
+            with self._lock:
+                if number > self._delivered:
+                    self._delivered = number
+                    self._deliver(order, result)

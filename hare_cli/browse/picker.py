@@ -1,0 +1,84 @@
+"""A small window in which to narrow the search: choose from a list, or type."""
+
+from collections.abc import Sequence
+from typing import ClassVar, NamedTuple
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Vertical
+from textual.screen import ModalScreen
+from textual.widgets import Input, OptionList, Static
+
+from hare_cli.screen.terminal import safe
+
+from .entry import Entry
+from .rows import ending
+
+_MOST_SHOWN, _WIDTH = 100, 46
+
+
+class Choice(NamedTuple):
+    value: str  # empty for no filter
+    label: str
+    note: str = ""
+
+
+class Picker(ModalScreen[str]):
+    """Gives a choice's value; or what was typed, if no label has it."""
+
+    DEFAULT_CSS = """
+    Picker { align: center middle; }
+    Picker > Vertical { width: 64; max-width: 100%; height: 16; max-height: 100%; }
+    Picker > Vertical { border: round $secondary; padding: 0 1; }
+    Picker OptionList { height: 1fr; scrollbar-size: 0 0; }
+    Picker Static { text-style: dim; }
+    """
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("up,ctrl+p", "move(-1)"),
+        Binding("down,ctrl+n", "move(1)"),
+        Binding("escape", "dismiss"),
+    ]
+
+    def __init__(self, title: str, hint: str, choices: Sequence[Choice]) -> None:
+        super().__init__()
+        self._title, self._input = title, Entry(hint)
+        self._choices, self._shown, self._list = choices, choices, OptionList(compact=True)
+        self._list.can_focus = False
+
+    def compose(self) -> ComposeResult:
+        with Vertical() as window:
+            window.border_title = self._title
+            yield self._input
+            yield self._list
+            yield Static("↑↓ move  ⏎ choose  esc cancel")
+
+    def on_mount(self) -> None:
+        self.offer(self._choices)
+
+    def offer(self, choices: Sequence[Choice]) -> None:
+        typed, self._choices = self._input.value.strip().casefold(), choices
+        fitting = [choice for choice in choices if typed in choice.label.casefold()]
+        self._shown = sorted(fitting, key=lambda choice: choice.label.casefold() != typed)[:_MOST_SHOWN]
+        self._list.set_options(map(_row, self._shown))
+        self._list.highlighted = 0 if self._shown else None
+
+    def action_move(self, step: int) -> None:
+        self._list.action_cursor_down() if step > 0 else self._list.action_cursor_up()
+
+    def on_input_changed(self, event: Input.Changed) -> None:
+        event.stop()
+        self.offer(self._choices)
+
+    def on_input_submitted(self, event: Input.Submitted) -> None:
+        event.stop()
+        self.dismiss(self._shown[self._list.highlighted or 0].value if self._shown else event.value.strip())
+
+    def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
+        self.dismiss(self._shown[event.option_index].value)
+
+
+def _row(choice: Choice) -> Text:
+    row = Text(ending(safe(choice.label), _WIDTH), no_wrap=True)
+    row.truncate(_WIDTH + 2, pad=True)
+    return row.append(choice.note, "dim")

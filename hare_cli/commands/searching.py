@@ -1,0 +1,65 @@
+"""The options that `query`, `browse` and `mcp` share."""
+
+import os
+import re
+from typing import Annotated, Any
+
+import typer
+
+from hare_cli.api import Hsearch
+from hare_cli.errors import HsearchError, Missing
+from hare_cli.types import Like, Mode
+
+from .slips import for_loose_words
+
+
+def _filter(*flags: str, **options: Any) -> Any:
+    return typer.Option(*flags, rich_help_panel="Filters", **options)
+
+
+Paths = Annotated[list[str] | None, typer.Argument(metavar="[PATH]...", help="Look only here.")]
+LikeOption = Annotated[
+    str | None,
+    typer.Option(
+        "--like",
+        metavar="FILE[:LINE]",
+        help="Find what resembles this file, or its passage at that line. Every argument is then a path.",
+    ),
+]
+Limit = Annotated[int, typer.Option("--limit", "-n", metavar="N", min=1, help="How many hits.")]
+PerFile = Annotated[
+    int, typer.Option(metavar="N", min=1, help="The most hits from one file, message or archive member.")
+]
+ModeOption = Annotated[Mode, typer.Option(help="Rank by meaning, by keywords, or by both.")]
+Globs = Annotated[list[str] | None, _filter("--glob", "-g", metavar="GLOB", help="Only paths that match; ! excludes.")]
+Types = Annotated[
+    list[str] | None,
+    _filter("--type", "-t", metavar="TYPE", help="Only this extension, or a group such as office or code."),
+]
+Since = Annotated[
+    str | None, _filter(metavar="WHEN", help="Only files changed, or mail sent, since: 2h, 3d, 2w or 2026-01-31.")
+]
+Until = Annotated[str | None, _filter(metavar="WHEN", help="Only files last changed, or mail sent, by then.")]
+
+
+def subject_of(
+    hsearch: Hsearch, text: str | None, paths: list[str], like: str | None
+) -> tuple[str | Like | None, list[str]]:
+    """What to look for, and where."""
+    try:
+        if like is None:
+            return text, [hsearch.locate(path) for path in paths]
+        within = [hsearch.locate(path) for path in ([] if text is None else [text]) + paths]
+    except Missing as error:
+        advice = (
+            "With --like, every argument is a path to look in" if like else for_loose_words(text or "", paths, error)
+        )
+        raise HsearchError(f"{error}. {advice}" if advice else str(error)) from error
+    example = _like_of(like)
+    return Like(hsearch.locate(example.path), example.line), within
+
+
+def _like_of(word: str) -> Like:
+    """A file whose name ends as a line would is itself meant. A column, as from --vimgrep, is dropped."""
+    found = None if os.path.lexists(word) else re.fullmatch(r"(.+?):(\d{1,12})(?::\d+)?:?", word, re.DOTALL)
+    return Like(found[1], int(found[2])) if found else Like(word)

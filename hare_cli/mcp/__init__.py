@@ -1,0 +1,1 @@
+"""hsearch as tools for an assistant, over the Model Context Protocol."""

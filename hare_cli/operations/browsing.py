@@ -1,0 +1,57 @@
+"""What a search screen needs besides hits: word of changes, the text around a hit, and what to narrow by."""
+
+from hare_cli.calls import AroundCall, FacetsCall, PulseCall
+from hare_cli.job import Job
+from hare_cli.search.check import Checker
+from hare_cli.search.exact import Demands
+from hare_cli.search.question import Question
+from hare_cli.search.scope import facets_of
+from hare_cli.store.rows import Key
+from hare_cli.store.snapshot import Snapshot
+from hare_cli.text.secrets.stored import joined
+from hare_cli.types import Excerpt, Facets, Pulse
+
+from .forget import being_forgotten
+from .fresh import catch_up_briefly
+from .library import Library
+from .to_format2 import present_weights
+
+_NEIGHBOURS, _MOST_LINES = 5, 1000  # passages and lines, on each side
+
+
+def pulse(library: Library, call: PulseCall, job: Job) -> Pulse:
+    store = library.find(call.choice, job)
+    embedder = library.embedder(store, call.choice, job)
+    has_vectors = present_weights(store.manifest) == store.manifest.weights
+    behind = catch_up_briefly(library, store, embedder, call, job) if has_vectors else []
+    version, files = store.read(lambda snapshot: (snapshot.number, snapshot.files))
+    return Pulse(
+        version=version,
+        files=files.count,
+        chunks=files.chunks,
+        waiting=files.waiting_chunks if has_vectors else files.chunks,
+        behind=len(behind),
+    )
+
+
+def around(library: Library, call: AroundCall, job: Job) -> Excerpt:
+    """From the index, since a file can take seconds to read up to that point."""
+
+    def work(snapshot: Snapshot) -> Excerpt:
+        chunks, record = [], snapshot.files.at(call.path)
+        if record and record not in snapshot.files.under(being_forgotten(library.home)):
+            numbers = range(max(0, call.passage - _NEIGHBOURS), call.passage + _NEIGHBOURS + 1)
+            rows = snapshot.rows(Key(record.doc, number) for number in numbers)
+            own = [row.chunk for _, row in sorted(rows.items()) if row.chunk.member == call.member]
+            own = [chunk for chunk in own if abs(chunk.line - call.line) < _MOST_LINES]
+            now = Checker(snapshot, Demands(Question("")), job).as_they_are_now(record, own) if own else []
+            chunks = own if now == own else []
+        text, line = (joined(chunks, " ", 2 * _MOST_LINES)[0], chunks[0].line) if chunks else ("", 1)
+        return Excerpt(path=call.path, start_line=line, end_line=line + text.count("\n"), text=text, truncated=False)
+
+    return library.find(call.choice, job).read(work)
+
+
+def facets(library: Library, call: FacetsCall, job: Job) -> Facets:
+    store = library.find(call.choice, job)
+    return facets_of(store.files, store.selection().folders)

@@ -1,0 +1,97 @@
+"""Turns a file, or a passage of one, into something to search for."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from itertools import dropwhile, islice, takewhile
+from typing import TypeVar
+
+import numpy as np
+
+from hare_cli.engines.runner import Embedder
+from hare_cli.errors import HsearchError
+from hare_cli.files.identity import stamp_of
+from hare_cli.files.opened import OpenFile
+from hare_cli.files.skip import Skip
+from hare_cli.job import Job
+from hare_cli.search.question import Example
+from hare_cli.store.record import Record
+from hare_cli.store.rows import Key
+from hare_cli.store.snapshot import Snapshot
+from hare_cli.text.chunker import Chunker
+from hare_cli.text.chunks import Chunk, all_chunks
+from hare_cli.text.events import events_in
+from hare_cli.text.names import spoken
+from hare_cli.text.source import Source
+from hare_cli.text.words import STOP_WORDS, analyse
+from hare_cli.types import Like
+
+T = TypeVar("T")
+
+_SAMPLED, _WORDS = 16, 12  # passages that stand for a file, and words for those passages
+_MOST_READ = 2000  # passages of a file that isn't indexed
+
+
+def example_of(like: Like, snapshot: Snapshot, embedder: Embedder, with_vector: bool, job: Job) -> Example:
+    record, keys = snapshot.files.at(like.path), list[Key]()
+    if record and record.complete and not record.is_outdated and stamp_of(like.path) == record.stamp:
+        chunks = _stored(record, like.line, snapshot)
+    else:
+        chunks = _read(like, embedder, job)
+    if record and like.line:
+        keys = [Key(record.doc, number) for number in snapshot.numbers_at(record, like.line)]
+    if not chunks:
+        raise HsearchError(f"{like.path} has no text" + (f" at line {like.line} or after it" if like.line else ""))
+    texts = [text for chunk in chunks for text in _texts_of(chunk, like.line)]
+    vector = None
+    if with_vector:
+        vector = np.sum(list(embedder.vectors_of(texts)[0].values()), 0)
+        vector /= np.linalg.norm(vector)
+    # The example is no answer to itself.
+    hidden = (record.doc,) if record and not like.line else ()
+    return Example(_telling_words("\n".join(texts), snapshot), texts[0], vector, hidden, tuple(keys))
+
+
+def _stored(record: Record, line: int | None, snapshot: Snapshot) -> list[Chunk]:
+    if not record.chunks:  # such as a picture
+        return [Chunk(name, 1, 0, None)] if (name := spoken(record.name)) else []
+    numbers = snapshot.numbers_at(record, line) if line else range(record.chunks)
+    return [row.chunk for _, row in sorted(snapshot.rows(Key(record.doc, n) for n in _sample(numbers)).items())]
+
+
+def _read(like: Like, embedder: Embedder, job: Job) -> list[Chunk]:
+    def is_before(chunk: Chunk) -> bool:
+        job.check()
+        return chunk.last_line < (like.line or 0)
+
+    try:
+        with OpenFile(like.path) as file:
+            chunks = dropwhile(is_before, all_chunks(Source(file, "file").blocks(), Chunker(embedder.engine)))
+            first = list(islice(chunks, 1))
+            rest = takewhile(lambda chunk: not like.line or chunk.line <= like.line, chunks)
+            return _sample([*first, *islice(rest, _MOST_READ)])
+    except Skip as skip:
+        raise HsearchError(f"{like.path}: {skip}") from skip
+
+
+def _sample(items: Sequence[T]) -> list[T]:
+    count = min(len(items), _SAMPLED)
+    return [items[n * len(items) // count] for n in range(count)]
+
+
+def _texts_of(chunk: Chunk, line: int | None) -> Sequence[str]:
+    """As the index encodes it. In a log, a line stands for its own event."""
+    if not (templates := chunk.templates):
+        return [chunk.encoded]
+    begun = [own for own in events_in(chunk.text) if chunk.line + chunk.text.count("\n", 0, own.start) <= (line or 0)]
+    return [begun[-1].wording] if begun else templates
+
+
+def _telling_words(text: str, snapshot: Snapshot) -> str:
+    """Those that it uses most and the index least, if some other passage may have them."""
+    terms = [own for own in analyse(text) if own.role == "word" and own.unstemmed not in STOP_WORDS]
+    spellings = {own.text: text[own.start : own.end] for own in terms if own.unstemmed.isalpha() and len(own.text) > 1}
+    uses, rows = Counter(own.text for own in terms), snapshot.files.chunks + snapshot.files.count
+    counts = {term: snapshot.vocabulary.count(term) if snapshot.vocabulary else 2 for term in spellings}
+    worth = {term: (1 + math.log(uses[term])) * math.log(1 + rows / n) for term, n in counts.items() if n > 1}
+    return " ".join(spellings[term] for term in sorted(worth, key=lambda term: -worth[term])[:_WORDS])

@@ -1,0 +1,123 @@
+"""Has the system's service manager run a command for this user, from each login on."""
+
+import os
+import plistlib
+import re
+import subprocess
+import sys
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from .disk import write_atomically
+from .errors import HsearchError
+
+_RESTART_SECONDS = 10
+
+
+class Systemd:
+    _NAME = "hsearch.service"
+
+    def __init__(self) -> None:
+        self.path = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "systemd/user", self._NAME)
+
+    def install(self, command: Sequence[str], variables: Mapping[str, str], log: Path) -> None:
+        # In a program's own path systemd expands no variables, so a dollar sign there stays single.
+        words = [command[0], *(word.replace("$", "$$") for word in command[1:])]
+        lines = [
+            "# Written by `hsearch service install`.",
+            "[Unit]",
+            "Description=Keep the hsearch index up to date",
+            "",
+            "[Service]",
+            f"ExecStart={' '.join(map(self._quoted, words))}",
+            *(f"Environment={self._quoted(f'{name}={value}')}" for name, value in variables.items()),
+            "Restart=always",
+            f"RestartSec={_RESTART_SECONDS}",
+            "SuccessExitStatus=130",
+            "",
+            "[Install]",
+            "WantedBy=default.target",
+        ]
+        self._ask("show-environment")  # Nothing is written where nothing would run it.
+        _write(self.path, "\n".join([*lines, ""]).encode())
+        self._ask("daemon-reload")
+        self._ask("enable", self._NAME)
+        self._ask("restart", self._NAME)
+
+    def uninstall(self) -> None:
+        self._ask("disable", "--now", self._NAME)
+        self.path.unlink()
+        self._ask("daemon-reload")
+
+    def state(self) -> str:
+        said = self._ask("show", "--property=SubState", "--value", self._NAME).strip()
+        return {"dead": "stopped", "auto-restart": "failed, and about to try again"}.get(said, said)
+
+    @staticmethod
+    def _quoted(word: str) -> str:
+        def escape(found: re.Match[str]) -> str:
+            return "".join(f"\\x{byte:02x}" for byte in os.fsencode(found[0]))
+
+        return '"' + re.sub('["\\\\\x00-\x1f\udc80-\udcff]', escape, word).replace("%", "%%") + '"'
+
+    @staticmethod
+    def _ask(*arguments: str) -> str:
+        return _run("systemctl", "--user", *arguments)
+
+
+class Launchd:
+    _LABEL = "local.hsearch"
+
+    def __init__(self) -> None:
+        self.path, self._domain = Path.home() / f"Library/LaunchAgents/{self._LABEL}.plist", f"gui/{os.getuid()}"
+
+    def install(self, command: Sequence[str], variables: Mapping[str, str], log: Path) -> None:
+        agent = {
+            "Label": self._LABEL,
+            "ProgramArguments": list(command),
+            "EnvironmentVariables": dict(variables),
+            "RunAtLoad": True,
+            "KeepAlive": True,
+            "ThrottleInterval": _RESTART_SECONDS,
+            "StandardErrorPath": str(log),  # systemd has its journal for a failure to start.
+        }
+        self._unload()
+        _write(self.path, plistlib.dumps(agent))
+        _run("launchctl", "enable", f"{self._domain}/{self._LABEL}")
+        _run("launchctl", "bootstrap", self._domain, str(self.path))
+
+    def uninstall(self) -> None:
+        self._unload()
+        self.path.unlink()
+
+    def state(self) -> str:
+        with suppress(HsearchError):  # It isn't loaded.
+            if "state = running" in _run("launchctl", "print", f"{self._domain}/{self._LABEL}"):
+                return "running"
+        return "stopped"
+
+    def _unload(self) -> None:
+        with suppress(HsearchError):
+            _run("launchctl", "bootout", f"{self._domain}/{self._LABEL}")
+
+
+def manager() -> Systemd | Launchd:
+    return Launchd() if sys.platform == "darwin" else Systemd()
+
+
+def _write(path: Path, data: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_atomically(path, data)
+    path.chmod(0o644)
+
+
+def _run(*command: str) -> str:
+    otherwise = "Without a service manager, have your session run `hsearch index --watch`"
+    try:
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace")
+    except OSError as error:
+        raise HsearchError(f"can't run {command[0]}: {error.strerror}. {otherwise}") from error
+    if done.returncode:
+        raise HsearchError(f"`{' '.join(command)}` failed: {' '.join(done.stderr.split()).rstrip('.')}. {otherwise}")
+    return done.stdout

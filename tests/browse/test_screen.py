@@ -1,0 +1,249 @@
+"""The screen, driven by Textual's pilot over a real index."""
+
+import asyncio
+import os
+import threading
+import time
+from contextlib import asynccontextmanager
+
+import pytest
+from support import BATTERY, GARDEN, INVOICE, App, append, prose, write
+
+from hare_cli.api import Hsearch
+from hare_cli.browse.app import Browser
+from hare_cli.browse.asking import Asking
+from hare_cli.browse.picker import Picker
+from hare_cli.browse.preview import MARK, lay_out
+from hare_cli.settings import Settings
+
+HOSTILE = "\x1b]0;title\x07 \x1b[31m[bold red]walrus[/] [/nothing] [@click=app.quit]x[/] \x9b2J :smile: \u202e\n"
+CODE = "import os\n\n\ndef frobnicate(width):\n\treturn 'wide' if width else None\n"
+
+
+@pytest.fixture
+def app(home, models, docs, monkeypatch):
+    write(docs / "notes/remote.md", prose(1, 40) + "\n# Remote\n\n" + BATTERY + "\n# Other\n\nNothing more.\n")
+    write(docs / "notes/torch.txt", "The torch eats batteries, so keep spare cells and turn its lamp off.\n")
+    write(docs / "garden.txt", GARDEN)
+    os.utime(write(docs / "old/invoice.txt", INVOICE + "The battery was extra.\n"), (10**9, 10**9))
+    write(docs / "code/tool.py", CODE)
+    write(docs / "[bold]\x1b[2J.txt", HOSTILE)
+    write(docs / "long.txt", "".join(f"# River {n}\n" + prose(n, 20) for n in range(30)))
+    monkeypatch.chdir(docs)
+    (app := App(home, models, Settings())).index(docs)
+    return app
+
+
+def in_the_loop(test):
+    def run(app, docs, monkeypatch):
+        asyncio.run(test(app, docs, monkeypatch))
+
+    return run
+
+
+class Driver:
+    def __init__(self, pilot):
+        self.press, self.click, self.pilot, self.browser = pilot.press, pilot.click, pilot, pilot.app
+
+    @property
+    def screen(self):
+        return "\n".join(strip.text for strip in self.browser.screen._compositor.render_strips())
+
+    @property
+    def names(self):
+        return [os.path.basename(hit.location.path) for hit in self.browser.hits.hits]
+
+    async def until(self, condition):
+        deadline = time.monotonic() + 20
+        while not condition():
+            assert time.monotonic() < deadline, self.screen
+            await self.pilot.pause(0.02)
+
+    async def sees(self, *texts):
+        await self.until(lambda: all(text in self.screen for text in texts))
+
+    async def keys(self, *keys):
+        await self.press(*keys)
+        await self.until(lambda: self.browser.answered == self.browser.asking)
+
+    async def narrow(self, key, typed, offered=""):
+        await self.press(key, *typed)
+        await self.sees("esc cancel", offered)
+        await self.keys("enter")
+        assert not isinstance(self.browser.screen, Picker)
+
+
+@asynccontextmanager
+async def browsing(app, picks=False, **asking):
+    browser = Browser(lambda on_event: app.api(), Asking(**asking), picks)
+    async with browser.run_test(size=(80, 24)) as pilot:
+        await (driver := Driver(pilot)).until(lambda: browser.answered == browser.asking)
+        yield driver
+
+
+@in_the_loop
+async def test_a_half_typed_word_finds_its_passage_beside_a_preview(app, docs, monkeypatch):
+    async with browsing(app) as user:
+        await user.sees("7 files", "↑↓ move", "^l similar", "esc quit")
+        await user.keys(*"backli")
+        assert user.names[0] == "remote.md"
+        await user.sees("notes/remote.md  Remote", "# Remote", "switch the backlight", "# Other")
+        marked = [
+            row.plain[span.start : span.end]
+            for row in user.browser.preview.rows
+            for span in row.spans
+            if span.style == MARK
+        ]
+        assert set(marked) == {"backlight"}
+        await user.press(*["pageup"] * 9)
+        await user.sees(prose(1, 1)[:25])
+        await user.keys("ctrl+u")
+        assert user.names == []
+
+
+@in_the_loop
+async def test_keys_move_switch_the_mode_and_narrow(app, docs, monkeypatch):
+    async with browsing(app, text="battery") as user:
+        await user.keys("ctrl+r", "ctrl+r")
+        await user.sees("keyword", "3 hits")
+        assert sorted(user.names) == ["invoice.txt", "remote.md", "torch.txt"]
+        await user.keys("down", "down", "down", "up")
+        assert user.browser.hits.number == 1
+        await user.click("#hits", offset=(5, 5))
+        await user.until(lambda: user.browser.hits.number == 2)
+        await user.narrow("ctrl+t", "mark", "markdown")
+        assert (user.names, "type markdown" in user.screen) == (["remote.md"], True)
+        await user.narrow("ctrl+t", "")
+        await user.narrow("ctrl+f", "old", "1 file")
+        assert (user.names, "in old" in user.screen) == (["invoice.txt"], True)
+        await user.narrow("ctrl+f", "")
+        await user.narrow("ctrl+d", "week")
+        assert sorted(user.names) == ["remote.md", "torch.txt"]
+        await user.narrow("ctrl+d", "..2010-01-01")
+        assert user.names == ["invoice.txt"]
+        await user.narrow("ctrl+d", "lately")
+        await user.sees("lately: give an age")
+        await user.keys("ctrl+t", "x", "escape")
+        assert (user.browser.asking.text, user.browser.asking.types, user.browser.is_running) == ("battery", (), True)
+
+
+@in_the_loop
+async def test_more_like_this_and_back(app, docs, monkeypatch):
+    async with browsing(app, text="backlight") as user:
+        await user.keys("ctrl+l")
+        await user.sees("like notes/remote.md:", "esc back")
+        assert user.names[0] == "torch.txt"
+        await user.keys("escape")
+        await user.sees("› backlight")
+        assert user.names[0] == "remote.md"
+
+
+@in_the_loop
+async def test_the_list_grows_at_its_end_and_keeps_its_place(app, docs, monkeypatch):
+    async with browsing(app, text="river", per_file=99) as user:
+        last = user.browser.hits.hits[24]
+        await user.keys(*["down"] * 24)
+        assert len(user.names) > 25
+        assert user.browser.hits.chosen.location == last.location
+        await user.sees("▌ long.txt")
+
+
+@in_the_loop
+async def test_typing_never_waits_and_a_late_answer_is_dropped(app, docs, monkeypatch):
+    search, may_answer, has_answered = Hsearch.search, threading.Event(), threading.Event()
+
+    def slow(self, text, *paths, **options):
+        answer = search(self, text, *paths, **options)
+        if text == "tulip":
+            may_answer.wait(60)
+            has_answered.set()
+        return answer
+
+    monkeypatch.setattr(Hsearch, "search", slow)
+    async with browsing(app) as user:
+        await user.press(*"tulip", "ctrl+u")
+        await user.keys(*"kitchen")
+        assert (user.names[0], has_answered.is_set()) == ("invoice.txt", False)
+        may_answer.set()
+        await user.until(has_answered.is_set)
+        await user.pilot.pause(0.1)
+        assert (user.names[0], user.browser.answered.text) == ("invoice.txt", "kitchen")
+
+
+@in_the_loop
+async def test_enter_is_for_the_answer_to_what_was_typed(app, docs, monkeypatch):
+    search, may_answer = Hsearch.search, threading.Event()
+    async with browsing(app, picks=True, text="kitchen") as user:
+        monkeypatch.setattr(Hsearch, "search", lambda *a, **k: may_answer.wait(60) and search(*a, **k))
+        await user.press("ctrl+u", *"tulip", "enter")
+        may_answer.set()
+        await user.until(lambda: user.browser.return_value)
+    assert (user.browser.return_value, user.browser.status) == (str(docs / "garden.txt"), 0)
+
+
+@in_the_loop
+async def test_enter_opens_the_hit_and_comes_back(app, docs, monkeypatch):
+    monkeypatch.setenv("EDITOR", f"sh -c 'echo \"$@\" > {docs.parent}/opened' sh")
+    async with browsing(app, text="frobnicate") as user:
+        await user.keys("enter")
+        assert (docs.parent / "opened").read_text() == f"+4 {docs}/code/tool.py\n"
+        monkeypatch.setenv("EDITOR", "false")
+        await user.keys("enter")
+        await user.sees("false failed")
+
+
+@in_the_loop
+async def test_results_follow_the_files_and_progress_is_shown(app, docs, monkeypatch):
+    async with browsing(app, text="narwhal", mode="keyword") as user:
+        await user.sees("nothing matched")
+        append(docs / "garden.txt", "A narwhal came to tea.\n")
+        await user.sees("garden.txt:2", "the roses only")
+        append(docs / "garden.txt", "It left at six.\n")
+        await user.sees("It left at six.")
+        (docs / "garden.txt").unlink()
+        await user.sees("nothing matched")
+        assert "tea" not in user.screen
+
+
+@in_the_loop
+async def test_it_shows_how_far_another_process_has_encoded(app, docs, monkeypatch):
+    app.library.settings = Settings(fresh_seconds=0)
+    async with browsing(app) as user:
+        await user.sees("7 files")
+        app.read_text(write(docs / "new.txt", prose(99, 300)))
+        status = app.status()
+        await user.sees("encoding ━", f"{status['chunks'] - status['chunks_waiting']} of {status['chunks']}")
+        app.index()
+        await user.sees(f"8 files, {status['chunks']} passages")
+
+
+@in_the_loop
+async def test_text_is_never_markup_or_terminal_codes(app, docs, monkeypatch):
+    async with browsing(app, text="walrus [/]") as user:
+        await user.sees("[bold]\\x1b[2J.txt", "[bold red]walrus[/]", "[/nothing]", "[@click=app.quit]", ":smile:")
+        assert not set(user.screen) & set("\x1b\x07\x9b\u202e")
+        await user.keys("ctrl+l")
+        await user.sees("like [bold]\\x1b[2J.txt")
+        await user.narrow("ctrl+t", "[/x]")
+        await user.sees("type [/x]")
+
+
+def test_code_is_highlighted_and_a_changed_file_lends_no_stale_text(app, docs):
+    hsearch = app.api()
+    hit = hsearch.search("frobnicate").hits[0]
+    rows = lay_out(hit, hsearch.around(hit), 60).rows
+    assert [row.plain for row in rows][::4] == ["1  import os", "5▏     return 'wide' if width else None"]
+    colours = {rows[4].plain[span.start : span.end]: span.style for span in rows[4].spans}
+    assert colours["return"] == colours["else"] != colours["wide"]
+    write(docs / "code/tool.py", CODE.replace("import os", "import re"))
+    assert hsearch.around(hit).text == ""
+
+
+@pytest.mark.parametrize("width", [10, 33, 200])
+def test_the_focus_is_on_the_row_with_the_word(app, docs, width):
+    write(docs / "one.txt", "\t宽字符 \x07" * 60 + prose(3, 90).replace("\n", " ") + "ocelot " + "and so on " * 50)
+    hsearch = app.api()
+    hit = hsearch.search("ocelot").hits[0]
+    rows, focus = lay_out(hit, hsearch.around(hit), width)
+    assert "ocelot" in rows[focus].plain
+    assert max(row.cell_len - row.plain.endswith(" ") for row in rows) <= max(width, 11) + 1
