@@ -25,7 +25,7 @@ FILES = {
     ),
     "calls/supplier.srt": (
         "1\n00:12:31,000 --> 00:12:35,000\nA lithium battery costs forty cents more,\n\n"
-        "2\n00:12:35,000 --> 00:12:39,000\nbut it doesn't drain in the drawer.\n"
+        "2\n00:12:35,000 --> 00:12:39,000\nbut it holds its charge twice as long.\n"
     ),
     "firmware/power.py": (
         'def sleep_when_idle(remote):\n    """The backlight draws most of the battery."""\n'

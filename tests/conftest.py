@@ -5,13 +5,27 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-from support import App, Cli
+
+pytest.register_assert_rewrite("support")
+from support import App, Cli  # noqa: E402
 
 from hare_cli.engines.runner import Runner
 from hare_cli.engines.spec import Spec
 
 if "PYTEST_XDIST_WORKER" in os.environ:  # Two teams of spinning threads on two cores would hold each other up.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--histories", type=int, default=20, help="how many random histories of files to check")
+    parser.addoption("--kills", type=int, default=4, help="how many runs to kill")
+
+
+def pytest_generate_tests(metafunc):
+    histories, kills = map(metafunc.config.getoption, ("histories", "kills"))
+    for name, count in {"history": histories, "long_history": max(2, histories // 100), "kill": kills}.items():
+        if name in metafunc.fixturenames:
+            metafunc.parametrize(name, range(count))
 
 
 @pytest.fixture(autouse=True)

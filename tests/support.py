@@ -5,8 +5,10 @@ import json
 import os
 import queue
 import random
+import shutil
 import subprocess
 import sys
+import tarfile
 import tempfile
 import threading
 import time
@@ -264,6 +266,25 @@ def assert_same_index(one, other):
     assert [entry[:2] for entry in one] == [entry[:2] for entry in other]
     pairs = [(a[2], b[2]) for a, b in zip(one, other, strict=True) if not a[1].is_generated]
     assert min((cosine(a, b) for a, b in pairs), default=1) >= 0.999
+
+
+def unpack_format_1(root):
+    """A home that the released commit wrote, with its files. Only the paths in it are changed, to where it now is."""
+    written_in = "/tmp/hsearch-format-1"
+    with tarfile.open(DATA / "format-1.tar.xz") as archive:
+        archive.extractall(root, filter="data")
+    for folder in (root / "home" / "indexes").iterdir():
+        for path in folder.glob("*.json"):
+            path.write_text(path.read_text().replace(written_in, str(root)))
+        table = lancedb.connect(folder / "table").open_table("chunks")
+        table.update("record IS NOT NULL", values_sql={"record": f"replace(record, '{written_in}', '{root}')"})
+
+
+def format_1_built_afresh(app, fresh, root):
+    """The snapshots of that home's index, less its pipe, and of a new one under the same rules."""
+    shutil.rmtree(root / "docs/private")
+    expected = fresh(*(root / name for name in ("docs", "usb", "loose/named.txt")), hidden=True, exclude=["*.tmp"])
+    return [entry for entry in app.snapshot() if "streams" not in entry[0][0]], expected
 
 
 def obey_permissions():

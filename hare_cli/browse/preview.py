@@ -47,7 +47,7 @@ def lay_out(hit: Hit, around: Excerpt | None, width: int) -> Laid:
         whole.highlight_regex(re.compile(rf"(?<![^\W_])(?:{'|'.join(words)})(?![^\W_])", re.IGNORECASE), MARK)
 
     shift = at.line - at.member_line if at.member_line else 0
-    digits = len(str(first + text.count("\n") - shift)) if is_a_file else 0
+    digits = len(str(first + text.count("\n") - shift)) + 1 if is_a_file else 0
     rows, focus_row, offset = list[Text](), 0, 0
     for number, line in enumerate(whole.split("\n", allow_blank=True), first):
         parts, end = _wrapped(line, max(8, width - digits - 2)), offset + len(line) + 1

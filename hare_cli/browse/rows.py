@@ -32,7 +32,7 @@ class Rows(ScrollView, can_focus=False):
 
     def render_line(self, y: int) -> Strip:
         at, style = y + self.scroll_offset.y, self.rich_style
-        segments = self.rows[at].render(self.app.console) if at < len(self.rows) else ()
+        segments = Text.assemble(self.rows[at]).render(self.app.console) if at < len(self.rows) else ()
         return Strip(Segment.apply_style(segments, style)).crop_extend(0, self.size.width, style)
 
 

@@ -80,7 +80,8 @@ def read_blocks(file: IO[bytes], reading: Reading, start: Mark, size: int) -> It
         if whole and length is None:  # Part a very long line between two fields, so as not to part a secret.
             length = end_of_last(ahead, ",".encode(codec)) or end_of_last(ahead, " ".encode(codec))
         text, decoded = decode_lines(raw := ahead[:length], codec)
-        text = normalise(text.replace(line_end, "\n").removeprefix("\ufeff"))
+        # Files that are joined, or appended to by PowerShell, have a byte-order mark at the start of later lines too.
+        text = normalise(text.replace(line_end, "\n").removeprefix("\ufeff").replace("\n\ufeff", "\n"))
         lines = reader.lines(text, Within(masked, start.line, start.cue, start.cell, layout))
         lines = lines if lines.text is text else _normalised(lines)
         if whole:

@@ -232,7 +232,7 @@ def test_code_is_highlighted_and_a_changed_file_lends_no_stale_text(app, docs):
     hsearch = app.api()
     hit = hsearch.search("frobnicate").hits[0]
     rows = lay_out(hit, hsearch.around(hit), 60).rows
-    assert [row.plain for row in rows][::4] == ["1  import os", "5▏     return 'wide' if width else None"]
+    assert [row.plain for row in rows][::4] == [" 1  import os", " 5▏     return 'wide' if width else None"]
     colours = {rows[4].plain[span.start : span.end]: span.style for span in rows[4].spans}
     assert colours["return"] == colours["else"] != colours["wide"]
     write(docs / "code/tool.py", CODE.replace("import os", "import re"))
@@ -246,4 +246,4 @@ def test_the_focus_is_on_the_row_with_the_word(app, docs, width):
     hit = hsearch.search("ocelot").hits[0]
     rows, focus = lay_out(hit, hsearch.around(hit), width)
     assert "ocelot" in rows[focus].plain
-    assert max(row.cell_len - row.plain.endswith(" ") for row in rows) <= max(width, 11) + 1
+    assert max(row.cell_len - row.plain.endswith(" ") for row in rows) <= max(width, 12) + 1

@@ -1,5 +1,4 @@
 import os
-import random
 import shutil
 
 import numpy as np
@@ -30,34 +29,6 @@ def test_each_kind_of_change_is_counted(app, docs):
     write(docs / "e", INVOICE)
     assert counts(app.index()) == {"added": 1, "updated": 1, "resumed": 1, "removed": 1, "unchanged": 1, "skipped": 1}
     assert app.index()["tokens_encoded"] == 0
-
-
-@pytest.mark.parametrize("seed", range(4))
-def test_random_histories_end_as_a_fresh_build_does(app, fresh, docs, seed):
-    rng = random.Random(seed)
-    for step in range(30):
-        path, other = (docs / f"{name}.log" for name in rng.sample("abc", 2))
-        data = path.read_bytes() if path.exists() else b""
-        at, new = rng.randint(0, len(data)), prose(rng.random(), rng.choice([1, 5, 50])).encode()
-        action = rng.choice(["append"] * 4 + ["edit", "edit", "truncate", "rename", "copy", "delete"])
-        if action == "append" or not data:
-            append(path, new[: rng.randint(1, len(new))] if rng.random() < 0.5 else new)
-        elif action == "edit":
-            write(path, data[:at] + new[:90] + data[at + rng.choice([0, 90, 900]) :])
-        elif action == "truncate":
-            os.truncate(path, at)
-        elif action == "delete":
-            path.unlink()
-        else:
-            (os.replace if action == "rename" else shutil.copy)(path, other)
-        if rng.random() < 0.3:
-            app.restart()
-        if step == 0 or rng.random() < 0.6:
-            app.index(docs)
-        elif rng.random() < 0.5:
-            app.read_text(docs)  # the text, with its vectors left waiting
-    app.index(docs)
-    assert_same_index(app.snapshot(), fresh(docs))
 
 
 def test_the_saved_state_reaches_an_appended_passage(app, engine, docs):
@@ -264,3 +235,12 @@ def test_many_appends_leave_a_small_table(app, docs):
         append(log, prose(n, 1))
         app.tail(log)
     assert len([path for path in app.current.folder.rglob("*") if path.is_file()]) < 30
+
+
+@pytest.mark.parametrize("codec", ["utf-8-sig", "utf-16"])
+def test_each_append_may_bring_its_own_byte_order_mark(app, fresh, docs, codec):
+    for n in range(6):
+        append(docs / "a.md", f"# Part {n}\n{prose(n, 9)}".encode(codec))
+        app.index(docs)
+    assert_same_index(app.snapshot(), fresh(docs))
+    assert [chunk.place.headings for _, chunk, _ in app.snapshot()][-1] == ("Part 5",)

@@ -5,14 +5,11 @@ import random
 import shutil
 import signal
 
-import pytest
 from made_up import letters
 from support import append, prose, stored, write
 
 from hare_cli.api import Hsearch
 from hare_cli.resident import wire
-
-SEEDS = int(os.environ.get("HSEARCH_HISTORIES", 2))
 
 
 class History:
@@ -94,10 +91,9 @@ class History:
                 connection.recv(1)
 
 
-@pytest.mark.parametrize("seed", range(SEEDS))
-def test_nothing_written_is_lost_and_nothing_kept_out_is_stored(cli, home, tmp_path, seed):
+def test_nothing_written_is_lost_and_nothing_kept_out_is_stored(cli, home, tmp_path, long_history):
     hsearch = Hsearch()
-    history = History(seed, tmp_path, hsearch)
+    history = History(long_history, tmp_path, hsearch)
     history.write_file()
     steps = [history.write_file, history.write_log, history.rotate, history.pipe] * 5
     steps += [history.take_a_file_out, history.rename_the_folder] * 3 + [

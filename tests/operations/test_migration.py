@@ -2,12 +2,20 @@
 
 import json
 import shutil
-import tarfile
 import threading
 
-import lancedb
 import pytest
-from support import DATA, GARDEN, append, assert_same_index, names, stored, wait_for, write
+from support import (
+    GARDEN,
+    append,
+    assert_same_index,
+    format_1_built_afresh,
+    names,
+    stored,
+    unpack_format_1,
+    wait_for,
+    write,
+)
 
 from hare_cli.errors import HsearchError
 from hare_cli.files.identity import stamp_of
@@ -18,21 +26,14 @@ from hare_cli.store.manifest import Manifest
 from hare_cli.store.table import Table
 from hare_cli.text import formats
 
-WRITTEN_IN = "/tmp/hsearch-format-1"
 SECRETS = ["zqsecretone1", "zqsecretthree3", "zqsecretfour4", "zqsecretfive5", "Kx7Lm2Pw9"]
 E5 = {"engine": "transformer"}
 
 
 @pytest.fixture
 def old(tmp_path):
-    """Its default index's folder. Only the paths in it are changed, to where it is unpacked."""
-    with tarfile.open(DATA / "format-1.tar.xz") as archive:
-        archive.extractall(tmp_path, filter="data")
-    for folder in (tmp_path / "home" / "indexes").iterdir():
-        for path in folder.glob("*.json"):
-            path.write_text(path.read_text().replace(WRITTEN_IN, str(tmp_path)))
-        table = lancedb.connect(folder / "table").open_table("chunks")
-        table.update("record IS NOT NULL", values_sql={"record": f"replace(record, '{WRITTEN_IN}', '{tmp_path}')"})
+    """Its default index's folder."""
+    unpack_format_1(tmp_path)
     return next(tmp_path.glob("home/indexes/hare-mini-*"))
 
 
@@ -70,9 +71,7 @@ def test_everything_carries_over_and_ends_as_a_fresh_build(app, old, fresh, tmp_
     assert not stored(tmp_path / "home", "zqsecrettwo2")  # which only its file could show to be one
     append(tmp_path / "docs/long.txt", GARDEN)
     assert 0 < app.index()["tokens_encoded"] < 330
-    shutil.rmtree(tmp_path / "docs/private")
-    expected = fresh(*(tmp_path / name for name in ("docs", "usb", "loose/named.txt")), hidden=True, exclude=["*.tmp"])
-    assert_same_index([entry for entry in app.snapshot() if "streams" not in entry[0][0]], expected)
+    assert_same_index(*format_1_built_afresh(app, fresh, tmp_path))
 
 
 def test_vectors_are_kept_where_text_and_weights_are_the_same(app, old, tmp_path):
