@@ -5,9 +5,7 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-
-pytest.register_assert_rewrite("support")
-from support import App, Cli  # noqa: E402
+from support import App, Cli
 
 from hare_cli.engines.runner import Runner
 from hare_cli.engines.spec import Spec
