@@ -138,5 +138,21 @@ def idle(data, work):
         report("An idle watch on 10,000 files", f"{(_cpu_seconds(*pids) - before) / 65:.2%} of a core")
 
 
+def courtesy(data, work):
+    """How much slower a job that wants every core runs, while a folder is being encoded."""
+    folder, spin = common.write_files(work / "courtesy", documents(data, 3)), "for _ in range(3 * 10**8): pass"
+
+    def job():
+        for process in [subprocess.Popen([sys.executable, "-c", spin]) for _ in range(os.cpu_count())]:
+            process.wait()
+
+    alone = common.seconds(job)
+    for name, flags in {"`index`": [], "a watch": ["--watch"]}.items():
+        with using(emptied(work / "home")) as client, started("index", folder, *flags):
+            while not (client.home.index_folders() and 0 < (pulse := client.pulse()).waiting < pulse.chunks):
+                time.sleep(1)
+            report(f"A job on every core, beside {name}", f"{common.seconds(job) / alone:.2f} x its time alone")
+
+
 if __name__ == "__main__":
-    common.main(__doc__, [query, latency, streams, appends, idle])
+    common.main(__doc__, [query, latency, streams, appends, idle, courtesy])

@@ -1,0 +1,65 @@
+"""The search screen in a pseudo-terminal: from the last key of a query until it has finished drawing."""
+
+import fcntl
+import os
+import pty
+import random
+import select
+import struct
+import subprocess
+import termios
+import time
+
+import common
+import numpy as np
+from common import documents, report, using
+
+CHUNKS, QUERIES = 10_000, 40
+_BETWEEN_KEYS = 0.1  # seconds: 120 words a minute
+
+
+def _drawn_by(terminal, quiet):
+    """When the last output came, before so many seconds with none."""
+    last = time.perf_counter()
+    while select.select([terminal], [], [], quiet)[0]:
+        os.read(terminal, 1 << 16)
+        last = time.perf_counter()
+    return last
+
+
+def typing(data, work):
+    folder, rng = work / "browse", random.Random(0)
+    if not folder.exists():
+        common.write_files(folder, documents(data, CHUNKS * 680 / 1e6, longest=20_000))
+    queries = [line[: rng.randint(8, 24)].rstrip() for line in rng.sample(common.sentences(data, 2000), QUERIES)]
+    with using(work / "browse-home") as client:
+        client.index(folder)
+        alone = np.median([common.seconds(client.search, query, limit=25, typing=True) for query in queries])
+        ours, theirs = pty.openpty()
+        fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 40, 140, 0, 0))
+        with subprocess.Popen([common.HSEARCH, "browse"], preexec_fn=lambda: os.login_tty(theirs)) as process:
+            _drawn_by(ours, 2)
+            times = []
+            for query in queries:
+                for character in query[:-1]:
+                    os.write(ours, character.encode())
+                    due = time.perf_counter() + _BETWEEN_KEYS
+                    while (left := due - time.perf_counter()) > 0 and select.select([ours], [], [], left)[0]:
+                        os.read(ours, 1 << 16)
+                os.write(ours, query[-1].encode())
+                pressed = time.perf_counter()
+                times.append(_drawn_by(ours, 0.5) - pressed)
+                os.write(ours, b"\x15")
+                _drawn_by(ours, 0.1)
+            process.terminate()
+        median, worst = np.percentile(times, [50, 95])
+        figures = (
+            f"median {median * 1e3:.0f} ms",
+            f"p95 {worst * 1e3:.0f} ms",
+            f"{median / alone:.1f} x the search alone",
+        )
+        report(f"Hits and preview, {client.status().counts.chunks:,} chunks", *figures)
+
+
+if __name__ == "__main__":
+    common.main(__doc__, [typing])
