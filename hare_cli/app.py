@@ -59,7 +59,7 @@ def _start(
     context: typer.Context,
     no_daemon: common.NoDaemon = False,
     version: Annotated[
-        bool, typer.Option("--version", help="Print the version.", callback=_print_version, is_eager=True)
+        bool, typer.Option("--version", "-V", help="Print the version.", callback=_print_version, is_eager=True)
     ] = False,
 ) -> None:
     """Find things in your own files by meaning, even while they are being written."""
@@ -95,11 +95,8 @@ def _run() -> int:
         say("interrupted; what was indexed is kept")
         return 130
     except TyperException as error:
-        is_a_dashed_query = "query" in sys.argv[1:3] and error.format_message().startswith("No such option")
-        advice = (
-            "a -word goes inside the query's quotes, and a query that starts with - goes after --; " * is_a_dashed_query
-        )
-        say(f"{error.format_message()} ({advice}see --help)")
+        problem = " ".join(error.format_message().split())
+        say(f"{problem} ({slips.for_an_option(problem) if 'query' in sys.argv[1:3] else ''}see --help)")
         return 2
     except Exception as error:
         if os.environ.get("HSEARCH_DEBUG"):

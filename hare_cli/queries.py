@@ -26,15 +26,21 @@ def parse_since(text: str, option: str = "--since") -> float:
         # Whole seconds, so that a burst of queries shares one filter.
         return int(time.time() - float(age[1]) * _SECONDS[age[2]])
     try:
-        return datetime.fromisoformat(text).timestamp()
+        return datetime.fromisoformat(_as_a_date(text)).timestamp()
     except ValueError:
         raise HsearchError(
             f"{option} {text}: give an age such as 30m, 2h, 3d or 2w, or a date such as 2026-01-31"
         ) from None
 
 
+def _as_a_date(text: str) -> str:
+    return str(date.today() - timedelta(text == "yesterday")) if text in ("today", "yesterday") else text
+
+
 def parse_until(text: str) -> float:
     """A date with no time includes its day."""
     with suppress(ValueError, OverflowError):
-        return datetime.combine(date.fromisoformat(text) + timedelta(days=1), datetime.min.time()).timestamp()
+        return datetime.combine(
+            date.fromisoformat(_as_a_date(text)) + timedelta(days=1), datetime.min.time()
+        ).timestamp()
     return parse_since(text, "--until")

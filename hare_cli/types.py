@@ -125,6 +125,7 @@ class Pulse(Struct, frozen=True, kw_only=True):
     files: int
     chunks: int
     waiting: int  # passages with no vector yet
+    is_encoding: bool  # some process is working on those
     behind: int  # changed files that are being taken in, and folders that are being scanned
 
 

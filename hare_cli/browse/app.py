@@ -29,7 +29,7 @@ from .errands import Errands
 from .narrowing import NARROWINGS
 from .picker import Picker
 from .preview import Laid, lay_out
-from .rows import HitList, Rows, ending
+from .rows import HitList, Preview, ending
 
 _PULSE_SECONDS, _AFTER_A_FAILURE_SECONDS = 0.25, 5.0
 _PROMPT = "Type what to find, in your own words"
@@ -45,6 +45,7 @@ class Browser(App[str]):
     Static { height: 1; text-wrap: nowrap; text-overflow: ellipsis; }
     #prompt, #mode, #indexing { width: auto; padding: 0 1; }
     Horizontal > Entry, #said { width: 1fr; }
+    #status, #said { height: auto; max-height: 3; text-wrap: wrap; }
     #filters, #said, #title, #keys { padding-left: 1; }
     #panes { height: 1fr; border-top: solid $secondary; border-bottom: solid $secondary; }
     #hits { width: 2fr; max-width: 70; }
@@ -79,14 +80,14 @@ class Browser(App[str]):
         self._previewed: Hit | None = None
         self._focus = 0
         self._words = Entry(_PROMPT)
-        self.hits, self.preview = HitList("hits"), Rows("preview")
+        self.hits, self.preview = HitList("hits"), Preview("preview")
         self._lines = {name: Static(id=name, markup=False) for name in _LINES}
 
     def compose(self) -> ComposeResult:
         yield Horizontal(Static(Text("›", "bold cyan"), id="prompt"), self._words, self._lines["mode"])
         yield self._lines["filters"]
         yield Horizontal(self.hits, Vertical(self._lines["title"], self.preview, id="right"), id="panes")
-        yield Horizontal(self._lines["said"], self._lines["indexing"])
+        yield Horizontal(self._lines["said"], self._lines["indexing"], id="status")
         yield self._lines["keys"]
 
     def on_mount(self) -> None:
@@ -98,8 +99,8 @@ class Browser(App[str]):
     def on_unmount(self) -> None:
         self._ended.set()
 
-    def on_resize(self) -> None:
-        self.call_after_refresh(self._order_preview)
+    def on_preview_resized(self) -> None:
+        self._order_preview()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         """While a picker is open, the keys are its own."""
@@ -264,9 +265,10 @@ class Browser(App[str]):
         self._set("said", Text(safe(explain(error)), "red"))
 
     def _set(self, name: str, text: Text) -> None:
-        """Only a line that takes its width from its text needs the screen to be laid out again."""
+        """Only a line that takes its size from its text needs the screen to be laid out again."""
         if (line := self._lines[name]).content != text:
-            line.update(text, layout=name in ("mode", "indexing"))
+            may_wrap = name == "said" and (line.size.height > 1 or text.cell_len > line.size.width)
+            line.update(text, layout=may_wrap or name in ("mode", "indexing"))
 
     def _soon(self, handler: Callable[..., None], *arguments: Any) -> None:
         """From any thread, on the screen's own."""

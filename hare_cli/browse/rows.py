@@ -1,5 +1,6 @@
 """Panes of ready-made rows. Only those in view are drawn, which is what keeps typing quick."""
 
+import re
 from collections.abc import Sequence
 
 from rich.cells import cell_len
@@ -34,6 +35,14 @@ class Rows(ScrollView, can_focus=False):
         at, style = y + self.scroll_offset.y, self.rich_style
         segments = Text.assemble(self.rows[at]).render(self.app.console) if at < len(self.rows) else ()
         return Strip(Segment.apply_style(segments, style)).crop_extend(0, self.size.width, style)
+
+
+class Preview(Rows):
+    class Resized(Message):
+        pass
+
+    def on_resize(self) -> None:
+        self.post_message(self.Resized())
 
 
 class HitList(Rows):
@@ -93,11 +102,10 @@ def _entry(hit: Hit, width: int, is_chosen: bool) -> list[Text]:
 
 
 def _best_line(hit: Hit, width: int) -> Text:
+    """A short one, such as a heading, runs on into the next."""
     text, focus = hit.text, hit.focus
-    start = first = text.rfind("\n", 0, focus) + 1
-    end = start + len(line := text[start:].partition("\n")[0])
-    start = first = end - len(line.lstrip())
+    start = first = len(text) - len(text[text.rfind("\n", 0, focus) + 1 :].lstrip())
     if cell_len(text[start:focus]) > width // 2:
         start = text.find(" ", focus - width // 3, focus) + 1 or max(start, focus - width // 6)
-    spans = marked(hit, start, min(end, start + 2 * width))
+    spans = marked(hit, start, start + 2 * width, lambda own: safe_text(re.sub(r"\s+", " ", own)))
     return Text.assemble("…" * (start > first), *((span.text, span.style) for span in spans))

@@ -11,7 +11,7 @@ from hare_cli.types import Answer, Pulse
 from .asking import Asking
 
 _BAR = 10
-_STALLED_SECONDS = 20.0  # A commit comes every few seconds while anything encodes.
+_STALLED_SECONDS = 3.0  # An encoder lets go of its lock between turns.
 
 
 def of_answer(answer: Answer, asking: Asking) -> Text:
@@ -35,7 +35,7 @@ class Indexing:
     def hear(self, pulse: Pulse) -> bool:
         """Whether the index has changed."""
         has_changed, self.pulse = self.pulse is not None and self.pulse.version != pulse.version, pulse
-        if has_changed:
+        if has_changed or pulse.is_encoding:
             self._moved_at = time.monotonic()
         return has_changed
 
@@ -46,9 +46,10 @@ class Indexing:
             return Text(f"reading changes; {count(pulse.chunks, 'passage')} so far", "cyan")
         if not pulse.waiting:
             return Text(f"{count(pulse.files, 'file')}, {count(pulse.chunks, 'passage')}", "dim")
+        if time.monotonic() > self._moved_at + _STALLED_SECONDS:
+            return Text(f"{count(pulse.waiting, 'passage')} for `hsearch index` to encode", "yellow")
         done = pulse.chunks - pulse.waiting
         full = _BAR * done // pulse.chunks
-        doing = "encoding" if time.monotonic() < self._moved_at + _STALLED_SECONDS else "encoded"
         return Text.assemble(
-            f"{doing} ", ("━" * full, "cyan"), ("─" * (_BAR - full), "dim"), f" {done:,} of {pulse.chunks:,}"
+            "encoding ", ("━" * full, "cyan"), ("─" * (_BAR - full), "dim"), f" {done:,} of {pulse.chunks:,}"
         )

@@ -5,7 +5,6 @@ from typing import Annotated, Any
 import typer
 
 from hare_cli.api import Hsearch
-from hare_cli.queries import parse_since, parse_until
 from hare_cli.screen.terminal import safe
 from hare_cli.types import Like
 
@@ -43,9 +42,6 @@ def browse(
         paths, text = [str(text), *(paths or ())], None
     connect().home.require_index()
     wanted, within = searching.subject_of(connect(), text, paths or [], like)
-    for when, parse in ((since, parse_since), (until, parse_until)):
-        if when:
-            parse(when)
     asking = Asking(
         text="" if isinstance(wanted, Like) else wanted or "",
         like=wanted if isinstance(wanted, Like) else None,

@@ -44,7 +44,13 @@ IgnoreCase = Annotated[
 ]
 Color = Annotated[
     Colouring,
-    typer.Option("--color", callback=colour, help="When to use colours and links.", rich_help_panel=_OUTPUT),
+    typer.Option(
+        "--color",
+        metavar="WHEN",
+        callback=colour,
+        help="auto, never, or always (also called ansi).",
+        rich_help_panel=_OUTPUT,
+    ),
 ]
 After = Annotated[
     int | None,

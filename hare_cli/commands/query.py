@@ -1,5 +1,3 @@
-import os
-import sys
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -7,9 +5,10 @@ from typing import Annotated, Any
 
 import typer
 
+from hare_cli.api import Hsearch
 from hare_cli.errors import HsearchError
 from hare_cli.screen import hits as screen
-from hare_cli.screen.terminal import count, nearby, say, write, write_json, write_name
+from hare_cli.screen.terminal import Span, count, nearby, say, write, write_json, write_named
 from hare_cli.types import Answer, Hit, Mode, Order, Rewrite
 
 from . import common, searching
@@ -43,7 +42,9 @@ def query(
     types: searching.Types = None,
     since: searching.Since = None,
     until: searching.Until = None,
-    sort: Annotated[Order, _output(help="Order the best hits by score, or the newest first.")] = "score",
+    sort: Annotated[
+        Order, _output(metavar="ORDER", help="Order the best hits by score, or by date: newest first.")
+    ] = "score",
     every: Annotated[bool, _output("--all", help="Keep weak hits, which are probably no answer.")] = False,
     explain: Annotated[bool, _output(help="Show what each score is made of.")] = False,
     lines: Annotated[
@@ -90,6 +91,7 @@ def query(
         hits = [around.trimmed(hit) for hit in answer.hits]
         for_reading = not (json or files or counts or vimgrep or open_best)
         kept = [hit for hit in hits if every or not hit.weak or (json and not open_best)]
+        leads = [_lead(hsearch, hit) if vimgrep else 0 for hit in kept]
         numbers = _count(search, kept, every) if counts and kept and not files else None
 
     _warn(answer, mode, bool(kept), for_reading)
@@ -100,8 +102,8 @@ def query(
     elif for_reading:
         write(screen.render(hits if kept else hits[:_WEAK_HITS], whole=(lines, before, after) != (None,) * 3))
     else:
-        for hit in kept:
-            write_json(hit) if json else _write_for_a_script(hit, files, numbers, null)
+        for hit, lead in zip(kept, leads, strict=True):
+            write_json(hit) if json else _write_for_a_script(hit, lead, files, numbers, null)
     if not kept:
         raise typer.Exit(1)
 
@@ -117,14 +119,26 @@ def _count(search: Callable[..., Answer], best: Sequence[Hit], every: bool) -> C
     return numbers
 
 
-def _write_for_a_script(hit: Hit, only_files: bool, numbers: Counter[str] | None, null: bool) -> None:
-    paths, ending = (hit.location.path, *hit.copies), screen.vimgrep(hit)
-    if numbers is not None:
-        ending = f":{max(1, numbers[hit.location.path])}"
-    for path in paths if only_files or numbers is not None else paths[:1]:
-        write_name(nearby(path), "\0" if null else "\n" * only_files)
-        if not only_files:
-            sys.stdout.buffer.write(os.fsencode(ending[null:] + "\n"))
+def _lead(hsearch: Hsearch, hit: Hit) -> int:
+    """How many bytes of its best line come before the passage. The file is read only if there are some."""
+    at, first = hit.location, hit.text.partition("\n")[0]
+    if not hit.passage or at.extracted or at.line > at.start_line:
+        return 0
+    near = hsearch.around(hit)
+    if near.text.split("\n", max(0, at.line - near.start_line))[-1].startswith(first):
+        return 0
+    line = hsearch.read(at.path, at.line, at.line).text
+    return len(line[: max(0, line.find(first))].encode())
+
+
+def _write_for_a_script(hit: Hit, lead: int, only_files: bool, numbers: Counter[str] | None, null: bool) -> None:
+    paths = hit.location.path, *hit.copies
+    if only_files or numbers is not None:
+        rest = None if numbers is None else [Span(str(max(1, numbers[hit.location.path])))]
+    else:
+        paths, rest = paths[:1], screen.vimgrep(hit, lead)
+    for path in paths:
+        write_named(nearby(path), rest, null)
 
 
 def _warn(answer: Answer, mode: Mode, any_kept: bool, for_reading: bool) -> None:

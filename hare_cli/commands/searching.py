@@ -8,9 +8,16 @@ import typer
 
 from hare_cli.api import Hsearch
 from hare_cli.errors import HsearchError, Missing
+from hare_cli.queries import parse_since
 from hare_cli.types import Like, Mode
 
 from .slips import for_loose_words
+
+
+def _a_time(option: typer.CallbackParam, when: str | None) -> str | None:
+    if when:
+        parse_since(when, option.opts[0])
+    return when
 
 
 def _filter(*flags: str, **options: Any) -> Any:
@@ -30,16 +37,25 @@ Limit = Annotated[int, typer.Option("--limit", "-n", metavar="N", min=1, help="H
 PerFile = Annotated[
     int, typer.Option(metavar="N", min=1, help="The most hits from one file, message or archive member.")
 ]
-ModeOption = Annotated[Mode, typer.Option(help="Rank by meaning, by keywords, or by both.")]
+ModeOption = Annotated[
+    Mode, typer.Option("--mode", metavar="MODE", help="Rank by meaning (semantic), by keyword, or by both (hybrid).")
+]
 Globs = Annotated[list[str] | None, _filter("--glob", "-g", metavar="GLOB", help="Only paths that match; ! excludes.")]
 Types = Annotated[
     list[str] | None,
     _filter("--type", "-t", metavar="TYPE", help="Only this extension, or a group such as office or code."),
 ]
 Since = Annotated[
-    str | None, _filter(metavar="WHEN", help="Only files changed, or mail sent, since: 2h, 3d, 2w or 2026-01-31.")
+    str | None,
+    _filter(
+        metavar="WHEN",
+        callback=_a_time,
+        help="Only files changed, or mail sent, since: 2h, 3d, 2w, today or 2026-01-31.",
+    ),
 ]
-Until = Annotated[str | None, _filter(metavar="WHEN", help="Only files last changed, or mail sent, by then.")]
+Until = Annotated[
+    str | None, _filter(metavar="WHEN", callback=_a_time, help="Only files last changed, or mail sent, by then.")
+]
 
 
 def subject_of(
@@ -60,6 +76,6 @@ def subject_of(
 
 
 def _like_of(word: str) -> Like:
-    """A file whose name ends as a line would is itself meant. A column, as from --vimgrep, is dropped."""
-    found = None if os.path.lexists(word) else re.fullmatch(r"(.+?):(\d{1,12})(?::\d+)?:?", word, re.DOTALL)
+    """A file whose name ends as a line would is itself meant. A column, or a last line, is dropped."""
+    found = None if os.path.lexists(word) else re.fullmatch(r"(.+?):(\d{1,12})(?:[:-]\d+)?:?", word, re.DOTALL)
     return Like(found[1], int(found[2])) if found else Like(word)

@@ -47,6 +47,17 @@ def for_loose_words(text: str, paths: Sequence[str], error: Missing) -> str | No
     return f"To search for several words, quote them: hsearch {_quoted([*words[:at], whole, *words[at + 1 :]])}"
 
 
+def for_an_option(problem: str) -> str:
+    """Of `query`, which the parser has refused."""
+    if "'--limit'" in problem:
+        return "-n is the number of hits, and line numbers are always shown; "
+    if re.match("No such option: -[wFe]$", problem):
+        return """to match words exactly, quote them twice: '"these words"'; """
+    if problem.startswith("No such option"):
+        return "a -word goes inside the query's quotes, and a query that starts with - goes after --; "
+    return ""
+
+
 def _joined(words: Sequence[str]) -> list[str]:
     """With the words before any option made one, up to the last that is no path."""
     plain = next((n for n, word in enumerate(words) if word.startswith("-")), len(words))

@@ -2,6 +2,7 @@
 
 from hare_cli.calls import AroundCall, FacetsCall, PulseCall
 from hare_cli.job import Job
+from hare_cli.locks import is_taken
 from hare_cli.search.check import Checker
 from hare_cli.search.exact import Demands
 from hare_cli.search.question import Question
@@ -30,6 +31,7 @@ def pulse(library: Library, call: PulseCall, job: Job) -> Pulse:
         files=files.count,
         chunks=files.chunks,
         waiting=files.waiting_chunks if has_vectors else files.chunks,
+        is_encoding=bool(files.waiting_chunks) and is_taken(store.folder / "encode.lock"),
         behind=len(behind),
     )
 

@@ -49,11 +49,11 @@ def example_of(like: Like, snapshot: Snapshot, embedder: Embedder, with_vector: 
         vector /= np.linalg.norm(vector)
     # The example is no answer to itself.
     hidden = (record.doc,) if record and not like.line else ()
-    return Example(_telling_words("\n".join(texts), snapshot), texts[0], vector, hidden, tuple(keys))
+    return Example(_telling_words("\n".join(texts), snapshot, bool(record)), texts[0], vector, hidden, tuple(keys))
 
 
 def _stored(record: Record, line: int | None, snapshot: Snapshot) -> list[Chunk]:
-    if not record.chunks:  # such as a picture
+    if record.skipped:  # such as a picture
         return [Chunk(name, 1, 0, None)] if (name := spoken(record.name)) else []
     numbers = snapshot.numbers_at(record, line) if line else range(record.chunks)
     return [row.chunk for _, row in sorted(snapshot.rows(Key(record.doc, n) for n in _sample(numbers)).items())]
@@ -87,11 +87,11 @@ def _texts_of(chunk: Chunk, line: int | None) -> Sequence[str]:
     return [begun[-1].wording] if begun else templates
 
 
-def _telling_words(text: str, snapshot: Snapshot) -> str:
+def _telling_words(text: str, snapshot: Snapshot, is_indexed: bool) -> str:
     """Those that it uses most and the index least, if some other passage may have them."""
     terms = [own for own in analyse(text) if own.role == "word" and own.unstemmed not in STOP_WORDS]
     spellings = {own.text: text[own.start : own.end] for own in terms if own.unstemmed.isalpha() and len(own.text) > 1}
     uses, rows = Counter(own.text for own in terms), snapshot.files.chunks + snapshot.files.count
     counts = {term: snapshot.vocabulary.count(term) if snapshot.vocabulary else 2 for term in spellings}
-    worth = {term: (1 + math.log(uses[term])) * math.log(1 + rows / n) for term, n in counts.items() if n > 1}
+    worth = {term: (1 + math.log(uses[term])) * math.log(1 + rows / n) for term, n in counts.items() if n > is_indexed}
     return " ".join(spellings[term] for term in sorted(worth, key=lambda term: -worth[term])[:_WORDS])

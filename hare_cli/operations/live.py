@@ -63,7 +63,8 @@ class Live:
     def use_spare_time(self, interrupted: Callable[[], bool]) -> None:
         if time.monotonic() > self._next_purge:
             self._purge()
-        elif (chunks := self._store.files.chunks) >= self._advise_at:  # A stream starts with too little to tell by.
+        elif self._changed_at and (chunks := self._store.files.chunks) >= self._advise_at:
+            # A stream starts with too little text to tell its language by.
             self._advise_at = math.inf if suggest(self._library, self._store, self._choice, self._job) else 1.5 * chunks
         elif self._backlog:
             self._changed_at = time.monotonic()

@@ -3,7 +3,6 @@
 from msgspec.structs import replace
 
 from hare_cli.calls import QueryCall, ReadCall
-from hare_cli.engines.models import unreadable
 from hare_cli.errors import HsearchError
 from hare_cli.files.identity import stamp_of
 from hare_cli.files.paths import is_under
@@ -46,8 +45,6 @@ def query(library: Library, call: QueryCall, job: Job) -> Answer:
             answer = Search(snapshot, embedder, call.request, job, call.meaning, has_vectors, example).answer(hidden)
         return replace(answer, behind=tuple(sorted({*answer.behind, *behind})))
 
-    if call.request.mode != "keyword" and not embedder.can_read(text := call.meaning or call.request.text):
-        job.say(unreadable(text))
     try:
         return store.read(work)
     except Damaged:

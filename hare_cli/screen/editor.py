@@ -11,6 +11,8 @@ from hare_cli.types import Hit
 
 def open_hit(hit: Hit) -> None:
     path, line = hit.location.path, hit.location.line
+    if not os.path.exists(path):  # An editor would offer to make it again.
+        raise HsearchError(f"{path} is gone")
     editor = shlex.split(os.environ.get("EDITOR") or os.environ.get("VISUAL") or "vi")
     name = os.path.basename(editor[0])
     if hit.location.extracted or hit.unread not in (

@@ -54,16 +54,19 @@ def _header(hit: Hit, width: int) -> Line:
     return [*line, Span(ending, "dim")]
 
 
-def vimgrep(hit: Hit) -> str:
-    """What follows the path. A document's lines are not those of its file, so it gets line 1 and its page."""
-    text, focus = hit.text, hit.focus
+def vimgrep(hit: Hit, lead: int) -> Line:
+    """What follows the path. `lead` is how many bytes of the line come before the passage.
+
+    A document's lines are not those of its file, so it gets line 1 and its page.
+    """
+    text, focus, place = hit.text, hit.focus, place_of(hit.location)
     start = text.rfind("\n", 0, focus) + 1
-    line = safe_text(text[start:].partition("\n")[0])
+    line = marked(hit, start, start + len(text[start:].partition("\n")[0]))
     if hit.unread:
-        return f":1:1:[{', '.join(filter(None, (place_of(hit.location), hit.unread)))}]"
+        return [Span(f"1:1:[{', '.join(filter(None, (place, hit.unread)))}]")]
     if hit.location.extracted:
-        return f":1:1:{f'[{place}] ' if (place := place_of(hit.location)) else ''}{line}"
-    return f":{hit.location.line}:{len(text[start:focus].encode()) + 1}:{line}"
+        return [Span(f"1:1:[{place}] " if place else "1:1:"), *line]
+    return [Span(str(hit.location.line), "green"), Span(f":{lead + len(text[start:focus].encode()) + 1}:"), *line]
 
 
 def location(at: Location, last: int = 0) -> Line:

@@ -106,10 +106,14 @@ def write_json(record: object, **more: object) -> None:
     print(json.dumps(as_json(record) | more), flush=True)
 
 
-def write_name(path: str, end: str) -> None:
+def write_named(path: str, rest: Line | None, null: bool) -> None:
     """For a script: the name's own bytes. Only a NUL after it makes control characters in it harmless."""
-    shown = path if end == "\0" and not sys.stdout.isatty() else safe(path, keep_bytes=not sys.stdout.isatty())
-    sys.stdout.buffer.write(os.fsencode(shown + end))
+    end = "\0" if null else "\n" if rest is None else ":"
+    if _output.colouring in ("always", "ansi") and not null:
+        write([[Span(safe(path), "magenta"), *([] if rest is None else [Span(end), *rest])]])
+        return
+    shown = path if null and not sys.stdout.isatty() else safe(path, keep_bytes=not sys.stdout.isatty())
+    sys.stdout.buffer.write(os.fsencode(shown + end + ("" if rest is None else "".join(s.text for s in rest) + "\n")))
 
 
 def say(text: str) -> None:

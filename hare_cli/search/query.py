@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 
+from hare_cli.engines.models import unreadable
 from hare_cli.engines.runner import Embedder
 from hare_cli.files.identity import stamp_of
 from hare_cli.job import Job
@@ -57,7 +58,9 @@ class Search:
         unrelated = embedder.cosine_at(0) if engine else None
         self._retriever = Retriever(snapshot, self._scope, question, self._demands, vector, unrelated or 0, by_keyword)
         words = WordFeatures(question, snapshot) if by_keyword else None
-        self._ranker = Ranker(words, unrelated, embedder.can_read(self._meaning), embedder.calibration.fitted_on)
+        if not (can_read := embedder.can_read(self._meaning)) and engine:
+            job.say(unreadable(request.text or "the example"))
+        self._ranker = Ranker(words, unrelated, can_read, embedder.calibration.fitted_on)
         self._repeats = Repeats(question, snapshot, embedder, vector, request.per_file)
         self._checker = Checker(snapshot, self._demands, job)
 

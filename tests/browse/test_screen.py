@@ -122,9 +122,18 @@ async def test_keys_move_switch_the_mode_and_narrow(app, docs, monkeypatch):
         await user.narrow("ctrl+d", "..2010-01-01")
         assert user.names == ["invoice.txt"]
         await user.narrow("ctrl+d", "lately")
-        await user.sees("lately: give an age")
+        await user.sees("lately: give an age", "2026-01-31")
         await user.keys("ctrl+t", "x", "escape")
         assert (user.browser.asking.text, user.browser.asking.types, user.browser.is_running) == ("battery", (), True)
+
+
+@in_the_loop
+async def test_the_preview_is_wrapped_again_after_a_resize(app, docs, monkeypatch):
+    async with browsing(app, text="torch", mode="keyword") as user:
+        await user.pilot.resize_terminal(140, 30)
+        await user.sees("The torch eats batteries, so keep spare cells and turn its lamp off.")
+        await user.pilot.resize_terminal(80, 24)
+        await user.sees("lamp off.")
 
 
 @in_the_loop

@@ -148,6 +148,10 @@ def test_code_keeps_its_shape_and_copies_are_listed(app, cli, docs):
         (["query", "x", "--mode", "psychic"], "psychic"),
         (["query", "x", "-n", "0"], "--limit"),
         (["query", "--force"], "goes after --"),
+        (["query", "-n", "battery"], "number of hits"),
+        (["query", "-F", "battery"], "match words exactly"),
+        (["mcp", "--print-config", "--since", "lately"], "such as"),
+        (["service"], "from: install, uninstall"),
         (["query", "x", "--until", "then"], "--until then"),
         (["query", "x", "--since", "lately"], "such as"),
         (["query", "x", "--engine", "hrm"], "no index has that engine"),
@@ -353,9 +357,17 @@ def test_ripgreps_flags(hs):
     assert hs.run("query", "tulip", "-c0").stdout == "docs/garden.txt\x001\n"
     assert "\x1b[1;31mtulip" in hs.run("query", "tulip", "--color=always", env=os.environ | {"NO_COLOR": "1"}).stdout
     assert "\x1b" not in in_a_terminal("query", "tulip", "--color", "never")
+    assert "\x1b[1;31mtulip" in hs.run("query", "tulip", "--color=always", "--vimgrep", "--since=yesterday").stdout
     lines = "".join(f"12:00:0{n} INFO step{n}\n" for n in range(9))
     shown = hs.run("tail", "-iq", '"step4"', "-A1", "-B2", input=lines).stdout
     assert re.findall(r"step(\d)", shown) == ["2", "3", "4", "5"]
+
+
+def test_vimgreps_column_counts_from_the_lines_start(app, cli, docs):
+    line = prose(0, 90).replace("\n", " ") + "a zebra " + prose(1, 9).replace("\n", " ")
+    app.index(write(docs / "a", f"Title\n{line}\n"))
+    shown = cli.run("query", "zebra", "--mode", "keyword", "--vimgrep", "--no-daemon", cwd=docs).stdout
+    assert shown.startswith(f"a:2:{line.encode().index(b'zebra') + 1}:")
 
 
 def test_like_takes_a_line_and_then_paths(hs):

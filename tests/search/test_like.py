@@ -30,9 +30,12 @@ def test_a_line_stands_for_its_passage_and_a_file_for_all_of_them(like, docs, mo
     assert (names(hits := like(docs / "roses", mode=mode))[0], hits[0]["start_line"]) == ("mixed.md", 5)
 
 
-def test_the_example_may_be_outside_the_index_or_newer_than_it(like, docs, tmp_path):
+def test_the_example_may_be_outside_the_index_or_newer_than_it(app, like, docs, tmp_path):
     page = write(tmp_path / "page.html", "<p>When is the bill for the builders due?")
     assert names(like(page))[0] == "invoice"
+    app.index(write(docs / "zh", "奶奶的饺子要用猪肉和白菜做馅。"))
+    assert [(names([hit]), hit["weak"]) for hit in like(write(page, "<p>猪肉白菜饺子"))[:1]] == [(["zh"], False)]
+    assert "script of the example" in app.notes[-1]
     write(docs / "torch", prose(5, 80) + "\n" * 3 + INVOICE * 9)
     assert names(like(docs / "torch", (docs / "torch").read_text().count("\n")))[0] == "invoice"
 
