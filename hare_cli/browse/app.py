@@ -78,7 +78,7 @@ class Browser(App[str]):
         self._indexing, self._facets, self._ended = standing.Indexing(), Facets({}, {}), threading.Event()
         self._once_answered: list[Callable[[], None]] = []
         self._previewed: Hit | None = None
-        self._focus = 0
+        self._focus, self._notes = 0, list[str]()
         self._words = Entry(_PROMPT)
         self.hits, self.preview = HitList("hits"), Preview("preview")
         self._lines = {name: Static(id=name, markup=False) for name in _LINES}
@@ -208,12 +208,12 @@ class Browser(App[str]):
         hits, chosen, number = answer.hits if isinstance(answer, Answer) else (), self.hits.chosen, 0
         if chosen and self.hits.number and replace(self.answered, limit=asking.limit) == asking:
             number = next((n for n, hit in enumerate(hits) if _is_same(hit, chosen)), self.hits.number)
-        self.answered = asking
+        self.answered, notes, self._notes = asking, self._notes[-1:], []
         self.hits.list(hits, number)
         if isinstance(answer, Exception):
             self._complain(answer)
         else:
-            self._set("said", standing.of_answer(answer, asking) if answer else Text())
+            self._set("said", standing.of_answer(answer, asking, notes) if answer else Text())
         self._order_preview()
         actions, self._once_answered = self._once_answered, []
         for action in actions:
@@ -259,6 +259,7 @@ class Browser(App[str]):
 
     def _hear(self, event: Event) -> None:
         if isinstance(event, Note):
+            self._notes.append(event.text)
             self._set("said", Text(safe(event.text)))
 
     def _complain(self, error: Exception) -> None:

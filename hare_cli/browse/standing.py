@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Sequence
 
 from rich.text import Text
 
@@ -14,7 +15,7 @@ _BAR = 10
 _STALLED_SECONDS = 3.0  # An encoder lets go of its lock between turns.
 
 
-def of_answer(answer: Answer, asking: Asking) -> Text:
+def of_answer(answer: Answer, asking: Asking, heard: Sequence[str]) -> Text:
     if answer.unknown:
         return Text(safe(answer.unknown[0]), "yellow")
     good = sum(not hit.weak for hit in answer.hits)
@@ -24,7 +25,7 @@ def of_answer(answer: Answer, asking: Asking) -> Text:
     notes = [f'searched for "{own.searched}"' for own in answer.corrections]
     notes += [f"without {' or '.join(answer.left_out)}"] if answer.left_out else []
     lead = "nothing matched" if not answer.hits else "nothing matched well" if answer.weak else number
-    return Text(safe("; ".join([lead, *notes])), "yellow" if answer.weak or not answer.hits else "")
+    return Text(safe("; ".join([lead, *notes, *heard])), "yellow" if answer.weak or not answer.hits else "")
 
 
 class Indexing:
@@ -33,11 +34,11 @@ class Indexing:
         self._moved_at = -math.inf
 
     def hear(self, pulse: Pulse) -> bool:
-        """Whether the index has changed."""
-        has_changed, self.pulse = self.pulse is not None and self.pulse.version != pulse.version, pulse
-        if has_changed or pulse.is_encoding:
+        """Whether the index may have changed. The first pulse takes in what changed while hsearch wasn't running."""
+        before, self.pulse = self.pulse, pulse
+        if pulse.is_encoding or (before and before.version != pulse.version):
             self._moved_at = time.monotonic()
-        return has_changed
+        return not before or before.version != pulse.version
 
     def line(self) -> Text:
         if (pulse := self.pulse) is None:

@@ -57,4 +57,4 @@ def browse(
         chosen = (browser := Browser(connect, asking, picks=prints)).run()
     if chosen:  # In its own bytes, since a program is to open it.
         sys.stdout.buffer.write(os.fsencode(safe(chosen) if sys.stdout.isatty() else chosen) + b"\n")
-    raise typer.Exit(browser.status)
+    raise typer.Exit(2 if browser.return_code else browser.status)

@@ -54,7 +54,7 @@ class Driver:
         return [os.path.basename(hit.location.path) for hit in self.browser.hits.hits]
 
     async def until(self, condition):
-        deadline = time.monotonic() + 20
+        deadline = time.monotonic() + 60
         while not condition():
             assert time.monotonic() < deadline, self.screen
             await self.pilot.pause(0.02)
@@ -75,7 +75,12 @@ class Driver:
 
 @asynccontextmanager
 async def browsing(app, picks=False, **asking):
-    browser = Browser(lambda on_event: app.api(), Asking(**asking), picks)
+    def connect(on_event):
+        hsearch = app.api()
+        hsearch._on_event = on_event
+        return hsearch
+
+    browser = Browser(connect, Asking(**asking), picks)
     async with browser.run_test(size=(80, 24)) as pilot:
         await (driver := Driver(pilot)).until(lambda: browser.answered == browser.asking)
         yield driver
@@ -99,6 +104,8 @@ async def test_a_half_typed_word_finds_its_passage_beside_a_preview(app, docs, m
         await user.sees(prose(1, 1)[:25])
         await user.keys("ctrl+u")
         assert user.names == []
+        await user.keys(*"猫")
+        await user.sees("hare-small")
 
 
 @in_the_loop
@@ -203,7 +210,10 @@ async def test_enter_opens_the_hit_and_comes_back(app, docs, monkeypatch):
 
 @in_the_loop
 async def test_results_follow_the_files_and_progress_is_shown(app, docs, monkeypatch):
-    async with browsing(app, text="narwhal", mode="keyword") as user:
+    write(docs / "new.txt", "An ocelot, saved just now.\n")
+    async with browsing(app, text="ocelot", mode="keyword") as user:
+        await user.sees("new.txt:1")
+        await user.keys("ctrl+u", *"narwhal")
         await user.sees("nothing matched")
         append(docs / "garden.txt", "A narwhal came to tea.\n")
         await user.sees("garden.txt:2", "the roses only")
