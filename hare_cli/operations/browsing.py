@@ -44,10 +44,13 @@ def around(library: Library, call: AroundCall, job: Job) -> Excerpt:
         if record and record not in snapshot.files.under(being_forgotten(library.home)):
             numbers = range(max(0, call.passage - _NEIGHBOURS), call.passage + _NEIGHBOURS + 1)
             rows = snapshot.rows(Key(record.doc, number) for number in numbers)
-            own = [row.chunk for _, row in sorted(rows.items()) if row.chunk.member == call.member]
-            own = [chunk for chunk in own if abs(chunk.line - call.line) < _MOST_LINES]
+            own = {
+                key: row.chunk
+                for key, row in sorted(rows.items())
+                if row.chunk.member == call.member and abs(row.chunk.line - call.line) < _MOST_LINES
+            }
             now = Checker(snapshot, Demands(Question("")), job).as_they_are_now(record, own) if own else []
-            chunks = own if now == own else []
+            chunks = list(own.values()) if now == list(own.values()) else []
         text, line = (joined(chunks, " ", 2 * _MOST_LINES)[0], chunks[0].line) if chunks else ("", 1)
         return Excerpt(path=call.path, start_line=line, end_line=line + text.count("\n"), text=text, truncated=False)
 

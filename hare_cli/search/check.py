@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from hare_cli import limits
@@ -60,7 +60,7 @@ class Checker:
                     self.behind.add(record.path)
                 continue
             if chunks := by_doc.pop(record.doc, None):
-                now.update(zip(chunks, self.as_they_are_now(record, list(chunks.values())), strict=True))
+                now.update(zip(chunks, self.as_they_are_now(record, chunks), strict=True))
             chunk = now.get(key)
             if chunk and candidate.runs_on:
                 chunk = self._to_the_end_of_the_phrases(record, chunk)
@@ -93,16 +93,17 @@ class Checker:
             if row.chunk.last_line > front_lines:
                 is_new = key not in seen
                 seen.add(key)
-                return self.as_they_are_now(candidate.record, [row.chunk])[0] if is_new else None
+                return self.as_they_are_now(candidate.record, {key: row.chunk})[0] if is_new else None
         return None if number else chunk._replace(text="")
 
-    def as_they_are_now(self, record: Record, chunks: Sequence[Chunk]) -> Sequence[Chunk | None]:
+    def as_they_are_now(self, record: Record, by_key: Mapping[Key, Chunk]) -> Sequence[Chunk | None]:
         """Each chunk, at its new place if it moved, or None if it is gone.
 
         What an earlier reader stored may hold what is masked today, so that is looked for in today's text too.
         """
         is_untouched = record.trusted and stamp_of(record.path) == record.stamp
-        if record.doc in self._intact or (is_untouched and not record.is_outdated):
+        chunks, unsettled = list(by_key.values()), [key for key in by_key if key.number >= record.firm]
+        if (record.doc in self._intact and not unsettled) or (is_untouched and not record.is_outdated):
             return chunks
         try:
             with OpenFile(record.path) as file:
@@ -117,7 +118,12 @@ class Checker:
                 read_alike = record.reader == source.format.reader and source.how == (record.encoding, record.layout)
                 if intact and read_alike and not (grown and not source.format.can_grow):
                     self._intact.add(record.doc)
-                    return chunks
+                    if not (grown and unsettled):
+                        return chunks
+                    # A line or a message that was half written can read differently now that it is whole.
+                    rest = source.blocks(record.resume.mark, origin=record.last.origin if record.last else TOP)
+                    now = dict(zip(unsettled, self._locate(rest, [by_key[key] for key in unsettled]), strict=True))
+                    return [now.get(key, chunk) for key, chunk in by_key.items()]
                 found = self._locate(source.blocks(), chunks)
         except (OSError, Skip):
             self.behind.add(record.path)

@@ -217,3 +217,21 @@ def test_a_rewritten_file_is_read_a_few_times_at_most_and_the_query_can_be_stopp
     monkeypatch.setattr(Source, "blocks", lambda source: (job.cancelled.set() or block for block in blocks(source)))
     with pytest.raises(Cancelled):
         app.call("query", job, text="river", mode="keyword")
+
+
+@pytest.mark.parametrize(
+    ("name", "start", "rest"),
+    [
+        ("a.jsonl", '{"text": "A walrus', ' came."}\n'),
+        ("a.log", "walrus token=zq", "8Kx7Lm2Pw9Rt4Vb6\n"),
+        ("a.mbox", "From a@x.org Tue Mar  3 09:00:00 2026\nSubject: A walrus\nFrom: =?utf-8?q?Ann", "?=\n\nHi.\n"),
+    ],
+)
+def test_what_was_half_written_is_no_hit_once_it_reads_otherwise(app, docs, name, start, rest):
+    app.index(path := write(docs / name, start))
+    assert app.keyword("walrus")
+    append(path, rest)
+    assert app.keyword("walrus") == []
+    app.index()
+    append(path, "\n")
+    assert app.keyword("walrus")
