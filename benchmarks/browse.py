@@ -30,7 +30,7 @@ def _drawn_by(terminal, quiet):
 def typing(data, work):
     folder, rng = work / "browse", random.Random(0)
     if not folder.exists():
-        common.write_files(folder, documents(data, CHUNKS * 680 / 1e6, longest=20_000))
+        common.write_files(folder, documents(data, CHUNKS * 780 / 1e6, longest=20_000))
     queries = [line[: rng.randint(8, 24)].rstrip() for line in rng.sample(common.sentences(data, 2000), QUERIES)]
     with using(work / "browse-home") as client:
         client.index(folder)
