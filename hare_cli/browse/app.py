@@ -77,8 +77,8 @@ class Browser(App[str]):
         self._previews = Errands(self._lay_out, partial(self._soon, self._show_preview))
         self._indexing, self._facets, self._ended = standing.Indexing(), Facets({}, {}), threading.Event()
         self._once_answered: list[Callable[[], None]] = []
-        self._previewed: Hit | None = None
-        self._focus, self._notes = 0, list[str]()
+        self._previewed: object = None
+        self._notes: list[str] = []
         self._words = Entry(_PROMPT)
         self.hits, self.preview = HitList("hits"), Preview("preview")
         self._lines = {name: Static(id=name, markup=False) for name in _LINES}
@@ -167,11 +167,8 @@ class Browser(App[str]):
     def action_like(self) -> None:
         if not self._puts_off(self.action_like) and (hit := self.hits.chosen):
             self._words.clear()
-            self._ask(
-                replace(
-                    self.asking, like=Like(hit.location.path, None if hit.unread else hit.location.line), limit=PAGE
-                )
-            )
+            like = Like(hit.location.path, None if hit.unread else hit.location.line)
+            self._ask(replace(self.asking, like=like, limit=PAGE))
 
     def action_leave(self) -> None:
         """From similar passages to the words that led to them, and from those, out."""
@@ -231,13 +228,10 @@ class Browser(App[str]):
         if isinstance(laid, Exception):
             self._complain(laid)
             laid = Laid([], 0)
-        is_as_before = (
-            hit and self._previewed and (hit.location, hit.focus) == (self._previewed.location, self._previewed.focus)
-        )
+        place = hit and (hit.location, laid.focus)  # While this is the same, the user's scrolling is kept.
         top = max(0, laid.focus - int(_ROWS_ABOVE * self.preview.size.height))
-        self._previewed, has_moved = hit, not is_as_before or laid.focus != self._focus
-        self._focus = laid.focus
-        self.preview.show(laid.rows, top if has_moved else None)
+        self.preview.show(laid.rows, None if place == self._previewed else top)
+        self._previewed = place
         self._set("title", _title(hit, width - 1) if hit else Text())
 
     def _keep_pulse(self) -> None:

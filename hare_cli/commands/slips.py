@@ -24,15 +24,15 @@ def for_no_command(words: Sequence[str], commands: Collection[str]) -> str:
     """`words` starts with one that is no command."""
     first, rest = words[0], list(words[1:])
     close = get_close_matches(first, [*commands, *_SEARCHES[:2]], 1, 0.75)
-    if (name := close[0] if close else first) in _SEARCHES:
-        meant = ["query", *_joined(rest or ["some words"])]
+    searched, meant = words, None
+    if (name := close[0] if close else first) in (*_SEARCHES, "query"):
+        searched = rest or ["some words"]
     elif close or name in _OTHERS:
         meant = [*_OTHERS.get(name, name).split(), *rest]
     elif os.path.isdir(first) and "/" in first:
         meant = ["index", *words]
-    else:
-        meant = ["query", *_joined(words)]
-    return f"{first} is not a command. Did you mean: hsearch {_quoted(meant)}"
+    advice = f"{first} is not a command. To search: hsearch {_quoted(['query', *_joined(searched)])}"
+    return f"{advice}  Or did you mean: hsearch {_quoted(meant)}" if meant else advice
 
 
 def for_loose_words(text: str, paths: Sequence[str], error: Missing) -> str | None:

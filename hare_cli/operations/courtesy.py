@@ -41,10 +41,11 @@ class Courtesy:
         """Call this between short steps. It ends early once `interrupted`, and returns whether that is so."""
         if time.monotonic() - self._before.clock >= _WINDOW_SECONDS:
             before, self._before = self._before, _usage()
-            until = time.monotonic() + rest_after(before, self._before, psutil.cpu_count() or 1)
-            while (left := until - time.monotonic()) > 0 and not interrupted():
-                self._job.check(min(left, 0.025))
-            self._before = self._before if until <= self._before.clock + 0.01 else _usage()
+            if seconds := rest_after(before, self._before, psutil.cpu_count() or 1):
+                until = time.monotonic() + seconds
+                while (left := until - time.monotonic()) > 0 and not interrupted():
+                    self._job.check(min(left, 0.025))
+                self._before = _usage()
         return interrupted()
 
 

@@ -330,6 +330,7 @@ def test_mcp_pages_and_honours_the_settings(app, cli, docs):
         ("qeury x", "query x"),
         ("./docs", "index ./docs"),
         ("watch", "index --watch"),
+        ("forgot it", 'query "forgot it"  Or did you mean: hsearch forget it'),
     ],
 )
 def test_a_slip_gets_the_command_that_was_meant(hs, typed, meant):
