@@ -1,6 +1,6 @@
 """Holds a watch's long work to the processor time that other programs leave.
 
-A low priority wouldn't do. Queries share this process's threads, and Linux weighs priorities only within a session.
+A low priority wouldn't do. Queries share this process's threads, and Linux weighs priorities only within a group.
 """
 
 import time
