@@ -40,8 +40,9 @@ def browse(
 
     if text and os.path.isdir(text) and ("/" in text or text in (".", "..")):  # as in `hsearch browse ~/docs`
         paths, text = [str(text), *(paths or ())], None
-    connect().home.require_index()
-    wanted, within = searching.subject_of(connect(), text, paths or [], like)
+    hsearch = connect()
+    hsearch.home.require_index()
+    wanted, within = searching.subject_of(hsearch, text, paths or [], like)
     asking = Asking(
         text="" if isinstance(wanted, Like) else wanted or "",
         like=wanted if isinstance(wanted, Like) else None,

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Annotated, NamedTuple, Self, TypeVar
 
 import typer
@@ -75,6 +76,11 @@ class Around(NamedTuple):
     def trimmed(self, shown: Shown) -> Shown:
         before, after = shown.before, shown.after
         return replace(shown, before=before and before[::-1][: self.before][::-1], after=after and after[: self.after])
+
+
+def options_in(panel: str) -> Callable[..., object]:
+    """Makes options that --help lists under that heading."""
+    return partial(typer.Option, rich_help_panel=panel)
 
 
 def is_resident(context: typer.Context, no_daemon: bool) -> bool:

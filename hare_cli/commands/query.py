@@ -1,7 +1,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -16,8 +16,7 @@ from . import common, searching
 _WEAK_HITS, _MOST_COUNTED = 3, 2000
 
 
-def _output(*flags: str, **options: Any) -> Any:
-    return typer.Option(*flags, rich_help_panel="Output", **options)
+_output = common.options_in("Output")
 
 
 def query(

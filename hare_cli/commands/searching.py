@@ -2,7 +2,7 @@
 
 import os
 import re
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -11,6 +11,7 @@ from hare_cli.errors import HsearchError, Missing
 from hare_cli.queries import parse_since
 from hare_cli.types import Like, Mode
 
+from .common import options_in
 from .slips import for_loose_words
 
 
@@ -20,8 +21,7 @@ def _a_time(option: typer.CallbackParam, when: str | None) -> str | None:
     return when
 
 
-def _filter(*flags: str, **options: Any) -> Any:
-    return typer.Option(*flags, rich_help_panel="Filters", **options)
+_filter = options_in("Filters")
 
 
 Paths = Annotated[list[str] | None, typer.Argument(metavar="[PATH]...", help="Look only here.")]

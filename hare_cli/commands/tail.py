@@ -14,11 +14,7 @@ from hare_cli.types import Event, Grew, JudgeName, Match, Mode, Neighbour, Start
 from . import common
 from .piping import to_its_end
 
-_STANDING = "Standing queries"
-
-
-def _option(*flags: str, **options: Any) -> Any:
-    return typer.Option(*flags, rich_help_panel=_STANDING, **options)
+_option = common.options_in("Standing queries")
 
 
 def tail(

@@ -33,13 +33,12 @@ _MOST_READ = 2000  # passages of a file that isn't indexed
 
 
 def example_of(like: Like, snapshot: Snapshot, embedder: Embedder, with_vector: bool, job: Job) -> Example:
-    record, keys = snapshot.files.at(like.path), list[Key]()
+    record = snapshot.files.at(like.path)
+    numbers = range(0) if not record else snapshot.numbers_at(record, like.line) if like.line else range(record.chunks)
     if record and record.complete and not record.is_outdated and stamp_of(like.path) == record.stamp:
-        chunks = _stored(record, like.line, snapshot)
+        chunks = _stored(record, numbers, snapshot)
     else:
         chunks = _read(like, embedder, job)
-    if record and like.line:
-        keys = [Key(record.doc, number) for number in snapshot.numbers_at(record, like.line)]
     if not chunks:
         raise HsearchError(f"{like.path} has no text" + (f" at line {like.line} or after it" if like.line else ""))
     texts = [text for chunk in chunks for text in _texts_of(chunk, like.line)]
@@ -49,13 +48,13 @@ def example_of(like: Like, snapshot: Snapshot, embedder: Embedder, with_vector: 
         vector /= np.linalg.norm(vector)
     # The example is no answer to itself.
     hidden = (record.doc,) if record and not like.line else ()
-    return Example(_telling_words("\n".join(texts), snapshot, bool(record)), texts[0], vector, hidden, tuple(keys))
+    keys = tuple(Key(record.doc, number) for number in numbers) if record and like.line else ()
+    return Example(_telling_words("\n".join(texts), snapshot, bool(record)), texts[0], vector, hidden, keys)
 
 
-def _stored(record: Record, line: int | None, snapshot: Snapshot) -> list[Chunk]:
+def _stored(record: Record, numbers: range, snapshot: Snapshot) -> list[Chunk]:
     if record.skipped:  # such as a picture
         return [Chunk(name, 1, 0, None)] if (name := spoken(record.name)) else []
-    numbers = snapshot.numbers_at(record, line) if line else range(record.chunks)
     return [row.chunk for _, row in sorted(snapshot.rows(Key(record.doc, n) for n in _sample(numbers)).items())]
 
 
