@@ -12,7 +12,7 @@ from hare_cli.text.asked import query_words
 from hare_cli.text.words import terms_in
 from hare_cli.types import Level
 
-from .jargon import explained, is_only_of_failure, kin_of, tells_of_failure, tells_of_success
+from .jargon import explained, is_only_of_failure, kin_of, reports_a_failure, tells_of_failure, tells_of_success
 
 Kind = Literal["record", "sentence"]
 Stage = Literal["judged", "unjudged"]
@@ -70,6 +70,12 @@ class Meaning:
     def hypothesis(self, kind: Kind) -> str:
         text = self.text.rstrip(".?!")
         return f"This log message indicates that {text}." if kind == "record" else f"This is about {text}."
+
+    def settled_odds(self, subject: Subject) -> float | None:
+        """The log odds of a match, where no model need be asked. Otherwise None."""
+        if self.is_any_failure and subject.kind == "record":
+            return 5.0 if reports_a_failure(subject.text, subject.level) else -20.0
+        return None
 
     def features(self, subject: Subject, cosine: float) -> Features:
         """`cosine` runs from 0 for unrelated texts."""

@@ -16,7 +16,7 @@ from hare_cli.types import Matching, Span
 from . import acts
 from .evidence import Features, Meaning, Subject, bar_after, log_odds, refers_back, with_the_judge
 from .examples import Examples, Lesson, subject_of
-from .jargon import is_telling, reports_a_failure
+from .jargon import is_telling
 from .literal import Literal
 from .models import Models
 from .templates import Template, Templates
@@ -180,8 +180,9 @@ class Judge:
                     continue
                 features = (meaning := self.meanings[n]).features(subject, self._scaled(subject.cosines[n]))
                 subject.odds[n] = log_odds(self._models.fitted_on, subject.kind, features)
-                if meaning.is_any_failure and subject.kind == "record":
-                    subject.odds[n] = _SURE if reports_a_failure(subject.text, subject.level) else _NEVER
+                settled = meaning.settled_odds(subject)
+                if settled is not None:
+                    subject.odds[n] = settled
                 elif subject.odds[n] + _VALUE_POINTS * query.literal.has_values > CANDIDATE:
                     candidates.append((subject, n, features))
         if not (pairs := [(subject, self.meanings[n]) for subject, n, _ in candidates]):
