@@ -326,7 +326,7 @@ class Hsearch:
 
     def stop(self) -> bool:
         """End the resident process, and with it every watch. Says whether there was one."""
-        return self._client.stop()
+        return self._client.stop(Job(self._hear))
 
     def _or_pipe(self, path: PathLike) -> PathLike:
         """A plain string that names no file here can name a kept pipe."""

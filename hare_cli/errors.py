@@ -1,5 +1,7 @@
 """Failures that a user can act on."""
 
+import errno
+
 
 class HsearchError(Exception):
     """Ends a command with one line and exit status 2."""
@@ -15,6 +17,10 @@ class Missing(HsearchError):
 
 class Cancelled(Exception):
     """Whoever asked for this work no longer wants it."""
+
+
+def is_disk_full(error: OSError) -> bool:
+    return error.errno in (errno.ENOSPC, errno.EDQUOT)
 
 
 def explain(error: BaseException) -> str:

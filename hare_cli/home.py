@@ -1,6 +1,7 @@
 """The private folder that holds everything hsearch stores."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 import platformdirs
@@ -28,6 +29,17 @@ class Home:
     def require_index(self) -> None:
         if not self.index_folders():
             raise HsearchError("no index yet: run `hsearch index FOLDER` first")
+
+    def note_stop(self) -> None:
+        """Leave word of `hsearch stop`, for a watch that is between two resident processes just now."""
+        with suppress(OSError):
+            (self.path / "stopped").touch()  # An empty file can be made on a full disk too.
+
+    def last_stop(self) -> int | None:
+        """When `hsearch stop` last ran, in nanoseconds since the epoch."""
+        with suppress(OSError):
+            return (self.path / "stopped").stat().st_mtime_ns
+        return None
 
     def is_pipe(self, path: str) -> bool:
         return os.path.dirname(path) == str(self.streams)

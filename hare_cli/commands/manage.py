@@ -5,6 +5,7 @@ import typer
 from hare_cli.api import Erased, Hsearch
 from hare_cli.screen import reports
 from hare_cli.screen.terminal import count, nearby, say, write, write_json
+from hare_cli.types import Note
 
 from . import common
 
@@ -55,6 +56,7 @@ def stop() -> None:
     """End the resident process. The next command starts another."""
     from hare_cli.service import manager
 
-    say("stopped" if Hsearch().stop() else "no resident process is running")
+    hsearch = Hsearch(on_event=lambda event: say(event.text) if isinstance(event, Note) else None)
+    say("stopped" if hsearch.stop() else "no resident process is running")
     if manager().path.exists():
         say("the service will start another: `hsearch service uninstall` ends that")

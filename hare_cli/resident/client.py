@@ -1,28 +1,26 @@
 """Runs a call: in the resident process, which it starts if need be, or else here."""
 
 import fcntl
-import json
 import os
 import socket
-import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, TypeVar, cast
 
 import msgspec
 
-from hare_cli.calls import Call, Checkpoint, ModelCall
+from hare_cli.calls import Call, Checkpoint, ModelCall, ReadingCall
 from hare_cli.engines.spec import ConsentNeeded
 from hare_cli.errors import HsearchError
-from hare_cli.files.identity import stamp_of
 from hare_cli.home import Home
 from hare_cli.job import Job
 from hare_cli.settings import Settings
 from hare_cli.types import Event
 
 from . import wire
+from .exchange import Exchange, Stuck
 
 if TYPE_CHECKING:
     from hare_cli.operations.library import Library
@@ -30,8 +28,11 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 _START_SECONDS = 20.0  # which allows for the last process to end
+_STOP_SECONDS = 10.0  # which allows for its work to wind down
 _SUCCESSOR_SECONDS = 3.0
 _CRASHES = 2  # in quick succession, before giving up
+_PATIENT_BEATS = 10  # signs of life and nothing else, before a query says that it is still waiting
+_CONNECT_SECONDS = 1.0
 _LOG_BYTES = 1 << 20
 
 
@@ -54,8 +55,10 @@ class Client:
             return self._library
 
     def call(self, call: Call, returns: type[T], job: Job) -> T:
-        """If the resident process dies or is replaced, the call goes on in the next."""
-        attempt, crashes, last_stop = _Attempt(call, job.emit), 0, stamp_of(self.home.path / "stopped")
+        """If the resident process dies, is stuck or is replaced, the call goes on in the next."""
+        attempt = _Attempt(call, job)
+        crashes = 0
+        last_stop = self.home.last_stop()
         # A client that has outlived its own version takes what it finds, and replaces nothing.
         is_current = self._signature in (None, signature := wire.signature() if self._resident else "")
         self._signature = self._signature or signature
@@ -65,7 +68,12 @@ class Client:
                 insists = is_current and not attempt.is_handed_over and type(call) not in self._under_way
                 own = (signature, wire.environment()) if insists else (None, None)
                 asking = wire.Asking("call", own[0], call=attempt.call, settings=self.settings, environment=own[1])
-                ending = _exchange(connection, asking, attempt.hear, job)
+                try:
+                    ending = Exchange(connection, self.home, job).ask(asking, attempt.hear)
+                except Stuck:
+                    if not self._end_by_force(job):
+                        break
+                    ending = None
             match ending:
                 case wire.Result():
                     if isinstance(call, ModelCall):
@@ -86,24 +94,38 @@ class Client:
                         raise HsearchError(f"the resident process keeps dying: see {self.home.path}/resident.log")
                     attempt.is_handed_over |= wire.signature() != signature
                     job.check(0.1)  # A dying process can still take a connection.
-            if attempt.call.resumed and stamp_of(self.home.path / "stopped") != last_stop:
+            if attempt.call.resumed and self.home.last_stop() != last_stop:
                 raise HsearchError("the resident process was stopped")
         return cast(T, self._here(attempt, job))
 
-    def stop(self) -> bool:
+    def stop(self, job: Job) -> bool:
         """Whether there was a process to stop. Returns once it has ended."""
-        with suppress(OSError):  # for a watch that is between two processes just now
-            (self.home.path / "stopped").write_text(str(time.time_ns()))
-        found, deadline = False, time.monotonic() + _START_SECONDS
-        while (connection := self._connect()) or (self._is_alive() and time.monotonic() < deadline):
-            found = True
-            if connection:
-                with connection, suppress(OSError):
-                    wire.send(connection, wire.Hello("stop"))
-                    connection.recv(1)
-                return True
-            time.sleep(0.02)  # One is starting, or on its way out.
+        self.home.note_stop()
+        found = False
+        try:
+            deadline = time.monotonic() + _STOP_SECONDS
+            while (connection := self._connect()) or self._is_alive():
+                found = True
+                if connection:
+                    with connection:
+                        Exchange(connection, self.home, job).ask(wire.Hello("stop"), _giving_up_at(deadline))
+                    break
+                if time.monotonic() > deadline:
+                    raise Stuck
+                time.sleep(0.02)  # One is starting, or on its way out.
+        except Stuck:
+            if not self._end_by_force(job):
+                raise HsearchError("the resident process could not be ended") from None
         return found
+
+    def _end_by_force(self, job: Job) -> bool:
+        """Whether that worked. It can't for a process that waits for a lost disk, or that is in another container."""
+        from .stuck import kill
+
+        has_gone = kill(self.home)
+        outcome = "so it was ended" if has_gone else "and can't be ended from here"
+        job.say(f"the resident process doesn't answer, {outcome}")
+        return has_gone
 
     def _here(self, attempt: "_Attempt", job: Job) -> object:
         from hare_cli.operations.perform import perform
@@ -122,6 +144,7 @@ class Client:
 
     def _connect(self) -> socket.socket | None:
         connection = socket.socket(socket.AF_UNIX)
+        connection.settimeout(_CONNECT_SECONDS)  # A stuck process's queue of connections can be full.
         try:
             connection.connect(os.fsencode(wire.address(self.home)))
         except OSError:
@@ -142,7 +165,7 @@ class Client:
 
         self.home.create()
         log = self.home.path / "resident.log"
-        command = [sys.executable, "-P", "-m", "hare_cli.resident.server", str(self.home.path)]
+        command = wire.server_command(self.home)
         deadline = time.monotonic() + _START_SECONDS
         with suppress(OSError), log.open("wb" if log.exists() and log.stat().st_size > _LOG_BYTES else "ab") as output:
             process = None
@@ -157,56 +180,38 @@ class Client:
                 job.check(0.01)
                 if connection := self._connect():
                     return connection
+            else:
+                if self._is_alive():  # It holds the lock, but has taken no connection in all this time.
+                    self._end_by_force(job)
         return None
+
+
+def _giving_up_at(deadline: float) -> Callable[[object], None]:
+    """A listener for a process that was told to stop, and may give signs of life for ever."""
+
+    def hear(event: object) -> None:
+        if time.monotonic() > deadline:
+            raise Stuck
+
+    return hear
 
 
 class _Attempt:
     """A call, as the next process should get it."""
 
-    def __init__(self, call: Call, emit: Callable[[Event | Checkpoint], None]) -> None:
-        self.call, self._emit, self.is_handed_over = call, emit, False
+    def __init__(self, call: Call, job: Job) -> None:
+        self.call = call
+        self.is_handed_over = False
+        self._job = job
+        self._quiet_beats = 0  # since the process last had anything to tell
 
-    def hear(self, event: Event | Checkpoint) -> None:
+    def hear(self, event: Event | Checkpoint | wire.Alive) -> None:
+        if isinstance(event, wire.Alive):
+            self._quiet_beats += 1
+            if self._quiet_beats == _PATIENT_BEATS and isinstance(self.call, ReadingCall):
+                self._job.say("the resident process is still at work on this; if it is stuck, `hsearch stop` ends it")
+            return
+        self._quiet_beats = 0
         if isinstance(event, Checkpoint):
             self.call = msgspec.structs.replace(self.call, resumed=True)
-        self._emit(event)
-
-
-def _exchange(
-    connection: socket.socket, asking: wire.Asking, hear: Callable[[Event | Checkpoint], None], job: Job
-) -> wire.Ending | None:
-    """None if the process died first."""
-    with suppress(ConnectionError):
-        wire.send(connection, asking)
-    for line in _lines(connection, job):
-        try:
-            reply = msgspec.convert(json.loads(line), wire.Reply)
-        except msgspec.ValidationError:  # an event that only a later version has
-            continue
-        if isinstance(reply, wire.Ending):
-            return reply
-        hear(reply)
-    return None
-
-
-def _lines(connection: socket.socket, job: Job) -> Iterator[bytearray]:
-    """While it waits, it passes on the job's wish to finish. Raising `Cancelled` hangs up, which cancels the work."""
-    connection.settimeout(0.05)
-    data, has_asked = bytearray(), False
-    while True:
-        job.check()
-        if job.finishing.is_set() and not has_asked:
-            has_asked = True
-            with suppress(OSError):
-                wire.send(connection, wire.Hello("finish"))
-        try:
-            data += (more := connection.recv(1 << 16))
-        except TimeoutError:
-            continue
-        except ConnectionError:
-            return
-        if not more:
-            return
-        if b"\n" in more:
-            *lines, data = data.split(b"\n")
-            yield from lines
+        self._job.emit(event)

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from hare_cli.operations.library import Library
 
 _TICK_SECONDS = 0.5
+_BEAT_SECONDS = 1.0
 # A query takes the interpreter back from a reading thread hundreds of times, and the judge thousands.
 _SWITCH_SECONDS, _ALERT_SWITCH_SECONDS = 0.001, 0.00005
 _GRACE_SECONDS = 5.0  # for work to stop; the index survives being killed in any case
@@ -102,12 +103,20 @@ class Server:
             with sending, suppress(OSError):  # `_listen` notices that the client has gone.
                 wire.send(connection, message)
 
+        is_over = threading.Event()
+
+        def give_signs_of_life() -> None:
+            while not is_over.wait(_BEAT_SECONDS):
+                send(wire.Alive())
+
         job = Job(send)
         self._jobs[job] = connection
+        threading.Thread(target=give_signs_of_life, daemon=True).start()
         try:
             if ending := self._answer(connection.makefile("rb"), job):
                 send(ending)
         finally:
+            is_over.set()
             self._last_used = time.monotonic()
             self._jobs.pop(job, None)
             with suppress(OSError), connection:
@@ -139,7 +148,8 @@ class Server:
             if isinstance(error, ConsentNeeded):
                 return wire.Consent(error.model, error.identity)
             if not isinstance(error, HsearchError):
-                traceback.print_exc()
+                with suppress(OSError):  # The disk may be full.
+                    traceback.print_exc()
             return wire.Error(explain(error))
 
     def _perform(self, asking: wire.Asking, job: Job) -> object:
@@ -201,7 +211,8 @@ def main() -> None:
     server = Server(home)
     signal.signal(signal.SIGTERM, lambda *_: server.end(wire.Error("the resident process was stopped")))
     server.serve()
-    sys.stderr.flush()
+    with suppress(OSError):
+        sys.stderr.flush()
     os._exit(0)  # without waiting for the model's thread
 
 

@@ -70,8 +70,16 @@ class Declined(_Reply, frozen=True):
     """The call needs a model loaded in the client's environment, and this process is too busy to make way."""
 
 
+class Alive(_Reply, frozen=True):
+    """Sent each second while a call runs, so that its client can tell long work from a stuck process."""
+
+
 Ending = Result | Error | Consent | Replaced | Declined
-Reply = Event | Checkpoint | Ending
+Reply = Event | Checkpoint | Alive | Ending
+
+
+def server_command(home: Home) -> list[str]:
+    return [sys.executable, "-P", "-m", "hare_cli.resident.server", str(home.path)]
 
 
 def address(home: Home) -> Path:
@@ -104,7 +112,7 @@ def environment() -> str:
     return _hash(sorted(i for i in os.environ.items() if i[0].startswith(_READ_BY_LOADERS) or "PROXY" in i[0].upper()))
 
 
-def send(connection: socket.socket, message: Hello | Reply) -> None:
+def send(connection: socket.socket, message: Reply) -> None:
     connection.sendall(dumps(message).encode() + b"\n")
 
 

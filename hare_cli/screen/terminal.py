@@ -7,6 +7,8 @@ import sys
 from collections.abc import Callable, Iterable
 from typing import Literal, NamedTuple
 
+from hare_cli.errors import is_disk_full
+
 from .as_json import as_json
 
 # Control characters, the marks that reorder text, and the surrogates that stand for bytes which aren't UTF-8.
@@ -119,8 +121,12 @@ def write_named(path: str, rest: Line | None, null: bool) -> None:
 def say(text: str) -> None:
     if _output.log:
         _output.log(safe(text))
-    else:
+        return
+    try:
         print(f"hsearch: {safe(text)}", file=sys.stderr, flush=True)
+    except OSError as error:
+        if not is_disk_full(error):  # A message that can't be written must not end the work that it is about.
+            raise
 
 
 def say_to(path: str) -> None:

@@ -1,0 +1,98 @@
+"""One request to the resident process, and the wait for its answer."""
+
+import json
+import socket
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+
+import msgspec
+
+from hare_cli.calls import Checkpoint
+from hare_cli.disk import dumps
+from hare_cli.home import Home
+from hare_cli.job import Job
+from hare_cli.types import Event
+
+from . import wire
+
+_POLL_SECONDS = 0.05
+SILENT_SECONDS = 5.0  # with no sign of life, before a process that does nothing is taken to be stuck
+_LONGEST_SILENCE = 30.0  # the same, for one that is using the processor
+
+
+class Stuck(Exception):
+    """The resident process is there, but gives no sign of life."""
+
+
+class Exchange:
+    def __init__(self, connection: socket.socket, home: Home, job: Job) -> None:
+        self._connection = connection
+        self._home = home
+        self._job = job
+        # Silence is added up from the waits, and not read off a clock, so that a laptop's sleep doesn't count.
+        self._silence = 0.0
+        self._next_look = SILENT_SECONDS
+        connection.settimeout(_POLL_SECONDS)
+
+    def ask(self, message: wire.Hello, hear: Callable[[Event | Checkpoint | wire.Alive], None]) -> wire.Ending | None:
+        """Send the message, and pass on the replies until the last. Gives None if the process ended first.
+
+        Raises Stuck, or Cancelled. Closing the connection then cancels the work.
+        """
+        self._send(message)
+        for line in self._lines():
+            try:
+                reply = msgspec.convert(json.loads(line), wire.Reply)
+            except msgspec.ValidationError:  # Only a later version has this event.
+                continue
+            if isinstance(reply, wire.Ending):
+                return reply
+            hear(reply)
+        return None
+
+    def _send(self, message: wire.Hello) -> None:
+        unsent = memoryview(dumps(message).encode() + b"\n")
+        with suppress(ConnectionError):  # Reading then finds that the process has gone.
+            while unsent:
+                self._job.check()
+                try:
+                    unsent = unsent[self._connection.send(unsent) :]
+                except TimeoutError:
+                    self._note_silence()
+
+    def _lines(self) -> Iterator[bytearray]:
+        """While it waits, it passes on the job's wish to finish."""
+        data = bytearray()
+        has_asked_to_finish = False
+        while True:
+            self._job.check()
+            if self._job.finishing.is_set() and not has_asked_to_finish:
+                has_asked_to_finish = True
+                self._send(wire.Hello("finish"))
+            try:
+                more = self._connection.recv(1 << 16)
+            except TimeoutError:
+                self._note_silence()
+                continue
+            except ConnectionError:
+                return
+            if not more:
+                return
+            self._silence = 0.0
+            self._next_look = SILENT_SECONDS
+            data += more
+            if b"\n" in more:
+                *lines, data = data.split(b"\n")
+                yield from lines
+
+    def _note_silence(self) -> None:
+        self._silence += _POLL_SECONDS
+        if self._silence < self._next_look:
+            return
+        from .stuck import is_computing
+
+        if self._silence >= _LONGEST_SILENCE or not is_computing(self._home):
+            raise Stuck
+        if self._next_look == SILENT_SECONDS:
+            self._job.say("the resident process is slow to answer; waiting for it")
+        self._next_look += SILENT_SECONDS

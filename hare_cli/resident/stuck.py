@@ -1,0 +1,54 @@
+"""Deals with a resident process that has stopped answering. It is only imported once that has happened."""
+
+import os
+import time
+from contextlib import suppress
+
+import psutil
+
+from hare_cli.home import Home
+
+from . import wire
+
+_GLANCE_SECONDS = 0.25
+_DYING_SECONDS = 3.0
+
+
+def is_computing(home: Home) -> bool:
+    """Whether it is using the processor. On an overloaded machine, one that is silent may only be slow."""
+    for process in _processes_of(home):
+        with suppress(psutil.Error):
+            if process.cpu_percent(_GLANCE_SECONDS) > 0:
+                return True
+    return False
+
+
+def kill(home: Home) -> bool:
+    """End it by force, which costs its index nothing that was committed. Returns whether it has gone."""
+    processes = _processes_of(home)
+    for process in processes:
+        with suppress(psutil.Error):
+            process.kill()  # psutil first checks that the id hasn't passed to another process.
+    deadline = time.monotonic() + _DYING_SECONDS
+    while any(map(_is_alive, processes)):
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(0.02)
+    return bool(processes)
+
+
+def _is_alive(process: psutil.Process) -> bool:
+    with suppress(psutil.Error):
+        return bool(process.is_running() and process.status() != psutil.STATUS_ZOMBIE)
+    return False
+
+
+def _processes_of(home: Home) -> list[psutil.Process]:
+    """This user's processes that were started as the resident one of this very home."""
+    arguments = wire.server_command(home)[1:]
+    found = []
+    for process in psutil.process_iter():
+        with suppress(psutil.Error):
+            if process.uids().real == os.getuid() and process.cmdline()[1:] == arguments:
+                found.append(process)
+    return found
