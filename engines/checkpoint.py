@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from .hub import fetch, files_in, newest, quiet_hub
 from .identity import hash_files
 from .models import source_of
-from .spec import ConsentNeeded, Device, EngineError, Spec
+from .spec import ConsentNeeded, Device, EngineError, NoModel, Spec
 
 Say = Callable[[str], None]
 
@@ -70,7 +70,7 @@ def find(spec: Spec, say: Say) -> Checkpoint:
     name = source_of(spec)
     if Path(name).is_absolute():
         if not Path(name).is_dir():
-            raise EngineError(f"{name}: no such model folder")
+            raise NoModel(f"{name}: no such model folder")
         return Checkpoint(name, Path(name), hash_files(Path(name, file) for file in files_in(Path(name))), spec)
     if not spec.revision:
         commit, files = newest(name)

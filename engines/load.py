@@ -7,7 +7,7 @@ from .fallback import Fallback
 from .hub import Say, quiet_hub
 from .models import MODELS
 from .protocol import Engine
-from .spec import Device, EngineError, Spec
+from .spec import Device, EngineError, NoModel, Spec
 
 
 def load(spec: Spec, device: Device, say: Say) -> Engine:
@@ -65,4 +65,4 @@ def _load_on(spec: Spec, say: Say, device: str) -> Engine:
         raise
     except Exception as error:  # A checkpoint can be wrong in any way, and may run code of its own.
         reason = " ".join(str(error).split())[:300]
-        raise EngineError(f"can't load {spec.model or spec.engine}: {type(error).__name__}: {reason}") from error
+        raise NoModel(f"can't load {spec.model or spec.engine}: {type(error).__name__}: {reason}") from error

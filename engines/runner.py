@@ -6,16 +6,16 @@ import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property, lru_cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, ParamSpec, TypeVar
 
 import numpy as np
 
 from .fallback import Fallback
 from .models import JUDGE, JUDGE_FILES, JUDGE_REVISION, MODELS
 from .protocol import Engine, Run, Vectors
-from .spec import Device, EngineError, Spec
+from .spec import Device, EngineError, NoModel, Spec
 
 if TYPE_CHECKING:
     from .entailment import Entailment
@@ -24,6 +24,7 @@ P = ParamSpec("P")
 T = TypeVar("T")
 Say = Callable[[str], None]
 
+RETRY_SECONDS = 60.0  # On a bad network a download takes long to fail, so a missing model isn't tried for more often.
 _LONGEST_WAIT = 5.0  # seconds; after that bulk work gets one batch in, so that nothing starves
 _TEMPLATE_TOKENS, _REMEMBERED_TEMPLATES = 24, 20_000
 # A watch that asks about this many is behind, and asks again within these seconds.
@@ -34,6 +35,11 @@ _UNRELATED = (
     ("train times on Sunday", "Copper conducts heat better than glass does."),
     ("who won the final", "Rinse the filter and leave it to dry overnight."),
 )
+
+
+class _Failure(NamedTuple):
+    message: str
+    retry_at: float  # by the monotonic clock
 
 
 class _Precedence:
@@ -68,6 +74,7 @@ class Runner:
     def __init__(self) -> None:
         self._thread = ThreadPoolExecutor(1, "model")
         self._engines: dict[tuple[Spec, str], Engine] = {}
+        self._failures: dict[tuple[Spec, str], _Failure] = {}
         self._judge: Entailment | None = None
         self._loading_judge = threading.Lock()
         self._urgent, self._alerts = _Precedence(), _Precedence()
@@ -92,10 +99,21 @@ class Runner:
         if reload or not (engine := self._loaded(spec, device)):
             if before_loading:
                 before_loading()
-            engine = self.run(load)
+            failure = self._failures.get((spec, device))
+            if failure and time.monotonic() < failure.retry_at:
+                raise NoModel(failure.message)
+            try:
+                engine = self.run(load)
+            except NoModel as error:
+                self._failures[spec, device] = _Failure(str(error), time.monotonic() + RETRY_SECONDS)
+                raise
         if isinstance(engine, Fallback):
             engine.say = say  # Whoever loaded it may be gone by the time its GPU fails.
         return engine
+
+    def forget_failures(self) -> None:
+        """Have the next use of each missing model try for it again at once."""
+        self._failures = {}
 
     def judge(self, say: Say, before_loading: Callable[[], None]) -> "Entailment":
         """It is downloaded on the caller's thread, so that no search waits for that."""
@@ -139,7 +157,17 @@ class Embedder:
     ) -> None:
         self.runner, self.calibration = runner, MODELS[spec.engine].calibration
         self._spec, self._weights = spec, weights
-        self._load: Callable[[], Engine] = lambda: runner.engine(spec, device, say, before_loading=before_loading)
+        self._say_once = cache(say)  # A watch tries for a missing model again and again.
+        self._load = partial(runner.engine, spec, device, self._say_once, before_loading=before_loading)
+
+    def has_model(self) -> bool:
+        """Load the model, if that is possible. If it is not, tell the user why, once."""
+        try:
+            self.engine  # noqa: B018
+        except NoModel as error:
+            self._say_once(f"{error}. Meanwhile, text is found by keyword alone")
+            return False
+        return True
 
     @cached_property
     def engine(self) -> Engine:

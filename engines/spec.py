@@ -25,6 +25,10 @@ class EngineError(HsearchError):
     """An engine can't do its work. The message is for the user."""
 
 
+class NoModel(EngineError):
+    """A model can't be downloaded or loaded just now. Work that can do without it goes on."""
+
+
 class ConsentNeeded(EngineError):
     """A checkpoint brings code that the user has not agreed to run."""
 

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
+from safetensors import safe_open
+
 from ..identity import hash_files
 from ..models import DEFAULT, MULTILINGUAL, source_of
 from ..spec import EngineName, Spec
@@ -49,6 +51,13 @@ def engine_for(folder: Path) -> EngineName:
     """Either of ours can run any trained folder. This is the one on the same base."""
     is_like = Config.read(folder).base == Config.read(Path(source_of(Spec(MULTILINGUAL)))).base
     return MULTILINGUAL if is_like else DEFAULT
+
+
+def width_of(folder: Path) -> int:
+    """The length of the vectors that these weights give."""
+    first_layer = Config.read(folder).layers[0]
+    with safe_open(folder / WEIGHTS, "numpy") as weights:
+        return int(weights.get_slice(f"layers.{first_layer}.norm_bias").get_shape()[0])
 
 
 def identity_of(folder: Path) -> str:

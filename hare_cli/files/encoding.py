@@ -89,6 +89,8 @@ def wide_encoding(head: bytes) -> str | None:
     if not head.startswith(BOMS) and (b"\0" not in head or _has_only_holes(head)):
         return None
     head = _HOLE.sub(b"", head)
+    if not head:
+        return None
     found = chardet.detect(head, max_bytes=len(head), compat_names=False, include_encodings=[*_WIDE, "cp1252"])
     if (name := found["encoding"]) in ("utf-16", "utf-32"):
         return f"{name}-le" if head.startswith(codecs.BOM_UTF16_LE) else f"{name}-be"

@@ -10,13 +10,14 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from hare_cli.engines.runner import Embedder
+from hare_cli.files.failures import failures_as_skips
 from hare_cli.files.opened import OpenFile
 from hare_cli.files.skip import Skip
 from hare_cli.job import Job
 from hare_cli.store.catalogue import Catalogue
 from hare_cli.store.record import Record
 from hare_cli.store.tally import Stop, Tally
-from hare_cli.text.chunker import Chunker
+from hare_cli.text.chunker import Chunker, RoughTokenizer
 from hare_cli.text.chunks import Chunk, ChunkStream
 from hare_cli.text.extraction.messages import WAITS_FOR_OCR, Surroundings
 from hare_cli.text.source import ANYWHERE, Access, Source
@@ -41,6 +42,12 @@ class _Shortcut(NamedTuple):
     expires: float
 
 
+class _Cutting(NamedTuple):
+    chunker: Chunker
+    memory: int | None  # how many earlier tokens can affect a chunk's vector
+    is_rough: bool
+
+
 class Reader:
     """Not for sharing between threads."""
 
@@ -51,9 +58,16 @@ class Reader:
         self.between_blocks: Callable[[], object] = lambda: None
         self._scanned_sizes: tuple[Catalogue, set[int]] | None = None
 
+    def cutting(self) -> _Cutting:
+        """How to cut the next file into chunks: by the model's tokens if it can be had, and otherwise roughly."""
+        if self.embedder.has_model():
+            return self._exact_cutting
+        return _Cutting(Chunker(RoughTokenizer()), memory=None, is_rough=True)
+
     @cached_property
-    def chunker(self) -> Chunker:
-        return Chunker(self.embedder.engine)
+    def _exact_cutting(self) -> _Cutting:
+        engine = self.embedder.engine
+        return _Cutting(Chunker(engine), engine.memory, is_rough=False)
 
     def read(
         self, path: str, access: Access, name_start: int, files: Catalogue, surroundings: Surroundings = ANYWHERE
@@ -66,15 +80,16 @@ class Reader:
                 return blank_record(path, file.status, access, name_start, files, base)
 
             try:
-                source = Source(file, access, surroundings)
-                record = replace(blank(), reader=source.format.reader)
-                if source.format.name == "picture" and not self._may_be_scanned(file, files):
-                    record = replace(record, trusted=file.stamp_is_safe, unscanned=(0,))
-                    yield skipping(base, record, Skip("no text", WAITS_FOR_OCR))
-                    return
-                for update in _Reading(self, source).updates(base, record):
-                    yield update
-                    base = update.record
+                with failures_as_skips():
+                    source = Source(file, access, surroundings)
+                    record = replace(blank(), reader=source.format.reader)
+                    if source.format.name == "picture" and not self._may_be_scanned(file, files):
+                        record = replace(record, trusted=file.stamp_is_safe, unscanned=(0,))
+                        yield skipping(base, record, Skip("no text", WAITS_FOR_OCR))
+                        return
+                    for update in _Reading(self, source).updates(base, record):
+                        yield update
+                        base = update.record
             except Skip as skip:
                 yield skipping(base, replace(blank(), trusted=file.stamp_is_safe), skip)
 
@@ -97,9 +112,16 @@ class _Reading:
         self._expires = time.monotonic() + FULL_CHECK_SECONDS
         self._fully_hashed = True
 
+    @cached_property
+    def _cutting(self) -> _Cutting:
+        """It is asked for only when there is text to cut, since it loads the model."""
+        return self._reader.cutting()
+
     def updates(self, base: Record | None, blank: Record) -> Iterator[Update]:
         source, file, how = self._source, self._file, attrgetter("reader", "access", "name_start")
         read_alike = base and not base.skipped and how(base) == how(blank)
+        if base and base.roughly_cut and not self._cutting.is_rough:
+            read_alike = False
         if base and read_alike and base.rules in ("", source.surroundings.around.digest) and self._continues(base):
             record, rescans = replace(base, stamp=file.stamp, device=blank.device), self._reader.after_ocr
             if base.complete and base.size == file.size and not (rescans and base.unscanned):
@@ -146,16 +168,18 @@ class _Reading:
     def _extract(self, first: Update, start: Stop) -> Iterator[Update]:
         reader, source, file = self._reader, self._source, self._file
         self._digest = file.hash_on(self._digest, first.record.size, file.size, reader.job.check)
-        first.record = replace(first.record, size=file.size, digest=self._digest.hexdigest())
+        chunker, memory, is_rough = self._cutting
+        first.record = replace(first.record, size=file.size, digest=self._digest.hexdigest(), roughly_cut=is_rough)
         source.surroundings = replace(source.surroundings, withheld=first.record.unscanned)
-        extraction = Extraction(source, first, start, reader.chunker, reader.embedder.engine.memory)
+        extraction = Extraction(source, first, start, chunker, memory)
         for update in extraction.updates(reader.check):
             update.record = self._finished(update.record) if update.record.complete else update.record
             yield update
 
     def _read_on(self, update: Update) -> Iterator[Update]:
         source, record, (encoding, layout) = self._source, update.record, self._source.how
-        stream, memory = ChunkStream(self._reader.chunker, record.resume), self._reader.embedder.engine.memory
+        chunker, memory, is_rough = self._cutting
+        stream = ChunkStream(chunker, record.resume)
         numbering = Numbering(record.doc, memory, record.closed, record.recent, record.state)
         size, lines, generated = record.size, record.lines, record.last.tally.generated if record.last else 0
 
@@ -170,6 +194,7 @@ class _Reading:
                 record,
                 trusted=False,
                 complete=False,
+                roughly_cut=is_rough,
                 size=size,
                 digest=self._digest.hexdigest(),
                 encoding=encoding,

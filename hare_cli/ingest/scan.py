@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from hare_cli.engines.runner import Embedder
+from hare_cli.files.failures import failures_as_skips
 from hare_cli.files.selection import Selection
 from hare_cli.files.skip import Refusal, Skip
 from hare_cli.files.walk import Survey, survey
@@ -42,10 +44,13 @@ class Changes(NamedTuple):
 
 def refresh(store: Store, reader: Reader, scopes: Iterable[str], job: Job, urgent: bool = False) -> Report:
     """An urgent one, for a watch, leaves upkeep for later and doesn't hurry to try failed files again."""
-    return take_in(store, reader, find_changes(store, scopes, job, urgent), job, urgent)
+    return take_in(store, reader, find_changes(store, scopes, job, urgent, reader.embedder), job, urgent)
 
 
-def find_changes(store: Store, scopes: Iterable[str], job: Job, urgent: bool) -> Changes:
+def find_changes(
+    store: Store, scopes: Iterable[str], job: Job, urgent: bool, embedder: Embedder | None = None
+) -> Changes:
+    """Given an embedder whose model can be had, files that were read without the model count as changed."""
     scopes, selection, known = set(scopes), store.selection(), store.files
     files = survey(selection, scopes, store.home, job.check)
     _remember(store, selection, files)
@@ -57,6 +62,7 @@ def find_changes(store: Store, scopes: Iterable[str], job: Job, urgent: bool) ->
         if (
             not (record and record.trusted and record.stamp == stamp)
             or known.is_outdated(record)
+            or (record.roughly_cut and embedder and embedder.has_model())
             or (record.access == "with secrets") != (path in selection.with_secrets)
             or (record.rules and record.rules != files.around(path).digest)
             or (record.name_start != start_in(path) and not (record.skipped and record.skipped.reason == "secret"))
@@ -174,9 +180,26 @@ def _batches(
 def _commit_all(store: Store, batches: Iterator[list[Update]], report: Report, job: Job, urgent: bool) -> list[str]:
     """Commit each batch while the next is read. Returns the paths to read again."""
     overtaken: list[str] = []
+    failed: set[str] = set()
+
+    def commit_together(updates: list[Update]) -> None:
+        with failures_as_skips():
+            overtaken.extend(commit_text(store, updates, report, job))
+
+    def commit_one_by_one(updates: list[Update]) -> None:
+        for update in updates:
+            try:
+                commit_together([update])
+            except Skip as skip:
+                failed.add(update.record.path)
+                report.skipped[update.record.path] = skip
 
     def commit(batch: list[Update]) -> None:
-        overtaken.extend(commit_text(store, batch, report, job))
+        updates = [update for update in batch if update.record.path not in failed]
+        try:
+            commit_together(updates)
+        except Skip:  # The text of one of these files can't be made into rows.
+            commit_one_by_one(updates)
         if not urgent:
             upkeep.while_busy(store, job)
 

@@ -7,7 +7,7 @@ from contextlib import closing
 from msgspec.structs import replace
 
 from hare_cli.engines.runner import Embedder
-from hare_cli.files.opened import OpenFile
+from hare_cli.files.failures import open_for_reading
 from hare_cli.files.paths import is_under
 from hare_cli.files.skip import Skip
 from hare_cli.job import Job
@@ -70,7 +70,7 @@ class Scanner:
     def _recognise(self, record: Record, job: Job, progress: "_Progress") -> None:
         left, surroundings = set(record.unscanned), replace(self._store.surroundings_of(record), withheld=())
         try:
-            with OpenFile(record.path) as file:
+            with open_for_reading(record.path) as file:
                 source, start = Source(file, record.access, surroundings), record.first_unscanned or Stop()
                 start = start if file.stamp == record.stamp else Stop()
                 with closing(source.events(start.origin, job.check, recognise=True)) as events:

@@ -69,4 +69,5 @@ def blank_record(
 def skipping(base: Record | None, blank: Record, skip: Skip) -> Update:
     """The file is still found by its name, unless it is a secret."""
     name_start = None if skip.reason == "secret" else blank.name_start
-    return Update(base, replace(blank, skipped=Refusal.of(skip), complete=True, name_start=name_start), "skipped")
+    record = replace(blank, skipped=Refusal.of(skip), complete=True, name_start=name_start, roughly_cut=False)
+    return Update(base, record, "skipped")

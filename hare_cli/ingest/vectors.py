@@ -90,10 +90,12 @@ class Filler:
         return [record for record in records if record.path.startswith(self._folders) or record.path in self._scopes]
 
     def step(self, interrupted: Callable[[], bool] = lambda: False) -> bool:
-        """Encode and commit a few seconds' worth at most. False if nothing was waiting."""
+        """Encode and commit a few seconds' worth at most. False if nothing was waiting, or there is no model."""
         store, job = self._store, self._job
         if not self._round and not self._unnamed:
             waiting = sorted(self.waiting(), key=lambda record: -record.stamp.mtime)
+            if not waiting or not self._embedder.has_model():
+                return False
             self.left = sum(record.waiting_chunks for record in waiting)
             self._round.extend(record.doc for record in waiting if any(self._spans(record)))
             self._unnamed = deque(record.doc for record in waiting if record.name_waits)

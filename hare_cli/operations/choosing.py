@@ -9,7 +9,7 @@ from itertools import islice
 from hare_cli.calls import Choice
 from hare_cli.engines.models import DEFAULT, MULTILINGUAL
 from hare_cli.engines.spec import EngineError, Spec
-from hare_cli.files.opened import OpenFile
+from hare_cli.files.failures import open_for_reading
 from hare_cli.files.selection import General, Selection
 from hare_cli.files.skip import Skip
 from hare_cli.files.walk import Survey, survey
@@ -106,7 +106,7 @@ def _in_files(library: Library, found: Survey, job: Job) -> Prose:
 def _passages(library: Library, found: Survey, path: str, files: int) -> Iterator[tuple[str, float]]:
     """Some from all through the part of a file that is read, each with how many of the file's it stands for."""
     texts, room, unread = list[str](), _SAMPLE_CHARACTERS // files, 1.0
-    with OpenFile(path) as file:
+    with open_for_reading(path) as file:
         source = Source(file, access_to(path, (), library.home), Surroundings(around=found.around(path)))
         for block in source.blocks():
             texts.append(block.text)

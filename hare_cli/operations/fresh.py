@@ -100,7 +100,7 @@ class _Round:
     def wait(self, job: Job, needs_model: bool) -> list[str]:
         try:
             if needs_model:
-                self._off_the_clock(lambda: self._embedder.engine)
+                self._off_the_clock(self._embedder.has_model)
             while not self._ready.wait(0.02) and time.monotonic() < self._deadline:
                 job.check()
         finally:
@@ -126,7 +126,7 @@ class _Round:
         return [path for path in changes.changed if not is_in(path)]
 
     def _off_the_clock(self, load: Callable[[], object]) -> None:
-        """Loading the model takes seconds, and nothing new can be read without it."""
+        """Loading the model takes seconds, and new text is cut into chunks by its tokens."""
         self._deadline = math.inf
         try:
             load()
@@ -214,7 +214,7 @@ class _Round:
             not (record := store.files.at(path)) or record.stamp != changes.files.found.get(path)
             for path in changes.changed
         ):
-            self._off_the_clock(lambda: embedder.engine)
+            self._off_the_clock(embedder.has_model)
         self._notes.is_untidy = True
         self._notes.unencoded |= set(changes.changed)
         take_in(store, Reader(embedder, job), changes, job, urgent=True, commit_seconds=0.5)

@@ -103,5 +103,6 @@ def catch_up(store: Store, embedder: Embedder, job: Job) -> None:
         outdated = [record.path for record in store.files.all() if record.is_outdated]
         read_text(store, Reader(embedder, job), outdated, job)
         Backlog(Filler(store, embedder, job, ["/"]), job).run()
-        (store.folder / CATCHING_UP).unlink(missing_ok=True)
+        if not store.files.waiting() or embedder.has_model():
+            (store.folder / CATCHING_UP).unlink(missing_ok=True)
         upkeep.at_rest(store, job)

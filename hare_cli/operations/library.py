@@ -10,9 +10,10 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from hare_cli.calls import Choice
-from hare_cli.engines.models import DEFAULT
+from hare_cli.engines.models import DEFAULT, shipped_folder
+from hare_cli.engines.recurrent.config import identity_of, width_of
 from hare_cli.engines.runner import Embedder, Runner
-from hare_cli.engines.spec import Spec
+from hare_cli.engines.spec import NoModel, Spec
 from hare_cli.errors import HsearchError
 from hare_cli.files.selection import Selection
 from hare_cli.home import Home
@@ -59,21 +60,31 @@ class Library:
             return known
         spec = known.manifest.spec if known else self._new_spec(choice, job)
         spec = replace(spec, trusted=choice.trust or spec.trusted)
-        reload = (spec.model or "").startswith("/")  # A folder's files may have changed since it was loaded.
-        engine = self.runner.engine(spec, choice.device, job.say, reload, job.before_loading)
-        identity = hashlib.sha256(repr((spec.model, spec.dims, engine.weights)).encode()).hexdigest()
+        manifest = self._manifest_for(spec, choice, job)
+        identity = hashlib.sha256(repr((spec.model, spec.dims, manifest.weights)).encode()).hexdigest()
         folder = self.home.indexes / f"{spec.engine}-{identity[:12]}"
-        if known and known.manifest.weights == engine.weights:  # A migration to new weights keeps the folder.
+        if known and known.manifest.weights == manifest.weights:  # A migration to new weights keeps the folder.
             folder = known.folder
-        manifest = Manifest(engine.spec, engine.weights, engine.width, time.time_ns(), FORMAT)
         with turn(self.home.path / "indexes.lock", job.check):
             if folder not in self.home.index_folders():
                 Store.create(folder, manifest, self._inherited(inherit_paths))
-            elif (existing := Manifest.read(folder)).weights != engine.weights or existing.format != FORMAT:
+            elif (existing := Manifest.read(folder)).weights != manifest.weights or existing.format != FORMAT:
                 raise HsearchError(f"{folder} holds vectors of other weights ({existing.weights}): move it away")
             else:
                 manifest.write(folder)
         return self.store_in(folder)
+
+    def _manifest_for(self, spec: Spec, choice: Choice, job: Job) -> Manifest:
+        """An index of a shipped engine can be made without its base model, since the package says all about it."""
+        reload = (spec.model or "").startswith("/")  # A folder's files may have changed since it was loaded.
+        try:
+            engine = self.runner.engine(spec, choice.device, job.say, reload, job.before_loading)
+        except NoModel:
+            folder = shipped_folder(spec.engine)
+            if spec.model or folder is None:
+                raise
+            return Manifest(spec, identity_of(folder), width_of(folder), time.time_ns(), FORMAT)
+        return Manifest(engine.spec, engine.weights, engine.width, time.time_ns(), FORMAT)
 
     def embedder(self, store: Store, choice: Choice, job: Job) -> Embedder:
         manifest = store.manifest

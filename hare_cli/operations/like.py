@@ -11,14 +11,14 @@ import numpy as np
 from hare_cli.engines.runner import Embedder
 from hare_cli.errors import HsearchError
 from hare_cli.files.identity import stamp_of
-from hare_cli.files.opened import OpenFile
+from hare_cli.files.failures import open_for_reading
 from hare_cli.files.skip import Skip
 from hare_cli.job import Job
 from hare_cli.search.question import Example
 from hare_cli.store.record import Record
 from hare_cli.store.rows import Key
 from hare_cli.store.snapshot import Snapshot
-from hare_cli.text.chunker import Chunker
+from hare_cli.text.chunker import Chunker, RoughTokenizer
 from hare_cli.text.chunks import Chunk, all_chunks
 from hare_cli.text.events import events_in
 from hare_cli.text.names import spoken
@@ -64,8 +64,9 @@ def _read(like: Like, embedder: Embedder, job: Job) -> list[Chunk]:
         return chunk.last_line < (like.line or 0)
 
     try:
-        with OpenFile(like.path) as file:
-            chunks = dropwhile(is_before, all_chunks(Source(file, "file").blocks(), Chunker(embedder.engine)))
+        with open_for_reading(like.path) as file:
+            chunker = Chunker(embedder.engine if embedder.has_model() else RoughTokenizer())
+            chunks = dropwhile(is_before, all_chunks(Source(file, "file").blocks(), chunker))
             first = list(islice(chunks, 1))
             rest = takewhile(lambda chunk: not like.line or chunk.line <= like.line, chunks)
             return _sample([*first, *islice(rest, _MOST_READ)])

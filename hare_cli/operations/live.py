@@ -32,6 +32,7 @@ class Live:
         self.courtesy = Courtesy(job)
         self._choice, self._advise_at = choice, 1.0  # chunks
         self._backlog: Backlog | None = None
+        self._lacking_vectors: set[str] = set()  # paths that were read while the model couldn't be had
         self._changed_at: float | None = time.monotonic()
         self._shrunk: set[str] = set()  # paths that may have lost text since the last purge
         self._next_purge = time.monotonic() + _PURGE_SECONDS[0]
@@ -57,12 +58,21 @@ class Live:
         return report
 
     def find_backlog(self, scopes: Collection[str]) -> None:
-        if not self._backlog and (filler := Filler(self._store, self._embedder, self._job, scopes)).waiting():
+        filler = Filler(self._store, self._embedder, self._job, scopes)
+        if self._backlog or not filler.waiting():
+            return
+        if self._embedder.has_model():
             self._backlog = Backlog(filler, self._job)
+        else:
+            self._lacking_vectors.update(scopes)
 
     def use_spare_time(self, interrupted: Callable[[], bool]) -> None:
         if time.monotonic() > self._next_purge:
             self._purge()
+        elif self._lacking_vectors and self._embedder.has_model():
+            scopes = self._lacking_vectors
+            self._lacking_vectors = set()
+            self.take_in(scopes, scopes)
         elif self._changed_at and (chunks := self._store.files.chunks) >= self._advise_at:
             # A stream starts with too little text to tell its language by.
             self._advise_at = math.inf if suggest(self._library, self._store, self._choice, self._job) else 1.5 * chunks

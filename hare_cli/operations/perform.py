@@ -32,6 +32,8 @@ from .watch import watch
 def perform(library: Library, call: Call, job: Job) -> object:
     if isinstance(call, ModelCall):  # An alert waits for nothing that an index needs.
         return compare(library, call, job) if isinstance(call, CompareCall) else entail(library, call, job)
+    if isinstance(call, IndexCall | TailCall):  # Its user may just have come back online.
+        library.runner.forget_failures()
     upgrade(library, job, only_if_quick=isinstance(call, ReadingCall))
     finish_forgetting(library, job, wait=isinstance(call, IndexCall | TailCall))
     match call:

@@ -30,19 +30,19 @@ def query(library: Library, call: QueryCall, job: Job) -> Answer:
     for path in call.request.paths:
         if not store.selection().covers(path):
             raise HsearchError(f"{path} is not indexed: run `hsearch index` on it first")
-    embedder, has_vectors = (
-        library.embedder(store, call.choice, job),
-        present_weights(store.manifest) == store.manifest.weights,
-    )
-
+    embedder = library.embedder(store, call.choice, job)
+    has_vectors = present_weights(store.manifest) == store.manifest.weights
     behind = catch_up_briefly(library, store, embedder, call, job) if has_vectors and call.fresh else []
+    request = call.request
+    if request.mode == "hybrid" and has_vectors and not embedder.has_model():
+        request = replace(request, mode="keyword", rerank=False)
 
     def work(snapshot: Snapshot) -> Answer:
         hidden = [record.doc for record in snapshot.files.under(being_forgotten(library.home))]
         with embedder.runner.urgently():
-            like, by_meaning = call.request.like, has_vectors and call.request.mode != "keyword"
+            like, by_meaning = request.like, has_vectors and request.mode != "keyword"
             example = example_of(like, snapshot, embedder, by_meaning, job) if like else None
-            answer = Search(snapshot, embedder, call.request, job, call.meaning, has_vectors, example).answer(hidden)
+            answer = Search(snapshot, embedder, request, job, call.meaning, has_vectors, example).answer(hidden)
         return replace(answer, behind=tuple(sorted({*answer.behind, *behind})))
 
     try:

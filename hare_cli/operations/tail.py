@@ -57,7 +57,7 @@ class _Following:
         store, streams, job = self._store, self._streams, self._job
         total, first, next_check = Report(), True, 0.0
         upkeep.confirm_sound(store, job)
-        self._embedder.engine  # noqa: B018  (loaded now, so that the first line doesn't wait for it)
+        self._embedder.has_model()  # It is loaded now, so that the first line doesn't wait for it.
         while True:
             last_call = job.finishing.is_set()
             changed = set[str]().union(*(stream.poll() for stream in streams))

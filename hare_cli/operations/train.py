@@ -19,7 +19,7 @@ from hare_cli.engines.training.trainer import Trainer
 from hare_cli.engines.training.workplace import Workplace
 from hare_cli.errors import HsearchError
 from hare_cli.files.git import git_environment
-from hare_cli.files.opened import OpenFile
+from hare_cli.files.failures import open_for_reading
 from hare_cli.files.paths import is_under, upwards
 from hare_cli.files.selection import Folder, General, Selection
 from hare_cli.files.skip import Skip
@@ -121,7 +121,7 @@ def read_documents(found: Survey, folder: str, out: str, chunker: Chunker, job: 
 
 def _read(path: str, surroundings: Surroundings, chunker: Chunker, room: int) -> list[str]:
     texts = []
-    with OpenFile(path) as file:
+    with open_for_reading(path) as file:
         for chunk in all_chunks(Source(file, "file", surroundings).blocks(), chunker):
             texts += [] if chunk.is_generated else [chunk.text]
             if (room := room - len(chunk.text)) <= 0:

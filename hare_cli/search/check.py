@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from hare_cli import limits
 from hare_cli.files.identity import stamp_of
-from hare_cli.files.opened import OpenFile
+from hare_cli.files.failures import open_for_reading
 from hare_cli.files.skip import Skip
 from hare_cli.job import Job
 from hare_cli.store.record import Record
@@ -106,7 +106,7 @@ class Checker:
         if (record.doc in self._intact and not unsettled) or (is_untouched and not record.is_outdated):
             return chunks
         try:
-            with OpenFile(record.path) as file:
+            with open_for_reading(record.path) as file:
                 source = Source(file, record.access, self._snapshot.surroundings_of(record))
                 if source.format.name == "mailbox" and not record.is_outdated and file.size > _LONG_MAILBOX:
                     self.behind |= {record.path} if file.stamp != record.stamp else set()

@@ -34,6 +34,7 @@ class Record(Struct, frozen=True, omit_defaults=True, gc=False):
     trusted: bool = False  # an equal stamp proves that the file is as it was read
     complete: bool = False  # reading reached the end
     skipped: Refusal | None = None
+    roughly_cut: bool = False  # It was read with no model, so its chunks' tokens are estimates.
     size: int = 0  # bytes read
     digest: str = ""  # their SHA-256
     encoding: str = ""

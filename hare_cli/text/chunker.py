@@ -6,14 +6,16 @@ makes the best break. A hash of the text before each settles ties, which brings
 the ends back into step soon after an edit.
 """
 
+import math
 import re
 import zlib
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hare_cli.engines.protocol import Tokenizer
+from hare_cli.engines.protocol import CHUNK_TOKENS, Tokenizer
 
 # Anything that moves a chunk's end needs new versions of the readers in formats/, so that files are read again.
 CHUNK_BYTES = 4096
@@ -44,6 +46,17 @@ def _break_after(atom: str) -> int:
     if atom.rstrip(" \t").endswith(tuple(",;，、；")):
         return _CLAUSE
     return _WORD if atom[-1] in " \t" else _INSIDE_WORD
+
+
+class RoughTokenizer:
+    """Stands in while a model can't be had, so that text can be stored and found by its words meanwhile."""
+
+    chunk_tokens = CHUNK_TOKENS
+    additive = True
+
+    def count_tokens(self, texts: Sequence[str]) -> list[int]:
+        """English takes about four bytes to a token."""
+        return [math.ceil(len(text.strip().encode()) / 4) for text in texts]
 
 
 class Chunker:
