@@ -410,7 +410,7 @@ class Hsearch:
         endpoint = Endpoint.named_in(self._client.settings, "--judge llm") if matching.judge == "llm" else None
         if matching.mode == "keyword":
             matching = replace(matching, threshold=None)
-        return Tailing(self._call, self.home, matching, endpoint)
+        return Tailing(self._call, self.home, self._choice, matching, endpoint)
 
     def _rewritten(self, request: Request, how: Rewrite) -> str:
         from .rewrite import rewritten

@@ -121,13 +121,9 @@ class Entailed(Struct, frozen=True):
 
 
 ModelCall = CompareCall | EntailCall  # These touch no index.
-ReadingCall = (
-    QueryCall | PulseCall | AroundCall | FacetsCall | ReadCall | StatusCall
-)  # These never wait for a migration.
+ReadingCall = QueryCall | PulseCall | AroundCall | FacetsCall | ReadCall | StatusCall  # Someone waits for these.
 Call = IndexCall | TailCall | ForgetCall | ReadingCall | ModelCall
 
 
 class Checkpoint(Struct, frozen=True, tag_field="event", tag="checkpoint"):
     """Says that a call's paths have been named, which a process that resumes it must not do again."""
-
-    unmasked: tuple[str, ...] = ()  # the files whose secrets the user wants to see

@@ -1,11 +1,13 @@
 """Runs standing queries beside the indexing of the same files.
 
 They run in the caller's process, and ask the resident one only for the models' word on what is new to them. So no
-alert waits for indexing, and none is lost or repeated when that process dies or is replaced.
+alert waits for indexing or ends with it, and none is lost or repeated when that process dies or is replaced.
 """
 
+import math
 import threading
-from collections.abc import Callable, Iterator, Mapping
+import time
+from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from typing import Protocol, TypeVar
 
@@ -16,13 +18,14 @@ from .alerts.judge import Judge
 from .alerts.models import Models
 from .alerts.piped import Piped
 from .alerts.standing import best_of, matches_in
-from .calls import Call, Checkpoint, TailCall
+from .calls import Call, Checkpoint, Choice, TailCall
 from .endpoint import Endpoint
-from .errors import Cancelled
+from .errors import Cancelled, HsearchError, explain
 from .files.bookmarks import Bookmark
 from .files.pipes import Pipe
 from .home import Home
 from .job import Job
+from .store.selection_file import unmasked_files
 from .text.source import Access, access_to
 from .types import Event, Matching, Started, Tailed
 
@@ -30,6 +33,7 @@ T = TypeVar("T")
 
 # Matching starts at once. For small files, the watch says so only when they are indexed too, or after this long.
 _SMALL_BYTES, _CATCH_UP_SECONDS = 1 << 20, 10.0
+_RETRY_SECONDS = 5.0, 120.0  # the first pause after indexing has failed, and the longest
 
 
 class Caller(Protocol):
@@ -37,25 +41,30 @@ class Caller(Protocol):
 
 
 class Tailing:
-    def __init__(self, call: Caller, home: Home, matching: Matching, endpoint: Endpoint | None) -> None:
-        self._call, self._home, self._matching, self._endpoint = call, home, matching, endpoint
+    def __init__(self, call: Caller, home: Home, choice: Choice, matching: Matching, endpoint: Endpoint | None) -> None:
+        self._call = call
+        self._home = home
+        self._choice = choice
+        self._matching = matching
+        self._endpoint = endpoint
 
     def follow(self, call: TailCall, starts: Mapping[str, tuple[Bookmark, ...]], job: Job) -> Tailed:
-        with self._beside(call, job) as indexing, closing(self._open(starts, indexing, job)) as lines:
-            judge = self._judge(job)
-            is_small = sum(mark.offset for marks in call.bookmarks.values() for mark in marks) < _SMALL_BYTES
-            threading.Thread(target=indexing.announce, args=[_CATCH_UP_SECONDS * is_small], daemon=True).start()
+        with self._beside(call, job) as indexing, closing(self._open(call, starts, job)) as lines:
+            judge = self._judge(job, indexing)
+            size = sum(bookmark.offset for bookmarks in call.bookmarks.values() for bookmark in bookmarks)
+            patience = _CATCH_UP_SECONDS if size < _SMALL_BYTES else 0
+            threading.Thread(target=indexing.announce, args=[patience], daemon=True).start()
             for event in matches_in(lines, judge, job):
                 job.emit(event)
             return indexing.result()
 
     def best(self, call: TailCall, limit: int, pipe: Pipe | None, job: Job) -> Tailed:
-        """They are also given as events, as soon as they are known."""
+        """Find the best matches of whole files. They are also given as events, as soon as they are known."""
         with self._beside(call, job) as indexing:
-            judge = self._judge(job, ranks=True)
+            judge = self._judge(job, indexing, ranks=True)
             while pipe and not pipe.ended.is_set():
                 job.check(0.02)
-            with closing(self._open(dict.fromkeys(call.files, ()), indexing, job, once=True)) as lines:
+            with closing(self._open(call, dict.fromkeys(call.files, ()), job, once=True)) as lines:
                 matches, more = best_of(matches_in(lines, judge, job, is_live=False), limit)
             for match in matches:
                 job.emit(match)
@@ -66,70 +75,137 @@ class Tailing:
             for event in matches_in(lines, self._judge(job), job, tells_of_lag=not lines.is_a_file):
                 job.emit(event)
 
-    def _judge(self, job: Job, ranks: bool = False) -> Judge:
+    def _judge(self, job: Job, indexing: "_Indexing | None" = None, ranks: bool = False) -> Judge:
+        # Making an index settles which engine it has, and may ask for consent to that engine's code.
+        may_make_an_index = self._choice.names_one or not self._home.index_folders()
+
         def ask(call: Call, returns: type[T]) -> T:
-            own = Job(job.emit)  # It has no end to hurry to.
-            own.cancelled = job.cancelled
-            return self._call(call, returns, own)
+            while indexing and may_make_an_index and not indexing.has_chosen.wait(0.02):
+                job.check()
+            asking = Job(job.emit)  # It has no end to hurry to.
+            asking.cancelled = job.cancelled
+            try:
+                return self._call(call, returns, asking)
+            except OSError as error:  # The home can't be made on a full disk, for one.
+                raise HsearchError(explain(error)) from error
 
         return Judge(self._matching, Models(ask, self._matching.judge, self._endpoint, job.say), job.say, ranks)
 
     def _open(
-        self, starts: Mapping[str, tuple[Bookmark, ...]], indexing: "_Indexing", job: Job, once: bool = False
+        self, call: TailCall, starts: Mapping[str, tuple[Bookmark, ...]], job: Job, once: bool = False
     ) -> Followed:
+        if call.include_secrets is None:
+            unmasked = unmasked_files(self._home, self._choice)
+        else:
+            unmasked = frozenset(call.files.values() if call.include_secrets else ())
+
         def access(path: str) -> Access:
-            return access_to(path, indexing.unmasked, self._home)
+            return access_to(path, unmasked, self._home)
 
         return Followed(starts, access, self._matching.context, job.say, once)
 
     @contextmanager
     def _beside(self, call: TailCall, job: Job) -> Iterator["_Indexing"]:
-        """If either side fails, the other stops."""
-        indexing = _Indexing(lambda own: self._call(call, Tailed, own), job)
+        """Index the same files for as long as the block runs."""
+        indexing = _Indexing(self._call, call, self._home, job)
         try:
-            while not indexing.named.wait(0.02):
-                job.check()
             yield indexing
         except Cancelled:
-            raise indexing.error or Cancelled from None
+            if indexing.was_stopped:
+                raise HsearchError("the resident process was stopped") from None
+            raise
         finally:
             job.cancelled.set()
 
 
 class _Indexing:
-    def __init__(self, work: Callable[[Job], Tailed], job: Job) -> None:
-        self.named, self._started = threading.Event(), threading.Event()
-        self.unmasked: frozenset[str] = frozenset()
-        self.error: BaseException | None = None
-        self._job, self._tailed = job, list[Tailed]()
-        self._thread = threading.Thread(target=self._run, args=[work], daemon=True)
+    """Indexes on a thread of its own. After a failure it says so and tries again, and matching is none the worse.
+
+    Only `hsearch stop`, which is meant to end every watch, ends the matching too.
+    """
+
+    def __init__(self, caller: Caller, call: TailCall, home: Home, job: Job) -> None:
+        self.has_chosen = threading.Event()  # It is set once there is an index, or once making one has failed.
+        self.was_stopped = False
+        self._caller = caller
+        self._call = call
+        self._home = home
+        self._job = job
+        self._last_stop = home.last_stop()
+        self._has_caught_up = threading.Event()
+        self._failure: Exception | None = None
+        self._tailed: Tailed | None = None
+        self._thread = threading.Thread(target=self._run, daemon=True)
         self._thread.start()
 
     def announce(self, patience: float) -> None:
-        self._started.wait(patience)
+        """Say that the watch has begun, once the index has caught up or that many seconds have passed."""
+        self._has_caught_up.wait(patience)
         with suppress(Cancelled):
             self._job.emit(Started())
 
     def result(self) -> Tailed:
+        """Wait for the end. If the last try failed, this raises its error."""
         self._thread.join()
-        if not self._tailed:
-            raise Cancelled
-        return self._tailed[0]
+        if self._tailed:
+            return self._tailed
+        self._job.check()
+        raise self._failure or Cancelled
 
-    def _run(self, work: Callable[[Job], Tailed]) -> None:
-        own = Job(self._hear, self._job.finishing)
-        own.cancelled = self._job.cancelled
-        try:
-            self._tailed.append(work(own))
-        except BaseException as error:
-            self.error = error
-            own.cancelled.set()
+    def _run(self) -> None:
+        job = Job(self._hear, self._job.finishing)
+        job.cancelled = self._job.cancelled
+        pause, longest_pause = _RETRY_SECONDS
+        with suppress(Cancelled):
+            while True:
+                is_the_last_try = not self._call.follow or job.finishing.is_set()
+                try:
+                    self._tailed = self._caller(self._call, Tailed, job)
+                    return
+                except Cancelled:
+                    raise
+                except Exception as error:
+                    self._note_failure(error, tells=not is_the_last_try)
+                if is_the_last_try:
+                    return
+                self._wait(pause)
+                if self._was_removed():  # The user deleted it, and another try would bring it back.
+                    self._wait(math.inf)
+                    return
+                pause = min(2 * pause, longest_pause)
+
+    def _note_failure(self, error: Exception, tells: bool) -> None:
+        self._check_for_stop()
+        if tells and self._failure is None:
+            self._job.say(f"indexing has stopped, and matching goes on: {explain(error)}")
+        self._failure = error
+        self.has_chosen.set()
+        self._has_caught_up.set()
+
+    def _wait(self, seconds: float) -> None:
+        """It ends early when the watch is told to finish."""
+        deadline = time.monotonic() + seconds
+        while time.monotonic() < deadline and not self._job.finishing.is_set():
+            self._job.check(0.1)
+            self._check_for_stop()
+
+    def _check_for_stop(self) -> None:
+        if self._home.last_stop() not in (None, self._last_stop):
+            self.was_stopped = True
+            self._job.cancelled.set()
+            raise Cancelled
+
+    def _was_removed(self) -> bool:
+        return self._call.resumed and not self._home.index_folders()
 
     def _hear(self, event: Event | Checkpoint) -> None:
         if isinstance(event, Checkpoint):
-            self.unmasked = frozenset(event.unmasked)
-            self.named.set()
+            self._call = replace(self._call, resumed=True)
+            self.has_chosen.set()
         elif isinstance(event, Started):
-            self._started.set()
+            self._has_caught_up.set()
+            if self._failure:
+                self._failure = None
+                self._job.say("indexing has resumed")
         else:
             self._job.emit(event)

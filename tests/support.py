@@ -98,7 +98,7 @@ def stored(home, *words):
         table = lancedb.connect(folder).open_table("chunks")
         for version in table.list_versions():
             table.checkout(version["version"])
-            rows = str(table.search().select(["text", "terms"]).limit(None).to_arrow().to_pydict())
+            rows = str(table.search().select(["text", "terms", "place"]).limit(None).to_arrow().to_pydict())
             found |= {word for word in words if word in rows}
     return found
 
@@ -268,23 +268,32 @@ def assert_same_index(one, other):
     assert min((cosine(a, b) for a, b in pairs), default=1) >= 0.999
 
 
-def unpack_format_1(root):
-    """A home that the released commit wrote, with its files. Only the paths in it are changed, to where it now is."""
-    written_in = "/tmp/hsearch-format-1"
-    with tarfile.open(DATA / "format-1.tar.xz") as archive:
+def unpack_released_home(root, format):
+    """A home that a released commit wrote, with its files. Only the paths in it are changed, to where it now is."""
+    written_in = f"/tmp/hsearch-format-{format}"
+    with tarfile.open(DATA / f"format-{format}.tar.xz") as archive:
         archive.extractall(root, filter="data")
     for folder in (root / "home" / "indexes").iterdir():
-        for path in folder.glob("*.json"):
+        for path in folder.glob("*.json*"):
             path.write_text(path.read_text().replace(written_in, str(root)))
         table = lancedb.connect(folder / "table").open_table("chunks")
-        table.update("record IS NOT NULL", values_sql={"record": f"replace(record, '{written_in}', '{root}')"})
+        moved = []
+        for row in table.search().where("record IS NOT NULL").select(["key", "record"]).limit(None).to_list():
+            record = json.loads(row["record"].replace(written_in, str(root)))
+            if "name_start" in record:
+                record["name_start"] += len(str(root)) - len(written_in)
+            row["record"] = json.dumps(record)
+            moved.append(row)
+        update = table.merge_insert("key").when_matched_update_all()
+        update.execute(moved)
 
 
-def format_1_built_afresh(app, fresh, root):
-    """The snapshots of that home's index, less its pipe, and of a new one under the same rules."""
+def released_home_built_afresh(app, fresh, root):
+    """The snapshots of that home's index, and of a new one under the same rules. Both lack its pipe."""
     shutil.rmtree(root / "docs/private")
     expected = fresh(*(root / name for name in ("docs", "usb", "loose/named.txt")), hidden=True, exclude=["*.tmp"])
-    return [entry for entry in app.snapshot() if "streams" not in entry[0][0]], expected
+    left_out = ("standup", "insisted.txt")
+    return [entry for entry in app.snapshot() if not entry[0][0].endswith(left_out)], expected
 
 
 def obey_permissions():

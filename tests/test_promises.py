@@ -9,7 +9,7 @@ import subprocess
 import sys
 
 from files_of import mbox, message, text_of
-from support import append, assert_same_index, format_1_built_afresh, prose, stored, unpack_format_1, write
+from support import append, assert_same_index, prose, released_home_built_afresh, stored, unpack_released_home, write
 
 
 def _lines(rng):
@@ -123,12 +123,12 @@ def kill_during(rng, home, most_steps, *call):
 def test_a_kill_ends_as_an_unbroken_run_does(app, fresh, docs, home, tmp_path, kill):
     rng, work = random.Random(kill), ["first index", "update", "migration", "forget"][kill % 4]
     if work == "migration":
-        unpack_format_1(tmp_path)
+        unpack_released_home(tmp_path, format=2 - kill // 4 % 2)
         kill_during(rng, home, 120, "index")
         assert [os.path.basename(hit["path"]) for hit in app.keyword("pelican")] == ["named.txt"]
         app.index()
-        assert_same_index(*format_1_built_afresh(app, fresh, tmp_path))
-        assert not stored(home, "zqsecretone1", "zqsecrettwo2", "zqsecretthree3", "badger")
+        assert_same_index(*released_home_built_afresh(app, fresh, tmp_path))
+        assert not stored(home, "zqsecret", "badger")
         return
 
     for kind in [*KINDS] * 2:

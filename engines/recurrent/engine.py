@@ -71,8 +71,7 @@ class Recurrent(Ids):
         size = self.backend.state_size
         if run.state is None:
             return np.zeros(size, np.float16) if run.goes_on or len(run.texts) > 1 else None
-        kind = np.float32 if len(run.state) == 4 * size else np.float16  # Format 1 saved float32.
-        return np.frombuffer(run.state, kind).astype(np.float16)
+        return np.frombuffer(run.state, np.float16).copy()
 
 
 def base_of(folder: Path, say: Say) -> Path:

@@ -15,7 +15,6 @@ from hare_cli.types import Excerpt, Facets, Pulse
 from .forget import being_forgotten
 from .fresh import catch_up_briefly
 from .library import Library
-from .to_format2 import present_weights
 
 _NEIGHBOURS, _MOST_LINES = 5, 1000  # passages and lines, on each side
 
@@ -23,14 +22,13 @@ _NEIGHBOURS, _MOST_LINES = 5, 1000  # passages and lines, on each side
 def pulse(library: Library, call: PulseCall, job: Job) -> Pulse:
     store = library.find(call.choice, job)
     embedder = library.embedder(store, call.choice, job)
-    has_vectors = present_weights(store.manifest) == store.manifest.weights
-    behind = catch_up_briefly(library, store, embedder, call, job) if has_vectors else []
+    behind = catch_up_briefly(library, store, embedder, call, job)
     version, files = store.read(lambda snapshot: (snapshot.number, snapshot.files))
     return Pulse(
         version=version,
         files=files.count,
         chunks=files.chunks,
-        waiting=files.waiting_chunks if has_vectors else files.chunks,
+        waiting=files.waiting_chunks,
         is_encoding=bool(files.waiting_chunks) and is_taken(store.folder / "encode.lock"),
         behind=len(behind),
     )

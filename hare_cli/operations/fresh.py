@@ -24,7 +24,6 @@ from hare_cli.ingest.vectors import Filler
 from hare_cli.job import Job
 from hare_cli.locks import is_taken
 from hare_cli.store import upkeep
-from hare_cli.store.manifest import FORMAT
 from hare_cli.store.store import Store
 
 from . import naming
@@ -39,7 +38,7 @@ def catch_up_briefly(
     library: Library, store: Store, embedder: Embedder, call: QueryCall | PulseCall, job: Job
 ) -> list[str]:
     """Gives the files that are still behind, or the folders that it had no time to look through."""
-    if not library.settings.fresh_seconds or store.manifest.format != FORMAT:
+    if not library.settings.fresh_seconds:
         return []
     with _lock:
         notes = _notes[store] = _notes.get(store) or _Notes()

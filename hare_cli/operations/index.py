@@ -15,12 +15,12 @@ from hare_cli.ingest.sweep import sweep_without_reading
 from hare_cli.ingest.vectors import Backlog, Filler
 from hare_cli.job import Job
 from hare_cli.store import upkeep
+from hare_cli.store.migrations import CATCHING_UP
 from hare_cli.store.store import Store
 
 from . import naming
 from .choosing import chosen_for, suggest
 from .library import Library
-from .to_format2 import CATCHING_UP
 
 
 def prepare(library: Library, call: IndexCall, job: Job) -> Store:
@@ -83,7 +83,7 @@ def read_text(store: Store, reader: Reader, scopes: Collection[str], job: Job) -
 
 def tidy_others(library: Library, store: Store, scopes: Collection[str], job: Job) -> None:
     """What was deleted, or is now left out, must not stay on the disk in the index of another engine."""
-    for other in naming.current_stores(library):
+    for other in library.stores():
         if other.folder != store.folder:
 
             def work(repaired: bool, other: Store = other) -> None:

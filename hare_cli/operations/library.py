@@ -14,16 +14,19 @@ from hare_cli.engines.models import DEFAULT, shipped_folder
 from hare_cli.engines.recurrent.config import identity_of, width_of
 from hare_cli.engines.runner import Embedder, Runner
 from hare_cli.engines.spec import NoModel, Spec
-from hare_cli.errors import HsearchError
+from hare_cli.errors import HsearchError, explain
 from hare_cli.files.selection import Selection
 from hare_cli.home import Home
 from hare_cli.job import Job
 from hare_cli.locks import turn
 from hare_cli.settings import Settings
-from hare_cli.store import draft, memory
-from hare_cli.store.format1 import Format1Store
+from hare_cli.store import memory, migrations
 from hare_cli.store.manifest import FORMAT, Manifest, Unusable
 from hare_cli.store.store import Store
+
+
+class _NotUpgraded(Unusable):
+    """An index in an earlier format, whose migration has failed or has yet to run."""
 
 
 class Library:
@@ -54,8 +57,8 @@ class Library:
         """Naming an engine makes its index the default, and builds one if none has those weights."""
         self.home.create()
         known = self._latest(choice, job, may_create=choice.names_one)
-        if known and known.manifest.format != FORMAT:
-            raise HsearchError(f"{known.folder} can't be changed until it has been upgraded")
+        if not known and self.not_upgraded():  # A new index takes its rules from the others, and would miss these.
+            raise self.not_upgraded()[0]
         if known and not choice.names_one:
             return known
         spec = known.manifest.spec if known else self._new_spec(choice, job)
@@ -68,7 +71,7 @@ class Library:
         with turn(self.home.path / "indexes.lock", job.check):
             if folder not in self.home.index_folders():
                 Store.create(folder, manifest, self._inherited(inherit_paths))
-            elif (existing := Manifest.read(folder)).weights != manifest.weights or existing.format != FORMAT:
+            elif (existing := Manifest.read(folder)).weights != manifest.weights:
                 raise HsearchError(f"{folder} holds vectors of other weights ({existing.weights}): move it away")
             else:
                 manifest.write(folder)
@@ -110,16 +113,31 @@ class Library:
     def followed_in(self, store: Store) -> set[str]:
         return {scope for own, scopes in list(self._followed.values()) if own is store for scope in scopes}
 
+    def upgrade(self, job: Job) -> None:
+        """Migrate each index that is in an earlier format. One that fails is left as it was, and blocks no other."""
+        for folder in self.home.index_folders():
+            try:
+                if migrations.is_due(folder, Manifest.read(folder)):
+                    migrations.migrate(self.home, folder, job)
+            except Unusable:
+                continue
+            except (HsearchError, OSError) as error:
+                job.say(f"can't upgrade {folder} yet, and nothing of it is lost: {explain(error)}")
+
+    def not_upgraded(self) -> list[Unusable]:
+        return [error for error in self.unusable() if isinstance(error, _NotUpgraded)]
+
     def store_in(self, folder: Path) -> Store:
+        """Raises Unusable."""
         manifest = Manifest.read(folder)
+        if migrations.is_due(folder, manifest):
+            raise _NotUpgraded(f"{folder} has to be upgraded first", manifest.built)
         with self._lock:
-            store = self._open.get(folder)
-            if not store or store.manifest.format != manifest.format:
-                kind = Store if manifest.format == FORMAT else Format1Store
-                store = self._open[folder] = kind(self.home, folder, manifest)
-            store.manifest, store.states.cap = manifest, int(self.settings.state_cache_mb * 10**6)
-        if draft.is_unswapped(folder, manifest):
-            draft.finish_swap(folder, manifest)
+            if folder not in self._open:
+                self._open[folder] = Store(self.home, folder, manifest)
+            store = self._open[folder]
+            store.manifest = manifest
+            store.states.cap = int(self.settings.state_cache_mb * 10**6)
         return store
 
     def _look(self) -> tuple[list[Store], list[Unusable]]:

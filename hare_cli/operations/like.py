@@ -10,8 +10,8 @@ import numpy as np
 
 from hare_cli.engines.runner import Embedder
 from hare_cli.errors import HsearchError
-from hare_cli.files.identity import stamp_of
 from hare_cli.files.failures import open_for_reading
+from hare_cli.files.identity import stamp_of
 from hare_cli.files.skip import Skip
 from hare_cli.job import Job
 from hare_cli.search.question import Example
@@ -92,6 +92,6 @@ def _telling_words(text: str, snapshot: Snapshot, is_indexed: bool) -> str:
     terms = [own for own in analyse(text) if own.role == "word" and own.unstemmed not in STOP_WORDS]
     spellings = {own.text: text[own.start : own.end] for own in terms if own.unstemmed.isalpha() and len(own.text) > 1}
     uses, rows = Counter(own.text for own in terms), snapshot.files.chunks + snapshot.files.count
-    counts = {term: snapshot.vocabulary.count(term) if snapshot.vocabulary else 2 for term in spellings}
+    counts = {term: snapshot.vocabulary.count(term) for term in spellings}
     worth = {term: (1 + math.log(uses[term])) * math.log(1 + rows / n) for term, n in counts.items() if n > is_indexed}
     return " ".join(spellings[term] for term in sorted(worth, key=lambda term: -worth[term])[:_WORDS])

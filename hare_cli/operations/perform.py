@@ -11,18 +11,15 @@ from hare_cli.calls import (
     PulseCall,
     QueryCall,
     ReadCall,
-    ReadingCall,
     StatusCall,
     TailCall,
 )
 from hare_cli.job import Job
-from hare_cli.store.manifest import FORMAT
 
 from . import browsing, index
 from .forget import finish_forgetting, forget
 from .judge import compare, entail
 from .library import Library
-from .migrate import upgrade
 from .query import query, read
 from .status import status
 from .tail import tail
@@ -34,7 +31,7 @@ def perform(library: Library, call: Call, job: Job) -> object:
         return compare(library, call, job) if isinstance(call, CompareCall) else entail(library, call, job)
     if isinstance(call, IndexCall | TailCall):  # Its user may just have come back online.
         library.runner.forget_failures()
-    upgrade(library, job, only_if_quick=isinstance(call, ReadingCall))
+    library.upgrade(job)
     finish_forgetting(library, job, wait=isinstance(call, IndexCall | TailCall))
     match call:
         case IndexCall():
@@ -64,10 +61,9 @@ def has_chores(library: Library, call: Call) -> bool:
     """Whether an upgrade has left work that the resident process should go on with after this call."""
     stores = [] if isinstance(call, ModelCall) else library.stores()
     used = next((store for store in stores if call.choice.fits(store.manifest.spec)), None)
-    return any(store.manifest.format != FORMAT for store in stores) or bool(used and index.is_catching_up(used))
+    return bool(used and index.is_catching_up(used))
 
 
 def do_chores(library: Library, call: Call, job: Job) -> None:
-    upgrade(library, job)
     store = library.find(call.choice, job)
     index.catch_up(store, library.embedder(store, call.choice, job), job)

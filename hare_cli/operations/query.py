@@ -20,7 +20,6 @@ from .forget import being_forgotten
 from .fresh import catch_up_briefly
 from .library import Library
 from .like import example_of
-from .to_format2 import present_weights
 
 _MOST_LINES, _MOST_CHARACTERS = 500, 100_000  # in one excerpt
 
@@ -31,25 +30,22 @@ def query(library: Library, call: QueryCall, job: Job) -> Answer:
         if not store.selection().covers(path):
             raise HsearchError(f"{path} is not indexed: run `hsearch index` on it first")
     embedder = library.embedder(store, call.choice, job)
-    has_vectors = present_weights(store.manifest) == store.manifest.weights
-    behind = catch_up_briefly(library, store, embedder, call, job) if has_vectors and call.fresh else []
+    behind = catch_up_briefly(library, store, embedder, call, job) if call.fresh else []
     request = call.request
-    if request.mode == "hybrid" and has_vectors and not embedder.has_model():
+    if request.mode == "hybrid" and not embedder.has_model():
         request = replace(request, mode="keyword", rerank=False)
 
     def work(snapshot: Snapshot) -> Answer:
         hidden = [record.doc for record in snapshot.files.under(being_forgotten(library.home))]
         with embedder.runner.urgently():
-            like, by_meaning = request.like, has_vectors and request.mode != "keyword"
+            like, by_meaning = request.like, request.mode != "keyword"
             example = example_of(like, snapshot, embedder, by_meaning, job) if like else None
-            answer = Search(snapshot, embedder, request, job, call.meaning, has_vectors, example).answer(hidden)
+            answer = Search(snapshot, embedder, request, job, call.meaning, example).answer(hidden)
         return replace(answer, behind=tuple(sorted({*answer.behind, *behind})))
 
     try:
         return store.read(work)
     except Damaged:
-        if library.store_in(store.folder) is not store:  # A migration has just put a new table in its place.
-            return query(library, call, job)
         upkeep.suspect(store)
         raise
 

@@ -31,7 +31,7 @@ def tail(library: Library, call: TailCall, job: Job) -> Tailed:
     store = library.find_or_create(chosen_for(library, call.choice, paths, job, General()), job, inherit_paths=False)
     if not call.resumed:
         name_paths(store, paths, call.include_secrets, job)
-    job.emit(Checkpoint(tuple(store.selection().with_secrets)))
+    job.emit(Checkpoint())
     embedder = library.embedder(store, call.choice, job)
     if call.follow:
         with ExitStack() as stack:

@@ -18,8 +18,8 @@ from hare_cli.engines.training.surgery import student_for
 from hare_cli.engines.training.trainer import Trainer
 from hare_cli.engines.training.workplace import Workplace
 from hare_cli.errors import HsearchError
-from hare_cli.files.git import git_environment
 from hare_cli.files.failures import open_for_reading
+from hare_cli.files.git import git_environment
 from hare_cli.files.paths import is_under, upwards
 from hare_cli.files.selection import Folder, General, Selection
 from hare_cli.files.skip import Skip

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from hare_cli import limits
-from hare_cli.files.identity import stamp_of
 from hare_cli.files.failures import open_for_reading
+from hare_cli.files.identity import stamp_of
 from hare_cli.files.skip import Skip
 from hare_cli.job import Job
 from hare_cli.store.record import Record

@@ -47,7 +47,7 @@ class WordFeatures:
 
     def __init__(self, question: Question, snapshot: Snapshot) -> None:
         words, vocabulary, rows = question.words, snapshot.vocabulary, snapshot.files.chunks + snapshot.files.count
-        counts = [min(rows, sum(map(vocabulary.count, word.forms))) if vocabulary else 1 for word in words]
+        counts = [min(rows, sum(map(vocabulary.count, word.forms))) for word in words]
         rarities = [
             _rarity(count, rows) * (_BY_CHANCE if word.straddles and not count else 1)
             for word, count in zip(words, counts, strict=True)

@@ -41,12 +41,11 @@ class Search:
         request: Request,
         job: Job,
         meaning: str | None = None,
-        has_vectors: bool = True,
         example: Example | None = None,
     ) -> None:
         self._snapshot, self._embedder, self._request, self._job = snapshot, embedder, request, job
-        self._has_vectors, self._example = has_vectors, example or Example("", "", None, (), ())
-        engine = embedder.engine if request.mode != "keyword" and has_vectors else None
+        self._example = example or Example("", "", None, (), ())
+        engine = embedder.engine if request.mode != "keyword" else None
         if example:
             question, vector = example.question(), example.vector
         else:
@@ -77,7 +76,7 @@ class Search:
             request.limit,
             request.per_file,
         )
-        if reranks := request.rerank and self._has_vectors:
+        if reranks := request.rerank:
             limit = max(rerank.CANDIDATES, limit)
             per_file *= -(-limit // request.limit)
         passages = self._collect(closed, limit, per_file)
@@ -97,7 +96,7 @@ class Search:
         return Answer(
             hits=hits_of(passages, self._snapshot, request.context, request.sort == "date"),
             behind=tuple(sorted(self._checker.behind)),
-            waiting=files.waiting_chunks if self._has_vectors else files.chunks,
+            waiting=files.waiting_chunks,
             chunks=files.chunks,
             weak=bool(passages) and all(passage.is_weak for passage in passages),
             corrections=tuple(question.corrections),

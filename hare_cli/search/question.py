@@ -61,19 +61,18 @@ def understand(
             quoted.append(found.span())
     question.words, question.identifiers = query_words(text), _identifiers_in(text)
     typed = [word for word in question.words if not any(start <= word.start < end for start, end in quoted)]
-    if vocabulary := snapshot.vocabulary:
-        speller = Speller(vocabulary, count_tokens)
-        speller.add_run_together(typed, text)
-        unfinished = [word for word in typed if typing and word.end == len(text)]
-        for word in reversed(typed):
-            if word in unfinished and (meant := speller.add_continuations(word)):
-                text = text[: word.start] + meant if word.is_plain else text
-            # In a longer query the other words carry the meaning, and a wrong guess at a rare name would bend it.
-            elif (meant := _widen(word, text, speller, question)) and len(question.words) <= _SHORT_QUERY:
-                text = text[: word.start] + meant + text[word.end :]
-        # Nonsense breaks into odd word pieces, and so lands near any passage that is full of them.
-        if count_tokens and not any(map(speller.has, question.words)) and (letters := "".join(text.split())).isascii():
-            question.is_gibberish = count_tokens([text])[0] > _GIBBERISH_PIECES * len(letters)
+    speller = Speller(snapshot.vocabulary, count_tokens)
+    speller.add_run_together(typed, text)
+    unfinished = [word for word in typed if typing and word.end == len(text)]
+    for word in reversed(typed):
+        if word in unfinished and (meant := speller.add_continuations(word)):
+            text = text[: word.start] + meant if word.is_plain else text
+        # In a longer query the other words carry the meaning, and a wrong guess at a rare name would bend it.
+        elif (meant := _widen(word, text, speller, question)) and len(question.words) <= _SHORT_QUERY:
+            text = text[: word.start] + meant + text[word.end :]
+    # Nonsense breaks into odd word pieces, and so lands near any passage that is full of them.
+    if count_tokens and not any(map(speller.has, question.words)) and (letters := "".join(text.split())).isascii():
+        question.is_gibberish = count_tokens([text])[0] > _GIBBERISH_PIECES * len(letters)
     question.meaning = " ".join(text.split()) if question.left_out else text
     return question
 
@@ -103,11 +102,11 @@ def _widen(word: Word, text: str, speller: Speller, question: Question) -> str |
 def _is_an_option(minus: re.Match[str], snapshot: Snapshot) -> bool:
     """Whether some passage has this very word with its dash, and the command that the query puts before it."""
     flag = next((word for word in query_words(minus[0]) if word.typed.startswith("-")), None)
-    if not flag or not (vocabulary := snapshot.vocabulary):
+    if not flag:
         return True
     before = [word for word in query_words(PHRASE_OR_MINUS.sub("", minus.string[: minus.start()])) if not word.is_part]
     term = next(iter(flag.forms))
-    if not vocabulary.count(term):
+    if not snapshot.vocabulary.count(term):
         return False
     return not before or any(snapshot.has_together([term, next(iter(word.forms))]) for word in before[-3:])
 
@@ -116,7 +115,7 @@ def _leave_out(question: Question, typed: str, is_quoted: bool, snapshot: Snapsh
     question.left_out.append(typed)
     whole = [word for word in query_words(typed) if (word.start, word.end) == (0, len(typed.rstrip("*")))]
     if whole and not is_quoted:
-        if typed.endswith("*") and snapshot.vocabulary:
+        if typed.endswith("*"):
             Speller(snapshot.vocabulary, None).add_wildcard(whole[0])
         question.unwanted_terms += whole[0].forms
     else:

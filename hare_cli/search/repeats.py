@@ -64,7 +64,7 @@ class Repeats:
     def _rarities(self) -> list[float]:
         """Most searches meet no log, and never need them."""
         vocabulary = self._snapshot.vocabulary
-        counts = (max(map(vocabulary.count, word.forms)) if vocabulary else 0 for word in self._words)
+        counts = (max(map(vocabulary.count, word.forms)) for word in self._words)
         return [1 / math.log(2 + count) for count in counts]
 
     def _scored(self, passage: Passage) -> list[tuple[float, Event]]:

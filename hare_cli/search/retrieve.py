@@ -132,8 +132,7 @@ class Retriever:
 
 
 def _terms_to_search(question: Question, snapshot: Snapshot) -> list[str]:
-    if not (vocabulary := snapshot.vocabulary):
-        return [word.typed for word in question.words]
+    vocabulary = snapshot.vocabulary
     forms = sorted(forms_of(question.words))
     defined = [term for identifier in question.identifiers for term in defined_terms(identifier)]
     return [term for term in (*forms, *(IN_NAME + form for form in forms), *defined) if vocabulary.count(term)]

@@ -9,7 +9,7 @@ from hare_cli.disk import read_either, write_twice
 from hare_cli.engines.spec import Spec
 from hare_cli.errors import HsearchError
 
-FORMAT = 2
+FORMAT = 3
 
 
 class Unusable(HsearchError):

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from hare_cli.files.identity import Stamp
 from hare_cli.files.skip import Refusal
 from hare_cli.text.chunks import Resume
-from hare_cli.text.formats import BY_NAME, PLAIN, READERS, Format, extension, format_of
+from hare_cli.text.formats import BY_NAME, READERS, Format
 from hare_cli.text.names import name_in
 from hare_cli.text.source import Access
 from hare_cli.types import Span
@@ -59,7 +59,7 @@ class Record(Struct, frozen=True, omit_defaults=True, gc=False):
 
     @property
     def format(self) -> Format:
-        return BY_NAME.get(self.reader.partition(" ")[0]) or _in_format_1(self.path)
+        return BY_NAME[self.reader.partition(" ")[0]]
 
     @property
     def firm(self) -> int:
@@ -94,12 +94,6 @@ class Record(Struct, frozen=True, omit_defaults=True, gc=False):
 
     def holds_same_text(self, other: "Record") -> bool:
         return all(getattr(self, name) == getattr(other, name) for name in ("doc", "size", "chunks", "revision"))
-
-
-def _in_format_1(path: str) -> Format:
-    """A record of that format names no reader, and it took only these for documents."""
-    documents = "pdf docx odt odp rtf epub pptx xlsx ods eml html htm xhtml ipynb"
-    return format_of(path) if extension(path) in documents.split() else PLAIN
 
 
 def context_after(recent: Recent, text: str, tokens: int, memory: int | None) -> tuple[int, Recent]:

@@ -5,14 +5,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
-import pyarrow as pa
 from numpy.typing import NDArray
 
 from hare_cli.engines.protocol import Vectors
 from hare_cli.text.extraction.messages import Surroundings
 from hare_cli.text.formats.results import Origin
 from hare_cli.text.names import spoken
-from hare_cli.text.words import terms_in
 
 from .catalogue import Catalogue
 from .record import Record
@@ -50,7 +48,7 @@ class Filter(NamedTuple):
 class Caches:
     """What one index's snapshots share."""
 
-    words: VocabularyFile | None  # None in an older format, whose full-text index makes its own terms from words
+    words: VocabularyFile
     surroundings_of: Callable[[Record], Surroundings] = lambda record: Surroundings()
     name_vectors: dict[Key, NDArray[Any]] = field(default_factory=dict)
 
@@ -66,8 +64,8 @@ class Snapshot:
         return self._table.at(self.number)
 
     @cached_property
-    def vocabulary(self) -> Vocabulary | None:
-        return self._words.of(self._version, self.files) if self._words else None
+    def vocabulary(self) -> Vocabulary:
+        return self._words.of(self._version, self.files)
 
     def surroundings_of(self, record: Record) -> Surroundings:
         """With which its file gives the same extracted text again."""
@@ -75,12 +73,11 @@ class Snapshot:
 
     def save_vocabulary(self, afresh: bool) -> None:
         """The caller holds the write lock."""
-        if self._words:
-            self._words.keep_up(self._version, self.files, afresh)
+        self._words.keep_up(self._version, self.files, afresh)
 
     def rows(self, keys: Iterable[Key], vectors: bool = False, terms: bool = False) -> dict[Key, Row]:
         found = self._version.select(among("key", map(Key.packed, keys)), self._columns(vectors, terms))
-        return {row.key: row for row in self._rows(found, terms)}
+        return {row.key: row for row in from_arrow(found)}
 
     def origin_before(self, record: Record, line: int) -> Origin:
         """Of the message or the member that has this line of a file's extracted text."""
@@ -131,7 +128,6 @@ class Snapshot:
 
     def matching(self, terms: Sequence[str], filter: Filter, limit: int) -> list[Address]:
         """Best first, by BM25."""
-        terms = terms if self._words else [term.replace(".", "x") for term in terms]
         return self._version.matches(terms, _where(filter), limit) if terms else []
 
     def has_together(self, terms: Sequence[str]) -> bool:
@@ -140,26 +136,23 @@ class Snapshot:
 
     def passing(self, filter: Filter, limit: int, vectors: bool) -> list[Row]:
         """In no order, with their terms."""
-        return self._rows(self._version.select(_where(filter), self._columns(vectors, True), limit), True)
+        return from_arrow(self._version.select(_where(filter), self._columns(vectors, True), limit))
 
     def fetch(self, addresses: Collection[Address], vectors: bool) -> dict[Address, Row]:
         """With their terms."""
         if not addresses:
             return {}
         found = self._version.take(addresses, self._columns(vectors, True))
-        return dict(zip(found["_rowid"].to_pylist(), self._rows(found, True), strict=True))
+        return dict(zip(found["_rowid"].to_pylist(), from_arrow(found), strict=True))
 
     def _columns(self, vectors: bool, terms: bool) -> list[str]:
         """Each column costs time, and a search, which is what wants terms, has no use for tokens and contexts."""
-        own = [name for name in ROW_COLUMNS if not terms or name not in ("tokens", "context")]
-        is_present_format = self._words is not None
-        return own + ["vector", *["lean"] * is_present_format] * vectors + ["terms"] * (terms and is_present_format)
-
-    def _rows(self, found: pa.Table, terms: bool) -> list[Row]:
-        rows = from_arrow(found)
-        for row in rows if terms and not self._words else ():
-            row.terms = " ".join(terms_in(row.chunk.text))
-        return rows
+        columns = list(ROW_COLUMNS)
+        if terms:
+            columns = [name for name in columns if name not in ("tokens", "context")] + ["terms"]
+        if vectors:
+            columns += ["vector", "lean"]
+        return columns
 
 
 def _where(filter: Filter) -> str:

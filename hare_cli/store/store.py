@@ -8,9 +8,7 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
-import msgspec
-
-from hare_cli.disk import copies_agree, loads, read_either, spare_of, write_twice
+from hare_cli.disk import copies_agree, loads, read_either, write_twice
 from hare_cli.errors import HsearchError
 from hare_cli.files.identity import Stamp, stamp_of
 from hare_cli.files.members import Around
@@ -24,6 +22,7 @@ from hare_cli.text.extraction.scans import Scans
 from .catalogue import Catalogue
 from .manifest import Manifest
 from .record import Record
+from .selection_file import read_selection, selection_path
 from .snapshot import Caches, Snapshot
 from .states import States
 from .table import Damaged, Table
@@ -36,14 +35,11 @@ _READ_TRIES = 8
 
 
 class Store:
-    LOCK = "writer.lock"
-    has_vocabulary = True
-
     def __init__(self, home: Home, folder: Path, manifest: Manifest) -> None:
         self.home, self.folder, self.manifest = home, folder, manifest
         self.states = States(folder / "states", lambda: self.manifest.weights)
         self.scans = Scans(str(folder / "scans"))
-        self._caches = Caches(VocabularyFile(folder) if self.has_vocabulary else None, self.surroundings_of)
+        self._caches = Caches(VocabularyFile(folder), self.surroundings_of)
         self.next_upkeep = 0.0
         self._table: Table | None = None
         self._snapshot: Snapshot | None = None
@@ -55,8 +51,8 @@ class Store:
     def create(folder: Path, manifest: Manifest, selection: Selection) -> None:
         """A folder that has lost only its manifest keeps what it was told."""
         folder.mkdir(exist_ok=True)
-        if read_either(folder / "selection.json") is None:
-            write_twice(folder / "selection.json", selection)
+        if read_either(selection_path(folder)) is None:
+            write_twice(selection_path(folder), selection)
         (folder / "committed").unlink(missing_ok=True)
         Table.create(folder / "table", manifest.width)
         manifest.write(folder)
@@ -104,7 +100,7 @@ class Store:
         return self.read(lambda snapshot: snapshot.files)
 
     def locked(self, check: Callable[[], None] = lambda: None) -> AbstractContextManager[None]:
-        return turn(self.folder / self.LOCK, check)
+        return turn(self.folder / "commit.lock", check)
 
     @contextmanager
     def writing(self, check: Callable[[], None] = lambda: None) -> Iterator[Writer]:
@@ -143,12 +139,10 @@ class Store:
     def _load(self, number: int) -> Snapshot:
         stored = self.table.at(number).select("record IS NOT NULL", ["record"])["record"].to_pylist()
         try:
-            return Snapshot(self.table, number, Catalogue(self._parse_records(stored)), self._caches)
+            records = loads(f"[{','.join(stored)}]", list[Record])
         except (ValueError, TypeError) as error:
             raise Damaged("a file's record can't be read") from error
-
-    def _parse_records(self, texts: list[str]) -> list[Record]:
-        return loads(f"[{','.join(texts)}]", list[Record])
+        return Snapshot(self.table, number, Catalogue(records), self._caches)
 
     def surroundings_of(self, record: Record) -> Surroundings:
         """Those in which its file was read, unless the rules have changed since."""
@@ -159,33 +153,15 @@ class Store:
 
     def selection(self) -> Selection:
         """As it is on disk now. Don't change it."""
-        stamp = stamp_of(self.folder / "selection.json")
+        stamp = stamp_of(selection_path(self.folder))
         if stamp is None or stamp != self._selection[0]:
-            self._selection = (stamp if stamp and stamp.is_old_enough() else None, self._read_selection())
+            self._selection = (stamp if stamp and stamp.is_old_enough() else None, read_selection(self.folder))
         return self._selection[1]
 
     @contextmanager
     def changing_selection(self) -> Iterator[Selection]:
         with self.locked():
-            selection, path = self._read_selection(), self.folder / "selection.json"
+            selection, path = read_selection(self.folder), selection_path(self.folder)
             yield selection
-            if selection != self._read_selection() or not copies_agree(path):
+            if selection != read_selection(self.folder) or not copies_agree(path):
                 write_twice(path, selection)
-
-    def _read_selection(self) -> Selection:
-        if not self.folder.exists():
-            raise HsearchError("the index was removed")
-        path = self.folder / "selection.json"
-        if not path.exists() and not spare_of(path).exists():
-            return Selection()
-        try:
-            return self._parse_selection(read_either(path))
-        except (ValueError, TypeError, KeyError) as error:
-            raise HsearchError(
-                f"{path} is damaged, and has no sound spare. It said what to keep out, so restore it if you can. "
-                "Otherwise remove it and its spare, repeat each `hsearch forget`, and name your folders again "
-                "with their --exclude options"
-            ) from error
-
-    def _parse_selection(self, data: object) -> Selection:
-        return msgspec.convert(data, Selection)

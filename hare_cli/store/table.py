@@ -91,6 +91,14 @@ def _ranked(query: Any, score: str, where: str, limit: int) -> list[int]:
     return list(query.limit(limit).to_arrow()["_rowid"].to_pylist())
 
 
+def drop_version(manifest: Path) -> None:
+    """Go back to the version before this one. While its newest manifest is damaged, Lance opens no version at all."""
+    for other in manifest.parent.glob("*.manifest"):
+        if other <= manifest:
+            other.unlink()
+    manifest.with_name("latest_version_hint.json").unlink(missing_ok=True)
+
+
 class Table:
     def __init__(self, folder: Path, width: int) -> None:
         self.folder, self.width = folder, width

@@ -8,7 +8,7 @@ from typing import TypeVar
 from hare_cli.job import Job
 
 from .store import Store
-from .table import Damaged, Table, manifests
+from .table import Damaged, Table, drop_version, manifests
 from .writer import UNPURGED
 
 T = TypeVar("T")
@@ -94,10 +94,7 @@ def repair(store: Store, job: Job) -> None:
             store.table.rebuild_indexes()
             probe(store)
         except Damaged:
-            for newer in manifests(folder):
-                if newer <= manifest:
-                    newer.unlink()
-            manifest.with_name("latest_version_hint.json").unlink(missing_ok=True)
+            drop_version(manifest)
         else:
             job.say(f"the index was damaged, and is repaired{redo}")
             return

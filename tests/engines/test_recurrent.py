@@ -87,13 +87,6 @@ def test_vectors_are_the_same_wherever_a_run_pauses_and_however_many_threads_sha
     assert np.abs(alone.vectors[0] - whole.vectors[5]).max() > 1e-3
 
 
-def test_a_state_of_format_1_still_resumes(engine):
-    [first] = engine.encode([Run([GARDEN])])
-    as_floats = np.frombuffer(first.state, np.float16).astype(np.float32).tobytes()
-    new, old = engine.encode([Run([BATTERY], first.state), Run([BATTERY], as_floats)])
-    np.testing.assert_allclose(new.vectors, old.vectors, atol=1e-6)
-
-
 def test_a_thread_that_fails_holds_up_no_other(monkeypatch):
     monkeypatch.setenv("OMP_NUM_THREADS", "3")
 

@@ -1,39 +1,48 @@
-"""A home that the released commit wrote: see tests/data/make_format_1.py."""
+"""Homes that the released commits wrote: see make_format_1.py and make_format_2.py in tests/data."""
 
 import json
 import shutil
-import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from support import (
     GARDEN,
+    App,
     append,
     assert_same_index,
-    format_1_built_afresh,
     names,
+    released_home_built_afresh,
     stored,
-    unpack_format_1,
+    traces,
+    unpack_released_home,
     wait_for,
     write,
 )
 
 from hare_cli.errors import HsearchError
 from hare_cli.files.identity import stamp_of
-from hare_cli.job import Job
-from hare_cli.operations import migrate, to_format2
-from hare_cli.store import draft
-from hare_cli.store.manifest import Manifest
-from hare_cli.store.table import Table
+from hare_cli.store import migrations
+from hare_cli.store.manifest import FORMAT, Manifest
+from hare_cli.store.migrations import draft
+from hare_cli.store.table import Table, manifests
 from hare_cli.text import formats
 
 SECRETS = ["zqsecretone1", "zqsecretthree3", "zqsecretfour4", "zqsecretfive5", "Kx7Lm2Pw9"]
+FORMAT_2_SECRETS = ["zqsecretkeyone", "zqsecrettwo", "zqsecret3three", "zqsecretkeyfive", "6six", "5425233430109903"]
 E5 = {"engine": "transformer"}
 
 
 @pytest.fixture
 def old(tmp_path):
-    """Its default index's folder."""
-    unpack_format_1(tmp_path)
+    """The folder of the default index, in a home of format 1."""
+    unpack_released_home(tmp_path, format=1)
+    return next(tmp_path.glob("home/indexes/hare-mini-*"))
+
+
+@pytest.fixture
+def format_2(tmp_path):
+    """The folder of the default index, in a home of format 2."""
+    unpack_released_home(tmp_path, format=2)
     return next(tmp_path.glob("home/indexes/hare-mini-*"))
 
 
@@ -43,7 +52,7 @@ def edit_manifest(folder, **changes):
 
 def assert_whole(app, root):
     status = app.status()
-    assert (status["format"], status["engine"], len(status["other_indexes"])) == (2, "hare-mini", 2)
+    assert (status["format"], status["engine"], len(status["other_indexes"])) == (FORMAT, "hare-mini", 2)
     assert status["folders"] == [f"{root}/docs", f"{root}/usb"]
     assert status["named_files"] == [
         f"{root}/{name}" for name in ("home/streams/standup", "loose/.env", "loose/named.txt")
@@ -71,7 +80,7 @@ def test_everything_carries_over_and_ends_as_a_fresh_build(app, old, fresh, tmp_
     assert not stored(tmp_path / "home", "zqsecrettwo2")  # which only its file could show to be one
     append(tmp_path / "docs/long.txt", GARDEN)
     assert 0 < app.index()["tokens_encoded"] < 330
-    assert_same_index(*format_1_built_afresh(app, fresh, tmp_path))
+    assert_same_index(*released_home_built_afresh(app, fresh, tmp_path))
 
 
 def test_vectors_are_kept_where_text_and_weights_are_the_same(app, old, tmp_path):
@@ -99,29 +108,65 @@ def test_after_new_shipped_weights_one_query_sets_the_resident_process_to_encode
     done = cli.run("query", "backlight")
     assert "battery.md" in done.stdout
     assert "waiting to be encoded" in done.stderr
-    wait_for(lambda: not (old / to_format2.CATCHING_UP).exists())
+    wait_for(lambda: not (old / migrations.CATCHING_UP).exists())
     assert app.status()["chunks_waiting"] == 0
     assert names(cli.json("query", "power saving", "--mode", "semantic"))[0] == "battery.md"
 
 
-def test_search_works_meanwhile_and_shows_no_secret(app, old, monkeypatch):
-    paused, go_on, add = threading.Event(), threading.Event(), draft.Draft.add
-    monkeypatch.setattr(draft.Draft, "add", lambda *arguments: (paused.set(), go_on.wait(), add(*arguments)))
-    for other in set(old.parent.iterdir()) - {old}:
-        shutil.rmtree(other)
-    (migrating := threading.Thread(target=migrate.upgrade, args=[app.library, Job()])).start()
-    try:
-        paused.wait(60)
-        for query in ("batteries", "3.11", "user", '"five seconds"'):
-            assert names(app.keyword(query)) == ["battery.md"]
-        assert names(app.query("the batteries' life"))[0] == "battery.md"  # by keyword, since its weights are new
-        shown = str([app.keyword(word, context=3) for word in ("puffin", "heron", "stork", "bank", "token", "private")])
-        assert "zqsecret" not in shown and "Kx7Lm2Pw9" not in shown
-        assert (app.status()["format"], "being upgraded" in app.notes[-1]) == (1, True)
-    finally:
-        go_on.set()
-        migrating.join()
-    assert app.status()["format"] == 2
+def test_format_2_opens_whole_and_is_cleaned_without_its_files(app, format_2, tmp_path):
+    assert stored(tmp_path / "home", *FORMAT_2_SECRETS) == set(FORMAT_2_SECRETS)
+    (tmp_path / "usb").rename(tmp_path / "unplugged")
+    status = app.status()
+    assert (status["format"], status["folders"]) == (FORMAT, [f"{tmp_path}/docs", f"{tmp_path}/usb"])
+    assert (status["forgotten"], status["excludes"]) == ([f"{tmp_path}/docs/private"], {f"{tmp_path}/docs": ["*.tmp"]})
+    assert status["with_secrets"] == [f"{tmp_path}/loose/insisted.txt"]
+    expected = {
+        "walrus": [".notes"],
+        "stork": ["standup"],
+        "tapir": ["old.zip"],
+        "wombat": ["shot.png"],
+        "zqinsistedkey": ["insisted.txt"],
+        "narwhal": [],
+        "badger": [],
+    }
+    assert {word: names(app.keyword(word)) for word in expected} == expected
+    unplugged_words = {"puffin", "heron", "marmot", "ibis", "gecko"}
+    assert stored(tmp_path / "home", *unplugged_words) == unplugged_words
+    assert not stored(tmp_path / "home", *FORMAT_2_SECRETS)
+    assert traces(format_2 / "scans", "wombat") == {"wombat"}
+    # Only the passages that a mask has changed lose their vectors.
+    assert 0 < status["chunks_waiting"] <= 8 < status["chunks"]
+    assert names(app.query("power saving", mode="semantic"))[0] == "battery.md"
+
+
+def test_format_2_ends_as_a_fresh_build_and_repeats_no_ocr(app, format_2, fresh, tmp_path):
+    summary = app.index()
+    assert not [event for event in app.events if event.get("phase") == "OCR"]
+    assert summary["chunks_encoded"] < 16
+    assert names(app.keyword("lemur")) == ["keys.md"]  # That release took it for a file of secrets.
+    append(tmp_path / "docs/long.txt", GARDEN)
+    assert 0 < app.index()["tokens_encoded"] < 330
+    assert_same_index(*released_home_built_afresh(app, fresh, tmp_path))
+
+
+def test_a_torn_last_commit_costs_only_that_commit(app, format_2, tmp_path):
+    table = Table(format_2 / "table", 384)
+    table.delete("key = 0")
+    manifests(format_2 / "table")[0].write_bytes(b"")
+    assert names(app.keyword("pelican")) == ["named.txt"]
+
+
+def test_two_commands_at_once_migrate_once(app, models, format_2):
+    other = App(app.home.path, models)
+    with ThreadPoolExecutor(2) as threads:
+        found = list(threads.map(lambda one: names(one.keyword("pelican")), [app, other]))
+    assert found == [["named.txt"], ["named.txt"]]
+
+
+def test_the_released_version_cannot_write_to_a_migrated_index(app, format_2):
+    app.status()
+    with pytest.raises(IsADirectoryError):
+        (format_2 / "writer.lock").open("w")
 
 
 class Killed(BaseException):
@@ -135,7 +180,7 @@ class Killed(BaseException):
         (Table, "append"),
         (draft, "write_twice"),
         (Manifest, "write"),
-        (draft, "_shut_out_format_1"),
+        (migrations, "_remove_what_old_formats_used"),
         (draft, "sync_paths"),
     ],
     ids=lambda step: step[1],
@@ -150,8 +195,6 @@ def test_a_failure_at_any_step_loses_nothing(app, old, tmp_path, monkeypatch, st
             patch.setattr(draft.Draft, "discard", lambda self: None)
         with pytest.raises((Killed, HsearchError, OSError)):
             app.index()
-        if isinstance(error, OSError) and step[1] != "_shut_out_format_1":
-            assert names(app.keyword("pelican")) == ["named.txt"]
     app.restart()
     assert_whole(app, tmp_path)
 
@@ -163,7 +206,7 @@ def test_a_damaged_table_keeps_what_cannot_be_rebuilt(app, old, tmp_path):
 
 
 def test_a_newer_index_is_left_alone_and_blocks_nothing(app, old, tmp_path):
-    edit_manifest(newer := next(old.parent.glob("transformer-*")), format=3, spec="anything", built=2**63)
+    edit_manifest(newer := next(old.parent.glob("transformer-*")), format=FORMAT + 1, spec="anything", built=2**63)
 
     def contents():
         return {path: path.read_bytes() for path in newer.rglob("*") if path.is_file()}
@@ -177,7 +220,9 @@ def test_a_newer_index_is_left_alone_and_blocks_nothing(app, old, tmp_path):
     assert contents() == before
 
 
-def test_a_folder_from_train_still_loads(app, old, tmp_path):
+@pytest.mark.parametrize("format", [1, 2])
+def test_a_folder_from_train_still_loads(app, tmp_path, format):
+    unpack_released_home(tmp_path, format)
     app.index(tmp_path / "small", choice={"engine": "hare-mini", "model": str(tmp_path / "trained")})
     assert app.query(GARDEN, mode="semantic")[0]["score"] == pytest.approx(1, abs=1e-3)
 

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 from hare_cli.files.compression import SUFFIX
 from hare_cli.types import Unit
 
-SHARED_VERSION = 2  # of what every reader's text goes through: decoding, ../secrets and ../generated.py
+SHARED_VERSION = 3  # of what every reader's text goes through: decoding, ../secrets and ../generated.py
 
 # What a reader's module has:
 #   text       `lines(text, within)`, which gives a line for each line, so that a growing file can be resumed

@@ -1,0 +1,96 @@
+"""Brings an index of an earlier format to the present one. Nothing outside this folder knows an old schema.
+
+Each old format has a module that reads it. One copy, through today's masks, builds the new table from any of them.
+"""
+
+import shutil
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from hare_cli.home import Home
+from hare_cli.job import Job
+from hare_cli.locks import turn
+
+from ..manifest import FORMAT, Manifest
+from ..table import Damaged
+from .copying import copy_index
+from .draft import Draft, finish_swap, is_unswapped
+from .format1 import Format1
+from .format2 import Format2
+from .old_index import OldIndex
+
+OLD_FORMATS: dict[int, type[OldIndex]] = {1: Format1, 2: Format2}
+
+CATCHING_UP = "catching-up"  # This file stays until the files have been read again, and every vector is back.
+_LOCK = "migrate.lock"
+_PROGRESS = "migrating"  # This file tells other processes how far the migration has come.
+
+
+def is_due(folder: Path, manifest: Manifest) -> bool:
+    """Whether the index needs `migrate` before it can be used."""
+    return manifest.format < FORMAT or is_unswapped(folder)
+
+
+def migrate(home: Home, folder: Path, job: Job) -> None:
+    """However this ends, the index is whole, in its old format or in the present one."""
+
+    def show_progress_of_the_other_process() -> None:
+        job.check()
+        with suppress(OSError, ValueError):
+            done, total = map(int, (folder / _PROGRESS).read_text().split())
+            job.progress("upgrading", done, total)
+
+    job.say("upgrading the index to this version's format, once; Ctrl-C loses nothing")
+    with turn(folder / _LOCK, show_progress_of_the_other_process):
+        manifest = Manifest.read(folder)
+        if manifest.format < FORMAT:
+            old = OLD_FORMATS[manifest.format](home, folder, manifest)
+            with old.locked(job.check):
+                _build_draft(old, job)
+        if is_unswapped(folder):
+            _remove_what_old_formats_used(folder)
+            finish_swap(folder)
+
+
+def _build_draft(old: OldIndex, job: Job) -> None:
+    def report(done: int, total: int) -> None:
+        job.check()
+        job.progress("upgrading", done, total)
+        (old.folder / _PROGRESS).write_text(f"{done} {total}")
+
+    manifest = replace(old.manifest, format=FORMAT, weights=old.present_weights())
+    selection = old.selection()
+    is_damaged = False
+    while True:
+        draft = Draft(old.folder, manifest)
+        try:
+            try:
+                table = old.table()
+                if table:
+                    copy_index(old, table, selection, draft, report)
+            except Damaged:
+                is_damaged = True
+                old.drop_latest_version()
+                continue
+            if is_damaged or not table:
+                job.say("the index was damaged, so some of it will be read again from your files")
+            old.clear_caches(draft.records)
+            (old.folder / CATCHING_UP).touch()
+            draft.publish(selection)
+            return
+        finally:
+            draft.discard()
+
+
+def _remove_what_old_formats_used(folder: Path) -> None:
+    """An old version that is still running would take the new table for damage, so its lock is made impossible."""
+    for kind in OLD_FORMATS.values():
+        lock = folder / kind.LOCK
+        if not lock.is_dir():
+            lock.unlink(missing_ok=True)
+            lock.mkdir()
+    shutil.rmtree(folder / Format2.DRAFT, ignore_errors=True)
+    for name in (_PROGRESS, "renewing", "suspect", "unpurged"):
+        (folder / name).unlink(missing_ok=True)

@@ -1,0 +1,180 @@
+"""Copies an old index into a draft, through today's masks.
+
+It works from the stored text alone, so a folder that is unplugged comes over too. Stored text can't show what today's
+readers would give, so each file is read again afterwards, and keeps the vectors that still fit.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
+from itertools import groupby, islice
+
+from msgspec.structs import replace
+
+from hare_cli.files.encoding import HEAD_BYTES
+from hare_cli.files.secret_names import has_secret_name
+from hare_cli.files.selection import Selection
+from hare_cli.files.skip import Refusal, Skip
+from hare_cli.text.chunks import Chunk
+from hare_cli.text.formats.results import Place
+from hare_cli.text.names import Namer, spoken
+from hare_cli.text.secrets.masks import mask, mask_name
+from hare_cli.text.secrets.stored import joined, mask_chunks
+from hare_cli.text.secrets.values import Carry
+from hare_cli.text.secrets.whole_files import holds_only_secrets
+
+from ..record import Record, context_after, spans_of
+from ..rows import NAME, Key, Row, name_row
+from ..table import Damaged, Version
+from ..tally import Tally
+from .draft import Draft
+from .old_index import OldIndex
+
+_BATCH_ROWS = 5000
+_HEAD_CHUNKS = 20  # These hold more of a file's start than is needed to tell that it is only secrets.
+
+
+def copy_index(
+    old: OldIndex, table: Version, selection: Selection, draft: Draft, report: Callable[[int, int], None]
+) -> None:
+    """`report` is told how many passages are done, of how many. Raises Damaged if this version of the table is."""
+    # A `forget` that was cut short can have left text behind.
+    records = [record for record in old.records(table) if not selection.is_forgotten(record.path)]
+    namer = Namer(selection.folders)
+    records = [_with_a_name(record, namer) for record in records]
+    keeps_vectors = old.present_weights() == old.manifest.weights
+
+    by_doc = {record.doc: record for record in records}
+    copied = []
+    for doc, rows in groupby(_stored_rows(old, table, records, report), lambda row: row.key.doc):
+        copied.append(_copy_file(by_doc.pop(doc), rows, draft, keeps_vectors))
+    copied += by_doc.values()  # These have no text.
+
+    for start in range(0, len(copied), _BATCH_ROWS):
+        batch = copied[start : start + _BATCH_ROWS]
+        names = old.rows(table, [Key(record.doc, NAME) for record in batch]) if keeps_vectors else {}
+        for record in batch:
+            _copy_record(record, names.get(Key(record.doc, NAME)), draft)
+
+
+def _with_a_name(record: Record, namer: Namer) -> Record:
+    """A skipped file that has no name yet gets one when it is looked at again."""
+    if record.name_start is not None or record.skipped:
+        return record
+    return replace(record, name_start=namer.start_in(record.path))
+
+
+def _stored_rows(
+    old: OldIndex, table: Version, records: list[Record], report: Callable[[int, int], None]
+) -> Iterator[Row]:
+    """Every passage, file by file and in order."""
+    total = sum(record.chunks for record in records)
+    done = 0
+    keys = (Key(record.doc, number) for record in records for number in range(record.chunks))
+    while batch := list(islice(keys, _BATCH_ROWS)):
+        report(done, total)
+        rows = old.rows(table, batch)
+        if len(rows) < len(batch):
+            raise Damaged("rows are missing")
+        yield from (rows[key] for key in batch)
+        done += len(batch)
+    report(total, total)
+
+
+def _copy_file(record: Record, rows: Iterator[Row], draft: Draft, keeps_vectors: bool) -> Record:
+    """Add a file's passages to the draft. Gives its record as it must be now."""
+    waiting: list[int] = []
+    carry: Carry | None = None
+    can_resume = keeps_vectors
+    for part in _ending_on_lines(rows):
+        chunks = [row.chunk for row in part]
+        if part[0].key.number == 0 and _is_only_secrets(record, chunks):
+            return _as_a_secret(record)
+        if record.access != "with secrets":
+            texts, carry = mask_chunks(chunks, carry)
+            chunks = [_masked(chunk, text) for chunk, text in zip(chunks, texts, strict=True)]
+        for row, chunk in zip(part, chunks, strict=True):
+            if chunk != row.chunk:
+                row.chunk = chunk
+                row.vector = None  # It was made from the secret too.
+                row.context = context_after(((record.doc, 0),), chunk.text, 0, 1)[0]  # No other passage has this one.
+                can_resume = False
+            if not keeps_vectors:
+                row.vector = None
+            if row.vector is None and not chunk.is_generated:
+                waiting.append(row.key.number)
+        draft.add(part, record)
+    record = record.with_waiting(tuple(spans_of(waiting)), record.pauses if can_resume else ())
+    return record if can_resume else replace(record, state=None, recent=())
+
+
+def _copy_record(record: Record, old_name: Row | None, draft: Draft) -> None:
+    """Add a file's record and its name. The name keeps its vector unless a mask has changed it."""
+    name_waits = False
+    if record.name_start is not None:
+        name = name_row(record)
+        if old_name and old_name.context == name.context:
+            name.vector = old_name.vector
+        name_waits = name.vector is None and bool(spoken(record.name))
+        draft.add([name], record)
+    tally = record.tally if record.access == "with secrets" else _masked_tally(record.tally)
+    # Those two stops are only for reading on, and hold copies of the tally.
+    draft.add_record(replace(record, name_waits=name_waits, tally=tally, last=None, first_unscanned=None))
+
+
+def _is_only_secrets(record: Record, chunks: list[Chunk]) -> bool:
+    if record.access != "file":
+        return False
+    if has_secret_name(record.path):
+        return True
+    if chunks[0].member:
+        return False
+    head = joined(chunks[:_HEAD_CHUNKS], " ")[0][:HEAD_BYTES]
+    return holds_only_secrets(record.path, head, record.size <= HEAD_BYTES)
+
+
+def _as_a_secret(record: Record) -> Record:
+    return Record(
+        path=record.path,
+        doc=record.doc,
+        serial=record.serial,
+        stamp=record.stamp,
+        device=record.device,
+        reader=record.reader,
+        trusted=record.trusted,
+        complete=True,
+        skipped=Refusal.of(Skip.secret("it holds credentials")),
+    )
+
+
+def _masked(chunk: Chunk, text: str) -> Chunk:
+    return chunk._replace(text=text, place=chunk.place and _masked_place(chunk.place))
+
+
+@lru_cache(maxsize=1)  # A section's passages all have the same place.
+def _masked_place(place: Place) -> Place:
+    """Headings and names are stored beside a passage's text, and can hold a secret too."""
+    mail = place.mail
+    return replace(
+        place,
+        member=place.member and mask_name(place.member),
+        headings=tuple(mask(heading)[0] for heading in place.headings),
+        labels=tuple(map(mask_name, place.labels)),
+        mail=mail and replace(mail, subject=mask(mail.subject)[0]),
+    )
+
+
+def _masked_tally(tally: Tally) -> Tally:
+    examples = tuple(replace(example, member=mask_name(example.member)) for example in tally.examples)
+    return replace(tally, examples=examples)
+
+
+def _ending_on_lines(rows: Iterable[Row]) -> Iterator[list[Row]]:
+    """The rows in parts that fit in memory, cut between two lines where there is such a place."""
+    part: list[Row] = []
+    for row in rows:
+        is_long = len(part) >= _BATCH_ROWS // 5
+        if len(part) >= _BATCH_ROWS or (is_long and row.chunk.line > part[-1].chunk.last_line):
+            yield part
+            part = []
+        part.append(row)
+    yield part

@@ -1,0 +1,78 @@
+"""A whole new table, built beside the one in use and put in its place in one step."""
+
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+from hare_cli.disk import sync_paths, write_twice
+from hare_cli.files.selection import Selection
+
+from .. import memory
+from ..catalogue import Catalogue
+from ..manifest import FORMAT, Manifest
+from ..record import Record
+from ..rows import Row, to_arrow
+from ..selection_file import selection_path
+from ..table import FRAGMENT_ROWS, Table
+from ..vocabulary import VocabularyFile
+from ..writer import VECTOR_INDEX_ROWS
+
+_DRAFT = f"table-{FORMAT}"
+
+
+class Draft:
+    """Until `publish` has written the manifest, the index is as it was."""
+
+    def __init__(self, folder: Path, manifest: Manifest) -> None:
+        self._folder = folder
+        self._manifest = manifest
+        self._vectors = 0
+        self._path = folder / _DRAFT
+        self._rows: list[Row] = []
+        self._names: dict[int, str] = {}
+        self.records: list[Record] = []
+        Table.create(self._path, manifest.width)
+        self._table = Table(self._path, manifest.width)
+
+    def add_record(self, record: Record) -> None:
+        self.records.append(record)
+
+    def add(self, rows: Sequence[Row], of: Record) -> None:
+        self._rows += rows
+        self._names[of.doc] = of.name
+        self._vectors += sum(row.vector is not None for row in rows)
+        if len(self._rows) >= FRAGMENT_ROWS:
+            self._table.append(to_arrow(self._rows, [], self._manifest.width, self._names))
+            self._rows, self._names = [], {}
+            memory.release_freed()
+
+    def publish(self, selection: Selection) -> None:
+        if self._rows or self.records:
+            self._table.append(to_arrow(self._rows, self.records, self._manifest.width, self._names))
+        self._table.rebuild_indexes()
+        if self._vectors >= VECTOR_INDEX_ROWS:
+            self._table.build_vector_index()
+        self._table.compact()
+        files = Catalogue(self.records)
+        VocabularyFile(self._folder).keep_up(self._table.at(self._table.latest()), files, afresh=True)
+        sync_paths(self._path, self._folder)
+        write_twice(selection_path(self._folder), selection)
+        self._manifest.write(self._folder)
+
+    def discard(self) -> None:
+        """Remove it, unless it was published. On a full disk, this gives the room back."""
+        if Manifest.read(self._folder).format != self._manifest.format:
+            shutil.rmtree(self._path, ignore_errors=True)
+
+
+def is_unswapped(folder: Path) -> bool:
+    """For an index whose manifest has the present format: whether its table has yet to be put in place."""
+    return (folder / _DRAFT).exists()
+
+
+def finish_swap(folder: Path) -> None:
+    """It is safe to repeat, after a crash at any point since the manifest was written."""
+    shutil.rmtree(folder / "table", ignore_errors=True)
+    (folder / "committed").unlink(missing_ok=True)
+    (folder / _DRAFT).rename(folder / "table")
+    sync_paths(folder)

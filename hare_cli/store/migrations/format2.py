@@ -1,0 +1,58 @@
+"""Reads format 2."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from hare_cli.files.selection import Selection
+from hare_cli.text.extraction.scans import Page, Scans
+from hare_cli.text.secrets.masks import mask
+
+from ..record import Record
+from ..rows import Key, Row, among, from_arrow
+from ..states import States
+from ..table import Version
+from .format1 import format_name_of
+from .old_index import OldIndex, outdated
+
+_COLUMNS = ["key", "text", "line", "tokens", "place", "context", "vector", "lean"]
+
+
+class Format2(OldIndex):
+    LOCK = "writer.lock"
+    DRAFT = "table-2"  # where a migration from format 1 built its table
+
+    def rows(self, table: Version, keys: Sequence[Key]) -> dict[Key, Row]:
+        found = table.select(among("key", map(Key.packed, keys)), _COLUMNS)
+        return {row.key: row for row in from_arrow(found)}
+
+    def clear_caches(self, records: Sequence[Record]) -> None:
+        States(self.folder / "states", lambda: self.manifest.weights).prune(records)
+        scans = Scans(str(self.folder / "scans"))
+        scans.keep_only(key for record in records for key in (*record.scans, *record.unscanned))
+        for record in records:
+            if record.access == "with secrets":
+                continue
+            for key in (*record.scans, *record.unscanned):
+                page = scans.get(key)
+                if page and page.text:
+                    scans.put(key, Page(mask(page.text)[0]))
+
+    def _table_folder(self) -> Path:
+        """If the migration from format 1 was stopped at its very end, its table has yet to be put in place."""
+        draft = self.folder / self.DRAFT
+        return draft if draft.exists() else self.folder / "table"
+
+    def _parse_record(self, text: str) -> Record:
+        fields = json.loads(text)
+        fields.pop("resume", None)  # Reading never goes on from what an earlier reader left.
+        was_read_in_format_1 = fields["reader"] == "format 1"
+        format_name = format_name_of(fields["path"]) if was_read_in_format_1 else fields["reader"].partition(" ")[0]
+        fields["reader"] = outdated(format_name)
+        return msgspec.convert(fields, Record)
+
+    def _parse_selection(self, data: Any) -> Selection:
+        return msgspec.convert(data, Selection)

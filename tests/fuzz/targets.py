@@ -1,0 +1,182 @@
+"""What must hold for any bytes at all. Each target takes some, and raises if hsearch mishandles them.
+
+test_fuzz.py gives each a short seeded run. For a long, coverage-guided one, see run_atheris.py.
+"""
+
+import gzip
+import json
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+from files_of import mbox, message, zipped
+
+from hare_cli.alerts.feed import Feed
+from hare_cli.alerts.judge import parts_of
+from hare_cli.alerts.units import Record
+from hare_cli.files import encoding
+from hare_cli.files.opened import OpenFile
+from hare_cli.files.skip import Skip
+from hare_cli.store.rows import Key, Row, to_arrow
+from hare_cli.text.blocks import normalise
+from hare_cli.text.chunker import Chunker, RoughTokenizer
+from hare_cli.text.chunks import all_chunks, location_of
+from hare_cli.text.events import events_in
+from hare_cli.text.extraction import unpack
+from hare_cli.text.extraction.messages import Order, Piece
+from hare_cli.text.formats.sniff import sniff
+from hare_cli.text.secrets.masks import mask, mask_name
+from hare_cli.text.secrets.whole_files import holds_only_secrets
+from hare_cli.text.source import TOP, Source, block_of
+
+_FOLDER = tempfile.TemporaryDirectory()
+_CHUNKER = Chunker(RoughTokenizer())
+
+
+def _extracted_blocks(source):
+    """Extraction runs here, not in a worker, and a failure is raised, not counted against the member."""
+    file = source.file
+    order = Order(file.path, file.stamp.inode, file.size, source.format.name, True, source.surroundings, TOP)
+    messages = []
+    refusal_for = unpack.refusal_for
+
+    def only_skips(error):
+        if not isinstance(error, Skip) and source.format.name in ("mail", "mailbox") and is_ours(error):
+            raise error
+        return refusal_for(error)
+
+    unpack.refusal_for = only_skips
+    try:
+        unpack.Unpacker(order, messages.append).run()
+    finally:
+        unpack.refusal_for = refusal_for
+    line = 1
+    for piece in messages:
+        if isinstance(piece, Piece):
+            block = block_of(piece, line)
+            line = block.end.line
+            yield block
+
+
+def is_ours(error):
+    """Whether it came from reading mail, and not from a library that was given a damaged attachment."""
+    frames = []
+    trace = error.__traceback__
+    while trace:
+        frames.append(trace.tb_frame.f_code.co_filename)
+        trace = trace.tb_next
+    return "hare_cli" in frames[-1] or "/email/" in frames[-1]
+
+
+def index_as(name, data):
+    """Take a file as far as the table's rows and a hit's location. It may be skipped, but nothing else may fail."""
+    path = Path(_FOLDER.name).resolve() / name
+    path.write_bytes(data)
+    with suppress(Skip), OpenFile(str(path)) as file:
+        source = Source(file, "file")
+        if source.format.is_extracted and source.format.name not in ("mail", "mailbox"):
+            return  # A library reads it, in a worker.
+        blocks = _extracted_blocks(source) if source.format.is_extracted else source.blocks()
+        chunks = list(all_chunks(blocks, _CHUNKER))
+        to_arrow([Row(Key(1, number), chunk, 0) for number, chunk in enumerate(chunks)], [], 4, {1: name})
+        for chunk in chunks:
+            assert isinstance(chunk.templates, tuple)
+            assert location_of(str(path), chunk).end_line >= chunk.line >= 1
+
+
+def decoding(data):
+    encoding.decode(data).encode()
+    index_as("notes.txt", data)
+    index_as("notes.txt.gz", data)
+
+
+def sniffing(data):
+    for name in ("Inbox", "a.doc", "a.xls", "a.png", "cur/1", "a.eml"):
+        sniff(name, data)
+    for name in ("notes.md", "code.py", "talk.srt", "talk.vtt", "app.js"):
+        index_as(name, data)
+
+
+def tables(data):
+    index_as("table.csv", data)
+    index_as("table.tsv", data)
+
+
+def mail(data):
+    index_as("message.eml", data)
+    index_as("box.mbox", data)
+
+
+def records(data):
+    index_as("app.log", data)
+    index_as("app.jsonl", data)
+    text = normalise(data.decode(errors="replace"))
+    events_in(text)
+    feed = Feed("-", 1, True)
+    feed.add(1, text + "\n")
+    feed.pause(last_call=True)
+    for unit in feed.units:
+        if isinstance(unit, Record):
+            parts_of(unit)
+
+
+def masks(data):
+    text = normalise(data.decode(errors="replace"))
+    masked = mask(text)[0]
+    assert masked.count("\n") == text.count("\n")
+    assert mask(text, growing=True)[0].count("\n") == text.count("\n")
+    assert mask_name(text).count("/") == text.count("/")
+    holds_only_secrets("notes.txt", text, True)
+
+
+_PROSE = "Café crème, à 3 €.\r\nПривет, мир.\n雨が降っています。\n"
+_LETTER = message(
+    "Grüße", "The plan is attached.\n", attached={"plan.txt": b"Plant tulips.", "a.zip": zipped({"b": "c"})}
+)
+_SEEDS = {
+    decoding: [
+        *(_PROSE.encode(codec, "replace") for codec in ("utf-8", "utf-16", "utf-32-be", "cp1252", "cp1251", "cp932")),
+        b"<?xml version='1.0' encoding='iso-8859-2'?>\n\xb1\xe6\n",
+        b"one\rtwo\r\x1b[2Kthree\x08\n" + bytes(64) + b"four\n",
+        gzip.compress(_PROSE.encode() * 9, mtime=0),
+    ],
+    sniffing: [
+        b"---\ntitle: Plan\ntags: [a, b]\n---\n# One\n\n```\n# no\n```\nTwo\n===\n",
+        b"class A:\n    @cached\n    def f(self):\n        return 1\n",
+        b"WEBVTT\n\n1\n00:01:02,500 --> 00:01:03,000\n<v Ana>Hello\n\n",
+        b"%PDF-1.4\n",
+        b"PK\3\4",
+        b"{\\rtf1 a}",
+        b"From a Mon Jan  5 10:00:00 2026\nFrom: a@example.com\n\nHello\n",
+    ],
+    tables: [
+        b'Title\n\nname;password;note\nAna;"a;b";"two\nlines"\nBob;x;"27 inch\n',
+        b"sep=,\na,b,c\n1,2.5,3\n4,5,6\n",
+        "\ufeffname\tcity\r\nAna\tLeeds\r\n".encode("utf-16-le"),
+    ],
+    mail: [
+        _LETTER,
+        mbox(_LETTER, message("Second", "Plain.\n")),
+        b"From: =?utf-8?b?w6k=?= <a@b>\nDate: Mon, 5 Jan 99 10:00 -0000\nX-Status: D\n"
+        b"Content-Type: text/html; charset=koi8-r\nContent-Transfer-Encoding: quoted-printable\n\n<p>=F0=\n",
+    ],
+    records: [
+        b'2026-01-05 12:00:01,123 ERROR [main] a.b.C: GET /x" 503 used 80%\nTraceback (most recent call last):\n'
+        b'  File "a.py", line 1\nValueError: exit code 1\n',
+        json.dumps({"time": 1.5e9, "level": 50, "msg": "caf\u00e9", "a": [{"token": "x"}]}).encode() + b"\n",
+        b'Jan  2 08:00:02 host app[1]: level=warn msg="a b" ok=false\n{\n "a": 1\n}\n',
+        b"[00:01] Ana: We decided to go. Bob will call.\n",
+    ],
+    masks: [
+        b"password = 'a b'\nPassword:\n\n  quiet\nmysql://u:p@h/d\ncurl -u a:b\nAuthorization: Bearer abc\n",
+        b"-----BEGIN PRIVATE KEY-----\nMIIEvQIBADANBg\n-----END PRIVATE KEY-----\n| Site | Password |\n|-|-|\n| a | b |\n",
+        b"Visa 4111 1111 1111 1111 CVV 123\nRecovery codes:\n1. 1234 5678\nMy PIN is 1234\n<token>a</token>\n",
+    ],
+}
+TARGETS = {target.__name__: target for target in _SEEDS}
+
+
+def seeds_of(target):
+    """Its own samples, each also cut in the middle, and inputs that hold nothing."""
+    samples = _SEEDS[target]
+    return [*samples, *(sample[: len(sample) // 2] for sample in samples), b"", b"\n", bytes(1), bytes(16), bytes(9000)]
