@@ -2,9 +2,11 @@
 
 import json
 import logging
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from fnmatch import fnmatch
+from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 import huggingface_hub as hub
 from huggingface_hub import errors
@@ -14,13 +16,16 @@ from huggingface_hub.utils.tqdm import disable_progress_bars
 from .spec import EngineError
 
 Say = Callable[[str], None]
+T = TypeVar("T")
 
 # Other runtimes' copies of the weights, which can be several times the model's own size.
 _NOT_FOR_TORCH = ["onnx/*", "openvino/*", "coreml/*", "*.onnx", "*.h5", "*.msgpack", "*.ot", "*.gguf", "*.tflite"]
 _TOKENIZERS = ("tokenizer.json", "vocab.txt", "vocab.json", "*.model")
+_REFUSALS = (401, 403, 404, 429)  # The hub may answer differently to someone who is logged in.
 
 
 def quiet_hub() -> None:
+    # A program that uses our API may have imported the library before our package set its variable.
     hub.constants.HF_HUB_DISABLE_TELEMETRY = True
     disable_progress_bars()
     logging.getLogger("huggingface_hub").setLevel(logging.CRITICAL)
@@ -31,11 +36,12 @@ def fetch(model: str, revision: str, files: Collection[str], say: Say) -> Path:
     # Even for a cached file, hf_hub_download can make a request of its own.
     cached = {name: hub.try_to_load_from_cache(model, name, revision=revision) for name in files}
     paths = {name: Path(path) for name, path in cached.items() if isinstance(path, str)}
-    if missing := cached.keys() - paths.keys():
-        if not hub.constants.HF_HUB_OFFLINE:
-            say(f"downloading {model}, once")
+    missing = sorted(cached.keys() - paths.keys())
+    if missing and not hub.constants.HF_HUB_OFFLINE:
+        say(f"downloading {model}, once")
+    for name in missing:
         try:
-            paths |= {name: Path(hub.hf_hub_download(model, name, revision=revision)) for name in sorted(missing)}
+            paths[name] = Path(_ask(partial(hub.hf_hub_download, model, name, revision=revision)))
         except Exception as error:  # The hub raises its HTTP client's errors as well as its own.
             raise EngineError(f"can't download {model}: {_advice(model, error)}") from error
     name, path = paths.popitem()
@@ -45,8 +51,8 @@ def fetch(model: str, revision: str, files: Collection[str], say: Say) -> Path:
 def newest(model: str) -> tuple[str, tuple[str, ...]]:
     """The latest commit and the files that it needs; or, without the hub, the latest that is cached whole."""
     try:
-        commit = str(hub.model_info(model).sha)
-        needed = _needed(hub.list_repo_files(model, revision=commit))
+        commit = str(_ask(partial(hub.model_info, model)).sha)
+        needed = _needed(_ask(partial(hub.list_repo_files, model, revision=commit)))
     except Exception as error:
         snapshots = sorted(_cache_of(model).glob("snapshots/*"), key=lambda folder: -folder.stat().st_mtime)
         for folder in snapshots:
@@ -55,7 +61,8 @@ def newest(model: str) -> tuple[str, tuple[str, ...]]:
         partly = f"; the cached copy lacks {_lacking(model, snapshots[0])}" if snapshots else ""
         raise EngineError(f"can't download {model}: {_advice(model, error)}{partly}") from error
     # The hub's cache doesn't say which of a commit's files it lacks, so leave that for a day without the hub.
-    (listing := _listing(model, commit)).parent.mkdir(parents=True, exist_ok=True)
+    listing = _listing(model, commit)
+    listing.parent.mkdir(parents=True, exist_ok=True)
     listing.write_text(json.dumps(needed))
     return commit, needed
 
@@ -63,6 +70,20 @@ def newest(model: str) -> tuple[str, tuple[str, ...]]:
 def files_in(folder: Path) -> list[str]:
     files = (path.relative_to(folder) for path in sorted(folder.rglob("*")) if path.is_file())
     return [str(file) for file in files if not any(part.startswith((".", "__pycache__")) for part in file.parts)]
+
+
+def _ask(request: Callable[..., T]) -> T:
+    """Make a request anonymously, and repeat it with the user's token only if the hub refuses.
+
+    The library would send a saved token every time, and so tell the hub whose account fetches even a public model.
+    """
+    try:
+        return request(token=False)
+    except Exception as error:
+        is_refused = any(_status_of(cause) in _REFUSALS for cause in _causes(error))
+        if not is_refused or hub.constants.HF_HUB_DISABLE_IMPLICIT_TOKEN or not hub.get_token():
+            raise
+    return request()
 
 
 def _needed(files: list[str]) -> tuple[str, ...]:
@@ -95,11 +116,21 @@ def _lacking(model: str, folder: Path) -> str | None:
     return next((name for name in needed if not (folder / name).is_file()), None)
 
 
-def _advice(model: str, error: BaseException) -> str:
-    """The library wraps some failures in a general one, so look at what caused it too."""
+def _causes(error: BaseException) -> Iterator[BaseException]:
+    """Yield the error and then what caused it, since the library wraps some failures in a general one."""
     cause: BaseException | None = error
     while cause:
-        status = getattr(getattr(cause, "response", None), "status_code", None)
+        yield cause
+        cause = cause.__cause__
+
+
+def _status_of(error: BaseException) -> int | None:
+    return getattr(getattr(error, "response", None), "status_code", None)
+
+
+def _advice(model: str, error: BaseException) -> str:
+    for cause in _causes(error):
+        status = _status_of(cause)
         if isinstance(cause, errors.OfflineModeIsEnabled):
             return "HF_HUB_OFFLINE is set; unset it for one run"
         if isinstance(cause, errors.GatedRepoError):
@@ -116,5 +147,4 @@ def _advice(model: str, error: BaseException) -> str:
             return f"the hub answered {status}; " + ("try again later" if status >= 500 else "it refuses this model")
         if isinstance(cause, OSError) and cause.errno and cause.filename:
             return str(cause)
-        cause = cause.__cause__
     return "huggingface.co can't be reached; check your connection, and any proxy"

@@ -1,6 +1,7 @@
 import json
 import shutil
 import threading
+from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import huggingface_hub
@@ -47,6 +48,39 @@ def test_each_failure_gets_its_own_advice(monkeypatch, status, code, advice):
                 hub.newest("some/model")
         finally:
             server.shutdown()
+
+
+@pytest.mark.parametrize("is_private", [False, True])
+def test_the_hub_gets_the_users_token_only_for_a_model_that_needs_it(tmp_path, monkeypatch, is_private):
+    commit = "a" * 40
+    tokens = set()
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_HEAD(self):
+            token = self.headers["Authorization"]
+            tokens.add(token)
+            self.send_response(401 if is_private and not token else 200)
+            self.send_header("X-Repo-Commit", commit)
+            self.send_header("ETag", '"abc"')
+            self.send_header("Content-Length", "2")
+            self.end_headers()
+
+        def do_GET(self):
+            self.do_HEAD()
+            self.wfile.write(b"{}")
+
+    monkeypatch.setenv("HF_TOKEN", "zqtoken")
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        endpoint = f"http://127.0.0.1:{server.server_port}"
+        download = partial(huggingface_hub.hf_hub_download, endpoint=endpoint, cache_dir=tmp_path)
+        monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
+        try:
+            folder = hub.fetch("some/model", commit, ["config.json"], print)
+        finally:
+            server.shutdown()
+    assert (folder / "config.json").read_text() == "{}"
+    assert tokens == ({None, "Bearer zqtoken"} if is_private else {None})
 
 
 @pytest.mark.parametrize("cached_by", ["hsearch", "another program"])
