@@ -9,10 +9,14 @@ import torch
 from torch import Tensor
 
 from .arrays.rwkv import scan_head
+from .cache import compile_cached
 from .lanes import WIDTH
 from .reference import Steps, check
 
-compiled: Callable[[Callable[..., None]], Callable[..., None]] = numba.njit(parallel=True, nogil=True, cache=True)
+
+def compiled(function: Callable[..., None]) -> Callable[..., None]:
+    """Compile a function whose `prange` loops are shared among Numba's threads."""
+    return compile_cached(function, parallel=True, nogil=True)
 
 
 def _start_threads() -> int:

@@ -6,13 +6,14 @@ vector stays in registers, and LLVM splits it to suit the processor at hand.
 
 import operator
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
-import numba
 from llvmlite import ir
 from numba import extending
 from numba.core import cgutils, types
 from numba.extending import models, overload, register_model
+
+from .cache import compile_cached
 
 WIDTH = 16
 intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = extending.intrinsic  # drops the first parameter
@@ -22,8 +23,8 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 
 def kernel(function: F) -> F:
-    """Compiled on first use and kept on disk. It lets go of the interpreter, so that threads run it side by side."""
-    return cast(F, numba.njit(nogil=True, cache=True, error_model="numpy")(function))
+    """Compile a function for one thread. It lets go of the interpreter, so that threads can run it side by side."""
+    return compile_cached(function, nogil=True, error_model="numpy")
 
 
 class _Lanes(types.Type):

@@ -1,12 +1,15 @@
 """The NumPy kernels, against plain formulas."""
 
 import os
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 
+from hare_cli.kernels import lanes
 from hare_cli.kernels.arrays.attention import attend
 from hare_cli.kernels.arrays.linear import FloatLinear, Int8Linear
 from hare_cli.kernels.arrays.processor import Processor, processor
@@ -102,3 +105,22 @@ def test_the_kernels_for_older_processors(features, tmp_path):
         "    own.test_the_largest_products_do_not_overflow_and_zeros_stay_zero()"
     )
     subprocess.run([sys.executable, "-c", script], cwd=os.path.dirname(__file__), env=os.environ | held, check=True)
+
+
+def test_a_cached_kernel_is_compiled_again_when_a_file_that_it_inlines_changes(tmp_path):
+    copy = tmp_path / "copied_kernels"
+    shutil.copytree(Path(lanes.__file__).parent, copy, ignore=shutil.ignore_patterns("__pycache__"))
+    (copy / "width.py").write_text(
+        "from .lanes import WIDTH, kernel\n\n@kernel\ndef width():\n    return WIDTH\n",
+    )
+    script = "from copied_kernels.width import width; print(width(), width.stats.cache_hits.total())"
+
+    def run():
+        """Return the kernel's answer, and how many times it was found in the cache."""
+        output = subprocess.check_output([sys.executable, "-B", "-c", script], cwd=tmp_path, text=True)
+        return [int(word) for word in output.split()]
+
+    assert run() == [16, 0]
+    assert run() == [16, 1]
+    (copy / "lanes.py").write_text((copy / "lanes.py").read_text().replace("WIDTH = 16", "WIDTH = 32"))
+    assert run() == [32, 0]
