@@ -5,6 +5,7 @@ import plistlib
 import re
 import subprocess
 import sys
+import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -13,6 +14,7 @@ from .disk import write_atomically
 from .errors import HsearchError
 
 _RESTART_SECONDS = 10
+_UNLOAD_SECONDS = 30.0  # launchd gives a job up to 20 seconds to end, and then kills it.
 
 
 class Systemd:
@@ -54,6 +56,10 @@ class Systemd:
         said = self._ask("show", "--property=SubState", "--value", self._NAME).strip()
         return {"dead": "stopped", "auto-restart": "failed, and about to try again"}.get(said, said)
 
+    def advice(self) -> str | None:
+        """A user's unit can read whatever the user can, so there is nothing more to do."""
+        return None
+
     @staticmethod
     def _quoted(word: str) -> str:
         def escape(found: re.Match[str]) -> str:
@@ -70,7 +76,9 @@ class Launchd:
     _LABEL = "local.hsearch"
 
     def __init__(self) -> None:
-        self.path, self._domain = Path.home() / f"Library/LaunchAgents/{self._LABEL}.plist", f"gui/{os.getuid()}"
+        self.path = Path.home() / f"Library/LaunchAgents/{self._LABEL}.plist"
+        self._domain = f"gui/{os.getuid()}"
+        self._job = f"{self._domain}/{self._LABEL}"
 
     def install(self, command: Sequence[str], variables: Mapping[str, str], log: Path) -> None:
         agent = {
@@ -84,7 +92,7 @@ class Launchd:
         }
         self._unload()
         _write(self.path, plistlib.dumps(agent))
-        _run("launchctl", "enable", f"{self._domain}/{self._LABEL}")
+        _run("launchctl", "enable", self._job)
         _run("launchctl", "bootstrap", self._domain, str(self.path))
 
     def uninstall(self) -> None:
@@ -92,14 +100,37 @@ class Launchd:
         self.path.unlink()
 
     def state(self) -> str:
-        with suppress(HsearchError):  # It isn't loaded.
-            if "state = running" in _run("launchctl", "print", f"{self._domain}/{self._LABEL}"):
-                return "running"
-        return "stopped"
+        description = self._describe()
+        return "running" if description and "state = running" in description else "stopped"
+
+    def advice(self) -> str | None:
+        """Say what the user must allow. macOS grants access to the program that runs, which is Python itself."""
+        return (
+            "macOS doesn't give a service the access that your terminal has to Documents, Desktop, Downloads, "
+            "iCloud Drive and Mail. To keep those up to date, open System Settings > Privacy & Security > "
+            f"Full Disk Access, add {os.path.realpath(sys.executable)}, and run `hsearch service install` again. "
+            "Other programs that run on that Python get the same access"
+        )
+
+    def _describe(self) -> str | None:
+        """Return what launchd says of the job, or None if the job isn't loaded."""
+        try:
+            return _run("launchctl", "print", self._job)
+        except HsearchError:
+            return None
 
     def _unload(self) -> None:
-        with suppress(HsearchError):
-            _run("launchctl", "bootout", f"{self._domain}/{self._LABEL}")
+        """Stop the job and wait until it has gone: `bootout` returns early, and `bootstrap` fails until then."""
+        with suppress(HsearchError):  # It may not be loaded.
+            _run("launchctl", "bootout", self._job)
+        deadline = time.monotonic() + _UNLOAD_SECONDS
+        while self._describe() is not None:
+            if time.monotonic() > deadline:
+                raise HsearchError(
+                    f"launchd hasn't stopped the service after {_UNLOAD_SECONDS:.0f} s: "
+                    f"see `launchctl print {self._job}`, and try again"
+                )
+            time.sleep(0.1)
 
 
 def manager() -> Systemd | Launchd:

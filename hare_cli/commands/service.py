@@ -20,20 +20,28 @@ def service(
     """Keep the index up to date from each login on, with systemd or launchd."""
     from hare_cli.service import manager
 
-    home, own = Home(), manager()
+    home = Home()
+    system = manager()
     log = home.path / "service.log"
     if action == "install":
         home.require_index()
-        own.install([*own_command(), "index", "--watch", "--log", str(log)], own_places(), log)
-        say(f"installed {own.path} and started it. It keeps every indexed folder up to date, and logs to {log}")
-    elif not own.path.exists():
-        say("the service isn't installed" + ": run `hsearch service install`" * (action == "status"))
-        raise typer.Exit(int(action == "status"))
+        system.install([*own_command(), "index", "--watch", "--log", str(log)], own_places(), log)
+        say(f"installed {system.path} and started it. It keeps every indexed folder up to date, and logs to {log}")
+        advice = system.advice()
+        if advice:
+            say(advice)
     elif action == "uninstall":
-        own.uninstall()
-        say(f"stopped the service, and removed {own.path}. The index is kept")
-    else:
-        state = own.state()
+        if system.path.exists():
+            system.uninstall()
+            say(f"stopped the service, and removed {system.path}. The index is kept")
+        else:
+            say("the service isn't installed")
+    elif system.path.exists():
+        state = system.state()
         latest = log.read_text(errors="replace").splitlines()[-_LOG_LINES:] if log.exists() else []
-        write(reports.service(state, str(own.path), str(log), latest))
-        raise typer.Exit(int(state != "running"))
+        write(reports.service(state, str(system.path), str(log), latest))
+        if state != "running":
+            raise typer.Exit(1)
+    else:
+        say("the service isn't installed: run `hsearch service install`")
+        raise typer.Exit(1)

@@ -5,21 +5,23 @@ import plistlib
 import shlex
 import shutil
 import subprocess
+import sys
 
 import pytest
 from support import BATTERY, GARDEN, append, wait_for, write
 
+from hare_cli import service
+from hare_cli.commands.service import service as service_command
+from hare_cli.errors import HsearchError
 from hare_cli.operations.courtesy import Usage, rest_after
 from hare_cli.service import Launchd, Systemd
 
 
 @pytest.fixture
 def asked(tmp_path, monkeypatch):
-    """What the manager was asked, line by line. It answers with the file `answer`, and fails if there is none."""
-    for name in ("systemctl", "launchctl"):
-        write(tmp_path / "bin" / name, f'#!/bin/sh\necho "$@" >> {tmp_path}/asked\ncat {tmp_path}/answer\n').chmod(
-            0o755
-        )
+    """What systemd was asked, line by line. It answers with the file `answer`, and fails if there is none."""
+    script = f'#!/bin/sh\necho "$@" >> {tmp_path}/asked\ncat {tmp_path}/answer\n'
+    write(tmp_path / "bin" / "systemctl", script).chmod(0o755)
     write(tmp_path / "answer", "running\n")
     monkeypatch.setenv("PATH", f"{tmp_path}/bin:{os.environ['PATH']}")
     return lambda: (tmp_path / "asked").read_text().splitlines()
@@ -70,16 +72,66 @@ def test_awkward_paths_in_a_unit(tmp_path, asked):
         subprocess.run(["systemd-analyze", "verify", own.path], check=True)
 
 
-def test_a_launch_agent(tmp_path, asked, monkeypatch):
+LAUNCHCTL = """#!/bin/sh
+# The file `loaded` stands for the job. After a bootout, it outlasts as many looks as `lingering` has lines.
+cd "$HOME"
+case $1 in
+  bootstrap) [ ! -e loaded ] && touch loaded ;;
+  bootout) [ -e loaded ] && cp lingering leaving ;;
+  print)
+    if [ -s leaving ]; then
+      rest=$(sed 1d leaving)
+      printf %s "$rest" > leaving
+    elif [ -e leaving ]; then
+      rm leaving loaded
+    fi
+    [ -e loaded ] && echo "state = running" ;;
+esac
+"""
+
+
+@pytest.fixture
+def launchd(tmp_path, monkeypatch):
+    write(tmp_path / "bin" / "launchctl", LAUNCHCTL).chmod(0o755)
+    write(tmp_path / "lingering", "look\n" * 3)
+    monkeypatch.setenv("PATH", f"{tmp_path}/bin:{os.environ['PATH']}")
     monkeypatch.setenv("HOME", str(tmp_path))
-    (own := Launchd()).install(["/a <b>/hsearch", "index", "--watch"], {"HF_HOME": "/c&d"}, tmp_path / "log")
+    return Launchd()
+
+
+def test_a_launch_agent(launchd, tmp_path):
+    assert launchd.state() == "stopped"
+    launchd.install(["/a <b>/hsearch", "index", "--watch"], {"HF_HOME": "/c&d"}, tmp_path / "log")
     agent = plistlib.loads((tmp_path / "Library/LaunchAgents/local.hsearch.plist").read_bytes())
-    assert (agent["ProgramArguments"][0], agent["EnvironmentVariables"]) == ("/a <b>/hsearch", {"HF_HOME": "/c&d"})
-    assert (asked()[-1], own.state()) == (f"bootstrap gui/{os.getuid()} {own.path}", "stopped")
-    write(tmp_path / "answer", "\tstate = running\n")
-    assert own.state() == "running"
-    own.uninstall()
-    assert (asked()[-1].split()[0], own.path.exists()) == ("bootout", False)
+    assert agent["ProgramArguments"] == ["/a <b>/hsearch", "index", "--watch"]
+    assert agent["EnvironmentVariables"] == {"HF_HOME": "/c&d"}
+    assert launchd.state() == "running"
+    launchd.uninstall()
+    assert not (tmp_path / "loaded").exists()
+    assert not launchd.path.exists()
+
+
+def test_installing_again_waits_for_the_old_agent_to_go(launchd, tmp_path):
+    launchd.install(["/old/hsearch"], {}, tmp_path / "log")
+    launchd.install(["/new/hsearch"], {}, tmp_path / "log")
+    assert plistlib.loads(launchd.path.read_bytes())["ProgramArguments"] == ["/new/hsearch"]
+    assert launchd.state() == "running"
+
+
+def test_an_agent_that_never_goes_is_reported_and_keeps_its_file(launchd, tmp_path, monkeypatch):
+    monkeypatch.setattr(service, "_UNLOAD_SECONDS", 0.2)
+    write(tmp_path / "lingering", "look\n" * 1000)
+    launchd.install(["/old/hsearch"], {}, tmp_path / "log")
+    with pytest.raises(HsearchError, match="hasn't stopped the service"):
+        launchd.uninstall()
+    assert launchd.path.exists()
+
+
+def test_on_a_mac_install_names_the_program_to_allow(launchd, home, monkeypatch, capsys):
+    write(home / "indexes" / "any" / "index.json", "{}")
+    monkeypatch.setattr(service, "manager", Launchd)
+    service_command("install")
+    assert f"Full Disk Access, add {os.path.realpath(sys.executable)}," in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(
