@@ -15,6 +15,7 @@ from typer.exceptions import TyperException
 from . import __version__
 from .commands import browse, common, completions, index, manage, mcp, query, service, slips, tail, train
 from .errors import HsearchError, explain
+from .process import prepare_process
 from .screen.terminal import say
 from .settings import load_settings
 
@@ -72,12 +73,13 @@ def _start(
 
 def _arguments() -> list[str]:
     """`help` stands for --help, and any other word that is no command gets advice."""
-    words, names = sys.argv[1:], [command.__name__ for command in _COMMANDS]
-    own = list(dropwhile("--no-daemon".__eq__, words))
-    if not own or own[0] == "help":
-        return [*(word for word in own[1:2] if word in names), "--help"]
-    if own[0] not in names and not own[0].startswith("-"):
-        raise HsearchError(slips.for_no_command(own, names))
+    words = sys.argv[1:]
+    names = [command.__name__ for command in _COMMANDS]
+    from_command = list(dropwhile(lambda word: word == "--no-daemon", words))
+    if not from_command or from_command[0] == "help":
+        return [*(word for word in from_command[1:2] if word in names), "--help"]
+    if from_command[0] not in names and not from_command[0].startswith("-"):
+        raise HsearchError(slips.for_no_command(from_command, names))
     return words
 
 
@@ -107,6 +109,7 @@ def _run() -> int:
 
 
 def main() -> None:
+    prepare_process()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     # A shell starts background jobs with Ctrl-C ignored, and a service manager stops them with SIGTERM.

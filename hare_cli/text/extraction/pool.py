@@ -2,7 +2,7 @@
 
 import atexit
 import os
-import select
+import selectors
 import subprocess
 import sys
 import time
@@ -10,6 +10,7 @@ from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager, suppress
 
 import msgspec
+import psutil
 from msgspec.structs import replace
 
 from hare_cli import limits
@@ -20,39 +21,65 @@ from .messages import RETRY_SECONDS, RETRY_TIMEOUT_SECONDS, Ended, Entry, Event,
 from .scans import Page, Scans
 
 _MOST_FAILURES = 20  # in one file
+_CHECK_SECONDS = 0.1  # between two looks at a working worker's memory
 _DECODER = msgspec.json.Decoder(Message)
 
 
 class _Lost(Skip):
-    """The worker has crashed or hung."""
+    """The worker has crashed, hung or taken too much memory."""
 
 
 class _Worker:
     def __init__(self) -> None:
-        command, pipe = [sys.executable, "-P", "-m", f"{__package__}.worker"], subprocess.PIPE
+        command = [sys.executable, "-P", "-m", f"{__package__}.worker"]
+        pipe = subprocess.PIPE
         self.process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL)
+        self._memory_checked_at = time.monotonic()
 
     def ask(self, order: Order, check: Callable[[], None]) -> Iterator[Message]:
-        """It never ends, so the caller stops at `Ended`."""
-        assert self.process.stdin and self.process.stdout
+        """Yield the worker's messages. They never end, so the caller stops at `Ended`."""
+        assert self.process.stdin
         with suppress(BrokenPipeError):  # Then there will be no answer.
             self.process.stdin.write(dumps(order).encode() + b"\n")
             self.process.stdin.flush()
         unended = bytearray()
         while True:
-            deadline = time.monotonic() + limits.EXTRACTION_SECONDS
-            while not select.select([self.process.stdout], [], [], 0.1)[0]:
-                check()
-                if time.monotonic() > deadline:
-                    detail = f"its text took over {limits.EXTRACTION_SECONDS} s to extract"
-                    raise _Lost("too large", detail, RETRY_TIMEOUT_SECONDS)
-            if not (data := os.read(self.process.stdout.fileno(), 1 << 16)):
+            data = self._read(check)
+            if not data:
                 detail = f"its reader crashed, or needed over {limits.size(limits.EXTRACTION_MEMORY)}"
                 raise _Lost("damaged", detail, RETRY_SECONDS)
             unended += data
             if b"\n" in data:
                 *lines, unended = unended.split(b"\n")
                 yield from map(_DECODER.decode, lines)
+
+    def _read(self, check: Callable[[], None]) -> bytes:
+        """Wait for more of the worker's output, and hold it to its limits meanwhile. A dead worker gives no bytes."""
+        assert self.process.stdout
+        deadline = time.monotonic() + limits.EXTRACTION_SECONDS
+        with selectors.DefaultSelector() as selector:  # `select.select` refuses a descriptor above 1023.
+            selector.register(self.process.stdout, selectors.EVENT_READ)
+            while not selector.select(_CHECK_SECONDS):
+                check()
+                self._check_memory()
+                if time.monotonic() > deadline:
+                    detail = f"its text took over {limits.EXTRACTION_SECONDS} s to extract"
+                    raise _Lost("too large", detail, RETRY_TIMEOUT_SECONDS)
+        self._check_memory()
+        return os.read(self.process.stdout.fileno(), 1 << 16)
+
+    def _check_memory(self) -> None:
+        """Give up on a worker that holds too much memory. macOS doesn't let a process limit its own."""
+        if time.monotonic() < self._memory_checked_at + _CHECK_SECONDS:
+            return
+        self._memory_checked_at = time.monotonic()
+        try:
+            memory = psutil.Process(self.process.pid).memory_info()
+        except psutil.Error:  # It has died, and the end of its output will say so.
+            return
+        mapped_files = getattr(memory, "shared", 0)  # Only Linux counts these apart, and its limit leaves them out.
+        if memory.rss - mapped_files > limits.EXTRACTION_MEMORY:
+            raise _Lost("too large", f"reading it needs over {limits.size(limits.EXTRACTION_MEMORY)}")
 
     def stop(self) -> None:
         with suppress(BrokenPipeError), self.process:

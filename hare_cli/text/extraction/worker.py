@@ -16,7 +16,8 @@ from .unpack import Unpacker
 
 
 def main() -> None:
-    with suppress(ValueError):  # a lower limit is already in force, or the system has none to set
+    # This fails if a lower limit is in force, and on macOS. The pool watches this process's memory in any case.
+    with suppress(ValueError, OSError):
         resource.setrlimit(resource.RLIMIT_DATA, (limits.EXTRACTION_MEMORY, limits.EXTRACTION_MEMORY))
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     with os.fdopen(os.dup(1), "wb") as answers:

@@ -1,0 +1,24 @@
+"""Settings for a process that is all ours. A program that uses the Python API keeps its own."""
+
+import os
+import resource
+from contextlib import suppress
+
+_OPEN_FILES = 10_240  # This is the most that every version of macOS grants, whatever its hard limit says.
+
+
+def prepare_process() -> None:
+    _raise_limit_of_open_files()
+    # For some kinds of model, transformers would download compiled code from the hub and run it, without asking.
+    os.environ["USE_HUB_KERNELS"] = "NO"
+
+
+def _raise_limit_of_open_files() -> None:
+    """macOS starts a process with room for 256, which a large table and a few followed logs can use up."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = _OPEN_FILES
+    if hard != resource.RLIM_INFINITY:
+        wanted = min(wanted, hard)
+    if soft != resource.RLIM_INFINITY and soft < wanted:
+        with suppress(ValueError, OSError):  # A sandbox may refuse, and most work fits in the old limit.
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
