@@ -2,16 +2,28 @@
 
 import logging
 import os
+import sys
 import threading
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
+from typing import NamedTuple
 
 from watchdog import events
 from watchdog.observers import Observer
 from watchdog.observers.api import BaseObserver
 
+from hare_cli.home import Home
+
+from .held_open import HeldOpen
+from .identity import Stamp
 from .ignore import IGNORE_FILES
-from .paths import is_under
+from .left_out import LeftOut
+from .paths import is_under, upwards
+from .selection import Selection
+from .skip import Skip
+
+if sys.platform == "linux":
+    from .inotify import SparingObserver
 
 # Without a filter, our own reads would raise events.
 _EVENTS = [
@@ -24,54 +36,80 @@ _EVENTS = [
     events.DirMovedEvent,
     events.EventsLostEvent,
 ]
-_QUIET_SECONDS, _LONGEST_DELAY = 0.03, 0.15  # A save is several events; a busy file never goes quiet.
+_WRITES_WAIT_FOR_CLOSE = sys.platform == "darwin"  # FSEvents reports a write only when the file is closed.
+_QUIET_SECONDS = 0.03  # A save is several events.
+_LONGEST_DELAY = 0.15  # A busy file never goes quiet.
 _MOST_DIRTY = 50_000  # paths; past that, a full scan is as quick
 # The shortest time between full scans, and how many times a scan's own length it is at least.
-_RESCAN, _RESCAN_UNWATCHED = (30.0, 300), (2.0, 10)
+_RESCAN = (30.0, 300)
+_RESCAN_UNWATCHED = (2.0, 10)
+
+
+class _Watch(NamedTuple):
+    identity: tuple[int, int] | None  # of the folder, or None while it is absent
+    observer: BaseObserver | None
 
 
 class Watcher(events.FileSystemEventHandler):
     def __init__(self, home: str, say: Callable[[str], None]) -> None:
-        self._home, self._say = home, say
-        self._observers: dict[str, tuple[tuple[int, int] | None, BaseObserver | None]] = {}
-        self._paths: list[str] = []
+        self._home = home
+        self._say = say
+        self._watches: dict[str, _Watch] = {}
+        self._paths: set[str] = set()
+        self._left_out = LeftOut(Home(home))
         self._dirty: set[str] = set()
-        self._first = self._last = 0.0
-        self._lock, self._woken = threading.Lock(), threading.Event()
+        self._first_marked_at = 0.0
+        self._last_marked_at = 0.0
+        self._lock = threading.Lock()
+        self._woken = threading.Event()
         self._unwatched = False
-        self._scanned_at, self._scan_seconds = time.monotonic(), 0.0
+        self._scanned_at = time.monotonic()
+        self._scan_seconds = 0.0
+        self._wants_indexed_files = True
+        self._held_open = HeldOpen(self._is_watched, self._mark) if _WRITES_WAIT_FOR_CLOSE else None
         self._warnings = logging.Handler(logging.WARNING)
         self._warnings.emit = self._on_warning  # type: ignore[method-assign]
         logging.getLogger("watchdog").addHandler(self._warnings)
 
     def close(self) -> None:
         logging.getLogger("watchdog").removeHandler(self._warnings)
+        if self._held_open:
+            self._held_open.close()
         self.watch([], [])
 
-    def watch(self, folders: Collection[str], files: Collection[str]) -> None:
-        """Call this often: a folder that is deleted and made again, or mounted, needs a new watch."""
-        self._paths = [*folders, *files]
-        wanted = {os.path.dirname(file): False for file in files} | dict.fromkeys(folders, True)
-        for folder in self._observers.keys() | wanted.keys():
-            identity = _identity(folder) if folder in wanted else None
-            old_identity, old = self._observers.get(folder, (None, None))
-            if folder in wanted and identity == old_identity and (old is None or _is_working(old)):
+    def watch(self, folders: Collection[str], files: Collection[str], selection: Selection | None = None) -> None:
+        """Watch these paths and no others. Call this often: a folder that is made again, or mounted, needs a new watch.
+
+        With a selection, what its rules leave out is passed over. Then `scanned` must be told what each scan skipped.
+        """
+        self._paths = {*folders, *files}
+        if selection and self._left_out.obey(selection):
+            self._mark("/")
+        is_recursive = {os.path.dirname(file): False for file in files} | dict.fromkeys(folders, True)
+        for folder in self._watches.keys() - is_recursive.keys():
+            self._stop(folder)
+        for folder, recursive in is_recursive.items():
+            identity = _identity(folder)
+            old = self._watches.get(folder, _Watch(None, None))
+            if identity == old.identity and (old.observer is None or _is_working(old.observer)):
                 continue
-            if old:
-                old.stop()
-                old.join()
-            self._observers.pop(folder, None)
-            if folder in wanted:
-                self._observers[folder] = identity, self._start(folder, wanted[folder]) if identity else None
-                if identity or old_identity:
-                    self._mark(folder)
+            self._stop(folder)
+            self._watches[folder] = _Watch(identity, self._start(folder, recursive) if identity else None)
+            self._mark(folder)
+
+    def expect_writes(self, list_indexed_files: Callable[[], Mapping[str, Stamp]]) -> None:
+        """Offer the indexed files, of which some may be held open. They are listed only on macOS, after a full scan."""
+        if self._held_open and self._wants_indexed_files:
+            self._wants_indexed_files = False
+            self._held_open.choose_among(list_indexed_files())
 
     def is_due(self) -> bool:
         now = time.monotonic()
-        return bool(self._dirty) and (now > self._last + _QUIET_SECONDS or now > self._first + _LONGEST_DELAY)
+        is_quiet = now > self._last_marked_at + _QUIET_SECONDS
+        return bool(self._dirty) and (is_quiet or now > self._first_marked_at + _LONGEST_DELAY)
 
     def take(self, wait: float) -> set[str]:
-        """The paths to look at, after waiting up to `wait` seconds for some."""
+        """Return the paths to look at, after waiting up to `wait` seconds for some."""
         if self.is_scan_due():
             self._mark("/")
         if not self._woken.wait(wait):
@@ -81,9 +119,11 @@ class Watcher(events.FileSystemEventHandler):
         return self._taken()
 
     def take_now(self) -> set[str]:
-        """The paths that there has been word of; or all of them, if there may be no word."""
+        """Return the paths that are known to have changed, or every path if some can't be watched."""
         if self._unwatched:
             self._mark("/")
+        if self._held_open:
+            self._held_open.look()
         return self._taken()
 
     def is_scan_due(self) -> bool:
@@ -92,23 +132,45 @@ class Watcher(events.FileSystemEventHandler):
 
     def _taken(self) -> set[str]:
         with self._lock:
-            dirty, self._dirty = self._dirty, set()
+            dirty = self._dirty
+            self._dirty = set()
             self._woken.clear()
         return dirty
 
-    def scanned(self, paths: Collection[str], seconds: float) -> None:
-        """Tell the timer of a scan. Its cost spaces the next one."""
-        if all(path in paths for path in self._paths):
-            self._scanned_at, self._scan_seconds = time.monotonic(), seconds
+    def scanned(self, paths: Collection[str], seconds: float, skipped: Mapping[str, Skip] | None = None) -> None:
+        """Take note of a scan: a full one's cost spaces the next, and what any one skipped needs no watching."""
+        if self._paths.issubset(paths):
+            self._scanned_at = time.monotonic()
+            self._scan_seconds = seconds
+            self._wants_indexed_files = True
+        if skipped is None:
+            return
+        shut_out, let_in = self._left_out.learn(paths, skipped)
+        for path in filter(os.path.isdir, shut_out | let_in):
+            self._reconsider(path)
+        for path in filter(os.path.lexists, let_in):  # Its events were passed over until now.
+            self._mark(path)
+        scopes = set(paths)
+        for path in shut_out:
+            if scopes.isdisjoint(upwards(path)):  # The scan saw only a part of it, and the rest may be in the index.
+                self._mark(path)
 
     def on_any_event(self, event: events.FileSystemEvent) -> None:
         if isinstance(event, events.EventsLostEvent):
             self._mark("/")
             return
+        if event.is_synthetic:  # It is about something in a folder that has had an event too.
+            return
         for path in map(os.fsdecode, filter(None, (event.src_path, event.dest_path))):
-            folder, name = os.path.split(path)
-            if not is_under(path, self._home) or is_under(path, f"{self._home}/streams"):
-                self._mark(folder if name in IGNORE_FILES else path.removesuffix("/.git/info/exclude"))
+            affected = _affected_by(path)
+            # What replaces a left-out path may be let in, so only the folder around it can rule such an event out.
+            is_replaced = affected == path and not isinstance(event, events.FileModifiedEvent)
+            deciding = os.path.dirname(path) if is_replaced and path not in self._paths else affected
+            if self._is_in_the_home(path) or self._left_out.holds(deciding):
+                continue
+            if self._held_open and affected == path and not event.is_directory and self._is_watched(path):
+                self._held_open.hear(path)
+            self._mark(affected)
 
     def _on_warning(self, record: logging.LogRecord) -> None:
         """Once running, watchdog reports the watch limit only to its log. An overflow or the like passes."""
@@ -116,18 +178,35 @@ class Watcher(events.FileSystemEventHandler):
             self._give_up(record.getMessage())
         self._mark("/")
 
+    def _is_in_the_home(self, path: str) -> bool:
+        """Return whether the path is one of hsearch's own files. A kept pipe counts as the user's."""
+        return is_under(path, self._home) and not is_under(path, f"{self._home}/streams")
+
+    def _is_watched(self, path: str) -> bool:
+        if self._paths.isdisjoint(upwards(path)):
+            return False
+        return not self._is_in_the_home(path) and not self._left_out.holds(path)
+
     def _mark(self, path: str) -> None:
-        is_inside = path not in self._paths and any(is_under(path, own) for own in self._paths)
-        if paths := [path] if is_inside else [own for own in self._paths if is_under(own, path)]:
-            with self._lock:
-                self._last = time.monotonic()
-                self._first = self._first if self._dirty else self._last
-                self._dirty.update(paths)
-                self._dirty = self._dirty if len(self._dirty) < _MOST_DIRTY + len(self._paths) else set(self._paths)
-                self._woken.set()
+        """Note that a path may have changed. A folder above the watched paths stands for those that it holds."""
+        watched = self._paths
+        if path not in watched and not watched.isdisjoint(upwards(path)):
+            changed = [path]
+        else:
+            changed = [named for named in watched if is_under(named, path)]
+        if not changed:
+            return
+        with self._lock:
+            self._last_marked_at = time.monotonic()
+            if not self._dirty:
+                self._first_marked_at = self._last_marked_at
+            self._dirty.update(changed)
+            if len(self._dirty) >= _MOST_DIRTY + len(watched):
+                self._dirty = set(watched)
+            self._woken.set()
 
     def _start(self, folder: str, recursive: bool) -> BaseObserver | None:
-        observer = Observer()
+        observer = SparingObserver(self._left_out) if sys.platform == "linux" else Observer()
         try:
             observer.schedule(self, folder, recursive=recursive, event_filter=_EVENTS)
             observer.start()
@@ -139,10 +218,34 @@ class Watcher(events.FileSystemEventHandler):
             return None
         return observer
 
+    def _stop(self, folder: str) -> None:
+        watch = self._watches.pop(folder, None)
+        if watch and watch.observer:
+            watch.observer.stop()
+            watch.observer.join()
+
+    def _reconsider(self, folder: str) -> None:
+        """Add or remove a folder's watches. Only Linux needs one for each folder."""
+        if sys.platform == "linux":
+            for watch in self._watches.values():
+                if isinstance(watch.observer, SparingObserver):
+                    watch.observer.reconsider(folder)
+
     def _give_up(self, why: str) -> None:
         if not self._unwatched:
             self._unwatched = True
             self._say(f"can't watch everything ({why}), so looking for changes on a timer too")
+
+
+def _affected_by(path: str) -> str:
+    """Return the path itself or, if it holds ignore rules, the folder that they rule."""
+    folder, name = os.path.split(path)
+    if name in IGNORE_FILES:
+        return folder
+    for ending in ("/.git", "/.git/info", "/.git/info/exclude"):
+        if path.endswith(ending):
+            return path.removesuffix(ending) or "/"
+    return path
 
 
 def _identity(folder: str) -> tuple[int, int] | None:

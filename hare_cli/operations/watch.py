@@ -26,14 +26,13 @@ from .live import Live
 
 
 def watch(library: Library, store: Store, call: IndexCall, job: Job) -> NoReturn:
-    """With no paths, whatever the index covers at the time."""
-    embedder, settings = (
-        library.embedder(store, call.choice, job),
-        _SettingsFile(store, call, job, library.settings.ocr),
-    )
+    """Watch the call's paths or, if it has none, whatever the index covers at the time."""
+    embedder = library.embedder(store, call.choice, job)
+    settings = _SettingsFile(store, call, job, library.settings.ocr)
 
     def work(repaired: bool) -> NoReturn:
-        live, scopes = Live(library, store, embedder, call.choice, job), list(map(real, call.paths))
+        live = Live(library, store, embedder, call.choice, job)
+        scopes = list(map(real, call.paths))
         live.reader.between_blocks = live.courtesy.rest
         upkeep.confirm_sound(store, job)
         scanner = BackgroundScanner(Scanner(store, embedder), job)
@@ -48,14 +47,17 @@ def watch(library: Library, store: Store, call: IndexCall, job: Job) -> NoReturn
             live.find_backlog(paths)
             while True:
                 job.check()
+                watcher.expect_writes(lambda: {record.path: record.stamp for record in store.files.all()})
                 dirty = watcher.take(0 if live.has_backlog else 0.25)
-                if dirty := dirty | set(paths if settings.has_new_rules() else ()):
+                if settings.has_new_rules():
+                    dirty.update(paths)
+                if dirty:
                     started = time.thread_time()
                     if not dirty.isdisjoint(paths):
                         dirty |= naming.follow_relinked(store, job)
                         scopes = list(map(real, scopes))
                     report = live.take_in(dirty, paths)
-                    watcher.scanned(dirty, time.thread_time() - started)
+                    watcher.scanned(dirty, time.thread_time() - started, report.skipped)
                     if report.changed_anything:
                         job.emit(Indexed(report.summary(), first=False))
                 live.use_spare_time(watcher.is_due)
@@ -69,7 +71,8 @@ def watch(library: Library, store: Store, call: IndexCall, job: Job) -> NoReturn
 def _aim(watcher: Watcher, store: Store, scopes: Sequence[str]) -> list[str]:
     selection = store.selection()
     paths = [path for path in selection.paths() if not scopes or any(is_under(path, scope) for scope in scopes)]
-    watcher.watch([path for path in paths if path in selection.folders], selection.files.intersection(paths))
+    folders = [path for path in paths if path in selection.folders]
+    watcher.watch(folders, selection.files.intersection(paths), selection)
     return paths
 
 

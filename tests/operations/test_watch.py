@@ -2,16 +2,23 @@ import errno
 import logging
 import os
 import random
+import re
 import shutil
+import subprocess
+import sys
 import threading
-from contextlib import closing
+from contextlib import closing, suppress
+from pathlib import Path
 
 import pytest
 from support import BATTERY, GARDEN, append, names, prose, same_index, stored, traces, wait_for, write
-from watchdog.events import EventsLostEvent
+from watchdog.events import EventsLostEvent, FileClosedEvent, FileModifiedEvent
 
-from hare_cli.files import watch
+from hare_cli.files import held_open, watch
+from hare_cli.files.selection import Folder, Selection
+from hare_cli.files.walk import survey
 from hare_cli.files.watch import Watcher
+from hare_cli.home import Home
 from hare_cli.operations import live
 
 
@@ -163,3 +170,130 @@ def test_deleted_text_leaves_the_disk_under_a_watch(app, home, docs, monkeypatch
         path.unlink()
         wait_for(lambda: not traces(home, "zqxjkvbw"))
     assert not stored(home, "zqxjkvbw")
+
+
+on_linux = pytest.mark.skipif(sys.platform != "linux", reason="this is about inotify")
+
+
+@pytest.fixture
+def no_rescan(monkeypatch):
+    monkeypatch.setattr(watch, "_RESCAN", (1e9, 1))
+
+
+def watched_folders(root):
+    """Ask the kernel which of the folders under the root this process watches."""
+    inodes = set()
+    for descriptor in Path("/proc/self/fdinfo").iterdir():
+        with suppress(OSError):
+            inodes |= {int(inode, 16) for inode in re.findall(r"inotify wd:\w+ ino:(\w+)", descriptor.read_text())}
+    folders = [root, *(path for path in root.rglob("*") if path.is_dir())]
+    return {str(folder.relative_to(root)) for folder in folders if folder.stat().st_ino in inodes}
+
+
+@on_linux
+def test_only_the_folders_that_are_indexed_take_a_watch(app, docs, tmp_path, no_rescan):
+    write(docs / ".gitignore", "/notes/made/\nvendor/\n")
+    for folder in (".cache/browser", "notes/made/deep", "notes/vendor/a", ".git/objects/ab", ".git/info"):
+        (docs / folder).mkdir(parents=True)
+    with watching(app, docs):
+        always = {".", ".git", ".git/info"}
+        assert watched_folders(docs) == always | {"notes"}
+
+        write(tmp_path / "project" / "vendor" / "b" / "c.md", GARDEN)
+        write(tmp_path / "project" / "d.md", BATTERY)
+        (tmp_path / "project").rename(docs / "project")
+        assert wait_for(app.files) == [str(docs / "project" / "d.md")]
+        assert watched_folders(docs) == always | {"notes", "project"}
+
+        (docs / "notes").rename(docs / "moved")
+        moved = {"moved", "moved/made", "moved/made/deep"}
+        wait_for(lambda: watched_folders(docs) == always | moved | {"project"})
+
+        write(docs / ".gitignore", "moved/\n")
+        wait_for(lambda: watched_folders(docs) == always | {"project", "project/vendor", "project/vendor/b"})
+        write(docs / "project" / "vendor" / "b" / "e.md", "A walrus.\n")
+        assert names(wait_for(lambda: app.keyword("walrus"))) == ["e.md"]
+
+
+@on_linux
+def test_a_folder_is_watched_once_another_command_lets_it_in(app, docs, no_rescan):
+    write(docs / "drafts" / "a.md", BATTERY)
+    app.index(docs, exclude=["drafts/"])
+    with watching(app, docs):
+        assert watched_folders(docs) == {"."}
+        app.index(docs, exclude=[""])
+        wait_for(lambda: watched_folders(docs) == {".", "drafts"})
+
+
+def test_a_named_path_is_watched_inside_a_folder_that_is_left_out(app, docs, no_rescan):
+    named = write(docs / ".config" / "todo.md", BATTERY)
+    (docs / ".config" / "notes").mkdir()
+    with watching(app, docs, named, docs / ".config" / "notes"):
+        write(docs / ".config" / "draft", "A walrus.\n").replace(named)
+        write(docs / ".config" / "notes" / "b.md", "An otter.\n")
+        assert names(wait_for(lambda: app.keyword("walrus"))) == ["todo.md"]
+        assert names(wait_for(lambda: app.keyword("otter"))) == ["b.md"]
+
+
+@on_linux
+@pytest.mark.parametrize("is_every_folder_watched", [False, True], ids=["as on Linux", "as on macOS"])
+def test_writes_to_what_is_left_out_wake_nobody(docs, home, tmp_path, monkeypatch, is_every_folder_watched):
+    if is_every_folder_watched:
+        monkeypatch.setattr("hare_cli.files.inotify._Group._needs_watch", lambda group, folder: True)
+    noisy = [write(docs / name, "") for name in (".cache/browser/entry", ".history", ".git/index")]
+    selection = Selection(folders={str(docs): Folder()})
+    with closing(Watcher(str(home), print)) as watcher:
+        watcher.watch([str(docs)], [], selection)
+        dirty = watcher.take(0)
+        watcher.scanned(dirty, 0, survey(selection, dirty, Home(home)).skipped)
+        for path in noisy:
+            append(path, "more")
+        write(docs / ".cache" / "new" / ".gitignore", "*")
+        os.rename(write(tmp_path / "note", "x"), docs / "note")  # Events keep their order, so this one comes last.
+        assert watcher.take(30) == {str(docs / "note")}
+
+
+@pytest.fixture
+def like_a_mac(monkeypatch, no_rescan):
+    """Have inotify report a write only when the file is closed, as FSEvents does."""
+    monkeypatch.setattr(watch, "_WRITES_WAIT_FOR_CLOSE", True)
+    monkeypatch.setattr(watch, "_EVENTS", [FileClosedEvent, *set(watch._EVENTS) - {FileModifiedEvent}])
+
+
+@pytest.fixture
+def writers_unseen(monkeypatch):
+    """Hide every process's open files, as another user's are hidden."""
+    monkeypatch.setattr(held_open, "_open_files", set)
+
+
+def test_on_a_mac_a_quiet_file_that_a_process_holds_open_is_followed(app, docs, monkeypatch, like_a_mac):
+    monkeypatch.setattr(held_open, "_MOST_FILES", 0)  # Nothing but being open tells this file from the rest.
+    path = write(docs / "output", BATTERY)
+    with (
+        path.open("a") as file,
+        subprocess.Popen(["cat"], stdin=subprocess.PIPE, stdout=file, bufsize=0) as writer,
+    ):
+        file.close()
+        with watching(app, docs):
+            for word in ("walrus", "otter"):
+                writer.stdin.write(f"A {word}.\n".encode())
+                assert names(wait_for(lambda word=word: app.keyword(word))) == ["output"]
+
+
+def test_on_a_mac_an_old_log_of_another_users_is_followed(app, docs, monkeypatch, like_a_mac, writers_unseen):
+    monkeypatch.setattr(held_open, "_MOST_FILES", 1)
+    log = write(docs / "server.log", BATTERY)
+    os.utime(log, (0, 0))
+    write(docs / "newer.md", GARDEN)
+    with log.open("ab", buffering=0) as writer, watching(app, docs):
+        writer.write(b"A walrus.\n")
+        assert names(wait_for(lambda: app.keyword("walrus"))) == ["server.log"]
+
+
+def test_on_a_mac_a_query_sees_each_write_to_a_new_file_at_once(like_a_mac, writers_unseen, watcher, docs):
+    with (docs / "output").open("ab", buffering=0) as writer:
+        assert watcher.take(30) == {str(docs / "output")}
+        for _ in range(2):
+            assert watcher.take_now() == set()
+            writer.write(b"more\n")
+            assert watcher.take_now() == {str(docs / "output")}

@@ -1,0 +1,79 @@
+"""Remembers what the walk leaves out, so that a watch can pass over it without asking the rules at every event."""
+
+import os
+import threading
+from collections.abc import Collection, Mapping
+
+from hare_cli.home import Home
+
+from .paths import inside, upwards
+from .selection import Selection
+from .skip import Skip
+from .walk import survey
+
+_BY_RULE = ("excluded", "forgotten", "hidden", "ignored")  # No write to a file changes these.
+_OUT_OF_REACH = ("unreadable", "in the cloud", "link")  # These end with no change to any rule.
+
+
+class LeftOut:
+    """The paths that scans have left out. Until it is given a selection it holds none. Any thread may use it."""
+
+    def __init__(self, home: Home) -> None:
+        self._home = home
+        self._selection: Selection | None = None
+        self._paths: set[str] = set()
+        self._lock = threading.Lock()
+
+    def obey(self, selection: Selection) -> bool:
+        """Take up the latest selection, and return whether its rules differ from the last one's."""
+        earlier = self._selection
+        self._selection = selection
+        return earlier is not None and earlier is not selection and _rules_of(earlier) != _rules_of(selection)
+
+    def holds(self, path: str) -> bool:
+        """Return whether the path, or a folder above it, is known to be left out. Naming a path brings it in."""
+        selection = self._selection
+        if selection is None:
+            return False
+        for above in upwards(path):
+            if above in selection.files or above in selection.folders:
+                return False
+            if above in self._paths:
+                return True
+        return False
+
+    def look_through(self, folder: str) -> None:
+        """Walk a folder that no scan has seen yet, to learn what is left out of it."""
+        if self._selection is None:
+            return
+        found = _lasting(survey(self._selection, [folder], self._home).skipped)
+        with self._lock:
+            self._paths |= found
+
+    def learn(self, scopes: Collection[str], skipped: Mapping[str, Skip]) -> tuple[set[str], set[str]]:
+        """Take in what a scan of some paths skipped. Return the paths that are newly left out, and newly let in."""
+        found = _lasting(skipped)
+        folders = tuple(inside(scope) for scope in scopes if os.path.isdir(scope))
+        with self._lock:
+            earlier = self._paths.intersection(scopes)
+            if folders:
+                earlier |= {path for path in self._paths if path.startswith(folders)}
+            shut_out = found - self._paths
+            let_in = earlier - found
+            self._paths |= shut_out
+            self._paths -= let_in
+        return shut_out, let_in
+
+
+def _lasting(skipped: Mapping[str, Skip]) -> set[str]:
+    """Choose the paths that stay out whatever is written to them, or inside them."""
+    lasting = set()
+    for path, skip in skipped.items():
+        if skip.reason in _BY_RULE or (skip.reason not in _OUT_OF_REACH and os.path.isdir(path)):
+            lasting.add(path)
+    return lasting
+
+
+def _rules_of(selection: Selection) -> object:
+    hidden = {path: folder.hidden for path, folder in selection.folders.items() if folder.hidden is not None}
+    return selection.forgotten, selection.excludes, selection.general, hidden
