@@ -25,7 +25,7 @@ def compile_cached(function: F, **options: Any) -> F:
 
 class _KernelCache(FunctionCache):
     def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function)
+        super().__init__(function)  # type: ignore[no-untyped-call]
         self._cache_file = IndexDataCacheFile(self.cache_path, self._impl.filename_base, _digest_of_all_kernels())
 
 
