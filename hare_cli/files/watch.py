@@ -77,7 +77,7 @@ class Watcher(events.FileSystemEventHandler):
             self._held_open.close()
         self.watch([], [])
 
-    def watch(self, folders: Collection[str], files: Collection[str], selection: Selection | None = None) -> None:
+    def watch(self, folders: Collection[str], files: Collection[str], *, selection: Selection | None = None) -> None:
         """Watch these paths and no others. Call this often: a folder that is made again, or mounted, needs a new watch.
 
         With a selection, what its rules leave out is passed over. Then `scanned` must be told what each scan skipped.

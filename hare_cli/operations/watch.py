@@ -72,7 +72,7 @@ def _aim(watcher: Watcher, store: Store, scopes: Sequence[str]) -> list[str]:
     selection = store.selection()
     paths = [path for path in selection.paths() if not scopes or any(is_under(path, scope) for scope in scopes)]
     folders = [path for path in paths if path in selection.folders]
-    watcher.watch(folders, selection.files.intersection(paths), selection)
+    watcher.watch(folders, selection.files.intersection(paths), selection=selection)
     return paths
 
 

@@ -243,7 +243,7 @@ def test_writes_to_what_is_left_out_wake_nobody(docs, home, tmp_path, monkeypatc
     noisy = [write(docs / name, "") for name in (".cache/browser/entry", ".history", ".git/index")]
     selection = Selection(folders={str(docs): Folder()})
     with closing(Watcher(str(home), print)) as watcher:
-        watcher.watch([str(docs)], [], selection)
+        watcher.watch([str(docs)], [], selection=selection)
         dirty = watcher.take(0)
         watcher.scanned(dirty, 0, survey(selection, dirty, Home(home)).skipped)
         for path in noisy:
