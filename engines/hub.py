@@ -13,7 +13,7 @@ from huggingface_hub import errors
 from huggingface_hub.file_download import repo_folder_name
 from huggingface_hub.utils.tqdm import disable_progress_bars
 
-from .spec import EngineError
+from .spec import NoModel
 
 Say = Callable[[str], None]
 T = TypeVar("T")
@@ -43,7 +43,7 @@ def fetch(model: str, revision: str, files: Collection[str], say: Say) -> Path:
         try:
             paths[name] = Path(_ask(partial(hub.hf_hub_download, model, name, revision=revision)))
         except Exception as error:  # The hub raises its HTTP client's errors as well as its own.
-            raise EngineError(f"can't download {model}: {_advice(model, error)}") from error
+            raise NoModel(f"can't download {model}: {_advice(model, error)}") from error
     name, path = paths.popitem()
     return path.parents[name.count("/")]
 
@@ -59,7 +59,7 @@ def newest(model: str) -> tuple[str, tuple[str, ...]]:
             if not _lacking(model, folder):
                 return folder.name, _needed(files_in(folder))
         partly = f"; the cached copy lacks {_lacking(model, snapshots[0])}" if snapshots else ""
-        raise EngineError(f"can't download {model}: {_advice(model, error)}{partly}") from error
+        raise NoModel(f"can't download {model}: {_advice(model, error)}{partly}") from error
     # The hub's cache doesn't say which of a commit's files it lacks, so leave that for a day without the hub.
     listing = _listing(model, commit)
     listing.parent.mkdir(parents=True, exist_ok=True)

@@ -173,12 +173,10 @@ class _Round:
         if self._library.is_resident:
             watcher = notes.watcher = notes.watcher or Watcher(str(self._store.home.path), lambda text: None)
             followed = self._library.followed_in(self._store)  # The system allows only so many watches.
-            watcher.watch(
-                *(
-                    [path for path in own if followed.isdisjoint(upwards(path))]
-                    for own in (selection.folders, selection.files)
-                )
-            )
+            folders = [path for path in selection.folders if followed.isdisjoint(upwards(path))]
+            files = [path for path in selection.files if followed.isdisjoint(upwards(path))]
+            watcher.watch(folders, files, selection=selection)
+            watcher.expect_writes(lambda: {record.path: record.stamp for record in self._store.files.all()})
             notes.unseen |= watcher.take_now()
         else:
             notes.unseen = set(selection.paths())
@@ -196,7 +194,7 @@ class _Round:
         self._take_up_settings()
         changes = find_changes(store, scopes | adopt_rotated(store, scopes), job, urgent=True)
         if notes.watcher:
-            notes.watcher.scanned(scopes, time.thread_time() - started)
+            notes.watcher.scanned(scopes, time.thread_time() - started, changes.files.skipped)
         deferred |= {path for path in changes.changed if not followed.isdisjoint(upwards(path))}
         changes = changes._replace(
             changed=[path for path in changes.changed if path not in deferred and _is_touched(store, changes, path)],

@@ -40,7 +40,7 @@ def watch(library: Library, store: Store, call: IndexCall, job: Job) -> NoReturn
             moved = widened(store, scopes or ["/"], job) - {"/"}
             paths = _aim(watcher, store, scopes)
             watcher.take(0)  # Watching starts before the scan, so that nothing falls between them.
-            embedder.engine  # noqa: B018  (loaded now, so that the first change doesn't wait for it)
+            embedder.has_model()  # It is loaded now, so that the first change doesn't wait for it.
             report = read_text(store, live.reader, {*paths, *moved}, job)
             tidy_others(library, store, paths, job)
             job.emit(Indexed(report.summary(), first=True))

@@ -20,6 +20,7 @@ from hare_cli.engines.spec import ConsentNeeded
 from hare_cli.errors import Cancelled, HsearchError, explain
 from hare_cli.home import Home
 from hare_cli.job import Job
+from hare_cli.process import prepare_process
 from hare_cli.settings import Settings
 
 from . import wire
@@ -200,6 +201,7 @@ def _listen(requests: BinaryIO, job: Job) -> None:
 
 
 def main() -> None:
+    prepare_process()
     os.umask(0o077)
     gc.set_threshold(50_000)  # A catalogue is millions of objects that are never garbage.
     sys.setswitchinterval(_SWITCH_SECONDS)
