@@ -11,7 +11,19 @@ _HINT = re2.compile(rb"[A-Za-z0-9+/]{60}|;base64,")
 # In a URI, or too long to be a hash or a token. JSON can escape its slashes and its line ends.
 _INLINE = re.compile(r"(?<=;base64,)[\w+/=%\\-]{24,}+|(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{256,}+={0,2}", re.ASCII)
 _WRAPPED = re.compile(r"[ \t]*[A-Za-z0-9+/]{60,100}={0,2}[ \t]*").fullmatch
-_LAST_WRAPPED = re.compile(r"[ \t]*[A-Za-z0-9+/]*(?:=|[a-z][A-Z0-9+/][A-Za-z0-9+/]{8})[A-Za-z0-9+/=]*[ \t]*").fullmatch
+_LAST_PADDED = re.compile(r"(?:[A-Za-z0-9+/]{4}){0,24}[A-Za-z0-9+/]{2}[A-Za-z0-9+/=]=").fullmatch
+_LAST_UNPADDED = re.compile(r"(?=.*[a-z][A-Z0-9+/].{8})[A-Za-z0-9+/]{10,99}").fullmatch
+
+# Paths, URLs and long identifiers can be written in base64's alphabet too. Their words tell them apart.
+_LETTERS = re.compile(r"[A-Z]?[a-z]{2,}|(?<![A-Za-z0-9])[A-Z]{3,}(?![A-Za-z])")
+_IS_SPOKEN = re.compile(r"(?i)(?=.*[aeiouy])(?=.*[^aeiouy])(?!.*(.)\1\1)(?!.*[^aeiouy]{6})").match
+_PLAIN_NAME = re.compile(r"\d*(?:[a-z]{2,}|[A-Z][a-z]{2,}|[A-Z]{3,})(?:[A-Z][a-z]{2,})*\d*|\d{2,}").fullmatch
+_RUN_OF_BYTES = re.compile("//|AAA").search  # Base64 makes these of 255s and of zeros.
+_HASH = re.compile(r"(?<![A-Za-z0-9])(?:[0-9a-f]{16,}|[0-9A-F]{16,})(?![A-Za-z0-9])")
+_BASES = frozenset("ACGTUNacgtun")
+_JUDGED = 1000  # characters of a long run, at each of its ends
+_LEAST_NAMES = 3  # in each hundred characters of a path
+_LEAST_IN_WORDS = 0.8  # the share of the letters. In random base64 it is about a quarter.
 
 _NAME = re.compile(
     r"(?i)(?:.*[.-]min\.(?:[cm]?js|css)|.*\.(?:[cm]?js|css|ts)\.map|.*\.lock(?:file)?|.*[.-]lock\.(?:json|ya?ml|hcl)"
@@ -35,10 +47,10 @@ def without_base64(text: str, follows_some: bool) -> tuple[str, bool]:
     if not follows_some and not _HINT.search(text.encode(errors="replace")):
         return text, False
     lines = _INLINE.sub(lambda found: ELIDED if _is_base64(found) else found[0], text).split("\n")
-    for n, line in enumerate(lines[:-1] if text.endswith("\n") else lines):
-        is_wrapped = bool(_WRAPPED(line)) and (_has_both_cases(line) or (follows_some and not _is_hex(line)))
-        if follows_some and (is_wrapped or (len(line) < 100 and _LAST_WRAPPED(line))):
-            lines[n] = ""
+    for number, line in enumerate(lines[:-1] if text.endswith("\n") else lines):
+        is_wrapped = _is_a_full_line(line, follows_some)
+        if follows_some and (is_wrapped or _is_a_last_line(line)):
+            lines[number] = ""
         follows_some = is_wrapped
     return "\n".join(lines), follows_some
 
@@ -49,7 +61,47 @@ def settled_before_base64(unended: str) -> int:
 
 
 def _is_base64(found: re.Match[str]) -> bool:
-    return found.string.endswith(";base64,", 0, found.start()) or _has_both_cases(found[0])
+    if found.string.endswith(";base64,", 0, found.start()):
+        return True
+    run = found[0]
+    return _has_both_cases(run) and not (_reads_as_text(run[:_JUDGED]) and _reads_as_text(run[-_JUDGED:]))
+
+
+def _is_a_full_line(line: str, follows_some: bool) -> bool:
+    if not _WRAPPED(line):
+        return False
+    may_be = _has_both_cases(line) or (follows_some and not _is_hex(line))
+    return may_be and not _reads_as_text(line.strip())
+
+
+def _is_a_last_line(line: str) -> bool:
+    run = line.strip(" \t")
+    return bool(_LAST_PADDED(run)) or (bool(_LAST_UNPADDED(run)) and not _reads_as_text(run))
+
+
+def _reads_as_text(run: str) -> bool:
+    """Say whether a run of base64's alphabet is a path, words that are joined, or a gene."""
+    if _BASES.issuperset(run):
+        return len(set(run.upper())) >= len("ACGT") and run.count("A") < 0.6 * len(run)  # Zeros become A's.
+    return _is_a_path(run) or _is_mostly_words(run)
+
+
+def _is_a_path(run: str) -> bool:
+    """A few plain folder names are enough, since the others may be random."""
+    if _RUN_OF_BYTES(run.lstrip("/")):
+        return False
+    names = set(filter(_PLAIN_NAME, run.split("/")[:-1]))
+    return len(names) >= _LEAST_NAMES * max(1, len(run) // 100)
+
+
+def _is_mostly_words(run: str) -> bool:
+    unhashed = _HASH.sub("", run)
+    least = _LEAST_IN_WORDS * len(list(filter(str.isalpha, unhashed)))
+    words = _LETTERS.findall(unhashed)
+    if len("".join(words)) < least:  # Nearly all base64 ends here, before the slower test.
+        return False
+    spoken = list(filter(_IS_SPOKEN, words))
+    return len(set(spoken)) > 1 and len("".join(spoken)) >= least
 
 
 def _has_both_cases(run: str) -> bool:
