@@ -2,12 +2,15 @@
 
 import bz2
 import gzip
+import io
 import lzma
+import os
 import re
 import sys
 import zlib
 from collections.abc import Callable
-from typing import IO, Any
+from contextlib import suppress
+from typing import IO, Any, cast
 
 from hare_cli import limits
 
@@ -20,7 +23,10 @@ else:
 
 _OPENERS: dict[str, Callable[[IO[bytes]], Any]] = {"gz": gzip.open, "bz2": bz2.open, "xz": lzma.open, "zst": zstd.open}
 _TARS = {"tgz": "gz", "tbz": "bz2", "tbz2": "bz2", "txz": "xz", "tzst": "zst"}
+_STEP_BYTES = 1 << 16
+_SMALL_STEP_BYTES = 16
 
+THE_REST = "(the rest)"  # stands for what an archive or a compressed file has past the point where it is damaged
 SUFFIX = rf"\.(?:{'|'.join(_OPENERS)})"
 ERRORS = (EOFError, zlib.error, lzma.LZMAError, zstd.ZstdError, OSError)  # gzip and bzip2 raise the last
 
@@ -33,20 +39,109 @@ def without_suffix(name: str) -> str:
     return re.sub(rf"(?i){SUFFIX}\Z", "", name)
 
 
+class Expanded(io.BufferedIOBase):
+    """The content of a compressed file. Where the file is cut short or damaged, it ends, and `damage` says why.
+
+    It is always expanded in the same steps from its start, so it ends at the same byte however it is read.
+    """
+
+    def __init__(self, method: str, packed: IO[bytes]) -> None:
+        self.damage: str | None = None
+        self._open = _OPENERS[method]
+        self._packed = packed
+        self._content = self._open(packed)
+        self._block = b""
+        self._block_start = 0
+        self._position = 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def tell(self) -> int:
+        return self._position
+
+    def read(self, size: int | None = -1) -> bytes:
+        wanted = sys.maxsize if size is None or size < 0 else size
+        pieces = []
+        while wanted and (self._position < self._block_end or self._advance()):
+            start = self._position - self._block_start
+            piece = self._block[start : start + wanted]
+            pieces.append(piece)
+            self._position += len(piece)
+            wanted -= len(piece)
+        return b"".join(pieces)
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        """Go to that byte, or to the end if that comes first."""
+        if whence != os.SEEK_SET:
+            raise io.UnsupportedOperation("a compressed file seeks only from its start")
+        if offset < self._block_start:
+            self._rewind()
+            self.damage = None
+            self._block = b""
+            self._block_start = 0
+        while offset > self._block_end:
+            if not self._advance():
+                break
+        self._position = min(offset, self._block_end)
+        return self._position
+
+    @property
+    def _block_end(self) -> int:
+        return self._block_start + len(self._block)
+
+    def _rewind(self) -> None:
+        self._packed.seek(0)
+        self._content = self._open(self._packed)
+
+    def _advance(self) -> bool:
+        """Expand the next block, and say whether there was one."""
+        if self.damage:
+            return False
+        try:
+            block = self._content.read1(_STEP_BYTES)
+        except EOFError:
+            self.damage = "it is cut short"
+            return False
+        except ERRORS as error:
+            if isinstance(error, OSError) and error.errno:  # The disk has failed, and not the file.
+                raise
+            self.damage = str(error)
+            block = self._salvage()
+        if block:
+            self._block_start = self._block_end
+            self._block = block
+        return bool(block)
+
+    def _salvage(self) -> bytes:
+        """A step that meets damage loses all that it had expanded, so take that step again in small ones."""
+        pieces: list[bytes] = []
+        with suppress(*ERRORS):
+            self._rewind()
+            passed = 0
+            while passed < self._block_end and (piece := self._content.read1(_STEP_BYTES)):
+                passed += len(piece)
+            while len(pieces) < _STEP_BYTES // _SMALL_STEP_BYTES and (piece := self._content.read1(_SMALL_STEP_BYTES)):
+                pieces.append(piece)
+        return b"".join(pieces)
+
+
 def decompressed(name: str, packed: IO[bytes]) -> IO[bytes]:
     """`packed` is at its start. It is given back as it is, if the name says that it isn't compressed."""
-    stream: IO[bytes] = _OPENERS[method](packed) if (method := _method_of(name)) else packed
-    return stream
+    method = _method_of(name)
+    return cast(IO[bytes], Expanded(method, packed)) if method else packed
 
 
-def size_of(stream: IO[bytes], most: int) -> int:
-    """Or `most`, if it has more. Raises Skip if it is damaged."""
-    try:
-        return stream.seek(most)
-    except ERRORS as error:
-        if isinstance(error, OSError) and error.errno:
-            raise
-        raise Skip("damaged", "it is cut short" if isinstance(error, EOFError) else str(error)) from error
+def damage_in(stream: object) -> str | None:
+    """Say why what `decompressed` gave has ended early, if it has. Raises Skip if it gave nothing at all."""
+    if not isinstance(stream, Expanded) or not stream.damage:
+        return None
+    if not stream.tell():
+        raise Skip("damaged", stream.damage)
+    return stream.damage
 
 
 def expands_past(limit: int) -> Skip:

@@ -9,7 +9,7 @@ from typing import IO, Self
 
 from hare_cli import limits
 
-from .compression import decompressed, expands_past, is_compressed, size_of
+from .compression import damage_in, decompressed, expands_past, is_compressed
 from .identity import Stamp
 from .skip import Skip, in_the_cloud
 
@@ -66,26 +66,33 @@ class OpenFile:
     def restat(self) -> None:
         """Take in what has been written since. Nothing reads past `size`, so a busy writer can't hold us."""
         self.status = os.fstat(self._raw.fileno())
-        self.stamp, self.size, self.stream = Stamp.of(self.status), self.status.st_size, self._raw
+        self.stamp = Stamp.of(self.status)
+        self.size = self.status.st_size
+        self.stream = self._raw
+        self.damage: str | None = None  # Once a compressed file is expanded, this says why it ends early, if it does.
         self.stamp_is_safe = self.stamp.is_old_enough()
 
     def has_changed(self) -> bool:
         return Stamp.of(os.fstat(self._raw.fileno())) != self.stamp
 
     def expand(self, head_only: bool = False) -> None:
-        """From here on, a compressed file's bytes and size are those of its content."""
+        """From here on, a compressed file's bytes and size are those of its content, as far as that can be read."""
         if not is_compressed(self.path) or not self.stamp.size:
             return
         self._raw.seek(0)
         limit = limits.expanded(self.stamp.size, limits.TEXT_BYTES)
-        self.stream, self.size = decompressed(self.path, self._raw), 0
-        self.size = size_of(self.stream, min(_HEAD_BYTES, limit) if head_only else limit + 1)
+        self.stream = decompressed(self.path, self._raw)
+        self.size = 0  # It stays so if expanding fails.
+        self.size = self.stream.seek(min(_HEAD_BYTES, limit) if head_only else limit + 1)
+        self.damage = damage_in(self.stream)
         if self.size > limit:
             raise expands_past(limit)
 
     def packed(self) -> IO[bytes]:
         """Go back to the bytes that are on the disk."""
-        self.stream, self.size = self._raw, self.stamp.size
+        self.stream = self._raw
+        self.size = self.stamp.size
+        self.damage = None
         self._raw.seek(0)
         return self._raw
 
