@@ -1,7 +1,9 @@
 """What a repository adds to its .gitignore files: two more lists of patterns, and the files that it tracks anyway."""
 
 import os
+import shutil
 import subprocess
+import sys
 import time
 from contextlib import suppress
 from functools import cached_property, lru_cache
@@ -12,6 +14,7 @@ from .paths import inside, upwards
 
 _VARIABLES = ("HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM")
 _TRUSTED_SECONDS = 20  # Git's settings can include other files, whose changes we don't see.
+_STUB = "/usr/bin/git"  # On a Mac without the developer tools, running it opens a dialog that offers them.
 
 Environment = tuple[tuple[str, str], ...]
 
@@ -22,14 +25,15 @@ def git_environment() -> dict[str, str]:
 
 class Repository:
     def __init__(self, top: str, environment: dict[str, str]) -> None:
-        self.top, self._environment = top, environment or git_environment()
-        self._own = Path(top, ".git")
+        self.top = top
+        self._environment = environment or git_environment()
+        self._git_folder = Path(top, ".git")
         with suppress(OSError):  # A worktree or a submodule has a file there, which points to its folder.
-            if self._own.is_file():
-                self._own = Path(top, os.fsdecode(self._own.read_bytes()).removeprefix("gitdir:").strip())
-        self._shared = self._own
+            if self._git_folder.is_file():
+                self._git_folder = Path(top, os.fsdecode(self._git_folder.read_bytes()).removeprefix("gitdir:").strip())
+        self._shared = self._git_folder
         with suppress(OSError):
-            self._shared = self._own / os.fsdecode((self._own / "commondir").read_bytes()).strip()
+            self._shared = self._git_folder / os.fsdecode((self._git_folder / "commondir").read_bytes()).strip()
 
         home = self._environment.get("HOME", os.path.expanduser("~"))
         folder = Path(self._environment.get("XDG_CONFIG_HOME") or f"{home}/.config", "git")
@@ -46,9 +50,21 @@ class Repository:
         """Whether it is a tracked file, or a folder that holds one."""
         return path[len(inside(self.top)) :] in self._tracked
 
+    def tracks_hidden(self, path: str) -> bool:
+        """Say the same of a path that has a name with a leading dot in it.
+
+        Nearly every repository is asked this at every walk, so it has a short list that is cheap to keep.
+        """
+        return path[len(inside(self.top)) :] in self._tracked_hidden
+
+    @cached_property
+    def _tracked_hidden(self) -> frozenset[str]:
+        version = stamp_of(self._git_folder / "index")
+        return _tracked_hidden(self.top, tuple(self._environment.items()), version) if version else frozenset()
+
     @cached_property
     def _tracked(self) -> frozenset[str]:
-        version = stamp_of(self._own / "index")
+        version = stamp_of(self._git_folder / "index")
         return _tracked(self.top, tuple(self._environment.items()), version) if version else frozenset()
 
 
@@ -63,10 +79,33 @@ def _tracked(top: str, environment: Environment, version: object) -> frozenset[s
     return frozenset(above for path in _ask(top, environment, "ls-files", "-z") for above in upwards(path))
 
 
+@lru_cache(maxsize=4096)
+def _tracked_hidden(top: str, environment: Environment, version: object) -> frozenset[str]:
+    paths = _ask(top, environment, "ls-files", "-z", "--", ".*", "*/.*")
+    return frozenset(above for path in paths for above in upwards(path))
+
+
+@lru_cache(maxsize=1)
+def _is_only_a_stub(search_path: str, version: object) -> bool:
+    """Say whether the git that would run is macOS's stand-in, with no developer tools behind it."""
+    if shutil.which("git", path=search_path) != _STUB:
+        return False
+    try:
+        done = subprocess.run(["xcode-select", "-p"], env={"PATH": search_path}, capture_output=True, timeout=30)
+    except (OSError, subprocess.TimeoutExpired):
+        return True
+    tools = os.fsdecode(done.stdout).strip()
+    return done.returncode != 0 or not os.path.exists(tools + _STUB)
+
+
 def _ask(top: str, environment: Environment, *arguments: str) -> list[str]:
-    """Nothing if git isn't installed. A repository's settings can name an fsmonitor program, which must not run."""
+    """Give git's answer, or nothing if git isn't installed."""
+    search_path = os.environ.get("PATH", os.defpath)
+    if sys.platform == "darwin" and _is_only_a_stub(search_path, time.monotonic() // _TRUSTED_SECONDS):
+        return []
+    # A repository's settings can name an fsmonitor program, which must not run.
     command = ["git", "-c", "core.fsmonitor=false", *arguments]
-    variables = {"PATH": os.environ.get("PATH", os.defpath), **dict(environment)}
+    variables = {"PATH": search_path, **dict(environment)}
     try:
         done = subprocess.run(
             command, cwd=top, env=variables, stdin=subprocess.DEVNULL, capture_output=True, timeout=30

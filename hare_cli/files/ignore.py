@@ -1,4 +1,4 @@
-"""Which entries of a folder are left out by their names. The walk, the watcher and `status` all ask here."""
+"""Which entries of a folder are left out by their names and markers. The walk, the watch and `status` ask here."""
 
 import os
 import re
@@ -12,12 +12,14 @@ from typing import NamedTuple
 
 from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
+from . import recognise
 from .encoding import decode
 from .git import Repository
 from .paths import inside, upwards
 from .secret_names import has_secret_name
 from .selection import Selection
-from .skip import Skip
+from .skip import Skip, has_hidden_flag
+from .tree import DISK, Tree
 
 IGNORE_FILES = (".gitignore", ".ignore", ".hsearchignore")  # a later one overrides an earlier
 _ALL = (".git", *IGNORE_FILES)
@@ -101,6 +103,9 @@ class Rules:
     layers: tuple[Patterns, ...] = ()  # of ignore files: the nearest that matches decides
     repository: Repository | None = None
     untracked: Skip | None = None  # set in a folder that git ignores, but which holds files that it tracks
+    in_hidden: bool = False  # set in a hidden folder that is entered only for the files that git tracks
+    wanted: frozenset[str] = frozenset()  # the families of program-made folders that naming has brought in
+    tree: Tree = DISK  # where markers are looked for
 
     @classmethod
     def in_named(cls, root: str, selection: Selection) -> "Rules":
@@ -108,24 +113,36 @@ class Rules:
         above = list(upwards(root))[::-1]
         repository = next((n for n in reversed(range(len(above))) if os.path.lexists(f"{above[n]}/.git")), len(above))
         first = min(repository, next(n for n, path in enumerate(above) if path in selection.folders))
-        rules, names = cls(selection, selection.general.hidden), set(_ALL)
+        rules = cls(selection, selection.general.hidden, wanted=recognise.families_wanted_in(root))
+        names = set(_ALL)
         for n, (folder, below) in enumerate(pairwise(above)):
             rules = rules.entering(folder, names if n >= first else (".hsearchignore",))
             starts_afresh = n < repository < len(above)  # at a repository further down
             if not starts_afresh and rules._ignored_by_git(below):
-                rules, names = rules._without_git(), names - {".git", ".gitignore"}
-            excludes, layers = (tuple(p.letting_into(below) for p in some) for some in (rules.excludes, rules.layers))
+                rules = rules._without_git()
+                names -= {".git", ".gitignore"}
+            excludes = tuple(patterns.letting_into(below) for patterns in rules.excludes)
+            layers = tuple(patterns.letting_into(below) for patterns in rules.layers)
             rules = replace(rules, excludes=excludes, layers=layers)
         return rules.entering(root)
 
     def entering(self, folder: str, names: Container[str] = _ALL) -> "Rules":
-        """`names` are those that may be in it. Raises OSError if an ignore file can't be read."""
-        rules, selection = self, self.selection
-        if self.repository and not self.untracked and (skip := self._ignored_by_git(folder)):
-            rules = replace(rules, untracked=skip)
-        if named := selection.folders.get(folder):
+        """Give the rules inside a folder. `names` are those that may be in it.
+
+        Raises OSError if an ignore file can't be read.
+        """
+        rules = self
+        selection = self.selection
+        if self.repository and not self.untracked:
+            ignored = self._ignored_by_git(folder)
+            if ignored:
+                rules = replace(rules, untracked=ignored)
+        if self.repository and self._is_hidden_by_its_dot(folder, True):
+            rules = replace(rules, in_hidden=True)
+        named = selection.folders.get(folder)
+        if named:
             rules = rules._excluding(folder, selection.general.exclude, "in the settings file")
-            rules = replace(rules, hidden=rules.hidden if named.hidden is None else named.hidden)
+            rules = replace(rules, hidden=rules.hidden if named.hidden is None else named.hidden, in_hidden=False)
         rules = rules._excluding(folder, selection.excludes.get(folder, ()), f"for {folder}")
         if ".git" in names and os.path.lexists(inside(folder) + ".git"):
             repository = Repository(folder, selection.general.git_environment)
@@ -133,21 +150,59 @@ class Rules:
             for path in repository.ignore_files:
                 rules = replace(rules, layers=(*rules.layers, *rules._read(folder, path, from_git=True)))
         for name in IGNORE_FILES:
-            if name in names and (layer := rules._read(folder, inside(folder) + name, name == ".gitignore")):
+            layer = rules._read(folder, inside(folder) + name, name == ".gitignore") if name in names else ()
+            if layer:
                 rules = replace(rules, layers=(*layer, *rules.layers))
         return rules
 
     def why_not(self, path: str, is_folder: bool) -> Skip | None:
-        name = path.rpartition("/")[2]
+        """Judge an entry without listing it. A folder that passes has yet to pass `why_not_inside`."""
         if not is_folder and has_secret_name(path):
             return Skip.secret("its name suggests a key or credentials")
-        if name in _NEVER:
+        return (
+            self._why_hidden(path, is_folder)
+            or self._why_excluded(path, is_folder)
+            or self._why_ignored(path, is_folder)
+            or recognise.by_name(path, is_folder, self.tree, self.wanted)
+        )
+
+    def why_not_inside(self, folder: str, names: Container[str] | None = None) -> Skip | None:
+        """Judge an entry that is a folder by what it holds. `names` is its listing, if that is at hand."""
+        return recognise.by_markers(folder, names, self.tree, self.wanted)
+
+    def why_flagged(self, path: str, status: os.stat_result) -> Skip | None:
+        """Judge an entry by macOS's hidden flag. The Library has it too, but a person's cloud drives are in there."""
+        if self.hidden or not has_hidden_flag(status) or recognise.leads_through_a_library(path):
+            return None
+        return Skip("hidden", "it has macOS's hidden flag; --hidden includes such files")
+
+    def _why_hidden(self, path: str, is_folder: bool) -> Skip | None:
+        if path.rpartition("/")[2] in _NEVER:
             return Skip("hidden", "it belongs to version control")
-        if name.startswith(".") and not self.hidden and not (is_folder and _is_a_maildirs_folder(path)):
+        has_dot = self._is_hidden_by_its_dot(path, is_folder)
+        if not has_dot and not self.in_hidden:
+            return None
+        if self.repository and self.repository.tracks_hidden(path):
+            return None
+        if has_dot:
             return Skip("hidden", "its name starts with a dot; --hidden includes such names")
+        return Skip("hidden", "its folder is hidden, and git doesn't track it; --hidden includes such files")
+
+    def _is_hidden_by_its_dot(self, path: str, is_folder: bool) -> bool:
+        folder, _, name = path.rpartition("/")
+        if self.hidden or not name.startswith("."):
+            return False
+        # A Maildir keeps its other folders under names such as .Sent.
+        return not (is_folder and self.tree.has(f"{folder}/cur") and self.tree.has(f"{path}/cur"))
+
+    def _why_excluded(self, path: str, is_folder: bool) -> Skip | None:
         for exclude in self.excludes:
-            if (pattern := exclude.last_match(path, is_folder)) and not pattern.startswith("!"):
+            pattern = exclude.last_match(path, is_folder)
+            if pattern and not pattern.startswith("!"):
                 return Skip("excluded", f"by --exclude {pattern} {exclude.origin}")
+        return None
+
+    def _why_ignored(self, path: str, is_folder: bool) -> Skip | None:
         for layer in self.layers:
             if pattern := layer.last_match(path, is_folder):
                 if pattern.startswith("!"):
@@ -168,7 +223,7 @@ class Rules:
 
     def _without_git(self) -> "Rules":
         layers = tuple(layer for layer in self.layers if not layer.from_git)
-        return replace(self, layers=layers, repository=None, untracked=None)
+        return replace(self, layers=layers, repository=None, untracked=None, in_hidden=False)
 
     def _excluding(self, folder: str, globs: tuple[str, ...], origin: str) -> "Rules":
         return replace(self, excludes=(*self.excludes, Patterns.of(folder, globs, origin))) if globs else self
@@ -183,6 +238,11 @@ class Rules:
         return ()
 
 
-def _is_a_maildirs_folder(path: str) -> bool:
-    """A Maildir keeps its other folders under names such as .Sent."""
-    return all(os.path.isdir(f"{folder}/{name}") for folder in (path, os.path.dirname(path)) for name in ("cur", "new"))
+def scope_of_change(path: str) -> str:
+    """Give the path to look at when this one has changed. That is its folder, if it bears on what is left out there."""
+    folder, name = os.path.split(path)
+    if name in IGNORE_FILES:
+        return folder
+    if path.endswith(("/.git/info/exclude", "/.git/index")):
+        return path.rpartition("/.git/")[0] or "/"
+    return recognise.folder_marked_by(path) or path

@@ -3,12 +3,15 @@
 import hashlib
 from dataclasses import replace
 from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 from msgspec import Struct
 
 from hare_cli.disk import dumps
 
 from .ignore import IGNORE_FILES, Patterns, Rules
+from .made_by_programs import DELETED
+from .recognise import MARKERS
 from .selection import Selection
 from .skip import Skip
 
@@ -28,25 +31,58 @@ class Around(Struct, frozen=True, omit_defaults=True, dict=True):
     hidden: bool = False
     excludes: tuple[_Lines, ...] = ()
     layers: tuple[_Lines, ...] = ()
+    wanted: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, rules: Rules) -> "Around":
-        def plain(own: Patterns) -> _Lines:
-            lines = tuple(pattern.line for pattern in reversed(own.patterns))
-            return _Lines(own.folder, lines, own.origin, own.any_case)
+        def plain(patterns: Patterns) -> _Lines:
+            lines = tuple(pattern.line for pattern in reversed(patterns.patterns))
+            return _Lines(patterns.folder, lines, patterns.origin, patterns.any_case)
 
-        return cls(rules.hidden, tuple(map(plain, rules.excludes)), tuple(map(plain, rules.layers)))
+        excludes = tuple(map(plain, rules.excludes))
+        layers = tuple(map(plain, rules.layers))
+        return cls(rules.hidden, excludes, layers, tuple(sorted(rules.wanted)))
+
+    def with_deleted(self) -> "Around":
+        return Around(self.hidden, self.excludes, self.layers, tuple(sorted({*self.wanted, DELETED})))
+
+    @property
+    def wants_deleted(self) -> bool:
+        return DELETED in self.wanted
 
     @cached_property
     def digest(self) -> str:
         return hashlib.sha256(dumps(self).encode()).hexdigest()[:16]
 
 
+class Marker(NamedTuple):
+    """A member that may show what the folders around it are. An archive gives these before its members."""
+
+    name: str
+    start: bytes  # It is empty unless the member is judged by its first bytes.
+
+
+class _Markers:
+    """The `Tree` of an archive. It holds only the paths that are ever asked for."""
+
+    def __init__(self) -> None:
+        self.paths: set[str] = set()
+        self.starts: dict[str, bytes] = {}
+
+    def has(self, path: str) -> bool:
+        return path in self.paths
+
+    def start_of(self, path: str) -> bytes:
+        return self.starts.get(path, b"")
+
+
 class MemberRules:
-    """For one file. A member's path is the file's, then a slash, then its name."""
+    """The rules for the members of one file. A member's path is the file's, then a slash, then its name."""
 
     def __init__(self, path: str, around: Around) -> None:
-        self._path, self._top = path, _rules_of(around)
+        self._path = path
+        self._markers = _Markers()
+        self._top = replace(_rules_of(around), tree=self._markers)
         self._ignore_files: dict[str, dict[str, Patterns]] = {}
         self._folders: dict[str, Rules | tuple[str, Skip]] = {}
 
@@ -54,38 +90,51 @@ class MemberRules:
         folder, _, name = f"{self._path}/{member}".rpartition("/")
         self._ignore_files.setdefault(folder, {})[name] = Patterns.in_file(f"{folder}/{name}", folder, data)
 
+    def add_marker(self, member: str, start: bytes) -> None:
+        path = self._path
+        for name in member.split("/"):
+            path = f"{path}/{name}"
+            if name in MARKERS:
+                self._markers.paths.add(path)
+        if start:
+            self._markers.starts[path] = start
+
     def why_not(self, member: str) -> tuple[str, Skip] | None:
-        """With what is left out: the member, or a folder above it."""
+        """Give what is left out, which is the member or a folder above it, and the reason."""
         rules = self._rules_in(member.rpartition("/")[0])
         if not isinstance(rules, Rules):
             return rules
         skip = rules.why_not(f"{self._path}/{member}", False)
-        if skip and skip.reason == "secret":
-            skip = Skip("secret", "its name suggests a key or credentials")
-        return (member, skip) if skip else None
+        return (member, skip.without_advice()) if skip else None
 
     def _rules_in(self, folder: str) -> Rules | tuple[str, Skip]:
         if folder not in self._folders:
             if len(self._folders) > _MOST_FOLDERS:
                 self._folders.clear()
-            path = f"{self._path}/{folder}".removesuffix("/")
-            rules = self._rules_in(folder.rpartition("/")[0]) if folder else self._top
-            if isinstance(rules, Rules):
-                own = self._ignore_files.get(path, {})
-                if path.endswith("/__MACOSX"):
-                    rules = folder, Skip("hidden", "it holds only what Finder knows of the other members")
-                elif folder and (skip := rules.why_not(path, True)):
-                    rules = folder, skip
-                elif own:
-                    rules = replace(rules, layers=(*(own[n] for n in IGNORE_FILES[::-1] if n in own), *rules.layers))
-            self._folders[folder] = rules
+            above = self._rules_in(folder.rpartition("/")[0]) if folder else self._top
+            self._folders[folder] = self._enter(folder, above) if isinstance(above, Rules) else above
         return self._folders[folder]
+
+    def _enter(self, folder: str, rules: Rules) -> Rules | tuple[str, Skip]:
+        path = f"{self._path}/{folder}".removesuffix("/")
+        if path.endswith("/__MACOSX"):
+            return folder, Skip("hidden", "it holds only what Finder knows of the other members")
+        if folder:
+            skip = rules.why_not(path, True) or rules.why_not_inside(path)
+            if skip:
+                return folder, skip.without_advice()
+        ignore_files = self._ignore_files.get(path)
+        if not ignore_files:
+            return rules
+        layers = [ignore_files[name] for name in reversed(IGNORE_FILES) if name in ignore_files]
+        return replace(rules, layers=(*layers, *rules.layers))
 
 
 @lru_cache(maxsize=8)
 def _rules_of(around: Around) -> Rules:
-    excludes, layers = (
-        tuple(Patterns.of(own.folder, own.lines, own.origin, own.any_case) for own in some)
-        for some in (around.excludes, around.layers)
-    )
-    return Rules(Selection(), around.hidden, excludes, layers)
+    def compiled(lists: tuple[_Lines, ...]) -> tuple[Patterns, ...]:
+        return tuple(Patterns.of(lines.folder, lines.lines, lines.origin, lines.any_case) for lines in lists)
+
+    excludes = compiled(around.excludes)
+    layers = compiled(around.layers)
+    return Rules(Selection(), around.hidden, excludes, layers, wanted=frozenset(around.wanted))

@@ -8,7 +8,8 @@ from msgspec import Struct
 
 from .identity import identity_of
 from .paths import is_under, moved, real, upwards
-from .rotation import has_a_rotated_name, is_rotated_from
+from .rotation import fingerprint_of, has_a_rotated_name, is_rotated_from, logs_behind
+from .skip import Skip
 
 
 class Folder(Struct, frozen=True):
@@ -42,16 +43,26 @@ class Selection(Struct):
     excludes: dict[str, tuple[str, ...]] = {}  # by folder, whether or not it is still named
     landmarks: set[Landmark] = set()
     general: General = General()
+    with_deleted: set[str] = set()  # named files whose messages are read even if they are marked as deleted
+    # For each log, the fingerprints of its rotated files that were forgotten. Compressing one makes a new file of it.
+    forgotten_parts: dict[str, tuple[str, ...]] = {}
 
     def paths(self) -> list[str]:
         return sorted({*self.folders, *self.files})
 
     def rules_alone(self) -> "Selection":
         """A copy that keeps the same things out, and names nothing."""
-        return Selection({}, set(), set(), set(self.forgotten), dict(self.excludes), set(self.landmarks), self.general)
+        return Selection(
+            forgotten=set(self.forgotten),
+            excludes=dict(self.excludes),
+            landmarks=set(self.landmarks),
+            general=self.general,
+            forgotten_parts=dict(self.forgotten_parts),
+        )
 
     def add(self, path: str) -> None:
         self.forgotten.discard(path)
+        self._bring_back_part(path)
         if os.path.isdir(path):
             self.files.discard(path)
             self.folders.setdefault(path, Folder())
@@ -64,11 +75,28 @@ class Selection(Struct):
         self.folders = {path: folder for path, folder in self.folders.items() if not is_under(path, scope)}
         self.files = {path for path in self.files if not is_under(path, scope)}
         self.with_secrets &= self.files
+        self.with_deleted &= self.files
 
     def forget(self, scope: str) -> None:
         self.drop(scope)
         self.forgotten.add(scope)
         self.note_landmarks([scope])
+        self._forget_part(scope)
+
+    def _forget_part(self, path: str) -> None:
+        logs = logs_behind(path)
+        fingerprint = fingerprint_of(path) if logs else None
+        if fingerprint:
+            for log in logs:
+                self.forgotten_parts[log] = tuple(sorted({*self.forgotten_parts.get(log, ()), fingerprint}))
+
+    def _bring_back_part(self, path: str) -> None:
+        if not self.forgotten_parts:
+            return
+        for log in self.forgotten_parts.keys() & logs_behind(path):
+            others = tuple(part for part in self.forgotten_parts.pop(log) if part != fingerprint_of(path))
+            if others:
+                self.forgotten_parts[log] = others
 
     def exclude(self, folder: str, globs: Iterable[str]) -> None:
         """Add to a folder's list. An empty glob clears what it had before."""
@@ -92,7 +120,12 @@ class Selection(Struct):
     def carry_rules(self, old: str, new: str) -> None:
         """What was kept out under `old` stays out under `new`, unless the user has named it there."""
         forgotten = {moved(path, old, new) for path in self.forgotten if is_under(path, old)}
-        self.forgotten |= (forgotten := forgotten - self.files - self.folders.keys())
+        forgotten = forgotten - self.files - self.folders.keys()
+        self.forgotten |= forgotten
+        for log in [log for log in self.forgotten_parts if is_under(log, old)]:
+            self.forgotten_parts.setdefault(moved(log, old, new), self.forgotten_parts[log])
+        for path in forgotten:
+            self._forget_part(path)
         if has_a_rotated_name(old) and is_rotated_from(new, old):  # That name now belongs to a later part of the log.
             self.forgotten.discard(old)
         for folder in [folder for folder in self.excludes if is_under(folder, old)]:
@@ -121,6 +154,7 @@ class Selection(Struct):
             self.folders.setdefault(moved(path, old, new), Folder(self.folders.pop(path).hidden))
         self.files = {moved(path, old, new) if is_under(path, old) else path for path in self.files}
         self.with_secrets = {moved(path, old, new) if is_under(path, old) else path for path in self.with_secrets}
+        self.with_deleted = {moved(path, old, new) if is_under(path, old) else path for path in self.with_deleted}
 
     def root_of(self, path: str) -> str | None:
         return next((folder for folder in upwards(path) if folder in self.folders), None)
@@ -130,10 +164,27 @@ class Selection(Struct):
         return self.root_of(path) is not None or any(is_under(own, path) for own in self.paths())
 
     def is_forgotten(self, path: str) -> bool:
-        for above in upwards(path) if self.forgotten else ():
-            if above in self.forgotten or above in self.folders or above in self.files:
-                return above in self.forgotten
-        return False
+        return self.why_forgotten(path) is not None
+
+    def why_forgotten(self, path: str) -> Skip | None:
+        """The nearest path that is named or forgotten decides. A forgotten log takes its rotated files with it."""
+        if not (self.forgotten or self.forgotten_parts):
+            return None
+        for above in upwards(path):
+            if above in self.forgotten:
+                return Skip.forgotten()
+            if above in self.folders or above in self.files:
+                return None if above == path else self.why_rotated_out(path)
+        return self.why_rotated_out(path)
+
+    def why_rotated_out(self, path: str) -> Skip | None:
+        """Give the reason if this file is what rotation has made of a forgotten one beside it."""
+        for log in logs_behind(path):
+            if log in self.forgotten and not os.path.isdir(log) and not os.path.isdir(path):
+                return Skip.rotated_from_forgotten(os.path.basename(log))
+            if log in self.forgotten_parts and fingerprint_of(path) in self.forgotten_parts[log]:
+                return Skip.rotated_from_forgotten(f"part of {os.path.basename(log)}")
+        return None
 
 
 def _one_path(folder: str, glob: str) -> str | None:

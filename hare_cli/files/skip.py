@@ -1,7 +1,9 @@
 """Why something is left out of the index."""
 
+import errno
 import os
 import stat
+import sys
 import time
 from typing import Literal
 
@@ -10,6 +12,7 @@ from msgspec import Struct
 Reason = Literal[
     "binary",
     "damaged",
+    "deleted",
     "encrypted",
     "excluded",
     "forgotten",
@@ -18,6 +21,7 @@ Reason = Literal[
     "in the cloud",
     "link",
     "no text",
+    "program-made",
     "secret",
     "special",
     "too large",
@@ -31,10 +35,14 @@ class Skip(Exception):
     def __init__(self, reason: Reason, detail: str, retry_seconds: float | None = None) -> None:
         """`retry_seconds` marks a failure that may not be the file's fault, and says when a watch may try again."""
         super().__init__(f"{reason}: {detail}")
-        self.reason, self.detail, self.retry_seconds = reason, detail, retry_seconds
+        self.reason = reason
+        self.detail = detail
+        self.retry_seconds = retry_seconds
 
     @classmethod
     def unreadable(cls, error: OSError) -> "Skip":
+        if sys.platform == "darwin" and error.errno == errno.EPERM:  # A file's own permissions give EACCES.
+            return cls("unreadable", _what_to_allow())
         return cls("unreadable", error.strerror or str(error))
 
     @classmethod
@@ -43,11 +51,27 @@ class Skip(Exception):
 
     @classmethod
     def forgotten(cls) -> "Skip":
-        return cls("forgotten", "name it to `hsearch index` to bring it back")
+        return cls("forgotten", "name it alone to `hsearch index` to bring it back")
+
+    @classmethod
+    def rotated_from_forgotten(cls, what: str) -> "Skip":
+        return cls("forgotten", f"it was rotated from a forgotten {what}; name it alone to index it")
+
+    @classmethod
+    def program_made(cls, why: str) -> "Skip":
+        return cls("program-made", f"{why}; name it alone to index it")
+
+    @classmethod
+    def deleted(cls, why: str) -> "Skip":
+        return cls("deleted", f"{why}; name it alone to index it")
 
     @classmethod
     def secret(cls, why: str) -> "Skip":
         return cls("secret", f"{why}; name it with --include-secrets to index it")
+
+    def without_advice(self) -> "Skip":
+        """Give the same without the advice to name it, which can't be done for a member of an archive or a mailbox."""
+        return Skip(self.reason, self.detail.partition("; name it")[0], self.retry_seconds)
 
     @classmethod
     def unless_regular(cls, status: os.stat_result) -> "Skip | None":
@@ -69,6 +93,20 @@ class Refusal(Struct, frozen=True, omit_defaults=True):
 
     def as_skip(self) -> Skip:
         return Skip(self.reason, self.detail, None if self.retry_at is None else self.retry_at - time.time())
+
+
+def _what_to_allow() -> str:
+    """macOS asks which program started a process: a terminal, or for a launchd agent, the agent's own program."""
+    return (
+        "macOS's privacy controls keep hsearch out. In System Settings > Privacy & Security, give Full Disk Access to "
+        f"the terminal or app that runs hsearch, or for the service to {os.path.realpath(sys.executable)}. "
+        "Then run `hsearch stop`, since the resident process has the access of whatever started it"
+    )
+
+
+def has_hidden_flag(status: os.stat_result) -> bool:
+    """Say whether macOS hides it from Finder, whatever its name."""
+    return bool(getattr(status, "st_flags", 0) & stat.UF_HIDDEN)
 
 
 def in_the_cloud(status: os.stat_result) -> Skip | None:

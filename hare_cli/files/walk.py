@@ -2,12 +2,13 @@
 
 import copy
 import os
-import sys
 from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass, field
+from functools import cache
 
 from hare_cli.home import Home
 
+from . import recognise
 from .identity import Stamp, identity_of, stamp_of
 from .ignore import Patterns, Rules
 from .members import Around
@@ -26,14 +27,17 @@ class Survey:
     renames: list[tuple[str, str]] = field(default_factory=list)  # of paths that have rules, which were carried over
     saved_anew: list[str] = field(default_factory=list)  # forgotten paths that are now another file on disk
     rules: dict[str, Rules] = field(default_factory=dict)  # in the folder of each file that was found
+    with_deleted: Container[str] = ()  # as in the selection
     _arounds: dict[int, Around] = field(default_factory=dict)  # Most folders share their rules.
 
     def around(self, path: str) -> Around:
-        if not (rules := self.rules.get(os.path.dirname(path))):
+        rules = self.rules.get(os.path.dirname(path))
+        if not rules:
             return Around()
         if id(rules) not in self._arounds:
             self._arounds[id(rules)] = Around.of(rules)
-        return self._arounds[id(rules)]
+        around = self._arounds[id(rules)]
+        return around.with_deleted() if path in self.with_deleted else around
 
     def keeps(self, path: str) -> bool:
         """Whether a file that wasn't found may only be out of reach, so that what is indexed of it should stay."""
@@ -49,9 +53,14 @@ def survey(selection: Selection, scopes: Iterable[str], home: Home, check: Calla
     for path in selection.paths():
         if not scopes.isdisjoint(upwards(path)):
             walk.named(path)
-    for scope in scopes:
-        if scope not in selection.files and (root := selection.root_of(scope)) and root != scope:
+    outside = []
+    for scope in scopes - selection.files - selection.folders.keys():
+        root = selection.root_of(scope)
+        if root:
             walk.within(root, scope)
+        else:
+            outside.append(scope)
+    walk.result.skipped |= kept_out_unless_alone(selection, outside, home)
     if not walk.result.renames:
         return walk.result
     again = survey(walk.selection, scopes, home, check)  # with the rules in their new places from the start
@@ -68,33 +77,58 @@ def renames_above(selection: Selection, paths: Iterable[str], home: Home) -> lis
 
 
 def kept_out(selection: Selection, paths: Iterable[str], home: Home) -> dict[str, Skip]:
-    """Why a walk would leave out each of these paths, of those that it would, if they weren't named."""
-    found, walks = {}, dict[str, _Walk]()
+    """Give the reason for each of these paths that a walk would leave out if it weren't named."""
+    found = {}
+    walks: dict[str, _Walk] = {}
     for path in paths:
         if home.is_pipe(path):
             continue
-        if selection.is_forgotten(path):
-            found[path] = Skip.forgotten()
+        forgotten = selection.why_forgotten(path)
+        if forgotten:
+            found[path] = forgotten
         elif path not in selection.files and path not in selection.folders and path != "/":
             root = selection.root_of(path) or os.path.dirname(path)
             if root not in walks:
-                (trial := copy.copy(selection)).folders = {root: Folder(), **selection.folders}
+                trial = copy.copy(selection)
+                trial.folders = {root: Folder(), **selection.folders}
                 walks[root] = _Walk(trial, home, lambda: None)
             walks[root].admits(root, path)
             skips = walks[root].result.skipped
-            if above := next((above for above in upwards(path) if above in skips), None):
+            above = next((above for above in upwards(path) if above in skips), None)
+            if above:
                 found[path] = skips[above]
+    return found
+
+
+def kept_out_unless_alone(selection: Selection, paths: Iterable[str], home: Home) -> dict[str, Skip]:
+    """Give the reason for each of these paths that stays out when it is named among others, as by a shell's `*`.
+
+    Those are the forgotten ones, and those that are themselves program-made or deleted. Whoever names what is inside
+    a program-made folder has typed that folder's name.
+    """
+    found = {}
+    wanted_in = cache(recognise.families_wanted_in)
+    for path in paths:
+        if home.is_pipe(path) or path in selection.files or path in selection.folders:
+            continue
+        skip = selection.why_forgotten(path) or recognise.on_disk(path, wanted_in(os.path.dirname(path)))
+        if skip:
+            found[path] = skip
     return found
 
 
 class _Walk:
     def __init__(self, selection: Selection, home: Home, check: Callable[[], None]) -> None:
-        self.selection, self._home, self._check = selection, home, check
-        self._own_folder, self._named = str(home.path), set(selection.paths())
+        self.selection = selection
+        self._home = home
+        self._check = check
+        self._own_folder = str(home.path)
+        self._named = set(selection.paths())
+        self._beside_forgotten = set(map(os.path.dirname, (*selection.forgotten, *selection.forgotten_parts)))
         self._landmarks = {mark.inode for mark in selection.landmarks}
         self._rules: dict[str, Rules | None] = {}
         self._aside: _Walk | None = None
-        self.result = Survey()
+        self.result = Survey(with_deleted=selection.with_deleted)
 
     def named(self, path: str) -> None:
         selection = self.selection
@@ -123,7 +157,8 @@ class _Walk:
         return self._aside._rules_in(root, folder) if root and self._aside else None
 
     def within(self, root: str, path: str) -> None:
-        if self.admits(root, path) and (rules := self._rules_in(root, path)):
+        rules = self._rules_in(root, path) if self.admits(root, path) else None
+        if rules:
             self._descend(path, rules)
 
     def admits(self, root: str, path: str) -> bool:
@@ -157,7 +192,8 @@ class _Walk:
                 else:
                     self.result.unreachable[root] = "it is now a link, which the next `hsearch index` follows"
                 return None
-            if self._is_in_the_cloud(root, status := os.stat(root)):
+            status = os.stat(root)
+            if self._is_in_the_cloud(root, status):
                 return None
             with os.scandir(root) as entries:
                 empty = next(entries, None) is None
@@ -171,7 +207,7 @@ class _Walk:
             return Rules.in_named(root, self.selection)
         except OSError as error:
             if not (isinstance(error, FileNotFoundError) and self._was_deleted(root)):
-                self.result.unreachable[root] = error.strerror or str(error)
+                self.result.unreachable[root] = Skip.unreadable(error).detail
             return None
 
     def _was_deleted(self, absent: str) -> bool:
@@ -189,49 +225,74 @@ class _Walk:
             return None
 
     def _descend(self, top: str, rules: Rules) -> None:
+        """Walk a folder that has been admitted. `rules` are those inside it."""
         pending = [(top, rules)]
         while pending:
             folder, above = pending.pop()
             self._check()
             try:
-                if sys.platform == "darwin" and self._is_in_the_cloud(folder, os.lstat(folder)):
-                    continue
                 with os.scandir(folder) as listing:
                     entries = {entry.name: (entry.is_dir(follow_symlinks=False), entry.inode()) for entry in listing}
             except OSError as error:
                 self._unreadable(folder, error)
                 continue
-            if own := above if folder == top else self._enter(folder, above, entries):
-                prefix, self.result.rules[folder] = inside(folder), own
+            if folder == top:
+                inner: Rules | None = above
+            elif self._leaves_out(folder, above.why_not_inside(folder, entries)):
+                continue
+            else:
+                inner = self._enter(folder, above, entries)
+            if inner:
+                self.result.rules[folder] = inner
+                prefix = inside(folder)
                 for name, (is_folder, inode) in entries.items():
-                    if self._entry(prefix + name, is_folder, inode, own):
-                        pending.append((prefix + name, own))
+                    if self._entry(prefix + name, is_folder, inode, inner):
+                        pending.append((prefix + name, inner))
 
     def _lone_entry(self, path: str, rules: Rules) -> bool:
+        """Judge an entry as a walk of its folder would. Take in a file, or say whether to enter a folder."""
         stamp = stamp_of(path)
-        is_folder = os.path.isdir(path) and not os.path.islink(path)
         if stamp is None:
-            self._file(path)  # which says why, unless it is gone
-        return stamp is not None and self._entry(path, is_folder, stamp.inode, rules)
+            self._file(path)  # This says why, unless it is gone.
+            return False
+        is_folder = os.path.isdir(path) and not os.path.islink(path)
+        if not self._entry(path, is_folder, stamp.inode, rules):
+            return False
+        return not self._leaves_out(path, rules.why_not_inside(path))
 
     def _entry(self, path: str, is_folder: bool, inode: int, rules: Rules) -> bool:
-        """Take in a file, or say whether to enter a folder."""
+        """Take in a file, or say whether to list a folder."""
         if path in self._named:
             return False
         if inode in self._landmarks:
             self._notice(path)
         if path == self._own_folder:
             self.result.skipped[path] = Skip("excluded", "it is hsearch's own index")
-        elif path in self.selection.forgotten:
+            return False
+        if path in self.selection.forgotten:
             self.result.skipped[path] = Skip.forgotten()
-            self.result.saved_anew += [path] if inode not in self._landmarks else []
-        elif skip := rules.why_not(path, is_folder):
-            self.result.skipped[path] = skip
-        elif is_folder:
-            return True
-        else:
-            self._file(path)
+            if inode not in self._landmarks:
+                self.result.saved_anew.append(path)
+            return False
+        if self._leaves_out(path, self._why_rotated_out(path) or rules.why_not(path, is_folder)):
+            return False
+        if is_folder:
+            return self._may_list(path, rules)
+        self._file(path, rules)
         return False
+
+    def _why_rotated_out(self, path: str) -> Skip | None:
+        if self._beside_forgotten and os.path.dirname(path) in self._beside_forgotten:
+            return self.selection.why_rotated_out(path)
+        return None
+
+    def _may_list(self, folder: str, rules: Rules) -> bool:
+        try:
+            status = os.lstat(folder)
+        except OSError as error:
+            self._unreadable(folder, error)
+            return False
+        return not self._leaves_out(folder, rules.why_flagged(folder, status) or in_the_cloud(status))
 
     def _notice(self, path: str) -> None:
         """If this was known under another name, the rules for that name apply to it."""
@@ -250,20 +311,27 @@ class _Walk:
         below = (moved(own, mark.path, path) for own in ruled if own.startswith(inside(mark.path)))
         return os.path.basename(mark.path) == os.path.basename(path) or any(map(os.path.lexists, below))
 
-    def _file(self, path: str) -> None:
+    def _file(self, path: str, rules: Rules | None = None) -> None:
+        """Take in a file, unless its status rules it out. A named file has no `rules` to pass."""
         try:
             status = os.lstat(path)
         except OSError as error:
             self._unreadable(path, error)
             return
-        if skip := Skip.unless_regular(status) or in_the_cloud(status):
+        flagged = rules.why_flagged(path, status) if rules else None
+        skip = flagged or Skip.unless_regular(status) or in_the_cloud(status)
+        if skip:
             self.result.skipped[path] = skip
         else:
             self.result.found[path] = Stamp.of(status)
 
     def _is_in_the_cloud(self, folder: str, status: os.stat_result) -> bool:
-        if skip := in_the_cloud(status):
-            self.result.skipped[folder] = skip
+        return self._leaves_out(folder, in_the_cloud(status))
+
+    def _leaves_out(self, path: str, skip: Skip | None) -> bool:
+        """Count the path as skipped if there is a reason, and say whether there is."""
+        if skip:
+            self.result.skipped[path] = skip
         return skip is not None
 
     def _unreadable(self, path: str, error: OSError) -> None:

@@ -16,6 +16,7 @@ from hare_cli.errors import HsearchError, explain
 from hare_cli.files.identity import Stamp, stamp_of
 from hare_cli.files.paths import is_under, moved, real, real_but_last, upwards
 from hare_cli.files.pipes import not_being_written
+from hare_cli.files.rotation import logs_behind
 from hare_cli.home import Home
 from hare_cli.job import Job
 from hare_cli.locks import is_taken, turn
@@ -30,7 +31,9 @@ from .library import Library
 
 class _Erasure(Struct, frozen=True):
     scopes: tuple[str, ...]  # which stay out from now on
-    others: tuple[str, ...] = ()  # which only leave: the same files under earlier names, and pipes
+    others: tuple[
+        str, ...
+    ] = ()  # which only leave: the same files under earlier names, a log's rotated files, and pipes
     pipes: dict[str, Stamp | None] = {}  # to delete, unless they have been written to since
 
 
@@ -103,21 +106,37 @@ def _meant(library: Library, call: ForgetCall) -> str:
 
 def _erasure_of(library: Library, path: str, job: Job) -> _Erasure:
     """An index can know the same text by another path: through a link, or from before a rename."""
-    scopes, target = [real(path), path], real(path)
+    target = real(path)
+    scopes = [target, path]
     stores = library.stores()
     for old, new in (pair for store in stores for pair in store.selection().relinked().items()):
         if is_under(target, new) or is_under(new, target):
             scopes.append(moved(target, new, old) if is_under(target, new) else old)
-    if holder := next((own for own in upwards(os.path.dirname(path)) if os.path.isfile(own)), None):
+    holder = next(filter(os.path.isfile, upwards(os.path.dirname(path))), None)
+    if holder:
         raise HsearchError(
             f"{path} is inside {holder}: forget all of that, or `hsearch index --exclude` the member's name"
         )
-    if not os.path.lexists(path) and not any(_holds(store, scope) for store in stores for scope in scopes):
+    rotated = _rotated_from(scopes, stores)
+    is_held = any(_holds(store, scope) for store in stores for scope in scopes)
+    if not (os.path.lexists(path) or is_held or rotated):
         raise HsearchError(f"{path}: no such file or folder, on disk or in the index")
     elsewhere = [record for store in stores for record in _records(store) if not is_under(record.path, target)]
     inodes = _inodes_under(target, job) if elsewhere else set()
     others = {record.path for record in elsewhere if (record.device, record.stamp.inode) in inodes}
-    return _Erasure(tuple(dict.fromkeys(scopes)), tuple(sorted(others)))
+    return _Erasure(tuple(dict.fromkeys(scopes)), tuple(sorted(others | rotated)))
+
+
+def _rotated_from(logs: list[str], stores: list[Store]) -> set[str]:
+    """Give the files that the indexes hold or name, and that rotation has made of these logs."""
+    files = {log for log in logs if not os.path.isdir(log)}
+    folders = set(map(os.path.dirname, files))
+    known: set[str] = set()
+    for store in stores:
+        known |= store.selection().files
+        known.update(record.path for record in _records(store))
+    beside = [path for path in known if os.path.dirname(path) in folders]
+    return {path for path in beside if not files.isdisjoint(logs_behind(path))}
 
 
 def _inodes_under(top: str, job: Job) -> set[tuple[int, int]]:

@@ -2,49 +2,111 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from hare_cli import limits
 from hare_cli.calls import IndexCall
+from hare_cli.files.encoding import HEAD_BYTES
+from hare_cli.files.mail_trash import why_deleted
+from hare_cli.files.opened import OpenFile
 from hare_cli.files.paths import inside, moved, real_but_last
 from hare_cli.files.selection import Folder, General, Selection
 from hare_cli.files.skip import Skip
-from hare_cli.files.walk import kept_out, renames_above
+from hare_cli.files.tree import DISK
+from hare_cli.files.walk import kept_out, kept_out_unless_alone, renames_above
 from hare_cli.home import Home
 from hare_cli.job import Job
 from hare_cli.settings import Settings, read_settings
 from hare_cli.store.manifest import FORMAT
 from hare_cli.store.store import Store
+from hare_cli.text.formats.mail_flags import why_flagged
+from hare_cli.text.formats.sniff import sniff
 
 from .library import Library
 
 _ANNOUNCED = 10  # paths, before the rest are only counted
+_WORTH_ANNOUNCING = ("forgotten", "excluded", "ignored", "program-made", "deleted")
 
 
 def name_paths(store: Store, paths: Sequence[str], include_secrets: bool | None, job: Job, always: bool = True) -> None:
-    """Unless `always`, a file that its folder brings in anyway isn't named, and so stays under that folder's rules."""
+    """Add paths to what the index covers.
+
+    Unless `always`, a file that its folder brings in anyway isn't named, and so stays under that folder's rules.
+    """
+    is_alone = len(set(paths)) == 1
     with store.changing_selection() as selection:
         for old, new in renames_above(selection, paths, store.home):
             selection.carry_rules(old, new)
-        _announce(skips := kept_out(selection, paths, store.home), job)
-        for path in paths:
+        staying_out = {} if is_alone else kept_out_unless_alone(selection, paths, store.home)
+        _announce_left_out(staying_out, job)
+        taken = [path for path in paths if path not in staying_out]
+        skips = kept_out(selection, taken, store.home)
+        deleted = _why_deleted_mail(paths[0]) if is_alone and paths[0] not in selection.with_deleted else None
+        if deleted:
+            skips.setdefault(paths[0], deleted)
+            selection.with_deleted.add(paths[0])
+        _announce_brought_back(skips, job)
+        for path in taken:
             if always or include_secrets or path in skips or os.path.isdir(path) or not selection.root_of(path):
                 selection.add(path)
         if include_secrets:
-            selection.with_secrets |= set(paths)
+            selection.with_secrets |= set(taken)
         elif include_secrets is False:
             selection.with_secrets -= set(paths) or selection.with_secrets
+    if deleted:
+        _have_it_read_again(store, paths[0], job)
 
 
-def _announce(skips: dict[str, Skip], job: Job) -> None:
-    back = [(path, skip) for path, skip in skips.items() if skip.reason in ("forgotten", "excluded", "ignored")]
-    back.sort(key=lambda pair: pair[1].reason != "forgotten")
+def _why_deleted_mail(path: str) -> Skip | None:
+    """Give the reason if this file is a Trash mailbox or a deleted message. Naming an inbox doesn't undelete."""
+    if not os.path.isfile(path):
+        return None
+    by_name = why_deleted(path, DISK)
+    if by_name:
+        return by_name
+    with suppress(OSError, Skip), OpenFile(path) as file:
+        is_a_message = sniff(path, file.read(0, HEAD_BYTES)).name == "mail"
+        if is_a_message and file.size <= limits.DOCUMENT_BYTES:
+            why = why_flagged(file.read(0, file.size))
+            return Skip.deleted(why) if why else None
+    return None
+
+
+def _have_it_read_again(store: Store, path: str, job: Job) -> None:
+    """A skipped file is otherwise left alone until it changes."""
+    with store.writing(job.check) as writer:
+        record = writer.files.at(path)
+        if record and record.skipped:
+            writer.remove([record])
+
+
+def _announce_left_out(skips: dict[str, Skip], job: Job) -> None:
+    for path, skip in _forgotten_first(skips)[:_ANNOUNCED]:
+        why = "it was forgotten" if skip.reason == "forgotten" else skip.without_advice().detail
+        job.say(f"leaving out {path}: {why}. Name it alone to bring it in")
+    if len(skips) > _ANNOUNCED:
+        job.say(f"and leaving out {len(skips) - _ANNOUNCED:,} more: `hsearch status PATH` says why")
+
+
+def _announce_brought_back(skips: dict[str, Skip], job: Job) -> None:
+    back = [(path, skip) for path, skip in _forgotten_first(skips) if skip.reason in _WORTH_ANNOUNCING]
     for path, skip in back[:_ANNOUNCED]:
-        why = "forgotten" if skip.reason == "forgotten" else f"{skip.reason} {skip.detail}"
+        if skip.reason == "forgotten":
+            why = "forgotten"
+        elif skip.reason in ("excluded", "ignored"):
+            why = f"{skip.reason} {skip.detail}"
+        else:
+            why = f"left out as {skip.reason}"
         job.say(f"naming {path} brings it back: it was {why}. `hsearch forget` takes it out")
     if len(back) > _ANNOUNCED:
         job.say(f"and so for {len(back) - _ANNOUNCED:,} more: `hsearch status` lists what is named")
+
+
+def _forgotten_first(skips: dict[str, Skip]) -> list[tuple[str, Skip]]:
+    return sorted(skips.items(), key=lambda pair: pair[1].reason != "forgotten")
 
 
 def set_rules(library: Library, store: Store, call: IndexCall) -> None:

@@ -9,6 +9,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from hare_cli.calls import StatusCall
+from hare_cli.files.opened import OpenFile
 from hare_cli.files.paths import is_under, upwards
 from hare_cli.files.skip import Skip
 from hare_cli.files.walk import survey
@@ -46,21 +47,24 @@ def status(library: Library, call: StatusCall, job: Job) -> Status | PathStatus:
 
 
 def _of_path(store: Store, path: str, pid: int | None, job: Job) -> PathStatus:
-    if holder := next(
-        (own for own in upwards(os.path.dirname(path)) if store.files.at(own) and os.path.isfile(own)), None
-    ):
-        return _of_member(_of_path(store, holder, pid, job), path)
+    for above in upwards(os.path.dirname(path)):
+        if store.files.at(above) and os.path.isfile(above):
+            return _of_member(_of_path(store, above, pid, job), path)
     counts, skips = _count(store, [path], job)
-    listed = tuple(Skipped(own, skip.reason, skip.detail) for own, skip in sorted(skips.items()))
+    listed = tuple(Skipped(skipped, skip.reason, skip.detail) for skipped, skip in sorted(skips.items()))
     answer = partial(PathStatus, path=path, counts=counts, skipped_paths=listed, resident_pid=pid)
-    selection, record = store.selection(), store.files.at(path)
-    if above := next((above for above in upwards(path) if above in skips), None):
-        folder = f"it is in {above}: " if above != path else ""
-        return answer(state="skipped", reason=skips[above].reason, detail=folder + skips[above].detail)
-    if selection.is_forgotten(path):
-        return answer(state="skipped", reason="forgotten", detail=Skip.forgotten().detail)
-    if above := next((above for above in upwards(path) if above in counts.unreachable), None):
-        return answer(state="unreachable", detail=counts.unreachable[above])
+    selection = store.selection()
+    record = store.files.at(path)
+    for above in upwards(path):
+        if above in skips:
+            folder = f"it is in {above}: " if above != path else ""
+            return answer(state="skipped", reason=skips[above].reason, detail=folder + skips[above].detail)
+    forgotten = selection.why_forgotten(path)
+    if forgotten:
+        return answer(state="skipped", reason="forgotten", detail=forgotten.detail)
+    for above in upwards(path):
+        if above in counts.unreachable:
+            return answer(state="unreachable", detail=counts.unreachable[above])
     if record:
         answer = partial(answer, bytes_indexed=record.size, lines=record.lines, encoding=record.encoding or None)
     if counts.files_behind:
@@ -78,8 +82,9 @@ def _of_path(store: Store, path: str, pid: int | None, job: Job) -> PathStatus:
 
 def _of_member(whole: PathStatus, path: str) -> PathStatus:
     """Its file's record lists only some of the members that are left out, and none of the others."""
-    if skip := next((own for own in whole.skipped_paths if is_under(path, own.path)), None):
-        return replace(whole, path=path, state="skipped", reason=skip.reason, detail=skip.detail, skipped_paths=())
+    for skip in whole.skipped_paths:
+        if is_under(path, skip.path):
+            return replace(whole, path=path, state="skipped", reason=skip.reason, detail=skip.detail, skipped_paths=())
     return replace(whole, detail=f"this is the file that {path} would be in")
 
 
@@ -92,7 +97,8 @@ def _built(store: Store) -> Built:
 def _count(store: Store, scopes: list[str], job: Job) -> tuple[Counts, dict[str, Skip]]:
     files = survey(store.selection(), scopes, store.home, job.check)
     records = {record.path: record for record in store.files.under(scopes)}
-    skipped, behind = files.skipped, 0
+    skipped = files.skipped
+    behind = 0
     for path, stamp in files.found.items():
         record = records.get(path)
         if record and record.complete and record.stamp == stamp:
@@ -101,17 +107,16 @@ def _count(store: Store, scopes: list[str], job: Job) -> tuple[Counts, dict[str,
         elif os.access(path, os.R_OK):
             behind += 1
         else:
-            skipped[path] = Skip("unreadable", "Permission denied")
-    behind += sum(
-        path not in files.found and not files.keeps(path) and not own.skipped for path, own in records.items()
-    )
+            skipped[path] = _why_unreadable(path)
     held = [record for record in records.values() if not record.skipped]
+    behind += len([record for record in held if record.path not in files.found and not files.keeps(record.path)])
     has_vectors = present_weights(store.manifest) == store.manifest.weights
     reasons = Counter[str](skip.reason for skip in skipped.values())
     for record in records.values():
         if record.tally.skipped and record.path in files.found:
             reasons.update(record.tally.skipped)
-            skipped |= {f"{record.path}/{own.member}": own.refusal.as_skip() for own in record.tally.examples}
+            for example in record.tally.examples:
+                skipped[f"{record.path}/{example.member}"] = example.refusal.as_skip()
     counts = Counts(
         files=len(held),
         text_bytes=sum(record.size for record in held),
@@ -121,11 +126,22 @@ def _count(store: Store, scopes: list[str], job: Job) -> tuple[Counts, dict[str,
         files_skipped=reasons.total(),
         skipped=dict(reasons.most_common()),
         unreachable=files.unreachable,
-        files_generated=sum(bool(record.tally.generated) for record in held),
+        files_generated=len([record for record in held if record.tally.generated]),
         chunks_generated=sum(record.tally.generated for record in held),
         pages_waiting=sum(len(record.unscanned) for record in records.values()),
     )
     return counts, skipped
+
+
+def _why_unreadable(path: str) -> Skip:
+    """Only opening the file tells its own permissions from macOS's privacy controls."""
+    try:
+        OpenFile(path).close()
+    except OSError as error:
+        return Skip.unreadable(error)
+    except Skip as skip:
+        return skip
+    return Skip("unreadable", "Permission denied")
 
 
 def _disk_bytes(folder: Path) -> int:

@@ -79,6 +79,7 @@ def test_bringing_a_path_back_is_announced(app, docs):
     write(docs / ".hsearchignore", "build/")
     app.index(docs, exclude=["*.tmp"])
     app.forget(docs / "diary")
+    app.index(docs / "diary")
     app.index(*docs.glob("[!.]*"))
     assert held(app, docs) == {"plain", "a.tmp", "diary", "build/out"}
     said = {note.split()[1].rpartition("/")[2]: note.partition("it was ")[2].split()[0] for note in app.notes}

@@ -1,3 +1,4 @@
+import gzip
 import os
 import shutil
 
@@ -99,3 +100,91 @@ def test_no_folder_stands_for_the_pipes_in_it(app, home, tmp_path):
     app.forget(tmp_path)
     app.tail(write(home / "streams" / "later", BATTERY))
     assert (names(app.keyword("tulip")), app.notes) == (["call"], [])
+
+
+ROTATED = [
+    "app.log.1",
+    "app.log.gz",
+    "app.log.2.gz",
+    "app.log-20260131",
+    "app.log.2026-01-31_10.gz",
+    "app.log.old",
+    "app.1.log",
+    "app-2026-01-31.log",
+    "app-2026-01-31T10-00-00.000.log.gz",
+]
+
+
+def write_rotated(path, text):
+    return write(path, gzip.compress(text.encode()) if path.suffix == ".gz" else text)
+
+
+@pytest.mark.parametrize("is_rotated_first", [False, True])
+def test_a_forgotten_log_takes_its_rotated_files_with_it(app, home, docs, is_rotated_first):
+    others = [write(docs / name, GARDEN) for name in ("app-2.log", "apple.log.1", "app.txt", "old/app.log.1")]
+    log = write(docs / "app.log", PRIVATE)
+    for name in ROTATED if is_rotated_first else ():
+        write_rotated(docs / name, PRIVATE)
+    app.index(docs)
+    assert app.forget(log)["files"] == (1 + len(ROTATED) if is_rotated_first else 1)
+    assert not stored(home, "zqxjkvbw")
+    for name in ROTATED:
+        write_rotated(docs / name, PRIVATE)
+    log.unlink()
+    assert app.index()["skipped"] == {"forgotten": len(ROTATED)}
+    assert app.files() == sorted(map(str, others))
+    assert "rotated from a forgotten app.log" in app.status(docs / "app.1.log")["detail"]
+    app.index(docs / "app.1.log")
+    assert names(app.keyword("zqxjkvbw")) == ["app.1.log"]
+
+
+def test_the_rotated_files_that_a_named_log_brought_in_go_with_it(app, docs):
+    log = write(docs / "app.log", PRIVATE)
+    app.tail(log)
+    log.rename(docs / "app.log.1")
+    app.tail(write(log, GARDEN))
+    assert app.forget(log)["files"] == 2
+    app.index()
+    assert (app.files(), app.status()["named_files"]) == ([], [])
+
+
+def test_a_forgotten_part_of_a_log_stays_out_once_it_is_compressed(app, docs):
+    write(docs / "app.log", GARDEN)
+    part = write(docs / "app.log.1", PRIVATE)
+    app.index(docs)
+    app.forget(part)
+    write_rotated(docs / "app.log.2.gz", PRIVATE)
+    write_rotated(docs / "app.log.3.gz", BATTERY)
+    part.unlink()
+    assert app.index()["skipped"] == {"forgotten": 1}
+    assert names(app.keyword("zqxjkvbw backlight")) == ["app.log.3.gz"]
+
+
+def test_documents_with_like_names_are_no_rotations(app, docs):
+    kept = [write(docs / name, GARDEN) for name in ("chapter-2", "notes-2026-01-31.md", "trip-2026/a", "trip.1")]
+    for name in ("chapter", "notes.md", "trip/a"):
+        write(docs / name, PRIVATE)
+    app.index(docs)
+    for name in ("chapter", "notes.md", "trip"):
+        app.forget(docs / name)
+    app.index()
+    assert app.files() == sorted(map(str, kept))
+
+
+@pytest.mark.parametrize("command", ["index", "tail"])
+@pytest.mark.parametrize("folder_is_named", [True, False])
+def test_a_forgotten_path_comes_back_only_when_it_is_named_alone(app, docs, command, folder_is_named):
+    run = getattr(app, command)
+    kept = write(docs / "kept.log", GARDEN)
+    private = [write(docs / name, PRIVATE) for name in ("a.log", "a.log.1", "diary/b.log")]
+    app.index(docs if folder_is_named else kept)
+    app.forget(docs / "a.log")
+    app.forget(docs / "diary")
+    if command == "index":
+        private[2] = docs / "diary"
+    answer = run(kept, *private)
+    assert answer.get("summary", answer)["skipped"] == {"forgotten": 3}
+    assert app.files() == [str(kept)]
+    assert app.notes == [f"leaving out {path}: it was forgotten. Name it alone to bring it in" for path in private]
+    run(private[2])
+    assert names(app.keyword("zqxjkvbw")) == ["b.log"]

@@ -9,14 +9,15 @@ from typing import IO, Any
 from msgspec.structs import replace
 
 from hare_cli import limits
-from hare_cli.files.compression import decompressed, expands_past
+from hare_cli.files.compression import THE_REST, damage_in, decompressed, expands_past
 from hare_cli.files.encoding import HEAD_BYTES
-from hare_cli.files.members import MemberRules
+from hare_cli.files.members import Marker, MemberRules
 from hare_cli.files.opened import OpenFile
-from hare_cli.files.skip import Skip
+from hare_cli.files.skip import Refusal, Skip
 
 from ..blocks import Mark, normalise
 from ..formats import BY_NAME, Format, extension, format_of
+from ..formats.mail_flags import why_flagged
 from ..formats.results import Given, IgnoreFile, Member, Origin, Part, Place
 from ..formats.sniff import sniff
 from ..names import own_part
@@ -27,9 +28,8 @@ from .messages import RETRY_SECONDS, Entry, LeftOut, Message, Order, Piece, Rule
 from .pages import Pages
 from .pieces import finished, parts_of_text, valid
 
-THE_REST = "(the rest)"  # stands for the members of an archive past the point where it is damaged
 _IN_MEMORY, _STEP_BYTES = 16 << 20, 1 << 20
-_KEPT_OUT = ("secret", "hidden", "ignored", "excluded", "link", "special")  # Others are found by their names.
+_KEPT_OUT = ("secret", "hidden", "ignored", "excluded", "link", "special", "deleted")  # Others are found by name.
 
 
 class _Overflow(Skip):
@@ -45,14 +45,18 @@ class _Content:
 
 class Unpacker:
     def __init__(self, order: Order, send: Callable[[Message], None]) -> None:
-        self._order, self._send, self._line = order, send, order.start.line
-        self._rules, self._is_ruled = MemberRules(order.path, order.surroundings.around), False
+        self._order = order
+        self._send = send
+        self._line = order.start.line
+        self._rules = MemberRules(order.path, order.surroundings.around)
+        self._is_ruled = False
         self._last_kept_out = ""
         self._members = self._declared = self._room = 0
         self._position: Callable[[], int] = lambda: 0
 
     def run(self) -> None:
-        order, format = self._order, BY_NAME[self._order.format]
+        order = self._order
+        format = BY_NAME[order.format]
         with OpenFile(order.path) as file:
             if file.stamp.inode != order.inode:
                 raise Skip("unreadable", "it was replaced while it was read", RETRY_SECONDS)
@@ -64,9 +68,14 @@ class Unpacker:
                 self._container(format, _Content(order.path, stream, order.size), Place(), order.start, 0)
                 return
             limit = limits.expanded(file.stamp.size, limits.DOCUMENT_BYTES)
-            if len(data := stream.read(min(limit, order.size) if stream is packed else limit + 1)) > limit:
+            data = stream.read(min(limit, order.size) if stream is packed else limit + 1)
+            if len(data) > limit:
                 raise expands_past(limit)
+            damage = damage_in(stream)
+            self._refuse_deleted(format, data)
             self._document(format, order.path, data, None, Place(format=format.name), 0)
+            if damage:
+                self._send(LeftOut(THE_REST, Refusal("damaged", damage)))
 
     def _allow(self, size: int) -> None:
         self._members, self._declared, self._room = 0, 0, limits.expanded(size, limits.CONTAINER_BYTES)
@@ -77,6 +86,9 @@ class Unpacker:
             for member in format.module.members(content.stream, content.size, start):
                 if isinstance(member, IgnoreFile):
                     self._rules.add_ignore_file(_inside(within, member.name), member.data)
+                    continue
+                if isinstance(member, Marker):
+                    self._rules.add_marker(_inside(within, member.name), member.start)
                     continue
                 has_begun = True
                 if not depth:
@@ -125,16 +137,31 @@ class Unpacker:
                     Part(text), replace(place, labels=(), format="plain", unread=refusal.reason, generated=True)
                 )
 
-    def _is_kept_out(self, name: str) -> bool:
+    def _depend_on_rules(self) -> None:
         if not self._is_ruled:
             self._is_ruled = True
             self._send(Ruled())
-        if not (why := self._rules.why_not(name)) or (why[1].reason == "secret" and not self._order.masked):
+
+    def _is_kept_out(self, name: str) -> bool:
+        self._depend_on_rules()
+        why = self._rules.why_not(name)
+        if not why:
             return False
-        if why[0] != self._last_kept_out:  # A folder counts once.
-            self._last_kept_out = why[0]
-            self._send(LeftOut(why[0], refusal_for(why[1])))
+        left_out, skip = why
+        if skip.reason == "secret" and not self._order.masked:
+            return False
+        if left_out != self._last_kept_out:  # A folder counts once.
+            self._last_kept_out = left_out
+            self._send(LeftOut(left_out, refusal_for(skip)))
         return True
+
+    def _refuse_deleted(self, format: Format, data: bytes) -> None:
+        """Raise Skip for a message that is marked as deleted, unless it or its Trash was named."""
+        why = why_flagged(data) if format.name == "mail" else None
+        if why:
+            self._depend_on_rules()
+            if not self._order.surroundings.around.wants_deleted:
+                raise Skip.deleted(why)
 
     def _open(self, member: Member, name: str, place: Place, depth: int) -> None:
         # The copy has no name on the disk, and goes when it is closed.
@@ -147,23 +174,36 @@ class Unpacker:
                 check_head(name, head, len(head) < HEAD_BYTES, self._order.masked)
             most = limits.DOCUMENT_BYTES if format.kind == "document" else limits.TEXT_BYTES
             self._refuse_past(most, member.size)
-            size = copy.write(head)
-            while data := stream.read(_STEP_BYTES):
-                size += copy.write(data)
-                if size > min(most, self._room):
-                    most, self._room = min(most, self._room), 0 if size > self._room else self._room - size
-                    raise expands_past(most)
-                self._send(Working())
-            self._room -= size
+            size = self._copy(head, stream, copy, most)
+            damage = damage_in(stream)
             copy.seek(0)
-            content, place = _Content(name, copy, size), replace(place, format=format.name)
+            content = _Content(name, copy, size)
+            place = replace(place, format=format.name)
             if format.kind == "container":
                 self._container(format, content, place, Origin(), depth)
             elif format.kind == "document":
-                self._document(format, name, copy.read(), member.charset, place, depth)
+                data = copy.read()
+                if member.origin:  # An attachment has no origin, and its flags are those of its sender's mailbox.
+                    self._refuse_deleted(format, data)
+                self._document(format, name, data, member.charset, place, depth)
             else:
                 text = PlainText(content, head, format, self._order.masked, charset=member.charset)
                 self._write_all(parts_of_text(text.blocks(Mark(), size)), place)
+            if damage:
+                self._send(LeftOut(f"{name}/{THE_REST}", Refusal("damaged", damage)))
+
+    def _copy(self, head: bytes, rest: IO[bytes], copy: IO[bytes], most: int) -> int:
+        """Copy a member, and give its size. What is expanded uses up the file's allowance, even if it is refused."""
+        limit = min(most, self._room)
+        size = copy.write(head)
+        while data := rest.read(_STEP_BYTES):
+            size += copy.write(data)
+            if size > limit:
+                self._room = max(0, self._room - size)
+                raise expands_past(limit)
+            self._send(Working())
+        self._room -= size
+        return size
 
     def _refuse_past(self, most: int, size: int) -> None:
         if size > most:

@@ -13,7 +13,10 @@ from hare_cli import limits
 from hare_cli.files.compression import ERRORS, expands_past
 from hare_cli.files.encoding import decode, decode_lines, encoding_of
 from hare_cli.files.ignore import IGNORE_FILES
+from hare_cli.files.members import Marker
+from hare_cli.files.recognise import MARKERS, is_known_by_its_start
 from hare_cli.files.skip import Skip
+from hare_cli.files.tree import START_BYTES
 
 from .results import IgnoreFile, Member, Origin
 
@@ -28,8 +31,8 @@ _IS_ENCRYPTED, _IS_UTF8 = 0x1, 0x800
 _DEFLATE64 = 9
 
 
-def members(stream: IO[bytes], size: int, start: Origin) -> Iterator[Member | IgnoreFile]:
-    """A tar is gone through twice, since an ignore file can come after what it keeps out."""
+def members(stream: IO[bytes], size: int, start: Origin) -> Iterator[Member | IgnoreFile | Marker]:
+    """A tar is gone through twice, since an ignore file or a marker can come after what it keeps out."""
     stream.seek(0)
     listing = _Zip(stream, size).members if stream.read(2) == b"PK" else partial(_in_tar, stream, size)
     count = 0
@@ -37,14 +40,26 @@ def members(stream: IO[bytes], size: int, start: Origin) -> Iterator[Member | Ig
         for count, member in enumerate(listing(), 1):
             if count > limits.MEMBERS:
                 break
-            if member.name.rpartition("/")[2] in IGNORE_FILES and member.size <= _LONGEST_IGNORE_FILE:
-                with suppress(Skip, zipfile.BadZipFile), member.open() as file:
-                    yield IgnoreFile(member.name, file.read())
+            with suppress(Skip, zipfile.BadZipFile):
+                yield from _rules_from(member)
     if count > limits.MEMBERS:
         raise too_many()
     for number, member in enumerate(listing()):
         if number >= start.number:
             yield member._replace(origin=Origin(0, number))
+
+
+def _rules_from(member: Member) -> Iterator[IgnoreFile | Marker]:
+    """Give what a member says about which others to leave out."""
+    names = member.name.split("/")
+    if not MARKERS.isdisjoint(names):
+        yield Marker(member.name, b"")
+    if is_known_by_its_start(names[-1]):
+        with member.open() as file:
+            yield Marker(member.name, file.read(START_BYTES))
+    if names[-1] in IGNORE_FILES and member.size <= _LONGEST_IGNORE_FILE:
+        with member.open() as file:
+            yield IgnoreFile(member.name, file.read())
 
 
 def too_many() -> Skip:

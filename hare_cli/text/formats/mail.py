@@ -20,13 +20,13 @@ from hare_cli.files.encoding import decode
 from hare_cli.files.skip import Skip
 
 from .headings import Divider
+from .mail_flags import EMLX
 from .results import Envelope, Given, Member, Part, Place
 from .webpage import text_of
 
 _SHOWN = ("Subject", "From", "To", "Cc", "Bcc", "Date")
 _SIGNATURES = {"application/pgp-signature", "application/pkcs7-signature", "application/x-pkcs7-signature"}
 _ENCRYPTED = {"multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime"}
-_EMLX = re.compile(rb"(\d+) *\n")  # Apple Mail's files start with the message's length.
 _ENCODED_WORD = r"=\?[!->@-~]+\?[bBqQ]\?[ ->@-~]*\?="
 _ENCODED_WORDS = re.compile(rf"{_ENCODED_WORD}(?:\s*{_ENCODED_WORD})*")
 _SAME_WORDS = 0.98  # An alternative body is left out if another has this share of its words.
@@ -43,7 +43,7 @@ POLICY = _Policy()
 
 
 def parts(data: bytes, given: Given) -> Iterator[Part | Member]:
-    if length := _EMLX.match(data):
+    if length := EMLX.match(data):
         data = data[length.end() : length.end() + int(length[1])]
     if data.startswith((b"\xff\xfe", b"\xfe\xff")):
         data = decode(data).encode()

@@ -13,14 +13,12 @@ from .results import SEPARATOR, Member, Origin
 _BLOCK_BYTES, _LONGEST_SEPARATOR = 1 << 20, 500
 _NEXT = re.compile(SEPARATOR.pattern.replace(b"From ", rb"From (?<=[\r\n]From )"))  # A search for plain bytes is quick.
 _ESCAPED = re.compile(rb"\n>(>*From )")
-_DELETED = re.compile(rb"(?m)^X-Mozilla-Status: [0-9a-f]{3}[89a-f]\r?$")  # Thunderbird keeps these until it compacts.
 
 
 def members(stream: IO[bytes], size: int, start: Origin) -> Iterator[Member]:
     for number, (offset, length, data) in enumerate(_messages(stream, start.offset, size), start.number):
-        if not _DELETED.search(re.split(rb"\n\r?\n", data[:4096], maxsplit=1)[0]):
-            message = partial(io.BytesIO, _ESCAPED.sub(rb"\n\1", data))
-            yield Member(f"message {number + 1}", length, message, Origin(offset, number), is_a_message=True)
+        message = partial(io.BytesIO, _ESCAPED.sub(rb"\n\1", data))
+        yield Member(f"message {number + 1}", length, message, Origin(offset, number), is_a_message=True)
 
 
 def _messages(stream: IO[bytes], offset: int, size: int) -> Iterator[tuple[int, int, bytes]]:

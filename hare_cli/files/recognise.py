@@ -1,0 +1,127 @@
+"""Recognises the folders in the table of `made_by_programs.py`, and deleted mail.
+
+There are two steps. A folder that is known by its name is never listed, which on a Mac could ask for a permission.
+One that is known only by its markers is judged from the listing that the walk makes anyway.
+"""
+
+import os
+import re
+from collections.abc import Container, Iterable, Iterator
+
+from .made_by_programs import DELETED, IN_A_LIBRARY, KEPT_IN_LIBRARY, KINDS, Kind
+from .mail_trash import is_a_trash_of_messages, is_trash_mailbox_name, why_deleted
+from .paths import inside, upwards
+from .skip import Skip
+from .tree import DISK, Tree
+
+_NAMED = [(re.compile(kind.name, re.DOTALL).fullmatch, kind) for kind in KINDS if kind.name]
+_UNNAMED = [kind for kind in KINDS if not kind.name]
+_SIGNED = {kind.holds[0] for kind in KINDS if kind.signature}
+
+# The last names of all that the table looks for.
+MARKERS = frozenset(
+    os.path.basename(marker) for kind in KINDS for marker in (*kind.holds, *kind.holds_one_of, *kind.lacks)
+)
+
+
+def by_name(path: str, is_folder: bool, tree: Tree, wanted: Container[str]) -> Skip | None:
+    """Give the reason to leave an entry out without listing it. The `wanted` families stay in."""
+    if is_folder:
+        return _first_unwanted(_kinds_by_name(path, tree), wanted)
+    if DELETED in wanted:
+        return None
+    return why_deleted(path, tree)
+
+
+def by_markers(folder: str, names: Container[str] | None, tree: Tree, wanted: Container[str]) -> Skip | None:
+    """Give the reason to leave a folder out for what it holds. `names` is its listing, if that is at hand."""
+    return _first_unwanted(_kinds_by_markers(folder, names, tree), wanted)
+
+
+def on_disk(path: str, wanted: Container[str]) -> Skip | None:
+    """Give the reason to leave out a path that is judged by itself, outside any walk."""
+    is_folder = os.path.isdir(path)
+    skip = by_name(path, is_folder, DISK, wanted)
+    if skip or not is_folder:
+        return skip
+    if DELETED not in wanted and is_a_trash_of_messages(path):
+        return Skip.deleted("it is a Trash of messages")
+    return by_markers(path, None, DISK, wanted)
+
+
+def families_wanted_in(named: str) -> frozenset[str]:
+    """Whoever names an environment, or a folder inside it, wants its packages too: they are of one family."""
+    families = set()
+    for folder in upwards(named):
+        for kind in (*_kinds_by_name(folder, DISK), *_kinds_by_markers(folder, None, DISK)):
+            families.add(kind.family)
+    if is_a_trash_of_messages(named):
+        families.add(DELETED)
+    return frozenset(families)
+
+
+def leads_through_a_library(folder: str) -> bool:
+    """Say whether this is a Mac's Library, or one of the folders in it that hold a person's files."""
+    if os.path.basename(folder) in KEPT_IN_LIBRARY:
+        folder = os.path.dirname(folder)
+    return os.path.basename(folder) == "Library" and any(DISK.has(f"{folder}/{name}") for name in IN_A_LIBRARY)
+
+
+def is_known_by_its_start(name: str) -> bool:
+    """Say whether a file of this name is judged by its first bytes."""
+    return name in _SIGNED or bool(is_trash_mailbox_name(name))
+
+
+def folder_marked_by(path: str) -> str | None:
+    """Give the folder that is judged anew when this path comes or goes, if there is one."""
+    if os.path.basename(path) not in MARKERS:
+        return None
+    for kind in KINDS:
+        for marker in (*kind.holds, *kind.holds_one_of):
+            folder = path.removesuffix(f"/{marker}")
+            if folder == path or not folder:
+                continue
+            if kind.name:
+                is_marked = kind in _named_as(folder)
+            else:
+                is_marked = marker == kind.holds[0] or DISK.has(f"{folder}/{kind.holds[0]}")
+            if is_marked:
+                return folder
+    return None
+
+
+def _first_unwanted(kinds: Iterable[Kind], wanted: Container[str]) -> Skip | None:
+    for kind in kinds:
+        if kind.family in wanted:
+            continue
+        if kind.family == DELETED:
+            return Skip.deleted(f"it is {kind.why}")
+        return Skip.program_made(f"it is {kind.why}")
+    return None
+
+
+def _named_as(folder: str) -> list[Kind]:
+    parent, _, name = folder.rpartition("/")
+    return [kind for matches, kind in _NAMED if matches(name) and parent.endswith(kind.parent)]
+
+
+def _kinds_by_name(folder: str, tree: Tree) -> Iterator[Kind]:
+    return (kind for kind in _named_as(folder) if _has_markers(folder, kind, tree))
+
+
+def _kinds_by_markers(folder: str, names: Container[str] | None, tree: Tree) -> Iterator[Kind]:
+    likely = [kind for kind in _UNNAMED if names is None or kind.holds[0] in names]
+    return (kind for kind in likely if _has_markers(folder, kind, tree))
+
+
+def _has_markers(folder: str, kind: Kind, tree: Tree) -> bool:
+    def has(marker: str) -> bool:
+        return tree.has(os.path.normpath(inside(folder) + marker))
+
+    if not all(map(has, kind.holds)):
+        return False
+    if kind.holds_one_of and not any(map(has, kind.holds_one_of)):
+        return False
+    if any(map(has, kind.lacks)):
+        return False
+    return not kind.signature or tree.start_of(inside(folder) + kind.holds[0]).startswith(kind.signature)
