@@ -243,6 +243,7 @@ def scope_of_change(path: str) -> str:
     folder, name = os.path.split(path)
     if name in IGNORE_FILES:
         return folder
-    if path.endswith(("/.git/info/exclude", "/.git/index")):
-        return path.rpartition("/.git/")[0] or "/"
+    for ending in ("/.git", "/.git/index", "/.git/info", "/.git/info/exclude"):
+        if path.endswith(ending):
+            return path.removesuffix(ending) or "/"
     return recognise.folder_marked_by(path) or path

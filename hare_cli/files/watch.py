@@ -16,7 +16,7 @@ from hare_cli.home import Home
 
 from .held_open import HeldOpen
 from .identity import Stamp
-from .ignore import IGNORE_FILES
+from .ignore import scope_of_change
 from .left_out import LeftOut
 from .paths import is_under, upwards
 from .selection import Selection
@@ -162,7 +162,7 @@ class Watcher(events.FileSystemEventHandler):
         if event.is_synthetic:  # It is about something in a folder that has had an event too.
             return
         for path in map(os.fsdecode, filter(None, (event.src_path, event.dest_path))):
-            affected = _affected_by(path)
+            affected = scope_of_change(path)
             # What replaces a left-out path may be let in, so only the folder around it can rule such an event out.
             is_replaced = affected == path and not isinstance(event, events.FileModifiedEvent)
             deciding = os.path.dirname(path) if is_replaced and path not in self._paths else affected
@@ -235,17 +235,6 @@ class Watcher(events.FileSystemEventHandler):
         if not self._unwatched:
             self._unwatched = True
             self._say(f"can't watch everything ({why}), so looking for changes on a timer too")
-
-
-def _affected_by(path: str) -> str:
-    """Return the path itself or, if it holds ignore rules, the folder that they rule."""
-    folder, name = os.path.split(path)
-    if name in IGNORE_FILES:
-        return folder
-    for ending in ("/.git", "/.git/info", "/.git/info/exclude"):
-        if path.endswith(ending):
-            return path.removesuffix(ending) or "/"
-    return path
 
 
 def _identity(folder: str) -> tuple[int, int] | None:

@@ -23,6 +23,7 @@ from hare_cli.text.extraction.messages import WAITS_FOR_OCR, Surroundings
 from hare_cli.text.source import ANYWHERE, Access, Source
 
 from . import update as updating
+from .damage import damage_has_changed, with_damage
 from .extracted import Extraction
 from .update import Numbering, Update, blank_record, skipping
 
@@ -124,7 +125,8 @@ class _Reading:
             read_alike = False
         if base and read_alike and base.rules in ("", source.surroundings.around.digest) and self._continues(base):
             record, rescans = replace(base, stamp=file.stamp, device=blank.device), self._reader.after_ocr
-            if base.complete and base.size == file.size and not (rescans and base.unscanned):
+            is_as_read = base.complete and base.size == file.size and not damage_has_changed(base, file)
+            if is_as_read and not (rescans and base.unscanned):
                 yield Update(base, self._finished(record), "unchanged", resumed_past=base.size)
                 return
             first = Update(base, record, "resumed", resumed_past=base.size)
@@ -173,7 +175,8 @@ class _Reading:
         source.surroundings = replace(source.surroundings, withheld=first.record.unscanned)
         extraction = Extraction(source, first, start, chunker, memory)
         for update in extraction.updates(reader.check):
-            update.record = self._finished(update.record) if update.record.complete else update.record
+            if update.record.complete:
+                update.record = self._finished(with_damage(update.record, file))
             yield update
 
     def _read_on(self, update: Update) -> Iterator[Update]:
@@ -223,7 +226,8 @@ class _Reading:
                 update = update.following()
         closed = so_far()
         add(stream.open_chunks())
-        update.record = self._finished(replace(closed, chunks=numbering.number, tally=Tally(generated)))
+        whole = replace(closed, chunks=numbering.number, tally=Tally(generated))
+        update.record = self._finished(with_damage(whole, self._file))
         yield update
 
     def _finished(self, record: Record) -> Record:

@@ -28,7 +28,7 @@ from .commit import commit_text
 from .reading import Reader
 from .report import Report
 from .sweep import sweep
-from .update import Update, blank_record, skipping
+from .update import NAMELESS, Update, blank_record, skipping
 
 _LONG_FILE = 4 << 20
 
@@ -65,7 +65,7 @@ def find_changes(
             or (record.roughly_cut and embedder and embedder.has_model())
             or (record.access == "with secrets") != (path in selection.with_secrets)
             or (record.rules and record.rules != files.around(path).digest)
-            or (record.name_start != start_in(path) and not (record.skipped and record.skipped.reason == "secret"))
+            or (record.name_start != start_in(path) and not (record.skipped and record.skipped.reason in NAMELESS))
         ):
             changed.append(path)
         elif not record.skipped:

@@ -17,6 +17,7 @@ from hare_cli.text.source import Access
 
 Outcome = Literal["added", "updated", "resumed", "unchanged", "skipped"]
 
+NAMELESS = ("secret", "deleted")  # A file that is skipped for one of these isn't found by its name either.
 COMMIT_ROWS = 5000  # a full fragment, which compaction need not rewrite
 
 
@@ -67,7 +68,7 @@ def blank_record(
 
 
 def skipping(base: Record | None, blank: Record, skip: Skip) -> Update:
-    """The file is still found by its name, unless it is a secret."""
-    name_start = None if skip.reason == "secret" else blank.name_start
+    """The file is still found by its name, unless it is a secret or was deleted."""
+    name_start = None if skip.reason in NAMELESS else blank.name_start
     record = replace(blank, skipped=Refusal.of(skip), complete=True, name_start=name_start, roughly_cut=False)
     return Update(base, record, "skipped")

@@ -21,7 +21,6 @@ from hare_cli.home import Home
 from hare_cli.job import Job
 from hare_cli.locks import is_taken, turn
 from hare_cli.store import upkeep
-from hare_cli.store.manifest import FORMAT
 from hare_cli.store.record import Record
 from hare_cli.store.store import Store
 from hare_cli.types import Erased
@@ -31,9 +30,8 @@ from .library import Library
 
 class _Erasure(Struct, frozen=True):
     scopes: tuple[str, ...]  # which stay out from now on
-    others: tuple[
-        str, ...
-    ] = ()  # which only leave: the same files under earlier names, a log's rotated files, and pipes
+    # These only leave: the same files under earlier names, a log's rotated files, and pipes.
+    others: tuple[str, ...] = ()
     pipes: dict[str, Stamp | None] = {}  # to delete, unless they have been written to since
 
 
@@ -183,10 +181,11 @@ def _unfinished(home: Home) -> list[tuple[Path, _Erasure]]:
 def _carry_out(library: Library, entry: Path, erasure: _Erasure, job: Job) -> int:
     """Returns how many files' text left."""
     shutil.rmtree(library.home.rewrites, ignore_errors=True)
-    stores = library.stores()
-    files = set[str]().union(*(_erase_in(store, erasure, job) for store in stores if store.manifest.format == FORMAT))
-    if old := next((store for store in stores if store.manifest.format != FORMAT), None):
-        raise HsearchError(f"{old.folder} has to be upgraded first")
+    files: set[str] = set()
+    for store in library.stores():
+        files |= _erase_in(store, erasure, job)
+    if library.not_upgraded():
+        raise library.not_upgraded()[0]
     entry.unlink()
     return len(files)
 

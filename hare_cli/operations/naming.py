@@ -20,7 +20,6 @@ from hare_cli.files.walk import kept_out, kept_out_unless_alone, renames_above
 from hare_cli.home import Home
 from hare_cli.job import Job
 from hare_cli.settings import Settings, read_settings
-from hare_cli.store.manifest import FORMAT
 from hare_cli.store.store import Store
 from hare_cli.text.formats.mail_flags import why_flagged
 from hare_cli.text.formats.sniff import sniff
@@ -113,7 +112,7 @@ def set_rules(library: Library, store: Store, call: IndexCall) -> None:
     """Call this before `name_paths`. Like forgetting, a rule that keeps things out holds in every index."""
     folders = [path for path in call.paths if os.path.isdir(path)] if call.paths else list(store.selection().folders)
     general = general_rules(call.settings_file, call.git_environment)
-    for each in current_stores(library):
+    for each in library.stores():
         with each.changing_selection() as selection:
             selection.general = general
             for folder in {*folders, *(selection.excludes if "" in call.exclude and not call.paths else ())}:
@@ -165,7 +164,3 @@ def follow_relinked(store: Store, job: Job) -> set[str]:
                 selection.relink(old, new)
                 job.say(f"{old} now leads to {new}, and is indexed under that name")
     return {*relinked, *relinked.values()}
-
-
-def current_stores(library: Library) -> list[Store]:
-    return [store for store in library.stores() if store.manifest.format == FORMAT]

@@ -19,7 +19,6 @@ from hare_cli.types import Built, Counts, PathStatus, Skipped, Status
 
 from .choosing import suggest
 from .library import Library
-from .to_format2 import present_weights
 
 
 def status(library: Library, call: StatusCall, job: Job) -> Status | PathStatus:
@@ -110,7 +109,6 @@ def _count(store: Store, scopes: list[str], job: Job) -> tuple[Counts, dict[str,
             skipped[path] = _why_unreadable(path)
     held = [record for record in records.values() if not record.skipped]
     behind += len([record for record in held if record.path not in files.found and not files.keeps(record.path)])
-    has_vectors = present_weights(store.manifest) == store.manifest.weights
     reasons = Counter[str](skip.reason for skip in skipped.values())
     for record in records.values():
         if record.tally.skipped and record.path in files.found:
@@ -121,7 +119,7 @@ def _count(store: Store, scopes: list[str], job: Job) -> tuple[Counts, dict[str,
         files=len(held),
         text_bytes=sum(record.size for record in held),
         chunks=sum(record.chunks for record in held),
-        chunks_waiting=sum(record.waiting_chunks if has_vectors else record.chunks for record in held),
+        chunks_waiting=sum(record.waiting_chunks for record in held),
         files_behind=behind,
         files_skipped=reasons.total(),
         skipped=dict(reasons.most_common()),

@@ -22,7 +22,7 @@ from ..formats.results import Given, IgnoreFile, Member, Origin, Part, Place
 from ..formats.sniff import sniff
 from ..names import own_part
 from ..plain_text import PlainText, check_head, refuse_secrets
-from ..secrets.masks import mask
+from ..secrets.masks import mask_name
 from .failures import refusal_for
 from .messages import RETRY_SECONDS, Entry, LeftOut, Message, Order, Piece, Ruled, Working
 from .pages import Pages
@@ -114,6 +114,7 @@ class Unpacker:
         is_named = not (member.is_a_message and member.origin)
         if is_named and self._is_kept_out(name):
             return
+        name = self._shown(name)
         place = Place(name, labels=(own_part(name),) * is_named, origin=within.origin, mail=within.mail)
         place = replace(place, extension="eml" if member.is_a_message else extension(name))
         try:
@@ -131,11 +132,14 @@ class Unpacker:
                 raise
             self._send(LeftOut(name, replace(refusal, detail=refusal.detail.partition("; name it")[0])))
             if refusal.reason not in _KEPT_OUT:
-                own = name.removeprefix(f"{within.member}/")
-                text = mask(own)[0] if self._order.masked else own
+                text = name.removeprefix(f"{within.member}/")
                 self._write(
                     Part(text), replace(place, labels=(), format="plain", unread=refusal.reason, generated=True)
                 )
+
+    def _shown(self, name: str) -> str:
+        """A member's name is stored and shown like any other text, so it is masked too."""
+        return mask_name(name) if self._order.masked else name
 
     def _depend_on_rules(self) -> None:
         if not self._is_ruled:
@@ -152,7 +156,7 @@ class Unpacker:
             return False
         if left_out != self._last_kept_out:  # A folder counts once.
             self._last_kept_out = left_out
-            self._send(LeftOut(left_out, refusal_for(skip)))
+            self._send(LeftOut(self._shown(left_out), refusal_for(skip)))
         return True
 
     def _refuse_deleted(self, format: Format, data: bytes) -> None:

@@ -19,6 +19,7 @@ from typing import IO, cast
 from hare_cli.files.encoding import decode
 from hare_cli.files.skip import Skip
 
+from ..secrets.masks import mask
 from .headings import Divider
 from .mail_flags import EMLX
 from .results import Envelope, Given, Member, Part, Place
@@ -91,7 +92,9 @@ def _bodies(part: Message, members: list[Member]) -> list[str]:
     if kind in _ENCRYPTED and part.get_param("smime-type") != "signed-data":
         members.append(Member(name or "body", 0, _encrypted))
     elif kind == "message/rfc822" and inner:
-        name = name or f"{_words(inner[0].get('Subject', '')).replace('/', ' ')[:80] or 'message'}.eml"
+        # The subject is masked while it is whole: once it is a name, a secret in it may be parted or cut.
+        subject = mask(_words(inner[0].get("Subject", "")))[0]
+        name = name or f"{subject.replace('/', ' ')[:80] or 'message'}.eml"
         members.append(Member(name, 0, partial(io.BytesIO, _bytes_of(inner[0])), is_a_message=True))
     elif kind == "multipart/alternative" and inner:
         return _distinct(["\n\n".join(_bodies(own, members)).strip() for own in inner])
