@@ -15,12 +15,15 @@ from .formats.columns import title_of
 from .formats.results import Layout, Lines, Place, Within
 from .generated import settled_before_base64, without_base64
 from .outline import Outline, Section, Step, follow, settled_by
+from .redrawing import LONGEST_DRAFT, is_redrawn, last_drafts
 from .secrets.masks import mask, settled_length
 from .secrets.values import Carry
 
 BLOCK_BYTES = 1 << 16
 # A combining accent, or the LF of a CRLF, may yet change this many characters at the end.
 UNSETTLED = 32
+# The formats in which a terminal's output is saved. In a table or in code, a lone CR is only a character.
+_REDRAWN_FORMATS = ("plain", "log", "markdown")
 _HOLE_IN_A_LINE = re.compile(r"(?<=[^\s\0])\0++(?=\S)")
 
 
@@ -57,6 +60,8 @@ class Block:
     cues: dict[int, float] = field(default_factory=dict)  # when each line of subtitles is said
     place: Place | None = None  # set for a part of a document, whose chunks end with it
     sections: list[Section] = field(default_factory=list)  # those that its lines start
+    written: str = ""  # the same lines before their format's reader and the masks; a document's blocks have none
+    is_redrawn: bool = False  # some line of it replaced a draft, or may be about to
 
 
 def normalise(text: str) -> str:
@@ -68,7 +73,10 @@ def normalise(text: str) -> str:
 def read_blocks(file: IO[bytes], reading: Reading, start: Mark, size: int) -> Iterator[Block]:
     """The text of bytes start.offset:size. Only the last block can be unsettled, or end inside a character."""
     format, codec, line_end, masked, layout = reading
-    newline, reader, position = line_end.encode(codec), format.module, start.offset
+    newline = line_end.encode(codec)
+    reader = format.module
+    position = start.offset
+    may_be_redrawn = format.name in _REDRAWN_FORMATS
     if not position and layout != Layout():
         start = structs.replace(start, outline=_outline_of(layout, masked))
     ahead = b""  # carried over, not read again: a compressed file can only seek back by starting again
@@ -79,22 +87,29 @@ def read_blocks(file: IO[bytes], reading: Reading, start: Mark, size: int) -> It
         whole = length is not None or len(ahead) == format.line_bytes
         if whole and length is None:  # Part a very long line between two fields, so as not to part a secret.
             length = end_of_last(ahead, ",".encode(codec)) or end_of_last(ahead, " ".encode(codec))
-        text, decoded = decode_lines(raw := ahead[:length], codec)
+        raw = ahead[:length]
+        text, decoded = decode_lines(raw, codec)
         # Files that are joined, or appended to by PowerShell, have a byte-order mark at the start of later lines too.
         text = normalise(text.replace(line_end, "\n").removeprefix("\ufeff").replace("\n\ufeff", "\n"))
+        redrawn = may_be_redrawn and is_redrawn(text)
+        if redrawn:
+            text = last_drafts(text)
         lines = reader.lines(text, Within(masked, start.line, start.cue, start.cell, layout))
-        lines = lines if lines.text is text else _normalised(lines)
+        if lines.text is not text:
+            lines = _normalised(lines)
+        may_be_a_draft = may_be_redrawn and len(text) <= LONGEST_DRAFT + UNSETTLED
         if whole:
             raw = raw[:decoded]
-        elif may_be_read_otherwise(raw, codec):
+        elif may_be_a_draft or may_be_read_otherwise(raw, codec):
             lines = lines._replace(reshaped=True)
-        block = _block(raw, lines, start, whole, masked)
+        block = replace(_block(raw, lines, start, whole, masked), written=text, is_redrawn=redrawn)
         if format.has_sections:
             block = _with_sections(block, reader.step)
         yield block
         if not whole:
             return
-        start, ahead = block.end, ahead[len(raw) :]
+        start = block.end
+        ahead = ahead[len(raw) :]
 
 
 def _outline_of(layout: Layout, masked: bool) -> Outline:

@@ -12,6 +12,7 @@ from hare_cli.text.chunker import Chunker
 from hare_cli.text.chunks import ChunkStream, Resume
 from hare_cli.text.formats import format_of
 from hare_cli.text.generated import without_base64
+from hare_cli.text.redrawing import LONGEST_DRAFT, last_drafts
 
 STRUCTURE = [
     "\n",
@@ -26,6 +27,7 @@ STRUCTURE = [
     "\n    x = 1\n",
 ]
 STRUCTURE += ["\ndef f(x):\n", "\nclass C:", "\n@mark(\n", '\n"""\n', "\n// why\n" * 3, "\n# why" * 400, "\n}\n"]
+REDRAWS = ["\x1b[2K\r", "\b\b\b", "\r\x1b[K", "\x1b[12D", "\r"]
 
 
 def awkward(seed):
@@ -38,6 +40,7 @@ def awkward(seed):
         lambda: base64.b64encode(rng.randbytes(rng.randint(9, 900))).decode(),
         lambda: "\n" + base64.encodebytes(rng.randbytes(rng.randint(9, 900))).decode(),
         lambda: "![](data:image/png;base64," + base64.b64encode(rng.randbytes(rng.randint(9, 900))).decode() + ")",
+        lambda: "".join(prose(rng.random(), rng.randint(1, 40)).replace("\n", " ") + code for code in REDRAWS),
         lambda: "电池在四天内耗尽。" * rng.randint(1, 50),
         lambda: rng.choice("a \n🐘-") * rng.randint(1, 5000),
         lambda: "\n" + json.dumps({"say": prose(rng.random(), rng.randint(1, 40)), "n": 1}) + "\n",
@@ -67,7 +70,7 @@ def chunker(engine):
 
 @pytest.mark.parametrize("seed", range(8))
 def test_chunks_fit_lose_nothing_and_know_their_lines(chunker, engine, seed):
-    text = without_base64(blocks.normalise(awkward(seed)), False)[0]
+    text = without_base64(last_drafts(blocks.normalise(awkward(seed))), False)[0]
     chunks, lines = chunks_of(chunker, text), text.split("\n")
     assert max(engine.count_tokens([chunk.text for chunk in chunks])) <= 254
     assert max(len(chunk.text.encode()) for chunk in chunks) <= 4096
@@ -89,6 +92,40 @@ def test_arrival_does_not_matter(chunker, monkeypatch, seed, encoding, kind):
         more, still_open, resume = read(chunker, data[:size], encoding, kind, resume, 3000)
         closed += more
     assert (closed, still_open) == expected
+
+
+@pytest.mark.parametrize(
+    ("written", "drawn"),
+    [
+        ("a long draft\rdone", "done"),
+        ("draft\x1b[2K\r      \x1b[2K\r final", " final"),
+        ("draft\r\x1b[K", ""),
+        ("draft\x1b[1Gfinal", "final"),
+        ("kept\r", "kept"),
+        ("kept\r\x1b[0m", "kept"),
+        ("at 10%\b\b\b99%", "at 99%"),
+        ("at \x1b[1m10%\x1b[0m\x1b[3D99%", "at \x1b[1m99%"),
+        ("N\bNO\bO _\bx", "NO x"),
+        ("\x1b[31m\x1b[Kcoloured\x1b[m\x1b[K by grep", "\x1b[31m\x1b[Kcoloured\x1b[m\x1b[K by grep"),
+        ("x" * (LONGEST_DRAFT + 1) + "\rmore", "x" * (LONGEST_DRAFT + 1) + "\rmore"),
+    ],
+    ids=range(11),
+)
+def test_a_line_is_what_was_drawn_last(written, drawn):
+    assert last_drafts(f"before\n{written}\nafter") == f"before\n{drawn}\nafter"
+
+
+def test_a_draft_that_fills_several_chunks_closes_none(chunker):
+    draft = "7 + 8 = 9. " * (LONGEST_DRAFT // 11)
+    closed, still_open, resume = read(chunker, f"start\n{draft}".encode())
+    assert not closed and len(still_open) > 2
+    closed, still_open, _ = read(chunker, f"start\n{draft}\rend\n".encode(), resume=resume)
+    assert [chunk.text for chunk in closed + still_open] == ["start\nend"]
+
+
+def test_the_start_of_a_very_long_line_is_closed_before_the_line_ends(chunker):
+    closed, still_open, _ = read(chunker, prose(0, 300).replace("\n", " ").encode())
+    assert len(closed) > 10 > len(still_open)
 
 
 def test_chunks_end_at_sentences(chunker):

@@ -1,0 +1,74 @@
+"""Reduces a line that a program drew several times, such as a progress bar or a live caption, to its last draft."""
+
+import re
+
+from .folding import without_codes
+
+# Text that grows longer than this is no draft, and nothing erases it. So the start of a long line can be indexed for
+# good before the line has ended.
+LONGEST_DRAFT = 2000  # characters
+
+_CONTROL = re.compile(
+    r"(?P<to_start>\r|\x1b\[[01]?G)"
+    r"|(?P<erase_line>\x1b\[[12]K)"
+    r"|(?P<erase_rest>\x1b\[0?[KJ])"
+    r"|(?P<backspaces>\x08+)"
+    r"|\x1b\[(?P<steps_back>\d{0,4})D"
+)
+# Erasing the rest of a line does nothing unless the cursor has gone back, and grep's colours are full of that code.
+_GOES_BACK = re.compile(r"\x1b\[(?:[01]?G|[12]K|\d{0,4}D)")
+_HALF_A_CODE = re.compile(r"\x1b(?:\[\d{0,4})?\Z")
+_LAST_COLOURS = re.compile(r"(?:\x1b\[[0-9:;]*m)+\Z")
+
+
+def is_redrawn(text: str) -> bool:
+    """Says whether the text goes back over itself anywhere, or ends in half a code that may do so."""
+    if "\r" in text or "\b" in text:
+        return True
+    return "\x1b" in text and bool(_GOES_BACK.search(text) or _HALF_A_CODE.search(text[-8:]))
+
+
+def last_drafts(text: str) -> str:
+    """Gives each line as it was drawn last. Lines keep their numbers, and must end in LF alone."""
+    return "\n".join(_last_draft(line) if is_redrawn(line) else line for line in text.split("\n"))
+
+
+def _last_draft(line: str) -> str:
+    """New text replaces all that is after the cursor. A terminal would leave the end of a longer draft standing."""
+    draft = ""
+    cursor = 0
+    position = 0
+    while True:
+        control = _CONTROL.search(line, position)
+        end = control.start() if control else len(line)
+        written = line[position:end]
+        # A change of colour alone replaces nothing.
+        if cursor == len(draft) or len(written) > LONGEST_DRAFT or without_codes(written):
+            draft = draft[:cursor] + written
+            cursor = len(draft)
+        if control is None or len(draft) > LONGEST_DRAFT:
+            return draft + line[end:]
+        if control["to_start"]:
+            cursor = 0
+        elif control["erase_line"]:
+            draft = ""
+            cursor = 0
+        elif control["erase_rest"]:
+            draft = draft[:cursor]
+        elif control["backspaces"]:
+            cursor = _moved_back(draft, cursor, len(control["backspaces"]))
+        else:
+            cursor = _moved_back(draft, cursor, int(control["steps_back"] or 1))
+        position = control.end()
+
+
+def _moved_back(draft: str, cursor: int, steps: int) -> int:
+    """Gives the cursor's new place. Colour codes take no room on a screen, so they take no steps."""
+    if steps >= cursor or "\x1b" not in draft:
+        return max(0, cursor - steps)
+    for _ in range(steps):
+        colours = _LAST_COLOURS.search(draft, max(0, cursor - 64), cursor)
+        if colours:
+            cursor = colours.start()
+        cursor = max(0, cursor - 1)
+    return cursor
