@@ -12,17 +12,24 @@ from .opened import OpenFile
 from .paths import real
 from .rotation import is_a_backup, is_rotated_from, neighbours, open_expanded
 from .skip import Skip
+from .witness import Witness
 
 _ROTATED_SECONDS = 30.0  # how long a renamed file must be quiet before its writer is taken to have let go
+# An append changes a file's time before its size. So a write that left the size as it was is looked at again.
+_APPEND_SECONDS = 0.05
 
 
 class Tail:
     """One open file that only grows. If it is truncated or written over, another Tail takes its place."""
 
     def __init__(self, file: OpenFile, start: int = 0, replaces: "Tail | None" = None) -> None:
-        self.file, self.path = file, file.path  # the path is its name now
+        self.file = file
+        self.path = file.path  # its name now
         self.start = start  # bytes that were there before following began
         self.replaces = replaces  # the file of which this may be an edited version, until a reader has looked
+        self.was_moved_here = (
+            False  # It took that file's place as an editor's saved copy does, and didn't overwrite it.
+        )
         self.end = Bookmark.at(file, file.size)
         self.changed_at = time.monotonic()
         self.is_being_read = False  # A reader that is behind sets this, and so keeps a rotated file open.
@@ -48,17 +55,24 @@ class Tail:
 class Stream:
     """A name. The file behind it may not exist yet, and may be replaced."""
 
-    def __init__(self, name: str, bookmarks: Sequence[Bookmark] = ()) -> None:
-        """`bookmarks` are where an earlier look ended in each of its files, oldest first."""
-        self.name, self.path = name, real(name)
+    def __init__(self, name: str, bookmarks: Sequence[Bookmark] = (), witness: Witness | None = None) -> None:
+        """`bookmarks` are where an earlier look ended in each of its files, oldest first.
+
+        With a `witness`, a file that is written again with the same bytes counts as a new one.
+        """
+        self.name = name
+        self.path = real(name)
+        self._witness = witness
         self.current: Tail | None = None
         self.rotated: list[Tail] = []
-        self._stamp, self._looked = stamp_of(name, follow=True), time.time_ns()
+        self._stamp = stamp_of(name, follow=True)
+        self._looked = time.time_ns()
         self._finished: deque[Bookmark] = deque(maxlen=20)  # A compressed copy of one of these holds nothing new.
         self._backed_up: Tail | None = None  # moved aside by an editor that has yet to write the new file
         self.may_have_lost = False  # set when rotation has deleted files faster than they were looked at
         self._seen: set[Identity | None] = set()
-        if file := open_expanded(self.path):
+        file = self._open()
+        if file:
             self.current = Tail(file)
         self._resume(bookmarks)
         if bookmarks and not (self.current and self.current.start):
@@ -75,7 +89,9 @@ class Stream:
 
     def poll(self) -> set[str]:
         """The paths whose content may have changed."""
-        changed, since, self._looked = set[str](), self._looked, time.time_ns()
+        changed: set[str] = set()
+        since = self._looked
+        self._looked = time.time_ns()
         for tail in list(self.rotated):
             if tail.file.has_changed():
                 changed.add(tail.path)
@@ -87,11 +103,16 @@ class Stream:
             self.rotated.remove(tail)
             self._finished.append(tail.end)
             tail.file.close()
-        if (stamp := stamp_of(self.name, follow=True)) == self._stamp:
+        stamp = stamp_of(self.name, follow=True)
+        if stamp == self._stamp:
             return changed
-        self._stamp, old, before = stamp, self.current, set(self.rotated)
-        was_empty, grew = not old or not old.end.offset, old is not None and old.catch_up()
-        if not (same := grew and old is not None and stamp is not None and stamp.inode == old.file.stamp.inode):
+        self._stamp = stamp
+        old = self.current
+        before = set(self.rotated)
+        was_empty = not old or not old.end.offset
+        grew = old is not None and self._catch_up(old)
+        same = grew and old is not None and stamp is not None and stamp.inode == old.file.stamp.inode
+        if not same:
             changed.add(self.path)
             self._replace(old, grew, stamp)
         if was_empty or not same:  # An empty file gives no sign that it was filled, copied and emptied again.
@@ -104,25 +125,59 @@ class Stream:
         for tail in self.tails():
             tail.file.close()
 
+    def _open(self) -> OpenFile | None:
+        file = open_expanded(self.path)
+        if self._witness:
+            self._witness.watch(self.name, self.path)
+        return file
+
+    def _catch_up(self, tail: Tail) -> bool:
+        """Takes in what the current file has gained. False if it has lost what it had, or was written over."""
+        before = tail.file.stamp
+        if not tail.catch_up():
+            return False
+        if self._witness is None:
+            return True
+        after = tail.file.stamp
+        if after.size and after.size == before.size and after.mtime != before.mtime:
+            time.sleep(_APPEND_SECONDS)
+            if not tail.catch_up():
+                return False
+            if tail.file.stamp.size == before.size:
+                return not self._witness.take_writes(self.name)  # If nothing was written, it was only touched.
+        self._witness.take_writes(self.name)
+        return True
+
     def _replace(self, old: Tail | None, intact: bool, stamp: Stamp | None) -> None:
-        edited, self._backed_up = self._backed_up, None
+        """Opens the file that has the name now, and notes the file of which it may be an edited version."""
+        edited = self._backed_up
+        self._backed_up = None
+        was_deleted = self._witness.saw_deletion(self.name) if self._witness else None
         if old and intact:  # renamed or deleted, and its writer may not have noticed yet
             self.rotated.append(old)
             if self._find_again(old) == self.path and real(self.name) == self.path:
                 edited = old
         elif old:
             truncated = old.file
-            if copy := self._holder_of(old.end):
+            copy = self._holder_of(old.end)
+            if copy:
                 old.move_to(copy)
                 self.rotated.append(old)
             else:
                 edited = old
             truncated.close()
         self.path = real(self.name)
-        file = open_expanded(self.path) if stamp else None
-        self.current = Tail(file, replaces=edited) if file else None
-        if edited and intact and not file and edited.file.status.st_nlink:
-            self._backed_up = edited
+        file = self._open() if stamp else None
+        if file is None:
+            self.current = None
+            if edited and intact and edited.file.status.st_nlink:
+                self._backed_up = edited
+            return
+        self.current = Tail(file)
+        if edited and not was_deleted:
+            may_have_been_deleted = was_deleted is None and _was_made_after_deleting(file, edited.file)
+            self.current.replaces = edited
+            self.current.was_moved_here = file.stamp.inode != edited.end.inode and not may_have_been_deleted
 
     def _resume(self, bookmarks: Sequence[Bookmark]) -> None:
         """The newest goes first, and only it may be in a copy: logs often start alike, and an old one may be gone."""
@@ -165,3 +220,9 @@ class Stream:
             found = (entry.path for entry in entries if entry.inode() == tail.file.stamp.inode)
             tail.path = next((path for path in found if not is_a_backup(path)), tail.path)
         return tail.path
+
+
+def _was_made_after_deleting(new: OpenFile, old: OpenFile) -> bool:
+    """An editor makes the new file first. This is no proof: file times are coarse, and it may have saved twice."""
+    identity = identity_of(new.path)
+    return not old.status.st_nlink and identity is not None and identity.born > old.stamp.ctime
