@@ -285,7 +285,9 @@ class Match(_Event, frozen=True, kw_only=True):
     location: Location
     text: str
     score: float  # from 0.5 to 1; or the cosine, if a threshold was given
-    query: str
+    query: str  # the one that fits best
+    queries: tuple[str, ...] = ()  # every one that matched, the best first
+    scores: tuple[float, ...] = ()  # for each of those
     marks: tuple[Span, ...] = ()
     timestamp: str | None = None  # as it is written
     level: Level | None = None
@@ -295,6 +297,7 @@ class Match(_Event, frozen=True, kw_only=True):
     before: tuple[str, ...] | None = None  # the lines around it, if they were asked for
     after: tuple[str, ...] | None = None  # those that had been written by then
     is_rest: bool | None = None  # more of the last match, which was written after a pause
+    is_repeat: bool | None = None  # its text was given before, for other queries that were quicker to decide
 
 
 class Neighbour(_Event, frozen=True):

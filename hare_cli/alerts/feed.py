@@ -1,72 +1,113 @@
-"""One stream's way from lines to matches."""
+"""One stream's way from lines to matches. Files and pipes both take it."""
 
-import json
+import math
+from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 
-from hare_cli.text.formats.jsonl import flattened
+from hare_cli.text.blocks import Block
 from hare_cli.text.formats.results import Place
-from hare_cli.text.secrets.masks import has_a_hint, mask
-from hare_cli.text.secrets.values import MASK
 from hare_cli.types import Match, Neighbour
 
+from .masking import Masker, masked
+from .recent import RecentLines
 from .reporter import Reporter
-from .splitter import Splitter
+from .splitter import SENTENCE_SECONDS, UNFINISHED_SECONDS, Splitter
 from .units import Unit
 
-_LONGEST_OBJECT = 20_000  # characters. A longer one holds a picture or the like, and is shown as it is indexed.
+# A line that is being redrawn is matched when it ends, or else once it has stood for this long.
+_DRAFT_SECONDS = 10.0
+# A stream's first CRs end lines, as on old Macs, unless an LF comes within this time and shows that they redrew one.
+CR_SECONDS = 5.0
 
 
 class Feed:
     def __init__(self, path: str, context: int, masked: bool) -> None:
-        self.path, self._masked = path, masked
+        """Unless it is `masked`, its matches show their secrets."""
+        self.path = path
         self.has_ended = False
-        self.units: list[Unit] = []  # that wait to be judged
-        self._splitter, self.reporter = Splitter(), Reporter(context)
+        self.has_cues = False  # Its blocks are subtitles.
+        self.masker = Masker()
+        self.units: list[Unit] = []  # that no query has seen yet
+        self.unjudged: deque[Unit] = deque()  # that have been taken from `units`, and wait for the models
+        self._masked = masked
+        self._splitter = Splitter()
+        self._recent = RecentLines(context)
+        self._unfinished: Block | None = None
+        self._draft = ""  # the unfinished line, as the splitter last saw it
+        # The models' verdicts come later than those that go by words, so each kind has a reporter to itself.
+        self.reporter = Reporter(self._recent, masked)
+        self.late_reporter = Reporter(self._recent, masked)
 
-    def add(
-        self,
-        first: int,
-        text: str,
-        cues: Mapping[int, float] | None = None,
-        is_old: bool = False,
-        place: Place | None = None,
-    ) -> None:
-        """Whole lines, already masked. Those of a document have a `place`."""
+    def text_of(self, block: Block) -> str:
+        """Gives the text that queries are to see."""
+        return block.text if self.has_cues or block.place else block.written
+
+    def take(self, block: Block, old: Sequence[bool] = ()) -> None:
+        """Takes the stream's next block. `old` says of its first lines whether they are only context."""
+        first = block.start.line
+        text = self.text_of(block)
+        if self._draft and block.is_redrawn and not text.startswith(self._draft):
+            self._splitter.forget_open_line()
+            self._draft = ""
+        if not block.is_whole:
+            self._unfinished = block
+            if any(old):
+                self._add_unfinished(block, quiet=0, is_old=True)
+            return
+        self._unfinished = None
+        self._draft = ""
+        cues = block.cues if self.has_cues else None
+        if not any(old):
+            self.add(first, text, cues, block.place)
+            return
+        lines = self.masker.lines(first, text)
+        self._see(first, lines)
+        self.units += self._splitter.feed_among_old(first, lines, cues, old)
+
+    def add(self, first: int, text: str, cues: Mapping[int, float] | None = None, place: Place | None = None) -> None:
+        """Takes whole lines, as they are written. A document's have a `place`, and its reader has masked them."""
         if place:
-            self.reporter.places.append((first, place))
-        self.reporter.see(first, lines := self._lines(text.removesuffix("\n")))
-        self.units += self._splitter.feed(first, lines, cues, is_old)
+            self._recent.places.append((first, place))
+        is_masked_already = place is not None and self._masked
+        lines = text.removesuffix("\n").split("\n") if is_masked_already else self.masker.lines(first, text)
+        self._see(first, lines)
+        self.units += self._splitter.feed(first, lines, cues, False)
 
-    def add_unfinished(self, number: int, line: str, quiet: float, cue: float | None, is_old: bool = False) -> None:
-        self.reporter.see(number, lines := self._lines(line))
-        self.units += self._splitter.feed_unfinished(number, lines[0], quiet, cue, is_old)
+    def pass_over(self, block: Block) -> None:
+        """Takes old lines that are too far back to be context. They can still say that later ones are secret."""
+        self.masker.lines(block.start.line, self.text_of(block))
 
-    def pause(self, last_call: bool) -> None:
-        """There is no more to read just now."""
+    def pause(self, last_call: bool, quiet: float = 0.0) -> None:
+        """There is no more to read just now, and the stream has gained nothing for `quiet` seconds."""
+        if last_call:
+            quiet = math.inf
+        block = self._unfinished
+        if block and (not block.is_redrawn or quiet >= _DRAFT_SECONDS):
+            self._add_unfinished(block, quiet, is_old=False)
+            if quiet >= UNFINISHED_SECONDS:
+                self._unfinished = None
         self.has_ended = last_call
         self.units += self._splitter.flush() if last_call else self._splitter.due()
 
     def ready(self, last_call: bool) -> Iterator[Match | Neighbour]:
-        return self.reporter.ready(self.units[0].line if self.units else self._splitter.waiting_from, last_call)
+        """Gives what need wait no longer for the lines after it."""
+        yield from self.reporter.ready(last_call)
+        yield from self.late_reporter.ready(last_call)
+        needed = [self._splitter.waiting_from, self.reporter.waiting_from, self.late_reporter.waiting_from]
+        needed += [waiting[0].line for waiting in (self.units, self.unjudged) if waiting]
+        self._recent.keep_from(min(filter(None, needed), default=None))
 
-    def _lines(self, text: str) -> Sequence[str]:
-        lines, has_hints = text.split("\n"), "{" in text and self._masked and has_a_hint(text)
-        if has_hints or ("{" in text and ("\\u" in text or max(map(len, lines)) > _LONGEST_OBJECT)):
-            return [self._legible(line) if line.lstrip().startswith("{") else line for line in lines]
-        return lines
+    def _add_unfinished(self, block: Block, quiet: float, is_old: bool) -> None:
+        number = block.start.line
+        text = self.text_of(block)
+        [line] = self.masker.lines(number, text, growing=True)
+        # While its writer is at work, the end of a line may be half of a secret or of a subtitle's time.
+        if quiet <= SENTENCE_SECONDS and not is_old and (self.has_cues or not self.masker.is_partly_settled(line)):
+            return
+        self._draft = text
+        self._see(number, [line])
+        self.units += self._splitter.feed_unfinished(number, line, quiet, block.cues.get(number), is_old)
 
-    def _legible(self, line: str) -> str:
-        """An object is shown as it was written, unless its escapes hide a letter or a secret."""
-        if "\\u" in line:
-            with suppress(ValueError, RecursionError):
-                line = json.dumps(json.loads(line), ensure_ascii=False).encode(errors="replace").decode()
-                line = mask(line)[0] if self._masked else line
-        if len(line) > _LONGEST_OBJECT or (self._masked and has_a_hint(line)):
-            flat = flattened(line, ("{",), self._masked).text
-            flat = mask(flat)[0] if self._masked else flat
-            if len(line) > _LONGEST_OBJECT or flat.replace(MASK, "") != flattened(line, ("{",), False).text.replace(
-                MASK, ""
-            ):
-                return flat
-        return line
+    def _see(self, first: int, lines: Sequence[str]) -> None:
+        if self._recent.context:
+            self._recent.add(first, list(map(masked if self._masked else str, lines)))

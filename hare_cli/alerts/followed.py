@@ -6,6 +6,7 @@ from hare_cli import limits
 from hare_cli.files.bookmarks import Bookmark
 from hare_cli.files.follow import Stream, Tail
 from hare_cli.files.secret_names import has_secret_name
+from hare_cli.files.witness import Witness
 from hare_cli.text.source import Access
 
 from .cursor import Cursor
@@ -22,17 +23,24 @@ class Followed:
         once: bool = False,
     ) -> None:
         """For each name, where its new text begins. With no bookmark, all of it is new."""
-        self._streams = [Stream(name, marks) for name, marks in bookmarks.items()]
-        self._access_to, self._context, self._say, self._once = access_to, context, say, once
+        self._witness = None if once else Witness.start()
+        self._streams = [Stream(name, marks, self._witness) for name, marks in bookmarks.items()]
+        self._access_to = access_to
+        self._context = context
+        self._say = say
+        self._once = once
         self._cursors: dict[Tail, Cursor] = {}
         self._ended: list[Cursor] = []
         self.poll()
 
     @property
     def unread_bytes(self) -> int:
-        return sum(cursor.unread_bytes for cursor in self._cursors.values())
+        """How much could be read just now."""
+        return sum(cursor.unread_bytes for cursor in self._cursors.values() if not cursor.is_waiting)
 
     def poll(self) -> None:
+        if self._witness:
+            self._witness.listen()
         for tail, cursor in self._cursors.items():
             tail.is_being_read = bool(cursor.unread_bytes)
         for stream in self._streams:
@@ -46,26 +54,31 @@ class Followed:
         for tail in tails:
             access = self._access_to(tail.path)
             if tail not in self._cursors and (access != "file" or not has_secret_name(tail.path)):
-                replaced, tail.replaces = self._cursors.get(tail.replaces or tail), None
+                replaced = self._cursors.get(tail.replaces) if tail.replaces else None
+                tail.replaces = None
                 self._cursors[tail] = Cursor(tail, access, self._context, self._once, replaced)
         for tail in self._cursors.keys() - set(tails):
-            self._ended.append(cursor := self._cursors.pop(tail))
+            cursor = self._cursors.pop(tail)
+            self._ended.append(cursor)
             if cursor.unread_bytes:
                 self._say(f"{tail.path} was cut short before {limits.size(cursor.unread_bytes)} of it was matched")
 
     def read(self, last_call: bool) -> list[Feed]:
         """A step's worth of each name, its oldest file first."""
-        read, self._ended = self._ended, []
+        read = self._ended
+        self._ended = []
         for cursor in read:
             cursor.pause(last_call=True)
         for stream in self._streams:
             for cursor in filter(None, map(self._cursors.get, stream.tails())):
                 cursor.read(last_call)
                 read.append(cursor)
-                if cursor.unread_bytes:
+                if cursor.unread_bytes and not cursor.is_waiting:
                     break
         return [cursor.feed for cursor in read]
 
     def close(self) -> None:
         for stream in self._streams:
             stream.close()
+        if self._witness:
+            self._witness.close()

@@ -9,6 +9,7 @@ from hare_cli.text.speech import speech_in
 from hare_cli.text.wording import shape_of
 
 from .jargon import tells_of_failure
+from .masking import LineWithSecrets, masked
 from .units import Record
 
 _LONGEST_RECORD = 1000  # lines
@@ -75,14 +76,15 @@ class Held:
         return True
 
     def as_record(self) -> Record | None:
-        """None if it has gained nothing since it was last given."""
-        lines, shape = self.lines, self.shape
+        """Gives the record, or None if it has gained nothing since it was last given."""
+        lines = self.lines
+        shape = self.shape
         if len(lines) == self.given_lines or (self.given_lines and not "".join(lines[self.given_lines :]).strip()):
             return None
         if self.rest:
             shape = str(hash((shape, *(shape_of(line) for line in self.rest if not is_a_frame(line)))))
         text = "\n".join(lines).rstrip() if len(lines) > 1 else lines[0]
-        self.given = Record(self.line, text, shape, tuple(self.rest), earlier=self.given)
+        self.given = Record(self.line, text, shape, tuple(self.rest), masked_record(self.line, lines), self.given)
         self.given_lines = len(lines)
         return self.given
 
@@ -111,3 +113,20 @@ class Held:
             )
         is_next = not self.rest and self.kind.has_header and not names_an_exception(first)
         return is_next and ((names_an_exception(said) and self.kind.is_trouble) or (opens and not kind.has_header))
+
+
+def masked_record(first: int, lines: list[str]) -> Record | None:
+    """Gives the record that these lines make once their secrets are masked, or None if they have no secrets."""
+    if LineWithSecrets not in map(type, lines):
+        return None
+    masked_lines = [masked(line) for line in lines]
+    rest = []
+    for line in masked_lines[1:]:
+        fields = fields_of(line) if line[:1] not in " \t" else None
+        said = fields.message if fields and fields.time else without_codes(line).rstrip()
+        if said:
+            rest.append(said)
+    text = "\n".join(masked_lines)
+    if len(lines) > 1:
+        text = text.rstrip()
+    return Record(first, text, str(hash(shape_of(text))), tuple(rest))

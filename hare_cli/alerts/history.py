@@ -1,46 +1,110 @@
 """Remembers a followed file's lines, so that editing the file doesn't report them all again."""
 
+import re
 import time
 from array import array
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 _MOST_LINES = 1_000_000  # 8 bytes each
-_REWRITE_SECONDS = 1.0  # A file that is written over is seen empty, or half written, for at most about this long.
+_OPENING_LINES = 1000  # These tell a job's next run from an edit.
+_REWRITE_SECONDS = 1.0  # An editor leaves a file empty, or half written, for at most about this long.
+_ONE_WRITE_BYTES = 4096  # An editor writes a smaller file at once.
+_WRITING_SECONDS = 0.1  # It pauses for less than this between two writes.
+# What differs between two runs that say the same: times, dates, durations and ids.
+_VALUE = re.compile(r"\b(?:\w*\d\w*|Mon|Tue|Wed|Thu|Fri|Sat|Sun|Jan|Feb|Ma[ry]|Apr|Ju[nl]|Aug|Sep|Oct|Nov|Dec|[AP]M)\b")
 
 
 class History:
     def __init__(self) -> None:
-        self.hashes, self.is_all = array("q"), True
+        self.hashes = array("q")
+        self.is_all = True  # False once the first lines are not among them
+        self.opening: list[tuple[int, int]] = []  # the hashes of its first lines, with and without their values
+        self.unfinished = ""  # a last line that has no end yet
 
     def add(self, lines: Sequence[str]) -> None:
+        if self.is_all:
+            self.opening += map(_hashes_of, lines[: _OPENING_LINES - len(self.opening)])
         self.hashes.extend(map(hash, lines))
+        self.unfinished = ""
         if len(self.hashes) > 1.1 * _MOST_LINES:
             del self.hashes[:-_MOST_LINES]
             self.is_all = False
 
 
 class Rewrite:
-    """Tells the old lines of a file that was replaced from its new ones."""
+    """Tells the old lines of a file that was replaced from its new ones. If a job has run again, all are new."""
 
-    def __init__(self, history: History, last_line: str, in_place: bool) -> None:
-        self._left, self._is_all = Counter([*history.hashes, hash(last_line)]), history.is_all
-        # A log that is emptied, and then gets the same message again, must not pass for an edit.
-        self._fewest = 2 if in_place else 1
+    def __init__(self, history: History, was_moved_here: bool) -> None:
+        """Only an editor moves a new file into place. Both editors and jobs write over the old one."""
+        self._history = history
+        self._was_moved_here = was_moved_here
+        self._is_an_edit: bool | None = True if was_moved_here else None
+        self._left: Counter[int] | None = None  # the old lines that the new file hasn't had yet
         self._expires = time.monotonic() + _REWRITE_SECONDS
 
     @property
     def is_over(self) -> bool:
-        return time.monotonic() > self._expires
+        return self._is_an_edit is False or time.monotonic() > self._expires
 
-    def old_among(self, lines: Sequence[int]) -> list[bool]:
-        """For each of these hashes, whether the line was there before. In a new log that shares a few, none was."""
-        old = []
-        for line in lines:
-            old.append(self._left[line] > 0)
-            if self._is_all:
-                self._left[line] -= old[-1]
-        if sum(old) < self._fewest:
+    def may_be_half_written(self, size: int, quiet: float) -> bool:
+        """Half of an editor's save would pass for a job's next run. The file has been `quiet` for so many seconds."""
+        return self._is_an_edit is None and size >= _ONE_WRITE_BYTES and quiet < _WRITING_SECONDS and not self.is_over
+
+    def old_among(self, texts: Iterable[str]) -> list[bool]:
+        """Takes the new file's next text, in whole lines but for its end, and says of each if it was there before."""
+        if self._is_an_edit is False:
             return []
-        first, end = 0 if self._is_all else old.index(True), len(old) - old[::-1].index(True)
-        return [True] * first + old[first:] if 2 * sum(old) >= end - first else []
+        if self._left is None:
+            self._left = Counter([*self._history.hashes, hash(self._history.unfinished)])
+        opening: list[str] = []
+        hashes: list[int] = []
+        is_ended = True
+        for text in texts:
+            lines = text.removesuffix("\n").split("\n")
+            opening += lines[: _OPENING_LINES - len(opening)]
+            hashes += map(hash, lines)
+            is_ended = text.endswith("\n")
+        if self._is_an_edit or not hashes:
+            return self._kept(hashes, self._left)
+        is_another_run = self._has_other_values(opening, self._left) or self._says_the_same(hashes, is_ended)
+        old = [] if is_another_run else self._kept(hashes, self._left)
+        self._is_an_edit = bool(old)
+        return old
+
+    def _kept(self, hashes: Sequence[int], left: Counter[int]) -> list[bool]:
+        """Says of each line whether the old file had it. If the two share only a few lines, it had none."""
+        old = []
+        for line in hashes:
+            is_old = left[line] > 0
+            old.append(is_old)
+            if is_old and self._history.is_all:
+                left[line] -= 1
+        # A log that is emptied, and then gets one of its old messages, must not pass for an edit.
+        if old.count(True) < (1 if self._was_moved_here else 2):
+            return []
+        first = 0 if self._history.is_all else old.index(True)
+        end = len(old) - old[::-1].index(True)
+        return [True] * first + old[first:] if 2 * old.count(True) >= end - first else []
+
+    def _has_other_values(self, opening: Sequence[str], old_lines: Counter[int]) -> bool:
+        """Says whether the first line that differs does so only in a value, as the time in a job's next run does."""
+        for line, (old_hash, old_wording) in zip(opening, self._history.opening, strict=False):
+            if hash(line) != old_hash:
+                return not old_lines[hash(line)] and _hashes_of(line)[1] == old_wording
+        return False
+
+    def _says_the_same(self, hashes: list[int], is_ended: bool) -> bool:
+        """Says whether the new file is the old one, or as much of its start as a job has written so far."""
+        old = self._history.hashes.tolist()
+        if self._history.unfinished:
+            old.append(hash(self._history.unfinished))
+        if not self._history.is_all:
+            return hashes[-len(old) :] == old
+        # A job that buffers its output stops anywhere in a line.
+        whole = hashes if is_ended else hashes[:-1]
+        return len(hashes) <= len(old) and whole == old[: len(whole)]
+
+
+def _hashes_of(line: str) -> tuple[int, int]:
+    return hash(line), hash(" ".join(_VALUE.sub("", line[:1000]).split()))

@@ -8,18 +8,16 @@ from typing import NamedTuple
 
 from hare_cli.engines.models import MULTILINGUAL, unreadable
 from hare_cli.text.language import is_foreign
-from hare_cli.text.records import Fields, fields_of, is_a_frame
-from hare_cli.text.secrets.masks import mask
 from hare_cli.text.words import stem
-from hare_cli.types import Matching, Span
+from hare_cli.types import Matching
 
 from . import acts
-from .evidence import Features, Meaning, Subject, bar_after, log_odds, refers_back, with_the_judge
+from .evidence import Features, Meaning, Subject, bar_after, log_odds, with_the_judge
 from .examples import Examples, Lesson, subject_of
 from .jargon import is_telling
 from .literal import Literal
 from .models import Models
-from .templates import Template, Templates
+from .subjects import Subjects
 from .tokens import squeezed
 from .units import Record, Sentence, Talk, Unit
 
@@ -29,14 +27,18 @@ _ACT_POINTS = 1.0  # On the subject that was asked for, a doubtful decision is m
 RANKING_POINTS = 0.5  # At the foot of a list, a doubtful decision or action item does no harm.
 _SURE, _NEVER = 5.0, -20.0
 _NEW_AT_ONCE = 24  # templates or sentences. A match waits for all that are judged with it.
-_CACHED = 20_000
 
 
 class Verdict(NamedTuple):
+    """It says that one query matches."""
+
     query: str
     score: float
-    marks: tuple[Span, ...]
+    literal: Literal | None  # the words to mark; an example has none
     template: str | None
+
+
+Verdicts = list[tuple[Unit, list[Verdict]]]  # for each unit in order, those of the queries that match, the best first
 
 
 @dataclass
@@ -49,6 +51,10 @@ class _Query:
     by_example: bool = False  # There was no query, and this is an example.
     caught: int = 0  # templates
 
+    @property
+    def value_points(self) -> float:
+        return _VALUE_POINTS if self.literal.has_values else 0.0
+
 
 class _Case(NamedTuple):
     unit: Unit
@@ -58,43 +64,114 @@ class _Case(NamedTuple):
 
 
 class Judge:
+    """Making one loads no model. One thread may call `by_words` while another calls `prepare` and `by_meaning`."""
+
     def __init__(self, matching: Matching, models: Models, say: Callable[[str], None], ranks: bool = False) -> None:
         """One that `ranks` is for a list of the best, and interrupts nobody."""
-        self._act_points = RANKING_POINTS * ranks
-        self._models, self._threshold, self._say_once = models, matching.threshold, cache(say)
-        self._is_sent_away = matching.judge == "llm"
-        self._examples = Examples(matching.like, matching.unlike)
         self.meanings: list[Meaning] = []
-        self._queries = [self._understood(text, matching) for text in matching.queries]
-        if not matching.queries:
-            self._queries = [self._by_example(text) for text in matching.like]
+        self._act_points = RANKING_POINTS if ranks else 0.0
+        self._models = models
+        self._threshold = matching.threshold
+        self._say_once = cache(say)
+        self._examples = Examples(matching.like, matching.unlike)
+        if matching.queries:
+            self._queries = [self._understood(text, matching) for text in dict.fromkeys(matching.queries)]
+        else:
+            self._queries = [self._by_example(text) for text in dict.fromkeys(matching.like)]
+        self._order = {query.text: number for number, query in enumerate(self._queries)}
+        # An example of what should not match can overrule a code, so then every query needs the models.
+        self._model_queries = [query for query in self._queries if query.meaning is not None or matching.unlike]
+        self._word_queries = [query for query in self._queries if query.meaning is None and not matching.unlike]
         self._asked = {stem(word.typed.lower()) for query in self._queries for word in query.literal.words}
-        self._templates = Templates(lambda word: is_telling(word) or stem(word.lower().rstrip(":,")) in self._asked)
-        self._by_shape: dict[str, Subject] = {}
-        self._by_template: dict[Template, Subject] = {}
-        self._is_needed = bool(self.meanings or self._examples.subjects)
-        if self._is_needed:
-            self._prepare(say)
+        self._subjects = Subjects(self._is_telling)
+        self._subjects_of_word_matches = Subjects(self._is_telling)
+        self._is_prepared = False
+        self._judge_recoveries = 0
 
-    def verdicts(self, units: Sequence[Unit]) -> Iterator[list[tuple[Unit, Verdict | None]]]:
-        """For each, in order, the query that fits it best. They come in batches, as the models answer."""
-        cases, new = list[_Case](), set[Subject]()
+    @property
+    def has_word_queries(self) -> bool:
+        return bool(self._word_queries)
+
+    @property
+    def uses_models(self) -> bool:
+        return bool(self._model_queries)
+
+    def prepare(self) -> None:
+        """Loads the models, unless that is done, or they are known to have failed."""
+        if self._is_prepared or not self.uses_models:
+            return
+        texts = [meaning.text for meaning in self.meanings]
+        examples = [example.encoded for example in self._examples.subjects]
+        readable = self._models.prepare(texts, examples, self._threshold is None)
+        if readable is None:
+            return
+        self._is_prepared = True
+        for query in self._model_queries:
+            if query.meaning is not None and not readable[query.meaning] and self._threshold is None:
+                self._say_once(unreadable(query.text))
+                query.meaning = None
+                query.topic = None
+
+    def retry_models(self) -> None:
+        """Has models that have failed tried again, if that is due. It returns at once."""
+        if self.uses_models:
+            self._models.retry_if_due()
+
+    def by_words(self, unit: Unit) -> list[Verdict]:
+        """Gives the verdicts of the queries that need no model."""
+        if not self._word_queries or (isinstance(unit, Sentence) and unit.is_old):
+            return []
+        text = unit.text
+        squeezed_text = squeezed(text)
+        verdicts = []
+        for query in self._word_queries:
+            if query.literal.allows(text, squeezed_text) and query.literal.is_in(text, squeezed_text, True):
+                template = self._subjects_of_word_matches.of(unit).text if isinstance(unit, Record) else None
+                verdicts.append(Verdict(query.text, 1.0, query.literal, template))
+        return verdicts
+
+    def by_meaning(self, units: Sequence[Unit]) -> Iterator[Verdicts]:
+        """Gives the verdicts of the queries that need the models. They come in batches, as the models answer."""
+        self.prepare()
+        if self._judge_recoveries != self._models.judge_recoveries:
+            self._judge_recoveries = self._models.judge_recoveries
+            self._subjects.forget()  # Some were decided without the judge.
+        cases: list[_Case] = []
+        new: set[Subject] = set()
         for unit in units:
-            cases.append(case := self._case(unit))
-            if self._is_needed and not case.subject.cosines and (case.open or isinstance(unit, Sentence)):
+            case = self._case(unit, self._model_queries)
+            cases.append(case)
+            if not case.subject.cosines and (case.open or isinstance(unit, Sentence)):
                 new.add(case.subject)
                 if len(new) >= _NEW_AT_ONCE:
                     yield self._decide(cases)
-                    cases, new = [], set()
+                    cases = []
+                    new = set()
         yield self._decide(cases)
+
+    def verdicts(self, units: Sequence[Unit]) -> Iterator[Verdicts]:
+        """Gives the verdicts of all the queries together, for a caller that can wait for the models."""
+        if not self.uses_models:
+            yield [(unit, self.by_words(unit)) for unit in units]
+            return
+        for batch in self.by_meaning(units):
+            yield [(unit, sorted(self.by_words(unit) + verdicts, key=self._rank)) for unit, verdicts in batch]
 
     def evidence(self, units: Sequence[Unit]) -> Iterator[tuple[bool, Subject, Features | None]]:
         """For fitting the weights to one query: whether its words settle each, and what speaks for its meaning."""
-        self._compare(cases := list(map(self._case, units)))
+        self.prepare()
+        cases = [self._case(unit, self._queries) for unit in units]
+        self._compare(cases)
         for _, _, subject, queries in cases:
             is_open = queries and subject.cosines and self.meanings
             features = self.meanings[-1].features(subject, self._scaled(subject.cosines[-1])) if is_open else None
             yield any(is_settled for _, is_settled in queries), subject, features
+
+    def _rank(self, verdict: Verdict) -> tuple[float, int]:
+        return -verdict.score, self._order[verdict.query]
+
+    def _is_telling(self, word: str) -> bool:
+        return is_telling(word) or stem(word.lower().rstrip(":,")) in self._asked
 
     def _scaled(self, cosine: float) -> float:
         return (cosine - self._models.unrelated) / (1 - self._models.unrelated)
@@ -116,51 +193,38 @@ class Judge:
         self.meanings.append(Meaning(text))
         return len(self.meanings) - 1
 
-    def _prepare(self, say: Callable[[str], None]) -> None:
-        texts, examples = [own.text for own in self.meanings], [own.encoded for own in self._examples.subjects]
-        readable = self._models.prepare(texts, examples, self._threshold is None)
-        for query in self._queries:
-            if query.meaning is not None and not readable[query.meaning] and self._threshold is None:
-                say(unreadable(query.text))
-                query.meaning = query.topic = None
-
-    def _case(self, unit: Unit) -> _Case:
-        text, low = unit.text, squeezed(unit.text)
-        subject = self._template_of(unit) if isinstance(unit, Record) else _said(unit)
+    def _case(self, unit: Unit, queries: Sequence[_Query]) -> _Case:
+        text = unit.text
+        squeezed_text = squeezed(text)
+        case = _Case(unit, squeezed_text, self._subjects.of(unit), [])
         if isinstance(unit, Sentence) and unit.is_old:
-            return _Case(unit, low, subject, [])
-        allowed = [query for query in self._queries if query.literal.allows(text, low)]
-        return _Case(unit, low, subject, [(own, own.literal.is_in(text, low, own.meaning is None)) for own in allowed])
+            return case
+        for query in queries:
+            if query.literal.allows(text, squeezed_text):
+                case.open.append((query, query.literal.is_in(text, squeezed_text, query.meaning is None)))
+        return case
 
-    def _template_of(self, record: Record) -> Subject:
-        if (subject := self._by_shape.get(shape := record.shape)) is None:
-            for known in (self._by_shape, self._by_template):
-                if len(known) > _CACHED:
-                    known.clear()
-            if self._is_sent_away:  # Without its punctuation, a secret could no longer be told.
-                record = Record(0, mask(record.text)[0], "", tuple(mask("\n".join(record.rest))[0].splitlines()))
-            template = self._templates.of(*parts_of(record))
-            if (subject := self._by_template.get(template)) is None:
-                subject = self._by_template[template] = Subject("record", template.text, template.level)
-            self._by_shape[shape] = subject
-        return subject
+    def _decide(self, cases: list[_Case]) -> Verdicts:
+        if not self._compare(cases):
+            cases = [case if case.subject.cosines else _settled_by_words(case) for case in cases]
+        if self._threshold is None:
+            self._weigh(cases)
+        return [(case.unit, self._verdicts_on(case) if case.open else []) for case in cases]
 
-    def _decide(self, cases: list[_Case]) -> list[tuple[Unit, Verdict | None]]:
-        if self._is_needed:
-            self._compare(cases)
-            if self._threshold is None:
-                self._weigh(cases)
-        return [(case.unit, self._verdict(case) if case.open else None) for case in cases]
+    def _compare(self, cases: list[_Case]) -> bool:
+        """Gives the subjects their cosines, or returns False if the encoder has failed.
 
-    def _compare(self, cases: list[_Case]) -> None:
-        """A talk's state takes in every sentence, whether or not it could match."""
-        alone, spoken = dict[Subject, None](), dict[Talk, list[Subject]]()
-        reads_talk = self._examples.subjects or any(_meaning_for(own, "sentence") is not None for own in self._queries)
+        A talk's state takes in every sentence, whether or not it could match.
+        """
+        alone: dict[Subject, None] = {}
+        spoken: dict[Talk, list[Subject]] = {}
+        has_examples = bool(self._examples.subjects)
+        reads_talk = has_examples or any(_meaning_for(query, "sentence") is not None for query in self._queries)
         for unit, _, subject, queries in cases:
             if subject.cosines or not subject.text:
                 continue
             if isinstance(unit, Record):
-                if (self._examples.subjects and queries) or any(own.meaning is not None for own, _ in queries):
+                if (has_examples and queries) or any(query.meaning is not None for query, _ in queries):
                     alone[subject] = None
             elif unit.is_old:
                 unit.talk.unread.append(subject)
@@ -169,48 +233,60 @@ class Judge:
                 unit.talk.unread.clear()
                 if self._threshold is not None and queries and not subject.before:
                     alone[subject] = None  # A threshold is for what a sentence itself says, unless it refers back.
-        self._models.compare(list(alone), spoken)
+        return self._models.compare(list(alone), spoken)
 
     def _weigh(self, cases: list[_Case]) -> None:
         """Gives each subject its odds for the meanings on which its match depends."""
         candidates = []
         for _, _, subject, queries in cases:
-            for query, is_settled in queries if subject.cosines else ():
-                if is_settled or (n := _meaning_for(query, subject.kind)) is None or n in subject.odds:
+            for query, is_settled in queries:
+                number = _meaning_for(query, subject.kind)
+                if is_settled or number is None or number in subject.odds or not subject.text:
                     continue
-                features = (meaning := self.meanings[n]).features(subject, self._scaled(subject.cosines[n]))
-                subject.odds[n] = log_odds(self._models.fitted_on, subject.kind, features)
+                meaning = self.meanings[number]
                 settled = meaning.settled_odds(subject)
                 if settled is not None:
-                    subject.odds[n] = settled
-                elif subject.odds[n] + _VALUE_POINTS * query.literal.has_values > CANDIDATE:
-                    candidates.append((subject, n, features))
-        if not (pairs := [(subject, self.meanings[n]) for subject, n, _ in candidates]):
-            return
-        if verdicts := self._models.verdicts(pairs):
-            for (subject, n, _), odds in zip(candidates, verdicts, strict=True):
-                subject.odds[n] = odds
-        elif entailments := self._models.entailment(pairs):
-            for (subject, n, features), entailment in zip(candidates, entailments, strict=True):
-                subject.odds[n] = log_odds(self._models.fitted_on, subject.kind, with_the_judge(features, entailment))
+                    subject.odds[number] = settled
+                elif subject.cosines:
+                    features = meaning.features(subject, self._scaled(subject.cosines[number]))
+                    subject.odds[number] = log_odds(self._models.fitted_on, subject.kind, features)
+                    if subject.odds[number] + query.value_points > CANDIDATE:
+                        candidates.append((subject, number, features))
+        if candidates:
+            self._put_to_the_judge(candidates)
 
-    def _verdict(self, case: _Case) -> Verdict | None:
-        subject, lesson = case.subject, Lesson()
+    def _put_to_the_judge(self, candidates: list[tuple[Subject, int, Features]]) -> None:
+        """Each candidate has the number of a meaning. If there is no judge, it keeps the odds that it has."""
+        pairs = [(subject, self.meanings[number]) for subject, number, _ in candidates]
+        verdicts = self._models.verdicts(pairs)
+        if verdicts:
+            for (subject, number, _), odds in zip(candidates, verdicts, strict=True):
+                subject.odds[number] = odds
+            return
+        entailments = self._models.entailment(pairs)
+        if entailments:
+            for (subject, number, features), entailment in zip(candidates, entailments, strict=True):
+                judged = with_the_judge(features, entailment)
+                subject.odds[number] = log_odds(self._models.fitted_on, subject.kind, judged)
+
+    def _verdicts_on(self, case: _Case) -> list[Verdict]:
+        subject = case.subject
+        lesson = Lesson()
         if self._examples.subjects and subject.cosines:
             lesson = self._examples.lesson(subject, list(map(self._scaled, subject.cosines[len(self.meanings) :])))
-        matched = []
-        for query, is_settled in case.open if lesson.verdict is not False else ():
+        if lesson.verdict is False:
+            return []
+        verdicts = []
+        for query, is_settled in case.open:
             score = math.inf if is_settled else self._score(query, subject, lesson)
             if is_settled or lesson.verdict or score >= self._bar(query, subject, score):
-                matched.append((score, query))
-        if not matched:
-            return None
-        score, query = max(matched, key=lambda pair: pair[0])
-        if self._threshold is None:
-            score = 1 / (1 + math.exp(-max(score, _SURE if lesson.verdict else 0)))
-        score = min(score, 1.0)
-        marks = () if query.by_example else query.literal.marks(case.unit.text, case.squeezed)
-        return Verdict(query.text, round(score, 6), marks, subject.text if subject.kind == "record" else None)
+                if self._threshold is None:
+                    score = 1 / (1 + math.exp(-max(score, _SURE if lesson.verdict else 0)))
+                literal = None if query.by_example else query.literal
+                template = subject.text if subject.kind == "record" else None
+                verdicts.append(Verdict(query.text, round(min(score, 1.0), 6), literal, template))
+        verdicts.sort(key=self._rank)
+        return verdicts
 
     def _bar(self, query: _Query, subject: Subject, score: float) -> float:
         if self._threshold is not None or subject.kind == "sentence":
@@ -229,7 +305,7 @@ class Judge:
             # An index can take hare-small unasked, and by its plain cosines any usual threshold would match every line.
             is_scaled = self._models.fitted_on == MULTILINGUAL
             return round(self._scaled(subject.cosines[n]) if is_scaled else subject.cosines[n], 6)
-        odds = _NEVER if n is None else subject.odds.get(n, _NEVER) + _VALUE_POINTS * query.literal.has_values
+        odds = _NEVER if n is None else subject.odds.get(n, _NEVER) + query.value_points
         if subject.kind == "sentence" and query.acts and subject.text:
             if is_foreign(subject.text):
                 self._say_once("tasks, decisions and the like are known only in English: ask for a subject instead")
@@ -241,29 +317,15 @@ class Judge:
         return odds + lesson.points
 
 
-def parts_of(record: Record) -> tuple[Fields, list[str]]:
-    """Its first line's fields, and what its further lines say."""
-    first = record.text.partition("\n")[0]
-    if first.strip() == "{" and (whole := fields_of(record.text.rstrip(","))).is_object:
-        return whole, []
-    fields = fields_of(first)
-    if not fields.level and any(map(is_a_frame, record.rest)):
-        fields = fields._replace(level="error")
-    return fields, list(record.rest)
+def _settled_by_words(case: _Case) -> _Case:
+    """With no encoder, a query matches a text that has all of its words, as it does in keyword mode."""
+    text = case.unit.text
+    queries = [
+        (query, is_settled or query.literal.is_in(text, case.squeezed, by_words_alone=True))
+        for query, is_settled in case.open
+    ]
+    return case._replace(open=queries)
 
 
 def _meaning_for(query: _Query, kind: str) -> int | None:
     return query.topic if kind == "sentence" and query.acts else query.meaning
-
-
-def _said(sentence: Sentence) -> Subject:
-    """Filler has no text."""
-    talk, earlier = sentence.talk, tuple(sentence.talk.before)
-    talk.before.append(sentence.words)
-    if acts.is_filler(sentence.words):
-        return Subject("sentence", "")
-    subject = Subject("sentence", sentence.words, speaker=sentence.speaker, earlier=earlier)
-    if talk.last and refers_back(sentence.words):
-        subject.before, subject.odds_before = talk.last.text, talk.last.odds
-    talk.last = subject
-    return subject

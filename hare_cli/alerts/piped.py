@@ -1,6 +1,6 @@
 """A pipe that standing queries read, and of which nothing is kept."""
 
-import math
+import io
 import os
 import queue
 import stat
@@ -9,31 +9,39 @@ import time
 
 from hare_cli.errors import HsearchError
 from hare_cli.files import encoding
-from hare_cli.text.blocks import end_of_last, normalise
-from hare_cli.text.secrets.masks import mask
-from hare_cli.text.secrets.values import Carry
+from hare_cli.text.blocks import Mark, Reading, end_of_last, read_blocks
+from hare_cli.text.formats import PLAIN
+from hare_cli.text.redrawing import LONGEST_DRAFT
 
-from .feed import Feed
-from .splitter import UNFINISHED_SECONDS
+from .feed import CR_SECONDS, Feed
+from .table import Table
 
 PATH = "-"
-_READ_BYTES, _STEP_BYTES = 1 << 16, 1 << 18
+_READ_BYTES = 1 << 16
+_STEP_BYTES = 1 << 18
 _WAITING_BYTES = 32 << 20  # Past this, the pipe's writer has to wait.
 _SAMPLE_BYTES = 1 << 12
-_LONGEST_LINE = 1 << 24  # bytes; a longer one is taken in parts
+_DRAFTS_BYTES = 1 << 19  # Of a line that is redrawn again and again, at most twice this is kept.
+_FORMAT = PLAIN._replace(line_bytes=1 << 24)  # A longer line is taken in parts.
 
 
 class Piped:
     def __init__(self, descriptor: int, context: int, masked: bool, ended: threading.Event) -> None:
         """It reads at once, so that its writer needn't wait while the models load. `ended` is set at its end."""
-        self._feed, self._masked, self._ended = Feed(PATH, context, masked), masked, ended
+        self._feed = Feed(PATH, context, masked)
+        self._feed.masker.table = Table(is_certain=False)
+        self._ended = ended
         self._waiting: queue.SimpleQueue[bytes | OSError] = queue.SimpleQueue()
-        self._given = self._taken = 0  # bytes
+        self._given = 0  # bytes that the pipe has given
+        self._taken = 0  # those of them that have been read
         self._wide: str | None = None
         self._sample = b""  # the first lines that aren't UTF-8
-        self._line, self._rest, self._changed_at = 1, b"", time.monotonic()
-        self._secret: Carry | None = None
-        self._is_closed = self._has_paused = False
+        self._line = 1
+        self._rest = b""  # that line, as far as it has come
+        self._line_end = "\n"
+        self._first_cr_at: float | None = None
+        self._changed_at = time.monotonic()
+        self._is_closed = False
         try:
             self.is_a_file = stat.S_ISREG(os.fstat(descriptor).st_mode)
             threading.Thread(target=self._copy, args=[os.dup(descriptor)], daemon=True).start()
@@ -48,25 +56,21 @@ class Piped:
         pass
 
     def read(self, last_call: bool) -> list[Feed]:
-        data, feed, self._is_closed = b"", self._feed, last_call
+        self._is_closed = last_call
+        data = b""
         while len(data) < _STEP_BYTES and not self._waiting.empty():
-            if isinstance(more := self._waiting.get(), OSError):
+            more = self._waiting.get()
+            if isinstance(more, OSError):
                 raise HsearchError(f"can't read the pipe: {more.strerror}")
             data += more
         if data:
             self._take(data)
+        if self._proves_to_have_cr_line_ends(is_all=last_call and not self.unread_bytes):
+            self._line_end = "\r"
+            self._read_rest()
         if not self.unread_bytes:
-            if last_call and self._line == 1 and b"\r" in self._rest.rstrip(b"\r\0"):  # Lines end as on old Macs.
-                self._rest = self._rest.replace(b"\r", b"\n")
-                self._take(b"")
-            if self._rest and not self._has_paused:
-                quiet = math.inf if last_call else time.monotonic() - self._changed_at
-                self._has_paused = quiet >= UNFINISHED_SECONDS
-                line = self._text_of(self._rest)[0]
-                line = mask(line, self._secret, growing=True)[0] if self._masked else line
-                feed.add_unfinished(self._line, line, quiet, None)
-            feed.pause(last_call)
-        return [feed]
+            self._feed.pause(last_call, time.monotonic() - self._changed_at)
+        return [self._feed]
 
     def close(self) -> None:
         self._is_closed = True
@@ -74,25 +78,43 @@ class Piped:
     def _take(self, data: bytes) -> None:
         if not self._taken:
             self._wide = encoding.wide_encoding(data[: encoding.HEAD_BYTES])
-        self._taken, self._changed_at, self._has_paused = self._taken + len(data), time.monotonic(), False
-        data = self._rest + data
-        end = end_of_last(data, "\n".encode(self._wide or "ascii")) or len(data) * (len(data) > _LONGEST_LINE)
-        whole, length = self._text_of(data[:end])
-        self._rest = data[length:]
-        if whole:
-            whole, self._secret = mask(whole, self._secret) if self._masked else (whole, None)
-            self._feed.add(self._line, whole)
-            self._line += whole.count("\n")
+        self._taken += len(data)
+        self._changed_at = time.monotonic()
+        self._rest += data
+        if b"\n" in data:
+            self._line_end = "\n"
+        self._read_rest()
 
-    def _text_of(self, data: bytes) -> tuple[str, int]:
-        """Its encoding can only be judged from what has come so far."""
-        codec = self._wide or encoding.UTF8
-        if not self._wide and not encoding.is_utf8(data):
-            codec = encoding.encoding_of(self._sample + data[:_READ_BYTES])
+    def _read_rest(self) -> None:
+        """Reads it as a file's bytes are read, and keeps only the line that has no end yet."""
+        data = self._rest
+        reading = Reading(_FORMAT, self._codec_of(data), self._line_end, masked=False)
+        length = 0
+        for block in read_blocks(io.BytesIO(data), reading, Mark(0, self._line), len(data)):
+            self._feed.take(block)
+            if block.is_whole:
+                length = block.end.offset
+                self._line = block.end.line
+            elif block.is_redrawn and len(block.written) <= LONGEST_DRAFT and len(block.raw) > 2 * _DRAFTS_BYTES:
+                length += end_of_last(block.raw[:-_READ_BYTES], "\r".encode(reading.codec)) or 0
+        self._rest = data[length:]
+
+    def _proves_to_have_cr_line_ends(self, is_all: bool) -> bool:
+        if self._line > 1 or not encoding.ends_lines_with_cr(io.BytesIO(self._rest), len(self._rest)):
+            return False
+        self._first_cr_at = self._first_cr_at or time.monotonic()
+        is_long = len(self._rest) >= _DRAFTS_BYTES
+        return is_all or is_long or time.monotonic() >= self._first_cr_at + CR_SECONDS
+
+    def _codec_of(self, data: bytes) -> str:
+        """A pipe's encoding can only be judged from what has come so far."""
+        if self._wide or encoding.is_utf8(data):
+            return self._wide or encoding.UTF8
+        codec = encoding.encoding_of(self._sample + data[:_READ_BYTES])
+        if len(self._sample) < _SAMPLE_BYTES:
             others = (line for line in data.splitlines(keepends=True) if not encoding.is_utf8(line))
-            self._sample += b"".join(others)[:_SAMPLE_BYTES] + b"\n" if len(self._sample) < _SAMPLE_BYTES else b""
-        text, length = encoding.decode_lines(data, codec)
-        return normalise(text).removeprefix("\ufeff"), length
+            self._sample += b"".join(others)[:_SAMPLE_BYTES] + b"\n"
+        return codec
 
     def _copy(self, descriptor: int) -> None:
         try:

@@ -2,14 +2,16 @@
 
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import groupby
 
 from hare_cli.text.folding import without_codes
 from hare_cli.text.records import Fields, fields_of
 from hare_cli.text.speech import is_unended, said_in, sentences
 from hare_cli.text.wording import shape_of
 
-from .held import Held, Kind
+from .held import Held, Kind, masked_record
+from .masking import LineWithSecrets
 from .units import Record, Sentence, Talk, Unit
 
 # How long a record waits for more lines. One that tells of trouble often has a trace to come.
@@ -17,6 +19,7 @@ _ROUTINE_SECONDS, _TROUBLE_SECONDS = 0.1, 0.3
 # How long a line with no end waits. A program that buffers its log can stop anywhere in a record.
 SENTENCE_SECONDS, UNFINISHED_SECONDS = 0.6, 2.0
 _SUREST = 4  # No run of lines makes a stream so surely speech, or a log, that a few can't change that.
+_OLD_LINES = 20  # Of a run of old lines, only these last ones are read as context.
 _CACHED_SHAPES, _LONGEST_SHAPE = 20_000, 1000
 
 
@@ -66,6 +69,16 @@ class Splitter:
             if number == self._open.line:
                 self._open = _Open(0)
 
+    def feed_among_old(
+        self, first: int, lines: Sequence[str], cues: Mapping[int, float] | None, old: Sequence[bool]
+    ) -> Iterator[Unit]:
+        """Takes whole lines. `old` says of the first ones whether they were there before, and so give only context."""
+        for is_old, run in groupby(range(len(lines)), lambda row: row < len(old) and old[row]):
+            rows = list(run)
+            if is_old:
+                rows = rows[-_OLD_LINES:]
+            yield from self.feed(first + rows[0], lines[rows[0] : rows[-1] + 1], cues, is_old)
+
     def feed_unfinished(self, number: int, line: str, quiet: float, cue: float | None, is_old: bool) -> Iterator[Unit]:
         """A last line that has no end yet, and has gained nothing for `quiet` seconds."""
         if self._open.line != number:
@@ -84,9 +97,14 @@ class Splitter:
             earlier = self._open.given.get(0)
             if earlier is None or earlier.text != line:
                 yield from self.flush()
-                self._open.given[0] = record = Record(number, line, shape)
+                record = Record(number, str(line), shape, masked=masked_record(number, [line]))
                 record.earlier = earlier if isinstance(earlier, Record) else None
+                self._open.given[0] = record
                 yield record
+
+    def forget_open_line(self) -> None:
+        """The last line was erased, so whatever takes its place is new."""
+        self._open = _Open(0)
 
     def due(self) -> Iterator[Unit]:
         """The last record, once its writer has paused. If it goes on after all, it is given again."""
@@ -125,10 +143,14 @@ class Splitter:
 
     def _unwrapped(self, said: list[Sentence]) -> Iterator[Sentence]:
         """A line's sentences. Subtitles and prose are wrapped in the middle of one."""
-        if (start := self._unended) and said and _goes_on_in(start, rest := said[0]):
-            start.text, start.words = f"{start.text}\n{rest.text}", f"{start.words} {rest.words}"
-            for sentence in (said := [start, *said[1:]]):
+        start = self._unended
+        if start and said and _goes_on_in(start, said[0]):
+            _join(start, said[0])
+            said = [start, *said[1:]]
+            for sentence in said[1:]:
                 sentence.speaker = start.speaker
+                if sentence.masked or start.masked:
+                    sentence.masked = replace(sentence.masked or sentence, speaker=(start.masked or start).speaker)
         elif start:
             yield start
         last = said[-1] if said else None
@@ -136,18 +158,44 @@ class Splitter:
         yield from said
 
     def _sentences(self, number: int, line: str, may_grow: bool, cue: float | None, is_old: bool) -> Iterator[Sentence]:
-        fields = fields_of(line) if line.lstrip().startswith("{") or "=" in line else Fields(line)
+        fields = _fields_in_speech(line)
         _, speaker, clock = said_in(line, fields)
         was_open = self._open if self._open.line == number else _Open(number)
         for start, end in [(0, len(line))] if fields.is_object else sentences(line):
-            text, earlier = line[start:end].strip(), was_open.given.get(start)
+            text = line[start:end].strip()
+            earlier = was_open.given.get(start)
             if (may_grow and end == len(line)) or not text or (earlier and earlier.text == text):
                 continue
             words = without_codes(text) if start else said_in(text, fields).words
-            sentence = was_open.given[start] = Sentence(number, text, words, speaker, clock, self._talk, cue)
+            sentence = Sentence(number, text, words, speaker, clock, self._talk, cue)
             sentence.is_old = is_old or len(line[:end].rstrip()) <= was_open.old
+            if isinstance(line, LineWithSecrets):
+                sentence.masked = _masked_sentence(sentence, line, start, end)
             sentence.earlier = earlier if isinstance(earlier, Sentence) else None
+            was_open.given[start] = sentence
             yield sentence
+
+
+def _fields_in_speech(line: str) -> Fields:
+    return fields_of(line) if line.lstrip().startswith("{") or "=" in line else Fields(line)
+
+
+def _masked_sentence(sentence: Sentence, line: LineWithSecrets, start: int, end: int) -> Sentence:
+    """Gives the sentence that is line[start:end], without its secrets."""
+    fields = _fields_in_speech(line.masked)
+    _, speaker, clock = said_in(line.masked, fields)
+    text = line.masked_part(start, end).strip()
+    words = without_codes(text) if start else said_in(text, fields).words
+    return replace(sentence, text=text, words=words, speaker=speaker, time=clock)
+
+
+def _join(start: Sentence, rest: Sentence) -> None:
+    """Adds to a sentence the part of it that is on the next line."""
+    if start.masked or rest.masked:
+        start.masked = replace(start.masked or start)
+        _join(start.masked, rest.masked or rest)
+    start.text = f"{start.text}\n{rest.text}"
+    start.words = f"{start.words} {rest.words}"
 
 
 def _goes_on_in(start: Sentence, rest: Sentence) -> bool:

@@ -4,17 +4,20 @@ import heapq
 import time
 from collections import Counter, deque
 from collections.abc import Callable, Iterator
+from itertools import chain
 from typing import Protocol
 
 from hare_cli import limits
 from hare_cli.job import Job
 from hare_cli.types import Match, Neighbour
 
+from .backlog import Backlog
 from .feed import Feed
 from .judge import Judge
 
 _POLL_SECONDS = 0.02
 _LATE_SECONDS, _REMINDER_SECONDS = 2.0, 10.0
+_CAUGHT_UP_SECONDS = 0.5
 _COUNTED_TEMPLATES = 100_000
 
 
@@ -32,39 +35,73 @@ class Lines(Protocol):
 def matches_in(
     lines: Lines, judge: Judge, job: Job, is_live: bool = True, tells_of_lag: bool = True
 ) -> Iterator[Match | Neighbour]:
-    """Until the job is told to finish; or, unless `is_live`, to the end of what is there."""
-    lag, last_call = _Lag(job.say), not is_live
-    while True:
-        if not last_call:
-            last_call = job.finishing.is_set()
-            lines.poll()
-        lag.seen(unread := lines.unread_bytes)
-        for event in step(lines, judge, last_call):
-            job.check()
-            if event:
-                yield event
-            elif is_live and tells_of_lag:
-                lag.check(unread)
-        lag.done(unread - lines.unread_bytes, not lines.unread_bytes)
-        if last_call and not lines.unread_bytes:
-            return
-        job.check(0 if lines.unread_bytes or last_call else _POLL_SECONDS)
+    """Gives matches until the job is told to finish; or, unless `is_live`, to the end of what is there.
+
+    While it is live, the queries that need no model run ahead of the others. Each query's matches are in order.
+    """
+    backlog = Backlog(judge) if is_live and judge.uses_models else None
+    lag = _Lag(job.say, backlog)
+    last_call = not is_live
+    try:
+        while True:
+            if not last_call:
+                last_call = job.finishing.is_set()
+                lines.poll()
+            judge.retry_models()
+            unread = lines.unread_bytes
+            lag.seen(unread)
+            may_read = backlog is None or not backlog.is_full
+            for event in chain(step(lines, judge, last_call, backlog) if may_read else (), _late_matches(backlog)):
+                job.check()
+                if event:
+                    yield event
+                elif is_live and tells_of_lag:
+                    lag.check(unread)
+            lag.done(unread - lines.unread_bytes, not lines.unread_bytes)
+            if may_read and lines.unread_bytes:
+                job.check()
+            elif may_read and last_call and (backlog is None or backlog.is_empty):
+                return
+            elif backlog and not backlog.is_empty:
+                backlog.wait(_POLL_SECONDS)
+                job.check()
+            else:
+                job.check(_POLL_SECONDS)
+    finally:
+        if backlog:
+            backlog.close()
 
 
-def step(lines: Lines, judge: Judge, last_call: bool) -> Iterator[Match | Neighbour | None]:
-    """It gives None after each piece of work. The feeds share the models' batches."""
+def step(
+    lines: Lines, judge: Judge, last_call: bool, backlog: Backlog | None = None
+) -> Iterator[Match | Neighbour | None]:
+    """Reads a step's worth, and gives its matches, with None after each piece of work.
+
+    With a backlog, it gives only those that need no model, and leaves the rest to the backlog.
+    """
     feeds = lines.read(last_call)
+    units = [unit for feed in feeds for unit in feed.units]
     owners = iter([feed for feed in feeds for _ in feed.units])
-    for verdicts in judge.verdicts([unit for feed in feeds for unit in feed.units]):
-        for (unit, verdict), feed in zip(verdicts, owners, strict=False):
-            if verdict or unit.earlier or feed.reporter.wants_neighbours:
-                feed.reporter.add(feed.path, unit, verdict)
+    batches = [[(unit, judge.by_words(unit)) for unit in units]] if backlog else judge.verdicts(units)
+    for batch in batches:
+        for (unit, verdicts), feed in zip(batch, owners, strict=False):
+            feed.reporter.add(feed.path, unit, verdicts)
         for feed in feeds:
             yield from feed.ready(False)
         yield None
     for feed in feeds:
+        if backlog:
+            backlog.add(feed, feed.units)
         feed.units = []
         yield from feed.ready(feed.has_ended)
+
+
+def _late_matches(backlog: Backlog | None) -> Iterator[Match | Neighbour | None]:
+    """Gives the matches that the models have decided on by now, and then None."""
+    if backlog:
+        for feed in backlog.report():
+            yield from feed.ready(feed.has_ended)
+        yield None
 
 
 def best_of(events: Iterator[Match | Neighbour], limit: int) -> tuple[list[Match], int]:
@@ -81,8 +118,12 @@ def best_of(events: Iterator[Match | Neighbour], limit: int) -> tuple[list[Match
 
 
 class _Lag:
-    def __init__(self, say: Callable[[str], None]) -> None:
-        self._say, self._next_reminder = say, 0.0
+    """Says when reading or the models fall behind, and when they have caught up."""
+
+    def __init__(self, say: Callable[[str], None], backlog: Backlog | None) -> None:
+        self._say = say
+        self._backlog = backlog
+        self._next_reminder = 0.0
         self._arrivals: deque[tuple[float, int]] = deque()  # when, and how many bytes had come by then
         self._done = 0
 
@@ -92,14 +133,23 @@ class _Lag:
 
     def check(self, unread: int) -> None:
         now = time.monotonic()
-        if self._arrivals and (late := now - self._arrivals[0][0]) > _LATE_SECONDS and now > self._next_reminder:
+        late = now - self._arrivals[0][0] if self._arrivals else 0.0
+        what = "matching" if late > _LATE_SECONDS else "matching by meaning"
+        if self._backlog:
+            late = max(late, self._backlog.late_seconds)
+            unread += self._backlog.characters
+        if late > _LATE_SECONDS and now > self._next_reminder:
             self._next_reminder = now + _REMINDER_SECONDS
-            self._say(f"matching is {late:.0f} s behind, with {limits.size(unread)} to go; nothing is dropped")
+            self._say(f"{what} is {late:.0f} s behind, with {limits.size(unread)} to go; nothing is dropped")
 
     def done(self, count: int, is_all: bool) -> None:
         self._done += max(0, count)
         while self._arrivals and (is_all or self._arrivals[0][1] <= self._done):
             self._arrivals.popleft()
-        if self._next_reminder and is_all:
+        # Under a steady stream the backlog is seldom quite empty.
+        models_keep_up = (
+            self._backlog is None or self._backlog.is_empty or 0 < self._backlog.late_seconds < _CAUGHT_UP_SECONDS
+        )
+        if self._next_reminder and is_all and models_keep_up:
             self._next_reminder = 0.0
             self._say("matching has caught up")

@@ -3,6 +3,8 @@
 from collections import deque
 from dataclasses import dataclass, field
 
+from hare_cli.types import Match
+
 from .acts import CONTEXT
 from .evidence import Subject
 
@@ -17,6 +19,14 @@ class Talk:
     state: bytes | None = None  # the encoder's
 
 
+@dataclass(slots=True)
+class Reported:
+    """What has been reported of a record or a sentence. All its versions share one."""
+
+    version: int = -1  # the latest whose text was given
+    matches: dict[object, Match] = field(default_factory=dict)  # by reporter, with all its queries and its text so far
+
+
 @dataclass(slots=True, eq=False)
 class Record:
     """A line with its stack trace or continuation, or one object."""
@@ -25,8 +35,10 @@ class Record:
     text: str
     shape: str  # the same for records that differ only in their numbers
     rest: tuple[str, ...] = ()  # what its further lines say
-    printed_for: str | None = None  # a query
+    masked: "Record | None" = None  # the same record without its secrets, if it has any
     earlier: "Record | None" = None  # the same record, as it was when its writer paused
+    version: int = 0  # how often it has grown after a pause
+    reported: Reported | None = None
 
     @property
     def end_line(self) -> int:
@@ -43,8 +55,10 @@ class Sentence:
     talk: Talk
     seconds: float | None = None  # into subtitles
     is_old: bool = False  # It was there before the watch began, and is only read as context.
-    printed_for: str | None = None
+    masked: "Sentence | None" = None  # this and the rest, as in a record
     earlier: "Sentence | None" = None
+    version: int = 0
+    reported: Reported | None = None
 
     @property
     def end_line(self) -> int:

@@ -6,13 +6,36 @@ import sys
 import threading
 import time
 from collections import deque
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from hare_cli.screen.terminal import say
+from hare_cli.screen.matches import safe_line
+from hare_cli.screen.terminal import safe, say
 from hare_cli.types import Match
 
-_BURST, _RUNS_A_SECOND = 10, 1.0
-_WAITING_CHARACTERS = 50 * 10**6  # Past this, matching waits for the command.
-_LONGEST_VALUE = 8000  # characters of a variable
+_BURST = 100  # runs in quick succession. After these there is one a second, for all that has come meanwhile.
+_LATE_SECONDS = 10.0  # Once a match has waited this long for a slow command, those that wait are gathered too.
+_WAITING_BYTES = 100 * 10**6  # Past this, matching waits for the command.
+_ALERT_BYTES = 400  # about what an alert takes in memory beside its text
+_LONGEST_TEXT = 8000  # characters of one match in a variable
+_LONGEST_VARIABLE = 30_000  # characters. Linux takes 128 KB in one, and a character has up to four bytes.
+
+
+class _Alert(NamedTuple):
+    """One query's match, as the command gets it."""
+
+    query: str
+    path: str
+    level: str
+    line: int
+    score: float
+    text: str
+    printed: str
+    added_at: float
+
+    @property
+    def size(self) -> int:
+        return _ALERT_BYTES + len(self.text) + len(self.printed)
 
 
 class Actor:
@@ -20,21 +43,36 @@ class Actor:
 
     def __init__(self, command: str, keeps_stdout: bool) -> None:
         """Unless it `keeps_stdout`, what the command prints goes to stderr."""
-        self._command, self._stdout = command, None if keeps_stdout else sys.stderr.fileno()
-        self._waiting: deque[tuple[Match, str]] = deque()
-        self._characters, self._is_closed = 0, False
+        self._command = command
+        self._stdout = None if keeps_stdout else sys.stderr.fileno()
+        self._waiting: deque[_Alert] = deque()
+        self._bytes = 0  # of those, and of the ones that are being run
+        self._is_closed = False
         self._changed = threading.Condition()
+        self._runs_left = float(_BURST)
+        self._counted_at = time.monotonic()
         self._failures: set[str] = set()
         self._thread = threading.Thread(target=self._work, daemon=True)
         self._thread.start()
 
     def add(self, match: Match, printed: str) -> None:
+        """Has the command run for the match's `query`, with `printed` on its stdin."""
+        alert = _Alert(
+            query=safe(match.query, keep_bytes=True)[:_LONGEST_TEXT],
+            path=safe(match.location.path, keep_bytes=True),
+            level=match.level or "",
+            line=match.location.line,
+            score=match.score,
+            text="\n".join(map(safe_line, match.text.split("\n")))[:_LONGEST_TEXT],
+            printed=printed,
+            added_at=time.monotonic(),
+        )
         with self._changed:
-            if self._characters > _WAITING_CHARACTERS:
-                say(f"{len(self._waiting):,} matches wait for the --exec command, and matching waits too")
-                self._changed.wait_for(lambda: not self._characters)
-            self._waiting.append((match, printed))
-            self._characters += len(printed)
+            if self._bytes > _WAITING_BYTES:
+                say("the --exec command is far behind, so matching waits for it; nothing is dropped")
+                self._changed.wait_for(lambda: self._bytes <= _WAITING_BYTES / 2)
+            self._waiting.append(alert)
+            self._bytes += alert.size
             self._changed.notify_all()
 
     def close(self) -> None:
@@ -45,45 +83,74 @@ class Actor:
         self._thread.join()
 
     def _work(self) -> None:
-        allowed, since = float(_BURST), time.monotonic()
-        while True:
-            with self._changed:
-                self._changed.wait_for(lambda: self._waiting or self._is_closed)
-                if not self._waiting:
-                    return
-                if allowed < 1:
-                    self._changed.wait_for(
-                        lambda: self._is_closed, since + (1 - allowed) / _RUNS_A_SECOND - time.monotonic()
-                    )
-                now = time.monotonic()
-                allowed, since = min(_BURST, allowed + (now - since) * _RUNS_A_SECOND) - 1, now
-                # A slow command would never use up its runs, and would fall ever further behind.
-                gathers = allowed < 1 or len(self._waiting) > 2 * _BURST
-                batch = [self._waiting.popleft() for _ in range(len(self._waiting) if gathers else 1)]
-                self._characters -= sum(len(printed) for _, printed in batch)
-                self._changed.notify_all()
-            self._run(batch)
+        while alerts := self._next_alerts():
+            for batch in _batches(alerts):
+                self._run(batch)
+                with self._changed:
+                    self._bytes -= sum(alert.size for alert in batch)
+                    self._changed.notify_all()
 
-    def _run(self, batch: list[tuple[Match, str]]) -> None:
-        first = batch[0][0]
-        values = {
-            "COUNT": len(batch),
-            "TEXT": first.text,
-            "QUERY": first.query,
-            "PATH": first.location.path,
-            "LINE": first.location.line,
-            "SCORE": first.score,
-            "LEVEL": first.level or "",
+    def _next_alerts(self) -> list[_Alert]:
+        """Waits for its turn, and gives one alert, or in a flood all that wait. After closing there may be none."""
+        with self._changed:
+            self._changed.wait_for(lambda: self._waiting or self._is_closed)
+            if not self._waiting:
+                return []
+            self._earn_runs()
+            is_a_flood = self._runs_left < 1
+            if is_a_flood:
+                self._changed.wait_for(lambda: self._is_closed, 1 - self._runs_left)
+                self._earn_runs()
+            self._runs_left -= 1
+            if not is_a_flood and time.monotonic() < self._waiting[0].added_at + _LATE_SECONDS:
+                return [self._waiting.popleft()]
+            alerts = list(self._waiting)
+            self._waiting.clear()
+            return alerts
+
+    def _earn_runs(self) -> None:
+        """Allows one more run for each second that has passed."""
+        now = time.monotonic()
+        self._runs_left = min(_BURST, self._runs_left + now - self._counted_at)
+        self._counted_at = now
+
+    def _run(self, batch: Sequence[_Alert]) -> None:
+        first = batch[0]
+        variables = {
+            "HSEARCH_COUNT": str(len(batch)),
+            "HSEARCH_TEXT": "\n".join(alert.text for alert in batch),
+            "HSEARCH_QUERY": first.query,
+            "HSEARCH_PATH": first.path,
+            "HSEARCH_LEVEL": first.level,
+            "HSEARCH_LINE": str(first.line),
+            "HSEARCH_SCORE": str(first.score),
         }
-        own = {f"HSEARCH_{name}": str(value)[:_LONGEST_VALUE].replace("\0", "") for name, value in values.items()}
-        text = "".join(printed for _, printed in batch).encode(errors="surrogateescape")
+        text = "".join(alert.printed for alert in batch).encode(errors="surrogateescape")
         try:
-            status = subprocess.run(
-                self._command, shell=True, input=text, env=os.environ | own, stdout=self._stdout
-            ).returncode
-            failure = f"exited with status {status}" if status else None
+            done = subprocess.run(
+                self._command, shell=True, input=text, env=os.environ | variables, stdout=self._stdout
+            )
+            failure = f"exited with status {done.returncode}" if done.returncode else None
         except (OSError, ValueError) as error:
             failure = f"could not be run: {error}"
         if failure and failure not in self._failures:
             self._failures.add(failure)
             say(f"the --exec command {failure}; it will be run again for later matches")
+
+
+def _batches(alerts: Sequence[_Alert]) -> Iterator[list[_Alert]]:
+    """Gathers alerts that have the same query, file and level, as many at a time as one variable holds."""
+    groups: dict[tuple[str, str, str], list[_Alert]] = {}
+    for alert in alerts:
+        groups.setdefault((alert.query, alert.path, alert.level), []).append(alert)
+    for group in groups.values():
+        batch: list[_Alert] = []
+        characters = 0
+        for alert in group:
+            if characters + len(alert.text) > _LONGEST_VARIABLE:
+                yield batch
+                batch = []
+                characters = 0
+            batch.append(alert)
+            characters += len(alert.text) + 1
+        yield batch

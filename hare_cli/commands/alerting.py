@@ -5,6 +5,8 @@ from contextlib import nullcontext
 from types import TracebackType
 from typing import Self
 
+from msgspec.structs import replace
+
 from hare_cli.screen.as_json import as_json
 from hare_cli.screen.matches import Folder, Layout
 from hare_cli.screen.terminal import Line, write
@@ -18,11 +20,14 @@ class Alerting:
     def __init__(
         self, in_json: bool, layout: Layout, around: Around, folds: bool, limit: int | None, command: str | None
     ) -> None:
-        self._in_json, self._layout, self._limit = in_json, layout, limit
+        self.count = 0  # of the records and sentences that have matched
+        self._in_json = in_json
+        self._layout = layout
+        self._around = around
+        self._limit = limit
         self._folder = Folder() if folds and not in_json else None
         self._actor = Actor(command, keeps_stdout=not in_json) if command else None
-        self._around, self._last_lines = around, dict[str, int]()  # of each file's latest match
-        self.count = 0
+        self._lines_to_show: set[tuple[str, int]] = set()  # those after a match that haven't come yet, with their paths
 
     def __enter__(self) -> Self:
         return self
@@ -38,26 +43,47 @@ class Alerting:
         return self.count == self._limit
 
     def match(self, match: Match, is_live: bool = True) -> None:
-        """The lines after a live one come later, as neighbours."""
+        """Prints it once, and has the command run for each query. The lines after a live one come later."""
         if self.is_done:
             return
-        self.count += not match.is_rest
-        match, self._last_lines[match.location.path] = self._around.trimmed(match), match.location.end_line
-        is_folded = bool(self._folder and self._folder.takes(match))
-        if self._in_json:
-            print(printed := json.dumps(as_json(match)) + "\n", end="", flush=True)
-        elif self._actor or not is_folded:
-            lines = list(self._layout.of_match(match, with_after=self.is_done or not is_live))
-            printed = "".join("".join(span.text for span in line) + "\n" for line in lines) if self._actor else ""
-            if not is_folded:
-                self._write(lines)
+        if not match.is_rest and not match.is_repeat:
+            self.count += 1
+        match = self._around.trimmed(match)
+        with_after = self.is_done or not is_live
+        self._print(match, with_after)
         if self._actor:
-            self._actor.add(match, printed)
+            for query, score in zip(match.queries, match.scores, strict=True):
+                for_query = replace(match, query=query, score=score)
+                self._actor.add(for_query, self._as_text(for_query, with_after))
+
+    def _print(self, match: Match, with_after: bool) -> None:
+        if self._in_json:
+            print(self._as_text(match, with_after), end="", flush=True)
+        elif self._folder and self._folder.takes(match):
+            return
+        elif match.is_repeat:
+            self._write(list(self._layout.of_repeat(match)))
+        else:
+            self._write(list(self._layout.of_match(match, with_after)))
+            self._await_neighbours(match)
 
     def neighbour(self, line: Neighbour) -> None:
-        is_near = line.line <= self._last_lines.get(line.path, 0) + self._around.after
-        if is_near and not self._in_json and not self.is_done:
+        if (line.path, line.line) in self._lines_to_show and not self.is_done:
+            self._lines_to_show.remove((line.path, line.line))
             self._write([self._layout.of_neighbour(line)])
+
+    def _await_neighbours(self, match: Match) -> None:
+        at = match.location
+        if self._around.after:
+            self._lines_to_show -= {(at.path, number) for number in range(at.start_line, at.end_line + 1)}
+            self._lines_to_show |= {(at.path, at.end_line + 1 + row) for row in range(self._around.after)}
+
+    def _as_text(self, match: Match, with_after: bool) -> str:
+        """Gives the match as it would be printed by itself, with no colours."""
+        if self._in_json:
+            return json.dumps(as_json(match)) + "\n"
+        lines = self._layout.afresh().of_match(replace(match, queries=(match.query,)), with_after)
+        return "".join("".join(span.text for span in line) + "\n" for line in lines)
 
     def _write(self, lines: list[Line]) -> None:
         with self._folder.writing if self._folder else nullcontext():

@@ -66,7 +66,9 @@ def tail(
     command: Annotated[
         str | None,
         _option(
-            "--exec", metavar="COMMAND", help="Run this for each match, which it gets on stdin and in $HSEARCH_TEXT."
+            "--exec",
+            metavar="COMMAND",
+            help="Run this for each match of each query, which it gets on stdin and in $HSEARCH_TEXT.",
         ),
     ] = None,
     include_secrets: common.IncludeSecrets = None,

@@ -19,8 +19,13 @@ _FOLDED_EVENTS = 10_000
 class Layout:
     def __init__(self, with_query: bool, is_bare: bool) -> None:
         """A bare match is its text alone, as grep prints it."""
-        self._with_query, self._is_bare = with_query, is_bare
+        self._with_query = with_query
+        self._is_bare = is_bare
         self._last: tuple[str, int] | None = None  # the last line that was shown
+
+    def afresh(self) -> "Layout":
+        """Gives a layout like this one, which has shown nothing yet."""
+        return Layout(self._with_query, self._is_bare)
 
     def of_match(self, match: Match, with_after: bool) -> Iterator[Line]:
         at = match.location
@@ -34,18 +39,24 @@ class Layout:
             for number, text in enumerate(match.before, first):
                 if shown is None or number > shown:
                     yield self.of_neighbour(Neighbour(at.path, number, text))
-        yield from self._own_lines(match)
+        yield from self._lines_of(match)
         self._last = at.path, at.end_line
         for number, text in enumerate(match.after or () if with_after else (), at.end_line + 1):
             yield self.of_neighbour(Neighbour(at.path, number, text))
+
+    def of_repeat(self, match: Match) -> Iterator[Line]:
+        """Names further queries for a match that has been shown, if queries are named at all."""
+        if self._with_query and not match.is_rest:
+            yield [Span(f"  {safe(_where(match))} also matches", "dim"), _labels(match)]
 
     def of_neighbour(self, line: Neighbour) -> Line:
         self._last = line.path, line.line
         place = "" if self._is_bare else f"{safe(nearby(line.path))}-{line.line}-       "
         return [Span(place + self._text(line.text), "dim")]
 
-    def _own_lines(self, match: Match) -> Iterator[Line]:
-        start, at = 0, match.location
+    def _lines_of(self, match: Match) -> Iterator[Line]:
+        at = match.location
+        start = 0
         for text in match.text.split("\n"):
             indent = text[: len(text) - len(text.lstrip(" \t"))]
             line = [Span(indent), *marked(match, start + len(indent), start + len(text), self._text)]
@@ -56,12 +67,27 @@ class Layout:
                     line.insert(0, Span(f"{safe(match.speaker)}: ", "cyan"))
                 if not self._is_bare:
                     line = [*location(at, at.end_line), Span(f"  {match.score:.2f}  ", "dim"), *line]
-                line += [Span(f"  [{safe(match.query)}]", "dim")] if self._with_query else []
+                if self._with_query:
+                    line.append(_labels(match))
             yield line
             start += len(text) + 1
 
     def _text(self, text: str) -> str:
-        return "\t".join(map(safe_text, text.split("\t"))) if self._is_bare else safe_text(text)
+        return safe_line(text) if self._is_bare else safe_text(text)
+
+
+def safe_line(text: str) -> str:
+    """Drops a line's colours and escapes its other control characters, but keeps its tabs."""
+    return "\t".join(map(safe_text, text.split("\t")))
+
+
+def _labels(match: Match) -> Span:
+    return Span("  " + " ".join(f"[{safe(query)}]" for query in match.queries), "dim")
+
+
+def _where(match: Match) -> str:
+    at = match.location
+    return f"line {at.line}" if at.path == "-" else f"{nearby(at.path)}:{at.line}"
 
 
 @dataclass
@@ -77,22 +103,27 @@ class Folder:
     """Prints the first of each event, and from then on how many more there were."""
 
     def __init__(self) -> None:
-        self._events: dict[tuple[str, str, str], _Event] = {}
+        self._events: dict[tuple[str, tuple[str, ...], str], _Event] = {}
         self.writing = threading.Lock()
         self._closed = threading.Event()
         threading.Thread(target=self._keep_counting, daemon=True).start()
 
     def takes(self, match: Match) -> bool:
-        """Whether it is a repeat, and will only be counted."""
+        """Says whether the same queries have matched its event before, so that it will only be counted."""
         if match.template is None or match.is_rest:
             return False
-        key, now = (match.location.path, match.query, match.template), time.monotonic()
+        key = (match.location.path, match.queries, match.template)
+        now = time.monotonic()
         with self.writing:
-            if (event := self._events.get(key)) is None:
+            event = self._events.get(key)
+            if event is None:
                 if len(self._events) < _FOLDED_EVENTS:
                     self._events[key] = _Event(now, now + _FIRST_COUNT_SECONDS)
                 return False
-            event.seen_at, event.repeats, event.latest = now, event.repeats + 1, match
+            event.seen_at = now
+            if not match.is_repeat:  # Otherwise the record has been counted under other queries.
+                event.repeats += 1
+                event.latest = match
             return True
 
     def close(self) -> None:
@@ -116,11 +147,7 @@ class Folder:
 
 
 def _count_line(latest: Match, repeats: int) -> Line:
-    at = latest.location
-    where = f"line {at.line}" if at.path == "-" else f"{nearby(at.path)}:{at.line}"
-    opening = f"  ×{repeats:,} more, the last at {safe(where)}: "
-    text, room = (
-        safe_text((latest.message or latest.text).partition("\n")[0]),
-        max(30, shutil.get_terminal_size().columns - len(opening)),
-    )
+    opening = f"  ×{repeats:,} more, the last at {safe(_where(latest))}: "
+    text = safe_text((latest.message or latest.text).partition("\n")[0])
+    room = max(30, shutil.get_terminal_size().columns - len(opening))
     return [Span(opening, "yellow"), Span(text if len(text) <= room else text[: room - 1] + "…", "dim")]

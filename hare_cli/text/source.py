@@ -42,24 +42,35 @@ class Source:
         surroundings: Surroundings = ANYWHERE,
         as_written: Container[str] = (),
         utf8_bytes: int = 0,
+        caller_masks: bool = False,
     ) -> None:
-        """The formats `as_written` are taken as plain text. `utf8_bytes` of its start are known to be UTF-8."""
-        self.file, self.format, self.surroundings = file, format_of(file.path), surroundings
-        self._access, self.known_utf8_bytes = access, utf8_bytes
+        """The formats `as_written` are taken as plain text. `utf8_bytes` of its start are known to be UTF-8.
+
+        If the `caller_masks` the text, that of a text file is given unmasked. A document's is masked even so.
+        """
+        self.file = file
+        self.format = format_of(file.path)
+        self.surroundings = surroundings
+        self.known_utf8_bytes = utf8_bytes
+        self._access = access
+        self._masks_text = access != "with secrets" and not caller_masks
         if self.format.name != "archive":
             file.expand(head_only=True)
             self._head = self._read_head()
-            self.format = (
-                sniff(file.path, self._head) if access != "pipe" or self.format.kind != "text" else self.format
-            )
+            if access != "pipe" or self.format.kind != "text":
+                self.format = sniff(file.path, self._head)
         if self.format.name in as_written:
             self.format = PLAIN
-        limit = {"text": limits.TEXT_BYTES, "document": limits.DOCUMENT_BYTES}.get(self.format.kind)
-        if file.stamp.size > (limit := limit or limits.CONTAINER_BYTES):
+        limit_by_kind = {"text": limits.TEXT_BYTES, "document": limits.DOCUMENT_BYTES}
+        limit = limit_by_kind.get(self.format.kind, limits.CONTAINER_BYTES)
+        if file.stamp.size > limit:
             raise Skip("too large", f"{limits.size(file.stamp.size)}, over the limit of {limits.size(limit)}")
         if self.format.kind == "text" and access != "pipe":
             check_head(file.path, self._head, len(self._head) == file.size, access == "file")
-        file.expand() if self.format.can_grow else file.packed()
+        if self.format.can_grow:
+            file.expand()
+        else:
+            file.packed()
 
     def _read_head(self) -> bytes:
         if self.format.is_extracted or self.file.size > limits.TEXT_BYTES:  # A hole could be long, and is no matter.
@@ -71,7 +82,11 @@ class Source:
         """Unless its format is extracted."""
         # A pipe can have any bytes, so only a byte-order mark makes it UTF-16.
         head = self._head if self._access != "pipe" or self._head.startswith(encoding.BOMS) else b""
-        return PlainText(self.file, head, self.format, self._access != "with secrets", self.known_utf8_bytes)
+        return PlainText(self.file, head, self.format, self._masks_text, self.known_utf8_bytes)
+
+    @property
+    def has_cr_line_ends(self) -> bool:
+        return not self.format.is_extracted and self.text.encoding.endswith("with CR line ends")
 
     @property
     def how(self) -> tuple[str, str]:

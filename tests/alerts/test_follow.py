@@ -172,11 +172,16 @@ def test_a_trace_that_comes_after_a_pause_is_not_lost(app, docs):
         append(log, FAILING)
         wait_for(lambda: matches(events))
         append(log, trace + FAILING.replace("refused", "reset"))
-        wait_for(lambda: len(matches(events)) == 2)
+        wait_for(lambda: len(matches(events)) == 3)
         time.sleep(0.6)  # The second record is judged without its trace, and doesn't match.
         append(log, trace)
-    found = [(match["start_line"], match["end_line"], match.get("is_rest")) for match in matches(events)]
-    assert found == [(1, 1, None), (2, 3, True), (4, 6, None)]
+    fields = ("query", "start_line", "end_line", "is_rest", "is_repeat")
+    assert [tuple(map(match.get, fields)) for match in matches(events)] == [
+        ("refused", 1, 1, None, None),
+        ("refused", 2, 3, True, None),
+        ("EOFException", 1, 3, None, True),
+        ("EOFException", 4, 6, None, None),
+    ]
 
 
 def test_a_record_that_is_cut_off_by_a_buffer_is_not_lost(app, docs):

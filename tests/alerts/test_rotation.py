@@ -6,7 +6,7 @@ import shutil
 import subprocess
 
 import pytest
-from support import BATTERY, GARDEN, INVOICE, append, names, write
+from support import BATTERY, GARDEN, INVOICE, append, names, wait_for, write
 
 from hare_cli.alerts import history
 from hare_cli.alerts.followed import Followed
@@ -14,9 +14,11 @@ from hare_cli.alerts.judge import Judge, Verdict
 from hare_cli.alerts.standing import step
 from hare_cli.files import follow
 from hare_cli.files.bookmarks import at_end_of
+from hare_cli.files.identity import Stamp, stamp_of
+from hare_cli.files.witness import Witness
 from hare_cli.types import Matching
 
-EVERY = Verdict("anything", 1, (), None)
+EVERY = Verdict("anything", 1, None, None)
 
 
 @pytest.fixture
@@ -27,20 +29,25 @@ def log(docs):
 @pytest.fixture
 def follower():
     judge = Judge(Matching(queries=("anything",), mode="keyword"), None, print)
-    judge.verdicts = lambda units: [[(unit, None if getattr(unit, "is_old", False) else EVERY) for unit in units]]
+    judge.verdicts = lambda units: [[(unit, [] if getattr(unit, "is_old", False) else [EVERY]) for unit in units]]
+
+    started = []
 
     def start(log, bookmarks=None):
         notes = []
         lines = Followed({str(log): bookmarks or at_end_of(str(log))}, lambda path: "file", 0, notes.append)
+        started.append(lines)
 
-        def look():
+        def look(last_call=True):
             lines.poll()
-            return [match.text for match in step(lines, judge, True) if match]
+            return [match.text for match in step(lines, judge, last_call) if match]
 
         look.lines, look.notes = lines, notes
         return look
 
-    return start
+    yield start
+    for lines in started:
+        lines.close()
 
 
 def rename(log):
@@ -129,6 +136,123 @@ def test_the_same_message_after_a_truncation_is_new(log, follower):
         assert look() == ["it failed"]
         os.truncate(log, 0)
         assert look() == []
+
+
+RUN = ["backup started", "backup failed", "giving up"]
+
+
+def as_text(lines):
+    return "".join(f"{line}\n" for line in lines)
+
+
+def after_a_tick(log):
+    """Waits until a write would give the file another time."""
+    wait_for(lambda: stamp_of(log).is_old_enough())
+
+
+@pytest.mark.parametrize("deletes", [False, True])
+@pytest.mark.parametrize("is_seen_empty", [False, True])
+@pytest.mark.parametrize("lines", [RUN[:1], RUN, [f"step {n} failed" for n in range(2000)]])
+def test_a_job_that_fails_again_in_the_same_words_is_new_each_time(log, follower, deletes, is_seen_empty, lines):
+    look = follower(log)
+    for _ in range(3):
+        after_a_tick(log)
+        if deletes:
+            log.unlink()
+        if is_seen_empty:
+            write(log, "")
+            assert look() == []
+        write(log, as_text(lines))
+        assert look() == lines
+        assert look() == []
+
+
+@pytest.mark.parametrize(
+    "second",
+    [
+        ["Tue Jan 6 03:00:02 start", *RUN],
+        ["Tue Jan 6 03:00:02 start", "trying the mirror", *RUN],
+        ["Mon Jan 5 03:00:01 start", *RUN[:2]],
+    ],
+)
+def test_a_run_that_differs_in_its_time_or_ends_sooner_is_new(log, follower, second):
+    write(log, as_text(["Mon Jan 5 03:00:01 start", *RUN]))
+    look = follower(log)
+    write(log, as_text(second))
+    assert look() == second
+
+
+def test_a_run_that_is_first_seen_in_the_middle_of_a_line_is_new(log, follower):
+    write(log, as_text(RUN))
+    look = follower(log)
+    write(log, as_text(RUN)[:-4])
+    assert look() == [*RUN[:2], "giving"]
+
+
+def test_a_deleted_log_is_new_whatever_its_successor_holds(log, follower):
+    look = follower(log)
+    log.unlink()
+    write(log, "first\nold one\nold two\n")
+    assert look() == ["first", "old one", "old two"]
+
+
+def test_where_the_kernel_tells_nothing_file_times_show_a_deletion(log, follower, monkeypatch):
+    monkeypatch.setattr(Witness, "start", lambda: None)
+    look = follower(log)
+    write(log.with_name("draft"), log.read_text()).replace(log)
+    assert look() == []
+    with log.open() as deleted:
+        log.unlink()
+        wait_for(lambda: Stamp.of(os.fstat(deleted.fileno())).is_old_enough())
+        write(log, deleted.read())
+    assert look() == ["old one", "old two"]
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["touch $1", "touch -t 202001010000 $1", "chmod 600 $1", ": >> $1", "cp $1 t; mv t $1", "sed -i.bak s/x/y/ $1 $1"],
+)
+def test_touching_or_saving_a_log_unchanged_repeats_nothing(log, follower, command):
+    look = follower(log)
+    append(log, as_text(RUN))
+    assert look() == RUN
+    after_a_tick(log)
+    subprocess.run(["sh", "-c", command, "sh", log], check=True, cwd=log.parent)
+    log.read_bytes()  # as the indexer does, which moves the file's time of access
+    assert look() == []
+
+
+@pytest.mark.parametrize("is_seen_empty", [False, True])
+@pytest.mark.parametrize(
+    ("saved", "new"),
+    [
+        ([*RUN, "a note"], ["a note"]),
+        (["a note", *RUN], ["a note"]),
+        (RUN[1:], []),
+        (["backup BEGAN!!", *RUN[1:]], ["backup BEGAN!!"]),
+    ],
+)
+def test_an_editor_that_writes_over_the_log_repeats_nothing(log, follower, is_seen_empty, saved, new):
+    write(log, as_text(RUN))
+    look = follower(log)
+    after_a_tick(log)
+    if is_seen_empty:
+        write(log, "")
+        assert look() == []
+    write(log, as_text(saved))
+    assert look() == new
+
+
+def test_half_of_an_editors_save_is_no_new_run(log, follower, monkeypatch):
+    monkeypatch.setattr(history, "_WRITING_SECONDS", 60)
+    monkeypatch.setattr(history, "_REWRITE_SECONDS", 60)
+    text = as_text(f"step {n} failed" for n in range(2000))
+    write(log, text)
+    look = follower(log)
+    write(log, text[:8192])
+    assert look(last_call=False) == []
+    append(log, text[8192:] + "a note\n")
+    assert look() == ["a note"]
 
 
 def rename_and_compress(log):

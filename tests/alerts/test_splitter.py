@@ -5,7 +5,7 @@ import pytest
 
 from hare_cli.alerts.feed import Feed
 from hare_cli.alerts.jargon import is_telling
-from hare_cli.alerts.judge import parts_of
+from hare_cli.alerts.subjects import parts_of
 from hare_cli.alerts.templates import Templates
 from hare_cli.alerts.units import Record, Sentence
 from hare_cli.text.records import fields_of

@@ -84,19 +84,57 @@ def test_a_terminal_gets_a_count_of_repeats():
 
 def test_exec_gets_every_match_as_text_and_never_as_a_command(cli, tmp_path):
     nasty = """12:00:00 ERROR $(touch made) `touch made`; touch made '"\n"""
-    command = 'printf "%s %s\\n" "$HSEARCH_COUNT" "$HSEARCH_TEXT" >> runs; cat >> given'
+    command = 'echo $HSEARCH_COUNT >> counts; printf "%s\\n" "$HSEARCH_TEXT" >> texts; cat >> given'
     running = cli.start("tail", "-q", "ERROR", "--json", "--exec", command, cwd=tmp_path)
     for count in (1, 2):
         print(nasty, end="", file=running.stdin, flush=True)
         wait_for(lambda: (tmp_path / "given").exists() and (tmp_path / "given").read_text().count("\n") == count)  # noqa: B023
-    running.stdin.write("12:00:01 ERROR again\n" * 1000)
+    running.stdin.write("12:00:01 ERROR again\n" * 3000)
     running.stdin.close()
     assert running.ended() == 0
-    runs = (tmp_path / "runs").read_text().splitlines(keepends=True)
-    assert runs[:2] == [f"1 {nasty}"] * 2 and len(runs) < 15 and sum(int(run.split()[0]) for run in runs) == 1002
-    assert [json.loads(line)["line"] for line in (tmp_path / "given").open()] == list(range(1, 1003))
+    assert (tmp_path / "texts").read_text() == nasty * 2 + "12:00:01 ERROR again\n" * 3000
+    counts = list(map(int, (tmp_path / "counts").read_text().split()))
+    assert counts[:2] == [1, 1] and len(counts) < 200 and sum(counts) == 3002
+    assert [json.loads(line)["line"] for line in (tmp_path / "given").open()] == list(range(1, 3003))
     assert not (tmp_path / "made").exists()
     assert cli.run("tail", "-q", "ERROR", "--exec", "exit 3", input=LOG).stderr.count("exited with status 3") == 1
+
+
+def test_exec_runs_for_each_match_of_a_burst_and_for_each_of_its_queries(cli, tmp_path):
+    text = "".join(f"12:00:00 ERROR E{70 + n % 2} job {n}\n" for n in range(40))
+    command = 'echo "$HSEARCH_TEXT" >> "$HSEARCH_QUERY"; echo $HSEARCH_COUNT >> counts'
+    done = cli.run("tail", "-q", "ERROR", "-q", "E71", "--exec", command, input=text, cwd=tmp_path)
+    assert done.stdout == (tmp_path / "ERROR").read_text() == text
+    assert (tmp_path / "E71").read_text().splitlines() == text.splitlines()[1::2]
+    assert (tmp_path / "counts").read_text() == "1\n" * 60
+
+
+def test_a_flood_is_gathered_by_query(cli, tmp_path):
+    text = "".join(f"12:00:00 ERROR E{70 + n % 2} job {n}\n" for n in range(4000))
+    command = 'echo "$HSEARCH_TEXT" >> "$HSEARCH_QUERY"'
+    cli.run("tail", "-q", "E70", "-q", "E71", "--exec", command, input=text, cwd=tmp_path)
+    assert (tmp_path / "E70").read_text().splitlines() == text.splitlines()[::2]
+    assert (tmp_path / "E71").read_text().splitlines() == text.splitlines()[1::2]
+
+
+def test_exec_gets_no_control_characters(cli, docs):
+    log = write(docs / "a\x1b[7m.log", "\x1b[31mERROR\x1b[0m\tbell\x07 \x1b]0;title\x07 \x9b\n\tat a.B.c(B.java:1)\n")
+    command = 'printf "%s|%s|" "$HSEARCH_TEXT" "$HSEARCH_PATH" > got; cat >> got'
+    cli.run("tail", log, "-q", "bell", "--mode", "keyword", "--exec", command, cwd=docs)
+    text, path, given = (docs / "got").read_text().split("|")
+    assert text == "ERROR\tbell\\x07 \\x1b]0;title\\x07 \\x9b\n\tat a.B.c(B.java:1)"
+    assert path == f"{docs}/a\\x1b[7m.log"
+    assert "title" in given and given.replace("\n", "").isprintable()
+
+
+def test_a_record_is_shown_once_with_every_query_that_matched(cli, docs):
+    log = write(docs / "app.log", "12:00:00 ERROR E71 could not connect to the database\n")
+    queries = ["-q", "ERROR", "-q", "E71", "-q", "the database is failing"]
+    command = 'echo "$HSEARCH_QUERY" >> ran'
+    running = cli.start("tail", log, "--watch", "--from-start", *queries, "--exec", command, cwd=docs)
+    assert running.lines.get(timeout=60) == f"app.log:1  1.00  {log.read_text().strip()}  [ERROR] [E71]\n"
+    assert running.lines.get(timeout=120) == "  app.log:1 also matches  [the database is failing]\n"
+    wait_for(lambda: (docs / "ran").exists() and (docs / "ran").read_text().splitlines() == queries[1::2])
 
 
 def test_what_is_refused(cli, docs):

@@ -1,0 +1,60 @@
+"""Keeps track of a model that has stopped answering, and tries it again now and then."""
+
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from hare_cli.errors import Cancelled
+
+_FIRST_WAIT_SECONDS = 10.0
+_LONGEST_WAIT_SECONDS = 120.0
+_STEADY_SECONDS = 600.0  # A model that fails again sooner than this has not really recovered.
+
+
+class Outage:
+    def __init__(self, answers: Callable[[], bool], say: Callable[[str], None], recovery: str) -> None:
+        """`answers` tries the model. `recovery` is what is said when that succeeds."""
+        self.is_on = False
+        self.recoveries = 0
+        self._answers = answers
+        self._say = say
+        self._recovery = recovery
+        self._wait = _FIRST_WAIT_SECONDS
+        self._next_try = 0.0
+        self._ended_at = 0.0
+        self._trial: threading.Thread | None = None
+
+    def begin(self, message: str) -> None:
+        if time.monotonic() > self._ended_at + _STEADY_SECONDS:
+            self._wait = _FIRST_WAIT_SECONDS
+        self._put_off()
+        self.is_on = True
+        self._say(message)
+
+    def retry_if_due(self) -> None:
+        """Returns at once. A try can take minutes, so it runs on a thread where no match waits for it."""
+        is_trying = self._trial is not None and self._trial.is_alive()
+        if self.is_on and not is_trying and time.monotonic() >= self._next_try:
+            self._trial = threading.Thread(target=self._try, daemon=True)
+            self._trial.start()
+
+    def _try(self) -> None:
+        has_answered = False
+        try:
+            has_answered = self._answers()
+        except Cancelled:
+            return
+        finally:
+            if not has_answered:
+                self._put_off()
+        if has_answered:
+            self._ended_at = time.monotonic()
+            self.recoveries += 1
+            self.is_on = False
+            with suppress(Cancelled):
+                self._say(self._recovery)
+
+    def _put_off(self) -> None:
+        self._next_try = time.monotonic() + self._wait
+        self._wait = min(2 * self._wait, _LONGEST_WAIT_SECONDS)

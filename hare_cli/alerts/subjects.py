@@ -1,0 +1,75 @@
+"""What the models are asked about a record or a sentence. It is taken from the masked text, so it holds no secret."""
+
+from collections.abc import Callable
+
+from hare_cli.text.records import Fields, fields_of, is_a_frame
+
+from . import acts
+from .evidence import Subject, refers_back
+from .templates import Template, Templates
+from .units import Record, Sentence, Unit
+
+_CACHED = 20_000
+
+
+class Subjects:
+    """Records with one template get the same subject, and so are judged once. Not for sharing between threads."""
+
+    def __init__(self, is_telling: Callable[[str], bool]) -> None:
+        """A telling word is never taken for a value."""
+        self._templates = Templates(is_telling)
+        self._by_shape: dict[str, Subject] = {}
+        self._by_template: dict[Template, Subject] = {}
+
+    def of(self, unit: Unit) -> Subject:
+        """Sentences must be given in their order, and once each."""
+        if isinstance(unit, Sentence):
+            return _said(unit.masked or unit)
+        record = unit.masked or unit
+        subject = self._by_shape.get(record.shape)
+        if subject is None:
+            subject = self._of_a_new_shape(record)
+            self._by_shape[record.shape] = subject
+        return subject
+
+    def forget(self) -> None:
+        """Has every template judged again when it next occurs."""
+        self._by_shape.clear()
+        self._by_template.clear()
+
+    def _of_a_new_shape(self, record: Record) -> Subject:
+        for known in (self._by_shape, self._by_template):
+            if len(known) > _CACHED:
+                known.clear()
+        template = self._templates.of(*parts_of(record))
+        if template not in self._by_template:
+            self._by_template[template] = Subject("record", template.text, template.level)
+        return self._by_template[template]
+
+
+def parts_of(record: Record) -> tuple[Fields, list[str]]:
+    """Gives its first line's fields, and what its further lines say."""
+    first = record.text.partition("\n")[0]
+    if first.strip() == "{":
+        whole = fields_of(record.text.rstrip(","))
+        if whole.is_object:
+            return whole, []
+    fields = fields_of(first)
+    if not fields.level and any(map(is_a_frame, record.rest)):
+        fields = fields._replace(level="error")
+    return fields, list(record.rest)
+
+
+def _said(sentence: Sentence) -> Subject:
+    """Gives the sentence's subject, and adds it to its talk. The subject of filler has no text."""
+    talk = sentence.talk
+    earlier = tuple(talk.before)
+    talk.before.append(sentence.words)
+    if acts.is_filler(sentence.words):
+        return Subject("sentence", "")
+    subject = Subject("sentence", sentence.words, speaker=sentence.speaker, earlier=earlier)
+    if talk.last and refers_back(sentence.words):
+        subject.before = talk.last.text
+        subject.odds_before = talk.last.odds
+    talk.last = subject
+    return subject
