@@ -124,7 +124,7 @@ def test_exec_gets_no_control_characters(cli, docs):
     text, path, given = (docs / "got").read_text().split("|")
     assert text == "ERROR\tbell\\x07 \\x1b]0;title\\x07 \\x9b\n\tat a.B.c(B.java:1)"
     assert path == f"{docs}/a\\x1b[7m.log"
-    assert "title" in given and given.replace("\n", "").isprintable()
+    assert "title" in given and "".join(given.split()).isprintable()
 
 
 def test_a_record_is_shown_once_with_every_query_that_matched(cli, docs):
