@@ -9,7 +9,8 @@ from hare_cli.text.secrets.values import MASK, Carry
 
 _HEAD_CHARACTERS = 1 << 16  # The layout is settled after this much text, or after this many lines.
 _HEAD_LINES = 200
-_COLUMNS_NAME = re.compile(r"(?:\S+(?: \S+){0,4})?")
+_MOST_WORDS = 5  # in the name of a pipe's column
+_NOT_IN_A_NAME = re.compile(r'[{}"=]|: ')
 
 
 class Table:
@@ -27,6 +28,8 @@ class Table:
         layout = self._layout_with(text, growing)
         if not layout.separator:
             return {}
+        if not self._is_certain:
+            text = _with_masks(text, shown, layout.separator)
         within = Within(True, first, None, self._cell, layout)
         rows = table.lines(text, within)
         indexed, carry = mask(rows.text, self._carry, growing)
@@ -53,9 +56,23 @@ class Table:
         return layout
 
 
+def _with_masks(text: str, shown: list[str], separator: str) -> str:
+    """Keeps the masks that a text's lines have already, in case it is no table, unless they cover a cell's border."""
+    lines = text.split("\n")
+    for row, line in enumerate(shown):
+        written = lines[row]
+        # In a row of several lines, masks that were found line by line fall on the wrong cells.
+        if line == written or written.count('"') % 2:
+            continue
+        if all(line.count(border) == written.count(border) for border in (separator, '"')):
+            lines[row] = line
+    return "\n".join(lines)
+
+
 def _has_a_clear_header(layout: Layout) -> bool:
-    """A log's first line can have a comma too, as in "ERROR wrong password, trying again"."""
+    """JSON has commas too, and so can a log's first line, as in "ERROR wrong password, trying again"."""
     names = layout.columns
-    if len(names) < 3:
-        return bool(names) and not any(" " in name for name in names)
-    return all(map(_COLUMNS_NAME.fullmatch, names)) and not names[0][:1].isdigit()
+    if not names or names[0][:1].isdigit() or any(map(_NOT_IN_A_NAME.search, names)):
+        return False
+    most_words = _MOST_WORDS if len(names) > 2 else 1
+    return all(len(name.split()) <= most_words for name in names)

@@ -69,13 +69,23 @@ def test_a_password_column_is_matched_and_masked(matches_in, table):
         assert "[masked]" in match["text"] and "team7" in match["text"] and "otter" not in json.dumps(match)
 
 
-def test_a_row_that_only_its_header_gives_away_is_shown_as_it_is_indexed(app, docs):
-    [match] = app.best(write(docs / "staff.csv", TABLES["wide"]), queries="team7")
-    assert match["text"] == app.call("read", path=str(docs / "staff.csv"), start_line=2, end_line=2)["text"].strip()
+def test_a_row_loses_the_words_that_it_loses_in_the_index(app, docs):
+    table = write(docs / "staff.csv", TABLES["wide"])
+    [match] = app.best(table, queries="team7")
+    indexed = app.call("read", path=str(table), start_line=2, end_line=2)["text"]
+    cells = TABLES["wide"].splitlines()[1].split(",")
+    for text in (match["text"], indexed):
+        assert [cell for cell in cells if cell not in text] == ["quietotter"]
 
 
-def test_a_log_with_a_comma_in_its_first_line_is_no_table(app):
-    text = "ERROR wrong password, trying again\nERROR gave up, sorry\nERROR closed\n"
+@pytest.mark.parametrize(
+    "text",
+    [
+        "ERROR wrong password, trying again\nERROR gave up, sorry\nERROR closed\n",
+        '{"level": "ERROR", "kind": "no password", "user": "ida"}\n' * 3,
+    ],
+)
+def test_a_log_with_commas_is_no_table(app, text):
     assert [match["text"] for match in app.filtered(text, "ERROR")] == text.splitlines()
 
 
