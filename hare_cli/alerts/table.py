@@ -1,0 +1,78 @@
+"""Masks a table's rows as the index does, which writes each cell after its column's name and so knows a secret one."""
+
+import re
+
+from hare_cli.text.formats import table
+from hare_cli.text.formats.results import Layout, Within
+from hare_cli.text.secrets.masks import mask
+from hare_cli.text.secrets.values import MASK, Carry
+
+_HEAD_CHARACTERS = 1 << 16  # The layout is settled after this much text, or after this many lines.
+_HEAD_LINES = 200
+_MOST_WORDS = 5  # in the name of a pipe's column
+_NOT_IN_A_NAME = re.compile(r'[{}"=]|: ')
+
+
+class Table:
+    def __init__(self, is_certain: bool) -> None:
+        """A file's name makes it certain. A pipe has no name, and is a table only if it starts with a clear header."""
+        self._is_certain = is_certain
+        self._head = ""
+        self._is_head_full = False
+        self._layout = Layout()
+        self._cell: int | None = None  # the column of a quoted cell that is open
+        self._carry: Carry | None = None
+
+    def masked_rows(self, first: int, text: str, shown: list[str], growing: bool) -> dict[int, str]:
+        """Gives the index's version of each of the text's lines that it masks otherwise than `shown` does."""
+        layout = self._layout_with(text, growing)
+        if not layout.separator:
+            return {}
+        if not self._is_certain:
+            text = _with_masks(text, shown, layout.separator)
+        within = Within(True, first, None, self._cell, layout)
+        rows = table.lines(text, within)
+        indexed, carry = mask(rows.text, self._carry, growing)
+        if not growing:
+            self._cell = rows.cell
+            self._carry = carry
+        if MASK not in indexed:
+            return {}
+        shown_rows = table.lines("\n".join(shown) + "\n", within._replace(masked=False)).text
+        pairs = zip(indexed.split("\n"), shown_rows.split("\n"), strict=False)
+        return {row: line for row, (line, shown_row) in enumerate(pairs) if MASK in line and line != shown_row}
+
+    def _layout_with(self, text: str, growing: bool) -> Layout:
+        if self._is_head_full:
+            return self._layout
+        head = self._head + text[: _HEAD_CHARACTERS - len(self._head)]
+        layout = table.layout_of(head)
+        if not self._is_certain and not _has_a_clear_header(layout):
+            layout = Layout()
+        if not growing:
+            self._head = head
+            self._is_head_full = len(head) >= _HEAD_CHARACTERS or head.count("\n") >= _HEAD_LINES
+            self._layout = layout
+        return layout
+
+
+def _with_masks(text: str, shown: list[str], separator: str) -> str:
+    """Keeps the masks that a text's lines have already, in case it is no table, unless they cover a cell's border."""
+    lines = text.split("\n")
+    for row, line in enumerate(shown):
+        written = lines[row]
+        # In a row of several lines, masks that were found line by line fall on the wrong cells.
+        if line == written or written.count('"') % 2:
+            continue
+        if all(line.count(border) == written.count(border) for border in (separator, '"')):
+            lines[row] = line
+    return "\n".join(lines)
+
+
+def _has_a_clear_header(layout: Layout) -> bool:
+    """JSON has commas too, and so can a log's first line, as in "ERROR wrong password, trying again"."""
+    names = layout.columns
+    if not names or names[0][:1].isdigit() or any(map(_NOT_IN_A_NAME.search, names)):
+        return False
+    most_words = _MOST_WORDS if len(names) > 2 else 1
+    return all(len(name.split()) <= most_words for name in names)
