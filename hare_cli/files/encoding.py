@@ -29,6 +29,7 @@ _HOLE = re.compile(rb"(?:\0{4}){4,}")  # in fours, so that what follows stays in
 _SHORT_HOLES = 2
 _CONTROL = re.compile(r"[\x01-\x06\x0e-\x19\x1c-\x1f]")
 _TERMINAL_CODES = b"\x07\x08\x0b\x0c\x1b\0"  # common in logs, and enough for chardet to call one binary
+_REDRAWN = re.compile(rb"\x1b\[2K|\r\x1b\[0?K|\x1b\[0?K\r[^\n]|\A\r[^\r]*\d%")  # erasing a line, or a progress bar
 # As XML, HTML, CSS, Python and Emacs declare it.
 _DECLARED = re.compile(
     rb"""(?i)(?:\A\s*<\?xml[^>]*\bencoding\s*=|<meta\s[^>]*\bcharset\s*=|\A@charset|\A(?:.*\n)?\W.*\bcoding[:=])"""
@@ -179,9 +180,10 @@ def sample_from(file: IO[bytes], start: int, size: int) -> bytes:
 
 
 def ends_lines_with_cr(file: IO[bytes], size: int) -> bool:
-    """As on old Macs. Beside any LF, a lone CR is a progress bar's, and ends no line."""
+    """Says whether lines end as on old Macs. Beside any LF, or in a line that is being redrawn, a CR ends no line."""
     file.seek(0)
-    has_cr = b"\r" in file.read(min(HEAD_BYTES, size)).rstrip(b"\r\0")
+    head = file.read(min(HEAD_BYTES, size))
+    has_cr = b"\r" in head.rstrip(b"\r\0") and not _REDRAWN.search(head)
     return has_cr and _find(file, 0, size, _LF, lambda block: b"\n" not in block) == size
 
 

@@ -106,3 +106,10 @@ def test_a_cr_in_a_tables_cell_erases_nothing(app, docs):
     table = write(docs / "a.csv", 'item,note,count\nzqshed,"one\rtwo",3\nfence,none,4\n')
     assert [match["line"] for match in app.best(table, queries="zqshed", mode="keyword")] == [2]
     assert "item: zqshed | note: one two" in app.keyword("zqshed")[0]["text"]
+
+
+@pytest.mark.parametrize("text", [f"{ERASE}zqshed 10%{ERASE}zqshed 50%", "\rzqshed 10%\rzqshed 50%"])
+def test_a_redrawn_line_that_never_ends_is_one_line(app, docs, text):
+    log = write(docs / "app.log", text)
+    for found in (app.filtered(text, '"zqshed"'), app.best(log, queries='"zqshed"'), app.keyword("zqshed")):
+        assert [(match["line"], match["text"]) for match in found] == [(1, "zqshed 50%")]
