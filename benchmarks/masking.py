@@ -1,33 +1,75 @@
 """How often ordinary text is masked by mistake, and what masking costs."""
 
 import os
+import tarfile
 import time
+from collections import Counter
+from contextlib import suppress
 
 import common
 from common import json_lines, report
 from indexing import until_searchable
 
-from hare_cli.text.secrets.masks import mask
+from hare_cli.files.secret_names import has_secret_name
+from hare_cli.text.secrets.masks import mask, mask_name
 from hare_cli.text.secrets.whole_files import holds_only_secrets
 
 
 def mistakes(data, work):
-    """Every masked line counts as a mistake, though some are a manual's example of a password. SHOW=1 prints them."""
-    totals = [0, 0, 0, 0]
-    for path in sorted(data.glob("*.jsonl.xz")):
-        counts = [0, 0, 0, 0]
-        for text in (document["text"] for document in json_lines(path)):
-            pairs = list(zip(text.split("\n"), mask(text)[0].split("\n"), strict=True))
-            changed = [pair for pair in pairs if pair[0] != pair[1]]
-            skipped = holds_only_secrets("a.txt", text[:8192], len(text) <= 8192)
-            counts = [a + b for a, b in zip(counts, (len(changed), len(pairs), skipped, 1), strict=True)]
-            for before, after in changed if os.environ.get("SHOW") else ():
-                at = next(n for n, (a, b) in enumerate(zip(before + "\n", after, strict=False)) if a != b)
-                print(f"    {before[max(0, at - 50) : at]}▶{before[at : at + 50]}")
-        totals = [a + b for a, b in zip(totals, counts, strict=True)]
-        if counts[0] or counts[2]:
-            report(path.name, "{:,} of {:,} lines masked; {:,} of {:,} documents skipped".format(*counts))
-    report("In all", "{:,} of {:,} lines masked; {:,} of {:,} documents skipped".format(*totals))
+    """Count each masked line as a mistake, though some are a manual's example of a password. SHOW=1 prints them.
+
+    The folder may be the corpus, or may hold collections of files, each as `docs.tar.xz`.
+    """
+    totals = Counter()
+    for path in sorted([*data.glob("*.jsonl.xz"), *data.rglob("docs.tar.xz")]):
+        counts = Counter()
+        for name, text in named_texts(path):
+            counts.update(mistakes_in(name, text))
+        totals.update(counts)
+        if counts["masked"] or counts["skipped"] or counts["renamed"]:
+            report_mistakes(path.relative_to(data), counts)
+    report_mistakes("In all", totals)
+
+
+def named_texts(path):
+    """Give each document's name and text. The corpus has no names, and files that aren't UTF-8 are left out."""
+    if path.name.endswith(".jsonl.xz"):
+        yield from (("a.txt", document["text"]) for document in json_lines(path))
+        return
+    with tarfile.open(path) as archive:
+        for member in filter(tarfile.TarInfo.isfile, archive):
+            with suppress(UnicodeDecodeError):
+                yield member.name, archive.extractfile(member).read().decode().replace("\r\n", "\n")
+
+
+def mistakes_in(name, text):
+    lines = text.split("\n")
+    changed = [pair for pair in zip(lines, mask(text)[0].split("\n"), strict=True) if pair[0] != pair[1]]
+    counts = Counter(documents=1, lines=len(lines), masked=len(changed))
+    if has_secret_name(name) or holds_only_secrets(name, text[:8192], len(text) <= 8192):
+        counts["skipped"] = 1
+        show(f"skipped: {name}")
+    if mask_name(name) != name:
+        counts["renamed"] = 1
+        show(f"masked name: {name}")
+    for before, after in changed:
+        at = next(n for n, (old, new) in enumerate(zip(before + "\n", after, strict=False)) if old != new)
+        show(f"{before[max(0, at - 60) : at]}▶{before[at : at + 50]}")
+    return counts
+
+
+def show(text):
+    if os.environ.get("SHOW"):
+        print(f"    {text}")
+
+
+def report_mistakes(what, counts):
+    report(
+        what,
+        f"{counts['masked']:,} of {counts['lines']:,} lines masked",
+        f"{counts['skipped']:,} of {counts['documents']:,} documents skipped",
+        f"{counts['renamed']:,} names masked",
+    )
 
 
 def speed(data, work):

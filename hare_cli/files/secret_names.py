@@ -1,17 +1,23 @@
-"""Recognises keys and credentials by their files' names."""
+"""Recognises the names that only files of keys and credentials have.
+
+A name that an ordinary file can have too, such as `keys.md` or `talk.key`, is left for its content to decide.
+"""
 
 import re
 
 _STAGE = "prod|production|stag|staging|dev|development|local|test|live|qa|ci|docker"
+_SETTINGS = "json|ya?ml|toml|ini|cfg|conf|properties"
 _KEY_FILE = re.compile(
     rf"""
-    \.env(rc)?([._-].*)? | env\.({_STAGE})(\.local)? | id_(rsa|dsa|ecdsa|ed25519)(?!.*\.pub).* | ssh_host_.*_key
+    \.env(rc)?(?!.*\.(example|sample|template|dist)\Z)([._-].*)? | env\.({_STAGE})(\.local)?
+    | id_(rsa|dsa|ecdsa|ed25519)(?!.*\.(pub|md|pdf|html)).* | ssh_host_.*_key
     | kubeconfig | [._]netrc | \.(pgpass|npmrc|pypirc|htpasswd|git-credentials|my\.cnf|s3cfg|vault-token|authinfo)
     | client_secret.*\.json | service[_-]?account.*\.json
-    | .*\.(env|key|p8|p12|pfx|ppk|jks|keystore|kdbx?|tfvars|tfstate|1pif|1pux|psafe3|keychain(-db)?)
-    | (.*[ ._-])?(credentials?|secrets?|passwords)(\.(json|ya?ml|toml|ini|cfg|conf|csv|properties))?
+    | .*\.(env|p8|p12|pfx|ppk|jks|keystore|kdbx?|tfvars|tfstate|1pif|1pux|psafe3|keychain(-db)?)
+    | \.?(credentials|secrets|passwords) | (.*[._-])?(credentials?|secrets?|passwords)\.({_SETTINGS})
+    | ((chrome|chromium|edge|microsoft[ ]edge|brave|firefox|safari|google|opera|vivaldi)[ _-])?passwords\.csv
     | (my[ _-]?)?passwords\.(txt|rtf|docx|odt|xlsx|ods|tsv)
-    | .*(recovery|backup)[ _-]?codes.*\.txt
+    | (\S*[_-])?(recovery|backup)[_-]?codes([_-]\S*)?\.txt
     | (bitwarden|lastpass|1password|dashlane|keepass|nordpass|enpass|proton[ _]?pass).*\.(csv|json|xml)
     """,
     re.VERBOSE | re.DOTALL,

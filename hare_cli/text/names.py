@@ -8,6 +8,7 @@ from hare_cli.files.compression import SUFFIX
 from hare_cli.files.paths import inside, outermost
 
 from .blocks import normalise
+from .secrets.masks import mask_name
 
 _EXTENSION = re.compile(rf"(?<=.)(\.[A-Za-z][A-Za-z0-9]{{0,4}})?(\.\d+)?({SUFFIX})?\Z")
 _WORD_BREAK = re.compile(r"[_\s]+|(?<=[a-z])(?=[A-Z][a-z])")
@@ -29,7 +30,8 @@ class Namer:
 
 
 def name_in(path: str, start: int) -> str:
-    return normalise(path[start:].encode(errors="replace").decode())
+    """Give the part of a path that is searched, with any secret in it masked."""
+    return mask_name(normalise(path[start:].encode(errors="replace").decode()))
 
 
 def own_part(name: str) -> str:

@@ -2,9 +2,11 @@ import base64
 import io
 import json
 import random
+import re
 
+import msgspec
 import pytest
-from made_up import AWS, GITHUB, HEX, JWT, KEY, KEY_LINES, PASSWORD, RANDOM, letters, pem
+from made_up import AWS, GITHUB, HEX, JWT, KEY, KEY_LINES, PASSWORD, RANDOM
 from support import prose
 
 from hare_cli.files.secret_names import has_secret_name
@@ -12,113 +14,14 @@ from hare_cli.text import blocks
 from hare_cli.text.chunker import Chunker
 from hare_cli.text.chunks import ChunkStream, Resume
 from hare_cli.text.formats import format_of
-from hare_cli.text.secrets.masks import mask
+from hare_cli.text.secrets import masks
+from hare_cli.text.secrets.masks import mask, settled_length
+from hare_cli.text.secrets.rules import RULES
 from hare_cli.text.secrets.stored import mask_chunks
+from hare_cli.text.secrets.values import Carry
 from hare_cli.text.secrets.whole_files import holds_only_secrets
 
-# Each § stands for the secret, and must become a mask while the rest stays.
-SECRETS = [
-    ("2026-01-05 push failed with § for ana", GITHUB),
-    ("using key §.", AWS),
-    ("session=§; path=/", JWT),
-    ("export OPENAI=§", "sk-proj-" + letters(48)),
-    ("slack says §", "xoxb-" + "1234567890-9876543210-" + letters(24)),
-    ("stripe §", "sk_" + "live_" + letters(24)),
-    ("maps?§&q=1", "AIza" + letters(35)),
-    ("post to https://hooks.slack.com/services/§ now", "T0A1B2C3D/B0A1B2C3D/" + letters(24)),
-    ("ana:§:19000:0:99999", "$6$" + letters(8) + "$" + letters(60)),
-    ("postgres://app:§@db.internal:5432/app", "swordfish"),
-    ("redis://:§@cache:6379", "p@ss/w0rd"),
-    ("amqp://app:§@mq/", "p@ssw0rd"),
-    ("git clone https://§@example.org/a.git", HEX),
-    ("app:§@tcp(db:3306)/app", PASSWORD),
-    ("GET /v1/items?api_key=§&page=2 200", "abcdef"),
-    ("GET /v1/items?access_token=§&page=2 200", HEX),
-    ("Server=db;User Id=sa;Password=§;Pooling=true", PASSWORD),
-    ("DB_PASSWORD=§", "swordfish"),
-    ("DB_PASS=§", "swordfish"),
-    ("  password: §", "swordfish"),
-    ("password = §  # rotate", "swordfish"),
-    ('  "clientSecret": "§",', "a b"),
-    ('{\\"password\\":\\"§\\",\\"user\\":\\"ana\\"}', "swordfish"),
-    ("PASSWORD: str = '§'", "its-mine"),
-    ("aws_secret_access_key = §", RANDOM),
-    ("level=info token=§ user=ana", HEX),
-    ("\x1b[36mpassword\x1b[0m=§ user=ana", PASSWORD),
-    ("- **Password:** `§`", "swordfish"),
-    ("Password: §", "correct horse battery staple"),
-    ("Passwort: §", "Sommer2026"),
-    ("密码：§", "abc12345"),
-    ("The wifi password is §, as before.", PASSWORD),
-    ("Password for the router: §", PASSWORD),
-    ("Your PIN is § from today", "4821"),
-    ("Authorization: Basic §", "YW5hOnNlY3JldA=="),
-    ('curl -H "Authorization: Bearer §" https://example.org', HEX),
-    ("X-Api-Key: §", HEX),
-    ("Cookie: theme=dark; auth_id=§", HEX),
-    ("curl -u ana:§ https://example.org", "swordfish"),
-    ("mysql -u root -p§ app", "swordfish"),
-    ("sshpass -p '§' ssh db", "swordfish"),
-    ("deploy --password § --now", PASSWORD),
-    ("machine example.org login ana password §", "swordfish"),
-    ("CREATE USER ana WITH PASSWORD '§';", "swordfish"),
-    ("define('DB_PASSWORD', '§');", "swordfish"),
-    ("<password>§</password>", "swordfish"),
-    ('<add key="SmtpPassword" value="§"/>', "swordfish"),
-    ("Recovery phrase: §", "abandon ability able about above absent absorb abstract absurd abuse access accident"),
-    ("Password:\n\n    §\nThen log in.", PASSWORD),
-    ("- name: DB_PASSWORD\n  value: §\n- name: PORT\n  value: 80", "swordfish"),
-    ("| Host | User | Password |\n| --- | --- | --- |\n| db | ana | § |\n\nPlain | text | here", "swordfish"),
-    ("id,name,role,password,town\n1,Ana,admin,§,Porto", "swordfish"),
-    ("Site User Password\nbank ana §\nmail bob §", "Winter2026!"),
-    ("Your temporary password is:\n\n§\nPlease change it.", "Tiger4307#"),
-    ("The password is “§”.", "Maple1025nit!"),
-    ("Password\u00a0:\u00a0§", "swordfish"),
-    ("Gmail app password: §", "qzkd wmfp xjtr hbvn"),
-    ("Password: §", "my.dog.rex"),
-    ("DB_PASSWORD=§", "my_secret_pw"),
-    ("Seed phrase:\n1. §\n2. §\nKeep it safe.", "witch"),
-    ("Backup codes:\n\n- §", "4821 9937"),
-    ("aws configure set aws_secret_access_key §", RANDOM),
-    ('const char password[] = "§";', "swordfish"),
-    ("Login: ana / §", "Harbor8357!"),
-    ("server.login('ana', '§')", "Harbor8357!"),
-    ("echo '§' | sudo -S reboot", "swordfish"),
-    ("mysql -p'§' app", "a`b c"),
-    ("GET /x?access_token=§&a=1", HEX),
-    ("client-key-data: §", base64.b64encode(KEY.encode()).decode()),
-]
-ORDINARY = """
-def login(user: str, password: str, token: Optional[str] = None):
-    self.password = password
-    password = getpass.getpass()
-    connect(host=host, password=secret, port=5432)
-    api_key = os.environ["API_KEY"]
-    input("Password: ")
-    token = tokens[position + 1]
-password: ${DB_PASSWORD}
-password: <your password>
-api_key: YOUR_API_KEY
-password_file: /run/secrets/db
-"password": "Enter your password",
-Failed password for root from 173.234.31.186 port 38926 ssh2
-sudo: ana : TTY=pts/0 ; PWD=/home/ana ; USER=root ; COMMAND=/bin/ls
-Access denied for user 'root'@'localhost' (using password: YES)
---- PASS: TestLogin2 (0.00s)
-The password is stored in the vault, and must be changed every 90 days.
-I'll tell you a secret: nothing
-Fixed in 9fceb02d0ae598e95dc970b74767f19372d61af8, request 550e8400-e29b-41d4-a716-446655440000.
-See https://example.org:8443/a@b and mail ana@example.org, or git@example.org:a/b.git
-hf_hub_download_and_extract uses sk-learn-compatible-estimators
-load(hf_quantizer=hf_quantizer, forward_hf_token=forward_hf_token)
-static_cast<DiscriminatorPass>(I - 1)
-token = self.sp_model.IdToPiece(index)
-passwd: compat systemd
-Boarding pass: LH1234
-max_tokens=4096 key=value primary_key=user_id
-A key starts with -----BEGIN RSA PRIVATE KEY----- as a rule.
-SomeVeryLongClassNameForTheReader comes next.
-"""
+SAMPLES = [(rule, sample) for rule in RULES for sample in (*rule.masks, *rule.leaves)]
 KEYS = {
     "plain": KEY,
     "quoted in a mail": "".join(f"> {line}\n" for line in KEY.splitlines()),
@@ -131,17 +34,39 @@ KEYS = {
 }
 
 
-@pytest.mark.parametrize(("around", "secret"), SECRETS, ids=lambda value: ascii(value[:24]))
-def test_the_secret_is_masked_and_nothing_else(around, secret):
-    expected = f"Before.\n{around.replace('§', '[masked]')}\nAfter.\n"
-    assert mask(f"Before.\n{around.replace('§', secret)}\nAfter.\n")[0] == expected
+def written(sample):
+    return sample.replace("⟦", "").replace("⟧", "")
+
+
+@pytest.mark.parametrize(("rule", "sample"), SAMPLES, ids=lambda value: ascii(getattr(value, "name", value)[:30]))
+def test_each_sample_of_each_rule(rule, sample):
+    text = written(sample)
+    expected = re.sub("⟦.*?⟧", "[masked]", sample)
+    assert (expected != text) == (sample in rule.masks)
+    assert mask(f"Before.\n{text}\n\nAfter that.\n")[0] == f"Before.\n{expected}\n\nAfter that.\n"
+    assert mask(text, growing=True)[0] == expected
     assert mask(expected)[0] == expected
 
+    carry = None
+    for line, masked in zip(text.split("\n"), expected.split("\n"), strict=True):
+        # Text in front lets some of an unfinished line settle. None of that may be masked otherwise later.
+        for front in ("", "so it goes on " * 50):
+            whole = mask(front + line, carry)[0]
+            for length in range(len(line)):
+                part = mask(front + line[:length], carry, growing=True)[0]
+                assert whole.startswith(part[: settled_length(part, carry)])
+        alone, carry = mask(line + "\n", carry)
+        assert alone == masked + "\n"
+        carry = msgspec.json.decode(msgspec.json.encode(carry), type=Carry | None)
 
-def test_ordinary_text_is_left_alone():
-    assert mask(ORDINARY)[0] == ORDINARY
-    for line in (*ORDINARY.split("\n"), pem("CERTIFICATE"), pem("PUBLIC KEY")):
-        assert mask(line + "\n")[0] == mask(line, growing=True)[0] + "\n" == line + "\n"
+
+@pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.name)
+def test_each_rule_has_samples_and_is_needed_for_one(rule, monkeypatch):
+    assert rule.leaves
+    with_it = [mask(written(sample))[0] for sample in rule.masks]
+    others = [other._replace(find=None, opens=None) if other is rule else other for other in RULES]
+    monkeypatch.setattr(masks, "RULES", others)
+    assert [mask(written(sample))[0] for sample in rule.masks] != with_it
 
 
 @pytest.mark.parametrize("form", KEYS)
@@ -178,7 +103,7 @@ def read(chunker, data, name, resume=Resume(), masked=True):  # noqa: B008
 
 
 def with_secrets(rng):
-    pieces = [around.replace("§", secret) for around, secret in SECRETS] + list(KEYS.values())
+    pieces = [written(sample) for _, sample in SAMPLES] + list(KEYS.values())
     ends = (rng.choice(["\n", " "]) for _ in range(60))
     return "".join(rng.choice(pieces) + end + prose(rng.random(), 4).replace("\n", end) for end in ends)
 
@@ -223,7 +148,7 @@ def test_a_very_long_line_is_not_parted_inside_a_secret():
 
 @pytest.mark.parametrize(
     "name",
-    """.env .env.local prod.env env.production id_ed25519 id_rsa.bak server.KEY server.key.old credentials.json
+    """.env .env.local prod.env env.production id_ed25519 id_rsa.bak vault.KDBX site.p12.old credentials.json
     Copy_of_credentials.json credentials_(1).json credentials_-_Copy.json secrets.yaml.old secrets.yml~ passwords.txt
     Passwords.xlsx Chrome_Passwords.csv bitwarden_export_20260101.json github-recovery-codes.txt .netrc
     terraform.tfstate.backup credentials.json.2026-01-05.gz""".split(),  # noqa: SIM905

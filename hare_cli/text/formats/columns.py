@@ -5,10 +5,12 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..secrets.masks import covered, mask
-from ..secrets.phrases import strong_words
-from ..secrets.tables import secret_columns
-from ..secrets.values import MASK, is_placeholder
+from ..secrets.extents import field_at
+from ..secrets.labels import is_a_columns_name, is_a_secrets_name, secret_columns
+from ..secrets.masks import mask
+from ..secrets.prose import NO_VALUE
+from ..secrets.shapes import is_strong
+from ..secrets.values import MASK
 
 FIRST_ROWS, _LONGEST_PREAMBLE = 60, 20
 _LONGEST_NAME, _LONGEST_TITLE = 60, 120
@@ -35,6 +37,8 @@ def header_in(rows: Sequence[Row]) -> Header | None:
         if extents[n] >= max(2, 0.75 * usual) and 2 * sum(bool(cell.strip()) for cell in row) > extents[n]:
             below = next((own for own in rows[n + 1 :] if any(map(str.strip, own))), ())
             if _holds_values(row, below) or (counts.total() == 1 and sum(map(bool, extents[n:])) > 2):
+                return None
+            if _gives_a_secret(row):
                 return None
             if _names_groups(row, below, rows[n + 2 : n + 3]):
                 continue
@@ -65,11 +69,25 @@ def _holds_values(row: Row, below: Row) -> bool:
     return any(_A_VALUE(under) and (_is_a_date(under) or not _is_a_date(cell)) for cell, under in values)
 
 
+def _gives_a_secret(row: Row) -> bool:
+    """Say whether the row is a secret's name and its value. As a column's name, that value would be in every row."""
+    cells = [cell.strip() for cell in row if cell.strip()]
+    if len(cells) != 2 or not is_a_secrets_name(cells[0]) or is_a_columns_name(cells[1]):
+        return False
+    return not (cells[1].isalpha() and cells[1].istitle())
+
+
 def _names_groups(row: Row, below: Row, further: Sequence[Row]) -> bool:
     """Whether it is the upper row of two: merged cells leave gaps or repeats in it, and the values start later."""
     names, lower = ({cell.strip() for cell in own} - {""} for own in (row, below))
     has_values = any(_A_VALUE(cell.strip()) for own in further for cell in own)
     return len(names) < len(lower) and has_values and not any(map(_A_VALUE, lower))
+
+
+def _may_be_a_secret(cell: str) -> bool:
+    """A count, a state or a long description beside a name such as Password is no secret."""
+    is_a_count = cell.isdigit() and len(cell) < 4
+    return not is_a_count and cell.lower() not in NO_VALUE and field_at(cell, 0) is not None
 
 
 def _is_a_date(value: str) -> bool:
@@ -89,17 +107,33 @@ class Rows:
 
     def __init__(self, columns: Sequence[str], masked: bool) -> None:
         self._names = [(mask(name)[0] if masked else name)[:_LONGEST_NAME].rstrip(": ") for name in columns]
-        self._secret = secret_columns(columns) if masked else ()
+        self._masked = masked
+        self.secret_columns = secret_columns(columns)
 
     def line(self, cells: Row, first: int = 0) -> str:
         """`first` is the column of the first cell."""
         cells = [" ".join(cell.split()) for cell in cells]
         if not self._names:  # Empty cells stay, since only its position says what a cell is.
             return " | ".join(cells).rstrip(" |")
-        line = " | ".join([self._cell(n, cell) for n, cell in enumerate(cells, first) if cell])
-        return covered(line, list(strong_words(line))) if self._secret else line
+        if self._masked:
+            cells = self._without_secrets(cells, first)
+        return " | ".join([self._cell(n, cell) for n, cell in enumerate(cells, first) if cell])
+
+    def _without_secrets(self, cells: list[str], first: int) -> list[str]:
+        if not self.secret_columns:
+            # A table of two columns may list names with their values.
+            filled = [cell for cell in cells if cell] if len(cells) <= 4 else []
+            if len(filled) == 2 and is_a_secrets_name(filled[0]) and _may_be_a_secret(filled[1]):
+                return [MASK if cell == filled[1] else cell for cell in cells]
+            return cells
+        # A separator that isn't quoted, in the secret or before it, moves some of the secret to the right.
+        extra = max(0, first + len(cells) - len(self._names)) if any(cells[len(self._names) - first :]) else 0
+        return [MASK if self._is_secret(column, extra, cell) else cell for column, cell in enumerate(cells, first)]
+
+    def _is_secret(self, column: int, extra: int, cell: str) -> bool:
+        if not cell or cell.lower() in NO_VALUE or cell == "-":
+            return False
+        return is_strong(cell) or any(secret <= column <= secret + extra for secret in self.secret_columns)
 
     def _cell(self, column: int, value: str) -> str:
-        if column in self._secret and not is_placeholder(value):
-            value = MASK
         return f"{self._names[column]}: {value}" if column < len(self._names) and self._names[column] else value

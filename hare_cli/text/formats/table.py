@@ -50,12 +50,39 @@ def lines(text: str, within: Within) -> Lines:
     for n, line in enumerate(written[:-1] if text.endswith("\n") else written):
         column, number = cell or 0, within.line + n
         cells, is_open = _cells(line if cell is None else '"' + line, layout.separator)
+        was_open = cell is not None
         cell = column + len(cells) - 1 if is_open else None
+        if rows.secret_columns and number > last and (was_open or is_open):
+            row = _row_despite_quote(line, column + len(cells), was_open, is_open, layout, rows.secret_columns[0])
+            if row:
+                cells = row
+                column = 0
         if number < first:
             written[n] = "" if line.startswith(("sep=", '"sep=')) else " ".join(" ".join(cells).split())
         else:
             written[n] = header_line(cells) if number <= last else rows.line(cells, column)
     return Lines("\n".join(written), reshaped=True, cell=cell)
+
+
+def _row_despite_quote(
+    line: str, reached: int, was_open: bool, is_open: bool, layout: Layout, secret_column: int
+) -> list[str] | None:
+    """Give the line's cells if it reads as a row, though a quote seems to make it a part of one cell.
+
+    A stray quote would otherwise move the passwords after it into another column. `reached` is the number of columns
+    that the row has so far if the quote is believed.
+    """
+    separator = layout.separator
+    closes_well = re.match(rf'(?:[^"]|"")*+"(?:{re.escape(separator)}|\Z)', line)
+    if was_open and closes_well and not is_open and reached == len(layout.columns):
+        return None
+    cells, opens_quote = _cells(line, separator)
+    if opens_quote:
+        if len(cells) > secret_column + 1 and not was_open:
+            return None
+        cells = [cell.strip('"') for cell in line.split(separator)]
+    is_prose = line.count(f"{separator} ") == len(cells) - 1 and len(cells) != len(layout.columns)
+    return cells if len(cells) > max(1, secret_column) and not is_prose else None
 
 
 _rows = lru_cache(maxsize=8)(Rows)

@@ -7,7 +7,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from hare_cli.files.encoding import decode
 
-from .flow import LINE, PARAGRAPH, SPACE, Flow
+from .flow import CELL, LINE, PARAGRAPH, SPACE, Flow
 from .headings import Divider, Heading
 from .results import Given, Part
 
@@ -28,22 +28,41 @@ _CDATA = re.compile(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)", re.DOTALL)
 
 
 def parts(data: bytes, given: Given) -> Iterator[Part]:
-    yield from Divider().parts(*text_of(decode(data, given.charset), given.extension == "xhtml"))
+    yield from Divider().parts(*text_of(decode(data, given.charset), given.extension == "xhtml", given.masked))
 
 
-def text_of(page: str, is_xml: bool = False) -> tuple[str, list[Heading]]:
+def text_of(page: str, is_xml: bool = False, masked: bool = True) -> tuple[str, list[Heading]]:
     if is_xml:
         page = _CDATA.sub(lambda found: found[1].replace("&", "&amp;").replace("<", "&lt;"), page)
-    flow, preformatted = Flow(), 0
+    flow = Flow(masked)
+    preformatted = 0
     for node, is_start in _walk(LexborHTMLParser(_CLOSED_AT_ONCE.sub("", page)).root):
         if (tag := node.tag or "") == "-text":
             _write(flow, node.text_content or "", bool(preformatted))
             continue
         if tag in _LEVELS:
             flow.open_heading() if is_start else flow.close_heading(_LEVELS[tag])
-        preformatted += (tag == "pre") * (1 if is_start else -1)
+        if tag == "pre":
+            preformatted += 1 if is_start else -1
         flow.leave(_GAPS.get(tag, ""))
+        _follow_table(flow, node, is_start)
     return flow.text, flow.headings
+
+
+def _follow_table(flow: Flow, element: LexborNode, is_start: bool) -> None:
+    grid = flow.grid
+    if element.tag == "table" and is_start:
+        grid.open_table()
+    elif element.tag == "table":
+        grid.close_table()
+    elif element.tag == "tr" and not is_start:
+        grid.close_row()
+    elif element.tag in ("td", "th") and is_start:
+        grid.open_cell(element.attributes.get("colspan"), element.attributes.get("rowspan"))
+    elif element.tag in ("td", "th"):
+        if grid.is_in_a_label:  # A mere space would not show that the next cell is its value.
+            flow.leave(CELL)
+        grid.close_cell()
 
 
 def _write(flow: Flow, text: str, as_it_is: bool) -> None:

@@ -8,6 +8,7 @@ import lxml.etree
 
 from . import legacy
 from .flow import CELL, LINE, PARAGRAPH, SPACE, Flow
+from .grid import Grid
 from .headings import Divider
 from .package import Element, Package, attribute, lines_of_figures, refuse_if_locked, tag_of
 from .results import OLE, Given, Member, Part, Place
@@ -23,7 +24,9 @@ def parts(data: bytes, given: Given) -> Iterator[Part | Member]:
         yield from legacy.parts(data, given)
         return
     package = Package(data)
-    reading, divider = _Reading(package, main := package.main_part()), Divider()
+    main = package.main_part()
+    reading = _Reading(package, main, given.masked)
+    divider = Divider()
     reading.read(package.xml(main))
     reading.read_unplaced_notes()
     for number, flow in enumerate(reading.pages, 1):
@@ -36,7 +39,8 @@ def parts(data: bytes, given: Given) -> Iterator[Part | Member]:
 
 
 class _Reading:
-    def __init__(self, package: Package, main: str) -> None:
+    def __init__(self, package: Package, main: str, masked: bool) -> None:
+        self._masked = masked
         self._package, self._figures = package, package.related(main, "diagramData", "chart")
         self._levels = _heading_levels(package, main)
         self._notes = {
@@ -44,12 +48,15 @@ class _Reading:
             for part in package.related(main, "footnotes", "endnotes", "comments").values()
             for note in package.xml(part)
         }
-        self.pages = [Flow()]
+        self.pages = [Flow(masked)]
         self._asides: list[str] = []
         self._breaks = 0  # that wait for the end of the paragraph or the row, so that no sentence is parted
 
     def text_of(self, root: Element) -> str:
-        outer, self.pages, self._asides, self._breaks = (self.pages, self._asides, self._breaks), [Flow()], [], 0
+        outer = self.pages, self._asides, self._breaks
+        self.pages = [Flow(self._masked)]
+        self._asides = []
+        self._breaks = 0
         self.read(root)
         text = "\n".join(flow.text for flow in self.pages).strip()
         self.pages, self._asides, self._breaks = outer
@@ -64,6 +71,7 @@ class _Reading:
         walk, rows, begun = lxml.etree.iterwalk(root, ("start", "end")), 0, 0
         for event, element in walk:
             tag, flow = tag_of(element), self.pages[-1]
+            _follow_table(flow.grid, tag, element, event == "start")
             if event == "start":
                 if tag in _NOT_SHOWN or (tag == "txbxContent" and element is not root):
                     walk.skip_subtree()
@@ -109,19 +117,40 @@ class _Reading:
             self.pages[-1].leave(SPACE * is_forced)
             self._breaks = 1 if is_in_a_row else self._breaks + 1
         elif is_forced or self.pages[-1].length:
-            self.pages.append(Flow())
+            self._turn_page()
 
     def _settle(self) -> None:
         for text in filter(str.strip, self._asides):
             self.pages[-1].leave(PARAGRAPH)
             self.pages[-1].write(text)
             self.pages[-1].leave(PARAGRAPH)
-        self.pages += [Flow() for _ in range(self._breaks)]
-        self._asides, self._breaks = [], 0
+        for _ in range(self._breaks):
+            self._turn_page()
+        self._asides = []
+        self._breaks = 0
+
+    def _turn_page(self) -> None:
+        page = Flow(self._masked)
+        page.grid = self.pages[-1].grid  # A table can run on from one page to the next.
+        self.pages.append(page)
 
     def _level_of(self, paragraph: Element) -> int | None:
         style = paragraph.find("{*}pPr/{*}pStyle")
         return _outline_level(paragraph) or (self._levels.get(attribute(style, "val")) if style is not None else None)
+
+
+def _follow_table(grid: Grid, tag: str, element: Element, is_start: bool) -> None:
+    if tag == "tbl" and is_start:
+        grid.open_table()
+    elif tag == "tbl":
+        grid.close_table()
+    elif tag == "tr" and not is_start:
+        grid.close_row()
+    elif tag == "tc" and is_start:
+        span = element.find("{*}tcPr/{*}gridSpan")
+        grid.open_cell(attribute(span, "val") if span is not None else None)
+    elif tag == "tc":
+        grid.close_cell()
 
 
 def _heading_levels(package: Package, main: str) -> dict[str, int]:

@@ -1,142 +1,285 @@
-"""Values that are given to a name such as `password`, in settings, code, logs and notes."""
+"""Values that follow a label and a sign, in settings, code, logs and notes."""
 
 import re
 from collections.abc import Iterator
+from typing import Literal
 
 from hare_cli.types import Span
 
-from .values import (
-    Finder,
+from .extents import Quoted, end_of_word, field_at, quoted_at, trimmed, word_at
+from .labels import DRESSING, LIKELY, POSSIBLE, SURE
+from .prose import has_grammar, is_a_description, is_a_remark, is_inflected
+from .shapes import (
     is_a_jumble,
-    is_a_passphrase,
-    is_code,
+    is_a_secrets_variable,
     is_like_a_password,
     is_placeholder,
+    is_plainly_code,
     is_random,
-    names_a_secret,
+    may_be_code,
 )
+from .values import MASK
 
-PASSWORD = (
-    "pass(?:word|wd|phrase|code|wort)|kennwort|wachtwoord|lösenord|hasło|heslo|mot de passe|contraseña|senha|şifre"
-    "|пароль|密码|密碼|パスワード|비밀번호"
+# What a label asks of its value: nothing, to look like a password, or to look like a generated key.
+Demand = Literal["anything", "password", "key"]
+
+_SIGN = r"(?::=|=>|\?=|[:=：＝→]|%3D| -> | <- )"
+# What may stand between a label and its sign, to say whose secret it is.
+_WHOSE = (
+    r" ?\([^()]{1,40}\)| (?:for|to|of|on|at|für|pour|du|de|del|do|da|di|para|voor|от|для)(?: [^\s:=]{1,40}){1,5}?"
+    r"| [\w-]{1,12}"
 )
-KEYS = "(?:api|access|secret|private|master|encryption|signing|licen[cs]e|account|shared|auth|app|client)[_ .-]?key"
-STRONG = rf"{PASSWORD}|{KEYS}(?:[_-]?(?:base|data))?|secret(?:[_-]?id)?|requirepass|keymaterial|pwd|psk|pass|pw|[_-]pin"
-_WEAK = r"token|auth|key|credentials?|sig|signature|sess(?:ion)?[_-]?id|session|sid|cookie|dsn|salt|totp"
-_AMBIGUOUS = {"pass", "pw", "secret", "_pin", "-pin"}  # Alone, they are everyday words.
-
-DRESSING = r"""(?:\x1b\[[\d;]*m|\\*["']|\[\d*\]|[\]*`_]){0,6}"""  # around a name: colours, quotes, Markdown
-_SIGN = r"(?::=|=>|[:=：]|%3D)"
-_LOOKED_AT = 200  # characters of a value without quotes, to decide whether it is a secret
-_REST_OF_VALUE = re.compile(r"""[^\s"'&,;<]*+""")
-_VALUE = rf"""(?: (?:[bru@]?(?P<quote>\\*["'`]))(?P<quoted>(?:\\\\|\\(?!["'])|.){{0,4000}}?)
-                 (?:(?<!\\)(?P=quote)|(?P<unclosed>\Z))
-               | (?P<bare>[^\s\x1b]{{1,{_LOOKED_AT}}}+) )"""
-_ASSIGNED = re.compile(
-    rf"""(?:(?P<strong>(?-x:{STRONG}))|{_WEAK})\d?{DRESSING}
-    (?:[ \t]*+:[ ]?&?(?:str|string)(?=[ ]=))? (?P<gap>[ \t]*+) (?P<sign>{_SIGN})(?![=:])
-    (?:\*\*[ ]|\x1b\[[\d;]*m|[ \t])*+ (?={_VALUE})""",
-    re.VERBOSE | re.IGNORECASE,
+HINT = (
+    rf"(?i:{SURE}|pwd?)\S*(?:[ \t]+\S+){{0,7}}[ \t]*{_SIGN}|(?i:{LIKELY})[\w.-]*(?: \([^()]*\))?{DRESSING}[ \t]*{_SIGN}"
+    rf"|(?i:{POSSIBLE})\w*{DRESSING}[ \t]*{_SIGN}[ \t]*\S{{4}}"
 )
-_NOT_OWN = ("your", "self.", "settings.", "config.", "args.", "os.", "env.")
-_NEXT_FIELD = re.compile(r"""[&;,][a-z][a-z_.-]*=|[&;,][A-Z][A-Za-z]{2,}=|\\[nr]|\\*["'`][,;)\]}>]|</|%26""")
+CUE = rf"(?i:{POSSIBLE})\w*{DRESSING}[ \t]*{_SIGN}"
+_LABELLED = re.compile(
+    rf"(?i)(?:(?P<sure>{SURE})|(?P<likely>{LIKELY})|{POSSIBLE})(?P<suffix>[A-Za-z0-9_.-]{{0,30}}+)(?P<whose>{_WHOSE})??"
+    rf"{DRESSING}(?:[ \t]?: ?&?(?:str|string)(?= =))?(?P<gap>[ \t]{{0,40}}+)(?P<sign>{_SIGN}|(?<= )(?:->|<-) )(?![=:])"
+    r"(?:[*_]{1,2} |\x1b\[[\d;]*m|[ \t]){0,80}+"
+)
+# After a label, these still name the secret itself. Most others, as in `password_length`, name a fact about it.
+_SAME_SECRET = re.compile(
+    r"(?i)(?:[_.-]?(?:\d{1,2}|prod\w*|dev|stag\w+|test|live|local|old|new|current|confirm\w*|again|admin|root|user|db"
+    r"|base|data|value|plain(?:text)?|hash|b64|key))*+_*"
+)
+_A_FACT = re.compile(r"(?i)(?:id|file|path|dir|url|uri|name|at|date|time|type|version|arn|ref|sha\d*|size|count|s)\Z")
+_PUBLIC_KEY = re.compile(
+    r"(?i)(?:pub|public|host|cache|primary|foreign|sort|row|gpg|idempotency|partition|object)\W?_?\Z"
+)
+_NOTE_START = re.compile(r"(?:\A|\| )[\s>*#•+/_-]*+(?:\d{1,2}[.)] )?(?:[\w'()/&-]{1,30}+ ){0,4}[*_]{0,2}[\w.-]{0,40}\Z")
+# Words before a label which show that a message or a program's statement only mentions it.
+_MENTIONS = re.compile(
+    r"(?i)\b(?:to|if|elif|while|not|and|or|in|no|for|of|with|without|invalid|wrong|bad|incorrect|missing|failed|error"
+    r"|enter|retype|forgot|reset|change|class|def|case|param|type|lambda|\w{3,}ing) (?:\w+ )?[\w.]*\Z"
+)
+_KEYWORDS = frozenset({"new", "await", "async", "function", "lambda", "not", "require", "yield", "typeof", "if", "try"})
+_NEXT_FIELD = re.compile(r"(?:[&;,]|%26)(?:amp;)?(?P<name>[A-Za-z][\w.-]{0,30}+)(?:=|%3D)")
+_COMMON_FIELD = re.compile(r"(?i)(?:user|login|email|host|server|port|data|db|uid|name|client|grant|scope|page|ssl)")
+_END_OF_STRING = re.compile(r"""\\[nr]|\\*["'`](?:[,;)\]}>]|/>)|</|<br""")
 
 
-def _bare_value(text: str) -> str:
-    """Without the punctuation, or the other fields, that follow it."""
-    if following := _NEXT_FIELD.search(text, 1):
-        text = text[: following.start()]
-    return text.rstrip(",;.:\"'`)}\\|") if not text.endswith("...") else text
-
-
-def _assignments(line: str, growing: bool) -> Iterator[Span]:
+def find(line: str, growing: bool) -> Iterator[Span]:
+    """Give the values on a line that their labels call secret."""
     at = 0
-    while found := _ASSIGNED.search(line, at):
-        span = _assigned(line, found, growing)
-        at = span[1] if span else found.end()
-        yield from [span] if span else ()
+    while found := _LABELLED.search(line, at):
+        span = _Assignment(line, found, growing).secret()
+        if span:
+            yield span
+        at = span[1] if span else found.start("suffix")
 
 
-def _assigned(line: str, found: re.Match[str], growing: bool) -> Span | None:
-    name, before = (found["strong"] or "").lower(), line[max(0, found.start() - 40) : found.start()]
-    if (
-        name in ("pass", "pw") and found[0][0].islower() and re.search(r"([A-Za-z]|ing )\Z", before)
-    ):  # bypass, boarding pass
-        return None
-    if (found[0].startswith("PASS:") and not before.endswith("_")) or (
-        name == "pass" and found["gap"] and found["sign"] == ":"
-    ):
-        return None  # a test's result, or the verb
-    is_sure = bool(name) and (name not in _AMBIGUOUS or _is_a_setting(name, before))
-    is_named = bool(name) or "token" in found[0].lower()
-    if found["quoted"] is not None:
-        start, value = found.start("quoted"), found["quoted"]
-        if found["unclosed"] is not None and not growing:  # The quote may have closed a string that ends in the name.
-            value = value.partition(" ")[0]
-        if is_named and " " not in value and is_a_jumble(value):
-            return start, start + len(value)
-        if value[:1] in (" ", ")", ",", ";") or is_placeholder(value) or names_a_secret(value):
+class _Assignment:
+    """A label and its sign, with what stands around them."""
+
+    def __init__(self, line: str, found: re.Match[str], growing: bool) -> None:
+        self._line = line
+        self._found = found
+        self._growing = growing
+        self._start = found.end()
+        self._before = line[max(0, found.start() - 100) : found.start()]
+        self._label = line[found.start() : found.start("suffix")]
+        self._is_tight = not found["gap"] and found.end("sign") == found.end()
+        self._is_colon = found["sign"] in (":", "：", "→", " -> ", "-> ")
+        self._heads_line = bool(_NOTE_START.search(self._before)) and not _MENTIONS.search(self._before)
+
+    def secret(self) -> Span | None:
+        """Give the span of the value, if it is a secret."""
+        demand = self._demand()
+        if demand is None or self._start == len(self._line):
             return None
-        is_sure &= value.count(" ") < 2 or is_a_passphrase(value.split())
-    else:
-        start, value = found.start("bare"), _bare_value(found["bare"])
-        if is_sure and (end := _end_of_passphrase(line, found, before)):
-            return start, end
-        if not (is_named and is_a_jumble(value)):
-            if is_placeholder(value) or names_a_secret(value) or is_code(value):
+        quoted = quoted_at(self._line, self._start)
+        if quoted:
+            return self._quoted(quoted, demand)
+        return self._bare(demand)
+
+    def _demand(self) -> Demand | None:
+        found = self._found
+        if not _SAME_SECRET.fullmatch(found["suffix"]):
+            if self._label.lower() == "secret" and found["suffix"].lower() == "_id":  # Vault's name for a password
+                return "key"
+            is_named = found["sure"] or (found["likely"] and found["suffix"][0] in "_-")
+            if not is_named or found["whose"] or _A_FACT.search(found["suffix"]):
                 return None
-            is_sure &= _stands_alone(found, value, line[start + len(value) : start + len(value) + 100])
-        else:
-            is_sure = True
-    end = start + len(value)
-    cut_short = growing and end == len(line) and not value.isalpha() and not value.isdigit()
-    if not (is_sure or (is_like_a_password(value) if name else _is_a_token(found[0], before, value, cut_short))):
-        return None
-    rest = _REST_OF_VALUE.match(line, end) if len(value) > _LOOKED_AT - 9 else None
-    return start, rest.end() if rest else end
+            return "password" if found["sure"] else "key"
+        if found["whose"] and (found["sign"] == ":" and self._is_tight and not found[0].endswith(" ")):
+            return None  # That colon lies inside an address or a time.
+        if found["sure"] or self._label.lower() in ("pw", "pwd"):
+            if found["whose"] and not self._is_colon:
+                return "password" if self._heads_line and not self._is_tight else None
+            if found["whose"] and not (self._heads_line and re.match(r" ?\(| \S+ | (?i:wi-?fi|wlan)", found["whose"])):
+                return "password"
+        if found["sure"]:
+            return "password" if self._label == "passwd" and self._is_colon and not self._before.strip() else "anything"
+        if found["whose"] and not found["likely"]:
+            return None
+        return self._demand_of_short_form() if found["likely"] else self._demand_of_common_word()
 
+    def _demand_of_short_form(self) -> Demand | None:
+        label = self._label.lower()
+        before = self._before
+        if label == "token":
+            is_a_setting = self._label.isupper() and self._is_tight and not self._is_colon
+            return "anything" if is_a_setting else "password"
+        if self._found["whose"] and label not in ("pw", "pwd"):
+            return None
+        if re.search(r"(?i)(db|sql|user|admin|root|smtp|mail|ftp|auth|wi-?fi|redis|login|store)[ _.-]?\Z", before):
+            return "anything"
+        if label != "secret" and self._label.islower() and re.search(r"([A-Za-z]|ing )\Z", before):
+            return None  # This is "bypass" or "boarding pass".
+        if label == "pass":
+            if self._found[0].startswith("PASS:") or re.search(r"(?i)[a-z]\Z|ing \Z", before):
+                return None  # This is a test's result, or a compiler's pass.
+            follows_user = re.search(r"(?i)\b(user\w*|login|e-?mail)\W{0,2}[:=]", before)
+            is_a_setting = self._label.isupper() and self._is_tight
+            return "anything" if follows_user or is_a_setting or not before.strip(" \t>*-\"'") else "password"
+        if label in ("secret", "clave", "parola") and re.search(r"[^\W_] \Z", before):
+            return "password"
+        return "anything"
 
-def _end_of_passphrase(line: str, found: re.Match[str], before: str) -> int | None:
-    """After a label or an environment variable's name, what elsewhere is a sentence or code is the password."""
-    if len(line) > found.end() + 100 or not (words := line[found.start("bare") :].split()):
-        return None
-    is_a_label = (
-        found["sign"] == ":" and found[0][:6].lower() != "passwd" and re.fullmatch(r"[\s*>-]*(\w+ ){0,3}", before)
-    )
-    if len(words) == 1:
-        is_plain = (is_a_label and found[0][0].isupper()) or (found[0].isupper() and found[0].endswith("="))
-        is_secret = is_plain and re.fullmatch(r"[a-z]\w*([._]\w+)+", words[0]) and not words[0].startswith(_NOT_OWN)
-    else:
-        is_secret = is_a_label and not is_like_a_password(words[0]) and is_a_passphrase(words)
-        is_secret = is_secret and all(re.fullmatch(r"\w+[!?#*]*", word) for word in words)
-        is_secret = is_secret and (len(words) > 2 or not before.strip(" \t*>-"))
-    return len(line.rstrip()) if is_secret else None
+    def _demand_of_common_word(self) -> Demand | None:
+        label = self._label.lower()
+        if label == "cookie" and self._before.endswith("Set-"):
+            return None  # The rule for headers leaves the cookie's name.
+        if label not in ("key", "sig", "session", "sid", "salt", "dsn"):
+            return "key"
+        if label == "key" and _PUBLIC_KEY.search(self._before):
+            return None
+        is_compound = label in ("key", "salt") and re.search(r"[A-Za-z_-]\Z", self._before)
+        return "key" if is_compound or self._before.endswith(("?", "&", ";")) else None
 
-
-def _is_a_setting(name: str, before: str) -> bool:
-    if name == "secret":
-        return not re.search(r"[^\W_] \Z", before)
-    return name[-3:] != "pin" and bool(re.search(r"(db|sql|user|admin|root|smtp|mail|ftp|auth)[_.-]?\Z", before, re.I))
-
-
-def _stands_alone(found: re.Match[str], value: str, rest: str) -> bool:
-    """Whether a plain word after `password` and its sign is the value, not a variable or the start of a sentence."""
-    if found["sign"] == "=" and not found["gap"] and found.end("sign") == found.start("bare"):
-        return len(value) >= 3 and not (value.isidentifier() and rest[:1] in (",", ")"))
-    return len(value) >= 4 and bool(re.fullmatch(r"\.?\s*(\s#.*)?", rest)) and (value.isascii() or len(value) < 24)
-
-
-def _is_a_token(name: str, before: str, value: str, cut_short: bool) -> bool:
-    if "(" in value:
-        return False
-    name = (before + name).lower()
-    if re.search(r"(key|sig|signature|session|sid|salt|dsn)\W*\Z", name):  # These name much else too.
-        private = re.search(r"([?&;](key|sig|sid)|signature|(?<!public)(?<!pub)(?<!host)_key|[a-z]key)\W*\Z", name)
-        if not private or re.search(r"(pub|public|host|cache|primary|foreign|sort|row|gpg)\W?_?key\W*\Z", name):
+    def _meets(self, demand: Demand, value: str, end: int) -> bool:
+        """Say whether a value of one word has the shape that a doubtful label asks for."""
+        is_cut_short = self._growing and end == len(self._line) and len(value) >= 4
+        if is_cut_short and re.fullmatch(r"(?=.*\d)(?=.*[a-z])(?=.*[A-Z])\w+", value):
+            return True
+        if " " in value or re.search(r"\.md#|\A/\^", value) or (may_be_code(value) and not is_a_jumble(value)):
             return False
-    if "token" in name[-12:] and re.fullmatch(r"(?=.*\d)[\w.+/=-]{8,}", value) and not value.isdigit():
+        if demand == "key":
+            return is_random(value) and "(" not in value
+        if self._label.lower() == "token" and (len(value) < 8 or value.isdigit() or value.startswith(("<", "["))):
+            return False
         return is_like_a_password(value) or is_random(value)
-    return is_random(value) or (cut_short and len(value) >= 4)
 
+    def _quoted(self, quoted: Quoted, demand: Demand) -> Span | None:
+        value = self._line[quoted.start : quoted.end]
+        if not value or value[0] in " ),;":  # The quote closes a string that ends with the label.
+            return None
+        if not quoted.is_closed and not self._growing:
+            value = value.partition(" ")[0]
+        end = quoted.start + len(value)
+        if is_placeholder(value) or value.startswith(MASK):
+            return None
+        if demand != "anything":
+            return (quoted.start, end) if self._meets(demand, value, end) else None
+        words = value.split()
+        if len(words) > 1 and is_a_description(words) and not is_like_a_password(words[0]):
+            is_a_message = len(words) > 10 or re.search(rf"(?i){SURE}|token|required|must|invalid|character", value)
+            if is_a_message:
+                return None
+        if self._repeats_label(value) or (value.isupper() and "_" in value and is_a_secrets_variable(value)):
+            return None
+        return quoted.start, end
 
-FINDERS = [Finder(rf"(?i:{STRONG}|{_WEAK})\d?{DRESSING}[ \t]*{_SIGN}", _assignments)]
+    def _repeats_label(self, value: str) -> bool:
+        """Say whether the value is only the label again, as in a form's caption or `password=password`."""
+        letters = re.sub(r"[\W_]", "", value.lower())
+        name = re.sub(r"[\W_]", "", (self._before + self._label + self._found["suffix"]).lower())
+        if len(letters) >= len(self._label) - 1 and name.endswith(letters):
+            return True
+        return bool(re.fullmatch(rf"(?i)(?:{SURE}):?", value))
+
+    def _bare(self, demand: Demand) -> Span | None:
+        word = word_at(self._line, self._start)
+        value = self._without_next_field(word)
+        end = end_of_word(self._line, self._start, value)
+        if not value or value == MASK or is_placeholder(value) or is_plainly_code(value):
+            return None
+        if demand != "anything":
+            return (self._start, end) if self._meets(demand, value, end) else None
+        rest = self._line[end : end + 100]
+        if self._repeats_label(value) or self._is_code(value, rest):
+            return None
+        if self._fills_line() and len(value) >= len(trimmed(word)):
+            span = field_at(self._line, self._start)
+            return span if span and self._is_a_passphrase(span, value) else None
+        if self._is_tight and not self._is_colon:
+            return self._start, end
+        return (self._start, end) if self._is_a_word_apart(value, rest) else None
+
+    def _without_next_field(self, word: str) -> str:
+        """Cut a word where the string, the query or the connection string that it lies in goes on."""
+        ending = _END_OF_STRING.search(word, 1)
+        if ending and (not self._heads_line or ending[0][0] == "<"):
+            word = word[: ending.start()]
+        is_in_a_list = re.search(r"(?:[?&;,]|%26)[\w.-]*\Z", self._before)
+        for following in _NEXT_FIELD.finditer(word):
+            if is_in_a_list or _COMMON_FIELD.match(following["name"]):
+                return word[: following.start()]
+        if is_in_a_list and re.search(r";[A-Z][a-z]+\Z", word):  # The next name has a space, as in "User Id".
+            return word.rpartition(";")[0]
+        return trimmed(word)
+
+    def _fills_line(self) -> bool:
+        """Say whether the form gives the rest of the line to the value, as a note or a settings file does."""
+        if not self._heads_line:
+            return False
+        if self._is_colon or not self._is_tight:
+            return True
+        # In a shell, a command may follow a variable.
+        return not self._label.isupper() and not re.search(r"[ -]", self._before.strip())
+
+    def _is_a_passphrase(self, span: Span, first: str) -> bool:
+        """Say whether a whole field is a secret. Beside a label in lower case, it is more often documentation."""
+        words = self._line[span[0] : span[1]].split()
+        if len(words) == 1:
+            is_a_sentence = not first.isascii() and len(first) > 24
+            return not is_a_sentence and (not is_a_remark(first) or first.lower() == "secret")
+        if re.search(r"[\u0e00-\ud7ff]{6}", first):  # These scripts write a sentence without spaces.
+            return False
+        if is_like_a_password(first):
+            return True
+        if any(re.fullmatch(r"[-+*/%|&=?:<>]+|.*[({\[;]", word) for word in words):
+            return False
+        is_documentation = self._label.islower() and self._before[:1].isspace()
+        return not (is_documentation and has_grammar(words) and (words[0].istitle() or is_a_remark(words[0])))
+
+    def _is_a_word_apart(self, value: str, rest: str) -> bool:
+        """Say whether a word after a label in the middle of a line is its value, and not the start of a message."""
+        if is_like_a_password(value):
+            return True
+        if len(value) < 4 or is_a_remark(value) or (not value.isascii() and len(value) > 24):
+            return False
+        if _MENTIONS.search(self._before) and not re.search(r"(?i)\b(with|and) (\w+ )?\Z", self._before):
+            return False
+        following = rest.split()[:1]
+        if not following or not following[0].isalpha():
+            return True
+        return has_grammar(following) and value.islower() and not is_inflected(value)
+
+    def _is_code(self, value: str, rest: str) -> bool:
+        """Say whether an unquoted value is a variable, a type or an expression in a program."""
+        is_a_variable_of_the_shell = self._label.isupper() and self._is_tight
+        is_a_note = self._is_colon and self._label[0].isupper() and not re.search(r"\A\s\s|\t|[a-z]\Z", self._before)
+        if is_a_variable_of_the_shell or is_a_note or is_a_jumble(value):
+            return False
+        if re.fullmatch(r"\d{1,2}|&'[a-z]+|&mut", value):
+            return True
+        if may_be_code(value) or value in _KEYWORDS or re.match(r"[(\[{]+(?:[A-Za-z_ \"']|\Z)", value):
+            return True
+        name = value.lstrip("$&*@:'")
+        if not re.fullmatch(r"[A-Za-z_][\w.]*", name) or is_like_a_password(name):
+            return False
+        is_indented = self._before[:1].isspace()
+        is_named_for_it = is_a_secrets_variable(name)
+        if re.match(r";\s*\Z|\s+(?:[-+*|?=%]+|or|if|as|and not)\s", rest) and not self._is_tight:
+            return rest.split()[0] != "-"
+        if rest[:1] in (",", ")") or rest.lstrip()[:1] == "}":
+            return is_named_for_it or is_indented or "(" in self._before or "." in name
+        if self._is_colon:
+            return is_named_for_it and (name[0].isupper() or name.lower().endswith(self._label.lower()))
+        if self._is_tight:
+            return False
+        is_an_attribute = re.search(r"(?:self\.|this\.|->|\$|\b(?:let|var|const) )\w*\Z|\A\s+\w+\.\w*\Z", self._before)
+        return bool(is_an_attribute) or is_named_for_it or (is_indented and ("_" in name or "." in name))

@@ -2,57 +2,71 @@
 
 import base64
 import re
-
-from msgspec.structs import replace
+from collections.abc import Iterator
 
 from hare_cli.types import Span
 
-from .values import Carry, is_random
+from .shapes import is_random
+from .values import Followed, State
 
-_KEY_GAP_LINES = 6  # headers, a page's foot, or another writer's lines in a log
-_ARMOUR = r"BEGIN [A-Za-z0-9 ]*(?:PRIVATE KEY(?: BLOCK)?|Static key V1) ?-{4,5}|Private-Lines: \d+"
+_GAP_LINES = 6  # headers, a page's foot, or another writer's lines in a log
+_ARMOUR = r"BEGIN [A-Za-z0-9 ]{0,40}(?:PRIVATE KEY(?: BLOCK)?|Static key V1) ?-{4,5}|Private-Lines: \d+"
 _ENCODED_ARMOUR = "LS0tLS1CRUdJTi"  # -----BEGIN in base64, as in a kubeconfig or a mail's attachment
-_KEY_START = re.compile(rf"{_ARMOUR}|(?P<encoded>{_ENCODED_ARMOUR}[A-Za-z0-9+/]{{34,}}+=*)")
-_KEY_END = re.compile(r"-{4,5} ?END ")
+HINT = rf"PRIVATE KEY|Static key V1|Private-Lines: |{_ENCODED_ARMOUR}"
+
+_START = re.compile(rf"{_ARMOUR}|(?P<encoded>{_ENCODED_ARMOUR}[A-Za-z0-9+/]{{34,}}+=*)")
+_END = re.compile(r"-{4,5} ?END ")
 _BASE64 = re.compile(r"(?:[A-Za-z0-9+/]|\\/)++(?:=3D|=)*+")
 _ONLY_BASE64 = re.compile(r"""[^\w+/]*+([A-Za-z0-9+/]++)(?:=3D|\\n|\W)*+""")
 
-HINTS = [_ARMOUR, _ENCODED_ARMOUR]
+
+def find(line: str, growing: bool) -> Iterator[Span]:
+    """Give as much of each key as stands on the line where it starts."""
+    for spans, _ in _started_on(line, growing):
+        yield from spans
 
 
-def opened_by(line: str, growing: bool, spans: list[Span]) -> Carry | None:
-    """Mask the private keys that start on this line."""
-    carry = None
-    starts = list(_KEY_START.finditer(line))
-    for found, end in zip(starts, [*(later.start() for later in starts[1:]), len(line)], strict=False):
+def opens(line: str) -> State | None:
+    """Say whether the last key that starts on this line goes on in the next."""
+    states = [state for _, state in _started_on(line, growing=False)]
+    return states[-1] if states else None
+
+
+def follows(line: str, state: State, growing: bool) -> Followed:
+    """Mask one more line of a key."""
+    return _body(line, 0, len(line), state, growing)
+
+
+def _started_on(line: str, growing: bool) -> Iterator[Followed]:
+    starts = list(_START.finditer(line))
+    ends = [*(later.start() for later in starts[1:]), len(line)]
+    for found, end in zip(starts, ends, strict=False):
         if not found["encoded"]:
-            carry = _body(line, found.end(), end, Carry("armour", _KEY_GAP_LINES), growing, spans)
+            yield _body(line, found.end(), end, State("armour", _GAP_LINES), growing)
         elif b"PRIVATE" in base64.b64decode(found[0][:48]):
-            spans.append(found.span())
-            carry = Carry("key", 0) if found.end() == len(line) and len(found[0]) <= 76 else None
-    return carry
+            is_wrapped = found.end() == len(line) and len(found[0]) <= 76
+            yield [found.span()], State("body") if is_wrapped else None
 
 
-def next_line(line: str, carry: Carry, growing: bool, spans: list[Span]) -> Carry | None:
-    return _body(line, 0, len(line), carry, growing, spans)
-
-
-def _body(line: str, start: int, end: int, carry: Carry, growing: bool, spans: list[Span]) -> Carry | None:
+def _body(line: str, start: int, end: int, state: State, growing: bool) -> Followed:
     """A key's lines may be quoted, or follow a log's prefix. A manual may show the armour with no key after it."""
-    closing = _KEY_END.search(line, start, end)
-    end = closing.start() if closing else end
+    closing = _END.search(line, start, end)
+    if closing:
+        end = closing.start()
+    has_begun = state.stage == "body"
     runs = list(_BASE64.finditer(line, start, end))
-    alone = _ONLY_BASE64.fullmatch(line, start, end)
-    body = [run for run in runs if len(run[0]) >= 40 or (is_random(run[0]) and (alone or carry.inside == "key"))]
-    if runs and (growing or carry.inside == "key" or body):  # The last line of a key is short.
+    is_alone = bool(_ONLY_BASE64.fullmatch(line, start, end))
+    body = [run for run in runs if len(run[0]) >= 40 or ((is_alone or has_begun) and is_random(run[0]))]
+    if runs and (growing or has_begun or body):  # The last line of a key is short.
         last = next((run for run in reversed(runs) if run[0] not in ("n", "+")), runs[-1])
-        is_word = re.fullmatch(r"[A-Z]?[a-z]+|[\d+/]+", last[0])
-        if growing and last.end() == len(line) and (alone or body or not is_word):
+        is_a_word = bool(re.fullmatch(r"[A-Z]?[a-z]+|[\d+/]+", last[0]))
+        is_cut_short = growing and last.end() == len(line) and (is_alone or body or not is_a_word)
+        ends_text = not is_a_word and (has_begun or body) and not line[last.end() : end].strip(" \"',;+\\n")
+        if is_cut_short or (ends_text and (is_alone or body or len(last[0]) % 4 == 0)):
             body.append(last)
-        elif not is_word and (carry.inside == "key" or body) and not line[last.end() : end].strip(" \"',;+\\n"):
-            body += [last] if alone or body or len(last[0]) % 4 == 0 else []
+    spans = [(body[0].start(), body[-1].end())] if body else []
+    if closing or not (body or state.left):
+        return spans, None
     if body:
-        spans.append((body[0].start(), body[-1].end()))
-    if closing or not (body or carry.left):
-        return None
-    return Carry("key", carry.left and _KEY_GAP_LINES) if body else replace(carry, left=carry.left - 1)
+        return spans, State("body", _GAP_LINES if state.left else 0)
+    return spans, State(state.stage, state.left - 1)

@@ -4,31 +4,26 @@ Some secrets run over several lines, so a `Carry` says what the lines so far hav
 """
 
 import re
+from functools import lru_cache
 
-import re2
-
+from hare_cli.files.compression import SUFFIX
 from hare_cli.types import Span
 
-from . import assignments, keys, nearby, phrases, tables, tokens
-from .values import MASK, STRONG_SHAPE, Carry
+from .hints import hinted_lines
+from .labels import PASSWORD
+from .rules import RULES
+from .seeds import start_of_last_run
+from .shapes import is_like_a_password
+from .values import MASK, REACH, Carry, State
 
-FINDERS = [*tokens.FINDERS, *assignments.FINDERS, *phrases.FINDERS]
+_BY_NAME = {rule.name: rule for rule in RULES}
+_LEAD = 80  # A secret can stand this many characters before its hint, as in "hunter22 is the password".
+_UNLIKE_A_WORD = re.compile(r"""[\d!@#$%^&*+~"“„«]|(?<!\w)['‘]|[a-z][A-Z]""")
 
-_REACH = 600  # characters; no more text than this after a secret's start decides whether it is one
-
-_OPENERS = [*keys.HINTS, *tables.HINTS, *nearby.HINTS, nearby.MENTION]
-_CONTINUED_BY = {"armour": keys, "key": keys, "table": tables, "value": nearby, "near": nearby, "list": nearby}
-_PLAIN = {"\u00a0": " ", "\u202f": " ", "“": '"', "”": '"', "„": '"', "‘": "'"}  # what word processors put for these
-# RE2 looks for all of these in one quick pass. Python's own patterns then see only the few lines that it picks.
-_HINTS = [f"(?m:{hint})".encode() for hint in (*(finder.hint for finder in FINDERS), *_OPENERS)]
-_OPTIONS = re2.Options()
-_OPTIONS.max_mem, _OPTIONS.never_nl, _OPTIONS.never_capture = 64 << 20, True, True
-_ANY_HINT = re2.compile(b"|".join(_HINTS), _OPTIONS)
-_MORE_THAN_A_MENTION = re2.compile(b"|".join([*_HINTS[:-1], STRONG_SHAPE.encode(), re.escape(MASK).encode()]), _OPTIONS)
-_WHICH_HINTS = re2.Set.SearchSet(_OPTIONS)
-for _hint in _HINTS:
-    _WHICH_HINTS.Add(_hint)
-_WHICH_HINTS.Compile()
+# What word processors put for spaces and quotes.
+_PLAIN = {"\u00a0": " ", "\u202f": " ", "“": '"', "”": '"', "„": '"', "«": '"', "»": '"', "‘": "'", "’": "'"}
+_EXTENSION = re.compile(rf"(?<=.)(?:\.[A-Za-z][A-Za-z0-9]{{0,4}})?(?:{SUFFIX})?\Z")
+_JOINED_TO_LABEL = re.compile(rf"(?i)(?:{PASSWORD}|(?<![a-z])pwd?)[_-]([^\s_()]+)")
 
 
 def mask(text: str, carry: Carry | None = None, growing: bool = False) -> tuple[str, Carry | None]:
@@ -38,85 +33,116 @@ def mask(text: str, carry: Carry | None = None, growing: bool = False) -> tuple[
 
 
 def mask_field(name: str, value: str) -> str:
-    """A value whose name stands apart from it, as in parsed JSON."""
-    line = f'"{name}": "' + value.replace('"', "'").replace("\\", "/") + '"'
-    start = len(line) - len(value) - 1
-    spans = [(max(0, a - start), b - start) for a, b in find_secrets(line)[0] if b > start]
+    """Mask a value whose name stands apart from it, as in parsed JSON."""
+    label = f'"{" ".join(name.split())}": "'
+    line = label + value.replace('"', "'").replace("\\", "/").replace("\n", " ") + '"'
+    spans = [(max(0, start - len(label)), end - len(label)) for start, end in find_secrets(line)[0] if end > len(label)]
+    if "\n" in value:
+        spans += find_secrets(value)[0]
     return covered(value, spans)
 
 
+@lru_cache(maxsize=20_000)  # A search asks for the name of each file that it ranks.
+def mask_name(name: str) -> str:
+    """Mask the name of a file, a folder or a member. Its slashes and its extensions stay."""
+    parts = name.split("/")
+    stems = [_EXTENSION.sub("", part, count=1) for part in parts]
+    if not has_a_hint("\n".join([*stems, *(stem.replace("_", " ").replace("-", " ") for stem in stems)])):
+        return name
+    return "/".join(_mask_stem(stem) + part[len(stem) :] for stem, part in zip(stems, parts, strict=True))
+
+
+def _mask_stem(stem: str) -> str:
+    spans = find_secrets(stem)[0]
+    for found in _JOINED_TO_LABEL.finditer(stem):  # In a name, an underscore or a hyphen stands for a space.
+        if is_like_a_password(found[1]) and re.search(r"[A-Za-z]{4}|[!@#$%]", found[1]) and "-" not in found[1]:
+            spans.append(found.span(1))
+    return covered(stem, spans)
+
+
 def has_a_hint(text: str) -> bool:
-    """False means that the text holds no secret, nor the start of one."""
-    return _ANY_HINT.search(_plain_bytes(text)) is not None
+    """False means that the text holds no secret, and announces none."""
+    return bool(hinted_lines(_plain_bytes(text)))
 
 
 def _plain_bytes(text: str) -> bytes:
-    """With as many characters as the text."""
-    for typeset, plain in _PLAIN.items() if not text.isascii() else ():
-        text = text.replace(typeset, plain)
+    """Encode the text with plain spaces and quotes, and so with as many characters as before."""
+    if not text.isascii():
+        for typeset, plain in _PLAIN.items():
+            text = text.replace(typeset, plain)
     return text.encode(errors="surrogatepass")
 
 
 def find_secrets(text: str, carry: Carry | None = None, growing: bool = False) -> tuple[list[Span], Carry | None]:
-    data, spans = _plain_bytes(text), list[Span]()
-    done = at = 0  # in bytes, and in characters
-    while done < len(data):
-        start = _past_mentions(data, done) if carry and carry.inside == "near" else done
-        if carry is None or start > done:
-            if (hint := _ANY_HINT.search(data, start)) is None:
-                return spans, None
-            start, carry = max(start, data.rfind(b"\n", start, hint.start()) + 1), None
+    """Give the spans to mask, which may overlap, and what is open at the end of the text."""
+    data = _plain_bytes(text)
+    states = {name: state for name, state in carry.states if name in _BY_NAME} if carry else {}
+    hinted = hinted_lines(data)
+    upcoming = sorted(hinted, reverse=True)
+    spans: list[Span] = []
+    bytes_done = 0
+    characters_done = 0
+    while bytes_done < len(data):
+        start = bytes_done
+        while upcoming and upcoming[-1] < start:
+            upcoming.pop()
+        if not states:
+            if not upcoming:
+                break
+            start = upcoming[-1]
+            characters_done += len(data[bytes_done:start].decode(errors="surrogatepass"))
         end = data.find(b"\n", start)
         raw = data[start:end] if end >= 0 else data[start:]
-        at += len(data[done:start].decode(errors="surrogatepass"))
-        found, carry = _in_line(line := raw.decode(errors="surrogatepass"), raw, carry, growing and end < 0)
-        spans += [(at + a, at + b) for a, b in found]
-        done, at = start + len(raw) + 1, at + len(line) + 1
-    return spans, carry
+        line = raw.decode(errors="surrogatepass")
+        found, states = _in_line(line, hinted.get(start, []), states, growing and end < 0)
+        spans += [(characters_done + first, characters_done + last) for first, last in found if first < last]
+        bytes_done = start + len(raw) + 1
+        characters_done += len(line) + 1
+    return spans, Carry(tuple(sorted(states.items()))) if states else None
 
 
-def _past_mentions(data: bytes, done: int) -> int:
-    """A log can say "password" on every line. Only the few lines before a possible secret, or the end, matter."""
-    start = hint.start() if (hint := _MORE_THAN_A_MENTION.search(data, done)) else len(data)
-    for _ in range(nearby.NEAR_LINES + 3):
-        if (start := data.rfind(b"\n", done, start)) < 0:
-            return done
-    return start + 1
+def _in_line(
+    line: str, rules: list[int], before: dict[str, State], growing: bool
+) -> tuple[list[Span], dict[str, State]]:
+    """Apply the rules that earlier lines have opened, and those whose hints are on this line."""
+    spans: list[Span] = []
+    after: dict[str, State] = {}
+    for name, state in before.items():
+        follows = _BY_NAME[name].follows
+        found, following = follows(line, state, growing) if follows else ([], None)
+        spans += found
+        if following:
+            after[name] = following
+    for number in rules:
+        rule = RULES[number]
+        if rule.find:
+            spans += rule.find(line, growing)
+        if rule.opens and not (rule.is_a_block and rule.name in after):
+            opened = rule.opens(line)
+            if opened:
+                after[rule.name] = opened
+    return spans, after
 
 
 def settled_length(masked: str, carry: Carry | None) -> int:
-    """How much of an unfinished line, already masked, no later text can mask in another way."""
-    if carry and (carry.inside not in ("value", "near") or len(masked) < _REACH):
+    """Say how much of an unfinished line, already masked, no later text can mask in another way."""
+    if carry and any(_BY_NAME[name].is_a_block for name, _ in carry.states if name in _BY_NAME):
         return 0
-    end = masked[-_REACH:]
-    suspect = MASK in end or has_a_hint(end)
-    length = max(0, len(masked) - _REACH) if suspect else len(masked)
+    end = masked[-REACH:]
+    is_suspect = carry is not None or MASK in end or has_a_hint(end) or "echo " in end or "printf " in end
+    if is_suspect:
+        length = max(0, len(masked) - REACH)
+    else:
+        unusual = _UNLIKE_A_WORD.search(masked, max(0, len(masked) - _LEAD))
+        length = min(len(masked) - len(end) + start_of_last_run(end), unusual.start() if unusual else len(masked))
     word = re.match(r"[!-~]*", masked[max(0, length - 4096) : length][::-1])
     return length - len(word[0] if word else "")
 
 
-def _in_line(line: str, raw: bytes, carry: Carry | None, growing: bool) -> tuple[list[Span], Carry | None]:
-    spans: list[Span] = []
-    hints = _WHICH_HINTS.Match(raw) or ()
-    if carry:
-        carry = _CONTINUED_BY[carry.inside].next_line(line, carry, growing, spans)
-    for hint in hints:
-        if hint < len(FINDERS):
-            spans += FINDERS[hint].find(line, growing)
-    if any(hint >= len(FINDERS) for hint in hints):
-        stronger = carry if carry and carry.inside not in ("value", "near") else None
-        carry = (
-            keys.opened_by(line, growing, spans)
-            or stronger
-            or tables.table_under(line)
-            or nearby.opened_by(line)
-            or carry
-        )
-    return spans, carry
-
-
 def covered(text: str, spans: list[Span]) -> str:
-    parts, done = list[str](), 0
+    """Put one mask in the place of each run of spans that touch."""
+    parts: list[str] = []
+    done = 0
     for start, end in sorted(spans):
         if start > done or not parts:
             parts += [text[done:start], MASK]

@@ -1,53 +1,204 @@
-"""Tables of accounts, whose header says which columns hold secrets."""
+"""Tables that are written as text: Markdown, pasted cells, aligned columns, and the rows that our readers write."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from msgspec.structs import replace
 
 from hare_cli.types import Span
 
-from .assignments import PASSWORD
-from .phrases import strong_words
-from .values import Carry, is_placeholder
+from .extents import field_at
+from .labels import SURE, is_a_columns_name, is_a_secrets_name, is_an_accounts_name, secret_columns
+from .prose import NO_VALUE, has_grammar, is_a_remark
+from .shapes import is_like_a_password, is_placeholder, is_strong
+from .values import MASK, Followed, State
 
-_SECRET_COLUMN = rf"(?i:(?:\w+[ _])?(?:{PASSWORD}|pwd|secret|totp|otpauth|token|api[ _]?key|secret access key))"
-_HEADER = rf"""(?:^|[|\t,;])[ "*]*{_SECRET_COLUMN}[ "*]*(?:[|\t,;]|$)"""
-_ACCOUNT_COLUMN = re.compile(
-    r"(?i)(\w+[ _])?(user ?(name|id)?|login|e-?mail|account|(web ?)?site|ur[li]|host|server|service|system|title|name"
-    r"|benutzer(name)?|env(ironment)?|key id)"
+_LABEL = (
+    rf"(?i:{SURE}|\b(?:pwd?|mdp|psk|pass|secret|token|pin|clave|parola|totp|otpauth|cv[vc]|(?:backup"
+    rf"|recovery)[ _]?codes?|seed phrase)\b)"
 )
+_REST_OF_NAME = r"""s?(?:[ _-]?\w+| ?\([^()]*\)| ?/ ?\w+| (?:for|or) [\w -]+)?[ "*`:]*"""
+HEADER_HINT = (
+    rf"{_LABEL}{_REST_OF_NAME}(?:[|│\t,;]|  )|(?:[|│\t,;]|  ).*{_LABEL}{_REST_OF_NAME}$|[A-Z]\w+ (?:Password|PASSWORD)"
+)
+CELL_HINT = rf"{_LABEL}.*[|\t]|\|.*{_LABEL}"
 
-HINTS = [_HEADER]
+_ALIGNED = "  "  # stands for any run of spaces
+_WORDS = " "
+_SEPARATORS = ("|", "│", "\t", ",", ";", _ALIGNED, _WORDS)
+_CELLS = {
+    "|": re.compile(r"(?:\\\||[^|])*+"),
+    _ALIGNED: re.compile(r"\S++(?: \S++)*+"),
+    _WORDS: re.compile(r"\S++"),
+    **{sign: re.compile(rf' ?"(?:[^"]|"")*+"(?={sign}|\Z)|[^{sign}]*+') for sign in "│\t,;"},
+}
+_RULER = re.compile(r"[\s>|:+=─│┼├┤-]*+")
+_COLUMNS_NAME = re.compile(r"(?:[^\W\d]|#)[\w /#.'&?%-]{0,39}(?:\([^()]{1,20}\))?:?")
+_LONGEST_HEADER = 4000
+_LONGEST_NAME = 130
+_NOTE_LINES = 20  # A quoted cell may run over this many lines.
 
 
-def _cells(line: str, separator: str) -> Iterator[Span]:
-    cell = rf'"(?:[^"]|"")*+"(?={re.escape(separator)}|\Z)|[^{re.escape(separator)}]*+'
-    for found in re.finditer(rf"(?:\A|(?<={re.escape(separator)}))(?:{cell})(?={re.escape(separator)}|\Z)", line):
-        yield found.span()
+def cells_of(line: str, separator: str) -> list[Span]:
+    """Give where each cell is, with the empty ones before a leading separator and after a trailing one."""
+    pattern = _CELLS[separator]
+    if separator in (_ALIGNED, _WORDS):
+        return [found.span() for found in pattern.finditer(line)]
+    spans: list[Span] = []
+    at = 0
+    while at <= len(line) and (found := pattern.match(line, at)):
+        spans.append(found.span())
+        at = found.end() + 1
+    return spans
 
 
-def table_under(line: str) -> Carry | None:
-    """If this is the header of a table of accounts, which of its columns hold their secrets."""
-    for separator in "|\t,;" if len(line) < 1000 else ():
-        if separator in ",;" and (line[:1].isspace() or f"{separator} " in line):
-            continue  # a list of arguments
-        names = [line[start:end].strip(' "*') for start, end in _cells(line, separator)]
-        if (columns := secret_columns(names)) and max(map(len, names)) < 40:
-            return Carry("table", 20 * (separator != "|"), separator, columns)
+def opens(line: str) -> State | None:
+    """If the line is a table's header, say which of its columns hold secrets."""
+    if len(line) > _LONGEST_HEADER:
+        return None
+    for separator in _SEPARATORS:
+        if separator not in line:
+            continue
+        names = [line[start:end].strip(' "*>') for start, end in cells_of(line, separator)]
+        if max(map(len, names), default=0) > _LONGEST_NAME:
+            continue
+        if separator == _WORDS and len(names) > 8:
+            break
+        if separator == "|" and all(": " in name for name in names):
+            return _second_header(names)
+        columns = secret_columns(names)
+        if columns and _is_a_header(line, separator, [name for name in names if name]):
+            has_known_names = sum(map(is_a_columns_name, names)) > len(columns)
+            is_doubtful = not has_known_names and (columns[0] == 0 or line.lstrip().startswith("|"))
+            return State("doubtful" if is_doubtful else "header", 1, len(names), separator, columns)
     return None
 
 
-def secret_columns(names: Sequence[str]) -> tuple[int, ...]:
-    columns = tuple(n for n, name in enumerate(names) if re.fullmatch(_SECRET_COLUMN, name))
-    return columns if any(map(_ACCOUNT_COLUMN.fullmatch, names)) else ()
+def _is_a_header(line: str, separator: str, names: list[str]) -> bool:
+    if len(names) < 2 and not line.lstrip().startswith("|"):
+        return False
+    if separator == _WORDS:
+        return all(name[0].isupper() and is_a_columns_name(name) for name in names)
+    if separator in ("|", "│") and line.lstrip().startswith(separator):
+        return not any(
+            name.lower() in NO_VALUE - {"value", "number", "default", "changed", "updated"} for name in names
+        )
+    if separator == "|":
+        return all(len(name) <= 60 and ": " not in name for name in names)
+    if not all(map(_COLUMNS_NAME.fullmatch, names)):
+        return False
+    if separator == "\t":
+        return True
+    is_spaced = separator == _ALIGNED or f"{separator} " in line
+    if not is_spaced:
+        return not line[0].isspace()
+    # Prose and lists of arguments have commas and spaces too.
+    known = sum(map(is_a_columns_name, names))
+    is_open = line.rstrip().endswith((",", ";", ".")) or (line[0].isspace() and separator != _ALIGNED)
+    return known >= 2 and not is_open and not has_grammar(line.split())
 
 
-def next_line(line: str, carry: Carry, growing: bool, spans: list[Span]) -> Carry | None:
-    spans += strong_words(line)  # for a row that is out of step, after a note of several lines
-    if carry.separator not in line and not growing:
-        return replace(carry, left=carry.left - 1) if carry.left and line.strip() else None
-    for n, (start, end) in enumerate(_cells(line, carry.separator)):
-        if n in carry.columns and not is_placeholder(value := line[start:end].strip(' "`')):
-            spans.append((at := line.index(value, start), at + len(value)))
-    return replace(carry, left=20 * (carry.separator != "|"))
+def _second_header(cells: list[str]) -> State | None:
+    """A sheet can hold another table further down. Its header is then written as a row of the first."""
+    names = [cell.partition(": ")[2] for cell in cells]
+    columns = secret_columns(names)
+    if columns and any(map(is_an_accounts_name, names)) and all(map(_COLUMNS_NAME.fullmatch, names)):
+        return State("named", 0, len(names), "|", columns)
+    return None
+
+
+def follows(line: str, state: State, growing: bool) -> Followed:
+    """Mask the cells of a row that stand in the secret columns."""
+    if not line.strip():  # Some readers leave a blank line under a header.
+        return [], replace(state, left=0) if state.stage == "header" and state.left else None
+    if _RULER.fullmatch(line):
+        return [], replace(state, stage="rows")
+    if state.stage == "doubtful":  # Without a ruler under it, that line was a row that speaks of a password.
+        return [], None
+    cells = cells_of(line, state.separator)
+    is_in_quotes = state.separator in ",;\t" and state.left and state.stage == "rows"
+    if not _is_a_row(line, cells, state, growing):
+        return [], replace(state, left=state.left - 1) if is_in_quotes else None
+    spans = [span for cell in _secret_cells(line, cells, state) for span in _value_in(line, cell, state)]
+    left = _NOTE_LINES if line.count('"') % 2 else 0
+    return spans, replace(state, stage="named" if state.stage == "named" else "rows", left=left)
+
+
+def _is_a_row(line: str, cells: list[Span], state: State, growing: bool) -> bool:
+    if state.separator == _WORDS:
+        words = line.split()
+        return state.width - 1 <= len(words) <= state.width + 3 and len(words) > 1 and not has_grammar(words)
+    if state.separator in ",;" and len(cells) != state.width:
+        is_prose = line.count(f"{state.separator} ") == len(cells) - 1
+        if is_prose:
+            return False
+    if state.separator in ",;" and re.match(r"[^|,;]{1,60}: [^|]* \| ", line):  # Its reader has named the cells.
+        return False
+    return len(cells) > 1
+
+
+def _secret_cells(line: str, cells: list[Span], state: State) -> Iterator[Span]:
+    """In a row with too many or too few cells, give each one that may have been moved from a secret column."""
+    extra = len(cells) - state.width
+    if extra and MASK in line:
+        return
+    for column in state.columns:
+        first = column
+        last = column
+        if extra > 0 and state.separator in (_ALIGNED, _WORDS):  # A name has a space more often than a password does.
+            first = column + extra if column == state.width - 1 else column
+            last = column + extra
+        elif extra > 0:
+            last = column + extra
+        elif extra < 0 and state.separator in ("|", _ALIGNED, _WORDS) and not line.startswith("|"):
+            first = max(1, column + extra)  # Empty cells have left no trace.
+        if moved := cells[first : last + 1]:
+            yield moved[0][0], moved[-1][1]
+
+
+def _value_in(line: str, cell: Span, state: State) -> Iterator[Span]:
+    text = line[cell[0] : cell[1]]
+    value = text.partition(": ")[2].strip() if state.stage == "named" else text.strip()
+    if len(value) > 1 and value[0] == value[-1] and value[0] in '"`':
+        value = value[1:-1]
+    if state.separator == _WORDS and value.isalpha() and (value.istitle() or is_a_remark(value)):
+        return
+    if value and not is_placeholder(value):
+        start = cell[0] + text.rindex(value)
+        yield start, start + len(value)
+
+
+def named_cells(line: str, growing: bool) -> Iterator[Span]:
+    """Give the cells that carry a secret's name, as `Password: x` does, or that follow a cell which is that name."""
+    separator = "|" if "|" in line else "\t"
+    cells = [span for span in cells_of(line, separator) if line[span[0] : span[1]].strip()]
+    texts = [line[start:end].strip() for start, end in cells]
+    if len(cells) < 2:
+        return
+    secret = secret_columns([text.partition(": ")[0] if ": " in text else "" for text in texts])
+    for position, text in enumerate(texts):
+        start = line.index(text, cells[position][0])
+        name, _, value = text.partition(": ")
+        if position in secret and " | " in line and not is_placeholder(value) and not value.startswith(MASK):
+            yield start + len(name) + 2, start + len(text)
+        elif position and is_a_secrets_name(texts[position - 1].rpartition(": ")[2]):
+            yield from _beside_its_name(line, start, text, is_a_pair=len(cells) == 2 and ": " not in texts[0])
+
+
+def _beside_its_name(line: str, start: int, text: str, is_a_pair: bool) -> Iterator[Span]:
+    name, colon, value = text.partition(": ")
+    if colon:
+        is_a_pair = name.lower() in ("value", "wert", "valeur", "valor")
+        start += len(name) + len(colon)
+    else:
+        value = text
+    if value.startswith("`") and value.endswith("`"):
+        start += 1
+        value = value[1:-1]
+    if is_strong(value) or (not colon and " " not in value and is_like_a_password(value) and not value.istitle()):
+        yield start, start + len(value)
+    elif is_a_pair and not is_a_columns_name(value) and not is_a_remark(value) and value.strip(" -:"):
+        span = field_at(value, 0)
+        is_documentation = " " in value and has_grammar(value.split())
+        if span and not is_documentation:
+            yield start + span[0], start + span[1]

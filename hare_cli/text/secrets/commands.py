@@ -1,0 +1,167 @@
+"""Secrets whose place in a command, a call, a header or some markup says what they are."""
+
+import re
+from collections.abc import Iterator
+
+from hare_cli.types import Span
+
+from .extents import end_of_word, quoted_at, word_at
+from .labels import DRESSING, SURE
+from .prose import is_a_description, is_a_remark
+from .shapes import is_a_secrets_variable, is_like_a_password, is_placeholder, is_plainly_code, is_random
+from .values import MASK, Find
+
+# Each pattern in this file ends where the secret, or its opening quote, starts.
+
+# Commands, each with what comes just before its password.
+_OPTIONS = {
+    r"sshpass|mysql\w*|mariadb\w*|7z[az]?|unrar|rar": "-p",
+    "sshpass|mongo|mongosh|mongodump|mongorestore|(?:docker|podman|az|oc|cf|registry) login|useradd": "-p ",
+    "sqlcmd|bcp|zip|unzip|mosquitto_pub|mosquitto_sub|ipmitool": "-P ",
+    "redis-cli": "-a ",
+    r"ldapsearch|ldapadd|ldapmodify|add-\w+-password": "-w ",
+    "keytool|jarsigner": "-(?:store|key)pass ",
+    "openssl": "(?:-k |-pass(?:in|out|word)? pass:)",
+    "ssh-keygen": "-[NP] ",
+    "smbclient": r"-U ?[^\s%]{1,60}%",
+    "curl|lftp": r"""(?:-u|--user|-a|--auth)[ =]?["']?[^\s:"']{0,100}:""",
+    "htpasswd": r"-\w*b\w* \S{1,100} \S{1,60} ",
+    "nmcli": r"(?:password|wifi-sec\.psk) ",
+}
+_READS_A_PASSWORD = r"sudo -S|chpasswd|passwd --stdin|--password-stdin|--passphrase-fd|--with-token|cryptsetup"
+COMMAND_HINT = (
+    rf"\b(?:{'|'.join(_OPTIONS)})\b.* (?:-|password|wifi-sec)|-(?i:password|passwd|passphrase|pass|token"
+    rf"|secret|api-?key) "
+    rf"|{_READS_A_PASSWORD}|requirepass|masterauth|snmp-server|SecureString|(?:password|secret) [05789] "
+    rf"|login \S+ password"
+    r"|wpa_passphrase|net user|(?:ENV|setx|setenv) \w+ "
+)
+COMMAND_CUE = (
+    rf"\b(?:{'|'.join(_OPTIONS)})\b|{_READS_A_PASSWORD}"
+    "|masterauth|snmp-server|SecureString|net user"
+)
+COMMANDS = [
+    *(rf"\b(?:{command})\b[^|;]{{0,300}}? {option}" for command, option in _OPTIONS.items()),
+    r"(?<=\S )--?(?!ask-|no-)(?:[a-z]{1,20}-){0,3}(?i:password|passwd|passphrase|pass|token|secret"
+    r"|api-?key) (?![A-Z_]+(?:\W|\Z)|(?:pass|env|file):)",
+    rf"""\b(?:echo|printf)(?: -n| '%s')? (?=[^|]{{1,200}}\|.{{0,200}}?(?:{_READS_A_PASSWORD}))(?:["']?\w+:)?""",
+    r"\A\s*+(?:requirepass|masterauth) |snmp-server community |\b(?:password|secret) [05789] (?=\S+\s*\Z)",
+    r"ConvertTo-SecureString (?:-String )?|\b(?:machine \S{1,100} +|\A\s*+)login \S{1,100} +password +",
+    r"\b(?:wpa_passphrase|net user) \S{1,60} (?!/)",
+    r"\b(?:ENV|setx|setenv) [A-Z_]{0,40}(?:PASSWORD|SECRET|TOKEN|API_KEY) (?!=)",
+]
+
+_STRING = r"""(?:"[^"]{0,100}"|'[^']{0,100}'|[\w.]{1,40})"""
+_A_QUOTE = r"""(?=[bN]?\\?["'])"""
+_SIGNS_IN = r"login|authenticate|sign_?in\w*|\w*BasicAuth|\w*Credentials?|PasswordAuthentication|basic_?auth|auth"
+CALL_HINT = (
+    rf"""(?i:(?:{_SIGNS_IN}|connect|getConnection)\s?=?\s?[(\[].*["']|(?:{SURE}|secret|token|_key"""
+    rf"""|_salt)["'\]]*(?:[,(] ?| )N?\\?["']"""
+    r"|identified (?:by|with))"
+)
+CALL_CUE = r"(?i:_key|_salt|identified (?:by|with)|(?:login|auth\w*|sign_?in\w*|credentials?|connect\w*) ?=? ?[(\[])"
+CALLS = [
+    rf"(?i)(?<![a-z])(?:{_SIGNS_IN})(?:\(| ?= ?[(\[]){_STRING}, ?{_A_QUOTE}",
+    rf"(?:getConnection|mysqli?_connect)\({_STRING}, ?{_STRING}, ?{_A_QUOTE}",
+    rf"""(?:PASSWORD|SECRET|_KEY|_TOKEN|_SALT)["'], ?{_A_QUOTE}(?!.{{1,60}}_(?:KEY|TOKEN|SECRET)|.[A-Z_]+["'])""",
+    rf"""(?i)\b(?:put|set\w{{0,12}}|add\w{{0,12}}|append|fill|type)\(["'][\w.#-]{{0,40}}(?:{SURE})["'], ?{_A_QUOTE}""",
+    rf"(?:(?:\b(?:set|with|check|hash)_?|\.)(?i:{SURE})|\bPASSWORD)\({_A_QUOTE}",
+    rf"(?:(?i:(?:with|login|encrypted|(?:user|role) \w{{1,40}}) password)|PASSWORD"
+    rf"|#define \w{{0,40}}(?:SECRET|TOKEN|API_KEY)"
+    rf"|IDENTIFIED(?: WITH \w+)? BY|(?<=' )identified by) {_A_QUOTE}",
+]
+
+_MARKUP_LABEL = rf"{SURE}|secret|token"
+MARKUP_HINT = rf"""(?i:(?:{_MARKUP_LABEL}|<pass|<pwd)(?:>|[ "'\\].*(?:value|>)|</))"""
+_ELEMENT = re.compile(
+    rf"""(?i)<(?:[\w:.-]{{0,40}}(?:{_MARKUP_LABEL})|pass|pwd)(?: [^<>]{{0,200}}(?<!/))?>"""
+    rf"""|<\w{{1,20}} (?:name|key)=["'][\w.-]{{0,60}}(?:{_MARKUP_LABEL})["']>"""
+    rf"""|(?:{SURE}):?</(?:key|name|td|th|dt|b|strong)>\s?<(?:string|value|td|dd|code)>"""
+)
+_CONTENT = re.compile(r"<!\[CDATA\[(.{1,500}?)\]\]>|([^<>]{1,500}+)(?=</)|(\w[^<>\s]{0,499}+)\Z")
+_VALUE_ATTRIBUTE = re.compile(
+    rf""""""
+    rf"""(?i)(?:{_MARKUP_LABEL})\\?["'](?: \w{{1,20}}="[^"]{{0,60}}"){{0,4}}?,? ?\\?["']?value\\?["']? ?[:=] ?{_A_QUOTE}"""
+)
+
+HEADER_HINT = r"(?i:authorization\W*[:=,]|cookie\W{1,4}[\w.-]+=)"
+_AUTHORIZATION = re.compile(
+    rf"""(?i)authorization{DRESSING}[ \t]?[:=,][ \t]*+[\[\\"']*+(?:bearer|basic|token|digest|apikey"""
+    rf"""|bot) +([\w.~+/=:-]++)"""
+)
+_COOKIES = re.compile(r"(?i)\bcookie\W{1,4}(?=[\w.-]{1,100}=)")
+_COOKIE = re.compile(r"""=([^\s;"']++)""")
+
+
+def arguments_after(patterns: list[str]) -> Find:
+    """Make a function that gives the argument after each match of any of the patterns."""
+    compiled = [re.compile(pattern) for pattern in patterns]
+
+    def find(line: str, growing: bool) -> Iterator[Span]:
+        for pattern in compiled:
+            at = 0
+            while found := pattern.search(line, at):
+                span = _argument(line, found.end(), found[0])
+                if span:
+                    yield span
+                at = span[1] if span else found.end()
+
+    return find
+
+
+def _argument(line: str, start: int, lead: str) -> Span | None:
+    """Find the one argument that starts here. `lead` is the text that announced it."""
+    quoted = quoted_at(line, start)
+    if quoted:
+        value = line[quoted.start : quoted.end]
+        return (quoted.start, quoted.end) if _is_a_value(value) else None
+    value = word_at(line, start).rstrip(";")
+    for quote in "\"'`":
+        if line.count(quote, max(0, start - 300), start) % 2:  # The whole command, or the user's name too, is quoted.
+            value = value.partition(quote)[0]
+    if not _is_a_value(value) or value[0] in "-|<[=(" or is_plainly_code(value):
+        return None
+    if lead.startswith("-") and not is_like_a_password(value):  # A manual may speak of "the --password option".
+        before = line[max(0, start - len(lead) - 20) : start - len(lead)].split()
+        if (
+            is_a_remark(value)
+            or re.match(r"option|flag|argument|param|switch", value)
+            or is_a_remark("".join(before[-1:]))
+        ):
+            return None
+    return start, end_of_word(line, start, value)
+
+
+def _is_a_value(value: str) -> bool:
+    if not value.strip() or value.startswith(MASK) or is_placeholder(value) or re.fullmatch(r"\$[a-z_]+", value):
+        return False
+    if re.fullmatch(rf"(?i)(?:{SURE}|token):? ?", value) or (value.isupper() and is_a_secrets_variable(value)):
+        return False
+    words = value.split()
+    return len(words) < 3 or not is_a_description(words)
+
+
+def in_markup(line: str, growing: bool) -> Iterator[Span]:
+    """Give the content of each element, and each `value` attribute, that is named for a secret."""
+    for element in _ELEMENT.finditer(line):
+        content = _CONTENT.match(line, element.end())
+        if not content or not content.lastindex:
+            continue
+        value = content[content.lastindex]
+        is_doubtful = element[0].lower() == "<token>" and not is_like_a_password(value)
+        if _is_a_value(value) and not is_doubtful:
+            yield content.span(content.lastindex)
+    for attribute in _VALUE_ATTRIBUTE.finditer(line):
+        span = _argument(line, attribute.end(), attribute[0])
+        if span:
+            yield span
+
+
+def in_headers(line: str, growing: bool) -> Iterator[Span]:
+    """Give the credentials in HTTP's Authorization and Cookie headers."""
+    for found in _AUTHORIZATION.finditer(line):
+        if _is_a_value(found[1]) and not is_a_secrets_variable(found[1]):
+            yield found.span(1)
+    header = _COOKIES.search(line)
+    if header:
+        yield from (found.span(1) for found in _COOKIE.finditer(line, header.end()) if is_random(found[1]))

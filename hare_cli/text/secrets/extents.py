@@ -1,0 +1,98 @@
+"""Finds where a value ends, given where it starts."""
+
+import re
+from typing import NamedTuple
+
+from hare_cli.types import Span
+
+from .prose import has_grammar, is_a_description, is_a_remark
+from .shapes import is_like_a_password, is_placeholder, is_plainly_code
+from .values import MASK, REACH
+
+_OPENING_QUOTE = re.compile(r"""[bru@LN]?(\\{0,7}+(?:"{3}|'{3}|["'`])|&quot;)|([「『])""")
+_LONGEST_QUOTED = 8000
+_WORD = re.compile(r"[^\s\x1b，。、；（]*+")
+_BRACKETS = {")": "(", "]": "[", "}": "{", ">": "<"}
+# What ends a field before its line ends: a comment, a remark, a table's next cell, or another label.
+_END_OF_FIELD = re.compile(
+    r"\s(?:#|//|--?|–|—|\||<-|←)\s|\s\(|\t|\s{3}|\x1b|[,;]?\s[\w-]{1,30}+(?::\s|=)|</|<br|\s\|\Z"
+)
+
+
+class Quoted(NamedTuple):
+    start: int
+    end: int
+    is_closed: bool
+
+
+def quoted_at(line: str, at: int) -> Quoted | None:
+    """Find the inside of the quotes that open here. A quote that a letter or a digit follows closes nothing."""
+    opening = _OPENING_QUOTE.match(line, at)
+    if not opening:
+        return None
+    quote = opening[1] or {"「": "」", "『": "』"}[opening[2]]
+    start = opening.end()
+    end = line.find(quote, start, start + _LONGEST_QUOTED)
+    while end >= 0:
+        after = end + len(quote)
+        is_escaped = line.endswith("\\", start, end) and not line.endswith("\\\\", start, end)
+        if end > start and line.startswith(quote, after):  # SQL and YAML double a quote to escape it.
+            after += len(quote)
+        elif end == start or not (is_escaped or re.match(r"[A-Za-z0-9]", line[after : after + 1])):
+            return Quoted(start, end, True)
+        end = line.find(quote, after, start + _LONGEST_QUOTED)
+    return Quoted(start, min(len(line), start + _LONGEST_QUOTED), False)
+
+
+def word_at(line: str, at: int) -> str:
+    """Give the characters from here to the next space, or as many of them as may decide anything."""
+    return _run(line, at, at + REACH // 2)
+
+
+def end_of_word(line: str, at: int, value: str) -> int:
+    """Give the end of a value that `word_at` began, which may have been too long for it."""
+    if len(value) < REACH // 2 - 8:
+        return at + len(value)
+    return at + len(_run(line, at, len(line)))
+
+
+def _run(line: str, start: int, end: int) -> str:
+    found = _WORD.match(line, start, end)
+    return found[0] if found else ""
+
+
+def trimmed(word: str) -> str:
+    """Take off the punctuation that belongs to the text around a value. Brackets that it opens itself stay."""
+    if word.endswith("..."):
+        return word
+    while word:
+        last = word[-1]
+        closes_outer = last in _BRACKETS and word.count(last) > word.count(_BRACKETS[last])
+        if last not in ",;.:\"'`\\|" and not closes_outer:
+            break
+        word = word[:-1]
+    return word
+
+
+def field_at(line: str, at: int) -> Span | None:
+    """Find the secret in a field that runs from here to the end of its line, unless the field only describes one."""
+    text = line[at : at + REACH // 2]
+    following = _END_OF_FIELD.search(text)
+    text = text[: following.start() if following else None].rstrip()
+    words = text.split()
+    if not words or words[0].startswith(MASK) or is_placeholder(text):
+        return None
+    first = trimmed(words[0])
+    if is_placeholder(first) or is_plainly_code(first) or re.match(r"\[[^\]]*\]\(", text):  # The last is a link.
+        return None
+    if len(words) == 1:
+        return at, end_of_word(line, at, text if text[-1] not in ",;." else first)
+    is_described = is_a_description(words)
+    if is_like_a_password(first):
+        is_alone = is_described or has_grammar(words[1:]) or first != words[0] or len(first) >= 10
+        return at, at + len(first if is_alone else text)
+    if not is_described:
+        return at, at + len(text)
+    if first != words[0] and first.islower() and not is_a_remark(first):  # As in "sunflower, but ask the manager".
+        return at, at + len(first)
+    return None

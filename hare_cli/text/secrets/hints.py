@@ -1,0 +1,55 @@
+"""Picks the few lines that may hold a secret, so that Python's patterns need not see the rest.
+
+RE2 is quick while its automaton has few states, and all the hints in one pattern would have far too many. So one pass
+finds which rules' cues a text has, and each of those rules then looks for its hint by itself.
+"""
+
+from collections import defaultdict
+
+import re2
+
+from .rules import RULES
+
+_OPTIONS = re2.Options()
+_OPTIONS.max_mem = 16 << 20
+_OPTIONS.never_nl = True
+_OPTIONS.never_capture = True
+_WINDOW = 1 << 12  # bytes, and on to the end of that line
+
+
+def _multiline(pattern: str) -> bytes:
+    return f"(?m:{pattern})".encode()
+
+
+_HINTS = [re2.compile(_multiline(rule.hint), _OPTIONS) for rule in RULES]
+_CUES = re2.Set.SearchSet(_OPTIONS)
+_UNCUED = [number for number, rule in enumerate(RULES) if not rule.cues]
+_CUED: list[list[int]] = []  # for each cue, the rules that have it
+for _cue in dict.fromkeys(cue for rule in RULES for cue in rule.cues):
+    _CUES.Add(_multiline(_cue))
+    _CUED.append([number for number, rule in enumerate(RULES) if _cue in rule.cues])
+_CUES.Compile()
+
+
+def hinted_lines(data: bytes) -> dict[int, list[int]]:
+    """Give the offset of each line that has a hint, with the positions in the table of the rules that it hints at."""
+    lines: dict[int, list[int]] = defaultdict(list)
+    start = 0
+    while start < len(data):
+        end = data.find(b"\n", start + _WINDOW) + 1 or len(data)
+        window = data[start:end]
+        cued = {number for cue in _CUES.Match(window) or () for number in _CUED[cue]}
+        for number in [*_UNCUED, *cued]:
+            for line in _lines_matching(number, window):
+                lines[start + line].append(number)
+        start = end
+    return lines
+
+
+def _lines_matching(number: int, data: bytes) -> list[int]:
+    starts: list[int] = []
+    at = 0
+    while at < len(data) and (found := _HINTS[number].search(data, at)):
+        starts.append(data.rfind(b"\n", 0, found.start()) + 1)
+        at = data.find(b"\n", found.end()) + 1 or len(data)
+    return starts

@@ -1,0 +1,135 @@
+"""Values that stand on the line after their label."""
+
+import re
+
+from hare_cli.types import Span
+
+from .extents import field_at, quoted_at
+from .labels import PIN, SURE, is_a_columns_name
+from .prose import has_grammar, is_a_remark
+from .sentences import IS
+from .shapes import is_a_secrets_variable, is_like_a_password, is_placeholder, is_plainly_code, is_random, may_be_code
+from .values import MASK, Followed, State
+
+_LABEL = rf"{SURE}|\bpwd?|secret|token|_pass|\b(?:{PIN})"
+HINT = rf"""(?i:(?:{_LABEL})(?:.*(?:[:：=(]|\b(?:{IS}|now|below\.?|follows\.?)|[|>][+-]?))?["'*_,]*\s*$)"""
+
+_END = r"""["'*_]{0,3}\s*\Z"""
+_BLOCK = re.compile(rf"""(?i)(?:{_LABEL})["']?: *[|>][+-]?\s*\Z""")
+_NAMED = re.compile(rf"""(?i)\b(?:name|key)"?: *"?[\w.-]{{0,60}}(?:{_LABEL})"?,?\s*\Z|(?:{_LABEL})</key>\s*\Z""")
+_ANNOUNCED = re.compile(
+    rf"""(?i)(?P<label>{_LABEL})(?: ?\([^()]*\)| (?:for|to|of|on|für|pour|de)(?: \S+){{1,5}}?)?["'*_]{{0,3}}"""
+    rf"(?: ?[:：=]| = \(| (?:{IS})(?: now| as follows| below)?:?){_END}"
+)
+_CAPTION = re.compile(rf"(?i)[\s>#*_-]*+(?:[\w-]{{1,20}} ){{0,2}}(?P<label>{_LABEL})(?:</\w+>)?{_END}")
+_INTRODUCED = re.compile(rf"(?i)(?:{SURE}).{{0,100}}(?::|\b(?:below|follows)\.){_END}")
+_STATEMENT = re.compile(r"\s*(?:if|elif|while|for|with|def|class|except|case|else)\b")
+_PIN = re.compile(rf"(?i){PIN}")
+
+_MARGIN = re.compile(r"[\s>]*+(?:[-*•] +)?(?:\*\*)?")
+_FILLER = re.compile(r"[\s>]*+(?:```\w*|~~~\w*|[-=]{3,})?\s*")
+_VALUE_FIELD = re.compile(r"""\s*+(?:"?value"?: *|<(?:string|value)\b[^<>]*>)""", re.IGNORECASE)
+_BUTTONS = re.compile(r"(?i)log ?in|sign|submit|cancel|save|show|hide|copy|next|continue|confirm|remember|return|pass")
+_BLANK_LINES = 4
+
+
+def opens(line: str) -> State | None:
+    """Say how surely the end of this line promises a secret. The stages are those that `follows` knows."""
+    end = line[-250:]
+    if _BLOCK.search(end):
+        return State("block", width=len(line) - len(line.lstrip(" -")))
+    if _NAMED.search(end):
+        return State("field", 1)
+    if _STATEMENT.match(line) and line.rstrip().endswith(":"):
+        return None
+    announced = _ANNOUNCED.search(end)
+    found = announced or _CAPTION.fullmatch(end)
+    if not found:
+        return State("shape", _BLANK_LINES) if _INTRODUCED.search(end) else None
+    label = found["label"]
+    if _PIN.fullmatch(label):
+        return State("number", _BLANK_LINES)
+    if label.lower() in ("token", "secret"):
+        return State("shape", _BLANK_LINES)
+    if not announced and re.search(r"[a-z]\Z", end[: found.start("label")]) and label.islower():
+        return None  # This is an entry in a list of options, such as sslpassword.
+    if announced:
+        return State("anything" if end.rstrip(" *_").endswith((":", "：")) else "word", _BLANK_LINES)
+    return State("shape" if found[0].islower() and label.isascii() else "word", _BLANK_LINES)
+
+
+def follows(line: str, state: State, growing: bool) -> Followed:
+    """Mask the first line that has any text, if it is the value that was promised."""
+    if state.stage == "block":
+        return _in_block(line, state)
+    if len(line) < 100 and _FILLER.fullmatch(line):
+        return [], State(state.stage, state.left - 1) if state.left else None
+    span = _value_field(line) if state.stage == "field" else _lone_value(line, state.stage)
+    return [span] if span else [], None
+
+
+def _in_block(line: str, state: State) -> Followed:
+    """Mask each line of a YAML block, which lasts while they are indented further than its label."""
+    start = len(line) - len(line.lstrip())
+    if start == len(line):
+        return [], state
+    if start <= state.width:
+        return [], None
+    if is_placeholder(line[start : start + 200].strip()) or line.startswith("-----", start):
+        return [], state
+    return [(start, len(line.rstrip()))], state
+
+
+def _value_field(line: str) -> Span | None:
+    found = _VALUE_FIELD.match(line)
+    if not found:
+        return None
+    quoted = quoted_at(line, found.end())
+    if not quoted:
+        return field_at(line, found.end())
+    return None if is_placeholder(line[quoted.start : quoted.end]) else (quoted.start, quoted.end)
+
+
+def _lone_value(line: str, stage: str) -> Span | None:
+    margin = _MARGIN.match(line)
+    start = margin.end() if margin else 0
+    quoted = quoted_at(line, start)
+    if quoted and quoted.is_closed and len(line) < quoted.end + 9 and not line[quoted.end + 1 :].strip(" ,;.)"):
+        start = quoted.start
+        value = line[start : quoted.end]
+    else:
+        value = line[start:].rstrip().removesuffix("**")
+    words = value[:400].split()
+    if not words or MASK in words[0] or is_placeholder(value):
+        return None
+    if stage == "number":
+        return (start, start + len(value)) if re.fullmatch(r"\d{3,8}", value) else None
+    first = words[0].rstrip(".,")
+    if (
+        words[-1].endswith(":")
+        or first.endswith(":")
+        or re.match(r"[A-Za-z_][\w.-]*=.|[-<#/]|\$\Z", first)
+        or is_plainly_code(first)
+    ):
+        return None
+    if is_like_a_password(first) or is_random(first):
+        if len(words) == 1:
+            return start, start + len(value.rstrip(".,"))
+        return None if stage == "shape" or may_be_code(first) else field_at(line, start)
+    if stage == "shape" or len(value) > 100 or not _is_made_of_words(words, stage):
+        return None
+    return start, start + len(value.rstrip(".,"))
+
+
+def _is_made_of_words(words: list[str], stage: str) -> bool:
+    """Say whether ordinary words under a label are a password, and not a form's next caption or more prose."""
+    first = words[0]
+    if not all(re.fullmatch(r"[\w.'!-]+", word) for word in words):
+        return False
+    if len(words) > 1:
+        return stage == "anything" and 3 <= len(words) <= 8 and first.islower() and not has_grammar(words)
+    if len(first) < 4 or is_a_remark(first) or is_a_columns_name(first) or _BUTTONS.fullmatch(first):
+        return False
+    if is_a_secrets_variable(first) or may_be_code(first) or re.search(r"[\u0e00-\ud7ff]", first):
+        return False
+    return stage == "anything" or not first.istitle()

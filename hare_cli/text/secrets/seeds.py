@@ -1,0 +1,100 @@
+"""The phrases from which a wallet's keys are made."""
+
+import re
+from collections.abc import Iterator
+
+from hare_cli.types import Span
+
+from .labels import SEED
+from .prose import GRAMMAR
+from .seed_words import SEED_WORDS
+from .values import MASK, Followed, State
+
+_SHORTEST = 12  # words
+_OTHER_LINES = 8  # of explanation, or blank, between a heading and its words
+
+HINT = rf"(?i:{SEED})"
+# Twelve words in a row, of which none is too short, too long or "the".
+_LISTABLE = "(?:[A-SU-Za-su-z][A-Za-z]{2,7}|[Tt][a-gi-zA-GI-Z][A-Za-z]{1,6}|[Tt][Hh][A-Za-z]{2,6})"
+PHRASE_HINT = rf"(?:^|[^A-Za-z])(?:{_LISTABLE}[ \t,\d.)]+){{11}}[A-Za-z]{{3}}"
+_LABEL = re.compile(HINT)
+_WORD = re.compile(r"[^\W\d_]++")
+_BETWEEN = re.compile(r"""[\s,;|"'`*>\d.):-]{0,20}""")
+_AFTER_LABEL = re.compile(
+    rf"""(?i)(?:{SEED})(?: [^\s:]{{1,20}}){{0,4}}?(?: is:?| are:?|["'*]{{0,2}} ?[:：=])[\s"'*`]{{0,9}}+"""
+)
+_RUN = re.compile(r"(?:[^\W\d_]{3,12}+,? ){11,23}[^\W\d_]{3,12}+")
+_LISTED = re.compile(r"""(?:[\s,;|"'`*•>\d.):#\[\]-]++|[^\W\d_]++)*+""")
+
+
+def phrases(line: str, growing: bool) -> Iterator[Span]:
+    """Give each run of twelve or more words from the standard's list, which lacks the words that sentences need."""
+    run: list[re.Match[str]] = []
+    for word in _WORD.finditer(line):
+        is_listed = word[0].lower() in SEED_WORDS
+        if run and not (is_listed and _BETWEEN.fullmatch(line, run[-1].end(), word.start())):
+            yield from _if_long_enough(run)
+            run = []
+        if is_listed:
+            run.append(word)
+    yield from _if_long_enough(run)
+
+
+def _if_long_enough(run: list[re.Match[str]]) -> Iterator[Span]:
+    if len(run) >= _SHORTEST and len({word[0] for word in run[:_SHORTEST]}) > _SHORTEST // 2:
+        first = 1 if run[0][0].lower() in ("phrase", "seed") and len(run) % 3 == 1 else 0  # That word is the label's.
+        yield run[first].start(), run[-1].end()
+
+
+def start_of_last_run(text: str) -> int:
+    """Say where the words start, at the end of an unfinished line, that more words could make a phrase of."""
+    start = len(text)
+    for word in reversed(list(_WORD.finditer(text))):
+        if word.end() < len(text) and word[0].lower() not in SEED_WORDS:
+            break
+        start = word.start()
+    return start
+
+
+def after_label(line: str, growing: bool) -> Iterator[Span]:
+    """Give a phrase from any list, or the first words of one that goes on in the next line."""
+    for label in _AFTER_LABEL.finditer(line):
+        run = _RUN.match(line, label.end())
+        if run and _are_seed_words(run[0].replace(",", "").split()):
+            yield run.span()
+        elif len(line) < label.end() + 200:
+            words = _words_alone(line, label.end())
+            if len(words) >= 3 and all(word[0].lower() in SEED_WORDS for word in words):
+                yield words[0].start(), words[-1].end()
+
+
+def opens(line: str) -> State | None:
+    """Expect words under a line that speaks of a phrase. "Mnemonic" alone means one only as a label."""
+    labels = {label.lower() for label in _LABEL.findall(line)}
+    if labels == {"mnemonic"} and not re.search(r"(?i)mnemonic[\"'* ]*(?::|\Z)", line):
+        return None
+    return State("expected", _OTHER_LINES)
+
+
+def follows(line: str, state: State, growing: bool) -> Followed:
+    """Mask a line that holds nothing but such words, and perhaps their numbers."""
+    words = _words_alone(line, 0) if len(line) <= 300 else []
+    texts = [word[0] for word in words]
+    if MASK in line[:300] and set(texts) == {"masked"}:
+        return [], State("listed", 2)
+    is_numbered = bool(re.match(r"\W*\d", line[:20])) and len(re.findall(r"\d+", line[:300])) == len(words)
+    is_a_caption = not is_numbered and state.stage == "expected" and len(words) < 3 and not "".join(texts).islower()
+    is_known = all(text.lower() in SEED_WORDS for text in texts)
+    if words and not is_a_caption and (is_known or ((is_numbered or len(words) >= 6) and _are_seed_words(texts))):
+        return [(words[0].start(), words[-1].end())], State("listed", 2)
+    return [], State(state.stage, state.left - 1) if state.left else None
+
+
+def _words_alone(line: str, start: int) -> list[re.Match[str]]:
+    return list(_WORD.finditer(line, start)) if _LISTED.fullmatch(line, start) else []
+
+
+def _are_seed_words(words: list[str]) -> bool:
+    """Say whether these may come from another wallet's list or another language's, or hold a slip of the pen."""
+    unknown = [word for word in words if word.lower() not in SEED_WORDS]
+    return all(word.islower() and len(word) >= 3 and word not in GRAMMAR and word != "masked" for word in unknown)
