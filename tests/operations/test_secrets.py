@@ -84,3 +84,9 @@ def test_text_that_is_gone_leaves_every_index_by_the_end_of_the_next_run(app, ho
     }[how]()
     app.index(docs, exclude=["a"] * (how == "excluded"))
     assert stored(home, "zqxjkvbw", "river") == {"river"}
+
+
+def test_a_secret_in_a_name_is_not_searchable_and_the_rest_of_the_name_is(app, docs):
+    app.index(write(docs / "lease (password Zq55mmQa7x!).txt", GARDEN).parent)
+    assert names(app.keyword("lease")) == ["lease (password Zq55mmQa7x!).txt"]
+    assert app.keyword("Zq55mmQa7x") == []

@@ -3,6 +3,7 @@ import io
 import json
 import random
 import re
+import time
 
 import msgspec
 import pytest
@@ -15,7 +16,7 @@ from hare_cli.text.chunker import Chunker
 from hare_cli.text.chunks import ChunkStream, Resume
 from hare_cli.text.formats import format_of
 from hare_cli.text.secrets import masks
-from hare_cli.text.secrets.masks import mask, settled_length
+from hare_cli.text.secrets.masks import mask, mask_name, settled_length
 from hare_cli.text.secrets.rules import RULES
 from hare_cli.text.secrets.stored import mask_chunks
 from hare_cli.text.secrets.values import Carry
@@ -132,6 +133,61 @@ def test_stored_chunks_lose_every_secret_that_reading_would_mask(engine, seed):
     assert {piece for piece in pieces if piece in cleaned and piece not in fresh} == set()
 
 
+def test_stored_rows_lose_their_secret_cells(engine):
+    text = "Firm, Password, Notes\nFirm: gas | Password: see the oak tree | Notes: monthly\n"
+    closed, still_open, _ = read(Chunker(engine), text.encode(), "a.txt", masked=False)
+    cleaned = "".join(mask_chunks(closed + still_open, None)[0])
+    assert cleaned == "Firm, Password, Notes\nFirm: gas | Password: [masked] | Notes: monthly"
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_masking_masked_text_changes_nothing(seed):
+    rng = random.Random(seed)
+    samples = [written(sample) for _, sample in SAMPLES]
+    masked = mask("".join(rng.choice(samples) + rng.choice(["\n", "\n\n", " "]) for _ in range(300)))[0]
+    assert mask(masked)[0].split("\n") == masked.split("\n")
+
+
+@pytest.mark.parametrize(
+    "piece",
+    [
+        *("password", "password: ", 'password="', "password is ", "pin 1", "a://a:", "a@a.aa ", "4111 ", "sk-a/"),
+        *("|password", ",", " ", '"', "backup codes 1", "seed phrase: zoo ", "echo a ", "mysql -u ", "A1!", ")"),
+    ],
+)
+def test_a_hostile_line_takes_time_in_proportion_to_its_length(piece):
+    def seconds(length):
+        line = piece * (length // len(piece))
+        start = time.process_time()
+        mask(
+            f"user,password\n{line}\nBackup codes, seed phrase and password:\n{line}\npassword={line} login Aa1!aaaa\n"
+        )
+        return time.process_time() - start
+
+    # Work that grew with the square of the length would take 64 times as long.
+    assert seconds(40_000) < 24 * seconds(5_000) + 0.2
+
+
+@pytest.mark.parametrize(
+    "sample",
+    [
+        "papers/lease (password ⟦Rt55mmQa7!⟧).pdf",
+        "pw ⟦Rt55mmQa7⟧/lease.tar.gz",
+        "lease_password_⟦Otter2031⟧.zip",
+        f"get?token=⟦{GITHUB}⟧",
+        "Your password: ⟦swordfish⟧.eml",
+        "auth/password_reset_v2.py",
+        "Password policy 2026/password-sha256.md",
+        "photos/IMG_4111111111111111.jpg",
+    ],
+    ids=lambda sample: sample[:12],
+)
+def test_a_name_loses_its_secret_and_keeps_its_slashes_and_extension(sample):
+    expected = re.sub("⟦.*?⟧", "[masked]", sample)
+    assert mask_name(written(sample)) == expected
+    assert mask_name(expected) == expected
+
+
 def test_a_json_record_is_masked_by_its_keys(engine):
     record = {"msg": "login", "password": "swordfish", "env": [{"name": "API_KEY", "value": "abc"}], "token": HEX}
     _, [chunk], _ = read(Chunker(engine), json.dumps(record).encode() + b"\n", "a.jsonl")
@@ -158,7 +214,11 @@ def test_secret_names(name):
 
 
 @pytest.mark.parametrize(
-    "name", ["secrets.md", "id_rsa.pub", "environment.py", "env.py", "keys.txt", "password-policy.txt"]
+    "name",
+    [
+        *("secrets.md", "id_rsa.pub", "environment.py", "env.py", "keys.txt", "password-policy.txt", "lecture.key"),
+        *("nursing credentials.csv", "trade secrets", ".env.example", "where I keep backup codes.txt"),
+    ],
 )
 def test_harmless_names(name):
     assert not has_secret_name(f"/docs/{name}")
@@ -182,6 +242,15 @@ def test_harmless_names(name):
         ("export.csv", '"Personal","Bank","ana","Otter5145#","https://a.org",""\n', True),
         ("login.md", "# Login\nIt uses OAuth2 and returns HTTP401 on failure.\n- v1.2.3 added TOTP\n", False),
         ("passwords.md", "Our policy\nUse 1Password or KeePassXC2.\n", False),
+        ("master.key", HEX + "\n", True),
+        ("server.key", KEY, True),
+        ("map.key", "blue means water\n", False),
+        ("keys.md", "copy ctrl+c\npaste ctrl+v\n", False),
+        ("accounts.csv", "day,shop,sum,ref\n2026-03-01,Baker,3.20,bill77120\n", False),
+        ("accounts.txt", "bank ana hunter22\nmail ana tiger707\n", True),
+        ("people.txt", "ana@example.org:Sales\nbo@example.org:Purchasing\n", False),
+        ("combos.txt", "ana@example.org:hunter22\nbo@example.org:tiger707\n", True),
+        ("bills.csv", "supplier,password\ngas,oakleaf\n", False),
         ("note.md", f"The staging token is {GITHUB}, from Ana.\n", False),
         ("app.log", f"12:00 push token={GITHUB} ok\n" * 3, False),
         ("staff.csv", "id,name,role,password,town\n1,Ana,admin,x,Porto\n", False),

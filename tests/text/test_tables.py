@@ -1,6 +1,7 @@
 import csv
 import io
 import random
+import zipfile
 
 import pytest
 from files_of import text_of
@@ -79,3 +80,79 @@ def test_a_column_of_passwords_is_masked(app, docs, home):
     app.index(write(docs / "staff.csv", written(rows, delimiter=";")))
     assert "name: Bo Diaz | team: sales | desk: 7 | password: [masked]" in app.keyword("sales")[0]["text"]
     assert not stored(home, "swordfish", "marzipan")
+
+
+@pytest.mark.parametrize(
+    ("rows", "last"),
+    [
+        ('gas,a,oakleaf,"12 inch\nwater,b,ashleaf,x\n', "firm: water | ref: b | password: [masked] | note: x"),
+        ('gas,a,oakleaf,"12 inch\nwater,"b, c",ashleaf,x\n', "firm: water | ref: b, c | password: [masked] | note: x"),
+        ('gas,"12 inch,oakleaf,x\n', "firm: gas | ref: 12 inch | password: [masked] | note: x"),
+        ('gas,"one\ntwo, three, four",oakleaf,x\n', "ref: two, three, four | password: [masked] | note: x"),
+        ("gas,a,oak,leaf,x\n", "firm: gas | ref: a | password: [masked] | note: [masked] | x"),
+        ("gas,a,<oakleaf>,x\n", "firm: gas | ref: a | password: [masked] | note: x"),
+    ],
+)
+def test_a_password_is_masked_in_a_row_that_is_out_of_step(docs, rows, last):
+    text = text_of(write(docs / "a.csv", f"firm,ref,password,note\ncoal,c,elmleaf,y\n{rows}"))
+    assert text.splitlines()[-1] == last
+    assert "leaf" not in text
+
+
+@pytest.mark.parametrize("above", ["", "Setting,Value\n", "Network,attic\n"])
+def test_a_password_beside_its_name_is_masked(docs, above):
+    text = text_of(write(docs / "a.csv", f"{above}Password,oakleaf\nChannel,six\nPlace,the hall\n"))
+    assert "oakleaf" not in text
+    assert "the hall" in text
+
+
+# Cells may be empty or have several paragraphs, and the text of such a row doesn't show its columns.
+ACCOUNTS = [[["Firm"], ["Ref"], ["Password"], ["Paid"]], [["gas", "board"], [], ["oakleaf"], ["monthly"]]]
+
+
+def marked_up(table, row, cell, paragraph):
+    cells = ([cell.format("".join(map(paragraph.format, texts))) for texts in line] for line in ACCOUNTS)
+    return table.format("".join(row.format("".join(line)) for line in cells))
+
+
+def zipped(members):
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w") as archive:
+        for name, text in members.items():
+            archive.writestr(name, text)
+    return data.getvalue()
+
+
+def document_of_accounts(kind):
+    if kind == "html":
+        return marked_up("<table>{}</table>", "<tr>{}</tr>", "<td>{}</td>", "<p>{}</p>")
+    if kind == "odt":
+        table = marked_up("<table>{}</table>", "<table-row>{}</table-row>", "<table-cell>{}</table-cell>", "<p>{}</p>")
+        return zipped({"content.xml": f"<document><body><text>{table}</text></body></document>"})
+    table = marked_up("<tbl>{}</tbl>", "<tr>{}</tr>", "<tc>{}</tc>", "<p><r><t>{}</t></r></p>")
+    main = '<Relationships><Relationship Id="a" Type="a/officeDocument" Target="word/document.xml"/></Relationships>'
+    return zipped({"_rels/.rels": main, "word/document.xml": f"<document><body>{table}</body></document>"})
+
+
+@pytest.mark.parametrize("kind", ["html", "odt", "docx"])
+def test_a_documents_column_of_passwords_is_masked_unless_the_user_insists(app, docs, kind):
+    path = write(docs / f"a.{kind}", document_of_accounts(kind))
+    words = text_of(path).replace("|", " ").split()
+    assert words == ["Firm", "Ref", "Password", "Paid", "gas", "board", "[masked]", "monthly"]
+    app.index(path, include_secrets=True)
+    assert "oakleaf" in app.keyword("monthly")[0]["text"]
+
+
+@pytest.mark.parametrize(
+    ("rows", "last"),
+    [
+        ("<tr><th>User<td>ana<tr><th>Password<td>oakleaf", "Password | [masked]"),
+        (
+            "<tr><th>Firm<th>Password<th>Paid<tr><td rowspan=2>gas<td>oakleaf<td>May<tr><td>ashleaf<td>June",
+            "[masked] June",
+        ),
+        ("<tr><th colspan=2>Firm<th>Password<tr><td>gas<td>board<td><b>oak</b>leaf", "gas board [masked]"),
+    ],
+)
+def test_a_web_pages_merged_cells_and_fields(docs, rows, last):
+    assert text_of(write(docs / "a.html", f"<table>{rows}</table>")).splitlines()[-1] == last

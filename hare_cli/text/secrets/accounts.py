@@ -10,9 +10,11 @@ from .labels import PASSWORD
 from .prose import has_grammar, is_a_remark
 from .shapes import STRONG_HINT, is_a_jumble, is_like_a_password, is_placeholder, is_strong
 
-_LOGIN = r"log-?in|logon|cred(?:ential)?s|zugang(?:sdaten)?|identifiants"
+_LOGIN = r"log-?in|logon|wi-?fi|cred(?:ential)?s|zugang(?:sdaten)?|identifiants"
 _BOTH = rf"(?:user(?: ?name)?|login|e-?mail) ?(?:/|&|and) ?(?:{PASSWORD}|pass|pwd?)|\bu/p"
-PAIR_HINT = rf"(?i:(?:{_LOGIN}|{_BOTH}).*[:/]|(?:admin|root) ?/ ?\S)|@[\w-]+\.[\w.]+(?::|\s*[-–—/|,;]? +|[\t,;])\S{{6}}"
+PAIR_HINT = (
+    rf"(?i:(?:{_LOGIN}|{_BOTH}).*[:/]|(?:admin|root) ?/ ?\S)|@[\w-]+\.[\w.]+(?::|\s*\)?[-–—/|,;:]? +|[\t,;])\S{{6}}"
+)
 PAIR_CUE = rf"(?i:{_LOGIN}|u/p|(?:admin|root) ?/)|@[\w-]+\.\w"
 _VALUE = r"(?P<value>\S{4,100}+)"
 _AFTER_LABEL = re.compile(
@@ -23,7 +25,7 @@ _AFTER_LABEL = re.compile(
 _AFTER_ADMIN = re.compile(rf"(?<![\w/.-])(?:admin|root)(?P<sign> ?/ ?){_VALUE}")
 _AFTER_ADDRESS = re.compile(
     rf"(?<![\w.+/:@-])(?!git@)[\w.+-]{{1,64}}+@[\w-]{{1,64}}+(?:\.[A-Za-z]{{2,20}}+){{1,4}}+"
-    rf"(?P<sign>:| {{1,3}}[-–—/|:] {{1,3}}|[,;]? {{1,20}}|[\t,;])(?={_VALUE})"
+    rf"(?P<sign>\)?: |:| {{1,3}}[-–—/|:] {{1,3}}|[,;]? {{1,20}}|[\t,;])(?={_VALUE})"
 )
 
 LISTED_HINT = rf"(?:{STRONG_HINT})[^\s(){{}}\[\]<>,.;:'\"/=_]*[\s|]*$"
@@ -48,9 +50,11 @@ def _is_a_password(value: str, found: re.Match[str]) -> bool:
         return False
     if found.re is _AFTER_LABEL and (found["both"] or sign == " / "):
         return not is_a_remark(value) and not re.fullmatch(rf"(?i){PASSWORD}|log-?out|sign-?up", value)
+    if found.re is _AFTER_ADDRESS and sign == " / " and value.islower() and "@" not in value:
+        return not is_a_remark(value) and len(value) >= 6 and found.end("value") == len(found.string)
     if not is_like_a_password(value) or value.isdigit() or value.isupper():
         return False
-    if sign.strip() in (":", "/"):
+    if sign in (":", "/", " / "):
         return found.re is not _AFTER_ADMIN or sign == " / "  # With no spaces, that is more often a path.
     is_last = not found.string[found.end("value") : found.end("value") + 20].strip()
     return is_last and (

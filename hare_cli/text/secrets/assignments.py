@@ -144,6 +144,8 @@ class _Assignment:
             return None  # The rule for headers leaves the cookie's name.
         if label not in ("key", "sig", "session", "sid", "salt", "dsn"):
             return "key"
+        if label == "key" and re.search(r"(?i)\b(?:ssid|wi-?fi|wlan)\b", self._before):
+            return "anything"
         if label == "key" and _PUBLIC_KEY.search(self._before):
             return None
         is_compound = label in ("key", "salt") and re.search(r"[A-Za-z_-]\Z", self._before)
@@ -206,7 +208,18 @@ class _Assignment:
             return span if span and self._is_a_passphrase(span, value) else None
         if self._is_tight and not self._is_colon:
             return self._start, end
-        return (self._start, end) if self._is_a_word_apart(value, rest) else None
+        if self._is_a_word_apart(value, rest):
+            return self._start, end
+        return self._last_words()
+
+    def _last_words(self) -> Span | None:
+        """Find a passphrase after a label in the middle of a line. It has none of the words that a message has."""
+        span = field_at(self._line, self._start)
+        if not span or not self._is_colon or _MENTIONS.search(self._before):
+            return None
+        words = self._line[span[0] : span[1]].split()
+        is_plain = all(word.isascii() and word.isalpha() and not is_a_remark(word) for word in words)
+        return span if is_plain and len(words) > 1 and not is_inflected(words[0]) else None
 
     def _without_next_field(self, word: str) -> str:
         """Cut a word where the string, the query or the connection string that it lies in goes on."""
@@ -227,6 +240,8 @@ class _Assignment:
             return False
         if self._is_colon or not self._is_tight:
             return True
+        if re.match(r"(?i)\s*set \w*\Z", self._before):  # Windows takes all that follows.
+            return True
         # In a shell, a command may follow a variable.
         return not self._label.isupper() and not re.search(r"[ -]", self._before.strip())
 
@@ -241,6 +256,8 @@ class _Assignment:
         if is_like_a_password(first):
             return True
         if any(re.fullmatch(r"[-+*/%|&=?:<>]+|.*[({\[;]", word) for word in words):
+            return False
+        if self._label.lower() == "secret" and has_grammar(words):
             return False
         is_documentation = self._label.islower() and self._before[:1].isspace()
         return not (is_documentation and has_grammar(words) and (words[0].istitle() or is_a_remark(words[0])))

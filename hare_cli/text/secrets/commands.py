@@ -34,11 +34,11 @@ COMMAND_HINT = (
     rf"|secret|api-?key) "
     rf"|{_READS_A_PASSWORD}|requirepass|masterauth|snmp-server|SecureString|(?:password|secret) [05789] "
     rf"|login \S+ password"
-    r"|wpa_passphrase|net user|(?:ENV|setx|setenv) \w+ "
+    r"|wpa_passphrase|net use|(?:ENV|setx|setenv) \w+ "
 )
 COMMAND_CUE = (
     rf"\b(?:{'|'.join(_OPTIONS)})\b|{_READS_A_PASSWORD}"
-    "|masterauth|snmp-server|SecureString|net user"
+    "|masterauth|snmp-server|SecureString|net use"
 )
 COMMANDS = [
     *(rf"\b(?:{command})\b[^|;]{{0,300}}? {option}" for command, option in _OPTIONS.items()),
@@ -47,7 +47,7 @@ COMMANDS = [
     rf"""\b(?:echo|printf)(?: -n| '%s')? (?=[^|]{{1,200}}\|.{{0,200}}?(?:{_READS_A_PASSWORD}))(?:["']?\w+:)?""",
     r"\A\s*+(?:requirepass|masterauth) |snmp-server community |\b(?:password|secret) [05789] (?=\S+\s*\Z)",
     r"ConvertTo-SecureString (?:-String )?|\b(?:machine \S{1,100} +|\A\s*+)login \S{1,100} +password +",
-    r"\b(?:wpa_passphrase|net user) \S{1,60} (?!/)",
+    r"(?:\b(?:wpa_passphrase|net user) |\bnet use .{1,200}? /user:)(?!SSID)\S{1,60} (?!/)",
     r"\b(?:ENV|setx|setenv) [A-Z_]{0,40}(?:PASSWORD|SECRET|TOKEN|API_KEY) (?!=)",
 ]
 
@@ -81,7 +81,8 @@ _ELEMENT = re.compile(
 _CONTENT = re.compile(r"<!\[CDATA\[(.{1,500}?)\]\]>|([^<>]{1,500}+)(?=</)|(\w[^<>\s]{0,499}+)\Z")
 _VALUE_ATTRIBUTE = re.compile(
     rf""""""
-    rf"""(?i)(?:{_MARKUP_LABEL})\\?["'](?: \w{{1,20}}="[^"]{{0,60}}"){{0,4}}?,? ?\\?["']?value\\?["']? ?[:=] ?{_A_QUOTE}"""
+    rf"""(?i)(?:{_MARKUP_LABEL})\\?["'](?: \w{{1,20}}="[^"]{{0,60}}"){{0,4}}?"""
+    rf""",? ?\\?["']?value\\?["']? ?[:=] ?{_A_QUOTE}"""
 )
 
 HEADER_HINT = r"(?i:authorization\W*[:=,]|cookie\W{1,4}[\w.-]+=)"

@@ -15,6 +15,7 @@ KEY = (
     "|network|security|wi-?fi|wlan|wpa2?|wep|recovery|setup|subscription)[ _.-]?key"
     "|(?:client|app|api|shared|jwt|webhook|signing|consumer|totp|otp|2fa|mfa)[ _.-]?secret"
     "|(?:access|auth|api|refresh|bearer|bot|private)[ _.-]?token|(?:security|secret)[ _-]?answer|memorable word"
+    "|mother's maiden name"
     "|requirepass|keymaterial|(?:netzwerk|wlan-|lizenz)schlüssel|clé (?:wi-?fi|wpa|de sécurité)|clave (?:del? )?wi-?fi"
 )
 SURE = f"{PASSWORD}|{KEY}"

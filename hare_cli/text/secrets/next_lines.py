@@ -17,6 +17,7 @@ HINT = rf"""(?i:(?:{_LABEL})(?:.*(?:[:：=(]|\b(?:{IS}|now|below\.?|follows\.?)|
 _END = r"""["'*_]{0,3}\s*\Z"""
 _BLOCK = re.compile(rf"""(?i)(?:{_LABEL})["']?: *[|>][+-]?\s*\Z""")
 _NAMED = re.compile(rf"""(?i)\b(?:name|key)"?: *"?[\w.-]{{0,60}}(?:{_LABEL})"?,?\s*\Z|(?:{_LABEL})</key>\s*\Z""")
+_ELEMENT = re.compile(rf"(?i)\A\s*<[\w:.-]{{0,40}}(?:{SURE})>\s*\Z")
 _ANNOUNCED = re.compile(
     rf"""(?i)(?P<label>{_LABEL})(?: ?\([^()]*\)| (?:for|to|of|on|für|pour|de)(?: \S+){{1,5}}?)?["'*_]{{0,3}}"""
     rf"(?: ?[:：=]| = \(| (?:{IS})(?: now| as follows| below)?:?){_END}"
@@ -38,6 +39,8 @@ def opens(line: str) -> State | None:
     end = line[-250:]
     if _BLOCK.search(end):
         return State("block", width=len(line) - len(line.lstrip(" -")))
+    if _ELEMENT.search(end):
+        return State("anything", 1)
     if _NAMED.search(end):
         return State("field", 1)
     if _STATEMENT.match(line) and line.rstrip().endswith(":"):

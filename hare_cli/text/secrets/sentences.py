@@ -17,17 +17,19 @@ _CHANGED = "(?:changed?|set|reset|updated?) to|to|auf"
 _ATTACHED_IS = "[是为為は는은]"
 # After a doubtful label such as "secret", only a value that is no ordinary word counts.
 STATED_HINT = (
-    rf"(?i:(?:{SURE}|\bpwd?\b)(?:[*_]*(?: \S+){{0,7}} (?:{IS}|to|auf)[ :,]|'s |\s?{_ATTACHED_IS})"
+    rf"(?i:(?:{SURE}|\bpwd?\b)(?:[*_]*(?: \S+){{0,7}} (?:{IS}|to|auf)[ :,]|'s |[.,;] it|\s?{_ATTACHED_IS})"
     rf"|(?:token|secret|clave)\b.* (?:{IS}|to)[:,]? (?:now )?\S*(?:[\d!@#$%^&*+~]|(?-i:[a-z][A-Z])))"
 )
 _STATED = re.compile(
     rf"(?i)(?P<label>{_LABEL})(?:[*_]{{0,2}}(?P<whose>(?: [^\s=]{{1,40}}(?<![.;!?])){{0,7}}?) "
-    rf"(?:(?P<verb>{IS})|{_CHANGED})|(?P<short>'s))"
+    rf"(?:(?P<verb>{IS})|{_CHANGED})|(?P<short>'s|[.,;] it(?:'s| is)))"
     r"(?: (?:now|still|just|simply|currently|actually|always|jetzt|maintenant|ahora|set to|changed to))?[:,]? +(?:- )?"
     rf"|(?:{SURE})\s?(?P<attached>{_ATTACHED_IS})[:：]?\s?"
 )
 # Only words like these may stand between a label and its verb, when the value is an ordinary word.
-_WHOSE = re.compile(r"(?i) (?:for|to|of|on|at|für|vom|pour|du|de|del|do|da|di|para|voor|wi-?fi|wlan)\b| \(")
+_WHOSE = re.compile(
+    r"(?i) (?:has been|was|is|for|to|of|on|at|für|vom|pour|du|de|del|do|da|di|para|voor|wi-?fi|wlan)\b| \("
+)
 _SUPPOSED = re.compile(
     r"(?i)\b(?:if|when|unless|whether|once|until|where|an?|no|each|every|any|wenn|si)(?: \S+){0,3} \Z"
 )
@@ -40,7 +42,7 @@ _ENDS_CLAUSE = frozenset(
 BESIDE_HINT = (
     rf"""(?i:{SURE}|\bpwd?|\bpass|token|secret|bearer|basic)\**(?: +[-–—] +|[ \t]+)(?:["'`]"""
     rf"""|\S*(?:[\d!@#$%^&*+~]|[a-z][A-Z]))"""
-    rf"|(?i:{SURE}|\bpwd?)\**(?: +[-–—] +|[ \t]+)\S+\s*$"
+    rf"|(?i:{SURE}|\bpwd?)\**(?: +[-–—] +|[ \t]+)\S+(?:\s*$| to )"
 )
 _BESIDE = re.compile(
     rf"(?i)(?:(?P<password>{PASSWORD}|\bpwd?|\bpass(?= \S+\s*\Z))|{KEY}|token|secret|bearer|basic)\*{{0,2}}"
@@ -48,6 +50,9 @@ _BESIDE = re.compile(
 )
 _HEADS_NOTE = re.compile(r"[\s>*•-]*+(?:[\w-]{1,20} ){0,2}")
 _GIVES_IT = re.compile(r"(?i)(?:\b(?:with|and|use|using|mit|avec|con)(?: the| dem| le| la)?|\buser(?:name)? \S+,?) \Z")
+
+_TO_OPEN = re.compile(r" to (?:open|unlock|unzip|decrypt|extract|join|log|sign|get in)")
+_THING = re.compile(r"(?i)(?:manager|field|box|prompt|file|link|hash|hint|form|page|dialog|option|vault|store)s?")
 
 BEFORE_HINT = rf"(?i: (?:is|as) (?:the|my|our|your) (?:\S+ )?(?:\S+ )?(?:{PASSWORD}))"
 _BEFORE = re.compile(rf"(?i)(?<!\S)(\S{{4,64}}+) (?:is|as) (?:the|my|our|your) (?:\S{{1,20}} ){{0,2}}(?:{PASSWORD})")
@@ -118,7 +123,7 @@ def _ordinary_words(line: str, found: re.Match[str], start: int) -> Span | None:
     is_owned = bool(_OWNED.search(before[-25:] + (found["whose"] or "")))
     is_a_change = bool(re.search(r"(?i)\b(?:changed|set|reset|updated)\b", before[-30:] + found[0]))
     verb = (found["verb"] or "").lower()
-    if _SUPPOSED.search(before) or verb == "are" or not (verb or found["short"] or is_a_change):
+    if (_SUPPOSED.search(before) and verb != "é") or verb == "are" or not (verb or found["short"] or is_a_change):
         return None
     words: list[str] = []
     end = start
@@ -170,6 +175,8 @@ def _neighbour(line: str, found: re.Match[str]) -> Span | None:
         return span
     if quoted:
         return span if quoted.is_closed and _GIVES_IT.search(before) and len(value) < 100 else None
+    if value.isalpha() and _GIVES_IT.search(before) and _TO_OPEN.match(line, span[1]):
+        return None if is_a_remark(value) or is_inflected(value) or _THING.fullmatch(value) else span
     ends_line = len(line) < span[1] + 20 and not line[span[1] :].strip()
     if not ends_line or len(value) < 5 or is_a_remark(value) or is_inflected(value):
         return None
