@@ -122,6 +122,8 @@ class _Assignment:
         if label == "token":
             is_a_setting = self._label.isupper() and self._is_tight and not self._is_colon
             return "anything" if is_a_setting else "password"
+        if self._label == "Pw" and not self._is_colon:
+            return "password"  # A formula may have such a symbol.
         if self._found["whose"] and label not in ("pw", "pwd"):
             return None
         if re.search(r"(?i)(db|sql|user|admin|root|smtp|mail|ftp|auth|wi-?fi|redis|login|store)[ _.-]?\Z", before):
@@ -249,7 +251,7 @@ class _Assignment:
         """Say whether a whole field is a secret. Beside a label in lower case, it is more often documentation."""
         words = self._line[span[0] : span[1]].split()
         if len(words) == 1:
-            is_a_sentence = not first.isascii() and len(first) > 24
+            is_a_sentence = not first.isascii() and (len(first) > 24 or bool(re.search(r"[\u0e00-\ud7ff]{8}", first)))
             return not is_a_sentence and (not is_a_remark(first) or first.lower() == "secret")
         if re.search(r"[\u0e00-\ud7ff]{6}", first):  # These scripts write a sentence without spaces.
             return False

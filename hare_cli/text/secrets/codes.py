@@ -93,7 +93,7 @@ def _is_a_code(text: str, width: int) -> bool:
     """A code with no digit is told from words by its even groups, or by being as long as the code before it."""
     if len(text) == width and not text.istitle():
         return True
-    if len(text) < 6 or _NOT_A_CODE.fullmatch(text):
+    if len(text) < 6 or not text.strip("xX- ") or _NOT_A_CODE.fullmatch(text):
         return False
     groups = re.split("[ -]+", text)
     if any(map(str.isdigit, text)):

@@ -47,7 +47,7 @@ COMMANDS = [
     rf"""\b(?:echo|printf)(?: -n| '%s')? (?=[^|]{{1,200}}\|.{{0,200}}?(?:{_READS_A_PASSWORD}))(?:["']?\w+:)?""",
     r"\A\s*+(?:requirepass|masterauth) |snmp-server community |\b(?:password|secret) [05789] (?=\S+\s*\Z)",
     r"ConvertTo-SecureString (?:-String )?|\b(?:machine \S{1,100} +|\A\s*+)login \S{1,100} +password +",
-    r"(?:\b(?:wpa_passphrase|net user) |\bnet use .{1,200}? /user:)(?!SSID)\S{1,60} (?!/)",
+    r"(?:\bwpa_passphrase |(?<![a-z] )\bnet user |\bnet use .{1,200}? /user:)(?!SSID)\S{1,60} (?!/)",
     r"\b(?:ENV|setx|setenv) [A-Z_]{0,40}(?:PASSWORD|SECRET|TOKEN|API_KEY) (?!=)",
 ]
 

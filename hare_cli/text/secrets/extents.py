@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from hare_cli.types import Span
 
-from .prose import has_grammar, is_a_description, is_a_remark
+from .prose import has_grammar, is_a_description, is_a_remark, is_inflected
 from .shapes import is_like_a_password, is_placeholder, is_plainly_code
 from .values import MASK, REACH
 
@@ -87,12 +87,18 @@ def field_at(line: str, at: int) -> Span | None:
         return None
     if len(words) == 1:
         return at, end_of_word(line, at, text if text[-1] not in ",;." else first)
-    is_described = is_a_description(words)
+    # A mask shortens a field, which must not make a passphrase of what was too long for one.
+    is_described = MASK in text or is_a_description(words)
     if is_like_a_password(first):
         is_alone = is_described or has_grammar(words[1:]) or first != words[0] or len(first) >= 10
         return at, at + len(first if is_alone else text)
     if not is_described:
         return at, at + len(text)
-    if first != words[0] and first.islower() and not is_a_remark(first):  # As in "sunflower, but ask the manager".
-        return at, at + len(first)
+    stands_apart = first != words[0] or words[1] in ("and", "but", "so", "then") or words[1][0] == "#"
+    if (
+        stands_apart
+        and first.islower()
+        and not (is_a_remark(first) or is_inflected(first) or is_a_description([first]))
+    ):
+        return at, at + len(first)  # As in "sunflower, but ask the manager".
     return None

@@ -95,6 +95,7 @@ RULES = [
             "Password: ⟦turkeysandwich⟧",
             "Password: ⟦correct horse battery staple⟧",
             "Password: ⟦my cat has nine lives⟧",
+            "Password: ⟦swordfish⟧ but ask the manager first",
             "Password: ⟦my.dog.rex⟧",
             'Password: ⟦Tide(pool)"9⟧ (changed in May)',
             "Password: ⟦Harbor8357!⟧ and please change it",
@@ -280,6 +281,7 @@ RULES = [
             "sim pin: ⟦0042⟧, PUK ⟦55667788⟧",
             "The PIN for the blue card is ⟦9035⟧.",
             '{"cvv": "⟦318⟧"}',
+            '{"creditCardCvv":⟦318⟧}',
             "Door code: ⟦1379⟧#",
             "The safe combination is ⟦12-34-56⟧",
         ],
@@ -431,7 +433,10 @@ RULES = [
         seeds.PHRASE_HINT,
         find=seeds.phrases,
         masks=[f"In the drawer: ⟦{_SEED}⟧", f"⟦{_SEED.replace(' ', ', ').title()}⟧."],
-        leaves=["the small brown dog ran over the old stone bridge and then into the dark green wood"],
+        leaves=[
+            "a set that you can track, that you can improve over time",
+            "the small brown dog ran over the old stone bridge and then into the dark green wood",
+        ],
     ),
     Rule(
         "seed phrase with a label",

@@ -19,7 +19,7 @@ _LISTABLE = "(?:[A-SU-Za-su-z][A-Za-z]{2,7}|[Tt][a-gi-zA-GI-Z][A-Za-z]{1,6}|[Tt]
 PHRASE_HINT = rf"(?:^|[^A-Za-z])(?:{_LISTABLE}[ \t,\d.)]+){{11}}[A-Za-z]{{3}}"
 _LABEL = re.compile(HINT)
 _WORD = re.compile(r"[^\W\d_]++")
-_BETWEEN = re.compile(r"""[\s,;|"'`*>\d.):-]{0,20}""")
+_BETWEEN = re.compile(r"""(?:[\s,;|"'`*>-]|\d[.):]?){0,20}+""")
 _AFTER_LABEL = re.compile(
     rf"""(?i)(?:{SEED})(?: [^\s:]{{1,20}}){{0,4}}?(?: is:?| are:?|["'*]{{0,2}} ?[:：=])[\s"'*`]{{0,9}}+"""
 )
@@ -28,7 +28,7 @@ _LISTED = re.compile(r"""(?:[\s,;|"'`*•>\d.):#\[\]-]++|[^\W\d_]++)*+""")
 
 
 def phrases(line: str, growing: bool) -> Iterator[Span]:
-    """Give each run of twelve or more words from the standard's list, which lacks the words that sentences need."""
+    """Give each run of twelve or more words from the standard's list."""
     run: list[re.Match[str]] = []
     for word in _WORD.finditer(line):
         is_listed = word[0].lower() in SEED_WORDS
@@ -41,7 +41,9 @@ def phrases(line: str, growing: bool) -> Iterator[Span]:
 
 
 def _if_long_enough(run: list[re.Match[str]]) -> Iterator[Span]:
-    if len(run) >= _SHORTEST and len({word[0] for word in run[:_SHORTEST]}) > _SHORTEST // 2:
+    # A sentence can be made of the list's words too, but it repeats some, and many only hold it together.
+    telling = {word[0].lower() for word in run[:_SHORTEST]} - GRAMMAR
+    if len(run) >= _SHORTEST and len(telling) >= 9:
         first = 1 if run[0][0].lower() in ("phrase", "seed") and len(run) % 3 == 1 else 0  # That word is the label's.
         yield run[first].start(), run[-1].end()
 
