@@ -27,7 +27,7 @@ _hsearch() {
         "tail --engine "*) words="hare-mini hare-small hare hrm transformer" ;;
         "tail --dims "*) words="64 128 256 768" ;;
         "tail --device "*) words="auto cpu cuda mps" ;;
-        "tail "*" -"*) words="-w --watch --name -q --query --like --unlike --mode --judge --threshold -n --limit -C --context -A --after-context -B --before-context -i --ignore-case --color --from-start --exec --include-secrets --no-include-secrets --json --engine --model --dims --device --trust-remote-code --no-daemon --help" ;;
+        "tail "*" -"*) words="-w --watch --name -q --query --like --unlike --mode --judge --threshold -n --limit -C --context -A --after-context -B --before-context -i --ignore-case --color --from-start --from-now --exec --include-secrets --no-include-secrets --json --engine --model --dims --device --trust-remote-code --no-daemon --help" ;;
         "status --color "*) words="auto always ansi never" ;;
         "status --engine "*) words="hare-mini hare-small hare hrm transformer" ;;
         "status --dims "*) words="64 128 256 768" ;;

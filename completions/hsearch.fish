@@ -79,7 +79,8 @@ complete -c hsearch -n '__fish_seen_subcommand_from tail' -s B -l before-context
 complete -c hsearch -n '__fish_seen_subcommand_from tail' -s i -l ignore-case -d 'Accepted as in ripgrep. Case is always ignored.'
 complete -c hsearch -n '__fish_seen_subcommand_from tail' -l color -r -f -a 'auto always ansi never' -d 'auto, never, or always (also called ansi).'
 complete -c hsearch -n '__fish_seen_subcommand_from tail' -l from-start -d 'With --watch, first match what is already there.'
-complete -c hsearch -n '__fish_seen_subcommand_from tail' -l exec -r -f -d 'Run this for each match, which it gets on stdin and in $HSEARCH_TEXT.'
+complete -c hsearch -n '__fish_seen_subcommand_from tail' -l from-now -d 'With --watch, pass over what was written since this watch last ran.'
+complete -c hsearch -n '__fish_seen_subcommand_from tail' -l exec -r -f -d 'Run this for each match of each query, which it gets on stdin and in $HSEARCH_TEXT.'
 complete -c hsearch -n '__fish_seen_subcommand_from tail' -l include-secrets -l no-include-secrets -d 'Index the named files as they are, keys and passwords too. Remembered for each.'
 complete -c hsearch -n '__fish_seen_subcommand_from tail' -l json -d 'Print JSON, one object a line.'
 complete -c hsearch -n '__fish_seen_subcommand_from tail' -l engine -r -f -a 'hare-mini hare-small hare hrm transformer' -d 'The encoder. Each has its own index; the default is the last built.'
@@ -116,7 +117,9 @@ complete -c hsearch -n '__fish_seen_subcommand_from train' -l batch -r -f -d 'Pa
 complete -c hsearch -n '__fish_seen_subcommand_from train' -l seed -r -f -d 'The same seed gives the same weights.'
 complete -c hsearch -n '__fish_seen_subcommand_from train' -l device -r -f -a 'auto cpu cuda mps' -d 'Where to train.'
 complete -c hsearch -n '__fish_seen_subcommand_from train' -l json -d 'Print JSON, one object a line.'
-complete -c hsearch -f -n __fish_use_subcommand -a mcp -d 'Serve search to an assistant, over the Model Context Protocol on stdio. The options are its defaults.'
+complete -c hsearch -f -n __fish_use_subcommand -a mcp -d 'Serve search to an assistant, over the Model Context Protocol on stdio. The options are its defaults.
+
+Its globs hold for every tool, whatever the assistant asks for.'
 complete -c hsearch -n '__fish_seen_subcommand_from mcp' -l print-config -d 'Print the entry for an assistant'"'"'s settings, and exit.'
 complete -c hsearch -n '__fish_seen_subcommand_from mcp' -s n -l limit -r -f -d 'How many hits.'
 complete -c hsearch -n '__fish_seen_subcommand_from mcp' -l per-file -r -f -d 'The most hits from one file, message or archive member.'

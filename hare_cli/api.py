@@ -31,6 +31,7 @@ from .engines.models import model_named, shipped_folder
 from .engines.spec import ConsentNeeded, Device, EngineName
 from .errors import HsearchError, Missing
 from .files.bookmarks import at_end_of
+from .files.globs import Globs
 from .files.paths import real
 from .files.pipes import Pipe, is_a_name
 from .home import Home
@@ -66,7 +67,7 @@ from .types import (
 )
 
 if TYPE_CHECKING:
-    from .tailing import Tailing
+    from .tailing import Start, Tailing
 
 __all__ = [
     "Answer",
@@ -75,6 +76,7 @@ __all__ = [
     "Event",
     "Excerpt",
     "Facets",
+    "Globs",
     "Hit",
     "Hsearch",
     "HsearchError",
@@ -161,6 +163,7 @@ class Hsearch:
         per_file: int = 3,
         mode: Mode = "hybrid",
         globs: Words = (),
+        bounds: Words = (),
         types: Words = (),
         since: str | datetime | None = None,
         until: str | datetime | None = None,
@@ -175,6 +178,7 @@ class Hsearch:
         """Find passages, best first, within `paths` if any are given. `since` and `until` can be ages, such as "3d".
 
         While `typing`, the last word is also a prefix. Unless `fresh`, changed files aren't taken in first.
+        A hit must pass both `globs` and `bounds`, which is a second list of them.
         """
         if limit < 1 or per_file < 1 or context < 0:
             raise HsearchError("limit and per_file must be 1 or more, and context 0 or more")
@@ -190,6 +194,7 @@ class Hsearch:
             per_file=per_file,
             mode=mode,
             globs=_listed(globs),
+            bounds=_listed(bounds),
             types=_listed(types),
             since=since.timestamp() if isinstance(since, datetime) else parse_since(since) if since else None,
             until=until.timestamp() if isinstance(until, datetime) else parse_until(until) if until else None,
@@ -241,17 +246,25 @@ class Hsearch:
         self,
         *files: PathLike | Pipe,
         from_start: bool = False,
+        resume: bool = False,
         include_secrets: bool | None = None,
         **options: Unpack[Standing],
     ) -> Running[Match, Tailed]:
         """Follow files as `tail -F` does, indexing them. Yields each record or sentence that matches a query.
 
-        That is each one written from now on, unless `from_start`. With a pipe among the files, it ends with the pipe.
+        That is each one written from now on, unless `from_start`. With `resume`, it goes on from where the same queries
+        stopped in these files, if that was in the last day. With a pipe among the files, it ends with the pipe.
         """
-        tailing, (call, pipe) = self._tailing(options), self._tail_call(files, True, include_secrets)
-        starts = dict.fromkeys(call.files, ()) if from_start else call.bookmarks
+        tailing = self._tailing(options)
+        call, pipe = self._tail_call(files, True, include_secrets, passes_on_unkept=tailing is not None)
+        start: Start = "beginning" if from_start else "last place" if resume else "now"
+
+        def work(job: Job) -> Tailed:
+            tailed = tailing.follow(call, start, pipe, job) if tailing else self._call(call, Tailed, job)
+            return _kept(tailed, pipe)
+
         return self._run(
-            lambda job: _kept(tailing.follow(call, starts, job) if tailing else self._call(call, Tailed, job), pipe),
+            work,
             _if_a_match,
             pipe.ended if pipe else None,
         )
@@ -365,6 +378,7 @@ class Hsearch:
         files: Iterable[PathLike | Pipe],
         watch: bool,
         secrets: bool | None,
+        passes_on_unkept: bool = False,
     ) -> tuple[TailCall, Pipe | None]:
         pipes = [file for file in files if isinstance(file, Pipe)]
         names = [
@@ -380,7 +394,7 @@ class Hsearch:
             include_secrets=secrets,
         )
         for pipe in pipes:
-            pipe.start()
+            pipe.start(passes_on_unkept)
         return call, pipes[0] if pipes else None
 
     def _tailing(self, options: Standing) -> "Tailing | None":

@@ -19,6 +19,8 @@ class Job:
         self.cancelled = threading.Event()
         self.finishing = finishing or threading.Event()  # a follower should take what is there, then return
         self.before_loading: Callable[[], None] = lambda: None  # can raise, to have the model loaded elsewhere
+        # It runs an action once whoever asked has taken all the events so far.
+        self.once_heard: Callable[[Callable[[], None]], None] = lambda action: action()
 
     def say(self, text: str) -> None:
         self.emit(Note(text))

@@ -25,8 +25,10 @@ class Running(Generic[Item, Result]):
         self, work: Callable[[Job], Result], pick: Callable[[Event], Item | None], finishing: threading.Event | None
     ) -> None:
         """`pick` sees every event, on the thread that iterates, and gives the items."""
-        self._pick, self._job = pick, Job(self._put, finishing)
-        self._events: queue.Queue[Event] = queue.Queue(_WAITING_EVENTS)
+        self._pick = pick
+        self._job = Job(self._put, finishing)
+        self._job.once_heard = self._put
+        self._events: queue.Queue[Event | Callable[[], None]] = queue.Queue(_WAITING_EVENTS)
         self._error: BaseException | None = None
         self.result: Result | None = None  # set once it has finished
         self._thread = threading.Thread(target=self._run, args=[work], daemon=True)
@@ -37,9 +39,16 @@ class Running(Generic[Item, Result]):
 
     def __next__(self) -> Item:
         while (is_alive := self._thread.is_alive()) or not self._events.empty():
-            with suppress(queue.Empty):
-                if (item := self._pick(self._events.get(is_alive, 0.05))) is not None:
-                    return item
+            try:
+                event = self._events.get(is_alive, 0.05)
+            except queue.Empty:
+                continue
+            if callable(event):
+                event()
+                continue
+            item = self._pick(event)
+            if item is not None:
+                return item
         error, self._error = self._error, None
         raise error or StopIteration
 
@@ -64,7 +73,7 @@ class Running(Generic[Item, Result]):
         except BaseException as error:
             self._error = error
 
-    def _put(self, event: Event | Checkpoint) -> None:
+    def _put(self, event: Event | Checkpoint | Callable[[], None]) -> None:
         while not isinstance(event, Checkpoint):
             try:
                 self._events.put(event, timeout=0.1)

@@ -7,9 +7,10 @@ alert waits for indexing or ends with it, and none is lost or repeated when that
 import math
 import threading
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
-from typing import Protocol, TypeVar
+from functools import partial
+from typing import Literal, Protocol, TypeVar
 
 from msgspec.structs import replace
 
@@ -17,11 +18,11 @@ from .alerts.followed import Followed
 from .alerts.judge import Judge
 from .alerts.models import Models
 from .alerts.piped import Piped
-from .alerts.standing import best_of, matches_in
+from .alerts.places import Bookmarks, Places
+from .alerts.standing import Together, best_of, matches_in
 from .calls import Call, Checkpoint, Choice, TailCall
 from .endpoint import Endpoint
 from .errors import Cancelled, HsearchError, explain
-from .files.bookmarks import Bookmark
 from .files.pipes import Pipe
 from .home import Home
 from .job import Job
@@ -30,9 +31,12 @@ from .text.source import Access, access_to
 from .types import Event, Matching, Started, Tailed
 
 T = TypeVar("T")
+Start = Literal["beginning", "last place", "now"]
 
 # Matching starts at once. For small files, the watch says so only when they are indexed too, or after this long.
 _SMALL_BYTES, _CATCH_UP_SECONDS = 1 << 20, 10.0
+_SAVE_SECONDS = 2.0
+_SAVE_AFTER_MATCH_SECONDS = 0.1
 _RETRY_SECONDS = 5.0, 120.0  # the first pause after indexing has failed, and the longest
 
 
@@ -48,14 +52,25 @@ class Tailing:
         self._matching = matching
         self._endpoint = endpoint
 
-    def follow(self, call: TailCall, starts: Mapping[str, tuple[Bookmark, ...]], job: Job) -> Tailed:
-        with self._beside(call, job) as indexing, closing(self._open(call, starts, job)) as lines:
-            judge = self._judge(job, indexing)
-            size = sum(bookmark.offset for bookmarks in call.bookmarks.values() for bookmark in bookmarks)
-            patience = _CATCH_UP_SECONDS if size < _SMALL_BYTES else 0
-            threading.Thread(target=indexing.announce, args=[patience], daemon=True).start()
-            for event in matches_in(lines, judge, job):
-                job.emit(event)
+    def follow(self, call: TailCall, start: Start, pipe: Pipe | None, job: Job) -> Tailed:
+        places = Places(self._home, self._matching)
+        if start == "beginning":
+            starts: Bookmarks = dict.fromkeys(call.files, ())
+        else:
+            starts = places.starts(call.bookmarks, start == "last place", job.say)
+        with self._beside(call, job) as indexing:
+            files = self._open(call, starts, job)
+            lines = Together(files, self._unkept_text_of(pipe, call)) if pipe else files
+            with closing(lines):
+                judge = self._judge(job, indexing)
+                size = sum(bookmark.offset for bookmarks in call.bookmarks.values() for bookmark in bookmarks)
+                patience = _CATCH_UP_SECONDS if size < _SMALL_BYTES else 0
+                threading.Thread(target=indexing.announce, args=[patience], daemon=True).start()
+                keeper = _PlaceKeeper(places, files, job)
+                for event in matches_in(lines, judge, job, after_each_step=keeper.keep_up):
+                    job.emit(event)
+                    keeper.has_matched = True
+                keeper.save()
             return indexing.result()
 
     def best(self, call: TailCall, limit: int, pipe: Pipe | None, job: Job) -> Tailed:
@@ -75,6 +90,11 @@ class Tailing:
             for event in matches_in(lines, self._judge(job), job, tells_of_lag=not lines.is_a_file):
                 job.emit(event)
 
+    def _unkept_text_of(self, pipe: Pipe, call: TailCall) -> Piped:
+        """What a full disk keeps out of a kept pipe's file is matched all the same, as in a filter."""
+        with pipe.unkept() as unkept:
+            return Piped(unkept.descriptor, self._matching.context, not call.include_secrets, unkept.was_read)
+
     def _judge(self, job: Job, indexing: "_Indexing | None" = None, ranks: bool = False) -> Judge:
         # Making an index settles which engine it has, and may ask for consent to that engine's code.
         may_make_an_index = self._choice.names_one or not self._home.index_folders()
@@ -91,9 +111,7 @@ class Tailing:
 
         return Judge(self._matching, Models(ask, self._matching.judge, self._endpoint, job.say), job.say, ranks)
 
-    def _open(
-        self, call: TailCall, starts: Mapping[str, tuple[Bookmark, ...]], job: Job, once: bool = False
-    ) -> Followed:
+    def _open(self, call: TailCall, starts: Bookmarks, job: Job, once: bool = False) -> Followed:
         if call.include_secrets is None:
             unmasked = unmasked_files(self._home, self._choice)
         else:
@@ -116,6 +134,27 @@ class Tailing:
             raise
         finally:
             job.cancelled.set()
+
+
+class _PlaceKeeper:
+    """Saves how far a watch has come: soon after each match, and otherwise now and then."""
+
+    def __init__(self, places: Places, files: Followed, job: Job) -> None:
+        self.has_matched = False  # since the last save
+        self._places = places
+        self._files = files
+        self._job = job
+        self._saved_at = -math.inf
+
+    def keep_up(self) -> None:
+        pause = _SAVE_AFTER_MATCH_SECONDS if self.has_matched else _SAVE_SECONDS
+        if time.monotonic() >= self._saved_at + pause:
+            self.save()
+
+    def save(self) -> None:
+        self.has_matched = False
+        self._saved_at = time.monotonic()
+        self._job.once_heard(partial(self._places.save, self._files.bookmarks()))
 
 
 class _Indexing:

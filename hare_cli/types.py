@@ -31,6 +31,7 @@ class Request(Struct, frozen=True, kw_only=True):
     per_file: int = 3
     mode: Mode = "hybrid"
     globs: tuple[str, ...] = ()
+    bounds: tuple[str, ...] = ()  # further globs, which `globs` can't undo
     types: tuple[str, ...] = ()
     since: float | None = None  # seconds since the epoch
     until: float | None = None

@@ -1,10 +1,13 @@
 """Hands on each line that a followed file gains, once."""
 
 import time
+from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 
+from hare_cli.files.bookmarks import Bookmark
 from hare_cli.files.compression import is_compressed
+from hare_cli.files.failures import failures_as_skips
 from hare_cli.files.follow import Tail
 from hare_cli.files.skip import Skip
 from hare_cli.text.blocks import Block
@@ -27,6 +30,7 @@ class Cursor:
         self._access = access
         self._once = once
         self._mark = START  # at the first line that isn't whole yet
+        self._block_starts: deque[tuple[int, int]] = deque()  # the line and the offset of each new block of lines
         self._utf8_bytes = 0
         self._read = 0  # bytes
         self._steps: Iterator[None] | None = None
@@ -39,6 +43,18 @@ class Cursor:
     @property
     def unread_bytes(self) -> int:
         return max(0, self.tail.end.offset - self._read)
+
+    def bookmark(self) -> Bookmark:
+        """Gives a place before which every match has been reported."""
+        waiting_from = self.feed.waiting_from or self._mark.line
+        starts = self._block_starts
+        while len(starts) > 1 and starts[1][0] <= waiting_from:
+            starts.popleft()
+        offset = starts[0][1] if starts and waiting_from < self._mark.line else self._mark.offset
+        offset = max(offset, self.tail.start)
+        if offset == self.tail.end.offset or is_compressed(self.tail.file.path):
+            return self.tail.end
+        return Bookmark.at(self.tail.file, offset)
 
     def read(self, last_call: bool) -> None:
         """Gives its feed a step's worth."""
@@ -97,6 +113,7 @@ class Cursor:
         """`old` says of the block's first lines whether they were there before."""
         if block.is_whole:
             self._history.add(self._lines_of(block))
+            self._block_starts.append((block.start.line, block.start.offset))
             self._mark = block.end
         else:
             self._history.unfinished = self.feed.text_of(block)
@@ -133,7 +150,7 @@ class Cursor:
         return self._rewrite.old_among(map(self.feed.text_of, self._blocks(size)))
 
     def _source(self) -> Source | None:
-        with suppress(Skip):  # The indexer says why.
+        with suppress(Skip), failures_as_skips():  # The indexer says why.
             as_written = ("log", "jsonl") if self._once else ("log", "jsonl", "mailbox")
             source = Source(
                 self.tail.file, self._access, as_written=as_written, utf8_bytes=self._utf8_bytes, caller_masks=True
@@ -152,7 +169,7 @@ class Cursor:
         source = self._source() if size > self._mark.offset else None
         if source is None:
             return
-        with suppress(Skip):
+        with suppress(Skip), failures_as_skips():
             for block in source.blocks(self._mark, size):
                 if not self._is_intact():  # It was truncated just now, and the next poll will see to that.
                     return

@@ -93,9 +93,14 @@ class Feed:
         """Gives what need wait no longer for the lines after it."""
         yield from self.reporter.ready(last_call)
         yield from self.late_reporter.ready(last_call)
-        needed = [self._splitter.waiting_from, self.reporter.waiting_from, self.late_reporter.waiting_from]
-        needed += [waiting[0].line for waiting in (self.units, self.unjudged) if waiting]
-        self._recent.keep_from(min(filter(None, needed), default=None))
+        self._recent.keep_from(self.waiting_from)
+
+    @property
+    def waiting_from(self) -> int | None:
+        """The first line that it has taken and is not done with, if there is one."""
+        lines = [self._splitter.waiting_from, self.reporter.waiting_from, self.late_reporter.waiting_from]
+        lines += [waiting[0].line for waiting in (self.units, self.unjudged) if waiting]
+        return min(filter(None, lines), default=None)
 
     def _add_unfinished(self, block: Block, quiet: float, is_old: bool) -> None:
         number = block.start.line

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 
 from hare_cli import limits
-from hare_cli.files.bookmarks import Bookmark
+from hare_cli.files.bookmarks import Bookmark, at_end_of
 from hare_cli.files.follow import Stream, Tail
 from hare_cli.files.secret_names import has_secret_name
 from hare_cli.files.witness import Witness
@@ -37,6 +37,14 @@ class Followed:
     def unread_bytes(self) -> int:
         """How much could be read just now."""
         return sum(cursor.unread_bytes for cursor in self._cursors.values() if not cursor.is_waiting)
+
+    def bookmarks(self) -> dict[str, tuple[Bookmark, ...]]:
+        """For each name, where another run would have to start so as to miss nothing."""
+        places = {}
+        for stream in self._streams:
+            cursors = filter(None, map(self._cursors.get, stream.tails()))
+            places[stream.name] = tuple(cursor.bookmark() for cursor in cursors) or at_end_of(stream.name)
+        return places
 
     def poll(self) -> None:
         if self._witness:

@@ -32,8 +32,35 @@ class Lines(Protocol):
     def close(self) -> None: ...
 
 
+class Together:
+    """Several sources of lines, read as one."""
+
+    def __init__(self, *sources: Lines) -> None:
+        self._sources = sources
+
+    @property
+    def unread_bytes(self) -> int:
+        return sum(source.unread_bytes for source in self._sources)
+
+    def poll(self) -> None:
+        for source in self._sources:
+            source.poll()
+
+    def read(self, last_call: bool) -> list[Feed]:
+        return [feed for source in self._sources for feed in source.read(last_call)]
+
+    def close(self) -> None:
+        for source in self._sources:
+            source.close()
+
+
 def matches_in(
-    lines: Lines, judge: Judge, job: Job, is_live: bool = True, tells_of_lag: bool = True
+    lines: Lines,
+    judge: Judge,
+    job: Job,
+    is_live: bool = True,
+    tells_of_lag: bool = True,
+    after_each_step: Callable[[], None] = lambda: None,
 ) -> Iterator[Match | Neighbour]:
     """Gives matches until the job is told to finish; or, unless `is_live`, to the end of what is there.
 
@@ -57,6 +84,7 @@ def matches_in(
                     yield event
                 elif is_live and tells_of_lag:
                     lag.check(unread)
+            after_each_step()
             lag.done(unread - lines.unread_bytes, not lines.unread_bytes)
             if may_read and lines.unread_bytes:
                 job.check()

@@ -1,15 +1,17 @@
 """What `tail` does with each match: prints it or counts it, and hands it to the user's command."""
 
 import json
-from contextlib import nullcontext
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from types import TracebackType
 from typing import Self
 
 from msgspec.structs import replace
 
+from hare_cli.errors import is_disk_full
 from hare_cli.screen.as_json import as_json
 from hare_cli.screen.matches import Folder, Layout
-from hare_cli.screen.terminal import Line, write
+from hare_cli.screen.terminal import Line, say, write
 from hare_cli.types import Match, Neighbour
 
 from .acting import Actor
@@ -21,6 +23,7 @@ class Alerting:
         self, in_json: bool, layout: Layout, around: Around, folds: bool, limit: int | None, command: str | None
     ) -> None:
         self.count = 0  # of the records and sentences that have matched
+        self.has_lost_output = False
         self._in_json = in_json
         self._layout = layout
         self._around = around
@@ -50,7 +53,8 @@ class Alerting:
             self.count += 1
         match = self._around.trimmed(match)
         with_after = self.is_done or not is_live
-        self._print(match, with_after)
+        with self._past_a_full_disk():
+            self._print(match, with_after)
         if self._actor:
             for query, score in zip(match.queries, match.scores, strict=True):
                 for_query = replace(match, query=query, score=score)
@@ -70,7 +74,20 @@ class Alerting:
     def neighbour(self, line: Neighbour) -> None:
         if (line.path, line.line) in self._lines_to_show and not self.is_done:
             self._lines_to_show.remove((line.path, line.line))
-            self._write([self._layout.of_neighbour(line)])
+            with self._past_a_full_disk():
+                self._write([self._layout.of_neighbour(line)])
+
+    @contextmanager
+    def _past_a_full_disk(self) -> Iterator[None]:
+        """Output that goes to a file on a full disk is lost, but the watch and its command go on."""
+        try:
+            yield
+        except OSError as error:
+            if not is_disk_full(error):
+                raise
+            if not self.has_lost_output:
+                say(f"can't print matches: {error.strerror}. Matching goes on")
+            self.has_lost_output = True
 
     def _await_neighbours(self, match: Match) -> None:
         at = match.location

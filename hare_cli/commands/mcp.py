@@ -28,7 +28,10 @@ def mcp(
     device: common.DeviceOption = "auto",
     no_daemon: common.NoDaemon = False,
 ) -> None:
-    """Serve search to an assistant, over the Model Context Protocol on stdio. The options are its defaults."""
+    """Serve search to an assistant, over the Model Context Protocol on stdio. The options are its defaults.
+
+    Its globs hold for every tool, whatever the assistant asks for.
+    """
     if print_config:
         program, *arguments = own_command() + [word for word in sys.argv[1:] if word != "--print-config"]
         entry = {"command": program, "args": arguments} | ({"env": places} if (places := own_places()) else {})

@@ -63,6 +63,9 @@ def tail(
     from_start: Annotated[
         bool, _option("--from-start", help="With --watch, first match what is already there.")
     ] = False,
+    from_now: Annotated[
+        bool, _option("--from-now", help="With --watch, pass over what was written since this watch last ran.")
+    ] = False,
     command: Annotated[
         str | None,
         _option(
@@ -88,6 +91,8 @@ def tail(
     asks = bool(queries or like)
     if not asks and (option := "--exec" if command else "--from-start" if from_start else "--unlike" if unlike else ""):
         raise HsearchError(f"{option} is for matches: give a query with -q")
+    if from_start and from_now:
+        raise HsearchError("--from-start and --from-now each say where to start: give one of them")
     files = _sources(files, name, asks)
     is_filter = "-" in files and name is None
     is_live, started, on_a_terminal = watch or is_filter, False, sys.stdout.isatty()
@@ -141,12 +146,17 @@ def tail(
                 except KeyboardInterrupt:  # as quietly as grep
                     raise typer.Exit(130) from None
             elif watch:
-                following = hsearch.follow(*given, from_start=from_start, include_secrets=include_secrets, **options)
+                resume = not from_now and most is None  # Whoever gives -n is waiting for the next match.
+                following = hsearch.follow(
+                    *given, from_start=from_start, resume=resume, include_secrets=include_secrets, **options
+                )
                 result = run_out(following, pipe is None)
             else:
                 result = hsearch.tail(*given, limit=limit, include_secrets=include_secrets, **options)
     if result:
         _report(result, json and not asks)
+    if alerting.has_lost_output:
+        raise typer.Exit(2)
     if asks and not alerting.count:
         if not is_filter:
             advice = "--like gives an example to go by" if threshold is None else "a lower --threshold takes more"

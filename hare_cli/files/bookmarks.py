@@ -24,6 +24,9 @@ class Bookmark(Struct, frozen=True):
     def at(cls, file: OpenFile, offset: int) -> "Bookmark":
         return cls(file.stamp.inode, offset, _edges(file, offset), file.stamp.mtime, time.time_ns())
 
+    def is_same_place(self, other: "Bookmark") -> bool:
+        return (self.inode, self.offset, self.edges) == (other.inode, other.offset, other.edges)
+
     def is_in(self, file: OpenFile) -> bool:
         """Whether the file starts with the marked text. Any file starts with none, so there the inode decides."""
         if not self.offset:

@@ -10,10 +10,21 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 from hare_cli.disk import sync
 from hare_cli.errors import HsearchError
 from hare_cli.home import Home
+
+_DRAIN_SECONDS = 5.0
+_LONGEST_LINE = 1 << 16  # bytes of an unfinished line that are held, in case the rest of it can't be written
+
+
+class Unkept(NamedTuple):
+    """Where the text comes out that a full disk has kept out of a pipe's file."""
+
+    descriptor: int
+    was_read: threading.Event  # Its reader sets this at its end.
 
 
 def is_a_name(word: str) -> bool:
@@ -51,18 +62,39 @@ class Pipe:
         if self.path.name != name:
             say(f"another pipe is being kept as {name}, so this one is {self.path.name}")
         size = os.fstat(output).st_size
-        if size and os.pread(output, 2, max(0, size - 2)) != b"\n\0" and os.pread(output, 1, size - 1) != b"\n":
-            os.write(output, b"\n")  # An earlier run ended in mid-line.
+        ending = os.pread(output, 2, max(0, size - 2))
+        self._lacks_a_line_end = bool(size) and ending != b"\n\0" and not ending.endswith(b"\n")  # from an earlier run
+        self._line = b""  # the last line that came, as far as it has
+        self._is_losing_text = False
+        self._unkept: Unkept | None = None
+        self._unkept_output: int | None = None
         self._thread = threading.Thread(target=self._copy, daemon=True)
 
     @property
     def is_started(self) -> bool:
         return self._thread.ident is not None
 
-    def start(self) -> None:
-        """Begin copying, unless that has begun."""
-        if not self.is_started:
-            self._thread.start()
+    def start(self, passes_on_unkept: bool = False) -> None:
+        """Begin copying, unless that has begun.
+
+        A failure to write ends the copying, unless it `passes_on_unkept` text to whoever then calls `unkept`.
+        """
+        if self.is_started:
+            return
+        if passes_on_unkept:
+            descriptor, self._unkept_output = os.pipe()
+            self._unkept = Unkept(descriptor, threading.Event())
+        self._thread.start()
+
+    @contextmanager
+    def unkept(self) -> Iterator[Unkept]:
+        """Lends the source of the text that couldn't be kept. Its reader must make its own copy of the descriptor."""
+        if self._unkept is None:
+            raise HsearchError(f"the pipe {self.path.name} is being read already")
+        try:
+            yield self._unkept
+        finally:
+            os.close(self._unkept.descriptor)
 
     def wait(self) -> None:
         """Until the end of the input."""
@@ -86,15 +118,65 @@ class Pipe:
                     os.close(self._output)
                     self._output = output
                     self._say(f"{self.path} was deleted, so it now holds only what comes from here on")
-                while data:
-                    data = data[os.write(self._output, data) :]
+                self._keep(data)
             sync(self._output)
         except OSError as error:
             self._error = error
         finally:
             os.close(self._output)
             os.close(self._input)
+            if self._unkept and self._unkept_output is not None:
+                os.close(self._unkept_output)
+                if self._error:
+                    self._unkept.was_read.wait(_DRAIN_SECONDS)
             self.ended.set()
+
+    def _keep(self, data: bytes) -> None:
+        """Write to the file. While that fails, whole lines are passed on instead."""
+        if self._is_losing_text:
+            rest_of_line, line_end, data = data.partition(b"\n") if self._line else (b"", b"", data)
+            self._pass_on(rest_of_line + line_end)
+            if not data:
+                return
+        unwritten = data
+        try:
+            if self._lacks_a_line_end:
+                os.write(self._output, b"\n")
+                self._lacks_a_line_end = False
+            while unwritten:
+                count = os.write(self._output, unwritten)
+                self._note_line(unwritten[:count])
+                unwritten = unwritten[count:]
+        except OSError as error:
+            if self._unkept_output is None:
+                raise
+            self._begin_losing_text(error)
+            self._pass_on(unwritten)
+            return
+        if self._is_losing_text:
+            self._is_losing_text = False
+            self._say(f"keeping the pipe's text in {self.path} again")
+
+    def _begin_losing_text(self, error: OSError) -> None:
+        if not self._is_losing_text:
+            self._say(f"can't keep the pipe's text: {error.strerror}. It is still matched, but it is lost afterwards")
+        self._is_losing_text = True
+        self._error = error
+        if self._line:  # The start of this line is in the file, and matching needs all of it in one place.
+            start_of_line = self._line
+            self._line = b""
+            self._lacks_a_line_end = True
+            self._pass_on(start_of_line)
+
+    def _pass_on(self, data: bytes) -> None:
+        assert self._unkept_output is not None
+        self._note_line(data)
+        while data:
+            data = data[os.write(self._unkept_output, data) :]
+
+    def _note_line(self, data: bytes) -> None:
+        _, line_end, last_line = data.rpartition(b"\n")
+        self._line = last_line if line_end else (self._line + last_line)[-_LONGEST_LINE:]
 
 
 def _lock(descriptor: int) -> bool:

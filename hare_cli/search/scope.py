@@ -1,21 +1,18 @@
 """Which files a query may draw on."""
 
 import os
-import re
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import lru_cache
 from math import ceil
 
-from hare_cli.errors import HsearchError
-from hare_cli.files.ignore import regex_of
+from hare_cli.files.globs import Globs
 from hare_cli.files.paths import inside, is_under, upwards
 from hare_cli.store.catalogue import Catalogue
 from hare_cli.store.record import Record
 from hare_cli.store.rows import Row
 from hare_cli.store.snapshot import Some
-from hare_cli.text.blocks import normalise
 from hare_cli.text.formats import BY_NAME, CODE, extension
 from hare_cli.text.formats.results import Place
 from hare_cli.types import Facets, Request
@@ -78,9 +75,15 @@ class Scope:
 
 
 def scope_of(files: Catalogue, request: Request) -> Scope:
-    if not (request.paths or request.globs or request.types or (request.since, request.until) != (None, None)):
+    if not (
+        request.paths
+        or request.globs
+        or request.bounds
+        or request.types
+        or (request.since, request.until) != (None, None)
+    ):
         return Scope(None)
-    return _scope(files, request.paths, request.globs, request.types, request.since, request.until)
+    return _scope(files, request.paths, request.globs, request.bounds, request.types, request.since, request.until)
 
 
 @lru_cache(maxsize=4)  # Search as you type repeats its filters.
@@ -88,16 +91,19 @@ def _scope(
     files: Catalogue,
     paths: tuple[str, ...],
     globs: tuple[str, ...],
+    bounds: tuple[str, ...],
     types: tuple[str, ...],
     since: float | None,
     until: float | None,
 ) -> Scope:
     records, some, only_messages = files.all(), Some(), frozenset[int]()
     unknown = []
+    if bounds:
+        records = _globbed(records, bounds)
     if paths:
         prefixes = tuple(map(inside, paths))
         records = [record for record in records if record.path.startswith(prefixes) or record.path in paths]
-        empty = [path for path in paths if not (files.at(path) or any(is_under(own.path, path) for own in records))]
+        empty = [path for path in paths if not any(is_under(record.path, path) for record in records)]
         unknown += [f"nothing of {path} is in the index" for path in empty]
     if globs:
         records = _globbed(records, globs)
@@ -156,20 +162,5 @@ def _is_one_date(record: Record) -> bool:
 
 
 def _globbed(records: list[Record], globs: tuple[str, ...]) -> list[Record]:
-    """As in .gitignore, but in any case and at any depth. The last glob that matches decides; ! leaves out."""
-    patterns = []
-    for glob in reversed(globs):
-        body = normalise(glob.removeprefix("!").removeprefix("./"))
-        regex = regex_of(body if body.startswith("/") else f"**/{body}")
-        if regex is None or not body:
-            raise HsearchError(f"--glob {glob}: not a valid glob")
-        patterns.append((re.compile(regex.pattern, re.IGNORECASE | re.DOTALL).search, not glob.startswith("!")))
-    otherwise = not any(wanted for _, wanted in patterns)
-
-    def passes(path: str) -> bool:
-        for search, wanted in patterns:
-            if search(path):
-                return wanted
-        return otherwise
-
-    return [record for record in records if passes(normalise(record.path[1:]))]
+    passes = Globs(globs).passes
+    return [record for record in records if passes(record.path)]

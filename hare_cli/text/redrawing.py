@@ -19,6 +19,8 @@ _CONTROL = re.compile(
 _GOES_BACK = re.compile(r"\x1b\[(?:[01]?G|[12]K|\d{0,4}D)")
 _HALF_A_CODE = re.compile(r"\x1b(?:\[\d{0,4})?\Z")
 _LAST_COLOURS = re.compile(r"(?:\x1b\[[0-9:;]*m)+\Z")
+_WORD = re.compile(r"[^\W\d_]{2,}")
+_DIFFERENT_STARTS = 4
 
 
 def is_redrawn(text: str) -> bool:
@@ -35,6 +37,8 @@ def last_drafts(text: str) -> str:
 
 def _last_draft(line: str) -> str:
     """New text replaces all that is after the cursor. A terminal would leave the end of a longer draft standing."""
+    if _are_lines_of_text(line):
+        return line
     draft = ""
     cursor = 0
     position = 0
@@ -60,6 +64,22 @@ def _last_draft(line: str) -> str:
         else:
             cursor = _moved_back(draft, cursor, int(control["steps_back"] or 1))
         position = control.end()
+
+
+def _are_lines_of_text(line: str) -> bool:
+    """Says whether its CRs end lines, as in a file from an old Mac to which some editor has added an LF.
+
+    The drafts of one line mostly start with the same word, and a text's lines seldom do.
+    """
+    before_any_code = re.split("[\x1b\x08]", line, maxsplit=1)[0]
+    ended = before_any_code.split("\r")[:-1]
+    first_words = (word[0] for piece in ended if (word := _WORD.search(piece)))
+    different: set[str] = set()
+    for word in first_words:
+        different.add(word)
+        if len(different) == _DIFFERENT_STARTS:
+            return True
+    return False
 
 
 def _moved_back(draft: str, cursor: int, steps: int) -> int:

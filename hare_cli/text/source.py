@@ -7,6 +7,7 @@ from typing import Literal
 
 from hare_cli import limits
 from hare_cli.files import encoding
+from hare_cli.files.failures import open_for_reading
 from hare_cli.files.opened import OpenFile
 from hare_cli.files.skip import Skip
 from hare_cli.home import Home
@@ -132,7 +133,7 @@ def read_lines(
     They are from an origin on; or else only those of a place's member, which is read without what comes before it.
     """
     lines: dict[int, str] = {}
-    with OpenFile(path) as file:
+    with open_for_reading(path) as file:
         source = Source(file, access, surroundings)
         for block in source.blocks(origin=where) if isinstance(where, Origin) else source.blocks(only=where.origin):
             if isinstance(where, Place) and block.place and block.place.member != where.member:

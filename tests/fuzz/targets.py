@@ -169,7 +169,8 @@ _SEEDS = {
     ],
     masks: [
         b"password = 'a b'\nPassword:\n\n  quiet\nmysql://u:p@h/d\ncurl -u a:b\nAuthorization: Bearer abc\n",
-        b"-----BEGIN PRIVATE KEY-----\nMIIEvQIBADANBg\n-----END PRIVATE KEY-----\n| Site | Password |\n|-|-|\n| a | b |\n",
+        b"-----BEGIN PRIVATE KEY-----\nMIIEvQIBADANBg\n-----END PRIVATE KEY-----\n",
+        b"| Site | Password |\n|-|-|\n| a | b |\n",
         b"Visa 4111 1111 1111 1111 CVV 123\nRecovery codes:\n1. 1234 5678\nMy PIN is 1234\n<token>a</token>\n",
     ],
 }

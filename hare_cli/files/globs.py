@@ -1,0 +1,40 @@
+"""The globs that narrow a search."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+from hare_cli.errors import HsearchError
+
+
+class Globs:
+    """As in .gitignore, but in any case and at any depth. The last glob that matches decides, and ! leaves out."""
+
+    def __init__(self, globs: Sequence[str]) -> None:
+        from .ignore import regex_of  # It is slow to import, and most commands have no globs.
+
+        self._patterns: list[tuple[re.Pattern[str], bool]] = []
+        for glob in reversed(globs):
+            body = unicodedata.normalize("NFC", glob.removeprefix("!").removeprefix("./"))
+            regex = regex_of(body if body.startswith("/") else f"**/{body}")
+            if regex is None or not body:
+                raise HsearchError(f"--glob {glob}: not a valid glob")
+            is_wanted = not glob.startswith("!")
+            self._patterns.append((re.compile(regex.pattern, re.IGNORECASE | re.DOTALL), is_wanted))
+        self._passes_the_rest = not any(is_wanted for _, is_wanted in self._patterns)
+
+    def passes(self, path: str) -> bool:
+        """Whether the file at this absolute path gets through."""
+        decision = self._decision(path)
+        return self._passes_the_rest if decision is None else decision
+
+    def shuts_out_folder(self, path: str) -> bool:
+        """Whether a glob leaves out this folder by name. One that only asks for certain files doesn't."""
+        return self._decision(path + "/") is False
+
+    def _decision(self, path: str) -> bool | None:
+        relative = unicodedata.normalize("NFC", path[1:])
+        for pattern, is_wanted in self._patterns:
+            if pattern.search(relative):
+                return is_wanted
+        return None
