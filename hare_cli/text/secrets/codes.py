@@ -54,7 +54,10 @@ def after_label(line: str, growing: bool) -> Iterator[Span]:
 
 
 def opens(line: str) -> State | None:
-    """Expect codes under any line that speaks of them."""
+    """Expect codes under a line that speaks of them. Manuals often speak of a secret key, so that must be a heading."""
+    labels = _LABEL.findall(line)
+    if all(label.lower().startswith("secret") for label in labels) and len(line) > 30 and not line.endswith(":"):
+        return None
     return State("expected", _OTHER_LINES)
 
 
@@ -62,8 +65,8 @@ def follows(line: str, state: State, growing: bool) -> Followed:
     """Mask a line that holds nothing but codes."""
     if len(line) <= 300:
         spans, end = _codes_from(line, 0, state.width)
-        if (spans or MASK in line[:end]) and re.fullmatch(r"\.?\s*|\(.*\)\s*|[-–] \w+\s*|used\s*", line[end:]):
-            width = spans[-1][1] - spans[-1][0] if spans else state.width
+        if spans and re.fullmatch(r"\.?\s*|\(.*\)\s*|[-–] \w+\s*|used\s*", line[end:]):
+            width = spans[-1][1] - spans[-1][0]
             return spans, State("listed", max(_GAP_LINES, state.left - 1), width)
     if not state.left:
         return [], None

@@ -46,6 +46,11 @@ def hinted_lines(data: bytes) -> dict[int, list[int]]:
     return lines
 
 
+def has_a_cue(data: bytes) -> bool:
+    """Say whether more text on the same line could complete a hint that has begun."""
+    return bool(_CUES.Match(data))
+
+
 def _lines_matching(number: int, data: bytes) -> list[int]:
     starts: list[int] = []
     at = 0

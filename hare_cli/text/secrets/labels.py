@@ -1,6 +1,7 @@
 """The words that call something a secret. Each pattern suits both RE2 and Python, and is to be used without case."""
 
 import re
+from collections.abc import Sequence
 
 PASSWORD = (
     "pass(?:word|wd|[ _-]?phrase|code|wort|ord)|kennwort|wachtwoord|lösenord|adgangskode|salasana|has[lł]o|heslo|jelszó"
@@ -92,7 +93,7 @@ def is_an_accounts_name(name: str) -> bool:
     return bool(_ACCOUNT_COLUMN.fullmatch(name.strip(" \t\"'*`:：")[:60]))
 
 
-def secret_columns(names: list[str] | tuple[str, ...]) -> tuple[int, ...]:
+def secret_columns(names: Sequence[str]) -> tuple[int, ...]:
     """Give the positions of the columns that hold secrets. One such as Token or PIN counts only beside an account's."""
     lists_accounts = any(map(is_an_accounts_name, names))
     return tuple(

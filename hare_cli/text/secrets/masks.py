@@ -9,7 +9,7 @@ from functools import lru_cache
 from hare_cli.files.compression import SUFFIX
 from hare_cli.types import Span
 
-from .hints import hinted_lines
+from .hints import has_a_cue, hinted_lines
 from .labels import PASSWORD
 from .rules import RULES
 from .seeds import start_of_last_run
@@ -129,7 +129,14 @@ def settled_length(masked: str, carry: Carry | None) -> int:
     if carry and any(_BY_NAME[name].is_a_block for name, _ in carry.states if name in _BY_NAME):
         return 0
     end = masked[-REACH:]
-    is_suspect = carry is not None or MASK in end or has_a_hint(end) or "echo " in end or "printf " in end
+    is_suspect = (
+        carry is not None
+        or MASK in end
+        or has_a_cue(_plain_bytes(end))
+        or has_a_hint(end)
+        or "echo " in end
+        or "printf " in end
+    )
     if is_suspect:
         length = max(0, len(masked) - REACH)
     else:

@@ -425,6 +425,7 @@ RULES = [
         ],
         leaves=[
             "Keep your backup codes somewhere safe.\n\n- printed\n- well-hidden\n2026-01-05",
+            f"List your secret keys, and note the fingerprint.\n\n{_HEX}",
             "Recovery codes: single-use, 16-digit",
         ],
     ),

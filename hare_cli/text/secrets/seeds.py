@@ -83,7 +83,7 @@ def follows(line: str, state: State, growing: bool) -> Followed:
     words = _words_alone(line, 0) if len(line) <= 300 else []
     texts = [word[0] for word in words]
     if MASK in line[:300] and set(texts) == {"masked"}:
-        return [], State("listed", 2)
+        return [], None
     is_numbered = bool(re.match(r"\W*\d", line[:20])) and len(re.findall(r"\d+", line[:300])) == len(words)
     is_a_caption = not is_numbered and state.stage == "expected" and len(words) < 3 and not "".join(texts).islower()
     is_known = all(text.lower() in SEED_WORDS for text in texts)
