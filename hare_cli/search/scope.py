@@ -75,13 +75,8 @@ class Scope:
 
 
 def scope_of(files: Catalogue, request: Request) -> Scope:
-    if not (
-        request.paths
-        or request.globs
-        or request.bounds
-        or request.types
-        or (request.since, request.until) != (None, None)
-    ):
+    has_times = request.since is not None or request.until is not None
+    if not (request.paths or request.globs or request.bounds or request.types or has_times):
         return Scope(None)
     return _scope(files, request.paths, request.globs, request.bounds, request.types, request.since, request.until)
 

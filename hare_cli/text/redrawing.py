@@ -72,14 +72,11 @@ def _are_lines_of_text(line: str) -> bool:
     The drafts of one line mostly start with the same word, and a text's lines seldom do.
     """
     before_any_code = re.split("[\x1b\x08]", line, maxsplit=1)[0]
-    ended = before_any_code.split("\r")[:-1]
-    first_words = (word[0] for piece in ended if (word := _WORD.search(piece)))
-    different: set[str] = set()
-    for word in first_words:
-        different.add(word)
-        if len(different) == _DIFFERENT_STARTS:
-            return True
-    return False
+    first_words: set[str] = set()
+    for piece in before_any_code.split("\r")[:-1]:
+        if word := _WORD.search(piece):
+            first_words.add(word[0])
+    return len(first_words) >= _DIFFERENT_STARTS
 
 
 def _moved_back(draft: str, cursor: int, steps: int) -> int:

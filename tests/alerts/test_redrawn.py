@@ -113,3 +113,9 @@ def test_a_redrawn_line_that_never_ends_is_one_line(app, docs, text):
     log = write(docs / "app.log", text)
     for found in (app.filtered(text, '"zqshed"'), app.best(log, queries='"zqshed"'), app.keyword("zqshed")):
         assert [(match["line"], match["text"]) for match in found] == [(1, "zqshed 50%")]
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\rA later line.\nAnd another.\n"])
+def test_a_text_from_an_old_mac_loses_nothing_to_a_stray_line_feed(app, docs, ending):
+    app.index(write(docs / "letter.txt", "Dear Ana,\rThe zebra is well.\rWe miss you.\rWrite soon.\rBob" + ending))
+    assert "The zebra is well." in app.keyword("zebra")[0]["text"]

@@ -297,6 +297,28 @@ def test_mcp(hs, shared):
     with_mcp(entry_of(hs), session)
 
 
+def test_mcp_keeps_to_its_globs_and_names_nothing_that_is_kept_out(app, cli, docs):
+    for name in ("lawyer.md", "therapy/a.md", "private/diary.md", "payslip.txt", ".hidden.md", "open.md"):
+        write(docs / name, "A wombat.\n" if name == "open.md" else "A wombat and a numbat.\n")
+    write(docs / "film.md", bytes(99))
+    app.index(docs, exclude=["therapy/"])
+    app.forget(docs / "lawyer.md")
+
+    async def session(call, tools):
+        status = await call("status", path=str(docs))
+        assert [skip["path"] for skip in status["skipped_paths"]] == [str(docs / "film.md")]
+        for name in ("lawyer.md", "therapy/a.md", "therapy", "private", "private/diary.md", "payslip.txt"):
+            assert (await call("status", path=str(docs / name)))["state"] == "not indexed"
+            assert "not an indexed file" in await call("read", path=str(docs / name))
+        (docs / "link.md").symlink_to(docs / "private/diary.md")
+        assert "not an indexed file" in await call("read", path=str(docs / "link.md"))
+        assert (await call("read", path=str(docs / "open.md")))["text"] == "A wombat."
+        page = await call("search", query="wombat numbet", mode="keyword", globs=["*"])
+        assert ([hit["path"] for hit in page["hits"]], page["corrections"]) == ([str(docs / "open.md")], [])
+
+    with_mcp(entry_of(cli, "--glob", "*.md", "--glob", "!private/"), session)
+
+
 def test_mcp_pages_and_honours_the_settings(app, cli, docs):
     for n in range(20):
         write(docs / f"{n}.{'txt' if n else 'md'}", "".join(f"# Part {k}\n" + prose(3 * n + k, 16) for k in range(3)))

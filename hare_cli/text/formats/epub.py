@@ -28,7 +28,7 @@ def parts(data: bytes, given: Given) -> Iterator[Part]:
             raise Skip("encrypted", "it is under DRM")
     divider = Divider(book.findtext("{*}metadata//{*}title"))
     for page in dict.fromkeys(pages):
-        text, headings = text_of(decode(package.read(page)), is_xml=True)
+        text, headings = text_of(decode(package.read(page)), is_xml=True, masked=given.masked)
         title = headings.pop(0).end if headings and headings[0].level == 0 else 0  # It is no part of the page.
         shifted = [heading._replace(start=heading.start - title, end=heading.end - title) for heading in headings]
         yield from divider.parts(text[title:], shifted)

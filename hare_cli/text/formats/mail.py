@@ -49,14 +49,16 @@ def parts(data: bytes, given: Given) -> Iterator[Part | Member]:
     if data.startswith((b"\xff\xfe", b"\xfe\xff")):
         data = decode(data).encode()
     data = data if b"\n" in data.rstrip() else data.replace(b"\r", b"\n")  # as on old Macs
-    return parts_of(email.message_from_bytes(data.removeprefix(b"\xef\xbb\xbf").lstrip(b"\r\n"), policy=POLICY))
+    return parts_of(
+        email.message_from_bytes(data.removeprefix(b"\xef\xbb\xbf").lstrip(b"\r\n"), policy=POLICY), given.masked
+    )
 
 
-def parts_of(message: Message) -> Iterator[Part | Member]:
+def parts_of(message: Message, masked: bool) -> Iterator[Part | Member]:
     headers = {name: _words(", ".join(message.get_all(name, []))) for name in _SHOWN}
     envelope, members = Envelope(headers["Subject"], headers["From"], _date_of(message)), list[Member]()
     head = "\n".join(f"{name}: {value}" for name, value in headers.items() if value)
-    text = "\n\n".join([head, *_bodies(message, members)])
+    text = "\n\n".join([head, *_bodies(message, members, masked)])
     yield from Divider(envelope.subject).parts(text, place=Place(mail=envelope))
     yield from members
 
@@ -85,7 +87,7 @@ def _date_of(message: Message) -> int | None:
     return None
 
 
-def _bodies(part: Message, members: list[Member]) -> list[str]:
+def _bodies(part: Message, members: list[Member], masked: bool) -> list[str]:
     """Adds what is attached to `members`."""
     kind, name = part.get_content_type(), _words(part.get_filename() or "")
     inner = cast(list[Message], part.get_payload()) if part.is_multipart() else []
@@ -97,15 +99,15 @@ def _bodies(part: Message, members: list[Member]) -> list[str]:
         name = name or f"{subject.replace('/', ' ')[:80] or 'message'}.eml"
         members.append(Member(name, 0, partial(io.BytesIO, _bytes_of(inner[0])), is_a_message=True))
     elif kind == "multipart/alternative" and inner:
-        return _distinct(["\n\n".join(_bodies(own, members)).strip() for own in inner])
+        return _distinct(["\n\n".join(_bodies(own, members, masked)).strip() for own in inner])
     elif inner:
-        return [body for own in inner for body in _bodies(own, members)]
+        return [body for own in inner for body in _bodies(own, members, masked)]
     elif kind not in _SIGNATURES:
         data, charset = _content_of(part), part.get_content_charset()
         is_attached = name or part.get_content_disposition() == "attachment"
         if not is_attached and (kind in ("text/plain", "text/html") or kind.startswith("multipart/")):
             text = decode(data, charset)
-            return [text_of(text)[0] if kind == "text/html" else _unwrapped(text, part)]
+            return [text_of(text, masked=masked)[0] if kind == "text/html" else _unwrapped(text, part)]
         name = name.replace("\\", "/").rpartition("/")[2] or f"attachment {len(members) + 1}"
         name += mimetypes.guess_extension(kind) or "" if "." not in name else ""
         members.append(Member(name, len(data), partial(io.BytesIO, data), charset=charset))

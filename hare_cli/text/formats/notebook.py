@@ -23,14 +23,14 @@ def parts(data: bytes, given: Given) -> Iterator[Part]:
     for number, cell in enumerate(cells, 1):
         kind, source = cell.get("cell_type"), _joined(cell.get("source") or cell.get("input"))
         texts = ["#" * cell.get("level", 1) + " " + source if kind == "heading" else source]
-        texts += map(_text_of, cell.get("outputs") or ())
+        texts += [_text_of(output, given.masked) for output in cell.get("outputs") or ()]
         text = _IMAGE.sub(r"\1", "\n".join(text.rstrip("\n") for text in texts if text))
         lines = _LINE_OR_CODE.finditer(text) if kind in ("markdown", "heading") else ()
         headings = [Heading(*line.span(), *found) for line in lines if (found := heading_in(line[0]))]
         yield from divider.parts(text, headings, Place(page=number))
 
 
-def _text_of(output: dict[str, Any]) -> str:
+def _text_of(output: dict[str, Any], masked: bool) -> str:
     if "ename" in output:
         return f"{output['ename']}: {output.get('evalue', '')}"
     forms = {kind.rpartition("/")[2]: value for kind, value in output.get("data", output).items()}
@@ -41,7 +41,7 @@ def _text_of(output: dict[str, Any]) -> str:
         return plain
     if "json" in forms:
         return json.dumps(forms["json"], ensure_ascii=False)
-    return text_of(_joined(forms.get("html")))[0] or _joined(forms.get("latex")) or plain
+    return text_of(_joined(forms.get("html")), masked=masked)[0] or _joined(forms.get("latex")) or plain
 
 
 def _joined(text: str | list[str] | None) -> str:

@@ -30,7 +30,7 @@ def parts(data: bytes, given: Given) -> Iterator[Part | Member]:
     with olefile.OleFileIO(data) as file:
         if not file.exists(_PROPERTIES):
             raise Skip("damaged", "it is not what its name says")
-        return mail.parts_of(_message(_Storage(file, file.root, [], 32), given))
+        return mail.parts_of(_message(_Storage(file, file.root, [], 32), given), given.masked)
 
 
 class _Storage:

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
+
+from mnemonic import Mnemonic
 
 from hare_cli.types import Span
 
 from .labels import SEED
 from .prose import GRAMMAR
-from .seed_words import SEED_WORDS
 from .values import MASK, Followed, State
 
 _SHORTEST = 12  # words
@@ -31,7 +33,7 @@ def phrases(line: str, growing: bool) -> Iterator[Span]:
     """Give each run of twelve or more words from the standard's list."""
     run: list[re.Match[str]] = []
     for word in _WORD.finditer(line):
-        is_listed = word[0].lower() in SEED_WORDS
+        is_listed = word[0].lower() in _seed_words()
         if run and not (is_listed and _BETWEEN.fullmatch(line, run[-1].end(), word.start())):
             yield from _if_long_enough(run)
             run = []
@@ -52,7 +54,7 @@ def start_of_last_run(text: str) -> int:
     """Say where the words start, at the end of an unfinished line, that more words could make a phrase of."""
     start = len(text)
     for word in reversed(list(_WORD.finditer(text))):
-        if word.end() < len(text) and word[0].lower() not in SEED_WORDS:
+        if word.end() < len(text) and word[0].lower() not in _seed_words():
             break
         start = word.start()
     return start
@@ -66,7 +68,7 @@ def after_label(line: str, growing: bool) -> Iterator[Span]:
             yield run.span()
         elif len(line) < label.end() + 200:
             words = _words_alone(line, label.end())
-            if len(words) >= 3 and all(word[0].lower() in SEED_WORDS for word in words):
+            if len(words) >= 3 and all(word[0].lower() in _seed_words() for word in words):
                 yield words[0].start(), words[-1].end()
 
 
@@ -86,7 +88,7 @@ def follows(line: str, state: State, growing: bool) -> Followed:
         return [], None
     is_numbered = bool(re.match(r"\W*\d", line[:20])) and len(re.findall(r"\d+", line[:300])) == len(words)
     is_a_caption = not is_numbered and state.stage == "expected" and len(words) < 3 and not "".join(texts).islower()
-    is_known = all(text.lower() in SEED_WORDS for text in texts)
+    is_known = all(text.lower() in _seed_words() for text in texts)
     if words and not is_a_caption and (is_known or ((is_numbered or len(words) >= 6) and _are_seed_words(texts))):
         return [(words[0].start(), words[-1].end())], State("listed", 2)
     return [], State(state.stage, state.left - 1) if state.left else None
@@ -98,5 +100,11 @@ def _words_alone(line: str, start: int) -> list[re.Match[str]]:
 
 def _are_seed_words(words: list[str]) -> bool:
     """Say whether these may come from another wallet's list or another language's, or hold a slip of the pen."""
-    unknown = [word for word in words if word.lower() not in SEED_WORDS]
+    unknown = [word for word in words if word.lower() not in _seed_words()]
     return all(word.islower() and len(word) >= 3 and word not in GRAMMAR and word != "masked" for word in unknown)
+
+
+@cache
+def _seed_words() -> frozenset[str]:
+    """The 2,048 English words of BIP 39, the standard for wallets' seed phrases."""
+    return frozenset(Mnemonic("english").wordlist)
