@@ -5,10 +5,11 @@ with weights that were fitted on the others. Further folders, laid out alike, ar
 """
 
 import argparse
+import itertools
 import json
 import tempfile
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import common
@@ -29,13 +30,22 @@ from hare_cli.operations.perform import perform
 from hare_cli.settings import Settings
 from hare_cli.types import Matching
 
-OWN = {"record": Path(__file__).with_name("logs"), "sentence": Path(__file__).with_name("talks")}
-# The labels seldom set "login ok" beside "login failed" in the very words of a query, where it matters most.
-_MOST = {"opposite": -2.0}
-_DECAY, _FOLDS = 0.002, 4
-_LEAST_PUT = 0.1, 0.3  # Below this cosine and this share of words, no weights would put a pair to the judge.
+FITTED_ON = [Path(__file__).with_name("logs"), Path(__file__).with_name("talks")]
+# The labels seldom set "login ok" beside "login failed", or "0 failed" beside "3 failed", in the very words of a
+# query, where it matters most. So these weights are held down.
+_MOST = {"opposite": -2.0, "failure denied": -2.0, "passing code": -2.0}
+_DECAY = 0.002
+_FOLDS = 4
+# Below this cosine and this share of words, no weights would put a pair to the judge.
+_LEAST_COSINE = 0.1
+_LEAST_WORDS = 0.3
 # The chance of being right at which a match is printed. A missed alert costs more than an extra one.
-_PRINTED = {"record": {"judged": 0.085, "unjudged": 0.12}, "sentence": {"judged": 0.22, "unjudged": 0.15}}
+_PRINTED = {
+    "record": {"judged": 0.085, "unjudged": 0.12},
+    "sentence": {"judged": 0.22, "unjudged": 0.15},
+    "any failure": {"judged": 0.17, "unjudged": 0.25},
+}
+_MATCHES_WEIGH = 2  # A query's matches weigh as this many at most, so that no query decides the weights.
 
 
 @dataclass
@@ -43,70 +53,106 @@ class Case:
     """One query over one stream."""
 
     stream: str
+    task: evidence.Task
     has_a_match: bool
     events: list[tuple]  # for each record or sentence
     labels: np.ndarray
     literal: np.ndarray
-    features: list[dict | None]  # None for filler, and where a value is missing
-    subjects: list
+    subjects: list[evidence.Subject]
+    features: dict[evidence.Subject, evidence.Features]  # of the subjects that could be put to the judge
+    meaning: evidence.Meaning
+    models: Models
+    entailments: dict[evidence.Subject, float] = field(default_factory=dict)
+
+    def candidates(self, unjudged):
+        """Gives the evidence for the subjects that these weights put to the judge, which is asked once about each."""
+        put = [
+            subject
+            for subject, features in self.features.items()
+            if evidence.weighed(unjudged, self.task, "unjudged", features) > CANDIDATE
+        ]
+        new = [subject for subject in put if subject not in self.entailments]
+        if new:
+            answers = self.models.entailment([(subject, self.meaning) for subject in new])
+            self.entailments.update(zip(new, answers, strict=True))
+        return {subject: evidence.with_the_judge(self.features[subject], self.entailments[subject]) for subject in put}
+
+
+def units_in(path):
+    """Gives the records or sentences with their events. An event counts once, so only its first two are kept."""
+    feed = Feed(path.name, 0, True)
+    feed.add(1, path.read_text("utf-8", "replace"))
+    feed.pause(last_call=True)
+    seen = Counter()
+    for unit in feed.units:
+        event = common.event_of(unit.text.partition("\n")[0])
+        seen[event] += 1
+        if seen[event] <= 2:
+            yield unit, event
+
+
+def could_be_put(features):
+    if "cosine" not in features:  # The query asks for any failure.
+        return True
+    return features["cosine"] > _LEAST_COSINE or features["words"] > _LEAST_WORDS
 
 
 def cases_in(folder, ask):
     queries = [query for path in sorted(folder.glob("*.jsonl")) for query in common.json_lines(path)]
     for query in queries:
-        [path] = [own for own in folder.glob(f"{query['system']}.*") if own.suffix != ".jsonl"]
-        feed, true, ignored = Feed(path.name, 0, True), set(query["lines"]), set(query.get("ignore_lines", ()))
-        feed.add(1, path.read_text("utf-8", "replace"))
-        feed.pause(last_call=True)
-        seen, units = Counter(), []
-        for unit in feed.units:  # An event counts once, however often it is repeated.
-            seen[event := common.event_of(unit.text.partition("\n")[0])] += 1
-            units += [(unit, event)] * (seen[event] <= 2)
+        [path] = [path for path in folder.glob(f"{query['system']}.*") if path.suffix != ".jsonl"]
+        true = set(query["lines"])
+        units = list(units_in(path))
         models = Models(ask, "local", None, print)
         judge = Judge(Matching(queries=(query["query"],)), models, print)
         rows = [
             (event, not true.isdisjoint(range(unit.line, unit.end_line + 1)), *found)
             for (unit, event), found in zip(units, judge.evidence([unit for unit, _ in units]), strict=True)
-            if unit.line not in ignored
+            if unit.line not in query.get("ignore_lines", ())
         ]
         events, labels, literal, subjects, features = zip(*rows, strict=True)
         put = {
-            s: f
-            for s, f in zip(subjects, features, strict=True)
-            if f and (f["cosine"] > _LEAST_PUT[0] or f["words"] > _LEAST_PUT[1])
+            subject: found for subject, found in zip(subjects, features, strict=True) if found and could_be_put(found)
         }
-        odds = models.entailment([(subject, judge.meanings[-1]) for subject in put]) if put else []
-        judged = {subject: evidence.with_the_judge(put[subject], own) for subject, own in zip(put, odds, strict=True)}
+        [(kind, _)] = Counter(subject.kind for subject in subjects).most_common(1)
         yield Case(
-            query["system"],
-            bool(true),
-            events,
-            np.array(labels),
-            np.array(literal),
-            list(map(judged.get, subjects)),
-            subjects,
+            stream=query["system"],
+            task=evidence.task_of(kind, next(iter(put.values()), {})),
+            has_a_match=bool(true),
+            events=events,
+            labels=np.array(labels),
+            literal=np.array(literal),
+            subjects=subjects,
+            features=put,
+            meaning=judge.meanings[-1],
+            models=models,
         )
 
 
-def dot(weights, features):
-    return sum(weight * features[name] for name, weight in weights.items())
-
-
-def fit_stage(cases, names, printed, keeps):
-    """A query's matches weigh as two at most, so that none decides the weights."""
-    rows, labels, shares = [], [], []
+def fit_stage(cases, features_of, printed):
+    """Fits a logistic model. `features_of` gives a case's evidence, by subject."""
+    rows = []
+    labels = []
+    shares = []
     for case in cases:
-        own = {
-            s.text: (f, label)
-            for s, f, label in zip(case.subjects, case.features, case.labels, strict=True)
-            if f and keeps(f)
+        features = features_of(case)
+        by_text = {
+            subject.text: (features[subject], label)
+            for subject, label in zip(case.subjects, case.labels, strict=True)
+            if subject in features
         }
-        right = sum(label for _, label in own.values())
-        rows += [[features[name] for name in names] for features, _ in own.values()]
-        labels += [label for _, label in own.values()]
-        shares += [min(1, 2 / right) if label else 1 for _, label in own.values()]
-    rows, labels, shares = np.array(rows, float), np.array(labels, float), np.array(shares) / len(cases)
-    decay = _DECAY * np.array([bool(name) for name in names])
+        matches = np.count_nonzero([label for _, label in by_text.values()])
+        for row, label in by_text.values():
+            rows.append(row)
+            labels.append(label)
+            # Every log has many failures of one kind or another, so those queries weigh alike as they are.
+            is_capped = label and case.task != "any failure"
+            shares.append(min(1, _MATCHES_WEIGH / matches) if is_capped else 1)
+    names = list(rows[0])
+    rows = np.array([[row[name] for name in names] for row in rows], float)
+    labels = np.array(labels, float)
+    shares = np.array(shares) / len(cases)
+    decay = np.array([_DECAY if name else 0 for name in names])
 
     def loss(weights):
         scores = rows @ weights
@@ -120,45 +166,51 @@ def fit_stage(cases, names, printed, keeps):
     return {name: round(float(weight), 2) for name, weight in weights.items()}
 
 
-def fit(kind, cases):
-    names = list(next(features for case in cases for features in case.features if features))
-    unjudged = fit_stage(
-        cases, [n for n in names if n not in ("entailment", "doubt")], _PRINTED[kind]["unjudged"], bool
-    )
-    judged = fit_stage(cases, names, _PRINTED[kind]["judged"], lambda features: dot(unjudged, features) > CANDIDATE)
+def fit(task, cases):
+    unjudged = fit_stage(cases, lambda case: case.features, _PRINTED[task]["unjudged"])
+    judged = fit_stage(cases, lambda case: case.candidates(unjudged), _PRINTED[task]["judged"])
     return {"unjudged": unjudged, "judged": judged}
 
 
 def printed(case, weights, stage, shift):
-    """As the judge decides it."""
-    decided = {}
-    for subject, features in zip(case.subjects, case.features, strict=True):
-        if features and subject not in decided:
-            bar = shift + (evidence.bar_after(sum(decided.values())) if subject.kind == "record" else 0)
-            is_put = stage == "unjudged" or dot(weights["unjudged"], features) > CANDIDATE
-            decided[subject] = is_put and dot(weights[stage], features) >= bar
-    return case.literal | np.array([decided.get(subject, False) for subject in case.subjects])
+    """Tells for each record or sentence whether it is printed, as the judge decides it."""
+    features = case.candidates(weights["unjudged"]) if stage == "judged" else case.features
+    caught = set()
+    for subject, found in features.items():
+        bar = shift + (evidence.bar_after(len(caught)) if subject.kind == "record" else 0)
+        if evidence.weighed(weights[stage], case.task, stage, found) >= bar:
+            caught.add(subject)
+    return case.literal | np.array([subject in caught for subject in case.subjects])
 
 
 def report(name, pairs, bars):
-    """`pairs` has each case with the weights to score it by."""
-    for stage, bar in ((stage, bar) for stage in ("judged", "unjudged") for bar in bars):
-        scores, alarms = [], []
+    """Prints the quality of the cases in `pairs`, each of which comes with the weights to score it by."""
+    for stage, bar in itertools.product(("judged", "unjudged"), bars):
+        scores = []
+        alarms = []
         for case, weights in pairs:
-            wanted, got = (
-                {case.events[n] for n in np.flatnonzero(own)}
-                for own in (case.labels, printed(case, weights, stage, bar))
-            )
+            wanted = {case.events[n] for n in np.flatnonzero(case.labels)}
+            got = {case.events[n] for n in np.flatnonzero(printed(case, weights, stage, bar))}
             if wanted:
                 scores.append(2 * len(wanted & got) / (len(wanted) + len(got)))
             elif not case.has_a_match:
                 alarms.append(bool(got))
         common.report(
-            f"{name}, {stage}" + f", above {bar}" * (len(bars) > 1),
+            f"{name}, {stage}, above {bar}" if len(bars) > 1 else f"{name}, {stage}",
             f"F1 {np.mean(scores):.2f}",
             f"caught {np.count_nonzero(scores)}/{len(scores)}",
-            f"false alarms {sum(alarms)}/{len(alarms)}",
+            f"false alarms {np.count_nonzero(alarms)}/{len(alarms)}",
         )
+
+
+def left_out(task, cases):
+    """Gives each case with weights that were fitted without its stream."""
+    streams = sorted({case.stream for case in cases})
+    pairs = []
+    for fold in (streams[n::_FOLDS] for n in range(_FOLDS)):
+        weights = fit(task, [case for case in cases if case.stream not in fold])
+        pairs += [(case, weights) for case in cases if case.stream in fold]
+    return pairs
 
 
 def main():
@@ -176,17 +228,14 @@ def main():
         def ask(call, returns):
             return perform(library, replace(call, choice=Choice(arguments.engine)), Job())
 
+        labelled = [case for folder in FITTED_ON for case in cases_in(folder, ask)]
         fitted = {}
-        for kind, folder in OWN.items():
-            cases, left_out = list(cases_in(folder, ask)), []
-            streams = sorted({case.stream for case in cases})
-            for fold in (streams[n::_FOLDS] for n in range(_FOLDS)):
-                weights = fit(kind, [case for case in cases if case.stream not in fold])
-                left_out += [(case, weights) for case in cases if case.stream in fold]
-            report(f"{folder.name}, left out", left_out, arguments.bars)
-            fitted[kind] = fit(kind, cases)
+        for task in _PRINTED:
+            cases = [case for case in labelled if case.task == task]
+            report(f"{task}, left out", left_out(task, cases), arguments.bars)
+            fitted[task] = fit(task, cases)
         for folder in arguments.logs:
-            report(folder.name, [(case, fitted["record"]) for case in cases_in(folder, ask)], arguments.bars)
+            report(folder.name, [(case, fitted[case.task]) for case in cases_in(folder, ask)], arguments.bars)
     if arguments.write:
         path = Path(evidence.__file__).with_name("weights.json")
         path.write_text(json.dumps(json.loads(path.read_text()) | {arguments.engine: fitted}, indent=1) + "\n")

@@ -4,23 +4,31 @@ import json
 import math
 import re
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from importlib.resources import files
 from typing import Literal
 
 from hare_cli.text.asked import query_words
-from hare_cli.text.words import terms_in
+from hare_cli.text.outcomes import with_status_names
+from hare_cli.text.words import STOP_WORDS, stem, terms_in
 from hare_cli.types import Level
 
-from .jargon import explained, is_only_of_failure, kin_of, reports_a_failure, tells_of_failure, tells_of_success
+from .gauges import fullness, has_a_failing_code, has_a_passing_code
+from .jargon import denies_a_failure, explained, is_only_of_failure, kin_of, tells_of_failure, tells_of_success
 
 Kind = Literal["record", "sentence"]
+Task = Literal["record", "sentence", "any failure"]  # Each has its weights.
 Stage = Literal["judged", "unjudged"]
 Features = dict[str, float]
 
 _TROUBLE: dict[Level | None, float] = {"warning": 0.6, "error": 1.0, "fatal": 1.0}
 _ANY_FAILURE = {"fail", "failur", "error", "problem"}  # stems that every failure has in common
-_RISE, _HIGHEST_BAR = 0.5, 1.1  # log odds
+_ANY_FAILURE_HYPOTHESIS = "This log message indicates that something went wrong."
+_RISE = 0.5  # log odds
+_HIGHEST_BAR = 1.1
+# A failure can be told in any words, so every template goes to the judge. These log odds are too low for a match.
+_LEAST_FOR_ANY_FAILURE = -1.0
+_SMALL_WORDS_IN_PROSE = 0.25  # the share of words such as "the" and "was"
 _DOUBT = -4.0  # Below these log odds the judge is sure, and each further step says more.
 _REFERS_BACK = re.compile(r"\b(?:that|it|this|those|them|they|one)\b", re.IGNORECASE)
 _LONGEST_REPLY = 12  # words
@@ -41,9 +49,46 @@ class Subject:
     odds_before: dict[int, float] = field(default_factory=dict)
     bars: dict[str, float] = field(default_factory=dict)  # by query. Its repeats are held to the same.
 
-    def __post_init__(self) -> None:
-        self.encoded = explained(self.text) if self.kind == "record" else self.text
-        self.fails = max(float(tells_of_failure(self.encoded)), _TROUBLE.get(self.level, 0.0))
+    @cached_property
+    def encoded(self) -> str:
+        """This is the text that the models read. A template's jargon and statuses are spelt out."""
+        return explained(with_status_names(self.text)) if self.kind == "record" else self.text
+
+    @cached_property
+    def names_a_failure(self) -> bool:
+        """A status's name is left out here, since "Not Modified" is no failure."""
+        return tells_of_failure(explained(self.text) if self.kind == "record" else self.text)
+
+    @cached_property
+    def failing_numbers(self) -> float:
+        """This runs from 0 to 1, by how much a template's status, exit code or percentage speaks of failure."""
+        if self.kind != "record":
+            return 0.0
+        return 1.0 if has_a_failing_code(self.text) else fullness(self.text) or 0.0
+
+    @cached_property
+    def fails(self) -> float:
+        """This runs from 0 to 1, by how much the words, the numbers or the level speak of failure."""
+        return max(float(self.names_a_failure), self.failing_numbers, _TROUBLE.get(self.level, 0.0))
+
+    @cached_property
+    def succeeds(self) -> bool:
+        """Numbers speak for success only where neither the words nor the level speak against it."""
+        if tells_of_success(self.text):
+            return not self.failing_numbers
+        if self.kind != "record" or self.fails:
+            return False
+        return has_a_passing_code(self.text) or fullness(self.text) is not None
+
+    @cached_property
+    def terms(self) -> set[str]:
+        """A query's words are looked for among these. Numbers count as the words that a query would use for them."""
+        terms = set(terms_in(f"{self.speaker or ''} {self.encoded}"))
+        if self.kind == "record" and fullness(self.text):
+            terms.add(stem("full"))
+        if self.kind == "record" and self.succeeds and has_a_passing_code(self.text):
+            terms.add(stem("success"))
+        return terms
 
     @property
     def premise(self) -> str:
@@ -61,36 +106,73 @@ class Meaning:
     """What a query asks for, without its values and what it leaves out."""
 
     def __init__(self, text: str) -> None:
-        self.text, self.fails, self._succeeds = text, tells_of_failure(text), tells_of_success(text)
+        self.text = text
+        self.fails = tells_of_failure(text)
+        self._succeeds = tells_of_success(text)
         self.is_any_failure = is_only_of_failure(text)
         words = [set(word.forms) for word in query_words(text)]
         words = [forms for forms in words if forms.isdisjoint(_ANY_FAILURE)] or words or [set()]
         self._kin = [set().union(*map(kin_of, forms)) for forms in words]
 
     def hypothesis(self, kind: Kind) -> str:
+        """Gives the statement that the judge tests. All the ways of asking a log for any failure have the same."""
         text = self.text.rstrip(".?!")
-        return f"This log message indicates that {text}." if kind == "record" else f"This is about {text}."
+        if kind == "sentence":
+            return f"This is about {text}."
+        return _ANY_FAILURE_HYPOTHESIS if self.is_any_failure else f"This log message indicates that {text}."
 
     def settled_odds(self, subject: Subject) -> float | None:
-        """The log odds of a match, where no model need be asked. Otherwise None."""
-        if self.is_any_failure and subject.kind == "record":
-            return 5.0 if reports_a_failure(subject.text, subject.level) else -20.0
+        """Gives None, since no match in meaning is settled without the models."""
         return None
 
     def features(self, subject: Subject, cosine: float) -> Features:
-        """`cosine` runs from 0 for unrelated texts."""
-        terms = set(terms_in(f"{subject.speaker or ''} {subject.encoded}"))
+        """Gives the evidence that needs no judge. `cosine` runs from 0 for unrelated texts."""
+        if self.is_any_failure and subject.kind == "record":
+            return _signs_of_failure(subject)
+        opposite = 0.0
+        if self.fails and subject.succeeds:
+            opposite = 1.0
+        elif self._succeeds:
+            opposite = subject.fails
+        shared = [kin for kin in self._kin if not subject.terms.isdisjoint(kin)]
         return {
             "cosine": cosine,
-            "words": sum(not terms.isdisjoint(kin) for kin in self._kin) / len(self._kin),
-            "asks for failure": self.fails,
-            "failure asked for": self.fails * subject.fails,
-            "failure not asked for": (not self.fails) * subject.fails,
-            "opposite": self.fails * tells_of_success(subject.text) + self._succeeds * subject.fails,
+            "words": len(shared) / len(self._kin),
+            "asks for failure": float(self.fails),
+            "failure asked for": subject.fails if self.fails else 0.0,
+            "failure not asked for": 0.0 if self.fails else subject.fails,
+            "opposite": opposite,
+            # To the encoder, "0 failed" is close to a query about failure.
+            "failure denied": float(self.fails and subject.succeeds and denies_a_failure(subject.text)),
             "length": math.log(1 + len(subject.text.split())) / 2,
-            "refers back": bool(subject.before),
+            "refers back": 1.0 if subject.before else 0.0,
             "": 1.0,
         }
+
+
+def _signs_of_failure(subject: Subject) -> Features:
+    """Gives the evidence for a query for any failure. It names no subject, so its words and cosine say little."""
+    words = subject.text.lower().split()
+    small_words = [word for word in words if word in STOP_WORDS]
+    return {
+        "names a failure": float(subject.names_a_failure),
+        "failing code": float(has_a_failing_code(subject.text)),
+        "passing code": float(subject.succeeds and has_a_passing_code(subject.text)),
+        "fullness": fullness(subject.text) or 0.0,
+        "failure denied": float(subject.succeeds and denies_a_failure(subject.text)),
+        "succeeds": float(subject.succeeds),
+        # Programs tend to note routine as names and values, and to explain trouble in a sentence.
+        "prose": min(1.0, len(small_words) / max(1, len(words)) / _SMALL_WORDS_IN_PROSE),
+        "error level": float(subject.level in ("error", "fatal")),
+        "warning level": float(subject.level == "warning"),
+        "routine level": float(subject.level in ("debug", "info")),
+        "": 1.0,
+    }
+
+
+def task_of(kind: Kind, features: Features) -> Task:
+    """Tells which weights are for these features."""
+    return "any failure" if "names a failure" in features else kind
 
 
 def with_the_judge(features: Features, entailment: float) -> Features:
@@ -98,9 +180,18 @@ def with_the_judge(features: Features, entailment: float) -> Features:
 
 
 def log_odds(engine: str, kind: Kind, features: Features) -> float:
-    """Above 0 for a match, or for a template, above `bar_after`."""
-    own = weights()[engine][kind]["judged" if "entailment" in features else "unjudged"]
-    return sum(own[name] * value for name, value in features.items())
+    """Gives the log odds of a match. They must be above 0, or for a template, above `bar_after`."""
+    task = task_of(kind, features)
+    stage: Stage = "judged" if "entailment" in features else "unjudged"
+    return weighed(weights()[engine][task][stage], task, stage, features)
+
+
+def weighed(fitted: Features, task: Task, stage: Stage, features: Features) -> float:
+    """Gives the log odds that these weights make of the features."""
+    odds = sum(weight * features[name] for name, weight in fitted.items())
+    if task == "any failure" and stage == "unjudged":
+        return max(odds, _LEAST_FOR_ANY_FAILURE)
+    return odds
 
 
 def bar_after(templates: int) -> float:
@@ -109,9 +200,9 @@ def bar_after(templates: int) -> float:
 
 
 @cache
-def weights() -> dict[str, dict[Kind, dict[Stage, Features]]]:
-    """By engine."""
-    fitted: dict[str, dict[Kind, dict[Stage, Features]]] = json.loads(
+def weights() -> dict[str, dict[Task, dict[Stage, Features]]]:
+    """Gives the fitted weights, by engine."""
+    fitted: dict[str, dict[Task, dict[Stage, Features]]] = json.loads(
         (files(__package__) / "weights.json").read_bytes()
     )
     return fitted

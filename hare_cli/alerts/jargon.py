@@ -2,16 +2,18 @@
 
 import re
 
+from hare_cli.text.outcomes import NO_FAILURE, NO_SUCCESS
+from hare_cli.text.wording import is_an_outcome
 from hare_cli.text.words import STOP_WORDS, stem
-from hare_cli.types import Level
 
 _FAILURE = re.compile(
     r"""\b(?:fail\w*|err|errors?|exceptions?|fatal|panic\w*|crash\w*|abort\w*|segfault\w*|fault[sy]?|oops
     |traceback|refus\w+|reject\w*|den(?:y|ied|ies|ial)|declin\w+|forbidden|unauthori[sz]ed|invalid
-    |illegal|bad|wrong|incorrect|malformed|corrupt\w*|broken?|breaks?|unable|cannot|can['’]?t
+    |illegal|bad|wrong|incorrect|malformed|corrupt\w*|broken?|breaks|unable|cannot|can['’]?t
     |couldn['’]?t|could\ not|won['’]t|un(?:reachable|available|healthy|expected\w*|known|handled|caught
     |responsive|recoverable|successful\w*)|time[ds]?\ ?out|timing\ out|deadlock\w*|lost|los[es]|losing
-    |missing|absent|no\ such|no\ \w+\ (?:left|available)|exhaust\w+|exceed\w*|too\ \w+|out\ of|full
+    |missing|absent|no\ such|no\ \w+\ (?:left|available)|exhaust\w+|exceed\w*|too\ \w+|out\ of
+    |full(?![\ -][a-z])|(?:is|are|was|nearly|almost|disk|queue|buffer|table)\ full
     |overflow\w*|expired?|killed|died|dead|dying|(?<!shut\ )(?<!shutting\ )(?<!torn\ )(?<!scaled\ )down
     |offline|dropp\w+|stuck|hung|hangs?|hanging|stall\w*|slow\w*|overheat\w*|critical|problems?|trouble
     |insufficient|mismatch\w*|conflict\w*|violat\w+|blocked|bounced?|bouncing|deferred|degraded
@@ -21,16 +23,19 @@ _FAILURE = re.compile(
     |not|no\ longer|never)\b""",
     re.VERBOSE | re.IGNORECASE,
 )
-_NONE = re.compile(r"\b(?:no|without|zero)(?: \w+)? (?:errors?|failures?|problems?|faults?)\b", re.IGNORECASE)
+_NONE = re.compile(
+    r"\b(?:no|without|zero)(?: \w+)? (?:errors?|failures?|problems?|faults?|exceptions?)\b", re.IGNORECASE
+)
+# After any other word, the 0 of "0 failed" may be a name, as in "disk 0 failed".
+_BEFORE_A_COUNT = re.compile(r"(?:^|[^\w\s]|\b(?:with|and|ok|\w+ed))\s*$", re.IGNORECASE)
 _SUCCESS = re.compile(
     r"\b(?:succe(?:ss|ed)\w*|ok|okay|complete[ds]?|finish\w*|done|accepted|healthy|passed|ready|established|restored"
     r"|recovered|resolved|approved|granted|delivered|connected|started|opened|online)\b",
     re.IGNORECASE,
 )
 
-_ANY_FAILURE = re.compile(r"\b(?:fail\w*|errors?|problems?|trouble|wrong|bad|broken?|breaks)\b", re.IGNORECASE)
-_PLAIN_FAILURE = re.compile(
-    r"\b(?:fail(?:s|ed|ure)?|error|exception|crashed|refused|denied|timed out)\b", re.IGNORECASE
+_ANY_FAILURE = re.compile(
+    r"\b(?:fail\w*|errors?|problems?|issues?|trouble|wrong|bad|broken?|breaks|not working)\b", re.IGNORECASE
 )
 _VAGUE = STOP_WORDS | {
     "something",
@@ -95,7 +100,7 @@ for _family in _FAMILIES.strip().split("\n"):
     for _word in (_stems := {stem(word) for word in _family.split()}):
         _KIN.setdefault(_word, set()).update(_stems)
 
-# What programs and their abbreviations are, in a person's words.
+# What programs, abbreviations and standard codes stand for. An entry is a name, and never says how something went.
 _MEANINGS = """
 sshd ssh: remote login; pam: login; su sudo: superuser; root: superuser; tty getty: console; gdm: desktop login
 krb kerberos ldap oauth saml sso: login; mfa otp totp: two-factor login; jwt: login token
@@ -104,19 +109,21 @@ nfs smb smbd cifs samba lustre: network file share; hdfs dfs ceph gluster: distr
 zfs zpool btrfs xfs lvm mdadm raid: disk storage; fs vfs: file system
 sda sdb nvme ssd hdd ata scsi smartd: disk drive; enospc: out of disk space; oom enomem: out of memory
 ecc edac dimm dram: memory hardware; gc: garbage collection; jvm: Java
-segfault sigsegv sigabrt coredump panic oops: crash; sigkill sigterm: killed; psu ups: electrical power supply
+segfault sigsegv segv: segmentation fault; sigabrt: abort signal; sigkill: kill signal; sigterm: termination signal
+psu ups: electrical power supply
 acpi: power; temp thermal: temperature
 dhcp dhcpd dhclient dhcpdiscover dhcprequest dhcpack dhcpnak: IP address assignment
 dns bind named nxdomain servfail getaddrinfo dnsmasq: DNS name lookup; ntp ntpd chronyd timesyncd: clock
 tls ssl: certificate encryption; acme certbot: certificate; iptables nftables ufw: firewall
 vpn openvpn wireguard: private network; eth nic enp: network interface; wlan wlp wpa ssid iwlwifi: wifi
-econnrefused: connection refused; econnreset epipe: connection dropped; etimedout: timed out
-eaddrinuse: port in use; eacces eperm: permission denied; enoent: file missing; emfile: too many open files
+econnrefused: connection refused; econnreset: connection reset; epipe: broken pipe; etimedout: timed out
+eaddrinuse: address in use; eacces: permission denied; eperm: operation not permitted; enoent: no such file
+emfile: too many open files
 smtp smtpd sendmail postfix exim imap dovecot: email; cups cupsd: printing; cron crond anacron: scheduled job
 logrotate: log maintenance job; rsync borg restic: backup; apt dpkg yum dnf: software package
 httpd nginx apache: web server; upstream: backend server
 db sql jdbc psycopg postgres postgresql mysql mysqld mariadb sqlite mongo mongodb hikari: database
-deadlock: database lock conflict; wal binlog: database log; redis memcached: cache
+deadlock: database lock; wal binlog: database log; redis memcached: cache
 kafka rabbitmq amqp mqtt: message broker; vm libvirt qemu kvm hypervisor: virtual machine
 pod kubelet docker dockerd containerd: container; snapshot checkpoint: saved state; rpc grpc: remote call
 auth authn: authentication; conn: connection; cfg conf: configuration; init: start; err: error; msg: message
@@ -130,18 +137,26 @@ _GLOSSARY = {
 
 
 def tells_of_failure(text: str) -> bool:
-    return bool(_FAILURE.search(_NONE.sub("", text)))
-
-
-def reports_a_failure(template: str, level: Level | None) -> bool:
-    """At a routine level, words such as "down" or "not" seldom mean one."""
-    if level in ("debug", "info"):
-        return bool(_PLAIN_FAILURE.search(_NONE.sub("", template)))
-    return level in ("error", "fatal") or tells_of_failure(template)
+    """Tells whether the text has a word for failure that it doesn't deny, as "no errors" and "failed=0" do."""
+    return bool(_FAILURE.search(_without_denials(text)) or NO_SUCCESS.search(text))
 
 
 def tells_of_success(text: str) -> bool:
-    return bool(_SUCCESS.search(text) or _NONE.search(text)) and not tells_of_failure(text)
+    """Tells whether the text has a word for success or denies a failure, and tells of no other failure."""
+    return bool(_SUCCESS.search(text) or denies_a_failure(text)) and not tells_of_failure(text)
+
+
+def denies_a_failure(text: str) -> bool:
+    """Tells whether the text says that there was no failure of some kind, as "0 errors" does."""
+    return _without_denials(text) != text
+
+
+def _without_denials(text: str) -> str:
+    def remove(denial: re.Match[str]) -> str:
+        may_be_a_name = denial["participle"] and not _BEFORE_A_COUNT.search(text[: denial.start()][-40:])
+        return denial[0] if may_be_a_name else ""
+
+    return _NONE.sub("", NO_FAILURE.sub(remove, text))
 
 
 def kin_of(term: str) -> set[str]:
@@ -150,12 +165,15 @@ def kin_of(term: str) -> set[str]:
 
 
 def explained(text: str) -> str:
-    """With plain words after the first use of each piece of jargon."""
+    """Puts plain words after the first use of each piece of jargon. Only the models read the result."""
     said = text.lower()
 
     def explain(word: re.Match[str]) -> str:
         nonlocal said
-        if (plain := _GLOSSARY.get(word[0].lower())) is None or plain.lower() in said:
+        plain = _GLOSSARY.get(word[0].lower())
+        if plain is None or plain.lower() in said:
+            return word[0]
+        if NO_FAILURE.match(text, word.start()):  # "err (error)=nil" would seem to tell of an error.
             return word[0]
         said += " " + plain.lower()
         return f"{word[0]} ({plain})"
@@ -164,18 +182,15 @@ def explained(text: str) -> str:
 
 
 def is_only_of_failure(query: str) -> bool:
-    """Such as "something went wrong", which names nothing that could."""
+    """Tells whether a query asks for any failure at all, as "something went wrong" does."""
     return bool(_ANY_FAILURE.search(query)) and _VAGUE.issuperset(
         re.findall(r"\w+", _ANY_FAILURE.sub("", query).lower())
     )
 
 
 def is_telling(word: str) -> bool:
-    """Whether it can say what happened, and so is no mere value."""
+    """Tells whether a word can say what happened, and so is no mere value."""
     bare = word.lower().rstrip(":,")
     is_known = bare in _GLOSSARY or stem(bare) in _KIN
-    return (
-        is_known
-        or (len(bare) > 4 and bare.endswith(("ed", "ing")))
-        or bool(_FAILURE.match(bare) or _SUCCESS.match(bare))
-    )
+    is_a_verb = len(bare) > 4 and bare.endswith(("ed", "ing"))
+    return is_known or is_a_verb or is_an_outcome(bare) or bool(_FAILURE.match(bare) or _SUCCESS.match(bare))

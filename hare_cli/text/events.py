@@ -8,9 +8,10 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from .folding import without_codes
+from .outcomes import may_have_an_outcome, outcomes_in, with_status_names
 from .records import fields_of, is_a_frame, names_an_exception
 from .speech import speech_in
-from .wording import outcome_in, wording_of
+from .wording import wording_of
 
 _LOGGED_SHARE = 0.6  # of a passage's characters
 _REPEATS = 3  # Lines with no header are a log's if they say the same this many times over, on average.
@@ -25,7 +26,7 @@ _ALL_WORDS = 300
 class Event(NamedTuple):
     start: int  # of its line, in the passage
     end: int
-    wording: str
+    wording: str  # with the names of its HTTP statuses
 
 
 class _Line(NamedTuple):
@@ -36,19 +37,37 @@ class _Line(NamedTuple):
 
 
 def events_in(text: str) -> list[Event]:
-    """None unless it is a log's. The frames of a stack trace count only where there is nothing else."""
+    """Gives a passage's events, or none unless it is a log's. A trace's frames count only if there is nothing else."""
     if not _HINT.search(text) and not _may_repeat_itself(text):
         return []
-    events, frames, start, logged, spoken = list[Event](), list[Event](), 0, 0, 0
+    events: list[Event] = []
+    frames: list[Event] = []
+    start = 0
+    logged_characters = 0
+    has_speech = False
     for line in text.split("\n"):
-        plain = without_codes(line)
-        read = _read(plain.translate(_SAME_DIGITS), outcome_in(plain))
-        logged, spoken = logged + len(line) * read.is_logged, spoken + len(line) * read.is_spoken
+        read = _read(_with_same_digits(without_codes(line)))
+        if read.is_logged:
+            logged_characters += len(line)
+        if read.is_spoken:
+            has_speech = True
         if read.wording:
             (frames if read.is_a_frame else events).append(Event(start, start + len(line), read.wording))
         start += len(line) + 1
-    is_repetitive = not spoken and len(events) >= _REPEATS * len({event.wording for event in events})
-    return events or frames if logged >= _LOGGED_SHARE * len(text) or is_repetitive else []
+    is_repetitive = not has_speech and len(events) >= _REPEATS * len({event.wording for event in events})
+    if logged_characters >= _LOGGED_SHARE * len(text) or is_repetitive:
+        return events or frames
+    return []
+
+
+def _with_same_digits(line: str) -> str:
+    """Turns each digit into a 1 unless it is an outcome's, so that the repeats of a line are read once."""
+    same = line.translate(_SAME_DIGITS)
+    if not may_have_an_outcome(same):
+        return same
+    for outcome in outcomes_in(line):
+        same = same[: outcome.start] + line[outcome.start : outcome.end] + same[outcome.end :]
+    return same
 
 
 def _may_repeat_itself(text: str) -> bool:
@@ -57,10 +76,11 @@ def _may_repeat_itself(text: str) -> bool:
 
 
 @lru_cache(maxsize=20_000)
-def _read(line: str, outcome: str) -> _Line:
+def _read(line: str) -> _Line:
     fields = fields_of(line)
-    speech, is_frame = speech_in(line, fields), is_a_frame(fields.message if fields.time else line)
+    speech = speech_in(line, fields)
+    is_frame = is_a_frame(fields.message if fields.time else line)
     # A record with only a day, or seconds from the start, is as likely a note or a transcript's line.
     has_header = bool(fields.level or (fields.time and not fields.is_object) or _FLATTENED.search(line))
     is_logged = (has_header and speech <= 0) or is_frame or names_an_exception(line)
-    return _Line(is_logged, speech > 0, is_frame, wording_of(fields, (), outcome, _ALL_WORDS))
+    return _Line(is_logged, speech > 0, is_frame, with_status_names(wording_of(fields, most=_ALL_WORDS)))

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from hare_cli.types import Level
 
 from .folding import without_codes
+from .outcomes import NO_FAILURE, starts_with_a_count
 
 _NAMES: dict[Level, str] = {
     "debug": "debug dbg trace trc verbose fine finer finest d v",
@@ -104,34 +105,49 @@ def names_an_exception(line: str) -> bool:
 
 
 def _of_text(line: str) -> Fields:
-    if (prefixed := _PREFIXED.match(line)) and prefixed[1] and prefixed[1].lower() in _LEVELS:
+    prefixed = _PREFIXED.match(line)
+    if prefixed and prefixed[1] and prefixed[1].lower() in _LEVELS:
         return Fields(line[prefixed.end() :].strip(), None, _LEVELS[prefixed[1].lower()], prefixed[2])
-    level = _LEVELS[prefixed[3].lower()] if prefixed and prefixed[3] else None
     line = _BEFORE_A_COLUMN.sub(r"\1 ", line, 1)
     fields = list(islice(_FIELD.finditer(line), 2 * _HEADER_FIELDS))
-    times = [own for own in _TIME.finditer(line, 0, _HEADER_CHARACTERS) if not _is_in_the_message(own, fields)]
-    time = max(times, key=lambda own: len(own[0]), default=None)
-    start, words = 0, 0
-    for n, field in enumerate(fields[:_HEADER_FIELDS] if not level else ()):
-        if words <= (3 if time else 0) and (level := _level_in(field[0], bool(time), n == 0)):
-            start = n + 1
-            break
-        words += (
-            4
-            if field[0].endswith(":") and n and field[0][0].isalpha()
-            else field[0].isalpha() and not _CALENDAR(field[0])
-        )
+    times = [found for found in _TIME.finditer(line, 0, _HEADER_CHARACTERS) if not _is_in_the_message(found, fields)]
+    time = max(times, key=lambda found: len(found[0]), default=None)
+    level: Level | None
+    if prefixed and prefixed[3]:
+        level = _LEVELS[prefixed[3].lower()]
+        start = 0
+    else:
+        level, start = _level_among(fields, bool(time))
     if not (time or level):
         return Fields(line)
-    source, end = _source_among(fields, start, times[-1].end() if times else 0)
+    time_end = times[-1].end() if times else 0
+    source, end = _source_among(fields, start, time_end)
     message = line[fields[end].start() :] if end < len(fields) else line[fields[-1].end() :].strip()
     if not any(map(str.isalpha, message)):  # Its only words have digits in them, and were taken for the header's.
-        message = line[max(times[-1].end() if times else 0, fields[start - 1].end() if start else 0) :].strip("]: ")
-    if not level and end < len(fields) and (level := _level_in(fields[end][0], False, True)) is None:
-        level = "error" if _EXCEPTION.match(message) else None
+        message = line[max(time_end, fields[start - 1].end() if start else 0) :].strip("]: ")
+    if not level and end < len(fields):
+        level = _level_in(fields[end][0], False, True)
+        if not level and _EXCEPTION.match(message) and not NO_FAILURE.match(message):
+            level = "error"
     inner = _json_pairs(message) if message.startswith("{") else _logfmt_pairs(message) if "msg=" in message else None
-    own = _of_object(inner) if inner else Fields(message)
-    return Fields(own.message, time and time[0].strip(), level or own.level, own.source or source, extra=own.extra)
+    said = _of_object(inner) if inner else Fields(message)
+    return Fields(said.message, time and time[0].strip(), level or said.level, said.source or source, extra=said.extra)
+
+
+def _level_among(fields: list[re.Match[str]], has_time: bool) -> tuple[Level | None, int]:
+    """Gives the header's level and the number of the field after it, or None and 0."""
+    words_allowed = 3 if has_time else 0
+    for n, field in enumerate(fields[:_HEADER_FIELDS]):
+        text = field[0]
+        level = _level_in(text, has_time, n == 0)
+        if level:
+            return level, n + 1
+        if text.isalpha() and not _CALENDAR(text):
+            words_allowed -= 1
+        names_a_program = n > 0 and text.endswith(":") and text[0].isalpha()
+        if names_a_program or words_allowed < 0:
+            break
+    return None, 0
 
 
 def _is_in_the_message(time: re.Match[str], fields: list[re.Match[str]]) -> bool:
@@ -158,8 +174,9 @@ def _level_in(field: str, has_time: bool, is_first: bool) -> Level | None:
 
 
 def _source_among(fields: list[re.Match[str]], start: int, time_end: int) -> tuple[str, int]:
-    """The source, and the number of the field with which the message starts."""
-    source, n = "", start
+    """Gives the source, and the number of the field with which the message starts."""
+    source = ""
+    n = start
     while n < len(fields):
         text = fields[n][0]
         following = fields[n + 1][0] if n + 1 < len(fields) else ""
@@ -167,7 +184,12 @@ def _source_among(fields: list[re.Match[str]], start: int, time_end: int) -> tup
             not following and any(map(str.isalpha, text))
         ):
             break
-        if named := _PROGRAM(text):
+        if starts_with_a_count(fields[n].string[fields[n].start() :]):
+            break
+        named = _PROGRAM(text)
+        if named and NO_FAILURE.match(fields[n].string, fields[n].start()):  # "errors: 0" names no program.
+            break
+        if named:
             return named[1], n + 1
         if _LOGGER(text) or (following == "|" and text[0].isalpha()):
             source = text

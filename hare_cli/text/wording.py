@@ -1,39 +1,23 @@
-"""What a log's record says once its values are taken out. Records of one kind of event have the same wording."""
+"""What a log's record says once its values are taken out. Records of one kind of event have the same wording.
+
+A wording has only the record's words, and the values that tell its outcome. Nothing is added to them.
+"""
 
 import re
 import string
 from collections.abc import Sequence
-from functools import lru_cache
-from http import HTTPStatus
 
 from .folding import without_codes
+from .outcomes import NO_FAILURE, Outcome, lowest_in, may_have_an_outcome, outcomes_in
 from .records import Fields, is_a_frame
+
+__all__ = ["LONGEST_WORDS", "NO_FAILURE", "is_an_outcome", "shape_of", "wording_of"]
 
 LONGEST_WORDS = 48
 _LONGEST_READ = 4096  # characters
 _TRACE_LINES = 3  # of those that say what went wrong
 
 _FOR_SHAPES = str.maketrans(dict.fromkeys(string.punctuation.replace("-", ""), " ") | dict.fromkeys("123456789", "0"))
-# A number that says how something ended is no mere value.
-_STATUS = re.compile(
-    r"""(?:HTTP(?:/[\d.]+"?)?|(?i:status(?:[_ ]?code)?)"?|\b(?:GET|POST|PUT|PATCH|DELETE|HEAD) \S+"?(?: ->)?)"""
-    r"""[ :=]+"?([1-5]\d\d)(?![\w.])"""
-)
-_EXIT = re.compile(r"""(?i)(?:exit(?:ed)?[ _]?(?:with )?(?:code|status)|exit|\brc)"?[ :=]+\(?(-?\d{1,3})\b""")
-NO_FAILURE = re.compile(
-    r"""(?i)(?<![\w.:/=-])0 (?:errors?|fail(?:ed|ures?))\b"""
-    r"""|\b(?:err|errors?|fail(?:ed|ures))"?[=:] ?(?:0|<?nil>?|null|none|false|""|\[\])(?![\w.])"""
-)
-_NO_SUCCESS = re.compile(r"""(?i)\b(?:success(?:ful)?|ok|healthy)"?[=:] ?false\b""")
-_SHARE = re.compile(
-    r"(?i)\b(?:usage|used?|utili[sz]ation)\b\D{0,20}(\d+)(?:\.\d+)? ?%|(\d+)(?:\.\d+)? ?% (?:used|full)"
-)
-_NEARLY_FULL = 85  # per cent
-_OF_AN_OUTCOME = re.compile(
-    r"(?i)http|status|exit|err|fail|false|us[ea]|util|full|\b(?:rc|get|post|put|patch|delete|head) "
-)
-_PHRASES = {status.value: status.phrase for status in HTTPStatus}
-_CLASSES = {1: "", 2: "succeeded", 3: "", 4: "failed", 5: "failed, server error"}
 
 # Of a class's package, only the library's name says something, and only where the class is an exception.
 _PACKAGE = re.compile(
@@ -47,44 +31,81 @@ _NUMBERED = re.compile(r"((?=[A-Za-z-]*[g-zG-Z])[A-Za-z][A-Za-z-]*[A-Za-z])[0-9-
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _WORD = re.compile(r"[^\W_]+(?:['’-][^\W_]+)*[:,]?")
 
+_OF_AN_OUTCOME = re.compile(r'[0-9=]|""|\[\]')
+
 
 def shape_of(line: str) -> str:
-    """Lines of one shape have one wording. It takes a tenth of the time, and so stands in for it in caches."""
+    """Gives a key that only lines of one wording share. It is far quicker than the wording, and so serves caches."""
     line = without_codes(line)
-    words = (line if line.isascii() else _VALUE.sub(_name_in, line)).translate(_FOR_SHAPES).split()
-    shape = " ".join([bare for word in words if (bare := word.rstrip("0-")) and "0" not in bare])
-    return shape + outcome_in(line) if len(shape) > _LONGEST_READ or _may_have_an_outcome(shape) else shape
+    shape = _without_numbers(line)
+    if not ("%" in line or may_have_an_outcome(shape)):
+        return shape
+    outcomes = outcomes_in(line)
+    if not outcomes:
+        return shape
+    pieces = []
+    position = 0
+    for outcome in outcomes:
+        pieces += [_without_numbers(line[position : outcome.start]), outcome.value]
+        position = outcome.end
+    pieces.append(_without_numbers(line[position:]))
+    return "|".join(pieces)
 
 
-def outcome_in(line: str) -> str:
-    """Numbers that tell failure from success, in words."""
-    if status := _STATUS.search(line):
-        return f" {_CLASSES[int(status[1]) // 100]} {_PHRASES.get(int(status[1]), '')}".rstrip()
-    if ended := _EXIT.search(line):
-        return " failed" if int(ended[1]) else " succeeded"
-    if "%" in line and (share := _SHARE.search(line)):
-        return " nearly full" if int((share[1] or share[2])[:4]) >= _NEARLY_FULL else " OK, plenty is free"
-    if "alse" in line and _NO_SUCCESS.search(line):
-        return " failed"
-    return " without errors" if NO_FAILURE.search(line) else ""
-
-
-def wording_of(fields: Fields, rest: Sequence[str] = (), outcome: str | None = None, most: int = LONGEST_WORDS) -> str:
-    """`rest` is the record's further lines, of which only those that say what went wrong count."""
+def wording_of(fields: Fields, rest: Sequence[str] = (), most: int = LONGEST_WORDS) -> str:
+    """Gives a record's wording. `rest` is its further lines, of which only those that say what went wrong count."""
     source = _words(re.split(r"[./](?=[A-Z])|/(?=[^/]*d$)", fields.source)[-1])[-4:]
-    message = f"{fields.message} {fields.extra}"
-    words = _words(NO_FAILURE.sub(" ", _NO_SUCCESS.sub(" ", message)))[:most]
-    words += (outcome_in(message) if outcome is None else outcome).split()
+    words = _shortened(_words_and_outcomes(f"{fields.message} | {fields.extra}"), most)
     is_python = any(line.lstrip().startswith('File "') for line in rest)  # It shows the code under each frame.
     telling = [line for line in rest if not is_a_frame(line) and not (is_python and line.startswith("    "))]
     for line in list(dict.fromkeys(filter(str.strip, telling)))[:_TRACE_LINES]:
-        words += _words(line)[: LONGEST_WORDS // 2]
-    return (" ".join(source).rstrip(":,") + ": " if source and words else "") + " ".join(words).rstrip(":,")
+        words += _shortened(_words_and_outcomes(line), LONGEST_WORDS // 2)
+    message = " ".join(words).rstrip(":,")
+    if source and words:
+        return f"{' '.join(source).rstrip(':,')}: {message}"
+    return message
 
 
-@lru_cache(10_000)
-def _may_have_an_outcome(shape: str) -> bool:
-    return bool(_OF_AN_OUTCOME.search(shape))
+def is_an_outcome(word: str) -> bool:
+    """Tells whether a word of a wording holds an outcome, as "503" and "success=false" do."""
+    return bool(_OF_AN_OUTCOME.search(word))
+
+
+def _without_numbers(text: str) -> str:
+    words = (text if text.isascii() else _VALUE.sub(_name_in, text)).translate(_FOR_SHAPES).split()
+    names = [word.rstrip("0-") for word in words]
+    return " ".join([name for name in names if name and "0" not in name])
+
+
+def _words_and_outcomes(text: str) -> list[str]:
+    """Gives the text's words, with each outcome in its place among them."""
+    text = text[:_LONGEST_READ]
+    words: list[str] = []
+    position = 0
+    for outcome in _with_one_percentage(outcomes_in(text)):
+        before = text[position : outcome.start]
+        words += _words(before)
+        value = outcome.value + "," if text.startswith(",", outcome.end) else outcome.value
+        # Without its sign, "failed=0 errors=3" would read as "failed 0 errors".
+        if words and before.rstrip("\\\"'<").endswith("="):
+            words[-1] += f"={value}"
+        else:
+            words.append(value)
+        position = outcome.end
+    return words + _words(text[position:])
+
+
+def _with_one_percentage(outcomes: list[Outcome]) -> list[Outcome]:
+    """Keeps only the highest percentage, since a line of several gauges would have a wording for each combination."""
+    percentages = [outcome for outcome in outcomes if outcome.kind == "percentage"]
+    highest = max(percentages, key=lambda outcome: lowest_in(outcome.value), default=None)
+    return [outcome for outcome in outcomes if outcome.kind != "percentage" or outcome is highest]
+
+
+def _shortened(words: list[str], most: int) -> list[str]:
+    """Gives the first `most` words, and of the others only the outcomes, with the words beside them that name them."""
+    places = range(most, len(words))
+    return words[:most] + [words[n] for n in places if any(map(is_an_outcome, words[n - 1 : n + 3]))]
 
 
 def _name_in(value: re.Match[str]) -> str:

@@ -49,3 +49,11 @@ def test_a_query_shows_each_event_once_and_on_its_line(app, docs):
     assert rare in shown and sum("Failed password" in line for line in shown) == 1
     assert next(hit for hit, line in zip(hits, shown, strict=True) if "Failed password" in line)["repeats"] > 10
     assert len(app.query('"Failed password"', per_file=10)) == 10
+
+
+def test_the_index_encodes_no_verdict(app, docs):
+    messages = ["ERROR quota used 80%, writes will be refused", "INFO job exited with code 3", "INFO ran with 0 errors"]
+    app.index(write(docs / "app.log", "".join(f"2026-03-02 09:00:01 {message}\n" for message in messages)))
+    assert [chunk.templates for _, chunk, _ in app.snapshot() if chunk.line] == [
+        ("job exited with code 3", "quota used 80-90%, writes will be refused", "ran with 0 errors")
+    ]

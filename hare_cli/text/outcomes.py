@@ -1,0 +1,149 @@
+"""Finds the values in a log's line that tell how something ended, such as a status or an exit code.
+
+Whether such a value is good or bad is not decided here.
+"""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from functools import lru_cache
+from http import HTTPStatus
+from typing import Literal, NamedTuple
+
+_STATUS_NAMES = {str(status.value): status.phrase for status in HTTPStatus}
+_STATUSES = {*_STATUS_NAMES, "444", "499", *map(str, range(520, 528))}  # with those of nginx and Cloudflare
+
+# Percentages are told apart only by their range, or one kind of line would have a hundred wordings.
+_RANGE_STARTS = (0, 1, 10, 50, 80, 90, 100, 101)
+_RANGES = ("0-1%", "1-10%", "10-50%", "50-80%", "80-90%", "90-100%", "100%", ">100%")
+
+_QUOTE = r"""(?:\\?["'])?"""  # A line may be JSON, or lie in a JSON string.
+_BEFORE_A_VALUE = rf"{_QUOTE}[ :=]+[\[(]?{_QUOTE}"
+_STATUS = re.compile(
+    r"(?:HTTP(?:/[\d.]+)?|(?i:status(?:[_ ]?code)?)|\b(?:GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS) \S+(?: ->)?)"
+    rf"{_BEFORE_A_VALUE}(?P<value>\d\d\d)(?!\w|\.\d| ?%| ms\b)"
+)
+EXIT_CODE = re.compile(
+    rf"(?i)(?:(?:exit(?:ed)?|return)[ _-]?(?:with )?(?:code|status)|\bexit|\brc){_BEFORE_A_VALUE}"
+    r"(?P<value>-?\d{1,3})(?!\w|\.\d| ?%)"
+)
+_PERCENTAGE = re.compile(r"(?:(?<![\w.%])|(?<=\\[nt]))(?P<value>\d{1,4}(?:\.\d+)?) ?%(?!\w)", re.ASCII)
+
+_TROUBLES = r"errors|error\(s\)|failures|faults|warnings|timeouts|problems|exceptions|crashes|bad[ _]?[a-z]+s"
+_TROUBLED = r"failed|failing|dropped|lost|rejected|denied|missing|corrupted|invalid"
+_TROUBLE = r"err|error|fail|failure|exception|critical"
+_NOTHING = rf"""{_QUOTE}<?(?P<nothing>0|nil|null|none|false|""|\[\])(?!\w|\.\d|[ ]?%)"""
+NO_FAILURE = re.compile(
+    rf"""(?:(?<![\w.:/=-])|(?<=\\[nt]))(?P<zero>0)\ (?:[a-z]+\ )?
+        (?:{_TROUBLES}|(?P<participle>{_TROUBLED}))(?!\w|[=:]\ ?\d)
+    |(?:(?<![a-z])|(?=(?-i:[A-Z])))  # It may be a part of a name, as in numErrors.
+        (?:(?P<counted>{_TROUBLES}|(?:{_TROUBLES}|{_TROUBLED}|{_TROUBLE})[_\ ]?(?:count|total|code))
+            |{_TROUBLED}|{_TROUBLE})
+        {_QUOTE}(?:(?P<equals>=)|:)\ ?{_NOTHING}
+        (?(counted)|(?(equals)|(?!\ [a-z]+\b(?![=:]))))  # "error: 0 bytes were read" does tell of an error.
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
+NO_SUCCESS = re.compile(rf"(?i)\b(?:success(?:ful)?|succeeded|ok|healthy){_QUOTE}[=:] ?{_QUOTE}(?P<value>false)\b")
+
+_HINT = re.compile(
+    r"(?i)%|http|status|exit|return|err|fa[iu]l|false|warning|timeouts|problems|exception|crashes|bad|critical"
+    rf"|{_TROUBLED}|\b(?:rc|get|post|put|patch|delete|head|options)\b"
+)
+_THREE_DIGITS = re.compile(r"""[ :=\[("'][1-5]\d\d(?!\w|\.\d)""")
+_RC = re.compile(r"rc\W(?<!\wrc\W)")
+_ZERO_BEFORE_A_WORD = re.compile(r"0 [a-z](?<![\d.:/=-]0 [a-z])")
+_EMPTY_VALUE = re.compile(r"""[=:] ?[\\"'<]{0,3}(?:0(?!\w|\.\d)|nil|null|none|false|""|\[\])""")
+_LONGEST_CACHED = 1000  # characters
+_BARE_STATUS = re.compile(r"(?<![\w>-])[1-5]\d\d(?![\w%-])")
+
+
+class Outcome(NamedTuple):
+    """A value that tells how something ended, and its place in a text."""
+
+    start: int
+    end: int
+    value: str  # as a wording has it
+    kind: Literal["status", "exit code", "percentage", "absence"]
+
+
+def outcomes_in(text: str) -> list[Outcome]:
+    """Gives the text's outcomes in the order in which they are written."""
+    # Of two in one place the later stands, so "exit status 200" is no HTTP status.
+    outcomes = [*_statuses(text), *_exit_codes(text), *_absences(text), *_percentages(text)]
+    return sorted({outcome.start: outcome for outcome in outcomes}.values())
+
+
+def may_have_an_outcome(text: str) -> bool:
+    """Rules most lines out by their words. It is quickest if their numbers are gone, so that the same text recurs."""
+    return len(text) > _LONGEST_CACHED or _has_a_hint(text)
+
+
+def starts_with_a_count(text: str) -> bool:
+    """Tells whether the text starts with a number that is an outcome, as "0 errors" and "97% used" do."""
+    return text[:1].isdigit() and bool(NO_FAILURE.match(text) or _PERCENTAGE.match(text))
+
+
+def lowest_in(percentages: str) -> int:
+    """Gives the percentage at which a range starts, such as 80 for "80-90%"."""
+    return 0 if percentages == "0%" else _RANGE_STARTS[_RANGES.index(percentages)]
+
+
+def statuses_in(wording: str) -> list[re.Match[str]]:
+    """Finds the HTTP statuses in a wording, where no other number has three digits unless it is an exit code."""
+    exit_code_ends = {found.end() for found in EXIT_CODE.finditer(wording)}
+    return [found for found in _BARE_STATUS.finditer(wording) if found.end() not in exit_code_ends]
+
+
+def with_status_names(wording: str) -> str:
+    """Puts the standard's name after each HTTP status that lacks it. This is for the models, which know few codes."""
+    for status in reversed(statuses_in(wording)):
+        name = _STATUS_NAMES.get(status[0])
+        if name and not wording[status.end() :].lstrip(":, ").lower().startswith(name.lower()):
+            wording = f"{wording[: status.end()]} ({name}){wording[status.end() :]}"
+    return wording
+
+
+@lru_cache(maxsize=20_000)
+def _has_a_hint(text: str) -> bool:
+    return bool(_HINT.search(text))
+
+
+# Every line of a busy log may come here, so each of these takes a quick look before it tries its pattern.
+
+
+def _statuses(text: str) -> Iterator[Outcome]:
+    if _THREE_DIGITS.search(text):
+        for found in _STATUS.finditer(text):
+            if found["value"] in _STATUSES:
+                yield Outcome(*found.span("value"), found["value"], "status")
+
+
+def _exit_codes(text: str) -> Iterator[Outcome]:
+    lowered = text.lower()
+    if "exit" in lowered or "return" in lowered or _RC.search(lowered):
+        for found in EXIT_CODE.finditer(text):
+            yield Outcome(*found.span("value"), found["value"], "exit code")
+
+
+def _absences(text: str) -> Iterator[Outcome]:
+    lowered = text.lower()
+    if _ZERO_BEFORE_A_WORD.search(lowered) or _EMPTY_VALUE.search(lowered):
+        for found in NO_FAILURE.finditer(text):
+            group = "zero" if found["zero"] else "nothing"
+            yield Outcome(*found.span(group), found[group], "absence")
+    if "false" in lowered:
+        for found in NO_SUCCESS.finditer(text):
+            yield Outcome(*found.span("value"), found["value"], "absence")
+
+
+def _percentages(text: str) -> Iterator[Outcome]:
+    if "%" in text:
+        for found in _PERCENTAGE.finditer(text):
+            yield Outcome(*found.span(), _range_of(float(found["value"])), "percentage")
+
+
+def _range_of(percentage: float) -> str:
+    if percentage == 0:
+        return "0%"
+    return _RANGES[bisect_right(_RANGE_STARTS, percentage) - 1]
