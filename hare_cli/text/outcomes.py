@@ -20,7 +20,7 @@ _RANGES = ("0-1%", "1-10%", "10-50%", "50-80%", "80-90%", "90-100%", "100%", ">1
 _QUOTE = r"""(?:\\?["'])?"""  # A line may be JSON, or lie in a JSON string.
 _BEFORE_A_VALUE = rf"{_QUOTE}[ :=]+[\[(]?{_QUOTE}"
 _STATUS = re.compile(
-    r"(?:HTTP(?:/[\d.]+)?|(?i:status(?:[_ ]?code)?)|\b(?:GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS) \S+(?: ->)?)"
+    r"(?:HTTP(?:/[\d.]+)?|(?i:status(?:[_ ]?code)?)|\b(?:GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS) \S++(?: ->)?)"
     rf"{_BEFORE_A_VALUE}(?P<value>\d\d\d)(?!\w|\.\d| ?%| ms\b)"
 )
 EXIT_CODE = re.compile(
@@ -29,7 +29,7 @@ EXIT_CODE = re.compile(
 )
 _PERCENTAGE = re.compile(r"(?:(?<![\w.%])|(?<=\\[nt]))(?P<value>\d{1,4}(?:\.\d+)?) ?%(?!\w)", re.ASCII)
 
-_TROUBLES = r"errors|error\(s\)|failures|faults|warnings|timeouts|problems|exceptions|crashes|bad[ _]?[a-z]+s"
+_TROUBLES = r"errors|error\(s\)|failures|faults|warnings|timeouts|problems|exceptions|crashes|bad[ _]?[a-z]{1,20}s"
 _TROUBLED = r"failed|failing|dropped|lost|rejected|denied|missing|corrupted|invalid"
 _TROUBLE = r"err|error|fail|failure|exception|critical"
 _NOTHING = rf"""{_QUOTE}<?(?P<nothing>0|nil|null|none|false|""|\[\])(?!\w|\.\d|[ ]?%)"""
