@@ -2,7 +2,7 @@
 
 import re
 
-from hare_cli.text.outcomes import NO_FAILURE, NO_SUCCESS
+from hare_cli.text.outcomes import NO_FAILURE, NO_SUCCESS, may_be_a_name
 from hare_cli.text.wording import is_an_outcome
 from hare_cli.text.words import STOP_WORDS, stem
 
@@ -26,8 +26,6 @@ _FAILURE = re.compile(
 _NONE = re.compile(
     r"\b(?:no|without|zero)(?: \w+)? (?:errors?|failures?|problems?|faults?|exceptions?)\b", re.IGNORECASE
 )
-# After any other word, the 0 of "0 failed" may be a name, as in "disk 0 failed".
-_BEFORE_A_COUNT = re.compile(r"(?:^|[^\w\s]|\b(?:with|and|ok|\w+ed))\s*$", re.IGNORECASE)
 _SUCCESS = re.compile(
     r"\b(?:succe(?:ss|ed)\w*|ok|okay|complete[ds]?|finish\w*|done|accepted|healthy|passed|ready|established|restored"
     r"|recovered|resolved|approved|granted|delivered|connected|started|opened|online)\b",
@@ -152,11 +150,8 @@ def denies_a_failure(text: str) -> bool:
 
 
 def _without_denials(text: str) -> str:
-    def remove(denial: re.Match[str]) -> str:
-        may_be_a_name = denial["participle"] and not _BEFORE_A_COUNT.search(text[: denial.start()][-40:])
-        return denial[0] if may_be_a_name else ""
-
-    return _NONE.sub("", NO_FAILURE.sub(remove, text))
+    text = NO_FAILURE.sub(lambda denial: denial[0] if may_be_a_name(denial) else "", text)
+    return _NONE.sub("", text)
 
 
 def kin_of(term: str) -> set[str]:

@@ -45,6 +45,8 @@ NO_FAILURE = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 NO_SUCCESS = re.compile(rf"(?i)\b(?:success(?:ful)?|succeeded|ok|healthy){_QUOTE}[=:] ?{_QUOTE}(?P<value>false)\b")
+_BEFORE_A_COUNT = re.compile(r"(?i)(?:^|[^\w\s]|\b(?:with|and|ok|\w+ed))\s*$")
+_LOOK_BACK = 40  # characters
 
 _HINT = re.compile(
     r"(?i)%|http|status|exit|return|err|fa[iu]l|false|warning|timeouts|problems|exception|crashes|bad|critical"
@@ -59,12 +61,15 @@ _BARE_STATUS = re.compile(r"(?<![\w>-])[1-5]\d\d(?![\w%-])")
 
 
 class Outcome(NamedTuple):
-    """A value that tells how something ended, and its place in a text."""
+    """A value that tells how something ended, and its place in a text.
+
+    A "name" only looks like one, as the 0 of "order 0 lost" does. It is given because a line's header can hide that.
+    """
 
     start: int
     end: int
     value: str  # as a wording has it
-    kind: Literal["status", "exit code", "percentage", "absence"]
+    kind: Literal["status", "exit code", "percentage", "absence", "name"]
 
 
 def outcomes_in(text: str) -> list[Outcome]:
@@ -77,6 +82,14 @@ def outcomes_in(text: str) -> list[Outcome]:
 def may_have_an_outcome(text: str) -> bool:
     """Rules most lines out by their words. It is quickest if their numbers are gone, so that the same text recurs."""
     return len(text) > _LONGEST_CACHED or _has_a_hint(text)
+
+
+def may_be_a_name(denial: re.Match[str]) -> bool:
+    """Tells whether the 0 in a match of NO_FAILURE may name the thing before it, as in "disk 0 failed"."""
+    if not denial["participle"] or denial[0].count(" ") > 1:
+        return False
+    before = denial.string[max(0, denial.start() - _LOOK_BACK) : denial.start()]
+    return not _BEFORE_A_COUNT.search(before)
 
 
 def starts_with_a_count(text: str) -> bool:
@@ -131,7 +144,9 @@ def _absences(text: str) -> Iterator[Outcome]:
     if _ZERO_BEFORE_A_WORD.search(lowered) or _EMPTY_VALUE.search(lowered):
         for found in NO_FAILURE.finditer(text):
             group = "zero" if found["zero"] else "nothing"
-            yield Outcome(*found.span(group), found[group], "absence")
+            # "tests 0 failed" is so often a count that it must be told from "tests 3 failed".
+            is_a_name = may_be_a_name(found) and not found["participle"].lower().startswith("fail")
+            yield Outcome(*found.span(group), found[group], "name" if is_a_name else "absence")
     if "false" in lowered:
         for found in NO_SUCCESS.finditer(text):
             yield Outcome(*found.span("value"), found["value"], "absence")

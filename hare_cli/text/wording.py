@@ -82,7 +82,8 @@ def _words_and_outcomes(text: str) -> list[str]:
     text = text[:_LONGEST_READ]
     words: list[str] = []
     position = 0
-    for outcome in _with_one_percentage(outcomes_in(text)):
+    outcomes = [outcome for outcome in outcomes_in(text) if outcome.kind != "name"]
+    for outcome in _with_one_percentage(outcomes):
         before = text[position : outcome.start]
         words += _words(before)
         value = outcome.value + "," if text.startswith(",", outcome.end) else outcome.value
