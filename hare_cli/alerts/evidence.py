@@ -121,10 +121,6 @@ class Meaning:
             return f"This is about {text}."
         return _ANY_FAILURE_HYPOTHESIS if self.is_any_failure else f"This log message indicates that {text}."
 
-    def settled_odds(self, subject: Subject) -> float | None:
-        """Gives None, since no match in meaning is settled without the models."""
-        return None
-
     def features(self, subject: Subject, cosine: float) -> Features:
         """Gives the evidence that needs no judge. `cosine` runs from 0 for unrelated texts."""
         if self.is_any_failure and subject.kind == "record":

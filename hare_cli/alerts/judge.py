@@ -201,8 +201,14 @@ class Judge:
             return case
         for query in queries:
             if query.literal.allows(text, squeezed_text):
-                case.open.append((query, query.literal.is_in(text, squeezed_text, query.meaning is None)))
+                case.open.append((query, self._is_settled(query, unit, squeezed_text)))
         return case
+
+    def _is_settled(self, query: _Query, unit: Unit, squeezed_text: str) -> bool:
+        """Tells whether the query's words alone make a match. Those of "errors" don't, or "0 errors" would be one."""
+        if query.meaning is not None and isinstance(unit, Record) and self.meanings[query.meaning].is_any_failure:
+            return False
+        return query.literal.is_in(unit.text, squeezed_text, query.meaning is None)
 
     def _decide(self, cases: list[_Case]) -> Verdicts:
         if not self._compare(cases):
@@ -244,10 +250,7 @@ class Judge:
                 if is_settled or number is None or number in subject.odds or not subject.text:
                     continue
                 meaning = self.meanings[number]
-                settled = meaning.settled_odds(subject)
-                if settled is not None:
-                    subject.odds[number] = settled
-                elif subject.cosines:
+                if subject.cosines:
                     features = meaning.features(subject, self._scaled(subject.cosines[number]))
                     subject.odds[number] = log_odds(self._models.fitted_on, subject.kind, features)
                     if subject.odds[number] + query.value_points > CANDIDATE:

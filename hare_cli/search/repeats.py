@@ -11,6 +11,7 @@ from hare_cli.store.record import context_of_templates
 from hare_cli.store.snapshot import Snapshot
 from hare_cli.text.asked import forms_of
 from hare_cli.text.events import Event, events_in
+from hare_cli.text.wording import is_an_outcome
 from hare_cli.text.words import terms_in
 
 from .highlight import Passage
@@ -89,7 +90,6 @@ class Repeats:
         if len(words) != len(others):
             return False
         differing = [word for pair in zip(words, others, strict=True) if pair[0] != pair[1] for word in pair]
-        is_a_value = (
-            len(words) > 4 and len(differing) == 2 and not any(word.endswith(("ed", "ing")) for word in differing)
-        )
+        says_what_happened = any(word.endswith(("ed", "ing")) or is_an_outcome(word) for word in differing)
+        is_a_value = len(words) > 4 and len(differing) == 2 and not says_what_happened
         return not differing or (is_a_value and self._forms.isdisjoint(terms_in(" ".join(differing))))

@@ -37,7 +37,7 @@ def messages_of(matches):
     return [match["message"] for match in matches]
 
 
-@pytest.mark.parametrize("query", ["something went wrong", "any problems", "is anything failing"])
+@pytest.mark.parametrize("query", ["something went wrong", "errors", "any problems", "is anything failing"])
 def test_any_failure_is_told_from_routine(app, query):
     failures = [*UNLISTED_FAILURES, *FAILURES_BY_NUMBER]
     assert messages_of(app.filtered(log_of([*ROUTINE, *failures]), query)) == failures

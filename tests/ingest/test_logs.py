@@ -57,3 +57,11 @@ def test_the_index_encodes_no_verdict(app, docs):
     assert [chunk.templates for _, chunk, _ in app.snapshot() if chunk.line] == [
         ("job exited with code 3", "quota used 80-90%, writes will be refused", "ran with 0 errors")
     ]
+
+
+def test_a_query_does_not_fold_events_that_end_differently(app, docs):
+    ends = [f"2026-03-02 09:30:00 INFO the nightly report job exited with code {code}\n" for code in (0, 137)]
+    path = write(docs / "app.log", log(0, 300) + ends[0] + log(1, 300) + ends[1] + log(2, 300))
+    app.index(path)
+    lines = path.read_text().splitlines(keepends=True)
+    assert {lines[hit["line"] - 1] for hit in app.query("nightly report job", per_file=10)[:2]} == set(ends)

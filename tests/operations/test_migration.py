@@ -28,7 +28,7 @@ from hare_cli.store.table import Table, manifests
 from hare_cli.text import formats
 
 SECRETS = ["zqsecretone1", "zqsecretthree3", "zqsecretfour4", "zqsecretfive5", "Kx7Lm2Pw9"]
-FORMAT_2_SECRETS = ["zqsecretkeyone", "zqsecrettwo", "zqsecret3three", "zqsecretkeyfive", "6six", "5425233430109903"]
+FORMAT_2_SECRETS = ["zqsecretkeyone", "zqsecrettwo", "qsecret3three", "zqsecretkeyfive", "6six", "5425233430109903"]
 E5 = {"engine": "transformer"}
 
 
