@@ -46,7 +46,7 @@ class Cursor:
 
     def bookmark(self) -> Bookmark:
         """Gives a place before which every match has been reported."""
-        waiting_from = self.feed.waiting_from or self._mark.line
+        waiting_from = self.feed.unreported_from or self._mark.line
         starts = self._block_starts
         while len(starts) > 1 and starts[1][0] <= waiting_from:
             starts.popleft()

@@ -93,13 +93,15 @@ class Feed:
         """Gives what need wait no longer for the lines after it."""
         yield from self.reporter.ready(last_call)
         yield from self.late_reporter.ready(last_call)
-        self._recent.keep_from(self.waiting_from)
+        self._recent.keep_from(min(filter(None, (self.unreported_from, self._splitter.waiting_from)), default=None))
 
     @property
-    def waiting_from(self) -> int | None:
-        """The first line that it has taken and is not done with, if there is one."""
-        lines = [self._splitter.waiting_from, self.reporter.waiting_from, self.late_reporter.waiting_from]
+    def unreported_from(self) -> int | None:
+        """The first line that it has taken, and whose matches it may not have reported, if there is one."""
+        lines = [self.reporter.waiting_from, self.late_reporter.waiting_from]
         lines += [waiting[0].line for waiting in (self.units, self.unjudged) if waiting]
+        if not self._splitter.has_given_all:
+            lines.append(self._splitter.waiting_from)
         return min(filter(None, lines), default=None)
 
     def _add_unfinished(self, block: Block, quiet: float, is_old: bool) -> None:

@@ -44,7 +44,13 @@ class Splitter:
     @property
     def waiting_from(self) -> int | None:
         """The first line that it has, and may yet give."""
-        return own.line if (own := self._held or self._unended) else None
+        waiting = self._held or self._unended
+        return waiting.line if waiting else None
+
+    @property
+    def has_given_all(self) -> bool:
+        """Whether it has nothing new. It still holds the last record then, in case that gains lines."""
+        return self._unended is None and (self._held is None or self._held.given_lines == len(self._held.lines))
 
     def feed(self, first: int, lines: Sequence[str], cues: Mapping[int, float] | None, is_old: bool) -> Iterator[Unit]:
         """Whole lines. With `cues` they are subtitles. Old ones give only context."""

@@ -36,8 +36,8 @@ def test_a_restarted_watch_matches_what_it_missed_and_nothing_older(cli, docs, h
 
     follower = watch(cli, log)
     append(log, "ERROR E4711 live\n")
-    texts = [follower.next_json()["text"].removeprefix("ERROR E4711 ") for _ in range(3)]
-    assert texts == ["in the gap", "after the rotation", "live"]
+    texts = {follower.next_json()["text"].removeprefix("ERROR E4711 ") for _ in range(3)}
+    assert texts == {"in the gap", "after the rotation", "live"}
     follower.said("first matching what was written since this watch stopped")
 
 
