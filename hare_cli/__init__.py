@@ -2,7 +2,7 @@
 
 import os
 
-__version__ = "0.3.0.dev0"
+__version__ = "0.4.0.dev0"
 
 # These libraries report to their makers unless a variable forbids it, and each reads its variable as it is imported.
 # Every process of ours runs this file before any other, so this is the one place that is always early enough.
