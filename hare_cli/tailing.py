@@ -36,6 +36,7 @@ Start = Literal["beginning", "last place", "now"]
 # Matching starts at once. For small files, the watch says so only when they are indexed too, or after this long.
 _SMALL_BYTES, _CATCH_UP_SECONDS = 1 << 20, 10.0
 _SAVE_SECONDS = 2.0
+_REFRESH_SECONDS = 600.0  # A place that hasn't moved is written again this often, to show that its watch still runs.
 _SAVE_AFTER_MATCH_SECONDS = 0.1
 _RETRY_SECONDS = 5.0, 120.0  # the first pause after indexing has failed, and the longest
 
@@ -145,6 +146,8 @@ class _PlaceKeeper:
         self._files = files
         self._job = job
         self._saved_at = -math.inf
+        self._written_at = -math.inf
+        self._saved_places: object = None
 
     def keep_up(self) -> None:
         pause = _SAVE_AFTER_MATCH_SECONDS if self.has_matched else _SAVE_SECONDS
@@ -154,7 +157,12 @@ class _PlaceKeeper:
     def save(self) -> None:
         self.has_matched = False
         self._saved_at = time.monotonic()
-        self._job.once_heard(partial(self._places.save, self._files.bookmarks()))
+        bookmarks = self._files.bookmarks()
+        places = {name: [(mark.inode, mark.offset, mark.edges) for mark in marks] for name, marks in bookmarks.items()}
+        if places != self._saved_places or self._saved_at > self._written_at + _REFRESH_SECONDS:
+            self._saved_places = places
+            self._written_at = self._saved_at
+            self._job.once_heard(partial(self._places.save, bookmarks))
 
 
 class _Indexing:

@@ -3,7 +3,7 @@
 import time
 from collections import deque
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager
 
 from hare_cli.files.bookmarks import Bookmark
 from hare_cli.files.compression import is_compressed
@@ -22,9 +22,16 @@ _STEP_CHARACTERS = 1 << 18  # Then other files get their turn.
 
 
 class Cursor:
-    def __init__(self, tail: Tail, access: Access, context: int, once: bool, replaced: "Cursor | None") -> None:
-        """A document can only be read `once`, since it doesn't grow. It may be a new version of one `replaced`."""
+    def __init__(
+        self, tail: Tail, access: Access, context: int, once: bool, replaced: "Cursor | None", may_refuse: bool
+    ) -> None:
+        """A document can only be read `once`, since it doesn't grow. It may be a new version of one `replaced`.
+
+        If it `may_refuse`, a file that is binary or only secrets from the first is not matched.
+        """
         self.tail = tail
+        self.refusal: Skip | None = None  # why its text can't be matched, if it can't
+        self._may_refuse = may_refuse and tail.end.offset > 0
         self.feed = Feed(tail.path, context, access != "with secrets")
         self.is_waiting = False  # Its unread bytes can't be understood until more have come, or some time has passed.
         self._access = access
@@ -149,14 +156,30 @@ class Cursor:
             return []
         return self._rewrite.old_among(map(self.feed.text_of, self._blocks(size)))
 
+    @contextmanager
+    def _noting_refusal(self) -> Iterator[None]:
+        try:
+            with failures_as_skips():
+                yield
+        except Skip as skip:
+            self.refusal = skip
+
     def _source(self) -> Source | None:
-        with suppress(Skip), failures_as_skips():  # The indexer says why.
+        with self._noting_refusal():
             as_written = ("log", "jsonl") if self._once else ("log", "jsonl", "mailbox")
             source = Source(
-                self.tail.file, self._access, as_written=as_written, utf8_bytes=self._utf8_bytes, caller_masks=True
+                self.tail.file,
+                self._access,
+                as_written=as_written,
+                utf8_bytes=self._utf8_bytes,
+                caller_masks=True,
+                may_refuse_text=self._may_refuse,
             )
+            if source.format.is_extracted and not self._once:
+                raise Skip("no text", "it is a document, which only `tail` without --watch can match")
             if source.format.is_extracted:
-                return source if self._once else None
+                return source
+            self._may_refuse = False  # Nothing that is written to a log later can end its watch.
             self._utf8_bytes = source.text.utf8_bytes
             self.feed.has_cues = source.format.name in ("srt", "vtt")
             is_a_table = source.format.name == "table"
@@ -169,7 +192,7 @@ class Cursor:
         source = self._source() if size > self._mark.offset else None
         if source is None:
             return
-        with suppress(Skip), failures_as_skips():
+        with self._noting_refusal():
             for block in source.blocks(self._mark, size):
                 if not self._is_intact():  # It was truncated just now, and the next poll will see to that.
                     return

@@ -6,6 +6,7 @@ from hare_cli import limits
 from hare_cli.files.bookmarks import Bookmark, at_end_of
 from hare_cli.files.follow import Stream, Tail
 from hare_cli.files.secret_names import has_secret_name
+from hare_cli.files.skip import Skip
 from hare_cli.files.witness import Witness
 from hare_cli.text.source import Access
 
@@ -31,7 +32,10 @@ class Followed:
         self._once = once
         self._cursors: dict[Tail, Cursor] = {}
         self._ended: list[Cursor] = []
+        self._refused: set[str] = set()
+        self._is_first_look = True
         self.poll()
+        self._is_first_look = False
 
     @property
     def unread_bytes(self) -> int:
@@ -61,10 +65,12 @@ class Followed:
         tails = [tail for stream in self._streams for tail in stream.tails()]
         for tail in tails:
             access = self._access_to(tail.path)
-            if tail not in self._cursors and (access != "file" or not has_secret_name(tail.path)):
+            if access == "file" and has_secret_name(tail.path):
+                self._tell_of_refusal(tail.path, Skip.secret("its name suggests a key or credentials"))
+            elif tail not in self._cursors:
                 replaced = self._cursors.get(tail.replaces) if tail.replaces else None
                 tail.replaces = None
-                self._cursors[tail] = Cursor(tail, access, self._context, self._once, replaced)
+                self._cursors[tail] = Cursor(tail, access, self._context, self._once, replaced, self._is_first_look)
         for tail in self._cursors.keys() - set(tails):
             cursor = self._cursors.pop(tail)
             self._ended.append(cursor)
@@ -81,9 +87,17 @@ class Followed:
             for cursor in filter(None, map(self._cursors.get, stream.tails())):
                 cursor.read(last_call)
                 read.append(cursor)
+                if cursor.refusal:
+                    self._tell_of_refusal(cursor.tail.path, cursor.refusal)
                 if cursor.unread_bytes and not cursor.is_waiting:
                     break
         return [cursor.feed for cursor in read]
+
+    def _tell_of_refusal(self, path: str, skip: Skip) -> None:
+        """A single look ends with the indexer's report, which gives the same reason."""
+        if not self._once and path not in self._refused:
+            self._refused.add(path)
+            self._say(f"{path} is not being matched: {skip.detail}")
 
     def close(self) -> None:
         for stream in self._streams:

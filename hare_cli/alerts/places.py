@@ -4,6 +4,8 @@ import hashlib
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
 
 from hare_cli.disk import dumps, loads, write_atomically
 from hare_cli.errors import HsearchError
@@ -17,32 +19,34 @@ _RESUMED_SECONDS = 86400  # After a longer break, what was written meanwhile is 
 _KEPT_SECONDS = 90 * 86400
 
 
+class _Place(NamedTuple):
+    bookmarks: tuple[Bookmark, ...]
+    saved_at: float
+
+
 class Places:
-    """For one watch. Two runs are the same watch of a file if they have the same queries and examples."""
+    """For one watch. Each query has a place of its own in each file, so adding a query loses nothing for the others."""
 
     def __init__(self, home: Home, matching: Matching) -> None:
         self._folder = home.path / "watches"
-        self._queries = [sorted(matching.queries), sorted(matching.like), sorted(matching.unlike), matching.mode]
+        self._queries = matching.queries or matching.like
 
     def starts(self, ends: Bookmarks, resume: bool, say: Callable[[str], None]) -> Bookmarks:
         """Choose where to start in each file, given where each ends now, and say what that means for older lines."""
         self._prune()
         starts = dict(ends)
         for name, end in ends.items():
-            try:
-                path = self._folder / self._name_for(name)
-                last_ran = path.stat().st_mtime
-                reached = loads(path.read_bytes(), tuple[Bookmark, ...])
-            except (OSError, ValueError):
+            behind = [place for place in self._saved_for(name) if not place.bookmarks[-1].is_same_place(end[-1])]
+            if not behind:
                 continue
-            if not reached or reached[-1].is_same_place(end[-1]):
-                continue
-            when = time.strftime("%Y-%m-%d %H:%M", time.localtime(last_ran))
-            if resume and time.time() - last_ran < _RESUMED_SECONDS:
-                starts[name] = reached
+            recent = [place for place in behind if time.time() - place.saved_at < _RESUMED_SECONDS]
+            earliest = min(recent or behind, key=lambda place: place.saved_at)
+            when = time.strftime("%Y-%m-%d %H:%M", time.localtime(earliest.saved_at))
+            if resume and recent:
+                starts[name] = earliest.bookmarks
                 say(f"{name}: first matching what was written since this watch stopped, at {when}")
             else:
-                say(f"{name}: what was written since this watch stopped, at {when}, isn't matched; --from-start does")
+                say(f"{name}: what was written since this watch stopped, at {when}, isn't matched; see --from-start")
         return starts
 
     def save(self, reached: Bookmarks) -> None:
@@ -50,10 +54,19 @@ class Places:
         with suppress(OSError, HsearchError):
             self._folder.mkdir(exist_ok=True)
             for name, bookmarks in reached.items():
-                write_atomically(self._folder / self._name_for(name), dumps(bookmarks).encode(), durable=False)
+                for path in self._paths_for(name):
+                    write_atomically(path, dumps(bookmarks).encode(), durable=False)
 
-    def _name_for(self, name: str) -> str:
-        return hashlib.sha256(dumps([name, self._queries]).encode()).hexdigest()[:32]
+    def _saved_for(self, name: str) -> list[_Place]:
+        places = []
+        for path in self._paths_for(name):
+            with suppress(OSError, ValueError):
+                places.append(_Place(loads(path.read_bytes(), tuple[Bookmark, ...]), path.stat().st_mtime))
+        return [place for place in places if place.bookmarks]
+
+    def _paths_for(self, name: str) -> list[Path]:
+        keys = (dumps([name, query]).encode() for query in self._queries)
+        return [self._folder / hashlib.sha256(key).hexdigest()[:32] for key in keys]
 
     def _prune(self) -> None:
         with suppress(OSError):

@@ -54,6 +54,13 @@ KINDS = (
     Kind("a Python package's metadata", "python", name=r".+\.(egg|dist)-info"),
     Kind("Python's standard library", "python", name=r"python\d\.\d+t?", holds=("os.py", "encodings")),
     Kind("a cache of Python's tools", "pycache", name=r"__pycache__|\.(mypy|pytest|ruff)_cache|\.ipynb_checkpoints"),
+    Kind(
+        "setuptools' build folder",
+        "setuptools",
+        name="build",
+        holds=("lib",),
+        holds_one_of=("../setup.py", "../pyproject.toml"),
+    ),
     Kind("a coverage report", "coverage", name="htmlcov|lcov-report", holds=("index.html",)),
     Kind("Sphinx's build folder", "sphinx", name="_?build", holds_one_of=("doctrees", "html/.buildinfo")),
     # Other languages' packages

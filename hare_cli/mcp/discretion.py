@@ -16,6 +16,11 @@ _NOTHING = Counts(
 )
 
 
+def not_indexed(path: str) -> PathStatus:
+    """The one answer for a path that is absent and for one that is kept out, so that neither can be told apart."""
+    return PathStatus(path=path, state="not indexed", counts=_NOTHING, skipped_paths=())
+
+
 class Discretion:
     def __init__(self, bounds: Sequence[str]) -> None:
         """`bounds` are the server's globs."""
@@ -42,8 +47,8 @@ class Discretion:
         )
 
     def of_path(self, status: PathStatus) -> PathStatus:
-        if status.reason in _NOT_EVEN_IF_ASKED or not self.allows(status.path):
-            return PathStatus(path=status.path, state="not indexed", counts=_NOTHING, skipped_paths=())
+        if status.state == "not indexed" or status.reason in _NOT_EVEN_IF_ASKED or not self.allows(status.path):
+            return not_indexed(status.path)
         skipped = tuple(
             skip for skip in status.skipped_paths if skip.reason not in _KEPT_OUT and self.allows(skip.path)
         )

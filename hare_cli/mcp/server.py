@@ -16,9 +16,9 @@ from hare_cli import __version__
 from hare_cli.api import Hsearch
 from hare_cli.errors import HsearchError, Missing, explain
 from hare_cli.screen.as_json import as_json
-from hare_cli.types import Hit, Mode
+from hare_cli.types import Hit, Mode, PathStatus, Status
 
-from .discretion import Discretion
+from .discretion import Discretion, not_indexed
 from .results import Lines, Page, Standing, about
 
 _MOST_PATHS = 20  # in a list, since a model reads it
@@ -65,6 +65,11 @@ def build_server(hsearch: Hsearch, defaults: Defaults) -> MCPServer:
     )
     discretion = Discretion(defaults.globs)
     tool = server.tool(annotations=ToolAnnotations(read_only_hint=True, open_world_hint=False))
+
+    def real_path(path: str) -> str:
+        """An absolute path is not refused for being absent, which would show that others are there."""
+        path = os.path.expanduser(path)
+        return os.path.realpath(path) if os.path.isabs(path) and not os.path.exists(path) else hsearch.locate(path)
 
     @tool
     def search(
@@ -117,7 +122,7 @@ def build_server(hsearch: Hsearch, defaults: Defaults) -> MCPServer:
     ) -> Lines:
         """Read lines of an indexed file. For a PDF or the like, they are those of its extracted text."""
         with _explained():
-            path = hsearch.locate(os.path.expanduser(path))
+            path = real_path(path)
             if not discretion.allows(path):
                 raise HsearchError(f"{path} is not an indexed file")
             return cast(Lines, _encodable(as_json(hsearch.read(path, start_line, end_line))))
@@ -127,11 +132,18 @@ def build_server(hsearch: Hsearch, defaults: Defaults) -> MCPServer:
         """Which folders are indexed, and what still waits. With a path: whether it is indexed, and if not, why."""
         with _explained():
             if path is None:
-                return cast(Standing, _encodable(as_json(discretion.of_index(hsearch.status()))))
-            found = discretion.of_path(hsearch.status_of(os.path.expanduser(path)))
-        return cast(Standing, _encodable(as_json(replace(found, skipped_paths=found.skipped_paths[:_MOST_PATHS]))))
+                return _as_standing(discretion.of_index(hsearch.status()))
+            path = real_path(path)
+            found = discretion.of_path(hsearch.status_of(path)) if os.path.lexists(path) else not_indexed(path)
+        return _as_standing(replace(found, skipped_paths=found.skipped_paths[:_MOST_PATHS]))
 
     return server
+
+
+def _as_standing(status: Status | PathStatus) -> Standing:
+    """Keep only the schema's fields. The library drops the others from a result's data, but not from its text."""
+    fields = {name: value for name, value in as_json(status).items() if name in Standing.__annotations__}
+    return cast(Standing, _encodable(fields))
 
 
 def _once(hits: Sequence[Hit], per_file: int) -> Iterator[Hit]:

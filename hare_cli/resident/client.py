@@ -122,7 +122,7 @@ class Client:
         """Whether that worked. It can't for a process that waits for a lost disk, or that is in another container."""
         from .stuck import kill
 
-        has_gone = kill(self.home)
+        has_gone = kill(self.home) or not self._is_alive()  # Another client may have ended it just now.
         outcome = "so it was ended" if has_gone else "and can't be ended from here"
         job.say(f"the resident process doesn't answer, {outcome}")
         return has_gone

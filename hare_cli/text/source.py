@@ -7,6 +7,7 @@ from typing import Literal
 
 from hare_cli import limits
 from hare_cli.files import encoding
+from hare_cli.files.compression import is_compressed
 from hare_cli.files.failures import open_for_reading
 from hare_cli.files.opened import OpenFile
 from hare_cli.files.skip import Skip
@@ -44,10 +45,12 @@ class Source:
         as_written: Container[str] = (),
         utf8_bytes: int = 0,
         caller_masks: bool = False,
+        may_refuse_text: bool = True,
     ) -> None:
         """The formats `as_written` are taken as plain text. `utf8_bytes` of its start are known to be UTF-8.
 
         If the `caller_masks` the text, that of a text file is given unmasked. A document's is masked even so.
+        Unless it `may_refuse_text`, a text file is read however large, binary or secret it is.
         """
         self.file = file
         self.format = format_of(file.path)
@@ -56,6 +59,8 @@ class Source:
         self._access = access
         self._masks_text = access != "with secrets" and not caller_masks
         if self.format.name != "archive":
+            if self.format.is_extracted or is_compressed(file.path):
+                _refuse_if_unwritten(file)
             file.expand(head_only=True)
             self._head = self._read_head()
             if access != "pipe" or self.format.kind != "text":
@@ -64,9 +69,10 @@ class Source:
             self.format = PLAIN
         limit_by_kind = {"text": limits.TEXT_BYTES, "document": limits.DOCUMENT_BYTES}
         limit = limit_by_kind.get(self.format.kind, limits.CONTAINER_BYTES)
-        if file.stamp.size > limit:
+        may_refuse = may_refuse_text or self.format.kind != "text"
+        if may_refuse and file.stamp.size > limit:
             raise Skip("too large", f"{limits.size(file.stamp.size)}, over the limit of {limits.size(limit)}")
-        if self.format.kind == "text" and access != "pipe":
+        if may_refuse and self.format.kind == "text" and access != "pipe":
             check_head(file.path, self._head, len(self._head) == file.size, access == "file")
         if self.format.can_grow:
             file.expand()
@@ -118,6 +124,13 @@ class Source:
         file, masked = self.file, self._access != "with secrets"
         which = file.path, file.stamp.inode, file.size, self.format.name
         return extract(Order(*which, masked, self.surroundings, origin, just_one, recognise), check)
+
+
+def _refuse_if_unwritten(file: OpenFile) -> None:
+    """A download often makes a file of its full size first, and fills it in later."""
+    head = file.packed().read(encoding.HEAD_BYTES)
+    if head and not head.strip(b"\0"):
+        raise Skip("damaged", "it starts with nothing but NUL bytes, as an unfinished download does")
 
 
 def block_of(piece: Piece, line: int) -> Block:

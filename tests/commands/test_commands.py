@@ -257,6 +257,8 @@ def with_mcp(entry, session):
 
             async def call(tool, **arguments):
                 result = await client.call_tool(tool, arguments)
+                if tool == "status" and not result.is_error:  # An assistant reads the text, not the data.
+                    assert json.loads(result.content[0].text) == result.structured_content
                 return result.content[0].text if result.is_error else result.structured_content
 
             await session(call, (await client.list_tools()).tools)
@@ -305,9 +307,10 @@ def test_mcp_keeps_to_its_globs_and_names_nothing_that_is_kept_out(app, cli, doc
     app.forget(docs / "lawyer.md")
 
     async def session(call, tools):
+        assert not re.search("lawyer|therapy", str(await call("status")))
         status = await call("status", path=str(docs))
         assert [skip["path"] for skip in status["skipped_paths"]] == [str(docs / "film.md")]
-        for name in ("lawyer.md", "therapy/a.md", "therapy", "private", "private/diary.md", "payslip.txt"):
+        for name in ("lawyer.md", "therapy/a.md", "therapy", "private", "private/diary.md", "payslip.txt", "absent.md"):
             assert (await call("status", path=str(docs / name)))["state"] == "not indexed"
             assert "not an indexed file" in await call("read", path=str(docs / name))
         (docs / "link.md").symlink_to(docs / "private/diary.md")

@@ -34,7 +34,7 @@ def test_a_restarted_watch_matches_what_it_missed_and_nothing_older(cli, docs, h
     log.rename(docs / "app.log.1")
     append(log, "ERROR E4711 after the rotation\n")
 
-    follower = watch(cli, log)
+    follower = watch(cli, log, "-q", "FATAL")
     append(log, "ERROR E4711 live\n")
     texts = {follower.next_json()["text"].removeprefix("ERROR E4711 ") for _ in range(3)}
     assert texts == {"in the gap", "after the rotation", "live"}
@@ -111,3 +111,22 @@ def test_the_command_is_run_though_nothing_can_be_printed(cli, tmp_path):
             stderr=full,
         )
     assert (tmp_path / "got").read_text() == "ERROR E4711 one\nERROR E4711 two\n"
+
+
+def test_nothing_that_is_written_to_a_log_ends_its_watch(app, docs):
+    key = "-----BEGIN PRIVATE KEY-----\n" + "MIIEvQIBADANBgkqhkiG9w0BAQEFAASCBKcwggSjAgEAAoIBAQCzq1\n" * 5
+    starts = {"key.log": key + "-----END PRIVATE KEY-----\n", "binary.log": bytes(range(256)) + b"\n"}
+    logs = [write(docs / name, "") for name in starts]
+    with app.following(*logs, queries="E4711") as events:
+        for log in logs:
+            append(log, starts[log.name])
+            append(log, "12:00:01 ERROR E4711 later\n")
+    assert sorted(event["path"] for event in events if event["event"] == "match") == sorted(map(str, logs))
+
+
+def test_a_file_that_cannot_be_matched_from_the_first_is_named(app, docs):
+    files = [write(docs / "core.log", bytes(range(256))), write(docs / ".env", "A=b\n")]
+    with app.following(*files, queries="E4711") as events:
+        pass
+    notes = [event["text"] for event in events if event["event"] == "note"]
+    assert {note.partition(" is not being matched")[0] for note in notes} >= set(map(str, files))

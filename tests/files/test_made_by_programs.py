@@ -29,6 +29,7 @@ MADE = {
     "__pycache__": [],
     "htmlcov": ["index.html"],
     "docs/_build": ["doctrees/index.doctree"],
+    "tool/build": ["lib/tool.py", "../pyproject.toml"],
     "site/node_modules": [],
     "go/pkg/mod": [],
     "gopath/pkg/mod": ["cache/download/list"],

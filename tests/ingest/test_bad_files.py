@@ -76,3 +76,9 @@ def test_a_watch_goes_on_past_a_bad_file(app, docs, monkeypatch):
         wait_for(lambda: app.status(docs)["skipped"] == {"unreadable": 1})
         append(docs / "battery.md", GARDEN)
         wait_for(lambda: app.keyword("tulip"))
+
+
+@pytest.mark.parametrize("name", ["a.pdf", "a.ipynb", "a.log.gz"])
+def test_an_unfinished_download_is_called_one(app, docs, name):
+    app.index(write(docs / name, bytes(9000)))
+    assert "as an unfinished download does" in app.status(docs / name)["detail"]
