@@ -14,7 +14,7 @@ import common
 import numpy as np
 from common import documents, report, using
 
-CHUNKS, QUERIES = 10_000, 40
+PASSAGES, QUERIES = 10_000, 40
 _BETWEEN_KEYS = 0.1  # seconds: 120 words a minute
 
 
@@ -30,7 +30,7 @@ def _drawn_by(terminal, quiet):
 def typing(data, work):
     folder, rng = work / "browse", random.Random(0)
     if not folder.exists():
-        common.write_files(folder, documents(data, CHUNKS * 780 / 1e6, longest=20_000))
+        common.write_files(folder, documents(data, PASSAGES * 780 / 1e6, longest=20_000))
     queries = [line[: rng.randint(8, 24)].rstrip() for line in rng.sample(common.sentences(data, 2000), QUERIES)]
     with using(work / "browse-home") as client:
         client.index(folder)

@@ -61,7 +61,7 @@ class Asked:
 def ask_folder(folder, mode):
     for question in folder.questions:
         if found := folder.candidates(question["query"], mode):
-            right = [n for n, c in enumerate(found) if folder.is_right(question, c.record.path, c.row.chunk.text)]
+            right = [n for n, c in enumerate(found) if folder.is_right(question, c.record.path, c.row.passage.text)]
             score = (lambda order, right=right: 100.0 * (order[0] in right)) if question["files"] else None
             yield Asked([c.features for c in found], [right] * bool(right), score)
 
@@ -79,7 +79,7 @@ def ask_set(labelled, mode, most):
 def _labels(labelled, query, found):
     docs, grades = [labelled.doc_at[c.record.path] for c in found], labelled.set.grades[query]
     if query in labelled.set.spans:
-        places = (labelled.locate(c.record.path, c.row.chunk.line, c.row.chunk.text) for c in found)
+        places = (labelled.locate(c.record.path, c.row.passage.line, c.row.passage.text) for c in found)
         gains, ideal = [bool(labelled.overlapping(query, *place)) for place in places], labelled.passage_gains(query)
         return [[n] for n, gain in enumerate(gains) if gain], lambda order: ndcg([gains[n] for n in order], ideal, 10)
 

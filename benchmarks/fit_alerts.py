@@ -22,12 +22,12 @@ from hare_cli.alerts import evidence
 from hare_cli.alerts.feed import Feed
 from hare_cli.alerts.judge import CANDIDATE, Judge
 from hare_cli.alerts.models import Models
-from hare_cli.calls import Choice
-from hare_cli.home import Home
-from hare_cli.job import Job
+from hare_cli.engines.spec import EngineChoice
 from hare_cli.operations.library import Library
 from hare_cli.operations.perform import perform
-from hare_cli.settings import Settings
+from hare_cli.system.home import Home
+from hare_cli.system.job import Job
+from hare_cli.system.settings import Settings
 from hare_cli.types import Matching
 
 FITTED_ON = [Path(__file__).with_name("logs"), Path(__file__).with_name("talks")]
@@ -226,7 +226,7 @@ def main():
         library = Library(Home(home), Settings())
 
         def ask(call, returns):
-            return perform(library, replace(call, choice=Choice(arguments.engine)), Job())
+            return perform(library, replace(call, choice=EngineChoice(arguments.engine)), Job())
 
         labelled = [case for folder in FITTED_ON for case in cases_in(folder, ask)]
         fitted = {}

@@ -48,9 +48,9 @@ def home(folder, corpus, work, **options):
 
 def rare_words(folder):
     """The same folder, asked for a word or two that only one passage has. Most such passages are in long files."""
-    rows, rng = sorted(folder.snapshot.all_rows(), key=lambda row: row.chunk.text), random.Random(0)
-    words = [set(re.findall(r"\b[a-z]{6,}\b", row.chunk.text)) for row in rows]
-    passages = Counter(word[:5] for row in rows for word in set(re.findall(r"\w+", row.chunk.text.lower())))
+    rows, rng = sorted(folder.snapshot.all_rows(), key=lambda row: row.passage.text), random.Random(0)
+    words = [set(re.findall(r"\b[a-z]{6,}\b", row.passage.text)) for row in rows]
+    passages = Counter(word[:5] for row in rows for word in set(re.findall(r"\w+", row.passage.text.lower())))
     rare = [
         (row, found)
         for row, own in zip(rows, words, strict=True)

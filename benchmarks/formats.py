@@ -24,8 +24,8 @@ import numpy as np
 from common import documents, emptied, megabytes_of, report, seconds, using, write_files
 from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
-from hare_cli import limits
 from hare_cli.api import Hsearch
+from hare_cli.system import limits
 
 FONTS = ["LiberationSerif-Regular.ttf", "LiberationSans-Regular.ttf", "DejaVuSansMono.ttf"]
 PHOTOGRAPHS = 2000
@@ -186,7 +186,7 @@ def _past_limits():
                 archive.writestr(name, content)
         return file.getvalue()
 
-    def chunk(kind, content):
+    def passage(kind, content):
         return struct.pack(">I", len(content)) + kind + content + struct.pack(">I", zlib.crc32(kind + content))
 
     megabyte, deep = bz2.compress(b"word\n" * 200_000), b"word"
@@ -195,13 +195,13 @@ def _past_limits():
         wide = packed((f"{n}.zip", wide) for n in range(16))
     for _ in range(50):
         deep = packed([("a.zip", deep)])
-    header = chunk(b"IHDR", struct.pack(">IIBBBBB", 100_000, 100_000, 1, 0, 0, 0, 0))
+    header = passage(b"IHDR", struct.pack(">IIBBBBB", 100_000, 100_000, 1, 0, 0, 0, 0))
     return {
         "100 GB of text.bz2": megabyte * 100_000,
         "300 TB in five levels.zip": wide,
         "50 levels.zip": deep,
         "600,000 members.zip": packed((str(n), "") for n in range(600_000)),
-        "10 gigapixels.png": b"\x89PNG\r\n\x1a\n" + header + chunk(b"IDAT", zlib.compress(bytes(10**6))),
+        "10 gigapixels.png": b"\x89PNG\r\n\x1a\n" + header + passage(b"IDAT", zlib.compress(bytes(10**6))),
         "300 MB of XML.docx": packed([("word/document.xml", b"<a/>" * 75_000_000)]),
     }
 

@@ -21,7 +21,7 @@ from hare_cli.engines.recurrent.encoder import Encoder
 from hare_cli.engines.recurrent.packing import Packing
 from hare_cli.engines.spec import Spec
 from hare_cli.kernels import dispatch, gpu, reference
-from hare_cli.text.chunker import Chunker
+from hare_cli.text.cutter import Cutter
 
 TOKENS, HEADS = 32768, 12
 CUDA = torch.device("cuda")
@@ -82,12 +82,12 @@ def scan(data, work):
 
 def encoder(data, work):
     engine, text = load(Spec(), "cuda", print), "".join(common.documents(data, 2))
-    ends = [cut.end for cut in Chunker(engine).cut(text, len(text))]
-    chunks, step = [text[a:b] for a, b in zip([0, *ends], ends, strict=False)], engine.batch_tokens // 190
+    ends = [cut.end for cut in Cutter(engine).cut(text, len(text))]
+    passages, step = [text[a:b] for a, b in zip([0, *ends], ends, strict=False)], engine.batch_tokens // 190
     peer = SentenceTransformer(common.MINILM, device="cuda").half()
-    ours = _timed(lambda: [engine.encode([Run(chunks[n : n + step])]) for n in range(0, len(chunks), step)])
-    theirs = _timed(peer.encode, chunks, batch_size=128)
-    rate = sum(engine.count_tokens(chunks)) / ours
+    ours = _timed(lambda: [engine.encode([Run(passages[n : n + step])]) for n in range(0, len(passages), step)])
+    theirs = _timed(peer.encode, passages, batch_size=128)
+    rate = sum(engine.count_tokens(passages)) / ours
     report("hare-mini", f"{rate:.0f} tokens/s", f"{theirs / ours:.2f} x sentence-transformers in half precision")
 
 

@@ -19,7 +19,7 @@ from hare_cli.errors import HsearchError
 
 
 def rate(data, work):
-    """End to end, against peers that only encode the very same chunks."""
+    """End to end, against peers that only encode the very same passages."""
     import numpy as np
     import onnxruntime
     from huggingface_hub import hf_hub_download
@@ -28,10 +28,10 @@ def rate(data, work):
     peer = SentenceTransformer(common.MINILM, device="cpu")
     session = onnxruntime.InferenceSession(hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model_quantized.onnx"))
 
-    def onnx(chunks):
-        chunks = sorted(chunks, key=len)
-        for start in range(0, len(chunks), 8):
-            batch = peer.tokenizer(chunks[start : start + 8], padding=True, return_tensors="np")
+    def onnx(passages):
+        passages = sorted(passages, key=len)
+        for start in range(0, len(passages), 8):
+            batch = peer.tokenizer(passages[start : start + 8], padding=True, return_tensors="np")
             np.einsum("ntd,nt->nd", session.run(None, dict(batch))[0], batch["attention_mask"])
 
     _race("hare-mini", documents(data, 0.5, longest=12_000), peer, {"ONNX Runtime int8": onnx}, work)
@@ -56,12 +56,12 @@ def _race(engine, texts, peer, others, work):
             client.forget(folder)
             times[engine].append(seconds(hsearch, "index", folder))
             hits = client.search("a", folder, mode="semantic", limit=9999, per_file=9999).hits
-            chunks = [hit.text for hit in hits]
+            passages = [hit.text for hit in hits]
             for name, encode in peers.items():
-                encode(chunks[:8])
-                times[name].append(seconds(encode, chunks))
+                encode(passages[:8])
+                times[name].append(seconds(encode, passages))
         report(f"{engine}, peak memory", f"{megabytes_of(client.status().resident_pid):.0f} MB")
-    tokens = sum(map(len, peer.tokenizer(chunks)["input_ids"]))
+    tokens = sum(map(len, peer.tokenizer(passages)["input_ids"]))
     rates = {name: tokens / statistics.median(runs) for name, runs in times.items()}
     for name, value in rates.items():
         report(name, f"{value:.0f} tokens/s", f"{value / rates['sentence-transformers']:.2f} x sentence-transformers")
@@ -73,7 +73,7 @@ def agreement(data, work):
 
     from hare_cli.engines.load import load
     from hare_cli.engines.spec import Spec
-    from hare_cli.text.chunker import Chunker
+    from hare_cli.text.cutter import Cutter
 
     def views(engine, ids):
         return engine.backend.encode([ids], [np.zeros(engine.backend.state_size, np.float16)])
@@ -84,7 +84,7 @@ def agreement(data, work):
             exact = load(Spec(name), "cpu", print)
         cosines = {"int8 and float32": [], "warmed up and unbroken": []}
         for text in documents(data, megabytes, longest=14_000, english=False):
-            ends = [0, *(cut.end for cut in Chunker(quick).cut(text, len(text)))]
+            ends = [0, *(cut.end for cut in Cutter(quick).cut(text, len(text)))]
             [ids] = quick.ids_of([[text[a:b] for a, b in pairwise(ends)]])
             whole, warm = views(quick, ids), np.searchsorted(np.cumsum([0, *map(len, ids[2:])]), quick.memory)
             cosines["int8 and float32"] += (whole[:, :3] * views(exact, ids[:3])).sum(2).ravel().tolist()
@@ -113,15 +113,15 @@ def changes(data, work):
         text = path.read_bytes()[:1_000_000].rpartition(b"\n")[0]
         one.write_bytes(text)
         client.index(one.parent)
-        tokens, chunks = [], []
+        tokens, passages = [], []
         for line in common.sentences(data, 40):
             with path.open("a") as file:
                 print(line, file=file)
             tokens.append(client.index(path).tokens_encoded)
             one.write_bytes(text := f"{line}\n".encode() + text)
-            chunks.append(client.index(one).chunks_encoded)
+            passages.append(client.index(one).chunks_encoded)
         report("A line appended to 10 MB", f"median {statistics.median(tokens):.0f} tokens", f"most {max(tokens)}")
-        report("A line inserted atop 1 MB", f"median {statistics.median(chunks):.0f} chunks", f"most {max(chunks)}")
+        report("A line inserted atop 1 MB", f"median {statistics.median(passages):.0f} chunks", f"most {max(passages)}")
         one.rename(one.with_name("renamed.txt"))
         report("A rename", f"{client.index(one.parent).tokens_encoded} tokens")
 

@@ -10,15 +10,16 @@ from unittest import mock
 
 import numpy as np
 
-from hare_cli.calls import Choice, IndexCall, QueryCall
 from hare_cli.engines.protocol import Encoded, Run
 from hare_cli.engines.runner import Runner
-from hare_cli.home import Home
-from hare_cli.job import Job
+from hare_cli.engines.spec import EngineChoice
+from hare_cli.operations.calls import IndexCall, QueryCall
 from hare_cli.operations.library import Library
 from hare_cli.operations.perform import perform
 from hare_cli.search.query import Search
-from hare_cli.settings import Settings
+from hare_cli.system.home import Home
+from hare_cli.system.job import Job
+from hare_cli.system.settings import Settings
 from hare_cli.types import Request
 
 
@@ -29,9 +30,9 @@ class Indexed:
             Home(work / f"{engine}-{_digest((model, zeroed))}{'-float32' * floats}"), Settings(fresh_seconds=0)
         )
         self.library.runner = _models(zeroed, floats)
-        perform(self.library, IndexCall(paths=(str(docs),), choice=Choice(engine, model)), Job())
-        store = self.library.find(Choice(), Job())
-        self.embedder, self.snapshot = self.library.embedder(store, Choice(), Job()), store.snapshot()
+        perform(self.library, IndexCall(paths=(str(docs),), choice=EngineChoice(engine, model)), Job())
+        store = self.library.find(EngineChoice(), Job())
+        self.embedder, self.snapshot = self.library.embedder(store, EngineChoice(), Job()), store.snapshot()
 
     def ask(self, text, **options):
         return perform(self.library, QueryCall(request=Request(text=text, **options)), Job())
@@ -57,7 +58,7 @@ class Labelled(Indexed):
         self.passages = defaultdict(list)
         for row in self.snapshot.all_rows():
             path = self.snapshot.files.of(row.key.doc).path
-            self.passages[self.doc_at[path]].append(self.locate(path, row.chunk.line, row.chunk.text))
+            self.passages[self.doc_at[path]].append(self.locate(path, row.passage.line, row.passage.text))
 
     def locate(self, path, line, passage):
         """As the labels do: a document and offsets into it."""
@@ -102,7 +103,7 @@ def _digest(value):
 
 
 class _Zeroing(Runner):
-    """Its engines start every chunk from a zero state."""
+    """Its engines start every passage from a zero state."""
 
     def engine(self, *arguments, **options):
         return _zeroed(super().engine(*arguments, **options))

@@ -43,10 +43,10 @@ def query(data, work):
     with using(common.ten_megabytes(data, work)[1]) as client:
         hsearch("query", "warm up")
         peer, warm = median_seconds(30, subprocess.run, [sys.executable, "-c", "import typer"]), timed()
-        chunks = client.status().counts.chunks
-        report(f"Warm query, {chunks:,} chunks", f"{warm * 1e3:.0f} ms", f"{warm / peer:.1f} x import typer")
+        passages = client.status().counts.chunks
+        report(f"Warm query, {passages:,} chunks", f"{warm * 1e3:.0f} ms", f"{warm / peer:.1f} x import typer")
         with started("index", common.write_files(work / "bulk", (text.upper() for text in documents(data, 2)))):
-            while not 0 < (counts := client.status().counts).chunks_waiting < counts.chunks - chunks:
+            while not 0 < (counts := client.status().counts).chunks_waiting < counts.chunks - passages:
                 time.sleep(0.5)
             busy = timed()
         report("During bulk indexing", f"{busy * 1e3:.0f} ms", f"{busy / peer:.1f} x import typer")

@@ -1,4 +1,4 @@
-"""Search at 10k, 100k and 1M chunks.
+"""Search at 10k, 100k and 1M passages.
 
 Encoding that much would take hours, so rows go straight into the store. Their
 text is the corpus's, repeated past 100 MB, and their files are placeholders. The
@@ -17,29 +17,29 @@ import common
 import numpy as np
 from common import emptied, megabytes_of, report, using
 
-from hare_cli.calls import Choice
+from hare_cli.engines.spec import EngineChoice
 from hare_cli.files.identity import Stamp
-from hare_cli.home import Home
-from hare_cli.job import Job
 from hare_cli.operations.library import Library
-from hare_cli.settings import Settings
 from hare_cli.store import upkeep
-from hare_cli.store.record import Record
+from hare_cli.store.record import FileRecord
 from hare_cli.store.rows import Key, Row, name_row, new_doc
-from hare_cli.text.chunks import Chunk
+from hare_cli.system.home import Home
+from hare_cli.system.job import Job
+from hare_cli.system.settings import Settings
 from hare_cli.text.formats import PLAIN
+from hare_cli.text.passages import Passage
 
 PER_FILE, BATCH, QUERIES = 20, 5000, 100
 
 
 def _batches(data, work):
     """Texts and vectors."""
-    store = Library(Home(common.ten_megabytes(data, work)[1]), Settings()).find(Choice(), Job())
+    store = Library(Home(common.ten_megabytes(data, work)[1]), Settings()).find(EngineChoice(), Job())
     rows = store.snapshot().all_rows()
     real, rng = np.array([row.vector for row in rows], np.float32), np.random.default_rng(0)
     for start in (0, BATCH):
-        yield [row.chunk.text for row in rows[start : start + BATCH]], real[start : start + BATCH]
-    length = sum(len(row.chunk.text) for row in rows) // len(rows)
+        yield [row.passage.text for row in rows[start : start + BATCH]], real[start : start + BATCH]
+    length = sum(len(row.passage.text) for row in rows) // len(rows)
     corpus = itertools.chain.from_iterable(common.documents(data, 100) for _ in itertools.count())
     texts = (text[at : at + length] for text in corpus for at in range(0, len(text) - length, length))
     while True:
@@ -58,10 +58,10 @@ def _commit(store, folder, first_file, texts, vectors):
         doc, status = new_doc(files), path.stat()
         read = {"trusted": True, "complete": True, "chunks": PER_FILE, "closed": PER_FILE, "digest": str(doc)}
         read["name_start"] = len(str(folder.parent)) + 1
-        records.append(Record(str(path), doc, 0, Stamp.of(status), status.st_dev, PLAIN.reader, **read))
+        records.append(FileRecord(str(path), doc, 0, Stamp.of(status), status.st_dev, PLAIN.reader, **read))
         rows.append(replace(name_row(records[-1]), vector=rng.permutation(vectors[n]) / 100))
         for k, at in enumerate(range(n * PER_FILE, (n + 1) * PER_FILE)):
-            rows.append(Row(Key(doc, k), Chunk(texts[at], 1, 190, None), doc + k, vectors[at]))
+            rows.append(Row(Key(doc, k), Passage(texts[at], 1, 190, None), doc + k, vectors[at]))
     with store.writing() as writer:
         writer.commit(rows, records)
     upkeep.while_busy(store, Job())
@@ -77,18 +77,18 @@ def million(data, work):
 
 def _scale(data, work, sizes):
     folder, home, batches = emptied(work / "scale"), emptied(work / "scale-home"), _batches(data, work)
-    store = (library := Library(Home(home), Settings())).find_or_create(Choice(), Job(), False)
+    store = (library := Library(Home(home), Settings())).find_or_create(EngineChoice(), Job(), False)
     with store.changing_selection() as selection:
         selection.add(str(folder))
     with lzma.open(data / "queries.txt.xz", "rt") as lines:
         queries = [line.strip() for line in itertools.islice(lines, 0, QUERIES * 1000, 1000)]
-    asked = library.runner.run(library.embedder(store, Choice(), Job()).engine.encode_queries, queries)
+    asked = library.runner.run(library.embedder(store, EngineChoice(), Job()).engine.encode_queries, queries)
     maxsim, text_bytes, building = [], 0, 0.0
-    for chunks in sizes:
+    for passages in sizes:
         start = time.perf_counter()
-        while store.files.chunks < chunks:
+        while store.files.passages < passages:
             texts, vectors = next(batches)
-            _commit(store, folder, store.files.chunks // PER_FILE, texts, vectors)
+            _commit(store, folder, store.files.passages // PER_FILE, texts, vectors)
             text_bytes += sum(len(text.encode()) for text in texts)
             stored = vectors.astype(np.float16).astype(np.float32)
             maxsim.append((asked @ stored.T).reshape(QUERIES, -1, PER_FILE).max(2))
@@ -96,7 +96,7 @@ def _scale(data, work, sizes):
         building += time.perf_counter() - start
         best = np.argsort(-np.concatenate(maxsim, 1), 1)[:, :10]
         figures = _measure(home, folder, queries, best, text_bytes)
-        report(f"{chunks:,} chunks", *figures, f"stored in {building:.0f} s with {megabytes_of('self'):.0f} MB")
+        report(f"{passages:,} chunks", *figures, f"stored in {building:.0f} s with {megabytes_of('self'):.0f} MB")
 
 
 def _measure(home, folder, queries, best, text_bytes):

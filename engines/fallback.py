@@ -62,4 +62,4 @@ class Fallback:
         self._engine, self.device = engine, engine.device
         self.spec, self.weights, self.width = engine.spec, engine.weights, engine.width
         self.stateful, self.memory, self.batch_tokens = engine.stateful, engine.memory, engine.batch_tokens
-        self.chunk_tokens, self.additive = engine.chunk_tokens, engine.additive
+        self.most_tokens, self.additive = engine.most_tokens, engine.additive

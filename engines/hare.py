@@ -16,7 +16,7 @@ from torch import Tensor
 from transformers import AutoModel, AutoTokenizer
 
 from . import checkpoint
-from .protocol import CHUNK_TOKENS, Encoded, Run, TokenVectors, Vectors
+from .protocol import PASSAGE_TOKENS, Encoded, Run, TokenVectors, Vectors
 from .spec import EngineError, Spec
 from .tokens import Tokens
 
@@ -63,7 +63,7 @@ class Hare(Tokens):
 
     @torch.no_grad()
     def passage_tokens(self, text: str, before: str) -> TokenVectors:
-        start = self._lead_in(before, text, CHUNK_TOKENS)
+        start = self._lead_in(before, text, PASSAGE_TOKENS)
         batch = self._words(start + text, truncation=True, max_length=_MAX_LENGTH, return_tensors="pt")
         inputs = {name: batch[name].to(self.device) for name in ("input_ids", "attention_mask")}
         return self._token_vectors(
@@ -71,10 +71,10 @@ class Hare(Tokens):
         )
 
     def _new_spans(self) -> Any:
-        return self._span_encoder(self._model, self._words, self.device, chunk_size=CHUNK_TOKENS)
+        return self._span_encoder(self._model, self._words, self.device, chunk_size=PASSAGE_TOKENS)
 
     def _encode(self, spans: Any, run: Run) -> Encoded:
-        """Its vectors depend on where pieces end, so each call gets one chunk. `run.state` is never changed."""
+        """Its vectors depend on where pieces end, so each call gets one passage. `run.state` is never changed."""
         entry = run.state and torch.load(io.BytesIO(run.state), map_location=self.device, weights_only=True)
         vectors = []
         for text in run.texts:

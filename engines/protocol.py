@@ -12,28 +12,28 @@ from .spec import Spec
 Vectors = NDArray[np.float32]  # [row, width], each row of length 1
 Halves = NDArray[np.float16]
 
-CHUNK_TOKENS = 256  # special tokens included
+PASSAGE_TOKENS = 256  # special tokens included
 
 
 @dataclass(frozen=True)
 class Run:
-    """Consecutive chunks of one text."""
+    """Consecutive passages of one text."""
 
     texts: Sequence[str]
-    state: bytes | None = None  # as `encode` gave it for the chunks before; None at the start
-    before: str = ""  # the chunk before, for engines with no state
+    state: bytes | None = None  # as `encode` gave it for the passages before; None at the start
+    before: str = ""  # the passage before, for engines with no state
     goes_on: bool = True  # if not, the engine needn't give a state
 
 
 @dataclass(frozen=True)
 class Encoded:
-    """A recurrent engine can see a chunk in two ways: alone, and in the light of what came before.
+    """A recurrent engine can see a passage in two ways: alone, and in the light of what came before.
 
     Its vector then points midway between the two, and its lean is half the step from the first to the second.
     """
 
     vectors: Vectors
-    state: bytes | None  # after the last chunk; None from an engine with no state
+    state: bytes | None  # after the last passage; None from an engine with no state
     tokens: int  # how many went through the model
     leans: Vectors | None = None
 
@@ -42,7 +42,7 @@ class Encoded:
 
 
 def better_cosine(cosine: float, lean: Vectors, query: Vectors) -> float:
-    """That of the query with whichever view of a chunk is nearer, from its cosine with the chunk's vector."""
+    """That of the query with whichever view of a passage is nearer, from its cosine with the passage's vector."""
     return min(1.0, float(cosine * np.sqrt(1 - lean @ lean) + abs(lean @ query)))
 
 
@@ -53,9 +53,9 @@ class TokenVectors:
 
 
 class Tokenizer(Protocol):
-    """What the chunker needs."""
+    """What the cutter needs."""
 
-    chunk_tokens: int  # the most tokens of text that fit in a chunk
+    most_tokens: int  # the most tokens of text that fit in a passage
     additive: bool  # a text's count is the sum of its words' counts
 
     def count_tokens(self, texts: Sequence[str]) -> list[int]:
@@ -78,4 +78,4 @@ class Engine(Tokenizer, Hashable, Protocol):
     def query_tokens(self, text: str) -> TokenVectors: ...
 
     def passage_tokens(self, text: str, before: str) -> TokenVectors:
-        """A vector for each token of a chunk, read after the chunk before it."""
+        """A vector for each token of a passage, read after the passage before it."""

@@ -21,6 +21,24 @@ class Spec(Struct, frozen=True):
     trusted: str | None = None  # the identity of the checkpoint whose code the user agreed to run
 
 
+class EngineChoice(Struct, frozen=True):
+    """What the user said about the engine. Anything left out is as in the latest index that fits the rest."""
+
+    engine: EngineName | None = None
+    model: str | None = None
+    dims: int | None = None
+    device: Device = "auto"
+    trust: str | None = None  # the identity of a checkpoint whose code may run
+
+    @property
+    def names_one(self) -> bool:
+        return bool(self.engine or self.model or self.trust) or self.dims is not None
+
+    def fits(self, spec: Spec) -> bool:
+        pairs = ((self.engine, spec.engine), (self.model, spec.model), (self.dims, spec.dims))
+        return all(wanted in (None, actual) for wanted, actual in pairs)
+
+
 class EngineError(HsearchError):
     """An engine can't do its work. The message is for the user."""
 

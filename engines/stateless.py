@@ -1,4 +1,4 @@
-"""What the engines with no state share: each chunk is read after the end of the one before."""
+"""What the engines with no state share: each passage is read after the end of the one before."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ OVERLAP_TOKENS = 64
 
 class Stateless(Tokens, ABC):
     stateful = False
-    memory: int | None = 1  # any of the chunk before
+    memory: int | None = 1  # any of the passage before
 
     @abstractmethod
     def _embed_passages(self, texts: list[str]) -> Vectors: ...

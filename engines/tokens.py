@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from tokenizers import Tokenizer, pre_tokenizers
 
-from .protocol import CHUNK_TOKENS, TokenVectors, Vectors
+from .protocol import PASSAGE_TOKENS, TokenVectors, Vectors
 
 
 class Tokens:
@@ -18,7 +18,7 @@ class Tokens:
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
         self._room = limit - len(self._tokenizer.encode(prompt))
-        self.chunk_tokens = min(self._room, CHUNK_TOKENS - len(self._tokenizer.encode("")))
+        self.most_tokens = min(self._room, PASSAGE_TOKENS - len(self._tokenizer.encode("")))
         self.additive = isinstance(self._tokenizer.pre_tokenizer, pre_tokenizers.BertPreTokenizer)
 
     def count_tokens(self, texts: Sequence[str]) -> list[int]:

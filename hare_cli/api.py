@@ -12,11 +12,16 @@ from typing import IO, TYPE_CHECKING, Any, TypedDict, TypeVar, Unpack, get_args
 
 from msgspec.structs import replace
 
-from .calls import (
+from .engines.models import model_named, shipped_folder
+from .engines.spec import ConsentNeeded, Device, EngineChoice, EngineName
+from .errors import HsearchError, Missing
+from .files.bookmarks import at_end_of
+from .files.globs import Globs
+from .files.paths import real
+from .files.pipes import Pipe, is_a_name
+from .operations.calls import (
     AroundCall,
     Call,
-    Checkpoint,
-    Choice,
     CompareCall,
     FacetsCall,
     ForgetCall,
@@ -27,20 +32,13 @@ from .calls import (
     StatusCall,
     TailCall,
 )
-from .engines.models import model_named, shipped_folder
-from .engines.spec import ConsentNeeded, Device, EngineName
-from .errors import HsearchError, Missing
-from .files.bookmarks import at_end_of
-from .files.globs import Globs
-from .files.paths import real
-from .files.pipes import Pipe, is_a_name
-from .home import Home
-from .job import Job
-from .queries import clean_query, parse_since, parse_until
+from .operations.streaming import EncodedPassage, StreamingEncoder
+from .queries.times import clean_query, parse_since, parse_until
 from .resident.client import Client
-from .running import Running
-from .settings import load_settings, settings_path
-from .streaming import Passage, StreamingEncoder
+from .system.home import Home
+from .system.job import Job, PathsNamed
+from .system.running import Running
+from .system.settings import load_settings, settings_path
 from .types import (
     Answer,
     Erased,
@@ -67,7 +65,7 @@ from .types import (
 )
 
 if TYPE_CHECKING:
-    from .tailing import Start, Tailing
+    from .operations.standing import Start, Tailing
 
 __all__ = [
     "Answer",
@@ -94,6 +92,8 @@ __all__ = [
     "Summary",
     "Tailed",
 ]
+
+Passage = EncodedPassage  # This is its name in the documented API.
 
 T = TypeVar("T")
 Item = TypeVar("Item")
@@ -136,7 +136,7 @@ class Hsearch:
         for value, kind in ((engine, EngineName), (device, Device)):
             if value not in (None, *get_args(kind)):
                 raise HsearchError(f"{value}: give one of {', '.join(get_args(kind))}")
-        self._choice = Choice(engine, model_named(model), dims, device)
+        self._choice = EngineChoice(engine, model_named(model), dims, device)
         self._client = Client(self.home, load_settings(), resident)
 
     def index(
@@ -418,8 +418,8 @@ class Hsearch:
         if matching.threshold is not None and matching.judge == "llm":
             raise HsearchError("--threshold lets the cosine decide, and --judge llm a language model: give one of them")
 
-        from .endpoint import Endpoint
-        from .tailing import Tailing
+        from .operations.standing import Tailing
+        from .system.endpoint import Endpoint
 
         endpoint = Endpoint.named_in(self._client.settings, "--judge llm") if matching.judge == "llm" else None
         if matching.mode == "keyword":
@@ -427,7 +427,7 @@ class Hsearch:
         return Tailing(self._call, self.home, self._choice, matching, endpoint)
 
     def _rewritten(self, request: Request, how: Rewrite) -> str:
-        from .rewrite import rewritten
+        from .operations.rewrite import rewritten
 
         if request.like:
             raise HsearchError("--rewrite expands a query's words, and --like has none")
@@ -460,8 +460,8 @@ class Hsearch:
 
         return Running(work, hear_and_pick, ended)
 
-    def _hear(self, event: Event | Checkpoint) -> None:
-        if not isinstance(event, Checkpoint):
+    def _hear(self, event: Event | PathsNamed) -> None:
+        if not isinstance(event, PathsNamed):
             self._on_event(event)
 
 

@@ -15,9 +15,9 @@ from typer.exceptions import TyperException
 from . import __version__
 from .commands import browse, common, completions, index, manage, mcp, query, service, slips, tail, train
 from .errors import HsearchError, explain
-from .process import prepare_process
 from .screen.terminal import say
-from .settings import load_settings
+from .system.process import prepare_process
+from .system.settings import load_settings
 
 
 def _examples(*lines: str) -> str:

@@ -10,7 +10,7 @@ from email.message import EmailMessage
 from PIL import Image, ImageDraw, ImageFont
 
 from hare_cli.files.opened import OpenFile
-from hare_cli.text.extraction.messages import LeftOut, Piece
+from hare_cli.text.extraction.messages import Piece, SkippedMember
 from hare_cli.text.source import TOP, Source
 
 
@@ -26,7 +26,7 @@ def members_of(path):
         for event in Source(file, "file").events(TOP):
             if isinstance(event, Piece) and not event.place.unread:
                 texts[event.place.member] = texts.get(event.place.member, "") + event.text
-            elif isinstance(event, LeftOut):
+            elif isinstance(event, SkippedMember):
                 reasons[event.member] = event.refusal.reason
     return texts, reasons
 

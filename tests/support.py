@@ -21,18 +21,19 @@ import msgspec
 import numpy as np
 
 from hare_cli.api import Hsearch
-from hare_cli.calls import Checkpoint, Choice, ForgetCall, IndexCall, QueryCall, ReadCall, StatusCall, TailCall
+from hare_cli.engines.spec import EngineChoice
 from hare_cli.errors import Cancelled
 from hare_cli.files.git import git_environment
-from hare_cli.home import Home
 from hare_cli.ingest.reading import Reader
 from hare_cli.ingest.scan import refresh
 from hare_cli.ingest.vectors import Filler
-from hare_cli.job import Job
+from hare_cli.operations.calls import ForgetCall, IndexCall, QueryCall, ReadCall, StatusCall, TailCall
 from hare_cli.operations.library import Library
 from hare_cli.operations.perform import perform
 from hare_cli.screen.as_json import as_json
-from hare_cli.settings import Settings, settings_path
+from hare_cli.system.home import Home
+from hare_cli.system.job import Job, PathsNamed
+from hare_cli.system.settings import Settings, settings_path
 from hare_cli.types import Request
 
 DATA = Path(__file__).parent / "data"
@@ -110,7 +111,7 @@ def listening(events):
     """A job whose events are added to the list, as the JSON objects that a script would see."""
 
     def hear(event):
-        if not isinstance(event, Checkpoint):
+        if not isinstance(event, PathsNamed):
             events.append({"event": type(event).__name__.lower(), **as_json(event)})
 
     return Job(hear)
@@ -138,7 +139,7 @@ class App:
             call = QueryCall(request=msgspec.convert(arguments, Request), settings_file=str(settings_path()))
         else:
             call = msgspec.convert(arguments, _CALLS[operation])
-        call = msgspec.structs.replace(call, choice=Choice(**choice or {}))
+        call = msgspec.structs.replace(call, choice=EngineChoice(**choice or {}))
         return json.loads(json.dumps(as_json(perform(self.library, call, job or listening(self.events)))))
 
     def forget(self, path):
@@ -168,11 +169,11 @@ class App:
 
     @property
     def current(self):
-        return self.library.find(Choice(), Job())
+        return self.library.find(EngineChoice(), Job())
 
     @property
     def embedder(self):
-        return self.library.embedder(self.current, Choice(), Job())
+        return self.library.embedder(self.current, EngineChoice(), Job())
 
     def read_text(self, path, job=None, reader=None):
         """Leaves the vectors waiting."""
@@ -185,10 +186,10 @@ class App:
         return sorted(record.path for record in self.current.files.all() if not record.skipped)
 
     def snapshot(self):
-        """Every chunk in the table, whether or not a file still owns it."""
+        """Every passage in the table, whether or not a file still owns it."""
         files, rows = self.current.read(lambda snapshot: (snapshot.files, snapshot.all_rows()))
         paths = {record.doc: record.path for record in files.all()}
-        entries = [((paths.get(row.key.doc, "orphan"), row.key.number), row.chunk, row.vector) for row in rows]
+        entries = [((paths.get(row.key.doc, "orphan"), row.key.number), row.passage, row.vector) for row in rows]
         return sorted(entries, key=lambda entry: entry[0])
 
     def api(self, events=None):
@@ -257,8 +258,8 @@ def cosine(a, b):
 
 def same_index(one, other):
     return [entry[:2] for entry in one] == [entry[:2] for entry in other] and all(
-        a is b is None if chunk.is_generated else a is not None and b is not None and cosine(a, b) >= 0.999
-        for (_, chunk, a), (_, _, b) in zip(one, other, strict=True)
+        a is b is None if passage.is_generated else a is not None and b is not None and cosine(a, b) >= 0.999
+        for (_, passage, a), (_, _, b) in zip(one, other, strict=True)
     )
 
 

@@ -1,4 +1,4 @@
-"""The transformers that can take recurrent layers, cut open around their attention and run on packed chunks."""
+"""The transformers that can take recurrent layers, cut open around their attention and run on packed passages."""
 
 from abc import ABC, abstractmethod
 from pathlib import Path

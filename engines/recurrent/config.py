@@ -15,13 +15,16 @@ from ..spec import EngineName, Spec
 CONFIG, WEIGHTS = "config.json", "layers.safetensors"
 BASE_FILES = ("config.json", "tokenizer.json", "model.safetensors")
 
-Runs = Sequence[Sequence[Sequence[int]]]  # token ids, by run and by chunk
+Runs = Sequence[Sequence[Sequence[int]]]  # token ids, by run and by passage
 LARGEST_HALF = 65504.0  # A state is saved in float16, and one word said over and over can take it past this.
 
 # The poolings' constants. See pooling.py.
 TALLIES = 8192  # Tokens whose ids differ by a multiple of this share one.
 LEAST_WEIGHT, MOST_CONTEXT = 0.05, 3.0  # With these bounds, no text can keep an old context alive for long.
-STALE, FRESH = 0.08, 0.23  # A chunk with less novelty than the first takes in no context, and from the second on, all.
+STALE, FRESH = (
+    0.08,
+    0.23,
+)  # A passage with less novelty than the first takes in no context, and from the second on, all.
 
 
 @dataclass(frozen=True)
@@ -35,7 +38,7 @@ class Config:
     context_span: int | None = None  # see pooling.py; None for a plain mean
     replaced: dict[str, list[str]] = field(default_factory=dict)  # our projections, and the base's that they began as
     pooling: Literal["mean", "first"] = "mean"  # which of the token states stand for a text, as in the base
-    views: int = 1  # of each chunk; only folders of format 1 have one
+    views: int = 1  # of each passage; only folders of format 1 have one
 
     @classmethod
     def read(cls, folder: Path) -> "Config":

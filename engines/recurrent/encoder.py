@@ -45,7 +45,7 @@ class Encoder(nn.Module):
         return next(self.parameters()).device
 
     def forward(self, packing: Packing, state: Tensor) -> tuple[Tensor, Tensor]:
-        """The chunks' vectors, [view, chunk, width], and the state after each run."""
+        """The passages' vectors, [view, passage, width], and the state after each run."""
         x, matrices = self.read(packing, state)
         if not self.pooling:
             return self.plain(x, packing)[None], matrices
@@ -53,7 +53,7 @@ class Encoder(nn.Module):
         return vectors, torch.cat([matrices, sums], 1)
 
     def plain(self, x: Tensor, packing: Packing) -> Tensor:
-        """Each chunk's vector, pooled from its token states as the base does it."""
+        """Each passage's vector, pooled from its token states as the base does it."""
         return F.normalize(x[packing.firsts].float() if self.config.pooling == "first" else packing.sums(x), dim=-1)
 
     def read(self, packing: Packing, state: Tensor) -> tuple[Tensor, Tensor]:

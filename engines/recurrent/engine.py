@@ -21,7 +21,7 @@ class Backend(Protocol):
     batch_tokens: int
 
     def encode(self, runs: Runs, states: Sequence[Halves | None]) -> Vectors:
-        """[view, chunk, width]. Each run's state is updated in place. One with a single chunk may go without."""
+        """[view, passage, width]. Each run's state is updated in place. One with a single passage may go without."""
 
     def read(self, runs: Runs) -> Vectors:
         """Token states, [token, width], with each run read from a zero state."""

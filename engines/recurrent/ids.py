@@ -1,4 +1,4 @@
-"""Chunks as the token ids that an encoder reads."""
+"""Passages as the token ids that an encoder reads."""
 
 import json
 from collections.abc import Sequence
@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tokenizers import Tokenizer
 
-from ..protocol import CHUNK_TOKENS
+from ..protocol import PASSAGE_TOKENS
 from ..spec import EngineError
 from ..tokens import Tokens
 from .config import Runs
@@ -14,8 +14,8 @@ from .config import Runs
 
 class Ids(Tokens):
     def __init__(self, base: Path) -> None:
-        longest = json.loads((base / "config.json").read_bytes()).get("max_position_embeddings", CHUNK_TOKENS)
-        super().__init__(Tokenizer.from_file(str(base / "tokenizer.json")), min(longest, CHUNK_TOKENS))
+        longest = json.loads((base / "config.json").read_bytes()).get("max_position_embeddings", PASSAGE_TOKENS)
+        super().__init__(Tokenizer.from_file(str(base / "tokenizer.json")), min(longest, PASSAGE_TOKENS))
         if len(ends := self._tokenizer.encode("").ids) != 2:
             raise EngineError("the base's tokenizer must put one special token at each end of a text")
         self._open, self._close = ends
@@ -23,4 +23,4 @@ class Ids(Tokens):
     def ids_of(self, runs: Sequence[Sequence[str]]) -> Runs:
         texts = [text for run in runs for text in run]
         tokens = iter(self._tokenizer.encode_batch_fast(texts, add_special_tokens=False))
-        return [[[self._open, *next(tokens).ids[: self.chunk_tokens], self._close] for _ in run] for run in runs]
+        return [[[self._open, *next(tokens).ids[: self.most_tokens], self._close] for _ in run] for run in runs]

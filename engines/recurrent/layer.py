@@ -26,7 +26,7 @@ class BiRwkv7(nn.Module):
         self.out = nn.Linear(width, width)
 
     def forward(self, x: Tensor, packing: Packing, state: Tensor) -> tuple[Tensor, Tensor]:
-        """x is [token, width]; state is [run, head, size, size]. Only the forward scan crosses chunks."""
+        """x is [token, width]; state is [run, head, size, size]. Only the forward scan crosses passages."""
         r, k, v = self._heads(self._shifted(self.rkv(x), packing)).chunk(3, 1)
         gates = self.gates_up(torch.tanh(self.gates_down(x)))
         ahead, back, erase, gate = self._heads(torch.sigmoid(gates)).chunk(4, 1)
@@ -36,7 +36,7 @@ class BiRwkv7(nn.Module):
 
         y_ahead, state = scan(steps, packing.run_bounds, state)
         blank = state.new_zeros(len(packing.lengths), *state.shape[1:])
-        y_back, _ = scan(steps._replace(w=_decay(back)), packing.chunk_bounds, blank, reverse=True)
+        y_back, _ = scan(steps._replace(w=_decay(back)), packing.passage_bounds, blank, reverse=True)
 
         y = F.layer_norm((y_ahead + y_back) / 2, (self.head_size,), eps=NORM_EPSILON).flatten(1)
         return self.out(torch.addcmul(self.norm_bias, y, self.norm_weight) * gate.flatten(1)), state
@@ -45,7 +45,7 @@ class BiRwkv7(nn.Module):
         return x.view(*x.shape[:-1], -1, self.head_size)
 
     def _shifted(self, z: Tensor, packing: Packing) -> Tensor:
-        """Mix each token with its two neighbours, which are zero outside its chunk."""
+        """Mix each token with its two neighbours, which are zero outside its passage."""
         earlier = z.roll(1, 0).index_fill_(0, packing.firsts, 0)
         later = z.roll(-1, 0).index_fill_(0, packing.lasts, 0)
         return (z * self.shift[1]).addcmul_(earlier, self.shift[0]).addcmul_(later, self.shift[2])

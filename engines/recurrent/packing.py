@@ -1,4 +1,4 @@
-"""Chunks of different lengths laid end to end, with no padding."""
+"""Passages of different lengths laid end to end, with no padding."""
 
 from functools import cached_property
 from itertools import accumulate, chain
@@ -12,22 +12,22 @@ from .config import Runs
 
 class Packing:
     def __init__(self, runs: Runs, device: torch.device) -> None:
-        chunks = list(chain.from_iterable(runs))
-        self.lengths = [len(chunk) for chunk in chunks]
-        self.chunk_bounds = [0, *accumulate(self.lengths)]
+        passages = list(chain.from_iterable(runs))
+        self.lengths = [len(passage) for passage in passages]
+        self.passage_bounds = [0, *accumulate(self.lengths)]
         self.run_bounds = [0, *accumulate(sum(map(len, run)) for run in runs)]
-        self.ids = torch.tensor(list(chain.from_iterable(chunks)), device=device)
-        bounds = torch.tensor(self.chunk_bounds, device=device)
+        self.ids = torch.tensor(list(chain.from_iterable(passages)), device=device)
+        bounds = torch.tensor(self.passage_bounds, device=device)
         self.firsts, self.lasts = bounds[:-1], bounds[1:] - 1
-        self.chunk_of = torch.repeat_interleave(bounds.diff())
-        self.positions = torch.arange(len(self.ids), device=device) - self.firsts[self.chunk_of]
+        self.passage_of = torch.repeat_interleave(bounds.diff())
+        self.positions = torch.arange(len(self.ids), device=device) - self.firsts[self.passage_of]
         self.sizes = bounds.diff()[:, None]
-        self.ages = self.sizes[self.chunk_of, 0] - 1 - self.positions  # at the end of each token's chunk
+        self.ages = self.sizes[self.passage_of, 0] - 1 - self.positions  # at the end of each token's passage
         self._run_sizes = [len(run) for run in runs]
 
     @cached_property
     def turns(self) -> list[tuple[Tensor, Tensor]]:
-        """For each n, the runs that have an nth chunk, and those chunks."""
+        """For each n, the runs that have an nth passage, and those passages."""
         firsts = [0, *accumulate(self._run_sizes)]
         places = (
             [(run, firsts[run] + n) for run, size in enumerate(self._run_sizes) if n < size]
@@ -36,25 +36,25 @@ class Packing:
         return [(both[:, 0], both[:, 1]) for both in (torch.tensor(turn, device=self.ids.device) for turn in places)]
 
     def attend(self, q: Tensor, k: Tensor, v: Tensor, reach: int | None = None) -> Tensor:
-        """Attention inside each chunk, and up to `reach` tokens each way, on [token, head, channel] tensors."""
+        """Attention inside each passage, and up to `reach` tokens each way, on [token, head, channel] tensors."""
         if q.is_cpu and reach is None:
-            chunks = zip(*(torch.split(t.transpose(0, 1)[None], self.lengths, 2) for t in (q, k, v)), strict=True)
-            return torch.cat([F.scaled_dot_product_attention(*chunk)[0].transpose(0, 1) for chunk in chunks])
+            passages = zip(*(torch.split(t.transpose(0, 1)[None], self.lengths, 2) for t in (q, k, v)), strict=True)
+            return torch.cat([F.scaled_dot_product_attention(*passage)[0].transpose(0, 1) for passage in passages])
         return self.attend_padded(q, k, v, reach)
 
     def attend_padded(self, q: Tensor, k: Tensor, v: Tensor, reach: int | None = None) -> Tensor:
         """The same in one launch, which on a GPU is worth the padding."""
         times = torch.arange(max(self.lengths), device=q.device)
-        rows = self.firsts[:, None] + times  # [chunk, time]
+        rows = self.firsts[:, None] + times  # [passage, time]
         seen = (rows <= self.lasts[:, None])[:, None, None]
         if reach is not None:
             seen = seen & ((times[:, None] - times).abs() <= reach)
         rows = rows.minimum(self.lasts[:, None])
         q, k, v = (t[rows].transpose(1, 2) for t in (q, k, v))
         y = F.scaled_dot_product_attention(q, k, v, attn_mask=seen)
-        return y.transpose(1, 2)[self.chunk_of, self.positions]
+        return y.transpose(1, 2)[self.passage_of, self.positions]
 
     def sums(self, x: Tensor, weights: Tensor | None = None) -> Tensor:
-        """Of each chunk's rows, in float32."""
+        """Of each passage's rows, in float32."""
         rows = x.float() if weights is None else x * weights[:, None]
-        return rows.new_zeros(len(self.lengths), x.shape[1]).index_add(0, self.chunk_of, rows)
+        return rows.new_zeros(len(self.lengths), x.shape[1]).index_add(0, self.passage_of, rows)

@@ -1,10 +1,10 @@
-"""Turns a chunk's token states into two views of it: alone, and with as much of what came before as it needs.
+"""Turns a passage's token states into two views of it: alone, and with as much of what came before as it needs.
 
-A query takes whichever is nearer, so context can find a vague chunk but never hides one that changes the subject.
+A query takes whichever is nearer, so context can find a vague passage but never hides one that changes the subject.
 
-Two fading sums are carried from chunk to chunk. The context sums what the chunks were about. The tally counts tokens,
-so that what a text keeps repeating, such as its speakers' names, weighs less. It also gives a chunk's novelty: the
-mean of 1 / how often each token has come up lately. A chunk that only repeats is no answer, and takes in no context.
+Two fading sums are carried between passages. The context sums what the passages were about. The tally counts tokens,
+so that what a text keeps repeating, such as its speakers' names, weighs less. It also gives a passage's novelty: the
+mean of 1 / how often each token has come up lately. A passage that only repeats is no answer, and takes in no context.
 """
 
 from typing import NamedTuple
@@ -18,9 +18,9 @@ from .packing import Packing
 
 
 class _Tally(NamedTuple):
-    counts: Tensor  # for each token: how often it is in its chunk
-    repeats: Tensor  # and with the tally before that chunk added
-    novelty: Tensor  # [chunk, 1]
+    counts: Tensor  # for each token: how often it is in its passage
+    repeats: Tensor  # and with the tally before that passage added
+    novelty: Tensor  # [passage, 1]
     after: Tensor  # [run, TALLIES]
 
     @property
@@ -29,7 +29,7 @@ class _Tally(NamedTuple):
 
 
 class Pooling(nn.Module):
-    """From x, [token, width], and a state for each run, `forward` gives [view, chunk, width] and the states after."""
+    """From x, [token, width], and a state for each run, `forward` gives [view, passage, width] and the states after."""
 
     def __init__(self, width: int, span: int) -> None:
         """The context fades by 1/e every `span` tokens, and the tally half as fast."""
@@ -39,7 +39,7 @@ class Pooling(nn.Module):
     def _tally(self, packing: Packing, carried: Tensor) -> _Tally:
         # Only the tallies that this batch touches take part, and the rest just fade.
         used, which = torch.unique(packing.ids % TALLIES, return_inverse=True)
-        places, span = (packing.chunk_of, which), 2 * self.span
+        places, span = (packing.passage_of, which), 2 * self.span
         blank = carried.new_zeros(len(packing.lengths), len(used))
         counts = blank.index_put(places, blank.new_ones(len(which)), accumulate=True)[places]
         written = blank.index_put(places, torch.exp(-packing.ages / span), accumulate=True)
@@ -70,7 +70,7 @@ class MeanPooling(Pooling):
         kept = (LEAST_WEIGHT + kept) * tally.repeats**-discount * torch.exp(-packing.ages / self.span) / self.span
         before, contexts = _carry(packing.sums(x, kept), packing, state[:, :-TALLIES], self.span)
         alone = (LEAST_WEIGHT + own) * tally.counts**-discount
-        # What a chunk itself says many times is discounted enough already.
+        # What a passage itself says many times is discounted enough already.
         own = alone * (tally.repeats / tally.counts) ** (-discount / (tally.counts if self.views > 1 else 1))
 
         mean = F.normalize(packing.sums(x, own), dim=-1)
@@ -87,9 +87,9 @@ class MeanPooling(Pooling):
 
 
 class FirstPooling(Pooling):
-    """The first token's state. The less novel a chunk, the more context it takes in.
+    """The first token's state. The less novel a passage, the more context it takes in.
 
-    Much of such a vector is a direction that all texts share. More of that would bring a chunk nearer to every query,
+    Much of such a vector is a direction that all texts share. More of that would bring a passage nearer to every query,
     so only the rest is mixed with the context.
     """
 
@@ -113,10 +113,10 @@ class FirstPooling(Pooling):
 
 
 def _carry(written: Tensor, packing: Packing, carried: Tensor, span: int) -> tuple[Tensor, Tensor]:
-    """A fading sum at the start of each chunk and at the end of each run, from what each chunk has added by its end."""
+    """A fading sum at the start of each passage and at the end of each run, from what each passage has added."""
     fades = torch.exp(-packing.sizes / span)
     before, total = torch.empty_like(written), carried.clone()
-    for runs, chunks in packing.turns:
-        before[chunks] = earlier = total[runs]
-        total[runs] = torch.addcmul(written[chunks], earlier, fades[chunks])
+    for runs, passages in packing.turns:
+        before[passages] = earlier = total[runs]
+        total[runs] = torch.addcmul(written[passages], earlier, fades[passages])
     return before, total

@@ -16,7 +16,7 @@ _DULL = ("ha " * 100, "0.5,17\n" * 30)  # Text that says nothing pushes the leas
 
 @torch.no_grad()
 def vectors_of(student: Student, runs: Sequence[Sequence[str]]) -> Tensor:
-    """[view, chunk, width], a stretch at a time to bound the memory used."""
+    """[view, passage, width], a stretch at a time to bound the memory used."""
     encoder, device, parts = student.encoder, student.encoder.device, []
     for run in runs:
         state = torch.zeros(1, encoder.state_size, device=device)
@@ -27,25 +27,25 @@ def vectors_of(student: Student, runs: Sequence[Sequence[str]]) -> Tensor:
 
 
 def score(student: Student, batch: Batch, teachers: Tensor) -> dict[str, float]:
-    """nDCG@10 of each query's first answer, and the chunks' mean cosine with the teacher's vectors."""
-    chunks = vectors_of(student, batch.runs)
-    scores = (vectors_of(student, [[query] for query in batch.queries])[0] @ chunks.mT).amax(0)
+    """nDCG@10 of each query's first answer, and the passages' mean cosine with the teacher's vectors."""
+    passages = vectors_of(student, batch.runs)
+    scores = (vectors_of(student, [[query] for query in batch.queries])[0] @ passages.mT).amax(0)
     answers = batch.answers()
     best = scores.masked_fill(~answers, -torch.inf).amax(1, keepdim=True)
     ranks = ((scores >= best) & ~answers).sum(1)
     ndcg = 100 * ((ranks < 10) / torch.log2(ranks + 2)).mean()
-    return {"ndcg": round(float(ndcg), 2), "teacher_cosine": round(float((chunks[0] * teachers).sum(1).mean()), 4)}
+    return {"ndcg": round(float(ndcg), 2), "teacher_cosine": round(float((passages[0] * teachers).sum(1).mean()), 4)}
 
 
-def memory_of(student: Student, chunks: Sequence[str]) -> int | None:
+def memory_of(student: Student, passages: Sequence[str]) -> int | None:
     """The fewest tokens after which a vector doesn't depend on what came before them. None if that is over 4,096."""
 
     def has_forgotten(memory: int) -> Iterator[bool]:
-        for between in (chunks[::-1], chunks[1::2] or chunks, *([dull] for dull in _DULL)):
+        for between in (passages[::-1], passages[1::2] or passages, *([dull] for dull in _DULL)):
             sizes = [count + 2 for count in student.packer.count_tokens(between)]
             count = next(n for n, total in enumerate(accumulate(cycle(sizes)), 1) if total >= memory)
             near = list(islice(cycle(between), count + 1))
-            with_past, without = (vectors_of(student, [run])[-1, -1] for run in ([*chunks[:4], *near], near))
+            with_past, without = (vectors_of(student, [run])[-1, -1] for run in ([*passages[:4], *near], near))
             yield bool(with_past @ without >= _FORGOTTEN)
 
     return next((memory for memory in _MEMORIES if all(has_forgotten(memory))), None)

@@ -15,14 +15,14 @@ def temperature_for(config: Config) -> float:
 
 
 def info_nce(cosines: Tensor, answers: Tensor, temperature: float) -> Tensor:
-    """Both are [query, chunk]. As in search, finding any one of the answers will do."""
+    """Both are [query, passage]. As in search, finding any one of the answers will do."""
     scores = F.log_softmax(cosines / temperature, 1)
     return -scores.masked_fill(~answers.to(scores.device), -torch.inf).logsumexp(1).mean()
 
 
-def matryoshka_info_nce(queries: Tensor, chunks: Tensor, answers: Tensor, temperature: float) -> Tensor:
-    widths = [width for width in _MATRYOSHKA if width < chunks.shape[1]] + [chunks.shape[1]]
-    cosines = (F.normalize(queries[:, :n]) @ F.normalize(chunks[:, :n]).T for n in widths)
+def matryoshka_info_nce(queries: Tensor, passages: Tensor, answers: Tensor, temperature: float) -> Tensor:
+    widths = [width for width in _MATRYOSHKA if width < passages.shape[1]] + [passages.shape[1]]
+    cosines = (F.normalize(queries[:, :n]) @ F.normalize(passages[:, :n]).T for n in widths)
     return torch.stack([info_nce(own, answers, temperature) for own in cosines]).mean()
 
 

@@ -15,13 +15,13 @@ from .losses import cosine_distance, info_nce, temperature_for
 from .surgery import Student
 
 _STRETCHES = 12  # in a step
-_QUERIES = 4  # for each chunk
+_QUERIES = 4  # for each passage
 _ANCHOR = 3.0  # Made-up queries teach habits that real ones lack, so a query is held near its plain mean.
 _KEPT_BYTES = 12 * 10**8
 
 
 class _Text(NamedTuple):
-    """A chunk or a query, as the layers read it."""
+    """A passage or a query, as the layers read it."""
 
     ids: list[int]
     states: Tensor
@@ -30,7 +30,7 @@ class _Text(NamedTuple):
 class _Read(NamedTuple):
     run: Sequence[str]
     queries: list[list[str]]
-    texts: list[_Text]  # the chunks, and then the queries
+    texts: list[_Text]  # the passages, and then the queries
 
 
 class PoolStage:
@@ -55,7 +55,7 @@ class PoolStage:
             pooling.common.copy_(F.normalize(F.normalize(firsts.float()).mean(0), dim=0))
 
     def loss(self, rng: random.Random) -> Tensor:
-        """Each query must pick its chunk from those around it, and from other texts'."""
+        """Each query must pick its passage from those around it, and from other texts'."""
         pooling, batch = self._encoder.pooling, Batch()
         runs: list[list[_Text]] = []
         queries: list[_Text] = []
@@ -68,6 +68,6 @@ class PoolStage:
         x = torch.cat([text.states for run in runs for text in run]).to(self._device).float()
         assert pooling
         views, _ = pooling(x, packing, x.new_zeros(len(runs), pooling.state_size))
-        chunks, asked = views[:, : -len(queries)], views[0, -len(queries) :]
-        loss = info_nce((asked @ chunks.mT).amax(0), batch.answers(), temperature_for(self._encoder.config))
+        passages, asked = views[:, : -len(queries)], views[0, -len(queries) :]
+        loss = info_nce((asked @ passages.mT).amax(0), batch.answers(), temperature_for(self._encoder.config))
         return loss + _ANCHOR * cosine_distance(asked, self._encoder.plain(x, packing)[-len(queries) :])

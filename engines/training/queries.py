@@ -1,7 +1,7 @@
 """Makes up queries for unlabelled text.
 
 People ask about a passage in its own words if it names its subject, and in words
-from earlier on if it doesn't. So the vaguer a chunk, the more its queries borrow.
+from earlier on if it doesn't. So the vaguer a passage, the more its queries borrow.
 """
 
 import math
@@ -14,38 +14,38 @@ from statistics import fmean
 
 _WORD = re.compile(r"\w[\w'’-]*")
 _OPENINGS = ("what about", "what is", "why did the", "how does the", "who said", "when was the", "notes on the")
-_COMMON = 0.1  # A word that is in this share of chunks says nothing.
-_RICH = 0.35  # This share of chunks never borrows.
-_LOOK_BACK = 3  # chunks
+_COMMON = 0.1  # A word that is in this share of passages says nothing.
+_RICH = 0.35  # This share of passages never borrows.
+_LOOK_BACK = 3  # passages
 
 
 class QueryMaker:
-    def __init__(self, chunks: Sequence[str]) -> None:
-        counts = Counter(word for chunk in chunks for word in set(_words(chunk)))
+    def __init__(self, passages: Sequence[str]) -> None:
+        counts = Counter(word for passage in passages for word in set(_words(passage)))
         # Words too rare to be anyone's subject get no more credit than the merely rare.
-        fewest = len(chunks) / 1000
+        fewest = len(passages) / 1000
         self._rarity = {
-            word: max(0.0, math.log(_COMMON * len(chunks) / (count + fewest))) for word, count in counts.items()
+            word: max(0.0, math.log(_COMMON * len(passages) / (count + fewest))) for word, count in counts.items()
         }
-        self._densities = sorted(map(self._density, chunks))
+        self._densities = sorted(map(self._density, passages))
 
-    def vagueness(self, chunk: str) -> float:
-        """The share of all chunks that are richer in rare words."""
-        return 1 - bisect(self._densities, self._density(chunk)) / len(self._densities)
+    def vagueness(self, passage: str) -> float:
+        """The share of all passages that are richer in rare words."""
+        return 1 - bisect(self._densities, self._density(passage)) / len(self._densities)
 
-    def make(self, rng: random.Random, chunk: str, before: Sequence[str] = ()) -> str:
-        if before and rng.random() < (self.vagueness(chunk) - _RICH) * 2:
+    def make(self, rng: random.Random, passage: str, before: Sequence[str] = ()) -> str:
+        if before and rng.random() < (self.vagueness(passage) - _RICH) * 2:
             parts = [self._key_words(rng, " ".join(before[-rng.randint(1, _LOOK_BACK) :]), rng.randint(2, 3))]
-            parts.insert(rng.randint(0, 1), self._key_words(rng, chunk, rng.randint(1, 2)))
+            parts.insert(rng.randint(0, 1), self._key_words(rng, passage, rng.randint(1, 2)))
             words = [word for part in parts for word in part]
         elif rng.random() < 0.6:
-            words = self._phrase(rng, chunk)
+            words = self._phrase(rng, passage)
         else:
-            words = self._key_words(rng, chunk, rng.randint(2, 5))
+            words = self._key_words(rng, passage, rng.randint(2, 5))
         return " ".join([rng.choice(_OPENINGS), *words] if rng.random() < 0.5 else words)
 
-    def _density(self, chunk: str) -> float:
-        return fmean([self._rarity.get(word, 0.0) for word in _words(chunk)] or [0.0])
+    def _density(self, passage: str) -> float:
+        return fmean([self._rarity.get(word, 0.0) for word in _words(passage)] or [0.0])
 
     def _odds(self, words: Sequence[str]) -> list[float]:
         """Saying a word again adds less and less to its chance."""

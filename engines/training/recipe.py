@@ -19,14 +19,14 @@ class Recipe:
     start: str | None = None  # a folder of trained weights to go on from, in place of surgery on `base`
     teacher: str | None = None  # a sentence-transformers model; None for the base itself
     steps: dict[str, int] = field(default_factory=STEPS.copy)
-    batch: int = 8  # chunks in a step
+    batch: int = 8  # passages in a step
     seed: int = 0
 
 
 @dataclass(frozen=True)
 class Pair:
     query: str
-    chunks: list[str]  # the passage that answers it
+    passages: list[str]  # the passage that answers it
 
 
 def recipe_for(

@@ -62,20 +62,20 @@ class LayerStages:
         return self._distil(self._text.runs(rng, self._size), 0.3)
 
     def locate(self, rng: random.Random) -> Tensor:
-        """The third, with no teacher: pick out the chunk that holds some information from the rest of its text."""
+        """The third, with no teacher: pick out the passage that holds some information from the rest of its text."""
         real = self._text.has_pairs and rng.random() > _LOCATION_SHARE
         return self._distil((self._text.pairs if real else self._text.runs)(rng, self._size), 0)
 
     def _distil(self, batch: Batch, alpha: float) -> Tensor:
         packing = self._pack(batch)
         vectors = self._encoder.plain(self._encoder.read(packing, self._encoder.zero_state(packing))[0], packing)
-        chunks, queries = vectors[: -len(batch.queries)], vectors[-len(batch.queries) :]
+        passages, queries = vectors[: -len(batch.queries)], vectors[-len(batch.queries) :]
         loss = (1 - alpha) * matryoshka_info_nce(
-            queries, chunks, batch.answers(), temperature_for(self._encoder.config)
+            queries, passages, batch.answers(), temperature_for(self._encoder.config)
         )
         if not alpha:
             return loss
-        alone = torch.split(teacher_vectors(self._teacher, batch.chunks), [len(run) for run in batch.runs])
+        alone = torch.split(teacher_vectors(self._teacher, batch.passages), [len(run) for run in batch.runs])
         targets = torch.cat([*map(_with_context, alone), torch.from_numpy(self._teacher.encode_queries(batch.queries))])
         return loss + alpha * cosine_distance(vectors, targets.to(self._device))
 
@@ -87,12 +87,12 @@ class LayerStages:
         return self._packer.pack([*batch.runs, *([query] for query in batch.queries)], self._device)
 
 
-def teacher_vectors(teacher: Engine, chunks: Sequence[str]) -> Tensor:
-    return torch.from_numpy(np.concatenate([one.vectors for one in teacher.encode([Run([c]) for c in chunks])]))
+def teacher_vectors(teacher: Engine, passages: Sequence[str]) -> Tensor:
+    return torch.from_numpy(np.concatenate([one.vectors for one in teacher.encode([Run([c]) for c in passages])]))
 
 
 def _with_context(vectors: Tensor) -> Tensor:
-    """Few teachers can read a whole run. So each chunk's target has a fading share of the earlier ones' mixed in."""
+    """Few teachers can read a whole run. So each passage's target has a fading share of the earlier ones' mixed in."""
     ages = torch.arange(len(vectors))[:, None] - torch.arange(len(vectors))
     shares = F.normalize(_CONTEXT_FADE ** ages.abs() * (ages > 0), p=1)
     return F.normalize(vectors + _CONTEXT_WEIGHT * shares @ vectors)

@@ -55,7 +55,7 @@ class Trainer:
         self._student, self._text, self._recipe, self._place, self._listener = student, text, recipe, place, listener
         self._encoder = student.encoder
         self._teacher = self._load_teacher(device)
-        self._teachers_vectors = teacher_vectors(self._teacher, text.held_out.chunks)
+        self._teachers_vectors = teacher_vectors(self._teacher, text.held_out.passages)
         self._progress = _Progress()
 
     def run(self) -> None:
@@ -68,7 +68,7 @@ class Trainer:
             for stage in ["start", *(name for name in STEPS if self._recipe.steps[name])][len(self._progress.stages) :]:
                 self._conclude(stage, {} if stage == "start" else self._train(stage))
             self._encoder.load_own({name: tensor.half() for name, tensor in self._encoder.own_weights().items()})
-            memory = assess.memory_of(self._student, self._text.held_out.chunks)
+            memory = assess.memory_of(self._student, self._text.held_out.passages)
         if memory is None:
             self._listener.say("these weights aren't seen to forget, so after an edit a file is encoded from there on")
         self._place.finish(self._student, replace(self._encoder.config, memory=memory))

@@ -12,7 +12,7 @@ import filelock
 import torch
 from safetensors.torch import save
 
-from hare_cli.disk import sync
+from hare_cli.system.disk import sync
 
 from ..recurrent.config import CONFIG, WEIGHTS, Config
 from ..spec import EngineError

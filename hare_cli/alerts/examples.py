@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from hare_cli.text.records import fields_of
-from hare_cli.text.speech import said_in, speech_in
-from hare_cli.text.wording import wording_of
+from hare_cli.logs.records import fields_of
+from hare_cli.logs.speech import said_in, speech_in
+from hare_cli.logs.wording import wording_of
 
 from .evidence import Subject
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
-from hare_cli import limits
 from hare_cli.files.bookmarks import Bookmark, at_end_of
 from hare_cli.files.follow import Stream, Tail
 from hare_cli.files.secret_names import has_secret_name
 from hare_cli.files.skip import Skip
 from hare_cli.files.witness import Witness
+from hare_cli.system import limits
 from hare_cli.text.source import Access
 
 from .cursor import Cursor

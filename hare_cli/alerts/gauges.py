@@ -2,7 +2,7 @@
 
 import re
 
-from hare_cli.text.outcomes import EXIT_CODE, NO_SUCCESS, lowest_in, statuses_in
+from hare_cli.logs.outcomes import EXIT_CODE, NO_SUCCESS, lowest_in, statuses_in
 
 _PERCENTAGES = re.compile(r"(?<![\w>-])(?:0|100|>100|0-1|1-10|10-50|50-80|80-90|90-100)%")
 _OF_USE = re.compile(r"(?i)\b(?:usage|used?|utili[sz]ation|capacity|quota|full)\b")

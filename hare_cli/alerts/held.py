@@ -3,14 +3,14 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
-from hare_cli.text.folding import without_codes
-from hare_cli.text.records import fields_of, is_a_frame, is_of_a_trace, names_an_exception
-from hare_cli.text.speech import speech_in
-from hare_cli.text.wording import shape_of
+from hare_cli.logs.records import fields_of, is_a_frame, is_of_a_trace, names_an_exception
+from hare_cli.logs.speech import speech_in
+from hare_cli.logs.wording import shape_of
+from hare_cli.words.folding import without_codes
 
 from .jargon import tells_of_failure
 from .masking import LineWithSecrets, masked
-from .units import Record
+from .units import LogRecord
 
 _LONGEST_RECORD = 1000  # lines
 _PYTHONS = "Traceback (most recent call last):"
@@ -50,7 +50,7 @@ class Held:
     rest: list[str] = field(default_factory=list)
     in_trace: bool = False
     awaits_exception: bool = False  # Python names it last.
-    given: Record | None = None
+    given: LogRecord | None = None
     given_lines: int = 0
 
     def __post_init__(self) -> None:
@@ -75,7 +75,7 @@ class Held:
         self.lines.append(line)
         return True
 
-    def as_record(self) -> Record | None:
+    def as_record(self) -> LogRecord | None:
         """Gives the record, or None if it has gained nothing since it was last given."""
         lines = self.lines
         shape = self.shape
@@ -84,7 +84,7 @@ class Held:
         if self.rest:
             shape = str(hash((shape, *(shape_of(line) for line in self.rest if not is_a_frame(line)))))
         text = "\n".join(lines).rstrip() if len(lines) > 1 else lines[0]
-        self.given = Record(self.line, text, shape, tuple(self.rest), masked_record(self.line, lines), self.given)
+        self.given = LogRecord(self.line, text, shape, tuple(self.rest), masked_record(self.line, lines), self.given)
         self.given_lines = len(lines)
         return self.given
 
@@ -115,7 +115,7 @@ class Held:
         return is_next and ((names_an_exception(said) and self.kind.is_trouble) or (opens and not kind.has_header))
 
 
-def masked_record(first: int, lines: list[str]) -> Record | None:
+def masked_record(first: int, lines: list[str]) -> LogRecord | None:
     """Gives the record that these lines make once their secrets are masked, or None if they have no secrets."""
     if LineWithSecrets not in map(type, lines):
         return None
@@ -129,4 +129,4 @@ def masked_record(first: int, lines: list[str]) -> Record | None:
     text = "\n".join(masked_lines)
     if len(lines) > 1:
         text = text.rstrip()
-    return Record(first, text, str(hash(shape_of(text))), tuple(rest))
+    return LogRecord(first, text, str(hash(shape_of(text))), tuple(rest))

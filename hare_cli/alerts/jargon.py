@@ -2,9 +2,9 @@
 
 import re
 
-from hare_cli.text.outcomes import NO_FAILURE, NO_SUCCESS, may_be_a_name
-from hare_cli.text.wording import is_an_outcome
-from hare_cli.text.words import STOP_WORDS, stem
+from hare_cli.logs.outcomes import NO_FAILURE, NO_SUCCESS, may_be_a_name
+from hare_cli.logs.wording import is_an_outcome
+from hare_cli.words.analysis import STOP_WORDS, stem
 
 _FAILURE = re.compile(
     r"""\b(?:fail\w*|err|errors?|exceptions?|fatal|panic\w*|crash\w*|abort\w*|segfault\w*|fault[sy]?|oops

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from hare_cli.engines.models import MULTILINGUAL, unreadable
 from hare_cli.text.language import is_foreign
-from hare_cli.text.words import stem
 from hare_cli.types import Matching
+from hare_cli.words.analysis import stem
 
 from . import acts
 from .evidence import Features, Meaning, Subject, bar_after, log_odds, with_the_judge
@@ -19,7 +19,7 @@ from .literal import Literal
 from .models import Models
 from .subjects import Subjects
 from .tokens import squeezed
-from .units import Record, Sentence, Talk, Unit
+from .units import LogRecord, Sentence, Talk, Unit
 
 CANDIDATE = -1.5  # Without the judge's word, a template must have these log odds to be put to it.
 _VALUE_POINTS = 0.5  # for having the value or the phrase that the query names
@@ -126,7 +126,7 @@ class Judge:
         verdicts = []
         for query in self._word_queries:
             if query.literal.allows(text, squeezed_text) and query.literal.is_in(text, squeezed_text, True):
-                template = self._subjects_of_word_matches.of(unit).text if isinstance(unit, Record) else None
+                template = self._subjects_of_word_matches.of(unit).text if isinstance(unit, LogRecord) else None
                 verdicts.append(Verdict(query.text, 1.0, query.literal, template))
         return verdicts
 
@@ -206,7 +206,7 @@ class Judge:
 
     def _is_settled(self, query: _Query, unit: Unit, squeezed_text: str) -> bool:
         """Tells whether the query's words alone make a match. Those of "errors" don't, or "0 errors" would be one."""
-        if query.meaning is not None and isinstance(unit, Record) and self.meanings[query.meaning].is_any_failure:
+        if query.meaning is not None and isinstance(unit, LogRecord) and self.meanings[query.meaning].is_any_failure:
             return False
         return query.literal.is_in(unit.text, squeezed_text, query.meaning is None)
 
@@ -229,7 +229,7 @@ class Judge:
         for unit, _, subject, queries in cases:
             if subject.cosines or not subject.text:
                 continue
-            if isinstance(unit, Record):
+            if isinstance(unit, LogRecord):
                 if (has_examples and queries) or any(query.meaning is not None for query, _ in queries):
                     alone[subject] = None
             elif unit.is_old:

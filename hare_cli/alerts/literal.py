@@ -2,10 +2,10 @@
 
 import re
 
-from hare_cli.text.asked import PHRASE_OR_MINUS
-from hare_cli.text.folding import fold
-from hare_cli.text.words import STOP_WORDS, spans_of
+from hare_cli.queries.words import PHRASE_OR_MINUS
 from hare_cli.types import Mode, Span
+from hare_cli.words.analysis import STOP_WORDS, spans_of
+from hare_cli.words.folding import fold
 
 from .jargon import is_telling
 from .tokens import Phrase, Token

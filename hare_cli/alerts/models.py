@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Protocol, TypeVar
 
-from hare_cli.calls import Call, CompareCall, Compared, EntailCall, Entailed, Reading
-from hare_cli.endpoint import Endpoint
 from hare_cli.engines.models import DEFAULT
 from hare_cli.engines.spec import ConsentNeeded
 from hare_cli.errors import HsearchError, explain
+from hare_cli.operations.calls import Call, CompareCall, Compared, EntailCall, Entailed, TextRun
+from hare_cli.system.endpoint import Endpoint
 from hare_cli.text.secrets.masks import mask
 from hare_cli.types import JudgeName
 
@@ -74,9 +74,9 @@ class Models:
         """
         groups = [*spoken.values(), *([subject] for subject in alone)]
         readings = [
-            Reading(tuple(subject.encoded for subject in said), talk.state, True) for talk, said in spoken.items()
+            TextRun(tuple(subject.encoded for subject in said), talk.state, True) for talk, said in spoken.items()
         ]
-        readings += [Reading((subject.encoded,)) for subject in alone]
+        readings += [TextRun((subject.encoded,)) for subject in alone]
         if not readings:
             return True
         call = CompareCall(queries=self._call.queries, examples=self._call.examples, readings=tuple(readings))

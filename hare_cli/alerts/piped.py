@@ -9,7 +9,7 @@ import time
 
 from hare_cli.errors import HsearchError
 from hare_cli.files import encoding
-from hare_cli.text.blocks import Mark, Reading, end_of_last, read_blocks
+from hare_cli.text.blocks import Decoding, Mark, end_of_last, read_blocks
 from hare_cli.text.formats import PLAIN
 from hare_cli.text.redrawing import LONGEST_DRAFT
 
@@ -88,7 +88,7 @@ class Piped:
     def _read_rest(self) -> None:
         """Reads it as a file's bytes are read, and keeps only the line that has no end yet."""
         data = self._rest
-        reading = Reading(_FORMAT, self._codec_of(data), self._line_end, masked=False)
+        reading = Decoding(_FORMAT, self._codec_of(data), self._line_end, masked=False)
         length = 0
         for block in read_blocks(io.BytesIO(data), reading, Mark(0, self._line), len(data)):
             self._feed.take(block)

@@ -7,10 +7,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from hare_cli.disk import dumps, loads, write_atomically
 from hare_cli.errors import HsearchError
 from hare_cli.files.bookmarks import Bookmark
-from hare_cli.home import Home
+from hare_cli.system.disk import dumps, loads, write_atomically
+from hare_cli.system.home import Home
 from hare_cli.types import Matching
 
 Bookmarks = Mapping[str, tuple[Bookmark, ...]]  # by each file's name, with those of its rotated files first

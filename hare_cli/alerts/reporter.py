@@ -6,16 +6,16 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from hare_cli.text.chunks import Chunk, location_of
 from hare_cli.text.formats.results import Place
-from hare_cli.text.words import spans_of
+from hare_cli.text.passages import Passage, location_of
 from hare_cli.types import Location, Match, Neighbour
+from hare_cli.words.analysis import spans_of
 
 from .judge import Verdict
 from .recent import RecentLines
 from .subjects import parts_of
 from .tokens import squeezed
-from .units import Record, Reported, Unit
+from .units import LogRecord, Reported, Unit
 
 _AFTER_SECONDS = 0.3  # how long a match waits for the lines after it
 
@@ -69,7 +69,7 @@ class Reporter:
         shown = unit.masked if unit.masked and self._masked else unit
         known = reported.matches.get(self)
         if known:
-            rest = _rest_of(known, shown) if isinstance(shown, Record) else None
+            rest = _rest_of(known, shown) if isinstance(shown, LogRecord) else None
             if rest and rest.text.strip():
                 self._report(rest, unit.version, reported)
             verdicts = [verdict for verdict in verdicts if verdict.query not in known.queries]
@@ -111,7 +111,7 @@ def _take_over(unit: Unit, earlier: Unit) -> None:
 
 def _match(path: str, unit: Unit, verdicts: Sequence[Verdict], place: Place | None) -> Match:
     if place:
-        at = location_of(path, Chunk(unit.text, unit.line, 0, place))
+        at = location_of(path, Passage(unit.text, unit.line, 0, place))
     else:
         at = Location(path=path, start_line=unit.line, end_line=unit.end_line, line=unit.line)
     text = str(unit.text)  # A line with secrets is more than a string, and that must not be passed on.
@@ -126,7 +126,7 @@ def _match(path: str, unit: Unit, verdicts: Sequence[Verdict], place: Place | No
         scores=tuple(verdict.score for verdict in verdicts),
         marks=spans_of(span for literal in literals for span in literal.marks(text, squeezed_text)),
     )
-    if isinstance(unit, Record):
+    if isinstance(unit, LogRecord):
         fields, _ = parts_of(unit)
         return replace(
             match, timestamp=fields.time, level=fields.level, message=fields.message, template=verdicts[0].template
@@ -135,7 +135,7 @@ def _match(path: str, unit: Unit, verdicts: Sequence[Verdict], place: Place | No
     return replace(match, location=at, timestamp=unit.time, speaker=unit.speaker, message=unit.words)
 
 
-def _rest_of(match: Match, record: Record) -> Match:
+def _rest_of(match: Match, record: LogRecord) -> Match:
     """Gives what the record has gained since the match. That is all of it, if a mask has changed its start."""
     start = len(match.text) if record.text.startswith(match.text) else 0
     if record.text.startswith("\n", start):

@@ -5,14 +5,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 
-from hare_cli.text.folding import without_codes
-from hare_cli.text.records import Fields, fields_of
-from hare_cli.text.speech import is_unended, said_in, sentences
-from hare_cli.text.wording import shape_of
+from hare_cli.logs.records import Fields, fields_of
+from hare_cli.logs.speech import is_unended, said_in, sentences
+from hare_cli.logs.wording import shape_of
+from hare_cli.words.folding import without_codes
 
 from .held import Held, Kind, masked_record
 from .masking import LineWithSecrets
-from .units import Record, Sentence, Talk, Unit
+from .units import LogRecord, Sentence, Talk, Unit
 
 # How long a record waits for more lines. One that tells of trouble often has a trace to come.
 _ROUTINE_SECONDS, _TROUBLE_SECONDS = 0.1, 0.3
@@ -103,8 +103,8 @@ class Splitter:
             earlier = self._open.given.get(0)
             if earlier is None or earlier.text != line:
                 yield from self.flush()
-                record = Record(number, str(line), shape, masked=masked_record(number, [line]))
-                record.earlier = earlier if isinstance(earlier, Record) else None
+                record = LogRecord(number, str(line), shape, masked=masked_record(number, [line]))
+                record.earlier = earlier if isinstance(earlier, LogRecord) else None
                 self._open.given[0] = record
                 yield record
 
@@ -143,7 +143,7 @@ class Splitter:
 
     def _take_over_open_line(self, held: Held) -> None:
         earlier, line = self._open.given.get(0), held.lines[0]
-        held.given = earlier if isinstance(earlier, Record) else None
+        held.given = earlier if isinstance(earlier, LogRecord) else None
         if len(line.rstrip()) <= self._open.old or (earlier and earlier.text.strip() == line.strip()):
             held.given_lines = 1
 

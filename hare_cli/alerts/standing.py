@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator
 from itertools import chain
 from typing import Protocol
 
-from hare_cli import limits
-from hare_cli.job import Job
+from hare_cli.system import limits
+from hare_cli.system.job import Job
 from hare_cli.types import Match, Neighbour
 
 from .backlog import Backlog

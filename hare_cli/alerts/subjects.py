@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 
-from hare_cli.text.records import Fields, fields_of, is_a_frame
+from hare_cli.logs.records import Fields, fields_of, is_a_frame
 
 from . import acts
 from .evidence import Subject, refers_back
 from .templates import Template, Templates
-from .units import Record, Sentence, Unit
+from .units import LogRecord, Sentence, Unit
 
 _CACHED = 20_000
 
@@ -37,7 +37,7 @@ class Subjects:
         self._by_shape.clear()
         self._by_template.clear()
 
-    def _of_a_new_shape(self, record: Record) -> Subject:
+    def _of_a_new_shape(self, record: LogRecord) -> Subject:
         for known in (self._by_shape, self._by_template):
             if len(known) > _CACHED:
                 known.clear()
@@ -47,7 +47,7 @@ class Subjects:
         return self._by_template[template]
 
 
-def parts_of(record: Record) -> tuple[Fields, list[str]]:
+def parts_of(record: LogRecord) -> tuple[Fields, list[str]]:
     """Gives its first line's fields, and what its further lines say."""
     first = record.text.partition("\n")[0]
     if first.strip() == "{":

@@ -6,8 +6,8 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from hare_cli.text.records import Fields
-from hare_cli.text.wording import LONGEST_WORDS, wording_of
+from hare_cli.logs.records import Fields
+from hare_cli.logs.wording import LONGEST_WORDS, wording_of
 from hare_cli.types import Level
 
 # Taking a word for a value saves work, and taking it wrongly loses an alert. So a place must vary a lot.

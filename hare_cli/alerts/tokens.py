@@ -7,12 +7,12 @@ from os.path import commonprefix
 
 import regex
 
-from hare_cli.text.asked import forms_of, query_words
-from hare_cli.text.folding import fold
-from hare_cli.text.phrases import phrase_pattern
-from hare_cli.text.wording import NO_FAILURE
-from hare_cli.text.words import find_terms
+from hare_cli.logs.wording import NO_FAILURE
+from hare_cli.queries.phrases import phrase_pattern
+from hare_cli.queries.words import forms_of, query_words
 from hare_cli.types import Span
+from hare_cli.words.analysis import find_terms
+from hare_cli.words.folding import fold
 
 _JOINS = str.maketrans("", "", "-_,'’")
 _RUN = re.compile(r"\S+")

@@ -28,15 +28,15 @@ class Reported:
 
 
 @dataclass(slots=True, eq=False)
-class Record:
+class LogRecord:
     """A line with its stack trace or continuation, or one object."""
 
     line: int
     text: str
     shape: str  # the same for records that differ only in their numbers
     rest: tuple[str, ...] = ()  # what its further lines say
-    masked: "Record | None" = None  # the same record without its secrets, if it has any
-    earlier: "Record | None" = None  # the same record, as it was when its writer paused
+    masked: "LogRecord | None" = None  # the same record without its secrets, if it has any
+    earlier: "LogRecord | None" = None  # the same record, as it was when its writer paused
     version: int = 0  # how often it has grown after a pause
     reported: Reported | None = None
 
@@ -65,4 +65,4 @@ class Sentence:
         return self.line + self.text.count("\n")
 
 
-Unit = Record | Sentence
+Unit = LogRecord | Sentence

@@ -3,7 +3,7 @@
 from typing import Any
 
 from hare_cli.errors import HsearchError
-from hare_cli.settings import settings_path
+from hare_cli.system.settings import settings_path
 
 from .describe import Command
 

@@ -54,7 +54,7 @@ def _said(erased: Erased) -> bool:
 
 def stop() -> None:
     """End the resident process. The next command starts another."""
-    from hare_cli.service import manager
+    from hare_cli.system.service import manager
 
     hsearch = Hsearch(on_event=lambda event: say(event.text) if isinstance(event, Note) else None)
     say("stopped" if hsearch.stop() else "no resident process is running")

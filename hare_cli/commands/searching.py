@@ -8,7 +8,7 @@ import typer
 
 from hare_cli.api import Hsearch
 from hare_cli.errors import HsearchError, Missing
-from hare_cli.queries import parse_since
+from hare_cli.queries.times import parse_since
 from hare_cli.types import Like, Mode
 
 from .common import options_in

@@ -2,9 +2,9 @@ from typing import Annotated, Literal
 
 import typer
 
-from hare_cli.home import Home
 from hare_cli.screen import reports
 from hare_cli.screen.terminal import say, write
+from hare_cli.system.home import Home
 
 from .launching import own_command, own_places
 
@@ -18,7 +18,7 @@ def service(
     ],
 ) -> None:
     """Keep the index up to date from each login on, with systemd or launchd."""
-    from hare_cli.service import manager
+    from hare_cli.system.service import manager
 
     home = Home()
     system = manager()

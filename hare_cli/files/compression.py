@@ -12,7 +12,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import IO, Any, cast
 
-from hare_cli import limits
+from hare_cli.system import limits
 
 from .skip import Skip
 

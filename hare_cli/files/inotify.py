@@ -11,12 +11,12 @@ from typing import Any
 from watchdog.observers.inotify import InotifyEmitter, InotifyObserver, InotifyWatchGroup
 from watchdog.observers.inotify_c import InotifyEvent
 
-from .left_out import LeftOut
+from .left_out import LeftOutPaths
 from .paths import is_under
 
 
 class SparingObserver(InotifyObserver):
-    def __init__(self, left_out: LeftOut) -> None:
+    def __init__(self, left_out: LeftOutPaths) -> None:
         super().__init__()
         self._emitter_class = _Emitter
         self._emitter_kwargs["left_out"] = left_out
@@ -35,7 +35,7 @@ class SparingObserver(InotifyObserver):
 
 
 class _Emitter(InotifyEmitter):
-    def __init__(self, *arguments: Any, left_out: LeftOut, **options: Any) -> None:
+    def __init__(self, *arguments: Any, left_out: LeftOutPaths, **options: Any) -> None:
         super().__init__(*arguments, **options)
         self._left_out = left_out
 
@@ -52,7 +52,7 @@ class _Emitter(InotifyEmitter):
 class _Group(InotifyWatchGroup):
     """The watches on one folder and on those below it."""
 
-    def __init__(self, left_out: LeftOut, *arguments: Any, **options: Any) -> None:
+    def __init__(self, left_out: LeftOutPaths, *arguments: Any, **options: Any) -> None:
         self._left_out = left_out
         super().__init__(*arguments, **options)
 

@@ -4,7 +4,7 @@ import os
 import threading
 from collections.abc import Collection, Mapping
 
-from hare_cli.home import Home
+from hare_cli.system.home import Home
 
 from .paths import inside, upwards
 from .selection import Selection
@@ -15,7 +15,7 @@ _BY_RULE = ("excluded", "forgotten", "hidden", "ignored")  # No write to a file 
 _OUT_OF_REACH = ("unreadable", "in the cloud", "link")  # These end with no change to any rule.
 
 
-class LeftOut:
+class LeftOutPaths:
     """The paths that scans have left out. Until it is given a selection it holds none. Any thread may use it."""
 
     def __init__(self, home: Home) -> None:

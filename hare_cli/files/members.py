@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from hare_cli.disk import dumps
+from hare_cli.system.disk import dumps
 
 from .ignore import IGNORE_FILES, Patterns, Rules
 from .made_by_programs import DELETED
@@ -25,7 +25,7 @@ class _Lines(Struct, frozen=True):
     any_case: bool
 
 
-class Around(Struct, frozen=True, omit_defaults=True, dict=True):
+class OuterRules(Struct, frozen=True, omit_defaults=True, dict=True):
     """The rules of the folder that a file is in, in a form that can be sent to another process."""
 
     hidden: bool = False
@@ -34,7 +34,7 @@ class Around(Struct, frozen=True, omit_defaults=True, dict=True):
     wanted: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, rules: Rules) -> "Around":
+    def of(cls, rules: Rules) -> "OuterRules":
         def plain(patterns: Patterns) -> _Lines:
             lines = tuple(pattern.line for pattern in reversed(patterns.patterns))
             return _Lines(patterns.folder, lines, patterns.origin, patterns.any_case)
@@ -43,8 +43,8 @@ class Around(Struct, frozen=True, omit_defaults=True, dict=True):
         layers = tuple(map(plain, rules.layers))
         return cls(rules.hidden, excludes, layers, tuple(sorted(rules.wanted)))
 
-    def with_deleted(self) -> "Around":
-        return Around(self.hidden, self.excludes, self.layers, tuple(sorted({*self.wanted, DELETED})))
+    def with_deleted(self) -> "OuterRules":
+        return OuterRules(self.hidden, self.excludes, self.layers, tuple(sorted({*self.wanted, DELETED})))
 
     @property
     def wants_deleted(self) -> bool:
@@ -79,7 +79,7 @@ class _Markers:
 class MemberRules:
     """The rules for the members of one file. A member's path is the file's, then a slash, then its name."""
 
-    def __init__(self, path: str, around: Around) -> None:
+    def __init__(self, path: str, around: OuterRules) -> None:
         self._path = path
         self._markers = _Markers()
         self._top = replace(_rules_of(around), tree=self._markers)
@@ -131,7 +131,7 @@ class MemberRules:
 
 
 @lru_cache(maxsize=8)
-def _rules_of(around: Around) -> Rules:
+def _rules_of(around: OuterRules) -> Rules:
     def compiled(lists: tuple[_Lines, ...]) -> tuple[Patterns, ...]:
         return tuple(Patterns.of(lines.folder, lines.lines, lines.origin, lines.any_case) for lines in lists)
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from types import TracebackType
 from typing import IO, Self
 
-from hare_cli import limits
+from hare_cli.system import limits
 
 from .compression import damage_in, decompressed, expands_past, is_compressed
 from .identity import Stamp

@@ -12,9 +12,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from hare_cli.disk import sync
 from hare_cli.errors import HsearchError
-from hare_cli.home import Home
+from hare_cli.system.disk import sync
+from hare_cli.system.home import Home
 
 _DRAIN_SECONDS = 5.0
 _LONGEST_LINE = 1 << 16  # bytes of an unfinished line that are held, in case the rest of it can't be written

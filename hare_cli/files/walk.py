@@ -6,12 +6,12 @@ from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass, field
 from functools import cache
 
-from hare_cli.home import Home
+from hare_cli.system.home import Home
 
 from . import recognise
 from .identity import Stamp, identity_of, stamp_of
 from .ignore import Patterns, Rules
-from .members import Around
+from .members import OuterRules
 from .paths import inside, is_under, moved, outermost, upwards
 from .secret_names import has_secret_name
 from .selection import Folder, Landmark, Selection
@@ -28,14 +28,14 @@ class Survey:
     saved_anew: list[str] = field(default_factory=list)  # forgotten paths that are now another file on disk
     rules: dict[str, Rules] = field(default_factory=dict)  # in the folder of each file that was found
     with_deleted: Container[str] = ()  # as in the selection
-    _arounds: dict[int, Around] = field(default_factory=dict)  # Most folders share their rules.
+    _arounds: dict[int, OuterRules] = field(default_factory=dict)  # Most folders share their rules.
 
-    def around(self, path: str) -> Around:
+    def around(self, path: str) -> OuterRules:
         rules = self.rules.get(os.path.dirname(path))
         if not rules:
-            return Around()
+            return OuterRules()
         if id(rules) not in self._arounds:
-            self._arounds[id(rules)] = Around.of(rules)
+            self._arounds[id(rules)] = OuterRules.of(rules)
         around = self._arounds[id(rules)]
         return around.with_deleted() if path in self.with_deleted else around
 

@@ -12,12 +12,12 @@ from watchdog import events
 from watchdog.observers import Observer
 from watchdog.observers.api import BaseObserver
 
-from hare_cli.home import Home
+from hare_cli.system.home import Home
 
 from .held_open import HeldOpen
 from .identity import Stamp
 from .ignore import scope_of_change
-from .left_out import LeftOut
+from .left_out import LeftOutPaths
 from .paths import is_under, upwards
 from .selection import Selection
 from .skip import Skip
@@ -56,7 +56,7 @@ class Watcher(events.FileSystemEventHandler):
         self._say = say
         self._watches: dict[str, _Watch] = {}
         self._paths: set[str] = set()
-        self._left_out = LeftOut(Home(home))
+        self._left_out = LeftOutPaths(Home(home))
         self._dirty: set[str] = set()
         self._first_marked_at = 0.0
         self._last_marked_at = 0.0

@@ -2,11 +2,11 @@
 
 from msgspec.structs import replace
 
-from hare_cli.job import Job
-from hare_cli.store.record import Record, spans_of, without
+from hare_cli.store.record import FileRecord, spans_of, without
 from hare_cli.store.rows import Key, name_row
 from hare_cli.store.snapshot import Snapshot
 from hare_cli.store.store import Store
+from hare_cli.system.job import Job
 from hare_cli.text.names import spoken
 from hare_cli.text.secrets.values import MASK
 from hare_cli.types import Span
@@ -14,7 +14,7 @@ from hare_cli.types import Span
 from .report import Report
 from .update import Update
 
-BACKLOG_CHUNKS = 16  # More than this waiting in a row is bulk work, and new text doesn't queue behind it.
+BACKLOG_PASSAGES = 16  # More than this waiting in a row is bulk work, and new text doesn't queue behind it.
 
 
 def commit_text(store: Store, updates: list[Update], report: Report, job: Job) -> list[str]:
@@ -34,9 +34,9 @@ def commit_text(store: Store, updates: list[Update], report: Report, job: Job) -
         new = (update.record for update, current in accepted if not current)
         names = {record.doc: name_row(record) for record in new if record.name_start is not None}
         seeking = [row for update, _ in accepted if not update.appended for row in update.rows]
-        seeking = [row for row in seeking if not row.chunk.is_generated]
+        seeking = [row for row in seeking if not row.passage.is_generated]
         seeking += [names[update.record.doc] for update, _ in accepted if update.base and update.record.doc in names]
-        if seeking and (files.chunks > files.waiting_chunks or files.retired()):
+        if seeking and (files.passages > files.waiting_passages or files.retired()):
             known = writer.snapshot.vectors_for(row.context for row in seeking)
             for row in seeking:
                 row.vector, row.lean = known.get(row.context, (None, None))
@@ -44,7 +44,7 @@ def commit_text(store: Store, updates: list[Update], report: Report, job: Job) -
         records, dropped = [], []
         for update, current in accepted:
             pauses = list(current.pauses) if current else []
-            if current and current.state is not None:  # The appended chunks will start from it.
+            if current and current.state is not None:  # The appended passages will start from it.
                 pauses.append((current.closed, current.state))
             record = update.record.with_waiting(_waiting(update, current), pauses)
             name = names.get(record.doc)
@@ -53,7 +53,7 @@ def commit_text(store: Store, updates: list[Update], report: Report, job: Job) -
             )
             if (record := replace(record, name_waits=name_waits)) != current:
                 records.append(record)
-            dropped += [Key(record.doc, n) for n in range(record.chunks, current.chunks if current else 0)]
+            dropped += [Key(record.doc, n) for n in range(record.passages, current.passages if current else 0)]
             if current and _masks_stored_text(update, current, writer.snapshot):
                 writer.ask_for_purge()
         writer.commit([*(row for update, _ in accepted for row in update.rows), *names.values()], records, dropped)
@@ -69,25 +69,25 @@ def commit_text(store: Store, updates: list[Update], report: Report, job: Job) -
     return overtaken
 
 
-def _masks_stored_text(update: Update, current: Record, snapshot: Snapshot) -> bool:
+def _masks_stored_text(update: Update, current: FileRecord, snapshot: Snapshot) -> bool:
     """Whether an append has shown that the end of the stored text was the start of a secret."""
-    if not any(MASK in row.chunk.text for row in update.rows):
+    if not any(MASK in row.passage.text for row in update.rows):
         return False
-    stored = snapshot.rows(Key(current.doc, n) for n in range(update.first, current.chunks))
-    before = "".join("".join(stored[key].chunk.text.split()) for key in sorted(stored))
-    return not "".join("".join(row.chunk.text.split()) for row in update.rows[: len(stored) + 2]).startswith(before)
+    stored = snapshot.rows(Key(current.doc, n) for n in range(update.first, current.passages))
+    before = "".join("".join(stored[key].passage.text.split()) for key in sorted(stored))
+    return not "".join("".join(row.passage.text.split()) for row in update.rows[: len(stored) + 2]).startswith(before)
 
 
-def _waiting(update: Update, current: Record | None) -> tuple[Span, ...]:
+def _waiting(update: Update, current: FileRecord | None) -> tuple[Span, ...]:
     if current and update.outcome == "unchanged":
         return current.waiting
-    # The open chunks follow one saved state, so they are encoded together or not at all.
-    open_rows = [row for row in update.rows if row.key.number >= update.record.closed and not row.chunk.is_generated]
+    # The open passages follow one saved state, so they are encoded together or not at all.
+    open_rows = [row for row in update.rows if row.key.number >= update.record.closed and not row.passage.is_generated]
     if any(row.vector is None for row in open_rows):
         for row in open_rows:
             row.vector = None
-    old = list(without(current.waiting, update.first, current.chunks)) if current else []
-    new = spans_of(row.key.number for row in update.rows if row.vector is None and not row.chunk.is_generated)
-    if old and new and old[-1][1] == new[0][0] and (not update.appended or old[-1][1] - old[-1][0] <= BACKLOG_CHUNKS):
+    old = list(without(current.waiting, update.first, current.passages)) if current else []
+    new = spans_of(row.key.number for row in update.rows if row.vector is None and not row.passage.is_generated)
+    if old and new and old[-1][1] == new[0][0] and (not update.appended or old[-1][1] - old[-1][0] <= BACKLOG_PASSAGES):
         new[0] = (old.pop()[0], new[0][1])
     return (*old, *new)

@@ -1,4 +1,4 @@
-"""Encodes chunks. Prose is read on from its file's state; a log's passage is the mean of its templates."""
+"""Encodes passages. Prose is read on from its file's state; a log's passage is the mean of its templates."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -7,13 +7,13 @@ import numpy as np
 
 from hare_cli.engines.protocol import Encoded, Run
 from hare_cli.engines.runner import Embedder
-from hare_cli.text.chunks import Chunk
+from hare_cli.text.passages import Passage
 
 
 class Stretch(NamedTuple):
-    """Consecutive chunks of one file."""
+    """Consecutive passages of one file."""
 
-    chunks: Sequence[Chunk]
+    passages: Sequence[Passage]
     state: bytes | None
     before: str
 
@@ -23,7 +23,7 @@ def encode(embedder: Embedder, stretches: Sequence[Stretch]) -> list[Encoded]:
 
     So each template is encoded once, wherever it occurs.
     """
-    groups = [_groups(stretch.chunks) for stretch in stretches]
+    groups = [_groups(stretch.passages) for stretch in stretches]
     runs = [
         Run(texts) if n else Run(texts, stretch.state, stretch.before)
         for stretch, own in zip(stretches, groups, strict=True)
@@ -41,19 +41,19 @@ def encode(embedder: Embedder, stretches: Sequence[Stretch]) -> list[Encoded]:
 
 
 class _Group(NamedTuple):
-    """Chunks that the encoder reads one after the other; or else, a log's."""
+    """Passages that the encoder reads one after the other; or else, a log's."""
 
     texts: list[str]
     templates: list[tuple[str, ...]]
 
 
-def _groups(chunks: Sequence[Chunk]) -> list[_Group]:
+def _groups(passages: Sequence[Passage]) -> list[_Group]:
     groups, before = list[_Group](), None
-    for chunk in chunks:
-        templates = chunk.templates
-        if (kind := (bool(templates), chunk.is_generated, chunk.member, chunk.preface)) != before:
+    for passage in passages:
+        templates = passage.templates
+        if (kind := (bool(templates), passage.is_generated, passage.member, passage.preface)) != before:
             groups.append(_Group([], []))
-        groups[-1].templates.append(templates) if templates else groups[-1].texts.append(chunk.encoded)
+        groups[-1].templates.append(templates) if templates else groups[-1].texts.append(passage.encoded)
         before = kind
     return groups
 

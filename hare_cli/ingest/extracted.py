@@ -7,12 +7,12 @@ from copy import copy
 from msgspec.structs import replace
 
 from hare_cli.files.skip import Skip
-from hare_cli.store.record import Record
+from hare_cli.store.record import FileRecord
 from hare_cli.store.tally import Stop
 from hare_cli.text.blocks import Mark
-from hare_cli.text.chunker import Chunker
-from hare_cli.text.chunks import ChunkStream, Resume
-from hare_cli.text.extraction.messages import Entry, LeftOut, Piece, Ruled, Scanned
+from hare_cli.text.cutter import Cutter
+from hare_cli.text.extraction.messages import DependsOnRules, MemberBegins, Piece, Scanned, SkippedMember
+from hare_cli.text.passages import PassageStream, Resume
 from hare_cli.text.source import Source, block_of
 
 from . import update as updating
@@ -22,10 +22,10 @@ from .update import Numbering, Update, skipping
 class Extraction:
     """One reading, from `start` on. Each message and each member starts from an empty state."""
 
-    def __init__(self, source: Source, first: Update, start: Stop, chunker: Chunker, memory: int | None) -> None:
+    def __init__(self, source: Source, first: Update, start: Stop, cutter: Cutter, memory: int | None) -> None:
         self._source, self._update, self._record, self._start = source, first, first.record, start
-        self._stream = ChunkStream(chunker, Resume(Mark(line=start.origin.line)))
-        self._numbering, self._tally = Numbering(first.record.doc, memory, start.chunks), copy(start.tally)
+        self._stream = PassageStream(cutter, Resume(Mark(line=start.origin.line)))
+        self._numbering, self._tally = Numbering(first.record.doc, memory, start.passages), copy(start.tally)
         self._line, self._last, self._rules = start.origin.line, start, first.record.rules
         self._member: str | None = ""
         self._scans, self._unscanned = dict.fromkeys(first.record.scans), dict.fromkeys(first.record.unscanned)
@@ -53,35 +53,35 @@ class Extraction:
         else:
             yield self._without_text(Skip("no text", "its members are all left out" if self._rules else "it is blank"))
 
-    def _take(self, event: Entry | Piece | LeftOut | Scanned | Ruled) -> None:
+    def _take(self, event: MemberBegins | Piece | SkippedMember | Scanned | DependsOnRules) -> None:
         match event:
             case Piece():
                 if event.place.member != self._member:
                     self._member, self._numbering.recent = event.place.member, ()
                     self._tally.add_member(event.place)
-                chunks = self._stream.feed(block := block_of(event, self._line))
+                passages = self._stream.feed(block := block_of(event, self._line))
                 self._line = block.end.line
-                self._tally.generated += sum(chunk.is_generated for chunk in chunks if not event.place.unread)
-                self._update.rows += map(self._numbering.row, chunks)
-            case Entry():
+                self._tally.generated += sum(passage.is_generated for passage in passages if not event.place.unread)
+                self._update.rows += map(self._numbering.row, passages)
+            case MemberBegins():
                 self._last, self._member = Stop(event.origin, self._numbering.number, copy(self._tally)), ""
                 self._update.position = event.position
-            case LeftOut():
+            case SkippedMember():
                 self._tally.add_left_out(event)
             case Scanned():
                 (self._scans if event.is_read else self._unscanned)[event.key] = None
                 if not event.is_read and not self._first_unscanned:
                     self._first_unscanned = self._last
-            case Ruled():
+            case DependsOnRules():
                 self._rules = self._source.surroundings.around.digest
 
-    def _so_far(self) -> Record:
+    def _so_far(self) -> FileRecord:
         return replace(
             self._record,
             trusted=False,
             complete=False,
             lines=self._line - 1,
-            chunks=self._numbering.number,
+            passages=self._numbering.number,
             closed=self._numbering.number,
             tally=copy(self._tally),
             last=self._last if self._last != Stop() or self._source.format.kind == "container" else None,

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from hare_cli.engines.protocol import Run
 from hare_cli.engines.runner import Embedder
-from hare_cli.store.record import Record
+from hare_cli.store.record import FileRecord
 from hare_cli.store.rows import Row, name_row
 from hare_cli.store.snapshot import Snapshot
 from hare_cli.text.names import spoken
@@ -12,7 +12,7 @@ from hare_cli.text.names import spoken
 _TYPICAL_TOKENS = 12
 
 
-def encode_names(records: Sequence[Record], embedder: Embedder, snapshot: Snapshot) -> tuple[list[Row], int]:
+def encode_names(records: Sequence[FileRecord], embedder: Embedder, snapshot: Snapshot) -> tuple[list[Row], int]:
     """The rows of the first few of these files' names, as many as two batches can do; and the tokens that took."""
     rows, engine, tokens = list(map(name_row, records)), embedder.engine, 0
     vectors = {context: vector for context, (vector, _) in snapshot.vectors_for(row.context for row in rows).items()}
@@ -23,7 +23,7 @@ def encode_names(records: Sequence[Record], embedder: Embedder, snapshot: Snapsh
             if len(new) >= max(1, most):
                 del rows[n:]
                 break
-            new[row.context] = spoken(row.chunk.text)
+            new[row.context] = spoken(row.passage.text)
     if new:
         encoded = embedder.runner.run(engine.encode, [Run([text], goes_on=False) for text in new.values()])
         vectors |= {context: one.vectors[0] for context, one in zip(new, encoded, strict=True)}

@@ -13,13 +13,13 @@ from hare_cli.engines.runner import Embedder
 from hare_cli.files.failures import failures_as_skips
 from hare_cli.files.opened import OpenFile
 from hare_cli.files.skip import Skip
-from hare_cli.job import Job
 from hare_cli.store.catalogue import Catalogue
-from hare_cli.store.record import Record
+from hare_cli.store.record import FileRecord
 from hare_cli.store.tally import Stop, Tally
-from hare_cli.text.chunker import Chunker, RoughTokenizer
-from hare_cli.text.chunks import Chunk, ChunkStream
+from hare_cli.system.job import Job
+from hare_cli.text.cutter import Cutter, RoughTokenizer
 from hare_cli.text.extraction.messages import WAITS_FOR_OCR, Surroundings
+from hare_cli.text.passages import Passage, PassageStream
 from hare_cli.text.source import ANYWHERE, Access, Source
 
 from . import update as updating
@@ -30,7 +30,7 @@ from .update import Numbering, Update, blank_record, skipping
 FULL_CHECK_SECONDS = 30.0
 _SHORTCUT_BYTES = 16 << 20  # Hashing less than this costs too little to be worth avoiding.
 _EDGE_BYTES = 4096
-# Chunks that are read again in place lose their vectors at the first commit. Past this many, a new reading is cheaper.
+# Passages that are read again in place lose their vectors at the first commit. Past this many, a new reading is best.
 _MOST_REWOUND, _MOST_RESCANNED = 50_000, 2500
 
 
@@ -44,8 +44,8 @@ class _Shortcut(NamedTuple):
 
 
 class _Cutting(NamedTuple):
-    chunker: Chunker
-    memory: int | None  # how many earlier tokens can affect a chunk's vector
+    cutter: Cutter
+    memory: int | None  # how many earlier tokens can affect a passage's vector
     is_rough: bool
 
 
@@ -60,15 +60,15 @@ class Reader:
         self._scanned_sizes: tuple[Catalogue, set[int]] | None = None
 
     def cutting(self) -> _Cutting:
-        """How to cut the next file into chunks: by the model's tokens if it can be had, and otherwise roughly."""
+        """How to cut the next file into passages: by the model's tokens if it can be had, and otherwise roughly."""
         if self.embedder.has_model():
             return self._exact_cutting
-        return _Cutting(Chunker(RoughTokenizer()), memory=None, is_rough=True)
+        return _Cutting(Cutter(RoughTokenizer()), memory=None, is_rough=True)
 
     @cached_property
     def _exact_cutting(self) -> _Cutting:
         engine = self.embedder.engine
-        return _Cutting(Chunker(engine), engine.memory, is_rough=False)
+        return _Cutting(Cutter(engine), engine.memory, is_rough=False)
 
     def read(
         self, path: str, access: Access, name_start: int, files: Catalogue, surroundings: Surroundings = ANYWHERE
@@ -77,7 +77,7 @@ class Reader:
         base = files.at(path)
         with OpenFile(path) as file:
 
-            def blank() -> Record:
+            def blank() -> FileRecord:
                 return blank_record(path, file.status, access, name_start, files, base)
 
             try:
@@ -118,7 +118,7 @@ class _Reading:
         """It is asked for only when there is text to cut, since it loads the model."""
         return self._reader.cutting()
 
-    def updates(self, base: Record | None, blank: Record) -> Iterator[Update]:
+    def updates(self, base: FileRecord | None, blank: FileRecord) -> Iterator[Update]:
         source, file, how = self._source, self._file, attrgetter("reader", "access", "name_start")
         read_alike = base and not base.skipped and how(base) == how(blank)
         if base and base.roughly_cut and not self._cutting.is_rough:
@@ -137,16 +137,16 @@ class _Reading:
             stop, most = base.last, _MOST_REWOUND
             if rescans and base.first_unscanned:
                 stop, most = base.first_unscanned, _MOST_RESCANNED
-                revised = replace(record, revision=base.revision + 1, revised_from=stop.chunks)
+                revised = replace(record, revision=base.revision + 1, revised_from=stop.passages)
                 first.record = replace(revised, unscanned=(), first_unscanned=None)
-            if stop and stop.chunks and base.chunks - stop.chunks <= most:
+            if stop and stop.passages and base.passages - stop.passages <= most:
                 yield from self._extract(first, stop)
                 return
         self._digest, self._fully_hashed = hashlib.sha256(), True
         first = Update(base, blank, "updated" if base and not base.skipped else "added")
         yield from self._extract(first, Stop()) if source.format.is_extracted else self._read_on(first)
 
-    def _continues(self, base: Record) -> bool:
+    def _continues(self, base: FileRecord) -> bool:
         """A longer file doesn't prove an append: what was read must still be there, and be read in the same way."""
         source, file = self._source, self._file
         if file.size < base.size or (file.size > base.size and not source.format.can_grow):
@@ -170,10 +170,10 @@ class _Reading:
     def _extract(self, first: Update, start: Stop) -> Iterator[Update]:
         reader, source, file = self._reader, self._source, self._file
         self._digest = file.hash_on(self._digest, first.record.size, file.size, reader.job.check)
-        chunker, memory, is_rough = self._cutting
+        cutter, memory, is_rough = self._cutting
         first.record = replace(first.record, size=file.size, digest=self._digest.hexdigest(), roughly_cut=is_rough)
         source.surroundings = replace(source.surroundings, withheld=first.record.unscanned)
-        extraction = Extraction(source, first, start, chunker, memory)
+        extraction = Extraction(source, first, start, cutter, memory)
         for update in extraction.updates(reader.check):
             if update.record.complete:
                 update.record = self._finished(with_damage(update.record, file))
@@ -181,17 +181,17 @@ class _Reading:
 
     def _read_on(self, update: Update) -> Iterator[Update]:
         source, record, (encoding, layout) = self._source, update.record, self._source.how
-        chunker, memory, is_rough = self._cutting
-        stream = ChunkStream(chunker, record.resume)
+        cutter, memory, is_rough = self._cutting
+        stream = PassageStream(cutter, record.resume)
         numbering = Numbering(record.doc, memory, record.closed, record.recent, record.state)
         size, lines, generated = record.size, record.lines, record.last.tally.generated if record.last else 0
 
-        def add(chunks: list[Chunk]) -> None:
+        def add(passages: list[Passage]) -> None:
             nonlocal generated
-            update.rows += map(numbering.row, chunks)
-            generated += sum(chunk.is_generated for chunk in chunks)
+            update.rows += map(numbering.row, passages)
+            generated += sum(passage.is_generated for passage in passages)
 
-        def so_far() -> Record:
+        def so_far() -> FileRecord:
             update.position = size
             return replace(
                 record,
@@ -204,13 +204,13 @@ class _Reading:
                 layout=layout,
                 utf8_bytes=min(source.text.utf8_bytes, size),
                 lines=lines,
-                chunks=numbering.number,
+                passages=numbering.number,
                 closed=numbering.number,
                 resume=stream.resume,
                 recent=numbering.recent,
                 state=numbering.state,
                 tally=Tally(generated),
-                last=Stop(chunks=numbering.number, tally=Tally(generated)) if generated else None,
+                last=Stop(passages=numbering.number, tally=Tally(generated)) if generated else None,
             )
 
         for block in source.blocks(record.resume.mark):
@@ -225,12 +225,12 @@ class _Reading:
                 yield update
                 update = update.following()
         closed = so_far()
-        add(stream.open_chunks())
-        whole = replace(closed, chunks=numbering.number, tally=Tally(generated))
+        add(stream.open_passages())
+        whole = replace(closed, passages=numbering.number, tally=Tally(generated))
         update.record = self._finished(with_damage(whole, self._file))
         yield update
 
-    def _finished(self, record: Record) -> Record:
+    def _finished(self, record: FileRecord) -> FileRecord:
         shortcuts = self._reader.shortcuts
         if shortcuts is not None and record.size >= _SHORTCUT_BYTES and self._source.format.can_grow:
             edges = self._file.edges(record.size, _EDGE_BYTES)

@@ -17,7 +17,7 @@ class Report:
     unreachable: dict[str, str] = field(default_factory=dict)
     read: dict[str, Update] = field(default_factory=dict)  # each file's last update, without its rows
     tokens: int = 0
-    chunks: int = 0  # encoded
+    passages: int = 0  # encoded
 
     @property
     def changed_anything(self) -> bool:
@@ -29,7 +29,7 @@ class Report:
         self.outcomes = Counter(update.outcome for update in self.read.values())
         self.skipped, self.members, self.unreachable = later.skipped, later.members, later.unreachable
         self.tokens += later.tokens
-        self.chunks += later.chunks
+        self.passages += later.passages
 
     def add_scanned(self, later: "Report") -> None:
         """Take in what OCR then did to some of the same files."""
@@ -42,7 +42,7 @@ class Report:
         self.skipped |= later.skipped
         self.members |= later.members
         self.tokens += later.tokens
-        self.chunks += later.chunks
+        self.passages += later.passages
 
     def summary(self) -> Summary:
         skipped = Counter[str](skip.reason for skip in self.skipped.values())
@@ -58,5 +58,5 @@ class Report:
             skipped=dict(skipped.most_common()),
             unreachable=self.unreachable,
             tokens_encoded=self.tokens,
-            chunks_encoded=self.chunks,
+            chunks_encoded=self.passages,
         )

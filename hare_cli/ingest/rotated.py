@@ -7,7 +7,7 @@ from hare_cli.files.identity import stamp_of
 from hare_cli.files.paths import inside
 from hare_cli.files.rotation import has_a_rotated_name, is_a_backup, is_rotated_from, neighbours, stem_of
 from hare_cli.files.walk import renames_above
-from hare_cli.store.record import Record
+from hare_cli.store.record import FileRecord
 from hare_cli.store.store import Store
 
 from .sweep import is_still_in
@@ -48,7 +48,7 @@ def name_rotated(store: Store, origins: dict[str, str]) -> set[str]:
     return origins.keys() & selection.files
 
 
-def _rotated_from(record: Record) -> list[str]:
+def _rotated_from(record: FileRecord) -> list[str]:
     stamp = stamp_of(record.path)
     if not os.path.isdir(os.path.dirname(record.path)):
         return []

@@ -14,11 +14,11 @@ from hare_cli.files.failures import failures_as_skips
 from hare_cli.files.selection import Selection
 from hare_cli.files.skip import Refusal, Skip
 from hare_cli.files.walk import Survey, survey
-from hare_cli.job import Job
 from hare_cli.store import upkeep
 from hare_cli.store.catalogue import Catalogue
-from hare_cli.store.record import Record
+from hare_cli.store.record import FileRecord
 from hare_cli.store.store import Store
+from hare_cli.system.job import Job
 from hare_cli.text.extraction.messages import Surroundings
 from hare_cli.text.names import Namer
 from hare_cli.text.source import access_to
@@ -38,7 +38,7 @@ class Changes(NamedTuple):
 
     files: Survey
     changed: list[str]  # in the order in which to read them
-    missing: list[Record]
+    missing: list[FileRecord]
     report: Report  # of the rest
 
 

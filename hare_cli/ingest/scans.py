@@ -10,11 +10,11 @@ from hare_cli.engines.runner import Embedder
 from hare_cli.files.failures import open_for_reading
 from hare_cli.files.paths import is_under
 from hare_cli.files.skip import Skip
-from hare_cli.job import Job
-from hare_cli.locks import turn
-from hare_cli.store.record import Record
+from hare_cli.store.record import FileRecord
 from hare_cli.store.store import Store
 from hare_cli.store.tally import Stop
+from hare_cli.system.job import Job
+from hare_cli.system.locks import turn
 from hare_cli.text.extraction.messages import Scanned
 from hare_cli.text.extraction.pool import dismiss_ocr
 from hare_cli.text.source import Source
@@ -33,7 +33,7 @@ class Scanner:
         self._store, self._embedder = store, embedder
         self._tried: set[tuple[int, int]] = set()  # One that still waits after that is left for the next run.
 
-    def waiting(self, scopes: Collection[str]) -> list[Record]:
+    def waiting(self, scopes: Collection[str]) -> list[FileRecord]:
         """Documents first, since most pictures are photographs; and then the newest."""
         records = [
             record
@@ -53,7 +53,7 @@ class Scanner:
             with self._store.writing(job.check) as writer:
                 writer.prune_scans()
 
-    def _run(self, records: list[Record], job: Job, tell: Callable[[Report], None]) -> None:
+    def _run(self, records: list[FileRecord], job: Job, tell: Callable[[Report], None]) -> None:
         progress = _Progress(job, sum(len(record.unscanned) for record in records))
         paths, due = list[str](), time.monotonic() + _COMMIT_SECONDS
         for record in records:
@@ -67,7 +67,7 @@ class Scanner:
                 paths, due = [], time.monotonic() + _COMMIT_SECONDS
         job.progress("OCR", progress.total, progress.total, "pages")
 
-    def _recognise(self, record: Record, job: Job, progress: "_Progress") -> None:
+    def _recognise(self, record: FileRecord, job: Job, progress: "_Progress") -> None:
         left, surroundings = set(record.unscanned), replace(self._store.surroundings_of(record), withheld=())
         try:
             with open_for_reading(record.path) as file:
@@ -95,7 +95,7 @@ class Scanner:
         filler = Filler(store, self._embedder, quiet, paths)
         while filler.step():
             pass
-        report.tokens, report.chunks = filler.tokens, filler.chunks
+        report.tokens, report.passages = filler.tokens, filler.passages
         return report
 
 

@@ -8,12 +8,12 @@ from hare_cli.files.opened import OpenFile
 from hare_cli.files.paths import upwards
 from hare_cli.files.skip import Skip
 from hare_cli.files.walk import Survey, survey
-from hare_cli.job import Job
-from hare_cli.store.record import Record
+from hare_cli.store.record import FileRecord
 from hare_cli.store.store import Store
+from hare_cli.system.job import Job
 
 
-def sweep(store: Store, missing: list[Record], files: Survey, job: Job) -> int:
+def sweep(store: Store, missing: list[FileRecord], files: Survey, job: Job) -> int:
     """Remove those of `missing` that are really gone, and rewritten files' earlier readings. Counts the former."""
 
     @cache
@@ -55,12 +55,12 @@ def sweep_without_reading(store: Store, scopes: Iterable[str], job: Job) -> None
         if record.path not in files.found
         or (record.access == "with secrets" and record.path not in selection.with_secrets)
         or (record.rules and record.rules != files.around(record.path).digest)
-        or (record.chunks and record.stamp != files.found[record.path] and not is_still_in(record, record.path))
+        or (record.passages and record.stamp != files.found[record.path] and not is_still_in(record, record.path))
     ]
     sweep(store, stale, files, job)
 
 
-def is_still_in(record: Record, path: str) -> bool:
+def is_still_in(record: FileRecord, path: str) -> bool:
     """Whether a file starts with the bytes that were read. One that can't be read is given the benefit of the doubt."""
     try:
         with OpenFile(path) as file:

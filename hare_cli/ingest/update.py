@@ -9,10 +9,10 @@ from msgspec.structs import replace
 from hare_cli.files.identity import Stamp
 from hare_cli.files.skip import Refusal, Skip
 from hare_cli.store.catalogue import Catalogue
-from hare_cli.store.record import Recent, Record, context_after, context_of_templates
+from hare_cli.store.record import FileRecord, Recent, context_after, context_of_templates
 from hare_cli.store.rows import Key, Row, new_doc
-from hare_cli.text.chunks import Chunk
 from hare_cli.text.formats import format_of
+from hare_cli.text.passages import Passage
 from hare_cli.text.source import Access
 
 Outcome = Literal["added", "updated", "resumed", "unchanged", "skipped"]
@@ -23,8 +23,8 @@ COMMIT_ROWS = 5000  # a full fragment, which compaction need not rewrite
 
 @dataclass
 class Update:
-    base: Record | None  # what the store held when this was read; if it holds something else, read again
-    record: Record
+    base: FileRecord | None  # what the store held when this was read; if it holds something else, read again
+    record: FileRecord
     outcome: Outcome
     rows: list[Row] = field(default_factory=list)
     resumed_past: int = 0  # bytes
@@ -33,8 +33,8 @@ class Update:
 
     @property
     def first(self) -> int:
-        """The number of the first chunk that it replaces or adds."""
-        return self.rows[0].key.number if self.rows else self.record.chunks
+        """The number of the first passage that it replaces or adds."""
+        return self.rows[0].key.number if self.rows else self.record.passages
 
     def following(self) -> "Update":
         return Update(self.record, self.record, self.outcome, [], self.resumed_past, self.appended)
@@ -42,7 +42,7 @@ class Update:
 
 @dataclass
 class Numbering:
-    """Makes rows of a file's chunks, in order."""
+    """Makes rows of a file's passages, in order."""
 
     doc: int
     memory: int | None  # the engine's
@@ -50,24 +50,24 @@ class Numbering:
     recent: Recent = ()
     state: int | None = None  # the last one's context, if the encoder reads on from it
 
-    def row(self, chunk: Chunk) -> Row:
-        if chunk.is_generated or (templates := chunk.templates):
-            context, self.state, self.recent = 0 if chunk.is_generated else context_of_templates(templates), None, ()
+    def row(self, passage: Passage) -> Row:
+        if passage.is_generated or (templates := passage.templates):
+            context, self.state, self.recent = 0 if passage.is_generated else context_of_templates(templates), None, ()
         else:
-            context, self.recent = context_after(self.recent, chunk.encoded, chunk.tokens, self.memory)
+            context, self.recent = context_after(self.recent, passage.encoded, passage.tokens, self.memory)
             self.state = context
         self.number += 1
-        return Row(Key(self.doc, self.number - 1), chunk, context)
+        return Row(Key(self.doc, self.number - 1), passage, context)
 
 
 def blank_record(
-    path: str, status: os.stat_result, access: Access, name_start: int, files: Catalogue, base: Record | None
-) -> Record:
+    path: str, status: os.stat_result, access: Access, name_start: int, files: Catalogue, base: FileRecord | None
+) -> FileRecord:
     serial, reader = base.serial + 1 if base else 0, format_of(path).reader
-    return Record(path, new_doc(files), serial, Stamp.of(status), status.st_dev, reader, access, name_start)
+    return FileRecord(path, new_doc(files), serial, Stamp.of(status), status.st_dev, reader, access, name_start)
 
 
-def skipping(base: Record | None, blank: Record, skip: Skip) -> Update:
+def skipping(base: FileRecord | None, blank: FileRecord, skip: Skip) -> Update:
     """The file is still found by its name, unless it is a secret or was deleted."""
     name_start = None if skip.reason in NAMELESS else blank.name_start
     record = replace(blank, skipped=Refusal.of(skip), complete=True, name_start=name_start, roughly_cut=False)

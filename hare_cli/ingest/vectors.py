@@ -13,46 +13,46 @@ from msgspec.structs import replace
 from hare_cli.engines.protocol import Encoded, Engine
 from hare_cli.engines.runner import Embedder
 from hare_cli.files.paths import inside
-from hare_cli.job import Job
-from hare_cli.locks import turn
 from hare_cli.store import upkeep
-from hare_cli.store.record import Record, without
+from hare_cli.store.record import FileRecord, without
 from hare_cli.store.rows import Key, Row
 from hare_cli.store.snapshot import Snapshot
 from hare_cli.store.store import Store
 from hare_cli.store.table import Damaged
+from hare_cli.system.job import Job
+from hare_cli.system.locks import turn
 from hare_cli.types import Span
 
-from .commit import BACKLOG_CHUNKS
+from .commit import BACKLOG_PASSAGES
 from .encoding import Stretch, encode
 from .names import encode_names
 
 _TURN_SECONDS = 4.0
 _TURN_BATCHES = 16
-_CHEAP_TOKENS, _LONGEST_STRIDE = 5, 16  # for each chunk; and in turns
+_CHEAP_TOKENS, _LONGEST_STRIDE = 5, 16  # for each passage; and in turns
 _NAMES_AT_ONCE = 1000
 _LONG_WAIT_SECONDS = 600
-_TYPICAL_CHUNK_TOKENS, _TYPICAL_CHUNK_BYTES = 190, 800
+_TYPICAL_PASSAGE_TOKENS, _TYPICAL_PASSAGE_BYTES = 190, 800
 
 
 @dataclass
 class _Piece:
-    """Consecutive chunks of one file, on their way through the engine."""
+    """Consecutive passages of one file, on their way through the engine."""
 
-    record: Record
-    start: int  # the first chunk to store a vector for; any before it only warm up the state
+    record: FileRecord
+    start: int  # the first passage to store a vector for; any before it only warm up the state
     rows: deque[Row] = field(default_factory=deque)
     state: bytes | None = None
     before: str = ""
     done: list[Row] = field(default_factory=list)
-    state_of: Row | None = None  # the closed chunk that `state` follows
+    state_of: Row | None = None  # the closed passage that `state` follows
 
     def take(self, budget: int) -> list[Row]:
-        """Closed chunks, or else all the open ones: the state is saved between the two."""
+        """Closed passages, or else all the open ones: the state is saved between the two."""
         is_open = self.rows[0].key.number >= self.record.closed
         taken: list[Row] = []
         while self.rows and (is_open or self.rows[0].key.number < self.record.closed):
-            budget -= self.rows[0].chunk.tokens
+            budget -= self.rows[0].passage.tokens
             if budget < 0 and taken and not is_open:
                 break
             taken.append(self.rows.popleft())
@@ -60,12 +60,15 @@ class _Piece:
 
     def advance(self, rows: list[Row], encoded: Encoded) -> None:
         for row, vector, lean in zip(rows, encoded.vectors, encoded.all_leans(), strict=True):
-            row.vector, row.lean = None if row.chunk.is_generated else vector, lean  # A replay goes through those too.
+            row.vector, row.lean = (
+                None if row.passage.is_generated else vector,
+                lean,
+            )  # A replay goes through those too.
         self.done += [row for row in rows if row.key.number >= self.start]
-        self.before = rows[-1].chunk.text
+        self.before = rows[-1].passage.text
         if rows[-1].key.number < self.record.closed:
             self.state, self.state_of = encoded.state, rows[-1]
-        if self.rows and not rows[-1].chunk.leads_into(self.rows[0].chunk):
+        if self.rows and not rows[-1].passage.leads_into(self.rows[0].passage):
             self.state, self.before = None, ""
 
 
@@ -82,10 +85,10 @@ class Filler:
         self._states: dict[int, bytes] = {}  # from the last step, in case the cache has no room for them
         self._replaying: set[int] = set()
         self._stride = 1  # A log whose templates are known costs only its commits, so it takes longer turns.
-        self.tokens = self.chunks = 0  # encoded
-        self.left = 0  # chunks, counted once a round
+        self.tokens = self.passages = 0  # encoded
+        self.left = 0  # passages, counted once a round
 
-    def waiting(self) -> list[Record]:
+    def waiting(self) -> list[FileRecord]:
         records = self._store.files.waiting()
         return [record for record in records if record.path.startswith(self._folders) or record.path in self._scopes]
 
@@ -96,7 +99,7 @@ class Filler:
             waiting = sorted(self.waiting(), key=lambda record: -record.stamp.mtime)
             if not waiting or not self._embedder.has_model():
                 return False
-            self.left = sum(record.waiting_chunks for record in waiting)
+            self.left = sum(record.waiting_passages for record in waiting)
             self._round.extend(record.doc for record in waiting if any(self._spans(record)))
             self._unnamed = deque(record.doc for record in waiting if record.name_waits)
             if not self._round and not self._unnamed:
@@ -121,10 +124,10 @@ class Filler:
             upkeep.while_busy(store, job)
         return True
 
-    def _spans(self, record: Record) -> Iterator[Span]:
-        """The chunks to encode next: the newest first, if the engine can start anywhere."""
+    def _spans(self, record: FileRecord) -> Iterator[Span]:
+        """The passages to encode next: the newest first, if the engine can start anywhere."""
         for start, end in record.waiting[:1] if self._embedder.engine.memory is None else reversed(record.waiting):
-            if self._urgent and end - start > BACKLOG_CHUNKS:
+            if self._urgent and end - start > BACKLOG_PASSAGES:
                 return
             yield start, end
             if self._urgent:
@@ -146,11 +149,11 @@ class Filler:
             self._replay(piece.record)
         return pieces
 
-    def _plan(self, engine: Engine, snapshot: Snapshot, docs: deque[int]) -> list[tuple[Record, int, int]]:
+    def _plan(self, engine: Engine, snapshot: Snapshot, docs: deque[int]) -> list[tuple[FileRecord, int, int]]:
         """Take a turn's worth of files off `docs`, each with the start and end of its share."""
-        share = max(BACKLOG_CHUNKS, _TURN_BATCHES * engine.batch_tokens // _TYPICAL_CHUNK_TOKENS) * self._stride
+        share = max(BACKLOG_PASSAGES, _TURN_BATCHES * engine.batch_tokens // _TYPICAL_PASSAGE_TOKENS) * self._stride
         room = float(share)
-        wanted: list[tuple[Record, int, int]] = []
+        wanted: list[tuple[FileRecord, int, int]] = []
         while docs and room > 0:
             if not (record := snapshot.files.of(docs.popleft())):
                 continue
@@ -159,28 +162,28 @@ class Filler:
                     end = start + share
                 wanted.append((record, start, end))
                 # Tiny files come in numbers.
-                if (room := room - min(end - start, (record.size + 100) / _TYPICAL_CHUNK_BYTES)) <= 0:
+                if (room := room - min(end - start, (record.size + 100) / _TYPICAL_PASSAGE_BYTES)) <= 0:
                     break
         return wanted
 
     def _piece(
-        self, engine: Engine, snapshot: Snapshot, rows: dict[Key, Row], record: Record, start: int, end: int
+        self, engine: Engine, snapshot: Snapshot, rows: dict[Key, Row], record: FileRecord, start: int, end: int
     ) -> _Piece:
         """It has no rows if the file must be encoded from its start."""
         piece = _Piece(record, start, deque(rows[Key(record.doc, n)] for n in range(start, end)))
-        if start and (previous := rows[Key(record.doc, start - 1)]).chunk.leads_into(piece.rows[0].chunk):
-            piece.before = previous.chunk.text
+        if start and (previous := rows[Key(record.doc, start - 1)]).passage.leads_into(piece.rows[0].passage):
+            piece.before = previous.passage.text
             if engine.stateful:
                 piece.state = self._states.get(previous.context) or self._store.states.load(previous.context)
                 if piece.state is None:
                     _warm_up(piece, snapshot, engine.memory)
         return piece
 
-    def _replay(self, record: Record) -> None:
+    def _replay(self, record: FileRecord) -> None:
         """Make all of a file wait again, to be encoded in turns like any other work."""
         with self._store.writing(self._job.check) as writer:
             if writer.files.of(record.doc) == record:
-                writer.commit([], [replace(record, waiting=((0, record.chunks),))])
+                writer.commit([], [replace(record, waiting=((0, record.passages),))])
                 self._replaying.add(record.doc)
 
     def _encode_names(self, done: list[Row], interrupted: Callable[[], bool]) -> None:
@@ -207,25 +210,25 @@ class Filler:
             batch: list[tuple[_Piece, list[Row]]] = []
             budget = engine.batch_tokens
             for piece in unfinished:
-                if batch and piece.rows[0].chunk.tokens > budget:
+                if batch and piece.rows[0].passage.tokens > budget:
                     break
                 batch.append((piece, rows := piece.take(budget)))
-                budget -= sum(row.chunk.tokens + 2 for row in rows)
-            stretches = [Stretch([row.chunk for row in rows], piece.state, piece.before) for piece, rows in batch]
+                budget -= sum(row.passage.tokens + 2 for row in rows)
+            stretches = [Stretch([row.passage for row in rows], piece.state, piece.before) for piece, rows in batch]
             for (piece, rows), encoded in zip(batch, encode(self._embedder, stretches), strict=True):
                 piece.advance(rows, encoded)
                 self.tokens += encoded.tokens
-                self.chunks += len(rows)
+                self.passages += len(rows)
 
     def _commit(self, pieces: list[_Piece], names: list[Row]) -> None:
         if not pieces and not names:
             return
-        states, rows, records = self._store.states, list[Row](), dict[int, Record]()
+        states, rows, records = self._store.states, list[Row](), dict[int, FileRecord]()
         with self._store.writing() as writer:
             for piece in pieces:
                 if (record := records.get(piece.record.doc) or writer.files.of(piece.record.doc)) is None:
                     continue
-                # An append in the meantime has replaced the last chunks, and OCR may have replaced any.
+                # An append in the meantime has replaced the last passages, and OCR may have replaced any.
                 same = record.holds_same_text(piece.record)
                 firm = piece.record.firm if record.revision == piece.record.revision else 0
                 if not (done := [row for row in piece.done if same or row.key.number < firm]):
@@ -257,10 +260,10 @@ def _warm_up(piece: _Piece, snapshot: Snapshot, memory: int | None) -> None:
         number -= 1
         if Key(doc, number) not in earlier:
             earlier = snapshot.rows(Key(doc, n) for n in range(max(0, number - 15), number + 1))
-        if not earlier[Key(doc, number)].chunk.leads_into(piece.rows[0].chunk):
+        if not earlier[Key(doc, number)].passage.leads_into(piece.rows[0].passage):
             break
         piece.rows.appendleft(earlier[Key(doc, number)])
-        memory -= piece.rows[0].chunk.tokens + 2
+        memory -= piece.rows[0].passage.tokens + 2
 
 
 class Backlog:
@@ -272,20 +275,20 @@ class Backlog:
         self._estimated = False
 
     def run(self) -> None:
-        self._job.progress("encoding", 0, sum(record.waiting_chunks for record in self._filler.waiting()))
+        self._job.progress("encoding", 0, sum(record.waiting_passages for record in self._filler.waiting()))
         while self.step():
             pass
 
     def step(self, interrupted: Callable[[], bool] = lambda: False) -> bool:
         filler = self._filler
         if not filler.step(interrupted):
-            self._job.progress("encoding", filler.chunks, filler.chunks)
+            self._job.progress("encoding", filler.passages, filler.passages)
             return False
-        self._job.progress("encoding", filler.chunks, filler.chunks + filler.left)
-        since, chunks = self._first_step = self._first_step or (time.monotonic(), filler.chunks)
-        if not self._estimated and filler.chunks > chunks and (elapsed := time.monotonic() - since) > 3:
+        self._job.progress("encoding", filler.passages, filler.passages + filler.left)
+        since, passages = self._first_step = self._first_step or (time.monotonic(), filler.passages)
+        if not self._estimated and filler.passages > passages and (elapsed := time.monotonic() - since) > 3:
             self._estimated = True
-            if (wait := filler.left * elapsed / (filler.chunks - chunks)) > _LONG_WAIT_SECONDS:
+            if (wait := filler.left * elapsed / (filler.passages - passages)) > _LONG_WAIT_SECONDS:
                 length = f"{wait / 3600:.1f} hours" if wait > 5400 else f"{wait / 60:.0f} minutes"
                 self._job.say(
                     f"encoding {filler.left:,} passages will take about {length}. "

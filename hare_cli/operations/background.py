@@ -4,17 +4,16 @@ import queue
 from collections.abc import Collection
 from concurrent.futures import Future, ThreadPoolExecutor
 
-from hare_cli.calls import Checkpoint
 from hare_cli.ingest.report import Report
 from hare_cli.ingest.scans import Scanner
-from hare_cli.job import Job
+from hare_cli.system.job import Job, PathsNamed
 from hare_cli.types import Event, Indexed
 
 
 class BackgroundScanner:
     def __init__(self, scanner: Scanner, job: Job) -> None:
         self._scanner, self._job, self._thread = scanner, job, ThreadPoolExecutor(1, "ocr")
-        self._events: queue.SimpleQueue[Event | Checkpoint] = queue.SimpleQueue()
+        self._events: queue.SimpleQueue[Event | PathsNamed] = queue.SimpleQueue()
         self._own, self._running = Job(self._events.put), Future[None]()
         self._running.set_result(None)
 

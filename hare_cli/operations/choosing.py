@@ -6,18 +6,17 @@ from contextlib import suppress
 from functools import lru_cache
 from itertools import islice
 
-from hare_cli.calls import Choice
 from hare_cli.engines.models import DEFAULT, MULTILINGUAL
-from hare_cli.engines.spec import EngineError, Spec
+from hare_cli.engines.spec import EngineChoice, EngineError, Spec
 from hare_cli.files.failures import open_for_reading
 from hare_cli.files.selection import General, Selection
 from hare_cli.files.skip import Skip
 from hare_cli.files.walk import Survey, survey
-from hare_cli.job import Job
 from hare_cli.store.rows import Key
 from hare_cli.store.snapshot import Snapshot
 from hare_cli.store.store import Store
 from hare_cli.store.table import Damaged
+from hare_cli.system.job import Job
 from hare_cli.text.extraction.messages import Surroundings
 from hare_cli.text.formats import format_of
 from hare_cli.text.language import FOREIGN_SHARE, Prose
@@ -31,8 +30,13 @@ _PASSAGE, _PASSAGES = 1000, 300  # characters; and how many are judged, unless t
 
 
 def chosen_for(
-    library: Library, choice: Choice, paths: Sequence[str], job: Job, general: General, exclude: Sequence[str] = ()
-) -> Choice:
+    library: Library,
+    choice: EngineChoice,
+    paths: Sequence[str],
+    job: Job,
+    general: General,
+    exclude: Sequence[str] = (),
+) -> EngineChoice:
     """The choice itself, unless it leaves the engine open and there is no index yet."""
     if choice.names_one or library.home.index_folders():
         return choice
@@ -50,10 +54,10 @@ def chosen_for(
         job.say(f"{error}. So this index uses {DEFAULT}, which knows only English")
         return choice
     job.say(f"{_amount(share)} isn't English, so this index uses {MULTILINGUAL}, which knows many languages")
-    return Choice(MULTILINGUAL, device=choice.device)
+    return EngineChoice(MULTILINGUAL, device=choice.device)
 
 
-def suggest(library: Library, store: Store, choice: Choice, job: Job) -> bool:
+def suggest(library: Library, store: Store, choice: EngineChoice, job: Job) -> bool:
     """Not to someone who has named this engine, or has tried the other. Returns whether it did."""
     has_tried = any(other.manifest.spec.engine == MULTILINGUAL for other in library.stores())
     if store.manifest.spec == Spec(DEFAULT) and not (choice.names_one or has_tried):
@@ -74,12 +78,12 @@ def _amount(share: float) -> str:
 @lru_cache(maxsize=1)
 def _in_index(snapshot: Snapshot) -> Prose:
     prose, rng = Prose(), random.Random(0)
-    if records := sorted((record for record in snapshot.files.all() if record.chunks), key=lambda own: own.path):
-        drawn = rng.choices(records, [record.chunks for record in records], k=_PASSAGES)
-        keys = [Key(record.doc, rng.randrange(record.chunks)) for record in drawn]
+    if records := sorted((record for record in snapshot.files.all() if record.passages), key=lambda own: own.path):
+        drawn = rng.choices(records, [record.passages for record in records], k=_PASSAGES)
+        keys = [Key(record.doc, rng.randrange(record.passages)) for record in drawn]
         rows = snapshot.rows(set(keys))
         for row in filter(None, map(rows.get, keys)):
-            prose.add(row.chunk.text, snapshot.files.chunks / _PASSAGES)
+            prose.add(row.passage.text, snapshot.files.passages / _PASSAGES)
     return prose
 
 

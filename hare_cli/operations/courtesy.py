@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import psutil
 
-from hare_cli.job import Job
+from hare_cli.system.job import Job
 
 _WINDOW_SECONDS, _LONGEST_REST = 0.25, 3.0
 _BACKGROUND_CORES = 0.15  # An idle desktop uses about this much.

@@ -10,21 +10,21 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from hare_cli.calls import ForgetCall
-from hare_cli.disk import dumps, loads, write_atomically
 from hare_cli.errors import HsearchError, explain
 from hare_cli.files.identity import Stamp, stamp_of
 from hare_cli.files.paths import is_under, moved, real, real_but_last, upwards
 from hare_cli.files.pipes import not_being_written
 from hare_cli.files.rotation import logs_behind
-from hare_cli.home import Home
-from hare_cli.job import Job
-from hare_cli.locks import is_taken, turn
 from hare_cli.store import upkeep
-from hare_cli.store.record import Record
+from hare_cli.store.record import FileRecord
 from hare_cli.store.store import Store
+from hare_cli.system.disk import dumps, loads, write_atomically
+from hare_cli.system.home import Home
+from hare_cli.system.job import Job
+from hare_cli.system.locks import is_taken, turn
 from hare_cli.types import Erased
 
+from .calls import ForgetCall
 from .library import Library
 
 
@@ -153,7 +153,7 @@ def _inodes_under(top: str, job: Job) -> set[tuple[int, int]]:
     return found
 
 
-def _records(store: Store) -> list[Record]:
+def _records(store: Store) -> list[FileRecord]:
     with suppress(HsearchError):  # Damage is repaired when the erasing starts.
         return store.files.all()
     return []

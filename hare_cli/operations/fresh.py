@@ -12,7 +12,6 @@ from weakref import WeakKeyDictionary
 
 from msgspec.structs import replace
 
-from hare_cli.calls import PulseCall, QueryCall
 from hare_cli.engines.runner import Embedder
 from hare_cli.errors import Cancelled, HsearchError
 from hare_cli.files.paths import upwards
@@ -21,12 +20,13 @@ from hare_cli.ingest.reading import Reader
 from hare_cli.ingest.rotated import adopt_rotated
 from hare_cli.ingest.scan import Changes, find_changes, take_in
 from hare_cli.ingest.vectors import Filler
-from hare_cli.job import Job
-from hare_cli.locks import is_taken
 from hare_cli.store import upkeep
 from hare_cli.store.store import Store
+from hare_cli.system.job import Job
+from hare_cli.system.locks import is_taken
 
 from . import naming
+from .calls import PulseCall, QueryCall
 from .library import Library
 
 _LONGEST_SECONDS = 60.0  # that the resident process goes on for after the answer. More than that is for `index`.
@@ -125,7 +125,7 @@ class _Round:
         return [path for path in changes.changed if not is_in(path)]
 
     def _off_the_clock(self, load: Callable[[], object]) -> None:
-        """Loading the model takes seconds, and new text is cut into chunks by its tokens."""
+        """Loading the model takes seconds, and new text is cut into passages by its tokens."""
         self._deadline = math.inf
         try:
             load()

@@ -4,7 +4,6 @@ from collections.abc import Collection
 
 from msgspec.structs import replace
 
-from hare_cli.calls import Checkpoint, IndexCall
 from hare_cli.engines.runner import Embedder
 from hare_cli.ingest.reading import Reader
 from hare_cli.ingest.report import Report
@@ -13,12 +12,13 @@ from hare_cli.ingest.scan import refresh
 from hare_cli.ingest.scans import Scanner
 from hare_cli.ingest.sweep import sweep_without_reading
 from hare_cli.ingest.vectors import Backlog, Filler
-from hare_cli.job import Job
 from hare_cli.store import upkeep
 from hare_cli.store.migrations import CATCHING_UP
 from hare_cli.store.store import Store
+from hare_cli.system.job import Job, PathsNamed
 
 from . import naming
+from .calls import IndexCall
 from .choosing import chosen_for, suggest
 from .library import Library
 
@@ -33,7 +33,7 @@ def prepare(library: Library, call: IndexCall, job: Job) -> Store:
         naming.set_rules(library, store, call)
         naming.name_paths(store, call.paths, call.include_secrets, job, always=call.watch)
         naming.set_hidden(store, call)
-    job.emit(Checkpoint())
+    job.emit(PathsNamed())
     return store
 
 
@@ -58,7 +58,7 @@ def update(library: Library, store: Store, embedder: Embedder, scopes: Collectio
             report = read_text(store, Reader(embedder, job), wanted, job)
         filler = Filler(store, embedder, job, wanted)
         Backlog(filler, job).run()
-        report.tokens, report.chunks = filler.tokens, filler.chunks
+        report.tokens, report.passages = filler.tokens, filler.passages
         if library.settings.ocr and (scanner := Scanner(store, embedder)).waiting(wanted):
             upkeep.at_rest(store, job)
             scanner.run(wanted, job, report.add_scanned)

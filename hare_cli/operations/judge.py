@@ -5,12 +5,12 @@ from functools import lru_cache
 
 import numpy as np
 
-from hare_cli.calls import CompareCall, Compared, EntailCall, Entailed, Reading
 from hare_cli.engines.protocol import Encoded, Engine, Run, Vectors
 from hare_cli.engines.runner import Runner
 from hare_cli.engines.spec import EngineError
-from hare_cli.job import Job
+from hare_cli.system.job import Job
 
+from .calls import CompareCall, Compared, EntailCall, Entailed, TextRun
 from .library import Library
 
 _PAIRS_AT_ONCE = 8
@@ -59,7 +59,7 @@ def _apart(run: Run, engine: Engine, runner: Runner) -> Encoded:
     return Encoded(np.concatenate([own.vectors for own in encoded]), None, 0)
 
 
-def _kept(state: bytes | None, tag: bytes, reading: Reading) -> bytes | None:
+def _kept(state: bytes | None, tag: bytes, reading: TextRun) -> bytes | None:
     return tag + state if state and reading.goes_on else None
 
 

@@ -9,20 +9,19 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from hare_cli.calls import Choice
 from hare_cli.engines.models import DEFAULT, shipped_folder
 from hare_cli.engines.recurrent.config import identity_of, width_of
 from hare_cli.engines.runner import Embedder, Runner
-from hare_cli.engines.spec import NoModel, Spec
+from hare_cli.engines.spec import EngineChoice, NoModel, Spec
 from hare_cli.errors import HsearchError, explain
 from hare_cli.files.selection import Selection
-from hare_cli.home import Home
-from hare_cli.job import Job
-from hare_cli.locks import turn
-from hare_cli.settings import Settings
 from hare_cli.store import memory, migrations
 from hare_cli.store.manifest import FORMAT, Manifest, Unusable
 from hare_cli.store.store import Store
+from hare_cli.system.home import Home
+from hare_cli.system.job import Job
+from hare_cli.system.locks import turn
+from hare_cli.system.settings import Settings
 
 
 class _NotUpgraded(Unusable):
@@ -46,14 +45,14 @@ class Library:
     def unusable(self) -> list[Unusable]:
         return self._look()[1]
 
-    def find(self, choice: Choice, job: Job) -> Store:
+    def find(self, choice: EngineChoice, job: Job) -> Store:
         self.home.require_index()
         if (store := self._latest(choice, job)) is None:
             known = ", ".join(_describe(store.manifest.spec) for store in self.stores())
             raise HsearchError(f"no index has that engine: build one with `hsearch index`, or use one of: {known}")
         return store
 
-    def find_or_create(self, choice: Choice, job: Job, inherit_paths: bool) -> Store:
+    def find_or_create(self, choice: EngineChoice, job: Job, inherit_paths: bool) -> Store:
         """Naming an engine makes its index the default, and builds one if none has those weights."""
         self.home.create()
         known = self._latest(choice, job, may_create=choice.names_one)
@@ -77,7 +76,7 @@ class Library:
                 manifest.write(folder)
         return self.store_in(folder)
 
-    def _manifest_for(self, spec: Spec, choice: Choice, job: Job) -> Manifest:
+    def _manifest_for(self, spec: Spec, choice: EngineChoice, job: Job) -> Manifest:
         """An index of a shipped engine can be made without its base model, since the package says all about it."""
         reload = (spec.model or "").startswith("/")  # A folder's files may have changed since it was loaded.
         try:
@@ -89,11 +88,11 @@ class Library:
             return Manifest(spec, identity_of(folder), width_of(folder), time.time_ns(), FORMAT)
         return Manifest(engine.spec, engine.weights, engine.width, time.time_ns(), FORMAT)
 
-    def embedder(self, store: Store, choice: Choice, job: Job) -> Embedder:
+    def embedder(self, store: Store, choice: EngineChoice, job: Job) -> Embedder:
         manifest = store.manifest
         return Embedder(self.runner, manifest.spec, manifest.weights, choice.device, job.say, job.before_loading)
 
-    def any_embedder(self, choice: Choice, job: Job) -> Embedder:
+    def any_embedder(self, choice: EngineChoice, job: Job) -> Embedder:
         """That of the index which `find_or_create` would give, though none is made."""
         known = self._latest(choice, Job(), may_create=True)
         spec = known.manifest.spec if known else self._new_spec(choice, job)
@@ -149,7 +148,7 @@ class Library:
                 unusable.append(error)
         return sorted(stores, key=lambda store: -store.manifest.built), unusable
 
-    def _latest(self, choice: Choice, job: Job, may_create: bool = False) -> Store | None:
+    def _latest(self, choice: EngineChoice, job: Job, may_create: bool = False) -> Store | None:
         stores, unusable = self._look()
         found = next((store for store in stores if choice.fits(store.manifest.spec)), None)
         if unusable and not found and not may_create:
@@ -159,10 +158,10 @@ class Library:
                 job.say(f"{error}. Meanwhile, using the index of {_describe(found.manifest.spec)}")
         return found
 
-    def _new_spec(self, choice: Choice, job: Job) -> Spec:
+    def _new_spec(self, choice: EngineChoice, job: Job) -> Spec:
         if choice.model and not choice.engine:
             raise HsearchError("--model needs --engine, to say how to run it")
-        latest = self._latest(Choice(choice.engine, choice.model), job, True) if choice.dims is not None else None
+        latest = self._latest(EngineChoice(choice.engine, choice.model), job, True) if choice.dims is not None else None
         return replace(
             latest.manifest.spec if latest else Spec(choice.engine or DEFAULT, choice.model), dims=choice.dims
         )

@@ -4,16 +4,16 @@ import math
 import time
 from collections.abc import Callable, Collection
 
-from hare_cli.calls import Choice
 from hare_cli.engines.runner import Embedder
+from hare_cli.engines.spec import EngineChoice
 from hare_cli.ingest.reading import Reader
 from hare_cli.ingest.report import Report
 from hare_cli.ingest.rotated import adopt_rotated
 from hare_cli.ingest.scan import refresh
 from hare_cli.ingest.vectors import Backlog, Filler
-from hare_cli.job import Job
 from hare_cli.store import upkeep
 from hare_cli.store.store import Store
+from hare_cli.system.job import Job
 
 from .choosing import suggest
 from .courtesy import Courtesy
@@ -26,11 +26,11 @@ _PURGE_SECONDS = 60.0, 240.0  # The least and the most time between two purges. 
 
 
 class Live:
-    def __init__(self, library: Library, store: Store, embedder: Embedder, choice: Choice, job: Job) -> None:
+    def __init__(self, library: Library, store: Store, embedder: Embedder, choice: EngineChoice, job: Job) -> None:
         self._library, self._store, self._embedder, self._job = library, store, embedder, job
         self.reader = Reader(embedder, job, following=True)
         self.courtesy = Courtesy(job)
-        self._choice, self._advise_at = choice, 1.0  # chunks
+        self._choice, self._advise_at = choice, 1.0  # passages
         self._backlog: Backlog | None = None
         self._lacking_vectors: set[str] = set()  # paths that were read while the model couldn't be had
         self._changed_at: float | None = time.monotonic()
@@ -48,7 +48,7 @@ class Live:
             report = refresh(store, self.reader, paths, job, urgent=True)
             fresh = Filler(store, self._embedder, job, report.read, urgent=True)
             fresh.step()
-        report.tokens, report.chunks = fresh.tokens, fresh.chunks
+        report.tokens, report.passages = fresh.tokens, fresh.passages
         if report.outcomes["removed"] or report.outcomes["updated"] or report.skipped:
             self._shrunk |= paths
         if report.read or report.outcomes["removed"]:
@@ -73,9 +73,11 @@ class Live:
             scopes = self._lacking_vectors
             self._lacking_vectors = set()
             self.take_in(scopes, scopes)
-        elif self._changed_at and (chunks := self._store.files.chunks) >= self._advise_at:
+        elif self._changed_at and (passages := self._store.files.passages) >= self._advise_at:
             # A stream starts with too little text to tell its language by.
-            self._advise_at = math.inf if suggest(self._library, self._store, self._choice, self._job) else 1.5 * chunks
+            self._advise_at = (
+                math.inf if suggest(self._library, self._store, self._choice, self._job) else 1.5 * passages
+            )
         elif self._backlog:
             self._changed_at = time.monotonic()
             if not self._backlog.step(lambda: self.courtesy.rest(interrupted)):

@@ -7,8 +7,6 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from hare_cli import limits
-from hare_cli.calls import IndexCall
 from hare_cli.files.encoding import HEAD_BYTES
 from hare_cli.files.mail_trash import why_deleted
 from hare_cli.files.opened import OpenFile
@@ -17,13 +15,15 @@ from hare_cli.files.selection import Folder, General, Selection
 from hare_cli.files.skip import Skip
 from hare_cli.files.tree import DISK
 from hare_cli.files.walk import kept_out, kept_out_unless_alone, renames_above
-from hare_cli.home import Home
-from hare_cli.job import Job
-from hare_cli.settings import Settings, read_settings
 from hare_cli.store.store import Store
+from hare_cli.system import limits
+from hare_cli.system.home import Home
+from hare_cli.system.job import Job
+from hare_cli.system.settings import Settings, read_settings
 from hare_cli.text.formats.mail_flags import why_flagged
 from hare_cli.text.formats.sniff import sniff
 
+from .calls import IndexCall
 from .library import Library
 
 _ANNOUNCED = 10  # paths, before the rest are only counted

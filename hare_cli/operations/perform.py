@@ -1,6 +1,9 @@
 """The one way in. The resident process and --no-daemon both come through here."""
 
-from hare_cli.calls import (
+from hare_cli.system.job import Job
+
+from . import browsing, index
+from .calls import (
     AroundCall,
     Call,
     CompareCall,
@@ -14,9 +17,6 @@ from hare_cli.calls import (
     StatusCall,
     TailCall,
 )
-from hare_cli.job import Job
-
-from . import browsing, index
 from .forget import finish_forgetting, forget
 from .judge import compare, entail
 from .library import Library

@@ -2,20 +2,20 @@
 
 from msgspec.structs import replace
 
-from hare_cli.calls import QueryCall, ReadCall
 from hare_cli.errors import HsearchError
 from hare_cli.files.identity import stamp_of
 from hare_cli.files.paths import is_under
 from hare_cli.files.skip import Skip
 from hare_cli.files.walk import survey
-from hare_cli.job import Job
 from hare_cli.search.query import Search
 from hare_cli.store import upkeep
 from hare_cli.store.snapshot import Snapshot
 from hare_cli.store.table import Damaged
+from hare_cli.system.job import Job
 from hare_cli.text.source import TOP, access_to, read_lines
 from hare_cli.types import Answer, Excerpt
 
+from .calls import QueryCall, ReadCall
 from .forget import being_forgotten
 from .fresh import catch_up_briefly
 from .library import Library

@@ -8,15 +8,15 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from hare_cli.calls import StatusCall
 from hare_cli.files.opened import OpenFile
 from hare_cli.files.paths import is_under, upwards
 from hare_cli.files.skip import Skip
 from hare_cli.files.walk import survey
-from hare_cli.job import Job
 from hare_cli.store.store import Store
+from hare_cli.system.job import Job
 from hare_cli.types import Built, Counts, PathStatus, Skipped, Status
 
+from .calls import StatusCall
 from .choosing import suggest
 from .library import Library
 
@@ -69,7 +69,7 @@ def _of_path(store: Store, path: str, pid: int | None, job: Job) -> PathStatus:
     if counts.files_behind:
         return answer(state="behind", detail="run `hsearch index` to catch up")
     if record and record.tally.generated:
-        share = "it is" if record.tally.generated == record.chunks else "some of it is"
+        share = "it is" if record.tally.generated == record.passages else "some of it is"
         answer = partial(
             answer, detail=f"{share} generated or bare numbers, so found by name and keyword, and not encoded"
         )
@@ -118,8 +118,8 @@ def _count(store: Store, scopes: list[str], job: Job) -> tuple[Counts, dict[str,
     counts = Counts(
         files=len(held),
         text_bytes=sum(record.size for record in held),
-        chunks=sum(record.chunks for record in held),
-        chunks_waiting=sum(record.waiting_chunks for record in held),
+        chunks=sum(record.passages for record in held),
+        chunks_waiting=sum(record.waiting_passages for record in held),
         files_behind=behind,
         files_skipped=reasons.total(),
         skipped=dict(reasons.most_common()),

@@ -5,18 +5,18 @@ import time
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
 
-from hare_cli.calls import Checkpoint, TailCall
 from hare_cli.engines.runner import Embedder
 from hare_cli.files.follow import Stream
 from hare_cli.files.selection import General
 from hare_cli.ingest.reading import FULL_CHECK_SECONDS
 from hare_cli.ingest.report import Report
 from hare_cli.ingest.rotated import name_rotated
-from hare_cli.job import Job
 from hare_cli.store import upkeep
 from hare_cli.store.store import Store
+from hare_cli.system.job import Job, PathsNamed
 from hare_cli.types import Grew, Growth, Started, Tailed
 
+from .calls import TailCall
 from .choosing import chosen_for, suggest
 from .index import update
 from .library import Library
@@ -31,7 +31,7 @@ def tail(library: Library, call: TailCall, job: Job) -> Tailed:
     store = library.find_or_create(chosen_for(library, call.choice, paths, job, General()), job, inherit_paths=False)
     if not call.resumed:
         name_paths(store, paths, call.include_secrets, job)
-    job.emit(Checkpoint())
+    job.emit(PathsNamed())
     embedder = library.embedder(store, call.choice, job)
     if call.follow:
         with ExitStack() as stack:

@@ -8,7 +8,6 @@ from typing import Any
 
 import torch
 
-from hare_cli import limits
 from hare_cli.engines import checkpoint
 from hare_cli.engines.fallback import gave_up
 from hare_cli.engines.spec import Device
@@ -24,10 +23,11 @@ from hare_cli.files.paths import is_under, upwards
 from hare_cli.files.selection import Folder, General, Selection
 from hare_cli.files.skip import Skip
 from hare_cli.files.walk import Survey, survey
-from hare_cli.job import Job
-from hare_cli.text.chunker import Chunker
-from hare_cli.text.chunks import all_chunks
+from hare_cli.system import limits
+from hare_cli.system.job import Job
+from hare_cli.text.cutter import Cutter
 from hare_cli.text.extraction.messages import Surroundings
+from hare_cli.text.passages import all_passages
 from hare_cli.text.source import Source
 from hare_cli.types import Stage
 
@@ -62,9 +62,9 @@ def train(
     def run_on(device: Device) -> None:
         student = student_for(recipe, job.say)
         student.encoder.to(checkpoint.pick_device(device))
-        chunker = Chunker(student.packer)
-        documents = read_documents(select(library, folder, exclude), folder, str(out), chunker, job)
-        text = Text(documents, [Pair(query, _cut(chunker, passage)) for query, passage in pairs])
+        cutter = Cutter(student.packer)
+        documents = read_documents(select(library, folder, exclude), folder, str(out), cutter, job)
+        text = Text(documents, [Pair(query, _cut(cutter, passage)) for query, passage in pairs])
         Trainer(student, text, recipe, place, device, _Listener(job)).run()
 
     checkpoint.quiet_libraries()
@@ -90,7 +90,7 @@ def select(library: Library, folder: str, exclude: Sequence[str]) -> Survey:
     return survey(own, [folder], library.home)
 
 
-def read_documents(found: Survey, folder: str, out: str, chunker: Chunker, job: Job) -> list[list[str]]:
+def read_documents(found: Survey, folder: str, out: str, cutter: Cutter, job: Job) -> list[list[str]]:
     if folder in found.unreachable:
         raise HsearchError(f"{folder}: {found.unreachable[folder]}")
     paths = sorted(path for path in found.found if not is_under(path, out))
@@ -104,11 +104,11 @@ def read_documents(found: Survey, folder: str, out: str, chunker: Chunker, job: 
             continue
         try:
             documents.append(
-                chunks := _read(
-                    path, Surroundings(around=found.around(path)), chunker, limits.TRAINING_CHARACTERS - done
+                passages := _read(
+                    path, Surroundings(around=found.around(path)), cutter, limits.TRAINING_CHARACTERS - done
                 )
             )
-            job.progress("reading", done := done + sum(map(len, chunks)), total, "")
+            job.progress("reading", done := done + sum(map(len, passages)), total, "")
         except Skip as skip:
             skipped[skip.reason] += 1
         except OSError:
@@ -119,16 +119,16 @@ def read_documents(found: Survey, folder: str, out: str, chunker: Chunker, job: 
     return documents
 
 
-def _read(path: str, surroundings: Surroundings, chunker: Chunker, room: int) -> list[str]:
+def _read(path: str, surroundings: Surroundings, cutter: Cutter, room: int) -> list[str]:
     texts = []
     with open_for_reading(path) as file:
-        for chunk in all_chunks(Source(file, "file", surroundings).blocks(), chunker):
-            texts += [] if chunk.is_generated else [chunk.text]
-            if (room := room - len(chunk.text)) <= 0:
+        for passage in all_passages(Source(file, "file", surroundings).blocks(), cutter):
+            texts += [] if passage.is_generated else [passage.text]
+            if (room := room - len(passage.text)) <= 0:
                 break
     return texts
 
 
-def _cut(chunker: Chunker, text: str) -> list[str]:
-    ends = [cut.end for cut in chunker.cut(text, len(text))]
-    return [chunk for start, end in zip([0, *ends], ends, strict=False) if (chunk := text[start:end].strip())]
+def _cut(cutter: Cutter, text: str) -> list[str]:
+    ends = [cut.end for cut in cutter.cut(text, len(text))]
+    return [passage for start, end in zip([0, *ends], ends, strict=False) if (passage := text[start:end].strip())]

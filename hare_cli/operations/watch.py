@@ -6,20 +6,20 @@ from contextlib import closing
 from pathlib import Path
 from typing import NoReturn
 
-from hare_cli.calls import IndexCall
 from hare_cli.errors import HsearchError
 from hare_cli.files.identity import stamp_of
 from hare_cli.files.paths import is_under, real
 from hare_cli.files.watch import Watcher
 from hare_cli.ingest.scans import Scanner
-from hare_cli.job import Job
-from hare_cli.settings import read_settings
 from hare_cli.store import upkeep
 from hare_cli.store.store import Store
+from hare_cli.system.job import Job
+from hare_cli.system.settings import read_settings
 from hare_cli.types import Indexed
 
 from . import naming
 from .background import BackgroundScanner
+from .calls import IndexCall
 from .index import read_text, tidy_others, widened
 from .library import Library
 from .live import Live

@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING, TypeVar, cast
 
 import msgspec
 
-from hare_cli.calls import Call, Checkpoint, ModelCall, ReadingCall
 from hare_cli.engines.spec import ConsentNeeded
 from hare_cli.errors import HsearchError
-from hare_cli.home import Home
-from hare_cli.job import Job
-from hare_cli.settings import Settings
+from hare_cli.operations.calls import Call, ModelCall, ReadingCall
+from hare_cli.system.home import Home
+from hare_cli.system.job import Job, PathsNamed
+from hare_cli.system.settings import Settings
 from hare_cli.types import Event
 
 from . import wire
@@ -205,13 +205,13 @@ class _Attempt:
         self._job = job
         self._quiet_beats = 0  # since the process last had anything to tell
 
-    def hear(self, event: Event | Checkpoint | wire.Alive) -> None:
+    def hear(self, event: Event | PathsNamed | wire.Alive) -> None:
         if isinstance(event, wire.Alive):
             self._quiet_beats += 1
             if self._quiet_beats == _PATIENT_BEATS and isinstance(self.call, ReadingCall):
                 self._job.say("the resident process is still at work on this; if it is stuck, `hsearch stop` ends it")
             return
         self._quiet_beats = 0
-        if isinstance(event, Checkpoint):
+        if isinstance(event, PathsNamed):
             self.call = msgspec.structs.replace(self.call, resumed=True)
         self._job.emit(event)

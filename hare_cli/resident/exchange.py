@@ -7,10 +7,9 @@ from contextlib import suppress
 
 import msgspec
 
-from hare_cli.calls import Checkpoint
-from hare_cli.disk import dumps
-from hare_cli.home import Home
-from hare_cli.job import Job
+from hare_cli.system.disk import dumps
+from hare_cli.system.home import Home
+from hare_cli.system.job import Job, PathsNamed
 from hare_cli.types import Event
 
 from . import wire
@@ -34,7 +33,7 @@ class Exchange:
         self._next_look = SILENT_SECONDS
         connection.settimeout(_POLL_SECONDS)
 
-    def ask(self, message: wire.Hello, hear: Callable[[Event | Checkpoint | wire.Alive], None]) -> wire.Ending | None:
+    def ask(self, message: wire.Hello, hear: Callable[[Event | PathsNamed | wire.Alive], None]) -> wire.Ending | None:
         """Send the message, and pass on the replies until the last. Gives None if the process ended first.
 
         Raises Stuck, or Cancelled. Closing the connection then cancels the work.

@@ -15,13 +15,13 @@ from typing import TYPE_CHECKING, BinaryIO
 
 import msgspec
 
-from hare_cli.calls import Call, ModelCall
 from hare_cli.engines.spec import ConsentNeeded
 from hare_cli.errors import Cancelled, HsearchError, explain
-from hare_cli.home import Home
-from hare_cli.job import Job
-from hare_cli.process import prepare_process
-from hare_cli.settings import Settings
+from hare_cli.operations.calls import Call, ModelCall
+from hare_cli.system.home import Home
+from hare_cli.system.job import Job
+from hare_cli.system.process import prepare_process
+from hare_cli.system.settings import Settings
 
 from . import wire
 
@@ -160,9 +160,6 @@ class Server:
 
         self._settings, job.before_loading = asking.settings, check_environment
         with self._loading:  # The heavy imports wait until here, so that clients can connect at once.
-            from hare_cli.store.quick_import import import_lancedb
-
-            import_lancedb()
             from hare_cli.operations.library import Library
             from hare_cli.operations.perform import has_chores, perform
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import psutil
 
-from hare_cli.home import Home
+from hare_cli.system.home import Home
 
 from . import wire
 

@@ -11,10 +11,11 @@ from typing import Any
 from msgspec import Struct
 
 import hare_cli
-from hare_cli.calls import Call, Checkpoint
-from hare_cli.disk import dumps
-from hare_cli.home import Home
-from hare_cli.settings import Settings
+from hare_cli.operations.calls import Call
+from hare_cli.system.disk import dumps
+from hare_cli.system.home import Home
+from hare_cli.system.job import PathsNamed
+from hare_cli.system.settings import Settings
 from hare_cli.types import Event
 
 _LONGEST_ADDRESS = 100  # bytes; the system allows 104 or 108
@@ -75,7 +76,7 @@ class Alive(_Reply, frozen=True):
 
 
 Ending = Result | Error | Consent | Replaced | Declined
-Reply = Event | Checkpoint | Alive | Ending
+Reply = Event | PathsNamed | Alive | Ending
 
 
 def server_command(home: Home) -> list[str]:

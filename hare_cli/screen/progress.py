@@ -4,7 +4,7 @@ import os
 import sys
 from typing import TYPE_CHECKING
 
-from hare_cli.limits import size
+from hare_cli.system.limits import size
 
 if TYPE_CHECKING:
     from rich.progress import Progress

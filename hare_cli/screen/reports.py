@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from hare_cli.limits import size
+from hare_cli.system.limits import size
 from hare_cli.types import Built, Counts, Growth, PathStatus, Status, Summary
 
 from .terminal import Line, Span, count, nearby, safe

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from hare_cli.store.record import Record
+from hare_cli.store.record import FileRecord
 from hare_cli.store.rows import NAME, Key, Row
 
 
@@ -10,7 +10,7 @@ from hare_cli.store.rows import NAME, Key, Row
 class Candidate:
     """Or the name of a file that has no text. A cosine is None in keyword mode, and while its vector waits."""
 
-    record: Record
+    record: FileRecord
     row: Row
     cosine: float | None = None
     name_gain: float = 0.0  # how much closer it comes with the vector of its file's name added to its own
@@ -28,13 +28,13 @@ class Candidate:
 
     @property
     def is_unencoded(self) -> bool:
-        return self.row.chunk.is_generated
+        return self.row.passage.is_generated
 
     @property
     def member(self) -> str | None:
-        return self.row.chunk.member
+        return self.row.passage.member
 
     @property
     def document(self) -> tuple[int, str | None]:
         """A message or a member counts as a file of its own."""
-        return self.row.key.doc, self.row.chunk.member
+        return self.row.key.doc, self.row.passage.member

@@ -2,10 +2,10 @@
 
 import regex
 
+from hare_cli.queries.phrases import literal, phrase_pattern
 from hare_cli.store.rows import Key
 from hare_cli.store.snapshot import Filter, Snapshot
-from hare_cli.text.chunker import CHUNK_BYTES
-from hare_cli.text.phrases import literal, phrase_pattern
+from hare_cli.text.cutter import PASSAGE_BYTES
 from hare_cli.text.secrets.stored import joined
 from hare_cli.text.terms import IN_NAME
 from hare_cli.types import Span
@@ -14,7 +14,7 @@ from .candidate import Candidate
 from .question import Question
 
 
-class Demands:
+class TextFilter:
     """The store's filter does most of the work. It can't see past a passage's end, so `sift` does the rest."""
 
     def __init__(self, question: Question) -> None:
@@ -35,16 +35,19 @@ class Demands:
         doubtful = [
             c
             for c in candidates
-            if not all(p.search(c.row.chunk.text) or p.search(c.record.name) for p in self.phrases)
+            if not all(p.search(c.row.passage.text) or p.search(c.record.name) for p in self.phrases)
         ]
-        steps = range(1, 2 + self._longest // (CHUNK_BYTES // 16))
+        steps = range(1, 2 + self._longest // (PASSAGE_BYTES // 16))
         wanted = {c.key: [Key(c.key.doc, c.key.number + n) for n in steps] for c in doubtful if not c.is_a_name}
         rows = snapshot.rows(key for keys in wanted.values() for key in keys) if wanted else {}
         for candidate in doubtful:
-            chunks = [candidate.row.chunk, *(rows[key].chunk for key in wanted.get(candidate.key, ()) if key in rows)]
-            chunks = [chunk for chunk in chunks if chunk.member == candidate.member]
-            texts = [joined(chunks, gap)[0] for gap in (" ", "")]  # A cut in a line may not have been at a space.
-            candidate.runs_on = any(self.end_of_all(text, len(chunks[0].text)) for text in texts)
+            passages = [
+                candidate.row.passage,
+                *(rows[key].passage for key in wanted.get(candidate.key, ()) if key in rows),
+            ]
+            passages = [passage for passage in passages if passage.member == candidate.member]
+            texts = [joined(passages, gap)[0] for gap in (" ", "")]  # A cut in a line may not have been at a space.
+            candidate.runs_on = any(self.end_of_all(text, len(passages[0].text)) for text in texts)
         failed = {candidate.key for candidate in doubtful if not candidate.runs_on}
         return [candidate for candidate in candidates if candidate.key not in failed]
 
@@ -60,5 +63,5 @@ class Demands:
         return not self._unwanted_terms.isdisjoint(terms) or any(pattern.search(name) for pattern in self._unwanted)
 
     def _is_unwanted(self, candidate: Candidate) -> bool:
-        terms, texts = frozenset(candidate.row.terms.split()), (candidate.row.chunk.text, candidate.record.name)
+        terms, texts = frozenset(candidate.row.terms.split()), (candidate.row.passage.text, candidate.record.name)
         return any(self.refuses_name(text, terms) for text in texts)

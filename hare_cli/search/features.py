@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hare_cli.queries.words import query_words
 from hare_cli.store.snapshot import Snapshot
-from hare_cli.text.asked import query_words
 from hare_cli.text.names import own_part
 from hare_cli.text.terms import DEFINED, DIVIDER, IN_NAME, defined_terms, terms_of_labels
-from hare_cli.text.words import terms_in
+from hare_cli.words.analysis import terms_in
 
 from .candidate import Candidate
 from .question import Question
@@ -26,8 +26,8 @@ _NAME_COUNT = 3  # To BM25, a word of the name is as good as this many in the te
 _MOSTLY = 0.6
 _BY_CHANCE = 0.1  # of its share, for a pair of characters that is no word, and that the index lacks
 _FIGURE_OR_SYMBOL = re.compile(r"[\d+#]").search
-_SUPPORT_CHUNKS = 4  # Support from another passage fades by 1/e over this distance.
-_LONGEST_FILE = 64  # chunks; the weights were fitted on few longer ones
+_SUPPORT_PASSAGES = 4  # Support from another passage fades by 1/e over this distance.
+_LONGEST_FILE = 64  # passages; the weights were fitted on few longer ones
 _PLAIN_NAME, _OTHER_SPELLING = 0.35, 0.6  # the worth of a definition of an ordinary word, and of one spelled otherwise
 
 Worths = dict[int, float]  # for each of the query's words that is found, what its best form there is worth
@@ -46,7 +46,7 @@ class WordFeatures:
     """
 
     def __init__(self, question: Question, snapshot: Snapshot) -> None:
-        words, vocabulary, rows = question.words, snapshot.vocabulary, snapshot.files.chunks + snapshot.files.count
+        words, vocabulary, rows = question.words, snapshot.vocabulary, snapshot.files.passages + snapshot.files.count
         counts = [min(rows, sum(map(vocabulary.count, word.forms))) for word in words]
         rarities = [
             _rarity(count, rows) * (_BY_CHANCE if word.straddles and not count else 1)
@@ -90,7 +90,7 @@ class WordFeatures:
         places = compress(range(len(terms)), map(forms.__contains__, terms))
         found = [(at, n, worth) for at in places for n, worth in forms[terms[at]]]
         unplaced = self._worths(others)  # in a heading, or reaching past a space
-        place, in_name, in_path, names = candidate.row.chunk.place, Worths(), Worths(), []
+        place, in_name, in_path, names = candidate.row.passage.place, Worths(), Worths(), []
         if candidate.is_a_name or not others.isdisjoint(self._in_names):
             name = name_terms(candidate.record.name)
             in_name, in_path, names = self._worths(name.own), self._worths(name.whole), [name.words]
@@ -104,10 +104,10 @@ class WordFeatures:
             anywhere[n] = max(worth, anywhere.get(n, 0))
 
         softness = _K1 * (1 - _B + _B * len(terms) / _TYPICAL_TERMS)
-        lowered = f"{candidate.row.chunk.text} {candidate.record.name}".lower() if anywhere else ""
+        lowered = f"{candidate.row.passage.text} {candidate.record.name}".lower() if anywhere else ""
         together, size = (
             self._best_window(found, unplaced | in_name) ** 3,
-            math.log(min(max(1, candidate.record.chunks // max(1, candidate.record.tally.members)), _LONGEST_FILE)),
+            math.log(min(max(1, candidate.record.passages // max(1, candidate.record.tally.members)), _LONGEST_FILE)),
         )
         asked = max((sum(not word.isdisjoint(forms) for word in own) / len(own) for own in names if own), default=0)
         return {
@@ -191,7 +191,9 @@ def _support(numbers: list[int], scores: list[float]) -> list[float]:
     if len(numbers) == 1:
         return [0.0]
     distances = np.abs(np.subtract.outer(numbers, numbers))
-    near: list[float] = np.log1p((np.exp(-distances / _SUPPORT_CHUNKS) * (distances > 0)) @ np.square(scores)).tolist()
+    near: list[float] = np.log1p(
+        (np.exp(-distances / _SUPPORT_PASSAGES) * (distances > 0)) @ np.square(scores)
+    ).tolist()
     return near
 
 

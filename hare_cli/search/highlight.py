@@ -6,116 +6,116 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from hare_cli.files.skip import Skip
-from hare_cli.store.record import Record
+from hare_cli.queries.words import forms_of
+from hare_cli.store.record import FileRecord
 from hare_cli.store.snapshot import Snapshot
-from hare_cli.text.asked import forms_of
-from hare_cli.text.chunks import Chunk, location_of
 from hare_cli.text.definitions import definitions_in
 from hare_cli.text.formats.results import Place
+from hare_cli.text.passages import Passage, location_of
 from hare_cli.text.source import read_lines
 from hare_cli.text.terms import defined_terms
-from hare_cli.text.words import find_terms, spans_of
 from hare_cli.types import Evidence, Hit, Span
+from hare_cli.words.analysis import find_terms, spans_of
 
 from .candidate import Candidate
-from .exact import Demands
+from .exact import TextFilter
 from .question import Question
 
 
 @dataclass
-class Passage:
+class CheckedCandidate:
     """A candidate whose text is in its file now."""
 
-    record: Record
-    chunk: Chunk
+    record: FileRecord
+    passage: Passage
     candidate: Candidate
     focus: int | None = None  # where in the text the best line is
     line: Span | None = None  # in a log, that of the event which it is shown for
     repeats: int = 0  # further passages that were found to have that event
     marks: tuple[Span, ...] = ()
     is_weak: bool = False
-    copies: list[Record] = field(default_factory=list)
+    copies: list[FileRecord] = field(default_factory=list)
     why: tuple[Evidence, ...] | None = None
 
     @property
     def modified(self) -> float:
         """That of the newest copy, or a message's date."""
-        if (place := self.chunk.place) and place.mail and place.mail.date is not None:
+        if (place := self.passage.place) and place.mail and place.mail.date is not None:
             return place.mail.date
         return max(record.stamp.mtime for record in (self.record, *self.copies)) / 1e9
 
     @property
     def unread(self) -> str | None:
-        if self.chunk.text:
-            return self.chunk.place.unread if self.chunk.place else None
+        if self.passage.text:
+            return self.passage.place.unread if self.passage.place else None
         if self.record.skipped:
             return self.record.skipped.reason
-        return "only front matter" if self.record.chunks else "empty"
+        return "only front matter" if self.record.passages else "empty"
 
     @property
     def body(self) -> int:
         """Where in the text its file's front matter ends. 0 if it has none, or nothing else."""
-        lines = (self.chunk.place.front_lines if self.chunk.place else 0) - self.chunk.line + 1
-        *front, rest = self.chunk.text.split("\n", lines) if lines > 0 else [self.chunk.text]
-        return len(self.chunk.text) - len(rest.lstrip("\n")) if len(front) == lines else 0
+        lines = (self.passage.place.front_lines if self.passage.place else 0) - self.passage.line + 1
+        *front, rest = self.passage.text.split("\n", lines) if lines > 0 else [self.passage.text]
+        return len(self.passage.text) - len(rest.lstrip("\n")) if len(front) == lines else 0
 
 
-def mark(passage: Passage, question: Question, demands: Demands) -> None:
+def mark(checked: CheckedCandidate, question: Question, demands: TextFilter) -> None:
     """Find what keyword search would match, and focus on a phrase, a definition, or the line with most of it."""
-    text, body = passage.chunk.text, passage.body
+    text, body = checked.passage.text, checked.body
     terms, phrases = find_terms(text, forms_of(question.words)), demands.spans_in(text)
-    passage.marks = spans_of([*((term.start, term.end) for term in terms), *phrases])
+    checked.marks = spans_of([*((term.start, term.end) for term in terms), *phrases])
     by_line: dict[int, dict[str, int]] = defaultdict(dict)
     for term in terms:
         if term.start >= body:
             by_line[text.count("\n", 0, term.start)].setdefault(term.text, term.start)
-    choices = [passage.focus] if passage.focus is not None else []
+    choices = [checked.focus] if checked.focus is not None else []
     choices += [start for start, _ in phrases]
-    if passage.candidate.features.get("definition"):
+    if checked.candidate.features.get("definition"):
         asked = {defined_terms(identifier)[1] for identifier in question.identifiers}
         choices += [at for name, at in definitions_in(text) if defined_terms(name)[1] in asked]
-    if line := passage.line:
+    if line := checked.line:
         choices.append(next((term.start for term in terms if line[0] <= term.start < line[1]), line[0]))
     if by_line:  # Longer words are rarer, and so say more.
         choices.append(min(max(by_line.values(), key=lambda line: sum(map(len, line))).values()))
-    passage.focus = next((at for at in choices if at >= body), body)
+    checked.focus = next((at for at in choices if at >= body), body)
 
 
-def hits_of(passages: Sequence[Passage], snapshot: Snapshot, context: int, dated: bool) -> tuple[Hit, ...]:
+def hits_of(all_checked: Sequence[CheckedCandidate], snapshot: Snapshot, context: int, dated: bool) -> tuple[Hit, ...]:
     """With `context` lines before and after each."""
-    locations = [location_of(p.record.path, p.chunk, p.focus or 0, p.record.format) for p in passages]
+    locations = [location_of(p.record.path, p.passage, p.focus or 0, p.record.format) for p in all_checked]
     wanted: dict[tuple[int, str | None], list[range]] = defaultdict(list)
-    for passage, at in zip(passages, locations, strict=True):
-        if context and not passage.unread:
-            wanted[passage.record.doc, at.member].append(range(at.start_line - context, at.end_line + context + 1))
+    for checked, at in zip(all_checked, locations, strict=True):
+        if context and not checked.unread:
+            wanted[checked.record.doc, at.member].append(range(at.start_line - context, at.end_line + context + 1))
     lines: dict[tuple[int, str | None], dict[int, str]] = {}
-    for passage in passages:
-        record, place = passage.record, passage.chunk.place or Place()
+    for checked in all_checked:
+        record, place = checked.record, checked.passage.place or Place()
         if spans := wanted.pop(key := (record.doc, place.member), None):
             with suppress(OSError, Skip):
                 lines[key] = read_lines(record.path, spans, record.access, snapshot.surroundings_of(record), place)
 
-    def around(passage: Passage, start: int, end: int) -> tuple[str, ...] | None:
-        own = lines.get((passage.record.doc, passage.chunk.member))
+    def around(checked: CheckedCandidate, start: int, end: int) -> tuple[str, ...] | None:
+        own = lines.get((checked.record.doc, checked.passage.member))
         return tuple(line for n, line in own.items() if start <= n < end) if own else None
 
     return tuple(
         Hit(
             location=at,
-            text="" if passage.unread else passage.chunk.text,
-            score=round(passage.candidate.score, 6),
-            passage=None if passage.candidate.is_a_name else passage.candidate.key.number,
-            focus=0 if passage.unread else passage.focus or 0,
-            marks=() if passage.unread else passage.marks,
-            weak=passage.is_weak,
-            copies=tuple(sorted(record.path for record in passage.copies)),
-            modified=passage.modified if dated else None,
-            unread=passage.unread,
-            body=passage.body or None,
-            why=passage.why,
-            repeats=passage.repeats or None,
-            before=around(passage, at.start_line - context, at.start_line),
-            after=around(passage, at.end_line + 1, at.end_line + 1 + context),
+            text="" if checked.unread else checked.passage.text,
+            score=round(checked.candidate.score, 6),
+            passage=None if checked.candidate.is_a_name else checked.candidate.key.number,
+            focus=0 if checked.unread else checked.focus or 0,
+            marks=() if checked.unread else checked.marks,
+            weak=checked.is_weak,
+            copies=tuple(sorted(record.path for record in checked.copies)),
+            modified=checked.modified if dated else None,
+            unread=checked.unread,
+            body=checked.body or None,
+            why=checked.why,
+            repeats=checked.repeats or None,
+            before=around(checked, at.start_line - context, at.start_line),
+            after=around(checked, at.end_line + 1, at.end_line + 1 + context),
         )
-        for passage, at in zip(passages, locations, strict=True)
+        for checked, at in zip(all_checked, locations, strict=True)
     )

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from hare_cli.engines.protocol import Vectors
+from hare_cli.queries.words import PHRASE_OR_MINUS, Word, query_words
 from hare_cli.store.rows import Key
 from hare_cli.store.snapshot import Snapshot
-from hare_cli.text.asked import PHRASE_OR_MINUS, Word, query_words
-from hare_cli.text.words import STOP_WORDS
 from hare_cli.types import Correction, Span
+from hare_cli.words.analysis import STOP_WORDS
 
 from .spelling import Speller
 

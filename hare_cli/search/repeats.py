@@ -7,14 +7,14 @@ from functools import cached_property
 from hare_cli.engines.protocol import Vectors
 from hare_cli.engines.runner import Embedder
 from hare_cli.files.rotation import stem_of
+from hare_cli.logs.events import LoggedEvent, events_in
+from hare_cli.logs.wording import is_an_outcome
+from hare_cli.queries.words import forms_of
 from hare_cli.store.record import context_of_templates
 from hare_cli.store.snapshot import Snapshot
-from hare_cli.text.asked import forms_of
-from hare_cli.text.events import Event, events_in
-from hare_cli.text.wording import is_an_outcome
-from hare_cli.text.words import terms_in
+from hare_cli.words.analysis import terms_in
 
-from .highlight import Passage
+from .highlight import CheckedCandidate
 from .question import Question
 
 _WORDS_WEIGHT = 0.4  # beside a cosine, for having all of the query's words
@@ -32,16 +32,16 @@ class Repeats:
         # Whoever names a phrase or a value wants the very lines that have it.
         self._is_exact = bool(question.phrases) or any(word.is_exact for word in question.words)
         self._lists_files = per_file == 1
-        self._shown: dict[str, list[tuple[list[str], Passage]]] = defaultdict(list)
+        self._shown: dict[str, list[tuple[list[str], CheckedCandidate]]] = defaultdict(list)
         self._folded: dict[int, int] = defaultdict(int)
         self.contexts: set[int] = set()  # of passages that have nothing new
         self.spent: set[int] = set()  # files that have none
 
-    def takes(self, passage: Passage) -> bool:
+    def takes(self, checked: CheckedCandidate) -> bool:
         """Whether it only repeats an event that is shown already. If not, it gets its focus."""
-        if self._is_exact or not (templates := passage.chunk.templates):
+        if self._is_exact or not (templates := checked.passage.templates):
             return False
-        record, scored = passage.record, self._scored(passage)
+        record, scored = checked.record, self._scored(checked)
         shown = self._shown[record.path if self._lists_files else stem_of(record.path)]  # with its rotated files
         first = None
         for score, event in scored:
@@ -49,8 +49,8 @@ class Repeats:
                 break
             words = event.wording.split()
             if not (same := next((own for theirs, own in shown if self._are_one_event(words, theirs)), None)):
-                passage.line = event.start, event.end
-                shown.append((words, passage))
+                checked.line = event.start, event.end
+                shown.append((words, checked))
                 return False
             first = first or same
         assert first
@@ -68,16 +68,16 @@ class Repeats:
         counts = (max(map(vocabulary.count, word.forms)) for word in self._words)
         return [1 / math.log(2 + count) for count in counts]
 
-    def _scored(self, passage: Passage) -> list[tuple[float, Event]]:
+    def _scored(self, checked: CheckedCandidate) -> list[tuple[float, LoggedEvent]]:
         """Best first."""
-        text, events = passage.chunk.text, events_in(passage.chunk.text)
+        text, events = checked.passage.text, events_in(checked.passage.text)
         meanings: dict[str, float] = {}
         if self._vector is not None:
             vectors, _ = self._embedder.vectors_of([event.wording for event in events])
             unrelated = self._embedder.cosine_at(0)
             meanings = {wording: float(own @ self._vector) - unrelated for wording, own in vectors.items()}
 
-        def score(event: Event) -> float:
+        def score(event: LoggedEvent) -> float:
             terms = set(terms_in(text[event.start : event.end]))
             pairs = zip(self._words, self._rarities, strict=True)
             found = sum(rarity for word, rarity in pairs if not terms.isdisjoint(word.forms))

@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hare_cli.engines.protocol import Vectors, better_cosine
+from hare_cli.queries.words import forms_of
 from hare_cli.store.rows import NAME, Key, Row
 from hare_cli.store.snapshot import Filter, Snapshot
-from hare_cli.text.asked import forms_of
 from hare_cli.text.terms import IN_NAME, defined_terms
 
 from .candidate import Candidate
-from .exact import Demands
+from .exact import TextFilter
 from .question import Question
 from .scope import Scope
 
@@ -41,7 +41,7 @@ class Retriever:
         snapshot: Snapshot,
         scope: Scope,
         question: Question,
-        demands: Demands,
+        demands: TextFilter,
         vector: Vectors | None,
         unrelated: float,
         by_keyword: bool,
@@ -63,7 +63,7 @@ class Retriever:
         candidates = [
             Candidate(record, row)
             for row in rows.values()
-            if (record := files.of(row.key.doc)) and (row.key.number != NAME or not record.chunks)
+            if (record := files.of(row.key.doc)) and (row.key.number != NAME or not record.passages)
             if self._scope.allows_row(row)
         ]
         candidates = self._demands.sift(candidates, self._snapshot)
@@ -77,7 +77,7 @@ class Retriever:
             key.doc for key in found if key.number != NAME
         }
         records = filter(None, map(self._snapshot.files.of, docs))
-        return [Key(record.doc, n) for record in records for n in range(min(record.chunks, _FIRST_PASSAGES))]
+        return [Key(record.doc, n) for record in records for n in range(min(record.passages, _FIRST_PASSAGES))]
 
     def _find(self, filter: Filter, asked: int) -> _Found:
         if filter.patterns:

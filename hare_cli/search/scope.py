@@ -10,9 +10,9 @@ from math import ceil
 from hare_cli.files.globs import Globs
 from hare_cli.files.paths import inside, is_under, upwards
 from hare_cli.store.catalogue import Catalogue
-from hare_cli.store.record import Record
+from hare_cli.store.record import FileRecord
 from hare_cli.store.rows import Row
-from hare_cli.store.snapshot import Some
+from hare_cli.store.snapshot import MemberFilter
 from hare_cli.text.formats import BY_NAME, CODE, extension
 from hare_cli.text.formats.results import Place
 from hare_cli.types import Facets, Request
@@ -48,8 +48,8 @@ _ALWAYS = 10**12  # seconds
 @dataclass(frozen=True)
 class Scope:
     docs: frozenset[int] | None  # None for all
-    share: float = 1.0  # of the index's chunks
-    some: Some = field(default_factory=Some)
+    share: float = 1.0  # of the index's passages
+    some: MemberFilter = field(default_factory=MemberFilter)
     only_messages: frozenset[int] = frozenset()  # of `some.of_dates`, those whose own time is outside
     unknown: tuple[str, ...] = ()  # see `Answer`
 
@@ -62,7 +62,7 @@ class Scope:
         return self.docs is None or doc in self.docs
 
     def allows_row(self, row: Row) -> bool:
-        doc, place, some = row.key.doc, row.chunk.place or Place(), self.some
+        doc, place, some = row.key.doc, row.passage.place or Place(), self.some
         if doc in some.of_types and place.extension not in some.extensions:
             return False
         if doc in some.of_dates and place.mail and place.mail.date is not None:
@@ -91,7 +91,7 @@ def _scope(
     since: float | None,
     until: float | None,
 ) -> Scope:
-    records, some, only_messages = files.all(), Some(), frozenset[int]()
+    records, some, only_messages = files.all(), MemberFilter(), frozenset[int]()
     unknown = []
     if bounds:
         records = _globbed(records, bounds)
@@ -111,7 +111,7 @@ def _scope(
         docs = {record.doc for record in whole}
         holders = [own for own in records if own.doc not in docs and not suffixes.isdisjoint(own.tally.extensions)]
         wanted = frozenset().union(*(record.tally.extensions for record in holders)) & suffixes
-        records, some = whole + holders, Some(of_types={record.doc for record in holders}, extensions=wanted)
+        records, some = whole + holders, MemberFilter(of_types={record.doc for record in holders}, extensions=wanted)
     if (since, until) != (None, None):
         start, end = -_ALWAYS if since is None else since, _ALWAYS if until is None else until
         timely = {record.doc for record in records if int(start * 1e9) <= record.stamp.mtime < int(end * 1e9)}
@@ -120,8 +120,8 @@ def _scope(
         records = [own for own in records if own.doc in dated or (own.doc in timely and not _is_all_dated(own))]
         mixed = {own.doc for own in records if own.tally.dates and not (_is_all_dated(own) and _is_one_date(own))}
         some, only_messages = some._replace(of_dates=mixed, times=(ceil(start), ceil(end))), frozenset(mixed - timely)
-    chunks = sum([record.chunks for record in records])
-    share = chunks / max(files.chunks, 1)
+    passages = sum([record.passages for record in records])
+    share = passages / max(files.passages, 1)
     return Scope(frozenset(record.doc for record in records), share, some, only_messages, tuple(unknown))
 
 
@@ -143,19 +143,19 @@ def _types_in(files: Catalogue) -> Counter[str]:
     return types
 
 
-def _extensions_of(record: Record) -> tuple[str, str]:
+def _extensions_of(record: FileRecord) -> tuple[str, str]:
     """A mailbox, or a Maildir's message, needn't have one."""
     return extension(record.path), {"mail": "eml", "mailbox": "mbox"}.get(record.format.name, "")
 
 
-def _is_all_dated(record: Record) -> bool:
+def _is_all_dated(record: FileRecord) -> bool:
     return bool(record.tally.dates) and record.format.name in ("mail", "outlook", "mailbox")
 
 
-def _is_one_date(record: Record) -> bool:
+def _is_one_date(record: FileRecord) -> bool:
     return len(set(record.tally.dates or ())) == 1
 
 
-def _globbed(records: list[Record], globs: tuple[str, ...]) -> list[Record]:
+def _globbed(records: list[FileRecord], globs: tuple[str, ...]) -> list[FileRecord]:
     passes = Globs(globs).passes
     return [record for record in records if passes(record.path)]

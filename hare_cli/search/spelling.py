@@ -7,10 +7,10 @@ from string import ascii_lowercase
 from rapidfuzz.distance import OSA
 from rapidfuzz.process import extract
 
+from hare_cli.queries.words import Word
 from hare_cli.store.vocabulary import LONG_WORD, Vocabulary
-from hare_cli.text.asked import Word
-from hare_cli.text.folding import CJK, fold
-from hare_cli.text.words import STOP_WORDS, stem
+from hare_cli.words.analysis import STOP_WORDS, stem
+from hare_cli.words.folding import CJK, fold
 
 _GUESS, _LONG_SHOT = 0.9, 0.5  # what a match is worth, where the word itself is worth 1
 _MOST_GUESSES, _MOST_WILDCARDS = 30, 1000

@@ -6,48 +6,48 @@ from collections.abc import Iterable
 
 from hare_cli.files.paths import inside
 
-from .record import Record
+from .record import FileRecord
 
 
 class Catalogue:
     """It never changes once it is made. A commit makes another."""
 
-    def __init__(self, records: Iterable[Record] = ()) -> None:
-        self._by_path: dict[str, Record] = {}
-        self._by_doc: dict[int, Record] = {}
-        self._retired: dict[int, Record] = {}
-        self._waiting: dict[int, Record] = {}
-        self._unscanned: dict[int, Record] = {}
+    def __init__(self, records: Iterable[FileRecord] = ()) -> None:
+        self._by_path: dict[str, FileRecord] = {}
+        self._by_doc: dict[int, FileRecord] = {}
+        self._retired: dict[int, FileRecord] = {}
+        self._waiting: dict[int, FileRecord] = {}
+        self._unscanned: dict[int, FileRecord] = {}
         self._outdated: set[int] = set()
         self._by_digest: dict[str, tuple[int, ...]] = {}
-        self.chunks = self.waiting_chunks = 0
+        self.passages = self.waiting_passages = 0
         for record in sorted(records, key=lambda record: record.serial):
             self._enter(record)
 
-    def at(self, path: str) -> Record | None:
+    def at(self, path: str) -> FileRecord | None:
         return self._by_path.get(path)
 
-    def of(self, doc: int) -> Record | None:
+    def of(self, doc: int) -> FileRecord | None:
         return self._by_doc.get(doc)
 
-    def all(self) -> list[Record]:
+    def all(self) -> list[FileRecord]:
         return list(self._by_path.values())
 
-    def under(self, scopes: Iterable[str]) -> list[Record]:
+    def under(self, scopes: Iterable[str]) -> list[FileRecord]:
         scopes = set(scopes)
         prefixes = tuple(inside(scope) for scope in scopes if not (scope in self._by_path and os.path.isfile(scope)))
         found = [record for record in self.all() if record.path.startswith(prefixes)] if prefixes else []
         return found + [record for path in scopes if (record := self.at(path)) and not path.startswith(prefixes)]
 
-    def waiting(self) -> list[Record]:
-        """Those that have chunks, or a name, with no vector yet."""
+    def waiting(self) -> list[FileRecord]:
+        """Those that have passages, or a name, with no vector yet."""
         return list(self._waiting.values())
 
-    def unscanned(self) -> list[Record]:
+    def unscanned(self) -> list[FileRecord]:
         """Those that have pages for OCR to read."""
         return list(self._unscanned.values())
 
-    def copies_of(self, record: Record) -> list[Record]:
+    def copies_of(self, record: FileRecord) -> list[FileRecord]:
         """The other files that had the same bytes when they were read."""
         return [self._by_doc[doc] for doc in self._by_digest.get(record.digest, ()) if doc != record.doc]
 
@@ -55,18 +55,18 @@ class Catalogue:
     def count(self) -> int:
         return len(self._by_path)
 
-    def retired(self) -> list[Record]:
+    def retired(self) -> list[FileRecord]:
         """Earlier readings of rewritten files. Their rows lend vectors to the new reading until they are swept."""
         return list(self._retired.values())
 
-    def is_outdated(self, record: Record) -> bool:
+    def is_outdated(self, record: FileRecord) -> bool:
         """The same as `record.is_outdated`, and quick enough to ask of every file at each scan."""
         return record.doc in self._outdated
 
     def has_doc(self, doc: int) -> bool:
         return doc in self._by_doc or doc in self._retired
 
-    def changed(self, entered: Iterable[Record] = (), removed: Iterable[int] = ()) -> "Catalogue":
+    def changed(self, entered: Iterable[FileRecord] = (), removed: Iterable[int] = ()) -> "Catalogue":
         new = copy.copy(self)
         vars(new).update({name: copy.copy(value) for name, value in vars(self).items()})
         for record in entered:
@@ -78,7 +78,7 @@ class Catalogue:
                 new._count(gone, -1)
         return new
 
-    def _enter(self, record: Record) -> None:
+    def _enter(self, record: FileRecord) -> None:
         earlier = self._by_path.get(record.path)
         self._by_path[record.path] = self._by_doc[record.doc] = record
         if earlier:
@@ -89,9 +89,9 @@ class Catalogue:
         if record.is_outdated:
             self._outdated.add(record.doc)
 
-    def _count(self, record: Record, sign: int) -> None:
-        self.chunks += sign * record.chunks
-        if record.chunks and record.complete:
+    def _count(self, record: FileRecord, sign: int) -> None:
+        self.passages += sign * record.passages
+        if record.passages and record.complete:
             same = self._by_digest.pop(record.digest, ())
             if same := (*same, record.doc) if sign > 0 else tuple(doc for doc in same if doc != record.doc):
                 self._by_digest[record.digest] = same
@@ -100,7 +100,7 @@ class Catalogue:
         elif record.unscanned:
             del self._unscanned[record.doc]
         if record.waiting or record.name_waits:
-            self.waiting_chunks += sign * record.waiting_chunks
+            self.waiting_passages += sign * record.waiting_passages
             if sign > 0:
                 self._waiting[record.doc] = record
             else:

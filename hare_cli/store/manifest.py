@@ -5,9 +5,9 @@ from pathlib import Path
 
 import msgspec
 
-from hare_cli.disk import read_either, write_twice
 from hare_cli.engines.spec import Spec
 from hare_cli.errors import HsearchError
+from hare_cli.system.disk import read_either, write_twice
 
 FORMAT = 3
 

@@ -10,18 +10,18 @@ from msgspec.structs import replace
 
 from hare_cli.files.identity import Stamp
 from hare_cli.files.skip import Refusal
-from hare_cli.text.chunks import Resume
 from hare_cli.text.formats import BY_NAME, READERS, Format
 from hare_cli.text.names import name_in
+from hare_cli.text.passages import Resume
 from hare_cli.text.source import Access
 from hare_cli.types import Span
 
 from .tally import Stop, Tally
 
-Recent = tuple[tuple[int, int], ...]  # the hash and token count of the chunks that can affect the next one
+Recent = tuple[tuple[int, int], ...]  # the hash and token count of the passages that can affect the next one
 
 
-class Record(Struct, frozen=True, omit_defaults=True, gc=False):
+class FileRecord(Struct, frozen=True, omit_defaults=True, gc=False):
     path: str
     doc: int  # names this reading of the file; a rewrite gets a new one, and an append keeps it
     serial: int  # of two records for a path, the higher is current
@@ -34,28 +34,28 @@ class Record(Struct, frozen=True, omit_defaults=True, gc=False):
     trusted: bool = False  # an equal stamp proves that the file is as it was read
     complete: bool = False  # reading reached the end
     skipped: Refusal | None = None
-    roughly_cut: bool = False  # It was read with no model, so its chunks' tokens are estimates.
+    roughly_cut: bool = False  # It was read with no model, so its passages' tokens are estimates.
     size: int = 0  # bytes read
     digest: str = ""  # their SHA-256
     encoding: str = ""
     utf8_bytes: int = 0  # how much of its start is UTF-8, and so says nothing of its encoding
     layout: str = ""  # a hash of what its start says of its columns and the like
     lines: int = 0
-    chunks: int = 0
-    closed: int = 0  # chunks that no append can change
+    passages: int = 0
+    closed: int = 0  # passages that no append can change
     resume: Resume = Resume()
     recent: Recent = ()
-    state: int | None = None  # the context of the last closed chunk, which names the saved state
-    waiting: tuple[Span, ...] = ()  # chunks with no vector yet
+    state: int | None = None  # the context of the last closed passage, which names the saved state
+    waiting: tuple[Span, ...] = ()  # passages with no vector yet
     pauses: tuple[tuple[int, int], ...] = ()  # for a waiting span: its start, and the context that names its state
     tally: Tally = field(default_factory=Tally)
-    last: Stop | None = None  # its last message or member, or the end of its closed chunks
+    last: Stop | None = None  # its last message or member, or the end of its closed passages
     rules: str = ""  # if it has members with names, a hash of the rules that were around it
     scans: tuple[int, ...] = ()  # the keys of the pages whose text OCR gave
     unscanned: tuple[int, ...] = ()  # and of those that it has yet to read. A picture that wasn't opened has 0.
     first_unscanned: Stop | None = None  # the member that has the first of those
     revision: int = 0  # how many times it has been read again from that member, after OCR
-    revised_from: int = 0  # the first chunk that the last of those replaced
+    revised_from: int = 0  # the first passage that the last of those replaced
 
     @property
     def format(self) -> Format:
@@ -63,8 +63,8 @@ class Record(Struct, frozen=True, omit_defaults=True, gc=False):
 
     @property
     def firm(self) -> int:
-        """How many chunks no append can change: a mailbox's last message may be only half there."""
-        return min(self.closed, self.last.chunks) if self.last else self.closed
+        """How many passages no append can change: a mailbox's last message may be only half there."""
+        return min(self.closed, self.last.passages) if self.last else self.closed
 
     @property
     def name(self) -> str:
@@ -73,11 +73,11 @@ class Record(Struct, frozen=True, omit_defaults=True, gc=False):
 
     @property
     def rows(self) -> int:
-        """In the table: this, its chunks and its name."""
-        return 1 + self.chunks + (self.name_start is not None)
+        """In the table: this, its passages and its name."""
+        return 1 + self.passages + (self.name_start is not None)
 
     @property
-    def waiting_chunks(self) -> int:
+    def waiting_passages(self) -> int:
         return sum(end - start for start, end in self.waiting)
 
     @property
@@ -85,21 +85,21 @@ class Record(Struct, frozen=True, omit_defaults=True, gc=False):
         """Its reader has improved since."""
         return self.reader not in READERS
 
-    def with_waiting(self, waiting: tuple[Span, ...], pauses: Iterable[tuple[int, int]]) -> "Record":
+    def with_waiting(self, waiting: tuple[Span, ...], pauses: Iterable[tuple[int, int]]) -> "FileRecord":
         def starts_a_span(number: int) -> bool:
             at = bisect_left(waiting, (number, 0))
             return at < len(waiting) and waiting[at][0] == number
 
         return replace(self, waiting=waiting, pauses=tuple(sorted({own for own in pauses if starts_a_span(own[0])})))
 
-    def holds_same_text(self, other: "Record") -> bool:
-        return all(getattr(self, name) == getattr(other, name) for name in ("doc", "size", "chunks", "revision"))
+    def holds_same_text(self, other: "FileRecord") -> bool:
+        return all(getattr(self, name) == getattr(other, name) for name in ("doc", "size", "passages", "revision"))
 
 
 def context_after(recent: Recent, text: str, tokens: int, memory: int | None) -> tuple[int, Recent]:
-    """A chunk's context, and what `recent` becomes after it.
+    """A passage's context, and what `recent` becomes after it.
 
-    The context is a hash of the chunk and of as much before it as the engine
+    The context is a hash of the passage and of as much before it as the engine
     remembers. Equal contexts mean equal vectors and equal states, in any file,
     which is what makes edits, renames and copies cheap.
     """

@@ -1,4 +1,4 @@
-"""The table's columns. A row is a chunk, a file's name or a file's record, so that one commit moves them all."""
+"""The table's columns. A row is a passage, a file's name or a file's record, so that one commit moves them all."""
 
 import secrets
 from collections.abc import Iterable, Mapping, Sequence
@@ -10,19 +10,19 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from hare_cli.disk import dumps, loads
 from hare_cli.engines.spec import EngineError
-from hare_cli.text.chunks import Chunk
-from hare_cli.text.figures import SPANNING_HINT
+from hare_cli.system.disk import dumps, loads
 from hare_cli.text.formats.results import Place
 from hare_cli.text.names import spoken
+from hare_cli.text.passages import Passage
 from hare_cli.text.terms import DIVIDER, further_terms
-from hare_cli.text.words import index_terms, spanning_terms
+from hare_cli.words.analysis import index_terms, spanning_terms
+from hare_cli.words.figures import SPANNING_HINT
 
 from .catalogue import Catalogue
-from .record import Record, context_after
+from .record import FileRecord, context_after
 
-# On disk a key is one integer: a doc and, below it, 0 for the record or 1 + the chunk's number.
+# On disk a key is one integer: a doc and, below it, 0 for the record or 1 + the passage's number.
 _NUMBER_BITS, _DOC_BITS = 26, 37
 NAME = (1 << _NUMBER_BITS) - 2  # the number of the row that holds a file's name as its text, on line 0
 _LEAN_STEPS = 512  # A lean is stored in bytes, which moves a cosine by about 0.0006.
@@ -30,7 +30,7 @@ ROW_COLUMNS = ["key", "text", "line", "tokens", "place", "context"]
 
 
 class Key(NamedTuple):
-    """Which chunk of which reading of a file."""
+    """Which passage of which reading of a file."""
 
     doc: int
     number: int
@@ -46,17 +46,17 @@ class Key(NamedTuple):
 @dataclass
 class Row:
     key: Key
-    chunk: Chunk
+    passage: Passage
     context: int
     vector: NDArray[Any] | None = None
     lean: NDArray[Any] | None = None  # see `Encoded`
     terms: str = ""  # only where it was asked for; see text/terms.py
 
 
-def name_row(record: Record) -> Row:
+def name_row(record: FileRecord) -> Row:
     """Names that are encoded alike have the same context, and so share one encoding."""
     name = record.name
-    return Row(Key(record.doc, NAME), Chunk(name, 0, 0, None), context_after((), spoken(name), 0, 1)[0])
+    return Row(Key(record.doc, NAME), Passage(name, 0, 0, None), context_after((), spoken(name), 0, 1)[0])
 
 
 def new_doc(files: Catalogue) -> int:
@@ -84,7 +84,7 @@ def schema(width: int) -> pa.Schema:
     )
 
 
-def to_arrow(rows: Sequence[Row], records: Sequence[Record], width: int, names: Mapping[int, str]) -> pa.Table:
+def to_arrow(rows: Sequence[Row], records: Sequence[FileRecord], width: int, names: Mapping[int, str]) -> pa.Table:
     """`names` has that of each row's file, by doc."""
     values = np.zeros((len(rows) + len(records), width), np.float16)
     missing = np.ones(len(values), bool)
@@ -94,17 +94,17 @@ def to_arrow(rows: Sequence[Row], records: Sequence[Record], width: int, names: 
     if not np.isfinite(values).all():
         raise EngineError("the model gave a vector that is not finite; nothing of it was stored")
     blanks = [None] * len(records)
-    texts = pa.array([row.chunk.text for row in rows] + blanks, pa.string())
+    texts = pa.array([row.passage.text for row in rows] + blanks, pa.string())
     columns = {
         "key": [row.key.packed() for row in rows] + [Key(record.doc, -1).packed() for record in records],
         "doc": [row.key.doc for row in rows] + [record.doc for record in records],
         "record": [None] * len(rows) + [dumps(record) for record in records],
         "text": texts,
         "terms": _terms_of(texts, [*(_further_terms(row, names) for row in rows), *blanks]),
-        "line": [row.chunk.line for row in rows] + blanks,
-        "tokens": [row.chunk.tokens for row in rows] + blanks,
-        "place": [row.chunk.place and dumps(row.chunk.place) for row in rows] + blanks,
-        "date": [place and place.mail and place.mail.date for place in (row.chunk.place for row in rows)] + blanks,
+        "line": [row.passage.line for row in rows] + blanks,
+        "tokens": [row.passage.tokens for row in rows] + blanks,
+        "place": [row.passage.place and dumps(row.passage.place) for row in rows] + blanks,
+        "date": [place and place.mail and place.mail.date for place in (row.passage.place for row in rows)] + blanks,
         "context": [row.context for row in rows] + blanks,
         "vector": pa.FixedSizeListArray.from_arrays(values.ravel(), width, mask=pa.array(missing)),
         "lean": [_lean_as_bytes(row) for row in rows] + blanks,
@@ -119,7 +119,7 @@ def _lean_as_bytes(row: Row) -> bytes | None:
 
 
 def _further_terms(row: Row, names: Mapping[int, str]) -> str:
-    return "" if row.key.number == NAME else further_terms(row.chunk, names[row.key.doc])
+    return "" if row.key.number == NAME else further_terms(row.passage, names[row.key.doc])
 
 
 def _terms_of(texts: pa.Array, further: list[str | None]) -> pa.Array:
@@ -139,7 +139,7 @@ def from_arrow(table: pa.Table) -> list[Row]:
 
     fields = zip(*map(column, ROW_COLUMNS), vectors_in(table), leans_in(table), column("terms", ""), strict=True)
     return [
-        Row(Key.unpacked(key), Chunk(text, line, tokens, place and loads(place, Place)), context, vector, lean, own)
+        Row(Key.unpacked(key), Passage(text, line, tokens, place and loads(place, Place)), context, vector, lean, own)
         for key, text, line, tokens, place, context, vector, lean, own in fields
     ]
 

@@ -7,11 +7,11 @@ from typing import Any
 
 import msgspec
 
-from hare_cli.calls import Choice
-from hare_cli.disk import read_either, spare_of
+from hare_cli.engines.spec import EngineChoice
 from hare_cli.errors import HsearchError
 from hare_cli.files.selection import Selection
-from hare_cli.home import Home
+from hare_cli.system.disk import read_either, spare_of
+from hare_cli.system.home import Home
 
 from .manifest import Manifest
 
@@ -41,7 +41,7 @@ def read_selection(folder: Path, parse: Callable[[Any], Selection] = _parse) -> 
         ) from error
 
 
-def unmasked_files(home: Home, choice: Choice) -> frozenset[str]:
+def unmasked_files(home: Home, choice: EngineChoice) -> frozenset[str]:
     """The files whose secrets the user has asked to see, in the index that this choice means.
 
     It opens no table, and gives none if anything is amiss, since a standing query starts by asking this.

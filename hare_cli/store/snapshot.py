@@ -13,7 +13,7 @@ from hare_cli.text.formats.results import Origin
 from hare_cli.text.names import spoken
 
 from .catalogue import Catalogue
-from .record import Record
+from .record import FileRecord
 from .rows import NAME, ROW_COLUMNS, Key, Row, among, from_arrow, leans_in, vectors_in
 from .table import Table, Version
 from .vocabulary import Vocabulary, VocabularyFile
@@ -22,7 +22,7 @@ Address = int  # of a row in one snapshot; cheaper for a search to give than the
 _MOST_NAMES = 20_000  # whose vectors are held in memory, or up to twice as many
 
 
-class Some(NamedTuple):
+class MemberFilter(NamedTuple):
     """Files of which only some passages are wanted."""
 
     of_dates: Collection[int] = ()  # Their messages must be from these times.
@@ -41,7 +41,7 @@ class Filter(NamedTuple):
     unwanted_terms: Sequence[str] = ()  # patterns that its terms must not
     with_names: bool = True
     without_contexts: Collection[int] = ()
-    some: Some = Some()
+    some: MemberFilter = MemberFilter()
 
 
 @dataclass
@@ -49,7 +49,7 @@ class Caches:
     """What one index's snapshots share."""
 
     words: VocabularyFile
-    surroundings_of: Callable[[Record], Surroundings] = lambda record: Surroundings()
+    surroundings_of: Callable[[FileRecord], Surroundings] = lambda record: Surroundings()
     name_vectors: dict[Key, NDArray[Any]] = field(default_factory=dict)
 
 
@@ -67,7 +67,7 @@ class Snapshot:
     def vocabulary(self) -> Vocabulary:
         return self._words.of(self._version, self.files)
 
-    def surroundings_of(self, record: Record) -> Surroundings:
+    def surroundings_of(self, record: FileRecord) -> Surroundings:
         """With which its file gives the same extracted text again."""
         return self._caches.surroundings_of(record)
 
@@ -79,24 +79,24 @@ class Snapshot:
         found = self._version.select(among("key", map(Key.packed, keys)), self._columns(vectors, terms))
         return {row.key: row for row in from_arrow(found)}
 
-    def origin_before(self, record: Record, line: int) -> Origin:
+    def origin_before(self, record: FileRecord, line: int) -> Origin:
         """Of the message or the member that has this line of a file's extracted text."""
         begun = self._begun_by(record, line)
         rows = self.rows([Key(record.doc, begun - 1)] if begun else [])
-        return next((row.chunk.place.origin for row in rows.values() if row.chunk.place), None) or Origin()
+        return next((row.passage.place.origin for row in rows.values() if row.passage.place), None) or Origin()
 
-    def numbers_at(self, record: Record, line: int) -> range:
-        """Of the chunks that have some of this line; or if it is blank, of the next."""
+    def numbers_at(self, record: FileRecord, line: int) -> range:
+        """Of the passages that have some of this line; or if it is blank, of the next."""
         first, end = self._begun_by(record, line - 1), self._begun_by(record, line)
         before = self.rows([Key(record.doc, first - 1)] if first else [])
-        first -= any(row.chunk.last_line >= line for row in before.values())
-        return range(first, min(max(end, first + 1), record.chunks))
+        first -= any(row.passage.last_line >= line for row in before.values())
+        return range(first, min(max(end, first + 1), record.passages))
 
-    def _begun_by(self, record: Record, line: int) -> int:
-        """How many of a file's chunks start on this line or before it."""
+    def _begun_by(self, record: FileRecord, line: int) -> int:
+        """How many of a file's passages start on this line or before it."""
         return len(self._version.select(f"doc = {record.doc:d} AND line > 0 AND line <= {line:d}", ["key"]))
 
-    def name_vectors(self, records: Iterable[Record]) -> dict[Key, NDArray[Any]]:
+    def name_vectors(self, records: Iterable[FileRecord]) -> dict[Key, NDArray[Any]]:
         """Of those that have one."""
         keys = [Key(record.doc, NAME) for record in records if not record.name_waits and spoken(record.name)]
         known = self._caches.name_vectors
@@ -113,7 +113,7 @@ class Snapshot:
         return {key: known[key] for key in keys if key in known}
 
     def all_rows(self, names: bool = False) -> list[Row]:
-        """The chunks, or the names; with their vectors, in memory at once."""
+        """The passages, or the names; with their vectors, in memory at once."""
         return from_arrow(self._version.select("line = 0" if names else "line > 0", self._columns(True, False)))
 
     def vectors_for(self, contexts: Iterable[int]) -> dict[int, tuple[NDArray[Any], NDArray[Any] | None]]:

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from hare_cli.disk import write_atomically
+from hare_cli.system.disk import write_atomically
 
-from .record import Record
+from .record import FileRecord
 
 _CHECKSUM_BYTES = 32
 
@@ -38,7 +38,7 @@ class States:
         write_atomically(self.folder / self._name(context), self._checksum(context, state) + state, durable=False)
         self._written += len(state)
 
-    def prune(self, records: Iterable[Record]) -> None:
+    def prune(self, records: Iterable[FileRecord]) -> None:
         """Keep only what these files resume from, and within the cap, that of the most recently changed."""
         changed: dict[str, int] = {}
         for record in records:

@@ -8,20 +8,20 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
-from hare_cli.disk import copies_agree, loads, read_either, write_twice
 from hare_cli.errors import HsearchError
 from hare_cli.files.identity import Stamp, stamp_of
-from hare_cli.files.members import Around
+from hare_cli.files.members import OuterRules
 from hare_cli.files.selection import Selection
 from hare_cli.files.walk import survey
-from hare_cli.home import Home
-from hare_cli.locks import turn
+from hare_cli.system.disk import copies_agree, loads, read_either, write_twice
+from hare_cli.system.home import Home
+from hare_cli.system.locks import turn
 from hare_cli.text.extraction.messages import Surroundings
 from hare_cli.text.extraction.scans import Scans
 
 from .catalogue import Catalogue
 from .manifest import Manifest
-from .record import Record
+from .record import FileRecord
 from .selection_file import read_selection, selection_path
 from .snapshot import Caches, Snapshot
 from .states import States
@@ -139,14 +139,16 @@ class Store:
     def _load(self, number: int) -> Snapshot:
         stored = self.table.at(number).select("record IS NOT NULL", ["record"])["record"].to_pylist()
         try:
-            records = loads(f"[{','.join(stored)}]", list[Record])
+            records = loads(f"[{','.join(stored)}]", list[FileRecord])
         except (ValueError, TypeError) as error:
             raise Damaged("a file's record can't be read") from error
         return Snapshot(self.table, number, Catalogue(records), self._caches)
 
-    def surroundings_of(self, record: Record) -> Surroundings:
+    def surroundings_of(self, record: FileRecord) -> Surroundings:
         """Those in which its file was read, unless the rules have changed since."""
-        around = survey(self.selection(), [record.path], self.home).around(record.path) if record.rules else Around()
+        around = (
+            survey(self.selection(), [record.path], self.home).around(record.path) if record.rules else OuterRules()
+        )
         return Surroundings(self.scans.folder, around, record.unscanned)
 
     # The selection

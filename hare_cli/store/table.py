@@ -16,9 +16,9 @@ import pyarrow as pa
 from lancedb.index import FTS, BTree, IvfRq
 from lancedb.query import FullTextOperator, MatchQuery
 
-from hare_cli.disk import sync_paths
 from hare_cli.engines.protocol import Vectors
 from hare_cli.errors import HsearchError
+from hare_cli.system.disk import sync_paths
 
 from .rows import among, schema
 

@@ -4,7 +4,7 @@ import re
 
 from msgspec import Struct, field
 
-from hare_cli.text.extraction.messages import LeftOut
+from hare_cli.text.extraction.messages import SkippedMember
 from hare_cli.text.formats.results import Origin, Place
 
 _AN_EXTENSION = re.compile(r"[a-z\d]?[a-z][a-z\d]{0,6}").fullmatch
@@ -19,7 +19,7 @@ class Tally(Struct, omit_defaults=True):
     extensions: frozenset[str] = frozenset()  # of those
     dates: tuple[int, int] | None = None  # of the earliest and the latest message
     skipped: dict[str, int] = {}  # members, by reason
-    examples: tuple[LeftOut, ...] = ()  # the first of them
+    examples: tuple[SkippedMember, ...] = ()  # the first of them
 
     def add_member(self, place: Place) -> None:
         """Or the file's own text."""
@@ -29,7 +29,7 @@ class Tally(Struct, omit_defaults=True):
         if place.mail and (date := place.mail.date) is not None:
             self.dates = (min(date, self.dates[0]), max(date, self.dates[1])) if self.dates else (date, date)
 
-    def add_left_out(self, member: LeftOut) -> None:
+    def add_left_out(self, member: SkippedMember) -> None:
         reason = member.refusal.reason
         self.skipped = {**self.skipped, reason: self.skipped.get(reason, 0) + 1}
         if self.skipped[reason] <= _EXAMPLES:
@@ -40,5 +40,5 @@ class Stop(Struct, frozen=True, omit_defaults=True):
     """A point from which a file can be read again, with what came before it."""
 
     origin: Origin = Origin()
-    chunks: int = 0
+    passages: int = 0
     tally: Tally = field(default_factory=Tally)

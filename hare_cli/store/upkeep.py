@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TypeVar
 
-from hare_cli.job import Job
+from hare_cli.system.job import Job
 
 from .store import Store
 from .table import Damaged, Table, drop_version, manifests

@@ -18,12 +18,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hare_cli.disk import write_atomically
 from hare_cli.files.identity import Stamp, stamp_of
-from hare_cli.text.folding import CJK, SOUTHEAST_ASIAN, TERMINAL_CODES, fold
+from hare_cli.system.disk import write_atomically
+from hare_cli.words.folding import CJK, SOUTHEAST_ASIAN, TERMINAL_CODES, fold
 
 from .catalogue import Catalogue
-from .record import Record
+from .record import FileRecord
 from .rows import NAME, Key, among
 from .table import Version
 
@@ -37,7 +37,7 @@ _SIGNPOST_GAP = 8
 _MOST_STALE, _MOST_UNSAVED = 0.05, 0.02  # shares of the rows
 _EMPTY = pa.table({"term": pa.array([], pa.large_string()), "rows": pa.array([], pa.int64())})
 
-Counted = dict[int, tuple[int, int, int, int]]  # by doc: its firm chunks, all its chunks, its size and its revision
+Counted = dict[int, tuple[int, int, int, int]]  # by doc: its firm passages, all its passages, its size and its revision
 
 
 class _List:
@@ -113,7 +113,7 @@ class Vocabulary:
         return self.count(_WORD + word) > 0
 
     def with_rows_of(self, version: Version, files: Catalogue) -> "Vocabulary":
-        counted = {record.doc: (record.firm, record.chunks, record.size, record.revision) for record in files.all()}
+        counted = {record.doc: (record.firm, record.passages, record.size, record.revision) for record in files.all()}
         if counted == self.counted:
             return self
         changed = [doc for doc, state in counted.items() if state != self.counted.get(doc)]
@@ -132,8 +132,8 @@ class Vocabulary:
         since = _List(_summed([self.since.table, _folded(_summed(tables))]).sort_by("term"))
         return Vocabulary(self.saved, since, counted, self.unsaved + rows, self.stale + stale)
 
-    def _unchanged_in(self, record: Record) -> int:
-        """How many of its chunks are as they were counted."""
+    def _unchanged_in(self, record: FileRecord) -> int:
+        """How many of its passages are as they were counted."""
         firm, _, _, revision = self.counted[record.doc]
         return min(firm, {0: firm, 1: record.revised_from}.get(record.revision - revision, 0))
 
@@ -154,9 +154,9 @@ class VocabularyFile:
         """The caller holds the write lock. After `afresh`, the file has no word of text that was deleted."""
         for old in self._path.parent.glob(f"{self._path.name}*") if afresh else ():  # A crash can leave a draft.
             old.unlink()
-        if afresh or (now := self.of(version, files)).stale > _MOST_STALE * files.chunks:
+        if afresh or (now := self.of(version, files)).stale > _MOST_STALE * files.passages:
             now = Vocabulary().with_rows_of(version, files)
-        elif now.unsaved <= _MOST_UNSAVED * files.chunks:
+        elif now.unsaved <= _MOST_UNSAVED * files.passages:
             return
         table = _summed([now.saved.table, now.since.table]).sort_by("term") if len(now.saved.table) else now.since.table
         with pa.ipc.new_stream(sink := pa.BufferOutputStream(), table.schema) as stream:

@@ -7,7 +7,7 @@ from hare_cli.text.extraction.scans import Scans
 
 from . import memory
 from .catalogue import Catalogue
-from .record import Record
+from .record import FileRecord
 from .rows import Key, Row, among, to_arrow
 from .snapshot import Snapshot
 from .states import States
@@ -35,7 +35,7 @@ class Writer:
     def files(self) -> Catalogue:
         return self.snapshot.files
 
-    def commit(self, rows: Sequence[Row], records: Sequence[Record], dropped: Sequence[Key] = ()) -> None:
+    def commit(self, rows: Sequence[Row], records: Sequence[FileRecord], dropped: Sequence[Key] = ()) -> None:
         """All or nothing. A row comes with its record. A record with a new doc retires the one that its path had."""
         if records:
             table = to_arrow(rows, records, self._table.width, {record.doc: record.name for record in records})
@@ -44,7 +44,7 @@ class Writer:
                 memory.release_freed()
             self.snapshot = self._publish(self.files.changed(entered=records))
 
-    def remove(self, records: Iterable[Record]) -> None:
+    def remove(self, records: Iterable[FileRecord]) -> None:
         """Delete these readings, and the earlier readings of the same files."""
         gone = {record.doc: record for record in records}
         paths = {record.path for record in gone.values()}
@@ -62,7 +62,7 @@ class Writer:
 
     def tidy(self) -> None:
         """Compact, bring the indexes up to date, and remove earlier versions."""
-        vectors = self.files.chunks - self.files.waiting_chunks
+        vectors = self.files.passages - self.files.waiting_passages
         if vectors >= VECTOR_INDEX_ROWS and not self._table.indexed_rows("vector"):
             self._table.build_vector_index()
         self._compact()

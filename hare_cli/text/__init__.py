@@ -1,1 +1,1 @@
-"""From a file's bytes to passages: decoding, formats, masks, chunking and words."""
+"""From a file's bytes to passages: decoding, formats, masks, cutting and words."""

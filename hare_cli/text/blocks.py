@@ -39,7 +39,7 @@ class Mark(Struct, frozen=True, omit_defaults=True):
     follows_base64: bool = False
 
 
-class Reading(NamedTuple):
+class Decoding(NamedTuple):
     """How some bytes are read."""
 
     format: Format
@@ -58,7 +58,7 @@ class Block:
     settled: int  # no later byte can change text[:settled], or its section; below 0, it reaches into earlier blocks
     is_whole: bool = True  # false for a last line that its writer may add to
     cues: dict[int, float] = field(default_factory=dict)  # when each line of subtitles is said
-    place: Place | None = None  # set for a part of a document, whose chunks end with it
+    place: Place | None = None  # set for a part of a document, whose passages end with it
     sections: list[Section] = field(default_factory=list)  # those that its lines start
     written: str = ""  # the same lines before their format's reader and the masks; a document's blocks have none
     is_redrawn: bool = False  # some line of it replaced a draft, or may be about to
@@ -70,7 +70,7 @@ def normalise(text: str) -> str:
     return unicodedata.normalize("NFC", text.replace("\r\n", "\n"))
 
 
-def read_blocks(file: IO[bytes], reading: Reading, start: Mark, size: int) -> Iterator[Block]:
+def read_blocks(file: IO[bytes], reading: Decoding, start: Mark, size: int) -> Iterator[Block]:
     """The text of bytes start.offset:size. Only the last block can be unsettled, or end inside a character."""
     format, codec, line_end, masked, layout = reading
     newline = line_end.encode(codec)

@@ -6,7 +6,7 @@ from functools import cache
 
 import regex
 
-from .events import events_in
+from hare_cli.logs.events import events_in
 
 ENOUGH_BYTES, FOREIGN_SHARE = 2000, 0.2
 

@@ -2,10 +2,10 @@
 
 import json
 
-from hare_cli import limits
 from hare_cli.errors import HsearchError
 from hare_cli.files.opened import OpenFile
 from hare_cli.files.skip import Skip
+from hare_cli.system import limits
 
 from .blocks import normalise
 from .formats import BY_NAME

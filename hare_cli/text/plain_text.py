@@ -4,13 +4,13 @@ import hashlib
 from collections.abc import Iterator
 from typing import IO, Protocol
 
-from hare_cli.disk import dumps
 from hare_cli.files import encoding
 from hare_cli.files.compression import without_suffix
 from hare_cli.files.skip import Skip
+from hare_cli.system.disk import dumps
 
 from . import generated
-from .blocks import Block, Mark, Reading, normalise, read_blocks
+from .blocks import Block, Decoding, Mark, normalise, read_blocks
 from .formats import PLAIN, Format, extension
 from .formats.results import Layout
 from .secrets.whole_files import holds_only_secrets
@@ -56,7 +56,7 @@ class PlainText:
         self.encoding = codec + (" with CR line ends" if line_end == "\r" else "")
         layout = self._layout_of(format, codec, line_end)
         self.layout = hashlib.sha256(dumps(layout).encode()).hexdigest()[:16] if layout != Layout() else ""
-        self._reading = Reading(PLAIN if layout.generated else format, codec, line_end, masked, layout)
+        self._reading = Decoding(PLAIN if layout.generated else format, codec, line_end, masked, layout)
 
     def blocks(self, start: Mark, size: int) -> Iterator[Block]:
         return read_blocks(self._file.stream, self._reading, start, size)

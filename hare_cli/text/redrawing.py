@@ -2,7 +2,7 @@
 
 import re
 
-from .folding import without_codes
+from hare_cli.words.folding import without_codes
 
 # Text that grows longer than this is no draft, and nothing erases it. So the start of a long line can be indexed for
 # good before the line has ended.

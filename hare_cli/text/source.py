@@ -5,13 +5,13 @@ from contextlib import closing
 from functools import cached_property
 from typing import Literal
 
-from hare_cli import limits
 from hare_cli.files import encoding
 from hare_cli.files.compression import is_compressed
 from hare_cli.files.failures import open_for_reading
 from hare_cli.files.opened import OpenFile
 from hare_cli.files.skip import Skip
-from hare_cli.home import Home
+from hare_cli.system import limits
+from hare_cli.system.home import Home
 
 from .blocks import Block, Mark
 from .extraction.messages import Event, Order, Piece, Surroundings

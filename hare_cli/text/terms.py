@@ -3,27 +3,28 @@
 import re
 from functools import lru_cache
 
-from .chunks import Chunk
+from hare_cli.words.analysis import terms_in
+from hare_cli.words.folding import fold
+
 from .definitions import definitions_in
-from .folding import fold
 from .formats import CODE, format_of
 from .formats.results import Place
-from .words import terms_in
+from .passages import Passage
 
 DIVIDER = " | "
 # Marks that no word's term starts with. They let a query ask for a name or a definition in the same search.
 IN_NAME, DEFINED = "/", "="
 
 
-def further_terms(chunk: Chunk, name: str) -> str:
+def further_terms(passage: Passage, name: str) -> str:
     """Those of its file's name, of its headings and labels, and of what it defines."""
     marked, is_code = _of_name(name)
-    place = chunk.place
+    place = passage.place
     above = " ".join(terms_of_labels((*place.headings, *place.labels, *_whereabouts(place)))) if place else ""
-    is_code = format_of(chunk.member) is CODE if chunk.member else is_code
+    is_code = format_of(passage.member) is CODE if passage.member else is_code
     defined = (
-        [term for own, _ in definitions_in(chunk.text) for term in defined_terms(own)]
-        if is_code and not chunk.is_generated
+        [term for own, _ in definitions_in(passage.text) for term in defined_terms(own)]
+        if is_code and not passage.is_generated
         else []
     )
     return " ".join(filter(None, (marked, above, *dict.fromkeys(defined))))

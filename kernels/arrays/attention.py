@@ -1,4 +1,4 @@
-"""Attention inside each chunk, for heads of 32.
+"""Attention inside each passage, for heads of 32.
 
 Lanes hold 32 queries at a time. The softmax then needs no sum across lanes, and keys and values are read as they lie.
 """
@@ -15,7 +15,7 @@ HEAD = 32
 
 @kernel
 def attend(qkv: Floats, bounds: NDArray[np.int64]) -> Floats:
-    """A token's row has its queries, its keys and then its values. Chunk n is rows bounds[n]:bounds[n + 1]."""
+    """A token's row has its queries, its keys and then its values. Passage n is rows bounds[n]:bounds[n + 1]."""
     count, width = len(qkv), qkv.shape[1] // 3
     y = np.empty((count, width), np.float32)
     queries, mixed = np.zeros((HEAD, COLUMNS), np.float32), np.empty((HEAD, COLUMNS), np.float32)

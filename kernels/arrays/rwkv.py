@@ -49,7 +49,7 @@ def _transpose(square: Floats) -> None:
 
 @kernel
 def mix(rkv: Floats, gates: Floats, shift: Floats, channels: Floats, state: Floats, y: Floats) -> None:
-    """One chunk, as `BiRwkv7` has it between its projections. It writes `y`, and updates `state`, which is flat.
+    """One passage, as `BiRwkv7` has it between its projections. It writes `y`, and updates `state`, which is flat.
 
     Rows of `rkv` may have more at their end. `channels` is the erase key, write mix, norm's weight and norm's bias.
     """

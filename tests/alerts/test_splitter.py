@@ -7,8 +7,8 @@ from hare_cli.alerts.feed import Feed
 from hare_cli.alerts.jargon import is_telling
 from hare_cli.alerts.subjects import parts_of
 from hare_cli.alerts.templates import Templates
-from hare_cli.alerts.units import Record, Sentence
-from hare_cli.text.records import fields_of
+from hare_cli.alerts.units import LogRecord, Sentence
+from hare_cli.logs.records import fields_of
 
 T = "2026-01-05 12:00:07"
 PYTHON = (
@@ -79,9 +79,9 @@ def test_what_only_follows_a_record_is_not_part_of_it():
         (Sentence, f"{T} Ana: I think we should ship.\n{T} Bo: Fine.\n"),
         (Sentence, "[00:00:00.000 --> 00:00:02.000]  the budget is tight\n"),
         (Sentence, '{"start": 1.5, "text": "I think we should ship"}\n'),
-        (Record, f"{T} INFO we could not reach you\n{T} kernel: usb 1-1 is gone\n"),
-        (Record, "Jan  5 12:00:07 wren sshd[4]: Too many failures for root.\n"),
-        (Record, "npm: added 41 packages in 300ms\nmake[1]: Leaving directory\n"),
+        (LogRecord, f"{T} INFO we could not reach you\n{T} kernel: usb 1-1 is gone\n"),
+        (LogRecord, "Jan  5 12:00:07 wren sshd[4]: Too many failures for root.\n"),
+        (LogRecord, "npm: added 41 packages in 300ms\nmake[1]: Leaving directory\n"),
     ],
 )
 def test_speech_is_told_from_a_log_by_what_it_holds(kind, text):

@@ -8,7 +8,7 @@ from hare_cli.alerts.evidence import Subject
 from hare_cli.alerts.examples import subject_of
 from hare_cli.alerts.jargon import explained, is_telling, tells_of_failure
 from hare_cli.alerts.templates import Templates
-from hare_cli.text.records import fields_of
+from hare_cli.logs.records import fields_of
 
 ROUTINE = [
     "Full backup completed",

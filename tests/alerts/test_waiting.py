@@ -12,10 +12,10 @@ from hare_cli.alerts.followed import Followed
 from hare_cli.alerts.judge import Judge
 from hare_cli.alerts.models import Models
 from hare_cli.alerts.standing import matches_in
-from hare_cli.calls import CompareCall, EntailCall
 from hare_cli.errors import HsearchError
-from hare_cli.job import Job
+from hare_cli.operations.calls import CompareCall, EntailCall
 from hare_cli.operations.perform import perform
+from hare_cli.system.job import Job
 from hare_cli.types import Match, Matching, Neighbour
 
 QUERY = "the database is failing"

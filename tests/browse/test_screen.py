@@ -14,7 +14,7 @@ from hare_cli.browse.app import Browser
 from hare_cli.browse.asking import Asking
 from hare_cli.browse.picker import Picker
 from hare_cli.browse.preview import MARK, lay_out
-from hare_cli.settings import Settings
+from hare_cli.system.settings import Settings
 
 HOSTILE = "\x1b]0;title\x07 \x1b[31m[bold red]walrus[/] [/nothing] [@click=app.quit]x[/] \x9b2J :smile: \u202e\n"
 CODE = "import os\n\n\ndef frobnicate(width):\n\treturn 'wide' if width else None\n"

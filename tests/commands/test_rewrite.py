@@ -4,9 +4,9 @@ import pytest
 from support import BATTERY, GARDEN, names, write
 
 from hare_cli.errors import HsearchError
-from hare_cli.home import Home
-from hare_cli.rewrite import rewritten
-from hare_cli.settings import Settings
+from hare_cli.operations.rewrite import rewritten
+from hare_cli.system.home import Home
+from hare_cli.system.settings import Settings
 
 REWRITE = "Tulips and roses in the garden."
 

@@ -10,11 +10,11 @@ import sys
 import pytest
 from support import BATTERY, GARDEN, append, wait_for, write
 
-from hare_cli import service
 from hare_cli.commands.service import service as service_command
 from hare_cli.errors import HsearchError
 from hare_cli.operations.courtesy import Usage, rest_after
-from hare_cli.service import Launchd, Systemd
+from hare_cli.system import service
+from hare_cli.system.service import Launchd, Systemd
 
 
 @pytest.fixture

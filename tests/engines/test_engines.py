@@ -18,7 +18,7 @@ from hare_cli.engines.load import load
 from hare_cli.engines.protocol import Run
 from hare_cli.engines.spec import ConsentNeeded, EngineError, Spec
 from hare_cli.errors import HsearchError
-from hare_cli.settings import Settings
+from hare_cli.system.settings import Settings
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 
@@ -63,7 +63,7 @@ def test_every_engine_indexes_appends_restarts_and_answers(app, fresh, docs, cho
     for options in ({}, {"mode": "semantic"}, {"rerank": True}):
         assert names(app.query(GARDEN.strip(), **options))[0] == "garden"
     engine = app.embedder.engine
-    assert max(engine.count_tokens([chunk.text for _, chunk, _ in app.snapshot()])) <= engine.chunk_tokens <= 256
+    assert max(engine.count_tokens([passage.text for _, passage, _ in app.snapshot()])) <= engine.most_tokens <= 256
     tokens = engine.passage_tokens(GARDEN, BATTERY)
     assert len(tokens.vectors) == len(tokens.starts) > 5
     assert tokens.starts[0] == 0
@@ -213,7 +213,7 @@ def test_transformer_uses_a_models_own_prompts_and_limit(tmp_path):
     peer.max_seq_length = 64
     peer.save(str(tmp_path / "model"), create_model_card=False)
     engine = trusted("transformer", tmp_path / "model")
-    assert engine.chunk_tokens == 60
+    assert engine.most_tokens == 60
     np.testing.assert_allclose(engine.encode_queries([GARDEN]), peer.encode_query([GARDEN]), atol=1e-5)
     np.testing.assert_allclose(engine.encode([Run([GARDEN])])[0].vectors, peer.encode_document([GARDEN]), atol=1e-5)
 

@@ -27,7 +27,7 @@ MIXED = [prose(0, 14), BATTERY, "Ja.", "Die Rechnung für die Küche ist im Mär
 
 
 def views(encoded):
-    """[view, chunk, width]"""
+    """[view, passage, width]"""
     middles = encoded.vectors * np.sqrt(1 - (encoded.leans**2).sum(1, keepdims=True))
     return np.array([middles - encoded.leans, middles + encoded.leans])
 
@@ -41,9 +41,9 @@ def on(kind, engine):
 
 def assert_gives_what_is_expected(engine, name):
     expected = json.loads((DATA / f"{name}-expected.json").read_text())
-    [encoded] = engine.encode([Run([chunk["text"] for chunk in expected["chunks"]])])
-    assert encoded.tokens == sum(len(chunk["ids"]) for chunk in expected["chunks"])
-    np.testing.assert_allclose(views(encoded)[0], [chunk["vector"] for chunk in expected["chunks"]], atol=1e-4)
+    [encoded] = engine.encode([Run([passage["text"] for passage in expected["chunks"]])])
+    assert encoded.tokens == sum(len(passage["ids"]) for passage in expected["chunks"])
+    np.testing.assert_allclose(views(encoded)[0], [passage["vector"] for passage in expected["chunks"]], atol=1e-4)
     query = expected["query"]
     np.testing.assert_allclose(engine.encode_queries([query["text"]])[0], query["vector"], atol=1e-4)
 
@@ -91,10 +91,10 @@ def test_a_thread_that_fails_holds_up_no_other(monkeypatch):
     monkeypatch.setenv("OMP_NUM_THREADS", "3")
 
     def work(leg):
-        if leg.chunks[0][0] == 0:
+        if leg.passages[0][0] == 0:
             raise MemoryError
         with leg.turn():
-            done.append(leg.chunks[0][0])
+            done.append(leg.passages[0][0])
 
     done, relay = [], Relay()
     with pytest.raises(MemoryError):
@@ -133,7 +133,7 @@ def test_a_search_takes_the_better_view_after_a_rename_too(app, engine, docs):
     for name in "23":
         next(docs.iterdir()).rename(docs / name)
         assert app.index()["chunks_encoded"] == 0
-        texts = [chunk.text for _, chunk, _ in app.snapshot()]
+        texts = [passage.text for _, passage, _ in app.snapshot()]
         [query], [encoded] = engine.encode_queries(["battery"]), engine.encode([Run(texts)])
         hits = app.query("battery", mode="semantic", per_file=9)
         assert set(names(hits)) == {name} and len(texts) > 1
@@ -167,10 +167,10 @@ def test_a_passage_is_found_by_what_came_before_it(engine):
 def test_it_forgets_within_the_memory_that_its_config_claims(shipped, line):
     engine = shipped
     rng = random.Random(0)
-    chunks = ["".join(line(rng) for _ in range(8)) for _ in range(26)]
-    counts = np.array(engine.count_tokens(chunks)) + 2
+    passages = ["".join(line(rng) for _ in range(8)) for _ in range(26)]
+    counts = np.array(engine.count_tokens(passages)) + 2
     needed = int(np.searchsorted(np.cumsum(counts[-2::-1]), engine.memory)) + 1
-    far, near = engine.encode([Run([BATTERY * 9, GARDEN * 9, *chunks]), Run(chunks[-needed - 1 :])])
+    far, near = engine.encode([Run([BATTERY * 9, GARDEN * 9, *passages]), Run(passages[-needed - 1 :])])
     assert cosine(far.vectors[-1], near.vectors[-1]) > 0.9993
 
 

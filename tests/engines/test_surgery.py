@@ -21,11 +21,11 @@ KINDS = {"bert": {}, "modernbert": {"local_attention": 8}}
 @pytest.mark.parametrize("kind", KINDS)
 def test_an_uncut_body_gives_what_transformers_gives(kind, tmp_path):
     body = load_body(tiny_base(tmp_path, kind, **KINDS[kind]))
-    chunks = [torch.randint(2, 500, [length]).tolist() for length in (30, 3, 11)]
-    x = body.embed(packing := Packing([chunks], torch.device("cpu")))
+    passages = [torch.randint(2, 500, [length]).tolist() for length in (30, 3, 11)]
+    x = body.embed(packing := Packing([passages], torch.device("cpu")))
     for n in range(body.depth):
         x = body.finish(n, x, body.attend(n, body.prepare(n, x), packing))
-    expected = torch.cat([body.model(torch.tensor([chunk])).last_hidden_state[0] for chunk in chunks])
+    expected = torch.cat([body.model(torch.tensor([passage])).last_hidden_state[0] for passage in passages])
     torch.testing.assert_close(x, expected, atol=1e-4, rtol=1e-4)
 
 

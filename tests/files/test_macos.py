@@ -13,7 +13,7 @@ from support import BATTERY, GARDEN, write
 from hare_cli.files import git, skip
 from hare_cli.files.selection import Folder, Selection
 from hare_cli.files.walk import survey
-from hare_cli.home import Home
+from hare_cli.system.home import Home
 
 
 def found(root, *scopes, hidden=False):

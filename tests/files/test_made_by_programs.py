@@ -14,7 +14,7 @@ from hare_cli.files.made_by_programs import KINDS
 from hare_cli.files.selection import Folder, Selection
 from hare_cli.files.tree import DISK
 from hare_cli.files.walk import survey
-from hare_cli.home import Home
+from hare_cli.system.home import Home
 
 TAG = "Signature: 8a477f597d28d172789f06886806bc55\n# A program made this.\n"
 

@@ -10,13 +10,13 @@ from types import SimpleNamespace
 import pytest
 from support import BATTERY, GARDEN, names, write
 
-from hare_cli import disk
 from hare_cli.errors import HsearchError
 from hare_cli.files import identity, paths
 from hare_cli.files.selection import Folder, Selection
 from hare_cli.files.walk import survey
-from hare_cli.home import Home
 from hare_cli.ingest import scan
+from hare_cli.system import disk
+from hare_cli.system.home import Home
 
 
 def held(app, root):

@@ -13,24 +13,24 @@ from files_of import mbox, message, zipped
 
 from hare_cli.alerts.feed import Feed
 from hare_cli.alerts.judge import parts_of
-from hare_cli.alerts.units import Record
+from hare_cli.alerts.units import LogRecord
 from hare_cli.files import encoding
 from hare_cli.files.opened import OpenFile
 from hare_cli.files.skip import Skip
+from hare_cli.logs.events import events_in
 from hare_cli.store.rows import Key, Row, to_arrow
 from hare_cli.text.blocks import normalise
-from hare_cli.text.chunker import Chunker, RoughTokenizer
-from hare_cli.text.chunks import all_chunks, location_of
-from hare_cli.text.events import events_in
+from hare_cli.text.cutter import Cutter, RoughTokenizer
 from hare_cli.text.extraction import unpack
 from hare_cli.text.extraction.messages import Order, Piece
 from hare_cli.text.formats.sniff import sniff
+from hare_cli.text.passages import all_passages, location_of
 from hare_cli.text.secrets.masks import mask, mask_name
 from hare_cli.text.secrets.whole_files import holds_only_secrets
 from hare_cli.text.source import TOP, Source, block_of
 
 _FOLDER = tempfile.TemporaryDirectory()
-_CHUNKER = Chunker(RoughTokenizer())
+_CUTTER = Cutter(RoughTokenizer())
 
 
 def _extracted_blocks(source):
@@ -77,11 +77,11 @@ def index_as(name, data):
         if source.format.is_extracted and source.format.name not in ("mail", "mailbox"):
             return  # A library reads it, in a worker.
         blocks = _extracted_blocks(source) if source.format.is_extracted else source.blocks()
-        chunks = list(all_chunks(blocks, _CHUNKER))
-        to_arrow([Row(Key(1, number), chunk, 0) for number, chunk in enumerate(chunks)], [], 4, {1: name})
-        for chunk in chunks:
-            assert isinstance(chunk.templates, tuple)
-            assert location_of(str(path), chunk).end_line >= chunk.line >= 1
+        passages = list(all_passages(blocks, _CUTTER))
+        to_arrow([Row(Key(1, number), passage, 0) for number, passage in enumerate(passages)], [], 4, {1: name})
+        for passage in passages:
+            assert isinstance(passage.templates, tuple)
+            assert location_of(str(path), passage).end_line >= passage.line >= 1
 
 
 def decoding(data):
@@ -116,7 +116,7 @@ def records(data):
     feed.add(1, text + "\n")
     feed.pause(last_call=True)
     for unit in feed.units:
-        if isinstance(unit, Record):
+        if isinstance(unit, LogRecord):
             parts_of(unit)
 
 

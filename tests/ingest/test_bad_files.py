@@ -3,9 +3,10 @@
 import pytest
 from support import BATTERY, GARDEN, App, append, names, wait_for, write
 
-from hare_cli.settings import Settings
 from hare_cli.store import rows
-from hare_cli.text import blocks, chunker
+from hare_cli.system.settings import Settings
+from hare_cli.text import blocks
+from hare_cli.text import cutter as cutter
 
 
 @pytest.mark.parametrize("size", [1, 15, 16, 8192, 5 << 20])
@@ -28,7 +29,7 @@ def break_on_poison(monkeypatch, owner, name):
     monkeypatch.setattr(owner, name, broken)
 
 
-STEPS = {"decoding": (blocks, "decode_lines"), "cutting": (chunker.Chunker, "cut"), "storing": (rows, "further_terms")}
+STEPS = {"decoding": (blocks, "decode_lines"), "cutting": (cutter.Cutter, "cut"), "storing": (rows, "further_terms")}
 
 
 @pytest.mark.parametrize("step", STEPS)

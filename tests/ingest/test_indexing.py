@@ -9,8 +9,8 @@ from support import BATTERY, GARDEN, INVOICE, App, append, assert_same_index, na
 from hare_cli.engines.protocol import Run
 from hare_cli.errors import Cancelled, HsearchError
 from hare_cli.ingest import reading, update
-from hare_cli.job import Job
-from hare_cli.settings import Settings
+from hare_cli.system.job import Job
+from hare_cli.system.settings import Settings
 
 
 def counts(summary):
@@ -41,7 +41,7 @@ def test_the_saved_state_reaches_an_appended_passage(app, engine, docs):
         append(path, shared)
     assert app.index()["files_resumed"] == 2
     for path in paths:
-        stored = [(chunk.text, vector) for (owner, _), chunk, vector in app.snapshot() if owner == str(path)]
+        stored = [(passage.text, vector) for (owner, _), passage, vector in app.snapshot() if owner == str(path)]
         texts, vectors = [text for text, _ in stored], np.array([vector for _, vector in stored], np.float32)
         unbroken = engine.encode([Run(texts)])[0].vectors
         zeroed = np.concatenate([encoded.vectors for encoded in engine.encode([Run([text]) for text in texts])])
@@ -110,7 +110,7 @@ def test_an_append_that_ends_inside_a_character(app, fresh, docs):
 def test_a_megabyte_line_without_spaces(app, docs):
     write(docs / "a", "x" * 2**20 + "\n" + BATTERY)
     app.index(docs)
-    assert max(len(chunk.text) for _, chunk, _ in app.snapshot()) <= 4096
+    assert max(len(passage.text) for _, passage, _ in app.snapshot()) <= 4096
     assert app.keyword("backlight")[0]["line"] == 2
 
 
@@ -150,7 +150,7 @@ def test_a_long_file_is_committed_as_it_is_read(app, fresh, docs, monkeypatch):
 
     class Impatient(Job):
         def check(self, wait=0):
-            if app.current.files.chunks > 8:
+            if app.current.files.passages > 8:
                 raise Cancelled
 
     with pytest.raises(Cancelled):
@@ -243,4 +243,4 @@ def test_each_append_may_bring_its_own_byte_order_mark(app, fresh, docs, codec):
         append(docs / "a.md", f"# Part {n}\n{prose(n, 9)}".encode(codec))
         app.index(docs)
     assert_same_index(app.snapshot(), fresh(docs))
-    assert [chunk.place.headings for _, chunk, _ in app.snapshot()][-1] == ("Part 5",)
+    assert [passage.place.headings for _, passage, _ in app.snapshot()][-1] == ("Part 5",)

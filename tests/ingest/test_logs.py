@@ -36,7 +36,7 @@ def test_arrival_does_not_matter_where_prose_and_records_mix(app, fresh, docs, s
         if rng.random() < 0.3:
             app.current.states.prune([]) if app.home.index_folders() else None
         app.tail(path)
-    assert {bool(chunk.templates) for _, chunk, _ in app.snapshot() if chunk.line} == {True, False}
+    assert {bool(passage.templates) for _, passage, _ in app.snapshot() if passage.line} == {True, False}
     assert_same_index(app.snapshot(), fresh(path))
 
 
@@ -54,7 +54,7 @@ def test_a_query_shows_each_event_once_and_on_its_line(app, docs):
 def test_the_index_encodes_no_verdict(app, docs):
     messages = ["ERROR quota used 80%, writes will be refused", "INFO job exited with code 3", "INFO ran with 0 errors"]
     app.index(write(docs / "app.log", "".join(f"2026-03-02 09:00:01 {message}\n" for message in messages)))
-    assert [chunk.templates for _, chunk, _ in app.snapshot() if chunk.line] == [
+    assert [passage.templates for _, passage, _ in app.snapshot() if passage.line] == [
         ("job exited with code 3", "quota used 80-90%, writes will be refused", "ran with 0 errors")
     ]
 

@@ -49,11 +49,11 @@ def test_shapes_that_would_go_out_of_bounds_are_refused():
         Int8Linear(normal(32, 64))(normal(3, 128))
 
 
-def test_attention_stays_inside_each_chunk():
+def test_attention_stays_inside_each_passage():
     bounds = np.cumsum([0, 1, 33, 2, 256, 17, 32])
     qkv = 3 * normal(bounds[-1], 3 * 64)
-    for chunk, ours in zip(np.split(qkv, bounds[1:-1]), np.split(attend(qkv, bounds), bounds[1:-1]), strict=True):
-        q, k, v = chunk.astype(float).reshape(-1, 3, 2, 32).transpose(1, 2, 0, 3)
+    for passage, ours in zip(np.split(qkv, bounds[1:-1]), np.split(attend(qkv, bounds), bounds[1:-1]), strict=True):
+        q, k, v = passage.astype(float).reshape(-1, 3, 2, 32).transpose(1, 2, 0, 3)
         weights = np.exp(q @ k.swapaxes(1, 2) / 32**0.5)
         expected = (weights / weights.sum(2, keepdims=True) @ v).swapaxes(0, 1).reshape(-1, 64)
         np.testing.assert_allclose(ours, expected, atol=2e-4)

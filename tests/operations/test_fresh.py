@@ -7,7 +7,7 @@ import pytest
 from support import BATTERY, GARDEN, INVOICE, App, append, assert_same_index, names, stored, wait_for, write
 
 from hare_cli.operations import fresh as catching_up
-from hare_cli.settings import Settings
+from hare_cli.system.settings import Settings
 
 
 @pytest.fixture(params=["resident", "new process"])

@@ -14,7 +14,6 @@ from sentence_transformers import SentenceTransformer
 from sentence_transformers.sentence_transformer.modules import Pooling, Transformer
 from support import BATTERY, GARDEN, INVOICE, append, assert_same_index, names, prose, write
 
-from hare_cli import limits
 from hare_cli.engines.models import shipped_folder
 from hare_cli.engines.spec import EngineError
 from hare_cli.engines.training import losses, trainer
@@ -24,11 +23,12 @@ from hare_cli.engines.training.queries import QueryMaker
 from hare_cli.engines.training.recipe import STEPS, Pair, Recipe
 from hare_cli.engines.training.workplace import Workplace
 from hare_cli.errors import HsearchError
-from hare_cli.home import Home
-from hare_cli.job import Job
 from hare_cli.operations import train as training
 from hare_cli.operations.library import Library
-from hare_cli.settings import Settings
+from hare_cli.system import limits
+from hare_cli.system.home import Home
+from hare_cli.system.job import Job
+from hare_cli.system.settings import Settings
 from hare_cli.text.pairs import read_pairs
 from hare_cli.types import Note, Progress, Stage
 
@@ -165,16 +165,16 @@ def test_it_learns_nothing_that_the_user_keeps_out_of_the_index(app, engine, tex
     write(text / "page.html", f"<p>{GARDEN}")
     app.index(text, text / ".env", exclude=["drafts"])
     app.call("forget", path=str(text / "forgotten"))
-    chunker = training.Chunker(engine)
+    cutter = training.Cutter(engine)
     found = training.select(app.library, str(text), ["sub/excluded.txt"])
-    documents = training.read_documents(found, str(text), str(text / "model"), chunker, heard := Heard())
+    documents = training.read_documents(found, str(text), str(text / "model"), cutter, heard := Heard())
     assert "hunter2" not in str(documents)
     assert [GARDEN.strip()] in documents
     assert "2 excluded" in heard.notes[0]
     assert "1 forgotten" in heard.notes[0]
 
     monkeypatch.setattr(limits, "TRAINING_CHARACTERS", 9000)
-    assert len(training.read_documents(found, str(text), str(tmp_path / "out"), chunker, heard)) < 7
+    assert len(training.read_documents(found, str(text), str(tmp_path / "out"), cutter, heard)) < 7
     assert "past the limit" in heard.notes[1]
 
 
@@ -222,25 +222,25 @@ def test_a_wrong_pair_is_named_by_its_line(tmp_path, line):
 def test_held_out_text_and_pairs_are_never_drawn():
     documents = [[f"chunk {n} of text {doc}" for n in range(20)] for doc in range(10)]
     text = Text(documents * 2, [Pair(f"question {n}", [f"answer {n}"]) for n in range(30)])
-    rng, held = random.Random(0), set(text.held_out.chunks)
-    drawn = {chunk for _ in range(300) for draw in (text.runs, text.pairs) for chunk in draw(rng, 8).chunks}
+    rng, held = random.Random(0), set(text.held_out.passages)
+    drawn = {passage for _ in range(300) for draw in (text.runs, text.pairs) for passage in draw(rng, 8).passages}
     assert held and not held & drawn
     assert len(held | drawn) == 230
 
 
-def test_a_vague_chunk_borrows_words_from_before_it_and_a_rich_one_does_not():
-    chunks = [f"so we will do that then item{n} part{n}" for n in range(200)]
-    maker, rng = QueryMaker(chunks), random.Random(0)
+def test_a_vague_passage_borrows_words_from_before_it_and_a_rich_one_does_not():
+    passages = [f"so we will do that then item{n} part{n}" for n in range(200)]
+    maker, rng = QueryMaker(passages), random.Random(0)
 
-    def borrowed(chunk):
-        return sum("item7" in maker.make(rng, chunk, ["item7"]) for _ in range(50))
+    def borrowed(passage):
+        return sum("item7" in maker.make(rng, passage, ["item7"]) for _ in range(50))
 
     assert (borrowed("item1 part2 item3"), borrowed("so we will do that")) == (0, 50)
 
 
 def test_info_nce_by_hand():
-    query, chunks = torch.tensor([[1.0, 0]]), torch.tensor([[0.6, 0.8], [0.6, -0.8], [0.6, 0.8]])
-    assert losses.info_nce(query @ chunks.T, torch.tensor([[True, False, True]]), 0.05).exp() == pytest.approx(1.5)
+    query, passages = torch.tensor([[1.0, 0]]), torch.tensor([[0.6, 0.8], [0.6, -0.8], [0.6, 0.8]])
+    assert losses.info_nce(query @ passages.T, torch.tensor([[True, False, True]]), 0.05).exp() == pytest.approx(1.5)
 
 
 def test_a_gpu_that_fails_leaves_the_run_to_the_cpu(text, base, tmp_path, monkeypatch):

@@ -18,8 +18,8 @@ from hare_cli.files import held_open, watch
 from hare_cli.files.selection import Folder, Selection
 from hare_cli.files.walk import survey
 from hare_cli.files.watch import Watcher
-from hare_cli.home import Home
 from hare_cli.operations import live
+from hare_cli.system.home import Home
 
 
 def watching(app, *paths):

@@ -7,7 +7,7 @@ import psutil
 import pytest
 from support import BATTERY, GARDEN, write
 
-from hare_cli import limits
+from hare_cli.system import limits
 from hare_cli.text.extraction import pool
 
 # A worker that runs this first can't limit its memory, and takes 600 MB when it opens a file named greedy.html.

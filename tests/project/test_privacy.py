@@ -15,8 +15,8 @@ from support import GARDEN, write
 from hare_cli.engines import hub
 from hare_cli.engines.models import JUDGE, JUDGE_FILES, JUDGE_REVISION
 from hare_cli.files.paths import is_under
-from hare_cli.home import Home
 from hare_cli.resident import wire
+from hare_cli.system.home import Home
 
 FAILURE = "12:00:02 ERROR could not obtain a connection to postgres, giving up"
 LOG = f"12:00:01 INFO served the front page\n{FAILURE}\n12:00:03 INFO sent the weekly digest\n"

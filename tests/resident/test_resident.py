@@ -10,9 +10,9 @@ from shutil import rmtree
 import pytest
 from support import BATTERY, GARDEN, App, append, names, prose, wait_for, write
 
-from hare_cli.home import Home
-from hare_cli.locks import turn
 from hare_cli.resident import wire
+from hare_cli.system.home import Home
+from hare_cli.system.locks import turn
 
 
 @pytest.fixture

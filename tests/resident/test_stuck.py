@@ -8,8 +8,8 @@ from support import BATTERY, append, names, wait_for, write
 from test_resident import is_running, resident
 
 from hare_cli.api import Hsearch
-from hare_cli.locks import turn
 from hare_cli.resident import client, exchange
+from hare_cli.system.locks import turn
 
 
 @pytest.fixture

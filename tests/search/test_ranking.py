@@ -5,7 +5,7 @@ from itertools import pairwise
 import pytest
 from support import BATTERY, GARDEN, INVOICE, App, append, names, prose, stored, why, write
 
-from hare_cli.queries import parse_until
+from hare_cli.queries.times import parse_until
 
 JPEG = b"\xff\xd8\xff\xe0\0\x10JFIF\0\0\0"
 FILES = {
@@ -182,9 +182,9 @@ def test_a_phrase_is_found_across_every_edge(app, docs, gap):
     text = gap.join(f"Then the w{n}a met the w{n}b." for n in range(90))
     write(docs / "a", text)
     app.index(docs)
-    chunks = [entry[1] for entry in app.snapshot()]
-    assert len(chunks) > 3
-    for before, after in pairwise(chunks):
+    passages = [entry[1] for entry in app.snapshot()]
+    assert len(passages) > 3
+    for before, after in pairwise(passages):
         phrase = f"{before.text.split()[-1]} {' '.join(after.text.split()[:3])}"
         for mode in ("keyword", "hybrid"):
             [hit] = app.query(f'"{phrase}"', mode=mode)

@@ -5,9 +5,9 @@ import pytest
 from support import BATTERY, GARDEN, INVOICE, App, append, cosine, names, prose, why, write
 
 from hare_cli.errors import Cancelled, HsearchError
-from hare_cli.job import Job
-from hare_cli.queries import clean_query, parse_since
+from hare_cli.queries.times import clean_query, parse_since
 from hare_cli.store import writer
+from hare_cli.system.job import Job
 from hare_cli.text.source import Source
 
 FILES = {

@@ -9,11 +9,11 @@ import pytest
 from support import BATTERY, GARDEN, append, assert_same_index, names, obey_permissions, prose, wait_for, write
 
 from hare_cli.errors import HsearchError
-from hare_cli.job import Job
 from hare_cli.store import upkeep
 from hare_cli.store.snapshot import Caches, Snapshot
 from hare_cli.store.states import States
 from hare_cli.store.table import Table, manifests
+from hare_cli.system.job import Job
 
 
 def encoded(app):

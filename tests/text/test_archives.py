@@ -12,13 +12,13 @@ from files_of import members_of, tarred, text_of, zipped
 from made_up import letters
 from support import BATTERY, DATA, GARDEN, INVOICE, assert_same_index, prose, stored, wait_for, write
 
-from hare_cli import limits
 from hare_cli.errors import Cancelled, HsearchError
 from hare_cli.files import compression
 from hare_cli.files.identity import stamp_of
 from hare_cli.files.skip import Skip
 from hare_cli.ingest import update
-from hare_cli.job import Job
+from hare_cli.system import limits
+from hare_cli.system.job import Job
 from hare_cli.text.extraction import pool
 from hare_cli.text.extraction.messages import Working
 
@@ -150,7 +150,7 @@ def test_an_interrupted_reading_goes_on_from_its_member(app, docs, fresh, monkey
     )
 
     def stop_soon():
-        if app.current.files.chunks > 9:
+        if app.current.files.passages > 9:
             raise Cancelled
 
     (job := Job()).check = stop_soon

@@ -15,8 +15,8 @@ import pytest
 from files_of import text_of
 from support import BATTERY, DATA, GARDEN, App, append, assert_same_index, names, prose, why, write
 
-from hare_cli import limits
 from hare_cli.files import compression
+from hare_cli.system import limits
 from hare_cli.text.formats import webpage
 
 DOCUMENTS = DATA / "documents"

@@ -111,5 +111,5 @@ def test_a_remark_among_numbers_is_encoded(app, docs, fresh):
     append(path, "2026-02-01T10:00,0,the boiler was replaced\n" + READINGS.partition("\n")[2])
     assert app.index()["files_resumed"] == 1
     assert "boiler" in app.query("new heating", mode="semantic")[0]["text"]
-    assert app.status()["chunks_generated"] == sum(chunk.is_generated for _, chunk, _ in app.snapshot())
+    assert app.status()["chunks_generated"] == sum(passage.is_generated for _, passage, _ in app.snapshot())
     assert_same_index(app.snapshot(), fresh(docs))

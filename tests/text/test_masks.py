@@ -12,13 +12,13 @@ from support import prose
 
 from hare_cli.files.secret_names import has_secret_name
 from hare_cli.text import blocks
-from hare_cli.text.chunker import Chunker
-from hare_cli.text.chunks import ChunkStream, Resume
+from hare_cli.text.cutter import Cutter
 from hare_cli.text.formats import format_of
+from hare_cli.text.passages import PassageStream, Resume
 from hare_cli.text.secrets import masks
 from hare_cli.text.secrets.masks import mask, mask_name, settled_length
 from hare_cli.text.secrets.rules import RULES
-from hare_cli.text.secrets.stored import mask_chunks
+from hare_cli.text.secrets.stored import mask_passages
 from hare_cli.text.secrets.values import Carry
 from hare_cli.text.secrets.whole_files import holds_only_secrets
 
@@ -97,10 +97,10 @@ def test_half_a_secret_at_the_end_of_a_growing_file_is_masked(start):
         assert secret[4:8] not in mask(start.replace("§", secret[:length]), growing=True)[0]
 
 
-def read(chunker, data, name, resume=Resume(), masked=True):  # noqa: B008
-    stream = ChunkStream(chunker, resume)
+def read(cutter, data, name, resume=Resume(), masked=True):  # noqa: B008
+    stream = PassageStream(cutter, resume)
     found = blocks.read_blocks(io.BytesIO(data), blocks.Reading(format_of(name), masked=masked), resume.mark, len(data))
-    return [chunk for block in found for chunk in stream.feed(block)], stream.open_chunks(), stream.resume
+    return [passage for block in found for passage in stream.feed(block)], stream.open_passages(), stream.resume
 
 
 def with_secrets(rng):
@@ -112,31 +112,31 @@ def with_secrets(rng):
 @pytest.mark.parametrize("name", ["a.txt", "a.log"])
 @pytest.mark.parametrize("seed", range(4))
 def test_masks_do_not_depend_on_how_the_text_arrived(engine, monkeypatch, seed, name):
-    rng, chunker = random.Random(seed), Chunker(engine)
+    rng, cutter = random.Random(seed), Cutter(engine)
     data = with_secrets(rng).encode()
-    expected = read(chunker, data, name)[:2]
+    expected = read(cutter, data, name)[:2]
     monkeypatch.setattr(blocks, "BLOCK_BYTES", 300)
     closed, resume, size = [], Resume(), 0
     while size < len(data):
         size += rng.choice([1, 3, 9, 40, 400])
-        more, still_open, resume = read(chunker, data[:size], name, resume)
+        more, still_open, resume = read(cutter, data[:size], name, resume)
         closed += more
     assert (closed, still_open) == expected
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_stored_chunks_lose_every_secret_that_reading_would_mask(engine, seed):
+def test_stored_passages_lose_every_secret_that_reading_would_mask(engine, seed):
     text = with_secrets(random.Random(seed))
-    closed, still_open, _ = read(Chunker(engine), text.encode(), "a.txt", masked=False)
-    cleaned, fresh = "".join(mask_chunks(closed + still_open, None)[0]), mask(text)[0]
+    closed, still_open, _ = read(Cutter(engine), text.encode(), "a.txt", masked=False)
+    cleaned, fresh = "".join(mask_passages(closed + still_open, None)[0]), mask(text)[0]
     pieces = {secret[at : at + 8] for secret in (GITHUB, HEX, JWT, PASSWORD, *KEY_LINES) for at in range(5)}
     assert {piece for piece in pieces if piece in cleaned and piece not in fresh} == set()
 
 
 def test_stored_rows_lose_their_secret_cells(engine):
     text = "Firm, Password, Notes\nFirm: gas | Password: see the oak tree | Notes: monthly\n"
-    closed, still_open, _ = read(Chunker(engine), text.encode(), "a.txt", masked=False)
-    cleaned = "".join(mask_chunks(closed + still_open, None)[0])
+    closed, still_open, _ = read(Cutter(engine), text.encode(), "a.txt", masked=False)
+    cleaned = "".join(mask_passages(closed + still_open, None)[0])
     assert cleaned == "Firm, Password, Notes\nFirm: gas | Password: [masked] | Notes: monthly"
 
 
@@ -190,8 +190,8 @@ def test_a_name_loses_its_secret_and_keeps_its_slashes_and_extension(sample):
 
 def test_a_json_record_is_masked_by_its_keys(engine):
     record = {"msg": "login", "password": "swordfish", "env": [{"name": "API_KEY", "value": "abc"}], "token": HEX}
-    _, [chunk], _ = read(Chunker(engine), json.dumps(record).encode() + b"\n", "a.jsonl")
-    assert chunk.text == "msg=login password=[masked] env.name=API_KEY env.value=[masked] token=[masked]"
+    _, [passage], _ = read(Cutter(engine), json.dumps(record).encode() + b"\n", "a.jsonl")
+    assert passage.text == "msg=login password=[masked] env.name=API_KEY env.value=[masked] token=[masked]"
 
 
 def test_a_very_long_line_is_not_parted_inside_a_secret():

@@ -9,8 +9,8 @@ from made_up import letters
 from PIL import Image, ImageFilter
 from support import App, append, assert_same_index, names, prose, stored, traces, wait_for, write
 
-from hare_cli import limits
-from hare_cli.settings import Settings
+from hare_cli.system import limits
+from hare_cli.system.settings import Settings
 from hare_cli.text.extraction import ocr
 from hare_cli.text.extraction.reading_order import Line, in_order
 

@@ -6,27 +6,27 @@ from made_up import letters
 from support import DATA, append, assert_same_index, prose, stored, write
 
 from hare_cli.text import blocks
-from hare_cli.text.chunker import Chunker
-from hare_cli.text.chunks import ChunkStream, Resume
+from hare_cli.text.cutter import Cutter
 from hare_cli.text.definitions import definitions_in
 from hare_cli.text.formats import format_of
+from hare_cli.text.passages import PassageStream, Resume
 
 
 @pytest.fixture
-def chunks(engine):
+def passages(engine):
     def read(name, text):
-        stream, data = ChunkStream(Chunker(engine), Resume()), text.encode()
+        stream, data = PassageStream(Cutter(engine), Resume()), text.encode()
         found = blocks.read_blocks(io.BytesIO(data), blocks.Reading(format_of(name)), blocks.Mark(), len(data))
-        return [chunk for block in found for chunk in stream.feed(block)] + stream.open_chunks()
+        return [passage for block in found for passage in stream.feed(block)] + stream.open_passages()
 
     return read
 
 
-def outline(chunks):
-    return [(chunk.line, " > ".join(chunk.place.headings) if chunk.place else "") for chunk in chunks]
+def outline(passages):
+    return [(passage.line, " > ".join(passage.place.headings) if passage.place else "") for passage in passages]
 
 
-def test_markdown(chunks):
+def test_markdown(passages):
     text = """\
 Before.
 
@@ -50,8 +50,8 @@ A sentence too.
 End.
 """
     expected = [(1, ""), (3, "Flat > Boiler"), (11, "Flat > Boiler > Pressure"), (14, "Flat > Bins")]
-    assert outline(chunks("a.md", text)) == expected
-    assert outline(chunks("a.txt", text)) == [(1, "")]
+    assert outline(passages("a.md", text)) == expected
+    assert outline(passages("a.txt", text)) == [(1, "")]
 
 
 @pytest.mark.parametrize(
@@ -62,19 +62,19 @@ End.
         '+++\ntitle = "Trip: Skye"\naliases = ["Isle"]\ntags = ["travel", "tent"]\n+++\n',
     ],
 )
-def test_front_matter(chunks, front):
-    first, second = chunks("a.md", front + "\n# Trip: Skye\nText.\n## Food\nText.\n")
+def test_front_matter(passages, front):
+    first, second = passages("a.md", front + "\n# Trip: Skye\nText.\n## Food\nText.\n")
     assert outline([first, second]) == [(1, "Trip: Skye"), (second.line, "Trip: Skye > Food")]
     assert second.place.labels == ("Trip: Skye", "Isle", "travel", "tent")
     assert first.place.front_lines == front.count("\n")
 
 
-def test_a_rule_at_the_top_is_no_front_matter(chunks):
-    [chunk] = chunks("a.md", "---\nJust some words\n\nand more\n\n---\n")
-    assert chunk.place is None
+def test_a_rule_at_the_top_is_no_front_matter(passages):
+    [passage] = passages("a.md", "---\nJust some words\n\nand more\n\n---\n")
+    assert passage.place is None
 
 
-def test_code_is_divided_at_definitions_with_their_comments(chunks):
+def test_code_is_divided_at_definitions_with_their_comments(passages):
     text = '''\
 import os
 
@@ -93,7 +93,7 @@ def drain(): ...
 
 main()
 '''
-    assert outline(chunks("a.py", text)) == [(1, ""), (3, "Bucket"), (13, "fill"), (16, "")]
+    assert outline(passages("a.py", text)) == [(1, ""), (3, "Bucket"), (13, "fill"), (16, "")]
 
 
 @pytest.mark.parametrize(
@@ -123,9 +123,9 @@ def test_definitions(line, name):
     assert [found for found, _ in definitions_in(line)] == [name] * bool(name)
 
 
-def test_a_long_section_leaves_room_for_its_headings(chunks, engine):
-    found = chunks("a.md", f"# {'Harbour ' * 14}\n" + prose(0, 200))
-    assert 240 < max(engine.count_tokens([chunk.encoded for chunk in found])) <= 254
+def test_a_long_section_leaves_room_for_its_headings(passages, engine):
+    found = passages("a.md", f"# {'Harbour ' * 14}\n" + prose(0, 200))
+    assert 240 < max(engine.count_tokens([passage.encoded for passage in found])) <= 254
 
 
 def test_documents_have_headings(app, docs):

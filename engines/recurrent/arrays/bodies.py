@@ -10,19 +10,19 @@ from hare_cli.kernels.arrays.attention import HEAD, attend, rotate
 from hare_cli.kernels.arrays.linear import Floats, Linear
 from hare_cli.kernels.arrays.rows import gated_silu, gelu
 
-from ...protocol import CHUNK_TOKENS
+from ...protocol import PASSAGE_TOKENS
 from .weights import Weights
 
 Norm = Callable[[Floats], Floats]
 
 
 class Packed:
-    """Chunks laid end to end."""
+    """Passages laid end to end."""
 
-    def __init__(self, chunks: Sequence[Sequence[int]]) -> None:
-        self.ids = np.fromiter(chain.from_iterable(chunks), np.int64)
-        self.bounds = np.array([0, *accumulate(map(len, chunks))])
-        self.positions = np.concatenate([np.arange(len(chunk)) for chunk in chunks])
+    def __init__(self, passages: Sequence[Sequence[int]]) -> None:
+        self.ids = np.fromiter(chain.from_iterable(passages), np.int64)
+        self.bounds = np.array([0, *accumulate(map(len, passages))])
+        self.positions = np.concatenate([np.arange(len(passage)) for passage in passages])
 
 
 class _Block(NamedTuple):
@@ -71,7 +71,7 @@ class ModernBert:
         epsilon, self.depth = config["norm_eps"], config["num_hidden_layers"]
         self._words = weights.table("embeddings.tok_embeddings.weight")
         self._norm, self._final_norm = weights.norm("embeddings.norm", epsilon), weights.norm("final_norm", epsilon)
-        angles = np.outer(np.arange(CHUNK_TOKENS), config["global_rope_theta"] ** -np.arange(0, 1, 2 / HEAD))
+        angles = np.outer(np.arange(PASSAGE_TOKENS), config["global_rope_theta"] ** -np.arange(0, 1, 2 / HEAD))
         self._turns = np.hstack([np.cos(angles), np.sin(angles)]).astype(np.float32)
         self._blocks, self._attention = list[_Block](), dict[int, tuple[Linear, Linear]]()
         for n, name in ((n, f"layers.{n}") for n in range(self.depth)):

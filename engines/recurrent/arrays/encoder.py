@@ -35,7 +35,7 @@ def chosen_arithmetic() -> str:
 
 
 class ArrayEncoder:
-    """States are rounded to float16 after every chunk. So vectors are the same, to the bit, wherever a run pauses."""
+    """States are rounded to float16 after every passage. So vectors are the same, to the bit, wherever a run pauses."""
 
     def __init__(self, folder: Path, base: Path, config: Config) -> None:
         self.arithmetic = chosen_arithmetic()
@@ -56,7 +56,7 @@ class ArrayEncoder:
 
     def encode(self, runs: Runs, states: Sequence[Halves | None]) -> Floats:
         def work(leg: Leg) -> Floats:
-            x, views = self._read(leg, packed := Packed(leg.chunks), states), []
+            x, views = self._read(leg, packed := Packed(leg.passages), states), []
             with leg.turn():
                 for run, (a, b) in zip(leg.runs, pairwise(packed.bounds), strict=True):
                     with _opened(states[run], slice(self._split, self.state_size)) as sums:
@@ -67,7 +67,7 @@ class ArrayEncoder:
 
     def read(self, runs: Runs) -> Floats:
         states = [np.zeros(self.state_size, np.float16) if len(run) > 1 else None for run in runs]
-        return self._in_legs(lambda leg: self._read(leg, Packed(leg.chunks), states), runs)
+        return self._in_legs(lambda leg: self._read(leg, Packed(leg.passages), states), runs)
 
     def _in_legs(self, work: Callable[[Leg], Floats], runs: Runs) -> Floats:
         with self._blas.limit(limits=1):  # The threads are ours.

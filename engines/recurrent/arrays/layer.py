@@ -22,5 +22,5 @@ class Rwkv:
         return rkv, self._gates_up(np.tanh(rkv[:, 3 * x.shape[1] :]))
 
     def mix(self, rkv: Floats, gates: Floats, state: Floats, y: Floats) -> None:
-        """One chunk, into `y`. The state is updated in place."""
+        """One passage, into `y`. The state is updated in place."""
         mix(rkv, gates, self._shift, self._channels, state, y)

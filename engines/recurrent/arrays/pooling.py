@@ -1,4 +1,4 @@
-"""The poolings of ../pooling.py, a chunk at a time. Each gives [view, width], and updates the state in place."""
+"""The poolings of ../pooling.py, a passage at a time. Each gives [view, width], and updates the state in place."""
 
 from typing import NamedTuple
 
@@ -72,7 +72,7 @@ def _tally(ids: NDArray[np.int64], carried: Floats, span: int) -> _Tally:
 
 
 def _fades(length: int, span: int) -> Floats:
-    """How much of each token is left at its chunk's end."""
+    """How much of each token is left at its passage's end."""
     return np.exp(np.arange(1 - length, 1, dtype=np.float32) / span)
 
 

@@ -1,7 +1,7 @@
-"""Shares a batch among threads, though each chunk needs the state that the one before it leaves.
+"""Shares a batch among threads, though each passage needs the state that the one before it leaves.
 
-A thread takes a few chunks through every layer. Only at a step that carries state does it wait, and only until the
-thread with the chunks before has passed that same step. So one long file keeps all the cores busy.
+A thread takes a few passages through every layer. Only at a step that carries state does it wait, and only until the
+thread with the passages before has passed that same step. So one long file keeps all the cores busy.
 """
 
 import os
@@ -26,12 +26,12 @@ def thread_count() -> int:
 
 
 class Leg:
-    """One thread's chunks."""
+    """One thread's passages."""
 
     def __init__(self, earlier: "Leg | None") -> None:
-        """`earlier` has the chunk before the first, if that is in the same run."""
-        self.chunks: list[Sequence[int]] = []
-        self.runs: list[int] = []  # for each chunk
+        """`earlier` has the passage before the first, if that is in the same run."""
+        self.passages: list[Sequence[int]] = []
+        self.runs: list[int] = []  # for each passage
         self._earlier, self.passed = earlier, threading.Semaphore(0)
 
     @contextmanager
@@ -51,13 +51,13 @@ class Relay:
     def run(self, work: Callable[[Leg], T], runs: Runs) -> list[T]:
         legs, size = list[Leg](), _LEG_TOKENS
         for number, run in enumerate(runs):
-            for place, chunk in enumerate(run):
+            for place, passage in enumerate(run):
                 if size >= _LEG_TOKENS:
                     legs.append(Leg(legs[-1] if place else None))
                     size = 0
-                legs[-1].chunks.append(chunk)
+                legs[-1].passages.append(passage)
                 legs[-1].runs.append(number)
-                size += len(chunk)
+                size += len(passage)
 
         def attempt(leg: Leg) -> T:
             try:

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from hare_cli.home import Home
-from hare_cli.job import Job
-from hare_cli.locks import turn
+from hare_cli.system.home import Home
+from hare_cli.system.job import Job
+from hare_cli.system.locks import turn
 
 from ..manifest import FORMAT, Manifest
 from ..table import Damaged

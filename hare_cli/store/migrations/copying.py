@@ -14,15 +14,15 @@ from hare_cli.files.encoding import HEAD_BYTES
 from hare_cli.files.secret_names import has_secret_name
 from hare_cli.files.selection import Selection
 from hare_cli.files.skip import Refusal, Skip
-from hare_cli.text.chunks import Chunk
 from hare_cli.text.formats.results import Place
 from hare_cli.text.names import Namer, spoken
+from hare_cli.text.passages import Passage
 from hare_cli.text.secrets.masks import mask, mask_name
-from hare_cli.text.secrets.stored import joined, mask_chunks
+from hare_cli.text.secrets.stored import joined, mask_passages
 from hare_cli.text.secrets.values import Carry
 from hare_cli.text.secrets.whole_files import holds_only_secrets
 
-from ..record import Record, context_after, spans_of
+from ..record import FileRecord, context_after, spans_of
 from ..rows import NAME, Key, Row, name_row
 from ..table import Damaged, Version
 from ..tally import Tally
@@ -30,7 +30,7 @@ from .draft import Draft
 from .old_index import OldIndex
 
 _BATCH_ROWS = 5000
-_HEAD_CHUNKS = 20  # These hold more of a file's start than is needed to tell that it is only secrets.
+_HEAD_PASSAGES = 20  # These hold more of a file's start than is needed to tell that it is only secrets.
 
 
 def copy_index(
@@ -56,7 +56,7 @@ def copy_index(
             _copy_record(record, names.get(Key(record.doc, NAME)), draft)
 
 
-def _with_a_name(record: Record, namer: Namer) -> Record:
+def _with_a_name(record: FileRecord, namer: Namer) -> FileRecord:
     """A skipped file that has no name yet gets one when it is looked at again."""
     if record.name_start is not None or record.skipped:
         return record
@@ -64,12 +64,12 @@ def _with_a_name(record: Record, namer: Namer) -> Record:
 
 
 def _stored_rows(
-    old: OldIndex, table: Version, records: list[Record], report: Callable[[int, int], None]
+    old: OldIndex, table: Version, records: list[FileRecord], report: Callable[[int, int], None]
 ) -> Iterator[Row]:
     """Every passage, file by file and in order."""
-    total = sum(record.chunks for record in records)
+    total = sum(record.passages for record in records)
     done = 0
-    keys = (Key(record.doc, number) for record in records for number in range(record.chunks))
+    keys = (Key(record.doc, number) for record in records for number in range(record.passages))
     while batch := list(islice(keys, _BATCH_ROWS)):
         report(done, total)
         rows = old.rows(table, batch)
@@ -80,34 +80,34 @@ def _stored_rows(
     report(total, total)
 
 
-def _copy_file(record: Record, rows: Iterator[Row], draft: Draft, keeps_vectors: bool) -> Record:
+def _copy_file(record: FileRecord, rows: Iterator[Row], draft: Draft, keeps_vectors: bool) -> FileRecord:
     """Add a file's passages to the draft. Gives its record as it must be now."""
     waiting: list[int] = []
     carry: Carry | None = None
     can_resume = keeps_vectors
     for part in _ending_on_lines(rows):
-        chunks = [row.chunk for row in part]
-        if part[0].key.number == 0 and _is_only_secrets(record, chunks):
+        passages = [row.passage for row in part]
+        if part[0].key.number == 0 and _is_only_secrets(record, passages):
             return _as_a_secret(record)
         if record.access != "with secrets":
-            texts, carry = mask_chunks(chunks, carry)
-            chunks = [_masked(chunk, text) for chunk, text in zip(chunks, texts, strict=True)]
-        for row, chunk in zip(part, chunks, strict=True):
-            if chunk != row.chunk:
-                row.chunk = chunk
+            texts, carry = mask_passages(passages, carry)
+            passages = [_masked(passage, text) for passage, text in zip(passages, texts, strict=True)]
+        for row, passage in zip(part, passages, strict=True):
+            if passage != row.passage:
+                row.passage = passage
                 row.vector = None  # It was made from the secret too.
-                row.context = context_after(((record.doc, 0),), chunk.text, 0, 1)[0]  # No other passage has this one.
+                row.context = context_after(((record.doc, 0),), passage.text, 0, 1)[0]  # No other passage has this one.
                 can_resume = False
             if not keeps_vectors:
                 row.vector = None
-            if row.vector is None and not chunk.is_generated:
+            if row.vector is None and not passage.is_generated:
                 waiting.append(row.key.number)
         draft.add(part, record)
     record = record.with_waiting(tuple(spans_of(waiting)), record.pauses if can_resume else ())
     return record if can_resume else replace(record, state=None, recent=())
 
 
-def _copy_record(record: Record, old_name: Row | None, draft: Draft) -> None:
+def _copy_record(record: FileRecord, old_name: Row | None, draft: Draft) -> None:
     """Add a file's record and its name. The name keeps its vector unless a mask has changed it."""
     name_waits = False
     if record.name_start is not None:
@@ -117,23 +117,22 @@ def _copy_record(record: Record, old_name: Row | None, draft: Draft) -> None:
         name_waits = name.vector is None and bool(spoken(record.name))
         draft.add([name], record)
     tally = record.tally if record.access == "with secrets" else _masked_tally(record.tally)
-    # Those two stops are only for reading on, and hold copies of the tally.
-    draft.add_record(replace(record, name_waits=name_waits, tally=tally, last=None, first_unscanned=None))
+    draft.add_record(replace(record, name_waits=name_waits, tally=tally))
 
 
-def _is_only_secrets(record: Record, chunks: list[Chunk]) -> bool:
+def _is_only_secrets(record: FileRecord, passages: list[Passage]) -> bool:
     if record.access != "file":
         return False
     if has_secret_name(record.path):
         return True
-    if chunks[0].member:
+    if passages[0].member:
         return False
-    head = joined(chunks[:_HEAD_CHUNKS], " ")[0][:HEAD_BYTES]
+    head = joined(passages[:_HEAD_PASSAGES], " ")[0][:HEAD_BYTES]
     return holds_only_secrets(record.path, head, record.size <= HEAD_BYTES)
 
 
-def _as_a_secret(record: Record) -> Record:
-    return Record(
+def _as_a_secret(record: FileRecord) -> FileRecord:
+    return FileRecord(
         path=record.path,
         doc=record.doc,
         serial=record.serial,
@@ -146,8 +145,8 @@ def _as_a_secret(record: Record) -> Record:
     )
 
 
-def _masked(chunk: Chunk, text: str) -> Chunk:
-    return chunk._replace(text=text, place=chunk.place and _masked_place(chunk.place))
+def _masked(passage: Passage, text: str) -> Passage:
+    return passage._replace(text=text, place=passage.place and _masked_place(passage.place))
 
 
 @lru_cache(maxsize=1)  # A section's passages all have the same place.
@@ -173,7 +172,7 @@ def _ending_on_lines(rows: Iterable[Row]) -> Iterator[list[Row]]:
     part: list[Row] = []
     for row in rows:
         is_long = len(part) >= _BATCH_ROWS // 5
-        if len(part) >= _BATCH_ROWS or (is_long and row.chunk.line > part[-1].chunk.last_line):
+        if len(part) >= _BATCH_ROWS or (is_long and row.passage.line > part[-1].passage.last_line):
             yield part
             part = []
         part.append(row)

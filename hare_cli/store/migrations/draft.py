@@ -4,13 +4,13 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from hare_cli.disk import sync_paths, write_twice
 from hare_cli.files.selection import Selection
+from hare_cli.system.disk import sync_paths, write_twice
 
 from .. import memory
 from ..catalogue import Catalogue
 from ..manifest import FORMAT, Manifest
-from ..record import Record
+from ..record import FileRecord
 from ..rows import Row, to_arrow
 from ..selection_file import selection_path
 from ..table import FRAGMENT_ROWS, Table
@@ -30,14 +30,14 @@ class Draft:
         self._path = folder / _DRAFT
         self._rows: list[Row] = []
         self._names: dict[int, str] = {}
-        self.records: list[Record] = []
+        self.records: list[FileRecord] = []
         Table.create(self._path, manifest.width)
         self._table = Table(self._path, manifest.width)
 
-    def add_record(self, record: Record) -> None:
+    def add_record(self, record: FileRecord) -> None:
         self.records.append(record)
 
-    def add(self, rows: Sequence[Row], of: Record) -> None:
+    def add(self, rows: Sequence[Row], of: FileRecord) -> None:
         self._rows += rows
         self._names[of.doc] = of.name
         self._vectors += sum(row.vector is not None for row in rows)

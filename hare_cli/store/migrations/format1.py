@@ -13,14 +13,14 @@ from hare_cli.engines.recurrent.config import identity_of
 from hare_cli.files.selection import Folder, Selection
 from hare_cli.text.formats import PLAIN, extension, format_of
 
-from ..record import Record
+from ..record import FileRecord
 from ..rows import Key, Row, among, from_arrow
 from ..table import Version
 from .old_index import OldIndex, outdated
 
 # A record was a JSON array of these.
-_FIELDS = """path doc serial stamp device trusted complete skipped size digest encoding ascii_bytes lines chunks closed
-    resume recent state waiting pauses""".split()  # noqa: SIM905
+_FIELDS = """path doc serial stamp device trusted complete skipped size digest encoding ascii_bytes lines passages
+    closed resume recent state waiting pauses""".split()  # noqa: SIM905
 _DOCUMENTS = "pdf docx odt odp rtf epub pptx xlsx ods eml html htm xhtml ipynb".split()  # noqa: SIM905
 _COLUMNS = ["key", "text", "line", "tokens", "place", "context", "vector"]
 
@@ -45,11 +45,11 @@ class Format1(OldIndex):
         found = table.select(among("key", map(Key.packed, keys)), _COLUMNS)
         return {row.key: row for row in from_arrow(found)}
 
-    def clear_caches(self, records: Sequence[Record]) -> None:
+    def clear_caches(self, records: Sequence[FileRecord]) -> None:
         """Its saved states are in float32, and of text that wasn't masked."""
         shutil.rmtree(self.folder / "states", ignore_errors=True)
 
-    def _parse_record(self, text: str) -> Record:
+    def _parse_record(self, text: str) -> FileRecord:
         fields = dict(zip(_FIELDS, json.loads(text), strict=True))
         for name in ("ascii_bytes", "resume", "recent", "state", "pauses"):
             del fields[name]
@@ -58,7 +58,7 @@ class Format1(OldIndex):
             fields["skipped"] = dict(zip(("reason", "detail"), fields["skipped"], strict=True))
         fields["access"] = "pipe" if self.home.is_pipe(fields["path"]) else "file"
         fields["reader"] = outdated(format_name_of(fields["path"]))
-        return msgspec.convert(fields, Record)
+        return msgspec.convert(fields, FileRecord)
 
     def _parse_selection(self, data: Any) -> Selection:
         if "excludes" in data:  # A migration got as far as this file before it was stopped.

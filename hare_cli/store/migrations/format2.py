@@ -11,7 +11,7 @@ from hare_cli.files.selection import Selection
 from hare_cli.text.extraction.scans import Page, Scans
 from hare_cli.text.secrets.masks import mask
 
-from ..record import Record
+from ..record import FileRecord
 from ..rows import Key, Row, among, from_arrow
 from ..states import States
 from ..table import Version
@@ -29,7 +29,7 @@ class Format2(OldIndex):
         found = table.select(among("key", map(Key.packed, keys)), _COLUMNS)
         return {row.key: row for row in from_arrow(found)}
 
-    def clear_caches(self, records: Sequence[Record]) -> None:
+    def clear_caches(self, records: Sequence[FileRecord]) -> None:
         States(self.folder / "states", lambda: self.manifest.weights).prune(records)
         scans = Scans(str(self.folder / "scans"))
         scans.keep_only(key for record in records for key in (*record.scans, *record.unscanned))
@@ -46,13 +46,15 @@ class Format2(OldIndex):
         draft = self.folder / self.DRAFT
         return draft if draft.exists() else self.folder / "table"
 
-    def _parse_record(self, text: str) -> Record:
+    def _parse_record(self, text: str) -> FileRecord:
         fields = json.loads(text)
-        fields.pop("resume", None)  # Reading never goes on from what an earlier reader left.
+        for name in ("resume", "last", "first_unscanned"):  # Reading never goes on from what an earlier reader left.
+            fields.pop(name, None)
+        fields["passages"] = fields.pop("chunks", 0)
         was_read_in_format_1 = fields["reader"] == "format 1"
         format_name = format_name_of(fields["path"]) if was_read_in_format_1 else fields["reader"].partition(" ")[0]
         fields["reader"] = outdated(format_name)
-        return msgspec.convert(fields, Record)
+        return msgspec.convert(fields, FileRecord)
 
     def _parse_selection(self, data: Any) -> Selection:
         return msgspec.convert(data, Selection)

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from hare_cli.files.selection import Selection
-from hare_cli.home import Home
-from hare_cli.locks import turn
+from hare_cli.system.home import Home
+from hare_cli.system.locks import turn
 
 from ..manifest import Manifest
-from ..record import Record
+from ..record import FileRecord
 from ..rows import Key, Row
 from ..selection_file import read_selection
 from ..table import Damaged, Table, Version, drop_version, manifests
@@ -44,7 +44,7 @@ class OldIndex(ABC):
     def drop_latest_version(self) -> None:
         drop_version(manifests(self._table_folder())[0])
 
-    def records(self, table: Version) -> list[Record]:
+    def records(self, table: Version) -> list[FileRecord]:
         """The latest record of each file. Raises Damaged."""
         stored = table.select("record IS NOT NULL", ["record"])["record"].to_pylist()
         try:
@@ -63,7 +63,7 @@ class OldIndex(ABC):
         """Those of these passages and names that the table has, with their vectors."""
 
     @abstractmethod
-    def clear_caches(self, records: Sequence[Record]) -> None:
+    def clear_caches(self, records: Sequence[FileRecord]) -> None:
         """Take secrets, and whatever the new records can't use, out of the files beside the table."""
 
     def _table_folder(self) -> Path:
@@ -73,7 +73,7 @@ class OldIndex(ABC):
     def _parse_selection(self, data: Any) -> Selection: ...
 
     @abstractmethod
-    def _parse_record(self, text: str) -> Record:
+    def _parse_record(self, text: str) -> FileRecord:
         """Its reader is `outdated(...)`, so that the file is read again as soon as it can be."""
 
 

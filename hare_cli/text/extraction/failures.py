@@ -4,9 +4,9 @@ import errno
 
 from msgspec.structs import replace
 
-from hare_cli import limits
 from hare_cli.errors import HsearchError
 from hare_cli.files.skip import Refusal, Skip
+from hare_cli.system import limits
 
 from .messages import RETRY_SECONDS
 from .pieces import valid

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from hare_cli.files.members import Around
+from hare_cli.files.members import OuterRules
 from hare_cli.files.skip import Refusal
 
 from ..formats.results import Origin, Place
@@ -16,7 +16,7 @@ class Surroundings(Struct, frozen=True):
     """What a file's extracted text depends on, beside its bytes."""
 
     scans: str = ""  # the folder that keeps what OCR has read
-    around: Around = Around()
+    around: OuterRules = OuterRules()
     withheld: tuple[int, ...] = ()  # scans to do without, so that the lines are those of an earlier reading
 
 
@@ -37,7 +37,7 @@ class _Message(Struct, frozen=True, tag=True, omit_defaults=True):
     pass
 
 
-class Entry(_Message, frozen=True):
+class MemberBegins(_Message, frozen=True):
     """The next of a mailbox's messages, or of an archive's members, begins."""
 
     origin: Origin
@@ -51,7 +51,7 @@ class Piece(_Message, frozen=True):
     place: Place
 
 
-class LeftOut(_Message, frozen=True):
+class SkippedMember(_Message, frozen=True):
     member: str
     refusal: Refusal
 
@@ -63,7 +63,7 @@ class Scanned(_Message, frozen=True):
     is_read: bool
 
 
-class Ruled(_Message, frozen=True):
+class DependsOnRules(_Message, frozen=True):
     """The file has members with names, and so its text depends on the rules around it."""
 
 
@@ -78,5 +78,5 @@ class Ended(_Message, frozen=True):
     refusal: Refusal | None = None
 
 
-Event = Entry | Piece | LeftOut | Scanned | Ruled
+Event = MemberBegins | Piece | SkippedMember | Scanned | DependsOnRules
 Message = Event | Working | Ended

@@ -13,11 +13,21 @@ import msgspec
 import psutil
 from msgspec.structs import replace
 
-from hare_cli import limits
-from hare_cli.disk import dumps
 from hare_cli.files.skip import Refusal, Skip
+from hare_cli.system import limits
+from hare_cli.system.disk import dumps
 
-from .messages import RETRY_SECONDS, RETRY_TIMEOUT_SECONDS, Ended, Entry, Event, Message, Order, Ruled, Working
+from .messages import (
+    RETRY_SECONDS,
+    RETRY_TIMEOUT_SECONDS,
+    DependsOnRules,
+    Ended,
+    Event,
+    MemberBegins,
+    Message,
+    Order,
+    Working,
+)
 from .scans import Page, Scans
 
 _MOST_FAILURES = 20  # in one file
@@ -131,10 +141,10 @@ def extract(order: Order, check: Callable[[], None]) -> Generator[Event, None, N
                         doing = message
                         continue
                     doing = Working()
-                    if isinstance(message, Ruled):  # Each worker says it once, wherever it starts.
+                    if isinstance(message, DependsOnRules):  # Each worker says it once, wherever it starts.
                         yield message
                         continue
-                    if isinstance(message, Entry) and (not entry or message.origin != entry.origin):
+                    if isinstance(message, MemberBegins) and (not entry or message.origin != entry.origin):
                         entry, given, repeated = message, 0, 0
                     if (repeated := repeated - 1) < 0:
                         given += 1

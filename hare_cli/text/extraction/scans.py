@@ -10,8 +10,8 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from hare_cli.disk import dumps, loads, write_atomically
 from hare_cli.files.skip import Refusal
+from hare_cli.system.disk import dumps, loads, write_atomically
 
 _VERSION = 1  # Raise it, with those of the readers that use it, when OCR improves.
 

@@ -8,12 +8,12 @@ from typing import IO, Any
 
 from msgspec.structs import replace
 
-from hare_cli import limits
 from hare_cli.files.compression import THE_REST, damage_in, decompressed, expands_past
 from hare_cli.files.encoding import HEAD_BYTES
 from hare_cli.files.members import Marker, MemberRules
 from hare_cli.files.opened import OpenFile
 from hare_cli.files.skip import Refusal, Skip
+from hare_cli.system import limits
 
 from ..blocks import Mark, normalise
 from ..formats import BY_NAME, Format, extension, format_of
@@ -24,7 +24,7 @@ from ..names import own_part
 from ..plain_text import PlainText, check_head, refuse_secrets
 from ..secrets.masks import mask_name
 from .failures import refusal_for
-from .messages import RETRY_SECONDS, Entry, LeftOut, Message, Order, Piece, Ruled, Working
+from .messages import RETRY_SECONDS, DependsOnRules, MemberBegins, Message, Order, Piece, SkippedMember, Working
 from .pages import Pages
 from .pieces import finished, parts_of_text, valid
 
@@ -75,7 +75,7 @@ class Unpacker:
             self._refuse_deleted(format, data)
             self._document(format, order.path, data, None, Place(format=format.name), 0)
             if damage:
-                self._send(LeftOut(THE_REST, Refusal("damaged", damage)))
+                self._send(SkippedMember(THE_REST, Refusal("damaged", damage)))
 
     def _allow(self, size: int) -> None:
         self._members, self._declared, self._room = 0, 0, limits.expanded(size, limits.CONTAINER_BYTES)
@@ -93,7 +93,7 @@ class Unpacker:
                 has_begun = True
                 if not depth:
                     within = Place(origin=replace(member.origin, line=self._line))
-                    self._send(Entry(within.origin or start, self._position()))
+                    self._send(MemberBegins(within.origin or start, self._position()))
                     if member.is_a_message:  # Each has its own allowance, so that it is read alike whenever it came.
                         self._allow(member.size)
                 self._member(member, within, depth + 1)
@@ -102,7 +102,7 @@ class Unpacker:
         except Exception as error:
             if not has_begun or (depth and isinstance(error, _Overflow)) or refusal_for(error).retry_at:
                 raise
-            self._send(LeftOut(_inside(within, THE_REST), refusal_for(error)))
+            self._send(SkippedMember(_inside(within, THE_REST), refusal_for(error)))
 
     def _member(self, member: Member, within: Place, depth: int) -> None:
         name = _inside(within, member.name)
@@ -126,11 +126,11 @@ class Unpacker:
         except _Overflow as overflow:
             if depth > 1 or is_named:
                 raise
-            self._send(LeftOut(f"{name}/{THE_REST}", refusal_for(overflow)))
+            self._send(SkippedMember(f"{name}/{THE_REST}", refusal_for(overflow)))
         except Exception as error:
             if (refusal := refusal_for(error)).retry_at:  # The machine's fault, so the whole file is tried again.
                 raise
-            self._send(LeftOut(name, replace(refusal, detail=refusal.detail.partition("; name it")[0])))
+            self._send(SkippedMember(name, replace(refusal, detail=refusal.detail.partition("; name it")[0])))
             if refusal.reason not in _KEPT_OUT:
                 text = name.removeprefix(f"{within.member}/")
                 self._write(
@@ -144,7 +144,7 @@ class Unpacker:
     def _depend_on_rules(self) -> None:
         if not self._is_ruled:
             self._is_ruled = True
-            self._send(Ruled())
+            self._send(DependsOnRules())
 
     def _is_kept_out(self, name: str) -> bool:
         self._depend_on_rules()
@@ -156,7 +156,7 @@ class Unpacker:
             return False
         if left_out != self._last_kept_out:  # A folder counts once.
             self._last_kept_out = left_out
-            self._send(LeftOut(self._shown(left_out), refusal_for(skip)))
+            self._send(SkippedMember(self._shown(left_out), refusal_for(skip)))
         return True
 
     def _refuse_deleted(self, format: Format, data: bytes) -> None:
@@ -194,7 +194,7 @@ class Unpacker:
                 text = PlainText(content, head, format, self._order.masked, charset=member.charset)
                 self._write_all(parts_of_text(text.blocks(Mark(), size)), place)
             if damage:
-                self._send(LeftOut(f"{name}/{THE_REST}", Refusal("damaged", damage)))
+                self._send(SkippedMember(f"{name}/{THE_REST}", Refusal("damaged", damage)))
 
     def _copy(self, head: bytes, rest: IO[bytes], copy: IO[bytes], most: int) -> int:
         """Copy a member, and give its size. What is expanded uses up the file's allowance, even if it is refused."""
@@ -236,7 +236,7 @@ class Unpacker:
         parts = list(finished(parts, order.masked))
         self._write_all(parts, place)
         for number, refusal in pages.failures:
-            self._send(LeftOut(_inside(place, f"page {number}"), refusal))
+            self._send(SkippedMember(_inside(place, f"page {number}"), refusal))
         for member in members:
             self._member(member, replace(place, mail=parts[0].place.mail or place.mail) if parts else place, depth + 1)
 

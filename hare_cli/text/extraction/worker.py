@@ -7,8 +7,8 @@ from contextlib import suppress
 
 import msgspec
 
-from hare_cli import limits
-from hare_cli.disk import loads
+from hare_cli.system import limits
+from hare_cli.system.disk import loads
 
 from .failures import refusal_for
 from .messages import Ended, Message, Order, Piece

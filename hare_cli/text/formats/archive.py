@@ -9,7 +9,6 @@ from contextlib import suppress
 from functools import partial
 from typing import IO, Any, Self
 
-from hare_cli import limits
 from hare_cli.files.compression import ERRORS, expands_past
 from hare_cli.files.encoding import decode, decode_lines, encoding_of
 from hare_cli.files.ignore import IGNORE_FILES
@@ -17,6 +16,7 @@ from hare_cli.files.members import Marker
 from hare_cli.files.recognise import MARKERS, is_known_by_its_start
 from hare_cli.files.skip import Skip
 from hare_cli.files.tree import START_BYTES
+from hare_cli.system import limits
 
 from .results import IgnoreFile, Member, Origin
 

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Container, Sequence
 
-from ..folding import SOFT_HYPHEN
+from hare_cli.words.folding import SOFT_HYPHEN
+
 from ..language import english_words
 
 AT_A_LINES_END = "\x02"  # PDFium's mark for one

@@ -8,9 +8,9 @@ from typing import Any
 import olefile
 import xberg
 
-from hare_cli import limits
 from hare_cli.files.encoding import decode
 from hare_cli.files.skip import Skip
+from hare_cli.system import limits
 
 from .flow import PARAGRAPH, Flow
 from .headings import Divider

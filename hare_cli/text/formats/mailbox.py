@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import IO
 
-from hare_cli import limits
+from hare_cli.system import limits
 
 from .results import SEPARATOR, Member, Origin
 

@@ -9,9 +9,9 @@ from urllib.parse import unquote
 
 import lxml.etree
 
-from hare_cli import limits
 from hare_cli.files.compression import expands_past
 from hare_cli.files.skip import Skip
+from hare_cli.system import limits
 
 from .results import OLE
 

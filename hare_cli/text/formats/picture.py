@@ -7,8 +7,8 @@ from functools import partial
 
 from PIL import Image, ImageOps, UnidentifiedImageError
 
-from hare_cli import limits
 from hare_cli.files.skip import Skip
+from hare_cli.system import limits
 
 from .results import Given, Part, Place, Sort
 

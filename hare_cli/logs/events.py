@@ -7,7 +7,8 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from .folding import without_codes
+from hare_cli.words.folding import without_codes
+
 from .outcomes import may_have_an_outcome, outcomes_in, with_status_names
 from .records import fields_of, is_a_frame, names_an_exception
 from .speech import speech_in
@@ -23,7 +24,7 @@ _FLATTENED = re.compile(
 _ALL_WORDS = 300
 
 
-class Event(NamedTuple):
+class LoggedEvent(NamedTuple):
     start: int  # of its line, in the passage
     end: int
     wording: str  # with the names of its HTTP statuses
@@ -36,12 +37,12 @@ class _Line(NamedTuple):
     wording: str
 
 
-def events_in(text: str) -> list[Event]:
+def events_in(text: str) -> list[LoggedEvent]:
     """Gives a passage's events, or none unless it is a log's. A trace's frames count only if there is nothing else."""
     if not _HINT.search(text) and not _may_repeat_itself(text):
         return []
-    events: list[Event] = []
-    frames: list[Event] = []
+    events: list[LoggedEvent] = []
+    frames: list[LoggedEvent] = []
     start = 0
     logged_characters = 0
     has_speech = False
@@ -52,7 +53,7 @@ def events_in(text: str) -> list[Event]:
         if read.is_spoken:
             has_speech = True
         if read.wording:
-            (frames if read.is_a_frame else events).append(Event(start, start + len(line), read.wording))
+            (frames if read.is_a_frame else events).append(LoggedEvent(start, start + len(line), read.wording))
         start += len(line) + 1
     is_repetitive = not has_speech and len(events) >= _REPEATS * len({event.wording for event in events})
     if logged_characters >= _LOGGED_SHARE * len(text) or is_repetitive:

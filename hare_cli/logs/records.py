@@ -6,8 +6,8 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from hare_cli.types import Level
+from hare_cli.words.folding import without_codes
 
-from .folding import without_codes
 from .outcomes import NO_FAILURE, starts_with_a_count
 
 _NAMES: dict[Level, str] = {

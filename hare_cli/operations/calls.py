@@ -6,31 +6,13 @@ types.py, may gain fields that have defaults, and must keep those they have.
 
 from msgspec import Struct
 
-from .engines.spec import Device, EngineName, Spec
-from .files.bookmarks import Bookmark
-from .types import Request
-
-
-class Choice(Struct, frozen=True):
-    """What the user said about the engine. Anything left out is as in the latest index that fits the rest."""
-
-    engine: EngineName | None = None
-    model: str | None = None
-    dims: int | None = None
-    device: Device = "auto"
-    trust: str | None = None  # the identity of a checkpoint whose code may run
-
-    @property
-    def names_one(self) -> bool:
-        return bool(self.engine or self.model or self.trust) or self.dims is not None
-
-    def fits(self, spec: Spec) -> bool:
-        pairs = ((self.engine, spec.engine), (self.model, spec.model), (self.dims, spec.dims))
-        return all(wanted in (None, actual) for wanted, actual in pairs)
+from hare_cli.engines.spec import EngineChoice, EngineName
+from hare_cli.files.bookmarks import Bookmark
+from hare_cli.types import Request
 
 
 class _Call(Struct, frozen=True, kw_only=True, tag_field="operation", tag=lambda name: name[:-4].lower()):
-    choice: Choice = Choice()
+    choice: EngineChoice = EngineChoice()
     resumed: bool = False  # an earlier try has named its paths, and a `forget` since then must not be undone
 
 
@@ -89,7 +71,7 @@ class ForgetCall(_Call, frozen=True, kw_only=True):
     name: str | None = None  # the word that was typed, if it could also be a pipe's name
 
 
-class Reading(Struct, frozen=True):
+class TextRun(Struct, frozen=True):
     """Texts that follow one another."""
 
     texts: tuple[str, ...]
@@ -100,7 +82,7 @@ class Reading(Struct, frozen=True):
 class CompareCall(_Call, frozen=True, kw_only=True):
     queries: tuple[str, ...]
     examples: tuple[str, ...] = ()
-    readings: tuple[Reading, ...] = ()
+    readings: tuple[TextRun, ...] = ()
 
 
 class Compared(Struct, frozen=True, kw_only=True):
@@ -123,7 +105,3 @@ class Entailed(Struct, frozen=True):
 ModelCall = CompareCall | EntailCall  # These touch no index.
 ReadingCall = QueryCall | PulseCall | AroundCall | FacetsCall | ReadCall | StatusCall  # Someone waits for these.
 Call = IndexCall | TailCall | ForgetCall | ReadingCall | ModelCall
-
-
-class Checkpoint(Struct, frozen=True, tag_field="event", tag="checkpoint"):
-    """Says that a call's paths have been named, which a process that resumes it must not do again."""

@@ -1,4 +1,4 @@
-"""Turns a file's blocks into chunks that know their lines, and tracks where reading can resume."""
+"""Turns a file's blocks into passages that know their lines, and tracks where reading can resume."""
 
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
@@ -7,12 +7,12 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
+from hare_cli.logs.events import events_in
 from hare_cli.types import Location
+from hare_cli.words.folding import without_codes
 
 from .blocks import Block, Mark
-from .chunker import Chunker, Cut
-from .events import events_in
-from .folding import without_codes
+from .cutter import Cut, Cutter
 from .formats import BY_NAME, PLAIN, Format
 from .formats.results import Envelope, Place
 from .generated import is_bare_numbers
@@ -22,7 +22,7 @@ _NOWHERE = Place()
 _PREFACE_BYTES = 120
 
 
-class Chunk(NamedTuple):
+class Passage(NamedTuple):
     text: str  # without the blank space around it
     line: int
     tokens: int
@@ -39,7 +39,7 @@ class Chunk(NamedTuple):
 
     @property
     def preface(self) -> str:
-        """It names the chunk's section."""
+        """It names the passage's section."""
         return preface_of(self.place) if self.place else ""
 
     @property
@@ -58,7 +58,7 @@ class Chunk(NamedTuple):
     def member(self) -> str | None:
         return self.place.member if self.place else None
 
-    def leads_into(self, following: "Chunk") -> bool:
+    def leads_into(self, following: "Passage") -> bool:
         """Whether the encoder reads on from this one, or starts afresh."""
         is_generated = self.is_generated or following.is_generated
         is_same_part = (self.member, self.preface) == (following.member, following.preface)
@@ -71,18 +71,18 @@ def _is_as_written(place: Place) -> bool:
 
 
 class Resume(Struct, frozen=True, omit_defaults=True):
-    """The end of the last closed chunk."""
+    """The end of the last closed passage."""
 
     mark: Mark = Mark()
     skip: int = 0  # characters after the mark
 
 
-class ChunkStream:
-    def __init__(self, chunker: Chunker, resume: Resume) -> None:
-        self._chunker = chunker
+class PassageStream:
+    def __init__(self, cutter: Cutter, resume: Resume) -> None:
+        self._cutter = cutter
         self._starts = [(resume.mark, -resume.skip)]  # blocks, and where each begins in `_text`
         self._skip = resume.skip
-        self._text, self._line = "", resume.mark.line  # all that follows the last closed chunk
+        self._text, self._line = "", resume.mark.line  # all that follows the last closed passage
         self._place = (resume.mark.outline or Outline()).place  # of the section in which `_text` begins
         self._cues: dict[int, float] = {}
         self._open: list[tuple[Cut, Place]] = []
@@ -92,8 +92,8 @@ class ChunkStream:
         mark, at = self._starts[0]
         return Resume(mark, -at)
 
-    def feed(self, block: Block) -> list[Chunk]:
-        """The chunks that this block closes."""
+    def feed(self, block: Block) -> list[Passage]:
+        """The passages that this block closes."""
         if not block.start.offset and block.start.outline:
             self._place = block.start.outline.place
         skipped, begins = min(self._skip, len(block.text)), len(self._text) - self._skip
@@ -106,7 +106,7 @@ class ChunkStream:
         places = {0: block.place or self._place} | {max(0, begins + start): place for start, place in block.sections}
         cuts = list(self._cuts(places, begins + block.settled, block))
         closed = [pair for pair in cuts if pair[0].closed]
-        chunks = list(self._chunks(closed))
+        passages = list(self._passages(closed))
         taken = closed[-1][0].end if closed else 0
         self._open = [(cut._replace(end=cut.end - taken), place) for cut, place in cuts[len(closed) :]]
         self._place = places[max(places)]
@@ -116,50 +116,52 @@ class ChunkStream:
         self._starts = [(mark, at - taken) for mark, at in self._starts]
         while len(self._starts) > 1 and self._starts[1][1] <= 0:
             del self._starts[0]
-        return chunks
+        return passages
 
-    def open_chunks(self) -> list[Chunk]:
-        return list(self._chunks(self._open))
+    def open_passages(self) -> list[Passage]:
+        return list(self._passages(self._open))
 
     def _cuts(self, places: dict[int, Place], settled: int, block: Block) -> Iterator[tuple[Cut, Place]]:
-        """No chunk runs from one section into the next. An unfinished line may yet prove to start no section."""
+        """No passage runs from one section into the next. An unfinished line may yet prove to start no section."""
         for (start, place), end in zip(places.items(), [*list(places)[1:], None], strict=True):
             is_ended = block.place is not None or (end is not None and block.is_whole)
-            for cut in self._chunker.cut(self._text[start:end], settled - start, preface_of(place)):
+            for cut in self._cutter.cut(self._text[start:end], settled - start, preface_of(place)):
                 yield Cut(start + cut.end, cut.tokens, cut.closed or is_ended), place
 
-    def _chunks(self, cuts: list[tuple[Cut, Place]]) -> Iterator[Chunk]:
-        for chunk, place in _placed_chunks(self._text, self._line, cuts):
-            if not place.generated and is_bare_numbers(chunk.text, place.in_table):
+    def _passages(self, cuts: list[tuple[Cut, Place]]) -> Iterator[Passage]:
+        for passage, place in _placed_passages(self._text, self._line, cuts):
+            if not place.generated and is_bare_numbers(passage.text, place.in_table):
                 place = replace(place, generated=True)
             is_plain = not self._cues and place == _NOWHERE
-            yield chunk if is_plain else chunk._replace(place=place_of(chunk.line, chunk.text, self._cues, place))
+            yield (
+                passage if is_plain else passage._replace(place=place_of(passage.line, passage.text, self._cues, place))
+            )
 
 
-def all_chunks(blocks: Iterable[Block], chunker: Chunker) -> Iterator[Chunk]:
-    stream = ChunkStream(chunker, Resume())
+def all_passages(blocks: Iterable[Block], cutter: Cutter) -> Iterator[Passage]:
+    stream = PassageStream(cutter, Resume())
     for block in blocks:
         yield from stream.feed(block)
-    yield from stream.open_chunks()
+    yield from stream.open_passages()
 
 
-def chunks_of(whole: str, line: int, cuts: list[Cut]) -> Iterator[Chunk]:
+def passages_of(whole: str, line: int, cuts: list[Cut]) -> Iterator[Passage]:
     """`whole` starts on that line."""
-    return (chunk for chunk, _ in _placed_chunks(whole, line, [(cut, _NOWHERE) for cut in cuts]))
+    return (passage for passage, _ in _placed_passages(whole, line, [(cut, _NOWHERE) for cut in cuts]))
 
 
-def _placed_chunks(whole: str, line: int, cuts: list[tuple[Cut, Place]]) -> Iterator[tuple[Chunk, Place]]:
+def _placed_passages(whole: str, line: int, cuts: list[tuple[Cut, Place]]) -> Iterator[tuple[Passage, Place]]:
     start = 0
     for cut, place in cuts:
         text = whole[start : cut.end]
         blank = text.rfind("\n", 0, len(text) - len(text.lstrip())) + 1
         if own := text[blank:].rstrip():
-            yield Chunk(own, line + text.count("\n", 0, blank), cut.tokens, None), place
+            yield Passage(own, line + text.count("\n", 0, blank), cut.tokens, None), place
         start, line = cut.end, line + text.count("\n")
 
 
 def preface_of(place: Place) -> str:
-    """What the encoder reads before a chunk: as many of its labels and headings as fit, the nearest by preference."""
+    """What the encoder reads before a passage: as many of its labels and headings as fit, the nearest by preference."""
     parts = [*(label for label in reversed(place.labels) if label not in place.headings), *place.headings]
     while len(parts) > 1 and len(" > ".join(parts).encode()) > _PREFACE_BYTES:
         del parts[0]
@@ -173,15 +175,15 @@ def place_of(line: int, text: str, cues: dict[int, float], part: Place | None) -
     return part if part != _NOWHERE else None
 
 
-def location_of(path: str, chunk: Chunk, focus: int = 0, format: Format = PLAIN) -> Location:
-    """`focus` is an offset into the chunk's text, on its best line. `format` is the file's."""
-    place, row = chunk.place or Place(), chunk.text.count("\n", 0, focus)
+def location_of(path: str, passage: Passage, focus: int = 0, format: Format = PLAIN) -> Location:
+    """`focus` is an offset into the passage's text, on its best line. `format` is the file's."""
+    place, row = passage.place or Place(), passage.text.count("\n", 0, focus)
     format, mail = BY_NAME[place.format] if place.format else format, place.mail or Envelope()
     return Location(
         path=path,
-        start_line=chunk.line,
-        end_line=chunk.last_line,
-        line=chunk.line + row,
+        start_line=passage.line,
+        end_line=passage.last_line,
+        line=passage.line + row,
         member=place.member,
         page=place.page,
         unit=format.unit if place.page else None,
@@ -189,7 +191,7 @@ def location_of(path: str, chunk: Chunk, focus: int = 0, format: Format = PLAIN)
         headings=place.headings,
         time=next((time for time in (*place.times[row:], *reversed(place.times)) if time is not None), None),
         extracted=bool(place.format) or format.is_extracted,
-        member_line=None if place.shift is None else chunk.line + row - place.shift,
+        member_line=None if place.shift is None else passage.line + row - place.shift,
         subject=mail.subject or None,
         sender=mail.sender or None,
         date=None if mail.date is None else datetime.fromtimestamp(mail.date, UTC).isoformat(),

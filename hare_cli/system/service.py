@@ -10,8 +10,9 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from hare_cli.errors import HsearchError
+
 from .disk import write_atomically
-from .errors import HsearchError
 
 _RESTART_SECONDS = 10
 _UNLOAD_SECONDS = 30.0  # launchd gives a job up to 20 seconds to end, and then kills it.

@@ -3,10 +3,10 @@ import random
 
 import pytest
 
-from hare_cli.text.events import events_in
-from hare_cli.text.records import fields_of
-from hare_cli.text.speech import said_in, sentences
-from hare_cli.text.wording import shape_of, wording_of
+from hare_cli.logs.events import events_in
+from hare_cli.logs.records import fields_of
+from hare_cli.logs.speech import said_in, sentences
+from hare_cli.logs.wording import shape_of, wording_of
 
 
 @pytest.mark.parametrize(

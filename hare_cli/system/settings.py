@@ -7,7 +7,7 @@ from typing import Any
 import platformdirs
 from msgspec import Struct
 
-from .errors import HsearchError
+from hare_cli.errors import HsearchError
 
 
 class Settings(Struct, frozen=True):

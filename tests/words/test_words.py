@@ -3,10 +3,10 @@ import random
 import pytest
 from support import names, write
 
+from hare_cli.queries.words import forms_of, query_words
 from hare_cli.store.rows import NAME, Key, Row, to_arrow
-from hare_cli.text.asked import forms_of, query_words
-from hare_cli.text.chunks import Chunk
-from hare_cli.text.words import analyse, find_terms, terms_in
+from hare_cli.text.passages import Passage
+from hare_cli.words.analysis import analyse, find_terms, terms_in
 
 PIECES = ["getUserName", "ERR_CONN_RESET", "v3.11.7", "Cafés", "naïve", "ﬁle", "Straße", "电池耗尽", "हिन्दी", "it's"]
 PIECES += ["\x1b[31mred\x1b[0m", "(a.b)", "9fceb02d0a", "C++", "1,250.00", "47,80", "15 June 2025"]
@@ -28,7 +28,7 @@ def test_the_index_the_query_and_the_marks_agree(seed):
     terms = list(analyse(text))
     assert sorted(terms_in(text)) == sorted(term.text for term in terms)
     assert forms_of(query_words(text)) <= {term.text for term in terms}
-    row = to_arrow([Row(Key(1, NAME), Chunk(text, 0, 0, None), 0)], [], 2, {})
+    row = to_arrow([Row(Key(1, NAME), Passage(text, 0, 0, None), 0)], [], 2, {})
     assert sorted(row["terms"][0].as_py().split()) == sorted(["|", *terms_in(text)])
     assert sorted(find_terms(text, frozenset(term.text for term in terms))) == sorted(terms)
 

@@ -7,7 +7,8 @@ import re
 import string
 from collections.abc import Sequence
 
-from .folding import without_codes
+from hare_cli.words.folding import without_codes
+
 from .outcomes import NO_FAILURE, Outcome, lowest_in, may_have_an_outcome, outcomes_in
 from .records import Fields, is_a_frame
 

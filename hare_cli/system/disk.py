@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from .errors import HsearchError
+from hare_cli.errors import HsearchError
 
 T = TypeVar("T")
 

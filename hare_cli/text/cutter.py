@@ -1,7 +1,7 @@
-"""Cuts text into chunks whose ends depend only on the text, so that they survive appends and edits.
+"""Cuts text into passages whose ends depend only on the text, so that they survive appends and edits.
 
 Text is split into atoms: a word, or 32 characters of a long one, with what
-follows it. A chunk ends on the atom, in the second half of what would fit, that
+follows it. A passage ends on the atom, in the second half of what would fit, that
 makes the best break. A hash of the text before each settles ties, which brings
 the ends back into step soon after an edit.
 """
@@ -15,10 +15,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hare_cli.engines.protocol import CHUNK_TOKENS, Tokenizer
+from hare_cli.engines.protocol import PASSAGE_TOKENS, Tokenizer
 
-# Anything that moves a chunk's end needs new versions of the readers in formats/, so that files are read again.
-CHUNK_BYTES = 4096
+# Anything that moves a passage's end needs new versions of the readers in formats/, so that files are read again.
+PASSAGE_BYTES = 4096
 
 _ATOM = re.compile(r"(?=.)[^ \t\n,;。！？，、；]{0,32}+[,;。！？，、；]?+[ \t]{0,32}+\n{0,8}+", re.DOTALL)
 _SENTENCE_END = re.compile(r"([.!?][\"'”’)\]]*[ \t]+|[。！？][ \t]*)\Z")
@@ -51,7 +51,7 @@ def _break_after(atom: str) -> int:
 class RoughTokenizer:
     """Stands in while a model can't be had, so that text can be stored and found by its words meanwhile."""
 
-    chunk_tokens = CHUNK_TOKENS
+    most_tokens = PASSAGE_TOKENS
     additive = True
 
     def count_tokens(self, texts: Sequence[str]) -> list[int]:
@@ -59,7 +59,7 @@ class RoughTokenizer:
         return [math.ceil(len(text.strip().encode()) / 4) for text in texts]
 
 
-class Chunker:
+class Cutter:
     """Not for sharing between threads."""
 
     def __init__(self, tokenizer: Tokenizer) -> None:
@@ -71,8 +71,8 @@ class Chunker:
 
         Each leaves room for `preface`, and counts its tokens.
         """
-        spare = min(self._tokenizer.count_tokens([preface])[0], self._tokenizer.chunk_tokens // 2) if preface else 0
-        limit = self._tokenizer.chunk_tokens - spare
+        spare = min(self._tokenizer.count_tokens([preface])[0], self._tokenizer.most_tokens // 2) if preface else 0
+        limit = self._tokenizer.most_tokens - spare
         if 0 < len(text) < (short := limit // 2) and len(text.encode()) < short:  # No token is under a byte.
             return [Cut(len(text), spare + self._tokenizer.count_tokens([text])[0], False)]
         facts = self._facts(_ATOM.findall(text))
@@ -84,7 +84,7 @@ class Chunker:
 
         def fitting(first: int, budget: int, share: float) -> int:
             by_tokens = tokens.searchsorted(tokens[first] + int(budget * share), "right")
-            by_size = sizes.searchsorted(sizes[first] + int(CHUNK_BYTES * share), "right")
+            by_size = sizes.searchsorted(sizes[first] + int(PASSAGE_BYTES * share), "right")
             return max(first + 1, int(min(by_tokens, by_size)) - 1)
 
         def best_end(first: int, budget: int) -> int:

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from itertools import groupby
 
-from .words import STOP_WORDS, Term, analyse, unspaced_breaks
+from hare_cli.words.analysis import STOP_WORDS, Term, analyse, unspaced_breaks
 
 # A quotation mark with no partner is only punctuation.
 _QUOTED = r'["“„]([^"“”„]*)["”“]'

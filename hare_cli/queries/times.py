@@ -6,8 +6,8 @@ import unicodedata
 from contextlib import suppress
 from datetime import date, datetime, timedelta
 
-from . import limits
-from .errors import HsearchError
+from hare_cli.errors import HsearchError
+from hare_cli.system import limits
 
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400, "y": 365 * 86400}
 

@@ -4,15 +4,20 @@ import copy
 import threading
 from collections.abc import Callable
 
-from .calls import Checkpoint
-from .errors import Cancelled
-from .types import Event, Note, Progress
+from msgspec import Struct
+
+from hare_cli.errors import Cancelled
+from hare_cli.types import Event, Note, Progress
+
+
+class PathsNamed(Struct, frozen=True, tag_field="event", tag="checkpoint"):
+    """Says that a call's paths have been named, which a process that resumes it must not do again."""
 
 
 class Job:
     def __init__(
         self,
-        listener: Callable[[Event | Checkpoint], None] = lambda event: None,
+        listener: Callable[[Event | PathsNamed], None] = lambda event: None,
         finishing: threading.Event | None = None,
     ) -> None:
         self.emit = listener

@@ -8,10 +8,10 @@ import pytest
 from support import prose
 
 from hare_cli.text import blocks
-from hare_cli.text.chunker import Chunker
-from hare_cli.text.chunks import ChunkStream, Resume
+from hare_cli.text.cutter import Cutter
 from hare_cli.text.formats import format_of
 from hare_cli.text.generated import without_base64
+from hare_cli.text.passages import PassageStream, Resume
 from hare_cli.text.redrawing import LONGEST_DRAFT, last_drafts
 
 STRUCTURE = [
@@ -52,44 +52,44 @@ def awkward(seed):
     return front_matter + "".join(rng.choice(kinds)() for _ in range(25))
 
 
-def read(chunker, data, encoding="utf-8", kind="text", resume=Resume(), line_bytes=1 << 20):  # noqa: B008
-    stream, format = ChunkStream(chunker, resume), format_of(f"a.{kind}")._replace(line_bytes=line_bytes)
+def read(cutter, data, encoding="utf-8", kind="text", resume=Resume(), line_bytes=1 << 20):  # noqa: B008
+    stream, format = PassageStream(cutter, resume), format_of(f"a.{kind}")._replace(line_bytes=line_bytes)
     found = blocks.read_blocks(io.BytesIO(data), blocks.Reading(format, encoding), resume.mark, len(data))
-    return [chunk for block in found for chunk in stream.feed(block)], stream.open_chunks(), stream.resume
+    return [passage for block in found for passage in stream.feed(block)], stream.open_passages(), stream.resume
 
 
-def chunks_of(chunker, text):
-    closed, still_open, _ = read(chunker, text.encode())
+def passages_of(cutter, text):
+    closed, still_open, _ = read(cutter, text.encode())
     return closed + still_open
 
 
 @pytest.fixture(scope="module")
-def chunker(engine):
-    return Chunker(engine)
+def cutter(engine):
+    return Cutter(engine)
 
 
 @pytest.mark.parametrize("seed", range(8))
-def test_chunks_fit_lose_nothing_and_know_their_lines(chunker, engine, seed):
+def test_passages_fit_lose_nothing_and_know_their_lines(cutter, engine, seed):
     text = without_base64(last_drafts(blocks.normalise(awkward(seed))), False)[0]
-    chunks, lines = chunks_of(chunker, text), text.split("\n")
-    assert max(engine.count_tokens([chunk.text for chunk in chunks])) <= 254
-    assert max(len(chunk.text.encode()) for chunk in chunks) <= 4096
-    assert "".join("".join(chunk.text for chunk in chunks).split()) == "".join(text.split())
-    for chunk in chunks:
-        assert chunk.text in "\n".join(lines[chunk.line - 1 : chunk.line + chunk.text.count("\n")])
+    passages, lines = passages_of(cutter, text), text.split("\n")
+    assert max(engine.count_tokens([passage.text for passage in passages])) <= 254
+    assert max(len(passage.text.encode()) for passage in passages) <= 4096
+    assert "".join("".join(passage.text for passage in passages).split()) == "".join(text.split())
+    for passage in passages:
+        assert passage.text in "\n".join(lines[passage.line - 1 : passage.line + passage.text.count("\n")])
 
 
 @pytest.mark.parametrize("kind", ["text", "log", "jsonl", "srt", "vtt", "md", "py"])
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le"])
 @pytest.mark.parametrize("seed", range(3))
-def test_arrival_does_not_matter(chunker, monkeypatch, seed, encoding, kind):
+def test_arrival_does_not_matter(cutter, monkeypatch, seed, encoding, kind):
     data, rng = awkward(seed).encode(encoding), random.Random(seed)
-    expected = read(chunker, data, encoding, kind, line_bytes=3000)[:2]
+    expected = read(cutter, data, encoding, kind, line_bytes=3000)[:2]
     monkeypatch.setattr(blocks, "BLOCK_BYTES", 700)
     closed, resume, size = [], Resume(), 0
     while size < len(data):
         size += rng.choice([1, 1, 2, 3, 40, 900])
-        more, still_open, resume = read(chunker, data[:size], encoding, kind, resume, 3000)
+        more, still_open, resume = read(cutter, data[:size], encoding, kind, resume, 3000)
         closed += more
     assert (closed, still_open) == expected
 
@@ -115,28 +115,28 @@ def test_a_line_is_what_was_drawn_last(written, drawn):
     assert last_drafts(f"before\n{written}\nafter") == f"before\n{drawn}\nafter"
 
 
-def test_a_draft_that_fills_several_chunks_closes_none(chunker):
+def test_a_draft_that_fills_several_passages_closes_none(cutter):
     draft = "7 + 8 = 9. " * (LONGEST_DRAFT // 11)
-    closed, still_open, resume = read(chunker, f"start\n{draft}".encode())
+    closed, still_open, resume = read(cutter, f"start\n{draft}".encode())
     assert not closed and len(still_open) > 2
-    closed, still_open, _ = read(chunker, f"start\n{draft}\rend\n".encode(), resume=resume)
-    assert [chunk.text for chunk in closed + still_open] == ["start\nend"]
+    closed, still_open, _ = read(cutter, f"start\n{draft}\rend\n".encode(), resume=resume)
+    assert [passage.text for passage in closed + still_open] == ["start\nend"]
 
 
-def test_the_start_of_a_very_long_line_is_closed_before_the_line_ends(chunker):
-    closed, still_open, _ = read(chunker, prose(0, 300).replace("\n", " ").encode())
+def test_the_start_of_a_very_long_line_is_closed_before_the_line_ends(cutter):
+    closed, still_open, _ = read(cutter, prose(0, 300).replace("\n", " ").encode())
     assert len(closed) > 10 > len(still_open)
 
 
-def test_chunks_end_at_sentences(chunker):
-    chunks = chunks_of(chunker, prose(0, 300).replace("\n", " "))
-    assert len(chunks) > 10
-    assert all(chunk.text.endswith(".") for chunk in chunks[:-1])
+def test_passages_end_at_sentences(cutter):
+    passages = passages_of(cutter, prose(0, 300).replace("\n", " "))
+    assert len(passages) > 10
+    assert all(passage.text.endswith(".") for passage in passages[:-1])
 
 
 @pytest.mark.parametrize("seed", range(10))
-def test_ends_fall_back_into_step_after_an_edit(chunker, seed):
+def test_ends_fall_back_into_step_after_an_edit(cutter, seed):
     text = prose(seed, 1500).replace("\n\n", "\n")
-    before = {chunk.text for chunk in chunks_of(chunker, text)}
-    after = {chunk.text for chunk in chunks_of(chunker, prose(99, seed + 1) + text)}
+    before = {passage.text for passage in passages_of(cutter, text)}
+    after = {passage.text for passage in passages_of(cutter, prose(99, seed + 1) + text)}
     assert len(after - before) <= 12 < len(before) / 5

@@ -14,21 +14,23 @@ from typing import Literal, Protocol, TypeVar
 
 from msgspec.structs import replace
 
-from .alerts.followed import Followed
-from .alerts.judge import Judge
-from .alerts.models import Models
-from .alerts.piped import Piped
-from .alerts.places import Bookmarks, Places
-from .alerts.standing import Together, best_of, matches_in
-from .calls import Call, Checkpoint, Choice, TailCall
-from .endpoint import Endpoint
-from .errors import Cancelled, HsearchError, explain
-from .files.pipes import Pipe
-from .home import Home
-from .job import Job
-from .store.selection_file import unmasked_files
-from .text.source import Access, access_to
-from .types import Event, Matching, Started, Tailed
+from hare_cli.alerts.followed import Followed
+from hare_cli.alerts.judge import Judge
+from hare_cli.alerts.models import Models
+from hare_cli.alerts.piped import Piped
+from hare_cli.alerts.places import Bookmarks, Places
+from hare_cli.alerts.standing import Together, best_of, matches_in
+from hare_cli.engines.spec import EngineChoice
+from hare_cli.errors import Cancelled, HsearchError, explain
+from hare_cli.files.pipes import Pipe
+from hare_cli.store.selection_file import unmasked_files
+from hare_cli.system.endpoint import Endpoint
+from hare_cli.system.home import Home
+from hare_cli.system.job import Job, PathsNamed
+from hare_cli.text.source import Access, access_to
+from hare_cli.types import Event, Matching, Started, Tailed
+
+from .calls import Call, TailCall
 
 T = TypeVar("T")
 Start = Literal["beginning", "last place", "now"]
@@ -46,7 +48,9 @@ class Caller(Protocol):
 
 
 class Tailing:
-    def __init__(self, call: Caller, home: Home, choice: Choice, matching: Matching, endpoint: Endpoint | None) -> None:
+    def __init__(
+        self, call: Caller, home: Home, choice: EngineChoice, matching: Matching, endpoint: Endpoint | None
+    ) -> None:
         self._call = call
         self._home = home
         self._choice = choice
@@ -245,8 +249,8 @@ class _Indexing:
     def _was_removed(self) -> bool:
         return self._call.resumed and not self._home.index_folders()
 
-    def _hear(self, event: Event | Checkpoint) -> None:
-        if isinstance(event, Checkpoint):
+    def _hear(self, event: Event | PathsNamed) -> None:
+        if isinstance(event, PathsNamed):
             self._call = replace(self._call, resumed=True)
             self.has_chosen.set()
         elif isinstance(event, Started):

@@ -9,7 +9,8 @@ from contextlib import closing
 from typing import NamedTuple, Self
 from urllib.parse import urlsplit
 
-from .errors import HsearchError
+from hare_cli.errors import HsearchError
+
 from .settings import Settings, settings_path
 
 _MOST_TOKENS = 2000  # Many models think before they answer, and that counts too.

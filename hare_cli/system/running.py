@@ -7,10 +7,10 @@ from contextlib import suppress
 from types import TracebackType
 from typing import Generic, Self, TypeVar
 
-from .calls import Checkpoint
-from .errors import Cancelled
-from .job import Job
-from .types import Event
+from hare_cli.errors import Cancelled
+from hare_cli.types import Event
+
+from .job import Job, PathsNamed
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -73,8 +73,8 @@ class Running(Generic[Item, Result]):
         except BaseException as error:
             self._error = error
 
-    def _put(self, event: Event | Checkpoint | Callable[[], None]) -> None:
-        while not isinstance(event, Checkpoint):
+    def _put(self, event: Event | PathsNamed | Callable[[], None]) -> None:
+        while not isinstance(event, PathsNamed):
             try:
                 self._events.put(event, timeout=0.1)
                 break

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from .folding import without_codes
+from hare_cli.words.folding import without_codes
+
 from .records import Fields, is_a_frame, names_an_exception
 
 _SHORTEST, _LONGEST = 24, 400  # characters of a sentence

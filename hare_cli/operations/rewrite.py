@@ -2,12 +2,12 @@
 
 import hashlib
 
-from . import limits
-from .disk import write_atomically
-from .endpoint import Endpoint
-from .home import Home
-from .queries import clean_query
-from .settings import Settings
+from hare_cli.queries.times import clean_query
+from hare_cli.system import limits
+from hare_cli.system.disk import write_atomically
+from hare_cli.system.endpoint import Endpoint
+from hare_cli.system.home import Home
+from hare_cli.system.settings import Settings
 
 _INSTRUCTION = (
     "You help a search engine. Work out what the user's query is really asking, then write a passage of under "

@@ -6,17 +6,17 @@ from typing import TYPE_CHECKING, Self
 
 import msgspec
 
-from .disk import write_atomically
-from .engines.models import DEFAULT, model_named
-from .engines.spec import ConsentNeeded, Device, EngineName, Spec
-from .errors import HsearchError
+from hare_cli.engines.models import DEFAULT, model_named
+from hare_cli.engines.spec import ConsentNeeded, Device, EngineName, Spec
+from hare_cli.errors import HsearchError
+from hare_cli.system.disk import write_atomically
 
 if TYPE_CHECKING:
-    from .engines.protocol import Vectors
-    from .text.chunker import Cut
+    from hare_cli.engines.protocol import Vectors
+    from hare_cli.text.cutter import Cut
 
 
-class Passage(msgspec.Struct, frozen=True):
+class EncodedPassage(msgspec.Struct, frozen=True):
     text: str
     line: int  # on which it starts, from 1
     vector: "Vectors"  # float32, of length 1
@@ -66,16 +66,16 @@ class StreamingEncoder:
         encoder._now = saved
         return encoder
 
-    def feed(self, text: str) -> list[Passage]:
+    def feed(self, text: str) -> list[EncodedPassage]:
         """The passages that this text ends. No later text can change them."""
-        from .text.blocks import normalise
+        from hare_cli.text.blocks import normalise
 
         rest = normalise(self._now.rest + text.encode(errors="replace").decode())
         self._now = msgspec.structs.replace(self._now, rest=rest)
-        passages, self._now = self._encode([cut for cut in self._cuts() if cut.closed])
-        return passages
+        finished, self._now = self._encode([cut for cut in self._cuts() if cut.closed])
+        return finished
 
-    def pending(self) -> list[Passage]:
+    def pending(self) -> list[EncodedPassage]:
         """The passages of the text since, as they would be if it ended here. Asking changes nothing."""
         return self._encode(self._cuts())[0]
 
@@ -89,8 +89,8 @@ class StreamingEncoder:
         write_atomically(Path(path), msgspec.msgpack.encode(self._now))
 
     def _start(self, spec: Spec, device: Device, trust: bool) -> None:
-        from .engines.load import load
-        from .text.chunker import Chunker
+        from hare_cli.engines.load import load
+        from hare_cli.text.cutter import Cutter
 
         try:
             self._engine = load(spec, device, lambda text: None)
@@ -98,26 +98,31 @@ class StreamingEncoder:
             if not trust:
                 raise
             self._engine = load(msgspec.structs.replace(spec, trusted=needed.identity), device, lambda text: None)
-        self._chunker, self._now = Chunker(self._engine), _Saved(self._engine.spec, self._engine.weights)
+        self._cutter, self._now = Cutter(self._engine), _Saved(self._engine.spec, self._engine.weights)
 
     def _cuts(self) -> "list[Cut]":
-        from .text.blocks import UNSETTLED
+        from hare_cli.text.blocks import UNSETTLED
 
-        return self._chunker.cut(self._now.rest, len(self._now.rest) - UNSETTLED)
+        return self._cutter.cut(self._now.rest, len(self._now.rest) - UNSETTLED)
 
-    def _encode(self, cuts: "list[Cut]") -> tuple[list[Passage], _Saved]:
+    def _encode(self, cuts: "list[Cut]") -> tuple[list[EncodedPassage], _Saved]:
         """Also gives what there is to save after them."""
-        from .engines.protocol import CHUNK_TOKENS, Run
-        from .text.chunks import chunks_of
+        from hare_cli.engines.protocol import PASSAGE_TOKENS, Run
+        from hare_cli.text.passages import passages_of
 
-        now, passages = self._now, list[Passage]()
-        chunks, step = list(chunks_of(now.rest, now.line, cuts)), max(1, self._engine.batch_tokens // CHUNK_TOKENS)
+        now, finished = self._now, list[EncodedPassage]()
+        passages, step = (
+            list(passages_of(now.rest, now.line, cuts)),
+            max(1, self._engine.batch_tokens // PASSAGE_TOKENS),
+        )
         state, before = now.state, now.before
-        for part in (chunks[start : start + step] for start in range(0, len(chunks), step)):
-            [encoded] = self._engine.encode([Run([chunk.text for chunk in part], state, before)])
-            passages += [Passage(c.text, c.line, vector) for c, vector in zip(part, encoded.vectors, strict=True)]
+        for part in (passages[start : start + step] for start in range(0, len(passages), step)):
+            [encoded] = self._engine.encode([Run([passage.text for passage in part], state, before)])
+            finished += [
+                EncodedPassage(c.text, c.line, vector) for c, vector in zip(part, encoded.vectors, strict=True)
+            ]
             state, before = encoded.state, part[-1].text
         end = cuts[-1].end if cuts else 0
-        return passages, _Saved(
+        return finished, _Saved(
             now.spec, now.weights, state, before, now.rest[end:], now.line + now.rest.count("\n", 0, end)
         )

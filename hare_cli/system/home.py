@@ -6,7 +6,7 @@ from pathlib import Path
 
 import platformdirs
 
-from .errors import HsearchError
+from hare_cli.errors import HsearchError
 
 
 class Home:

@@ -6,7 +6,7 @@ from functools import cache
 
 import regex
 
-from .folding import APOSTROPHES, CJK, SOFT_HYPHEN, SOUTHEAST_ASIAN, fold
+from hare_cli.words.folding import APOSTROPHES, CJK, SOFT_HYPHEN, SOUTHEAST_ASIAN, fold
 
 _CODE = r"(?:\x1b|#033|\^\[)\[[0-9:;?]*[A-Za-z]"
 _UNSPACED = CJK + SOUTHEAST_ASIAN

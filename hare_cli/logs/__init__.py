@@ -1,0 +1,1 @@
+"""Tells a log's records from speech, and finds their fields and their templates."""

@@ -1,0 +1,1 @@
+"""The one query language: words, phrases, exclusions and times."""
