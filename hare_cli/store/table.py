@@ -27,11 +27,14 @@ T = TypeVar("T")
 FRAGMENT_ROWS = 5000  # bounds what one compaction rewrites
 _CACHE_BYTES = 256 << 20, 16 << 20  # for indexes and for metadata; Lance's defaults are several GB
 _READ_TRIES = 4
+# Lance says these of a request that it doesn't understand. That is a bug of ours, whatever state the table is in.
+_WRONG_REQUEST = re.compile(r"Invalid (user )?input|Schema error|Not supported", re.IGNORECASE)
 
 
 class Damaged(HsearchError):
     def __init__(self, cause: str) -> None:
         super().__init__(f"the index is damaged ({cause}): run `hsearch index` to repair it")
+        self.cause = cause
 
 
 @contextmanager
@@ -40,6 +43,8 @@ def _sorting_errors(folder: Path) -> Iterator[None]:
         yield
     except BaseException as error:
         if not isinstance(error, RuntimeError | ValueError | OSError) and type(error).__name__ != "PanicException":
+            raise
+        if _WRONG_REQUEST.search(str(error)):
             raise
         found = re.search(r"os error (\d+)|Os \{ code: (\d+)", str(error))
         code = int(found[1] or found[2]) if found else getattr(error, "errno", None)
@@ -62,6 +67,11 @@ class Version:
     def select(self, where: str, columns: list[str], limit: int | None = None) -> pa.Table:
         with _sorting_errors(self._folder):
             return self._table.search().where(where).select(columns).limit(limit).to_arrow()
+
+    def rows_by_doc(self) -> dict[int, int]:
+        """How many rows the table has of each reading of a file."""
+        counts = self.select("true", ["doc"])["doc"].value_counts()
+        return dict(zip(counts.field("values").to_pylist(), counts.field("counts").to_pylist(), strict=True))
 
     def batches(self, where: str, columns: list[str]) -> Iterator[pa.RecordBatch]:
         with _sorting_errors(self._folder):
@@ -91,12 +101,21 @@ def _ranked(query: Any, score: str, where: str, limit: int) -> list[int]:
     return list(query.limit(limit).to_arrow()["_rowid"].to_pylist())
 
 
-def drop_version(manifest: Path) -> None:
-    """Go back to the version before this one. While its newest manifest is damaged, Lance opens no version at all."""
-    for other in manifest.parent.glob("*.manifest"):
-        if other <= manifest:
-            other.unlink()
-    manifest.with_name("latest_version_hint.json").unlink(missing_ok=True)
+def roll_back(folder: Path, width: int) -> int:
+    """Drop versions of the table, newest first, until one reads whole or none is left. Returns how many were dropped.
+
+    Nothing else drops a version. It takes a failure of the plainest request there is, which no bug of ours can cause.
+    """
+    dropped = 0
+    for manifest in manifests(folder):
+        try:
+            Table(folder, width).read_every_row()
+            break
+        except Damaged:
+            manifest.unlink()
+            manifest.with_name("latest_version_hint.json").unlink(missing_ok=True)
+            dropped += 1
+    return dropped
 
 
 class Table:

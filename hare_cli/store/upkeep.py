@@ -5,10 +5,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TypeVar
 
+from hare_cli.disk import loads
+from hare_cli.errors import HsearchError
 from hare_cli.job import Job
 
+from .record import Record
+from .rows import among
 from .store import Store
-from .table import Damaged, Table, drop_version, manifests
+from .table import Damaged, Table, manifests, roll_back
 from .writer import UNPURGED
 
 T = TypeVar("T")
@@ -80,27 +84,42 @@ def probe(store: Store) -> None:
 
 
 def repair(store: Store, job: Job) -> None:
-    """Go back to the newest version that reads whole, or else start again. The caller holds the write lock."""
-    folder, committed = store.folder / "table", store.committed()
+    """Mend what is damaged, and keep all that isn't. The caller holds the write lock."""
+    folder = store.folder / "table"
+    committed = store.committed()
     (store.folder / UNPURGED).touch()  # An earlier version can hold text that was deleted since.
     for name in (_SUSPECT, "committed"):
         (store.folder / name).unlink(missing_ok=True)
-    for lost, manifest in enumerate(manifests(folder)):
-        try:
-            store.close()
-            redo = "; its last changes will be redone" if lost or store.table.latest() < committed else ""
-            store.table.read_every_row()
-            store.table.drop_vector_index()
-            store.table.rebuild_indexes()
-            probe(store)
-        except Damaged:
-            drop_version(manifest)
-        else:
-            job.say(f"the index was damaged, and is repaired{redo}")
-            return
-    Table.create(folder, store.manifest.width)
     store.close()
-    job.say("the index's table was missing or damaged: it is being built again from your files")
+    dropped = roll_back(folder, store.manifest.width)
+    if not manifests(folder):
+        Table.create(folder, store.manifest.width)
+        job.say("the index's table was missing or damaged: it is being built again from your files")
+        return
+    has_lost_commits = dropped > 0 or store.table.latest() < committed
+    store.table.drop_vector_index()
+    store.table.rebuild_indexes()
+    has_lost_files = _remove_broken_files(store.table)
+    store.close()
+    outcome = "the index was damaged, and is repaired"
+    job.say(f"{outcome}; its last changes will be redone" if has_lost_commits or has_lost_files else outcome)
+
+
+def _remove_broken_files(table: Table) -> bool:
+    """Remove the rows of each file whose record is garbled or miscounts them. Returns whether there were any."""
+    version = table.at(table.latest())
+    stored = version.select("record IS NOT NULL", ["record"])["record"].to_pylist()
+    expected: dict[int, int] = {}
+    for text in stored:
+        with suppress(ValueError, TypeError):
+            record = loads(text, Record)
+            expected[record.doc] = record.rows
+    if len(stored) > 1 and not expected:
+        raise HsearchError(f"no file's record in {table.folder} can be read. That is a bug, so nothing was removed")
+    broken = [doc for doc, count in version.rows_by_doc().items() if count != expected.get(doc)]
+    if broken:
+        table.delete(among("doc", broken))
+    return bool(broken)
 
 
 def repairing(store: Store, job: Job, work: Callable[[bool], T]) -> T:
@@ -113,4 +132,7 @@ def repairing(store: Store, job: Job, work: Callable[[bool], T]) -> T:
         selection = store.selection()
         with store.writing(job.check) as writer:
             writer.remove(record for record in writer.files.all() if selection.is_forgotten(record.path))
+    try:
         return work(True)
+    except Damaged as error:
+        raise HsearchError(f"the index fails even after a repair, which may be a bug: {error.cause}") from error

@@ -28,7 +28,7 @@ from hare_cli.store.table import Table, manifests
 from hare_cli.text import formats
 
 SECRETS = ["zqsecretone1", "zqsecretthree3", "zqsecretfour4", "zqsecretfive5", "Kx7Lm2Pw9"]
-FORMAT_2_SECRETS = ["zqsecretkeyone", "zqsecrettwo", "qsecret3three", "zqsecretkeyfive", "6six", "5425233430109903"]
+FORMAT_2_SECRETS = ["zqsecretkeyone", "zqsecrettwo", "zqsecretkeyfive", "6six", "5425233430109903"]
 E5 = {"engine": "transformer"}
 
 
@@ -137,6 +137,11 @@ def test_format_2_opens_whole_and_is_cleaned_without_its_files(app, format_2, tm
     # Only the passages that a mask has changed lose their vectors.
     assert 0 < status["chunks_waiting"] <= 8 < status["chunks"]
     assert names(app.query("power saving", mode="semantic"))[0] == "battery.md"
+
+    (tmp_path / "unplugged").rename(tmp_path / "usb")
+    # A path is stored as it is, but the password in it is no longer a word that finds the file.
+    assert names(app.keyword("tax")) == ["tax (password Zqsecret3three).txt"]
+    assert app.keyword("zqsecret3three") == []
 
 
 def test_format_2_ends_as_a_fresh_build_and_repeats_no_ocr(app, format_2, fresh, tmp_path):

@@ -13,7 +13,7 @@ from hare_cli.job import Job
 from hare_cli.store import upkeep
 from hare_cli.store.snapshot import Caches, Snapshot
 from hare_cli.store.states import States
-from hare_cli.store.table import Table, manifests
+from hare_cli.store.table import Damaged, Table, Version, manifests
 
 
 def encoded(app):
@@ -139,7 +139,7 @@ def test_a_torn_last_commit_costs_only_itself(app, docs):
     assert names(app.keyword("backlight")) == ["a"]
 
 
-@pytest.mark.parametrize(("change", "message"), [({"format": 3}, "newer hsearch"), ({"weights": "x"}, "other weights")])
+@pytest.mark.parametrize(("change", "message"), [({"format": 9}, "newer hsearch"), ({"weights": "x"}, "other weights")])
 def test_a_foreign_index_is_never_mixed_or_wiped(app, docs, change, message):
     path = write(docs / "a", BATTERY)
     app.index(docs)
@@ -192,9 +192,9 @@ def test_what_cannot_be_read_is_counted_and_kept(app, cli, docs, tmp_path):
 def test_no_network_at_the_first_run(cli, home, docs, tmp_path):
     write(docs / "a", BATTERY)
     offline = {**os.environ, "HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path / "empty")}
-    done = cli.run("index", docs, status=2, env=offline)
-    assert "can't download sentence-transformers/all-MiniLM-L6-v2" in done.stderr.splitlines()[-1]
-    assert "no index yet" in cli.fails("query", "battery")
+    done = cli.run("index", docs, env=offline)
+    assert "can't download sentence-transformers/all-MiniLM-L6-v2" in done.stderr
+    assert names(cli.json("query", "battery", env=offline)) == ["a"]
 
 
 def test_once_downloaded_it_makes_no_request(engine, cli, docs):
@@ -235,3 +235,35 @@ def test_a_snapshot_does_not_see_later_commits_and_a_read_outlives_upkeep(app, d
         return len(snapshot.all_rows())
 
     assert (store.read(work), seen) == (2, [(1, 1)])
+
+
+def test_a_wrong_request_of_ours_is_not_taken_for_damage(app, docs):
+    app.index(write(docs / "a", BATTERY))
+    version = app.current.table.at(app.current.table.latest())
+    for where, columns in (("no_such_column = 1", ["key"]), ("key = = 1", ["key"]), ("true", ["no_such_column"])):
+        with pytest.raises((ValueError, RuntimeError)):
+            version.select(where, columns)
+
+
+def test_a_bug_that_looks_like_damage_costs_no_text(app, docs, tmp_path, monkeypatch):
+    def fail(*arguments, **options):
+        raise Damaged("a bug of ours")
+
+    app.index(write(docs / "a", BATTERY).parent)
+    docs.rename(tmp_path / "unplugged")
+    with monkeypatch.context() as patch:
+        patch.setattr(Version, "matches", fail)
+        with pytest.raises(HsearchError, match="may be a bug: a bug of ours"):
+            app.index()
+    assert [passage.text for _, passage, _ in app.snapshot()] == [BATTERY.strip()]
+
+
+def test_a_missing_row_costs_only_its_file(app, fresh, docs):
+    write(docs / "a", prose(0, 100))
+    write(docs / "b", BATTERY)
+    app.index(docs)
+    store = app.current
+    store.table.delete(f"doc = {store.files.at(str(docs / 'b')).doc} AND line = 1")
+    summary = app.index()
+    assert (summary["files_added"], summary["files_unchanged"]) == (1, 1)
+    assert_same_index(app.snapshot(), fresh(docs))

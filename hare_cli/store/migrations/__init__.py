@@ -14,7 +14,6 @@ from hare_cli.job import Job
 from hare_cli.locks import turn
 
 from ..manifest import FORMAT, Manifest
-from ..table import Damaged
 from .copying import copy_index
 from .draft import Draft, finish_swap, is_unswapped
 from .format1 import Format1
@@ -62,26 +61,16 @@ def _build_draft(old: OldIndex, job: Job) -> None:
 
     manifest = replace(old.manifest, format=FORMAT, weights=old.present_weights())
     selection = old.selection()
-    is_damaged = False
-    while True:
-        draft = Draft(old.folder, manifest)
-        try:
-            try:
-                table = old.table()
-                if table:
-                    copy_index(old, table, selection, draft, report)
-            except Damaged:
-                is_damaged = True
-                old.drop_latest_version()
-                continue
-            if is_damaged or not table:
-                job.say("the index was damaged, so some of it will be read again from your files")
-            old.clear_caches(draft.records)
-            (old.folder / CATCHING_UP).touch()
-            draft.publish(selection)
-            return
-        finally:
-            draft.discard()
+    table = old.table(job.say)
+    draft = Draft(old.folder, manifest)
+    try:
+        if table:
+            copy_index(old, table, selection, draft, report)
+        old.clear_caches(draft.records)
+        (old.folder / CATCHING_UP).touch()
+        draft.publish(selection)
+    finally:
+        draft.discard()
 
 
 def _remove_what_old_formats_used(folder: Path) -> None:

@@ -24,7 +24,7 @@ from hare_cli.text.secrets.whole_files import holds_only_secrets
 
 from ..record import Record, context_after, spans_of
 from ..rows import NAME, Key, Row, name_row
-from ..table import Damaged, Version
+from ..table import Version
 from ..tally import Tally
 from .draft import Draft
 from .old_index import OldIndex
@@ -36,7 +36,7 @@ _HEAD_CHUNKS = 20  # These hold more of a file's start than is needed to tell th
 def copy_index(
     old: OldIndex, table: Version, selection: Selection, draft: Draft, report: Callable[[int, int], None]
 ) -> None:
-    """`report` is told how many passages are done, of how many. Raises Damaged if this version of the table is."""
+    """`report` is told how many passages are done, of how many."""
     # A `forget` that was cut short can have left text behind.
     records = [record for record in old.records(table) if not selection.is_forgotten(record.path)]
     namer = Namer(selection.folders)
@@ -73,8 +73,6 @@ def _stored_rows(
     while batch := list(islice(keys, _BATCH_ROWS)):
         report(done, total)
         rows = old.rows(table, batch)
-        if len(rows) < len(batch):
-            raise Damaged("rows are missing")
         yield from (rows[key] for key in batch)
         done += len(batch)
     report(total, total)

@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
+from hare_cli.errors import HsearchError
 from hare_cli.files.selection import Selection
 from hare_cli.home import Home
 from hare_cli.locks import turn
@@ -14,7 +15,7 @@ from ..manifest import Manifest
 from ..record import Record
 from ..rows import Key, Row
 from ..selection_file import read_selection
-from ..table import Damaged, Table, Version, drop_version, manifests
+from ..table import Table, Version, manifests, roll_back
 
 
 class OldIndex(ABC):
@@ -34,25 +35,26 @@ class OldIndex(ABC):
     def selection(self) -> Selection:
         return read_selection(self.folder, self._parse_selection)
 
-    def table(self) -> Version | None:
-        """The latest version of its table, or None if there is none. Raises Damaged."""
-        if not manifests(self._table_folder()):
+    def table(self, say: Callable[[str], None]) -> Version | None:
+        """The latest version of its table that reads whole, or None if there is none."""
+        folder = self._table_folder()
+        if roll_back(folder, self.manifest.width) or not manifests(folder):
+            say("the index was damaged, so some of it will be read again from your files")
+        if not manifests(folder):
             return None
-        table = Table(self._table_folder(), self.manifest.width)
+        table = Table(folder, self.manifest.width)
         return table.at(table.latest())
 
-    def drop_latest_version(self) -> None:
-        drop_version(manifests(self._table_folder())[0])
-
     def records(self, table: Version) -> list[Record]:
-        """The latest record of each file. Raises Damaged."""
+        """The latest record of each file that has all its rows."""
         stored = table.select("record IS NOT NULL", ["record"])["record"].to_pylist()
         try:
             records = [self._parse_record(text) for text in stored]
         except (ValueError, TypeError, KeyError) as error:
-            raise Damaged("a file's record can't be read") from error
+            raise HsearchError(f"a file's record can't be read: {error}") from error
         latest = {record.path: record for record in sorted(records, key=lambda record: record.serial)}
-        return list(latest.values())
+        counts = table.rows_by_doc()
+        return [record for record in latest.values() if counts[record.doc] >= record.rows]
 
     def present_weights(self) -> str:
         """What this version calls the weights that the index's engine runs. If that is new, its vectors are no use."""
