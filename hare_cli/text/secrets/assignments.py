@@ -39,6 +39,7 @@ _LABELLED = re.compile(
     rf"{DRESSING}(?:[ \t]?: ?&?(?:str|string)(?= =))?(?P<gap>[ \t]{{0,40}}+)(?P<sign>{_SIGN}|(?<= )(?:->|<-) )(?![=:])"
     r"(?:[*_]{1,2} |\x1b\[[\d;]*m|[ \t]){0,80}+"
 )
+_LOWER_CASE_LABEL = re.compile(f"(?=[a-z2])(?:{SURE}|{LIKELY}|{POSSIBLE})")
 # After a label, these still name the secret itself. Most others, as in `password_length`, name a fact about it.
 _SAME_SECRET = re.compile(
     r"(?i)(?:[_.-]?(?:\d{1,2}|prod\w*|dev|stag\w+|test|live|local|old|new|current|confirm\w*|again|admin|root|user|db"
@@ -62,12 +63,25 @@ _END_OF_STRING = re.compile(r"""\\[nr]|\\*["'`](?:[,;)\]}>]|/>)|</|<br""")
 
 def find(line: str, growing: bool) -> Iterator[Span]:
     """Give the values on a line that their labels call secret."""
+    lowered = line.lower() if line.isascii() else None
     at = 0
-    while found := _LABELLED.search(line, at):
+    while found := _next_label(line, lowered, at):
         span = _Assignment(line, found, growing).secret()
         if span:
             yield span
         at = span[1] if span else found.start("suffix")
+
+
+def _next_label(line: str, lowered: str | None, at: int) -> re.Match[str] | None:
+    """Find the next label with a sign. Python looks for a list of words far faster if it needn't ignore their case."""
+    if lowered is None:
+        return _LABELLED.search(line, at)
+    while label := _LOWER_CASE_LABEL.search(lowered, at):
+        found = _LABELLED.match(line, label.start())
+        if found:
+            return found
+        at = label.start() + 1
+    return None
 
 
 class _Assignment:

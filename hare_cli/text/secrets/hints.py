@@ -34,12 +34,14 @@ _CUES.Compile()
 def hinted_lines(data: bytes) -> dict[int, list[int]]:
     """Give the offset of each line that has a hint, with the positions in the table of the rules that it hints at."""
     lines: dict[int, list[int]] = defaultdict(list)
+    for number in _UNCUED:
+        for line in _lines_matching(number, data):
+            lines[line].append(number)
     start = 0
     while start < len(data):
         end = data.find(b"\n", start + _WINDOW) + 1 or len(data)
         window = data[start:end]
-        cued = {number for cue in _CUES.Match(window) or () for number in _CUED[cue]}
-        for number in [*_UNCUED, *cued]:
+        for number in {number for cue in _CUES.Match(window) or () for number in _CUED[cue]}:
             for line in _lines_matching(number, window):
                 lines[start + line].append(number)
         start = end

@@ -21,6 +21,7 @@ _LISTABLE = "(?:[A-SU-Za-su-z][A-Za-z]{2,7}|[Tt][a-gi-zA-GI-Z][A-Za-z]{1,6}|[Tt]
 PHRASE_HINT = rf"(?:^|[^A-Za-z])(?:{_LISTABLE}[ \t,\d.)]+){{11}}[A-Za-z]{{3}}"
 _LABEL = re.compile(HINT)
 _WORD = re.compile(r"[^\W\d_]++")
+_ONLY_LETTERS = bytes(byte if bytes([byte]).islower() else ord(" ") for byte in range(256))
 _BETWEEN = re.compile(r"""(?:[\s,;|"'`*>-]|\d[.):]?){0,20}+""")
 _AFTER_LABEL = re.compile(
     rf"""(?i)(?:{SEED})(?: [^\s:]{{1,20}}){{0,4}}?(?: is:?| are:?|["'*]{{0,2}} ?[:：=])[\s"'*`]{{0,9}}+"""
@@ -31,6 +32,8 @@ _LISTED = re.compile(r"""(?:[\s,;|"'`*•>\d.):#\[\]-]++|[^\W\d_]++)*+""")
 
 def phrases(line: str, growing: bool) -> Iterator[Span]:
     """Give each run of twelve or more words from the standard's list."""
+    if not _has_enough_in_a_row(line):
+        return
     run: list[re.Match[str]] = []
     for word in _WORD.finditer(line):
         is_listed = word[0].lower() in _seed_words()
@@ -40,6 +43,13 @@ def phrases(line: str, growing: bool) -> Iterator[Span]:
         if is_listed:
             run.append(word)
     yield from _if_long_enough(run)
+
+
+def _has_enough_in_a_row(line: str) -> bool:
+    """Rule out most prose without a step of Python for each word."""
+    words = line.lower().encode(errors="replace").translate(_ONLY_LETTERS).decode().split()
+    are_listed = bytes(map(_seed_words().__contains__, words))
+    return b"\x01" * _SHORTEST in are_listed
 
 
 def _if_long_enough(run: list[re.Match[str]]) -> Iterator[Span]:

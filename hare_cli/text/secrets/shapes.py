@@ -23,6 +23,7 @@ _EXPRESSION = re.compile(r"[&*!$@]*+(?P<name>[A-Za-z_]\w*+(?:(?:\??\.|->|::)[A-Z
 _RECEIVER = re.compile(r"(self|this|cls|os|env|process|settings|config|conf|cfg|args|options|opts|req|request|var)\W")
 _IN_WORDS = re.compile(r"(?:[A-Z]?[a-z]++|[A-Z]+(?![a-z])|[^\x00-\x7f]|[-_/.'])++")
 _RUNS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|\d+")
+_SYMBOL = re.compile(r"[^A-Za-z0-9]")
 _CHANGES_OF_KIND = re.compile(r"[a-z\d][^A-Za-z\d_(.]?[A-Z]|[A-Z]{2}[a-z]|\d[a-z]")
 # Products, standards and numbered things, which have the shape of a weak password.
 _NUMBERED_NAME = re.compile(
@@ -84,7 +85,7 @@ def is_a_jumble(value: str) -> bool:
         return False
     if re.match(r"\$?[a-z_]{3,}(\.|->)[a-z_]{3}|[A-Z\d]*+([A-Z]?[a-z]{2,}+\d*+){3,}\Z", start):
         return False
-    runs = len(_RUNS.findall(start)) + sum(not character.isalnum() for character in start)
+    runs = len(_RUNS.findall(start)) + len(_SYMBOL.findall(start))
     return len(start) < 2.7 * runs and len(_CHANGES_OF_KIND.findall(start)) >= 2
 
 
