@@ -29,6 +29,7 @@ _AFTER_ADDRESS = re.compile(
 )
 
 LISTED_HINT = rf"(?:{STRONG_HINT})[^\s(){{}}\[\]<>,.;:'\"/=_]*[\s|]*$"
+_REFERS = re.compile(r"(?i)(?:closes|fixes|resolves|refs?|see):?")
 _NAME = re.compile(r"[^\W\d][\w.@'+-]*:?|[-–—*•>/|:]|\d{1,2}[.)]")
 
 
@@ -48,7 +49,9 @@ def _is_a_password(value: str, found: re.Match[str]) -> bool:
     sign = found["sign"]
     if is_placeholder(value) or re.search(r"[/\\<>=\[\"]|\.[a-z]{2,4}\Z", value):
         return False
-    if found.re is _AFTER_LABEL and (found["both"] or sign == " / "):
+    if found["value"].endswith(":"):  # A changelog names the parts that changed in this way.
+        return False
+    if found.re is _AFTER_LABEL and _is_clearly_a_pair(found):
         return not is_a_remark(value) and not re.fullmatch(rf"(?i){PASSWORD}|log-?out|sign-?up", value)
     if found.re is _AFTER_ADDRESS and sign == " / " and value.islower() and "@" not in value:
         return not is_a_remark(value) and len(value) >= 6 and found.end("value") == len(found.string)
@@ -62,11 +65,23 @@ def _is_a_password(value: str, found: re.Match[str]) -> bool:
     )
 
 
+def _is_clearly_a_pair(found: re.Match[str]) -> bool:
+    """Say whether the label and the sign leave no doubt that an account and its password follow."""
+    sign = found["sign"]
+    if found["both"] or sign == " / ":
+        return True
+    if found[0].lower().startswith(("cred", "zugang", "identifiants")):
+        return sign in (":", "/")
+    return sign == ":" and found.end() == len(found.string) and found["value"].isalpha()
+
+
 def listed(line: str, growing: bool) -> Iterator[Span]:
     """Give the last word of a short entry such as `Bank: ana Winter2026!`, if it could be nothing but a password."""
     if len(line) > 150:
         return
     *names, last = line.rstrip().rstrip("|").split() or [""]
+    if names and _REFERS.fullmatch(names[-1]) and re.fullmatch(r"[A-Za-z]+#\d+", last):
+        return
     if len(names) <= 7 and is_strong(last) and all(map(_NAME.fullmatch, names)) and not has_grammar(names):
         start = line.rindex(last)
         yield start, start + len(last)

@@ -8,9 +8,10 @@ from hare_cli.types import Span
 
 from .extents import Quoted, end_of_word, field_at, quoted_at, trimmed, word_at
 from .labels import DRESSING, LIKELY, POSSIBLE, SURE
-from .prose import has_grammar, is_a_description, is_a_remark, is_inflected
+from .prose import has_grammar, is_a_description, is_a_remark, is_inflected, tells_of_a_change
 from .shapes import (
     is_a_jumble,
+    is_a_public_id,
     is_a_secrets_variable,
     is_like_a_password,
     is_placeholder,
@@ -55,6 +56,19 @@ _MENTIONS = re.compile(
     r"(?i)\b(?:to|if|elif|while|not|and|or|in|no|for|of|with|without|invalid|wrong|bad|incorrect|missing|failed|error"
     r"|enter|retype|forgot|reset|change|class|def|case|param|type|lambda|\w{3,}ing) (?:\w+ )?[\w.]*\Z"
 )
+# A name such as `imap_pass` is a password's, unless it starts with one of these.
+_OTHER_PASS = re.compile(
+    r"(?i)(?:first|second|third|last|next|final|one|two|single|multi|each|per|this|current|render|forward|backward"
+    r"|low|high|band|all|by|test|tests|must|should|will|did|is|not|num|max|min|opt|compiler|proxy|cgi|sgi|\d)[_.-]\Z"
+)
+# A word with a number in brackets is an item only if the word is one that programs give to a list.
+_WORD_WITH_NUMBER = re.compile(
+    r"(?!(?:row|arg[sv]|parts|fields|values|match|data|line|item|entry|record|result|tokens|creds|char|varchar)\W)"
+    r"[a-z]{3,}(?:\[\d+\]|\(\d+\))"
+)
+_METHOD_OF_CLASS = re.compile(r"(?:[A-Z][a-z]+){2,}(?:\.[a-z_]+\d{0,2})+|[A-Z]\w+(?:\.[a-z]+)*\.[a-z]+_[a-z_]+")
+_NO_LETTERS = re.compile(r"[\W_]+")
+_ONLY_A_LABEL = re.compile(rf"(?i)(?:{SURE}):?")
 _KEYWORDS = frozenset({"new", "await", "async", "function", "lambda", "not", "require", "yield", "typeof", "if", "try"})
 _NEXT_FIELD = re.compile(r"(?:[&;,]|%26)(?:amp;)?(?P<name>[A-Za-z][\w.-]{0,30}+)(?:=|%3D)")
 _COMMON_FIELD = re.compile(r"(?i)(?:user|login|email|host|server|port|data|db|uid|name|client|grant|scope|page|ssl)")
@@ -84,6 +98,12 @@ def _next_label(line: str, lowered: str | None, at: int) -> re.Match[str] | None
     return None
 
 
+def _is_a_notes_start(before: str) -> bool:
+    """Say whether so little stands before a label that it heads its line, or its cell in a row."""
+    found = _NOTE_START.search(before) if "| " in before else _NOTE_START.match(before)
+    return bool(found)
+
+
 class _Assignment:
     """A label and its sign, with what stands around them."""
 
@@ -96,7 +116,7 @@ class _Assignment:
         self._label = line[found.start() : found.start("suffix")]
         self._is_tight = not found["gap"] and found.end("sign") == found.end()
         self._is_colon = found["sign"] in (":", "：", "→", " -> ", "-> ")
-        self._heads_line = bool(_NOTE_START.search(self._before)) and not _MENTIONS.search(self._before)
+        self._heads_line = _is_a_notes_start(self._before) and not _MENTIONS.search(self._before)
 
     def secret(self) -> Span | None:
         """Give the span of the value, if it is a secret."""
@@ -147,6 +167,8 @@ class _Assignment:
         if label == "pass":
             if self._found[0].startswith("PASS:") or re.search(r"(?i)[a-z]\Z|ing \Z", before):
                 return None  # This is a test's result, or a compiler's pass.
+            if re.search(r"[A-Za-z][_.]\Z", before) and not _OTHER_PASS.search(before):
+                return "anything"
             follows_user = re.search(r"(?i)\b(user\w*|login|e-?mail)\W{0,2}[:=]", before)
             is_a_setting = self._label.isupper() and self._is_tight
             return "anything" if follows_user or is_a_setting or not before.strip(" \t>*-\"'") else "password"
@@ -187,7 +209,9 @@ class _Assignment:
         if not quoted.is_closed and not self._growing:
             value = value.partition(" ")[0]
         end = quoted.start + len(value)
-        if is_placeholder(value) or value.startswith(MASK):
+        if is_placeholder(value) or value.startswith(MASK) or is_a_public_id(self._label, value):
+            return None
+        if len(value) == 1 and self._label.lower() == "accesskey":  # In HTML, that is a keyboard shortcut.
             return None
         if demand != "anything":
             return (quoted.start, end) if self._meets(demand, value, end) else None
@@ -202,11 +226,11 @@ class _Assignment:
 
     def _repeats_label(self, value: str) -> bool:
         """Say whether the value is only the label again, as in a form's caption or `password=password`."""
-        letters = re.sub(r"[\W_]", "", value.lower())
-        name = re.sub(r"[\W_]", "", (self._before + self._label + self._found["suffix"]).lower())
+        letters = _NO_LETTERS.sub("", value.lower())
+        name = _NO_LETTERS.sub("", (self._before + self._label + self._found["suffix"]).lower())
         if len(letters) >= len(self._label) - 1 and name.endswith(letters):
             return True
-        return bool(re.fullmatch(rf"(?i)(?:{SURE}):?", value))
+        return bool(_ONLY_A_LABEL.fullmatch(value))
 
     def _bare(self, demand: Demand) -> Span | None:
         word = word_at(self._line, self._start)
@@ -214,19 +238,39 @@ class _Assignment:
         end = end_of_word(self._line, self._start, value)
         if not value or value == MASK or is_placeholder(value) or is_plainly_code(value):
             return None
+        if is_a_public_id(self._label, value):
+            return None
         if demand != "anything":
             return (self._start, end) if self._meets(demand, value, end) else None
         rest = self._line[end : end + 100]
-        if self._repeats_label(value) or self._is_code(value, rest):
+        if self._repeats_label(value) or self._is_code(value, rest) or self._heads_a_change(value):
             return None
         if self._fills_line() and len(value) >= len(trimmed(word)):
-            span = field_at(self._line, self._start)
+            span = field_at(self._line, self._start, self._is_plain_label() or self._ends_in_password())
             return span if span and self._is_a_passphrase(span, value) else None
         if self._is_tight and not self._is_colon:
             return self._start, end
         if self._is_a_word_apart(value, rest):
             return self._start, end
         return self._last_words()
+
+    def _is_plain_label(self) -> bool:
+        """Say whether the label is a whole word that leaves no doubt, and no part of an identifier or a file's name."""
+        return bool(self._found["sure"]) and not self._found["suffix"] and not re.search(r"[\w/.]\Z", self._before)
+
+    def _ends_in_password(self) -> bool:
+        """Say whether the label ends a setting's name, such as `db_password`."""
+        return self._label.lower() == "password" and self._before.endswith(("_", ".")) and not self._found["suffix"]
+
+    def _heads_a_change(self, value: str) -> bool:
+        """Say whether the label names the part of a program that an entry in a changelog is about."""
+        if not self._is_colon or self._is_plain_label() or is_like_a_password(value):
+            return False
+        words = self._line[self._start : self._start + 100].split()
+        if len(words) > 1 and self._ends_in_password():
+            return False
+        is_a_file = re.fullmatch(r"\.\d", self._found["suffix"]) or re.search(r"\w/[\w.-]+\Z", self._before)
+        return tells_of_a_change(words) or (bool(is_a_file) and len(words) > 1)
 
     def _last_words(self) -> Span | None:
         """Find a passphrase after a label in the middle of a line. It has none of the words that a message has."""
@@ -286,6 +330,8 @@ class _Assignment:
             return False
         if _MENTIONS.search(self._before) and not re.search(r"(?i)\b(with|and) (\w+ )?\Z", self._before):
             return False
+        if re.match(r"(?i) (?:new|confirm) \w+: ", rest):  # The form goes on with its next field.
+            return True
         following = rest.split()[:1]
         if not following or not following[0].isalpha():
             return True
@@ -299,7 +345,14 @@ class _Assignment:
             return False
         if re.fullmatch(r"\d{1,2}|&'[a-z]+|&mut", value):
             return True
-        if may_be_code(value) or value in _KEYWORDS or re.match(r"[(\[{]+(?:[A-Za-z_ \"']|\Z)", value):
+        if _WORD_WITH_NUMBER.fullmatch(value) and not rest.strip():
+            is_indented = self._before[:1].isspace()
+            return is_indented and not self._is_colon
+        if _METHOD_OF_CLASS.fullmatch(value) and not self._is_tight:
+            return True
+        if value in _KEYWORDS:
+            return not (self._is_colon and re.fullmatch(r"(?: [a-z]+){2,}\s*", rest))
+        if may_be_code(value) or re.match(r"[(\[{]+(?:[A-Za-z_ \"']|\Z)", value):
             return True
         name = value.lstrip("$&*@:'")
         if not re.fullmatch(r"[A-Za-z_][\w.]*", name) or is_like_a_password(name):

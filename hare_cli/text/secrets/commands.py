@@ -7,8 +7,8 @@ from hare_cli.types import Span
 
 from .extents import end_of_word, quoted_at, word_at
 from .labels import DRESSING, SURE
-from .prose import is_a_description, is_a_remark
-from .shapes import is_a_secrets_variable, is_like_a_password, is_placeholder, is_plainly_code, is_random
+from .prose import is_a_description, is_a_remark, is_a_topic, is_inflected
+from .shapes import is_a_jumble, is_a_secrets_variable, is_like_a_password, is_placeholder, is_plainly_code, is_random
 from .values import MASK, Find
 
 # Each pattern in this file ends where the secret, or its opening quote, starts.
@@ -55,15 +55,19 @@ _STRING = r"""(?:"[^"]{0,100}"|'[^']{0,100}'|[\w.]{1,40})"""
 _A_QUOTE = r"""(?=[bN]?\\?["'])"""
 _SIGNS_IN = r"login|authenticate|sign_?in\w*|\w*BasicAuth|\w*Credentials?|PasswordAuthentication|basic_?auth|auth"
 CALL_HINT = (
-    rf"""(?i:(?:{_SIGNS_IN}|connect|getConnection)\s?=?\s?[(\[].*["']|(?:{SURE}|secret|token|_key"""
-    rf"""|_salt)["'\]]*(?:[,(] ?| )N?\\?["']"""
+    rf"""(?i:(?:{_SIGNS_IN}|connect|getConnection)\s?=?\s?[(\[].*["']|(?:{SURE}|secret|token|_pass|_pwd|_key"""
+    rf"""|_salt)["'\]]*(?:\s*[,(]\s*| )N?\\?["']"""
     r"|identified (?:by|with))"
 )
 CALL_CUE = r"(?i:_key|_salt|identified (?:by|with)|(?:login|auth\w*|sign_?in\w*|credentials?|connect\w*) ?=? ?[(\[])"
 CALLS = [
     rf"(?i)(?<![a-z])(?:{_SIGNS_IN})(?:\(| ?= ?[(\[]){_STRING}, ?{_A_QUOTE}",
     rf"(?:getConnection|mysqli?_connect)\({_STRING}, ?{_STRING}, ?{_A_QUOTE}",
-    rf"""(?:PASSWORD|SECRET|_KEY|_TOKEN|_SALT)["'], ?{_A_QUOTE}(?!.{{1,60}}_(?:KEY|TOKEN|SECRET)|.[A-Z_]+["'])""",
+    rf"""(?:PASSWORD|SECRET|_KEY|_TOKEN|_SALT|_PASS|_PWD)["'] ?,\s{{0,40}}+{_A_QUOTE}"""
+    r"""(?!.[\w.-]{1,60}_(?:KEY|TOKEN|SECRET)|.[A-Z_]+["'])""",
+    # A call with only a label and a string sets the one to the other, unless the string names a second field.
+    rf"""(?i)\w\( ?["'](?!-)[\w.-]{{0,40}}(?:{SURE}|[_.]secret|_salt)["'] ?,\s{{0,40}}+(?=["'][^"']{{4,200}}["'] ?\))"""
+    rf"""(?!.[\w.-]{{0,40}}(?:{SURE}|user|name|mail|login|token|secret|key|salt|id|text)["'])""",
     rf"""(?i)\b(?:put|set\w{{0,12}}|add\w{{0,12}}|append|fill|type)\(["'][\w.#-]{{0,40}}(?:{SURE})["'], ?{_A_QUOTE}""",
     rf"(?:(?:\b(?:set|with|check|hash)_?|\.)(?i:{SURE})|\bPASSWORD)\({_A_QUOTE}",
     rf"(?:(?i:(?:with|login|encrypted|(?:user|role) \w{{1,40}}) password)|PASSWORD"
@@ -115,7 +119,10 @@ def _argument(line: str, start: int, lead: str) -> Span | None:
     quoted = quoted_at(line, start)
     if quoted:
         value = line[quoted.start : quoted.end]
-        return (quoted.start, quoted.end) if _is_a_value(value) else None
+        is_generated = len(value) >= 32 and is_a_jumble(value[2:])  # It may start as a placeholder does.
+        is_defined = "define(" in line[max(0, start - 100) : start]
+        is_a_phrase = is_defined and lead.startswith(("_KEY", "_SALT")) and not is_placeholder(value)
+        return (quoted.start, quoted.end) if is_generated or is_a_phrase or _is_a_value(value) else None
     value = word_at(line, start).rstrip(";")
     for quote in "\"'`":
         if line.count(quote, max(0, start - 300), start) % 2:  # The whole command, or the user's name too, is quoted.
@@ -126,7 +133,7 @@ def _argument(line: str, start: int, lead: str) -> Span | None:
         before = line[max(0, start - len(lead) - 20) : start - len(lead)].split()
         if (
             is_a_remark(value)
-            or re.match(r"option|flag|argument|param|switch", value)
+            or re.match(r"option|flag|argument|param|switch|description|your-", value)
             or is_a_remark("".join(before[-1:]))
         ):
             return None
@@ -161,7 +168,8 @@ def in_markup(line: str, growing: bool) -> Iterator[Span]:
 def in_headers(line: str, growing: bool) -> Iterator[Span]:
     """Give the credentials in HTTP's Authorization and Cookie headers."""
     for found in _AUTHORIZATION.finditer(line):
-        if _is_a_value(found[1]) and not is_a_secrets_variable(found[1]):
+        is_a_word = found[1].islower() and (is_a_remark(found[1]) or is_inflected(found[1]) or is_a_topic(found[1]))
+        if _is_a_value(found[1]) and not is_a_secrets_variable(found[1]) and not is_a_word:
             yield found.span(1)
     header = _COOKIES.search(line)
     if header:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from hare_cli.types import Span
 
-from .prose import has_grammar, is_a_description, is_a_remark, is_inflected
+from .prose import has_grammar, is_a_description, is_a_remark, is_inflected, is_surely_a_description
 from .shapes import is_like_a_password, is_placeholder, is_plainly_code
 from .values import MASK, REACH
 
@@ -14,8 +14,10 @@ _LONGEST_QUOTED = 8000
 _WORD = re.compile(r"[^\s\x1b，。、；（]*+")
 _BRACKETS = {")": "(", "]": "[", "}": "{", ">": "<"}
 # What ends a field before its line ends: a comment, a remark, a table's next cell, or another label.
+# One word with a digit in brackets, as in "Summer (2024)", is no remark.
 _END_OF_FIELD = re.compile(
-    r"\s(?:#|//|--?|–|—|\||<-|←)\s|\s\(|\t|\s{3}|\x1b|[,;]?\s[\w-]{1,30}+(?::\s|=)|</|<br|\s\|\Z"
+    r"\s(?:#|//|--?|–|—|\||<-|←)\s|\s\((?![^\s()\d]*+\d[^\s()]*+\))|\t|\s{3}|\x1b|</|<br|\s\|\Z"
+    r"|(?:[,;](?:\s[\w-]{1,30}+){0,2}?|\s(?i:old|new|current|confirm|admin|root|guest|wi-?fi))?\s[\w-]{1,30}+(?::\s|=)"
 )
 
 
@@ -74,8 +76,11 @@ def trimmed(word: str) -> str:
     return word
 
 
-def field_at(line: str, at: int) -> Span | None:
-    """Find the secret in a field that runs from here to the end of its line, unless the field only describes one."""
+def field_at(line: str, at: int, is_sure: bool = False) -> Span | None:
+    """Find the secret in a field that runs from here to the end of its line, unless the field only describes one.
+
+    If the label `is_sure`, fewer phrases pass for a description.
+    """
     text = line[at : at + REACH // 2]
     following = _END_OF_FIELD.search(text)
     text = text[: following.start() if following else None].rstrip()
@@ -101,4 +106,6 @@ def field_at(line: str, at: int) -> Span | None:
         and not (is_a_remark(first) or is_inflected(first) or is_a_description([first]))
     ):
         return at, at + len(first)  # As in "sunflower, but ask the manager".
+    if is_sure and MASK not in text and not is_surely_a_description(words):
+        return at, at + len(text)
     return None

@@ -55,6 +55,28 @@ _OF_MANUALS = re.compile(
 _INFLECTED = re.compile(r"[a-z-]{2,}(?:[^e]ed|ing|[^fi]ly|[ai]ble|ive|ous|ary|ical|less|ful|ient)")
 _POINTS_ELSEWHERE = _words("as at for if in inside is it not on only per same that this to under when will with")
 
+# How a remark starts that says where the secret is, who has it, or what to do about it.
+_DIRECTS = re.compile(
+    r"(?i)(?:ask|contact|see(?! (?:you|ya|me)\b)|check|same (?:as|for|one)|as (?:in|per|for|on)|enter|choose|leave"
+    r"|use (?:your|the (?:one|same|usual))"
+    r"|(?:in|on|at|inside|under) (?:the|my|our|your|his|her|(?-i:[A-Z]\w+))|will be|to be|must|should|none|if"
+    r"|(?:not )?(?:[a-z]{3,}ed|sent|kept|given|written|set|shown) (?:in|on|at|by|to|via|for|when|with|from|[a-z]+ly))\b"
+)
+_A_STORE = re.compile(r"(?i)\b(?:vault|manager|1password|bitwarden|keepass\w*|lastpass|keychain)\b")
+# The nouns that follow "password" in a heading, or that name a rule for passwords.
+_TOPIC = re.compile(
+    r"(?i)[a-z-]{2,}(?:[ts]ion|ment|ity|ness|[ae]nce)s?|polic(?:y|ies)|recovery|expiry|history|entry|entries|hashes"
+    r"|(?:manager|field|prompt|file|link|hash|hint|form|page|dialog|vault|store|length|strength|rule|change|reset|check"
+    r"|storage|hygiene|support|input|argument|parameter|value|string|phrase|test|rate|mark|note|tip|example|warning"
+    r"|generator|database|cache|callback|helper|method|scheme|format|auth|request|server|agent|reuse|age|update)s?"
+)
+# The verbs that start an entry in a changelog.
+_CHANGE = re.compile(
+    r"(?i)(?:add|fix|remov|updat|avoid|mak|us|limit|defin|comput|sync|merg|renam|drop|allow|handl|implement|improv"
+    r"|support|correct(?=ed)|clean(?:up)?|document|refer|check|enabl|disabl|deprecat|introduc|prevent|configur|new)"
+    r"(?:e|e?s|p?ed)?"
+)
+
 
 def bare(word: str) -> str:
     """Give a word in lower case, without the punctuation around it."""
@@ -72,6 +94,17 @@ def is_inflected(word: str) -> bool:
     return bool(_INFLECTED.fullmatch(bare(word)))
 
 
+def is_a_topic(word: str) -> bool:
+    """Say whether a word names something to do with passwords, like "policy" or "rotation"."""
+    return bool(_TOPIC.fullmatch(bare(word)))
+
+
+def tells_of_a_change(words: list[str]) -> bool:
+    """Say whether the words read as an entry in a changelog, like "added checks" or "fix the parser"."""
+    first = bare(words[0]) if words else ""
+    return bool(_CHANGE.fullmatch(first)) and (len(words) > 2 or first.endswith("ed"))
+
+
 def has_grammar(words: list[str]) -> bool:
     """Say whether any of the words is one of those that hold a sentence together."""
     return any(bare(word) in GRAMMAR for word in words)
@@ -87,3 +120,17 @@ def is_a_description(words: list[str]) -> bool:
     if first in _REMARKS:
         return len(words) < 4 or has_grammar(words)
     return words[-1].endswith((".", ":")) and has_grammar(words)
+
+
+def is_surely_a_description(words: list[str]) -> bool:
+    """Say the same under a label that leaves no doubt. There it isn't enough that the words start as a remark does."""
+    if not is_a_description(words):
+        return False
+    text = " ".join(words)
+    if len(words) > 10 or _DIRECTS.match(text) or _A_STORE.search(text):
+        return True
+    if all(is_a_remark(word) or is_inflected(word) or is_a_topic(word) or _OF_MANUALS.match(word) for word in words):
+        return True
+    if _OF_MANUALS.search(text):
+        return any(is_a_remark(word) for word in words if bare(word) not in ("my", "secret"))
+    return words[-1].endswith((".", ":"))

@@ -16,8 +16,11 @@ _SHORTEST = 12  # words
 _OTHER_LINES = 8  # of explanation, or blank, between a heading and its words
 
 HINT = rf"(?i:{SEED})"
-# Twelve words in a row, of which none is too short, too long or "the".
-_LISTABLE = "(?:[A-SU-Za-su-z][A-Za-z]{2,7}|[Tt][a-gi-zA-GI-Z][A-Za-z]{1,6}|[Tt][Hh][A-Za-z]{2,6})"
+# Twelve words in a row, of which none is too short, too long, "the" or "and". The list has no such words.
+_LISTABLE = (
+    "(?:[B-SU-Zb-su-z][A-Za-z]{2,7}|[Tt][a-gi-zA-GI-Z][A-Za-z]{1,6}|[Tt][Hh][A-Za-z]{2,6}"
+    "|[Aa][a-mo-zA-MO-Z][A-Za-z]{1,6}|[Aa][Nn][a-ce-zA-CE-Z][A-Za-z]{0,5})"
+)
 PHRASE_HINT = rf"(?:^|[^A-Za-z])(?:{_LISTABLE}[ \t,\d.)]+){{11}}[A-Za-z]{{3}}"
 _LABEL = re.compile(HINT)
 _WORD = re.compile(r"[^\W\d_]++")

@@ -7,8 +7,16 @@ from hare_cli.types import Span
 
 from .extents import end_of_word, quoted_at, trimmed, word_at
 from .labels import KEY, PASSWORD, PIN, SURE
-from .prose import GRAMMAR, bare, is_a_remark, is_inflected
-from .shapes import STRONG_HINT, is_like_a_password, is_placeholder, is_plainly_code, is_random, is_strong
+from .prose import GRAMMAR, bare, is_a_remark, is_a_topic, is_inflected
+from .shapes import (
+    STRONG_HINT,
+    is_a_public_id,
+    is_like_a_password,
+    is_placeholder,
+    is_plainly_code,
+    is_random,
+    is_strong,
+)
 from .values import MASK
 
 _LABEL = rf"{SURE}|\bpwd?\b|\btoken|\bsecret|\bclave"
@@ -86,6 +94,8 @@ def stated(line: str, growing: bool) -> Iterator[Span]:
 
 
 def _statement(line: str, found: re.Match[str]) -> Span | None:
+    if found["short"] == "'s" and found["label"] == "passwd":  # That is the program's name.
+        return None
     start = found.end()
     is_a_password = bool(
         re.fullmatch(rf"(?i){PASSWORD}|pwd?|(?:wi-?fi|network) key|.* (?:answer|word)", found["label"] or "")
@@ -139,6 +149,8 @@ def _ordinary_words(line: str, found: re.Match[str], start: int) -> Span | None:
             break
     if not words or end - start < 4:
         return None
+    if found["short"] == "'s" and is_a_topic(words[0]):  # As in "the password's length".
+        return None
     if len(words) == 1:
         is_described = is_a_remark(words[0]) or (is_inflected(words[0]) and not is_owned)
     else:
@@ -165,6 +177,8 @@ def _neighbour(line: str, found: re.Match[str]) -> Span | None:
     value = line[start : quoted.end] if quoted and quoted.is_closed else trimmed(word_at(line, start))
     span = start, end_of_word(line, start, value)
     if not value or value[0] in " ,)([{<-" or MASK in value or is_placeholder(value):
+        return None
+    if is_a_public_id(found[0], value):
         return None
     if not found["password"]:
         is_a_key = re.fullmatch(r"[\w.~+/=-]+", value) and is_random(value)

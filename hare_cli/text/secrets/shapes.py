@@ -9,6 +9,7 @@ _PLACEHOLDER = re.compile(
     r"""
       \$[({][\w{( ].* | \$[A-Z_][A-Z0-9_]* | \$\d | \$env:\w+ | %\w+% | %(\(\w+\))?[a-z] | @[A-Z_]+@ | :'?[a-z_]+'?
     | \{[{%].* | <[%?].* | \#?[(\[{<]+ [A-Za-z_ .:/'"!|=-]*+ \d? [)\]}>]+ | <[A-Za-z -]++
+    | &(lt|\#x3C);[A-Za-z].* | \{(string|Object|Buffer)\b.*
     | \{\d\} | !(vault|secret|Ref|Sub) | [\W_]{0,5} | [*•●·._#?-]+ | .*(\*{4}|\.\.\.|…) | \\[nrt0]
     | (?i: (\w+[-_]){0,2}x{3,}([-_ ]x+)* | (your|insert|enter)[-_ ]?([a-z]+[-_ ]){0,3}(pass\w*|key|token|secret|here) )
     """,
@@ -35,6 +36,12 @@ _NUMBERED_NAME = re.compile(
     | \d{4}-\d\d-\d\d\S* | \d++(?:[.:/]\d++)++ | [\w.+-]++@[\w-]++(?:\.[a-z]{2,}+)++
     | \w++\.(?:py|c|h|js|txt|md|html|conf)"""
 )
+# A ticket's number or a line's anchor, which has all the kinds of character that a strong password has.
+_REFERENCE = re.compile(
+    r"(?i)(?:\w*bug|debian|alioth|launchpad|github|gitlab|jira|redmine|case|order|invoice|item|task|ref|pull)#\d+"
+    r"|\w+#L\d+"
+)
+_KEY_ID = re.compile(r"(?:0x)?(?:[0-9A-F]{8}|[0-9A-F]{16}|[0-9A-F]{40})!?")
 _STRONG_ALPHABET = re.compile(r"[^\W_](?:[^\W_]|[!@#$%^&*+?~-])*+|[!@#$%](?:[^\W_]|[!@#$%^&*+?~])++")
 
 # An RE2 hint that matches in every word which `is_strong`.
@@ -107,9 +114,16 @@ def is_strong(word: str) -> bool:
     """Say whether the word mixes both cases, digits and symbols, as little but a password does."""
     if not 8 <= len(word) <= 64 or not _STRONG_ALPHABET.fullmatch(word) or _NUMBERED_NAME.fullmatch(word):
         return False
+    if _REFERENCE.fullmatch(word):
+        return False
     if word in (word.lower(), word.upper()) or re.search(r"[0-9a-f]{16}|%[0-9A-F]{2}|\A\$[A-Za-z]+\d?\Z", word):
         return False
     return bool(re.search(r"\d", word) and re.search(r"[!#$%^&*@]", word.strip("*&")))
+
+
+def is_a_public_id(label: str, value: str) -> bool:
+    """Say whether the value of a signing key is only the id or the fingerprint by which OpenPGP names it."""
+    return label.lower().startswith("signing") and bool(_KEY_ID.fullmatch(value))
 
 
 def is_random(value: str) -> bool:

@@ -69,9 +69,17 @@ def opens(line: str) -> State | None:
         columns = secret_columns(names)
         if columns and _is_a_header(line, separator, [name for name in names if name]):
             has_known_names = sum(map(is_a_columns_name, names)) > len(columns)
-            is_doubtful = not has_known_names and (columns[0] == 0 or line.lstrip().startswith("|"))
+            may_be_a_row = columns[0] == 0 or line.lstrip().startswith("|") or _holds_data(names, columns)
+            is_doubtful = may_be_a_row and not has_known_names
             return State("doubtful" if is_doubtful else "header", 1, len(names), separator, columns)
     return None
+
+
+def _holds_data(names: list[str], columns: tuple[int, ...]) -> bool:
+    """Say whether the cells look like a row's: one is a number, or the label only ends a phrase in lower case."""
+    if any(re.fullmatch(r"\d[\d.:/-]*", name) for name in names):
+        return True
+    return all(re.fullmatch(r"[a-z]+(?: [a-z]+)* (?:pwd?|psk|mdp)", names[column]) for column in columns)
 
 
 def _is_a_header(line: str, separator: str, names: list[str]) -> bool:

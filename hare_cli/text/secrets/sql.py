@@ -1,0 +1,92 @@
+"""The rows that SQL puts into a table with a column of secrets."""
+
+import re
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from hare_cli.types import Span
+
+from . import tables
+from .labels import secret_columns
+from .shapes import is_placeholder
+from .values import MASK, Followed, State
+
+HINT = r"(?i:\b(?:into|copy) [^\s(]+ ?\()"
+_COLUMNS = re.compile(
+    r"(?i)\b(?:into|copy) [^\s(]{1,200}+ ?\((?P<names>[^()]{1,4000}+)\)"
+    r"(?:(?P<copied> from stdin)|(?=\s*+(?:values|\Z)))"
+)
+_ROW_START = re.compile(r"(?i)[\s,]*+(?:values\s*+)?\(")
+_BEFORE_ROWS = re.compile(r"(?i)[\s,]*+(?:values\s*+)?")
+# A string may lack its closing quote, because its line is still being written.
+_STRING = r"""'(?:[^'\\]|\\.|'')*+'?|"(?:[^"\\]|\\.|"")*+"?"""
+_CELL = re.compile(rf"""(?:{_STRING}|\((?:{_STRING}|[^()'"])*+\)?|[^,()'"])*+""")
+_LITERAL = re.compile(r"""'((?:[^'\\]|\\.|'')*+)|"((?:[^"\\]|\\.|"")*+)|\A\s*+(\d{4,}+)\s*\Z""")
+
+
+def find(line: str, growing: bool) -> Iterator[Span]:
+    """Give the secrets in the rows that stand on the line of their statement."""
+    statements = list(_COLUMNS.finditer(line))
+    ends = [*(later.start() for later in statements[1:]), len(line)]
+    for found, end in zip(statements, ends, strict=False):
+        state = _state_after(found)
+        if state and state.stage == "values":
+            spans, _ = _rows(line[found.end() : end], 0, state)
+            yield from ((found.end() + first, found.end() + last) for first, last in spans)
+
+
+def opens(line: str) -> State | None:
+    """Say which columns hold secrets, if the last statement on this line goes on in the next."""
+    statements = list(_COLUMNS.finditer(line))
+    state = _state_after(statements[-1]) if statements else None
+    if state and state.stage == "values":
+        return _rows(line, statements[-1].end(), state)[1]
+    return state
+
+
+def follows(line: str, state: State, growing: bool) -> Followed:
+    """Mask one more line of rows. Those of a COPY are cells with tabs between them."""
+    if state.stage == "values":
+        return _rows(line, 0, state)
+    return tables.follows(line, state, growing)
+
+
+def _state_after(statement: re.Match[str]) -> State | None:
+    names = [name.strip(" []") for name in statement["names"].split(",")]
+    columns = secret_columns(names)
+    if not columns:
+        return None
+    if statement["copied"]:
+        return State("rows", 0, len(names), "\t", columns)
+    return State("values", 2, columns=columns)
+
+
+def _rows(line: str, at: int, state: State) -> Followed:
+    spans: list[Span] = []
+    left = state.left - 1
+    while row := _ROW_START.match(line, at):
+        left = 1
+        at = row.end()
+        column = 0
+        while cell := _CELL.match(line, at):
+            if column in state.columns:
+                spans += _literal_in(cell)
+            at = cell.end() + 1
+            column += 1
+            if not line.startswith(",", cell.end()):
+                break
+    goes_on = left >= 0 and at <= len(line) and _BEFORE_ROWS.fullmatch(line, at)
+    return spans, replace(state, left=left) if goes_on else None
+
+
+def _literal_in(cell: re.Match[str]) -> list[Span]:
+    """Give a cell's first string, which may be the argument of a function such as `md5`, or its number."""
+    literal = _LITERAL.search(cell[0])
+    if not literal or not literal.lastindex:
+        return []
+    value = literal[literal.lastindex]
+    if value == MASK or is_placeholder(value):
+        return []
+    start, end = literal.span(literal.lastindex)
+    return [(cell.start() + start, cell.start() + end)]
