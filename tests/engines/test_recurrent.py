@@ -22,6 +22,7 @@ from hare_cli.engines.recurrent.engine import base_of
 from hare_cli.engines.recurrent.on_torch import OnTorch
 from hare_cli.engines.recurrent.packing import Packing
 from hare_cli.engines.spec import EngineError, Spec
+from hare_cli.kernels.arrays.processor import processor
 
 MIXED = [prose(0, 14), BATTERY, "Ja.", "Die Rechnung für die Küche ist im März fällig. 发票三月到期。", prose(1, 9), ""]
 
@@ -59,7 +60,9 @@ def test_every_arithmetic_gives_what_pytorch_gives(shipped, monkeypatch):
     expected, exact, quick = (engine.encode([Run(MIXED)])[0] for engine in (defining, floats, shipped))
     np.testing.assert_allclose(views(exact), views(expected), atol=2e-4)
     agreement = (views(quick) * views(expected)).sum(2)
-    assert agreement.mean() > 0.999 and agreement.min() > 0.997
+    # Without VNNI the weights have 7 bits, which doubles the rounding error.
+    assert agreement.mean() > (0.999 if processor().has_vnni else 0.998)
+    assert agreement.min() > 0.997
     if shipped.spec.engine == "hare-small":
         assert_gives_what_is_expected(floats, "hare-small")
 

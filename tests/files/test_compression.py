@@ -25,7 +25,7 @@ def test_one_that_is_cut_short_gives_its_start(docs, suffix):
     data = PACKED[suffix]
     text = text_of(write(docs / f"a.txt.{suffix}", data[: len(data) * 3 // 4]))
     assert len(TEXT) // 2 < len(text) < len(TEXT)
-    assert TEXT.startswith(text)
+    assert text_of(write(docs / f"whole.txt.{suffix}", data)).startswith(text)
 
 
 @pytest.mark.parametrize("suffix", PACKED)

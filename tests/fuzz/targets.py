@@ -12,7 +12,7 @@ from pathlib import Path
 from files_of import mbox, message, zipped
 
 from hare_cli.alerts.feed import Feed
-from hare_cli.alerts.judge import parts_of
+from hare_cli.alerts.subjects import parts_of
 from hare_cli.alerts.units import Record
 from hare_cli.files import encoding
 from hare_cli.files.opened import OpenFile

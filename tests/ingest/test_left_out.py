@@ -32,11 +32,13 @@ def test_a_deleted_message_is_not_found_by_its_name(app, docs):
     assert app.keyword("walrus") == []
 
 
-def test_a_watch_follows_a_marker_that_comes_and_goes(app, docs):
+def test_a_watch_follows_a_marker_that_comes_and_goes(app, docs, monkeypatch):
     script = write(docs / "env/activate", GARDEN)
     with app.running("index", "indexed", paths=[str(docs)], watch=True):
         assert app.files() == [str(script)]
         marker = write(docs / "env/pyvenv.cfg", "home = /usr/bin\n")
         wait_for(lambda: app.files() == [], seconds=20)
+        # A folder that is left out takes no watch, so it is the next full scan that finds the marker gone.
         marker.unlink()
+        monkeypatch.setattr("hare_cli.files.watch._RESCAN", (0.1, 1))
         wait_for(lambda: app.files() == [str(script)], seconds=20)
