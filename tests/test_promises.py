@@ -7,9 +7,13 @@ import shutil
 import signal
 import subprocess
 import sys
+from unittest.mock import Mock
 
+import pytest
 from files_of import mbox, message, text_of
 from support import append, assert_same_index, prose, released_home_built_afresh, stored, unpack_released_home, write
+
+from hare_cli.files.identity import stamp_of
 
 
 def _lines(rng):
@@ -59,9 +63,26 @@ def change(rng, docs, kind):
 
 
 def assert_no_stale_hit(app):
-    for hit in app.keyword("river market window", limit=30, per_file=30):
+    """Each hit's text is in its file now, and there are hits if an unchanged file has an indexed match."""
+    hits = app.keyword("river market window", limit=30, per_file=30)
+    for hit in hits:
         lines = text_of(hit["path"]).split("\n")[hit["start_line"] - 1 : hit["end_line"]]
         assert hit["text"] in "\n".join(lines)
+    snapshot = app.current.snapshot()
+    unchanged = {record.doc for record in snapshot.files.all() if record.stamp == stamp_of(record.path)}
+    if any(row.key.doc in unchanged and " river " in row.passage.text for row in snapshot.all_rows()):
+        assert hits
+
+
+def test_the_check_for_stale_hits_can_fail(app, docs, monkeypatch):
+    write(docs / "a.txt", "The river is wide.\n")
+    app.index(docs)
+    assert_no_stale_hit(app)
+    [hit] = app.keyword("river")
+    for wrong in ([], [hit | {"text": "The river was narrow."}]):
+        monkeypatch.setattr(app, "keyword", Mock(return_value=wrong))
+        with pytest.raises(AssertionError):
+            assert_no_stale_hit(app)
 
 
 def assert_as_if_fresh(app, fresh, docs):

@@ -13,11 +13,12 @@ FORMAT = 3
 
 
 class Unusable(HsearchError):
-    """An index that this version can't open. It is left alone."""
+    """This version of hsearch can't open the index, and leaves it alone."""
 
     def __init__(self, message: str, built: object) -> None:
         super().__init__(message)
-        self.built = built if isinstance(built, int) else math.inf  # It may have been the default.
+        # With no readable time it counts as the latest, since it may have been the default index.
+        self.built = built if isinstance(built, int) else math.inf
 
 
 class Manifest(msgspec.Struct, frozen=True):
@@ -30,7 +31,8 @@ class Manifest(msgspec.Struct, frozen=True):
     @classmethod
     def read(cls, folder: Path) -> "Manifest":
         data = read_either(folder / "index.json") or {}
-        if isinstance(format := data.get("format"), int) and format > FORMAT:
+        format = data.get("format")
+        if isinstance(format, int) and format > FORMAT:
             raise Unusable(f"{folder} was written by a newer hsearch (format {format}): upgrade", data.get("built"))
         try:
             return msgspec.convert(data, cls)

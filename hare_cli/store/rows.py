@@ -23,14 +23,16 @@ from .catalogue import Catalogue
 from .record import FileRecord, context_after
 
 # On disk a key is one integer: a doc and, below it, 0 for the record or 1 + the passage's number.
-_NUMBER_BITS, _DOC_BITS = 26, 37
+_NUMBER_BITS = 26
+_DOC_BITS = 37
+_RECORD = -1  # the number of the row that holds a file's record
 NAME = (1 << _NUMBER_BITS) - 2  # the number of the row that holds a file's name as its text, on line 0
 _LEAN_STEPS = 512  # A lean is stored in bytes, which moves a cosine by about 0.0006.
 ROW_COLUMNS = ["key", "text", "line", "tokens", "place", "context"]
 
 
 class Key(NamedTuple):
-    """Which passage of which reading of a file."""
+    """A row's identity. Each time that a file is read from its start, it gets a new random number, its doc."""
 
     doc: int
     number: int
@@ -47,22 +49,24 @@ class Key(NamedTuple):
 class Row:
     key: Key
     passage: Passage
-    context: int
+    context: int  # a hash of all the text that bears on the vector
     vector: NDArray[Any] | None = None
-    lean: NDArray[Any] | None = None  # see `Encoded`
-    terms: str = ""  # only where it was asked for; see text/terms.py
+    lean: NDArray[Any] | None = None  # half the difference between its two views, as `Encoded` explains
+    terms: str = ""  # as text/terms.py describes them. It is empty unless they were asked for.
 
 
 def name_row(record: FileRecord) -> Row:
-    """Names that are encoded alike have the same context, and so share one encoding."""
+    """Make the row of a file's name. Names that read alike get the same context, and so are encoded only once."""
     name = record.name
-    return Row(Key(record.doc, NAME), Passage(name, 0, 0, None), context_after((), spoken(name), 0, 1)[0])
+    context, _ = context_after((), spoken(name), 0, 1)
+    return Row(Key(record.doc, NAME), Passage(name, 0, 0, None), context)
 
 
 def new_doc(files: Catalogue) -> int:
-    while files.has_doc(doc := secrets.randbits(_DOC_BITS)):
-        pass
-    return doc
+    while True:
+        doc = secrets.randbits(_DOC_BITS)
+        if not files.has_doc(doc):
+            return doc
 
 
 def schema(width: int) -> pa.Schema:
@@ -85,31 +89,50 @@ def schema(width: int) -> pa.Schema:
 
 
 def to_arrow(rows: Sequence[Row], records: Sequence[FileRecord], width: int, names: Mapping[int, str]) -> pa.Table:
-    """`names` has that of each row's file, by doc."""
-    values = np.zeros((len(rows) + len(records), width), np.float16)
-    missing = np.ones(len(values), bool)
-    for n, row in enumerate(rows):
-        if row.vector is not None:
-            values[n], missing[n] = row.vector, False
+    """Lay rows and records out as the table stores them. `names` gives the name of each row's file, by its doc."""
+    of_rows = {
+        "key": [row.key.packed() for row in rows],
+        "doc": [row.key.doc for row in rows],
+        "text": [row.passage.text for row in rows],
+        "terms": _terms_column(rows, names),
+        "line": [row.passage.line for row in rows],
+        "tokens": [row.passage.tokens for row in rows],
+        "place": [dumps(row.passage.place) if row.passage.place else None for row in rows],
+        "date": [_mail_date(row.passage.place) for row in rows],
+        "context": [row.context for row in rows],
+        "vector": _vector_column([row.vector for row in rows], width),
+        "lean": [_lean_as_bytes(row) for row in rows],
+    }
+    of_records = {
+        "key": [Key(record.doc, _RECORD).packed() for record in records],
+        "doc": [record.doc for record in records],
+        "record": [dumps(record) for record in records],
+        "vector": _vector_column([None for _ in records], width),
+    }
+    return pa.concat_tables([_padded(of_rows, width), _padded(of_records, width)]).combine_chunks()
+
+
+def _padded(columns: dict[str, Any], width: int) -> pa.Table:
+    """Make a table of these columns, with nulls in all the others."""
+    wanted = schema(width)
+    nulls = {column.name: pa.nulls(len(columns["key"]), column.type) for column in wanted}
+    return pa.table(nulls | columns, schema=wanted)
+
+
+def _mail_date(place: Place | None) -> int | None:
+    return place.mail.date if place and place.mail else None
+
+
+def _vector_column(vectors: Sequence[NDArray[Any] | None], width: int) -> pa.Array:
+    values = np.zeros((len(vectors), width), np.float16)
+    is_missing = np.ones(len(vectors), bool)
+    for position, vector in enumerate(vectors):
+        if vector is not None:
+            values[position] = vector
+            is_missing[position] = False
     if not np.isfinite(values).all():
         raise EngineError("the model gave a vector that is not finite; nothing of it was stored")
-    blanks = [None] * len(records)
-    texts = pa.array([row.passage.text for row in rows] + blanks, pa.string())
-    columns = {
-        "key": [row.key.packed() for row in rows] + [Key(record.doc, -1).packed() for record in records],
-        "doc": [row.key.doc for row in rows] + [record.doc for record in records],
-        "record": [None] * len(rows) + [dumps(record) for record in records],
-        "text": texts,
-        "terms": _terms_of(texts, [*(_further_terms(row, names) for row in rows), *blanks]),
-        "line": [row.passage.line for row in rows] + blanks,
-        "tokens": [row.passage.tokens for row in rows] + blanks,
-        "place": [row.passage.place and dumps(row.passage.place) for row in rows] + blanks,
-        "date": [place and place.mail and place.mail.date for place in (row.passage.place for row in rows)] + blanks,
-        "context": [row.context for row in rows] + blanks,
-        "vector": pa.FixedSizeListArray.from_arrays(values.ravel(), width, mask=pa.array(missing)),
-        "lean": [_lean_as_bytes(row) for row in rows] + blanks,
-    }
-    return pa.table(columns, schema=schema(width))
+    return pa.FixedSizeListArray.from_arrays(values.ravel(), width, mask=pa.array(is_missing))
 
 
 def _lean_as_bytes(row: Row) -> bytes | None:
@@ -118,30 +141,43 @@ def _lean_as_bytes(row: Row) -> bytes | None:
     return bytes(np.rint(row.lean * _LEAN_STEPS).clip(-127, 127).astype(np.int8))
 
 
-def _further_terms(row: Row, names: Mapping[int, str]) -> str:
-    return "" if row.key.number == NAME else further_terms(row.passage, names[row.key.doc])
+def _terms_column(rows: Sequence[Row], names: Mapping[int, str]) -> pa.Array:
+    """A row that was read with its terms keeps them, so that a passage is analysed only when it is first stored."""
+    known = pa.array([row.terms for row in rows], pa.string())
+    new_rows = [row for row in rows if not row.terms]
+    if not new_rows:
+        return known
+    return pc.replace_with_mask(known, pc.equal(known, ""), _analysed(new_rows, names))
 
 
-def _terms_of(texts: pa.Array, further: list[str | None]) -> pa.Array:
-    """Arrow splits and joins without holding Python's lock, and leaves only the distinct words to analyse."""
+def _analysed(rows: Sequence[Row], names: Mapping[int, str]) -> pa.Array:
+    """Give each row the terms of its words, then a divider, then the terms that come from elsewhere."""
+    texts = pa.array([row.passage.text for row in rows], pa.string())
+
+    # Arrow splits and joins without holding Python's lock, and leaves only the distinct words to analyse.
     split = pc.utf8_split_whitespace(texts)
-    runs = split.flatten().dictionary_encode()
-    terms = pa.array(index_terms(runs.dictionary.to_pylist()), pa.string()).take(runs.indices)
-    own = pc.binary_join(pa.ListArray.from_arrays(split.offsets, terms, mask=texts.is_null()), " ")
-    for n in pc.indices_nonzero(pc.match_substring_regex(texts, SPANNING_HINT)).to_pylist():
-        further[n] = " ".join([*spanning_terms(texts[n].as_py()), further[n] or ""])
-    return pc.binary_join_element_wise(own, pa.array(further, pa.string()), DIVIDER)
+    words = split.flatten().dictionary_encode()
+    terms = pa.array(index_terms(words.dictionary.to_pylist()), pa.string()).take(words.indices)
+    of_words = pc.binary_join(pa.ListArray.from_arrays(split.offsets, terms), " ")
+
+    further = ["" if row.key.number == NAME else further_terms(row.passage, names[row.key.doc]) for row in rows]
+    for position in pc.indices_nonzero(pc.match_substring_regex(texts, SPANNING_HINT)).to_pylist():
+        further[position] = " ".join([*spanning_terms(rows[position].passage.text), further[position]])
+    return pc.binary_join_element_wise(of_words, pa.array(further, pa.string()), DIVIDER)
 
 
 def from_arrow(table: pa.Table) -> list[Row]:
+    """Make rows of a table. A column that wasn't read gives 0, or nothing."""
+
     def column(name: str, otherwise: object = 0) -> Any:
         return table[name].to_pylist() if name in table.column_names else [otherwise] * table.num_rows
 
-    fields = zip(*map(column, ROW_COLUMNS), vectors_in(table), leans_in(table), column("terms", ""), strict=True)
-    return [
-        Row(Key.unpacked(key), Passage(text, line, tokens, place and loads(place, Place)), context, vector, lean, own)
-        for key, text, line, tokens, place, context, vector, lean, own in fields
-    ]
+    columns = (*map(column, ROW_COLUMNS), vectors_in(table), leans_in(table), column("terms", ""))
+    rows = []
+    for key, text, line, tokens, place, context, vector, lean, terms in zip(*columns, strict=True):
+        passage = Passage(text, line, tokens, loads(place, Place) if place else None)
+        rows.append(Row(Key.unpacked(key), passage, context, vector, lean, terms))
+    return rows
 
 
 def vectors_in(table: pa.Table) -> list[NDArray[Any] | None]:
@@ -149,15 +185,17 @@ def vectors_in(table: pa.Table) -> list[NDArray[Any] | None]:
         return [None] * int(table.num_rows)
     column = table["vector"].combine_chunks()
     present = iter(column.drop_null().flatten().to_numpy().reshape(-1, column.type.list_size))
-    return [next(present) if valid else None for valid in column.is_valid().to_pylist()]
+    return [next(present) if is_valid else None for is_valid in column.is_valid().to_pylist()]
 
 
 def leans_in(table: pa.Table) -> list[NDArray[Any] | None]:
-    stored = table["lean"].to_pylist() if "lean" in table.column_names else [None] * table.num_rows
-    return [data and np.frombuffer(data, np.int8) / np.float32(_LEAN_STEPS) for data in stored]
+    if "lean" not in table.column_names:
+        return [None] * int(table.num_rows)
+    stored = table["lean"].to_pylist()
+    return [np.frombuffer(data, np.int8) / np.float32(_LEAN_STEPS) if data else None for data in stored]
 
 
 def among(column: str, numbers: Iterable[int]) -> str:
-    """A filter, into which only integers go."""
+    """Write the SQL condition that a column has one of these numbers. Nothing but integers can get into it."""
     listed = ",".join(map(str, map(int, numbers)))
     return f"{column} IN ({listed})" if listed else "false"

@@ -25,7 +25,7 @@ def _parse(data: Any) -> Selection:
 
 
 def read_selection(folder: Path, parse: Callable[[Any], Selection] = _parse) -> Selection:
-    """`folder` is the index's. A migration brings its own `parse`."""
+    """Read the selection in an index's folder. A migration brings the `parse` that knows its old format."""
     if not folder.exists():
         raise HsearchError("the index was removed")
     path = selection_path(folder)

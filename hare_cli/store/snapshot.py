@@ -11,6 +11,7 @@ from hare_cli.engines.protocol import Vectors
 from hare_cli.text.extraction.messages import Surroundings
 from hare_cli.text.formats.results import Origin
 from hare_cli.text.names import spoken
+from hare_cli.text.passages import Passage
 
 from .catalogue import Catalogue
 from .record import FileRecord
@@ -23,16 +24,16 @@ _MOST_NAMES = 20_000  # whose vectors are held in memory, or up to twice as many
 
 
 class MemberFilter(NamedTuple):
-    """Files of which only some passages are wanted."""
+    """This narrows a search to some of the messages in a mailbox, or some of the members of an archive."""
 
-    of_dates: Collection[int] = ()  # Their messages must be from these times.
+    of_dates: Collection[int] = ()  # the docs whose messages must be from within `times`
     times: tuple[int, int] = (0, 0)  # the first, and the first that is too late
-    of_types: Collection[int] = ()  # Their members must have these extensions, which are letters and digits.
-    extensions: Collection[str] = ()
+    of_types: Collection[int] = ()  # the docs whose members must have one of `extensions`
+    extensions: Collection[str] = ()  # made of letters and digits
 
 
 class Filter(NamedTuple):
-    """Patterns are in Rust's syntax."""
+    """This says which rows a search may give. Its patterns are regular expressions in Rust's syntax."""
 
     docs: Collection[int] | None = None  # only these
     without: Collection[int] = ()
@@ -46,7 +47,7 @@ class Filter(NamedTuple):
 
 @dataclass
 class Caches:
-    """What one index's snapshots share."""
+    """All the snapshots of one index share these."""
 
     words: VocabularyFile
     surroundings_of: Callable[[FileRecord], Surroundings] = lambda record: Surroundings()
@@ -57,7 +58,10 @@ class Snapshot:
     """Upkeep can remove the version under it. A method then raises `Damaged`, and `Store.read` tries a newer one."""
 
     def __init__(self, table: Table, number: int, files: Catalogue, caches: Caches) -> None:
-        self._table, self.number, self.files, self._caches, self._words = table, number, files, caches, caches.words
+        self.number = number
+        self.files = files
+        self._table = table
+        self._caches = caches
 
     @cached_property
     def _version(self) -> Version:
@@ -65,84 +69,103 @@ class Snapshot:
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
-        return self._words.of(self._version, self.files)
+        return self._caches.words.of(self._version, self.files)
 
     def surroundings_of(self, record: FileRecord) -> Surroundings:
         """With which its file gives the same extracted text again."""
         return self._caches.surroundings_of(record)
 
     def save_vocabulary(self, afresh: bool) -> None:
-        """The caller holds the write lock."""
-        self._words.keep_up(self._version, self.files, afresh)
+        """Write the vocabulary's file if it has fallen behind. The caller holds the write lock."""
+        self._caches.words.keep_up(self._version, self.files, afresh)
 
     def rows(self, keys: Iterable[Key], vectors: bool = False, terms: bool = False) -> dict[Key, Row]:
         found = self._version.select(among("key", map(Key.packed, keys)), self._columns(vectors, terms))
         return {row.key: row for row in from_arrow(found)}
 
+    def rows_with_terms(self, keys: Iterable[Key]) -> dict[Key, Row]:
+        """Give rows that can be stored again, with vectors added, at no cost for analysing their text."""
+        found = self._version.select(among("key", map(Key.packed, keys)), [*ROW_COLUMNS, "terms"])
+        return {row.key: row for row in from_arrow(found)}
+
     def origin_before(self, record: FileRecord, line: int) -> Origin:
-        """Of the message or the member that has this line of a file's extracted text."""
-        begun = self._begun_by(record, line)
-        rows = self.rows([Key(record.doc, begun - 1)] if begun else [])
-        return next((row.passage.place.origin for row in rows.values() if row.passage.place), None) or Origin()
+        """Give the message or the member in which this line of a file's extracted text lies."""
+        passage = self._last_of_first(record, self._count_begun_by(record, line))
+        if passage and passage.place and passage.place.origin:
+            return passage.place.origin
+        return Origin()
 
     def numbers_at(self, record: FileRecord, line: int) -> range:
-        """Of the passages that have some of this line; or if it is blank, of the next."""
-        first, end = self._begun_by(record, line - 1), self._begun_by(record, line)
-        before = self.rows([Key(record.doc, first - 1)] if first else [])
-        first -= any(row.passage.last_line >= line for row in before.values())
+        """Give the numbers of the passages that have some of this line. For a blank line, give the next passage's."""
+        first = self._count_begun_by(record, line - 1)
+        end = self._count_begun_by(record, line)
+        earlier = self._last_of_first(record, first)
+        if earlier and earlier.last_line >= line:
+            first -= 1
         return range(first, min(max(end, first + 1), record.passages))
 
-    def _begun_by(self, record: FileRecord, line: int) -> int:
-        """How many of a file's passages start on this line or before it."""
+    def _count_begun_by(self, record: FileRecord, line: int) -> int:
+        """Count the passages of a file that start on this line or before it."""
         return len(self._version.select(f"doc = {record.doc:d} AND line > 0 AND line <= {line:d}", ["key"]))
 
+    def _last_of_first(self, record: FileRecord, count: int) -> Passage | None:
+        """Give the last of a file's first `count` passages."""
+        if count == 0:
+            return None
+        key = Key(record.doc, count - 1)
+        row = self.rows([key]).get(key)
+        return row.passage if row else None
+
     def name_vectors(self, records: Iterable[FileRecord]) -> dict[Key, NDArray[Any]]:
-        """Of those that have one."""
+        """Give the vector of each of these files' names, where it has one."""
         keys = [Key(record.doc, NAME) for record in records if not record.name_waits and spoken(record.name)]
         known = self._caches.name_vectors
-        if missing := [key for key in keys if key not in known]:
+        missing = [key for key in keys if key not in known]
+        if missing:
             # A lookup costs much the same for a few rows or for thousands, so a small index's are all taken at once.
             takes_all = not known and self.files.count <= _MOST_NAMES
-            found = self._version.select(
-                "line = 0" if takes_all else among("key", map(Key.packed, missing)), ["key", "vector"]
-            )
+            where = "line = 0" if takes_all else among("key", map(Key.packed, missing))
+            found = self._version.select(where, ["key", "vector"])
+            if len(known) > 2 * _MOST_NAMES:
+                known = {key: known[key] for key in keys if key in known}
             pairs = zip(found["key"].to_pylist(), vectors_in(found), strict=True)
-            known = {key: known[key] for key in keys if key in known} if len(known) > 2 * _MOST_NAMES else known
             known.update({Key.unpacked(key): vector for key, vector in pairs if vector is not None})
             self._caches.name_vectors = known
         return {key: known[key] for key in keys if key in known}
 
     def all_rows(self, names: bool = False) -> list[Row]:
-        """The passages, or the names; with their vectors, in memory at once."""
-        return from_arrow(self._version.select("line = 0" if names else "line > 0", self._columns(True, False)))
+        """Read every passage into memory, with its vector. With `names`, read every name instead."""
+        return from_arrow(
+            self._version.select("line = 0" if names else "line > 0", self._columns(vectors=True, terms=False))
+        )
 
     def vectors_for(self, contexts: Iterable[int]) -> dict[int, tuple[NDArray[Any], NDArray[Any] | None]]:
-        """Each with its lean."""
+        """Give the vector and the lean that are stored for each of these contexts, in whichever file."""
         found = self._version.select(among("context", set(contexts)), ["context", "vector", "lean"])
         rows = zip(found["context"].to_pylist(), vectors_in(found), leans_in(found), strict=True)
         return {context: (vector, lean) for context, vector, lean in rows if vector is not None}
 
     def nearest(self, vector: Vectors, filter: Filter, limit: int) -> list[Address]:
-        """Best first, by distances that may be approximate."""
+        """Find the rows nearest to a vector, best first. The distances may be approximate."""
         return self._version.nearest(vector, _where(filter), limit)
 
     def matching(self, terms: Sequence[str], filter: Filter, limit: int) -> list[Address]:
-        """Best first, by BM25."""
+        """Find the rows that have any of the terms, best first by BM25."""
         return self._version.matches(terms, _where(filter), limit) if terms else []
 
     def has_together(self, terms: Sequence[str]) -> bool:
-        """Whether some passage has them all."""
+        """Say whether some passage has all of these terms."""
         return bool(self._version.matches(terms, "", 1, every=True))
 
     def passing(self, filter: Filter, limit: int, vectors: bool) -> list[Row]:
-        """In no order, with their terms."""
-        return from_arrow(self._version.select(_where(filter), self._columns(vectors, True), limit))
+        """Give the rows that pass a filter, in no order, with their terms."""
+        return from_arrow(self._version.select(_where(filter), self._columns(vectors, terms=True), limit))
 
     def fetch(self, addresses: Collection[Address], vectors: bool) -> dict[Address, Row]:
-        """With their terms."""
+        """Give the rows that a search has found, with their terms."""
         if not addresses:
             return {}
-        found = self._version.take(addresses, self._columns(vectors, True))
+        found = self._version.take(addresses, self._columns(vectors, terms=True))
         return dict(zip(found["_rowid"].to_pylist(), from_arrow(found), strict=True))
 
     def _columns(self, vectors: bool, terms: bool) -> list[str]:
@@ -156,20 +179,33 @@ class Snapshot:
 
 
 def _where(filter: Filter) -> str:
-    def like(column: str, pattern: str) -> str:
-        return "regexp_like({}, '{}')".format(column, pattern.replace("'", "''"))
+    """Write a filter as an SQL condition."""
+    conditions = []
+    if filter.docs is not None:
+        conditions.append(among("doc", filter.docs))
+    if filter.without:
+        conditions.append(f"NOT {among('doc', filter.without)}")
+    if filter.without_contexts:
+        conditions.append(f"NOT {among('context', filter.without_contexts)}")
+    if not filter.with_names:
+        conditions.append("line > 0")
 
-    parts = [] if filter.docs is None else [among("doc", filter.docs)]
-    parts += [f"NOT {among('doc', filter.without)}"] if filter.without else []
-    parts += [f"NOT {among('context', filter.without_contexts)}"] if filter.without_contexts else []
-    parts += [] if filter.with_names else ["line > 0"]
-    of_dates, (since, until), of_types, extensions = filter.some
-    if of_dates:
-        parts.append(f"(NOT {among('doc', of_dates)} OR date IS NULL OR (date >= {since:d} AND date < {until:d}))")
-    if of_types:
-        is_of_a_type = like("place", '"extension":"(?:{})"'.format("|".join(sorted(extensions))))
-        parts.append(f"(NOT {among('doc', of_types)} OR {is_of_a_type})")
-    parts += [like("text", pattern) for pattern in filter.patterns]
-    parts += [f"NOT {like('text', pattern)}" for pattern in filter.unwanted]
-    parts += [f"NOT {like('terms', pattern)}" for pattern in filter.unwanted_terms]
-    return " AND ".join(parts)
+    members = filter.some
+    if members.of_dates:
+        since, until = members.times
+        is_in_time = f"date IS NULL OR (date >= {since:d} AND date < {until:d})"
+        conditions.append(f"(NOT {among('doc', members.of_dates)} OR {is_in_time})")
+    if members.of_types:
+        extensions = "|".join(sorted(members.extensions))
+        is_of_a_type = _like("place", f'"extension":"(?:{extensions})"')
+        conditions.append(f"(NOT {among('doc', members.of_types)} OR {is_of_a_type})")
+
+    conditions += [_like("text", pattern) for pattern in filter.patterns]
+    conditions += [f"NOT {_like('text', pattern)}" for pattern in filter.unwanted]
+    conditions += [f"NOT {_like('terms', pattern)}" for pattern in filter.unwanted_terms]
+    return " AND ".join(conditions)
+
+
+def _like(column: str, pattern: str) -> str:
+    quoted = pattern.replace("'", "''")
+    return f"regexp_like({column}, '{quoted}')"

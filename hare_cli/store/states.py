@@ -15,17 +15,18 @@ _CHECKSUM_BYTES = 32
 
 class States:
     def __init__(self, folder: Path, weights: Callable[[], str]) -> None:
-        self.folder, self._weights = folder, weights
+        self.folder = folder
+        self._weights = weights
         self.cap = 256 * 10**6  # bytes
         self._written = 0
 
     @property
     def overdue(self) -> bool:
-        """Enough has been written since the last `prune` to matter against the cap."""
+        """Whether enough has been written since the last `prune` to matter against the cap."""
         return self._written > self.cap // 8
 
     def load(self, context: int) -> bytes | None:
-        """None if it is missing or damaged."""
+        """Give the state that follows this context, or None if it is missing or damaged."""
         try:
             data = (self.folder / self._name(context)).read_bytes()
         except FileNotFoundError:
@@ -39,17 +40,21 @@ class States:
         self._written += len(state)
 
     def prune(self, records: Iterable[FileRecord]) -> None:
-        """Keep only what these files resume from, and within the cap, that of the most recently changed."""
+        """Delete the states that none of these files resumes from. Past the cap, recently changed files come first."""
         changed: dict[str, int] = {}
         for record in records:
             for context in (record.state, *(context for _, context in record.pauses)):
                 if context is not None:
                     name = self._name(context)
                     changed[name] = max(changed.get(name, 0), record.stamp.mtime)
-        room, self._written = self.cap, 0
+        self._written = 0
+        room = self.cap
         with suppress(FileNotFoundError):
             for entry in sorted(os.scandir(self.folder), key=lambda entry: -changed.get(entry.name, 0)):
-                if entry.name not in changed or (room := room - entry.stat().st_size) < 0:
+                is_needed = entry.name in changed
+                if is_needed:
+                    room -= entry.stat().st_size
+                if not is_needed or room < 0:
                     os.unlink(entry)
 
     def _name(self, context: int) -> str:

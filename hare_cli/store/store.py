@@ -36,7 +36,9 @@ _READ_TRIES = 8
 
 class Store:
     def __init__(self, home: Home, folder: Path, manifest: Manifest) -> None:
-        self.home, self.folder, self.manifest = home, folder, manifest
+        self.home = home
+        self.folder = folder
+        self.manifest = manifest
         self.states = States(folder / "states", lambda: self.manifest.weights)
         self.scans = Scans(str(folder / "scans"))
         self._caches = Caches(VocabularyFile(folder), self.surroundings_of)
@@ -45,11 +47,11 @@ class Store:
         self._snapshot: Snapshot | None = None
         self._loading = threading.RLock()
         self._writing = False
-        self._selection: tuple[Stamp | None, Selection] = (None, Selection())
+        self._selection: tuple[Stamp | None, Selection] = (None, Selection())  # a pair, which threads replace at once
 
     @staticmethod
     def create(folder: Path, manifest: Manifest, selection: Selection) -> None:
-        """A folder that has lost only its manifest keeps what it was told."""
+        """Make an empty index. A folder that has lost only its manifest keeps its earlier selection."""
         folder.mkdir(exist_ok=True)
         if read_either(selection_path(folder)) is None:
             write_twice(selection_path(folder), selection)
@@ -61,20 +63,21 @@ class Store:
 
     @property
     def table(self) -> Table:
-        """For this folder's own modules."""
+        """The LanceDB table. Only the modules of `store/` should use it."""
         with self._loading:
             if self._table is None:
                 self._table = Table(self.folder / "table", self.manifest.width)
             return self._table
 
     def snapshot(self) -> Snapshot:
-        """The latest version, with other processes' commits."""
+        """Give the latest version of the index, which includes other processes' commits."""
         with self._loading:
             if self._snapshot and self._writing:
                 return self._snapshot
             if self._table and self._table.was_replaced():
                 self.close()
-            committed, number = self.committed(), self.table.latest()
+            committed = self.committed()
+            number = self.table.latest()
             if number < committed:
                 raise Damaged("its latest changes are missing")
             if not self._snapshot or self._snapshot.number != number:
@@ -84,16 +87,23 @@ class Store:
     def read(self, work: Callable[[Snapshot], T]) -> T:
         """Do `work` on the latest version, and again if upkeep removes that version meanwhile."""
         for attempt in range(1, _READ_TRIES):
-            before = self._snapshot
+            tried = self._snapshot
             try:
-                return work(before := self.snapshot())
+                tried = self.snapshot()
+                return work(tried)
             except Damaged:
                 time.sleep(0.02 * attempt)
-                if attempt > 2 and not self._writing and before is self._snapshot:
-                    with suppress(Damaged):
-                        if before is self.snapshot():
-                            break
+                if attempt > 2 and self._is_still_latest(tried):
+                    break  # No upkeep is to blame, so the last try will report the damage.
         return work(self.snapshot())
+
+    def _is_still_latest(self, snapshot: Snapshot | None) -> bool:
+        if self._writing or snapshot is not self._snapshot:
+            return False
+        try:
+            return snapshot is self.snapshot()
+        except Damaged:
+            return False
 
     @property
     def files(self) -> Catalogue:
@@ -118,17 +128,19 @@ class Store:
     def close(self) -> None:
         """Drop every cache: the next use reads the disk afresh."""
         with self._loading:
-            self._table = self._snapshot = None
+            self._table = None
+            self._snapshot = None
 
     def committed(self) -> int:
-        """The table's version at the last commit. LanceDB itself takes whichever it finds for the latest."""
+        """Give the table's version at the last commit. LanceDB itself wouldn't notice if that version were lost."""
         with suppress(FileNotFoundError, ValueError):
             return int((self.folder / "committed").read_bytes())
         return 0
 
     def _publish(self, files: Catalogue) -> Snapshot:
+        """Show a commit to readers, and note its version for `committed`."""
         self._snapshot = Snapshot(self.table, self.table.latest(), files, self._caches)
-        with suppress(OSError):  # Without it, only that check is lost.
+        with suppress(OSError):  # Without the note, a lost version goes unnoticed, and nothing worse happens.
             descriptor = os.open(self.folder / "committed", os.O_WRONLY | os.O_CREAT, 0o600)
             try:
                 os.write(descriptor, b"%19d\n" % self._snapshot.number)
@@ -154,16 +166,19 @@ class Store:
     # The selection
 
     def selection(self) -> Selection:
-        """As it is on disk now. Don't change it."""
+        """Give the selection as it is on disk now. To change it, use `changing_selection`."""
         stamp = stamp_of(selection_path(self.folder))
         if stamp is None or stamp != self._selection[0]:
-            self._selection = (stamp if stamp and stamp.is_old_enough() else None, read_selection(self.folder))
+            # A file that was written just now can change again and keep its stamp.
+            trusted_stamp = stamp if stamp and stamp.is_old_enough() else None
+            self._selection = (trusted_stamp, read_selection(self.folder))
         return self._selection[1]
 
     @contextmanager
     def changing_selection(self) -> Iterator[Selection]:
         with self.locked():
-            selection, path = read_selection(self.folder), selection_path(self.folder)
+            selection = read_selection(self.folder)
+            path = selection_path(self.folder)
             yield selection
             if selection != read_selection(self.folder) or not copies_agree(path):
                 write_twice(path, selection)

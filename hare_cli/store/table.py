@@ -25,7 +25,9 @@ from .rows import among, schema
 T = TypeVar("T")
 
 FRAGMENT_ROWS = 5000  # bounds what one compaction rewrites
-_CACHE_BYTES = 256 << 20, 16 << 20  # for indexes and for metadata; Lance's defaults are several GB
+# Lance's own defaults for its caches are several GB.
+_INDEX_CACHE_BYTES = 256 << 20
+_METADATA_CACHE_BYTES = 16 << 20
 _READ_TRIES = 4
 # Lance says these of a request that it doesn't understand. That is a bug of ours, whatever state the table is in.
 _WRONG_REQUEST = re.compile(r"Invalid (user )?input|Schema error|Not supported", re.IGNORECASE)
@@ -39,6 +41,7 @@ class Damaged(HsearchError):
 
 @contextmanager
 def _sorting_errors(folder: Path) -> Iterator[None]:
+    """Sort a failure of Lance into a bug of ours, a refusal by the system, such as a full disk, or damage."""
     try:
         yield
     except BaseException as error:
@@ -54,7 +57,7 @@ def _sorting_errors(folder: Path) -> Iterator[None]:
 
 
 def manifests(folder: Path) -> list[Path]:
-    """One for each version of the table on disk, newest first: Lance counts their names down."""
+    """List Lance's file for each version of the table, newest first. Their names count down."""
     return sorted(folder.glob("chunks.lance/_versions/*.manifest"))
 
 
@@ -62,14 +65,15 @@ class Version:
     """Reads the table as one commit left it."""
 
     def __init__(self, folder: Path, table: Any) -> None:
-        self._folder, self._table = folder, table
+        self._folder = folder
+        self._table = table
 
     def select(self, where: str, columns: list[str], limit: int | None = None) -> pa.Table:
         with _sorting_errors(self._folder):
             return self._table.search().where(where).select(columns).limit(limit).to_arrow()
 
     def rows_by_doc(self) -> dict[int, int]:
-        """How many rows the table has of each reading of a file."""
+        """Count the rows that the table has for each doc."""
         counts = self.select("true", ["doc"])["doc"].value_counts()
         return dict(zip(counts.field("values").to_pylist(), counts.field("counts").to_pylist(), strict=True))
 
@@ -78,27 +82,29 @@ class Version:
             yield from self._table.search().where(where).select(columns).limit(None).to_batches(FRAGMENT_ROWS)
 
     def nearest(self, vector: Vectors, where: str, limit: int) -> list[int]:
-        """Row addresses, best first. Leaving the columns to `take` saves reading them for rows that lose."""
+        """Give the nearest rows' addresses, best first. Only the rows that win need be read, with `take`."""
         with _sorting_errors(self._folder):
             query = self._table.search(vector, vector_column_name="vector").distance_type("dot")
             return _ranked(query, "_distance", where, limit)
 
     def matches(self, terms: Sequence[str], where: str, limit: int, every: bool = False) -> list[int]:
-        """Row addresses, best first by BM25: of the rows that have any of the terms, or `every` one."""
+        """Give the addresses of the rows that have any of the terms, or `every` one, best first by BM25."""
         with _sorting_errors(self._folder):
             operator = FullTextOperator.AND if every else FullTextOperator.OR
             query = self._table.search(MatchQuery(" ".join(terms), "terms", operator=operator))  # type: ignore[call-arg]
             return _ranked(query, "_score", where, limit)
 
     def take(self, addresses: Collection[int], columns: list[str]) -> pa.Table:
-        """With `_rowid`."""
+        """Read the rows at these addresses. The column `_rowid` says which is which."""
         with _sorting_errors(self._folder):
             return self._table.take_row_ids(sorted(addresses)).select(columns).with_row_id().to_arrow()
 
 
 def _ranked(query: Any, score: str, where: str, limit: int) -> list[int]:
-    query = (query.where(where, prefilter=True) if where else query).select([score]).with_row_id(True)
-    return list(query.limit(limit).to_arrow()["_rowid"].to_pylist())
+    if where:
+        query = query.where(where, prefilter=True)
+    found = query.select([score]).with_row_id(True).limit(limit).to_arrow()
+    return list(found["_rowid"].to_pylist())
 
 
 def roll_back(folder: Path, width: int) -> int:
@@ -120,7 +126,8 @@ def roll_back(folder: Path, width: int) -> int:
 
 class Table:
     def __init__(self, folder: Path, width: int) -> None:
-        self.folder, self.width = folder, width
+        self.folder = folder
+        self.width = width
         self._data = folder / "chunks.lance"
         with _sorting_errors(folder):
             self._inode = self._data.stat().st_ino
@@ -139,7 +146,7 @@ class Table:
     def reopen(self) -> None:
         """Drop LanceDB's caches, which hold on to replaced indexes and would hide damage."""
         with _sorting_errors(self.folder):
-            session = lancedb.Session(*_CACHE_BYTES)
+            session = lancedb.Session(_INDEX_CACHE_BYTES, _METADATA_CACHE_BYTES)
             database = lancedb.connect(self.folder, read_consistency_interval=timedelta(0), session=session)
             self._table: Any = database.open_table("chunks")
             self._database = database
@@ -162,9 +169,9 @@ class Table:
             self._table.add(rows, on_bad_vectors="null")
 
     def upsert(self, rows: pa.Table, drop_keys: Sequence[int]) -> None:
-        """One atomic commit."""
+        """Add or replace these rows, and delete those with `drop_keys`, in one atomic commit."""
         merge = self._table.merge_insert("key").when_matched_update_all().when_not_matched_insert_all()
-        if drop_keys:  # slower, and seldom needed
+        if drop_keys:  # This slows the commit, and is seldom needed.
             merge = merge.when_not_matched_by_source_delete(among("key", drop_keys))
         with _sorting_errors(self.folder):
             # The join through the key's index reads every unindexed row whole, which makes bulk commits quadratic.
@@ -179,8 +186,8 @@ class Table:
         return int(stats.num_indexed_rows) if stats else 0
 
     def rebuild_indexes(self) -> None:
-        """All but the vector index, from the rows alone."""
-        # The terms come finished from text/words.py, so LanceDB is only to split them at spaces.
+        """Build every index but the vectors' afresh, from the rows alone."""
+        # The terms come finished from words/analysis.py, so LanceDB is only to split them at spaces.
         untouched = {"lower_case": False, "stem": False, "remove_stop_words": False, "ascii_folding": False}
         words = FTS(base_tokenizer="whitespace", max_token_length=None, **untouched)  # type: ignore[arg-type]
         with _sorting_errors(self.folder):
@@ -189,7 +196,10 @@ class Table:
             self._table.create_index("terms", config=words)
 
     def build_vector_index(self) -> None:
-        """Compact codes in one partition, all scanned: no neighbour is missed for lying in another, filter or not."""
+        """Index the vectors as compact codes in a single partition.
+
+        A search compares all the codes, so no neighbour is missed for lying in another partition, even under a filter.
+        """
         with _sorting_errors(self.folder):
             self._table.create_index("vector", config=IvfRq("dot", num_partitions=1, target_partition_size=1 << 26))
 
@@ -202,7 +212,7 @@ class Table:
         """Merge small fragments, update the indexes, and remove all earlier versions."""
         options = {"target_rows_per_fragment": FRAGMENT_ROWS, "materialize_deletions_threshold": deleted_share}
         with _sorting_errors(self.folder), warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # that readers of a removed version fail: ours retry
+            warnings.simplefilter("ignore")  # Lance warns that readers of a removed version fail. Ours try again.
             self._table.optimize(cleanup_older_than=timedelta(days=36500), compaction_options=options)
             # Lance never syncs. The old copies go only once a power cut can't take the new ones.
             sync_paths(*self._data.rglob("*"), self._data)
@@ -214,7 +224,7 @@ class Table:
                 batch.validate(full=True)
 
     def _read(self, read: Callable[[], T]) -> T:
-        """Readers take no lock, so a compaction can remove the version that one is reading."""
+        """Try a read a few times. Readers take no lock, so a compaction can remove the version under one."""
         for attempt in range(1, _READ_TRIES):
             try:
                 with _sorting_errors(self.folder):

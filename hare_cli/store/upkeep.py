@@ -18,25 +18,31 @@ from .writer import UNPURGED
 T = TypeVar("T")
 
 _SUSPECT = "suspect"  # a file that a reader leaves when it meets damage, since only a writer can repair
-_MOST_VERSIONS = 50  # Searches slow down with each small commit.
-_UNINDEXED_ROWS = 500  # and with each row that the full-text index lacks
+# Searches slow down with each small commit, and with each row that the full-text index lacks.
+_MOST_VERSIONS = 50
+_UNINDEXED_ROWS = 500
 
 
 def while_busy(store: Store, job: Job) -> None:
-    """Between commits. It rewrites the full-text index, so it gets a sixth of the time at most."""
-    if time.monotonic() > store.next_upkeep and _is_due(store, _MOST_VERSIONS, 1, 10 * _UNINDEXED_ROWS):
+    """Tidy between commits, if much has piled up. That is slow, so it gets a sixth of the time at most."""
+    if time.monotonic() <= store.next_upkeep:
+        return
+    if _is_due(store, _MOST_VERSIONS, unindexed_share=1, unindexed_rows=10 * _UNINDEXED_ROWS):
         tidy(store, job)
 
 
 def at_rest(store: Store, job: Job) -> None:
-    """When there is nothing else to do. The larger the table, the more commits it takes to be worth it."""
-    if _is_due(store, min(1 + store.table.count() // 250, _MOST_VERSIONS), 0, _UNINDEXED_ROWS):
+    """Tidy when there is nothing else to do. The larger the table, the more commits it takes to be worth it."""
+    versions = min(1 + store.table.count() // 250, _MOST_VERSIONS)
+    if _is_due(store, versions, unindexed_share=0, unindexed_rows=_UNINDEXED_ROWS):
         tidy(store, job)
 
 
 def _is_due(store: Store, versions: int, unindexed_share: float, unindexed_rows: int) -> bool:
+    """Say whether the table has more versions than this, or both that share and that number of unindexed rows."""
     table = store.table
-    if (found := len(manifests(table.folder))) <= 1:
+    found = len(manifests(table.folder))
+    if found <= 1:
         return False
     indexed = table.indexed_rows("terms")
     return found > versions or table.count() - indexed > max(unindexed_rows, indexed * unindexed_share)
@@ -70,14 +76,15 @@ def confirm_sound(store: Store, job: Job) -> None:
 
 
 def probe(store: Store) -> None:
-    """The caller holds the write lock."""
+    """Open the table afresh, count its rows and try each index. The caller holds the write lock."""
     if store.table.was_replaced():
         store.close()
     store.table.reopen()
     snapshot = store.snapshot()
-    version, records = store.table.at(snapshot.number), [*snapshot.files.all(), *snapshot.files.retired()]
-    rows = sum(record.rows for record in records)
-    if (len(version.select("record IS NOT NULL", ["key"])), store.table.count()) != (len(records), rows):
+    version = store.table.at(snapshot.number)
+    records = [*snapshot.files.all(), *snapshot.files.retired()]
+    stored_records = len(version.select("record IS NOT NULL", ["key"]))
+    if stored_records != len(records) or store.table.count() != sum(record.rows for record in records):
         raise Damaged("rows are missing")
     version.matches(["a"], "", 1)
     version.select("key = 0 OR doc = 0", ["key"])

@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
@@ -31,20 +32,36 @@ _WORD = "~"  # marks a word as it is spelled, which shares the list with the ter
 _NOT_LETTERS = rf"{TERMINAL_CODES.pattern}|[^\pL\pM]|[{CJK}{SOUTHEAST_ASIAN}]"
 _LAST = "\U0010ffff"
 LONG_WORD = 14  # letters
-_DOCS_AT_ONCE, _RANGES_AT_ONCE, _TABLES_AT_ONCE = 5000, 100, 12
+_DOCS_AT_ONCE = 5000
+_RANGES_AT_ONCE = 100
+_TABLES_AT_ONCE = 12
 _WORD_LENGTHS = pa.array(range(3, 61), pa.int32())
 _SIGNPOST_GAP = 8
-_MOST_STALE, _MOST_UNSAVED = 0.05, 0.02  # shares of the rows
+_CHECKSUM_BYTES = 4
+_MOST_STALE = 0.05  # Past this share of the rows, all are counted again.
+_MOST_UNSAVED = 0.02  # Past this share of the rows, the file is written again.
 _EMPTY = pa.table({"term": pa.array([], pa.large_string()), "rows": pa.array([], pa.int64())})
 
-Counted = dict[int, tuple[int, int, int, int]]  # by doc: its firm passages, all its passages, its size and its revision
+
+class _Extent(NamedTuple):
+    """How far a file had been read when its rows were counted."""
+
+    settled: int
+    passages: int
+    size: int
+    revision: int
 
 
-class _List:
-    """Terms in order, each with its count."""
+Counted = dict[int, _Extent]  # by doc
+
+
+class _TermCounts:
+    """This holds terms in order, each with the number of rows that have it."""
 
     def __init__(self, table: pa.Table = _EMPTY) -> None:
-        self.table, self._terms, self._rows = table, table["term"].combine_chunks(), table["rows"].to_numpy()
+        self.table = table
+        self._terms = table["term"].combine_chunks()
+        self._rows = table["rows"].to_numpy()
 
     def count(self, term: str) -> int:
         at = self._find(term)
@@ -54,10 +71,12 @@ class _List:
         return self._terms[self._find(prefix) : self._find(prefix + _LAST)]
 
     def words_holding(self, letters: str, only_long: bool) -> Iterator[str]:
-        text, wanted = self._long_words if only_long else self._words, letters.encode()
+        text = self._long_words if only_long else self._words
+        wanted = letters.encode()
         at = text.find(wanted)
         while at >= 0:
-            start, end = text.rfind(b"~", 0, at) + 1, text.find(b"~", at)
+            start = text.rfind(b"~", 0, at) + 1
+            end = text.find(b"~", at)
             yield text[start:end].decode()
             at = text.find(wanted, end)
 
@@ -77,29 +96,29 @@ class _List:
 
     @cached_property
     def _signposts(self) -> list[str]:
-        """Python's own strings are far quicker to compare, and too large to hold them all."""
+        """Every eighth term. Python's strings are far quicker to compare than Arrow's, but too large to hold all."""
         return list(self._terms.take(np.arange(0, len(self._rows), _SIGNPOST_GAP)).to_pylist())
 
 
 @dataclass(frozen=True)
 class Vocabulary:
-    """It can still have words of text that has gone, until the next upkeep."""
+    """The saved counts, and those of rows that came since. Words of deleted text stay until the next upkeep."""
 
-    saved: _List = field(default_factory=_List)
-    since: _List = field(default_factory=_List)
+    saved: _TermCounts = field(default_factory=_TermCounts)
+    since: _TermCounts = field(default_factory=_TermCounts)
     counted: Counted = field(default_factory=dict)
     unsaved: int = 0  # rows
     stale: int = 0  # rows that were counted, and have gone or changed
 
     def count(self, term: str) -> int:
-        """How many passages and names have it."""
+        """Count the passages and names that have this term."""
         return self.saved.count(term) + self.since.count(term)
 
     def terms_starting(self, prefix: str, most: int) -> list[str]:
         return _listed(part.starting(prefix)[:most] for part in (self.saved, self.since))
 
     def words_starting(self, prefix: str, lengths: range | None = None) -> list[str]:
-        """Words are made of letters, and are folded but not stemmed."""
+        """List the words with this prefix. Unlike terms, words are made of letters, and are folded but not stemmed."""
         found = [part.starting(_WORD + prefix) for part in (self.saved, self.since)]
         if lengths:
             allowed = pa.array([len(_WORD) + length for length in lengths], pa.int64())
@@ -113,34 +132,58 @@ class Vocabulary:
         return self.count(_WORD + word) > 0
 
     def with_rows_of(self, version: Version, files: Catalogue) -> "Vocabulary":
-        counted = {record.doc: (record.firm, record.passages, record.size, record.revision) for record in files.all()}
+        """Give a vocabulary that has also counted the rows that this one hasn't seen."""
+        counted = {
+            record.doc: _Extent(record.firm, record.passages, record.size, record.revision) for record in files.all()
+        }
         if counted == self.counted:
             return self
-        changed = [doc for doc, state in counted.items() if state != self.counted.get(doc)]
-        new = [doc for doc in changed if doc not in self.counted]
-        grown = {own.doc: self._unchanged_in(own) for own in map(files.of, changed) if own and own.doc in self.counted}
-        stale = sum(self.counted[doc][1] + 1 for doc in self.counted.keys() - counted.keys())
-        stale += sum(self.counted[doc][1] - kept for doc, kept in grown.items())
-        ranges = [f"key BETWEEN {Key(d, kept).packed()} AND {Key(d, NAME - 1).packed()}" for d, kept in grown.items()]
-        filters = [among("doc", new[at : at + _DOCS_AT_ONCE]) for at in range(0, len(new), _DOCS_AT_ONCE)]
-        filters += [" OR ".join(ranges[at : at + _RANGES_AT_ONCE]) for at in range(0, len(ranges), _RANGES_AT_ONCE)]
-        tables, rows = [_EMPTY], 0
-        for batch in (batch for where in filters for batch in version.batches(where, ["text", "terms"])):
-            tables += _counts(batch)
-            rows += batch.num_rows
-            tables = [_summed(tables)] if len(tables) > _TABLES_AT_ONCE else tables
-        since = _List(_summed([self.since.table, _folded(_summed(tables))]).sort_by("term"))
+        new_docs = []
+        kept: dict[int, int] = {}  # for each doc that has changed, how many of its passages are as they were counted
+        for record in files.all():
+            if record.doc not in self.counted:
+                new_docs.append(record.doc)
+            elif counted[record.doc] != self.counted[record.doc]:
+                kept[record.doc] = self._unchanged_in(record)
+        stale = sum(self.counted[doc].passages + 1 for doc in self.counted.keys() - counted.keys())
+        stale += sum(self.counted[doc].passages - unchanged for doc, unchanged in kept.items())
+
+        tables = [_EMPTY]
+        rows = 0
+        for where in _uncounted(new_docs, kept):
+            for batch in version.batches(where, ["text", "terms"]):
+                tables += _counts(batch)
+                rows += batch.num_rows
+                if len(tables) > _TABLES_AT_ONCE:
+                    tables = [_summed(tables)]
+        since = _TermCounts(_summed([self.since.table, _folded(_summed(tables))]).sort_by("term"))
         return Vocabulary(self.saved, since, counted, self.unsaved + rows, self.stale + stale)
 
     def _unchanged_in(self, record: FileRecord) -> int:
-        """How many of its passages are as they were counted."""
-        firm, _, _, revision = self.counted[record.doc]
-        return min(firm, {0: firm, 1: record.revised_from}.get(record.revision - revision, 0))
+        """Count the passages at a file's start that are still as they were counted."""
+        then = self.counted[record.doc]
+        if record.revision == then.revision:
+            return then.settled
+        if record.revision == then.revision + 1:
+            return min(then.settled, record.revised_from)
+        return 0
+
+
+def _uncounted(new_docs: list[int], kept: dict[int, int]) -> Iterator[str]:
+    """Yield SQL conditions that together give all the new docs' rows, and the changed docs' rows past those kept."""
+    for start in range(0, len(new_docs), _DOCS_AT_ONCE):
+        yield among("doc", new_docs[start : start + _DOCS_AT_ONCE])
+    ranges = [
+        f"key BETWEEN {Key(doc, first).packed()} AND {Key(doc, NAME - 1).packed()}" for doc, first in kept.items()
+    ]
+    for start in range(0, len(ranges), _RANGES_AT_ONCE):
+        yield " OR ".join(ranges[start : start + _RANGES_AT_ONCE])
 
 
 class VocabularyFile:
     def __init__(self, folder: Path) -> None:
-        self._path, self._lock = folder / "vocabulary", threading.Lock()
+        self._path = folder / "vocabulary"
+        self._lock = threading.Lock()
         self._latest: tuple[Stamp | None, Vocabulary] = None, Vocabulary()
 
     def of(self, version: Version, files: Catalogue) -> Vocabulary:
@@ -151,34 +194,56 @@ class VocabularyFile:
             return self._latest[1]
 
     def keep_up(self, version: Version, files: Catalogue, afresh: bool) -> None:
-        """The caller holds the write lock. After `afresh`, the file has no word of text that was deleted."""
-        for old in self._path.parent.glob(f"{self._path.name}*") if afresh else ():  # A crash can leave a draft.
-            old.unlink()
-        if afresh or (now := self.of(version, files)).stale > _MOST_STALE * files.passages:
-            now = Vocabulary().with_rows_of(version, files)
-        elif now.unsaved <= _MOST_UNSAVED * files.passages:
+        """Write the file again if it has fallen behind. The caller holds the write lock.
+
+        With `afresh` it is always written, and then has no word of text that was deleted.
+        """
+        if afresh:
+            for path in self._path.parent.glob(f"{self._path.name}*"):  # A crash can leave a draft beside it.
+                path.unlink()
+            self._write(Vocabulary().with_rows_of(version, files))
             return
-        table = _summed([now.saved.table, now.since.table]).sort_by("term") if len(now.saved.table) else now.since.table
-        with pa.ipc.new_stream(sink := pa.BufferOutputStream(), table.schema) as stream:
+        vocabulary = self.of(version, files)
+        if vocabulary.stale > _MOST_STALE * files.passages:
+            self._write(Vocabulary().with_rows_of(version, files))
+        elif vocabulary.unsaved > _MOST_UNSAVED * files.passages:
+            self._write(vocabulary)
+
+    def _write(self, vocabulary: Vocabulary) -> None:
+        table = vocabulary.since.table
+        if len(vocabulary.saved.table):
+            table = _summed([vocabulary.saved.table, table]).sort_by("term")
+        sink = pa.BufferOutputStream()
+        with pa.ipc.new_stream(sink, table.schema) as stream:
             stream.write_table(table)
-        data = msgspec.msgpack.encode((now.counted, now.stale, memoryview(sink.getvalue())))
-        write_atomically(self._path, zlib.crc32(data).to_bytes(4) + data, durable=False)
+        data = msgspec.msgpack.encode((vocabulary.counted, vocabulary.stale, memoryview(sink.getvalue())))
+        write_atomically(self._path, _checksum(data) + data, durable=False)
+        saved = Vocabulary(_TermCounts(table), counted=vocabulary.counted, stale=vocabulary.stale)
         with self._lock:
-            self._latest = stamp_of(self._path), Vocabulary(_List(table), counted=now.counted, stale=now.stale)
+            self._latest = stamp_of(self._path), saved
 
     def _read(self) -> Vocabulary:
-        """Empty if the file is missing or damaged."""
+        """Read the file. One that is missing or damaged gives an empty vocabulary."""
         with suppress(OSError, ValueError):
-            if (data := memoryview(self._path.read_bytes()))[:4] == zlib.crc32(data[4:]).to_bytes(4):
-                counted, stale, table = msgspec.msgpack.decode(data[4:], type=tuple[Counted, int, bytes])
-                return Vocabulary(_List(pa.ipc.open_stream(table).read_all()), counted=counted, stale=stale)
+            stored = memoryview(self._path.read_bytes())
+            data = stored[_CHECKSUM_BYTES:]
+            if stored[:_CHECKSUM_BYTES] == _checksum(data):
+                counted, stale, table = msgspec.msgpack.decode(data, type=tuple[Counted, int, bytes])
+                return Vocabulary(_TermCounts(pa.ipc.open_stream(table).read_all()), counted=counted, stale=stale)
         return Vocabulary()
 
 
+def _checksum(data: bytes | memoryview) -> bytes:
+    return zlib.crc32(data).to_bytes(_CHECKSUM_BYTES)
+
+
 def _counts(rows: pa.RecordBatch) -> Iterator[pa.Table]:
+    """Yield a table of how many of these rows have each term, and then a table of their words."""
     split = pc.utf8_split_whitespace(rows["terms"])
     terms = split.flatten().dictionary_encode()
-    if distinct := len(terms.dictionary):
+    distinct = len(terms.dictionary)
+    if distinct:
+        # Each pair of a row and a term becomes one number, so that sorting brings a row's repeats together.
         pairs = np.sort(pc.list_parent_indices(split).to_numpy() * distinct + terms.indices.to_numpy())
         counts = np.bincount(pairs[np.diff(pairs, prepend=-1) > 0] % distinct, minlength=distinct)
         yield pa.table([terms.dictionary, counts], schema=_EMPTY.schema)
@@ -191,7 +256,7 @@ def _counts(rows: pa.RecordBatch) -> Iterator[pa.Table]:
 
 
 def _folded(table: pa.Table) -> pa.Table:
-    """Words outside ASCII are folded here, once each."""
+    """Fold the words that are outside ASCII. It is done here, after counting, so that each is folded once."""
     terms = table["term"].combine_chunks()
     is_foreign = pc.and_not(pc.starts_with(terms, _WORD), pc.string_is_ascii(terms))
     words = pa.array(map(fold, terms.filter(is_foreign).to_pylist()), terms.type)
@@ -199,7 +264,7 @@ def _folded(table: pa.Table) -> pa.Table:
 
 
 def _summed(tables: list[pa.Table]) -> pa.Table:
-    """Several times as fast as Arrow's own grouping."""
+    """Add up the counts of equal terms. This is several times as fast as Arrow's own grouping."""
     table = pa.concat_tables(tables)
     terms = table["term"].combine_chunks().dictionary_encode()
     rows = np.bincount(terms.indices.to_numpy(), table["rows"].to_numpy(), len(terms.dictionary))
@@ -207,7 +272,7 @@ def _summed(tables: list[pa.Table]) -> pa.Table:
 
 
 def _run_together(words: pa.Array) -> bytes:
-    """Each has its mark before it and after it."""
+    """Join marked words into one string, in which each has a mark before it and after it."""
     joined = pc.binary_join(pa.LargeListArray.from_arrays([0, len(words)], words), pa.scalar("", words.type))
     return bytes(joined[0].as_buffer()) + _WORD.encode()
 

@@ -27,7 +27,10 @@ class Writer:
         scans: Scans,
         publish: Callable[[Catalogue], Snapshot],
     ) -> None:
-        self._folder, self._table, self._states, self._publish = folder, table, states, publish
+        self._folder = folder
+        self._table = table
+        self._states = states
+        self._publish = publish
         self._scans = scans
         self.snapshot = snapshot  # always the latest
 
@@ -36,7 +39,10 @@ class Writer:
         return self.snapshot.files
 
     def commit(self, rows: Sequence[Row], records: Sequence[FileRecord], dropped: Sequence[Key] = ()) -> None:
-        """All or nothing. A row comes with its record. A record with a new doc retires the one that its path had."""
+        """Store rows and records, all or nothing.
+
+        Each row must come with its file's record. A record with a new doc retires the one that its path had.
+        """
         if records:
             table = to_arrow(rows, records, self._table.width, {record.doc: record.name for record in records})
             self._table.upsert(table, [key.packed() for key in dropped])
@@ -45,7 +51,7 @@ class Writer:
             self.snapshot = self._publish(self.files.changed(entered=records))
 
     def remove(self, records: Iterable[FileRecord]) -> None:
-        """Delete these readings, and the earlier readings of the same files."""
+        """Delete these files' rows, and the retired rows of the same paths."""
         gone = {record.doc: record for record in records}
         paths = {record.path for record in gone.values()}
         gone |= {record.doc: record for record in self.files.retired() if record.path in paths}
@@ -57,7 +63,8 @@ class Writer:
 
     def ask_for_purge(self) -> None:
         """Call this before a commit that takes text away."""
-        if not (marker := self._folder / UNPURGED).exists():  # Its age says how long the purge has waited.
+        marker = self._folder / UNPURGED
+        if not marker.exists():  # Its age says how long the purge has waited.
             marker.touch()
 
     def tidy(self) -> None:
