@@ -25,6 +25,7 @@ from hare_cli.alerts.models import Models
 from hare_cli.engines.spec import EngineChoice
 from hare_cli.operations.library import Library
 from hare_cli.operations.perform import perform
+from hare_cli.operations.standing import ServiceByCalls
 from hare_cli.system.home import Home
 from hare_cli.system.job import Job
 from hare_cli.system.settings import Settings
@@ -103,7 +104,7 @@ def cases_in(folder, ask):
         [path] = [path for path in folder.glob(f"{query['system']}.*") if path.suffix != ".jsonl"]
         true = set(query["lines"])
         units = list(units_in(path))
-        models = Models(ask, "local", None, print)
+        models = Models(ServiceByCalls(ask), "local", None, print)
         judge = Judge(Matching(queries=(query["query"],)), models, print)
         rows = [
             (event, not true.isdisjoint(range(unit.line, unit.end_line + 1)), *found)

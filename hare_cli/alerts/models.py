@@ -3,21 +3,18 @@
 import re
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Protocol, TypeVar
 
 from hare_cli.engines.models import DEFAULT
 from hare_cli.engines.spec import ConsentNeeded
 from hare_cli.errors import HsearchError, explain
-from hare_cli.operations.calls import Call, CompareCall, Compared, EntailCall, Entailed, TextRun
 from hare_cli.system.endpoint import Endpoint
 from hare_cli.text.secrets.masks import mask
 from hare_cli.types import JudgeName
 
 from .evidence import Meaning, Subject
 from .outage import Outage
+from .service import ModelService, Similarities, TextsInOrder
 from .units import Talk
-
-T = TypeVar("T")
 
 _INSTRUCTION = (
     "Someone is watching a log or a transcript, and has described what they want to be alerted to. "
@@ -25,25 +22,24 @@ _INSTRUCTION = (
 )
 _REQUESTS_AT_ONCE = 4
 _SURE = 5.0  # log odds, for a plain yes
-_TRIAL = EntailCall(pairs=(("Ready.", "Ready."),))
+_TRIAL = (("Ready.", "Ready."),)  # This is put to the judge to load it, and to see whether it is back.
 _FAILURES = (HsearchError, OSError, MemoryError)  # The last two come from models that run in this process.
-
-
-class Ask(Protocol):
-    def __call__(self, call: Call, returns: type[T]) -> T: ...
 
 
 class Models:
     """A model that fails raises nothing here. That is said once, and it isn't asked again until it has recovered."""
 
-    def __init__(self, ask: Ask, judge: JudgeName, endpoint: Endpoint | None, say: Callable[[str], None]) -> None:
+    def __init__(
+        self, service: ModelService, judge: JudgeName, endpoint: Endpoint | None, say: Callable[[str], None]
+    ) -> None:
         self.unrelated = 0.0
         self.fitted_on = DEFAULT
-        self._ask = ask
+        self._service = service
         self._endpoint = endpoint
         self._say = say
         self._has_a_judge = judge != "none"
-        self._call = CompareCall(queries=())
+        self._meanings: Sequence[str] = ()
+        self._examples: Sequence[str] = ()
         self._no_encoder = Outage(self._encoder_answers, say, "the models are back, and matching goes by meaning again")
         self._no_judge = Outage(self._judge_answers, say, "the judge is back")
 
@@ -59,61 +55,66 @@ class Models:
 
     def prepare(self, meanings: Sequence[str], examples: Sequence[str], with_the_judge: bool) -> list[bool] | None:
         """Loads the models. Gives for each meaning whether the encoder can read it, or None if there is no encoder."""
-        self._call = CompareCall(queries=tuple(meanings), examples=tuple(examples))
-        compared = self._compared(self._call)
-        if compared is None:
+        self._meanings = tuple(meanings)
+        self._examples = tuple(examples)
+        similarities = self._similarities([])
+        if similarities is None:
             return None
-        if with_the_judge and any(compared.readable) and not self._endpoint:
-            self._entailed(_TRIAL.pairs)
-        return compared.readable
+        if with_the_judge and any(similarities.readable) and not self._endpoint:
+            self._entailed(_TRIAL)
+        return similarities.readable
 
     def compare(self, alone: Sequence[Subject], spoken: dict[Talk, list[Subject]]) -> bool:
-        """Gives each its cosines, or returns False. Sentences are read on from the state that their talk has reached.
+        """Gives each subject its cosines, or returns False if the encoder has failed.
 
-        One that is also among those `alone` keeps the cosines that it has by itself.
+        Sentences are read on from the state that their talk has reached. A sentence that is also among the subjects to
+        be read `alone` keeps the cosines that it has by itself.
         """
-        groups = [*spoken.values(), *([subject] for subject in alone)]
-        readings = [
-            TextRun(tuple(subject.encoded for subject in said), talk.state, True) for talk, said in spoken.items()
-        ]
-        readings += [TextRun((subject.encoded,)) for subject in alone]
-        if not readings:
+        groups = []
+        runs = []
+        for talk, sentences in spoken.items():
+            groups.append(sentences)
+            runs.append(TextsInOrder(tuple(sentence.encoded for sentence in sentences), talk.state, wants_state=True))
+        for subject in alone:
+            groups.append([subject])
+            runs.append(TextsInOrder((subject.encoded,)))
+        if not runs:
             return True
-        call = CompareCall(queries=self._call.queries, examples=self._call.examples, readings=tuple(readings))
-        compared = self._compared(call)
-        if compared is None:
+        similarities = self._similarities(runs)
+        if similarities is None:
             return False
-        for group, rows in zip(groups, compared.cosines, strict=True):
+        for group, rows in zip(groups, similarities.cosines, strict=True):
             for subject, cosines in zip(group, rows, strict=True):
                 subject.cosines = cosines
-        for talk, state in zip(spoken, compared.states, strict=False):
+        for talk, state in zip(spoken, similarities.states, strict=False):
             talk.state = state
         return True
 
-    def _compared(self, call: CompareCall) -> Compared | None:
+    def _similarities(self, runs: Sequence[TextsInOrder]) -> Similarities | None:
+        """Asks the encoder, and gives None if it is out of service."""
         if self._no_encoder.is_on:
             return None
         try:
-            compared = self._ask(call, Compared)
+            similarities = self._service.compare(self._meanings, self._examples, runs)
         except ConsentNeeded:  # Only the user can mend that.
             raise
         except _FAILURES as error:
             self._no_encoder.begin(f"matching by meaning has stopped, and goes on by words alone: {explain(error)}")
             return None
         # The engine can change meanwhile, as when the first index is made.
-        self.unrelated = compared.unrelated
-        self.fitted_on = compared.fitted_on
-        return compared
+        self.unrelated = similarities.unrelated
+        self.fitted_on = similarities.fitted_on
+        return similarities
 
     def _encoder_answers(self) -> bool:
         try:
-            self._ask(self._call, Compared)
+            self._service.compare(self._meanings, self._examples, [])
         except _FAILURES:
             return False
         return True
 
     def verdicts(self, pairs: Sequence[tuple[Subject, Meaning]]) -> list[float] | None:
-        """The language model's, as log odds. None if there is none to ask."""
+        """Asks the user's language model about each pair, for log odds. Gives None if there is none, or if it fails."""
         if not (endpoint := self._endpoint):
             return None
         try:
@@ -124,31 +125,30 @@ class Models:
             return None
 
     def entailment(self, pairs: Sequence[tuple[Subject, Meaning]]) -> list[float] | None:
+        """Asks the judge for the log odds that each subject entails its meaning. Gives None if there is no judge."""
         return self._entailed([(subject.premise, meaning.hypothesis(subject.kind)) for subject, meaning in pairs])
 
     def _entailed(self, pairs: Sequence[tuple[str, str]]) -> list[float] | None:
         if not self._has_a_judge or self._no_judge.is_on or self._no_encoder.is_on:
             return None
-        entailed = self._ask_the_judge(EntailCall(pairs=tuple(pairs)))
-        if entailed.failure:
+        try:
+            return self._service.entail(pairs)
+        except _FAILURES as error:
             self._no_judge.begin(
-                f"there is no judge, so matching goes by keywords and cosine, and errs more: {entailed.failure}"
+                f"there is no judge, so matching goes by keywords and cosine, and errs more: {explain(error)}"
             )
             return None
-        return entailed.log_odds
 
     def _judge_answers(self) -> bool:
-        return not self._ask_the_judge(_TRIAL).failure
-
-    def _ask_the_judge(self, call: EntailCall) -> Entailed:
         try:
-            return self._ask(call, Entailed)
-        except _FAILURES as error:
-            return Entailed([], explain(error))
+            self._service.entail(_TRIAL)
+        except _FAILURES:
+            return False
+        return True
 
 
 def _verdict(endpoint: Endpoint, subject: Subject, meaning: Meaning) -> float:
-    """Even what the user insists on indexing is masked before it leaves."""
+    """Puts one subject to the language model. Even what the user insists on indexing is masked before it leaves."""
     text = f"{subject.level or ''} {subject.text}" if subject.kind == "record" else subject.premise
     answer = endpoint.answer(endpoint.request(_INSTRUCTION, f"Wanted: {meaning.text}\nText: {mask(text)[0].strip()}"))
     if not (word := re.search(r"\b(?:(yes|true)|no|false)\b", answer, re.IGNORECASE)):

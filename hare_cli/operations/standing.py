@@ -7,7 +7,7 @@ alert waits for indexing or ends with it, and none is lost or repeated when that
 import math
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from functools import partial
 from typing import Literal, Protocol, TypeVar
@@ -19,6 +19,7 @@ from hare_cli.alerts.judge import Judge
 from hare_cli.alerts.models import Models
 from hare_cli.alerts.piped import Piped
 from hare_cli.alerts.places import Bookmarks, Places
+from hare_cli.alerts.service import Similarities, TextsInOrder
 from hare_cli.alerts.standing import Together, best_of, matches_in
 from hare_cli.engines.spec import EngineChoice
 from hare_cli.errors import Cancelled, HsearchError, explain
@@ -30,12 +31,12 @@ from hare_cli.system.job import Job, PathsNamed
 from hare_cli.text.source import Access, access_to
 from hare_cli.types import Event, Matching, Started, Tailed
 
-from .calls import Call, TailCall
+from .calls import Call, CompareCall, Compared, EntailCall, Entailed, TailCall, TextRun
 
 T = TypeVar("T")
 Start = Literal["beginning", "last place", "now"]
 
-# Matching starts at once. For small files, the watch says so only when they are indexed too, or after this long.
+# Matching starts at once. For small files, the watch says so only when they are indexed too, or after some seconds.
 _SMALL_BYTES, _CATCH_UP_SECONDS = 1 << 20, 10.0
 _SAVE_SECONDS = 2.0
 _REFRESH_SECONDS = 600.0  # A place that hasn't moved is written again this often, to show that its watch still runs.
@@ -47,7 +48,38 @@ class Caller(Protocol):
     def __call__(self, call: Call, returns: type[T], job: Job) -> T: ...
 
 
+class Ask(Protocol):
+    def __call__(self, call: Call, returns: type[T]) -> T: ...
+
+
+class ServiceByCalls:
+    """The `ModelService` of standing queries. It puts each question as a call, which any process may answer."""
+
+    def __init__(self, ask: Ask) -> None:
+        self._ask = ask
+
+    def compare(self, queries: Sequence[str], examples: Sequence[str], runs: Sequence[TextsInOrder]) -> Similarities:
+        readings = tuple(TextRun(run.texts, run.state, goes_on=run.wants_state) for run in runs)
+        call = CompareCall(queries=tuple(queries), examples=tuple(examples), readings=readings)
+        compared = self._ask(call, Compared)
+        return Similarities(
+            cosines=compared.cosines,
+            states=compared.states,
+            unrelated=compared.unrelated,
+            fitted_on=compared.fitted_on,
+            readable=compared.readable,
+        )
+
+    def entail(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
+        entailed = self._ask(EntailCall(pairs=tuple(pairs)), Entailed)
+        if entailed.failure:
+            raise HsearchError(entailed.failure)
+        return entailed.log_odds
+
+
 class Tailing:
+    """The three ways to run standing queries: following files, ranking whole files, and filtering a pipe."""
+
     def __init__(
         self, call: Caller, home: Home, choice: EngineChoice, matching: Matching, endpoint: Endpoint | None
     ) -> None:
@@ -58,6 +90,7 @@ class Tailing:
         self._endpoint = endpoint
 
     def follow(self, call: TailCall, start: Start, pipe: Pipe | None, job: Job) -> Tailed:
+        """Report matches as the files grow, until the job is told to finish. Keep the watch's place in each file."""
         places = Places(self._home, self._matching)
         if start == "beginning":
             starts: Bookmarks = dict.fromkeys(call.files, ())
@@ -91,6 +124,7 @@ class Tailing:
             return replace(indexing.result(), matches=tuple(matches), more_matches=more)
 
     def filter(self, lines: Piped, job: Job) -> None:
+        """Report the matches in a pipe, which is neither kept nor indexed."""
         with closing(lines):
             for event in matches_in(lines, self._judge(job), job, tells_of_lag=not lines.is_a_file):
                 job.emit(event)
@@ -100,7 +134,11 @@ class Tailing:
         with pipe.unkept() as unkept:
             return Piped(unkept.descriptor, self._matching.context, not call.include_secrets, unkept.was_read)
 
-    def _judge(self, job: Job, indexing: "_Indexing | None" = None, ranks: bool = False) -> Judge:
+    def _judge(self, job: Job, indexing: "_IndexingThread | None" = None, ranks: bool = False) -> Judge:
+        """Make a judge whose models answer through calls.
+
+        Its first call may wait for `indexing` to choose an engine.
+        """
         # Making an index settles which engine it has, and may ask for consent to that engine's code.
         may_make_an_index = self._choice.names_one or not self._home.index_folders()
 
@@ -114,9 +152,11 @@ class Tailing:
             except OSError as error:  # The home can't be made on a full disk, for one.
                 raise HsearchError(explain(error)) from error
 
-        return Judge(self._matching, Models(ask, self._matching.judge, self._endpoint, job.say), job.say, ranks)
+        models = Models(ServiceByCalls(ask), self._matching.judge, self._endpoint, job.say)
+        return Judge(self._matching, models, job.say, ranks)
 
     def _open(self, call: TailCall, starts: Bookmarks, job: Job, once: bool = False) -> Followed:
+        """Start reading the call's files at `starts`, with their secrets masked as the index masks them."""
         if call.include_secrets is None:
             unmasked = unmasked_files(self._home, self._choice)
         else:
@@ -128,9 +168,9 @@ class Tailing:
         return Followed(starts, access, self._matching.context, job.say, once)
 
     @contextmanager
-    def _beside(self, call: TailCall, job: Job) -> Iterator["_Indexing"]:
+    def _beside(self, call: TailCall, job: Job) -> Iterator["_IndexingThread"]:
         """Index the same files for as long as the block runs."""
-        indexing = _Indexing(self._call, call, self._home, job)
+        indexing = _IndexingThread(self._call, call, self._home, job)
         try:
             yield indexing
         except Cancelled:
@@ -169,7 +209,7 @@ class _PlaceKeeper:
             self._job.once_heard(partial(self._places.save, bookmarks))
 
 
-class _Indexing:
+class _IndexingThread:
     """Indexes on a thread of its own. After a failure it says so and tries again, and matching is none the worse.
 
     Only `hsearch stop`, which is meant to end every watch, ends the matching too.
@@ -234,22 +274,25 @@ class _Indexing:
         self._has_caught_up.set()
 
     def _wait(self, seconds: float) -> None:
-        """It ends early when the watch is told to finish."""
+        """Wait this long, or until the watch is told to finish."""
         deadline = time.monotonic() + seconds
         while time.monotonic() < deadline and not self._job.finishing.is_set():
             self._job.check(0.1)
             self._check_for_stop()
 
     def _check_for_stop(self) -> None:
+        """End the whole watch if `hsearch stop` has been run since it began."""
         if self._home.last_stop() not in (None, self._last_stop):
             self.was_stopped = True
             self._job.cancelled.set()
             raise Cancelled
 
     def _was_removed(self) -> bool:
+        """Tell whether the index that an earlier try wrote to is gone."""
         return self._call.resumed and not self._home.index_folders()
 
     def _hear(self, event: Event | PathsNamed) -> None:
+        """Note what an event says of the indexing's progress, and pass on those that are for the user."""
         if isinstance(event, PathsNamed):
             self._call = replace(self._call, resumed=True)
             self.has_chosen.set()

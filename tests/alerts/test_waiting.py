@@ -15,6 +15,7 @@ from hare_cli.alerts.standing import matches_in
 from hare_cli.errors import HsearchError
 from hare_cli.operations.calls import CompareCall, EntailCall
 from hare_cli.operations.perform import perform
+from hare_cli.operations.standing import ServiceByCalls
 from hare_cli.system.job import Job
 from hare_cli.types import Match, Matching, Neighbour
 
@@ -40,7 +41,7 @@ class Watch:
     @contextmanager
     def running(self, *queries, context=0):
         job = Job(lambda note: self.notes.append(note.text))
-        models = Models(self._ask, "local", None, job.say)
+        models = Models(ServiceByCalls(self._ask), "local", None, job.say)
         judge = Judge(Matching(queries=queries, context=context), models, job.say)
         self.lines = Followed({str(self.log): ()}, lambda path: "file", context, job.say)
 

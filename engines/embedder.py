@@ -1,0 +1,118 @@
+"""An index's engine as one operation uses it: loaded when first needed, and checked against the index's weights."""
+
+import unicodedata
+from collections.abc import Callable, Sequence
+from functools import cache, cached_property, lru_cache, partial
+
+import numpy as np
+
+from .models import MODELS
+from .protocol import Engine, Run, Vectors
+from .runner import Runner, Say
+from .spec import Device, EngineError, NoModel, Spec
+
+_TEMPLATE_TOKENS = 24  # about how long a template is
+_REMEMBERED_TEMPLATES = 20_000
+# No query here has anything to do with any of the passages.
+_UNRELATED = (
+    ("how long should bread dough rise", "The committee postponed the vote until the spring."),
+    ("why is the server slow", "She planted tulips along the garden wall."),
+    ("train times on Sunday", "Copper conducts heat better than glass does."),
+    ("who won the final", "Rinse the filter and leave it to dry overnight."),
+)
+
+
+class Embedder:
+    """Loads its engine on first use, so a keyword search, or a walk that finds nothing new, never loads one."""
+
+    def __init__(
+        self, runner: Runner, spec: Spec, weights: str, device: Device, say: Say, before_loading: Callable[[], None]
+    ) -> None:
+        """`weights` identifies the weights that the index's vectors came from."""
+        self.runner = runner
+        self.calibration = MODELS[spec.engine].calibration
+        self._spec = spec
+        self._weights = weights
+        self._say_once = cache(say)  # A watch tries for a missing model again and again.
+        self._load = partial(runner.engine, spec, device, self._say_once, before_loading=before_loading)
+
+    def has_model(self) -> bool:
+        """Load the model, if that is possible. If it is not, tell the user why, once."""
+        try:
+            self.engine  # noqa: B018
+        except NoModel as error:
+            self._say_once(f"{error}. Meanwhile, text is found by keyword alone")
+            return False
+        return True
+
+    @cached_property
+    def engine(self) -> Engine:
+        """Load the engine, and refuse it if its vectors could not be compared with the index's."""
+        engine = self._load()
+        spec = self._spec
+        if engine.weights != self._weights:
+            model = f" --model {spec.model}" if spec.model else ""
+            raise EngineError(
+                f"this index was built with other weights than {spec.model or spec.engine} has now: "
+                f"`hsearch index --engine {spec.engine}{model}` builds a new one beside it"
+            )
+        return engine
+
+    def vectors_of(self, templates: Sequence[str]) -> tuple[dict[str, Vectors], int]:
+        """Return each template's vector, read with no context, and the number of tokens that had to be encoded.
+
+        Templates that were seen lately are remembered, and cost no tokens.
+        """
+        engine = self.engine
+        remembered = _remembered_templates(engine)
+        vectors = {}
+        for template in templates:
+            vector = remembered.get(template)
+            if vector is not None:
+                vectors[template] = vector
+
+        new = sorted(set(templates) - vectors.keys())
+        batch_size = max(1, engine.batch_tokens // _TEMPLATE_TOKENS)
+        tokens = 0
+        for start in range(0, len(new), batch_size):
+            batch = new[start : start + batch_size]
+            results = self.runner.run(engine.encode, [Run([template], goes_on=False) for template in batch])
+            for template, encoded in zip(batch, results, strict=True):
+                vectors[template] = encoded.vectors[0]
+                tokens += encoded.tokens
+
+        if len(remembered) > _REMEMBERED_TEMPLATES:
+            remembered.clear()
+        remembered.update(vectors)
+        return vectors, tokens
+
+    def can_read(self, text: str) -> bool:
+        """Tell whether the model knows the text's script. A model that the user chose is taken on trust."""
+        is_the_users_choice = self._spec.model not in (None, MODELS[self._spec.engine].source)
+        if is_the_users_choice or not self.calibration.only_latin:
+            return True
+        letters = [character for character in text if character.isalpha()]
+        latin = [letter for letter in letters if "LATIN" in unicodedata.name(letter, "")]
+        return 2 * len(latin) >= len(letters)
+
+    def cosine_at(self, level: float) -> float:
+        """Turn a level, which is 0 for unrelated texts and 1 for the same text, into this engine's cosine."""
+        unrelated = self.calibration.unrelated
+        if unrelated is None or self._spec.model:
+            unrelated = _unrelated_cosine(self.runner, self.engine)
+        return unrelated + level * (1 - unrelated)
+
+
+@lru_cache(maxsize=2)
+def _remembered_templates(engine: Engine) -> dict[str, Vectors]:
+    """Return the table of templates' vectors that all the users of this engine share."""
+    return {}
+
+
+@cache
+def _unrelated_cosine(runner: Runner, engine: Engine) -> float:
+    """Measure the mean cosine that the engine gives to queries and passages that have nothing in common."""
+    queries = runner.run(engine.encode_queries, [query for query, _ in _UNRELATED])
+    results = runner.run(engine.encode, [Run([passage]) for _, passage in _UNRELATED])
+    passages = np.concatenate([encoded.vectors for encoded in results])
+    return max(0.0, float((queries @ passages.T).mean()))
