@@ -30,8 +30,9 @@ def _matches(*arguments, text=None):
 
 
 def _endless(data, which="*"):
-    """The logs' lines over and over, a hundred of each log in turn, with other numbers each time."""
-    logs, rng = [_lines(path) for path in sorted((data / "logs").glob(f"{which}.log"))], random.Random(0)
+    """Yields the logs' lines over and over, a hundred of each log in turn, with other numbers each time."""
+    logs = [_lines(path) for path in sorted((data / "logs").glob(f"{which}.log"))]
+    rng = random.Random(0)
     while True:
         for start, log in itertools.product(range(0, max(map(len, logs)), 100), logs):
             text = "".join(line + "\n" for line in log[start : start + 100])
@@ -46,21 +47,29 @@ def _write_log(path, data, megabytes):
 
 
 def logs(data, work, *options, taught=False):
-    """Lines that differ only in words with digits are one event. Each log is sent whole."""
-    scores, alarms = [], []
+    """Scores each query's matches in a log that is sent whole. Lines that differ only in digits are one event."""
+    scores = []
+    alarms = []
     with using(emptied(work / "home")):
         for query in common.json_lines(data / "logs" / "queries.jsonl"):
-            lines, true = _lines(path := data / "logs" / f"{query['system']}.log"), set(query["lines"])
+            path = data / "logs" / f"{query['system']}.log"
+            lines = _lines(path)
+            true = set(query["lines"])
             like = ["--like", lines[min(true) - 1]] if taught and true else []
             found = _matches("tail", "-q", query["query"], *like, *options, text=path.read_text(errors="replace"))
-            printed = {n for own in found for n in range(own["start_line"], own["end_line"] + 1)}
-            wanted, got = (
-                {common.event_of(lines[n - 1]) for n in own} for own in (true, printed - set(query["ignore_lines"]))
-            )
-            scores.append(2 * len(wanted & got) / (len(wanted) + len(got))) if wanted else alarms.append(bool(got))
+            printed = {n for match in found for n in range(match["start_line"], match["end_line"] + 1)}
+            wanted = {common.event_of(lines[n - 1]) for n in true}
+            got = {common.event_of(lines[n - 1]) for n in printed - set(query["ignore_lines"])}
+            if wanted:
+                scores.append(2 * len(wanted & got) / (len(wanted) + len(got)))
+            else:
+                alarms.append(bool(got))
+    title = ["Logs", *options]
+    if taught:
+        title.append("--like")
     caught = f"caught {np.count_nonzero(scores)}/{len(scores)}"
     report(
-        " ".join(["Logs", *options, *["--like"] * taught]),
+        " ".join(title),
         f"F1 {np.mean(scores):.2f}",
         caught,
         f"false alarms {sum(alarms)}/{len(alarms)}",
@@ -72,32 +81,35 @@ def without_the_judge(data, work):
 
 
 def with_an_example(data, work):
-    """It is the first labelled line, whose own event counts as caught."""
+    """Gives each query its first labelled line as an example. That line's event counts as caught."""
     logs(data, work, taught=True)
 
 
 def meetings(data, work):
     """An item is found if any of its lines is printed. fit_acts.py gives this for meetings that were not fitted on."""
-    found, printed = {}, []
+    found = {}
+    printed = []
     with using(emptied(work / "home")):
         for query in common.json_lines(data / "meetings" / "queries.jsonl"):
             best = _matches("tail", data / "meetings" / f"{query['system']}.txt", "-q", query["query"], "-n", 20)
             printed.append(len(best))
             lines = {match["line"] for match in best}
             found.setdefault(query["kind"], []).extend(not lines.isdisjoint(item["lines"]) for item in query["items"])
-    found["all"] = [own for kind in found.values() for own in kind]
-    figures = (f"{kind} {np.mean(own):.2f} of {len(own)}" for kind, own in found.items())
+    found["all"] = [is_found for of_a_kind in found.values() for is_found in of_a_kind]
+    figures = (f"{kind} {np.mean(items):.2f} of {len(items)}" for kind, items in found.items())
     report("Meetings, recall of items", *figures, f"{np.mean(printed):.1f} lines printed")
 
 
 def _delays(process):
     """Notes when each marker is printed, and counts all that is."""
-    seen, counts = {}, Counter()
+    seen = {}
+    counts = Counter()
 
     def read():
         for line in process.stdout:
             counts["matches"] += 1
-            if marker := re.search(r"marker (\d+)", line):
+            marker = re.search(r"marker (\d+)", line)
+            if marker:
                 seen[int(marker[1])] = time.perf_counter()
 
     threading.Thread(target=read, daemon=True).start()
@@ -112,7 +124,9 @@ def _spread(seen, sent):
 
 def flood(data, work, which="Hadoop", rate=10_000, seconds=120):
     """The first 30 s, in which every template is new, are reported apart."""
-    log, sent, memory = emptied(work / "flood") / "app.log", {}, []
+    log = emptied(work / "flood") / "app.log"
+    sent = {}
+    memory = []
     pieces = itertools.cycle(list(itertools.islice(_endless(data, which), 3000)))
     queries = [part for query in _QUERIES for part in ("-q", query)]
     with (
@@ -121,7 +135,9 @@ def flood(data, work, which="Hadoop", rate=10_000, seconds=120):
         started("tail", log, "-w", "--json", *queries) as process,
     ):
         wait_to_hear(process, "following")
-        (seen, counts), pid, start = _delays(process), client.status().resident_pid, time.perf_counter()
+        seen, counts = _delays(process)
+        pid = client.status().resident_pid
+        start = time.perf_counter()
         for n in range(seconds * rate // 100):
             time.sleep(max(0, start + n * 100 / rate - time.perf_counter()))
             if n % (rate // 200) == 0:
@@ -144,13 +160,15 @@ def mixed_flood(data, work):
 
 def unindexed(data, work):
     """Each alert is of a new template, and so is put to the models, while the log is read and encoded."""
-    log, sent = _write_log(emptied(work / "unindexed") / "app.log", data, 100), {}
+    log = _write_log(emptied(work / "unindexed") / "app.log", data, 100)
+    sent = {}
     with using(emptied(work / "home")):
         _matches("tail", "-q", _QUERIES[0], text=_ALERT.format("", 0))
         start = time.perf_counter()
         with started("tail", log, "-w", "-q", _QUERIES[0]) as process:
             wait_to_hear(process, "following")
-            ready, (seen, _) = time.perf_counter() - start, _delays(process)
+            ready = time.perf_counter() - start
+            seen, _ = _delays(process)
             for n, places in zip(range(40), itertools.permutations(_PLACES.split(), 2), strict=False):
                 with log.open("a") as file:
                     file.write(_ALERT.format(" ".join([*places, *["of", "it"] * (n % 7)]), n))
@@ -170,17 +188,22 @@ def encoding(data, work, megabytes=20):
 
 
 def search(data, work):
-    """Each query within its own log. A hit is right if its passage has a labelled line."""
-    folder, ranks, on_the_line, events = emptied(work / "search"), [], [], []
+    """Searches for each query within its log. A hit is right if its passage has a labelled line."""
+    folder = emptied(work / "search")
+    ranks = []
+    on_the_line = []
+    events = []
     for path in (data / "logs").glob("*.log"):
         shutil.copy(path, folder)
     with using(emptied(work / "home")) as client:
         client.index(folder)
         for query in filter(lambda query: query["lines"], common.json_lines(data / "logs" / "queries.jsonl")):
-            lines, true = _lines(path := folder / f"{query['system']}.log"), set(query["lines"])
+            path = folder / f"{query['system']}.log"
+            lines = _lines(path)
+            true = set(query["lines"])
             hits = [hit.location for hit in client.search(query["query"], path, per_file=10).hits]
             right = [true.intersection(range(at.start_line, at.end_line + 1)) for at in hits]
-            ranks.append(next((1 / n for n, own in enumerate(right, 1) if own), 0))
+            ranks.append(next((1 / n for n, labelled in enumerate(right, 1) if labelled), 0))
             on_the_line.append(hits[0].line in true)
             events.append(len({common.event_of(lines[at.line - 1]) for at in hits}) / len(hits))
     report(

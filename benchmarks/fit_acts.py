@@ -56,15 +56,17 @@ def read_ami(folder):
     for query in common.json_lines(folder / "queries.jsonl"):
         lines = [[line - 1 for line in item["lines"]] for item in query["items"]]
         items.setdefault(query["system"], {})[query["kind"].removesuffix("s")] = lines
-    for name, own in sorted(items.items()):
+    for name, by_act in sorted(items.items()):
         lines = (folder / f"{name}.txt").read_text(encoding="utf-8").splitlines()
-        yield Meeting(name, [line.partition(": ")[2] for line in lines], own)
+        yield Meeting(name, [line.partition(": ")[2] for line in lines], by_act)
 
 
 def read_speech(part):
     for path in sorted((SPEECH / part).glob("*.txt")):
         labels, sentences = zip(*(line.split(maxsplit=1) for line in path.read_text("utf-8").splitlines()), strict=True)
-        items = {act: [[n] for n, own in enumerate(labels) if letter in own] for act, letter in _LETTERS.items()}
+        items = {
+            act: [[n] for n, letters in enumerate(labels) if letter in letters] for act, letter in _LETTERS.items()
+        }
         yield Meeting(path.stem, list(sentences), items)
 
 
@@ -79,25 +81,28 @@ class Features:
 
     def __init__(self, meetings):
         seen = Counter(cue for meeting in meetings for cues in meeting.cues for cue in cues)
-        self.own = sorted(cue for cue, count in seen.items() if count >= _LEAST_SEEN or sort_of(cue) == "kind")
-        self.earlier = [cue for cue in self.own if sort_of(cue) == "kind"]
+        self.cues = sorted(cue for cue, count in seen.items() if count >= _LEAST_SEEN or sort_of(cue) == "kind")
+        self.earlier = [cue for cue in self.cues if sort_of(cue) == "kind"]
         self.decay = np.array(
-            [_DECAY[sort_of(cue)] * bool(cue) for cue in self.own] + [_DECAY["earlier"]] * len(self.earlier)
+            [_DECAY[sort_of(cue)] if cue else 0.0 for cue in self.cues] + [_DECAY["earlier"]] * len(self.earlier)
         )
-        self._column, self._known = {cue: n for n, cue in enumerate(self.own)}, {}
+        self._column = {cue: n for n, cue in enumerate(self.cues)}
+        self._known = {}
 
     def of(self, meeting, context=True):
-        if (key := (meeting, context)) not in self._known:
+        key = (meeting, context)
+        if key not in self._known:
             size = len(meeting.cues)
             places = [(n, self._column[c]) for n, cues in enumerate(meeting.cues) for c in cues if c in self._column]
-            own = sparse.csr_array((np.ones(len(places)), tuple(zip(*places, strict=True))), (size, len(self.own)))
-            window = sum(sparse.eye_array(size, k=-n) for n in range(1, acts.CONTEXT + 1)) * context / acts.CONTEXT
-            earlier = window @ own[:, [self._column[cue] for cue in self.earlier]]
-            self._known[key] = sparse.hstack([own, earlier], format="csr")
+            present = sparse.csr_array((np.ones(len(places)), tuple(zip(*places, strict=True))), (size, len(self.cues)))
+            window = sum(sparse.eye_array(size, k=-n) for n in range(1, acts.CONTEXT + 1))
+            window = window * (1 if context else 0) / acts.CONTEXT
+            earlier = window @ present[:, [self._column[cue] for cue in self.earlier]]
+            self._known[key] = sparse.hstack([present, earlier], format="csr")
         return self._known[key]
 
     def scores(self, meeting, weights):
-        """As log_odds gives them."""
+        """Scores each sentence as `acts.log_odds` does."""
         alone = self.of(meeting, context=False) @ weights
         scores = np.minimum(self.of(meeting) @ weights, alone + acts.MOST_FROM_CONTEXT)
         return np.where(meeting.spoken, scores, -np.inf)
@@ -111,10 +116,11 @@ def fit(act, features, ami, speech):
     parts += [(meeting, context, False) for meeting in speech for context in (True, False)]
     rows = sparse.vstack([features.of(meeting, context)[meeting.spoken] for meeting, context, _ in parts], "csr")
     labels = np.concatenate([meeting.labels(act)[meeting.spoken] for meeting, *_ in parts])
-    in_ami = np.concatenate([np.full(meeting.spoken.sum(), float(own)) for meeting, _, own in parts])
+    in_ami = np.concatenate([np.full(meeting.spoken.sum(), float(is_ami)) for meeting, _, is_ami in parts])
 
     def loss(x):
-        weights, scores = x[:-1], rows @ x[:-1] + x[-1] * in_ami
+        weights = x[:-1]
+        scores = rows @ x[:-1] + x[-1] * in_ami
         slopes = expit(scores) - labels
         value = (np.logaddexp(0, scores) - labels * scores).sum() + features.decay @ weights**2 / 2
         return value, np.append(slopes @ rows + features.decay * weights, slopes @ in_ami)
@@ -123,7 +129,7 @@ def fit(act, features, ami, speech):
     weights[abs(weights) < _SMALLEST] = 0
     if labelled:
         scores = np.sort(np.concatenate([features.scores(meeting, weights) for meeting in ami]))
-        weights[features.own.index("")] -= scores[-_PRINTED * len(ami)]
+        weights[features.cues.index("")] -= scores[-_PRINTED * len(ami)]
     return weights.round(2)
 
 
@@ -134,17 +140,17 @@ def found(meeting, act, scores, bar):
 
 def report_ami(features, ami, speech, way, bar):
     recalls = {act: [] for act in ACTS if any(act in meeting.items for meeting in ami)}
-    for act, own in recalls.items():
+    for act, by_query in recalls.items():
         for series in sorted({meeting.name[:-1] for meeting in ami}):
             weights = fit(act, features, [meeting for meeting in ami if meeting.name[:-1] != series], speech)
             left_out = (meeting for meeting in ami if meeting.name[:-1] == series and act in meeting.items)
-            own += [found(meeting, act, features.scores(meeting, weights), bar) for meeting in left_out]
-    recalls["all"] = [one for own in recalls.values() for one in own]
-    for act, own in recalls.items():
+            by_query += [found(meeting, act, features.scores(meeting, weights), bar) for meeting in left_out]
+    recalls["all"] = [query for by_query in recalls.values() for query in by_query]
+    for act, by_query in recalls.items():
         common.report(
             f"AMI, {act}, {way}, recall in the lines printed, {_BEST} at most",
-            f"{np.concatenate(own).mean():.3f} of {sum(map(len, own))} items",
-            f"{np.mean([np.mean(one) for one in own]):.3f} as the mean of {len(own)} queries",
+            f"{np.concatenate(by_query).mean():.3f} of {sum(map(len, by_query))} items",
+            f"{np.mean([np.mean(query) for query in by_query]):.3f} as the mean of {len(by_query)} queries",
         )
 
 
@@ -161,11 +167,13 @@ def report_printed(act, features, weights, ami, held_out):
 
 
 def as_json(features, weights):
-    """One cue a line, without the zeros at its end."""
-    table, lines = np.array([weights[act] for act in ACTS]).T, []
-    earlier = dict(zip(features.earlier, table[len(features.own) :], strict=True))
-    for cue, own in zip(features.own, table, strict=False):
-        if len(row := np.trim_zeros(np.array([*own, *earlier.get(cue, ())]), "b")):
+    """Writes one cue a line, without the zeros at its end."""
+    table = np.array([weights[act] for act in ACTS]).T
+    lines = []
+    earlier = dict(zip(features.earlier, table[len(features.cues) :], strict=True))
+    for cue, for_itself in zip(features.cues, table, strict=False):
+        row = np.trim_zeros(np.array([*for_itself, *earlier.get(cue, ())]), "b")
+        if len(row):
             lines.append(f"{json.dumps(cue)}: [{','.join(f'{weight + 0:g}' for weight in row)}]")
     return "{\n" + ",\n".join(lines) + "\n}\n"
 
@@ -175,7 +183,9 @@ def main():
     parser.add_argument("meetings", type=Path, help='holds queries.jsonl, and MEETING.txt with "SPEAKER: words" lines')
     parser.add_argument("--write", action="store_true", help="replace hare_cli/alerts/acts.json")
     arguments = parser.parse_args()
-    ami, speech, held_out = list(read_ami(arguments.meetings)), [*read_speech("fitted")], [*read_speech("held-out")]
+    ami = list(read_ami(arguments.meetings))
+    speech = [*read_speech("fitted")]
+    held_out = [*read_speech("held-out")]
     speech += [meeting.unpunctuated() for meeting in speech]
     features = Features(ami + speech)
     report_ami(features, ami, speech, "watched", 0)

@@ -23,7 +23,8 @@ from hare_cli.engines.spec import Spec
 from hare_cli.kernels import dispatch, gpu, reference
 from hare_cli.text.cutter import Cutter
 
-TOKENS, HEADS = 32768, 12
+TOKENS = 32768
+HEADS = 12
 CUDA = torch.device("cuda")
 
 
@@ -44,7 +45,8 @@ def _steps(tokens, size, dtype):
 
 
 def _with_gradients(scan, inputs, bounds, reverse):
-    *steps, state = inputs = [tensor.detach().requires_grad_() for tensor in inputs]
+    inputs = [tensor.detach().requires_grad_() for tensor in inputs]
+    *steps, state = inputs
     y, final = scan(reference.Steps(*steps), bounds, state, reverse)
     return y, final, *torch.autograd.grad(y.mean(2).sum() + final.mean(2).sum(), inputs)
 
@@ -52,7 +54,8 @@ def _with_gradients(scan, inputs, bounds, reverse):
 def check(data, work):
     bounds = [0, *accumulate([700, 1, 256, 0, 257])]
     for size in (32, 64):
-        steps, state = _steps(bounds[-1], size, torch.float32), torch.randn(5, HEADS, size, size, device=CUDA)
+        steps = _steps(bounds[-1], size, torch.float32)
+        state = torch.randn(5, HEADS, size, size, device=CUDA)
         for reverse in (False, True):
             exact = _with_gradients(reference.scan, [t.double() for t in (*steps, state)], bounds, reverse)
             found = _with_gradients(dispatch.scan, [*steps, state], bounds, reverse)
@@ -63,7 +66,8 @@ def check(data, work):
 def scan(data, work):
     for size in (32, 64):
         for sequences in (1, TOKENS // 256):
-            steps, bounds = _steps(TOKENS, size, torch.bfloat16), list(range(0, TOKENS + 1, TOKENS // sequences))
+            steps = _steps(TOKENS, size, torch.bfloat16)
+            bounds = list(range(0, TOKENS + 1, TOKENS // sequences))
             state = torch.zeros(sequences, HEADS, size, size, device=CUDA)
             ours = _timed(gpu.scan, steps, bounds, state)
             figures = [f"{ours * 1e3:.2f} ms"]
@@ -81,9 +85,11 @@ def scan(data, work):
 
 
 def encoder(data, work):
-    engine, text = load(Spec(), "cuda", print), "".join(common.documents(data, 2))
+    engine = load(Spec(), "cuda", print)
+    text = "".join(common.documents(data, 2))
     ends = [cut.end for cut in Cutter(engine).cut(text, len(text))]
-    passages, step = [text[a:b] for a, b in zip([0, *ends], ends, strict=False)], engine.batch_tokens // 190
+    passages = [text[a:b] for a, b in zip([0, *ends], ends, strict=False)]
+    step = engine.batch_tokens // 190
     peer = SentenceTransformer(common.MINILM, device="cuda").half()
     ours = _timed(lambda: [engine.encode([Run(passages[n : n + step])]) for n in range(0, len(passages), step)])
     theirs = _timed(peer.encode, passages, batch_size=128)

@@ -1,4 +1,4 @@
-"""Finding a model's files and loading them strictly."""
+"""Finds a model's files, and loads them strictly."""
 
 import json
 import logging
@@ -28,13 +28,16 @@ class Checkpoint:
     spec: Spec  # with the commit pinned
 
     def has_code(self) -> bool:
-        """Whether its configuration points transformers or sentence-transformers at code of its own."""
-        configs = (self.folder / name for name in ("config.json", "tokenizer_config.json"))
+        """Tell whether its configuration points transformers or sentence-transformers at code of its own."""
+        for name in ("config.json", "tokenizer_config.json"):
+            path = self.folder / name
+            if path.exists() and "auto_map" in json.loads(path.read_bytes()):
+                return True
         modules = self.folder / "modules.json"
-        kinds = [module["type"] for module in json.loads(modules.read_bytes())] if modules.exists() else []
-        return any(path.exists() and "auto_map" in json.loads(path.read_bytes()) for path in configs) or any(
-            not kind.startswith("sentence_transformers.") for kind in kinds
-        )
+        if not modules.exists():
+            return False
+        kinds = [module["type"] for module in json.loads(modules.read_bytes())]
+        return any(not kind.startswith("sentence_transformers.") for kind in kinds)
 
     def require_consent(self) -> None:
         if self.spec.trusted != self.identity:
@@ -58,7 +61,7 @@ def pick_device(device: Device) -> torch.device:
 
 
 def is_fast_at_bfloat16(device: torch.device) -> bool:
-    """Elsewhere it is emulated, at a fraction of float32's speed."""
+    """Tell whether the device has bfloat16 in hardware. Elsewhere it is emulated, and far slower than float32."""
     if device.type == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     features = torch.cpu.get_capabilities()
@@ -80,14 +83,20 @@ def find(spec: Spec, say: Say) -> Checkpoint:
 
 
 def load_strictly(loader: Any, folder: Path | str, may_lack: tuple[str, ...] = (), **options: Any) -> Any:
-    """`from_pretrained`, except that a missing weight is an error, where transformers would set it at random."""
+    """Call `from_pretrained`, but refuse a model that lacks weights, which transformers would set at random.
+
+    Weights whose names start with one of `may_lack` may be missing.
+    """
     load = partial(loader.from_pretrained, folder, output_loading_info=True, local_files_only=True, **options)
     loaded = load()
     if isinstance(loaded, tuple):
-        model, missing = loaded[0], loaded[1]["missing_keys"]
+        model = loaded[0]
+        missing = loaded[1]["missing_keys"]
     else:  # A publisher's own loader gives no report. What it sets at random differs between two loads.
-        model, again = loaded, load().state_dict()
+        model = loaded
+        again = load().state_dict()
         missing = [key for key, value in model.state_dict().items() if not torch.equal(value, again[key])]
-    if missing := sorted(key for key in missing if not key.startswith(may_lack)):
+    missing = sorted(key for key in missing if not key.startswith(may_lack))
+    if missing:
         raise EngineError(f"{folder} lacks {len(missing)} of the model's weights, such as {missing[0]}")
     return model.eval().requires_grad_(False)

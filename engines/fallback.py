@@ -1,4 +1,4 @@
-"""The way back to the CPU, for `--device auto`."""
+"""Moves an engine to the CPU when its GPU fails, for `--device auto`."""
 
 from collections.abc import Callable, Sequence
 from typing import TypeVar
@@ -10,6 +10,7 @@ T = TypeVar("T")
 
 
 def gave_up(device: str, error: BaseException) -> str:
+    """Word the note that says why work has moved to the CPU."""
     reason = " ".join(str(error).split())[:200] or type(error).__name__
     return f"going on with the CPU, since {device} failed: {reason}"
 
@@ -21,7 +22,8 @@ class Fallback:
     """
 
     def __init__(self, load: Callable[[str], Engine], device: str, say: Callable[[str], None]) -> None:
-        self._load, self.say = load, say
+        self._load = load
+        self.say = say
         try:
             engine = load(device)
             engine.encode([Run(["A first text, for which the kernels are compiled."])])
@@ -48,18 +50,30 @@ class Fallback:
         return self._run(lambda engine: engine.passage_tokens(text, before))
 
     def _run(self, call: Callable[[Engine], T]) -> T:
+        """Make a call to the engine.
+
+        If it fails on the GPU, load the engine on the CPU, and keep that if it succeeds.
+        """
         try:
             return call(self._engine)
         except Exception as error:
-            if (device := self.device) == "cpu":
+            device = self.device
+            if device == "cpu":
                 raise
-            result = call(engine := self._load("cpu"))
+            engine = self._load("cpu")
+            result = call(engine)
             self._use(engine)
             self.say(gave_up(device, error))
             return result
 
     def _use(self, engine: Engine) -> None:
-        self._engine, self.device = engine, engine.device
-        self.spec, self.weights, self.width = engine.spec, engine.weights, engine.width
-        self.stateful, self.memory, self.batch_tokens = engine.stateful, engine.memory, engine.batch_tokens
-        self.most_tokens, self.additive = engine.most_tokens, engine.additive
+        self._engine = engine
+        self.device = engine.device
+        self.spec = engine.spec
+        self.weights = engine.weights
+        self.width = engine.width
+        self.stateful = engine.stateful
+        self.memory = engine.memory
+        self.batch_tokens = engine.batch_tokens
+        self.most_tokens = engine.most_tokens
+        self.additive = engine.additive

@@ -39,11 +39,13 @@ class Hare(Tokens):
         found.require_consent()
         self._model = checkpoint.load_strictly(AutoModel, found.folder, trust_remote_code=True).to(device)
         self._words = AutoTokenizer.from_pretrained(found.folder, trust_remote_code=True, local_files_only=True)
-        self.device, self._dims = device.type, spec.dims
+        self.device = device.type
+        self._dims = spec.dims
         self._span_encoder = _span_encoder_class(found.folder)
         self._spans = self._new_spans()
         super().__init__(self._words, _MAX_LENGTH)
-        self.spec, self.weights = found.spec, found.identity
+        self.spec = found.spec
+        self.weights = found.identity
         self.width = int(self.encode_queries(["a"]).shape[1])
         self.batch_tokens = 256 if device.type == "cpu" else 2048
         if spec.dims and self.width < spec.dims:
@@ -66,15 +68,17 @@ class Hare(Tokens):
         start = self._lead_in(before, text, PASSAGE_TOKENS)
         batch = self._words(start + text, truncation=True, max_length=_MAX_LENGTH, return_tensors="pt")
         inputs = {name: batch[name].to(self.device) for name in ("input_ids", "attention_mask")}
-        return self._token_vectors(
-            self._model(**inputs).last_hidden_state[0].float().cpu().numpy(), start + text, len(start)
-        )
+        hidden = self._model(**inputs).last_hidden_state[0].float().cpu().numpy()
+        return self._token_vectors(hidden, start + text, len(start))
 
     def _new_spans(self) -> Any:
         return self._span_encoder(self._model, self._words, self.device, chunk_size=PASSAGE_TOKENS)
 
     def _encode(self, spans: Any, run: Run) -> Encoded:
-        """Its vectors depend on where pieces end, so each call gets one passage. `run.state` is never changed."""
+        """Encode a run from its saved state, which is never changed.
+
+        The publisher's vectors depend on where its pieces end, so each call to its code gets one passage.
+        """
         entry = run.state and torch.load(io.BytesIO(run.state), map_location=self.device, weights_only=True)
         vectors = []
         for text in run.texts:
@@ -93,11 +97,15 @@ class Hare(Tokens):
         return Encoded(np.stack(vectors), state.getvalue(), sum(self.count_tokens(run.texts)))
 
     def _shortened(self, rows: Tensor) -> Vectors:
+        """Average the rows, keep the first `--dims` dimensions, and scale the result to length 1."""
         return F.normalize(rows.float().reshape(-1, rows.shape[-1]).mean(0)[: self._dims], dim=0).cpu().numpy()
 
     @torch.no_grad()
     def _check_resuming(self, name: str) -> None:
-        """The card doesn't say what a span's entry holds, so see whether it is really all of the state."""
+        """Refuse a checkpoint that gives other vectors after its state is saved and loaded again.
+
+        The card doesn't say what a span's entry holds, so it may not be all of the state.
+        """
         spans = self._new_spans()
         spans.encode_span(_TRIAL[0], key="0")
         spans.extend_right(_TRIAL[1], "0", "1")
@@ -114,19 +122,21 @@ class Hare(Tokens):
             opaque = isinstance(error, pickle.PickleError)
             reason = "its state holds more than tensors and plain data" if opaque else repr(error)
             raise EngineError(f"{name} can't resume from a saved state: {reason}") from error
-        if not (cosine := float(in_memory @ resumed)) >= 0.99999:
+        cosine = float(in_memory @ resumed)
+        if not cosine >= 0.99999:  # This refuses NaN too.
             raise EngineError(
                 f"{name} can't resume from a saved state: it then gives other vectors (cosine {cosine:.5f})"
             )
 
 
 def _span_encoder_class(folder: Path) -> Any:
-    """As `from streaming import SpanEncoder` would give it when run in the checkpoint's folder."""
+    """Import the publisher's class, as `from streaming import SpanEncoder` would in the checkpoint's folder."""
     sys.path.append(str(folder))
     try:
         source = importlib.util.spec_from_file_location(f"hare_streaming_{id(folder)}", folder / "streaming.py")
         assert source and source.loader
-        module = sys.modules[source.name] = importlib.util.module_from_spec(source)
+        module = importlib.util.module_from_spec(source)
+        sys.modules[source.name] = module
         source.loader.exec_module(module)
     finally:
         sys.path.remove(str(folder))

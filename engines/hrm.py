@@ -19,18 +19,21 @@ _MAX_LENGTH = 512
 class Hrm(Stateless):
     def __init__(self, spec: Spec, device: torch.device, say: checkpoint.Say) -> None:
         found = checkpoint.find(spec, say)
-        if code := found.has_code():
+        has_code = found.has_code()
+        if has_code:
             found.require_consent()
         dtype = torch.bfloat16 if is_fast_at_bfloat16(device) else torch.float32
         model = checkpoint.load_strictly(
-            AutoModelForCausalLM, found.folder, ("lm_head.",), trust_remote_code=code, dtype=dtype
+            AutoModelForCausalLM, found.folder, ("lm_head.",), trust_remote_code=has_code, dtype=dtype
         )
-        self._model, self.device = model.model.to(device), device.type  # without the language-model head
-        self._words = AutoTokenizer.from_pretrained(found.folder, trust_remote_code=code, local_files_only=True)
+        self._model = model.model.to(device)  # without the language-model head
+        self.device = device.type
+        self._words = AutoTokenizer.from_pretrained(found.folder, trust_remote_code=has_code, local_files_only=True)
         self._words.pad_token = self._words.pad_token or self._words.eos_token
         self._words.padding_side = "right"  # Padding on the left would be attended to.
         super().__init__(self._words, _MAX_LENGTH)
-        self.spec, self.weights = found.spec, found.identity
+        self.spec = found.spec
+        self.weights = found.identity
         self.width: int = model.config.hidden_size
         self.batch_tokens = 256 if device.type == "cpu" else 4096
         # In bfloat16 rounding depends on a text's neighbours in the batch, and so on how the file arrived.
@@ -53,13 +56,15 @@ class Hrm(Stateless):
 
     def passage_tokens(self, text: str, before: str) -> TokenVectors:
         start = self._lead_in(before, text, OVERLAP_TOKENS)
-        return self._token_vectors(self._states([start + text])[0][0].float().cpu().numpy(), start + text, len(start))
+        states, _ = self._states([start + text])
+        return self._token_vectors(states[0].float().cpu().numpy(), start + text, len(start))
 
     @torch.inference_mode()
     def _states(self, texts: list[str]) -> tuple[Tensor, Tensor]:
-        """z_h, [text, token, width], and which tokens are real."""
+        """Return z_h, which is [text, token, width], and a [text, token] mask of the tokens that aren't padding."""
         batch = self._words(texts, truncation=True, max_length=_MAX_LENGTH, padding=True, return_tensors="pt")
-        ids, real = batch["input_ids"].to(self.device), batch["attention_mask"].to(self.device)
+        ids = batch["input_ids"].to(self.device)
+        real = batch["attention_mask"].to(self.device)
         positions = torch.arange(ids.shape[1], device=self.device).expand_as(ids)
         # The publisher's class returns a tuple and transformers' own an object: [0] suits both.
         return self._model(ids, position_ids=positions, use_cache=False, token_type_ids=real)[0].float(), real

@@ -1,4 +1,4 @@
-"""Getting a model's files from the hub, or from its cache when the hub can't be reached."""
+"""Gets a model's files from the hub, or from its cache when the hub can't be reached."""
 
 import json
 import logging
@@ -32,7 +32,7 @@ def quiet_hub() -> None:
 
 
 def fetch(model: str, revision: str, files: Collection[str], say: Say) -> Path:
-    """The folder that holds these files of a commit. Once they are cached this makes no request."""
+    """Return the folder that holds these files of a commit. Once they are cached, this makes no request."""
     # Even for a cached file, hf_hub_download can make a request of its own.
     cached = {name: hub.try_to_load_from_cache(model, name, revision=revision) for name in files}
     paths = {name: Path(path) for name, path in cached.items() if isinstance(path, str)}
@@ -49,7 +49,7 @@ def fetch(model: str, revision: str, files: Collection[str], say: Say) -> Path:
 
 
 def newest(model: str) -> tuple[str, tuple[str, ...]]:
-    """The latest commit and the files that it needs; or, without the hub, the latest that is cached whole."""
+    """Return the latest commit and the files that it needs. Without the hub, take the latest that is cached whole."""
     try:
         commit = str(_ask(partial(hub.model_info, model)).sha)
         needed = _needed(_ask(partial(hub.list_repo_files, model, revision=commit)))
@@ -68,6 +68,7 @@ def newest(model: str) -> tuple[str, tuple[str, ...]]:
 
 
 def files_in(folder: Path) -> list[str]:
+    """List the files under a folder by their relative paths, leaving out hidden ones and Python's caches."""
     files = (path.relative_to(folder) for path in sorted(folder.rglob("*")) if path.is_file())
     return [str(file) for file in files if not any(part.startswith((".", "__pycache__")) for part in file.parts)]
 
@@ -87,7 +88,10 @@ def _ask(request: Callable[..., T]) -> T:
 
 
 def _needed(files: list[str]) -> tuple[str, ...]:
-    unwanted = _NOT_FOR_TORCH + (["*.bin"] if any(file.endswith(".safetensors") for file in files) else [])
+    """Choose the files that PyTorch needs from all those of a commit."""
+    unwanted = list(_NOT_FOR_TORCH)
+    if any(file.endswith(".safetensors") for file in files):
+        unwanted.append("*.bin")
     return tuple(file for file in files if not any(fnmatch(file, pattern) for pattern in unwanted))
 
 
@@ -100,7 +104,10 @@ def _listing(model: str, commit: str) -> Path:
 
 
 def _lacking(model: str, folder: Path) -> str | None:
-    """A file without which a cached commit would run wrongly, as it would pool by a plain mean without its modules."""
+    """Name a file that a cached commit needs and lacks, if there is one.
+
+    Such a commit might load, and run wrongly: without its modules, for one, it would pool by a plain mean.
+    """
     try:
         needed: list[str] = json.loads(_listing(model, folder.name).read_bytes())
     except (OSError, ValueError):  # Another program cached it. The cache does record the files that it found absent.
@@ -112,7 +119,8 @@ def _lacking(model: str, folder: Path) -> str | None:
             needed += [f"{path}/config.json" for path in modules if path and "Normalize" not in path]
         needed = [name for name in needed if not (absent / name).exists()]
         for patterns in (("*.safetensors", "*.bin"), _TOKENIZERS):
-            needed += [] if any(any(folder.glob(pattern)) for pattern in patterns) else [patterns[0]]
+            if not any(any(folder.glob(pattern)) for pattern in patterns):
+                needed.append(patterns[0])
     return next((name for name in needed if not (folder / name).is_file()), None)
 
 
@@ -129,6 +137,7 @@ def _status_of(error: BaseException) -> int | None:
 
 
 def _advice(model: str, error: BaseException) -> str:
+    """Say why a download failed, and what the user can do about it."""
     for cause in _causes(error):
         status = _status_of(cause)
         if isinstance(cause, errors.OfflineModeIsEnabled):

@@ -1,4 +1,4 @@
-"""Names weights by all that can change their vectors. Light enough to use without loading them."""
+"""Names weights by all that can change their vectors. It is light enough to use without loading them."""
 
 import hashlib
 from collections.abc import Iterable
@@ -16,6 +16,6 @@ def hash_files(paths: Iterable[Path]) -> str:
 
 
 def with_prompts(identity: str, model: str) -> str:
-    """Prompts that hsearch supplies are in none of the model's files, so its commit doesn't cover them."""
+    """Add to an identity the prompts that hsearch supplies. They are in no file of the model's, nor in its commit."""
     prompts = card_prompts(model)
     return f"{identity}+{hashlib.sha256('|'.join(prompts).encode()).hexdigest()[:8]}" if prompts else identity

@@ -1,4 +1,4 @@
-"""From an engine's name to a running engine."""
+"""Turns an engine's spec into a running engine."""
 
 import ctypes
 from functools import partial
@@ -22,7 +22,10 @@ def load(spec: Spec, device: Device, say: Say) -> Engine:
 
 
 def _place_for(spec: Spec, device: Device) -> str:
-    """Our own engines pass over Apple's GPU, where the scan has no kernel. They need PyTorch only for CUDA."""
+    """Choose the device. Our own engines import PyTorch to look for one only if there is a CUDA driver.
+
+    So they pass over Apple's GPU, where the scan has no kernel.
+    """
     is_ours = MODELS[spec.engine].is_shipped
     if device == "cpu" or (device == "auto" and is_ours and not _has_cuda_driver()):
         return "cpu"

@@ -1,4 +1,4 @@
-"""The models that hsearch knows, and what a good score is for each. Light enough for the command line to import."""
+"""Lists the models that hsearch knows, and what a good score is for each. The command line imports it cheaply."""
 
 import os
 import re
@@ -9,10 +9,10 @@ from .spec import EngineName, Spec
 
 
 class Calibration(NamedTuple):
-    """See docs/quality.md. Cosines are compared on a scale that runs from `unrelated` to 1."""
+    """How to read an engine's cosines, on a scale that runs from `unrelated` to 1. See docs/quality.md."""
 
     unrelated: float | None = None  # the cosine of unrelated texts; None to measure it, since some give any two 0.7
-    only_latin: bool = False  # to it, any two texts in another script look alike
+    only_latin: bool = False  # To such a model, any two texts in another script look alike.
     fitted_on: EngineName = "hare-mini"  # whose weights the ranker and standing queries use
 
 
@@ -35,11 +35,13 @@ MODELS: dict[EngineName, Model] = {
 DEFAULT: EngineName = "hare-mini"
 MULTILINGUAL: EngineName = "hare-small"
 # The weights in alerts/weights.json were fitted to this very model.
-JUDGE, JUDGE_REVISION = "MoritzLaurer/deberta-v3-base-zeroshot-v2.0", "8e7e5af5983a0ddb1a5b45a38b129ab69e2258e8"
+JUDGE = "MoritzLaurer/deberta-v3-base-zeroshot-v2.0"
+JUDGE_REVISION = "8e7e5af5983a0ddb1a5b45a38b129ab69e2258e8"
 JUDGE_FILES = ("config.json", "model.safetensors", "tokenizer.json")
 
 
 def unreadable(query: str) -> str:
+    """Word the note for a query in a script that the engine doesn't know."""
     return (
         f"this engine can't read the script of {query}, so only its words match. "
         f"For its meaning: hsearch index --engine {MULTILINGUAL}"
@@ -47,8 +49,11 @@ def unreadable(query: str) -> str:
 
 
 def model_named(name: str | None) -> str | None:
-    """A hub id as it is, and a folder as an absolute path."""
-    if name and (os.path.isdir(name := os.path.expanduser(name)) or name.startswith((".", "/"))):
+    """Resolve what the user gave as a model: a hub id stays as it is, and a folder becomes an absolute path."""
+    if not name:
+        return name
+    name = os.path.expanduser(name)
+    if os.path.isdir(name) or name.startswith((".", "/")):
         return os.path.realpath(name)
     return name
 
@@ -58,6 +63,7 @@ def source_of(spec: Spec) -> str:
 
 
 def shipped_folder(name: str) -> Path | None:
+    """Return the folder of the engine with this name, if its weights ship in this package."""
     return next((Path(model.source) for engine, model in MODELS.items() if engine == name and model.is_shipped), None)
 
 
@@ -75,8 +81,16 @@ _PROMPTS = {
 
 
 def card_prompts(model: str) -> Prompts | None:
-    """A copy in a folder is known by the folder's name, or else by the name on its card."""
+    """Return the prompts that a model's card requires, if it is of a family that is known to need some.
+
+    A copy in a folder is known by the folder's name, or else by the name on its card.
+    """
     names = [Path(model).name]
-    if Path(model).is_absolute() and (card := Path(model, "README.md")).is_file():
+    card = Path(model, "README.md")
+    if card.is_absolute() and card.is_file():
         names += re.findall(r"(?m)^(?:- name:|#) +(\S+)\s*$", card.read_text(errors="replace"))[:1]
-    return next((p for name in names for family, p in _PROMPTS.items() if re.search(family, name.lower())), None)
+    for name in names:
+        for family, prompts in _PROMPTS.items():
+            if re.search(family, name.lower()):
+                return prompts
+    return None

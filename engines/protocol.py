@@ -22,7 +22,7 @@ class Run:
     texts: Sequence[str]
     state: bytes | None = None  # as `encode` gave it for the passages before; None at the start
     before: str = ""  # the passage before, for engines with no state
-    goes_on: bool = True  # if not, the engine needn't give a state
+    goes_on: bool = True  # whether the state after these passages is wanted
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Encoded:
 
 
 def better_cosine(cosine: float, lean: Vectors, query: Vectors) -> float:
-    """That of the query with whichever view of a passage is nearer, from its cosine with the passage's vector."""
+    """Give the query's cosine with the nearer view of a passage, from its cosine with the passage's vector."""
     return min(1.0, float(cosine * np.sqrt(1 - lean @ lean) + abs(lean @ query)))
 
 
@@ -56,10 +56,10 @@ class Tokenizer(Protocol):
     """What the cutter needs."""
 
     most_tokens: int  # the most tokens of text that fit in a passage
-    additive: bool  # a text's count is the sum of its words' counts
+    additive: bool  # whether a text's count is the sum of its words' counts
 
     def count_tokens(self, texts: Sequence[str]) -> list[int]:
-        """Without special tokens."""
+        """Count each text's tokens, leaving out the special ones."""
 
 
 class Engine(Tokenizer, Hashable, Protocol):
@@ -71,11 +71,12 @@ class Engine(Tokenizer, Hashable, Protocol):
     memory: int | None  # how many earlier tokens can affect a vector; None if the engine isn't known to forget
     batch_tokens: int  # how much to pass to `encode` at once
 
-    def encode(self, runs: Sequence[Run]) -> list[Encoded]: ...
+    def encode(self, runs: Sequence[Run]) -> list[Encoded]:
+        """Give for each run its passages' vectors, and the state after them."""
 
     def encode_queries(self, texts: Sequence[str]) -> Vectors: ...
 
     def query_tokens(self, text: str) -> TokenVectors: ...
 
     def passage_tokens(self, text: str, before: str) -> TokenVectors:
-        """A vector for each token of a passage, read after the passage before it."""
+        """Give a vector for each token of a passage, which is read after the passage `before`."""

@@ -1,4 +1,4 @@
-"""How an engine is named, and how loading one can fail. Light enough for the command line to import."""
+"""How an engine is named, and how loading one can fail. It is light enough for the command line to import."""
 
 from typing import Literal
 
@@ -32,9 +32,11 @@ class EngineChoice(Struct, frozen=True):
 
     @property
     def names_one(self) -> bool:
+        """Tell whether the user asked for a particular engine, and not just for a device."""
         return bool(self.engine or self.model or self.trust) or self.dims is not None
 
     def fits(self, spec: Spec) -> bool:
+        """Tell whether the spec agrees with all that the user said."""
         pairs = ((self.engine, spec.engine), (self.model, spec.model), (self.dims, spec.dims))
         return all(wanted in (None, actual) for wanted, actual in pairs)
 
@@ -54,4 +56,5 @@ class ConsentNeeded(EngineError):
         super().__init__(
             f"{model} (at {identity[:12]}) runs its publisher's code: read it, then pass --trust-remote-code"
         )
-        self.model, self.identity = model, identity
+        self.model = model
+        self.identity = identity

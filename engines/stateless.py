@@ -20,10 +20,14 @@ class Stateless(Tokens, ABC):
     def _embed_passages(self, texts: list[str]) -> Vectors: ...
 
     def encode(self, runs: Sequence[Run]) -> list[Encoded]:
-        pairs = (pair for run in runs for pair in pairwise([run.before, *run.texts]))
-        texts = [self._lead_in(before, text, OVERLAP_TOKENS) + text for before, text in pairs]
-        cuts = list(accumulate(len(run.texts) for run in runs))[:-1]
-        parts = zip(
-            np.split(self._embed_passages(texts), cuts), np.split(np.array(self.count_tokens(texts)), cuts), strict=True
-        )
-        return [Encoded(vectors, None, int(counts.sum())) for vectors, counts in parts]
+        texts = []
+        for run in runs:
+            for before, text in pairwise([run.before, *run.texts]):
+                texts.append(self._lead_in(before, text, OVERLAP_TOKENS) + text)
+        run_ends = list(accumulate(len(run.texts) for run in runs))[:-1]
+        vectors_by_run = np.split(self._embed_passages(texts), run_ends)
+        counts_by_run = np.split(np.array(self.count_tokens(texts)), run_ends)
+        return [
+            Encoded(vectors, None, int(counts.sum()))
+            for vectors, counts in zip(vectors_by_run, counts_by_run, strict=True)
+        ]

@@ -1,4 +1,4 @@
-"""Counting and locating tokens, for every engine."""
+"""Counts and locates tokens, for every engine."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -25,18 +25,21 @@ class Tokens:
         return [len(tokens) for tokens in self._tokenizer.encode_batch_fast(texts, add_special_tokens=False)]
 
     def _lead_in(self, before: str, text: str, most: int) -> str:
-        """Up to `most` tokens from the end of `before`, and no more than fit in front of `text`."""
+        """Take up to `most` tokens from the end of `before`, and no more than fit in front of `text`."""
         starts = [start for start, _ in self._tokenizer.encode(before, add_special_tokens=False).offsets]
         most = min(most, self._room - self.count_tokens([text])[0])
-        for start in starts[-most:] if most > 0 else ():
+        if most <= 0:
+            return ""
+        for start in starts[-most:]:
             lead_in = before[start:] + "\n"
             if self.count_tokens([lead_in + text])[0] <= self._room:  # A word cut short may take more tokens.
                 return lead_in
         return ""
 
     def _token_vectors(self, hidden: Vectors, text: str, start: int) -> TokenVectors:
-        """From the model's states for `text`, those of the tokens in text[start:]."""
+        """Pick the states of the tokens in text[start:], scaled to length 1. `hidden` has those of all of `text`."""
         offsets = self._tokenizer.encode(text).offsets[: len(hidden)]
-        own = [n for n, (a, b) in enumerate(offsets) if b > max(a, start)]
-        vectors = hidden[own] / np.linalg.norm(hidden[own], axis=1, keepdims=True)
-        return TokenVectors(vectors, [max(0, offsets[n][0] - start) for n in own])
+        # Special tokens cover no text, and are left out.
+        kept = [token for token, (begin, end) in enumerate(offsets) if end > max(begin, start)]
+        vectors = hidden[kept] / np.linalg.norm(hidden[kept], axis=1, keepdims=True)
+        return TokenVectors(vectors, [max(0, offsets[token][0] - start) for token in kept])

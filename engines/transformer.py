@@ -19,29 +19,32 @@ from .stateless import OVERLAP_TOKENS, Stateless
 class Transformer(Stateless):
     def __init__(self, spec: Spec, device: torch.device, say: checkpoint.Say) -> None:
         found = checkpoint.find(spec, say)
-        if code := found.has_code():
+        has_code = found.has_code()
+        if has_code:
             found.require_consent()
         self._model: Any = SentenceTransformer(
             str(found.folder),
             device=str(device),
-            trust_remote_code=code,
+            trust_remote_code=has_code,
             local_files_only=True,
             model_kwargs={"dtype": torch.float32},
         )
         # The library doesn't report missing weights, so ask transformers. Nothing uses BERT's pooler.
         self._body = next((part for part in self._model.modules() if isinstance(part, PreTrainedModel)), None)
         if self._body is not None:
-            loader = AutoModel if code else type(self._body)
-            checkpoint.load_strictly(loader, str(self._body.name_or_path), ("pooler.",), trust_remote_code=code)
+            loader = AutoModel if has_code else type(self._body)
+            checkpoint.load_strictly(loader, str(self._body.name_or_path), ("pooler.",), trust_remote_code=has_code)
 
         prompts = self._model.prompts
         default = prompts.get(self._model.default_prompt_name or "") or ""
         self._query_prompt = prompts.get("query") or default
         self._passage_prompt = prompts.get("document") or prompts.get("passage") or prompts.get("corpus") or default
-        if not (self._query_prompt or self._passage_prompt) and (required := card_prompts(found.name)):
-            self._query_prompt, self._passage_prompt = required
+        if not (self._query_prompt or self._passage_prompt):
+            self._query_prompt, self._passage_prompt = card_prompts(found.name) or ("", "")
         super().__init__(self._model.tokenizer, min(self._model.max_seq_length or 512, 8192), self._passage_prompt)
-        self.spec, self.weights, self.device = found.spec, with_prompts(found.identity, found.name), device.type
+        self.spec = found.spec
+        self.weights = with_prompts(found.identity, found.name)
+        self.device = device.type
         self.width = int(self.encode_queries(["a"]).shape[1])
         self.batch_tokens = 832 if device.type == "cpu" else 16384
 
@@ -60,6 +63,7 @@ class Transformer(Stateless):
         return self._tokens_after(self._passage_prompt + self._lead_in(before, text, OVERLAP_TOKENS), text)
 
     def _tokens_after(self, start: str, text: str) -> TokenVectors:
+        """Give a vector for each token of `text`, which the model reads after `start`."""
         if self._body is None:
             raise EngineError(f"--rerank needs a vector for each token, and {self.spec.model} gives none")
         hidden = self._model.encode(start + text, prompt="", output_value="token_embeddings")

@@ -20,10 +20,10 @@ def compiled(function: Callable[..., None]) -> Callable[..., None]:
 
 
 def _start_threads() -> int:
-    """How many Numba has. It shares OpenMP with torch, whose own number would be written over."""
-    torchs = torch.get_num_threads()
+    """Start Numba's threads, and count them. Numba shares OpenMP with torch, whose own count is put back."""
+    torch_threads = torch.get_num_threads()
     most: int = numba.get_num_threads()
-    torch.set_num_threads(torchs)
+    torch.set_num_threads(torch_threads)
     return most
 
 
@@ -34,11 +34,15 @@ _MOST_THREADS = _start_threads()
 def _scan(
     r: Any, w: Any, k: Any, v: Any, p: Any, q: Any, y: Any, state: Any, bounds: Any, heads: int, size: int, back: bool
 ) -> None:
-    """Arrays are flat. `state` is [sequence, head, key channel, value channel], and is updated in place."""
+    """Scan every head of every sequence. Arrays are flat, and `Steps` says what r, w, k, v, p and q are.
+
+    `state` is [sequence, head, key channel, value channel], and is updated in place.
+    """
     sequences = len(bounds) - 1
     # Heads vary slowest, so that each thread gets an equal share of every sequence.
     for task in numba.prange(heads * sequences):
-        head, n = np.int64(task) // sequences, np.int64(task) % sequences
+        head = np.int64(task) // sequences
+        n = np.int64(task) % sequences
         length = bounds[n + 1] - bounds[n]
         stride = -heads * size if back else heads * size
         first = ((bounds[n + 1] - 1 if back else bounds[n]) * heads + head) * size
@@ -46,7 +50,7 @@ def _scan(
 
 
 def scan(steps: Steps, bounds: Sequence[int], state: Tensor, reverse: bool = False) -> tuple[Tensor, Tensor]:
-    """`reference.scan` for float32 tensors on the CPU."""
+    """Do what `reference.scan` does, for float32 tensors on the CPU."""
     check(steps, bounds, state)
     y = torch.empty(steps.r.shape, dtype=torch.float32)
     final = state.mT.clone(memory_format=torch.contiguous_format)
@@ -55,7 +59,7 @@ def scan(steps: Steps, bounds: Sequence[int], state: Tensor, reverse: bool = Fal
 
 
 def launch(kernel: Callable[..., None], tensors: Sequence[Tensor], bounds: Sequence[int], reverse: bool) -> None:
-    """Those tensors that the kernel writes must be contiguous float32 already."""
+    """Call a kernel with the tensors as flat arrays. Those that it writes must be contiguous float32 already."""
     _, heads, size = tensors[0].shape
     if size % WIDTH:
         raise ValueError(f"the head size must be a multiple of {WIDTH}, not {size}")

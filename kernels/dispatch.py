@@ -13,21 +13,22 @@ _HAS_TRITON = find_spec("triton") is not None
 
 
 def scan(steps: Steps, bounds: Sequence[int], state: Tensor, reverse: bool = False) -> tuple[Tensor, Tensor]:
-    """See `reference.scan`."""
+    """Do what `reference.scan` does, with the kernel for the tensors' device."""
     if not state.is_cpu and not (state.is_cuda and _HAS_TRITON):
         # For a device with no kernel of its own, the round trip beats a Python loop over tokens.
         y, final = scan(Steps(*(step.cpu() for step in steps)), bounds, state.cpu(), reverse)
         return y.to(steps.r), final.to(state.device)
-    y, final = _Scan.apply(bounds, reverse, state, *steps)  # type: ignore[no-untyped-call]
+    y, final = _DifferentiableScan.apply(bounds, reverse, state, *steps)  # type: ignore[no-untyped-call]
     return y.to(steps.r), final
 
 
-class _Scan(torch.autograd.Function):
+class _DifferentiableScan(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, bounds: Sequence[int], reverse: bool, state: Tensor, *steps: Tensor) -> Any:
         if any(context.needs_input_grad):
             context.save_for_backward(state, *steps)
-            context.bounds, context.reverse = bounds, reverse
+            context.bounds = bounds
+            context.reverse = reverse
         if state.is_cuda:
             from .gpu import scan
         else:

@@ -50,9 +50,12 @@ def run_segments(
     A: B grows from zero, and A from the identity with nothing written. Otherwise
     it is [segment, head, size, size], and goes from each start to each end.
     """
-    segment, head = tl.program_id(0).to(tl.int64), tl.program_id(1)
-    row, column = tl.program_id(2) * rows + tl.arange(0, rows), tl.arange(0, size)
-    first, length = tl.load(segments + 3 * segment), tl.load(segments + 3 * segment + 1)
+    segment = tl.program_id(0).to(tl.int64)
+    head = tl.program_id(1)
+    row = tl.program_id(2) * rows + tl.arange(0, rows)
+    column = tl.arange(0, size)
+    first = tl.load(segments + 3 * segment)
+    length = tl.load(segments + 3 * segment + 1)
     if summarise:
         place = states + ((segment * heads + head) * 2 * size + row[:, None]) * size + column[None, :]
         state = (row[:, None] - size == column[None, :]).to(tl.float32)
@@ -86,11 +89,13 @@ def chain_segments(
     rows: tl.constexpr,
 ) -> None:
     """Fill `starts` for segments owned[n]:owned[n + 1] of each sequence n."""
-    sequence, head = tl.program_id(0).to(tl.int64), tl.program_id(1)
+    sequence = tl.program_id(0).to(tl.int64)
+    head = tl.program_id(1)
     column = tl.arange(0, size)
     tile = (tl.program_id(2) * rows + tl.arange(0, rows))[:, None] * size + column[None, :]
     state = tl.load(initial + (sequence * heads + head) * size * size + tile)
-    segment, end = tl.load(owned + sequence), tl.load(owned + sequence + 1)
+    segment = tl.load(owned + sequence)
+    end = tl.load(owned + sequence + 1)
     while segment < end:
         tl.store(starts + (segment * heads + head) * size * size + tile, state)
         summary = summaries + (segment * heads + head) * 2 * size * size
@@ -100,7 +105,7 @@ def chain_segments(
 
 
 def scan(steps: Steps, bounds: Sequence[int], state: Tensor, reverse: bool = False) -> tuple[Tensor, Tensor]:
-    """`reference.scan`, for steps of any float type and a float32 state."""
+    """Do what `reference.scan` does, for steps of any float type and a float32 state."""
     check(steps, bounds, state)
     _, heads, size = steps.r.shape
     if size not in (16, 32, 64, 128):
@@ -116,10 +121,12 @@ def scan(steps: Steps, bounds: Sequence[int], state: Tensor, reverse: bool = Fal
         run_segments[grid](*inputs, y, states, segments, **shape, reverse=reverse, summarise=summarise, num_warps=1)
 
     if len(segments) == len(plans):
-        run(final := state.clone(memory_format=torch.contiguous_format), False)
+        final = state.clone(memory_format=torch.contiguous_format)
+        run(final, False)
         return y, final
     owned = torch.tensor([0, *accumulate(map(len, plans))], device=state.device)
-    run(summaries := state.new_empty(len(segments), heads, 2 * size, size), True)
+    summaries = state.new_empty(len(segments), heads, 2 * size, size)
+    run(summaries, True)
     starts = state.new_empty(len(segments), heads, size, size)
     chain_segments[len(plans), heads, size // ROWS](state.contiguous(), summaries, starts, owned, **shape)
     run(starts, False)
@@ -127,7 +134,7 @@ def scan(steps: Steps, bounds: Sequence[int], state: Tensor, reverse: bool = Fal
 
 
 def _segments(start: int, end: int, reverse: bool) -> list[tuple[int, int, int]]:
-    """In the order of the scan. An empty sequence gets one, to carry its state."""
+    """Cut a sequence into segments, in the order of the scan. An empty sequence gets one, to carry its state."""
     length = end - start
     return [
         (end - 1 - done if reverse else start + done, min(SEGMENT, length - done), int(done + SEGMENT >= length))

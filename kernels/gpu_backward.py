@@ -32,19 +32,34 @@ def walk_back(
 
     `dstates` goes in as the final states' gradient, and comes out as the first states'.
     """
-    sequence, head, block = tl.program_id(0).to(tl.int64), tl.program_id(1), tl.program_id(2)
-    row, column = block * rows + tl.arange(0, rows), tl.arange(0, size)
+    sequence = tl.program_id(0).to(tl.int64)
+    head = tl.program_id(1)
+    block = tl.program_id(2)
+    row = block * rows + tl.arange(0, rows)
+    column = tl.arange(0, size)
     tile = row[:, None] * size + column[None, :]
-    start, end = tl.load(bounds + sequence), tl.load(bounds + sequence + 1)
+    start = tl.load(bounds + sequence)
+    end = tl.load(bounds + sequence + 1)
     apart = tl.load(bounds + sequences) * heads * size
-    r, w, k, v, p, q = steps, steps + apart, steps + 2 * apart, steps + 3 * apart, steps + 4 * apart, steps + 5 * apart
-    own = dsteps + 6 * apart * block
-    dr, dw, dk, dv, dp, dq = own, own + apart, own + 2 * apart, own + 3 * apart, own + 4 * apart, own + 5 * apart
+    r = steps
+    w = steps + apart
+    k = steps + 2 * apart
+    v = steps + 3 * apart
+    p = steps + 4 * apart
+    q = steps + 5 * apart
+    block_dsteps = dsteps + 6 * apart * block
+    dr = block_dsteps
+    dw = block_dsteps + apart
+    dk = block_dsteps + 2 * apart
+    dv = block_dsteps + 3 * apart
+    dp = block_dsteps + 4 * apart
+    dq = block_dsteps + 5 * apart
     stride = -heads * size if reverse else heads * size
     at = ((end - 1 if reverse else start) * heads + head) * size
     place = (sequence * heads + head) * size * size + tile
 
-    state, left = tl.load(states + place), end - start
+    state = tl.load(states + place)
+    left = end - start
     while left > 0:
         tl.store(history + at * size + tile, state)
         recalled = tl.sum(state * tl.load(p + at + column)[None, :], 1)
@@ -54,11 +69,13 @@ def walk_back(
         left -= 1
     tl.debug_barrier()
 
-    dstate, left = tl.load(dstates + place), end - start
+    dstate = tl.load(dstates + place)
+    left = end - start
     while left > 0:
         at -= stride
         left -= 1
-        d_read, recall = tl.load(dy + at + row)[:, None], tl.load(p + at + column)[None, :]
+        d_read = tl.load(dy + at + row)[:, None]
+        recall = tl.load(p + at + column)[None, :]
         tl.store(dr + at + column, tl.sum(state * d_read, 0))
         state = tl.load(history + at * size + tile)
         dstate += d_read * tl.load(r + at + column)[None, :]
@@ -75,7 +92,7 @@ def walk_back(
 def gradients(
     steps: Steps, bounds: Sequence[int], state: Tensor, reverse: bool, dy: Tensor, dfinal: Tensor
 ) -> tuple[Steps, Tensor]:
-    """See `cpu_backward.gradients`."""
+    """Do what `cpu_backward.gradients` does, on a GPU."""
     check(steps, bounds, state)
     check(steps._replace(v=dy), bounds, dfinal)
     _, heads, size = dy.shape

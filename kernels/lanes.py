@@ -42,17 +42,18 @@ class _LanesModel(models.PrimitiveModel):
 
 
 def element(context: Any, builder: Any, kind: Any, array: Any, index: Any) -> Any:
-    """The address of an element of a contiguous array, counted as if the array were flat."""
+    """Give the address of an element of a contiguous array, counted as if the array were flat."""
     return builder.gep(cgutils.create_struct_proxy(kind)(context, builder, value=array).data, [index])
 
 
 def broadcast(builder: Any, value: Any, count: int) -> Any:
+    """Make a vector of `count` copies of a value."""
     first = builder.insert_element(ir.VectorType(value.type, count)(None), value, ir.IntType(32)(0))
     return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), count)(None))
 
 
 def call(builder: Any, name: str, result: Any, *args: Any, **options: Any) -> Any:
-    """One of LLVM's own functions."""
+    """Call one of LLVM's own functions."""
     kind = ir.FunctionType(result, [arg.type for arg in args])
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), args, **options)
 
@@ -63,7 +64,7 @@ def _address(context: Any, builder: Any, signature: Any, args: Any, vector: Any 
 
 @intrinsic
 def load(_: Any, array: Any, index: Any) -> Any:
-    """array[index : index + WIDTH] of a flat float32 array, unchecked."""
+    """Load array[index : index + WIDTH] of a flat float32 array, with no check of the index."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.load(_address(context, builder, signature, args), align=4)
@@ -82,7 +83,7 @@ def store(_: Any, array: Any, index: Any, value: Any) -> Any:
 
 @intrinsic
 def splat(_: Any, value: Any) -> Any:
-    """One number in every lane."""
+    """Put one number in every lane."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return broadcast(builder, args[0], WIDTH)
@@ -92,7 +93,7 @@ def splat(_: Any, value: Any) -> Any:
 
 @intrinsic
 def store_bytes(_: Any, array: Any, index: Any, value: Any) -> Any:
-    """Whole numbers from -128 to 255, into an array of bytes."""
+    """Store lanes that hold whole numbers from -128 to 255 into an array of bytes."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         small = builder.trunc(builder.fptosi(args[2], _INTEGERS), ir.VectorType(ir.IntType(8), WIDTH))
@@ -103,7 +104,7 @@ def store_bytes(_: Any, array: Any, index: Any, value: Any) -> Any:
 
 
 def _lanewise(count: int, make: Callable[..., Any], result: Any = _LANES) -> Callable[..., Any]:
-    """A function of one or two lanes, from what `make` builds of them."""
+    """Make a Numba function of `count` SIMD values, one or two, whose instructions `make` builds."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return make(builder, *args)
@@ -122,10 +123,13 @@ def _larger(builder: Any, a: Any, b: Any) -> Any:
 
 
 def _swapped(builder: Any, x: Any, distance: int) -> Any:
+    """Swap each lane with the one whose number differs from its own in the bit `distance`."""
     return builder.shuffle_vector(x, x, _INTEGERS([lane ^ distance for lane in range(WIDTH)]))
 
 
 def _across(combine: Callable[[Any, Any, Any], Any]) -> Callable[..., Any]:
+    """Make a Numba function that combines all the lanes of a value into one number."""
+
     def make(builder: Any, x: Any) -> Any:
         for distance in (8, 4, 2, 1):
             x = combine(builder, x, _swapped(builder, x, distance))
@@ -150,11 +154,15 @@ _POWER_OF_TWO = (0.0013395402, 0.0096708678, 0.055503404, 0.2402221, 0.6931472, 
 
 
 def _exp(builder: Any, x: Any) -> Any:
-    """Right to 6 digits. It stops at 2 to the power of ±60, which keeps products clear of slow, tiny numbers."""
+    """Build e to the power of x, right to 6 digits.
+
+    It stops at 2 to the power of ±60, which keeps products clear of slow, tiny numbers.
+    """
     x = _larger(builder, builder.fmul(x, _constant(1.442695041)), _constant(-60.0))
     x = builder.select(builder.fcmp_ordered("<", x, _constant(60.0)), x, _constant(60.0))
     whole = builder.fadd(x, _ROUNDER)
-    fraction, power = builder.fsub(x, builder.fsub(whole, _ROUNDER)), _constant(_POWER_OF_TWO[0])
+    fraction = builder.fsub(x, builder.fsub(whole, _ROUNDER))
+    power = _constant(_POWER_OF_TWO[0])
     for coefficient in _POWER_OF_TWO[1:]:
         power = _multiply_add(builder, power, fraction, _constant(coefficient))
     exponent = builder.shl(builder.bitcast(whole, _INTEGERS), _INTEGERS([23] * WIDTH))
@@ -174,6 +182,7 @@ sigmoid = _lanewise(
 
 
 def _define(operation: Any, instruction: str) -> None:
+    """Make one of Python's operators work on two SIMD values, as this instruction of LLVM's."""
     apply = _lanewise(2, lambda builder, a, b: getattr(builder, instruction)(a, b, flags=["contract"]))
 
     @overload(operation)

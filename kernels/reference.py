@@ -26,7 +26,8 @@ def scan(steps: Steps, bounds: Sequence[int], state: Tensor, reverse: bool = Fal
     [head, value channel, key channel] tensor. Returns y and the final states.
     """
     r, w, k, v, p, q = steps
-    y, final = torch.empty_like(r), torch.empty_like(state)
+    y = torch.empty_like(r)
+    final = torch.empty_like(state)
     for n, (start, end) in enumerate(pairwise(bounds)):
         s = state[n]
         for t in sorted(range(start, end), reverse=reverse):

@@ -14,7 +14,7 @@ from .packing import Packing
 
 
 class Body(nn.Module, ABC):
-    """Token states are [token, width]. Layer n is `finish(n, x, attend(n, prepare(n, x)))`."""
+    """A base model. Token states x are [token, width], and layer n is `finish(n, x, attend(n, prepare(n, x)))`."""
 
     def __init__(self, model: Any) -> None:
         super().__init__()
@@ -25,16 +25,17 @@ class Body(nn.Module, ABC):
 
     @abstractmethod
     def local_layers(self) -> list[int]:
-        """Those whose attention looks only nearby, and so is the easiest to replace."""
+        """List the layers whose attention looks only nearby, and so is the easiest to replace."""
 
     @abstractmethod
     def projections(self, n: int) -> tuple[list[str], str]:
-        """The names of the modules that give Q, K and V, in that order, and of O."""
+        """Name layer n's modules that give Q, K and V, in that order, and the one that gives O."""
 
     @abstractmethod
     def embed(self, packing: Packing) -> Any: ...
 
     def prepare(self, n: int, x: Tensor) -> Any:
+        """Give what layer n's attention takes as its input."""
         return x
 
     @abstractmethod
@@ -42,7 +43,10 @@ class Body(nn.Module, ABC):
 
     @abstractmethod
     def finish(self, n: int, x: Tensor, mixed: Tensor) -> Any:
-        """Its sums keep the precision of `x`, even where autocast gives `mixed` less."""
+        """Run the rest of layer n, from its input `x` and what attention made of that, `mixed`.
+
+        Its sums keep the precision of `x`, even where autocast gives `mixed` less.
+        """
 
 
 class Bert(Body):
@@ -60,8 +64,8 @@ class Bert(Body):
 
     def attend(self, n: int, x: Tensor, packing: Packing) -> Any:
         attention = self.model.encoder.layer[n].attention
-        own = attention.self
-        q, k, v = (project(x).unflatten(1, (self.heads, -1)) for project in (own.query, own.key, own.value))
+        projections = (attention.self.query, attention.self.key, attention.self.value)
+        q, k, v = (project(x).unflatten(1, (self.heads, -1)) for project in projections)
         return attention.output.dense(packing.attend(q, k, v).flatten(1))
 
     def finish(self, n: int, x: Tensor, mixed: Tensor) -> Any:
@@ -86,14 +90,16 @@ class ModernBert(Body):
     def attend(self, n: int, x: Tensor, packing: Packing) -> Any:
         from transformers.models.modernbert.modeling_modernbert import apply_rotary_pos_emb
 
-        attention, config = self.model.layers[n].attn, self.model.config
+        attention = self.model.layers[n].attn
+        config = self.model.config
         q, k, v = attention.Wqkv(x).unflatten(1, (3, self.heads, -1)).unbind(1)
         q, k = apply_rotary_pos_emb(q, k, *self.model.rotary_emb(x, packing.positions, config.layer_types[n]))
         reach = config.sliding_window if n in self.local_layers() else None
         return attention.Wo(packing.attend(q, k, v, reach).flatten(1))
 
     def finish(self, n: int, x: Tensor, mixed: Tensor) -> Any:
-        block, x = self.model.layers[n], x + mixed
+        block = self.model.layers[n]
+        x = x + mixed
         x = x + block.mlp(block.mlp_norm(x))
         return self.model.final_norm(x) if n == self.depth - 1 else x
 

@@ -12,19 +12,20 @@ from ..identity import hash_files
 from ..models import DEFAULT, MULTILINGUAL, source_of
 from ..spec import EngineName, Spec
 
-CONFIG, WEIGHTS = "config.json", "layers.safetensors"
+CONFIG = "config.json"
+WEIGHTS = "layers.safetensors"
 BASE_FILES = ("config.json", "tokenizer.json", "model.safetensors")
 
 Runs = Sequence[Sequence[Sequence[int]]]  # token ids, by run and by passage
 LARGEST_HALF = 65504.0  # A state is saved in float16, and one word said over and over can take it past this.
 
-# The poolings' constants. See pooling.py.
+# These are the poolings' constants, which pooling.py explains.
 TALLIES = 8192  # Tokens whose ids differ by a multiple of this share one.
-LEAST_WEIGHT, MOST_CONTEXT = 0.05, 3.0  # With these bounds, no text can keep an old context alive for long.
-STALE, FRESH = (
-    0.08,
-    0.23,
-)  # A passage with less novelty than the first takes in no context, and from the second on, all.
+# With these two bounds, no text can keep an old context alive for long.
+LEAST_WEIGHT = 0.05
+MOST_CONTEXT = 3.0
+STALE = 0.08  # A passage with less novelty than this takes in no context.
+FRESH = 0.23  # From this novelty on, a passage takes in all of it.
 
 
 @dataclass(frozen=True)
@@ -46,25 +47,26 @@ class Config:
 
     @property
     def shape(self) -> "Config":
-        """What further training leaves as it is."""
+        """Give the part of the config that further training leaves as it is."""
         return replace(self, memory=None, replaced={})
 
 
 def engine_for(folder: Path) -> EngineName:
-    """Either of ours can run any trained folder. This is the one on the same base."""
+    """Name the engine of ours that has the same base as these weights. Either can run any trained folder."""
     is_like = Config.read(folder).base == Config.read(Path(source_of(Spec(MULTILINGUAL)))).base
     return MULTILINGUAL if is_like else DEFAULT
 
 
 def width_of(folder: Path) -> int:
-    """The length of the vectors that these weights give."""
+    """Give the length of the vectors that these weights make."""
     first_layer = Config.read(folder).layers[0]
     with safe_open(folder / WEIGHTS, "numpy") as weights:
         return int(weights.get_slice(f"layers.{first_layer}.norm_bias").get_shape()[0])
 
 
 def identity_of(folder: Path) -> str:
-    """The base's, a plus sign, and that of what we add."""
+    """Name these weights: the base's identity, a plus sign, that of what we add, and any number of views over 1."""
     config = Config.read(folder)
     base = config.revision or hash_files(folder / config.base / name for name in BASE_FILES)
-    return f"{base[:12]}+{hash_files([folder / WEIGHTS])[:16]}" + (f".{config.views}" if config.views > 1 else "")
+    identity = f"{base[:12]}+{hash_files([folder / WEIGHTS])[:16]}"
+    return f"{identity}.{config.views}" if config.views > 1 else identity

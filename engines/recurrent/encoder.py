@@ -19,6 +19,8 @@ from .pooling import FirstPooling, MeanPooling, Pooling
 
 
 class Packer(Ids):
+    """Turns runs of texts into the packed token ids that `Encoder` takes."""
+
     def pack(self, runs: Sequence[Sequence[str]], device: torch.device) -> Packing:
         return Packing(self.ids_of(runs), device)
 
@@ -28,16 +30,19 @@ class Encoder(nn.Module):
 
     def __init__(self, body: Body, config: Config) -> None:
         super().__init__()
-        self.config, self.body = config, body
-        self.width, size = self.body.width, config.head_size
+        self.config = config
+        self.body = body
+        self.width = self.body.width
+        size = config.head_size
         self.layers = nn.ModuleDict({str(n): BiRwkv7(self.width, size, config.gate_rank) for n in config.layers})
         self.pooling: Pooling | None = None
-        if (span := config.context_span) and config.pooling == "first":
+        span = config.context_span
+        if span and config.pooling == "first":
             self.pooling = FirstPooling(self.width, span)
         elif span:
             self.pooling = MeanPooling(self.width, config.gate_rank, span, config.views)
         self.matrices = (len(config.layers), self.width // size, size, size)
-        self._split = math.prod(self.matrices)
+        self._split = math.prod(self.matrices)  # where the pooling's part of a state starts
         self.state_size = self._split + (self.pooling.state_size if self.pooling else 0)
 
     @property
@@ -45,7 +50,7 @@ class Encoder(nn.Module):
         return next(self.parameters()).device
 
     def forward(self, packing: Packing, state: Tensor) -> tuple[Tensor, Tensor]:
-        """The passages' vectors, [view, passage, width], and the state after each run."""
+        """Give the passages' vectors, [view, passage, width], and the state after each run."""
         x, matrices = self.read(packing, state)
         if not self.pooling:
             return self.plain(x, packing)[None], matrices
@@ -53,41 +58,46 @@ class Encoder(nn.Module):
         return vectors, torch.cat([matrices, sums], 1)
 
     def plain(self, x: Tensor, packing: Packing) -> Tensor:
-        """Each passage's vector, pooled from its token states as the base does it."""
+        """Pool each passage's token states into one vector, as the base does it."""
         return F.normalize(x[packing.firsts].float() if self.config.pooling == "first" else packing.sums(x), dim=-1)
 
     def read(self, packing: Packing, state: Tensor) -> tuple[Tensor, Tensor]:
-        """Token states, [token, width], and the layers' part of the state after each run."""
+        """Give the last layer's token states, [token, width], and the layers' part of the state after each run."""
         after: list[Tensor] = []
         for x, matrices in self.walk(packing, state):  # noqa: B007
-            after += [] if matrices is None else [matrices]
+            if matrices is not None:
+                after.append(matrices)
         return x, torch.stack(after, 1).flatten(1)
 
     def walk(self, packing: Packing, state: Tensor) -> Iterator[tuple[Tensor, Tensor | None]]:
-        """After each layer, the token states; and if it is recurrent, its state."""
-        body, before = self.body, iter(state[:, : self._split].reshape(-1, *self.matrices).unbind(1))
+        """Yield after each layer its token states, and its recurrent state, which is None for attention."""
+        body = self.body
+        before = iter(state[:, : self._split].reshape(-1, *self.matrices).unbind(1))
         x = body.embed(packing)
         for n in range(body.depth):
             if str(n) in self.layers:
                 mixed, after = self.layers[str(n)](body.prepare(n, x), packing, next(before))
             else:
-                mixed, after = body.attend(n, body.prepare(n, x), packing), None
-            yield (x := body.finish(n, x, mixed)), after
+                mixed = body.attend(n, body.prepare(n, x), packing)
+                after = None
+            x = body.finish(n, x, mixed)
+            yield x, after
 
     def zero_state(self, packing: Packing) -> Tensor:
         return torch.zeros(len(packing.run_bounds) - 1, self.state_size, device=packing.ids.device)
 
-    def own_weights(self) -> dict[str, Tensor]:
-        """All but the base's."""
+    def added_weights(self) -> dict[str, Tensor]:
+        """Give the weights that we add to the base's."""
         return {name: tensor for name, tensor in self.state_dict().items() if not name.startswith("body.")}
 
-    def load_own(self, weights: dict[str, Tensor]) -> None:
-        if odd := sorted(weights.keys() ^ self.own_weights().keys()):
-            raise EngineError(f"{WEIGHTS} doesn't fit its config: {odd[0]} is in one and not the other")
+    def load_added(self, weights: dict[str, Tensor]) -> None:
+        unmatched = sorted(weights.keys() ^ self.added_weights().keys())
+        if unmatched:
+            raise EngineError(f"{WEIGHTS} doesn't fit its config: {unmatched[0]} is in one and not the other")
         self.load_state_dict(weights, strict=False)
 
 
 def load_encoder(folder: Path, base: Path) -> Encoder:
     encoder = Encoder(load_body(base), Config.read(folder))
-    encoder.load_own(load_file(folder / WEIGHTS))
+    encoder.load_added(load_file(folder / WEIGHTS))
     return encoder

@@ -16,11 +16,13 @@ class Ids(Tokens):
     def __init__(self, base: Path) -> None:
         longest = json.loads((base / "config.json").read_bytes()).get("max_position_embeddings", PASSAGE_TOKENS)
         super().__init__(Tokenizer.from_file(str(base / "tokenizer.json")), min(longest, PASSAGE_TOKENS))
-        if len(ends := self._tokenizer.encode("").ids) != 2:
+        ends = self._tokenizer.encode("").ids
+        if len(ends) != 2:
             raise EngineError("the base's tokenizer must put one special token at each end of a text")
         self._open, self._close = ends
 
     def ids_of(self, runs: Sequence[Sequence[str]]) -> Runs:
+        """Tokenize each passage, cut it to the most that fits, and put the special tokens at its ends."""
         texts = [text for run in runs for text in run]
         tokens = iter(self._tokenizer.encode_batch_fast(texts, add_special_tokens=False))
         return [[[self._open, *next(tokens).ids[: self.most_tokens], self._close] for _ in run] for run in runs]

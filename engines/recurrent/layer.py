@@ -26,7 +26,10 @@ class BiRwkv7(nn.Module):
         self.out = nn.Linear(width, width)
 
     def forward(self, x: Tensor, packing: Packing, state: Tensor) -> tuple[Tensor, Tensor]:
-        """x is [token, width]; state is [run, head, size, size]. Only the forward scan crosses passages."""
+        """Give the layer's output and the state after each run. Only the forward scan crosses passages.
+
+        x is [token, width], and `state` is [run, head, size, size]. `Steps` says what r, k, v and p are.
+        """
         r, k, v = self._heads(self._shifted(self.rkv(x), packing)).chunk(3, 1)
         gates = self.gates_up(torch.tanh(self.gates_down(x)))
         ahead, back, erase, gate = self._heads(torch.sigmoid(gates)).chunk(4, 1)

@@ -17,7 +17,8 @@ class OnTorch:
     def __init__(self, folder: Path, base: Path, device: str) -> None:
         self._device = torch.device(device)
         self.encoder = load_encoder(folder, base).to(self._device, torch.float16 if device == "cuda" else torch.float32)
-        self.width, self.state_size = self.encoder.width, self.encoder.state_size
+        self.width = self.encoder.width
+        self.state_size = self.encoder.state_size
         self.batch_tokens = 1024 if device == "cpu" else 32768
 
     @torch.inference_mode()
@@ -39,5 +40,5 @@ class OnTorch:
 
 
 def without_onednn() -> AbstractContextManager[object]:
-    """oneDNN is no faster here, and keeps a compiled kernel for every batch length that it meets."""
+    """Switch oneDNN off. It is no faster here, and keeps a compiled kernel for every batch length that it meets."""
     return torch.backends.mkldnn.flags(False, None, None, None)

@@ -18,32 +18,34 @@ class Packing:
         self.run_bounds = [0, *accumulate(sum(map(len, run)) for run in runs)]
         self.ids = torch.tensor(list(chain.from_iterable(passages)), device=device)
         bounds = torch.tensor(self.passage_bounds, device=device)
-        self.firsts, self.lasts = bounds[:-1], bounds[1:] - 1
-        self.passage_of = torch.repeat_interleave(bounds.diff())
-        self.positions = torch.arange(len(self.ids), device=device) - self.firsts[self.passage_of]
-        self.sizes = bounds.diff()[:, None]
-        self.ages = self.sizes[self.passage_of, 0] - 1 - self.positions  # at the end of each token's passage
+        self.firsts = bounds[:-1]  # [passage]: the index of its first token
+        self.lasts = bounds[1:] - 1
+        self.passage_of = torch.repeat_interleave(bounds.diff())  # [token]
+        self.positions = torch.arange(len(self.ids), device=device) - self.firsts[self.passage_of]  # [token]
+        self.sizes = bounds.diff()[:, None]  # [passage, 1]
+        self.ages = self.sizes[self.passage_of, 0] - 1 - self.positions  # [token]: how many follow it in its passage
         self._run_sizes = [len(run) for run in runs]
 
     @cached_property
     def turns(self) -> list[tuple[Tensor, Tensor]]:
-        """For each n, the runs that have an nth passage, and those passages."""
+        """List for each n the runs that have an nth passage, and those passages, as two tensors of indices."""
         firsts = [0, *accumulate(self._run_sizes)]
-        places = (
-            [(run, firsts[run] + n) for run, size in enumerate(self._run_sizes) if n < size]
-            for n in range(max(self._run_sizes))
-        )
-        return [(both[:, 0], both[:, 1]) for both in (torch.tensor(turn, device=self.ids.device) for turn in places)]
+        turns = []
+        for n in range(max(self._run_sizes)):
+            pairs = [(run, firsts[run] + n) for run, size in enumerate(self._run_sizes) if n < size]
+            indices = torch.tensor(pairs, device=self.ids.device)
+            turns.append((indices[:, 0], indices[:, 1]))
+        return turns
 
     def attend(self, q: Tensor, k: Tensor, v: Tensor, reach: int | None = None) -> Tensor:
-        """Attention inside each passage, and up to `reach` tokens each way, on [token, head, channel] tensors."""
+        """Attend inside each passage, and up to `reach` tokens each way. q, k and v are [token, head, channel]."""
         if q.is_cpu and reach is None:
             passages = zip(*(torch.split(t.transpose(0, 1)[None], self.lengths, 2) for t in (q, k, v)), strict=True)
             return torch.cat([F.scaled_dot_product_attention(*passage)[0].transpose(0, 1) for passage in passages])
         return self.attend_padded(q, k, v, reach)
 
     def attend_padded(self, q: Tensor, k: Tensor, v: Tensor, reach: int | None = None) -> Tensor:
-        """The same in one launch, which on a GPU is worth the padding."""
+        """Do what `attend` does in one launch, which on a GPU is worth the padding."""
         times = torch.arange(max(self.lengths), device=q.device)
         rows = self.firsts[:, None] + times  # [passage, time]
         seen = (rows <= self.lasts[:, None])[:, None, None]
@@ -55,6 +57,6 @@ class Packing:
         return y.transpose(1, 2)[self.passage_of, self.positions]
 
     def sums(self, x: Tensor, weights: Tensor | None = None) -> Tensor:
-        """Of each passage's rows, in float32."""
+        """Sum each passage's rows of x in float32, each times its weight if there are `weights`."""
         rows = x.float() if weights is None else x * weights[:, None]
         return rows.new_zeros(len(self.lengths), x.shape[1]).index_add(0, self.passage_of, rows)

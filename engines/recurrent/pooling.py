@@ -17,7 +17,7 @@ from .config import FRESH, LEAST_WEIGHT, MOST_CONTEXT, STALE, TALLIES
 from .packing import Packing
 
 
-class _Tally(NamedTuple):
+class _TokenTally(NamedTuple):
     counts: Tensor  # for each token: how often it is in its passage
     repeats: Tensor  # and with the tally before that passage added
     novelty: Tensor  # [passage, 1]
@@ -25,6 +25,7 @@ class _Tally(NamedTuple):
 
     @property
     def freshness(self) -> Tensor:
+        """Give the share of the context that each passage may take in, from 0 to 1."""
         return ((self.novelty - STALE) / (FRESH - STALE)).clamp(0, 1)
 
 
@@ -34,30 +35,36 @@ class Pooling(nn.Module):
     def __init__(self, width: int, span: int) -> None:
         """The context fades by 1/e every `span` tokens, and the tally half as fast."""
         super().__init__()
-        self.span, self.state_size = span, width + TALLIES
+        self.span = span
+        self.state_size = width + TALLIES
 
-    def _tally(self, packing: Packing, carried: Tensor) -> _Tally:
+    def _tally(self, packing: Packing, carried: Tensor) -> _TokenTally:
+        """Count the passages' tokens. `carried` is each run's tally so far, [run, TALLIES]."""
         # Only the tallies that this batch touches take part, and the rest just fade.
         used, which = torch.unique(packing.ids % TALLIES, return_inverse=True)
-        places, span = (packing.passage_of, which), 2 * self.span
+        places = (packing.passage_of, which)
+        span = 2 * self.span
         blank = carried.new_zeros(len(packing.lengths), len(used))
         counts = blank.index_put(places, blank.new_ones(len(which)), accumulate=True)[places]
         written = blank.index_put(places, torch.exp(-packing.ages / span), accumulate=True)
         before, after = _carry(written, packing, carried[:, used], span)
         run_lengths = torch.tensor(packing.run_bounds, device=used.device).diff()[:, None]
-        repeats, faded = counts + before[places], carried * torch.exp(-run_lengths / span)
+        repeats = counts + before[places]
+        faded = carried * torch.exp(-run_lengths / span)
         novelty = packing.sums(1 / repeats[:, None]) / packing.sizes
-        return _Tally(counts, repeats, novelty, faded.index_copy_(1, used, after))
+        return _TokenTally(counts, repeats, novelty, faded.index_copy_(1, used, after))
 
 
 class MeanPooling(Pooling):
-    """A weighted mean. A gate says how much context it takes in."""
+    """Pools by a weighted mean. A gate says how much context a passage takes in."""
 
     def __init__(self, width: int, rank: int, span: int, views: int) -> None:
         super().__init__(width, span)
         self.views = views
-        self.weigh_down, self.weigh_up = nn.Linear(width, rank), nn.Linear(rank, 3)
-        self.gate_down, self.gate_up = nn.Linear(2 * width + 4, rank), nn.Linear(rank, 1)
+        self.weigh_down = nn.Linear(width, rank)
+        self.weigh_up = nn.Linear(rank, 3)
+        self.gate_down = nn.Linear(2 * width + 4, rank)
+        self.gate_up = nn.Linear(rank, 1)
         with torch.no_grad():  # It starts out close to a plain mean.
             self.weigh_up.weight.zero_()
             self.weigh_up.bias.copy_(torch.tensor([0.0, 0.0, -2.0]))
@@ -66,16 +73,18 @@ class MeanPooling(Pooling):
 
     def forward(self, x: Tensor, packing: Packing, state: Tensor) -> tuple[Tensor, Tensor]:
         tally = self._tally(packing, state[:, -TALLIES:])
-        own, kept, discount = torch.sigmoid(self.weigh_up(F.gelu(self.weigh_down(x))).float()).unbind(1)
+        # Each token gets three weights: in the context that is carried on, and in each of the two views.
+        importance, kept, discount = torch.sigmoid(self.weigh_up(F.gelu(self.weigh_down(x))).float()).unbind(1)
         kept = (LEAST_WEIGHT + kept) * tally.repeats**-discount * torch.exp(-packing.ages / self.span) / self.span
         before, contexts = _carry(packing.sums(x, kept), packing, state[:, :-TALLIES], self.span)
-        alone = (LEAST_WEIGHT + own) * tally.counts**-discount
+        alone = (LEAST_WEIGHT + importance) * tally.counts**-discount
         # What a passage itself says many times is discounted enough already.
-        own = alone * (tally.repeats / tally.counts) ** (-discount / (tally.counts if self.views > 1 else 1))
+        in_context = alone * (tally.repeats / tally.counts) ** (-discount / (tally.counts if self.views > 1 else 1))
 
-        mean = F.normalize(packing.sums(x, own), dim=-1)
+        mean = F.normalize(packing.sums(x, in_context), dim=-1)
         amount = torch.linalg.vector_norm(before, dim=-1, keepdim=True)
-        context, density = before / (amount + 0.01), packing.sums(own[:, None]) / packing.sizes
+        context = before / (amount + 0.01)
+        density = packing.sums(in_context[:, None]) / packing.sizes
         likeness = (mean * context).sum(1, keepdim=True)
         facts = [mean, context, likeness, density.log(), (amount + 0.1).log(), (packing.sizes / 128).log()]
         gate = MOST_CONTEXT * torch.sigmoid(self.gate_up(F.gelu(self.gate_down(torch.cat(facts, 1).to(x.dtype)))))
@@ -87,7 +96,7 @@ class MeanPooling(Pooling):
 
 
 class FirstPooling(Pooling):
-    """The first token's state. The less novel a passage, the more context it takes in.
+    """Pools by the first token's state. The less novel a passage, the more context it takes in.
 
     Much of such a vector is a direction that all texts share. More of that would bring a passage nearer to every query,
     so only the rest is mixed with the context.
@@ -101,22 +110,30 @@ class FirstPooling(Pooling):
         self.gate = nn.Parameter(torch.tensor([4.5, -10.0]))  # a bias, and a weight for the novelty
 
     def forward(self, x: Tensor, packing: Packing, state: Tensor) -> tuple[Tensor, Tensor]:
-        tally, alone = self._tally(packing, state[:, -TALLIES:]), F.normalize(x[packing.firsts].float())
+        tally = self._tally(packing, state[:, -TALLIES:])
+        alone = F.normalize(x[packing.firsts].float())
         common = F.normalize(self.common.float(), dim=0)
         shared = torch.outer(alone @ common, common)
-        written = (own := alone - shared) * (1 - torch.exp(-packing.sizes / self.span))
+        distinct = alone - shared
+        written = distinct * (1 - torch.exp(-packing.sizes / self.span))
         before, contexts = _carry(written, packing, state[:, :-TALLIES], self.span)
         gate = torch.sigmoid(self.gate[0] + self.gate[1] * tally.novelty) * tally.freshness
         context = before / (torch.linalg.vector_norm(before, dim=-1, keepdim=True) + 0.01)
-        mixed = F.normalize(F.normalize(own) + gate * context) * torch.linalg.vector_norm(own, dim=-1, keepdim=True)
+        length = torch.linalg.vector_norm(distinct, dim=-1, keepdim=True)
+        mixed = F.normalize(F.normalize(distinct) + gate * context) * length
         return torch.stack([alone, shared + mixed]), torch.cat([contexts, tally.after], 1)
 
 
 def _carry(written: Tensor, packing: Packing, carried: Tensor, span: int) -> tuple[Tensor, Tensor]:
-    """A fading sum at the start of each passage and at the end of each run, from what each passage has added."""
+    """Give a fading sum at the start of each passage, and at the end of each run.
+
+    `written` has what each passage adds to the sum, and `carried` has each run's sum before its first passage.
+    """
     fades = torch.exp(-packing.sizes / span)
-    before, total = torch.empty_like(written), carried.clone()
+    before = torch.empty_like(written)
+    total = carried.clone()
     for runs, passages in packing.turns:
-        before[passages] = earlier = total[runs]
+        earlier = total[runs]
+        before[passages] = earlier
         total[runs] = torch.addcmul(written[passages], earlier, fades[passages])
     return before, total

@@ -14,7 +14,8 @@ from .recipe import Pair
 
 STRETCH = 8  # passages that are read in a row: up to 2,048 tokens
 FEWEST_PASSAGES = 32
-_HELD_OUT_SHARE, _MOST_HELD_OUT = 0.1, 16
+_HELD_OUT_SHARE = 0.1
+_MOST_HELD_OUT = 16  # stretches, and as many pairs
 
 
 @dataclass
@@ -28,33 +29,39 @@ class Batch:
         return [passage for run in self.runs for passage in run]
 
     def add_run(self, run: Sequence[str], queries: Sequence[Sequence[str]]) -> None:
-        """With some queries for each passage."""
-        for n, own in enumerate(queries, len(self.passages)):
-            self.queries += own
-            self.targets += [range(n, n + 1)] * len(own)
+        """Add consecutive passages. `queries` has, for each of them, the queries that it answers."""
+        for n, its_queries in enumerate(queries, len(self.passages)):
+            self.queries += its_queries
+            self.targets += [range(n, n + 1)] * len(its_queries)
         self.runs.append(run)
 
     def add_pair(self, pair: Pair) -> None:
-        first, run = len(self.passages), pair.passages[:STRETCH]
+        first = len(self.passages)
+        run = pair.passages[:STRETCH]
         self.runs.append(run)
         self.queries.append(pair.query)
         self.targets.append(range(first, first + len(run)))
 
     def answers(self) -> Tensor:
-        """[query, passage]. A copy of an answer is an answer too, and so is another answer to the same query."""
-        passages, wanted = self.passages, dict[str, set[str]]()
+        """Mark which passages answer which queries, as [query, passage].
+
+        A copy of an answer is an answer too, and so is another answer to the same query.
+        """
+        passages = self.passages
+        wanted: dict[str, set[str]] = {}
         for query, target in zip(self.queries, self.targets, strict=True):
             wanted.setdefault(query, set()).update(passages[n] for n in target)
         return torch.tensor([[passage in wanted[query] for passage in passages] for query in self.queries])
 
 
-class Text:
+class TrainingText:
     def __init__(self, documents: Sequence[Sequence[str]], pairs: Sequence[Pair]) -> None:
-        # Without repeats, so that a copy of a held-out stretch isn't trained on.
+        # Repeats are dropped, so that a copy of a held-out stretch isn't trained on.
         stretches = {
             tuple(passages[n : n + STRETCH]) for passages in documents for n in range(0, len(passages), STRETCH)
         }
-        if (count := sum(map(len, stretches))) < FEWEST_PASSAGES:
+        count = sum(map(len, stretches))
+        if count < FEWEST_PASSAGES:
             raise EngineError(f"too little text to train on: {count} passages, and it takes {FEWEST_PASSAGES}")
         # The order, and so what is held out, follows from the text alone: runs with any seed can be compared.
         ordered = sorted(stretches, key=lambda stretch: (zlib.crc32("".join(stretch).encode()), stretch))
@@ -72,16 +79,18 @@ class Text:
             self.held_out.add_pair(pair)
 
     def queries(self, rng: random.Random, run: Sequence[str], each: int) -> list[list[str]]:
+        """Make up `each` queries for every passage of a run."""
         return [[self._maker.make(rng, passage, run[:n]) for _ in range(each)] for n, passage in enumerate(run)]
 
     def runs(self, rng: random.Random, size: int, longest: int = STRETCH) -> Batch:
-        """`size` passages in runs, with a made-up query for each."""
+        """Draw `size` passages in runs of up to `longest`, with a made-up query for each."""
         batch = Batch()
         while (room := size - len(batch.passages)) > 0:
             stretch = rng.choice(self.stretches)
             length = min(room, longest, len(stretch))
             first = rng.randint(0, len(stretch) - length)
-            batch.add_run(run := stretch[first : first + length], self.queries(rng, run, 1))
+            run = stretch[first : first + length]
+            batch.add_run(run, self.queries(rng, run, 1))
         return batch
 
     @property
@@ -89,7 +98,7 @@ class Text:
         return bool(self._pairs)
 
     def pairs(self, rng: random.Random, size: int) -> Batch:
-        """The user's, made up to `size` passages with lone passages and their own words."""
+        """Draw from the user's pairs, and fill the batch up to `size` passages with lone ones and made-up queries."""
         batch = Batch()
         for pair in rng.sample(self._pairs, min(size, len(self._pairs))):
             if len(batch.passages) < size:

@@ -21,12 +21,14 @@ class Optimizer:
             {"params": [] if uses_muon else matrices},
             {"params": others, "weight_decay": 0},
         ]
-        self._module, self._adam = module, torch.optim.AdamW(groups, betas=(0.9, 0.98))
+        self._module = module
+        self._adam = torch.optim.AdamW(groups, betas=(0.9, 0.98))
 
     @torch.no_grad()
     def step(self, rate: float) -> None:
         # Gates and biases have much further to go than any one entry of a matrix.
-        self._adam.param_groups[0]["lr"], self._adam.param_groups[1]["lr"] = rate, 5 * rate
+        self._adam.param_groups[0]["lr"] = rate
+        self._adam.param_groups[1]["lr"] = 5 * rate
         self._adam.step()
         for weights, momentum in zip(self._muons, self._momenta, strict=True):
             assert weights.grad is not None
@@ -40,14 +42,16 @@ class Optimizer:
 
     def restore(self, state: dict[str, Any]) -> None:
         self._adam.load_state_dict(state["adam"])
-        self._momenta = [own.to(weights.device) for own, weights in zip(state["momenta"], self._muons, strict=True)]
+        momenta = zip(state["momenta"], self._muons, strict=True)
+        self._momenta = [momentum.to(weights.device) for momentum, weights in momenta]
 
 
 def _orthogonalised(matrix: Tensor) -> Tensor:
-    """With every singular value brought near 1. PyTorch's Muon does this in bfloat16, at which most CPUs crawl."""
+    """Bring every singular value near 1. PyTorch's Muon does this in bfloat16, at which most CPUs crawl."""
     if len(matrix) > matrix.shape[1]:
         return _orthogonalised(matrix.T).T
-    x, (a, b, c) = matrix / (torch.linalg.matrix_norm(matrix) + 1e-12), _NEWTON_SCHULZ
+    x = matrix / (torch.linalg.matrix_norm(matrix) + 1e-12)
+    a, b, c = _NEWTON_SCHULZ
     for _ in range(5):
         square = x @ x.T
         x = a * x + (b * square + c * square @ square) @ x

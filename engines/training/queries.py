@@ -30,10 +30,11 @@ class QueryMaker:
         self._densities = sorted(map(self._density, passages))
 
     def vagueness(self, passage: str) -> float:
-        """The share of all passages that are richer in rare words."""
+        """Give the share of all passages that are richer in rare words than this one."""
         return 1 - bisect(self._densities, self._density(passage)) / len(self._densities)
 
     def make(self, rng: random.Random, passage: str, before: Sequence[str] = ()) -> str:
+        """Make up a query that the passage answers. A vague one borrows words from the passages `before` it."""
         if before and rng.random() < (self.vagueness(passage) - _RICH) * 2:
             parts = [self._key_words(rng, " ".join(before[-rng.randint(1, _LOOK_BACK) :]), rng.randint(2, 3))]
             parts.insert(rng.randint(0, 1), self._key_words(rng, passage, rng.randint(1, 2)))
@@ -45,10 +46,11 @@ class QueryMaker:
         return " ".join([rng.choice(_OPENINGS), *words] if rng.random() < 0.5 else words)
 
     def _density(self, passage: str) -> float:
+        """Give the mean rarity of the passage's words."""
         return fmean([self._rarity.get(word, 0.0) for word in _words(passage)] or [0.0])
 
     def _odds(self, words: Sequence[str]) -> list[float]:
-        """Saying a word again adds less and less to its chance."""
+        """Weigh each word's chance of being drawn by its rarity. Saying a word again adds less and less."""
         counts = Counter(words)
         return [self._rarity.get(word.lower(), 0.0) / math.sqrt(counts[word]) + 1e-6 for word in words]
 
@@ -57,7 +59,7 @@ class QueryMaker:
         return list(dict.fromkeys(rng.choices(words, self._odds(words), k=count)))
 
     def _phrase(self, rng: random.Random, text: str) -> list[str]:
-        """The words around a key word, with a third left out."""
+        """Draw a key word, and give the words around it, with a third of them left out."""
         words = _WORD.findall(text) or [text]
         [at] = rng.choices(range(len(words)), self._odds(words))
         around = range(max(0, at - rng.randint(2, 8)), min(len(words), at + rng.randint(3, 9)))

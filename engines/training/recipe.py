@@ -1,4 +1,4 @@
-"""What to train, and for how long. Light enough for the command line to import."""
+"""What to train, and for how long. It is light enough for the command line to import."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -38,14 +38,19 @@ def recipe_for(
     batch: int,
     seed: int,
 ) -> Recipe:
-    """`steps` changes the defaults: in its order: under a stage's name, or under "" for every stage that would run."""
+    """Check the user's options, and make a recipe of them.
+
+    `steps` changes the default numbers of steps, in its order. A key is a stage's name, or "" for every stage that
+    would run.
+    """
     if start and (base or layers):
         raise EngineError("--from brings its own base and layers: leave out --base and --layers")
     if start and not Path(start, CONFIG).is_file():
         raise EngineError(
             f"--from {Path(start).name}: give hare-mini, hare-small, or a folder that `hsearch train` has finished"
         )
-    counts = STEPS | (skipped := dict.fromkeys(AFTER_SURGERY if start else (), 0))
+    skipped = dict.fromkeys(AFTER_SURGERY, 0) if start else {}
+    counts = STEPS | skipped
     for stage, number in steps.items():
         if stage not in ("", *STEPS) or number < 0:
             raise EngineError(f"--steps {stage}={number}: give a number, or STAGE=N with one of {', '.join(STEPS)}")

@@ -11,28 +11,36 @@ from torch import Tensor
 from ..checkpoint import is_fast_at_bfloat16
 from ..protocol import Engine, Run
 from ..recurrent.packing import Packing
-from .batches import STRETCH, Batch, Text
+from .batches import STRETCH, Batch, TrainingText
 from .losses import cosine_distance, matryoshka_info_nce, relative_error, temperature_for
 from .surgery import Student
 
 _LOCATION_SHARE = 0.2  # of the last stage's steps, when there are real pairs for the rest
-_CONTEXT_WEIGHT, _CONTEXT_FADE = 0.1, 0.4
+_CONTEXT_WEIGHT = 0.1
+_CONTEXT_FADE = 0.4
 
 
 class LayerStages:
-    def __init__(self, student: Student, teacher: Engine, text: Text, size: int) -> None:
-        self._encoder, self._packer = student.encoder, student.packer
-        self._teacher, self._text, self._size, self._device = teacher, text, size, student.encoder.device
+    def __init__(self, student: Student, teacher: Engine, text: TrainingText, size: int) -> None:
+        self._encoder = student.encoder
+        self._packer = student.packer
+        self._teacher = teacher
+        self._text = text
+        self._size = size
+        self._device = student.encoder.device
 
     def align(self, rng: random.Random) -> Tensor:
         """Each recurrent layer, given the base's own input, imitates the attention that it replaces."""
-        encoder, body = self._encoder, self._encoder.body
+        encoder = self._encoder
+        body = self._encoder.body
         packing = self._pack(self._text.runs(rng, self._size, rng.randint(1, STRETCH)))
         zero = torch.zeros(len(packing.run_bounds) - 1, *encoder.matrices[1:], device=self._device)
-        x, errors = body.embed(packing), []
+        x = body.embed(packing)
+        errors = []
         with self._quickly():
             for n in range(max(encoder.config.layers) + 1):
-                theirs = body.attend(n, prepared := body.prepare(n, x), packing)
+                prepared = body.prepare(n, x)
+                theirs = body.attend(n, prepared, packing)
                 if str(n) in encoder.layers:
                     errors.append(relative_error(encoder.layers[str(n)](prepared, packing, zero)[0], theirs))
                 x = body.finish(n, x, theirs)
@@ -43,33 +51,44 @@ class LayerStages:
 
         It is held to the base's vectors, and to its token states at every third layer back from the last.
         """
-        encoder, body = self._encoder, self._encoder.body
+        encoder = self._encoder
+        body = self._encoder.body
         packing = self._pack(self._text.runs(rng, self._size, rng.randint(1, STRETCH)))
-        theirs, distances = body.embed(packing), []
+        theirs = body.embed(packing)
+        distances = []
         with self._quickly():
             for n, (ours, _) in enumerate(encoder.walk(packing, encoder.zero_state(packing))):
                 theirs = body.finish(n, theirs, body.attend(n, body.prepare(n, theirs), packing))
                 if (body.depth - 1 - n) % 3 == 0:
                     distances.append(cosine_distance(F.normalize(ours), F.normalize(theirs)))
-        return torch.stack(distances).mean() + 3 * cosine_distance(*(encoder.plain(x, packing) for x in (ours, theirs)))
+        between_vectors = cosine_distance(encoder.plain(ours, packing), encoder.plain(theirs, packing))
+        return torch.stack(distances).mean() + 3 * between_vectors
 
     def contrast(self, rng: random.Random) -> Tensor:
-        """HARE's first stage: contrastive distillation on pairs."""
+        """Distil the teacher contrastively on pairs. This is the first stage of HARE's recipe."""
         return self._distil(self._text.pairs(rng, self._size), 0.5)
 
     def context(self, rng: random.Random) -> Tensor:
-        """The second: the same on long texts, read in a row with the state carried."""
+        """Distil the teacher on long texts, read in a row with the state carried. This is HARE's second stage."""
         return self._distil(self._text.runs(rng, self._size), 0.3)
 
     def locate(self, rng: random.Random) -> Tensor:
-        """The third, with no teacher: pick out the passage that holds some information from the rest of its text."""
-        real = self._text.has_pairs and rng.random() > _LOCATION_SHARE
-        return self._distil((self._text.pairs if real else self._text.runs)(rng, self._size), 0)
+        """Pick out the passage that holds some information from the rest of its text, with no teacher.
+
+        This is HARE's third stage.
+        """
+        if self._text.has_pairs and rng.random() > _LOCATION_SHARE:
+            batch = self._text.pairs(rng, self._size)
+        else:
+            batch = self._text.runs(rng, self._size)
+        return self._distil(batch, 0)
 
     def _distil(self, batch: Batch, alpha: float) -> Tensor:
+        """Mix the contrastive loss with the distance from the teacher's vectors, which gets the share `alpha`."""
         packing = self._pack(batch)
         vectors = self._encoder.plain(self._encoder.read(packing, self._encoder.zero_state(packing))[0], packing)
-        passages, queries = vectors[: -len(batch.queries)], vectors[-len(batch.queries) :]
+        passages = vectors[: -len(batch.queries)]
+        queries = vectors[-len(batch.queries) :]
         loss = (1 - alpha) * matryoshka_info_nce(
             queries, passages, batch.answers(), temperature_for(self._encoder.config)
         )
@@ -80,7 +99,7 @@ class LayerStages:
         return loss + alpha * cosine_distance(vectors, targets.to(self._device))
 
     def _quickly(self) -> torch.autocast:
-        """Matrix products in bfloat16, where that is faster. The sum that runs through the layers stays float32."""
+        """Do matrix products in bfloat16, where that is faster. The sum that runs through the layers stays float32."""
         return torch.autocast(self._device.type, torch.bfloat16, is_fast_at_bfloat16(self._device))
 
     def _pack(self, batch: Batch) -> Packing:
@@ -88,11 +107,13 @@ class LayerStages:
 
 
 def teacher_vectors(teacher: Engine, passages: Sequence[str]) -> Tensor:
-    return torch.from_numpy(np.concatenate([one.vectors for one in teacher.encode([Run([c]) for c in passages])]))
+    """Have the teacher encode each passage alone."""
+    results = teacher.encode([Run([passage]) for passage in passages])
+    return torch.from_numpy(np.concatenate([encoded.vectors for encoded in results]))
 
 
 def _with_context(vectors: Tensor) -> Tensor:
-    """Few teachers can read a whole run. So each passage's target has a fading share of the earlier ones' mixed in."""
+    """Mix into each passage's target a fading share of the earlier ones', since few teachers can read a whole run."""
     ages = torch.arange(len(vectors))[:, None] - torch.arange(len(vectors))
     shares = F.normalize(_CONTEXT_FADE ** ages.abs() * (ages > 0), p=1)
     return F.normalize(vectors + _CONTEXT_WEIGHT * shares @ vectors)

@@ -17,7 +17,8 @@ from ..spec import EngineError, Spec
 from .recipe import Recipe
 
 LOCAL_BASE = "base"  # where a base that came from a folder is kept, among the trained weights
-_GATE_RANK, _CONTEXT_SPAN = 64, 192
+_GATE_RANK = 64
+_CONTEXT_SPAN = 192
 _HEAD_SIZES = (16, 32, 64, 128)  # those that every kernel takes
 
 
@@ -28,28 +29,34 @@ class Student(NamedTuple):
 
 
 def student_for(recipe: Recipe, say: checkpoint.Say) -> Student:
+    """Make the encoder to be trained: from trained weights if the recipe starts from some, or else by surgery."""
     torch.manual_seed(recipe.seed)
     encoder, base = _trained(Path(recipe.start), say) if recipe.start else _operate(recipe, say)
     return Student(encoder, Packer(base), base)
 
 
 def _trained(folder: Path, say: checkpoint.Say) -> tuple[Encoder, Path]:
-    """A folder of format 1 gains the second view, and a pooling if it has none."""
-    old = load_encoder(folder, base := base_of(folder, say))
+    """Load trained weights to go on from. A folder of format 1 gains the second view, and a pooling if it has none."""
+    base = base_of(folder, say)
+    old = load_encoder(folder, base)
     encoder = Encoder(old.body, replace(old.config, context_span=old.config.context_span or _CONTEXT_SPAN, views=2))
-    encoder.load_state_dict(old.own_weights(), strict=False)
+    encoder.load_state_dict(old.added_weights(), strict=False)
     return encoder, base
 
 
 def _operate(recipe: Recipe, say: checkpoint.Say) -> tuple[Encoder, Path]:
+    """Swap recurrent layers into the recipe's base. Return the encoder, and the base's folder."""
     found = checkpoint.find(Spec(model=recipe.base), say)
-    if lacking := [name for name in BASE_FILES if not (found.folder / name).is_file()]:
+    lacking = [name for name in BASE_FILES if not (found.folder / name).is_file()]
+    if lacking:
         raise EngineError(f"{recipe.base} has no {lacking[0]}, which a base needs")
     body = load_body(found.folder)
     layers = sorted(set(recipe.layers or body.local_layers()))
-    if outside := [n for n in layers if not 0 <= n < body.depth]:
+    outside = [n for n in layers if not 0 <= n < body.depth]
+    if outside:
         raise EngineError(f"--layers {outside[0]}: {recipe.base} has layers 0 to {body.depth - 1}")
-    if (size := body.width // body.heads) not in _HEAD_SIZES:
+    size = body.width // body.heads
+    if size not in _HEAD_SIZES:
         raise EngineError(f"{recipe.base} has heads of {size}, and the scan takes only {_HEAD_SIZES}")
 
     replaced: dict[str, list[str]] = {}
@@ -57,8 +64,19 @@ def _operate(recipe: Recipe, say: checkpoint.Say) -> tuple[Encoder, Path]:
         qkv, out = body.projections(n)
         replaced |= {f"layers.{n}.rkv": qkv, f"layers.{n}.out": [out]}
     name, revision = (recipe.base, found.spec.revision) if found.spec.revision else (LOCAL_BASE, None)
-    pooling = _pooling_of(found.folder)
-    encoder = Encoder(body, Config(name, revision, layers, size, _GATE_RANK, None, _CONTEXT_SPAN, replaced, pooling, 2))
+    config = Config(
+        base=name,
+        revision=revision,
+        layers=layers,
+        head_size=size,
+        gate_rank=_GATE_RANK,
+        memory=None,
+        context_span=_CONTEXT_SPAN,
+        replaced=replaced,
+        pooling=_pooling_of(found.folder),
+        views=2,
+    )
+    encoder = Encoder(body, config)
     for ours, theirs in replaced.items():
         _copy(encoder.get_submodule(ours), body, theirs)
     for layer in encoder.layers.values():
@@ -68,7 +86,7 @@ def _operate(recipe: Recipe, say: checkpoint.Say) -> tuple[Encoder, Path]:
 
 
 def _pooling_of(base: Path) -> Literal["mean", "first"]:
-    """As its sentence-transformers settings have it, in their older or their newer form."""
+    """Read how the base pools from its sentence-transformers settings, in their older or their newer form."""
     path = base / "1_Pooling" / "config.json"
     settings = json.loads(path.read_bytes()) if path.is_file() else {}
     return "first" if settings.get("pooling_mode_cls_token") or settings.get("pooling_mode") == "cls" else "mean"
@@ -76,16 +94,18 @@ def _pooling_of(base: Path) -> Literal["mean", "first"]:
 
 @torch.no_grad()
 def _copy(linear: Any, body: Body, names: list[str]) -> None:
+    """Start a linear layer as the base's layers of these names, with their outputs side by side."""
     sources: list[Any] = [body.model.get_submodule(name) for name in names]
     linear.weight.copy_(torch.cat([source.weight for source in sources]))
-    linear.bias.copy_(torch.cat([torch.zeros(s.out_features) if s.bias is None else s.bias for s in sources]))
+    biases = [torch.zeros(source.out_features) if source.bias is None else source.bias for source in sources]
+    linear.bias.copy_(torch.cat(biases))
 
 
 @torch.no_grad()
 def _open_gates(layer: BiRwkv7, heads: int, size: int, is_windowed: bool) -> None:
-    """Every head gets slow and fast channels, and the heads range from never erasing to often.
+    """Set a new layer's gates, so that each head has slow and fast channels, and heads erase from never to often.
 
-    One that stands in for a sliding window forgets sooner.
+    A layer that stands in for a sliding window forgets sooner.
     """
     decay = (torch.linspace(-3.5, 2.0, size) if is_windowed else torch.linspace(-5.5, 1.0, size)).repeat(heads)
     erase = torch.linspace(-5.0, -1.0, heads).repeat_interleave(size)

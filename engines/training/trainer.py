@@ -17,7 +17,7 @@ from ..protocol import Engine
 from ..recurrent.on_torch import without_onednn
 from ..spec import ConsentNeeded, Device, EngineError, Spec
 from . import assess
-from .batches import Text
+from .batches import TrainingText
 from .optimizer import Optimizer
 from .pool import PoolStage
 from .recipe import AFTER_SURGERY, STEPS, Recipe
@@ -41,7 +41,9 @@ class Listener(Protocol):
 
 
 @dataclass
-class _Progress:
+class _TrainingState:
+    """How far a run has come. It is saved with the weights, under these fields' names."""
+
     stages: list[dict[str, Any]] = field(default_factory=list)  # the results of those that are over
     losses: list[float] = field(default_factory=list)  # one for each step so far of the next
     moments: dict[str, Any] | None = None  # the optimizer's
@@ -50,24 +52,34 @@ class _Progress:
 
 class Trainer:
     def __init__(
-        self, student: Student, text: Text, recipe: Recipe, place: Workplace, device: Device, listener: Listener
+        self, student: Student, text: TrainingText, recipe: Recipe, place: Workplace, device: Device, listener: Listener
     ) -> None:
-        self._student, self._text, self._recipe, self._place, self._listener = student, text, recipe, place, listener
+        self._student = student
+        self._text = text
+        self._recipe = recipe
+        self._place = place
+        self._listener = listener
         self._encoder = student.encoder
         self._teacher = self._load_teacher(device)
         self._teachers_vectors = teacher_vectors(self._teacher, text.held_out.passages)
-        self._progress = _Progress()
+        self._progress = _TrainingState()
 
     def run(self) -> None:
-        if saved := self._place.load_progress():
-            self._encoder.load_own(saved.pop("weights"))
+        """Run the stages that are left, measure how soon the weights forget, and write them out."""
+        saved = self._place.load_progress()
+        if saved:
+            self._encoder.load_added(saved.pop("weights"))
             saved.pop("optimizer", None)  # Format 1 had another, which starts afresh.
-            self._progress = _Progress(**saved)
+            self._progress = _TrainingState(**saved)
             self._listener.say(f"resuming the run in {self._place.folder}")
+        stages = ["start", *(name for name in STEPS if self._recipe.steps[name])]
+        stages_left = stages[len(self._progress.stages) :]
         with nullcontext() if is_fast_at_bfloat16(self._encoder.device) else without_onednn():
-            for stage in ["start", *(name for name in STEPS if self._recipe.steps[name])][len(self._progress.stages) :]:
-                self._conclude(stage, {} if stage == "start" else self._train(stage))
-            self._encoder.load_own({name: tensor.half() for name, tensor in self._encoder.own_weights().items()})
+            for stage in stages_left:
+                figures = {} if stage == "start" else self._train(stage)  # The start is only measured.
+                self._conclude(stage, figures)
+            # The memory is measured on the weights as they will be saved, in float16.
+            self._encoder.load_added({name: tensor.half() for name, tensor in self._encoder.added_weights().items()})
             memory = assess.memory_of(self._student, self._text.held_out.passages)
         if memory is None:
             self._listener.say("these weights aren't seen to forget, so after an edit a file is encoded from there on")
@@ -85,7 +97,9 @@ class Trainer:
         return teacher
 
     def _train(self, stage: str) -> dict[str, Any]:
-        steps, progress = self._recipe.steps[stage], self._progress
+        """Run a stage's remaining steps, saving now and then. Return its figures for training.json."""
+        steps = self._recipe.steps[stage]
+        progress = self._progress
         module, loss_of = self._objective(stage)
         if stage == "locate" and not progress.before:
             progress.before = {name: tensor.clone() for name, tensor in module.state_dict().items()}
@@ -96,7 +110,9 @@ class Trainer:
         next_save = time.monotonic() + _SAVE_SECONDS
         for step in range(len(progress.losses), steps):
             self._listener.progress(stage, step, steps, "steps")
-            rate = _RATES[stage] * min((step + 1) / min(20, steps / 4), (1 + math.cos(math.pi * step / steps)) / 2)
+            warm_up = (step + 1) / min(20, steps / 4)
+            cosine_decay = (1 + math.cos(math.pi * step / steps)) / 2
+            rate = _RATES[stage] * min(warm_up, cosine_decay)
             loss = loss_of(random.Random(f"{self._recipe.seed} {stage} {step}"))
             loss.backward()  # type: ignore[no-untyped-call]
             if not nn.utils.clip_grad_norm_(module.parameters(), 1.0).isfinite():
@@ -104,19 +120,24 @@ class Trainer:
             optimizer.step(rate)
             progress.losses.append(loss.item())
             if time.monotonic() > next_save:
-                progress.moments, next_save = optimizer.state(), time.monotonic() + _SAVE_SECONDS
+                progress.moments = optimizer.state()
+                next_save = time.monotonic() + _SAVE_SECONDS
                 self._save()
         self._listener.progress(stage, steps, steps, "steps")
 
         for name, earlier in progress.before.items():
             module.state_dict()[name].lerp_(earlier.to(self._encoder.device), _MERGED_SHARE)
         tenth = max(1, steps // 10)
-        first, last = (round(fmean(part), 4) for part in (progress.losses[:tenth], progress.losses[-tenth:]))
-        return {"steps": steps, "first_loss": first, "last_loss": last}
+        return {
+            "steps": steps,
+            "first_loss": round(fmean(progress.losses[:tenth]), 4),
+            "last_loss": round(fmean(progress.losses[-tenth:]), 4),
+        }
 
     def _objective(self, stage: str) -> tuple[nn.Module, Callable[[random.Random], Tensor]]:
-        """What a stage trains, and its loss."""
-        recipe, encoder = self._recipe, self._encoder
+        """Return the module that a stage trains, and the function that gives one step's loss."""
+        recipe = self._recipe
+        encoder = self._encoder
         if stage != "pool":
             stages = LayerStages(self._student, self._teacher, self._text, recipe.batch)
             return encoder.layers, getattr(stages, stage)
@@ -128,10 +149,12 @@ class Trainer:
         return encoder.pooling, PoolStage(self._student, self._text, recipe.steps[stage], recipe.seed, report).loss
 
     def _conclude(self, stage: str, figures: dict[str, Any]) -> None:
+        """Score the encoder on the held-out text, save the stage as finished, and report it."""
         held_out = assess.score(self._student, self._text.held_out, self._teachers_vectors)
-        self._progress = _Progress([*self._progress.stages, result := {"stage": stage, **figures, **held_out}])
+        result = {"stage": stage, **figures, **held_out}
+        self._progress = _TrainingState(stages=[*self._progress.stages, result])
         self._save()
         self._listener.stage(result)
 
     def _save(self) -> None:
-        self._place.save_progress({**vars(self._progress), "weights": self._encoder.own_weights()})
+        self._place.save_progress({**vars(self._progress), "weights": self._encoder.added_weights()})

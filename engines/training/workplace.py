@@ -20,17 +20,21 @@ from .recipe import Recipe
 from .surgery import Student
 
 RECORD = "training.json"
-_PROGRESS, _DRAFT, _LOCK = "progress.pt", "draft.tmp", "training.lock"
+_PROGRESS = "progress.pt"
+_DRAFT = "draft.tmp"
+_LOCK = "training.lock"
 
 
 class Workplace:
     def __init__(self, folder: Path, recipe: Recipe) -> None:
-        self.folder, self._recipe = folder, asdict(recipe)
+        self.folder = folder
+        self._recipe = asdict(recipe)
 
     @contextmanager
     def claimed(self) -> Iterator[None]:
-        """It never writes over anything but an unfinished run of the same recipe."""
-        folder, record = self.folder, self.folder / RECORD
+        """Lock the folder for the block. It must be empty, or hold an unfinished run of the same recipe."""
+        folder = self.folder
+        record = self.folder / RECORD
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # Weights can give away the text that they learnt.
         if not record.exists() and any(path.name not in (_DRAFT, _LOCK) for path in folder.iterdir()):
             raise EngineError(f"{folder} is not empty: give --out a new folder")
@@ -40,7 +44,8 @@ class Workplace:
             with filelock.FileLock(folder / _LOCK, blocking=False):
                 if (folder / _PROGRESS).exists():
                     earlier = json.loads(record.read_bytes())["recipe"]
-                    if other := [name for name, value in self._recipe.items() if earlier.get(name) != value]:
+                    other = [name for name, value in self._recipe.items() if earlier.get(name) != value]
+                    if other:
                         raise EngineError(
                             f"{folder} holds an unfinished run with {other[0]} {earlier.get(other[0])}: "
                             "repeat its options to resume it, or give --out a new folder"
@@ -50,7 +55,8 @@ class Workplace:
             raise EngineError(f"another `hsearch train` is writing to {folder}") from None
 
     def load_progress(self) -> Any:
-        if not (path := self.folder / _PROGRESS).exists():
+        path = self.folder / _PROGRESS
+        if not path.exists():
             return None
         try:
             return torch.load(path, map_location="cpu", weights_only=True)
@@ -62,8 +68,8 @@ class Workplace:
         self._write(_PROGRESS, lambda file: torch.save(progress, file))
 
     def finish(self, student: Student, config: Config) -> None:
-        """The config comes last: with it, the folder is a model."""
-        weights = {name: tensor.half().cpu().contiguous() for name, tensor in student.encoder.own_weights().items()}
+        """Write the weights, and remove the saved progress. The config comes last: with it, the folder is a model."""
+        weights = {name: tensor.half().cpu().contiguous() for name, tensor in student.encoder.added_weights().items()}
         self._write(WEIGHTS, lambda file: file.write(save(weights)))
         if config.revision is None:
             ignored = shutil.ignore_patterns(".*", self.folder.name)
@@ -76,6 +82,7 @@ class Workplace:
         self._write(name, lambda file: file.write(json.dumps(value, indent=2).encode() + b"\n"))
 
     def _write(self, name: str, write: Callable[[IO[bytes]], object]) -> None:
+        """Write a file in one step, through a draft that is synced and then renamed."""
         with (self.folder / _DRAFT).open("wb") as file:
             write(file)
             file.flush()

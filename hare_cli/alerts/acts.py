@@ -18,7 +18,7 @@ Act = Literal["action", "decision", "problem", "deadline", "question"]
 
 CONTEXT = 10  # sentences
 MOST_FROM_CONTEXT = 1.0  # A run of tasks may tip a doubtful sentence, but must not make any remark a task.
-_FILLER = -20.0
+_FILLER = -20.0  # the log odds of a sentence that says nothing
 
 _NAMES: dict[Act, str] = {
     "action": r"action[- ](items?|points?|plans?)|actions|to-?dos?|to dos|to do list"
@@ -52,12 +52,14 @@ _WORD = re.compile(r"[^\s,;:/&?!()\"]+")
 
 
 class Asked(NamedTuple):
+    """What a query asks of speech: some acts, and perhaps their subject."""
+
     acts: tuple[Act, ...]
     topic: str  # what the acts must be about; empty if anything will do
 
 
 def acts_asked(query: str) -> Asked:
-    """A query that names no act is all topic."""
+    """Splits a query into the acts that it names and their topic. A query that names no act is all topic."""
     text = query.strip().rstrip(".?!")
     names = [name for name in _NAME.finditer(text) if not _starts_a_compound(name)]
     if not names:
@@ -65,51 +67,72 @@ def acts_asked(query: str) -> Asked:
     acts = dict.fromkeys(act for name in names for act in _NAMES if name[act])
     if "problem" in acts and _OPEN_QUESTION.search(text):
         acts.pop("question", None)
-    edges = [0, *(edge for name in names for edge in name.span()), len(text)]
-    pieces = (_subject(text[start:end]) for start, end in zip(edges[::2], edges[1::2], strict=True))
-    return Asked(tuple(acts), " ".join(filter(None, pieces)))
+    between_names = []
+    start = 0
+    for name in names:
+        between_names.append(text[start : name.start()])
+        start = name.end()
+    between_names.append(text[start:])
+    topics = [_topic_in(piece) for piece in between_names]
+    return Asked(tuple(acts), " ".join(filter(None, topics)))
 
 
 def log_odds(act: Act, sentence: str, before: Sequence[str]) -> float:
-    """Above 0 if the sentence should be printed. `before` has the sentences that led up to it, oldest first."""
-    if not (own := _evidence(sentence)):
+    """Gives the log odds that the sentence is such an act. `before` has the sentences before it, oldest first."""
+    scores = _scores_of(sentence)
+    if not scores:
         return _FILLER
-    earlier = (evidence[act].for_later for evidence in map(_evidence, before[-CONTEXT:]) if evidence)
-    return own[act].for_itself + min(sum(earlier) / CONTEXT, MOST_FROM_CONTEXT)
+    from_context = sum(earlier[act].for_later for earlier in map(_scores_of, before[-CONTEXT:]) if earlier)
+    return scores[act].for_itself + min(from_context / CONTEXT, MOST_FROM_CONTEXT)
 
 
 def _starts_a_compound(name: re.Match[str]) -> bool:
+    """Tells whether an act's name is only the first half of another thing's name, as in "decision tree".
+
+    Such a query asks for a subject, and for no act.
+    """
     following = _WORD.match(name.string[name.end() :].lstrip(" -"))
     if not following or name[0].lower().endswith((" to", "ed")):
         return False
     return following[0].lower() not in _GENERAL_WORDS and not _NAME.match(following[0])
 
 
-def _subject(piece: str) -> str:
-    """Without the general words at either end, but with its article."""
+def _topic_in(piece: str) -> str:
+    """Strips the general words from both ends of a piece of a query, but keeps a "the" before what is left."""
     words = list(_WORD.finditer(piece))
-    if not (own := [n for n, word in enumerate(words) if word[0].lower() not in _GENERAL_WORDS]):
+    specific = [number for number, word in enumerate(words) if word[0].lower() not in _GENERAL_WORDS]
+    if not specific:
         return ""
-    first = own[0] - (own[0] > 0 and words[own[0] - 1][0].lower() == "the")
-    return piece[words[first].start() : words[own[-1]].end()]
+    first = specific[0]
+    if first > 0 and words[first - 1][0].lower() == "the":
+        first -= 1
+    return piece[words[first].start() : words[specific[-1]].end()]
 
 
-class _Evidence(NamedTuple):
+class _ActScores(NamedTuple):
+    """The log odds that a sentence's cues add for one act: to the sentence itself, and to those after it."""
+
     for_itself: float
     for_later: float  # Tasks are handed out in runs, and problems are argued over.
 
 
 @lru_cache(maxsize=256)  # A sentence is read again as the context of the next ten.
-def _evidence(sentence: str) -> dict[Act, _Evidence] | None:
+def _scores_of(sentence: str) -> dict[Act, _ActScores] | None:
+    """Sums the weights of the sentence's cues for each act. Gives None for a sentence that is only filler."""
     if is_filler(sentence):
         return None
-    weights, zeros = _weights(), [0.0] * 2 * len(_NAMES)
-    sums = list(map(sum, zip(zeros, *(weights.get(cue, zeros) for cue in ["", *cues_of(sentence)]), strict=True)))
-    return {act: _Evidence(sums[n], sums[len(_NAMES) + n]) for n, act in enumerate(_NAMES)}
+    weights = _weights()
+    zeros = [0.0] * 2 * len(_NAMES)
+    rows = [weights.get(cue, zeros) for cue in ["", *cues_of(sentence)]]
+    sums = [sum(column) for column in zip(zeros, *rows, strict=True)]
+    return {act: _ActScores(sums[number], sums[len(_NAMES) + number]) for number, act in enumerate(_NAMES)}
 
 
 @cache
 def _weights() -> dict[str, list[float]]:
-    """For each cue, its weight for each act, and then again for when it is in an earlier sentence. "" is the bias."""
+    """Reads each cue's weight for each act, followed by the same for a cue in an earlier sentence.
+
+    The cue "" is the bias. The file leaves out the zeros at the end of a row.
+    """
     rows: dict[str, list[float]] = json.loads((files(__package__) / "acts.json").read_bytes())
     return {cue: row + [0.0] * (2 * len(_NAMES) - len(row)) for cue, row in rows.items()}

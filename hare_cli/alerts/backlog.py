@@ -17,8 +17,11 @@ _MOST_BYTES_WITHOUT_WORD_QUERIES = 4 * 10**6
 _UNITS_AT_ONCE = 2000
 
 
-class Backlog:
-    """Making one starts to load the models. All its methods are for the thread that reads the streams."""
+class ModelBacklog:
+    """The records and sentences that wait for the models' verdicts.
+
+    Making one starts to load the models. Its public methods are for the thread that reads the streams.
+    """
 
     def __init__(self, judge: Judge) -> None:
         self.characters = 0
@@ -42,7 +45,7 @@ class Backlog:
 
     @property
     def late_seconds(self) -> float:
-        """How long its oldest unit has waited, not counting the time that the models took to load."""
+        """Tells how long the oldest unit has waited, not counting the time that the models took to load."""
         if not self._waiting or self._loaded_at is None:
             return 0.0
         return time.monotonic() - max(self._waiting[0][1], self._loaded_at)
@@ -79,6 +82,7 @@ class Backlog:
         self._unsent.put(None)
 
     def _work(self) -> None:
+        """Judges units as they come, on the backlog's thread. An error is passed on for `report` to raise."""
         try:
             self._judge.prepare()
             self._loaded_at = time.monotonic()
@@ -93,7 +97,10 @@ class Backlog:
             self._has_news.set()
 
     def _next_units(self) -> list[Unit]:
-        """Waits for some, and takes any others too, so that they share the models' batches. None follow closing."""
+        """Waits for units, and takes any others that are waiting too, so that they share the models' batches.
+
+        Gives an empty list once the backlog is closed.
+        """
         units: list[Unit] = []
         while not units or (len(units) < _UNITS_AT_ONCE and not self._unsent.empty()):
             more = self._unsent.get()

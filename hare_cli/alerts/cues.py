@@ -85,12 +85,18 @@ _PATTERNS = {
 
 
 def is_filler(sentence: str) -> bool:
-    """Whether it has nothing but hesitation and backchannel."""
+    """Tells whether the sentence has nothing but hesitation and backchannel, such as "yeah, right".
+
+    Such a sentence is never a match.
+    """
     return bool(_BACKCHANNEL.fullmatch("".join(f"{word} " for word in _words(sentence))))
 
 
 def cues_of(sentence: str) -> list[str]:
-    """Its symbols, their pairs, the patterns that they make (marked "~") and its shape (marked "#"), each once."""
+    """Lists the sentence's cues, each once.
+
+    They are its symbols, their pairs, the patterns that they make (marked "~") and its shape (marked "#").
+    """
     words = _words(sentence[:_LONGEST])
     symbols = ["^", *(symbol for symbol, _ in groupby(_symbols(words))), "$"]
     text = f" {' '.join(symbols)} "
@@ -103,7 +109,7 @@ def cues_of(sentence: str) -> list[str]:
 
 
 def _words(sentence: str) -> list[str]:
-    """In lower case, with contractions spelt out, and without hesitations or stammered repeats."""
+    """Splits a sentence into lower-case words, with contractions spelt out, and no hesitations or stammers."""
     text = _NOISE.sub(" ", sentence.lower().replace("’", "'")).replace(" n't", "n't")
     text = re.sub(r" (?='(?:ll|re|ve|m|d|s)\b)", "", text)
     words = (part for word in _WORD.findall(text) if not _HESITATION.fullmatch(word) for part in _spelt_out(word))
@@ -113,19 +119,29 @@ def _words(sentence: str) -> list[str]:
 def _spelt_out(word: str) -> list[str]:
     if word in _SPELT_OUT:
         return _SPELT_OUT[word].split()
-    if negated := _NEGATED.fullmatch(word):
+    negated = _NEGATED.fullmatch(word)
+    if negated:
         return [negated[1], "not"]
     stem, _, ending = word.partition("'")
     return [stem, _ENDINGS[ending]] if ending in _ENDINGS else [word]
 
 
 def _symbols(words: list[str]) -> list[str]:
-    (kinds, longest), symbols, at = _phrases(), [], 0
+    """Turns each known phrase into the name of its kind, the longest first, and any other word into its symbol."""
+    kinds, longest = _phrases()
+    symbols = []
+    at = 0
     while at < len(words):
-        lengths = range(min(longest.get(words[at], 0), len(words) - at), 0, -1)
-        length = next((n for n in lengths if tuple(words[at : at + n]) in kinds), 0)
-        symbols.append(kinds[tuple(words[at : at + length])] if length else _symbol(words[at]))
-        at += length or 1
+        most_words = min(longest.get(words[at], 0), len(words) - at)
+        for length in range(most_words, 0, -1):
+            phrase = tuple(words[at : at + length])
+            if phrase in kinds:
+                symbols.append(kinds[phrase])
+                at += length
+                break
+        else:
+            symbols.append(_symbol(words[at]))
+            at += 1
     return symbols
 
 
@@ -141,7 +157,7 @@ def _symbol(word: str) -> str:
 
 @cache
 def _phrases() -> tuple[dict[tuple[str, ...], str], dict[str, int]]:
-    """Each phrase's kind, and for each word the length of the longest phrase that it starts."""
+    """Gives each phrase's kind, and for each word the length of the longest phrase that starts with it."""
     kinds: dict[tuple[str, ...], str] = {}
     for kind, phrases in KINDS.items():
         for phrase in phrases.split(","):

@@ -15,19 +15,23 @@ from hare_cli.text.source import START, Access, Source
 
 from .feed import CR_SECONDS, Feed
 from .history import History, Rewrite
-from .table import Table
+from .table import TableMasker
 
 _OLD_BYTES = 4 << 20  # Before this much of a long file's end, its lines are only counted.
 _STEP_CHARACTERS = 1 << 18  # Then other files get their turn.
 
 
 class Cursor:
+    """How far one followed file has been read. It passes each new block of lines to the file's feed."""
+
     def __init__(
         self, tail: Tail, access: Access, context: int, once: bool, replaced: "Cursor | None", may_refuse: bool
     ) -> None:
-        """A document can only be read `once`, since it doesn't grow. It may be a new version of one `replaced`.
+        """Starts where the tail's new text begins.
 
-        If it `may_refuse`, a file that is binary or only secrets from the first is not matched.
+        With `once`, the file is read to its end and not followed, so it may be a document. `replaced` is the cursor of
+        an earlier version of the file. With `may_refuse`, a file that starts out as binary, or as nothing but secrets,
+        is not matched.
         """
         self.tail = tail
         self.refusal: Skip | None = None  # why its text can't be matched, if it can't
@@ -64,7 +68,7 @@ class Cursor:
         return Bookmark.at(self.tail.file, offset)
 
     def read(self, last_call: bool) -> None:
-        """Gives its feed a step's worth."""
+        """Gives the feed one step's worth of new text. With `last_call`, nothing waits for more to be written."""
         tail = self.tail
         self.feed.path = tail.path
         self.is_waiting = bool(self.unread_bytes) and not last_call and self._must_wait()
@@ -73,7 +77,8 @@ class Cursor:
             if self._steps is None or self._steps_end is not tail.end:
                 self._steps = self._read_on(tail.end.offset)
                 self._steps_end = tail.end
-            if next(self._steps, True):
+            has_ended = next(self._steps, True)  # A step that isn't the last yields None.
+            if has_ended:
                 self._steps = None
         if not self.unread_bytes:
             if self._rewrite and self._rewrite.is_over:
@@ -113,11 +118,14 @@ class Cursor:
             self._read = size
 
     def _is_intact(self) -> bool:
-        """Looking at a compressed file's ends means expanding it again, and nothing truncates one."""
+        """Tells whether the file still has the bytes that were seen in it.
+
+        A compressed file is taken to have them: looking would mean expanding it again, and nothing truncates one.
+        """
         return is_compressed(self.tail.file.path) or self.tail.is_intact()
 
     def _take(self, block: Block, old: list[bool]) -> None:
-        """`old` says of the block's first lines whether they were there before."""
+        """Passes a block to the feed, and remembers its lines. `old` says of its first lines if they are old."""
         if block.is_whole:
             self._history.add(self._lines_of(block))
             self._block_starts.append((block.start.line, block.start.offset))
@@ -130,6 +138,7 @@ class Cursor:
         return self.feed.text_of(block).removesuffix("\n").split("\n")
 
     def _pass_over_old_text(self) -> None:
+        """Reads the text from before the watch began, if that isn't done yet, as context that is never matched."""
         size = self.tail.start
         if self._read or not size:
             return
@@ -165,6 +174,7 @@ class Cursor:
             self.refusal = skip
 
     def _source(self) -> Source | None:
+        """Opens the file's text, and tells the feed its format. Gives None, and notes why, if it is refused."""
         with self._noting_refusal():
             as_written = ("log", "jsonl") if self._once else ("log", "jsonl", "mailbox")
             source = Source(
@@ -184,11 +194,12 @@ class Cursor:
             self.feed.has_cues = source.format.name in ("srt", "vtt")
             is_a_table = source.format.name == "table"
             if self.feed.masker.table is None and (is_a_table or self._access == "pipe"):
-                self.feed.masker.table = Table(is_certain=is_a_table)
+                self.feed.masker.table = TableMasker(is_certain=is_a_table)
             return source
         return None
 
     def _blocks(self, size: int) -> Iterator[Block]:
+        """Yields the blocks from the first line that isn't whole yet up to byte `size`."""
         source = self._source() if size > self._mark.offset else None
         if source is None:
             return

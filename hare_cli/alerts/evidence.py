@@ -56,7 +56,7 @@ class Subject:
 
     @cached_property
     def names_a_failure(self) -> bool:
-        """A status's name is left out here, since "Not Modified" is no failure."""
+        """Tells whether its words name a failure. A status's name doesn't count, since "Not Modified" is none."""
         return tells_of_failure(explained(self.text) if self.kind == "record" else self.text)
 
     @cached_property
@@ -92,13 +92,14 @@ class Subject:
 
     @property
     def premise(self) -> str:
+        """Gives the text from which the judge is to draw a meaning's hypothesis."""
         if self.kind == "record":
             return f"Log message: {self.encoded}"
         return " ".join(filter(None, (self.before, self.speaker and f"{self.speaker}:", self.text)))
 
 
 def refers_back(sentence: str) -> bool:
-    """As "we'll go with that" does."""
+    """Tells whether a sentence is a short reply that points to an earlier one, as "we'll go with that" does."""
     return len(sentence.split()) <= _LONGEST_REPLY and bool(_REFERS_BACK.search(sentence))
 
 
@@ -111,8 +112,9 @@ class Meaning:
         self._succeeds = tells_of_success(text)
         self.is_any_failure = is_only_of_failure(text)
         words = [set(word.forms) for word in query_words(text)]
-        words = [forms for forms in words if forms.isdisjoint(_ANY_FAILURE)] or words or [set()]
-        self._kin = [set().union(*map(kin_of, forms)) for forms in words]
+        specific_words = [forms for forms in words if forms.isdisjoint(_ANY_FAILURE)]
+        # For each word, these are the stems that can stand for it. A query with no words gets one empty set.
+        self._kin = [set().union(*map(kin_of, forms)) for forms in specific_words or words or [set()]]
 
     def hypothesis(self, kind: Kind) -> str:
         """Gives the statement that the judge tests. All the ways of asking a log for any failure have the same."""
@@ -172,6 +174,7 @@ def task_of(kind: Kind, features: Features) -> Task:
 
 
 def with_the_judge(features: Features, entailment: float) -> Features:
+    """Adds the judge's log odds of entailment to the features."""
     return features | {"entailment": entailment / 5, "doubt": min(entailment, _DOUBT) / 5}
 
 
@@ -191,7 +194,10 @@ def weighed(fitted: Features, task: Task, stage: Stage, features: Features) -> f
 
 
 def bar_after(templates: int) -> float:
-    """A query gives a log the benefit of the doubt at first, and asks for more with each template that it catches."""
+    """Gives the log odds that a query's next template needs, once the query has caught this many.
+
+    A query gives a log the benefit of the doubt at first, and asks for more with each template that it catches.
+    """
     return min(_RISE * math.log1p(templates), _HIGHEST_BAR)
 
 

@@ -9,32 +9,50 @@ from hare_cli.logs.wording import wording_of
 
 from .evidence import Subject
 
-_UNRELATED, _THE_SAME = 0.45, 0.85  # likeness up to which an example says nothing, and from which it settles the matter
+_UNRELATED = 0.45  # Up to this likeness, an example says nothing.
+_THE_SAME = 0.85  # From this likeness on, an example settles the matter.
 _POINTS = 10.0  # log odds for each unit of likeness between those
 
 
 class Lesson(NamedTuple):
-    points: float = 0.0
-    verdict: bool | None = None
+    """What the examples say of one subject."""
+
+    points: float = 0.0  # log odds to add
+    verdict: bool | None = None  # whether it matches, if an example is near enough to settle that
 
 
 class Examples:
     def __init__(self, like: Sequence[str], unlike: Sequence[str]) -> None:
-        self.subjects, self._liked = [*map(subject_of, like), *map(subject_of, unlike)], len(like)
+        self.subjects = [subject_of(example) for example in [*like, *unlike]]
+        self._liked_count = len(like)
 
     def lesson(self, subject: Subject, cosines: Sequence[float]) -> Lesson:
-        """The nearer example wins. `cosines` run from 0 for unrelated texts."""
-        likeness = [
-            # To the encoder, "payment accepted" is close to "payment declined".
-            1.0 if example.text == subject.text else cosine / (1 + ((example.fails > 0) != (subject.fails > 0)))
-            for example, cosine in zip(self.subjects, cosines, strict=True)
+        """Weighs the nearest liked example against the nearest disliked one.
+
+        `cosines` has the subject's cosine with each example, scaled so that unrelated texts have 0.
+        """
+        likenesses = [
+            _likeness(example, subject, cosine) for example, cosine in zip(self.subjects, cosines, strict=True)
         ]
-        liked, disliked = (max([*own, _UNRELATED]) for own in (likeness[: self._liked], likeness[self._liked :]))
-        return Lesson(_POINTS * (liked - disliked), liked > disliked if max(liked, disliked) >= _THE_SAME else None)
+        liked = max([*likenesses[: self._liked_count], _UNRELATED])
+        disliked = max([*likenesses[self._liked_count :], _UNRELATED])
+        points = _POINTS * (liked - disliked)
+        if max(liked, disliked) >= _THE_SAME:
+            return Lesson(points, verdict=liked > disliked)
+        return Lesson(points)
+
+
+def _likeness(example: Subject, subject: Subject, cosine: float) -> float:
+    if example.text == subject.text:
+        return 1.0
+    # To the encoder, "payment accepted" is close to "payment declined".
+    if (example.fails > 0) != (subject.fails > 0):
+        return cosine / 2
+    return cosine
 
 
 def subject_of(example: str) -> Subject:
-    """An example is often a line that was pasted whole, with its time and its values."""
+    """Reads an example as a sentence or a template. It is often a whole pasted line, with its time and values."""
     first, *rest = example.split("\n")
     fields = fields_of(first)
     if speech_in(first, fields) > 0:

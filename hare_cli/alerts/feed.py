@@ -1,4 +1,4 @@
-"""One stream's way from lines to matches. Files and pipes both take it."""
+"""Takes one stream from lines to matches. Files and pipes both go this way."""
 
 import math
 from collections import deque
@@ -21,6 +21,8 @@ CR_SECONDS = 5.0
 
 
 class Feed:
+    """Masks a stream's lines, splits them into records or sentences, and holds their matches until they are due."""
+
     def __init__(self, path: str, context: int, masked: bool) -> None:
         """Unless it is `masked`, its matches show their secrets."""
         self.path = path
@@ -78,7 +80,7 @@ class Feed:
         self.masker.lines(block.start.line, self.text_of(block))
 
     def pause(self, last_call: bool, quiet: float = 0.0) -> None:
-        """There is no more to read just now, and the stream has gained nothing for `quiet` seconds."""
+        """Notes that there is no more to read just now, and that the stream has been quiet for `quiet` seconds."""
         if last_call:
             quiet = math.inf
         block = self._unfinished
@@ -90,14 +92,14 @@ class Feed:
         self.units += self._splitter.flush() if last_call else self._splitter.due()
 
     def ready(self, last_call: bool) -> Iterator[Match | Neighbour]:
-        """Gives what need wait no longer for the lines after it."""
+        """Yields the matches, and their neighbours, that need wait no longer for the lines after them."""
         yield from self.reporter.ready(last_call)
         yield from self.late_reporter.ready(last_call)
         self._recent.keep_from(min(filter(None, (self.unreported_from, self._splitter.waiting_from)), default=None))
 
     @property
     def unreported_from(self) -> int | None:
-        """The first line that it has taken, and whose matches it may not have reported, if there is one."""
+        """Gives the first line whose matches may not have been reported yet, or None if all have been."""
         lines = [self.reporter.waiting_from, self.late_reporter.waiting_from]
         lines += [waiting[0].line for waiting in (self.units, self.unjudged) if waiting]
         if not self._splitter.has_given_all:
@@ -105,6 +107,7 @@ class Feed:
         return min(filter(None, lines), default=None)
 
     def _add_unfinished(self, block: Block, quiet: float, is_old: bool) -> None:
+        """Passes a last line that has no end yet to the splitter, unless it is too early to tell what it holds."""
         number = block.start.line
         text = self.text_of(block)
         [line] = self.masker.lines(number, text, growing=True)
@@ -116,5 +119,8 @@ class Feed:
         self.units += self._splitter.feed_unfinished(number, line, quiet, block.cues.get(number), is_old)
 
     def _see(self, first: int, lines: Sequence[str]) -> None:
-        if self._recent.context:
-            self._recent.add(first, list(map(masked if self._masked else str, lines)))
+        """Keeps lines for showing around matches, if any context was asked for."""
+        if not self._recent.context:
+            return
+        as_shown = masked if self._masked else str
+        self._recent.add(first, list(map(as_shown, lines)))

@@ -23,7 +23,7 @@ class Followed:
         say: Callable[[str], None],
         once: bool = False,
     ) -> None:
-        """For each name, where its new text begins. With no bookmark, all of it is new."""
+        """`bookmarks` says for each name where its new text begins. With no bookmark, all of its text is new."""
         self._witness = None if once else Witness.start()
         self._streams = [Stream(name, marks, self._witness) for name, marks in bookmarks.items()]
         self._access_to = access_to
@@ -39,11 +39,11 @@ class Followed:
 
     @property
     def unread_bytes(self) -> int:
-        """How much could be read just now."""
+        """Counts the bytes that could be read just now."""
         return sum(cursor.unread_bytes for cursor in self._cursors.values() if not cursor.is_waiting)
 
     def bookmarks(self) -> dict[str, tuple[Bookmark, ...]]:
-        """For each name, where another run would have to start so as to miss nothing."""
+        """Gives for each name the place where another run would have to start so as to miss nothing."""
         places = {}
         for stream in self._streams:
             cursors = filter(None, map(self._cursors.get, stream.tails()))
@@ -51,6 +51,7 @@ class Followed:
         return places
 
     def poll(self) -> None:
+        """Looks at the files again, gives each new file a cursor, and retires the cursors of files that are gone."""
         if self._witness:
             self._witness.listen()
         for tail, cursor in self._cursors.items():
@@ -78,7 +79,7 @@ class Followed:
                 self._say(f"{tail.path} was cut short before {limits.size(cursor.unread_bytes)} of it was matched")
 
     def read(self, last_call: bool) -> list[Feed]:
-        """A step's worth of each name, its oldest file first."""
+        """Reads a step's worth under each name, from its oldest file first, and gives the feeds that were read."""
         read = self._ended
         self._ended = []
         for cursor in read:
@@ -94,7 +95,7 @@ class Followed:
         return [cursor.feed for cursor in read]
 
     def _tell_of_refusal(self, path: str, skip: Skip) -> None:
-        """A single look ends with the indexer's report, which gives the same reason."""
+        """Says once why a followed file isn't matched. Without --watch, the indexer's report gives the reason."""
         if not self._once and path not in self._refused:
             self._refused.add(path)
             self._say(f"{path} is not being matched: {skip.detail}")

@@ -1,4 +1,4 @@
-"""Which lines belong to the record above them: its stack trace, or the rest of its message."""
+"""Decides which lines belong to the log record above them: its stack trace, or the rest of its message."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
@@ -13,13 +13,13 @@ from .masking import LineWithSecrets, masked
 from .units import LogRecord
 
 _LONGEST_RECORD = 1000  # lines
-_PYTHONS = "Traceback (most recent call last):"
+_PYTHON_TRACEBACK = "Traceback (most recent call last):"
 
 
-class Kind(NamedTuple):
+class LineKind(NamedTuple):
     """What all lines of one shape have in common."""
 
-    speech: int
+    speech: int  # from -2 for what is surely a log's line, to 2 for what is surely speech
     has_time: bool
     has_header: bool
     is_object: bool
@@ -30,12 +30,12 @@ class Kind(NamedTuple):
     def of(cls, line: str) -> Self:
         fields = fields_of(line)
         return cls(
-            speech_in(line, fields),
-            bool(fields.time),
-            fields.has_header,
-            fields.is_object,
-            fields.level in ("warning", "error", "fatal") or tells_of_failure(fields.message[:500]),
-            bool(fields.time) and is_of_a_trace(fields.message),
+            speech=speech_in(line, fields),
+            has_time=bool(fields.time),
+            has_header=fields.has_header,
+            is_object=fields.is_object,
+            is_trouble=fields.level in ("warning", "error", "fatal") or tells_of_failure(fields.message[:500]),
+            is_a_frame_with_a_header=bool(fields.time) and is_of_a_trace(fields.message),
         )
 
 
@@ -46,18 +46,18 @@ class Held:
     line: int
     lines: list[str]
     shape: str
-    kind: Kind
-    rest: list[str] = field(default_factory=list)
+    kind: LineKind
+    rest: list[str] = field(default_factory=list)  # what its further lines say
     in_trace: bool = False
     awaits_exception: bool = False  # Python names it last.
-    given: LogRecord | None = None
-    given_lines: int = 0
+    given: LogRecord | None = None  # as it was last handed on
+    given_lines: int = 0  # how many lines it had then
 
     def __post_init__(self) -> None:
-        self.awaits_exception = _PYTHONS in self.lines[0]
+        self.awaits_exception = _PYTHON_TRACEBACK in self.lines[0]
 
-    def takes(self, line: str, kind: Kind) -> bool:
-        """If the line belongs to it, it is added."""
+    def takes(self, line: str, kind: LineKind) -> bool:
+        """Adds the line to the record if it belongs there, and tells whether it did."""
         if self.kind.is_object or kind.is_object or len(self.lines) >= _LONGEST_RECORD:
             return False
         if self.lines[0].strip() == "{":
@@ -70,7 +70,7 @@ class Held:
         if said.strip() and (not kind.has_time or not self.awaits_exception or names_an_exception(said)):
             self.rest.append(said)
         is_indented = said[:1] in " \t" or (kind.has_time and not names_an_exception(said))
-        self.awaits_exception = said.endswith(_PYTHONS) or (self.awaits_exception and is_indented)
+        self.awaits_exception = said.endswith(_PYTHON_TRACEBACK) or (self.awaits_exception and is_indented)
         self.in_trace |= is_a_frame(said)
         self.lines.append(line)
         return True
@@ -88,8 +88,8 @@ class Held:
         self.given_lines = len(lines)
         return self.given
 
-    def _has_a_place_for(self, said: str, kind: Kind) -> bool:
-        """`said` is the line without any header."""
+    def _has_a_place_for(self, said: str, kind: LineKind) -> bool:
+        """Tells whether a line of this kind can continue the record. `said` is the line without any header."""
         first = self.lines[0]
         if first.strip() == "{":  # an object over several lines, which ends where a brace is indented as its first was
             return not self.lines[-1].startswith(first.rstrip().replace("{", "}")) and said[:1] in " \t}"
@@ -101,7 +101,7 @@ class Held:
             return self.in_trace or self.kind.is_trouble
         if self.awaits_exception:
             return said[0] in " \t" or not kind.has_header or names_an_exception(said)
-        if said.endswith(_PYTHONS):  # An uncaught exception can follow any record.
+        if said.endswith(_PYTHON_TRACEBACK):  # An uncaught exception can follow any record.
             return (self.kind.is_trouble and not self.in_trace) or any(line.endswith(":") for line in self.rest[-1:])
         if is_of_a_trace(said):
             return True

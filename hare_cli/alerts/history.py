@@ -16,6 +16,8 @@ _VALUE = re.compile(r"\b(?:\w*\d\w*|Mon|Tue|Wed|Thu|Fri|Sat|Sun|Jan|Feb|Ma[ry]|A
 
 
 class History:
+    """The hashes of the lines that a followed file has had."""
+
     def __init__(self) -> None:
         self.hashes = array("q")
         self.is_all = True  # False once the first lines are not among them
@@ -48,7 +50,10 @@ class Rewrite:
         return self._is_an_edit is False or time.monotonic() > self._expires
 
     def may_be_half_written(self, size: int, quiet: float) -> bool:
-        """Half of an editor's save would pass for a job's next run. The file has been `quiet` for so many seconds."""
+        """Tells whether an editor may still be saving the file, which has not changed for `quiet` seconds.
+
+        Half of a save would pass for a job's next run.
+        """
         return self._is_an_edit is None and size >= _ONE_WRITE_BYTES and quiet < _WRITING_SECONDS and not self.is_over
 
     def old_among(self, texts: Iterable[str]) -> list[bool]:
@@ -81,11 +86,16 @@ class Rewrite:
             if is_old and self._history.is_all:
                 left[line] -= 1
         # A log that is emptied, and then gets one of its old messages, must not pass for an edit.
-        if old.count(True) < (1 if self._was_moved_here else 2):
+        fewest_shared = 1 if self._was_moved_here else 2
+        shared = old.count(True)
+        if shared < fewest_shared:
             return []
+        # Lines before those that are remembered can't be recognised, so they are taken to be old.
         first = 0 if self._history.is_all else old.index(True)
         end = len(old) - old[::-1].index(True)
-        return [True] * first + old[first:] if 2 * old.count(True) >= end - first else []
+        if 2 * shared < end - first:
+            return []
+        return [True] * first + old[first:]
 
     def _has_other_values(self, opening: Sequence[str], old_lines: Counter[int]) -> bool:
         """Says whether the first line that differs does so only in a value, as the time in a job's next run does."""
@@ -107,4 +117,5 @@ class Rewrite:
 
 
 def _hashes_of(line: str) -> tuple[int, int]:
+    """Hashes a line as it is, and again without its values."""
     return hash(line), hash(" ".join(_VALUE.sub("", line[:1000]).split()))

@@ -93,10 +93,19 @@ limit exceed maximum max throttle exhaust
 disconnect drop reset broken lost closed
 finish complete done succeed success successfully ok
 """
-_KIN: dict[str, set[str]] = {}
-for _family in _FAMILIES.strip().split("\n"):
-    for _word in (_stems := {stem(word) for word in _family.split()}):
-        _KIN.setdefault(_word, set()).update(_stems)
+
+
+def _kin_by_stem() -> dict[str, set[str]]:
+    """Gives each stem the stems of all the families that it is in."""
+    kin: dict[str, set[str]] = {}
+    for family in _FAMILIES.strip().split("\n"):
+        stems = {stem(word) for word in family.split()}
+        for member in stems:
+            kin.setdefault(member, set()).update(stems)
+    return kin
+
+
+_KIN = _kin_by_stem()
 
 # What programs, abbreviations and standard codes stand for. An entry is a name, and never says how something went.
 _MEANINGS = """
@@ -155,7 +164,7 @@ def _without_denials(text: str) -> str:
 
 
 def kin_of(term: str) -> set[str]:
-    """The stems that can stand for this one, and itself."""
+    """Gives the stems that can stand for this term, itself included."""
     return _KIN.get(term, {term})
 
 

@@ -25,12 +25,13 @@ CANDIDATE = -1.5  # Without the judge's word, a template must have these log odd
 _VALUE_POINTS = 0.5  # for having the value or the phrase that the query names
 _ACT_POINTS = 1.0  # On the subject that was asked for, a doubtful decision is more likely one.
 RANKING_POINTS = 0.5  # At the foot of a list, a doubtful decision or action item does no harm.
-_SURE, _NEVER = 5.0, -20.0
+_SURE = 5.0  # the log odds of a match that an example has settled
+_NEVER = -20.0  # the log odds of what can't match
 _NEW_AT_ONCE = 24  # templates or sentences. A match waits for all that are judged with it.
 
 
 class Verdict(NamedTuple):
-    """It says that one query matches."""
+    """The finding that one query matches a record or a sentence."""
 
     query: str
     score: float
@@ -43,13 +44,15 @@ Verdicts = list[tuple[Unit, list[Verdict]]]  # for each unit in order, those of 
 
 @dataclass
 class _Query:
+    """A standing query, as it was understood."""
+
     text: str
     literal: Literal
     acts: tuple[acts.Act, ...]
-    meaning: int | None = None  # its number, unless its words are all there is to go by
-    topic: int | None = None  # that of what its acts must be about
+    meaning: int | None = None  # its place in `Judge.meanings`; None if its words are all there is to go by
+    topic: int | None = None  # the place there of what its acts must be about
     by_example: bool = False  # There was no query, and this is an example.
-    caught: int = 0  # templates
+    caught: int = 0  # how many templates it has matched
 
     @property
     def value_points(self) -> float:
@@ -57,6 +60,8 @@ class _Query:
 
 
 class _Case(NamedTuple):
+    """A record or a sentence on its way to a verdict."""
+
     unit: Unit
     squeezed: str
     subject: Subject
@@ -64,10 +69,13 @@ class _Case(NamedTuple):
 
 
 class Judge:
-    """Making one loads no model. One thread may call `by_words` while another calls `prepare` and `by_meaning`."""
+    """Holds the standing queries, and gives their verdicts on records and sentences.
+
+    Making one loads no model. One thread may call `by_words` while another calls `prepare` and `by_meaning`.
+    """
 
     def __init__(self, matching: Matching, models: Models, say: Callable[[str], None], ranks: bool = False) -> None:
-        """One that `ranks` is for a list of the best, and interrupts nobody."""
+        """With `ranks`, the matches go into a list of the best and interrupt nobody, so doubtful acts pass too."""
         self.meanings: list[Meaning] = []
         self._act_points = RANKING_POINTS if ranks else 0.0
         self._models = models
@@ -158,42 +166,57 @@ class Judge:
             yield [(unit, sorted(self.by_words(unit) + verdicts, key=self._rank)) for unit, verdicts in batch]
 
     def evidence(self, units: Sequence[Unit]) -> Iterator[tuple[bool, Subject, Features | None]]:
-        """For fitting the weights to one query: whether its words settle each, and what speaks for its meaning."""
+        """Yields for each unit whether the query's words settle it, its subject, and the features of its meaning.
+
+        This is for fitting the weights, with a judge that has one query.
+        """
         self.prepare()
         cases = [self._case(unit, self._queries) for unit in units]
         self._compare(cases)
         for _, _, subject, queries in cases:
-            is_open = queries and subject.cosines and self.meanings
-            features = self.meanings[-1].features(subject, self._scaled(subject.cosines[-1])) if is_open else None
+            features = None
+            if queries and subject.cosines and self.meanings:
+                features = self.meanings[-1].features(subject, self._scaled(subject.cosines[-1]))
             yield any(is_settled for _, is_settled in queries), subject, features
 
     def _rank(self, verdict: Verdict) -> tuple[float, int]:
+        """Gives the key that sorts verdicts by score, and then in the order of the queries."""
         return -verdict.score, self._order[verdict.query]
 
     def _is_telling(self, word: str) -> bool:
         return is_telling(word) or stem(word.lower().rstrip(":,")) in self._asked
 
     def _scaled(self, cosine: float) -> float:
+        """Puts a cosine on a scale that runs from 0 for unrelated texts to 1."""
         return (cosine - self._models.unrelated) / (1 - self._models.unrelated)
 
     def _understood(self, text: str, matching: Matching) -> _Query:
-        if not (literal := Literal(text, matching.mode)).needs_a_model:
+        """Works out what a query asks for: only its words, or also a meaning, and perhaps acts with a topic."""
+        literal = Literal(text, matching.mode)
+        if not literal.needs_a_model:
             return _Query(text, literal, ())
-        literal = literal if self._threshold is None else Literal(text, "semantic")
-        asked = acts.acts_asked(literal.meaning) if self._threshold is None else acts.Asked((), "")
-        topic = self._number_of(asked.topic) if asked.acts and asked.topic else None
-        return _Query(text, literal, asked.acts, self._number_of(literal.meaning), topic)
+        if self._threshold is not None:  # The cosine alone decides.
+            literal = Literal(text, "semantic")
+            return _Query(text, literal, (), self._add_meaning(literal.meaning))
+        asked = acts.acts_asked(literal.meaning)
+        topic = self._add_meaning(asked.topic) if asked.acts and asked.topic else None
+        return _Query(text, literal, asked.acts, self._add_meaning(literal.meaning), topic)
 
     def _by_example(self, text: str) -> _Query:
-        literal = Literal(wording := subject_of(text).text, "semantic")
-        literal.needed = literal.unwanted = []
-        return _Query(text, literal, (), self._number_of(wording), by_example=True)
+        """Makes a query of an example. None of its words is required or ruled out."""
+        wording = subject_of(text).text
+        literal = Literal(wording, "semantic")
+        literal.needed = []
+        literal.unwanted = []
+        return _Query(text, literal, (), self._add_meaning(wording), by_example=True)
 
-    def _number_of(self, text: str) -> int:
+    def _add_meaning(self, text: str) -> int:
+        """Adds a meaning for subjects to be compared with, and gives its place in `meanings`."""
         self.meanings.append(Meaning(text))
         return len(self.meanings) - 1
 
     def _case(self, unit: Unit, queries: Sequence[_Query]) -> _Case:
+        """Finds a unit's subject, and those of the queries whose words don't rule it out."""
         text = unit.text
         squeezed_text = squeezed(text)
         case = _Case(unit, squeezed_text, self._subjects.of(unit), [])
@@ -211,6 +234,7 @@ class Judge:
         return query.literal.is_in(unit.text, squeezed_text, query.meaning is None)
 
     def _decide(self, cases: list[_Case]) -> Verdicts:
+        """Asks the models what they must be asked about these cases, and gives the verdicts."""
         if not self._compare(cases):
             cases = [case if case.subject.cosines else _settled_by_words(case) for case in cases]
         if self._threshold is None:
@@ -259,7 +283,10 @@ class Judge:
             self._put_to_the_judge(candidates)
 
     def _put_to_the_judge(self, candidates: list[tuple[Subject, int, Features]]) -> None:
-        """Each candidate has the number of a meaning. If there is no judge, it keeps the odds that it has."""
+        """Replaces the candidates' odds with the judge's. If there is no judge, they keep the odds that they have.
+
+        A candidate is a subject, the number of a meaning, and the features of the two together.
+        """
         pairs = [(subject, self.meanings[number]) for subject, number, _ in candidates]
         verdicts = self._models.verdicts(pairs)
         if verdicts:
@@ -273,6 +300,7 @@ class Judge:
                 subject.odds[number] = log_odds(self._models.fitted_on, subject.kind, judged)
 
     def _verdicts_on(self, case: _Case) -> list[Verdict]:
+        """Gives the verdicts of the queries that match a case, the best first. The models have been asked by now."""
         subject = case.subject
         lesson = Lesson()
         if self._examples.subjects and subject.cosines:
@@ -292,31 +320,35 @@ class Judge:
         return verdicts
 
     def _bar(self, query: _Query, subject: Subject, score: float) -> float:
+        """Gives the score that the subject needs for a match. A template keeps the bar that it first met."""
         if self._threshold is not None or subject.kind == "sentence":
             return self._threshold or 0
-        if (bar := subject.bars.get(query.text)) is None:
-            bar = subject.bars[query.text] = bar_after(query.caught)
-            query.caught += score >= bar
+        bar = subject.bars.get(query.text)
+        if bar is None:
+            bar = bar_after(query.caught)
+            subject.bars[query.text] = bar
+            if score >= bar:
+                query.caught += 1
         return bar
 
     def _score(self, query: _Query, subject: Subject, lesson: Lesson) -> float:
-        """Log odds; or a cosine, where there is a threshold."""
-        n = _meaning_for(query, subject.kind)
+        """Scores a subject for a query, in log odds. If the user gave a threshold, the score is a cosine."""
+        number = _meaning_for(query, subject.kind)
         if self._threshold is not None:
-            if not subject.cosines or n is None:
+            if not subject.cosines or number is None:
                 return _NEVER
             # An index can take hare-small unasked, and by its plain cosines any usual threshold would match every line.
             is_scaled = self._models.fitted_on == MULTILINGUAL
-            return round(self._scaled(subject.cosines[n]) if is_scaled else subject.cosines[n], 6)
-        odds = _NEVER if n is None else subject.odds.get(n, _NEVER) + query.value_points
+            return round(self._scaled(subject.cosines[number]) if is_scaled else subject.cosines[number], 6)
+        odds = _NEVER if number is None else subject.odds.get(number, _NEVER) + query.value_points
         if subject.kind == "sentence" and query.acts and subject.text:
             if is_foreign(subject.text):
                 self._say_once("tasks, decisions and the like are known only in English: ask for a subject instead")
                 return _NEVER
             act = max(acts.log_odds(act, subject.text, subject.earlier) for act in query.acts) + self._act_points
-            if n is not None and subject.before:  # "We'll go with that" is about whatever "that" was.
-                odds = max(odds, subject.odds_before.get(n, _NEVER))
-            odds = act if n is None else min(act + _ACT_POINTS, odds)
+            if number is not None and subject.before:  # "We'll go with that" is about whatever "that" was.
+                odds = max(odds, subject.odds_before.get(number, _NEVER))
+            odds = act if number is None else min(act + _ACT_POINTS, odds)
         return odds + lesson.points
 
 
@@ -331,4 +363,5 @@ def _settled_by_words(case: _Case) -> _Case:
 
 
 def _meaning_for(query: _Query, kind: str) -> int | None:
+    """Gives the number of the meaning that this kind of subject must have. For an act, that is its topic."""
     return query.topic if kind == "sentence" and query.acts else query.meaning

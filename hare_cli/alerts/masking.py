@@ -13,7 +13,7 @@ from hare_cli.text.secrets.masks import covered, find_secrets, has_a_hint, mask,
 from hare_cli.text.secrets.values import MASK, Carry
 from hare_cli.types import Span
 
-from .table import Table
+from .table import TableMasker
 
 _LONGEST_OBJECT = 20_000  # characters. A longer one holds a picture or the like, and is shown as it is indexed.
 
@@ -35,7 +35,11 @@ class LineWithSecrets(str):
         """Gives self[start:end] without its secrets, or else all of the masked line."""
         if self._spans is None:
             return self.masked
-        inside = [(max(a, start) - start, min(b, end) - start) for a, b in self._spans if a < end and b > start]
+        inside = [
+            (max(secret_start, start) - start, min(secret_end, end) - start)
+            for secret_start, secret_end in self._spans
+            if secret_start < end and secret_end > start
+        ]
         return covered(self[start:end], inside)
 
 
@@ -44,10 +48,10 @@ def masked(line: str) -> str:
 
 
 class Masker:
-    """It must be given all of a stream's lines in order, since one line can say that the next is secret."""
+    """Finds a stream's secrets. It must be given all the lines in order, since one can say that the next is secret."""
 
     def __init__(self) -> None:
-        self.table: Table | None = None  # set if the stream is a table, or may be one
+        self.table: TableMasker | None = None  # set if the stream is a table, or may be one
         self._carry: Carry | None = None
 
     def lines(self, first: int, text: str, growing: bool = False) -> list[str]:
@@ -101,7 +105,10 @@ def _spelt_out(line: str) -> str:
 
 
 def _with_masked_fields(line: str) -> str:
-    """An object is shown as it was written, unless it is very long, or has a secret that only parsing it reveals."""
+    """Masks a JSON object's fields as the index would.
+
+    It is left as it was written, unless it is very long, or has a secret that only parsing it reveals.
+    """
     is_long = len(line) > _LONGEST_OBJECT
     if not is_long and not has_a_hint(line):
         return line

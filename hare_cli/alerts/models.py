@@ -115,7 +115,8 @@ class Models:
 
     def verdicts(self, pairs: Sequence[tuple[Subject, Meaning]]) -> list[float] | None:
         """Asks the user's language model about each pair, for log odds. Gives None if there is none, or if it fails."""
-        if not (endpoint := self._endpoint):
+        endpoint = self._endpoint
+        if not endpoint:
             return None
         try:
             with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as threads:
@@ -151,6 +152,7 @@ def _verdict(endpoint: Endpoint, subject: Subject, meaning: Meaning) -> float:
     """Puts one subject to the language model. Even what the user insists on indexing is masked before it leaves."""
     text = f"{subject.level or ''} {subject.text}" if subject.kind == "record" else subject.premise
     answer = endpoint.answer(endpoint.request(_INSTRUCTION, f"Wanted: {meaning.text}\nText: {mask(text)[0].strip()}"))
-    if not (word := re.search(r"\b(?:(yes|true)|no|false)\b", answer, re.IGNORECASE)):
+    word = re.search(r"\b(?:(yes|true)|no|false)\b", answer, re.IGNORECASE)
+    if not word:
         raise HsearchError(f"{endpoint.url} answered neither yes nor no")
     return _SURE if word[1] else -_SURE

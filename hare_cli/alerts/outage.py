@@ -26,6 +26,7 @@ class Outage:
         self._trial: threading.Thread | None = None
 
     def begin(self, message: str) -> None:
+        """Notes that the model has failed, and says the message."""
         if time.monotonic() > self._ended_at + _STEADY_SECONDS:
             self._wait = _FIRST_WAIT_SECONDS
         self._put_off()
@@ -33,7 +34,7 @@ class Outage:
         self._say(message)
 
     def retry_if_due(self) -> None:
-        """Returns at once. A try can take minutes, so it runs on a thread where no match waits for it."""
+        """Starts another try, if one is due. A try can take minutes, so it gets a thread, and this returns at once."""
         is_trying = self._trial is not None and self._trial.is_alive()
         if self.is_on and not is_trying and time.monotonic() >= self._next_try:
             self._trial = threading.Thread(target=self._try, daemon=True)
@@ -56,5 +57,6 @@ class Outage:
                 self._say(self._recovery)
 
     def _put_off(self) -> None:
+        """Sets the time of the next try, and doubles the wait for the one after it."""
         self._next_try = time.monotonic() + self._wait
         self._wait = min(2 * self._wait, _LONGEST_WAIT_SECONDS)

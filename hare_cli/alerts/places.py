@@ -19,13 +19,13 @@ _RESUMED_SECONDS = 86400  # After a longer break, what was written meanwhile is 
 _KEPT_SECONDS = 90 * 86400
 
 
-class _Place(NamedTuple):
+class _SavedPlace(NamedTuple):
     bookmarks: tuple[Bookmark, ...]
     saved_at: float
 
 
 class Places:
-    """For one watch. Each query has a place of its own in each file, so adding a query loses nothing for the others."""
+    """One watch's places. Each query has its own in each file, so adding a query loses nothing for the others."""
 
     def __init__(self, home: Home, matching: Matching) -> None:
         self._folder = home.path / "watches"
@@ -50,18 +50,21 @@ class Places:
         return starts
 
     def save(self, reached: Bookmarks) -> None:
-        """A failure is passed over, since an alert must not depend on the disk. The next run then repeats some."""
+        """Write down where each file has been matched to.
+
+        A failure is passed over, since an alert must not depend on the disk. The next run then repeats some matches.
+        """
         with suppress(OSError, HsearchError):
             self._folder.mkdir(exist_ok=True)
             for name, bookmarks in reached.items():
                 for path in self._paths_for(name):
                     write_atomically(path, dumps(bookmarks).encode(), durable=False)
 
-    def _saved_for(self, name: str) -> list[_Place]:
+    def _saved_for(self, name: str) -> list[_SavedPlace]:
         places = []
         for path in self._paths_for(name):
             with suppress(OSError, ValueError):
-                places.append(_Place(loads(path.read_bytes(), tuple[Bookmark, ...]), path.stat().st_mtime))
+                places.append(_SavedPlace(loads(path.read_bytes(), tuple[Bookmark, ...]), path.stat().st_mtime))
         return [place for place in places if place.bookmarks]
 
     def _paths_for(self, name: str) -> list[Path]:

@@ -21,7 +21,7 @@ _AFTER_SECONDS = 0.3  # how long a match waits for the lines after it
 
 
 class Reporter:
-    """It must be given a stream's records or sentences in their order."""
+    """Queues a stream's matches and their neighbouring lines. It must be given records or sentences in their order."""
 
     def __init__(self, recent: RecentLines, masked: bool) -> None:
         self._recent = recent
@@ -32,7 +32,7 @@ class Reporter:
 
     @property
     def waiting_from(self) -> int | None:
-        """The first line that it may yet have to look up, if there is one."""
+        """Gives the first line that it may yet have to look up, or None if there is none."""
         event = self._waiting[0][1] if self._waiting else None
         if isinstance(event, Match):
             return event.location.start_line
@@ -48,6 +48,7 @@ class Reporter:
             self._give_neighbours(path, unit.end_line)
 
     def ready(self, last_call: bool) -> Iterator[Match | Neighbour]:
+        """Yields the queued events in order. It stops at a match that may still get the lines after it."""
         recent = self._recent
         while self._waiting:
             since, event = self._waiting[0]
@@ -63,7 +64,7 @@ class Reporter:
             yield event
 
     def _add_matches(self, path: str, unit: Unit, verdicts: Sequence[Verdict]) -> None:
-        """Queries that matched an earlier version get only what a record has gained. Others get all of it."""
+        """Reports a unit's matches. A query that matched an earlier version gets only what the record has gained."""
         unit.reported = unit.reported or Reported()
         reported = unit.reported
         shown = unit.masked if unit.masked and self._masked else unit
@@ -85,6 +86,7 @@ class Reporter:
             reported.matches[self] = known
 
     def _report(self, match: Match, version: int, reported: Reported) -> None:
+        """Queues a match, marked as a repeat if this version of its text has been given already."""
         at = match.location
         self._give_neighbours(at.path, at.start_line - 1)
         self._shown = at.end_line
@@ -96,6 +98,7 @@ class Reporter:
         self._waiting.append((time.monotonic(), match))
 
     def _give_neighbours(self, path: str, last: int) -> None:
+        """Queues the lines that follow the last match closely, up to line `last`."""
         for number in range(self._shown + 1, min(last, self._wanted) + 1):
             self._waiting.append((0, Neighbour(path, number, self._recent.at(number))))
             self._shown = number

@@ -10,21 +10,24 @@ from hare_cli.logs.speech import is_unended, said_in, sentences
 from hare_cli.logs.wording import shape_of
 from hare_cli.words.folding import without_codes
 
-from .held import Held, Kind, masked_record
+from .held import Held, LineKind, masked_record
 from .masking import LineWithSecrets
 from .units import LogRecord, Sentence, Talk, Unit
 
-# How long a record waits for more lines. One that tells of trouble often has a trace to come.
-_ROUTINE_SECONDS, _TROUBLE_SECONDS = 0.1, 0.3
-# How long a line with no end waits. A program that buffers its log can stop anywhere in a record.
-SENTENCE_SECONDS, UNFINISHED_SECONDS = 0.6, 2.0
+# These say how long a record waits for more lines. One that tells of trouble often has a trace to come.
+_ROUTINE_SECONDS = 0.1
+_TROUBLE_SECONDS = 0.3
+# These say how long a line with no end waits. A program that buffers its log can stop anywhere in a record.
+SENTENCE_SECONDS = 0.6
+UNFINISHED_SECONDS = 2.0
 _SUREST = 4  # No run of lines makes a stream so surely speech, or a log, that a few can't change that.
 _OLD_LINES = 20  # Of a run of old lines, only these last ones are read as context.
-_CACHED_SHAPES, _LONGEST_SHAPE = 20_000, 1000
+_CACHED_SHAPES = 20_000
+_LONGEST_SHAPE = 1000
 
 
 @dataclass
-class _Open:
+class _OpenLine:
     """A last line that is read again until it is whole."""
 
     line: int
@@ -34,46 +37,56 @@ class _Open:
 
 class Splitter:
     def __init__(self) -> None:
-        self._kinds: dict[str, Kind] = {}
-        self._speech, self._talk = 0, Talk()
+        self._kinds: dict[str, LineKind] = {}
+        self._speech = 0  # above 0 if the recent lines were mostly speech, and below if they were a log's
+        self._talk = Talk()
         self._held: Held | None = None
         self._unended: Sentence | None = None  # The next line may have the rest of it.
-        self._open = _Open(0)
+        self._open = _OpenLine(0)
         self._fed_at = time.monotonic()
 
     @property
     def waiting_from(self) -> int | None:
-        """The first line that it has, and may yet give."""
+        """Gives the first line that it holds and may yet hand on, or None if it holds none."""
         waiting = self._held or self._unended
         return waiting.line if waiting else None
 
     @property
     def has_given_all(self) -> bool:
-        """Whether it has nothing new. It still holds the last record then, in case that gains lines."""
+        """Tells whether it has nothing new. It still holds the last record then, in case that gains lines."""
         return self._unended is None and (self._held is None or self._held.given_lines == len(self._held.lines))
 
     def feed(self, first: int, lines: Sequence[str], cues: Mapping[int, float] | None, is_old: bool) -> Iterator[Unit]:
-        """Whole lines. With `cues` they are subtitles. Old ones give only context."""
+        """Takes whole lines, from line `first` on, and yields the records and sentences that they complete.
+
+        With `cues`, which gives lines their times, they are subtitles. Old lines give only context.
+        """
         self._fed_at = time.monotonic()
         for number, line in enumerate(lines, first):
             shape, kind = self._kind_of(line)
-            self._speech = _SUREST if cues is not None else max(-_SUREST, min(_SUREST, self._speech + kind.speech))
-            if (held := self._held) and number != self._open.line and held.takes(line, kind):
-                continue
+            if cues is None:
+                self._speech = max(-_SUREST, min(_SUREST, self._speech + kind.speech))
+            else:
+                self._speech = _SUREST
+            held = self._held
             if held:
+                if number != self._open.line and held.takes(line, kind):
+                    continue
                 self._held = None
-                if record := held.as_record():
+                record = held.as_record()
+                if record:
                     yield record
             if self._is_speech(kind, self._speech) or cues is not None:
                 said = self._sentences(number, line, False, cues.get(number) if cues else None, is_old)
                 yield from self._unwrapped(list(said))
             elif line.strip() and not is_old:
                 yield from self._unwrapped([])
-                self._held = held = Held(number, [line], shape, kind)
+                held = Held(number, [line], shape, kind)
+                self._held = held
                 if number == self._open.line:
                     self._take_over_open_line(held)
             if number == self._open.line:
-                self._open = _Open(0)
+                self._open = _OpenLine(0)
 
     def feed_among_old(
         self, first: int, lines: Sequence[str], cues: Mapping[int, float] | None, old: Sequence[bool]
@@ -86,9 +99,9 @@ class Splitter:
             yield from self.feed(first + rows[0], lines[rows[0] : rows[-1] + 1], cues, is_old)
 
     def feed_unfinished(self, number: int, line: str, quiet: float, cue: float | None, is_old: bool) -> Iterator[Unit]:
-        """A last line that has no end yet, and has gained nothing for `quiet` seconds."""
+        """Takes a last line that has no end yet, and has gained nothing for `quiet` seconds."""
         if self._open.line != number:
-            self._open = _Open(number)
+            self._open = _OpenLine(number)
         if is_old:
             self._open.old = len(line)
         shape, kind = self._kind_of(line)
@@ -109,12 +122,16 @@ class Splitter:
                 yield record
 
     def forget_open_line(self) -> None:
-        """The last line was erased, so whatever takes its place is new."""
-        self._open = _Open(0)
+        """Notes that the last line was erased, so that whatever takes its place is new."""
+        self._open = _OpenLine(0)
 
     def due(self) -> Iterator[Unit]:
-        """The last record, once its writer has paused. If it goes on after all, it is given again."""
-        if held := self._held:
+        """Yields the last record or sentence, once its writer has paused.
+
+        If it goes on after all, it is given again.
+        """
+        held = self._held
+        if held:
             wait = _TROUBLE_SECONDS if held.kind.is_trouble or held.rest else _ROUTINE_SECONDS
             if held.kind.is_object or time.monotonic() - self._fed_at >= wait:
                 yield from self.flush()
@@ -122,33 +139,45 @@ class Splitter:
             yield from self.flush()
 
     def flush(self) -> Iterator[Unit]:
+        """Yields whatever it holds that has not been handed on."""
         yield from self._unwrapped([])
-        if self._held and (record := self._held.as_record()):
+        record = self._held.as_record() if self._held else None
+        if record:
             yield record
 
     @staticmethod
-    def _is_speech(kind: Kind, evidence: int) -> bool:
+    def _is_speech(kind: LineKind, evidence: int) -> bool:
+        """Tells whether a line is speech: by its own look if that is certain, or else by the stream's `evidence`."""
         return kind.speech > -2 and (evidence > 0 or kind.speech == 2)
 
-    def _kind_of(self, line: str) -> tuple[str, Kind]:
+    def _kind_of(self, line: str) -> tuple[str, LineKind]:
+        """Gives the line's shape and kind. The kind is worked out only once for each shape."""
         # A shape has no numbers or punctuation, so it doesn't show whether there was a time or a bracket.
-        shape = ("0" if (first := line[:1]).isdigit() else first) + shape_of(line)
+        first = line[:1]
+        shape = ("0" if first.isdigit() else first) + shape_of(line)
         if len(shape) > _LONGEST_SHAPE:
             shape = str(hash(shape))
-        if (kind := self._kinds.get(shape)) is None:
+        kind = self._kinds.get(shape)
+        if kind is None:
             if len(self._kinds) > _CACHED_SHAPES:
                 self._kinds.clear()
-            kind = self._kinds[shape] = Kind.of(line)
+            kind = LineKind.of(line)
+            self._kinds[shape] = kind
         return shape, kind
 
     def _take_over_open_line(self, held: Held) -> None:
-        earlier, line = self._open.given.get(0), held.lines[0]
+        """Links a record to what was given of its first line before that was whole, so that it isn't given twice."""
+        earlier = self._open.given.get(0)
+        line = held.lines[0]
         held.given = earlier if isinstance(earlier, LogRecord) else None
         if len(line.rstrip()) <= self._open.old or (earlier and earlier.text.strip() == line.strip()):
             held.given_lines = 1
 
     def _unwrapped(self, said: list[Sentence]) -> Iterator[Sentence]:
-        """A line's sentences. Subtitles and prose are wrapped in the middle of one."""
+        """Yields a line's sentences, but holds back one that has no end, and joins it to its rest on the next line.
+
+        Subtitles and prose are often wrapped in the middle of a sentence.
+        """
         start = self._unended
         if start and said and _goes_on_in(start, said[0]):
             _join(start, said[0])
@@ -159,15 +188,19 @@ class Splitter:
                     sentence.masked = replace(sentence.masked or sentence, speaker=(start.masked or start).speaker)
         elif start:
             yield start
-        last = said[-1] if said else None
-        self._unended = said.pop() if last and not last.earlier and is_unended(last.words) else None
+        if said and not said[-1].earlier and is_unended(said[-1].words):
+            self._unended = said.pop()
+        else:
+            self._unended = None
         yield from said
 
     def _sentences(self, number: int, line: str, may_grow: bool, cue: float | None, is_old: bool) -> Iterator[Sentence]:
+        """Yields those sentences of a line that are new or have changed. If it `may_grow`, its last one is left."""
         fields = _fields_in_speech(line)
         _, speaker, clock = said_in(line, fields)
-        was_open = self._open if self._open.line == number else _Open(number)
-        for start, end in [(0, len(line))] if fields.is_object else sentences(line):
+        was_open = self._open if self._open.line == number else _OpenLine(number)
+        spans = [(0, len(line))] if fields.is_object else sentences(line)
+        for start, end in spans:
             text = line[start:end].strip()
             earlier = was_open.given.get(start)
             if (may_grow and end == len(line)) or not text or (earlier and earlier.text == text):
@@ -205,5 +238,6 @@ def _join(start: Sentence, rest: Sentence) -> None:
 
 
 def _goes_on_in(start: Sentence, rest: Sentence) -> bool:
+    """Tells whether `rest` is the next line's part of the sentence that `start` began."""
     is_next = rest.line == start.end_line + 1 and rest.is_old == start.is_old and not rest.earlier
     return is_next and not (rest.speaker or rest.time) and rest.words[:1].islower()

@@ -11,23 +11,28 @@ from hare_cli.system import limits
 from hare_cli.system.job import Job
 from hare_cli.types import Match, Neighbour
 
-from .backlog import Backlog
+from .backlog import ModelBacklog
 from .feed import Feed
 from .judge import Judge
 
 _POLL_SECONDS = 0.02
-_LATE_SECONDS, _REMINDER_SECONDS = 2.0, 10.0
+_LATE_SECONDS = 2.0
+_REMINDER_SECONDS = 10.0
 _CAUGHT_UP_SECONDS = 0.5
 _COUNTED_TEMPLATES = 100_000
 
 
-class Lines(Protocol):
+class LineSource(Protocol):
+    """Followed files, or a pipe."""
+
     @property
     def unread_bytes(self) -> int: ...
 
-    def poll(self) -> None: ...
+    def poll(self) -> None:
+        """Looks for new text."""
 
-    def read(self, last_call: bool) -> list[Feed]: ...
+    def read(self, last_call: bool) -> list[Feed]:
+        """Reads a step's worth into the streams' feeds, and gives those feeds."""
 
     def close(self) -> None: ...
 
@@ -35,7 +40,7 @@ class Lines(Protocol):
 class Together:
     """Several sources of lines, read as one."""
 
-    def __init__(self, *sources: Lines) -> None:
+    def __init__(self, *sources: LineSource) -> None:
         self._sources = sources
 
     @property
@@ -55,7 +60,7 @@ class Together:
 
 
 def matches_in(
-    lines: Lines,
+    lines: LineSource,
     judge: Judge,
     job: Job,
     is_live: bool = True,
@@ -66,7 +71,7 @@ def matches_in(
 
     While it is live, the queries that need no model run ahead of the others. Each query's matches are in order.
     """
-    backlog = Backlog(judge) if is_live and judge.uses_models else None
+    backlog = ModelBacklog(judge) if is_live and judge.uses_models else None
     lag = _Lag(job.say, backlog)
     last_call = not is_live
     try:
@@ -78,7 +83,8 @@ def matches_in(
             unread = lines.unread_bytes
             lag.seen(unread)
             may_read = backlog is None or not backlog.is_full
-            for event in chain(step(lines, judge, last_call, backlog) if may_read else (), _late_matches(backlog)):
+            new_matches = step(lines, judge, last_call, backlog) if may_read else ()
+            for event in chain(new_matches, _late_matches(backlog)):
                 job.check()
                 if event:
                     yield event
@@ -101,7 +107,7 @@ def matches_in(
 
 
 def step(
-    lines: Lines, judge: Judge, last_call: bool, backlog: Backlog | None = None
+    lines: LineSource, judge: Judge, last_call: bool, backlog: ModelBacklog | None = None
 ) -> Iterator[Match | Neighbour | None]:
     """Reads a step's worth, and gives its matches, with None after each piece of work.
 
@@ -124,7 +130,7 @@ def step(
         yield from feed.ready(feed.has_ended)
 
 
-def _late_matches(backlog: Backlog | None) -> Iterator[Match | Neighbour | None]:
+def _late_matches(backlog: ModelBacklog | None) -> Iterator[Match | Neighbour | None]:
     """Gives the matches that the models have decided on by now, and then None."""
     if backlog:
         for feed in backlog.report():
@@ -133,22 +139,33 @@ def _late_matches(backlog: Backlog | None) -> Iterator[Match | Neighbour | None]
 
 
 def best_of(events: Iterator[Match | Neighbour], limit: int) -> tuple[list[Match], int]:
-    """Best first, and how many more there were. No event is there twice while another is missing."""
-    seen, total, kept = Counter[object](), 0, list[tuple[tuple[int, float, int], Match]]()
+    """Gives at most `limit` matches, the best first, and how many more there were.
+
+    A template's second match is kept only if every other template's first is, and so on.
+    """
+    seen: Counter[str | None] = Counter()  # by template
+    total = 0
+    heap: list[tuple[tuple[int, float, int], int, Match]] = []  # Its root is the first to be dropped.
     for match in events:
-        if isinstance(match, Match) and not match.is_rest:
-            total += 1
-            copies = seen[match.template] if match.template is not None else 0
-            if len(seen) < _COUNTED_TEMPLATES or copies:
-                seen[match.template] += 1
-            (heapq.heappush if len(kept) < limit else heapq.heappushpop)(kept, ((-copies, match.score, -total), match))
-    return [match for _, match in sorted(kept, key=lambda pair: (-pair[1].score, -pair[0][2]))], total - len(kept)
+        if not isinstance(match, Match) or match.is_rest:
+            continue
+        total += 1
+        copies = seen[match.template] if match.template is not None else 0
+        if len(seen) < _COUNTED_TEMPLATES or copies:
+            seen[match.template] += 1
+        worth = (-copies, match.score, -total)
+        if len(heap) < limit:
+            heapq.heappush(heap, (worth, total, match))
+        else:
+            heapq.heappushpop(heap, (worth, total, match))
+    in_order = [match for _, _, match in sorted(heap, key=lambda entry: entry[1])]
+    return sorted(in_order, key=lambda match: -match.score), total - len(heap)
 
 
 class _Lag:
     """Says when reading or the models fall behind, and when they have caught up."""
 
-    def __init__(self, say: Callable[[str], None], backlog: Backlog | None) -> None:
+    def __init__(self, say: Callable[[str], None], backlog: ModelBacklog | None) -> None:
         self._say = say
         self._backlog = backlog
         self._next_reminder = 0.0
@@ -156,10 +173,12 @@ class _Lag:
         self._done = 0
 
     def seen(self, unread: int) -> None:
+        """Notes the time at which bytes arrived, if there are more than were known."""
         if self._done + unread > (self._arrivals[-1][1] if self._arrivals else self._done):
             self._arrivals.append((time.monotonic(), self._done + unread))
 
     def check(self, unread: int) -> None:
+        """Says how far behind matching is, if that is far, and wasn't said just now."""
         now = time.monotonic()
         late = now - self._arrivals[0][0] if self._arrivals else 0.0
         what = "matching" if late > _LATE_SECONDS else "matching by meaning"
@@ -171,6 +190,7 @@ class _Lag:
             self._say(f"{what} is {late:.0f} s behind, with {limits.size(unread)} to go; nothing is dropped")
 
     def done(self, count: int, is_all: bool) -> None:
+        """Notes that `count` more bytes were read, and says so if matching has caught up with that."""
         self._done += max(0, count)
         while self._arrivals and (is_all or self._arrivals[0][1] <= self._done):
             self._arrivals.popleft()

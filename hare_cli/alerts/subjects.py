@@ -22,7 +22,7 @@ class Subjects:
         self._by_template: dict[Template, Subject] = {}
 
     def of(self, unit: Unit) -> Subject:
-        """Sentences must be given in their order, and once each."""
+        """Gives the unit's subject. Sentences must be given in their order, and once each."""
         if isinstance(unit, Sentence):
             return _said(unit.masked or unit)
         record = unit.masked or unit

@@ -13,7 +13,7 @@ _MOST_WORDS = 5  # in the name of a pipe's column
 _NOT_IN_A_NAME = re.compile(r'[{}"=]|: ')
 
 
-class Table:
+class TableMasker:
     def __init__(self, is_certain: bool) -> None:
         """A file's name makes it certain. A pipe has no name, and is a table only if it starts with a clear header."""
         self._is_certain = is_certain
@@ -43,6 +43,7 @@ class Table:
         return {row: line for row, (line, shown_row) in enumerate(pairs) if MASK in line and line != shown_row}
 
     def _layout_with(self, text: str, growing: bool) -> Layout:
+        """Gives the table's separator and columns. Until enough of its head is seen, this text can change them."""
         if self._is_head_full:
             return self._layout
         head = self._head + text[: _HEAD_CHARACTERS - len(self._head)]
@@ -70,7 +71,10 @@ def _with_masks(text: str, shown: list[str], separator: str) -> str:
 
 
 def _has_a_clear_header(layout: Layout) -> bool:
-    """JSON has commas too, and so can a log's first line, as in "ERROR wrong password, trying again"."""
+    """Tells whether the first line surely names columns.
+
+    JSON has commas too, and so can a log's first line, as in "ERROR wrong password, trying again".
+    """
     names = layout.columns
     if not names or names[0][:1].isdigit() or any(map(_NOT_IN_A_NAME.search, names)):
         return False

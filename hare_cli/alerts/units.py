@@ -14,7 +14,7 @@ class Talk:
     """What has been said in one stream so far."""
 
     before: deque[str] = field(default_factory=lambda: deque(maxlen=CONTEXT))
-    last: Subject | None = None  # that wasn't filler
+    last: Subject | None = None  # the last sentence that wasn't filler
     unread: deque[Subject] = field(default_factory=lambda: deque(maxlen=4))  # old, and encoded only if more is said
     state: bytes | None = None  # the encoder's
 
@@ -55,7 +55,8 @@ class Sentence:
     talk: Talk
     seconds: float | None = None  # into subtitles
     is_old: bool = False  # It was there before the watch began, and is only read as context.
-    masked: "Sentence | None" = None  # this and the rest, as in a record
+    # The fields from here on mean what they do in a log record.
+    masked: "Sentence | None" = None
     earlier: "Sentence | None" = None
     version: int = 0
     reported: Reported | None = None

@@ -11,12 +11,18 @@ from hare_cli.files.bookmarks import Bookmark
 from hare_cli.types import Request
 
 
-class _Call(Struct, frozen=True, kw_only=True, tag_field="operation", tag=lambda name: name[:-4].lower()):
+def _tag_of(class_name: str) -> str:
+    return class_name.removesuffix("Call").lower()
+
+
+class _Call(Struct, frozen=True, kw_only=True, tag_field="operation", tag=_tag_of):
     choice: EngineChoice = EngineChoice()
-    resumed: bool = False  # an earlier try has named its paths, and a `forget` since then must not be undone
+    resumed: bool = False  # An earlier try has named its paths, and a `forget` since then must not be undone.
 
 
 class IndexCall(_Call, frozen=True, kw_only=True):
+    """Index these paths, and with `watch`, keep them indexed."""
+
     paths: tuple[str, ...] = ()
     watch: bool = False
     hidden: bool | None = None
@@ -28,6 +34,8 @@ class IndexCall(_Call, frozen=True, kw_only=True):
 
 
 class TailCall(_Call, frozen=True, kw_only=True):
+    """Index the files that standing queries are reading."""
+
     files: dict[str, str]  # real paths, by the names that were given
     follow: bool = False  # until the job is told to finish
     bookmarks: dict[str, tuple[Bookmark, ...]] = {}  # by name: where following began, in case of a rotation since
@@ -75,11 +83,13 @@ class TextRun(Struct, frozen=True):
     """Texts that follow one another."""
 
     texts: tuple[str, ...]
-    state: bytes | None = None  # after those before them
-    goes_on: bool = False  # the state after them is wanted
+    state: bytes | None = None  # the encoder's, after the texts before these
+    goes_on: bool = False  # whether the state after them is wanted
 
 
 class CompareCall(_Call, frozen=True, kw_only=True):
+    """Compare each text in `readings` with each query and example."""
+
     queries: tuple[str, ...]
     examples: tuple[str, ...] = ()
     readings: tuple[TextRun, ...] = ()
@@ -94,6 +104,8 @@ class Compared(Struct, frozen=True, kw_only=True):
 
 
 class EntailCall(_Call, frozen=True, kw_only=True):
+    """Ask the judge whether the second text of each pair follows from the first."""
+
     pairs: tuple[tuple[str, str], ...]
 
 

@@ -10,28 +10,32 @@ from hare_cli.engines.runner import Runner
 from hare_cli.engines.spec import EngineError
 from hare_cli.system.job import Job
 
-from .calls import CompareCall, Compared, EntailCall, Entailed, TextRun
+from .calls import CompareCall, Compared, EntailCall, Entailed
 from .library import Library
 
 _PAIRS_AT_ONCE = 8
 
 
 def compare(library: Library, call: CompareCall, job: Job) -> Compared:
-    embedder, runner = library.any_embedder(call.choice, job), library.runner
+    """Give the cosine of each of the call's texts with each of its queries and examples."""
+    embedder = library.any_embedder(call.choice, job)
+    runner = library.runner
     engine = embedder.engine
-    tag = engine.weights.encode() + b"\0"  # After an upgrade, a state may be of other weights.
-    states = [own.state.removeprefix(tag) if own.state and own.state.startswith(tag) else None for own in call.readings]
-    runs = [Run(own.texts, state, goes_on=own.goes_on) for own, state in zip(call.readings, states, strict=True)]
+    tag = engine.weights.encode() + b"\0"  # Each state starts with this, since an upgrade may change the weights.
+    runs = [Run(reading.texts, _untagged(reading.state, tag), goes_on=reading.goes_on) for reading in call.readings]
     with runner.for_an_alert(sum(len(run.texts) for run in runs)):
         wanted = _vectors_of(call.queries, call.examples, engine, runner)
-        encoded = (
-            runner.run(engine.encode, runs)
-            if runs and engine.stateful
-            else [_apart(run, engine, runner) for run in runs]
-        )
+        if runs and engine.stateful:
+            results = runner.run(engine.encode, runs)
+        else:
+            results = [_encode_apart(run, engine, runner) for run in runs]
+    states = [
+        tag + encoded.state if encoded.state and run.goes_on else None
+        for run, encoded in zip(runs, results, strict=True)
+    ]
     return Compared(
-        cosines=[(own.vectors @ wanted.T).tolist() for own in encoded],
-        states=[_kept(own.state, tag, reading) for own, reading in zip(encoded, call.readings, strict=True)],
+        cosines=[(encoded.vectors @ wanted.T).tolist() for encoded in results],
+        states=states,
         unrelated=embedder.cosine_at(0),
         fitted_on=embedder.calibration.fitted_on,
         readable=[embedder.can_read(query) for query in call.queries],
@@ -39,6 +43,7 @@ def compare(library: Library, call: CompareCall, job: Job) -> Compared:
 
 
 def entail(library: Library, call: EntailCall, job: Job) -> Entailed:
+    """Put the call's pairs to the judge, in batches of like length, or say why there is no judge."""
     runner = library.runner
     try:
         judge = runner.judge(job.say, job.before_loading)
@@ -47,24 +52,29 @@ def entail(library: Library, call: EntailCall, job: Job) -> Entailed:
     odds: dict[tuple[str, str], float] = {}
     by_length = sorted(set(call.pairs), key=lambda pair: (sum(map(len, pair)), pair))
     with runner.for_an_alert(len(by_length)):
-        for part in (by_length[start : start + _PAIRS_AT_ONCE] for start in range(0, len(by_length), _PAIRS_AT_ONCE)):
+        for start in range(0, len(by_length), _PAIRS_AT_ONCE):
             job.check()
-            odds.update(zip(part, runner.run(judge.log_odds, part), strict=True))
+            batch = by_length[start : start + _PAIRS_AT_ONCE]
+            odds.update(zip(batch, runner.run(judge.log_odds, batch), strict=True))
     return Entailed([odds[pair] for pair in call.pairs])
 
 
-def _apart(run: Run, engine: Engine, runner: Runner) -> Encoded:
-    """An engine with no state would mix each sentence with the one before, half and half."""
-    encoded = runner.run(engine.encode, [Run([text]) for text in run.texts])
-    return Encoded(np.concatenate([own.vectors for own in encoded]), None, 0)
+def _encode_apart(run: Run, engine: Engine, runner: Runner) -> Encoded:
+    """Encode each text alone. An engine with no state would mix each sentence with the one before, half and half."""
+    results = runner.run(engine.encode, [Run([text]) for text in run.texts])
+    return Encoded(np.concatenate([encoded.vectors for encoded in results]), None, 0)
 
 
-def _kept(state: bytes | None, tag: bytes, reading: TextRun) -> bytes | None:
-    return tag + state if state and reading.goes_on else None
+def _untagged(state: bytes | None, tag: bytes) -> bytes | None:
+    """Strip the tag from a caller's state. A state that other weights gave is dropped."""
+    if state and state.startswith(tag):
+        return state.removeprefix(tag)
+    return None
 
 
 @lru_cache(maxsize=64)
 def _vectors_of(queries: Sequence[str], examples: Sequence[str], engine: Engine, runner: Runner) -> Vectors:
+    """Encode the queries and then the examples. A watch sends the same ones with every call."""
     of_queries = [runner.run(engine.encode_queries, queries)] if queries else []
     of_examples = runner.run(engine.encode, [Run([text]) for text in examples]) if examples else []
-    return np.concatenate([*of_queries, *(own.vectors for own in of_examples)])
+    return np.concatenate([*of_queries, *(encoded.vectors for encoded in of_examples)])

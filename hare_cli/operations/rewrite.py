@@ -16,6 +16,7 @@ _INSTRUCTION = (
 
 
 def rewritten(query: str, settings: Settings, home: Home) -> str:
+    """Return a passage that might answer the query. The model is asked only once for each query."""
     endpoint = Endpoint.named_in(settings, "--rewrite")
     request = endpoint.request(_INSTRUCTION, query)
     cached = home.rewrites / hashlib.sha256(endpoint.url.encode() + request).hexdigest()

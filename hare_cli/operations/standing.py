@@ -37,7 +37,8 @@ T = TypeVar("T")
 Start = Literal["beginning", "last place", "now"]
 
 # Matching starts at once. For small files, the watch says so only when they are indexed too, or after some seconds.
-_SMALL_BYTES, _CATCH_UP_SECONDS = 1 << 20, 10.0
+_SMALL_BYTES = 1 << 20
+_CATCH_UP_SECONDS = 10.0
 _SAVE_SECONDS = 2.0
 _REFRESH_SECONDS = 600.0  # A place that hasn't moved is written again this often, to show that its watch still runs.
 _SAVE_AFTER_MATCH_SECONDS = 0.1
@@ -130,7 +131,10 @@ class Tailing:
                 job.emit(event)
 
     def _unkept_text_of(self, pipe: Pipe, call: TailCall) -> Piped:
-        """What a full disk keeps out of a kept pipe's file is matched all the same, as in a filter."""
+        """Open the text that a full disk keeps out of a kept pipe's file.
+
+        It is matched all the same, as in a filter.
+        """
         with pipe.unkept() as unkept:
             return Piped(unkept.descriptor, self._matching.context, not call.include_secrets, unkept.was_read)
 

@@ -22,7 +22,9 @@ class EncodedPassage(msgspec.Struct, frozen=True):
     vector: "Vectors"  # float32, of length 1
 
 
-class _Saved(msgspec.Struct, frozen=True):
+class _StreamState(msgspec.Struct, frozen=True):
+    """All that is needed to go on encoding a stream. This is what `save` writes."""
+
     spec: Spec
     weights: str
     state: bytes | None = None  # after the last passage that has ended
@@ -38,7 +40,7 @@ class StreamingEncoder:
     threads.
     """
 
-    _now: _Saved
+    _now: _StreamState
 
     def __init__(
         self,
@@ -54,20 +56,19 @@ class StreamingEncoder:
     def resume(cls, path: str | os.PathLike[str], device: Device = "auto", trust_remote_code: bool = False) -> Self:
         """Go on from a file that `save` wrote, in this process or another."""
         try:
-            saved = msgspec.msgpack.decode(Path(path).read_bytes(), type=_Saved)
+            saved = msgspec.msgpack.decode(Path(path).read_bytes(), type=_StreamState)
         except (OSError, msgspec.DecodeError) as error:
             raise HsearchError(f"{path} is not a saved state, or is missing or damaged") from error
         encoder = cls.__new__(cls)
-        encoder._start(
-            msgspec.structs.replace(saved.spec, trusted=None), device, trust_remote_code
-        )  # A file can't consent.
+        untrusted = msgspec.structs.replace(saved.spec, trusted=None)  # A file can't consent to running code.
+        encoder._start(untrusted, device, trust_remote_code)
         if encoder._now.weights != saved.weights:
             raise HsearchError(f"{path} was saved with other weights than {saved.spec.engine} has now")
         encoder._now = saved
         return encoder
 
     def feed(self, text: str) -> list[EncodedPassage]:
-        """The passages that this text ends. No later text can change them."""
+        """Add text, and return the passages that it ends. No later text can change them."""
         from hare_cli.text.blocks import normalise
 
         rest = normalise(self._now.rest + text.encode(errors="replace").decode())
@@ -76,11 +77,11 @@ class StreamingEncoder:
         return finished
 
     def pending(self) -> list[EncodedPassage]:
-        """The passages of the text since, as they would be if it ended here. Asking changes nothing."""
+        """Return the passages that have not ended, as they would be if the text ended here. This changes nothing."""
         return self._encode(self._cuts())[0]
 
     def encode_query(self, text: str) -> "Vectors":
-        """Its dot product with a passage's vector is their cosine."""
+        """Return a query's vector. Its dot product with a passage's vector is their cosine."""
         vector: Vectors = self._engine.encode_queries([text])[0]
         return vector
 
@@ -98,31 +99,34 @@ class StreamingEncoder:
             if not trust:
                 raise
             self._engine = load(msgspec.structs.replace(spec, trusted=needed.identity), device, lambda text: None)
-        self._cutter, self._now = Cutter(self._engine), _Saved(self._engine.spec, self._engine.weights)
+        self._cutter = Cutter(self._engine)
+        self._now = _StreamState(self._engine.spec, self._engine.weights)
 
     def _cuts(self) -> "list[Cut]":
+        """Find where passages end in the text that has not been encoded."""
         from hare_cli.text.blocks import UNSETTLED
 
         return self._cutter.cut(self._now.rest, len(self._now.rest) - UNSETTLED)
 
-    def _encode(self, cuts: "list[Cut]") -> tuple[list[EncodedPassage], _Saved]:
-        """Also gives what there is to save after them."""
+    def _encode(self, cuts: "list[Cut]") -> tuple[list[EncodedPassage], _StreamState]:
+        """Encode the passages that end at these cuts. Return them, and the stream's state after them."""
         from hare_cli.engines.protocol import PASSAGE_TOKENS, Run
         from hare_cli.text.passages import passages_of
 
-        now, finished = self._now, list[EncodedPassage]()
-        passages, step = (
-            list(passages_of(now.rest, now.line, cuts)),
-            max(1, self._engine.batch_tokens // PASSAGE_TOKENS),
-        )
-        state, before = now.state, now.before
-        for part in (passages[start : start + step] for start in range(0, len(passages), step)):
-            [encoded] = self._engine.encode([Run([passage.text for passage in part], state, before)])
-            finished += [
-                EncodedPassage(c.text, c.line, vector) for c, vector in zip(part, encoded.vectors, strict=True)
-            ]
-            state, before = encoded.state, part[-1].text
+        now = self._now
+        passages = list(passages_of(now.rest, now.line, cuts))
+        batch_size = max(1, self._engine.batch_tokens // PASSAGE_TOKENS)
+        finished = []
+        state = now.state
+        before = now.before
+        for start in range(0, len(passages), batch_size):
+            batch = passages[start : start + batch_size]
+            [encoded] = self._engine.encode([Run([passage.text for passage in batch], state, before)])
+            for passage, vector in zip(batch, encoded.vectors, strict=True):
+                finished.append(EncodedPassage(passage.text, passage.line, vector))
+            state = encoded.state
+            before = batch[-1].text
         end = cuts[-1].end if cuts else 0
-        return finished, _Saved(
+        return finished, _StreamState(
             now.spec, now.weights, state, before, now.rest[end:], now.line + now.rest.count("\n", 0, end)
         )

@@ -3,6 +3,7 @@
 import random
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ import torch
 from hare_cli.engines import checkpoint
 from hare_cli.engines.fallback import gave_up
 from hare_cli.engines.spec import Device
-from hare_cli.engines.training.batches import Text
+from hare_cli.engines.training.batches import TrainingText
 from hare_cli.engines.training.recipe import Pair, Recipe
 from hare_cli.engines.training.surgery import student_for
 from hare_cli.engines.training.trainer import Trainer
@@ -35,7 +36,9 @@ from .forget import being_forgotten
 from .library import Library
 
 
-class _Listener:
+class _JobListener:
+    """Passes the trainer's news on to a job."""
+
     def __init__(self, job: Job) -> None:
         self._job = job
 
@@ -59,16 +62,19 @@ def train(
     device: Device,
     job: Job,
 ) -> None:
+    """Train an encoder on a folder's text and on pairs of a query and its answer, and write its weights to `out`."""
+
     def run_on(device: Device) -> None:
         student = student_for(recipe, job.say)
         student.encoder.to(checkpoint.pick_device(device))
         cutter = Cutter(student.packer)
         documents = read_documents(select(library, folder, exclude), folder, str(out), cutter, job)
-        text = Text(documents, [Pair(query, _cut(cutter, passage)) for query, passage in pairs])
-        Trainer(student, text, recipe, place, device, _Listener(job)).run()
+        text = TrainingText(documents, [Pair(query, _cut(cutter, passage)) for query, passage in pairs])
+        Trainer(student, text, recipe, place, device, _JobListener(job)).run()
 
     checkpoint.quiet_libraries()
-    with (place := Workplace(out, recipe)).claimed():
+    place = Workplace(out, recipe)
+    with place.claimed():
         if device == "auto" and torch.cuda.is_available():  # Apple's GPU is passed over: the scan has no kernel there.
             try:
                 run_on("cuda")
@@ -79,36 +85,37 @@ def train(
 
 
 def select(library: Library, folder: str, exclude: Sequence[str]) -> Survey:
-    """Weights can give text away, so what the user keeps out of the default index stays out of them too."""
+    """Find the files to train on. Weights can give text away, so what the default index leaves out is left out."""
     indexed = next((store.selection() for store in library.stores()), Selection())
-    own = indexed.rules_alone()
-    own.forgotten |= set(being_forgotten(library.home))
-    own.general = General((*indexed.general.exclude, *library.settings.excludes("index")), False, git_environment())
-    own.folders = {above: Folder() for above in upwards(folder) if above in indexed.folders}
-    own.add(folder)
-    own.exclude(folder, filter(None, [*library.settings.excludes("train"), *exclude]))
-    return survey(own, [folder], library.home)
+    rules = indexed.rules_alone()
+    rules.forgotten |= set(being_forgotten(library.home))
+    rules.general = General((*indexed.general.exclude, *library.settings.excludes("index")), False, git_environment())
+    rules.folders = {above: Folder() for above in upwards(folder) if above in indexed.folders}
+    rules.add(folder)
+    rules.exclude(folder, filter(None, [*library.settings.excludes("train"), *exclude]))
+    return survey(rules, [folder], library.home)
 
 
 def read_documents(found: Survey, folder: str, out: str, cutter: Cutter, job: Job) -> list[list[str]]:
+    """Read files in a fixed random order, up to the limit, and say what was left out. Give each file's passages."""
     if folder in found.unreachable:
         raise HsearchError(f"{folder}: {found.unreachable[folder]}")
     paths = sorted(path for path in found.found if not is_under(path, out))
     random.Random(0).shuffle(paths)
     skipped = Counter[str](skip.reason for skip in found.skipped.values())
     total = min(limits.TRAINING_CHARACTERS, sum(found.found[path].size for path in paths))
-    documents, done = [], 0
+    documents = []
+    done = 0
     for path in paths:
         if done >= limits.TRAINING_CHARACTERS:
             skipped["past the limit"] += 1
             continue
         try:
-            documents.append(
-                passages := _read(
-                    path, Surroundings(around=found.around(path)), cutter, limits.TRAINING_CHARACTERS - done
-                )
-            )
-            job.progress("reading", done := done + sum(map(len, passages)), total, "")
+            surroundings = Surroundings(around=found.around(path))
+            passages = _read(path, surroundings, cutter, room=limits.TRAINING_CHARACTERS - done)
+            documents.append(passages)
+            done += sum(map(len, passages))
+            job.progress("reading", done, total, "")
         except Skip as skip:
             skipped[skip.reason] += 1
         except OSError:
@@ -120,15 +127,20 @@ def read_documents(found: Survey, folder: str, out: str, cutter: Cutter, job: Jo
 
 
 def _read(path: str, surroundings: Surroundings, cutter: Cutter, room: int) -> list[str]:
+    """Return a file's passages, but for generated ones, until `room` characters have been read."""
     texts = []
     with open_for_reading(path) as file:
         for passage in all_passages(Source(file, "file", surroundings).blocks(), cutter):
-            texts += [] if passage.is_generated else [passage.text]
-            if (room := room - len(passage.text)) <= 0:
+            if not passage.is_generated:
+                texts.append(passage.text)
+            room -= len(passage.text)
+            if room <= 0:
                 break
     return texts
 
 
 def _cut(cutter: Cutter, text: str) -> list[str]:
+    """Cut a text into passages, and drop the blank ones."""
     ends = [cut.end for cut in cutter.cut(text, len(text))]
-    return [passage for start, end in zip([0, *ends], ends, strict=False) if (passage := text[start:end].strip())]
+    passages = [text[start:end].strip() for start, end in pairwise([0, *ends])]
+    return [passage for passage in passages if passage]

@@ -15,29 +15,40 @@ HEAD = 32
 
 @kernel
 def attend(qkv: Floats, bounds: NDArray[np.int64]) -> Floats:
-    """A token's row has its queries, its keys and then its values. Passage n is rows bounds[n]:bounds[n + 1]."""
-    count, width = len(qkv), qkv.shape[1] // 3
+    """Give each token's attention over its passage, as [token, width].
+
+    A token's row in `qkv` has its queries, its keys and then its values. Passage n is rows bounds[n]:bounds[n + 1].
+    """
+    count = len(qkv)
+    width = qkv.shape[1] // 3
     y = np.empty((count, width), np.float32)
-    queries, mixed = np.zeros((HEAD, COLUMNS), np.float32), np.empty((HEAD, COLUMNS), np.float32)
-    keys, values = np.zeros((count + ROWS, HEAD), np.float32), np.empty((count, HEAD), np.float32)
-    scores, shares = np.empty((count + ROWS, COLUMNS), np.float32), np.empty(COLUMNS, np.float32)
+    queries = np.zeros((HEAD, COLUMNS), np.float32)
+    mixed = np.empty((HEAD, COLUMNS), np.float32)
+    keys = np.zeros((count + ROWS, HEAD), np.float32)
+    values = np.empty((count, HEAD), np.float32)
+    scores = np.empty((count + ROWS, COLUMNS), np.float32)
+    shares = np.empty(COLUMNS, np.float32)
     for n in range(len(bounds) - 1):
-        start, length = bounds[n], bounds[n + 1] - bounds[n]
+        start = bounds[n]
+        length = bounds[n + 1] - bounds[n]
         for head in range(0, width, HEAD):
+            # Gather this head's keys, scaled, and its values.
             for token in range(length):
                 for lane in range(0, HEAD, WIDTH):
                     at = (start + token) * 3 * width + head + lane
                     store(keys, token * HEAD + lane, load(qkv, at + width) * splat(HEAD**-0.5))
                     store(values, token * HEAD + lane, load(qkv, at + 2 * width))
             for first in range(start, start + length, COLUMNS):
-                own = min(COLUMNS, start + length - first)
-                for query in range(own):
+                query_count = min(COLUMNS, start + length - first)
+                for query in range(query_count):
                     for channel in range(HEAD):
                         queries[channel, query] = qkv[np.uint64(first + query), np.uint64(head + channel)]
                 for key in range(0, length, ROWS):
                     tile(keys, (key * HEAD, HEAD, 1), queries, (0, COLUMNS), HEAD, scores, (key * COLUMNS, COLUMNS))
-                for lane in range(0, own, WIDTH):
-                    top, summed = load(scores, lane), splat(0.0)
+                # Take the softmax of `scores`, which is [key, query]. `shares` is 1 over each query's sum.
+                for lane in range(0, query_count, WIDTH):
+                    top = load(scores, lane)
+                    summed = splat(0.0)
                     for key in range(length):
                         top = maximum(top, load(scores, key * COLUMNS + lane))
                     for key in range(length):
@@ -47,7 +58,7 @@ def attend(qkv: Floats, bounds: NDArray[np.int64]) -> Floats:
                     store(shares, lane, splat(1.0) / summed)
                 for channel in range(0, HEAD, ROWS):
                     tile(values, (channel, 1, HEAD), scores, (0, COLUMNS), length, mixed, (channel * COLUMNS, COLUMNS))
-                for query in range(own):
+                for query in range(query_count):
                     for channel in range(HEAD):
                         y[np.uint64(first + query), np.uint64(head + channel)] = mixed[channel, query] * shares[query]
     return y
@@ -55,11 +66,13 @@ def attend(qkv: Floats, bounds: NDArray[np.int64]) -> Floats:
 
 @kernel
 def rotate(qkv: Floats, positions: NDArray[np.int64], turns: Floats) -> None:
-    """Rotary positions for the queries and keys, in place. `turns` is [position, 16 cosines and then 16 sines]."""
+    """Turn the queries and keys by their positions, in place. `turns` is [position, 16 cosines and then 16 sines]."""
     row = qkv.shape[1]
     for token in range(len(qkv)):
-        cos, sin = load(turns, positions[token] * HEAD), load(turns, positions[token] * HEAD + WIDTH)
+        cos = load(turns, positions[token] * HEAD)
+        sin = load(turns, positions[token] * HEAD + WIDTH)
         for at in range(token * row, token * row + 2 * row // 3, HEAD):
-            a, b = load(qkv, at), load(qkv, at + WIDTH)
+            a = load(qkv, at)
+            b = load(qkv, at + WIDTH)
             store(qkv, at, a * cos - b * sin)
             store(qkv, at + WIDTH, b * cos + a * sin)

@@ -33,10 +33,11 @@ _BLOCK = 64  # rows, which stay in the cache while all the weights pass
 
 
 class FloatLinear:
-    """NumPy's BLAS, which knows every processor."""
+    """A linear layer in float32. It uses NumPy's BLAS, which knows every processor."""
 
     def __init__(self, weight: Floats, bias: Floats | None = None) -> None:
-        self._weight, self._bias = np.array(weight.T, order="C"), bias
+        self._weight = np.array(weight.T, order="C")
+        self._bias = bias
 
     def __call__(self, x: Floats) -> Floats:
         y = x @ self._weight
@@ -44,7 +45,7 @@ class FloatLinear:
 
 
 class Int8Linear:
-    """Each token and each output has its own scale, so a token's result doesn't depend on its batch."""
+    """A linear layer in bytes. Each token and output has its own scale, so a token's result ignores its batch."""
 
     def __init__(self, weight: Floats, bias: Floats | None = None) -> None:
         outputs, self._inputs = weight.shape
@@ -60,16 +61,15 @@ class Int8Linear:
     def __call__(self, x: Floats) -> Floats:
         if x.shape[1] != self._inputs:
             raise ValueError(f"expected rows of {self._inputs}, not of {x.shape[1]}")
-        return _multiply(
-            *_quantize(np.ascontiguousarray(x), 127), len(x), self._panels, self._scales, self._bias, self._zero
-        )
+        codes, scales, sums = _quantize(np.ascontiguousarray(x), 127)
+        return _multiply(codes, scales, sums, len(x), self._panels, self._scales, self._bias, self._zero)
 
 
 Linear = FloatLinear | Int8Linear
 
 
 def _aligned(array: NDArray[np.int32]) -> NDArray[np.int32]:
-    """A copy, no vector of which lies across two lines of the cache."""
+    """Copy an array to an address at which none of its vectors lies across two lines of the cache."""
     room = np.empty(array.size + WIDTH, np.int32)
     copy = room[-room.ctypes.data // 4 % WIDTH :][: array.size].reshape(array.shape)
     copy[...] = array
@@ -78,25 +78,37 @@ def _aligned(array: NDArray[np.int32]) -> NDArray[np.int32]:
 
 @kernel
 def _quantize(x: Floats, most: int) -> tuple[Any, Floats, Floats]:
-    """Each row, spread and rounded to bytes within ±most; its scale; and the sum of its bytes."""
+    """Spread each row, and round it to bytes within ±most. Give the bytes, and each row's scale and sum of bytes.
+
+    The rows are padded to a whole number of tiles with copies of the last.
+    """
     count, width = x.shape
     padded = -(-count // ROWS) * ROWS
-    codes, spread = np.empty((padded, width), np.int8), np.empty(width, np.float32)
-    scales, sums = np.empty(padded, np.float32), np.empty(padded, np.float32)
+    codes = np.empty((padded, width), np.int8)
+    spread = np.empty(width, np.float32)
+    scales = np.empty(padded, np.float32)
+    sums = np.empty(padded, np.float32)
     for row in range(padded):
-        first, peak = min(row, count - 1) * width, splat(1e-20)
+        first = min(row, count - 1) * width
+        peak = splat(1e-20)
         for at in range(0, width, _SPREAD):
-            a, b = hadamard(load(x, first + at)), hadamard(load(x, first + at + WIDTH))
-            c, d = hadamard(load(x, first + at + 2 * WIDTH)), hadamard(load(x, first + at + 3 * WIDTH))
-            a, b, c, d = a + b, a - b, c + d, c - d
-            a, b, c, d = a + c, b + d, a - c, b - d
+            a = hadamard(load(x, first + at))
+            b = hadamard(load(x, first + at + WIDTH))
+            c = hadamard(load(x, first + at + 2 * WIDTH))
+            d = hadamard(load(x, first + at + 3 * WIDTH))
+            # Two rounds of butterflies mix the four blocks of 16 channels with one another.
+            a, b = a + b, a - b
+            c, d = c + d, c - d
+            a, c = a + c, a - c
+            b, d = b + d, b - d
             store(spread, at, a)
             store(spread, at + WIDTH, b)
             store(spread, at + 2 * WIDTH, c)
             store(spread, at + 3 * WIDTH, d)
             peak = maximum(peak, maximum(maximum(magnitude(a), magnitude(b)), maximum(magnitude(c), magnitude(d))))
         scales[row] = largest(peak) / most
-        factor, summed = splat(1 / scales[row]), splat(0.0)
+        factor = splat(1 / scales[row])
+        summed = splat(0.0)
         for at in range(0, width, WIDTH):
             whole = rounded(load(spread, at) * factor)
             store_bytes(codes, row * width + at, whole)
@@ -109,14 +121,22 @@ def _quantize(x: Floats, most: int) -> tuple[Any, Floats, Floats]:
 def _multiply(
     codes: Any, scales: Floats, sums: Floats, count: int, panels: Any, weight_scales: Floats, bias: Floats, zero: int
 ) -> Floats:
-    steps, outputs, fours = panels.shape[1], len(bias), codes.view(np.int32)
-    y, products = np.empty((count, outputs), np.float32), np.empty((ROWS, COLUMNS), np.float32)
+    """Multiply `count` rows of bytes by the weights' panels, a tile at a time, and scale the result back to floats.
+
+    `zero` was added to every weight to make it unsigned, so `zero` times a row's sum is taken off its products.
+    """
+    steps = panels.shape[1]
+    outputs = len(bias)
+    fours = codes.view(np.int32)
+    y = np.empty((count, outputs), np.float32)
+    products = np.empty((ROWS, COLUMNS), np.float32)
     for block in range(0, count, _BLOCK):
         for left in range(0, outputs, COLUMNS):
             for top in range(block, min(block + _BLOCK, count), ROWS):
                 tile(fours, (top * steps, steps, 1), panels, (left * steps, COLUMNS), steps, products, (0, COLUMNS))
                 for row in range(top, min(top + ROWS, count)):
-                    excess, scale = splat(sums[row] * zero), splat(scales[row])
+                    excess = splat(sums[row] * zero)
+                    scale = splat(scales[row])
                     for column in range(0, COLUMNS, WIDTH):
                         exact = load(products, (row - top) * COLUMNS + column) - excess
                         value = exact * scale * load(weight_scales, left + column) + load(bias, left + column)

@@ -15,12 +15,14 @@ class Processor(NamedTuple):
 
     @property
     def lanes(self) -> int:
-        """How many floats fit in a register."""
-        return 16 if "avx512bw" in self.features else 8 if "avx" in self.features else 4
+        """Tell how many floats fit in a register."""
+        if "avx512bw" in self.features:
+            return 16
+        return 8 if "avx" in self.features else 4
 
     @property
     def has_vnni(self) -> bool:
-        """Then one instruction does four times as many products of bytes as of floats."""
+        """Tell whether one instruction can do four times as many products of bytes as of floats."""
         return "avx2" in self.features and ("avx512vnni" if self.lanes == 16 else "avxvnni") in self.features
 
     @property

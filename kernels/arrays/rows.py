@@ -11,7 +11,8 @@ def layer_norm(x: Floats, weight: Floats, bias: Floats, epsilon: float) -> Float
     count, width = x.shape
     y = np.empty((count, width), np.float32)
     for first in range(0, count * width, width):
-        summed, squares = splat(0.0), splat(0.0)
+        summed = splat(0.0)
+        squares = splat(0.0)
         for at in range(first, first + width, WIDTH):
             summed = summed + load(x, at)
         mean = splat(total(summed) / width)
@@ -25,7 +26,7 @@ def layer_norm(x: Floats, weight: Floats, bias: Floats, epsilon: float) -> Float
 
 @kernel
 def gelu(x: Floats) -> Floats:
-    """In place. A polynomial inside the sigmoid brings it within 0.000004 of the exact one."""
+    """Apply GELU in place. A polynomial inside the sigmoid brings it within 0.000004 of the exact one."""
     for at in range(0, x.size, WIDTH):
         value = load(x, at)
         square = value * value
@@ -37,8 +38,9 @@ def gelu(x: Floats) -> Floats:
 
 @kernel
 def gated_silu(x: Floats) -> Floats:
-    """SiLU of each row's first half, times its second."""
-    count, half = len(x), x.shape[1] // 2
+    """Give the SiLU of each row's first half, times its second half."""
+    count = len(x)
+    half = x.shape[1] // 2
     y = np.empty((count, half), np.float32)
     for row in range(count):
         for at in range(0, half, WIDTH):

@@ -8,8 +8,11 @@ from ..lanes import WIDTH, exp, kernel, load, sigmoid, splat, store, total
 from .attention import HEAD
 from .linear import Floats
 
-MIN_RATE, MAX_RATE = 1 / 1024, 0.6  # -log(decay) for one token is MIN_RATE plus up to MAX_RATE
-KEY_EPSILON, NORM_EPSILON = 1e-6, 1e-3
+# For one token, -log(decay) is MIN_RATE plus up to MAX_RATE.
+MIN_RATE = 1 / 1024
+MAX_RATE = 0.6
+KEY_EPSILON = 1e-6
+NORM_EPSILON = 1e-3
 
 
 @kernel
@@ -17,8 +20,9 @@ def scan_head(
     r: Any, w: Any, k: Any, v: Any, p: Any, q: Any, y: Any,
     first: Any, stride: Any, length: Any, state: Any, s: Any, size: Any,
 ) -> None:  # fmt: skip
-    """See `reference.scan`. Arrays are flat, and token t's channels start at first + t * stride.
+    """Do what `reference.scan` does, for one head of one sequence. `Steps` says what r, w, k, v, p and q are.
 
+    Arrays are flat, and token t's channels start at first + t * stride.
     The head's state starts at state[s], is [key channel, value channel], and is updated in place.
     """
     # Value channels don't interact, so each block of lanes runs the whole sequence alone.
@@ -29,7 +33,9 @@ def scan_head(
         for t in range(length):
             at = first + t * stride
             following = at + stride if t + 1 < length else at
-            value, read, recalled_next = load(v, at + lane), splat(0.0), splat(0.0)
+            value = load(v, at + lane)
+            read = splat(0.0)
+            recalled_next = splat(0.0)
             for j in range(size):
                 c = np.uint64(at + j)  # unsigned, to spare the check for a negative index
                 row = load(state, s + lane + j * size) * splat(w[c]) + value * splat(k[c]) - recalled * splat(q[c])
@@ -49,17 +55,28 @@ def _transpose(square: Floats) -> None:
 
 @kernel
 def mix(rkv: Floats, gates: Floats, shift: Floats, channels: Floats, state: Floats, y: Floats) -> None:
-    """One passage, as `BiRwkv7` has it between its projections. It writes `y`, and updates `state`, which is flat.
+    """Do for one passage what `BiRwkv7` does between its projections. Write `y`, and update `state`, which is flat.
 
     Rows of `rkv` may have more at their end. `channels` is the erase key, write mix, norm's weight and norm's bias.
     """
-    (length, width), row = y.shape, rkv.shape[1]
+    length, width = y.shape
+    row = rkv.shape[1]
     steps = np.empty((9, length * HEAD + WIDTH), np.float32)  # one head's, which fit in the cache
-    r, k, v, p, q, ahead, back = steps[0], steps[1], steps[2], steps[3], steps[4], steps[5], steps[6]
-    y_ahead, y_back, one = steps[7], steps[8], splat(1.0)
+    r = steps[0]
+    k = steps[1]
+    v = steps[2]
+    p = steps[3]
+    q = steps[4]
+    ahead = steps[5]
+    back = steps[6]
+    y_ahead = steps[7]
+    y_back = steps[8]
+    one = splat(1.0)
     for head in range(0, width, HEAD):
         for t in range(length):
-            has_earlier, has_later = splat(t > 0), splat(t + 1 < length)
+            # Mix the token's r, k and v with its neighbours', and then work out the rest of its step.
+            has_earlier = splat(t > 0)
+            has_later = splat(t + 1 < length)
             for part in range(3):
                 for lane in range(0, HEAD, WIDTH):
                     c = part * width + head + lane
@@ -71,8 +88,10 @@ def mix(rkv: Floats, gates: Floats, shift: Floats, channels: Floats, state: Floa
             high = load(k, t * HEAD + WIDTH) * load(channels, head + WIDTH)
             scale = splat(1 / max(np.sqrt(total(low * low + high * high)), np.float32(KEY_EPSILON)))
             for lane in range(0, HEAD, WIDTH):
-                at, g = t * HEAD + lane, t * 4 * width + head + lane
-                erase, unit = sigmoid(load(gates, g + 2 * width)), (high if lane else low) * scale
+                at = t * HEAD + lane
+                g = t * 4 * width + head + lane
+                erase = sigmoid(load(gates, g + 2 * width))
+                unit = (high if lane else low) * scale
                 store(p, at, unit)
                 store(q, at, unit * erase)
                 store(k, at, load(k, at) * (one + (erase - one) * load(channels, width + head + lane)))
@@ -80,18 +99,22 @@ def mix(rkv: Floats, gates: Floats, shift: Floats, channels: Floats, state: Floa
                 store(back, at, exp(splat(-MIN_RATE) - splat(MAX_RATE) * sigmoid(load(gates, g + width))))
 
         # As plain constants, these would have the scan compiled once for each call.
-        zero, size, blank = np.int64(0), np.int64(HEAD), np.zeros(HEAD * HEAD, np.float32)
+        zero = np.int64(0)
+        size = np.int64(HEAD)
+        blank = np.zeros(HEAD * HEAD, np.float32)
         saved = state[head * HEAD : (head + HEAD) * HEAD].reshape(HEAD, HEAD)
         _transpose(saved)
         scan_head(r, ahead, k, v, p, q, y_ahead, zero, size, length, state, head * HEAD, size)
         _transpose(saved)
         scan_head(r, back, k, v, p, q, y_back, (length - 1) * HEAD, -size, length, blank, zero, size)
 
+        # Average the two directions, normalise the head, and gate it. `low` and `high` are its two halves.
         for t in range(length):
             low = (load(y_ahead, t * HEAD) + load(y_back, t * HEAD)) * splat(0.5)
             high = (load(y_ahead, t * HEAD + WIDTH) + load(y_back, t * HEAD + WIDTH)) * splat(0.5)
             mean = splat(total(low + high) / HEAD)
-            low, high = low - mean, high - mean
+            low = low - mean
+            high = high - mean
             scale = splat(1 / np.sqrt(total(low * low + high * high) / HEAD + NORM_EPSILON))
             for lane in range(0, HEAD, WIDTH):
                 c = head + lane

@@ -36,7 +36,9 @@ def test_new_lines_that_match_in_meaning_are_reported(app, docs):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_random_writes_rotations_and_truncations_report_each_line_once(app, docs, seed):
-    rng, log, written = random.Random(seed), docs / "app.log", []
+    rng = random.Random(seed)
+    log = docs / "app.log"
+    written = []
 
     def emit(path):
         for _ in range(rng.randint(1, 3)):
@@ -117,7 +119,8 @@ def test_a_new_line_does_not_wait_behind_a_backlog(app, fresh, docs):
 
 
 def test_a_followed_file_that_is_forgotten_stays_out(app, docs):
-    log, other = write(docs / "a.log", GARDEN), write(docs / "b.log", "")
+    log = write(docs / "a.log", GARDEN)
+    other = write(docs / "b.log", "")
     with app.following(log, other):
         app.call("forget", path=str(log))
         append(log, BATTERY)
@@ -167,7 +170,8 @@ def test_an_alert_does_not_wait_for_indexing(app, docs):
 
 
 def test_a_trace_that_comes_after_a_pause_is_not_lost(app, docs):
-    log, trace = write(docs / "app.log", ""), "\tat shop.Orders.save(Orders.java:4)\nCaused by: java.io.EOFException\n"
+    log = write(docs / "app.log", "")
+    trace = "\tat shop.Orders.save(Orders.java:4)\nCaused by: java.io.EOFException\n"
     with app.following(log, queries=["refused", "EOFException"], mode="keyword") as events:
         append(log, FAILING)
         wait_for(lambda: matches(events))
@@ -199,7 +203,8 @@ def test_a_record_that_is_cut_off_by_a_buffer_is_not_lost(app, docs):
 def test_a_first_sentence_is_read_after_what_was_there_before(app, docs):
     scores = []
     for n, old in enumerate((GARDEN, INVOICE)):
-        with app.following(talk := write(docs / f"{n}.log", f"Ana: {old}"), queries="flowers", threshold=-1) as events:
+        talk = write(docs / f"{n}.log", f"Ana: {old}")
+        with app.following(talk, queries="flowers", threshold=-1) as events:
             append(talk, "Bo: Good, we'll go with that.\n")
         scores += [match["score"] for match in matches(events)]
     assert len(scores) == 2 and scores[0] > scores[1] + 0.05

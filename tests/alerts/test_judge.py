@@ -146,7 +146,8 @@ def test_a_threshold_is_a_cosine_and_decides_alone(app):
 
 
 def test_a_template_is_judged_once_and_a_named_user_on_each_record(app, monkeypatch):
-    judge, asked = app.models.judge(print, lambda: None), []
+    judge = app.models.judge(print, lambda: None)
+    asked = []
     monkeypatch.setattr(judge, "log_odds", lambda pairs, real=judge.log_odds: asked.extend(pairs) or real(pairs))
     users = [a + b + "ka" for a in "bcdfg" for b in "aeiou"] * 20
     log = "".join(
@@ -159,10 +160,8 @@ def test_a_template_is_judged_once_and_a_named_user_on_each_record(app, monkeypa
 
 
 def test_examples_sharpen_a_query(app):
-    query, gone = (
-        "a payment was refused",
-        "12:00:00 WARN java.net.NoRouteToHostException: mail-2 is gone, ERR_CONN_RESET",
-    )
+    query = "a payment was refused"
+    gone = "12:00:00 WARN java.net.NoRouteToHostException: mail-2 is gone, ERR_CONN_RESET"
     assert lines(app.filtered(SHOP, query, unlike="WARN charge_declined order=1 reason=expired_card")) == [11]
     assert lines(app.filtered(SHOP, query, unlike="payment approved")) == [9, 11]
     assert lines(app.filtered(SHOP, query, like=gone)) == [9, 11, 12]

@@ -29,7 +29,7 @@ CAPTIONS = (
 
 @pytest.fixture(params=["file", "pipe"])
 def send(request, docs):
-    """A function that writes some text, and gives the line and the text of each match that it brings."""
+    """Gives a function that writes some text, and gives the line and the text of each match that it brings."""
     judge = Judge(Matching(queries=("zqshed",), mode="keyword"), None, print)
     log = write(docs / "app.log", "")
     with ExitStack() as stack:

@@ -42,7 +42,8 @@ def follower():
             lines.poll()
             return [match.text for match in step(lines, judge, last_call) if match]
 
-        look.lines, look.notes = lines, notes
+        look.lines = lines
+        look.notes = notes
         return look
 
     yield start
@@ -52,14 +53,16 @@ def follower():
 
 def rename(log):
     for n in (2, 1):
-        if (older := log.with_name(f"{log.name}.{n}")).exists():
+        older = log.with_name(f"{log.name}.{n}")
+        if older.exists():
             older.rename(f"{log}.{n + 1}")
     log.rename(f"{log}.1")
     log.touch()
 
 
 def copy_and_truncate(log):
-    if (older := log.with_name(f"{log.name}.1")).exists():
+    older = log.with_name(f"{log.name}.1")
+    if older.exists():
         older.rename(f"{log}.2")
     shutil.copy(log, older)
     os.truncate(log, 0)
@@ -257,7 +260,8 @@ def test_half_of_an_editors_save_is_no_new_run(log, follower, monkeypatch):
 
 def rename_and_compress(log):
     for n in (3, 2, 1):
-        if (older := log.with_name(f"{log.name}.{n}.gz")).exists():
+        older = log.with_name(f"{log.name}.{n}.gz")
+        if older.exists():
             older.rename(f"{log}.{n + 1}.gz")
     log.rename(f"{log}.1")
     log.touch()
@@ -290,7 +294,8 @@ def test_a_forgotten_generation_stays_out_and_frees_its_name(app, log, named):
 
 def test_an_editor_that_first_moves_the_log_aside(log, follower):
     look = follower(log)
-    log.rename(backup := log.with_name("app.log~"))
+    backup = log.with_name("app.log~")
+    log.rename(backup)
     assert look() == []
     write(log, backup.read_text() + "added\n")
     assert look() == ["added"]
@@ -309,7 +314,8 @@ def test_going_on_from_bookmarks_in_logs_that_start_alike(log, follower):
 
 def test_a_rotated_file_is_read_to_its_end_however_far_behind(log, follower, monkeypatch):
     monkeypatch.setattr(follow, "_ROTATED_SECONDS", 0)
-    look, written = follower(log), [f"line number {n} of many" for n in range(50_000)]
+    look = follower(log)
+    written = [f"line number {n} of many" for n in range(50_000)]
     append(log, "\n".join(written) + "\n")
     rename(log)
     append(log, "after\n")

@@ -32,7 +32,8 @@ RECORDS = [
 
 
 def units_of(*pieces):
-    feed, line = Feed("stream", 0, True), 1
+    feed = Feed("stream", 0, True)
+    line = 1
     for piece in pieces:
         feed.add(line, piece)
         line += piece.count("\n")
@@ -104,7 +105,8 @@ def word(rng):
 
 
 def test_names_become_values_but_outcomes_never_do():
-    rng, templates = random.Random(0), Templates(is_telling)
+    rng = random.Random(0)
+    templates = Templates(is_telling)
     outcomes = "accepted refused queued expired delayed reversed blocked pending settled timeout failure"
 
     def of(message):
@@ -116,7 +118,8 @@ def test_names_become_values_but_outcomes_never_do():
 
 
 def test_templates_take_bounded_memory():
-    rng, templates = random.Random(0), Templates(is_telling)
+    rng = random.Random(0)
+    templates = Templates(is_telling)
     for _ in range(5000):
         templates.of(fields_of(" ".join(word(rng) for _ in range(4))), [])
     assert len(templates._kinds) == 1000

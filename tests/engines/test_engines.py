@@ -98,7 +98,8 @@ def test_changed_weights_get_an_index_of_their_own(app, docs, tmp_path):
 
 def card_recipe(folder, texts, **options):
     tokenizer = AutoTokenizer.from_pretrained(folder, **options)
-    tokenizer.pad_token, tokenizer.padding_side = tokenizer.pad_token or tokenizer.eos_token, "right"
+    tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
+    tokenizer.padding_side = "right"
     model = AutoModelForCausalLM.from_pretrained(folder, dtype=torch.float32, **options).eval()
     batch = tokenizer(texts, padding=True, return_tensors="pt")
     positions = torch.arange(batch.input_ids.shape[1]).expand_as(batch.input_ids)
@@ -112,7 +113,8 @@ def card_recipe(folder, texts, **options):
 
 def test_hrm_is_the_cards_recipe(folders, monkeypatch):
     monkeypatch.setattr(hrm, "is_fast_at_bfloat16", lambda device: False)
-    engine, texts = trusted("hrm", folders["hrm"]), ["Short.", BATTERY]
+    engine = trusted("hrm", folders["hrm"])
+    texts = ["Short.", BATTERY]
     np.testing.assert_allclose(engine.encode_queries(texts), card_recipe(folders["hrm"], texts), atol=1e-5)
     np.testing.assert_allclose(engine.encode_queries(texts)[0], engine.encode_queries(texts[:1])[0], atol=1e-5)
     first, other = (engine.query_tokens(f"river market {last}").vectors[0] for last in ("window", "teacher"))
@@ -131,13 +133,15 @@ def test_hrm_refuses_a_checkpoint_that_reads_one_way(tmp_path):
 )
 def test_a_missing_weight_is_an_error(folders, tmp_path, engine, weight):
     source = folders.get(engine) or checkpoint.find(Spec("transformer"), print).folder
-    drop_weight(folder := shutil.copytree(source, tmp_path / "model"), weight)
+    folder = shutil.copytree(source, tmp_path / "model")
+    drop_weight(folder, weight)
     with pytest.raises(EngineError, match=r"lacks \d of the model's weights"):
         trusted(engine, folder)
 
 
 def test_hares_state_holds_no_old_vectors_and_dims_shorten_it(folders):
-    engine, short = trusted("hare", folders["hare"]), trusted("hare", folders["hare"], dims=64)
+    engine = trusted("hare", folders["hare"])
+    short = trusted("hare", folders["hare"], dims=64)
     [encoded] = engine.encode([Run([BATTERY, GARDEN])])
     assert torch.load(io.BytesIO(encoded.state), weights_only=True)["chunk_embs"] == []
     assert cosine(encoded.vectors[1], engine.encode([Run([GARDEN])])[0].vectors[0]) < 0.99
@@ -200,7 +204,8 @@ def test_other_engines_ask_too_if_a_checkpoint_has_code(folders, tmp_path, engin
 
 
 def test_transformer_is_sentence_transformers(models):
-    engine, peer = models.engine(Spec("transformer"), "auto", print), SentenceTransformer(MINILM)
+    engine = models.engine(Spec("transformer"), "auto", print)
+    peer = SentenceTransformer(MINILM)
     before = "one two three four " * 40
     [encoded] = engine.encode([Run([before, BATTERY])])
     np.testing.assert_allclose(encoded.vectors, peer.encode([before, "one two three four " * 16 + BATTERY]), atol=1e-5)

@@ -120,7 +120,8 @@ def test_auto_goes_back_to_the_cpu_when_the_card_cannot_be_used(engine, monkeypa
         pytest.skip("this needs a GPU that doesn't work")
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     monkeypatch.setattr("hare_cli.engines.load._has_cuda_driver", lambda: True)
-    loaded = load(Spec(), "auto", (notes := []).append)
+    notes = []
+    loaded = load(Spec(), "auto", notes.append)
     assert (loaded.device, len(notes)) == ("cpu", 1)
     np.testing.assert_allclose(loaded.encode_queries([GARDEN]), engine.encode_queries([GARDEN]), atol=1e-6)
     with pytest.raises(EngineError, match="can't load"):
@@ -132,7 +133,8 @@ def test_a_card_that_fails_later_hands_its_state_to_the_cpu(engine, good_calls):
     class Card:
         """The real engine, under a GPU's name, until it fails."""
 
-        device, left = "cuda", good_calls
+        device = "cuda"
+        left = good_calls
 
         def __getattr__(self, name):
             return getattr(engine, name)
@@ -143,7 +145,8 @@ def test_a_card_that_fails_later_hands_its_state_to_the_cpu(engine, good_calls):
                 raise torch.OutOfMemoryError("CUDA out of memory")
             return engine.encode(runs)
 
-    either = Fallback(lambda device: Card() if device == "cuda" else engine, "cuda", (notes := []).append)
+    notes = []
+    either = Fallback(lambda device: Card() if device == "cuda" else engine, "cuda", notes.append)
     [first] = either.encode([Run([BATTERY])])
     [second] = either.encode([Run([GARDEN], first.state)])
     np.testing.assert_allclose(second.vectors[0], engine.encode([Run([BATTERY, GARDEN])])[0].vectors[1], atol=1e-5)

@@ -27,14 +27,16 @@ MIXED = [prose(0, 14), BATTERY, "Ja.", "Die Rechnung für die Küche ist im Mär
 
 
 def views(encoded):
-    """[view, passage, width]"""
+    """Gives the passages' views, as [view, passage, width]."""
     middles = encoded.vectors * np.sqrt(1 - (encoded.leans**2).sum(1, keepdims=True))
     return np.array([middles - encoded.leans, middles + encoded.leans])
 
 
 def on(kind, engine):
-    """The same engine, on another backend."""
-    other, base = copy.copy(engine), base_of(folder := shipped_folder(engine.spec.engine), print)
+    """Gives the same engine on another backend."""
+    other = copy.copy(engine)
+    folder = shipped_folder(engine.spec.engine)
+    base = base_of(folder, print)
     other.backend = OnTorch(folder, base, "cpu") if kind is OnTorch else ArrayEncoder(folder, base, Config.read(folder))
     return other
 
@@ -55,7 +57,8 @@ def test_hare_minis_layers_give_the_prototypes_vectors(tmp_path):
 
 def test_every_arithmetic_gives_what_pytorch_gives(shipped, monkeypatch):
     monkeypatch.setenv("HSEARCH_ARITHMETIC", "float32")
-    defining, floats = on(OnTorch, shipped), on(ArrayEncoder, shipped)
+    defining = on(OnTorch, shipped)
+    floats = on(ArrayEncoder, shipped)
     expected, exact, quick = (engine.encode([Run(MIXED)])[0] for engine in (defining, floats, shipped))
     np.testing.assert_allclose(views(exact), views(expected), atol=2e-4)
     agreement = (views(quick) * views(expected)).sum(2)
@@ -96,7 +99,8 @@ def test_a_thread_that_fails_holds_up_no_other(monkeypatch):
         with leg.turn():
             done.append(leg.passages[0][0])
 
-    done, relay = [], Relay()
+    done = []
+    relay = Relay()
     with pytest.raises(MemoryError):
         relay.run(work, [[[n] * 200 for n in range(3)]])
     assert relay.run(lambda leg: leg.runs, [[[1] * 200], [[1], [2]], [[3]]]) == [[0], [1, 1, 2]]
@@ -112,7 +116,7 @@ def test_indexing_and_searching_import_neither_torch_nor_transformers(docs):
     write(docs / "a", BATTERY)
     script = (
         "import sys; from hare_cli.api import Hsearch\n"
-        "own = Hsearch(resident=False, device='cpu'); own.index('.'); assert own.search('saving power').hits\n"
+        "client = Hsearch(resident=False, device='cpu'); client.index('.'); assert client.search('saving power').hits\n"
         "print(*{'torch', 'transformers', 'numba'} & sys.modules.keys())"
     )
     assert subprocess.check_output([sys.executable, "-c", script], cwd=docs, text=True).split() == ["numba"]
@@ -134,7 +138,8 @@ def test_a_search_takes_the_better_view_after_a_rename_too(app, engine, docs):
         next(docs.iterdir()).rename(docs / name)
         assert app.index()["chunks_encoded"] == 0
         texts = [passage.text for _, passage, _ in app.snapshot()]
-        [query], [encoded] = engine.encode_queries(["battery"]), engine.encode([Run(texts)])
+        [query] = engine.encode_queries(["battery"])
+        [encoded] = engine.encode([Run(texts)])
         hits = app.query("battery", mode="semantic", per_file=9)
         assert set(names(hits)) == {name} and len(texts) > 1
         expected = dict(zip(texts, (views(encoded) @ query).max(0), strict=True))

@@ -22,7 +22,8 @@ KINDS = {"bert": {}, "modernbert": {"local_attention": 8}}
 def test_an_uncut_body_gives_what_transformers_gives(kind, tmp_path):
     body = load_body(tiny_base(tmp_path, kind, **KINDS[kind]))
     passages = [torch.randint(2, 500, [length]).tolist() for length in (30, 3, 11)]
-    x = body.embed(packing := Packing([passages], torch.device("cpu")))
+    packing = Packing([passages], torch.device("cpu"))
+    x = body.embed(packing)
     for n in range(body.depth):
         x = body.finish(n, x, body.attend(n, body.prepare(n, x), packing))
     expected = torch.cat([body.model(torch.tensor([passage])).last_hidden_state[0] for passage in passages])
@@ -32,7 +33,8 @@ def test_an_uncut_body_gives_what_transformers_gives(kind, tmp_path):
 def test_the_chosen_layers_start_from_q_k_v_and_o(tmp_path):
     encoder = student_for(Recipe(str(tiny_base(tmp_path)), layers=[2, 0]), print).encoder
     assert encoder.config.layers == [0, 2]
-    attention, layer = encoder.body.model.encoder.layer[2].attention, encoder.layers["2"]
+    attention = encoder.body.model.encoder.layer[2].attention
+    layer = encoder.layers["2"]
     x = torch.randn(5, 32)
     theirs = [project(x) for project in (attention.self.query, attention.self.key, attention.self.value)]
     torch.testing.assert_close((layer.rkv(x), layer.out(x)), (torch.cat(theirs, 1), attention.output.dense(x)))
@@ -75,6 +77,7 @@ def test_memory_is_measured(tmp_path, rate, expected):
     with torch.no_grad():
         encoder.pooling.span = 8
         for layer in encoder.layers.values():
-            layer.gates_up.bias[:32], layer.gates_up.bias[64:96] = rate, -30  # the forward decay; nothing is erased
+            layer.gates_up.bias[:32] = rate  # the forward decay; nothing is erased
+            layer.gates_up.bias[64:96] = -30
             layer.norm_weight.fill_(9)
     assert assess.memory_of(student, [GARDEN * 3, INVOICE * 3, BATTERY * 2]) == expected

@@ -25,9 +25,12 @@ def normal(*shape):
 @needs_int8
 @pytest.mark.parametrize("rows", [1, 7, 8, 65, 130])
 def test_int8_is_near_float32_even_with_one_huge_channel(rows):
-    x, weight, bias = normal(rows, 384), normal(96, 384), normal(96)
+    x = normal(rows, 384)
+    weight = normal(96, 384)
+    bias = normal(96)
     x[:, 5] = 20
-    exact, quick = FloatLinear(weight, bias)(x), Int8Linear(weight, bias)
+    exact = FloatLinear(weight, bias)(x)
+    quick = Int8Linear(weight, bias)
     assert np.linalg.norm(quick(x) - exact) < 0.025 * np.linalg.norm(exact)
     np.testing.assert_array_equal(quick(x)[-1:], quick(x[-1:]))
 
@@ -62,12 +65,14 @@ def test_attention_stays_inside_each_passage():
 def test_the_steps_on_rows():
     import torch
 
-    x, functions = normal(5, 64) * np.float32([[0], [1], [4], [100], [1e6]]), torch.nn.functional
-    own, (weight, bias) = torch.from_numpy(x), normal(2, 64)
-    np.testing.assert_allclose(gelu(x.copy()), functions.gelu(own), 1e-6, 1e-5)
-    np.testing.assert_allclose(gated_silu(x), functions.silu(own[:, :32]) * own[:, 32:], 1e-5, 1e-5)
+    x = normal(5, 64) * np.float32([[0], [1], [4], [100], [1e6]])
+    functions = torch.nn.functional
+    tensor = torch.from_numpy(x)
+    weight, bias = normal(2, 64)
+    np.testing.assert_allclose(gelu(x.copy()), functions.gelu(tensor), 1e-6, 1e-5)
+    np.testing.assert_allclose(gated_silu(x), functions.silu(tensor[:, :32]) * tensor[:, 32:], 1e-5, 1e-5)
     np.testing.assert_allclose(
-        layer_norm(x, weight, bias, 1e-5), functions.layer_norm(own, [64]).numpy() * weight + bias, atol=1e-5
+        layer_norm(x, weight, bias, 1e-5), functions.layer_norm(tensor, [64]).numpy() * weight + bias, atol=1e-5
     )
 
 
@@ -97,12 +102,12 @@ def test_the_kernels_for_older_processors(features, tmp_path):
         "NUMBA_CACHE_DIR": str(tmp_path),
     }
     script = (
-        "import test_arrays as own\n"
-        f"assert own.processor().features == {set(features.split())}\n"
-        "own.test_attention_stays_inside_each_chunk()\n"
-        "if own.processor().can_do_int8:\n"
-        "    own.test_int8_is_near_float32_even_with_one_huge_channel(65)\n"
-        "    own.test_the_largest_products_do_not_overflow_and_zeros_stay_zero()"
+        "import test_arrays as checks\n"
+        f"assert checks.processor().features == {set(features.split())}\n"
+        "checks.test_attention_stays_inside_each_passage()\n"
+        "if checks.processor().can_do_int8:\n"
+        "    checks.test_int8_is_near_float32_even_with_one_huge_channel(65)\n"
+        "    checks.test_the_largest_products_do_not_overflow_and_zeros_stay_zero()"
     )
     subprocess.run([sys.executable, "-c", script], cwd=os.path.dirname(__file__), env=os.environ | held, check=True)
 

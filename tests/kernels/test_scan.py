@@ -55,7 +55,8 @@ def test_the_reference_by_hand():
 @pytest.mark.parametrize(("heads", "size"), [(12, 32), (3, 64), (1, 16)])
 @pytest.mark.parametrize("lengths", [[1], [257], [3, 0, 1, 65, 17]])
 def test_the_compiled_scan_matches_the_reference(lengths, heads, size, reverse):
-    steps, bounds = random_steps(sum(lengths), heads, size), [0, *accumulate(lengths)]
+    steps = random_steps(sum(lengths), heads, size)
+    bounds = [0, *accumulate(lengths)]
     state = torch.randn(len(lengths), heads, size, size)
     untouched = [tensor.clone() for tensor in (*steps, state)]
     torch.testing.assert_close(
@@ -68,7 +69,8 @@ def test_the_compiled_scan_matches_the_reference(lengths, heads, size, reverse):
 @pytest.mark.parametrize(("heads", "size"), [(3, 32), (2, 64), (1, 16)])
 @pytest.mark.parametrize("lengths", [[1], [130], [3, 0, 1, 33, 17]])
 def test_the_compiled_gradients_match_autograd_on_the_reference(lengths, heads, size, reverse):
-    steps, bounds = random_steps(sum(lengths), heads, size), [0, *accumulate(lengths)]
+    steps = random_steps(sum(lengths), heads, size)
+    bounds = [0, *accumulate(lengths)]
     state, dfinal = torch.randn(2, len(lengths), heads, size, size)
     case = steps, bounds, state, reverse, torch.randn_like(steps.r), dfinal
     expected = autograd(reference.scan, *case, torch.float64)
@@ -76,7 +78,8 @@ def test_the_compiled_gradients_match_autograd_on_the_reference(lengths, heads, 
 
 
 def test_a_scan_resumes_from_its_state():
-    steps, zero = random_steps(50, 2, 32), torch.zeros(1, 2, 32, 32)
+    steps = random_steps(50, 2, 32)
+    zero = torch.zeros(1, 2, 32, 32)
     whole, final = cpu.scan(steps, [0, 50], zero)
     first, state = cpu.scan(Steps(*(step[:19] for step in steps)), [0, 19], zero)
     second, state = cpu.scan(Steps(*(step[19:] for step in steps)), [0, 31], state)

@@ -21,14 +21,16 @@ def scan(steps, bounds, state, reverse=False):
 def agreement():
     gpu.SEGMENT = 8  # The interpreter is slow, and short segments take the same paths.
     for size, lengths, reverse in product([32, 64], [[1, 8, 3], [19, 0, 9, 2]], [False, True]):
-        steps, bounds = random_steps(sum(lengths), 2, size), [0, *accumulate(lengths)]
+        steps = random_steps(sum(lengths), 2, size)
+        bounds = [0, *accumulate(lengths)]
         state = torch.randn(len(lengths), 2, size, size)
         untouched = state.clone()
         expected = exact(steps, bounds, state, reverse)
         torch.testing.assert_close(scan(steps, bounds, state, reverse), expected, atol=2e-4, rtol=1e-4)
         assert torch.equal(state, untouched)
 
-    steps, zero = random_steps(20, 1, 32), torch.zeros(1, 1, 32, 32)
+    steps = random_steps(20, 1, 32)
+    zero = torch.zeros(1, 1, 32, 32)
     halves = Steps(*(step if step is steps.w else step.half() for step in steps))
     torch.testing.assert_close(scan(halves, [0, 20], zero), exact(halves, [0, 20], zero, False), atol=1e-3, rtol=2e-3)
 
@@ -41,8 +43,10 @@ def agreement():
 
 def gradients():
     for size, reverse in product([32, 64], [False, True]):
-        steps, bounds = random_steps(11, 2, size), [0, 7, 7, 8, 11]
-        (state, dfinal), dy = torch.randn(2, 4, 2, size, size), torch.randn_like(steps.r)
+        steps = random_steps(11, 2, size)
+        bounds = [0, 7, 7, 8, 11]
+        state, dfinal = torch.randn(2, 4, 2, size, size)
+        dy = torch.randn_like(steps.r)
         expected = autograd(reference.scan, steps, bounds, state, reverse, dy, dfinal, torch.float64)
         *steps, state, dy, dfinal = (tensor.to(DEVICE) for tensor in (*steps, state, dy, dfinal))
         found = gpu_backward.gradients(Steps(*steps), bounds, state, reverse, dy, dfinal)

@@ -17,7 +17,7 @@ from support import BATTERY, GARDEN, INVOICE, append, assert_same_index, names, 
 from hare_cli.engines.models import shipped_folder
 from hare_cli.engines.spec import EngineError
 from hare_cli.engines.training import losses, trainer
-from hare_cli.engines.training.batches import Text
+from hare_cli.engines.training.batches import TrainingText
 from hare_cli.engines.training.optimizer import Optimizer
 from hare_cli.engines.training.queries import QueryMaker
 from hare_cli.engines.training.recipe import STEPS, Pair, Recipe
@@ -48,7 +48,9 @@ def text(docs):
 class Heard(Job):
     def __init__(self, stop_at=None):
         super().__init__(self._hear)
-        self.notes, self.stages, self._stop_at = [], [], stop_at
+        self.notes = []
+        self.stages = []
+        self._stop_at = stop_at
 
     def _hear(self, event):
         if isinstance(event, Progress) and (event.phase, event.done) == self._stop_at:
@@ -97,12 +99,14 @@ def test_the_command_survives_a_kill_lowers_the_loss_and_its_model_indexes(cli, 
 
 def test_a_resumed_run_ends_as_an_unbroken_one_and_the_seed_matters(text, base, tmp_path, monkeypatch):
     monkeypatch.setattr(trainer, "_SAVE_SECONDS", 0)
-    recipe, pairs = Recipe(base, steps=dict.fromkeys(STEPS, 3), batch=4), [("power", BATTERY), ("bill", INVOICE)]
+    recipe = Recipe(base, steps=dict.fromkeys(STEPS, 3), batch=4)
+    pairs = [("power", BATTERY), ("bill", INVOICE)]
     for stop_at in [("align", 1), ("locate", 2), ("pool", 1)]:
         with pytest.raises(KeyboardInterrupt):
             train(text, tmp_path / "broken", recipe, Heard(stop_at), pairs=pairs)
     with pytest.raises(EngineError, match="unfinished run with seed 0"):
-        train(text, tmp_path / "broken", reseeded := Recipe(base, steps=recipe.steps, batch=4, seed=1))
+        reseeded = Recipe(base, steps=recipe.steps, batch=4, seed=1)
+        train(text, tmp_path / "broken", reseeded)
     resumed, unbroken = (train(text, tmp_path / name, recipe, pairs=pairs) for name in ("broken", "unbroken"))
     torch.testing.assert_close(resumed, unbroken, atol=0, rtol=0)
     other = train(text, tmp_path / "other", reseeded, pairs=pairs)
@@ -112,7 +116,8 @@ def test_a_resumed_run_ends_as_an_unbroken_one_and_the_seed_matters(text, base, 
 def test_locate_is_merged_30_to_70_with_the_weights_before_it(text, base, tmp_path, monkeypatch):
     monkeypatch.setitem(trainer._RATES, "locate", 0.05)
     before = train(text, tmp_path / "before", Recipe(base, steps=only()))
-    merged = train(text, tmp_path / "merged", recipe := Recipe(base, steps=only(locate=2)))
+    recipe = Recipe(base, steps=only(locate=2))
+    merged = train(text, tmp_path / "merged", recipe)
     monkeypatch.setattr(trainer, "_MERGED_SHARE", 0)
     after = train(text, tmp_path / "after", recipe)
     name = "layers.1.out.weight"
@@ -124,9 +129,8 @@ def test_going_on_from_the_shipped_weights_changes_only_what_is_trained(text, tm
     monkeypatch.setattr(trainer.assess, "memory_of", lambda *_: None)  # slow on a real model, and tested apart
     for path in sorted(text.iterdir())[10:]:
         path.unlink()
-    weights = train(
-        text, tmp_path / "out", Recipe(start=str(shipped_folder("hare-mini")), steps=only(pool=20)), heard := Heard()
-    )
+    heard = Heard()
+    weights = train(text, tmp_path / "out", Recipe(start=str(shipped_folder("hare-mini")), steps=only(pool=20)), heard)
     assert heard.stages[-1].last_loss < 0.99 * heard.stages[-1].first_loss
     shipped = load_file(shipped_folder("hare-mini") / "layers.safetensors")
     assert {name.split(".")[0] for name in shipped if not torch.equal(shipped[name], weights[name])} == {"pooling"}
@@ -136,7 +140,8 @@ def test_a_base_that_pools_by_its_first_token_is_followed_and_can_be_trained_on(
     base = tiny_base(tmp_path / "base", "modernbert", local_attention=8)
     modules = [Transformer(str(base)), Pooling(32, "cls")]
     SentenceTransformer(modules=modules).save(str(base), create_model_card=False)
-    first = train(text, tmp_path / "first", Recipe(str(base), steps=only(align=25, match=15, pool=2)), heard := Heard())
+    heard = Heard()
+    first = train(text, tmp_path / "first", Recipe(str(base), steps=only(align=25, match=15, pool=2)), heard)
     assert json.loads((tmp_path / "first/config.json").read_text())["pooling"] == "first"
     assert heard.stages[-1].teacher_cosine > heard.stages[0].teacher_cosine + 0.01
     assert first["pooling.common"].float().norm() == pytest.approx(1, abs=0.01)
@@ -147,7 +152,9 @@ def test_a_base_that_pools_by_its_first_token_is_followed_and_can_be_trained_on(
 def test_muon_takes_pytorchs_step():
     torch.manual_seed(0)
     ours = torch.nn.Sequential(torch.nn.Linear(8, 24, bias=False))
-    theirs, before, x = copy.deepcopy(ours), ours[0].weight.detach().clone(), torch.randn(2, 40, 8)
+    theirs = copy.deepcopy(ours)
+    before = ours[0].weight.detach().clone()
+    x = torch.randn(2, 40, 8)
     peer = torch.optim.Muon(theirs.parameters(), 0.01, 0, 0.9, adjust_lr_fn="match_rms_adamw")
     optimizer = Optimizer(ours, uses_muon=True)
     for batch in x:
@@ -167,7 +174,8 @@ def test_it_learns_nothing_that_the_user_keeps_out_of_the_index(app, engine, tex
     app.call("forget", path=str(text / "forgotten"))
     cutter = training.Cutter(engine)
     found = training.select(app.library, str(text), ["sub/excluded.txt"])
-    documents = training.read_documents(found, str(text), str(text / "model"), cutter, heard := Heard())
+    heard = Heard()
+    documents = training.read_documents(found, str(text), str(text / "model"), cutter, heard)
     assert "hunter2" not in str(documents)
     assert [GARDEN.strip()] in documents
     assert "2 excluded" in heard.notes[0]
@@ -179,7 +187,8 @@ def test_it_learns_nothing_that_the_user_keeps_out_of_the_index(app, engine, tex
 
 
 def test_what_cannot_work_is_refused_before_any_training(text, base, tmp_path):
-    recipe, out = Recipe(base), tmp_path / "out"
+    recipe = Recipe(base)
+    out = tmp_path / "out"
     with pytest.raises(EngineError, match="is not empty"):
         train(text, text, recipe)
     with pytest.raises(EngineError, match="too little text"):
@@ -221,8 +230,9 @@ def test_a_wrong_pair_is_named_by_its_line(tmp_path, line):
 
 def test_held_out_text_and_pairs_are_never_drawn():
     documents = [[f"chunk {n} of text {doc}" for n in range(20)] for doc in range(10)]
-    text = Text(documents * 2, [Pair(f"question {n}", [f"answer {n}"]) for n in range(30)])
-    rng, held = random.Random(0), set(text.held_out.passages)
+    text = TrainingText(documents * 2, [Pair(f"question {n}", [f"answer {n}"]) for n in range(30)])
+    rng = random.Random(0)
+    held = set(text.held_out.passages)
     drawn = {passage for _ in range(300) for draw in (text.runs, text.pairs) for passage in draw(rng, 8).passages}
     assert held and not held & drawn
     assert len(held | drawn) == 230
@@ -230,7 +240,8 @@ def test_held_out_text_and_pairs_are_never_drawn():
 
 def test_a_vague_passage_borrows_words_from_before_it_and_a_rich_one_does_not():
     passages = [f"so we will do that then item{n} part{n}" for n in range(200)]
-    maker, rng = QueryMaker(passages), random.Random(0)
+    maker = QueryMaker(passages)
+    rng = random.Random(0)
 
     def borrowed(passage):
         return sum("item7" in maker.make(rng, passage, ["item7"]) for _ in range(50))
@@ -239,7 +250,8 @@ def test_a_vague_passage_borrows_words_from_before_it_and_a_rich_one_does_not():
 
 
 def test_info_nce_by_hand():
-    query, passages = torch.tensor([[1.0, 0]]), torch.tensor([[0.6, 0.8], [0.6, -0.8], [0.6, 0.8]])
+    query = torch.tensor([[1.0, 0]])
+    passages = torch.tensor([[0.6, 0.8], [0.6, -0.8], [0.6, 0.8]])
     assert losses.info_nce(query @ passages.T, torch.tensor([[True, False, True]]), 0.05).exp() == pytest.approx(1.5)
 
 
@@ -247,5 +259,6 @@ def test_a_gpu_that_fails_leaves_the_run_to_the_cpu(text, base, tmp_path, monkey
     if torch.cuda.is_available():
         pytest.skip("this needs a GPU that doesn't work")
     monkeypatch.setattr(torch.cuda, "is_available", iter([True, True, *[False] * 999]).__next__)
-    assert train(text, tmp_path / "out", Recipe(base, steps=only()), heard := Heard(), device="auto")
+    heard = Heard()
+    assert train(text, tmp_path / "out", Recipe(base, steps=only()), heard, device="auto")
     assert "going on with the CPU" in heard.notes[0]

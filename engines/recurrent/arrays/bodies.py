@@ -11,7 +11,7 @@ from hare_cli.kernels.arrays.linear import Floats, Linear
 from hare_cli.kernels.arrays.rows import gated_silu, gelu
 
 from ...protocol import PASSAGE_TOKENS
-from .weights import Weights
+from .weights import WeightsFile
 
 Norm = Callable[[Floats], Floats]
 
@@ -25,25 +25,34 @@ class Packed:
         self.positions = np.concatenate([np.arange(len(passage)) for passage in passages])
 
 
-class _Block(NamedTuple):
+class _LayerParts(NamedTuple):
+    """All of a transformer's layer but its attention."""
+
     first_norm: Norm
     second_norm: Norm
     up: Linear
     down: Linear
 
 
-class Bert:
-    def __init__(self, weights: Weights, config: dict[str, Any], replaced: Collection[int]) -> None:
-        epsilon, self.depth = config["layer_norm_eps"], config["num_hidden_layers"]
+class ArrayBert:
+    """A BERT with no attention in the `replaced` layers. Its methods are those of `Body`."""
+
+    def __init__(self, weights: WeightsFile, config: dict[str, Any], replaced: Collection[int]) -> None:
+        epsilon = config["layer_norm_eps"]
+        self.depth = config["num_hidden_layers"]
         self._words = weights.table("embeddings.word_embeddings.weight")
         self._places = weights["embeddings.position_embeddings.weight"]
         self._places += weights["embeddings.token_type_embeddings.weight"][0]
         self._norm = weights.norm("embeddings.LayerNorm", epsilon)
-        self._blocks, self._attention = list[_Block](), dict[int, tuple[Linear, Linear]]()
-        for n, name in ((n, f"encoder.layer.{n}") for n in range(self.depth)):
-            norms = (weights.norm(f"{name}.{part}.LayerNorm", epsilon) for part in ("attention.output", "output"))
-            up, down = weights.linear(f"{name}.intermediate.dense"), weights.linear(f"{name}.output.dense")
-            self._blocks.append(_Block(next(norms), next(norms), up, down))
+        self._blocks: list[_LayerParts] = []
+        self._attention: dict[int, tuple[Linear, Linear]] = {}  # by layer: its QKV and its output projection
+        for n in range(self.depth):
+            name = f"encoder.layer.{n}"
+            first_norm = weights.norm(f"{name}.attention.output.LayerNorm", epsilon)
+            second_norm = weights.norm(f"{name}.output.LayerNorm", epsilon)
+            up = weights.linear(f"{name}.intermediate.dense")
+            down = weights.linear(f"{name}.output.dense")
+            self._blocks.append(_LayerParts(first_norm, second_norm, up, down))
             if n not in replaced:
                 qkv = weights.linear(*(f"{name}.attention.self.{part}" for part in ("query", "key", "value")))
                 self._attention[n] = qkv, weights.linear(f"{name}.attention.output.dense")
@@ -64,20 +73,25 @@ class Bert:
         return block.second_norm(_added(block.down(gelu(block.up(x))), x))
 
 
-class ModernBert:
-    """With none of its sliding windows left."""
+class ArrayModernBert:
+    """A ModernBERT in which every sliding window is among the `replaced` layers. Its methods are those of `Body`."""
 
-    def __init__(self, weights: Weights, config: dict[str, Any], replaced: Collection[int]) -> None:
-        epsilon, self.depth = config["norm_eps"], config["num_hidden_layers"]
+    def __init__(self, weights: WeightsFile, config: dict[str, Any], replaced: Collection[int]) -> None:
+        epsilon = config["norm_eps"]
+        self.depth = config["num_hidden_layers"]
         self._words = weights.table("embeddings.tok_embeddings.weight")
-        self._norm, self._final_norm = weights.norm("embeddings.norm", epsilon), weights.norm("final_norm", epsilon)
+        self._norm = weights.norm("embeddings.norm", epsilon)
+        self._final_norm = weights.norm("final_norm", epsilon)
         angles = np.outer(np.arange(PASSAGE_TOKENS), config["global_rope_theta"] ** -np.arange(0, 1, 2 / HEAD))
         self._turns = np.hstack([np.cos(angles), np.sin(angles)]).astype(np.float32)
-        self._blocks, self._attention = list[_Block](), dict[int, tuple[Linear, Linear]]()
-        for n, name in ((n, f"layers.{n}") for n in range(self.depth)):
+        self._blocks: list[_LayerParts] = []
+        self._attention: dict[int, tuple[Linear, Linear]] = {}  # by layer: its QKV and its output projection
+        for n in range(self.depth):
+            name = f"layers.{n}"
             first: Norm = weights.norm(f"{name}.attn_norm", epsilon) if n else lambda x: x
-            up, down = weights.linear(f"{name}.mlp.Wi"), weights.linear(f"{name}.mlp.Wo")
-            self._blocks.append(_Block(first, weights.norm(f"{name}.mlp_norm", epsilon), up, down))
+            up = weights.linear(f"{name}.mlp.Wi")
+            down = weights.linear(f"{name}.mlp.Wo")
+            self._blocks.append(_LayerParts(first, weights.norm(f"{name}.mlp_norm", epsilon), up, down))
             if n not in replaced:
                 self._attention[n] = weights.linear(f"{name}.attn.Wqkv"), weights.linear(f"{name}.attn.Wo")
 
@@ -89,15 +103,18 @@ class ModernBert:
 
     def attend(self, n: int, x: Floats, packed: Packed) -> Floats:
         project, out = self._attention[n]
-        rotate(qkv := project(x), packed.positions, self._turns)
+        qkv = project(x)
+        rotate(qkv, packed.positions, self._turns)
         return out(attend(qkv, packed.bounds))
 
     def finish(self, n: int, x: Floats, mixed: Floats) -> Floats:
-        block, x = self._blocks[n], _added(mixed, x)
+        block = self._blocks[n]
+        x = _added(mixed, x)
         x = _added(block.down(gated_silu(block.up(block.second_norm(x)))), x)
         return self._final_norm(x) if n == self.depth - 1 else x
 
 
 def _added(new: Floats, old: Floats) -> Floats:
+    """Add `old` to `new` in place, which spares an array."""
     new += old
     return new

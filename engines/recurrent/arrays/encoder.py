@@ -17,18 +17,22 @@ from hare_cli.kernels.arrays.processor import processor
 from ...protocol import Halves
 from ...spec import EngineError
 from ..config import LARGEST_HALF, TALLIES, WEIGHTS, Config, Runs
-from .bodies import Bert, ModernBert, Packed
-from .layer import Rwkv
-from .pooling import FirstPooling, MeanPooling
+from .bodies import ArrayBert, ArrayModernBert, Packed
+from .layer import ArrayRwkv
+from .pooling import ArrayFirstPooling, ArrayMeanPooling
 from .relay import Leg, Relay
-from .weights import Weights
+from .weights import WeightsFile
 
-# For each thread and layer. A query waits for one batch, and these take about a tenth of a second.
-_INT8_TOKENS, _FLOAT_TOKENS = 12_000, 4000
+# A batch has this many tokens for each thread, divided by the number of layers.
+# A query waits for one batch, which takes about a tenth of a second.
+_INT8_TOKENS = 12_000
+_FLOAT_TOKENS = 4000
 
 
 def chosen_arithmetic() -> str:
-    wanted, usable = os.environ.get("HSEARCH_ARITHMETIC"), ["float32", *["int8"] * processor().can_do_int8]
+    """Choose int8 or float32: what HSEARCH_ARITHMETIC says, or else the faster on this processor."""
+    wanted = os.environ.get("HSEARCH_ARITHMETIC")
+    usable = ["float32", "int8"] if processor().can_do_int8 else ["float32"]
     if wanted and wanted not in usable:
         raise EngineError(f"HSEARCH_ARITHMETIC={wanted}: this processor can do {' and '.join(usable)}")
     return wanted or ("int8" if processor().is_fast_at_int8 else "float32")
@@ -40,27 +44,31 @@ class ArrayEncoder:
     def __init__(self, folder: Path, base: Path, config: Config) -> None:
         self.arithmetic = chosen_arithmetic()
         linear = Int8Linear if self.arithmetic == "int8" else FloatLinear
-        theirs, own = json.loads((base / "config.json").read_bytes()), Weights(folder / WEIGHTS, linear)
-        kind = Bert if theirs["model_type"] == "bert" else ModernBert
-        self._body = kind(Weights(base / "model.safetensors", linear), theirs, config.layers)
-        self._layers = {n: Rwkv(own, f"layers.{n}") for n in config.layers}
+        base_config = json.loads((base / "config.json").read_bytes())
+        added = WeightsFile(folder / WEIGHTS, linear)
+        body_class = ArrayBert if base_config["model_type"] == "bert" else ArrayModernBert
+        self._body = body_class(WeightsFile(base / "model.safetensors", linear), base_config, config.layers)
+        self._layers = {n: ArrayRwkv(added, f"layers.{n}") for n in config.layers}
         assert config.context_span
-        self._pooling = (MeanPooling if config.pooling == "mean" else FirstPooling)(own, config.context_span)
-        self.width: int = theirs["hidden_size"]
-        self._split = len(self._layers) * self.width * HEAD
+        pooling_class = ArrayMeanPooling if config.pooling == "mean" else ArrayFirstPooling
+        self._pooling = pooling_class(added, config.context_span)
+        self.width: int = base_config["hidden_size"]
+        self._split = len(self._layers) * self.width * HEAD  # where the pooling's part of a state starts
         self.state_size = self._split + self.width + TALLIES
-        self._relay, self._blas = Relay(), ThreadpoolController().select(user_api="blas")
-        self.batch_tokens = (
-            self._relay.threads * (_INT8_TOKENS if linear is Int8Linear else _FLOAT_TOKENS) // self._body.depth
-        )
+        self._relay = Relay()
+        self._blas = ThreadpoolController().select(user_api="blas")
+        tokens_for_a_thread = _INT8_TOKENS if linear is Int8Linear else _FLOAT_TOKENS
+        self.batch_tokens = self._relay.threads * tokens_for_a_thread // self._body.depth
 
     def encode(self, runs: Runs, states: Sequence[Halves | None]) -> Floats:
         def work(leg: Leg) -> Floats:
-            x, views = self._read(leg, packed := Packed(leg.passages), states), []
+            packed = Packed(leg.passages)
+            x = self._read(leg, packed, states)
+            views = []
             with leg.turn():
-                for run, (a, b) in zip(leg.runs, pairwise(packed.bounds), strict=True):
+                for run, (start, end) in zip(leg.runs, pairwise(packed.bounds), strict=True):
                     with _opened(states[run], slice(self._split, self.state_size)) as sums:
-                        views.append(self._pooling(x[a:b], packed.ids[a:b], sums))
+                        views.append(self._pooling(x[start:end], packed.ids[start:end], sums))
             return np.array(views)
 
         return self._in_legs(work, runs).swapaxes(0, 1)
@@ -70,20 +78,25 @@ class ArrayEncoder:
         return self._in_legs(lambda leg: self._read(leg, Packed(leg.passages), states), runs)
 
     def _in_legs(self, work: Callable[[Leg], Floats], runs: Runs) -> Floats:
+        """Share the runs among the threads, and join what `work` makes of each share."""
         with self._blas.limit(limits=1):  # The threads are ours.
             return np.concatenate(self._relay.run(work, runs))
 
     def _read(self, leg: Leg, packed: Packed, states: Sequence[Halves | None]) -> Floats:
-        body, part = self._body, slice(0, 0)
+        """Take one thread's passages through every layer, and give their token states, [token, width]."""
+        body = self._body
+        part = slice(0, 0)
         x = body.embed(packed)
         for n in range(body.depth):
-            if layer := self._layers.get(n):
-                (rkv, gates), y = layer.project(body.prepare(n, x)), np.empty_like(x)
+            layer = self._layers.get(n)
+            if layer:
+                rkv, gates = layer.project(body.prepare(n, x))
+                y = np.empty_like(x)
                 part = slice(part.stop, part.stop + self.width * HEAD)
                 with leg.turn():
-                    for run, (a, b) in zip(leg.runs, pairwise(packed.bounds), strict=True):
+                    for run, (start, end) in zip(leg.runs, pairwise(packed.bounds), strict=True):
                         with _opened(states[run], part) as matrices:
-                            layer.mix(rkv[a:b], gates[a:b], matrices, y[a:b])
+                            layer.mix(rkv[start:end], gates[start:end], matrices, y[start:end])
                 mixed = layer.out(y)
             else:
                 mixed = body.attend(n, body.prepare(n, x), packed)
@@ -93,7 +106,7 @@ class ArrayEncoder:
 
 @contextmanager
 def _opened(state: Halves | None, part: slice) -> Iterator[Floats]:
-    """A part of a state in float32, which is saved back at the block's end."""
+    """Yield a part of a state in float32, and save it back at the block's end. With no state, yield zeros."""
     floats = np.zeros(part.stop - part.start, np.float32) if state is None else state[part].astype(np.float32)
     yield floats
     if state is not None:

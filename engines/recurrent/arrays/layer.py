@@ -5,22 +5,23 @@ import numpy as np
 from hare_cli.kernels.arrays.linear import Floats
 from hare_cli.kernels.arrays.rwkv import mix
 
-from .weights import Weights
+from .weights import WeightsFile
 
 
-class Rwkv:
-    def __init__(self, weights: Weights, name: str) -> None:
+class ArrayRwkv:
+    def __init__(self, weights: WeightsFile, name: str) -> None:
         self._down = weights.linear(f"{name}.rkv", f"{name}.gates_down")
-        self._gates_up, self.out = weights.linear(f"{name}.gates_up"), weights.linear(f"{name}.out")
+        self._gates_up = weights.linear(f"{name}.gates_up")
+        self.out = weights.linear(f"{name}.out")
         self._shift = weights[f"{name}.shift"]
         parts = ("erase_key", "write_mix", "norm_weight", "norm_bias")
         self._channels = np.stack([weights[f"{name}.{part}"] for part in parts])
 
     def project(self, x: Floats) -> tuple[Floats, Floats]:
-        """The r, k and v, and the gates."""
+        """Give each token's r, k and v in one row, and its gates in another. No state is needed for these."""
         rkv = self._down(x)
         return rkv, self._gates_up(np.tanh(rkv[:, 3 * x.shape[1] :]))
 
     def mix(self, rkv: Floats, gates: Floats, state: Floats, y: Floats) -> None:
-        """One passage, into `y`. The state is updated in place."""
+        """Run the recurrence over one passage, and write the result into `y`. The state is updated in place."""
         mix(rkv, gates, self._shift, self._channels, state, y)

@@ -1,4 +1,7 @@
-"""The poolings of ../pooling.py, a passage at a time. Each gives [view, width], and updates the state in place."""
+"""The poolings of ../pooling.py, a passage at a time.
+
+Each takes the passage's token states x, [token, width], gives [view, width], and updates the state in place.
+"""
 
 from typing import NamedTuple
 
@@ -9,12 +12,12 @@ from hare_cli.kernels.arrays.linear import FloatLinear, Floats
 from hare_cli.kernels.arrays.rows import gelu
 
 from ..config import FRESH, LEAST_WEIGHT, MOST_CONTEXT, STALE, TALLIES
-from .weights import Weights
+from .weights import WeightsFile
 
 
-class _Tally(NamedTuple):
-    counts: Floats
-    repeats: Floats
+class _ArrayTally(NamedTuple):
+    counts: Floats  # for each token: how often it is in this passage
+    repeats: Floats  # the same, with the tally before this passage added
     novelty: float
 
     @property
@@ -22,57 +25,68 @@ class _Tally(NamedTuple):
         return min(1.0, max(0.0, (self.novelty - STALE) / (FRESH - STALE)))
 
 
-class MeanPooling:
-    def __init__(self, weights: Weights, span: int) -> None:
+class ArrayMeanPooling:
+    def __init__(self, weights: WeightsFile, span: int) -> None:
         self._span = span
-        self._weigh_down, self._weigh_up, self._gate_down, self._gate_up = (
-            FloatLinear(weights[f"pooling.{name}.weight"], weights[f"pooling.{name}.bias"])
-            for name in ("weigh_down", "weigh_up", "gate_down", "gate_up")
-        )
+        self._weigh_down = _float_layer(weights, "weigh_down")
+        self._weigh_up = _float_layer(weights, "weigh_up")
+        self._gate_down = _float_layer(weights, "gate_down")
+        self._gate_up = _float_layer(weights, "gate_up")
 
     def __call__(self, x: Floats, ids: NDArray[np.int64], state: Floats) -> Floats:
-        tally, before = _tally(ids, state[-TALLIES:], self._span), state[:-TALLIES].copy()
-        own, kept, discount = _sigmoid(self._weigh_up(gelu(self._weigh_down(x)))).T
+        tally = _tally(ids, state[-TALLIES:], self._span)
+        before = state[:-TALLIES].copy()
+        importance, kept, discount = _sigmoid(self._weigh_up(gelu(self._weigh_down(x)))).T
         kept = (LEAST_WEIGHT + kept) * tally.repeats**-discount * _fades(len(x), self._span) / self._span
-        alone = (LEAST_WEIGHT + own) * tally.counts**-discount
-        own = alone * (tally.repeats / tally.counts) ** (-discount / tally.counts)
-        sums = np.array([alone, own, kept], np.float32) @ x
+        alone = (LEAST_WEIGHT + importance) * tally.counts**-discount
+        in_context = alone * (tally.repeats / tally.counts) ** (-discount / tally.counts)
+        sums = np.array([alone, in_context, kept], np.float32) @ x
         state[:-TALLIES] = before * np.exp(-len(x) / self._span) + sums[2]
 
-        mean, amount = _unit(sums[1]), np.linalg.norm(before)
+        mean = _unit(sums[1])
+        amount = np.linalg.norm(before)
         context = before / (amount + 0.01)
-        facts = [mean @ context, np.log(own.mean()), np.log(amount + 0.1), np.log(len(x) / 128)]
+        facts = [mean @ context, np.log(in_context.mean()), np.log(amount + 0.1), np.log(len(x) / 128)]
         hidden = gelu(self._gate_down(np.concatenate([mean, context, facts], dtype=np.float32)))
         gate = MOST_CONTEXT * _sigmoid(self._gate_up(hidden))
         return np.array([_unit(sums[0]), _unit(mean + gate * tally.freshness * context)], np.float32)
 
 
-class FirstPooling:
-    def __init__(self, weights: Weights, span: int) -> None:
-        self._span, self._common, self._gate = span, _unit(weights["pooling.common"]), weights["pooling.gate"]
+class ArrayFirstPooling:
+    def __init__(self, weights: WeightsFile, span: int) -> None:
+        self._span = span
+        self._common = _unit(weights["pooling.common"])
+        self._gate = weights["pooling.gate"]
 
     def __call__(self, x: Floats, ids: NDArray[np.int64], state: Floats) -> Floats:
-        tally, before, alone = _tally(ids, state[-TALLIES:], self._span), state[:-TALLIES].copy(), _unit(x[0])
+        tally = _tally(ids, state[-TALLIES:], self._span)
+        before = state[:-TALLIES].copy()
+        alone = _unit(x[0])
         shared = (alone @ self._common) * self._common
-        own, fade = alone - shared, np.exp(-len(x) / self._span)
-        state[:-TALLIES] = before * fade + own * (1 - fade)
+        distinct = alone - shared
+        fade = np.exp(-len(x) / self._span)
+        state[:-TALLIES] = before * fade + distinct * (1 - fade)
         gate = _sigmoid(self._gate[0] + self._gate[1] * tally.novelty) * tally.freshness
-        mixed = _unit(_unit(own) + gate * before / (np.linalg.norm(before) + 0.01)) * np.linalg.norm(own)
+        mixed = _unit(_unit(distinct) + gate * before / (np.linalg.norm(before) + 0.01)) * np.linalg.norm(distinct)
         return np.array([alone, shared + mixed], np.float32)
 
 
-def _tally(ids: NDArray[np.int64], carried: Floats, span: int) -> _Tally:
-    """Updates `carried`."""
+def _float_layer(weights: WeightsFile, name: str) -> FloatLinear:
+    return FloatLinear(weights[f"pooling.{name}.weight"], weights[f"pooling.{name}.bias"])
+
+
+def _tally(ids: NDArray[np.int64], carried: Floats, span: int) -> _ArrayTally:
+    """Count a passage's tokens, and add them to the fading tally `carried` in place."""
     places = ids % TALLIES
     counts = np.bincount(places)[places].astype(np.float32)
     repeats = counts + carried[places]
     carried *= np.float32(np.exp(-len(ids) / (2 * span)))
     np.add.at(carried, places, _fades(len(ids), 2 * span))
-    return _Tally(counts, repeats, float((1 / repeats).mean()))
+    return _ArrayTally(counts, repeats, float((1 / repeats).mean()))
 
 
 def _fades(length: int, span: int) -> Floats:
-    """How much of each token is left at its passage's end."""
+    """Give how much of each token is left at its passage's end."""
     return np.exp(np.arange(1 - length, 1, dtype=np.float32) / span)
 
 

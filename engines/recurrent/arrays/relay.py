@@ -16,7 +16,8 @@ from ..config import Runs
 T = TypeVar("T")
 
 _LEG_TOKENS = 160  # at least, so that reading the weights is a small part of the work
-_MOST_THREADS, _ALL_STEPS = 12, 1000
+_MOST_THREADS = 12
+_ALL_STEPS = 1000  # more than any model has steps that carry state
 
 
 def thread_count() -> int:
@@ -32,11 +33,15 @@ class Leg:
         """`earlier` has the passage before the first, if that is in the same run."""
         self.passages: list[Sequence[int]] = []
         self.runs: list[int] = []  # for each passage
-        self._earlier, self.passed = earlier, threading.Semaphore(0)
+        self._earlier = earlier
+        self.passed = threading.Semaphore(0)
 
     @contextmanager
     def turn(self) -> Iterator[None]:
-        """Around each step that carries state."""
+        """Wait until the earlier leg has passed this step, and let the next leg in after it.
+
+        Each step that carries state runs inside this.
+        """
         if self._earlier:
             self._earlier.passed.acquire()
         yield
@@ -49,7 +54,9 @@ class Relay:
         self._pool = ThreadPoolExecutor(self.threads, "encoder")
 
     def run(self, work: Callable[[Leg], T], runs: Runs) -> list[T]:
-        legs, size = list[Leg](), _LEG_TOKENS
+        """Divide the runs' passages into legs, and give what `work` makes of each leg, in order."""
+        legs: list[Leg] = []
+        size = _LEG_TOKENS  # of the last leg. It starts out as full, so that the first passage opens one.
         for number, run in enumerate(runs):
             for place, passage in enumerate(run):
                 if size >= _LEG_TOKENS:
@@ -65,4 +72,6 @@ class Relay:
             finally:  # If it fails, the next must not wait for ever.
                 leg.passed.release(_ALL_STEPS)
 
-        return list((self._pool.map if len(legs) > 1 else map)(attempt, legs))
+        if len(legs) > 1:
+            return list(self._pool.map(attempt, legs))
+        return [attempt(leg) for leg in legs]

@@ -15,25 +15,32 @@ from hare_cli.kernels.arrays.rows import layer_norm
 _KINDS = {"F32": np.float32, "F16": np.float16, "BF16": np.uint16}
 
 
-class Weights:
-    """The safetensors library gives NumPy no bfloat16, and would copy a vocabulary of which few rows are ever used."""
+class WeightsFile:
+    """A safetensors file, mapped into memory.
+
+    The safetensors library gives NumPy no bfloat16, and would copy a vocabulary of which few rows are ever used.
+    """
 
     def __init__(self, path: Path, linear: type[Linear]) -> None:
-        self._path, self._linear = path, linear
+        self._path = path
+        self._linear = linear
         with path.open("rb") as file:
-            self._header = json.loads(file.read(min(int.from_bytes(file.read(8), "little"), path.stat().st_size)))
+            header_bytes = int.from_bytes(file.read(8), "little")
+            self._header = json.loads(
+                file.read(min(header_bytes, path.stat().st_size))
+            )  # A damaged file may claim any size.
             self._start = file.tell()
 
     def __getitem__(self, name: str) -> Floats:
         return _floats(self._mapped(name))
 
     def table(self, name: str) -> Callable[[NDArray[np.int64]], Floats]:
-        """Looks up rows."""
+        """Return a function that looks up rows of this tensor, and reads no others."""
         mapped = self._mapped(name)
         return lambda rows: _floats(mapped[rows])
 
     def linear(self, *names: str) -> Linear:
-        """One layer that gives all these layers' outputs, side by side."""
+        """Make one layer that gives all these layers' outputs, side by side."""
         weight = np.concatenate([self[f"{name}.weight"] for name in names])
         return self._linear(weight, np.concatenate([self._bias(name) for name in names]))
 
@@ -52,5 +59,5 @@ class Weights:
 
 
 def _floats(stored: NDArray[Any]) -> Floats:
-    """A bfloat16 is the upper half of a float32."""
+    """Convert a stored tensor to float32. A bfloat16, which is read as a uint16, is the upper half of a float32."""
     return (stored.astype(np.uint32) << 16).view(np.float32) if stored.dtype == np.uint16 else stored.astype(np.float32)
