@@ -8,17 +8,19 @@ import threading
 from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any, TypedDict, TypeVar, Unpack, get_args
+from typing import IO, TYPE_CHECKING, TypedDict, TypeVar, Unpack
 
 from msgspec.structs import replace
 
 from .engines.models import model_named, shipped_folder
 from .engines.spec import ConsentNeeded, Device, EngineChoice, EngineName
-from .errors import HsearchError, Missing
+from .errors import HsearchError
 from .files.bookmarks import at_end_of
 from .files.globs import Globs
+from .files.named import PathLike, existing_path, followable_path, path_or_kept_pipe, path_text, real_path
 from .files.paths import real
 from .files.pipes import Pipe, is_a_name
+from .operations.arguments import Words, as_timestamp, as_tuple, check_one_of, check_search_options, checked_matching
 from .operations.calls import (
     AroundCall,
     Call,
@@ -51,7 +53,6 @@ from .types import (
     Like,
     Location,
     Match,
-    Matching,
     Mode,
     Note,
     Order,
@@ -97,8 +98,6 @@ Passage = EncodedPassage  # This is its name in the documented API.
 
 T = TypeVar("T")
 Item = TypeVar("Item")
-PathLike = str | os.PathLike[str]
-Words = str | Iterable[str]  # one, or several
 
 
 class Standing(TypedDict, total=False):
@@ -132,10 +131,11 @@ class Hsearch:
 
         `trust_remote_code` can be a function that is asked about each model. `on_event` gets notes and progress.
         """
-        self.home, self._on_event, self._trust = Home(home), on_event, trust_remote_code
-        for value, kind in ((engine, EngineName), (device, Device)):
-            if value not in (None, *get_args(kind)):
-                raise HsearchError(f"{value}: give one of {', '.join(get_args(kind))}")
+        self.home = Home(home)
+        self._on_event = on_event
+        self._trust = trust_remote_code
+        check_one_of(engine, EngineName)
+        check_one_of(device, Device)
         self._choice = EngineChoice(engine, model_named(model), dims, device)
         self._client = Client(self.home, load_settings(), resident)
 
@@ -148,12 +148,9 @@ class Hsearch:
     def watch(
         self, *paths: PathLike, exclude: Words = (), hidden: bool | None = None, include_secrets: bool | None = None
     ) -> Running[Summary, Summary]:
-        """As `index`, and then keep up. Yields a summary of the first scan, and one of each batch of changes."""
+        """Index, and then keep up. Yields a summary of the first walk, and one of each batch of changes."""
         call = self._index_call(paths, True, exclude, hidden, include_secrets)
-        return self._run(
-            lambda job: self._call(call, Summary, job),
-            lambda event: event.summary if isinstance(event, Indexed) else None,
-        )
+        return self._run(lambda job: self._call(call, Summary, job), _summary_in)
 
     def search(
         self,
@@ -180,24 +177,20 @@ class Hsearch:
         While `typing`, the last word is also a prefix. Unless `fresh`, changed files aren't taken in first.
         A hit must pass both `globs` and `bounds`, which is a second list of them.
         """
-        if limit < 1 or per_file < 1 or context < 0:
-            raise HsearchError("limit and per_file must be 1 or more, and context 0 or more")
-        _check_mode(mode)
-        if sort not in ("score", "date"):
-            raise HsearchError(f"sort {sort}: give score or date")
+        check_search_options(limit, per_file, context, mode, sort)
         request = Request(
             text="" if isinstance(text, Like) else clean_query(text),
-            like=self._like(text) if isinstance(text, Like) else None,
+            like=self._checked_like(text) if isinstance(text, Like) else None,
             typing=typing and isinstance(text, str) and not text[-1:].isspace(),
             paths=tuple(map(self.locate, paths)),
             limit=limit,
             per_file=per_file,
             mode=mode,
-            globs=_listed(globs),
-            bounds=_listed(bounds),
-            types=_listed(types),
-            since=since.timestamp() if isinstance(since, datetime) else parse_since(since) if since else None,
-            until=until.timestamp() if isinstance(until, datetime) else parse_until(until) if until else None,
+            globs=as_tuple(globs),
+            bounds=as_tuple(bounds),
+            types=as_tuple(types),
+            since=as_timestamp(since, parse_since),
+            until=as_timestamp(until, parse_until),
             context=context,
             sort=sort,
             explain=explain,
@@ -214,33 +207,37 @@ class Hsearch:
         return self._call(PulseCall(settings_file=str(settings_path())), Pulse)
 
     def around(self, hit: Hit) -> Excerpt:
-        """A few passages on each side of a hit, and the hit itself. It has no text if those have changed."""
+        """Give a hit with a few passages on each side of it. The excerpt has no text if those have changed."""
         at = hit.location
         call = AroundCall(path=at.path, passage=hit.passage or 0, line=at.start_line, member=at.member)
         return self._call(call, Excerpt)
 
     def facets(self) -> Facets:
-        """The types and folders of the indexed files."""
+        """List the types and folders of the indexed files."""
         self.home.require_index()
         return self._call(FacetsCall(), Facets)
 
     def locate(self, path: PathLike) -> str:
-        """The absolute path, with links resolved, of a file, a folder or a kept pipe that exists."""
-        return _existing(self._or_pipe(path))
+        """Give the absolute path, with links resolved, of a file, a folder or a kept pipe that exists."""
+        return existing_path(path_or_kept_pipe(path, self.home))
 
     def read(self, path: PathLike, start_line: int = 1, end_line: int | None = None) -> Excerpt:
-        """Lines of an indexed file, numbered and masked as in a hit: 100 by default, and 500 at most."""
+        """Read lines of an indexed file, numbered and masked as in a hit: 100 by default, and 500 at most."""
         self.home.require_index()
         last = start_line + 99 if end_line is None else end_line
-        return self._call(ReadCall(path=_real(self._or_pipe(path)), start_line=start_line, end_line=last), Excerpt)
+        return self._call(ReadCall(path=self._resolved(path), start_line=start_line, end_line=last), Excerpt)
 
     def tail(
         self, *files: PathLike | Pipe, limit: int = 10, include_secrets: bool | None = None, **options: Unpack[Standing]
     ) -> Tailed:
         """Index what is new in growing files, and a pipe to its end. With queries, also find their best matches."""
-        tailing, (call, pipe) = self._tailing(options), self._tail_call(files, False, include_secrets)
+        tailing = self._tailing(options)
+        call, pipe = self._tail_call(files, False, include_secrets)
         job = Job(self._hear, pipe.ended if pipe else None)
-        return _kept(tailing.best(call, limit, pipe, job) if tailing else self._call(call, Tailed, job), pipe)
+        tailed = tailing.best(call, limit, pipe, job) if tailing else self._call(call, Tailed, job)
+        if pipe:
+            pipe.wait()  # This raises if its text couldn't be kept.
+        return tailed
 
     def follow(
         self,
@@ -257,53 +254,58 @@ class Hsearch:
         """
         tailing = self._tailing(options)
         call, pipe = self._tail_call(files, True, include_secrets, passes_on_unkept=tailing is not None)
-        start: Start = "beginning" if from_start else "last place" if resume else "now"
+        start: Start = "now"
+        if from_start:
+            start = "beginning"
+        elif resume:
+            start = "last place"
 
         def work(job: Job) -> Tailed:
             tailed = tailing.follow(call, start, pipe, job) if tailing else self._call(call, Tailed, job)
-            return _kept(tailed, pipe)
+            if pipe:
+                pipe.wait()  # This raises if its text couldn't be kept.
+            return tailed
 
-        return self._run(
-            work,
-            _if_a_match,
-            pipe.ended if pipe else None,
-        )
+        return self._run(work, _match_in, pipe.ended if pipe else None)
 
     def filter(
         self, source: int | IO[bytes] | IO[str] = 0, *, include_secrets: bool = False, **options: Unpack[Standing]
     ) -> Running[Match, None]:
-        """Yields each record or sentence that comes from `source` and matches a query. Nothing is kept or indexed."""
+        """Yield each record or sentence that comes from `source` and matches a query. Nothing is kept or indexed."""
         from .alerts.piped import Piped
 
-        if (tailing := self._tailing(options)) is None:
+        tailing = self._tailing(options)
+        if tailing is None:
             raise HsearchError("a filter needs a query")
         ended = threading.Event()
         lines = Piped(_descriptor_of(source), options.get("context", 0), not include_secrets, ended)
-        return self._run(lambda job: tailing.filter(lines, job), _if_a_match, ended)
+        return self._run(lambda job: tailing.filter(lines, job), _match_in, ended)
 
     def keep(self, name: str, source: int | IO[bytes] | IO[str] = 0) -> Pipe:
-        """A pipe to give to `tail` or `follow`. What `source` gives is kept in the home, under this name.
+        """Make a pipe to give to `tail` or `follow`. What `source` gives is kept in the home, under this name.
 
-        It is a file descriptor, or an unread file that has one, such as a subprocess's stdout.
+        `source` is a file descriptor, or an unread file that has one, such as a subprocess's stdout.
         """
         return Pipe(self.home, name, _descriptor_of(source), lambda text: self._on_event(Note(text)))
 
     def status(self) -> Status:
-        """What is indexed, what waits, and how much was skipped."""
+        """Say what is indexed, what waits, and how much was skipped."""
         self.home.require_index()
         return self._call(StatusCall(), Status)
 
     def status_of(self, path: PathLike) -> PathStatus:
-        """A path's progress, or why it was skipped."""
+        """Give a path's progress, or say why it was skipped."""
         self.home.require_index()
-        status = self._call(StatusCall(path=_real(self._or_pipe(path))), PathStatus)
+        status = self._call(StatusCall(path=self._resolved(path)), PathStatus)
         if status.state == "not indexed":
-            self.locate(path)
+            self.locate(path)  # This raises if the path doesn't exist either.
         return status
 
     def forget(self, target: PathLike) -> Erased:
         """Erase a path from every index and keep it out, or delete a kept pipe. Only a plain string can name a pipe."""
-        path = os.path.join(os.getcwd(), text) if not os.path.isabs(text := _text_of(target)) else text
+        path = path_text(target)
+        if not os.path.isabs(path):
+            path = os.path.join(os.getcwd(), path)
         name = target if isinstance(target, str) and is_a_name(target) else None
         if not self.home.streams.exists():
             self.home.require_index()
@@ -328,28 +330,32 @@ class Hsearch:
         from .engines.training.recipe import recipe_for
         from .text.pairs import read_pairs
 
-        origin = None if start is None else str(shipped_folder(os.fspath(start)) or _real(start))
+        origin = None if start is None else str(shipped_folder(os.fspath(start)) or real_path(start))
         recipe = recipe_for(model_named(base), layers, origin, model_named(teacher), steps or {}, batch, seed)
-        text, place, given = _existing(folder), Path(_real(out)), read_pairs(_existing(pairs)) if pairs else []
+        text_folder = existing_path(folder)
+        out_folder = Path(real_path(out))
+        given_pairs = read_pairs(existing_path(pairs)) if pairs else []
 
-        from .operations.train import train
+        from .operations.train import train  # This loads torch, so it comes after the checks.
 
-        train(self._client.library, text, _listed(exclude), given, place, recipe, self._choice.device, Job(self._hear))
-        return place
+        library = self._client.library
+        job = Job(self._hear)
+        train(library, text_folder, as_tuple(exclude), given_pairs, out_folder, recipe, self._choice.device, job)
+        return out_folder
 
     def stop(self) -> bool:
         """End the resident process, and with it every watch. Says whether there was one."""
         return self._client.stop(Job(self._hear))
 
-    def _or_pipe(self, path: PathLike) -> PathLike:
-        """A plain string that names no file here can name a kept pipe."""
-        is_a_pipe = isinstance(path, str) and is_a_name(path) and os.path.isfile(self.home.streams / path)
-        return self.home.streams / path if is_a_pipe and not os.path.lexists(path) else path
+    def _resolved(self, path: PathLike) -> str:
+        """Do as `locate` does, for a path that need not exist."""
+        return real_path(path_or_kept_pipe(path, self.home))
 
-    def _like(self, like: Like) -> Like:
+    def _checked_like(self, like: Like) -> Like:
         if like.line is not None and like.line < 1:
             raise HsearchError(f"--like {like.path}:{like.line}: lines count from 1")
-        if not os.path.isfile(path := self.locate(like.path)):
+        path = self.locate(like.path)
+        if not os.path.isfile(path):
             raise HsearchError(f"--like {like.path}: give a file, or FILE:LINE")
         return Like(path, like.line)
 
@@ -358,7 +364,8 @@ class Hsearch:
     ) -> IndexCall:
         from .files.git import git_environment
 
-        if not (named := tuple(map(self.locate, paths))) and not self.home.index_folders():
+        named = tuple(map(self.locate, paths))
+        if not named and not self.home.index_folders():
             raise HsearchError("nothing to index yet: name a folder, as in `hsearch index ~/docs`")
         if secrets and (not named or any(map(os.path.isdir, named))):
             raise HsearchError("--include-secrets takes files: name each one whose secrets are to be indexed")
@@ -366,7 +373,7 @@ class Hsearch:
             paths=named,
             watch=watch,
             hidden=hidden,
-            exclude=_listed(exclude),
+            exclude=as_tuple(exclude),
             include_secrets=secrets,
             working_folder=real(".") if exclude else "/",
             settings_file=str(settings_path()),
@@ -380,53 +387,44 @@ class Hsearch:
         secrets: bool | None,
         passes_on_unkept: bool = False,
     ) -> tuple[TailCall, Pipe | None]:
-        pipes = [file for file in files if isinstance(file, Pipe)]
-        names = [
-            str(file.path) if isinstance(file, Pipe) else _followable(self._or_pipe(file), watch) for file in files
-        ]
+        """Make the call that indexes these files, and start copying the pipe if one of them is a pipe."""
+        pipes = []
+        names = []
+        for file in files:
+            if isinstance(file, Pipe):
+                pipes.append(file)
+                names.append(str(file.path))
+            else:
+                names.append(followable_path(path_or_kept_pipe(file, self.home), may_be_absent=watch))
         if not names or len(pipes) > 1:
             raise HsearchError("name at least one file, and at most one pipe")
+        pipe = pipes[0] if pipes else None
+        follows = watch or pipe is not None
         call = TailCall(
             files={name: real(name) for name in names},
-            follow=watch or bool(pipes),
-            # Taken now, so that lines written while the model loads count as new.
-            bookmarks={name: at_end_of(name) for name in names} if watch or pipes else {},
+            follow=follows,
+            # The bookmarks are taken now, so that lines written while the model loads count as new.
+            bookmarks={name: at_end_of(name) for name in names} if follows else {},
             include_secrets=secrets,
         )
-        for pipe in pipes:
+        if pipe:
             pipe.start(passes_on_unkept)
-        return call, pipes[0] if pipes else None
+        return call, pipe
 
     def _tailing(self, options: Standing) -> "Tailing | None":
-        """None if there is nothing to match."""
-        texts = {
-            "queries": options.get("queries", ()),
-            "like": options.get("like", ()),
-            "unlike": options.get("unlike", ()),
-        }
-        cleaned: dict[str, Any] = {name: tuple(map(clean_query, _listed(own))) for name, own in texts.items()}
-        matching = Matching(**{**options, **cleaned})
-        _check_mode(matching.mode)
-        if matching.judge not in get_args(JudgeName) or matching.context < 0:
-            raise HsearchError("judge must be local, llm or none, and context 0 or more")
-        if not (matching.queries or matching.like):
-            if matching.unlike:
-                raise HsearchError("--unlike sharpens a query: give one with -q, or an example with --like")
+        """Prepare to match the standing queries in these options, or give None if there are none."""
+        matching = checked_matching(options)
+        if matching is None:
             return None
-        if matching.mode == "keyword" and (matching.like or matching.unlike or matching.judge == "llm"):
-            raise HsearchError("--like, --unlike and --judge llm go by meaning, and --mode keyword by words alone")
-        if matching.threshold is not None and matching.judge == "llm":
-            raise HsearchError("--threshold lets the cosine decide, and --judge llm a language model: give one of them")
 
         from .operations.standing import Tailing
         from .system.endpoint import Endpoint
 
         endpoint = Endpoint.named_in(self._client.settings, "--judge llm") if matching.judge == "llm" else None
-        if matching.mode == "keyword":
-            matching = replace(matching, threshold=None)
         return Tailing(self._call, self.home, self._choice, matching, endpoint)
 
     def _rewritten(self, request: Request, how: Rewrite) -> str:
+        """Give the text to embed for a query, once the user's language model has expanded it."""
         from .operations.rewrite import rewritten
 
         if request.like:
@@ -438,22 +436,27 @@ class Hsearch:
         return expanded if how == "replace" else f"{request.text}\n{expanded}"
 
     def _call(self, call: Call, returns: type[T], job: Job | None = None) -> T:
+        """Make a call. If its model brings code that the user then agrees to run, make it again with that consent."""
         job = job or Job(self._hear)
         try:
             return self._client.call(replace(call, choice=self._choice), returns, job)
         except ConsentNeeded as needed:
-            if not isinstance(call, IndexCall | TailCall | CompareCall) or not (
-                self._trust(needed) if callable(self._trust) else self._trust
-            ):
+            may_load_a_new_model = isinstance(call, IndexCall | TailCall | CompareCall)
+            if not may_load_a_new_model or not self._is_trusted(needed):
                 raise
             choice = replace(self._choice, trust=needed.identity)
             if isinstance(call, CompareCall):  # A filter has no index that would remember it.
                 self._choice = choice
             return self._client.call(replace(call, choice=choice), returns, job)
 
+    def _is_trusted(self, needed: ConsentNeeded) -> bool:
+        return self._trust(needed) if callable(self._trust) else self._trust
+
     def _run(
         self, work: Callable[[Job], T], pick: Callable[[Event], Item | None], ended: threading.Event | None = None
     ) -> Running[Item, T]:
+        """Start `work` on a thread. The result yields what `pick` finds in its events, and finishes at `ended`."""
+
         def hear_and_pick(event: Event) -> Item | None:
             self._on_event(event)
             return pick(event)
@@ -465,53 +468,13 @@ class Hsearch:
             self._on_event(event)
 
 
-def _check_mode(mode: str) -> None:
-    if mode not in get_args(Mode):
-        raise HsearchError(f"mode {mode}: give hybrid, semantic or keyword")
+def _summary_in(event: Event) -> Summary | None:
+    return event.summary if isinstance(event, Indexed) else None
 
 
-def _if_a_match(event: Event) -> Match | None:
+def _match_in(event: Event) -> Match | None:
     return event if isinstance(event, Match) else None
-
-
-def _kept(tailed: Tailed, pipe: Pipe | None) -> Tailed:
-    if pipe:
-        pipe.wait()  # which raises if it couldn't be kept
-    return tailed
 
 
 def _descriptor_of(source: int | IO[bytes] | IO[str]) -> int:
     return source if isinstance(source, int) else source.fileno()
-
-
-def _listed(words: Words) -> tuple[str, ...]:
-    return (words,) if isinstance(words, str) else tuple(words)
-
-
-def _text_of(path: PathLike) -> str:
-    """An unset variable in a script must not come to mean the working folder."""
-    if not (text := os.fspath(path)):
-        raise HsearchError("a path or a name can't be empty")
-    return text
-
-
-def _real(path: PathLike) -> str:
-    return real(_text_of(path))
-
-
-def _existing(path: PathLike) -> str:
-    try:
-        os.stat(_text_of(path))
-    except OSError as error:
-        raise Missing(os.fspath(path), error) from error
-    return _real(path)
-
-
-def _followable(path: PathLike, may_be_absent: bool) -> str:
-    """Absolute, but with its links kept: they are looked up again at each poll."""
-    if not may_be_absent:
-        _existing(path)
-    if os.path.exists(name := _text_of(path)) and not os.path.isfile(name):
-        way = "use `hsearch index`" if os.path.isdir(name) else "pipe it to `hsearch tail - --name NAME`"
-        raise HsearchError(f"{name} is not a regular file: {way}")
-    return str(Path(name).absolute())

@@ -64,7 +64,8 @@ def _start(
     ] = False,
 ) -> None:
     """Find things in your own files by meaning, even while they are being written."""
-    if (settings := load_settings()).flags:
+    settings = load_settings()
+    if settings.flags:
         from .commands.defaults import defaults_for
         from .commands.describe import commands_of
 
@@ -72,7 +73,7 @@ def _start(
 
 
 def _arguments() -> list[str]:
-    """`help` stands for --help, and any other word that is no command gets advice."""
+    """Give the arguments to parse. `help` stands for --help, and any other word that is no command gets advice."""
     words = sys.argv[1:]
     names = [command.__name__ for command in _COMMANDS]
     from_command = list(dropwhile(lambda word: word == "--no-daemon", words))
@@ -84,6 +85,7 @@ def _arguments() -> list[str]:
 
 
 def _run() -> int:
+    """Run the command, and give its exit status."""
     try:
         command = typer.main.get_command(app)
         with command.make_context("hsearch", _arguments()) as context:
@@ -98,7 +100,8 @@ def _run() -> int:
         return 130
     except TyperException as error:
         problem = " ".join(error.format_message().split())
-        say(f"{problem} ({slips.for_an_option(problem) if 'query' in sys.argv[1:3] else ''}see --help)")
+        advice = slips.for_an_option(problem) if "query" in sys.argv[1:3] else ""
+        say(f"{problem} ({advice}see --help)")
         return 2
     except Exception as error:
         if os.environ.get("HSEARCH_DEBUG"):

@@ -24,7 +24,7 @@ def is_disk_full(error: OSError) -> bool:
 
 
 def explain(error: BaseException) -> str:
-    """One line that says what failed."""
+    """Say in one line what failed."""
     if isinstance(error, HsearchError):
         return str(error)
     if isinstance(error, OSError) and error.strerror:

@@ -1,4 +1,4 @@
-"""What hsearch is asked, and what it answers. All of these are frozen, and every path in them is absolute."""
+"""The records that hsearch is asked with and answers in. All are frozen, and every path in them is absolute."""
 
 from typing import Literal
 
@@ -14,7 +14,7 @@ Span = tuple[int, int]  # a start, and an end that isn't included
 
 
 class Like(Struct, frozen=True):
-    """A file, or its passage at a line."""
+    """An example to search by: a whole file, or the passage that holds one of its lines."""
 
     path: str
     line: int | None = None
@@ -82,7 +82,7 @@ class Evidence(Struct, frozen=True):
 
 
 class Hit(Struct, frozen=True, kw_only=True):
-    """A passage that answers a query; or a file with no text to show, whose name does."""
+    """A passage that answers a query. For a file with no text to show, its name stands in."""
 
     location: Location
     text: str
@@ -108,26 +108,24 @@ class Correction(Struct, frozen=True):
 
 class Answer(Struct, frozen=True, kw_only=True):
     hits: tuple[Hit, ...]
-    behind: tuple[str, ...]  # files that have changed since they were indexed, and folders that weren't scanned in time
+    behind: tuple[str, ...]  # files that have changed since they were indexed, and folders that weren't walked in time
     waiting: int  # passages with no vector yet, which match only by keyword
     chunks: int  # passages in the index
     weak: bool  # there are hits, and all are weak
     corrections: tuple[Correction, ...] = ()
     left_out: tuple[str, ...] = ()  # what -word kept out
-    unknown: tuple[
-        str, ...
-    ] = ()  # a sentence on each type or path that was asked for, and that the index knows nothing of
+    unknown: tuple[str, ...] = ()  # a sentence for each type or path that was asked for but isn't in the index
 
 
 class Pulse(Struct, frozen=True, kw_only=True):
-    """How an index stands."""
+    """A quick count of what an index holds, and of the work that it has left."""
 
     version: int  # changes whenever an answer could
     files: int
     chunks: int
     waiting: int  # passages with no vector yet
     is_encoding: bool  # some process is working on those
-    behind: int  # changed files that are being taken in, and folders that are being scanned
+    behind: int  # changed files that are being taken in, and folders that are being walked
 
 
 class Facets(Struct, frozen=True):
@@ -195,7 +193,7 @@ class Counts(Struct, frozen=True, kw_only=True):
 
 
 class Built(Struct, frozen=True, kw_only=True):
-    """One index."""
+    """An index that has been built, and the encoder that built it."""
 
     engine: str
     model: str | None

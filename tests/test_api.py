@@ -14,7 +14,8 @@ from hare_cli.engines.training import trainer
 def test_the_examples_in_the_docs(cli, tmp_path, monkeypatch):
     monkeypatch.setattr(trainer.assess, "memory_of", lambda *_: None)  # slow on a real model, and tested apart
     monkeypatch.chdir(tmp_path)
-    examples, names = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "api.md").read_text(), re.DOTALL), {}
+    examples = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "api.md").read_text(), re.DOTALL)
+    names = {}
     assert len(examples) == 5
     for example in examples:
         exec(example, names)
@@ -27,11 +28,16 @@ def test_importing_it_loads_nothing_heavy():
 
 
 def test_a_stream_that_is_resumed_in_another_process_gives_the_vectors_of_an_index(app, docs, tmp_path):
-    text, rng = prose(0, 150).replace("\n", "\r\n"), random.Random(0)
+    text = prose(0, 150).replace("\n", "\r\n")
+    rng = random.Random(0)
     app.index(write(docs / "a", text))
-    encoder, passages, at = StreamingEncoder(), [], 0
+    encoder = StreamingEncoder()
+    passages = []
+    at = 0
     while at < len(text) // 2:
-        passages += encoder.feed(text[at : (at := at + rng.choice([1, 7, 900]))])
+        end = at + rng.choice([1, 7, 900])
+        passages += encoder.feed(text[at:end])
+        at = end
         encoder.pending()
     encoder.save(tmp_path / "state")
     code = (
@@ -40,7 +46,8 @@ def test_a_stream_that_is_resumed_in_another_process_gives_the_vectors_of_an_ind
         "numpy.save('vectors', [passage.vector for passage in passages])"
     )
     subprocess.run([sys.executable, "-c", code], input=text[at:].encode(), cwd=tmp_path, check=True)
-    vectors, indexed = [*(passage.vector for passage in passages), *np.load(tmp_path / "vectors.npy")], app.snapshot()
+    vectors = [*(passage.vector for passage in passages), *np.load(tmp_path / "vectors.npy")]
+    indexed = app.snapshot()
     assert [(passage.text, passage.line) for passage in passages] == [
         entry[1][:2] for entry in indexed[: len(passages)]
     ]

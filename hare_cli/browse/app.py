@@ -22,29 +22,30 @@ from hare_cli.screen.hits import envelope_of, place_of
 from hare_cli.screen.terminal import homely, safe, safe_text
 from hare_cli.types import Answer, Event, Facets, Hit, Like, Mode, Note, Pulse
 
-from . import standing
 from .asking import PAGE, Asking
-from .entry import Entry
 from .errands import Errands
 from .narrowing import NARROWINGS
 from .picker import Picker
-from .preview import Laid, lay_out
+from .preview import PreviewRows, lay_out
 from .rows import HitList, Preview, ending
+from .status_line import IndexingLine, describe_answer
+from .text_field import TextField
 
-_PULSE_SECONDS, _AFTER_A_FAILURE_SECONDS = 0.25, 5.0
+_PULSE_SECONDS = 0.25
+_AFTER_A_FAILURE_SECONDS = 5.0
 _PROMPT = "Type what to find, in your own words"
 _LINES = ("mode", "filters", "title", "said", "indexing", "keys")
 _ROWS_ABOVE = 0.3  # the share of the preview that is before the hit's best line
 
 
 class Browser(App[str]):
-    """`run` gives the path that was picked, if any."""
+    """The search screen. Its `run` gives the path that was picked, if one was."""
 
     CSS = """
     Horizontal { height: 1; }
     Static { height: 1; text-wrap: nowrap; text-overflow: ellipsis; }
     #prompt, #mode, #indexing { width: auto; padding: 0 1; }
-    Horizontal > Entry, #said { width: 1fr; }
+    Horizontal > TextField, #said { width: 1fr; }
     #status, #said { height: auto; max-height: 3; text-wrap: wrap; }
     #filters, #said, #title, #keys { padding-left: 1; }
     #panes { height: 1fr; border-top: solid $secondary; border-bottom: solid $secondary; }
@@ -70,17 +71,23 @@ class Browser(App[str]):
     def __init__(self, connect: Callable[..., Hsearch], asking: Asking, picks: bool = False) -> None:
         """If it `picks`, Enter ends it. Otherwise Enter opens the hit."""
         super().__init__()
-        self.theme, self.status = "ansi-dark", int(picks)
-        self.asking, self.answered = asking, Asking(limit=0)  # what is wanted, and what the hits are for
-        self._hsearch, self._picks = connect(on_event=partial(self._soon, self._hear)), picks
-        self._searches = Errands(lambda own: own.answer(self._hsearch), partial(self._soon, self._show_answer))
+        self.theme = "ansi-dark"
+        self.status = 1 if picks else 0  # The exit status stays 1 until something is picked.
+        self.asking = asking  # what is wanted now
+        self.answered = Asking(limit=0)  # what the hits in view are for
+        self._hsearch = connect(on_event=partial(self._soon, self._hear))
+        self._picks = picks
+        self._searches = Errands(lambda search: search.answer(self._hsearch), partial(self._soon, self._show_answer))
         self._previews = Errands(self._lay_out, partial(self._soon, self._show_preview))
-        self._indexing, self._facets, self._ended = standing.Indexing(), Facets({}, {}), threading.Event()
+        self._indexing = IndexingLine()
+        self._facets = Facets({}, {})
+        self._ended = threading.Event()
         self._once_answered: list[Callable[[], None]] = []
         self._previewed: object = None
         self._notes: list[str] = []
-        self._words = Entry(_PROMPT)
-        self.hits, self.preview = HitList("hits"), Preview("preview")
+        self._words = TextField(_PROMPT)
+        self.hits = HitList("hits")
+        self.preview = Preview("preview")
         self._lines = {name: Static(id=name, markup=False) for name in _LINES}
 
     def compose(self) -> ComposeResult:
@@ -109,7 +116,9 @@ class Browser(App[str]):
     # What the user does
 
     def on_input_changed(self) -> None:
-        if (text := self._words.value) != ("" if self.asking.like else self.asking.text):
+        text = self._words.value
+        expected = "" if self.asking.like else self.asking.text
+        if text != expected:
             self._ask(replace(self.asking, text=text, like=None, limit=PAGE))
 
     def on_input_submitted(self) -> None:
@@ -132,7 +141,10 @@ class Browser(App[str]):
         self.preview.scroll_relative(y=step * (self.preview.size.height - 2), animate=False, force=True)
 
     def action_accept(self) -> None:
-        if self._puts_off(self.action_accept) or not (hit := self.hits.chosen):
+        if self._puts_off(self.action_accept):
+            return
+        hit = self.hits.chosen
+        if not hit:
             return
         if self._picks:
             self.status = 0
@@ -146,10 +158,13 @@ class Browser(App[str]):
 
     def action_next_mode(self) -> None:
         modes = get_args(Mode)
-        self._ask(replace(self.asking, mode=modes[(modes.index(self.asking.mode) + 1) % len(modes)]))
+        following = (modes.index(self.asking.mode) + 1) % len(modes)
+        self._ask(replace(self.asking, mode=modes[following]))
 
     def action_narrow(self, how: str) -> None:
-        narrowing, hits = NARROWINGS[how], self.hits.hits
+        """Open a picker with the facets that are known, and fetch the latest ones for it meanwhile."""
+        narrowing = NARROWINGS[how]
+        hits = self.hits.hits
         picker = Picker(narrowing.title, narrowing.hint, narrowing.choices(self._facets, hits))
 
         def offer(_: None, facets: Facets | Exception) -> None:
@@ -165,13 +180,16 @@ class Browser(App[str]):
         Errands[None, Facets](lambda _: self._hsearch.facets(), partial(self._soon, offer)).order(None)
 
     def action_like(self) -> None:
-        if not self._puts_off(self.action_like) and (hit := self.hits.chosen):
+        if self._puts_off(self.action_like):
+            return
+        hit = self.hits.chosen
+        if hit:
             self._words.clear()
             like = Like(hit.location.path, None if hit.unread else hit.location.line)
             self._ask(replace(self.asking, like=like, limit=PAGE))
 
     def action_leave(self) -> None:
-        """From similar passages to the words that led to them, and from those, out."""
+        """Go back from similar passages to the words that led to them, or else quit."""
         if self.asking.like and self.asking.text:
             self._words.insert_text_at_cursor(self.asking.text)
             self._ask(replace(self.asking, like=None, limit=PAGE))
@@ -183,59 +201,75 @@ class Browser(App[str]):
         self.exit()
 
     def _puts_off(self, action: Callable[[], None]) -> bool:
-        """A key that is pressed before the answer has come is meant for that answer, not for the hits in view."""
+        """If the answer hasn't come yet, keep the action until it has, and return True.
+
+        A key that is pressed early is meant for that answer, and not for the hits in view.
+        """
         self.on_input_changed()
-        if is_early := replace(self.answered, limit=self.asking.limit) != self.asking:
+        is_early = not self._is_answered(self.asking)
+        if is_early:
             self._once_answered.append(action)
         return is_early
+
+    def _is_answered(self, asking: Asking) -> bool:
+        """Say whether the hits in view are for this search, however many it asks for."""
+        return replace(self.answered, limit=asking.limit) == asking
 
     # What comes of it
 
     def _ask(self, asking: Asking) -> None:
-        self.asking, like = asking, asking.like
+        self.asking = asking
         self._searches.order(asking)
-        example = like and f"like {safe(homely(like.path))}{f':{like.line}' if like.line else ''}"
-        self._words.placeholder = example or _PROMPT
+        self._words.placeholder = _describe_example(asking.like) if asking.like else _PROMPT
         self._set("mode", Text(asking.mode, "cyan"))
         self._set("filters", Text(safe("  ·  ".join(asking.narrowed)), "cyan"))
-        self._set("keys", _footer(self._picks, bool(like and asking.text)))
+        self._set("keys", _footer(self._picks, can_go_back=bool(asking.like and asking.text)))
         self._lines["filters"].display = bool(asking.narrowed)
 
     def _show_answer(self, asking: Asking, answer: Answer | Exception | None) -> None:
-        hits, chosen, number = answer.hits if isinstance(answer, Answer) else (), self.hits.chosen, 0
-        if chosen and self.hits.number and replace(self.answered, limit=asking.limit) == asking:
+        hits = answer.hits if isinstance(answer, Answer) else ()
+        chosen = self.hits.chosen
+        number = 0
+        if chosen and self.hits.number and self._is_answered(asking):
+            # The same search was run again, so the cursor stays with the hit that the user moved it to.
             number = next((n for n, hit in enumerate(hits) if _is_same(hit, chosen)), self.hits.number)
-        self.answered, notes, self._notes = asking, self._notes[-1:], []
+        self.answered = asking
+        last_note = self._notes[-1:]
+        self._notes = []
         self.hits.list(hits, number)
         if isinstance(answer, Exception):
             self._complain(answer)
         else:
-            self._set("said", standing.of_answer(answer, asking, notes) if answer else Text())
+            self._set("said", describe_answer(answer, asking, last_note) if answer else Text())
         self._order_preview()
-        actions, self._once_answered = self._once_answered, []
+        actions = self._once_answered
+        self._once_answered = []
         for action in actions:
             action()
 
     def _order_preview(self) -> None:
         self._previews.order((self.hits.chosen, self.preview.size.width))
 
-    def _lay_out(self, order: tuple[Hit | None, int]) -> Laid:
+    def _lay_out(self, order: tuple[Hit | None, int]) -> PreviewRows:
         hit, width = order
-        return lay_out(hit, None if hit.unread else self._hsearch.around(hit), width) if hit else Laid([], 0)
+        if not hit:
+            return PreviewRows([], 0)
+        around = None if hit.unread else self._hsearch.around(hit)
+        return lay_out(hit, around, width)
 
-    def _show_preview(self, order: tuple[Hit | None, int], laid: Laid | Exception) -> None:
+    def _show_preview(self, order: tuple[Hit | None, int], preview: PreviewRows | Exception) -> None:
         hit, width = order
-        if isinstance(laid, Exception):
-            self._complain(laid)
-            laid = Laid([], 0)
-        place = hit and (hit.location, laid.focus)  # While this is the same, the user's scrolling is kept.
-        top = max(0, laid.focus - int(_ROWS_ABOVE * self.preview.size.height))
-        self.preview.show(laid.rows, None if place == self._previewed else top)
+        if isinstance(preview, Exception):
+            self._complain(preview)
+            preview = PreviewRows([], 0)
+        place = (hit.location, preview.focus) if hit else None  # While this is the same, the user's scrolling is kept.
+        top = max(0, preview.focus - int(_ROWS_ABOVE * self.preview.size.height))
+        self.preview.show(preview.rows, None if place == self._previewed else top)
         self._previewed = place
         self._set("title", _title(hit, width - 1) if hit else Text())
 
     def _keep_pulse(self) -> None:
-        """With no resident process, each pulse scans the folders, so the slower it is, the longer the wait."""
+        """Poll the index. With no resident process each poll walks the folders, so a slow one earns a longer wait."""
         wait = 0.0
         while not self._ended.wait(wait):
             started = time.monotonic()
@@ -260,19 +294,25 @@ class Browser(App[str]):
         self._set("said", Text(safe(explain(error)), "red"))
 
     def _set(self, name: str, text: Text) -> None:
-        """Only a line that takes its size from its text needs the screen to be laid out again."""
-        if (line := self._lines[name]).content != text:
+        """Change a line's text. The screen is laid out again only if the line takes its size from that text."""
+        line = self._lines[name]
+        if line.content != text:
             may_wrap = name == "said" and (line.size.height > 1 or text.cell_len > line.size.width)
             line.update(text, layout=may_wrap or name in ("mode", "indexing"))
 
     def _soon(self, handler: Callable[..., None], *arguments: Any) -> None:
-        """From any thread, on the screen's own."""
+        """Have the handler called on the screen's thread. Any thread may call this."""
         if not self._ended.is_set():
             self.post_message(Callback(partial(handler, *arguments)))
 
 
 def _is_same(one: Hit, other: Hit) -> bool:
     return (one.location.path, one.passage) == (other.location.path, other.passage)
+
+
+def _describe_example(like: Like) -> str:
+    line = f":{like.line}" if like.line else ""
+    return f"like {safe(homely(like.path))}{line}"
 
 
 def _footer(picks: bool, can_go_back: bool) -> Text:
@@ -283,6 +323,8 @@ def _footer(picks: bool, can_go_back: bool) -> Text:
 
 def _title(hit: Hit, width: int) -> Text:
     at = hit.location
-    detail = envelope_of(at) or "  ".join(filter(None, (place_of(at), safe_text(" › ".join(at.headings)))))
-    path = ending(safe(homely(at.path)), max(width // 2, width - len(detail) - 2) if detail else width)
+    headings = safe_text(" › ".join(at.headings))
+    detail = envelope_of(at) or "  ".join(filter(None, (place_of(at), headings)))
+    room = max(width // 2, width - len(detail) - 2) if detail else width
+    path = ending(safe(homely(at.path)), room)
     return Text.assemble((path, "bold"), (f"  {detail}", "cyan"))

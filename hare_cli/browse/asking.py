@@ -11,6 +11,8 @@ PAGE = 25  # hits
 
 @dataclass(frozen=True)
 class Asking:
+    """A query with its filters, as the screen has them at one moment."""
+
     text: str = ""
     like: Like | None = None  # It stands in for the text.
     paths: tuple[str, ...] = ()
@@ -23,7 +25,7 @@ class Asking:
     limit: int = PAGE
 
     def answer(self, hsearch: Hsearch) -> Answer | None:
-        """None if there is nothing to search for. Changed files are left to the pulse, so that typing never waits."""
+        """Search, unless there is nothing to search for. Changed files are left to the pulse, so typing never waits."""
         if not (self.like or self.text.strip()):
             return None
         return hsearch.search(
@@ -42,7 +44,7 @@ class Asking:
 
     @property
     def narrowed(self) -> list[str]:
-        """Each filter, in a few words."""
+        """Describe each filter in a few words."""
         filters = {
             "type": ",".join(self.types),
             "in": " ".join(map(homely, self.paths)),

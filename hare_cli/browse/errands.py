@@ -1,4 +1,4 @@
-"""Slow work, off the screen's thread."""
+"""Does slow work away from the screen's thread."""
 
 import threading
 from collections.abc import Callable
@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 Order = TypeVar("Order")
 Result = TypeVar("Result")
 
-_THREADS = 2  # so that one slow errand doesn't hold up the next
+_THREADS = 2  # With two, one slow errand doesn't hold up the next.
 
 
 class Errands(Generic[Order, Result]):
@@ -15,14 +15,18 @@ class Errands(Generic[Order, Result]):
 
     def __init__(self, work: Callable[[Order], Result], deliver: Callable[[Order, Result | Exception], object]) -> None:
         """`deliver` is called on another thread, and must be quick."""
-        self._work, self._deliver = work, deliver
+        self._work = work
+        self._deliver = deliver
         self._lock = threading.Lock()
         self._waiting: list[Order] = []
-        self._ordered = self._delivered = self._running = 0
+        self._ordered = 0  # the number of the latest order
+        self._delivered = 0  # the number of the latest order whose result was delivered
+        self._running = 0  # threads
 
     def order(self, order: Order) -> None:
         with self._lock:
-            self._waiting, self._ordered = [order], self._ordered + 1
+            self._waiting = [order]
+            self._ordered += 1
             if self._running < _THREADS:
                 self._running += 1
                 threading.Thread(target=self._run, daemon=True).start()
@@ -33,7 +37,8 @@ class Errands(Generic[Order, Result]):
                 if not self._waiting:
                     self._running -= 1
                     return
-                order, number = self._waiting.pop(), self._ordered
+                order = self._waiting.pop()
+                number = self._ordered
             result: Result | Exception
             try:
                 result = self._work(order)

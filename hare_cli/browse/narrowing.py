@@ -9,7 +9,7 @@ from hare_cli.screen.terminal import count, homely
 from hare_cli.types import Facets, Hit
 
 from .asking import Asking
-from .picker import Choice
+from .picker import PickerItem
 
 _AGES = {"1h": "hour", "1d": "day", "1w": "week", "30d": "month", "1y": "year"}
 
@@ -17,28 +17,34 @@ _AGES = {"1h": "hour", "1d": "day", "1w": "week", "30d": "month", "1y": "year"}
 class Narrowing(NamedTuple):
     title: str
     hint: str
-    choices: Callable[[Facets, Sequence[Hit]], list[Choice]]
+    choices: Callable[[Facets, Sequence[Hit]], list[PickerItem]]
     apply: Callable[[Asking, str], Asking]
 
 
-def _types(facets: Facets, hits: Sequence[Hit]) -> list[Choice]:
-    return [Choice("", "any type"), *(Choice(name, name, count(n, "file")) for name, n in facets.types.items())]
+def _types(facets: Facets, hits: Sequence[Hit]) -> list[PickerItem]:
+    items = [PickerItem(name, name, count(files, "file")) for name, files in facets.types.items()]
+    return [PickerItem("", "any type"), *items]
 
 
-def _folders(facets: Facets, hits: Sequence[Hit]) -> list[Choice]:
-    """Those of the hits come first."""
-    paths = dict.fromkeys([*(os.path.dirname(hit.location.path) for hit in hits), *facets.folders])
-    own = [Choice(path, homely(path), count(facets.folders[path], "file")) for path in paths if path in facets.folders]
-    return [Choice("", "any folder"), *own]
+def _folders(facets: Facets, hits: Sequence[Hit]) -> list[PickerItem]:
+    """List the indexed folders, with those of the hits first."""
+    folders_of_hits = [os.path.dirname(hit.location.path) for hit in hits]
+    items = [PickerItem("", "any folder")]
+    for path in dict.fromkeys([*folders_of_hits, *facets.folders]):
+        if path in facets.folders:
+            items.append(PickerItem(path, homely(path), count(facets.folders[path], "file")))
+    return items
 
 
-def _dates(facets: Facets, hits: Sequence[Hit]) -> list[Choice]:
-    return [Choice("", "any time"), *(Choice(age, f"the last {name}", age) for age, name in _AGES.items())]
+def _dates(facets: Facets, hits: Sequence[Hit]) -> list[PickerItem]:
+    items = [PickerItem(age, f"the last {name}", age) for age, name in _AGES.items()]
+    return [PickerItem("", "any time"), *items]
 
 
 def _between(asking: Asking, value: str) -> Asking:
-    since, _, until = (part.strip() or None for part in value.partition(".."))
-    return replace(asking, since=since, until=until)
+    """Narrow a search to a time that is written as SINCE, or as SINCE..UNTIL."""
+    since, _, until = value.partition("..")
+    return replace(asking, since=since.strip() or None, until=until.strip() or None)
 
 
 NARROWINGS = {

@@ -12,20 +12,21 @@ from textual.widgets import Input, OptionList, Static
 
 from hare_cli.screen.terminal import safe
 
-from .entry import Entry
 from .rows import ending
+from .text_field import TextField
 
-_MOST_SHOWN, _WIDTH = 100, 46
+_MOST_SHOWN = 100
+_WIDTH = 46
 
 
-class Choice(NamedTuple):
+class PickerItem(NamedTuple):
     value: str  # empty for no filter
     label: str
     note: str = ""
 
 
 class Picker(ModalScreen[str]):
-    """Gives a choice's value; or what was typed, if no label has it."""
+    """It gives the value of the chosen item, or else what was typed if no item's label has that."""
 
     DEFAULT_CSS = """
     Picker { align: center middle; }
@@ -40,10 +41,13 @@ class Picker(ModalScreen[str]):
         Binding("escape", "dismiss"),
     ]
 
-    def __init__(self, title: str, hint: str, choices: Sequence[Choice]) -> None:
+    def __init__(self, title: str, hint: str, choices: Sequence[PickerItem]) -> None:
         super().__init__()
-        self._title, self._input = title, Entry(hint)
-        self._choices, self._shown, self._list = choices, choices, OptionList(compact=True)
+        self._title = title
+        self._input = TextField(hint)
+        self._choices = choices
+        self._shown = choices
+        self._list = OptionList(compact=True)
         self._list.can_focus = False
 
     def compose(self) -> ComposeResult:
@@ -56,15 +60,20 @@ class Picker(ModalScreen[str]):
     def on_mount(self) -> None:
         self.offer(self._choices)
 
-    def offer(self, choices: Sequence[Choice]) -> None:
-        typed, self._choices = self._input.value.strip().casefold(), choices
+    def offer(self, choices: Sequence[PickerItem]) -> None:
+        """Show the choices whose labels hold what was typed, with an exact match first."""
+        self._choices = choices
+        typed = self._input.value.strip().casefold()
         fitting = [choice for choice in choices if typed in choice.label.casefold()]
         self._shown = sorted(fitting, key=lambda choice: choice.label.casefold() != typed)[:_MOST_SHOWN]
         self._list.set_options(map(_row, self._shown))
         self._list.highlighted = 0 if self._shown else None
 
     def action_move(self, step: int) -> None:
-        self._list.action_cursor_down() if step > 0 else self._list.action_cursor_up()
+        if step > 0:
+            self._list.action_cursor_down()
+        else:
+            self._list.action_cursor_up()
 
     def on_input_changed(self, event: Input.Changed) -> None:
         event.stop()
@@ -78,7 +87,7 @@ class Picker(ModalScreen[str]):
         self.dismiss(self._shown[event.option_index].value)
 
 
-def _row(choice: Choice) -> Text:
+def _row(choice: PickerItem) -> Text:
     row = Text(ending(safe(choice.label), _WIDTH), no_wrap=True)
     row.truncate(_WIDTH + 2, pad=True)
     return row.append(choice.note, "dim")

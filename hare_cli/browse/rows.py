@@ -17,8 +17,8 @@ from hare_cli.screen.terminal import homely, safe, safe_text
 from hare_cli.types import Hit
 
 
-class Rows(ScrollView, can_focus=False):
-    DEFAULT_CSS = "Rows { overflow: hidden scroll; scrollbar-size: 0 0; }"
+class RowPane(ScrollView, can_focus=False):
+    DEFAULT_CSS = "RowPane { overflow: hidden scroll; scrollbar-size: 0 0; }"
     ALLOW_SELECT = False
 
     def __init__(self, id: str) -> None:
@@ -26,18 +26,20 @@ class Rows(ScrollView, can_focus=False):
         self.rows: Sequence[Text] = ()
 
     def show(self, rows: Sequence[Text], top: int | None = None) -> None:
-        self.rows, self.virtual_size = rows, Size(0, len(rows))
+        self.rows = rows
+        self.virtual_size = Size(0, len(rows))
         if top is not None:
             self.scroll_to(y=top, animate=False, immediate=True, force=True)
         self.refresh()
 
     def render_line(self, y: int) -> Strip:
-        at, style = y + self.scroll_offset.y, self.rich_style
-        segments = Text.assemble(self.rows[at]).render(self.app.console) if at < len(self.rows) else ()
+        index = y + self.scroll_offset.y
+        style = self.rich_style
+        segments = Text.assemble(self.rows[index]).render(self.app.console) if index < len(self.rows) else ()
         return Strip(Segment.apply_style(segments, style)).crop_extend(0, self.size.width, style)
 
 
-class Preview(Rows):
+class Preview(RowPane):
     class Resized(Message):
         pass
 
@@ -45,13 +47,14 @@ class Preview(Rows):
         self.post_message(self.Resized())
 
 
-class HitList(Rows):
-    """Two rows for each hit: where it is, and its best line."""
+class HitList(RowPane):
+    """It shows two rows for each hit: where it is, and its best line."""
 
     class Clicked(Message):
         def __init__(self, number: int, is_double: bool) -> None:
             super().__init__()
-            self.number, self.is_double = number, is_double
+            self.number = number
+            self.is_double = is_double
 
     hits: Sequence[Hit] = ()
     number = 0  # of the chosen one
@@ -61,20 +64,24 @@ class HitList(Rows):
         return self.hits[self.number] if self.hits else None
 
     def list(self, hits: Sequence[Hit], number: int) -> None:
-        self.hits, self.number, width = hits, max(0, min(number, len(hits) - 1)), max(10, self.size.width - 2)
-        self.show([row for n, hit in enumerate(hits) for row in _entry(hit, width, n == self.number)])
+        """Show these hits, with the cursor on the one of that number, or on the nearest."""
+        self.hits = hits
+        self.number = max(0, min(number, len(hits) - 1))
+        width = max(10, self.size.width - 2)
+        self.show([row for n, hit in enumerate(hits) for row in _rows_of(hit, width, is_chosen=n == self.number)])
         self.scroll_to_region(Region(0, 2 * self.number, 1, 2), animate=False, immediate=True, force=True)
 
     def on_resize(self) -> None:
         self.list(self.hits, self.number)
 
     def on_click(self, event: events.Click) -> None:
-        if (number := (event.y + self.scroll_offset.y) // 2) < len(self.hits):
+        number = (event.y + self.scroll_offset.y) // 2
+        if number < len(self.hits):
             self.post_message(self.Clicked(number, event.chain > 1))
 
 
 def ending(text: str, width: int) -> str:
-    """As much of its end as fits."""
+    """Give as much of the text's end as fits in the width."""
     if cell_len(text) <= width:
         return text
     text = text[-width:]
@@ -83,16 +90,18 @@ def ending(text: str, width: int) -> str:
     return "…" + text
 
 
-def _entry(hit: Hit, width: int, is_chosen: bool) -> list[Text]:
+def _rows_of(hit: Hit, width: int, is_chosen: bool) -> list[Text]:
     at = hit.location
     folder, _, name = safe(homely(at.path)).rpartition("/")
+    place = safe_text(at.subject or "") or place_of(at)
     first = Text.assemble(
         (name, "bold magenta" if is_chosen else "magenta"),
         ("" if at.extracted or hit.unread else f":{at.line}", "green"),
-        (f" {place}" if (place := safe_text(at.subject or "") or place_of(at)) else "", "cyan"),
-        (" weak" * hit.weak, "italic"),
+        (f" {place}" if place else "", "cyan"),
+        (" weak" if hit.weak else "", "italic"),
     )
-    if folder and (room := width - first.cell_len - 2) > 4:
+    room = width - first.cell_len - 2
+    if folder and room > 4:
         first.append(f"  {ending(folder, room)}", "dim")
     rows = [first, Text(f"found by its name ({hit.unread})", "dim") if hit.unread else _best_line(hit, width)]
     for row in rows:
@@ -102,10 +111,19 @@ def _entry(hit: Hit, width: int, is_chosen: bool) -> list[Text]:
 
 
 def _best_line(hit: Hit, width: int) -> Text:
-    """A short one, such as a heading, runs on into the next."""
-    text, focus = hit.text, hit.focus
-    start = first = len(text) - len(text[text.rfind("\n", 0, focus) + 1 :].lstrip())
-    if cell_len(text[start:focus]) > width // 2:
-        start = text.find(" ", focus - width // 3, focus) + 1 or max(start, focus - width // 6)
-    spans = marked(hit, start, start + 2 * width, lambda own: safe_text(re.sub(r"\s+", " ", own)))
-    return Text.assemble("…" * (start > first), *((span.text, span.style) for span in spans))
+    """Give the hit's text from its best line on, so that a short line, such as a heading, runs on into the next."""
+    text = hit.text
+    focus = hit.focus
+    from_best_line = text[text.rfind("\n", 0, focus) + 1 :].lstrip()
+    line_start = len(text) - len(from_best_line)
+    start = line_start
+    if cell_len(text[line_start:focus]) > width // 2:  # The best words would be out of sight, so start nearer them.
+        space = text.find(" ", focus - width // 3, focus)
+        start = space + 1 if space >= 0 else max(line_start, focus - width // 6)
+    spans = marked(hit, start, start + 2 * width, _on_one_line)
+    opening = "…" if start > line_start else ""
+    return Text.assemble(opening, *((span.text, span.style) for span in spans))
+
+
+def _on_one_line(text: str) -> str:
+    return safe_text(re.sub(r"\s+", " ", text))

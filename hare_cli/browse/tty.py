@@ -10,16 +10,22 @@ from hare_cli.errors import HsearchError
 
 @contextmanager
 def on_the_terminal() -> Iterator[None]:
-    """As in `vim "$(hsearch browse --print)"`, where stdout is a pipe. Textual asks it for the screen's size."""
+    """Point each redirected standard stream at the terminal while the block runs.
+
+    In `vim "$(hsearch browse --print)"` stdout is a pipe, and Textual asks stdout for the screen's size.
+    """
+    redirected = [number for number in (0, 1, 2) if not os.isatty(number)]
     with ExitStack() as stack:
-        if redirected := [number for number in (0, 1, 2) if not os.isatty(number)]:
+        if redirected:
             name = next((os.ttyname(number) for number in (2, 0, 1) if number not in redirected), "/dev/tty")
             try:
-                stack.callback(os.close, terminal := os.open(name, os.O_RDWR | os.O_NOCTTY))
+                terminal = os.open(name, os.O_RDWR | os.O_NOCTTY)
             except OSError as error:
                 raise HsearchError("browse needs a terminal: in a script, use `hsearch query`") from error
+            stack.callback(os.close, terminal)
             for number in redirected:
-                stack.callback(os.close, saved := os.dup(number))
+                saved = os.dup(number)
+                stack.callback(os.close, saved)
                 stack.callback(os.dup2, saved, number)
                 os.dup2(terminal, number)
         stack.callback(sys.stdout.flush)

@@ -39,14 +39,14 @@ class _Alert(NamedTuple):
 
 
 class Actor:
-    """One run at a time, on a thread of its own, so that a slow command holds up no printing."""
+    """Runs the command once at a time, on a thread of its own, so that a slow command holds up no printing."""
 
     def __init__(self, command: str, keeps_stdout: bool) -> None:
         """Unless it `keeps_stdout`, what the command prints goes to stderr."""
         self._command = command
         self._stdout = None if keeps_stdout else sys.stderr.fileno()
         self._waiting: deque[_Alert] = deque()
-        self._bytes = 0  # of those, and of the ones that are being run
+        self._bytes = 0  # of the alerts that wait, and of those that are being run
         self._is_closed = False
         self._changed = threading.Condition()
         self._runs_left = float(_BURST)

@@ -10,25 +10,32 @@ from msgspec.structs import replace
 
 from hare_cli.errors import is_disk_full
 from hare_cli.screen.as_json import as_json
-from hare_cli.screen.matches import Folder, Layout
+from hare_cli.screen.matches import MatchLayout, RepeatCounter
 from hare_cli.screen.terminal import Line, say, write
 from hare_cli.types import Match, Neighbour
 
 from .acting import Actor
-from .common import Around
+from .common import ContextLines
 
 
 class Alerting:
     def __init__(
-        self, in_json: bool, layout: Layout, around: Around, folds: bool, limit: int | None, command: str | None
+        self,
+        in_json: bool,
+        layout: MatchLayout,
+        around: ContextLines,
+        folds: bool,
+        limit: int | None,
+        command: str | None,
     ) -> None:
+        """If it `folds`, repeats of an event are counted, and not printed. It is done after `limit` matches."""
         self.count = 0  # of the records and sentences that have matched
         self.has_lost_output = False
         self._in_json = in_json
         self._layout = layout
         self._around = around
         self._limit = limit
-        self._folder = Folder() if folds and not in_json else None
+        self._repeats = RepeatCounter() if folds and not in_json else None
         self._actor = Actor(command, keeps_stdout=not in_json) if command else None
         self._lines_to_show: set[tuple[str, int]] = set()  # those after a match that haven't come yet, with their paths
 
@@ -36,8 +43,8 @@ class Alerting:
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, trace: TracebackType | None) -> None:
-        if self._folder:
-            self._folder.close()
+        if self._repeats:
+            self._repeats.close()
         if self._actor:
             self._actor.close()
 
@@ -63,7 +70,7 @@ class Alerting:
     def _print(self, match: Match, with_after: bool) -> None:
         if self._in_json:
             print(self._as_text(match, with_after), end="", flush=True)
-        elif self._folder and self._folder.takes(match):
+        elif self._repeats and self._repeats.takes(match):
             return
         elif match.is_repeat:
             self._write(list(self._layout.of_repeat(match)))
@@ -103,5 +110,5 @@ class Alerting:
         return "".join("".join(span.text for span in line) + "\n" for line in lines)
 
     def _write(self, lines: list[Line]) -> None:
-        with self._folder.writing if self._folder else nullcontext():
+        with self._repeats.writing if self._repeats else nullcontext():
             write(lines)

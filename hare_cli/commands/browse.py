@@ -39,7 +39,8 @@ def browse(
         return Hsearch(resident=resident, engine=engine, model=model, dims=dims, device=device, **more)
 
     if text and os.path.isdir(text) and ("/" in text or text in (".", "..")):  # as in `hsearch browse ~/docs`
-        paths, text = [str(text), *(paths or ())], None
+        paths = [text, *(paths or ())]
+        text = None
     hsearch = connect()
     hsearch.home.require_index()
     wanted, within = searching.subject_of(hsearch, text, paths or [], like)
@@ -55,7 +56,9 @@ def browse(
         until=until,
     )
     with on_the_terminal():
-        chosen = (browser := Browser(connect, asking, picks=prints)).run()
-    if chosen:  # In its own bytes, since a program is to open it.
-        sys.stdout.buffer.write(os.fsencode(safe(chosen) if sys.stdout.isatty() else chosen) + b"\n")
+        browser = Browser(connect, asking, picks=prints)
+        chosen = browser.run()
+    if chosen:  # The path is written in its own bytes, since a program is to open it.
+        shown = safe(chosen) if sys.stdout.isatty() else chosen
+        sys.stdout.buffer.write(os.fsencode(shown) + b"\n")
     raise typer.Exit(2 if browser.return_code else browser.status)

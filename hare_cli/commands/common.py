@@ -17,7 +17,8 @@ from hare_cli.types import Event, Hit, Match, Note, Progress
 
 Shown = TypeVar("Shown", Hit, Match)
 
-_ENGINE, _OUTPUT = "Engine", "Output"
+_ENGINE = "Engine"
+_OUTPUT = "Output"
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, one object a line.")]
 NoDaemon = Annotated[bool, typer.Option("--no-daemon", help="Work in this process, not in the resident one.")]
@@ -63,19 +64,27 @@ Before = Annotated[
 ]
 
 
-class Around(NamedTuple):
-    """How many lines to show on each side."""
+class ContextLines(NamedTuple):
+    """How many lines to show on each side of a hit or a match."""
 
     before: int
     after: int
 
     @classmethod
     def of(cls, both: int | None, before: int | None, after: int | None) -> Self:
-        return cls(*((both or 0) if own is None else own for own in (before, after)))
+        """Combine the options -C, -B and -A. Each of the last two overrides the first on its side."""
+        default = both or 0
+        return cls(default if before is None else before, default if after is None else after)
 
     def trimmed(self, shown: Shown) -> Shown:
-        before, after = shown.before, shown.after
-        return replace(shown, before=before and before[::-1][: self.before][::-1], after=after and after[: self.after])
+        """Drop the lines that weren't asked for, since the API gives the same number on both sides."""
+        before = shown.before
+        if before:
+            before = before[max(0, len(before) - self.before) :]
+        after = shown.after
+        if after:
+            after = after[: self.after]
+        return replace(shown, before=before, after=after)
 
 
 def options_in(panel: str) -> Callable[..., object]:
@@ -99,7 +108,7 @@ def opened(
     on_event: Callable[[Event], None] = lambda event: None,
     shows_progress: bool = True,
 ) -> Iterator[Hsearch]:
-    """The API, with its progress and notes shown, and with a prompt for any model that needs consent."""
+    """Lend the API, with its progress and notes shown, and with a prompt for any model that needs consent."""
     bar = Bar()
 
     def listen(event: Event) -> None:
@@ -108,7 +117,10 @@ def opened(
                 bar.show(event.phase, event.done, event.total, event.unit)
             return
         bar.hide()
-        say(event.text) if isinstance(event, Note) else on_event(event)
+        if isinstance(event, Note):
+            say(event.text)
+        else:
+            on_event(event)
 
     try:
         yield Hsearch(

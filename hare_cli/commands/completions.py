@@ -47,10 +47,14 @@ def _bash(commands: list[Command]) -> Iterator[str]:
     yield "complete -o default -F _hsearch hsearch"
 
 
-def _zsh(commands: list[Command]) -> Iterator[str]:
-    def action(option: Option) -> str:
-        return f"({' '.join(option.choices)})" if option.choices else "_files" if _takes_path(option) else " "
+def _zsh_action(option: Option) -> str:
+    """Say how zsh completes an option's value: from a list, as a path, or not at all."""
+    if option.choices:
+        return f"({' '.join(option.choices)})"
+    return "_files" if _takes_path(option) else " "
 
+
+def _zsh(commands: list[Command]) -> Iterator[str]:
     yield "#compdef hsearch"
     yield "# Made by `hsearch completions zsh`."
     yield "local context state state_descr line"
@@ -64,15 +68,15 @@ def _zsh(commands: list[Command]) -> Iterator[str]:
         yield f"    {command.name}) _arguments -s \\"
         for option in command.options:
             text = re.sub(r"([\[\]:])", r"\\\1", option.help)
-            value = f":{option.name}:{action(option)}" if option.value else ""
+            value = f":{option.name}:{_zsh_action(option)}" if option.value else ""
+            star = "*" if option.repeats else ""
             for flag in option.flags:
-                yield "        " + shlex.quote(f"{'*' * option.repeats}{flag}[{text}]{value}") + " \\"
+                spec = shlex.quote(f"{star}{flag}[{text}]{value}")
+                yield f"        {spec} \\"
         for argument in command.arguments:
-            yield (
-                "        "
-                + shlex.quote(f"{'*' * ('...' in argument.value)}:{argument.name}:{action(argument)}")
-                + " \\"
-            )
+            star = "*" if "..." in argument.value else ""
+            spec = shlex.quote(f"{star}:{argument.name}:{_zsh_action(argument)}")
+            yield f"        {spec} \\"
         yield "        --help ;;"
     yield "esac"
 
@@ -90,7 +94,9 @@ def _fish(commands: list[Command]) -> Iterator[str]:
                 if flag[0] == "-"
             ]
             if option.value:
-                words += ["-r"] * bool(words) + ["-F" if _takes_path(option) else "-f"]
+                if words:  # A flag requires its value. An argument has no flag.
+                    words.append("-r")
+                words.append("-F" if _takes_path(option) else "-f")
             if option.choices:
                 words.append(f"-a '{' '.join(option.choices)}'")
             yield f"{start} {' '.join(words)} -d {shlex.quote(option.help)}"

@@ -46,8 +46,9 @@ def index(
     def show(summary: Summary, in_full: bool = True) -> None:
         if json:
             write_json(summary)
-        for line in reports.indexed(summary, in_full) if not json or summary.unreachable else ():
-            say(line)
+        if not json or summary.unreachable:
+            for line in reports.indexed(summary, in_full):
+                say(line)
 
     with common.opened(context, no_daemon, engine, model, dims, device, trust) as hsearch:
         if watch:

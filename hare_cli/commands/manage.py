@@ -25,7 +25,10 @@ def status(
     """Show what is indexed, what waits and what was skipped."""
     with common.opened(context, no_daemon, engine, model, dims) as hsearch:
         answer = hsearch.status() if path is None else hsearch.status_of(path)
-    write_json(answer) if json else write(reports.status(answer))
+    if json:
+        write_json(answer)
+    else:
+        write(reports.status(answer))
 
 
 def forget(
@@ -34,14 +37,18 @@ def forget(
     no_daemon: common.NoDaemon = False,
 ) -> None:
     """Erase paths from every index and cache, and keep them out until they are named again."""
+    all_were_known = True
     with common.opened(context, no_daemon) as hsearch:
-        results = [_said(hsearch.forget(path)) for path in paths]
-    if not all(results):
+        for path in paths:
+            erased = hsearch.forget(path)
+            _report_erased(erased)
+            if not (erased.files or erased.was_covered):
+                all_were_known = False
+    if not all_were_known:
         raise typer.Exit(1)
 
 
-def _said(erased: Erased) -> bool:
-    """Whether it was a success."""
+def _report_erased(erased: Erased) -> None:
     if erased.files or erased.pipes:
         deleted = ", and deleted the pipe's text" if erased.pipes else ""
         say(f"forgot {nearby(erased.path)} ({count(erased.files, 'file')}){deleted}")
@@ -49,7 +56,6 @@ def _said(erased: Erased) -> bool:
         say(f"no index held text of {nearby(erased.path)}; it will stay out")
     else:
         say(f"nothing was erased: {nearby(erased.path)} is in no indexed folder. It will stay out of any that you add")
-    return bool(erased.files or erased.was_covered)
 
 
 def stop() -> None:

@@ -7,7 +7,7 @@ import typer
 from hare_cli.api import Hsearch
 
 from . import common, searching
-from .launching import own_command, own_places
+from .launching import launch_command, launch_variables
 
 
 def mcp(
@@ -33,8 +33,11 @@ def mcp(
     Its globs hold for every tool, whatever the assistant asks for.
     """
     if print_config:
-        program, *arguments = own_command() + [word for word in sys.argv[1:] if word != "--print-config"]
-        entry = {"command": program, "args": arguments} | ({"env": places} if (places := own_places()) else {})
+        program, *arguments = launch_command() + [word for word in sys.argv[1:] if word != "--print-config"]
+        entry: dict[str, object] = {"command": program, "args": arguments}
+        variables = launch_variables()
+        if variables:
+            entry["env"] = variables
         print(json.dumps({"mcpServers": {"hsearch": entry}}, indent=2))
         return
 

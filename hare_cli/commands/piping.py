@@ -19,7 +19,10 @@ _GRACE_SECONDS = 5  # for the writer to end, after a signal that is meant to end
 
 @contextmanager
 def to_its_end(pipe: Pipe) -> Iterator[None]:
-    """Ctrl-C reaches the pipe's writer too, and many writers print what they were holding only then."""
+    """Keep reading the pipe until it ends, past a first signal or a failure inside the block.
+
+    Ctrl-C reaches the pipe's writer too, and many writers print what they were holding only then.
+    """
     signals: list[int] = []
 
     def on_signal(number: int, frame: object) -> None:
@@ -35,7 +38,8 @@ def to_its_end(pipe: Pipe) -> Iterator[None]:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGALRM):
         if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
             signal.signal(number, on_signal)
-    sys.stdout, sys.stderr = _lenient(sys.stdout), _lenient(sys.stderr)
+    sys.stdout = _lenient(sys.stdout)
+    sys.stderr = _lenient(sys.stderr)
     say(f"keeping the pipe's text in {pipe.path}")
     try:
         yield

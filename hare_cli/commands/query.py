@@ -13,7 +13,8 @@ from hare_cli.types import Answer, Hit, Mode, Order, Rewrite
 
 from . import common, searching
 
-_WEAK_HITS, _MOST_COUNTED = 3, 2000
+_WEAK_HITS = 3  # how many of the closest are shown when nothing matched well
+_MOST_COUNTED = 2000
 
 
 _output = common.options_in("Output")
@@ -69,7 +70,7 @@ def query(
     """Find passages by meaning and by keywords."""
     if counts and (json or vimgrep or open_best):
         raise HsearchError("--count prints no hits, so it can't go with --json, --vimgrep or --open")
-    around = common.Around.of(lines, before, after)
+    around = common.ContextLines.of(lines, before, after)
     with common.opened(context, no_daemon, engine, model, dims, device) as hsearch:
         wanted, within = searching.subject_of(hsearch, text, paths or [], like)
         if wanted is None:
@@ -89,9 +90,10 @@ def query(
         )
         hits = [around.trimmed(hit) for hit in answer.hits]
         for_reading = not (json or files or counts or vimgrep or open_best)
-        kept = [hit for hit in hits if every or not hit.weak or (json and not open_best)]
-        leads = [_lead(hsearch, hit) if vimgrep else 0 for hit in kept]
-        numbers = _count(search, kept, every) if counts and kept and not files else None
+        keeps_weak = every or (json and not open_best)
+        kept = [hit for hit in hits if keeps_weak or not hit.weak]
+        leads = [_bytes_before(hsearch, hit) if vimgrep else 0 for hit in kept]
+        numbers = _count_passages(search, kept, every) if counts and kept and not files else None
 
     _warn(answer, mode, bool(kept), for_reading)
     if open_best and kept:
@@ -99,43 +101,55 @@ def query(
 
         open_hit(kept[0])
     elif for_reading:
-        write(screen.render(hits if kept else hits[:_WEAK_HITS], whole=(lines, before, after) != (None,) * 3))
+        wants_context = any(option is not None for option in (lines, before, after))
+        write(screen.render(hits if kept else hits[:_WEAK_HITS], whole=wants_context))
+    elif json:
+        for hit in kept:
+            write_json(hit)
     else:
         for hit, lead in zip(kept, leads, strict=True):
-            write_json(hit) if json else _write_for_a_script(hit, lead, files, numbers, null)
+            _write_for_a_script(hit, lead, files, numbers, null)
     if not kept:
         raise typer.Exit(1)
 
 
-def _count(search: Callable[..., Answer], best: Sequence[Hit], every: bool) -> Counter[str]:
-    """In the files of these hits."""
+def _count_passages(search: Callable[..., Answer], best: Sequence[Hit], every: bool) -> Counter[str]:
+    """Count the matching passages in each file that has one of these hits. Weak ones count only with `every`."""
     found = search(*(hit.location.path for hit in best), limit=_MOST_COUNTED, per_file=_MOST_COUNTED, fresh=False).hits
     if len(found) == _MOST_COUNTED and (every or not found[-1].weak):
         say(f"only the best {_MOST_COUNTED:,} passages were counted")
     numbers = Counter[str]()
     for hit in found:
-        numbers[hit.location.path] += (every or not hit.weak) * (1 + (hit.repeats or 0))
+        if every or not hit.weak:
+            numbers[hit.location.path] += 1 + (hit.repeats or 0)
     return numbers
 
 
-def _lead(hsearch: Hsearch, hit: Hit) -> int:
-    """How many bytes of its best line come before the passage. The file is read only if there are some."""
-    at, first = hit.location, hit.text.partition("\n")[0]
+def _bytes_before(hsearch: Hsearch, hit: Hit) -> int:
+    """Count the bytes of the hit's best line that come before its passage. The file is read only if there are some."""
+    at = hit.location
     if not hit.passage or at.extracted or at.line > at.start_line:
         return 0
+    opening = hit.text.partition("\n")[0]
     near = hsearch.around(hit)
-    if near.text.split("\n", max(0, at.line - near.start_line))[-1].startswith(first):
+    from_best_line = near.text.split("\n", max(0, at.line - near.start_line))[-1]
+    if from_best_line.startswith(opening):
         return 0
     line = hsearch.read(at.path, at.line, at.line).text
-    return len(line[: max(0, line.find(first))].encode())
+    return len(line[: max(0, line.find(opening))].encode())
 
 
 def _write_for_a_script(hit: Hit, lead: int, only_files: bool, numbers: Counter[str] | None, null: bool) -> None:
-    paths = hit.location.path, *hit.copies
-    if only_files or numbers is not None:
-        rest = None if numbers is None else [Span(str(max(1, numbers[hit.location.path])))]
+    """Print a hit as -c, -l or --vimgrep asks. The first two name its copies too."""
+    paths = [hit.location.path]
+    if numbers is not None:
+        paths += hit.copies
+        rest = [Span(str(max(1, numbers[hit.location.path])))]
+    elif only_files:
+        paths += hit.copies
+        rest = None
     else:
-        paths, rest = paths[:1], screen.vimgrep(hit, lead)
+        rest = screen.vimgrep(hit, lead)
     for path in paths:
         write_named(nearby(path), rest, null)
 
@@ -143,14 +157,19 @@ def _write_for_a_script(hit: Hit, lead: int, only_files: bool, numbers: Counter[
 def _warn(answer: Answer, mode: Mode, any_kept: bool, for_reading: bool) -> None:
     for sentence in answer.unknown:
         say(sentence)
-    if behind := answer.behind:
-        which = nearby(behind[0]) + (f" and {len(behind) - 1:,} more" if behind[1:] else "")
+    if answer.behind:
+        which = nearby(answer.behind[0])
+        if len(answer.behind) > 1:
+            which += f" and {len(answer.behind) - 1:,} more"
         say(f"the index is behind on {which}; `hsearch index` catches up")
     if answer.waiting and mode != "keyword":
         share = f"{answer.waiting:,} of {count(answer.chunks, 'passage')}"
         say(f"{share} still waiting to be encoded: until then they match only by keyword")
-    for typed, searched in ((correction.typed, correction.searched) for correction in answer.corrections):
-        say(f'no file has "{typed}", so searched for "{searched}"; put a word in quotes to keep it as it is')
+    for correction in answer.corrections:
+        say(
+            f'no file has "{correction.typed}", so searched for "{correction.searched}"; '
+            "put a word in quotes to keep it as it is"
+        )
     if answer.left_out:
         say(f"left out passages with {' or '.join(answer.left_out)}; put a -word in quotes to search for it")
     if not answer.hits:

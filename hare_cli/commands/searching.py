@@ -15,7 +15,7 @@ from .common import options_in
 from .slips import for_loose_words
 
 
-def _a_time(option: typer.CallbackParam, when: str | None) -> str | None:
+def _check_time(option: typer.CallbackParam, when: str | None) -> str | None:
     if when:
         parse_since(when, option.opts[0])
     return when
@@ -49,23 +49,24 @@ Since = Annotated[
     str | None,
     _filter(
         metavar="WHEN",
-        callback=_a_time,
+        callback=_check_time,
         help="Only files changed, or mail sent, since: 2h, 3d, 2w, today or 2026-01-31.",
     ),
 ]
 Until = Annotated[
-    str | None, _filter(metavar="WHEN", callback=_a_time, help="Only files last changed, or mail sent, by then.")
+    str | None, _filter(metavar="WHEN", callback=_check_time, help="Only files last changed, or mail sent, by then.")
 ]
 
 
 def subject_of(
     hsearch: Hsearch, text: str | None, paths: list[str], like: str | None
 ) -> tuple[str | Like | None, list[str]]:
-    """What to look for, and where."""
+    """Work out from a command's arguments what to look for, and in which paths. With --like, `text` is a path too."""
     try:
         if like is None:
             return text, [hsearch.locate(path) for path in paths]
-        within = [hsearch.locate(path) for path in ([] if text is None else [text]) + paths]
+        named = paths if text is None else [text, *paths]
+        within = [hsearch.locate(path) for path in named]
     except Missing as error:
         advice = (
             "With --like, every argument is a path to look in" if like else for_loose_words(text or "", paths, error)
@@ -76,6 +77,6 @@ def subject_of(
 
 
 def _like_of(word: str) -> Like:
-    """A file whose name ends as a line would is itself meant. A column, or a last line, is dropped."""
+    """Read FILE or FILE:LINE, dropping any column or last line. A file that really has such a name is itself meant."""
     found = None if os.path.lexists(word) else re.fullmatch(r"(.+?):(\d{1,12})(?:[:-]\d+)?:?", word, re.DOTALL)
     return Like(found[1], int(found[2])) if found else Like(word)

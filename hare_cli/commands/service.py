@@ -6,7 +6,7 @@ from hare_cli.screen import reports
 from hare_cli.screen.terminal import say, write
 from hare_cli.system.home import Home
 
-from .launching import own_command, own_places
+from .launching import launch_command, launch_variables
 
 _LOG_LINES = 5
 
@@ -25,7 +25,7 @@ def service(
     log = home.path / "service.log"
     if action == "install":
         home.require_index()
-        system.install([*own_command(), "index", "--watch", "--log", str(log)], own_places(), log)
+        system.install([*launch_command(), "index", "--watch", "--log", str(log)], launch_variables(), log)
         say(f"installed {system.path} and started it. It keeps every indexed folder up to date, and logs to {log}")
         advice = system.advice()
         if advice:

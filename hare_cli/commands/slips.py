@@ -14,18 +14,20 @@ _OTHERS = {"add": "index", "update": "index", "watch": "index --watch", "remove"
 
 
 def _quoted(words: Sequence[str]) -> str:
-    """As a command to paste, with the quotes that the docs use wherever those are safe."""
+    """Join words into a command to paste, with the quotes that the docs use wherever those are safe."""
     return " ".join(
         f'"{word}"' if " " in word and not re.search(r'["$`\\!]', word) else shlex.quote(word) for word in words
     )
 
 
 def for_no_command(words: Sequence[str], commands: Collection[str]) -> str:
-    """`words` starts with one that is no command."""
-    first, rest = words[0], list(words[1:])
-    close = get_close_matches(first, [*commands, *_SEARCHES[:2]], 1, 0.75)
-    searched, meant = words, None
-    if (name := close[0] if close else first) in (*_SEARCHES, "query"):
+    """Give advice on a command line whose first word is no command."""
+    first, *rest = words
+    close = get_close_matches(first, [*commands, "search", "find"], n=1, cutoff=0.75)
+    name = close[0] if close else first
+    searched = words
+    meant = None
+    if name in (*_SEARCHES, "query"):
         searched = rest or ["some words"]
     elif close or name in _OTHERS:
         meant = [*_OTHERS.get(name, name).split(), *rest]
@@ -36,19 +38,21 @@ def for_no_command(words: Sequence[str], commands: Collection[str]) -> str:
 
 
 def for_loose_words(text: str, paths: Sequence[str], error: Missing) -> str | None:
-    """For a query whose words weren't quoted, so that all but the first were taken for paths."""
-    whole, *rest = _joined([text, *paths])
-    if error.path not in (loose := paths[: len(paths) - len(rest)]):
+    """Give advice if the missing path is a word of a query that wasn't quoted, and so was taken for a path."""
+    query, *true_paths = _joined([text, *paths])
+    loose_words = paths[: len(paths) - len(true_paths)]
+    if error.path not in loose_words:
         return None
     words = sys.argv[1:]
-    at = words.index(text, 1)
-    for word in loose:
-        del words[words.index(word, at + 1)]
-    return f"To search for several words, quote them: hsearch {_quoted([*words[:at], whole, *words[at + 1 :]])}"
+    position = words.index(text, 1)
+    words[position] = query
+    for word in loose_words:
+        del words[words.index(word, position + 1)]
+    return f"To search for several words, quote them: hsearch {_quoted(words)}"
 
 
 def for_an_option(problem: str) -> str:
-    """Of `query`, which the parser has refused."""
+    """Give advice on an option of `query` that the parser has refused, or else an empty string."""
     if "'--limit'" in problem:
         return "-n is the number of hits, and line numbers are always shown; "
     if re.match("No such option: -[wFe]$", problem):
@@ -59,7 +63,11 @@ def for_an_option(problem: str) -> str:
 
 
 def _joined(words: Sequence[str]) -> list[str]:
-    """With the words before any option made one, up to the last that is no path."""
-    plain = next((n for n, word in enumerate(words) if word.startswith("-")), len(words))
-    count = max((n + 1 for n in range(1, plain) if not os.path.lexists(words[n]) and "/" not in words[n]), default=1)
-    return [" ".join(words[:count]), *words[count:]]
+    """Join the leading words into one query. It runs to the last word, before any option, that is no path."""
+    length = 1
+    for number, word in enumerate(words, 1):
+        if word.startswith("-"):
+            break
+        if "/" not in word and not os.path.lexists(word):
+            length = number
+    return [" ".join(words[:length]), *words[length:]]

@@ -84,21 +84,23 @@ def tail(
     no_daemon: common.NoDaemon = False,
 ) -> None:
     """Index what is new in growing files, and print what in them matches standing queries."""
-    from hare_cli.screen.matches import Layout
+    from hare_cli.screen.matches import MatchLayout
 
     from .alerting import Alerting
 
-    asks = bool(queries or like)
-    if not asks and (option := "--exec" if command else "--from-start" if from_start else "--unlike" if unlike else ""):
-        raise HsearchError(f"{option} is for matches: give a query with -q")
+    has_queries = bool(queries or like)
+    if not has_queries:
+        for option, value in (("--exec", command), ("--from-start", from_start), ("--unlike", unlike)):
+            if value:
+                raise HsearchError(f"{option} is for matches: give a query with -q")
     if from_start and from_now:
         raise HsearchError("--from-start and --from-now each say where to start: give one of them")
-    files = _sources(files, name, asks)
+    files = _checked_sources(files, name, has_queries)
     is_filter = "-" in files and name is None
-    is_live, started, on_a_terminal = watch or is_filter, False, sys.stdout.isatty()
-    source = context.get_parameter_source("limit")
-    most = limit if is_live and source and source.name == "COMMANDLINE" else None
-    around = common.Around.of(lines, before, after)
+    is_live = watch or is_filter
+    on_a_terminal = sys.stdout.isatty()
+    stop_after = limit if is_live and _was_typed(context, "limit") else None
+    around = common.ContextLines.of(lines, before, after)
     options = Standing(
         queries=queries or (),
         like=like or (),
@@ -108,8 +110,11 @@ def tail(
         judge=judge,
         context=max(around),
     )
-    layout = Layout(len(queries or ()) > 1 and (on_a_terminal or not is_filter), is_filter)
-    alerting = Alerting(json, layout, around, is_live and on_a_terminal and not any(around), most, command)
+    names_queries = len(queries or ()) > 1 and (on_a_terminal or not is_filter)
+    layout = MatchLayout(with_query=names_queries, is_bare=is_filter)
+    folds = is_live and on_a_terminal and not (around.before or around.after)
+    alerting = Alerting(json, layout, around, folds, stop_after, command)
+    started = False
 
     def on_event(event: Event) -> None:
         nonlocal started
@@ -120,13 +125,14 @@ def tail(
         elif isinstance(event, Started) and watch and not started:
             started = True
             say("following; Ctrl-C stops")
-        elif isinstance(event, Grew) and watch and (not asks or (event.first and not started)):
-            if json and not asks:
+        elif isinstance(event, Grew) and watch and (not has_queries or (event.first and not started)):
+            if json and not has_queries:
                 write_json(event.file)
             elif not (pipe and event.file.path == str(pipe.path)):  # Its summary comes at its end.
                 say(reports.tailed(event.file))
 
     def run_out(running: Running[Match, Any], may_stop: bool) -> Tailed | None:
+        """Wait for the end, or if it `may_stop`, for enough matches. It is `on_event` that prints them."""
         with running:
             for _ in running:
                 if may_stop and alerting.is_done:
@@ -134,43 +140,51 @@ def tail(
         result: Tailed | None = running.result
         return result
 
-    with common.opened(
-        context, no_daemon, engine, model, dims, device, trust, on_event, not (asks and is_live)
-    ) as hsearch:
+    shows_progress = not (has_queries and is_live)
+    with common.opened(context, no_daemon, engine, model, dims, device, trust, on_event, shows_progress) as hsearch:
         pipe = None if name is None else hsearch.keep(name)
-        given: list[str | Pipe] = [*(file for file in files if file != "-"), *([pipe] if pipe else [])]
+        given: list[str | Pipe] = [file for file in files if file != "-"]
+        if pipe:
+            given.append(pipe)
         with to_its_end(pipe) if pipe else nullcontext(), alerting:
             if is_filter:
                 try:
-                    result = run_out(hsearch.filter(include_secrets=bool(include_secrets), **options), True)
+                    result = run_out(hsearch.filter(include_secrets=bool(include_secrets), **options), may_stop=True)
                 except KeyboardInterrupt:  # as quietly as grep
                     raise typer.Exit(130) from None
             elif watch:
-                resume = not from_now and most is None  # Whoever gives -n is waiting for the next match.
+                resume = not from_now and stop_after is None  # Whoever gives -n is waiting for the next match.
                 following = hsearch.follow(
                     *given, from_start=from_start, resume=resume, include_secrets=include_secrets, **options
                 )
-                result = run_out(following, pipe is None)
+                result = run_out(following, may_stop=pipe is None)
             else:
                 result = hsearch.tail(*given, limit=limit, include_secrets=include_secrets, **options)
     if result:
-        _report(result, json and not asks)
+        _report(result, in_json=json and not has_queries)
     if alerting.has_lost_output:
         raise typer.Exit(2)
-    if asks and not alerting.count:
+    if has_queries and not alerting.count:
         if not is_filter:
             advice = "--like gives an example to go by" if threshold is None else "a lower --threshold takes more"
             say(f"nothing matched well; {advice}")
         raise typer.Exit(1)
 
 
-def _sources(files: list[str] | None, name: str | None, asks: bool) -> list[str]:
-    if not files and (sys.stdin is None or sys.stdin.isatty() or not (asks or name)):
+def _was_typed(context: typer.Context, parameter: str) -> bool:
+    """Say whether an option was on the command line, and didn't come from a default or the settings file."""
+    source = context.get_parameter_source(parameter)
+    return source is not None and source.name == "COMMANDLINE"
+
+
+def _checked_sources(files: list[str] | None, name: str | None, has_queries: bool) -> list[str]:
+    """Give the files to read, in which "-" is the pipe. Refuse a pipe that would be neither kept nor filtered."""
+    if not files and (sys.stdin is None or sys.stdin.isatty() or not (has_queries or name)):
         raise HsearchError("name a file, or pipe text in: `hsearch tail FILE`, or `producer | hsearch tail -q QUERY`")
     files = files or ["-"]
     if name is not None and "-" not in files:
         raise HsearchError("only a pipe has a name: `hsearch tail - --name NAME`")
-    if name is None and "-" in files and not (asks and len(files) == 1):
+    if name is None and "-" in files and not (has_queries and len(files) == 1):
         raise HsearchError("a pipe needs a name, unless it alone is filtered with -q: `hsearch tail - --name NAME`")
     return files
 

@@ -28,14 +28,14 @@ class Bookmark(Struct, frozen=True):
         return (self.inode, self.offset, self.edges) == (other.inode, other.offset, other.edges)
 
     def is_in(self, file: OpenFile) -> bool:
-        """Whether the file starts with the marked text. Any file starts with none, so there the inode decides."""
+        """Say whether the file starts with the marked text. Any file starts with none, so there the inode decides."""
         if not self.offset:
             return self.inode == file.stamp.inode
         return file.size >= self.offset and _edges(file, self.offset) == self.edges
 
 
 def at_end_of(name: str) -> tuple[Bookmark, ...]:
-    """With no file there yet, an empty place, which still says when following began."""
+    """Mark a file's end. With no file there yet, give an empty bookmark, which still says when following began."""
     with suppress(OSError, Skip), OpenFile(real(name)) as file:
         file.expand()
         return (Bookmark.at(file, file.size),)

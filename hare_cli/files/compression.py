@@ -130,7 +130,7 @@ class Expanded(io.BufferedIOBase):
 
 
 def decompressed(name: str, packed: IO[bytes]) -> IO[bytes]:
-    """`packed` is at its start. It is given back as it is, if the name says that it isn't compressed."""
+    """Wrap a file, which is at its start, so that it reads expanded. If its name isn't a compressed one, don't."""
     method = _method_of(name)
     return cast(IO[bytes], Expanded(method, packed)) if method else packed
 
@@ -149,5 +149,7 @@ def expands_past(limit: int) -> Skip:
 
 
 def _method_of(name: str) -> str | None:
-    _, dot, last = name.lower().rpartition(".")
-    return (last if last in _OPENERS else _TARS.get(last)) if dot else None
+    _, dot, extension = name.lower().rpartition(".")
+    if not dot:
+        return None
+    return extension if extension in _OPENERS else _TARS.get(extension)

@@ -27,9 +27,8 @@ class Tail:
         self.path = file.path  # its name now
         self.start = start  # bytes that were there before following began
         self.replaces = replaces  # the file of which this may be an edited version, until a reader has looked
-        self.was_moved_here = (
-            False  # It took that file's place as an editor's saved copy does, and didn't overwrite it.
-        )
+        # This is set if it took that file's place as an editor's saved copy does, and didn't overwrite it.
+        self.was_moved_here = False
         self.end = Bookmark.at(file, file.size)
         self.changed_at = time.monotonic()
         self.is_being_read = False  # A reader that is behind sets this, and so keeps a rotated file open.
@@ -38,22 +37,26 @@ class Tail:
         return self.end.is_in(self.file)
 
     def catch_up(self) -> bool:
-        """Take in what it has gained. False if it has lost or changed what it had."""
+        """Take in what it has gained. Return False if it has lost or changed what it had."""
         file = self.file
         file.restat()
         with suppress(Skip):
             file.expand()
-        end, self.changed_at = Bookmark.at(file, file.size), time.monotonic()
-        if intact := self.is_intact() and end.is_in(file):  # In this order, a truncation can't fall between the two.
+        end = Bookmark.at(file, file.size)
+        self.changed_at = time.monotonic()
+        intact = self.is_intact() and end.is_in(file)  # In this order, a truncation can't fall between the two.
+        if intact:
             self.end = end
         return intact
 
     def move_to(self, copy: OpenFile) -> None:
-        self.file, self.path, self.end = copy, copy.path, Bookmark.at(copy, copy.size)
+        self.file = copy
+        self.path = copy.path
+        self.end = Bookmark.at(copy, copy.size)
 
 
 class Stream:
-    """A name. The file behind it may not exist yet, and may be replaced."""
+    """Follows one name. The file behind it may not exist yet, and may be replaced."""
 
     def __init__(self, name: str, bookmarks: Sequence[Bookmark] = (), witness: Witness | None = None) -> None:
         """`bookmarks` are where an earlier look ended in each of its files, oldest first.
@@ -81,28 +84,17 @@ class Stream:
             self._seen |= {identity_of(entry.path) for entry in entries if is_rotated_from(entry.path, self.path)}
 
     def tails(self) -> list[Tail]:
-        """Oldest first."""
-        return [*self.rotated, *([self.current] if self.current else [])]
+        """List the files that are being followed under this name, the oldest first."""
+        return [*self.rotated, self.current] if self.current else list(self.rotated)
 
     def has_changed(self) -> bool:
         return stamp_of(self.name, follow=True) != self._stamp or any(t.file.has_changed() for t in self.rotated)
 
     def poll(self) -> set[str]:
-        """The paths whose content may have changed."""
-        changed: set[str] = set()
+        """Look at the files again, and give the paths whose content may have changed."""
         since = self._looked
         self._looked = time.time_ns()
-        for tail in list(self.rotated):
-            if tail.file.has_changed():
-                changed.add(tail.path)
-                if tail.catch_up():
-                    changed.add(self._find_again(tail))
-                    continue
-            elif tail.is_being_read or time.monotonic() - tail.changed_at <= _ROTATED_SECONDS:
-                continue
-            self.rotated.remove(tail)
-            self._finished.append(tail.end)
-            tail.file.close()
+        changed = self._poll_rotated()
         stamp = stamp_of(self.name, follow=True)
         if stamp == self._stamp:
             return changed
@@ -118,8 +110,27 @@ class Stream:
         if was_empty or not same:  # An empty file gives no sign that it was filled, copied and emptied again.
             known = len(self.rotated)
             self._find_missed(since)
-            self.may_have_lost |= len(self.rotated) > known and old is not None and not old.file.status.st_nlink
+            was_deleted = old is not None and not old.file.status.st_nlink
+            if was_deleted and len(self.rotated) > known:
+                self.may_have_lost = True
         return changed | {self.path} | {tail.path for tail in self.rotated if tail not in before}
+
+    def _poll_rotated(self) -> set[str]:
+        """Give the rotated files that have changed. Let go of any that was written over, or has long been quiet."""
+        changed = set()
+        for tail in list(self.rotated):
+            if tail.file.has_changed():
+                changed.add(tail.path)
+                keeps = tail.catch_up()
+                if keeps:
+                    changed.add(self._find_again(tail))
+            else:
+                keeps = tail.is_being_read or time.monotonic() - tail.changed_at <= _ROTATED_SECONDS
+            if not keeps:
+                self.rotated.remove(tail)
+                self._finished.append(tail.end)
+                tail.file.close()
+        return changed
 
     def close(self) -> None:
         for tail in self.tails():
@@ -132,7 +143,7 @@ class Stream:
         return file
 
     def _catch_up(self, tail: Tail) -> bool:
-        """Takes in what the current file has gained. False if it has lost what it had, or was written over."""
+        """Take in what the current file has gained. Return False if it has lost what it had, or was written over."""
         before = tail.file.stamp
         if not tail.catch_up():
             return False
@@ -180,20 +191,26 @@ class Stream:
             self.current.was_moved_here = file.stamp.inode != edited.end.inode and not may_have_been_deleted
 
     def _resume(self, bookmarks: Sequence[Bookmark]) -> None:
-        """The newest goes first, and only it may be in a copy: logs often start alike, and an old one may be gone."""
-        for n, bookmark in enumerate(reversed(bookmarks)):
+        """Find the file that holds each bookmark, and start there.
+
+        The newest goes first, and only it may be in a copy: logs often start alike, and an old one may be gone.
+        """
+        for index, bookmark in enumerate(reversed(bookmarks)):
+            is_newest = index == 0
             current = self.current if self.current and bookmark.is_in(self.current.file) else None
             if current and bookmark.inode == current.end.inode:
                 current.start = bookmark.offset
-            elif (file := self._holder_of(bookmark)) and (n == 0 or file.stamp.inode == bookmark.inode):
+                continue
+            file = self._holder_of(bookmark)
+            if file and (is_newest or file.stamp.inode == bookmark.inode):
                 self.rotated.insert(0, Tail(file, bookmark.offset))
             elif file:
                 file.close()
-            elif current and n == 0:  # saved anew, with more at its end
+            elif current and is_newest:  # It was saved anew, with more at its end.
                 current.start = bookmark.offset
 
     def _holder_of(self, bookmark: Bookmark) -> OpenFile | None:
-        """The renamed file, or the copy, in which the bookmark is."""
+        """Open the renamed file, or the copy, that holds the bookmark."""
         taken = {tail.end.inode for tail in self.tails()}
         for file in neighbours(self.path, bookmark.modified, bookmark.inode, copies=True):
             if file.stamp.inode not in taken and not is_a_backup(file.path) and bookmark.is_in(file):
@@ -223,6 +240,9 @@ class Stream:
 
 
 def _was_made_after_deleting(new: OpenFile, old: OpenFile) -> bool:
-    """An editor makes the new file first. This is no proof: file times are coarse, and it may have saved twice."""
+    """Guess whether the old file was deleted before the new one was made. An editor makes the new file first.
+
+    This is no proof: file times are coarse, and an editor may have saved twice.
+    """
     identity = identity_of(new.path)
     return not old.status.st_nlink and identity is not None and identity.born > old.stamp.ctime

@@ -47,11 +47,11 @@ class Repository:
         self.ignore_files = [str(self._shared / "info" / "exclude"), os.path.join(top, named)]  # the first one wins
 
     def tracks(self, path: str) -> bool:
-        """Whether it is a tracked file, or a folder that holds one."""
+        """Say whether the path is a tracked file, or a folder that holds one."""
         return path[len(inside(self.top)) :] in self._tracked
 
     def tracks_hidden(self, path: str) -> bool:
-        """Say the same of a path that has a name with a leading dot in it.
+        """Do as `tracks` does, for a path in which some name starts with a dot.
 
         Nearly every repository is asked this at every walk, so it has a short list that is cheap to keep.
         """

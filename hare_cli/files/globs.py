@@ -8,7 +8,7 @@ from hare_cli.errors import HsearchError
 
 
 class Globs:
-    """As in .gitignore, but in any case and at any depth. The last glob that matches decides, and ! leaves out."""
+    """They work as in .gitignore, but in any case and at any depth. The last that matches decides; ! leaves out."""
 
     def __init__(self, globs: Sequence[str]) -> None:
         from .ignore import regex_of  # It is slow to import, and most commands have no globs.
@@ -24,12 +24,12 @@ class Globs:
         self._passes_the_rest = not any(is_wanted for _, is_wanted in self._patterns)
 
     def passes(self, path: str) -> bool:
-        """Whether the file at this absolute path gets through."""
+        """Say whether the file at this absolute path gets through."""
         decision = self._decision(path)
         return self._passes_the_rest if decision is None else decision
 
     def shuts_out_folder(self, path: str) -> bool:
-        """Whether a glob leaves out this folder by name. One that only asks for certain files doesn't."""
+        """Say whether a glob leaves out this folder by name. One that only asks for certain files doesn't."""
         return self._decision(path + "/") is False
 
     def _decision(self, path: str) -> bool | None:

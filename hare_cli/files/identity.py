@@ -9,10 +9,15 @@ from typing import Any, NamedTuple
 
 from msgspec import Struct
 
-_AT_CWD, _NO_FOLLOW, _STATX_BTIME = -100, 0x100, 0x800
+# These are arguments of Linux's statx.
+_AT_CWD = -100
+_NO_FOLLOW = 0x100
+_STATX_BTIME = 0x800
 
 
 class Stamp(Struct, frozen=True, gc=False):
+    """What the file system says of a file. If any of it differs later, the file may have changed."""
+
     size: int
     mtime: int
     ctime: int
@@ -23,7 +28,7 @@ class Stamp(Struct, frozen=True, gc=False):
         return cls(status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino)
 
     def is_old_enough(self) -> bool:
-        """Whether another write would now get another time: file clocks tick every few ms, or every 2 s."""
+        """Say whether another write would now get another time. File clocks tick every few ms, or every 2 s."""
         tick = 2 * 10**9 if self.mtime % 10**9 == self.ctime % 10**9 == 0 else 12 * 10**6
         return abs(time.time_ns() - self.ctime) > tick
 
@@ -36,7 +41,7 @@ def stamp_of(path: str | os.PathLike[str], follow: bool = False) -> Stamp | None
 
 
 class Identity(NamedTuple):
-    """A rename keeps it. A deleted file's inode is soon given to another, so its time of birth counts too."""
+    """What a rename keeps. A deleted file's inode is soon given to another, so its time of birth counts too."""
 
     inode: int
     born: int  # nanoseconds, or 0 where the file system doesn't say
@@ -53,7 +58,8 @@ def identity_of(path: str) -> Identity | None:
 def _born_on_linux(path: str) -> int:
     import ctypes
 
-    answer, statx = ctypes.create_string_buffer(256), _statx()
+    answer = ctypes.create_string_buffer(256)
+    statx = _statx()
     if not statx or statx(_AT_CWD, os.fsencode(path), _NO_FOLLOW, _STATX_BTIME, answer):
         return 0
     given, seconds, nanoseconds = struct.unpack_from("I76xqI", answer)
@@ -62,7 +68,7 @@ def _born_on_linux(path: str) -> int:
 
 @cache
 def _statx() -> Callable[..., Any] | None:
-    """Python has no call for it before 3.15."""
+    """Find statx in the C library, since Python has no call for it before 3.15."""
     import ctypes
 
     return getattr(ctypes.CDLL(None), "statx", None)

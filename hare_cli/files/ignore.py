@@ -29,8 +29,9 @@ _CLASSES |= {"blank": " \t", "xdigit": "0-9A-Fa-f"}
 
 
 def regex_of(glob: str) -> re.Pattern[str] | None:
-    """For one line in .gitignore's syntax. None for a comment, or for one that is malformed."""
-    glob = re.sub(r"\[:(\w+):\]", lambda found: _CLASSES.get(found[1], found[0]), re.sub(r"\*{3,}", "**", glob))
+    """Compile one line in .gitignore's syntax. Give None for a comment, or for a line that is malformed."""
+    glob = re.sub(r"\*{3,}", "**", glob)
+    glob = re.sub(r"\[:(\w+):\]", lambda found: _CLASSES.get(found[1], found[0]), glob)
     with suppress(ValueError, re.error):
         regex: re.Pattern[str] | None = GitIgnoreSpecPattern(glob).regex
         return regex
@@ -65,7 +66,8 @@ class Patterns:
     def of(cls, folder: str, lines: tuple[str, ...] | list[str], origin: str, any_case: bool = False) -> "Patterns":
         patterns = []
         for line in (unicodedata.normalize("NFC", line) for line in reversed(lines)):
-            if regex := regex_of(line):  # Git passes over a malformed line too.
+            regex = regex_of(line)
+            if regex:  # Git passes over a malformed line too.
                 regex = re.compile(regex.pattern, re.IGNORECASE) if any_case else regex
                 patterns.append(_Pattern(line.rstrip(), "/" in line.rstrip("/ "), regex))
         return cls(folder, tuple(patterns), origin, any_case=any_case)
@@ -82,11 +84,13 @@ class Patterns:
         return None
 
     def letting_into(self, folder: str) -> "Patterns":
-        """If these leave a folder out, then without those, such as `*`, that would leave out all that is in it too."""
-        if (line := self.last_match(folder, True)) is None or line.startswith("!"):
+        """If these patterns leave the folder out, drop those, such as `*`, that would leave out all it holds too."""
+        line = self.last_match(folder, True)
+        if line is None or line.startswith("!"):
             return self
-        anything = self._relative(folder + "/\1")
-        return replace(self, patterns=tuple(p for p in self.patterns if not p.matches(anything, False)))
+        any_entry = self._relative(folder + "/\1")  # No pattern names this, so only a catch-all matches it.
+        kept = tuple(pattern for pattern in self.patterns if not pattern.matches(any_entry, False))
+        return replace(self, patterns=kept)
 
     def _relative(self, path: str) -> str:
         relative = unicodedata.normalize("NFC", path[len(inside(self.folder)) :])
@@ -95,7 +99,7 @@ class Patterns:
 
 @dataclass(frozen=True)
 class Rules:
-    """Those for the entries of one folder. Going down the tree only adds to them."""
+    """The rules for the entries of one folder. Going down the tree only adds to them."""
 
     selection: Selection
     hidden: bool
@@ -109,15 +113,17 @@ class Rules:
 
     @classmethod
     def in_named(cls, root: str, selection: Selection) -> "Rules":
-        """A named folder gets the rules from above it, except any that would leave the whole of it out."""
-        above = list(upwards(root))[::-1]
-        repository = next((n for n in reversed(range(len(above))) if os.path.lexists(f"{above[n]}/.git")), len(above))
-        first = min(repository, next(n for n, path in enumerate(above) if path in selection.folders))
+        """Give the rules in a named folder. It gets those from above it, except any that would leave all of it out."""
+        way = list(upwards(root))[::-1]  # the folders from / down to the root, so that an index is a depth
+        repository_depth = next((n for n in reversed(range(len(way))) if os.path.lexists(f"{way[n]}/.git")), len(way))
+        named_depth = next(depth for depth, path in enumerate(way) if path in selection.folders)
+        # Above both the nearest repository and the outermost named folder, only .hsearchignore counts.
+        first_depth = min(repository_depth, named_depth)
         rules = cls(selection, selection.general.hidden, wanted=recognise.families_wanted_in(root))
         names = set(_ALL)
-        for n, (folder, below) in enumerate(pairwise(above)):
-            rules = rules.entering(folder, names if n >= first else (".hsearchignore",))
-            starts_afresh = n < repository < len(above)  # at a repository further down
+        for depth, (folder, below) in enumerate(pairwise(way)):
+            rules = rules.entering(folder, names if depth >= first_depth else (".hsearchignore",))
+            starts_afresh = depth < repository_depth < len(way)  # A repository further down has git rules of its own.
             if not starts_afresh and rules._ignored_by_git(below):
                 rules = rules._without_git()
                 names -= {".git", ".gitignore"}
@@ -204,7 +210,8 @@ class Rules:
 
     def _why_ignored(self, path: str, is_folder: bool) -> Skip | None:
         for layer in self.layers:
-            if pattern := layer.last_match(path, is_folder):
+            pattern = layer.last_match(path, is_folder)
+            if pattern:
                 if pattern.startswith("!"):
                     break
                 if not (layer.from_git and self._is_tracked(path)):
@@ -216,7 +223,8 @@ class Rules:
 
     def _ignored_by_git(self, folder: str) -> Skip | None:
         for layer in self.layers:
-            if pattern := layer.last_match(folder, True):
+            pattern = layer.last_match(folder, True)
+            if pattern:
                 ignored = layer.from_git and not pattern.startswith("!")
                 return Skip("ignored", f"by {pattern} in {layer.origin}") if ignored else None
         return None
@@ -229,6 +237,7 @@ class Rules:
         return replace(self, excludes=(*self.excludes, Patterns.of(folder, globs, origin))) if globs else self
 
     def _read(self, folder: str, path: str, from_git: bool) -> tuple[Patterns, ...]:
+        """Read an ignore file as one layer of patterns, or as no layers if there is no such file."""
         with suppress(FileNotFoundError, NotADirectoryError):
             if stat.S_ISREG(os.stat(path).st_mode):
                 with open(path, "rb") as file:

@@ -100,5 +100,5 @@ def _folders_in(folder: bytes) -> list[bytes]:
     try:
         with os.scandir(folder) as entries:
             return [entry.path for entry in entries if entry.is_dir(follow_symlinks=False)]
-    except OSError:  # It has gone or can't be read, and the scan reports that.
+    except OSError:  # It has gone or can't be read, and the walk reports that.
         return []

@@ -16,7 +16,7 @@ _OUT_OF_REACH = ("unreadable", "in the cloud", "link")  # These end with no chan
 
 
 class LeftOutPaths:
-    """The paths that scans have left out. Until it is given a selection it holds none. Any thread may use it."""
+    """The paths that walks have left out. Until it is given a selection it holds none. Any thread may use it."""
 
     def __init__(self, home: Home) -> None:
         self._home = home
@@ -43,7 +43,7 @@ class LeftOutPaths:
         return False
 
     def look_through(self, folder: str) -> None:
-        """Walk a folder that no scan has seen yet, to learn what is left out of it."""
+        """Walk a folder that no walk has seen yet, to learn what is left out of it."""
         if self._selection is None:
             return
         found = _lasting(survey(self._selection, [folder], self._home).skipped)
@@ -51,7 +51,7 @@ class LeftOutPaths:
             self._paths |= found
 
     def learn(self, scopes: Collection[str], skipped: Mapping[str, Skip]) -> tuple[set[str], set[str]]:
-        """Take in what a scan of some paths skipped. Return the paths that are newly left out, and newly let in."""
+        """Take in what a walk of some paths skipped. Return the paths that are newly left out, and newly let in."""
         found = _lasting(skipped)
         folders = tuple(inside(scope) for scope in scopes if os.path.isdir(scope))
         with self._lock:

@@ -18,7 +18,9 @@ from .skip import Skip
 _MOST_FOLDERS = 10_000  # whose rules are remembered
 
 
-class _Lines(Struct, frozen=True):
+class _PatternLines(Struct, frozen=True):
+    """A `Patterns` before it is compiled."""
+
     folder: str
     lines: tuple[str, ...]
     origin: str
@@ -29,15 +31,15 @@ class OuterRules(Struct, frozen=True, omit_defaults=True, dict=True):
     """The rules of the folder that a file is in, in a form that can be sent to another process."""
 
     hidden: bool = False
-    excludes: tuple[_Lines, ...] = ()
-    layers: tuple[_Lines, ...] = ()
+    excludes: tuple[_PatternLines, ...] = ()
+    layers: tuple[_PatternLines, ...] = ()
     wanted: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, rules: Rules) -> "OuterRules":
-        def plain(patterns: Patterns) -> _Lines:
+        def plain(patterns: Patterns) -> _PatternLines:
             lines = tuple(pattern.line for pattern in reversed(patterns.patterns))
-            return _Lines(patterns.folder, lines, patterns.origin, patterns.any_case)
+            return _PatternLines(patterns.folder, lines, patterns.origin, patterns.any_case)
 
         excludes = tuple(map(plain, rules.excludes))
         layers = tuple(map(plain, rules.layers))
@@ -132,7 +134,7 @@ class MemberRules:
 
 @lru_cache(maxsize=8)
 def _rules_of(around: OuterRules) -> Rules:
-    def compiled(lists: tuple[_Lines, ...]) -> tuple[Patterns, ...]:
+    def compiled(lists: tuple[_PatternLines, ...]) -> tuple[Patterns, ...]:
         return tuple(Patterns.of(lines.folder, lines.lines, lines.origin, lines.any_case) for lines in lists)
 
     excludes = compiled(around.excludes)

@@ -19,7 +19,10 @@ _HEAD_BYTES = 1 << 20
 
 
 def open_without_links(path: str) -> IO[bytes]:
-    """Indexed paths have no links in them, so any that is there now was swapped in, and may lead anywhere."""
+    """Open a regular file without following any link.
+
+    Indexed paths have no links in them, so any that is there now was swapped in, and may lead anywhere.
+    """
     *folders, name = path.split("/")[1:]
     parent = os.open("/", _PASS_THROUGH | os.O_DIRECTORY)
     try:
@@ -42,16 +45,18 @@ def open_without_links(path: str) -> IO[bytes]:
 
 
 def _refuse_unless_regular(status: os.stat_result) -> None:
-    if skip := Skip.unless_regular(status) or in_the_cloud(status):
+    skip = Skip.unless_regular(status) or in_the_cloud(status)
+    if skip:
         raise skip
 
 
 class OpenFile:
-    """It stays readable if it is renamed or deleted. Opening one can raise OSError or Skip, and so can reading it."""
+    """A file that stays readable if it is renamed or deleted. Opening or reading it can raise OSError or Skip."""
 
     def __init__(self, path: str) -> None:
         self.path = path
-        self._raw = self.stream = open_without_links(path)
+        self._raw = open_without_links(path)
+        self.stream = self._raw
         self.restat()
 
     def __enter__(self) -> Self:
@@ -101,7 +106,7 @@ class OpenFile:
         return self.stream.read(end - start)
 
     def edges(self, size: int, length: int) -> bytes:
-        """The start and the end of its first `size` bytes."""
+        """Give `length` bytes from each end of the file's first `size` bytes."""
         return self.read(0, min(size, length)) + self.read(max(0, size - length), size)
 
     def hash_prefix(self, length: int) -> "hashlib._Hash":
@@ -110,6 +115,7 @@ class OpenFile:
     def hash_on(
         self, digest: "hashlib._Hash", start: int, end: int, check: Callable[[], None] = lambda: None
     ) -> "hashlib._Hash":
+        """Add the bytes from `start` to `end` to a hash. `check` is called as it goes, and can raise to stop it."""
         self.stream.seek(start)
         while block := self.stream.read(min(1 << 20, end - start)):
             check()

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 
 def inside(folder: str) -> str:
-    """What the paths in a folder start with."""
+    """Give the prefix that every path in the folder has."""
     return folder.rstrip("/") + "/"
 
 
@@ -16,24 +16,26 @@ def is_under(path: str, scope: str) -> bool:
 
 
 def upwards(path: str) -> Iterator[str]:
-    """The path, then each folder above it."""
+    """Yield the path, and then each folder above it."""
     yield path
-    while path != (path := os.path.dirname(path)):
+    while (parent := os.path.dirname(path)) != path:
+        path = parent
         yield path
 
 
 def outermost(paths: Iterable[str]) -> list[str]:
+    """Drop each path that lies under another of them, and sort the rest."""
     wanted = set(paths)
     return sorted(path for path in wanted if path == "/" or wanted.isdisjoint(upwards(os.path.dirname(path))))
 
 
 def moved(path: str, old: str, new: str) -> str:
-    """Where `path` is once `old`, which holds it, is called `new`."""
+    """Say where `path` is once `old`, which holds it, has been renamed to `new`."""
     return new if path == old else inside(new) + path[len(inside(old)) :]
 
 
 def real(path: str) -> str:
-    """With links resolved, and each name spelled as it is on disk: macOS accepts any case and normal form."""
+    """Resolve a path's links, and spell each name as it is on disk, since macOS accepts any case and normal form."""
     found = "/"
     for name in filter(None, os.path.realpath(path).split("/")):
         found = inside(found) + _as_on_disk(found, name)
@@ -41,17 +43,21 @@ def real(path: str) -> str:
 
 
 def real_but_last(path: str) -> str:
-    """The same, except that a link at the end is itself meant."""
+    """Do as `real` does, except that a link at the path's end is not followed."""
     folder, name = os.path.split(path.rstrip("/") or "/")
-    return real(path) if name in ("", ".", "..") else inside(folder := real(folder)) + _as_on_disk(folder, name)
+    if name in ("", ".", ".."):
+        return real(path)
+    folder = real(folder)
+    return inside(folder) + _as_on_disk(folder, name)
 
 
 def _as_on_disk(folder: str, name: str) -> str:
-    """Listing a folder is slow, so first see whether it answers to any other spelling of this name."""
+    """Spell a name as its folder does. Listing is slow, so that is done only if another spelling finds a file too."""
     others = {name.swapcase(), unicodedata.normalize("NFC", name), unicodedata.normalize("NFD", name)} - {name}
     if any(os.path.lexists(inside(folder) + other) for other in others) and os.path.lexists(inside(folder) + name):
         with suppress(OSError):
-            if name not in (names := os.listdir(folder)):
+            names = os.listdir(folder)
+            if name not in names:
                 return next((other for other in names if _folded(other) == _folded(name)), name)
     return name
 

@@ -28,7 +28,7 @@ class Unkept(NamedTuple):
 
 
 def is_a_name(word: str) -> bool:
-    """Whether it could name a pipe. Anything else is spelled as a path."""
+    """Say whether a word could name a pipe. Anything else is spelled as a path."""
     return word not in ("", ".", "..") and "/" not in word
 
 
@@ -55,7 +55,7 @@ class Pipe:
         self._error: OSError | None = None
         self.ended = threading.Event()
         self.path = home.streams / name
-        others = (path for n in itertools.count(2) if not (path := home.streams / f"{name}-{n}").exists())
+        others = _unused_paths(home.streams, name)
         while (output := self._claim()) is None:
             self.path = next(others)
         self._output = output
@@ -97,13 +97,14 @@ class Pipe:
             os.close(self._unkept.descriptor)
 
     def wait(self) -> None:
-        """Until the end of the input."""
+        """Wait for the end of the input. Raise if any of it couldn't be kept."""
         self.start()
         self.ended.wait()
         if self._error:
             raise HsearchError(f"can't keep the pipe's text in {self.path}: {self._error.strerror}")
 
     def _claim(self) -> int | None:
+        """Open and lock the file at `self.path`, and give its descriptor, or None if another writer has it."""
         self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         output = os.open(self.path, os.O_RDWR | os.O_APPEND | os.O_CREAT, 0o600)
         if _lock(output):
@@ -114,10 +115,8 @@ class Pipe:
     def _copy(self) -> None:
         try:
             while data := os.read(self._input, 1 << 16):
-                if not os.fstat(self._output).st_nlink and (output := self._claim()) is not None:
-                    os.close(self._output)
-                    self._output = output
-                    self._say(f"{self.path} was deleted, so it now holds only what comes from here on")
+                if not os.fstat(self._output).st_nlink:
+                    self._replace_deleted_file()
                 self._keep(data)
             sync(self._output)
         except OSError as error:
@@ -130,6 +129,13 @@ class Pipe:
                 if self._error:
                     self._unkept.was_read.wait(_DRAIN_SECONDS)
             self.ended.set()
+
+    def _replace_deleted_file(self) -> None:
+        output = self._claim()
+        if output is not None:
+            os.close(self._output)
+            self._output = output
+            self._say(f"{self.path} was deleted, so it now holds only what comes from here on")
 
     def _keep(self, data: bytes) -> None:
         """Write to the file. While that fails, whole lines are passed on instead."""
@@ -177,6 +183,14 @@ class Pipe:
     def _note_line(self, data: bytes) -> None:
         _, line_end, last_line = data.rpartition(b"\n")
         self._line = last_line if line_end else (self._line + last_line)[-_LONGEST_LINE:]
+
+
+def _unused_paths(folder: Path, name: str) -> Iterator[Path]:
+    """Yield NAME-2, NAME-3 and so on, passing over those that exist."""
+    for number in itertools.count(2):
+        path = folder / f"{name}-{number}"
+        if not path.exists():
+            yield path
 
 
 def _lock(descriptor: int) -> bool:

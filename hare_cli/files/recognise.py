@@ -8,7 +8,7 @@ import os
 import re
 from collections.abc import Container, Iterable, Iterator
 
-from .made_by_programs import DELETED, IN_A_LIBRARY, KEPT_IN_LIBRARY, KINDS, Kind
+from .made_by_programs import DELETED, IN_A_LIBRARY, KEPT_IN_LIBRARY, KINDS, FolderKind
 from .mail_trash import is_a_trash_of_messages, is_trash_mailbox_name, why_deleted
 from .paths import inside, upwards
 from .skip import Skip
@@ -90,7 +90,7 @@ def folder_marked_by(path: str) -> str | None:
     return None
 
 
-def _first_unwanted(kinds: Iterable[Kind], wanted: Container[str]) -> Skip | None:
+def _first_unwanted(kinds: Iterable[FolderKind], wanted: Container[str]) -> Skip | None:
     for kind in kinds:
         if kind.family in wanted:
             continue
@@ -100,21 +100,21 @@ def _first_unwanted(kinds: Iterable[Kind], wanted: Container[str]) -> Skip | Non
     return None
 
 
-def _named_as(folder: str) -> list[Kind]:
+def _named_as(folder: str) -> list[FolderKind]:
     parent, _, name = folder.rpartition("/")
     return [kind for matches, kind in _NAMED if matches(name) and parent.endswith(kind.parent)]
 
 
-def _kinds_by_name(folder: str, tree: Tree) -> Iterator[Kind]:
+def _kinds_by_name(folder: str, tree: Tree) -> Iterator[FolderKind]:
     return (kind for kind in _named_as(folder) if _has_markers(folder, kind, tree))
 
 
-def _kinds_by_markers(folder: str, names: Container[str] | None, tree: Tree) -> Iterator[Kind]:
+def _kinds_by_markers(folder: str, names: Container[str] | None, tree: Tree) -> Iterator[FolderKind]:
     likely = [kind for kind in _UNNAMED if names is None or kind.holds[0] in names]
     return (kind for kind in likely if _has_markers(folder, kind, tree))
 
 
-def _has_markers(folder: str, kind: Kind, tree: Tree) -> bool:
+def _has_markers(folder: str, kind: FolderKind, tree: Tree) -> bool:
     def has(marker: str) -> bool:
         return tree.has(os.path.normpath(inside(folder) + marker))
 

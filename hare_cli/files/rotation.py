@@ -26,23 +26,23 @@ _FINGERPRINT_BYTES = 1 << 16
 
 
 def is_a_backup(path: str) -> bool:
-    """Editors rename a file to such a name as they save it."""
+    """Say whether the name is one that editors rename a file to as they save it."""
     return bool(_BACKUP.fullmatch(os.path.basename(path)))
 
 
 def has_a_rotated_name(path: str) -> bool:
-    """Such a name passes from one file to the next."""
+    """Say whether the name is numbered, as app.log.1 is. Such a name passes from one file to the next."""
     return bool(re.search(rf"\.\d{{1,3}}({SUFFIX})?\Z", path))
 
 
 def stem_of(log: str) -> str:
-    """What the paths of a log and of its rotated files all start with."""
+    """Give the prefix that the paths of a log and of its rotated files all have."""
     folder, name = os.path.split(log)
     return os.path.join(folder, name[:1] + name[1:].partition(".")[0])
 
 
 def is_rotated_from(path: str, log: str) -> bool:
-    """Whether `path` has a name that rotating `log` could give. For app.log.1 that includes app.log.2.gz."""
+    """Say whether `path` has a name that rotating `log` could give. For app.log.1 that includes app.log.2.gz."""
     name = re.sub(rf"(\.\d{{1,3}})?({SUFFIX})?\Z", "", os.path.basename(log), count=1)
     stem, suffix = map(re.escape, os.path.splitext(name))
     pattern = rf"({stem}{suffix}{_SUFFIX}|{stem}{_INFIX}{suffix})({SUFFIX})?|{stem}{suffix}{SUFFIX}"
@@ -84,7 +84,7 @@ def _fingerprint(path: str, version: Stamp) -> str | None:
 
 
 def neighbours(log: str, since: int, inode: int, copies: bool = False) -> Iterator[OpenFile]:
-    """The files beside a log that can hold its text from `since` on, oldest first. The caller closes each.
+    """Open the files beside a log that can hold its text from `since` on, oldest first. The caller closes each.
 
     They are the file with that inode, whatever it is called now, and recent ones with a rotated log's name.
     `copies` adds any whose name starts as the log's does, for a caller that goes on to compare their content.
@@ -100,7 +100,9 @@ def neighbours(log: str, since: int, inode: int, copies: bool = False) -> Iterat
                     if stat.S_ISREG(status.st_mode):
                         found.append((Stamp.of(status), entry.path))
     # Where two times are equal, the higher number is the older file.
-    for stamp, path in sorted(sorted(found, key=lambda pair: pair[1], reverse=True), key=lambda pair: pair[0].mtime):
+    found.sort(key=lambda pair: pair[1], reverse=True)
+    found.sort(key=lambda pair: pair[0].mtime)
+    for stamp, path in found:
         is_candidate = stamp.inode == inode or stamp.mtime >= since - _CLOCK_SLACK
         file = open_expanded(path) if is_candidate else None
         if file:

@@ -41,5 +41,5 @@ def has_secret_name(path: str) -> bool:
 
 
 def original_name(name: str) -> str:
-    """In lower case, and as it was before it was copied or backed up."""
+    """Give a name in lower case, and as it was before the file was copied or backed up."""
     return _COPIED.sub("", _COPIED.sub("", name.lower()))

@@ -34,7 +34,7 @@ class Landmark(Struct, frozen=True, order=True):
 
 
 class Selection(Struct):
-    """All paths are absolute, with links resolved."""
+    """The paths that were named, and the rules that keep things out. Paths are absolute, with links resolved."""
 
     folders: dict[str, Folder] = {}
     files: set[str] = set()
@@ -51,7 +51,7 @@ class Selection(Struct):
         return sorted({*self.folders, *self.files})
 
     def rules_alone(self) -> "Selection":
-        """A copy that keeps the same things out, and names nothing."""
+        """Make a copy that keeps the same things out, and names nothing."""
         return Selection(
             forgotten=set(self.forgotten),
             excludes=dict(self.excludes),
@@ -71,7 +71,7 @@ class Selection(Struct):
             self.files.add(path)
 
     def drop(self, scope: str) -> None:
-        """Stop naming anything there."""
+        """Stop naming this path, and anything under it."""
         self.folders = {path: folder for path, folder in self.folders.items() if not is_under(path, scope)}
         self.files = {path for path in self.files if not is_under(path, scope)}
         self.with_secrets &= self.files
@@ -84,6 +84,7 @@ class Selection(Struct):
         self._forget_part(scope)
 
     def _forget_part(self, path: str) -> None:
+        """If this is a rotated part of a log, remember its content, so that it stays out once it is compressed."""
         logs = logs_behind(path)
         fingerprint = fingerprint_of(path) if logs else None
         if fingerprint:
@@ -101,20 +102,27 @@ class Selection(Struct):
     def exclude(self, folder: str, globs: Iterable[str]) -> None:
         """Add to a folder's list. An empty glob clears what it had before."""
         globs = list(globs)
-        kept = [*(() if "" in globs else self.excludes.get(folder, ())), *filter(None, globs)]
-        self.excludes.pop(folder, None)
+        earlier = self.excludes.pop(folder, ())
+        if "" in globs:
+            earlier = ()
+        kept = [*earlier, *filter(None, globs)]
         if kept:  # Where a glob is given twice its last place counts, since a later one can undo an earlier.
             self.excludes[folder] = tuple(reversed(dict.fromkeys(reversed(kept))))
-            self.note_landmarks([folder, *filter(None, (_one_path(folder, glob) for glob in kept))])
+            self.note_landmarks([folder, *_literal_paths(folder, kept)])
 
     def renew_landmarks(self, paths: list[str]) -> None:
-        """An editor's save replaces a file. A folder that was replaced may yet turn up elsewhere, so that is kept."""
+        """Note again which files these paths are, since an editor's save replaces a file.
+
+        A folder that was replaced may yet turn up elsewhere, so its old landmark is kept.
+        """
         self.landmarks -= {mark for mark in self.landmarks if mark.path in paths and not os.path.isdir(mark.path)}
         self.note_landmarks(paths)
 
     def note_landmarks(self, paths: Iterable[str]) -> None:
-        for path in {above for own in paths for above in upwards(own)} - {"/"}:
-            if identity := identity_of(path):
+        """Remember the identities of these paths and of the folders above them, to know them after a rename."""
+        for path in {above for named in paths for above in upwards(named)} - {"/"}:
+            identity = identity_of(path)
+            if identity:
                 self.landmarks.add(Landmark(path, *identity))
 
     def carry_rules(self, old: str, new: str) -> None:
@@ -128,27 +136,38 @@ class Selection(Struct):
             self._forget_part(path)
         if has_a_rotated_name(old) and is_rotated_from(new, old):  # That name now belongs to a later part of the log.
             self.forgotten.discard(old)
-        for folder in [folder for folder in self.excludes if is_under(folder, old)]:
-            self.exclude(moved(folder, old, new), self.excludes[folder])
-        for folder in [folder for folder in upwards(old) if folder != old and is_under(new, folder)]:
-            targets = filter(None, (_one_path(folder, glob) for glob in self.excludes.get(folder, ())))
-            self.exclude(folder, [moved(moved(p, old, new), folder, "/") for p in targets if is_under(p, old)])
-        left = {mark for mark in self.landmarks if is_under(mark.path, old)}
-        self.landmarks -= {mark for mark in left if identity_of(mark.path) != (mark.inode, mark.born)}
-        self.landmarks |= {Landmark(moved(mark.path, old, new), mark.inode, mark.born) for mark in left}
+        self._carry_excludes(old, new)
+        self._carry_landmarks(old, new)
         self.note_landmarks([new, *forgotten])
 
+    def _carry_excludes(self, old: str, new: str) -> None:
+        for folder in [folder for folder in self.excludes if is_under(folder, old)]:
+            self.exclude(moved(folder, old, new), self.excludes[folder])
+        # A folder above both places may have a glob that spells out the old path. It gets one for the new path.
+        for folder in upwards(old):
+            if folder != old and is_under(new, folder):
+                targets = _literal_paths(folder, self.excludes.get(folder, ()))
+                new_targets = [moved(target, old, new) for target in targets if is_under(target, old)]
+                self.exclude(folder, [moved(target, folder, "/") for target in new_targets])
+
+    def _carry_landmarks(self, old: str, new: str) -> None:
+        marks = {mark for mark in self.landmarks if is_under(mark.path, old)}
+        self.landmarks -= {mark for mark in marks if identity_of(mark.path) != (mark.inode, mark.born)}
+        self.landmarks |= {Landmark(moved(mark.path, old, new), mark.inode, mark.born) for mark in marks}
+
     def relinked(self) -> dict[str, str]:
-        """Named paths that now lead elsewhere. Inside a named folder, no link is followed."""
+        """Map each named folder that now leads elsewhere to that place. Inside a named folder, no link is followed."""
         found = {}
         for folder in {*self.folders, *map(os.path.dirname, self.files)}:
-            if (now := real(folder)) != folder and os.path.isdir(now):
-                same = now.casefold() == folder.casefold() or not any(map(os.path.islink, upwards(folder)))
-                if same or self.root_of(os.path.dirname(folder)) is None:
+            now = real(folder)
+            if now != folder and os.path.isdir(now):
+                is_only_respelled = now.casefold() == folder.casefold() or not any(map(os.path.islink, upwards(folder)))
+                if is_only_respelled or self.root_of(os.path.dirname(folder)) is None:
                     found[folder] = now
         return found
 
     def relink(self, old: str, new: str) -> None:
+        """Move what is named under `old`, with its rules, to `new`."""
         self.carry_rules(old, new)
         for path in [path for path in self.folders if is_under(path, old)]:
             self.folders.setdefault(moved(path, old, new), Folder(self.folders.pop(path).hidden))
@@ -157,17 +176,21 @@ class Selection(Struct):
         self.with_deleted = {moved(path, old, new) if is_under(path, old) else path for path in self.with_deleted}
 
     def root_of(self, path: str) -> str | None:
+        """Give the nearest named folder that is this path or holds it."""
         return next((folder for folder in upwards(path) if folder in self.folders), None)
 
     def covers(self, path: str) -> bool:
-        """Whether it is in a named folder, or is or holds something named."""
-        return self.root_of(path) is not None or any(is_under(own, path) for own in self.paths())
+        """Say whether the path is in a named folder, or is or holds something named."""
+        return self.root_of(path) is not None or any(is_under(named, path) for named in self.paths())
 
     def is_forgotten(self, path: str) -> bool:
         return self.why_forgotten(path) is not None
 
     def why_forgotten(self, path: str) -> Skip | None:
-        """The nearest path that is named or forgotten decides. A forgotten log takes its rotated files with it."""
+        """Give the reason if the path is forgotten. The nearest path above it that is named or forgotten decides.
+
+        A forgotten log takes its rotated files with it.
+        """
         if not (self.forgotten or self.forgotten_parts):
             return None
         for above in upwards(path):
@@ -187,7 +210,10 @@ class Selection(Struct):
         return None
 
 
-def _one_path(folder: str, glob: str) -> str | None:
-    """The path that a glob such as `work/private` means, if it means just one."""
-    is_literal = "/" in glob.rstrip("/") and not re.search(r"[*?\[\\]|\A!", glob)
-    return os.path.join(folder, glob.strip("/")) if is_literal else None
+def _literal_paths(folder: str, globs: Iterable[str]) -> list[str]:
+    """Give the paths that a folder's globs spell out. `work/private` means one path, and `*.tmp` doesn't."""
+    paths = []
+    for glob in globs:
+        if "/" in glob.rstrip("/") and not re.search(r"[*?\[\\]|\A!", glob):
+            paths.append(os.path.join(folder, glob.strip("/")))
+    return paths

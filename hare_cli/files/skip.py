@@ -81,7 +81,7 @@ class Skip(Exception):
 
 
 class Refusal(Struct, frozen=True, omit_defaults=True):
-    """A Skip, to be stored or sent."""
+    """A Skip in a form that can be stored or sent."""
 
     reason: Reason
     detail: str
@@ -96,7 +96,7 @@ class Refusal(Struct, frozen=True, omit_defaults=True):
 
 
 def _what_to_allow() -> str:
-    """macOS asks which program started a process: a terminal, or for a launchd agent, the agent's own program."""
+    """Say what to give access to. macOS goes by what started a process: a terminal, or a launchd agent's program."""
     return (
         "macOS's privacy controls keep hsearch out. In System Settings > Privacy & Security, give Full Disk Access to "
         f"the terminal or app that runs hsearch, or for the service to {os.path.realpath(sys.executable)}. "
@@ -110,7 +110,7 @@ def has_hidden_flag(status: os.stat_result) -> bool:
 
 
 def in_the_cloud(status: os.stat_result) -> Skip | None:
-    """On macOS, reading a placeholder, or listing a folder that is one, would download it."""
+    """Give a reason to skip one of macOS's placeholders, since reading or listing it would download it."""
     if getattr(status, "st_flags", 0) & _SF_DATALESS:
         return Skip("in the cloud", "only a placeholder is on this disk; download it to have it indexed")
     return None

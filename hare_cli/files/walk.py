@@ -20,6 +20,8 @@ from .skip import Skip, in_the_cloud
 
 @dataclass
 class Survey:
+    """What a walk found, and what it left out."""
+
     found: dict[str, Stamp] = field(default_factory=dict)
     skipped: dict[str, Skip] = field(default_factory=dict)  # a folder counts once
     unreachable: dict[str, str] = field(default_factory=dict)  # why; what the index holds under these stays
@@ -31,6 +33,7 @@ class Survey:
     _arounds: dict[int, OuterRules] = field(default_factory=dict)  # Most folders share their rules.
 
     def around(self, path: str) -> OuterRules:
+        """Give the rules around a file, which also hold for its members."""
         rules = self.rules.get(os.path.dirname(path))
         if not rules:
             return OuterRules()
@@ -40,7 +43,7 @@ class Survey:
         return around.with_deleted() if path in self.with_deleted else around
 
     def keeps(self, path: str) -> bool:
-        """Whether a file that wasn't found may only be out of reach, so that what is indexed of it should stay."""
+        """Say whether a file that wasn't found may only be out of reach, so that what is indexed of it should stay."""
         for above in upwards(path):
             if above in self.unreachable or (above in self.skipped and self.skipped[above].reason == "in the cloud"):
                 return True
@@ -48,6 +51,7 @@ class Survey:
 
 
 def survey(selection: Selection, scopes: Iterable[str], home: Home, check: Callable[[], None] = lambda: None) -> Survey:
+    """Walk the selected files that are under these paths. `check` is called as it goes, and can raise to stop it."""
     walk = _Walk(selection, home, check)
     scopes = set(outermost(scopes))
     for path in selection.paths():
@@ -69,7 +73,7 @@ def survey(selection: Selection, scopes: Iterable[str], home: Home, check: Calla
 
 
 def renames_above(selection: Selection, paths: Iterable[str], home: Home) -> list[tuple[str, str]]:
-    """Those of these paths, and of the folders above them, that had rules under another name."""
+    """Find the renames, as (old, new), of any of these paths or the folders above them that had rules."""
     walk = _Walk(selection, home, lambda: None)
     for path in paths:
         walk.notice_above(path)
@@ -122,7 +126,7 @@ class _Walk:
         self.selection = selection
         self._home = home
         self._check = check
-        self._own_folder = str(home.path)
+        self._home_folder = str(home.path)
         self._named = set(selection.paths())
         self._beside_forgotten = set(map(os.path.dirname, (*selection.forgotten, *selection.forgotten_parts)))
         self._landmarks = {mark.inode for mark in selection.landmarks}
@@ -131,13 +135,21 @@ class _Walk:
         self.result = Survey(with_deleted=selection.with_deleted)
 
     def named(self, path: str) -> None:
-        selection = self.selection
-        if is_under(path, self._own_folder) and not is_under(path, str(self._home.streams)):
+        """Take in a file or a folder that the user named."""
+        if is_under(path, self._home_folder) and not is_under(path, str(self._home.streams)):
             self.result.skipped[path] = Skip("excluded", "it is part of hsearch's own index")
-        elif path not in selection.files:
-            if rules := self._rules_in(path, path):
+        elif path in self.selection.files:
+            self._named_file(path)
+        else:
+            rules = self._rules_in(path, path)
+            if rules:
                 self._descend(path, rules)
-        elif (root := selection.root_of(path)) is None and not os.path.isdir(os.path.dirname(path)):
+
+    def _named_file(self, path: str) -> None:
+        selection = self.selection
+        root = selection.root_of(path)
+        folder = os.path.dirname(path)
+        if root is None and not os.path.isdir(folder):
             self.result.unreachable[path] = "its folder is absent"
         elif root and not self._rules_in(root, root):
             self.result.unreachable[path] = f"{root} can't be reached"
@@ -145,18 +157,21 @@ class _Walk:
             self.result.skipped[path] = Skip.secret("its name suggests a key or credentials")
         else:
             self._file(path)
-            folder, general = os.path.dirname(path), selection.general
+            general = selection.general
             excludes = (Patterns.of(folder, general.exclude, "in the settings file"),) if general.exclude else ()
             rules = self._rules_around(root, folder) or Rules(selection, general.hidden, excludes)
             self.result.rules.setdefault(folder, rules)
 
     def _rules_around(self, root: str | None, folder: str) -> Rules | None:
-        """Those in a named file's folder. A walk of their own finds them, since it counts what it passes."""
-        if root and not self._aside:
+        """Give the rules in a named file's folder. A separate walk finds them, since a walk counts what it passes."""
+        if not root:
+            return None
+        if not self._aside:
             self._aside = _Walk(self.selection, self._home, self._check)
-        return self._aside._rules_in(root, folder) if root and self._aside else None
+        return self._aside._rules_in(root, folder)
 
     def within(self, root: str, path: str) -> None:
+        """Take in a path that lies inside the named folder `root`, if the rules let it in."""
         rules = self._rules_in(root, path) if self.admits(root, path) else None
         if rules:
             self._descend(path, rules)
@@ -170,12 +185,16 @@ class _Walk:
         return self._lone_entry(path, rules)
 
     def notice_above(self, path: str) -> None:
-        for above in reversed(list(upwards(path))) if self._landmarks else ():
-            if (stamp := stamp_of(above)) and stamp.inode in self._landmarks:
+        """Carry the rules over if this path, or a folder above it, had some under another name."""
+        if not self._landmarks:
+            return
+        for above in reversed(list(upwards(path))):
+            stamp = stamp_of(above)
+            if stamp and stamp.inode in self._landmarks:
                 self._notice(above)
 
     def _rules_in(self, root: str, folder: str) -> Rules | None:
-        """The rules for a folder's entries, or None if it is left out or can't be reached."""
+        """Give the rules for a folder's entries, or None if it is left out or can't be reached."""
         if root not in self._rules:
             self._rules[root] = self._open_root(root)
         way = [above for above in upwards(folder) if len(above) > len(root) and above not in self._rules]
@@ -185,6 +204,7 @@ class _Walk:
         return self._rules[folder]
 
     def _open_root(self, root: str) -> Rules | None:
+        """Give the rules in a named folder, or note why it can't be walked and give None."""
         try:
             if os.path.realpath(root) != root and os.path.exists(root):
                 if self.selection.root_of(os.path.dirname(root)):
@@ -211,11 +231,16 @@ class _Walk:
             return None
 
     def _was_deleted(self, absent: str) -> bool:
-        """A named folder is taken to be unplugged, unless it was on the same disk as a named one above it."""
-        above, own = self.selection.root_of(os.path.dirname(absent)), self.selection.folders[absent].mounted
-        if not (above and own and self._rules_in(above, above)):
+        """Say whether an absent named folder was deleted.
+
+        It is taken to be unplugged, unless it was on the same disk as a named folder above it that is still there.
+        """
+        above = self.selection.root_of(os.path.dirname(absent))
+        mounted = self.selection.folders[absent].mounted
+        if not (above and mounted and self._rules_in(above, above)):
             return False
-        return above in self.result.mounted and self.result.mounted[above][0] == own[0]
+        device, _ = mounted
+        return above in self.result.mounted and self.result.mounted[above][0] == device
 
     def _enter(self, folder: str, rules: Rules, names: Container[str] | None = None) -> Rules | None:
         try:
@@ -266,7 +291,7 @@ class _Walk:
             return False
         if inode in self._landmarks:
             self._notice(path)
-        if path == self._own_folder:
+        if path == self._home_folder:
             self.result.skipped[path] = Skip("excluded", "it is hsearch's own index")
             return False
         if path in self.selection.forgotten:
@@ -306,9 +331,12 @@ class _Walk:
                 self.result.renames.append((mark.path, path))
 
     def _looks_moved(self, mark: Landmark, path: str) -> bool:
-        """With no time of birth, an inode may only have been used again. Then a name must agree as well."""
+        """Guess whether a landmark with no time of birth has moved to this path.
+
+        Its inode may only have been used again, so its name, or that of a ruled path inside it, must agree as well.
+        """
         ruled = (*self.selection.forgotten, *self.selection.excludes)
-        below = (moved(own, mark.path, path) for own in ruled if own.startswith(inside(mark.path)))
+        below = (moved(old, mark.path, path) for old in ruled if old.startswith(inside(mark.path)))
         return os.path.basename(mark.path) == os.path.basename(path) or any(map(os.path.lexists, below))
 
     def _file(self, path: str, rules: Rules | None = None) -> None:

@@ -39,13 +39,13 @@ _EVENTS = [
 _WRITES_WAIT_FOR_CLOSE = sys.platform == "darwin"  # FSEvents reports a write only when the file is closed.
 _QUIET_SECONDS = 0.03  # A save is several events.
 _LONGEST_DELAY = 0.15  # A busy file never goes quiet.
-_MOST_DIRTY = 50_000  # paths; past that, a full scan is as quick
-# The shortest time between full scans, and how many times a scan's own length it is at least.
+_MOST_DIRTY = 50_000  # paths; past that, a full walk is as quick
+# The shortest time between full walks, and how many times a walk's own length it is at least.
 _RESCAN = (30.0, 300)
 _RESCAN_UNWATCHED = (2.0, 10)
 
 
-class _Watch(NamedTuple):
+class _FolderWatch(NamedTuple):
     identity: tuple[int, int] | None  # of the folder, or None while it is absent
     observer: BaseObserver | None
 
@@ -54,7 +54,7 @@ class Watcher(events.FileSystemEventHandler):
     def __init__(self, home: str, say: Callable[[str], None]) -> None:
         self._home = home
         self._say = say
-        self._watches: dict[str, _Watch] = {}
+        self._watches: dict[str, _FolderWatch] = {}
         self._paths: set[str] = set()
         self._left_out = LeftOutPaths(Home(home))
         self._dirty: set[str] = set()
@@ -63,8 +63,8 @@ class Watcher(events.FileSystemEventHandler):
         self._lock = threading.Lock()
         self._woken = threading.Event()
         self._unwatched = False
-        self._scanned_at = time.monotonic()
-        self._scan_seconds = 0.0
+        self._walked_at = time.monotonic()
+        self._walk_seconds = 0.0
         self._wants_indexed_files = True
         self._held_open = HeldOpen(self._is_watched, self._mark) if _WRITES_WAIT_FOR_CLOSE else None
         self._warnings = logging.Handler(logging.WARNING)
@@ -80,7 +80,7 @@ class Watcher(events.FileSystemEventHandler):
     def watch(self, folders: Collection[str], files: Collection[str], *, selection: Selection | None = None) -> None:
         """Watch these paths and no others. Call this often: a folder that is made again, or mounted, needs a new watch.
 
-        With a selection, what its rules leave out is passed over. Then `scanned` must be told what each scan skipped.
+        With a selection, what its rules leave out is passed over. Then `scanned` must be told what each walk skipped.
         """
         self._paths = {*folders, *files}
         if selection and self._left_out.obey(selection):
@@ -90,15 +90,15 @@ class Watcher(events.FileSystemEventHandler):
             self._stop(folder)
         for folder, recursive in is_recursive.items():
             identity = _identity(folder)
-            old = self._watches.get(folder, _Watch(None, None))
+            old = self._watches.get(folder, _FolderWatch(None, None))
             if identity == old.identity and (old.observer is None or _is_working(old.observer)):
                 continue
             self._stop(folder)
-            self._watches[folder] = _Watch(identity, self._start(folder, recursive) if identity else None)
+            self._watches[folder] = _FolderWatch(identity, self._start(folder, recursive) if identity else None)
             self._mark(folder)
 
     def expect_writes(self, list_indexed_files: Callable[[], Mapping[str, Stamp]]) -> None:
-        """Offer the indexed files, of which some may be held open. They are listed only on macOS, after a full scan."""
+        """Offer the indexed files, of which some may be held open. They are listed only on macOS, after a full walk."""
         if self._held_open and self._wants_indexed_files:
             self._wants_indexed_files = False
             self._held_open.choose_among(list_indexed_files())
@@ -128,7 +128,7 @@ class Watcher(events.FileSystemEventHandler):
 
     def is_scan_due(self) -> bool:
         shortest, factor = _RESCAN_UNWATCHED if self._unwatched else _RESCAN
-        return time.monotonic() > self._scanned_at + max(shortest, factor * self._scan_seconds)
+        return time.monotonic() > self._walked_at + max(shortest, factor * self._walk_seconds)
 
     def _taken(self) -> set[str]:
         with self._lock:
@@ -138,10 +138,10 @@ class Watcher(events.FileSystemEventHandler):
         return dirty
 
     def scanned(self, paths: Collection[str], seconds: float, skipped: Mapping[str, Skip] | None = None) -> None:
-        """Take note of a scan: a full one's cost spaces the next, and what any one skipped needs no watching."""
+        """Take note of a walk: a full one's cost spaces the next, and what any one skipped needs no watching."""
         if self._paths.issubset(paths):
-            self._scanned_at = time.monotonic()
-            self._scan_seconds = seconds
+            self._walked_at = time.monotonic()
+            self._walk_seconds = seconds
             self._wants_indexed_files = True
         if skipped is None:
             return
@@ -152,7 +152,7 @@ class Watcher(events.FileSystemEventHandler):
             self._mark(path)
         scopes = set(paths)
         for path in shut_out:
-            if scopes.isdisjoint(upwards(path)):  # The scan saw only a part of it, and the rest may be in the index.
+            if scopes.isdisjoint(upwards(path)):  # The walk saw only a part of it, and the rest may be in the index.
                 self._mark(path)
 
     def on_any_event(self, event: events.FileSystemEvent) -> None:

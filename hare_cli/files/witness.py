@@ -18,14 +18,14 @@ _EVENT = struct.Struct("iIII")  # the watch, what happened, a cookie, and the le
 
 
 class Witness(ABC):
-    """One serves many files. Each is known by the name under which it is followed."""
+    """One witness serves many files. Each is known by the name under which it is followed."""
 
     def __init__(self) -> None:
         self._written: set[str] = set()
 
     @staticmethod
     def start() -> "Witness | None":
-        """Gives None if the system has none to spare."""
+        """Starts the kind that this system has, or gives None if it has none to spare."""
         try:
             return _Inotify() if sys.platform == "linux" else _Kqueue()
         except (OSError, AttributeError):
@@ -45,7 +45,7 @@ class Witness(ABC):
         return was_written
 
     def saw_deletion(self, name: str) -> bool | None:
-        """Says whether the file was deleted, as opposed to having another moved over it. None if it can't tell."""
+        """Says whether the file was deleted, as opposed to having another moved over it, or gives None if unsure."""
         return None
 
     @abstractmethod

@@ -17,7 +17,7 @@ _NOTHING = Counts(
 
 
 def not_indexed(path: str) -> PathStatus:
-    """The one answer for a path that is absent and for one that is kept out, so that neither can be told apart."""
+    """Give the one answer for a path that is absent and for one that is kept out, so that they can't be told apart."""
     return PathStatus(path=path, state="not indexed", counts=_NOTHING, skipped_paths=())
 
 
@@ -28,7 +28,7 @@ class Discretion:
         self._globs = Globs(bounds)
 
     def allows(self, path: str) -> bool:
-        """Whether the server's globs let the assistant know of this real path."""
+        """Say whether the server's globs let the assistant know of this real path."""
         return not self._globs.shuts_out_folder(path) if os.path.isdir(path) else self._globs.passes(path)
 
     def of_answer(self, answer: Answer) -> Answer:

@@ -23,13 +23,14 @@ from .results import Lines, Page, Standing, about
 
 _MOST_PATHS = 20  # in a list, since a model reads it
 # Going deeper changes scores a little. So pages are cut from these two searches alone, and never overlap.
-_SHALLOW, _DEEP = 25, 200
+_SHALLOW = 25
+_DEEP = 200
 _WHEN = "an age such as 2h, 3d or 2w, or a date such as 2026-01-31"
 _WHERE = "absolute or starting with ~, or a kept pipe's name"
 
 
 class Defaults(NamedTuple):
-    """The user's, for whatever a search leaves out. The globs bound every tool, whatever the assistant sends."""
+    """The user's options, for whatever a search leaves out. The globs bound every tool, whatever it is sent."""
 
     limit: int
     per_file: int
@@ -41,7 +42,7 @@ class Defaults(NamedTuple):
 
 
 class _Strict(MCPServer):
-    """A misspelt filter must not give an unfiltered search."""
+    """Refuses arguments that a tool doesn't have, since a misspelt filter must not give an unfiltered search."""
 
     async def list_tools(self) -> list[Tool]:
         tools = await super().list_tools()
@@ -50,8 +51,10 @@ class _Strict(MCPServer):
         return tools
 
     async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
-        for known in (tool.input_schema["properties"] for tool in await self.list_tools() if tool.name == name):
-            if unknown := sorted(arguments.keys() - known.keys()):
+        for tool in await self.list_tools():
+            known = tool.input_schema["properties"]
+            unknown = sorted(arguments.keys() - known.keys())
+            if tool.name == name and unknown:
                 raise ToolError(f"{name} has no argument {' or '.join(unknown)}. It takes: {', '.join(known)}")
         return await super().call_tool(name, arguments, context)
 
@@ -67,7 +70,7 @@ def build_server(hsearch: Hsearch, defaults: Defaults) -> MCPServer:
     tool = server.tool(annotations=ToolAnnotations(read_only_hint=True, open_world_hint=False))
 
     def real_path(path: str) -> str:
-        """An absolute path is not refused for being absent, which would show that others are there."""
+        """Resolve a path. An absolute one is not refused for being absent, which would show that others are there."""
         path = os.path.expanduser(path)
         return os.path.realpath(path) if os.path.isabs(path) and not os.path.exists(path) else hsearch.locate(path)
 
@@ -102,17 +105,21 @@ def build_server(hsearch: Hsearch, defaults: Defaults) -> MCPServer:
                 since=since,
                 until=until,
             )
-            answer, end = ask(limit=_SHALLOW), offset + limit
+            answer = ask(limit=_SHALLOW)
             if answer.unknown:
                 raise HsearchError("; ".join(answer.unknown))
-            hits = list(
-                _once(answer.hits + (ask(limit=_DEEP).hits if end >= len(answer.hits) == _SHALLOW else ()), per_file)
-            )
+            end = offset + limit
+            found = answer.hits
+            if len(found) == _SHALLOW and end >= _SHALLOW:
+                found += ask(limit=_DEEP).hits
+            hits = list(_without_repeats(found, per_file))
         page = [replace(hit, copies=hit.copies[:_MOST_PATHS]) for hit in hits[offset:end]]
         weak = bool(page) and all(hit.weak for hit in page)
         answer = discretion.of_answer(replace(answer, hits=tuple(page), weak=weak))
-        more = {"next_offset": end} if end < min(len(hits), _DEEP) else {}
-        return cast(Page, _encodable(as_json(replace(answer, behind=answer.behind[:_MOST_PATHS])) | more))
+        fields = as_json(replace(answer, behind=answer.behind[:_MOST_PATHS]))
+        if end < min(len(hits), _DEEP):
+            fields["next_offset"] = end
+        return cast(Page, _encodable(fields))
 
     @tool
     def read(
@@ -146,12 +153,14 @@ def _as_standing(status: Status | PathStatus) -> Standing:
     return cast(Standing, _encodable(fields))
 
 
-def _once(hits: Sequence[Hit], per_file: int) -> Iterator[Hit]:
-    taken = defaultdict[object, set[int | None]](set)
+def _without_repeats(hits: Sequence[Hit], per_file: int) -> Iterator[Hit]:
+    """Give each passage once, and at most `per_file` from one file. Above 1, each member counts as a file."""
+    taken: defaultdict[tuple[str, str | None], set[int | None]] = defaultdict(set)
     for hit in hits:
-        own = taken[hit.location.path, per_file > 1 and hit.location.member]
-        if hit.passage not in own and len(own) < per_file:
-            own.add(hit.passage)
+        member = hit.location.member if per_file > 1 else None
+        passages = taken[hit.location.path, member]
+        if hit.passage not in passages and len(passages) < per_file:
+            passages.add(hit.passage)
             yield hit
 
 
@@ -165,7 +174,7 @@ def _explained() -> Iterator[None]:
 
 
 def _encodable(value: Any) -> Any:
-    """The protocol carries only Unicode, and a file's name need not be."""
+    """Escape, in every string, the bytes that aren't Unicode. A file's name can have them, and the protocol can't."""
     if isinstance(value, dict):
         return {_encodable(key): _encodable(member) for key, member in value.items()}
     if isinstance(value, list | tuple):

@@ -27,8 +27,8 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-_START_SECONDS = 20.0  # which allows for the last process to end
-_STOP_SECONDS = 10.0  # which allows for its work to wind down
+_START_SECONDS = 20.0  # This allows for the last process to end.
+_STOP_SECONDS = 10.0  # This allows for its work to wind down.
 _SUCCESSOR_SECONDS = 3.0
 _CRASHES = 2  # in quick succession, before giving up
 _PATIENT_BEATS = 10  # signs of life and nothing else, before a query says that it is still waiting
@@ -38,7 +38,9 @@ _LOG_BYTES = 1 << 20
 
 class Client:
     def __init__(self, home: Home, settings: Settings, resident: bool = True) -> None:
-        self.home, self.settings, self._resident = home, settings, resident
+        self.home = home
+        self.settings = settings
+        self._resident = resident
         self._library: Library | None = None
         self._making_library = threading.Lock()
         self._signature: str | None = None
@@ -47,7 +49,7 @@ class Client:
 
     @property
     def library(self) -> "Library":
-        """For work in this process."""
+        """Give the library for work in this process, making it at first use."""
         from hare_cli.operations.library import Library
 
         with self._making_library:
@@ -55,21 +57,27 @@ class Client:
             return self._library
 
     def call(self, call: Call, returns: type[T], job: Job) -> T:
-        """If the resident process dies, is stuck or is replaced, the call goes on in the next."""
+        """Make a call and give its result. If the resident process dies, sticks or is replaced, the next goes on."""
         attempt = _Attempt(call, job)
         crashes = 0
         last_stop = self.home.last_stop()
+        signature = wire.signature() if self._resident else ""
         # A client that has outlived its own version takes what it finds, and replaces nothing.
-        is_current = self._signature in (None, signature := wire.signature() if self._resident else "")
+        is_current = self._signature in (None, signature)
         self._signature = self._signature or signature
         while self._resident and (connection := self._connect() or self._start(job)):
             started = time.monotonic()
             with connection:
                 insists = is_current and not attempt.is_handed_over and type(call) not in self._under_way
-                own = (signature, wire.environment()) if insists else (None, None)
-                asking = wire.Asking("call", own[0], call=attempt.call, settings=self.settings, environment=own[1])
+                request = wire.CallRequest(
+                    operation="call",
+                    signature=signature if insists else None,
+                    environment=wire.environment() if insists else None,
+                    call=attempt.call,
+                    settings=self.settings,
+                )
                 try:
-                    ending = Exchange(connection, self.home, job).ask(asking, attempt.hear)
+                    ending = Exchange(connection, self.home, job).ask(request, attempt.hear)
                 except Stuck:
                     if not self._end_by_force(job):
                         break
@@ -92,14 +100,15 @@ class Client:
                     crashes = crashes + 1 if time.monotonic() - started < 60 else 1
                     if crashes > _CRASHES:
                         raise HsearchError(f"the resident process keeps dying: see {self.home.path}/resident.log")
-                    attempt.is_handed_over |= wire.signature() != signature
+                    if wire.signature() != signature:
+                        attempt.is_handed_over = True
                     job.check(0.1)  # A dying process can still take a connection.
             if attempt.call.resumed and self.home.last_stop() != last_stop:
                 raise HsearchError("the resident process was stopped")
         return cast(T, self._here(attempt, job))
 
     def stop(self, job: Job) -> bool:
-        """Whether there was a process to stop. Returns once it has ended."""
+        """End the resident process, wait until it has gone, and say whether there was one."""
         self.home.note_stop()
         found = False
         try:
@@ -119,7 +128,10 @@ class Client:
         return found
 
     def _end_by_force(self, job: Job) -> bool:
-        """Whether that worked. It can't for a process that waits for a lost disk, or that is in another container."""
+        """Kill the resident process, and say whether it has gone.
+
+        That fails for a process that waits for a lost disk, or that is in another container.
+        """
         from .stuck import kill
 
         has_gone = kill(self.home) or not self._is_alive()  # Another client may have ended it just now.
@@ -130,11 +142,12 @@ class Client:
     def _here(self, attempt: "_Attempt", job: Job) -> object:
         from hare_cli.operations.perform import perform
 
-        own = Job(attempt.hear, job.finishing)
-        own.cancelled = job.cancelled
-        return perform(self.library, attempt.call, own)
+        local_job = Job(attempt.hear, job.finishing)
+        local_job.cancelled = job.cancelled
+        return perform(self.library, attempt.call, local_job)
 
     def _is_alive(self) -> bool:
+        """Say whether a resident process holds the home's lock."""
         try:
             with open(self.home.path / "resident.lock", "rb") as lock:
                 fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
@@ -153,14 +166,15 @@ class Client:
         return connection
 
     def _await_successor(self, job: Job) -> None:
-        """The client that needs another process should be the one to start it."""
+        """Wait a little for the next process to listen, since the client that needed it should be its starter."""
         deadline = time.monotonic() + _SUCCESSOR_SECONDS
         while not wire.address(self.home).exists() and time.monotonic() < deadline:
             job.check(0.02)
-            deadline = time.monotonic() + _SUCCESSOR_SECONDS if self._is_alive() else deadline
+            if self._is_alive():
+                deadline = time.monotonic() + _SUCCESSOR_SECONDS
 
     def _start(self, job: Job) -> socket.socket | None:
-        """None where it can't run."""
+        """Start a resident process and connect to it, or give None if it can't run."""
         import subprocess
 
         self.home.create()
@@ -178,7 +192,8 @@ class Client:
                         command, stdin=subprocess.DEVNULL, stdout=output, stderr=output, cwd="/", start_new_session=True
                     )
                 job.check(0.01)
-                if connection := self._connect():
+                connection = self._connect()
+                if connection:
                     return connection
             else:
                 if self._is_alive():  # It holds the lock, but has taken no connection in all this time.
@@ -187,7 +202,7 @@ class Client:
 
 
 def _giving_up_at(deadline: float) -> Callable[[object], None]:
-    """A listener for a process that was told to stop, and may give signs of life for ever."""
+    """Make a listener that raises Stuck after the deadline, since a process may give signs of life and never stop."""
 
     def hear(event: object) -> None:
         if time.monotonic() > deadline:
@@ -197,7 +212,7 @@ def _giving_up_at(deadline: float) -> Callable[[object], None]:
 
 
 class _Attempt:
-    """A call, as the next process should get it."""
+    """Keeps a call up to date while it runs, so that the next process can resume it."""
 
     def __init__(self, call: Call, job: Job) -> None:
         self.call = call

@@ -60,7 +60,7 @@ class Exchange:
                     self._note_silence()
 
     def _lines(self) -> Iterator[bytearray]:
-        """While it waits, it passes on the job's wish to finish."""
+        """Yield each line that the process sends. Meanwhile, pass on the job's wish to finish."""
         data = bytearray()
         has_asked_to_finish = False
         while True:
@@ -85,6 +85,7 @@ class Exchange:
                 yield from lines
 
     def _note_silence(self) -> None:
+        """Count one more poll without an answer, and raise Stuck if that has gone on too long."""
         self._silence += _POLL_SECONDS
         if self._silence < self._next_look:
             return

@@ -31,25 +31,29 @@ if TYPE_CHECKING:
 _TICK_SECONDS = 0.5
 _BEAT_SECONDS = 1.0
 # A query takes the interpreter back from a reading thread hundreds of times, and the judge thousands.
-_SWITCH_SECONDS, _ALERT_SWITCH_SECONDS = 0.001, 0.00005
+_SWITCH_SECONDS = 0.001
+_ALERT_SWITCH_SECONDS = 0.00005
 _GRACE_SECONDS = 5.0  # for work to stop; the index survives being killed in any case
 
 
 class _WrongEnvironment(Exception):
-    pass
+    """A call needs a model loaded, and this process has other variables for that than the client."""
 
 
 class Server:
     def __init__(self, home: Home) -> None:
-        self._home, self._settings = home, Settings()  # Each client brings its settings.
-        self._signature, self._environment = wire.signature(), wire.environment()
+        self._home = home
+        self._settings = Settings()  # Each client brings its settings.
+        self._signature = wire.signature()
+        self._environment = wire.environment()
         self._jobs: dict[Job, socket.socket | None] = {}  # each with its client
         self._last_used = time.monotonic()
         self._library: Library | None = None
-        self._loading, self._doing_chores = threading.Lock(), threading.Lock()
+        self._loading = threading.Lock()
+        self._doing_chores = threading.Lock()
         self._ending: wire.Error | wire.Replaced | None = None  # what unfinished calls are told
         self._address = wire.address(home)
-        self._address.unlink(missing_ok=True)  # stale, since we hold the lock
+        self._address.unlink(missing_ok=True)  # Any socket that is there is stale, since we hold the lock.
         self._listener = socket.socket(socket.AF_UNIX)
         self._listener.bind(os.fsencode(self._address))
         self._listener.listen(128)
@@ -65,7 +69,7 @@ class Server:
                 threading.Thread(target=self._attend, args=[connection], daemon=True).start()
                 continue
             has_index = bool(self._home.index_folders())
-            if had_index > has_index or not self._home.path.exists():
+            if (had_index and not has_index) or not self._home.path.exists():
                 self.end(wire.Error("the index was removed"))
             elif not self._owns_address() or self._is_idle():  # A cleaner of temporary files can take the socket.
                 self.end(wire.Replaced())
@@ -79,7 +83,7 @@ class Server:
                 wire.send(connection, self._ending)
 
     def end(self, ending: wire.Error | wire.Replaced) -> None:
-        """The lock is held until the process is gone, so there is never a second one for `stop` to miss."""
+        """Stop listening and cancel all work. The lock is held until the process is gone, so `stop` misses none."""
         if not self._ending or isinstance(ending, wire.Error):
             self._ending = ending
         with suppress(OSError):
@@ -98,6 +102,7 @@ class Server:
         return False
 
     def _attend(self, connection: socket.socket) -> None:
+        """Serve one client: run its request, and give signs of life until that is answered."""
         sending = threading.Lock()
 
         def send(message: wire.Reply) -> None:
@@ -114,7 +119,8 @@ class Server:
         self._jobs[job] = connection
         threading.Thread(target=give_signs_of_life, daemon=True).start()
         try:
-            if ending := self._answer(connection.makefile("rb"), job):
+            ending = self._answer(connection.makefile("rb"), job)
+            if ending:
                 send(ending)
         finally:
             is_over.set()
@@ -125,7 +131,8 @@ class Server:
 
     def _answer(self, requests: BinaryIO, job: Job) -> wire.Ending | None:
         try:
-            hello = msgspec.convert(message := json.loads(requests.readline()), wire.Hello)
+            message = json.loads(requests.readline())
+            hello = msgspec.convert(message, wire.Hello)
             if hello.operation == "stop":
                 self.end(wire.Error("the resident process was stopped"))
                 del self._jobs[job]
@@ -137,7 +144,7 @@ class Server:
             if self._ending:
                 return wire.Replaced()
             threading.Thread(target=_listen, args=[requests, job], daemon=True).start()
-            return wire.Result(self._perform(msgspec.convert(message, wire.Asking), job))
+            return wire.Result(self._perform(msgspec.convert(message, wire.CallRequest), job))
         except _WrongEnvironment:
             if any(client and other is not job for other, client in list(self._jobs.items())):
                 return wire.Declined()
@@ -153,28 +160,35 @@ class Server:
                     traceback.print_exc()
             return wire.Error(explain(error))
 
-    def _perform(self, asking: wire.Asking, job: Job) -> object:
+    def _perform(self, request: wire.CallRequest, job: Job) -> object:
+        """Run a call and give its result. Any chores that it leaves are then done on a thread of their own."""
+
         def check_environment() -> None:
-            if asking.environment not in (None, self._environment):
+            if request.environment not in (None, self._environment):
                 raise _WrongEnvironment
 
-        self._settings, job.before_loading = asking.settings, check_environment
+        self._settings = request.settings
+        job.before_loading = check_environment
         with self._loading:  # The heavy imports wait until here, so that clients can connect at once.
             from hare_cli.operations.library import Library
             from hare_cli.operations.perform import has_chores, perform
 
-            library = self._library = self._library or Library(self._home, asking.settings, is_resident=True)
-        library.settings = asking.settings
-        if is_for_an_alert := isinstance(asking.call, ModelCall):
+            if self._library is None:
+                self._library = Library(self._home, request.settings, is_resident=True)
+            library = self._library
+        library.settings = request.settings
+        is_for_an_alert = isinstance(request.call, ModelCall)
+        if is_for_an_alert:
             sys.setswitchinterval(_ALERT_SWITCH_SECONDS)
         try:
-            result = perform(library, asking.call, job)
+            result = perform(library, request.call, job)
         finally:
             if is_for_an_alert:
                 sys.setswitchinterval(_SWITCH_SECONDS)
-        if has_chores(library, asking.call) and not self._ending and self._doing_chores.acquire(blocking=False):
-            self._jobs[chores := Job()] = None
-            threading.Thread(target=self._do_chores, args=[library, asking.call, chores], daemon=True).start()
+        if has_chores(library, request.call) and not self._ending and self._doing_chores.acquire(blocking=False):
+            chores = Job()
+            self._jobs[chores] = None
+            threading.Thread(target=self._do_chores, args=[library, request.call, chores], daemon=True).start()
         return result
 
     def _do_chores(self, library: "Library", call: Call, job: Job) -> None:
@@ -212,7 +226,7 @@ def main() -> None:
     server.serve()
     with suppress(OSError):
         sys.stderr.flush()
-    os._exit(0)  # without waiting for the model's thread
+    os._exit(0)  # This doesn't wait for the model's thread.
 
 
 if __name__ == "__main__":

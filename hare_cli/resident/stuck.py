@@ -15,7 +15,7 @@ _DYING_SECONDS = 3.0
 
 
 def is_computing(home: Home) -> bool:
-    """Whether it is using the processor. On an overloaded machine, one that is silent may only be slow."""
+    """Say whether it is using the processor. On an overloaded machine, one that is silent may only be slow."""
     for process in _processes_of(home):
         with suppress(psutil.Error):
             if process.cpu_percent(_GLANCE_SECONDS) > 0:
@@ -44,7 +44,7 @@ def _is_alive(process: psutil.Process) -> bool:
 
 
 def _processes_of(home: Home) -> list[psutil.Process]:
-    """This user's processes that were started as the resident one of this very home."""
+    """Find this user's processes that were started as the resident one of this very home."""
     arguments = wire.server_command(home)[1:]
     found = []
     for process in psutil.process_iter():

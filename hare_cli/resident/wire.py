@@ -38,7 +38,7 @@ class Hello(Struct, frozen=True):
     signature: str | None = None  # of the client's code; None if any version may answer
 
 
-class Asking(Hello, frozen=True, kw_only=True):
+class CallRequest(Hello, frozen=True, kw_only=True):
     call: Call
     settings: Settings
     environment: str | None  # a hash of what loading a model depends on; None if any will do
@@ -72,7 +72,7 @@ class Declined(_Reply, frozen=True):
 
 
 class Alive(_Reply, frozen=True):
-    """Sent each second while a call runs, so that its client can tell long work from a stuck process."""
+    """This is sent each second while a call runs, so that its client can tell long work from a stuck process."""
 
 
 Ending = Result | Error | Consent | Replaced | Declined
@@ -84,10 +84,10 @@ def server_command(home: Home) -> list[str]:
 
 
 def address(home: Home) -> Path:
-    """In a folder that only its owner can enter."""
-    own = home.path / "resident.sock"
-    if len(os.fsencode(own)) <= _LONGEST_ADDRESS:
-        return own
+    """Give the socket's path. It is in the home, or if that path is too long, in a private folder under /tmp."""
+    in_the_home = home.path / "resident.sock"
+    if len(os.fsencode(in_the_home)) <= _LONGEST_ADDRESS:
+        return in_the_home
     folder = Path(f"/tmp/hsearch-{os.getuid()}")
     folder.mkdir(mode=0o700, exist_ok=True)
     status = folder.lstat()
@@ -97,8 +97,9 @@ def address(home: Home) -> Path:
 
 
 def signature() -> str:
-    """Changes with the installed code. An installer writes every file, and an edit changes one."""
-    times, pending = [], [os.path.dirname(hare_cli.__file__)]
+    """Give a hash that changes with the installed code. An installer writes every file, and an edit changes one."""
+    times = []
+    pending = [os.path.dirname(hare_cli.__file__)]
     while pending:
         with os.scandir(pending.pop()) as entries:
             for entry in entries:
@@ -110,7 +111,13 @@ def signature() -> str:
 
 
 def environment() -> str:
-    return _hash(sorted(i for i in os.environ.items() if i[0].startswith(_READ_BY_LOADERS) or "PROXY" in i[0].upper()))
+    """Give a hash of the variables that loading a model depends on."""
+    variables = [
+        (name, value)
+        for name, value in os.environ.items()
+        if name.startswith(_READ_BY_LOADERS) or "PROXY" in name.upper()
+    ]
+    return _hash(sorted(variables))
 
 
 def send(connection: socket.socket, message: Reply) -> None:

@@ -4,7 +4,7 @@ from typing import Any
 
 import msgspec
 
-_SPREAD = ("location", "counts", "summary", "index")  # whose fields join those of the record that holds them
+_SPREAD = ("location", "counts", "summary", "index")  # Their fields join those of the record that holds them.
 _SHOWN_AS_NULL = ("model", "skipped")  # Any other field is left out when it has no value.
 
 
@@ -17,7 +17,9 @@ def as_json(record: object) -> dict[str, Any]:
         elif isinstance(value, tuple):
             fields[name] = [as_json(item) if isinstance(item, msgspec.Struct) else item for item in value]
         elif value is None:
-            fields |= {name: None} if name in _SHOWN_AS_NULL or (name == "encoding" and "lines" in fields) else {}
+            is_a_files_encoding = name == "encoding" and "lines" in fields
+            if name in _SHOWN_AS_NULL or is_a_files_encoding:
+                fields[name] = None
         elif (name, value) != ("extracted", False):
             fields[name] = value
     return fields

@@ -8,18 +8,18 @@ import sys
 from hare_cli.errors import HsearchError
 from hare_cli.types import Hit
 
+_UNREAD_BUT_EDITABLE = ("empty", "only front matter")
+
 
 def open_hit(hit: Hit) -> None:
-    path, line = hit.location.path, hit.location.line
+    path = hit.location.path
+    line = hit.location.line
     if not os.path.exists(path):  # An editor would offer to make it again.
         raise HsearchError(f"{path} is gone")
     editor = shlex.split(os.environ.get("EDITOR") or os.environ.get("VISUAL") or "vi")
     name = os.path.basename(editor[0])
-    if hit.location.extracted or hit.unread not in (
-        None,
-        "empty",
-        "only front matter",
-    ):  # A PDF or a picture is no use in a text editor.
+    is_text = not hit.location.extracted and (hit.unread is None or hit.unread in _UNREAD_BUT_EDITABLE)
+    if not is_text:  # A PDF or a picture is no use in a text editor.
         command = ["open" if sys.platform == "darwin" else "xdg-open", path]
     elif name in ("code", "codium", "cursor"):
         command = [*editor, "--goto", f"{path}:{line}"]

@@ -1,48 +1,57 @@
-"""A standing query's matches, laid out as they come."""
+"""Lays out a standing query's matches as they come."""
 
 import shutil
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from hare_cli.types import Match, Neighbour
+from hare_cli.types import Location, Match, Neighbour
 
 from .hits import location, marked
 from .terminal import Line, Span, nearby, safe, safe_text, write
 
-_FIRST_COUNT_SECONDS, _LAST_COUNT_SECONDS = 1.0, 60.0  # The counts of one event come ever more seldom.
+# The counts of one event come ever more seldom: the wait doubles from the first of these to the last.
+_FIRST_COUNT_SECONDS = 1.0
+_LAST_COUNT_SECONDS = 60.0
 _FORGOTTEN_SECONDS = 300.0  # After this long without it, an event is news again.
 _FOLDED_EVENTS = 10_000
 
 
-class Layout:
+class MatchLayout:
     def __init__(self, with_query: bool, is_bare: bool) -> None:
         """A bare match is its text alone, as grep prints it."""
         self._with_query = with_query
         self._is_bare = is_bare
-        self._last: tuple[str, int] | None = None  # the last line that was shown
+        self._last: tuple[str, int] | None = None  # the path and number of the last line that was shown
 
-    def afresh(self) -> "Layout":
+    def afresh(self) -> "MatchLayout":
         """Gives a layout like this one, which has shown nothing yet."""
-        return Layout(self._with_query, self._is_bare)
+        return MatchLayout(self._with_query, self._is_bare)
 
     def of_match(self, match: Match, with_after: bool) -> Iterator[Line]:
         at = match.location
         if match.before is not None:
-            first = at.start_line - len(match.before)
-            shown = (
-                self._last[1] if self._last and self._last[0] == at.path and self._last[1] <= at.start_line else None
-            )
-            if self._last and (shown is None or shown < first - 1):
-                yield [Span("--", "dim")]
-            for number, text in enumerate(match.before, first):
-                if shown is None or number > shown:
-                    yield self.of_neighbour(Neighbour(at.path, number, text))
+            yield from self._lines_before(at, match.before)
         yield from self._lines_of(match)
-        self._last = at.path, at.end_line
-        for number, text in enumerate(match.after or () if with_after else (), at.end_line + 1):
-            yield self.of_neighbour(Neighbour(at.path, number, text))
+        self._last = (at.path, at.end_line)
+        if with_after and match.after:
+            for number, text in enumerate(match.after, at.end_line + 1):
+                yield self.of_neighbour(Neighbour(at.path, number, text))
+
+    def _lines_before(self, at: Location, before: Sequence[str]) -> Iterator[Line]:
+        """Shows the lines before a match that haven't been shown yet. As in grep, `--` marks a jump."""
+        first = at.start_line - len(before)
+        shown_through = None
+        if self._last:
+            last_path, last_number = self._last
+            if last_path == at.path and last_number <= at.start_line:
+                shown_through = last_number
+            if shown_through is None or shown_through < first - 1:
+                yield [Span("--", "dim")]
+        for number, text in enumerate(before, first):
+            if shown_through is None or number > shown_through:
+                yield self.of_neighbour(Neighbour(at.path, number, text))
 
     def of_repeat(self, match: Match) -> Iterator[Line]:
         """Names further queries for a match that has been shown, if queries are named at all."""
@@ -91,7 +100,7 @@ def _where(match: Match) -> str:
 
 
 @dataclass
-class _Event:
+class _CountedEvent:
     seen_at: float
     due_at: float
     wait: float = _FIRST_COUNT_SECONDS
@@ -99,11 +108,11 @@ class _Event:
     latest: Match | None = None
 
 
-class Folder:
-    """Prints the first of each event, and from then on how many more there were."""
+class RepeatCounter:
+    """Lets the first match of each event be printed, and from then on prints how many more there were."""
 
     def __init__(self) -> None:
-        self._events: dict[tuple[str, tuple[str, ...], str], _Event] = {}
+        self._events: dict[tuple[str, tuple[str, ...], str], _CountedEvent] = {}  # by path, queries and template
         self.writing = threading.Lock()
         self._closed = threading.Event()
         threading.Thread(target=self._keep_counting, daemon=True).start()
@@ -118,7 +127,7 @@ class Folder:
             event = self._events.get(key)
             if event is None:
                 if len(self._events) < _FOLDED_EVENTS:
-                    self._events[key] = _Event(now, now + _FIRST_COUNT_SECONDS)
+                    self._events[key] = _CountedEvent(seen_at=now, due_at=now + _FIRST_COUNT_SECONDS)
                 return False
             event.seen_at = now
             if not match.is_repeat:  # Otherwise the record has been counted under other queries.
@@ -135,13 +144,16 @@ class Folder:
             self._count(everything=False)
 
     def _count(self, everything: bool) -> None:
+        """Prints the counts that are due, or else all of them, and forgets the events that have long been quiet."""
         now = time.monotonic()
         with self.writing:
             for key, event in list(self._events.items()):
                 if event.latest and (everything or now >= event.due_at):
                     write([_count_line(event.latest, event.repeats)])
                     event.wait = min(2 * event.wait, _LAST_COUNT_SECONDS)
-                    event.due_at, event.repeats, event.latest = now + event.wait, 0, None
+                    event.due_at = now + event.wait
+                    event.repeats = 0
+                    event.latest = None
                 elif now > event.seen_at + _FORGOTTEN_SECONDS:
                     del self._events[key]
 

@@ -21,7 +21,8 @@ class Bar:
             return
         if phase != self._phase or self._progress is None:
             self.hide()
-            self._phase, self._progress = phase, _new_progress()
+            self._phase = phase
+            self._progress = _new_progress()
             self._progress.add_task(phase, total=total, completed=done, amount="")
         amount = f"{size(done)} of {size(total)}" if phase == "reading" else f"{done:,} of {total:,} {unit}"
         self._progress.update(self._progress.task_ids[0], completed=done, total=total, amount=amount)

@@ -15,11 +15,20 @@ def _reasons(skipped: dict[str, int]) -> str:
 
 
 def indexed(summary: Summary, in_full: bool = True) -> Iterator[str]:
-    kinds = ("added", "updated", "resumed", "removed", *(["unchanged"] if in_full else []))
-    changes = [(number, kind) for kind in kinds if (number := getattr(summary, f"files_{kind}"))]
-    files = ", ".join(
-        f"{count(number, 'file') if n == 0 else f'{number:,}'} {kind}" for n, (number, kind) in enumerate(changes)
-    )
+    kinds = {
+        "added": summary.files_added,
+        "updated": summary.files_updated,
+        "resumed": summary.files_resumed,
+        "removed": summary.files_removed,
+    }
+    if in_full:
+        kinds["unchanged"] = summary.files_unchanged
+    changes: list[str] = []
+    for kind, number in kinds.items():
+        if number:
+            amount = f"{number:,}" if changes else count(number, "file")  # Only the first says "files".
+            changes.append(f"{amount} {kind}")
+    files = ", ".join(changes)
     encoded = f"; {count(summary.chunks_encoded, 'passage')} encoded" if summary.chunks_encoded else ""
     yield (files or "no files to index") + encoded
     if in_full:
@@ -82,8 +91,13 @@ def service(state: str, unit: str, log: str, latest: list[str]) -> Iterator[Line
 
 def _overview(status: Status) -> Iterator[Line]:
     yield _row("Engine", _engine(status.index))
-    chosen = {"Folders": status.folders, "Files": status.named_files, "Unmasked": status.with_secrets}
-    for label, paths in (chosen | {"Forgotten": status.forgotten}).items():
+    listed = {
+        "Folders": status.folders,
+        "Files": status.named_files,
+        "Unmasked": status.with_secrets,
+        "Forgotten": status.forgotten,
+    }
+    for label, paths in listed.items():
         for n, path in enumerate(paths):
             yield _row("" if n else label, path, path)
     for n, (path, globs) in enumerate(status.excludes.items()):
@@ -111,5 +125,7 @@ def _of_path(status: PathStatus) -> Iterator[Line]:
     for n, skip in enumerate(skips[:_LISTED_SKIPS]):
         name = skip.path.removeprefix(status.path + "/")
         yield _row("" if n else "Skipped", f"{name} ({skip.reason}): {skip.detail}")
-    if (more := status.counts.files_skipped - min(len(skips), _LISTED_SKIPS)) > 0:
-        yield _row("", f"and {more:,} more" + ": --json lists them" * (len(skips) > _LISTED_SKIPS))
+    unlisted = status.counts.files_skipped - min(len(skips), _LISTED_SKIPS)
+    if unlisted > 0:
+        advice = ": --json lists them" if len(skips) > _LISTED_SKIPS else ""
+        yield _row("", f"and {unlisted:,} more{advice}")

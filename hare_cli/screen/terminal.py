@@ -36,6 +36,8 @@ _output = _Output()
 
 
 def safe(text: str, keep_bytes: bool = False) -> str:
+    """Escape whatever a terminal would obey. With `keep_bytes`, bytes that aren't UTF-8 are left as they are."""
+
     def escape(found: re.Match[str]) -> str:
         if "\udc80" <= found[0] <= "\udcff":
             return found[0] if keep_bytes else f"\\x{ord(found[0]) - 0xDC00:x}"
@@ -45,12 +47,12 @@ def safe(text: str, keep_bytes: bool = False) -> str:
 
 
 def safe_text(text: str) -> str:
-    """A log's own colours are dropped, since they are only noise once escaped."""
+    """Make a line of a file safe. A log's own colours are dropped, since they are only noise once escaped."""
     return safe(_COLOURS.sub("", text).replace("\t", " ").replace("\r", " "))
 
 
 def nearby(path: str) -> str:
-    """Relative, if it is under the working folder."""
+    """Make the path relative if it is under the working folder."""
     try:
         return path.removeprefix(os.getcwd() + "/")
     except OSError:
@@ -58,9 +60,12 @@ def nearby(path: str) -> str:
 
 
 def homely(path: str) -> str:
-    """As short as it can be, for a person alone."""
-    own, home = nearby(path), os.path.expanduser("~")
-    return "~" + own[len(home) :] if home != "/" and (own + "/").startswith(home + "/") else own
+    """Shorten a path for a person to read: make it relative, or else start it with ~, where that can be done."""
+    path = nearby(path)
+    home = os.path.expanduser("~")
+    if home != "/" and (path + "/").startswith(home + "/"):
+        return "~" + path.removeprefix(home)
+    return path
 
 
 def count(number: int, noun: str) -> str:
@@ -68,7 +73,7 @@ def count(number: int, noun: str) -> str:
 
 
 def colour(when: Colouring) -> Colouring:
-    """From now on."""
+    """Set when output is coloured from now on. It is --color's callback, so it gives the value back."""
     _output.colouring = when
     return when
 
@@ -95,13 +100,15 @@ def _write_styled(lines: Iterable[Line]) -> None:
     from rich.text import Text
 
     def styled(span: Span) -> tuple[str, Style]:
-        link = span.link and sys.stdout.isatty() and f"file://{quote(os.fsencode(span.link))}"
-        return span.text, Style.parse(span.style or "none") + Style(link=link or None)
+        link = None
+        if span.link and sys.stdout.isatty():
+            link = f"file://{quote(os.fsencode(span.link))}"
+        return span.text, Style.parse(span.style or "none") + Style(link=link)
 
-    if texts := [Text.assemble(*map(styled, line)) for line in lines]:
-        Console(soft_wrap=True, force_terminal=True, no_color=False, color_system="standard").print(
-            Text("\n").join(texts)
-        )
+    texts = [Text.assemble(*map(styled, line)) for line in lines]
+    if texts:
+        console = Console(soft_wrap=True, force_terminal=True, no_color=False, color_system="standard")
+        console.print(Text("\n").join(texts))
 
 
 def write_json(record: object, **more: object) -> None:
@@ -109,13 +116,24 @@ def write_json(record: object, **more: object) -> None:
 
 
 def write_named(path: str, rest: Line | None, null: bool) -> None:
-    """For a script: the name's own bytes. Only a NUL after it makes control characters in it harmless."""
-    end = "\0" if null else "\n" if rest is None else ":"
+    """Print a path for a script, in its own bytes, and then the rest of its line if there is any.
+
+    Control characters in the path are escaped, unless a NUL ends it and it goes to no terminal.
+    """
     if _output.colouring in ("always", "ansi") and not null:
-        write([[Span(safe(path), "magenta"), *([] if rest is None else [Span(end), *rest])]])
+        line = [Span(safe(path), "magenta")]
+        if rest is not None:
+            line += [Span(":"), *rest]
+        write([line])
         return
-    shown = path if null and not sys.stdout.isatty() else safe(path, keep_bytes=not sys.stdout.isatty())
-    sys.stdout.buffer.write(os.fsencode(shown + end + ("" if rest is None else "".join(s.text for s in rest) + "\n")))
+    is_piped = not sys.stdout.isatty()
+    text = path if null and is_piped else safe(path, keep_bytes=is_piped)
+    if rest is None:
+        text += "\0" if null else "\n"
+    else:
+        text += "\0" if null else ":"
+        text += "".join(span.text for span in rest) + "\n"
+    sys.stdout.buffer.write(os.fsencode(text))
 
 
 def say(text: str) -> None:
@@ -130,10 +148,11 @@ def say(text: str) -> None:
 
 
 def say_to(path: str) -> None:
-    """From now on. A full log moves to PATH.1."""
+    """Send messages to this log from now on. A full log moves to PATH.1."""
     import logging.handlers
 
     handler = logging.handlers.RotatingFileHandler(path, maxBytes=_LOG_BYTES, backupCount=1, encoding="utf-8")
     handler.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%Y-%m-%d %H:%M:%S"))
-    (logger := logging.Logger("hsearch")).addHandler(handler)
+    logger = logging.Logger("hsearch")
+    logger.addHandler(handler)
     _output.log = logger.info

@@ -15,17 +15,20 @@ T = TypeVar("T")
 
 
 def dumps(value: object) -> str:
-    """msgspec's own encoder refuses the surrogates that stand for a name's bytes when it isn't UTF-8."""
+    """Write a record as JSON. msgspec's encoder would refuse the surrogates in a name that isn't UTF-8."""
     return json.dumps(msgspec.to_builtins(value), separators=(",", ":"))
 
 
 def loads(text: str | bytes, kind: type[T]) -> T:
-    """Raises ValueError."""
+    """Read JSON as a record of this kind, or raise ValueError."""
     return msgspec.convert(json.loads(text), kind)
 
 
 def sync(descriptor: int) -> None:
-    """On macOS, fsync leaves the data in the drive's own cache. Some of its file systems can't do better."""
+    """Flush a file to the disk itself.
+
+    On macOS, fsync leaves the data in the drive's own cache. Some of its file systems can't do better.
+    """
     with suppress(AttributeError, OSError):
         fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)  # type: ignore[attr-defined, unused-ignore]
         return
@@ -33,17 +36,20 @@ def sync(descriptor: int) -> None:
 
 
 def sync_paths(*paths: Path) -> None:
-    """Emptying the drive's cache is slow, and doing it for the last path does it for all."""
+    """Flush these paths to the disk. Emptying the drive's cache is slow, and doing it for the last does it for all."""
     for n, path in enumerate(paths, 1):
         descriptor = os.open(path, os.O_RDONLY)
         try:
-            sync(descriptor) if n == len(paths) else os.fsync(descriptor)
+            if n == len(paths):
+                sync(descriptor)
+            else:
+                os.fsync(descriptor)
         finally:
             os.close(descriptor)
 
 
 def write_atomically(path: Path, data: bytes, durable: bool = True) -> None:
-    """A reader, or a crash, finds the old content or the new."""
+    """Replace a file so that a reader, or a crash, finds either the old content or the new."""
     draft = path.with_name(f"{path.name}.{os.urandom(4).hex()}.tmp")
     try:
         draft.write_bytes(data)
@@ -59,17 +65,18 @@ def write_atomically(path: Path, data: bytes, durable: bool = True) -> None:
 
 
 def write_twice(path: Path, value: object) -> None:
-    """For the small files that can't be rebuilt. The spare goes first, so it is never the older one."""
+    """Save a small file that can't be rebuilt, with a spare. The spare goes first, so it is never the older one."""
     data = json.dumps(msgspec.to_builtins(value), indent=1).encode()
     for copy in (spare_of(path), path):
         write_atomically(copy, data)
 
 
 def read_either(path: Path) -> dict[str, Any] | None:
-    """The JSON object that `write_twice` wrote, or None if neither copy holds one."""
+    """Read the JSON object that `write_twice` wrote, or give None if neither copy holds one."""
     for copy in (path, spare_of(path)):
         with suppress(FileNotFoundError, ValueError):
-            if isinstance(data := json.loads(copy.read_bytes()), dict) and data:
+            data = json.loads(copy.read_bytes())
+            if isinstance(data, dict) and data:
                 return data
     return None
 

@@ -24,12 +24,12 @@ class Endpoint(NamedTuple):
 
     @classmethod
     def named_in(cls, settings: Settings, needed_by: str) -> Self:
-        if not (url := os.environ.get("HSEARCH_REWRITE_URL") or settings.rewrite_url):
+        url = os.environ.get("HSEARCH_REWRITE_URL") or settings.rewrite_url
+        if not url:
             raise HsearchError(f"{needed_by} needs an endpoint: set rewrite-url and rewrite-model in {settings_path()}")
         model = os.environ.get("HSEARCH_REWRITE_MODEL") or settings.rewrite_model
-        return cls(
-            url.rstrip("/").removesuffix("/chat/completions") + "/chat/completions", model, settings.rewrite_seconds
-        )
+        chat_url = url.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
+        return cls(chat_url, model, settings.rewrite_seconds)
 
     def request(self, instruction: str, text: str) -> bytes:
         messages = [{"role": "system", "content": instruction}, {"role": "user", "content": text}]
@@ -37,8 +37,9 @@ class Endpoint(NamedTuple):
         return json.dumps(body).encode()
 
     def answer(self, request: bytes) -> str:
-        """Without the model's thinking."""
-        url, (status, data) = self.url, self._exchange(request)
+        """Send the request, and give the model's answer without its thinking."""
+        url = self.url
+        status, data = self._exchange(request)
         if status != 200:
             raise HsearchError(f"{url} answered {status}: {data[:200].decode(errors='replace')}")
         try:
@@ -47,7 +48,8 @@ class Endpoint(NamedTuple):
             # Some models' templates open the thinking for them, so the text alone can't show that it was cut off there.
             is_cut_off = choice.get("finish_reason") == "length" or "<think>" in text
         except (ValueError, LookupError, TypeError, AttributeError):
-            text, is_cut_off = "", False
+            text = ""
+            is_cut_off = False
         if is_cut_off:
             raise HsearchError(
                 f"{url} ran out of tokens before its answer ended: set rewrite-model to one that thinks less"
@@ -78,12 +80,13 @@ class Endpoint(NamedTuple):
 
 
 def _post(url: str, body: bytes) -> tuple[int, bytes]:
-    """http.client, unlike urllib, uses no proxy and follows no redirect."""
+    """Post the body, and give the status and the reply. Unlike urllib, http.client follows no proxy or redirect."""
     parts = urlsplit(url)
     if parts.scheme not in ("http", "https") or not parts.hostname:
         raise ValueError("it must start with http:// or https://")
     headers = {"Content-Type": "application/json"}
-    if key := os.environ.get("HSEARCH_REWRITE_KEY"):
+    key = os.environ.get("HSEARCH_REWRITE_KEY")
+    if key:
         headers["Authorization"] = f"Bearer {key}"
     connect = http.client.HTTPSConnection if parts.scheme == "https" else http.client.HTTPConnection
     with closing(connect(parts.hostname, parts.port)) as connection:

@@ -8,7 +8,8 @@ MEMBERS = 500_000  # of an archive or a message, with those of its members
 NESTING = 6  # archives and messages, one inside the other
 PIXELS = 250 * 10**6
 # What is read of a compressed file may be this many times its size, or else this many bytes.
-EXPANSION, ANY_EXPANSION_BYTES = 500, 200 * 10**6
+EXPANSION = 500
+ANY_EXPANSION_BYTES = 200 * 10**6
 EXTRACTION_SECONDS = 120  # for a document, a member or a scanned page
 EXTRACTION_MEMORY = 3 * 10**9
 QUERY_CHARACTERS = 10_000
@@ -17,7 +18,7 @@ PAIRS_BYTES = 200 * 10**6
 
 
 def expanded(packed: int, most: int) -> int:
-    """How many bytes may come out of a file of that size."""
+    """Say how many bytes may come out of a compressed file of that size."""
     return min(most, max(ANY_EXPANSION_BYTES, EXPANSION * packed))
 
 

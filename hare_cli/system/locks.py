@@ -14,7 +14,8 @@ def turn(path: Path, check: Callable[[], None] = lambda: None) -> Iterator[None]
     Whoever waits holds a second lock meanwhile, so that a busy holder can't
     release the first and take it straight back.
     """
-    queue, lock = FileLock(f"{path}.queue"), FileLock(path)
+    queue = FileLock(f"{path}.queue")
+    lock = FileLock(path)
     _acquire(queue, check)
     try:
         _acquire(lock, check)

@@ -40,7 +40,7 @@ class Running(Generic[Item, Result]):
     def __next__(self) -> Item:
         while (is_alive := self._thread.is_alive()) or not self._events.empty():
             try:
-                event = self._events.get(is_alive, 0.05)
+                event = self._events.get(block=is_alive, timeout=0.05)
             except queue.Empty:
                 continue
             if callable(event):
@@ -49,7 +49,8 @@ class Running(Generic[Item, Result]):
             item = self._pick(event)
             if item is not None:
                 return item
-        error, self._error = self._error, None
+        error = self._error
+        self._error = None
         raise error or StopIteration
 
     def __enter__(self) -> Self:
@@ -74,9 +75,12 @@ class Running(Generic[Item, Result]):
             self._error = error
 
     def _put(self, event: Event | PathsNamed | Callable[[], None]) -> None:
-        while not isinstance(event, PathsNamed):
+        """Queue an event for the thread that iterates. While the queue is full, wait, unless the job is cancelled."""
+        if isinstance(event, PathsNamed):
+            return
+        while True:
             try:
                 self._events.put(event, timeout=0.1)
-                break
+                return
             except queue.Full:
                 self._job.check()

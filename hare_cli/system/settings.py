@@ -21,9 +21,12 @@ class Settings(Struct, frozen=True):
     flags: dict[str, Any] = {}  # defaults for options: by name, or in a command's table
 
     def excludes(self, command: str) -> tuple[str, ...]:
-        """Unlike other options, those at the top and those in the command's table add up."""
-        values = (table.get("exclude", []) for table in (self.flags, self.flags.get(command, {})))
-        return tuple(glob for value in values for glob in ([value] if isinstance(value, str) else value) if glob)
+        """Give a command's globs. Unlike other options, those at the top and those in its table add up."""
+        globs: list[str] = []
+        for table in (self.flags, self.flags.get(command, {})):
+            value = table.get("exclude", [])
+            globs += [value] if isinstance(value, str) else value
+        return tuple(glob for glob in globs if glob)
 
     @property
     def hidden(self) -> bool:
@@ -47,24 +50,35 @@ def read_settings(path: Path) -> Settings:
         data = tomllib.loads(path.read_text("utf-8-sig"))
     except ValueError as error:
         raise HsearchError(f"{path}: {error}") from error
-    own = {}
-    for name in Settings.__struct_fields__[:-1]:
-        if (key := name.replace("_", "-")) in data:
-            own[name] = value = data.pop(key)
-            if isinstance(getattr(Settings(), name), str):
-                if not isinstance(value, str):
-                    raise HsearchError(f"{path}: {key} must be a string")
-            elif isinstance(getattr(Settings(), name), bool):
-                if not isinstance(value, bool):
-                    raise HsearchError(f"{path}: {key} must be true or false")
-            elif type(value) not in (int, float) or value < 0:
-                raise HsearchError(f"{path}: {key} must be a number, 0 or more")
+    fields = {}
+    for name in Settings.__struct_fields__:
+        key = name.replace("_", "-")
+        if name != "flags" and key in data:
+            fields[name] = data.pop(key)
+            _check_type(path, key, fields[name], default=getattr(Settings(), name))
     for table in (data, data.get("index", {}), data.get("train", {})):
-        if not isinstance(table, dict):
-            raise HsearchError(f"{path}: index and train must be tables, as in [index]")
-        globs = table.get("exclude", [])
-        if not isinstance(globs, str | list) or not all(isinstance(glob, str) for glob in globs):
-            raise HsearchError(f"{path}: exclude must be a list of strings")
-        if not isinstance(table.get("hidden", False), bool):
-            raise HsearchError(f"{path}: hidden must be true or false")
-    return Settings(**own, flags=data)
+        _check_rules(path, table)
+    return Settings(**fields, flags=data)
+
+
+def _check_type(path: Path, key: str, value: Any, default: object) -> None:
+    """Refuse a setting that is not of the same kind as its default."""
+    if isinstance(default, str):
+        if not isinstance(value, str):
+            raise HsearchError(f"{path}: {key} must be a string")
+    elif isinstance(default, bool):
+        if not isinstance(value, bool):
+            raise HsearchError(f"{path}: {key} must be true or false")
+    elif type(value) not in (int, float) or value < 0:
+        raise HsearchError(f"{path}: {key} must be a number, 0 or more")
+
+
+def _check_rules(path: Path, table: object) -> None:
+    """Check a table's `exclude` and `hidden`. Unlike other flags, they never pass through the commands' parser."""
+    if not isinstance(table, dict):
+        raise HsearchError(f"{path}: index and train must be tables, as in [index]")
+    globs = table.get("exclude", [])
+    if not isinstance(globs, str | list) or not all(isinstance(glob, str) for glob in globs):
+        raise HsearchError(f"{path}: exclude must be a list of strings")
+    if not isinstance(table.get("hidden", False), bool):
+        raise HsearchError(f"{path}: hidden must be true or false")

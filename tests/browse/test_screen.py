@@ -30,7 +30,8 @@ def app(home, models, docs, monkeypatch):
     write(docs / "[bold]\x1b[2J.txt", HOSTILE)
     write(docs / "long.txt", "".join(f"# River {n}\n" + prose(n, 20) for n in range(30)))
     monkeypatch.chdir(docs)
-    (app := App(home, models, Settings())).index(docs)
+    app = App(home, models, Settings())
+    app.index(docs)
     return app
 
 
@@ -43,7 +44,10 @@ def in_the_loop(test):
 
 class Driver:
     def __init__(self, pilot):
-        self.press, self.click, self.pilot, self.browser = pilot.press, pilot.click, pilot, pilot.app
+        self.press = pilot.press
+        self.click = pilot.click
+        self.pilot = pilot
+        self.browser = pilot.app
 
     @property
     def screen(self):
@@ -82,7 +86,8 @@ async def browsing(app, picks=False, **asking):
 
     browser = Browser(connect, Asking(**asking), picks)
     async with browser.run_test(size=(80, 24)) as pilot:
-        await (driver := Driver(pilot)).until(lambda: browser.answered == browser.asking)
+        driver = Driver(pilot)
+        await driver.until(lambda: browser.answered == browser.asking)
         yield driver
 
 
@@ -166,7 +171,9 @@ async def test_the_list_grows_at_its_end_and_keeps_its_place(app, docs, monkeypa
 
 @in_the_loop
 async def test_typing_never_waits_and_a_late_answer_is_dropped(app, docs, monkeypatch):
-    search, may_answer, has_answered = Hsearch.search, threading.Event(), threading.Event()
+    search = Hsearch.search
+    may_answer = threading.Event()
+    has_answered = threading.Event()
 
     def slow(self, text, *paths, **options):
         answer = search(self, text, *paths, **options)
@@ -188,7 +195,8 @@ async def test_typing_never_waits_and_a_late_answer_is_dropped(app, docs, monkey
 
 @in_the_loop
 async def test_enter_is_for_the_answer_to_what_was_typed(app, docs, monkeypatch):
-    search, may_answer = Hsearch.search, threading.Event()
+    search = Hsearch.search
+    may_answer = threading.Event()
     async with browsing(app, picks=True, text="kitchen") as user:
         monkeypatch.setattr(Hsearch, "search", lambda *a, **k: may_answer.wait(60) and search(*a, **k))
         await user.press("ctrl+u", *"tulip", "enter")

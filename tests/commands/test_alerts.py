@@ -39,7 +39,8 @@ def test_a_filter_prints_as_it_comes_and_stops_at_a_typed_limit(cli):
 
 
 def test_a_watch_stops_at_its_limit_but_keeps_a_named_pipe_to_its_end(cli, home, docs):
-    running = cli.start("tail", log := write(docs / "app.log", LOG), "--watch", "-q", "ERROR", "-n", 1)
+    log = write(docs / "app.log", LOG)
+    running = cli.start("tail", log, "--watch", "-q", "ERROR", "-n", 1)
     running.said("following")
     append(log, TRACE + LOG)
     assert running.ended() == 0
@@ -54,7 +55,8 @@ def test_a_watch_stops_at_its_limit_but_keeps_a_named_pipe_to_its_end(cli, home,
 
 
 def test_a_crash_of_the_resident_process_loses_and_repeats_nothing(cli, docs):
-    log, words = write(docs / "app.log", ""), ["orders", "billing", "stock", "users", "audit", "mail"]
+    log = write(docs / "app.log", "")
+    words = ["orders", "billing", "stock", "users", "audit", "mail"]
     running = cli.start("tail", log, "--watch", "-q", "the database is failing", "--json")
     running.said("following")
     pid = cli.json("status")[0]["resident_pid"]

@@ -275,7 +275,7 @@ def test_mcp(hs, shared):
 
     async def session(call, tools):
         assert {tool.name for tool in tools} == {"search", "read", "status"}
-        assert all(own["description"] for tool in tools for own in tool.input_schema["properties"].values())
+        assert all(field["description"] for tool in tools for field in tool.input_schema["properties"].values())
         assert all(len(tool.output_schema["properties"]) > 3 for tool in tools)
         hit = (await call("search", query="battery life"))["hits"][0]
         assert None not in hit.values() and "marks" not in hit
@@ -331,7 +331,8 @@ def test_mcp_pages_and_honours_the_settings(app, cli, docs):
     )
 
     async def session(call, tools):
-        seen, page = [], {"next_offset": 0}
+        seen = []
+        page = {"next_offset": 0}
         while "next_offset" in page:
             page = await call("search", query="river", offset=page["next_offset"])
             seen += [(hit["path"], hit["start_line"]) for hit in page["hits"]]
@@ -415,7 +416,8 @@ def test_a_pipes_name_works_as_a_path_and_its_summary_comes_once(hs):
 
 
 def test_an_indexed_file_that_becomes_a_link_or_a_key_is_not_read(app, docs, tmp_path):
-    swapped, keyed = write(docs / "sub" / "a", GARDEN), write(docs / "b", GARDEN)
+    swapped = write(docs / "sub" / "a", GARDEN)
+    keyed = write(docs / "b", GARDEN)
     app.index(docs)
     swapped.parent.rename(tmp_path / "old")
     swapped.parent.symlink_to(write(tmp_path / "private" / "a", BATTERY).parent)

@@ -69,7 +69,8 @@ def test_a_closed_output_does_not_end_the_pipe(streams):
 
 
 def test_two_pipes_with_one_name_keep_their_lines_whole(app):
-    notes, ends = [], [os.pipe(), os.pipe()]
+    notes = []
+    ends = [os.pipe(), os.pipe()]
     pipes = [Pipe(app.home, "x", reader, notes.append) for reader, _ in ends]
     for half in ("the first half, ", "and the second\n"):
         for n, (pipe, (_, writer)) in enumerate(zip(pipes, ends, strict=True)):
@@ -83,8 +84,10 @@ def test_two_pipes_with_one_name_keep_their_lines_whole(app):
 
 
 def test_a_live_pipe_whose_file_is_deleted_keeps_what_comes_later(app):
-    notes, (reader, writer) = [], os.pipe()
-    (pipe := Pipe(app.home, "x", reader, notes.append)).path.unlink()
+    notes = []
+    reader, writer = os.pipe()
+    pipe = Pipe(app.home, "x", reader, notes.append)
+    pipe.path.unlink()
     os.write(writer, b"later\n")
     os.close(writer)
     pipe.wait()

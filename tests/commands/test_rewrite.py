@@ -39,7 +39,8 @@ def test_a_rewrite_is_asked_for_once_shown_and_embedded(app, cli, docs, endpoint
 def test_a_failing_endpoint_is_one_clear_error(endpoint, fault, message):
     if fault == "slow":
         endpoint.may_answer.clear()
-    endpoint.status, endpoint.answer = 307 if fault == "redirect" else 200, {"choices": []}
+    endpoint.status = 307 if fault == "redirect" else 200
+    endpoint.answer = {"choices": []}
     with pytest.raises(HsearchError, match=message):
         rewritten("power", Settings(rewrite_url=endpoint.url, rewrite_seconds=0.3 if fault == "slow" else 30), Home())
     assert len(endpoint.requests) <= 1

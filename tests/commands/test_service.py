@@ -40,7 +40,8 @@ def test_what_is_installed_runs_without_the_users_environment(app, cli, docs, ho
     command = shlex.split(dict(settings)["ExecStart"])
     with subprocess.Popen(command, env=environment | {"HOME": os.path.expanduser("~")}, cwd="/") as process:
         try:
-            wait_for(lambda: (log := home / "service.log").exists() and "watching" in log.read_text())
+            log = home / "service.log"
+            wait_for(lambda: log.exists() and "watching" in log.read_text())
             append(docs / "a", GARDEN)
             wait_for(lambda: app.keyword("tulip"))
             assert "watching for changes" in cli.run("service", "status").stdout
@@ -64,12 +65,13 @@ def test_with_no_manager_nothing_is_written(app, cli, docs, tmp_path, asked):
 def test_awkward_paths_in_a_unit(tmp_path, asked):
     program = write(tmp_path / "my 100% $HOME" / "hsearch", "#!/bin/sh\n")
     program.chmod(0o755)
-    (own := Systemd()).install([str(program), '/a "$b"\n\\'], {"HSEARCH_HOME": "/c %h $d"}, tmp_path / "log")
-    lines = own.path.read_text().splitlines()
+    systemd = Systemd()
+    systemd.install([str(program), '/a "$b"\n\\'], {"HSEARCH_HOME": "/c %h $d"}, tmp_path / "log")
+    lines = systemd.path.read_text().splitlines()
     assert f'ExecStart="{tmp_path}/my 100%% $HOME/hsearch" "/a \\x22$$b\\x22\\x0a\\x5c"' in lines
     assert 'Environment="HSEARCH_HOME=/c %%h $d"' in lines
     if shutil.which("systemd-analyze"):
-        subprocess.run(["systemd-analyze", "verify", own.path], check=True)
+        subprocess.run(["systemd-analyze", "verify", systemd.path], check=True)
 
 
 LAUNCHCTL = """#!/bin/sh
@@ -135,7 +137,7 @@ def test_on_a_mac_install_names_the_program_to_allow(launchd, home, monkeypatch,
 
 
 @pytest.mark.parametrize(
-    ("cores", "own", "others", "share"),
+    ("cores", "ours", "others", "share"),
     [
         (2, 1.9, 0.1, 1),
         (8, 7.0, 0.6, 1),
@@ -145,6 +147,6 @@ def test_on_a_mac_install_names_the_program_to_allow(launchd, home, monkeypatch,
         (2, 0.05, 1.9, 1),
     ],
 )
-def test_a_watch_rests_only_when_it_is_in_the_way(cores, own, others, share):
-    rest = rest_after(Usage(5, 5, 5), Usage(6, 5 + own, 5 + own + others), cores)
+def test_a_watch_rests_only_when_it_is_in_the_way(cores, ours, others, share):
+    rest = rest_after(Usage(5, 5, 5), Usage(6, 5 + ours, 5 + ours + others), cores)
     assert 1 / (1 + rest) == pytest.approx(share, abs=0.01)

@@ -99,7 +99,8 @@ def test_rules_follow_a_folder_that_is_renamed(app, docs, tmp_path, monkeypatch,
     (docs / "work").rename(docs / "job")
     app.index()
     assert held(app, docs) == {"job/kept"}
-    docs.rename(moved := tmp_path / "moved")
+    moved = tmp_path / "moved"
+    docs.rename(moved)
     app.index(moved)
     assert {name for name in held(app, moved) if ".." not in name} == {"job/kept"}
     app.index(moved / "job" / "private")
@@ -128,7 +129,10 @@ def test_a_damaged_file_is_read_from_its_spare(app, docs, name, damage):
     app.index(docs)
     app.forget(docs / "private")
     path = app.current.folder / name
-    path.unlink() if damage is None else path.write_bytes(damage)
+    if damage is None:
+        path.unlink()
+    else:
+        path.write_bytes(damage)
     app.restart()
     assert app.index()["skipped"] == {"forgotten": 1}
 
@@ -167,8 +171,8 @@ def test_it_agrees_with_git_check_ignore(docs, tmp_path, seed):
         write(path, "\n".join(rng.choice(["", "", "!"]) + pattern for pattern in patterns))
 
     def is_ignored(name):
-        top, own = ("nested", name[7:]) if name.startswith("nested/") else ("", name)
-        return bool(git(docs / top, "check-ignore", own))
+        top, relative = ("nested", name[7:]) if name.startswith("nested/") else ("", name)
+        return bool(git(docs / top, "check-ignore", relative))
 
     expected = {str(docs / name) for name in files if not is_ignored(name)}
     selection = Selection({str(docs): Folder()})
@@ -179,7 +183,8 @@ def test_it_agrees_with_git_check_ignore(docs, tmp_path, seed):
 def test_a_worktree_has_its_repositorys_excludes_and_no_program_of_its_runs(docs, tmp_path):
     git(docs, "init", "-q")
     git(docs, "-c", "user.name=A", "-c", "user.email=a@example.org", "commit", "--allow-empty", "-m", "start")
-    git(docs, "worktree", "add", work := tmp_path / "work")
+    work = tmp_path / "work"
+    git(docs, "worktree", "add", work)
     git(docs, "config", "core.fsmonitor", f"touch {tmp_path}/ran")
     write(docs / ".git/info/exclude", "*.log")
     tree(work, "a.log", "b")
@@ -216,7 +221,8 @@ def test_a_named_folder_that_is_moved_and_linked_keeps_its_rules_and_vectors(app
 def test_a_tree_1100_folders_deep_comes_and_goes(app, docs):
     folder = str(docs)
     for _ in range(1100):
-        os.mkdir(folder := folder + "/d")
+        folder += "/d"
+        os.mkdir(folder)
     Path(folder, "a").write_text(BATTERY)
     try:
         assert app.index(docs)["files_added"] == 1
@@ -250,7 +256,9 @@ def test_a_cloud_placeholder_is_never_opened_and_keeps_its_index(app, docs, monk
     app.index(write(docs / "a", BATTERY).parent)
     write(docs / "b", GARDEN)
     (docs / "a").touch()
-    lstat, opened, os_open = os.lstat, [], os.open
+    lstat = os.lstat
+    opened = []
+    os_open = os.open
 
     def dataless(path, **options):
         status = lstat(path, **options)

@@ -43,7 +43,8 @@ def test_it_starts_on_demand_is_private_and_stops(cli, home, indexed):
 
 
 def test_a_stale_socket_and_a_garbled_request(cli, indexed):
-    os.kill(first := resident(cli), signal.SIGKILL)
+    first = resident(cli)
+    os.kill(first, signal.SIGKILL)
     second = resident(cli)
     assert second not in (first, None)
     with socket.socket(socket.AF_UNIX) as connection:
@@ -72,12 +73,14 @@ def upgraded(version):
 
 
 def test_watches_survive_other_environments_new_settings_and_an_upgrade(app, cli, docs, indexed):
-    log, forgotten = write(docs.parent / "live.log", "before\n"), write(docs.parent / "forgotten.log", "x")
+    log = write(docs.parent / "live.log", "before\n")
+    forgotten = write(docs.parent / "forgotten.log", "x")
     watcher = cli.start("index", docs, "--watch")
     follower = cli.start("tail", log, forgotten, "--watch", "-q", "anything", "--threshold", -1, "--json")
     watcher.said("watching")
     follower.said("following")
-    first, as_an_mcp_host = resident(cli), {**os.environ, "HF_HUB_DISABLE_TELEMETRY": "1", "OMP_DYNAMIC": "false"}
+    first = resident(cli)
+    as_an_mcp_host = {**os.environ, "HF_HUB_DISABLE_TELEMETRY": "1", "OMP_DYNAMIC": "false"}
     Path(os.environ["HSEARCH_CONFIG"]).write_text('idle-minutes = 9\nexclude = "a"')
     assert cli.run("query", "battery", env=as_an_mcp_host, status=None).returncode in (0, 1)
     assert resident(cli, env=as_an_mcp_host) == first

@@ -1,4 +1,4 @@
-"""A line to type in."""
+"""The line in which the user types."""
 
 from textual.binding import Binding
 from textual.events import Key
@@ -7,13 +7,17 @@ from textual.widgets import Input
 _ACTIONS = {binding.key: binding.action for binding in Binding.make_bindings(Input.BINDINGS)}
 
 
-class Entry(Input):
+class TextField(Input):
     def __init__(self, placeholder: str) -> None:
         super().__init__(placeholder=placeholder, select_on_focus=False, compact=True)
         self.cursor_blink = False
 
     async def on_key(self, event: Key) -> None:
-        """Textual takes a letter at once, and Backspace later. Keys that come together, as over ssh, would swap."""
-        if action := _ACTIONS.get(event.key):
+        """Handle an editing key at once.
+
+        Textual takes a letter at once and Backspace later, so keys that come together, as over ssh, would swap.
+        """
+        action = _ACTIONS.get(event.key)
+        if action:
             event.stop()
             await self.run_action(action)

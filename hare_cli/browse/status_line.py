@@ -1,0 +1,74 @@
+"""The line under the hits: what to know about this answer, and how far indexing has got."""
+
+import math
+import time
+from collections.abc import Sequence
+
+from rich.text import Text
+
+from hare_cli.screen.terminal import count, safe
+from hare_cli.types import Answer, Pulse
+
+from .asking import Asking
+
+_BAR_CELLS = 10
+_STALLED_SECONDS = 3.0  # An encoder lets go of its lock between turns.
+
+
+def describe_answer(answer: Answer, asking: Asking, notes: Sequence[str]) -> Text:
+    if answer.unknown:
+        return Text(safe(answer.unknown[0]), "yellow")
+    parts = [_how_many(answer, asking.limit)]
+    parts += [f'searched for "{correction.searched}"' for correction in answer.corrections]
+    if answer.left_out:
+        parts.append(f"without {' or '.join(answer.left_out)}")
+    parts += notes
+    return Text(safe("; ".join(parts)), "yellow" if answer.weak or not answer.hits else "")
+
+
+def _how_many(answer: Answer, limit: int) -> str:
+    if not answer.hits:
+        return "nothing matched"
+    if answer.weak:
+        return "nothing matched well"
+    good = len([hit for hit in answer.hits if not hit.weak])
+    if good == limit:
+        return f"{count(good, 'hit')} and more"
+    if good < len(answer.hits):
+        return f"{count(good, 'hit')}, and weak ones"
+    return count(good, "hit")
+
+
+class IndexingLine:
+    """Says how far indexing has got, from the pulses that it hears."""
+
+    def __init__(self) -> None:
+        self.pulse: Pulse | None = None
+        self._moved_at = -math.inf
+
+    def hear(self, pulse: Pulse) -> bool:
+        """Take in a pulse, and say whether the index may have changed.
+
+        That is always so after the first, which takes in what changed while hsearch wasn't running.
+        """
+        before = self.pulse
+        self.pulse = pulse
+        if pulse.is_encoding or (before and before.version != pulse.version):
+            self._moved_at = time.monotonic()
+        return not before or before.version != pulse.version
+
+    def line(self) -> Text:
+        pulse = self.pulse
+        if pulse is None:
+            return Text("starting…", "dim")
+        if pulse.behind:
+            return Text(f"reading changes; {count(pulse.chunks, 'passage')} so far", "cyan")
+        if not pulse.waiting:
+            return Text(f"{count(pulse.files, 'file')}, {count(pulse.chunks, 'passage')}", "dim")
+        if time.monotonic() > self._moved_at + _STALLED_SECONDS:
+            return Text(f"{count(pulse.waiting, 'passage')} for `hsearch index` to encode", "yellow")
+        done = pulse.chunks - pulse.waiting
+        full = _BAR_CELLS * done // pulse.chunks
+        return Text.assemble(
+            "encoding ", ("━" * full, "cyan"), ("─" * (_BAR_CELLS - full), "dim"), f" {done:,} of {pulse.chunks:,}"
+        )

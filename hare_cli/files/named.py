@@ -1,0 +1,53 @@
+"""Checks the paths that a user names, and makes them absolute."""
+
+import os
+from pathlib import Path
+
+from hare_cli.errors import HsearchError, Missing
+from hare_cli.system.home import Home
+
+from .paths import real
+from .pipes import is_a_name
+
+PathLike = str | os.PathLike[str]
+
+
+def path_text(path: PathLike) -> str:
+    """Give the path as a string. An empty one is refused, or a script's unset variable would mean this folder."""
+    text = os.fspath(path)
+    if not text:
+        raise HsearchError("a path or a name can't be empty")
+    return text
+
+
+def real_path(path: PathLike) -> str:
+    """Give the absolute path with its links resolved. It need not exist."""
+    return real(path_text(path))
+
+
+def existing_path(path: PathLike) -> str:
+    """Give the absolute path with its links resolved, or raise Missing if it can't be reached."""
+    try:
+        os.stat(path_text(path))
+    except OSError as error:
+        raise Missing(os.fspath(path), error) from error
+    return real_path(path)
+
+
+def followable_path(path: PathLike, may_be_absent: bool) -> str:
+    """Give the absolute path of a file to follow. Its links are kept, since they are looked up again at each poll."""
+    if not may_be_absent:
+        existing_path(path)
+    name = path_text(path)
+    if os.path.exists(name) and not os.path.isfile(name):
+        advice = "use `hsearch index`" if os.path.isdir(name) else "pipe it to `hsearch tail - --name NAME`"
+        raise HsearchError(f"{name} is not a regular file: {advice}")
+    return str(Path(name).absolute())
+
+
+def path_or_kept_pipe(path: PathLike, home: Home) -> PathLike:
+    """Give the file of the kept pipe that a plain string names, unless a file here has that name. Else give `path`."""
+    is_a_pipe = isinstance(path, str) and is_a_name(path) and os.path.isfile(home.streams / path)
+    if is_a_pipe and not os.path.lexists(path):
+        return home.streams / path
+    return path

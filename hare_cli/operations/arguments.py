@@ -1,0 +1,67 @@
+"""Checks the options that are given to the API. It runs in the caller's process, so it imports nothing heavy."""
+
+from collections.abc import Callable, Iterable, Mapping
+from datetime import datetime
+from typing import Any, get_args
+
+from msgspec.structs import replace
+
+from hare_cli.errors import HsearchError
+from hare_cli.queries.times import clean_query
+from hare_cli.types import JudgeName, Matching, Mode
+
+Words = str | Iterable[str]  # one, or several
+
+
+def as_tuple(words: Words) -> tuple[str, ...]:
+    return (words,) if isinstance(words, str) else tuple(words)
+
+
+def as_timestamp(when: str | datetime | None, parse: Callable[[str], float]) -> float | None:
+    """Give a time as seconds since the epoch. `parse` reads one that was given as text."""
+    if isinstance(when, datetime):
+        return when.timestamp()
+    return parse(when) if when else None
+
+
+def check_one_of(value: str | None, literal: object) -> None:
+    """Refuse a value that the `Literal` type doesn't list. None passes."""
+    allowed = get_args(literal)
+    if value is not None and value not in allowed:
+        raise HsearchError(f"{value}: give one of {', '.join(allowed)}")
+
+
+def check_search_options(limit: int, per_file: int, context: int, mode: str, sort: str) -> None:
+    if limit < 1 or per_file < 1 or context < 0:
+        raise HsearchError("limit and per_file must be 1 or more, and context 0 or more")
+    _check_mode(mode)
+    if sort not in ("score", "date"):
+        raise HsearchError(f"sort {sort}: give score or date")
+
+
+def checked_matching(options: Mapping[str, Any]) -> Matching | None:
+    """Turn the options of standing queries into a record, or give None if they have nothing to match."""
+    fields = dict(options)
+    for name in ("queries", "like", "unlike"):
+        fields[name] = tuple(clean_query(text) for text in as_tuple(options.get(name, ())))
+    matching = Matching(**fields)
+
+    _check_mode(matching.mode)
+    if matching.judge not in get_args(JudgeName) or matching.context < 0:
+        raise HsearchError("judge must be local, llm or none, and context 0 or more")
+    if not (matching.queries or matching.like):
+        if matching.unlike:
+            raise HsearchError("--unlike sharpens a query: give one with -q, or an example with --like")
+        return None
+    if matching.mode == "keyword" and (matching.like or matching.unlike or matching.judge == "llm"):
+        raise HsearchError("--like, --unlike and --judge llm go by meaning, and --mode keyword by words alone")
+    if matching.threshold is not None and matching.judge == "llm":
+        raise HsearchError("--threshold lets the cosine decide, and --judge llm a language model: give one of them")
+    if matching.mode == "keyword":
+        return replace(matching, threshold=None)
+    return matching
+
+
+def _check_mode(mode: str) -> None:
+    if mode not in get_args(Mode):
+        raise HsearchError(f"mode {mode}: give hybrid, semantic or keyword")
