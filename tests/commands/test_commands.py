@@ -181,7 +181,7 @@ def test_a_closed_pipe_is_quiet(hs):
 
 def test_status(hs, shared):
     [status] = hs.json("status")
-    wanted = {"engine": "hare-mini", "folders": [str(shared[0] / "docs")], "chunks_waiting": 0, "format": 2}
+    wanted = {"engine": "hare-mini", "folders": [str(shared[0] / "docs")], "chunks_waiting": 0, "format": 3}
     assert wanted.items() <= status.items()
     assert status["disk_bytes"] > status["state_bytes"] > 0
     assert "1 damaged" in hs.run("status").stdout
