@@ -60,7 +60,7 @@ class Asked:
 
 def ask_folder(folder, mode):
     for question in folder.questions:
-        if found := folder.candidates(question["query"], mode):
+        if found := folder.candidates(question["query"], mode=mode):
             right = [n for n, c in enumerate(found) if folder.is_right(question, c.record.path, c.row.passage.text)]
             score = (lambda order, right=right: 100.0 * (order[0] in right)) if question["files"] else None
             yield Asked([c.features for c in found], [right] * bool(right), score)
@@ -70,7 +70,7 @@ def ask_set(labelled, mode, most):
     """By passage where the set has spans, and otherwise by file."""
     for half in ("tuning", "unseen"):
         for query in list(labelled.set.half(half).queries)[:most]:
-            if found := labelled.candidates(labelled.words(query), mode):
+            if found := labelled.candidates(labelled.words(query), mode=mode):
                 yield Asked(
                     [c.features for c in found], *_labels(labelled, query, found), half == "tuning", half == "unseen"
                 )

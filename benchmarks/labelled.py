@@ -5,7 +5,7 @@ import hashlib
 import os
 import re
 from collections import defaultdict
-from functools import cache
+from functools import cache, partial
 from unittest import mock
 
 import numpy as np
@@ -16,30 +16,38 @@ from hare_cli.engines.spec import EngineChoice
 from hare_cli.operations.calls import IndexCall, QueryCall
 from hare_cli.operations.library import Library
 from hare_cli.operations.perform import perform
+from hare_cli.operations.surroundings import surroundings_of
+from hare_cli.search.context import prepare
 from hare_cli.search.query import Search
 from hare_cli.system.home import Home
 from hare_cli.system.job import Job
 from hare_cli.system.settings import Settings
 from hare_cli.types import Request
 
+_NO_LIMIT = 1_000_000
+
 
 class Indexed:
     def __init__(self, docs, work, engine="hare-mini", model=None, zeroed=False, floats=False):
         """The index stays in `work`, so a later run encodes nothing unless the text or the weights have changed."""
-        self.library = Library(
-            Home(work / f"{engine}-{_digest((model, zeroed))}{'-float32' * floats}"), Settings(fresh_seconds=0)
-        )
+        name = f"{engine}-{_digest((model, zeroed))}"
+        if floats:
+            name += "-float32"
+        self.library = Library(Home(work / name), Settings(fresh_seconds=0))
         self.library.runner = _models(zeroed, floats)
         perform(self.library, IndexCall(paths=(str(docs),), choice=EngineChoice(engine, model)), Job())
         store = self.library.find(EngineChoice(), Job())
-        self.embedder, self.snapshot = self.library.embedder(store, EngineChoice(), Job()), store.snapshot()
+        self.embedder = self.library.embedder(store, EngineChoice(), Job())
+        self.snapshot = store.snapshot()
+        self._surroundings_of = partial(surroundings_of, store)
 
     def ask(self, text, **options):
         return perform(self.library, QueryCall(request=Request(text=text, **options)), Job())
 
-    def candidates(self, text, mode):
-        """With their features."""
-        return Search(self.snapshot, self.embedder, Request(text=text, mode=mode), Job()).candidates()[0]
+    def candidates(self, text, **options):
+        """Gives a query's candidates as they come out of the last stage, with the features that every stage added."""
+        request = Request(text=text, limit=_NO_LIMIT, per_file=_NO_LIMIT, **options)
+        return Search(prepare(self.snapshot, self.embedder, request, Job(), self._surroundings_of)).first_round()
 
 
 class Labelled(Indexed):
@@ -49,7 +57,8 @@ class Labelled(Indexed):
         (folder / "text").mkdir(parents=True, exist_ok=True)
         self.doc_at = {}
         for n, (doc, text) in enumerate(collection.texts.items()):
-            self.doc_at[str(path := folder / "text" / collection.paths.get(doc, f"{n}.txt"))] = doc
+            path = folder / "text" / collection.paths.get(doc, f"{n}.txt")
+            self.doc_at[str(path)] = doc
             if not path.exists():
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.write_bytes(text.encode())
@@ -61,7 +70,7 @@ class Labelled(Indexed):
             self.passages[self.doc_at[path]].append(self.locate(path, row.passage.line, row.passage.text))
 
     def locate(self, path, line, passage):
-        """As the labels do: a document and offsets into it."""
+        """Places a passage as the labels do, by a document and two offsets into it."""
         text = self.set.texts[self.doc_at[path]]
         start = len(text) - len(text.split("\n", line - 1)[-1])
         start = max(start, text.find(passage, start))
@@ -70,21 +79,25 @@ class Labelled(Indexed):
     def overlapping(self, query, doc, start, end):
         return [span for span in self.set.spans[query] if span[0] == doc and span[1] < end and start < span[2]]
 
+    def gain(self, query, place):
+        return 1 if self.overlapping(query, *place) else 0
+
     def file_ndcg(self, query, **options):
-        """At 10, and at 1."""
-        grades, hits = self.set.grades[query], self.ask(self.words(query), per_file=1, **options).hits
+        """Gives the nDCG by file at 10, and at 1."""
+        grades = self.set.grades[query]
+        hits = self.ask(self.words(query), per_file=1, **options).hits
         gains = [grades.get(self.doc_at[hit.location.path], 0) for hit in hits]
         return ndcg(gains, grades.values(), 10), ndcg(gains, grades.values(), 1)
 
     def passage_ndcg(self, query, **options):
-        """A passage counts if it overlaps a labelled span."""
+        """Gives the nDCG by passage at 10. A passage counts if it overlaps a labelled span."""
         hits = self.ask(self.words(query), per_file=10, **options).hits
         found = (self.locate(hit.location.path, hit.location.start_line, hit.text) for hit in hits)
-        return ndcg([bool(self.overlapping(query, *passage)) for passage in found], self.passage_gains(query), 10)
+        return ndcg([self.gain(query, passage) for passage in found], self.passage_gains(query), 10)
 
     def passage_gains(self, query):
         every = (passage for doc in {doc for doc, _, _ in self.set.spans[query]} for passage in self.passages[doc])
-        return [bool(self.overlapping(query, *passage)) for passage in every]
+        return [self.gain(query, passage) for passage in every]
 
     def words(self, query):
         """To hsearch, quotation marks demand a phrase and a minus leaves out. These sets mean neither."""
@@ -119,10 +132,12 @@ class _InFloats(Runner):
 def _zeroed(engine):
     def encode(runs):
         alone = iter(engine.encode([Run([text]) for run in runs for text in run.texts]))
-        return [
-            Encoded(np.concatenate([one.vectors for one in own]), own[-1].state, sum(one.tokens for one in own))
-            for own in ([next(alone) for _ in run.texts] for run in runs)
-        ]
+        encoded = []
+        for run in runs:
+            parts = [next(alone) for _ in run.texts]
+            vectors = np.concatenate([part.vectors for part in parts])
+            encoded.append(Encoded(vectors, parts[-1].state, sum(part.tokens for part in parts)))
+        return encoded
 
     zeroed = copy.copy(engine)
     zeroed.encode = encode
@@ -131,4 +146,6 @@ def _zeroed(engine):
 
 @cache
 def _models(zeroed, floats):
-    return _Zeroing() if zeroed else _InFloats() if floats else Runner()
+    if zeroed:
+        return _Zeroing()
+    return _InFloats() if floats else Runner()

@@ -1,8 +1,9 @@
-"""The part of a standing query that is checked on each record's own text, with no model."""
+"""The part of a standing query that is checked on each log record's text, with no model."""
 
 import re
 
-from hare_cli.queries.words import PHRASE_OR_MINUS
+from hare_cli.queries.codes import could_be_a_code, is_an_identifier
+from hare_cli.queries.syntax import clauses_in, plain_text, wanted_text
 from hare_cli.types import Mode, Span
 from hare_cli.words.analysis import STOP_WORDS, spans_of
 from hare_cli.words.folding import fold
@@ -10,81 +11,79 @@ from hare_cli.words.folding import fold
 from .jargon import is_telling
 from .tokens import Phrase, Token
 
-_AROUND = "?!,;:.()[]'‘’"
+_PUNCTUATION = "?!,;:.()[]'‘’"
 _LEVELS = ("DEBUG", "INFO", "WARN", "WARNING", "ERROR", "FATAL", "CRITICAL")
-# Nobody types these in a sentence unless they mean that very one. WiFi and DNS are only words.
-_IDENTIFIER = re.compile(
-    r".*\d.*|\w+_\w+|\w+(?:Error|Exception)|(?:[A-Z]?[a-z]+)(?:[A-Z][a-z]+){2,}"
-    r"|/\S+|\S+[=@]\S+|\w\w+(?:\.\w\w+)+|E[A-Z]{5,}"
-).fullmatch
-_CODE = re.compile(r".*(?:[\d_=@/:\\+#]|\w[.-]\w|[a-z][A-Z]).*|[^a-z]*[A-Z]{2}[^a-z]*|[\W_]+").fullmatch
-_A_RANGE = re.compile(r"\dxx|\d+(?:st|nd|rd|th)|[<>]=?\d.*", re.IGNORECASE).fullmatch
+_RANGE = re.compile(r"\dxx|\d+(?:st|nd|rd|th)|[<>]=?\d.*", re.IGNORECASE)
 _COMPARING = frozenset(
     ["than", "over", "under", "above", "below", "least", "most", "within", "after", "exceeds", ">", "<"]
 )
 _GENERAL = frozenset(["anything", "something", "everything", "any", "all", "lines", "mention", "mentions", "involving"])
+_EMPTY_WORDS = STOP_WORDS | _GENERAL
 # "user ana" must be in a record. "for ana" may be no name, and only rules out a record that is for someone else.
 _NAMED = re.compile(
     r"(?:(?P<user>(?:^|\b(?:for|by|from|as|of) )user)|(?<!ing )\bfor) (?P<name>[^\W\d]+)"
     r"(?=\s*$| (?:is|was|has|from|on|\w+ed)\b)"
 )
-# An address, a path or a code can be left out too. -1 is only a number.
-_PHRASE_OR_MINUS = re.compile(PHRASE_OR_MINUS.pattern + r"|(?<!\S)-([\w/][^\s\"]{2,})")
-_FOR = re.compile(r"\bfor ['\"]?([^\W\d]\w*)")
-
-
-def _is_a_name(found: re.Match[str]) -> bool:
-    if (word := found["name"]) in STOP_WORDS | _GENERAL:
-        return False
-    is_introduced = " " in (found["user"] or "")  # as in "for user postgres"
-    return (
-        is_introduced or word in ("root", "admin") or not (is_telling(word) or (word.endswith("s") and word.islower()))
-    )
+_FOR_SOMEONE = re.compile(r"\bfor ['\"]?([^\W\d]\w*)")
+_NON_HEX_LETTERS = re.compile(r"[g-zG-Z]{2}")
 
 
 class Literal:
+    """What one standing query asks of a log record's very words. Its methods also take the text as `squeezed`."""
+
     def __init__(self, query: str, mode: Mode) -> None:
-        self.unwanted, self.needed = list[Phrase](), list[Phrase]()
-        self._as_typed = Phrase(query)
-        wanted, loose = self._take_out_phrases(query)
-        typed = [token.strip(_AROUND) or token for token in loose.split()]
-        is_all_codes = all(map(_CODE, typed)) and not (loose.isupper() and len(typed) > 3)
-        values = [
-            token
-            for token, before in zip(typed, ["", *typed], strict=False)
-            if is_all_codes
-            or token in _LEVELS
-            or (_IDENTIFIER(token) and not _A_RANGE(token) and before not in _COMPARING)
-        ]
-        named = [found for found in _NAMED.finditer(loose) if _is_a_name(found)] if mode != "semantic" else []
-        values = [*values, *(found["name"] for found in named if found["user"])] if mode != "semantic" else []
-        self._for = [Token(found["name"]) for found in named if not found["user"]]
-        words = [token for token in typed if token not in values and fold(token) not in STOP_WORDS | _GENERAL]
-        self.has_values, self.needed = bool(values or self.needed), self.needed + list(map(Token, values))
-        self.words = list(map(Token, words if words or self.needed else typed))
+        clauses = clauses_in(query)
+        wanted = " ".join(wanted_text(query, clauses).split()) or query
+        plain = plain_text(query, clauses)
+        typed = [word.strip(_PUNCTUATION) or word for word in plain.split()]
         self._uses_words = mode != "semantic"
-        self.needs_a_model = mode != "keyword" and (bool(self.words) or mode == "semantic")
-        # With a value or a phrase, or alone, the words themselves settle it. "no problem" doesn't hold "a problem".
+        self._as_typed = Phrase(query)
+        self._wanted = Phrase(wanted)
+
+        self.needed: list[Phrase] = []
+        self.unwanted: list[Phrase] = []
+        for clause in clauses:
+            if clause.kind == "excluded word":
+                self.unwanted.append(Token(clause.text))
+            elif clause.text and clause.excludes:
+                self.unwanted.append(Phrase(clause.text))
+            elif clause.text:
+                self.needed.append(Phrase(clause.text))
+
+        values: list[str] = []
+        self._possible_names: list[Token] = []
+        if self._uses_words:
+            names = [match for match in _NAMED.finditer(plain) if _is_a_name(match)]
+            values = _values_among(typed, plain.isupper()) + [match["name"] for match in names if match["user"]]
+            self._possible_names = [Token(match["name"]) for match in names if not match["user"]]
+        self.needed += map(Token, values)
+        self.has_values = bool(self.needed)
+
+        words = [word for word in typed if word not in values and fold(word) not in _EMPTY_WORDS]
+        if not words and not self.needed:
+            words = typed
+        self.words = [Token(word) for word in words]
+        self.needs_a_model = mode == "semantic" or (mode == "hybrid" and bool(self.words))
+        # Otherwise the words must come in the query's order: "no problem" doesn't hold "a problem".
         self._words_settle_it = self.has_values or len(typed) == 1 or mode == "keyword"
-        # Templates have no numbers, so what they are compared with has none.
-        numbers = {token for token in values if not re.search(r"[g-zG-Z]{2}", token)}
-        self.meaning = " ".join(token for token in wanted.split() if token.strip(_AROUND) not in numbers) or wanted
+        self.meaning = _without_numbers(wanted, values)
 
     def allows(self, text: str, squeezed_text: str) -> bool:
-        """Whether it has all that it must, and nothing that it mustn't."""
+        """Tells whether a text has all that it must, and nothing that it mustn't."""
         for phrase in self.needed:
             if not phrase.is_in(text, squeezed_text):
                 return False
-        for name in self._for:
-            if not name.is_in(text, squeezed_text) and (other := _FOR.search(text)) and other[1] not in STOP_WORDS:
+        for name in self._possible_names:
+            if not name.is_in(text, squeezed_text) and _is_for_someone(text):
                 return False
         for phrase in self.unwanted:
-            if phrase.is_in(text, squeezed_text):  # But "rm -rf" is a command with its option.
+            if phrase.is_in(text, squeezed_text):
+                # A text that has the whole query shows that it is a command with its option, such as "rm -rf".
                 return self._uses_words and self._as_typed.is_in(text, squeezed_text)
         return True
 
     def is_in(self, text: str, squeezed_text: str, by_words_alone: bool = False) -> bool:
-        """Whether a text that it allows is a match, whatever a model would say."""
+        """Tells whether a text that it allows is a match, whatever a model would say."""
         if not (self._uses_words or by_words_alone):
             return False
         if self._words_settle_it or by_words_alone:
@@ -92,22 +91,42 @@ class Literal:
         return self._as_typed.is_in(text, squeezed_text) or self._wanted.is_in(text, squeezed_text)
 
     def marks(self, text: str, squeezed_text: str) -> tuple[Span, ...]:
-        present = (own for own in (*self.needed, *self.words) if own.needle in squeezed_text)
-        return spans_of(span for own in present for span in own.spans(text))
+        """Finds the query's phrases, values and words in a text."""
+        present = (phrase for phrase in (*self.needed, *self.words) if phrase.needle in squeezed_text)
+        return spans_of(span for phrase in present for span in phrase.spans(text))
 
-    def _take_out_phrases(self, query: str) -> tuple[str, str]:
-        """The query without what it leaves out, and then without its phrases too."""
-        has_more = bool(_PHRASE_OR_MINUS.sub(lambda found: found[2] or "", query).strip())
-        wanted = loose = query
-        for found in reversed(list(_PHRASE_OR_MINUS.finditer(query))):
-            unwanted, phrase = (found[1] or found[3] or found[4] or "").strip(), (found[2] or "").strip()
-            if not has_more:  # A query of nothing but -words asks for them, as it does in a search.
-                unwanted, phrase = "", found[0].strip('"')
-            if unwanted:
-                self.unwanted.append(Phrase(unwanted) if found[1] else Token(unwanted))
-            elif phrase:
-                self.needed.append(Phrase(phrase))
-            wanted = wanted[: found.start()] + phrase + wanted[found.end() :]
-            loose = loose[: found.start()] + " " + loose[found.end() :]
-        self._wanted = Phrase(wanted := " ".join(wanted.split()) or query)
-        return wanted, loose
+
+def _values_among(words: list[str], is_in_capitals: bool) -> list[str]:
+    """Gives the codes and levels that a log record must have. A range or a bound, such as 5xx, is not one."""
+    is_shouted = is_in_capitals and len(words) > 3
+    if all(map(could_be_a_code, words)) and not is_shouted:
+        return words
+    values = []
+    for word, previous in zip(words, ["", *words], strict=False):
+        is_a_bound = _RANGE.fullmatch(word) or previous in _COMPARING
+        if word in _LEVELS or (is_an_identifier(word) and not is_a_bound):
+            values.append(word)
+    return values
+
+
+def _is_a_name(match: re.Match[str]) -> bool:
+    """Tells whether the word after "user" or "for" is someone's name."""
+    word = match["name"]
+    if word in _EMPTY_WORDS:
+        return False
+    is_introduced = " " in (match["user"] or "")  # It is in "for user postgres".
+    if is_introduced or word in ("root", "admin"):
+        return True
+    is_plural = word.endswith("s") and word.islower()
+    return not (is_telling(word) or is_plural)
+
+
+def _is_for_someone(text: str) -> bool:
+    match = _FOR_SOMEONE.search(text)
+    return match is not None and match[1] not in STOP_WORDS
+
+
+def _without_numbers(query: str, values: list[str]) -> str:
+    """Takes the numbers out of a query, since the templates that it is compared with have none."""
+    numbers = {value for value in values if not _NON_HEX_LETTERS.search(value)}
+    return " ".join(word for word in query.split() if word.strip(_PUNCTUATION) not in numbers) or query

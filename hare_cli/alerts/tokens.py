@@ -1,4 +1,4 @@
-"""Finds a phrase, a word or a code in a record, quickly enough to look in every one."""
+"""Finds a phrase, a word or a code in a log record, quickly enough to look in every one."""
 
 import re
 from collections.abc import Iterator
@@ -9,7 +9,8 @@ import regex
 
 from hare_cli.logs.wording import NO_FAILURE
 from hare_cli.queries.phrases import phrase_pattern
-from hare_cli.queries.words import forms_of, query_words
+from hare_cli.queries.syntax import split_wildcard
+from hare_cli.queries.words import as_one_word
 from hare_cli.types import Span
 from hare_cli.words.analysis import find_terms
 from hare_cli.words.folding import fold
@@ -17,70 +18,97 @@ from hare_cli.words.folding import fold
 _JOINS = str.maketrans("", "", "-_,'’")
 _RUN = re.compile(r"\S+")
 _CLOCK = re.compile(r"\d+(?:[-/:]\d+){2,}(?:[.,]\d+)?")
+_DATE = re.compile(r"\d{4}-\d\d")
+_LONGEST_CACHED = 100  # characters
 
 
 def squeezed(text: str) -> str:
-    """What a quick look for part of a word is taken in."""
+    """Folds a text and takes out what joins words, so that `in` can quickly rule a needle out."""
     return (text.lower() if text.isascii() else fold(text)).translate(_JOINS)
 
 
 class Phrase:
-    """These very words."""
+    """Matches the very words that were typed."""
 
     def __init__(self, typed: str) -> None:
-        self.typed, self._pattern = typed, regex.compile(phrase_pattern(typed))
+        self.typed = typed
+        self._pattern = regex.compile(phrase_pattern(typed))
+        # Every text that matches has this, once it is squeezed.
         self.needle: str = max(re.findall(r"[a-z0-9]+", squeezed(typed)), key=len, default="")
 
     def is_in(self, text: str, squeezed_text: str) -> bool:
         return self.needle in squeezed_text and next(self.spans(text), None) is not None
 
     def spans(self, text: str) -> Iterator[Span]:
-        return (found.span(1) for found in self._pattern.finditer(text))
+        return (match.span(1) for match in self._pattern.finditer(text))
 
 
 class Token(Phrase):
-    """A word, a code or an address, in any form that keyword search takes for it."""
+    """Matches a word, a code or an address, in any form that keyword search takes for it."""
 
     def __init__(self, typed: str) -> None:
-        self._is_a_prefix = typed.endswith("*") and len(typed) > 1
-        super().__init__(typed := typed.removesuffix("*") if self._is_a_prefix else typed)
-        words = [word for word in query_words(typed) if (word.start, word.end) == (0, len(typed))]
-        is_dotted = typed.count(".") > 1  # Without its dots, one address is like another.
-        self._terms = frozenset(forms_of(words) if not is_dotted else ())
-        self._is_a_number, self._spans_words = typed.isdigit() and len(typed) < 5, bool(re.match(r"\d{4}-\d\d", typed))
-        # As grep would, ERR finds ERROR, and NoRoute finds NoRouteToHostException.
-        self._is_a_part = len(typed) > 2 and typed.isalpha() and not typed[1:].islower() and typed.isascii()
-        key, _, value = typed.partition("=")
-        pair = rf"""(?<![\w-]){re.escape(key)}["']?\s*[=:]\s*["']?{re.escape(value)}(?!\w)"""
-        self._pair = re.compile(pair, re.IGNORECASE) if key and value else None  # as JSON writes it too
-        if self._spans_words:
-            self.needle = typed[:4]
-        elif self._terms and not self._is_a_prefix:
-            self.needle = commonprefix(  # noqa: RUF071 (these are no paths)
-                [self.needle, *(term.replace(".", " ") for term in self._terms if term.isascii())]
-            )
+        typed, is_a_prefix = split_wildcard(typed)
+        super().__init__(typed)
+        word = as_one_word(typed)
+        is_an_address = typed.count(".") > 1  # Without its dots, one address is like another.
+        self._terms = frozenset(word.forms if word and not is_an_address else ())
+        self._is_a_short_number = typed.isdigit() and len(typed) < 5
+        self._is_a_date = bool(_DATE.match(typed))
+        self._pair = _pattern_of_a_pair(typed)
+        self._part = _pattern_of_a_part(typed, is_a_prefix)
+        if self._is_a_date:
+            self.needle = typed[:4]  # Only the year is the same however a date is written.
+        elif self._terms and not is_a_prefix:
+            spellings = [self.needle, *(term.replace(".", " ") for term in self._terms if term.isascii())]
+            self.needle = commonprefix(spellings)  # noqa: RUF071 (these are no paths)
 
     def spans(self, text: str) -> Iterator[Span]:
-        if self._is_a_number:
-            text = _CLOCK.sub(lambda clock: " " * len(clock[0]), text)
+        if self._is_a_short_number:  # A record's time is full of short numbers.
+            text = _CLOCK.sub(_as_spaces, text)
         elif self.typed == "ERROR":  # That asks for the level, and not for "error": null.
-            text = NO_FAILURE.sub(lambda none: " " * len(none[0]), text)
+            text = NO_FAILURE.sub(_as_spaces, text)
         if self._pair:
-            yield from (found.span() for found in self._pair.finditer(text))
-        if self._is_a_prefix or self._is_a_part:
-            start = r"(?i)(?<![^\W_])" * self._is_a_prefix
-            yield from (found.span() for found in re.finditer(start + re.escape(self.typed), text))
-        if self._spans_words or not text.isascii():
-            yield from _spans_of_terms.__wrapped__(text, self._terms)
+            yield from (match.span() for match in self._pair.finditer(text))
+        if self._part:
+            yield from (match.span() for match in self._part.finditer(text))
+        if self._is_a_date or not text.isascii():
+            yield from _spans_of_terms(text, self._terms)
         elif self._terms:
+            # Analysis is slow, so only the runs between spaces that have the needle are analysed.
             for run in _RUN.finditer(text):
                 if self.needle in run[0].lower().translate(_JOINS):
-                    find = _spans_of_terms if len(run[0]) < 100 else _spans_of_terms.__wrapped__
-                    yield from ((run.start() + a, run.start() + b) for a, b in find(run[0], self._terms))
+                    find = _cached_spans_of_terms if len(run[0]) < _LONGEST_CACHED else _spans_of_terms
+                    yield from ((run.start() + start, run.start() + end) for start, end in find(run[0], self._terms))
         if not self.typed.isalpha():
             yield from super().spans(text)
 
 
-@lru_cache(maxsize=10_000)
+def _pattern_of_a_pair(typed: str) -> re.Pattern[str] | None:
+    """Gives a pattern for key=value that also matches it as JSON writes it."""
+    key, _, value = typed.partition("=")
+    if not (key and value):
+        return None
+    return re.compile(rf"""(?<![\w-]){re.escape(key)}["']?\s*[=:]\s*["']?{re.escape(value)}(?!\w)""", re.IGNORECASE)
+
+
+def _pattern_of_a_part(typed: str, is_a_prefix: bool) -> re.Pattern[str] | None:
+    """Gives a pattern for what may be part of a word: a prefix, or a name with inner capitals.
+
+    As with grep, ERR finds ERROR, and NoRoute finds NoRouteToHostException.
+    """
+    if is_a_prefix:
+        return re.compile(rf"(?<![^\W_]){re.escape(typed)}", re.IGNORECASE)
+    if len(typed) > 2 and typed.isalpha() and typed.isascii() and not typed[1:].islower():
+        return re.compile(re.escape(typed))
+    return None
+
+
+def _as_spaces(match: re.Match[str]) -> str:
+    return " " * len(match[0])
+
+
 def _spans_of_terms(text: str, terms: frozenset[str]) -> list[Span]:
     return [(term.start, term.end) for term in find_terms(text, terms)] if terms else []
+
+
+_cached_spans_of_terms = lru_cache(maxsize=10_000)(_spans_of_terms)

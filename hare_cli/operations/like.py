@@ -15,6 +15,7 @@ from hare_cli.files.identity import stamp_of
 from hare_cli.files.skip import Skip
 from hare_cli.logs.events import events_in
 from hare_cli.search.question import Example
+from hare_cli.search.rarity import rarity
 from hare_cli.store.record import FileRecord
 from hare_cli.store.rows import Key
 from hare_cli.store.snapshot import Snapshot
@@ -28,25 +29,29 @@ from hare_cli.words.analysis import STOP_WORDS, analyse
 
 T = TypeVar("T")
 
-_SAMPLED, _WORDS = 16, 12  # passages that stand for a file, and words for those passages
+_SAMPLED = 16  # passages that stand for a file
+_WORDS = 12  # words that stand for those passages
 _MOST_READ = 2000  # passages of a file that isn't indexed
 
 
 def example_of(like: Like, snapshot: Snapshot, embedder: Embedder, with_vector: bool, job: Job) -> Example:
+    """Takes the example's passages from the index if it has them as they are now, and otherwise from the file."""
     record = snapshot.files.at(like.path)
-    numbers = (
-        range(0) if not record else snapshot.numbers_at(record, like.line) if like.line else range(record.passages)
-    )
+    numbers = range(0)
+    if record:
+        numbers = snapshot.numbers_at(record, like.line) if like.line else range(record.passages)
     if record and record.complete and not record.is_outdated and stamp_of(like.path) == record.stamp:
         passages = _stored(record, numbers, snapshot)
     else:
         passages = _read(like, embedder, job)
     if not passages:
-        raise HsearchError(f"{like.path} has no text" + (f" at line {like.line} or after it" if like.line else ""))
+        where = f" at line {like.line} or after it" if like.line else ""
+        raise HsearchError(f"{like.path} has no text{where}")
     texts = [text for passage in passages for text in _texts_of(passage, like.line)]
     vector = None
     if with_vector:
-        vector = np.sum(list(embedder.vectors_of(texts)[0].values()), 0)
+        vectors, _ = embedder.vectors_of(texts)
+        vector = np.sum(list(vectors.values()), 0)
         vector /= np.linalg.norm(vector)
     # The example is no answer to itself.
     hidden = (record.doc,) if record and not like.line else ()
@@ -55,12 +60,17 @@ def example_of(like: Like, snapshot: Snapshot, embedder: Embedder, with_vector: 
 
 
 def _stored(record: FileRecord, numbers: range, snapshot: Snapshot) -> list[Passage]:
-    if record.skipped:  # such as a picture
-        return [Passage(name, 1, 0, None)] if (name := spoken(record.name)) else []
-    return [row.passage for _, row in sorted(snapshot.rows(Key(record.doc, n) for n in _sample(numbers)).items())]
+    """Samples a file's passages from the index. For a file with no text, such as a picture, its name stands in."""
+    if record.skipped:
+        name = spoken(record.name)
+        return [Passage(name, 1, 0, None)] if name else []
+    rows = snapshot.rows(Key(record.doc, number) for number in _sample(numbers))
+    return [rows[key].passage for key in sorted(rows)]
 
 
 def _read(like: Like, embedder: Embedder, job: Job) -> list[Passage]:
+    """Samples the passages of a file, or those at the example's line, by reading it."""
+
     def is_before(passage: Passage) -> bool:
         job.check()
         return passage.last_line < (like.line or 0)
@@ -77,25 +87,35 @@ def _read(like: Like, embedder: Embedder, job: Job) -> list[Passage]:
 
 
 def _sample(items: Sequence[T]) -> list[T]:
+    """Takes items at even steps from all through a sequence."""
     count = min(len(items), _SAMPLED)
     return [items[n * len(items) // count] for n in range(count)]
 
 
 def _texts_of(passage: Passage, line: int | None) -> Sequence[str]:
-    """As the index encodes it. In a log, a line stands for its own event."""
-    if not (templates := passage.templates):
+    """Gives a passage's texts as the index encodes them. In a log, a line stands for its event alone."""
+    templates = passage.templates
+    if not templates:
         return [passage.encoded]
-    begun = [
-        own for own in events_in(passage.text) if passage.line + passage.text.count("\n", 0, own.start) <= (line or 0)
-    ]
-    return [begun[-1].wording] if begun else templates
+    if line:
+        for event in reversed(events_in(passage.text)):
+            if passage.line + passage.text.count("\n", 0, event.start) <= line:
+                return [event.wording]
+    return templates
 
 
 def _telling_words(text: str, snapshot: Snapshot, is_indexed: bool) -> str:
-    """Those that it uses most and the index least, if some other passage may have them."""
-    terms = [own for own in analyse(text) if own.role == "word" and own.unstemmed not in STOP_WORDS]
-    spellings = {own.text: text[own.start : own.end] for own in terms if own.unstemmed.isalpha() and len(own.text) > 1}
-    uses, rows = Counter(own.text for own in terms), snapshot.files.passages + snapshot.files.count
-    counts = {term: snapshot.vocabulary.count(term) for term in spellings}
-    worth = {term: (1 + math.log(uses[term])) * math.log(1 + rows / n) for term, n in counts.items() if n > is_indexed}
-    return " ".join(spellings[term] for term in sorted(worth, key=lambda term: -worth[term])[:_WORDS])
+    """Gives the words that a text uses most and the index least, of those that some other passage may have."""
+    terms = [term for term in analyse(text) if term.role == "word" and term.unstemmed not in STOP_WORDS]
+    uses = Counter(term.text for term in terms)
+    spellings = {
+        term.text: text[term.start : term.end] for term in terms if term.unstemmed.isalpha() and len(term.text) > 1
+    }
+    fewest_rows = 2 if is_indexed else 1
+    worths = {}
+    for term in spellings:
+        count = snapshot.vocabulary.count(term)
+        if count >= fewest_rows:
+            worths[term] = (1 + math.log(uses[term])) * rarity(count, snapshot)
+    best = sorted(worths, key=lambda term: -worths[term])[:_WORDS]
+    return " ".join(spellings[term] for term in best)

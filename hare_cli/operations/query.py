@@ -1,5 +1,7 @@
 """Searching an index, and reading lines of one of its files."""
 
+from functools import partial
+
 from msgspec.structs import replace
 
 from hare_cli.errors import HsearchError
@@ -7,6 +9,7 @@ from hare_cli.files.identity import stamp_of
 from hare_cli.files.paths import is_under
 from hare_cli.files.skip import Skip
 from hare_cli.files.walk import survey
+from hare_cli.search.context import prepare
 from hare_cli.search.query import Search
 from hare_cli.store import upkeep
 from hare_cli.store.snapshot import Snapshot
@@ -20,11 +23,14 @@ from .forget import being_forgotten
 from .fresh import catch_up_briefly
 from .library import Library
 from .like import example_of
+from .surroundings import surroundings_of
 
-_MOST_LINES, _MOST_CHARACTERS = 500, 100_000  # in one excerpt
+_MOST_LINES = 500  # in one excerpt
+_MOST_CHARACTERS = 100_000
 
 
 def query(library: Library, call: QueryCall, job: Job) -> Answer:
+    """Answers a query, after taking in the files that have just changed if the call asks for that."""
     store = library.find(call.choice, job)
     for path in call.request.paths:
         if not store.selection().covers(path):
@@ -38,9 +44,20 @@ def query(library: Library, call: QueryCall, job: Job) -> Answer:
     def work(snapshot: Snapshot) -> Answer:
         hidden = [record.doc for record in snapshot.files.under(being_forgotten(library.home))]
         with embedder.runner.urgently():
-            like, by_meaning = request.like, request.mode != "keyword"
-            example = example_of(like, snapshot, embedder, by_meaning, job) if like else None
-            answer = Search(snapshot, embedder, request, job, call.meaning, example).answer(hidden)
+            example = None
+            if request.like:
+                example = example_of(request.like, snapshot, embedder, request.mode != "keyword", job)
+            context = prepare(
+                snapshot,
+                embedder,
+                request,
+                job,
+                partial(surroundings_of, store),
+                meaning=call.meaning,
+                example=example,
+                hidden_files=hidden,
+            )
+            answer = Search(context).answer()
         return replace(answer, behind=tuple(sorted({*answer.behind, *behind})))
 
     try:
@@ -51,24 +68,31 @@ def query(library: Library, call: QueryCall, job: Job) -> Answer:
 
 
 def read(library: Library, call: ReadCall, job: Job) -> Excerpt:
-    store, path, start, end = library.find(call.choice, job), call.path, call.start_line, call.end_line
-    selection, record = store.selection(), store.files.at(path)
-    is_going = any(is_under(path, scope) for scope in being_forgotten(library.home))
-    if not record or record.skipped or is_going or path not in survey(selection, [path], library.home).found:
+    """Reads some lines of an indexed file, as it is now."""
+    store = library.find(call.choice, job)
+    path = call.path
+    start = call.start_line
+    end = call.end_line
+    selection = store.selection()
+    record = store.files.at(path)
+    is_forgotten = any(is_under(path, scope) for scope in being_forgotten(library.home))
+    if not record or record.skipped or is_forgotten or path not in survey(selection, [path], library.home).found:
         raise HsearchError(f"{path} is not an indexed file")
     if not 1 <= start <= end:
         raise HsearchError("lines count from 1, and end_line can't come before start_line")
     try:
         wanted = range(start, min(end + 1, start + _MOST_LINES))
-        access, origin = access_to(path, selection.with_secrets, library.home), TOP
+        access = access_to(path, selection.with_secrets, library.home)
+        origin = TOP
         if record.format.kind == "container" and stamp_of(path) == record.stamp:
             origin = store.read(lambda snapshot: snapshot.origin_before(record, start))
-        lines = read_lines(path, [wanted], access, store.surroundings_of(record), origin)
+        lines = read_lines(path, [wanted], access, surroundings_of(store, record), origin)
     except Skip as skip:
         raise HsearchError(f"{path}: {skip}") from skip
     if not lines:
         raise HsearchError(f"{path} ends before line {start}")
     whole = "\n".join(lines.values())
     text = whole[:_MOST_CHARACTERS]
-    truncated = text != whole or end > max(lines) == start + _MOST_LINES - 1
+    reached_the_limit = max(lines) == start + _MOST_LINES - 1
+    truncated = text != whole or (reached_the_limit and end > max(lines))
     return Excerpt(path=path, start_line=start, end_line=start + text.count("\n"), text=text, truncated=truncated)

@@ -1,22 +1,43 @@
-"""A passage that might answer a query."""
+"""A passage that is being ranked."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from hare_cli.store.record import FileRecord
 from hare_cli.store.rows import NAME, Key, Row
+from hare_cli.text.passages import Passage
+from hare_cli.types import Evidence, Span
+
+Document = tuple[int, str | None]  # a file's number, and a member's name
 
 
 @dataclass
 class Candidate:
-    """Or the name of a file that has no text. A cosine is None in keyword mode, and while its vector waits."""
+    """A passage that may answer the query. For a file with no text, its name stands in. The stages fill it in."""
 
+    # From retrieval
     record: FileRecord
     row: Row
-    cosine: float | None = None
-    name_gain: float = 0.0  # how much closer it comes with the vector of its file's name added to its own
+    passage: Passage  # the row's at first; once it is checked, as its file has it now
+    cosine: float | None = None  # None in keyword mode, and while its vector waits
+    name_gain: float = 0.0  # how much closer it comes with the vector of its file's name added
     runs_on: bool = False  # a quoted phrase starts in it, and ends in the next
+
+    # From scoring
     features: dict[str, float] = field(default_factory=dict)
     score: float = 0.0
+    _weighed: tuple[Mapping[str, float], Mapping[str, float]] = ({}, {})  # the weights and values of the score
+
+    # From choosing
+    is_behind: bool = False  # its file has changed since it was indexed
+    copies: list[FileRecord] = field(default_factory=list)
+    event: Span | None = None  # in a log, the line that it is shown for
+    repeats: int = 0  # further passages that were found to have that event
+
+    # From finishing
+    is_weak: bool = False
+    focus: int | None = None  # where in the text the best line is
+    marks: tuple[Span, ...] = ()
 
     @property
     def key(self) -> Key:
@@ -28,6 +49,7 @@ class Candidate:
 
     @property
     def is_unencoded(self) -> bool:
+        """Tells whether a program generated its text, which then gets no vector."""
         return self.row.passage.is_generated
 
     @property
@@ -35,6 +57,46 @@ class Candidate:
         return self.row.passage.member
 
     @property
-    def document(self) -> tuple[int, str | None]:
-        """A message or a member counts as a file of its own."""
+    def document(self) -> Document:
+        """Identifies its file. A message or another member counts as a file."""
         return self.row.key.doc, self.row.passage.member
+
+    @property
+    def modified(self) -> float:
+        """Gives a message's date, or else the time at which the newest copy of the file changed."""
+        place = self.passage.place
+        if place and place.mail and place.mail.date is not None:
+            return place.mail.date
+        return max(record.stamp.mtime for record in (self.record, *self.copies)) / 1e9
+
+    @property
+    def body(self) -> int:
+        """Gives the offset at which front matter ends in the text, or 0 if the text has none or nothing else."""
+        text = self.passage.text
+        front_lines = self.passage.place.front_lines if self.passage.place else 0
+        lines_here = front_lines - self.passage.line + 1
+        if lines_here <= 0 or text.count("\n") < lines_here:
+            return 0
+        rest = text.split("\n", lines_here)[-1]
+        return len(text) - len(rest.lstrip("\n"))
+
+    def weigh(self, weights: Mapping[str, float], values: Mapping[str, float]) -> None:
+        """Sets the score to a weighted sum. Stages score by this alone, so that an explanation always adds up."""
+        self._weighed = (weights, values)
+        self.score = weighted_sum(weights, values)
+
+    def explain(self) -> tuple[Evidence, ...]:
+        """Gives the parts of the score, the largest first."""
+        weights, values = self._weighed
+        points = {name: weight * values[name] for name, weight in weights.items()}
+        names = sorted((name for name in points if points[name]), key=lambda name: -points[name])
+        return tuple(Evidence(name, round(values[name], 6), round(points[name], 6)) for name in names)
+
+
+def weighted_sum(weights: Mapping[str, float], values: Mapping[str, float]) -> float:
+    return sum(weight * values[name] for name, weight in weights.items())
+
+
+def best_first(candidate: Candidate) -> tuple[float, int, str, int]:
+    """Gives a key to sort by. Of equals, the shortest path is first, since a copy usually has more to its name."""
+    return -round(candidate.score, 4), len(candidate.record.path), candidate.record.path, candidate.key.number

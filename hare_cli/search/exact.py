@@ -3,7 +3,7 @@
 import regex
 
 from hare_cli.queries.phrases import literal, phrase_pattern
-from hare_cli.store.rows import Key
+from hare_cli.store.rows import Key, Row
 from hare_cli.store.snapshot import Filter, Snapshot
 from hare_cli.text.cutter import PASSAGE_BYTES
 from hare_cli.text.secrets.stored import joined
@@ -13,55 +13,67 @@ from hare_cli.types import Span
 from .candidate import Candidate
 from .question import Question
 
+_SHORT_PASSAGE = PASSAGE_BYTES // 16  # characters; it bounds how many passages a long phrase is followed through
+
 
 class TextFilter:
-    """The store's filter does most of the work. It can't see past a passage's end, so `sift` does the rest."""
+    """The store applies `filter`, which does most of the work. It can't see past a passage's end, and `sift` can."""
 
     def __init__(self, question: Question) -> None:
-        self.phrases = [regex.compile(phrase_pattern(phrase)) for phrase in question.phrases]
+        self._phrases = [regex.compile(phrase_pattern(phrase)) for phrase in question.phrases]
         self._unwanted = [regex.compile(phrase_pattern(phrase)) for phrase in question.unwanted_phrases]
         self._unwanted_terms = {mark + term for term in question.unwanted_terms for mark in ("", IN_NAME)}
-        self._longest = max(map(len, question.phrases), default=0)
-        either = "|".join(map(literal, sorted(self._unwanted_terms)))
+        self._passages_ahead = 1 + max(map(len, question.phrases), default=0) // _SHORT_PASSAGE
+        any_term = "|".join(map(literal, sorted(self._unwanted_terms)))
         self.filter = Filter(
             patterns=[phrase_pattern(phrase, may_run_on=True) for phrase in question.phrases],
             unwanted=[pattern.pattern for pattern in self._unwanted],
-            unwanted_terms=[f"(?:^| )(?:{either})(?: |$)"] if either else [],
+            unwanted_terms=[f"(?:^| )(?:{any_term})(?: |$)"] if any_term else [],
         )
 
     def sift(self, candidates: list[Candidate], snapshot: Snapshot) -> list[Candidate]:
+        """Drops the candidates that are excluded or lack a phrase, and marks those whose phrases run on."""
         if self._unwanted or self._unwanted_terms:
-            candidates = [candidate for candidate in candidates if not self._is_unwanted(candidate)]
-        doubtful = [
-            c
-            for c in candidates
-            if not all(p.search(c.row.passage.text) or p.search(c.record.name) for p in self.phrases)
-        ]
-        steps = range(1, 2 + self._longest // (PASSAGE_BYTES // 16))
-        wanted = {c.key: [Key(c.key.doc, c.key.number + n) for n in steps] for c in doubtful if not c.is_a_name}
-        rows = snapshot.rows(key for keys in wanted.values() for key in keys) if wanted else {}
+            candidates = [candidate for candidate in candidates if not self._is_excluded(candidate)]
+        doubtful = [candidate for candidate in candidates if not self._has_the_phrases(candidate)]
+        keys = [key for candidate in doubtful for key in self._keys_after(candidate)]
+        rows = snapshot.rows(keys) if keys else {}
         for candidate in doubtful:
-            passages = [
-                candidate.row.passage,
-                *(rows[key].passage for key in wanted.get(candidate.key, ()) if key in rows),
-            ]
-            passages = [passage for passage in passages if passage.member == candidate.member]
-            texts = [joined(passages, gap)[0] for gap in (" ", "")]  # A cut in a line may not have been at a space.
-            candidate.runs_on = any(self.end_of_all(text, len(passages[0].text)) for text in texts)
+            following = [rows[key] for key in self._keys_after(candidate) if key in rows]
+            candidate.runs_on = self._runs_on(candidate, following)
         failed = {candidate.key for candidate in doubtful if not candidate.runs_on}
         return [candidate for candidate in candidates if candidate.key not in failed]
 
-    def end_of_all(self, text: str, length: int) -> int | None:
-        """Where the last of the phrases ends, if each starts in text[:length]."""
-        found = [pattern.search(text) for pattern in self.phrases]
-        return max(own.end(1) for own in found) if all(own and own.start(1) < length for own in found) else None
+    def end_of_phrases(self, text: str, length: int) -> int | None:
+        """Gives where the last of the phrases ends, or None unless each one starts in text[:length]."""
+        matches = [pattern.search(text) for pattern in self._phrases]
+        if not all(match and match.start(1) < length for match in matches):
+            return None
+        return int(max(match.end(1) for match in matches))
 
-    def spans_in(self, text: str) -> list[Span]:
-        return [found.span(1) for pattern in self.phrases for found in pattern.finditer(text, overlapped=True)]
+    def phrases_in(self, text: str) -> list[Span]:
+        return [match.span(1) for pattern in self._phrases for match in pattern.finditer(text, overlapped=True)]
 
-    def refuses_name(self, name: str, terms: frozenset[str]) -> bool:
-        return not self._unwanted_terms.isdisjoint(terms) or any(pattern.search(name) for pattern in self._unwanted)
+    def excludes(self, text: str, terms: frozenset[str]) -> bool:
+        """Tells whether a text with these terms has anything that the query leaves out."""
+        return not self._unwanted_terms.isdisjoint(terms) or any(pattern.search(text) for pattern in self._unwanted)
 
-    def _is_unwanted(self, candidate: Candidate) -> bool:
-        terms, texts = frozenset(candidate.row.terms.split()), (candidate.row.passage.text, candidate.record.name)
-        return any(self.refuses_name(text, terms) for text in texts)
+    def _is_excluded(self, candidate: Candidate) -> bool:
+        terms = frozenset(candidate.row.terms.split())
+        return self.excludes(candidate.row.passage.text, terms) or self.excludes(candidate.record.name, terms)
+
+    def _has_the_phrases(self, candidate: Candidate) -> bool:
+        text = candidate.row.passage.text
+        return all(pattern.search(text) or pattern.search(candidate.record.name) for pattern in self._phrases)
+
+    def _keys_after(self, candidate: Candidate) -> list[Key]:
+        if candidate.is_a_name:
+            return []
+        doc, number = candidate.key
+        return [Key(doc, number + step) for step in range(1, self._passages_ahead + 1)]
+
+    def _runs_on(self, candidate: Candidate, following: list[Row]) -> bool:
+        """Tells whether each phrase starts in a candidate, once the passages after it are joined on."""
+        passages = [row.passage for row in (candidate.row, *following) if row.passage.member == candidate.member]
+        texts = [joined(passages, gap)[0] for gap in (" ", "")]  # A cut in a line may not have been at a space.
+        return any(self.end_of_phrases(text, len(candidate.row.passage.text)) for text in texts)

@@ -1,4 +1,4 @@
-"""Takes a query apart: its words, its quoted phrases, and what it leaves out."""
+"""Understands a query with the index's help: what its words may stand for, and what a minus means."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -6,21 +6,29 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from hare_cli.engines.protocol import Vectors
-from hare_cli.queries.words import PHRASE_OR_MINUS, Word, query_words
+from hare_cli.queries.syntax import Clause, blanked, clauses_in, is_a_prefix, split_wildcard
+from hare_cli.queries.words import Word, as_one_word, query_words
 from hare_cli.store.rows import Key
 from hare_cli.store.snapshot import Snapshot
-from hare_cli.types import Correction, Span
+from hare_cli.types import Correction
 from hare_cli.words.analysis import STOP_WORDS
 
 from .spelling import Speller
 
 _KINDS = frozenset(["class", "def", "fn", "func", "function", "method", "struct", "type", "definition", "defined"])
-_MOST_IDENTIFIERS, _SHORT_QUERY = 4, 3
+_MOST_IDENTIFIERS = 4
+_SHORT_QUERY = 3  # words
+_SHORT_NUMBER = 3  # digits
+_LONGEST_ACRONYM = 5
 _GIBBERISH_PIECES = 0.4  # tokens for each letter; English words have under 0.25
+
+_CountTokens = Callable[[Sequence[str]], list[int]]
 
 
 @dataclass
 class Question:
+    """A query as it was understood."""
+
     meaning: str  # what to encode
     words: list[Word] = field(default_factory=list)
     phrases: list[str] = field(default_factory=list)
@@ -35,88 +43,116 @@ class Question:
 class Example(NamedTuple):
     """A file or a passage, as something to search for."""
 
-    words: str
+    words: str  # its most telling ones
     text: str  # some of it
     vector: Vectors | None
-    docs: tuple[int, ...]  # this and the next are the example itself
-    keys: tuple[Key, ...]
+    docs: tuple[int, ...]  # the example itself, if it is a file
+    keys: tuple[Key, ...]  # the example itself, if it is a passage
 
     def question(self) -> Question:
         return Question(self.text, query_words(self.words))
 
 
-def understand(
-    text: str, snapshot: Snapshot, count_tokens: Callable[[Sequence[str]], list[int]] | None, typing: bool = False
-) -> Question:
-    """`count_tokens` is the model's, if meaning is searched too. While `typing`, the last word may be unfinished."""
-    question, quoted = Question(text), list[Span]()
-    has_more = bool(PHRASE_OR_MINUS.sub(lambda found: found[2] or "", text).strip())
-    for found in PHRASE_OR_MINUS.finditer(text):
-        unwanted = (found[1] or found[3] or "").strip()
-        if unwanted and has_more and not (found[3] and _is_an_option(found, snapshot)):
-            _leave_out(question, unwanted, not found[3], snapshot)
-            text = text[: found.start()] + " " * len(found[0]) + text[found.end() :]
-        elif phrase := (found[1] or found[2] or "").strip():
-            question.phrases.append(phrase)
-            quoted.append(found.span())
-    question.words, question.identifiers = query_words(text), _identifiers_in(text)
-    typed = [word for word in question.words if not any(start <= word.start < end for start, end in quoted)]
+def understand(query: str, snapshot: Snapshot, count_tokens: _CountTokens | None, typing: bool = False) -> Question:
+    """Takes a query apart. `count_tokens` is the model's, if any. While `typing`, the last word may be unfinished."""
+    clauses = [clause for clause in clauses_in(query) if clause.text]
+    phrases = [clause for clause in clauses if clause.kind == "phrase"]
+    plain = blanked(query, clauses)
+    exclusions = [clause for clause in clauses if clause.excludes and not _is_an_option(clause, plain, snapshot)]
+    text = blanked(query, exclusions)
+    question = Question(text, query_words(text), [phrase.text for phrase in phrases], identifiers=_identifiers_in(text))
+
     speller = Speller(snapshot.vocabulary, count_tokens)
-    speller.add_run_together(typed, text)
-    unfinished = [word for word in typed if typing and word.end == len(text)]
-    for word in reversed(typed):
-        if word in unfinished and (meant := speller.add_continuations(word)):
-            text = text[: word.start] + meant if word.is_plain else text
-        # In a longer query the other words carry the meaning, and a wrong guess at a rare name would bend it.
-        elif (meant := _widen(word, text, speller, question)) and len(question.words) <= _SHORT_QUERY:
-            text = text[: word.start] + meant + text[word.end :]
-    # Nonsense breaks into odd word pieces, and so lands near any passage that is full of them.
-    if count_tokens and not any(map(speller.has, question.words)) and (letters := "".join(text.split())).isascii():
-        question.is_gibberish = count_tokens([text])[0] > _GIBBERISH_PIECES * len(letters)
-    question.meaning = " ".join(text.split()) if question.left_out else text
+    for exclusion in exclusions:
+        _leave_out(question, exclusion, speller)
+    unquoted = [
+        word for word in question.words if not any(phrase.start <= word.start < phrase.end for phrase in phrases)
+    ]
+    text = _respell(question, unquoted, text, speller, typing)
+    if count_tokens and not any(map(speller.has, question.words)):
+        question.is_gibberish = _is_gibberish(text, count_tokens)
+    question.meaning = " ".join(text.split()) if exclusions else text
     return question
 
 
+def _is_an_option(clause: Clause, plain: str, snapshot: Snapshot) -> bool:
+    """Tells whether a word's minus is part of it, as in `rm -rf`. `plain` is the query with its clauses blanked.
+
+    It is if some passage has the word with its dash, and with one of the three words before it in the query.
+    A negative number needs no such word, and one as short as -110 is always taken for one.
+    """
+    if clause.kind != "excluded word":
+        return False
+    if clause.text.isdigit() and len(clause.text) <= _SHORT_NUMBER:
+        return True
+    flag = next((word for word in query_words(f"-{clause.text}") if word.typed.startswith("-")), None)
+    if not flag or not snapshot.vocabulary.count(flag.term):
+        return False
+    before = [word for word in query_words(plain[: clause.start]) if not word.is_part]
+    if not before or clause.text[0].isdigit():
+        return True
+    return any(snapshot.has_together([flag.term, word.term]) for word in before[-3:])
+
+
+def _leave_out(question: Question, exclusion: Clause, speller: Speller) -> None:
+    """Excludes a word in all its forms, and anything else only as it was typed."""
+    question.left_out.append(exclusion.text)
+    typed, has_wildcard = split_wildcard(exclusion.text)
+    word = as_one_word(typed) if exclusion.kind == "excluded word" else None
+    if not word:
+        question.unwanted_phrases.append(typed if exclusion.kind == "excluded word" else exclusion.text)
+        return
+    if has_wildcard:
+        speller.add_wildcard(word)
+    question.unwanted_terms += word.forms
+
+
 def _identifiers_in(text: str) -> list[str]:
-    names = re.findall(r"\w+(?![\w.])|\w+(?=\.(?!\w))", text)  # Of Store.create, only the last part.
+    """Gives the names whose definition a short query may want. Of Store.create, that is only the last part."""
+    names = re.findall(r"\w+(?![\w.])|\w+(?=\.(?!\w))", text)
     telling = [name for name in names if name not in _KINDS and name.lower() not in STOP_WORDS] or names
     return telling if len(telling) <= _MOST_IDENTIFIERS else []
 
 
+def _respell(question: Question, words: list[Word], text: str, speller: Speller, typing: bool) -> str:
+    """Gives these words their further forms, and returns the text with the words that were probably meant."""
+    speller.add_run_together(words, text)
+    length = len(text)
+    for word in reversed(words):  # Going backwards, a replacement moves no word that is still to come.
+        if typing and word.end == length:
+            finished = speller.add_continuations(word)
+            if finished:
+                if word.is_plain:
+                    text = text[: word.start] + finished
+                continue
+        meant = _widen(word, text, speller, question)
+        # In a longer query the other words carry the meaning, and a wrong guess at a rare name would bend it.
+        if meant and len(question.words) <= _SHORT_QUERY:
+            text = text[: word.start] + meant + text[word.end :]
+    return text
+
+
 def _widen(word: Word, text: str, speller: Speller, question: Question) -> str | None:
-    """Gives a word to encode in its place, if there is one."""
-    if text[word.end : word.end + 1] == "*" and not text[word.end + 1 : word.end + 2].isalnum():
+    """Gives a word the forms that it begins, is part of or is a typo for. Returns a word to encode in its place."""
+    if is_a_prefix(text, word.end):
         meant = None if speller.has(word) else speller.complete(word)
         speller.add_wildcard(word)
         return meant
     if speller.has(word):
         speller.add_compounds(word)
         return None
-    meant, typed = speller.complete(word), text[word.start : word.end]
-    is_an_acronym = typed.isupper() and len(typed) <= 5
-    if not speller.has(word) and not is_an_acronym and (meant := speller.correct(word)):
+    meant = speller.complete(word)
+    typed = text[word.start : word.end]
+    is_an_acronym = typed.isupper() and len(typed) <= _LONGEST_ACRONYM
+    if speller.has(word) or is_an_acronym:
+        return meant
+    meant = speller.correct(word)
+    if meant:
         question.corrections.insert(0, Correction(typed, meant))
     return meant
 
 
-def _is_an_option(minus: re.Match[str], snapshot: Snapshot) -> bool:
-    """Whether some passage has this very word with its dash, and the command that the query puts before it."""
-    flag = next((word for word in query_words(minus[0]) if word.typed.startswith("-")), None)
-    if not flag:
-        return True
-    before = [word for word in query_words(PHRASE_OR_MINUS.sub("", minus.string[: minus.start()])) if not word.is_part]
-    term = next(iter(flag.forms))
-    if not snapshot.vocabulary.count(term):
-        return False
-    return not before or any(snapshot.has_together([term, next(iter(word.forms))]) for word in before[-3:])
-
-
-def _leave_out(question: Question, typed: str, is_quoted: bool, snapshot: Snapshot) -> None:
-    question.left_out.append(typed)
-    whole = [word for word in query_words(typed) if (word.start, word.end) == (0, len(typed.rstrip("*")))]
-    if whole and not is_quoted:
-        if typed.endswith("*"):
-            Speller(snapshot.vocabulary, None).add_wildcard(whole[0])
-        question.unwanted_terms += whole[0].forms
-    else:
-        question.unwanted_phrases.append(typed)
+def _is_gibberish(text: str, count_tokens: _CountTokens) -> bool:
+    """Tells whether a text breaks into odd word pieces. It would land near any passage that is full of them."""
+    letters = "".join(text.split())
+    return letters.isascii() and count_tokens([text])[0] > _GIBBERISH_PIECES * len(letters)

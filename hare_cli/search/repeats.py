@@ -1,95 +1,112 @@
 """Finds the line of a log's passage that answers a query, and shows each event once."""
 
-import math
 from collections import defaultdict
 from functools import cached_property
+from typing import NamedTuple
 
-from hare_cli.engines.protocol import Vectors
-from hare_cli.engines.runner import Embedder
 from hare_cli.files.rotation import stem_of
 from hare_cli.logs.events import LoggedEvent, events_in
 from hare_cli.logs.wording import is_an_outcome
 from hare_cli.queries.words import forms_of
 from hare_cli.store.record import context_of_templates
-from hare_cli.store.snapshot import Snapshot
 from hare_cli.words.analysis import terms_in
 
-from .highlight import CheckedCandidate
-from .question import Question
+from .candidate import Candidate
+from .context import SearchContext
+from .rarity import rarity, rows_with
 
-_WORDS_WEIGHT = 0.4  # beside a cosine, for having all of the query's words
+_WORDS_WEIGHT = 0.4  # Having all of the query's words adds this to a line's cosine.
 _AS_GOOD = 0.6  # A line with this share of the score of a passage's best is worth showing, if the best has been shown.
-_MOST_FOLDED = 300  # passages of one file, after which the rest of it is taken to be more of the same
+
+
+class _ShownEvent(NamedTuple):
+    words: list[str]
+    candidate: Candidate
 
 
 class Repeats:
-    def __init__(
-        self, question: Question, snapshot: Snapshot, embedder: Embedder, vector: Vectors | None, per_file: int
-    ) -> None:
-        self._words, self._embedder, self._vector = question.words, embedder, vector
-        self._snapshot = snapshot
-        self._forms = forms_of(question.words)
-        # Whoever names a phrase or a value wants the very lines that have it.
-        self._is_exact = bool(question.phrases) or any(word.is_exact for word in question.words)
-        self._lists_files = per_file == 1
-        self._shown: dict[str, list[tuple[list[str], CheckedCandidate]]] = defaultdict(list)
-        self._folded: dict[int, int] = defaultdict(int)
-        self.contexts: set[int] = set()  # of passages that have nothing new
-        self.spent: set[int] = set()  # files that have none
+    """Remembers the events that one query's answer shows."""
 
-    def takes(self, checked: CheckedCandidate) -> bool:
-        """Whether it only repeats an event that is shown already. If not, it gets its focus."""
-        if self._is_exact or not (templates := checked.passage.templates):
+    def __init__(self, context: SearchContext) -> None:
+        self._context = context
+        self._words = context.question.words
+        self._forms = forms_of(self._words)
+        # Whoever names a phrase or a value wants the very lines that have it.
+        self._wants_every_line = bool(context.question.phrases) or any(word.is_exact for word in self._words)
+        self._shown: dict[str, list[_ShownEvent]] = defaultdict(list)  # for each log
+        self.spent_contexts: set[int] = set()  # digests of the templates of passages that had nothing new
+
+    def fold(self, candidate: Candidate) -> bool:
+        """Counts a candidate as a repeat if its good events are all shown already, and tells whether it did.
+
+        Otherwise the candidate is to be shown, and is given the best of its new events.
+        """
+        if self._wants_every_line:
             return False
-        record, scored = checked.record, self._scored(checked)
-        shown = self._shown[record.path if self._lists_files else stem_of(record.path)]  # with its rotated files
-        first = None
-        for score, event in scored:
-            if first and (score <= max(0, _AS_GOOD * scored[0][0])):
-                break
+        templates = candidate.passage.templates
+        if not templates:
+            return False
+        shown = self._shown[self._log_of(candidate)]
+        originals = []
+        for event in self._good_events(candidate.passage.text):
             words = event.wording.split()
-            if not (same := next((own for theirs, own in shown if self._are_one_event(words, theirs)), None)):
-                checked.line = event.start, event.end
-                shown.append((words, checked))
+            original = next((other for other in shown if self._are_one_event(words, other.words)), None)
+            if original is None:
+                candidate.event = (event.start, event.end)
+                shown.append(_ShownEvent(words, candidate))
                 return False
-            first = first or same
-        assert first
-        first.repeats += 1
-        self.contexts.add(context_of_templates(templates))
-        self._folded[record.doc] += 1
-        if self._folded[record.doc] >= _MOST_FOLDED:
-            self.spent.add(record.doc)
+            originals.append(original.candidate)
+        originals[0].repeats += 1
+        self.spent_contexts.add(context_of_templates(templates))
         return True
+
+    def _log_of(self, candidate: Candidate) -> str:
+        """Names a candidate's log. Its rotated files are one log with it, unless files are being listed."""
+        if self._context.request.per_file == 1:
+            return candidate.record.path
+        return stem_of(candidate.record.path)
+
+    def _good_events(self, text: str) -> list[LoggedEvent]:
+        """Gives the event that answers the query best, and after it those that are nearly as good."""
+        events = events_in(text)
+        meanings = self._meanings(events)
+        scores = {
+            event: _WORDS_WEIGHT * self._share_in(text[event.start : event.end]) + meanings.get(event.wording, 0)
+            for event in events
+        }
+        best, *others = sorted(events, key=lambda event: -scores[event])
+        least = max(0, _AS_GOOD * scores[best])
+        return [best, *(event for event in others if scores[event] > least)]
+
+    def _meanings(self, events: list[LoggedEvent]) -> dict[str, float]:
+        """Gives, for each wording, how much closer it is to the query than an unrelated text."""
+        context = self._context
+        if context.vector is None:
+            return {}
+        vectors, _ = context.embedder.vectors_of([event.wording for event in events])
+        return {wording: float(vector @ context.vector) - context.unrelated for wording, vector in vectors.items()}
+
+    def _share_in(self, line: str) -> float:
+        """Gives the share of the query that a line has, with rare words counting for more."""
+        terms = set(terms_in(line))
+        pairs = zip(self._words, self._rarities, strict=True)
+        found = sum(worth for word, worth in pairs if not terms.isdisjoint(word.forms))
+        return found / (sum(self._rarities) or 1)
 
     @cached_property
     def _rarities(self) -> list[float]:
-        """Most searches meet no log, and never need them."""
-        vocabulary = self._snapshot.vocabulary
-        counts = (max(map(vocabulary.count, word.forms)) for word in self._words)
-        return [1 / math.log(2 + count) for count in counts]
-
-    def _scored(self, checked: CheckedCandidate) -> list[tuple[float, LoggedEvent]]:
-        """Best first."""
-        text, events = checked.passage.text, events_in(checked.passage.text)
-        meanings: dict[str, float] = {}
-        if self._vector is not None:
-            vectors, _ = self._embedder.vectors_of([event.wording for event in events])
-            unrelated = self._embedder.cosine_at(0)
-            meanings = {wording: float(own @ self._vector) - unrelated for wording, own in vectors.items()}
-
-        def score(event: LoggedEvent) -> float:
-            terms = set(terms_in(text[event.start : event.end]))
-            pairs = zip(self._words, self._rarities, strict=True)
-            found = sum(rarity for word, rarity in pairs if not terms.isdisjoint(word.forms))
-            return _WORDS_WEIGHT * (found / (sum(self._rarities) or 1)) + meanings.get(event.wording, 0)
-
-        return sorted(((score(event), event) for event in events), key=lambda pair: -pair[0])
+        snapshot = self._context.snapshot
+        return [rarity(rows_with(word, snapshot), snapshot) for word in self._words]
 
     def _are_one_event(self, words: list[str], others: list[str]) -> bool:
-        """One word may differ, such as a user's name, unless it was asked for or says what happened."""
+        """Compares two wordings. One word, such as a name, may differ unless it is asked for or says what happened."""
         if len(words) != len(others):
             return False
-        differing = [word for pair in zip(words, others, strict=True) if pair[0] != pair[1] for word in pair]
-        says_what_happened = any(word.endswith(("ed", "ing")) or is_an_outcome(word) for word in differing)
-        is_a_value = len(words) > 4 and len(differing) == 2 and not says_what_happened
-        return not differing or (is_a_value and self._forms.isdisjoint(terms_in(" ".join(differing))))
+        differences = [(word, other) for word, other in zip(words, others, strict=True) if word != other]
+        if not differences:
+            return True
+        if len(differences) > 1 or len(words) <= 4:
+            return False
+        pair = differences[0]
+        says_what_happened = any(word.endswith(("ed", "ing")) or is_an_outcome(word) for word in pair)
+        return not says_what_happened and self._forms.isdisjoint(terms_in(" ".join(pair)))

@@ -1,50 +1,64 @@
-"""Token-level late interaction: each query token takes its best cosine with any token of the passage."""
+"""The stage for `--rerank`: each of the query's tokens takes its best cosine with any token of the passage."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from hare_cli.engines.runner import Embedder
+from hare_cli.engines.protocol import Vectors
 from hare_cli.store.rows import Key
-from hare_cli.store.snapshot import Snapshot
-from hare_cli.system.job import Job
 from hare_cli.text.names import spoken
-from hare_cli.types import Evidence
 
-from .highlight import CheckedCandidate
-from .rank import Ranker
+from .candidate import Candidate, best_first
+from .meaning import add_best_in_file
+from .stage import SearchStage
 
-CANDIDATES = 20
+# The weights are fitted without reranking, so its features borrow those of the cosine.
+_IN_PLACE_OF = {"meaning": "tokens", "file_meaning": "file_tokens"}
 
 
-def rerank(
-    snapshot: Snapshot,
-    embedder: Embedder,
-    text: str,
-    all_checked: Sequence[CheckedCandidate],
-    ranker: Ranker | None,
-    job: Job,
-) -> None:
-    """Rescore the passages with the sum of those cosines; or, given a ranker, with their mean as their meaning."""
-    engine, run = embedder.engine, embedder.runner.run
-    query = run(engine.query_tokens, text).vectors
-    previous = [Key(checked.candidate.key.doc, checked.candidate.key.number - 1) for checked in all_checked]
-    earlier = snapshot.rows(key for key in previous if key.number >= 0)
-    for checked, key in zip(all_checked, previous, strict=True):
-        job.check()
-        own = checked.passage.text or spoken(checked.record.name)
-        tokens = run(engine.passage_tokens, own, earlier[key].passage.text if key in earlier else "")
-        checked.candidate.score = 0.0
-        if len(query) and tokens.starts:
-            cosines = tokens.vectors @ query.T  # [passage token, query token]
-            checked.candidate.score = float(cosines.max(0).sum())
-            lines = np.array([own.count("\n", 0, start) for start in tokens.starts])
-            best = max(np.unique(lines), key=lambda line: cosines[lines == line].max(0).sum())
-            focus = tokens.starts[int(np.where(lines == best, cosines.max(1), -2).argmax())]
-            checked.focus = focus if checked.passage.text else 0
-        if not ranker:
-            checked.why = (Evidence("tokens", round(checked.candidate.score, 6), round(checked.candidate.score, 6)),)
-    if ranker:
-        for candidate in (candidates := [checked.candidate for checked in all_checked]):
-            candidate.cosine = candidate.score / max(len(query), 1)
-        ranker.score(candidates)
+class Rerank(SearchStage):
+    """Adds the features `tokens` and `file_tokens`, scores by them, and picks the line to show."""
+
+    def run(self, candidates: Iterable[Candidate]) -> Iterable[Candidate]:
+        context = self.context
+        if not context.request.rerank:
+            return candidates
+        candidates = list(candidates)
+        query = context.embedder.runner.run(context.embedder.engine.query_tokens, context.question.meaning).vectors
+        totals = []
+        for candidate, text_before in zip(candidates, self._texts_before(candidates), strict=True):
+            context.job.check()
+            total, candidate.focus = self._compare(query, candidate, text_before)
+            candidate.features["tokens"] = context.level(total / max(len(query), 1))
+            totals.append(total)
+        add_best_in_file(candidates, "tokens")
+
+        weights = {_IN_PLACE_OF.get(name, name): weight for name, weight in context.weights.ranking.items()}
+        for candidate, total in zip(candidates, totals, strict=True):
+            if context.request.mode == "hybrid":
+                candidate.weigh(weights, candidate.features)
+            else:
+                candidate.weigh({"tokens": 1.0}, {"tokens": total})
+        return sorted(candidates, key=best_first)
+
+    def _texts_before(self, candidates: Sequence[Candidate]) -> list[str]:
+        """Gives the text of the passage before each candidate, or "" if there is none."""
+        keys = [Key(candidate.key.doc, candidate.key.number - 1) for candidate in candidates]
+        rows = self.context.snapshot.rows(key for key in keys if key.number >= 0)
+        return [rows[key].passage.text if key in rows else "" for key in keys]
+
+    def _compare(self, query: Vectors, candidate: Candidate, text_before: str) -> tuple[float, int | None]:
+        """Gives the sum of the query tokens' best cosines, and the offset of the best token in the best line."""
+        embedder = self.context.embedder
+        text = candidate.passage.text or spoken(candidate.record.name)
+        tokens = embedder.runner.run(embedder.engine.passage_tokens, text, text_before)
+        if not len(query) or not tokens.starts:
+            return 0.0, None
+        cosines = tokens.vectors @ query.T  # [passage token, query token]
+        total = float(cosines.max(0).sum())
+        if not candidate.passage.text:
+            return total, 0
+        lines = np.array([text.count("\n", 0, start) for start in tokens.starts])  # [passage token]
+        best_line = max(np.unique(lines), key=lambda line: cosines[lines == line].max(0).sum())
+        best_token = np.where(lines == best_line, cosines.max(1), -np.inf).argmax()
+        return total, tokens.starts[int(best_token)]

@@ -37,11 +37,13 @@ TYPES = {
 }
 
 _GROUPS = ", ".join(sorted(TYPES))
-_KNOWN_TYPES = {*TYPES, *" ".join([*TYPES.values(), *(format.extensions for format in BY_NAME.values())]).split()}
+_EXTENSION_LISTS = [*TYPES.values(), *(format.extensions for format in BY_NAME.values())]
+_KNOWN_TYPES = {*TYPES, *" ".join(_EXTENSION_LISTS).split()}
 _MOST_FOLDERS = 5000
 
 # The store is slow to parse a long list of files. It is quicker to ask for more rows and sift them.
-_LONG_LIST, _SMALLEST_SHARE = 300, 0.05
+_LONG_LIST = 300
+_SMALLEST_SHARE = 0.05
 _ALWAYS = 10**12  # seconds
 
 
@@ -49,28 +51,33 @@ _ALWAYS = 10**12  # seconds
 class Scope:
     docs: frozenset[int] | None  # None for all
     share: float = 1.0  # of the index's passages
-    some: MemberFilter = field(default_factory=MemberFilter)
-    only_messages: frozenset[int] = frozenset()  # of `some.of_dates`, those whose own time is outside
+    members: MemberFilter = field(default_factory=MemberFilter)
+    only_messages: frozenset[int] = frozenset()  # files that hold messages of the right time, and aren't of it
     unknown: tuple[str, ...] = ()  # see `Answer`
 
     @property
     def listed(self) -> frozenset[int] | None:
-        """The files to give the store as a filter, or None if `allows` has to do the work."""
-        return None if self.docs and len(self.docs) > _LONG_LIST and self.share >= _SMALLEST_SHARE else self.docs
+        """Gives the files for the store to filter by, or None if `allows` has to do the work."""
+        if self.docs and len(self.docs) > _LONG_LIST and self.share >= _SMALLEST_SHARE:
+            return None
+        return self.docs
 
     def allows(self, doc: int) -> bool:
         return self.docs is None or doc in self.docs
 
     def allows_row(self, row: Row) -> bool:
-        doc, place, some = row.key.doc, row.passage.place or Place(), self.some
-        if doc in some.of_types and place.extension not in some.extensions:
+        """Tells whether a row is in scope, going by its member's type and date where those count."""
+        doc = row.key.doc
+        place = row.passage.place or Place()
+        if doc in self.members.of_types and place.extension not in self.members.extensions:
             return False
-        if doc in some.of_dates and place.mail and place.mail.date is not None:
-            return some.times[0] <= place.mail.date < some.times[1]
+        if doc in self.members.of_dates and place.mail and place.mail.date is not None:
+            start, end = self.members.times
+            return start <= place.mail.date < end
         return self.allows(doc) and doc not in self.only_messages
 
     def rows_for(self, wanted: int) -> int:
-        """How many rows to ask for, to be left with about `wanted`."""
+        """Gives how many rows to ask for, to be left with about `wanted`."""
         return int(wanted / self.share) if self.listed is None else wanted
 
 
@@ -91,42 +98,82 @@ def _scope(
     since: float | None,
     until: float | None,
 ) -> Scope:
-    records, some, only_messages = files.all(), MemberFilter(), frozenset[int]()
-    unknown = []
+    narrowing = _Narrowing(files)
     if bounds:
-        records = _globbed(records, bounds)
+        narrowing.by_globs(bounds)
     if paths:
-        prefixes = tuple(map(inside, paths))
-        records = [record for record in records if record.path.startswith(prefixes) or record.path in paths]
-        empty = [path for path in paths if not any(is_under(record.path, path) for record in records)]
-        unknown += [f"nothing of {path} is in the index" for path in empty]
+        narrowing.by_paths(paths)
     if globs:
-        records = _globbed(records, globs)
+        narrowing.by_globs(globs)
     if types:
+        narrowing.by_types(types)
+    if since is not None or until is not None:
+        narrowing.by_time(-_ALWAYS if since is None else since, _ALWAYS if until is None else until)
+    return narrowing.scope()
+
+
+class _Narrowing:
+    """Starts with all of an index's files, and narrows them by one filter after another."""
+
+    def __init__(self, files: Catalogue) -> None:
+        self._files = files
+        self._records = files.all()
+        self._members = MemberFilter()
+        self._only_messages: frozenset[int] = frozenset()
+        self._unknown: list[str] = []
+
+    def scope(self) -> Scope:
+        docs = frozenset(record.doc for record in self._records)
+        share = sum([record.passages for record in self._records]) / max(self._files.passages, 1)
+        return Scope(docs, share, self._members, self._only_messages, tuple(self._unknown))
+
+    def by_globs(self, globs: tuple[str, ...]) -> None:
+        passes = Globs(globs).passes
+        self._records = [record for record in self._records if passes(record.path)]
+
+    def by_paths(self, paths: tuple[str, ...]) -> None:
+        prefixes = tuple(map(inside, paths))
+        self._records = [record for record in self._records if record.path.startswith(prefixes) or record.path in paths]
+        for path in paths:
+            if not any(is_under(record.path, path) for record in self._records):
+                self._unknown.append(f"nothing of {path} is in the index")
+
+    def by_types(self, types: tuple[str, ...]) -> None:
+        """Keeps the files of these types, and of other files only the members of these types."""
         names = [name.strip().lower().lstrip(".") for listed in types for name in listed.split(",")]
-        suffixes = {suffix for name in names for suffix in TYPES.get(name, name).split()}
-        odd = [name for name in names if name not in _KNOWN_TYPES and name not in _types_in(files)]
-        unknown += [f'no indexed file has the type "{name}": give an extension, or one of {_GROUPS}' for name in odd]
-        whole = [record for record in records if not suffixes.isdisjoint(_extensions_of(record))]
-        docs = {record.doc for record in whole}
-        holders = [own for own in records if own.doc not in docs and not suffixes.isdisjoint(own.tally.extensions)]
-        wanted = frozenset().union(*(record.tally.extensions for record in holders)) & suffixes
-        records, some = whole + holders, MemberFilter(of_types={record.doc for record in holders}, extensions=wanted)
-    if (since, until) != (None, None):
-        start, end = -_ALWAYS if since is None else since, _ALWAYS if until is None else until
-        timely = {record.doc for record in records if int(start * 1e9) <= record.stamp.mtime < int(end * 1e9)}
-        dated = {own.doc for own in records if (dates := own.tally.dates) and dates[0] < end and start <= dates[1]}
-        # A message goes by its date. An archive can hold other things beside messages.
-        records = [own for own in records if own.doc in dated or (own.doc in timely and not _is_all_dated(own))]
-        mixed = {own.doc for own in records if own.tally.dates and not (_is_all_dated(own) and _is_one_date(own))}
-        some, only_messages = some._replace(of_dates=mixed, times=(ceil(start), ceil(end))), frozenset(mixed - timely)
-    passages = sum([record.passages for record in records])
-    share = passages / max(files.passages, 1)
-    return Scope(frozenset(record.doc for record in records), share, some, only_messages, tuple(unknown))
+        for name in names:
+            if name not in _KNOWN_TYPES and name not in _types_in(self._files):
+                self._unknown.append(f'no indexed file has the type "{name}": give an extension, or one of {_GROUPS}')
+        extensions = {suffix for name in names for suffix in TYPES.get(name, name).split()}
+        whole = []
+        holders = []
+        for record in self._records:
+            if not extensions.isdisjoint(_extensions_of(record)):
+                whole.append(record)
+            elif not extensions.isdisjoint(record.tally.extensions):
+                holders.append(record)
+        held = frozenset().union(*(record.tally.extensions for record in holders))
+        self._records = whole + holders
+        self._members = self._members._replace(
+            of_types={record.doc for record in holders}, extensions=held & extensions
+        )
+
+    def by_time(self, start: float, end: float) -> None:
+        """Keeps messages by their dates, and all else by when its file changed. An archive can hold both."""
+        nanoseconds = range(int(start * 1e9), int(end * 1e9))
+        changed_then = {record.doc for record in self._records if record.stamp.mtime in nanoseconds}
+        self._records = [
+            record
+            for record in self._records
+            if _may_have_messages_from(record, start, end) or (record.doc in changed_then and not _is_mail(record))
+        ]
+        mixed = {record.doc for record in self._records if record.tally.dates and not _is_mail_of_one_date(record)}
+        self._members = self._members._replace(of_dates=mixed, times=(ceil(start), ceil(end)))
+        self._only_messages = frozenset(mixed - changed_then)
 
 
 def facets_of(files: Catalogue, roots: Collection[str]) -> Facets:
-    """`roots` are the folders that were named."""
+    """Counts the files of each type, and in each folder under the `roots`, which are the folders that were named."""
     folders = Counter[str]()
     for folder, count in Counter(os.path.dirname(record.path) for record in files.all()).items():
         folders.update({above: count for above in upwards(folder) if any(is_under(above, root) for root in roots)})
@@ -135,27 +182,31 @@ def facets_of(files: Catalogue, roots: Collection[str]) -> Facets:
 
 @lru_cache(maxsize=1)
 def _types_in(files: Catalogue) -> Counter[str]:
-    """Extensions and groups, each with its number of files."""
+    """Counts the files that have each extension, and each group of extensions."""
     types = Counter[str]()
-    for own, count in Counter(record.tally.extensions.union(_extensions_of(record)) for record in files.all()).items():
-        groups = [group for group, suffixes in TYPES.items() if not own.isdisjoint(suffixes.split())]
-        types.update(dict.fromkeys(filter(None, (*groups, *sorted(own))), count))
+    extension_sets = Counter(record.tally.extensions.union(_extensions_of(record)) for record in files.all())
+    for extensions, count in extension_sets.items():
+        groups = [group for group, suffixes in TYPES.items() if not extensions.isdisjoint(suffixes.split())]
+        types.update({name: count for name in (*groups, *sorted(extensions)) if name})
     return types
 
 
 def _extensions_of(record: FileRecord) -> tuple[str, str]:
-    """A mailbox, or a Maildir's message, needn't have one."""
+    """Gives a file's extension, and the usual one if it is mail, since a mailbox or a Maildir's message may lack it."""
     return extension(record.path), {"mail": "eml", "mailbox": "mbox"}.get(record.format.name, "")
 
 
-def _is_all_dated(record: FileRecord) -> bool:
+def _may_have_messages_from(record: FileRecord, start: float, end: float) -> bool:
+    if not record.tally.dates:
+        return False
+    earliest, latest = record.tally.dates
+    return earliest < end and start <= latest
+
+
+def _is_mail(record: FileRecord) -> bool:
+    """Tells whether a file has nothing but dated messages."""
     return bool(record.tally.dates) and record.format.name in ("mail", "outlook", "mailbox")
 
 
-def _is_one_date(record: FileRecord) -> bool:
-    return len(set(record.tally.dates or ())) == 1
-
-
-def _globbed(records: list[FileRecord], globs: tuple[str, ...]) -> list[FileRecord]:
-    passes = Globs(globs).passes
-    return [record for record in records if passes(record.path)]
+def _is_mail_of_one_date(record: FileRecord) -> bool:
+    return _is_mail(record) and len(set(record.tally.dates or ())) == 1

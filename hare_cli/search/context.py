@@ -1,0 +1,105 @@
+"""What is known about one query before anything is retrieved. Every stage reads it, and none changes it."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from hare_cli.engines.models import unreadable
+from hare_cli.engines.protocol import Vectors
+from hare_cli.engines.runner import Embedder
+from hare_cli.store.rows import Key
+from hare_cli.store.snapshot import Snapshot
+from hare_cli.system.job import Job
+from hare_cli.types import Request
+
+from .check import SurroundingsOf
+from .exact import TextFilter
+from .question import Example, Question, understand
+from .scope import Scope, scope_of
+from .weights import FittedWeights, weights_for
+
+_RERANKED = 20  # candidates, at least
+
+
+@dataclass(frozen=True, kw_only=True)
+class SearchContext:
+    snapshot: Snapshot
+    embedder: Embedder
+    request: Request
+    job: Job
+    surroundings_of: SurroundingsOf
+    question: Question
+    text_filter: TextFilter
+    scope: Scope
+    hidden_files: frozenset[int]  # these give no hits
+    hidden_passages: frozenset[Key]
+    vector: Vectors | None  # the query's; None in keyword mode
+    unrelated: float  # the cosine that the engine gives unrelated texts; 0 in keyword mode
+    model_can_read: bool  # the query is in a script that the model knows
+    weights: FittedWeights
+
+    @property
+    def uses_words(self) -> bool:
+        return self.request.mode != "semantic"
+
+    @property
+    def uses_meaning(self) -> bool:
+        return self.request.mode != "keyword"
+
+    @property
+    def most_chosen(self) -> int:
+        """Gives how many candidates to choose. Reranking needs more than will be shown."""
+        return max(_RERANKED, self.request.limit) if self.request.rerank else self.request.limit
+
+    def level(self, cosine: float) -> float:
+        """Puts a cosine on a scale where unrelated texts get 0, which lets one set of weights suit every engine."""
+        return (cosine - self.unrelated) / (1 - self.unrelated)
+
+
+def prepare(
+    snapshot: Snapshot,
+    embedder: Embedder,
+    request: Request,
+    job: Job,
+    surroundings_of: SurroundingsOf,
+    *,
+    meaning: str | None = None,
+    example: Example | None = None,
+    hidden_files: Collection[int] = (),
+) -> SearchContext:
+    """Understands and encodes a query. `meaning` is encoded in place of its text, and `example` stands in for both."""
+    engine = embedder.engine if request.mode != "keyword" else None
+    if example:
+        question = example.question()
+    else:
+        question = understand(request.text, snapshot, engine.count_tokens if engine else None, request.typing)
+    question.meaning = meaning or question.meaning
+
+    vector = None
+    if example:
+        vector = example.vector
+    elif engine:
+        vector = embedder.runner.run(engine.encode_queries, [question.meaning])[0]
+
+    model_can_read = embedder.can_read(question.meaning)
+    if engine and not model_can_read:
+        job.say(unreadable(request.text or "the example"))
+
+    hidden = {*hidden_files, *(record.doc for record in snapshot.files.retired())}
+    if example:
+        hidden.update(example.docs)
+    return SearchContext(
+        snapshot=snapshot,
+        embedder=embedder,
+        request=request,
+        job=job,
+        surroundings_of=surroundings_of,
+        question=question,
+        text_filter=TextFilter(question),
+        scope=scope_of(snapshot.files, request),
+        hidden_files=frozenset(hidden),
+        hidden_passages=frozenset(example.keys if example else ()),
+        vector=vector,
+        unrelated=embedder.cosine_at(0) if engine else 0.0,
+        model_can_read=model_can_read,
+        weights=weights_for(embedder.calibration.fitted_on, request.mode, model_can_read),
+    )

@@ -1,0 +1,85 @@
+"""Turns the candidates that have passed every stage into hits."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+
+from hare_cli.files.skip import Skip
+from hare_cli.text.formats.results import Place
+from hare_cli.text.passages import location_of
+from hare_cli.text.source import read_lines
+from hare_cli.types import Hit, Location, Request
+
+from .candidate import Candidate, Document
+from .context import SearchContext
+
+_Lines = dict[int, str]  # by number
+
+
+def hits_of(candidates: Sequence[Candidate], context: SearchContext) -> tuple[Hit, ...]:
+    located = []
+    for candidate in candidates:
+        record = candidate.record
+        located.append((candidate, location_of(record.path, candidate.passage, candidate.focus or 0, record.format)))
+    lines = _lines_around(located, context) if context.request.context else {}
+    return tuple(
+        _hit_of(candidate, location, lines.get(candidate.document, {}), context.request)
+        for candidate, location in located
+    )
+
+
+def _lines_around(located: Sequence[tuple[Candidate, Location]], context: SearchContext) -> dict[Document, _Lines]:
+    """Reads the lines before and after each passage, with one look at each file or member."""
+    margin = context.request.context
+    wanted: dict[Document, list[range]] = defaultdict(list)
+    for candidate, location in located:
+        if not _why_unread(candidate):
+            wanted[candidate.document].append(range(location.start_line - margin, location.end_line + margin + 1))
+    lines = {}
+    for candidate, _ in located:
+        spans = wanted.pop(candidate.document, None)
+        if not spans:
+            continue
+        record = candidate.record
+        place = candidate.passage.place or Place()
+        with suppress(OSError, Skip):
+            surroundings = context.surroundings_of(record)
+            lines[candidate.document] = read_lines(record.path, spans, record.access, surroundings, place)
+    return lines
+
+
+def _hit_of(candidate: Candidate, location: Location, lines: _Lines, request: Request) -> Hit:
+    unread = _why_unread(candidate)
+    return Hit(
+        location=location,
+        text="" if unread else candidate.passage.text,
+        score=round(candidate.score, 6),
+        passage=None if candidate.is_a_name else candidate.key.number,
+        focus=0 if unread else candidate.focus or 0,
+        marks=() if unread else candidate.marks,
+        weak=candidate.is_weak,
+        copies=tuple(sorted(record.path for record in candidate.copies)),
+        modified=candidate.modified if request.sort == "date" else None,
+        unread=unread,
+        body=candidate.body or None,
+        why=candidate.explain() if request.explain else None,
+        repeats=candidate.repeats or None,
+        before=_among(lines, range(location.start_line - request.context, location.start_line)),
+        after=_among(lines, range(location.end_line + 1, location.end_line + 1 + request.context)),
+    )
+
+
+def _among(lines: _Lines, wanted: range) -> tuple[str, ...] | None:
+    """Gives the wanted lines, or None if no lines were read."""
+    if not lines:
+        return None
+    return tuple(line for number, line in lines.items() if number in wanted)
+
+
+def _why_unread(candidate: Candidate) -> str | None:
+    """Says why a candidate has no text to show, or gives None if it has some."""
+    if candidate.passage.text:
+        return candidate.passage.place.unread if candidate.passage.place else None
+    if candidate.record.skipped:
+        return candidate.record.skipped.reason
+    return "only front matter" if candidate.record.passages else "empty"

@@ -1,0 +1,40 @@
+"""The stage that turns cosines into features. docs/ranking.md describes each one."""
+
+from collections.abc import Iterable, Sequence
+from statistics import fmean
+
+from .candidate import Candidate, Document
+from .stage import SearchStage
+
+
+class AddMeaningFeatures(SearchStage):
+    def run(self, candidates: Iterable[Candidate]) -> Iterable[Candidate]:
+        if not self.context.uses_meaning:
+            return candidates
+        candidates = list(candidates)
+        stand_in = self._stand_in_cosine(candidates)
+        for candidate in candidates:
+            cosine = stand_in if candidate.cosine is None else candidate.cosine
+            candidate.features["meaning"] = self.context.level(cosine)
+            candidate.features["name_meaning"] = candidate.name_gain
+        add_best_in_file(candidates, "meaning")
+        return candidates
+
+    def _stand_in_cosine(self, candidates: Sequence[Candidate]) -> float:
+        """Takes a keyword hit whose vector waits to be as close as the others that have some of the words."""
+        with_words = [candidate for candidate in candidates if candidate.features.get("found")]
+        known = [candidate.cosine for candidate in with_words if candidate.cosine is not None]
+        if known:
+            return fmean(known)
+        unrelated = self.context.unrelated
+        return max((candidate.cosine or unrelated for candidate in candidates), default=unrelated)
+
+
+def add_best_in_file(candidates: Sequence[Candidate], feature: str) -> None:
+    """Gives each candidate `file_<feature>`, which is that feature's best value among the candidates of its file."""
+    best: dict[Document, float] = {}
+    for candidate in candidates:
+        value = candidate.features[feature]
+        best[candidate.document] = max(value, best.get(candidate.document, value))
+    for candidate in candidates:
+        candidate.features[f"file_{feature}"] = best[candidate.document]

@@ -1,0 +1,110 @@
+"""The stage that lets no stale hit through."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from hare_cli.files.skip import Skip
+from hare_cli.store.record import FileRecord
+from hare_cli.store.rows import Key
+from hare_cli.system import limits
+from hare_cli.text.formats.results import Place
+from hare_cli.text.passages import Passage
+from hare_cli.text.source import read_lines
+
+from .candidate import Candidate
+from .check import Checker
+from .context import SearchContext
+from .stage import SearchStage, StageFindings
+
+_RUN_ON_LINES = 200  # A phrase may run this far past its passage.
+_FRONT_MATTER_PASSAGES = 40  # The end of front matter is looked for this far ahead.
+
+
+class DropStale(SearchStage):
+    """Gives each candidate its passage as the file has it now, and drops those whose text is gone.
+
+    It also drops the candidates that it met in an earlier round.
+    """
+
+    def __init__(self, context: SearchContext) -> None:
+        super().__init__(context)
+        self._checker = Checker(context.surroundings_of, context.job)
+        self._seen: set[Key] = set()
+
+    def run(self, candidates: Iterable[Candidate]) -> Iterator[Candidate]:
+        """Looks at a file only when its first candidate is wanted, and then checks all of its candidates at once."""
+        candidates = [candidate for candidate in candidates if candidate.key not in self._seen]
+        unchecked: dict[int, dict[Key, Passage]] = defaultdict(dict)
+        for candidate in candidates:
+            unchecked[candidate.key.doc][candidate.key] = candidate.row.passage
+        checked: dict[Key, Passage | None] = {}
+        for candidate in candidates:
+            record = candidate.record
+            if candidate.key in self._seen:
+                continue
+            self._seen.add(candidate.key)
+            if candidate.is_a_name:
+                passage = self._empty_passage_of(record)
+            else:
+                if record.doc in unchecked:
+                    stored = unchecked.pop(record.doc)
+                    checked.update(zip(stored, self._checker.as_they_are_now(record, stored), strict=True))
+                passage = self._to_show(candidate, checked[candidate.key])
+            if passage:
+                candidate.passage = passage
+                candidate.is_behind = record.path in self._checker.behind
+                yield candidate
+
+    def findings(self) -> StageFindings:
+        return StageFindings(spent_files=frozenset(self._checker.given_up), behind=frozenset(self._checker.behind))
+
+    def _empty_passage_of(self, record: FileRecord) -> Passage | None:
+        """Gives what a file with no text is shown with, if the file is still there."""
+        if os.path.lexists(record.path):
+            return Passage("", 1, 0, None)
+        self._checker.behind.add(record.path)
+        return None
+
+    def _to_show(self, candidate: Candidate, passage: Passage | None) -> Passage | None:
+        """Gives the text to show for a checked passage, which may take in or give way to the text after it."""
+        if not passage:
+            return None
+        if candidate.runs_on:
+            return self._to_the_end_of_the_phrases(candidate.record, passage)
+        if self.context.question.phrases:
+            return passage
+        return self._past_front_matter(candidate, passage)
+
+    def _to_the_end_of_the_phrases(self, record: FileRecord, passage: Passage) -> Passage | None:
+        """Extends a passage as far as the query's phrases need. Only the file has the spacing between two passages."""
+        wanted = range(passage.line, passage.last_line + _RUN_ON_LINES)
+        try:
+            surroundings = self.context.surroundings_of(record)
+            lines = read_lines(record.path, [wanted], record.access, surroundings, passage.place or Place())
+        except (OSError, Skip):
+            return None
+        text = "\n".join(lines.values())
+        start = text.find(passage.text)
+        if start < 0:
+            return None
+        text = text[start : start + len(passage.text) + 2 * limits.QUERY_CHARACTERS]
+        end = self.context.text_filter.end_of_phrases(text, len(passage.text))
+        if not end:
+            return None
+        return passage._replace(text=text[: max(end, len(passage.text))])
+
+    def _past_front_matter(self, candidate: Candidate, passage: Passage) -> Passage | None:
+        """Replaces a passage that is all front matter with the first text after it, or else with no text."""
+        front_lines = passage.place.front_lines if passage.place else 0
+        if passage.last_line > front_lines:
+            return passage
+        doc, number = candidate.key
+        rows = self.context.snapshot.rows(Key(doc, number + step) for step in range(1, _FRONT_MATTER_PASSAGES))
+        for key, row in sorted(rows.items()):
+            if row.passage.last_line > front_lines:
+                if key in self._seen:
+                    return None
+                self._seen.add(key)
+                return self._checker.as_they_are_now(candidate.record, {key: row.passage})[0]
+        return passage._replace(text="") if number == 0 else None

@@ -1,0 +1,76 @@
+"""The stages that keep one file, or one event of a log, from filling the answer."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from .candidate import Candidate, Document, best_first
+from .context import SearchContext
+from .repeats import Repeats
+from .stage import SearchStage, StageFindings
+
+_MOST_DROPPED = 300  # candidates of one file, after which the rest of it is taken to be more of the same
+
+
+class KeepVaried(SearchStage):
+    """Drops a candidate whose file has its quota, or that only repeats an event. A repeat uses none of the quota."""
+
+    def __init__(self, context: SearchContext) -> None:
+        super().__init__(context)
+        self._quota = context.request.per_file
+        if context.request.rerank:  # More candidates are chosen than shown, and each file's quota grows alike.
+            self._quota *= math.ceil(context.most_chosen / context.request.limit)
+        self._repeats = Repeats(context)
+        self._kept: Counter[Document] = Counter()
+        self._over_quota: Counter[int] = Counter()
+        self._repeated: Counter[int] = Counter()
+        self._spent_files: set[int] = set()
+
+    def run(self, candidates: Iterable[Candidate]) -> Iterator[Candidate]:
+        per_file = self.context.request.per_file
+        for candidate in candidates:
+            doc = candidate.record.doc
+            if doc in self._spent_files:
+                continue
+            holder = _quota_holder(candidate, per_file)
+            if self._kept[holder] >= self._quota:
+                # The store can't leave out one member, so a long one ends its whole archive's turn.
+                self._count_dropped(self._over_quota, doc)
+            elif self._repeats.fold(candidate):
+                self._count_dropped(self._repeated, doc)
+            else:
+                self._kept[holder] += 1
+                has_one_quota = per_file == 1 or not candidate.record.tally.members
+                if has_one_quota and self._kept[holder] == self._quota:
+                    self._spent_files.add(doc)
+                yield candidate
+
+    def findings(self) -> StageFindings:
+        return StageFindings(frozenset(self._spent_files), frozenset(self._repeats.spent_contexts))
+
+    def _count_dropped(self, dropped: Counter[int], doc: int) -> None:
+        dropped[doc] += 1
+        if dropped[doc] >= _MOST_DROPPED:
+            self._spent_files.add(doc)
+
+
+class KeepBest(SearchStage):
+    """Sorts the candidates of all rounds together, and keeps as many as were asked for, in all and from each file."""
+
+    def run(self, candidates: Iterable[Candidate]) -> list[Candidate]:
+        request = self.context.request
+        kept: Counter[Document] = Counter()
+        best = []
+        for candidate in sorted(candidates, key=best_first):
+            holder = _quota_holder(candidate, request.per_file)
+            if kept[holder] < request.per_file:
+                kept[holder] += 1
+                best.append(candidate)
+        return best[: request.limit]
+
+
+def _quota_holder(candidate: Candidate, per_file: int) -> Document:
+    """Gives whose quota a candidate counts against. Each member has one, unless a file is to have just one hit."""
+    if per_file > 1:
+        return candidate.document
+    return candidate.record.doc, None
