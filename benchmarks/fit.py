@@ -2,11 +2,13 @@
 
 Ranking is a softmax over each query's candidates. Whether a hit is weak is a logistic fit that tells right first hits
 from the first hits of questions with no answer. The sets give their tuning half, and are scored on the unseen half.
+The candidates have been through every stage of a search, so a new stage's feature needs only its name in a table here.
 """
 
 import argparse
 import json
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import beir
@@ -16,7 +18,7 @@ import numpy as np
 from labelled import Labelled, ndcg
 from scipy.optimize import minimize
 
-from hare_cli.search import rank
+import hare_cli.search
 
 _WORDS = "words as_typed together together_in_long_file bm25 bm25_in_long_file file_bm25 support name folder heading"
 _RANKING = [*_WORDS.split(), "exact", "definition", "long_file"]
@@ -37,15 +39,17 @@ _BOUNDS = {
     "name_meaning": (5, None),  # a name that is asked for in other words
     "folder": (0, 5),  # a folder with an everyday name, such as work or notes
 }
-_HOME_WEIGHT, _MADE_UP_WEIGHT, _DECAY = 2.0, 0.5, 2e-5
+_HOME_WEIGHT = 2.0
+_MADE_UP_WEIGHT = 0.5
+_DECAY = 2e-5
 _SETS_WEIGHT = 0.03  # of their right hits, against those in the home folders
 _MOST_HIDDEN = 0.022  # of right first hits
 _LEAST_FOUND = 0.42  # With no model, a passage needs 38% of a query of two words, and less of a longer one.
 
 
 @dataclass
-class Asked:
-    features: list[dict]
+class LabelledQuery:
+    features: list[dict]  # of each candidate
     right: list[list[int]]  # for each right passage or file, the candidates that stand for it
     score: object  # from the candidates' order to the query's score; None if it has no answer
     is_fitted: bool = True
@@ -55,47 +59,74 @@ class Asked:
         return np.array([[features[name] for name in names] for features in self.features])
 
     def order(self, weights):
+        """Gives the candidates' numbers, best first by these weights."""
         return np.argsort(-self.matrix(weights) @ list(weights.values()), kind="stable")
 
 
 def ask_folder(folder, mode):
     for question in folder.questions:
-        if found := folder.candidates(question["query"], mode=mode):
-            right = [n for n, c in enumerate(found) if folder.is_right(question, c.record.path, c.row.passage.text)]
-            score = (lambda order, right=right: 100.0 * (order[0] in right)) if question["files"] else None
-            yield Asked([c.features for c in found], [right] * bool(right), score)
+        candidates = folder.candidates(question["query"], mode=mode)
+        if not candidates:
+            continue
+        right = [
+            n
+            for n, candidate in enumerate(candidates)
+            if folder.is_right(question, candidate.record.path, candidate.passage.text)
+        ]
+        score = partial(_score_of_first, right) if question["files"] else None
+        yield LabelledQuery([candidate.features for candidate in candidates], [right] if right else [], score)
+
+
+def _score_of_first(right, order):
+    return 100.0 if order[0] in right else 0.0
 
 
 def ask_set(labelled, mode, most):
-    """By passage where the set has spans, and otherwise by file."""
+    """Asks a set's queries. They are labelled by passage where the set has spans, and otherwise by file."""
     for half in ("tuning", "unseen"):
         for query in list(labelled.set.half(half).queries)[:most]:
-            if found := labelled.candidates(labelled.words(query), mode=mode):
-                yield Asked(
-                    [c.features for c in found], *_labels(labelled, query, found), half == "tuning", half == "unseen"
-                )
+            candidates = labelled.candidates(labelled.words(query), mode=mode)
+            if not candidates:
+                continue
+            label = _labels_by_passage if query in labelled.set.spans else _labels_by_file
+            right, score = label(labelled, query, candidates)
+            features = [candidate.features for candidate in candidates]
+            yield LabelledQuery(features, right, score, is_fitted=half == "tuning", is_scored=half == "unseen")
 
 
-def _labels(labelled, query, found):
-    docs, grades = [labelled.doc_at[c.record.path] for c in found], labelled.set.grades[query]
-    if query in labelled.set.spans:
-        places = (labelled.locate(c.record.path, c.row.passage.line, c.row.passage.text) for c in found)
-        gains, ideal = [bool(labelled.overlapping(query, *place)) for place in places], labelled.passage_gains(query)
-        return [[n] for n, gain in enumerate(gains) if gain], lambda order: ndcg([gains[n] for n in order], ideal, 10)
+def _labels_by_passage(labelled, query, candidates):
+    gains = []
+    for candidate in candidates:
+        place = labelled.locate(candidate.record.path, candidate.passage.line, candidate.passage.text)
+        gains.append(labelled.gain(query, place))
+    ideal = labelled.passage_gains(query)
+
+    def score(order):
+        return ndcg([gains[n] for n in order], ideal, 10)
+
+    return [[n] for n, gain in enumerate(gains) if gain], score
+
+
+def _labels_by_file(labelled, query, candidates):
+    docs = [labelled.doc_at[candidate.record.path] for candidate in candidates]
+    grades = labelled.set.grades[query]
 
     def score(order):
         return ndcg([grades.get(doc, 0) for doc in dict.fromkeys(docs[n] for n in order)], grades.values(), 10)
 
-    return [[n for n, own in enumerate(docs) if own == doc] for doc in grades if doc in docs], score
+    return [[n for n, doc in enumerate(docs) if doc == right] for right in grades if right in docs], score
 
 
 def softmax_loss(queries, names):
-    """A function from weights to the mean loss over these queries, and its gradient."""
+    """Gives a function from weights to the mean loss over these queries, and its gradient."""
     queries = [query for query in queries if query.right and query.is_fitted]
-    features, sizes = np.concatenate([query.matrix(names) for query in queries]), [len(q.features) for q in queries]
+    features = np.concatenate([query.matrix(names) for query in queries])  # [candidate, feature]
+    sizes = [len(query.features) for query in queries]
     starts = np.cumsum([0, *sizes])[:-1]
+    # A group is the candidates that stand for one right answer, and its chance is the sum of theirs.
     groups = [np.add(group, start) for query, start in zip(queries, starts, strict=True) for group in query.right]
-    members, lengths = np.concatenate(groups), list(map(len, groups))
+    members = np.concatenate(groups)
+    lengths = [len(group) for group in groups]
     shares = np.array([1 / len(query.right) / len(queries) for query in queries for _ in query.right])
 
     def loss(weights):
@@ -111,11 +142,13 @@ def softmax_loss(queries, names):
 
 
 def fit_ranking(losses, names):
-    """`losses` has each set's function, with how much it counts."""
+    """Minimises the weighted mean of the losses. Each comes as a function and how much it counts."""
+    shares = [share for _, share in losses]
 
     def total(weights):
-        parts = [(share * value, share * slope) for loss, share in losses for value, slope in [loss(weights)]]
-        value, slope = (sum(own) / sum(share for _, share in losses) for own in zip(*parts, strict=True))
+        values, slopes = zip(*(loss(weights) for loss, _ in losses), strict=True)
+        value = np.average(values, weights=shares)
+        slope = np.average(slopes, axis=0, weights=shares)
         return value + _DECAY * weights @ weights, slope + 2 * _DECAY * weights
 
     bounds = [_BOUNDS.get(name, (0, None)) for name in names]
@@ -123,22 +156,24 @@ def fit_ranking(losses, names):
 
 
 def first_hits(queries, ranking, names):
-    """The features of those that are right, and of those that have no answer."""
+    """Gives the features of the first hits that are right, and those of the first hits of queries with no answer."""
     firsts = [(query, query.order(ranking)[0]) for query in queries]
     right = [query.matrix(names)[first] for query, first in firsts if any(first in group for group in query.right)]
-    return np.array(right), np.array([query.matrix(names)[first] for query, first in firsts if not query.score])
+    unanswered = [query.matrix(names)[first] for query, first in firsts if not query.score]
+    return np.array(right), np.array(unanswered)
 
 
-def fit_answering(queries, others, ranking, names):
-    """Of `others`, from the sets, only the right hits are of use. They show that a long file can hold an answer."""
-    (right, none), more = first_hits(queries, ranking, names), first_hits(others, ranking, names)[0]
+def fit_answering(home_queries, set_queries, ranking, names):
+    """Fits the weak verdict's weights and threshold. The sets only show that a long file can hold an answer."""
+    right, unanswered = first_hits(home_queries, ranking, names)
+    right_in_sets, _ = first_hits(set_queries, ranking, names)
 
-    def loss(x):
-        weights, bias = x[:-1], x[-1]
-        hidden = np.average(
-            [np.logaddexp(0, bias - own @ weights).mean() for own in (right, more)], weights=[1, _SETS_WEIGHT]
-        )
-        return hidden + np.logaddexp(0, none @ weights - bias).mean() + 2e-4 * weights @ weights
+    def loss(parameters):
+        weights = parameters[:-1]
+        bias = parameters[-1]
+        hiding = [np.logaddexp(0, bias - hits @ weights).mean() for hits in (right, right_in_sets)]
+        showing = np.logaddexp(0, unanswered @ weights - bias).mean()
+        return np.average(hiding, weights=[1, _SETS_WEIGHT]) + showing + 2e-4 * weights @ weights
 
     bounds = [(None, 0) if name == "long_file" else (0, None) for name in names]
     weights = minimize(loss, np.zeros(len(names) + 1), bounds=[*bounds, (None, None)]).x[:-1]
@@ -146,39 +181,65 @@ def fit_answering(queries, others, ranking, names):
     return dict(zip(names, weights, strict=True)), np.quantile(right @ weights, _MOST_HIDDEN)
 
 
-def fit(mode, homes, made_up, sets, most):
-    asked = {folder.name: list(ask_folder(folder, mode)) for folder in (*homes, *made_up)}
-    asked |= {labelled.set.name: list(ask_set(labelled, mode, most)) for labelled in sets}
-    ranking = {"meaning": 1.0, "name_meaning": 1.0}
-    if names := RANKING.get(mode):
-        shares = {home.name: _HOME_WEIGHT for home in homes} | {folder.name: _MADE_UP_WEIGHT for folder in made_up}
-        losses = {name: (softmax_loss(queries, names), shares.get(name, 1.0)) for name, queries in asked.items()}
-        for name, queries in asked.items():
-            without = fit_ranking([loss for other, loss in losses.items() if other != name], names)
-            scores = [query.score(query.order(without)) for query in queries if query.score and query.is_scored]
-            common.report(f"{mode}, {name} left out", f"{np.mean(scores):.1f} on {len(scores)} queries")
-        ranking = fit_ranking(list(losses.values()), names)
+def _weak_among(hits, answering, least):
+    """Says how many of these hits are weak, as "3/115"."""
+    is_weak = hits @ list(answering.values()) < least
+    return f"{np.count_nonzero(is_weak)}/{len(hits)}"
 
-    answering, least, judged = {"found": 1.0}, _LEAST_FOUND, ANSWERING[mode]
-    others = [query for labelled in sets for query in asked[labelled.set.name] if query.is_fitted]
-    for left_out in (*homes, None) if mode != "keyword" else ():
-        queries = [query for home in homes if home is not left_out for query in asked[home.name]]
-        answering, least = fit_answering(queries, others, ranking, judged)
-        if left_out:
-            right, none = (
-                own @ list(answering.values()) < least for own in first_hits(asked[left_out.name], ranking, judged)
-            )
-            figures = f"no answer {none.sum()}/{len(none)}", f"right but weak {right.sum()}/{len(right)}"
-            common.report(f"{mode}, {left_out.name} left out", *figures)
-    for name in (labelled.set.name for labelled in sets):
-        right = first_hits([query for query in asked[name] if query.is_scored], ranking, judged)[0]
+
+def _ranking_for(mode, asked, shares):
+    """Fits a mode's ranking on everything, after reporting on each folder and set with it left out of the fit."""
+    names = RANKING[mode]
+    losses = {name: (softmax_loss(queries, names), shares.get(name, 1.0)) for name, queries in asked.items()}
+    for name, queries in asked.items():
+        without = fit_ranking([loss for other, loss in losses.items() if other != name], names)
+        scores = [query.score(query.order(without)) for query in queries if query.score and query.is_scored]
+        common.report(f"{mode}, {name} left out", f"{np.mean(scores):.1f} on {len(scores)} queries")
+    return fit_ranking(list(losses.values()), names)
+
+
+def _answering_for(mode, by_home, set_queries, ranking):
+    """Fits a mode's weak verdict on all the homes, after reporting on each one with it left out of the fit."""
+    names = ANSWERING[mode]
+    for left_out, its_queries in by_home.items():
+        queries = [query for name in by_home if name != left_out for query in by_home[name]]
+        answering, least = fit_answering(queries, set_queries, ranking, names)
+        right, unanswered = first_hits(its_queries, ranking, names)
         common.report(
-            f"{mode}, {name}", f"right but weak {(right @ list(answering.values()) < least).sum()}/{len(right)}"
+            f"{mode}, {left_out} left out",
+            f"no answer {_weak_among(unanswered, answering, least)}",
+            f"right but weak {_weak_among(right, answering, least)}",
         )
+    return fit_answering([query for queries in by_home.values() for query in queries], set_queries, ranking, names)
 
-    scale = sum(abs(weight) for weight in ranking.values()) / 4  # so that a good hit scores about 1
+
+def fit(mode, homes, made_up, sets, most):
+    """Gives one mode's entry for weights.json."""
+    by_home = {home.name: list(ask_folder(home, mode)) for home in homes}
+    by_made_up = {folder.name: list(ask_folder(folder, mode)) for folder in made_up}
+    by_set = {labelled.set.name: list(ask_set(labelled, mode, most)) for labelled in sets}
+
+    if mode == "semantic":  # Its score is a cosine, and has no weights to store.
+        ranking = {"meaning": 1.0, "name_meaning": 1.0}
+        stored_ranking = {}
+    else:
+        shares = dict.fromkeys(by_home, _HOME_WEIGHT) | dict.fromkeys(by_made_up, _MADE_UP_WEIGHT)
+        ranking = _ranking_for(mode, by_home | by_made_up | by_set, shares)
+        scale = sum(abs(weight) for weight in ranking.values()) / 4  # A good hit then scores about 1.
+        stored_ranking = {name: round(weight / scale, 4) for name, weight in ranking.items() if round(weight, 2)}
+
+    if mode == "keyword":
+        answering = {"found": 1.0}
+        least = _LEAST_FOUND
+    else:
+        set_queries = [query for queries in by_set.values() for query in queries if query.is_fitted]
+        answering, least = _answering_for(mode, by_home, set_queries, ranking)
+    for name, queries in by_set.items():
+        right, _ = first_hits([query for query in queries if query.is_scored], ranking, ANSWERING[mode])
+        common.report(f"{mode}, {name}", f"right but weak {_weak_among(right, answering, least)}")
+
     return {
-        "ranking": {name: round(weight / scale, 4) for name, weight in ranking.items() if names and round(weight, 2)},
+        "ranking": stored_ranking,
         "answering": {name: round(weight, 4) for name, weight in answering.items() if round(weight, 4)},
         "least": round(least, 4),
     }
@@ -207,7 +268,7 @@ def main():
         }
     print(json.dumps(modes))
     if arguments.write:
-        path = Path(rank.__file__).with_name("weights.json")
+        path = Path(hare_cli.search.__file__).with_name("weights.json")
         path.write_text(json.dumps(json.loads(path.read_text()) | modes, indent=2) + "\n")
 
 

@@ -1,5 +1,6 @@
 """Finds the line of a log's passage that answers a query, and shows each event once."""
 
+import math
 from collections import defaultdict
 from functools import cached_property
 from typing import NamedTuple
@@ -13,7 +14,6 @@ from hare_cli.words.analysis import terms_in
 
 from .candidate import Candidate
 from .context import SearchContext
-from .rarity import rarity, rows_with
 
 _WORDS_WEIGHT = 0.4  # Having all of the query's words adds this to a line's cosine.
 _AS_GOOD = 0.6  # A line with this share of the score of a passage's best is worth showing, if the best has been shown.
@@ -95,8 +95,10 @@ class Repeats:
 
     @cached_property
     def _rarities(self) -> list[float]:
-        snapshot = self._context.snapshot
-        return [rarity(rows_with(word, snapshot), snapshot) for word in self._words]
+        """Weighs words more evenly than BM25, to which a word that is all through a log is worth almost nothing."""
+        vocabulary = self._context.snapshot.vocabulary
+        counts = [max(map(vocabulary.count, word.forms)) for word in self._words]
+        return [1 / math.log(2 + count) for count in counts]
 
     def _are_one_event(self, words: list[str], others: list[str]) -> bool:
         """Compares two wordings. One word, such as a name, may differ unless it is asked for or says what happened."""

@@ -34,7 +34,7 @@ _PIECE = regex.compile(rf"(?:[{_LETTERS}{INVISIBLE}]+|{_JOINS})+")
 _ASCII_PIECE = re.compile(rf"(?:[A-Za-z0-9]+|{_JOINS})+")  # the same, several times as fast
 _SPACED = rf"[[{_LETTERS}]--[{CJK}{SOUTHEAST_ASIAN}{APOSTROPHES}]]+"
 _WORD = regex.compile(rf"(?V1)([{CJK}]+)|([{SOUTHEAST_ASIAN}]+)|{_SPACED}(?:[{INVISIBLE}]+{_SPACED})*")
-_ASCII_WORD = re.compile(r"(?!)()()|[A-Za-z0-9]+")
+_ASCII_WORD = re.compile(r"(?!)()()|[A-Za-z0-9]+")  # It has the two groups of `_WORD`, which never match.
 _ALL_CJK = re.compile(f"[{CJK}]+").fullmatch
 _FOREIGN_WORD = regex.compile(
     rf"(?V1)[[\p{{L}}\p{{M}}]--[{CJK}{SOUTHEAST_ASIAN}{APOSTROPHES}äöüÄÖÜ]]{{1,130}}"
@@ -47,7 +47,10 @@ _UNDERSCORED = re.compile(r"(?<![^\W_])[^\W_]++(?:_++[^\W_]++)+")
 _CHAIN = re.compile(rf"(?<![^\W_])[^\W_]++(?:(?:[-/]|(?<=[A-Z])\.|[{APOSTROPHES}](?![sS]\b))[^\W_]++)+")
 _FLAG = re.compile(r"--?(\w+(?:-\w+)*)")
 _UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue"})
-_LONGEST_WORD, _LONGEST_JOINED, _CACHED_RUNS = 130, 80, 300_000
+_LONGEST_WORD = 130
+_LONGEST_JOINED = 80
+_CACHED_RUNS = 300_000
+_LONGEST_CACHED = 40
 
 STOP_WORDS = frozenset(
     """a about an and are as at be but by can could did do does for from had has have he her him his how i if in into
@@ -55,7 +58,7 @@ STOP_WORDS = frozenset(
     us was we were what when where which who whom why will with would you your
     ll ve re didn doesn don isn wasn""".split()  # noqa: SIM905
 )
-# In capitals these are names of their own, such as IT and WHO. The other three are what people type as operators.
+# In capitals these are names, such as IT and WHO. Those taken out are what people type as operators.
 _ACRONYMS = frozenset(word.upper() for word in STOP_WORDS if 1 < len(word) < 4) - {"AND", "OR", "NOT", "THE"}
 
 
@@ -70,37 +73,40 @@ class Term(NamedTuple):
 
 
 def analyse(text: str) -> list[Term]:
+    """Gives all of a text's terms, each with its place."""
     plain = without_codes(text)
     terms = [_term(form, piece.start()) for piece in _pieces(plain) for form in _forms(piece[0])]
     return _placed([*terms, *map(_term, spanning_forms(plain))], text)
 
 
 def index_terms(runs: Iterable[str]) -> list[str]:
-    """For each run of characters between two spaces, its terms, with spaces between. `spanning_terms` has the rest."""
+    """Gives each run of characters between two spaces as its terms, joined by spaces. `spanning_terms` has the rest."""
     if len(_terms_of_runs) > _CACHED_RUNS:
         _terms_of_runs.clear()
     return list(map(_terms_of_runs.__getitem__, runs))
 
 
 def spanning_terms(text: str) -> list[str]:
+    """Gives the terms that reach past a space, such as that of 15 June 2025."""
     return [_term(form).text for form in spanning_forms(without_codes(text))]
 
 
 def terms_in(text: str) -> list[str]:
-    """What `analyse` gives, without places, and quickly."""
+    """Gives the same terms as `analyse`, without their places and far more quickly."""
     spanning = spanning_terms(text) if any(map(str.isdigit, text)) else []
     return [*" ".join(index_terms(text.split())).split(), *spanning]
 
 
 def stem(folded: str) -> str:
-    stemmed: str = _stemmer.own.stemWord(folded)
+    stemmed: str = _stemmers.english.stemWord(folded)
     return stemmed
 
 
 def find_terms(text: str, wanted: Collection[str]) -> list[Term]:
-    """Where a text has any of these terms, in order."""
+    """Finds where a text has any of these terms, in order."""
     plain = without_codes(text)
-    pieces, wanted = list(_pieces(plain)), frozenset(wanted)
+    pieces = list(_pieces(plain))
+    wanted = frozenset(wanted)
     found = [
         _term(form, piece.start())
         for piece, terms in zip(pieces, index_terms(piece[0] for piece in pieces), strict=True)
@@ -113,18 +119,22 @@ def find_terms(text: str, wanted: Collection[str]) -> list[Term]:
 
 
 def unspaced_breaks(text: str) -> set[int]:
-    """Where ICU's dictionary ends a word of Chinese or Japanese."""
-    runs = () if text.isascii() else re.finditer(f"[{CJK}]+", text)
+    """Gives the offsets at which ICU's dictionary ends a word of Chinese or Japanese."""
+    if text.isascii():
+        return set()
+    runs = re.finditer(f"[{CJK}]+", text)
     return {run.start() + end for run in runs for _, end in WordBreaker(run[0], "zh").segments()}
 
 
 def spans_of(found: Iterable[Span]) -> tuple[Span, ...]:
-    """In order, with those that touch or overlap joined."""
+    """Sorts spans, and joins those that touch or overlap."""
     spans: list[Span] = []
     for start, end in sorted(found):
         if spans and start <= spans[-1][1]:
-            start, end = spans[-1][0], max(end, spans.pop()[1])
-        spans.append((start, end))
+            last_start, last_end = spans[-1]
+            spans[-1] = (last_start, max(last_end, end))
+        else:
+            spans.append((start, end))
     return tuple(spans)
 
 
@@ -134,7 +144,7 @@ def _pieces(text: str) -> Iterator[re.Match[str]]:
 
 
 def _placed(terms: list[Term], text: str) -> list[Term]:
-    """From offsets into the text without its terminal codes, to offsets into the text."""
+    """Moves terms from their offsets in the text without its terminal codes to their offsets in the text."""
     if not has_codes(text):
         return terms
     hidden = {n for code in TERMINAL_CODES.finditer(text) for n in range(*code.span())}
@@ -143,6 +153,7 @@ def _placed(terms: list[Term], text: str) -> list[Term]:
 
 
 def _term(form: Form, at: int = 0) -> Term:
+    """Folds and stems a form, whose piece starts at `at`. An acronym is kept as it is."""
     folded = form.text if _ALL_CJK(form.text) else fold(form.text)
     if form.role == "joined" and form.text in _ACRONYMS:
         return Term(form.text, at + form.start, at + form.end, form.text, "whole")
@@ -150,17 +161,20 @@ def _term(form: Form, at: int = 0) -> Term:
 
 
 def _forms(piece: str) -> Iterator[Form]:
+    """Gives the forms of each word of a piece, and those that its words make together."""
     words = list((_ASCII_WORD if piece.isascii() else _WORD).finditer(piece))
     for word in words:
         start, end = word.span()
-        if word[1]:  # Each character is a term, and so is each pair, which finds words that no dictionary has.
+        cjk, southeast_asian = word.groups()
+        if cjk:  # Each character is a term, and so is each pair, which finds words that no dictionary has.
             yield from _characters_and_pairs(piece, start, end)
-        elif word[2]:
-            for a, b in WordBreaker(word[2], "th").segments():
-                yield Form(word[2][a:b], start + a, start + b, "word")
+        elif southeast_asian:
+            for first, last in WordBreaker(southeast_asian, "th").segments():
+                yield Form(southeast_asian[first:last], start + first, start + last, "word")
         elif end - start <= _LONGEST_WORD:
             yield from _forms_of_word(piece, start, end)
-    if words and (flag := _FLAG.match(piece)) and flag.end() <= _LONGEST_JOINED:
+    flag = _FLAG.match(piece)
+    if words and flag and flag.end() <= _LONGEST_JOINED:
         yield Form("-" + flag[1].replace("-", ""), *flag.span(), "whole")
     if len(words) > 1:
         yield from _forms_across_words(piece)
@@ -169,14 +183,16 @@ def _forms(piece: str) -> Iterator[Form]:
 
 
 def _characters_and_pairs(piece: str, start: int, end: int) -> Iterator[Form]:
-    found = [
-        (unicodedata.normalize("NFKC", own[0]).strip(), *own.span()) for own in _CHARACTER.finditer(piece, start, end)
-    ]
-    yield from (Form(*own, "broad" if len(found) > 1 else "word") for own in found)
-    yield from (Form(first[0] + second[0], first[1], second[2], "word") for first, second in pairwise(found))
+    matches = list(_CHARACTER.finditer(piece, start, end))
+    role: Role = "broad" if len(matches) > 1 else "word"
+    characters = [Form(unicodedata.normalize("NFKC", match[0]).strip(), *match.span(), role) for match in matches]
+    yield from characters
+    for first, second in pairwise(characters):
+        yield Form(first.text + second.text, first.start, second.end, "word")
 
 
 def _forms_of_word(piece: str, start: int, end: int) -> Iterator[Form]:
+    """Gives a word itself, the parts of an identifier, a hash's short form, and other spellings."""
     name = piece[start:end]
     if symbols := _SYMBOLS.match(piece, end):
         yield Form(name + symbols[0], start, symbols.end(), "whole")
@@ -193,20 +209,26 @@ def _forms_of_word(piece: str, start: int, end: int) -> Iterator[Form]:
     if len(parts) > 1:
         yield from (Form(part[0], *part.span(), "word") for part in parts if len(part[0]) > 1)
     elif not name.isascii() and name.count(SOFT_HYPHEN) == 1:  # It may be a compound that a line's end broke.
-        at = piece.index(SOFT_HYPHEN, start)
-        yield from (Form(piece[a:b], a, b, "broad") for a, b in ((start, at), (at + 1, end)) if fold(piece[a:b]))
+        hyphen = piece.index(SOFT_HYPHEN, start)
+        for first, last in ((start, hyphen), (hyphen + 1, end)):
+            if fold(piece[first:last]):
+                yield Form(piece[first:last], first, last, "broad")
     if name in _ACRONYMS:
         yield Form(name, start, end, "joined")
-    elif not name.isascii() and (spelled := name.lower().translate(_UMLAUTS)) != name.lower():
-        yield Form(spelled, start, end, "word")  # Müller is also written Mueller.
+    elif not name.isascii():
+        spelled = name.lower().translate(_UMLAUTS)  # Müller is also written Mueller.
+        if spelled != name.lower():
+            yield Form(spelled, start, end, "word")
 
 
 def _forms_across_words(piece: str) -> Iterator[Form]:
+    """Gives a piece's numbers, and its words run together where underscores or other punctuation join them."""
     numbers = list(numbers_in(piece)) if any(map(str.isdigit, piece)) else []
     yield from numbers
-    for name in _UNDERSCORED.finditer(piece) if "_" in piece else ():
-        if len(name[0]) <= _LONGEST_JOINED:
-            yield Form(name[0].replace("_", ""), *name.span(), "whole")
+    if "_" in piece:
+        for name in _UNDERSCORED.finditer(piece):
+            if len(name[0]) <= _LONGEST_JOINED:
+                yield Form(name[0].replace("_", ""), *name.span(), "whole")
     for chain in _CHAIN.finditer(piece):
         joined = "".join(character for character in chain[0] if character.isalnum() and character not in APOSTROPHES)
         is_in_a_number = any(number.start < chain.end() and chain.start() < number.end for number in numbers)
@@ -216,30 +238,35 @@ def _forms_across_words(piece: str) -> Iterator[Form]:
 
 
 class _Stemmers(threading.local):
+    """Gives each thread a stemmer, since one can't be shared."""
+
     def __init__(self) -> None:
-        self.own = Stemmer.Stemmer("english", 0)
+        self.english = Stemmer.Stemmer("english", 0)
 
 
 class _TermsOfRuns(dict[str, str]):
     """Most runs of characters between two spaces have been seen before, and a lookup is far quicker than `analyse`."""
 
     def __missing__(self, run: str) -> str:
-        """Each shortcut gives what `analyse` would."""
+        """Analyses a new run. Each shortcut gives what `analyse` would, and those that return at once aren't cached."""
         if run.isascii() and run.isalpha() and run[1:].islower() and len(run) <= _LONGEST_WORD:
             terms = stem(run.lower())
         elif run.isascii() and run.isdigit() and len(run) < 8:
             return run
         elif _FOREIGN_WORD(run) and not run.isascii():
             terms = stem(fold(run))
-        elif (pieces := [piece[0] for piece in _pieces(without_codes(run))]) != [run]:
-            terms = " ".join(filter(None, map(self.__getitem__, pieces)))
-        elif _ALL_CJK(run) and unicodedata.is_normalized("NFKC", run):
-            return " ".join([*run, *map(operator.add, run, run[1:])])
         else:
-            terms = " ".join([_term(form).text for form in _forms(run)])
-        if len(run) <= 40:
+            pieces = [piece[0] for piece in _pieces(without_codes(run))]
+            if pieces != [run]:
+                terms = " ".join(filter(None, map(self.__getitem__, pieces)))
+            elif _ALL_CJK(run) and unicodedata.is_normalized("NFKC", run):
+                return " ".join([*run, *map(operator.add, run, run[1:])])
+            else:
+                terms = " ".join([_term(form).text for form in _forms(run)])
+        if len(run) <= _LONGEST_CACHED:
             self[run] = terms
         return terms
 
 
-_stemmer, _terms_of_runs = _Stemmers(), _TermsOfRuns()
+_stemmers = _Stemmers()
+_terms_of_runs = _TermsOfRuns()

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from .folding import fold
 
-# What a query does with a form.
+# A role says what a query does with a form.
 Role = Literal[
     "word",  # asks for it
     "whole",  # asks for it, and for the words inside it: get_user_name
@@ -17,6 +17,8 @@ Role = Literal[
 
 
 class Form(NamedTuple):
+    """One spelling of text[start:end], before it is folded and stemmed into a term."""
+
     text: str
     start: int
     end: int
@@ -39,7 +41,9 @@ _MONTH_NAMES = [
 ]
 _MONTHS = {fold(name): number for number, names in enumerate(_MONTH_NAMES, 1) for name in names.split()}
 _MONTH = "|".join(sorted({*_MONTHS, *" ".join(_MONTH_NAMES).split()}, key=lambda name: (-len(name), name)))
-_YEAR, _DAY, _GAP = r"(?:19|20)\d\d", r"\d\d?", r"[ \u00a0/-]"
+_YEAR = r"(?:19|20)\d\d"
+_DAY = r"\d\d?"
+_GAP = r"[ \u00a0/-]"
 _WRITTEN_DATE = re.compile(
     rf"\b(?=[\dadefgjlmnos])(?:(?<![:.,]\d)(?P<day>{_DAY})(?:st|nd|rd|th|er|\.)?{_GAP}(?:of |de )?)?"
     rf"(?P<month>{_MONTH})\b(?(day)|(?:\.?{_GAP}(?P<after>{_DAY})(?:st|nd|rd|th)?\b(?!:))?)"
@@ -61,7 +65,7 @@ _SPACED_DIGITS = re.compile(r"(?<![0-9A-Z])\d++(?:[ \u00a0\u202f()-]++\d++)++(?!
 _LABEL = re.compile(r"[A-Z]+\W+")
 _SEPARATORS = re.compile(r"\W")
 
-# Text that has none of these has no form that reaches past a space. In RE2's syntax, which is far quicker to search.
+# Text that has none of these has no form that reaches past a space. It is in the syntax of RE2, which is quick.
 SPANNING_HINT = (
     rf"(?i:\d\D{{0,6}}\b(?:{_MONTH})\b|\b(?:{_MONTH})\W\W?(?:de )?\d)"
     r"|\d[A-Z]*\)?[ \x{a0}\x{202f}]\(?(?:\d|[A-Z]{2}|[A-Z]\d)|[A-Z]{2}[ \x{a0}\x{202f}]\(?[A-Z]*\d"
@@ -70,20 +74,23 @@ SPANNING_HINT = (
 
 
 def numbers_in(piece: str) -> Iterator[Form]:
-    """Those that are written without a space."""
+    """Gives the dates, amounts and dotted numbers that are written without a space."""
     yield from dates_in(piece)
-    yield from (amounts := [form for number in _NUMBER.finditer(piece) for form in _amount(number)])
+    amounts = [form for number in _NUMBER.finditer(piece) for form in _amount(number)]
+    yield from amounts
     for number in _DOTTED.finditer(piece):
-        if any(own.start < number.start() < own.end for own in amounts):  # 1,250.00 is not 250.00.
+        if any(amount.start < number.start() < amount.end for amount in amounts):  # 1,250.00 is not 250.00.
             continue
-        if (form := Form(number[0], *number.span(), "number")) not in amounts:
+        form = Form(number[0], *number.span(), "number")
+        if form not in amounts:
             yield form
-        for last in list(re.finditer(r"\.\d+", number[0]))[:-1][:6]:
+        inner_parts = list(re.finditer(r"\.\d+", number[0]))[:-1]
+        for last in inner_parts[:6]:  # 3.11.7 is also found as 3.11.
             yield Form(number[0][: last.end()], number.start(), number.start() + last.end(), "broad")
 
 
 def dates_in(piece: str) -> Iterator[Form]:
-    """Those written in digits. 03/04/2025 is taken both ways."""
+    """Gives the dates that are written in digits. 03/04/2025 is taken both ways."""
     for date in _YEAR_FIRST.finditer(piece):
         yield from _date(date, date[1], int(date[3] or date[5] or date[7]), date[4] or date[6], "number")
     for date in _YEAR_LAST.finditer(piece):
@@ -93,42 +100,52 @@ def dates_in(piece: str) -> Iterator[Form]:
 
 
 def spanning_forms(text: str) -> Iterator[Form]:
-    """Those that reach past a space: 15 June 2025, 1 250,00, YD17 KXR and 0113 496 0721."""
+    """Gives the forms that reach past a space, such as 15 June 2025, 1 250,00, YD17 KXR and 0113 496 0721."""
     for date in _WRITTEN_DATE.finditer(text):
-        if (day := date["day"] or date["after"]) or date["year"]:
+        day = date["day"] or date["after"]
+        if day or date["year"]:
             yield from _date(date, date["year"], _MONTHS.get(fold(date["month"]), 0), day, "whole")
-    for date in _EAST_ASIAN_DATE.finditer(text) if not text.isascii() else ():
-        yield from _date(date, date[1], int(date[2]), date[3], "whole")
+    if not text.isascii():
+        for date in _EAST_ASIAN_DATE.finditer(text):
+            yield from _date(date, date[1], int(date[2]), date[3], "whole")
     for amount in _SPACED_AMOUNT.finditer(text):
         yield from _amount(amount)
     for code in _SPACED_CODE.finditer(text):
-        spans = {code.span(), *(found.span() for found in _SPACED_DIGITS.finditer(text, *code.span()))}
-        if label := _LABEL.match(text, *code.span()):  # as in IBAN DE89 3704
-            spans.add((label.end(), code.end()))
-        for start, end in sorted(spans):
-            joined = _SEPARATORS.sub("", written := text[start:end])
-            if 6 <= len(joined) <= 34 and not joined.isalpha() and len(written.split()) > 1:
-                yield Form(joined, start, end, "whole")
-                yield from _shorter_numbers(text, start, end) if joined.isdigit() and len(joined) <= 15 else ()
+        yield from _spaced_code(text, code)
+
+
+def _spaced_code(text: str, code: re.Match[str]) -> Iterator[Form]:
+    """Joins up a code that is written in groups: all of it, its runs of digits, and what follows a label."""
+    spans = {code.span(), *(digits.span() for digits in _SPACED_DIGITS.finditer(text, *code.span()))}
+    if label := _LABEL.match(text, *code.span()):  # IBAN is the label of IBAN DE89 3704.
+        spans.add((label.end(), code.end()))
+    for start, end in sorted(spans):
+        written = text[start:end]
+        joined = _SEPARATORS.sub("", written)
+        if 6 <= len(joined) <= 34 and not joined.isalpha() and len(written.split()) > 1:
+            yield Form(joined, start, end, "whole")
+            if joined.isdigit() and len(joined) <= 15:
+                yield from _shorter_numbers(text, start, end)
 
 
 def _shorter_numbers(text: str, start: int, end: int) -> Iterator[Form]:
-    """A phone number is also written without its country or area, and with a 0 in place of its country."""
+    """Gives a phone number without its country or area, and with a 0 in place of its country."""
     for group in list(re.finditer(r"\d+", text[start:end]))[1:3]:
-        if (
-            len(rest := _SEPARATORS.sub("", text[start + group.start() : end])) >= 7
-            and " " in text[start + group.start() : end]
-        ):
+        written = text[start + group.start() : end]
+        rest = _SEPARATORS.sub("", written)
+        if len(rest) >= 7 and " " in written:
             yield Form(rest, start + group.start(), end, "broad")
             if text[start - 1 : start] == "+" and group.start() <= 5:
                 yield Form(f"0{rest}", start, end, "broad")
 
 
 def _amount(number: re.Match[str]) -> Iterator[Form]:
+    """Gives an amount as 1250.00, whichever marks it has for thousands and for decimals."""
     if grouped := _GROUPED.fullmatch(number[0]):
-        units, cents = grouped[1].replace(grouped[2], ""), grouped[3]
+        units = grouped[1].replace(grouped[2], "")
+        cents = grouped[3]
     elif decimal := _DECIMAL.fullmatch(number[0]):
-        units, cents = decimal[1], decimal[2]
+        units, cents = decimal.groups()
     else:
         return
     if cents:
@@ -140,11 +157,13 @@ def _amount(number: re.Match[str]) -> Iterator[Form]:
 
 
 def _date(found: re.Match[str], year: str | None, month: int, day: str | None, role: Role) -> Iterator[Form]:
-    """2025-06-15, which is also found as 2025-06 and as --06-15."""
+    """Gives a date as 2025-06-15, and as 2025-06 and --06-15, by which it is also found."""
     if not (1 <= month <= 12 and 1 <= int(day or 1) <= 31):
         return
-    forms = [f"{year}-{month:02}-{int(day):02}"] if year and day else []
-    forms += [f"{year}-{month:02}"] if year else []
-    forms += [f"--{month:02}-{int(day):02}"] if day else []
-    for n, form in enumerate(forms):
-        yield Form(form, *found.span(), "broad" if n else role)
+    if year and day:
+        yield Form(f"{year}-{month:02}-{int(day):02}", *found.span(), role)
+        role = "broad"
+    if year:
+        yield Form(f"{year}-{month:02}", *found.span(), role)
+    if day:
+        yield Form(f"--{month:02}-{int(day):02}", *found.span(), role)

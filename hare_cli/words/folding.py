@@ -5,7 +5,7 @@ import unicodedata
 
 import regex
 
-# Also as syslog and `cat -v` write them.
+# This also matches them as syslog and `cat -v` write them.
 TERMINAL_CODES = re.compile(r"(?:\x1b|#033|\^\[)\[[0-9:;?]*[A-Za-z]|\x1b\([A-Z]|\x1b\][^\x07\x1b\s]*(?:\x07|\x1b\\)")
 SOFT_HYPHEN = "\u00ad"
 INVISIBLE = f"{SOFT_HYPHEN}\u200c\u200d\u2060"  # with the joiners, which also sit inside words
@@ -20,11 +20,11 @@ _CJK_RANGES = [
     (0xFF66, 0xFF9F),
     (0x20000, 0x2FFFF),
 ]
-# Scripts that put no spaces between words, for use in a character class.
+# These scripts put no spaces between words. Both strings go inside a character class.
 CJK = "".join(f"{chr(first)}-{chr(last)}" for first, last in _CJK_RANGES)
 SOUTHEAST_ASIAN = "\u0e01-\u0e3a\u0e40-\u0e4e\u0e81-\u0ece\u1000-\u103f\u1780-\u17d3"  # Thai, Lao, Burmese, Khmer
 
-# Marks that writers leave out at will. Those of Indic scripts are vowels, and й is a letter of its own.
+# Writers leave these marks out at will. Those of Indic scripts are vowels, and й is a letter of its own.
 _OPTIONAL = regex.compile(
     r"(?<=[\p{Latin}\p{Greek}\p{Hebrew}\p{Arabic}\u0640])\p{Mn}+|(?<=е)\u0308"
     rf"|[\u0301\u0640\u093c\ufe00-\ufe0f {INVISIBLE}]"
@@ -36,15 +36,16 @@ _OTHER_DIGIT = re.compile(r"(?![0-9])\d")
 
 
 def fold(word: str) -> str:
+    """Gives a word in lower case, without its optional marks, and with ASCII digits."""
     if word.isascii():
         return word.lower()
     bare = _OPTIONAL.sub("", unicodedata.normalize("NFKD", word).casefold())
-    return _OTHER_DIGIT.sub(lambda digit: str(int(digit[0])), unicodedata.normalize("NFC", bare)).translate(
-        _SAME_LETTERS
-    )
+    composed = unicodedata.normalize("NFC", bare)
+    return _OTHER_DIGIT.sub(lambda digit: str(int(digit[0])), composed).translate(_SAME_LETTERS)
 
 
 def has_codes(text: str) -> bool:
+    """Tells quickly whether a text may have a terminal's codes."""
     return "\x1b" in text or "#033[" in text or "^[[" in text
 
 

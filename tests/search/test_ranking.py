@@ -133,7 +133,10 @@ def test_a_word_that_the_index_has_also_finds_long_compounds(shelf):
 def test_typos_are_corrected_and_nothing_else_is(shelf):
     answer = shelf.answer("tenency agreemnet")
     assert names(answer["hits"])[0] == "cluster.txt"
-    assert [list(own.values()) for own in answer["corrections"]] == [["tenency", "tenancy"], ["agreemnet", "agreement"]]
+    assert [list(correction.values()) for correction in answer["corrections"]] == [
+        ["tenency", "tenancy"],
+        ["agreemnet", "agreement"],
+    ]
     assert names(shelf.keyword("oubernetes")) == ["cluster.txt"]
     for query in ("4471903", "TokenBucker", "token_bucker", '"tenency"', "scarf"):
         assert shelf.answer(query, mode="keyword")["corrections"] == []
