@@ -98,21 +98,21 @@ def _scope(
     since: float | None,
     until: float | None,
 ) -> Scope:
-    narrowing = _Narrowing(files)
+    builder = _ScopeBuilder(files)
     if bounds:
-        narrowing.by_globs(bounds)
+        builder.by_globs(bounds)
     if paths:
-        narrowing.by_paths(paths)
+        builder.by_paths(paths)
     if globs:
-        narrowing.by_globs(globs)
+        builder.by_globs(globs)
     if types:
-        narrowing.by_types(types)
+        builder.by_types(types)
     if since is not None or until is not None:
-        narrowing.by_time(-_ALWAYS if since is None else since, _ALWAYS if until is None else until)
-    return narrowing.scope()
+        builder.by_time(-_ALWAYS if since is None else since, _ALWAYS if until is None else until)
+    return builder.scope()
 
 
-class _Narrowing:
+class _ScopeBuilder:
     """Starts with all of an index's files, and narrows them by one filter after another."""
 
     def __init__(self, files: Catalogue) -> None:

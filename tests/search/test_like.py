@@ -25,9 +25,11 @@ def test_a_line_stands_for_its_passage_and_a_file_for_all_of_them(like, docs, mo
     assert [names(like(docs / "mixed.md", line, mode=mode))[0] for line in (1, 3, 4, 7)] == ["torch"] * 2 + [
         "roses"
     ] * 2
-    assert set(names(hits := like(docs / "mixed.md", mode=mode))[:2]) == {"torch", "roses"}
+    hits = like(docs / "mixed.md", mode=mode)
+    assert set(names(hits)[:2]) == {"torch", "roses"}
     assert "mixed.md" not in names(hits)
-    assert (names(hits := like(docs / "roses", mode=mode))[0], hits[0]["start_line"]) == ("mixed.md", 5)
+    hits = like(docs / "roses", mode=mode)
+    assert (names(hits)[0], hits[0]["start_line"]) == ("mixed.md", 5)
 
 
 def test_the_example_may_be_outside_the_index_or_newer_than_it(app, like, docs, tmp_path):

@@ -197,18 +197,22 @@ def test_reranking_sums_the_best_cosines_and_picks_the_line(app, engine, docs):
     write(docs / "b", prose(0, 5))
     app.index(docs)
     hit = app.query("growing flowers", mode="semantic", rerank=True)[0]
-    query, passage = engine.query_tokens("growing flowers").vectors, engine.passage_tokens(text, "").vectors
+    query = engine.query_tokens("growing flowers").vectors
+    passage = engine.passage_tokens(text, "").vectors
     assert hit["score"] == pytest.approx(sum(max(q @ d for d in passage) for q in query), abs=1e-4)
     assert (names([hit]), hit["line"]) == (["a"], 3)
 
 
 def test_a_rewritten_file_is_read_a_few_times_at_most_and_the_query_can_be_stopped(app, docs, monkeypatch):
     app.index(write(docs / "other", "A river."))
-    app.index(log := write(docs / "a.log", ""))
+    log = write(docs / "a.log", "")
+    app.index(log)
     write(log, prose(0, 20_000))
     app.read_text(log)
     write(log, prose(1, 20_000))
-    readings, blocks, job = [], Source.blocks, Job()
+    readings = []
+    blocks = Source.blocks
+    job = Job()
     monkeypatch.setattr(Source, "blocks", lambda source: readings.append(1) or blocks(source))
     answer = app.answer("river", mode="keyword")
     assert (names(answer["hits"]), answer["behind"]) == (["other"], [str(log)])
@@ -228,7 +232,8 @@ def test_a_rewritten_file_is_read_a_few_times_at_most_and_the_query_can_be_stopp
     ],
 )
 def test_what_was_half_written_is_no_hit_once_it_reads_otherwise(app, docs, name, start, rest):
-    app.index(path := write(docs / name, start))
+    path = write(docs / name, start)
+    app.index(path)
     assert app.keyword("walrus")
     append(path, rest)
     assert app.keyword("walrus") == []
