@@ -1,10 +1,9 @@
-"""Which engine suits a user's languages. A new index takes it; an existing one is only told of it."""
+"""Finds which engine suits a user's languages. A new index takes it; an existing one is only told of it."""
 
 import random
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
-from itertools import islice
 
 from hare_cli.engines.models import DEFAULT, MULTILINGUAL
 from hare_cli.engines.spec import EngineChoice, EngineError, Spec
@@ -24,9 +23,12 @@ from hare_cli.text.source import Source, access_to
 
 from .library import Library
 
-_PLAIN_FILES, _DOCUMENTS = 200, 40  # to sample; a document takes far longer to read
+# A sample has so many files. A document takes far longer to read than a plain file.
+_PLAIN_FILES = 200
+_DOCUMENTS = 40
 _SAMPLE_CHARACTERS = 20_000_000  # to read, shared among the files of each kind
-_PASSAGE, _PASSAGES = 1000, 300  # characters; and how many are judged, unless there are more files than that
+_PASSAGE_CHARACTERS = 1000
+_SAMPLE_PASSAGES = 300  # More are judged if there are more files than this.
 
 
 def chosen_for(
@@ -37,7 +39,7 @@ def chosen_for(
     general: General,
     exclude: Sequence[str] = (),
 ) -> EngineChoice:
-    """The choice itself, unless it leaves the engine open and there is no index yet."""
+    """Choose the engine for a first index by the language of its files. A choice that names an engine stands."""
     if choice.names_one or library.home.index_folders():
         return choice
     selection = Selection(general=general)
@@ -45,7 +47,7 @@ def chosen_for(
         selection.add(path)
     for folder in selection.folders:
         selection.exclude(folder, filter(None, exclude))
-    share = _in_files(library, survey(selection, paths, library.home, job.check), job).foreign_share
+    share = _foreign_share_of_files(library, survey(selection, paths, library.home, job.check), job)
     if share <= FOREIGN_SHARE:
         return choice
     try:
@@ -58,17 +60,24 @@ def chosen_for(
 
 
 def suggest(library: Library, store: Store, choice: EngineChoice, job: Job) -> bool:
-    """Not to someone who has named this engine, or has tried the other. Returns whether it did."""
+    """Suggest the multilingual engine if much of the index isn't English, and return whether that was done.
+
+    Someone who has named the engine, or has already tried the multilingual one, isn't told.
+    """
     has_tried = any(other.manifest.spec.engine == MULTILINGUAL for other in library.stores())
-    if store.manifest.spec == Spec(DEFAULT) and not (choice.names_one or has_tried):
-        with suppress(Damaged):  # It is only advice, and the next `index` repairs the damage.
-            if (share := store.read(_in_index).foreign_share) > FOREIGN_SHARE:
-                job.say(
-                    f"{_amount(share)} isn't English, and {DEFAULT} knows no other language. "
-                    f"To switch to a model that does: hsearch index --engine {MULTILINGUAL}"
-                )
-                return True
-    return False
+    if store.manifest.spec != Spec(DEFAULT) or choice.names_one or has_tried:
+        return False
+    try:
+        share = store.read(_foreign_share_of_index)
+    except Damaged:  # This is only advice, and the next `index` repairs the damage.
+        return False
+    if share <= FOREIGN_SHARE:
+        return False
+    job.say(
+        f"{_amount(share)} isn't English, and {DEFAULT} knows no other language. "
+        f"To switch to a model that does: hsearch index --engine {MULTILINGUAL}"
+    )
+    return True
 
 
 def _amount(share: float) -> str:
@@ -76,47 +85,72 @@ def _amount(share: float) -> str:
 
 
 @lru_cache(maxsize=1)
-def _in_index(snapshot: Snapshot) -> Prose:
-    prose, rng = Prose(), random.Random(0)
-    if records := sorted((record for record in snapshot.files.all() if record.passages), key=lambda own: own.path):
-        drawn = rng.choices(records, [record.passages for record in records], k=_PASSAGES)
-        keys = [Key(record.doc, rng.randrange(record.passages)) for record in drawn]
-        rows = snapshot.rows(set(keys))
-        for row in filter(None, map(rows.get, keys)):
-            prose.add(row.passage.text, snapshot.files.passages / _PASSAGES)
-    return prose
+def _foreign_share_of_index(snapshot: Snapshot) -> float:
+    """Estimate the share from passages that are drawn at random."""
+    records = sorted((record for record in snapshot.files.all() if record.passages), key=lambda record: record.path)
+    if not records:
+        return 0.0
+    rng = random.Random(0)
+    drawn = rng.choices(records, [record.passages for record in records], k=_SAMPLE_PASSAGES)
+    keys = [Key(record.doc, rng.randrange(record.passages)) for record in drawn]
+    rows = snapshot.rows(set(keys))
+    prose = Prose()
+    for key in keys:
+        if key in rows:
+            prose.add(rows[key].passage.text, snapshot.files.passages / _SAMPLE_PASSAGES)
+    return prose.foreign_share
 
 
-def _in_files(library: Library, found: Survey, job: Job) -> Prose:
+def _foreign_share_of_files(library: Library, found: Survey, job: Job) -> float:
+    """Estimate the share from a sample of the plain files and a sample of the documents."""
     prose = Prose()
     paths = sorted(path for path in found.found if format_of(path).name != "picture")
     random.Random(0).shuffle(paths)
-    for is_extracted, most in ((False, _PLAIN_FILES), (True, _DOCUMENTS)):
-        kind = [path for path in paths if format_of(path).is_extracted == is_extracted]
-        # The largest can be most of the text, so they are always read. Each of the others stands for several.
-        largest = set(sorted(kind, key=lambda path: -found.found[path].size)[: most // 4])
-        others = [path for path in kind if path not in largest]
-        count = min(len(kind), most)
-        weights = dict.fromkeys(largest, 1.0)
-        weights |= {path: len(others) / (count - len(largest)) for path in others[: count - len(largest)]}
-        for path, weight in weights.items():
+    plain_files = [path for path in paths if not format_of(path).is_extracted]
+    documents = [path for path in paths if format_of(path).is_extracted]
+    for sample in (_sample_of(plain_files, _PLAIN_FILES, found), _sample_of(documents, _DOCUMENTS, found)):
+        for path, file_weight in sample.items():
             job.check()
             with suppress(Skip, OSError):  # Indexing reports these.
-                for passage, times in _passages(library, found, path, count):
-                    prose.add(passage, weight * times)
-    return prose
+                for passage, weight in _sample_passages(library, found, path, len(sample)):
+                    prose.add(passage, file_weight * weight)
+    return prose.foreign_share
 
 
-def _passages(library: Library, found: Survey, path: str, files: int) -> Iterator[tuple[str, float]]:
-    """Some from all through the part of a file that is read, each with how many of the file's it stands for."""
-    texts, room, unread = list[str](), _SAMPLE_CHARACTERS // files, 1.0
+def _sample_of(shuffled_paths: list[str], most: int, found: Survey) -> dict[str, float]:
+    """Choose at most `most` files, and give the number of files that each stands for.
+
+    The largest can be most of the text, so they are always chosen, and stand only for themselves.
+    """
+    largest = sorted(shuffled_paths, key=lambda path: -found.found[path].size)[: most // 4]
+    weights = dict.fromkeys(largest, 1.0)
+    others = [path for path in shuffled_paths if path not in weights]
+    chosen = others[: most - len(largest)]
+    for path in chosen:
+        weights[path] = len(others) / len(chosen)
+    return weights
+
+
+def _sample_passages(library: Library, found: Survey, path: str, files: int) -> Iterator[tuple[str, float]]:
+    """Give evenly spaced passages from the start of a file, each with the number of passages that it stands for.
+
+    The file gets an equal share of a sample that has so many `files`.
+    """
+    most_characters = _SAMPLE_CHARACTERS // files
+    texts = []
+    characters = 0
+    whole_per_read = 1.0  # how many times longer the file is than what is read of it
     with open_for_reading(path) as file:
         source = Source(file, access_to(path, (), library.home), Surroundings(around=found.around(path)))
         for block in source.blocks():
             texts.append(block.text)
-            if (room := room - len(block.text)) <= 0:
-                unread = max(1, file.size / (block.end.offset or _SAMPLE_CHARACTERS // files))
+            characters += len(block.text)
+            if characters >= most_characters:
+                whole_per_read = max(1, file.size / (block.end.offset or most_characters))
                 break
-    starts = range(0, len(text := "".join(texts)), _PASSAGE)
-    chosen = list(islice(starts, 0, None, max(1, len(starts) // max(3, _PASSAGES // files))))
-    return ((text[start : start + _PASSAGE], unread * len(starts) / len(chosen)) for start in chosen)
+    text = "".join(texts)
+    starts = range(0, len(text), _PASSAGE_CHARACTERS)
+    wanted = max(3, _SAMPLE_PASSAGES // files)
+    chosen = starts[:: max(1, len(starts) // wanted)]
+    for start in chosen:
+        yield text[start : start + _PASSAGE_CHARACTERS], whole_per_read * len(starts) / len(chosen)

@@ -1,23 +1,30 @@
-"""How much of some text is prose, and how much of that prose isn't English."""
+"""Finds how much of some text is prose, and how much of that prose isn't English.
 
-from collections.abc import Container, Iterator
-from dataclasses import dataclass
+py3langid says whether a text is English. Loading its model takes 100 MB of memory and a temporary file of 68 MB, so it
+is asked only about text whose words aren't plainly English.
+"""
+
+from collections.abc import Container
 from functools import cache
+from typing import Any
 
 import regex
 
 from hare_cli.logs.events import events_in
 
-ENOUGH_BYTES, FOREIGN_SHARE = 2000, 0.2
+ENOUGH_BYTES = 2000
+FOREIGN_SHARE = 0.2
 
-# Five words in a row, or a dozen letters of a script that has no spaces. Tables, paths and most code have neither.
+# Prose has five words in a row, or a dozen letters of a script without spaces. Tables, paths and most code don't.
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}ー]"
 _PROSE = regex.compile(
     rf"(?:{_UNSPACED}[\p{{P}}\d]?){{12,}}+|(?<![\w\-./])(?:[\p{{L}}\p{{M}}'’\-\u200c]++[,.;:!?،।)]?\s\(?){{4,}}\p{{L}}*+"
 )
 _WORD = regex.compile(r"[\p{L}\p{M}]+")
-_KNOWN_SHARE = 0.7  # In English prose nearly all words are in the list. In French or Dutch, about half are.
-_FEWEST_WORDS = 3
+_LISTED_SHARE = 0.7  # In English prose nearly all words are in the list. In French or Dutch, about half are.
+_FEWEST_BYTES = 16  # A shorter text could be in any language.
+# py3langid spreads a short English sentence's probability over many languages, so English need not come first.
+_LEAST_PROBABILITY = 0.003
 
 
 @cache
@@ -27,40 +34,68 @@ def english_words() -> Container[str]:
     return frozenset(SpellChecker(language="en"))
 
 
-@dataclass
-class Prose:
-    """In bytes."""
+def is_foreign(text: str) -> bool:
+    """Say whether the text is surely not English. A few words of jargon don't make it so."""
+    words = _without_names(text)
+    if not _may_be_foreign(words):
+        return False
+    identifier = _identifier()
+    if identifier is None:
+        return _listed_share(words) < 0.5
+    probabilities: dict[str, float] = dict(identifier.rank(" ".join(words)))
+    return probabilities["en"] < _LEAST_PROBABILITY
 
-    english: float = 0
-    foreign: float = 0
+
+class Prose:
+    """A sample of passages, of which only the prose counts."""
+
+    def __init__(self) -> None:
+        self._bytes = 0.0
+        self._doubtful: list[tuple[str, float]] = []  # prose that may be foreign, and the bytes that it stands for
 
     def add(self, passage: str, weight: float = 1) -> None:
-        """`weight` is how many such passages this one stands for."""
-        prose = "" if events_in(passage) else " ".join(_PROSE.findall(passage))
-        if (known := list(_are_known(prose))) and len(known) >= _FEWEST_WORDS:
-            size = weight * len(prose.encode())
-            if sum(known) >= _KNOWN_SHARE * len(known):
-                self.english += size
-            else:
-                self.foreign += size
+        """Add a passage that stands for `weight` such passages. A log's passage has no prose."""
+        if events_in(passage):
+            return
+        prose = " ".join(_PROSE.findall(passage))
+        size = weight * len(prose.encode())
+        self._bytes += size
+        if _may_be_foreign(_without_names(prose)):
+            self._doubtful.append((prose, size))
 
     @property
     def foreign_share(self) -> float:
-        """Zero if there is too little to tell."""
-        size = self.english + self.foreign
-        return self.foreign / size if size >= ENOUGH_BYTES else 0.0
+        """Give the share that isn't English, or 0 if the sample is too small or that can't be over FOREIGN_SHARE."""
+        doubtful_bytes = sum(size for _, size in self._doubtful)
+        if self._bytes < ENOUGH_BYTES or doubtful_bytes <= FOREIGN_SHARE * self._bytes:
+            return 0.0
+        return sum(size for prose, size in self._doubtful if is_foreign(prose)) / self._bytes
 
 
-def is_foreign(sentence: str) -> bool:
-    """Only if that is plain, since a few words of jargon can fill an English one."""
-    known = list(_are_known(sentence))
-    return len(known) > _FEWEST_WORDS and 2 * sum(known) < len(known)
+def _without_names(text: str) -> list[str]:
+    """Give the words that have no capital. A name or an abbreviation says little about the language around it."""
+    return [word for word in _WORD.findall(text) if word == word.lower()]
 
 
-def _are_known(prose: str) -> Iterator[bool]:
-    """A capital marks a name or an abbreviation, which is in no language's list."""
-    for word in _WORD.findall(prose):
-        if not word.isascii() and regex.search(_UNSPACED, word):
-            yield from [False] * (len(word) // 2)
-        elif word == word.lower() and (len(word) > 1 or not word.isascii()):
-            yield word in english_words()
+def _may_be_foreign(words: list[str]) -> bool:
+    return _size_of(words) >= _FEWEST_BYTES and _listed_share(words) < _LISTED_SHARE
+
+
+def _listed_share(words: list[str]) -> float:
+    """Give the share of the words' bytes that are in English words."""
+    return _size_of([word for word in words if word in english_words()]) / _size_of(words)
+
+
+def _size_of(words: list[str]) -> int:
+    return len("".join(words).encode())
+
+
+@cache
+def _identifier() -> Any:
+    """Load py3langid's model. Give None if there is no room to unpack it, since a full disk must not end an alert."""
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+    try:
+        return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+    except OSError:
+        return None

@@ -1,9 +1,12 @@
 """The engine that a new index takes, and the advice for an existing one."""
 
+import errno
+
 import pytest
 from support import BATTERY, GARDEN, INVOICE, append, names, wait_for, write
 
 from hare_cli.engines.spec import EngineError
+from hare_cli.text import language
 from hare_cli.text.language import Prose
 
 ENGLISH = BATTERY + GARDEN + INVOICE
@@ -33,7 +36,8 @@ def varied(text, size):
     ],
 )
 def test_what_counts_as_foreign_prose(text, share):
-    (prose := Prose()).add(varied(text, 3000))
+    prose = Prose()
+    prose.add(varied(text, 3000))
     assert prose.foreign_share == share
 
 
@@ -42,14 +46,14 @@ def test_what_counts_as_foreign_prose(text, share):
     [(9000, 3000, "hare-small"), (17000, 3000, "hare-mini"), (0, 1500, "hare-mini"), (0, 2500, "hare-small")],
 )
 def test_a_new_index_goes_by_a_fifth_of_the_prose(app, docs, english, german, engine):
-    write(docs / "a.txt", varied(ENGLISH, english) * bool(english))
+    write(docs / "a.txt", varied(ENGLISH, english) if english else "")
     write(docs / "b.txt", varied(GERMAN, german).encode("cp1252"))
     write(
         docs / "c.log", "".join(f"2026-01-05 12:00:{n % 60:02} INFO the worker took the next job\n" for n in range(900))
     )
     app.index(docs)
     assert app.status()["engine"] == engine
-    assert [engine in note for note in app.notes] == [True] * (engine == "hare-small")
+    assert [engine in note for note in app.notes] == ([True] if engine == "hare-small" else [])
 
 
 def test_what_is_left_out_has_no_say(app, docs):
@@ -95,7 +99,8 @@ def test_without_the_download_it_takes_hare_mini(app, engine, docs, monkeypatch)
 
 
 def test_a_stream_that_proves_foreign_is_told_once_and_raises_no_false_task(app, docs):
-    with app.following(path := write(docs / "a", ""), queries="action item", judge="none") as events:
+    path = write(docs / "a", "")
+    with app.following(path, queries="action item", judge="none") as events:
         append(path, "Ana: Buenos días a todos, empezamos con la reunión semanal del equipo.\n")
         append(path, varied(GERMAN, 4000))
         wait_for(lambda: any("hare-small" in event.get("text", "") for event in events))
@@ -107,3 +112,37 @@ def test_a_stream_that_proves_foreign_is_told_once_and_raises_no_false_task(app,
         app.events.clear()
         again()
         assert "hsearch index --engine hare-small" in app.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("sentence", "expected"),
+    [
+        ("Ich werde den Bericht bis Freitag an den Kunden schicken.", True),
+        ("Я отправлю отчёт завтра.", True),
+        ("我明天把报告发给客户。", True),
+        ("I'll kubectl rollout nginx in prod.", False),
+        ("Ask Zbigniew Wrzesniewski.", False),
+        ("Okay um yeah so uh", False),
+    ],
+)
+def test_what_counts_as_a_foreign_sentence(sentence, expected):
+    assert language.is_foreign(sentence) == expected
+
+
+def test_english_does_not_load_the_language_model(monkeypatch):
+    monkeypatch.setattr(language, "_identifier", lambda: pytest.fail("the model was loaded"))
+    prose = Prose()
+    prose.add(varied(ENGLISH, 3000))
+    prose.add(GERMAN)
+    assert prose.foreign_share == 0
+    assert not language.is_foreign("I will send the report to the client by Friday.")
+
+
+def test_the_word_list_decides_if_a_full_disk_keeps_the_language_model_from_loading(monkeypatch):
+    def no_room(**_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr("tempfile.TemporaryFile", no_room)
+    monkeypatch.setattr(language, "_identifier", language._identifier.__wrapped__)
+    assert language._identifier() is None
+    assert language.is_foreign(RUSSIAN)
