@@ -1,4 +1,4 @@
-"""A text file's encoding, as a function of its bytes alone, however they arrived.
+"""Finds a text's encoding from its bytes alone, however they arrived.
 
 Several programs can write to one log, so a line that is UTF-8 is always read as that. The file's encoding is for the
 other lines: the one that it declares, or else the one that chardet gives for them.
@@ -6,16 +6,14 @@ other lines: the one that it declares, or else the one that chardet gives for th
 
 import codecs
 import re
-from collections.abc import Callable
-from contextlib import suppress
-from typing import IO
 
 import chardet
 import webencodings
 
 HEAD_BYTES = 8192
 UTF8 = "utf-8"
-_SAMPLE_BYTES, _BLOCK_BYTES = 4096, 1 << 16
+_SAMPLE_BYTES = 4096
+WINDOW_BYTES = 1 << 16  # Lines that aren't UTF-8 are gathered from so many bytes.
 
 _WIDE = ["utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"]
 # Given every encoding that it knows, chardet takes short Western texts for ones that nobody saves in.
@@ -24,13 +22,13 @@ _NARROW = """cp1250 cp1251 cp1252 cp1253 cp1254 cp1255 cp1256 cp1257 cp874 iso88
 _CJK = ["cp932", "euc_jp", "euc_jis_2004", "gb18030", "big5", "big5hkscs", "cp949"]
 _LEAST_CONFIDENCE = 0.1  # A lone £ or © gives less, and any encoding.
 BOMS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
-_NOT_NUL, _LF = re.compile(rb"[^\0]"), re.compile(rb"\n")
-_HOLE = re.compile(rb"(?:\0{4}){4,}")  # in fours, so that what follows stays in step in UTF-16 and UTF-32
-_SHORT_HOLES = 2
+# A hole is a run of NULs that a power cut left. It is taken out in fours, so that UTF-16 and UTF-32 stay in step.
+_HOLE = re.compile(rb"(?:\0{4}){4,}")
+HOLE_BYTES = 16
+_MOST_SHORTER_HOLES = 2
 _CONTROL = re.compile(r"[\x01-\x06\x0e-\x19\x1c-\x1f]")
-_TERMINAL_CODES = b"\x07\x08\x0b\x0c\x1b\0"  # common in logs, and enough for chardet to call one binary
-_REDRAWN = re.compile(rb"\x1b\[2K|\r\x1b\[0?K|\x1b\[0?K\r[^\n]|\A\r[^\r]*\d%")  # erasing a line, or a progress bar
-# As XML, HTML, CSS, Python and Emacs declare it.
+_TERMINAL_CODES = b"\x07\x08\x0b\x0c\x1b\0"  # These are common in logs, and chardet would call such a log binary.
+# XML, HTML, CSS, Python and Emacs declare an encoding in these ways.
 _DECLARED = re.compile(
     rb"""(?i)(?:\A\s*<\?xml[^>]*\bencoding\s*=|<meta\s[^>]*\bcharset\s*=|\A@charset|\A(?:.*\n)?\W.*\bcoding[:=])"""
     rb"""\s*["']?([\w.:-]+)"""
@@ -38,92 +36,104 @@ _DECLARED = re.compile(
 
 
 def decode(data: bytes, declared: str | None = None) -> str:
-    """All of a text. `declared` is a charset that was given apart from it, as in a mail's header."""
-    if codec := wide_encoding(data[:HEAD_BYTES]):
-        return data.decode(codec, "replace").removeprefix("\ufeff")
+    """Decode a whole text. `declared` is a charset that was given apart from it, as in a mail's header."""
+    wide = wide_encoding(data[:HEAD_BYTES])
+    if wide:
+        return data.decode(wide, "replace").removeprefix("\ufeff")
     if data.isascii():  # ISO-2022-JP is written in ASCII's bytes.
         return data.decode(_codec_named(declared) or UTF8, "replace")
-    start = _end_of_lines(data[: _first_error(data)])
-    codec = encoding_of(data[start : start + _BLOCK_BYTES] + b"\n", declared or declared_in(data[:HEAD_BYTES]))
+    start = end_of_lines(data[: _first_error(data)])
+    codec = encoding_of(data[start : start + WINDOW_BYTES] + b"\n", declared or declared_in(data[:HEAD_BYTES]))
     return decode_lines(data, codec, is_all=True)[0].removeprefix("\ufeff")
 
 
 def decode_lines(data: bytes, codec: str, is_all: bool = False) -> tuple[str, int]:
-    """Also gives how many bytes that took: unless it `is_all`, the last character may be cut short."""
-    if codec != UTF8 and not is_wide(codec):
-        lines = data.splitlines(keepends=True) or [b""]
-        last, length = _decoded(lines[-1], _codec_of(lines[-1], codec), is_all)
-        whole = [line.decode(_codec_of(line, codec), "replace") for line in lines[:-1]]
-        return "".join(whole) + last, len(data) - len(lines[-1]) + length
-    return _decoded(data, codec, is_all)
+    """Decode each line as UTF-8 if it is that, or else with `codec`. Return the text and the number of bytes used.
+
+    Unless the data `is_all` there is, a last character that is cut short is left unused.
+    """
+    text = ""
+    last = data
+    if _is_a_code_page(codec) and data:
+        *lines, last = data.splitlines(keepends=True)
+        text = "".join([line.decode(_codec_of(line, codec), "replace") for line in lines])
+        codec = _codec_of(last, codec)
+    decoder = codecs.getincrementaldecoder(codec)("replace")
+    text += decoder.decode(last, is_all)
+    unused, _ = decoder.getstate()
+    return text, len(data) - len(unused)
 
 
 def may_be_read_otherwise(unended: bytes, codec: str) -> bool:
-    """Whether more bytes on this line could change the encoding of all of it."""
-    return codec != UTF8 and not is_wide(codec) and not unended.isascii() and is_utf8(unended)
+    """Say whether more bytes on this line could change the encoding of all of it."""
+    return _is_a_code_page(codec) and not unended.isascii() and _is_utf8(unended)
 
 
-def _codec_of(line: bytes, codec: str) -> str:
-    """A word or two of Chinese can pass for UTF-8's two-byte characters, but not for its longer ones."""
+def _codec_of(line: bytes, code_page: str) -> str:
+    """Choose between UTF-8 and the file's code page for one line."""
     if line.isascii():
         return UTF8
-    is_proved = is_utf8(line) and not line.decode(UTF8, "ignore").isascii()  # and not only by half a character
-    return UTF8 if is_proved and (codec not in _CJK or max(line) >= 0xE0) else codec
+    if not _is_utf8(line) or line.decode(UTF8, "ignore").isascii():  # Half a character proves nothing.
+        return code_page
+    # A word or two of Chinese can pass for UTF-8's two-byte characters, but not for its longer ones.
+    return code_page if code_page in _CJK and max(line) < 0xE0 else UTF8
 
 
-def _decoded(data: bytes, codec: str, is_all: bool) -> tuple[str, int]:
-    decoder = codecs.getincrementaldecoder(codec)("replace")
-    return decoder.decode(data, is_all), len(data) - len(decoder.getstate()[0])
+def _is_a_code_page(codec: str) -> bool:
+    return codec != UTF8 and codec not in _WIDE
 
 
-def is_wide(codec: str) -> bool:
-    return codec in _WIDE
-
-
-def is_utf8(data: bytes) -> bool:
-    """It may end inside a character."""
+def _is_utf8(data: bytes) -> bool:
+    """Say whether the data is UTF-8. It may end inside a character."""
     return _first_error(data) == len(data)
 
 
 def wide_encoding(head: bytes) -> str | None:
-    """UTF-16 or UTF-32, by a name that can start on any line, if it is one of those."""
+    """Give the codec of a text in UTF-16 or UTF-32, or else None. It has a byte order, so it works from any line."""
     if not head.startswith(BOMS) and (b"\0" not in head or _has_only_holes(head)):
         return None
     head = _HOLE.sub(b"", head)
     if not head:
         return None
     found = chardet.detect(head, max_bytes=len(head), compat_names=False, include_encodings=[*_WIDE, "cp1252"])
-    if (name := found["encoding"]) in ("utf-16", "utf-32"):
+    name = found["encoding"]
+    if name in ("utf-16", "utf-32"):
         return f"{name}-le" if head.startswith(codecs.BOM_UTF16_LE) else f"{name}-be"
     return name if name in _WIDE else None
 
 
 def is_binary(head: bytes, wide: str | None) -> bool:
+    """Say whether a file's start has NULs other than holes. `wide` is its codec, if that is UTF-16 or UTF-32."""
     if wide:
         return "\0" in _HOLE.sub(b"", head).decode(wide, "replace").rstrip("\0")
     return b"\0" in head and not _has_only_holes(head)
 
 
 def _has_only_holes(head: bytes) -> bool:
-    """Whether it is lines of text, but for the few runs of NULs that power cuts leave in a log."""
+    """Say whether the head is lines of text, but for the few runs of NULs that power cuts leave in a log."""
     runs = re.findall(rb"\0+", head)
-    is_sparse = sum(len(run) < 16 for run in runs) <= _SHORT_HOLES
+    is_sparse = len([run for run in runs if len(run) < HOLE_BYTES]) <= _MOST_SHORTER_HOLES
     text = head.replace(b"\0", b"").decode("latin-1")
     return is_sparse and "\n" in text and len(text) > 8 * len(runs) and not _CONTROL.search(text)
 
 
 def declared_in(head: bytes) -> str | None:
-    return found[1].decode() if (found := _DECLARED.search(head)) else None
+    """Give the charset that a file's start declares, if any."""
+    found = _DECLARED.search(head)
+    return found[1].decode() if found else None
 
 
 def encoding_of(sample: bytes, declared: str | None = None, otherwise: str = "cp1252") -> str:
-    """That of the lines in it that aren't UTF-8."""
-    lines = [line for line in sample.translate(None, _TERMINAL_CODES).splitlines(keepends=True) if not is_utf8(line)]
-    sample = b"".join(lines)
-    stray = len(sample) - len(kept := sample.decode(UTF8, "ignore").encode())
-    if len(kept) - len(kept.decode("ascii", "ignore")) >= 2 * stray:  # They are UTF-8 too, but for a stray byte.
+    """Give the encoding of the sample's lines that aren't UTF-8: the declared one, or chardet's, or `otherwise`."""
+    lines = sample.translate(None, _TERMINAL_CODES).splitlines(keepends=True)
+    sample = b"".join(line for line in lines if not _is_utf8(line))
+    valid = sample.decode(UTF8, "ignore").encode()
+    stray_bytes = len(sample) - len(valid)
+    multibyte_bytes = len(valid) - len(valid.decode("ascii", "ignore"))
+    if multibyte_bytes >= 2 * stray_bytes:  # These lines are UTF-8 too, but for a stray byte.
         return UTF8
-    if codec := _codec_named(declared):
+    codec = _codec_named(declared)
+    if codec:
         return codec
     sample = sample[max(0, _first_error(sample) - 256) :][:_SAMPLE_BYTES]
     found = chardet.detect(sample, max_bytes=len(sample), compat_names=False, include_encodings=_NARROW + _CJK)
@@ -131,63 +141,46 @@ def encoding_of(sample: bytes, declared: str | None = None, otherwise: str = "cp
 
 
 def _codec_named(label: str | None) -> str | None:
-    """As a browser takes it, so Latin-1 is Windows-1252. A text that needs this has proved to be no Unicode."""
-    if "ascii" in (label or "").lower():  # which is what a mailer says when it doesn't know
+    """Give the code page that a browser takes the label for, so that Latin-1 is Windows-1252.
+
+    A label for Unicode gives None, since a text that needs this has proved not to be Unicode.
+    """
+    if not label or "ascii" in label.lower():  # A mailer says ASCII when it doesn't know.
         return None
-    with suppress(LookupError, ValueError):
-        web = webencodings.lookup(label or "")
-        name = codecs.lookup(web.codec_info.name if web else label or "").name
-        b"a".decode(name)  # Python has codecs that are not for text.
+    try:
+        web = webencodings.lookup(label)
+        name = codecs.lookup(web.codec_info.name if web else label).name
         name = {"shift_jis": "cp932", "euc_kr": "cp949", "gbk": "gb18030"}.get(name, name)
-        return name if not name.startswith("utf") and b"<a>\n".decode(name) == "<a>\n" else None
-    return None
+        keeps_ascii = b"<a>\n".decode(name) == "<a>\n"
+    except (LookupError, ValueError):  # The label is unknown, or names one of Python's codecs that aren't for text.
+        return None
+    return name if keeps_ascii and not name.startswith("utf") else None
 
 
-def read_head(file: IO[bytes], size: int) -> bytes:
-    """The first bytes, past any hole: a log that is truncated under its writer begins with one."""
-    hole = _find(file, 0, size, _NOT_NUL, lambda block: not block.strip(b"\0"))
-    start = hole if 16 <= hole < size else 0
-    file.seek(start)
-    return file.read(min(HEAD_BYTES, size - start))
+class StreamEncoding:
+    """Judges the encoding of bytes that can't be read again, such as a pipe's, from those that have come so far."""
 
+    def __init__(self) -> None:
+        self._is_new = True
+        self._wide: str | None = None
+        self._sample = b""  # the first lines that aren't UTF-8
 
-def utf8_length(file: IO[bytes], known: int, size: int) -> int:
-    """Where the first line starts that isn't UTF-8, or that isn't ended, given that this is `known` or later."""
-    at = file.seek(known)
-    decoder = codecs.getincrementaldecoder(UTF8)()
-    while block := file.read(min(_BLOCK_BYTES, size - at)):
-        try:
-            decoder.decode(block)
-        except UnicodeDecodeError as error:
-            end = _end_of_lines(block[: max(0, error.start - len(error.object) + len(block))])
-            return at + end if end else known
-        known = at + end if (end := _end_of_lines(block)) else known
-        at += len(block)
-    return known
-
-
-def sample_from(file: IO[bytes], start: int, size: int) -> bytes:
-    """The lines from there on, to well past the first byte that isn't UTF-8."""
-    file.seek(start)
-    sample, decoder = b"", codecs.getincrementaldecoder(UTF8)()
-    while block := file.read(min(_BLOCK_BYTES, size - start)):
-        start, sample = start + len(block), sample[-_BLOCK_BYTES:] + block
-        try:
-            decoder.decode(block)
-        except UnicodeDecodeError:
-            return sample + file.read(min(_BLOCK_BYTES, size - start))
-    return b""
-
-
-def ends_lines_with_cr(file: IO[bytes], size: int) -> bool:
-    """Says whether lines end as on old Macs. Beside any LF, or in a line that is being redrawn, a CR ends no line."""
-    file.seek(0)
-    head = file.read(min(HEAD_BYTES, size))
-    has_cr = b"\r" in head.rstrip(b"\r\0") and not _REDRAWN.search(head)
-    return has_cr and _find(file, 0, size, _LF, lambda block: b"\n" not in block) == size
+    def codec_for(self, data: bytes) -> str:
+        """Give the codec for the next bytes, which start on a line."""
+        if self._is_new:
+            self._is_new = False
+            self._wide = wide_encoding(data[:HEAD_BYTES])
+        if self._wide or _is_utf8(data):
+            return self._wide or UTF8
+        codec = encoding_of(self._sample + data[:WINDOW_BYTES])
+        if len(self._sample) < _SAMPLE_BYTES:
+            lines = [line for line in data.splitlines(keepends=True) if not _is_utf8(line)]
+            self._sample += b"".join(lines)[:_SAMPLE_BYTES] + b"\n"
+        return codec
 
 
 def _first_error(data: bytes) -> int:
+    """Give the offset of the first byte that isn't UTF-8, or else the data's length."""
     try:
         codecs.utf_8_decode(data, "strict", False)
     except UnicodeDecodeError as error:
@@ -195,14 +188,6 @@ def _first_error(data: bytes) -> int:
     return len(data)
 
 
-def _end_of_lines(data: bytes) -> int:
+def end_of_lines(data: bytes) -> int:
+    """Give the offset after the last LF or CR, or 0 if there is none."""
     return max(data.rfind(b"\n"), data.rfind(b"\r")) + 1
-
-
-def _find(file: IO[bytes], at: int, size: int, pattern: re.Pattern[bytes], lacks: Callable[[bytes], bool]) -> int:
-    file.seek(at)
-    while block := file.read(min(_BLOCK_BYTES, size - at)):
-        if not lacks(block) and (found := pattern.search(block)):
-            return at + found.start()
-        at += len(block)
-    return size

@@ -18,9 +18,8 @@ _LOGGED_SHARE = 0.6  # of a passage's characters
 _REPEATS = 3  # Lines with no header are a log's if they say the same this many times over, on average.
 _SAME_DIGITS = str.maketrans("023456789", "1" * 9)
 _HINT = re.compile(r"\d:\d\d:\d|\d{9}|\d\.\d{6}|\b(?:INFO|WARN|ERROR|DEBUG)|level=|^\s+at |^\s+File ", re.MULTILINE)
-_FLATTENED = re.compile(
-    r'\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d|\b(?:ts|time|timestamp)=(?:1\d{9}|"?[\d/ -]*\d:\d\d:)'
-)  # a JSON record's time
+# This finds the time of a JSON record that has been flattened.
+_FLATTENED = re.compile(r'\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d|\b(?:ts|time|timestamp)=(?:1\d{9}|"?[\d/ -]*\d:\d\d:)')
 _ALL_WORDS = 300
 
 
@@ -30,7 +29,7 @@ class LoggedEvent(NamedTuple):
     wording: str  # with the names of its HTTP statuses
 
 
-class _Line(NamedTuple):
+class _LineFacts(NamedTuple):
     is_logged: bool
     is_spoken: bool
     is_a_frame: bool
@@ -53,7 +52,11 @@ def events_in(text: str) -> list[LoggedEvent]:
         if read.is_spoken:
             has_speech = True
         if read.wording:
-            (frames if read.is_a_frame else events).append(LoggedEvent(start, start + len(line), read.wording))
+            event = LoggedEvent(start, start + len(line), read.wording)
+            if read.is_a_frame:
+                frames.append(event)
+            else:
+                events.append(event)
         start += len(line) + 1
     is_repetitive = not has_speech and len(events) >= _REPEATS * len({event.wording for event in events})
     if logged_characters >= _LOGGED_SHARE * len(text) or is_repetitive:
@@ -77,11 +80,12 @@ def _may_repeat_itself(text: str) -> bool:
 
 
 @lru_cache(maxsize=20_000)
-def _read(line: str) -> _Line:
+def _read(line: str) -> _LineFacts:
+    """Find what kind of line this is, and its wording."""
     fields = fields_of(line)
     speech = speech_in(line, fields)
     is_frame = is_a_frame(fields.message if fields.time else line)
     # A record with only a day, or seconds from the start, is as likely a note or a transcript's line.
     has_header = bool(fields.level or (fields.time and not fields.is_object) or _FLATTENED.search(line))
     is_logged = (has_header and speech <= 0) or is_frame or names_an_exception(line)
-    return _Line(is_logged, speech > 0, is_frame, with_status_names(wording_of(fields, most=_ALL_WORDS)))
+    return _LineFacts(is_logged, speech > 0, is_frame, with_status_names(wording_of(fields, most=_ALL_WORDS)))

@@ -18,7 +18,8 @@ _NAMES: dict[Level, str] = {
     "fatal": "fatal ftl crit critical emerg emergency alert panic f",
 }
 _LEVELS = {name: level for level, names in _NAMES.items() for name in names.split()}
-_BY_NUMBER: dict[Any, Level] = {10: "debug", 20: "debug", 30: "info", 40: "warning", 50: "error", 60: "fatal"}  # pino's
+# pino writes its levels as numbers.
+_BY_NUMBER: dict[Any, Level] = {10: "debug", 20: "debug", 30: "info", 40: "warning", 50: "error", 60: "fatal"}
 
 _MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
 _ZONE = "UTC|GMT|[CEW]ES?T|A?[CEMP][SD]T|[BIJK]ST|AE[SD]T"
@@ -42,7 +43,8 @@ _TAG = re.compile(r"\[(?!(?i:main))[A-Za-z][A-Za-z._-]+\]:?").fullmatch
 _EXCEPTION = re.compile(r"(?:[\w$]+\.)*[\w$]*(?:Error|Exception|Throwable)\b|(?:[a-z_]\w*\.){2,}[A-Z][\w$]*\Z")
 _PREFIXED = re.compile(r"([A-Z]{4,8}):([\w.-]+):|([IWEF])\d{4} ")  # as Python's and Google's libraries write
 _PAIR = re.compile(r'\s*([A-Za-z_@][\w.@/-]*)=("(?:[^"\\]|\\.)*"|\S*)')
-_HEADER_CHARACTERS, _HEADER_FIELDS = 160, 12
+_HEADER_CHARACTERS = 160
+_HEADER_FIELDS = 12
 _LONGEST_READ = 4000  # characters of a line that isn't an object
 
 _KEYS = {
@@ -68,7 +70,7 @@ _FRAME = re.compile(
 
 
 class Fields(NamedTuple):
-    """Of a line. One that has no header is all message."""
+    """The parts of a log's line. A line that has no header is all message."""
 
     message: str
     time: str | None = None  # as it is written
@@ -84,19 +86,21 @@ class Fields(NamedTuple):
 
 
 def fields_of(line: str) -> Fields:
+    """Take a line apart, whether it is JSON, logfmt or text."""
     line = without_codes(line).strip()
-    if (pairs := _json_pairs(line) if line.startswith("{") else _logfmt_pairs(line)) is not None:
+    pairs = _json_pairs(line) if line.startswith("{") else _logfmt_pairs(line)
+    if pairs is not None:
         return _of_object(pairs)
     return _of_text(line[:_LONGEST_READ])
 
 
 def is_a_frame(line: str) -> bool:
-    """A line of a stack trace that says where, and not what."""
+    """Say whether it is a line of a stack trace that tells where something happened, and not what."""
     return bool(_FRAME(line))
 
 
 def is_of_a_trace(line: str) -> bool:
-    """Such a line belongs to the record above it even where it isn't indented."""
+    """Say whether it is a stack trace's line, which belongs to the record above even if it isn't indented."""
     return bool(_CONTINUES(line))
 
 
@@ -105,6 +109,7 @@ def names_an_exception(line: str) -> bool:
 
 
 def _of_text(line: str) -> Fields:
+    """Take apart a line of text. Its header is the fields, parted by spaces or brackets, before its message."""
     prefixed = _PREFIXED.match(line)
     if prefixed and prefixed[1] and prefixed[1].lower() in _LEVELS:
         return Fields(line[prefixed.end() :].strip(), None, _LEVELS[prefixed[1].lower()], prefixed[2])
@@ -126,12 +131,22 @@ def _of_text(line: str) -> Fields:
     if not any(map(str.isalpha, message)):  # Its only words have digits in them, and were taken for the header's.
         message = line[max(time_end, fields[start - 1].end() if start else 0) :].strip("]: ")
     if not level and end < len(fields):
-        level = _level_in(fields[end][0], False, True)
+        level = _level_in(fields[end][0], has_time=False, is_first=True)
         if not level and _EXCEPTION.match(message) and not NO_FAILURE.match(message):
             level = "error"
-    inner = _json_pairs(message) if message.startswith("{") else _logfmt_pairs(message) if "msg=" in message else None
-    said = _of_object(inner) if inner else Fields(message)
-    return Fields(said.message, time and time[0].strip(), level or said.level, said.source or source, extra=said.extra)
+    inner = _of_message(message)
+    written_time = time[0].strip() if time else None
+    return Fields(inner.message, written_time, level or inner.level, inner.source or source, extra=inner.extra)
+
+
+def _of_message(message: str) -> Fields:
+    """Take apart a message that is itself JSON or logfmt, as when syslog passes on a program's structured line."""
+    pairs = None
+    if message.startswith("{"):
+        pairs = _json_pairs(message)
+    elif "msg=" in message:
+        pairs = _logfmt_pairs(message)
+    return _of_object(pairs) if pairs else Fields(message)
 
 
 def _level_among(fields: list[re.Match[str]], has_time: bool) -> tuple[Level | None, int]:
@@ -151,18 +166,20 @@ def _level_among(fields: list[re.Match[str]], has_time: bool) -> tuple[Level | N
 
 
 def _is_in_the_message(time: re.Match[str], fields: list[re.Match[str]]) -> bool:
-    """A header can have a few words before its time, such as a level or a host. More make a sentence."""
+    """Say whether a time follows too many words to be the header's. A header can have a few first, such as a host."""
     before = [field[0] for field in fields if field.end() <= time.start()]
-    words = sum(text.rstrip(":,.").isalpha() and not (text.isupper() or _CALENDAR(text)) for text in before)
-    return words > (3 if time[0].isdigit() and before[0:1] and before[0].isdigit() else 1)
+    words = [text for text in before if text.rstrip(":,.").isalpha() and not (text.isupper() or _CALENDAR(text))]
+    # Some headers start with a number, and have more words before a time in seconds since the epoch.
+    is_all_numbers = time[0].isdigit() and bool(before) and before[0].isdigit()
+    return len(words) > (3 if is_all_numbers else 1)
 
 
 def _level_in(field: str, has_time: bool, is_first: bool) -> Level | None:
-    """An ordinary word, such as "error", is a level only where it is set apart."""
+    """Give the level that a field names. An ordinary word, such as "error", is a level only where it is set apart."""
     bare = field.strip("[]<>():, ")
-    if field[0] == "[" and ":" in bare:  # [core:error]
+    if field[0] == "[" and ":" in bare:  # Apache writes [core:error].
         bare = bare.rpartition(":")[2]
-    elif "." in bare and bare.rpartition(".")[2].isupper():  # production.ERROR
+    elif "." in bare and bare.rpartition(".")[2].isupper():  # Laravel writes production.ERROR.
         bare = bare.rpartition(".")[2]
     if len(bare) == 1:
         return _LEVELS.get(bare.lower()) if has_time and bare.isupper() and field[-1] != ":" else None
@@ -174,35 +191,45 @@ def _level_in(field: str, has_time: bool, is_first: bool) -> Level | None:
 
 
 def _source_among(fields: list[re.Match[str]], start: int, time_end: int) -> tuple[str, int]:
-    """Gives the source, and the number of the field with which the message starts."""
+    """Go through the header from field `start`. Give its source, and the number of the message's first field."""
     source = ""
-    n = start
-    while n < len(fields):
-        text = fields[n][0]
+    for n in range(start, len(fields)):
+        field = fields[n]
+        text = field[0]
         following = fields[n + 1][0] if n + 1 < len(fields) else ""
-        if (_EXCEPTION.match(text) and re.search(r"(?:Error|Exception):", text)) or (
-            not following and any(map(str.isalpha, text))
-        ):
-            break
-        if starts_with_a_count(fields[n].string[fields[n].start() :]):
-            break
-        named = _PROGRAM(text)
-        if named and NO_FAILURE.match(fields[n].string, fields[n].start()):  # "errors: 0" names no program.
-            break
-        if named:
-            return named[1], n + 1
+        if _starts_the_message(field, is_last=not following):
+            return source, n
+        program = _PROGRAM(text)
+        if program:
+            if NO_FAILURE.match(field.string, field.start()):  # "errors: 0" names no program.
+                return source, n
+            return program[1], n + 1
         if _LOGGER(text) or (following == "|" and text[0].isalpha()):
             source = text
         elif _TAG(text):
             source = text.strip("[]:")
-        elif not (
-            text[0] in "[(" or _CALENDAR(text) or _is_no_word(text) or (fields[n].end() <= time_end and ":" in text)
-        ):
-            is_a_host = not start and n and fields[n - 1].end() == time_end and _PROGRAM(following)
+        elif not _is_a_detail(field, time_end):
+            # Syslog puts the host between the time and the program.
+            is_a_host = start == 0 and n > 0 and fields[n - 1].end() == time_end and _PROGRAM(following)
             if not is_a_host:
-                break
-        n += 1
-    return source, n
+                return source, n
+    return source, len(fields)
+
+
+def _starts_the_message(field: re.Match[str], is_last: bool) -> bool:
+    """Say whether a field can't be the header's: it is an exception, a count such as "0 errors", or the last word."""
+    text = field[0]
+    if _EXCEPTION.match(text) and re.search(r"(?:Error|Exception):", text):
+        return True
+    if is_last and any(map(str.isalpha, text)):
+        return True
+    return starts_with_a_count(field.string[field.start() :])
+
+
+def _is_a_detail(field: re.Match[str], time_end: int) -> bool:
+    """Say whether a field is a part of the header that names no source, such as a thread, an id or some of the time."""
+    text = field[0]
+    return bool(text[0] in "[(" or _CALENDAR(text) or _is_no_word(text) or (field.end() <= time_end and ":" in text))
 
 
 def _is_no_word(field: str) -> bool:
@@ -217,13 +244,16 @@ def _json_pairs(line: str) -> list[tuple[str, Any]] | None:
 
 
 def _flat(value: Any, key: str) -> list[tuple[str, Any]]:
+    """Give each value within a JSON value, after its innermost key."""
     if isinstance(value, dict):
         return [pair for name, member in value.items() for pair in _flat(member, name)]
     return [pair for member in value for pair in _flat(member, key)] if isinstance(value, list) else [(key, value)]
 
 
 def _logfmt_pairs(line: str) -> list[tuple[str, Any]] | None:
-    pairs, at = [], 0
+    """Give a line's keys and values if it is nothing but two or more `key=value` pairs."""
+    pairs = []
+    at = 0
     while pair := _PAIR.match(line, at):
         pairs.append((pair[1], pair[2].strip('"').replace('\\"', '"')))
         at = pair.end()
@@ -231,17 +261,24 @@ def _logfmt_pairs(line: str) -> list[tuple[str, Any]] | None:
 
 
 def _of_object(pairs: list[tuple[str, Any]]) -> Fields:
-    roles, rest = dict[str, Any](), list[str]()
+    """Give each key its role. Those with none are extra, with any cause of an error first, and ids left out."""
+    by_role: dict[str, Any] = {}
+    others: list[str] = []
     for key, value in pairs:
         if value is None or value == "":
             continue
-        if (role := _ROLES.get(key.lower())) and role not in roles:
-            roles[role] = value
+        role = _ROLES.get(key.lower())
+        if role and role not in by_role:
+            by_role[role] = value
         elif not _AN_ID(key):
-            rest.insert(0 if _A_CAUSE(key) else len(rest), f"{key}={value}")
-    text = {role: str(value).encode(errors="replace").decode().strip() for role, value in roles.items()}
-    level = _LEVELS.get(text.get("level", "").lower()) or _BY_NUMBER.get(roles.get("level"))
-    extra = " ".join(rest).encode(errors="replace").decode()
+            others.insert(0 if _A_CAUSE(key) else len(others), f"{key}={value}")
+    texts = {role: str(value).encode(errors="replace").decode().strip() for role, value in by_role.items()}
     return Fields(
-        text.get("message", ""), text.get("time"), level, text.get("source", ""), text.get("speaker"), True, extra
+        message=texts.get("message", ""),
+        time=texts.get("time"),
+        level=_LEVELS.get(texts.get("level", "").lower()) or _BY_NUMBER.get(by_role.get("level")),
+        source=texts.get("source", ""),
+        speaker=texts.get("speaker"),
+        is_object=True,
+        extra=" ".join(others).encode(errors="replace").decode(),
     )

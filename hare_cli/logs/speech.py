@@ -8,7 +8,9 @@ from hare_cli.words.folding import without_codes
 
 from .records import Fields, is_a_frame, names_an_exception
 
-_SHORTEST, _LONGEST = 24, 400  # characters of a sentence
+# A sentence has between so many characters.
+_SHORTEST = 24
+_LONGEST = 400
 _END = re.compile(r"(?<!\b(?:Mr|Ms|Dr|St|vs))(?<!\bMrs)[.!?][\"'”’)\]]*\s+|[。！？]\s*")
 _CLOCK = r"(?:\d{4}[-/]\d\d[-/]\d\d[T ])?\d\d?(?::\d\d){1,2}(?:[.,]\d+)?(?:Z| ?[+-]\d\d:?\d\d| ?[AP]M)?"
 _NAME = r"(?:[^\W\d_a-z][\w.'’-]*)(?: (?:[^\W_a-z][\w.'’-]*|van|von|de|der)){0,3}|[^\W\d][\w.-]{0,24}"
@@ -33,20 +35,26 @@ class Said(NamedTuple):
 
 
 def said_in(line: str, fields: Fields) -> Said:
+    """Take a transcript's line apart into its words, its speaker and its time."""
     if fields.is_object:
         return Said(fields.message, fields.speaker, fields.time)
-    opening = _OPENING.match(line := without_codes(line))
-    assert opening
+    line = without_codes(line)
+    opening = _OPENING.match(line)
+    assert opening  # Every part of the pattern is optional.
     return Said(_TAG.sub("", line[opening.end() :]).strip(), opening["speaker"] or opening["tag"], opening["time"])
 
 
 def speech_in(line: str, fields: Fields) -> int:
-    """Evidence that it is speech or prose, from -2 to 2. One line seldom settles it: "Ana: Yes." or "disk: full"."""
+    """Weigh the evidence that a line is speech or prose, from -2 (a program wrote it) to 2 (a person said it).
+
+    One line seldom settles it: compare "Ana: Yes." with "disk: full".
+    """
     if fields.speaker:
         return 2
     if fields.level or is_a_frame(line) or names_an_exception(line):
         return -2
-    opening = _OPENING.match(line := without_codes(line[:2000]))
+    line = without_codes(line[:2000])
+    opening = _OPENING.match(line)
     assert opening
     words, speaker, _ = said_in(line, fields)
     if opening["until"] or (speaker and speaker.lower().startswith("speaker")):
@@ -59,20 +67,22 @@ def speech_in(line: str, fields: Fields) -> int:
     if _A_SENTENCE(words):
         return 0 if fields.has_header and not speaker else 1
     if speaker:
-        return int(speaker.istitle() and not speaker.endswith(("ing", "ed")) and not any(map(str.isdigit, words)))
-    return -fields.has_header
+        is_a_name = speaker.istitle() and not speaker.endswith(("ing", "ed"))  # "Loading:" is none.
+        return 1 if is_a_name and not any(map(str.isdigit, words)) else 0
+    return -1 if fields.has_header else 0
 
 
 def is_unended(words: str) -> bool:
-    """Whether it starts as a sentence does, and doesn't end as one."""
+    """Say whether the words start as a sentence does, and don't end as one."""
     return words[:1].isupper() and len(words) < _LONGEST and not _END.search(words[-3:] + " ")
 
 
 def sentences(line: str) -> Iterator[tuple[int, int]]:
-    """Starts and ends. Text added to the line can change only the last."""
+    """Give the start and end of each sentence in a line. Text that is added to the line can change only the last."""
     start = 0
     while start < len(line):
-        if found := _END.search(line, start + _SHORTEST, start + _LONGEST):
+        found = _END.search(line, start + _SHORTEST, start + _LONGEST)
+        if found:
             end = found.end()
         elif len(line) - start > _LONGEST:
             end = line.rfind(" ", start + _SHORTEST, start + _LONGEST) + 1 or start + _LONGEST

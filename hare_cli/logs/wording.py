@@ -1,4 +1,4 @@
-"""What a log's record says once its values are taken out. Records of one kind of event have the same wording.
+"""Finds a log record's wording: what it says without its values. Records of one kind of event have the same wording.
 
 A wording has only the record's words, and the values that tell its outcome. Nothing is added to them.
 """
@@ -73,6 +73,7 @@ def is_an_outcome(word: str) -> bool:
 
 
 def _without_numbers(text: str) -> str:
+    """Gives the text's words without punctuation, without the numbers that end them, and without any that hold one."""
     words = (text if text.isascii() else _VALUE.sub(_name_in, text)).translate(_FOR_SHAPES).split()
     names = [word.rstrip("0-") for word in words]
     return " ".join([name for name in names if name and "0" not in name])
@@ -111,11 +112,13 @@ def _shortened(words: list[str], most: int) -> list[str]:
 
 
 def _name_in(value: re.Match[str]) -> str:
-    """Such as the eth of eth0. Letters that could be hexadecimal digits are no name."""
-    return f" {name[1]} " if (name := _NUMBERED(value[0])) else " "
+    """Give the name in a value, such as the eth of eth0, between spaces. Hexadecimal digits make no name."""
+    name = _NUMBERED(value[0])
+    return f" {name[1]} " if name else " "
 
 
 def _words(text: str) -> list[str]:
+    """Splits a text into words, without packages, hosts, values, very long words or a word said twice running."""
     text = _PACKAGE.sub(r"\1", text[:_LONGEST_READ].replace("\\n", " ").replace("\\t", " "))
     text = _HOST.sub(" ", text)
     text = _VALUE.sub(_name_in, text)

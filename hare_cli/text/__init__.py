@@ -1,1 +1,1 @@
-"""From a file's bytes to passages: decoding, formats, masks, cutting and words."""
+"""Turns a file's bytes into passages: it decodes them, reads their format, masks secrets and cuts the text."""

@@ -1,4 +1,4 @@
-"""A file's text in pieces that begin on a line, so that reading can restart at any of them."""
+"""Reads a file's text in blocks that begin on a line, so that reading can restart at any of them."""
 
 import re
 import unicodedata
@@ -12,7 +12,7 @@ from hare_cli.files.encoding import decode_lines, may_be_read_otherwise
 
 from .formats import Format
 from .formats.columns import title_of
-from .formats.results import Layout, Lines, Place, Within
+from .formats.results import Layout, Place, ReadLines, Within
 from .generated import settled_before_base64, without_base64
 from .outline import Outline, Section, Step, follow, settled_by
 from .redrawing import LONGEST_DRAFT, is_redrawn, last_drafts
@@ -32,15 +32,15 @@ class Mark(Struct, frozen=True, omit_defaults=True):
 
     offset: int = 0
     line: int = 1
-    cue: float | None = None  # the subtitle that is open here
-    secret: Carry | None = None  # the key or the like that is
+    cue: float | None = None  # the start of the subtitle that is open here
+    secret: Carry | None = None  # the secret of several lines, such as a key, that is open here
     outline: Outline | None = None
-    cell: int | None = None  # the column of the table's quoted cell that is
+    cell: int | None = None  # the column of the quoted cell that is open here
     follows_base64: bool = False
 
 
 class Decoding(NamedTuple):
-    """How some bytes are read."""
+    """The settings with which a file's bytes are turned into text."""
 
     format: Format
     codec: str = "utf-8"
@@ -51,6 +51,8 @@ class Decoding(NamedTuple):
 
 @dataclass(frozen=True)
 class Block:
+    """Some consecutive lines of a file, decoded."""
+
     start: Mark
     end: Mark
     raw: bytes
@@ -65,51 +67,60 @@ class Block:
 
 
 def normalise(text: str) -> str:
-    if "\0" in text:  # the holes that a crash or a truncation leaves in a log
+    """Give the text LF line ends and composed accents, and drop the NULs that a crash leaves in a log."""
+    if "\0" in text:
         text = _HOLE_IN_A_LINE.sub(" ", text).replace("\0", "")
     return unicodedata.normalize("NFC", text.replace("\r\n", "\n"))
 
 
-def read_blocks(file: IO[bytes], reading: Decoding, start: Mark, size: int) -> Iterator[Block]:
-    """The text of bytes start.offset:size. Only the last block can be unsettled, or end inside a character."""
-    format, codec, line_end, masked, layout = reading
-    newline = line_end.encode(codec)
-    reader = format.module
+def read_blocks(file: IO[bytes], decoding: Decoding, start: Mark, size: int) -> Iterator[Block]:
+    """Read the bytes from `start` up to `size`. Only the last block can be unsettled, or end inside a character."""
+    codec = decoding.codec
+    most_bytes = decoding.format.line_bytes
+    newline = decoding.line_end.encode(codec)
     position = start.offset
-    may_be_redrawn = format.name in _REDRAWN_FORMATS
-    if not position and layout != Layout():
-        start = structs.replace(start, outline=_outline_of(layout, masked))
-    ahead = b""  # carried over, not read again: a compressed file can only seek back by starting again
+    if position == 0 and decoding.layout != Layout():
+        start = structs.replace(start, outline=_outline_of(decoding.layout, decoding.masked))
+    # Bytes past a block's end are carried over, since a compressed file can only seek back by starting again.
+    ahead = b""
     while start.offset < size:
         file.seek(position)
-        ahead, length = _read_lines(file, ahead, min(size - start.offset, format.line_bytes), newline)
+        ahead, length = _read_lines(file, ahead, min(size - start.offset, most_bytes), newline)
         position = start.offset + len(ahead)
-        whole = length is not None or len(ahead) == format.line_bytes
-        if whole and length is None:  # Part a very long line between two fields, so as not to part a secret.
+        is_whole = length is not None or len(ahead) == most_bytes
+        if is_whole and length is None:  # Part a very long line between two fields, so as not to part a secret.
             length = end_of_last(ahead, ",".encode(codec)) or end_of_last(ahead, " ".encode(codec))
-        raw = ahead[:length]
-        text, decoded = decode_lines(raw, codec)
-        # Files that are joined, or appended to by PowerShell, have a byte-order mark at the start of later lines too.
-        text = normalise(text.replace(line_end, "\n").removeprefix("\ufeff").replace("\n\ufeff", "\n"))
-        redrawn = may_be_redrawn and is_redrawn(text)
-        if redrawn:
-            text = last_drafts(text)
-        lines = reader.lines(text, Within(masked, start.line, start.cue, start.cell, layout))
-        if lines.text is not text:
-            lines = _normalised(lines)
-        may_be_a_draft = may_be_redrawn and len(text) <= LONGEST_DRAFT + UNSETTLED
-        if whole:
-            raw = raw[:decoded]
-        elif may_be_a_draft or may_be_read_otherwise(raw, codec):
-            lines = lines._replace(reshaped=True)
-        block = replace(_block(raw, lines, start, whole, masked), written=text, is_redrawn=redrawn)
-        if format.has_sections:
-            block = _with_sections(block, reader.step)
+        block = _decode_block(ahead[:length], decoding, start, is_whole)
         yield block
-        if not whole:
+        if not is_whole:
             return
         start = block.end
-        ahead = ahead[len(raw) :]
+        ahead = ahead[len(block.raw) :]
+
+
+def _decode_block(raw: bytes, decoding: Decoding, start: Mark, is_whole: bool) -> Block:
+    """Decode some lines, pass them through their format's reader, mask them and find their sections."""
+    format = decoding.format
+    text, decoded_bytes = decode_lines(raw, decoding.codec)
+    # Files that are joined, or appended to by PowerShell, have a byte-order mark at the start of later lines too.
+    text = normalise(text.replace(decoding.line_end, "\n").removeprefix("\ufeff").replace("\n\ufeff", "\n"))
+    may_be_redrawn = format.name in _REDRAWN_FORMATS
+    redrawn = may_be_redrawn and is_redrawn(text)
+    if redrawn:
+        text = last_drafts(text)
+
+    reader = format.module
+    lines = reader.lines(text, Within(decoding.masked, start.line, start.cue, start.cell, decoding.layout))
+    if lines.text is not text:
+        lines = lines._replace(text=normalise(lines.text))
+    may_be_a_draft = may_be_redrawn and len(text) <= LONGEST_DRAFT + UNSETTLED
+    if is_whole:
+        raw = raw[:decoded_bytes]
+    elif may_be_a_draft or may_be_read_otherwise(raw, decoding.codec):
+        lines = lines._replace(reshaped=True)
+
+    block = replace(_masked_block(raw, lines, start, is_whole, decoding.masked), written=text, is_redrawn=redrawn)
+    return _with_sections(block, reader.step) if format.has_sections else block
 
 
 def _outline_of(layout: Layout, masked: bool) -> Outline:
@@ -119,17 +130,19 @@ def _outline_of(layout: Layout, masked: bool) -> Outline:
 
 
 def _read_lines(file: IO[bytes], raw: bytes, most: int, newline: bytes) -> tuple[bytes, int | None]:
-    """Add to `raw` until it holds a line end, or `most` bytes. Also gives the length of its whole lines."""
+    """Add to `raw` until it holds a line end, or `most` bytes. Return it, and the length of its whole lines."""
     while True:
         more = file.read(min(max(BLOCK_BYTES, len(raw)), most - len(raw)))
         raw += more
-        if (length := end_of_last(raw, newline)) or not more:
+        length = end_of_last(raw, newline)
+        if length or not more:
             return raw, length
 
 
 def end_of_last(raw: bytes, character: bytes) -> int | None:
+    """Give the offset after the last place where the encoded character occurs, or None if it doesn't."""
     at = raw.rfind(character)
-    while at > 0 and at % len(character):  # in UTF-16, halves of two other characters
+    while at > 0 and at % len(character):  # In UTF-16, the halves of two other characters can look like it.
         at = raw.rfind(character, 0, at + len(character) - 1)
     return at + len(character) if at >= 0 else None
 
@@ -141,21 +154,23 @@ def _with_sections(block: Block, step: Step) -> Block:
     return replace(block, end=structs.replace(block.end, outline=after), settled=settled, sections=sections)
 
 
-def _normalised(lines: Lines) -> Lines:
-    return lines._replace(text=normalise(lines.text))
-
-
-def _block(raw: bytes, lines: Lines, start: Mark, whole: bool, masked: bool) -> Block:
-    text, secret = mask(lines.text, start.secret, growing=not whole) if masked else (lines.text, None)
+def _masked_block(raw: bytes, lines: ReadLines, start: Mark, is_whole: bool, masked: bool) -> Block:
+    """Make a block of a reader's lines, without their base64 and, if it is `masked`, without their secrets."""
+    text = lines.text
+    secret = None
+    if masked:
+        text, secret = mask(text, start.secret, growing=not is_whole)
     text, ends_in_base64 = without_base64(text, start.follows_base64)
-    if whole:
+    if is_whole:
         settled = len(text)
     elif lines.reshaped or text.isspace():
         settled = 0
     else:
         settled = min(len(text) - UNSETTLED, settled_before_base64(text))
-        settled = max(0, min(settled, settled_length(text, start.secret)) if masked else settled)
+        if masked:
+            settled = min(settled, settled_length(text, start.secret))
+        settled = max(0, settled)
     cues = {line: time for line, time in enumerate(lines.times, start.line) if time is not None}
-    offset, line = start.offset + len(raw), start.line + text.count("\n")
-    end = Mark(offset, line, lines.cue, secret, start.outline, lines.cell, ends_in_base64)
-    return Block(start, end, raw, text, settled, whole, cues)
+    end_line = start.line + text.count("\n")
+    end = Mark(start.offset + len(raw), end_line, lines.cue, secret, start.outline, lines.cell, ends_in_base64)
+    return Block(start, end, raw, text, settled, is_whole, cues)

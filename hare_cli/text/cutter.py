@@ -22,15 +22,23 @@ PASSAGE_BYTES = 4096
 
 _ATOM = re.compile(r"(?=.)[^ \t\n,;。！？，、；]{0,32}+[,;。！？，、；]?+[ \t]{0,32}+\n{0,8}+", re.DOTALL)
 _SENTENCE_END = re.compile(r"([.!?][\"'”’)\]]*[ \t]+|[。！？][ \t]*)\Z")
+# The kinds of break after an atom are numbered from the worst to the best.
 _INSIDE_WORD, _WORD, _CLAUSE, _LINE, _SENTENCE, _SENTENCE_AND_LINE, _PARAGRAPH = range(7)
 _HASHED_ATOMS = 24
 _CACHED_ATOMS = 600_000
 
-# An atom's facts share one integer, which makes a text's facts one dictionary pass: (shift, mask).
-_HASH, _BREAK, _CHARACTERS, _BYTES, _TOKENS = (0, 2**32 - 1), (32, 7), (35, 127), (42, 255), (50, 511)
+# An atom's facts share one integer, so that one pass through a dictionary gives those of a whole text.
+# Each of these is a fact's shift and its mask.
+_HASH = (0, 2**32 - 1)
+_BREAK = (32, 7)
+_CHARACTERS = (35, 127)
+_BYTES = (42, 255)
+_TOKENS = (50, 511)
 
 
 class Cut(NamedTuple):
+    """The end of a passage in a text."""
+
     end: int
     tokens: int
     closed: bool  # no later text can move this end
@@ -55,68 +63,96 @@ class RoughTokenizer:
     additive = True
 
     def count_tokens(self, texts: Sequence[str]) -> list[int]:
-        """English takes about four bytes to a token."""
+        """Estimate the counts. English takes about four bytes to a token."""
         return [math.ceil(len(text.strip().encode()) / 4) for text in texts]
 
 
+class _Atoms:
+    """A text's atoms. `hashes`, `characters`, `bytes` and `tokens` hold, at n, the total of the first n atoms."""
+
+    def __init__(self, facts: NDArray[np.int64]) -> None:
+        def totals(shift: int, mask: int) -> NDArray[np.int64]:
+            return np.concatenate(([0], np.cumsum((facts >> shift) & mask)))
+
+        self.count = len(facts)
+        self.breaks = (facts >> _BREAK[0]) & _BREAK[1]
+        self.hashes = totals(*_HASH)
+        self.characters = totals(*_CHARACTERS)
+        self.bytes = totals(*_BYTES)
+        self.tokens = totals(*_TOKENS)
+
+    def furthest_end(self, first: int, budget: int, share: float = 1) -> int:
+        """Give the end of the atoms from `first` on that fit in that share of the tokens and of the bytes allowed."""
+        by_tokens = self.tokens.searchsorted(self.tokens[first] + int(budget * share), "right")
+        by_bytes = self.bytes.searchsorted(self.bytes[first] + int(PASSAGE_BYTES * share), "right")
+        return max(first + 1, int(min(by_tokens, by_bytes)) - 1)
+
+    def best_end(self, first: int, budget: int) -> int:
+        """Choose an end in the second half of what fits: the best break, then the highest hash, then the latest."""
+        furthest = self.furthest_end(first, budget)
+        if furthest == self.count:
+            return furthest
+        latest_first = np.arange(self.furthest_end(first, budget, 0.5), furthest + 1)[::-1]
+        hashed_from = np.maximum(latest_first - _HASHED_ATOMS, first)
+        hashes = (self.hashes[latest_first] - self.hashes[hashed_from]) & _HASH[1]
+        return int(latest_first[np.argmax((self.breaks[latest_first - 1] << 32) | hashes)])
+
+
 class Cutter:
-    """Not for sharing between threads."""
+    """Cuts text for one tokenizer. It remembers the atoms that it has seen, so threads must not share one."""
 
     def __init__(self, tokenizer: Tokenizer) -> None:
         self._tokenizer = tokenizer
         self._known: dict[str, int] = {}
 
     def cut(self, text: str, settled: int, preface: str = "") -> list[Cut]:
-        """Cuts that cover all of `text`, of which only text[:settled] is sure to stay as it is.
+        """Cut all of `text`, of which only text[:settled] is sure to stay as it is.
 
-        Each leaves room for `preface`, and counts its tokens.
+        Each passage leaves room for `preface`, and its count of tokens includes those of the preface.
         """
-        spare = min(self._tokenizer.count_tokens([preface])[0], self._tokenizer.most_tokens // 2) if preface else 0
-        limit = self._tokenizer.most_tokens - spare
-        if 0 < len(text) < (short := limit // 2) and len(text.encode()) < short:  # No token is under a byte.
-            return [Cut(len(text), spare + self._tokenizer.count_tokens([text])[0], False)]
-        facts = self._facts(_ATOM.findall(text))
-        breaks = (facts >> _BREAK[0]) & _BREAK[1]
-        hashes, ends, sizes, tokens = (
-            np.concatenate(([0], np.cumsum((facts >> shift) & mask)))
-            for shift, mask in (_HASH, _CHARACTERS, _BYTES, _TOKENS)
-        )
-
-        def fitting(first: int, budget: int, share: float) -> int:
-            by_tokens = tokens.searchsorted(tokens[first] + int(budget * share), "right")
-            by_size = sizes.searchsorted(sizes[first] + int(PASSAGE_BYTES * share), "right")
-            return max(first + 1, int(min(by_tokens, by_size)) - 1)
-
-        def best_end(first: int, budget: int) -> int:
-            last = fitting(first, budget, 1)
-            if last == len(facts):
-                return last
-            options = np.arange(fitting(first, budget, 0.5), last + 1)
-            nearby = (hashes[options] - hashes[np.maximum(options - _HASHED_ATOMS, first)]) & _HASH[1]
-            return int(options[::-1][np.argmax(((breaks[options - 1] << 32) | nearby)[::-1])])
-
+        preface_tokens = min(self._count(preface), self._tokenizer.most_tokens // 2) if preface else 0
+        limit = self._tokenizer.most_tokens - preface_tokens
+        if 0 < len(text) < limit // 2 and len(text.encode()) < limit // 2:  # No token is under a byte.
+            return [Cut(len(text), preface_tokens + self._count(text), False)]
+        atoms = _Atoms(self._facts(_ATOM.findall(text)))
         cuts: list[Cut] = []
         first = 0
-        while first < len(facts):
-            overflow = fitting(first, limit, 1)
-            closed = overflow < len(facts) and bool(ends[overflow + 1] < settled)
-            budget = limit
-            while True:
-                last = best_end(first, budget)
-                count = estimate = int(tokens[last] - tokens[first])
-                if not (self._tokenizer.additive and breaks[first:last].all()):
-                    count = self._tokenizer.count_tokens([text[ends[first] : ends[last]]])[0]
-                if count <= limit or last == first + 1:
-                    break
-                budget = min(budget - 1, estimate * limit // count) if estimate else -1
-            cuts.append(Cut(int(ends[last]), spare + count, closed and (not cuts or cuts[-1].closed)))
-            first = last
+        closed = True
+        while first < atoms.count:
+            # An end is closed once the first atom that doesn't fit is settled, and all earlier ends are closed.
+            overflow = atoms.furthest_end(first, limit)
+            closed = closed and overflow < atoms.count and bool(atoms.characters[overflow + 1] < settled)
+            end, tokens = self._end_of_passage(text, atoms, first, limit)
+            cuts.append(Cut(int(atoms.characters[end]), preface_tokens + tokens, closed))
+            first = end
         return cuts
 
+    def _end_of_passage(self, text: str, atoms: _Atoms, first: int, limit: int) -> tuple[int, int]:
+        """Give the end of the passage that starts with atom `first`, and its number of tokens.
+
+        A passage can have more tokens than its atoms have apart. If that takes it over the limit, it is cut shorter.
+        """
+        budget = limit
+        while True:
+            end = atoms.best_end(first, budget)
+            estimate = int(atoms.tokens[end] - atoms.tokens[first])
+            if self._tokenizer.additive and _INSIDE_WORD not in atoms.breaks[first:end]:
+                count = estimate
+            else:
+                count = self._count(text[atoms.characters[first] : atoms.characters[end]])
+            if count <= limit or end == first + 1:
+                return end, count
+            budget = min(budget - 1, estimate * limit // count) if estimate else -1
+
+    def _count(self, text: str) -> int:
+        return self._tokenizer.count_tokens([text])[0]
+
     def _facts(self, atoms: list[str]) -> NDArray[np.int64]:
+        """Give each atom's hash, break and lengths, packed into one integer."""
         if len(self._known) > _CACHED_ATOMS:
             self._known.clear()
-        if new := list(set(atoms).difference(self._known)):
+        new = list(set(atoms).difference(self._known))
+        if new:
             # Tokenizers that keep spaces attach them to the word after.
             counts = self._tokenizer.count_tokens([" " + atom.rstrip(" ") for atom in new])
             for atom, count in zip(new, counts, strict=True):

@@ -16,7 +16,7 @@ _TYPE = r"[\w:<>\[\],.?]++[ *&]++"
 _NAMED = [
     rf"[ \t]*+(?:{_MODIFIER} )*+{_KIND} ++(?:self\.)?(\w++)(?! *\*| \w+[;,)]| \w+ =)",
     r"(?i:create (?:or replace )?(?:table|view|function|procedure) (?:if not exists )?)[\"`]?([\w.]+)",
-    # A function in C and its kin: a type and a name at the margin, or before a brace, or after a modifier.
+    # In C and its kin, a function is a type and a name at the margin, or before a brace, or after a modifier.
     rf"(?!{_STATEMENT}\b)(?:{_TYPE}){{1,6}}(?:\w+::)?(\w++) ?\([^;=\n]*+(?:(?<=[(),{{])|(?<=const))$",
     rf"[ \t]*+(?!{_STATEMENT}\b)(?:{_TYPE}){{0,6}}(?!function\b)(\w++) ?\([^;()\"'\n]*+\)[^;()=\n]*?\{{$",
     rf"[ \t]*+(?:public|private|protected|internal) (?:{_TYPE}){{0,6}}(\w++)\([^;\n]*+$",
@@ -29,12 +29,12 @@ _ANY = re.compile(f"^(?=.{{0,300}}$)(?:{'|'.join([*_NAMED, _AFTER_ITS_TYPE, _VAL
 
 
 def block_defined(line: str) -> str | None:
-    """The name of the function, class or the like that this line opens."""
+    """Give the name of the function, class or the like that this line opens."""
     found = _BLOCK.match(line)
     return found[found.lastindex or 0] if found else None
 
 
 def definitions_in(code: str) -> Iterator[tuple[str, int]]:
-    """Each name with its offset. Methods count, and so do values that are set at the margin."""
+    """Give each name that is defined, with its offset. Methods count, and so do values that are set at the margin."""
     for found in _ANY.finditer(code):
         yield found[found.lastindex or 0], found.start(found.lastindex or 0)

@@ -1,4 +1,4 @@
-"""Text that a program wrote for programs. Base64 is taken out. The rest is found by keyword, and isn't encoded."""
+"""Recognises text that a program wrote for programs. Base64 is taken out, and the rest is searched only by keyword."""
 
 import re
 import string
@@ -8,7 +8,8 @@ import re2
 ELIDED = "…"
 _ALPHABET = string.ascii_letters + string.digits + "+/="
 _HINT = re2.compile(rb"[A-Za-z0-9+/]{60}|;base64,")
-# In a URI, or too long to be a hash or a token. JSON can escape its slashes and its line ends.
+# Base64 within a line is in a URI, or is too long to be a hash or a token.
+# JSON can escape its slashes and its line ends.
 _INLINE = re.compile(r"(?<=;base64,)[\w+/=%\\-]{24,}+|(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{256,}+={0,2}", re.ASCII)
 _WRAPPED = re.compile(r"[ \t]*[A-Za-z0-9+/]{60,100}={0,2}[ \t]*").fullmatch
 _LAST_PADDED = re.compile(r"(?:[A-Za-z0-9+/]{4}){0,24}[A-Za-z0-9+/]{2}[A-Za-z0-9+/=]=").fullmatch
@@ -40,9 +41,10 @@ _LEAST_NUMBERS = 12
 
 
 def without_base64(text: str, follows_some: bool) -> tuple[str, bool]:
-    """Lines keep their numbers. Of base64 in lines, the first stays: alone, it could be a hash that someone wants.
+    """Take out base64, and return the text and whether its last line is a full line of base64.
 
-    `follows_some` says whether the line before was such a line, and so does the second result of the last.
+    `follows_some` says the same of the line before the text. Lines keep their numbers. Of base64 in several lines, the
+    first line stays, since alone it could be a hash that someone wants.
     """
     if not follows_some and not _HINT.search(text.encode(errors="replace")):
         return text, False
@@ -56,7 +58,7 @@ def without_base64(text: str, follows_some: bool) -> tuple[str, bool]:
 
 
 def settled_before_base64(unended: str) -> int:
-    """How much of a line that may yet grow is sure not to be taken for base64."""
+    """Give how much of a line that may yet grow is sure not to be taken for base64."""
     return len(unended.rstrip(" \t").rstrip(_ALPHABET + ELIDED))
 
 
@@ -87,7 +89,7 @@ def _reads_as_text(run: str) -> bool:
 
 
 def _is_a_path(run: str) -> bool:
-    """A few plain folder names are enough, since the others may be random."""
+    """Say whether the run has a few plain folder names. That is enough, since a path's other names may be random."""
     if _RUN_OF_BYTES(run.lstrip("/")):
         return False
     names = set(filter(_PLAIN_NAME, run.split("/")[:-1]))
@@ -105,7 +107,7 @@ def _is_mostly_words(run: str) -> bool:
 
 
 def _has_both_cases(run: str) -> bool:
-    """Unlike a hash in hexadecimal, or a gene."""
+    """Say whether the run has capitals and small letters. A hash in hexadecimal doesn't, nor does a gene."""
     return run != run.lower() and run != run.upper()
 
 
@@ -118,13 +120,13 @@ def has_a_generated_name(name: str) -> bool:
 
 
 def is_minified(head: str) -> bool:
-    """For a script, a style sheet or a source map."""
+    """Say whether the start of a script or a style sheet is mostly very long lines, or is a source map's."""
     lengths = [len(line) for line in without_base64(head, False)[0].split("\n")]
     return bool(_SOURCE_MAP(head)) or 2 * sum(length for length in lengths if length > _MINIFIED_LINE) > sum(lengths)
 
 
 def is_bare_numbers(text: str, in_table: bool) -> bool:
-    """Whether a passage has no word but the names of its columns."""
+    """Say whether a passage has many numbers, and no word but the names of its columns."""
     if not in_table:
         return not _WORD.search(text) and len(_NUMBER.findall(text)) >= _LEAST_NUMBERS
     values = _COLUMNS_NAME.sub("", text)

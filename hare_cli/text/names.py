@@ -1,4 +1,4 @@
-"""A file's name, with its folders, as something to search."""
+"""Makes a file's name, with its folders, into text that can be searched."""
 
 import re
 from collections.abc import Iterable
@@ -13,11 +13,15 @@ from .secrets.masks import mask_name
 _EXTENSION = re.compile(rf"(?<=.)(\.[A-Za-z][A-Za-z0-9]{{0,4}})?(\.\d+)?({SUFFIX})?\Z")
 _WORD_BREAK = re.compile(r"[_\s]+|(?<=[a-z])(?=[A-Z][a-z])")
 _FIGURES = re.compile(r"\S*\d{3}\S*|(?<!\S)[\W\d]+(?!\S)")
+_HYPHEN_OUTSIDE_A_NUMBER = re.compile(r"(?<=\D)-|-(?=\D)")
 _SPOKEN_FOLDERS = 2
 
 
 class Namer:
-    """A name starts at the outermost folder that the user named: what lies above that says nothing of the file."""
+    """Finds where the searched part of a path starts.
+
+    That is at the outermost folder that the user named, since what lies above it says nothing of the file.
+    """
 
     def __init__(self, folders: Iterable[str]) -> None:
         self._roots = [(inside(root), root.rfind("/") + 1) for root in outermost(folders)]
@@ -35,16 +39,22 @@ def name_in(path: str, start: int) -> str:
 
 
 def own_part(name: str) -> str:
-    """Without its folders and its extension."""
+    """Give a file's name without its folders and its extension."""
     return _EXTENSION.sub("", name.rpartition("/")[2], count=1)
 
 
 @lru_cache(maxsize=20_000)
 def spoken(name: str) -> str:
-    """What to encode: the nearest folders and the name, without numbers, which only keywords can tell apart.
+    """Give the text to encode for a name: the words of the file's name and of its nearest folders, if there are any.
 
-    It leaves out the folder that the user named, which all its files share. Empty if no word is left.
+    Numbers are left out, since only keywords can tell them apart. So is the folder that the user named, which all its
+    files share.
     """
-    parts = [*name.split("/")[1:-1][-_SPOKEN_FOLDERS:], own_part(name)]
-    words = (_FIGURES.sub("", _WORD_BREAK.sub(" ", re.sub(r"(?<=\D)-|-(?=\D)", " ", part))).split() for part in parts)
-    return " / ".join(" ".join(part) for part in words if part)
+    folders = name.split("/")[1:-1][-_SPOKEN_FOLDERS:]
+    parts = [_words_of(part) for part in (*folders, own_part(name))]
+    return " / ".join(filter(None, parts))
+
+
+def _words_of(part: str) -> str:
+    spaced = _WORD_BREAK.sub(" ", _HYPHEN_OUTSIDE_A_NUMBER.sub(" ", part))
+    return " ".join(_FIGURES.sub("", spaced).split())

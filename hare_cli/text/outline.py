@@ -9,11 +9,14 @@ from msgspec import Struct
 from .formats.results import Place
 
 LONGEST_LINE = 300  # characters; a longer line starts no section
-LONGEST_LEAD, LONGEST_FRONT_MATTER = 1500, 8000
+LONGEST_LEAD = 1500
+LONGEST_FRONT_MATTER = 8000
 _LONGEST_HEADING = 120
 
 
 class Outline(Struct, omit_defaults=True):
+    """The headings above a point in a text, and what its format's reader needs in order to read on from there."""
+
     headings: tuple[tuple[int, str], ...] = ()  # each with its level; a title has 0
     labels: tuple[str, ...] = ()
     front_lines: int = 0
@@ -29,10 +32,14 @@ class Outline(Struct, omit_defaults=True):
     generated: bool = False
 
     def enter(self, level: int, heading: str) -> None:
-        above = tuple(own for own in self.headings if own[0] < level)
+        """End the sections at this level and below, and start one unless its heading is empty or its parent's."""
+        above = tuple((outer_level, text) for outer_level, text in self.headings if outer_level < level)
         heading = " ".join(heading.split())[:_LONGEST_HEADING]
-        is_new = heading and all(heading.casefold() != own.casefold() for _, own in above[-1:])
-        self.headings = (*above, (level, heading)) if is_new else above
+        repeats_its_parent = bool(above) and heading.casefold() == above[-1][1].casefold()
+        if heading and not repeats_its_parent:
+            self.headings = (*above, (level, heading))
+        else:
+            self.headings = above
 
     @property
     def place(self) -> Place:
@@ -51,23 +58,33 @@ class Section(NamedTuple):
     place: Place
 
 
-# Takes in a line, with its line end. If a section starts, gives how many characters before that line.
+# A step updates the outline for one line, which has its line end. If a section starts, it returns how many characters
+# before that line it does so.
 Step = Callable[[Outline, str], int | None]
 
 
 def follow(step: Step, before: Outline, text: str) -> tuple[list[Section], Outline]:
-    outline, sections, at = copy.copy(before), [], 0
-    while at < len(text):
-        end = text.find("\n", at) + 1 or len(text)
-        if not outline.is_mid_line and (back := step(outline, text[at:end])) is not None:
-            sections.append(Section(at - back, outline.place))
+    """Step through the text's lines. Return the sections that start, and the outline at the text's end."""
+    outline = copy.copy(before)
+    sections = []
+    start = 0
+    while start < len(text):
+        end = text.find("\n", start) + 1 or len(text)
+        lead = None if outline.is_mid_line else step(outline, text[start:end])
+        if lead is not None:
+            sections.append(Section(start - lead, outline.place))
         if outline.lead > LONGEST_LEAD and outline.front_matter is None:
-            outline.lead, outline.candidate = 0, ""
-        outline.is_mid_line, at = text[end - 1] != "\n", end
+            outline.lead = 0
+            outline.candidate = ""
+        outline.is_mid_line = text[end - 1] != "\n"
+        start = end
     return sections, outline
 
 
 def settled_by(outline: Outline, settled: int) -> int:
-    """How much of an unfinished line that follows `outline` is sure to stay in its section. It can be below 0."""
+    """Give how much of an unfinished line after `outline` is sure to stay in its section.
+
+    A short line may yet start a section, which would take in the lead before it. The result is then below 0.
+    """
     longest = LONGEST_LINE if outline.front_matter is None else LONGEST_FRONT_MATTER
     return settled if settled > longest or outline.is_mid_line else -outline.lead

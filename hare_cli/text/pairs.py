@@ -29,6 +29,7 @@ def read_pairs(path: str) -> list[tuple[str, str]]:
 
 
 def _pair(line: str, where: str) -> tuple[str, str]:
+    """Parse and mask one line's query and passage. `where` names the line in an error."""
     try:
         row = json.loads(line)
         query, passage = (normalise(row[key].encode(errors="replace").decode()).strip() for key in ("query", "passage"))

@@ -23,6 +23,8 @@ _PREFACE_BYTES = 120
 
 
 class Passage(NamedTuple):
+    """A stretch of a file's text that is searched, and shown as a hit, as one."""
+
     text: str  # without the blank space around it
     line: int
     tokens: int
@@ -30,7 +32,7 @@ class Passage(NamedTuple):
 
     @property
     def encoded(self) -> str:
-        """The text that its vector is made from."""
+        """Give the text that the passage's vector is made from."""
         return self.preface + without_codes(self.text)
 
     @property
@@ -39,19 +41,20 @@ class Passage(NamedTuple):
 
     @property
     def preface(self) -> str:
-        """It names the passage's section."""
+        """Give the line that names the passage's section to the encoder."""
         return preface_of(self.place) if self.place else ""
 
     @property
     def templates(self) -> tuple[str, ...]:
-        """If it is a log's, its vector is made from these instead."""
-        if (place := self.place) and (place.headings or place.times or place.generated or not _is_as_written(place)):
+        """Give the templates of a log's passage, from which its vector is made. Any other passage has none."""
+        place = self.place
+        if place and (place.headings or place.times or place.generated or not _is_as_written(place)):
             return ()
         return tuple(sorted({event.wording for event in events_in(self.text)}))
 
     @property
     def is_generated(self) -> bool:
-        """Then it gets no vector."""
+        """Say whether a program wrote it for programs. Such a passage gets no vector."""
         return bool(self.place and self.place.generated)
 
     @property
@@ -59,14 +62,14 @@ class Passage(NamedTuple):
         return self.place.member if self.place else None
 
     def leads_into(self, following: "Passage") -> bool:
-        """Whether the encoder reads on from this one, or starts afresh."""
+        """Say whether the encoder reads on from this passage into the following one, rather than starting afresh."""
         is_generated = self.is_generated or following.is_generated
         is_same_part = (self.member, self.preface) == (following.member, following.preface)
         return is_same_part and not (is_generated or self.templates or following.templates)
 
 
 def _is_as_written(place: Place) -> bool:
-    """In a text file or in such a member, and not in Markdown's front matter or a document."""
+    """Say whether the place is in a text file or a text member, and not in a document or in front matter."""
     return place.shift is not None if place.format else not (place.labels or place.front_lines or place.page)
 
 
@@ -78,11 +81,14 @@ class Resume(Struct, frozen=True, omit_defaults=True):
 
 
 class PassageStream:
+    """Cuts a file's blocks into passages as they arrive. A passage is closed once no later byte can change it."""
+
     def __init__(self, cutter: Cutter, resume: Resume) -> None:
         self._cutter = cutter
-        self._starts = [(resume.mark, -resume.skip)]  # blocks, and where each begins in `_text`
-        self._skip = resume.skip
-        self._text, self._line = "", resume.mark.line  # all that follows the last closed passage
+        self._starts = [(resume.mark, -resume.skip)]  # blocks' marks, and where each block begins in `_text`
+        self._skip = resume.skip  # characters yet to come that are in passages closed earlier
+        self._text = ""  # all that follows the last closed passage
+        self._line = resume.mark.line  # on which `_text` begins
         self._place = (resume.mark.outline or Outline()).place  # of the section in which `_text` begins
         self._cues: dict[int, float] = {}
         self._open: list[tuple[Cut, Place]] = []
@@ -93,37 +99,46 @@ class PassageStream:
         return Resume(mark, -at)
 
     def feed(self, block: Block) -> list[Passage]:
-        """The passages that this block closes."""
+        """Take in the next block, and return the passages that it closes."""
         if not block.start.offset and block.start.outline:
             self._place = block.start.outline.place
-        skipped, begins = min(self._skip, len(block.text)), len(self._text) - self._skip
-        self._starts.append((block.start, begins))
+        block_start = len(self._text) - self._skip
+        self._starts.append((block.start, block_start))
+        skipped = min(self._skip, len(block.text))
         self._skip -= skipped
         self._line += block.text.count("\n", 0, skipped)
         self._text += block.text[skipped:]
         self._cues |= block.cues
 
-        places = {0: block.place or self._place} | {max(0, begins + start): place for start, place in block.sections}
-        cuts = list(self._cuts(places, begins + block.settled, block))
-        closed = [pair for pair in cuts if pair[0].closed]
+        places = {0: block.place or self._place}  # by where each section starts in `_text`
+        for section in block.sections:
+            places[max(0, block_start + section.start)] = section.place
+        cuts = list(self._cuts(places, block_start + block.settled, block))
+        closed = [(cut, place) for cut, place in cuts if cut.closed]
         passages = list(self._passages(closed))
         taken = closed[-1][0].end if closed else 0
         self._open = [(cut._replace(end=cut.end - taken), place) for cut, place in cuts[len(closed) :]]
         self._place = places[max(places)]
-        self._line += self._text.count("\n", 0, taken)
-        self._text = self._text[taken:]
+        self._drop(taken)
+        return passages
+
+    def _drop(self, length: int) -> None:
+        """Forget that much of the start of `_text`, and the cues and the blocks that lie wholly within it."""
+        self._line += self._text.count("\n", 0, length)
+        self._text = self._text[length:]
         self._cues = {line: time for line, time in self._cues.items() if line >= self._line}
-        self._starts = [(mark, at - taken) for mark, at in self._starts]
+        self._starts = [(mark, at - length) for mark, at in self._starts]
         while len(self._starts) > 1 and self._starts[1][1] <= 0:
             del self._starts[0]
-        return passages
 
     def open_passages(self) -> list[Passage]:
         return list(self._passages(self._open))
 
     def _cuts(self, places: dict[int, Place], settled: int, block: Block) -> Iterator[tuple[Cut, Place]]:
-        """No passage runs from one section into the next. An unfinished line may yet prove to start no section."""
-        for (start, place), end in zip(places.items(), [*list(places)[1:], None], strict=True):
+        """Cut each section by itself, so that no passage runs from one into the next."""
+        ends = [*list(places)[1:], None]
+        for (start, place), end in zip(places.items(), ends, strict=True):
+            # An unfinished line may yet prove to start no section, so it doesn't end the one before it.
             is_ended = block.place is not None or (end is not None and block.is_whole)
             for cut in self._cutter.cut(self._text[start:end], settled - start, preface_of(place)):
                 yield Cut(start + cut.end, cut.tokens, cut.closed or is_ended), place
@@ -132,10 +147,9 @@ class PassageStream:
         for passage, place in _placed_passages(self._text, self._line, cuts):
             if not place.generated and is_bare_numbers(passage.text, place.in_table):
                 place = replace(place, generated=True)
-            is_plain = not self._cues and place == _NOWHERE
-            yield (
-                passage if is_plain else passage._replace(place=place_of(passage.line, passage.text, self._cues, place))
-            )
+            if self._cues or place != _NOWHERE:
+                passage = passage._replace(place=place_of(passage.line, passage.text, self._cues, place))
+            yield passage
 
 
 def all_passages(blocks: Iterable[Block], cutter: Cutter) -> Iterator[Passage]:
@@ -146,22 +160,25 @@ def all_passages(blocks: Iterable[Block], cutter: Cutter) -> Iterator[Passage]:
 
 
 def passages_of(whole: str, line: int, cuts: list[Cut]) -> Iterator[Passage]:
-    """`whole` starts on that line."""
+    """Give the passages that the cuts make of a text that starts on that line."""
     return (passage for passage, _ in _placed_passages(whole, line, [(cut, _NOWHERE) for cut in cuts]))
 
 
 def _placed_passages(whole: str, line: int, cuts: list[tuple[Cut, Place]]) -> Iterator[tuple[Passage, Place]]:
+    """Give each cut's passage, without the blank lines around it, and its place. A blank cut gives none."""
     start = 0
     for cut, place in cuts:
         text = whole[start : cut.end]
-        blank = text.rfind("\n", 0, len(text) - len(text.lstrip())) + 1
-        if own := text[blank:].rstrip():
-            yield Passage(own, line + text.count("\n", 0, blank), cut.tokens, None), place
-        start, line = cut.end, line + text.count("\n")
+        first_line_start = text.rfind("\n", 0, len(text) - len(text.lstrip())) + 1
+        trimmed = text[first_line_start:].rstrip()
+        if trimmed:
+            yield Passage(trimmed, line + text.count("\n", 0, first_line_start), cut.tokens, None), place
+        start = cut.end
+        line += text.count("\n")
 
 
 def preface_of(place: Place) -> str:
-    """What the encoder reads before a passage: as many of its labels and headings as fit, the nearest by preference."""
+    """Give the line that the encoder reads before a passage: the nearest of its labels and headings that fit."""
     parts = [*(label for label in reversed(place.labels) if label not in place.headings), *place.headings]
     while len(parts) > 1 and len(" > ".join(parts).encode()) > _PREFACE_BYTES:
         del parts[0]
@@ -169,6 +186,7 @@ def preface_of(place: Place) -> str:
 
 
 def place_of(line: int, text: str, cues: dict[int, float], part: Place | None) -> Place | None:
+    """Give a passage's place: the times of its lines if they are subtitles, or else that of the part it is in."""
     times = [cues.get(line + n) for n in range(text.count("\n") + 1)] if cues else []
     if times.count(None) < len(times):
         return Place(times=tuple(times))
@@ -176,22 +194,28 @@ def place_of(line: int, text: str, cues: dict[int, float], part: Place | None) -
 
 
 def location_of(path: str, passage: Passage, focus: int = 0, format: Format = PLAIN) -> Location:
-    """`focus` is an offset into the passage's text, on its best line. `format` is the file's."""
-    place, row = passage.place or Place(), passage.text.count("\n", 0, focus)
-    format, mail = BY_NAME[place.format] if place.format else format, place.mail or Envelope()
+    """Say where a passage is. `focus` is an offset into its text, on its best line, and `format` is the file's."""
+    place = passage.place or Place()
+    mail = place.mail or Envelope()
+    if place.format:
+        format = BY_NAME[place.format]
+    lines_before = passage.text.count("\n", 0, focus)
+    line = passage.line + lines_before
+    # A line with no time takes that of the next line that has one, or else that of the last.
+    times = (*place.times[lines_before:], *reversed(place.times))
     return Location(
         path=path,
         start_line=passage.line,
         end_line=passage.last_line,
-        line=passage.line + row,
+        line=line,
         member=place.member,
         page=place.page,
         unit=format.unit if place.page else None,
         sheet=place.sheet or None,
         headings=place.headings,
-        time=next((time for time in (*place.times[row:], *reversed(place.times)) if time is not None), None),
+        time=next((time for time in times if time is not None), None),
         extracted=bool(place.format) or format.is_extracted,
-        member_line=None if place.shift is None else passage.line + row - place.shift,
+        member_line=None if place.shift is None else line - place.shift,
         subject=mail.subject or None,
         sender=mail.sender or None,
         date=None if mail.date is None else datetime.fromtimestamp(mail.date, UTC).isoformat(),

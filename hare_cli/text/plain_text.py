@@ -1,10 +1,10 @@
-"""Bytes that are read line by line: a file, or a member of an archive."""
+"""Reads a text file, or a member of an archive that is text, line by line."""
 
 import hashlib
 from collections.abc import Iterator
 from typing import IO, Protocol
 
-from hare_cli.files import encoding
+from hare_cli.files import encoding, sampling
 from hare_cli.files.compression import without_suffix
 from hare_cli.files.skip import Skip
 from hare_cli.system.disk import dumps
@@ -16,7 +16,8 @@ from .formats.results import Layout
 from .secrets.whole_files import holds_only_secrets
 
 _LAYOUT_BYTES = 1 << 16
-_NOT_READ = ("7z", "rar", "pst", "ost", "heic", "avif", "pages", "numbers")  # which people may well expect to be
+# People may well expect these binary formats to be read, so the reason names them.
+_NOT_READ = ("7z", "rar", "pst", "ost", "heic", "avif", "pages", "numbers")
 
 
 class Bytes(Protocol):
@@ -26,10 +27,11 @@ class Bytes(Protocol):
 
 
 def check_head(path: str, head: bytes, is_all: bool, may_be_secret: bool) -> None:
-    """Raises Skip for what is binary, or only secrets."""
-    if encoding.is_binary(head, wide := encoding.wide_encoding(head)):
-        if (kind := extension(path)) in _NOT_READ:
-            raise Skip("binary", f"hsearch doesn't read .{kind} files")
+    """Raise Skip if a file's first bytes show that it is binary, or that it holds only secrets."""
+    wide = encoding.wide_encoding(head)
+    if encoding.is_binary(head, wide):
+        if extension(path) in _NOT_READ:
+            raise Skip("binary", f"hsearch doesn't read .{extension(path)} files")
         raise Skip("binary", "it has NUL bytes near its start")
     if may_be_secret:
         refuse_secrets(path, normalise(head.decode(wide or "utf-8", "replace").removeprefix("\ufeff")), is_all)
@@ -41,37 +43,50 @@ def refuse_secrets(path: str, head: str, is_all: bool) -> None:
 
 
 class PlainText:
-    """Making one finds how its bytes are to be read. If an append changes that, all of them must be read again."""
+    """A text, with its encoding and layout. If an append changes either, all of the text must be read again."""
 
     def __init__(
         self, file: Bytes, head: bytes, format: Format, masked: bool, utf8_bytes: int = 0, charset: str | None = None
     ) -> None:
-        """`utf8_bytes` is how much of the start is already known to be UTF-8."""
-        self._file, stream, size, self.utf8_bytes = file, file.stream, file.size, 0
-        line_end = "\r" if encoding.ends_lines_with_cr(stream, size) else "\n"
-        if not (codec := encoding.wide_encoding(head)):
-            self.utf8_bytes = encoding.utf8_length(stream, utf8_bytes, size)
-            sample = encoding.sample_from(stream, self.utf8_bytes, size)
+        """Find the encoding and the layout. `utf8_bytes` is how much of the start is already known to be UTF-8."""
+        self._file = file
+        self.utf8_bytes = 0
+        line_end = "\r" if sampling.ends_lines_with_cr(file.stream, file.size) else "\n"
+        codec = encoding.wide_encoding(head)
+        if not codec:
+            self.utf8_bytes = sampling.utf8_length(file.stream, utf8_bytes, file.size)
+            sample = sampling.sample_from(file.stream, self.utf8_bytes, file.size)
             codec = encoding.encoding_of(sample, charset or encoding.declared_in(head)) if sample else encoding.UTF8
         self.encoding = codec + (" with CR line ends" if line_end == "\r" else "")
         layout = self._layout_of(format, codec, line_end)
         self.layout = hashlib.sha256(dumps(layout).encode()).hexdigest()[:16] if layout != Layout() else ""
-        self._reading = Decoding(PLAIN if layout.generated else format, codec, line_end, masked, layout)
+        self._decoding = Decoding(PLAIN if layout.generated else format, codec, line_end, masked, layout)
 
     def blocks(self, start: Mark, size: int) -> Iterator[Block]:
-        return read_blocks(self._file.stream, self._reading, start, size)
+        return read_blocks(self._file.stream, self._decoding, start, size)
 
     def mark_near(self, offset: int) -> Mark:
-        """The start of a line before that byte, found by counting alone. It knows of no secret that is open there."""
-        newline, stream, lines, last = self._reading.line_end.encode(self._reading.codec), self._file.stream, 0, 0
-        stream.seek(at := 0)
-        while len(newline) == 1 and (data := stream.read(min(1 << 20, offset - at))):
-            if count := data.count(newline):
-                lines, last = lines + count, at + data.rfind(newline) + 1
-            at += len(data)
-        return Mark(last, lines + 1)
+        """Find the start of the line that holds that byte, by counting line ends. In UTF-16 or 32, give the top.
+
+        Nothing is decoded, so the mark knows of no secret that is open there.
+        """
+        newline = self._decoding.line_end.encode(self._decoding.codec)
+        if len(newline) > 1:
+            return Mark()
+        stream = self._file.stream
+        stream.seek(0)
+        position = 0
+        line = 1
+        line_start = 0
+        while data := stream.read(min(1 << 20, offset - position)):
+            if newline in data:
+                line += data.count(newline)
+                line_start = position + data.rfind(newline) + 1
+            position += len(data)
+        return Mark(line_start, line)
 
     def _layout_of(self, format: Format, codec: str, line_end: str) -> Layout:
+        """Find, from its name and its start, whether the text is generated, and what columns a table has."""
         file = self._file
         if generated.has_a_generated_name(without_suffix(file.path.rpartition("/")[2])):
             return Layout(generated=True)
@@ -80,7 +95,7 @@ class PlainText:
         file.stream.seek(0)
         head = encoding.decode_lines(file.stream.read(min(_LAYOUT_BYTES, file.size)), codec)[0]
         head = normalise(head.replace(line_end, "\n").removeprefix("\ufeff"))
-        layout: Layout = (
-            format.module.layout_of(head) if format.name == "table" else Layout(generated.is_minified(head))
-        )
+        if format.name != "table":
+            return Layout(generated=generated.is_minified(head))
+        layout: Layout = format.module.layout_of(head)
         return layout

@@ -36,7 +36,10 @@ def last_drafts(text: str) -> str:
 
 
 def _last_draft(line: str) -> str:
-    """New text replaces all that is after the cursor. A terminal would leave the end of a longer draft standing."""
+    """Play the line's cursor movements, and give the text that is left.
+
+    New text replaces all that is after the cursor, though a terminal would leave the end of a longer draft standing.
+    """
     if _are_lines_of_text(line):
         return line
     draft = ""
@@ -74,7 +77,8 @@ def _are_lines_of_text(line: str) -> bool:
     before_any_code = re.split("[\x1b\x08]", line, maxsplit=1)[0]
     first_words: set[str] = set()
     for piece in before_any_code.split("\r")[:-1]:
-        if word := _WORD.search(piece):
+        word = _WORD.search(piece)
+        if word:
             first_words.add(word[0])
     return len(first_words) >= _DIFFERENT_STARTS
 

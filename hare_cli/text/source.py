@@ -1,11 +1,11 @@
-"""The text of one open file, whatever its format."""
+"""Reads the text of one open file, whatever its format."""
 
 from collections.abc import Callable, Container, Generator, Iterator, Sequence
 from contextlib import closing
 from functools import cached_property
 from typing import Literal
 
-from hare_cli.files import encoding
+from hare_cli.files import encoding, sampling
 from hare_cli.files.compression import is_compressed
 from hare_cli.files.failures import open_for_reading
 from hare_cli.files.opened import OpenFile
@@ -21,7 +21,9 @@ from .formats.results import Origin, Place
 from .formats.sniff import sniff
 from .plain_text import PlainText, check_head
 
-START, TOP, ANYWHERE = Mark(), Origin(), Surroundings()
+START = Mark()
+TOP = Origin()
+ANYWHERE = Surroundings()
 
 _READ_ON_LINES = 5000
 
@@ -31,11 +33,13 @@ Access = Literal["file", "pipe", "with secrets"]
 
 
 def access_to(path: str, unmasked: Container[str], home: Home) -> Access:
-    return "with secrets" if path in unmasked else "pipe" if home.is_pipe(path) else "file"
+    if path in unmasked:
+        return "with secrets"
+    return "pipe" if home.is_pipe(path) else "file"
 
 
 class Source:
-    """Making one raises Skip for what is too large, binary or secret, before any long read."""
+    """An open file and its format. Before any long read, it raises Skip if that is too large, binary or secret."""
 
     def __init__(
         self,
@@ -80,13 +84,13 @@ class Source:
             file.packed()
 
     def _read_head(self) -> bytes:
-        if self.format.is_extracted or self.file.size > limits.TEXT_BYTES:  # A hole could be long, and is no matter.
+        if self.format.is_extracted or self.file.size > limits.TEXT_BYTES:  # These aren't searched past leading NULs.
             return self.file.read(0, min(self.file.size, encoding.HEAD_BYTES))
-        return encoding.read_head(self.file.stream, self.file.size)
+        return sampling.read_head(self.file.stream, self.file.size)
 
     @cached_property
     def text(self) -> PlainText:
-        """Unless its format is extracted."""
+        """Give the file as plain text. This is only for a format whose text isn't extracted."""
         # A pipe can have any bytes, so only a byte-order mark makes it UTF-16.
         head = self._head if self._access != "pipe" or self._head.startswith(encoding.BOMS) else b""
         return PlainText(self.file, head, self.format, self._masks_text, self.known_utf8_bytes)
@@ -97,13 +101,13 @@ class Source:
 
     @property
     def how(self) -> tuple[str, str]:
-        """Its encoding, and a hash of its layout. If an append changes these, all of it must be read again."""
+        """Give the encoding, and a hash of the layout. If an append changes these, the file must be read again."""
         return ("", "") if self.format.is_extracted else (self.text.encoding, self.text.layout)
 
     def blocks(
         self, start: Mark = START, size: int | None = None, origin: Origin = TOP, only: Origin | None = None
     ) -> Iterator[Block]:
-        """From `start` to the file's end, or to byte `size`.
+        """Read from `start` to the file's end, or to byte `size`.
 
         Extracted text can start at an `origin` instead, or be `only` that of one message or member.
         """
@@ -114,20 +118,32 @@ class Source:
         with closing(self.events(only or origin, just_one=bool(only))) as events:
             for event in events:
                 if isinstance(event, Piece):
-                    yield (block := block_of(event, line))
+                    block = block_of(event, line)
+                    yield block
                     line = block.end.line
 
     def events(
         self, origin: Origin, check: Callable[[], None] = lambda: None, recognise: bool = False, just_one: bool = False
     ) -> Generator[Event, None, None]:
-        """Of a format that is extracted. `check` is called while it waits. Raises Skip."""
-        file, masked = self.file, self._access != "with secrets"
-        which = file.path, file.stamp.inode, file.size, self.format.name
-        return extract(Order(*which, masked, self.surroundings, origin, just_one, recognise), check)
+        """Give the events of a worker that extracts the text. It calls `check` as it waits, and raises Skip."""
+        file = self.file
+        masked = self._access != "with secrets"
+        order = Order(
+            file.path,
+            file.stamp.inode,
+            file.size,
+            self.format.name,
+            masked,
+            self.surroundings,
+            origin,
+            just_one,
+            recognise,
+        )
+        return extract(order, check)
 
 
 def _refuse_if_unwritten(file: OpenFile) -> None:
-    """A download often makes a file of its full size first, and fills it in later."""
+    """Raise Skip if the file starts with only NULs. A download often makes a file of its full size, then fills it."""
     head = file.packed().read(encoding.HEAD_BYTES)
     if head and not head.strip(b"\0"):
         raise Skip("damaged", "it starts with nothing but NUL bytes, as an unfinished download does")
@@ -141,21 +157,25 @@ def block_of(piece: Piece, line: int) -> Block:
 def read_lines(
     path: str, spans: Sequence[range], access: Access, surroundings: Surroundings, where: Place | Origin = TOP
 ) -> dict[int, str]:
-    """Those of these lines that the file has, by number. Raises OSError or Skip.
+    """Read the lines whose numbers are in the spans, and give them by number. Raises OSError or Skip.
 
-    They are from an origin on; or else only those of a place's member, which is read without what comes before it.
+    If `where` is an origin, reading starts there. If it is a place, only that place's member is read.
     """
     lines: dict[int, str] = {}
     with open_for_reading(path) as file:
         source = Source(file, access, surroundings)
-        for block in source.blocks(origin=where) if isinstance(where, Origin) else source.blocks(only=where.origin):
+        blocks = source.blocks(origin=where) if isinstance(where, Origin) else source.blocks(only=where.origin)
+        for block in blocks:
             if isinstance(where, Place) and block.place and block.place.member != where.member:
                 continue
             # To break off a worker costs a new one, which takes longer than the rest of a short document.
-            if all(block.start.line >= span.stop + _READ_ON_LINES * bool(block.place) for span in spans):
+            lines_to_read_on = _READ_ON_LINES if block.place else 0
+            if all(block.start.line >= span.stop + lines_to_read_on for span in spans):
                 break
-            if near := [span for span in spans if span.start <= block.end.line and block.start.line < span.stop]:
-                for number, line in enumerate(block.text.removesuffix("\n").split("\n"), block.start.line):
-                    if any(number in span for span in near):
-                        lines[number] = lines.get(number, "") + line
+            overlapping = [span for span in spans if span.start <= block.end.line and block.start.line < span.stop]
+            if not overlapping:
+                continue
+            for number, line in enumerate(block.text.removesuffix("\n").split("\n"), block.start.line):
+                if any(number in span for span in overlapping):
+                    lines[number] = lines.get(number, "") + line  # A very long line spans several blocks.
     return lines

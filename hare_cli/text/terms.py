@@ -1,4 +1,4 @@
-"""What keyword search knows of a passage: its own terms in order, then a divider, then terms that have no position."""
+"""Gives the terms that find a passage though they aren't in its text. They are stored after its own and a divider."""
 
 import re
 from functools import lru_cache
@@ -12,33 +12,39 @@ from .formats.results import Place
 from .passages import Passage
 
 DIVIDER = " | "
-# Marks that no word's term starts with. They let a query ask for a name or a definition in the same search.
-IN_NAME, DEFINED = "/", "="
+# No word's term starts with these marks. They let a query ask for a name or a definition in the same search.
+IN_NAME = "/"
+DEFINED = "="
 
 
 def further_terms(passage: Passage, name: str) -> str:
-    """Those of its file's name, of its headings and labels, and of what it defines."""
-    marked, is_code = _of_name(name)
+    """Give the terms of the file's name, of the passage's headings and labels, and of what its code defines."""
+    name_terms, is_code = _of_name(name)
+    terms = [name_terms]
     place = passage.place
-    above = " ".join(terms_of_labels((*place.headings, *place.labels, *_whereabouts(place)))) if place else ""
-    is_code = format_of(passage.member) is CODE if passage.member else is_code
-    defined = (
-        [term for own, _ in definitions_in(passage.text) for term in defined_terms(own)]
-        if is_code and not passage.is_generated
-        else []
-    )
-    return " ".join(filter(None, (marked, above, *dict.fromkeys(defined))))
+    if place:
+        terms += terms_of_labels((*place.headings, *place.labels, *_whereabouts(place)))
+    if passage.member:
+        is_code = format_of(passage.member) is CODE
+    if is_code and not passage.is_generated:
+        identifiers = [identifier for identifier, _ in definitions_in(passage.text)]
+        terms += dict.fromkeys(term for identifier in identifiers for term in defined_terms(identifier))
+    return " ".join(filter(None, terms))
 
 
 def _whereabouts(place: Place) -> list[str]:
-    """Each passage of a member is found by the member's folders, and by the subject and sender of its message."""
-    named = [re.sub(r"(?:\A|(?<=/))message \d+(?:/|\Z)", "", place.member)] if place.member else []
-    return named + ([place.mail.subject, place.mail.sender] if place.mail and not place.unread else [])
+    """Give a member's path, without any "message 17", and the subject and sender of its message."""
+    labels = []
+    if place.member:
+        labels.append(re.sub(r"(?:\A|(?<=/))message \d+(?:/|\Z)", "", place.member))
+    if place.mail and not place.unread:
+        labels += [place.mail.subject, place.mail.sender]
+    return labels
 
 
 @lru_cache(maxsize=1000)
 def defined_terms(identifier: str) -> tuple[str, str]:
-    """As it is spelled, and whatever its case and underscores."""
+    """Give a definition's two terms: one for its exact spelling, and one that ignores case and underscores."""
     return DEFINED + DEFINED + identifier, DEFINED + fold(identifier).replace("_", "")
 
 
@@ -49,4 +55,5 @@ def terms_of_labels(labels: tuple[str, ...]) -> tuple[str, ...]:
 
 @lru_cache(maxsize=64)
 def _of_name(name: str) -> tuple[str, bool]:
+    """Give the marked terms of a file's name, and whether it is the name of source code."""
     return " ".join(IN_NAME + term for term in dict.fromkeys(terms_in(name))), format_of(name) is CODE

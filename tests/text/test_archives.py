@@ -89,10 +89,12 @@ def test_nothing_is_written_and_no_link_is_followed(docs, tmp_path):
     outside = write(tmp_path / "outside.txt", INVOICE)
     with tarfile.open(docs / "a.tar", "w") as archive:
         for name in ("../../up.txt", f"{tmp_path}/absolute.txt"):
-            (info := tarfile.TarInfo(name)).size = 3
+            info = tarfile.TarInfo(name)
+            info.size = 3
             archive.addfile(info, io.BytesIO(b"hi\n"))
         link = tarfile.TarInfo("link.txt")
-        link.type, link.linkname = tarfile.SYMTYPE, str(outside)
+        link.type = tarfile.SYMTYPE
+        link.linkname = str(outside)
         archive.addfile(link)
     before = sorted(tmp_path.rglob("*"))
     texts = {"up.txt": "hi\n", f"{tmp_path}/absolute.txt"[1:]: "hi\n"}
@@ -153,7 +155,8 @@ def test_an_interrupted_reading_goes_on_from_its_member(app, docs, fresh, monkey
         if app.current.files.passages > 9:
             raise Cancelled
 
-    (job := Job()).check = stop_soon
+    job = Job()
+    job.check = stop_soon
     with pytest.raises(Cancelled):
         app.read_text(docs, job)
     assert not app.current.files.all()[0].complete
@@ -164,7 +167,8 @@ def test_an_interrupted_reading_goes_on_from_its_member(app, docs, fresh, monkey
 
 def test_a_changed_archive_gives_no_stale_hit_and_encodes_only_what_is_new(app, docs):
     members = {f"{n}.txt": prose(n, 20) for n in range(5)}
-    app.index(path := write(docs / "a.zip", zipped({"a.txt": BATTERY, **members})))
+    path = write(docs / "a.zip", zipped({"a.txt": BATTERY, **members}))
+    app.index(path)
     write(path, zipped({"b.txt": GARDEN, **members}))
     assert app.keyword("backlight") == []
     assert app.index()["chunks_encoded"] == 1
@@ -174,7 +178,8 @@ def test_a_changed_archive_gives_no_stale_hit_and_encodes_only_what_is_new(app, 
     ("how", "times", "reasons"), [("SIGKILL", 1, {}), ("SIGKILL", 9, "damaged"), ("SIGSTOP", 9, "too large")]
 )
 def test_a_member_that_ends_its_worker_costs_only_itself(docs, monkeypatch, how, times, reasons):
-    ask, strikes = pool._Worker.ask, iter(range(times))
+    ask = pool._Worker.ask
+    strikes = iter(range(times))
 
     def striking(worker, order, check):
         for message in ask(worker, order, check):

@@ -50,9 +50,10 @@ def test_words_controls_tracked_changes_and_smartart(docs):
 
 
 def test_words_pages(app, docs):
-    forced, noted = '<w:r><w:br w:type="page"/></w:r>', "<w:r><w:lastRenderedPageBreak/></w:r>"
+    forced = '<w:r><w:br w:type="page"/></w:r>'
+    noted = "<w:r><w:lastRenderedPageBreak/></w:r>"
     paragraphs = [run("heron"), forced, noted + run("egret"), run("a long ") + noted + run("stork"), run("crane")]
-    app.index(write(docs / "a.docx", word("".join(f"<w:p>{own}</w:p>" for own in paragraphs))))
+    app.index(write(docs / "a.docx", word("".join(f"<w:p>{runs}</w:p>" for runs in paragraphs))))
     assert [app.keyword(bird)[0]["page"] for bird in ("heron", "egret", '"long stork"', "crane")] == [1, 2, 2, 3]
 
 

@@ -77,10 +77,13 @@ def test_other_files_with_nuls_are_binary(docs, data):
 
 @pytest.mark.parametrize("seed", range(2))
 def test_arrival_does_not_matter(app, docs, fresh, seed):
-    rng, long = random.Random(seed), prose(seed, 40).replace("\n", " ").encode()
+    rng = random.Random(seed)
+    long = prose(seed, 40).replace("\n", " ").encode()
     lines = [RUSSIAN.encode("cp1251"), RUSSIAN.encode(), b"caf\xe9\n", bytes(700), long + b"\xe9 end\n", long + b"\n"]
-    data, path = b"".join(rng.choices(lines, k=12)), write(docs / "a.txt", "first\n")
-    for start, end in zip(cuts := [0, *sorted(rng.sample(range(len(data)), 9))], [*cuts[1:], None], strict=True):
+    data = b"".join(rng.choices(lines, k=12))
+    path = write(docs / "a.txt", "first\n")
+    cuts = [0, *sorted(rng.sample(range(len(data)), 9))]
+    for start, end in zip(cuts, [*cuts[1:], None], strict=True):
         append(path, data[start:end])
         app.index(docs)
     assert_same_index(app.snapshot(), fresh(docs))

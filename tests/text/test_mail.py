@@ -40,7 +40,8 @@ def test_a_hit_is_one_message(app, docs):
 
 
 def test_context_and_read_stay_in_step_with_a_hits_lines(app, docs):
-    app.index(path := write(docs / "a.mbox", mbox(*INBOX)))
+    path = write(docs / "a.mbox", mbox(*INBOX))
+    app.index(path)
     [hit] = app.keyword("tulip", context=3)
     assert (hit["before"], hit["after"]) == ([], [])
     assert (
@@ -50,7 +51,7 @@ def test_context_and_read_stay_in_step_with_a_hits_lines(app, docs):
 
 @pytest.mark.parametrize("layout", ["mbox", "maildir", "zip"])
 def test_since_and_until_go_by_the_messages_date(app, docs, layout):
-    files = {f"Mail/{'.Sent/' * (n == 1)}cur/17{n}.M1P2.host:2,S": own for n, own in enumerate(INBOX)}
+    files = {f"Mail/{'.Sent/' if n == 1 else ''}cur/17{n}.M1P2.host:2,S": mail for n, mail in enumerate(INBOX)}
     for name, data in {
         "mbox": {"a.mbox": mbox(*INBOX)},
         "maildir": files,
@@ -80,7 +81,8 @@ def test_an_appended_message_costs_only_itself(app, docs):
 @pytest.mark.parametrize("seed", range(2))
 def test_arrival_does_not_matter(app, docs, fresh, monkeypatch, seed):
     monkeypatch.setattr(update, "COMMIT_ROWS", 4)
-    rng, path = random.Random(seed), write(docs / "Inbox", "")
+    rng = random.Random(seed)
+    path = write(docs / "Inbox", "")
     attached = [None, {"a.txt": prose(9, 60), "b.bin": b"\0\1\2\3" * 9}, {".env": "A=1"}]
     data = mbox(*(message(f"Day {n}", prose(n, 20), attached=rng.choice(attached)) for n in range(6)))
     cuts = sorted([0, 20, data.index(b"\nFrom a@") + 9, *rng.sample(range(len(data)), 6)])
@@ -94,8 +96,9 @@ def test_arrival_does_not_matter(app, docs, fresh, monkeypatch, seed):
 @pytest.mark.parametrize("is_long", [False, True])
 def test_a_mailbox_that_was_changed_gives_no_stale_hit(app, docs, monkeypatch, is_long):
     monkeypatch.setattr(check, "_LONG_MAILBOX", 0 if is_long else 1 << 30)
-    flagged = [b"X-Mozilla-Status: 0000\n" + own for own in INBOX]
-    app.index(path := write(docs / "Inbox", mbox(*flagged)))
+    flagged = [b"X-Mozilla-Status: 0000\n" + mail for mail in INBOX]
+    path = write(docs / "Inbox", mbox(*flagged))
+    app.index(path)
     write(path, mbox(flagged[0], flagged[1].replace(b"0000", b"0009", 1), flagged[2]))  # Thunderbird deletes so.
     assert (len(app.keyword("lasts")), len(app.keyword("tulip"))) == (1, 0)
 
@@ -124,7 +127,8 @@ def test_headers_have_names_and_a_body_has_no_style_sheet(docs):
 
 
 def test_one_of_two_alternatives_is_read_and_a_forwarded_message_is_a_member(docs):
-    mail, inner = EmailMessage(), EmailMessage()
+    mail = EmailMessage()
+    inner = EmailMessage()
     mail.set_content(INVOICE[:27])
     mail.add_alternative(f"<p>{INVOICE}", subtype="html")
     inner["Subject"] = "Bulbs"
@@ -136,7 +140,8 @@ def test_one_of_two_alternatives_is_read_and_a_forwarded_message_is_a_member(doc
 
 
 def test_alternatives_that_differ_are_both_read(docs):
-    (mail := EmailMessage()).set_content("View this email in your browser.")
+    mail = EmailMessage()
+    mail.set_content("View this email in your browser.")
     mail.add_alternative("<p>Your booking is confirmed", subtype="html")
     assert (
         text_of(write(docs / "a.eml", bytes(mail))) == "View this email in your browser.\n\nYour booking is confirmed\n"
@@ -150,7 +155,9 @@ def test_a_body_that_is_not_the_ascii_that_it_claims(docs):
 
 
 def test_no_secret_gets_in_by_a_subject_or_an_attachment(app, docs, home):
-    one, two, three = "ghp_" + letters(36), letters(24), letters(24)
+    one = "ghp_" + letters(36)
+    two = letters(24)
+    three = letters(24)
     attached = {"credentials.json": f'{{"a": "{two}"}}', "notes.txt": f"{GARDEN}token={three}\n"}
     summary = app.index(write(docs / "a.mbox", mbox(message(f"Key {one}", "As asked.", attached=attached))))
     assert summary["skipped"] == {"secret": 1}
@@ -170,8 +177,8 @@ def test_outlook(app, docs):
         "__attach_version1.0_#0": storage(8, {0x3707: "a.txt"}, **{"__substg1.0_37010102": INVOICE.encode()}),
         "__attach_version1.0_#1": storage(8, {0x3001: "Bulbs"}, **{"__substg1.0_3701000D": inner}),
     }
-    own = {0x37: "Café", 0x1000: BATTERY, 0x0C1A: "Ann", 0x0C1F: "/O=EXCHANGE/CN=ANN"}
-    app.index(write(docs / "a.msg", compound(storage(32, own, [(0x39, 133_000_000_000_000_000)], **parts))))
+    texts = {0x37: "Café", 0x1000: BATTERY, 0x0C1A: "Ann", 0x0C1F: "/O=EXCHANGE/CN=ANN"}
+    app.index(write(docs / "a.msg", compound(storage(32, texts, [(0x39, 133_000_000_000_000_000)], **parts))))
     [hit] = app.keyword("backlight")
     assert (hit["subject"], hit["sender"], hit["date"]) == ("Café", "Ann", "2022-06-18T04:26:40+00:00")
     assert "Cc: Zoë Diaz <z@x.org>" in hit["text"]

@@ -53,7 +53,8 @@ def awkward(seed):
 
 
 def read(cutter, data, encoding="utf-8", kind="text", resume=Resume(), line_bytes=1 << 20):  # noqa: B008
-    stream, format = PassageStream(cutter, resume), format_of(f"a.{kind}")._replace(line_bytes=line_bytes)
+    stream = PassageStream(cutter, resume)
+    format = format_of(f"a.{kind}")._replace(line_bytes=line_bytes)
     found = blocks.read_blocks(io.BytesIO(data), blocks.Reading(format, encoding), resume.mark, len(data))
     return [passage for block in found for passage in stream.feed(block)], stream.open_passages(), stream.resume
 
@@ -71,7 +72,8 @@ def cutter(engine):
 @pytest.mark.parametrize("seed", range(8))
 def test_passages_fit_lose_nothing_and_know_their_lines(cutter, engine, seed):
     text = without_base64(last_drafts(blocks.normalise(awkward(seed))), False)[0]
-    passages, lines = passages_of(cutter, text), text.split("\n")
+    passages = passages_of(cutter, text)
+    lines = text.split("\n")
     assert max(engine.count_tokens([passage.text for passage in passages])) <= 254
     assert max(len(passage.text.encode()) for passage in passages) <= 4096
     assert "".join("".join(passage.text for passage in passages).split()) == "".join(text.split())
@@ -83,10 +85,13 @@ def test_passages_fit_lose_nothing_and_know_their_lines(cutter, engine, seed):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le"])
 @pytest.mark.parametrize("seed", range(3))
 def test_arrival_does_not_matter(cutter, monkeypatch, seed, encoding, kind):
-    data, rng = awkward(seed).encode(encoding), random.Random(seed)
+    data = awkward(seed).encode(encoding)
+    rng = random.Random(seed)
     expected = read(cutter, data, encoding, kind, line_bytes=3000)[:2]
     monkeypatch.setattr(blocks, "BLOCK_BYTES", 700)
-    closed, resume, size = [], Resume(), 0
+    closed = []
+    resume = Resume()
+    size = 0
     while size < len(data):
         size += rng.choice([1, 1, 2, 3, 40, 900])
         more, still_open, resume = read(cutter, data[:size], encoding, kind, resume, 3000)

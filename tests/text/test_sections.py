@@ -15,7 +15,8 @@ from hare_cli.text.passages import PassageStream, Resume
 @pytest.fixture
 def passages(engine):
     def read(name, text):
-        stream, data = PassageStream(Cutter(engine), Resume()), text.encode()
+        stream = PassageStream(Cutter(engine), Resume())
+        data = text.encode()
         found = blocks.read_blocks(io.BytesIO(data), blocks.Reading(format_of(name)), blocks.Mark(), len(data))
         return [passage for block in found for passage in stream.feed(block)] + stream.open_passages()
 
@@ -141,7 +142,8 @@ def test_documents_have_headings(app, docs):
 
 
 def test_a_heading_holds_no_secret(app, docs, home):
-    one, two = "ghp_" + letters(36), letters(24)
+    one = "ghp_" + letters(36)
+    two = letters(24)
     write(docs / "a.html", f"<h1>{'x ' * 48}{one}</h1><p>Text.<h2>token={two}</h2><p>More.")
     write(docs / "a.md", f"---\ntitle: {one}\n---\n# token={two}\nText.\n")
     app.index(docs)

@@ -13,7 +13,7 @@ from .pieces import valid
 
 
 def refusal_for(error: Exception) -> Refusal:
-    """Each format's parser has errors of its own."""
+    """Say why a file is left out, given the error that reading it raised. Each parser has errors of its own."""
     if isinstance(error, Skip):
         return replace(Refusal.of(error), detail=valid(error.detail))
     if isinstance(error, MemoryError):

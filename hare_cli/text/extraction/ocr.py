@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import rapidocr
@@ -18,61 +18,103 @@ from .reading_order import Line, in_order
 
 Box = NDArray[np.float32]  # [4 corners, clockwise from the top left; x and y]
 
-_THUMBNAIL_SIDE, _GLANCE_SIDE, _CLOSER_SIDE, _READING_SIDE = 480, 320, 896, 2400  # pixels
-_FINDING_AREA, _MOST_AREA = 1.6e6, 8.3e6  # of a page, and of a 4K screen. Finding lines costs by the area.
-# A larger picture is looked through in bands: all at once, a 4K screen takes over 3 GB.
-_WHOLE_AREA, _BAND_AREA, _OVERLAP = 2.2e6, 1e6, 64
+# These are the longer side of a picture, in pixels, at each stage.
+_THUMBNAIL_SIDE = 480
+_GLANCE_SIDE = 320
+_CLOSER_SIDE = 896
+_READING_SIDE = 2400
+
+# Finding lines costs by the area, in pixels.
+_FINDING_AREA = 1.6e6  # for a page
+_MOST_AREA = 8.3e6  # that of a 4K screen
+_WHOLE_AREA = 2.2e6  # A larger picture is looked through in bands: all at once, a 4K screen takes over 3 GB.
+_BAND_AREA = 1e6
+_OVERLAP = 64  # pixels, between bands
 _COARSER = 5  # A headline's letters can be too large to be found, so it looks again at so many times fewer pixels.
-_FLAT_SHARE = 0.3  # of a picture in one exact colour
-_TILES, _PRINTED_SHARE = 40, 0.05  # along a photograph's longer side; and of them all
-_WINDOW_SHARE, _WINDOW_SIDE = 0.2, 320  # of the photograph's side, and in pixels
+
+_FLAT_SHARE = 0.3  # A picture with more than this in one exact colour is like a screenshot.
+_TILES = 40  # along a photograph's longer side
+_PRINTED_SHARE = 0.05  # If this many of the tiles look like print, a window on them is looked at closely.
+_WINDOW_SHARE = 0.2  # of the photograph's longer side
+_WINDOW_SIDE = 320  # pixels
+_GLANCED_LINES = 3  # More lines than this in a thumbnail are taken for text without being read.
+
 _MARGIN = 0.15  # of a line's height, above and below. Where letters fill the strip, the model drops spaces.
 _STRIP_HEIGHT = 96  # pixels; twice what the reading model takes
-_GLANCED_LINES, _TRIED_LINES = 3, 4
-_CERTAIN, _SURE, _LIKELY = 0.97, 0.9, 0.7  # the reader's confidence in a line
+_TRIED_LINES = 4  # So many are read to find which way up a page is.
 _LEAST_LETTERS = 4
+
+# These are levels of the reading model's confidence in a line.
+_CERTAIN = 0.97
+_SURE = 0.9
+_LIKELY = 0.7
+
+
+class _ReadLine(NamedTuple):
+    box: Box
+    text: str
+    confidence: float
 
 
 def read(picture: Callable[[int], Image.Image], sort: Sort) -> str:
-    """`picture` gives one whose longer side has about that many pixels, or more."""
+    """Give the text in a picture. `picture(side)` draws it with about that many pixels, or more, on its longer side."""
     if sort != "page" and not _may_have_text(picture, sort):
         return ""
     image = picture(_READING_SIDE)
-    area = _FINDING_AREA * max(1, max(image.size) / min(image.size) / 1.4)
-    area = min(_MOST_AREA, max(area, image.width * image.height * (sort == "drawing")))  # A screen's letters are small.
-    if (boxes := _find(image, area)) and (turns := _quarter_turns(image, boxes)):
-        boxes = _find(image := image.rotate(-90 * turns, expand=True), area)  # Lines are found best upright.
+    area = _finding_area(image, sort)
+    boxes = _find(image, area)
+    turns = _quarter_turns(image, boxes) if boxes else 0
+    if turns:  # Lines are found best upright.
+        image = image.rotate(-90 * turns, expand=True)
+        boxes = _find(image, area)
     boxes += _apart_from(boxes, _find(image, area / _COARSER))
-    found = [(box, *_read_line(image, box)) for box in boxes]
-    found = [(box, text, score) for box, text, score in found if score >= _LIKELY and text]
+    lines = [_ReadLine(box, *_read_line(image, box)) for box in boxes]
+    lines = [line for line in lines if line.confidence >= _LIKELY and line.text]
     # In a script that the model doesn't know, it makes out a letter here and there.
-    if sum(sum(map(str.isalnum, text)) for _, text, score in found if score >= _SURE) < _LEAST_LETTERS:
+    sure_text = "".join(line.text for line in lines if line.confidence >= _SURE)
+    if len(list(filter(str.isalnum, sure_text))) < _LEAST_LETTERS:
         return ""
-    along = np.sum([box[1] - box[0] for box, _, _ in found], axis=0)
+    return mended([in_order(_levelled(lines))])[0]
+
+
+def _finding_area(image: Image.Image, sort: Sort) -> float:
+    """Give the number of pixels at which to look for lines. A picture that is longer than a page gets more."""
+    area = _FINDING_AREA * max(1, max(image.size) / min(image.size) / 1.4)
+    if sort == "drawing":  # A screen's letters are small, so it isn't shrunk.
+        area = max(area, image.width * image.height)
+    return min(_MOST_AREA, area)
+
+
+def _levelled(lines: list[_ReadLine]) -> list[Line]:
+    """Give the lines' edges as they would be if the page weren't skewed."""
+    along = np.sum([line.box[1] - line.box[0] for line in lines], axis=0)
     angle = math.atan2(along[1], along[0])
-    upright = np.array([[math.cos(angle), -math.sin(angle)], [math.sin(angle), math.cos(angle)]])
-    lines = [Line(text, *(box @ upright).min(0), *(box @ upright).max(0)) for box, text, _ in found]
-    return mended([in_order(lines)])[0]
+    turn = np.array([[math.cos(angle), -math.sin(angle)], [math.sin(angle), math.cos(angle)]])
+    return [Line(line.text, *(line.box @ turn).min(0), *(line.box @ turn).max(0)) for line in lines]
 
 
 def _may_have_text(picture: Callable[[int], Image.Image], sort: Sort) -> bool:
-    """The cheap test looks for lines in a thumbnail. Small print doesn't show there, so it first looks for paper."""
+    """Say cheaply whether a picture is worth reading, by looking for lines in a thumbnail.
+
+    Small print doesn't show in a thumbnail, so a photograph is first searched for what looks like printed paper.
+    """
     image = picture(_THUMBNAIL_SIDE)
     colours = image.resize((96, 96), Image.Resampling.NEAREST).getcolors(96 * 96) or []
-    is_flat = max(count for count, _ in colours) > _FLAT_SHARE * 96 * 96  # as a screenshot is
+    is_flat = max(count for count, _ in colours) > _FLAT_SHARE * 96 * 96
     if sort == "drawing":
         return is_flat or _shows_words(image, _CLOSER_SIDE)
-    if (printed := _printed_tiles(image)).mean() >= _PRINTED_SHARE and _shows_print(picture(_CLOSER_SIDE), printed):
+    printed = _printed_tiles(image)
+    if printed.mean() >= _PRINTED_SHARE and _shows_print(picture(_CLOSER_SIDE), printed):
         return True
     return _shows_words(picture(_CLOSER_SIDE), _CLOSER_SIDE) if is_flat else _shows_words(image, _GLANCE_SIDE)
 
 
 def _shows_print(image: Image.Image, printed: NDArray[np.bool_]) -> bool:
-    """Whether there are lines, either way round, in the middle of those tiles."""
+    """Say whether there are lines, either way round, in a window on the middle of the `printed` tiles."""
     middle = np.median(np.argwhere(printed) + 1, axis=0)[::-1] / (np.array(printed.shape[::-1]) + 1) * image.size
     reach = _WINDOW_SHARE * max(image.size) / 2
     window = image.crop((*np.maximum(middle - reach, 0).tolist(), *np.minimum(middle + reach, image.size).tolist()))
-    return any(_long_lines(own, _WINDOW_SIDE) for own in (window, window.rotate(90, expand=True)))
+    return any(_long_lines(turned, _WINDOW_SIDE) for turned in (window, window.rotate(90, expand=True)))
 
 
 def _long_lines(image: Image.Image, side: int) -> list[Box]:
@@ -80,20 +122,20 @@ def _long_lines(image: Image.Image, side: int) -> list[Box]:
 
 
 def _shows_words(image: Image.Image, side: int) -> bool:
-    """Twigs and ripples can pass for a few lines, but not for words."""
-    if len(boxes := _long_lines(image, side)) > _GLANCED_LINES:
+    """Say whether the picture has many lines, or one that reads as a word. Twigs and ripples can pass for a few."""
+    boxes = _long_lines(image, side)
+    if len(boxes) > _GLANCED_LINES:
         return True
     lines = (_read_line(image, box) for box in boxes)
     return any(len(text) >= _LEAST_LETTERS and score >= _LIKELY for text, score in lines)
 
 
 def _printed_tiles(image: Image.Image) -> NDArray[np.bool_]:
-    """Which of its tiles look like print on paper: pale, flecked, and as light as their neighbours."""
+    """Find which tiles look like print on paper: pale, flecked, and as light as their neighbours."""
     columns, rows = (max(2, round(_TILES * side / max(image.size))) for side in image.size)
     pixels = np.asarray(image.resize((12 * columns, 12 * rows), Image.Resampling.BOX).convert("HSV"), np.float32)
-    _, saturation, value = (
-        pixels.reshape(rows, 12, columns, 12, 3).transpose(4, 0, 2, 1, 3).reshape(3, rows, columns, -1)
-    )
+    tiles = pixels.reshape(rows, 12, columns, 12, 3).transpose(4, 0, 2, 1, 3)
+    _, saturation, value = tiles.reshape(3, rows, columns, -1)  # each [rows, columns, a tile's pixels]
     light = value.max(2)
     is_pale = (saturation.mean(2) < 120) & (light > 110) & (value.mean(2) > 0.7 * light)
     light = np.where(is_pale & (value.std(2) > 0.025 * light), light, np.nan)
@@ -102,21 +144,22 @@ def _printed_tiles(image: Image.Image) -> NDArray[np.bool_]:
 
 
 def _find(image: Image.Image, area: float) -> list[Box]:
-    """The lines, as seen with the picture shrunk to that many pixels."""
+    """Find the lines, with the picture scaled to about `area` pixels. Their boxes are in the picture's own pixels."""
     scale = min(2.0, math.sqrt(area / (image.width * image.height)))
-    size = [max(32, round(side * scale / 32) * 32) for side in image.size]
-    small = image.resize((size[0], size[1]), Image.Resampling.BILINEAR, reducing_gap=2).convert("RGB")
-    step = size[1] if size[0] * size[1] <= _WHOLE_AREA else max(32, int(_BAND_AREA / size[0]) // 32 * 32)
+    width, height = (max(32, round(side * scale / 32) * 32) for side in image.size)  # The model wants 32s.
+    scaled = image.resize((width, height), Image.Resampling.BILINEAR, reducing_gap=2).convert("RGB")
+    band = height if width * height <= _WHOLE_AREA else max(32, int(_BAND_AREA / width) // 32 * 32)
     found: list[Box] = []
-    for start in range(0, size[1], step):
+    for start in range(0, height, band):
         top = max(0, start - _OVERLAP)
-        boxes = _find_in(small.crop((0, top, size[0], min(size[1], start + step + _OVERLAP)))) + np.array([0, top])
-        found += _apart_from(found, [box for box in boxes if start - 16 <= box[:, 1].mean() < start + step + 16])
-    return [(box * np.divide(image.size, size)).astype(np.float32) for box in found]
+        bottom = min(height, start + band + _OVERLAP)
+        boxes = _find_in(scaled.crop((0, top, width, bottom))) + np.array([0, top])
+        found += _apart_from(found, [box for box in boxes if start - 16 <= box[:, 1].mean() < start + band + 16])
+    return [(box * np.divide(image.size, (width, height))).astype(np.float32) for box in found]
 
 
 def _find_in(image: Image.Image) -> NDArray[Any]:
-    """Without its blank margins: the model misses a lone line in a wide, empty space."""
+    """Run the model that finds lines. Blank margins are cut off, since it misses a lone line in a wide, empty space."""
     filled = ImageChops.difference(image, Image.new("RGB", image.size, image.getpixel((0, 0)))).getbbox()
     if not filled:
         return np.zeros((0, 4, 2))
@@ -127,25 +170,28 @@ def _find_in(image: Image.Image) -> NDArray[Any]:
 
 
 def _apart_from(boxes: list[Box], others: list[Box]) -> list[Box]:
-    """Those of the others that lie over none of these."""
+    """Give those of `others` that lie over none of `boxes`."""
 
     def holds_middle(outer: Box, inner: Box) -> bool:
-        edges, towards = np.roll(outer, -1, 0) - outer, inner.mean(0) - outer
+        edges = np.roll(outer, -1, 0) - outer
+        towards = inner.mean(0) - outer
         return bool((edges[:, 0] * towards[:, 1] >= edges[:, 1] * towards[:, 0]).all())
 
-    return [own for own in others if not any(holds_middle(own, box) or holds_middle(box, own) for box in boxes)]
+    return [other for other in others if not any(holds_middle(other, box) or holds_middle(box, other) for box in boxes)]
 
 
 def _sides(box: Box) -> tuple[float, float]:
+    """Give a box's width and height."""
     return float(np.linalg.norm(box[1] - box[0])), float(np.linalg.norm(box[3] - box[0]))
 
 
 def _quarter_turns(image: Image.Image, boxes: list[Box]) -> int:
-    """A page can be scanned any way up. Its longest lines read best the right way."""
+    """Count the quarter turns clockwise that set the page upright, which is how its longest lines read best."""
     longest = sorted(boxes, key=lambda box: -max(_sides(box)))[:_TRIED_LINES]
-    first = int(sum(_sides(box)[1] - _sides(box)[0] for box in boxes) > 0)
+    is_sideways = sum(height - width for width, height in map(_sides, boxes)) > 0
     scores = {}
-    for turns in (first, first + 2):
+    possible_turns = (1, 3) if is_sideways else (0, 2)
+    for turns in possible_turns:
         scores[turns] = np.mean([_read_line(image, np.roll(box, turns, 0))[1] for box in longest])
         if scores[turns] >= _SURE:
             break
@@ -153,17 +199,23 @@ def _quarter_turns(image: Image.Image, boxes: list[Box]) -> int:
 
 
 def _read_line(image: Image.Image, box: Box) -> tuple[str, float]:
-    """With a margin first. A blurred line's box is loose already, and a margin then takes in its neighbours."""
+    """Give a line's text, and the model's confidence in it.
+
+    It is read with a margin, and if that leaves doubt, without. A blurred line's box is loose already, and a margin
+    then takes in its neighbours.
+    """
     margin = _MARGIN * (box[3] - box[0])
     wider = np.clip(box + np.array([-margin, -margin, margin, margin]), 0, image.size).astype(np.float32)
-    if (first := _read_strip(image, wider))[1] >= _CERTAIN:
-        return first
-    return max(first, _read_strip(image, box), key=lambda read: read[1])
+    text, confidence = _read_strip(image, wider)
+    if confidence >= _CERTAIN:
+        return text, confidence
+    return max((text, confidence), _read_strip(image, box), key=lambda reading: reading[1])
 
 
 def _read_strip(image: Image.Image, box: Box) -> tuple[str, float]:
+    """Cut a box out as a level strip, and run the reading model on it."""
     width, height = (max(1, round(side * min(1, _STRIP_HEIGHT / max(1, _sides(box)[1])))) for side in _sides(box))
-    if width > 200 * height:  # a rule
+    if width > 200 * height:  # It is a ruled line.
         return "", 0.0
     corners = box[[0, 3, 2, 1]].ravel().tolist()
     strip = image.transform((width, height), Image.Transform.QUAD, corners, Image.Resampling.BICUBIC)
@@ -173,7 +225,7 @@ def _read_strip(image: Image.Image, box: Box) -> tuple[str, float]:
 
 @cache
 def _engine() -> Any:
-    """It is given its models' paths, or it would look for them online."""
+    """Load the models, and lower this process's priority. RapidOCR would look online unless given their paths."""
     os.nice(10)
     models = Path(rapidocr.__file__).parent / "models"
     return rapidocr.RapidOCR(

@@ -14,55 +14,74 @@ _LONGEST_PART = 1 << 18  # characters, of a member that is text
 
 
 def valid(text: str) -> str:
-    """Without halves of surrogate pairs, which are no characters."""
+    """Replace any halves of surrogate pairs, which are no characters."""
     return text if text.isascii() else text.encode(errors="replace").decode()
 
 
 def finished(parts: Iterable[Part], masked: bool) -> Iterator[Part]:
-    """Those of one document."""
-    headings = _Headings(masked)
-    secret: Carry | None = None
+    """Normalise the parts of one document, end each with a line end, and take out secrets and base64."""
+    headings = _HeadingMasker(masked)
+    secret: Carry | None = None  # A key can run on from one part into the next.
     for part in parts:
         raw = normalise(valid(part.text)).strip("\n") + "\n"
-        text, secret = mask(raw, secret) if masked else (raw, None)
+        text = raw
+        if masked:
+            text, secret = mask(raw, secret)
         place = headings.tidied(part.place, raw, text)
         yield Part(without_base64(text, False)[0], place)
 
 
 def parts_of_text(blocks: Iterable[Block]) -> Iterator[Part]:
-    """A member's text, which is masked already: a part for each section, and several for a long one."""
-    text, line, place = "", 1, Place()
+    """Divide a member's text, which is masked already, into a part for each section, or several for a long one."""
+    text = ""  # all that isn't yet in a part
+    line = 1  # on which it starts
+    place = Place()  # of the section in which it starts
     for block in blocks:
-        begins = len(text)
+        block_start = len(text)
         text += block.text
         if not block.start.offset and block.start.outline:
             place = block.start.outline.place
-        ends = [(max(0, begins + start), own) for start, own in block.sections]
-        ends += [(len(text), ends[-1][1] if ends else place)] if len(text) > _LONGEST_PART else []
         taken = 0
-        for end, following in ends:
-            yield Part(own := text[taken:end], place, line)
-            line, place, taken = line + own.count("\n"), following, max(taken, end)
+        for section in block.sections:
+            end = max(0, block_start + section.start)
+            yield Part(text[taken:end], place, line)
+            line += text.count("\n", taken, end)
+            place = section.place
+            taken = max(taken, end)
+        if len(text) > _LONGEST_PART:
+            yield Part(text[taken:], place, line)
+            line += text.count("\n", taken)
+            taken = len(text)
         text = text[taken:]
     yield Part(text, place, line)
 
 
-class _Headings:
-    """A document's headings are stored and shown apart from its text, and must hold nothing that is masked there."""
+class _HeadingMasker:
+    """Masks a document's headings. They are stored and shown apart from its text, and must not reveal its secrets."""
 
     def __init__(self, masked: bool) -> None:
-        self._masked, self._known = masked, dict[str, str]()
+        self._masked = masked
+        self._known: dict[str, str] = {}
 
     def tidied(self, place: Place, raw: str, text: str) -> Place:
-        """`raw` and `text` are the part before and after masking."""
-        mail = place.mail
-        for heading in {*place.headings, *place.labels, *((mail.subject, mail.sender) if mail else ())}:
+        """Normalise and mask the place's headings, labels, subject and sender.
+
+        `raw` and `text` are the part that has this place, before and after masking.
+        """
+
+        def tidy(heading: str) -> str:
             if heading not in self._known:
-                own = normalise(valid(heading))
-                is_secret = raw != text and " ".join(raw.split()).count(own) > " ".join(text.split()).count(own)
-                self._known[heading] = MASK if own and is_secret else mask(own)[0] if self._masked else own
-        tidy = self._known.__getitem__
-        mail = mail and Envelope(tidy(mail.subject), tidy(mail.sender), mail.date)
-        return replace(
-            place, headings=tuple(map(tidy, place.headings)), labels=tuple(map(tidy, place.labels)), mail=mail
-        )
+                self._known[heading] = self._mask(normalise(valid(heading)), raw, text)
+            return self._known[heading]
+
+        mail = place.mail
+        if mail:
+            mail = Envelope(tidy(mail.subject), tidy(mail.sender), mail.date)
+        headings = tuple(map(tidy, place.headings))
+        return replace(place, headings=headings, labels=tuple(map(tidy, place.labels)), mail=mail)
+
+    def _mask(self, heading: str, raw: str, text: str) -> str:
+        """Mask a heading. If masking the part took it out there, the words around it have shown it to be a secret."""
+        if heading and raw != text and " ".join(raw.split()).count(heading) > " ".join(text.split()).count(heading):
+            return MASK
+        return mask(heading)[0] if self._masked else heading

@@ -11,6 +11,8 @@ _COLUMN_CHARACTERS = 22  # Shorter lines side by side are a table's cells, and a
 
 
 class Line(NamedTuple):
+    """A line that OCR has read, and its edges on the upright page."""
+
     text: str
     left: float
     top: float
@@ -19,39 +21,68 @@ class Line(NamedTuple):
 
 
 def in_order(lines: Sequence[Line]) -> str:
-    text = "\n\n".join(_blocks(lines, median(line.bottom - line.top for line in lines))) if lines else ""
+    """Join the lines into paragraphs, and mark each hyphen that ends a line between two letters."""
+    if not lines:
+        return ""
+    line_height = median(line.bottom - line.top for line in lines)
+    text = "\n\n".join(_paragraphs(lines, line_height))
     return re.sub(r"(?<=[^\W\d_])-\n(?=[^\W\d_])", AT_A_LINES_END, text)
 
 
-def _blocks(lines: Sequence[Line], height: float) -> Iterator[str]:
-    """Part them at a gutter between columns, or else at the widest gap between paragraphs."""
-    for gutter in _gaps([(line.left + height / 4, line.right - height / 4) for line in lines]):
-        sides = (
-            [line for line in lines if line.left + line.right < 2 * gutter[1]],
-            [line for line in lines if line.left + line.right >= 2 * gutter[1]],
-        )
-        if all(len(side) > 2 and median(len(line.text) for line in side) >= _COLUMN_CHARACTERS for side in sides):
-            yield from (block for side in sides for block in _blocks(side, height))
-            return
-    middles = [(line.top + line.bottom) / 2 for line in lines]
-    gaps = _gaps([(middle, middle) for middle in middles])
-    pitch = median([width for width, _ in gaps if width > height / 2] or [height])
-    if gaps and gaps[0][0] > 1.3 * max(pitch, height):
-        for is_above in (True, False):
-            half = [line for line, middle in zip(lines, middles, strict=True) if (middle < gaps[0][1]) == is_above]
-            yield from _blocks(half, height)
+def _paragraphs(lines: Sequence[Line], line_height: float) -> Iterator[str]:
+    """Part the lines in two again and again, at a gutter or else between paragraphs, and give each piece's text."""
+    halves = _parted_at_a_gutter(lines, line_height) or _parted_between_paragraphs(lines, line_height)
+    if not halves:
+        yield _read_across(lines)
         return
+    for half in halves:
+        yield from _paragraphs(half, line_height)
+
+
+def _parted_at_a_gutter(lines: Sequence[Line], line_height: float) -> tuple[list[Line], list[Line]] | None:
+    """Give the lines to the left and to the right of the widest gap that has columns of prose on both sides."""
+    for _, gutter in _gaps([(line.left + line_height / 4, line.right - line_height / 4) for line in lines]):
+        left = [line for line in lines if line.left + line.right < 2 * gutter]
+        right = [line for line in lines if line.left + line.right >= 2 * gutter]
+        if _is_a_column(left) and _is_a_column(right):
+            return left, right
+    return None
+
+
+def _is_a_column(lines: list[Line]) -> bool:
+    return len(lines) > 2 and median(len(line.text) for line in lines) >= _COLUMN_CHARACTERS
+
+
+def _parted_between_paragraphs(lines: Sequence[Line], line_height: float) -> tuple[list[Line], list[Line]] | None:
+    """Give the lines above and below the widest gap, if that is clearly wider than the usual one."""
+    gaps = _gaps([(_middle(line), _middle(line)) for line in lines])
+    if not gaps:
+        return None
+    usual = median([width for width, _ in gaps if width > line_height / 2] or [line_height])
+    widest, level = gaps[0]
+    if widest <= 1.3 * max(usual, line_height):
+        return None
+    return [line for line in lines if _middle(line) < level], [line for line in lines if _middle(line) >= level]
+
+
+def _read_across(lines: Sequence[Line]) -> str:
+    """Give the text from top to bottom. Lines that are level with each other are joined from left to right."""
     rows: list[list[Line]] = []
-    for middle, line in sorted(zip(middles, lines, strict=True)):
-        if not rows or middle - (rows[-1][0].top + rows[-1][0].bottom) / 2 > (line.bottom - line.top) / 2:
+    for line in sorted(lines, key=lambda line: (_middle(line), line)):
+        if not rows or _middle(line) - _middle(rows[-1][0]) > (line.bottom - line.top) / 2:
             rows.append([])
         rows[-1].append(line)
-    yield "\n".join(" ".join(line.text for line in sorted(row, key=lambda line: line.left)) for row in rows)
+    return "\n".join(" ".join(line.text for line in sorted(row, key=lambda line: line.left)) for row in rows)
+
+
+def _middle(line: Line) -> float:
+    return (line.top + line.bottom) / 2
 
 
 def _gaps(spans: list[tuple[float, float]]) -> list[tuple[float, float]]:
-    """The width and the middle of each stretch that none of them covers, the widest first."""
-    gaps, reach = [], None
+    """Give the width and the middle of each stretch that no span covers, the widest first."""
+    gaps = []
+    reach = None
     for start, end in sorted(spans):
         if reach is not None and start > reach:
             gaps.append((start - reach, (start + reach) / 2))

@@ -7,9 +7,10 @@ from typing import Any, Literal, NamedTuple
 from hare_cli.files.compression import SUFFIX
 from hare_cli.types import Unit
 
-SHARED_VERSION = 3  # of what every reader's text goes through: decoding, ../secrets and ../generated.py
+# This is the version of what every reader's text goes through: decoding, ../secrets and ../generated.py.
+SHARED_VERSION = 3
 
-# What a reader's module has:
+# A reader's module has one function, which depends on its kind:
 #   text       `lines(text, within)`, which gives a line for each line, so that a growing file can be resumed
 #   document   `parts(data, given)`, which reads it whole, in the worker process, and can give attachments too
 #   container  `members(stream, size, start)`, also in the worker process. Each member goes to a reader of its own.
@@ -17,6 +18,8 @@ Kind = Literal["text", "document", "container"]
 
 
 class Format(NamedTuple):
+    """A kind of file, and the module that reads it."""
+
     name: str  # also that of its module in this folder
     extensions: str
     kind: Kind = "text"
@@ -27,12 +30,12 @@ class Format(NamedTuple):
 
     @property
     def reader(self) -> str:
-        """What a file's record says of how it was read or skipped."""
+        """Give the name and version that a file's record keeps of the reader that read or skipped it."""
         return f"{self.name} {self.version}.{SHARED_VERSION}"
 
     @property
     def is_extracted(self) -> bool:
-        """Its lines are not those of its file."""
+        """Say whether the lines that are searched are extracted from the file, rather than being its own."""
         return self.kind != "text"
 
     @property
@@ -84,11 +87,11 @@ _ROTATED = re.compile(rf"([.-]\d[\d._-]*)?({SUFFIX})?\Z")
 
 
 def extension(path: str) -> str:
-    """In lower case, and before any rotation suffix: that of app.LOG.2.gz is `log`."""
+    """Give a path's extension in lower case, from before any rotation suffix: that of app.LOG.2.gz is `log`."""
     _, dot, last = _ROTATED.sub("", path.rpartition("/")[2].lower(), count=1).rpartition(".")
     return last if dot else ""
 
 
 def format_of(path: str) -> Format:
-    """By its name alone."""
+    """Give the format that a path's name alone suggests."""
     return _BY_EXTENSION.get(extension(path), PLAIN)

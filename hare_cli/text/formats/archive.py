@@ -1,4 +1,4 @@
-"""Zip and tar. Members are read as streams, and nothing is written under their names."""
+"""Reads zip and tar archives. Members are read as streams, and nothing is written under their names."""
 
 import io
 import stat
@@ -23,16 +23,20 @@ from .results import IgnoreFile, Member, Origin
 if sys.version_info >= (3, 14):
     import tarfile
     import zipfile
-else:  # the same modules, with zstd
+else:  # These are the same modules, with zstd added.
     from backports.zstd import tarfile, zipfile
 
 _LONGEST_IGNORE_FILE = 1 << 20
-_IS_ENCRYPTED, _IS_UTF8 = 0x1, 0x800
+_IS_ENCRYPTED = 0x1  # This and the next are flags of a zip's member.
+_IS_UTF8 = 0x800
 _DEFLATE64 = 9
 
 
 def members(stream: IO[bytes], size: int, start: Origin) -> Iterator[Member | IgnoreFile | Marker]:
-    """A tar is gone through twice, since an ignore file or a marker can come after what it keeps out."""
+    """Give the archive's ignore files and markers, and then its members from `start` on.
+
+    It is gone through twice, since an ignore file or a marker can come after what it keeps out.
+    """
     stream.seek(0)
     listing = _Zip(stream, size).members if stream.read(2) == b"PK" else partial(_in_tar, stream, size)
     count = 0
@@ -66,14 +70,18 @@ def too_many() -> Skip:
     return Skip("too large", f"it has over {limits.MEMBERS:,} members")
 
 
+def _entries_in_zip64(stream: IO[bytes], size: int) -> int:
+    """Give the number of entries that a Zip64's end record states, or 0 if the zip has no such record."""
+    stream.seek(max(0, size - 100))
+    end_record = stream.read().partition(b"PK\6\6")[2]
+    return struct.unpack_from("<28xQ", end_record)[0] if len(end_record) > 36 else 0
+
+
 class _Zip:
     def __init__(self, stream: IO[bytes], size: int) -> None:
-        stream.seek(max(0, size - 100))
-        if (
-            len(end := stream.read().partition(b"PK\6\6")[2]) > 36
-            and struct.unpack_from("<28xQ", end)[0] > 2 * limits.MEMBERS
-        ):
-            raise too_many()  # Even listing them would take long. As many again may be folders.
+        # Even listing so many would take long. Twice the limit is allowed, since some entries are folders.
+        if _entries_in_zip64(stream, size) > 2 * limits.MEMBERS:
+            raise too_many()
         try:
             self._zip = zipfile.ZipFile(stream)
         except zipfile.BadZipFile as error:
@@ -88,7 +96,8 @@ class _Zip:
             name = info.filename
             if not info.flag_bits & _IS_UTF8 and name == info.orig_filename and not name.isascii():
                 name = decode_lines(name.encode("cp437"), self._codec, is_all=True)[0]
-            if not (name := name.replace("\\", "/")).endswith("/"):
+            name = name.replace("\\", "/")
+            if not name.endswith("/"):
                 yield Member(name, info.file_size, partial(self._open, info))
 
     def _open(self, info: Any) -> IO[bytes]:
@@ -106,7 +115,7 @@ class _Zip:
 class _StrictInfo(tarfile.TarInfo):
     @classmethod
     def fromtarfile(cls, archive: Any) -> Self:
-        """tarfile takes a bad header, after the first, for the archive's end."""
+        """Read a header, and raise Skip if it is bad. tarfile would take any bad one but the first for the end."""
         try:
             return super().fromtarfile(archive)
         except tarfile.HeaderError as error:
@@ -127,9 +136,8 @@ def _in_tar(stream: IO[bytes], size: int) -> Iterator[Member]:
         if archive.offset > limit:  # Even passing over a member takes expanding it.
             raise expands_past(limit)
         if not info.isdir():
-            yield Member(
-                decode(info.name.encode(errors="surrogateescape")), info.size, partial(_open_in_tar, archive, info)
-            )
+            name = decode(info.name.encode(errors="surrogateescape"))
+            yield Member(name, info.size, partial(_open_in_tar, archive, info))
 
 
 def _open_in_tar(archive: Any, info: Any) -> IO[bytes]:

@@ -1,4 +1,4 @@
-"""Source code. It is searched as it is, and each definition at the margin starts a section."""
+"""Reads source code. It is searched as it is, and each definition at the margin starts a section."""
 
 import re
 
@@ -13,25 +13,33 @@ _LONG_STRING = re.compile("\"\"\"|'''")
 
 
 def step(outline: Outline, line: str) -> int | None:
-    was_quoted, is_short = bool(outline.fence), len(line) <= LONGEST_LINE
+    """Start a section if the line opens a definition. The comments and decorators above it join that section."""
+    was_in_a_string = bool(outline.fence)
     for quotes in _LONG_STRING.findall(line):
-        outline.fence = "" if quotes == outline.fence else outline.fence or quotes
+        if not outline.fence:
+            outline.fence = quotes
+        elif quotes == outline.fence:
+            outline.fence = ""
+    is_code = len(line) <= LONGEST_LINE and not was_in_a_string
     is_inner = line[0] in " \t\n)]{}" or line.rstrip() == "end"
-    if (
-        is_short
-        and not was_quoted
-        and (line.startswith(_LEADS_IN) or (outline.candidate and is_inner and line.strip()))
-    ):
+    continues_a_decorator = outline.candidate and is_inner and line.strip()
+    if is_code and (line.startswith(_LEADS_IN) or continues_a_decorator):
         outline.lead += len(line)
-        outline.candidate = "@" if line[0] == "@" else outline.candidate  # A decorator can run over several lines.
+        if line[0] == "@":
+            outline.candidate = "@"
         return None
-    lead, follows_text = outline.lead, outline.follows_text
-    outline.lead, outline.candidate, outline.follows_text = 0, "", not is_inner
-    if is_inner or was_quoted or not is_short:
+
+    lead = outline.lead
+    follows_a_statement = outline.follows_text
+    outline.lead = 0
+    outline.candidate = ""
+    outline.follows_text = not is_inner
+    if is_inner or not is_code:
         return None
     name = block_defined(line.rstrip())
     # A run of one-line definitions stays together. Any other statement ends the definition above it.
-    if (outline.headings and not follows_text) or (name and not outline.headings):
-        outline.enter(1, name or "")
-        return lead
-    return None
+    starts_a_section = not follows_a_statement if outline.headings else bool(name)
+    if not starts_a_section:
+        return None
+    outline.enter(1, name or "")
+    return lead

@@ -1,4 +1,4 @@
-"""EPUB: the pages that its spine lists, in their order."""
+"""Reads the pages that an EPUB's spine lists, in their order."""
 
 from collections.abc import Iterator
 
@@ -20,15 +20,26 @@ def parts(data: bytes, given: Given) -> Iterator[Part]:
     top = container.removesuffix(_CONTAINER)
     main = top + package.xml(container).find(".//{*}rootfile").get("full-path")
     book = package.xml(main)
-    items = {item.get("id"): resolved(main, item.get("href", "")) for item in book.iter("{*}item")}
-    pages = [page for listed in book.iter("{*}itemref") if (page := items.get(listed.get("idref"), "")) in package]
-    if (listing := f"{top}META-INF/encryption.xml") in package:  # It may list only fonts.
-        locked = {resolved(top, own.get("URI", "")) for own in package.xml(listing).iter("{*}CipherReference")}
-        if any(page.lower() in map(str.lower, locked) for page in pages):
-            raise Skip("encrypted", "it is under DRM")
+    page_by_id = {item.get("id"): resolved(main, item.get("href", "")) for item in book.iter("{*}item")}
+    spine = [page_by_id.get(reference.get("idref"), "") for reference in book.iter("{*}itemref")]
+    pages = [page for page in spine if page in package]
+    _refuse_if_under_drm(package, top, pages)
     divider = Divider(book.findtext("{*}metadata//{*}title"))
     for page in dict.fromkeys(pages):
         text, headings = text_of(decode(package.read(page)), is_xml=True, masked=given.masked)
-        title = headings.pop(0).end if headings and headings[0].level == 0 else 0  # It is no part of the page.
-        shifted = [heading._replace(start=heading.start - title, end=heading.end - title) for heading in headings]
-        yield from divider.parts(text[title:], shifted)
+        start = 0
+        if headings and headings[0].level == 0:  # A page's <title> is no part of its text.
+            start = headings.pop(0).end
+        shifted = [heading._replace(start=heading.start - start, end=heading.end - start) for heading in headings]
+        yield from divider.parts(text[start:], shifted)
+
+
+def _refuse_if_under_drm(package: Package, top: str, pages: list[str]) -> None:
+    """Raise Skip if any page is encrypted. Many books encrypt only their fonts."""
+    listing = f"{top}META-INF/encryption.xml"
+    if listing not in package:
+        return
+    references = package.xml(listing).iter("{*}CipherReference")
+    encrypted = {resolved(top, reference.get("URI", "")).lower() for reference in references}
+    if any(page.lower() in encrypted for page in pages):
+        raise Skip("encrypted", "it is under DRM")

@@ -5,18 +5,24 @@ from ..secrets.values import MASK
 from .grid import Grid
 from .headings import Heading
 
-PARAGRAPH, LINE, CELL, SPACE = "\n\n", "\n", " | ", " "
+# These are the gaps that can be left between two texts.
+PARAGRAPH = "\n\n"
+LINE = "\n"
+CELL = " | "
+SPACE = " "
 _STRENGTHS = {gap: n for n, gap in enumerate(("", SPACE, CELL, LINE, PARAGRAPH))}
 
 
 class Flow:
     def __init__(self, masked: bool = True) -> None:
-        """If it is `masked`, what is written in a column of secrets is. The reader tells `grid` where the cells are."""
+        """If `masked`, text in a table's column of secrets is masked. The reader tells `grid` where the cells are."""
         self.grid = Grid()
         self._masked = masked
         self._pieces: list[str] = []
-        self._gap, self.length = "", 0
-        self._opened = 0, 0  # the length, and the number of pieces, where the last heading began
+        self._gap = ""
+        self.length = 0
+        self._heading_start = 0  # in the text
+        self._heading_piece = 0  # the number of its first piece
         self.headings: list[Heading] = []
 
     @property
@@ -24,6 +30,7 @@ class Flow:
         return "".join(self._pieces)
 
     def write(self, text: str) -> None:
+        """Add text, after the gap that was left before it."""
         self.grid.note(f" {text}" if self._gap else text)
         if self._masked and self.grid.is_in_a_secret and text.strip():
             if self._pieces[-1:] == [MASK] and not self._gap:  # One word can be written in several runs.
@@ -33,20 +40,25 @@ class Flow:
         if text:
             gap = self._gap if self.length else ""
             self._pieces += [gap, text]
-            self._gap, self.length = "", self.length + len(gap) + len(text)
+            self._gap = ""
+            self.length = self.length + len(gap) + len(text)
 
     def leave(self, gap: str) -> None:
-        """Of several gaps with no text between them, the widest counts."""
+        """Leave a gap before the next text. Of several gaps with no text between them, the widest counts."""
         self._gap = max(self._gap, gap, key=_STRENGTHS.__getitem__)
 
     def leave_only(self, gap: str) -> None:
-        """At the end of a cell or a row, whose last paragraph would leave more."""
+        """Leave this gap even if a wider one was left, as a cell's last paragraph does."""
         self._gap = gap
 
     def open_heading(self) -> None:
-        self._opened = self.length, len(self._pieces)
+        """Note that a heading may start here. It is one only if `close_heading` follows."""
+        self._heading_start = self.length
+        self._heading_piece = len(self._pieces)
 
     def close_heading(self, level: int) -> None:
-        if self.length > self._opened[0]:
-            self.headings.append(Heading(self._opened[0], self.length, level, "".join(self._pieces[self._opened[1] :])))
+        """Make a heading of what was written since `open_heading`, if anything was."""
+        if self.length > self._heading_start:
+            text = "".join(self._pieces[self._heading_piece :])
+            self.headings.append(Heading(self._heading_start, self.length, level, text))
         self.open_heading()

@@ -19,22 +19,23 @@ class Heading(NamedTuple):
 
 
 class Divider:
-    """For one document. A heading holds for the pages after it too."""
+    """Divides one document, a page at a time. A heading holds for the pages after it too."""
 
     def __init__(self, title: str | None = None) -> None:
         self._outline = Outline()
         self._enter(0, title or "")
 
     def parts(self, text: str, headings: Iterable[Heading] = (), place: Place = _NOWHERE) -> Iterator[Part]:
-        """A heading with nothing under it joins the next."""
-        start = body = 0
+        """Give a part for each section of the text. A heading with nothing under it joins the next section."""
+        part_start = 0
+        body_start = 0
         for heading in headings:
-            if text[body : heading.start].strip() or heading.start - start > LONGEST_LEAD:
-                yield self._part(text[start : heading.start], place)
-                start = heading.start
+            if text[body_start : heading.start].strip() or heading.start - part_start > LONGEST_LEAD:
+                yield self._part(text[part_start : heading.start], place)
+                part_start = heading.start
             self._enter(heading.level, heading.text)
-            body = heading.end
-        yield self._part(text[start:], place)
+            body_start = heading.end
+        yield self._part(text[part_start:], place)
 
     def _enter(self, level: int, heading: str) -> None:
         self._outline.enter(level, heading.encode(errors="replace").decode())
@@ -42,5 +43,5 @@ class Divider:
             self._outline.labels = self._outline.place.headings
 
     def _part(self, text: str, place: Place) -> Part:
-        own = self._outline.place
-        return Part(text, replace(place, headings=own.headings, labels=own.labels))
+        section = self._outline.place
+        return Part(text, replace(place, headings=section.headings, labels=section.labels))

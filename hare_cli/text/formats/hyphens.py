@@ -13,7 +13,7 @@ _WORD = re.compile(r"\w+(?:-\w+)*")
 
 
 def mended(pages: Sequence[str]) -> list[str]:
-    """The document's own spelling decides, and then an English word list."""
+    """Join the words that are broken at lines' ends. The document's own spelling decides how, and then a word list."""
     if not any(AT_A_LINES_END in page for page in pages):
         return list(pages)
     used = {word for page in pages for word in _WORD.findall(page.lower())}
@@ -21,15 +21,20 @@ def mended(pages: Sequence[str]) -> list[str]:
 
 
 def _joint(before: str, after: str, used: Container[str]) -> str:
-    """Where nothing decides, a soft hyphen: the word is then found whole, and by its halves."""
-    left, right = before.lower().rpartition("-")[2], after.lower().partition("-")[0]
+    """Give what goes between the two halves: a hyphen or nothing. `used` has the document's words, in lower case.
+
+    Where nothing decides, it is a soft hyphen, so that the word is found whole and by its halves.
+    """
+    left = before.lower().rpartition("-")[2]
+    right = after.lower().partition("-")[0]
     if f"{before}-{after}".lower() in used or not (left[-1:].isalpha() and right[:1].isalpha()):
         return "-"
-    if (before + after).lower() in used or (
-        after[0].isupper() == before[-1].isupper() and left + right in english_words()
-    ):
+    if (before + after).lower() in used:
         return ""
-    is_a_compound = "-" in before + after or after[0].isupper() != before[-1].isupper()
-    return (
-        "-" if is_a_compound or all(len(own) > 2 and own in english_words() for own in (left, right)) else SOFT_HYPHEN
-    )
+    if after[0].isupper() != before[-1].isupper():
+        return "-"
+    if left + right in english_words():
+        return ""
+    if "-" in before + after or all(len(half) > 2 and half in english_words() for half in (left, right)):
+        return "-"
+    return SOFT_HYPHEN

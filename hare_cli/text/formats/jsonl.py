@@ -1,29 +1,29 @@
-"""JSON Lines, without the brackets and escapes: each record becomes `key=value key="some words"`."""
+"""Reads JSON Lines without the brackets and escapes: each record becomes `key=value key="some words"`."""
 
 import json
 from collections.abc import Iterator
 from typing import Any
 
 from ..secrets.masks import has_a_hint, mask_field
-from .results import Lines, Within
+from .results import ReadLines, Within
 
 
 class _Number(str):
-    """As it is written, so that 1.10 isn't 1.1."""
+    """A number that keeps the form in which it is written, so that 1.10 doesn't become 1.1."""
 
 
 _DECODER = json.JSONDecoder(strict=False, parse_float=_Number, parse_int=_Number, parse_constant=_Number)
 
 
-def lines(text: str, within: Within) -> Lines:
+def lines(text: str, within: Within) -> ReadLines:
     return flattened(text, ("{", "[", '"'), within.masked)
 
 
-def flattened(text: str, opening: tuple[str, ...], masked: bool) -> Lines:
-    """Lines that start in another way, or aren't JSON, stay as they are."""
+def flattened(text: str, opening: tuple[str, ...], masked: bool) -> ReadLines:
+    """Flatten each line of JSON that starts with one of the `opening` characters. Other lines stay as they are."""
     masked = masked and has_a_hint(text)
     found = (_flatten(line, masked) if line.lstrip().startswith(opening) else line for line in text.split("\n"))
-    return Lines("\n".join(found), reshaped=text.lstrip().startswith(opening))
+    return ReadLines("\n".join(found), reshaped=text.lstrip().startswith(opening))
 
 
 def _flatten(line: str, masked: bool) -> str:
@@ -36,17 +36,34 @@ def _flatten(line: str, masked: bool) -> str:
 
 
 def _pairs(value: Any, key: str, label: str, masked: bool) -> Iterator[str]:
-    """`key` has those above it, with dots between. `label` is what may call the value a secret."""
+    """Give `key=value` for each value within this one.
+
+    `key` is the path to the value, with dots between its names. `label` is the name that may show it to be a secret.
+    """
     if isinstance(value, dict):
-        for name, member in value.items():
-            named = value.get("name", value.get("key")) if name == "value" and isinstance(member, str) else None
-            yield from _pairs(member, f"{key}.{name}" if key else name, named if type(named) is str else name, masked)
-    elif isinstance(value, list) and any(isinstance(member, dict | list) for member in value):
-        for member in value:
-            yield from _pairs(member, key, label, masked)
+        for name, inner in value.items():
+            yield from _pairs(inner, f"{key}.{name}" if key else name, _label_of(name, value), masked)
+    elif isinstance(value, list) and any(isinstance(item, dict | list) for item in value):
+        for item in value:
+            yield from _pairs(item, key, label, masked)
     else:
-        text = ", ".join(_text(own, label, masked) for own in (value if isinstance(value, list) else [value]))
-        yield text if not key else f"{key}={text}" if text.split() == [text] else f'{key}="{text.strip()}"'
+        items = value if isinstance(value, list) else [value]
+        text = ", ".join(_text(item, label, masked) for item in items)
+        if not key:
+            yield text
+        elif text.split() == [text]:
+            yield f"{key}={text}"
+        else:
+            yield f'{key}="{text.strip()}"'
+
+
+def _label_of(name: str, fields: dict[str, Any]) -> str:
+    """Give a field's name. In {"name": "password", "value": "..."}, it is the other field that names the value."""
+    if name == "value" and isinstance(fields[name], str):
+        label = fields.get("name", fields.get("key"))
+        if type(label) is str:  # A _Number is no label.
+            return label
+    return name
 
 
 def _text(value: Any, label: str, masked: bool) -> str:

@@ -1,4 +1,4 @@
-"""Word and PowerPoint from before 2007, FictionBook, WordPerfect and Hangul, by xberg."""
+"""Reads Word and PowerPoint from before 2007, FictionBook, WordPerfect and Hangul, with xberg."""
 
 import asyncio
 import json
@@ -28,7 +28,8 @@ def parts(data: bytes, given: Given) -> Iterator[Part]:
         data = (text.partition("?>")[2] if text.startswith("<?xml") else text).encode()
     document = _read(data, extension)
     slides: list[tuple[int | None, Flow]] = [(None, Flow())]
-    for node in document.document.nodes if document.document else ():  # Its plain text leaves out notes and headers.
+    nodes = document.document.nodes if document.document else []  # xberg's plain text leaves out notes and headers.
+    for node in nodes:
         fields = json.loads(str(node.content))
         if fields["node_type"] == "slide":
             slides.append((fields["number"], Flow()))
@@ -45,21 +46,25 @@ def parts(data: bytes, given: Given) -> Iterator[Part]:
 
 
 def _kind_of(data: bytes, extension: str) -> str:
-    """By its streams, whatever its name. Raises Skip if it is encrypted."""
+    """Give the extension that an OLE file's streams call for, whatever its name. Raises Skip if it is encrypted."""
     refuse_if_locked(data)
     with olefile.OleFileIO(data) as file:
         if file.exists("WordDocument"):
-            kind, is_locked = "doc", bool(file.openstream("WordDocument").read(12)[11] & 1)
+            kind = "doc"
+            is_locked = bool(file.openstream("WordDocument").read(12)[11] & 1)
         elif file.exists("Current User"):
-            kind, is_locked = "ppt", file.openstream("Current User").read(16)[12:] == _LOCKED_PRESENTATION
+            kind = "ppt"
+            is_locked = file.openstream("Current User").read(16)[12:] == _LOCKED_PRESENTATION
         else:
-            kind, is_locked = extension, False
+            kind = extension
+            is_locked = False
     if is_locked:
         raise Skip("encrypted", "it needs a password")
     return kind
 
 
 def _text_of(fields: dict[str, Any]) -> str:
+    """Give the text of one of xberg's nodes. A table has a line for each row."""
     if "grid" not in fields:
         return str(fields.get("text") or fields.get("title") or "")
     rows: dict[int, list[str]] = {}

@@ -1,8 +1,8 @@
-"""A log is plain text, but for any lines that are JSON objects."""
+"""Reads a log as plain text, but for any lines that are JSON objects."""
 
 from .jsonl import flattened
-from .results import Lines, Within
+from .results import ReadLines, Within
 
 
-def lines(text: str, within: Within) -> Lines:
-    return flattened(text, ("{",), within.masked) if "{" in text else Lines(text)
+def lines(text: str, within: Within) -> ReadLines:
+    return flattened(text, ("{",), within.masked) if "{" in text else ReadLines(text)

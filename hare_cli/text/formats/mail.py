@@ -1,4 +1,4 @@
-"""One message: its headers with people's names, its body, and its attachments as members."""
+"""Reads one message: its subject, people and date, its body, and its attachments, which become members."""
 
 import email
 import email.errors
@@ -34,7 +34,7 @@ _SAME_WORDS = 0.98  # An alternative body is left out if another has this share 
 
 
 class _Policy(email.policy.Compat32):
-    """The newer policies take ten times as long over a header."""
+    """Decodes a header's raw bytes. The standard library's newer policies take ten times as long over a header."""
 
     def header_fetch_parse(self, name: str, value: str) -> str:
         return (value if value.isascii() else decode(value.encode(errors="surrogateescape"))).strip()
@@ -44,19 +44,21 @@ POLICY = _Policy()
 
 
 def parts(data: bytes, given: Given) -> Iterator[Part | Member]:
-    if length := EMLX.match(data):
+    length = EMLX.match(data)
+    if length:
         data = data[length.end() : length.end() + int(length[1])]
-    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
+    if data.startswith((b"\xff\xfe", b"\xfe\xff")):  # The parser can't read UTF-16.
         data = decode(data).encode()
-    data = data if b"\n" in data.rstrip() else data.replace(b"\r", b"\n")  # as on old Macs
-    return parts_of(
-        email.message_from_bytes(data.removeprefix(b"\xef\xbb\xbf").lstrip(b"\r\n"), policy=POLICY), given.masked
-    )
+    if b"\n" not in data.rstrip():  # Lines end as on old Macs.
+        data = data.replace(b"\r", b"\n")
+    message = email.message_from_bytes(data.removeprefix(b"\xef\xbb\xbf").lstrip(b"\r\n"), policy=POLICY)
+    return parts_of(message, given.masked)
 
 
 def parts_of(message: Message, masked: bool) -> Iterator[Part | Member]:
     headers = {name: _words(", ".join(message.get_all(name, []))) for name in _SHOWN}
-    envelope, members = Envelope(headers["Subject"], headers["From"], _date_of(message)), list[Member]()
+    envelope = Envelope(headers["Subject"], headers["From"], _date_of(message))
+    members: list[Member] = []
     head = "\n".join(f"{name}: {value}" for name, value in headers.items() if value)
     text = "\n\n".join([head, *_bodies(message, members, masked)])
     yield from Divider(envelope.subject).parts(text, place=Place(mail=envelope))
@@ -64,11 +66,12 @@ def parts_of(message: Message, masked: bool) -> Iterator[Part | Member]:
 
 
 def _words(header: str) -> str:
+    """Give a header's text, decoded and on one line."""
     return " ".join(_ENCODED_WORDS.sub(_decoded, header).encode(errors="replace").decode().split())
 
 
 def _decoded(words: re.Match[str]) -> str:
-    """Together, since some mailers part a character between two."""
+    """Decode a run of encoded words together, since some mailers part a character between two."""
     with suppress(email.errors.HeaderParseError):
         return "".join(
             decode(data, charset and charset.partition("*")[0])
@@ -78,8 +81,9 @@ def _decoded(words: re.Match[str]) -> str:
 
 
 def _date_of(message: Message) -> int | None:
-    """When it was sent; or else received, or put in its mailbox."""
-    received, stored = message.get("Received", "").rpartition(";")[2], (message.get_unixfrom() or "").split(None, 2)
+    """Give when the message was sent; or failing that, when it was received or put in its mailbox."""
+    received = message.get("Received", "").rpartition(";")[2]
+    stored = (message.get_unixfrom() or "").split(None, 2)
     for written in (message.get("Date", ""), received, *stored[2:]):
         with suppress(ValueError, OverflowError):
             date = email.utils.parsedate_to_datetime(written)
@@ -88,34 +92,49 @@ def _date_of(message: Message) -> int | None:
 
 
 def _bodies(part: Message, members: list[Member], masked: bool) -> list[str]:
-    """Adds what is attached to `members`."""
-    kind, name = part.get_content_type(), _words(part.get_filename() or "")
-    inner = cast(list[Message], part.get_payload()) if part.is_multipart() else []
+    """Give the texts of the bodies within a MIME part, and add its attachments to `members`."""
+    kind = part.get_content_type()
+    name = _words(part.get_filename() or "")
+    children = cast(list[Message], part.get_payload()) if part.is_multipart() else []
     if kind in _ENCRYPTED and part.get_param("smime-type") != "signed-data":
         members.append(Member(name or "body", 0, _encrypted))
-    elif kind == "message/rfc822" and inner:
-        # The subject is masked while it is whole: once it is a name, a secret in it may be parted or cut.
-        subject = mask(_words(inner[0].get("Subject", "")))[0]
-        name = name or f"{subject.replace('/', ' ')[:80] or 'message'}.eml"
-        members.append(Member(name, 0, partial(io.BytesIO, _bytes_of(inner[0])), is_a_message=True))
-    elif kind == "multipart/alternative" and inner:
-        return _distinct(["\n\n".join(_bodies(own, members, masked)).strip() for own in inner])
-    elif inner:
-        return [body for own in inner for body in _bodies(own, members, masked)]
-    elif kind not in _SIGNATURES:
-        data, charset = _content_of(part), part.get_content_charset()
-        is_attached = name or part.get_content_disposition() == "attachment"
-        if not is_attached and (kind in ("text/plain", "text/html") or kind.startswith("multipart/")):
-            text = decode(data, charset)
-            return [text_of(text, masked=masked)[0] if kind == "text/html" else _unwrapped(text, part)]
-        name = name.replace("\\", "/").rpartition("/")[2] or f"attachment {len(members) + 1}"
-        name += mimetypes.guess_extension(kind) or "" if "." not in name else ""
-        members.append(Member(name, len(data), partial(io.BytesIO, data), charset=charset))
+        return []
+    if kind == "message/rfc822" and children:
+        members.append(_attached_message(children[0], name))
+        return []
+    if kind == "multipart/alternative" and children:
+        return _distinct(["\n\n".join(_bodies(child, members, masked)).strip() for child in children])
+    if children:
+        return [body for child in children for body in _bodies(child, members, masked)]
+    if kind in _SIGNATURES:
+        return []
+
+    data = _content_of(part)
+    charset = part.get_content_charset()
+    is_attached = name or part.get_content_disposition() == "attachment"
+    if not is_attached and (kind in ("text/plain", "text/html") or kind.startswith("multipart/")):
+        text = decode(data, charset)
+        return [text_of(text, masked=masked)[0] if kind == "text/html" else _unwrapped(text, part)]
+    name = name.replace("\\", "/").rpartition("/")[2] or f"attachment {len(members) + 1}"
+    if "." not in name:
+        name += mimetypes.guess_extension(kind) or ""
+    members.append(Member(name, len(data), partial(io.BytesIO, data), charset=charset))
     return []
 
 
+def _attached_message(message: Message, name: str) -> Member:
+    """Make a member of an attached message. One that has no name is named after its subject."""
+    # The subject is masked while it is whole: once it is a name, a secret in it may be parted or cut.
+    subject = mask(_words(message.get("Subject", "")))[0]
+    name = name or f"{subject.replace('/', ' ')[:80] or 'message'}.eml"
+    return Member(name, 0, partial(io.BytesIO, _bytes_of(message)), is_a_message=True)
+
+
 def _distinct(texts: list[str]) -> list[str]:
-    """Alternatives should say the same, but a plain one can be a stub, and can also be alone in having the links."""
+    """Keep each alternative body that has words which the others lack.
+
+    Alternatives should say the same, but a plain one can be a stub, and can also be alone in having the links.
+    """
     words = {text: set(re.findall(r"\w+", text.lower())) for text in texts}
     kept: list[str] = []
     for text in sorted(words, key=lambda text: -len(words[text])):
@@ -132,15 +151,15 @@ def _content_of(part: Message) -> bytes:
 
 
 def _unwrapped(text: str, part: Message) -> str:
-    """A flowed text's line that ends in a space goes on in the next, and may do so in mid-word."""
-    is_flowed, loses_space = (str(part.get_param(name, "")).lower() for name in ("format", "delsp"))
-    if is_flowed != "flowed":
+    """Join the lines of a flowed text. One that ends in a space goes on in the next, and may do so in mid-word."""
+    if str(part.get_param("format", "")).lower() != "flowed":
         return text
-    return re.sub(r"(?m)(?<!^--) \r?\n(?:>+ ?| )?", "" if loses_space == "yes" else " ", text)
+    joint = "" if str(part.get_param("delsp", "")).lower() == "yes" else " "
+    return re.sub(r"(?m)(?<!^--) \r?\n(?:>+ ?| )?", joint, text)
 
 
 def _bytes_of(message: Message) -> bytes:
-    """An attached message should be in plain bytes, and some mailers put it in base64."""
+    """Give an attached message's bytes. Against the standard, some mailers put them in base64."""
     if not message.keys() and not message.is_multipart():
         message["Content-Transfer-Encoding"] = "base64"
         return cast(bytes, message.get_payload(decode=True))

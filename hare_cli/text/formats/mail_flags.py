@@ -1,4 +1,4 @@
-"""Whether a mail program has marked a message as deleted. Such a message stays in its file until that is compacted."""
+"""Finds whether a mail program has marked a message as deleted. It then stays in its file until that is compacted."""
 
 import csv
 import email.errors
@@ -29,7 +29,8 @@ _EMLX_DELETED = 0x2
 def why_flagged(data: bytes) -> str | None:
     """Say what marks this message as deleted, if anything does."""
     start = 0
-    if length := EMLX.match(data):
+    length = EMLX.match(data)
+    if length:
         start = length.end()
         flags = _EMLX_FLAGS.search(data, min(len(data), start + int(length[1][:20])))
         if flags and int(flags[1]) & _EMLX_DELETED:
@@ -53,7 +54,7 @@ def _says_deleted(name: str, value: str) -> bool:
 
 
 def _labels(value: str) -> list[str]:
-    """Gmail encodes the list if it isn't ASCII, and quotes a label that has a comma."""
+    """Split Gmail's list of labels. Gmail encodes the list if it isn't ASCII, and quotes a label that has a comma."""
     with suppress(email.errors.MessageError, LookupError, ValueError):
         value = str(email.header.make_header(email.header.decode_header(value)))
     try:

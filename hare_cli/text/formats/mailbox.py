@@ -1,4 +1,4 @@
-"""An mbox, read a message at a time. The standard library's reader would first go through all of the file."""
+"""Reads an mbox a message at a time. The standard library's reader would first go through all of the file."""
 
 import io
 import re
@@ -10,7 +10,8 @@ from hare_cli.system import limits
 
 from .results import SEPARATOR, Member, Origin
 
-_BLOCK_BYTES, _LONGEST_SEPARATOR = 1 << 20, 500
+_BLOCK_BYTES = 1 << 20
+_LONGEST_SEPARATOR = 500
 _NEXT = re.compile(SEPARATOR.pattern.replace(b"From ", rb"From (?<=[\r\n]From )"))  # A search for plain bytes is quick.
 _ESCAPED = re.compile(rb"\n>(>*From )")
 
@@ -22,20 +23,26 @@ def members(stream: IO[bytes], size: int, start: Origin) -> Iterator[Member]:
 
 
 def _messages(stream: IO[bytes], offset: int, size: int) -> Iterator[tuple[int, int, bytes]]:
-    """Each one's offset, length and bytes. One that is over the limit has only its last bytes."""
-    position, held, searched, dropped = stream.seek(offset), bytearray(), 0, 0
+    """Give each message's offset, length and bytes. Of one that is over the limit, only the last bytes are given."""
+    position = stream.seek(offset)
+    held = bytearray()  # what has been read of the message at `offset`, and of any after it
+    searched = 0  # No separator starts in this many bytes of `held`.
+    dropped = 0  # This many bytes of the message came before `held`.
     while block := stream.read(min(_BLOCK_BYTES, size - position)):
         position += len(block)
         held += block
-        while found := _NEXT.search(held, searched):
-            end = found.start()
+        while separator := _NEXT.search(held, searched):
+            end = separator.start()
             if dropped or held[:end].strip(b"\xef\xbb\xbf\r\n"):
                 yield offset, dropped + end, bytes(held[:end])
             del held[:end]
-            offset, searched, dropped = offset + dropped + end, 0, 0
+            offset += dropped + end
+            searched = 0
+            dropped = 0
         searched = max(0, len(held) - _LONGEST_SEPARATOR)
         if dropped + searched > limits.DOCUMENT_BYTES:
             del held[:searched]
-            dropped, searched = dropped + searched, 0
+            dropped += searched
+            searched = 0
     if held:
         yield offset, dropped + len(held), bytes(held)

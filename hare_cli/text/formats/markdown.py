@@ -1,4 +1,4 @@
-"""Markdown, and reStructuredText, whose underlined headings look the same. It is searched as it is, by section."""
+"""Finds the sections of Markdown, and of reStructuredText, whose underlined headings look the same."""
 
 import re
 
@@ -18,49 +18,77 @@ _MOST_LABELS = 30
 
 
 def heading_in(line: str) -> tuple[int, str] | None:
-    """Its level, and its words."""
+    """Give the level and the words of a heading that starts with #, or None for any other line."""
     found = _HEADING.match(line) if len(line) <= LONGEST_LINE else None
     return (len(found[1]), _MARKUP.sub("", found[2])) if found else None
 
 
 def step(outline: Outline, line: str) -> int | None:
-    """A heading with nothing under it, and front matter, join the section that follows."""
-    if (not outline.lines or outline.front_matter is not None) and _is_front_matter(outline, line):
+    """Start a section if the line makes a heading. Front matter, and a heading with no text under it, join the next."""
+    may_be_front_matter = not outline.lines or outline.front_matter is not None
+    if may_be_front_matter and _take_front_matter(outline, line):
+        lead = outline.lead
         outline.lead += len(line)
-        return outline.lead - len(line) if outline.front_lines else None
-    text, candidate, lead = line.rstrip(), outline.candidate, outline.lead
-    is_short, heading, outline.candidate = len(line) <= LONGEST_LINE, None, ""
+        return lead if outline.front_lines else None
+
+    text = line.rstrip()
+    line_above = outline.candidate  # It is a heading if this line underlines it.
+    outline.candidate = ""
     if outline.fence:
         if text.lstrip().startswith(outline.fence) and not text.strip(" \t`~"):
             outline.fence = ""
         return None
+
+    is_short = len(line) <= LONGEST_LINE
     is_rule = is_short and bool(_UNDERLINE.fullmatch(text))
-    if candidate and is_rule and (len(text) >= len(candidate) or (text[0] in "=-" and candidate[-1] not in ".!,;")):
-        heading = {"=": 1, "-": 2}.get(text[0], 3), _MARKUP.sub("", candidate)
-    elif candidate:
-        outline.lead = lead = 0
-    follows_text, outline.follows_text = outline.follows_text, False
-    if heading := heading or heading_in(line):
+    heading = _underlined(line_above, text) if line_above and is_rule else None
+    if line_above and not heading:
+        outline.lead = 0
+    lead = outline.lead
+    follows_text = outline.follows_text
+    outline.follows_text = False
+    heading = heading or heading_in(line)
+    if heading:
         outline.enter(*heading)
         outline.lead += len(line)
         return lead
-    if fence := _FENCE.match(text):
-        outline.fence, outline.lead = fence[1], 0
+
+    fence = _FENCE.match(text)
+    if fence:
+        outline.fence = fence[1]
+        outline.lead = 0
     elif is_short and (is_rule or not text):
-        outline.lead += len(line) if lead or is_rule else 0
+        if lead or is_rule:
+            outline.lead += len(line)
     else:
         outline.follows_text = True
-        outline.candidate = text if is_short and not follows_text and not _NOT_A_TITLE.match(text) else ""
-        outline.lead = lead + len(line) if outline.candidate else 0
+        if is_short and not follows_text and not _NOT_A_TITLE.match(text):
+            outline.candidate = text
+            outline.lead += len(line)
+        else:
+            outline.lead = 0
     return None
 
 
-def _is_front_matter(outline: Outline, line: str) -> bool:
+def _underlined(text: str, rule: str) -> tuple[int, str] | None:
+    """Give the level and the words of the heading that a rule makes of the text above it, if it makes one."""
+    # Markdown allows a short rule of = or -, but under the end of a sentence that is more likely a divider.
+    if len(rule) >= len(text) or (rule[0] in "=-" and text[-1] not in ".!,;"):
+        return {"=": 1, "-": 2}.get(rule[0], 3), _MARKUP.sub("", text)
+    return None
+
+
+def _take_front_matter(outline: Outline, line: str) -> bool:
+    """Take in the line if it opens, continues or closes front matter, and return whether it does."""
     outline.lines += 1
-    text, so_far, outline.front_matter = line.rstrip(), outline.front_matter, None
+    text = line.rstrip()
+    so_far = outline.front_matter
+    outline.front_matter = None
     if so_far is None:
-        outline.front_matter = "" if text in ("---", "+++") and len(line) <= LONGEST_LINE else None
-        return outline.front_matter is not None
+        if text in ("---", "+++") and len(line) <= LONGEST_LINE:
+            outline.front_matter = ""
+            return True
+        return False
     if outline.lead + len(line) <= LONGEST_FRONT_MATTER:
         if text in ("---", "...", "+++") and re.search(r"(?m)^\S.*[:=]", so_far):
             _take_fields(outline, so_far)
@@ -69,12 +97,14 @@ def _is_front_matter(outline: Outline, line: str) -> bool:
         if _FRONT_LINE.match(line) and (so_far or text):
             outline.front_matter = so_far + line
             return True
-    outline.lead, outline.follows_text = 0, True
+    # What looked like front matter has proved to be ordinary text.
+    outline.lead = 0
+    outline.follows_text = True
     return False
 
 
 def _take_fields(outline: Outline, front_matter: str) -> None:
-    """Only their words matter, so YAML that no parser accepts, as people often write it, does as well."""
+    """Make labels of the title, aliases and tags. No parser is used, since people often write invalid YAML."""
     labels = []
     for name, value in _FIELD.findall(front_matter):
         if name.lower() == "title":

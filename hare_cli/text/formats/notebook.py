@@ -1,4 +1,4 @@
-"""Jupyter notebooks, in the layout of today or that of IPython 2: each cell, with its text outputs."""
+"""Reads each cell of a Jupyter notebook, with its text outputs, in the layout of today or that of IPython 2."""
 
 import json
 import re
@@ -14,23 +14,35 @@ from .webpage import text_of
 
 _LINE_OR_CODE = re.compile(r"^```(?s:.*?)(?:^```|\Z)|.+", re.MULTILINE)
 _IMAGE = re.compile(r"!\[([^\[\]\n]*)\]\([^()\s]*\)")
-_AN_OBJECT = re.compile(r"\s*<[^\n]*>\s*").fullmatch  # all that Python prints of most things that have a richer form
+# Python prints only <Figure ...> or the like for most things that have a richer form.
+_AN_OBJECT = re.compile(r"\s*<[^\n]*>\s*").fullmatch
 
 
 def parts(data: bytes, given: Given) -> Iterator[Part]:
-    notebook, divider = json.loads(decode(data)), Divider()
+    notebook = json.loads(decode(data))
+    divider = Divider()
     cells = [cell for sheet in notebook.get("worksheets", [notebook]) for cell in sheet["cells"]]
     for number, cell in enumerate(cells, 1):
-        kind, source = cell.get("cell_type"), _joined(cell.get("source") or cell.get("input"))
-        texts = ["#" * cell.get("level", 1) + " " + source if kind == "heading" else source]
-        texts += [_text_of(output, given.masked) for output in cell.get("outputs") or ()]
+        kind = cell.get("cell_type")
+        source = _joined(cell.get("source") or cell.get("input"))
+        if kind == "heading":  # IPython 2 had cells of this kind.
+            source = "#" * cell.get("level", 1) + " " + source
+        texts = [source, *(_text_of(output, given.masked) for output in cell.get("outputs") or ())]
         text = _IMAGE.sub(r"\1", "\n".join(text.rstrip("\n") for text in texts if text))
-        lines = _LINE_OR_CODE.finditer(text) if kind in ("markdown", "heading") else ()
-        headings = [Heading(*line.span(), *found) for line in lines if (found := heading_in(line[0]))]
+        headings = _headings_in(text) if kind in ("markdown", "heading") else ()
         yield from divider.parts(text, headings, Place(page=number))
 
 
+def _headings_in(markdown: str) -> Iterator[Heading]:
+    for line in _LINE_OR_CODE.finditer(markdown):
+        heading = heading_in(line[0])
+        if heading:
+            level, words = heading
+            yield Heading(line.start(), line.end(), level, words)
+
+
 def _text_of(output: dict[str, Any], masked: bool) -> str:
+    """Give the text of whichever of an output's forms says most."""
     if "ename" in output:
         return f"{output['ename']}: {output.get('evalue', '')}"
     forms = {kind.rpartition("/")[2]: value for kind, value in output.get("data", output).items()}

@@ -1,4 +1,4 @@
-"""OpenDocument's text, slides and drawings. A note, a comment or a text box comes after its paragraph."""
+"""Reads OpenDocument's text, slides and drawings. A note, a comment or a text box comes after its paragraph."""
 
 import re
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ from .headings import Divider, Heading
 from .package import Element, Package, attribute, parse_xml, tag_of
 from .results import Given, Part, Place
 
-_NOT_SHOWN = {"tracked-changes", "note-citation", "binary-data", "date", "date-string", "page-number", "forms"}
+_NOT_SHOWN = {"tracked-changes", "note-citation", "binary-data", "date-string", "page-number", "forms"}
 _ASIDES = {"note", "annotation", "frame", "custom-shape"}
 _CHARACTERS = {"s": " ", "tab": "\t", "line-break": "\n"}
 
@@ -19,9 +19,11 @@ _CHARACTERS = {"s": " ", "tab": "\t", "line-break": "\n"}
 def parts(data: bytes, given: Given) -> Iterator[Part]:
     if data.startswith(b"PK") or not given.extension.startswith("f"):
         package = Package(data)
-        content, styles = package.xml("content.xml"), package.xml("styles.xml") if "styles.xml" in package else None
-    else:
-        content = styles = parse_xml(data)
+        content = package.xml("content.xml")
+        styles = package.xml("styles.xml") if "styles.xml" in package else None
+    else:  # A flat file, such as .fodt, is one piece of XML.
+        content = parse_xml(data)
+        styles = content
     for body in content.iterfind("{*}body/*"):
         slides = body.findall("{*}page")
         for number, slide in enumerate(slides, 1):
@@ -36,45 +38,60 @@ def parts(data: bytes, given: Given) -> Iterator[Part]:
 
 
 def flow_of(root: Element, masked: bool = True) -> Flow:
+    """Gather the text that is shown of an element, with its headings."""
     flow = Flow(masked)
     walk = lxml.etree.iterwalk(root, ("start", "end"))
-    asides: list[str] = []
-    paragraphs = 0  # that are open
-    row = 0  # where the text of a table's last row starts
+    asides: list[str] = []  # notes and the like, which wait for the end of their paragraph
+    open_paragraphs = 0
+    row_start = 0  # in the text, of the latest row of a table
     for event, element in walk:
         tag = tag_of(element)
         _follow_table(flow.grid, tag, element, event == "start")
         if event == "start":
-            is_a_field = tag == "date" and tag_of(element.getparent()) != "annotation"
-            if (tag in _NOT_SHOWN and not is_a_field) or (tag in _ASIDES and paragraphs):
+            if _is_hidden(tag, element):
                 walk.skip_subtree()
-                asides += [flow_of(element, masked).text] if tag in _ASIDES else []
                 continue
-            paragraphs += tag in ("p", "h")
-            row = flow.length if tag == "table-row" else row
+            if tag in _ASIDES and open_paragraphs:
+                walk.skip_subtree()
+                asides.append(flow_of(element, masked).text)
+                continue
+            if tag in ("p", "h"):
+                open_paragraphs += 1
+            if tag == "table-row":
+                row_start = flow.length
             if tag == "h":
                 flow.open_heading()
             flow.write(_CHARACTERS.get(tag, ""))
-            _write(flow, element.text if paragraphs else None)
+            if open_paragraphs:
+                _write(flow, element.text)
             continue
+
         if tag == "h":
-            flow.close_heading(int(level) if (level := attribute(element, "outline-level")).isdecimal() else 1)
+            level = attribute(element, "outline-level")
+            flow.close_heading(int(level) if level.isdecimal() else 1)
         if tag in ("p", "h"):
-            paragraphs -= 1
+            open_paragraphs -= 1
             for text in ["", *asides]:
                 flow.write(text)
                 flow.leave(PARAGRAPH)
             asides = []
-        elif tag == "table-cell" and flow.length > row:
+        elif tag == "table-cell" and flow.length > row_start:
             flow.leave_only(CELL)
         elif tag in ("table-row", "table"):
             flow.leave(LINE if tag == "table-row" else PARAGRAPH)
-        _write(flow, element.tail if paragraphs else None)
+        if open_paragraphs:
+            _write(flow, element.tail)
     return flow
 
 
+def _is_hidden(tag: str, element: Element) -> bool:
+    if tag == "date":  # A comment's date isn't part of the text, but a date field is.
+        return tag_of(element.getparent()) == "annotation"
+    return tag in _NOT_SHOWN
+
+
 def _follow_table(grid: Grid, tag: str, element: Element, is_start: bool) -> None:
-    """A merged cell is followed by covered ones, which keep the count of columns."""
+    """Tell the grid where tables, rows and cells are. Covered cells follow a merged one, and count as columns."""
     if tag == "table" and is_start:
         grid.open_table()
     elif tag == "table":

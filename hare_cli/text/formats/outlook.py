@@ -1,10 +1,11 @@
-"""Outlook's .msg, a file of properties. It is put together as an ordinary message, for mail.py to read."""
+"""Reads Outlook's .msg, which is a file of properties. They are put together as an ordinary message for mail.py."""
 
 import email.utils
 import struct
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from email.message import EmailMessage, Message
+from typing import Any
 
 import compressed_rtf
 import olefile
@@ -15,33 +16,53 @@ from hare_cli.files.skip import Skip
 from . import mail, rtf
 from .results import Given, Member, Part
 
-# The numbers of the properties, from Microsoft's [MS-OXPROPS].
-_SUBJECT, _BODY, _HTML, _RTF = 0x0037, 0x1000, 0x1013, 0x1009
-_SENT, _DELIVERED, _CODE_PAGE, _BODY_CODE_PAGE = 0x0039, 0x0E06, 0x3FFD, 0x3FDE
-_SENDER, _SENDERS_ADDRESSES = 0x0C1A, (0x5D01, 0x0C1F)
-_NAME, _ADDRESSES, _ROLE = 0x3001, (0x39FE, 0x3003), 0x0C15
-_CONTENT, _FILE_NAMES = 0x3701, (0x3707, 0x3704, 0x3001)
+# The numbers of the properties are from Microsoft's [MS-OXPROPS].
+_SUBJECT = 0x0037
+_BODY = 0x1000
+_HTML = 0x1013
+_RTF = 0x1009
+_SENT = 0x0039
+_DELIVERED = 0x0E06
+_CODE_PAGE = 0x3FFD
+_BODY_CODE_PAGE = 0x3FDE
+_SENDER = 0x0C1A
+_SENDERS_ADDRESSES = (0x5D01, 0x0C1F)
+_NAME = 0x3001
+_ADDRESSES = (0x39FE, 0x3003)
+_ROLE = 0x0C15
+_CONTENT = 0x3701
+_FILE_NAMES = (0x3707, 0x3704, 0x3001)
 _ROLES = {1: "To", 2: "Cc", 3: "Bcc"}
 _LISTED = {"To": 0x0E04, "Cc": 0x0E03}  # names alone, for a message with no list of recipients
 _PROPERTIES = "__properties_version1.0"
+_PROPERTY_BYTES = 16
+# The properties of fixed size follow a header, whose length depends on what they belong to.
+_TOP_HEADER_BYTES = 32
+_ATTACHED_MESSAGE_HEADER_BYTES = 24
+_OTHER_HEADER_BYTES = 8
 
 
 def parts(data: bytes, given: Given) -> Iterator[Part | Member]:
     with olefile.OleFileIO(data) as file:
         if not file.exists(_PROPERTIES):
             raise Skip("damaged", "it is not what its name says")
-        return mail.parts_of(_message(_Storage(file, file.root, [], 32), given), given.masked)
+        return mail.parts_of(_message(_Storage(file, file.root, [], _TOP_HEADER_BYTES), given), given.masked)
 
 
 class _Storage:
-    """A message, a recipient or an attachment. Its fixed-size properties follow a header of `skip` bytes."""
+    """The properties of a message, a recipient or an attachment."""
 
-    def __init__(self, file: olefile.OleFileIO, entry: object, path: list[str], skip: int, page: int = 0) -> None:
-        self._file, self._path = file, path
-        self._children = {child.name: child for child in entry.kids}  # type: ignore[attr-defined]
-        fixed = self._stream(_PROPERTIES)[skip:]
-        self.numbers = {key: value for _, key, value in struct.iter_unpack("<HH4xq", fixed[: len(fixed) // 16 * 16])}
-        self._page = self.number(_CODE_PAGE) or self.number(_BODY_CODE_PAGE) or page
+    def __init__(
+        self, file: olefile.OleFileIO, entry: Any, path: list[str], header_bytes: int, code_page: int = 0
+    ) -> None:
+        """`code_page` is that of the storage around this one, and holds unless this one names another."""
+        self._file = file
+        self._path = path
+        self._children = {child.name: child for child in entry.kids}
+        fixed = self._stream(_PROPERTIES)[header_bytes:]
+        fixed = fixed[: len(fixed) - len(fixed) % _PROPERTY_BYTES]
+        self.numbers = {key: value for _, key, value in struct.iter_unpack("<HH4xq", fixed)}
+        self._code_page = self.number(_CODE_PAGE) or self.number(_BODY_CODE_PAGE) or code_page
 
     def number(self, key: int) -> int:
         return int(self.numbers.get(key, 0)) & 0xFFFFFFFF
@@ -50,44 +71,57 @@ class _Storage:
         return self._stream(f"__substg1.0_{key:04X}0102")
 
     def text(self, *keys: int) -> str:
-        """Of the first that has any."""
+        """Give the text of the first of these properties that has any."""
         for key in keys:
-            wide, narrow = (self._stream(f"__substg1.0_{key:04X}{kind}") for kind in ("001F", "001E"))
-            text = wide.decode("utf-16-le", "replace") or decode(narrow.rstrip(b"\0"), f"cp{self._page}")
-            if text := text.rstrip("\0"):
+            wide = self._stream(f"__substg1.0_{key:04X}001F")
+            narrow = self._stream(f"__substg1.0_{key:04X}001E")
+            text = wide.decode("utf-16-le", "replace") or decode(narrow.rstrip(b"\0"), f"cp{self._code_page}")
+            text = text.rstrip("\0")
+            if text:
                 return text
         return ""
 
-    def storages(self, prefix: str, skip: int = 8) -> list["_Storage"]:
-        named = sorted(pair for pair in self._children.items() if pair[0].startswith(prefix))
-        return [_Storage(self._file, child, [*self._path, name], skip, self._page) for name, child in named]
+    def storages(self, prefix: str, header_bytes: int = _OTHER_HEADER_BYTES) -> list["_Storage"]:
+        """Give the storages in this one whose names start with the prefix."""
+        return [
+            _Storage(self._file, self._children[name], [*self._path, name], header_bytes, self._code_page)
+            for name in sorted(self._children)
+            if name.startswith(prefix)
+        ]
 
     def _stream(self, name: str) -> bytes:
         return bytes(self._file.openstream([*self._path, name]).read()) if name in self._children else b""
 
 
-def _message(own: _Storage, given: Given) -> Message:
+def _message(storage: _Storage, given: Given) -> Message:
     message = Message()
-    message["Subject"], message["From"] = own.text(_SUBJECT), _person(own.text(_SENDER), own.text(*_SENDERS_ADDRESSES))
-    for person in (recipients := own.storages("__recip_version1.0_")):
-        message[_ROLES.get(person.number(_ROLE) & 3, "To")] = _person(person.text(_NAME), person.text(*_ADDRESSES))
-    for header, key in _LISTED.items() if not recipients else ():
-        message[header] = own.text(key)
-    if ticks := own.numbers.get(_SENT) or own.numbers.get(_DELIVERED):
+    message["Subject"] = storage.text(_SUBJECT)
+    message["From"] = _person(storage.text(_SENDER), storage.text(*_SENDERS_ADDRESSES))
+    recipients = storage.storages("__recip_version1.0_")
+    for recipient in recipients:
+        header = _ROLES.get(recipient.number(_ROLE) & 3, "To")
+        message[header] = _person(recipient.text(_NAME), recipient.text(*_ADDRESSES))
+    if not recipients:
+        for header, key in _LISTED.items():
+            message[header] = storage.text(key)
+    ticks = storage.numbers.get(_SENT) or storage.numbers.get(_DELIVERED)  # of 100 ns
+    if ticks:
         date = datetime(1601, 1, 1, tzinfo=UTC) + timedelta(microseconds=ticks // 10)
         message["Date"] = email.utils.format_datetime(date)
+    body = _body(storage, given)
+    attachments = [_attachment(attached, given) for attached in storage.storages("__attach_version1.0_")]
     message.set_type("multipart/mixed")
-    message.set_payload([_body(own, given), *(_attachment(one, given) for one in own.storages("__attach_version1.0_"))])
+    message.set_payload([body, *attachments])
     return _with_plain_headers(message)
 
 
 def _person(name: str, address: str) -> str:
-    """An address inside an Exchange server is a long path, of no use to anyone."""
+    """Write a name with its address. An address inside an Exchange server is a long path, and is left out."""
     return f"{name} <{address}>".strip() if "@" in address and address != name else name
 
 
 def _with_plain_headers(message: Message) -> Message:
-    """In the bytes of UTF-8, as a parser would have left them."""
+    """Turn the headers into the raw bytes of UTF-8, as a parser would have left them."""
     headers = message.items()
     for name, _ in headers:
         del message[name]
@@ -97,22 +131,28 @@ def _with_plain_headers(message: Message) -> Message:
     return message
 
 
-def _body(own: _Storage, given: Given) -> Message:
-    part, text = EmailMessage(), own.text(_BODY)
-    page = own.text(_HTML) or decode(own.binary(_HTML), f"cp{own.number(_BODY_CODE_PAGE)}")
-    if not (text.strip() or page) and (packed := own.binary(_RTF)):
-        text = "\n".join(one.text for one in rtf.parts(compressed_rtf.decompress(packed), given))
-    is_plain = bool(text.strip())
-    content = (text if is_plain else page).encode(errors="replace")
-    part.set_content(content, "text", "plain" if is_plain else "html", params={"charset": "utf-8"})
+def _body(storage: _Storage, given: Given) -> Message:
+    """Make a MIME part of the plain body; or failing that, of the HTML one or the RTF one."""
+    text = storage.text(_BODY)
+    html = storage.text(_HTML) or decode(storage.binary(_HTML), f"cp{storage.number(_BODY_CODE_PAGE)}")
+    if not text.strip() and not html:
+        packed = storage.binary(_RTF)
+        if packed:
+            text = "\n".join(section.text for section in rtf.parts(compressed_rtf.decompress(packed), given))
+    content, subtype = (text, "plain") if text.strip() else (html, "html")
+    part = EmailMessage()
+    part.set_content(content.encode(errors="replace"), "text", subtype, params={"charset": "utf-8"})
     return part
 
 
-def _attachment(own: _Storage, given: Given) -> Message:
-    part, name = EmailMessage(), " ".join(own.text(*_FILE_NAMES).split()) or "attachment"
-    if inner := own.storages(f"__substg1.0_{_CONTENT:04X}000D", skip=24):
+def _attachment(storage: _Storage, given: Given) -> Message:
+    """Make a MIME part of an attached message or file."""
+    part = EmailMessage()
+    messages = storage.storages(f"__substg1.0_{_CONTENT:04X}000D", _ATTACHED_MESSAGE_HEADER_BYTES)
+    if messages:
         part.set_type("message/rfc822")
-        part.set_payload([_message(inner[0], given)])
+        part.set_payload([_message(messages[0], given)])
     else:
-        part.set_content(own.binary(_CONTENT), "application", "octet-stream", filename=name)
+        name = " ".join(storage.text(*_FILE_NAMES).split()) or "attachment"
+        part.set_content(storage.binary(_CONTENT), "application", "octet-stream", filename=name)
     return part

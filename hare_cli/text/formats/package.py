@@ -1,4 +1,4 @@
-"""A document that is a zip of XML files, as those of Office, OpenDocument and EPUB are."""
+"""Opens a document that is a zip of XML files, as those of Office, OpenDocument and EPUB are."""
 
 import io
 import posixpath
@@ -24,7 +24,7 @@ def parse_xml(data: bytes) -> Element:
 
 
 def tag_of(element: Element) -> str:
-    """Without its namespace, which differs between the editions of each standard."""
+    """Give an element's tag without its namespace, which differs between the editions of each standard."""
     return element.tag.rpartition("}")[2] if isinstance(element.tag, str) else ""
 
 
@@ -33,13 +33,13 @@ def attribute(element: Element, name: str) -> str:
 
 
 def refuse_if_locked(data: bytes) -> None:
-    """Office wraps an encrypted file in its older container."""
+    """Raise Skip if it is an encrypted Office file. Office wraps those in its older container, OLE."""
     if data.startswith(OLE) and "EncryptedPackage".encode("utf-16-le") in data:
         raise Skip("encrypted", "it needs a password")
 
 
 class Package:
-    """Making one raises Skip if it is encrypted, or expands too far."""
+    """A zip whose names match in any case. Making one raises Skip if it is encrypted, or expands too far."""
 
     def __init__(self, data: bytes) -> None:
         refuse_if_locked(data)
@@ -49,7 +49,8 @@ class Package:
             why = "it is cut short" if data.startswith(b"PK") else "it is not what its name says"
             raise Skip("damaged", why) from error
         members = self._zip.infolist()
-        if sum(member.file_size for member in members) > (limit := limits.expanded(len(data), limits.PACKAGE_BYTES)):
+        limit = limits.expanded(len(data), limits.PACKAGE_BYTES)
+        if sum(member.file_size for member in members) > limit:
             raise expands_past(limit)
         self._members = {member.filename.replace("\\", "/").lower(): member for member in members}
         is_locked = "META-INF/manifest.xml" in self and b"encryption-data" in self.read("META-INF/manifest.xml")
@@ -60,7 +61,7 @@ class Package:
         return name.lower() in self._members
 
     def names(self) -> list[str]:
-        """In lower case."""
+        """Give the names of its files, in lower case."""
         return list(self._members)
 
     def read(self, name: str) -> bytes:
@@ -72,15 +73,17 @@ class Package:
         return parse_xml(self.read(name))
 
     def main_part(self) -> str:
-        """Of an Office file."""
-        if not (found := self.related("", "officeDocument")):
+        """Give the name of the part of an Office file that refers to the others."""
+        found = self.related("", "officeDocument")
+        if not found:
             raise Skip("damaged", "it has no main part")
         return next(iter(found.values()))
 
     def related(self, part: str, *kinds: str) -> dict[str, str]:
-        """The parts of these kinds that a part of an Office file refers to, by the ids that it knows them by."""
+        """Give the parts of these kinds that a part of an Office file refers to, by the ids that it knows them by."""
         folder, name = posixpath.split(part)
-        if (listing := posixpath.join(folder, "_rels", f"{name}.rels")) not in self:
+        listing = posixpath.join(folder, "_rels", f"{name}.rels")
+        if listing not in self:
             return {}
         links = (link for link in self.xml(listing) if link.get("Type", "").rpartition("/")[2] in kinds)
         targets = {link.get("Id", ""): resolved(part, link.get("Target", "")) for link in links}
@@ -88,24 +91,26 @@ class Package:
 
 
 def resolved(part: str, link: str) -> str:
+    """Give the name in the package to which a link in that part leads."""
     return posixpath.normpath(posixpath.join("/", posixpath.dirname(part), unquote(link.partition("#")[0]))).lstrip("/")
 
 
 def drawn_lines(root: Element) -> Iterator[str]:
-    """The paragraphs in Office's shapes, SmartArt and charts, with a table's rows on a line each."""
+    """Give the paragraphs in Office's shapes, SmartArt and charts, with a table's rows on a line each."""
     walk = lxml.etree.iterwalk(root, ("start",))
     for _, element in walk:
-        if (tag := tag_of(element)) in ("Fallback", "tr", "p", "strCache"):
+        tag = tag_of(element)
+        if tag in ("Fallback", "tr", "p", "strCache"):
             walk.skip_subtree()
         if tag == "p":
             runs = (run for run in element.iter("{*}t", "{*}br") if attribute(run.getparent(), "type") != "slidenum")
-            yield "".join(run.text or "" if tag_of(run) == "t" else "\n" for run in runs)
+            yield "".join((run.text or "") if tag_of(run) == "t" else "\n" for run in runs)
         elif tag == "tr":
             yield " | ".join(" ".join(drawn_lines(cell)) for cell in element.iterchildren("{*}tc"))
-        elif tag == "strCache":  # a chart's labels
+        elif tag == "strCache":  # This holds a chart's labels.
             yield ", ".join(value.text or "" for value in element.iter("{*}v"))
 
 
 def lines_of_figures(package: Package, parts: list[str]) -> list[str]:
-    """Of SmartArt and charts, each of which is a part of its own."""
+    """Give the distinct lines of some SmartArt and charts, each of which is a separate part."""
     return [line for part in parts for line in dict.fromkeys(drawn_lines(package.xml(part))) if line.strip()]

@@ -1,4 +1,4 @@
-"""PDF, by PDFium: each page's text, form values and annotations, and the files that are attached."""
+"""Reads a PDF with PDFium: each page's text, form values and annotations, and the files that are attached."""
 
 import ctypes
 import hashlib
@@ -17,11 +17,12 @@ from hare_cli.files.skip import Skip
 from .hyphens import AT_A_LINES_END, mended
 from .results import Given, Member, Part, Place
 
-_STAMP = 120  # characters. A scan can have a page number or a scanner's name as text.
-_SCANNED_SHARE = 0.25  # of a page, that its pictures cover
-_OUTLINES = 100  # segments of the paths on a page with no text, which may be the shapes of letters
+_STAMP = 120  # A scan can have so many characters of text, such as a page number or a scanner's name.
+_SCANNED_SHARE = 0.25  # A page with a little text is a scan if pictures cover more than this of it.
+_OUTLINES = 100  # On a page with no text, more segments of paths than this may be the shapes of letters.
 _DOTS_PER_POINT = 300 / 72
-_NO_CHARACTER = re.compile("[\x03-\x08\x0e-\x1f\ue000-\uf8ff\ufffd]")  # from a font that doesn't say what it draws
+# A font that doesn't say what it draws gives these.
+_NO_CHARACTER = re.compile("[\x03-\x08\x0e-\x1f\ue000-\uf8ff\ufffd]")
 _DRAWN = [pdfium.FPDF_PAGEOBJ_IMAGE, pdfium.FPDF_PAGEOBJ_PATH]
 _NO_CONTENTS = (pdfium.FPDF_ANNOT_POPUP, pdfium.FPDF_ANNOT_LINK)  # A pop-up repeats the note that it belongs to.
 
@@ -40,14 +41,16 @@ def parts(data: bytes, given: Given) -> Iterator[Part | Member]:
 
 
 def _text_of(page: Any, number: int, given: Given) -> str:
+    """Give a page's text. If it is a scan, or its text is garbled, give what OCR has read of it."""
     text = str(page.get_textpage().get_text_bounded()).replace("\ufffe", AT_A_LINES_END)
     is_garbled = 2 * len(_NO_CHARACTER.findall(text)) > len(text)
     if not is_garbled and not _needs_ocr(page, text):
         return text
     scanned = given.scan(_fingerprint_of(page, text), partial(_picture, page), number, "page")
-    return "\n\n".join(
-        [scanned, *(line for line in text.splitlines() if not is_garbled and line.strip() not in scanned)]
-    )
+    if is_garbled:
+        return scanned
+    missed_lines = [line for line in text.splitlines() if line.strip() not in scanned]
+    return "\n\n".join([scanned, *missed_lines])
 
 
 def _open(data: bytes) -> Any:
@@ -72,7 +75,8 @@ def _annotations(document: Any, page: Any) -> Iterator[str]:
     for index in range(pdfium.FPDFPage_GetAnnotCount(page)):
         annotation = pdfium.FPDFPage_GetAnnot(page, index)
         try:
-            if (kind := pdfium.FPDFAnnot_GetSubtype(annotation)) == pdfium.FPDF_ANNOT_WIDGET:
+            kind = pdfium.FPDFAnnot_GetSubtype(annotation)
+            if kind == pdfium.FPDF_ANNOT_WIDGET:
                 text = _field(document.formenv, annotation) if document.formenv else ""
             else:
                 text = "" if kind in _NO_CONTENTS else _string(pdfium.FPDFAnnot_GetStringValue, annotation, b"Contents")
@@ -83,7 +87,7 @@ def _annotations(document: Any, page: Any) -> Iterator[str]:
 
 
 def _field(form: Any, widget: Any) -> str:
-    """With its name, which can say that it is a secret."""
+    """Give a form field's value after its name, which can show that the value is a secret."""
     value = _string(pdfium.FPDFAnnot_GetFormFieldValue, form, widget)
     if value in ("", "Off") or pdfium.FPDFAnnot_GetFormFieldFlags(form, widget) & pdfium.FPDF_FORMFLAG_TEXT_PASSWORD:
         return ""
@@ -93,27 +97,36 @@ def _field(form: Any, widget: Any) -> str:
 
 
 def _string(get: Callable[..., int], *arguments: object) -> str:
-    """PDFium first says how long it is."""
-    buffer = ctypes.create_string_buffer(length := get(*arguments, None, 0))
+    """Get a string from one of PDFium's functions, which must first be asked for its length."""
+    length = get(*arguments, None, 0)
+    buffer = ctypes.create_string_buffer(length)
     get(*arguments, ctypes.cast(buffer, ctypes.POINTER(pdfium.FPDF_WCHAR)), length)
     return buffer.raw[:-2].decode("utf-16-le", "replace")
 
 
 def _needs_ocr(page: Any, text: str) -> bool:
-    if len(text := text.strip()) > _STAMP:
+    """Say whether the page has little or no text, and has pictures or outlines that may show some."""
+    text = text.strip()
+    if len(text) > _STAMP:
         return False
-    covered, segments, area = 0.0, 0, page.get_width() * page.get_height()
+    page_area = page.get_width() * page.get_height()
+    picture_area = 0.0
+    segments = 0
     for item in page.get_objects(_DRAWN):
-        if item.type == pdfium.FPDF_PAGEOBJ_IMAGE:
-            left, bottom, right, top = item.get_bounds()
-            covered += area if item.level else (right - left) * (top - bottom)  # In a form, its bounds are the form's.
-        else:
+        if item.type != pdfium.FPDF_PAGEOBJ_IMAGE:
             segments += pdfium.FPDFPath_CountSegments(item)
-    return covered > _SCANNED_SHARE * area if text else bool(covered) or segments > _OUTLINES
+        elif item.level:  # A picture within a form has the form's coordinates, so it is taken to fill the page.
+            picture_area += page_area
+        else:
+            left, bottom, right, top = item.get_bounds()
+            picture_area += (right - left) * (top - bottom)
+    if text:
+        return bool(picture_area > _SCANNED_SHARE * page_area)
+    return bool(picture_area) or segments > _OUTLINES
 
 
 def _fingerprint_of(page: Any, text: str) -> bytes:
-    """A hash of what the page shows, which is the same in any file that has this page."""
+    """Hash what the page shows. The hash is the same in any file that has this page."""
     digest = hashlib.sha256(ascii((page.get_size(), page.get_rotation(), text)).encode())
     for item in page.get_objects(_DRAWN):
         digest.update(repr(item.get_bounds()).encode())
@@ -123,6 +136,7 @@ def _fingerprint_of(page: Any, text: str) -> bytes:
 
 
 def _picture(page: Any, side: int) -> Any:
+    """Draw the page for OCR, with at most `side` pixels along its longer side."""
     scale = side / max(page.get_size())
     # A scan that says nothing of its resolution can make a page of any size.
     return page.render(min(scale, max(_DOTS_PER_POINT, scale / 2)), draw_annots=False, may_draw_forms=False).to_pil()

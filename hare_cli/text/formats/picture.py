@@ -1,4 +1,4 @@
-"""Scans, screenshots and photographs of documents. OCR reads them, in ../extraction/ocr.py."""
+"""Opens scans, screenshots and photographs of documents. OCR reads them, in ../extraction/ocr.py."""
 
 import hashlib
 import io
@@ -12,19 +12,26 @@ from hare_cli.system import limits
 
 from .results import Given, Part, Place, Sort
 
-_LEAST_SIDES = 24, 160  # pixels; below these, it is an icon
+# A picture with fewer pixels than these along its sides is an icon.
+_LEAST_SHORT_SIDE = 24
+_LEAST_LONG_SIDE = 160
 Image.MAX_IMAGE_PIXELS = None  # Our own limit stands in.
 
 
 def parts(data: bytes, given: Given) -> Iterator[Part]:
-    image, digest = _open(data), hashlib.sha256(data).digest()
+    image = _open(data)
+    digest = hashlib.sha256(data).digest()
     pages = getattr(image, "n_frames", 1) if image.format == "TIFF" else 1
-    sort: Sort = "page" if pages > 1 else "photograph" if image.format in ("JPEG", "MPO") else "drawing"
+    sort: Sort = "drawing"
+    if pages > 1:
+        sort = "page"
+    elif image.format in ("JPEG", "MPO"):
+        sort = "photograph"
     for number in range(pages):
         image.seek(number)
         if image.width * image.height > limits.PIXELS:
             raise Skip("too large", f"{image.width:,} by {image.height:,} pixels, over the limit of {limits.PIXELS:,}")
-        if min(image.size) >= _LEAST_SIDES[0] and max(image.size) >= _LEAST_SIDES[1]:
+        if min(image.size) >= _LEAST_SHORT_SIDE and max(image.size) >= _LEAST_LONG_SIDE:
             page = number + 1 if pages > 1 else None
             text = given.scan(digest + b"%d" % number, partial(_picture, data, number), page, sort)
             yield Part(text, Place(page=page))
@@ -40,7 +47,7 @@ def _open(data: bytes) -> Image.Image:
 
 
 def _picture(data: bytes, number: int, side: int) -> Image.Image:
-    """Upright, and on a ground against which what is transparent shows."""
+    """Decode one page for OCR. It is turned upright, and anything transparent is laid on grey, so that it shows."""
     image = _open(data)
     image.seek(number)
     shrink = max(1, max(image.size) / side)
@@ -51,5 +58,6 @@ def _picture(data: bytes, number: int, side: int) -> Image.Image:
     if not image.has_transparency_data:
         return image if image.mode in ("RGB", "L") else image.convert("L" if image.mode in "1IF" else "RGB")
     ground = Image.new("RGB", image.size, (208, 208, 208))
-    ground.paste(image := image.convert("RGBA"), mask=image)
+    image = image.convert("RGBA")
+    ground.paste(image, mask=image)
     return ground

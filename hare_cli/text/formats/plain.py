@@ -1,7 +1,7 @@
-"""Text that is searched as it is."""
+"""Reads text that is searched as it is."""
 
-from .results import Lines, Within
+from .results import ReadLines, Within
 
 
-def lines(text: str, within: Within) -> Lines:
-    return Lines(text)
+def lines(text: str, within: Within) -> ReadLines:
+    return ReadLines(text)

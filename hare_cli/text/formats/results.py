@@ -1,4 +1,4 @@
-"""What readers take and give."""
+"""Defines what readers take and give."""
 
 import re
 from collections.abc import Callable
@@ -8,8 +8,8 @@ from msgspec import Struct
 
 from hare_cli.files.skip import Reason
 
-OLE = bytes.fromhex("d0cf11e0a1b11ae1")  # how the files of old Office, Outlook and encrypted new Office start
-# Between an mbox's messages. Not every writer escapes a body's "From ", so it takes a time, and a header after it.
+OLE = bytes.fromhex("d0cf11e0a1b11ae1")  # The files of old Office, Outlook and encrypted new Office start with this.
+# This starts each message of an mbox. Not every writer escapes a body's "From ", so a time and a header must follow.
 SEPARATOR = re.compile(rb"From [^\r\n]{0,300}?\d:\d\d[^\r\n]{0,60}(?:\r?\n|\r)[!-9;-~]{1,80}:")
 
 
@@ -68,7 +68,7 @@ class Member(NamedTuple):
 
 
 class IgnoreFile(NamedTuple):
-    """An archive gives these before its members."""
+    """An ignore file in an archive. The archive's reader gives these before any member."""
 
     name: str
     data: bytes
@@ -77,20 +77,20 @@ class IgnoreFile(NamedTuple):
 Sort = Literal["page", "drawing", "photograph"]  # A drawing is any other picture, such as a screenshot.
 
 
-class Scan(Protocol):
+class ScanReader(Protocol):
     def __call__(self, fingerprint: bytes, picture: Callable[[int], Any], page: int | None, sort: Sort) -> str:
-        """What OCR has read in a picture; nothing if it has yet to.
+        """Give what OCR has read in a picture, or nothing if it has yet to read it.
 
         `picture` gives a PIL image, which it may shrink until its longer side has that many pixels.
         """
 
 
 class Given(NamedTuple):
-    """To a document's reader."""
+    """What a document's reader is given beside the document's bytes."""
 
     extension: str
     masked: bool
-    scan: Scan
+    scan: ScanReader
     charset: str | None = None  # if the message that it came in says so
 
 
@@ -105,18 +105,20 @@ class Layout(Struct, frozen=True, omit_defaults=True):
 
 
 class Within(NamedTuple):
-    """Where some lines of a text are."""
+    """What a text's reader is told about where its lines are in their file."""
 
     masked: bool = True
     line: int = 1
     cue: float | None = None  # the subtitle that is open there
-    cell: int | None = None  # the column of a quoted cell that is
+    cell: int | None = None  # the column of the quoted cell that is open there
     layout: Layout = Layout()
 
 
-class Lines(NamedTuple):
+class ReadLines(NamedTuple):
+    """What a text's reader makes of some lines: one line for each."""
+
     text: str
     reshaped: bool = False  # more bytes on the last line could change all of that line
     cue: float | None = None  # the subtitle that is open at the end
     times: tuple[float | None, ...] = ()  # of each line
-    cell: int | None = None
+    cell: int | None = None  # the column of the quoted cell that is open at the end

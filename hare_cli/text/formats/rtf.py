@@ -1,14 +1,15 @@
-"""Rich Text, by striprtf. It drops notes, margins and text boxes, so those are first moved to the end of the body."""
+"""Reads Rich Text with striprtf. That drops notes, margins and text boxes, so they are first moved into the body."""
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from striprtf.striprtf import rtf_to_text
 
 from hare_cli.files.encoding import decode
 from hare_cli.files.skip import Skip
 
-from .flow import LINE, Flow
+from .flow import LINE, PARAGRAPH, Flow
 from .headings import Divider
 from .results import Given, Part
 
@@ -25,6 +26,14 @@ _MARK = re.compile(f"[{chr(_FIRST_MARK)}-{chr(_FIRST_MARK + 8)}]")
 _PLAIN = str.maketrans({"\u00a0": " ", "\u2011": "-", "\u00ad": None})
 
 
+class _RtfGroup(NamedTuple):
+    """The body, or a group in braces that is taken out of it."""
+
+    depth: int
+    pieces: list[str]  # of its source
+    is_wanted: bool
+
+
 def parts(data: bytes, given: Given) -> Iterator[Part]:
     source = _STRAY_STAR.sub(lambda found: found[1] or "", _with_asides_last(data.decode("latin-1")))
     source = _OUTLINE.sub(lambda found: chr(_FIRST_MARK + int(found[1])), _with_raw_bytes_decoded(source))
@@ -33,35 +42,55 @@ def parts(data: bytes, given: Given) -> Iterator[Part]:
     flow = Flow()
     for line in text.translate(_PLAIN).split("\n"):
         flow.open_heading()
-        flow.write(_MARK.sub("", line).replace("|", " | ").rstrip(" |") if line.endswith("|") else _MARK.sub("", line))
-        if marks := _MARK.findall(line):
+        words = _MARK.sub("", line)
+        if line.endswith("|"):  # striprtf ends each cell of a table in this way.
+            words = words.replace("|", " | ").rstrip(" |")
+        flow.write(words)
+        marks = _MARK.findall(line)
+        if marks:
             flow.close_heading(ord(marks[-1]) - _FIRST_MARK + 1)
-        flow.leave(LINE if line.strip() else LINE * 2)
+        flow.leave(LINE if line.strip() else PARAGRAPH)
     yield from Divider().parts(flow.text, flow.headings)
 
 
 def _with_raw_bytes_decoded(source: str) -> str:
-    """The standard wants them escaped, and some writers don't."""
+    """Decode any bytes outside ASCII. The standard wants them escaped, but some writers leave them raw."""
     page = re.search(r"\\ansicpg(\d+)", source[:500])
     return decode(source.encode("latin-1"), page and f"cp{page[1]}") if not source.isascii() else source
 
 
 def _with_asides_last(source: str) -> str:
-    """Also without pictures, and without the copy of each text box that is there for older readers."""
-    body, asides, depth, at = list[str](), list[list[str]](), 0, 0
-    groups = [(0, body, True)]  # that are open: the depth of each, its pieces, and whether it is wanted
-    while token := _TOKEN.search(source, at):
-        began, pieces, is_wanted = groups[-1]
-        pieces.append(source[at : token.start()])
-        at = token.end() + int(token["binary"] or 0)
-        depth += bool(token["aside"] or token["unwanted"] or token["open"]) - bool(token["close"])
-        if token["close"] and not depth:
-            return "".join([*body, *(rf"\par\par{{{aside}}}" for aside in dict.fromkeys(map("".join, asides))), "}"])
+    """Move the notes, margins and text boxes to the end of the body, as paragraphs.
+
+    Pictures are dropped, and so is the copy of each text box that is there for older readers.
+    """
+    body: list[str] = []
+    asides: list[list[str]] = []
+    open_groups = [_RtfGroup(0, body, is_wanted=True)]
+    depth = 0
+    position = 0
+    while token := _TOKEN.search(source, position):
+        group = open_groups[-1]
+        group.pieces.append(source[position : token.start()])
+        position = token.end() + int(token["binary"] or 0)
         if token["aside"] or token["unwanted"]:
-            groups.append((depth, [], is_wanted and bool(token["aside"])))
-            asides += [groups[-1][1]] if groups[-1][2] else []
-        elif token["close"] and depth < began:
-            groups.pop()
+            depth += 1
+            inner = _RtfGroup(depth, [], is_wanted=group.is_wanted and bool(token["aside"]))
+            open_groups.append(inner)
+            if inner.is_wanted:
+                asides.append(inner.pieces)
+        elif token["open"]:
+            depth += 1
+            group.pieces.append(token[0])
+        elif token["close"]:
+            depth -= 1
+            if depth == 0:
+                distinct = dict.fromkeys("".join(pieces) for pieces in asides)
+                return "".join([*body, *(rf"\par\par{{{aside}}}" for aside in distinct), "}"])
+            if depth < group.depth:
+                open_groups.pop()
+            else:
+                group.pieces.append(token[0])
         elif not token["binary"]:
-            pieces.append(token[0])
+            group.pieces.append(token[0])
     raise Skip("damaged", "it is cut short")

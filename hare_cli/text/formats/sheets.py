@@ -1,4 +1,4 @@
-"""Excel's and OpenDocument's spreadsheets: the cells by Calamine, then each sheet's notes and text boxes."""
+"""Reads Excel's and OpenDocument's spreadsheets: the cells with Calamine, then each sheet's notes and text boxes."""
 
 import datetime
 import io
@@ -17,9 +17,9 @@ from .package import Package, attribute, drawn_lines, lines_of_figures, refuse_i
 from .results import OLE, Given, Part, Place
 
 _UNNAMED = re.compile(r"((Sheet|Tabelle|Feuil|Hoja|Foglio) ?\d*)?")
-# An .xls file's first record, then perhaps that of write protection, then that of its password.
+# A locked .xls has its first record, then perhaps that of write protection, then that of its password.
 _LOCKED_WORKBOOK = re.compile(rb"\x09\x08\x10\x00\x00\x06\x05\x00.{12}(?:\x86\x00\x00\x00)?\x2f\x00", re.DOTALL)
-_THREADED = "[Threaded comment]"  # how Excel's copy of one starts, for versions that can't show it
+_THREADED = "[Threaded comment]"  # Excel keeps a copy of each such comment, for older versions, after these words.
 
 
 def parts(data: bytes, given: Given) -> Iterator[Part]:
@@ -31,12 +31,17 @@ def parts(data: bytes, given: Given) -> Iterator[Part]:
         if not package and _LOCKED_WORKBOOK.search(data):
             raise Skip("encrypted", "it needs a password") from error
         raise Skip("damaged", "it is cut short, or is not what its name says") from error
-    notes = dict(
-        _old_notes(data) if not package else _open_notes(package) if "content.xml" in package else _notes(package)
-    )
+    if package is None:
+        notes = dict(_xls_notes(data))
+    elif "content.xml" in package:
+        notes = dict(_ods_notes(package))
+    else:
+        notes = dict(_xlsx_notes(package))
     for number, sheet in enumerate(book.sheets_metadata, 1):
-        name, headings = sheet.name, () if _UNNAMED.fullmatch(sheet.name) else (sheet.name,)
-        if sheet.typ == python_calamine.SheetTypeEnum.WorkSheet and (cells := book.get_sheet_by_name(name)).height:
+        name = sheet.name
+        headings = () if _UNNAMED.fullmatch(name) else (name,)
+        cells = book.get_sheet_by_name(name) if sheet.typ == python_calamine.SheetTypeEnum.WorkSheet else None
+        if cells is not None and cells.height:
             text, title = _table(([_text(cell) for cell in row] for row in cells.iter_rows()), given.masked)
             above = tuple(dict.fromkeys(filter(None, (*headings, title))))
             yield Part(text, Place(page=number, sheet=name, headings=above, in_table=True))
@@ -44,49 +49,54 @@ def parts(data: bytes, given: Given) -> Iterator[Part]:
 
 
 def _table(rows: Iterator[Row], masked: bool) -> tuple[str, str]:
-    """Its text and its title."""
+    """Give a sheet's text, in which each row has its columns' names, and the title above its header."""
     rows = (row for row in rows if any(row))
     first = list(islice(rows, FIRST_ROWS))
-    empty = min((next(n for n, cell in enumerate(row) if cell) for row in first), default=0)  # columns on the left
-    if not (header := header_in([row[empty:] for row in first])):
+    margin = min((next(n for n, cell in enumerate(row) if cell) for row in first), default=0)  # empty columns
+    header = header_in([row[margin:] for row in first])
+    if not header:
         return "\n".join(map(Rows((), masked).line, chain(first, rows))), ""
     above = [" ".join(" ".join(row).split()) for row in first[: header.row]]
-    below = map(Rows(("",) * empty + header.columns, masked).line, chain(first[header.row + 1 :], rows))
+    below = map(Rows(("",) * margin + header.columns, masked).line, chain(first[header.row + 1 :], rows))
     return "\n".join([*above, header_line(header.columns), *below]), title_of(header.title, masked)
 
 
 def _text(value: object) -> str:
     if isinstance(value, float):
-        return f"{value:.15g}"  # Excel's own precision, so that 0.1 + 0.2 is 0.3
+        return f"{value:.15g}"  # This is Excel's precision, in which 0.1 + 0.2 is 0.3.
     if isinstance(value, datetime.datetime):
         return value.isoformat(" ", "seconds").removesuffix(" 00:00:00")
     return str(value).strip()
 
 
-def _notes(package: Package) -> Iterator[tuple[str, list[str]]]:
-    if (main := package.main_part()).endswith(".bin"):
+def _xlsx_notes(package: Package) -> Iterator[tuple[str, list[str]]]:
+    """Give each sheet's name, with the lines of its comments, shapes and charts. An .xlsb's can't be read."""
+    main = package.main_part()
+    if main.endswith(".bin"):
         return
     parts = package.related(main, "worksheet", "chartsheet")
     for sheet in package.xml(main).iter("{*}sheet"):
-        lines, part = list[str](), parts.get(attribute(sheet, "id"), "")
+        part = parts.get(attribute(sheet, "id"), "")
+        lines = []
         for comments in map(package.xml, package.related(part, "comments", "threadedComment").values()):
-            for text in comments.iter("{*}text"):
-                if not (said := "".join(text.itertext())).startswith(_THREADED):
-                    lines.append(said)
+            for element in comments.iter("{*}text"):
+                comment = "".join(element.itertext())
+                if not comment.startswith(_THREADED):
+                    lines.append(comment)
         for drawing in package.related(part, "drawing").values():
             lines += drawn_lines(package.xml(drawing))
             lines += lines_of_figures(package, [*package.related(drawing, "diagramData", "chart").values()])
         yield sheet.get("name", ""), lines
 
 
-def _open_notes(package: Package) -> Iterator[tuple[str, list[str]]]:
+def _ods_notes(package: Package) -> Iterator[tuple[str, list[str]]]:
     if re.search(rb"<\w+:(annotation|text-box|custom-shape)\b", package.read("content.xml")):
         for table in package.xml("content.xml").iterfind("{*}body/*/{*}table"):
             notes = table.iter("{*}annotation", "{*}text-box", "{*}custom-shape")
             yield attribute(table, "name"), [flow_of(note).text for note in notes]
 
 
-def _old_notes(data: bytes) -> Iterator[tuple[str, list[str]]]:
+def _xls_notes(data: bytes) -> Iterator[tuple[str, list[str]]]:
     import xlrd
 
     with suppress(xlrd.XLRDError, xlrd.compdoc.CompDocError, AssertionError):  # Calamine has read all else.

@@ -1,4 +1,4 @@
-"""PowerPoint's .pptx: each slide, with its SmartArt, charts, speaker's notes and comments."""
+"""Reads each slide of a .pptx, with its SmartArt, charts, speaker's notes and comments."""
 
 from collections.abc import Iterator
 
@@ -11,12 +11,13 @@ _MARGINS = ("sldNum", "hdr", "ftr", "dt")
 
 
 def parts(data: bytes, given: Given) -> Iterator[Part]:
-    if data.startswith(OLE):  # a .ppt under another name
+    if data.startswith(OLE):  # It is a .ppt under another name.
         refuse_if_locked(data)
         yield from legacy.parts(data, given)
         return
     package = Package(data)
-    slides = package.related(main := package.main_part(), "slide")
+    main = package.main_part()
+    slides = package.related(main, "slide")
     listed = package.xml(main).iterfind("{*}sldIdLst/{*}sldId")
     ids = (value for slide in listed for key, value in slide.items() if key.endswith("}id"))
     for number, part in enumerate(filter(None, map(slides.get, ids)), 1):
@@ -34,7 +35,8 @@ def parts(data: bytes, given: Given) -> Iterator[Part]:
 
 
 def _in_shapes(page: Element) -> Iterator[tuple[str | None, str]]:
-    """Each line, after the kind of placeholder that it is in, if any."""
+    """Give each line of the page's shapes, after the kind of placeholder that it is in, if any."""
     for shape in page.iter("{*}sp"):
-        kind = next((own.get("type") for own in shape.iterfind("{*}nvSpPr/{*}nvPr/{*}ph")), None)
+        placeholder = shape.find("{*}nvSpPr/{*}nvPr/{*}ph")
+        kind = None if placeholder is None else placeholder.get("type")
         yield from ((kind, line) for line in drawn_lines(shape))

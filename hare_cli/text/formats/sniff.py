@@ -1,4 +1,4 @@
-"""Which reader a file's first bytes call for. Mailboxes often have no extension, and a .doc is often something else."""
+"""Chooses a reader by a file's first bytes. Mailboxes often have no extension, and a .doc is often something else."""
 
 import re
 
@@ -13,24 +13,38 @@ _HEADER = re.compile(rb"[!-9;-~]+:").match
 _OF_A_MESSAGE = re.compile(
     rb"(?m)^(?:from|received|message-id|return-path|mime-version|content-transfer-encoding|delivered-to):"
 )
-_IN_A_MAILDIR = re.compile(r"(?:\A|/)(?:(?:cur|new|tmp)/[^/]+|\d+\.?)\Z").search  # or in an MH folder, by number
+_IN_A_MAILDIR = re.compile(r"(?:\A|/)(?:(?:cur|new|tmp)/[^/]+|\d+\.?)\Z").search  # An MH folder numbers its files.
 _ZIPPED = {"doc": "word", "dot": "word", "rtf": "word", "ppt": "slides", "pps": "slides", "pot": "slides"}
 _MAY_BE_TEXT = ("doc", "dot", "pot", "pps", "msg", "rtf")  # Graphviz, gettext and Tcl use some of these too.
 
 
 def sniff(path: str, head: bytes) -> Format:
-    named, suffix = format_of(path), extension(path)
+    """Give a file's format, by its name and its first bytes."""
+    named = format_of(path)
+    suffix = extension(path)
     if named.name == "picture":
         return named if _PICTURE(head) else PLAIN
     if named.name in ("plain", "mailbox", "mail") and suffix not in ("patch", "diff"):
-        if SEPARATOR.match(head.removeprefix(b"\xef\xbb\xbf").lstrip(b"\r\n")):
-            return BY_NAME["mailbox" if named.name != "mail" else "mail"]
-        is_expected = named.name == "mailbox" or _IN_A_MAILDIR(path)
-        if named.name == "mail" or (suffix != "txt" and _mail_headers(head) >= (1 if is_expected else 3)):
-            return BY_NAME["mail"]
-        return BY_NAME["pdf"] if head.startswith(b"%PDF-") and not suffix else PLAIN
-    if suffix not in (*_MAY_BE_TEXT, "ppt", "xls", "docx") or not head:
+        return _mail_or_plain(path, head, named, suffix)
+    if head and suffix in (*_MAY_BE_TEXT, "ppt", "xls", "docx"):
+        return _behind_an_office_name(head, named, suffix)
+    return named
+
+
+def _mail_or_plain(path: str, head: bytes, named: Format, suffix: str) -> Format:
+    """Tell a mailbox, a message and a PDF with no extension from plain text."""
+    if named.name == "mail":
         return named
+    if SEPARATOR.match(head.removeprefix(b"\xef\xbb\xbf").lstrip(b"\r\n")):
+        return BY_NAME["mailbox"]
+    headers_needed = 1 if named.name == "mailbox" or _IN_A_MAILDIR(path) else 3
+    if suffix != "txt" and _mail_headers(head) >= headers_needed:
+        return BY_NAME["mail"]
+    return BY_NAME["pdf"] if head.startswith(b"%PDF-") and not suffix else PLAIN
+
+
+def _behind_an_office_name(head: bytes, named: Format, suffix: str) -> Format:
+    """Find what a file really is. Many programs export RTF, HTML or a table under a name that Office opens."""
     if head.startswith(OLE):
         return BY_NAME["legacy"] if named.name == "rtf" else named
     if head.startswith(b"PK\3\4"):
@@ -41,10 +55,12 @@ def sniff(path: str, head: bytes) -> Format:
         return BY_NAME["webpage"]
     if _mail_headers(head):
         return BY_NAME["mail"]
-    return BY_NAME["table"] if suffix == "xls" else PLAIN if suffix in _MAY_BE_TEXT else named
+    if suffix == "xls":
+        return BY_NAME["table"]
+    return PLAIN if suffix in _MAY_BE_TEXT else named
 
 
 def _mail_headers(head: bytes) -> int:
-    """How many kinds it starts with, of those that only a message has."""
+    """Count the different headers that the file starts with, of those that only a message has."""
     headers = re.split(rb"\n\r?\n", head, maxsplit=1)[0].lower() if _HEADER(head) else b""
     return len(set(_OF_A_MESSAGE.findall(headers)))

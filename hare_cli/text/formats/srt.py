@@ -1,13 +1,13 @@
-"""SubRip subtitles, reduced to what is said."""
+"""Reduces SubRip subtitles to what is said."""
 
 import html
 import re
 
-from .results import Lines, Within
+from .results import ReadLines, Within
 
 _TIMING = re.compile(r"\s*(?:(\d+):)?(\d\d?):(\d\d)(?:[.,:](\d{1,3}))?\s*-->")
 _VOICE = re.compile(r"<v(?:\.[\w.-]+)? ([^<>]*)>")
-# Only the tags that subtitles have: a writer seldom escapes the < of "x <y".
+# Only the tags that subtitles have are taken out, since a writer seldom escapes the < of "x <y".
 _MARKUP = re.compile(
     r"(?i)</?(?:[ibusvc]|em|strong|ruby|rt|lang|font|span)(?:\.[\w.-]+)?>|<(?:font|span) [\w-]+ ?=[^<>]*>"
     r"|<lang [\w-]+>|<\d[\d:]+\.\d+>|\{\\[^{}]*\}"
@@ -15,25 +15,28 @@ _MARKUP = re.compile(
 _BREAK = re.compile(r"(?i)<br ?/?>|\n")
 
 
-def lines(text: str, within: Within) -> Lines:
+def lines(text: str, within: Within) -> ReadLines:
     return spoken(text, within.cue, is_vtt=False)
 
 
-def spoken(text: str, cue: float | None, is_vtt: bool) -> Lines:
-    said, times = text.split("\n"), []
+def spoken(text: str, cue: float | None, is_vtt: bool) -> ReadLines:
+    """Keep only what is said on each line, and give its time. `cue` is the start of the cue that is open already."""
+    said = text.split("\n")
+    times = []
     for n, line in enumerate(said[:-1] if text.endswith("\n") else said):
         said[n], cue = _line(line, cue, is_vtt)
         times.append(cue if said[n] else None)
-    return Lines("\n".join(said), True, cue, tuple(times))
+    return ReadLines("\n".join(said), reshaped=True, cue=cue, times=tuple(times))
 
 
 def _line(line: str, cue: float | None, is_vtt: bool) -> tuple[str, float | None]:
-    """What is said on a line, and the start of the cue that is open after it."""
-    if timing := _TIMING.match(line):
+    """Give what is said on a line, and the start of the cue that is open after it."""
+    timing = _TIMING.match(line)
+    if timing:
         hours, minutes, seconds, fraction = timing.groups("0")
         return "", int(hours) * 3600 + int(minutes) * 60 + float(f"{seconds}.{fraction}")
     if not line.strip():  # In WebVTT, only an empty line ends a cue.
         return "", cue if line and is_vtt else None
-    if cue is None and (is_vtt or line.strip().isdigit()):  # a header, a note or a cue's number
+    if cue is None and (is_vtt or line.strip().isdigit()):  # It is a header, a note or a cue's number.
         return "", None
     return _BREAK.sub(" ", html.unescape(_MARKUP.sub("", _VOICE.sub(r"\1: ", line)))), cue

@@ -1,4 +1,4 @@
-"""CSV, TSV and their kin. Each row stays on its line, and gains its columns' names."""
+"""Reads CSV, TSV and their kin. Each row stays on its line, and gains its columns' names."""
 
 import csv
 import re
@@ -8,60 +8,76 @@ from functools import lru_cache
 from itertools import islice
 
 from .columns import FIRST_ROWS, Rows, header_in, header_line
-from .results import Layout, Lines, Within
+from .results import Layout, ReadLines, Within
 
 _SEPARATORS = "\t;|,"
 _NAMED_SEPARATOR = re.compile(r'"?sep=(.)"?\n')  # Excel's
 
 
 def layout_of(head: str) -> Layout:
-    """The separator is the one that gives the most rows of one width."""
+    """Find a table's separator and header from its start. The separator gives the most rows of one width."""
     lines = [line + "\n" for line in head.split("\n")]
-    separators = found[1] if (found := _NAMED_SEPARATOR.match(head)) and found[1] not in '" ' else _SEPARATORS
-    tried = {separator: _first_rows(lines, separator) for separator in separators}
+    named = _NAMED_SEPARATOR.match(head)
+    separators = named[1] if named and named[1] not in '" ' else _SEPARATORS
+    rows_by_separator = {separator: _first_rows(lines, separator) for separator in separators}
+    separator = max(separators, key=lambda separator: _commonest_width(rows_by_separator[separator]))
+    rows = [row for row, _ in rows_by_separator[separator]]
+    last_lines = [last_line for _, last_line in rows_by_separator[separator]]
 
-    def agreement(separator: str) -> tuple[int, int]:
-        widths = Counter(len(row) for row, _ in tried[separator] if len(row) > 1)
-        return max(((count, width) for width, count in widths.items()), default=(0, 0))
-
-    rows = tried[separator := max(separators, key=agreement)]
-    if not (agreeing := agreement(separator)[0]) or 5 * agreeing < sum(bool(row) for row, _ in rows):
+    agreeing_rows, _ = _commonest_width(rows_by_separator[separator])
+    if not agreeing_rows or 5 * agreeing_rows < len([row for row in rows if row]):
         return Layout()
-    if not (header := header_in([row for row, _ in rows])):
+    header = header_in(rows)
+    if not header:
         return Layout(separator=separator)
-    lines_of_header = rows[header.row - 1][1] + 1 if header.row else 1, rows[header.row][1]
-    return Layout(separator=separator, header_lines=lines_of_header, columns=header.columns, title=header.title)
+    first_line = last_lines[header.row - 1] + 1 if header.row else 1
+    header_lines = (first_line, last_lines[header.row])
+    return Layout(separator=separator, header_lines=header_lines, columns=header.columns, title=header.title)
+
+
+def _commonest_width(rows: list[tuple[list[str], int]]) -> tuple[int, int]:
+    """Give how many rows have the commonest width of two cells or more, and that width."""
+    widths = Counter(len(row) for row, _ in rows if len(row) > 1)
+    return max(((count, width) for width, count in widths.items()), default=(0, 0))
 
 
 def _first_rows(lines: list[str], separator: str) -> list[tuple[list[str], int]]:
-    """Each with the number of its last line."""
-    rows, reader = [], csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    """Parse the first rows, and give each with the number of its last line."""
+    rows = []
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     with suppress(csv.Error):
         for row in islice(reader, FIRST_ROWS):
             rows.append((row, reader.line_num))
     return rows
 
 
-def lines(text: str, within: Within) -> Lines:
-    layout, cell = within.layout, within.cell
+def lines(text: str, within: Within) -> ReadLines:
+    """Rewrite each row with its columns' names. A quoted cell can run over several lines."""
+    layout = within.layout
     if not layout.separator:
-        return Lines(text)
-    rows, (first, last), written = _rows(layout.columns, within.masked), layout.header_lines, text.split("\n")
+        return ReadLines(text)
+    rows = _rows(layout.columns, within.masked)
+    header_start, header_end = layout.header_lines
+    open_column = within.cell  # of the quoted cell that the line before ended in
+    written = text.split("\n")
     for n, line in enumerate(written[:-1] if text.endswith("\n") else written):
-        column, number = cell or 0, within.line + n
-        cells, is_open = _cells(line if cell is None else '"' + line, layout.separator)
-        was_open = cell is not None
-        cell = column + len(cells) - 1 if is_open else None
-        if rows.secret_columns and number > last and (was_open or is_open):
+        number = within.line + n
+        column = open_column or 0
+        was_open = open_column is not None
+        cells, is_open = _cells('"' + line if was_open else line, layout.separator)
+        open_column = column + len(cells) - 1 if is_open else None
+        if rows.secret_columns and number > header_end and (was_open or is_open):
             row = _row_despite_quote(line, column + len(cells), was_open, is_open, layout, rows.secret_columns[0])
             if row:
                 cells = row
                 column = 0
-        if number < first:
+        if number < header_start:
             written[n] = "" if line.startswith(("sep=", '"sep=')) else " ".join(" ".join(cells).split())
+        elif number <= header_end:
+            written[n] = header_line(cells)
         else:
-            written[n] = header_line(cells) if number <= last else rows.line(cells, column)
-    return Lines("\n".join(written), reshaped=True, cell=cell)
+            written[n] = rows.line(cells, column)
+    return ReadLines("\n".join(written), reshaped=True, cell=open_column)
 
 
 def _row_despite_quote(
@@ -89,7 +105,7 @@ _rows = lru_cache(maxsize=8)(Rows)
 
 
 def _cells(line: str, separator: str) -> tuple[list[str], bool]:
-    """And whether the last is quoted, and goes on in the next line."""
+    """Split a line into cells, and say whether the last is quoted and goes on in the next line."""
     if '"' in line:
         reader = csv.reader([line.replace("\r", " "), ""], delimiter=separator, skipinitialspace=True)
         with suppress(csv.Error):  # The module takes no cell of over 128 KB.

@@ -1,8 +1,8 @@
-"""WebVTT subtitles: as SubRip, but with headers and notes between the cues."""
+"""Reads WebVTT subtitles. They are like SubRip's, but have headers and notes between the cues."""
 
-from .results import Lines, Within
+from .results import ReadLines, Within
 from .srt import spoken
 
 
-def lines(text: str, within: Within) -> Lines:
+def lines(text: str, within: Within) -> ReadLines:
     return spoken(text, within.cue, is_vtt=True)

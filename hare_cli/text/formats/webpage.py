@@ -1,4 +1,4 @@
-"""The text of an HTML page, parsed as a browser does it, by Lexbor."""
+"""Reads the text of an HTML page. Lexbor parses it as a browser does."""
 
 import re
 from collections.abc import Iterator
@@ -32,16 +32,20 @@ def parts(data: bytes, given: Given) -> Iterator[Part]:
 
 
 def text_of(page: str, is_xml: bool = False, masked: bool = True) -> tuple[str, list[Heading]]:
+    """Give a page's text and its headings. Its title is the heading of level 0."""
     if is_xml:
         page = _CDATA.sub(lambda found: found[1].replace("&", "&amp;").replace("<", "&lt;"), page)
     flow = Flow(masked)
     preformatted = 0
     for node, is_start in _walk(LexborHTMLParser(_CLOSED_AT_ONCE.sub("", page)).root):
-        if (tag := node.tag or "") == "-text":
+        tag = node.tag or ""
+        if tag == "-text":
             _write(flow, node.text_content or "", bool(preformatted))
             continue
-        if tag in _LEVELS:
-            flow.open_heading() if is_start else flow.close_heading(_LEVELS[tag])
+        if tag in _LEVELS and is_start:
+            flow.open_heading()
+        elif tag in _LEVELS:
+            flow.close_heading(_LEVELS[tag])
         if tag == "pre":
             preformatted += 1 if is_start else -1
         flow.leave(_GAPS.get(tag, ""))
@@ -69,13 +73,18 @@ def _write(flow: Flow, text: str, as_it_is: bool) -> None:
     if as_it_is:
         flow.write(text)
     elif text:
-        flow.leave(SPACE * text[0].isspace())
+        if text[0].isspace():
+            flow.leave(SPACE)
         flow.write(" ".join(text.split()))
-        flow.leave(SPACE * text[-1].isspace())
+        if text[-1].isspace():
+            flow.leave(SPACE)
 
 
 def _walk(root: LexborNode | None) -> Iterator[tuple[LexborNode, bool]]:
-    """Each element's start and end, and each text once. Unclosed tags can nest far deeper than Python recurses."""
+    """Give each element at its start (True) and at its end (False), and each text once.
+
+    This doesn't recurse, since unclosed tags can nest far deeper than Python allows.
+    """
     pending = [(root, True)] if root else []
     while pending:
         node, is_start = pending.pop()

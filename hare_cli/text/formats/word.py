@@ -1,8 +1,9 @@
-"""Word's .docx. A text box, a note or a comment comes after the paragraph that it belongs to."""
+"""Reads Word's .docx. A text box, a note or a comment comes after the paragraph that it belongs to."""
 
 import io
 import re
 from collections.abc import Iterator
+from functools import partial
 
 import lxml.etree
 
@@ -19,29 +20,32 @@ _NOTES = {"footnoteReference": "footnote", "endnoteReference": "endnote", "comme
 
 
 def parts(data: bytes, given: Given) -> Iterator[Part | Member]:
-    if data.startswith(OLE):  # a .doc under another name
+    if data.startswith(OLE):  # It is a .doc under another name.
         refuse_if_locked(data)
         yield from legacy.parts(data, given)
         return
     package = Package(data)
     main = package.main_part()
-    reading = _Reading(package, main, given.masked)
+    reader = _WordReader(package, main, given.masked)
     divider = Divider()
-    reading.read(package.xml(main))
-    reading.read_unplaced_notes()
-    for number, flow in enumerate(reading.pages, 1):
+    reader.read(package.xml(main))
+    reader.read_unplaced_notes()
+    for number, flow in enumerate(reader.pages, 1):
         yield from divider.parts(flow.text, flow.headings, Place(page=number))
-    margins = [reading.text_of(package.xml(part)) for part in package.related(main, "header", "footer").values()]
+    margins = [reader.text_of(package.xml(part)) for part in package.related(main, "header", "footer").values()]
     yield Part("\n".join(dict.fromkeys(margins)), Place(page=1))
-    for part in package.related(main, "aFChunk").values():  # HTML or RTF that Word takes in when it opens the file
+    for part in package.related(main, "aFChunk").values():  # Word takes in this HTML or RTF as it opens the file.
         content = package.read(part)
-        yield Member(part.rpartition("/")[2], len(content), lambda: io.BytesIO(content))  # noqa: B023
+        yield Member(part.rpartition("/")[2], len(content), partial(io.BytesIO, content))
 
 
-class _Reading:
+class _WordReader:
+    """Gathers a document's text, with a flow for each page."""
+
     def __init__(self, package: Package, main: str, masked: bool) -> None:
         self._masked = masked
-        self._package, self._figures = package, package.related(main, "diagramData", "chart")
+        self._package = package
+        self._figures = package.related(main, "diagramData", "chart")
         self._levels = _heading_levels(package, main)
         self._notes = {
             (tag_of(note), attribute(note, "id")): note
@@ -49,10 +53,12 @@ class _Reading:
             for note in package.xml(part)
         }
         self.pages = [Flow(masked)]
+        # Asides and page breaks wait for the end of the paragraph or the row, so that no sentence is parted.
         self._asides: list[str] = []
-        self._breaks = 0  # that wait for the end of the paragraph or the row, so that no sentence is parted
+        self._breaks = 0
 
     def text_of(self, root: Element) -> str:
+        """Give the text of a note, a text box or a margin, without adding it to the pages."""
         outer = self.pages, self._asides, self._breaks
         self.pages = [Flow(self._masked)]
         self._asides = []
@@ -63,48 +69,60 @@ class _Reading:
         return text
 
     def read_unplaced_notes(self) -> None:
+        """Add the notes and comments that the text never referred to."""
         while self._notes:
             self._asides.append(self.text_of(self._notes.pop(next(iter(self._notes)))))
         self._settle()
 
     def read(self, root: Element) -> None:
-        walk, rows, begun = lxml.etree.iterwalk(root, ("start", "end")), 0, 0
+        """Add an element's text to the pages."""
+        walk = lxml.etree.iterwalk(root, ("start", "end"))
+        open_rows = 0
+        start = 0  # in the last page's text, of the paragraph or the outermost row that is open
         for event, element in walk:
-            tag, flow = tag_of(element), self.pages[-1]
+            tag = tag_of(element)
+            flow = self.pages[-1]
             _follow_table(flow.grid, tag, element, event == "start")
             if event == "start":
-                if tag in _NOT_SHOWN or (tag == "txbxContent" and element is not root):
+                if tag in _NOT_SHOWN:
                     walk.skip_subtree()
-                    self._asides += [self.text_of(element)] if tag == "txbxContent" else []
+                elif tag == "txbxContent" and element is not root:
+                    walk.skip_subtree()
+                    self._asides.append(self.text_of(element))
                 elif tag == "p":
                     flow.open_heading()
                 elif tag == "tr":
-                    rows += 1
+                    open_rows += 1
                 elif tag == "lastRenderedPageBreak" or (tag == "br" and attribute(element, "type") == "page"):
-                    self._break_page(tag == "br", is_midway=flow.length > begun, is_in_a_row=bool(rows))
-                    begun = min(begun, self.pages[-1].length)
+                    self._break_page(is_forced=tag == "br", is_midway=flow.length > start, is_in_a_row=open_rows > 0)
+                    start = min(start, self.pages[-1].length)
                 else:
                     self._take(tag, element)
             elif tag == "tc":
-                flow.leave_only(CELL if flow.length > begun else LINE)
-            elif tag == "p" and rows:
+                flow.leave_only(CELL if flow.length > start else LINE)
+            elif tag == "p" and open_rows:
                 flow.leave(LINE)
             elif tag in ("p", "tr", "tbl"):
-                rows -= tag == "tr"
-                if tag == "p" and (level := self._level_of(element)):
+                if tag == "tr":
+                    open_rows -= 1
+                level = self._level_of(element) if tag == "p" else None
+                if level:
                     flow.close_heading(level)
                 flow.leave(LINE if tag == "tr" else PARAGRAPH)
-                if not rows:
+                if not open_rows:
                     self._settle()
-                    begun = self.pages[-1].length
+                    start = self.pages[-1].length
 
     def _take(self, tag: str, element: Element) -> None:
+        """Write an element's characters, or set aside the note or the figure that it refers to."""
         if tag == "t":
             self.pages[-1].write(element.text or "")
         elif tag in _CHARACTERS:
             self.pages[-1].write(_CHARACTERS[tag])
-        elif tag in _NOTES and (note := self._notes.pop((_NOTES[tag], attribute(element, "id")), None)) is not None:
-            self._asides.append(self.text_of(note))
+        elif tag in _NOTES:
+            note = self._notes.pop((_NOTES[tag], attribute(element, "id")), None)
+            if note is not None:
+                self._asides.append(self.text_of(note))
         elif tag == "textpath":  # WordArt
             self._asides.append(element.get("string", ""))
         elif tag in ("relIds", "chart"):
@@ -112,14 +130,20 @@ class _Reading:
             self._asides.append("\n".join(lines_of_figures(self._package, [part] if part else [])))
 
     def _break_page(self, is_forced: bool, is_midway: bool, is_in_a_row: bool) -> None:
-        """Word notes where it last broke a page: also just after a forced break, and in each cell of a row."""
+        """Turn the page now, or once the paragraph or the row has ended.
+
+        Word notes where it last broke a page, and repeats that just after a forced break and in each cell of a row.
+        Those repeats turn no further page.
+        """
         if is_midway:
-            self.pages[-1].leave(SPACE * is_forced)
+            if is_forced:
+                self.pages[-1].leave(SPACE)
             self._breaks = 1 if is_in_a_row else self._breaks + 1
         elif is_forced or self.pages[-1].length:
             self._turn_page()
 
     def _settle(self) -> None:
+        """Write the asides, and turn the pages, that waited for the end of a paragraph or a row."""
         for text in filter(str.strip, self._asides):
             self.pages[-1].leave(PARAGRAPH)
             self.pages[-1].write(text)
@@ -154,16 +178,20 @@ def _follow_table(grid: Grid, tag: str, element: Element, is_start: bool) -> Non
 
 
 def _heading_levels(package: Package, main: str) -> dict[str, int]:
-    """By the style's id. Its name is English in every language's Word."""
+    """Give the level of each heading's style, by the style's id. Styles' names are English in every language's Word."""
     levels = {f"Heading{n}": n for n in range(1, 10)}
     for part in package.related(main, "styles").values():
         for style in package.xml(part).iterchildren("{*}style"):
-            name = "".join(attribute(own, "val") for own in style.iterchildren("{*}name"))
-            if level := int(found[1]) if (found := re.fullmatch(r"(?i)heading (\d)", name)) else _outline_level(style):
+            name = "".join(attribute(element, "val") for element in style.iterchildren("{*}name"))
+            numbered = re.fullmatch(r"(?i)heading (\d)", name)
+            level = int(numbered[1]) if numbered else _outline_level(style)
+            if level:
                 levels[attribute(style, "styleId")] = level
     return levels
 
 
 def _outline_level(element: Element) -> int | None:
+    """Give the level, from 1, that a paragraph or a style has in the outline. Word counts from 0, and 9 is no level."""
     outline = element.find("{*}pPr/{*}outlineLvl")
-    return int(value) + 1 if outline is not None and (value := attribute(outline, "val")) in set("012345678") else None
+    value = "" if outline is None else attribute(outline, "val")
+    return int(value) + 1 if value in set("012345678") else None
