@@ -55,7 +55,7 @@ def awkward(seed):
 def read(cutter, data, encoding="utf-8", kind="text", resume=Resume(), line_bytes=1 << 20):  # noqa: B008
     stream = PassageStream(cutter, resume)
     format = format_of(f"a.{kind}")._replace(line_bytes=line_bytes)
-    found = blocks.read_blocks(io.BytesIO(data), blocks.Reading(format, encoding), resume.mark, len(data))
+    found = blocks.read_blocks(io.BytesIO(data), blocks.Decoding(format, encoding), resume.mark, len(data))
     return [passage for block in found for passage in stream.feed(block)], stream.open_passages(), stream.resume
 
 

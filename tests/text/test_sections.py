@@ -17,7 +17,7 @@ def passages(engine):
     def read(name, text):
         stream = PassageStream(Cutter(engine), Resume())
         data = text.encode()
-        found = blocks.read_blocks(io.BytesIO(data), blocks.Reading(format_of(name)), blocks.Mark(), len(data))
+        found = blocks.read_blocks(io.BytesIO(data), blocks.Decoding(format_of(name)), blocks.Mark(), len(data))
         return [passage for block in found for passage in stream.feed(block)] + stream.open_passages()
 
     return read
