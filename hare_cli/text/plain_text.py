@@ -17,7 +17,7 @@ from .secrets.whole_files import holds_only_secrets
 
 _LAYOUT_BYTES = 1 << 16
 # People may well expect these binary formats to be read, so the reason names them.
-_NOT_READ = ("7z", "rar", "pst", "ost", "heic", "avif", "pages", "numbers")
+_NOT_READ = ("7z", "rar", "pst", "ost", "heic", "avif", "pages")
 
 
 class Bytes(Protocol):

@@ -52,3 +52,24 @@ cp plan.docx locked.docx
 soffice --headless --convert-to \
   'pdf:writer_pdf_Export:{"EncryptFile":{"type":"boolean","value":"true"},"DocumentOpenPassword":{"type":"string","value":"x"}}' \
   --outdir "$out" locked.docx
+# This one needs the package numbers-parser.
+python - "$out/../rich/party.numbers" <<'END'
+import datetime
+import sys
+
+from numbers_parser import Document
+
+document = Document(sheet_name="Costs", table_name="Party", num_rows=3, num_cols=4)
+document.add_sheet("Guests", "List", 2, 2)
+costs = [
+    ["Item", "Supplier", "Cost", "Due"],
+    ["Marquee", "Walrus Canvas", 840.5, datetime.datetime(2026, 3, 4)],
+    ["Café band", "The Otters", 600, True],
+]
+guests = [["Name", "Password"], ["Badger", "tulip river"]]
+for sheet, rows in zip(document.sheets, [costs, guests]):
+    for row, cells in enumerate(rows):
+        for column, cell in enumerate(cells):
+            sheet.tables[0].write(row, column, cell)
+document.save(sys.argv[1])
+END

@@ -215,3 +215,31 @@ def test_a_pdfs_form_values_annotations_and_attachments(docs):
     data = pdf(["A form"], "/Annots[5 0 R 6 0 R 7 0 R]", "/AcroForm<</Fields[5 0 R 6 0 R]>>" + files, objects)
     texts, _ = members_of(write(docs / "a.pdf", data))
     assert texts == {None: "A form\n\nName: Alice\nAsk about this\n", "a.txt": "walrus\n"}
+
+
+def test_a_numbers_file_is_read_as_a_spreadsheet(app, docs):
+    path = write(docs / "a.numbers", (RICH / "party.numbers").read_bytes())
+    text = text_of(path)
+    assert "Item: Marquee | Supplier: Walrus Canvas | Cost: 840.5 | Due: 2026-03-04\n" in text
+    assert "tulip" not in text
+    app.index(path)
+    [hit] = app.keyword("badger")
+    assert (hit["sheet"], list(hit["headings"])) == ("Guests", ["Guests", "List"])
+
+
+@pytest.mark.parametrize(
+    ("data", "reason"),
+    [
+        ((RICH / "party.numbers").read_bytes()[:9000], "cut short"),
+        (zipped({".iwph": "a hint", "Index/Document.iwa": "x"}), "needs a password"),
+        (zipped({"index.xml": "<document/>"}), "older kind"),
+    ],
+    ids=["cut short", "locked", "old"],
+)
+def test_a_numbers_file_that_cannot_be_read_says_why(docs, data, reason):
+    with pytest.raises(Skip, match=reason):
+        text_of(write(docs / "a.numbers", data))
+
+
+def test_a_text_file_may_be_named_as_numbers_names_its_files(docs):
+    assert text_of(write(docs / "phone.numbers", "Ann 555 0100\n")) == "Ann 555 0100\n"

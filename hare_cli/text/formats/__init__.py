@@ -68,6 +68,7 @@ FORMATS = [
     Format("word", "docx docm dotx dotm", "document"),
     Format("slides", "pptx pptm ppsx ppsm potx potm", "document", unit="slide"),
     Format("sheets", "xlsx xlsm xlsb xltx xltm xls xlt ods ots", "document", unit="sheet"),
+    Format("numbers", "numbers", "document", unit="sheet"),
     Format("opendocument", "odt ott odp otp odg fodt fods fodp", "document", unit="slide"),
     Format("legacy", "doc dot ppt pps pot fb2 wpd hwp", "document", unit="slide"),
     Format("rtf", "rtf", "document"),

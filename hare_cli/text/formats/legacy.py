@@ -26,11 +26,9 @@ def parts(data: bytes, given: Given) -> Iterator[Part]:
     if extension == "fb2":  # xberg would go by the declaration, which is often wrong.
         text = decode(data).lstrip()
         data = (text.partition("?>")[2] if text.startswith("<?xml") else text).encode()
-    document = _read(data, extension)
+    document = extracted(data, extension)
     slides: list[tuple[int | None, Flow]] = [(None, Flow())]
-    nodes = document.document.nodes if document.document else []  # xberg's plain text leaves out notes and headers.
-    for node in nodes:
-        fields = json.loads(str(node.content))
+    for fields in nodes_of(document):  # xberg's plain text leaves out notes and headers.
         if fields["node_type"] == "slide":
             slides.append((fields["number"], Flow()))
         flow = slides[-1][1]
@@ -63,17 +61,30 @@ def _kind_of(data: bytes, extension: str) -> str:
     return kind
 
 
+def nodes_of(document: Any) -> list[dict[str, Any]]:
+    """Give the fields of each heading, paragraph, table and the like that xberg found."""
+    if not document.document:
+        return []
+    return [json.loads(str(node.content)) for node in document.document.nodes]
+
+
+def rows_of(table: dict[str, Any]) -> list[list[str]]:
+    """Give the texts of the cells in a table's node."""
+    rows: dict[int, list[str]] = {}
+    for cell in table["grid"]["cells"]:
+        rows.setdefault(cell["row"], []).append(cell["content"])
+    return list(rows.values())
+
+
 def _text_of(fields: dict[str, Any]) -> str:
     """Give the text of one of xberg's nodes. A table has a line for each row."""
-    if "grid" not in fields:
-        return str(fields.get("text") or fields.get("title") or "")
-    rows: dict[int, list[str]] = {}
-    for cell in fields["grid"]["cells"]:
-        rows.setdefault(cell["row"], []).append(cell["content"])
-    return "\n".join(" | ".join(row) for row in rows.values())
+    if "grid" in fields:
+        return "\n".join(" | ".join(row) for row in rows_of(fields))
+    return str(fields.get("text") or fields.get("title") or "")
 
 
-def _read(data: bytes, extension: str) -> Any:
+def extracted(data: bytes, extension: str) -> Any:
+    """Have xberg read a document, with no cache on disk and no OCR."""
     config = xberg.ExtractionConfig(
         use_cache=False,
         disable_ocr=True,

@@ -42,13 +42,13 @@ def parts(data: bytes, given: Given) -> Iterator[Part]:
         headings = () if _UNNAMED.fullmatch(name) else (name,)
         cells = book.get_sheet_by_name(name) if sheet.typ == python_calamine.SheetTypeEnum.WorkSheet else None
         if cells is not None and cells.height:
-            text, title = _table(([_text(cell) for cell in row] for row in cells.iter_rows()), given.masked)
+            text, title = table_of(([_text(cell) for cell in row] for row in cells.iter_rows()), given.masked)
             above = tuple(dict.fromkeys(filter(None, (*headings, title))))
             yield Part(text, Place(page=number, sheet=name, headings=above, in_table=True))
         yield Part("\n".join(notes.get(name, ())), Place(page=number, sheet=name, headings=headings))
 
 
-def _table(rows: Iterator[Row], masked: bool) -> tuple[str, str]:
+def table_of(rows: Iterator[Row], masked: bool) -> tuple[str, str]:
     """Give a sheet's text, in which each row has its columns' names, and the title above its header."""
     rows = (row for row in rows if any(row))
     first = list(islice(rows, FIRST_ROWS))

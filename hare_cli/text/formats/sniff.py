@@ -15,7 +15,7 @@ _OF_A_MESSAGE = re.compile(
 )
 _IN_A_MAILDIR = re.compile(r"(?:\A|/)(?:(?:cur|new|tmp)/[^/]+|\d+\.?)\Z").search  # An MH folder numbers its files.
 _ZIPPED = {"doc": "word", "dot": "word", "rtf": "word", "ppt": "slides", "pps": "slides", "pot": "slides"}
-_MAY_BE_TEXT = ("doc", "dot", "pot", "pps", "msg", "rtf")  # Graphviz, gettext and Tcl use some of these too.
+_MAY_BE_TEXT = ("doc", "dot", "pot", "pps", "msg", "rtf", "numbers")  # Graphviz, gettext and Tcl use some of these too.
 
 
 def sniff(path: str, head: bytes) -> Format:
