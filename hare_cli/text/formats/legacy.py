@@ -1,4 +1,4 @@
-"""Word and PowerPoint from before 2007, FictionBook, WordPerfect and Hangul, by xberg."""
+"""Reads Word and PowerPoint from before 2007, FictionBook, WordPerfect and Hangul, with xberg."""
 
 import asyncio
 import json
@@ -26,10 +26,9 @@ def parts(data: bytes, given: Given) -> Iterator[Part]:
     if extension == "fb2":  # xberg would go by the declaration, which is often wrong.
         text = decode(data).lstrip()
         data = (text.partition("?>")[2] if text.startswith("<?xml") else text).encode()
-    document = _read(data, extension)
+    document = extracted(data, extension)
     slides: list[tuple[int | None, Flow]] = [(None, Flow())]
-    for node in document.document.nodes if document.document else ():  # Its plain text leaves out notes and headers.
-        fields = json.loads(str(node.content))
+    for fields in nodes_of(document):  # xberg's plain text leaves out notes and headers.
         if fields["node_type"] == "slide":
             slides.append((fields["number"], Flow()))
         flow = slides[-1][1]
@@ -45,30 +44,47 @@ def parts(data: bytes, given: Given) -> Iterator[Part]:
 
 
 def _kind_of(data: bytes, extension: str) -> str:
-    """By its streams, whatever its name. Raises Skip if it is encrypted."""
+    """Give the extension that an OLE file's streams call for, whatever its name. Raises Skip if it is encrypted."""
     refuse_if_locked(data)
     with olefile.OleFileIO(data) as file:
         if file.exists("WordDocument"):
-            kind, is_locked = "doc", bool(file.openstream("WordDocument").read(12)[11] & 1)
+            kind = "doc"
+            is_locked = bool(file.openstream("WordDocument").read(12)[11] & 1)
         elif file.exists("Current User"):
-            kind, is_locked = "ppt", file.openstream("Current User").read(16)[12:] == _LOCKED_PRESENTATION
+            kind = "ppt"
+            is_locked = file.openstream("Current User").read(16)[12:] == _LOCKED_PRESENTATION
         else:
-            kind, is_locked = extension, False
+            kind = extension
+            is_locked = False
     if is_locked:
         raise Skip("encrypted", "it needs a password")
     return kind
 
 
-def _text_of(fields: dict[str, Any]) -> str:
-    if "grid" not in fields:
-        return str(fields.get("text") or fields.get("title") or "")
+def nodes_of(document: Any) -> list[dict[str, Any]]:
+    """Give the fields of each heading, paragraph, table and the like that xberg found."""
+    if not document.document:
+        return []
+    return [json.loads(str(node.content)) for node in document.document.nodes]
+
+
+def rows_of(table: dict[str, Any]) -> list[list[str]]:
+    """Give the texts of the cells in a table's node."""
     rows: dict[int, list[str]] = {}
-    for cell in fields["grid"]["cells"]:
+    for cell in table["grid"]["cells"]:
         rows.setdefault(cell["row"], []).append(cell["content"])
-    return "\n".join(" | ".join(row) for row in rows.values())
+    return list(rows.values())
 
 
-def _read(data: bytes, extension: str) -> Any:
+def _text_of(fields: dict[str, Any]) -> str:
+    """Give the text of one of xberg's nodes. A table has a line for each row."""
+    if "grid" in fields:
+        return "\n".join(" | ".join(row) for row in rows_of(fields))
+    return str(fields.get("text") or fields.get("title") or "")
+
+
+def extracted(data: bytes, extension: str) -> Any:
+    """Have xberg read a document, with no cache on disk and no OCR."""
     config = xberg.ExtractionConfig(
         use_cache=False,
         disable_ocr=True,
