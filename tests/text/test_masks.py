@@ -99,7 +99,7 @@ def test_half_a_secret_at_the_end_of_a_growing_file_is_masked(start):
 
 def read(cutter, data, name, resume=Resume(), masked=True):  # noqa: B008
     stream = PassageStream(cutter, resume)
-    found = blocks.read_blocks(io.BytesIO(data), blocks.Reading(format_of(name), masked=masked), resume.mark, len(data))
+    found = blocks.read_blocks(io.BytesIO(data), blocks.Decoding(format_of(name), masked=masked), resume.mark, len(data))
     return [passage for block in found for passage in stream.feed(block)], stream.open_passages(), stream.resume
 
 
@@ -199,7 +199,7 @@ def test_a_json_record_is_masked_by_its_keys(engine):
 def test_a_very_long_line_is_not_parted_inside_a_secret():
     data = ("word " * 196 + f"is {GITHUB} end\n").encode()
     found = blocks.read_blocks(
-        io.BytesIO(data), blocks.Reading(format_of("a")._replace(line_bytes=1000)), blocks.Mark(), len(data)
+        io.BytesIO(data), blocks.Decoding(format_of("a")._replace(line_bytes=1000)), blocks.Mark(), len(data)
     )
     assert "".join(block.text for block in found).endswith("word is [masked] end\n")
 
