@@ -1,1 +1,1 @@
-"""Keeps an index in step with its files: scan, read, commit the text, then encode it."""
+"""Keeps an index in step with its files: `refresh.py` commits their text, and `queue.py` does what that leaves."""

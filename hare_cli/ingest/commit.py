@@ -1,11 +1,12 @@
-"""Commits text that was read without the lock, if nothing has overtaken it, and reuses what vectors it can."""
+"""Commits text that was read without the lock, if nothing has overtaken it, with the tasks that it leaves."""
 
-from msgspec.structs import replace
+from typing import NamedTuple
 
-from hare_cli.store.record import FileRecord, spans_of, without
-from hare_cli.store.rows import Key, name_row
+from hare_cli.store.record import FileRecord
+from hare_cli.store.rows import Key, Row, name_row
 from hare_cli.store.snapshot import Snapshot
 from hare_cli.store.store import Store
+from hare_cli.store.tasks import ENCODE_NAME, ENCODE_PASSAGES, Task, spans_of, without
 from hare_cli.system.job import Job
 from hare_cli.text.names import spoken
 from hare_cli.text.secrets.values import MASK
@@ -17,56 +18,113 @@ from .update import Update
 BACKLOG_PASSAGES = 16  # More than this waiting in a row is bulk work, and new text doesn't queue behind it.
 
 
+class _Accepted(NamedTuple):
+    """An update that nothing has overtaken."""
+
+    update: Update
+    current: FileRecord | None  # the stored record that it goes on from; None if it starts a new reading
+    name: Row | None  # the row of the file's name, if that has to be stored
+
+
 def commit_text(store: Store, updates: list[Update], report: Report, job: Job) -> list[str]:
-    """Returns the paths for which another writer got in first."""
-    overtaken, accepted = [], []
+    """Commit the updates together. Gives the paths for which another writer got in first."""
+    overtaken: list[str] = []
+    accepted: list[_Accepted] = []
     with store.writing(job.check) as writer:
-        selection, files = store.selection(), writer.files
+        selection = store.selection()
         for update in updates:
-            current, base = files.at(update.record.path), update.base
             if selection.is_forgotten(update.record.path):
                 continue
-            if current is base or (current and base and current.holds_same_text(base)):
-                accepted.append((update, current if current and current.doc == update.record.doc else None))
+            stored = writer.files.at(update.record.path)
+            if stored is update.base or (stored and update.base and stored.holds_same_text(update.base)):
+                accepted.append(_accept(update, stored))
             elif update.record.complete:
                 overtaken.append(update.record.path)
+        _reuse_vectors(accepted, writer.snapshot)
 
-        new = (update.record for update, current in accepted if not current)
-        names = {record.doc: name_row(record) for record in new if record.name_start is not None}
-        seeking = [row for update, _ in accepted if not update.appended for row in update.rows]
-        seeking = [row for row in seeking if not row.passage.is_generated]
-        seeking += [names[update.record.doc] for update, _ in accepted if update.base and update.record.doc in names]
-        if seeking and (files.passages > files.waiting_passages or files.retired()):
-            known = writer.snapshot.vectors_for(row.context for row in seeking)
-            for row in seeking:
-                row.vector, row.lean = known.get(row.context, (None, None))
-
-        records, dropped = [], []
-        for update, current in accepted:
-            pauses = list(current.pauses) if current else []
-            if current and current.state is not None:  # The appended passages will start from it.
-                pauses.append((current.closed, current.state))
-            record = update.record.with_waiting(_waiting(update, current), pauses)
-            name = names.get(record.doc)
-            name_waits = (
-                name.vector is None and bool(spoken(record.name)) if name else bool(current and current.name_waits)
-            )
-            if (record := replace(record, name_waits=name_waits)) != current:
+        records: list[FileRecord] = []
+        dropped: list[Key] = []
+        for update, current, name in accepted:
+            record = _with_name_task(_with_passages_task(update, current), current, name)
+            if record != current:
                 records.append(record)
-            dropped += [Key(record.doc, n) for n in range(record.passages, current.passages if current else 0)]
-            if current and _masks_stored_text(update, current, writer.snapshot):
-                writer.ask_for_purge()
-        writer.commit([*(row for update, _ in accepted for row in update.rows), *names.values()], records, dropped)
+            if current:
+                dropped += [Key(record.doc, n) for n in range(record.passages, current.passages)]
+                if _masks_stored_text(update, current, writer.snapshot):
+                    writer.ask_for_purge()
+        passages = [row for each in accepted for row in each.update.rows]
+        names = [each.name for each in accepted if each.name]
+        writer.commit([*passages, *names], records, dropped)
 
-    for update, _ in accepted:
-        update.rows = []
-        report.members[update.record.path] = update.record.tally.skipped
-        if update.record.skipped:
-            report.skipped[update.record.path] = update.record.skipped.as_skip()
-        elif update.record.complete:
-            report.outcomes[update.outcome] += 1
-            report.read[update.record.path] = update
+    for each in accepted:
+        each.update.rows = []
+        report.add_update(each.update)
     return overtaken
+
+
+def _accept(update: Update, stored: FileRecord | None) -> _Accepted:
+    record = update.record
+    if stored and stored.doc == record.doc:
+        return _Accepted(update, stored, name=None)
+    return _Accepted(update, current=None, name=None if record.name_start is None else name_row(record))
+
+
+def _reuse_vectors(accepted: list[_Accepted], snapshot: Snapshot) -> None:
+    """Give each new row the vector of any stored row that has the same context."""
+    files = snapshot.files
+    if files.passages <= files.waiting_passages and not files.retired():  # Then the table has no vectors to lend.
+        return
+    seeking: list[Row] = []
+    for update, _, name in accepted:
+        if not update.appended:
+            seeking += [row for row in update.rows if not row.passage.is_generated]
+        if name and update.base:
+            seeking.append(name)
+    if seeking:
+        known = snapshot.vectors_for(row.context for row in seeking)
+        for row in seeking:
+            row.vector, row.lean = known.get(row.context, (None, None))
+
+
+def _with_name_task(record: FileRecord, current: FileRecord | None, name: Row | None) -> FileRecord:
+    is_new_and_waits = name is not None and name.vector is None and bool(spoken(record.name))
+    if is_new_and_waits or (current and current.name_waits):
+        return record.with_task(Task(ENCODE_NAME))
+    return record.without_task(ENCODE_NAME)
+
+
+def _with_passages_task(update: Update, current: FileRecord | None) -> FileRecord:
+    """Work from the stored task, since encoding may have gone on while the file was read."""
+    states: list[tuple[int, int]] = []
+    if current:
+        stored_task = current.task(ENCODE_PASSAGES)
+        if stored_task:
+            states += stored_task.states
+        if current.progress.state is not None:  # The appended passages will start from it.
+            states.append((current.progress.closed, current.progress.state))
+    record = update.record.without_task(ENCODE_PASSAGES)
+    return record.with_passages_to_encode(_spans_to_encode(update, current), *states)
+
+
+def _spans_to_encode(update: Update, current: FileRecord | None) -> tuple[Span, ...]:
+    if current and update.outcome == "unchanged":
+        return current.passages_to_encode
+    rows = [row for row in update.rows if not row.passage.is_generated]
+    # The open passages follow one saved state, so they are encoded together or not at all.
+    closed = update.record.progress.closed
+    open_rows = [row for row in rows if row.key.number >= closed]
+    if any(row.vector is None for row in open_rows):
+        for row in open_rows:
+            row.vector = None
+    old = without(current.passages_to_encode, update.first, current.passages) if current else ()
+    new = spans_of(row.key.number for row in rows if row.vector is None)
+    if old and new:
+        old_start, old_end = old[-1]
+        new_start, new_end = new[0]
+        would_join_a_backlog = update.appended and old_end - old_start > BACKLOG_PASSAGES
+        if old_end == new_start and not would_join_a_backlog:
+            return (*old[:-1], (old_start, new_end), *new[1:])
+    return (*old, *new)
 
 
 def _masks_stored_text(update: Update, current: FileRecord, snapshot: Snapshot) -> bool:
@@ -74,20 +132,10 @@ def _masks_stored_text(update: Update, current: FileRecord, snapshot: Snapshot) 
     if not any(MASK in row.passage.text for row in update.rows):
         return False
     stored = snapshot.rows(Key(current.doc, n) for n in range(update.first, current.passages))
-    before = "".join("".join(stored[key].passage.text.split()) for key in sorted(stored))
-    return not "".join("".join(row.passage.text.split()) for row in update.rows[: len(stored) + 2]).startswith(before)
+    before = _text_without_spaces([stored[key] for key in sorted(stored)])
+    after = _text_without_spaces(update.rows[: len(stored) + 2])
+    return not after.startswith(before)
 
 
-def _waiting(update: Update, current: FileRecord | None) -> tuple[Span, ...]:
-    if current and update.outcome == "unchanged":
-        return current.waiting
-    # The open passages follow one saved state, so they are encoded together or not at all.
-    open_rows = [row for row in update.rows if row.key.number >= update.record.closed and not row.passage.is_generated]
-    if any(row.vector is None for row in open_rows):
-        for row in open_rows:
-            row.vector = None
-    old = list(without(current.waiting, update.first, current.passages)) if current else []
-    new = spans_of(row.key.number for row in update.rows if row.vector is None and not row.passage.is_generated)
-    if old and new and old[-1][1] == new[0][0] and (not update.appended or old[-1][1] - old[-1][0] <= BACKLOG_PASSAGES):
-        new[0] = (old.pop()[0], new[0][1])
-    return (*old, *new)
+def _text_without_spaces(rows: list[Row]) -> str:
+    return "".join(word for row in rows for word in row.passage.text.split())

@@ -2,8 +2,6 @@
 
 from copy import copy
 
-from msgspec.structs import replace
-
 from hare_cli.files.compression import THE_REST, is_compressed
 from hare_cli.files.opened import OpenFile
 from hare_cli.files.skip import Refusal
@@ -17,7 +15,7 @@ def with_damage(record: FileRecord, file: OpenFile) -> FileRecord:
         return record
     tally = copy(record.tally)
     tally.add_left_out(SkippedMember(THE_REST, Refusal("damaged", file.damage)))
-    return replace(record, tally=tally)
+    return record.with_progress(tally=tally)
 
 
 def damage_has_changed(record: FileRecord, file: OpenFile) -> bool:

@@ -11,54 +11,62 @@ from hare_cli.text.passages import Passage
 
 
 class Stretch(NamedTuple):
-    """Consecutive passages of one file."""
+    """Consecutive passages of one file, with the state and the text that come before them."""
 
     passages: Sequence[Passage]
     state: bytes | None
     before: str
 
 
-def encode(embedder: Embedder, stretches: Sequence[Stretch]) -> list[Encoded]:
-    """No state reaches from one member or section into the next, nor into a log's passage or past it.
+class _PassageGroup(NamedTuple):
+    """Consecutive passages that are encoded in the same way. Just one of the two lists is filled."""
 
-    So each template is encoded once, wherever it occurs.
+    texts: list[str]  # of prose, which the encoder reads one passage after the other
+    templates: list[tuple[str, ...]]  # of each of a log's passages
+
+
+def encode(embedder: Embedder, stretches: Sequence[Stretch]) -> list[Encoded]:
+    """Give each stretch's vectors and final state. They depend on nothing but the stretch and the weights.
+
+    No state reaches from one member or section into the next, nor into a log's passage or past it. So each template is
+    encoded once, wherever it occurs.
     """
-    groups = [_groups(stretch.passages) for stretch in stretches]
-    runs = [
-        Run(texts) if n else Run(texts, stretch.state, stretch.before)
-        for stretch, own in zip(stretches, groups, strict=True)
-        for n, (texts, templates) in enumerate(own)
-        if not templates
-    ]
+    grouped = [_group(stretch.passages) for stretch in stretches]
+    runs: list[Run] = []
+    for stretch, groups in zip(stretches, grouped, strict=True):
+        first, *rest = groups
+        if first.texts:
+            runs.append(Run(first.texts, stretch.state, stretch.before))
+        runs += [Run(group.texts) for group in rest if group.texts]
     prose = iter(embedder.runner.run(embedder.engine.encode, runs) if runs else ())
     results = []
-    for own in groups:
-        parts = [_of_logs(embedder, templates) if templates else next(prose) for _, templates in own]
+    for groups in grouped:
+        parts = [next(prose) if group.texts else _encode_log(embedder, group.templates) for group in groups]
         vectors = np.concatenate([part.vectors for part in parts])
         leans = np.concatenate([part.all_leans() for part in parts])
         results.append(Encoded(vectors, parts[-1].state, sum(part.tokens for part in parts), leans))
     return results
 
 
-class _Group(NamedTuple):
-    """Passages that the encoder reads one after the other; or else, a log's."""
-
-    texts: list[str]
-    templates: list[tuple[str, ...]]
-
-
-def _groups(passages: Sequence[Passage]) -> list[_Group]:
-    groups, before = list[_Group](), None
+def _group(passages: Sequence[Passage]) -> list[_PassageGroup]:
+    """Split passages wherever the encoder's state starts afresh."""
+    groups: list[_PassageGroup] = []
+    previous_kind = None
     for passage in passages:
         templates = passage.templates
-        if (kind := (bool(templates), passage.is_generated, passage.member, passage.preface)) != before:
-            groups.append(_Group([], []))
-        groups[-1].templates.append(templates) if templates else groups[-1].texts.append(passage.encoded)
-        before = kind
+        kind = (bool(templates), passage.is_generated, passage.member, passage.preface)
+        if kind != previous_kind:
+            groups.append(_PassageGroup([], []))
+        if templates:
+            groups[-1].templates.append(templates)
+        else:
+            groups[-1].texts.append(passage.encoded)
+        previous_kind = kind
     return groups
 
 
-def _of_logs(embedder: Embedder, passages: Sequence[Sequence[str]]) -> Encoded:
+def _encode_log(embedder: Embedder, passages: Sequence[Sequence[str]]) -> Encoded:
+    """Give each passage the normalised sum of its templates' vectors."""
     known, tokens = embedder.vectors_of([template for templates in passages for template in templates])
     sums = np.array([sum(known[template] for template in templates) for templates in passages])
     return Encoded(sums / np.linalg.norm(sums, axis=1, keepdims=True), None, tokens)

@@ -1,17 +1,16 @@
 """Makes updates of the text that a worker extracts: a document's, an archive's or a mailbox's."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from copy import copy
-
-from msgspec.structs import replace
 
 from hare_cli.files.skip import Skip
 from hare_cli.store.record import FileRecord
 from hare_cli.store.tally import Stop
+from hare_cli.store.tasks import OCR, Task
 from hare_cli.text.blocks import Mark
 from hare_cli.text.cutter import Cutter
-from hare_cli.text.extraction.messages import DependsOnRules, MemberBegins, Piece, Scanned, SkippedMember
+from hare_cli.text.extraction.messages import DependsOnRules, Event, MemberBegins, Piece, Scanned, SkippedMember
 from hare_cli.text.passages import PassageStream, Resume
 from hare_cli.text.source import Source, block_of
 
@@ -20,21 +19,30 @@ from .update import Numbering, Update, skipping
 
 
 class Extraction:
-    """One reading, from `start` on. Each message and each member starts from an empty state."""
+    """One reading of a file, from `start` on. Each message and each member starts from an empty state."""
 
     def __init__(self, source: Source, first: Update, start: Stop, cutter: Cutter, memory: int | None) -> None:
-        self._source, self._update, self._record, self._start = source, first, first.record, start
+        record = first.record
+        self._source = source
+        self._update = first  # the one that is being filled
+        self._record = record
         self._stream = PassageStream(cutter, Resume(Mark(line=start.origin.line)))
-        self._numbering, self._tally = Numbering(first.record.doc, memory, start.passages), copy(start.tally)
-        self._line, self._last, self._rules = start.origin.line, start, first.record.rules
-        self._member: str | None = ""
-        self._scans, self._unscanned = dict.fromkeys(first.record.scans), dict.fromkeys(first.record.unscanned)
-        self._first_unscanned = first.record.first_unscanned
+        self._numbering = Numbering(record.doc, memory, start.passages)
+        self._tally = copy(start.tally)
+        self._line = start.origin.line
+        self._last = start  # where the latest member began
+        self._rules = record.rules
+        self._member: str | None = ""  # that the last text was in; "" is no member's name, and None the file itself
+        # Dicts serve as ordered sets of the pages' keys.
+        self._scans = dict.fromkeys(record.scans)
+        self._unscanned = dict.fromkeys(record.unscanned)
+        ocr = record.task(OCR)
+        self._first_unscanned = ocr.start if ocr else None
 
-    def updates(self, check: Callable[[], None]) -> Iterator[Update]:
-        """The last is complete."""
+    def updates(self, events: Generator[Event, None, None], check: Callable[[], None]) -> Iterator[Update]:
+        """Yield an update for each commit's worth of a worker's events. The last one is complete."""
         try:
-            with closing(self._source.events(self._start.origin, check)) as events:
+            with closing(events):
                 for event in events:
                     check()
                     self._take(event)
@@ -47,50 +55,60 @@ class Extraction:
                 raise
             yield self._without_text(skip)
             return
-        self._update.record = replace(self._so_far(), complete=True)
+        self._update.record = self._so_far().with_progress(complete=True)
         if self._numbering.number:
             yield self._update
         else:
             yield self._without_text(Skip("no text", "its members are all left out" if self._rules else "it is blank"))
 
-    def _take(self, event: MemberBegins | Piece | SkippedMember | Scanned | DependsOnRules) -> None:
+    def _take(self, event: Event) -> None:
         match event:
             case Piece():
-                if event.place.member != self._member:
-                    self._member, self._numbering.recent = event.place.member, ()
-                    self._tally.add_member(event.place)
-                passages = self._stream.feed(block := block_of(event, self._line))
-                self._line = block.end.line
-                self._tally.generated += sum(passage.is_generated for passage in passages if not event.place.unread)
-                self._update.rows += map(self._numbering.row, passages)
+                self._take_text(event)
             case MemberBegins():
-                self._last, self._member = Stop(event.origin, self._numbering.number, copy(self._tally)), ""
+                self._last = Stop(event.origin, self._numbering.number, copy(self._tally))
+                self._member = ""
                 self._update.position = event.position
             case SkippedMember():
                 self._tally.add_left_out(event)
+            case Scanned(is_read=True):
+                self._scans[event.key] = None
             case Scanned():
-                (self._scans if event.is_read else self._unscanned)[event.key] = None
-                if not event.is_read and not self._first_unscanned:
-                    self._first_unscanned = self._last
+                self._unscanned[event.key] = None
+                self._first_unscanned = self._first_unscanned or self._last
             case DependsOnRules():
                 self._rules = self._source.surroundings.around.digest
 
+    def _take_text(self, piece: Piece) -> None:
+        if piece.place.member != self._member:
+            self._member = piece.place.member
+            self._numbering.recent = ()
+            self._tally.add_member(piece.place)
+        block = block_of(piece, self._line)
+        passages = self._stream.feed(block)
+        self._line = block.end.line
+        if not piece.place.unread:
+            self._tally.generated += len([passage for passage in passages if passage.is_generated])
+        self._update.rows += map(self._numbering.row, passages)
+
     def _so_far(self) -> FileRecord:
-        return replace(
-            self._record,
+        """Give the file's record as of the events that were taken."""
+        has_members = self._last != Stop() or self._source.format.kind == "container"
+        record = self._record.with_progress(
             trusted=False,
             complete=False,
             lines=self._line - 1,
             passages=self._numbering.number,
             closed=self._numbering.number,
             tally=copy(self._tally),
-            last=self._last if self._last != Stop() or self._source.format.kind == "container" else None,
+            last=self._last if has_members else None,
             rules=self._rules,
             scans=tuple(self._scans),
-            unscanned=tuple(self._unscanned),
-            first_unscanned=self._first_unscanned,
         )
+        if self._unscanned:
+            return record.with_task(Task(OCR, pages=tuple(self._unscanned), start=self._first_unscanned))
+        return record
 
     def _without_text(self, skip: Skip) -> Update:
-        """Its record still says what it holds, and what OCR has to do."""
-        return skipping(self._update.base, replace(self._so_far(), size=0, digest=""), skip)
+        """Skip the file. Its record still says what it holds, and what OCR has to do."""
+        return skipping(self._update.base, self._so_far().with_progress(size=0, digest=""), skip)

@@ -2,7 +2,7 @@
 
 import hashlib
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator, Mapping
 from functools import cached_property
 from operator import attrgetter
 from typing import NamedTuple
@@ -15,23 +15,25 @@ from hare_cli.files.opened import OpenFile
 from hare_cli.files.skip import Skip
 from hare_cli.store.catalogue import Catalogue
 from hare_cli.store.record import FileRecord
-from hare_cli.store.tally import Stop, Tally
+from hare_cli.store.tally import Stop
+from hare_cli.store.tasks import OCR, UNOPENED_PICTURE, Task
 from hare_cli.system.job import Job
 from hare_cli.text.cutter import Cutter, RoughTokenizer
-from hare_cli.text.extraction.messages import WAITS_FOR_OCR, Surroundings
-from hare_cli.text.passages import Passage, PassageStream
+from hare_cli.text.extraction.messages import WAITS_FOR_OCR, Event, Surroundings
 from hare_cli.text.source import ANYWHERE, Access, Source
 
-from . import update as updating
 from .damage import damage_has_changed, with_damage
 from .extracted import Extraction
-from .update import Numbering, Update, blank_record, skipping
+from .plain import PlainReading
+from .transcript import ExtractionInput, Transcript
+from .update import Update, blank_record, skipping
 
 FULL_CHECK_SECONDS = 30.0
 _SHORTCUT_BYTES = 16 << 20  # Hashing less than this costs too little to be worth avoiding.
 _EDGE_BYTES = 4096
 # Passages that are read again in place lose their vectors at the first commit. Past this many, a new reading is best.
-_MOST_REWOUND, _MOST_RESCANNED = 50_000, 2500
+_MOST_REPLACED_BY_AN_APPEND = 50_000
+_MOST_REPLACED_AFTER_OCR = 2500
 
 
 class _Shortcut(NamedTuple):
@@ -50,17 +52,26 @@ class _Cutting(NamedTuple):
 
 
 class Reader:
-    """Not for sharing between threads."""
+    """Reads one file after another. It is not for sharing between threads."""
 
-    def __init__(self, embedder: Embedder, job: Job, following: bool = False, after_ocr: bool = False) -> None:
-        """`after_ocr`, a file is read again from the first page that waited for it."""
-        self.embedder, self.job, self.after_ocr = embedder, job, after_ocr
+    def __init__(
+        self,
+        embedder: Embedder,
+        job: Job,
+        following: bool = False,
+        transcripts: Mapping[str, Transcript | None] | None = None,
+    ) -> None:
+        """`transcripts` has the paths that OCR has just been through. Each is read from the first page that waited."""
+        self.embedder = embedder
+        self.job = job
+        self.transcripts = transcripts or {}
         self.shortcuts: dict[str, _Shortcut] | None = {} if following else None
         self.between_blocks: Callable[[], object] = lambda: None
-        self._scanned_sizes: tuple[Catalogue, set[int]] | None = None
+        self._scanned_sizes: set[int] = set()  # of the files that have text from OCR
+        self._scanned_sizes_in: Catalogue | None = None
 
     def cutting(self) -> _Cutting:
-        """How to cut the next file into passages: by the model's tokens if it can be had, and otherwise roughly."""
+        """Say how to cut the next file into passages: by the model's tokens if it can be had, and otherwise roughly."""
         if self.embedder.has_model():
             return self._exact_cutting
         return _Cutting(Cutter(RoughTokenizer()), memory=None, is_rough=True)
@@ -73,44 +84,69 @@ class Reader:
     def read(
         self, path: str, access: Access, name_start: int, files: Catalogue, surroundings: Surroundings = ANYWHERE
     ) -> Iterator[Update]:
-        """Raises OSError or Skip if the file can't be opened. Each update builds on the one before."""
+        """Yield a file's updates, of which each builds on the one before. Raises OSError or Skip if it won't open."""
         base = files.at(path)
         with OpenFile(path) as file:
-
-            def blank() -> FileRecord:
-                return blank_record(path, file.status, access, name_start, files, base)
-
             try:
                 with failures_as_skips():
                     source = Source(file, access, surroundings)
-                    record = replace(blank(), reader=source.format.reader)
+                    blank = blank_record(path, file.status, access, name_start, files, base)
+                    blank = blank.with_identity(reader=source.format.reader)
                     if source.format.name == "picture" and not self._may_be_scanned(file, files):
-                        record = replace(record, trusted=file.stamp_is_safe, unscanned=(0,))
-                        yield skipping(base, record, Skip("no text", WAITS_FOR_OCR))
+                        unopened = blank.with_task(Task(OCR, pages=(UNOPENED_PICTURE,)))
+                        unopened = unopened.with_progress(trusted=file.stamp_is_safe)
+                        yield skipping(base, unopened, Skip("no text", WAITS_FOR_OCR))
                         return
-                    for update in _Reading(self, source).updates(base, record):
+                    for update in _FileReading(self, source).updates(base, blank):
                         yield update
                         base = update.record
             except Skip as skip:
-                yield skipping(base, replace(blank(), trusted=file.stamp_is_safe), skip)
+                # Part of the file may be committed by now, and this record has to replace that.
+                blank = blank_record(path, file.status, access, name_start, files, base)
+                yield skipping(base, blank.with_progress(trusted=file.stamp_is_safe), skip)
 
     def check(self) -> None:
+        """Stop if the job is cancelled, and give way to other work. This is called between blocks."""
         self.job.check()
         self.embedder.runner.give_way_to_alerts()
         self.between_blocks()
 
     def _may_be_scanned(self, picture: OpenFile, files: Catalogue) -> bool:
-        """Even hashing a folder of photographs takes long, so that too waits, unless one may have been renamed."""
-        if not self.after_ocr and (not self._scanned_sizes or self._scanned_sizes[0] is not files):
-            self._scanned_sizes = files, {own.stamp.size for own in (*files.all(), *files.retired()) if own.scans}
-        return self.after_ocr or (self._scanned_sizes is not None and picture.stamp.size in self._scanned_sizes[1])
+        """Whether OCR may have read this picture, under any name. Even hashing all photographs would take too long."""
+        if picture.path in self.transcripts:
+            return True
+        if self._scanned_sizes_in is not files:
+            self._scanned_sizes_in = files
+            self._scanned_sizes = {record.stamp.size for record in (*files.all(), *files.retired()) if record.scans}
+        return picture.stamp.size in self._scanned_sizes
 
 
-class _Reading:
+def start_after_ocr(record: FileRecord) -> Stop:
+    """Give the point from which a file is read again after OCR: the first member that waited, or else the top."""
+    task = record.task(OCR)
+    start = task.start if task else None
+    if start and start.passages and record.passages - start.passages <= _MOST_REPLACED_AFTER_OCR:
+        return start
+    return Stop()
+
+
+def _start_after_append(record: FileRecord) -> Stop:
+    """Give where extraction goes on: at the last member, which may have been half there, or else at the top."""
+    last = record.last
+    if last and last.passages and record.passages - last.passages <= _MOST_REPLACED_BY_AN_APPEND:
+        return last
+    return Stop()
+
+
+class _FileReading:
+    """Finds out how much of one open file is new, and reads that."""
+
     def __init__(self, reader: Reader, source: Source) -> None:
-        self._reader, self._source, self._file = reader, source, source.file
+        self._reader = reader
+        self._source = source
+        self._file = source.file
         self._digest = hashlib.sha256()
-        self._expires = time.monotonic() + FULL_CHECK_SECONDS
+        self._expires = time.monotonic() + FULL_CHECK_SECONDS  # when a shortcut that this reading leaves runs out
         self._fully_hashed = True
 
     @cached_property
@@ -119,120 +155,104 @@ class _Reading:
         return self._reader.cutting()
 
     def updates(self, base: FileRecord | None, blank: FileRecord) -> Iterator[Update]:
-        source, file, how = self._source, self._file, attrgetter("reader", "access", "name_start")
-        read_alike = base and not base.skipped and how(base) == how(blank)
-        if base and base.roughly_cut and not self._cutting.is_rough:
-            read_alike = False
-        if base and read_alike and base.rules in ("", source.surroundings.around.digest) and self._continues(base):
-            record, rescans = replace(base, stamp=file.stamp, device=blank.device), self._reader.after_ocr
-            is_as_read = base.complete and base.size == file.size and not damage_has_changed(base, file)
-            if is_as_read and not (rescans and base.unscanned):
-                yield Update(base, self._finished(record), "unchanged", resumed_past=base.size)
-                return
-            first = Update(base, record, "resumed", resumed_past=base.size)
-            if not source.format.is_extracted:
-                first.appended = base.complete
-                yield from self._read_on(first)
-                return
-            stop, most = base.last, _MOST_REWOUND
-            if rescans and base.first_unscanned:
-                stop, most = base.first_unscanned, _MOST_RESCANNED
-                revised = replace(record, revision=base.revision + 1, revised_from=stop.passages)
-                first.record = replace(revised, unscanned=(), first_unscanned=None)
-            if stop and stop.passages and base.passages - stop.passages <= most:
-                yield from self._extract(first, stop)
-                return
-        self._digest, self._fully_hashed = hashlib.sha256(), True
+        """Go on from the stored record `base` if that is possible, and otherwise fill `blank` from the file's start."""
+        if base and self._is_read_alike(base, blank) and self._continues(base):
+            resumed = self._resume(base, base.with_identity(stamp=self._file.stamp, device=blank.device))
+            if resumed is not None:
+                return resumed
+        self._digest = hashlib.sha256()
+        self._fully_hashed = True
         first = Update(base, blank, "updated" if base and not base.skipped else "added")
-        yield from self._extract(first, Stop()) if source.format.is_extracted else self._read_on(first)
+        return self._extract(first, Stop()) if self._source.format.is_extracted else self._read_plain(first)
+
+    def _is_read_alike(self, base: FileRecord, blank: FileRecord) -> bool:
+        """Whether the same bytes would give the same passages now as they did for `base`."""
+        if base.progress.roughly_cut and not self._cutting.is_rough:
+            return False
+        how = attrgetter("reader", "access", "name_start")
+        if base.skipped or how(base.identity) != how(blank.identity):
+            return False
+        return base.rules in ("", self._source.surroundings.around.digest)
+
+    def _resume(self, base: FileRecord, record: FileRecord) -> Iterator[Update] | None:
+        """Read on from `base`, which `record` copies with the new stamp. None means that a new reading is best."""
+        file = self._file
+        has_new_pages = file.path in self._reader.transcripts and bool(base.unscanned)
+        is_as_read = base.complete and base.size == file.size and not damage_has_changed(base, file)
+        if is_as_read and not has_new_pages:
+            return iter([Update(base, self._finished(record), "unchanged", resumed_past=base.size)])
+        if not self._source.format.is_extracted:
+            return self._read_plain(Update(base, record, "resumed", resumed_past=base.size, appended=base.complete))
+        if has_new_pages:
+            start = start_after_ocr(base)
+            record = record.without_task(OCR).with_progress(revision=base.revision + 1, revised_from=start.passages)
+        else:
+            start = _start_after_append(base)
+        if not start.passages:
+            return None
+        return self._extract(Update(base, record, "resumed", resumed_past=base.size), start)
 
     def _continues(self, base: FileRecord) -> bool:
-        """A longer file doesn't prove an append: what was read must still be there, and be read in the same way."""
-        source, file = self._source, self._file
-        if file.size < base.size or (file.size > base.size and not source.format.can_grow):
+        """Whether the file still starts with what was read, and decodes alike. Being longer doesn't prove an append."""
+        file = self._file
+        if file.size < base.size or (file.size > base.size and not self._source.format.can_grow):
             return False
-        shortcut = (self._reader.shortcuts or {}).get(file.path)
-        if (
-            shortcut
-            and time.monotonic() < shortcut.expires
-            and file.size > base.size
-            and (shortcut.inode, shortcut.digest.hexdigest()) == (file.stamp.inode, base.digest)
-            and shortcut.edges == file.edges(base.size, _EDGE_BYTES)
-        ):
-            self._digest, self._expires, self._fully_hashed = shortcut.digest.copy(), shortcut.expires, False
+        shortcut = self._shortcut_past(base)
+        if shortcut:
+            self._digest = shortcut.digest.copy()
+            self._expires = shortcut.expires
+            self._fully_hashed = False
         else:
             self._digest = file.hash_prefix(base.size)
         if self._digest.hexdigest() != base.digest:
             return False
-        source.known_utf8_bytes = base.utf8_bytes
-        return source.how == (base.encoding, base.layout)
+        self._source.known_utf8_bytes = base.utf8_bytes
+        return self._source.how == (base.encoding, base.layout)
+
+    def _shortcut_past(self, base: FileRecord) -> _Shortcut | None:
+        """Give the file's shortcut, if it still holds and so saves hashing what was read."""
+        file = self._file
+        shortcut = (self._reader.shortcuts or {}).get(file.path)
+        if not shortcut or time.monotonic() >= shortcut.expires or file.size <= base.size:
+            return None
+        if shortcut.inode != file.stamp.inode or shortcut.digest.hexdigest() != base.digest:
+            return None
+        return shortcut if shortcut.edges == file.edges(base.size, _EDGE_BYTES) else None
 
     def _extract(self, first: Update, start: Stop) -> Iterator[Update]:
-        reader, source, file = self._reader, self._source, self._file
-        self._digest = file.hash_on(self._digest, first.record.size, file.size, reader.job.check)
+        file = self._file
+        self._digest = file.hash_on(self._digest, first.record.size, file.size, self._reader.job.check)
         cutter, memory, is_rough = self._cutting
-        first.record = replace(first.record, size=file.size, digest=self._digest.hexdigest(), roughly_cut=is_rough)
-        source.surroundings = replace(source.surroundings, withheld=first.record.unscanned)
-        extraction = Extraction(source, first, start, cutter, memory)
-        for update in extraction.updates(reader.check):
+        first.record = first.record.with_progress(size=file.size, digest=self._digest.hexdigest(), roughly_cut=is_rough)
+        self._source.surroundings = replace(self._source.surroundings, withheld=first.record.unscanned)
+        extraction = Extraction(self._source, first, start, cutter, memory)
+        yield from self._finishing(extraction.updates(self._events(first.record, start), self._reader.check))
+
+    def _events(self, record: FileRecord, start: Stop) -> Generator[Event, None, None]:
+        """Give what OCR's worker has just extracted, if that still holds, and otherwise ask a worker."""
+        transcript = self._reader.transcripts.get(record.path)
+        wanted = ExtractionInput(record.path, record.stamp, record.access, self._source.surroundings, start.origin)
+        if transcript and transcript.stands_for(wanted):
+            return transcript.replay()
+        return self._source.events(start.origin, self._reader.check)
+
+    def _read_plain(self, first: Update) -> Iterator[Update]:
+        cutter, memory, is_rough = self._cutting
+        first.record = first.record.with_progress(roughly_cut=is_rough)
+        reading = PlainReading(self._source, first, self._digest, cutter, memory)
+        yield from self._finishing(reading.updates(self._reader.check))
+
+    def _finishing(self, updates: Iterator[Update]) -> Iterator[Update]:
+        """Pass updates on, and add to the last what is known only at the file's end."""
+        for update in updates:
             if update.record.complete:
-                update.record = self._finished(with_damage(update.record, file))
+                update.record = self._finished(with_damage(update.record, self._file))
             yield update
 
-    def _read_on(self, update: Update) -> Iterator[Update]:
-        source, record, (encoding, layout) = self._source, update.record, self._source.how
-        cutter, memory, is_rough = self._cutting
-        stream = PassageStream(cutter, record.resume)
-        numbering = Numbering(record.doc, memory, record.closed, record.recent, record.state)
-        size, lines, generated = record.size, record.lines, record.last.tally.generated if record.last else 0
-
-        def add(passages: list[Passage]) -> None:
-            nonlocal generated
-            update.rows += map(numbering.row, passages)
-            generated += sum(passage.is_generated for passage in passages)
-
-        def so_far() -> FileRecord:
-            update.position = size
-            return replace(
-                record,
-                trusted=False,
-                complete=False,
-                roughly_cut=is_rough,
-                size=size,
-                digest=self._digest.hexdigest(),
-                encoding=encoding,
-                layout=layout,
-                utf8_bytes=min(source.text.utf8_bytes, size),
-                lines=lines,
-                passages=numbering.number,
-                closed=numbering.number,
-                resume=stream.resume,
-                recent=numbering.recent,
-                state=numbering.state,
-                tally=Tally(generated),
-                last=Stop(passages=numbering.number, tally=Tally(generated)) if generated else None,
-            )
-
-        for block in source.blocks(record.resume.mark):
-            self._reader.check()
-            if block.end.offset > size:
-                self._digest.update(block.raw[size - block.start.offset :])
-                size = block.end.offset
-            lines = block.end.line - block.text.endswith("\n")
-            add(stream.feed(block))
-            if len(update.rows) >= updating.COMMIT_ROWS:
-                update.record = so_far()
-                yield update
-                update = update.following()
-        closed = so_far()
-        add(stream.open_passages())
-        whole = replace(closed, passages=numbering.number, tally=Tally(generated))
-        update.record = self._finished(with_damage(whole, self._file))
-        yield update
-
     def _finished(self, record: FileRecord) -> FileRecord:
+        """Say whether the record's stamp can be trusted, and leave a shortcut for a long followed file."""
         shortcuts = self._reader.shortcuts
         if shortcuts is not None and record.size >= _SHORTCUT_BYTES and self._source.format.can_grow:
             edges = self._file.edges(record.size, _EDGE_BYTES)
             shortcuts[record.path] = _Shortcut(record.stamp.inode, edges, self._digest.copy(), self._expires)
-        return replace(record, complete=True, trusted=self._fully_hashed and self._file.stamp_is_safe)
+        return record.with_progress(complete=True, trusted=self._fully_hashed and self._file.stamp_is_safe)

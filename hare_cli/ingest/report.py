@@ -23,22 +23,39 @@ class Report:
     def changed_anything(self) -> bool:
         return any(self.outcomes[kind] for kind in ("added", "updated", "resumed", "removed"))
 
+    def add_update(self, update: Update) -> None:
+        """Count an update that was committed."""
+        record = update.record
+        self.members[record.path] = record.tally.skipped
+        if record.skipped:
+            self.skipped[record.path] = record.skipped.as_skip()
+        elif record.complete:
+            self.outcomes[update.outcome] += 1
+            self.read[record.path] = update
+
     def add(self, later: "Report") -> None:
         """Make this the report of both runs. Each file counts once, by what first happened to it."""
         self.read = later.read | {path: update for path, update in self.read.items() if update.outcome != "unchanged"}
         self.outcomes = Counter(update.outcome for update in self.read.values())
-        self.skipped, self.members, self.unreachable = later.skipped, later.members, later.unreachable
+        self.skipped = later.skipped
+        self.members = later.members
+        self.unreachable = later.unreachable
         self.tokens += later.tokens
         self.passages += later.passages
 
-    def add_scanned(self, later: "Report") -> None:
-        """Take in what OCR then did to some of the same files."""
+    def add_new_text(self, later: "Report") -> None:
+        """Take in the text that a task, such as OCR, then added to some of the same files."""
         for path, update in later.read.items():
             earlier = self.read.get(path)
-            if not earlier or earlier.outcome == "unchanged":
-                self.outcomes["unchanged"] -= not self.skipped.pop(path, None) and self.outcomes["unchanged"] > 0
-                self.outcomes[update.outcome] += 1
-                self.read[path] = update
+            if earlier and earlier.outcome != "unchanged":
+                continue
+            # So far it counts as skipped or as unchanged, and it is neither any longer.
+            if path in self.skipped:
+                del self.skipped[path]
+            elif self.outcomes["unchanged"] > 0:
+                self.outcomes["unchanged"] -= 1
+            self.outcomes[update.outcome] += 1
+            self.read[path] = update
         self.skipped |= later.skipped
         self.members |= later.members
         self.tokens += later.tokens

@@ -14,24 +14,34 @@ from .sweep import is_still_in
 
 
 def adopt_rotated(store: Store, scopes: Iterable[str]) -> set[str]:
-    """Call this before a scan forgets what the named files held. Returns the further paths for that scan."""
-    selection, files, scopes = store.selection(), store.files, set(scopes)
-    folders, stems = tuple(map(inside, scopes)), tuple(map(stem_of, scopes & selection.files))
-    origins, changed = dict[str, str](), set[str]()
+    """Name the rotated copies of the named files in `scopes`, and give the further paths that are to be read.
+
+    Call this before a refresh, which forgets what the named files held.
+    """
+    selection = store.selection()
+    files = store.files
+    scopes = set(scopes)
+    folders = tuple(map(inside, scopes))
+    stems = tuple(map(stem_of, scopes & selection.files))
+    origins: dict[str, str] = {}  # for each rotated copy, the log that it came from
+    changed: set[str] = set()
     for path in selection.files:
         is_in_scope = path in scopes or path.startswith(folders)
         record = files.at(path) if is_in_scope or path.startswith(stems) else None
-        has_changed = record is not None and stamp_of(path) != record.stamp
-        if record and has_changed and (is_in_scope or any(is_rotated_from(path, log) for log in scopes)):
+        if not record or stamp_of(path) == record.stamp:
+            continue
+        if is_in_scope or any(is_rotated_from(path, log) for log in scopes):
             changed.add(path)
-            origins |= dict.fromkeys(_rotated_from(record) if not record.skipped else (), path)
+            if not record.skipped:
+                origins |= dict.fromkeys(_rotated_from(record), path)
     return changed | name_rotated(store, origins)
 
 
 def name_rotated(store: Store, origins: dict[str, str]) -> set[str]:
     """Name each path, unless it or the log that it came from was forgotten. Returns those that are named now."""
     selection = store.selection()
-    if new := origins.keys() - selection.files:
+    new = origins.keys() - selection.files
+    if new:
         # A forgotten file may be among them under its next name, or may have left one of these names free.
         folders = {os.path.dirname(path) for path in new & selection.forgotten}
         beside = [entry.path for folder in folders for entry in os.scandir(folder) if has_a_rotated_name(entry.name)]
@@ -49,15 +59,21 @@ def name_rotated(store: Store, origins: dict[str, str]) -> set[str]:
 
 
 def _rotated_from(record: FileRecord) -> list[str]:
+    """Give the files beside a log that rotation has made of it since it was read."""
     stamp = stamp_of(record.path)
     if not os.path.isdir(os.path.dirname(record.path)):
         return []
     was_replaced = stamp is None or stamp.inode != record.stamp.inode or stamp.size < record.stamp.size
-    holders, later = list[str](), list[str]()
+    holders: list[str] = []  # They start with what was read.
+    later: list[str] = []
     for file in neighbours(record.path, record.stamp.mtime, record.stamp.inode):
         with file:
-            if not is_a_backup(file.path) and (record.size or is_rotated_from(file.path, record.path)):
-                (holders if file.starts_with(record.size, record.digest) else later).append(file.path)
+            if is_a_backup(file.path) or not (record.size or is_rotated_from(file.path, record.path)):
+                continue
+            if file.starts_with(record.size, record.digest):
+                holders.append(file.path)
+            else:
+                later.append(file.path)
     # A copy that was made by hand, of a file that still has its text, is no rotation.
     if holders and (was_replaced or not record.size or not is_still_in(record, record.path)):
         return holders + [path for path in later if is_rotated_from(path, record.path)]

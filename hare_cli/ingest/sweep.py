@@ -8,17 +8,18 @@ from hare_cli.files.opened import OpenFile
 from hare_cli.files.paths import upwards
 from hare_cli.files.skip import Skip
 from hare_cli.files.walk import Survey, survey
+from hare_cli.store.catalogue import Catalogue
 from hare_cli.store.record import FileRecord
 from hare_cli.store.store import Store
 from hare_cli.system.job import Job
 
 
 def sweep(store: Store, missing: list[FileRecord], files: Survey, job: Job) -> int:
-    """Remove those of `missing` that are really gone, and rewritten files' earlier readings. Counts the former."""
+    """Remove those of `missing` that are really gone, and give their number. Rewritten files' old readings go too."""
 
     @cache
     def device_if_empty(folder: str) -> int | None:
-        """That of the nearest folder that exists: an unmounted disk leaves an empty one, on another device."""
+        """Give the device of the nearest folder that exists, if that is empty, as an unmounted disk leaves it."""
         for above in upwards(folder):
             try:
                 with os.scandir(above) as entries:
@@ -38,15 +39,24 @@ def sweep(store: Store, missing: list[FileRecord], files: Survey, job: Job) -> i
 
     if gone or any(record.path in files.found for record in store.files.retired()):
         with store.writing(job.check) as writer:
-            gone = [record for record in gone if (now := writer.files.of(record.doc)) and now.stamp == record.stamp]
-            writer.remove([*gone, *(record for record in writer.files.retired() if record.path in files.found)])
-    return sum(not record.skipped for record in gone)
+            gone = [record for record in gone if _is_still_current(record, writer.files)]
+            replaced = [record for record in writer.files.retired() if record.path in files.found]
+            writer.remove([*gone, *replaced])
+    return len([record for record in gone if not record.skipped])
+
+
+def _is_still_current(record: FileRecord, files: Catalogue) -> bool:
+    """Whether no other writer has read the file since this record was taken."""
+    current = files.of(record.doc)
+    return current is not None and current.stamp == record.stamp
 
 
 def sweep_without_reading(store: Store, scopes: Iterable[str], job: Job) -> None:
-    """For an index whose engine isn't in use. A rewritten file leaves it, until its own next run reads that again."""
-    scopes, selection = list(scopes), store.selection()
-    if not (records := store.files.under(scopes)):
+    """Sweep an index whose engine isn't in use. A rewritten file leaves it, until its next run reads that again."""
+    scopes = list(scopes)
+    selection = store.selection()
+    records = store.files.under(scopes)
+    if not records:
         return
     files = survey(selection, scopes, store.home, job.check)
     stale = [

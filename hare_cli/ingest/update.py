@@ -4,12 +4,10 @@ import os
 from dataclasses import dataclass, field
 from typing import Literal
 
-from msgspec.structs import replace
-
 from hare_cli.files.identity import Stamp
 from hare_cli.files.skip import Refusal, Skip
 from hare_cli.store.catalogue import Catalogue
-from hare_cli.store.record import FileRecord, Recent, context_after, context_of_templates
+from hare_cli.store.record import FileIdentity, FileRecord, Recent, context_after, context_of_templates
 from hare_cli.store.rows import Key, Row, new_doc
 from hare_cli.text.formats import format_of
 from hare_cli.text.passages import Passage
@@ -37,6 +35,7 @@ class Update:
         return self.rows[0].key.number if self.rows else self.record.passages
 
     def following(self) -> "Update":
+        """Start the next update of the same reading."""
         return Update(self.record, self.record, self.outcome, [], self.resumed_past, self.appended)
 
 
@@ -51,8 +50,11 @@ class Numbering:
     state: int | None = None  # the last one's context, if the encoder reads on from it
 
     def row(self, passage: Passage) -> Row:
-        if passage.is_generated or (templates := passage.templates):
-            context, self.state, self.recent = 0 if passage.is_generated else context_of_templates(templates), None, ()
+        templates = () if passage.is_generated else passage.templates
+        if passage.is_generated or templates:  # The encoder's state is empty after these.
+            context = context_of_templates(templates) if templates else 0
+            self.state = None
+            self.recent = ()
         else:
             context, self.recent = context_after(self.recent, passage.encoded, passage.tokens, self.memory)
             self.state = context
@@ -63,12 +65,23 @@ class Numbering:
 def blank_record(
     path: str, status: os.stat_result, access: Access, name_start: int, files: Catalogue, base: FileRecord | None
 ) -> FileRecord:
-    serial, reader = base.serial + 1 if base else 0, format_of(path).reader
-    return FileRecord(path, new_doc(files), serial, Stamp.of(status), status.st_dev, reader, access, name_start)
+    """Make the record of a new reading, which takes the place of `base` once it is committed."""
+    identity = FileIdentity(
+        path=path,
+        doc=new_doc(files),
+        serial=base.identity.serial + 1 if base else 0,
+        stamp=Stamp.of(status),
+        device=status.st_dev,
+        reader=format_of(path).reader,
+        access=access,
+        name_start=name_start,
+    )
+    return FileRecord(identity)
 
 
 def skipping(base: FileRecord | None, blank: FileRecord, skip: Skip) -> Update:
-    """The file is still found by its name, unless it is a secret or was deleted."""
-    name_start = None if skip.reason in NAMELESS else blank.name_start
-    record = replace(blank, skipped=Refusal.of(skip), complete=True, name_start=name_start, roughly_cut=False)
+    """Make the update that skips a file. It is still found by its name, unless it is a secret or was deleted."""
+    record = blank.with_progress(skipped=Refusal.of(skip), complete=True, roughly_cut=False)
+    if skip.reason in NAMELESS:
+        record = record.with_identity(name_start=None)
     return Update(base, record, "skipped")

@@ -12,36 +12,42 @@ import psutil
 
 from hare_cli.system.job import Job
 
-_WINDOW_SECONDS, _LONGEST_REST = 0.25, 3.0
+_WINDOW_SECONDS = 0.25
+_LONGEST_REST = 3.0  # seconds
 _BACKGROUND_CORES = 0.15  # An idle desktop uses about this much.
 _HEADROOM = 2.0  # While we compete with them, others get less than they want.
 _LEAST_CORES = 0.15  # so that the work always ends
 
 
 class Usage(NamedTuple):
-    """In seconds, since any fixed time."""
+    """The time that has passed, and the processor time that was used. Each is in seconds, since any fixed moment."""
 
     clock: float
-    own: float  # of all cores together, our workers included
+    ours: float  # of all cores together, our workers included
     everyones: float
 
 
 def rest_after(before: Usage, now: Usage, cores: int) -> float:
-    """How long to do nothing, for our use of that stretch to come down to our share."""
-    elapsed, own = now.clock - before.clock, now.own - before.own
-    others = (now.everyones - before.everyones - own) / elapsed - _BACKGROUND_CORES
-    return min(_LONGEST_REST, max(0.0, own / max(_LEAST_CORES, cores - _HEADROOM * others) - elapsed))
+    """Give the seconds to do nothing for, so that our use between these two moments comes down to our share."""
+    elapsed = now.clock - before.clock
+    our_seconds = now.ours - before.ours
+    others_cores = (now.everyones - before.everyones - our_seconds) / elapsed - _BACKGROUND_CORES
+    our_share = max(_LEAST_CORES, cores - _HEADROOM * others_cores)
+    return min(_LONGEST_REST, max(0.0, our_seconds / our_share - elapsed))
 
 
 class Courtesy:
     def __init__(self, job: Job) -> None:
-        self._job, self._before = job, _usage()
+        self._job = job
+        self._before = _usage()
 
     def rest(self, interrupted: Callable[[], bool] = lambda: False) -> bool:
         """Call this between short steps. It ends early once `interrupted`, and returns whether that is so."""
         if time.monotonic() - self._before.clock >= _WINDOW_SECONDS:
-            before, self._before = self._before, _usage()
-            if seconds := rest_after(before, self._before, psutil.cpu_count() or 1):
+            now = _usage()
+            seconds = rest_after(self._before, now, psutil.cpu_count() or 1)
+            self._before = now
+            if seconds:
                 until = time.monotonic() + seconds
                 while (left := until - time.monotonic()) > 0 and not interrupted():
                     self._job.check(min(left, 0.025))
@@ -50,9 +56,10 @@ class Courtesy:
 
 
 def _usage() -> Usage:
-    process, times = psutil.Process(), psutil.cpu_times()
-    own = sum(process.cpu_times()[:4])  # with the workers that have ended
+    process = psutil.Process()
+    times = psutil.cpu_times()
+    ours = sum(process.cpu_times()[:4])  # with the workers that have ended
     for worker in process.children():
         with suppress(psutil.Error):
-            own += sum(worker.cpu_times()[:2])
-    return Usage(time.monotonic(), own, times.user + times.nice + times.system)
+            ours += sum(worker.cpu_times()[:2])
+    return Usage(time.monotonic(), ours, times.user + times.nice + times.system)

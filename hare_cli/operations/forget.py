@@ -36,7 +36,8 @@ class _Erasure(Struct, frozen=True):
 
 
 def forget(library: Library, call: ForgetCall, job: Job) -> Erased:
-    home, path = library.home, _meant(library, call)
+    home = library.home
+    path = _meant(library, call)
     if path == str(home.streams):
         raise HsearchError(f"{path} holds the only copy of every kept pipe: forget each by its name")
     pipes = [pipe for pipe in home.streams.glob("*") if path == str(pipe)]
@@ -51,7 +52,8 @@ def forget(library: Library, call: ForgetCall, job: Job) -> Erased:
         covered = any(_knows(store, scope) for store in library.stores() for scope in erasure.scopes)
         home.forgetting.mkdir(exist_ok=True)
         stack.enter_context(turn(home.forgetting / "lock", job.check))
-        write_atomically(entry := home.forgetting / f"{os.urandom(8).hex()}.json", dumps(erasure).encode())
+        entry = home.forgetting / f"{os.urandom(8).hex()}.json"
+        write_atomically(entry, dumps(erasure).encode())
         for pipe in pipes:
             pipe.unlink()
         try:
@@ -66,12 +68,12 @@ def forget(library: Library, call: ForgetCall, job: Job) -> Erased:
 
 
 def being_forgotten(home: Home) -> list[str]:
-    """Paths that must give no hits, though their text may still be in an index."""
+    """Give the paths that must have no hits, though their text may still be in an index."""
     return [path for _, erasure in _unfinished(home) for path in (*erasure.scopes, *erasure.others)]
 
 
 def finish_forgetting(library: Library, job: Job, wait: bool) -> None:
-    """Without `wait`, leave it to any process that is at it, and only report a failure."""
+    """Finish each `forget` that was cut short. Without `wait`, leave it to any process at it, and never fail."""
     lock = library.home.forgetting / "lock"
     if not _unfinished(library.home) or (not wait and is_taken(lock)):
         return
@@ -92,8 +94,12 @@ def finish_forgetting(library: Library, job: Job, wait: bool) -> None:
 
 
 def _meant(library: Library, call: ForgetCall) -> str:
+    """Give the path to forget. A bare name can mean a kept pipe."""
     path = real_but_last(call.path)
-    if call.name is None or not (pipe := library.home.streams / call.name).is_file():
+    if call.name is None:
+        return path
+    pipe = library.home.streams / call.name
+    if not pipe.is_file():
         return path
     if path != str(pipe) and (os.path.lexists(path) or any(_holds(store, path) for store in library.stores())):
         raise HsearchError(
@@ -103,7 +109,7 @@ def _meant(library: Library, call: ForgetCall) -> str:
 
 
 def _erasure_of(library: Library, path: str, job: Job) -> _Erasure:
-    """An index can know the same text by another path: through a link, or from before a rename."""
+    """Find all that must go. An index can know the same text through a link, or from before a rename."""
     target = real(path)
     scopes = [target, path]
     stores = library.stores()
@@ -138,11 +144,14 @@ def _rotated_from(logs: list[str], stores: list[Store]) -> set[str]:
 
 
 def _inodes_under(top: str, job: Job) -> set[tuple[int, int]]:
-    found, pending = set(), [top]
+    """Give the device and the inode of everything under a path."""
+    found = set()
+    pending = [top]
     while pending:
         job.check()
         with suppress(OSError):
-            status = os.lstat(path := pending.pop())
+            path = pending.pop()
+            status = os.lstat(path)
             found.add((status.st_dev, status.st_ino))
             with os.scandir(path) as entries:
                 for entry in entries:
@@ -179,7 +188,7 @@ def _unfinished(home: Home) -> list[tuple[Path, _Erasure]]:
 
 
 def _carry_out(library: Library, entry: Path, erasure: _Erasure, job: Job) -> int:
-    """Returns how many files' text left."""
+    """Erase in every index, and then delete the note of it. Gives the number of files whose text left."""
     shutil.rmtree(library.home.rewrites, ignore_errors=True)
     files: set[str] = set()
     for store in library.stores():

@@ -1,6 +1,6 @@
 """Before a query, takes in the files that have changed, for as long as the query can wait.
 
-The resident process keeps a watch, and so looks only at what it has heard of. Any other process scans.
+The resident process keeps a watch, and so looks only at what it has heard of. Any other process walks.
 """
 
 import math
@@ -16,14 +16,15 @@ from hare_cli.engines.runner import Embedder
 from hare_cli.errors import Cancelled, HsearchError
 from hare_cli.files.paths import upwards
 from hare_cli.files.watch import Watcher
+from hare_cli.ingest.changes import Changes, find_changes
+from hare_cli.ingest.queue import TaskQueue
 from hare_cli.ingest.reading import Reader
+from hare_cli.ingest.refresh import take_in
 from hare_cli.ingest.rotated import adopt_rotated
-from hare_cli.ingest.scan import Changes, find_changes, take_in
-from hare_cli.ingest.vectors import Filler
+from hare_cli.ingest.tasks.handler import BULK, URGENT
 from hare_cli.store import upkeep
 from hare_cli.store.store import Store
 from hare_cli.system.job import Job
-from hare_cli.system.locks import is_taken
 
 from . import naming
 from .calls import PulseCall, QueryCall
@@ -37,29 +38,29 @@ _MOST_DEFERRED = 1000
 def catch_up_briefly(
     library: Library, store: Store, embedder: Embedder, call: QueryCall | PulseCall, job: Job
 ) -> list[str]:
-    """Gives the files that are still behind, or the folders that it had no time to look through."""
+    """Take in changes for a moment. Gives the files that are still behind, or the folders that it had no time for."""
     if not library.settings.fresh_seconds:
         return []
     with _lock:
-        notes = _notes[store] = _notes.get(store) or _Notes()
+        notes = _notes.setdefault(store, _Notes())
         if isinstance(call, PulseCall) and notes.is_in_hand():  # Several come each second, and would never let it end.
             return sorted(notes.unseen.copy())
-        round = _Round(library, store, embedder, call, notes)
-    return round.wait(job, needs_model=isinstance(call, PulseCall) or call.request.mode != "keyword")
+        catch_up = _CatchUp(library, store, embedder, call, notes)
+    return catch_up.wait(job, needs_model=isinstance(call, PulseCall) or call.request.mode != "keyword")
 
 
 class _Notes:
-    """What one query leaves for the next. Only the round that is running touches it."""
+    """What one query leaves for the next. Only the catch-up that is running touches it."""
 
     def __init__(self) -> None:
         self.watcher: Watcher | None = None
         self.unseen: set[str] = set()  # paths that may have changed, and have yet to be looked at
         self.unencoded: set[str] = set()  # files that were taken in, and may lack vectors
-        self.latest: _Turn | None = None
+        self.latest: _CatchUpJob | None = None
         self.is_untidy = False
 
     def is_in_hand(self) -> bool:
-        """A round is under way, and nothing has changed since it began."""
+        """Whether a catch-up is under way, and nothing has changed since it began."""
         return bool(self.latest and not self.latest.over.is_set() and self.watcher and not self.watcher.is_due())
 
 
@@ -67,12 +68,13 @@ _notes: WeakKeyDictionary[Store, _Notes] = WeakKeyDictionary()
 _lock = threading.Lock()
 
 
-class _Turn(Job):
-    """A round's hold on the notes. The next round cancels it, but not before its own query has stopped waiting."""
+class _CatchUpJob(Job):
+    """The job of one catch-up. The next catch-up cancels it, but not before its own query has stopped waiting."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.answered, self.over = threading.Event(), threading.Event()
+        self.answered = threading.Event()  # Its query has stopped waiting.
+        self.over = threading.Event()  # It no longer touches the notes.
         self._ends = time.monotonic() + _LONGEST_SECONDS
 
     def check(self, wait: float = 0) -> None:
@@ -81,22 +83,29 @@ class _Turn(Job):
         super().check(wait)
 
 
-class _Round:
+class _CatchUp:
     """One query's catching up. It has a thread of its own, so that the query can stop waiting at any point."""
 
     def __init__(
         self, library: Library, store: Store, embedder: Embedder, call: QueryCall | PulseCall, notes: _Notes
     ) -> None:
-        self._library, self._store, self._embedder, self._call, self._notes = library, store, embedder, call, notes
-        self._job, self._ready = _Turn(), threading.Event()
+        self._library = library
+        self._store = store
+        self._embedder = embedder
+        self._call = call
+        self._notes = notes
+        self._job = _CatchUpJob()
+        self._ready = threading.Event()  # The query has nothing more to wait for.
         self._deadline = time.monotonic() + library.settings.fresh_seconds
         self._changes: Changes | None = None
-        self._is_scanned = False
+        self._has_walked = False
         self._error: Exception | None = None
-        earlier, notes.latest = notes.latest, self._job
+        earlier = notes.latest
+        notes.latest = self._job
         threading.Thread(target=self._run, args=[earlier], name="fresh").start()
 
     def wait(self, job: Job, needs_model: bool) -> list[str]:
+        """Wait until the work is done or the time is up, and give the paths that are still behind."""
         try:
             if needs_model:
                 self._off_the_clock(self._embedder.has_model)
@@ -111,28 +120,31 @@ class _Round:
         return self._behind()
 
     def _behind(self) -> list[str]:
-        if not self._is_scanned:
+        if not self._has_walked:
             return sorted(self._notes.unseen.copy()) or self._store.selection().paths()
-        if not (changes := self._changes):
+        changes = self._changes
+        if not changes:
             return []
-        files, found = self._store.files, changes.files.found
+        files = self._store.files
 
-        def is_in(path: str) -> bool:
-            record, stamp = files.at(path), found.get(path)
-            is_read = record and stamp and record.complete and record.stamp.ctime >= stamp.ctime
-            return bool(is_read) or not stamp or path in changes.report.skipped
+        def is_behind(path: str) -> bool:
+            stamp = changes.files.found.get(path)
+            if not stamp or path in changes.report.skipped:
+                return False
+            record = files.at(path)
+            return not (record and record.complete and record.stamp.ctime >= stamp.ctime)
 
-        return [path for path in changes.changed if not is_in(path)]
+        return [path for path in changes.changed if is_behind(path)]
 
     def _off_the_clock(self, load: Callable[[], object]) -> None:
-        """Loading the model takes seconds, and new text is cut into passages by its tokens."""
+        """Load the model outside the query's time. That takes seconds, and new text can't be cut without it."""
         self._deadline = math.inf
         try:
             load()
         finally:
             self._deadline = time.monotonic() + self._library.settings.fresh_seconds
 
-    def _run(self, earlier: _Turn | None) -> None:
+    def _run(self, earlier: _CatchUpJob | None) -> None:
         try:
             if earlier:
                 earlier.answered.wait()
@@ -148,7 +160,10 @@ class _Round:
             self._job.over.set()
 
     def _work(self) -> None:
-        store, notes, job = self._store, self._notes, self._job
+        """Catch up and release the query. The resident process then goes on to upkeep, unless another query comes."""
+        store = self._store
+        notes = self._notes
+        job = self._job
         self._listen()
         self._take_in()
         self._encode()
@@ -169,12 +184,15 @@ class _Round:
             upkeep.at_rest(store, job)
 
     def _listen(self) -> None:
-        notes, selection = self._notes, self._store.selection()
+        """Note the paths that may have changed: those that the watcher has heard of, or else all."""
+        notes = self._notes
+        selection = self._store.selection()
         if self._library.is_resident:
-            watcher = notes.watcher = notes.watcher or Watcher(str(self._store.home.path), lambda text: None)
+            watcher = notes.watcher or Watcher(str(self._store.home.path), lambda text: None)
+            notes.watcher = watcher
             followed = self._library.followed_in(self._store)  # The system allows only so many watches.
-            folders = [path for path in selection.folders if followed.isdisjoint(upwards(path))]
-            files = [path for path in selection.files if followed.isdisjoint(upwards(path))]
+            folders = [path for path in selection.folders if not _is_followed(path, followed)]
+            files = [path for path in selection.files if not _is_followed(path, followed)]
             watcher.watch(folders, files, selection=selection)
             watcher.expect_writes(lambda: {record.path: record.stamp for record in self._store.files.all()})
             notes.unseen |= watcher.take_now()
@@ -182,50 +200,56 @@ class _Round:
             notes.unseen = set(selection.paths())
 
     def _take_in(self) -> None:
-        store, notes, job = self._store, self._notes, self._job
+        """Read the changes among the unseen paths. Those that a watch or an `index` is following are deferred."""
+        store = self._store
+        notes = self._notes
+        job = self._job
         followed = self._library.followed_in(store)
-        deferred = {path for path in notes.unseen if not followed.isdisjoint(upwards(path))}
+        deferred = {path for path in notes.unseen if _is_followed(path, followed)}
         if len(deferred) > _MOST_DEFERRED:
-            notes.unseen, deferred = notes.unseen - deferred | followed, set(followed)
-        if not (scopes := notes.unseen - deferred):
-            self._is_scanned = True
+            notes.unseen = (notes.unseen - deferred) | followed
+            deferred = set(followed)
+        scopes = notes.unseen - deferred
+        if not scopes:
+            self._has_walked = True
             return
         started = time.thread_time()
         self._take_up_settings()
         changes = find_changes(store, scopes | adopt_rotated(store, scopes), job, urgent=True)
         if notes.watcher:
             notes.watcher.scanned(scopes, time.thread_time() - started, changes.files.skipped)
-        deferred |= {path for path in changes.changed if not followed.isdisjoint(upwards(path))}
+        deferred |= {path for path in changes.changed if _is_followed(path, followed)}
         changes = changes._replace(
             changed=[path for path in changes.changed if path not in deferred and _is_touched(store, changes, path)],
-            missing=[record for record in changes.missing if followed.isdisjoint(upwards(record.path))],
+            missing=[record for record in changes.missing if not _is_followed(record.path, followed)],
         )
-        self._changes, self._is_scanned = changes, True
+        self._changes = changes
+        self._has_walked = True
         if changes.changed or changes.missing:
             self._read(changes)
         notes.unseen = deferred
 
     def _read(self, changes: Changes) -> None:
-        store, embedder, job = self._store, self._embedder, self._job
-        if any(
-            not (record := store.files.at(path)) or record.stamp != changes.files.found.get(path)
-            for path in changes.changed
-        ):
-            self._off_the_clock(embedder.has_model)
+        files = self._store.files
+        for path in changes.changed:
+            record = files.at(path)
+            if not record or record.stamp != changes.files.found.get(path):
+                self._off_the_clock(self._embedder.has_model)
+                break
         self._notes.is_untidy = True
         self._notes.unencoded |= set(changes.changed)
-        take_in(store, Reader(embedder, job), changes, job, urgent=True, commit_seconds=0.5)
+        take_in(self._store, Reader(self._embedder, self._job), changes, self._job, urgent=True, commit_seconds=0.5)
 
     def _encode(self) -> None:
-        """Only the files that queries took in. The rest of what waits is for `index`."""
-        store, notes = self._store, self._notes
-        for urgent in (True, False) if notes.unencoded else ():
-            filler = Filler(store, self._embedder, self._job, notes.unencoded, urgent)
-            if not urgent and is_taken(store.folder / "encode.lock"):  # Other work has the encoder for now.
-                self._ready.set()
-            while filler.step():
-                pass
-        notes.unencoded = set()
+        """Encode the files that queries took in. The rest of what waits is for `index`."""
+        paths = self._notes.unencoded
+        if not paths:
+            return
+        TaskQueue(self._store, self._embedder, self._job, paths, URGENT).work()
+        if BULK.is_busy_in(self._store):  # Other work has the encoder for now, and the query mustn't wait for that.
+            self._ready.set()
+        TaskQueue(self._store, self._embedder, self._job, paths, BULK).work()
+        self._notes.unencoded = set()
 
     def _take_up_settings(self) -> None:
         """What the user has excluded since the last `index` must stay out."""
@@ -239,7 +263,11 @@ class _Round:
                     selection.general = replace(selection.general, exclude=(*selection.general.exclude, *excluded))
 
 
+def _is_followed(path: str, followed: set[str]) -> bool:
+    return not followed.isdisjoint(upwards(path))
+
+
 def _is_touched(store: Store, changes: Changes, path: str) -> bool:
-    """Reading a file again for any other reason, such as a better reader, is for `index`."""
+    """Whether the file itself may have changed. Reading it again for, say, a better reader is left to `index`."""
     record = store.files.at(path)
     return not (record and record.trusted and record.stamp == changes.files.found.get(path))

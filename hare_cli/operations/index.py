@@ -1,17 +1,18 @@
 """A whole indexing run: the text first, so that keyword search works, and then the vectors."""
 
 from collections.abc import Collection
+from functools import partial
 
 from msgspec.structs import replace
 
 from hare_cli.engines.runner import Embedder
+from hare_cli.ingest.queue import TaskQueue
 from hare_cli.ingest.reading import Reader
+from hare_cli.ingest.refresh import refresh
 from hare_cli.ingest.report import Report
 from hare_cli.ingest.rotated import adopt_rotated
-from hare_cli.ingest.scan import refresh
-from hare_cli.ingest.scans import Scanner
 from hare_cli.ingest.sweep import sweep_without_reading
-from hare_cli.ingest.vectors import Backlog, Filler
+from hare_cli.ingest.tasks.handler import BULK, LAST
 from hare_cli.store import upkeep
 from hare_cli.store.migrations import CATCHING_UP
 from hare_cli.store.store import Store
@@ -38,8 +39,9 @@ def prepare(library: Library, call: IndexCall, job: Job) -> Store:
 
 
 def index(library: Library, store: Store, call: IndexCall, job: Job) -> Report:
-    # With no path, the root of all, so that text which no named path accounts for leaves too.
-    scopes = call.paths or ["/"] * bool(store.selection().paths())
+    scopes = list(call.paths)
+    if not scopes and store.selection().paths():
+        scopes = ["/"]  # From the root of all, text that no named path accounts for leaves too.
     embedder = library.embedder(store, call.choice, job)
     report = update(library, store, embedder, scopes, job)
     catch_up(store, embedder, job)
@@ -49,19 +51,23 @@ def index(library: Library, store: Store, call: IndexCall, job: Job) -> Report:
 
 
 def update(library: Library, store: Store, embedder: Embedder, scopes: Collection[str], job: Job) -> Report:
-    """Returns when every vector and every scan under `scopes` is done."""
+    """Read the files under `scopes`, and do all their pending tasks."""
 
     def work(repaired: bool) -> Report:
         upkeep.confirm_sound(store, job)
-        wanted = widened(store, {*scopes, *(store.selection().paths() if repaired else ())}, job)
+        wanted = set(scopes)
+        if repaired:  # The repair may have lost any file.
+            wanted.update(store.selection().paths())
+        wanted = widened(store, wanted, job)
         with library.following(store, wanted):
             report = read_text(store, Reader(embedder, job), wanted, job)
-        filler = Filler(store, embedder, job, wanted)
-        Backlog(filler, job).run()
-        report.tokens, report.passages = filler.tokens, filler.passages
-        if library.settings.ocr and (scanner := Scanner(store, embedder)).waiting(wanted):
+        encoding = TaskQueue(store, embedder, job, wanted, BULK)
+        encoding.work()
+        encoding.count_into(report)
+        slow_tasks = TaskQueue(store, embedder, job, wanted, LAST, on_new_text=report.add_new_text)
+        if library.settings.ocr and slow_tasks.waiting():
             upkeep.at_rest(store, job)
-            scanner.run(wanted, job, report.add_scanned)
+            slow_tasks.work()
             upkeep.purge(store, job)
         upkeep.at_rest(store, job)
         return report
@@ -70,11 +76,12 @@ def update(library: Library, store: Store, embedder: Embedder, scopes: Collectio
 
 
 def widened(store: Store, scopes: Collection[str], job: Job) -> set[str]:
-    """With the places to which their text has moved, through a link or a rotation."""
+    """Add to `scopes` the places to which their text has moved, through a link or a rotation."""
     return {*scopes, *naming.follow_relinked(store, job), *adopt_rotated(store, scopes)}
 
 
 def read_text(store: Store, reader: Reader, scopes: Collection[str], job: Job) -> Report:
+    """Commit the files' text, and leave the index quick to search by keyword."""
     report = refresh(store, reader, scopes, job)
     upkeep.purge(store, job)
     upkeep.at_rest(store, job)
@@ -83,14 +90,14 @@ def read_text(store: Store, reader: Reader, scopes: Collection[str], job: Job) -
 
 def tidy_others(library: Library, store: Store, scopes: Collection[str], job: Job) -> None:
     """What was deleted, or is now left out, must not stay on the disk in the index of another engine."""
+
+    def tidy(other: Store, repaired: bool) -> None:
+        sweep_without_reading(other, scopes, job)
+        upkeep.purge(other, job)
+
     for other in library.stores():
         if other.folder != store.folder:
-
-            def work(repaired: bool, other: Store = other) -> None:
-                sweep_without_reading(other, scopes, job)
-                upkeep.purge(other, job)
-
-            upkeep.repairing(other, job, work)
+            upkeep.repairing(other, job, partial(tidy, other))
 
 
 def is_catching_up(store: Store) -> bool:
@@ -102,7 +109,8 @@ def catch_up(store: Store, embedder: Embedder, job: Job) -> None:
     if is_catching_up(store):
         outdated = [record.path for record in store.files.all() if record.is_outdated]
         read_text(store, Reader(embedder, job), outdated, job)
-        Backlog(Filler(store, embedder, job, ["/"]), job).run()
-        if not store.files.waiting() or embedder.has_model():
+        encoding = TaskQueue(store, embedder, job, ["/"], BULK)
+        encoding.work()
+        if not encoding.waiting() or embedder.has_model():
             (store.folder / CATCHING_UP).unlink(missing_ok=True)
         upkeep.at_rest(store, job)

@@ -32,14 +32,16 @@ class Library:
     def __init__(self, home: Home, settings: Settings, is_resident: bool = False) -> None:
         """A resident library outlives its calls, so it can leave long work for later."""
         memory.reuse_freed()
-        self.home, self.settings, self.is_resident = home, settings, is_resident
+        self.home = home
+        self.settings = settings
+        self.is_resident = is_resident
         self.runner = Runner()
         self._open: dict[Path, Store] = {}
         self._followed: dict[object, tuple[Store, Collection[str]]] = {}
         self._lock = threading.Lock()
 
     def stores(self) -> list[Store]:
-        """Those that this version can use, the default first."""
+        """Give the indexes that this version can use, the default first."""
         return self._look()[0]
 
     def unusable(self) -> list[Unusable]:
@@ -47,7 +49,8 @@ class Library:
 
     def find(self, choice: EngineChoice, job: Job) -> Store:
         self.home.require_index()
-        if (store := self._latest(choice, job)) is None:
+        store = self._latest(choice, job)
+        if store is None:
             known = ", ".join(_describe(store.manifest.spec) for store in self.stores())
             raise HsearchError(f"no index has that engine: build one with `hsearch index`, or use one of: {known}")
         return store
@@ -70,9 +73,10 @@ class Library:
         with turn(self.home.path / "indexes.lock", job.check):
             if folder not in self.home.index_folders():
                 Store.create(folder, manifest, self._inherited(inherit_paths))
-            elif (existing := Manifest.read(folder)).weights != manifest.weights:
-                raise HsearchError(f"{folder} holds vectors of other weights ({existing.weights}): move it away")
             else:
+                weights = Manifest.read(folder).weights
+                if weights != manifest.weights:
+                    raise HsearchError(f"{folder} holds vectors of other weights ({weights}): move it away")
                 manifest.write(folder)
         return self.store_in(folder)
 
@@ -93,7 +97,7 @@ class Library:
         return Embedder(self.runner, manifest.spec, manifest.weights, choice.device, job.say, job.before_loading)
 
     def any_embedder(self, choice: EngineChoice, job: Job) -> Embedder:
-        """That of the index which `find_or_create` would give, though none is made."""
+        """Give the embedder of the index that `find_or_create` would give, without making an index."""
         known = self._latest(choice, Job(), may_create=True)
         spec = known.manifest.spec if known else self._new_spec(choice, job)
         spec = replace(spec, trusted=choice.trust or spec.trusted)
@@ -103,14 +107,15 @@ class Library:
     @contextmanager
     def following(self, store: Store, scopes: Collection[str]) -> Iterator[None]:
         """Meanwhile, queries leave changes under these paths to the caller, who reads and reports them."""
-        self._followed[token := object()] = store, scopes
+        token = object()
+        self._followed[token] = (store, scopes)
         try:
             yield
         finally:
             del self._followed[token]
 
     def followed_in(self, store: Store) -> set[str]:
-        return {scope for own, scopes in list(self._followed.values()) if own is store for scope in scopes}
+        return {scope for index, scopes in list(self._followed.values()) if index is store for scope in scopes}
 
     def upgrade(self, job: Job) -> None:
         """Migrate each index that is in an earlier format. One that fails is left as it was, and blocks no other."""
@@ -127,7 +132,7 @@ class Library:
         return [error for error in self.unusable() if isinstance(error, _NotUpgraded)]
 
     def store_in(self, folder: Path) -> Store:
-        """Raises Unusable."""
+        """Open the index in a folder, or raise Unusable."""
         manifest = Manifest.read(folder)
         if migrations.is_due(folder, manifest):
             raise _NotUpgraded(f"{folder} has to be upgraded first", manifest.built)
@@ -140,7 +145,9 @@ class Library:
         return store
 
     def _look(self) -> tuple[list[Store], list[Unusable]]:
-        stores, unusable = [], []
+        """Open every index. Gives those that opened, the latest built first, and the errors of the rest."""
+        stores = []
+        unusable = []
         for folder in self.home.index_folders():
             try:
                 stores.append(self.store_in(folder))
@@ -149,24 +156,28 @@ class Library:
         return sorted(stores, key=lambda store: -store.manifest.built), unusable
 
     def _latest(self, choice: EngineChoice, job: Job, may_create: bool = False) -> Store | None:
+        """Give the latest built index that fits the choice."""
         stores, unusable = self._look()
         found = next((store for store in stores if choice.fits(store.manifest.spec)), None)
         if unusable and not found and not may_create:
             raise unusable[0]
-        for error in unusable if found and not choice.names_one else ():
-            if found and error.built > found.manifest.built:
-                job.say(f"{error}. Meanwhile, using the index of {_describe(found.manifest.spec)}")
+        if found and not choice.names_one:
+            for error in unusable:
+                if error.built > found.manifest.built:
+                    job.say(f"{error}. Meanwhile, using the index of {_describe(found.manifest.spec)}")
         return found
 
     def _new_spec(self, choice: EngineChoice, job: Job) -> Spec:
         if choice.model and not choice.engine:
             raise HsearchError("--model needs --engine, to say how to run it")
-        latest = self._latest(EngineChoice(choice.engine, choice.model), job, True) if choice.dims is not None else None
-        return replace(
-            latest.manifest.spec if latest else Spec(choice.engine or DEFAULT, choice.model), dims=choice.dims
-        )
+        if choice.dims is not None:  # Asking only for another width keeps the engine that is in use.
+            latest = self._latest(EngineChoice(choice.engine, choice.model), job, may_create=True)
+            if latest:
+                return replace(latest.manifest.spec, dims=choice.dims)
+        return Spec(choice.engine or DEFAULT, choice.model, dims=choice.dims)
 
     def _inherited(self, paths: bool) -> Selection:
+        """Give what a new index takes over from the default one: its rules, and perhaps its paths."""
         selection = next((store.selection() for store in self.stores()), Selection())
         return selection if paths else selection.rules_alone()
 

@@ -112,31 +112,41 @@ def set_rules(library: Library, store: Store, call: IndexCall) -> None:
     """Call this before `name_paths`. Like forgetting, a rule that keeps things out holds in every index."""
     folders = [path for path in call.paths if os.path.isdir(path)] if call.paths else list(store.selection().folders)
     general = general_rules(call.settings_file, call.git_environment)
+    clears_all = "" in call.exclude and not call.paths
     for each in library.stores():
         with each.changing_selection() as selection:
             selection.general = general
-            for folder in {*folders, *(selection.excludes if "" in call.exclude and not call.paths else ())}:
-                globs = [own for glob in call.exclude for own in _spellings(glob, folder, call.working_folder)]
+            affected = set(folders)
+            if clears_all:
+                affected.update(selection.excludes)
+            for folder in affected:
+                globs = [spelt for glob in call.exclude for spelt in _spellings(glob, folder, call.working_folder)]
                 selection.exclude(folder, globs)
                 _stop_naming_what_is_excluded(selection, folder, globs, each.home)
 
 
 def _spellings(glob: str, folder: str, working_folder: str) -> list[str]:
-    """Tab completion gives `./a`, `docs/a` or an absolute path, where a pattern would say `/a`."""
-    sign, body = ("!", glob[1:]) if glob.startswith("!") else ("", glob)
+    """Give the patterns that `glob` may mean. Tab completion gives `./a` or `docs/a`, where a pattern says `/a`."""
+    sign = "!" if glob.startswith("!") else ""
+    body = glob.removeprefix("!")
     if "/" not in body.rstrip("/"):
         return [glob]
-    found = [body[1:] if body.startswith("./") else body]
+    as_a_pattern = body[1:] if body.startswith("./") else body
     path = real_but_last(os.path.join(working_folder, body))
-    if path.startswith(inside(folder)) and (own := moved(path, folder, "/")).strip("/") != found[0].strip("/"):
-        is_only_a_path = os.path.lexists(path) and not os.path.lexists(os.path.join(folder, found[0].strip("/")))
-        found = [own] if is_only_a_path else [*found, own]
-    return [sign + own for own in found]
+    if not path.startswith(inside(folder)):
+        return [sign + as_a_pattern]
+    as_a_path = moved(path, folder, "/")
+    if as_a_path.strip("/") == as_a_pattern.strip("/"):
+        return [sign + as_a_pattern]
+    if os.path.lexists(path) and not os.path.lexists(os.path.join(folder, as_a_pattern.strip("/"))):
+        return [sign + as_a_path]
+    return [sign + as_a_pattern, sign + as_a_path]
 
 
 def _stop_naming_what_is_excluded(selection: Selection, folder: str, globs: list[str], home: Home) -> None:
     """The later word wins: a named path is past the rules only that were there when it was named."""
-    if named := [path for path in selection.paths() if globs and path.startswith(inside(folder))]:
+    named = [path for path in selection.paths() if path.startswith(inside(folder))]
+    if globs and named:
         only_these = Selection({folder: Folder(hidden=True)}, excludes={folder: tuple(filter(None, globs))})
         for path, skip in kept_out(only_these, named, home).items():
             if skip.reason == "excluded":
@@ -158,7 +168,8 @@ def general_rules(settings_file: str | None, git_environment: dict[str, str]) ->
 
 def follow_relinked(store: Store, job: Job) -> set[str]:
     """A named folder that has become a link is known by its target from now on. Returns the old and the new paths."""
-    if relinked := store.selection().relinked():
+    relinked = store.selection().relinked()
+    if relinked:
         with store.changing_selection() as selection:
             for old, new in sorted(relinked.items()):
                 selection.relink(old, new)

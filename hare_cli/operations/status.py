@@ -22,7 +22,8 @@ from .library import Library
 
 
 def status(library: Library, call: StatusCall, job: Job) -> Status | PathStatus:
-    store, pid = library.find(call.choice, job), os.getpid() if library.is_resident else None
+    store = library.find(call.choice, job)
+    pid = os.getpid() if library.is_resident else None
     if call.path:
         return _of_path(store, call.path, pid, job)
     for error in library.unusable():
@@ -46,6 +47,7 @@ def status(library: Library, call: StatusCall, job: Job) -> Status | PathStatus:
 
 
 def _of_path(store: Store, path: str, pid: int | None, job: Job) -> PathStatus:
+    """Say whether a file, a folder or a member is indexed, and if it is not, why."""
     for above in upwards(os.path.dirname(path)):
         if store.files.at(above) and os.path.isfile(above):
             return _of_member(_of_path(store, above, pid, job), path)
@@ -80,7 +82,7 @@ def _of_path(store: Store, path: str, pid: int | None, job: Job) -> PathStatus:
 
 
 def _of_member(whole: PathStatus, path: str) -> PathStatus:
-    """Its file's record lists only some of the members that are left out, and none of the others."""
+    """Answer for a member from the status of its file, which lists only some of the members that are left out."""
     for skip in whole.skipped_paths:
         if is_under(path, skip.path):
             return replace(whole, path=path, state="skipped", reason=skip.reason, detail=skip.detail, skipped_paths=())
@@ -88,12 +90,14 @@ def _of_member(whole: PathStatus, path: str) -> PathStatus:
 
 
 def _built(store: Store) -> Built:
-    manifest, size = store.manifest, _disk_bytes(store.folder)
+    manifest = store.manifest
+    size = _disk_bytes(store.folder)
     spec = manifest.spec
     return Built(engine=spec.engine, model=spec.model, dims=manifest.width, weights=manifest.weights, disk_bytes=size)
 
 
 def _count(store: Store, scopes: list[str], job: Job) -> tuple[Counts, dict[str, Skip]]:
+    """Walk these paths, and count their files against the index. Also gives what is left out, by path."""
     files = survey(store.selection(), scopes, store.home, job.check)
     records = {record.path: record for record in store.files.under(scopes)}
     skipped = files.skipped

@@ -50,12 +50,20 @@ def tail(library: Library, call: TailCall, job: Job) -> Tailed:
 
 class _Following:
     def __init__(self, store: Store, embedder: Embedder, streams: list[Stream], job: Job) -> None:
-        self._store, self._embedder, self._streams, self._job = store, embedder, streams, job
+        self._store = store
+        self._embedder = embedder
+        self._streams = streams
+        self._job = job
         self._forgotten: set[str] = set()
 
     def run(self, live: Live) -> Report:
-        store, streams, job = self._store, self._streams, self._job
-        total, first, next_check = Report(), True, 0.0
+        """Take in what the streams gain, until the job is told to finish."""
+        store = self._store
+        streams = self._streams
+        job = self._job
+        total = Report()
+        first = True
+        next_check = 0.0
         upkeep.confirm_sound(store, job)
         self._embedder.has_model()  # It is loaded now, so that the first line doesn't wait for it.
         while True:
@@ -63,7 +71,8 @@ class _Following:
             changed = set[str]().union(*(stream.poll() for stream in streams))
             if time.monotonic() > next_check:  # The quick checks can miss an edit, so hash each file now and then.
                 next_check = time.monotonic() + FULL_CHECK_SECONDS
-                changed |= {path for s in streams for path in (s.path, *(tail.path for tail in s.tails()))}
+                changed |= {stream.path for stream in streams}
+                changed |= {tail.path for stream in streams for tail in stream.tails()}
             if changed:
                 self._name(changed)
                 report = live.take_in(changed, [tail.path for stream in streams for tail in stream.tails()])
@@ -81,8 +90,10 @@ class _Following:
 
     def _name(self, changed: set[str]) -> None:
         """A rotated file keeps its text under its new name, and a link's new target is followed too."""
-        streams, selection = self._streams, self._store.selection()
-        name_rotated(self._store, {t.path: s.path for s in streams for t in s.tails() if t.path in changed})
+        streams = self._streams
+        selection = self._store.selection()
+        origins = {tail.path: stream.path for stream in streams for tail in stream.tails() if tail.path in changed}
+        name_rotated(self._store, origins)
         forgotten = {stream.path for stream in streams if selection.is_forgotten(stream.path)}
         for path in forgotten - self._forgotten:
             self._job.say(f"{path} was forgotten, so what it gains is no longer indexed")
@@ -95,8 +106,13 @@ class _Following:
 
 
 def _growth(store: Store, report: Report, paths: Sequence[str]) -> tuple[Growth, ...]:
-    def of(path: str) -> Growth:
-        record, read, skip = files.at(path), report.read.get(path), report.skipped.get(path)
+    """Say how much each of these files gained in a run."""
+    files = store.files
+
+    def growth_of(path: str) -> Growth:
+        record = files.at(path)
+        read = report.read.get(path)
+        skip = report.skipped.get(path)
         size = record.size if record else 0
         resumed = read.resumed_past if read else size
         return Growth(
@@ -109,5 +125,4 @@ def _growth(store: Store, report: Report, paths: Sequence[str]) -> tuple[Growth,
             lines=record.lines if record else 0,
         )
 
-    files = store.files
-    return tuple(map(of, paths))
+    return tuple(map(growth_of, paths))

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import NoReturn
 
 from hare_cli.errors import HsearchError
-from hare_cli.files.identity import stamp_of
+from hare_cli.files.identity import Stamp, stamp_of
 from hare_cli.files.paths import is_under, real
 from hare_cli.files.watch import Watcher
-from hare_cli.ingest.scans import Scanner
+from hare_cli.ingest.background import BackgroundQueue
 from hare_cli.store import upkeep
 from hare_cli.store.store import Store
 from hare_cli.system.job import Job
@@ -18,7 +18,6 @@ from hare_cli.system.settings import read_settings
 from hare_cli.types import Indexed
 
 from . import naming
-from .background import BackgroundScanner
 from .calls import IndexCall
 from .index import read_text, tidy_others, widened
 from .library import Library
@@ -35,11 +34,11 @@ def watch(library: Library, store: Store, call: IndexCall, job: Job) -> NoReturn
         scopes = list(map(real, call.paths))
         live.reader.between_blocks = live.courtesy.rest
         upkeep.confirm_sound(store, job)
-        scanner = BackgroundScanner(Scanner(store, embedder), job)
-        with closing(Watcher(str(store.home.path), job.say)) as watcher, closing(scanner):
+        background = BackgroundQueue(store, embedder, job)
+        with closing(Watcher(str(store.home.path), job.say)) as watcher, closing(background):
             moved = widened(store, scopes or ["/"], job) - {"/"}
             paths = _aim(watcher, store, scopes)
-            watcher.take(0)  # Watching starts before the scan, so that nothing falls between them.
+            watcher.take(0)  # Watching starts before the walk, so that nothing falls between them.
             embedder.has_model()  # It is loaded now, so that the first change doesn't wait for it.
             report = read_text(store, live.reader, {*paths, *moved}, job)
             tidy_others(library, store, paths, job)
@@ -61,7 +60,7 @@ def watch(library: Library, store: Store, call: IndexCall, job: Job) -> NoReturn
                     if report.changed_anything:
                         job.emit(Indexed(report.summary(), first=False))
                 live.use_spare_time(watcher.is_due)
-                scanner.go_on(paths, settings.ocr, may_start=not live.has_backlog)
+                background.go_on(paths, settings.ocr, may_start=not live.has_backlog)
                 paths = _aim(watcher, store, scopes)
 
     with library.following(store, call.paths or ["/"]):
@@ -69,6 +68,7 @@ def watch(library: Library, store: Store, call: IndexCall, job: Job) -> NoReturn
 
 
 def _aim(watcher: Watcher, store: Store, scopes: Sequence[str]) -> list[str]:
+    """Watch the named paths that lie under `scopes`, or all of them if there are no scopes. Gives those paths."""
     selection = store.selection()
     paths = [path for path in selection.paths() if not scopes or any(is_under(path, scope) for scope in scopes)]
     folders = [path for path in paths if path in selection.folders]
@@ -80,13 +80,24 @@ class _SettingsFile:
     """A running watch takes up what is added to the file. A file that is half written or wrong changes nothing."""
 
     def __init__(self, store: Store, call: IndexCall, job: Job, ocr: bool) -> None:
-        self._store, self._call, self._job, self.ocr = store, call, job, ocr
-        self._applied = self._seen = None if call.resumed else stamp_of(call.settings_file or "", follow=True)
+        self._store = store
+        self._call = call
+        self._job = job
+        self.ocr = ocr
+        self._applied = None if call.resumed else self._stamp()
+        self._seen = self._applied
+
+    def _stamp(self) -> Stamp | None:
+        return stamp_of(self._call.settings_file or "", follow=True)
 
     def has_new_rules(self) -> bool:
-        stamp, before = stamp_of(self._call.settings_file or "", follow=True), self._seen
+        """Apply the file if it has changed and come to rest, and say whether its rules differ."""
+        before = self._seen
+        stamp = self._stamp()
         self._seen = stamp
-        if stamp is None or stamp == self._applied or stamp != before or abs(time.time_ns() - stamp.ctime) < 10**9:
+        if stamp is None or stamp == self._applied:
+            return False
+        if stamp != before or abs(time.time_ns() - stamp.ctime) < 10**9:  # It may still be being written.
             return False
         self._applied = stamp
         try:
@@ -96,5 +107,6 @@ class _SettingsFile:
             self._job.say(f"{error}; going on with the settings as they were")
             return False
         with self._store.changing_selection() as selection:
-            changed, selection.general = selection.general != general, general
+            changed = selection.general != general
+            selection.general = general
         return changed

@@ -16,12 +16,12 @@ class Catalogue:
         self._by_path: dict[str, FileRecord] = {}
         self._by_doc: dict[int, FileRecord] = {}
         self._retired: dict[int, FileRecord] = {}
-        self._waiting: dict[int, FileRecord] = {}
-        self._unscanned: dict[int, FileRecord] = {}
+        self._by_task: dict[str, dict[int, FileRecord]] = {}  # by a task's kind, and then by doc
         self._outdated: set[int] = set()
         self._by_digest: dict[str, tuple[int, ...]] = {}
-        self.passages = self.waiting_passages = 0
-        for record in sorted(records, key=lambda record: record.serial):
+        self.passages = 0
+        self.waiting_passages = 0
+        for record in sorted(records, key=lambda record: record.identity.serial):
             self._enter(record)
 
     def at(self, path: str) -> FileRecord | None:
@@ -34,21 +34,19 @@ class Catalogue:
         return list(self._by_path.values())
 
     def under(self, scopes: Iterable[str]) -> list[FileRecord]:
+        """Give the files that are at these paths or inside them. Naming only files takes no loop over all."""
         scopes = set(scopes)
-        prefixes = tuple(inside(scope) for scope in scopes if not (scope in self._by_path and os.path.isfile(scope)))
-        found = [record for record in self.all() if record.path.startswith(prefixes)] if prefixes else []
-        return found + [record for path in scopes if (record := self.at(path)) and not path.startswith(prefixes)]
+        folders = tuple(inside(scope) for scope in scopes if not (scope in self._by_path and os.path.isfile(scope)))
+        found = [record for path, record in self._by_path.items() if path.startswith(folders)] if folders else []
+        named = [self._by_path[path] for path in scopes if path in self._by_path and not path.startswith(folders)]
+        return found + named
 
-    def waiting(self) -> list[FileRecord]:
-        """Those that have passages, or a name, with no vector yet."""
-        return list(self._waiting.values())
-
-    def unscanned(self) -> list[FileRecord]:
-        """Those that have pages for OCR to read."""
-        return list(self._unscanned.values())
+    def waiting_for(self, kind: str) -> list[FileRecord]:
+        """Give the files that have a pending task of this kind."""
+        return list(self._by_task.get(kind, {}).values())
 
     def copies_of(self, record: FileRecord) -> list[FileRecord]:
-        """The other files that had the same bytes when they were read."""
+        """Give the other files that had the same bytes when they were read."""
         return [self._by_doc[doc] for doc in self._by_digest.get(record.digest, ()) if doc != record.doc]
 
     @property
@@ -56,52 +54,61 @@ class Catalogue:
         return len(self._by_path)
 
     def retired(self) -> list[FileRecord]:
-        """Earlier readings of rewritten files. Their rows lend vectors to the new reading until they are swept."""
+        """Give rewritten files' earlier readings, whose rows lend vectors to the new ones until they are swept."""
         return list(self._retired.values())
 
     def is_outdated(self, record: FileRecord) -> bool:
-        """The same as `record.is_outdated`, and quick enough to ask of every file at each scan."""
+        """This equals `record.is_outdated`, and is quick enough to ask of every file at each walk."""
         return record.doc in self._outdated
 
     def has_doc(self, doc: int) -> bool:
         return doc in self._by_doc or doc in self._retired
 
     def changed(self, entered: Iterable[FileRecord] = (), removed: Iterable[int] = ()) -> "Catalogue":
+        """Give a copy that has these records, and lacks those of the `removed` docs."""
         new = copy.copy(self)
         vars(new).update({name: copy.copy(value) for name, value in vars(self).items()})
+        new._by_task = {kind: records.copy() for kind, records in self._by_task.items()}
         for record in entered:
             new._enter(record)
         for doc in removed:
             new._retired.pop(doc, None)
-            if gone := new._by_doc.pop(doc, None):
+            gone = new._by_doc.pop(doc, None)
+            if gone:
                 del new._by_path[gone.path]
-                new._count(gone, -1)
+                new._take_from_totals(gone)
         return new
 
     def _enter(self, record: FileRecord) -> None:
-        earlier = self._by_path.get(record.path)
-        self._by_path[record.path] = self._by_doc[record.doc] = record
+        identity = record.identity
+        earlier = self._by_path.get(identity.path)
+        self._by_path[identity.path] = record
+        self._by_doc[identity.doc] = record
         if earlier:
-            self._count(earlier, -1)
-            if earlier.doc != record.doc:
+            self._take_from_totals(earlier)
+            if earlier.doc != identity.doc:
                 self._retired[earlier.doc] = self._by_doc.pop(earlier.doc)
-        self._count(record, 1)
+        self._add_to_totals(record)
         if record.is_outdated:
-            self._outdated.add(record.doc)
+            self._outdated.add(identity.doc)
 
-    def _count(self, record: FileRecord, sign: int) -> None:
-        self.passages += sign * record.passages
+    def _add_to_totals(self, record: FileRecord) -> None:
+        doc = record.identity.doc
+        progress = record.progress
+        self.passages += progress.passages
+        if progress.passages and progress.complete:
+            self._by_digest[progress.digest] = (*self._by_digest.get(progress.digest, ()), doc)
+        if record.tasks:
+            self.waiting_passages += record.waiting_passages
+            for task in record.tasks:
+                self._by_task.setdefault(task.kind, {})[doc] = record
+
+    def _take_from_totals(self, record: FileRecord) -> None:
+        self.passages -= record.passages
         if record.passages and record.complete:
-            same = self._by_digest.pop(record.digest, ())
-            if same := (*same, record.doc) if sign > 0 else tuple(doc for doc in same if doc != record.doc):
-                self._by_digest[record.digest] = same
-        if record.unscanned and sign > 0:
-            self._unscanned[record.doc] = record
-        elif record.unscanned:
-            del self._unscanned[record.doc]
-        if record.waiting or record.name_waits:
-            self.waiting_passages += sign * record.waiting_passages
-            if sign > 0:
-                self._waiting[record.doc] = record
-            else:
-                del self._waiting[record.doc]
+            copies = tuple(doc for doc in self._by_digest.pop(record.digest, ()) if doc != record.doc)
+            if copies:
+                self._by_digest[record.digest] = copies
+        self.waiting_passages -= record.waiting_passages
+        for task in record.tasks:
+            del self._by_task[task.kind][record.doc]

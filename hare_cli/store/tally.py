@@ -12,7 +12,7 @@ _EXAMPLES = 25  # of each reason
 
 
 class Tally(Struct, omit_defaults=True):
-    """One that a record holds never changes: add to a copy."""
+    """A tally that a record holds must never change, so add to a copy."""
 
     generated: int = 0  # passages that get no vector
     members: int = 0  # that have text
@@ -22,11 +22,13 @@ class Tally(Struct, omit_defaults=True):
     examples: tuple[SkippedMember, ...] = ()  # the first of them
 
     def add_member(self, place: Place) -> None:
-        """Or the file's own text."""
-        self.members += place.member is not None
+        """Count a member that has text. The file's own text is no member, but its extension and date count."""
+        if place.member is not None:
+            self.members += 1
         if place.extension and place.extension not in self.extensions and _AN_EXTENSION(place.extension):
             self.extensions |= {place.extension}
-        if place.mail and (date := place.mail.date) is not None:
+        date = place.mail.date if place.mail else None
+        if date is not None:
             self.dates = (min(date, self.dates[0]), max(date, self.dates[1])) if self.dates else (date, date)
 
     def add_left_out(self, member: SkippedMember) -> None:

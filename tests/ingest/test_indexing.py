@@ -3,7 +3,6 @@ import shutil
 
 import numpy as np
 import pytest
-from msgspec.structs import replace
 from support import BATTERY, GARDEN, INVOICE, App, append, assert_same_index, names, prose, write
 
 from hare_cli.engines.protocol import Run
@@ -127,7 +126,7 @@ def test_awkward_names(app, docs):
 
 
 def test_text_comes_first_and_long_files_take_turns(app, docs, monkeypatch):
-    monkeypatch.setattr("hare_cli.ingest.vectors._TURN_BATCHES", 1)
+    monkeypatch.setattr("hare_cli.ingest.tasks.passages._TURN_BATCHES", 1)
     app.index(docs)
     for age, (name, text) in enumerate([("new", GARDEN), ("long", prose(0, 2500)), ("old", BATTERY)]):
         os.utime(write(docs / name, text), (1e9 - age, 1e9 - age))
@@ -192,7 +191,7 @@ def test_a_bare_mount_point_inside_a_folder_keeps_its_index(app, docs):
     app.index(docs)
     with app.current.writing() as writer:
         record = writer.files.at(str(path))
-        writer.commit([], [replace(record, device=record.device + 1)])
+        writer.commit([], [record.with_identity(device=record.device + 1)])
     path.unlink()
     assert list(app.index()["unreachable"]) == [str(path.parent)]
     assert app.files() == [str(path)]
@@ -203,7 +202,7 @@ def test_the_states_of_recent_files_stay_within_the_cap(home, models, docs):
     for n in range(4):
         os.utime(write(docs / str(n), prose(n, 30)), (1e9 + n, 1e9 + n))
     app.index(docs)
-    kept = [record.path[-1] for record in app.current.files.all() if app.current.states.load(record.state)]
+    kept = [record.path[-1] for record in app.current.files.all() if app.current.states.load(record.progress.state)]
     assert sorted(kept) == ["2", "3"]
 
 

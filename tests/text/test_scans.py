@@ -11,7 +11,7 @@ from support import App, append, assert_same_index, names, prose, stored, traces
 
 from hare_cli.system import limits
 from hare_cli.system.settings import Settings
-from hare_cli.text.extraction import ocr
+from hare_cli.text.extraction import ocr, pool
 from hare_cli.text.extraction.reading_order import Line, in_order
 
 LEASE, ROOF = "The lease ends in March\nand the deposit is returned", "The roof needs new felt"
@@ -60,6 +60,38 @@ def test_no_page_is_read_twice_and_none_outlives_its_file(app, docs, home):
     assert not stored(home, "deposit")
     app.forget(docs)
     assert not scans_in(home)
+
+
+@pytest.fixture
+def orders(monkeypatch):
+    """The name of each file that a worker is asked to extract, and whether that is with OCR."""
+    asked = []
+    ask = pool._Worker.ask
+
+    def noting(worker, order, check):
+        asked.append((order.path.rpartition("/")[2], order.recognise))
+        return ask(worker, order, check)
+
+    monkeypatch.setattr(pool._Worker, "ask", noting)
+    return asked
+
+
+def test_the_pass_that_runs_ocr_gives_the_text_too(app, docs, orders):
+    write(docs / ".gitignore", "*.tmp")
+    write(docs / "a.zip", zipped({"a.txt": prose(0, 9), "scan.pdf": saved("PDF", picture(LEASE))}))
+    write(docs / "b.png", saved("PNG", picture(ROOF)))
+    write(docs / "c.png", saved("PNG", picture("")))
+    app.index(docs)
+    assert sorted(orders) == [("a.zip", False), ("a.zip", True), ("b.png", True), ("c.png", True)]
+    assert [names(app.keyword(word)) for word in ("deposit", "felt")] == [["a.zip"], ["b.png"]]
+    assert app.status()["pages_waiting"] == 0
+
+
+def test_text_that_is_too_long_to_hold_is_extracted_again(app, docs, orders, monkeypatch):
+    monkeypatch.setattr("hare_cli.ingest.tasks.ocr._LONGEST_TRANSCRIPT", 5)
+    app.index(write(docs / "a.png", saved("PNG", picture(ROOF))))
+    assert orders == [("a.png", True), ("a.png", False)]
+    assert app.keyword("felt")[0]["text"] == ROOF
 
 
 def test_a_setting_turns_it_off(app, docs, home, models):

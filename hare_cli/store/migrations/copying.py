@@ -22,10 +22,11 @@ from hare_cli.text.secrets.stored import joined, mask_passages
 from hare_cli.text.secrets.values import Carry
 from hare_cli.text.secrets.whole_files import holds_only_secrets
 
-from ..record import FileRecord, context_after, spans_of
+from ..record import FileRecord, ReadProgress, context_after
 from ..rows import NAME, Key, Row, name_row
 from ..table import Damaged, Version
 from ..tally import Tally
+from ..tasks import ENCODE_NAME, ENCODE_PASSAGES, Task, spans_of
 from .draft import Draft
 from .old_index import OldIndex
 
@@ -60,13 +61,13 @@ def _with_a_name(record: FileRecord, namer: Namer) -> FileRecord:
     """A skipped file that has no name yet gets one when it is looked at again."""
     if record.name_start is not None or record.skipped:
         return record
-    return replace(record, name_start=namer.start_in(record.path))
+    return record.with_identity(name_start=namer.start_in(record.path))
 
 
 def _stored_rows(
     old: OldIndex, table: Version, records: list[FileRecord], report: Callable[[int, int], None]
 ) -> Iterator[Row]:
-    """Every passage, file by file and in order."""
+    """Yield every passage, file by file and in order."""
     total = sum(record.passages for record in records)
     done = 0
     keys = (Key(record.doc, number) for record in records for number in range(record.passages))
@@ -103,21 +104,22 @@ def _copy_file(record: FileRecord, rows: Iterator[Row], draft: Draft, keeps_vect
             if row.vector is None and not passage.is_generated:
                 waiting.append(row.key.number)
         draft.add(part, record)
-    record = record.with_waiting(tuple(spans_of(waiting)), record.pauses if can_resume else ())
-    return record if can_resume else replace(record, state=None, recent=())
+    if not can_resume:
+        record = record.without_task(ENCODE_PASSAGES).with_progress(state=None, recent=())
+    return record.with_passages_to_encode(tuple(spans_of(waiting)))
 
 
 def _copy_record(record: FileRecord, old_name: Row | None, draft: Draft) -> None:
     """Add a file's record and its name. The name keeps its vector unless a mask has changed it."""
-    name_waits = False
     if record.name_start is not None:
         name = name_row(record)
         if old_name and old_name.context == name.context:
             name.vector = old_name.vector
-        name_waits = name.vector is None and bool(spoken(record.name))
+        if name.vector is None and spoken(record.name):
+            record = record.with_task(Task(ENCODE_NAME))
         draft.add([name], record)
     tally = record.tally if record.access == "with secrets" else _masked_tally(record.tally)
-    draft.add_record(replace(record, name_waits=name_waits, tally=tally))
+    draft.add_record(record.with_progress(tally=tally))
 
 
 def _is_only_secrets(record: FileRecord, passages: list[Passage]) -> bool:
@@ -132,17 +134,9 @@ def _is_only_secrets(record: FileRecord, passages: list[Passage]) -> bool:
 
 
 def _as_a_secret(record: FileRecord) -> FileRecord:
-    return FileRecord(
-        path=record.path,
-        doc=record.doc,
-        serial=record.serial,
-        stamp=record.stamp,
-        device=record.device,
-        reader=record.reader,
-        trusted=record.trusted,
-        complete=True,
-        skipped=Refusal.of(Skip.secret("it holds credentials")),
-    )
+    identity = replace(record.identity, access="file", name_start=None)
+    refusal = Refusal.of(Skip.secret("it holds credentials"))
+    return FileRecord(identity, ReadProgress(trusted=record.trusted, complete=True, skipped=refusal))
 
 
 def _masked(passage: Passage, text: str) -> Passage:
@@ -168,7 +162,7 @@ def _masked_tally(tally: Tally) -> Tally:
 
 
 def _ending_on_lines(rows: Iterable[Row]) -> Iterator[list[Row]]:
-    """The rows in parts that fit in memory, cut between two lines where there is such a place."""
+    """Yield the rows in parts that fit in memory, cut between two lines where there is such a place."""
     part: list[Row] = []
     for row in rows:
         is_long = len(part) >= _BATCH_ROWS // 5

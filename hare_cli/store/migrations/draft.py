@@ -40,10 +40,11 @@ class Draft:
     def add(self, rows: Sequence[Row], of: FileRecord) -> None:
         self._rows += rows
         self._names[of.doc] = of.name
-        self._vectors += sum(row.vector is not None for row in rows)
+        self._vectors += len([row for row in rows if row.vector is not None])
         if len(self._rows) >= FRAGMENT_ROWS:
             self._table.append(to_arrow(self._rows, [], self._manifest.width, self._names))
-            self._rows, self._names = [], {}
+            self._rows = []
+            self._names = {}
             memory.release_freed()
 
     def publish(self, selection: Selection) -> None:

@@ -16,7 +16,7 @@ from hare_cli.text.formats import PLAIN, extension, format_of
 from ..record import FileRecord
 from ..rows import Key, Row, among, from_arrow
 from ..table import Version
-from .old_index import OldIndex, outdated
+from .old_index import OldIndex, outdated, record_from_flat
 
 # A record was a JSON array of these.
 _FIELDS = """path doc serial stamp device trusted complete skipped size digest encoding ascii_bytes lines passages
@@ -58,7 +58,7 @@ class Format1(OldIndex):
             fields["skipped"] = dict(zip(("reason", "detail"), fields["skipped"], strict=True))
         fields["access"] = "pipe" if self.home.is_pipe(fields["path"]) else "file"
         fields["reader"] = outdated(format_name_of(fields["path"]))
-        return msgspec.convert(fields, FileRecord)
+        return record_from_flat(fields)
 
     def _parse_selection(self, data: Any) -> Selection:
         if "excludes" in data:  # A migration got as far as this file before it was stopped.

@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from hare_cli.files.selection import Selection
-from hare_cli.text.extraction.scans import Page, Scans
+from hare_cli.text.extraction.scans import ScannedPage, Scans
 from hare_cli.text.secrets.masks import mask
 
 from ..record import FileRecord
@@ -16,7 +16,7 @@ from ..rows import Key, Row, among, from_arrow
 from ..states import States
 from ..table import Version
 from .format1 import format_name_of
-from .old_index import OldIndex, outdated
+from .old_index import OldIndex, outdated, record_from_flat
 
 _COLUMNS = ["key", "text", "line", "tokens", "place", "context", "vector", "lean"]
 
@@ -39,7 +39,7 @@ class Format2(OldIndex):
             for key in (*record.scans, *record.unscanned):
                 page = scans.get(key)
                 if page and page.text:
-                    scans.put(key, Page(mask(page.text)[0]))
+                    scans.put(key, ScannedPage(mask(page.text)[0]))
 
     def _table_folder(self) -> Path:
         """If the migration from format 1 was stopped at its very end, its table has yet to be put in place."""
@@ -48,13 +48,13 @@ class Format2(OldIndex):
 
     def _parse_record(self, text: str) -> FileRecord:
         fields = json.loads(text)
-        for name in ("resume", "last", "first_unscanned"):  # Reading never goes on from what an earlier reader left.
+        for name in ("resume", "last"):  # Reading never goes on from what an earlier reader left.
             fields.pop(name, None)
         fields["passages"] = fields.pop("chunks", 0)
         was_read_in_format_1 = fields["reader"] == "format 1"
         format_name = format_name_of(fields["path"]) if was_read_in_format_1 else fields["reader"].partition(" ")[0]
         fields["reader"] = outdated(format_name)
-        return msgspec.convert(fields, FileRecord)
+        return record_from_flat(fields)
 
     def _parse_selection(self, data: Any) -> Selection:
         return msgspec.convert(data, Selection)

@@ -8,7 +8,8 @@ from hare_cli.files.skip import Refusal
 from ..formats.results import Origin, Place
 
 # A crash or a timeout can be the machine's fault, so neither is final. A timeout is costly to repeat.
-RETRY_SECONDS, RETRY_TIMEOUT_SECONDS = 300.0, 3600.0
+RETRY_SECONDS = 300.0
+RETRY_TIMEOUT_SECONDS = 3600.0
 WAITS_FOR_OCR = "OCR has yet to read it, which `hsearch index` does last, unless the settings have ocr = false"
 
 
@@ -45,7 +46,7 @@ class MemberBegins(_Message, frozen=True):
 
 
 class Piece(_Message, frozen=True):
-    """Whole lines, masked."""
+    """Some of the text, in whole lines that are masked already."""
 
     text: str
     place: Place
@@ -57,10 +58,16 @@ class SkippedMember(_Message, frozen=True):
 
 
 class Scanned(_Message, frozen=True):
-    """A page that takes OCR."""
+    """The document has a page whose text must come from OCR."""
 
     key: int
     is_read: bool
+
+
+class PageRecognised(_Message, frozen=True):
+    """OCR has got past a page. This only shows progress, and may come twice if a worker is lost."""
+
+    key: int
 
 
 class DependsOnRules(_Message, frozen=True):
@@ -78,5 +85,5 @@ class Ended(_Message, frozen=True):
     refusal: Refusal | None = None
 
 
-Event = MemberBegins | Piece | SkippedMember | Scanned | DependsOnRules
+Event = MemberBegins | Piece | SkippedMember | Scanned | PageRecognised | DependsOnRules
 Message = Event | Working | Ended

@@ -8,33 +8,37 @@ from hare_cli.files.skip import Refusal, Skip
 from ..formats.results import Sort
 from ..secrets.masks import mask
 from .failures import refusal_for
-from .messages import WAITS_FOR_OCR, Message, Order, Scanned, Working
-from .scans import Page, Scans, key_of
+from .messages import WAITS_FOR_OCR, Message, Order, PageRecognised, Scanned, Working
+from .scans import ScannedPage, Scans, key_of
 
 
 class Pages:
     def __init__(self, order: Order, send: Callable[[Message], None], member: str | None) -> None:
-        self._order, self._send, self._member = order, send, member
-        self._scans, self._seen = Scans(order.surroundings.scans), list[Scanned]()
+        self._order = order
+        self._send = send
+        self._member = member
+        self._scans = Scans(order.surroundings.scans)
+        self._seen: list[Scanned] = []
         self.failures: list[tuple[int, Refusal]] = []
 
     def scan(self, fingerprint: bytes, picture: Callable[[int], Any], page: int | None, sort: Sort) -> str:
+        """Give the text of a scanned page, which is empty if the page is left for later."""
         key = key_of(fingerprint, self._order.masked)
         found = None if key in self._order.surroundings.withheld else self._scans.get(key)
         if found is None and self._order.recognise:
             self._send(Working(self._member, key))
-            self._scans.put(key, found := self._scans.from_another_index(key) or self._read(picture, sort))
+            found = self._scans.from_another_index(key) or self._read(picture, sort)
+            self._scans.put(key, found)
         if self._order.recognise:
-            self._send(Scanned(key, True))
+            self._send(PageRecognised(key))
             self._send(Working(self._member))
-        else:
-            self._seen.append(Scanned(key, found is not None))
+        self._seen.append(Scanned(key, is_read=found is not None))
         if found and found.refusal:
             self.failures.append((page or 1, found.refusal))
         return found.text if found else ""
 
     def report(self) -> None:
-        """Only once the document has been read, so that all or none of them are sent."""
+        """Say which scanned pages the document has. Call this once it is read, so that all or none are sent."""
         for scanned in self._seen:
             self._send(scanned)
 
@@ -45,13 +49,14 @@ class Pages:
             return Skip("no text", WAITS_FOR_OCR)
         return Skip("no text", "OCR found none in it" if self._seen else "it is blank")
 
-    def _read(self, picture: Callable[[int], Any], sort: Sort) -> Page:
+    def _read(self, picture: Callable[[int], Any], sort: Sort) -> ScannedPage:
         from .ocr import read
 
         try:
             text = read(picture, sort)
         except Exception as error:
-            if (refusal := refusal_for(error)).retry_at:
+            refusal = refusal_for(error)
+            if refusal.retry_at:
                 raise
-            return Page(refusal=refusal)
-        return Page(mask(text)[0] if self._order.masked else text)
+            return ScannedPage(refusal=refusal)
+        return ScannedPage(mask(text)[0] if self._order.masked else text)

@@ -26,9 +26,10 @@ from .messages import (
     MemberBegins,
     Message,
     Order,
+    PageRecognised,
     Working,
 )
-from .scans import Page, Scans
+from .scans import ScannedPage, Scans
 
 _MOST_FAILURES = 20  # in one file
 _CHECK_SECONDS = 0.1  # between two looks at a working worker's memory
@@ -117,7 +118,9 @@ def _borrowed(recognise: bool) -> Iterator[_Worker]:
 
 
 def dismiss_ocr() -> None:
-    if worker := _idle.pop(True, None):
+    """Stop the idle worker that does OCR, to give back the memory of its models."""
+    worker = _idle.pop(True, None)
+    if worker:
         worker.stop()
 
 
@@ -128,10 +131,16 @@ def _dismiss_all() -> None:
 
 
 def extract(order: Order, check: Callable[[], None]) -> Generator[Event, None, None]:
-    """Raises Skip if the file as a whole can't be read."""
-    entry, given, losses = None, 0, list[Working]()  # `given` counts the events since that entry began
+    """Yield what a worker finds in a file. Raises Skip if the file as a whole can't be read.
+
+    If the worker is lost, another starts again at the same member, and the events that it repeats are dropped.
+    """
+    member: MemberBegins | None = None  # the latest to begin
+    given = 0  # events since then
+    losses: list[Working] = []
     while True:
-        repeated, doing = given, Working()
+        to_drop = given
+        doing = Working()
         try:
             with _borrowed(order.recognise) as worker:
                 for message in worker.ask(order, check):
@@ -141,12 +150,16 @@ def extract(order: Order, check: Callable[[], None]) -> Generator[Event, None, N
                         doing = message
                         continue
                     doing = Working()
-                    if isinstance(message, DependsOnRules):  # Each worker says it once, wherever it starts.
+                    if isinstance(message, DependsOnRules | PageRecognised):  # Repeating these does no harm.
                         yield message
                         continue
-                    if isinstance(message, MemberBegins) and (not entry or message.origin != entry.origin):
-                        entry, given, repeated = message, 0, 0
-                    if (repeated := repeated - 1) < 0:
+                    if isinstance(message, MemberBegins) and (not member or message.origin != member.origin):
+                        member = message
+                        given = 0
+                        to_drop = 0
+                    if to_drop:
+                        to_drop -= 1
+                    else:
                         given += 1
                         yield message
         except _Lost as lost:
@@ -155,7 +168,8 @@ def extract(order: Order, check: Callable[[], None]) -> Generator[Event, None, N
             if doing in losses or lost.reason == "too large":  # One crash may be the machine's fault.
                 order = _without(order, doing, Refusal(lost.reason, lost.detail))
             losses.append(doing)
-            order = replace(order, start=entry.origin) if entry else order
+            if member:
+                order = replace(order, start=member.origin)
             continue
         assert isinstance(message, Ended)
         if message.refusal:
@@ -164,7 +178,8 @@ def extract(order: Order, check: Callable[[], None]) -> Generator[Event, None, N
 
 
 def _without(order: Order, blamed: Working, refusal: Refusal) -> Order:
+    """Have the next worker pass over the member or the page that is blamed for losing the last."""
     if blamed.scan is None:
         return replace(order, failed={**order.failed, blamed.member or "": refusal})
-    Scans(order.surroundings.scans).put(blamed.scan, Page(refusal=refusal))
+    Scans(order.surroundings.scans).put(blamed.scan, ScannedPage(refusal=refusal))
     return order

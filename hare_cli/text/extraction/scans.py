@@ -16,7 +16,7 @@ from hare_cli.system.disk import dumps, loads, write_atomically
 _VERSION = 1  # Raise it, with those of the readers that use it, when OCR improves.
 
 
-class Page(Struct, frozen=True, omit_defaults=True):
+class ScannedPage(Struct, frozen=True, omit_defaults=True):
     text: str = ""
     refusal: Refusal | None = None
 
@@ -27,18 +27,18 @@ def key_of(fingerprint: bytes, masked: bool) -> int:
 
 class Scans:
     def __init__(self, folder: str) -> None:
-        """With no folder, it has nothing."""
+        """If `folder` is empty, no page is ever found."""
         self.folder = folder
 
-    def get(self, key: int) -> Page | None:
+    def get(self, key: int) -> ScannedPage | None:
         return _load(f"{self.folder}/{key:016x}") if self.folder else None
 
-    def from_another_index(self, key: int) -> Page | None:
+    def from_another_index(self, key: int) -> ScannedPage | None:
         index, name = os.path.split(self.folder)
         paths = glob.glob(f"{glob.escape(os.path.dirname(index))}/*/{name}/{key:016x}")
         return next((page for page in map(_load, paths) if page is not None), None)
 
-    def put(self, key: int, page: Page) -> None:
+    def put(self, key: int, page: ScannedPage) -> None:
         Path(self.folder).mkdir(exist_ok=True)
         write_atomically(Path(self.folder, f"{key:016x}"), dumps(page).encode(), durable=bool(page.text))
 
@@ -56,7 +56,7 @@ def _is_abandoned(draft: str) -> bool:
     return False
 
 
-def _load(path: str) -> Page | None:
+def _load(path: str) -> ScannedPage | None:
     with suppress(FileNotFoundError, ValueError):
-        return loads(Path(path).read_bytes(), Page)
+        return loads(Path(path).read_bytes(), ScannedPage)
     return None

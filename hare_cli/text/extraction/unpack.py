@@ -28,7 +28,8 @@ from .messages import RETRY_SECONDS, DependsOnRules, MemberBegins, Message, Orde
 from .pages import Pages
 from .pieces import finished, parts_of_text, valid
 
-_IN_MEMORY, _STEP_BYTES = 16 << 20, 1 << 20
+_IN_MEMORY = 16 << 20
+_STEP_BYTES = 1 << 20
 _KEPT_OUT = ("secret", "hidden", "ignored", "excluded", "link", "special", "deleted")  # Others are found by name.
 
 
@@ -49,9 +50,11 @@ class Unpacker:
         self._send = send
         self._line = order.start.line
         self._rules = MemberRules(order.path, order.surroundings.around)
-        self._is_ruled = False
+        self._depends_on_rules = False
         self._last_kept_out = ""
-        self._members = self._declared = self._room = 0
+        self._members = 0
+        self._declared = 0  # bytes, by what the members say of themselves
+        self._room = 0  # bytes that may still be expanded
         self._position: Callable[[], int] = lambda: 0
 
     def run(self) -> None:
@@ -61,7 +64,7 @@ class Unpacker:
             if file.stamp.inode != order.inode:
                 raise Skip("unreadable", "it was replaced while it was read", RETRY_SECONDS)
             self._allow(file.stamp.size)
-            packed = io.BufferedReader(_Lively(file.packed(), lambda: self._send(Working())))
+            packed = io.BufferedReader(_ReportingStream(file.packed(), lambda: self._send(Working())))
             self._position = packed.tell
             stream = packed if format.name == "archive" else decompressed(order.path, packed)
             if format.kind == "container":
@@ -78,9 +81,13 @@ class Unpacker:
                 self._send(SkippedMember(THE_REST, Refusal("damaged", damage)))
 
     def _allow(self, size: int) -> None:
-        self._members, self._declared, self._room = 0, 0, limits.expanded(size, limits.CONTAINER_BYTES)
+        """Start a new allowance, for what a file or a message of this size may expand to."""
+        self._members = 0
+        self._declared = 0
+        self._room = limits.expanded(size, limits.CONTAINER_BYTES)
 
     def _container(self, format: Format, content: _Content, within: Place, start: Origin, depth: int) -> None:
+        """Read an archive's or a mailbox's members. If it breaks off midway, the rest counts as left out."""
         has_begun = start != Origin()
         try:
             for member in format.module.members(content.stream, content.size, start):
@@ -105,8 +112,10 @@ class Unpacker:
             self._send(SkippedMember(_inside(within, THE_REST), refusal_for(error)))
 
     def _member(self, member: Member, within: Place, depth: int) -> None:
+        """Read one member, or else say why it is left out."""
         name = _inside(within, member.name)
-        self._members, self._declared = self._members + 1, self._declared + member.size
+        self._members += 1
+        self._declared += member.size
         if self._members > limits.MEMBERS:
             raise _Overflow("too large", f"it has over {limits.MEMBERS:,} members")
         if self._declared > limits.CONTAINER_BYTES:
@@ -115,20 +124,22 @@ class Unpacker:
         if is_named and self._is_kept_out(name):
             return
         name = self._shown(name)
-        place = Place(name, labels=(own_part(name),) * is_named, origin=within.origin, mail=within.mail)
+        labels = (own_part(name),) if is_named else ()
+        place = Place(name, labels=labels, origin=within.origin, mail=within.mail)
         place = replace(place, extension="eml" if member.is_a_message else extension(name))
         try:
             if depth > limits.NESTING:
                 raise Skip("too large", f"it lies over {limits.NESTING} archives or messages deep")
-            if refusal := self._order.failed.get(name):
-                raise refusal.as_skip()
+            if name in self._order.failed:
+                raise self._order.failed[name].as_skip()
             self._open(member, name, place, depth)
         except _Overflow as overflow:
             if depth > 1 or is_named:
                 raise
             self._send(SkippedMember(f"{name}/{THE_REST}", refusal_for(overflow)))
         except Exception as error:
-            if (refusal := refusal_for(error)).retry_at:  # The machine's fault, so the whole file is tried again.
+            refusal = refusal_for(error)
+            if refusal.retry_at:  # The machine's fault, so the whole file is tried again.
                 raise
             self._send(SkippedMember(name, replace(refusal, detail=refusal.detail.partition("; name it")[0])))
             if refusal.reason not in _KEPT_OUT:
@@ -142,8 +153,8 @@ class Unpacker:
         return mask_name(name) if self._order.masked else name
 
     def _depend_on_rules(self) -> None:
-        if not self._is_ruled:
-            self._is_ruled = True
+        if not self._depends_on_rules:
+            self._depends_on_rules = True
             self._send(DependsOnRules())
 
     def _is_kept_out(self, name: str) -> bool:
@@ -218,7 +229,8 @@ class Unpacker:
     def _document(self, format: Format, path: str, data: bytes, charset: str | None, place: Place, depth: int) -> None:
         if not data:
             raise Skip("no text", "the file is empty")
-        order, pages = self._order, Pages(self._order, self._send, place.member)
+        order = self._order
+        pages = Pages(self._order, self._send, place.member)
         self._send(Working(place.member))
         try:
             found: list[Any] = list(
@@ -241,36 +253,47 @@ class Unpacker:
             self._member(member, replace(place, mail=parts[0].place.mail or place.mail) if parts else place, depth + 1)
 
     def _write_all(self, parts: Iterable[Part], within: Place) -> None:
+        """Send the parts of one member or document, each with its place in the whole file."""
         for part in parts:
-            own = part.place
-            labels = tuple(dict.fromkeys((*within.labels, *own.labels)))
-            place = replace(own, member=within.member, format=within.format, extension=within.extension)
-            place = replace(place, origin=within.origin, labels=labels, mail=own.mail or within.mail)
+            inner = part.place
+            place = replace(
+                inner,
+                member=within.member,
+                format=within.format,
+                extension=within.extension,
+                origin=within.origin,
+                labels=tuple(dict.fromkeys((*within.labels, *inner.labels))),
+                mail=inner.mail or within.mail,
+            )
             if part.line is not None:
                 shift = self._line - part.line
-                place = replace(place, shift=shift, front_lines=own.front_lines and own.front_lines + shift)
+                place = replace(place, shift=shift, front_lines=inner.front_lines and inner.front_lines + shift)
             self._write(part, place)
 
     def _write(self, part: Part, place: Place) -> None:
-        if part.text.strip() and not self._order.recognise:
-            self._send(Piece(text := part.text if part.text.endswith("\n") else part.text + "\n", place))
+        if part.text.strip():
+            text = part.text if part.text.endswith("\n") else part.text + "\n"
+            self._send(Piece(text, place))
             self._line += text.count("\n")
 
 
 def _inside(within: Place, name: str) -> str:
-    """A member's name, which leads nowhere: it is only shown and matched."""
+    """Give a member's whole name. It leads nowhere on the disk, and is only shown and matched."""
     steps = [step for step in normalise(valid(name)).replace("\n", " ").split("/") if step not in ("", ".", "..")]
     return "/".join(filter(None, (within.member, *steps))) or "unnamed"
 
 
-class _Lively(io.RawIOBase):
+class _ReportingStream(io.RawIOBase):
     """Passing over a large member takes long, and gives nothing to send. So reading itself gives signs of life."""
 
     def __init__(self, file: IO[bytes], tell: Callable[[], None]) -> None:
-        self._file, self._tell, self._unreported = file, tell, 0
+        self._file = file
+        self._tell = tell
+        self._unreported = 0  # bytes
 
     def readinto(self, buffer: Any) -> int:
-        self._unreported += (count := int(self._file.readinto(buffer)))  # type: ignore[attr-defined]
+        count = int(self._file.readinto(buffer))  # type: ignore[attr-defined]
+        self._unreported += count
         if self._unreported > _STEP_BYTES:
             self._unreported = 0
             self._tell()

@@ -1,0 +1,113 @@
+"""Finds how the files under some paths differ from the index."""
+
+import os
+import time
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from hare_cli.engines.runner import Embedder
+from hare_cli.files.selection import Selection
+from hare_cli.files.skip import Refusal
+from hare_cli.files.walk import Survey, survey
+from hare_cli.store.record import FileRecord
+from hare_cli.store.store import Store
+from hare_cli.system.job import Job
+from hare_cli.text.names import Namer
+
+from .report import Report
+from .update import NAMELESS
+
+_LONG_FILE = 4 << 20
+
+
+class Changes(NamedTuple):
+    files: Survey
+    changed: list[str]  # in the order in which to read them
+    missing: list[FileRecord]
+    report: Report  # of the rest
+
+
+def find_changes(
+    store: Store, scopes: Iterable[str], job: Job, urgent: bool, embedder: Embedder | None = None
+) -> Changes:
+    """Walk the paths, and compare each file with its record.
+
+    An urgent walk doesn't hurry to try failed files again. Given an embedder whose model can be had, files that were
+    read without the model count as changed.
+    """
+    scopes = set(scopes)
+    selection = store.selection()
+    known = store.files
+    files = survey(selection, scopes, store.home, job.check)
+    _remember(store, selection, files)
+    report = Report(skipped=files.skipped, unreachable=files.unreachable)
+    name_start_in = Namer(selection.folders).start_in
+
+    def is_as_it_would_be_read(record: FileRecord) -> bool:
+        identity = record.identity
+        progress = record.progress
+        path = identity.path
+        if not progress.trusted or identity.stamp != files.found[path] or known.is_outdated(record):
+            return False
+        if progress.roughly_cut and embedder and embedder.has_model():
+            return False
+        if (identity.access == "with secrets") != (path in selection.with_secrets):
+            return False
+        if progress.rules and progress.rules != files.around(path).digest:
+            return False
+        if progress.skipped and progress.skipped.reason in NAMELESS:
+            return True
+        return identity.name_start == name_start_in(path)
+
+    changed = []
+    unchanged = 0
+    for path in files.found:
+        record = known.at(path)
+        if record is None:
+            changed.append(path)
+            continue
+        progress = record.progress
+        if progress.tally.skipped:
+            report.members[path] = progress.tally.skipped
+        if not is_as_it_would_be_read(record):
+            changed.append(path)
+        elif not progress.skipped:
+            unchanged += 1
+        elif _is_worth_another_try(progress.skipped, is_named=path in scopes, urgent=urgent):
+            changed.append(path)
+        else:
+            report.skipped[path] = progress.skipped.as_skip()
+    report.outcomes["unchanged"] = unchanged
+
+    # Short files come before long ones, and the newest first.
+    changed.sort(key=lambda path: (files.found[path].size > _LONG_FILE, -files.found[path].mtime))
+    in_the_cloud = [path for path, skip in files.skipped.items() if skip.reason == "in the cloud"]
+    changed += [path for path in in_the_cloud if not known.at(path) and not os.path.isdir(path)]  # for their names
+    missing = [record for record in known.under(scopes) if record.identity.path not in files.found]
+    return Changes(files, changed, missing, report)
+
+
+def _is_worth_another_try(refusal: Refusal, is_named: bool, urgent: bool) -> bool:
+    """Whether to read a skipped file again, though it hasn't changed."""
+    if refusal.retry_at is not None and time.time() > refusal.retry_at:
+        return True
+    if urgent:
+        return False
+    if refusal.reason == "too large":  # Another try is costly, so the user has to ask for it.
+        return is_named
+    return refusal.retry_at is not None
+
+
+def _remember(store: Store, selection: Selection, files: Survey) -> None:
+    """Keep what the walk learnt: where rules have moved to, and which disk each folder is on."""
+    has_other_disks = any(selection.folders[root].mounted != mounted for root, mounted in files.mounted.items())
+    if not (files.renames or files.saved_anew or has_other_disks):
+        return
+    with store.changing_selection() as current:
+        for old, new in files.renames:
+            current.carry_rules(old, new)
+        current.renew_landmarks(files.saved_anew)
+        for root in files.mounted.keys() & current.folders.keys():
+            current.folders[root] = replace(current.folders[root], mounted=files.mounted[root])

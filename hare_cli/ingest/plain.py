@@ -1,0 +1,78 @@
+"""Makes updates of a text file, from where its last reading stopped."""
+
+import hashlib
+from collections.abc import Callable, Iterator
+
+from hare_cli.store.record import FileRecord
+from hare_cli.store.tally import Stop, Tally
+from hare_cli.text.cutter import Cutter
+from hare_cli.text.passages import Passage, PassageStream
+from hare_cli.text.source import Source
+
+from . import update as updating
+from .update import Numbering, Update
+
+
+class PlainReading:
+    def __init__(
+        self, source: Source, first: Update, digest: "hashlib._Hash", cutter: Cutter, memory: int | None
+    ) -> None:
+        """`digest` has had the bytes that were read before, and is given the new ones as they are read."""
+        progress = first.record.progress
+        self._source = source
+        self._update = first  # the one that is being filled
+        self._record = first.record
+        self._digest = digest
+        self._encoding, self._layout = source.how
+        self._stream = PassageStream(cutter, progress.resume)
+        self._numbering = Numbering(first.record.doc, memory, progress.closed, progress.recent, progress.state)
+        self._size = progress.size
+        self._lines = progress.lines
+        self._generated = progress.last.tally.generated if progress.last else 0  # passages
+
+    def updates(self, check: Callable[[], None]) -> Iterator[Update]:
+        """Yield an update for each commit's worth of passages. The last one is complete."""
+        for block in self._source.blocks(self._record.resume.mark):
+            check()
+            if block.end.offset > self._size:
+                self._digest.update(block.raw[self._size - block.start.offset :])
+                self._size = block.end.offset
+            self._lines = block.end.line - 1 if block.text.endswith("\n") else block.end.line
+            self._add(self._stream.feed(block))
+            self._update.position = self._size
+            if len(self._update.rows) >= updating.COMMIT_ROWS:
+                self._update.record = self._so_far()
+                yield self._update
+                self._update = self._update.following()
+        # An append goes on from the end of the closed passages, so the open ones count only in the totals.
+        closed = self._so_far()
+        self._add(self._stream.open_passages())
+        self._update.record = closed.with_progress(
+            complete=True, passages=self._numbering.number, tally=Tally(self._generated)
+        )
+        yield self._update
+
+    def _add(self, passages: list[Passage]) -> None:
+        self._update.rows += map(self._numbering.row, passages)
+        self._generated += len([passage for passage in passages if passage.is_generated])
+
+    def _so_far(self) -> FileRecord:
+        """Give the file's record as of the passages that were added."""
+        numbering = self._numbering
+        return self._record.with_progress(
+            trusted=False,
+            complete=False,
+            size=self._size,
+            digest=self._digest.hexdigest(),
+            encoding=self._encoding,
+            layout=self._layout,
+            utf8_bytes=min(self._source.text.utf8_bytes, self._size),
+            lines=self._lines,
+            passages=numbering.number,
+            closed=numbering.number,
+            resume=self._stream.resume,
+            recent=numbering.recent,
+            state=numbering.state,
+            tally=Tally(self._generated),
+            last=Stop(passages=numbering.number, tally=Tally(self._generated)) if self._generated else None,
+        )

@@ -1,0 +1,178 @@
+"""The one queue of pending tasks, and the loop that works through it.
+
+The tasks are in the files' records, so a commit moves a file's text and its tasks together, and a kill loses neither.
+`index`, a watch, `tail` and a fresh query differ only in the paths, the priority and the deadline that they give.
+"""
+
+import math
+import os
+import time
+from collections.abc import Callable, Collection
+from typing import Any
+
+from hare_cli.engines.runner import Embedder
+from hare_cli.files.paths import inside
+from hare_cli.store import upkeep
+from hare_cli.store.record import FileRecord
+from hare_cli.store.store import Store
+from hare_cli.system.job import Job
+
+from .changes import find_changes
+from .reading import Reader
+from .refresh import take_in
+from .report import Report
+from .tasks import HANDLERS
+from .tasks.handler import BULK, URGENT, Priority, TaskHandler, TurnCommit
+from .transcript import Transcript
+
+ONE_TURN = -math.inf  # This deadline has always passed.
+
+_Handler = TaskHandler[Any, Any]
+
+
+class TaskQueue:
+    """The pending tasks of one priority, for the files under some paths. It is not for sharing between threads."""
+
+    def __init__(
+        self,
+        store: Store,
+        embedder: Embedder,
+        job: Job,
+        scopes: Collection[str],
+        priority: Priority = BULK,
+        on_new_text: Callable[[Report], None] = lambda report: None,
+    ) -> None:
+        """`on_new_text` hears of files to which a task has added text, once that can be searched."""
+        self._store = store
+        self._embedder = embedder
+        self._job = job
+        self._priority = priority
+        self._on_new_text = on_new_text
+        self._handlers = [
+            handler(store, embedder, job, priority)
+            for handler, priorities in HANDLERS.items()
+            if priority in priorities
+        ]
+        self._has_begun = False
+        self._paths: set[str] = set()
+        self._folders: tuple[str, ...] = ()
+        self.aim_at(scopes)
+
+    def aim_at(self, scopes: Collection[str]) -> None:
+        """Take the tasks of the files under these paths, from the next round on."""
+        if self._paths != set(scopes):
+            self._paths = set(scopes)
+            self._folders = tuple(inside(scope) for scope in scopes if not os.path.isfile(scope))
+
+    def waiting(self) -> list[FileRecord]:
+        """Give the files that have a task for this queue."""
+        by_doc = {record.doc: record for handler in self._handlers for record in self._waiting_for(handler)}
+        return list(by_doc.values())
+
+    def count_into(self, report: Report) -> None:
+        """Add what this queue has encoded to a report."""
+        report.tokens += sum(handler.tokens for handler in self._handlers)
+        report.passages += sum(handler.passages for handler in self._handlers)
+
+    def work(self, deadline: float = math.inf, interrupted: Callable[[], bool] = lambda: False) -> bool:
+        """Take turns until nothing more can be done, or until one ends after `deadline`. It is true in the latter case.
+
+        The deadline is by the monotonic clock. `interrupted` is asked between batches, and cuts a turn short.
+        """
+        if not self._has_begun:
+            self._has_begun = True
+            for handler in self._handlers:
+                handler.begin(self._waiting_for(handler))
+        try:
+            while self.step(interrupted):
+                if time.monotonic() > deadline:
+                    return True
+        finally:
+            for handler in self._handlers:
+                handler.release()
+        for handler in self._handlers:
+            handler.finish()
+        return False
+
+    def step(self, interrupted: Callable[[], bool] = lambda: False) -> bool:
+        """Take one turn, and commit its results. It is false if nothing waits, or if what waits lacks its model."""
+        if not self._has_planned():
+            self._plan_round()
+        if not self._has_planned():
+            return False
+        with self._priority.turn_in(self._store, self._job):
+            seconds = [handler.start_turn() for handler in self._handlers]
+            try:
+                for handler, allowed in zip(self._handlers, seconds, strict=True):
+                    self._run_batches(handler, time.monotonic() + allowed, interrupted)
+            finally:  # Cancelled work is kept too.
+                to_read_again = self._commit()
+            if to_read_again:
+                self._read_again(to_read_again)
+        for handler in self._handlers:
+            handler.end_turn()
+        if self._priority is not URGENT:
+            upkeep.while_busy(self._store, self._job)
+        return True
+
+    def _waiting_for(self, handler: _Handler) -> list[FileRecord]:
+        files = self._store.files
+        if self._folders:
+            records = files.waiting_for(handler.kind)
+            in_scope = [
+                record for record in records if record.path.startswith(self._folders) or record.path in self._paths
+            ]
+        else:  # An append shouldn't have to look through a long backlog.
+            in_scope = [record for record in map(files.at, self._paths) if record and record.task(handler.kind)]
+        return [record for record in in_scope if handler.accepts(record)]
+
+    def _has_planned(self) -> bool:
+        return any(handler.has_planned() for handler in self._handlers)
+
+    def _plan_round(self) -> None:
+        for handler in self._handlers:
+            records = self._waiting_for(handler)
+            if records and (not handler.needs_model or self._embedder.has_model()):
+                handler.plan(sorted(records, key=lambda record: (-record.stamp.mtime, record.path)))
+
+    def _run_batches(self, handler: _Handler, deadline: float, interrupted: Callable[[], bool]) -> None:
+        """Run one handler's part of a turn. It stops early only once it has a result, so that every turn gains some."""
+        while handler.has_batch():
+            self._job.check()
+            if handler.has_results() and (time.monotonic() > deadline or interrupted()):
+                return
+            if self._priority is URGENT:
+                self._embedder.runner.give_way_to_alerts()
+            else:
+                self._embedder.runner.give_way()
+            batch = handler.gather()
+            if batch is not None:
+                handler.keep(handler.run(batch))
+
+    def _commit(self) -> dict[str, Transcript | None]:
+        """Store all the turn's results in one commit. Gives the files that have gained text."""
+        handlers = [handler for handler in self._handlers if handler.has_results()]
+        if not handlers:
+            return {}
+        with self._store.writing() as writer:
+            commit = TurnCommit(writer)
+            for handler in handlers:
+                handler.commit(commit)
+            commit.write()
+            if self._store.states.overdue:
+                self._store.states.prune(writer.files.all())
+        return commit.to_read_again
+
+    def _read_again(self, transcripts: dict[str, Transcript | None]) -> None:
+        """Commit the new text of these files, and then its vectors."""
+        store = self._store
+        quiet = self._job.without_progress()
+        changes = find_changes(store, transcripts, quiet, urgent=True)
+        still_there = [path for path in transcripts if path in changes.files.found]
+        changes = changes._replace(changed=still_there, report=Report())
+        reader = Reader(self._embedder, quiet, transcripts=transcripts)
+        report = take_in(store, reader, changes, quiet, urgent=False)
+        encoding = TaskQueue(store, self._embedder, quiet, transcripts, BULK)
+        encoding.work()
+        encoding.count_into(report)
+        self._on_new_text(report)

@@ -1,0 +1,149 @@
+"""Brings the index's text in step with the files under some paths. Vectors and OCR follow, in `queue.py`."""
+
+import os
+import time
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+from hare_cli.files.failures import failures_as_skips
+from hare_cli.files.skip import Skip
+from hare_cli.files.walk import Survey
+from hare_cli.store import upkeep
+from hare_cli.store.store import Store
+from hare_cli.system.job import Job
+from hare_cli.text.extraction.messages import Surroundings
+from hare_cli.text.names import Namer
+from hare_cli.text.source import access_to
+
+from . import update as updating
+from .changes import Changes, find_changes
+from .commit import commit_text
+from .reading import Reader
+from .report import Report
+from .sweep import sweep
+from .update import Update, blank_record, skipping
+
+_PROGRESS_SECONDS = 0.1  # between two reports
+
+
+def refresh(store: Store, reader: Reader, scopes: Iterable[str], job: Job, urgent: bool = False) -> Report:
+    """Find the changes and take them in. Urgent work, for a watch, leaves upkeep and most retries for later."""
+    return take_in(store, reader, find_changes(store, scopes, job, urgent, reader.embedder), job, urgent)
+
+
+def take_in(
+    store: Store, reader: Reader, changes: Changes, job: Job, urgent: bool, commit_seconds: float = 3.0
+) -> Report:
+    """Commit the text of the changed files, and remove the missing ones."""
+    files, to_read, missing, report = changes
+    found = set(to_read) & files.found.keys()
+    while to_read:
+        updates = _read_all(store, reader, to_read, files, report, job)
+        to_read = _commit_all(store, _in_batches(updates, commit_seconds), report, job, urgent)
+
+    # Removals come last, so that a renamed file has found its vectors under the old name.
+    vanished = filter(None, map(store.files.at, found - files.found.keys()))
+    report.outcomes["removed"] += sweep(store, [*missing, *vanished], files, job)
+    return report
+
+
+def _read_all(
+    store: Store, reader: Reader, paths: list[str], files: Survey, report: Report, job: Job
+) -> Iterator[Update]:
+    """Yield these files' updates, and show progress. A file that has gone since the walk is taken out of `files`."""
+    selection = store.selection()
+    known = store.files
+    namer = Namer(selection.folders)
+
+    def name_alone(path: str, skip: Skip) -> Iterator[Update]:
+        """Index just the name of a file that can't be opened. What was read of it before stays."""
+        report.skipped[path] = skip
+        base = known.at(path)
+        if base and not base.skipped:
+            return
+        with suppress(OSError):
+            blank = blank_record(path, os.lstat(path), "file", namer.start_in(path), known, base)
+            if not base or base.stamp != blank.stamp:
+                yield skipping(base, blank, skip)
+
+    total_bytes = sum(files.found[path].size for path in paths if path in files.found)
+    done_bytes = 0
+    next_report = 0.0
+    for path in paths:
+        job.check()
+        if path not in files.found:
+            yield from name_alone(path, report.skipped[path])
+            continue
+        size = files.found[path].size
+        try:
+            access = access_to(path, selection.with_secrets, store.home)
+            surroundings = Surroundings(store.scans.folder, files.around(path))
+            for update in reader.read(path, access, namer.start_in(path), known, surroundings):
+                if time.monotonic() > next_report:
+                    next_report = time.monotonic() + _PROGRESS_SECONDS
+                    position = size if update.record.complete else min(update.position, size)
+                    job.progress("reading", min(done_bytes + position, total_bytes), total_bytes)
+                yield update
+        except FileNotFoundError:
+            del files.found[path]
+        except Skip as skip:  # It has become a link or the like since the walk.
+            report.skipped[path] = skip
+            del files.found[path]
+        except OSError as error:
+            yield from name_alone(path, Skip.unreadable(error))
+        done_bytes += size
+
+
+def _in_batches(updates: Iterator[Update], seconds: float) -> Iterator[list[Update]]:
+    """Group updates by a commit's worth of rows or of time. No batch has two updates of one file."""
+    batch: list[Update] = []
+    rows = 0
+    due = time.monotonic() + seconds
+    for update in updates:
+        batch.append(update)
+        rows += len(update.rows) + 1
+        if rows >= updating.COMMIT_ROWS or time.monotonic() > due or not update.record.complete:
+            yield batch
+            batch = []
+            rows = 0
+            due = time.monotonic() + seconds
+    if batch:
+        yield batch
+
+
+def _commit_all(store: Store, batches: Iterator[list[Update]], report: Report, job: Job, urgent: bool) -> list[str]:
+    """Commit each batch while the next is read. Gives the paths to read again."""
+    overtaken: list[str] = []
+    failed: set[str] = set()
+
+    def commit_together(updates: list[Update]) -> None:
+        with failures_as_skips():
+            overtaken.extend(commit_text(store, updates, report, job))
+
+    def commit_one_by_one(updates: list[Update]) -> None:
+        for update in updates:
+            try:
+                commit_together([update])
+            except Skip as skip:
+                failed.add(update.record.path)
+                report.skipped[update.record.path] = skip
+
+    def commit(batch: list[Update]) -> None:
+        updates = [update for update in batch if update.record.path not in failed]
+        try:
+            commit_together(updates)
+        except Skip:  # The text of one of these files can't be made into rows.
+            commit_one_by_one(updates)
+        if not urgent:
+            upkeep.while_busy(store, job)
+
+    with ThreadPoolExecutor(1, "commit") as writer:
+        pending = None
+        for batch in batches:
+            if pending:
+                pending.result()
+            pending = writer.submit(commit, batch)
+        if pending:
+            pending.result()
+    return overtaken

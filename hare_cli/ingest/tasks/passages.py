@@ -1,0 +1,245 @@
+"""Encodes passages after their text is committed: the newest files first, and a share of each in turn."""
+
+import time
+from collections import deque
+from typing import NamedTuple
+
+from hare_cli.engines.protocol import Encoded
+from hare_cli.engines.runner import Embedder
+from hare_cli.store.record import FileRecord
+from hare_cli.store.rows import Key, Row
+from hare_cli.store.snapshot import Snapshot
+from hare_cli.store.store import Store
+from hare_cli.store.table import Damaged
+from hare_cli.store.tasks import ENCODE_PASSAGES, without
+from hare_cli.system.job import Job
+from hare_cli.types import Span
+
+from ..commit import BACKLOG_PASSAGES
+from ..encoding import Stretch, encode
+from .handler import Priority, TaskHandler, TurnCommit
+from .share import FileShare
+
+_TURN_SECONDS = 4.0
+_TURN_BATCHES = 16
+_CHEAP_TOKENS = 5  # for each passage
+_LONGEST_STRIDE = 16  # times the passages of a usual turn
+_LONG_WAIT_SECONDS = 600
+_SECONDS_TO_TELL_BY = 3
+_TYPICAL_PASSAGE_TOKENS = 190
+_TYPICAL_PASSAGE_BYTES = 800
+
+
+class _WantedSpan(NamedTuple):
+    record: FileRecord
+    start: int
+    end: int
+
+
+class PassageHandler(TaskHandler[list[Stretch], list[Encoded]]):
+    kind = ENCODE_PASSAGES
+
+    def __init__(self, store: Store, embedder: Embedder, job: Job, priority: Priority) -> None:
+        super().__init__(store, embedder, job, priority)
+        self._round: deque[int] = deque()  # docs
+        self._shares: list[FileShare] = []  # of this turn
+        self._batch: list[tuple[FileShare, list[Row]]] = []
+        self._states: dict[int, bytes] = {}  # from the last turn, in case the cache has no room for them
+        self._restarted: set[int] = set()  # docs that lost their state, and are encoded again from their start
+        self._stride = 1  # A log whose templates are known costs only its commits, so it takes longer turns.
+        self._tokens_before_turn = 0
+        self._left = 0  # passages, counted once a round
+        self._estimate = _EncodingEstimate(job)
+
+    def begin(self, records: list[FileRecord]) -> None:
+        self._show_progress(0, sum(record.waiting_passages for record in records))
+
+    def plan(self, records: list[FileRecord]) -> None:
+        self._left = sum(record.waiting_passages for record in records)
+        self._round.extend(record.doc for record in records if self._next_spans(record))
+
+    def has_planned(self) -> bool:
+        return bool(self._round)
+
+    def _next_spans(self, record: FileRecord) -> tuple[Span, ...]:
+        """Give the spans to encode, newest first if the engine can start anywhere. Urgent work takes a short one."""
+        waiting = record.passages_to_encode
+        spans = waiting[:1] if self._embedder.engine.memory is None else waiting[::-1]
+        if not self._is_urgent:
+            return spans
+        return tuple((start, end) for start, end in spans[:1] if end - start <= BACKLOG_PASSAGES)
+
+    def start_turn(self) -> float:
+        self._tokens_before_turn = self.tokens
+        self._shares = []
+        if self._round:
+            shares, self._round = self._store.read(self._load_shares)
+            for share in shares:
+                if share.rows:
+                    self._shares.append(share)
+                else:
+                    self._restart(share.record)
+        return _TURN_SECONDS
+
+    def _load_shares(self, snapshot: Snapshot) -> tuple[list[FileShare], deque[int]]:
+        """Give this turn's shares, and the rest of the round. Nothing changes here, since it may be tried again."""
+        docs = self._round.copy()
+        wanted = self._choose_spans(snapshot, docs)
+        # The passage before each span says which state the span starts from.
+        keys = (Key(span.record.doc, n) for span in wanted for n in range(max(0, span.start - 1), span.end))
+        rows = snapshot.rows(keys)
+        try:
+            return [self._load_share(snapshot, rows, span) for span in wanted], docs
+        except KeyError:
+            raise Damaged("rows are missing") from None
+
+    def _choose_spans(self, snapshot: Snapshot, docs: deque[int]) -> list[_WantedSpan]:
+        """Take a turn's worth of files off `docs`, and give the passages to encode in each."""
+        usual = _TURN_BATCHES * self._embedder.engine.batch_tokens // _TYPICAL_PASSAGE_TOKENS
+        most = max(BACKLOG_PASSAGES, usual) * self._stride
+        room = float(most)
+        wanted: list[_WantedSpan] = []
+        while docs and room > 0:
+            record = snapshot.files.of(docs.popleft())
+            if not record:
+                continue
+            for start, end in self._next_spans(record):
+                if start + most < min(end, record.progress.closed + 1):
+                    end = start + most
+                wanted.append(_WantedSpan(record, start, end))
+                # A tiny file counts as a part of a passage, so that a turn takes many of them.
+                room -= min(end - start, (record.size + 100) / _TYPICAL_PASSAGE_BYTES)
+                if room <= 0:
+                    break
+        return wanted
+
+    def _load_share(self, snapshot: Snapshot, rows: dict[Key, Row], span: _WantedSpan) -> FileShare:
+        """Find the state that a span starts from. The share has no rows if the file must be encoded from its start."""
+        engine = self._embedder.engine
+        record, start, end = span
+        share = FileShare(record, start, deque(rows[Key(record.doc, n)] for n in range(start, end)))
+        previous = rows[Key(record.doc, start - 1)] if start else None
+        if previous is None or not previous.passage.leads_into(share.rows[0].passage):
+            return share
+        share.before = previous.passage.text
+        if not engine.stateful:
+            return share
+        share.state = self._states.get(previous.context) or self._store.states.load(previous.context)
+        if share.state is None:
+            if engine.memory is None:
+                share.rows.clear()
+            else:
+                share.warm_up(snapshot, engine.memory)
+        return share
+
+    def _restart(self, record: FileRecord) -> None:
+        """Make all of a file wait again, to be encoded in turns like any other work."""
+        with self._store.writing(self._job.check) as writer:
+            if writer.files.of(record.doc) == record:
+                writer.commit([], [record.with_passages_to_encode(((0, record.passages),))])
+                self._restarted.add(record.doc)
+
+    def has_batch(self) -> bool:
+        return any(share.rows for share in self._shares)
+
+    def gather(self) -> list[Stretch]:
+        """Fill one of the engine's batches from the turn's shares."""
+        budget = self._embedder.engine.batch_tokens
+        self._batch = []
+        for share in self._shares:
+            if not share.rows:
+                continue
+            if self._batch and share.rows[0].passage.tokens > budget:
+                break
+            rows = share.take(budget)
+            self._batch.append((share, rows))
+            budget -= sum(row.passage.tokens + 2 for row in rows)
+        return [Stretch([row.passage for row in rows], share.state, share.before) for share, rows in self._batch]
+
+    def run(self, batch: list[Stretch]) -> list[Encoded]:
+        return encode(self._embedder, batch)
+
+    def keep(self, result: list[Encoded]) -> None:
+        for (share, rows), encoded in zip(self._batch, result, strict=True):
+            share.advance(rows, encoded)
+            self.tokens += encoded.tokens
+            self.passages += len(rows)
+
+    def has_results(self) -> bool:
+        return any(share.done for share in self._shares)
+
+    def commit(self, commit: TurnCommit) -> None:
+        for share in self._shares:
+            record = commit.record_of(share.record.doc)
+            rows = _still_current(share, record) if record else []
+            if not record or not rows:
+                continue
+            left = without(record.passages_to_encode, share.start, rows[-1].key.number + 1)
+            last = share.state_follows
+            if last and share.state is not None:
+                record = record.with_passages_to_encode(left, (last.key.number + 1, last.context))
+                if share.state and last.context in record.saved_states:
+                    self._store.states.save(last.context, share.state)  # It must be there before the commit is.
+            else:
+                record = record.with_passages_to_encode(left)
+            commit.put(record, rows)
+            self._left -= len(rows)
+
+    def end_turn(self) -> None:
+        shares = self._shares
+        encoded = sum(len(share.done) for share in shares)
+        was_cheap = self.tokens - self._tokens_before_turn < _CHEAP_TOKENS * encoded
+        self._stride = min(2 * self._stride, _LONGEST_STRIDE) if was_cheap else 1
+        self._states = {
+            share.state_follows.context: share.state for share in shares if share.state_follows and share.state
+        }
+        for share in reversed(shares):
+            doc = share.record.doc
+            # A restarted file goes on to its end: were it to wait for the next round, it might lose its state again.
+            if (not share.done or doc in self._restarted) and doc not in self._round:
+                self._round.appendleft(doc)
+        self._show_progress(self.passages, self.passages + self._left)
+        if not self._is_urgent:
+            self._estimate.update(self.passages, self._left)
+
+    def finish(self) -> None:
+        self._show_progress(self.passages, self.passages)
+
+    def _show_progress(self, done: int, total: int) -> None:
+        if not self._is_urgent:
+            self._job.progress("encoding", done, total)
+
+
+def _still_current(share: FileShare, record: FileRecord) -> list[Row]:
+    """Give those of a share's encoded rows that the file still has, now that its record is `record`."""
+    if record.holds_same_text(share.record):
+        return share.done
+    if record.revision != share.record.revision:  # OCR may have replaced any of them.
+        return []
+    return [row for row in share.done if row.key.number < share.record.settled]  # An append has replaced the rest.
+
+
+class _EncodingEstimate:
+    """Tells the user once, if encoding will take long."""
+
+    def __init__(self, job: Job) -> None:
+        self._job = job
+        # The first turn may have loaded the model too, so speed is measured from its end and the passages done by then.
+        self._first_turn: tuple[float, int] | None = None
+        self._is_made = False
+
+    def update(self, done: int, left: int) -> None:
+        if self._first_turn is None:
+            self._first_turn = (time.monotonic(), done)
+        since, done_before = self._first_turn
+        elapsed = time.monotonic() - since
+        if self._is_made or done <= done_before or elapsed <= _SECONDS_TO_TELL_BY:
+            return
+        self._is_made = True
+        seconds = left * elapsed / (done - done_before)
+        if seconds > _LONG_WAIT_SECONDS:
+            length = f"{seconds / 3600:.1f} hours" if seconds > 5400 else f"{seconds / 60:.0f} minutes"
+            self._job.say(
+                f"encoding {left:,} passages will take about {length}. "
+                "Keyword search works already, and Ctrl-C loses nothing"
+            )

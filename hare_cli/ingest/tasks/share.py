@@ -1,0 +1,71 @@
+"""One file's share of a turn at encoding, and the state that it starts from."""
+
+from collections import deque
+from dataclasses import dataclass, field
+
+from hare_cli.engines.protocol import Encoded
+from hare_cli.store.record import FileRecord
+from hare_cli.store.rows import Key, Row
+from hare_cli.store.snapshot import Snapshot
+
+_ROWS_READ_BACK = 16  # at a time
+
+
+@dataclass
+class FileShare:
+    """Consecutive passages of one file, on their way through the engine."""
+
+    record: FileRecord
+    start: int  # the first passage to store a vector for; any before it only warm up the state
+    rows: deque[Row] = field(default_factory=deque)  # still to encode
+    state: bytes | None = None
+    before: str = ""  # the text of the passage before `rows`
+    done: list[Row] = field(default_factory=list)
+    state_follows: Row | None = None  # the closed passage after which `state` was taken
+
+    def take(self, budget: int) -> list[Row]:
+        """Take closed passages up to `budget` tokens, or else all the open ones. The state is saved between the two."""
+        closed = self.record.progress.closed
+        if self.rows[0].key.number >= closed:
+            taken = list(self.rows)
+            self.rows.clear()
+            return taken
+        taken = []
+        while self.rows and self.rows[0].key.number < closed:
+            budget -= self.rows[0].passage.tokens
+            if budget < 0 and taken:
+                break
+            taken.append(self.rows.popleft())
+        return taken
+
+    def advance(self, rows: list[Row], encoded: Encoded) -> None:
+        """Give the rows that were taken their vectors, and move the state past them."""
+        for row, vector, lean in zip(rows, encoded.vectors, encoded.all_leans(), strict=True):
+            # Encoding a whole file again goes through its generated passages too.
+            row.vector = None if row.passage.is_generated else vector
+            row.lean = lean
+        self.done += [row for row in rows if row.key.number >= self.start]
+        last = rows[-1]
+        self.before = last.passage.text
+        if last.key.number < self.record.progress.closed:
+            self.state = encoded.state
+            self.state_follows = last
+        if self.rows and not last.passage.leads_into(self.rows[0].passage):
+            self.state = None
+            self.before = ""
+
+    def warm_up(self, snapshot: Snapshot, memory: int) -> None:
+        """Make up for a lost state, by starting as many tokens back as the engine remembers."""
+        doc = self.record.doc
+        number = self.start
+        earlier: dict[Key, Row] = {}
+        while memory > 0 and number > 0:
+            number -= 1
+            if Key(doc, number) not in earlier:
+                first = max(0, number + 1 - _ROWS_READ_BACK)
+                earlier = snapshot.rows(Key(doc, n) for n in range(first, number + 1))
+            row = earlier[Key(doc, number)]
+            if not row.passage.leads_into(self.rows[0].passage):
+                break
+            self.rows.appendleft(row)
+            memory -= row.passage.tokens + 2
