@@ -16,7 +16,7 @@ from hare_cli.files.skip import Skip
 from hare_cli.store.catalogue import Catalogue
 from hare_cli.store.record import FileRecord
 from hare_cli.store.tally import Stop
-from hare_cli.store.tasks import OCR, UNOPENED_PICTURE, Task
+from hare_cli.store.tasks import OCR
 from hare_cli.system.job import Job
 from hare_cli.text.cutter import Cutter, RoughTokenizer
 from hare_cli.text.extraction.messages import WAITS_FOR_OCR, Event, Surroundings
@@ -93,8 +93,7 @@ class Reader:
                     blank = blank_record(path, file.status, access, name_start, files, base)
                     blank = blank.with_identity(reader=source.format.reader)
                     if source.format.name == "picture" and not self._may_be_scanned(file, files):
-                        unopened = blank.with_task(Task(OCR, pages=(UNOPENED_PICTURE,)))
-                        unopened = unopened.with_progress(trusted=file.stamp_is_safe)
+                        unopened = blank.with_progress(trusted=file.stamp_is_safe)
                         yield skipping(base, unopened, Skip("no text", WAITS_FOR_OCR))
                         return
                     for update in _FileReading(self, source).updates(base, blank):

@@ -22,6 +22,7 @@ from .commit import commit_text
 from .reading import Reader
 from .report import Report
 from .sweep import sweep
+from .tasks import with_new_tasks
 from .update import Update, blank_record, skipping
 
 _PROGRESS_SECONDS = 0.1  # between two reports
@@ -80,6 +81,8 @@ def _read_all(
             access = access_to(path, selection.with_secrets, store.home)
             surroundings = Surroundings(store.scans.folder, files.around(path))
             for update in reader.read(path, access, namer.start_in(path), known, surroundings):
+                if update.record.complete and update.outcome != "unchanged":
+                    update.record = with_new_tasks(update.record)
                 if time.monotonic() > next_report:
                     next_report = time.monotonic() + _PROGRESS_SECONDS
                     position = size if update.record.complete else min(update.position, size)

@@ -14,8 +14,6 @@ ENCODE_PASSAGES = "passages"
 ENCODE_NAME = "name"
 OCR = "ocr"
 
-UNOPENED_PICTURE = 0  # This stands for the key of a picture's page until the picture is opened.
-
 
 class Task(Struct, frozen=True, omit_defaults=True, gc=False):
     """A file has at most one task of each kind. Each kind uses the fields that it needs to say what is left."""

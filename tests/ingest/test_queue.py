@@ -1,7 +1,7 @@
 import os
 
 import pytest
-from support import BATTERY, GARDEN, append, prose, write
+from support import BATTERY, GARDEN, prose, write
 
 from hare_cli.errors import Cancelled
 from hare_cli.ingest.queue import ONE_TURN, TaskQueue
@@ -61,6 +61,10 @@ class Measuring(TaskHandler):
     needs_model = False
     docs = ()
 
+    @staticmethod
+    def task_for(record):
+        return Task("measure")
+
     def plan(self, records):
         self.docs = [record.doc for record in records]
 
@@ -89,13 +93,11 @@ class Measuring(TaskHandler):
             commit.put(commit.record_of(doc).without_task(self.kind), [])
 
 
-def test_a_new_kind_outlasts_an_append_and_a_restart_and_keeps_cancelled_work(app, docs, monkeypatch):
+def test_a_new_kind_is_queued_outlasts_a_restart_and_keeps_cancelled_work(app, docs, monkeypatch):
     monkeypatch.setitem(HANDLERS, Measuring, (LAST,))
-    paths = [write(docs / "a", GARDEN), write(docs / "b", BATTERY)]
     app.index(docs)
-    with app.current.writing() as writer:
-        writer.commit([], [record.with_task(Task("measure")) for record in writer.files.all()])
-    append(paths[0], "One more line.\n")
+    write(docs / "a", GARDEN)
+    write(docs / "b", BATTERY)
     app.read_text(docs)
     queue_of(app, docs, BULK).work()
     app.restart()

@@ -82,7 +82,9 @@ def test_the_pass_that_runs_ocr_gives_the_text_too(app, docs, orders):
     write(docs / "b.png", saved("PNG", picture(ROOF)))
     write(docs / "c.png", saved("PNG", picture("")))
     app.index(docs)
-    assert sorted(orders) == [("a.zip", False), ("a.zip", True), ("b.png", True), ("c.png", True)]
+    from_the_first_ocr = orders[orders.index(("a.zip", True)) :]
+    assert sorted(from_the_first_ocr) == [("a.zip", True), ("b.png", True), ("c.png", True)]
+    assert ("b.png", False) not in orders
     assert [names(app.keyword(word)) for word in ("deposit", "felt")] == [["a.zip"], ["b.png"]]
     assert app.status()["pages_waiting"] == 0
 

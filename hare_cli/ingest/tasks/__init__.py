@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from hare_cli.store.record import FileRecord
+
 from .handler import BULK, LAST, URGENT, Priority, TaskHandler
 from .names import NameHandler
 from .ocr import OcrHandler
@@ -13,3 +15,12 @@ HANDLERS: dict[type[TaskHandler[Any, Any]], tuple[Priority, ...]] = {
     PassageHandler: (URGENT, BULK),
     OcrHandler: (LAST,),
 }
+
+
+def with_new_tasks(record: FileRecord) -> FileRecord:
+    """Add whatever tasks the handlers want for a file that has just been read."""
+    for handler in HANDLERS:
+        task = handler.task_for(record)
+        if task:
+            record = record.with_task(task)
+    return record

@@ -9,6 +9,7 @@ from hare_cli.engines.runner import Embedder
 from hare_cli.store.record import FileRecord
 from hare_cli.store.rows import Row
 from hare_cli.store.store import Store
+from hare_cli.store.tasks import Task
 from hare_cli.store.writer import Writer
 from hare_cli.system.job import Job
 from hare_cli.system.locks import is_taken, turn
@@ -75,6 +76,14 @@ class TaskHandler(ABC, Generic[Input, Output]):
         self._is_urgent = priority is URGENT
         self.tokens = 0  # encoded so far
         self.passages = 0  # encoded so far
+
+    @staticmethod
+    def task_for(record: FileRecord) -> Task | None:
+        """Give the task that a file needs, now that it has been read or skipped. It is committed with the text.
+
+        Encoding doesn't use this, since only the commit knows which vectors can be reused.
+        """
+        return None
 
     def accepts(self, record: FileRecord) -> bool:
         """Whether this file's pending task can be taken up now."""

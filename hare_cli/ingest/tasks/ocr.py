@@ -14,9 +14,9 @@ from hare_cli.files.skip import Refusal, Skip
 from hare_cli.store.record import FileRecord
 from hare_cli.store.store import Store
 from hare_cli.store.tally import Stop
-from hare_cli.store.tasks import OCR
+from hare_cli.store.tasks import OCR, Task
 from hare_cli.system.job import Job
-from hare_cli.text.extraction.messages import Event, PageRecognised, Piece, SkippedMember
+from hare_cli.text.extraction.messages import WAITS_FOR_OCR, Event, PageRecognised, Piece, SkippedMember
 from hare_cli.text.extraction.pool import dismiss_ocr
 from hare_cli.text.source import Source
 
@@ -24,6 +24,7 @@ from ..reading import start_after_ocr
 from ..transcript import ExtractionInput, Transcript
 from .handler import LAST, Priority, TaskHandler, TurnCommit
 
+_UNOPENED_PICTURE = 0  # This stands for the key of a picture's page until the picture is opened.
 _TURN_SECONDS = 10.0
 _LONG_WAIT_SECONDS = 600
 _PAGES_TO_TELL_BY = 20
@@ -76,6 +77,13 @@ class OcrHandler(TaskHandler[ExtractionInput, Transcript | None]):
         self._pages_left: set[int] = set()  # in that file
         self._done: dict[str, Transcript | None] = {}  # by path
         self._progress = _OcrProgress(job, 0)
+
+    @staticmethod
+    def task_for(record: FileRecord) -> Task | None:
+        """Queue a picture that wasn't opened. The scanned pages of a document are queued as extraction finds them."""
+        if record.skipped and record.skipped.detail == WAITS_FOR_OCR and not record.task(OCR):
+            return Task(OCR, pages=(_UNOPENED_PICTURE,))
+        return None
 
     def accepts(self, record: FileRecord) -> bool:
         return record.complete and (record.doc, record.size) not in self._tried
