@@ -173,6 +173,10 @@ class FileRecord(Struct, frozen=True, omit_defaults=True, gc=False):
         return self.identity.doc
 
     @property
+    def serial(self) -> int:
+        return self.identity.serial
+
+    @property
     def stamp(self) -> Stamp:
         return self.identity.stamp
 

@@ -16,7 +16,8 @@ from hare_cli.text.formats import PLAIN, extension, format_of
 from ..record import FileRecord
 from ..rows import Key, Row, among, from_arrow
 from ..table import Version
-from .old_index import OldIndex, outdated, record_from_flat
+from .flat_record import record_from_flat
+from .old_index import OldIndex, outdated
 
 # A record was a JSON array of these.
 _FIELDS = """path doc serial stamp device trusted complete skipped size digest encoding ascii_bytes lines passages

@@ -15,8 +15,9 @@ from ..record import FileRecord
 from ..rows import Key, Row, among, from_arrow
 from ..states import States
 from ..table import Version
+from .flat_record import record_from_flat
 from .format1 import format_name_of
-from .old_index import OldIndex, outdated, record_from_flat
+from .old_index import OldIndex, outdated
 
 _COLUMNS = ["key", "text", "line", "tokens", "place", "context", "vector", "lean"]
 

@@ -6,18 +6,15 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
-import msgspec
-
 from hare_cli.files.selection import Selection
 from hare_cli.system.home import Home
 from hare_cli.system.locks import turn
 
 from ..manifest import Manifest
-from ..record import FileIdentity, FileRecord, ReadProgress
+from ..record import FileRecord
 from ..rows import Key, Row
 from ..selection_file import read_selection
 from ..table import Damaged, Table, Version, drop_version, manifests
-from ..tasks import ENCODE_PASSAGES, OCR, Task
 
 
 class OldIndex(ABC):
@@ -38,7 +35,7 @@ class OldIndex(ABC):
         return read_selection(self.folder, self._parse_selection)
 
     def table(self) -> Version | None:
-        """Give the latest version of its table, or None if there is none. Raises Damaged."""
+        """The latest version of its table, or None if there is none. Raises Damaged."""
         if not manifests(self._table_folder()):
             return None
         table = Table(self._table_folder(), self.manifest.width)
@@ -48,13 +45,13 @@ class OldIndex(ABC):
         drop_version(manifests(self._table_folder())[0])
 
     def records(self, table: Version) -> list[FileRecord]:
-        """Give the latest record of each file. Raises Damaged."""
+        """The latest record of each file. Raises Damaged."""
         stored = table.select("record IS NOT NULL", ["record"])["record"].to_pylist()
         try:
             records = [self._parse_record(text) for text in stored]
         except (ValueError, TypeError, KeyError) as error:
             raise Damaged("a file's record can't be read") from error
-        latest = {record.path: record for record in sorted(records, key=lambda record: record.identity.serial)}
+        latest = {record.path: record for record in sorted(records, key=lambda record: record.serial)}
         return list(latest.values())
 
     def present_weights(self) -> str:
@@ -63,7 +60,7 @@ class OldIndex(ABC):
 
     @abstractmethod
     def rows(self, table: Version, keys: Sequence[Key]) -> dict[Key, Row]:
-        """Give those of these passages and names that the table has, with their vectors."""
+        """Those of these passages and names that the table has, with their vectors."""
 
     @abstractmethod
     def clear_caches(self, records: Sequence[FileRecord]) -> None:
@@ -80,17 +77,6 @@ class OldIndex(ABC):
         """Its reader is `outdated(...)`, so that the file is read again as soon as it can be."""
 
 
-def record_from_flat(fields: dict[str, Any]) -> FileRecord:
-    """Formats 1 and 2 kept all of a record's fields side by side. Whether its name waits is found out in the copy."""
-    record = FileRecord(msgspec.convert(fields, FileIdentity), msgspec.convert(fields, ReadProgress))
-    if fields.get("waiting"):
-        task = {"kind": ENCODE_PASSAGES, "spans": fields["waiting"], "states": fields.get("pauses", ())}
-        record = record.with_task(msgspec.convert(task, Task))
-    if fields.get("unscanned"):
-        record = record.with_task(msgspec.convert({"kind": OCR, "pages": fields["unscanned"]}, Task))
-    return record
-
-
 def outdated(format_name: str) -> str:
-    """Give a name for that format's reader which no release has used."""
+    """A name for that format's reader which no release has used."""
     return f"{format_name} 0"
