@@ -13,10 +13,10 @@ import numpy as np
 from hare_cli.engines.protocol import Encoded, Run
 from hare_cli.engines.runner import Runner
 from hare_cli.engines.spec import EngineChoice
+from hare_cli.ingest.surroundings import surroundings_of
 from hare_cli.operations.calls import IndexCall, QueryCall
 from hare_cli.operations.library import Library
 from hare_cli.operations.perform import perform
-from hare_cli.operations.surroundings import surroundings_of
 from hare_cli.search.context import prepare
 from hare_cli.search.query import Search
 from hare_cli.system.home import Home

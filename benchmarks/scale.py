@@ -21,7 +21,7 @@ from hare_cli.engines.spec import EngineChoice
 from hare_cli.files.identity import Stamp
 from hare_cli.operations.library import Library
 from hare_cli.store import upkeep
-from hare_cli.store.record import FileRecord
+from hare_cli.store.record import FileIdentity, FileRecord, ReadProgress
 from hare_cli.store.rows import Key, Row, name_row, new_doc
 from hare_cli.system.home import Home
 from hare_cli.system.job import Job
@@ -56,9 +56,10 @@ def _commit(store, folder, first_file, texts, vectors):
         path.parent.mkdir(exist_ok=True)
         path.touch()
         doc, status = new_doc(files), path.stat()
-        read = {"trusted": True, "complete": True, "chunks": PER_FILE, "closed": PER_FILE, "digest": str(doc)}
-        read["name_start"] = len(str(folder.parent)) + 1
-        records.append(FileRecord(str(path), doc, 0, Stamp.of(status), status.st_dev, PLAIN.reader, **read))
+        name_start = len(str(folder.parent)) + 1
+        identity = FileIdentity(str(path), doc, 0, Stamp.of(status), status.st_dev, PLAIN.reader, "file", name_start)
+        read = ReadProgress(trusted=True, complete=True, passages=PER_FILE, closed=PER_FILE, digest=str(doc))
+        records.append(FileRecord(identity, read))
         rows.append(replace(name_row(records[-1]), vector=rng.permutation(vectors[n]) / 100))
         for k, at in enumerate(range(n * PER_FILE, (n + 1) * PER_FILE)):
             rows.append(Row(Key(doc, k), Passage(texts[at], 1, 190, None), doc + k, vectors[at]))

@@ -24,9 +24,9 @@ from hare_cli.api import Hsearch
 from hare_cli.engines.spec import EngineChoice
 from hare_cli.errors import Cancelled
 from hare_cli.files.git import git_environment
+from hare_cli.ingest.queue import TaskQueue
 from hare_cli.ingest.reading import Reader
-from hare_cli.ingest.scan import refresh
-from hare_cli.ingest.vectors import Filler
+from hare_cli.ingest.refresh import refresh
 from hare_cli.operations.calls import ForgetCall, IndexCall, QueryCall, ReadCall, StatusCall, TailCall
 from hare_cli.operations.library import Library
 from hare_cli.operations.perform import perform
@@ -180,7 +180,7 @@ class App:
         return refresh(self.current, reader or Reader(self.embedder, job or Job()), [str(path)], job or Job())
 
     def filler(self, path):
-        return Filler(self.current, self.embedder, Job(), [str(path)])
+        return TaskQueue(self.current, self.embedder, Job(), [str(path)])
 
     def files(self):
         return sorted(record.path for record in self.current.files.all() if not record.skipped)

@@ -14,7 +14,7 @@ from hare_cli.text.formats import PLAIN
 from hare_cli.text.redrawing import LONGEST_DRAFT
 
 from .feed import CR_SECONDS, Feed
-from .table import Table
+from .table import TableMasker
 
 PATH = "-"
 _READ_BYTES = 1 << 16
@@ -28,7 +28,7 @@ class Piped:
     def __init__(self, descriptor: int, context: int, masked: bool, ended: threading.Event) -> None:
         """Start reading, so that the pipe's writer needn't wait while the models load. `ended` is set at its end."""
         self._feed = Feed(PATH, context, masked)
-        self._feed.masker.table = Table(is_certain=False)
+        self._feed.masker.table = TableMasker(is_certain=False)
         self._ended = ended
         self._waiting: queue.SimpleQueue[bytes | OSError] = queue.SimpleQueue()
         self._given = 0  # bytes that the pipe has given

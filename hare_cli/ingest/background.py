@@ -4,7 +4,7 @@ from collections.abc import Collection
 from concurrent.futures import Future, ThreadPoolExecutor
 from queue import SimpleQueue
 
-from hare_cli.engines.runner import Embedder
+from hare_cli.engines.embedder import Embedder
 from hare_cli.store.store import Store
 from hare_cli.system.job import Job, PathsNamed
 from hare_cli.types import Event, Indexed

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from hare_cli.engines.runner import Embedder
+from hare_cli.engines.embedder import Embedder
 from hare_cli.files.selection import Selection
 from hare_cli.files.skip import Refusal
 from hare_cli.files.walk import Survey, survey

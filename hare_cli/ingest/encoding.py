@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hare_cli.engines.embedder import Embedder
 from hare_cli.engines.protocol import Encoded, Run
-from hare_cli.engines.runner import Embedder
 from hare_cli.text.passages import Passage
 
 

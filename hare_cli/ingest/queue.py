@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable, Collection
 from typing import Any
 
-from hare_cli.engines.runner import Embedder
+from hare_cli.engines.embedder import Embedder
 from hare_cli.files.paths import inside
 from hare_cli.store import upkeep
 from hare_cli.store.record import FileRecord

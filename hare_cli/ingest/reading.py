@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from hare_cli.engines.runner import Embedder
+from hare_cli.engines.embedder import Embedder
 from hare_cli.files.failures import failures_as_skips
 from hare_cli.files.opened import OpenFile
 from hare_cli.files.skip import Skip

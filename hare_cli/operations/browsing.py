@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from hare_cli.ingest.surroundings import surroundings_of
 from hare_cli.search.check import Checker
 from hare_cli.search.scope import facets_of
 from hare_cli.store.record import FileRecord
@@ -17,7 +18,6 @@ from .calls import AroundCall, FacetsCall, PulseCall
 from .forget import being_forgotten
 from .fresh import catch_up_briefly
 from .library import Library
-from .surroundings import surroundings_of
 
 _NEIGHBOURS = 5  # passages on each side
 _MOST_LINES = 1000  # on each side

@@ -12,7 +12,7 @@ from weakref import WeakKeyDictionary
 
 from msgspec.structs import replace
 
-from hare_cli.engines.runner import Embedder
+from hare_cli.engines.embedder import Embedder
 from hare_cli.errors import Cancelled, HsearchError
 from hare_cli.files.paths import upwards
 from hare_cli.files.watch import Watcher

@@ -5,7 +5,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from hare_cli.engines.runner import Embedder
+from hare_cli.engines.embedder import Embedder
 from hare_cli.ingest.queue import TaskQueue
 from hare_cli.ingest.reading import Reader
 from hare_cli.ingest.refresh import refresh

@@ -9,9 +9,10 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from hare_cli.engines.embedder import Embedder
 from hare_cli.engines.models import DEFAULT, shipped_folder
 from hare_cli.engines.recurrent.config import identity_of, width_of
-from hare_cli.engines.runner import Embedder, Runner
+from hare_cli.engines.runner import Runner
 from hare_cli.engines.spec import EngineChoice, NoModel, Spec
 from hare_cli.errors import HsearchError, explain
 from hare_cli.files.selection import Selection

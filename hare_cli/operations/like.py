@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from hare_cli.engines.runner import Embedder
+from hare_cli.engines.embedder import Embedder
 from hare_cli.errors import HsearchError
 from hare_cli.files.failures import open_for_reading
 from hare_cli.files.identity import stamp_of

@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Callable, Collection
 
-from hare_cli.engines.runner import Embedder
+from hare_cli.engines.embedder import Embedder
 from hare_cli.engines.spec import EngineChoice
 from hare_cli.ingest.queue import ONE_TURN, TaskQueue
 from hare_cli.ingest.reading import Reader

@@ -9,6 +9,7 @@ from hare_cli.files.identity import stamp_of
 from hare_cli.files.paths import is_under
 from hare_cli.files.skip import Skip
 from hare_cli.files.walk import survey
+from hare_cli.ingest.surroundings import surroundings_of
 from hare_cli.search.context import prepare
 from hare_cli.search.query import Search
 from hare_cli.store import upkeep
@@ -23,7 +24,6 @@ from .forget import being_forgotten
 from .fresh import catch_up_briefly
 from .library import Library
 from .like import example_of
-from .surroundings import surroundings_of
 
 _MOST_LINES = 500  # in one excerpt
 _MOST_CHARACTERS = 100_000

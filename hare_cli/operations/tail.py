@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
 
-from hare_cli.engines.runner import Embedder
+from hare_cli.engines.embedder import Embedder
 from hare_cli.files.follow import Stream
 from hare_cli.files.selection import General
 from hare_cli.ingest.reading import FULL_CHECK_SECONDS

@@ -125,7 +125,7 @@ class Checker:
 
 def _unsettled(record: FileRecord, keys: Iterable[Key]) -> list[Key]:
     """Gives the keys of those passages at a file's end that an append could change."""
-    return [key for key in keys if key.number >= record.firm]
+    return [key for key in keys if key.number >= record.settled]
 
 
 def _distance(found: Passage | None, stored: Passage) -> float:

@@ -3,9 +3,9 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
+from hare_cli.engines.embedder import Embedder
 from hare_cli.engines.models import unreadable
 from hare_cli.engines.protocol import Vectors
-from hare_cli.engines.runner import Embedder
 from hare_cli.store.rows import Key
 from hare_cli.store.snapshot import Snapshot
 from hare_cli.system.job import Job

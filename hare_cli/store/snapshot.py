@@ -1,6 +1,6 @@
 """Reads one version of an index. Later commits change nothing that it answers."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 from numpy.typing import NDArray
 
 from hare_cli.engines.protocol import Vectors
-from hare_cli.text.extraction.messages import Surroundings
 from hare_cli.text.formats.results import Origin
 from hare_cli.text.names import spoken
 from hare_cli.text.passages import Passage
@@ -50,7 +49,6 @@ class Caches:
     """All the snapshots of one index share these."""
 
     words: VocabularyFile
-    surroundings_of: Callable[[FileRecord], Surroundings] = lambda record: Surroundings()
     name_vectors: dict[Key, NDArray[Any]] = field(default_factory=dict)
 
 
@@ -70,10 +68,6 @@ class Snapshot:
     @cached_property
     def vocabulary(self) -> Vocabulary:
         return self._caches.words.of(self._version, self.files)
-
-    def surroundings_of(self, record: FileRecord) -> Surroundings:
-        """With which its file gives the same extracted text again."""
-        return self._caches.surroundings_of(record)
 
     def save_vocabulary(self, afresh: bool) -> None:
         """Write the vocabulary's file if it has fallen behind. The caller holds the write lock."""

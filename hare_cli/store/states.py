@@ -43,10 +43,9 @@ class States:
         """Delete the states that none of these files resumes from. Past the cap, recently changed files come first."""
         changed: dict[str, int] = {}
         for record in records:
-            for context in (record.state, *(context for _, context in record.pauses)):
-                if context is not None:
-                    name = self._name(context)
-                    changed[name] = max(changed.get(name, 0), record.stamp.mtime)
+            for context in record.saved_states:
+                name = self._name(context)
+                changed[name] = max(changed.get(name, 0), record.stamp.mtime)
         self._written = 0
         room = self.cap
         with suppress(FileNotFoundError):

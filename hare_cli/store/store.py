@@ -10,13 +10,10 @@ from typing import TypeVar
 
 from hare_cli.errors import HsearchError
 from hare_cli.files.identity import Stamp, stamp_of
-from hare_cli.files.members import OuterRules
 from hare_cli.files.selection import Selection
-from hare_cli.files.walk import survey
 from hare_cli.system.disk import copies_agree, loads, read_either, write_twice
 from hare_cli.system.home import Home
 from hare_cli.system.locks import turn
-from hare_cli.text.extraction.messages import Surroundings
 from hare_cli.text.extraction.scans import Scans
 
 from .catalogue import Catalogue
@@ -41,7 +38,7 @@ class Store:
         self.manifest = manifest
         self.states = States(folder / "states", lambda: self.manifest.weights)
         self.scans = Scans(str(folder / "scans"))
-        self._caches = Caches(VocabularyFile(folder), self.surroundings_of)
+        self._caches = Caches(VocabularyFile(folder))
         self.next_upkeep = 0.0
         self._table: Table | None = None
         self._snapshot: Snapshot | None = None
@@ -155,13 +152,6 @@ class Store:
         except (ValueError, TypeError) as error:
             raise Damaged("a file's record can't be read") from error
         return Snapshot(self.table, number, Catalogue(records), self._caches)
-
-    def surroundings_of(self, record: FileRecord) -> Surroundings:
-        """Those in which its file was read, unless the rules have changed since."""
-        around = (
-            survey(self.selection(), [record.path], self.home).around(record.path) if record.rules else OuterRules()
-        )
-        return Surroundings(self.scans.folder, around, record.unscanned)
 
     # The selection
 

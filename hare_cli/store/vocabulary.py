@@ -134,7 +134,7 @@ class Vocabulary:
     def with_rows_of(self, version: Version, files: Catalogue) -> "Vocabulary":
         """Give a vocabulary that has also counted the rows that this one hasn't seen."""
         counted = {
-            record.doc: _Extent(record.firm, record.passages, record.size, record.revision) for record in files.all()
+            record.doc: _Extent(record.settled, record.passages, record.size, record.revision) for record in files.all()
         }
         if counted == self.counted:
             return self

@@ -14,7 +14,7 @@ from hare_cli.errors import HsearchError
 from hare_cli.files import identity, paths
 from hare_cli.files.selection import Folder, Selection
 from hare_cli.files.walk import survey
-from hare_cli.ingest import scan
+from hare_cli.ingest import changes
 from hare_cli.system import disk
 from hare_cli.system.home import Home
 
@@ -204,7 +204,7 @@ def test_what_becomes_a_link_after_the_walk_is_not_followed(app, docs, tmp_path,
         (docs / swapped).symlink_to(tmp_path / "private" / swapped)
         return found
 
-    monkeypatch.setattr(scan, "survey", then_swap)
+    monkeypatch.setattr(changes, "survey", then_swap)
     assert app.index(docs)["skipped"] == {"link": 2 if swapped == "sub" else 1}
     assert "backlight" not in str(app.snapshot())
 

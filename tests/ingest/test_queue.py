@@ -1,4 +1,5 @@
 import os
+from unittest.mock import Mock
 
 import pytest
 from support import BATTERY, GARDEN, prose, write
@@ -7,6 +8,8 @@ from hare_cli.errors import Cancelled
 from hare_cli.ingest.queue import ONE_TURN, TaskQueue
 from hare_cli.ingest.tasks import HANDLERS
 from hare_cli.ingest.tasks.handler import BULK, LAST, URGENT, TaskHandler
+from hare_cli.ingest.tasks.passages import PassageHandler
+from hare_cli.store import rows
 from hare_cli.store.tasks import Task
 from hare_cli.system.job import Job
 
@@ -105,3 +108,35 @@ def test_a_new_kind_is_queued_outlasts_a_restart_and_keeps_cancelled_work(app, d
     with pytest.raises(Cancelled):
         queue_of(app, docs, LAST).work()
     assert list(pending(app).values()) == [["measure"]]
+
+
+def test_encoding_analyses_no_passage_again(app, docs, monkeypatch):
+    app.index(docs)
+    write(docs / "a", prose(0, 60))
+    app.read_text(docs)
+    analyse = Mock(wraps=rows.further_terms)
+    monkeypatch.setattr(rows, "further_terms", analyse)
+    queue_of(app, docs, BULK).work()
+    assert (pending(app), analyse.call_count) == ({}, 0)
+    assert app.keyword("river")
+
+
+def test_a_file_that_is_renamed_while_it_is_encoded_takes_its_new_names_terms(app, docs, monkeypatch):
+    app.index(docs)
+    path = write(docs / "walrus", GARDEN)
+    app.read_text(docs)
+    keep = PassageHandler.keep
+
+    def rename_and_keep(handler, result):
+        if path.exists():
+            path.rename(docs / "otter")
+            app.read_text(docs)
+        keep(handler, result)
+
+    monkeypatch.setattr(PassageHandler, "keep", rename_and_keep)
+    queue_of(app, docs, BULK).work()
+    assert pending(app) == {}
+    snapshot = app.current.snapshot()
+    [row] = snapshot.rows_with_terms(row.key for row in snapshot.all_rows()).values()
+    assert "otter" in row.terms
+    assert "walrus" not in row.terms

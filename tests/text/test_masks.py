@@ -99,7 +99,9 @@ def test_half_a_secret_at_the_end_of_a_growing_file_is_masked(start):
 
 def read(cutter, data, name, resume=Resume(), masked=True):  # noqa: B008
     stream = PassageStream(cutter, resume)
-    found = blocks.read_blocks(io.BytesIO(data), blocks.Decoding(format_of(name), masked=masked), resume.mark, len(data))
+    found = blocks.read_blocks(
+        io.BytesIO(data), blocks.Decoding(format_of(name), masked=masked), resume.mark, len(data)
+    )
     return [passage for block in found for passage in stream.feed(block)], stream.open_passages(), stream.resume
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from contextlib import AbstractContextManager, nullcontext
 from typing import ClassVar, Generic, NamedTuple, TypeVar
 
-from hare_cli.engines.runner import Embedder
+from hare_cli.engines.embedder import Embedder
 from hare_cli.store.record import FileRecord
 from hare_cli.store.rows import Row
 from hare_cli.store.store import Store

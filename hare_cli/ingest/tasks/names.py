@@ -3,8 +3,8 @@
 from collections import deque
 from collections.abc import Sequence
 
+from hare_cli.engines.embedder import Embedder
 from hare_cli.engines.protocol import Encoded, Run
-from hare_cli.engines.runner import Embedder
 from hare_cli.store.record import FileRecord
 from hare_cli.store.rows import Row, name_row
 from hare_cli.store.store import Store

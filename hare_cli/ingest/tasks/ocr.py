@@ -7,7 +7,7 @@ from contextlib import closing
 
 from msgspec.structs import replace
 
-from hare_cli.engines.runner import Embedder
+from hare_cli.engines.embedder import Embedder
 from hare_cli.files.failures import open_for_reading
 from hare_cli.files.identity import stamp_of
 from hare_cli.files.skip import Refusal, Skip
@@ -21,6 +21,7 @@ from hare_cli.text.extraction.pool import dismiss_ocr
 from hare_cli.text.source import Source
 
 from ..reading import start_after_ocr
+from ..surroundings import surroundings_of
 from ..transcript import ExtractionInput, Transcript
 from .handler import LAST, Priority, TaskHandler, TurnCommit
 
@@ -111,7 +112,7 @@ class OcrHandler(TaskHandler[ExtractionInput, Transcript | None]):
         self._pages_left = set(record.unscanned)
         stamp = stamp_of(record.path) or record.stamp
         start = start_after_ocr(record) if stamp == record.stamp else Stop()
-        surroundings = replace(self._store.surroundings_of(record), withheld=())
+        surroundings = replace(surroundings_of(self._store, record), withheld=())
         return ExtractionInput(record.path, stamp, record.access, surroundings, start.origin)
 
     def run(self, batch: ExtractionInput) -> Transcript | None:

@@ -2,10 +2,11 @@
 
 import time
 from collections import deque
+from dataclasses import replace
 from typing import NamedTuple
 
+from hare_cli.engines.embedder import Embedder
 from hare_cli.engines.protocol import Encoded
-from hare_cli.engines.runner import Embedder
 from hare_cli.store.record import FileRecord
 from hare_cli.store.rows import Key, Row
 from hare_cli.store.snapshot import Snapshot
@@ -87,7 +88,7 @@ class PassageHandler(TaskHandler[list[Stretch], list[Encoded]]):
         wanted = self._choose_spans(snapshot, docs)
         # The passage before each span says which state the span starts from.
         keys = (Key(span.record.doc, n) for span in wanted for n in range(max(0, span.start - 1), span.end))
-        rows = snapshot.rows(keys)
+        rows = snapshot.rows_with_terms(keys)
         try:
             return [self._load_share(snapshot, rows, span) for span in wanted], docs
         except KeyError:
@@ -174,6 +175,8 @@ class PassageHandler(TaskHandler[list[Stretch], list[Encoded]]):
             rows = _still_current(share, record) if record else []
             if not record or not rows:
                 continue
+            if record.name != share.record.name:  # Some of the terms come from the name, so they are made again.
+                rows = [replace(row, terms="") for row in rows]
             left = without(record.passages_to_encode, share.start, rows[-1].key.number + 1)
             last = share.state_follows
             if last and share.state is not None:
