@@ -10,7 +10,7 @@ from support import App, Cli
 from hare_cli.engines.runner import Runner
 from hare_cli.engines.spec import Spec
 
-if "PYTEST_XDIST_WORKER" in os.environ:  # Two teams of spinning threads on two cores would hold each other up.
+if "PYTEST_XDIST_WORKER" in os.environ:  # Several teams of spinning threads on two cores would hold each other up.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 
