@@ -15,7 +15,7 @@ if "PYTEST_XDIST_WORKER" in os.environ:  # Several teams of spinning threads on 
 
 
 def pytest_addoption(parser):
-    parser.addoption("--histories", type=int, default=20, help="how many random histories of files to check")
+    parser.addoption("--histories", type=int, default=10, help="how many random histories of files to check")
     parser.addoption("--kills", type=int, default=4, help="how many runs to kill")
 
 

@@ -229,7 +229,7 @@ async def test_results_follow_the_files_and_progress_is_shown(app, docs, monkeyp
         await user.sees("It left at six.")
         (docs / "garden.txt").unlink()
         await user.sees("nothing matched")
-        assert "tea" not in user.screen
+        await user.until(lambda: "tea" not in user.screen)  # The preview is drawn after the list.
 
 
 @in_the_loop

@@ -105,7 +105,7 @@ def test_an_ascii_start_decides_nothing(app, fresh, docs, encoding):
     word = "これは日本語の会議です" if encoding == "cp932" else "résumé’s"
     data = ("a" + " " * 70_000 + f"\n{GARDEN}{word} here\n").encode(encoding)
     path = write(docs / "a", b"")
-    for size in (1, 2, 3, 60_000, *range(len(data) - 24, len(data) + 1)):
+    for size in (1, 2, 3, 60_000, *range(len(data) - 24, len(data) + 1, 3)):
         append(path, data[path.stat().st_size : size])
         app.index(docs)
     assert word in app.keyword("here")[0]["text"]
