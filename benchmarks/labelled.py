@@ -135,8 +135,9 @@ def _zeroed(engine):
         encoded = []
         for run in runs:
             parts = [next(alone) for _ in run.texts]
-            vectors = np.concatenate([part.vectors for part in parts])
-            encoded.append(Encoded(vectors, parts[-1].state, sum(part.tokens for part in parts)))
+            encoded.append(
+                Encoded([part.sets[0] for part in parts], parts[-1].state, sum(part.tokens for part in parts))
+            )
         return encoded
 
     zeroed = copy.copy(engine)

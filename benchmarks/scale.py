@@ -17,6 +17,7 @@ import common
 import numpy as np
 from common import emptied, megabytes_of, report, using
 
+from hare_cli.engines.protocol import WHOLE
 from hare_cli.engines.spec import EngineChoice
 from hare_cli.files.identity import Stamp
 from hare_cli.operations.library import Library
@@ -36,7 +37,7 @@ def _batches(data, work):
     """Texts and vectors."""
     store = Library(Home(common.ten_megabytes(data, work)[1]), Settings()).find(EngineChoice(), Job())
     rows = store.snapshot().all_rows()
-    real, rng = np.array([row.vector for row in rows], np.float32), np.random.default_rng(0)
+    real, rng = np.array([row.vectors[WHOLE][0] for row in rows], np.float32), np.random.default_rng(0)
     for start in (0, BATCH):
         yield [row.passage.text for row in rows[start : start + BATCH]], real[start : start + BATCH]
     length = sum(len(row.passage.text) for row in rows) // len(rows)
@@ -60,9 +61,9 @@ def _commit(store, folder, first_file, texts, vectors):
         identity = FileIdentity(str(path), doc, 0, Stamp.of(status), status.st_dev, PLAIN.reader, "file", name_start)
         read = ReadProgress(trusted=True, complete=True, passages=PER_FILE, closed=PER_FILE, digest=str(doc))
         records.append(FileRecord(identity, read))
-        rows.append(replace(name_row(records[-1]), vector=rng.permutation(vectors[n]) / 100))
+        rows.append(replace(name_row(records[-1]), vectors={WHOLE: rng.permutation(vectors[n])[None] / 100}))
         for k, at in enumerate(range(n * PER_FILE, (n + 1) * PER_FILE)):
-            rows.append(Row(Key(doc, k), Passage(texts[at], 1, 190, None), doc + k, vectors[at]))
+            rows.append(Row(Key(doc, k), Passage(texts[at], 1, 190, None), doc + k, {WHOLE: vectors[at][None]}))
     with store.writing() as writer:
         writer.commit(rows, records)
     upkeep.while_busy(store, Job())

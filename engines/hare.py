@@ -94,7 +94,7 @@ class Hare(Tokens):
         spans.span_data.clear()
         state = io.BytesIO()
         torch.save(entry, state)
-        return Encoded(np.stack(vectors), state.getvalue(), sum(self.count_tokens(run.texts)))
+        return Encoded.of_single_vectors(np.stack(vectors), state.getvalue(), sum(self.count_tokens(run.texts)))
 
     def _shortened(self, rows: Tensor) -> Vectors:
         """Average the rows, keep the first `--dims` dimensions, and scale the result to length 1."""

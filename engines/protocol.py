@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,10 @@ from .spec import Spec
 
 Vectors = NDArray[np.float32]  # [row, width], each row of length 1
 Halves = NDArray[np.float16]
+
+# A passage has a set of vectors, and is as close to a query as the closest of them. Each vector is in a named space.
+VectorSet = dict[str, NDArray[Any]]  # by space: [vector, width]
+WHOLE = "whole"  # the space of vectors that stand for a whole text: a passage's views, and a file's name
 
 PASSAGE_TOKENS = 256  # special tokens included
 
@@ -27,23 +31,28 @@ class Run:
 
 @dataclass(frozen=True)
 class Encoded:
-    """A recurrent engine can see a passage in two ways: alone, and in the light of what came before.
+    """What an engine makes of a run."""
 
-    Its vector then points midway between the two, and its lean is half the step from the first to the second.
-    """
-
-    vectors: Vectors
+    sets: list[VectorSet]  # one for each passage
     state: bytes | None  # after the last passage; None from an engine with no state
     tokens: int  # how many went through the model
-    leans: Vectors | None = None
 
-    def all_leans(self) -> Vectors:
-        return np.zeros_like(self.vectors) if self.leans is None else self.leans
+    @classmethod
+    def of_single_vectors(cls, vectors: Vectors, state: bytes | None, tokens: int) -> "Encoded":
+        """Make the result of an engine that gives each passage just one vector."""
+        return cls([{WHOLE: vector[np.newaxis]} for vector in vectors], state, tokens)
+
+    @property
+    def vectors(self) -> Vectors:
+        """One vector for each passage, midway between its views. This is for callers that can't use a set."""
+        return np.array([_midway(vectors[WHOLE]) for vectors in self.sets])
 
 
-def better_cosine(cosine: float, lean: Vectors, query: Vectors) -> float:
-    """Give the query's cosine with the nearer view of a passage, from its cosine with the passage's vector."""
-    return min(1.0, float(cosine * np.sqrt(1 - lean @ lean) + abs(lean @ query)))
+def _midway(views: Vectors) -> Vectors:
+    if len(views) == 1:
+        return np.asarray(views[0])
+    total = views.sum(0)
+    return np.asarray(total / np.linalg.norm(total))
 
 
 @dataclass(frozen=True)
@@ -72,7 +81,7 @@ class Engine(Tokenizer, Hashable, Protocol):
     batch_tokens: int  # how much to pass to `encode` at once
 
     def encode(self, runs: Sequence[Run]) -> list[Encoded]:
-        """Give for each run its passages' vectors, and the state after them."""
+        """Give for each run its passages' sets of vectors, and the state after them."""
 
     def encode_queries(self, texts: Sequence[str]) -> Vectors: ...
 

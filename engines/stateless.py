@@ -28,6 +28,6 @@ class Stateless(Tokens, ABC):
         vectors_by_run = np.split(self._embed_passages(texts), run_ends)
         counts_by_run = np.split(np.array(self.count_tokens(texts)), run_ends)
         return [
-            Encoded(vectors, None, int(counts.sum()))
+            Encoded.of_single_vectors(vectors, None, int(counts.sum()))
             for vectors, counts in zip(vectors_by_run, counts_by_run, strict=True)
         ]

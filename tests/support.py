@@ -189,7 +189,7 @@ class App:
         """Every passage in the table, whether or not a file still owns it."""
         files, rows = self.current.read(lambda snapshot: (snapshot.files, snapshot.all_rows()))
         paths = {record.doc: record.path for record in files.all()}
-        entries = [((paths.get(row.key.doc, "orphan"), row.key.number), row.passage, row.vector) for row in rows]
+        entries = [((paths.get(row.key.doc, "orphan"), row.key.number), row.passage, row.vectors) for row in rows]
         return sorted(entries, key=lambda entry: entry[0])
 
     def api(self, events=None):
@@ -265,8 +265,13 @@ def same_index(one, other):
 
 def assert_same_index(one, other):
     assert [entry[:2] for entry in one] == [entry[:2] for entry in other]
-    pairs = [(a[2], b[2]) for a, b in zip(one, other, strict=True) if not a[1].is_generated]
-    assert min((cosine(a, b) for a, b in pairs), default=1) >= 0.999
+    for (_, passage, vectors), (_, _, other_vectors) in zip(one, other, strict=True):
+        assert vectors.keys() == other_vectors.keys()
+        assert passage.is_generated or vectors
+        for space in vectors:
+            # Each vector of either set must have its like in the other.
+            cosines = np.array([[cosine(a, b) for b in other_vectors[space]] for a in vectors[space]])
+            assert min(*cosines.max(0), *cosines.max(1)) >= 0.999
 
 
 def unpack_released_home(root, format):

@@ -164,7 +164,7 @@ def test_a_kill_ends_as_an_unbroken_run_does(app, fresh, docs, home, tmp_path, k
     encoded = set()
     if app.home.index_folders():
         assert_no_stale_hit(app)
-        encoded = {(key, passage) for key, passage, vector in app.snapshot() if vector is not None}
+        encoded = {(key, passage) for key, passage, vectors in app.snapshot() if vectors}
     if work == "forget":
         app.forget(private)
         assert not stored(home, "narwhal")

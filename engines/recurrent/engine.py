@@ -8,10 +8,12 @@ import numpy as np
 
 from ..hub import Say, fetch
 from ..models import MODELS, source_of
-from ..protocol import Encoded, Halves, Run, TokenVectors, Vectors
+from ..protocol import WHOLE, Encoded, Halves, Run, TokenVectors, Vectors, VectorSet
 from ..spec import Spec
 from .config import BASE_FILES, Config, Runs, identity_of
 from .ids import Ids
+
+_SAME_VIEW = 0.9999  # Two views with this cosine differ by rounding alone, as they do at the start of a text.
 
 
 class Backend(Protocol):
@@ -59,15 +61,13 @@ class Recurrent(Ids):
         ids = self.ids_of([run.texts for run in runs])
         states = list(map(self._state_before, runs))
         views = self.backend.encode(ids, states)
-        middles = views.mean(0)
-        leans = (views[-1] - views[0]) / 2
-        middles /= np.linalg.norm(middles, axis=1, keepdims=True)
+        sets = [_distinct_views(views[:, passage]) for passage in range(views.shape[1])]
         results = []
         start = 0
         for run, state in zip(ids, states, strict=True):
             passages = slice(start, start + len(run))
             saved = None if state is None else state.tobytes()
-            results.append(Encoded(middles[passages], saved, sum(map(len, run)), leans[passages]))
+            results.append(Encoded(sets[passages], saved, sum(map(len, run))))
             start = passages.stop
         return results
 
@@ -89,6 +89,12 @@ class Recurrent(Ids):
         if run.state is None:
             return np.zeros(size, np.float16) if run.goes_on or len(run.texts) > 1 else None
         return np.frombuffer(run.state, np.float16).copy()
+
+
+def _distinct_views(views: Vectors) -> VectorSet:
+    """Make a passage's set from its views, [view, width]: one alone, and one in the light of what came before."""
+    is_one_view = views[0] @ views[-1] >= _SAME_VIEW
+    return {WHOLE: views[:1] if is_one_view else views}
 
 
 def base_of(folder: Path, say: Say) -> Path:

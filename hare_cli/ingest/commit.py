@@ -27,7 +27,7 @@ class _Accepted(NamedTuple):
 
 
 def commit_text(store: Store, updates: list[Update], report: Report, job: Job) -> list[str]:
-    """Commit the updates together. Gives the paths for which another writer got in first."""
+    """Commit the updates together, and return the paths for which another writer got in first."""
     overtaken: list[str] = []
     accepted: list[_Accepted] = []
     with store.writing(job.check) as writer:
@@ -70,7 +70,7 @@ def _accept(update: Update, stored: FileRecord | None) -> _Accepted:
 
 
 def _reuse_vectors(accepted: list[_Accepted], snapshot: Snapshot) -> None:
-    """Give each new row the vector of any stored row that has the same context."""
+    """Give each new row the vectors of any stored row that has the same context."""
     files = snapshot.files
     if files.passages <= files.waiting_passages and not files.retired():  # Then the table has no vectors to lend.
         return
@@ -83,11 +83,11 @@ def _reuse_vectors(accepted: list[_Accepted], snapshot: Snapshot) -> None:
     if seeking:
         known = snapshot.vectors_for(row.context for row in seeking)
         for row in seeking:
-            row.vector, row.lean = known.get(row.context, (None, None))
+            row.vectors = known.get(row.context, {})
 
 
 def _with_name_task(record: FileRecord, current: FileRecord | None, name: Row | None) -> FileRecord:
-    is_new_and_waits = name is not None and name.vector is None and bool(spoken(record.name))
+    is_new_and_waits = name is not None and not name.vectors and bool(spoken(record.name))
     if is_new_and_waits or (current and current.name_waits):
         return record.with_task(Task(ENCODE_NAME))
     return record.without_task(ENCODE_NAME)
@@ -113,11 +113,11 @@ def _spans_to_encode(update: Update, current: FileRecord | None) -> tuple[Span, 
     # The open passages follow one saved state, so they are encoded together or not at all.
     closed = update.record.progress.closed
     open_rows = [row for row in rows if row.key.number >= closed]
-    if any(row.vector is None for row in open_rows):
+    if any(not row.vectors for row in open_rows):
         for row in open_rows:
-            row.vector = None
+            row.vectors = {}
     old = without(current.passages_to_encode, update.first, current.passages) if current else ()
-    new = spans_of(row.key.number for row in rows if row.vector is None)
+    new = spans_of(row.key.number for row in rows if not row.vectors)
     if old and new:
         old_start, old_end = old[-1]
         new_start, new_end = new[0]
@@ -128,7 +128,7 @@ def _spans_to_encode(update: Update, current: FileRecord | None) -> tuple[Span, 
 
 
 def _masks_stored_text(update: Update, current: FileRecord, snapshot: Snapshot) -> bool:
-    """Whether an append has shown that the end of the stored text was the start of a secret."""
+    """Say whether an append has shown that the end of the stored text was the start of a secret."""
     if not any(MASK in row.passage.text for row in update.rows):
         return False
     stored = snapshot.rows(Key(current.doc, n) for n in range(update.first, current.passages))

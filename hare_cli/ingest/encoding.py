@@ -42,9 +42,8 @@ def encode(embedder: Embedder, stretches: Sequence[Stretch]) -> list[Encoded]:
     results = []
     for groups in grouped:
         parts = [next(prose) if group.texts else _encode_log(embedder, group.templates) for group in groups]
-        vectors = np.concatenate([part.vectors for part in parts])
-        leans = np.concatenate([part.all_leans() for part in parts])
-        results.append(Encoded(vectors, parts[-1].state, sum(part.tokens for part in parts), leans))
+        sets = [vectors for part in parts for vectors in part.sets]
+        results.append(Encoded(sets, parts[-1].state, sum(part.tokens for part in parts)))
     return results
 
 
@@ -69,4 +68,4 @@ def _encode_log(embedder: Embedder, passages: Sequence[Sequence[str]]) -> Encode
     """Give each passage the normalised sum of its templates' vectors."""
     known, tokens = embedder.vectors_of([template for templates in passages for template in templates])
     sums = np.array([sum(known[template] for template in templates) for templates in passages])
-    return Encoded(sums / np.linalg.norm(sums, axis=1, keepdims=True), None, tokens)
+    return Encoded.of_single_vectors(sums / np.linalg.norm(sums, axis=1, keepdims=True), None, tokens)

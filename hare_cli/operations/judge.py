@@ -62,7 +62,7 @@ def entail(library: Library, call: EntailCall, job: Job) -> Entailed:
 def _encode_apart(run: Run, engine: Engine, runner: Runner) -> Encoded:
     """Encode each text alone. An engine with no state would mix each sentence with the one before, half and half."""
     results = runner.run(engine.encode, [Run([text]) for text in run.texts])
-    return Encoded(np.concatenate([encoded.vectors for encoded in results]), None, 0)
+    return Encoded([encoded.sets[0] for encoded in results], None, 0)
 
 
 def _untagged(state: bytes | None, tag: bytes) -> bytes | None:

@@ -2,19 +2,17 @@
 
 from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
-from hare_cli.engines.protocol import Vectors, better_cosine
+from hare_cli.engines.protocol import WHOLE, Vectors, VectorSet
 from hare_cli.queries.words import forms_of
-from hare_cli.store.rows import NAME, Key, Row
+from hare_cli.store.rows import NAME, TO_RANK, TO_RANK_BY_WORDS, Key, Row
 from hare_cli.store.snapshot import Filter, Snapshot
 from hare_cli.text.terms import IN_NAME, defined_terms
 
 from .candidate import Candidate
 from .context import SearchContext
+from .maxsim import closest_vectors
 from .question import Question
 
 _NAME_SHARE = 0.6  # This much of a name's vector is added to a passage's.
@@ -41,7 +39,7 @@ class Retriever:
     def __init__(self, context: SearchContext) -> None:
         self._context = context
         self._snapshot = context.snapshot
-        self._with_vectors = context.vector is not None
+        self._columns = TO_RANK_BY_WORDS if context.vector is None else TO_RANK
         self._terms = _terms_to_search(context.question, context.snapshot) if context.uses_words else []
 
     def retrieve(self, depth: int, without_files: frozenset[int], without_contexts: Collection[int]) -> Retrieved:
@@ -58,11 +56,11 @@ class Retriever:
         found = {row.key: row for rows in lists for row in rows}
         first_passages = self._first_passages([row for rows in lists for row in rows[: depth // _TOP_PART]], found)
         if first_passages:
-            found |= self._snapshot.rows(first_passages, vectors=self._with_vectors, terms=True)
+            found |= self._snapshot.rows(first_passages, self._columns)
 
         candidates = context.text_filter.sift(self._candidates_of(found.values()), self._snapshot)
         if context.vector is not None:
-            self._add_cosines(candidates, {key: row.vector for key, row in found.items()}, context.vector)
+            self._add_cosines(candidates, {key: row.vectors for key, row in found.items()}, context.vector)
         return Retrieved(
             [candidate for candidate in candidates if candidate.key not in context.hidden_passages], is_all
         )
@@ -90,8 +88,8 @@ class Retriever:
         """Takes every row that has the query's phrases if they are few, and otherwise searches."""
         if row_filter.patterns:
             most = max(_FEW_PHRASES, limit)
-            rows = self._snapshot.passing(row_filter, most, self._with_vectors)
-            can_search = self._with_vectors or self._terms
+            rows = self._snapshot.passing(row_filter, most, self._columns)
+            can_search = self._context.vector is not None or self._terms
             if len(rows) < most or not can_search:
                 return _RowLists([rows], is_all=len(rows) < most)
         found = self._search(row_filter, limit)
@@ -103,41 +101,43 @@ class Retriever:
         snapshot = self._snapshot
         vector = self._context.vector
         keyword_search = _KEYWORD_THREADS.submit(snapshot.matching, self._terms, row_filter, limit)
-        nearest = [] if vector is None else snapshot.nearest(vector, row_filter, limit)
+        nearest = [] if vector is None else snapshot.nearest(WHOLE, vector, row_filter, limit)
         matching = keyword_search.result()
-        rows = snapshot.fetch({*nearest, *matching}, self._with_vectors)
+        rows = snapshot.fetch({*nearest, *matching}, self._columns)
         lists = [[rows[address] for address in addresses] for addresses in (nearest, matching)]
         return _RowLists(lists, is_all=max(len(nearest), len(matching)) < limit)
 
-    def _add_cosines(self, candidates: list[Candidate], known: dict[Key, NDArray[Any] | None], query: Vectors) -> None:
-        """Takes cosines from the stored vectors, since the index's are approximate and keyword hits have none."""
+    def _add_cosines(self, candidates: list[Candidate], known: dict[Key, VectorSet], query: Vectors) -> None:
+        """Set each candidate's cosine and name gain from the stored vectors.
+
+        The vector index's own distances are approximate, and keyword hits have none.
+        """
         names = {
             Key(candidate.key.doc, NAME): candidate.record
             for candidate in candidates
-            if candidate.row.vector is not None or candidate.is_unencoded
+            if candidate.row.vectors or candidate.is_unencoded
         }
         known = known | self._snapshot.name_vectors(record for key, record in names.items() if key not in known)
-        present = {key: vector for key, vector in known.items() if vector is not None}
-        matrix = np.array(list(present.values()), np.float32).reshape(-1, len(query))  # [row, dimension]
-        vectors = dict(zip(present, matrix, strict=True))
-        cosines = dict(zip(present, np.clip(matrix @ query, -1, 1).tolist(), strict=True))
-        unrelated = self._context.unrelated
+        closest = closest_vectors(known, WHOLE, query)
         for candidate in candidates:
-            name = Key(candidate.key.doc, NAME)
-            cosine = cosines.get(candidate.key)
-            if cosine is not None and candidate.row.lean is not None:
-                cosine = better_cosine(cosine, candidate.row.lean, query)
-            if candidate.is_unencoded:  # Only its file's name says what it means.
-                cosine = unrelated if candidate.member else cosines.get(name, unrelated)
-            candidate.cosine = cosine
-            if cosine is None or name not in vectors:
-                continue
+            passage = closest.get(candidate.key)
+            name = closest.get(Key(candidate.key.doc, NAME))
             if candidate.is_a_name or candidate.is_unencoded:
-                candidate.cosine = unrelated + _UNREAD_SHARE * (cosine - unrelated)
-                candidate.name_gain = max(0, _UNREAD_GAIN * self._context.level(cosine))
-            else:
-                between = float(vectors[candidate.key] @ vectors[name])
-                candidate.name_gain = self._name_gain(cosine, cosines[name], between)
+                self._go_by_name(candidate, name.cosine if name else None)
+            elif passage:
+                candidate.cosine = passage.cosine
+                if name:
+                    between = float(passage.vector @ name.vector)
+                    candidate.name_gain = self._name_gain(passage.cosine, name.cosine, between)
+
+    def _go_by_name(self, candidate: Candidate, name_cosine: float | None) -> None:
+        """Let the file's name say what a candidate means, for one that has no text or only generated text."""
+        unrelated = self._context.unrelated
+        if candidate.is_unencoded and (candidate.member or name_cosine is None):
+            candidate.cosine = unrelated  # An archive's name says nothing about one of its members.
+        elif name_cosine is not None:
+            candidate.cosine = unrelated + _UNREAD_SHARE * (name_cosine - unrelated)
+            candidate.name_gain = max(0, _UNREAD_GAIN * self._context.level(name_cosine))
 
     def _name_gain(self, passage_cosine: float, name_cosine: float, cosine_between: float) -> float:
         """Gives how much closer to the query a passage's vector comes when some of its name's is added to it."""

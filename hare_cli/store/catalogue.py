@@ -10,7 +10,7 @@ from .record import FileRecord
 
 
 class Catalogue:
-    """It never changes once it is made. A commit makes another."""
+    """The records of all of an index's files at one version. It never changes: a commit makes another."""
 
     def __init__(self, records: Iterable[FileRecord] = ()) -> None:
         self._by_path: dict[str, FileRecord] = {}
@@ -34,7 +34,7 @@ class Catalogue:
         return list(self._by_path.values())
 
     def under(self, scopes: Iterable[str]) -> list[FileRecord]:
-        """Give the files that are at these paths or inside them. Naming only files takes no loop over all."""
+        """Give the files that are at these paths or inside them. Only a folder makes it look through every record."""
         scopes = set(scopes)
         folders = tuple(inside(scope) for scope in scopes if not (scope in self._by_path and os.path.isfile(scope)))
         found = [record for path, record in self._by_path.items() if path.startswith(folders)] if folders else []
@@ -58,7 +58,7 @@ class Catalogue:
         return list(self._retired.values())
 
     def is_outdated(self, record: FileRecord) -> bool:
-        """This equals `record.is_outdated`, and is quick enough to ask of every file at each walk."""
+        """Answer as `record.is_outdated` does, but quickly enough to be asked of every file at each walk."""
         return record.doc in self._outdated
 
     def has_doc(self, doc: int) -> bool:

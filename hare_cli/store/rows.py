@@ -2,15 +2,13 @@
 
 import secrets
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
-from hare_cli.engines.spec import EngineError
+from hare_cli.engines.protocol import VectorSet
 from hare_cli.system.disk import dumps, loads
 from hare_cli.text.formats.results import Place
 from hare_cli.text.names import spoken
@@ -21,14 +19,19 @@ from hare_cli.words.figures import SPANNING_HINT
 
 from .catalogue import Catalogue
 from .record import FileRecord, context_after
+from .spaces import VECTOR_COLUMNS, vector_columns, vector_fields, vector_sets_in
 
 # On disk a key is one integer: a doc and, below it, 0 for the record or 1 + the passage's number.
 _NUMBER_BITS = 26
 _DOC_BITS = 37
 _RECORD = -1  # the number of the row that holds a file's record
 NAME = (1 << _NUMBER_BITS) - 2  # the number of the row that holds a file's name as its text, on line 0
-_LEAN_STEPS = 512  # A lean is stored in bytes, which moves a cosine by about 0.0006.
-ROW_COLUMNS = ["key", "text", "line", "tokens", "place", "context"]
+
+# Each column takes time to read, so a reader of rows says what it needs them for.
+PLAIN_COLUMNS = ["key", "text", "line", "tokens", "place", "context"]
+TO_ENCODE = [*PLAIN_COLUMNS, "terms"]  # The rows will be stored again, and need not be analysed again.
+TO_RANK_BY_WORDS = ["key", "text", "line", "place", "terms"]
+TO_RANK = [*TO_RANK_BY_WORDS, *VECTOR_COLUMNS]
 
 
 class Key(NamedTuple):
@@ -49,9 +52,8 @@ class Key(NamedTuple):
 class Row:
     key: Key
     passage: Passage
-    context: int  # a hash of all the text that bears on the vector
-    vector: NDArray[Any] | None = None
-    lean: NDArray[Any] | None = None  # half the difference between its two views, as `Encoded` explains
+    context: int  # a hash of all the text that bears on the vectors
+    vectors: VectorSet = field(default_factory=dict)  # It is empty while the row waits to be encoded.
     terms: str = ""  # as text/terms.py describes them. It is empty unless they were asked for.
 
 
@@ -82,8 +84,7 @@ def schema(width: int) -> pa.Schema:
             "place": pa.string(),
             "date": pa.int64(),
             "context": pa.int64(),
-            "vector": pa.list_(pa.float16(), width),
-            "lean": pa.binary(),
+            **vector_fields(width),
         }
     )
 
@@ -100,14 +101,12 @@ def to_arrow(rows: Sequence[Row], records: Sequence[FileRecord], width: int, nam
         "place": [dumps(row.passage.place) if row.passage.place else None for row in rows],
         "date": [_mail_date(row.passage.place) for row in rows],
         "context": [row.context for row in rows],
-        "vector": _vector_column([row.vector for row in rows], width),
-        "lean": [_lean_as_bytes(row) for row in rows],
+        **vector_columns([row.vectors for row in rows], width),
     }
     of_records = {
         "key": [Key(record.doc, _RECORD).packed() for record in records],
         "doc": [record.doc for record in records],
         "record": [dumps(record) for record in records],
-        "vector": _vector_column([None for _ in records], width),
     }
     return pa.concat_tables([_padded(of_rows, width), _padded(of_records, width)]).combine_chunks()
 
@@ -123,26 +122,8 @@ def _mail_date(place: Place | None) -> int | None:
     return place.mail.date if place and place.mail else None
 
 
-def _vector_column(vectors: Sequence[NDArray[Any] | None], width: int) -> pa.Array:
-    values = np.zeros((len(vectors), width), np.float16)
-    is_missing = np.ones(len(vectors), bool)
-    for position, vector in enumerate(vectors):
-        if vector is not None:
-            values[position] = vector
-            is_missing[position] = False
-    if not np.isfinite(values).all():
-        raise EngineError("the model gave a vector that is not finite; nothing of it was stored")
-    return pa.FixedSizeListArray.from_arrays(values.ravel(), width, mask=pa.array(is_missing))
-
-
-def _lean_as_bytes(row: Row) -> bytes | None:
-    if row.vector is None or row.lean is None or not row.lean.any():
-        return None
-    return bytes(np.rint(row.lean * _LEAN_STEPS).clip(-127, 127).astype(np.int8))
-
-
 def _terms_column(rows: Sequence[Row], names: Mapping[int, str]) -> pa.Array:
-    """A row that was read with its terms keeps them, so that a passage is analysed only when it is first stored."""
+    """Return each row's terms. Rows that already have theirs keep them, so that a passage is analysed only once."""
     known = pa.array([row.terms for row in rows], pa.string())
     new_rows = [row for row in rows if not row.terms]
     if not new_rows:
@@ -172,27 +153,12 @@ def from_arrow(table: pa.Table) -> list[Row]:
     def column(name: str, otherwise: object = 0) -> Any:
         return table[name].to_pylist() if name in table.column_names else [otherwise] * table.num_rows
 
-    columns = (*map(column, ROW_COLUMNS), vectors_in(table), leans_in(table), column("terms", ""))
+    columns = (*map(column, PLAIN_COLUMNS), vector_sets_in(table), column("terms", ""))
     rows = []
-    for key, text, line, tokens, place, context, vector, lean, terms in zip(*columns, strict=True):
+    for key, text, line, tokens, place, context, vectors, terms in zip(*columns, strict=True):
         passage = Passage(text, line, tokens, loads(place, Place) if place else None)
-        rows.append(Row(Key.unpacked(key), passage, context, vector, lean, terms))
+        rows.append(Row(Key.unpacked(key), passage, context, vectors, terms))
     return rows
-
-
-def vectors_in(table: pa.Table) -> list[NDArray[Any] | None]:
-    if "vector" not in table.column_names or not table.num_rows:
-        return [None] * int(table.num_rows)
-    column = table["vector"].combine_chunks()
-    present = iter(column.drop_null().flatten().to_numpy().reshape(-1, column.type.list_size))
-    return [next(present) if is_valid else None for is_valid in column.is_valid().to_pylist()]
-
-
-def leans_in(table: pa.Table) -> list[NDArray[Any] | None]:
-    if "lean" not in table.column_names:
-        return [None] * int(table.num_rows)
-    stored = table["lean"].to_pylist()
-    return [np.frombuffer(data, np.int8) / np.float32(_LEAN_STEPS) if data else None for data in stored]
 
 
 def among(column: str, numbers: Iterable[int]) -> str:

@@ -3,18 +3,17 @@
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from numpy.typing import NDArray
-
-from hare_cli.engines.protocol import Vectors
+from hare_cli.engines.protocol import Vectors, VectorSet
 from hare_cli.text.formats.results import Origin
 from hare_cli.text.names import spoken
 from hare_cli.text.passages import Passage
 
 from .catalogue import Catalogue
 from .record import FileRecord
-from .rows import NAME, ROW_COLUMNS, Key, Row, among, from_arrow, leans_in, vectors_in
+from .rows import NAME, PLAIN_COLUMNS, Key, Row, among, from_arrow
+from .spaces import COLUMN_OF, VECTOR_COLUMNS, vector_sets_in
 from .table import Table, Version
 from .vocabulary import Vocabulary, VocabularyFile
 
@@ -49,7 +48,7 @@ class Caches:
     """All the snapshots of one index share these."""
 
     words: VocabularyFile
-    name_vectors: dict[Key, NDArray[Any]] = field(default_factory=dict)
+    name_vectors: dict[Key, VectorSet] = field(default_factory=dict)
 
 
 class Snapshot:
@@ -73,13 +72,9 @@ class Snapshot:
         """Write the vocabulary's file if it has fallen behind. The caller holds the write lock."""
         self._caches.words.keep_up(self._version, self.files, afresh)
 
-    def rows(self, keys: Iterable[Key], vectors: bool = False, terms: bool = False) -> dict[Key, Row]:
-        found = self._version.select(among("key", map(Key.packed, keys)), self._columns(vectors, terms))
-        return {row.key: row for row in from_arrow(found)}
-
-    def rows_with_terms(self, keys: Iterable[Key]) -> dict[Key, Row]:
-        """Give rows that can be stored again, with vectors added, at no cost for analysing their text."""
-        found = self._version.select(among("key", map(Key.packed, keys)), [*ROW_COLUMNS, "terms"])
+    def rows(self, keys: Iterable[Key], columns: list[str] = PLAIN_COLUMNS) -> dict[Key, Row]:
+        """Read those of these rows that exist. rows.py lists the choices of `columns`."""
+        found = self._version.select(among("key", map(Key.packed, keys)), columns)
         return {row.key: row for row in from_arrow(found)}
 
     def origin_before(self, record: FileRecord, line: int) -> Origin:
@@ -110,8 +105,8 @@ class Snapshot:
         row = self.rows([key]).get(key)
         return row.passage if row else None
 
-    def name_vectors(self, records: Iterable[FileRecord]) -> dict[Key, NDArray[Any]]:
-        """Give the vector of each of these files' names, where it has one."""
+    def name_vectors(self, records: Iterable[FileRecord]) -> dict[Key, VectorSet]:
+        """Give the vectors of these files' names, where they have been encoded."""
         keys = [Key(record.doc, NAME) for record in records if not record.name_waits and spoken(record.name)]
         known = self._caches.name_vectors
         missing = [key for key in keys if key not in known]
@@ -119,29 +114,28 @@ class Snapshot:
             # A lookup costs much the same for a few rows or for thousands, so a small index's are all taken at once.
             takes_all = not known and self.files.count <= _MOST_NAMES
             where = "line = 0" if takes_all else among("key", map(Key.packed, missing))
-            found = self._version.select(where, ["key", "vector"])
+            found = self._version.select(where, ["key", *VECTOR_COLUMNS])
             if len(known) > 2 * _MOST_NAMES:
                 known = {key: known[key] for key in keys if key in known}
-            pairs = zip(found["key"].to_pylist(), vectors_in(found), strict=True)
-            known.update({Key.unpacked(key): vector for key, vector in pairs if vector is not None})
+            pairs = zip(found["key"].to_pylist(), vector_sets_in(found), strict=True)
+            known.update({Key.unpacked(key): vectors for key, vectors in pairs if vectors})
             self._caches.name_vectors = known
         return {key: known[key] for key in keys if key in known}
 
     def all_rows(self, names: bool = False) -> list[Row]:
-        """Read every passage into memory, with its vector. With `names`, read every name instead."""
-        return from_arrow(
-            self._version.select("line = 0" if names else "line > 0", self._columns(vectors=True, terms=False))
-        )
+        """Read every passage into memory, with its vectors. With `names`, read every name instead."""
+        where = "line = 0" if names else "line > 0"
+        return from_arrow(self._version.select(where, [*PLAIN_COLUMNS, *VECTOR_COLUMNS]))
 
-    def vectors_for(self, contexts: Iterable[int]) -> dict[int, tuple[NDArray[Any], NDArray[Any] | None]]:
-        """Give the vector and the lean that are stored for each of these contexts, in whichever file."""
-        found = self._version.select(among("context", set(contexts)), ["context", "vector", "lean"])
-        rows = zip(found["context"].to_pylist(), vectors_in(found), leans_in(found), strict=True)
-        return {context: (vector, lean) for context, vector, lean in rows if vector is not None}
+    def vectors_for(self, contexts: Iterable[int]) -> dict[int, VectorSet]:
+        """Give the vectors that are stored for each of these contexts, in whichever file."""
+        found = self._version.select(among("context", set(contexts)), ["context", *VECTOR_COLUMNS])
+        pairs = zip(found["context"].to_pylist(), vector_sets_in(found), strict=True)
+        return {context: vectors for context, vectors in pairs if vectors}
 
-    def nearest(self, vector: Vectors, filter: Filter, limit: int) -> list[Address]:
-        """Find the rows nearest to a vector, best first. The distances may be approximate."""
-        return self._version.nearest(vector, _where(filter), limit)
+    def nearest(self, space: str, query: Vectors, filter: Filter, limit: int) -> list[Address]:
+        """Rank rows by the closest of their vectors in one space, best first. The distances may be approximate."""
+        return self._version.nearest(COLUMN_OF[space], query, _where(filter), limit)
 
     def matching(self, terms: Sequence[str], filter: Filter, limit: int) -> list[Address]:
         """Find the rows that have any of the terms, best first by BM25."""
@@ -151,25 +145,16 @@ class Snapshot:
         """Say whether some passage has all of these terms."""
         return bool(self._version.matches(terms, "", 1, every=True))
 
-    def passing(self, filter: Filter, limit: int, vectors: bool) -> list[Row]:
-        """Give the rows that pass a filter, in no order, with their terms."""
-        return from_arrow(self._version.select(_where(filter), self._columns(vectors, terms=True), limit))
+    def passing(self, filter: Filter, limit: int, columns: list[str]) -> list[Row]:
+        """Give the rows that pass a filter, in no order."""
+        return from_arrow(self._version.select(_where(filter), columns, limit))
 
-    def fetch(self, addresses: Collection[Address], vectors: bool) -> dict[Address, Row]:
-        """Give the rows that a search has found, with their terms."""
+    def fetch(self, addresses: Collection[Address], columns: list[str]) -> dict[Address, Row]:
+        """Give the rows that a search has found."""
         if not addresses:
             return {}
-        found = self._version.take(addresses, self._columns(vectors, terms=True))
+        found = self._version.take(addresses, columns)
         return dict(zip(found["_rowid"].to_pylist(), from_arrow(found), strict=True))
-
-    def _columns(self, vectors: bool, terms: bool) -> list[str]:
-        """Each column costs time, and a search, which is what wants terms, has no use for tokens and contexts."""
-        columns = list(ROW_COLUMNS)
-        if terms:
-            columns = [name for name in columns if name not in ("tokens", "context")] + ["terms"]
-        if vectors:
-            columns += ["vector", "lean"]
-        return columns
 
 
 def _where(filter: Filter) -> str:

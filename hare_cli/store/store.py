@@ -146,7 +146,7 @@ class Store:
         return self._snapshot
 
     def _load(self, number: int) -> Snapshot:
-        stored = self.table.at(number).select("record IS NOT NULL", ["record"])["record"].to_pylist()
+        stored = self.table.at(number).stored_records()
         try:
             records = loads(f"[{','.join(stored)}]", list[FileRecord])
         except (ValueError, TypeError) as error:

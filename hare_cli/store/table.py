@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 
 import lancedb
 import pyarrow as pa
-from lancedb.index import FTS, BTree, IvfRq
+from lancedb.index import FTS, BTree, IvfRq, IvfSq
 from lancedb.query import FullTextOperator, MatchQuery
 
 from hare_cli.engines.protocol import Vectors
@@ -21,6 +21,7 @@ from hare_cli.errors import HsearchError
 from hare_cli.system.disk import sync_paths
 
 from .rows import among, schema
+from .spaces import VECTOR_COLUMNS
 
 T = TypeVar("T")
 
@@ -29,6 +30,9 @@ FRAGMENT_ROWS = 5000  # bounds what one compaction rewrites
 _INDEX_CACHE_BYTES = 256 << 20
 _METADATA_CACHE_BYTES = 16 << 20
 _READ_TRIES = 4
+VECTOR_INDEX_ROWS = 2000  # With fewer rows, comparing the query with every vector is quick enough.
+_ONE_PARTITION = 1 << 26  # rows. Lance would split a partition that grew past its target size.
+_CODE_BITS = 4  # for each dimension, in the vector index. With 3, a tenth of the 50 nearest rows are missed.
 # Lance says these of a request that it doesn't understand. That is a bug of ours, whatever state the table is in.
 _WRONG_REQUEST = re.compile(r"Invalid (user )?input|Schema error|Not supported", re.IGNORECASE)
 
@@ -72,6 +76,10 @@ class Version:
         with _sorting_errors(self._folder):
             return self._table.search().where(where).select(columns).limit(limit).to_arrow()
 
+    def stored_records(self) -> list[str]:
+        """Return the JSON text of every file record."""
+        return list(self.select("record IS NOT NULL", ["record"])["record"].to_pylist())
+
     def rows_by_doc(self) -> dict[int, int]:
         """Count the rows that the table has for each doc."""
         counts = self.select("true", ["doc"])["doc"].value_counts()
@@ -81,10 +89,10 @@ class Version:
         with _sorting_errors(self._folder):
             yield from self._table.search().where(where).select(columns).limit(None).to_batches(FRAGMENT_ROWS)
 
-    def nearest(self, vector: Vectors, where: str, limit: int) -> list[int]:
+    def nearest(self, column: str, vector: Vectors, where: str, limit: int) -> list[int]:
         """Give the nearest rows' addresses, best first. Only the rows that win need be read, with `take`."""
         with _sorting_errors(self._folder):
-            query = self._table.search(vector, vector_column_name="vector").distance_type("dot")
+            query = self._table.search([vector], vector_column_name=column).distance_type("cosine")
             return _ranked(query, "_distance", where, limit)
 
     def matches(self, terms: Sequence[str], where: str, limit: int, every: bool = False) -> list[int]:
@@ -108,9 +116,10 @@ def _ranked(query: Any, score: str, where: str, limit: int) -> list[int]:
 
 
 def roll_back(folder: Path, width: int) -> int:
-    """Drop versions of the table, newest first, until one reads whole or none is left. Returns how many were dropped.
+    """Drop versions of the table, newest first, until one reads whole or none is left. Return how many were dropped.
 
-    Nothing else drops a version. It takes a failure of the plainest request there is, which no bug of ours can cause.
+    Nothing else drops a version. The read has no filter and names no column, so that a wrong query of ours is not
+    taken for damage.
     """
     dropped = 0
     for manifest in manifests(folder):
@@ -195,21 +204,35 @@ class Table:
                 self._table.create_index(column, config=BTree())
             self._table.create_index("terms", config=words)
 
-    def build_vector_index(self) -> None:
-        """Index the vectors as compact codes in a single partition.
+    def build_vector_indexes(self) -> None:
+        """Index each space that has enough rows and no index yet. An index is compact codes in a single partition.
 
         A search compares all the codes, so no neighbour is missed for lying in another partition, even under a filter.
         """
-        with _sorting_errors(self.folder):
-            self._table.create_index("vector", config=IvfRq("dot", num_partitions=1, target_partition_size=1 << 26))
+        codes: IvfRq | IvfSq
+        if self.width % 8 == 0:
+            codes = IvfRq("cosine", num_partitions=1, target_partition_size=_ONE_PARTITION, num_bits=_CODE_BITS)
+        else:  # RaBitQ can't take such a width. These codes have 8 bits for each dimension.
+            codes = IvfSq("cosine", num_partitions=1, target_partition_size=_ONE_PARTITION)
+        for column in VECTOR_COLUMNS:
+            if not self.indexed_rows(column) and self._has_vectors(column, VECTOR_INDEX_ROWS):
+                with _sorting_errors(self.folder):
+                    self._table.create_index(column, config=codes)
 
-    def drop_vector_index(self) -> None:
+    def drop_vector_indexes(self, columns: Collection[str] = VECTOR_COLUMNS) -> None:
         with _sorting_errors(self.folder):
-            if any(index.name == "vector_idx" for index in self._table.list_indices()):
-                self._table.drop_index("vector_idx")
+            for index in self._table.list_indices():
+                if index.name.removesuffix("_idx") in columns:
+                    self._table.drop_index(index.name)
+
+    def _has_vectors(self, column: str, rows: int) -> bool:
+        """Say whether at least this many rows have vectors in a column. It reads no further than it must."""
+        return len(Version(self.folder, self._table).select(f"{column} IS NOT NULL", ["key"], rows)) == rows
 
     def compact(self, deleted_share: float = 0.1) -> None:
         """Merge small fragments, update the indexes, and remove all earlier versions."""
+        # Lance fails to update the index of a column that has lost all its vectors.
+        self.drop_vector_indexes([column for column in VECTOR_COLUMNS if not self._has_vectors(column, 1)])
         options = {"target_rows_per_fragment": FRAGMENT_ROWS, "materialize_deletions_threshold": deleted_share}
         with _sorting_errors(self.folder), warnings.catch_warnings():
             warnings.simplefilter("ignore")  # Lance warns that readers of a removed version fail. Ours try again.

@@ -68,7 +68,7 @@ def suspect(store: Store) -> None:
 
 
 def confirm_sound(store: Store, job: Job) -> None:
-    """Raises Damaged unless the table opens afresh, answers, and has the rows that its records claim."""
+    """Raise `Damaged` unless the table opens afresh, answers, and has the rows that its records claim."""
     with store.locked(job.check):
         if (store.folder / _SUSPECT).exists():
             raise Damaged("a query failed")
@@ -104,7 +104,7 @@ def repair(store: Store, job: Job) -> None:
         job.say("the index's table was missing or damaged: it is being built again from your files")
         return
     has_lost_commits = dropped > 0 or store.table.latest() < committed
-    store.table.drop_vector_index()
+    store.table.drop_vector_indexes()
     store.table.rebuild_indexes()
     has_lost_files = _remove_broken_files(store.table)
     store.close()
@@ -113,9 +113,9 @@ def repair(store: Store, job: Job) -> None:
 
 
 def _remove_broken_files(table: Table) -> bool:
-    """Remove the rows of each file whose record is garbled or miscounts them. Returns whether there were any."""
+    """Remove the rows of each file whose record is garbled or miscounts them. Say whether there were any."""
     version = table.at(table.latest())
-    stored = version.select("record IS NOT NULL", ["record"])["record"].to_pylist()
+    stored = version.stored_records()
     expected: dict[int, int] = {}
     for text in stored:
         with suppress(ValueError, TypeError):

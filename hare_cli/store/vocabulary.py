@@ -71,6 +71,7 @@ class _TermCounts:
         return self._terms[self._find(prefix) : self._find(prefix + _LAST)]
 
     def words_holding(self, letters: str, only_long: bool) -> Iterator[str]:
+        """Yield each word that has these letters in a row, anywhere in it."""
         text = self._long_words if only_long else self._words
         wanted = letters.encode()
         at = text.find(wanted)
@@ -90,6 +91,7 @@ class _TermCounts:
         return _run_together(words.filter(pc.greater(pc.utf8_length(words), LONG_WORD)))
 
     def _find(self, term: str) -> int:
+        """Return the position that this term has in the sorted terms, or would have if it were among them."""
         end = min(bisect_left(self._signposts, term) * _SIGNPOST_GAP, len(self._rows))
         start = max(0, end - _SIGNPOST_GAP)
         return bisect_left(self._terms, term, start, end, key=pa.LargeStringScalar.as_py)
@@ -187,6 +189,7 @@ class VocabularyFile:
         self._latest: tuple[Stamp | None, Vocabulary] = None, Vocabulary()
 
     def of(self, version: Version, files: Catalogue) -> Vocabulary:
+        """Return the vocabulary of this version of the table: the file's counts, and those of any later rows."""
         with self._lock:
             stamp = stamp_of(self._path)
             vocabulary = self._latest[1] if stamp == self._latest[0] else self._read()
@@ -210,6 +213,7 @@ class VocabularyFile:
             self._write(vocabulary)
 
     def _write(self, vocabulary: Vocabulary) -> None:
+        """Merge a vocabulary's saved and newer counts, write them to the file, and make that the latest one."""
         table = vocabulary.since.table
         if len(vocabulary.saved.table):
             table = _summed([vocabulary.saved.table, table]).sort_by("term")

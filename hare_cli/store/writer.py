@@ -14,7 +14,6 @@ from .states import States
 from .table import Table
 
 UNPURGED = "unpurged"  # a file that is there while the disk may still hold deleted text
-VECTOR_INDEX_ROWS = 20_000  # Below this, comparing the query with every vector is quick enough.
 
 
 class Writer:
@@ -62,16 +61,14 @@ class Writer:
             self.snapshot = self._publish(self.files.changed(removed=gone))
 
     def ask_for_purge(self) -> None:
-        """Call this before a commit that takes text away."""
+        """Note that deleted text must be taken off the disk. Call this before the commit that deletes it."""
         marker = self._folder / UNPURGED
         if not marker.exists():  # Its age says how long the purge has waited.
             marker.touch()
 
     def tidy(self) -> None:
         """Compact, bring the indexes up to date, and remove earlier versions."""
-        vectors = self.files.passages - self.files.waiting_passages
-        if vectors >= VECTOR_INDEX_ROWS and not self._table.indexed_rows("vector"):
-            self._table.build_vector_index()
+        self._table.build_vector_indexes()
         self._compact()
         self.snapshot.save_vocabulary(afresh=False)
         self._states.prune([*self.files.all(), *self.files.retired()])  # A new reading may come to the same end.
@@ -79,7 +76,7 @@ class Writer:
     def purge(self, vectors_too: bool = False) -> None:
         """Make the disk hold nothing of what was deleted. The vector index has no text, and is slow to build."""
         if vectors_too:
-            self._table.drop_vector_index()
+            self._table.drop_vector_indexes()
         self._table.rebuild_indexes()  # Updating the full-text index would keep the deleted words.
         self._compact(deleted_share=0)
         self.snapshot.save_vocabulary(afresh=True)

@@ -60,9 +60,12 @@ def test_every_engine_indexes_appends_restarts_and_answers(app, fresh, docs, cho
     app.index()
     assert_same_index(app.snapshot(), fresh(docs, choice=choice))
 
-    for options in ({}, {"mode": "semantic"}, {"rerank": True}):
+    for options in ({}, {"mode": "semantic"}):
         assert names(app.query(GARDEN.strip(), **options))[0] == "garden"
     engine = app.embedder.engine
+    [reranked] = app.query(GARDEN.strip(), mode="semantic", rerank=True, limit=1)
+    cosines = engine.query_tokens(GARDEN.strip()).vectors @ engine.passage_tokens(GARDEN.strip(), "").vectors.T
+    assert (names([reranked]), reranked["score"]) == (["garden"], pytest.approx(cosines.max(1).sum(), abs=1e-2))
     assert max(engine.count_tokens([passage.text for _, passage, _ in app.snapshot()])) <= engine.most_tokens <= 256
     tokens = engine.passage_tokens(GARDEN, BATTERY)
     assert len(tokens.vectors) == len(tokens.starts) > 5

@@ -14,7 +14,7 @@ from support import BATTERY, DATA, GARDEN, INVOICE, cosine, names, prose, write
 
 from hare_cli.engines.load import load
 from hare_cli.engines.models import shipped_folder
-from hare_cli.engines.protocol import Run, better_cosine
+from hare_cli.engines.protocol import WHOLE, Run
 from hare_cli.engines.recurrent.arrays.encoder import ArrayEncoder
 from hare_cli.engines.recurrent.arrays.relay import Relay
 from hare_cli.engines.recurrent.config import Config
@@ -29,8 +29,7 @@ MIXED = [prose(0, 14), BATTERY, "Ja.", "Die Rechnung für die Küche ist im Mär
 
 def views(encoded):
     """Gives the passages' views, as [view, passage, width]."""
-    middles = encoded.vectors * np.sqrt(1 - (encoded.leans**2).sum(1, keepdims=True))
-    return np.array([middles - encoded.leans, middles + encoded.leans])
+    return np.array([vectors[WHOLE][[0, -1]] for vectors in encoded.sets]).swapaxes(0, 1)
 
 
 def on(kind, engine):
@@ -128,10 +127,8 @@ def test_indexing_and_searching_import_neither_torch_nor_transformers(docs):
 def test_a_passage_that_changes_the_subject_is_not_dragged_by_the_one_before(shipped):
     [query] = shipped.encode_queries(["when to plant flowers"])
     after, alone = shipped.encode([Run([BATTERY * 3, INVOICE, GARDEN]), Run([GARDEN])])
-    assert better_cosine(after.vectors[2] @ query, after.leans[2], query) > alone.vectors[0] @ query - 0.015
-    for query in shipped.encode_queries(["when to plant flowers", "the kitchen's bill"]):
-        best = better_cosine(after.vectors[2] @ query, after.leans[2], query)
-        assert best == pytest.approx((views(after)[:, 2] @ query).max(), abs=1e-5)
+    assert (after.sets[2][WHOLE] @ query).max() > alone.vectors[0] @ query - 0.015
+    assert [len(vectors[WHOLE]) for vectors in after.sets] == [1, 2, 2]  # Nothing comes before the first.
 
 
 def test_a_search_takes_the_better_view_after_a_rename_too(app, engine, docs):

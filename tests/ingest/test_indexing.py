@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from support import BATTERY, GARDEN, INVOICE, App, append, assert_same_index, names, prose, write
 
-from hare_cli.engines.protocol import Run
+from hare_cli.engines.protocol import WHOLE, Encoded, Run
 from hare_cli.errors import Cancelled, HsearchError
 from hare_cli.ingest import reading, update
 from hare_cli.system.job import Job
@@ -40,8 +40,9 @@ def test_the_saved_state_reaches_an_appended_passage(app, engine, docs):
         append(path, shared)
     assert app.index()["files_resumed"] == 2
     for path in paths:
-        stored = [(passage.text, vector) for (owner, _), passage, vector in app.snapshot() if owner == str(path)]
-        texts, vectors = [text for text, _ in stored], np.array([vector for _, vector in stored], np.float32)
+        stored = [(passage.text, vectors) for (owner, _), passage, vectors in app.snapshot() if owner == str(path)]
+        texts = [text for text, _ in stored]
+        vectors = Encoded([vectors for _, vectors in stored], None, 0).vectors.astype(np.float32)
         unbroken = engine.encode([Run(texts)])[0].vectors
         zeroed = np.concatenate([encoded.vectors for encoded in engine.encode([Run([text]) for text in texts])])
         assert np.linalg.norm(vectors - unbroken, axis=1).max() < 1e-3
@@ -57,7 +58,7 @@ def test_the_same_passage_after_different_text_gets_a_different_vector(app, docs
     app.index()
     (_, a, one), (_, b, other) = (entry for entry in app.snapshot() if entry[0][1] == 1)
     assert a.text == b.text
-    assert np.abs(one - other).max() > 5e-4
+    assert np.abs(one[WHOLE][-1] - other[WHOLE][-1]).max() > 5e-4
 
 
 def test_an_append_costs_the_append(app, docs):

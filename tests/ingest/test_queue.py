@@ -10,6 +10,7 @@ from hare_cli.ingest.tasks import HANDLERS
 from hare_cli.ingest.tasks.handler import BULK, LAST, URGENT, TaskHandler
 from hare_cli.ingest.tasks.passages import PassageHandler
 from hare_cli.store import rows
+from hare_cli.store.rows import TO_ENCODE
 from hare_cli.store.tasks import Task
 from hare_cli.system.job import Job
 
@@ -137,6 +138,6 @@ def test_a_file_that_is_renamed_while_it_is_encoded_takes_its_new_names_terms(ap
     queue_of(app, docs, BULK).work()
     assert pending(app) == {}
     snapshot = app.current.snapshot()
-    [row] = snapshot.rows_with_terms(row.key for row in snapshot.all_rows()).values()
+    [row] = snapshot.rows((row.key for row in snapshot.all_rows()), TO_ENCODE).values()
     assert "otter" in row.terms
     assert "walrus" not in row.terms

@@ -19,6 +19,7 @@ from support import (
     write,
 )
 
+from hare_cli.engines.protocol import WHOLE
 from hare_cli.errors import HsearchError
 from hare_cli.files.identity import stamp_of
 from hare_cli.store import migrations
@@ -91,7 +92,7 @@ def test_hare_minis_vectors_gain_their_second_view(app, old, tmp_path):
     assert app.index(tmp_path / "docs/long.txt")["chunks_encoded"] > 3
     assert names(app.keyword("long")) == ["long.txt"] * 3
     rows = app.current.snapshot().all_rows()
-    assert sum(row.lean is not None for row in rows) >= 3
+    assert sum(len(row.vectors[WHOLE]) == 2 for row in rows) >= 3
 
 
 def test_an_index_without_its_cards_prompts_is_encoded_again(app, old, fresh, tmp_path):

@@ -4,9 +4,11 @@ import time
 import pytest
 from support import BATTERY, GARDEN, INVOICE, App, append, cosine, names, prose, why, write
 
+from hare_cli.engines.protocol import WHOLE
 from hare_cli.errors import Cancelled, HsearchError
 from hare_cli.queries.times import clean_query, parse_since
-from hare_cli.store import writer
+from hare_cli.store import table
+from hare_cli.store.spaces import COLUMN_OF
 from hare_cli.system.job import Job
 from hare_cli.text.source import Source
 
@@ -155,12 +157,12 @@ def test_one_long_file_does_not_crowd_out_the_rest(app, docs, mode):
 
 
 def test_a_large_table_gets_a_vector_index_and_wide_filters_still_hold(app, docs, monkeypatch):
-    monkeypatch.setattr(writer, "VECTOR_INDEX_ROWS", 1000)
+    monkeypatch.setattr(table, "VECTOR_INDEX_ROWS", 1000)
     for n in range(1100):
         write(docs / f"{n}.{'md' if n % 2 else 'txt'}", f"item {n}")
     write(docs / "garden.md", GARDEN)
     app.index(docs)
-    assert app.current.table.indexed_rows("vector") > 1000
+    assert app.current.table.indexed_rows(COLUMN_OF[WHOLE]) > 1000
     assert names(app.query("growing flowers", limit=1)) == ["garden.md"]
     hits = names(app.query("growing flowers", types=["txt"], limit=600))
     assert len(hits) == 550

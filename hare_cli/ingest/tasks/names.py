@@ -56,7 +56,7 @@ class NameHandler(TaskHandler[list[str], list[Encoded]]):
         self._batch = []
         for row in rows:
             if row.context in known:
-                row.vector = known[row.context][0]
+                row.vectors = known[row.context]
             elif row.context not in new_names:
                 if len(new_names) == most:
                     break
@@ -79,8 +79,8 @@ class NameHandler(TaskHandler[list[str], list[Encoded]]):
     def keep(self, result: list[Encoded]) -> None:
         by_context = dict(zip(self._new_contexts, result, strict=True))
         for row in self._batch:
-            if row.vector is None:
-                row.vector = by_context[row.context].vectors[0]
+            if not row.vectors:
+                row.vectors = by_context[row.context].sets[0]
         self._done += self._batch
         self.tokens += sum(encoded.tokens for encoded in result)
 

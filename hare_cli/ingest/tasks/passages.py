@@ -8,7 +8,7 @@ from typing import NamedTuple
 from hare_cli.engines.embedder import Embedder
 from hare_cli.engines.protocol import Encoded
 from hare_cli.store.record import FileRecord
-from hare_cli.store.rows import Key, Row
+from hare_cli.store.rows import TO_ENCODE, Key, Row
 from hare_cli.store.snapshot import Snapshot
 from hare_cli.store.store import Store
 from hare_cli.store.table import Damaged
@@ -88,7 +88,7 @@ class PassageHandler(TaskHandler[list[Stretch], list[Encoded]]):
         wanted = self._choose_spans(snapshot, docs)
         # The passage before each span says which state the span starts from.
         keys = (Key(span.record.doc, n) for span in wanted for n in range(max(0, span.start - 1), span.end))
-        rows = snapshot.rows_with_terms(keys)
+        rows = snapshot.rows(keys, TO_ENCODE)
         try:
             return [self._load_share(snapshot, rows, span) for span in wanted], docs
         except KeyError:

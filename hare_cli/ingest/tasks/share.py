@@ -40,10 +40,9 @@ class FileShare:
 
     def advance(self, rows: list[Row], encoded: Encoded) -> None:
         """Give the rows that were taken their vectors, and move the state past them."""
-        for row, vector, lean in zip(rows, encoded.vectors, encoded.all_leans(), strict=True):
+        for row, vectors in zip(rows, encoded.sets, strict=True):
             # Encoding a whole file again goes through its generated passages too.
-            row.vector = None if row.passage.is_generated else vector
-            row.lean = lean
+            row.vectors = {} if row.passage.is_generated else vectors
         self.done += [row for row in rows if row.key.number >= self.start]
         last = rows[-1]
         self.before = last.passage.text

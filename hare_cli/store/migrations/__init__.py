@@ -14,6 +14,7 @@ from hare_cli.system.job import Job
 from hare_cli.system.locks import turn
 
 from ..manifest import FORMAT, Manifest
+from ..table import Damaged
 from .copying import copy_index
 from .draft import Draft, finish_swap, is_unswapped
 from .format1 import Format1
@@ -28,12 +29,12 @@ _PROGRESS = "migrating"  # This file tells other processes how far the migration
 
 
 def is_due(folder: Path, manifest: Manifest) -> bool:
-    """Whether the index needs `migrate` before it can be used."""
+    """Say whether the index needs `migrate` before it can be used."""
     return manifest.format < FORMAT or is_unswapped(folder)
 
 
 def migrate(home: Home, folder: Path, job: Job) -> None:
-    """However this ends, the index is whole, in its old format or in the present one."""
+    """Bring an index to the present format. If this is stopped, the index is whole in one format or the other."""
 
     def show_progress_of_the_other_process() -> None:
         job.check()
@@ -47,10 +48,24 @@ def migrate(home: Home, folder: Path, job: Job) -> None:
         if manifest.format < FORMAT:
             old = OLD_FORMATS[manifest.format](home, folder, manifest)
             with old.locked(job.check):
-                _build_draft(old, job)
+                _copy_what_is_sound(old, job)
         if is_unswapped(folder):
             _remove_what_old_formats_used(folder)
             finish_swap(folder)
+
+
+def _copy_what_is_sound(old: OldIndex, job: Job) -> None:
+    """Copy the old table's latest version or, if that turns out to be damaged, the latest one that is not."""
+    try:
+        has_lost_text = old.table() is None
+        _build_draft(old, job)
+    except Damaged:
+        if not old.drop_damaged_versions():
+            raise
+        has_lost_text = True
+        _build_draft(old, job)
+    if has_lost_text:
+        job.say("the index was damaged, so some of it will be read again from your files")
 
 
 def _build_draft(old: OldIndex, job: Job) -> None:
@@ -61,7 +76,7 @@ def _build_draft(old: OldIndex, job: Job) -> None:
 
     manifest = replace(old.manifest, format=FORMAT, weights=old.present_weights())
     selection = old.selection()
-    table = old.table(job.say)
+    table = old.table()
     draft = Draft(old.folder, manifest)
     try:
         if table:
@@ -74,7 +89,10 @@ def _build_draft(old: OldIndex, job: Job) -> None:
 
 
 def _remove_what_old_formats_used(folder: Path) -> None:
-    """An old version that is still running would take the new table for damage, so its lock is made impossible."""
+    """Remove the old formats' files, and put a folder where each kept its lock.
+
+    An old version that is still running would take the new table for damage. It can't lock a folder, so it can't write.
+    """
     for kind in OLD_FORMATS.values():
         lock = folder / kind.LOCK
         if not lock.is_dir():

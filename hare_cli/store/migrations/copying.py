@@ -37,7 +37,7 @@ _HEAD_PASSAGES = 20  # These hold more of a file's start than is needed to tell 
 def copy_index(
     old: OldIndex, table: Version, selection: Selection, draft: Draft, report: Callable[[int, int], None]
 ) -> None:
-    """`report` is told how many passages are done, of how many."""
+    """Add all the old index's files to the draft. `report` is told how many passages are done, of how many."""
     # A `forget` that was cut short can have left text behind.
     records = [record for record in old.records(table) if not selection.is_forgotten(record.path)]
     namer = Namer(selection.folders)
@@ -58,7 +58,7 @@ def copy_index(
 
 
 def _with_a_name(record: FileRecord, namer: Namer) -> FileRecord:
-    """A skipped file that has no name yet gets one when it is looked at again."""
+    """Give a record a name, if it has none. A skipped file gets its name later, when it is looked at again."""
     if record.name_start is not None or record.skipped:
         return record
     return record.with_identity(name_start=namer.start_in(record.path))
@@ -80,7 +80,7 @@ def _stored_rows(
 
 
 def _copy_file(record: FileRecord, rows: Iterator[Row], draft: Draft, keeps_vectors: bool) -> FileRecord:
-    """Add a file's passages to the draft. Gives its record as it must be now."""
+    """Add a file's passages to the draft, and return its record as it must be now."""
     waiting: list[int] = []
     carry: Carry | None = None
     can_resume = keeps_vectors
@@ -94,12 +94,12 @@ def _copy_file(record: FileRecord, rows: Iterator[Row], draft: Draft, keeps_vect
         for row, passage in zip(part, passages, strict=True):
             if passage != row.passage:
                 row.passage = passage
-                row.vector = None  # It was made from the secret too.
+                row.vectors = {}  # They were made from the secret too.
                 row.context = context_after(((record.doc, 0),), passage.text, 0, 1)[0]  # No other passage has this one.
                 can_resume = False
             if not keeps_vectors:
-                row.vector = None
-            if row.vector is None and not passage.is_generated:
+                row.vectors = {}
+            if not row.vectors and not passage.is_generated:
                 waiting.append(row.key.number)
         draft.add(part, record)
     if not can_resume:
@@ -112,8 +112,8 @@ def _copy_record(record: FileRecord, old_name: Row | None, draft: Draft) -> None
     if record.name_start is not None:
         name = name_row(record)
         if old_name and old_name.context == name.context:
-            name.vector = old_name.vector
-        if name.vector is None and spoken(record.name):
+            name.vectors = old_name.vectors
+        if not name.vectors and spoken(record.name):
             record = record.with_task(Task(ENCODE_NAME))
         draft.add([name], record)
     tally = record.tally if record.access == "with secrets" else _masked_tally(record.tally)
@@ -143,7 +143,7 @@ def _masked(passage: Passage, text: str) -> Passage:
 
 @lru_cache(maxsize=1)  # A section's passages all have the same place.
 def _masked_place(place: Place) -> Place:
-    """Headings and names are stored beside a passage's text, and can hold a secret too."""
+    """Mask the headings and names that are stored beside a passage's text, since they can hold a secret too."""
     mail = place.mail
     return replace(
         place,

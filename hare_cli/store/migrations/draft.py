@@ -15,7 +15,6 @@ from ..rows import Row, to_arrow
 from ..selection_file import selection_path
 from ..table import FRAGMENT_ROWS, Table
 from ..vocabulary import VocabularyFile
-from ..writer import VECTOR_INDEX_ROWS
 
 _DRAFT = f"table-{FORMAT}"
 
@@ -26,7 +25,6 @@ class Draft:
     def __init__(self, folder: Path, manifest: Manifest) -> None:
         self._folder = folder
         self._manifest = manifest
-        self._vectors = 0
         self._path = folder / _DRAFT
         self._rows: list[Row] = []
         self._names: dict[int, str] = {}
@@ -40,7 +38,6 @@ class Draft:
     def add(self, rows: Sequence[Row], of: FileRecord) -> None:
         self._rows += rows
         self._names[of.doc] = of.name
-        self._vectors += len([row for row in rows if row.vector is not None])
         if len(self._rows) >= FRAGMENT_ROWS:
             self._table.append(to_arrow(self._rows, [], self._manifest.width, self._names))
             self._rows = []
@@ -51,8 +48,7 @@ class Draft:
         if self._rows or self.records:
             self._table.append(to_arrow(self._rows, self.records, self._manifest.width, self._names))
         self._table.rebuild_indexes()
-        if self._vectors >= VECTOR_INDEX_ROWS:
-            self._table.build_vector_index()
+        self._table.build_vector_indexes()
         self._table.compact()
         files = Catalogue(self.records)
         VocabularyFile(self._folder).keep_up(self._table.at(self._table.latest()), files, afresh=True)
@@ -61,18 +57,18 @@ class Draft:
         self._manifest.write(self._folder)
 
     def discard(self) -> None:
-        """Remove it, unless it was published. On a full disk, this gives the room back."""
+        """Remove the draft, unless it was published. On a full disk, this gives the room back."""
         if Manifest.read(self._folder).format != self._manifest.format:
             shutil.rmtree(self._path, ignore_errors=True)
 
 
 def is_unswapped(folder: Path) -> bool:
-    """For an index whose manifest has the present format: whether its table has yet to be put in place."""
+    """Say whether a draft has yet to take the old table's place. The manifest must have the present format."""
     return (folder / _DRAFT).exists()
 
 
 def finish_swap(folder: Path) -> None:
-    """It is safe to repeat, after a crash at any point since the manifest was written."""
+    """Put the draft in the old table's place. This is safe to repeat after a crash."""
     shutil.rmtree(folder / "table", ignore_errors=True)
     (folder / "committed").unlink(missing_ok=True)
     (folder / _DRAFT).rename(folder / "table")

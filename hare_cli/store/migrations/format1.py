@@ -14,16 +14,16 @@ from hare_cli.files.selection import Folder, Selection
 from hare_cli.text.formats import PLAIN, extension, format_of
 
 from ..record import FileRecord
-from ..rows import Key, Row, among, from_arrow
+from ..rows import Key, Row
 from ..table import Version
 from .flat_record import record_from_flat
 from .old_index import OldIndex, outdated
+from .single_vectors import rows_with_single_vectors
 
 # A record was a JSON array of these.
 _FIELDS = """path doc serial stamp device trusted complete skipped size digest encoding ascii_bytes lines passages
     closed resume recent state waiting pauses""".split()  # noqa: SIM905
 _DOCUMENTS = "pdf docx odt odp rtf epub pptx xlsx ods eml html htm xhtml ipynb".split()  # noqa: SIM905
-_COLUMNS = ["key", "text", "line", "tokens", "place", "context", "vector"]
 
 
 class Format1(OldIndex):
@@ -43,11 +43,10 @@ class Format1(OldIndex):
         return new if has_the_same_base else old
 
     def rows(self, table: Version, keys: Sequence[Key]) -> dict[Key, Row]:
-        found = table.select(among("key", map(Key.packed, keys)), _COLUMNS)
-        return {row.key: row for row in from_arrow(found)}
+        return rows_with_single_vectors(table, keys, has_leans=False)
 
     def clear_caches(self, records: Sequence[FileRecord]) -> None:
-        """Its saved states are in float32, and of text that wasn't masked."""
+        """Remove all the saved states. They are in float32, and come from text that wasn't masked."""
         shutil.rmtree(self.folder / "states", ignore_errors=True)
 
     def _parse_record(self, text: str) -> FileRecord:
@@ -75,5 +74,5 @@ class Format1(OldIndex):
 
 
 def format_name_of(path: str) -> str:
-    """Format 1 took a few extensions for documents, and all else for plain text."""
+    """Name the reader that format 1 used. It knew a few extensions as documents, and read all else as plain text."""
     return format_of(path).name if extension(path) in _DOCUMENTS else PLAIN.name

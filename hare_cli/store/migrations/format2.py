@@ -12,14 +12,13 @@ from hare_cli.text.extraction.scans import ScannedPage, Scans
 from hare_cli.text.secrets.masks import mask
 
 from ..record import FileRecord
-from ..rows import Key, Row, among, from_arrow
+from ..rows import Key, Row
 from ..states import States
 from ..table import Version
 from .flat_record import record_from_flat
 from .format1 import format_name_of
 from .old_index import OldIndex, outdated
-
-_COLUMNS = ["key", "text", "line", "tokens", "place", "context", "vector", "lean"]
+from .single_vectors import rows_with_single_vectors
 
 
 class Format2(OldIndex):
@@ -27,8 +26,7 @@ class Format2(OldIndex):
     DRAFT = "table-2"  # where a migration from format 1 built its table
 
     def rows(self, table: Version, keys: Sequence[Key]) -> dict[Key, Row]:
-        found = table.select(among("key", map(Key.packed, keys)), _COLUMNS)
-        return {row.key: row for row in from_arrow(found)}
+        return rows_with_single_vectors(table, keys, has_leans=True)
 
     def clear_caches(self, records: Sequence[FileRecord]) -> None:
         States(self.folder / "states", lambda: self.manifest.weights).prune(records)
@@ -43,7 +41,7 @@ class Format2(OldIndex):
                     scans.put(key, ScannedPage(mask(page.text)[0]))
 
     def _table_folder(self) -> Path:
-        """If the migration from format 1 was stopped at its very end, its table has yet to be put in place."""
+        """Find the table. It is still in a draft's folder if a migration from format 1 was stopped at its very end."""
         draft = self.folder / self.DRAFT
         return draft if draft.exists() else self.folder / "table"
 

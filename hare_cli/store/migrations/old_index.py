@@ -29,25 +29,27 @@ class OldIndex(ABC):
         self.manifest = manifest
 
     def locked(self, check: Callable[[], None]) -> AbstractContextManager[None]:
-        """Keeps out any process of the old version."""
+        """Take the old format's write lock, so that no process of the old version writes meanwhile."""
         return turn(self.folder / self.LOCK, check)
 
     def selection(self) -> Selection:
         return read_selection(self.folder, self._parse_selection)
 
-    def table(self, say: Callable[[str], None]) -> Version | None:
-        """The latest version of its table that reads whole, or None if there is none."""
+    def table(self) -> Version | None:
+        """Open the latest version of the old table. Return None if it has no version."""
         folder = self._table_folder()
-        if roll_back(folder, self.manifest.width) or not manifests(folder):
-            say("the index was damaged, so some of it will be read again from your files")
         if not manifests(folder):
             return None
         table = Table(folder, self.manifest.width)
         return table.at(table.latest())
 
+    def drop_damaged_versions(self) -> int:
+        """Go back to the latest version of the old table that reads whole. Return how many versions were dropped."""
+        return roll_back(self._table_folder(), self.manifest.width)
+
     def records(self, table: Version) -> list[FileRecord]:
-        """The latest record of each file that has all its rows."""
-        stored = table.select("record IS NOT NULL", ["record"])["record"].to_pylist()
+        """Return the latest record of each file, leaving out files of which some rows are missing."""
+        stored = table.stored_records()
         try:
             records = [self._parse_record(text) for text in stored]
         except (ValueError, TypeError, KeyError) as error:
@@ -57,12 +59,12 @@ class OldIndex(ABC):
         return [record for record in latest.values() if counts[record.doc] >= record.rows]
 
     def present_weights(self) -> str:
-        """What this version calls the weights that the index's engine runs. If that is new, its vectors are no use."""
+        """Identify the weights that the index's engine runs today. If they have changed, its vectors are dropped."""
         return self.manifest.weights
 
     @abstractmethod
     def rows(self, table: Version, keys: Sequence[Key]) -> dict[Key, Row]:
-        """Those of these passages and names that the table has, with their vectors."""
+        """Read those of these passages and names that the table has, with their vectors."""
 
     @abstractmethod
     def clear_caches(self, records: Sequence[FileRecord]) -> None:
@@ -76,9 +78,9 @@ class OldIndex(ABC):
 
     @abstractmethod
     def _parse_record(self, text: str) -> FileRecord:
-        """Its reader is `outdated(...)`, so that the file is read again as soon as it can be."""
+        """Turn a stored record into today's. Mark its reader as outdated, so that the file is read again."""
 
 
 def outdated(format_name: str) -> str:
-    """A name for that format's reader which no release has used."""
+    """Name a version of this file format's reader that no release has had, which marks a file to be read again."""
     return f"{format_name} 0"

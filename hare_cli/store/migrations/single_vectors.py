@@ -1,0 +1,35 @@
+"""Formats 1 and 2 gave each row at most one vector."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from hare_cli.engines.protocol import WHOLE
+
+from ..rows import PLAIN_COLUMNS, Key, Row, among, from_arrow
+from ..table import Version
+
+_LEAN_STEPS = 512  # A lean was stored as int8, in steps of 1 / 512.
+
+
+def rows_with_single_vectors(table: Version, keys: Sequence[Key], has_leans: bool) -> dict[Key, Row]:
+    """Read old rows, and turn each one's vector into a set.
+
+    In format 2 the vector pointed midway between a passage's two views, and a column `lean` held half of the step
+    from the first view to the second.
+    """
+    columns = [*PLAIN_COLUMNS, "vector", "lean"] if has_leans else [*PLAIN_COLUMNS, "vector"]
+    found = table.select(among("key", map(Key.packed, keys)), columns)
+    rows = from_arrow(found)
+    leans = found["lean"].to_pylist() if has_leans else [None] * len(rows)
+    for row, stored_vector, stored_lean in zip(rows, found["vector"], leans, strict=True):
+        if not stored_vector.is_valid:
+            continue
+        vector = stored_vector.values.to_numpy()
+        if stored_lean:
+            lean = np.frombuffer(stored_lean, np.int8) / np.float32(_LEAN_STEPS)
+            middle = vector * np.sqrt(1 - lean @ lean)
+            row.vectors = {WHOLE: np.array([middle - lean, middle + lean])}
+        else:
+            row.vectors = {WHOLE: vector[np.newaxis]}
+    return {row.key: row for row in rows}

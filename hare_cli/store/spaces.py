@@ -1,0 +1,50 @@
+"""How a row's set of vectors is stored: each space is a column, in which a row has a list of vectors.
+
+A list keeps a passage and all its vectors in one row. So one filter covers both, and a search gives each passage once.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from hare_cli.engines.protocol import WHOLE, VectorSet
+from hare_cli.engines.spec import EngineError
+
+COLUMN_OF = {WHOLE: "whole_vectors"}  # by space
+VECTOR_COLUMNS = list(COLUMN_OF.values())
+
+
+def vector_fields(width: int) -> dict[str, pa.DataType]:
+    return {column: pa.list_(pa.list_(pa.float16(), width)) for column in VECTOR_COLUMNS}
+
+
+def vector_columns(sets: Sequence[VectorSet], width: int) -> dict[str, pa.Array]:
+    """Lay out one set of vectors for each row. A row with no vector in some space has a null there."""
+    columns = {}
+    for space, column in COLUMN_OF.items():
+        counts = np.array([len(vectors.get(space, ())) for vectors in sets], np.int32)
+        present = [vectors[space] for vectors in sets if space in vectors]
+        values = np.concatenate([np.empty((0, width)), *present], dtype=np.float16)
+        if not np.isfinite(values).all():
+            raise EngineError("the model gave a vector that is not finite; nothing of it was stored")
+        offsets = np.concatenate([[0], counts.cumsum()], dtype=np.int32)
+        all_vectors = pa.FixedSizeListArray.from_arrays(values.ravel(), width)
+        columns[column] = pa.ListArray.from_arrays(offsets, all_vectors, mask=pa.array(counts == 0))
+    return columns
+
+
+def vector_sets_in(table: pa.Table) -> list[VectorSet]:
+    """Return each row's set of vectors, in those spaces whose columns were read."""
+    sets: list[VectorSet] = [{} for _ in range(table.num_rows)]
+    for space, column in COLUMN_OF.items():
+        if column not in table.column_names or not sets:
+            continue
+        lists = table[column].combine_chunks()
+        all_vectors = lists.flatten().flatten().to_numpy().reshape(-1, lists.type.value_type.list_size)
+        start = 0
+        for vectors, count in zip(sets, lists.value_lengths().to_pylist(), strict=True):
+            if count:
+                vectors[space] = all_vectors[start : start + count]
+                start += count
+    return sets
