@@ -15,14 +15,14 @@ from collections import Counter
 from pathlib import Path
 
 import common
-from labelled import Indexed
+from labelled import IndexedFolder
 
 OWN = sorted((Path(__file__).parent / "homes").glob("*/"))
 _DISTRACTORS = {"wikipedia_top": 25, "medquad": 12, "reviews_movies": 8, "docs_git": 8, "docs_python": 8}
 _PACKAGES = ("json", "logging", "http", "concurrent/futures", "wsgiref", "tomllib")
 
 
-class Folder(Indexed):
+class Folder(IndexedFolder):
     def __init__(self, name, docs, questions, work, **options):
         super().__init__(docs, work / name, **options)
         self.name, self.docs, self.questions = name, docs, questions
@@ -39,7 +39,9 @@ def home(folder, corpus, work, **options):
         for file in common.json_lines(folder / "files.jsonl") if not docs.exists() else ():
             _write(docs / file["path"], file["text"])
         for source, count in _DISTRACTORS.items() if (folder / "files.jsonl").exists() else ():
-            documents = [own for own in common.json_lines(corpus / f"{source}.jsonl.xz") if len(own["text"]) > 3000]
+            documents = [
+                entry for entry in common.json_lines(corpus / f"{source}.jsonl.xz") if len(entry["text"]) > 3000
+            ]
             for n, document in enumerate(random.Random(folder.name).sample(documents, count)):
                 name = f"{document['title'].replace('/', ' ')[:60]} {n}.txt"
                 _write(docs / "Reading" / source.split("_")[-1] / name, document["text"][:8000])
@@ -53,8 +55,8 @@ def rare_words(folder):
     passages = Counter(word[:5] for row in rows for word in set(re.findall(r"\w+", row.passage.text.lower())))
     rare = [
         (row, found)
-        for row, own in zip(rows, words, strict=True)
-        if (found := sorted(w for w in own if passages[w[:5]] == 1))
+        for row, row_words in zip(rows, words, strict=True)
+        if (found := sorted(w for w in row_words if passages[w[:5]] == 1))
     ]
     asked = copy.copy(folder)
     asked.name, asked.questions = f"{folder.name}, rare words", []

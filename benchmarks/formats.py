@@ -150,7 +150,8 @@ def scans(data, work):
         client = Hsearch(work / "home", resident=False)
         for n, (_, text) in enumerate(pages):
             wanted, read = (
-                re.findall(r"[A-Za-z0-9]+", own) for own in (text, client.read(folder / f"{n}.pdf", 1, 400).text)
+                re.findall(r"[A-Za-z0-9]+", version)
+                for version in (text, client.read(folder / f"{n}.pdf", 1, 400).text)
             )
             right += sum(run.size for run in difflib.SequenceMatcher(None, wanted, read, False).get_matching_blocks())
             total += len(wanted)

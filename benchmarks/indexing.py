@@ -7,7 +7,6 @@ import sys
 import time
 from contextlib import suppress
 from itertools import pairwise
-from pathlib import Path
 from unittest import mock
 
 import common
@@ -92,8 +91,13 @@ def agreement(data, work):
                 cosines["warmed up and unbroken"] += (
                     (whole[:, 2:] * views(quick, ids[2:]))[:, warm:].sum(2).ravel().tolist()
                 )
-        for what, own in cosines.items():
-            report(f"{name}, {what}", f"mean {np.mean(own):.5f}", f"least {min(own):.5f}", f"{len(own) // 2} passages")
+        for what, values in cosines.items():
+            report(
+                f"{name}, {what}",
+                f"mean {np.mean(values):.5f}",
+                f"least {min(values):.5f}",
+                f"{len(values) // 2} passages",
+            )
 
 
 def scan(data, work):
@@ -127,28 +131,22 @@ def changes(data, work):
 
 
 def first_query(data, work):
-    """With no resident process, beside version 0.2.0 from this repository's history. Each has its own index."""
-    released, folder = emptied(work / "released"), write_files(work / "first", documents(data, 0.1, longest=4000))
-    archive = subprocess.check_output(["git", "-C", Path(__file__).parent.parent, "archive", "57bd4e0"])
-    subprocess.run(["tar", "-xC", released], input=archive, check=True)
-
-    def run(name, *arguments):
-        environment = {"HSEARCH_HOME": str(work / f"first-{name}"), "PYTHONPATH": str(released) * (name == "0.2.0")}
-        command = [sys.executable, "-P", "-m", "hare_cli", *arguments]
-        subprocess.run(command, env=os.environ | environment, check=True, capture_output=True)
-
-    modes = {"0.2.0": "hybrid", "hare-mini": "hybrid", "hare-small": "hybrid", "keyword": "keyword"}
-    times = {name: [] for name in modes}
-    for name in modes:
-        emptied(work / f"first-{name}")
-        run(name, "index", folder, "--engine", "hare-small" if name == "hare-small" else "hare-mini")
-        run(name, "stop")
-    for name in [*modes] * 5:
-        times[name].append(seconds(run, name, "query", "the first of them", "--mode", modes[name]))
-        run(name, "stop")
-    for name, own in times.items():
-        ratio = statistics.median(own) / statistics.median(times["0.2.0"])
-        report(f"First query, {name}", f"{statistics.median(own):.1f} s", f"{ratio:.2f} x 0.2.0")
+    """With no resident process, against a process that only loads sentence-transformers and encodes the query."""
+    folder = write_files(work / "first", documents(data, 0.1, longest=4000))
+    query = "the first of them"
+    script = f"import sentence_transformers as st; st.SentenceTransformer({common.MINILM!r}).encode({query!r})"
+    peer = common.median_seconds(3, subprocess.run, [sys.executable, "-c", script], check=True, capture_output=True)
+    report("Loading sentence-transformers", f"{peer:.1f} s")
+    for engine, modes in {"hare-mini": ("hybrid", "keyword"), "hare-small": ("hybrid",)}.items():
+        with using(emptied(work / "home")) as client:
+            hsearch("index", folder, "--engine", engine)
+            for mode in modes:
+                times = []
+                for _ in range(5):
+                    client.stop()
+                    times.append(seconds(hsearch, "query", query, "--mode", mode))
+                median = statistics.median(times)
+                report(f"First query, {engine}, {mode}", f"{median:.1f} s", f"{peer / median:.1f} x as fast")
 
 
 def until_searchable(work, folder, what):

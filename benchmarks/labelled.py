@@ -27,7 +27,7 @@ from hare_cli.types import Request
 _NO_LIMIT = 1_000_000
 
 
-class Indexed:
+class IndexedFolder:
     def __init__(self, docs, work, engine="hare-mini", model=None, zeroed=False, floats=False):
         """The index stays in `work`, so a later run encodes nothing unless the text or the weights have changed."""
         name = f"{engine}-{_digest((model, zeroed))}"
@@ -50,7 +50,7 @@ class Indexed:
         return Search(prepare(self.snapshot, self.embedder, request, Job(), self._surroundings_of)).first_round()
 
 
-class Labelled(Indexed):
+class Labelled(IndexedFolder):
     def __init__(self, collection, work, **options):
         self.set = collection
         folder = work / f"{collection.name}-{_digest(collection.texts)}"

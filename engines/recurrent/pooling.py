@@ -33,7 +33,7 @@ class Pooling(nn.Module):
     """From x, [token, width], and a state for each run, `forward` gives [view, passage, width] and the states after."""
 
     def __init__(self, width: int, span: int) -> None:
-        """The context fades by 1/e every `span` tokens, and the tally half as fast."""
+        """Make a pooling whose context fades by 1/e every `span` tokens. Its tally fades half as fast."""
         super().__init__()
         self.span = span
         self.state_size = width + TALLIES

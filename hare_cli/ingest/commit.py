@@ -63,6 +63,7 @@ def commit_text(store: Store, updates: list[Update], report: Report, job: Job) -
 
 
 def _accept(update: Update, stored: FileRecord | None) -> _Accepted:
+    """Pair an update with the stored record that it goes on from or, if it starts anew, with a row for its name."""
     record = update.record
     if stored and stored.doc == record.doc:
         return _Accepted(update, stored, name=None)
@@ -87,6 +88,7 @@ def _reuse_vectors(accepted: list[_Accepted], snapshot: Snapshot) -> None:
 
 
 def _with_name_task(record: FileRecord, current: FileRecord | None, name: Row | None) -> FileRecord:
+    """Give the record a task to encode its name if a new `name` lacks a vector, or the stored name still waits."""
     is_new_and_waits = name is not None and not name.vectors and bool(spoken(record.name))
     if is_new_and_waits or (current and current.name_waits):
         return record.with_task(Task(ENCODE_NAME))
@@ -94,7 +96,10 @@ def _with_name_task(record: FileRecord, current: FileRecord | None, name: Row | 
 
 
 def _with_passages_task(update: Update, current: FileRecord | None) -> FileRecord:
-    """Work from the stored task, since encoding may have gone on while the file was read."""
+    """Return the update's record, with a task for the passages that lack vectors.
+
+    The task starts from the one in `current`, the stored record, since encoding may have gone on during the reading.
+    """
     states: list[tuple[int, int]] = []
     if current:
         stored_task = current.task(ENCODE_PASSAGES)
@@ -107,6 +112,10 @@ def _with_passages_task(update: Update, current: FileRecord | None) -> FileRecor
 
 
 def _spans_to_encode(update: Update, current: FileRecord | None) -> tuple[Span, ...]:
+    """List the ranges of passages that lack vectors: those that waited before this update, and its new ones.
+
+    A range of new text is kept apart from a long one that waited, so that it can be encoded first.
+    """
     if current and update.outcome == "unchanged":
         return current.passages_to_encode
     rows = [row for row in update.rows if not row.passage.is_generated]

@@ -35,7 +35,7 @@ _MOST_READ = 2000  # passages of a file that isn't indexed
 
 
 def example_of(like: Like, snapshot: Snapshot, embedder: Embedder, with_vector: bool, job: Job) -> Example:
-    """Takes the example's passages from the index if it has them as they are now, and otherwise from the file."""
+    """Take the example's passages from the index if it has them as they are now, and otherwise from the file."""
     record = snapshot.files.at(like.path)
     numbers = range(0)
     if record:
@@ -60,7 +60,7 @@ def example_of(like: Like, snapshot: Snapshot, embedder: Embedder, with_vector: 
 
 
 def _stored(record: FileRecord, numbers: range, snapshot: Snapshot) -> list[Passage]:
-    """Samples a file's passages from the index. For a file with no text, such as a picture, its name stands in."""
+    """Sample a file's passages from the index. For a file with no text, such as a picture, its name stands in."""
     if record.skipped:
         name = spoken(record.name)
         return [Passage(name, 1, 0, None)] if name else []
@@ -69,7 +69,7 @@ def _stored(record: FileRecord, numbers: range, snapshot: Snapshot) -> list[Pass
 
 
 def _read(like: Like, embedder: Embedder, job: Job) -> list[Passage]:
-    """Samples the passages of a file, or those at the example's line, by reading it."""
+    """Sample the passages of a file, or those at the example's line, by reading it."""
 
     def is_before(passage: Passage) -> bool:
         job.check()
@@ -87,13 +87,13 @@ def _read(like: Like, embedder: Embedder, job: Job) -> list[Passage]:
 
 
 def _sample(items: Sequence[T]) -> list[T]:
-    """Takes items at even steps from all through a sequence."""
+    """Take items at even steps from all through a sequence."""
     count = min(len(items), _SAMPLED)
     return [items[n * len(items) // count] for n in range(count)]
 
 
 def _texts_of(passage: Passage, line: int | None) -> Sequence[str]:
-    """Gives a passage's texts as the index encodes them. In a log, a line stands for its event alone."""
+    """Give a passage's texts as the index encodes them. In a log, a line stands for its event alone."""
     templates = passage.templates
     if not templates:
         return [passage.encoded]
@@ -105,7 +105,7 @@ def _texts_of(passage: Passage, line: int | None) -> Sequence[str]:
 
 
 def _telling_words(text: str, snapshot: Snapshot, is_indexed: bool) -> str:
-    """Gives the words that a text uses most and the index least, of those that some other passage may have."""
+    """Give the words that a text uses most and the index least, of those that some other passage may have."""
     terms = [term for term in analyse(text) if term.role == "word" and term.unstemmed not in STOP_WORDS]
     uses = Counter(term.text for term in terms)
     spellings = {

@@ -49,7 +49,7 @@ class Candidate:
 
     @property
     def is_unencoded(self) -> bool:
-        """Tells whether a program generated its text, which then gets no vector."""
+        """Say whether a program generated its text, which then gets no vector."""
         return self.row.passage.is_generated
 
     @property
@@ -58,12 +58,12 @@ class Candidate:
 
     @property
     def document(self) -> Document:
-        """Identifies its file. A message or another member counts as a file."""
+        """Identify its file. A message or another member counts as a file."""
         return self.row.key.doc, self.row.passage.member
 
     @property
     def modified(self) -> float:
-        """Gives a message's date, or else the time at which the newest copy of the file changed."""
+        """Give a message's date, or else the time at which the newest copy of the file changed."""
         place = self.passage.place
         if place and place.mail and place.mail.date is not None:
             return place.mail.date
@@ -71,7 +71,7 @@ class Candidate:
 
     @property
     def body(self) -> int:
-        """Gives the offset at which front matter ends in the text, or 0 if the text has none or nothing else."""
+        """Give the offset at which front matter ends in the text, or 0 if the text has none or nothing else."""
         text = self.passage.text
         front_lines = self.passage.place.front_lines if self.passage.place else 0
         lines_here = front_lines - self.passage.line + 1
@@ -81,12 +81,12 @@ class Candidate:
         return len(text) - len(rest.lstrip("\n"))
 
     def weigh(self, weights: Mapping[str, float], values: Mapping[str, float]) -> None:
-        """Sets the score to a weighted sum. Stages score by this alone, so that an explanation always adds up."""
+        """Set the score to a weighted sum. Stages score by this alone, so that an explanation always adds up."""
         self._weighed = (weights, values)
         self.score = weighted_sum(weights, values)
 
     def explain(self) -> tuple[Evidence, ...]:
-        """Gives the parts of the score, the largest first."""
+        """Give the parts of the score, the largest first."""
         weights, values = self._weighed
         points = {name: weight * values[name] for name, weight in weights.items()}
         names = sorted((name for name in points if points[name]), key=lambda name: -points[name])
@@ -98,5 +98,5 @@ def weighted_sum(weights: Mapping[str, float], values: Mapping[str, float]) -> f
 
 
 def best_first(candidate: Candidate) -> tuple[float, int, str, int]:
-    """Gives a key to sort by. Of equals, the shortest path is first, since a copy usually has more to its name."""
+    """Give a key to sort by. Of equals, the shortest path is first, since a copy usually has more to its name."""
     return -round(candidate.score, 4), len(candidate.record.path), candidate.record.path, candidate.key.number

@@ -21,7 +21,7 @@ class AddMeaningFeatures(SearchStage):
         return candidates
 
     def _stand_in_cosine(self, candidates: Sequence[Candidate]) -> float:
-        """Takes a keyword hit whose vector waits to be as close as the others that have some of the words."""
+        """Guess a cosine for candidates that have no vector yet: the mean of those that match some of the words."""
         with_words = [candidate for candidate in candidates if candidate.features.get("found")]
         known = [candidate.cosine for candidate in with_words if candidate.cosine is not None]
         if known:
@@ -31,7 +31,7 @@ class AddMeaningFeatures(SearchStage):
 
 
 def add_best_in_file(candidates: Sequence[Candidate], feature: str) -> None:
-    """Gives each candidate `file_<feature>`, which is that feature's best value among the candidates of its file."""
+    """Give each candidate `file_<feature>`, which is that feature's best value among the candidates of its file."""
     best: dict[Document, float] = {}
     for candidate in candidates:
         value = candidate.features[feature]

@@ -70,12 +70,12 @@ class Search:
         )
 
     def first_round(self) -> list[Candidate]:
-        """Passes all of one round's candidates through every stage. The weights are fitted on what comes out."""
+        """Pass all of one round's candidates through every stage. The weights are fitted on what comes out."""
         stages = [*self._scoring, *self._choosing, *self._finishing]
         return list(_through(stages, self._retrieve(DEPTH).candidates))
 
     def _choose(self) -> list[Candidate]:
-        """Retrieves in ever deeper rounds, until enough candidates are chosen or there are no more."""
+        """Retrieve in ever deeper rounds, until enough candidates are chosen or there are no more."""
         wanted = self._context.most_chosen
         depth = max(DEPTH, 2 * wanted)
         chosen: list[Candidate] = []
@@ -97,7 +97,7 @@ class Search:
         return self._retriever.retrieve(depth, findings.spent_files, findings.spent_contexts)
 
     def _findings(self) -> StageFindings:
-        """Gathers what all the stages have learnt."""
+        """Gather what all the stages have learnt."""
         reports = [stage.findings() for stage in (*self._scoring, *self._choosing, *self._finishing)]
         return StageFindings(
             spent_files=frozenset(doc for report in reports for doc in report.spent_files),

@@ -42,13 +42,13 @@ class Rerank(SearchStage):
         return sorted(candidates, key=best_first)
 
     def _texts_before(self, candidates: Sequence[Candidate]) -> list[str]:
-        """Gives the text of the passage before each candidate, or "" if there is none."""
+        """Give the text of the passage before each candidate, or "" if there is none."""
         keys = [Key(candidate.key.doc, candidate.key.number - 1) for candidate in candidates]
         rows = self.context.snapshot.rows(key for key in keys if key.number >= 0)
         return [rows[key].passage.text if key in rows else "" for key in keys]
 
     def _compare(self, query: Vectors, candidate: Candidate, text_before: str) -> tuple[float, int | None]:
-        """Gives the sum of the query tokens' best cosines, and the offset of the best token in the best line."""
+        """Give the sum of the query tokens' best cosines, and the offset of the best token in the best line."""
         embedder = self.context.embedder
         text = candidate.passage.text or spoken(candidate.record.name)
         tokens = embedder.runner.run(embedder.engine.passage_tokens, text, text_before)

@@ -43,7 +43,7 @@ class Retriever:
         self._terms = _terms_to_search(context.question, context.snapshot) if context.uses_words else []
 
     def retrieve(self, depth: int, without_files: frozenset[int], without_contexts: Collection[int]) -> Retrieved:
-        """Gives the best `depth` rows by meaning and the best by BM25, in no order."""
+        """Give the best `depth` rows by meaning and the best by BM25, in no order."""
         context = self._context
         row_filter = context.text_filter.filter._replace(
             docs=context.scope.listed,
@@ -69,7 +69,7 @@ class Retriever:
         return self._snapshot.files.of(row.key.doc) is not None and self._context.scope.allows(row.key.doc)
 
     def _candidates_of(self, rows: Collection[Row]) -> list[Candidate]:
-        """Makes the rows candidates. A name is one only if its file has no passages."""
+        """Turn the rows that are in scope into candidates. A name becomes one only if its file has no passages."""
         candidates = []
         for row in rows:
             record = self._snapshot.files.of(row.key.doc)
@@ -78,14 +78,14 @@ class Retriever:
         return candidates
 
     def _first_passages(self, best: list[Row], found: Collection[Key]) -> list[Key]:
-        """Gives the first passages of files whose names are among the best, and of which no passage was found."""
+        """Give the first passages of files whose names are among the best, and of which no passage was found."""
         named = {row.key.doc for row in best if row.key.number == NAME}
         with_passages = {key.doc for key in found if key.number != NAME}
         records = filter(None, map(self._snapshot.files.of, named - with_passages))
         return [Key(record.doc, n) for record in records for n in range(min(record.passages, _FIRST_PASSAGES))]
 
     def _find(self, row_filter: Filter, limit: int) -> _RowLists:
-        """Takes every row that has the query's phrases if they are few, and otherwise searches."""
+        """Take every row that has the query's phrases if they are few, and otherwise search."""
         if row_filter.patterns:
             most = max(_FEW_PHRASES, limit)
             rows = self._snapshot.passing(row_filter, most, self._columns)
@@ -140,7 +140,7 @@ class Retriever:
             candidate.name_gain = max(0, _UNREAD_GAIN * self._context.level(name_cosine))
 
     def _name_gain(self, passage_cosine: float, name_cosine: float, cosine_between: float) -> float:
-        """Gives how much closer to the query a passage's vector comes when some of its name's is added to it."""
+        """Give how much closer to the query a passage's vector comes when some of its name's is added to it."""
         level = self._context.level
         length_of_sum = (1 + _NAME_SHARE**2 + 2 * _NAME_SHARE * max(-0.5, level(cosine_between))) ** 0.5
         together = min(1, (level(passage_cosine) + _NAME_SHARE * level(name_cosine)) / length_of_sum)
@@ -148,13 +148,13 @@ class Retriever:
 
 
 def _is_crowded_with_names(rows: list[Row], limit: int) -> bool:
-    """Tells whether names left no room for passages, as the like names of a folder's thousand files can."""
+    """Say whether names left no room for passages, as the like names of a folder's thousand files can."""
     names = [row for row in rows if row.key.number == NAME]
     return len(rows) == limit and len(names) > limit * _CROWDED
 
 
 def _terms_to_search(question: Question, snapshot: Snapshot) -> list[str]:
-    """Gives those of the query's terms that the index has, in texts, in names or as definitions."""
+    """Give those of the query's terms that the index has, in texts, in names or as definitions."""
     forms = sorted(forms_of(question.words))
     in_names = [IN_NAME + form for form in forms]
     defined = [term for identifier in question.identifiers for term in defined_terms(identifier)]

@@ -24,7 +24,7 @@ class SearchStage(ABC):
 
     @abstractmethod
     def run(self, candidates: Iterable[Candidate]) -> Iterable[Candidate]:
-        """Fills in, reorders or drops candidates."""
+        """Fill in, reorder or drop candidates."""
 
     def findings(self) -> StageFindings:
         return StageFindings()

@@ -16,6 +16,7 @@ class MarkWeak(SearchStage):
             yield candidate
 
     def _is_weak(self, candidate: Candidate) -> bool:
+        """Say whether a candidate is probably no answer. A few rules come first, and a fitted sum decides the rest."""
         context = self.context
         features = candidate.features
         if context.question.phrases:

@@ -17,7 +17,7 @@ class FittedWeights(msgspec.Struct, frozen=True):
 
 
 def weights_for(engine: str, mode: Mode, model_can_read: bool) -> FittedWeights:
-    """Chooses a query's weights. If the model can't read the query, meaning only breaks ties between keyword hits."""
+    """Choose a query's weights. If the model can't read the query, meaning only breaks ties between keyword hits."""
     if mode == "keyword":
         return keyword_weights()
     if mode == "hybrid" and not model_can_read:

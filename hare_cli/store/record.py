@@ -79,8 +79,9 @@ class FileRecord(Struct, frozen=True, omit_defaults=True, gc=False):
         return replace(self, progress=replace(self.progress, **changes))
 
     def holds_same_text(self, other: "FileRecord") -> bool:
-        what_text = attrgetter("identity.doc", "progress.size", "progress.passages", "progress.revision")
-        return bool(what_text(self) == what_text(other))
+        """Say whether two records are of the same reading of a file, and that reading has got equally far in both."""
+        extent_of = attrgetter("identity.doc", "progress.size", "progress.passages", "progress.revision")
+        return bool(extent_of(self) == extent_of(other))
 
     @property
     def format(self) -> Format:

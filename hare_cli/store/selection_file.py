@@ -42,7 +42,7 @@ def read_selection(folder: Path, parse: Callable[[Any], Selection] = _parse) -> 
 
 
 def unmasked_files(home: Home, choice: EngineChoice) -> frozenset[str]:
-    """The files whose secrets the user has asked to see, in the index that this choice means.
+    """List the files whose secrets the user has asked to see, in the index that this choice means.
 
     It opens no table, and gives none if anything is amiss, since a standing query starts by asking this.
     """
