@@ -9,7 +9,7 @@ from typing import Self
 
 from hare_cli.text.formats.jsonl import flattened
 from hare_cli.text.generated import without_base64
-from hare_cli.text.secrets.masks import covered, find_secrets, has_a_hint, mask, settled_length
+from hare_cli.text.secrets.masks import find_secrets, has_a_hint, mask, replace_with_masks, settled_length
 from hare_cli.text.secrets.values import MASK, Carry
 from hare_cli.types import Span
 
@@ -40,7 +40,7 @@ class LineWithSecrets(str):
             for secret_start, secret_end in self._spans
             if secret_start < end and secret_end > start
         ]
-        return covered(self[start:end], inside)
+        return replace_with_masks(self[start:end], inside)
 
 
 def masked(line: str) -> str:
@@ -65,7 +65,7 @@ class Masker:
         if not growing:
             self._carry = carry
         for row, found in _by_row(spans, lines).items():
-            lines[row] = LineWithSecrets(lines[row], covered(lines[row], found), found)
+            lines[row] = LineWithSecrets(lines[row], replace_with_masks(lines[row], found), found)
         if has_objects and (has_a_hint(text) or max(map(len, lines)) > _LONGEST_OBJECT):
             lines = [_with_masked_fields(line) if _is_an_object(line) else line for line in lines]
         if self.table:

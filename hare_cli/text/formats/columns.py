@@ -9,7 +9,7 @@ from ..secrets.extents import field_at
 from ..secrets.labels import is_a_columns_name, is_a_secrets_name, secret_columns
 from ..secrets.masks import mask
 from ..secrets.prose import NO_VALUE
-from ..secrets.shapes import is_strong
+from ..secrets.shapes import is_a_strong_password
 from ..secrets.values import MASK
 
 FIRST_ROWS, _LONGEST_PREAMBLE = 60, 20
@@ -133,7 +133,7 @@ class Rows:
     def _is_secret(self, column: int, extra: int, cell: str) -> bool:
         if not cell or cell.lower() in NO_VALUE or cell == "-":
             return False
-        return is_strong(cell) or any(secret <= column <= secret + extra for secret in self.secret_columns)
+        return is_a_strong_password(cell) or any(secret <= column <= secret + extra for secret in self.secret_columns)
 
     def _cell(self, column: int, value: str) -> str:
         return f"{self._names[column]}: {value}" if column < len(self._names) and self._names[column] else value

@@ -7,8 +7,8 @@ from hare_cli.types import Span
 
 from .extents import trimmed
 from .labels import PASSWORD
-from .prose import has_grammar, is_a_remark
-from .shapes import STRONG_HINT, is_a_jumble, is_like_a_password, is_placeholder, is_strong
+from .prose import has_function_word, is_a_remark
+from .shapes import STRONG_HINT, is_a_jumble, is_a_strong_password, is_like_a_password, is_placeholder
 
 _LOGIN = r"log-?in|logon|wi-?fi|cred(?:ential)?s|zugang(?:sdaten)?|identifiants"
 _BOTH = rf"(?:user(?: ?name)?|login|e-?mail) ?(?:/|&|and) ?(?:{PASSWORD}|pass|pwd?)|\bu/p"
@@ -33,8 +33,8 @@ _REFERS = re.compile(r"(?i)(?:closes|fixes|resolves|refs?|see):?")
 _NAME = re.compile(r"[^\W\d][\w.@'+-]*:?|[-–—*•>/|:]|\d{1,2}[.)]")
 
 
-def pairs(line: str, growing: bool) -> Iterator[Span]:
-    """Give the second half of a pair such as `ana / sunflower7`."""
+def find_in_pairs(line: str, growing: bool) -> Iterator[Span]:
+    """Yield the span of the password in each pair of an account and a password, such as `ana / sunflower7`."""
     for pattern in (_AFTER_LABEL, _AFTER_ADMIN, _AFTER_ADDRESS):
         for found in pattern.finditer(line):
             value = trimmed(found["value"])
@@ -42,46 +42,55 @@ def pairs(line: str, growing: bool) -> Iterator[Span]:
                 yield found.start("value"), found.start("value") + len(value)
 
 
-def _is_a_password(value: str, found: re.Match[str]) -> bool:
-    """Say whether the value is one. The clearer the form of the pair is, the plainer its password may be."""
-    if is_strong(value):
+def _is_a_password(value: str, pair: re.Match[str]) -> bool:
+    """Say whether `value`, the second half of the matched pair, is a password.
+
+    The clearer the form of the pair is, the more its password may look like an ordinary word.
+    """
+    if is_a_strong_password(value):
         return True
-    sign = found["sign"]
+    separator = pair["sign"]
     if is_placeholder(value) or re.search(r"[/\\<>=\[\"]|\.[a-z]{2,4}\Z", value):
         return False
-    if found["value"].endswith(":"):  # A changelog names the parts that changed in this way.
+    if pair["value"].endswith(":"):  # A changelog names the parts that changed in this way.
         return False
-    if found.re is _AFTER_LABEL and _is_clearly_a_pair(found):
+    if pair.re is _AFTER_LABEL and _is_clearly_a_pair(pair):
         return not is_a_remark(value) and not re.fullmatch(rf"(?i){PASSWORD}|log-?out|sign-?up", value)
-    if found.re is _AFTER_ADDRESS and sign == " / " and value.islower() and "@" not in value:
-        return not is_a_remark(value) and len(value) >= 6 and found.end("value") == len(found.string)
+    if pair.re is _AFTER_ADDRESS and separator == " / " and value.islower() and "@" not in value:
+        return not is_a_remark(value) and len(value) >= 6 and pair.end("value") == len(pair.string)
     if not is_like_a_password(value) or value.isdigit() or value.isupper():
         return False
-    if sign in (":", "/", " / "):
-        return found.re is not _AFTER_ADMIN or sign == " / "  # With no spaces, that is more often a path.
-    is_last = not found.string[found.end("value") : found.end("value") + 20].strip()
-    return is_last and (
-        sign.strip() in ("-", "–", "—") or (is_a_jumble(value) and value.isalnum() and not value.islower())
-    )
+    if separator in (":", "/", " / "):
+        return pair.re is not _AFTER_ADMIN or separator == " / "  # With no spaces, that is more often a path.
+    ends_line = not pair.string[pair.end("value") : pair.end("value") + 20].strip()
+    if not ends_line:
+        return False
+    follows_a_dash = separator.strip() in ("-", "–", "—")
+    return follows_a_dash or (is_a_jumble(value) and value.isalnum() and not value.islower())
 
 
-def _is_clearly_a_pair(found: re.Match[str]) -> bool:
-    """Say whether the label and the sign leave no doubt that an account and its password follow."""
-    sign = found["sign"]
-    if found["both"] or sign == " / ":
+def _is_clearly_a_pair(pair: re.Match[str]) -> bool:
+    """Say whether the label and the separator leave no doubt that the match is an account and its password."""
+    separator = pair["sign"]
+    if pair["both"] or separator == " / ":  # The group `both` is a label that names both halves, as "user/pass" does.
         return True
-    if found[0].lower().startswith(("cred", "zugang", "identifiants")):
-        return sign in (":", "/")
-    return sign == ":" and found.end() == len(found.string) and found["value"].isalpha()
+    if pair[0].lower().startswith(("cred", "zugang", "identifiants")):
+        return separator in (":", "/")
+    return separator == ":" and pair.end() == len(pair.string) and pair["value"].isalpha()
 
 
-def listed(line: str, growing: bool) -> Iterator[Span]:
-    """Give the last word of a short entry such as `Bank: ana Winter2026!`, if it could be nothing but a password."""
+def find_in_list_entry(line: str, growing: bool) -> Iterator[Span]:
+    """Yield the span of the last word of a short entry such as `Bank: ana Winter2026!`, if it is surely a password."""
     if len(line) > 150:
         return
     *names, last = line.rstrip().rstrip("|").split() or [""]
     if names and _REFERS.fullmatch(names[-1]) and re.fullmatch(r"[A-Za-z]+#\d+", last):
         return
-    if len(names) <= 7 and is_strong(last) and all(map(_NAME.fullmatch, names)) and not has_grammar(names):
+    if (
+        len(names) <= 7
+        and is_a_strong_password(last)
+        and all(map(_NAME.fullmatch, names))
+        and not has_function_word(names)
+    ):
         start = line.rindex(last)
         yield start, start + len(last)

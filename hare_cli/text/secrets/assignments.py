@@ -8,7 +8,7 @@ from hare_cli.types import Span
 
 from .extents import Quoted, end_of_word, field_at, quoted_at, trimmed, word_at
 from .labels import DRESSING, LIKELY, POSSIBLE, SURE
-from .prose import has_grammar, is_a_description, is_a_remark, is_inflected, tells_of_a_change
+from .prose import has_function_word, is_a_description, is_a_remark, is_inflected, tells_of_a_change
 from .shapes import (
     is_a_jumble,
     is_a_public_id,
@@ -21,8 +21,8 @@ from .shapes import (
 )
 from .values import MASK
 
-# What a label asks of its value: nothing, to look like a password, or to look like a generated key.
-Demand = Literal["anything", "password", "key"]
+# What a value must look like to be masked: it may be anything, or must be like a password, or like a generated key.
+Requirement = Literal["anything", "password", "key"]
 
 _SIGN = r"(?::=|=>|\?=|[:=：＝→]|%3D| -> | <- )"
 # What may stand between a label and its sign, to say whose secret it is.
@@ -76,7 +76,7 @@ _END_OF_STRING = re.compile(r"""\\[nr]|\\*["'`](?:[,;)\]}>]|/>)|</|<br""")
 
 
 def find(line: str, growing: bool) -> Iterator[Span]:
-    """Give the values on a line that their labels call secret."""
+    """Yield the span of each value on the line whose label calls it a secret, as in `password = hunter22`."""
     lowered = line.lower() if line.isascii() else None
     at = 0
     while found := _next_label(line, lowered, at):
@@ -87,7 +87,11 @@ def find(line: str, growing: bool) -> Iterator[Span]:
 
 
 def _next_label(line: str, lowered: str | None, at: int) -> re.Match[str] | None:
-    """Find the next label with a sign. Python looks for a list of words far faster if it needn't ignore their case."""
+    """Find the next label that is followed by a sign such as ":" or "=", from offset `at` on.
+
+    `lowered` is the line in lower case, or None if the line isn't ASCII. It only saves time: Python looks for a list of
+    words far faster if it needn't ignore their case.
+    """
     if lowered is None:
         return _LABELLED.search(line, at)
     while label := _LOWER_CASE_LABEL.search(lowered, at):
@@ -98,37 +102,43 @@ def _next_label(line: str, lowered: str | None, at: int) -> re.Match[str] | None
     return None
 
 
-def _is_a_notes_start(before: str) -> bool:
-    """Say whether so little stands before a label that it heads its line, or its cell in a row."""
+def _label_heads_line(before: str) -> bool:
+    """Say whether the text before a label is so short that the label heads its line, or its cell in a table's row."""
     found = _NOTE_START.search(before) if "| " in before else _NOTE_START.match(before)
     return bool(found)
 
 
 class _Assignment:
-    """A label and its sign, with what stands around them."""
+    """A label and its sign, such as `password =`, with the text around them. It decides if the value is a secret."""
 
     def __init__(self, line: str, found: re.Match[str], growing: bool) -> None:
         self._line = line
         self._found = found
         self._growing = growing
-        self._start = found.end()
+        self._value_start = found.end()
         self._before = line[max(0, found.start() - 100) : found.start()]
         self._label = line[found.start() : found.start("suffix")]
-        self._is_tight = not found["gap"] and found.end("sign") == found.end()
-        self._is_colon = found["sign"] in (":", "：", "→", " -> ", "-> ")
-        self._heads_line = _is_a_notes_start(self._before) and not _MENTIONS.search(self._before)
+        # The sign is unspaced in `password=x`, and spaced in `password = x` and `password: x`.
+        self._sign_is_unspaced = not found["gap"] and found.end("sign") == found.end()
+        self._sign_is_colon = found["sign"] in (":", "：", "→", " -> ", "-> ")
+        self._heads_line = _label_heads_line(self._before) and not _MENTIONS.search(self._before)
 
     def secret(self) -> Span | None:
-        """Give the span of the value, if it is a secret."""
-        demand = self._demand()
-        if demand is None or self._start == len(self._line):
+        """Return the span of the assigned value if it is a secret, and otherwise None."""
+        requirement = self._requirement()
+        if requirement is None or self._value_start == len(self._line):
             return None
-        quoted = quoted_at(self._line, self._start)
+        quoted = quoted_at(self._line, self._value_start)
         if quoted:
-            return self._quoted(quoted, demand)
-        return self._bare(demand)
+            return self._quoted_secret(quoted, requirement)
+        return self._unquoted_secret(requirement)
 
-    def _demand(self) -> Demand | None:
+    def _requirement(self) -> Requirement | None:
+        """Return what the value must look like to be masked, or None if this label doesn't name a secret.
+
+        The match's groups `sure` and `likely` say how clearly the label names one. `suffix` is the rest of the
+        identifier, as in "password_length", and `whose` is a phrase before the sign, as in "password for the router:".
+        """
         found = self._found
         if not _SAME_SECRET.fullmatch(found["suffix"]):
             if self._label.lower() == "secret" and found["suffix"].lower() == "_id":  # Vault's name for a password
@@ -137,26 +147,32 @@ class _Assignment:
             if not is_named or found["whose"] or _A_FACT.search(found["suffix"]):
                 return None
             return "password" if found["sure"] else "key"
-        if found["whose"] and (found["sign"] == ":" and self._is_tight and not found[0].endswith(" ")):
+        if found["whose"] and (found["sign"] == ":" and self._sign_is_unspaced and not found[0].endswith(" ")):
             return None  # That colon lies inside an address or a time.
         if found["sure"] or self._label.lower() in ("pw", "pwd"):
-            if found["whose"] and not self._is_colon:
-                return "password" if self._heads_line and not self._is_tight else None
+            if found["whose"] and not self._sign_is_colon:
+                return "password" if self._heads_line and not self._sign_is_unspaced else None
             if found["whose"] and not (self._heads_line and re.match(r" ?\(| \S+ | (?i:wi-?fi|wlan)", found["whose"])):
                 return "password"
         if found["sure"]:
-            return "password" if self._label == "passwd" and self._is_colon and not self._before.strip() else "anything"
+            may_be_the_program = self._label == "passwd" and self._sign_is_colon and not self._before.strip()
+            return "password" if may_be_the_program else "anything"
         if found["whose"] and not found["likely"]:
             return None
-        return self._demand_of_short_form() if found["likely"] else self._demand_of_common_word()
+        return self._requirement_of_likely_label() if found["likely"] else self._requirement_of_possible_label()
 
-    def _demand_of_short_form(self) -> Demand | None:
+    def _requirement_of_likely_label(self) -> Requirement | None:
+        """Return what the value must look like after a label that often names a secret, such as "pw", "pass" or
+        "token".
+
+        Return None if the text around the label shows that it means something else here.
+        """
         label = self._label.lower()
         before = self._before
         if label == "token":
-            is_a_setting = self._label.isupper() and self._is_tight and not self._is_colon
+            is_a_setting = self._label.isupper() and self._sign_is_unspaced and not self._sign_is_colon
             return "anything" if is_a_setting else "password"
-        if self._label == "Pw" and not self._is_colon:
+        if self._label == "Pw" and not self._sign_is_colon:
             return "password"  # A formula may have such a symbol.
         if self._found["whose"] and label not in ("pw", "pwd"):
             return None
@@ -170,13 +186,17 @@ class _Assignment:
             if re.search(r"[A-Za-z][_.]\Z", before) and not _OTHER_PASS.search(before):
                 return "anything"
             follows_user = re.search(r"(?i)\b(user\w*|login|e-?mail)\W{0,2}[:=]", before)
-            is_a_setting = self._label.isupper() and self._is_tight
+            is_a_setting = self._label.isupper() and self._sign_is_unspaced
             return "anything" if follows_user or is_a_setting or not before.strip(" \t>*-\"'") else "password"
         if label in ("secret", "clave", "parola") and re.search(r"[^\W_] \Z", before):
             return "password"
         return "anything"
 
-    def _demand_of_common_word(self) -> Demand | None:
+    def _requirement_of_possible_label(self) -> Requirement | None:
+        """Return what the value must look like after a label with many meanings, such as "key", "session" or "cookie".
+
+        Return None if the text before the label gives no reason to expect a secret.
+        """
         label = self._label.lower()
         if label == "cookie" and self._before.endswith("Set-"):
             return None  # The rule for headers leaves the cookie's name.
@@ -189,20 +209,25 @@ class _Assignment:
         is_compound = label in ("key", "salt") and re.search(r"[A-Za-z_-]\Z", self._before)
         return "key" if is_compound or self._before.endswith(("?", "&", ";")) else None
 
-    def _meets(self, demand: Demand, value: str, end: int) -> bool:
-        """Say whether a value of one word has the shape that a doubtful label asks for."""
+    def _meets_requirement(self, requirement: Requirement, value: str, end: int) -> bool:
+        """Say whether a value looks like a password or like a generated key, whichever is required.
+
+        `end` is where the value ends in the line. At the end of a line that is still being written, the start of a
+        secret is enough.
+        """
         is_cut_short = self._growing and end == len(self._line) and len(value) >= 4
         if is_cut_short and re.fullmatch(r"(?=.*\d)(?=.*[a-z])(?=.*[A-Z])\w+", value):
             return True
         if " " in value or re.search(r"\.md#|\A/\^", value) or (may_be_code(value) and not is_a_jumble(value)):
             return False
-        if demand == "key":
+        if requirement == "key":
             return is_random(value) and "(" not in value
         if self._label.lower() == "token" and (len(value) < 8 or value.isdigit() or value.startswith(("<", "["))):
             return False
         return is_like_a_password(value) or is_random(value)
 
-    def _quoted(self, quoted: Quoted, demand: Demand) -> Span | None:
+    def _quoted_secret(self, quoted: Quoted, requirement: Requirement) -> Span | None:
+        """Return the span inside the quotes if it is a secret, and None if it is a placeholder or a message."""
         value = self._line[quoted.start : quoted.end]
         if not value or value[0] in " ),;":  # The quote closes a string that ends with the label.
             return None
@@ -213,8 +238,8 @@ class _Assignment:
             return None
         if len(value) == 1 and self._label.lower() == "accesskey":  # In HTML, that is a keyboard shortcut.
             return None
-        if demand != "anything":
-            return (quoted.start, end) if self._meets(demand, value, end) else None
+        if requirement != "anything":
+            return (quoted.start, end) if self._meets_requirement(requirement, value, end) else None
         words = value.split()
         if len(words) > 1 and is_a_description(words) and not is_like_a_password(words[0]):
             is_a_message = len(words) > 10 or re.search(rf"(?i){SURE}|token|required|must|invalid|character", value)
@@ -232,27 +257,31 @@ class _Assignment:
             return True
         return bool(_ONLY_A_LABEL.fullmatch(value))
 
-    def _bare(self, demand: Demand) -> Span | None:
-        word = word_at(self._line, self._start)
+    def _unquoted_secret(self, requirement: Requirement) -> Span | None:
+        """Return the span of an unquoted value if it is a secret, and None if it is a placeholder, code or prose.
+
+        The secret is one word, or several if it is a passphrase.
+        """
+        word = word_at(self._line, self._value_start)
         value = self._without_next_field(word)
-        end = end_of_word(self._line, self._start, value)
+        end = end_of_word(self._line, self._value_start, value)
         if not value or value == MASK or is_placeholder(value) or is_plainly_code(value):
             return None
         if is_a_public_id(self._label, value):
             return None
-        if demand != "anything":
-            return (self._start, end) if self._meets(demand, value, end) else None
+        if requirement != "anything":
+            return (self._value_start, end) if self._meets_requirement(requirement, value, end) else None
         rest = self._line[end : end + 100]
-        if self._repeats_label(value) or self._is_code(value, rest) or self._heads_a_change(value):
+        if self._repeats_label(value) or self._is_code(value, rest) or self._heads_a_changelog_entry(value):
             return None
-        if self._fills_line() and len(value) >= len(trimmed(word)):
-            span = field_at(self._line, self._start, self._is_plain_label() or self._ends_in_password())
+        if self._value_fills_line() and len(value) >= len(trimmed(word)):
+            span = field_at(self._line, self._value_start, self._is_plain_label() or self._ends_in_password())
             return span if span and self._is_a_passphrase(span, value) else None
-        if self._is_tight and not self._is_colon:
-            return self._start, end
-        if self._is_a_word_apart(value, rest):
-            return self._start, end
-        return self._last_words()
+        if self._sign_is_unspaced and not self._sign_is_colon:
+            return self._value_start, end
+        if self._is_a_one_word_value(value, rest):
+            return self._value_start, end
+        return self._passphrase_in_mid_line()
 
     def _is_plain_label(self) -> bool:
         """Say whether the label is a whole word that leaves no doubt, and no part of an identifier or a file's name."""
@@ -262,27 +291,33 @@ class _Assignment:
         """Say whether the label ends a setting's name, such as `db_password`."""
         return self._label.lower() == "password" and self._before.endswith(("_", ".")) and not self._found["suffix"]
 
-    def _heads_a_change(self, value: str) -> bool:
+    def _heads_a_changelog_entry(self, value: str) -> bool:
         """Say whether the label names the part of a program that an entry in a changelog is about."""
-        if not self._is_colon or self._is_plain_label() or is_like_a_password(value):
+        if not self._sign_is_colon or self._is_plain_label() or is_like_a_password(value):
             return False
-        words = self._line[self._start : self._start + 100].split()
+        words = self._line[self._value_start : self._value_start + 100].split()
         if len(words) > 1 and self._ends_in_password():
             return False
         is_a_file = re.fullmatch(r"\.\d", self._found["suffix"]) or re.search(r"\w/[\w.-]+\Z", self._before)
         return tells_of_a_change(words) or (bool(is_a_file) and len(words) > 1)
 
-    def _last_words(self) -> Span | None:
-        """Find a passphrase after a label in the middle of a line. It has none of the words that a message has."""
-        span = field_at(self._line, self._start)
-        if not span or not self._is_colon or _MENTIONS.search(self._before):
+    def _passphrase_in_mid_line(self) -> Span | None:
+        """Return the span of a passphrase after a label and a colon in the middle of a line, or None.
+
+        It must be two or more plain words, none of which is typical of a message about a password.
+        """
+        span = field_at(self._line, self._value_start)
+        if not span or not self._sign_is_colon or _MENTIONS.search(self._before):
             return None
         words = self._line[span[0] : span[1]].split()
         is_plain = all(word.isascii() and word.isalpha() and not is_a_remark(word) for word in words)
         return span if is_plain and len(words) > 1 and not is_inflected(words[0]) else None
 
     def _without_next_field(self, word: str) -> str:
-        """Cut a word where the string, the query or the connection string that it lies in goes on."""
+        """Cut off what follows the value within one word: a string's closing quote, or the next field.
+
+        For example, "hunter22&user=ana" gives "hunter22".
+        """
         ending = _END_OF_STRING.search(word, 1)
         if ending and (not self._heads_line or ending[0][0] == "<"):
             word = word[: ending.start()]
@@ -294,36 +329,41 @@ class _Assignment:
             return word.rpartition(";")[0]
         return trimmed(word)
 
-    def _fills_line(self) -> bool:
-        """Say whether the form gives the rest of the line to the value, as a note or a settings file does."""
+    def _value_fills_line(self) -> bool:
+        """Say whether the value runs to the end of the line, as in a note or a settings file."""
         if not self._heads_line:
             return False
-        if self._is_colon or not self._is_tight:
+        if self._sign_is_colon or not self._sign_is_unspaced:
             return True
         if re.match(r"(?i)\s*set \w*\Z", self._before):  # Windows takes all that follows.
             return True
         # In a shell, a command may follow a variable.
         return not self._label.isupper() and not re.search(r"[ -]", self._before.strip())
 
-    def _is_a_passphrase(self, span: Span, first: str) -> bool:
-        """Say whether a whole field is a secret. Beside a label in lower case, it is more often documentation."""
+    def _is_a_passphrase(self, span: Span, first_word: str) -> bool:
+        """Say whether the whole field at `span` is a secret, and not a remark, an expression or documentation."""
         words = self._line[span[0] : span[1]].split()
         if len(words) == 1:
-            is_a_sentence = not first.isascii() and (len(first) > 24 or bool(re.search(r"[\u0e00-\ud7ff]{8}", first)))
-            return not is_a_sentence and (not is_a_remark(first) or first.lower() == "secret")
-        if re.search(r"[\u0e00-\ud7ff]{6}", first):  # These scripts write a sentence without spaces.
+            is_a_sentence = not first_word.isascii() and (
+                len(first_word) > 24 or bool(re.search(r"[\u0e00-\ud7ff]{8}", first_word))
+            )
+            return not is_a_sentence and (not is_a_remark(first_word) or first_word.lower() == "secret")
+        if re.search(r"[\u0e00-\ud7ff]{6}", first_word):  # These scripts write a sentence without spaces.
             return False
-        if is_like_a_password(first):
+        if is_like_a_password(first_word):
             return True
         if any(re.fullmatch(r"[-+*/%|&=?:<>]+|.*[({\[;]", word) for word in words):
             return False
-        if self._label.lower() == "secret" and has_grammar(words):
+        if self._label.lower() == "secret" and has_function_word(words):
             return False
         is_documentation = self._label.islower() and self._before[:1].isspace()
-        return not (is_documentation and has_grammar(words) and (words[0].istitle() or is_a_remark(words[0])))
+        return not (is_documentation and has_function_word(words) and (words[0].istitle() or is_a_remark(words[0])))
 
-    def _is_a_word_apart(self, value: str, rest: str) -> bool:
-        """Say whether a word after a label in the middle of a line is its value, and not the start of a message."""
+    def _is_a_one_word_value(self, value: str, rest: str) -> bool:
+        """Say whether the word after a label in the middle of a line is its value, and not the start of a message.
+
+        `rest` is the text that follows the word.
+        """
         if is_like_a_password(value):
             return True
         if len(value) < 4 or is_a_remark(value) or (not value.isascii() and len(value) > 24):
@@ -335,23 +375,28 @@ class _Assignment:
         following = rest.split()[:1]
         if not following or not following[0].isalpha():
             return True
-        return has_grammar(following) and value.islower() and not is_inflected(value)
+        return has_function_word(following) and value.islower() and not is_inflected(value)
 
     def _is_code(self, value: str, rest: str) -> bool:
-        """Say whether an unquoted value is a variable, a type or an expression in a program."""
-        is_a_variable_of_the_shell = self._label.isupper() and self._is_tight
-        is_a_note = self._is_colon and self._label[0].isupper() and not re.search(r"\A\s\s|\t|[a-z]\Z", self._before)
+        """Say whether an unquoted value is a variable, a type or an expression in a program.
+
+        `rest` is the text after it.
+        """
+        is_a_variable_of_the_shell = self._label.isupper() and self._sign_is_unspaced
+        is_a_note = (
+            self._sign_is_colon and self._label[0].isupper() and not re.search(r"\A\s\s|\t|[a-z]\Z", self._before)
+        )
         if is_a_variable_of_the_shell or is_a_note or is_a_jumble(value):
             return False
         if re.fullmatch(r"\d{1,2}|&'[a-z]+|&mut", value):
             return True
         if _WORD_WITH_NUMBER.fullmatch(value) and not rest.strip():
             is_indented = self._before[:1].isspace()
-            return is_indented and not self._is_colon
-        if _METHOD_OF_CLASS.fullmatch(value) and not self._is_tight:
+            return is_indented and not self._sign_is_colon
+        if _METHOD_OF_CLASS.fullmatch(value) and not self._sign_is_unspaced:
             return True
         if value in _KEYWORDS:
-            return not (self._is_colon and re.fullmatch(r"(?: [a-z]+){2,}\s*", rest))
+            return not (self._sign_is_colon and re.fullmatch(r"(?: [a-z]+){2,}\s*", rest))
         if may_be_code(value) or re.match(r"[(\[{]+(?:[A-Za-z_ \"']|\Z)", value):
             return True
         name = value.lstrip("$&*@:'")
@@ -359,13 +404,13 @@ class _Assignment:
             return False
         is_indented = self._before[:1].isspace()
         is_named_for_it = is_a_secrets_variable(name)
-        if re.match(r";\s*\Z|\s+(?:[-+*|?=%]+|or|if|as|and not)\s", rest) and not self._is_tight:
+        if re.match(r";\s*\Z|\s+(?:[-+*|?=%]+|or|if|as|and not)\s", rest) and not self._sign_is_unspaced:
             return rest.split()[0] != "-"
         if rest[:1] in (",", ")") or rest.lstrip()[:1] == "}":
             return is_named_for_it or is_indented or "(" in self._before or "." in name
-        if self._is_colon:
+        if self._sign_is_colon:
             return is_named_for_it and (name[0].isupper() or name.lower().endswith(self._label.lower()))
-        if self._is_tight:
+        if self._sign_is_unspaced:
             return False
         is_an_attribute = re.search(r"(?:self\.|this\.|->|\$|\b(?:let|var|const) )\w*\Z|\A\s+\w+\.\w*\Z", self._before)
         return bool(is_an_attribute) or is_named_for_it or (is_indented and ("_" in name or "." in name))

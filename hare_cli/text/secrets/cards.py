@@ -37,7 +37,7 @@ _SECURITY_CODE = re.compile(r"(?i)[ ,;|]{1,4}(?:exp\w*\.?:? )?\d\d ?/ ?\d{2,4}[ 
 
 
 def find(line: str, growing: bool) -> Iterator[Span]:
-    """Give each card's number, and the security code if that follows its expiry date."""
+    """Yield the span of each card number, and of the security code if one follows the card's expiry date."""
     for found in _NUMBER.finditer(line):
         start, end = found.span()
         last_group = _LAST_GROUP.match(line, end) if found["gap"] else None
@@ -51,6 +51,7 @@ def find(line: str, growing: bool) -> Iterator[Span]:
 
 
 def _is_valid(number: str) -> bool:
+    """Say whether the number has a known issuer's prefix and length, and passes the Luhn checksum."""
     digits = re.sub(r"\D", "", number)
     if not any(len(digits) in lengths and prefix.match(digits) for prefix, lengths in _ISSUERS):
         return False
@@ -59,16 +60,19 @@ def _is_valid(number: str) -> bool:
     return (plain + doubled) % 10 == 0
 
 
-def _is_meant_as_a_card(line: str, found: re.Match[str]) -> bool:
-    """One id in ten passes the checksum, so what stands around a number has a say too."""
-    before = line[max(0, found.start() - 100) : found.start()]
-    after = line[found.end() : found.end() + 40]
+def _is_meant_as_a_card(line: str, number: re.Match[str]) -> bool:
+    """Say whether the text around a valid card number suggests a card, and not an id or a measurement.
+
+    The checksum alone isn't enough, because one id in ten passes it.
+    """
+    before = line[max(0, number.start() - 100) : number.start()]
+    after = line[number.end() : number.end() + 40]
     if _OF_CARDS.search(before[-16:]) and not re.search(r"(?i)id\W*\Z", before):
         return True
     if _NAMED_OTHERWISE.search(before):
         return False
     if _OF_CARDS.search(before) or _OF_CARDS.search(after):
         return True
-    if found["gap"]:
+    if number["gap"]:
         return not re.match(r" +\d{4}(?!\S)", after)  # A longer row of numbers is a table's.
-    return len(found[0]) in (15, 16) and not _OF_MACHINES.search(before) and not re.search(r"\d{9}", after)
+    return len(number[0]) in (15, 16) and not _OF_MACHINES.search(before) and not re.search(r"\d{9}", after)

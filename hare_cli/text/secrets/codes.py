@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from hare_cli.types import Span
 
 from .labels import CODES
-from .prose import GRAMMAR
+from .prose import FUNCTION_WORDS
 from .values import MASK, Followed, State
 
 HINT = f"(?i:{CODES})"
@@ -35,15 +35,15 @@ FORM_HINT = r"\d{6}-\d{6}-\d{6}|\d{6} \d{6} \d{6}|A3-[A-Z0-9]{6}-"
 _FORM = re.compile(rf"(?<![\w-])(?:(?P<bitlocker>{_BITLOCKER})|{_ONE_PASSWORD})(?![\w-])")
 
 
-def by_form(line: str, growing: bool) -> Iterator[Span]:
-    """Give BitLocker's recovery keys, whose groups are multiples of 11, and 1Password's secret keys."""
+def find_by_form(line: str, growing: bool) -> Iterator[Span]:
+    """Yield the spans of BitLocker's recovery keys, whose groups are multiples of 11, and of 1Password's keys."""
     for found in _FORM.finditer(line):
         if not found["bitlocker"] or all(int(group) % 11 == 0 for group in re.split("[- ]", found[0])):
             yield found.span()
 
 
-def after_label(line: str, growing: bool) -> Iterator[Span]:
-    """Give the codes on the line of their label."""
+def find_after_label(line: str, growing: bool) -> Iterator[Span]:
+    """Yield the span of each code that follows a label such as "Backup codes:" on the same line."""
     at = 0
     while label := _LABEL.search(line, at):
         at = label.end()
@@ -54,7 +54,10 @@ def after_label(line: str, growing: bool) -> Iterator[Span]:
 
 
 def opens(line: str) -> State | None:
-    """Expect codes under a line that speaks of them. Manuals often speak of a secret key, so that must be a heading."""
+    """Return the state that expects codes below this line, which mentions them, or None if none are expected.
+
+    Manuals often mention a "secret key", so that label counts only on a short line or before a final colon.
+    """
     labels = _LABEL.findall(line)
     if all(label.lower().startswith("secret") for label in labels) and len(line) > 30 and not line.endswith(":"):
         return None
@@ -62,7 +65,10 @@ def opens(line: str) -> State | None:
 
 
 def follows(line: str, state: State, growing: bool) -> Followed:
-    """Mask a line that holds nothing but codes."""
+    """Return the spans of the codes on a line that holds nothing else, and the state for the next line.
+
+    Any other line uses up one of the lines that the rule waits for. When none is left, the state is None.
+    """
     if len(line) <= 300:
         spans, end = _codes_from(line, 0, state.width)
         if spans and re.fullmatch(r"\.?\s*|\(.*\)\s*|[-–] \w+\s*|used\s*", line[end:]):
@@ -74,7 +80,10 @@ def follows(line: str, state: State, growing: bool) -> Followed:
 
 
 def _codes_from(line: str, at: int, width: int) -> tuple[list[Span], int]:
-    """Give the run of codes that starts here, and where it ends. `width` is the length of the code before it, or 0."""
+    """Return the spans of the consecutive codes from offset `at` on, and the offset at which they stop.
+
+    `width` is the length of the previous code, or 0 if there was none. Codes that are already masked are passed over.
+    """
     spans: list[Span] = []
     while True:
         start = at
@@ -93,7 +102,11 @@ def _codes_from(line: str, at: int, width: int) -> tuple[list[Span], int]:
 
 
 def _is_a_code(text: str, width: int) -> bool:
-    """A code with no digit is told from words by its even groups, or by being as long as the code before it."""
+    """Say whether the text is a backup code, and not a word, a date or a UUID.
+
+    `width` is the length of the previous code, or 0. A code with no digit is told from words by having that length, by
+    its groups of equal length, or by letters that no word would have.
+    """
     if len(text) == width and not text.istitle():
         return True
     if len(text) < 6 or not text.strip("xX- ") or _NOT_A_CODE.fullmatch(text):
@@ -103,5 +116,5 @@ def _is_a_code(text: str, width: int) -> bool:
         return not any(re.fullmatch(r"[A-Z]?[a-z]{6,}|bit|byte|digit", group) for group in groups)
     if len(groups) == 1:
         return (len(text) >= 16 and text.isupper()) or bool(re.search(r"(?i)[^aeiouy]{5}", text))
-    is_even = len(set(map(len, groups))) == 1 and not any(group.lower() in GRAMMAR for group in groups)
+    is_even = len(set(map(len, groups))) == 1 and not any(group.lower() in FUNCTION_WORDS for group in groups)
     return is_even and (len(groups) > 2 or bool(re.search(r"(?i)[^aeiouy-]{3}|q[^u]|[jxz]", text)))

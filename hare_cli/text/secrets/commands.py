@@ -98,15 +98,15 @@ _COOKIES = re.compile(r"(?i)\bcookie\W{1,4}(?=[\w.-]{1,100}=)")
 _COOKIE = re.compile(r"""=([^\s;"']++)""")
 
 
-def arguments_after(patterns: list[str]) -> Find:
-    """Make a function that gives the argument after each match of any of the patterns."""
+def argument_finder(patterns: list[str]) -> Find:
+    """Build a rule's `find` function, which yields the span of the secret argument after each match of the patterns."""
     compiled = [re.compile(pattern) for pattern in patterns]
 
     def find(line: str, growing: bool) -> Iterator[Span]:
         for pattern in compiled:
             at = 0
             while found := pattern.search(line, at):
-                span = _argument(line, found.end(), found[0])
+                span = _secret_argument(line, found.end(), found[0])
                 if span:
                     yield span
                 at = span[1] if span else found.end()
@@ -114,33 +114,35 @@ def arguments_after(patterns: list[str]) -> Find:
     return find
 
 
-def _argument(line: str, start: int, lead: str) -> Span | None:
-    """Find the one argument that starts here. `lead` is the text that announced it."""
+def _secret_argument(line: str, start: int, lead: str) -> Span | None:
+    """Return the span of the quoted or one-word argument at `start`, or None if it is no secret.
+
+    `lead` is the text just before it that announced a secret, such as "--password ".
+    """
     quoted = quoted_at(line, start)
     if quoted:
         value = line[quoted.start : quoted.end]
         is_generated = len(value) >= 32 and is_a_jumble(value[2:])  # It may start as a placeholder does.
         is_defined = "define(" in line[max(0, start - 100) : start]
         is_a_phrase = is_defined and lead.startswith(("_KEY", "_SALT")) and not is_placeholder(value)
-        return (quoted.start, quoted.end) if is_generated or is_a_phrase or _is_a_value(value) else None
+        return (quoted.start, quoted.end) if is_generated or is_a_phrase or _may_be_a_secret(value) else None
     value = word_at(line, start).rstrip(";")
     for quote in "\"'`":
         if line.count(quote, max(0, start - 300), start) % 2:  # The whole command, or the user's name too, is quoted.
             value = value.partition(quote)[0]
-    if not _is_a_value(value) or value[0] in "-|<[=(" or is_plainly_code(value):
+    if not _may_be_a_secret(value) or value[0] in "-|<[=(" or is_plainly_code(value):
         return None
     if lead.startswith("-") and not is_like_a_password(value):  # A manual may speak of "the --password option".
         before = line[max(0, start - len(lead) - 20) : start - len(lead)].split()
-        if (
-            is_a_remark(value)
-            or re.match(r"option|flag|argument|param|switch|description|your-", value)
-            or is_a_remark("".join(before[-1:]))
-        ):
+        previous_word = before[-1] if before else ""
+        is_a_manuals_word = re.match(r"option|flag|argument|param|switch|description|your-", value)
+        if is_a_remark(value) or is_a_manuals_word or is_a_remark(previous_word):
             return None
     return start, end_of_word(line, start, value)
 
 
-def _is_a_value(value: str) -> bool:
+def _may_be_a_secret(value: str) -> bool:
+    """Say whether a value could be a real secret, and isn't a mask, placeholder, variable, label or description."""
     if not value.strip() or value.startswith(MASK) or is_placeholder(value) or re.fullmatch(r"\$[a-z_]+", value):
         return False
     if re.fullmatch(rf"(?i)(?:{SURE}|token):? ?", value) or (value.isupper() and is_a_secrets_variable(value)):
@@ -149,27 +151,27 @@ def _is_a_value(value: str) -> bool:
     return len(words) < 3 or not is_a_description(words)
 
 
-def in_markup(line: str, growing: bool) -> Iterator[Span]:
-    """Give the content of each element, and each `value` attribute, that is named for a secret."""
+def find_in_markup(line: str, growing: bool) -> Iterator[Span]:
+    """Yield the span of each element's content, and of each `value` attribute, whose name says that it is a secret."""
     for element in _ELEMENT.finditer(line):
         content = _CONTENT.match(line, element.end())
         if not content or not content.lastindex:
             continue
         value = content[content.lastindex]
         is_doubtful = element[0].lower() == "<token>" and not is_like_a_password(value)
-        if _is_a_value(value) and not is_doubtful:
+        if _may_be_a_secret(value) and not is_doubtful:
             yield content.span(content.lastindex)
     for attribute in _VALUE_ATTRIBUTE.finditer(line):
-        span = _argument(line, attribute.end(), attribute[0])
+        span = _secret_argument(line, attribute.end(), attribute[0])
         if span:
             yield span
 
 
-def in_headers(line: str, growing: bool) -> Iterator[Span]:
-    """Give the credentials in HTTP's Authorization and Cookie headers."""
+def find_in_headers(line: str, growing: bool) -> Iterator[Span]:
+    """Yield the spans of the credentials in HTTP's Authorization and Cookie headers."""
     for found in _AUTHORIZATION.finditer(line):
         is_a_word = found[1].islower() and (is_a_remark(found[1]) or is_inflected(found[1]) or is_a_topic(found[1]))
-        if _is_a_value(found[1]) and not is_a_secrets_variable(found[1]) and not is_a_word:
+        if _may_be_a_secret(found[1]) and not is_a_secrets_variable(found[1]) and not is_a_word:
             yield found.span(1)
     header = _COOKIES.search(line)
     if header:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from hare_cli.types import Span
 
-from .prose import has_grammar, is_a_description, is_a_remark, is_inflected, is_surely_a_description
+from .prose import has_function_word, is_a_description, is_a_remark, is_inflected, is_surely_a_description
 from .shapes import is_like_a_password, is_placeholder, is_plainly_code
 from .values import MASK, REACH
 
@@ -22,13 +22,18 @@ _END_OF_FIELD = re.compile(
 
 
 class Quoted(NamedTuple):
+    """The span inside a pair of quotes. If no closing quote was found, it runs as far as one was looked for."""
+
     start: int
     end: int
     is_closed: bool
 
 
 def quoted_at(line: str, at: int) -> Quoted | None:
-    """Find the inside of the quotes that open here. A quote that a letter or a digit follows closes nothing."""
+    """Return the span inside the quotes that open at offset `at`, or None if no quote opens there.
+
+    A quote doesn't close the string if it is escaped or doubled, or if a letter or a digit follows it.
+    """
     opening = _OPENING_QUOTE.match(line, at)
     if not opening:
         return None
@@ -47,24 +52,31 @@ def quoted_at(line: str, at: int) -> Quoted | None:
 
 
 def word_at(line: str, at: int) -> str:
-    """Give the characters from here to the next space, or as many of them as may decide anything."""
-    return _run(line, at, at + REACH // 2)
+    """Return the word that starts at offset `at`, cut off at a length that is enough to judge it by."""
+    return _word_between(line, at, at + REACH // 2)
 
 
 def end_of_word(line: str, at: int, value: str) -> int:
-    """Give the end of a value that `word_at` began, which may have been too long for it."""
+    """Return the offset at which `value`, which starts at `at`, ends in the line.
+
+    `word_at` cuts very long words off. If the value is that long, return the end of the whole word.
+    """
     if len(value) < REACH // 2 - 8:
         return at + len(value)
-    return at + len(_run(line, at, len(line)))
+    return at + len(_word_between(line, at, len(line)))
 
 
-def _run(line: str, start: int, end: int) -> str:
+def _word_between(line: str, start: int, end: int) -> str:
+    """Return the characters from `start` to the next space or other word break, stopping at `end` at the latest."""
     found = _WORD.match(line, start, end)
     return found[0] if found else ""
 
 
 def trimmed(word: str) -> str:
-    """Take off the punctuation that belongs to the text around a value. Brackets that it opens itself stay."""
+    """Strip from the end of a word the punctuation that belongs to the text around it.
+
+    A closing bracket stays if the word also opens it: "abc(1))," gives "abc(1)".
+    """
     if word.endswith("..."):
         return word
     while word:
@@ -77,9 +89,11 @@ def trimmed(word: str) -> str:
 
 
 def field_at(line: str, at: int, is_sure: bool = False) -> Span | None:
-    """Find the secret in a field that runs from here to the end of its line, unless the field only describes one.
+    """Return the span of the secret in the field that starts at offset `at`, or None if the field holds none.
 
-    If the label `is_sure`, fewer phrases pass for a description.
+    A field runs to the end of its line, or to a comment, a table's next cell or another label. The secret is the whole
+    field, or only its first word if a remark follows that. `is_sure` says that the field's label leaves no doubt, and
+    then fewer phrases pass for a mere description of the secret.
     """
     text = line[at : at + REACH // 2]
     following = _END_OF_FIELD.search(text)
@@ -87,25 +101,26 @@ def field_at(line: str, at: int, is_sure: bool = False) -> Span | None:
     words = text.split()
     if not words or words[0].startswith(MASK) or is_placeholder(text):
         return None
-    first = trimmed(words[0])
-    if is_placeholder(first) or is_plainly_code(first) or re.match(r"\[[^\]]*\]\(", text):  # The last is a link.
+    first_word = trimmed(words[0])
+    if (
+        is_placeholder(first_word) or is_plainly_code(first_word) or re.match(r"\[[^\]]*\]\(", text)
+    ):  # The last is a link.
         return None
     if len(words) == 1:
-        return at, end_of_word(line, at, text if text[-1] not in ",;." else first)
+        return at, end_of_word(line, at, text if text[-1] not in ",;." else first_word)
     # A mask shortens a field, which must not make a passphrase of what was too long for one.
     is_described = MASK in text or is_a_description(words)
-    if is_like_a_password(first):
-        is_alone = is_described or has_grammar(words[1:]) or first != words[0] or len(first) >= 10
-        return at, at + len(first if is_alone else text)
+    if is_like_a_password(first_word):
+        is_only_first_word = (
+            is_described or has_function_word(words[1:]) or first_word != words[0] or len(first_word) >= 10
+        )
+        return at, at + len(first_word if is_only_first_word else text)
     if not is_described:
         return at, at + len(text)
-    stands_apart = first != words[0] or words[1] in ("and", "but", "so", "then") or words[1][0] == "#"
-    if (
-        stands_apart
-        and first.islower()
-        and not (is_a_remark(first) or is_inflected(first) or is_a_description([first]))
-    ):
-        return at, at + len(first)  # As in "sunflower, but ask the manager".
+    stands_apart = first_word != words[0] or words[1] in ("and", "but", "so", "then") or words[1][0] == "#"
+    starts_a_remark = is_a_remark(first_word) or is_inflected(first_word) or is_a_description([first_word])
+    if stands_apart and first_word.islower() and not starts_a_remark:
+        return at, at + len(first_word)  # As in "sunflower, but ask the manager".
     if is_sure and MASK not in text and not is_surely_a_description(words):
         return at, at + len(text)
     return None

@@ -32,31 +32,36 @@ _CUES.Compile()
 
 
 def hinted_lines(data: bytes) -> dict[int, list[int]]:
-    """Give the offset of each line that has a hint, with the positions in the table of the rules that it hints at."""
+    """Map the byte offset of each line that may hold a secret to the indexes in RULES of the rules to try on it.
+
+    A rule is tried on a line that matches its hint. Most hints are looked for only in the windows of text that have one
+    of the rule's cues, which are cheaper to find.
+    """
     lines: dict[int, list[int]] = defaultdict(list)
-    for number in _UNCUED:
-        for line in _lines_matching(number, data):
-            lines[line].append(number)
+    for rule_index in _UNCUED:
+        for line in _lines_matching(rule_index, data):
+            lines[line].append(rule_index)
     start = 0
     while start < len(data):
         end = data.find(b"\n", start + _WINDOW) + 1 or len(data)
         window = data[start:end]
-        for number in {number for cue in _CUES.Match(window) or () for number in _CUED[cue]}:
-            for line in _lines_matching(number, window):
-                lines[start + line].append(number)
+        for rule_index in {rule_index for cue in _CUES.Match(window) or () for rule_index in _CUED[cue]}:
+            for line in _lines_matching(rule_index, window):
+                lines[start + line].append(rule_index)
         start = end
     return lines
 
 
 def has_a_cue(data: bytes) -> bool:
-    """Say whether more text on the same line could complete a hint that has begun."""
+    """Say whether the text has any rule's cue, such as the word "password", so that a secret may yet follow."""
     return bool(_CUES.Match(data))
 
 
-def _lines_matching(number: int, data: bytes) -> list[int]:
+def _lines_matching(rule_index: int, data: bytes) -> list[int]:
+    """Return the byte offset of the start of each line that matches the hint of this rule."""
     starts: list[int] = []
     at = 0
-    while at < len(data) and (found := _HINTS[number].search(data, at)):
+    while at < len(data) and (found := _HINTS[rule_index].search(data, at)):
         starts.append(data.rfind(b"\n", 0, found.start()) + 1)
         at = data.find(b"\n", found.end()) + 1 or len(data)
     return starts

@@ -21,52 +21,60 @@ _ONLY_BASE64 = re.compile(r"""[^\w+/]*+([A-Za-z0-9+/]++)(?:=3D|\\n|\W)*+""")
 
 
 def find(line: str, growing: bool) -> Iterator[Span]:
-    """Give as much of each key as stands on the line where it starts."""
-    for spans, _ in _started_on(line, growing):
+    """Yield the span of each private key that starts on this line, as far as the key lies on this line."""
+    for spans, _ in _keys_starting_on(line, growing):
         yield from spans
 
 
 def opens(line: str) -> State | None:
-    """Say whether the last key that starts on this line goes on in the next."""
-    states = [state for _, state in _started_on(line, growing=False)]
+    """Return the state for the next line if the last key that starts on this line goes on there, and otherwise None."""
+    states = [state for _, state in _keys_starting_on(line, growing=False)]
     return states[-1] if states else None
 
 
 def follows(line: str, state: State, growing: bool) -> Followed:
-    """Mask one more line of a key."""
-    return _body(line, 0, len(line), state, growing)
+    """Return the span of an open private key's text on this line, and the state for the next line."""
+    return _key_body(line, 0, len(line), state, growing)
 
 
-def _started_on(line: str, growing: bool) -> Iterator[Followed]:
+def _keys_starting_on(line: str, growing: bool) -> Iterator[Followed]:
+    """Yield, for each private key that starts on the line, its spans there and the state after them.
+
+    The state is None if the key has ended. A key starts with a BEGIN marker, which may itself be encoded in base64.
+    """
     starts = list(_START.finditer(line))
     ends = [*(later.start() for later in starts[1:]), len(line)]
     for found, end in zip(starts, ends, strict=False):
         if not found["encoded"]:
-            yield _body(line, found.end(), end, State("armour", _GAP_LINES), growing)
+            yield _key_body(line, found.end(), end, State("armour", _GAP_LINES), growing)
         elif b"PRIVATE" in base64.b64decode(found[0][:48]):
             is_wrapped = found.end() == len(line) and len(found[0]) <= 76
             yield [found.span()], State("body") if is_wrapped else None
 
 
-def _body(line: str, start: int, end: int, state: State, growing: bool) -> Followed:
-    """A key's lines may be quoted, or follow a log's prefix. A manual may show the armour with no key after it."""
+def _key_body(line: str, start: int, end: int, state: State, growing: bool) -> Followed:
+    """Return the span of a private key's base64 text within `line[start:end]`, and the state for the next line.
+
+    The state is None after the END marker, or after too many lines with no key text. A key's lines may be quoted, or
+    follow a log's prefix. A manual may show the BEGIN marker with no key after it.
+    """
     closing = _END.search(line, start, end)
     if closing:
         end = closing.start()
     has_begun = state.stage == "body"
     runs = list(_BASE64.finditer(line, start, end))
-    is_alone = bool(_ONLY_BASE64.fullmatch(line, start, end))
-    body = [run for run in runs if len(run[0]) >= 40 or ((is_alone or has_begun) and is_random(run[0]))]
-    if runs and (growing or has_begun or body):  # The last line of a key is short.
-        last = next((run for run in reversed(runs) if run[0] not in ("n", "+")), runs[-1])
-        is_a_word = bool(re.fullmatch(r"[A-Z]?[a-z]+|[\d+/]+", last[0]))
-        is_cut_short = growing and last.end() == len(line) and (is_alone or body or not is_a_word)
-        ends_text = not is_a_word and (has_begun or body) and not line[last.end() : end].strip(" \"',;+\\n")
-        if is_cut_short or (ends_text and (is_alone or body or len(last[0]) % 4 == 0)):
-            body.append(last)
-    spans = [(body[0].start(), body[-1].end())] if body else []
-    if closing or not (body or state.left):
+    is_only_base64 = bool(_ONLY_BASE64.fullmatch(line, start, end))
+    key_runs = [run for run in runs if len(run[0]) >= 40 or ((is_only_base64 or has_begun) and is_random(run[0]))]
+    if runs and (growing or has_begun or key_runs):  # The last line of a key is short.
+        last_run = next((run for run in reversed(runs) if run[0] not in ("n", "+")), runs[-1])
+        is_a_word = bool(re.fullmatch(r"[A-Z]?[a-z]+|[\d+/]+", last_run[0]))
+        is_cut_short = growing and last_run.end() == len(line) and (is_only_base64 or key_runs or not is_a_word)
+        ends_text = not is_a_word and (has_begun or key_runs) and not line[last_run.end() : end].strip(" \"',;+\\n")
+        if is_cut_short or (ends_text and (is_only_base64 or key_runs or len(last_run[0]) % 4 == 0)):
+            key_runs.append(last_run)
+    spans = [(key_runs[0].start(), key_runs[-1].end())] if key_runs else []
+    if closing or not (key_runs or state.left):
         return spans, None
-    if body:
+    if key_runs:
         return spans, State("body", _GAP_LINES if state.left else 0)
     return spans, State(state.stage, state.left - 1)

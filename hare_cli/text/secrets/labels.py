@@ -94,7 +94,10 @@ def is_an_accounts_name(name: str) -> bool:
 
 
 def secret_columns(names: Sequence[str]) -> tuple[int, ...]:
-    """Give the positions of the columns that hold secrets. One such as Token or PIN counts only beside an account's."""
+    """Return the positions of the column names that stand for secrets.
+
+    A doubtful name, such as Token or PIN, counts only if another column names an account.
+    """
     lists_accounts = any(map(is_an_accounts_name, names))
     return tuple(
         position

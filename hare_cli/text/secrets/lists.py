@@ -7,7 +7,7 @@ from hare_cli.types import Span
 
 from .extents import field_at, quoted_at
 from .labels import PASSWORD, is_a_columns_name
-from .prose import has_grammar, is_a_remark, is_a_topic, is_inflected
+from .prose import has_function_word, is_a_remark, is_a_topic, is_inflected
 from .shapes import is_a_secrets_variable, is_like_a_password, is_placeholder, is_plainly_code, may_be_code
 from .values import MASK, Followed, State
 
@@ -31,7 +31,7 @@ _BARE_SETTING = re.compile(rf"""(?i)[ \t]*+(?!passwd )(?:{_SETTING})[ \t]++(?P<v
 
 
 def opens(line: str) -> State | None:
-    """Expect a list under a heading such as "Passwords:"."""
+    """Return the state that expects a list of passwords if the line is a heading such as "Passwords:", or else None."""
     heading = _HEADING.fullmatch(line) if len(line) < 150 else None
     if not heading:
         return None
@@ -44,7 +44,11 @@ def opens(line: str) -> State | None:
 
 
 def follows(line: str, state: State, growing: bool) -> Followed:
-    """Mask the value of one more entry. The list ends at the first line that is none."""
+    """Return the span of the password in a list's entry, and the state for the next line.
+
+    The state is None once the list has ended, which it does at the first line that is neither an entry, blank nor a
+    ruler.
+    """
     if len(line) > 300:
         return [], None
     if _RULER.fullmatch(line):
@@ -52,14 +56,15 @@ def follows(line: str, state: State, growing: bool) -> Followed:
     entry = _ENTRY.match(line)
     if not entry or not (entry["bullet"] or entry["name"]):
         return [], None
-    span = _value_of(entry)
+    span = _secret_of_entry(entry)
     return [span] if span else [], State("listed", 1 if entry["bullet"] else 0)
 
 
-def _value_of(entry: re.Match[str]) -> Span | None:
+def _secret_of_entry(entry: re.Match[str]) -> Span | None:
+    """Return the span of the password after a list entry's bullet and name, or None if the entry holds none."""
     line = entry.string
     names = (entry["name"] or "").split()
-    if has_grammar(names[1:]) or any(map(is_a_topic, names)):
+    if has_function_word(names[1:]) or any(map(is_a_topic, names)):
         return None  # This is a rule, such as "minimum length: twelve".
     quoted = quoted_at(line, entry.end())
     if quoted and quoted.is_closed:
@@ -70,15 +75,15 @@ def _value_of(entry: re.Match[str]) -> Span | None:
         return None
     words = line[span[0] : span[1]].split()
     if len(words) > 1:
-        is_a_passphrase = names and entry["bullet"] and not has_grammar(words)
+        is_a_passphrase = names and entry["bullet"] and not has_function_word(words)
         return span if is_a_passphrase or is_like_a_password(words[0]) else None
     if names:
         return None if is_a_remark(words[0]) or len(words[0]) < 4 else span
-    return span if _may_be_chosen(words[0]) else None
+    return span if _may_be_a_password(words[0]) else None
 
 
-def bare_settings(line: str, growing: bool) -> Iterator[Span]:
-    """Give the value on a line that is only a label and one word, as msmtp, mbsync and netrc have them."""
+def find_in_bare_setting(line: str, growing: bool) -> Iterator[Span]:
+    """Yield the span of the value on a line that is only a label and a value, as in msmtp's `password hunter22`."""
     found = _BARE_SETTING.fullmatch(line)
     if not found:
         return
@@ -87,11 +92,11 @@ def bare_settings(line: str, growing: bool) -> Iterator[Span]:
     if len(value) > 2 and value[0] == value[-1] == '"':
         if not is_placeholder(value[1:-1]):
             yield start + 1, end - 1
-    elif _may_be_chosen(value):
+    elif _may_be_a_password(value):
         yield start, end
 
 
-def _may_be_chosen(word: str) -> bool:
+def _may_be_a_password(word: str) -> bool:
     """Say whether a lone word may be a password, and not the end of a heading or of a wrapped sentence."""
     if MASK in word or is_placeholder(word) or is_plainly_code(word):
         return False

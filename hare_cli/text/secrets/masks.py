@@ -27,19 +27,27 @@ _JOINED_TO_LABEL = re.compile(rf"(?i)(?:{PASSWORD}|(?<![a-z])pwd?)[_-]([^\s_()]+
 
 
 def mask(text: str, carry: Carry | None = None, growing: bool = False) -> tuple[str, Carry | None]:
-    """`text` starts on a line. If it is `growing`, its last line may be cut short, and half a secret is masked too."""
+    """Return the text with its secrets masked, and the carry to pass in with the text that follows.
+
+    `text` must start at the start of a line. `carry` says what earlier lines left open, such as a private key. If the
+    text is `growing`, its last line may be cut short, and the first part of a secret is masked too.
+    """
     spans, carry = find_secrets(text, carry, growing)
-    return covered(text, spans), carry
+    return replace_with_masks(text, spans), carry
 
 
 def mask_field(name: str, value: str) -> str:
-    """Mask a value whose name stands apart from it, as in parsed JSON."""
+    """Mask a value whose name stands apart from it, as in parsed JSON.
+
+    The two are written as one line, `"name": "value"`, so that the rules can read the name as a label.
+    """
     label = f'"{" ".join(name.split())}": "'
     line = label + value.replace('"', "'").replace("\\", "/").replace("\n", " ") + '"'
-    spans = [(max(0, start - len(label)), end - len(label)) for start, end in find_secrets(line)[0] if end > len(label)]
+    spans_in_line, _ = find_secrets(line)
+    spans = [(max(0, start - len(label)), end - len(label)) for start, end in spans_in_line if end > len(label)]
     if "\n" in value:
         spans += find_secrets(value)[0]
-    return covered(value, spans)
+    return replace_with_masks(value, spans)
 
 
 @lru_cache(maxsize=20_000)  # A search asks for the name of each file that it ranks.
@@ -53,20 +61,21 @@ def mask_name(name: str) -> str:
 
 
 def _mask_stem(stem: str) -> str:
+    """Mask the secrets in a file's name without its extension, such as the one in "password_hunter22"."""
     spans = find_secrets(stem)[0]
     for found in _JOINED_TO_LABEL.finditer(stem):  # In a name, an underscore or a hyphen stands for a space.
         if is_like_a_password(found[1]) and re.search(r"[A-Za-z]{4}|[!@#$%]", found[1]) and "-" not in found[1]:
             spans.append(found.span(1))
-    return covered(stem, spans)
+    return replace_with_masks(stem, spans)
 
 
 def has_a_hint(text: str) -> bool:
-    """False means that the text holds no secret, and announces none."""
+    """Say whether any rule's hint matches the text. If none does, it holds no secret and announces none."""
     return bool(hinted_lines(_plain_bytes(text)))
 
 
 def _plain_bytes(text: str) -> bytes:
-    """Encode the text with plain spaces and quotes, and so with as many characters as before."""
+    """Encode the text as UTF-8, with typographic spaces and quotes made plain. No character changes its offset."""
     if not text.isascii():
         for typeset, plain in _PLAIN.items():
             text = text.replace(typeset, plain)
@@ -74,80 +83,93 @@ def _plain_bytes(text: str) -> bytes:
 
 
 def find_secrets(text: str, carry: Carry | None = None, growing: bool = False) -> tuple[list[Span], Carry | None]:
-    """Give the spans to mask, which may overlap, and what is open at the end of the text."""
+    """Return the spans of the secrets in the text, and the carry that says which rules are still open at its end.
+
+    Spans count characters, and may overlap. Only the lines that match a hint are read, and those that follow while a
+    rule is open. If the text is `growing`, its last line may be cut short.
+    """
     data = _plain_bytes(text)
     states = {name: state for name, state in carry.states if name in _BY_NAME} if carry else {}
     hinted = hinted_lines(data)
-    upcoming = sorted(hinted, reverse=True)
+    hinted_starts_left = sorted(hinted, reverse=True)
     spans: list[Span] = []
     bytes_done = 0
     characters_done = 0
     while bytes_done < len(data):
         start = bytes_done
-        while upcoming and upcoming[-1] < start:
-            upcoming.pop()
+        while hinted_starts_left and hinted_starts_left[-1] < start:
+            hinted_starts_left.pop()
         if not states:
-            if not upcoming:
+            if not hinted_starts_left:
                 break
-            start = upcoming[-1]
+            start = hinted_starts_left[-1]
             characters_done += len(data[bytes_done:start].decode(errors="surrogatepass"))
         end = data.find(b"\n", start)
         raw = data[start:end] if end >= 0 else data[start:]
         line = raw.decode(errors="surrogatepass")
-        found, states = _in_line(line, hinted.get(start, []), states, growing and end < 0)
+        is_unfinished = growing and end < 0
+        found, states = _apply_rules(line, hinted.get(start, []), states, is_unfinished)
         spans += [(characters_done + first, characters_done + last) for first, last in found if first < last]
         bytes_done = start + len(raw) + 1
         characters_done += len(line) + 1
     return spans, Carry(tuple(sorted(states.items()))) if states else None
 
 
-def _in_line(
-    line: str, rules: list[int], before: dict[str, State], growing: bool
+def _apply_rules(
+    line: str, hinted_rules: list[int], open_before: dict[str, State], growing: bool
 ) -> tuple[list[Span], dict[str, State]]:
-    """Apply the rules that earlier lines have opened, and those whose hints are on this line."""
+    """Return the spans of the secrets on one line, and the states of the rules that are open after it, by name.
+
+    First apply the rules that earlier lines left open, and then `hinted_rules`, which are indexes into RULES.
+    """
     spans: list[Span] = []
-    after: dict[str, State] = {}
-    for name, state in before.items():
+    open_after: dict[str, State] = {}
+    for name, state in open_before.items():
         follows = _BY_NAME[name].follows
-        found, following = follows(line, state, growing) if follows else ([], None)
+        found, next_state = follows(line, state, growing) if follows else ([], None)
         spans += found
-        if following:
-            after[name] = following
-    for number in rules:
-        rule = RULES[number]
+        if next_state:
+            open_after[name] = next_state
+    for rule_index in hinted_rules:
+        rule = RULES[rule_index]
         if rule.find:
             spans += rule.find(line, growing)
-        if rule.opens and not (rule.is_a_block and rule.name in after):
+        if rule.opens and not (rule.is_a_block and rule.name in open_after):
             opened = rule.opens(line)
             if opened:
-                after[rule.name] = opened
-    return spans, after
+                open_after[rule.name] = opened
+    return spans, open_after
 
 
 def settled_length(masked: str, carry: Carry | None) -> int:
-    """Say how much of an unfinished line, already masked, no later text can mask in another way."""
+    """Return how many characters at the start of an unfinished, masked line are safe to pass on.
+
+    Text that is appended later can't change how those are masked. More is held back if the line's end suggests a
+    secret, and the cut never falls inside a word.
+    """
     if carry and any(_BY_NAME[name].is_a_block for name, _ in carry.states if name in _BY_NAME):
         return 0
-    end = masked[-REACH:]
+    tail = masked[-REACH:]
     is_suspect = (
         carry is not None
-        or MASK in end
-        or has_a_cue(_plain_bytes(end))
-        or has_a_hint(end)
-        or "echo " in end
-        or "printf " in end
+        or MASK in tail
+        or has_a_cue(_plain_bytes(tail))
+        or has_a_hint(tail)
+        or "echo " in tail
+        or "printf " in tail
     )
     if is_suspect:
         length = max(0, len(masked) - REACH)
     else:
         unusual = _UNLIKE_A_WORD.search(masked, max(0, len(masked) - _LEAD))
-        length = min(len(masked) - len(end) + start_of_last_run(end), unusual.start() if unusual else len(masked))
-    word = re.match(r"[!-~]*", masked[max(0, length - 4096) : length][::-1])
-    return length - len(word[0] if word else "")
+        length = min(len(masked) - len(tail) + start_of_last_run(tail), unusual.start() if unusual else len(masked))
+    backwards_from_cut = masked[max(0, length - 4096) : length][::-1]
+    cut_word = re.match(r"[!-~]*", backwards_from_cut)
+    return length - len(cut_word[0] if cut_word else "")
 
 
-def covered(text: str, spans: list[Span]) -> str:
-    """Put one mask in the place of each run of spans that touch."""
+def replace_with_masks(text: str, spans: list[Span]) -> str:
+    """Replace each span of the text with a mask. Spans that touch or overlap share one mask."""
     parts: list[str] = []
     done = 0
     for start, end in sorted(spans):

@@ -6,7 +6,7 @@ from hare_cli.types import Span
 
 from .extents import field_at, quoted_at
 from .labels import PIN, SURE, is_a_columns_name
-from .prose import has_grammar, is_a_remark
+from .prose import has_function_word, is_a_remark
 from .sentences import IS
 from .shapes import is_a_secrets_variable, is_like_a_password, is_placeholder, is_plainly_code, is_random, may_be_code
 from .values import MASK, Followed, State
@@ -35,7 +35,11 @@ _BLANK_LINES = 4
 
 
 def opens(line: str) -> State | None:
-    """Say how surely the end of this line promises a secret. The stages are those that `follows` knows."""
+    """Return the state that expects a secret on a later line if this line ends with a label, and otherwise None.
+
+    The state's stage says what will count as the secret: an indented YAML "block", a "field" named value, a "number", a
+    value with a password's "shape", also a plain "word", or "anything", which includes a phrase.
+    """
     end = line[-250:]
     if _BLOCK.search(end):
         return State("block", width=len(line) - len(line.lstrip(" -")))
@@ -62,7 +66,11 @@ def opens(line: str) -> State | None:
 
 
 def follows(line: str, state: State, growing: bool) -> Followed:
-    """Mask the first line that has any text, if it is the value that was promised."""
+    """Return the span of the secret that an earlier line's label announced, and the state for the next line.
+
+    A few blank lines and code fences are passed over. The first line with text ends the wait, unless it is in a YAML
+    block.
+    """
     if state.stage == "block":
         return _in_block(line, state)
     if len(line) < 100 and _FILLER.fullmatch(line):
@@ -72,7 +80,10 @@ def follows(line: str, state: State, growing: bool) -> Followed:
 
 
 def _in_block(line: str, state: State) -> Followed:
-    """Mask each line of a YAML block, which lasts while they are indented further than its label."""
+    """Return the span of a line's text in a YAML block of secrets, and the state, which is None after the block.
+
+    The block lasts while its lines are indented further than its label, whose indentation is `state.width`.
+    """
     start = len(line) - len(line.lstrip())
     if start == len(line):
         return [], state
@@ -84,6 +95,7 @@ def _in_block(line: str, state: State) -> Followed:
 
 
 def _value_field(line: str) -> Span | None:
+    """Return the span of the secret on a line such as `value: hunter22` or `<string>hunter22</string>`, or None."""
     found = _VALUE_FIELD.match(line)
     if not found:
         return None
@@ -94,6 +106,11 @@ def _value_field(line: str) -> Span | None:
 
 
 def _lone_value(line: str, stage: str) -> Span | None:
+    """Return the span of a secret that stands alone on the line under its label, or None.
+
+    `stage` says what counts: "number" takes only a PIN, "shape" only what looks like a password or a key, and the other
+    stages take ordinary words too.
+    """
     margin = _MARGIN.match(line)
     start = margin.end() if margin else 0
     quoted = quoted_at(line, start)
@@ -108,12 +125,9 @@ def _lone_value(line: str, stage: str) -> Span | None:
     if stage == "number":
         return (start, start + len(value)) if re.fullmatch(r"\d{3,8}", value) else None
     first = words[0].rstrip(".,")
-    if (
-        words[-1].endswith(":")
-        or first.endswith(":")
-        or re.match(r"[A-Za-z_][\w.-]*=.|[-<#/]|\$\Z", first)
-        or is_plainly_code(first)
-    ):
+    is_another_label = words[-1].endswith(":") or first.endswith(":")
+    is_a_setting_or_markup = re.match(r"[A-Za-z_][\w.-]*=.|[-<#/]|\$\Z", first)
+    if is_another_label or is_a_setting_or_markup or is_plainly_code(first):
         return None
     if is_like_a_password(first) or is_random(first):
         if len(words) == 1:
@@ -130,7 +144,7 @@ def _is_made_of_words(words: list[str], stage: str) -> bool:
     if not all(re.fullmatch(r"[\w.'!-]+", word) for word in words):
         return False
     if len(words) > 1:
-        return stage == "anything" and 3 <= len(words) <= 8 and first.islower() and not has_grammar(words)
+        return stage == "anything" and 3 <= len(words) <= 8 and first.islower() and not has_function_word(words)
     if len(first) < 4 or is_a_remark(first) or is_a_columns_name(first) or _BUTTONS.fullmatch(first):
         return False
     if is_a_secrets_variable(first) or may_be_code(first) or re.search(r"[\u0e00-\ud7ff]", first):

@@ -8,7 +8,7 @@ def _words(text: str) -> frozenset[str]:
 
 
 # The words that hold a sentence together, in English and in some other languages.
-GRAMMAR = _words(
+FUNCTION_WORDS = _words(
     """a about above after again all also always an and any are as at be because been before being below between both
     but by can cannot can't could did do does doesn't don't each either else even ever every for from had has have he
     her here his how however i if in instead into is isn't it it's its just like may me might more most much must my
@@ -78,52 +78,55 @@ _CHANGE = re.compile(
 )
 
 
-def bare(word: str) -> str:
-    """Give a word in lower case, without the punctuation around it."""
+def plain_word(word: str) -> str:
+    """Return the word in lower case, without the punctuation around it."""
     return word.strip(".,;:!?()[]\"'*`").lower()
 
 
 def is_a_remark(word: str) -> bool:
-    """Say whether this word, after a label, starts a remark about the secret."""
-    word = bare(word)
-    return word in GRAMMAR or word in NO_VALUE or word in _REMARKS
+    """Say whether the word is typical of a remark about a secret, as "the", "none" and "expired" are."""
+    word = plain_word(word)
+    return word in FUNCTION_WORDS or word in NO_VALUE or word in _REMARKS
 
 
 def is_inflected(word: str) -> bool:
     """Say whether a word ends as participles, adverbs and adjectives do, like "rotated" or "configurable"."""
-    return bool(_INFLECTED.fullmatch(bare(word)))
+    return bool(_INFLECTED.fullmatch(plain_word(word)))
 
 
 def is_a_topic(word: str) -> bool:
     """Say whether a word names something to do with passwords, like "policy" or "rotation"."""
-    return bool(_TOPIC.fullmatch(bare(word)))
+    return bool(_TOPIC.fullmatch(plain_word(word)))
 
 
 def tells_of_a_change(words: list[str]) -> bool:
     """Say whether the words read as an entry in a changelog, like "added checks" or "fix the parser"."""
-    first = bare(words[0]) if words else ""
+    first = plain_word(words[0]) if words else ""
     return bool(_CHANGE.fullmatch(first)) and (len(words) > 2 or first.endswith("ed"))
 
 
-def has_grammar(words: list[str]) -> bool:
-    """Say whether any of the words is one of those that hold a sentence together."""
-    return any(bare(word) in GRAMMAR for word in words)
+def has_function_word(words: list[str]) -> bool:
+    """Say whether any of the words is one that holds a sentence together, such as "the", "is" or "with"."""
+    return any(plain_word(word) in FUNCTION_WORDS for word in words)
 
 
 def is_a_description(words: list[str]) -> bool:
     """Say whether several words that fill a password's field describe it, and so are no passphrase."""
-    first = bare(words[0])
+    first = plain_word(words[0])
     if len(words) > 10 or _OF_MANUALS.search(" ".join(words)):
         return True
     if first in _POINTS_ELSEWHERE or first in NO_VALUE:
         return True
     if first in _REMARKS:
-        return len(words) < 4 or has_grammar(words)
-    return words[-1].endswith((".", ":")) and has_grammar(words)
+        return len(words) < 4 or has_function_word(words)
+    return words[-1].endswith((".", ":")) and has_function_word(words)
 
 
 def is_surely_a_description(words: list[str]) -> bool:
-    """Say the same under a label that leaves no doubt. There it isn't enough that the words start as a remark does."""
+    """Say whether the words describe a password so clearly that they are left unmasked even after "Password:".
+
+    This is stricter than `is_a_description`: "see the wiki" passes, but "see you later alligator" doesn't.
+    """
     if not is_a_description(words):
         return False
     text = " ".join(words)
@@ -132,5 +135,5 @@ def is_surely_a_description(words: list[str]) -> bool:
     if all(is_a_remark(word) or is_inflected(word) or is_a_topic(word) or _OF_MANUALS.match(word) for word in words):
         return True
     if _OF_MANUALS.search(text):
-        return any(is_a_remark(word) for word in words if bare(word) not in ("my", "secret"))
+        return any(is_a_remark(word) for word in words if plain_word(word) not in ("my", "secret"))
     return words[-1].endswith((".", ":"))

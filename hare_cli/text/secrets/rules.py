@@ -252,7 +252,7 @@ RULES = [
         "setting without a sign",
         lists.SETTING_HINT,
         cues=(CUE, lists.SETTING_CUE),
-        find=lists.bare_settings,
+        find=lists.find_in_bare_setting,
         masks=["password       ⟦msmtpmelon⟧", "Pass ⟦mbsyncmango⟧", 'Pass "⟦mbsync mango⟧"', "  bindpw ⟦oakleaf⟧"],
         leaves=[
             "Password Safety",
@@ -267,7 +267,7 @@ RULES = [
         "password in a sentence",
         sentences.STATED_HINT,
         cues=(CUE,),
-        find=sentences.stated,
+        find=sentences.find_stated,
         masks=[
             "The guest password is ⟦buttercup⟧ and the kettle is on the left.",
             "The password for the shed is ⟦buttercup⟧.",
@@ -301,7 +301,7 @@ RULES = [
         "value beside a label",
         sentences.BESIDE_HINT,
         cues=(CUE, "(?i:bearer|basic) "),
-        find=sentences.beside,
+        find=sentences.find_beside_label,
         masks=[
             "wifi password ⟦buttercup77⟧",
             "Wifi password - ⟦buttercup⟧",
@@ -322,7 +322,7 @@ RULES = [
         "value before a label",
         sentences.BEFORE_HINT,
         cues=(CUE,),
-        find=sentences.before_label,
+        find=sentences.find_before_label,
         masks=["⟦buttercup77⟧ is the wifi password", 'Use "⟦buttercup⟧" as your password.'],
         leaves=["What is the password?", "Length is the best password advice."],
     ),
@@ -330,7 +330,7 @@ RULES = [
         "unmistakable password after a mention",
         sentences.MENTIONED_HINT,
         cues=(CUE, sentences.MENTIONED_CUE),
-        find=sentences.mentioned,
+        find=sentences.find_after_mention,
         masks=["I forgot the password, so try ⟦Winter2026!⟧ or ask", "sqlplus scott/⟦Tig3r#Paw⟧"],
         leaves=[
             "login from host Gateway07 ok",
@@ -342,7 +342,7 @@ RULES = [
         "PIN or door code",
         sentences.PIN_HINT,
         cues=(sentences.PIN_CUE,),
-        find=sentences.pins,
+        find=sentences.find_pins,
         masks=[
             "Your PIN is ⟦4821⟧ from today",
             "sim pin: ⟦0042⟧, PUK ⟦55667788⟧",
@@ -358,7 +358,7 @@ RULES = [
         "password in a command",
         commands.COMMAND_HINT,
         cues=(CUE, commands.COMMAND_CUE),
-        find=commands.arguments_after(commands.COMMANDS),
+        find=commands.argument_finder(commands.COMMANDS),
         masks=[
             "curl -u ana:⟦swordfish⟧ https://example.org",
             "curl -u 'ana:⟦swordfish⟧' https://example.org",
@@ -386,7 +386,7 @@ RULES = [
         "password in a call",
         commands.CALL_HINT,
         cues=(CUE, commands.CALL_CUE),
-        find=commands.arguments_after(commands.CALLS),
+        find=commands.argument_finder(commands.CALLS),
         masks=[
             "server.login('ana', '⟦swordfish⟧')",
             'get(url, auth=("ana", "⟦swordfish⟧"))',
@@ -431,7 +431,7 @@ RULES = [
         "value in markup",
         commands.MARKUP_HINT,
         cues=(CUE,),
-        find=commands.in_markup,
+        find=commands.find_in_markup,
         masks=[
             "<password>⟦sword fish⟧</password>",
             "<db:Password><![CDATA[⟦a<b]c⟧]]></db:Password>",
@@ -445,7 +445,7 @@ RULES = [
         "HTTP header",
         commands.HEADER_HINT,
         cues=("(?i:authorization|cookie)",),
-        find=commands.in_headers,
+        find=commands.find_in_headers,
         masks=[
             "Authorization: Basic ⟦YW5hOnNlY3JldA==⟧",
             f'curl -H "Authorization: Bearer ⟦{_HEX}⟧" https://example.org',
@@ -457,7 +457,7 @@ RULES = [
         "account and password",
         accounts.PAIR_HINT,
         cues=(CUE, accounts.PAIR_CUE),
-        find=accounts.pairs,
+        find=accounts.find_in_pairs,
         masks=[
             "Login: ana / ⟦swordfish⟧",
             "user/pass: ana/⟦swordfish⟧",
@@ -481,7 +481,7 @@ RULES = [
         "unmistakable password in a list",
         accounts.LISTED_HINT,
         cues=(accounts.LISTED_HINT,),
-        find=accounts.listed,
+        find=accounts.find_in_list_entry,
         masks=["Bank: ana ⟦Winter2026!⟧", "- shed ⟦Kq7#vmZ2rp⟧"],
         leaves=[
             "Happy birthday to Agent007!",
@@ -514,7 +514,7 @@ RULES = [
         "recovery key of a known form",
         codes.FORM_HINT,
         cues=(r"\d{6}[ -]\d|A3-",),
-        find=codes.by_form,
+        find=codes.find_by_form,
         masks=["laptop ⟦110011-220022-330033-440044-550055-660066-135795-246807⟧"],
         leaves=["100001 100002 100003 100004 100005 100006 100007 100008"],
     ),
@@ -522,7 +522,7 @@ RULES = [
         "backup codes and recovery keys",
         codes.HINT,
         cues=(codes.HINT,),
-        find=codes.after_label,
+        find=codes.find_after_label,
         opens=codes.opens,
         follows=codes.follows,
         masks=[
@@ -542,7 +542,7 @@ RULES = [
     Rule(
         "seed phrase",
         seeds.PHRASE_HINT,
-        find=seeds.phrases,
+        find=seeds.find_phrases,
         masks=[f"In the drawer: ⟦{_SEED}⟧", f"⟦{_SEED.replace(' ', ', ').title()}⟧."],
         leaves=[
             "a set that you can track, that you can improve over time",
@@ -553,7 +553,7 @@ RULES = [
         "seed phrase with a label",
         seeds.HINT,
         cues=(seeds.HINT,),
-        find=seeds.after_label,
+        find=seeds.find_after_label,
         opens=seeds.opens,
         follows=seeds.follows,
         masks=[
@@ -598,7 +598,7 @@ RULES = [
         "named cell",
         tables.CELL_HINT,
         cues=(CUE,),
-        find=tables.named_cells,
+        find=tables.find_in_named_cells,
         masks=[
             "Company: Gas | Password: ⟦not the usual one⟧ | Notes: monthly",
             "Site: bank | Token: ⟦oakleaf⟧",

@@ -7,15 +7,15 @@ from hare_cli.types import Span
 
 from .extents import end_of_word, quoted_at, trimmed, word_at
 from .labels import KEY, PASSWORD, PIN, SURE
-from .prose import GRAMMAR, bare, is_a_remark, is_a_topic, is_inflected
+from .prose import FUNCTION_WORDS, is_a_remark, is_a_topic, is_inflected, plain_word
 from .shapes import (
     STRONG_HINT,
     is_a_public_id,
+    is_a_strong_password,
     is_like_a_password,
     is_placeholder,
     is_plainly_code,
     is_random,
-    is_strong,
 )
 from .values import MASK
 
@@ -83,28 +83,33 @@ _OF_ELECTRONICS_OR_POST = re.compile(
 )
 
 
-def stated(line: str, growing: bool) -> Iterator[Span]:
-    """Give what follows a label and a verb."""
+def find_stated(line: str, growing: bool) -> Iterator[Span]:
+    """Yield the span of each secret that follows a label and a verb, as in "the password is hunter22"."""
     at = 0
     while found := _STATED.search(line, at):
-        span = _statement(line, found)
+        span = _stated_secret(line, found)
         if span:
             yield span
         at = span[1] if span else found.start() + 2
 
 
-def _statement(line: str, found: re.Match[str]) -> Span | None:
+def _stated_secret(line: str, found: re.Match[str]) -> Span | None:
+    """Return the span of the secret after a matched label and verb, such as "password is", or None if none follows.
+
+    The match's group `whose` holds any words between the two, `short` a form such as "'s", and `attached` a Chinese,
+    Japanese or Korean verb or particle, which no space need follow.
+    """
     if found["short"] == "'s" and found["label"] == "passwd":  # That is the program's name.
         return None
     start = found.end()
-    is_a_password = bool(
+    label_names_a_password = bool(
         re.fullmatch(rf"(?i){PASSWORD}|pwd?|(?:wi-?fi|network) key|.* (?:answer|word)", found["label"] or "")
     )
     is_direct = not found["whose"] or bool(_WHOSE.match(found["whose"]))
     quoted = quoted_at(line, start)
     if quoted and quoted.is_closed:
         value = line[quoted.start : quoted.end]
-        is_sure = (is_a_password or found["attached"]) and is_direct and len(value) < 100
+        is_sure = (label_names_a_password or found["attached"]) and is_direct and len(value) < 100
         if is_placeholder(value) or is_plainly_code(value) or not (is_sure or is_like_a_password(value)):
             return None
         return quoted.start, quoted.end
@@ -120,15 +125,19 @@ def _statement(line: str, found: re.Match[str]) -> Span | None:
     if re.fullmatch(r"[A-Z]+\d*-[a-z]+ed", value):  # As in "MD5-encrypted".
         return None
     if is_like_a_password(value) or (found["attached"] and len(value) >= 6):
-        is_sure = is_a_password or found["attached"] or (is_direct and not value.isdigit() and len(value) >= 8)
+        is_sure = label_names_a_password or found["attached"] or (is_direct and not value.isdigit() and len(value) >= 8)
         return (start, end_of_word(line, start, value)) if is_sure else None
-    if not (is_a_password and is_direct):
+    if not (label_names_a_password and is_direct):
         return None
-    return _ordinary_words(line, found, start)
+    return _password_of_ordinary_words(line, found, start)
 
 
-def _ordinary_words(line: str, found: re.Match[str], start: int) -> Span | None:
-    """Find a password that is made of words. They must end their clause, and not be what is often said of one."""
+def _password_of_ordinary_words(line: str, found: re.Match[str], start: int) -> Span | None:
+    """Return the span of a password made of ordinary words at `start`, as in "my password is amber kettle", or None.
+
+    `found` matched the label and its verb. The words must end their clause, and not be what is often said of a
+    password, such as "expired".
+    """
     before = line[max(0, found.start() - 60) : found.start()]
     is_owned = bool(_OWNED.search(before[-25:] + (found["whose"] or "")))
     is_a_change = bool(re.search(r"(?i)\b(?:changed|set|reset|updated)\b", before[-30:] + found[0]))
@@ -139,9 +148,9 @@ def _ordinary_words(line: str, found: re.Match[str], start: int) -> Span | None:
     end = start
     for word in re.finditer(r"\S+", line[start : start + 150].partition("**")[0]):
         text = trimmed(word[0])
-        if bare(text) in _ENDS_CLAUSE or not text[:1].isalnum():
+        if plain_word(text) in _ENDS_CLAUSE or not text[:1].isalnum():
             break
-        if bare(text) in GRAMMAR or len(words) == 8 or not re.fullmatch(r"[\w.'-]+[!?]*", text):
+        if plain_word(text) in FUNCTION_WORDS or len(words) == 8 or not re.fullmatch(r"[\w.'-]+[!?]*", text):
             return None
         words.append(text)
         end = start + word.start() + len(text)
@@ -155,20 +164,27 @@ def _ordinary_words(line: str, found: re.Match[str], start: int) -> Span | None:
         is_described = is_a_remark(words[0]) or (is_inflected(words[0]) and not is_owned)
     else:
         is_described = any(map(is_inflected, words[:2])) or (len(words) < 4 and any(map(is_a_remark, words)))
-    return None if is_described or not (verb or is_owned or len(words) == 1) else (start, end)
+    if is_described:
+        return None
+    return (start, end) if verb or is_owned or len(words) == 1 else None
 
 
-def beside(line: str, growing: bool) -> Iterator[Span]:
-    """Give what follows a label with only a space or a dash between."""
+def find_beside_label(line: str, growing: bool) -> Iterator[Span]:
+    """Yield the span of each secret that follows its label after only a space or a dash, as in "password hunter22"."""
     at = 0
     while found := _BESIDE.search(line, at):
-        span = _neighbour(line, found)
+        span = _secret_beside_label(line, found)
         if span:
             yield span
         at = span[1] if span else found.end()
 
 
-def _neighbour(line: str, found: re.Match[str]) -> Span | None:
+def _secret_beside_label(line: str, found: re.Match[str]) -> Span | None:
+    """Return the span of the value just after a matched label, or None if it is only the sentence's next word.
+
+    A value that looks like a secret is usually enough. An ordinary word needs more evidence, such as "use the password
+    ... to open", or a user's name before the label.
+    """
     start = found.end()
     before = line[max(0, found.start() - 60) : found.start()]
     quoted = quoted_at(line, start)
@@ -182,9 +198,9 @@ def _neighbour(line: str, found: re.Match[str]) -> Span | None:
         return None
     if not found["password"]:
         is_a_key = re.fullmatch(r"[\w.~+/=-]+", value) and is_random(value)
-        return span if is_a_key or is_strong(value) else None
+        return span if is_a_key or is_a_strong_password(value) else None
     if found["password"].lower() == "pass":
-        return span if is_strong(value) or (_GIVES_IT.search(before) and is_like_a_password(value)) else None
+        return span if is_a_strong_password(value) or (_GIVES_IT.search(before) and is_like_a_password(value)) else None
     if " " not in value and is_like_a_password(value) and not re.match(r"[A-Za-z_]+[=(]", value):
         return span
     if quoted:
@@ -199,8 +215,8 @@ def _neighbour(line: str, found: re.Match[str]) -> Span | None:
     return span if is_a_note or follows_user else None
 
 
-def before_label(line: str, growing: bool) -> Iterator[Span]:
-    """Give the subject of a sentence such as "hunter22 is the password"."""
+def find_before_label(line: str, growing: bool) -> Iterator[Span]:
+    """Yield the span of the password in a sentence such as "hunter22 is the password"."""
     for found in _BEFORE.finditer(line):
         value = found[1].strip("\"'`")
         is_quoted = len(value) == len(found[1]) - 2 and found[1][0] != "`"
@@ -209,20 +225,20 @@ def before_label(line: str, growing: bool) -> Iterator[Span]:
             yield start, start + len(value)
 
 
-def mentioned(line: str, growing: bool) -> Iterator[Span]:
-    """Give each word that could be nothing but a password, soon after the line speaks of one."""
+def find_after_mention(line: str, growing: bool) -> Iterator[Span]:
+    """Yield the span of each unmistakable password within 100 characters after a mention of a password or a login."""
     at = 0
     while mention := _MENTION.search(line, at):
         at = mention.end()
         for word in _LONG_WORD.finditer(line, at, at + 200):
             if word.start() > mention.end() + 100:
                 break
-            if is_strong(word[0]):
+            if is_a_strong_password(word[0]):
                 yield word.span()
 
 
-def pins(line: str, growing: bool) -> Iterator[Span]:
-    """Give the numbers that open cards, phones and doors."""
+def find_pins(line: str, growing: bool) -> Iterator[Span]:
+    """Yield the span of each PIN or door code. Pins in electronics, postal PINs and the verb "pin" don't count."""
     for found in _PIN.finditer(line):
         label = found["label"].lower()
         number = found["number"]
@@ -230,8 +246,10 @@ def pins(line: str, growing: bool) -> Iterator[Span]:
             around = line[max(0, found.start() - 80) : found.end() + 40]
             if len(number) < 4 or _OF_ELECTRONICS_OR_POST.search(around):
                 continue
-            is_a_verb = found["label"] == "pin" and not (found["between"] or "").strip()
-            is_a_verb |= " to" in (found["between"] or "") and not re.search(r"(?i)chang|set", around)
+            between = found["between"] or ""
+            takes_an_object = found["label"] == "pin" and not between.strip()  # As in "pin 2048 pages".
+            pins_to_something = " to" in between and not re.search(r"(?i)chang|set", around)
+            is_a_verb = takes_an_object or pins_to_something
             if is_a_verb and not re.search(r"(?i)card|sim|phone|bank|debit|visa|door", around):
                 continue
         yield found.span("number")

@@ -44,7 +44,7 @@ _REFERENCE = re.compile(
 _KEY_ID = re.compile(r"(?:0x)?(?:[0-9A-F]{8}|[0-9A-F]{16}|[0-9A-F]{40})!?")
 _STRONG_ALPHABET = re.compile(r"[^\W_](?:[^\W_]|[!@#$%^&*+?~-])*+|[!@#$%](?:[^\W_]|[!@#$%^&*+?~])++")
 
-# An RE2 hint that matches in every word which `is_strong`.
+# An RE2 hint that matches in every word which `is_a_strong_password`.
 STRONG_HINT = r"\d[^\s!#$%^&*@]*[!#$%^&*@]|[!#$%^&*@][^\s\d]*\d"
 
 
@@ -68,7 +68,9 @@ def is_plainly_code(value: str) -> bool:
     found = _EXPRESSION.fullmatch(value)
     if not found:
         return False
-    return bool(_RECEIVER.match(value.lstrip("$&*"))) or (found["rest"] or "")[:2] in ("()", '("', "('", '["', "['")
+    has_a_known_receiver = bool(_RECEIVER.match(value.lstrip("$&*")))  # As in `self.x` or `os.environ`.
+    is_a_call_or_lookup = (found["rest"] or "").startswith(("()", '("', "('", '["', "['"))
+    return has_a_known_receiver or is_a_call_or_lookup
 
 
 def may_be_code(value: str) -> bool:
@@ -97,7 +99,10 @@ def is_a_jumble(value: str) -> bool:
 
 
 def is_like_a_password(value: str) -> bool:
-    """Say whether the value is so unlike a word that it can't be the next word of a sentence."""
+    """Say whether the value looks like a password: six or more characters, with a digit, a symbol or jumbled case.
+
+    Placeholders, code and numbered names such as "Office365" don't count.
+    """
     value = value[:200]
     if len(value) < 6 or MASK in value or "](" in value or is_placeholder(value) or _NUMBERED_NAME.fullmatch(value):
         return False
@@ -110,7 +115,7 @@ def is_like_a_password(value: str) -> bool:
     return bool(re.search(r"\d|[!@#$%^&*+~].", value.strip("*")))
 
 
-def is_strong(word: str) -> bool:
+def is_a_strong_password(word: str) -> bool:
     """Say whether the word mixes both cases, digits and symbols, as little but a password does."""
     if not 8 <= len(word) <= 64 or not _STRONG_ALPHABET.fullmatch(word) or _NUMBERED_NAME.fullmatch(word):
         return False

@@ -26,33 +26,34 @@ _LITERAL = re.compile(r"""'((?:[^'\\]|\\.|'')*+)|"((?:[^"\\]|\\.|"")*+)|\A\s*+(\
 
 
 def find(line: str, growing: bool) -> Iterator[Span]:
-    """Give the secrets in the rows that stand on the line of their statement."""
+    """Yield the spans of the secrets in the rows that stand on the same line as their INSERT statement."""
     statements = list(_COLUMNS.finditer(line))
     ends = [*(later.start() for later in statements[1:]), len(line)]
     for found, end in zip(statements, ends, strict=False):
         state = _state_after(found)
         if state and state.stage == "values":
-            spans, _ = _rows(line[found.end() : end], 0, state)
+            spans, _ = _secrets_in_rows(line[found.end() : end], 0, state)
             yield from ((found.end() + first, found.end() + last) for first, last in spans)
 
 
 def opens(line: str) -> State | None:
-    """Say which columns hold secrets, if the last statement on this line goes on in the next."""
+    """Return the state for the next line if this line's last INSERT or COPY has secret columns and goes on, or None."""
     statements = list(_COLUMNS.finditer(line))
     state = _state_after(statements[-1]) if statements else None
     if state and state.stage == "values":
-        return _rows(line, statements[-1].end(), state)[1]
+        return _secrets_in_rows(line, statements[-1].end(), state)[1]
     return state
 
 
 def follows(line: str, state: State, growing: bool) -> Followed:
-    """Mask one more line of rows. Those of a COPY are cells with tabs between them."""
+    """Return the spans of the secrets on a later line of an INSERT or a COPY, and the state for the next line."""
     if state.stage == "values":
-        return _rows(line, 0, state)
+        return _secrets_in_rows(line, 0, state)
     return tables.follows(line, state, growing)
 
 
 def _state_after(statement: re.Match[str]) -> State | None:
+    """Return the state for reading a statement's rows, or None if none of the columns that it names holds secrets."""
     names = [name.strip(" []") for name in statement["names"].split(",")]
     columns = secret_columns(names)
     if not columns:
@@ -62,26 +63,33 @@ def _state_after(statement: re.Match[str]) -> State | None:
     return State("values", 2, columns=columns)
 
 
-def _rows(line: str, at: int, state: State) -> Followed:
+def _secrets_in_rows(line: str, at: int, state: State) -> Followed:
+    """Return the spans of the secret columns in rows such as `(1, 'x'), (2, 'y')`, read from offset `at` on.
+
+    Also return the state for the next line, which is None if no more rows can follow.
+    """
     spans: list[Span] = []
-    left = state.left - 1
+    lines_left = state.left - 1
     while row := _ROW_START.match(line, at):
-        left = 1
+        lines_left = 1
         at = row.end()
         column = 0
         while cell := _CELL.match(line, at):
             if column in state.columns:
-                spans += _literal_in(cell)
+                spans += _literal_span(cell)
             at = cell.end() + 1
             column += 1
             if not line.startswith(",", cell.end()):
                 break
-    goes_on = left >= 0 and at <= len(line) and _BEFORE_ROWS.fullmatch(line, at)
-    return spans, replace(state, left=left) if goes_on else None
+    goes_on = lines_left >= 0 and at <= len(line) and _BEFORE_ROWS.fullmatch(line, at)
+    return spans, replace(state, left=lines_left) if goes_on else None
 
 
-def _literal_in(cell: re.Match[str]) -> list[Span]:
-    """Give a cell's first string, which may be the argument of a function such as `md5`, or its number."""
+def _literal_span(cell: re.Match[str]) -> list[Span]:
+    """Return a list with the span of a cell's first string or of its number, or an empty list if it has no secret.
+
+    The string may be the argument of a function such as `md5`.
+    """
     literal = _LITERAL.search(cell[0])
     if not literal or not literal.lastindex:
         return []

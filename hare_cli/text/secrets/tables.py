@@ -9,8 +9,8 @@ from hare_cli.types import Span
 
 from .extents import field_at
 from .labels import SURE, is_a_columns_name, is_a_secrets_name, is_an_accounts_name, secret_columns
-from .prose import NO_VALUE, has_grammar, is_a_remark
-from .shapes import is_like_a_password, is_placeholder, is_strong
+from .prose import NO_VALUE, has_function_word, is_a_remark
+from .shapes import is_a_strong_password, is_like_a_password, is_placeholder
 from .values import MASK, Followed, State
 
 _LABEL = (
@@ -40,7 +40,7 @@ _NOTE_LINES = 20  # A quoted cell may run over this many lines.
 
 
 def cells_of(line: str, separator: str) -> list[Span]:
-    """Give where each cell is, with the empty ones before a leading separator and after a trailing one."""
+    """Return the span of each cell of a row, including the empty ones outside a leading or a trailing separator."""
     pattern = _CELLS[separator]
     if separator in (_ALIGNED, _WORDS):
         return [found.span() for found in pattern.finditer(line)]
@@ -53,7 +53,10 @@ def cells_of(line: str, separator: str) -> list[Span]:
 
 
 def opens(line: str) -> State | None:
-    """If the line is a table's header, say which of its columns hold secrets."""
+    """Return the state for reading a table's rows if the line is a header with a column of secrets, or else None.
+
+    The stage is "doubtful" if the line could as well be a row. A ruler under it must then confirm the header.
+    """
     if len(line) > _LONGEST_HEADER:
         return None
     for separator in _SEPARATORS:
@@ -83,6 +86,7 @@ def _holds_data(names: list[str], columns: tuple[int, ...]) -> bool:
 
 
 def _is_a_header(line: str, separator: str, names: list[str]) -> bool:
+    """Say whether a line with these non-empty cells reads as a table's header, and not as a row, prose or code."""
     if len(names) < 2 and not line.lstrip().startswith("|"):
         return False
     if separator == _WORDS:
@@ -103,11 +107,15 @@ def _is_a_header(line: str, separator: str, names: list[str]) -> bool:
     # Prose and lists of arguments have commas and spaces too.
     known = sum(map(is_a_columns_name, names))
     is_open = line.rstrip().endswith((",", ";", ".")) or (line[0].isspace() and separator != _ALIGNED)
-    return known >= 2 and not is_open and not has_grammar(line.split())
+    return known >= 2 and not is_open and not has_function_word(line.split())
 
 
 def _second_header(cells: list[str]) -> State | None:
-    """A sheet can hold another table further down. Its header is then written as a row of the first."""
+    """Return the state for a table's rows if these cells are a second header with a column of secrets, or else None.
+
+    A sheet can hold another table further down. Its header is then written as a row of the first table, so each cell
+    has a prefix: "A: Site | B: Password".
+    """
     names = [cell.partition(": ")[2] for cell in cells]
     columns = secret_columns(names)
     if columns and any(map(is_an_accounts_name, names)) and all(map(_COLUMNS_NAME.fullmatch, names)):
@@ -116,7 +124,7 @@ def _second_header(cells: list[str]) -> State | None:
 
 
 def follows(line: str, state: State, growing: bool) -> Followed:
-    """Mask the cells of a row that stand in the secret columns."""
+    """Return the spans of a row's cells in the secret columns, and the state, which is None after the table."""
     if not line.strip():  # Some readers leave a blank line under a header.
         return [], replace(state, left=0) if state.stage == "header" and state.left else None
     if _RULER.fullmatch(line):
@@ -127,15 +135,16 @@ def follows(line: str, state: State, growing: bool) -> Followed:
     is_in_quotes = state.separator in ",;\t" and state.left and state.stage == "rows"
     if not _is_a_row(line, cells, state, growing):
         return [], replace(state, left=state.left - 1) if is_in_quotes else None
-    spans = [span for cell in _secret_cells(line, cells, state) for span in _value_in(line, cell, state)]
+    spans = [span for cell in _secret_cells(line, cells, state) for span in _value_in_cell(line, cell, state)]
     left = _NOTE_LINES if line.count('"') % 2 else 0
     return spans, replace(state, stage="named" if state.stage == "named" else "rows", left=left)
 
 
 def _is_a_row(line: str, cells: list[Span], state: State, growing: bool) -> bool:
+    """Say whether a line with these cells is another row of the table that `state` describes."""
     if state.separator == _WORDS:
         words = line.split()
-        return state.width - 1 <= len(words) <= state.width + 3 and len(words) > 1 and not has_grammar(words)
+        return state.width - 1 <= len(words) <= state.width + 3 and len(words) > 1 and not has_function_word(words)
     if state.separator in ",;" and len(cells) != state.width:
         is_prose = line.count(f"{state.separator} ") == len(cells) - 1
         if is_prose:
@@ -146,25 +155,34 @@ def _is_a_row(line: str, cells: list[Span], state: State, growing: bool) -> bool
 
 
 def _secret_cells(line: str, cells: list[Span], state: State) -> Iterator[Span]:
-    """In a row with too many or too few cells, give each one that may have been moved from a secret column."""
-    extra = len(cells) - state.width
-    if extra and MASK in line:
+    """Yield the span of the row's cell in each secret column.
+
+    If the row has more or fewer cells than the header, the secret may have shifted, so the span covers each cell where
+    it may be.
+    """
+    extra_cells = len(cells) - state.width
+    if extra_cells and MASK in line:
         return
     for column in state.columns:
         first = column
         last = column
-        if extra > 0 and state.separator in (_ALIGNED, _WORDS):  # A name has a space more often than a password does.
-            first = column + extra if column == state.width - 1 else column
-            last = column + extra
-        elif extra > 0:
-            last = column + extra
-        elif extra < 0 and state.separator in ("|", _ALIGNED, _WORDS) and not line.startswith("|"):
-            first = max(1, column + extra)  # Empty cells have left no trace.
-        if moved := cells[first : last + 1]:
-            yield moved[0][0], moved[-1][1]
+        if extra_cells > 0 and state.separator in (
+            _ALIGNED,
+            _WORDS,
+        ):  # A name has a space more often than a password does.
+            first = column + extra_cells if column == state.width - 1 else column
+            last = column + extra_cells
+        elif extra_cells > 0:
+            last = column + extra_cells
+        elif extra_cells < 0 and state.separator in ("|", _ALIGNED, _WORDS) and not line.startswith("|"):
+            first = max(1, column + extra_cells)  # Empty cells have left no trace.
+        candidates = cells[first : last + 1]
+        if candidates:
+            yield candidates[0][0], candidates[-1][1]
 
 
-def _value_in(line: str, cell: Span, state: State) -> Iterator[Span]:
+def _value_in_cell(line: str, cell: Span, state: State) -> Iterator[Span]:
+    """Yield the span of a secret cell's value without its quotes or column name, unless it is empty or no secret."""
     text = line[cell[0] : cell[1]]
     value = text.partition(": ")[2].strip() if state.stage == "named" else text.strip()
     if len(value) > 1 and value[0] == value[-1] and value[0] in '"`':
@@ -176,24 +194,29 @@ def _value_in(line: str, cell: Span, state: State) -> Iterator[Span]:
         yield start, start + len(value)
 
 
-def named_cells(line: str, growing: bool) -> Iterator[Span]:
-    """Give the cells that carry a secret's name, as `Password: x` does, or that follow a cell which is that name."""
+def find_in_named_cells(line: str, growing: bool) -> Iterator[Span]:
+    """Yield the span of each secret in a row that names its cells, as `Password: x | ...` and `| Password | x |` do."""
     separator = "|" if "|" in line else "\t"
     cells = [span for span in cells_of(line, separator) if line[span[0] : span[1]].strip()]
     texts = [line[start:end].strip() for start, end in cells]
     if len(cells) < 2:
         return
-    secret = secret_columns([text.partition(": ")[0] if ": " in text else "" for text in texts])
+    secret_positions = secret_columns([text.partition(": ")[0] if ": " in text else "" for text in texts])
     for position, text in enumerate(texts):
         start = line.index(text, cells[position][0])
         name, _, value = text.partition(": ")
-        if position in secret and " | " in line and not is_placeholder(value) and not value.startswith(MASK):
+        if position in secret_positions and " | " in line and not is_placeholder(value) and not value.startswith(MASK):
             yield start + len(name) + 2, start + len(text)
-        elif position and is_a_secrets_name(texts[position - 1].rpartition(": ")[2]):
-            yield from _beside_its_name(line, start, text, is_a_pair=len(cells) == 2 and ": " not in texts[0])
+        elif position > 0 and is_a_secrets_name(texts[position - 1].rpartition(": ")[2]):
+            yield from _secret_after_name_cell(line, start, text, is_a_pair=len(cells) == 2 and ": " not in texts[0])
 
 
-def _beside_its_name(line: str, start: int, text: str, is_a_pair: bool) -> Iterator[Span]:
+def _secret_after_name_cell(line: str, start: int, text: str, is_a_pair: bool) -> Iterator[Span]:
+    """Yield the span of the secret, if any, in the cell after one that says "Password" or the like.
+
+    The cell's `text` starts at offset `start` in the line. `is_a_pair` says that the row has only those two cells, and
+    then an ordinary word counts too.
+    """
     name, colon, value = text.partition(": ")
     if colon:
         is_a_pair = name.lower() in ("value", "wert", "valeur", "valor")
@@ -203,10 +226,12 @@ def _beside_its_name(line: str, start: int, text: str, is_a_pair: bool) -> Itera
     if value.startswith("`") and value.endswith("`"):
         start += 1
         value = value[1:-1]
-    if is_strong(value) or (not colon and " " not in value and is_like_a_password(value) and not value.istitle()):
+    if is_a_strong_password(value) or (
+        not colon and " " not in value and is_like_a_password(value) and not value.istitle()
+    ):
         yield start, start + len(value)
     elif is_a_pair and not is_a_columns_name(value) and not is_a_remark(value) and value.strip(" -:"):
         span = field_at(value, 0)
-        is_documentation = " " in value and has_grammar(value.split())
+        is_documentation = " " in value and has_function_word(value.split())
         if span and not is_documentation:
             yield start + span[0], start + span[1]

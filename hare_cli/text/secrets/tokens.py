@@ -28,7 +28,10 @@ _A_NAME = re.compile(r"([a-z]++\d*+[_.=-]++)++[a-z]*\d*|[xX_.-]+|[A-Z_]+")  # su
 
 
 def find(line: str, growing: bool) -> Iterator[Span]:
-    """Give each token. At the end of a growing line, the start of one is enough."""
+    """Yield the span of each token that its form gives away.
+
+    At the end of a growing line, the start of one is enough.
+    """
     for found in _TOKEN.finditer(line):
         kind = str(found.lastgroup)
         rest = found[kind]

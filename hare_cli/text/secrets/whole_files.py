@@ -8,7 +8,7 @@ from hare_cli.files.secret_names import original_name
 from . import tables
 from .labels import PASSWORD
 from .masks import has_a_hint, mask
-from .shapes import is_a_jumble, is_like_a_password, is_random, is_strong
+from .shapes import is_a_jumble, is_a_strong_password, is_like_a_password, is_random
 from .values import MASK
 
 _LIST = r"([ ._-]?(list|\d+))?(\.(txt|text|md|rtf|docx|odt|xlsx|ods|pdf|csv|tsv))?"
@@ -42,7 +42,10 @@ _PGPASS_LINE = re.compile(r"(?!\d\d:|\d{4}-)[^\s:]+:(\d+|\*):[^\s:]+:[^\s:]+:\S+
 
 @lru_cache(maxsize=64)  # A followed file is asked about at each append.
 def holds_only_secrets(path: str, head: str, is_all: bool) -> bool:
-    """`head` is the start of the file's text, or all of it."""
+    """Say whether a file is nothing but credentials: a key, a password manager's export or a list of passwords.
+
+    `head` is the start of the file's text, and `is_all` says that it is the whole text.
+    """
     start = head.lstrip()
     name = original_name(path.rpartition("/")[2])
     is_telling = bool(_TELLING_NAME.fullmatch(name))
@@ -58,13 +61,16 @@ def holds_only_secrets(path: str, head: str, is_all: bool) -> bool:
 
 
 def _is_a_key(name: str, text: str, lines: list[str]) -> bool:
+    """Say whether the file is a private key, and not prose that starts by quoting one."""
     if _KEY.match(text):
-        return sum(len(line.split()) > 6 for line in lines) < 2
+        lines_of_prose = [line for line in lines if len(line.split()) > 6]
+        return len(lines_of_prose) < 2
     # A .key file may hold a key with no armour.
     return name.endswith(".key") and bool(lines) and is_random(lines[0]) and " " not in text.strip()
 
 
 def _is_an_export(text: str, lines: list[str]) -> bool:
+    """Say whether the text is a password manager's export, or a known file of credentials such as a kubeconfig."""
     if any(text.startswith(first) and all(mark in text for mark in marks) for first, *marks in _EXPORTS):
         return True
     if re.match(r"(---\n)?apiVersion:", text) and set(re.findall(r"(?m)^kind: *(\w+)", text)) == {"Secret"}:
@@ -73,7 +79,11 @@ def _is_an_export(text: str, lines: list[str]) -> bool:
 
 
 def _is_export_header(line: str) -> bool:
-    """A password manager's notes can hold any secret, in any form. Other tables have their column masked instead."""
+    """Say whether the line is the header of a password manager's CSV export, with a site, a user and a password.
+
+    Such a file is skipped whole, because its notes can hold any secret in any form. Other tables have a column masked
+    instead.
+    """
     table = tables.opens(line) if re.search(f"(?i){PASSWORD}", line[:1000]) else None
     if not table or table.separator not in (",", ";", "\t"):
         return False
@@ -81,27 +91,33 @@ def _is_export_header(line: str) -> bool:
 
 
 def _is_export_row(line: str) -> bool:
-    """Some exports have no header."""
+    """Say whether the line is a CSV row with a URL and a strong password, as in an export that has no header."""
     cells = [cell.strip('"') for cell in line[:1000].split(",")]
     return (
         len(cells) >= 4
         and any(cell.startswith(("http://", "https://")) for cell in cells)
-        and any(map(is_strong, cells))
+        and any(map(is_a_strong_password, cells))
     )
 
 
 def _is_a_list_of_passwords(lines: list[str], has_a_telling_name: bool) -> bool:
-    """Say whether short entries with passwords that have no label make up much of the text."""
+    """Say whether the lines are mostly short, and enough of them hold a password that has no label.
+
+    A fifth is enough if the file's name speaks of passwords. Otherwise it takes half.
+    """
     rows = [re.findall(r"[^\s|,;:]+", line) for line in lines if re.search(r"\w", line) and not line.startswith("#")]
-    if not rows or 4 * sum(len(words) > 9 for words in rows) > len(rows):
+    long_rows = [words for words in rows if len(words) > 9]
+    if not rows or len(long_rows) > len(rows) / 4:
         return False
     if has_a_telling_name:
-        return 5 * sum(any(map(is_strong, words)) or _may_be_a_password(words[-1]) for words in rows) >= len(rows)
-    return 2 * sum(_is_an_entry(words) for words in rows) >= len(rows)
+        entries = [words for words in rows if any(map(is_a_strong_password, words)) or _may_be_a_password(words[-1])]
+        return len(entries) >= len(rows) / 5
+    entries = [words for words in rows if _is_an_entry(words)]
+    return len(entries) >= len(rows) / 2
 
 
 def _may_be_a_password(word: str) -> bool:
-    """A word that ends a sentence isn't one, nor is a name such as HTTP2."""
+    """Say whether a word looks like a key or a password, and isn't a sentence's last word or a name such as HTTP2."""
     return is_random(word) or (
         is_like_a_password(word) and bool(re.search("[a-z]{4}", word)) and not word.endswith(".")
     )
@@ -110,7 +126,7 @@ def _may_be_a_password(word: str) -> bool:
 def _is_an_entry(words: list[str]) -> bool:
     """Say whether a line names something and then gives its password. A ledger's line has more numbers."""
     *names, last = words
-    if any(map(is_strong, words)):
+    if any(map(is_a_strong_password, words)):
         return True
     if any(re.fullmatch(r"[\d./$€£-]+", name) for name in names):
         return False
@@ -128,6 +144,7 @@ def _is_mostly_masked(text: str) -> bool:
         return False
     lines = [line for line in masked.splitlines() if MASK in line or not _COMMENT_OR_BRACKET.fullmatch(line)]
     is_a_table = bool(lines) and tables.opens(lines[0]) is not None
-    return (
-        not is_a_table and all(map(_SETTING.fullmatch, lines)) and 3 * sum(MASK in line for line in lines) >= len(lines)
-    )
+    if is_a_table or not all(map(_SETTING.fullmatch, lines)):
+        return False
+    masked_lines = [line for line in lines if MASK in line]
+    return len(masked_lines) >= len(lines) / 3
