@@ -67,14 +67,17 @@ class Block:
 
 
 def normalise(text: str) -> str:
-    """Give the text LF line ends and composed accents, and drop the NULs that a crash leaves in a log."""
+    """Convert line ends to LF, compose accents, and drop the NULs that a crash leaves in a log."""
     if "\0" in text:
         text = _HOLE_IN_A_LINE.sub(" ", text).replace("\0", "")
     return unicodedata.normalize("NFC", text.replace("\r\n", "\n"))
 
 
 def read_blocks(file: IO[bytes], decoding: Decoding, start: Mark, size: int) -> Iterator[Block]:
-    """Read the bytes from `start` up to `size`. Only the last block can be unsettled, or end inside a character."""
+    """Yield the file's text as blocks of lines, from the mark `start` up to byte `size`.
+
+    Only the last block can hold an unfinished line, or end inside a character.
+    """
     codec = decoding.codec
     most_bytes = decoding.format.line_bytes
     newline = decoding.line_end.encode(codec)
@@ -82,20 +85,20 @@ def read_blocks(file: IO[bytes], decoding: Decoding, start: Mark, size: int) -> 
     if position == 0 and decoding.layout != Layout():
         start = structs.replace(start, outline=_outline_of(decoding.layout, decoding.masked))
     # Bytes past a block's end are carried over, since a compressed file can only seek back by starting again.
-    ahead = b""
+    buffered = b""
     while start.offset < size:
         file.seek(position)
-        ahead, length = _read_lines(file, ahead, min(size - start.offset, most_bytes), newline)
-        position = start.offset + len(ahead)
-        is_whole = length is not None or len(ahead) == most_bytes
+        buffered, length = _read_lines(file, buffered, min(size - start.offset, most_bytes), newline)
+        position = start.offset + len(buffered)
+        is_whole = length is not None or len(buffered) == most_bytes
         if is_whole and length is None:  # Part a very long line between two fields, so as not to part a secret.
-            length = end_of_last(ahead, ",".encode(codec)) or end_of_last(ahead, " ".encode(codec))
-        block = _decode_block(ahead[:length], decoding, start, is_whole)
+            length = end_of_last(buffered, ",".encode(codec)) or end_of_last(buffered, " ".encode(codec))
+        block = _decode_block(buffered[:length], decoding, start, is_whole)
         yield block
         if not is_whole:
             return
         start = block.end
-        ahead = ahead[len(block.raw) :]
+        buffered = buffered[len(block.raw) :]
 
 
 def _decode_block(raw: bytes, decoding: Decoding, start: Mark, is_whole: bool) -> Block:
@@ -124,13 +127,17 @@ def _decode_block(raw: bytes, decoding: Decoding, start: Mark, is_whole: bool) -
 
 
 def _outline_of(layout: Layout, masked: bool) -> Outline:
+    """Build the outline with which a file starts: its table's title, and whether it is a table or is generated."""
     outline = Outline(in_table=bool(layout.separator), generated=layout.generated)
     outline.enter(1, title_of(layout.title, masked))
     return outline
 
 
 def _read_lines(file: IO[bytes], raw: bytes, most: int, newline: bytes) -> tuple[bytes, int | None]:
-    """Add to `raw` until it holds a line end, or `most` bytes. Return it, and the length of its whole lines."""
+    """Read more bytes onto `raw` until it holds a line end or `most` bytes, or the file ends.
+
+    Return all the bytes, and the length of the whole lines among them, which is None if there is no line end.
+    """
     while True:
         more = file.read(min(max(BLOCK_BYTES, len(raw)), most - len(raw)))
         raw += more
@@ -148,6 +155,10 @@ def end_of_last(raw: bytes, character: bytes) -> int | None:
 
 
 def _with_sections(block: Block, step: Step) -> Block:
+    """Return the block with the sections that its lines start, and with the outline at its end.
+
+    Text that a later heading could still pull into its section no longer counts as settled.
+    """
     before = block.start.outline or Outline()
     sections, after = follow(step, before, block.text)
     settled = block.settled - after.lead if block.is_whole else settled_by(before, block.settled)
@@ -155,7 +166,11 @@ def _with_sections(block: Block, step: Step) -> Block:
 
 
 def _masked_block(raw: bytes, lines: ReadLines, start: Mark, is_whole: bool, masked: bool) -> Block:
-    """Make a block of a reader's lines, without their base64 and, if it is `masked`, without their secrets."""
+    """Build a block from a reader's lines, without their base64 and, if `masked`, without their secrets.
+
+    If the last line is unfinished, so not `is_whole`, work out how much of the text is settled: no later byte can
+    change that.
+    """
     text = lines.text
     secret = None
     if masked:

@@ -44,7 +44,8 @@ class Cut(NamedTuple):
     closed: bool  # no later text can move this end
 
 
-def _break_after(atom: str) -> int:
+def _kind_of_break_after(atom: str) -> int:
+    """Rate the end of this atom as a place to end a passage, from inside a word (worst) to a paragraph's end (best)."""
     if atom.endswith("\n"):
         if atom.endswith("\n\n"):
             return _PARAGRAPH
@@ -82,20 +83,29 @@ class _Atoms:
         self.tokens = totals(*_TOKENS)
 
     def furthest_end(self, first: int, budget: int, share: float = 1) -> int:
-        """Give the end of the atoms from `first` on that fit in that share of the tokens and of the bytes allowed."""
+        """Return the index after the last atom that fits in a passage which starts at atom `first`.
+
+        The passage may take `share` of the `budget` of tokens and of the limit on bytes. It always holds at least one
+        atom.
+        """
         by_tokens = self.tokens.searchsorted(self.tokens[first] + int(budget * share), "right")
         by_bytes = self.bytes.searchsorted(self.bytes[first] + int(PASSAGE_BYTES * share), "right")
         return max(first + 1, int(min(by_tokens, by_bytes)) - 1)
 
     def best_end(self, first: int, budget: int) -> int:
-        """Choose an end in the second half of what fits: the best break, then the highest hash, then the latest."""
+        """Return the index of the atom before which the passage that starts at atom `first` should end.
+
+        If all the remaining atoms fit in `budget` tokens, take them all. Otherwise choose within the second half of
+        what fits: the best kind of break wins, then the highest hash of the atoms before it, then the latest.
+        """
         furthest = self.furthest_end(first, budget)
         if furthest == self.count:
             return furthest
         latest_first = np.arange(self.furthest_end(first, budget, 0.5), furthest + 1)[::-1]
         hashed_from = np.maximum(latest_first - _HASHED_ATOMS, first)
         hashes = (self.hashes[latest_first] - self.hashes[hashed_from]) & _HASH[1]
-        return int(latest_first[np.argmax((self.breaks[latest_first - 1] << 32) | hashes)])
+        scores = (self.breaks[latest_first - 1] << 32) | hashes
+        return int(latest_first[np.argmax(scores)])
 
 
 class Cutter:
@@ -106,15 +116,16 @@ class Cutter:
         self._known: dict[str, int] = {}
 
     def cut(self, text: str, settled: int, preface: str = "") -> list[Cut]:
-        """Cut all of `text`, of which only text[:settled] is sure to stay as it is.
+        """Return where each passage of the text ends, and whether that end is final.
 
-        Each passage leaves room for `preface`, and its count of tokens includes those of the preface.
+        Only `text[:settled]` is sure to stay as it is. Each passage leaves room for `preface`, and its count of tokens
+        includes those of the preface.
         """
-        preface_tokens = min(self._count(preface), self._tokenizer.most_tokens // 2) if preface else 0
+        preface_tokens = min(self._count_tokens(preface), self._tokenizer.most_tokens // 2) if preface else 0
         limit = self._tokenizer.most_tokens - preface_tokens
         if 0 < len(text) < limit // 2 and len(text.encode()) < limit // 2:  # No token is under a byte.
-            return [Cut(len(text), preface_tokens + self._count(text), False)]
-        atoms = _Atoms(self._facts(_ATOM.findall(text)))
+            return [Cut(len(text), preface_tokens + self._count_tokens(text), False)]
+        atoms = _Atoms(self._packed_facts(_ATOM.findall(text)))
         cuts: list[Cut] = []
         first = 0
         closed = True
@@ -139,15 +150,15 @@ class Cutter:
             if self._tokenizer.additive and _INSIDE_WORD not in atoms.breaks[first:end]:
                 count = estimate
             else:
-                count = self._count(text[atoms.characters[first] : atoms.characters[end]])
+                count = self._count_tokens(text[atoms.characters[first] : atoms.characters[end]])
             if count <= limit or end == first + 1:
                 return end, count
             budget = min(budget - 1, estimate * limit // count) if estimate else -1
 
-    def _count(self, text: str) -> int:
+    def _count_tokens(self, text: str) -> int:
         return self._tokenizer.count_tokens([text])[0]
 
-    def _facts(self, atoms: list[str]) -> NDArray[np.int64]:
+    def _packed_facts(self, atoms: list[str]) -> NDArray[np.int64]:
         """Give each atom's hash, break and lengths, packed into one integer."""
         if len(self._known) > _CACHED_ATOMS:
             self._known.clear()
@@ -159,7 +170,7 @@ class Cutter:
                 data = atom.encode()
                 self._known[atom] = (
                     zlib.crc32(data)
-                    | _break_after(atom) << _BREAK[0]
+                    | _kind_of_break_after(atom) << _BREAK[0]
                     | len(atom) << _CHARACTERS[0]
                     | len(data) << _BYTES[0]
                     | min(count, _TOKENS[1]) << _TOKENS[0]

@@ -29,7 +29,7 @@ _ANY = re.compile(f"^(?=.{{0,300}}$)(?:{'|'.join([*_NAMED, _AFTER_ITS_TYPE, _VAL
 
 
 def block_defined(line: str) -> str | None:
-    """Give the name of the function, class or the like that this line opens."""
+    """Return the name of the function, class or the like that this line opens, or None if it opens none."""
     found = _BLOCK.match(line)
     return found[found.lastindex or 0] if found else None
 

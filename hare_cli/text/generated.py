@@ -40,43 +40,49 @@ _NUMBER = re.compile(r"\d[\d.,:/-]*")
 _LEAST_NUMBERS = 12
 
 
-def without_base64(text: str, follows_some: bool) -> tuple[str, bool]:
-    """Take out base64, and return the text and whether its last line is a full line of base64.
+def without_base64(text: str, follows_base64: bool) -> tuple[str, bool]:
+    """Take base64 out of the text. Return the rest, and whether its last line was a full line of base64.
 
-    `follows_some` says the same of the line before the text. Lines keep their numbers. Of base64 in several lines, the
-    first line stays, since alone it could be a hash that someone wants.
+    `follows_base64` says the same of the line before the text. Lines keep their numbers. Of base64 that is wrapped over
+    several lines, the first line stays, since alone it could be a hash that someone wants.
     """
-    if not follows_some and not _HINT.search(text.encode(errors="replace")):
+    if not follows_base64 and not _HINT.search(text.encode(errors="replace")):
         return text, False
     lines = _INLINE.sub(lambda found: ELIDED if _is_base64(found) else found[0], text).split("\n")
     for number, line in enumerate(lines[:-1] if text.endswith("\n") else lines):
-        is_wrapped = _is_a_full_line(line, follows_some)
-        if follows_some and (is_wrapped or _is_a_last_line(line)):
+        is_wrapped = _is_a_full_base64_line(line, follows_base64)
+        if follows_base64 and (is_wrapped or _is_a_last_base64_line(line)):
             lines[number] = ""
-        follows_some = is_wrapped
-    return "\n".join(lines), follows_some
+        follows_base64 = is_wrapped
+    return "\n".join(lines), follows_base64
 
 
 def settled_before_base64(unended: str) -> int:
-    """Give how much of a line that may yet grow is sure not to be taken for base64."""
+    """Return the length of an unfinished line without the characters at its end that could grow into base64."""
     return len(unended.rstrip(" \t").rstrip(_ALPHABET + ELIDED))
 
 
 def _is_base64(found: re.Match[str]) -> bool:
+    """Say whether a matched run of base64's characters really is base64, and not a path, words or a hash."""
     if found.string.endswith(";base64,", 0, found.start()):
         return True
     run = found[0]
     return _has_both_cases(run) and not (_reads_as_text(run[:_JUDGED]) and _reads_as_text(run[-_JUDGED:]))
 
 
-def _is_a_full_line(line: str, follows_some: bool) -> bool:
+def _is_a_full_base64_line(line: str, follows_base64: bool) -> bool:
+    """Say whether the line is a full line of wrapped base64.
+
+    `follows_base64` says whether the line before it was one.
+    """
     if not _WRAPPED(line):
         return False
-    may_be = _has_both_cases(line) or (follows_some and not _is_hex(line))
-    return may_be and not _reads_as_text(line.strip())
+    may_be_base64 = _has_both_cases(line) or (follows_base64 and not _is_hex(line))
+    return may_be_base64 and not _reads_as_text(line.strip())
 
 
-def _is_a_last_line(line: str) -> bool:
+def _is_a_last_base64_line(line: str) -> bool:
+    """Say whether the line could be the short last line of wrapped base64."""
     run = line.strip(" \t")
     return bool(_LAST_PADDED(run)) or (bool(_LAST_UNPADDED(run)) and not _reads_as_text(run))
 
@@ -97,13 +103,14 @@ def _is_a_path(run: str) -> bool:
 
 
 def _is_mostly_words(run: str) -> bool:
+    """Say whether most of the run's letters, outside any hash, form words that can be pronounced."""
     unhashed = _HASH.sub("", run)
-    least = _LEAST_IN_WORDS * len(list(filter(str.isalpha, unhashed)))
+    letters_needed = _LEAST_IN_WORDS * len(list(filter(str.isalpha, unhashed)))
     words = _LETTERS.findall(unhashed)
-    if len("".join(words)) < least:  # Nearly all base64 ends here, before the slower test.
+    if len("".join(words)) < letters_needed:  # Nearly all base64 ends here, before the slower test.
         return False
-    spoken = list(filter(_IS_SPOKEN, words))
-    return len(set(spoken)) > 1 and len("".join(spoken)) >= least
+    pronounceable = list(filter(_IS_SPOKEN, words))
+    return len(set(pronounceable)) > 1 and len("".join(pronounceable)) >= letters_needed
 
 
 def _has_both_cases(run: str) -> bool:
@@ -116,13 +123,18 @@ def _is_hex(line: str) -> bool:
 
 
 def has_a_generated_name(name: str) -> bool:
+    """Say whether the file's name is that of a minified script, a source map or a lock file."""
     return bool(_NAME(name))
 
 
 def is_minified(head: str) -> bool:
     """Say whether the start of a script or a style sheet is mostly very long lines, or is a source map's."""
-    lengths = [len(line) for line in without_base64(head, False)[0].split("\n")]
-    return bool(_SOURCE_MAP(head)) or 2 * sum(length for length in lengths if length > _MINIFIED_LINE) > sum(lengths)
+    if _SOURCE_MAP(head):
+        return True
+    text, _ = without_base64(head, follows_base64=False)
+    lengths = [len(line) for line in text.split("\n")]
+    characters_in_long_lines = sum(length for length in lengths if length > _MINIFIED_LINE)
+    return characters_in_long_lines > sum(lengths) / 2
 
 
 def is_bare_numbers(text: str, in_table: bool) -> bool:

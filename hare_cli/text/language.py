@@ -36,12 +36,12 @@ def english_words() -> Container[str]:
 
 def is_foreign(text: str) -> bool:
     """Say whether the text is surely not English. A few words of jargon don't make it so."""
-    words = _without_names(text)
+    words = _lower_case_words(text)
     if not _may_be_foreign(words):
         return False
     identifier = _identifier()
     if identifier is None:
-        return _listed_share(words) < 0.5
+        return _english_share(words) < 0.5
     probabilities: dict[str, float] = dict(identifier.rank(" ".join(words)))
     return probabilities["en"] < _LEAST_PROBABILITY
 
@@ -60,28 +60,33 @@ class Prose:
         prose = " ".join(_PROSE.findall(passage))
         size = weight * len(prose.encode())
         self._bytes += size
-        if _may_be_foreign(_without_names(prose)):
+        if _may_be_foreign(_lower_case_words(prose)):
             self._doubtful.append((prose, size))
 
     @property
     def foreign_share(self) -> float:
-        """Give the share that isn't English, or 0 if the sample is too small or that can't be over FOREIGN_SHARE."""
+        """Return the share of the sampled prose that isn't English.
+
+        Return 0 without asking the language model if the sample is too small, or if too little of it is doubtful to
+        exceed FOREIGN_SHARE.
+        """
         doubtful_bytes = sum(size for _, size in self._doubtful)
         if self._bytes < ENOUGH_BYTES or doubtful_bytes <= FOREIGN_SHARE * self._bytes:
             return 0.0
         return sum(size for prose, size in self._doubtful if is_foreign(prose)) / self._bytes
 
 
-def _without_names(text: str) -> list[str]:
+def _lower_case_words(text: str) -> list[str]:
     """Give the words that have no capital. A name or an abbreviation says little about the language around it."""
     return [word for word in _WORD.findall(text) if word == word.lower()]
 
 
 def _may_be_foreign(words: list[str]) -> bool:
-    return _size_of(words) >= _FEWEST_BYTES and _listed_share(words) < _LISTED_SHARE
+    """Say whether there are enough words to judge by, and too few of them are in the English word list."""
+    return _size_of(words) >= _FEWEST_BYTES and _english_share(words) < _LISTED_SHARE
 
 
-def _listed_share(words: list[str]) -> float:
+def _english_share(words: list[str]) -> float:
     """Give the share of the words' bytes that are in English words."""
     return _size_of([word for word in words if word in english_words()]) / _size_of(words)
 
@@ -92,7 +97,7 @@ def _size_of(words: list[str]) -> int:
 
 @cache
 def _identifier() -> Any:
-    """Load py3langid's model. Give None if there is no room to unpack it, since a full disk must not end an alert."""
+    """Load py3langid's model. Return None if there is no room to unpack it: a full disk must not end an alert."""
     from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
     try:

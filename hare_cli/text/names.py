@@ -27,6 +27,10 @@ class Namer:
         self._roots = [(inside(root), root.rfind("/") + 1) for root in outermost(folders)]
 
     def start_in(self, path: str) -> int:
+        """Return the offset in the path at which its searched part starts.
+
+        That is the name of the indexed folder that holds the file, or the file's name if no such folder does.
+        """
         for prefix, start in self._roots:
             if path.startswith(prefix):
                 return start
@@ -34,12 +38,12 @@ class Namer:
 
 
 def name_in(path: str, start: int) -> str:
-    """Give the part of a path that is searched, with any secret in it masked."""
+    """Return the searched part of a path, which begins at offset `start`, with any secret in it masked."""
     return mask_name(normalise(path[start:].encode(errors="replace").decode()))
 
 
-def own_part(name: str) -> str:
-    """Give a file's name without its folders and its extension."""
+def stem_of(name: str) -> str:
+    """Return a file's name without its folders and its extensions: "logs/app.log.2.gz" gives "app"."""
     return _EXTENSION.sub("", name.rpartition("/")[2], count=1)
 
 
@@ -51,10 +55,11 @@ def spoken(name: str) -> str:
     files share.
     """
     folders = name.split("/")[1:-1][-_SPOKEN_FOLDERS:]
-    parts = [_words_of(part) for part in (*folders, own_part(name))]
+    parts = [_words_of(part) for part in (*folders, stem_of(name))]
     return " / ".join(filter(None, parts))
 
 
 def _words_of(part: str) -> str:
+    """Split a file's or a folder's name into words and drop its numbers: "taxReturn_2024" gives "tax Return"."""
     spaced = _WORD_BREAK.sub(" ", _HYPHEN_OUTSIDE_A_NUMBER.sub(" ", part))
     return " ".join(_FIGURES.sub("", spaced).split())

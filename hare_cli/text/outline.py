@@ -32,7 +32,10 @@ class Outline(Struct, omit_defaults=True):
     generated: bool = False
 
     def enter(self, level: int, heading: str) -> None:
-        """End the sections at this level and below, and start one unless its heading is empty or its parent's."""
+        """Record a heading: close the open sections at this level and deeper, and open a new one.
+
+        No section is opened if the heading is empty or only repeats its parent's.
+        """
         above = tuple((outer_level, text) for outer_level, text in self.headings if outer_level < level)
         heading = " ".join(heading.split())[:_LONGEST_HEADING]
         repeats_its_parent = bool(above) and heading.casefold() == above[-1][1].casefold()
@@ -64,7 +67,10 @@ Step = Callable[[Outline, str], int | None]
 
 
 def follow(step: Step, before: Outline, text: str) -> tuple[list[Section], Outline]:
-    """Step through the text's lines. Return the sections that start, and the outline at the text's end."""
+    """Pass each line of the text to a format's `step`, starting from a copy of the outline `before`.
+
+    Return the sections that start in the text, and the outline at its end.
+    """
     outline = copy.copy(before)
     sections = []
     start = 0
@@ -82,9 +88,10 @@ def follow(step: Step, before: Outline, text: str) -> tuple[list[Section], Outli
 
 
 def settled_by(outline: Outline, settled: int) -> int:
-    """Give how much of an unfinished line after `outline` is sure to stay in its section.
+    """Return how much of an unfinished line is sure to stay in its section, given that `settled` of it won't change.
 
-    A short line may yet start a section, which would take in the lead before it. The result is then below 0.
+    A short line may yet prove to start a section, which would take in the `outline.lead` characters before the line.
+    The result is then minus that many.
     """
     longest = LONGEST_LINE if outline.front_matter is None else LONGEST_FRONT_MATTER
     return settled if settled > longest or outline.is_mid_line else -outline.lead

@@ -14,6 +14,7 @@ from .source import Source
 
 
 def read_pairs(path: str) -> list[tuple[str, str]]:
+    """Read the (query, passage) pairs of a JSON Lines file, with secrets masked. Raise HsearchError if it has none."""
     try:
         with OpenFile(path) as file:
             if file.size > limits.PAIRS_BYTES:
@@ -22,13 +23,13 @@ def read_pairs(path: str) -> list[tuple[str, str]]:
             lines = "".join(block.text for block in source.blocks()).split("\n")
     except Skip as skip:
         raise HsearchError(f"{path}: {skip}") from skip
-    pairs = [_pair(line, f"{path}:{number}") for number, line in enumerate(lines, 1) if line.strip()]
+    pairs = [_parse_pair(line, f"{path}:{number}") for number, line in enumerate(lines, 1) if line.strip()]
     if not pairs:
         raise HsearchError(f"{path} holds no pairs")
     return pairs
 
 
-def _pair(line: str, where: str) -> tuple[str, str]:
+def _parse_pair(line: str, where: str) -> tuple[str, str]:
     """Parse and mask one line's query and passage. `where` names the line in an error."""
     try:
         row = json.loads(line)

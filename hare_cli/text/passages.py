@@ -46,7 +46,7 @@ class Passage(NamedTuple):
 
     @property
     def templates(self) -> tuple[str, ...]:
-        """Give the templates of a log's passage, from which its vector is made. Any other passage has none."""
+        """Return the distinct templates of a log's passage, from which its vector is made. Other passages have none."""
         place = self.place
         if place and (place.headings or place.times or place.generated or not _is_as_written(place)):
             return ()
@@ -74,7 +74,7 @@ def _is_as_written(place: Place) -> bool:
 
 
 class Resume(Struct, frozen=True, omit_defaults=True):
-    """The end of the last closed passage."""
+    """The point from which reading resumes, which is the end of the last closed passage."""
 
     mark: Mark = Mark()
     skip: int = 0  # characters after the mark
@@ -95,6 +95,7 @@ class PassageStream:
 
     @property
     def resume(self) -> Resume:
+        """Return the point from which a later run should read on: the end of the last closed passage."""
         mark, at = self._starts[0]
         return Resume(mark, -at)
 
@@ -123,7 +124,9 @@ class PassageStream:
         return passages
 
     def _drop(self, length: int) -> None:
-        """Forget that much of the start of `_text`, and the cues and the blocks that lie wholly within it."""
+        """Discard the first `length` characters of the pending text, and the subtitle times and block marks within
+        them.
+        """
         self._line += self._text.count("\n", 0, length)
         self._text = self._text[length:]
         self._cues = {line: time for line, time in self._cues.items() if line >= self._line}
@@ -132,10 +135,15 @@ class PassageStream:
             del self._starts[0]
 
     def open_passages(self) -> list[Passage]:
+        """Return the passages after the last closed one. Text that is appended later may change them."""
         return list(self._passages(self._open))
 
     def _cuts(self, places: dict[int, Place], settled: int, block: Block) -> Iterator[tuple[Cut, Place]]:
-        """Cut each section by itself, so that no passage runs from one into the next."""
+        """Yield each cut of the pending text with its section's place.
+
+        `places` maps the offset at which each section starts to its place. Each section is cut by itself, so that no
+        passage runs from one into the next. Text before offset `settled` can no longer change.
+        """
         ends = [*list(places)[1:], None]
         for (start, place), end in zip(places.items(), ends, strict=True):
             # An unfinished line may yet prove to start no section, so it doesn't end the one before it.
@@ -144,6 +152,7 @@ class PassageStream:
                 yield Cut(start + cut.end, cut.tokens, cut.closed or is_ended), place
 
     def _passages(self, cuts: list[tuple[Cut, Place]]) -> Iterator[Passage]:
+        """Yield the passages that these cuts make of the pending text. One of bare numbers is marked as generated."""
         for passage, place in _placed_passages(self._text, self._line, cuts):
             if not place.generated and is_bare_numbers(passage.text, place.in_table):
                 place = replace(place, generated=True)
@@ -153,6 +162,7 @@ class PassageStream:
 
 
 def all_passages(blocks: Iterable[Block], cutter: Cutter) -> Iterator[Passage]:
+    """Cut a whole file's blocks into passages, including the open ones at its end."""
     stream = PassageStream(cutter, Resume())
     for block in blocks:
         yield from stream.feed(block)
@@ -178,23 +188,32 @@ def _placed_passages(whole: str, line: int, cuts: list[tuple[Cut, Place]]) -> It
 
 
 def preface_of(place: Place) -> str:
-    """Give the line that the encoder reads before a passage: the nearest of its labels and headings that fit."""
+    """Return the line that the encoder reads before a passage, such as "Guide > Setup", or "" if there is none.
+
+    It lists the place's labels and headings. If they don't all fit, the outermost are dropped.
+    """
     parts = [*(label for label in reversed(place.labels) if label not in place.headings), *place.headings]
     while len(parts) > 1 and len(" > ".join(parts).encode()) > _PREFACE_BYTES:
         del parts[0]
-    return " > ".join(parts).encode()[:_PREFACE_BYTES].decode(errors="ignore") + "\n" if parts else ""
+    if not parts:
+        return ""
+    return " > ".join(parts).encode()[:_PREFACE_BYTES].decode(errors="ignore") + "\n"
 
 
 def place_of(line: int, text: str, cues: dict[int, float], part: Place | None) -> Place | None:
-    """Give a passage's place: the times of its lines if they are subtitles, or else that of the part it is in."""
+    """Return the place of a passage that starts on `line`, or None if there is nothing to say beyond its lines.
+
+    `cues` maps the numbers of subtitle lines to their times. If it has any of the passage's lines, the place is those
+    times. Otherwise it is `part`, the place of the section or page that holds the passage.
+    """
     times = [cues.get(line + n) for n in range(text.count("\n") + 1)] if cues else []
-    if times.count(None) < len(times):
+    if any(time is not None for time in times):
         return Place(times=tuple(times))
     return part if part != _NOWHERE else None
 
 
 def location_of(path: str, passage: Passage, focus: int = 0, format: Format = PLAIN) -> Location:
-    """Say where a passage is. `focus` is an offset into its text, on its best line, and `format` is the file's."""
+    """Build a passage's location. `focus` is an offset in its text, on its best line, and `format` is the file's."""
     place = passage.place or Place()
     mail = place.mail or Envelope()
     if place.format:

@@ -38,6 +38,7 @@ def check_head(path: str, head: bytes, is_all: bool, may_be_secret: bool) -> Non
 
 
 def refuse_secrets(path: str, head: str, is_all: bool) -> None:
+    """Raise Skip if the file holds only credentials. `head` is the start of its text, or all of it if `is_all`."""
     if holds_only_secrets(path, head, is_all):
         raise Skip.secret("it holds only a key or credentials")
 
@@ -66,9 +67,10 @@ class PlainText:
         return read_blocks(self._file.stream, self._decoding, start, size)
 
     def mark_near(self, offset: int) -> Mark:
-        """Find the start of the line that holds that byte, by counting line ends. In UTF-16 or 32, give the top.
+        """Return a mark at the start of the line that holds the byte at `offset`, by counting line ends.
 
-        Nothing is decoded, so the mark knows of no secret that is open there.
+        In UTF-16 or UTF-32, return the start of the file. Nothing is decoded, so the mark knows of no secret that is
+        open there.
         """
         newline = self._decoding.line_end.encode(self._decoding.codec)
         if len(newline) > 1:

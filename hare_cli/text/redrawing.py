@@ -24,14 +24,14 @@ _DIFFERENT_STARTS = 4
 
 
 def is_redrawn(text: str) -> bool:
-    """Says whether the text goes back over itself anywhere, or ends in half a code that may do so."""
+    """Say whether the text moves a terminal's cursor back anywhere, or ends in half of a code that may do so."""
     if "\r" in text or "\b" in text:
         return True
     return "\x1b" in text and bool(_GOES_BACK.search(text) or _HALF_A_CODE.search(text[-8:]))
 
 
 def last_drafts(text: str) -> str:
-    """Gives each line as it was drawn last. Lines keep their numbers, and must end in LF alone."""
+    """Return the text with each line as a terminal would have drawn it last. Lines must end in LF alone."""
     return "\n".join(_last_draft(line) if is_redrawn(line) else line for line in text.split("\n"))
 
 
@@ -70,9 +70,9 @@ def _last_draft(line: str) -> str:
 
 
 def _are_lines_of_text(line: str) -> bool:
-    """Says whether its CRs end lines, as in a file from an old Mac to which some editor has added an LF.
+    """Say whether the CRs in this line are line ends, as in a file from an old Mac, and don't redraw it.
 
-    The drafts of one line mostly start with the same word, and a text's lines seldom do.
+    The drafts of one line mostly start with the same word, and the lines of a text seldom do.
     """
     before_any_code = re.split("[\x1b\x08]", line, maxsplit=1)[0]
     first_words: set[str] = set()
@@ -84,7 +84,10 @@ def _are_lines_of_text(line: str) -> bool:
 
 
 def _moved_back(draft: str, cursor: int, steps: int) -> int:
-    """Gives the cursor's new place. Colour codes take no room on a screen, so they take no steps."""
+    """Return the cursor's offset in the draft after `steps` steps back.
+
+    Colour codes take no room, so they are skipped.
+    """
     if steps >= cursor or "\x1b" not in draft:
         return max(0, cursor - steps)
     for _ in range(steps):

@@ -1,4 +1,4 @@
-"""Gives the terms that find a passage though they aren't in its text. They are stored after its own and a divider."""
+"""Finds the terms that lead to a passage though they aren't in its text. They follow its text's, after a divider."""
 
 import re
 from functools import lru_cache
@@ -19,11 +19,11 @@ DEFINED = "="
 
 def further_terms(passage: Passage, name: str) -> str:
     """Give the terms of the file's name, of the passage's headings and labels, and of what its code defines."""
-    name_terms, is_code = _of_name(name)
+    name_terms, is_code = _name_terms_and_is_code(name)
     terms = [name_terms]
     place = passage.place
     if place:
-        terms += terms_of_labels((*place.headings, *place.labels, *_whereabouts(place)))
+        terms += terms_of_labels((*place.headings, *place.labels, *_member_labels(place)))
     if passage.member:
         is_code = format_of(passage.member) is CODE
     if is_code and not passage.is_generated:
@@ -32,8 +32,8 @@ def further_terms(passage: Passage, name: str) -> str:
     return " ".join(filter(None, terms))
 
 
-def _whereabouts(place: Place) -> list[str]:
-    """Give a member's path, without any "message 17", and the subject and sender of its message."""
+def _member_labels(place: Place) -> list[str]:
+    """Return the labels of a member: its path without any "message 17", and its message's subject and sender."""
     labels = []
     if place.member:
         labels.append(re.sub(r"(?:\A|(?<=/))message \d+(?:/|\Z)", "", place.member))
@@ -54,6 +54,6 @@ def terms_of_labels(labels: tuple[str, ...]) -> tuple[str, ...]:
 
 
 @lru_cache(maxsize=64)
-def _of_name(name: str) -> tuple[str, bool]:
+def _name_terms_and_is_code(name: str) -> tuple[str, bool]:
     """Give the marked terms of a file's name, and whether it is the name of source code."""
     return " ".join(IN_NAME + term for term in dict.fromkeys(terms_in(name))), format_of(name) is CODE

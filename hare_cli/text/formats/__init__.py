@@ -35,7 +35,7 @@ class Format(NamedTuple):
 
     @property
     def is_extracted(self) -> bool:
-        """Say whether the lines that are searched are extracted from the file, rather than being its own."""
+        """Say whether the searched text is extracted from the file, as from a PDF, and so isn't the file's lines."""
         return self.kind != "text"
 
     @property

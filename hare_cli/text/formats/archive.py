@@ -33,28 +33,29 @@ _DEFLATE64 = 9
 
 
 def members(stream: IO[bytes], size: int, start: Origin) -> Iterator[Member | IgnoreFile | Marker]:
-    """Give the archive's ignore files and markers, and then its members from `start` on.
+    """Yield the archive's ignore files and markers, and then its members from `start` on.
 
-    It is gone through twice, since an ignore file or a marker can come after what it keeps out.
+    A marker is a file, such as CACHEDIR.TAG, which shows that a program made its folder. The archive is read twice,
+    since an ignore file or a marker can come after what it keeps out.
     """
     stream.seek(0)
-    listing = _Zip(stream, size).members if stream.read(2) == b"PK" else partial(_in_tar, stream, size)
+    list_members = _Zip(stream, size).members if stream.read(2) == b"PK" else partial(_tar_members, stream, size)
     count = 0
     with suppress(Skip, tarfile.TarError, *ERRORS):  # The second time through tells of it.
-        for count, member in enumerate(listing(), 1):
+        for count, member in enumerate(list_members(), 1):
             if count > limits.MEMBERS:
                 break
             with suppress(Skip, zipfile.BadZipFile):
-                yield from _rules_from(member)
+                yield from _ignore_rules_from(member)
     if count > limits.MEMBERS:
         raise too_many()
-    for number, member in enumerate(listing()):
+    for number, member in enumerate(list_members()):
         if number >= start.number:
             yield member._replace(origin=Origin(0, number))
 
 
-def _rules_from(member: Member) -> Iterator[IgnoreFile | Marker]:
-    """Give what a member says about which others to leave out."""
+def _ignore_rules_from(member: Member) -> Iterator[IgnoreFile | Marker]:
+    """Yield the member as a marker or an ignore file if it is one, since those say which other members to leave out."""
     names = member.name.split("/")
     if not MARKERS.isdisjoint(names):
         yield Marker(member.name, b"")
@@ -92,6 +93,10 @@ class _Zip:
         self._codec = encoding_of(b"\n".join(names[:1000]) + b"\n", otherwise="cp437")
 
     def members(self) -> Iterator[Member]:
+        """Yield each file in the zip.
+
+        A name that isn't marked as UTF-8 is decoded with the code page that was guessed.
+        """
         for info in self._zip.filelist:
             name = info.filename
             if not info.flag_bits & _IS_UTF8 and name == info.orig_filename and not name.isascii():
@@ -124,7 +129,8 @@ class _StrictInfo(tarfile.TarInfo):
             raise Skip("damaged", "it is cut short" if "truncated" in str(error) else f"it has a {error}") from error
 
 
-def _in_tar(stream: IO[bytes], size: int) -> Iterator[Member]:
+def _tar_members(stream: IO[bytes], size: int) -> Iterator[Member]:
+    """Yield each member of a tar that isn't a folder. Raise Skip if the tar is damaged or expands too far."""
     stream.seek(0)
     options: dict[str, Any] = {"tarinfo": _StrictInfo, "encoding": "utf-8", "stream": True}  # It then keeps no list.
     try:

@@ -13,7 +13,11 @@ _LONG_STRING = re.compile("\"\"\"|'''")
 
 
 def step(outline: Outline, line: str) -> int | None:
-    """Start a section if the line opens a definition. The comments and decorators above it join that section."""
+    """Update the outline for one line of code. A definition at the margin starts a section.
+
+    If a section starts, return how many characters before this line it does so, since the comments and decorators above
+    a definition join its section. Otherwise return None.
+    """
     was_in_a_string = bool(outline.fence)
     for quotes in _LONG_STRING.findall(line):
         if not outline.fence:

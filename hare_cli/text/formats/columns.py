@@ -12,8 +12,10 @@ from ..secrets.prose import NO_VALUE
 from ..secrets.shapes import is_a_strong_password
 from ..secrets.values import MASK
 
-FIRST_ROWS, _LONGEST_PREAMBLE = 60, 20
-_LONGEST_NAME, _LONGEST_TITLE = 60, 120
+FIRST_ROWS = 60
+_LONGEST_PREAMBLE = 20  # rows
+_LONGEST_NAME = 60
+_LONGEST_TITLE = 120
 _A_VALUE = re.compile(r"[-+(]?[$€£]?\s?\d[\d\s.,:/TZ%€£$()+-]*|\S+@\S+|https?://\S+").fullmatch
 _A_YEAR = re.compile(r"(19|20)\d\d").fullmatch
 
@@ -27,42 +29,64 @@ class Header(NamedTuple):
 
 
 def header_in(rows: Sequence[Row]) -> Header | None:
-    """The first row that is about as wide as most, unless it holds values like those below it."""
-    extents = [max((n for n, cell in enumerate(row, 1) if cell.strip()), default=0) for row in rows]
-    counts = Counter(extent for extent in extents if extent > 1)
-    usual = max(counts, key=lambda extent: (counts[extent], extent), default=0)
-    if 2 * counts.total() < sum(map(bool, extents)) - 4:  # a list, some of whose lines have a comma
+    """Find a table's header among its first rows, or return None if it has none.
+
+    The header is the first row that is about as wide as most, unless it holds values like those below it. The first
+    line of text above it is the table's title.
+    """
+    widths = [_width_of(row) for row in rows]
+    rows_by_width = Counter(width for width in widths if width > 1)
+    usual_width = max(rows_by_width, key=lambda width: (rows_by_width[width], width), default=0)
+    wide_rows = rows_by_width.total()
+    filled_rows = len(widths) - widths.count(0)
+    if 2 * wide_rows < filled_rows - 4:  # This is a list, some of whose lines have a comma.
         return None
-    for n, row in list(enumerate(rows))[_preamble(rows) :]:
-        if extents[n] >= max(2, 0.75 * usual) and 2 * sum(bool(cell.strip()) for cell in row) > extents[n]:
-            below = next((own for own in rows[n + 1 :] if any(map(str.strip, own))), ())
-            if _holds_values(row, below) or (counts.total() == 1 and sum(map(bool, extents[n:])) > 2):
-                return None
-            if _gives_a_secret(row):
-                return None
-            if _names_groups(row, below, rows[n + 2 : n + 3]):
-                continue
-            above = [" ".join(" ".join(own).split()) for own in rows[:n]]
-            title = next((line for line in above if line and not line.startswith("sep=")), "")
-            return Header(n, tuple(" ".join(cell.split()) for cell in row[: extents[n]]), title)
+    for index in range(_preamble_length(rows), len(rows)):
+        row = rows[index]
+        width = widths[index]
+        filled_cells = [cell for cell in row if cell.strip()]
+        if width < max(2, 0.75 * usual_width) or len(filled_cells) <= width / 2:
+            continue
+        below = next((later for later in rows[index + 1 :] if any(map(str.strip, later))), ())
+        filled_rows_from_here = len(widths[index:]) - widths[index:].count(0)
+        is_in_a_list = wide_rows == 1 and filled_rows_from_here > 2
+        if _holds_values(row, below) or is_in_a_list or _gives_a_secret(row):
+            return None
+        if _is_upper_header_row(row, below, rows[index + 2 : index + 3]):
+            continue
+        lines_above = [" ".join(" ".join(earlier).split()) for earlier in rows[:index]]
+        title = next((line for line in lines_above if line and not line.startswith("sep=")), "")
+        return Header(index, tuple(" ".join(cell.split()) for cell in row[:width]), title)
     return None
 
 
-def _preamble(rows: Sequence[Row]) -> int:
-    """How many rows come before a clear header, if they are comments or an empty row sets them apart."""
+def _width_of(row: Row) -> int:
+    """Count a row's cells up to the last one that isn't blank."""
+    return max((number for number, cell in enumerate(row, 1) if cell.strip()), default=0)
+
+
+def _preamble_length(rows: Sequence[Row]) -> int:
+    """Count the rows before a clear header, if they are comments or an empty row sets them apart.
+
+    Otherwise return 0.
+    """
     filled = [[cell.strip() for cell in row if cell.strip()] for row in rows]
-    for n in reversed(range(1, min(len(rows), _LONGEST_PREAMBLE))):
-        is_named = len(filled[n]) > 1 and filled[n][0][0] != "#" and not any(map(_A_VALUE, filled[n]))
-        follows_comments = all(own[0].startswith("#") for own in filled[:n] if own)
-        has_values = n + 1 < len(rows) and any(map(_A_VALUE, filled[n + 1]))
-        is_apart = not filled[n - 1] and has_values and all(len(own) <= 2 for own in filled[:n])
-        if is_named and (follows_comments or is_apart):
-            return n
+    for index in reversed(range(1, min(len(rows), _LONGEST_PREAMBLE))):
+        is_all_names = len(filled[index]) > 1 and filled[index][0][0] != "#" and not any(map(_A_VALUE, filled[index]))
+        follows_comments = all(cells[0].startswith("#") for cells in filled[:index] if cells)
+        has_values = index + 1 < len(rows) and any(map(_A_VALUE, filled[index + 1]))
+        is_apart = not filled[index - 1] and has_values and all(len(cells) <= 2 for cells in filled[:index])
+        if is_all_names and (follows_comments or is_apart):
+            return index
     return 0
 
 
 def _holds_values(row: Row, below: Row) -> bool:
-    """Years and dates can name columns too, but then what is under them has another shape."""
+    """Say whether the row is data and no header, because it has a number, an address or a URL above another.
+
+    Years and dates can name columns too. So a row of different years doesn't count, nor does a date above a value that
+    is no date.
+    """
     values = [(cell.strip(), under.strip()) for cell, under in zip(row, below, strict=False) if _A_VALUE(cell.strip())]
     if len(values) > 1 and all(_A_YEAR(cell) for cell, _ in values) and values[0][0] != values[1][0]:
         return False
@@ -77,15 +101,20 @@ def _gives_a_secret(row: Row) -> bool:
     return not (cells[1].isalpha() and cells[1].istitle())
 
 
-def _names_groups(row: Row, below: Row, further: Sequence[Row]) -> bool:
-    """Whether it is the upper row of two: merged cells leave gaps or repeats in it, and the values start later."""
-    names, lower = ({cell.strip() for cell in own} - {""} for own in (row, below))
-    has_values = any(_A_VALUE(cell.strip()) for own in further for cell in own)
-    return len(names) < len(lower) and has_values and not any(map(_A_VALUE, lower))
+def _is_upper_header_row(row: Row, below: Row, further: Sequence[Row]) -> bool:
+    """Say whether the row only names groups of columns, and the real header is the row `below` it.
+
+    Merged cells leave gaps or repeats in such a row, so it has fewer distinct names. The values start in the `further`
+    rows.
+    """
+    upper_names = {cell.strip() for cell in row} - {""}
+    lower_names = {cell.strip() for cell in below} - {""}
+    values_follow = any(_A_VALUE(cell.strip()) for later in further for cell in later)
+    return len(upper_names) < len(lower_names) and values_follow and not any(map(_A_VALUE, lower_names))
 
 
 def _may_be_a_secret(cell: str) -> bool:
-    """A count, a state or a long description beside a name such as Password is no secret."""
+    """Say whether a cell beside a name such as Password may be a secret. A count, a state or a description isn't."""
     is_a_count = cell.isdigit() and len(cell) < 4
     return not is_a_count and cell.lower() not in NO_VALUE and field_at(cell, 0) is not None
 
@@ -95,15 +124,17 @@ def _is_a_date(value: str) -> bool:
 
 
 def title_of(title: str, masked: bool) -> str:
+    """Return a table's title, cut to a limit and, if `masked`, without its secrets."""
     return (mask(title)[0] if masked else title)[:_LONGEST_TITLE]
 
 
 def header_line(row: Row) -> str:
+    """Write a header's non-empty cells on one line, with commas between them."""
     return ", ".join(filter(None, (" ".join(cell.split()) for cell in row)))
 
 
 class Rows:
-    """Writes those of one table."""
+    """Writes the rows of one table as lines of text, in which each cell follows its column's name."""
 
     def __init__(self, columns: Sequence[str], masked: bool) -> None:
         self._names = [(mask(name)[0] if masked else name)[:_LONGEST_NAME].rstrip(": ") for name in columns]
@@ -111,15 +142,16 @@ class Rows:
         self.secret_columns = secret_columns(columns)
 
     def line(self, cells: Row, first: int = 0) -> str:
-        """`first` is the column of the first cell."""
+        """Write a row as a line such as "Name: Ana | Town: Porto". `first` is the column that the first cell is in."""
         cells = [" ".join(cell.split()) for cell in cells]
         if not self._names:  # Empty cells stay, since only its position says what a cell is.
             return " | ".join(cells).rstrip(" |")
         if self._masked:
             cells = self._without_secrets(cells, first)
-        return " | ".join([self._cell(n, cell) for n, cell in enumerate(cells, first) if cell])
+        return " | ".join([self._named_cell(n, cell) for n, cell in enumerate(cells, first) if cell])
 
     def _without_secrets(self, cells: list[str], first: int) -> list[str]:
+        """Return the cells with each secret one replaced by a mask. `first` is the column that the first cell is in."""
         if not self.secret_columns:
             # A table of two columns may list names with their values.
             filled = [cell for cell in cells if cell] if len(cells) <= 4 else []
@@ -127,13 +159,15 @@ class Rows:
                 return [MASK if cell == filled[1] else cell for cell in cells]
             return cells
         # A separator that isn't quoted, in the secret or before it, moves some of the secret to the right.
-        extra = max(0, first + len(cells) - len(self._names)) if any(cells[len(self._names) - first :]) else 0
+        overflows = any(cells[len(self._names) - first :])
+        extra = max(0, first + len(cells) - len(self._names)) if overflows else 0
         return [MASK if self._is_secret(column, extra, cell) else cell for column, cell in enumerate(cells, first)]
 
     def _is_secret(self, column: int, extra: int, cell: str) -> bool:
+        """Say whether a cell holds a strong password, or is in a secret column or up to `extra` columns after one."""
         if not cell or cell.lower() in NO_VALUE or cell == "-":
             return False
         return is_a_strong_password(cell) or any(secret <= column <= secret + extra for secret in self.secret_columns)
 
-    def _cell(self, column: int, value: str) -> str:
+    def _named_cell(self, column: int, value: str) -> str:
         return f"{self._names[column]}: {value}" if column < len(self._names) and self._names[column] else value

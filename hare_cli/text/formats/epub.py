@@ -14,6 +14,7 @@ _CONTAINER = "meta-inf/container.xml"
 
 
 def parts(data: bytes, given: Given) -> Iterator[Part]:
+    """Yield the sections of an EPUB's pages in reading order. Raise Skip if the book is under DRM."""
     package = Package(data)
     # A book that was zipped again can have its folder above everything.
     container = min((name for name in package.names() if name.endswith(_CONTAINER)), key=len, default=_CONTAINER)

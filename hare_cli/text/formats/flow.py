@@ -14,8 +14,13 @@ _STRENGTHS = {gap: n for n, gap in enumerate(("", SPACE, CELL, LINE, PARAGRAPH))
 
 
 class Flow:
+    """Collects a document's text piece by piece, with the gaps between the pieces and the positions of its headings."""
+
     def __init__(self, masked: bool = True) -> None:
-        """If `masked`, text in a table's column of secrets is masked. The reader tells `grid` where the cells are."""
+        """Start an empty text. If `masked`, text in a table's column of secrets is masked.
+
+        For that, the reader must tell `grid` where the tables' cells are.
+        """
         self.grid = Grid()
         self._masked = masked
         self._pieces: list[str] = []
@@ -30,7 +35,7 @@ class Flow:
         return "".join(self._pieces)
 
     def write(self, text: str) -> None:
-        """Add text, after the gap that was left before it."""
+        """Append text after any pending gap. In a table's column of secrets, append a mask in its place."""
         self.grid.note(f" {text}" if self._gap else text)
         if self._masked and self.grid.is_in_a_secret and text.strip():
             if self._pieces[-1:] == [MASK] and not self._gap:  # One word can be written in several runs.
@@ -48,7 +53,9 @@ class Flow:
         self._gap = max(self._gap, gap, key=_STRENGTHS.__getitem__)
 
     def leave_only(self, gap: str) -> None:
-        """Leave this gap even if a wider one was left, as a cell's last paragraph does."""
+        """Leave exactly this gap before the next text, even if a wider one is pending, as after a cell's last
+        paragraph.
+        """
         self._gap = gap
 
     def open_heading(self) -> None:

@@ -23,24 +23,26 @@ class _Table:
 
 
 class Grid:
+    """Tracks which cell of which table a reader is in, and which columns the table's header names as secret."""
+
     def __init__(self) -> None:
         self._tables: list[_Table] = []  # One table can lie in another's cell.
 
     @property
     def is_in_a_secret(self) -> bool:
-        """Whether the open cell lies in a column of secrets."""
+        """Say whether the open cell, or the cell that its table lies in, is in a column of secrets."""
         return any(table.width and table.column in table.secret for table in self._tables[-2:])
 
     @property
     def is_in_a_label(self) -> bool:
-        """Whether the open cell is its row's first, and names a secret that the next cell may hold."""
+        """Say whether the open cell is its row's first, and names a secret that the next cell may hold."""
         if not self._tables:
             return False
         table = self._tables[-1]
         return table.column == 0 and is_a_secrets_name(table.texts.get(0, ""))
 
     def note(self, text: str) -> None:
-        """Take some of the open cell's text."""
+        """Remember the start of the open cell's text, in case its row proves to be a header."""
         if self._tables and self._tables[-1].width:
             table = self._tables[-1]
             table.texts[table.column] = (table.texts.get(table.column, "") + text)[:_LONGEST_NAME]
@@ -52,16 +54,19 @@ class Grid:
         del self._tables[-1:]
 
     def open_cell(self, columns: str | None = None, rows: str | None = None) -> None:
-        """`columns` and `rows` are how many the cell spans, as its attributes give them."""
+        """Start a cell in the first column that no tall cell from an earlier row fills.
+
+        `columns` and `rows` are how many the cell spans, as its attributes write them.
+        """
         if not self._tables:
             return
         table = self._tables[-1]
         while table.taken_until.get(table.column, -1) >= table.row:
             table.column += 1
-        table.width = _count(columns)
-        if _count(rows) > 1:
+        table.width = _span_of_cell(columns)
+        if _span_of_cell(rows) > 1:
             for column in range(table.column, table.column + table.width):
-                table.taken_until[column] = table.row + _count(rows) - 1
+                table.taken_until[column] = table.row + _span_of_cell(rows) - 1
 
     def close_cell(self) -> None:
         if self._tables:
@@ -70,6 +75,7 @@ class Grid:
             table.width = 0
 
     def close_row(self) -> None:
+        """End the row. If no secret columns are known yet, see whether this row is a header that names some."""
         if not self._tables:
             return
         table = self._tables[-1]
@@ -94,7 +100,8 @@ def _secret_columns(table: _Table) -> set[int]:
     return set()
 
 
-def _count(attribute: str | None) -> int:
+def _span_of_cell(attribute: str | None) -> int:
+    """Parse an attribute such as colspan as a number of cells, up to a limit. A missing or bad one counts as 1."""
     if not attribute or not attribute.isdecimal() or len(attribute) > 9:
         return 1
     return max(1, min(int(attribute), _WIDEST))

@@ -1,4 +1,4 @@
-"""A hyphen at a line's end may only break a word, as in ware-house, or belong to it, as in third-party."""
+"""Mends words that are broken at a line's end. The hyphen may be dropped (ware-house) or kept (third-party)."""
 
 import re
 from collections.abc import Container, Sequence
@@ -21,9 +21,10 @@ def mended(pages: Sequence[str]) -> list[str]:
 
 
 def _joint(before: str, after: str, used: Container[str]) -> str:
-    """Give what goes between the two halves: a hyphen or nothing. `used` has the document's words, in lower case.
+    """Return what goes between the halves of a word that was broken at a line's end: a hyphen or nothing.
 
-    Where nothing decides, it is a soft hyphen, so that the word is found whole and by its halves.
+    `used` has the document's words, in lower case. If neither they nor the word list decide, return a soft hyphen, so
+    that the word is found both whole and by its halves.
     """
     left = before.lower().rpartition("-")[2]
     right = after.lower().partition("-")[0]

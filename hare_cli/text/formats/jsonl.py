@@ -16,6 +16,7 @@ _DECODER = json.JSONDecoder(strict=False, parse_float=_Number, parse_int=_Number
 
 
 def lines(text: str, within: Within) -> ReadLines:
+    """Rewrite each line of JSON as `key=value` pairs. Other lines stay as they are."""
     return flattened(text, ("{", "[", '"'), within.masked)
 
 
@@ -27,6 +28,7 @@ def flattened(text: str, opening: tuple[str, ...], masked: bool) -> ReadLines:
 
 
 def _flatten(line: str, masked: bool) -> str:
+    """Rewrite one line of JSON as `key=value` pairs, or return it unchanged if it doesn't parse."""
     try:
         words = " ".join(_pairs(_DECODER.decode(line), "", "", masked and has_a_hint(line)))
     except (ValueError, RecursionError):
@@ -48,7 +50,7 @@ def _pairs(value: Any, key: str, label: str, masked: bool) -> Iterator[str]:
             yield from _pairs(item, key, label, masked)
     else:
         items = value if isinstance(value, list) else [value]
-        text = ", ".join(_text(item, label, masked) for item in items)
+        text = ", ".join(_scalar_text(item, label, masked) for item in items)
         if not key:
             yield text
         elif text.split() == [text]:
@@ -58,7 +60,10 @@ def _pairs(value: Any, key: str, label: str, masked: bool) -> Iterator[str]:
 
 
 def _label_of(name: str, fields: dict[str, Any]) -> str:
-    """Give a field's name. In {"name": "password", "value": "..."}, it is the other field that names the value."""
+    """Return the name that describes a field's value, which is normally the field's name.
+
+    In {"name": "password", "value": "..."}, the label of "value" is "password".
+    """
     if name == "value" and isinstance(fields[name], str):
         label = fields.get("name", fields.get("key"))
         if type(label) is str:  # A _Number is no label.
@@ -66,7 +71,8 @@ def _label_of(name: str, fields: dict[str, Any]) -> str:
     return name
 
 
-def _text(value: Any, label: str, masked: bool) -> str:
+def _scalar_text(value: Any, label: str, masked: bool) -> str:
+    """Write a JSON scalar as text. If `masked`, mask a string's secrets, with `label` as the name of its field."""
     if not isinstance(value, str):
         return json.dumps(value)
     return mask_field(label, value) if masked and not isinstance(value, _Number) else value

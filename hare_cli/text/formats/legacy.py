@@ -22,6 +22,7 @@ _LOCKED_PRESENTATION = bytes.fromhex("dfc4d1f3")
 
 
 def parts(data: bytes, given: Given) -> Iterator[Part]:
+    """Yield the sections of a document that xberg reads, slide by slide if it is a presentation."""
     extension = _kind_of(data, given.extension) if data.startswith(OLE) else given.extension
     if extension == "fb2":  # xberg would go by the declaration, which is often wrong.
         text = decode(data).lstrip()
@@ -44,7 +45,10 @@ def parts(data: bytes, given: Given) -> Iterator[Part]:
 
 
 def _kind_of(data: bytes, extension: str) -> str:
-    """Give the extension that an OLE file's streams call for, whatever its name. Raises Skip if it is encrypted."""
+    """Return "doc" or "ppt" if an OLE file's streams show which it is, and else `extension`.
+
+    Raise Skip if it is locked.
+    """
     refuse_if_locked(data)
     with olefile.OleFileIO(data) as file:
         if file.exists("WordDocument"):

@@ -44,6 +44,7 @@ POLICY = _Policy()
 
 
 def parts(data: bytes, given: Given) -> Iterator[Part | Member]:
+    """Parse an .eml or .emlx file, and return its text followed by its attachments."""
     length = EMLX.match(data)
     if length:
         data = data[length.end() : length.end() + int(length[1])]
@@ -56,7 +57,8 @@ def parts(data: bytes, given: Given) -> Iterator[Part | Member]:
 
 
 def parts_of(message: Message, masked: bool) -> Iterator[Part | Member]:
-    headers = {name: _words(", ".join(message.get_all(name, []))) for name in _SHOWN}
+    """Yield a message's main headers and its bodies as one part, and then each attachment as a member."""
+    headers = {name: _header_text(", ".join(message.get_all(name, []))) for name in _SHOWN}
     envelope = Envelope(headers["Subject"], headers["From"], _date_of(message))
     members: list[Member] = []
     head = "\n".join(f"{name}: {value}" for name, value in headers.items() if value)
@@ -65,13 +67,16 @@ def parts_of(message: Message, masked: bool) -> Iterator[Part | Member]:
     yield from members
 
 
-def _words(header: str) -> str:
+def _header_text(header: str) -> str:
     """Give a header's text, decoded and on one line."""
-    return " ".join(_ENCODED_WORDS.sub(_decoded, header).encode(errors="replace").decode().split())
+    return " ".join(_ENCODED_WORDS.sub(_decode_encoded_words, header).encode(errors="replace").decode().split())
 
 
-def _decoded(words: re.Match[str]) -> str:
-    """Decode a run of encoded words together, since some mailers part a character between two."""
+def _decode_encoded_words(words: re.Match[str]) -> str:
+    """Decode a run of a header's encoded words, such as "=?utf-8?q?caf=C3=A9?=". Leave it as it is if it is malformed.
+
+    The words are decoded together, since some mailers split a character between two.
+    """
     with suppress(email.errors.HeaderParseError):
         return "".join(
             decode(data, charset and charset.partition("*")[0])
@@ -81,7 +86,7 @@ def _decoded(words: re.Match[str]) -> str:
 
 
 def _date_of(message: Message) -> int | None:
-    """Give when the message was sent; or failing that, when it was received or put in its mailbox."""
+    """Return when the message was sent, or else received, or else put in its mailbox, in seconds since the epoch."""
     received = message.get("Received", "").rpartition(";")[2]
     stored = (message.get_unixfrom() or "").split(None, 2)
     for written in (message.get("Date", ""), received, *stored[2:]):
@@ -94,16 +99,16 @@ def _date_of(message: Message) -> int | None:
 def _bodies(part: Message, members: list[Member], masked: bool) -> list[str]:
     """Give the texts of the bodies within a MIME part, and add its attachments to `members`."""
     kind = part.get_content_type()
-    name = _words(part.get_filename() or "")
+    name = _header_text(part.get_filename() or "")
     children = cast(list[Message], part.get_payload()) if part.is_multipart() else []
     if kind in _ENCRYPTED and part.get_param("smime-type") != "signed-data":
-        members.append(Member(name or "body", 0, _encrypted))
+        members.append(Member(name or "body", 0, _refuse_encrypted))
         return []
     if kind == "message/rfc822" and children:
         members.append(_attached_message(children[0], name))
         return []
     if kind == "multipart/alternative" and children:
-        return _distinct(["\n\n".join(_bodies(child, members, masked)).strip() for child in children])
+        return _distinct_bodies(["\n\n".join(_bodies(child, members, masked)).strip() for child in children])
     if children:
         return [body for child in children for body in _bodies(child, members, masked)]
     if kind in _SIGNATURES:
@@ -125,12 +130,12 @@ def _bodies(part: Message, members: list[Member], masked: bool) -> list[str]:
 def _attached_message(message: Message, name: str) -> Member:
     """Make a member of an attached message. One that has no name is named after its subject."""
     # The subject is masked while it is whole: once it is a name, a secret in it may be parted or cut.
-    subject = mask(_words(message.get("Subject", "")))[0]
+    subject = mask(_header_text(message.get("Subject", "")))[0]
     name = name or f"{subject.replace('/', ' ')[:80] or 'message'}.eml"
     return Member(name, 0, partial(io.BytesIO, _bytes_of(message)), is_a_message=True)
 
 
-def _distinct(texts: list[str]) -> list[str]:
+def _distinct_bodies(texts: list[str]) -> list[str]:
     """Keep each alternative body that has words which the others lack.
 
     Alternatives should say the same, but a plain one can be a stub, and can also be alone in having the links.
@@ -144,6 +149,7 @@ def _distinct(texts: list[str]) -> list[str]:
 
 
 def _content_of(part: Message) -> bytes:
+    """Return a MIME part's bytes, decoded from their transfer encoding."""
     if part.get("Content-Transfer-Encoding", "").lower() != "quoted-printable":
         return cast(bytes, part.get_payload(decode=True)) or b""
     del part["Content-Transfer-Encoding"]  # A relay may pad lines with spaces, which Python's decoder would keep.
@@ -166,5 +172,6 @@ def _bytes_of(message: Message) -> bytes:
     return message.as_bytes(policy=email.policy.compat32.clone(max_line_length=None, mangle_from_=False))
 
 
-def _encrypted() -> IO[bytes]:
+def _refuse_encrypted() -> IO[bytes]:
+    """Raise Skip. This stands in for the function that opens a member, when that member is encrypted."""
     raise Skip("encrypted", "it needs its recipient's key")

@@ -27,7 +27,7 @@ _EMLX_DELETED = 0x2
 
 
 def why_flagged(data: bytes) -> str | None:
-    """Say what marks this message as deleted, if anything does."""
+    """Return a phrase that says what marks this message as deleted, or None if nothing does."""
     start = 0
     length = EMLX.match(data)
     if length:
@@ -44,6 +44,7 @@ def why_flagged(data: bytes) -> str | None:
 
 
 def _says_deleted(name: str, value: str) -> bool:
+    """Say whether a header of flags or labels, whose `name` is in lower case, marks its message as deleted."""
     if name == "x-status":
         return "D" in value and bool(_LETTERS.fullmatch(value))
     if name == "x-gmail-labels":

@@ -17,6 +17,7 @@ _ESCAPED = re.compile(rb"\n>(>*From )")
 
 
 def members(stream: IO[bytes], size: int, start: Origin) -> Iterator[Member]:
+    """Yield each message of an mbox from `start` on, with the escaping of its ">From " lines undone."""
     for number, (offset, length, data) in enumerate(_messages(stream, start.offset, size), start.number):
         message = partial(io.BytesIO, _ESCAPED.sub(rb"\n\1", data))
         yield Member(f"message {number + 1}", length, message, Origin(offset, number), is_a_message=True)
@@ -25,24 +26,24 @@ def members(stream: IO[bytes], size: int, start: Origin) -> Iterator[Member]:
 def _messages(stream: IO[bytes], offset: int, size: int) -> Iterator[tuple[int, int, bytes]]:
     """Give each message's offset, length and bytes. Of one that is over the limit, only the last bytes are given."""
     position = stream.seek(offset)
-    held = bytearray()  # what has been read of the message at `offset`, and of any after it
-    searched = 0  # No separator starts in this many bytes of `held`.
-    dropped = 0  # This many bytes of the message came before `held`.
+    buffer = bytearray()  # what has been read of the message at `offset`, and of any after it
+    searched = 0  # No separator starts in this many bytes of `buffer`.
+    dropped = 0  # This many bytes of the message came before `buffer`.
     while block := stream.read(min(_BLOCK_BYTES, size - position)):
         position += len(block)
-        held += block
-        while separator := _NEXT.search(held, searched):
+        buffer += block
+        while separator := _NEXT.search(buffer, searched):
             end = separator.start()
-            if dropped or held[:end].strip(b"\xef\xbb\xbf\r\n"):
-                yield offset, dropped + end, bytes(held[:end])
-            del held[:end]
+            if dropped or buffer[:end].strip(b"\xef\xbb\xbf\r\n"):
+                yield offset, dropped + end, bytes(buffer[:end])
+            del buffer[:end]
             offset += dropped + end
             searched = 0
             dropped = 0
-        searched = max(0, len(held) - _LONGEST_SEPARATOR)
+        searched = max(0, len(buffer) - _LONGEST_SEPARATOR)
         if dropped + searched > limits.DOCUMENT_BYTES:
-            del held[:searched]
+            del buffer[:searched]
             dropped += searched
             searched = 0
-    if held:
-        yield offset, dropped + len(held), bytes(held)
+    if buffer:
+        yield offset, dropped + len(buffer), bytes(buffer)

@@ -24,7 +24,11 @@ def heading_in(line: str) -> tuple[int, str] | None:
 
 
 def step(outline: Outline, line: str) -> int | None:
-    """Start a section if the line makes a heading. Front matter, and a heading with no text under it, join the next."""
+    """Update the outline for one line of Markdown. A heading, or the underline of one, starts a section.
+
+    If a section starts, return how many characters before this line it does so, and otherwise None. Front matter, and a
+    heading with no text under it, join the section that follows. `outline.lead` counts their characters.
+    """
     may_be_front_matter = not outline.lines or outline.front_matter is not None
     if may_be_front_matter and _take_front_matter(outline, line):
         lead = outline.lead
@@ -104,7 +108,10 @@ def _take_front_matter(outline: Outline, line: str) -> bool:
 
 
 def _take_fields(outline: Outline, front_matter: str) -> None:
-    """Make labels of the title, aliases and tags. No parser is used, since people often write invalid YAML."""
+    """Set the outline's labels from the title, aliases and tags in front matter.
+
+    No parser is used, since people often write invalid YAML.
+    """
     labels = []
     for name, value in _FIELD.findall(front_matter):
         if name.lower() == "title":

@@ -19,6 +19,7 @@ _AN_OBJECT = re.compile(r"\s*<[^\n]*>\s*").fullmatch
 
 
 def parts(data: bytes, given: Given) -> Iterator[Part]:
+    """Yield the text of each cell with its outputs. A cell's number stands as its page."""
     notebook = json.loads(decode(data))
     divider = Divider()
     cells = [cell for sheet in notebook.get("worksheets", [notebook]) for cell in sheet["cells"]]
@@ -34,6 +35,7 @@ def parts(data: bytes, given: Given) -> Iterator[Part]:
 
 
 def _headings_in(markdown: str) -> Iterator[Heading]:
+    """Yield the headings in some Markdown, outside its fenced code."""
     for line in _LINE_OR_CODE.finditer(markdown):
         heading = heading_in(line[0])
         if heading:
@@ -57,4 +59,5 @@ def _text_of(output: dict[str, Any], masked: bool) -> str:
 
 
 def _joined(text: str | list[str] | None) -> str:
+    """Return a notebook's text as one string. It may be stored as a string or a list of lines, or be missing."""
     return "".join(text or "")

@@ -14,6 +14,7 @@ _SHEET_LEVEL = 1  # xberg gives a sheet's name as a heading of this level, and a
 
 
 def parts(data: bytes, given: Given) -> Iterator[Part]:
+    """Yield each table and loose text of a Numbers file with its sheet. Raise Skip if the file is locked or too old."""
     package = Package(data)
     if ".iwph" in package or ".iwpv2" in package:
         raise Skip("encrypted", "it needs a password")

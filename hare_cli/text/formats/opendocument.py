@@ -17,6 +17,7 @@ _CHARACTERS = {"s": " ", "tab": "\t", "line-break": "\n"}
 
 
 def parts(data: bytes, given: Given) -> Iterator[Part]:
+    """Yield the slides of an OpenDocument file, or else its sections followed by its headers and footers."""
     if data.startswith(b"PK") or not given.extension.startswith("f"):
         package = Package(data)
         content = package.xml("content.xml")
@@ -105,5 +106,6 @@ def _follow_table(grid: Grid, tag: str, element: Element, is_start: bool) -> Non
 
 
 def _write(flow: Flow, text: str | None) -> None:
+    """Append an element's text to the flow, with each run of white space made one space."""
     if text:
         flow.write(re.sub(r"[ \t\r\n]+", SPACE, text))

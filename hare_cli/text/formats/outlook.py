@@ -43,10 +43,11 @@ _OTHER_HEADER_BYTES = 8
 
 
 def parts(data: bytes, given: Given) -> Iterator[Part | Member]:
+    """Read a .msg file as an ordinary mail message, and return its text followed by its attachments."""
     with olefile.OleFileIO(data) as file:
         if not file.exists(_PROPERTIES):
             raise Skip("damaged", "it is not what its name says")
-        return mail.parts_of(_message(_Storage(file, file.root, [], _TOP_HEADER_BYTES), given), given.masked)
+        return mail.parts_of(_as_mime_message(_Storage(file, file.root, [], _TOP_HEADER_BYTES), given), given.masked)
 
 
 class _Storage:
@@ -55,7 +56,10 @@ class _Storage:
     def __init__(
         self, file: olefile.OleFileIO, entry: Any, path: list[str], header_bytes: int, code_page: int = 0
     ) -> None:
-        """`code_page` is that of the storage around this one, and holds unless this one names another."""
+        """Read the storage's properties of fixed size, which follow `header_bytes` of header.
+
+        `code_page` is that of the enclosing storage, and holds unless this one names another.
+        """
         self._file = file
         self._path = path
         self._children = {child.name: child for child in entry.kids}
@@ -65,6 +69,7 @@ class _Storage:
         self._code_page = self.number(_CODE_PAGE) or self.number(_BODY_CODE_PAGE) or code_page
 
     def number(self, key: int) -> int:
+        """Return a property's value as an unsigned 32-bit number, or 0 if it is missing."""
         return int(self.numbers.get(key, 0)) & 0xFFFFFFFF
 
     def binary(self, key: int) -> bytes:
@@ -93,7 +98,8 @@ class _Storage:
         return bytes(self._file.openstream([*self._path, name]).read()) if name in self._children else b""
 
 
-def _message(storage: _Storage, given: Given) -> Message:
+def _as_mime_message(storage: _Storage, given: Given) -> Message:
+    """Build a MIME message from an Outlook message's properties: its headers, its body and its attachments."""
     message = Message()
     message["Subject"] = storage.text(_SUBJECT)
     message["From"] = _person(storage.text(_SENDER), storage.text(*_SENDERS_ADDRESSES))
@@ -151,7 +157,7 @@ def _attachment(storage: _Storage, given: Given) -> Message:
     messages = storage.storages(f"__substg1.0_{_CONTENT:04X}000D", _ATTACHED_MESSAGE_HEADER_BYTES)
     if messages:
         part.set_type("message/rfc822")
-        part.set_payload([_message(messages[0], given)])
+        part.set_payload([_as_mime_message(messages[0], given)])
     else:
         name = " ".join(storage.text(*_FILE_NAMES).split()) or "attachment"
         part.set_content(storage.binary(_CONTENT), "application", "octet-stream", filename=name)

@@ -29,6 +29,7 @@ def tag_of(element: Element) -> str:
 
 
 def attribute(element: Element, name: str) -> str:
+    """Return the value of the element's attribute of this name, in any namespace, or "" if it has none."""
     return next((value for key, value in element.items() if key.rpartition("}")[2] == name), "")
 
 
@@ -80,7 +81,10 @@ class Package:
         return next(iter(found.values()))
 
     def related(self, part: str, *kinds: str) -> dict[str, str]:
-        """Give the parts of these kinds that a part of an Office file refers to, by the ids that it knows them by."""
+        """Map the id of each link from `part` of an Office file to the name of the part that it leads to.
+
+        Only links of these kinds count, such as "slide" or "comments", and only if their target exists.
+        """
         folder, name = posixpath.split(part)
         listing = posixpath.join(folder, "_rels", f"{name}.rels")
         if listing not in self:

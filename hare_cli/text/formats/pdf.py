@@ -28,6 +28,7 @@ _NO_CONTENTS = (pdfium.FPDF_ANNOT_POPUP, pdfium.FPDF_ANNOT_LINK)  # A pop-up rep
 
 
 def parts(data: bytes, given: Given) -> Iterator[Part | Member]:
+    """Yield the text of each page with its annotations, and then each attached file as a member."""
     with closing(_open(data)) as document:
         texts = []
         for number in range(len(document)):
@@ -43,10 +44,10 @@ def parts(data: bytes, given: Given) -> Iterator[Part | Member]:
 def _text_of(page: Any, number: int, given: Given) -> str:
     """Give a page's text. If it is a scan, or its text is garbled, give what OCR has read of it."""
     text = str(page.get_textpage().get_text_bounded()).replace("\ufffe", AT_A_LINES_END)
-    is_garbled = 2 * len(_NO_CHARACTER.findall(text)) > len(text)
+    is_garbled = len(_NO_CHARACTER.findall(text)) > len(text) / 2
     if not is_garbled and not _needs_ocr(page, text):
         return text
-    scanned = given.scan(_fingerprint_of(page, text), partial(_picture, page), number, "page")
+    scanned = given.scan(_fingerprint_of(page, text), partial(_render_page, page), number, "page")
     if is_garbled:
         return scanned
     missed_lines = [line for line in text.splitlines() if line.strip() not in scanned]
@@ -54,6 +55,7 @@ def _text_of(page: Any, number: int, given: Given) -> str:
 
 
 def _open(data: bytes) -> Any:
+    """Open a PDF with its forms, or raise Skip if it is encrypted or damaged."""
     try:
         document = pypdfium2.PdfDocument(data)
     except pypdfium2.PdfiumError as error:
@@ -72,31 +74,36 @@ def _has_data(attachment: Any) -> bool:
 
 
 def _annotations(document: Any, page: Any) -> Iterator[str]:
+    """Yield the text of each comment and filled form field on a page."""
     for index in range(pdfium.FPDFPage_GetAnnotCount(page)):
         annotation = pdfium.FPDFPage_GetAnnot(page, index)
         try:
             kind = pdfium.FPDFAnnot_GetSubtype(annotation)
             if kind == pdfium.FPDF_ANNOT_WIDGET:
-                text = _field(document.formenv, annotation) if document.formenv else ""
+                text = _form_field_text(document.formenv, annotation) if document.formenv else ""
             else:
-                text = "" if kind in _NO_CONTENTS else _string(pdfium.FPDFAnnot_GetStringValue, annotation, b"Contents")
+                text = (
+                    ""
+                    if kind in _NO_CONTENTS
+                    else _pdfium_string(pdfium.FPDFAnnot_GetStringValue, annotation, b"Contents")
+                )
         finally:
             pdfium.FPDFPage_CloseAnnot(annotation)
         if text.strip():
             yield text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _field(form: Any, widget: Any) -> str:
+def _form_field_text(form: Any, widget: Any) -> str:
     """Give a form field's value after its name, which can show that the value is a secret."""
-    value = _string(pdfium.FPDFAnnot_GetFormFieldValue, form, widget)
+    value = _pdfium_string(pdfium.FPDFAnnot_GetFormFieldValue, form, widget)
     if value in ("", "Off") or pdfium.FPDFAnnot_GetFormFieldFlags(form, widget) & pdfium.FPDF_FORMFLAG_TEXT_PASSWORD:
         return ""
-    name = _string(pdfium.FPDFAnnot_GetFormFieldAlternateName, form, widget)
-    name = name or _string(pdfium.FPDFAnnot_GetFormFieldName, form, widget).rpartition(".")[2].partition("[")[0]
+    name = _pdfium_string(pdfium.FPDFAnnot_GetFormFieldAlternateName, form, widget)
+    name = name or _pdfium_string(pdfium.FPDFAnnot_GetFormFieldName, form, widget).rpartition(".")[2].partition("[")[0]
     return f"{name.rstrip(': ')}: {value}" if name else value
 
 
-def _string(get: Callable[..., int], *arguments: object) -> str:
+def _pdfium_string(get: Callable[..., int], *arguments: object) -> str:
     """Get a string from one of PDFium's functions, which must first be asked for its length."""
     length = get(*arguments, None, 0)
     buffer = ctypes.create_string_buffer(length)
@@ -135,7 +142,7 @@ def _fingerprint_of(page: Any, text: str) -> bytes:
     return digest.digest()
 
 
-def _picture(page: Any, side: int) -> Any:
+def _render_page(page: Any, side: int) -> Any:
     """Draw the page for OCR, with at most `side` pixels along its longer side."""
     scale = side / max(page.get_size())
     # A scan that says nothing of its resolution can make a page of any size.

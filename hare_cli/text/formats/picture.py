@@ -19,6 +19,7 @@ Image.MAX_IMAGE_PIXELS = None  # Our own limit stands in.
 
 
 def parts(data: bytes, given: Given) -> Iterator[Part]:
+    """Yield what OCR has read of a picture, or of each page of a TIFF. Raise Skip if it is huge, or only an icon."""
     image = _open(data)
     digest = hashlib.sha256(data).digest()
     pages = getattr(image, "n_frames", 1) if image.format == "TIFF" else 1
@@ -33,7 +34,7 @@ def parts(data: bytes, given: Given) -> Iterator[Part]:
             raise Skip("too large", f"{image.width:,} by {image.height:,} pixels, over the limit of {limits.PIXELS:,}")
         if min(image.size) >= _LEAST_SHORT_SIDE and max(image.size) >= _LEAST_LONG_SIDE:
             page = number + 1 if pages > 1 else None
-            text = given.scan(digest + b"%d" % number, partial(_picture, data, number), page, sort)
+            text = given.scan(digest + b"%d" % number, partial(_decode_page, data, number), page, sort)
             yield Part(text, Place(page=page))
         elif pages == 1:
             raise Skip("no text", "it is too small to hold any")
@@ -46,7 +47,7 @@ def _open(data: bytes) -> Image.Image:
         raise Skip("damaged", "its header can't be read") from error
 
 
-def _picture(data: bytes, number: int, side: int) -> Image.Image:
+def _decode_page(data: bytes, number: int, side: int) -> Image.Image:
     """Decode one page for OCR. It is turned upright, and anything transparent is laid on grey, so that it shows."""
     image = _open(data)
     image.seek(number)

@@ -35,6 +35,7 @@ class _RtfGroup(NamedTuple):
 
 
 def parts(data: bytes, given: Given) -> Iterator[Part]:
+    """Yield the sections of an RTF document, with its notes, margins and text boxes after the body."""
     source = _STRAY_STAR.sub(lambda found: found[1] or "", _with_asides_last(data.decode("latin-1")))
     source = _OUTLINE.sub(lambda found: chr(_FIRST_MARK + int(found[1])), _with_raw_bytes_decoded(source))
     # Characters past U+FFFF are written as two halves.

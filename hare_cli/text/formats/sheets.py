@@ -23,6 +23,7 @@ _THREADED = "[Threaded comment]"  # Excel keeps a copy of each such comment, for
 
 
 def parts(data: bytes, given: Given) -> Iterator[Part]:
+    """Yield two parts for each sheet of a spreadsheet: its cells, if it has any, and then its notes and text boxes."""
     refuse_if_locked(data)
     package = None if data.startswith(OLE) else Package(data)
     try:
@@ -42,7 +43,7 @@ def parts(data: bytes, given: Given) -> Iterator[Part]:
         headings = () if _UNNAMED.fullmatch(name) else (name,)
         cells = book.get_sheet_by_name(name) if sheet.typ == python_calamine.SheetTypeEnum.WorkSheet else None
         if cells is not None and cells.height:
-            text, title = table_of(([_text(cell) for cell in row] for row in cells.iter_rows()), given.masked)
+            text, title = table_of(([_cell_text(cell) for cell in row] for row in cells.iter_rows()), given.masked)
             above = tuple(dict.fromkeys(filter(None, (*headings, title))))
             yield Part(text, Place(page=number, sheet=name, headings=above, in_table=True))
         yield Part("\n".join(notes.get(name, ())), Place(page=number, sheet=name, headings=headings))
@@ -51,17 +52,17 @@ def parts(data: bytes, given: Given) -> Iterator[Part]:
 def table_of(rows: Iterator[Row], masked: bool) -> tuple[str, str]:
     """Give a sheet's text, in which each row has its columns' names, and the title above its header."""
     rows = (row for row in rows if any(row))
-    first = list(islice(rows, FIRST_ROWS))
-    margin = min((next(n for n, cell in enumerate(row) if cell) for row in first), default=0)  # empty columns
-    header = header_in([row[margin:] for row in first])
+    first_rows = list(islice(rows, FIRST_ROWS))
+    empty_columns = min((next(n for n, cell in enumerate(row) if cell) for row in first_rows), default=0)
+    header = header_in([row[empty_columns:] for row in first_rows])
     if not header:
-        return "\n".join(map(Rows((), masked).line, chain(first, rows))), ""
-    above = [" ".join(" ".join(row).split()) for row in first[: header.row]]
-    below = map(Rows(("",) * margin + header.columns, masked).line, chain(first[header.row + 1 :], rows))
+        return "\n".join(map(Rows((), masked).line, chain(first_rows, rows))), ""
+    above = [" ".join(" ".join(row).split()) for row in first_rows[: header.row]]
+    below = map(Rows(("",) * empty_columns + header.columns, masked).line, chain(first_rows[header.row + 1 :], rows))
     return "\n".join([*above, header_line(header.columns), *below]), title_of(header.title, masked)
 
 
-def _text(value: object) -> str:
+def _cell_text(value: object) -> str:
     if isinstance(value, float):
         return f"{value:.15g}"  # This is Excel's precision, in which 0.1 + 0.2 is 0.3.
     if isinstance(value, datetime.datetime):
@@ -90,6 +91,7 @@ def _xlsx_notes(package: Package) -> Iterator[tuple[str, list[str]]]:
 
 
 def _ods_notes(package: Package) -> Iterator[tuple[str, list[str]]]:
+    """Yield each sheet's name in an .ods, with the texts of its comments, text boxes and shapes."""
     if re.search(rb"<\w+:(annotation|text-box|custom-shape)\b", package.read("content.xml")):
         for table in package.xml("content.xml").iterfind("{*}body/*/{*}table"):
             notes = table.iter("{*}annotation", "{*}text-box", "{*}custom-shape")
@@ -97,6 +99,7 @@ def _ods_notes(package: Package) -> Iterator[tuple[str, list[str]]]:
 
 
 def _xls_notes(data: bytes) -> Iterator[tuple[str, list[str]]]:
+    """Yield each sheet's name in an .xls, with the texts of its comments. Stop quietly if xlrd can't read it."""
     import xlrd
 
     with suppress(xlrd.XLRDError, xlrd.compdoc.CompDocError, AssertionError):  # Calamine has read all else.

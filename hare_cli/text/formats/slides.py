@@ -11,6 +11,7 @@ _MARGINS = ("sldNum", "hdr", "ftr", "dt")
 
 
 def parts(data: bytes, given: Given) -> Iterator[Part]:
+    """Yield one part for each slide in order, with its figures, notes and comments, and its title as the heading."""
     if data.startswith(OLE):  # It is a .ppt under another name.
         refuse_if_locked(data)
         yield from legacy.parts(data, given)
@@ -27,15 +28,15 @@ def parts(data: bytes, given: Given) -> Iterator[Part]:
             *lines_of_figures(package, [*package.related(part, "diagramData", "chart").values()]),
         ]
         for notes in package.related(part, "notesSlide").values():
-            lines += ["", *(line for kind, line in _in_shapes(package.xml(notes)) if kind not in _MARGINS)]
+            lines += ["", *(line for kind, line in _lines_in_shapes(package.xml(notes)) if kind not in _MARGINS)]
         for comments in map(package.xml, package.related(part, "comments").values()):
             lines += ["", *drawn_lines(comments), *(text.text or "" for text in comments.iter("{*}text"))]
-        title = " ".join(line for kind, line in _in_shapes(slide) if kind in ("title", "ctrTitle"))
+        title = " ".join(line for kind, line in _lines_in_shapes(slide) if kind in ("title", "ctrTitle"))
         yield from Divider().parts("\n".join(lines), [Heading(0, 0, 1, title)], Place(page=number))
 
 
-def _in_shapes(page: Element) -> Iterator[tuple[str | None, str]]:
-    """Give each line of the page's shapes, after the kind of placeholder that it is in, if any."""
+def _lines_in_shapes(page: Element) -> Iterator[tuple[str | None, str]]:
+    """Yield (kind, line) for each line in a slide's shapes. The kind is the placeholder's, such as "title", or None."""
     for shape in page.iter("{*}sp"):
         placeholder = shape.find("{*}nvSpPr/{*}nvPr/{*}ph")
         kind = None if placeholder is None else placeholder.get("type")

@@ -32,19 +32,25 @@ def sniff(path: str, head: bytes) -> Format:
 
 
 def _mail_or_plain(path: str, head: bytes, named: Format, suffix: str) -> Format:
-    """Tell a mailbox, a message and a PDF with no extension from plain text."""
+    """Return the format of a file that may be a mailbox, a message, a PDF with no extension, or plain text.
+
+    `head` is its first bytes, `named` is the format that its name suggests, and `suffix` is its extension.
+    """
     if named.name == "mail":
         return named
     if SEPARATOR.match(head.removeprefix(b"\xef\xbb\xbf").lstrip(b"\r\n")):
         return BY_NAME["mailbox"]
     headers_needed = 1 if named.name == "mailbox" or _IN_A_MAILDIR(path) else 3
-    if suffix != "txt" and _mail_headers(head) >= headers_needed:
+    if suffix != "txt" and _count_mail_headers(head) >= headers_needed:
         return BY_NAME["mail"]
     return BY_NAME["pdf"] if head.startswith(b"%PDF-") and not suffix else PLAIN
 
 
 def _behind_an_office_name(head: bytes, named: Format, suffix: str) -> Format:
-    """Find what a file really is. Many programs export RTF, HTML or a table under a name that Office opens."""
+    """Return the real format of a file with an Office extension, whose name suggests the format `named`.
+
+    Many programs export RTF, HTML or a table under a name that Office opens.
+    """
     if head.startswith(OLE):
         return BY_NAME["legacy"] if named.name == "rtf" else named
     if head.startswith(b"PK\3\4"):
@@ -53,14 +59,14 @@ def _behind_an_office_name(head: bytes, named: Format, suffix: str) -> Format:
         return BY_NAME["rtf"]
     if _PAGE(head):
         return BY_NAME["webpage"]
-    if _mail_headers(head):
+    if _count_mail_headers(head):
         return BY_NAME["mail"]
     if suffix == "xls":
         return BY_NAME["table"]
     return PLAIN if suffix in _MAY_BE_TEXT else named
 
 
-def _mail_headers(head: bytes) -> int:
+def _count_mail_headers(head: bytes) -> int:
     """Count the different headers that the file starts with, of those that only a message has."""
     headers = re.split(rb"\n\r?\n", head, maxsplit=1)[0].lower() if _HEADER(head) else b""
     return len(set(_OF_A_MESSAGE.findall(headers)))

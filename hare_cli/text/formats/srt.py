@@ -20,16 +20,19 @@ def lines(text: str, within: Within) -> ReadLines:
 
 
 def spoken(text: str, cue: float | None, is_vtt: bool) -> ReadLines:
-    """Keep only what is said on each line, and give its time. `cue` is the start of the cue that is open already."""
+    """Reduce subtitles to what is said. Each line stays in its place, and gets the time at which its cue starts.
+
+    `cue` is the start, in seconds, of the cue that is already open before the text, or None.
+    """
     said = text.split("\n")
     times = []
     for n, line in enumerate(said[:-1] if text.endswith("\n") else said):
-        said[n], cue = _line(line, cue, is_vtt)
+        said[n], cue = _spoken_line(line, cue, is_vtt)
         times.append(cue if said[n] else None)
     return ReadLines("\n".join(said), reshaped=True, cue=cue, times=tuple(times))
 
 
-def _line(line: str, cue: float | None, is_vtt: bool) -> tuple[str, float | None]:
+def _spoken_line(line: str, cue: float | None, is_vtt: bool) -> tuple[str, float | None]:
     """Give what is said on a line, and the start of the cue that is open after it."""
     timing = _TIMING.match(line)
     if timing:

@@ -15,7 +15,10 @@ _NAMED_SEPARATOR = re.compile(r'"?sep=(.)"?\n')  # Excel's
 
 
 def layout_of(head: str) -> Layout:
-    """Find a table's separator and header from its start. The separator gives the most rows of one width."""
+    """Find a table's separator and header from the start of its text. Return an empty layout if it is no table.
+
+    The separator is the one that gives the most rows of equal width.
+    """
     lines = [line + "\n" for line in head.split("\n")]
     named = _NAMED_SEPARATOR.match(head)
     separators = named[1] if named and named[1] not in '" ' else _SEPARATORS
@@ -25,7 +28,8 @@ def layout_of(head: str) -> Layout:
     last_lines = [last_line for _, last_line in rows_by_separator[separator]]
 
     agreeing_rows, _ = _commonest_width(rows_by_separator[separator])
-    if not agreeing_rows or 5 * agreeing_rows < len([row for row in rows if row]):
+    filled_rows = [row for row in rows if row]
+    if not agreeing_rows or agreeing_rows < len(filled_rows) / 5:
         return Layout()
     header = header_in(rows)
     if not header:
@@ -64,7 +68,7 @@ def lines(text: str, within: Within) -> ReadLines:
         number = within.line + n
         column = open_column or 0
         was_open = open_column is not None
-        cells, is_open = _cells('"' + line if was_open else line, layout.separator)
+        cells, is_open = _split_cells('"' + line if was_open else line, layout.separator)
         open_column = column + len(cells) - 1 if is_open else None
         if rows.secret_columns and number > header_end and (was_open or is_open):
             row = _row_despite_quote(line, column + len(cells), was_open, is_open, layout, rows.secret_columns[0])
@@ -83,16 +87,17 @@ def lines(text: str, within: Within) -> ReadLines:
 def _row_despite_quote(
     line: str, reached: int, was_open: bool, is_open: bool, layout: Layout, secret_column: int
 ) -> list[str] | None:
-    """Give the line's cells if it reads as a row, though a quote seems to make it a part of one cell.
+    """Return the line's cells if it reads as a whole row though a quote seems to put it inside a cell, or else None.
 
-    A stray quote would otherwise move the passwords after it into another column. `reached` is the number of columns
-    that the row has so far if the quote is believed.
+    A stray quote would otherwise move the passwords after it into another column. `was_open` and `is_open` say whether
+    a quoted cell is open before and after the line. `reached` is how many columns the row has so far if the quote is
+    believed.
     """
     separator = layout.separator
     closes_well = re.match(rf'(?:[^"]|"")*+"(?:{re.escape(separator)}|\Z)', line)
     if was_open and closes_well and not is_open and reached == len(layout.columns):
         return None
-    cells, opens_quote = _cells(line, separator)
+    cells, opens_quote = _split_cells(line, separator)
     if opens_quote:
         if len(cells) > secret_column + 1 and not was_open:
             return None
@@ -104,7 +109,7 @@ def _row_despite_quote(
 _rows = lru_cache(maxsize=8)(Rows)
 
 
-def _cells(line: str, separator: str) -> tuple[list[str], bool]:
+def _split_cells(line: str, separator: str) -> tuple[list[str], bool]:
     """Split a line into cells, and say whether the last is quoted and goes on in the next line."""
     if '"' in line:
         reader = csv.reader([line.replace("\r", " "), ""], delimiter=separator, skipinitialspace=True)

@@ -54,6 +54,7 @@ def text_of(page: str, is_xml: bool = False, masked: bool = True) -> tuple[str, 
 
 
 def _follow_table(flow: Flow, element: LexborNode, is_start: bool) -> None:
+    """Tell the flow's grid that a table, a row or a cell starts or ends, if this element is one."""
     grid = flow.grid
     if element.tag == "table" and is_start:
         grid.open_table()
@@ -69,8 +70,9 @@ def _follow_table(flow: Flow, element: LexborNode, is_start: bool) -> None:
         grid.close_cell()
 
 
-def _write(flow: Flow, text: str, as_it_is: bool) -> None:
-    if as_it_is:
+def _write(flow: Flow, text: str, is_preformatted: bool) -> None:
+    """Append a text node to the flow. Unless it is preformatted, collapse its white space as a browser does."""
+    if is_preformatted:
         flow.write(text)
     elif text:
         if text[0].isspace():
@@ -97,6 +99,7 @@ def _walk(root: LexborNode | None) -> Iterator[tuple[LexborNode, bool]]:
 
 
 def _is_content(element: LexborNode) -> bool:
+    """Say whether an element belongs to the page's text, and isn't a script, a style or navigation."""
     if element.tag in _NOT_CONTENT:
         return False
     attributes = element.attributes

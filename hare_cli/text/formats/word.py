@@ -20,6 +20,7 @@ _NOTES = {"footnoteReference": "footnote", "endnoteReference": "endnote", "comme
 
 
 def parts(data: bytes, given: Given) -> Iterator[Part | Member]:
+    """Yield a Word document's sections page by page, then its headers and footers, then any embedded HTML or RTF."""
     if data.startswith(OLE):  # It is a .doc under another name.
         refuse_if_locked(data)
         yield from legacy.parts(data, given)
@@ -55,24 +56,24 @@ class _WordReader:
         self.pages = [Flow(masked)]
         # Asides and page breaks wait for the end of the paragraph or the row, so that no sentence is parted.
         self._asides: list[str] = []
-        self._breaks = 0
+        self._pending_page_breaks = 0
 
     def text_of(self, root: Element) -> str:
         """Give the text of a note, a text box or a margin, without adding it to the pages."""
-        outer = self.pages, self._asides, self._breaks
+        outer = self.pages, self._asides, self._pending_page_breaks
         self.pages = [Flow(self._masked)]
         self._asides = []
-        self._breaks = 0
+        self._pending_page_breaks = 0
         self.read(root)
         text = "\n".join(flow.text for flow in self.pages).strip()
-        self.pages, self._asides, self._breaks = outer
+        self.pages, self._asides, self._pending_page_breaks = outer
         return text
 
     def read_unplaced_notes(self) -> None:
         """Add the notes and comments that the text never referred to."""
         while self._notes:
             self._asides.append(self.text_of(self._notes.pop(next(iter(self._notes)))))
-        self._settle()
+        self._flush_pending()
 
     def read(self, root: Element) -> None:
         """Add an element's text to the pages."""
@@ -97,7 +98,7 @@ class _WordReader:
                     self._break_page(is_forced=tag == "br", is_midway=flow.length > start, is_in_a_row=open_rows > 0)
                     start = min(start, self.pages[-1].length)
                 else:
-                    self._take(tag, element)
+                    self._read_inline(tag, element)
             elif tag == "tc":
                 flow.leave_only(CELL if flow.length > start else LINE)
             elif tag == "p" and open_rows:
@@ -110,10 +111,10 @@ class _WordReader:
                     flow.close_heading(level)
                 flow.leave(LINE if tag == "tr" else PARAGRAPH)
                 if not open_rows:
-                    self._settle()
+                    self._flush_pending()
                     start = self.pages[-1].length
 
-    def _take(self, tag: str, element: Element) -> None:
+    def _read_inline(self, tag: str, element: Element) -> None:
         """Write an element's characters, or set aside the note or the figure that it refers to."""
         if tag == "t":
             self.pages[-1].write(element.text or "")
@@ -130,28 +131,28 @@ class _WordReader:
             self._asides.append("\n".join(lines_of_figures(self._package, [part] if part else [])))
 
     def _break_page(self, is_forced: bool, is_midway: bool, is_in_a_row: bool) -> None:
-        """Turn the page now, or once the paragraph or the row has ended.
+        """Handle a page break: turn the page now or, if it comes midway, once the paragraph or the row has ended.
 
-        Word notes where it last broke a page, and repeats that just after a forced break and in each cell of a row.
-        Those repeats turn no further page.
+        A break `is_forced` if the author put it there. Word also notes where it last broke a page, and repeats that
+        note just after a forced break and in each cell of a row. Those repeats turn no further page.
         """
         if is_midway:
             if is_forced:
                 self.pages[-1].leave(SPACE)
-            self._breaks = 1 if is_in_a_row else self._breaks + 1
+            self._pending_page_breaks = 1 if is_in_a_row else self._pending_page_breaks + 1
         elif is_forced or self.pages[-1].length:
             self._turn_page()
 
-    def _settle(self) -> None:
+    def _flush_pending(self) -> None:
         """Write the asides, and turn the pages, that waited for the end of a paragraph or a row."""
         for text in filter(str.strip, self._asides):
             self.pages[-1].leave(PARAGRAPH)
             self.pages[-1].write(text)
             self.pages[-1].leave(PARAGRAPH)
-        for _ in range(self._breaks):
+        for _ in range(self._pending_page_breaks):
             self._turn_page()
         self._asides = []
-        self._breaks = 0
+        self._pending_page_breaks = 0
 
     def _turn_page(self) -> None:
         page = Flow(self._masked)
@@ -159,11 +160,13 @@ class _WordReader:
         self.pages.append(page)
 
     def _level_of(self, paragraph: Element) -> int | None:
+        """Return a paragraph's level as a heading, from its outline level or its style, or None if it is no heading."""
         style = paragraph.find("{*}pPr/{*}pStyle")
         return _outline_level(paragraph) or (self._levels.get(attribute(style, "val")) if style is not None else None)
 
 
 def _follow_table(grid: Grid, tag: str, element: Element, is_start: bool) -> None:
+    """Tell the grid that a table, a row or a cell starts or ends, if this element is one."""
     if tag == "tbl" and is_start:
         grid.open_table()
     elif tag == "tbl":
