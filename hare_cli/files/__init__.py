@@ -1,1 +1,1 @@
-"""Which files, and when: what is selected, what has changed, and where a rotated file went."""
+"""Decides which files are selected, notices which have changed, and finds where a rotated file went."""

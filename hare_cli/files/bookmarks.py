@@ -14,33 +14,42 @@ _EDGE_BYTES = 256
 
 
 class Bookmark(Struct, frozen=True):
+    """A byte offset in a file, with a hash by which the file is known again after it is renamed or copied."""
+
     inode: int
     offset: int
     edges: str  # a hash of the first bytes, and of the last before `offset`
     modified: int  # the file's time, in nanoseconds since the epoch
-    taken: int
+    taken: int  # when the bookmark was made, in the same unit
 
     @classmethod
     def at(cls, file: OpenFile, offset: int) -> "Bookmark":
-        return cls(file.stamp.inode, offset, _edges(file, offset), file.stamp.mtime, time.time_ns())
+        return cls(file.stamp.inode, offset, _hash_of_edges(file, offset), file.stamp.mtime, time.time_ns())
 
     def is_same_place(self, other: "Bookmark") -> bool:
         return (self.inode, self.offset, self.edges) == (other.inode, other.offset, other.edges)
 
     def is_in(self, file: OpenFile) -> bool:
-        """Say whether the file starts with the marked text. Any file starts with none, so there the inode decides."""
+        """Say whether this is the bookmarked file or a copy of it: its bytes up to the offset start and end the same.
+
+        A bookmark at offset 0 has no bytes to compare, so the inode decides.
+        """
         if not self.offset:
             return self.inode == file.stamp.inode
-        return file.size >= self.offset and _edges(file, self.offset) == self.edges
+        return file.size >= self.offset and _hash_of_edges(file, self.offset) == self.edges
 
 
 def at_end_of(name: str) -> tuple[Bookmark, ...]:
-    """Mark a file's end. With no file there yet, give an empty bookmark, which still says when following began."""
+    """Return one bookmark, at the file's end.
+
+    If the file can't be opened yet, the bookmark is empty, and only records when following began.
+    """
     with suppress(OSError, Skip), OpenFile(real(name)) as file:
         file.expand()
         return (Bookmark.at(file, file.size),)
     return (Bookmark(0, 0, "", time.time_ns(), time.time_ns()),)
 
 
-def _edges(file: OpenFile, offset: int) -> str:
+def _hash_of_edges(file: OpenFile, offset: int) -> str:
+    """Hash the file's first few bytes together with the last few before `offset`."""
     return hashlib.sha256(file.edges(offset, _EDGE_BYTES)).hexdigest()[:32]

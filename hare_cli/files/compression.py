@@ -117,7 +117,11 @@ class Expanded(io.BufferedIOBase):
         return bool(block)
 
     def _salvage(self) -> bytes:
-        """A step that meets damage loses all that it had expanded, so take that step again in small ones."""
+        """Return what can still be expanded of the block in which damage was met.
+
+        A read that meets damage loses all that it had expanded. So start again, skip the good blocks, and read the
+        damaged one in small steps.
+        """
         pieces: list[bytes] = []
         with suppress(*ERRORS):
             self._rewind()
@@ -130,13 +134,13 @@ class Expanded(io.BufferedIOBase):
 
 
 def decompressed(name: str, packed: IO[bytes]) -> IO[bytes]:
-    """Wrap a file, which is at its start, so that it reads expanded. If its name isn't a compressed one, don't."""
+    """Return a stream of the expanded content if the name is a compressed file's, and otherwise `packed` itself."""
     method = _method_of(name)
     return cast(IO[bytes], Expanded(method, packed)) if method else packed
 
 
 def damage_in(stream: object) -> str | None:
-    """Say why what `decompressed` gave has ended early, if it has. Raises Skip if it gave nothing at all."""
+    """Return why a stream from `decompressed` ended early, or None. Raise Skip if it ended before its first byte."""
     if not isinstance(stream, Expanded) or not stream.damage:
         return None
     if not stream.tell():
@@ -145,10 +149,12 @@ def damage_in(stream: object) -> str | None:
 
 
 def expands_past(limit: int) -> Skip:
+    """Build the Skip for a compressed file whose content is over `limit` bytes."""
     return Skip("too large", f"it expands past {limits.size(limit)}, the limit for a file of its size")
 
 
 def _method_of(name: str) -> str | None:
+    """Return the compression that a file's extension stands for, such as "gz" for .gz and .tgz, or None."""
     _, dot, extension = name.lower().rpartition(".")
     if not dot:
         return None

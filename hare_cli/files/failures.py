@@ -35,6 +35,6 @@ def failures_as_skips() -> Iterator[None]:
 
 @contextmanager
 def open_for_reading(path: str) -> Iterator[OpenFile]:
-    """Whatever goes wrong with the file inside the block is raised as an OSError or a Skip."""
+    """Open a file for the length of a `with` block, and turn any unforeseen exception in that block into a Skip."""
     with failures_as_skips(), OpenFile(path) as file:
         yield file

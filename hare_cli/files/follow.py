@@ -34,10 +34,14 @@ class Tail:
         self.is_being_read = False  # A reader that is behind sets this, and so keeps a rotated file open.
 
     def is_intact(self) -> bool:
+        """Say whether the file still holds the text that it had at the last look."""
         return self.end.is_in(self.file)
 
     def catch_up(self) -> bool:
-        """Take in what it has gained. Return False if it has lost or changed what it had."""
+        """Move `end` to the file's present end.
+
+        Return False, and leave `end`, if the earlier text is lost or changed.
+        """
         file = self.file
         file.restat()
         with suppress(Skip):
@@ -50,6 +54,7 @@ class Tail:
         return intact
 
     def move_to(self, copy: OpenFile) -> None:
+        """Follow a copy of the file from now on, as when a log was copied and then truncated."""
         self.file = copy
         self.path = copy.path
         self.end = Bookmark.at(copy, copy.size)
@@ -59,9 +64,10 @@ class Stream:
     """Follows one name. The file behind it may not exist yet, and may be replaced."""
 
     def __init__(self, name: str, bookmarks: Sequence[Bookmark] = (), witness: Witness | None = None) -> None:
-        """`bookmarks` are where an earlier look ended in each of its files, oldest first.
+        """Open the file, and the rotated files that still hold unread text.
 
-        With a `witness`, a file that is written again with the same bytes counts as a new one.
+        `bookmarks` are where an earlier run ended in each of its files, oldest first. With a `witness`, a file that is
+        written again with the same bytes counts as a new one.
         """
         self.name = name
         self.path = real(name)
@@ -79,7 +85,7 @@ class Stream:
             self.current = Tail(file)
         self._resume(bookmarks)
         if bookmarks and not (self.current and self.current.start):
-            self._find_missed(bookmarks[-1].taken)
+            self._follow_missed_files(bookmarks[-1].taken)
         with suppress(OSError), os.scandir(os.path.dirname(self.path)) as entries:
             self._seen |= {identity_of(entry.path) for entry in entries if is_rotated_from(entry.path, self.path)}
 
@@ -91,7 +97,7 @@ class Stream:
         return stamp_of(self.name, follow=True) != self._stamp or any(t.file.has_changed() for t in self.rotated)
 
     def poll(self) -> set[str]:
-        """Look at the files again, and give the paths whose content may have changed."""
+        """Look at the files again, follow any rotation, and return the paths whose content may have changed."""
         since = self._looked
         self._looked = time.time_ns()
         changed = self._poll_rotated()
@@ -100,33 +106,36 @@ class Stream:
             return changed
         self._stamp = stamp
         old = self.current
-        before = set(self.rotated)
+        rotated_before = set(self.rotated)
         was_empty = not old or not old.end.offset
-        grew = old is not None and self._catch_up(old)
-        same = grew and old is not None and stamp is not None and stamp.inode == old.file.stamp.inode
-        if not same:
+        is_intact = old is not None and self._catch_up(old)
+        is_same_file = is_intact and old is not None and stamp is not None and stamp.inode == old.file.stamp.inode
+        if not is_same_file:
             changed.add(self.path)
-            self._replace(old, grew, stamp)
-        if was_empty or not same:  # An empty file gives no sign that it was filled, copied and emptied again.
-            known = len(self.rotated)
-            self._find_missed(since)
+            self._switch_to_new_file(old, is_intact, stamp)
+        if was_empty or not is_same_file:  # An empty file gives no sign that it was filled, copied and emptied again.
+            rotated_count = len(self.rotated)
+            self._follow_missed_files(since)
             was_deleted = old is not None and not old.file.status.st_nlink
-            if was_deleted and len(self.rotated) > known:
+            if was_deleted and len(self.rotated) > rotated_count:
                 self.may_have_lost = True
-        return changed | {self.path} | {tail.path for tail in self.rotated if tail not in before}
+        return changed | {self.path} | {tail.path for tail in self.rotated if tail not in rotated_before}
 
     def _poll_rotated(self) -> set[str]:
-        """Give the rotated files that have changed. Let go of any that was written over, or has long been quiet."""
+        """Return the paths of the rotated files that have changed.
+
+        Close any that was written over or has long been quiet.
+        """
         changed = set()
         for tail in list(self.rotated):
             if tail.file.has_changed():
                 changed.add(tail.path)
-                keeps = tail.catch_up()
-                if keeps:
-                    changed.add(self._find_again(tail))
+                is_kept = tail.catch_up()
+                if is_kept:
+                    changed.add(self._update_path(tail))
             else:
-                keeps = tail.is_being_read or time.monotonic() - tail.changed_at <= _ROTATED_SECONDS
-            if not keeps:
+                is_kept = tail.is_being_read or time.monotonic() - tail.changed_at <= _ROTATED_SECONDS
+            if not is_kept:
                 self.rotated.remove(tail)
                 self._finished.append(tail.end)
                 tail.file.close()
@@ -159,18 +168,23 @@ class Stream:
         self._witness.take_writes(self.name)
         return True
 
-    def _replace(self, old: Tail | None, intact: bool, stamp: Stamp | None) -> None:
-        """Opens the file that has the name now, and notes the file of which it may be an edited version."""
+    def _switch_to_new_file(self, old: Tail | None, intact: bool, stamp: Stamp | None) -> None:
+        """Make the file that now has the followed name the current one, and put the `old` one aside.
+
+        If the old file is `intact`, it was renamed or deleted, and is followed on as a rotated file. If not, it was
+        truncated, and a copy of it is followed if there is one. The new file notes an old one of which it may be an
+        edited version. `stamp` is None if no file has the name now.
+        """
         edited = self._backed_up
         self._backed_up = None
         was_deleted = self._witness.saw_deletion(self.name) if self._witness else None
         if old and intact:  # renamed or deleted, and its writer may not have noticed yet
             self.rotated.append(old)
-            if self._find_again(old) == self.path and real(self.name) == self.path:
+            if self._update_path(old) == self.path and real(self.name) == self.path:
                 edited = old
         elif old:
             truncated = old.file
-            copy = self._holder_of(old.end)
+            copy = self._open_file_holding(old.end)
             if copy:
                 old.move_to(copy)
                 self.rotated.append(old)
@@ -191,9 +205,10 @@ class Stream:
             self.current.was_moved_here = file.stamp.inode != edited.end.inode and not may_have_been_deleted
 
     def _resume(self, bookmarks: Sequence[Bookmark]) -> None:
-        """Find the file that holds each bookmark, and start there.
+        """Find the file that holds each bookmark, and start reading that file at the bookmark.
 
-        The newest goes first, and only it may be in a copy: logs often start alike, and an old one may be gone.
+        The newest bookmark goes first, and only it may be found in a copy: logs often start alike, and an old one may
+        be gone.
         """
         for index, bookmark in enumerate(reversed(bookmarks)):
             is_newest = index == 0
@@ -201,7 +216,7 @@ class Stream:
             if current and bookmark.inode == current.end.inode:
                 current.start = bookmark.offset
                 continue
-            file = self._holder_of(bookmark)
+            file = self._open_file_holding(bookmark)
             if file and (is_newest or file.stamp.inode == bookmark.inode):
                 self.rotated.insert(0, Tail(file, bookmark.offset))
             elif file:
@@ -209,8 +224,11 @@ class Stream:
             elif current and is_newest:  # It was saved anew, with more at its end.
                 current.start = bookmark.offset
 
-    def _holder_of(self, bookmark: Bookmark) -> OpenFile | None:
-        """Open the renamed file, or the copy, that holds the bookmark."""
+    def _open_file_holding(self, bookmark: Bookmark) -> OpenFile | None:
+        """Open the renamed file or the copy, beside the log and not yet followed, that holds the bookmark.
+
+        Or return None.
+        """
         taken = {tail.end.inode for tail in self.tails()}
         for file in neighbours(self.path, bookmark.modified, bookmark.inode, copies=True):
             if file.stamp.inode not in taken and not is_a_backup(file.path) and bookmark.is_in(file):
@@ -218,8 +236,8 @@ class Stream:
             file.close()
         return None
 
-    def _find_missed(self, since: int) -> None:
-        """Take up the files that had this name only between two looks."""
+    def _follow_missed_files(self, since: int) -> None:
+        """Start following the files that had this name and were rotated away unseen, after the time `since`."""
         for file in neighbours(self.path, since, 0):
             ends = [*self._finished, *(tail.end for tail in self.tails())]
             is_known = identity_of(file.path) in self._seen or any(end.is_in(file) for end in ends)
@@ -231,8 +249,11 @@ class Stream:
                 self._seen.add(identity_of(file.path))
 
     @staticmethod
-    def _find_again(tail: Tail) -> str:
-        """Look for a renamed file among its old neighbours. An editor's backup keeps the name that it had."""
+    def _update_path(tail: Tail) -> str:
+        """Find a renamed file in its folder by its inode, and update and return `tail.path`.
+
+        If the file isn't found, or has become an editor's backup, the path stays as it was.
+        """
         with suppress(OSError), os.scandir(os.path.dirname(tail.path)) as entries:
             found = (entry.path for entry in entries if entry.inode() == tail.file.stamp.inode)
             tail.path = next((path for path in found if not is_a_backup(path)), tail.path)

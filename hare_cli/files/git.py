@@ -24,6 +24,8 @@ def git_environment() -> dict[str, str]:
 
 
 class Repository:
+    """A git repository's settings that bear on ignoring, and the files that it tracks."""
+
     def __init__(self, top: str, environment: dict[str, str]) -> None:
         self.top = top
         self._environment = environment or git_environment()
@@ -51,9 +53,9 @@ class Repository:
         return path[len(inside(self.top)) :] in self._tracked
 
     def tracks_hidden(self, path: str) -> bool:
-        """Do as `tracks` does, for a path in which some name starts with a dot.
+        """Say whether a path in which some name starts with a dot is a tracked file, or a folder that holds one.
 
-        Nearly every repository is asked this at every walk, so it has a short list that is cheap to keep.
+        Nearly every repository is asked this at every walk, so it uses a short list that is cheap to keep.
         """
         return path[len(inside(self.top)) :] in self._tracked_hidden
 
@@ -70,18 +72,24 @@ class Repository:
 
 @lru_cache(maxsize=256)
 def _settings(top: str, environment: Environment, version: object) -> dict[str, str]:
-    entries = _ask(top, environment, "config", "-z", "--get-regexp", r"^core\.(excludesfile|ignorecase)$")
+    """Ask git for core.excludesfile and core.ignorecase. `version` only keys the cache: a new value asks again."""
+    entries = _run_git(top, environment, "config", "-z", "--get-regexp", r"^core\.(excludesfile|ignorecase)$")
     return {name: value for name, _, value in (entry.partition("\n") for entry in entries)}
 
 
 @lru_cache(maxsize=8)
 def _tracked(top: str, environment: Environment, version: object) -> frozenset[str]:
-    return frozenset(above for path in _ask(top, environment, "ls-files", "-z") for above in upwards(path))
+    """List the tracked files and the folders above them, relative to `top`. `version` only keys the cache."""
+    return frozenset(above for path in _run_git(top, environment, "ls-files", "-z") for above in upwards(path))
 
 
 @lru_cache(maxsize=4096)
 def _tracked_hidden(top: str, environment: Environment, version: object) -> frozenset[str]:
-    paths = _ask(top, environment, "ls-files", "-z", "--", ".*", "*/.*")
+    """List the tracked paths with a name that starts with a dot, and the folders above.
+
+    `version` only keys the cache.
+    """
+    paths = _run_git(top, environment, "ls-files", "-z", "--", ".*", "*/.*")
     return frozenset(above for path in paths for above in upwards(path))
 
 
@@ -98,8 +106,8 @@ def _is_only_a_stub(search_path: str, version: object) -> bool:
     return done.returncode != 0 or not os.path.exists(tools + _STUB)
 
 
-def _ask(top: str, environment: Environment, *arguments: str) -> list[str]:
-    """Give git's answer, or nothing if git isn't installed."""
+def _run_git(top: str, environment: Environment, *arguments: str) -> list[str]:
+    """Run git in the folder `top`, and return the NUL-separated entries that it prints, or none if it can't be run."""
     search_path = os.environ.get("PATH", os.defpath)
     if sys.platform == "darwin" and _is_only_a_stub(search_path, time.monotonic() // _TRUSTED_SECONDS):
         return []

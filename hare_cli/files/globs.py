@@ -8,7 +8,10 @@ from hare_cli.errors import HsearchError
 
 
 class Globs:
-    """They work as in .gitignore, but in any case and at any depth. The last that matches decides; ! leaves out."""
+    """A search's globs, which work as in .gitignore, but in any case and at any depth.
+
+    The last glob that matches decides, and one that starts with ! leaves out.
+    """
 
     def __init__(self, globs: Sequence[str]) -> None:
         from .ignore import regex_of  # It is slow to import, and most commands have no globs.
@@ -33,6 +36,9 @@ class Globs:
         return self._decision(path + "/") is False
 
     def _decision(self, path: str) -> bool | None:
+        """Return True if the last glob that matches the path wants it, False if it leaves it out, and None if none
+        matches.
+        """
         relative = unicodedata.normalize("NFC", path[1:])
         for pattern, is_wanted in self._patterns:
             if pattern.search(relative):

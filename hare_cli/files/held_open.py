@@ -25,6 +25,8 @@ _REST_FACTOR = 50  # A step rests at least this many times as long as it worked,
 
 
 class HeldOpen:
+    """Polls the files that a writer may be holding open, and calls `on_change` for each that has changed."""
+
     def __init__(self, is_watched: Callable[[str], bool], on_change: Callable[[str], None]) -> None:
         self._is_watched = is_watched
         self._on_change = on_change
@@ -70,6 +72,7 @@ class HeldOpen:
         return heapq.nlargest(_MOST_FILES, filter(self._is_watched, paths), key=lambda path: indexed[path].mtime)
 
     def _remember(self, path: str, stamp: Stamp | None) -> None:
+        """Record a file's stamp, and put the file last in the bounded list of those that changed lately."""
         self._stamps[path] = stamp
         self._changed.pop(path, None)
         if stamp:
@@ -81,6 +84,7 @@ class HeldOpen:
         self._open = set(filter(self._is_watched, _open_files()))
 
     def _repeat(self, step: Callable[[], None], least_seconds: float) -> None:
+        """Run `step` again and again until closed, with rests that keep it to a small share of a core."""
         rest = least_seconds
         while not self._closed.wait(rest):
             started = time.thread_time()
@@ -89,6 +93,7 @@ class HeldOpen:
 
 
 def _open_files() -> set[str]:
+    """List the files that any process which we may inspect has open."""
     paths: set[str] = set()
     for pid in psutil.pids():
         try:

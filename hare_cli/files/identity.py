@@ -28,8 +28,12 @@ class Stamp(Struct, frozen=True, gc=False):
         return cls(status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino)
 
     def is_old_enough(self) -> bool:
-        """Say whether another write would now get another time. File clocks tick every few ms, or every 2 s."""
-        tick = 2 * 10**9 if self.mtime % 10**9 == self.ctime % 10**9 == 0 else 12 * 10**6
+        """Say whether the file clock has ticked since the last change, so that another write would change the stamp.
+
+        File clocks tick every few ms. If the times are whole seconds, the tick is taken to be 2 s.
+        """
+        has_whole_seconds = self.mtime % 10**9 == 0 and self.ctime % 10**9 == 0
+        tick = 2 * 10**9 if has_whole_seconds else 12 * 10**6  # nanoseconds
         return abs(time.time_ns() - self.ctime) > tick
 
 
@@ -56,14 +60,15 @@ def identity_of(path: str) -> Identity | None:
 
 
 def _born_on_linux(path: str) -> int:
+    """Return when the file was created, in nanoseconds since the epoch, or 0 if statx can't say."""
     import ctypes
 
     answer = ctypes.create_string_buffer(256)
     statx = _statx()
     if not statx or statx(_AT_CWD, os.fsencode(path), _NO_FOLLOW, _STATX_BTIME, answer):
         return 0
-    given, seconds, nanoseconds = struct.unpack_from("I76xqI", answer)
-    return int(seconds * 10**9 + nanoseconds) if given & _STATX_BTIME else 0
+    fields_given, seconds, nanoseconds = struct.unpack_from("I76xqI", answer)
+    return int(seconds * 10**9 + nanoseconds) if fields_given & _STATX_BTIME else 0
 
 
 @cache

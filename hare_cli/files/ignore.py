@@ -44,6 +44,7 @@ class _Pattern(NamedTuple):
     regex: re.Pattern[str]
 
     def matches(self, relative: str, is_folder: bool) -> bool:
+        """Say whether this line of an ignore file matches a path, which is relative to that file's folder."""
         slash = "/" if is_folder else ""
         if not self.anchored:
             return bool(self.regex.search(relative.rpartition("/")[2] + slash))
@@ -64,6 +65,10 @@ class Patterns:
 
     @classmethod
     def of(cls, folder: str, lines: tuple[str, ...] | list[str], origin: str, any_case: bool = False) -> "Patterns":
+        """Compile lines in .gitignore's syntax for the paths under `folder`.
+
+        `origin` tells the user where they are from.
+        """
         patterns = []
         for line in (unicodedata.normalize("NFC", line) for line in reversed(lines)):
             regex = regex_of(line)
@@ -77,6 +82,7 @@ class Patterns:
         return cls.of(folder, re.split(r"\r?\n", decode(data)), path, any_case)
 
     def last_match(self, path: str, is_folder: bool) -> str | None:
+        """Return the last line that matches the path, with any leading "!", or None if none does."""
         relative = self._relative(path)
         for pattern in self.patterns:
             if pattern.matches(relative, is_folder):
@@ -84,7 +90,10 @@ class Patterns:
         return None
 
     def letting_into(self, folder: str) -> "Patterns":
-        """If these patterns leave the folder out, drop those, such as `*`, that would leave out all it holds too."""
+        """Return these patterns as they apply inside a folder that the user named.
+
+        If they leave that folder out, drop the catch-all patterns, such as `*`, that would leave out all it holds too.
+        """
         line = self.last_match(folder, True)
         if line is None or line.startswith("!"):
             return self
@@ -113,17 +122,24 @@ class Rules:
 
     @classmethod
     def in_named(cls, root: str, selection: Selection) -> "Rules":
-        """Give the rules in a named folder. It gets those from above it, except any that would leave all of it out."""
-        way = list(upwards(root))[::-1]  # the folders from / down to the root, so that an index is a depth
-        repository_depth = next((n for n in reversed(range(len(way))) if os.path.lexists(f"{way[n]}/.git")), len(way))
-        named_depth = next(depth for depth, path in enumerate(way) if path in selection.folders)
+        """Build the rules inside a folder that the user named, by going down to it from /.
+
+        It inherits the rules of the folders above it, except any that would leave all of it out.
+        """
+        folders_down = list(upwards(root))[::-1]  # the folders from / down to the root, so that an index is a depth
+        deepest_first = reversed(range(len(folders_down)))
+        repository_depths = (depth for depth in deepest_first if os.path.lexists(f"{folders_down[depth]}/.git"))
+        repository_depth = next(repository_depths, len(folders_down))
+        named_depth = next(depth for depth, path in enumerate(folders_down) if path in selection.folders)
         # Above both the nearest repository and the outermost named folder, only .hsearchignore counts.
         first_depth = min(repository_depth, named_depth)
         rules = cls(selection, selection.general.hidden, wanted=recognise.families_wanted_in(root))
         names = set(_ALL)
-        for depth, (folder, below) in enumerate(pairwise(way)):
+        for depth, (folder, below) in enumerate(pairwise(folders_down)):
             rules = rules.entering(folder, names if depth >= first_depth else (".hsearchignore",))
-            starts_afresh = depth < repository_depth < len(way)  # A repository further down has git rules of its own.
+            starts_afresh = (
+                depth < repository_depth < len(folders_down)
+            )  # A repository further down has git rules of its own.
             if not starts_afresh and rules._ignored_by_git(below):
                 rules = rules._without_git()
                 names -= {".git", ".gitignore"}
@@ -133,9 +149,9 @@ class Rules:
         return rules.entering(root)
 
     def entering(self, folder: str, names: Container[str] = _ALL) -> "Rules":
-        """Give the rules inside a folder. `names` are those that may be in it.
+        """Return the rules inside `folder`: these rules, with its settings, its repository and its ignore files added.
 
-        Raises OSError if an ignore file can't be read.
+        Only the ignore files among `names` are looked for. Raise OSError if one can't be read.
         """
         rules = self
         selection = self.selection
@@ -154,15 +170,20 @@ class Rules:
             repository = Repository(folder, selection.general.git_environment)
             rules = replace(rules._without_git(), repository=repository)
             for path in repository.ignore_files:
-                rules = replace(rules, layers=(*rules.layers, *rules._read(folder, path, from_git=True)))
+                rules = replace(rules, layers=(*rules.layers, *rules._read_ignore_file(folder, path, from_git=True)))
         for name in IGNORE_FILES:
-            layer = rules._read(folder, inside(folder) + name, name == ".gitignore") if name in names else ()
+            layer = (
+                rules._read_ignore_file(folder, inside(folder) + name, name == ".gitignore") if name in names else ()
+            )
             if layer:
                 rules = replace(rules, layers=(*layer, *rules.layers))
         return rules
 
     def why_not(self, path: str, is_folder: bool) -> Skip | None:
-        """Judge an entry without listing it. A folder that passes has yet to pass `why_not_inside`."""
+        """Return the reason to leave out a file or a folder, or None if there is none.
+
+        A folder isn't listed for this, so one that passes has yet to pass `why_not_inside`.
+        """
         if not is_folder and has_secret_name(path):
             return Skip.secret("its name suggests a key or credentials")
         return (
@@ -173,16 +194,23 @@ class Rules:
         )
 
     def why_not_inside(self, folder: str, names: Container[str] | None = None) -> Skip | None:
-        """Judge an entry that is a folder by what it holds. `names` is its listing, if that is at hand."""
+        """Return the reason to leave out a folder for what it holds, or None.
+
+        `names` is its listing, if that is at hand.
+        """
         return recognise.by_markers(folder, names, self.tree, self.wanted)
 
     def why_flagged(self, path: str, status: os.stat_result) -> Skip | None:
-        """Judge an entry by macOS's hidden flag. The Library has it too, but a person's cloud drives are in there."""
+        """Return the reason to leave out an entry that has macOS's hidden flag, or None.
+
+        The Library has the flag too, but is let in, because a person's cloud drives are in there.
+        """
         if self.hidden or not has_hidden_flag(status) or recognise.leads_through_a_library(path):
             return None
         return Skip("hidden", "it has macOS's hidden flag; --hidden includes such files")
 
     def _why_hidden(self, path: str, is_folder: bool) -> Skip | None:
+        """Return the reason to leave out a hidden entry, or None if it isn't hidden or git tracks it."""
         if path.rpartition("/")[2] in _NEVER:
             return Skip("hidden", "it belongs to version control")
         has_dot = self._is_hidden_by_its_dot(path, is_folder)
@@ -209,6 +237,10 @@ class Rules:
         return None
 
     def _why_ignored(self, path: str, is_folder: bool) -> Skip | None:
+        """Return the reason if an ignore file leaves the entry out, or None.
+
+        The nearest file with a matching line decides. Git's ignore files don't apply to what git tracks.
+        """
         for layer in self.layers:
             pattern = layer.last_match(path, is_folder)
             if pattern:
@@ -222,6 +254,7 @@ class Rules:
         return self.repository is not None and self.repository.tracks(path)
 
     def _ignored_by_git(self, folder: str) -> Skip | None:
+        """Return the reason if the nearest ignore file that matches this folder is one of git's and leaves it out."""
         for layer in self.layers:
             pattern = layer.last_match(folder, True)
             if pattern:
@@ -234,9 +267,10 @@ class Rules:
         return replace(self, layers=layers, repository=None, untracked=None, in_hidden=False)
 
     def _excluding(self, folder: str, globs: tuple[str, ...], origin: str) -> "Rules":
+        """Return these rules with a list of --exclude globs added for the paths under `folder`."""
         return replace(self, excludes=(*self.excludes, Patterns.of(folder, globs, origin))) if globs else self
 
-    def _read(self, folder: str, path: str, from_git: bool) -> tuple[Patterns, ...]:
+    def _read_ignore_file(self, folder: str, path: str, from_git: bool) -> tuple[Patterns, ...]:
         """Read an ignore file as one layer of patterns, or as no layers if there is no such file."""
         with suppress(FileNotFoundError, NotADirectoryError):
             if stat.S_ISREG(os.stat(path).st_mode):
@@ -248,7 +282,11 @@ class Rules:
 
 
 def scope_of_change(path: str) -> str:
-    """Give the path to look at when this one has changed. That is its folder, if it bears on what is left out there."""
+    """Return the path to walk again after this one has changed.
+
+    That is the path itself, unless it is an ignore file, a part of .git or a marker. Then it is the folder whose rules
+    may have changed.
+    """
     folder, name = os.path.split(path)
     if name in IGNORE_FILES:
         return folder

@@ -16,6 +16,8 @@ from .paths import is_under
 
 
 class SparingObserver(InotifyObserver):
+    """An inotify observer that puts no watches on the folders which the index leaves out."""
+
     def __init__(self, left_out: LeftOutPaths) -> None:
         super().__init__()
         self._emitter_class = _Emitter
@@ -27,10 +29,10 @@ class SparingObserver(InotifyObserver):
             if group.is_recursive and is_under(folder, os.fsdecode(group.path)):
                 group.reconsider(os.fsencode(folder))
 
-    def _groups(self) -> Iterator["_Group"]:
+    def _groups(self) -> Iterator["_WatchGroup"]:
         for emitter in self.emitters:
             group = getattr(emitter, "_inotify", None)
-            if isinstance(group, _Group):
+            if isinstance(group, _WatchGroup):
                 yield group
 
 
@@ -40,7 +42,7 @@ class _Emitter(InotifyEmitter):
         self._left_out = left_out
 
     def on_thread_start(self) -> None:
-        self._inotify = _Group(
+        self._inotify = _WatchGroup(
             self._left_out,
             self._inotify_fd,
             os.fsencode(self.watch.path),
@@ -49,7 +51,7 @@ class _Emitter(InotifyEmitter):
         )
 
 
-class _Group(InotifyWatchGroup):
+class _WatchGroup(InotifyWatchGroup):
     """The watches on one folder and on those below it."""
 
     def __init__(self, left_out: LeftOutPaths, *arguments: Any, **options: Any) -> None:
@@ -57,6 +59,7 @@ class _Group(InotifyWatchGroup):
         super().__init__(*arguments, **options)
 
     def reconsider(self, folder: bytes) -> None:
+        """Watch a folder and those below it if it is now let in, and otherwise remove its watches."""
         with self._lock:
             if not self.is_active:
                 return
@@ -68,6 +71,7 @@ class _Group(InotifyWatchGroup):
                 self._remove_node_and_watches(node, folder)
 
     def _add_all_callbacks(self, path: bytes) -> None:
+        """Watch a folder and, if the watch is recursive, each folder below it that isn't left out."""
         if not self.is_recursive:
             self._add_callback(path)
             return

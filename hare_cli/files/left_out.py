@@ -46,13 +46,16 @@ class LeftOutPaths:
         """Walk a folder that no walk has seen yet, to learn what is left out of it."""
         if self._selection is None:
             return
-        found = _lasting(survey(self._selection, [folder], self._home).skipped)
+        found = _lastingly_skipped(survey(self._selection, [folder], self._home).skipped)
         with self._lock:
             self._paths |= found
 
     def learn(self, scopes: Collection[str], skipped: Mapping[str, Skip]) -> tuple[set[str], set[str]]:
-        """Take in what a walk of some paths skipped. Return the paths that are newly left out, and newly let in."""
-        found = _lasting(skipped)
+        """Replace what is known under the walked paths, `scopes`, with what that walk skipped.
+
+        Return the paths that are newly left out, and those that are newly let in.
+        """
+        found = _lastingly_skipped(skipped)
         folders = tuple(inside(scope) for scope in scopes if os.path.isdir(scope))
         with self._lock:
             earlier = self._paths.intersection(scopes)
@@ -65,7 +68,7 @@ class LeftOutPaths:
         return shut_out, let_in
 
 
-def _lasting(skipped: Mapping[str, Skip]) -> set[str]:
+def _lastingly_skipped(skipped: Mapping[str, Skip]) -> set[str]:
     """Choose the paths that stay out whatever is written to them, or inside them."""
     lasting = set()
     for path, skip in skipped.items():
@@ -75,5 +78,6 @@ def _lasting(skipped: Mapping[str, Skip]) -> set[str]:
 
 
 def _rules_of(selection: Selection) -> object:
+    """Return the parts of a selection that decide what is left out, in a form that can be compared."""
     hidden = {path: folder.hidden for path, folder in selection.folders.items() if folder.hidden is not None}
     return selection.forgotten, selection.excludes, selection.general, hidden

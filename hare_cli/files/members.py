@@ -46,6 +46,7 @@ class OuterRules(Struct, frozen=True, omit_defaults=True, dict=True):
         return cls(rules.hidden, excludes, layers, tuple(sorted(rules.wanted)))
 
     def with_deleted(self) -> "OuterRules":
+        """Return the same rules, but letting in deleted mail and the Trash."""
         return OuterRules(self.hidden, self.excludes, self.layers, tuple(sorted({*self.wanted, DELETED})))
 
     @property
@@ -84,7 +85,7 @@ class MemberRules:
     def __init__(self, path: str, around: OuterRules) -> None:
         self._path = path
         self._markers = _Markers()
-        self._top = replace(_rules_of(around), tree=self._markers)
+        self._top = replace(_compile_rules(around), tree=self._markers)
         self._ignore_files: dict[str, dict[str, Patterns]] = {}
         self._folders: dict[str, Rules | tuple[str, Skip]] = {}
 
@@ -93,6 +94,7 @@ class MemberRules:
         self._ignore_files.setdefault(folder, {})[name] = Patterns.in_file(f"{folder}/{name}", folder, data)
 
     def add_marker(self, member: str, start: bytes) -> None:
+        """Record the marker names in a member's path, such as "pyvenv.cfg", and the member's first bytes if given."""
         path = self._path
         for name in member.split("/"):
             path = f"{path}/{name}"
@@ -102,7 +104,7 @@ class MemberRules:
             self._markers.starts[path] = start
 
     def why_not(self, member: str) -> tuple[str, Skip] | None:
-        """Give what is left out, which is the member or a folder above it, and the reason."""
+        """Return None if the member is let in. Otherwise return what is left out, it or a folder above it, and why."""
         rules = self._rules_in(member.rpartition("/")[0])
         if not isinstance(rules, Rules):
             return rules
@@ -110,6 +112,7 @@ class MemberRules:
         return (member, skip.without_advice()) if skip else None
 
     def _rules_in(self, folder: str) -> Rules | tuple[str, Skip]:
+        """Return the rules inside one of the archive's folders, or else the folder that is left out and the reason."""
         if folder not in self._folders:
             if len(self._folders) > _MOST_FOLDERS:
                 self._folders.clear()
@@ -118,6 +121,10 @@ class MemberRules:
         return self._folders[folder]
 
     def _enter(self, folder: str, rules: Rules) -> Rules | tuple[str, Skip]:
+        """Add a folder's ignore files to its parent's `rules`.
+
+        If the folder is left out, return it and the reason instead.
+        """
         path = f"{self._path}/{folder}".removesuffix("/")
         if path.endswith("/__MACOSX"):
             return folder, Skip("hidden", "it holds only what Finder knows of the other members")
@@ -133,7 +140,7 @@ class MemberRules:
 
 
 @lru_cache(maxsize=8)
-def _rules_of(around: OuterRules) -> Rules:
+def _compile_rules(around: OuterRules) -> Rules:
     def compiled(lists: tuple[_PatternLines, ...]) -> tuple[Patterns, ...]:
         return tuple(Patterns.of(lines.folder, lines.lines, lines.origin, lines.any_case) for lines in lists)
 

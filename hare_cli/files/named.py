@@ -46,7 +46,7 @@ def followable_path(path: PathLike, may_be_absent: bool) -> str:
 
 
 def path_or_kept_pipe(path: PathLike, home: Home) -> PathLike:
-    """Give the file of the kept pipe that a plain string names, unless a file here has that name. Else give `path`."""
+    """Return the file of the kept pipe that a plain string names, or else `path`. A file here of that name wins."""
     is_a_pipe = isinstance(path, str) and is_a_name(path) and os.path.isfile(home.streams / path)
     if is_a_pipe and not os.path.lexists(path):
         return home.streams / path

@@ -69,7 +69,10 @@ class OpenFile:
         self._raw.close()
 
     def restat(self) -> None:
-        """Take in what has been written since. Nothing reads past `size`, so a busy writer can't hold us."""
+        """Refresh the file's status and size, and go back to its raw bytes.
+
+        Nothing reads past `size`, so a busy writer can't keep a reader going for ever.
+        """
         self.status = os.fstat(self._raw.fileno())
         self.stamp = Stamp.of(self.status)
         self.size = self.status.st_size
@@ -81,7 +84,10 @@ class OpenFile:
         return Stamp.of(os.fstat(self._raw.fileno())) != self.stamp
 
     def expand(self, head_only: bool = False) -> None:
-        """From here on, a compressed file's bytes and size are those of its content, as far as that can be read."""
+        """Make `stream` and `size` those of a compressed file's content, as far as that can be read.
+
+        Do nothing for any other file. With `head_only`, expand only the start. Raise Skip if the content is too large.
+        """
         if not is_compressed(self.path) or not self.stamp.size:
             return
         self._raw.seek(0)
@@ -94,7 +100,7 @@ class OpenFile:
             raise expands_past(limit)
 
     def packed(self) -> IO[bytes]:
-        """Go back to the bytes that are on the disk."""
+        """Undo `expand`, and return the stream of the bytes that are on the disk, at its start."""
         self.stream = self._raw
         self.size = self.stamp.size
         self.damage = None
@@ -124,4 +130,5 @@ class OpenFile:
         return digest
 
     def starts_with(self, length: int, digest: str) -> bool:
+        """Say whether the file's first `length` bytes have this SHA-256."""
         return self.size >= length and self.hash_prefix(length).hexdigest() == digest

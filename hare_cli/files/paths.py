@@ -30,7 +30,7 @@ def outermost(paths: Iterable[str]) -> list[str]:
 
 
 def moved(path: str, old: str, new: str) -> str:
-    """Say where `path` is once `old`, which holds it, has been renamed to `new`."""
+    """Return where `path` is once `old`, which is it or holds it, has been renamed to `new`."""
     return new if path == old else inside(new) + path[len(inside(old)) :]
 
 
@@ -43,7 +43,7 @@ def real(path: str) -> str:
 
 
 def real_but_last(path: str) -> str:
-    """Do as `real` does, except that a link at the path's end is not followed."""
+    """Resolve a path's links and spell each name as it is on disk, but don't follow a link at its end."""
     folder, name = os.path.split(path.rstrip("/") or "/")
     if name in ("", ".", ".."):
         return real(path)

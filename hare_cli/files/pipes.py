@@ -34,6 +34,7 @@ def is_a_name(word: str) -> bool:
 
 @contextmanager
 def not_being_written(path: Path) -> Iterator[None]:
+    """Lock a kept pipe's file for the length of the block, or raise HsearchError if a writer has it."""
     with path.open("rb") as file:
         if not _lock(file.fileno()):
             raise HsearchError(f"the pipe {path.name} is still being written: stop its `hsearch tail` first")
@@ -44,10 +45,14 @@ class Pipe:
     """Copies a file descriptor on a thread of its own, so that a slow or failing index loses none of it."""
 
     def __init__(self, home: Home, name: str, descriptor: int, say: Callable[[str], None]) -> None:
+        """Claim a file for the pipe: `name`, or NAME-2 and so on if another pipe has that.
+
+        `say` takes notices for the user.
+        """
         if not is_a_name(name):
             raise HsearchError(f"--name {name}: it must be a file's name, with no slash")
         try:
-            self._input = os.dup(descriptor)  # The caller may close its own first.
+            self._input = os.dup(descriptor)  # The caller may close its descriptor first.
         except OSError as error:
             raise HsearchError(f"can't read the pipe {name}: {error.strerror}") from error
         home.create()
@@ -56,14 +61,15 @@ class Pipe:
         self.ended = threading.Event()
         self.path = home.streams / name
         others = _unused_paths(home.streams, name)
-        while (output := self._claim()) is None:
+        while (output := self._open_and_lock()) is None:
             self.path = next(others)
         self._output = output
         if self.path.name != name:
             say(f"another pipe is being kept as {name}, so this one is {self.path.name}")
         size = os.fstat(output).st_size
         ending = os.pread(output, 2, max(0, size - 2))
-        self._lacks_a_line_end = bool(size) and ending != b"\n\0" and not ending.endswith(b"\n")  # from an earlier run
+        ends_a_line = ending.endswith(b"\n") or ending == b"\n\0"  # The second is a line end in UTF-16.
+        self._lacks_a_line_end = size > 0 and not ends_a_line  # An earlier run may have stopped in mid-line.
         self._line = b""  # the last line that came, as far as it has
         self._is_losing_text = False
         self._unkept: Unkept | None = None
@@ -75,9 +81,10 @@ class Pipe:
         return self._thread.ident is not None
 
     def start(self, passes_on_unkept: bool = False) -> None:
-        """Begin copying, unless that has begun.
+        """Start the thread that copies the input to the file, unless it has started.
 
-        A failure to write ends the copying, unless it `passes_on_unkept` text to whoever then calls `unkept`.
+        A failure to write ends the copying. With `passes_on_unkept` it doesn't: the text that can't be written goes to
+        the reader of `unkept`.
         """
         if self.is_started:
             return
@@ -88,7 +95,10 @@ class Pipe:
 
     @contextmanager
     def unkept(self) -> Iterator[Unkept]:
-        """Lends the source of the text that couldn't be kept. Its reader must make its own copy of the descriptor."""
+        """Lend the descriptor from which to read the text that couldn't be written to the file.
+
+        It is closed after the block, so a reader must duplicate it.
+        """
         if self._unkept is None:
             raise HsearchError(f"the pipe {self.path.name} is being read already")
         try:
@@ -103,7 +113,7 @@ class Pipe:
         if self._error:
             raise HsearchError(f"can't keep the pipe's text in {self.path}: {self._error.strerror}")
 
-    def _claim(self) -> int | None:
+    def _open_and_lock(self) -> int | None:
         """Open and lock the file at `self.path`, and give its descriptor, or None if another writer has it."""
         self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         output = os.open(self.path, os.O_RDWR | os.O_APPEND | os.O_CREAT, 0o600)
@@ -113,6 +123,7 @@ class Pipe:
         return None
 
     def _copy(self) -> None:
+        """Copy the input to the file until it ends or fails, then close both and set `ended`."""
         try:
             while data := os.read(self._input, 1 << 16):
                 if not os.fstat(self._output).st_nlink:
@@ -131,17 +142,21 @@ class Pipe:
             self.ended.set()
 
     def _replace_deleted_file(self) -> None:
-        output = self._claim()
+        output = self._open_and_lock()
         if output is not None:
             os.close(self._output)
             self._output = output
             self._say(f"{self.path} was deleted, so it now holds only what comes from here on")
 
     def _keep(self, data: bytes) -> None:
-        """Write to the file. While that fails, whole lines are passed on instead."""
+        """Append the data to the pipe's file.
+
+        While writing fails, as on a full disk, pass whole lines on to `unkept`.
+        """
         if self._is_losing_text:
-            rest_of_line, line_end, data = data.partition(b"\n") if self._line else (b"", b"", data)
-            self._pass_on(rest_of_line + line_end)
+            if self._line:  # A line that began among the unkept text must end there too.
+                rest_of_line, line_end, data = data.partition(b"\n")
+                self._pass_on(rest_of_line + line_end)
             if not data:
                 return
         unwritten = data
@@ -164,6 +179,7 @@ class Pipe:
             self._say(f"keeping the pipe's text in {self.path} again")
 
     def _begin_losing_text(self, error: OSError) -> None:
+        """Record that writing has failed, tell the user once, and pass on the start of any unfinished line."""
         if not self._is_losing_text:
             self._say(f"can't keep the pipe's text: {error.strerror}. It is still matched, but it is lost afterwards")
         self._is_losing_text = True
@@ -175,12 +191,14 @@ class Pipe:
             self._pass_on(start_of_line)
 
     def _pass_on(self, data: bytes) -> None:
+        """Send text that couldn't be written to the file to the reader of `unkept`."""
         assert self._unkept_output is not None
         self._note_line(data)
         while data:
             data = data[os.write(self._unkept_output, data) :]
 
     def _note_line(self, data: bytes) -> None:
+        """Update the remembered unfinished last line with the data that has just gone out."""
         _, line_end, last_line = data.rpartition(b"\n")
         self._line = last_line if line_end else (self._line + last_line)[-_LONGEST_LINE:]
 
@@ -194,6 +212,7 @@ def _unused_paths(folder: Path, name: str) -> Iterator[Path]:
 
 
 def _lock(descriptor: int) -> bool:
+    """Try to lock the file exclusively without waiting, and say whether that worked."""
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:

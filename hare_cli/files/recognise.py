@@ -50,7 +50,10 @@ def on_disk(path: str, wanted: Container[str]) -> Skip | None:
 
 
 def families_wanted_in(named: str) -> frozenset[str]:
-    """Whoever names an environment, or a folder inside it, wants its packages too: they are of one family."""
+    """Return the families of program-made folders that are let in because the user named this path.
+
+    Whoever names a Python environment, or a folder inside one, wants its packages too: both are of the family "python".
+    """
     families = set()
     for folder in upwards(named):
         for kind in (*_kinds_by_name(folder, DISK), *_kinds_by_markers(folder, None, DISK)):
@@ -73,7 +76,10 @@ def is_known_by_its_start(name: str) -> bool:
 
 
 def folder_marked_by(path: str) -> str | None:
-    """Give the folder that is judged anew when this path comes or goes, if there is one."""
+    """Return the folder for which this path is a marker, as `pyvenv.cfg` is for its environment, or None.
+
+    That folder must be judged again when the path appears or disappears.
+    """
     if os.path.basename(path) not in MARKERS:
         return None
     for kind in KINDS:
@@ -91,6 +97,7 @@ def folder_marked_by(path: str) -> str | None:
 
 
 def _first_unwanted(kinds: Iterable[FolderKind], wanted: Container[str]) -> Skip | None:
+    """Return the reason to skip a folder, from the first of its kinds whose family isn't wanted, or None."""
     for kind in kinds:
         if kind.family in wanted:
             continue
@@ -101,15 +108,21 @@ def _first_unwanted(kinds: Iterable[FolderKind], wanted: Container[str]) -> Skip
 
 
 def _named_as(folder: str) -> list[FolderKind]:
+    """Return the kinds of program-made folder that this folder's name and parent fit, whatever it holds."""
     parent, _, name = folder.rpartition("/")
     return [kind for matches, kind in _NAMED if matches(name) and parent.endswith(kind.parent)]
 
 
 def _kinds_by_name(folder: str, tree: Tree) -> Iterator[FolderKind]:
+    """Yield the kinds of program-made folder whose name this folder has, and whose markers it has too."""
     return (kind for kind in _named_as(folder) if _has_markers(folder, kind, tree))
 
 
 def _kinds_by_markers(folder: str, names: Container[str] | None, tree: Tree) -> Iterator[FolderKind]:
+    """Yield the kinds of program-made folder that need no name, and whose markers this folder has.
+
+    `names` is its listing, if that is at hand, and saves looking for markers that aren't there.
+    """
     likely = [kind for kind in _UNNAMED if names is None or kind.holds[0] in names]
     return (kind for kind in likely if _has_markers(folder, kind, tree))
 

@@ -36,7 +36,7 @@ def has_a_rotated_name(path: str) -> bool:
 
 
 def stem_of(log: str) -> str:
-    """Give the prefix that the paths of a log and of its rotated files all have."""
+    """Return the prefix that the paths of a log and of its rotated files share: "/logs/app" for "/logs/app.log"."""
     folder, name = os.path.split(log)
     return os.path.join(folder, name[:1] + name[1:].partition(".")[0])
 
@@ -62,6 +62,7 @@ def logs_behind(path: str) -> list[str]:
 
 
 def _without_number_or_date(name: str) -> list[str]:
+    """Return each way to cut a rotation's number or date off the end of a name: "app.log.2" gives ["app.log"]."""
     marks = [mark.start() for mark in re.finditer(r"[._-]", name)]
     return [name[:at] for at in marks if at and _NUMBER_OR_DATE.fullmatch(name, at)]
 
@@ -74,6 +75,7 @@ def fingerprint_of(path: str) -> str | None:
 
 @lru_cache(maxsize=1024)
 def _fingerprint(path: str, version: Stamp) -> str | None:
+    """Hash the start of a file's expanded text, or return None if it has none. `version` only keys the cache."""
     try:
         with OpenFile(path) as file:
             file.expand(head_only=True)
@@ -112,6 +114,7 @@ def neighbours(log: str, since: int, inode: int, copies: bool = False) -> Iterat
 
 
 def open_expanded(path: str) -> OpenFile | None:
+    """Open a file so that it reads decompressed, or return None if it can't be opened."""
     try:
         file = OpenFile(path)
     except (OSError, Skip):

@@ -34,6 +34,7 @@ _WORTH_A_LOOK = re.compile(
 
 
 def has_secret_name(path: str) -> bool:
+    """Say whether the file's name is one that only keys and credentials have, such as `.env` or `id_rsa.bak`."""
     name = path.rpartition("/")[2].lower()
     if path.endswith(_IN_FOLDER):
         return True

@@ -61,6 +61,7 @@ class Selection(Struct):
         )
 
     def add(self, path: str) -> None:
+        """Name a file or a folder for indexing, and bring it back if it was forgotten."""
         self.forgotten.discard(path)
         self._bring_back_part(path)
         if os.path.isdir(path):
@@ -78,6 +79,7 @@ class Selection(Struct):
         self.with_deleted &= self.files
 
     def forget(self, scope: str) -> None:
+        """Stop naming this path and anything under it, and keep it out of the index from now on."""
         self.drop(scope)
         self.forgotten.add(scope)
         self.note_landmarks([scope])
@@ -92,6 +94,7 @@ class Selection(Struct):
                 self.forgotten_parts[log] = tuple(sorted({*self.forgotten_parts.get(log, ()), fingerprint}))
 
     def _bring_back_part(self, path: str) -> None:
+        """If this is a rotated part of a log that was forgotten, drop its fingerprint, so that it is let in again."""
         if not self.forgotten_parts:
             return
         for log in self.forgotten_parts.keys() & logs_behind(path):
@@ -100,7 +103,7 @@ class Selection(Struct):
                 self.forgotten_parts[log] = others
 
     def exclude(self, folder: str, globs: Iterable[str]) -> None:
-        """Add to a folder's list. An empty glob clears what it had before."""
+        """Add globs to a folder's list of exclusions. An empty glob among them clears what the list had before."""
         globs = list(globs)
         earlier = self.excludes.pop(folder, ())
         if "" in globs:
@@ -126,7 +129,7 @@ class Selection(Struct):
                 self.landmarks.add(Landmark(path, *identity))
 
     def carry_rules(self, old: str, new: str) -> None:
-        """What was kept out under `old` stays out under `new`, unless the user has named it there."""
+        """Copy rules after a rename: what was kept out under `old` stays out under `new`, unless it is named there."""
         forgotten = {moved(path, old, new) for path in self.forgotten if is_under(path, old)}
         forgotten = forgotten - self.files - self.folders.keys()
         self.forgotten |= forgotten
@@ -141,6 +144,7 @@ class Selection(Struct):
         self.note_landmarks([new, *forgotten])
 
     def _carry_excludes(self, old: str, new: str) -> None:
+        """Copy the --exclude globs of the folders under `old`, and those that spell out a path under it, to `new`."""
         for folder in [folder for folder in self.excludes if is_under(folder, old)]:
             self.exclude(moved(folder, old, new), self.excludes[folder])
         # A folder above both places may have a glob that spells out the old path. It gets one for the new path.
@@ -151,12 +155,17 @@ class Selection(Struct):
                 self.exclude(folder, [moved(target, folder, "/") for target in new_targets])
 
     def _carry_landmarks(self, old: str, new: str) -> None:
+        """Copy the landmarks under `old` to `new`, and drop each old one whose file is no longer at its path."""
         marks = {mark for mark in self.landmarks if is_under(mark.path, old)}
         self.landmarks -= {mark for mark in marks if identity_of(mark.path) != (mark.inode, mark.born)}
         self.landmarks |= {Landmark(moved(mark.path, old, new), mark.inode, mark.born) for mark in marks}
 
     def relinked(self) -> dict[str, str]:
-        """Map each named folder that now leads elsewhere to that place. Inside a named folder, no link is followed."""
+        """Map each named folder, or named file's folder, whose real path has changed to its real path now.
+
+        That happens when it becomes a link, or its name changes case. A link inside another named folder isn't
+        followed.
+        """
         found = {}
         for folder in {*self.folders, *map(os.path.dirname, self.files)}:
             now = real(folder)

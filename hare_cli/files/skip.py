@@ -32,8 +32,13 @@ _SF_DATALESS = 0x40000000
 
 
 class Skip(Exception):
+    """Raised or returned when a file is left out. It has a reason to count it under, and a detail for the user."""
+
     def __init__(self, reason: Reason, detail: str, retry_seconds: float | None = None) -> None:
-        """`retry_seconds` marks a failure that may not be the file's fault, and says when a watch may try again."""
+        """Set the reason.
+
+        `retry_seconds` marks a failure that may not be the file's fault, and says when to try again.
+        """
         super().__init__(f"{reason}: {detail}")
         self.reason = reason
         self.detail = detail
@@ -70,11 +75,14 @@ class Skip(Exception):
         return cls("secret", f"{why}; name it with --include-secrets to index it")
 
     def without_advice(self) -> "Skip":
-        """Give the same without the advice to name it, which can't be done for a member of an archive or a mailbox."""
+        """Return a copy without the advice to name the file, which can't be done for a member of an archive or a
+        mailbox.
+        """
         return Skip(self.reason, self.detail.partition("; name it")[0], self.retry_seconds)
 
     @classmethod
     def unless_regular(cls, status: os.stat_result) -> "Skip | None":
+        """Return the reason to skip a link or a special file, or None for a regular file."""
         if stat.S_ISREG(status.st_mode):
             return None
         return cls.link() if stat.S_ISLNK(status.st_mode) else cls("special", "it is not a regular file")
@@ -96,7 +104,10 @@ class Refusal(Struct, frozen=True, omit_defaults=True):
 
 
 def _what_to_allow() -> str:
-    """Say what to give access to. macOS goes by what started a process: a terminal, or a launchd agent's program."""
+    """Return the advice for when macOS's privacy controls refuse a file.
+
+    macOS grants access by what started a process: a terminal, or a launchd agent's program.
+    """
     return (
         "macOS's privacy controls keep hsearch out. In System Settings > Privacy & Security, give Full Disk Access to "
         f"the terminal or app that runs hsearch, or for the service to {os.path.realpath(sys.executable)}. "

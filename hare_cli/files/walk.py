@@ -51,17 +51,21 @@ class Survey:
 
 
 def survey(selection: Selection, scopes: Iterable[str], home: Home, check: Callable[[], None] = lambda: None) -> Survey:
-    """Walk the selected files that are under these paths. `check` is called as it goes, and can raise to stop it."""
+    """Walk the selected files under the paths in `scopes`, and return what was found and what was left out.
+
+    `check` is called as it goes, and can raise to stop it. If a path with rules turns out to have been renamed, the
+    walk is repeated with those rules in their new place.
+    """
     walk = _Walk(selection, home, check)
     scopes = set(outermost(scopes))
     for path in selection.paths():
         if not scopes.isdisjoint(upwards(path)):
-            walk.named(path)
+            walk.visit_named(path)
     outside = []
     for scope in scopes - selection.files - selection.folders.keys():
         root = selection.root_of(scope)
         if root:
-            walk.within(root, scope)
+            walk.visit_inside(root, scope)
         else:
             outside.append(scope)
     walk.result.skipped |= kept_out_unless_alone(selection, outside, home)
@@ -76,7 +80,7 @@ def renames_above(selection: Selection, paths: Iterable[str], home: Home) -> lis
     """Find the renames, as (old, new), of any of these paths or the folders above them that had rules."""
     walk = _Walk(selection, home, lambda: None)
     for path in paths:
-        walk.notice_above(path)
+        walk.carry_rules_of_renamed_above(path)
     return walk.result.renames
 
 
@@ -122,6 +126,8 @@ def kept_out_unless_alone(selection: Selection, paths: Iterable[str], home: Home
 
 
 class _Walk:
+    """One walk of the disk, which gathers in `result` the files that it finds and all that it leaves out."""
+
     def __init__(self, selection: Selection, home: Home, check: Callable[[], None]) -> None:
         self.selection = selection
         self._home = home
@@ -131,21 +137,24 @@ class _Walk:
         self._beside_forgotten = set(map(os.path.dirname, (*selection.forgotten, *selection.forgotten_parts)))
         self._landmarks = {mark.inode for mark in selection.landmarks}
         self._rules: dict[str, Rules | None] = {}
-        self._aside: _Walk | None = None
+        self._side_walk: _Walk | None = None
         self.result = Survey(with_deleted=selection.with_deleted)
 
-    def named(self, path: str) -> None:
-        """Take in a file or a folder that the user named."""
+    def visit_named(self, path: str) -> None:
+        """Record a file that the user named, or walk a folder that they named."""
         if is_under(path, self._home_folder) and not is_under(path, str(self._home.streams)):
             self.result.skipped[path] = Skip("excluded", "it is part of hsearch's own index")
         elif path in self.selection.files:
-            self._named_file(path)
+            self._visit_named_file(path)
         else:
             rules = self._rules_in(path, path)
             if rules:
                 self._descend(path, rules)
 
-    def _named_file(self, path: str) -> None:
+    def _visit_named_file(self, path: str) -> None:
+        """Record a named file as found, with the rules for its members, or else record why it is skipped or out of
+        reach.
+        """
         selection = self.selection
         root = selection.root_of(path)
         folder = os.path.dirname(path)
@@ -156,7 +165,7 @@ class _Walk:
         elif has_secret_name(path) and path not in selection.with_secrets and not self._home.is_pipe(path):
             self.result.skipped[path] = Skip.secret("its name suggests a key or credentials")
         else:
-            self._file(path)
+            self._record_file(path)
             general = selection.general
             excludes = (Patterns.of(folder, general.exclude, "in the settings file"),) if general.exclude else ()
             rules = self._rules_around(root, folder) or Rules(selection, general.hidden, excludes)
@@ -166,41 +175,49 @@ class _Walk:
         """Give the rules in a named file's folder. A separate walk finds them, since a walk counts what it passes."""
         if not root:
             return None
-        if not self._aside:
-            self._aside = _Walk(self.selection, self._home, self._check)
-        return self._aside._rules_in(root, folder)
+        if not self._side_walk:
+            self._side_walk = _Walk(self.selection, self._home, self._check)
+        return self._side_walk._rules_in(root, folder)
 
-    def within(self, root: str, path: str) -> None:
-        """Take in a path that lies inside the named folder `root`, if the rules let it in."""
+    def visit_inside(self, root: str, path: str) -> None:
+        """Record a file, or walk a folder, that lies inside the named folder `root`, if the rules let it in."""
         rules = self._rules_in(root, path) if self.admits(root, path) else None
         if rules:
             self._descend(path, rules)
 
     def admits(self, root: str, path: str) -> bool:
-        """Take in a file, or say whether to enter a folder."""
+        """Judge a path inside the named folder `root`, and return True only for a folder that should be entered.
+
+        A file is recorded as found or skipped.
+        """
         rules = self._rules_in(root, os.path.dirname(path))
         if rules is None:
             return False
         self.result.rules[os.path.dirname(path)] = rules
-        return self._lone_entry(path, rules)
+        return self._visit_lone_entry(path, rules)
 
-    def notice_above(self, path: str) -> None:
-        """Carry the rules over if this path, or a folder above it, had some under another name."""
+    def carry_rules_of_renamed_above(self, path: str) -> None:
+        """If this path or a folder above it was renamed, carry the rules that it had under its old name over to the
+        new.
+        """
         if not self._landmarks:
             return
         for above in reversed(list(upwards(path))):
             stamp = stamp_of(above)
             if stamp and stamp.inode in self._landmarks:
-                self._notice(above)
+                self._carry_rules_if_renamed(above)
 
     def _rules_in(self, root: str, folder: str) -> Rules | None:
-        """Give the rules for a folder's entries, or None if it is left out or can't be reached."""
+        """Return the rules for a folder's entries, or None if it is left out or can't be reached.
+
+        They are worked out, and cached, for each folder on the way down from the named folder `root`.
+        """
         if root not in self._rules:
             self._rules[root] = self._open_root(root)
-        way = [above for above in upwards(folder) if len(above) > len(root) and above not in self._rules]
-        for step in reversed(way):
+        unvisited = [above for above in upwards(folder) if len(above) > len(root) and above not in self._rules]
+        for step in reversed(unvisited):
             above = self._rules[os.path.dirname(step)]
-            self._rules[step] = self._enter(step, above) if above and self._lone_entry(step, above) else None
+            self._rules[step] = self._enter(step, above) if above and self._visit_lone_entry(step, above) else None
         return self._rules[folder]
 
     def _open_root(self, root: str) -> Rules | None:
@@ -223,7 +240,7 @@ class _Walk:
                 return None
             if not empty:
                 self.result.mounted[root] = mounted
-            self.notice_above(root)
+            self.carry_rules_of_renamed_above(root)
             return Rules.in_named(root, self.selection)
         except OSError as error:
             if not (isinstance(error, FileNotFoundError) and self._was_deleted(root)):
@@ -243,10 +260,13 @@ class _Walk:
         return above in self.result.mounted and self.result.mounted[above][0] == device
 
     def _enter(self, folder: str, rules: Rules, names: Container[str] | None = None) -> Rules | None:
+        """Return the rules inside a folder, given its parent's `rules`, or None if one of its ignore files can't be
+        read.
+        """
         try:
             return rules.entering(folder) if names is None else rules.entering(folder, names)
         except OSError as error:  # Going on without an ignore file would index what it keeps out.
-            self._unreadable(folder, error)
+            self._record_unreadable(folder, error)
             return None
 
     def _descend(self, top: str, rules: Rules) -> None:
@@ -259,11 +279,11 @@ class _Walk:
                 with os.scandir(folder) as listing:
                     entries = {entry.name: (entry.is_dir(follow_symlinks=False), entry.inode()) for entry in listing}
             except OSError as error:
-                self._unreadable(folder, error)
+                self._record_unreadable(folder, error)
                 continue
             if folder == top:
                 inner: Rules | None = above
-            elif self._leaves_out(folder, above.why_not_inside(folder, entries)):
+            elif self._record_if_skipped(folder, above.why_not_inside(folder, entries)):
                 continue
             else:
                 inner = self._enter(folder, above, entries)
@@ -271,26 +291,33 @@ class _Walk:
                 self.result.rules[folder] = inner
                 prefix = inside(folder)
                 for name, (is_folder, inode) in entries.items():
-                    if self._entry(prefix + name, is_folder, inode, inner):
+                    if self._visit_entry(prefix + name, is_folder, inode, inner):
                         pending.append((prefix + name, inner))
 
-    def _lone_entry(self, path: str, rules: Rules) -> bool:
-        """Judge an entry as a walk of its folder would. Take in a file, or say whether to enter a folder."""
+    def _visit_lone_entry(self, path: str, rules: Rules) -> bool:
+        """Judge one path as a walk of its folder would, and return True only for a folder that should be entered.
+
+        A file is recorded as found or skipped.
+        """
         stamp = stamp_of(path)
         if stamp is None:
-            self._file(path)  # This says why, unless it is gone.
+            self._record_file(path)  # This says why, unless it is gone.
             return False
         is_folder = os.path.isdir(path) and not os.path.islink(path)
-        if not self._entry(path, is_folder, stamp.inode, rules):
+        if not self._visit_entry(path, is_folder, stamp.inode, rules):
             return False
-        return not self._leaves_out(path, rules.why_not_inside(path))
+        return not self._record_if_skipped(path, rules.why_not_inside(path))
 
-    def _entry(self, path: str, is_folder: bool, inode: int, rules: Rules) -> bool:
-        """Take in a file, or say whether to list a folder."""
+    def _visit_entry(self, path: str, is_folder: bool, inode: int, rules: Rules) -> bool:
+        """Judge one entry of a folder by that folder's rules, and return True only for a folder that should be listed.
+
+        A file is recorded as found, and anything that is left out as skipped. A named path is passed over, since it is
+        visited by itself.
+        """
         if path in self._named:
             return False
         if inode in self._landmarks:
-            self._notice(path)
+            self._carry_rules_if_renamed(path)
         if path == self._home_folder:
             self.result.skipped[path] = Skip("excluded", "it is hsearch's own index")
             return False
@@ -299,11 +326,11 @@ class _Walk:
             if inode not in self._landmarks:
                 self.result.saved_anew.append(path)
             return False
-        if self._leaves_out(path, self._why_rotated_out(path) or rules.why_not(path, is_folder)):
+        if self._record_if_skipped(path, self._why_rotated_out(path) or rules.why_not(path, is_folder)):
             return False
         if is_folder:
             return self._may_list(path, rules)
-        self._file(path, rules)
+        self._record_file(path, rules)
         return False
 
     def _why_rotated_out(self, path: str) -> Skip | None:
@@ -312,39 +339,49 @@ class _Walk:
         return None
 
     def _may_list(self, folder: str, rules: Rules) -> bool:
+        """Say whether a folder may be listed.
+
+        If it is unreadable, flagged as hidden or in the cloud, record that instead.
+        """
         try:
             status = os.lstat(folder)
         except OSError as error:
-            self._unreadable(folder, error)
+            self._record_unreadable(folder, error)
             return False
-        return not self._leaves_out(folder, rules.why_flagged(folder, status) or in_the_cloud(status))
+        return not self._record_if_skipped(folder, rules.why_flagged(folder, status) or in_the_cloud(status))
 
-    def _notice(self, path: str) -> None:
-        """If this was known under another name, the rules for that name apply to it."""
+    def _carry_rules_if_renamed(self, path: str) -> None:
+        """If a landmark shows that this file or folder had another name, apply the rules for that name to this one."""
         identity = identity_of(path)
         known = [mark for mark in self.selection.landmarks if (mark.inode, mark.born) == identity]
-        if all(mark.path != path for mark in known):
-            for mark in sorted(filter(lambda mark: mark.born or self._looks_moved(mark, path), known)):
-                self.selection = copy.deepcopy(self.selection)
-                self.selection.carry_rules(mark.path, path)
-                self._landmarks = {mark.inode for mark in self.selection.landmarks}
-                self.result.renames.append((mark.path, path))
+        if any(mark.path == path for mark in known):
+            return
+        renamed = [mark for mark in known if mark.born or self._looks_moved(mark, path)]
+        for mark in sorted(renamed):
+            self.selection = copy.deepcopy(self.selection)
+            self.selection.carry_rules(mark.path, path)
+            self._landmarks = {mark.inode for mark in self.selection.landmarks}
+            self.result.renames.append((mark.path, path))
 
     def _looks_moved(self, mark: Landmark, path: str) -> bool:
         """Guess whether a landmark with no time of birth has moved to this path.
 
-        Its inode may only have been used again, so its name, or that of a ruled path inside it, must agree as well.
+        Its inode may only have been used again. So its name must be the same too, or a path with a rule that was inside
+        it must exist inside this one.
         """
-        ruled = (*self.selection.forgotten, *self.selection.excludes)
-        below = (moved(old, mark.path, path) for old in ruled if old.startswith(inside(mark.path)))
+        paths_with_rules = (*self.selection.forgotten, *self.selection.excludes)
+        below = (moved(old, mark.path, path) for old in paths_with_rules if old.startswith(inside(mark.path)))
         return os.path.basename(mark.path) == os.path.basename(path) or any(map(os.path.lexists, below))
 
-    def _file(self, path: str, rules: Rules | None = None) -> None:
-        """Take in a file, unless its status rules it out. A named file has no `rules` to pass."""
+    def _record_file(self, path: str, rules: Rules | None = None) -> None:
+        """Record a file as found, or as skipped if it is flagged as hidden, not regular, or in the cloud.
+
+        A named file has no `rules`, and its hidden flag doesn't count.
+        """
         try:
             status = os.lstat(path)
         except OSError as error:
-            self._unreadable(path, error)
+            self._record_unreadable(path, error)
             return
         flagged = rules.why_flagged(path, status) if rules else None
         skip = flagged or Skip.unless_regular(status) or in_the_cloud(status)
@@ -354,15 +391,16 @@ class _Walk:
             self.result.found[path] = Stamp.of(status)
 
     def _is_in_the_cloud(self, folder: str, status: os.stat_result) -> bool:
-        return self._leaves_out(folder, in_the_cloud(status))
+        return self._record_if_skipped(folder, in_the_cloud(status))
 
-    def _leaves_out(self, path: str, skip: Skip | None) -> bool:
-        """Count the path as skipped if there is a reason, and say whether there is."""
+    def _record_if_skipped(self, path: str, skip: Skip | None) -> bool:
+        """Record the path as skipped if `skip` gives a reason, and say whether it does."""
         if skip:
             self.result.skipped[path] = skip
         return skip is not None
 
-    def _unreadable(self, path: str, error: OSError) -> None:
+    def _record_unreadable(self, path: str, error: OSError) -> None:
+        """Record a path as skipped and out of reach, unless the error only says that it is gone."""
         if not isinstance(error, FileNotFoundError | NotADirectoryError):
             self.result.skipped[path] = Skip.unreadable(error)
             self.result.unreachable[path] = self.result.skipped[path].detail

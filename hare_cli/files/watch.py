@@ -51,6 +51,8 @@ class _FolderWatch(NamedTuple):
 
 
 class Watcher(events.FileSystemEventHandler):
+    """Collects the paths that may have changed, from the system's events and from a timer for full walks."""
+
     def __init__(self, home: str, say: Callable[[str], None]) -> None:
         self._home = home
         self._say = say
@@ -66,7 +68,7 @@ class Watcher(events.FileSystemEventHandler):
         self._walked_at = time.monotonic()
         self._walk_seconds = 0.0
         self._wants_indexed_files = True
-        self._held_open = HeldOpen(self._is_watched, self._mark) if _WRITES_WAIT_FOR_CLOSE else None
+        self._held_open = HeldOpen(self._is_watched, self._mark_dirty) if _WRITES_WAIT_FOR_CLOSE else None
         self._warnings = logging.Handler(logging.WARNING)
         self._warnings.emit = self._on_warning  # type: ignore[method-assign]
         logging.getLogger("watchdog").addHandler(self._warnings)
@@ -84,7 +86,7 @@ class Watcher(events.FileSystemEventHandler):
         """
         self._paths = {*folders, *files}
         if selection and self._left_out.obey(selection):
-            self._mark("/")
+            self._mark_dirty("/")
         is_recursive = {os.path.dirname(file): False for file in files} | dict.fromkeys(folders, True)
         for folder in self._watches.keys() - is_recursive.keys():
             self._stop(folder)
@@ -95,7 +97,7 @@ class Watcher(events.FileSystemEventHandler):
                 continue
             self._stop(folder)
             self._watches[folder] = _FolderWatch(identity, self._start(folder, recursive) if identity else None)
-            self._mark(folder)
+            self._mark_dirty(folder)
 
     def expect_writes(self, list_indexed_files: Callable[[], Mapping[str, Stamp]]) -> None:
         """Offer the indexed files, of which some may be held open. They are listed only on macOS, after a full walk."""
@@ -104,6 +106,7 @@ class Watcher(events.FileSystemEventHandler):
             self._held_open.choose_among(list_indexed_files())
 
     def is_due(self) -> bool:
+        """Say whether there are changed paths whose events have gone quiet, or that have waited long enough."""
         now = time.monotonic()
         is_quiet = now > self._last_marked_at + _QUIET_SECONDS
         return bool(self._dirty) and (is_quiet or now > self._first_marked_at + _LONGEST_DELAY)
@@ -111,26 +114,27 @@ class Watcher(events.FileSystemEventHandler):
     def take(self, wait: float) -> set[str]:
         """Return the paths to look at, after waiting up to `wait` seconds for some."""
         if self.is_scan_due():
-            self._mark("/")
+            self._mark_dirty("/")
         if not self._woken.wait(wait):
             return set()
         while not self.is_due():
             time.sleep(_QUIET_SECONDS / 3)
-        return self._taken()
+        return self._take_dirty()
 
     def take_now(self) -> set[str]:
         """Return the paths that are known to have changed, or every path if some can't be watched."""
         if self._unwatched:
-            self._mark("/")
+            self._mark_dirty("/")
         if self._held_open:
             self._held_open.look()
-        return self._taken()
+        return self._take_dirty()
 
     def is_scan_due(self) -> bool:
+        """Say whether it is time for a full walk, which catches what events miss. The slower a walk is, the rarer."""
         shortest, factor = _RESCAN_UNWATCHED if self._unwatched else _RESCAN
         return time.monotonic() > self._walked_at + max(shortest, factor * self._walk_seconds)
 
-    def _taken(self) -> set[str]:
+    def _take_dirty(self) -> set[str]:
         with self._lock:
             dirty = self._dirty
             self._dirty = set()
@@ -138,7 +142,11 @@ class Watcher(events.FileSystemEventHandler):
         return dirty
 
     def scanned(self, paths: Collection[str], seconds: float, skipped: Mapping[str, Skip] | None = None) -> None:
-        """Take note of a walk: a full one's cost spaces the next, and what any one skipped needs no watching."""
+        """Record that a walk of these paths took `seconds`, and what it skipped.
+
+        A full walk's length sets the time until the next. What is newly skipped is no longer watched, and what is newly
+        let in is watched and marked as changed.
+        """
         if self._paths.issubset(paths):
             self._walked_at = time.monotonic()
             self._walk_seconds = seconds
@@ -149,15 +157,16 @@ class Watcher(events.FileSystemEventHandler):
         for path in filter(os.path.isdir, shut_out | let_in):
             self._reconsider(path)
         for path in filter(os.path.lexists, let_in):  # Its events were passed over until now.
-            self._mark(path)
+            self._mark_dirty(path)
         scopes = set(paths)
         for path in shut_out:
             if scopes.isdisjoint(upwards(path)):  # The walk saw only a part of it, and the rest may be in the index.
-                self._mark(path)
+                self._mark_dirty(path)
 
     def on_any_event(self, event: events.FileSystemEvent) -> None:
+        """Mark the paths that an event affects as changed, unless they are left out or belong to hsearch itself."""
         if isinstance(event, events.EventsLostEvent):
-            self._mark("/")
+            self._mark_dirty("/")
             return
         if event.is_synthetic:  # It is about something in a folder that has had an event too.
             return
@@ -170,13 +179,16 @@ class Watcher(events.FileSystemEventHandler):
                 continue
             if self._held_open and affected == path and not event.is_directory and self._is_watched(path):
                 self._held_open.hear(path)
-            self._mark(affected)
+            self._mark_dirty(affected)
 
     def _on_warning(self, record: logging.LogRecord) -> None:
-        """Once running, watchdog reports the watch limit only to its log. An overflow or the like passes."""
+        """Mark everything as changed when watchdog logs a warning, since events may have been lost.
+
+        If the warning is that it has run out of watches, which it reports in no other way, fall back to polling too.
+        """
         if record.getMessage().startswith(("Unable to watch", "Unable to rebuild")):
-            self._give_up(record.getMessage())
-        self._mark("/")
+            self._fall_back_to_polling(record.getMessage())
+        self._mark_dirty("/")
 
     def _is_in_the_home(self, path: str) -> bool:
         """Return whether the path is one of hsearch's own files. A kept pipe counts as the user's."""
@@ -187,7 +199,7 @@ class Watcher(events.FileSystemEventHandler):
             return False
         return not self._is_in_the_home(path) and not self._left_out.holds(path)
 
-    def _mark(self, path: str) -> None:
+    def _mark_dirty(self, path: str) -> None:
         """Note that a path may have changed. A folder above the watched paths stands for those that it holds."""
         watched = self._paths
         if path not in watched and not watched.isdisjoint(upwards(path)):
@@ -211,10 +223,10 @@ class Watcher(events.FileSystemEventHandler):
             observer.schedule(self, folder, recursive=recursive, event_filter=_EVENTS)
             observer.start()
         except OSError as error:
-            self._give_up(f"{folder}: {error.strerror or error}")
+            self._fall_back_to_polling(f"{folder}: {error.strerror or error}")
             return None
         except RecursionError:
-            self._give_up(f"{folder} is too deep")
+            self._fall_back_to_polling(f"{folder} is too deep")
             return None
         return observer
 
@@ -231,7 +243,8 @@ class Watcher(events.FileSystemEventHandler):
                 if isinstance(watch.observer, SparingObserver):
                     watch.observer.reconsider(folder)
 
-    def _give_up(self, why: str) -> None:
+    def _fall_back_to_polling(self, why: str) -> None:
+        """Note that some folders can't be watched, so that full walks come more often, and tell the user once."""
         if not self._unwatched:
             self._unwatched = True
             self._say(f"can't watch everything ({why}), so looking for changes on a timer too")

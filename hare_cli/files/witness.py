@@ -18,39 +18,42 @@ _EVENT = struct.Struct("iIII")  # the watch, what happened, a cookie, and the le
 
 
 class Witness(ABC):
-    """One witness serves many files. Each is known by the name under which it is followed."""
+    """Hears of writes to followed files from the kernel. Each file is known by the name under which it is followed."""
 
     def __init__(self) -> None:
         self._written: set[str] = set()
 
     @staticmethod
     def start() -> "Witness | None":
-        """Starts the kind that this system has, or gives None if it has none to spare."""
+        """Start the kind of witness that this system has, or return None if the system refuses."""
         try:
             return _Inotify() if sys.platform == "linux" else _Kqueue()
         except (OSError, AttributeError):
             return None
 
     def watch(self, name: str, path: str) -> None:
-        """Turns to the file that is at `path` now, and forgets what was done to the one before it."""
+        """Watch the file that is at `path` now under this name, and forget what was done to the file before it."""
         self.listen()
         self._written.discard(name)
         self._watch(name, path)
 
     def take_writes(self, name: str) -> bool:
-        """Says whether the file was written to since this was last asked."""
+        """Say whether the file was written to since this was last asked."""
         self.listen()
         was_written = name in self._written
         self._written.discard(name)
         return was_written
 
     def saw_deletion(self, name: str) -> bool | None:
-        """Says whether the file was deleted, as opposed to having another moved over it, or gives None if unsure."""
+        """Say whether the file was deleted, as opposed to having another moved over it.
+
+        Return None if that is unknown.
+        """
         return None
 
     @abstractmethod
     def listen(self) -> None:
-        """Takes in the kernel's news without waiting. It must be called often, since the kernel keeps only so much."""
+        """Read the kernel's pending events without waiting. Call this often, since the kernel keeps only so many."""
 
     @abstractmethod
     def close(self) -> None: ...
@@ -92,7 +95,10 @@ class _Inotify(Witness):
             self._descriptor = -1
 
     def _watch(self, name: str, path: str) -> None:
-        """A watch that fails gets the number -1, and hears nothing."""
+        """Watch the file for writes and its folder for deletions, and drop the watch on the name's earlier file.
+
+        A watch that fails gets the number -1, and hears nothing.
+        """
         self._deleted.discard(name)
         folder, entry = os.path.split(os.fsencode(path))
         earlier = self._files.get(name, -1)
@@ -103,6 +109,7 @@ class _Inotify(Witness):
 
 
 def _events_in(data: bytes) -> list[tuple[int, int, bytes]]:
+    """Parse inotify's bytes into (watch, kind of event, name in the watched folder) for each event."""
     events = []
     position = 0
     while position < len(data):
@@ -113,7 +120,7 @@ def _events_in(data: bytes) -> list[tuple[int, int, bytes]]:
 
 
 class _Kqueue(Witness):
-    """It hears only of writes. To kqueue, a file that another was moved over has been deleted too."""
+    """The witness for macOS. It hears only of writes: to kqueue, a file that another was moved over is deleted too."""
 
     def __init__(self) -> None:
         super().__init__()
