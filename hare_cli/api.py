@@ -127,7 +127,7 @@ class Hsearch:
         trust_remote_code: bool | Callable[[ConsentNeeded], bool] = False,
         on_event: Callable[[Event], None] = lambda event: None,
     ) -> None:
-        """The options are those of the commands. `resident=False` is --no-daemon.
+        """Open a home, with the options that the commands have. `resident=False` is --no-daemon.
 
         `trust_remote_code` can be a function that is asked about each model. `on_event` gets notes and progress.
         """
@@ -348,10 +348,14 @@ class Hsearch:
         return self._client.stop(Job(self._hear))
 
     def _resolved(self, path: PathLike) -> str:
-        """Do as `locate` does, for a path that need not exist."""
+        """Return the absolute path, with links resolved, of a file, a folder or a kept pipe. It need not exist."""
         return real_path(path_or_kept_pipe(path, self.home))
 
     def _checked_like(self, like: Like) -> Like:
+        """Return the example with its path made absolute.
+
+        Raise HsearchError if it is no file, or its line is below 1.
+        """
         if like.line is not None and like.line < 1:
             raise HsearchError(f"--like {like.path}:{like.line}: lines count from 1")
         path = self.locate(like.path)
@@ -362,6 +366,7 @@ class Hsearch:
     def _index_call(
         self, paths: Iterable[PathLike], watch: bool, exclude: Words, hidden: bool | None, secrets: bool | None
     ) -> IndexCall:
+        """Check the paths and the options, and build the call that indexes them."""
         from .files.git import git_environment
 
         named = tuple(map(self.locate, paths))

@@ -21,6 +21,7 @@ from .system.settings import load_settings
 
 
 def _examples(*lines: str) -> str:
+    """Build the "Examples:" text that ends a command's help."""
     return "\n\n".join(["Examples:", *lines])
 
 
@@ -112,6 +113,7 @@ def _run() -> int:
 
 
 def main() -> None:
+    """Run the command line, and end the process with its exit status."""
     prepare_process()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -69,16 +69,21 @@ class Browser(App[str]):
     ]
 
     def __init__(self, connect: Callable[..., Hsearch], asking: Asking, picks: bool = False) -> None:
-        """If it `picks`, Enter ends it. Otherwise Enter opens the hit."""
+        """Build the screen for a first search, `asking`.
+
+        If it `picks`, Enter returns the hit's path, and else opens it.
+        """
         super().__init__()
         self.theme = "ansi-dark"
         self.status = 1 if picks else 0  # The exit status stays 1 until something is picked.
         self.asking = asking  # what is wanted now
         self.answered = Asking(limit=0)  # what the hits in view are for
-        self._hsearch = connect(on_event=partial(self._soon, self._hear))
+        self._hsearch = connect(on_event=partial(self._on_screen_thread, self._hear))
         self._picks = picks
-        self._searches = Errands(lambda search: search.answer(self._hsearch), partial(self._soon, self._show_answer))
-        self._previews = Errands(self._lay_out, partial(self._soon, self._show_preview))
+        self._searches = Errands(
+            lambda search: search.answer(self._hsearch), partial(self._on_screen_thread, self._show_answer)
+        )
+        self._previews = Errands(self._lay_out, partial(self._on_screen_thread, self._show_preview))
         self._indexing = IndexingLine()
         self._facets = Facets({}, {})
         self._ended = threading.Event()
@@ -101,7 +106,7 @@ class Browser(App[str]):
         self._lines["indexing"].update(self._indexing.line())
         self._words.insert_text_at_cursor(safe_text(self.asking.text))
         self._ask(replace(self.asking, text=self._words.value))
-        threading.Thread(target=self._keep_pulse, daemon=True).start()
+        threading.Thread(target=self._poll_index, daemon=True).start()
 
     def on_unmount(self) -> None:
         self._ended.set()
@@ -110,12 +115,13 @@ class Browser(App[str]):
         self._order_preview()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        """While a picker is open, the keys are its own."""
+        """Allow a key's action unless a picker is open. Ctrl-C always works."""
         return action == "interrupt" or not isinstance(self.screen, Picker)
 
     # What the user does
 
     def on_input_changed(self) -> None:
+        """Start a new search if the typed text differs from that of the current one."""
         text = self._words.value
         expected = "" if self.asking.like else self.asking.text
         if text != expected:
@@ -130,7 +136,8 @@ class Browser(App[str]):
             self.action_accept()
 
     def action_move(self, step: int) -> None:
-        if self._puts_off(partial(self.action_move, step)):
+        """Move the cursor by `step` hits, and ask for another page of hits on reaching the last."""
+        if self._defer_until_answered(partial(self.action_move, step)):
             return
         self.hits.list(self.hits.hits, self.hits.number + step)
         self._order_preview()
@@ -141,7 +148,8 @@ class Browser(App[str]):
         self.preview.scroll_relative(y=step * (self.preview.size.height - 2), animate=False, force=True)
 
     def action_accept(self) -> None:
-        if self._puts_off(self.action_accept):
+        """Exit with the chosen hit's path if the screen is picking one, and otherwise open the hit."""
+        if self._defer_until_answered(self.action_accept):
             return
         hit = self.hits.chosen
         if not hit:
@@ -154,7 +162,7 @@ class Browser(App[str]):
             try:
                 open_hit(hit)
             except HsearchError as error:
-                self._complain(error)
+                self._show_error(error)
 
     def action_next_mode(self) -> None:
         modes = get_args(Mode)
@@ -177,10 +185,11 @@ class Browser(App[str]):
                 self._ask(replace(narrowing.apply(self.asking, value), limit=PAGE))
 
         self.push_screen(picker, chosen)
-        Errands[None, Facets](lambda _: self._hsearch.facets(), partial(self._soon, offer)).order(None)
+        Errands[None, Facets](lambda _: self._hsearch.facets(), partial(self._on_screen_thread, offer)).order(None)
 
     def action_like(self) -> None:
-        if self._puts_off(self.action_like):
+        """Search for passages like the chosen hit."""
+        if self._defer_until_answered(self.action_like):
             return
         hit = self.hits.chosen
         if hit:
@@ -200,7 +209,7 @@ class Browser(App[str]):
         self.status = 130
         self.exit()
 
-    def _puts_off(self, action: Callable[[], None]) -> bool:
+    def _defer_until_answered(self, action: Callable[[], None]) -> bool:
         """If the answer hasn't come yet, keep the action until it has, and return True.
 
         A key that is pressed early is meant for that answer, and not for the hits in view.
@@ -218,15 +227,17 @@ class Browser(App[str]):
     # What comes of it
 
     def _ask(self, asking: Asking) -> None:
+        """Start this search in the background, and show its mode, its filters and the keys that apply."""
         self.asking = asking
         self._searches.order(asking)
         self._words.placeholder = _describe_example(asking.like) if asking.like else _PROMPT
-        self._set("mode", Text(asking.mode, "cyan"))
-        self._set("filters", Text(safe("  ·  ".join(asking.narrowed)), "cyan"))
-        self._set("keys", _footer(self._picks, can_go_back=bool(asking.like and asking.text)))
+        self._set_line("mode", Text(asking.mode, "cyan"))
+        self._set_line("filters", Text(safe("  ·  ".join(asking.narrowed)), "cyan"))
+        self._set_line("keys", _footer(self._picks, can_go_back=bool(asking.like and asking.text)))
         self._lines["filters"].display = bool(asking.narrowed)
 
     def _show_answer(self, asking: Asking, answer: Answer | Exception | None) -> None:
+        """List a search's hits or show its error, and then run the actions that were waiting for it."""
         hits = answer.hits if isinstance(answer, Answer) else ()
         chosen = self.hits.chosen
         number = 0
@@ -238,9 +249,9 @@ class Browser(App[str]):
         self._notes = []
         self.hits.list(hits, number)
         if isinstance(answer, Exception):
-            self._complain(answer)
+            self._show_error(answer)
         else:
-            self._set("said", describe_answer(answer, asking, last_note) if answer else Text())
+            self._set_line("said", describe_answer(answer, asking, last_note) if answer else Text())
         self._order_preview()
         actions = self._once_answered
         self._once_answered = []
@@ -258,49 +269,51 @@ class Browser(App[str]):
         return lay_out(hit, around, width)
 
     def _show_preview(self, order: tuple[Hit | None, int], preview: PreviewRows | Exception) -> None:
+        """Show a preview that has been laid out. Scroll to the hit's best line, unless it is the same hit again."""
         hit, width = order
         if isinstance(preview, Exception):
-            self._complain(preview)
+            self._show_error(preview)
             preview = PreviewRows([], 0)
         place = (hit.location, preview.focus) if hit else None  # While this is the same, the user's scrolling is kept.
         top = max(0, preview.focus - int(_ROWS_ABOVE * self.preview.size.height))
         self.preview.show(preview.rows, None if place == self._previewed else top)
         self._previewed = place
-        self._set("title", _title(hit, width - 1) if hit else Text())
+        self._set_line("title", _title(hit, width - 1) if hit else Text())
 
-    def _keep_pulse(self) -> None:
+    def _poll_index(self) -> None:
         """Poll the index. With no resident process each poll walks the folders, so a slow one earns a longer wait."""
         wait = 0.0
         while not self._ended.wait(wait):
             started = time.monotonic()
             try:
-                self._soon(self._show_pulse, self._hsearch.pulse())
+                self._on_screen_thread(self._show_pulse, self._hsearch.pulse())
                 wait = min(_AFTER_A_FAILURE_SECONDS, max(_PULSE_SECONDS, time.monotonic() - started))
             except Exception as error:
-                self._soon(self._complain, error)
+                self._on_screen_thread(self._show_error, error)
                 wait = _AFTER_A_FAILURE_SECONDS
 
     def _show_pulse(self, pulse: Pulse) -> None:
+        """Show how far indexing has got, and search again if the index may have changed."""
         if self._indexing.hear(pulse):
             self._searches.order(self.asking)
-        self._set("indexing", self._indexing.line())
+        self._set_line("indexing", self._indexing.line())
 
     def _hear(self, event: Event) -> None:
         if isinstance(event, Note):
             self._notes.append(event.text)
-            self._set("said", Text(safe(event.text)))
+            self._set_line("said", Text(safe(event.text)))
 
-    def _complain(self, error: Exception) -> None:
-        self._set("said", Text(safe(explain(error)), "red"))
+    def _show_error(self, error: Exception) -> None:
+        self._set_line("said", Text(safe(explain(error)), "red"))
 
-    def _set(self, name: str, text: Text) -> None:
+    def _set_line(self, name: str, text: Text) -> None:
         """Change a line's text. The screen is laid out again only if the line takes its size from that text."""
         line = self._lines[name]
         if line.content != text:
             may_wrap = name == "said" and (line.size.height > 1 or text.cell_len > line.size.width)
             line.update(text, layout=may_wrap or name in ("mode", "indexing"))
 
-    def _soon(self, handler: Callable[..., None], *arguments: Any) -> None:
+    def _on_screen_thread(self, handler: Callable[..., None], *arguments: Any) -> None:
         """Have the handler called on the screen's thread. Any thread may call this."""
         if not self._ended.is_set():
             self.post_message(Callback(partial(handler, *arguments)))
@@ -322,6 +335,7 @@ def _footer(picks: bool, can_go_back: bool) -> Text:
 
 
 def _title(hit: Hit, width: int) -> Text:
+    """Build the line above the preview: the hit's path, and then its message's envelope, or its place and headings."""
     at = hit.location
     headings = safe_text(" › ".join(at.headings))
     detail = envelope_of(at) or "  ".join(filter(None, (place_of(at), headings)))

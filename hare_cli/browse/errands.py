@@ -11,10 +11,16 @@ _THREADS = 2  # With two, one slow errand doesn't hold up the next.
 
 
 class Errands(Generic[Order, Result]):
-    """Only the latest order waits its turn, and a result is dropped if a later order's came first."""
+    """Runs slow work on background threads, where only the latest request matters.
+
+    A new order replaces any that still waits, and a result is dropped if a later order's came first.
+    """
 
     def __init__(self, work: Callable[[Order], Result], deliver: Callable[[Order, Result | Exception], object]) -> None:
-        """`deliver` is called on another thread, and must be quick."""
+        """Set the work to do for each order.
+
+        `deliver` gets its result or exception on another thread, and must be quick.
+        """
         self._work = work
         self._deliver = deliver
         self._lock = threading.Lock()
@@ -24,6 +30,7 @@ class Errands(Generic[Order, Result]):
         self._running = 0  # threads
 
     def order(self, order: Order) -> None:
+        """Ask for the work to be done for this order, in place of any order that hasn't started."""
         with self._lock:
             self._waiting = [order]
             self._ordered += 1
@@ -32,6 +39,7 @@ class Errands(Generic[Order, Result]):
                 threading.Thread(target=self._run, daemon=True).start()
 
     def _run(self) -> None:
+        """Do the waiting orders until there are none, and deliver each result unless a later order's came first."""
         while True:
             with self._lock:
                 if not self._waiting:

@@ -21,12 +21,12 @@ class Narrowing(NamedTuple):
     apply: Callable[[Asking, str], Asking]
 
 
-def _types(facets: Facets, hits: Sequence[Hit]) -> list[PickerItem]:
+def _type_choices(facets: Facets, hits: Sequence[Hit]) -> list[PickerItem]:
     items = [PickerItem(name, name, count(files, "file")) for name, files in facets.types.items()]
     return [PickerItem("", "any type"), *items]
 
 
-def _folders(facets: Facets, hits: Sequence[Hit]) -> list[PickerItem]:
+def _folder_choices(facets: Facets, hits: Sequence[Hit]) -> list[PickerItem]:
     """List the indexed folders, with those of the hits first."""
     folders_of_hits = [os.path.dirname(hit.location.path) for hit in hits]
     items = [PickerItem("", "any folder")]
@@ -36,7 +36,7 @@ def _folders(facets: Facets, hits: Sequence[Hit]) -> list[PickerItem]:
     return items
 
 
-def _dates(facets: Facets, hits: Sequence[Hit]) -> list[PickerItem]:
+def _date_choices(facets: Facets, hits: Sequence[Hit]) -> list[PickerItem]:
     items = [PickerItem(age, f"the last {name}", age) for age, name in _AGES.items()]
     return [PickerItem("", "any time"), *items]
 
@@ -51,14 +51,14 @@ NARROWINGS = {
     "type": Narrowing(
         "Type",
         "an extension or a group; commas join several",
-        _types,
+        _type_choices,
         lambda asking, value: replace(asking, types=(value,) if value else ()),
     ),
     "folder": Narrowing(
         "Folder",
         "part of its path",
-        _folders,
+        _folder_choices,
         lambda asking, value: replace(asking, paths=(os.path.expanduser(value),) if value else ()),
     ),
-    "date": Narrowing("Changed or sent", "or type 3d, 2026-01-31 or 2025-01-01..2025-06-30", _dates, _between),
+    "date": Narrowing("Changed or sent", "or type 3d, 2026-01-31 or 2025-01-01..2025-06-30", _date_choices, _between),
 }

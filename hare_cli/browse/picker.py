@@ -26,7 +26,7 @@ class PickerItem(NamedTuple):
 
 
 class Picker(ModalScreen[str]):
-    """It gives the value of the chosen item, or else what was typed if no item's label has that."""
+    """A list to choose from. It closes with the chosen item's value, or with the typed text if no item fits that."""
 
     DEFAULT_CSS = """
     Picker { align: center middle; }

@@ -26,6 +26,7 @@ class RowPane(ScrollView, can_focus=False):
         self.rows: Sequence[Text] = ()
 
     def show(self, rows: Sequence[Text], top: int | None = None) -> None:
+        """Replace the rows, and scroll to row `top` if one is given."""
         self.rows = rows
         self.virtual_size = Size(0, len(rows))
         if top is not None:
@@ -48,7 +49,7 @@ class Preview(RowPane):
 
 
 class HitList(RowPane):
-    """It shows two rows for each hit: where it is, and its best line."""
+    """The list of hits, with two rows for each: where it is, and its best line."""
 
     class Clicked(Message):
         def __init__(self, number: int, is_double: bool) -> None:
@@ -81,7 +82,7 @@ class HitList(RowPane):
 
 
 def ending(text: str, width: int) -> str:
-    """Give as much of the text's end as fits in the width."""
+    """Return the text if it fits in the width, and otherwise "…" and as much of its end as fits."""
     if cell_len(text) <= width:
         return text
     text = text[-width:]
@@ -91,6 +92,7 @@ def ending(text: str, width: int) -> str:
 
 
 def _rows_of(hit: Hit, width: int, is_chosen: bool) -> list[Text]:
+    """Build a hit's two rows in the list: its file and place, and then its best line."""
     at = hit.location
     folder, _, name = safe(homely(at.path)).rpartition("/")
     place = safe_text(at.subject or "") or place_of(at)

@@ -16,6 +16,7 @@ _STALLED_SECONDS = 3.0  # An encoder lets go of its lock between turns.
 
 
 def describe_answer(answer: Answer, asking: Asking, notes: Sequence[str]) -> Text:
+    """Build the line under the hits: how many there are, any corrected or left-out words, and the notes."""
     if answer.unknown:
         return Text(safe(answer.unknown[0]), "yellow")
     parts = [_how_many(answer, asking.limit)]
@@ -47,9 +48,9 @@ class IndexingLine:
         self._moved_at = -math.inf
 
     def hear(self, pulse: Pulse) -> bool:
-        """Take in a pulse, and say whether the index may have changed.
+        """Take in a pulse, and say whether the index may have changed since the last one.
 
-        That is always so after the first, which takes in what changed while hsearch wasn't running.
+        For the first pulse that is always so, since it takes in what changed while hsearch wasn't running.
         """
         before = self.pulse
         self.pulse = pulse
@@ -58,6 +59,7 @@ class IndexingLine:
         return not before or before.version != pulse.version
 
     def line(self) -> Text:
+        """Build the text that says what indexing is doing: starting, reading, encoding with a bar, stalled or done."""
         pulse = self.pulse
         if pulse is None:
             return Text("starting…", "dim")

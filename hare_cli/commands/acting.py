@@ -39,10 +39,10 @@ class _Alert(NamedTuple):
 
 
 class Actor:
-    """Runs the command once at a time, on a thread of its own, so that a slow command holds up no printing."""
+    """Runs the --exec command for matches, one run at a time, on a separate thread, so that printing never waits."""
 
     def __init__(self, command: str, keeps_stdout: bool) -> None:
-        """Unless it `keeps_stdout`, what the command prints goes to stderr."""
+        """Start the thread that runs the shell command. Unless it `keeps_stdout`, what it prints goes to stderr."""
         self._command = command
         self._stdout = None if keeps_stdout else sys.stderr.fileno()
         self._waiting: deque[_Alert] = deque()
@@ -56,7 +56,10 @@ class Actor:
         self._thread.start()
 
     def add(self, match: Match, printed: str) -> None:
-        """Has the command run for the match's `query`, with `printed` on its stdin."""
+        """Queue a run of the command for this match, with `printed` on its stdin.
+
+        Wait first if the queue is too large.
+        """
         alert = _Alert(
             query=safe(match.query, keep_bytes=True)[:_LONGEST_TEXT],
             path=safe(match.location.path, keep_bytes=True),
@@ -76,7 +79,7 @@ class Actor:
             self._changed.notify_all()
 
     def close(self) -> None:
-        """Returns once the command has had every match."""
+        """Wait until the command has been run for every match."""
         with self._changed:
             self._is_closed = True
             self._changed.notify_all()
@@ -91,7 +94,11 @@ class Actor:
                     self._changed.notify_all()
 
     def _next_alerts(self) -> list[_Alert]:
-        """Waits for its turn, and gives one alert, or in a flood all that wait. After closing there may be none."""
+        """Wait for an alert and for the rate limit, and return the alerts to run the command for next.
+
+        That is one alert, or all that wait if they come too fast or have waited too long. It is none once closed and
+        drained.
+        """
         with self._changed:
             self._changed.wait_for(lambda: self._waiting or self._is_closed)
             if not self._waiting:
@@ -109,12 +116,13 @@ class Actor:
             return alerts
 
     def _earn_runs(self) -> None:
-        """Allows one more run for each second that has passed."""
+        """Allow one more run for each second that has passed, up to the size of a burst."""
         now = time.monotonic()
         self._runs_left = min(_BURST, self._runs_left + now - self._counted_at)
         self._counted_at = now
 
     def _run(self, batch: Sequence[_Alert]) -> None:
+        """Run the command once for a batch of alerts. Report each distinct failure only the first time."""
         first = batch[0]
         variables = {
             "HSEARCH_COUNT": str(len(batch)),
@@ -139,7 +147,7 @@ class Actor:
 
 
 def _batches(alerts: Sequence[_Alert]) -> Iterator[list[_Alert]]:
-    """Gathers alerts that have the same query, file and level, as many at a time as one variable holds."""
+    """Group the alerts by query, file and level, and split each group so that its text fits in one variable."""
     groups: dict[tuple[str, str, str], list[_Alert]] = {}
     for alert in alerts:
         groups.setdefault((alert.query, alert.path, alert.level), []).append(alert)

@@ -28,7 +28,10 @@ class Alerting:
         limit: int | None,
         command: str | None,
     ) -> None:
-        """If it `folds`, repeats of an event are counted, and not printed. It is done after `limit` matches."""
+        """Set how matches are shown, and start running `command` for them if one is given.
+
+        If it `folds`, repeats of an event are counted, and not printed. It is done after `limit` matches.
+        """
         self.count = 0  # of the records and sentences that have matched
         self.has_lost_output = False
         self._in_json = in_json
@@ -53,14 +56,17 @@ class Alerting:
         return self.count == self._limit
 
     def match(self, match: Match, is_live: bool = True) -> None:
-        """Prints it once, and has the command run for each query. The lines after a live one come later."""
+        """Count and print a match, and queue the command for each query that it matched.
+
+        If the match `is_live`, the lines of context after it are printed later, as they are written.
+        """
         if self.is_done:
             return
         if not match.is_rest and not match.is_repeat:
             self.count += 1
         match = self._around.trimmed(match)
         with_after = self.is_done or not is_live
-        with self._past_a_full_disk():
+        with self._tolerating_a_full_disk():
             self._print(match, with_after)
         if self._actor:
             for query, score in zip(match.queries, match.scores, strict=True):
@@ -68,6 +74,10 @@ class Alerting:
                 self._actor.add(for_query, self._as_text(for_query, with_after))
 
     def _print(self, match: Match, with_after: bool) -> None:
+        """Print a match as JSON or as text.
+
+        A repeated event is only counted, and a match that was shown is only named.
+        """
         if self._in_json:
             print(self._as_text(match, with_after), end="", flush=True)
         elif self._repeats and self._repeats.takes(match):
@@ -76,17 +86,18 @@ class Alerting:
             self._write(list(self._layout.of_repeat(match)))
         else:
             self._write(list(self._layout.of_match(match, with_after)))
-            self._await_neighbours(match)
+            self._expect_lines_after(match)
 
     def neighbour(self, line: Neighbour) -> None:
+        """Print a line if it is context that an earlier match was waiting for."""
         if (line.path, line.line) in self._lines_to_show and not self.is_done:
             self._lines_to_show.remove((line.path, line.line))
-            with self._past_a_full_disk():
+            with self._tolerating_a_full_disk():
                 self._write([self._layout.of_neighbour(line)])
 
     @contextmanager
-    def _past_a_full_disk(self) -> Iterator[None]:
-        """Output that goes to a file on a full disk is lost, but the watch and its command go on."""
+    def _tolerating_a_full_disk(self) -> Iterator[None]:
+        """Ignore a full disk while printing, and tell the user once. The output is lost, but the watch goes on."""
         try:
             yield
         except OSError as error:
@@ -96,14 +107,15 @@ class Alerting:
                 say(f"can't print matches: {error.strerror}. Matching goes on")
             self.has_lost_output = True
 
-    def _await_neighbours(self, match: Match) -> None:
+    def _expect_lines_after(self, match: Match) -> None:
+        """Note which lines after this match are to be printed as its context when they come."""
         at = match.location
         if self._around.after:
             self._lines_to_show -= {(at.path, number) for number in range(at.start_line, at.end_line + 1)}
             self._lines_to_show |= {(at.path, at.end_line + 1 + row) for row in range(self._around.after)}
 
     def _as_text(self, match: Match, with_after: bool) -> str:
-        """Gives the match as it would be printed by itself, with no colours."""
+        """Return the match as it would be printed by itself, with no colours."""
         if self._in_json:
             return json.dumps(as_json(match)) + "\n"
         lines = self._layout.afresh().of_match(replace(match, queries=(match.query,)), with_after)

@@ -58,7 +58,7 @@ def browse(
     with on_the_terminal():
         browser = Browser(connect, asking, picks=prints)
         chosen = browser.run()
-    if chosen:  # The path is written in its own bytes, since a program is to open it.
+    if chosen:  # The path is written byte for byte, since a program is to open it.
         shown = safe(chosen) if sys.stdout.isatty() else chosen
         sys.stdout.buffer.write(os.fsencode(shown) + b"\n")
     raise typer.Exit(2 if browser.return_code else browser.status)

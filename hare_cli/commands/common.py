@@ -88,11 +88,12 @@ class ContextLines(NamedTuple):
 
 
 def options_in(panel: str) -> Callable[..., object]:
-    """Makes options that --help lists under that heading."""
+    """Return a version of `typer.Option` whose options --help lists under this heading."""
     return partial(typer.Option, rich_help_panel=panel)
 
 
 def is_resident(context: typer.Context, no_daemon: bool) -> bool:
+    """Say whether to use the resident process: --no-daemon was given neither before nor after the command."""
     return not (no_daemon or context.find_root().params["no_daemon"])
 
 
@@ -108,7 +109,7 @@ def opened(
     on_event: Callable[[Event], None] = lambda event: None,
     shows_progress: bool = True,
 ) -> Iterator[Hsearch]:
-    """Lend the API, with its progress and notes shown, and with a prompt for any model that needs consent."""
+    """Provide an Hsearch for a command's `with` block, which shows progress and notes, and asks for any consent."""
     bar = Bar()
 
     def listen(event: Event) -> None:
@@ -137,5 +138,6 @@ def opened(
 
 
 def _agrees(needed: ConsentNeeded) -> bool:
+    """Ask the user whether a model's code may run. With no terminal to ask on, the answer is no."""
     question = f"{safe(needed.model)} (at {needed.identity[:12]}) brings its publisher's code. Run it?"
     return sys.stdin.isatty() and sys.stderr.isatty() and typer.confirm(question, err=True)

@@ -16,7 +16,7 @@ def completions(
     context: typer.Context, shell: Annotated[Shell, typer.Argument(metavar="bash|zsh|fish", help="Which shell.")]
 ) -> None:
     """Print a shell's completion script."""
-    writer = {"bash": _bash, "zsh": _zsh, "fish": _fish}[shell]
+    writer = {"bash": _bash_script, "zsh": _zsh_script, "fish": _fish_script}[shell]
     print("\n".join(writer(commands_of(context.find_root().command))))
 
 
@@ -24,7 +24,7 @@ def _takes_path(option: Option) -> bool:
     return any(word in option.value for word in ("PATH", "FILE", "FOLDER", "DIR"))
 
 
-def _bash(commands: list[Command]) -> Iterator[str]:
+def _bash_script(commands: list[Command]) -> Iterator[str]:
     yield "# Made by `hsearch completions bash`."
     yield "_hsearch() {"
     yield "    local word=${COMP_WORDS[COMP_CWORD]} last=${COMP_WORDS[COMP_CWORD-1]} command words"
@@ -54,7 +54,7 @@ def _zsh_action(option: Option) -> str:
     return "_files" if _takes_path(option) else " "
 
 
-def _zsh(commands: list[Command]) -> Iterator[str]:
+def _zsh_script(commands: list[Command]) -> Iterator[str]:
     yield "#compdef hsearch"
     yield "# Made by `hsearch completions zsh`."
     yield "local context state state_descr line"
@@ -81,7 +81,7 @@ def _zsh(commands: list[Command]) -> Iterator[str]:
     yield "esac"
 
 
-def _fish(commands: list[Command]) -> Iterator[str]:
+def _fish_script(commands: list[Command]) -> Iterator[str]:
     yield "# Made by `hsearch completions fish`."
     yield "complete -c hsearch -f -l help"
     for command in commands:

@@ -25,6 +25,7 @@ class Command:
 
 
 def commands_of(group: Any) -> list[Command]:
+    """Describe each command of a Click group, with its arguments, its options and the examples in its epilog."""
     commands = []
     for name, command in group.commands.items():
         params = [(param.param_type_name, _option(param)) for param in command.params]
@@ -35,8 +36,11 @@ def commands_of(group: Any) -> list[Command]:
 
 
 def _option(param: Any) -> Option:
+    """Describe one of Click's parameters, which is an option or an argument."""
     choices = [str(choice) for choice in getattr(param.type, "choices", [])]
-    value = "" if getattr(param, "is_flag", False) else param.metavar or "|".join(choices) or param.name.upper()
+    is_a_switch = getattr(param, "is_flag", False)
+    value = "" if is_a_switch else (param.metavar or "|".join(choices) or param.name.upper())
     flags = sorted(param.opts, key=len) + param.secondary_opts
-    choices = choices or (value.split("|") if "|" in value else [])
+    if not choices and "|" in value:  # The choices are listed only in the metavar.
+        choices = value.split("|")
     return Option(param.name, flags, param.help or "", value, choices, param.multiple, param.default)

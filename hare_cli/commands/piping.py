@@ -54,7 +54,7 @@ def to_its_end(pipe: Pipe) -> Iterator[None]:
         raise KeyboardInterrupt
 
 
-class _Lenient(io.FileIO):
+class _LenientFile(io.FileIO):
     """Drops what can't be written, as after `| head -1` or once the terminal has gone."""
 
     def write(self, data: Any) -> int:
@@ -65,5 +65,6 @@ class _Lenient(io.FileIO):
 
 
 def _lenient(stream: TextIO) -> TextIO:
-    raw = io.BufferedWriter(_Lenient(stream.fileno(), "w", closefd=False))
+    """Return a stream to the same descriptor that drops what can't be written, and raises no error."""
+    raw = io.BufferedWriter(_LenientFile(stream.fileno(), "w", closefd=False))
     return io.TextIOWrapper(raw, stream.encoding, "backslashreplace", line_buffering=True)

@@ -92,8 +92,8 @@ def query(
         for_reading = not (json or files or counts or vimgrep or open_best)
         keeps_weak = every or (json and not open_best)
         kept = [hit for hit in hits if keeps_weak or not hit.weak]
-        leads = [_bytes_before(hsearch, hit) if vimgrep else 0 for hit in kept]
-        numbers = _count_passages(search, kept, every) if counts and kept and not files else None
+        bytes_before_hits = [_bytes_before(hsearch, hit) if vimgrep else 0 for hit in kept]
+        passage_counts = _count_passages(search, kept, every) if counts and kept and not files else None
 
     _warn(answer, mode, bool(kept), for_reading)
     if open_best and kept:
@@ -107,8 +107,8 @@ def query(
         for hit in kept:
             write_json(hit)
     else:
-        for hit, lead in zip(kept, leads, strict=True):
-            _write_for_a_script(hit, lead, files, numbers, null)
+        for hit, bytes_before in zip(kept, bytes_before_hits, strict=True):
+            _write_for_a_script(hit, bytes_before, files, passage_counts, null)
     if not kept:
         raise typer.Exit(1)
 
@@ -118,15 +118,18 @@ def _count_passages(search: Callable[..., Answer], best: Sequence[Hit], every: b
     found = search(*(hit.location.path for hit in best), limit=_MOST_COUNTED, per_file=_MOST_COUNTED, fresh=False).hits
     if len(found) == _MOST_COUNTED and (every or not found[-1].weak):
         say(f"only the best {_MOST_COUNTED:,} passages were counted")
-    numbers = Counter[str]()
+    passage_counts = Counter[str]()
     for hit in found:
         if every or not hit.weak:
-            numbers[hit.location.path] += 1 + (hit.repeats or 0)
-    return numbers
+            passage_counts[hit.location.path] += 1 + (hit.repeats or 0)
+    return passage_counts
 
 
 def _bytes_before(hsearch: Hsearch, hit: Hit) -> int:
-    """Count the bytes of the hit's best line that come before its passage. The file is read only if there are some."""
+    """Count the bytes of the hit's best line that come before its passage, which can start in mid-line.
+
+    --vimgrep needs them for its column. The line is read from the file only if there are some.
+    """
     at = hit.location
     if not hit.passage or at.extracted or at.line > at.start_line:
         return 0
@@ -139,22 +142,28 @@ def _bytes_before(hsearch: Hsearch, hit: Hit) -> int:
     return len(line[: max(0, line.find(opening))].encode())
 
 
-def _write_for_a_script(hit: Hit, lead: int, only_files: bool, numbers: Counter[str] | None, null: bool) -> None:
-    """Print a hit as -c, -l or --vimgrep asks. The first two name its copies too."""
+def _write_for_a_script(
+    hit: Hit, bytes_before: int, only_files: bool, passage_counts: Counter[str] | None, null: bool
+) -> None:
+    """Print a hit for -c if there are `passage_counts`, for -l if `only_files`, and otherwise for --vimgrep.
+
+    With -c and -l, the copies of the hit's file are named too.
+    """
     paths = [hit.location.path]
-    if numbers is not None:
+    if passage_counts is not None:
         paths += hit.copies
-        rest = [Span(str(max(1, numbers[hit.location.path])))]
+        rest = [Span(str(max(1, passage_counts[hit.location.path])))]
     elif only_files:
         paths += hit.copies
         rest = None
     else:
-        rest = screen.vimgrep(hit, lead)
+        rest = screen.vimgrep(hit, bytes_before)
     for path in paths:
         write_named(nearby(path), rest, null)
 
 
 def _warn(answer: Answer, mode: Mode, any_kept: bool, for_reading: bool) -> None:
+    """Tell the user what limits an answer: files that are behind, corrected or left-out words, and weak or no hits."""
     for sentence in answer.unknown:
         say(sentence)
     if answer.behind:

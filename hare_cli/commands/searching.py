@@ -16,6 +16,7 @@ from .slips import for_loose_words
 
 
 def _check_time(option: typer.CallbackParam, when: str | None) -> str | None:
+    """Check that an option's value is an age or a date, and return it unchanged."""
     if when:
         parse_since(when, option.opts[0])
     return when
@@ -77,6 +78,6 @@ def subject_of(
 
 
 def _like_of(word: str) -> Like:
-    """Read FILE or FILE:LINE, dropping any column or last line. A file that really has such a name is itself meant."""
+    """Parse FILE or FILE:LINE, dropping any column or last line. If a file has that whole name, it is what is meant."""
     found = None if os.path.lexists(word) else re.fullmatch(r"(.+?):(\d{1,12})(?:[:-]\d+)?:?", word, re.DOTALL)
     return Like(found[1], int(found[2])) if found else Like(word)

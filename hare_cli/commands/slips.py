@@ -21,7 +21,7 @@ def _quoted(words: Sequence[str]) -> str:
 
 
 def for_no_command(words: Sequence[str], commands: Collection[str]) -> str:
-    """Give advice on a command line whose first word is no command."""
+    """Return advice for a command line whose first word is no command: how to search, and any command that is close."""
     first, *rest = words
     close = get_close_matches(first, [*commands, "search", "find"], n=1, cutoff=0.75)
     name = close[0] if close else first
@@ -33,13 +33,13 @@ def for_no_command(words: Sequence[str], commands: Collection[str]) -> str:
         meant = [*_OTHERS.get(name, name).split(), *rest]
     elif os.path.isdir(first) and "/" in first:
         meant = ["index", *words]
-    advice = f"{first} is not a command. To search: hsearch {_quoted(['query', *_joined(searched)])}"
+    advice = f"{first} is not a command. To search: hsearch {_quoted(['query', *_with_query_joined(searched)])}"
     return f"{advice}  Or did you mean: hsearch {_quoted(meant)}" if meant else advice
 
 
 def for_loose_words(text: str, paths: Sequence[str], error: Missing) -> str | None:
-    """Give advice if the missing path is a word of a query that wasn't quoted, and so was taken for a path."""
-    query, *true_paths = _joined([text, *paths])
+    """Return advice to quote the query, if the missing path is really one of its words. Otherwise return None."""
+    query, *true_paths = _with_query_joined([text, *paths])
     loose_words = paths[: len(paths) - len(true_paths)]
     if error.path not in loose_words:
         return None
@@ -52,7 +52,7 @@ def for_loose_words(text: str, paths: Sequence[str], error: Missing) -> str | No
 
 
 def for_an_option(problem: str) -> str:
-    """Give advice on an option of `query` that the parser has refused, or else an empty string."""
+    """Return advice for the parser's complaint about an option of `query`, or "" if there is none."""
     if "'--limit'" in problem:
         return "-n is the number of hits, and line numbers are always shown; "
     if re.match("No such option: -[wFe]$", problem):
@@ -62,8 +62,11 @@ def for_an_option(problem: str) -> str:
     return ""
 
 
-def _joined(words: Sequence[str]) -> list[str]:
-    """Join the leading words into one query. It runs to the last word, before any option, that is no path."""
+def _with_query_joined(words: Sequence[str]) -> list[str]:
+    """Join the leading words into one query, and keep the rest: ["tax", "form", "docs/"] gives ["tax form", "docs/"].
+
+    The query runs to the last word, before any option, that isn't a path.
+    """
     length = 1
     for number, word in enumerate(words, 1):
         if word.startswith("-"):

@@ -65,12 +65,12 @@ def train(
                 folder,
                 out,
                 base=base,
-                layers=_layers(layers),
+                layers=_parse_layers(layers),
                 start=start,
                 teacher=teacher,
                 pairs=pairs,
                 exclude=exclude or (),
-                steps=_steps(steps or []),
+                steps=_parse_steps(steps or []),
                 batch=batch,
                 seed=seed,
             )
@@ -80,7 +80,8 @@ def train(
     say(f"done. Use it with: hsearch index --engine {engine_for(made)} --model {shlex.quote(nearby(str(made)))}")
 
 
-def _steps(words: list[str]) -> dict[str, int]:
+def _parse_steps(words: list[str]) -> dict[str, int]:
+    """Parse the values of --steps into a count for each stage. A bare number, for all stages, gets the key ""."""
     counts: dict[str, int] = {}
     for word in words:
         stage, _, number = word.rpartition("=")
@@ -91,7 +92,7 @@ def _steps(words: list[str]) -> dict[str, int]:
     return counts
 
 
-def _layers(words: str | None) -> list[int] | None:
+def _parse_layers(words: str | None) -> list[int] | None:
     try:
         return None if words is None else [int(word) for word in words.split(",")]
     except ValueError:

@@ -23,7 +23,7 @@ def not_indexed(path: str) -> PathStatus:
 
 class Discretion:
     def __init__(self, bounds: Sequence[str]) -> None:
-        """`bounds` are the server's globs."""
+        """Take the server's globs, `bounds`, which say which paths the assistant may know of."""
         self._has_bounds = bool(bounds)
         self._globs = Globs(bounds)
 
@@ -32,6 +32,7 @@ class Discretion:
         return not self._globs.shuts_out_folder(path) if os.path.isdir(path) else self._globs.passes(path)
 
     def of_answer(self, answer: Answer) -> Answer:
+        """Remove from an answer the paths, and the corrected words, that could reveal a file that is kept out."""
         corrections = answer.corrections
         if self._has_bounds:  # A correction is a word of the whole index, and may come from a file that is kept out.
             shown = " ".join(f"{hit.location.path} {hit.text}" for hit in answer.hits).casefold()
@@ -39,6 +40,7 @@ class Discretion:
         return replace(answer, behind=tuple(filter(self.allows, answer.behind)), corrections=corrections)
 
     def of_index(self, status: Status) -> Status:
+        """Remove from the index's status the folders and files that the assistant may not know of."""
         return replace(
             status,
             folders=tuple(filter(self.allows, status.folders)),
@@ -47,6 +49,10 @@ class Discretion:
         )
 
     def of_path(self, status: PathStatus) -> PathStatus:
+        """Remove from a path's status what the assistant may not know of.
+
+        A path that is kept out reads as not indexed.
+        """
         if status.state == "not indexed" or status.reason in _NOT_EVEN_IF_ASKED or not self.allows(status.path):
             return not_indexed(status.path)
         skipped = tuple(

@@ -9,6 +9,7 @@ from hare_cli.types import State, Unit
 
 
 def about(description: str, **limits: Any) -> Any:
+    """Describe a field in a tool's schema, with any limits on its value, such as `ge=1`."""
     return Field(description=description, **limits)
 
 
@@ -40,7 +41,7 @@ class Corrected(TypedDict):
     searched: str
 
 
-class Page(TypedDict):
+class SearchResult(TypedDict):
     hits: list[Found]
     next_offset: NotRequired[Annotated[int, about("The offset of the next page, if there is one.")]]
     weak: Annotated[bool, about("All of these hits are weak.")]
@@ -65,7 +66,7 @@ class LeftOut(TypedDict):
     detail: str
 
 
-class Standing(TypedDict):
+class StatusResult(TypedDict):
     files: int
     chunks: Annotated[int, about("Passages.")]
     text_bytes: int

@@ -19,7 +19,7 @@ from hare_cli.screen.as_json import as_json
 from hare_cli.types import Hit, Mode, PathStatus, Status
 
 from .discretion import Discretion, not_indexed
-from .results import Lines, Page, Standing, about
+from .results import Lines, SearchResult, StatusResult, about
 
 _MOST_PATHS = 20  # in a list, since a model reads it
 # Going deeper changes scores a little. So pages are cut from these two searches alone, and never overlap.
@@ -60,6 +60,7 @@ class _Strict(MCPServer):
 
 
 def build_server(hsearch: Hsearch, defaults: Defaults) -> MCPServer:
+    """Build the MCP server with its three tools: `search`, `read` and `status`."""
     server = _Strict(
         "hsearch",
         version=__version__,
@@ -90,9 +91,9 @@ def build_server(hsearch: Hsearch, defaults: Defaults) -> MCPServer:
         ] = None,
         since: Annotated[str | None, about(f"Only files changed, or mail sent, since: {_WHEN}.")] = defaults.since,
         until: Annotated[str | None, about(f"Only those last changed, or sent, by then: {_WHEN}.")] = defaults.until,
-    ) -> Page:
+    ) -> SearchResult:
         """Find passages in the user's files, best first. A hit that is weak is probably no answer."""
-        with _explained():
+        with _errors_as_tool_errors():
             ask = partial(
                 hsearch.search,
                 query,
@@ -119,7 +120,7 @@ def build_server(hsearch: Hsearch, defaults: Defaults) -> MCPServer:
         fields = as_json(replace(answer, behind=answer.behind[:_MOST_PATHS]))
         if end < min(len(hits), _DEEP):
             fields["next_offset"] = end
-        return cast(Page, _encodable(fields))
+        return cast(SearchResult, _encodable(fields))
 
     @tool
     def read(
@@ -128,29 +129,29 @@ def build_server(hsearch: Hsearch, defaults: Defaults) -> MCPServer:
         end_line: Annotated[int | None, about("Included. By default 100 lines are given, and at most 500.")] = None,
     ) -> Lines:
         """Read lines of an indexed file. For a PDF or the like, they are those of its extracted text."""
-        with _explained():
+        with _errors_as_tool_errors():
             path = real_path(path)
             if not discretion.allows(path):
                 raise HsearchError(f"{path} is not an indexed file")
             return cast(Lines, _encodable(as_json(hsearch.read(path, start_line, end_line))))
 
     @tool
-    def status(path: Annotated[str | None, about(f"A file or a folder: {_WHERE}.")] = None) -> Standing:
+    def status(path: Annotated[str | None, about(f"A file or a folder: {_WHERE}.")] = None) -> StatusResult:
         """Which folders are indexed, and what still waits. With a path: whether it is indexed, and if not, why."""
-        with _explained():
+        with _errors_as_tool_errors():
             if path is None:
-                return _as_standing(discretion.of_index(hsearch.status()))
+                return _as_status_result(discretion.of_index(hsearch.status()))
             path = real_path(path)
             found = discretion.of_path(hsearch.status_of(path)) if os.path.lexists(path) else not_indexed(path)
-        return _as_standing(replace(found, skipped_paths=found.skipped_paths[:_MOST_PATHS]))
+        return _as_status_result(replace(found, skipped_paths=found.skipped_paths[:_MOST_PATHS]))
 
     return server
 
 
-def _as_standing(status: Status | PathStatus) -> Standing:
+def _as_status_result(status: Status | PathStatus) -> StatusResult:
     """Keep only the schema's fields. The library drops the others from a result's data, but not from its text."""
-    fields = {name: value for name, value in as_json(status).items() if name in Standing.__annotations__}
-    return cast(Standing, _encodable(fields))
+    fields = {name: value for name, value in as_json(status).items() if name in StatusResult.__annotations__}
+    return cast(StatusResult, _encodable(fields))
 
 
 def _without_repeats(hits: Sequence[Hit], per_file: int) -> Iterator[Hit]:
@@ -165,7 +166,8 @@ def _without_repeats(hits: Sequence[Hit], per_file: int) -> Iterator[Hit]:
 
 
 @contextmanager
-def _explained() -> Iterator[None]:
+def _errors_as_tool_errors() -> Iterator[None]:
+    """Raise any failure that a user could put right as a ToolError, whose message the assistant gets to read."""
     try:
         yield
     except (HsearchError, OSError, ValueError) as error:

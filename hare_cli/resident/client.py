@@ -57,7 +57,11 @@ class Client:
             return self._library
 
     def call(self, call: Call, returns: type[T], job: Job) -> T:
-        """Make a call and give its result. If the resident process dies, sticks or is replaced, the next goes on."""
+        """Run a call in the resident process, or in this one if that can't be used, and return its result.
+
+        If the resident process dies, sticks or is replaced, the call resumes in the next one. `returns` is the result's
+        type.
+        """
         attempt = _Attempt(call, job)
         crashes = 0
         last_stop = self.home.last_stop()
@@ -68,11 +72,11 @@ class Client:
         while self._resident and (connection := self._connect() or self._start(job)):
             started = time.monotonic()
             with connection:
-                insists = is_current and not attempt.is_handed_over and type(call) not in self._under_way
+                needs_same_version = is_current and not attempt.is_handed_over and type(call) not in self._under_way
                 request = wire.CallRequest(
                     operation="call",
-                    signature=signature if insists else None,
-                    environment=wire.environment() if insists else None,
+                    signature=signature if needs_same_version else None,
+                    environment=wire.environment() if needs_same_version else None,
                     call=attempt.call,
                     settings=self.settings,
                 )
@@ -105,7 +109,7 @@ class Client:
                     job.check(0.1)  # A dying process can still take a connection.
             if attempt.call.resumed and self.home.last_stop() != last_stop:
                 raise HsearchError("the resident process was stopped")
-        return cast(T, self._here(attempt, job))
+        return cast(T, self._run_locally(attempt, job))
 
     def stop(self, job: Job) -> bool:
         """End the resident process, wait until it has gone, and say whether there was one."""
@@ -117,7 +121,7 @@ class Client:
                 found = True
                 if connection:
                     with connection:
-                        Exchange(connection, self.home, job).ask(wire.Hello("stop"), _giving_up_at(deadline))
+                        Exchange(connection, self.home, job).ask(wire.Hello("stop"), _listener_with_deadline(deadline))
                     break
                 if time.monotonic() > deadline:
                     raise Stuck
@@ -139,7 +143,7 @@ class Client:
         job.say(f"the resident process doesn't answer, {outcome}")
         return has_gone
 
-    def _here(self, attempt: "_Attempt", job: Job) -> object:
+    def _run_locally(self, attempt: "_Attempt", job: Job) -> object:
         from hare_cli.operations.perform import perform
 
         local_job = Job(attempt.hear, job.finishing)
@@ -166,7 +170,9 @@ class Client:
         return connection
 
     def _await_successor(self, job: Job) -> None:
-        """Wait a little for the next process to listen, since the client that needed it should be its starter."""
+        """Wait a little for the next resident process to listen, so that the client that needs it is the one to start
+        it.
+        """
         deadline = time.monotonic() + _SUCCESSOR_SECONDS
         while not wire.address(self.home).exists() and time.monotonic() < deadline:
             job.check(0.02)
@@ -201,7 +207,7 @@ class Client:
         return None
 
 
-def _giving_up_at(deadline: float) -> Callable[[object], None]:
+def _listener_with_deadline(deadline: float) -> Callable[[object], None]:
     """Make a listener that raises Stuck after the deadline, since a process may give signs of life and never stop."""
 
     def hear(event: object) -> None:
@@ -221,6 +227,10 @@ class _Attempt:
         self._quiet_beats = 0  # since the process last had anything to tell
 
     def hear(self, event: Event | PathsNamed | wire.Alive) -> None:
+        """Pass an event on to the job.
+
+        Mark the call as resumed once its paths are named, and say so if a wait grows long.
+        """
         if isinstance(event, wire.Alive):
             self._quiet_beats += 1
             if self._quiet_beats == _PATIENT_BEATS and isinstance(self.call, ReadingCall):

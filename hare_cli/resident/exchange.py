@@ -34,9 +34,10 @@ class Exchange:
         connection.settimeout(_POLL_SECONDS)
 
     def ask(self, message: wire.Hello, hear: Callable[[Event | PathsNamed | wire.Alive], None]) -> wire.Ending | None:
-        """Send the message, and pass on the replies until the last. Gives None if the process ended first.
+        """Send the message, pass each event to `hear`, and return the final reply, or None if the process ended first.
 
-        Raises Stuck, or Cancelled. Closing the connection then cancels the work.
+        Raise Stuck if the process stays silent, or Cancelled if the job is cancelled. Closing the connection then
+        cancels the work.
         """
         self._send(message)
         for line in self._lines():

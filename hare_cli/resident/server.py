@@ -61,6 +61,7 @@ class Server:
         self._inode = self._address.stat().st_ino
 
     def serve(self) -> None:
+        """Accept clients until the process is stopped, replaced or idle. Then wait briefly for their work to end."""
         had_index = False
         while not self._ending:
             with suppress(OSError):
@@ -97,6 +98,7 @@ class Server:
         return not self._jobs and time.monotonic() - self._last_used > max(1, 60 * self._settings.idle_minutes)
 
     def _owns_address(self) -> bool:
+        """Say whether the socket's path still leads to this process's socket."""
         with suppress(OSError):
             return self._address.stat().st_ino == self._inode
         return False
@@ -130,6 +132,7 @@ class Server:
                 connection.shutdown(socket.SHUT_RDWR)
 
     def _answer(self, requests: BinaryIO, job: Job) -> wire.Ending | None:
+        """Read one request and carry it out. Return the final reply, or None if the client has cancelled."""
         try:
             message = json.loads(requests.readline())
             hello = msgspec.convert(message, wire.Hello)
@@ -161,7 +164,7 @@ class Server:
             return wire.Error(explain(error))
 
     def _perform(self, request: wire.CallRequest, job: Job) -> object:
-        """Run a call and give its result. Any chores that it leaves are then done on a thread of their own."""
+        """Run a call and return its result. Any chores that it leaves are then done on a separate thread."""
 
         def check_environment() -> None:
             if request.environment not in (None, self._environment):
@@ -204,7 +207,7 @@ class Server:
 
 
 def _listen(requests: BinaryIO, job: Job) -> None:
-    """A client's only later message is to finish. Hanging up cancels its work."""
+    """Wait on the client's connection. Any further message asks the job to finish, and hanging up cancels it."""
     with suppress(OSError), requests:
         for _ in requests:
             job.finishing.set()

@@ -15,7 +15,7 @@ _DYING_SECONDS = 3.0
 
 
 def is_computing(home: Home) -> bool:
-    """Say whether it is using the processor. On an overloaded machine, one that is silent may only be slow."""
+    """Say whether the resident process is using the processor. If so, it may be slow and not stuck."""
     for process in _processes_of(home):
         with suppress(psutil.Error):
             if process.cpu_percent(_GLANCE_SECONDS) > 0:
@@ -24,7 +24,7 @@ def is_computing(home: Home) -> bool:
 
 
 def kill(home: Home) -> bool:
-    """End it by force, which costs its index nothing that was committed. Returns whether it has gone."""
+    """Kill this home's resident process, and say whether there was one and it has gone. Nothing committed is lost."""
     processes = _processes_of(home)
     for process in processes:
         with suppress(psutil.Error):

@@ -62,7 +62,7 @@ class Consent(_Reply, frozen=True):
 
 
 class Replaced(_Reply, frozen=True):
-    """This process is ending. Ask the next."""
+    """Tells a client that this process is ending, so it should ask the next one."""
 
     by_another: bool = False  # Another client is starting that one.
 

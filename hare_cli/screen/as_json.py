@@ -9,6 +9,10 @@ _SHOWN_AS_NULL = ("model", "skipped")  # Any other field is left out when it has
 
 
 def as_json(record: object) -> dict[str, Any]:
+    """Convert a record to a flat dictionary for JSON.
+
+    The fields of a nested location, summary and the like move up into it. Most fields with no value are left out.
+    """
     assert isinstance(record, msgspec.Struct)
     fields: dict[str, Any] = {}
     for name, value in msgspec.structs.asdict(record).items():

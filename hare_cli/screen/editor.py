@@ -12,6 +12,7 @@ _UNREAD_BUT_EDITABLE = ("empty", "only front matter")
 
 
 def open_hit(hit: Hit) -> None:
+    """Open the hit's file at its line in the user's editor, or in the system's viewer if it isn't text."""
     path = hit.location.path
     line = hit.location.line
     if not os.path.exists(path):  # An editor would offer to make it again.

@@ -51,6 +51,7 @@ def render(hits: Sequence[Hit], whole: bool) -> Iterator[Line]:
 
 
 def _render_hit(hit: Hit, whole: bool, width: int) -> Iterator[Line]:
+    """Yield the lines that show one hit: its header, any explanation, and then its whole passage or an excerpt."""
     yield _header(hit, width)
     envelope = envelope_of(hit.location)
     if envelope:
@@ -62,7 +63,7 @@ def _render_hit(hit: Hit, whole: bool, width: int) -> Iterator[Line]:
     if hit.unread:
         yield [Span(f"    found by its name ({hit.unread})", "dim")]
     elif whole:
-        yield from _whole(hit)
+        yield from _whole_passage(hit)
     else:
         yield from _excerpt(hit, width)
     if hit.repeats:
@@ -70,6 +71,7 @@ def _render_hit(hit: Hit, whole: bool, width: int) -> Iterator[Line]:
 
 
 def _copies_line(copies: Sequence[str]) -> Line:
+    """Build the line that names the first few files with the same bytes as a hit's."""
     names = ", ".join(safe(nearby(copy)) for copy in copies[:_SHOWN_COPIES])
     if len(copies) > _SHOWN_COPIES:
         names += f" and {len(copies) - _SHOWN_COPIES:,} more"
@@ -96,8 +98,8 @@ def _header(hit: Hit, width: int) -> Line:
     return [*line, Span(ending, "dim")]
 
 
-def vimgrep(hit: Hit, lead: int) -> Line:
-    """Give the line:column:text that follows the path. `lead` is how many bytes of the line precede the passage.
+def vimgrep(hit: Hit, bytes_before: int) -> Line:
+    """Return the line:column:text that follows the path. `bytes_before` of the line come before the passage.
 
     A document's lines are not those of its file, so it gets line 1 and its page.
     """
@@ -109,7 +111,7 @@ def vimgrep(hit: Hit, lead: int) -> Line:
     spans = marked(hit, start, start + len(best_line))
     if hit.location.extracted:
         return [Span(f"1:1:[{place}] " if place else "1:1:"), *spans]
-    column = lead + len(hit.text[start : hit.focus].encode()) + 1
+    column = bytes_before + len(hit.text[start : hit.focus].encode()) + 1
     return [Span(str(hit.location.line), "green"), Span(f":{column}:"), *spans]
 
 
@@ -144,7 +146,8 @@ def envelope_of(at: Location) -> str:
     return safe_text("  ·  ".join(filter(None, (day, at.sender, at.subject))))
 
 
-def _lines(hit: Hit) -> list[_PassageLine]:
+def _passage_lines(hit: Hit) -> list[_PassageLine]:
+    """Return the number in the file, and the span in the passage, of each of the hit's lines."""
     lines = []
     start = 0
     for number, text in enumerate(hit.text.split("\n"), hit.location.start_line):
@@ -153,12 +156,12 @@ def _lines(hit: Hit) -> list[_PassageLine]:
     return lines
 
 
-def _whole(hit: Hit) -> Iterator[Line]:
+def _whole_passage(hit: Hit) -> Iterator[Line]:
     """Show every line of the passage, between any lines of context that the hit has."""
     before = hit.before or ()
     for number, text in enumerate(before, hit.location.start_line - len(before)):
         yield [_gutter(hit, number), Span(safe_text(text.expandtabs(4)), "dim")]
-    for number, start, end in _lines(hit):
+    for number, start, end in _passage_lines(hit):
         text = hit.text[start:end]
         indent = len(text) - len(text.lstrip(" \t"))
         yield [_gutter(hit, number), Span(text[:indent].expandtabs(4)), *marked(hit, start + indent, end)]
@@ -197,7 +200,7 @@ def _excerpt(hit: Hit, width: int) -> Iterator[Line]:
 def _lines_worth_showing(hit: Hit) -> list[_PassageLine]:
     """Leave out blank lines, front matter, and the headers of a message that the line above the text shows."""
     body_start = hit.body or 0
-    lines = [line for line in _lines(hit) if hit.text[line.start : line.end].strip() and line.end > body_start]
+    lines = [line for line in _passage_lines(hit) if hit.text[line.start : line.end].strip() and line.end > body_start]
     if hit.location.date or hit.location.sender:
         return [line for line in lines if not _IN_ENVELOPE.match(hit.text, line.start)] or lines
     return lines
@@ -260,7 +263,7 @@ def _rows_of(hit: Hit, number: int, line: _FittedLine) -> Iterator[Line]:
 
 
 def _gap(hit: Hit, lines: int, next_number: int, is_blank: bool) -> Iterator[Line]:
-    """Stand in for lines that are left out. One blank line is shown as it is."""
+    """Yield the row, if any, that stands for `lines` lines left out before line `next_number`: "⋮" or a blank one."""
     if hit.location.extracted:
         if not is_blank:  # In a document, blank lines are only the reader's doing.
             yield [Span("    ⋮", "dim")]

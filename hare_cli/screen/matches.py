@@ -20,16 +20,17 @@ _FOLDED_EVENTS = 10_000
 
 class MatchLayout:
     def __init__(self, with_query: bool, is_bare: bool) -> None:
-        """A bare match is its text alone, as grep prints it."""
+        """Set the layout. `with_query` names each match's queries, and a bare match is its text alone, as in grep."""
         self._with_query = with_query
         self._is_bare = is_bare
         self._last: tuple[str, int] | None = None  # the path and number of the last line that was shown
 
     def afresh(self) -> "MatchLayout":
-        """Gives a layout like this one, which has shown nothing yet."""
+        """Return a layout like this one, which has shown nothing yet."""
         return MatchLayout(self._with_query, self._is_bare)
 
     def of_match(self, match: Match, with_after: bool) -> Iterator[Line]:
+        """Yield the lines that show a match, with its context before it and, if `with_after`, after it."""
         at = match.location
         if match.before is not None:
             yield from self._lines_before(at, match.before)
@@ -40,7 +41,7 @@ class MatchLayout:
                 yield self.of_neighbour(Neighbour(at.path, number, text))
 
     def _lines_before(self, at: Location, before: Sequence[str]) -> Iterator[Line]:
-        """Shows the lines before a match that haven't been shown yet. As in grep, `--` marks a jump."""
+        """Yield the lines before a match that haven't been shown yet. As in grep, `--` marks a jump."""
         first = at.start_line - len(before)
         shown_through = None
         if self._last:
@@ -54,22 +55,27 @@ class MatchLayout:
                 yield self.of_neighbour(Neighbour(at.path, number, text))
 
     def of_repeat(self, match: Match) -> Iterator[Line]:
-        """Names further queries for a match that has been shown, if queries are named at all."""
+        """Yield a line that says which further queries an earlier match also fits, if queries are named at all."""
         if self._with_query and not match.is_rest:
             yield [Span(f"  {safe(_where(match))} also matches", "dim"), _labels(match)]
 
     def of_neighbour(self, line: Neighbour) -> Line:
+        """Return a dimmed line of context, and remember that it was the last line shown."""
         self._last = line.path, line.line
         place = "" if self._is_bare else f"{safe(nearby(line.path))}-{line.line}-       "
-        return [Span(place + self._text(line.text), "dim")]
+        return [Span(place + self._safe_text(line.text), "dim")]
 
     def _lines_of(self, match: Match) -> Iterator[Line]:
+        """Yield the match's lines with its words marked.
+
+        The first also has its location, score, speaker and queries.
+        """
         at = match.location
         start = 0
         for text in match.text.split("\n"):
             indent = text[: len(text) - len(text.lstrip(" \t"))]
-            line = [Span(indent), *marked(match, start + len(indent), start + len(text), self._text)]
-            if start:
+            line = [Span(indent), *marked(match, start + len(indent), start + len(text), self._safe_text)]
+            if start > 0:  # This isn't the first line.
                 line.insert(0, Span("" if self._is_bare else "    "))
             else:
                 if match.speaker and match.speaker not in text:  # a later sentence of its line
@@ -81,12 +87,12 @@ class MatchLayout:
             yield line
             start += len(text) + 1
 
-    def _text(self, text: str) -> str:
+    def _safe_text(self, text: str) -> str:
         return safe_line(text) if self._is_bare else safe_text(text)
 
 
 def safe_line(text: str) -> str:
-    """Drops a line's colours and escapes its other control characters, but keeps its tabs."""
+    """Drop a line's colours and escape its other control characters, but keep its tabs."""
     return "\t".join(map(safe_text, text.split("\t")))
 
 
@@ -118,7 +124,7 @@ class RepeatCounter:
         threading.Thread(target=self._keep_counting, daemon=True).start()
 
     def takes(self, match: Match) -> bool:
-        """Says whether the same queries have matched its event before, so that it will only be counted."""
+        """Count the match and return True if the same queries have matched its event before. If False, print it."""
         if match.template is None or match.is_rest:
             return False
         key = (match.location.path, match.queries, match.template)
@@ -137,14 +143,14 @@ class RepeatCounter:
 
     def close(self) -> None:
         self._closed.set()
-        self._count(everything=True)
+        self._print_counts(everything=True)
 
     def _keep_counting(self) -> None:
         while not self._closed.wait(0.2):
-            self._count(everything=False)
+            self._print_counts(everything=False)
 
-    def _count(self, everything: bool) -> None:
-        """Prints the counts that are due, or else all of them, and forgets the events that have long been quiet."""
+    def _print_counts(self, everything: bool) -> None:
+        """Print the counts of repeats that are due, or all of them, and forget the events that have long been quiet."""
         now = time.monotonic()
         with self.writing:
             for key, event in list(self._events.items()):
@@ -159,6 +165,7 @@ class RepeatCounter:
 
 
 def _count_line(latest: Match, repeats: int) -> Line:
+    """Build the line that says how many more times an event came, with the place and the text of the latest."""
     opening = f"  ×{repeats:,} more, the last at {safe(_where(latest))}: "
     text = safe_text((latest.message or latest.text).partition("\n")[0])
     room = max(30, shutil.get_terminal_size().columns - len(opening))

@@ -16,6 +16,7 @@ class Bar:
         self._phase = ""
 
     def show(self, phase: str, done: int, total: int, unit: str = "passages") -> None:
+        """Show or update the bar for this phase. Hide it if the phase is done, or if stderr is no terminal."""
         if done >= total or not sys.stderr.isatty() or os.environ.get("TERM") == "dumb":
             self.hide()
             return

@@ -15,6 +15,7 @@ def _reasons(skipped: dict[str, int]) -> str:
 
 
 def indexed(summary: Summary, in_full: bool = True) -> Iterator[str]:
+    """Yield the lines that sum up an indexing run. Unless `in_full`, only what changed is told."""
     kinds = {
         "added": summary.files_added,
         "updated": summary.files_updated,
@@ -39,6 +40,7 @@ def indexed(summary: Summary, in_full: bool = True) -> Iterator[str]:
 
 
 def tailed(file: Growth) -> str:
+    """Return the line that says what `tail` found new in one file."""
     name = nearby(file.path)
     if file.skipped:
         return f"{name}: skipped ({file.skipped})"
@@ -52,10 +54,11 @@ def tailed(file: Growth) -> str:
 
 
 def _row(label: str, value: str, link: str | None = None) -> Line:
+    """Build one row of a status report: a bold label, and a value that may link to a path."""
     return [Span(f"{label:<12}", "bold"), Span(safe(value), link=link)]
 
 
-def _counts(status: Counts) -> Iterator[Line]:
+def _count_rows(status: Counts) -> Iterator[Line]:
     if status.files:
         held = f"{count(status.files, 'file')}, {count(status.chunks, 'passage')}, {size(status.text_bytes)}"
         yield _row("Indexed", held)
@@ -79,7 +82,7 @@ def _engine(index: Built) -> str:
 
 
 def status(answer: Status | PathStatus) -> Iterator[Line]:
-    return _overview(answer) if isinstance(answer, Status) else _of_path(answer)
+    return _overview(answer) if isinstance(answer, Status) else _path_report(answer)
 
 
 def service(state: str, unit: str, log: str, latest: list[str]) -> Iterator[Line]:
@@ -90,6 +93,7 @@ def service(state: str, unit: str, log: str, latest: list[str]) -> Iterator[Line
 
 
 def _overview(status: Status) -> Iterator[Line]:
+    """Yield the rows of `hsearch status` for the whole index."""
     yield _row("Engine", _engine(status.index))
     listed = {
         "Folders": status.folders,
@@ -99,10 +103,10 @@ def _overview(status: Status) -> Iterator[Line]:
     }
     for label, paths in listed.items():
         for n, path in enumerate(paths):
-            yield _row("" if n else label, path, path)
+            yield _row(label if n == 0 else "", path, path)
     for n, (path, globs) in enumerate(status.excludes.items()):
-        yield _row("" if n else "Excluded", f"{' '.join(globs)} in {path}")
-    yield from _counts(status.counts)
+        yield _row("Excluded" if n == 0 else "", f"{' '.join(globs)} in {path}")
+    yield from _count_rows(status.counts)
     if status.counts.files_skipped:
         yield _row("Skipped", f"{_reasons(status.counts.skipped)}; `hsearch status FOLDER` lists them")
     disk = f"{size(status.index.disk_bytes)} in {status.home}, of which saved states are {size(status.state_bytes)}"
@@ -111,20 +115,21 @@ def _overview(status: Status) -> Iterator[Line]:
         yield _row("Also built", f"{_engine(other)}, {size(other.disk_bytes)}")
 
 
-def _of_path(status: PathStatus) -> Iterator[Line]:
+def _path_report(status: PathStatus) -> Iterator[Line]:
+    """Yield the rows of `hsearch status PATH`: its state, its counts, and what under it was skipped."""
     yield _row("Path", status.path, status.path)
     reason = f" ({status.reason})" if status.reason else ""
     yield _row("State", status.state + reason + (f": {status.detail}" if status.detail else ""))
     if status.state == "skipped" and len(status.skipped_paths) <= 1:
         return
-    yield from _counts(status.counts)
+    yield from _count_rows(status.counts)
     if status.encoding:
         yield _row("Read as", f"{status.encoding}, {count(status.lines or 0, 'line')}")
     # The rarer a reason, the more likely it is a surprise.
     skips = sorted(status.skipped_paths, key=lambda skip: status.counts.skipped[skip.reason])
     for n, skip in enumerate(skips[:_LISTED_SKIPS]):
         name = skip.path.removeprefix(status.path + "/")
-        yield _row("" if n else "Skipped", f"{name} ({skip.reason}): {skip.detail}")
+        yield _row("Skipped" if n == 0 else "", f"{name} ({skip.reason}): {skip.detail}")
     unlisted = status.counts.files_skipped - min(len(skips), _LISTED_SKIPS)
     if unlisted > 0:
         advice = ": --json lists them" if len(skips) > _LISTED_SKIPS else ""

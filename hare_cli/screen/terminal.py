@@ -69,6 +69,7 @@ def homely(path: str) -> str:
 
 
 def count(number: int, noun: str) -> str:
+    """Write a number with its noun, such as "1 file" or "1,200 files"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
@@ -79,6 +80,7 @@ def colour(when: Colouring) -> Colouring:
 
 
 def is_styled() -> bool:
+    """Say whether to colour the output: as --color says, or else if it goes to a terminal that allows colour."""
     if _output.colouring != "auto":
         return _output.colouring != "never"
     return sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
@@ -116,9 +118,10 @@ def write_json(record: object, **more: object) -> None:
 
 
 def write_named(path: str, rest: Line | None, null: bool) -> None:
-    """Print a path for a script, in its own bytes, and then the rest of its line if there is any.
+    """Print a path for a script, byte for byte, and then the rest of its line if there is any.
 
-    Control characters in the path are escaped, unless a NUL ends it and it goes to no terminal.
+    With `null`, a NUL follows the path. Control characters in the path are escaped, unless a NUL ends it and it goes to
+    no terminal.
     """
     if _output.colouring in ("always", "ansi") and not null:
         line = [Span(safe(path), "magenta")]
@@ -137,6 +140,7 @@ def write_named(path: str, rest: Line | None, null: bool) -> None:
 
 
 def say(text: str) -> None:
+    """Print a message for the user on stderr, or write it to the log if one is set."""
     if _output.log:
         _output.log(safe(text))
         return

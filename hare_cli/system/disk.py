@@ -37,10 +37,10 @@ def sync(descriptor: int) -> None:
 
 def sync_paths(*paths: Path) -> None:
     """Flush these paths to the disk. Emptying the drive's cache is slow, and doing it for the last does it for all."""
-    for n, path in enumerate(paths, 1):
+    for number, path in enumerate(paths, 1):
         descriptor = os.open(path, os.O_RDONLY)
         try:
-            if n == len(paths):
+            if number == len(paths):
                 sync(descriptor)
             else:
                 os.fsync(descriptor)
@@ -82,6 +82,7 @@ def read_either(path: Path) -> dict[str, Any] | None:
 
 
 def copies_agree(path: Path) -> bool:
+    """Say whether a file and its spare copy both exist and have the same bytes."""
     with suppress(FileNotFoundError):
         return path.read_bytes() == spare_of(path).read_bytes()
     return False

@@ -18,12 +18,15 @@ _MOST_BYTES = 1 << 20
 
 
 class Endpoint(NamedTuple):
+    """The user's OpenAI-compatible chat endpoint, with the model to ask and how long to wait for it."""
+
     url: str
     model: str
     seconds: float
 
     @classmethod
     def named_in(cls, settings: Settings, needed_by: str) -> Self:
+        """Build the endpoint from the environment or the settings. `needed_by` is the option to name if none is set."""
         url = os.environ.get("HSEARCH_REWRITE_URL") or settings.rewrite_url
         if not url:
             raise HsearchError(f"{needed_by} needs an endpoint: set rewrite-url and rewrite-model in {settings_path()}")
@@ -32,6 +35,7 @@ class Endpoint(NamedTuple):
         return cls(chat_url, model, settings.rewrite_seconds)
 
     def request(self, instruction: str, text: str) -> bytes:
+        """Build the JSON body of a chat request, with `instruction` as the system message and `text` as the user's."""
         messages = [{"role": "system", "content": instruction}, {"role": "user", "content": text}]
         body = {"model": self.model, "messages": messages, "temperature": 0, "max_tokens": _MOST_TOKENS}
         return json.dumps(body).encode()
@@ -59,6 +63,10 @@ class Endpoint(NamedTuple):
         return text
 
     def _exchange(self, request: bytes) -> tuple[int, bytes]:
+        """Post the request and return the reply's status and body.
+
+        Raise HsearchError if that fails or takes too long.
+        """
         # A socket's own timeout starts again with every byte, so the wait is timed from outside.
         reply: Future[tuple[int, bytes]] = Future()
 

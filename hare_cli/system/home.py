@@ -24,6 +24,7 @@ class Home:
         self.indexes.mkdir(exist_ok=True)
 
     def index_folders(self) -> list[Path]:
+        """List the folder of each index in this home, known by its index.json or the spare copy of that."""
         return sorted({path.parent for name in ("json", "json.spare") for path in self.indexes.glob(f"*/index.{name}")})
 
     def require_index(self) -> None:
@@ -31,7 +32,7 @@ class Home:
             raise HsearchError("no index yet: run `hsearch index FOLDER` first")
 
     def note_stop(self) -> None:
-        """Leave word of `hsearch stop`, for a watch that is between two resident processes just now."""
+        """Record the time of `hsearch stop`, so that a watch that is just now changing resident processes stops too."""
         with suppress(OSError):
             (self.path / "stopped").touch()  # An empty file can be made on a full disk too.
 
@@ -42,4 +43,5 @@ class Home:
         return None
 
     def is_pipe(self, path: str) -> bool:
+        """Say whether the path is the file of a kept pipe."""
         return os.path.dirname(path) == str(self.streams)

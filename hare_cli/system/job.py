@@ -15,6 +15,8 @@ class PathsNamed(Struct, frozen=True, tag_field="event", tag="checkpoint"):
 
 
 class Job:
+    """An operation's link to its caller: events go out through it, and requests to finish or cancel come in."""
+
     def __init__(
         self,
         listener: Callable[[Event | PathsNamed], None] = lambda event: None,

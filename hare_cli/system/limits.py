@@ -18,11 +18,12 @@ PAIRS_BYTES = 200 * 10**6
 
 
 def expanded(packed: int, most: int) -> int:
-    """Say how many bytes may come out of a compressed file of that size."""
+    """Return how many bytes may come out of a compressed file of `packed` bytes. It is never more than `most`."""
     return min(most, max(ANY_EXPANSION_BYTES, EXPANSION * packed))
 
 
 def size(count: float) -> str:
+    """Write a number of bytes for a person to read, such as "512 bytes", "1.5 MB" or "20 MB"."""
     for unit in ("bytes", "KB", "MB"):
         if count < 1000:
             return f"{count:.1f} {unit}" if count < 10 and unit != "bytes" else f"{count:.0f} {unit}"

@@ -9,10 +9,10 @@ from filelock import FileLock, Timeout
 
 @contextmanager
 def turn(path: Path, check: Callable[[], None] = lambda: None) -> Iterator[None]:
-    """Hold an exclusive lock. `check` can raise to give up waiting.
+    """Hold an exclusive file lock for the length of the block. `check` is called while waiting, and can raise.
 
-    Whoever waits holds a second lock meanwhile, so that a busy holder can't
-    release the first and take it straight back.
+    Whoever waits holds a second lock meanwhile, so that a busy holder can't release the first and take it straight
+    back.
     """
     queue = FileLock(f"{path}.queue")
     lock = FileLock(path)
@@ -28,6 +28,7 @@ def turn(path: Path, check: Callable[[], None] = lambda: None) -> Iterator[None]
 
 
 def _acquire(lock: FileLock, check: Callable[[], None]) -> None:
+    """Wait for the lock, and call `check` every tenth of a second, so that it can raise to end the wait."""
     while True:
         try:
             lock.acquire(timeout=0.1, poll_interval=0.003)

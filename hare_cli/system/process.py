@@ -1,4 +1,4 @@
-"""Settings for a process that is all ours. A program that uses the Python API keeps its own."""
+"""Prepares a process that is all ours. A program that uses the Python API is left as it is."""
 
 import os
 import resource
@@ -8,13 +8,17 @@ _OPEN_FILES = 10_240  # This is the most that every version of macOS grants, wha
 
 
 def prepare_process() -> None:
+    """Raise this process's limit on open files, and stop transformers from downloading compiled code."""
     _raise_limit_of_open_files()
     # For some kinds of model, transformers would download compiled code from the hub and run it, without asking.
     os.environ["USE_HUB_KERNELS"] = "NO"
 
 
 def _raise_limit_of_open_files() -> None:
-    """macOS starts a process with room for 256, which a large table and a few followed logs can use up."""
+    """Raise the soft limit on open files, as far as the hard limit allows.
+
+    macOS starts a process with room for 256, which a large table and a few followed logs can use up.
+    """
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     wanted = _OPEN_FILES
     if hard != resource.RLIM_INFINITY:

@@ -19,12 +19,18 @@ _WAITING_EVENTS = 1000  # Past this many that nobody has taken, the operation wa
 
 
 class Running(Generic[Item, Result]):
-    """It starts when it is made, and runs until `finish`, `close` or the end of its `with` block."""
+    """An operation on a background thread, as an iterator of what it reports.
+
+    It starts when it is made, and runs until `finish`, `close` or the end of its `with` block.
+    """
 
     def __init__(
         self, work: Callable[[Job], Result], pick: Callable[[Event], Item | None], finishing: threading.Event | None
     ) -> None:
-        """`pick` sees every event, on the thread that iterates, and gives the items."""
+        """Start `work` on a thread. Setting `finishing` asks it to end.
+
+        `pick` is called with every event, on the thread that iterates, and returns the item to yield for it, or None.
+        """
         self._pick = pick
         self._job = Job(self._put, finishing)
         self._job.once_heard = self._put
@@ -38,6 +44,10 @@ class Running(Generic[Item, Result]):
         return self
 
     def __next__(self) -> Item:
+        """Wait for the next item.
+
+        Once the work has ended and its events are used up, raise its error or StopIteration.
+        """
         while (is_alive := self._thread.is_alive()) or not self._events.empty():
             try:
                 event = self._events.get(block=is_alive, timeout=0.05)
@@ -60,11 +70,11 @@ class Running(Generic[Item, Result]):
         self.close()
 
     def finish(self) -> None:
-        """Have it take in what is there now, and then end. Go on iterating to get the rest."""
+        """Ask the operation to take in what is there now, and then end. Go on iterating to get the rest."""
         self._job.finishing.set()
 
     def close(self) -> None:
-        """Stop it now. What was indexed is kept."""
+        """Cancel the operation now. What was indexed is kept."""
         self._job.cancelled.set()
 
     def _run(self, work: Callable[[Job], Result]) -> None:

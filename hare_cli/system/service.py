@@ -25,6 +25,10 @@ class Systemd:
         self.path = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "systemd/user", self._NAME)
 
     def install(self, command: Sequence[str], variables: Mapping[str, str], log: Path) -> None:
+        """Write a user unit that runs the command with these variables, then enable and start it.
+
+        `log` isn't needed.
+        """
         # In a program's own path systemd expands no variables, so a dollar sign there stays single.
         words = [command[0], *(word.replace("$", "$$") for word in command[1:])]
         lines = [
@@ -42,34 +46,37 @@ class Systemd:
             "[Install]",
             "WantedBy=default.target",
         ]
-        self._ask("show-environment")  # Nothing is written where nothing would run it.
+        self._systemctl("show-environment")  # Nothing is written where nothing would run it.
         _write(self.path, "\n".join([*lines, ""]).encode())
-        self._ask("daemon-reload")
-        self._ask("enable", self._NAME)
-        self._ask("restart", self._NAME)
+        self._systemctl("daemon-reload")
+        self._systemctl("enable", self._NAME)
+        self._systemctl("restart", self._NAME)
 
     def uninstall(self) -> None:
-        self._ask("disable", "--now", self._NAME)
+        self._systemctl("disable", "--now", self._NAME)
         self.path.unlink()
-        self._ask("daemon-reload")
+        self._systemctl("daemon-reload")
 
     def state(self) -> str:
-        said = self._ask("show", "--property=SubState", "--value", self._NAME).strip()
+        """Return the service's state in words, such as "running" or "stopped"."""
+        said = self._systemctl("show", "--property=SubState", "--value", self._NAME).strip()
         return {"dead": "stopped", "auto-restart": "failed, and about to try again"}.get(said, said)
 
     def advice(self) -> str | None:
-        """A user's unit can read whatever the user can, so there is nothing more to do."""
+        """Return no advice, since a user's unit can already read whatever the user can."""
         return None
 
     @staticmethod
     def _quoted(word: str) -> str:
+        """Quote a word for a unit file, and escape the characters and the stray bytes that systemd would misread."""
+
         def escape(found: re.Match[str]) -> str:
             return "".join(f"\\x{byte:02x}" for byte in os.fsencode(found[0]))
 
         return '"' + re.sub('["\\\\\x00-\x1f\udc80-\udcff]', escape, word).replace("%", "%%") + '"'
 
     @staticmethod
-    def _ask(*arguments: str) -> str:
+    def _systemctl(*arguments: str) -> str:
         return _run("systemctl", "--user", *arguments)
 
 
@@ -82,6 +89,7 @@ class Launchd:
         self._job = f"{self._domain}/{self._LABEL}"
 
     def install(self, command: Sequence[str], variables: Mapping[str, str], log: Path) -> None:
+        """Write a launch agent that runs the command with these variables, and start it in place of any earlier one."""
         agent = {
             "Label": self._LABEL,
             "ProgramArguments": list(command),
@@ -105,7 +113,7 @@ class Launchd:
         return "running" if description and "state = running" in description else "stopped"
 
     def advice(self) -> str | None:
-        """Say what the user must allow. macOS grants access to the program that runs, which is Python itself."""
+        """Return advice on giving the service Full Disk Access, which macOS grants to Python itself."""
         return (
             "macOS doesn't give a service the access that your terminal has to Documents, Desktop, Downloads, "
             "iCloud Drive and Mail. To keep those up to date, open System Settings > Privacy & Security > "
@@ -145,6 +153,7 @@ def _write(path: Path, data: bytes) -> None:
 
 
 def _run(*command: str) -> str:
+    """Run a service manager's command and return its output, or raise HsearchError if it fails."""
     otherwise = "Without a service manager, have your session run `hsearch index --watch`"
     try:
         done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace")

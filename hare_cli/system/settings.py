@@ -21,7 +21,7 @@ class Settings(Struct, frozen=True):
     flags: dict[str, Any] = {}  # defaults for options: by name, or in a command's table
 
     def excludes(self, command: str) -> tuple[str, ...]:
-        """Give a command's globs. Unlike other options, those at the top and those in its table add up."""
+        """Return a command's `exclude` globs: those at the top of the settings file, and then those in its table."""
         globs: list[str] = []
         for table in (self.flags, self.flags.get(command, {})):
             value = table.get("exclude", [])
@@ -39,11 +39,13 @@ def settings_path() -> Path:
 
 
 def load_settings() -> Settings:
+    """Read the settings file, or return the defaults if there is none. A file that HSEARCH_CONFIG names must exist."""
     path = settings_path()
     return read_settings(path) if path.exists() or os.environ.get("HSEARCH_CONFIG") else Settings()
 
 
 def read_settings(path: Path) -> Settings:
+    """Parse and check a settings file. Keys that aren't fields of Settings are kept as `flags`, for the commands."""
     import tomllib
 
     try:
