@@ -20,7 +20,10 @@ def compiled(function: Callable[..., None]) -> Callable[..., None]:
 
 
 def _start_threads() -> int:
-    """Start Numba's threads, and count them. Numba shares OpenMP with torch, whose own count is put back."""
+    """Start Numba's threads, and return how many there are.
+
+    Numba shares OpenMP with torch, so torch's number of threads is restored afterwards.
+    """
     torch_threads = torch.get_num_threads()
     most: int = numba.get_num_threads()
     torch.set_num_threads(torch_threads)
@@ -50,7 +53,7 @@ def _scan(
 
 
 def scan(steps: Steps, bounds: Sequence[int], state: Tensor, reverse: bool = False) -> tuple[Tensor, Tensor]:
-    """Do what `reference.scan` does, for float32 tensors on the CPU."""
+    """Run the RWKV-7 scan on float32 tensors on the CPU. Return y and the final states, as `reference.scan` does."""
     check(steps, bounds, state)
     y = torch.empty(steps.r.shape, dtype=torch.float32)
     final = state.mT.clone(memory_format=torch.contiguous_format)

@@ -81,7 +81,7 @@ def _gradients(
 def gradients(
     steps: Steps, bounds: Sequence[int], state: Tensor, reverse: bool, dy: Tensor, dfinal: Tensor
 ) -> tuple[Steps, Tensor]:
-    """Give the gradients of `scan`'s steps and first state, in float32, from those of its results."""
+    """Return the gradients of `scan`'s steps and first state, in float32, from those of its results."""
     check(steps, bounds, state)
     check(steps._replace(v=dy), bounds, dfinal)
     dsteps = Steps(*torch.zeros(len(steps), *dy.shape, dtype=torch.float32))

@@ -13,7 +13,10 @@ _HAS_TRITON = find_spec("triton") is not None
 
 
 def scan(steps: Steps, bounds: Sequence[int], state: Tensor, reverse: bool = False) -> tuple[Tensor, Tensor]:
-    """Do what `reference.scan` does, with the kernel for the tensors' device."""
+    """Run the RWKV-7 scan with the fastest kernel for the tensors' device, and return y and the final states.
+
+    The arguments are those of `reference.scan`. Gradients flow through it.
+    """
     if not state.is_cpu and not (state.is_cuda and _HAS_TRITON):
         # For a device with no kernel of its own, the round trip beats a Python loop over tokens.
         y, final = scan(Steps(*(step.cpu() for step in steps)), bounds, state.cpu(), reverse)

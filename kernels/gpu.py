@@ -44,11 +44,14 @@ def run_segments(
     reverse: tl.constexpr,
     summarise: tl.constexpr,
 ) -> None:
-    """`segments` is [segment, (first token, length, is last)].
+    """Run the recurrence over one segment's tokens, for one head and one block of value channels.
 
-    To summarise, `states` is [segment, head, 2 * size, size] and receives B above
-    A: B grows from zero, and A from the identity with nothing written. Otherwise
-    it is [segment, head, size, size], and goes from each start to each end.
+    `segments` is [segment, (first token, length, is last)]. Normally `states` is [segment, head, size, size], goes from
+    each segment's starting state to its final one, and `y` is written.
+
+    With `summarise`, find instead the A and B for which the segment turns a state S into S A + B. `states` is then
+    [segment, head, 2 * size, size] and receives B above A: B grows from zero, and A from the identity with nothing
+    written.
     """
     segment = tl.program_id(0).to(tl.int64)
     head = tl.program_id(1)
@@ -83,19 +86,23 @@ def chain_segments(
     initial: tl.tensor,
     summaries: tl.tensor,
     starts: tl.tensor,
-    owned: tl.tensor,
+    segment_bounds: tl.tensor,
     heads: tl.constexpr,
     size: tl.constexpr,
     rows: tl.constexpr,
 ) -> None:
-    """Fill `starts` for segments owned[n]:owned[n + 1] of each sequence n."""
+    """Work out each segment's starting state, by applying the summaries of the segments before it to `initial`.
+
+    Sequence n has segments segment_bounds[n]:segment_bounds[n + 1]. A summary is the B above the A of S -> S A + B. The
+    states are written to `starts`.
+    """
     sequence = tl.program_id(0).to(tl.int64)
     head = tl.program_id(1)
     column = tl.arange(0, size)
     tile = (tl.program_id(2) * rows + tl.arange(0, rows))[:, None] * size + column[None, :]
     state = tl.load(initial + (sequence * heads + head) * size * size + tile)
-    segment = tl.load(owned + sequence)
-    end = tl.load(owned + sequence + 1)
+    segment = tl.load(segment_bounds + sequence)
+    end = tl.load(segment_bounds + sequence + 1)
     while segment < end:
         tl.store(starts + (segment * heads + head) * size * size + tile, state)
         summary = summaries + (segment * heads + head) * 2 * size * size
@@ -105,7 +112,10 @@ def chain_segments(
 
 
 def scan(steps: Steps, bounds: Sequence[int], state: Tensor, reverse: bool = False) -> tuple[Tensor, Tensor]:
-    """Do what `reference.scan` does, for steps of any float type and a float32 state."""
+    """Run the RWKV-7 scan on a GPU, and return y and the final states, as `reference.scan` does.
+
+    The steps may be of any float type, and the state must be float32.
+    """
     check(steps, bounds, state)
     _, heads, size = steps.r.shape
     if size not in (16, 32, 64, 128):
@@ -124,17 +134,20 @@ def scan(steps: Steps, bounds: Sequence[int], state: Tensor, reverse: bool = Fal
         final = state.clone(memory_format=torch.contiguous_format)
         run(final, False)
         return y, final
-    owned = torch.tensor([0, *accumulate(map(len, plans))], device=state.device)
+    segment_bounds = torch.tensor([0, *accumulate(map(len, plans))], device=state.device)
     summaries = state.new_empty(len(segments), heads, 2 * size, size)
     run(summaries, True)
     starts = state.new_empty(len(segments), heads, size, size)
-    chain_segments[len(plans), heads, size // ROWS](state.contiguous(), summaries, starts, owned, **shape)
+    chain_segments[len(plans), heads, size // ROWS](state.contiguous(), summaries, starts, segment_bounds, **shape)
     run(starts, False)
-    return y, starts[owned[1:] - 1]
+    return y, starts[segment_bounds[1:] - 1]
 
 
 def _segments(start: int, end: int, reverse: bool) -> list[tuple[int, int, int]]:
-    """Cut a sequence into segments, in the order of the scan. An empty sequence gets one, to carry its state."""
+    """Cut a sequence into segments, as (first token, length, 1 if it is the last), in the order of the scan.
+
+    An empty sequence gets one segment, to carry its state.
+    """
     length = end - start
     return [
         (end - 1 - done if reverse else start + done, min(SEGMENT, length - done), int(done + SEGMENT >= length))

@@ -28,9 +28,11 @@ def walk_back(
     rows: tl.constexpr,
     reverse: tl.constexpr,
 ) -> None:
-    """`steps` is r, w, k, v, p and q, stacked. `dsteps` has such a stack for each block of rows, to be summed.
+    """Compute the scan's gradients for one sequence, one head and one block of rows.
 
-    `dstates` goes in as the final states' gradient, and comes out as the first states'.
+    Run the scan forwards, keeping each state in `history`, and then walk back over that. `steps` is r, w, k, v, p and
+    q, stacked. `dsteps` has such a stack for each block of rows, to be summed. `dstates` goes in as the final states'
+    gradient, and comes out as the first states'.
     """
     sequence = tl.program_id(0).to(tl.int64)
     head = tl.program_id(1)
@@ -92,7 +94,7 @@ def walk_back(
 def gradients(
     steps: Steps, bounds: Sequence[int], state: Tensor, reverse: bool, dy: Tensor, dfinal: Tensor
 ) -> tuple[Steps, Tensor]:
-    """Do what `cpu_backward.gradients` does, on a GPU."""
+    """Return the gradients of the scan's steps and first state, from those of its results, on a GPU."""
     check(steps, bounds, state)
     check(steps._replace(v=dy), bounds, dfinal)
     _, heads, size = dy.shape

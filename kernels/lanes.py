@@ -42,7 +42,7 @@ class _LanesModel(models.PrimitiveModel):
 
 
 def element(context: Any, builder: Any, kind: Any, array: Any, index: Any) -> Any:
-    """Give the address of an element of a contiguous array, counted as if the array were flat."""
+    """Return the address of an element of a contiguous array, counted as if the array were flat."""
     return builder.gep(cgutils.create_struct_proxy(kind)(context, builder, value=array).data, [index])
 
 
@@ -59,6 +59,7 @@ def call(builder: Any, name: str, result: Any, *args: Any, **options: Any) -> An
 
 
 def _address(context: Any, builder: Any, signature: Any, args: Any, vector: Any = _VECTOR) -> Any:
+    """Return a pointer to the vector that starts at args[0][args[1]], where args[0] is an array."""
     return builder.bitcast(element(context, builder, signature.args[0], *args[:2]), vector.as_pointer())
 
 
@@ -74,6 +75,8 @@ def load(_: Any, array: Any, index: Any) -> Any:
 
 @intrinsic
 def store(_: Any, array: Any, index: Any, value: Any) -> Any:
+    """Store the lanes in array[index : index + WIDTH] of a flat float32 array, with no check of the index."""
+
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         builder.store(args[2], _address(context, builder, signature, args), align=4)
         return context.get_dummy_value()
@@ -123,7 +126,7 @@ def _larger(builder: Any, a: Any, b: Any) -> Any:
 
 
 def _swapped(builder: Any, x: Any, distance: int) -> Any:
-    """Swap each lane with the one whose number differs from its own in the bit `distance`."""
+    """Swap each lane with the lane whose number differs from it only in the bit `distance`."""
     return builder.shuffle_vector(x, x, _INTEGERS([lane ^ distance for lane in range(WIDTH)]))
 
 
@@ -143,6 +146,7 @@ def _multiply_add(builder: Any, a: Any, b: Any, c: Any) -> Any:
 
 
 def _hadamard(builder: Any, x: Any) -> Any:
+    """Build the product of the 16 lanes with a Hadamard matrix, in four rounds of butterflies."""
     for distance in (1, 2, 4, 8):
         signs = _VECTOR([-1.0 if lane & distance else 1.0 for lane in range(WIDTH)])
         x = _multiply_add(builder, x, signs, _swapped(builder, x, distance))

@@ -23,7 +23,7 @@ def scan(steps: Steps, bounds: Sequence[int], state: Tensor, reverse: bool = Fal
     """Run S = S diag(w) - (S p) q' + v k', y = S r over each sequence.
 
     Sequence n is tokens bounds[n]:bounds[n + 1], and starts from state[n], a
-    [head, value channel, key channel] tensor. Returns y and the final states.
+    [head, value channel, key channel] tensor. Return y and the final states.
     """
     r, w, k, v, p, q = steps
     y = torch.empty_like(r)

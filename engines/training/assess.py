@@ -16,7 +16,7 @@ _DULL = ("ha " * 100, "0.5,17\n" * 30)  # Text that says nothing pushes the leas
 
 @torch.no_grad()
 def vectors_of(student: Student, runs: Sequence[Sequence[str]]) -> Tensor:
-    """Give the passages' vectors, [view, passage, width]. A stretch is read at a time, to bound the memory used."""
+    """Return the passages' vectors, [view, passage, width]. A stretch is read at a time, to bound the memory used."""
     encoder = student.encoder
     device = student.encoder.device
     parts = []
@@ -28,19 +28,25 @@ def vectors_of(student: Student, runs: Sequence[Sequence[str]]) -> Tensor:
     return torch.cat(parts, 1)
 
 
-def score(student: Student, batch: Batch, teachers: Tensor) -> dict[str, float]:
-    """Measure nDCG@10 for each query's first answer, and the passages' mean cosine with the teacher's vectors."""
+def score(student: Student, batch: Batch, teacher_vectors: Tensor) -> dict[str, float]:
+    """Score the student on a held-out batch, by nDCG@10 and by its passages' mean cosine with the teacher's vectors.
+
+    `teacher_vectors` is [passage, width]. Only the best-ranked answer to each query counts.
+    """
     passages = vectors_of(student, batch.runs)
     scores = (vectors_of(student, [[query] for query in batch.queries])[0] @ passages.mT).amax(0)
     answers = batch.answers()
     best = scores.masked_fill(~answers, -torch.inf).amax(1, keepdim=True)
     ranks = ((scores >= best) & ~answers).sum(1)
     ndcg = 100 * ((ranks < 10).float() / torch.log2(ranks + 2)).mean()
-    return {"ndcg": round(float(ndcg), 2), "teacher_cosine": round(float((passages[0] * teachers).sum(1).mean()), 4)}
+    return {
+        "ndcg": round(float(ndcg), 2),
+        "teacher_cosine": round(float((passages[0] * teacher_vectors).sum(1).mean()), 4),
+    }
 
 
 def memory_of(student: Student, passages: Sequence[str]) -> int | None:
-    """Find the fewest tokens after which a vector doesn't depend on what came before. Give None if over 4,096."""
+    """Find the fewest tokens after which a vector no longer depends on what came before, or None if over 4,096."""
 
     def has_forgotten(memory: int) -> Iterator[bool]:
         """Yield, for each of several kinds of text, whether `memory` tokens of it wipe out what came before."""

@@ -36,6 +36,7 @@ class Batch:
         self.runs.append(run)
 
     def add_pair(self, pair: Pair) -> None:
+        """Add a user's query, with the passages that answer it as a new run."""
         first = len(self.passages)
         run = pair.passages[:STRETCH]
         self.runs.append(run)
@@ -55,6 +56,8 @@ class Batch:
 
 
 class TrainingText:
+    """The text to train on, cut into stretches of passages, with a fixed batch of it held out for scoring."""
+
     def __init__(self, documents: Sequence[Sequence[str]], pairs: Sequence[Pair]) -> None:
         # Repeats are dropped, so that a copy of a held-out stretch isn't trained on.
         stretches = {
@@ -65,7 +68,7 @@ class TrainingText:
             raise EngineError(f"too little text to train on: {count} passages, and it takes {FEWEST_PASSAGES}")
         # The order, and so what is held out, follows from the text alone: runs with any seed can be compared.
         ordered = sorted(stretches, key=lambda stretch: (zlib.crc32("".join(stretch).encode()), stretch))
-        held = max(1, _held_out(len(ordered)))
+        held = max(1, _held_out_count(len(ordered)))
         self.stretches = ordered[held:]
         self._maker = QueryMaker([passage for stretch in self.stretches for passage in stretch])
         self.held_out = Batch()
@@ -73,7 +76,7 @@ class TrainingText:
             self.held_out.add_run(stretch, self.queries(random.Random(stretch[0]), stretch, 4))
 
         pairs = sorted(pairs, key=lambda pair: zlib.crc32(pair.query.encode()))
-        held = _held_out(len(pairs))
+        held = _held_out_count(len(pairs))
         self._pairs = pairs[held:]
         for pair in pairs[:held]:
             self.held_out.add_pair(pair)
@@ -85,7 +88,8 @@ class TrainingText:
     def runs(self, rng: random.Random, size: int, longest: int = STRETCH) -> Batch:
         """Draw `size` passages in runs of up to `longest`, with a made-up query for each."""
         batch = Batch()
-        while (room := size - len(batch.passages)) > 0:
+        while len(batch.passages) < size:
+            room = size - len(batch.passages)
             stretch = rng.choice(self.stretches)
             length = min(room, longest, len(stretch))
             first = rng.randint(0, len(stretch) - length)
@@ -109,5 +113,6 @@ class TrainingText:
         return batch
 
 
-def _held_out(count: int) -> int:
+def _held_out_count(count: int) -> int:
+    """Return how many of `count` stretches or pairs to hold out: a tenth, up to a limit."""
     return min(int(count * _HELD_OUT_SHARE), _MOST_HELD_OUT)

@@ -15,7 +15,7 @@ def temperature_for(config: Config) -> float:
 
 
 def info_nce(cosines: Tensor, answers: Tensor, temperature: float) -> Tensor:
-    """Give the contrastive loss, in which finding any one of a query's answers will do, as it does in search.
+    """Return the contrastive loss, in which finding any one of a query's answers will do, as it does in search.
 
     `cosines` and `answers` are both [query, passage].
     """
@@ -34,8 +34,10 @@ def matryoshka_info_nce(queries: Tensor, passages: Tensor, answers: Tensor, temp
 
 
 def cosine_distance(ours: Tensor, theirs: Tensor) -> Tensor:
+    """Return 1 minus the mean cosine between matching rows, which must have length 1."""
     return 1 - (ours * theirs).sum(1).mean()
 
 
 def relative_error(ours: Tensor, theirs: Tensor) -> Tensor:
+    """Return the squared error of `ours`, as a share of the squared size of `theirs`."""
     return (ours.float() - theirs).square().sum() / theirs.float().square().sum()

@@ -26,6 +26,7 @@ class Optimizer:
 
     @torch.no_grad()
     def step(self, rate: float) -> None:
+        """Update the weights at this learning rate, with AdamW and any Muon, and then clear their gradients."""
         # Gates and biases have much further to go than any one entry of a matrix.
         self._adam.param_groups[0]["lr"] = rate
         self._adam.param_groups[1]["lr"] = 5 * rate
@@ -47,7 +48,10 @@ class Optimizer:
 
 
 def _orthogonalised(matrix: Tensor) -> Tensor:
-    """Bring every singular value near 1. PyTorch's Muon does this in bfloat16, at which most CPUs crawl."""
+    """Bring every singular value of a matrix near 1, by Newton-Schulz iteration.
+
+    PyTorch's Muon does this in bfloat16, which is very slow on most CPUs.
+    """
     if len(matrix) > matrix.shape[1]:
         return _orthogonalised(matrix.T).T
     x = matrix / (torch.linalg.matrix_norm(matrix) + 1e-12)

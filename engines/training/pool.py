@@ -39,7 +39,10 @@ class PoolStage:
     def __init__(
         self, student: Student, text: TrainingText, steps: int, seed: int, report: Callable[[int, int], None]
     ) -> None:
-        """Read as many stretches as the steps need, or as fit in memory. `report` is told how many, and of how many."""
+        """Run stretches of text through the fixed layers once, and keep their token states for every step to draw on.
+
+        Read as many as the steps need, or as fit in memory. `report` is told how many are done, and of how many.
+        """
         self._encoder = student.encoder
         self._device = student.encoder.device
         self._read: list[_ReadStretch] = []
@@ -67,7 +70,7 @@ class PoolStage:
             pooling.common.copy_(F.normalize(F.normalize(firsts.float()).mean(0), dim=0))
 
     def loss(self, rng: random.Random) -> Tensor:
-        """Give one step's loss. Each query must pick its passage from those around it, and from other texts'."""
+        """Return one step's loss. Each query must pick its passage from those around it, and from other texts'."""
         pooling = self._encoder.pooling
         batch = Batch()
         runs: list[list[_TokenStates]] = []

@@ -1,7 +1,7 @@
 """Makes up queries for unlabelled text.
 
-People ask about a passage in its own words if it names its subject, and in words
-from earlier on if it doesn't. So the vaguer a passage, the more its queries borrow.
+People ask about a passage in its words if it names its subject, and in words from earlier on if it doesn't. So the
+vaguer a passage is, the more its queries borrow.
 """
 
 import math
@@ -30,7 +30,7 @@ class QueryMaker:
         self._densities = sorted(map(self._density, passages))
 
     def vagueness(self, passage: str) -> float:
-        """Give the share of all passages that are richer in rare words than this one."""
+        """Return the share of all passages that are richer in rare words than this one."""
         return 1 - bisect(self._densities, self._density(passage)) / len(self._densities)
 
     def make(self, rng: random.Random, passage: str, before: Sequence[str] = ()) -> str:
@@ -46,22 +46,23 @@ class QueryMaker:
         return " ".join([rng.choice(_OPENINGS), *words] if rng.random() < 0.5 else words)
 
     def _density(self, passage: str) -> float:
-        """Give the mean rarity of the passage's words."""
+        """Return the mean rarity of the passage's words."""
         return fmean([self._rarity.get(word, 0.0) for word in _words(passage)] or [0.0])
 
-    def _odds(self, words: Sequence[str]) -> list[float]:
+    def _word_weights(self, words: Sequence[str]) -> list[float]:
         """Weigh each word's chance of being drawn by its rarity. Saying a word again adds less and less."""
         counts = Counter(words)
         return [self._rarity.get(word.lower(), 0.0) / math.sqrt(counts[word]) + 1e-6 for word in words]
 
     def _key_words(self, rng: random.Random, text: str, count: int) -> list[str]:
+        """Draw up to `count` distinct words from the text, favouring rare ones."""
         words = _WORD.findall(text) or [text]
-        return list(dict.fromkeys(rng.choices(words, self._odds(words), k=count)))
+        return list(dict.fromkeys(rng.choices(words, self._word_weights(words), k=count)))
 
     def _phrase(self, rng: random.Random, text: str) -> list[str]:
-        """Draw a key word, and give the words around it, with a third of them left out."""
+        """Draw a key word, and return the words around it, with a third of them left out."""
         words = _WORD.findall(text) or [text]
-        [at] = rng.choices(range(len(words)), self._odds(words))
+        [at] = rng.choices(range(len(words)), self._word_weights(words))
         around = range(max(0, at - rng.randint(2, 8)), min(len(words), at + rng.randint(3, 9)))
         return [words[n] for n in around if n == at or rng.random() > 1 / 3]
 

@@ -30,14 +30,17 @@ class LayerStages:
         self._device = student.encoder.device
 
     def align(self, rng: random.Random) -> Tensor:
-        """Each recurrent layer, given the base's own input, imitates the attention that it replaces."""
+        """Return one step's loss for making each recurrent layer imitate the attention that it replaces.
+
+        Each layer gets the input that the attention has in the base model, so the layers learn apart from one another.
+        """
         encoder = self._encoder
         body = self._encoder.body
         packing = self._pack(self._text.runs(rng, self._size, rng.randint(1, STRETCH)))
         zero = torch.zeros(len(packing.run_bounds) - 1, *encoder.matrices[1:], device=self._device)
         x = body.embed(packing)
         errors = []
-        with self._quickly():
+        with self._autocast():
             for n in range(max(encoder.config.layers) + 1):
                 prepared = body.prepare(n, x)
                 theirs = body.attend(n, prepared, packing)
@@ -47,7 +50,7 @@ class LayerStages:
         return torch.stack(errors).mean()
 
     def match(self, rng: random.Random) -> Tensor:
-        """The whole encoder imitates the base, so that the layers make up for one another.
+        """Return one step's loss for making the whole encoder imitate the base, so that layers make up for one another.
 
         It is held to the base's vectors, and to its token states at every third layer back from the last.
         """
@@ -56,7 +59,7 @@ class LayerStages:
         packing = self._pack(self._text.runs(rng, self._size, rng.randint(1, STRETCH)))
         theirs = body.embed(packing)
         distances = []
-        with self._quickly():
+        with self._autocast():
             for n, (ours, _) in enumerate(encoder.walk(packing, encoder.zero_state(packing))):
                 theirs = body.finish(n, theirs, body.attend(n, body.prepare(n, theirs), packing))
                 if (body.depth - 1 - n) % 3 == 0:
@@ -65,15 +68,15 @@ class LayerStages:
         return torch.stack(distances).mean() + 3 * between_vectors
 
     def contrast(self, rng: random.Random) -> Tensor:
-        """Distil the teacher contrastively on pairs. This is the first stage of HARE's recipe."""
+        """Return one step's loss for distilling the teacher contrastively on pairs, as HARE's first stage does."""
         return self._distil(self._text.pairs(rng, self._size), 0.5)
 
     def context(self, rng: random.Random) -> Tensor:
-        """Distil the teacher on long texts, read in a row with the state carried. This is HARE's second stage."""
+        """Return one step's loss for distilling the teacher on passages read in a row, as HARE's second stage does."""
         return self._distil(self._text.runs(rng, self._size), 0.3)
 
     def locate(self, rng: random.Random) -> Tensor:
-        """Pick out the passage that holds some information from the rest of its text, with no teacher.
+        """Return one step's loss for picking a query's passage out of the rest of its text, with no teacher.
 
         This is HARE's third stage.
         """
@@ -98,7 +101,7 @@ class LayerStages:
         targets = torch.cat([*map(_with_context, alone), torch.from_numpy(self._teacher.encode_queries(batch.queries))])
         return loss + alpha * cosine_distance(vectors, targets.to(self._device))
 
-    def _quickly(self) -> torch.autocast:
+    def _autocast(self) -> torch.autocast:
         """Do matrix products in bfloat16, where that is faster. The sum that runs through the layers stays float32."""
         return torch.autocast(self._device.type, torch.bfloat16, is_fast_at_bfloat16(self._device))
 
@@ -113,7 +116,10 @@ def teacher_vectors(teacher: Engine, passages: Sequence[str]) -> Tensor:
 
 
 def _with_context(vectors: Tensor) -> Tensor:
-    """Mix into each passage's target a fading share of the earlier ones', since few teachers can read a whole run."""
+    """Mix into each passage's vector a fading share of the earlier passages' vectors, to make its target.
+
+    `vectors` is [passage, width], for one run. This stands in for a teacher that reads a whole run, which few can.
+    """
     ages = torch.arange(len(vectors))[:, None] - torch.arange(len(vectors))
-    shares = F.normalize(_CONTEXT_FADE ** ages.abs() * (ages > 0), p=1)
+    shares = F.normalize(torch.where(ages > 0, _CONTEXT_FADE ** ages.abs(), 0.0), p=1)
     return F.normalize(vectors + _CONTEXT_WEIGHT * shares @ vectors)

@@ -31,11 +31,11 @@ class Student(NamedTuple):
 def student_for(recipe: Recipe, say: checkpoint.Say) -> Student:
     """Make the encoder to be trained: from trained weights if the recipe starts from some, or else by surgery."""
     torch.manual_seed(recipe.seed)
-    encoder, base = _trained(Path(recipe.start), say) if recipe.start else _operate(recipe, say)
+    encoder, base = _load_trained(Path(recipe.start), say) if recipe.start else _with_recurrent_layers(recipe, say)
     return Student(encoder, Packer(base), base)
 
 
-def _trained(folder: Path, say: checkpoint.Say) -> tuple[Encoder, Path]:
+def _load_trained(folder: Path, say: checkpoint.Say) -> tuple[Encoder, Path]:
     """Load trained weights to go on from. A folder of format 1 gains the second view, and a pooling if it has none."""
     base = base_of(folder, say)
     old = load_encoder(folder, base)
@@ -44,7 +44,7 @@ def _trained(folder: Path, say: checkpoint.Say) -> tuple[Encoder, Path]:
     return encoder, base
 
 
-def _operate(recipe: Recipe, say: checkpoint.Say) -> tuple[Encoder, Path]:
+def _with_recurrent_layers(recipe: Recipe, say: checkpoint.Say) -> tuple[Encoder, Path]:
     """Swap recurrent layers into the recipe's base. Return the encoder, and the base's folder."""
     found = checkpoint.find(Spec(model=recipe.base), say)
     lacking = [name for name in BASE_FILES if not (found.folder / name).is_file()]
@@ -78,7 +78,7 @@ def _operate(recipe: Recipe, say: checkpoint.Say) -> tuple[Encoder, Path]:
     )
     encoder = Encoder(body, config)
     for ours, theirs in replaced.items():
-        _copy(encoder.get_submodule(ours), body, theirs)
+        _copy_weights(encoder.get_submodule(ours), body, theirs)
     for layer in encoder.layers.values():
         assert isinstance(layer, BiRwkv7)
         _open_gates(layer, body.heads, size, isinstance(body, ModernBert))
@@ -93,8 +93,8 @@ def _pooling_of(base: Path) -> Literal["mean", "first"]:
 
 
 @torch.no_grad()
-def _copy(linear: Any, body: Body, names: list[str]) -> None:
-    """Start a linear layer as the base's layers of these names, with their outputs side by side."""
+def _copy_weights(linear: Any, body: Body, names: list[str]) -> None:
+    """Initialise a linear layer from the base's layers of these names, with their outputs side by side."""
     sources: list[Any] = [body.model.get_submodule(name) for name in names]
     linear.weight.copy_(torch.cat([source.weight for source in sources]))
     biases = [torch.zeros(source.out_features) if source.bias is None else source.bias for source in sources]

@@ -37,7 +37,7 @@ class Listener(Protocol):
     def progress(self, phase: str, done: int, total: int, unit: str) -> None: ...
 
     def stage(self, result: dict[str, Any]) -> None:
-        """Takes what training.json records of a stage."""
+        """Take the results of a finished stage, as training.json records them."""
 
 
 @dataclass
@@ -86,6 +86,10 @@ class Trainer:
         self._place.finish(self._student, replace(self._encoder.config, memory=memory))
 
     def _load_teacher(self, device: Device) -> Engine:
+        """Load the teacher, which is the base unless the recipe names one.
+
+        Its vectors must be as wide as the encoder's.
+        """
         config = self._encoder.config
         name = self._recipe.teacher or (config.base if config.revision else str(self._student.base))
         try:

@@ -15,7 +15,7 @@ HEAD = 32
 
 @kernel
 def attend(qkv: Floats, bounds: NDArray[np.int64]) -> Floats:
-    """Give each token's attention over its passage, as [token, width].
+    """Return each token's attention over its passage, as [token, width].
 
     A token's row in `qkv` has its queries, its keys and then its values. Passage n is rows bounds[n]:bounds[n + 1].
     """
@@ -66,7 +66,10 @@ def attend(qkv: Floats, bounds: NDArray[np.int64]) -> Floats:
 
 @kernel
 def rotate(qkv: Floats, positions: NDArray[np.int64], turns: Floats) -> None:
-    """Turn the queries and keys by their positions, in place. `turns` is [position, 16 cosines and then 16 sines]."""
+    """Apply rotary position embeddings to the queries and keys in place.
+
+    `turns` is [position, 16 cosines, 16 sines].
+    """
     row = qkv.shape[1]
     for token in range(len(qkv)):
         cos = load(turns, positions[token] * HEAD)

@@ -45,7 +45,10 @@ class FloatLinear:
 
 
 class Int8Linear:
-    """A linear layer in bytes. Each token and output has its own scale, so a token's result ignores its batch."""
+    """A linear layer in 8-bit integers.
+
+    Each token and each output has a scale, so a result doesn't depend on its batch.
+    """
 
     def __init__(self, weight: Floats, bias: Floats | None = None) -> None:
         outputs, self._inputs = weight.shape
@@ -78,9 +81,10 @@ def _aligned(array: NDArray[np.int32]) -> NDArray[np.int32]:
 
 @kernel
 def _quantize(x: Floats, most: int) -> tuple[Any, Floats, Floats]:
-    """Spread each row, and round it to bytes within ±most. Give the bytes, and each row's scale and sum of bytes.
+    """Mix each row's channels with a Hadamard matrix, and round the row to bytes within ±most.
 
-    The rows are padded to a whole number of tiles with copies of the last.
+    Return the bytes, and each row's scale and sum of bytes. The rows are padded to a whole number of tiles with copies
+    of the last.
     """
     count, width = x.shape
     padded = -(-count // ROWS) * ROWS

@@ -15,14 +15,14 @@ class Processor(NamedTuple):
 
     @property
     def lanes(self) -> int:
-        """Tell how many floats fit in a register."""
+        """Return how many floats fit in a register."""
         if "avx512bw" in self.features:
             return 16
         return 8 if "avx" in self.features else 4
 
     @property
     def has_vnni(self) -> bool:
-        """Tell whether one instruction can do four times as many products of bytes as of floats."""
+        """Say whether one instruction can do four times as many products of bytes as of floats."""
         return "avx2" in self.features and ("avx512vnni" if self.lanes == 16 else "avxvnni") in self.features
 
     @property

@@ -38,7 +38,7 @@ def gelu(x: Floats) -> Floats:
 
 @kernel
 def gated_silu(x: Floats) -> Floats:
-    """Give the SiLU of each row's first half, times its second half."""
+    """Return the SiLU of each row's first half, times its second half."""
     count = len(x)
     half = x.shape[1] // 2
     y = np.empty((count, half), np.float32)

@@ -20,10 +20,10 @@ def scan_head(
     r: Any, w: Any, k: Any, v: Any, p: Any, q: Any, y: Any,
     first: Any, stride: Any, length: Any, state: Any, s: Any, size: Any,
 ) -> None:  # fmt: skip
-    """Do what `reference.scan` does, for one head of one sequence. `Steps` says what r, w, k, v, p and q are.
+    """Run the RWKV-7 scan for one head of one sequence, and write `y`. `Steps` says what r, w, k, v, p and q are.
 
-    Arrays are flat, and token t's channels start at first + t * stride.
-    The head's state starts at state[s], is [key channel, value channel], and is updated in place.
+    Arrays are flat, and token t's channels start at first + t * stride. The head's state starts at state[s], is [key
+    channel, value channel], and is updated in place.
     """
     # Value channels don't interact, so each block of lanes runs the whole sequence alone.
     for lane in range(0, size if length else 0, WIDTH):
@@ -55,9 +55,11 @@ def _transpose(square: Floats) -> None:
 
 @kernel
 def mix(rkv: Floats, gates: Floats, shift: Floats, channels: Floats, state: Floats, y: Floats) -> None:
-    """Do for one passage what `BiRwkv7` does between its projections. Write `y`, and update `state`, which is flat.
+    """Run all of a recurrent layer between its projections for one passage, as `BiRwkv7` does.
 
-    Rows of `rkv` may have more at their end. `channels` is the erase key, write mix, norm's weight and norm's bias.
+    That is the token shift, the scan in both directions, the norm and the gate. Write `y`, and update `state`, which is
+    flat. Rows of `rkv` may have more at their end. `channels` is the erase key, write mix, norm's weight and norm's
+    bias.
     """
     length, width = y.shape
     row = rkv.shape[1]

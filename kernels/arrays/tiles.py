@@ -30,7 +30,7 @@ def tile(_: Any, a: Any, a_place: Any, b: Any, b_place: Any, steps: Any, out: An
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         def address(n: int, offset: int, *counts: Any) -> Any:
-            """Give an address in the array args[n]: its place, args[n + 1], moved by `counts` strides and `offset`."""
+            """Return an address in the array args[n]: its place, args[n + 1], plus `counts` strides and `offset`."""
             index, *strides = cgutils.unpack_tuple(builder, args[n + 1])
             for count, stride in zip(counts, strides, strict=True):
                 index = builder.add(index, builder.mul(stride, stride.type(count) if type(count) is int else count))
