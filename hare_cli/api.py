@@ -207,7 +207,7 @@ class Hsearch:
         return self._call(PulseCall(settings_file=str(settings_path())), Pulse)
 
     def around(self, hit: Hit) -> Excerpt:
-        """Give a hit with a few passages on each side of it. The excerpt has no text if those have changed."""
+        """Return a hit with a few passages on each side of it. The excerpt has no text if those have changed."""
         at = hit.location
         call = AroundCall(path=at.path, passage=hit.passage or 0, line=at.start_line, member=at.member)
         return self._call(call, Excerpt)
@@ -218,7 +218,7 @@ class Hsearch:
         return self._call(FacetsCall(), Facets)
 
     def locate(self, path: PathLike) -> str:
-        """Give the absolute path, with links resolved, of a file, a folder or a kept pipe that exists."""
+        """Return the absolute path, with links resolved, of a file, a folder or a kept pipe that exists."""
         return existing_path(path_or_kept_pipe(path, self.home))
 
     def read(self, path: PathLike, start_line: int = 1, end_line: int | None = None) -> Excerpt:
@@ -294,7 +294,7 @@ class Hsearch:
         return self._call(StatusCall(), Status)
 
     def status_of(self, path: PathLike) -> PathStatus:
-        """Give a path's progress, or say why it was skipped."""
+        """Return a path's progress, or say why it was skipped."""
         self.home.require_index()
         status = self._call(StatusCall(path=self._resolved(path)), PathStatus)
         if status.state == "not indexed":
@@ -326,7 +326,7 @@ class Hsearch:
         batch: int = 8,
         seed: int = 0,
     ) -> Path:
-        """Make a recurrent encoder, in this process. Returns its folder. `start` is --from; `steps` is by stage."""
+        """Make a recurrent encoder, in this process. Return its folder. `start` is --from; `steps` is by stage."""
         from .engines.training.recipe import recipe_for
         from .text.pairs import read_pairs
 
@@ -344,7 +344,7 @@ class Hsearch:
         return out_folder
 
     def stop(self) -> bool:
-        """End the resident process, and with it every watch. Says whether there was one."""
+        """End the resident process, and with it every watch. Say whether there was one."""
         return self._client.stop(Job(self._hear))
 
     def _resolved(self, path: PathLike) -> str:
@@ -417,7 +417,7 @@ class Hsearch:
         return call, pipe
 
     def _tailing(self, options: Standing) -> "Tailing | None":
-        """Prepare to match the standing queries in these options, or give None if there are none."""
+        """Prepare to match the standing queries in these options, or return None if there are none."""
         matching = checked_matching(options)
         if matching is None:
             return None
@@ -429,7 +429,7 @@ class Hsearch:
         return Tailing(self._call, self.home, self._choice, matching, endpoint)
 
     def _rewritten(self, request: Request, how: Rewrite) -> str:
-        """Give the text to embed for a query, once the user's language model has expanded it."""
+        """Return the text to embed for a query, once the user's language model has expanded it."""
         from .operations.rewrite import rewritten
 
         if request.like:

@@ -74,7 +74,7 @@ def _start(
 
 
 def _arguments() -> list[str]:
-    """Give the arguments to parse. `help` stands for --help, and any other word that is no command gets advice."""
+    """Return the arguments to parse. `help` stands for --help, and any other word that is no command gets advice."""
     words = sys.argv[1:]
     names = [command.__name__ for command in _COMMANDS]
     from_command = list(dropwhile(lambda word: word == "--no-daemon", words))
@@ -86,7 +86,7 @@ def _arguments() -> list[str]:
 
 
 def _run() -> int:
-    """Run the command, and give its exit status."""
+    """Run the command, and return its exit status."""
     try:
         command = typer.main.get_command(app)
         with command.make_context("hsearch", _arguments()) as context:

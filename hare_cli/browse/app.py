@@ -210,7 +210,7 @@ class Browser(App[str]):
         self.exit()
 
     def _defer_until_answered(self, action: Callable[[], None]) -> bool:
-        """If the answer hasn't come yet, keep the action until it has, and return True.
+        """Keep the action for later and return True if the latest search has no answer yet. Otherwise return False.
 
         A key that is pressed early is meant for that answer, and not for the hits in view.
         """

@@ -67,7 +67,7 @@ def lay_out(hit: Hit, around: Excerpt | None, width: int) -> PreviewRows:
 
 
 def _text_around(hit: Hit, around: Excerpt | None) -> tuple[str, int, int]:
-    """Give the text to show, the number of its first line, and the offset at which the hit starts in it."""
+    """Return the text to show, the number of its first line, and the offset at which the hit starts in it."""
     hit_line = hit.location.start_line
     if around and around.start_line <= hit_line <= around.end_line:
         from_hit_line = around.text.split("\n", hit_line - around.start_line)[-1]

@@ -113,7 +113,7 @@ def _rows_of(hit: Hit, width: int, is_chosen: bool) -> list[Text]:
 
 
 def _best_line(hit: Hit, width: int) -> Text:
-    """Give the hit's text from its best line on, so that a short line, such as a heading, runs on into the next."""
+    """Return the hit's text from its best line on, so that a short line, such as a heading, runs on into the next."""
     text = hit.text
     focus = hit.focus
     from_best_line = text[text.rfind("\n", 0, focus) + 1 :].lstrip()

@@ -28,6 +28,7 @@ def describe_answer(answer: Answer, asking: Asking, notes: Sequence[str]) -> Tex
 
 
 def _how_many(answer: Answer, limit: int) -> str:
+    """Describe how many good hits there are. If they fill the `limit`, there may be more."""
     if not answer.hits:
         return "nothing matched"
     if answer.weak:

@@ -18,7 +18,7 @@ _SEARCHING = {"browse", "mcp"}  # These take the [query] table too.
 
 
 def defaults_for(commands: list[Command], flags: dict[str, Any]) -> dict[str, dict[str, Any]]:
-    """Give each command's defaults, by the names of its parameters.
+    """Return each command's defaults, by the names of its parameters.
 
     A key at the top applies to every command that has that option, and one in a [command] table to it alone.
     """
@@ -43,7 +43,7 @@ def defaults_for(commands: list[Command], flags: dict[str, Any]) -> dict[str, di
 
 
 def _settable_options(command: Command) -> dict[str, Option]:
-    """Give the options that the file may set, each under its key: its first long flag, without the dashes."""
+    """Return the options that the file may set, each under its key: its first long flag, without the dashes."""
     options = {}
     for option in command.options:
         keys = [flag[2:] for flag in option.flags if flag.startswith("--") and flag[2:] not in _NOT_SETTABLE]

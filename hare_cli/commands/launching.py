@@ -8,13 +8,13 @@ _PLACES = "HSEARCH_HOME HSEARCH_CONFIG HF_HOME HF_HUB_CACHE XDG_DATA_HOME XDG_CO
 
 
 def launch_command() -> list[str]:
-    """Give the command that starts this hsearch. A link is kept, since it outlives an upgrade that moves its target."""
+    """Return the command that starts this hsearch. A link isn't resolved, since an upgrade may move its target."""
     is_the_script = os.path.basename(sys.argv[0]) == "hsearch" and os.access(sys.argv[0], os.X_OK)
     return [os.path.abspath(sys.argv[0])] if is_the_script else [sys.executable, "-P", "-m", "hare_cli"]
 
 
 def launch_variables() -> dict[str, str]:
-    """Give the variables that lead it to the same home, settings and models, each as an absolute path."""
+    """Return the variables that lead it to the same home, settings and models, each as an absolute path."""
     variables = {}
     for name in _PLACES.split():
         path = os.environ.get(name)

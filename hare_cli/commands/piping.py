@@ -26,6 +26,7 @@ def to_its_end(pipe: Pipe) -> Iterator[None]:
     signals: list[int] = []
 
     def on_signal(number: int, frame: object) -> None:
+        """Let reading go on after a first signal. Stop at a repeat of it, or once the time of grace is over."""
         if number == signal.SIGALRM or number in signals:
             raise KeyboardInterrupt
         signals.append(number)

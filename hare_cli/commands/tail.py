@@ -117,6 +117,7 @@ def tail(
     started = False
 
     def on_event(event: Event) -> None:
+        """Show one event: a match, a line of context, the start of following, or a file's growth."""
         nonlocal started
         if isinstance(event, Match):
             alerting.match(event, is_live)
@@ -178,7 +179,7 @@ def _was_typed(context: typer.Context, parameter: str) -> bool:
 
 
 def _checked_sources(files: list[str] | None, name: str | None, has_queries: bool) -> list[str]:
-    """Give the files to read, in which "-" is the pipe. Refuse a pipe that would be neither kept nor filtered."""
+    """Return the files to read, in which "-" is the pipe. Refuse a pipe that would be neither kept nor filtered."""
     if not files and (sys.stdin is None or sys.stdin.isatty() or not (has_queries or name)):
         raise HsearchError("name a file, or pipe text in: `hsearch tail FILE`, or `producer | hsearch tail -q QUERY`")
     files = files or ["-"]
@@ -190,6 +191,7 @@ def _checked_sources(files: list[str] | None, name: str | None, has_queries: boo
 
 
 def _report(result: Tailed, in_json: bool) -> None:
+    """Print what was new in each file, and exit with status 2 if any file was skipped."""
     for file in result.files:
         say(reports.tailed(file))
     if result.more_matches:

@@ -36,9 +36,7 @@ class Globs:
         return self._decision(path + "/") is False
 
     def _decision(self, path: str) -> bool | None:
-        """Return True if the last glob that matches the path wants it, False if it leaves it out, and None if none
-        matches.
-        """
+        """Say whether the last glob that matches the path wants it, or return None if no glob matches."""
         relative = unicodedata.normalize("NFC", path[1:])
         for pattern, is_wanted in self._patterns:
             if pattern.search(relative):

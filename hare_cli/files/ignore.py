@@ -29,7 +29,7 @@ _CLASSES |= {"blank": " \t", "xdigit": "0-9A-Fa-f"}
 
 
 def regex_of(glob: str) -> re.Pattern[str] | None:
-    """Compile one line in .gitignore's syntax. Give None for a comment, or for a line that is malformed."""
+    """Compile one line in .gitignore's syntax. Return None for a comment, or for a line that is malformed."""
     glob = re.sub(r"\*{3,}", "**", glob)
     glob = re.sub(r"\[:(\w+):\]", lambda found: _CLASSES.get(found[1], found[0]), glob)
     with suppress(ValueError, re.error):
@@ -137,9 +137,8 @@ class Rules:
         names = set(_ALL)
         for depth, (folder, below) in enumerate(pairwise(folders_down)):
             rules = rules.entering(folder, names if depth >= first_depth else (".hsearchignore",))
-            starts_afresh = (
-                depth < repository_depth < len(folders_down)
-            )  # A repository further down has git rules of its own.
+            # A repository further down doesn't inherit git's rules from here.
+            starts_afresh = depth < repository_depth < len(folders_down)
             if not starts_afresh and rules._ignored_by_git(below):
                 rules = rules._without_git()
                 names -= {".git", ".gitignore"}
@@ -172,9 +171,9 @@ class Rules:
             for path in repository.ignore_files:
                 rules = replace(rules, layers=(*rules.layers, *rules._read_ignore_file(folder, path, from_git=True)))
         for name in IGNORE_FILES:
-            layer = (
-                rules._read_ignore_file(folder, inside(folder) + name, name == ".gitignore") if name in names else ()
-            )
+            if name not in names:
+                continue
+            layer = rules._read_ignore_file(folder, inside(folder) + name, from_git=name == ".gitignore")
             if layer:
                 rules = replace(rules, layers=(*layer, *rules.layers))
         return rules

@@ -33,7 +33,7 @@ def is_a_trash_of_messages(folder: str) -> bool:
 
 
 def why_deleted(path: str, tree: Tree) -> Skip | None:
-    """Give the reason if a file is a Trash mailbox, a message in a Trash, or a Maildir's deleted message."""
+    """Return the reason if a file is a Trash mailbox, a message in a Trash, or a Maildir's deleted message."""
     folder, _, name = path.rpartition("/")
     if "2," in name and _is_flagged(f"{folder.rpartition('/')[2]}/{name}"):
         return Skip.deleted("its name has a Maildir's flag for deleted mail")

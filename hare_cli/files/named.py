@@ -13,7 +13,7 @@ PathLike = str | os.PathLike[str]
 
 
 def path_text(path: PathLike) -> str:
-    """Give the path as a string. An empty one is refused, or a script's unset variable would mean this folder."""
+    """Return the path as a string. An empty one is refused, or a script's unset variable would mean this folder."""
     text = os.fspath(path)
     if not text:
         raise HsearchError("a path or a name can't be empty")
@@ -21,12 +21,12 @@ def path_text(path: PathLike) -> str:
 
 
 def real_path(path: PathLike) -> str:
-    """Give the absolute path with its links resolved. It need not exist."""
+    """Return the absolute path with its links resolved. It need not exist."""
     return real(path_text(path))
 
 
 def existing_path(path: PathLike) -> str:
-    """Give the absolute path with its links resolved, or raise Missing if it can't be reached."""
+    """Return the absolute path with its links resolved, or raise Missing if it can't be reached."""
     try:
         os.stat(path_text(path))
     except OSError as error:
@@ -35,7 +35,7 @@ def existing_path(path: PathLike) -> str:
 
 
 def followable_path(path: PathLike, may_be_absent: bool) -> str:
-    """Give the absolute path of a file to follow. Its links are kept, since they are looked up again at each poll."""
+    """Return the absolute path of a file to follow. Its links are kept, since they are looked up again at each poll."""
     if not may_be_absent:
         existing_path(path)
     name = path_text(path)

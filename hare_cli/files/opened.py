@@ -112,7 +112,7 @@ class OpenFile:
         return self.stream.read(end - start)
 
     def edges(self, size: int, length: int) -> bytes:
-        """Give `length` bytes from each end of the file's first `size` bytes."""
+        """Return `length` bytes from each end of the file's first `size` bytes."""
         return self.read(0, min(size, length)) + self.read(max(0, size - length), size)
 
     def hash_prefix(self, length: int) -> "hashlib._Hash":

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 
 def inside(folder: str) -> str:
-    """Give the prefix that every path in the folder has."""
+    """Return the prefix that every path in the folder has."""
     return folder.rstrip("/") + "/"
 
 

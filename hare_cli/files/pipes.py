@@ -114,7 +114,7 @@ class Pipe:
             raise HsearchError(f"can't keep the pipe's text in {self.path}: {self._error.strerror}")
 
     def _open_and_lock(self) -> int | None:
-        """Open and lock the file at `self.path`, and give its descriptor, or None if another writer has it."""
+        """Open and lock the file at `self.path`, and return its descriptor, or None if another writer has it."""
         self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         output = os.open(self.path, os.O_RDWR | os.O_APPEND | os.O_CREAT, 0o600)
         if _lock(output):

@@ -25,7 +25,7 @@ MARKERS = frozenset(
 
 
 def by_name(path: str, is_folder: bool, tree: Tree, wanted: Container[str]) -> Skip | None:
-    """Give the reason to leave an entry out without listing it. The `wanted` families stay in."""
+    """Return the reason to leave an entry out without listing it. The `wanted` families stay in."""
     if is_folder:
         return _first_unwanted(_kinds_by_name(path, tree), wanted)
     if DELETED in wanted:
@@ -34,12 +34,12 @@ def by_name(path: str, is_folder: bool, tree: Tree, wanted: Container[str]) -> S
 
 
 def by_markers(folder: str, names: Container[str] | None, tree: Tree, wanted: Container[str]) -> Skip | None:
-    """Give the reason to leave a folder out for what it holds. `names` is its listing, if that is at hand."""
+    """Return the reason to leave a folder out for what it holds. `names` is its listing, if that is at hand."""
     return _first_unwanted(_kinds_by_markers(folder, names, tree), wanted)
 
 
 def on_disk(path: str, wanted: Container[str]) -> Skip | None:
-    """Give the reason to leave out a path that is judged by itself, outside any walk."""
+    """Return the reason to leave out a path that is judged by itself, outside any walk."""
     is_folder = os.path.isdir(path)
     skip = by_name(path, is_folder, DISK, wanted)
     if skip or not is_folder:
@@ -128,6 +128,8 @@ def _kinds_by_markers(folder: str, names: Container[str] | None, tree: Tree) -> 
 
 
 def _has_markers(folder: str, kind: FolderKind, tree: Tree) -> bool:
+    """Say whether the folder holds all that this kind of folder must hold, and nothing that it must lack."""
+
     def has(marker: str) -> bool:
         return tree.has(os.path.normpath(inside(folder) + marker))
 

@@ -50,7 +50,7 @@ def is_rotated_from(path: str, log: str) -> bool:
 
 
 def logs_behind(path: str) -> list[str]:
-    """Give the paths that rotation could have turned into this one: app.log and app.log.2, for app.log.2.gz."""
+    """Return the paths that rotation could have turned into this one: app.log and app.log.2, for app.log.2.gz."""
     folder, slash, name = path.rpartition("/")
     unpacked = _PACKED.sub("", name)
     names = [unpacked] if unpacked != name else []
@@ -68,7 +68,7 @@ def _without_number_or_date(name: str) -> list[str]:
 
 
 def fingerprint_of(path: str) -> str | None:
-    """Give a hash of how a file's text starts, which compressing it doesn't change. An empty file has none."""
+    """Return a hash of how a file's text starts, which compressing it doesn't change. An empty file has none."""
     stamp = stamp_of(path)
     return _fingerprint(path, stamp) if stamp else None
 

@@ -42,5 +42,5 @@ def has_secret_name(path: str) -> bool:
 
 
 def original_name(name: str) -> str:
-    """Give a name in lower case, and as it was before the file was copied or backed up."""
+    """Return a name in lower case, and as it was before the file was copied or backed up."""
     return _COPIED.sub("", _COPIED.sub("", name.lower()))

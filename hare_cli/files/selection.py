@@ -86,7 +86,7 @@ class Selection(Struct):
         self._forget_part(scope)
 
     def _forget_part(self, path: str) -> None:
-        """If this is a rotated part of a log, remember its content, so that it stays out once it is compressed."""
+        """Remember the fingerprint of a log's rotated part, if this is one, so that it stays out once compressed."""
         logs = logs_behind(path)
         fingerprint = fingerprint_of(path) if logs else None
         if fingerprint:
@@ -94,7 +94,7 @@ class Selection(Struct):
                 self.forgotten_parts[log] = tuple(sorted({*self.forgotten_parts.get(log, ()), fingerprint}))
 
     def _bring_back_part(self, path: str) -> None:
-        """If this is a rotated part of a log that was forgotten, drop its fingerprint, so that it is let in again."""
+        """Drop the fingerprint of a log's forgotten rotated part, if this is one, so that it is let in again."""
         if not self.forgotten_parts:
             return
         for log in self.forgotten_parts.keys() & logs_behind(path):
@@ -185,7 +185,7 @@ class Selection(Struct):
         self.with_deleted = {moved(path, old, new) if is_under(path, old) else path for path in self.with_deleted}
 
     def root_of(self, path: str) -> str | None:
-        """Give the nearest named folder that is this path or holds it."""
+        """Return the nearest named folder that is this path or holds it."""
         return next((folder for folder in upwards(path) if folder in self.folders), None)
 
     def covers(self, path: str) -> bool:
@@ -196,7 +196,7 @@ class Selection(Struct):
         return self.why_forgotten(path) is not None
 
     def why_forgotten(self, path: str) -> Skip | None:
-        """Give the reason if the path is forgotten. The nearest path above it that is named or forgotten decides.
+        """Return the reason if the path is forgotten. The nearest path above it that is named or forgotten decides.
 
         A forgotten log takes its rotated files with it.
         """
@@ -210,7 +210,7 @@ class Selection(Struct):
         return self.why_rotated_out(path)
 
     def why_rotated_out(self, path: str) -> Skip | None:
-        """Give the reason if this file is what rotation has made of a forgotten one beside it."""
+        """Return the reason if this file is what rotation has made of a forgotten one beside it."""
         for log in logs_behind(path):
             if log in self.forgotten and not os.path.isdir(log) and not os.path.isdir(path):
                 return Skip.rotated_from_forgotten(os.path.basename(log))
@@ -220,7 +220,7 @@ class Selection(Struct):
 
 
 def _literal_paths(folder: str, globs: Iterable[str]) -> list[str]:
-    """Give the paths that a folder's globs spell out. `work/private` means one path, and `*.tmp` doesn't."""
+    """Return the paths that a folder's globs spell out. `work/private` means one path, and `*.tmp` doesn't."""
     paths = []
     for glob in globs:
         if "/" in glob.rstrip("/") and not re.search(r"[*?\[\\]|\A!", glob):

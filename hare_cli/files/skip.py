@@ -75,9 +75,7 @@ class Skip(Exception):
         return cls("secret", f"{why}; name it with --include-secrets to index it")
 
     def without_advice(self) -> "Skip":
-        """Return a copy without the advice to name the file, which can't be done for a member of an archive or a
-        mailbox.
-        """
+        """Return a copy without the advice to name the file, since a member of an archive can't be named."""
         return Skip(self.reason, self.detail.partition("; name it")[0], self.retry_seconds)
 
     @classmethod
@@ -121,7 +119,7 @@ def has_hidden_flag(status: os.stat_result) -> bool:
 
 
 def in_the_cloud(status: os.stat_result) -> Skip | None:
-    """Give a reason to skip one of macOS's placeholders, since reading or listing it would download it."""
+    """Return a reason to skip one of macOS's placeholders, since reading or listing it would download it."""
     if getattr(status, "st_flags", 0) & _SF_DATALESS:
         return Skip("in the cloud", "only a placeholder is on this disk; download it to have it indexed")
     return None

@@ -14,7 +14,7 @@ class Tree(Protocol):
         """Say whether there is a file, a folder or a link at this path."""
 
     def start_of(self, path: str) -> bytes:
-        """Give the first bytes of a file, or none if it can't be read."""
+        """Return the first bytes of a file, or none if it can't be read."""
 
 
 class _Disk:

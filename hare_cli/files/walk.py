@@ -33,7 +33,7 @@ class Survey:
     _arounds: dict[int, OuterRules] = field(default_factory=dict)  # Most folders share their rules.
 
     def around(self, path: str) -> OuterRules:
-        """Give the rules around a file, which also hold for its members."""
+        """Return the rules around a file, which also hold for its members."""
         rules = self.rules.get(os.path.dirname(path))
         if not rules:
             return OuterRules()
@@ -85,7 +85,7 @@ def renames_above(selection: Selection, paths: Iterable[str], home: Home) -> lis
 
 
 def kept_out(selection: Selection, paths: Iterable[str], home: Home) -> dict[str, Skip]:
-    """Give the reason for each of these paths that a walk would leave out if it weren't named."""
+    """Return the reason for each of these paths that a walk would leave out if it weren't named."""
     found = {}
     walks: dict[str, _Walk] = {}
     for path in paths:
@@ -109,7 +109,7 @@ def kept_out(selection: Selection, paths: Iterable[str], home: Home) -> dict[str
 
 
 def kept_out_unless_alone(selection: Selection, paths: Iterable[str], home: Home) -> dict[str, Skip]:
-    """Give the reason for each of these paths that stays out when it is named among others, as by a shell's `*`.
+    """Return the reason for each of these paths that stays out when it is named among others, as by a shell's `*`.
 
     Those are the forgotten ones, and those that are themselves program-made or deleted. Whoever names what is inside
     a program-made folder has typed that folder's name.
@@ -152,9 +152,7 @@ class _Walk:
                 self._descend(path, rules)
 
     def _visit_named_file(self, path: str) -> None:
-        """Record a named file as found, with the rules for its members, or else record why it is skipped or out of
-        reach.
-        """
+        """Record a named file as found, with the rules for its members, or else why it is skipped or unreachable."""
         selection = self.selection
         root = selection.root_of(path)
         folder = os.path.dirname(path)
@@ -172,7 +170,7 @@ class _Walk:
             self.result.rules.setdefault(folder, rules)
 
     def _rules_around(self, root: str | None, folder: str) -> Rules | None:
-        """Give the rules in a named file's folder. A separate walk finds them, since a walk counts what it passes."""
+        """Return the rules in a named file's folder. A separate walk finds them, since a walk counts what it passes."""
         if not root:
             return None
         if not self._side_walk:
@@ -197,9 +195,7 @@ class _Walk:
         return self._visit_lone_entry(path, rules)
 
     def carry_rules_of_renamed_above(self, path: str) -> None:
-        """If this path or a folder above it was renamed, carry the rules that it had under its old name over to the
-        new.
-        """
+        """Carry rules over from an old name to the new, if this path or a folder above it was renamed."""
         if not self._landmarks:
             return
         for above in reversed(list(upwards(path))):
@@ -221,7 +217,7 @@ class _Walk:
         return self._rules[folder]
 
     def _open_root(self, root: str) -> Rules | None:
-        """Give the rules in a named folder, or note why it can't be walked and give None."""
+        """Return the rules in a named folder, or note why it can't be walked and return None."""
         try:
             if os.path.realpath(root) != root and os.path.exists(root):
                 if self.selection.root_of(os.path.dirname(root)):
@@ -260,9 +256,7 @@ class _Walk:
         return above in self.result.mounted and self.result.mounted[above][0] == device
 
     def _enter(self, folder: str, rules: Rules, names: Container[str] | None = None) -> Rules | None:
-        """Return the rules inside a folder, given its parent's `rules`, or None if one of its ignore files can't be
-        read.
-        """
+        """Return the rules inside a folder, given its parent's `rules`, or None if an ignore file can't be read."""
         try:
             return rules.entering(folder) if names is None else rules.entering(folder, names)
         except OSError as error:  # Going on without an ignore file would index what it keeps out.
@@ -351,7 +345,7 @@ class _Walk:
         return not self._record_if_skipped(folder, rules.why_flagged(folder, status) or in_the_cloud(status))
 
     def _carry_rules_if_renamed(self, path: str) -> None:
-        """If a landmark shows that this file or folder had another name, apply the rules for that name to this one."""
+        """Apply the rules of an earlier name to this file or folder, if a landmark shows that it was renamed."""
         identity = identity_of(path)
         known = [mark for mark in self.selection.landmarks if (mark.inode, mark.born) == identity]
         if any(mark.path == path for mark in known):

@@ -218,6 +218,7 @@ class Watcher(events.FileSystemEventHandler):
             self._woken.set()
 
     def _start(self, folder: str, recursive: bool) -> BaseObserver | None:
+        """Start an observer for a folder. If the system refuses, fall back to polling and return None."""
         observer = SparingObserver(self._left_out) if sys.platform == "linux" else Observer()
         try:
             observer.schedule(self, folder, recursive=recursive, event_filter=_EVENTS)

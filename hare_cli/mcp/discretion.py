@@ -17,7 +17,7 @@ _NOTHING = Counts(
 
 
 def not_indexed(path: str) -> PathStatus:
-    """Give the one answer for a path that is absent and for one that is kept out, so that they can't be told apart."""
+    """Return the status of a path that is absent or kept out. Both get the same, so they can't be told apart."""
     return PathStatus(path=path, state="not indexed", counts=_NOTHING, skipped_paths=())
 
 

@@ -155,7 +155,7 @@ def _as_status_result(status: Status | PathStatus) -> StatusResult:
 
 
 def _without_repeats(hits: Sequence[Hit], per_file: int) -> Iterator[Hit]:
-    """Give each passage once, and at most `per_file` from one file. Above 1, each member counts as a file."""
+    """Yield each passage once, and at most `per_file` from one file. Above 1, each member counts as a file."""
     taken: defaultdict[tuple[str, str | None], set[int | None]] = defaultdict(set)
     for hit in hits:
         member = hit.location.member if per_file > 1 else None

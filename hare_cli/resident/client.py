@@ -49,7 +49,7 @@ class Client:
 
     @property
     def library(self) -> "Library":
-        """Give the library for work in this process, making it at first use."""
+        """Return the library for work in this process, making it at first use."""
         from hare_cli.operations.library import Library
 
         with self._making_library:
@@ -160,6 +160,7 @@ class Client:
         return False
 
     def _connect(self) -> socket.socket | None:
+        """Connect to the resident process's socket, or return None if nothing takes the connection."""
         connection = socket.socket(socket.AF_UNIX)
         connection.settimeout(_CONNECT_SECONDS)  # A stuck process's queue of connections can be full.
         try:
@@ -170,9 +171,7 @@ class Client:
         return connection
 
     def _await_successor(self, job: Job) -> None:
-        """Wait a little for the next resident process to listen, so that the client that needs it is the one to start
-        it.
-        """
+        """Wait a little for the next resident process to listen, since another client is about to start it."""
         deadline = time.monotonic() + _SUCCESSOR_SECONDS
         while not wire.address(self.home).exists() and time.monotonic() < deadline:
             job.check(0.02)
@@ -180,7 +179,7 @@ class Client:
                 deadline = time.monotonic() + _SUCCESSOR_SECONDS
 
     def _start(self, job: Job) -> socket.socket | None:
-        """Start a resident process and connect to it, or give None if it can't run."""
+        """Start a resident process and connect to it, or return None if it can't run."""
         import subprocess
 
         self.home.create()

@@ -51,6 +51,7 @@ class Exchange:
         return None
 
     def _send(self, message: wire.Hello) -> None:
+        """Send one message as a line of JSON. While the process isn't reading, count that as silence."""
         unsent = memoryview(dumps(message).encode() + b"\n")
         with suppress(ConnectionError):  # Reading then finds that the process has gone.
             while unsent:

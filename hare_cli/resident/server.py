@@ -104,7 +104,7 @@ class Server:
         return False
 
     def _attend(self, connection: socket.socket) -> None:
-        """Serve one client: run its request, and give signs of life until that is answered."""
+        """Serve one client: run its request, and send signs of life until that is answered."""
         sending = threading.Lock()
 
         def send(message: wire.Reply) -> None:
@@ -195,6 +195,7 @@ class Server:
         return result
 
     def _do_chores(self, library: "Library", call: Call, job: Job) -> None:
+        """Do the work that a call left for later, as a job with no client, and then allow the next chores to start."""
         from hare_cli.operations.perform import do_chores
 
         try:
@@ -215,6 +216,7 @@ def _listen(requests: BinaryIO, job: Job) -> None:
 
 
 def main() -> None:
+    """Serve the home that is named on the command line, unless another resident process holds its lock."""
     prepare_process()
     os.umask(0o077)
     gc.set_threshold(50_000)  # A catalogue is millions of objects that are never garbage.

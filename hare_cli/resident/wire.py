@@ -84,7 +84,7 @@ def server_command(home: Home) -> list[str]:
 
 
 def address(home: Home) -> Path:
-    """Give the socket's path. It is in the home, or if that path is too long, in a private folder under /tmp."""
+    """Return the socket's path. It is in the home, or if that path is too long, in a private folder under /tmp."""
     in_the_home = home.path / "resident.sock"
     if len(os.fsencode(in_the_home)) <= _LONGEST_ADDRESS:
         return in_the_home
@@ -97,7 +97,7 @@ def address(home: Home) -> Path:
 
 
 def signature() -> str:
-    """Give a hash that changes with the installed code. An installer writes every file, and an edit changes one."""
+    """Return a hash that changes with the installed code. An installer writes every file, and an edit changes one."""
     times = []
     pending = [os.path.dirname(hare_cli.__file__)]
     while pending:
@@ -111,7 +111,7 @@ def signature() -> str:
 
 
 def environment() -> str:
-    """Give a hash of the variables that loading a model depends on."""
+    """Return a hash of the variables that loading a model depends on."""
     variables = [
         (name, value)
         for name, value in os.environ.items()

@@ -79,7 +79,7 @@ def _copies_line(copies: Sequence[str]) -> Line:
 
 
 def _header(hit: Hit, width: int) -> Line:
-    """Give the line above a hit's text: where it is, its headings and its score."""
+    """Return the line above a hit's text: where it is, its headings and its score."""
     at = hit.location
     line = location(at)
     if hit.unread and not at.member:  # It has no lines or pages, so only its path is shown.
@@ -141,7 +141,7 @@ def place_of(at: Location) -> str:
 
 
 def envelope_of(at: Location) -> str:
-    """Give a message's date, sender and subject, or an empty string if the location is in no message."""
+    """Return a message's date, sender and subject, or an empty string if the location is in no message."""
     day = f"{datetime.fromisoformat(at.date).astimezone():%Y-%m-%d %H:%M}" if at.date else None
     return safe_text("  ·  ".join(filter(None, (day, at.sender, at.subject))))
 
@@ -274,7 +274,7 @@ def _gap(hit: Hit, lines: int, next_number: int, is_blank: bool) -> Iterator[Lin
 
 
 def _gutter(hit: Hit, number: int | None) -> Span:
-    """Give the margin of a row, with the line's number. A document's extracted lines get no numbers."""
+    """Return the margin of a row, with the line's number. A document's extracted lines get no numbers."""
     if hit.location.extracted:
         return Span("    ")
     digits = len(str(hit.location.end_line + len(hit.after or ())))
@@ -283,7 +283,7 @@ def _gutter(hit: Hit, number: int | None) -> Span:
 
 
 def marked(hit: Hit | Match, start: int, end: int, make_safe: Callable[[str], str] = safe_text) -> Iterator[Span]:
-    """Give `hit.text[start:end]` as spans, with the query's words in red."""
+    """Yield `hit.text[start:end]` as spans, with the query's words in red."""
     position = start
     for mark_start, mark_end in hit.marks:
         if mark_start < end and mark_end > position:

@@ -95,6 +95,7 @@ def write(lines: Iterable[Line]) -> None:
 
 
 def _write_styled(lines: Iterable[Line]) -> None:
+    """Print lines in colour with Rich. In a terminal, a span with a path becomes a link to that file."""
     from urllib.parse import quote
 
     from rich.console import Console

@@ -13,7 +13,7 @@ from hare_cli.queries.codes import has_no_synonym
 from hare_cli.queries.words import query_words
 from hare_cli.store.record import FileRecord
 from hare_cli.store.snapshot import Snapshot
-from hare_cli.text.names import stem_of
+from hare_cli.text.names import file_stem
 from hare_cli.text.terms import DEFINED, DIVIDER, IN_NAME, defined_terms, terms_of_labels
 from hare_cli.words.analysis import terms_in
 
@@ -236,7 +236,7 @@ class _WordMatcher:
 
 @lru_cache(maxsize=20_000)
 def name_terms(name: str) -> NameTerms:
-    return NameTerms(frozenset(terms_in(stem_of(name))), frozenset(terms_in(name)), _words_of(stem_of(name)))
+    return NameTerms(frozenset(terms_in(file_stem(name))), frozenset(terms_in(name)), _words_of(file_stem(name)))
 
 
 @lru_cache(maxsize=2000)

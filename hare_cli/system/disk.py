@@ -72,7 +72,7 @@ def write_twice(path: Path, value: object) -> None:
 
 
 def read_either(path: Path) -> dict[str, Any] | None:
-    """Read the JSON object that `write_twice` wrote, or give None if neither copy holds one."""
+    """Read the JSON object that `write_twice` wrote, or return None if neither copy holds one."""
     for copy in (path, spare_of(path)):
         with suppress(FileNotFoundError, ValueError):
             data = json.loads(copy.read_bytes())

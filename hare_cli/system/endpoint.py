@@ -41,7 +41,7 @@ class Endpoint(NamedTuple):
         return json.dumps(body).encode()
 
     def answer(self, request: bytes) -> str:
-        """Send the request, and give the model's answer without its thinking."""
+        """Send the request, and return the model's answer without its thinking."""
         url = self.url
         status, data = self._exchange(request)
         if status != 200:
@@ -88,7 +88,7 @@ class Endpoint(NamedTuple):
 
 
 def _post(url: str, body: bytes) -> tuple[int, bytes]:
-    """Post the body, and give the status and the reply. Unlike urllib, http.client follows no proxy or redirect."""
+    """Post the body, and return the status and the reply. Unlike urllib, http.client follows no proxy or redirect."""
     parts = urlsplit(url)
     if parts.scheme not in ("http", "https") or not parts.hostname:
         raise ValueError("it must start with http:// or https://")

@@ -37,7 +37,7 @@ class Home:
             (self.path / "stopped").touch()  # An empty file can be made on a full disk too.
 
     def last_stop(self) -> int | None:
-        """Give the time at which `hsearch stop` last ran, in nanoseconds since the epoch."""
+        """Return the time at which `hsearch stop` last ran, in nanoseconds since the epoch."""
         with suppress(OSError):
             return (self.path / "stopped").stat().st_mtime_ns
         return None

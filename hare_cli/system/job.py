@@ -36,7 +36,7 @@ class Job:
         self.emit(Progress(phase, done, total, unit))
 
     def without_progress(self) -> "Job":
-        """Give the same job with its progress dropped, for a step of some work that shows progress itself."""
+        """Return the same job with its progress dropped, for a step of some work that shows progress itself."""
         quiet = copy.copy(self)
         quiet.emit = lambda event: None if isinstance(event, Progress) else self.emit(event)
         return quiet

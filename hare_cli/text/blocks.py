@@ -147,7 +147,7 @@ def _read_lines(file: IO[bytes], raw: bytes, most: int, newline: bytes) -> tuple
 
 
 def end_of_last(raw: bytes, character: bytes) -> int | None:
-    """Give the offset after the last place where the encoded character occurs, or None if it doesn't."""
+    """Return the offset after the last place where the encoded character occurs, or None if it doesn't."""
     at = raw.rfind(character)
     while at > 0 and at % len(character):  # In UTF-16, the halves of two other characters can look like it.
         at = raw.rfind(character, 0, at + len(character) - 1)

@@ -139,7 +139,7 @@ class Cutter:
         return cuts
 
     def _end_of_passage(self, text: str, atoms: _Atoms, first: int, limit: int) -> tuple[int, int]:
-        """Give the end of the passage that starts with atom `first`, and its number of tokens.
+        """Return the end of the passage that starts with atom `first`, and its number of tokens.
 
         A passage can have more tokens than its atoms have apart. If that takes it over the limit, it is cut shorter.
         """
@@ -159,7 +159,7 @@ class Cutter:
         return self._tokenizer.count_tokens([text])[0]
 
     def _packed_facts(self, atoms: list[str]) -> NDArray[np.int64]:
-        """Give each atom's hash, break and lengths, packed into one integer."""
+        """Return each atom's hash, break and lengths, packed into one integer."""
         if len(self._known) > _CACHED_ATOMS:
             self._known.clear()
         new = list(set(atoms).difference(self._known))

@@ -35,6 +35,6 @@ def block_defined(line: str) -> str | None:
 
 
 def definitions_in(code: str) -> Iterator[tuple[str, int]]:
-    """Give each name that is defined, with its offset. Methods count, and so do values that are set at the margin."""
+    """Yield each name that is defined, with its offset. Methods count, and so do values that are set at the margin."""
     for found in _ANY.finditer(code):
         yield found[found.lastindex or 0], found.start(found.lastindex or 0)

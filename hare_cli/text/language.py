@@ -77,7 +77,7 @@ class Prose:
 
 
 def _lower_case_words(text: str) -> list[str]:
-    """Give the words that have no capital. A name or an abbreviation says little about the language around it."""
+    """Return the words that have no capital. A name or an abbreviation says little about the language around it."""
     return [word for word in _WORD.findall(text) if word == word.lower()]
 
 
@@ -87,7 +87,7 @@ def _may_be_foreign(words: list[str]) -> bool:
 
 
 def _english_share(words: list[str]) -> float:
-    """Give the share of the words' bytes that are in English words."""
+    """Return the share of the words' bytes that are in English words."""
     return _size_of([word for word in words if word in english_words()]) / _size_of(words)
 
 

@@ -42,20 +42,20 @@ def name_in(path: str, start: int) -> str:
     return mask_name(normalise(path[start:].encode(errors="replace").decode()))
 
 
-def stem_of(name: str) -> str:
+def file_stem(name: str) -> str:
     """Return a file's name without its folders and its extensions: "logs/app.log.2.gz" gives "app"."""
     return _EXTENSION.sub("", name.rpartition("/")[2], count=1)
 
 
 @lru_cache(maxsize=20_000)
 def spoken(name: str) -> str:
-    """Give the text to encode for a name: the words of the file's name and of its nearest folders, if there are any.
+    """Return the text to encode for a name: the words of the file's name and of its nearest folders, if there are any.
 
     Numbers are left out, since only keywords can tell them apart. So is the folder that the user named, which all its
     files share.
     """
     folders = name.split("/")[1:-1][-_SPOKEN_FOLDERS:]
-    parts = [_words_of(part) for part in (*folders, stem_of(name))]
+    parts = [_words_of(part) for part in (*folders, file_stem(name))]
     return " / ".join(filter(None, parts))
 
 

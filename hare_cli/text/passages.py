@@ -32,7 +32,7 @@ class Passage(NamedTuple):
 
     @property
     def encoded(self) -> str:
-        """Give the text that the passage's vector is made from."""
+        """Return the text that the passage's vector is made from."""
         return self.preface + without_codes(self.text)
 
     @property
@@ -41,7 +41,7 @@ class Passage(NamedTuple):
 
     @property
     def preface(self) -> str:
-        """Give the line that names the passage's section to the encoder."""
+        """Return the line that names the passage's section to the encoder."""
         return preface_of(self.place) if self.place else ""
 
     @property
@@ -124,9 +124,7 @@ class PassageStream:
         return passages
 
     def _drop(self, length: int) -> None:
-        """Discard the first `length` characters of the pending text, and the subtitle times and block marks within
-        them.
-        """
+        """Discard the first `length` characters of the pending text, with their subtitle times and block marks."""
         self._line += self._text.count("\n", 0, length)
         self._text = self._text[length:]
         self._cues = {line: time for line, time in self._cues.items() if line >= self._line}
@@ -170,12 +168,12 @@ def all_passages(blocks: Iterable[Block], cutter: Cutter) -> Iterator[Passage]:
 
 
 def passages_of(whole: str, line: int, cuts: list[Cut]) -> Iterator[Passage]:
-    """Give the passages that the cuts make of a text that starts on that line."""
+    """Return the passages that the cuts make of a text that starts on that line."""
     return (passage for passage, _ in _placed_passages(whole, line, [(cut, _NOWHERE) for cut in cuts]))
 
 
 def _placed_passages(whole: str, line: int, cuts: list[tuple[Cut, Place]]) -> Iterator[tuple[Passage, Place]]:
-    """Give each cut's passage, without the blank lines around it, and its place. A blank cut gives none."""
+    """Yield each cut's passage, without the blank lines around it, and its place. A blank cut gives none."""
     start = 0
     for cut, place in cuts:
         text = whole[start : cut.end]

@@ -36,7 +36,7 @@ def last_drafts(text: str) -> str:
 
 
 def _last_draft(line: str) -> str:
-    """Play the line's cursor movements, and give the text that is left.
+    """Play the line's cursor movements, and return the text that is left.
 
     New text replaces all that is after the cursor, though a terminal would leave the end of a longer draft standing.
     """

@@ -18,7 +18,7 @@ DEFINED = "="
 
 
 def further_terms(passage: Passage, name: str) -> str:
-    """Give the terms of the file's name, of the passage's headings and labels, and of what its code defines."""
+    """Return the terms of the file's name, of the passage's headings and labels, and of what its code defines."""
     name_terms, is_code = _name_terms_and_is_code(name)
     terms = [name_terms]
     place = passage.place
@@ -44,7 +44,7 @@ def _member_labels(place: Place) -> list[str]:
 
 @lru_cache(maxsize=1000)
 def defined_terms(identifier: str) -> tuple[str, str]:
-    """Give a definition's two terms: one for its exact spelling, and one that ignores case and underscores."""
+    """Return a definition's two terms: one for its exact spelling, and one that ignores case and underscores."""
     return DEFINED + DEFINED + identifier, DEFINED + fold(identifier).replace("_", "")
 
 
@@ -55,5 +55,5 @@ def terms_of_labels(labels: tuple[str, ...]) -> tuple[str, ...]:
 
 @lru_cache(maxsize=64)
 def _name_terms_and_is_code(name: str) -> tuple[str, bool]:
-    """Give the marked terms of a file's name, and whether it is the name of source code."""
+    """Return the marked terms of a file's name, and whether it is the name of source code."""
     return " ".join(IN_NAME + term for term in dict.fromkeys(terms_in(name))), format_of(name) is CODE

@@ -20,7 +20,7 @@ from ..formats import BY_NAME, Format, extension, format_of
 from ..formats.mail_flags import why_flagged
 from ..formats.results import Given, IgnoreFile, Member, Origin, Part, Place
 from ..formats.sniff import sniff
-from ..names import stem_of
+from ..names import file_stem
 from ..plain_text import PlainText, check_head, refuse_secrets
 from ..secrets.masks import mask_name
 from .failures import refusal_for
@@ -124,7 +124,7 @@ class Unpacker:
         if is_named and self._is_kept_out(name):
             return
         name = self._shown(name)
-        labels = (stem_of(name),) if is_named else ()
+        labels = (file_stem(name),) if is_named else ()
         place = Place(name, labels=labels, origin=within.origin, mail=within.mail)
         place = replace(place, extension="eml" if member.is_a_message else extension(name))
         try:

@@ -30,7 +30,7 @@ class Format(NamedTuple):
 
     @property
     def reader(self) -> str:
-        """Give the name and version that a file's record keeps of the reader that read or skipped it."""
+        """Return the name and version that a file's record keeps of the reader that read or skipped it."""
         return f"{self.name} {self.version}.{SHARED_VERSION}"
 
     @property
@@ -88,11 +88,11 @@ _ROTATED = re.compile(rf"([.-]\d[\d._-]*)?({SUFFIX})?\Z")
 
 
 def extension(path: str) -> str:
-    """Give a path's extension in lower case, from before any rotation suffix: that of app.LOG.2.gz is `log`."""
+    """Return a path's extension in lower case, from before any rotation suffix: that of app.LOG.2.gz is `log`."""
     _, dot, last = _ROTATED.sub("", path.rpartition("/")[2].lower(), count=1).rpartition(".")
     return last if dot else ""
 
 
 def format_of(path: str) -> Format:
-    """Give the format that a path's name alone suggests."""
+    """Return the format that a path's name alone suggests."""
     return _BY_EXTENSION.get(extension(path), PLAIN)

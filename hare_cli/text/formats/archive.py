@@ -72,7 +72,7 @@ def too_many() -> Skip:
 
 
 def _entries_in_zip64(stream: IO[bytes], size: int) -> int:
-    """Give the number of entries that a Zip64's end record states, or 0 if the zip has no such record."""
+    """Return the number of entries that a Zip64's end record states, or 0 if the zip has no such record."""
     stream.seek(max(0, size - 100))
     end_record = stream.read().partition(b"PK\6\6")[2]
     return struct.unpack_from("<28xQ", end_record)[0] if len(end_record) > 36 else 0
@@ -106,6 +106,7 @@ class _Zip:
                 yield Member(name, info.file_size, partial(self._open, info))
 
     def _open(self, info: Any) -> IO[bytes]:
+        """Open a member of the zip. Raise Skip if it is a link, is encrypted, or uses an unknown compression."""
         if stat.S_ISLNK(info.external_attr >> 16):
             raise Skip("link", "links are not followed")
         if info.flag_bits & _IS_ENCRYPTED:

@@ -53,9 +53,7 @@ class Flow:
         self._gap = max(self._gap, gap, key=_STRENGTHS.__getitem__)
 
     def leave_only(self, gap: str) -> None:
-        """Leave exactly this gap before the next text, even if a wider one is pending, as after a cell's last
-        paragraph.
-        """
+        """Leave exactly this gap before the next text, even if a wider one is pending, as at a cell's end."""
         self._gap = gap
 
     def open_heading(self) -> None:

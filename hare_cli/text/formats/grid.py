@@ -87,7 +87,7 @@ class Grid:
 
 
 def _secret_columns(table: _Table) -> set[int]:
-    """Give the columns that the row just read names as secret, if it is a header."""
+    """Return the columns that the row just read names as secret, if it is a header."""
     columns = [column for column, text in table.texts.items() if text.strip()]
     names = [" ".join(table.texts[column].split()) for column in columns]
     secret = secret_columns(names)

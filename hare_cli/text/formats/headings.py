@@ -26,7 +26,7 @@ class Divider:
         self._enter(0, title or "")
 
     def parts(self, text: str, headings: Iterable[Heading] = (), place: Place = _NOWHERE) -> Iterator[Part]:
-        """Give a part for each section of the text. A heading with nothing under it joins the next section."""
+        """Yield a part for each section of the text. A heading with nothing under it joins the next section."""
         part_start = 0
         body_start = 0
         for heading in headings:

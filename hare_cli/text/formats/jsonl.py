@@ -38,7 +38,7 @@ def _flatten(line: str, masked: bool) -> str:
 
 
 def _pairs(value: Any, key: str, label: str, masked: bool) -> Iterator[str]:
-    """Give `key=value` for each value within this one.
+    """Yield `key=value` for each value within this one.
 
     `key` is the path to the value, with dots between its names. `label` is the name that may show it to be a secret.
     """

@@ -66,14 +66,14 @@ def _kind_of(data: bytes, extension: str) -> str:
 
 
 def nodes_of(document: Any) -> list[dict[str, Any]]:
-    """Give the fields of each heading, paragraph, table and the like that xberg found."""
+    """Return the fields of each heading, paragraph, table and the like that xberg found."""
     if not document.document:
         return []
     return [json.loads(str(node.content)) for node in document.document.nodes]
 
 
 def rows_of(table: dict[str, Any]) -> list[list[str]]:
-    """Give the texts of the cells in a table's node."""
+    """Return the texts of the cells in a table's node."""
     rows: dict[int, list[str]] = {}
     for cell in table["grid"]["cells"]:
         rows.setdefault(cell["row"], []).append(cell["content"])
@@ -81,7 +81,7 @@ def rows_of(table: dict[str, Any]) -> list[list[str]]:
 
 
 def _text_of(fields: dict[str, Any]) -> str:
-    """Give the text of one of xberg's nodes. A table has a line for each row."""
+    """Return the text of one of xberg's nodes. A table has a line for each row."""
     if "grid" in fields:
         return "\n".join(" | ".join(row) for row in rows_of(fields))
     return str(fields.get("text") or fields.get("title") or "")

@@ -68,7 +68,7 @@ def parts_of(message: Message, masked: bool) -> Iterator[Part | Member]:
 
 
 def _header_text(header: str) -> str:
-    """Give a header's text, decoded and on one line."""
+    """Return a header's text, decoded and on one line."""
     return " ".join(_ENCODED_WORDS.sub(_decode_encoded_words, header).encode(errors="replace").decode().split())
 
 
@@ -97,7 +97,7 @@ def _date_of(message: Message) -> int | None:
 
 
 def _bodies(part: Message, members: list[Member], masked: bool) -> list[str]:
-    """Give the texts of the bodies within a MIME part, and add its attachments to `members`."""
+    """Return the texts of the bodies within a MIME part, and add its attachments to `members`."""
     kind = part.get_content_type()
     name = _header_text(part.get_filename() or "")
     children = cast(list[Message], part.get_payload()) if part.is_multipart() else []
@@ -165,7 +165,7 @@ def _unwrapped(text: str, part: Message) -> str:
 
 
 def _bytes_of(message: Message) -> bytes:
-    """Give an attached message's bytes. Against the standard, some mailers put them in base64."""
+    """Return an attached message's bytes. Against the standard, some mailers put them in base64."""
     if not message.keys() and not message.is_multipart():
         message["Content-Transfer-Encoding"] = "base64"
         return cast(bytes, message.get_payload(decode=True))

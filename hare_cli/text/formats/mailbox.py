@@ -24,7 +24,7 @@ def members(stream: IO[bytes], size: int, start: Origin) -> Iterator[Member]:
 
 
 def _messages(stream: IO[bytes], offset: int, size: int) -> Iterator[tuple[int, int, bytes]]:
-    """Give each message's offset, length and bytes. Of one that is over the limit, only the last bytes are given."""
+    """Yield each message's offset, length and bytes. Of one that is over the limit, only the last bytes are given."""
     position = stream.seek(offset)
     buffer = bytearray()  # what has been read of the message at `offset`, and of any after it
     searched = 0  # No separator starts in this many bytes of `buffer`.

@@ -18,7 +18,7 @@ _MOST_LABELS = 30
 
 
 def heading_in(line: str) -> tuple[int, str] | None:
-    """Give the level and the words of a heading that starts with #, or None for any other line."""
+    """Return the level and the words of a heading that starts with #, or None for any other line."""
     found = _HEADING.match(line) if len(line) <= LONGEST_LINE else None
     return (len(found[1]), _MARKUP.sub("", found[2])) if found else None
 
@@ -75,7 +75,7 @@ def step(outline: Outline, line: str) -> int | None:
 
 
 def _underlined(text: str, rule: str) -> tuple[int, str] | None:
-    """Give the level and the words of the heading that a rule makes of the text above it, if it makes one."""
+    """Return the level and the words of the heading that a rule makes of the text above it, if it makes one."""
     # Markdown allows a short rule of = or -, but under the end of a sentence that is more likely a divider.
     if len(rule) >= len(text) or (rule[0] in "=-" and text[-1] not in ".!,;"):
         return {"=": 1, "-": 2}.get(rule[0], 3), _MARKUP.sub("", text)

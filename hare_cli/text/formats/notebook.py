@@ -44,7 +44,7 @@ def _headings_in(markdown: str) -> Iterator[Heading]:
 
 
 def _text_of(output: dict[str, Any], masked: bool) -> str:
-    """Give the text of whichever of an output's forms says most."""
+    """Return the text of whichever of an output's forms says most."""
     if "ename" in output:
         return f"{output['ename']}: {output.get('evalue', '')}"
     forms = {kind.rpartition("/")[2]: value for kind, value in output.get("data", output).items()}

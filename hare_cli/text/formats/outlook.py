@@ -76,7 +76,7 @@ class _Storage:
         return self._stream(f"__substg1.0_{key:04X}0102")
 
     def text(self, *keys: int) -> str:
-        """Give the text of the first of these properties that has any."""
+        """Return the text of the first of these properties that has any."""
         for key in keys:
             wide = self._stream(f"__substg1.0_{key:04X}001F")
             narrow = self._stream(f"__substg1.0_{key:04X}001E")
@@ -87,7 +87,7 @@ class _Storage:
         return ""
 
     def storages(self, prefix: str, header_bytes: int = _OTHER_HEADER_BYTES) -> list["_Storage"]:
-        """Give the storages in this one whose names start with the prefix."""
+        """Return the storages in this one whose names start with the prefix."""
         return [
             _Storage(self._file, self._children[name], [*self._path, name], header_bytes, self._code_page)
             for name in sorted(self._children)

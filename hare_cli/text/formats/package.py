@@ -24,7 +24,7 @@ def parse_xml(data: bytes) -> Element:
 
 
 def tag_of(element: Element) -> str:
-    """Give an element's tag without its namespace, which differs between the editions of each standard."""
+    """Return an element's tag without its namespace, which differs between the editions of each standard."""
     return element.tag.rpartition("}")[2] if isinstance(element.tag, str) else ""
 
 
@@ -62,7 +62,7 @@ class Package:
         return name.lower() in self._members
 
     def names(self) -> list[str]:
-        """Give the names of its files, in lower case."""
+        """Return the names of its files, in lower case."""
         return list(self._members)
 
     def read(self, name: str) -> bytes:
@@ -74,7 +74,7 @@ class Package:
         return parse_xml(self.read(name))
 
     def main_part(self) -> str:
-        """Give the name of the part of an Office file that refers to the others."""
+        """Return the name of the part of an Office file that refers to the others."""
         found = self.related("", "officeDocument")
         if not found:
             raise Skip("damaged", "it has no main part")
@@ -95,12 +95,12 @@ class Package:
 
 
 def resolved(part: str, link: str) -> str:
-    """Give the name in the package to which a link in that part leads."""
+    """Return the name in the package to which a link in that part leads."""
     return posixpath.normpath(posixpath.join("/", posixpath.dirname(part), unquote(link.partition("#")[0]))).lstrip("/")
 
 
 def drawn_lines(root: Element) -> Iterator[str]:
-    """Give the paragraphs in Office's shapes, SmartArt and charts, with a table's rows on a line each."""
+    """Yield the paragraphs in Office's shapes, SmartArt and charts, with a table's rows on a line each."""
     walk = lxml.etree.iterwalk(root, ("start",))
     for _, element in walk:
         tag = tag_of(element)
@@ -116,5 +116,5 @@ def drawn_lines(root: Element) -> Iterator[str]:
 
 
 def lines_of_figures(package: Package, parts: list[str]) -> list[str]:
-    """Give the distinct lines of some SmartArt and charts, each of which is a separate part."""
+    """Return the distinct lines of some SmartArt and charts, each of which is a separate part."""
     return [line for part in parts for line in dict.fromkeys(drawn_lines(package.xml(part))) if line.strip()]

@@ -42,7 +42,7 @@ def parts(data: bytes, given: Given) -> Iterator[Part | Member]:
 
 
 def _text_of(page: Any, number: int, given: Given) -> str:
-    """Give a page's text. If it is a scan, or its text is garbled, give what OCR has read of it."""
+    """Return a page's text. If it is a scan, or its text is garbled, give what OCR has read of it."""
     text = str(page.get_textpage().get_text_bounded()).replace("\ufffe", AT_A_LINES_END)
     is_garbled = len(_NO_CHARACTER.findall(text)) > len(text) / 2
     if not is_garbled and not _needs_ocr(page, text):
@@ -81,12 +81,10 @@ def _annotations(document: Any, page: Any) -> Iterator[str]:
             kind = pdfium.FPDFAnnot_GetSubtype(annotation)
             if kind == pdfium.FPDF_ANNOT_WIDGET:
                 text = _form_field_text(document.formenv, annotation) if document.formenv else ""
+            elif kind in _NO_CONTENTS:
+                text = ""
             else:
-                text = (
-                    ""
-                    if kind in _NO_CONTENTS
-                    else _pdfium_string(pdfium.FPDFAnnot_GetStringValue, annotation, b"Contents")
-                )
+                text = _pdfium_string(pdfium.FPDFAnnot_GetStringValue, annotation, b"Contents")
         finally:
             pdfium.FPDFPage_CloseAnnot(annotation)
         if text.strip():
@@ -94,7 +92,7 @@ def _annotations(document: Any, page: Any) -> Iterator[str]:
 
 
 def _form_field_text(form: Any, widget: Any) -> str:
-    """Give a form field's value after its name, which can show that the value is a secret."""
+    """Return a form field's value after its name, which can show that the value is a secret."""
     value = _pdfium_string(pdfium.FPDFAnnot_GetFormFieldValue, form, widget)
     if value in ("", "Off") or pdfium.FPDFAnnot_GetFormFieldFlags(form, widget) & pdfium.FPDF_FORMFLAG_TEXT_PASSWORD:
         return ""

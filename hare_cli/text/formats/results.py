@@ -79,7 +79,7 @@ Sort = Literal["page", "drawing", "photograph"]  # A drawing is any other pictur
 
 class ScanReader(Protocol):
     def __call__(self, fingerprint: bytes, picture: Callable[[int], Any], page: int | None, sort: Sort) -> str:
-        """Give what OCR has read in a picture, or nothing if it has yet to read it.
+        """Return what OCR has read in a picture, or nothing if it has yet to read it.
 
         `picture` gives a PIL image, which it may shrink until its longer side has that many pixels.
         """

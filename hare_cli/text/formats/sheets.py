@@ -50,7 +50,7 @@ def parts(data: bytes, given: Given) -> Iterator[Part]:
 
 
 def table_of(rows: Iterator[Row], masked: bool) -> tuple[str, str]:
-    """Give a sheet's text, in which each row has its columns' names, and the title above its header."""
+    """Return a sheet's text, in which each row has its columns' names, and the title above its header."""
     rows = (row for row in rows if any(row))
     first_rows = list(islice(rows, FIRST_ROWS))
     empty_columns = min((next(n for n, cell in enumerate(row) if cell) for row in first_rows), default=0)
@@ -71,7 +71,7 @@ def _cell_text(value: object) -> str:
 
 
 def _xlsx_notes(package: Package) -> Iterator[tuple[str, list[str]]]:
-    """Give each sheet's name, with the lines of its comments, shapes and charts. An .xlsb's can't be read."""
+    """Yield each sheet's name, with the lines of its comments, shapes and charts. An .xlsb's can't be read."""
     main = package.main_part()
     if main.endswith(".bin"):
         return

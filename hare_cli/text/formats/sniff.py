@@ -19,7 +19,7 @@ _MAY_BE_TEXT = ("doc", "dot", "pot", "pps", "msg", "rtf", "numbers")  # Graphviz
 
 
 def sniff(path: str, head: bytes) -> Format:
-    """Give a file's format, by its name and its first bytes."""
+    """Return a file's format, by its name and its first bytes."""
     named = format_of(path)
     suffix = extension(path)
     if named.name == "picture":

@@ -33,7 +33,7 @@ def spoken(text: str, cue: float | None, is_vtt: bool) -> ReadLines:
 
 
 def _spoken_line(line: str, cue: float | None, is_vtt: bool) -> tuple[str, float | None]:
-    """Give what is said on a line, and the start of the cue that is open after it."""
+    """Return what is said on a line, and the start of the cue that is open after it."""
     timing = _TIMING.match(line)
     if timing:
         hours, minutes, seconds, fraction = timing.groups("0")

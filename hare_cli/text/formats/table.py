@@ -40,13 +40,13 @@ def layout_of(head: str) -> Layout:
 
 
 def _commonest_width(rows: list[tuple[list[str], int]]) -> tuple[int, int]:
-    """Give how many rows have the commonest width of two cells or more, and that width."""
+    """Return how many rows have the commonest width of two cells or more, and that width."""
     widths = Counter(len(row) for row, _ in rows if len(row) > 1)
     return max(((count, width) for width, count in widths.items()), default=(0, 0))
 
 
 def _first_rows(lines: list[str], separator: str) -> list[tuple[list[str], int]]:
-    """Parse the first rows, and give each with the number of its last line."""
+    """Parse the first rows, and return each with the number of its last line."""
     rows = []
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     with suppress(csv.Error):

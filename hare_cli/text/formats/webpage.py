@@ -32,7 +32,7 @@ def parts(data: bytes, given: Given) -> Iterator[Part]:
 
 
 def text_of(page: str, is_xml: bool = False, masked: bool = True) -> tuple[str, list[Heading]]:
-    """Give a page's text and its headings. Its title is the heading of level 0."""
+    """Return a page's text and its headings. Its title is the heading of level 0."""
     if is_xml:
         page = _CDATA.sub(lambda found: found[1].replace("&", "&amp;").replace("<", "&lt;"), page)
     flow = Flow(masked)
@@ -83,7 +83,7 @@ def _write(flow: Flow, text: str, is_preformatted: bool) -> None:
 
 
 def _walk(root: LexborNode | None) -> Iterator[tuple[LexborNode, bool]]:
-    """Give each element at its start (True) and at its end (False), and each text once.
+    """Yield each element at its start (True) and at its end (False), and each text once.
 
     This doesn't recurse, since unclosed tags can nest far deeper than Python allows.
     """

@@ -59,7 +59,7 @@ class _WordReader:
         self._pending_page_breaks = 0
 
     def text_of(self, root: Element) -> str:
-        """Give the text of a note, a text box or a margin, without adding it to the pages."""
+        """Return the text of a note, a text box or a margin, without adding it to the pages."""
         outer = self.pages, self._asides, self._pending_page_breaks
         self.pages = [Flow(self._masked)]
         self._asides = []
@@ -181,7 +181,7 @@ def _follow_table(grid: Grid, tag: str, element: Element, is_start: bool) -> Non
 
 
 def _heading_levels(package: Package, main: str) -> dict[str, int]:
-    """Give the level of each heading's style, by the style's id. Styles' names are English in every language's Word."""
+    """Map the id of each heading style to its level. Styles' names are English in every language's Word."""
     levels = {f"Heading{n}": n for n in range(1, 10)}
     for part in package.related(main, "styles").values():
         for style in package.xml(part).iterchildren("{*}style"):
@@ -194,7 +194,7 @@ def _heading_levels(package: Package, main: str) -> dict[str, int]:
 
 
 def _outline_level(element: Element) -> int | None:
-    """Give the level, from 1, that a paragraph or a style has in the outline. Word counts from 0, and 9 is no level."""
+    """Return a paragraph's or a style's level in the outline, from 1, or None. Word counts from 0, and 9 is none."""
     outline = element.find("{*}pPr/{*}outlineLvl")
     value = "" if outline is None else attribute(outline, "val")
     return int(value) + 1 if value in set("012345678") else None

@@ -162,11 +162,7 @@ class _Assignment:
         return self._requirement_of_likely_label() if found["likely"] else self._requirement_of_possible_label()
 
     def _requirement_of_likely_label(self) -> Requirement | None:
-        """Return what the value must look like after a label that often names a secret, such as "pw", "pass" or
-        "token".
-
-        Return None if the text around the label shows that it means something else here.
-        """
+        """Return what the value must look like after a label that often names a secret, such as "pw" or "token"."""
         label = self._label.lower()
         before = self._before
         if label == "token":

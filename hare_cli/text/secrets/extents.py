@@ -102,9 +102,8 @@ def field_at(line: str, at: int, is_sure: bool = False) -> Span | None:
     if not words or words[0].startswith(MASK) or is_placeholder(text):
         return None
     first_word = trimmed(words[0])
-    if (
-        is_placeholder(first_word) or is_plainly_code(first_word) or re.match(r"\[[^\]]*\]\(", text)
-    ):  # The last is a link.
+    is_a_link = re.match(r"\[[^\]]*\]\(", text)
+    if is_placeholder(first_word) or is_plainly_code(first_word) or is_a_link:
         return None
     if len(words) == 1:
         return at, end_of_word(line, at, text if text[-1] not in ",;." else first_word)
