@@ -65,7 +65,7 @@ def compilation():
 
     for capability, size in product([80, 90], [32, 64]):
         shape = {"heads": 12, "size": size, "rows": gpu.ROWS}
-        build(gpu.chain_segments, capability, 4, {"owned": "*i64"}, **shape)
+        build(gpu.chain_segments, capability, 4, {"segment_bounds": "*i64"}, **shape)
         for reverse in (False, True):
             kinds = {"bounds": "*i64", "sequences": "i32"}
             build(gpu_backward.walk_back, capability, 1, kinds, **shape, reverse=reverse)

@@ -239,7 +239,7 @@ def test_a_named_path_is_watched_inside_a_folder_that_is_left_out(app, docs, no_
 @pytest.mark.parametrize("is_every_folder_watched", [False, True], ids=["as on Linux", "as on macOS"])
 def test_writes_to_what_is_left_out_wake_nobody(docs, home, tmp_path, monkeypatch, is_every_folder_watched):
     if is_every_folder_watched:
-        monkeypatch.setattr("hare_cli.files.inotify._Group._needs_watch", lambda group, folder: True)
+        monkeypatch.setattr("hare_cli.files.inotify._WatchGroup._needs_watch", lambda group, folder: True)
     noisy = [write(docs / name, "") for name in (".cache/browser/entry", ".history", ".git/FETCH_HEAD")]
     selection = Selection(folders={str(docs): Folder()})
     with closing(Watcher(str(home), print)) as watcher:
