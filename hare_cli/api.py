@@ -127,7 +127,7 @@ class Hsearch:
         trust_remote_code: bool | Callable[[ConsentNeeded], bool] = False,
         on_event: Callable[[Event], None] = lambda event: None,
     ) -> None:
-        """The options are those of the commands. `resident=False` is --no-daemon.
+        """Open a home, with the options that the commands have. `resident=False` is --no-daemon.
 
         `trust_remote_code` can be a function that is asked about each model. `on_event` gets notes and progress.
         """
@@ -207,7 +207,7 @@ class Hsearch:
         return self._call(PulseCall(settings_file=str(settings_path())), Pulse)
 
     def around(self, hit: Hit) -> Excerpt:
-        """Give a hit with a few passages on each side of it. The excerpt has no text if those have changed."""
+        """Return a hit with a few passages on each side of it. The excerpt has no text if those have changed."""
         at = hit.location
         call = AroundCall(path=at.path, passage=hit.passage or 0, line=at.start_line, member=at.member)
         return self._call(call, Excerpt)
@@ -218,7 +218,7 @@ class Hsearch:
         return self._call(FacetsCall(), Facets)
 
     def locate(self, path: PathLike) -> str:
-        """Give the absolute path, with links resolved, of a file, a folder or a kept pipe that exists."""
+        """Return the absolute path, with links resolved, of a file, a folder or a kept pipe that exists."""
         return existing_path(path_or_kept_pipe(path, self.home))
 
     def read(self, path: PathLike, start_line: int = 1, end_line: int | None = None) -> Excerpt:
@@ -294,7 +294,7 @@ class Hsearch:
         return self._call(StatusCall(), Status)
 
     def status_of(self, path: PathLike) -> PathStatus:
-        """Give a path's progress, or say why it was skipped."""
+        """Return a path's progress, or say why it was skipped."""
         self.home.require_index()
         status = self._call(StatusCall(path=self._resolved(path)), PathStatus)
         if status.state == "not indexed":
@@ -326,7 +326,7 @@ class Hsearch:
         batch: int = 8,
         seed: int = 0,
     ) -> Path:
-        """Make a recurrent encoder, in this process. Returns its folder. `start` is --from; `steps` is by stage."""
+        """Make a recurrent encoder, in this process. Return its folder. `start` is --from; `steps` is by stage."""
         from .engines.training.recipe import recipe_for
         from .text.pairs import read_pairs
 
@@ -344,14 +344,18 @@ class Hsearch:
         return out_folder
 
     def stop(self) -> bool:
-        """End the resident process, and with it every watch. Says whether there was one."""
+        """End the resident process, and with it every watch. Say whether there was one."""
         return self._client.stop(Job(self._hear))
 
     def _resolved(self, path: PathLike) -> str:
-        """Do as `locate` does, for a path that need not exist."""
+        """Return the absolute path, with links resolved, of a file, a folder or a kept pipe. It need not exist."""
         return real_path(path_or_kept_pipe(path, self.home))
 
     def _checked_like(self, like: Like) -> Like:
+        """Return the example with its path made absolute.
+
+        Raise HsearchError if it is no file, or its line is below 1.
+        """
         if like.line is not None and like.line < 1:
             raise HsearchError(f"--like {like.path}:{like.line}: lines count from 1")
         path = self.locate(like.path)
@@ -362,6 +366,7 @@ class Hsearch:
     def _index_call(
         self, paths: Iterable[PathLike], watch: bool, exclude: Words, hidden: bool | None, secrets: bool | None
     ) -> IndexCall:
+        """Check the paths and the options, and build the call that indexes them."""
         from .files.git import git_environment
 
         named = tuple(map(self.locate, paths))
@@ -412,7 +417,7 @@ class Hsearch:
         return call, pipe
 
     def _tailing(self, options: Standing) -> "Tailing | None":
-        """Prepare to match the standing queries in these options, or give None if there are none."""
+        """Prepare to match the standing queries in these options, or return None if there are none."""
         matching = checked_matching(options)
         if matching is None:
             return None
@@ -424,7 +429,7 @@ class Hsearch:
         return Tailing(self._call, self.home, self._choice, matching, endpoint)
 
     def _rewritten(self, request: Request, how: Rewrite) -> str:
-        """Give the text to embed for a query, once the user's language model has expanded it."""
+        """Return the text to embed for a query, once the user's language model has expanded it."""
         from .operations.rewrite import rewritten
 
         if request.like:

@@ -61,6 +61,7 @@ class Selection(Struct):
         )
 
     def add(self, path: str) -> None:
+        """Name a file or a folder for indexing, and bring it back if it was forgotten."""
         self.forgotten.discard(path)
         self._bring_back_part(path)
         if os.path.isdir(path):
@@ -78,13 +79,14 @@ class Selection(Struct):
         self.with_deleted &= self.files
 
     def forget(self, scope: str) -> None:
+        """Stop naming this path and anything under it, and keep it out of the index from now on."""
         self.drop(scope)
         self.forgotten.add(scope)
         self.note_landmarks([scope])
         self._forget_part(scope)
 
     def _forget_part(self, path: str) -> None:
-        """If this is a rotated part of a log, remember its content, so that it stays out once it is compressed."""
+        """Remember the fingerprint of a log's rotated part, if this is one, so that it stays out once compressed."""
         logs = logs_behind(path)
         fingerprint = fingerprint_of(path) if logs else None
         if fingerprint:
@@ -92,6 +94,7 @@ class Selection(Struct):
                 self.forgotten_parts[log] = tuple(sorted({*self.forgotten_parts.get(log, ()), fingerprint}))
 
     def _bring_back_part(self, path: str) -> None:
+        """Drop the fingerprint of a log's forgotten rotated part, if this is one, so that it is let in again."""
         if not self.forgotten_parts:
             return
         for log in self.forgotten_parts.keys() & logs_behind(path):
@@ -100,7 +103,7 @@ class Selection(Struct):
                 self.forgotten_parts[log] = others
 
     def exclude(self, folder: str, globs: Iterable[str]) -> None:
-        """Add to a folder's list. An empty glob clears what it had before."""
+        """Add globs to a folder's list of exclusions. An empty glob among them clears what the list had before."""
         globs = list(globs)
         earlier = self.excludes.pop(folder, ())
         if "" in globs:
@@ -126,7 +129,7 @@ class Selection(Struct):
                 self.landmarks.add(Landmark(path, *identity))
 
     def carry_rules(self, old: str, new: str) -> None:
-        """What was kept out under `old` stays out under `new`, unless the user has named it there."""
+        """Copy rules after a rename: what was kept out under `old` stays out under `new`, unless it is named there."""
         forgotten = {moved(path, old, new) for path in self.forgotten if is_under(path, old)}
         forgotten = forgotten - self.files - self.folders.keys()
         self.forgotten |= forgotten
@@ -141,6 +144,7 @@ class Selection(Struct):
         self.note_landmarks([new, *forgotten])
 
     def _carry_excludes(self, old: str, new: str) -> None:
+        """Copy the --exclude globs of the folders under `old`, and those that spell out a path under it, to `new`."""
         for folder in [folder for folder in self.excludes if is_under(folder, old)]:
             self.exclude(moved(folder, old, new), self.excludes[folder])
         # A folder above both places may have a glob that spells out the old path. It gets one for the new path.
@@ -151,12 +155,17 @@ class Selection(Struct):
                 self.exclude(folder, [moved(target, folder, "/") for target in new_targets])
 
     def _carry_landmarks(self, old: str, new: str) -> None:
+        """Copy the landmarks under `old` to `new`, and drop each old one whose file is no longer at its path."""
         marks = {mark for mark in self.landmarks if is_under(mark.path, old)}
         self.landmarks -= {mark for mark in marks if identity_of(mark.path) != (mark.inode, mark.born)}
         self.landmarks |= {Landmark(moved(mark.path, old, new), mark.inode, mark.born) for mark in marks}
 
     def relinked(self) -> dict[str, str]:
-        """Map each named folder that now leads elsewhere to that place. Inside a named folder, no link is followed."""
+        """Map each named folder, or named file's folder, whose real path has changed to its real path now.
+
+        That happens when it becomes a link, or its name changes case. A link inside another named folder isn't
+        followed.
+        """
         found = {}
         for folder in {*self.folders, *map(os.path.dirname, self.files)}:
             now = real(folder)
@@ -176,7 +185,7 @@ class Selection(Struct):
         self.with_deleted = {moved(path, old, new) if is_under(path, old) else path for path in self.with_deleted}
 
     def root_of(self, path: str) -> str | None:
-        """Give the nearest named folder that is this path or holds it."""
+        """Return the nearest named folder that is this path or holds it."""
         return next((folder for folder in upwards(path) if folder in self.folders), None)
 
     def covers(self, path: str) -> bool:
@@ -187,7 +196,7 @@ class Selection(Struct):
         return self.why_forgotten(path) is not None
 
     def why_forgotten(self, path: str) -> Skip | None:
-        """Give the reason if the path is forgotten. The nearest path above it that is named or forgotten decides.
+        """Return the reason if the path is forgotten. The nearest path above it that is named or forgotten decides.
 
         A forgotten log takes its rotated files with it.
         """
@@ -201,7 +210,7 @@ class Selection(Struct):
         return self.why_rotated_out(path)
 
     def why_rotated_out(self, path: str) -> Skip | None:
-        """Give the reason if this file is what rotation has made of a forgotten one beside it."""
+        """Return the reason if this file is what rotation has made of a forgotten one beside it."""
         for log in logs_behind(path):
             if log in self.forgotten and not os.path.isdir(log) and not os.path.isdir(path):
                 return Skip.rotated_from_forgotten(os.path.basename(log))
@@ -211,7 +220,7 @@ class Selection(Struct):
 
 
 def _literal_paths(folder: str, globs: Iterable[str]) -> list[str]:
-    """Give the paths that a folder's globs spell out. `work/private` means one path, and `*.tmp` doesn't."""
+    """Return the paths that a folder's globs spell out. `work/private` means one path, and `*.tmp` doesn't."""
     paths = []
     for glob in globs:
         if "/" in glob.rstrip("/") and not re.search(r"[*?\[\\]|\A!", glob):

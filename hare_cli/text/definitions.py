@@ -29,12 +29,12 @@ _ANY = re.compile(f"^(?=.{{0,300}}$)(?:{'|'.join([*_NAMED, _AFTER_ITS_TYPE, _VAL
 
 
 def block_defined(line: str) -> str | None:
-    """Give the name of the function, class or the like that this line opens."""
+    """Return the name of the function, class or the like that this line opens, or None if it opens none."""
     found = _BLOCK.match(line)
     return found[found.lastindex or 0] if found else None
 
 
 def definitions_in(code: str) -> Iterator[tuple[str, int]]:
-    """Give each name that is defined, with its offset. Methods count, and so do values that are set at the margin."""
+    """Yield each name that is defined, with its offset. Methods count, and so do values that are set at the margin."""
     for found in _ANY.finditer(code):
         yield found[found.lastindex or 0], found.start(found.lastindex or 0)

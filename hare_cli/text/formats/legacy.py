@@ -22,6 +22,7 @@ _LOCKED_PRESENTATION = bytes.fromhex("dfc4d1f3")
 
 
 def parts(data: bytes, given: Given) -> Iterator[Part]:
+    """Yield the sections of a document that xberg reads, slide by slide if it is a presentation."""
     extension = _kind_of(data, given.extension) if data.startswith(OLE) else given.extension
     if extension == "fb2":  # xberg would go by the declaration, which is often wrong.
         text = decode(data).lstrip()
@@ -44,7 +45,10 @@ def parts(data: bytes, given: Given) -> Iterator[Part]:
 
 
 def _kind_of(data: bytes, extension: str) -> str:
-    """Give the extension that an OLE file's streams call for, whatever its name. Raises Skip if it is encrypted."""
+    """Return "doc" or "ppt" if an OLE file's streams show which it is, and else `extension`.
+
+    Raise Skip if it is locked.
+    """
     refuse_if_locked(data)
     with olefile.OleFileIO(data) as file:
         if file.exists("WordDocument"):
@@ -62,14 +66,14 @@ def _kind_of(data: bytes, extension: str) -> str:
 
 
 def nodes_of(document: Any) -> list[dict[str, Any]]:
-    """Give the fields of each heading, paragraph, table and the like that xberg found."""
+    """Return the fields of each heading, paragraph, table and the like that xberg found."""
     if not document.document:
         return []
     return [json.loads(str(node.content)) for node in document.document.nodes]
 
 
 def rows_of(table: dict[str, Any]) -> list[list[str]]:
-    """Give the texts of the cells in a table's node."""
+    """Return the texts of the cells in a table's node."""
     rows: dict[int, list[str]] = {}
     for cell in table["grid"]["cells"]:
         rows.setdefault(cell["row"], []).append(cell["content"])
@@ -77,7 +81,7 @@ def rows_of(table: dict[str, Any]) -> list[list[str]]:
 
 
 def _text_of(fields: dict[str, Any]) -> str:
-    """Give the text of one of xberg's nodes. A table has a line for each row."""
+    """Return the text of one of xberg's nodes. A table has a line for each row."""
     if "grid" in fields:
         return "\n".join(" | ".join(row) for row in rows_of(fields))
     return str(fields.get("text") or fields.get("title") or "")

@@ -18,13 +18,17 @@ _MOST_LABELS = 30
 
 
 def heading_in(line: str) -> tuple[int, str] | None:
-    """Give the level and the words of a heading that starts with #, or None for any other line."""
+    """Return the level and the words of a heading that starts with #, or None for any other line."""
     found = _HEADING.match(line) if len(line) <= LONGEST_LINE else None
     return (len(found[1]), _MARKUP.sub("", found[2])) if found else None
 
 
 def step(outline: Outline, line: str) -> int | None:
-    """Start a section if the line makes a heading. Front matter, and a heading with no text under it, join the next."""
+    """Update the outline for one line of Markdown. A heading, or the underline of one, starts a section.
+
+    If a section starts, return how many characters before this line it does so, and otherwise None. Front matter, and a
+    heading with no text under it, join the section that follows. `outline.lead` counts their characters.
+    """
     may_be_front_matter = not outline.lines or outline.front_matter is not None
     if may_be_front_matter and _take_front_matter(outline, line):
         lead = outline.lead
@@ -71,7 +75,7 @@ def step(outline: Outline, line: str) -> int | None:
 
 
 def _underlined(text: str, rule: str) -> tuple[int, str] | None:
-    """Give the level and the words of the heading that a rule makes of the text above it, if it makes one."""
+    """Return the level and the words of the heading that a rule makes of the text above it, if it makes one."""
     # Markdown allows a short rule of = or -, but under the end of a sentence that is more likely a divider.
     if len(rule) >= len(text) or (rule[0] in "=-" and text[-1] not in ".!,;"):
         return {"=": 1, "-": 2}.get(rule[0], 3), _MARKUP.sub("", text)
@@ -104,7 +108,10 @@ def _take_front_matter(outline: Outline, line: str) -> bool:
 
 
 def _take_fields(outline: Outline, front_matter: str) -> None:
-    """Make labels of the title, aliases and tags. No parser is used, since people often write invalid YAML."""
+    """Set the outline's labels from the title, aliases and tags in front matter.
+
+    No parser is used, since people often write invalid YAML.
+    """
     labels = []
     for name, value in _FIELD.findall(front_matter):
         if name.lower() == "title":

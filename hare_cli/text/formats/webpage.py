@@ -32,7 +32,7 @@ def parts(data: bytes, given: Given) -> Iterator[Part]:
 
 
 def text_of(page: str, is_xml: bool = False, masked: bool = True) -> tuple[str, list[Heading]]:
-    """Give a page's text and its headings. Its title is the heading of level 0."""
+    """Return a page's text and its headings. Its title is the heading of level 0."""
     if is_xml:
         page = _CDATA.sub(lambda found: found[1].replace("&", "&amp;").replace("<", "&lt;"), page)
     flow = Flow(masked)
@@ -54,6 +54,7 @@ def text_of(page: str, is_xml: bool = False, masked: bool = True) -> tuple[str, 
 
 
 def _follow_table(flow: Flow, element: LexborNode, is_start: bool) -> None:
+    """Tell the flow's grid that a table, a row or a cell starts or ends, if this element is one."""
     grid = flow.grid
     if element.tag == "table" and is_start:
         grid.open_table()
@@ -69,8 +70,9 @@ def _follow_table(flow: Flow, element: LexborNode, is_start: bool) -> None:
         grid.close_cell()
 
 
-def _write(flow: Flow, text: str, as_it_is: bool) -> None:
-    if as_it_is:
+def _write(flow: Flow, text: str, is_preformatted: bool) -> None:
+    """Append a text node to the flow. Unless it is preformatted, collapse its white space as a browser does."""
+    if is_preformatted:
         flow.write(text)
     elif text:
         if text[0].isspace():
@@ -81,7 +83,7 @@ def _write(flow: Flow, text: str, as_it_is: bool) -> None:
 
 
 def _walk(root: LexborNode | None) -> Iterator[tuple[LexborNode, bool]]:
-    """Give each element at its start (True) and at its end (False), and each text once.
+    """Yield each element at its start (True) and at its end (False), and each text once.
 
     This doesn't recurse, since unclosed tags can nest far deeper than Python allows.
     """
@@ -97,6 +99,7 @@ def _walk(root: LexborNode | None) -> Iterator[tuple[LexborNode, bool]]:
 
 
 def _is_content(element: LexborNode) -> bool:
+    """Say whether an element belongs to the page's text, and isn't a script, a style or navigation."""
     if element.tag in _NOT_CONTENT:
         return False
     attributes = element.attributes
