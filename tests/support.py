@@ -24,9 +24,10 @@ from hare_cli.api import Hsearch
 from hare_cli.engines.spec import EngineChoice
 from hare_cli.errors import Cancelled
 from hare_cli.files.git import git_environment
+from hare_cli.ingest.changes import find_changes
 from hare_cli.ingest.queue import TaskQueue
 from hare_cli.ingest.reading import Reader
-from hare_cli.ingest.refresh import refresh
+from hare_cli.ingest.refresh import take_in
 from hare_cli.operations.calls import ForgetCall, IndexCall, QueryCall, ReadCall, StatusCall, TailCall
 from hare_cli.operations.library import Library
 from hare_cli.operations.perform import perform
@@ -177,7 +178,9 @@ class App:
 
     def read_text(self, path, job=None, reader=None):
         """Leaves the vectors waiting."""
-        return refresh(self.current, reader or Reader(self.embedder, job or Job()), [str(path)], job or Job())
+        job = job or Job()
+        changes = find_changes(self.current, [str(path)], job, urgent=False, embedder=self.embedder)
+        return take_in(self.current, reader or Reader(self.embedder, job), changes, job, urgent=False)
 
     def filler(self, path):
         return TaskQueue(self.current, self.embedder, Job(), [str(path)])

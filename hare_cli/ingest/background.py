@@ -9,7 +9,7 @@ from hare_cli.store.store import Store
 from hare_cli.system.job import Job, PathsNamed
 from hare_cli.types import Event, Indexed
 
-from .queue import TaskQueue
+from .indexer import Indexer
 from .report import Report
 from .tasks.handler import LAST
 
@@ -20,7 +20,7 @@ class BackgroundQueue:
         self._thread = ThreadPoolExecutor(1, "ocr")
         self._events: SimpleQueue[Event | PathsNamed] = SimpleQueue()
         self._thread_job = Job(self._events.put)
-        self._queue = TaskQueue(store, embedder, self._thread_job, (), LAST, self._announce)
+        self._queue = Indexer(store, embedder, self._thread_job).queue((), LAST, self._announce)
         self._running: Future[bool] | None = None
 
     def go_on(self, scopes: Collection[str], is_wanted: bool, may_start: bool) -> None:

@@ -11,6 +11,7 @@ from hare_cli.engines.embedder import Embedder
 from hare_cli.files.selection import Selection
 from hare_cli.files.skip import Refusal
 from hare_cli.files.walk import Survey, survey
+from hare_cli.store.catalogue import Catalogue
 from hare_cli.store.record import FileRecord
 from hare_cli.store.store import Store
 from hare_cli.system.job import Job
@@ -42,7 +43,7 @@ def find_changes(
     known = store.files
     files = survey(selection, scopes, store.home, job.check)
     _remember(store, selection, files)
-    report = Report(skipped=files.skipped, unreachable=files.unreachable)
+    report = Report(scopes=scopes, skipped=files.skipped, unreachable=files.unreachable)
     name_start_in = Namer(selection.folders).start_in
 
     def is_as_it_would_be_read(record: FileRecord) -> bool:
@@ -87,6 +88,16 @@ def find_changes(
     changed += [path for path in in_the_cloud if not known.at(path) and not os.path.isdir(path)]  # for their names
     missing = [record for record in known.under(scopes) if record.identity.path not in files.found]
     return Changes(files, changed, missing, report)
+
+
+def touched_alone(changes: Changes, known: Catalogue) -> Changes:
+    """Keep only the files that may have changed on the disk, and not those that would merely be read in a new way."""
+
+    def is_touched(path: str) -> bool:
+        record = known.at(path)
+        return not (record and record.trusted and record.stamp == changes.files.found.get(path))
+
+    return changes._replace(changed=[path for path in changes.changed if is_touched(path)])
 
 
 def _is_worth_another_try(refusal: Refusal, is_named: bool, urgent: bool) -> bool:

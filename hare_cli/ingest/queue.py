@@ -1,7 +1,6 @@
 """The one queue of pending tasks, and the loop that works through it.
 
 The tasks are in the files' records, so a commit moves a file's text and its tasks together, and a kill loses neither.
-`index`, a watch, `tail` and a fresh query differ only in the paths, the priority and the deadline that they give.
 """
 
 import math
@@ -17,13 +16,10 @@ from hare_cli.store.record import FileRecord
 from hare_cli.store.store import Store
 from hare_cli.system.job import Job
 
-from .changes import find_changes
-from .reading import Reader
-from .refresh import take_in
 from .report import Report
 from .tasks import HANDLERS
 from .tasks.handler import BULK, URGENT, Priority, TaskHandler, TurnCommit
-from .transcript import Transcript
+from .transcript import Transcripts
 
 ONE_TURN = -math.inf  # This deadline has always passed.
 
@@ -40,14 +36,14 @@ class TaskQueue:
         job: Job,
         scopes: Collection[str],
         priority: Priority = BULK,
-        on_new_text: Callable[[Report], None] = lambda report: None,
+        read_again: Callable[[Transcripts], None] = lambda transcripts: None,
     ) -> None:
-        """`on_new_text` hears of files to which a task has added text, once that can be searched."""
+        """Make the queue. Before a turn ends, `read_again` is given the files to which its tasks have added text."""
         self._store = store
         self._embedder = embedder
         self._job = job
         self._priority = priority
-        self._on_new_text = on_new_text
+        self._read_again = read_again
         self._handlers = [
             handler(store, embedder, job, priority)
             for handler, priorities in HANDLERS.items()
@@ -149,7 +145,7 @@ class TaskQueue:
             if batch is not None:
                 handler.keep(handler.run(batch))
 
-    def _commit(self) -> dict[str, Transcript | None]:
+    def _commit(self) -> Transcripts:
         """Store all the turn's results in one commit. Gives the files that have gained text."""
         handlers = [handler for handler in self._handlers if handler.has_results()]
         if not handlers:
@@ -162,17 +158,3 @@ class TaskQueue:
             if self._store.states.overdue:
                 self._store.states.prune(writer.files.all())
         return commit.to_read_again
-
-    def _read_again(self, transcripts: dict[str, Transcript | None]) -> None:
-        """Commit the new text of these files, and then its vectors."""
-        store = self._store
-        quiet = self._job.without_progress()
-        changes = find_changes(store, transcripts, quiet, urgent=True)
-        still_there = [path for path in transcripts if path in changes.files.found]
-        changes = changes._replace(changed=still_there, report=Report())
-        reader = Reader(self._embedder, quiet, transcripts=transcripts)
-        report = take_in(store, reader, changes, quiet, urgent=False)
-        encoding = TaskQueue(store, self._embedder, quiet, transcripts, BULK)
-        encoding.work()
-        encoding.count_into(report)
-        self._on_new_text(report)

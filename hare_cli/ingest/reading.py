@@ -2,7 +2,7 @@
 
 import hashlib
 import time
-from collections.abc import Callable, Generator, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterator
 from functools import cached_property
 from operator import attrgetter
 from typing import NamedTuple
@@ -25,7 +25,7 @@ from hare_cli.text.source import ANYWHERE, Access, Source
 from .damage import damage_has_changed, with_damage
 from .extracted import Extraction
 from .plain import PlainReading
-from .transcript import ExtractionInput, Transcript
+from .transcript import ExtractionInput, Transcripts
 from .update import Update, blank_record, skipping
 
 FULL_CHECK_SECONDS = 30.0
@@ -59,7 +59,7 @@ class Reader:
         embedder: Embedder,
         job: Job,
         following: bool = False,
-        transcripts: Mapping[str, Transcript | None] | None = None,
+        transcripts: Transcripts | None = None,
     ) -> None:
         """`transcripts` has the paths that OCR has just been through. Each is read from the first page that waited."""
         self.embedder = embedder

@@ -1,8 +1,8 @@
-"""Brings the index's text in step with the files under some paths. Vectors and OCR follow, in `queue.py`."""
+"""Commits the text of the files that have changed. Vectors and OCR follow, in `queue.py`."""
 
 import os
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
@@ -17,7 +17,7 @@ from hare_cli.text.names import Namer
 from hare_cli.text.source import access_to
 
 from . import update as updating
-from .changes import Changes, find_changes
+from .changes import Changes
 from .commit import commit_text
 from .reading import Reader
 from .report import Report
@@ -25,19 +25,17 @@ from .sweep import sweep
 from .tasks import with_new_tasks
 from .update import Update, blank_record, skipping
 
+COMMIT_SECONDS = 3.0  # of reading, between two commits
 _PROGRESS_SECONDS = 0.1  # between two reports
 
 
-def refresh(store: Store, reader: Reader, scopes: Iterable[str], job: Job, urgent: bool = False) -> Report:
-    """Find the changes and take them in. Urgent work, for a watch, leaves upkeep and most retries for later."""
-    return take_in(store, reader, find_changes(store, scopes, job, urgent, reader.embedder), job, urgent)
-
-
 def take_in(
-    store: Store, reader: Reader, changes: Changes, job: Job, urgent: bool, commit_seconds: float = 3.0
+    store: Store, reader: Reader, changes: Changes, job: Job, urgent: bool, commit_seconds: float = COMMIT_SECONDS
 ) -> Report:
-    """Commit the text of the changed files, and remove the missing ones."""
+    """Commit the text of the changed files, and remove the missing ones. Urgent work does no upkeep meanwhile."""
     files, to_read, missing, report = changes
+    if urgent and not to_read and not missing:
+        return report
     found = set(to_read) & files.found.keys()
     while to_read:
         updates = _read_all(store, reader, to_read, files, report, job)

@@ -11,6 +11,7 @@ from .update import Update
 
 @dataclass
 class Report:
+    scopes: set[str] = field(default_factory=set)  # the paths under which it looked for changes
     outcomes: Counter[str] = field(default_factory=Counter)
     skipped: dict[str, Skip] = field(default_factory=dict)
     members: dict[str, dict[str, int]] = field(default_factory=dict)  # that each file leaves out, by reason
@@ -22,6 +23,11 @@ class Report:
     @property
     def changed_anything(self) -> bool:
         return any(self.outcomes[kind] for kind in ("added", "updated", "resumed", "removed"))
+
+    @property
+    def has_written(self) -> bool:
+        """Whether it committed anything for a file that has text, if only a new stamp."""
+        return bool(self.read or self.outcomes["removed"])
 
     def add_update(self, update: Update) -> None:
         """Count an update that was committed."""

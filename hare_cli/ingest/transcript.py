@@ -1,6 +1,6 @@
 """What a worker gave for a file while it ran OCR, kept so that the file need not be extracted again."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Mapping
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -42,3 +42,7 @@ class Transcript(NamedTuple):
         yield from self.events
         if self.refusal:
             raise self.refusal.as_skip()
+
+
+# These are the files that OCR has just been through, by path. One that has None must be extracted again.
+Transcripts = Mapping[str, Transcript | None]

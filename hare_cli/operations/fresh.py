@@ -16,12 +16,9 @@ from hare_cli.engines.embedder import Embedder
 from hare_cli.errors import Cancelled, HsearchError
 from hare_cli.files.paths import upwards
 from hare_cli.files.watch import Watcher
-from hare_cli.ingest.changes import Changes, find_changes
-from hare_cli.ingest.queue import TaskQueue
-from hare_cli.ingest.reading import Reader
-from hare_cli.ingest.refresh import take_in
-from hare_cli.ingest.rotated import adopt_rotated
-from hare_cli.ingest.tasks.handler import BULK, URGENT
+from hare_cli.ingest.changes import Changes
+from hare_cli.ingest.indexer import Hooks, Indexer
+from hare_cli.ingest.tasks.handler import BULK, URGENT, Priority
 from hare_cli.store import upkeep
 from hare_cli.store.store import Store
 from hare_cli.system.job import Job
@@ -32,7 +29,8 @@ from .library import Library
 
 _LONGEST_SECONDS = 60.0  # that the resident process goes on for after the answer. More than that is for `index`.
 _REST_SECONDS = 3.0  # without another query, before upkeep
-_MOST_DEFERRED = 1000
+_COMMIT_SECONDS = 0.5  # The query can see only what is committed by the time it stops waiting.
+_MOST_DEFERRED = 1000  # paths; past this many, the folders that are followed stand for them
 
 
 def catch_up_briefly(
@@ -165,23 +163,17 @@ class _CatchUp:
         notes = self._notes
         job = self._job
         self._listen()
-        self._take_in()
-        self._encode()
-        if not notes.watcher and notes.is_untidy:  # This process may end with its answer.
-            notes.is_untidy = False
-            upkeep.while_busy(store, job)
+        self._update()
         self._ready.set()
-        if notes.watcher and notes.is_untidy:  # If a file keeps growing, the rest below never comes.
-            upkeep.while_busy(store, job)
-        if notes.watcher and (notes.is_untidy or notes.watcher.is_scan_due()):
-            job.check(_REST_SECONDS)
-            if notes.watcher.is_scan_due():  # Events are only hints.
-                notes.unseen |= set(store.selection().paths())
-                self._take_in()
-                self._encode()
-            notes.is_untidy = False
-            job.over.set()  # A query needn't wait for upkeep.
-            upkeep.at_rest(store, job)
+        if not notes.watcher or not (notes.is_untidy or notes.watcher.is_scan_due()):
+            return
+        job.check(_REST_SECONDS)
+        if notes.watcher.is_scan_due():  # Events are only hints.
+            notes.unseen |= set(store.selection().paths())
+            self._update()
+        notes.is_untidy = False
+        job.over.set()  # A query needn't wait for upkeep.
+        upkeep.at_rest(store, job)
 
     def _listen(self) -> None:
         """Note the paths that may have changed: those that the watcher has heard of, or else all."""
@@ -199,57 +191,68 @@ class _CatchUp:
         else:
             notes.unseen = set(selection.paths())
 
-    def _take_in(self) -> None:
-        """Read the changes among the unseen paths. Those that a watch or an `index` is following are deferred."""
-        store = self._store
+    def _update(self) -> None:
+        """Read and encode the changes among the unseen paths, but defer those that a watch or `index` is following."""
         notes = self._notes
-        job = self._job
-        followed = self._library.followed_in(store)
+        followed = self._library.followed_in(self._store)
         deferred = {path for path in notes.unseen if _is_followed(path, followed)}
         if len(deferred) > _MOST_DEFERRED:
             notes.unseen = (notes.unseen - deferred) | followed
             deferred = set(followed)
         scopes = notes.unseen - deferred
-        if not scopes:
+        if not scopes and not notes.unencoded:
             self._has_walked = True
             return
         started = time.thread_time()
         self._take_up_settings()
-        changes = find_changes(store, scopes | adopt_rotated(store, scopes), job, urgent=True)
-        if notes.watcher:
-            notes.watcher.scanned(scopes, time.thread_time() - started, changes.files.skipped)
-        deferred |= {path for path in changes.changed if _is_followed(path, followed)}
-        changes = changes._replace(
-            changed=[path for path in changes.changed if path not in deferred and _is_touched(store, changes, path)],
-            missing=[record for record in changes.missing if not _is_followed(record.path, followed)],
+
+        def choose(changes: Changes) -> Changes:
+            if notes.watcher and scopes:
+                notes.watcher.scanned(scopes, time.thread_time() - started, changes.files.skipped)
+            deferred.update(path for path in changes.changed if _is_followed(path, followed))
+            chosen = changes._replace(
+                changed=[path for path in changes.changed if path not in deferred],
+                missing=[record for record in changes.missing if not _is_followed(record.path, followed)],
+            )
+            self._prepare_to_read(chosen)
+            return chosen
+
+        def on_text() -> None:
+            notes.unseen = deferred
+
+        Indexer(self._store, self._embedder, self._job).update(
+            scopes,
+            (URGENT, BULK),
+            also_finish=set(notes.unencoded),
+            touched_only=True,
+            commit_seconds=_COMMIT_SECONDS,
+            hooks=Hooks(choose, on_text, self._before_tasks, self._after_tasks),
         )
+
+    def _prepare_to_read(self, changes: Changes) -> None:
+        """Note the changes for the query and for the next catch-up, and load the model if there is new text to cut."""
         self._changes = changes
         self._has_walked = True
         if changes.changed or changes.missing:
-            self._read(changes)
-        notes.unseen = deferred
-
-    def _read(self, changes: Changes) -> None:
+            self._notes.is_untidy = True
+        self._notes.unencoded.update(changes.changed)
         files = self._store.files
         for path in changes.changed:
             record = files.at(path)
             if not record or record.stamp != changes.files.found.get(path):
                 self._off_the_clock(self._embedder.has_model)
-                break
-        self._notes.is_untidy = True
-        self._notes.unencoded |= set(changes.changed)
-        take_in(self._store, Reader(self._embedder, self._job), changes, self._job, urgent=True, commit_seconds=0.5)
+                return
 
-    def _encode(self) -> None:
-        """Encode the files that queries took in. The rest of what waits is for `index`."""
-        paths = self._notes.unencoded
-        if not paths:
-            return
-        TaskQueue(self._store, self._embedder, self._job, paths, URGENT).work()
-        if BULK.is_busy_in(self._store):  # Other work has the encoder for now, and the query mustn't wait for that.
+    def _before_tasks(self, priority: Priority) -> None:
+        """Release the query if these tasks would have to queue behind other work."""
+        if priority.is_busy_in(self._store):
             self._ready.set()
-        TaskQueue(self._store, self._embedder, self._job, paths, BULK).work()
+
+    def _after_tasks(self) -> None:
+        """Release the query before any upkeep, unless this process may end with its answer."""
         self._notes.unencoded = set()
+        if self._library.is_resident:
+            self._ready.set()
 
     def _take_up_settings(self) -> None:
         """What the user has excluded since the last `index` must stay out."""
@@ -265,9 +268,3 @@ class _CatchUp:
 
 def _is_followed(path: str, followed: set[str]) -> bool:
     return not followed.isdisjoint(upwards(path))
-
-
-def _is_touched(store: Store, changes: Changes, path: str) -> bool:
-    """Whether the file itself may have changed. Reading it again for, say, a better reader is left to `index`."""
-    record = store.files.at(path)
-    return not (record and record.trusted and record.stamp == changes.files.found.get(path))

@@ -1,16 +1,14 @@
 """A whole indexing run: the text first, so that keyword search works, and then the vectors."""
 
 from collections.abc import Collection
+from contextlib import ExitStack
 from functools import partial
 
 from msgspec.structs import replace
 
 from hare_cli.engines.embedder import Embedder
-from hare_cli.ingest.queue import TaskQueue
-from hare_cli.ingest.reading import Reader
-from hare_cli.ingest.refresh import refresh
+from hare_cli.ingest.indexer import Hooks, Indexer
 from hare_cli.ingest.report import Report
-from hare_cli.ingest.rotated import adopt_rotated
 from hare_cli.ingest.sweep import sweep_without_reading
 from hare_cli.ingest.tasks.handler import BULK, LAST
 from hare_cli.store import upkeep
@@ -58,34 +56,13 @@ def update(library: Library, store: Store, embedder: Embedder, scopes: Collectio
         wanted = set(scopes)
         if repaired:  # The repair may have lost any file.
             wanted.update(store.selection().paths())
-        wanted = widened(store, wanted, job)
-        with library.following(store, wanted):
-            report = read_text(store, Reader(embedder, job), wanted, job)
-        encoding = TaskQueue(store, embedder, job, wanted, BULK)
-        encoding.work()
-        encoding.count_into(report)
-        slow_tasks = TaskQueue(store, embedder, job, wanted, LAST, on_new_text=report.add_new_text)
-        if library.settings.ocr and slow_tasks.waiting():
-            upkeep.at_rest(store, job)
-            slow_tasks.work()
-            upkeep.purge(store, job)
-        upkeep.at_rest(store, job)
-        return report
+        wanted |= naming.follow_relinked(store, job)
+        priorities = (BULK, LAST) if library.settings.ocr else (BULK,)
+        with ExitStack() as following:  # Queries leave these paths to us, but only until the text is in.
+            following.enter_context(library.following(store, wanted))
+            return Indexer(store, embedder, job).update(wanted, priorities, hooks=Hooks(on_text=following.close))
 
     return upkeep.repairing(store, job, work)
-
-
-def widened(store: Store, scopes: Collection[str], job: Job) -> set[str]:
-    """Add to `scopes` the places to which their text has moved, through a link or a rotation."""
-    return {*scopes, *naming.follow_relinked(store, job), *adopt_rotated(store, scopes)}
-
-
-def read_text(store: Store, reader: Reader, scopes: Collection[str], job: Job) -> Report:
-    """Commit the files' text, and leave the index quick to search by keyword."""
-    report = refresh(store, reader, scopes, job)
-    upkeep.purge(store, job)
-    upkeep.at_rest(store, job)
-    return report
 
 
 def tidy_others(library: Library, store: Store, scopes: Collection[str], job: Job) -> None:
@@ -106,11 +83,11 @@ def is_catching_up(store: Store) -> bool:
 
 def catch_up(store: Store, embedder: Embedder, job: Job) -> None:
     """After a migration, read again the files that it couldn't vouch for, and encode all that waits."""
-    if is_catching_up(store):
-        outdated = [record.path for record in store.files.all() if record.is_outdated]
-        read_text(store, Reader(embedder, job), outdated, job)
-        encoding = TaskQueue(store, embedder, job, ["/"], BULK)
-        encoding.work()
-        if not encoding.waiting() or embedder.has_model():
-            (store.folder / CATCHING_UP).unlink(missing_ok=True)
-        upkeep.at_rest(store, job)
+    if not is_catching_up(store):
+        return
+    outdated = [record.path for record in store.files.all() if record.is_outdated]
+    indexer = Indexer(store, embedder, job)
+    indexer.update(outdated, (BULK,), also_finish=["/"])
+    waits_for_the_model = bool(indexer.queue(["/"], BULK).waiting()) and not embedder.has_model()
+    if not waits_for_the_model:
+        (store.folder / CATCHING_UP).unlink(missing_ok=True)

@@ -6,11 +6,10 @@ from collections.abc import Callable, Collection
 
 from hare_cli.engines.embedder import Embedder
 from hare_cli.engines.spec import EngineChoice
+from hare_cli.ingest.indexer import TEXT_ALONE, Indexer
 from hare_cli.ingest.queue import ONE_TURN, TaskQueue
 from hare_cli.ingest.reading import Reader
-from hare_cli.ingest.refresh import refresh
 from hare_cli.ingest.report import Report
-from hare_cli.ingest.rotated import adopt_rotated
 from hare_cli.ingest.tasks.handler import BULK, URGENT
 from hare_cli.store import upkeep
 from hare_cli.store.store import Store
@@ -33,8 +32,9 @@ class Live:
         self._embedder = embedder
         self._choice = choice
         self._job = job
-        self.reader = Reader(embedder, job, following=True)
-        self.courtesy = Courtesy(job)
+        self._reader = Reader(embedder, job, following=True)
+        self._indexer = Indexer(store, embedder, job, self._reader)
+        self._courtesy = Courtesy(job)
         self._advise_at = 1.0  # the number of passages at which to see whether another engine would suit
         self._backlog: TaskQueue | None = None
         self._lacking_vectors: set[str] = set()  # paths that were read while the model couldn't be had
@@ -46,21 +46,18 @@ class Live:
     def has_backlog(self) -> bool:
         return self._backlog is not None
 
+    def start(self, paths: Collection[str]) -> Report:
+        """Read all the text under a watch's paths. From now on, reading gives way to other programs."""
+        self._reader.between_blocks = self._courtesy.rest
+        return self._indexer.update(paths, TEXT_ALONE)
+
     def take_in(self, paths: set[str], scopes: Collection[str]) -> Report:
         """Read these changed paths now, and encode what is short. The rest under `scopes` joins the backlog."""
-        store = self._store
-        job = self._job
-        with self._embedder.runner.urgently():
-            paths = paths | adopt_rotated(store, paths)
-            report = refresh(store, self.reader, paths, job, urgent=True)
-            urgent = TaskQueue(store, self._embedder, job, report.read, URGENT)
-            urgent.work(ONE_TURN)
-        urgent.count_into(report)
+        report = self._indexer.update(paths, (URGENT,), ONE_TURN)
         if report.outcomes["removed"] or report.outcomes["updated"] or report.skipped:
-            self._shrunk |= paths
-        if report.read or report.outcomes["removed"]:
+            self._shrunk |= report.scopes
+        if report.has_written:
             self._changed_at = time.monotonic()
-            upkeep.while_busy(store, job)
         self.find_backlog({*scopes, *report.read})
         return report
 
@@ -68,7 +65,7 @@ class Live:
         """Have `use_spare_time` encode whatever waits under these paths."""
         if self._backlog:
             return
-        backlog = TaskQueue(self._store, self._embedder, self._job, scopes, BULK)
+        backlog = self._indexer.queue(scopes, BULK)
         if not backlog.waiting():
             return
         if self._embedder.has_model():
@@ -88,7 +85,7 @@ class Live:
             self._advise()
         elif self._backlog:
             self._changed_at = time.monotonic()
-            if not self._backlog.work(ONE_TURN, lambda: self.courtesy.rest(interrupted)):
+            if not self._backlog.work(ONE_TURN, lambda: self._courtesy.rest(interrupted)):
                 self._backlog = None
         elif self._changed_at and time.monotonic() > self._changed_at + _REST_SECONDS:
             self._changed_at = None

@@ -19,7 +19,7 @@ from hare_cli.types import Indexed
 
 from . import naming
 from .calls import IndexCall
-from .index import read_text, tidy_others, widened
+from .index import tidy_others
 from .library import Library
 from .live import Live
 
@@ -30,17 +30,16 @@ def watch(library: Library, store: Store, call: IndexCall, job: Job) -> NoReturn
     settings = _SettingsFile(store, call, job, library.settings.ocr)
 
     def work(repaired: bool) -> NoReturn:
-        live = Live(library, store, embedder, call.choice, job)
-        scopes = list(map(real, call.paths))
-        live.reader.between_blocks = live.courtesy.rest
         upkeep.confirm_sound(store, job)
+        live = Live(library, store, embedder, call.choice, job)
         background = BackgroundQueue(store, embedder, job)
         with closing(Watcher(str(store.home.path), job.say)) as watcher, closing(background):
-            moved = widened(store, scopes or ["/"], job) - {"/"}
+            scopes = list(map(real, call.paths))
+            relinked = naming.follow_relinked(store, job)
             paths = _aim(watcher, store, scopes)
             watcher.take(0)  # Watching starts before the walk, so that nothing falls between them.
             embedder.has_model()  # It is loaded now, so that the first change doesn't wait for it.
-            report = read_text(store, live.reader, {*paths, *moved}, job)
+            report = live.start({*paths, *relinked})
             tidy_others(library, store, paths, job)
             job.emit(Indexed(report.summary(), first=True))
             live.find_backlog(paths)

@@ -153,6 +153,8 @@ class OcrHandler(TaskHandler[ExtractionInput, Transcript | None]):
         dismiss_ocr()
 
     def finish(self) -> None:
+        if not self._tried:
+            return
         self._progress.complete()
         # Another process may be in a turn, and have pages that no record names yet.
         with LAST.turn_in(self._store, self._job), self._store.writing(self._job.check) as writer:
