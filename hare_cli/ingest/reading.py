@@ -25,7 +25,7 @@ from hare_cli.text.source import ANYWHERE, Access, Source
 from .damage import damage_has_changed, with_damage
 from .extracted import Extraction
 from .plain import PlainReading
-from .transcript import ExtractionInput, Transcripts
+from .transcript import Transcripts
 from .update import Update, blank_record, skipping
 
 FULL_CHECK_SECONDS = 30.0
@@ -145,6 +145,7 @@ class _FileReading:
         self._source = source
         self._file = source.file
         self._digest = hashlib.sha256()
+        self._hashed_bytes = 0  # how many of the file's first bytes `_digest` has had
         self._expires = time.monotonic() + FULL_CHECK_SECONDS  # when a shortcut that this reading leaves runs out
         self._fully_hashed = True
 
@@ -159,10 +160,14 @@ class _FileReading:
             resumed = self._resume(base, base.with_identity(stamp=self._file.stamp, device=blank.device))
             if resumed is not None:
                 return resumed
-        self._digest = hashlib.sha256()
-        self._fully_hashed = True
+        is_extracted = self._source.format.is_extracted
+        # Plain text is hashed as it is read. An extracted file keeps the hash that checking it has just made.
+        if not (is_extracted and self._fully_hashed):
+            self._digest = hashlib.sha256()
+            self._hashed_bytes = 0
+            self._fully_hashed = True
         first = Update(base, blank, "updated" if base and not base.skipped else "added")
-        return self._extract(first, Stop()) if self._source.format.is_extracted else self._read_plain(first)
+        return self._extract(first, Stop()) if is_extracted else self._read_plain(first)
 
     def _is_read_alike(self, base: FileRecord, blank: FileRecord) -> bool:
         """Whether the same bytes would give the same passages now as they did for `base`."""
@@ -203,6 +208,7 @@ class _FileReading:
             self._fully_hashed = False
         else:
             self._digest = file.hash_prefix(base.size)
+        self._hashed_bytes = base.size
         if self._digest.hexdigest() != base.digest:
             return False
         self._source.known_utf8_bytes = base.utf8_bytes
@@ -220,7 +226,7 @@ class _FileReading:
 
     def _extract(self, first: Update, start: Stop) -> Iterator[Update]:
         file = self._file
-        self._digest = file.hash_on(self._digest, first.record.size, file.size, self._reader.job.check)
+        self._digest = file.hash_on(self._digest, self._hashed_bytes, file.size, self._reader.job.check)
         cutter, memory, is_rough = self._cutting
         first.record = first.record.with_progress(size=file.size, digest=self._digest.hexdigest(), roughly_cut=is_rough)
         self._source.surroundings = replace(self._source.surroundings, withheld=first.record.unscanned)
@@ -230,8 +236,7 @@ class _FileReading:
     def _events(self, record: FileRecord, start: Stop) -> Generator[Event, None, None]:
         """Give what OCR's worker has just extracted, if that still holds, and otherwise ask a worker."""
         transcript = self._reader.transcripts.get(record.path)
-        wanted = ExtractionInput(record.path, record.stamp, record.access, self._source.surroundings, start.origin)
-        if transcript and transcript.stands_for(wanted):
+        if transcript and transcript.stands_for(self._source, start.origin):
             return transcript.replay()
         return self._source.events(start.origin, self._reader.check)
 

@@ -1,4 +1,4 @@
-"""What a worker gave for a file while it ran OCR, kept so that the file need not be extracted again."""
+"""Keeps what a worker gave for a file while it ran OCR, so that the file need not be extracted again."""
 
 from collections.abc import Generator, Mapping
 from typing import NamedTuple
@@ -7,36 +7,26 @@ from msgspec.structs import replace
 
 from hare_cli.files.identity import Stamp
 from hare_cli.files.skip import Refusal
-from hare_cli.text.extraction.messages import DependsOnRules, Event, Scanned, Surroundings
-from hare_cli.text.extraction.scans import Scans
+from hare_cli.text.extraction.messages import DependsOnRules, Event, Order, Scanned
 from hare_cli.text.formats.results import Origin
-from hare_cli.text.source import Access
-
-
-class ExtractionInput(NamedTuple):
-    """Holds all that the extracted text of a file depends on."""
-
-    path: str
-    stamp: Stamp
-    access: Access
-    surroundings: Surroundings
-    start: Origin
+from hare_cli.text.source import Source
 
 
 class Transcript(NamedTuple):
-    made_from: ExtractionInput
+    order: Order
+    stamp: Stamp  # the file's, from before the worker opened it
     events: list[Event]
     refusal: Refusal | None  # how it ended, if the file had no text
 
-    def stands_for(self, wanted: ExtractionInput) -> bool:
-        """Whether extracting now would give the same. It wouldn't if a purge has just removed one of its pages."""
+    def stands_for(self, source: Source, start: Origin) -> bool:
+        """Say whether extracting the source from `start` would now give the same events."""
+        order = replace(source.order(start), recognise=True)
         if DependsOnRules() not in self.events:  # Then any rules would have given the same.
-            wanted = wanted._replace(
-                surroundings=replace(wanted.surroundings, around=self.made_from.surroundings.around)
-            )
-        scans = Scans(wanted.surroundings.scans)
-        keys = (event.key for event in self.events if isinstance(event, Scanned))
-        return wanted == self.made_from and all(scans.get(key) is not None for key in keys)
+            order = replace(order, around=self.order.around)
+        if order != self.order or source.file.stamp != self.stamp:
+            return False
+        # A purge may just have removed one of its pages.
+        return all(source.known_page(event.key) for event in self.events if isinstance(event, Scanned))
 
     def replay(self) -> Generator[Event, None, None]:
         yield from self.events

@@ -16,6 +16,7 @@ from hare_cli.system.home import Home
 from .blocks import Block, Mark
 from .extraction.messages import Event, Order, Piece, Surroundings
 from .extraction.pool import extract
+from .extraction.scans import ScannedPage, Scans
 from .formats import PLAIN, format_of
 from .formats.results import Origin, Place
 from .formats.sniff import sniff
@@ -122,24 +123,22 @@ class Source:
                     yield block
                     line = block.end.line
 
-    def events(
-        self, origin: Origin, check: Callable[[], None] = lambda: None, recognise: bool = False, just_one: bool = False
-    ) -> Generator[Event, None, None]:
-        """Give the events of a worker that extracts the text. It calls `check` as it waits, and raises Skip."""
+    def order(self, origin: Origin, just_one: bool = False) -> Order:
+        """Return the order with which a worker extracts the text from `origin` on."""
         file = self.file
         masked = self._access != "with secrets"
-        order = Order(
-            file.path,
-            file.stamp.inode,
-            file.size,
-            self.format.name,
-            masked,
-            self.surroundings,
-            origin,
-            just_one,
-            recognise,
-        )
-        return extract(order, check)
+        around = self.surroundings.around
+        return Order(file.path, file.stamp.inode, file.size, self.format.name, masked, around, origin, just_one)
+
+    def events(
+        self, origin: Origin, check: Callable[[], None] = lambda: None, just_one: bool = False
+    ) -> Generator[Event, None, None]:
+        """Yield the events of a worker that extracts the text, or raise Skip. `check` is called while it works."""
+        return extract(self.order(origin, just_one), check, self.known_page)
+
+    def known_page(self, key: int) -> ScannedPage | None:
+        """Return what OCR has read of a page, unless the surroundings withhold that page."""
+        return None if key in self.surroundings.withheld else Scans(self.surroundings.scans).get(key)
 
 
 def _refuse_if_unwritten(file: OpenFile) -> None:

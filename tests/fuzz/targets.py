@@ -22,7 +22,7 @@ from hare_cli.store.rows import Key, Row, to_arrow
 from hare_cli.text.blocks import normalise
 from hare_cli.text.cutter import Cutter, RoughTokenizer
 from hare_cli.text.extraction import unpack
-from hare_cli.text.extraction.messages import Order, Piece
+from hare_cli.text.extraction.messages import Piece
 from hare_cli.text.formats.sniff import sniff
 from hare_cli.text.passages import all_passages, location_of
 from hare_cli.text.secrets.masks import mask, mask_name
@@ -35,8 +35,7 @@ _CUTTER = Cutter(RoughTokenizer())
 
 def _extracted_blocks(source):
     """Extraction runs here, not in a worker, and a failure is raised, not counted against the member."""
-    file = source.file
-    order = Order(file.path, file.stamp.inode, file.size, source.format.name, True, source.surroundings, TOP)
+    order = source.order(TOP)
     messages = []
     refusal_for = unpack.refusal_for
 
@@ -47,7 +46,7 @@ def _extracted_blocks(source):
 
     unpack.refusal_for = only_skips
     try:
-        unpack.Unpacker(order, messages.append).run()
+        unpack.Unpacker(order, messages.append, source.known_page).run()
     finally:
         unpack.refusal_for = refusal_for
     line = 1

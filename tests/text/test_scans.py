@@ -6,13 +6,19 @@ import numpy as np
 import pytest
 from files_of import mbox, message, picture, saved, zipped
 from made_up import letters
+from msgspec.structs import replace
 from PIL import Image, ImageFilter
 from support import App, append, assert_same_index, names, prose, stored, traces, wait_for, write
 
+from hare_cli.files.opened import OpenFile
+from hare_cli.ingest.tasks.ocr import OcrInput, recognise
 from hare_cli.system import limits
 from hare_cli.system.settings import Settings
 from hare_cli.text.extraction import ocr, pool
+from hare_cli.text.extraction.messages import PageRecognised, Piece, Working
 from hare_cli.text.extraction.reading_order import Line, in_order
+from hare_cli.text.extraction.scans import ScannedPage
+from hare_cli.text.source import TOP, Source
 
 LEASE, ROOF = "The lease ends in March\nand the deposit is returned", "The roof needs new felt"
 
@@ -94,6 +100,30 @@ def test_text_that_is_too_long_to_hold_is_extracted_again(app, docs, orders, mon
     app.index(write(docs / "a.png", saved("PNG", picture(ROOF))))
     assert orders == [("a.png", True), ("a.png", False)]
     assert app.keyword("felt")[0]["text"] == ROOF
+
+
+def test_recognising_needs_no_index_and_skips_the_pages_that_it_is_given(docs):
+    with OpenFile(str(write(docs / "a.pdf", saved("PDF", picture(LEASE), picture(ROOF))))) as file:
+        task = OcrInput(replace(Source(file, "file").order(TOP), recognise=True), file.stamp, stamp_is_safe=True)
+    answers = [ScannedPage("Known already"), None]
+    events = []
+    transcript = recognise(task, lambda key: answers.pop(0), events.append, lambda: None)
+    assert [event.page.text for event in events if isinstance(event, PageRecognised)] == [ROOF]
+    assert [event.text.strip() for event in transcript.events if isinstance(event, Piece)] == ["Known already", ROOF]
+
+
+def test_a_page_that_ends_its_worker_is_given_up(app, docs, monkeypatch):
+    ask = pool._Worker.ask
+
+    def crashing(worker, order, check):
+        for sent in ask(worker, order, check):
+            yield sent
+            if isinstance(sent, Working) and sent.scan is not None:
+                raise pool._Lost("too large", "it took too long")
+
+    monkeypatch.setattr(pool._Worker, "ask", crashing)
+    assert app.index(write(docs / "a.png", saved("PNG", picture(ROOF))))["skipped"] == {"too large": 1}
+    assert app.status()["pages_waiting"] == 0
 
 
 def test_a_setting_turns_it_off(app, docs, home, models):

@@ -3,26 +3,28 @@
 import time
 from collections import deque
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from hare_cli.engines.embedder import Embedder
-from hare_cli.files.failures import open_for_reading
-from hare_cli.files.identity import stamp_of
+from hare_cli.errors import explain
+from hare_cli.files.failures import failures_as_skips, open_for_reading
+from hare_cli.files.identity import Stamp, stamp_of
 from hare_cli.files.skip import Refusal, Skip
 from hare_cli.store.record import FileRecord
 from hare_cli.store.store import Store
-from hare_cli.store.tally import Stop
 from hare_cli.store.tasks import OCR, Task
 from hare_cli.system.job import Job
-from hare_cli.text.extraction.messages import WAITS_FOR_OCR, Event, PageRecognised, Piece, SkippedMember
-from hare_cli.text.extraction.pool import dismiss_ocr
-from hare_cli.text.source import Source
+from hare_cli.text.extraction.messages import WAITS_FOR_OCR, Event, Order, PageRecognised, Piece, SkippedMember
+from hare_cli.text.extraction.pool import dismiss_ocr, extract
+from hare_cli.text.extraction.scans import PageLookup, ScannedPage
+from hare_cli.text.source import TOP, Source
 
 from ..reading import start_after_ocr
 from ..surroundings import surroundings_of
-from ..transcript import ExtractionInput, Transcript
+from ..transcript import Transcript
 from .handler import LAST, Priority, TaskHandler, TurnCommit
 
 _UNOPENED_PICTURE = 0  # This stands for the key of a picture's page until the picture is opened.
@@ -32,41 +34,46 @@ _PAGES_TO_TELL_BY = 20
 _LONGEST_TRANSCRIPT = 32 << 20  # characters
 
 
-def recognise(
-    wanted: ExtractionInput, check: Callable[[], None], on_event: Callable[[Event], None]
-) -> Transcript | None:
-    """Extract a file with OCR. The worker saves each page in `scans` at once, so that a kill loses one page at most.
+class OcrInput(NamedTuple):
+    """Names one state of one file, and says how to read it. The file's text depends on nothing else."""
 
-    It gives None if the file has to be extracted again for its text. Raises OSError or Skip.
+    order: Order
+    stamp: Stamp
+    stamp_is_safe: bool  # The stamp is old enough that any later write would change it.
+
+
+def recognise(
+    task: OcrInput, look_up: PageLookup, on_event: Callable[[Event], None], check: Callable[[], None]
+) -> Transcript | None:
+    """Extract a file with OCR, and return its text as a transcript, or None if that is too long or can't be trusted.
+
+    It uses no index. `look_up` only saves work: a page that it knows isn't drawn or recognised. Each page that is
+    recognised goes to `on_event` at once, for the caller to keep. It raises Skip if the file can't be read.
     """
     events: list[Event] = []
     characters = 0
+    is_usable = task.stamp_is_safe
     refusal = None
-    with open_for_reading(wanted.path) as file:
-        source = Source(file, wanted.access, wanted.surroundings)
-        if not source.format.is_extracted:
-            return None
-        is_usable = file.stamp == wanted.stamp and file.stamp_is_safe
-        try:
-            with closing(source.events(wanted.start, check, recognise=True)) as stream:
-                for event in stream:
-                    on_event(event)
-                    if isinstance(event, Piece):
-                        characters += len(event.text)
-                    # A worker without OCR's models in its memory may have room for a member that this one hadn't.
-                    lacked_room = isinstance(event, SkippedMember) and event.refusal.reason == "too large"
-                    if lacked_room or characters > _LONGEST_TRANSCRIPT:
-                        is_usable = False
-                    if is_usable:
-                        events.append(event)
-        except Skip as skip:
-            if skip.reason != "no text":
-                raise
-            refusal = Refusal.of(skip)
-    return Transcript(wanted, events, refusal) if is_usable else None
+    try:
+        with closing(extract(task.order, check, look_up)) as stream:
+            for event in stream:
+                on_event(event)
+                if isinstance(event, Piece):
+                    characters += len(event.text)
+                # A worker without OCR's models in its memory may have room for a member that this one hadn't.
+                lacked_room = isinstance(event, SkippedMember) and event.refusal.reason == "too large"
+                if lacked_room or characters > _LONGEST_TRANSCRIPT:
+                    is_usable = False
+                if is_usable and not isinstance(event, PageRecognised):
+                    events.append(event)
+    except Skip as skip:
+        if skip.reason != "no text":
+            raise
+        refusal = Refusal.of(skip)
+    return Transcript(task.order, task.stamp, events, refusal) if is_usable else None
 
 
-class OcrHandler(TaskHandler[ExtractionInput, Transcript | None]):
+class OcrHandler(TaskHandler[OcrInput, Transcript | None]):
     kind = OCR
     needs_model = False
 
@@ -90,7 +97,7 @@ class OcrHandler(TaskHandler[ExtractionInput, Transcript | None]):
         return record.complete and (record.doc, record.size) not in self._tried
 
     def plan(self, records: list[FileRecord]) -> None:
-        """Documents go first, since most pictures are photographs."""
+        """Put documents before pictures, since most pictures are photographs with no text."""
         self._round = deque(sorted(records, key=lambda record: record.format.name == "picture"))
         self._progress = _OcrProgress(self._job, sum(len(record.unscanned) for record in records))
         self._progress.add(0)
@@ -102,7 +109,7 @@ class OcrHandler(TaskHandler[ExtractionInput, Transcript | None]):
         self._done = {}
         return _TURN_SECONDS
 
-    def gather(self) -> ExtractionInput | None:
+    def gather(self) -> OcrInput | None:
         planned = self._round.popleft()
         self._tried.add((planned.doc, planned.size))
         record = self._store.files.at(planned.path)
@@ -110,27 +117,72 @@ class OcrHandler(TaskHandler[ExtractionInput, Transcript | None]):
             return None
         self._path = record.path
         self._pages_left = set(record.unscanned)
-        stamp = stamp_of(record.path) or record.stamp
-        start = start_after_ocr(record) if stamp == record.stamp else Stop()
-        surroundings = replace(surroundings_of(self._store, record), withheld=())
-        return ExtractionInput(record.path, stamp, record.access, surroundings, start.origin)
-
-    def run(self, batch: ExtractionInput) -> Transcript | None:
-        """A failure gives no transcript, and reading the file again then finds any lasting reason."""
-        try:
-            return recognise(batch, self._job.check, self._on_event)
-        except Skip as skip:
-            if skip.retry_seconds is not None:
-                self._job.say(f"OCR failed on {batch.path}: {skip.detail}. The next `hsearch index` tries again")
-        except OSError:
-            pass
+        with suppress(OSError, Skip):
+            task = self._input_for(record)
+            if task:
+                return task
+        self.keep(None)  # It is no longer a document that opens, and reading it again will say what it is.
         return None
 
+    def _input_for(self, record: FileRecord) -> OcrInput | None:
+        """Describe a file as it is now. It is opened only if its record no longer describes it."""
+        surroundings = surroundings_of(self._store, record)
+        stamp = record.stamp
+        if stamp_of(record.path) == stamp and not record.is_outdated:
+            order = Order(
+                path=record.path,
+                inode=stamp.inode,
+                size=record.size or stamp.size,  # A file that was skipped for having no text has no size of its own.
+                format=record.format.name,
+                masked=record.access != "with secrets",
+                around=surroundings.around,
+                start=start_after_ocr(record).origin,
+                recognise=True,
+            )
+            return OcrInput(order, stamp, stamp.is_old_enough())
+        with open_for_reading(record.path) as file:
+            source = Source(file, record.access, surroundings)
+            if not source.format.is_extracted:
+                return None
+            return OcrInput(replace(source.order(TOP), recognise=True), file.stamp, file.stamp_is_safe)
+
+    def run(self, batch: OcrInput) -> Transcript | None:
+        """Recognise one file. After a failure there is no transcript, and reading it again finds any lasting reason."""
+        try:
+            with failures_as_skips():
+                return recognise(batch, self._known_page, self._on_event, self._job.check)
+        except Skip as skip:
+            if skip.retry_seconds is None:
+                return None
+            why = skip.detail
+        except OSError as error:
+            why = explain(error)
+        self._job.say(f"OCR failed on {batch.order.path}: {why}. The next `hsearch index` tries again")
+        return None
+
+    def _known_page(self, key: int) -> ScannedPage | None:
+        """Return a page that OCR has read before. If that was for another index, copy it into this one."""
+        scans = self._store.scans
+        page = scans.get(key)
+        if page is None:
+            page = scans.from_another_index(key)
+            if page is None:
+                return None
+            scans.put(key, page)
+        self._count_as_read(key)
+        return page
+
     def _on_event(self, event: Event) -> None:
-        if isinstance(event, PageRecognised) and event.key in self._pages_left:
-            self._pages_left.remove(event.key)
-            self._progress.add(1)
+        """Save a recognised page at once, so that a kill loses one page at most, and give way to other work."""
+        if isinstance(event, PageRecognised):
+            self._store.scans.put(event.key, event.page)
+            self._count_as_read(event.key)
         self._embedder.runner.give_way()
+
+    def _count_as_read(self, key: int) -> None:
+        if key in self._pages_left:
+            self._pages_left.remove(key)
+            self._progress.add(1)
 
     def keep(self, result: Transcript | None) -> None:
         self._done[self._path] = result
@@ -143,7 +195,7 @@ class OcrHandler(TaskHandler[ExtractionInput, Transcript | None]):
         commit.to_read_again |= self._done
 
     def end_turn(self) -> None:
-        """Reading a file again can give it a new doc, which must count as tried too."""
+        """Count the turn's files as tried once more, since reading a file again can give it a new doc."""
         records = map(self._store.files.at, self._done)
         self._tried |= {(record.doc, record.size) for record in records if record}
         self._done = {}

@@ -6,6 +6,7 @@ from hare_cli.files.members import OuterRules
 from hare_cli.files.skip import Refusal
 
 from ..formats.results import Origin, Place
+from .scans import ScannedPage
 
 # A crash or a timeout can be the machine's fault, so neither is final. A timeout is costly to repeat.
 RETRY_SECONDS = 300.0
@@ -14,24 +15,26 @@ WAITS_FOR_OCR = "OCR has yet to read it, which `hsearch index` does last, unless
 
 
 class Surroundings(Struct, frozen=True):
-    """What a file's extracted text depends on, beside its bytes."""
+    """Holds what a file's extracted text depends on, besides its bytes."""
 
     scans: str = ""  # the folder that keeps what OCR has read
-    around: OuterRules = OuterRules()
-    withheld: tuple[int, ...] = ()  # scans to do without, so that the lines are those of an earlier reading
+    around: OuterRules = OuterRules()  # the rules that decide which of its members are left out
+    withheld: tuple[int, ...] = ()  # keys of pages to do without, so that the lines are those of an earlier reading
 
 
 class Order(Struct, frozen=True):
+    """Tells a worker all it needs to extract one file. It names nothing in an index."""
+
     path: str
     inode: int
     size: int
     format: str
     masked: bool
-    surroundings: Surroundings
+    around: OuterRules
     start: Origin
-    just_one: bool = False  # of its messages or members
-    recognise: bool = False  # Run OCR on the pages that it has yet to read.
-    failed: dict[str, Refusal] = {}  # members that have been the end of a worker
+    just_one: bool = False  # Stop after one message or member.
+    recognise: bool = False  # Run OCR on the scanned pages whose text isn't known.
+    failed: dict[str, Refusal] = {}  # the members on which an earlier worker crashed or hung
 
 
 class _Message(Struct, frozen=True, tag=True, omit_defaults=True):
@@ -46,7 +49,7 @@ class MemberBegins(_Message, frozen=True):
 
 
 class Piece(_Message, frozen=True):
-    """Some of the text, in whole lines that are masked already."""
+    """This is the next of the text, in whole lines that are masked already."""
 
     text: str
     place: Place
@@ -64,10 +67,21 @@ class Scanned(_Message, frozen=True):
     is_read: bool
 
 
-class PageRecognised(_Message, frozen=True):
-    """OCR has got past a page. This only shows progress, and may come twice if a worker is lost."""
+class PageWanted(_Message, frozen=True):
+    """The worker has met a scanned page, and waits for a `PageAnswer`."""
 
     key: int
+
+
+class PageAnswer(Struct, frozen=True):
+    page: ScannedPage | None  # None if OCR has yet to read it
+
+
+class PageRecognised(_Message, frozen=True):
+    """OCR has just read a page. Its text is masked already."""
+
+    key: int
+    page: ScannedPage
 
 
 class DependsOnRules(_Message, frozen=True):
@@ -75,10 +89,10 @@ class DependsOnRules(_Message, frozen=True):
 
 
 class Working(_Message, frozen=True):
-    """A sign of life. It says what to blame if no other follows."""
+    """The worker is alive. If it now crashes or hangs, this member or page is to blame."""
 
     member: str | None = None
-    scan: int | None = None
+    scan: int | None = None  # the page's key
 
 
 class Ended(_Message, frozen=True):
@@ -86,4 +100,4 @@ class Ended(_Message, frozen=True):
 
 
 Event = MemberBegins | Piece | SkippedMember | Scanned | PageRecognised | DependsOnRules
-Message = Event | Working | Ended
+Message = Event | PageWanted | Working | Ended

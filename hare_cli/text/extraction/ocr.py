@@ -58,6 +58,7 @@ class _ReadLine(NamedTuple):
 
 def read(picture: Callable[[int], Image.Image], sort: Sort) -> str:
     """Give the text in a picture. `picture(side)` draws it with about that many pixels, or more, on its longer side."""
+    picture = _reusing(picture)
     if sort != "page" and not _may_have_text(picture, sort):
         return ""
     image = picture(_READING_SIDE)
@@ -75,6 +76,21 @@ def read(picture: Callable[[int], Image.Image], sort: Sort) -> str:
     if len(list(filter(str.isalnum, sure_text))) < _LEAST_LETTERS:
         return ""
     return mended([in_order(_levelled(lines))])[0]
+
+
+def _reusing(picture: Callable[[int], Image.Image]) -> Callable[[int], Image.Image]:
+    """Wrap `picture`, so that it draws again only if more pixels are wanted than the last drawing may have."""
+    image: Image.Image | None = None
+    good_for_side = 0
+
+    def draw(side: int) -> Image.Image:
+        nonlocal image, good_for_side
+        if image is None or side > good_for_side:
+            image = picture(side)
+            good_for_side = max(side, *image.size)
+        return image
+
+    return draw
 
 
 def _finding_area(image: Image.Image, sort: Sort) -> float:

@@ -1,4 +1,4 @@
-"""One document's scanned pages, in the worker: their text is looked up, or else read, or else left for later."""
+"""Finds the text of one document's scanned pages, in the worker. Each is looked up, recognised, or left for later."""
 
 from collections.abc import Callable
 from typing import Any
@@ -9,28 +9,26 @@ from ..formats.results import Sort
 from ..secrets.masks import mask
 from .failures import refusal_for
 from .messages import WAITS_FOR_OCR, Message, Order, PageRecognised, Scanned, Working
-from .scans import ScannedPage, Scans, key_of
+from .scans import PageLookup, ScannedPage, key_of
 
 
-class Pages:
-    def __init__(self, order: Order, send: Callable[[Message], None], member: str | None) -> None:
+class DocumentPages:
+    def __init__(self, order: Order, send: Callable[[Message], None], look_up: PageLookup, member: str | None) -> None:
         self._order = order
         self._send = send
         self._member = member
-        self._scans = Scans(order.surroundings.scans)
+        self._look_up = look_up
         self._seen: list[Scanned] = []
-        self.failures: list[tuple[int, Refusal]] = []
+        self.failures: list[tuple[int, Refusal]] = []  # the number of each page that OCR failed on, and why
 
     def scan(self, fingerprint: bytes, picture: Callable[[int], Any], page: int | None, sort: Sort) -> str:
         """Give the text of a scanned page, which is empty if the page is left for later."""
         key = key_of(fingerprint, self._order.masked)
-        found = None if key in self._order.surroundings.withheld else self._scans.get(key)
+        found = self._look_up(key)
         if found is None and self._order.recognise:
             self._send(Working(self._member, key))
-            found = self._scans.from_another_index(key) or self._read(picture, sort)
-            self._scans.put(key, found)
-        if self._order.recognise:
-            self._send(PageRecognised(key))
+            found = self._recognise(picture, sort)
+            self._send(PageRecognised(key, found))
             self._send(Working(self._member))
         self._seen.append(Scanned(key, is_read=found is not None))
         if found and found.refusal:
@@ -49,7 +47,8 @@ class Pages:
             return Skip("no text", WAITS_FOR_OCR)
         return Skip("no text", "OCR found none in it" if self._seen else "it is blank")
 
-    def _read(self, picture: Callable[[int], Any], sort: Sort) -> ScannedPage:
+    def _recognise(self, picture: Callable[[int], Any], sort: Sort) -> ScannedPage:
+        """Run OCR on a page. A failure that is the page's fault is returned, and any other is raised."""
         from .ocr import read
 
         try:

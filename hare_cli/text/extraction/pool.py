@@ -26,12 +26,14 @@ from .messages import (
     MemberBegins,
     Message,
     Order,
+    PageAnswer,
     PageRecognised,
+    PageWanted,
     Working,
 )
-from .scans import ScannedPage, Scans
+from .scans import PageLookup, ScannedPage
 
-_MOST_FAILURES = 20  # in one file
+_MOST_LOST_WORKERS = 40  # on one file
 _CHECK_SECONDS = 0.1  # between two looks at a working worker's memory
 _DECODER = msgspec.json.Decoder(Message)
 
@@ -47,12 +49,15 @@ class _Worker:
         self.process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL)
         self._memory_checked_at = time.monotonic()
 
-    def ask(self, order: Order, check: Callable[[], None]) -> Iterator[Message]:
-        """Yield the worker's messages. They never end, so the caller stops at `Ended`."""
+    def tell(self, message: Order | PageAnswer) -> None:
         assert self.process.stdin
-        with suppress(BrokenPipeError):  # Then there will be no answer.
-            self.process.stdin.write(dumps(order).encode() + b"\n")
+        with suppress(BrokenPipeError):  # It has died, and the end of its output will say so.
+            self.process.stdin.write(dumps(message).encode() + b"\n")
             self.process.stdin.flush()
+
+    def ask(self, order: Order, check: Callable[[], None]) -> Iterator[Message]:
+        """Send the order, and yield the worker's messages. They never end, so the caller stops at `Ended`."""
+        self.tell(order)
         unended = bytearray()
         while True:
             data = self._read(check)
@@ -102,7 +107,7 @@ _idle: dict[bool, _Worker] = {}  # by whether it does OCR, whose models are larg
 
 @contextmanager
 def _borrowed(recognise: bool) -> Iterator[_Worker]:
-    """A long file holds its worker for minutes, so a query that needs one meanwhile starts another."""
+    """Lend the idle worker, or else a new one. A long file holds its worker for minutes, and no query waits for it."""
     worker = _idle.pop(recognise, None)
     if worker and worker.process.poll() is not None:
         worker.stop()
@@ -130,56 +135,86 @@ def _dismiss_all() -> None:
         _idle.popitem()[1].stop()
 
 
-def extract(order: Order, check: Callable[[], None]) -> Generator[Event, None, None]:
-    """Yield what a worker finds in a file. Raises Skip if the file as a whole can't be read.
+def extract(order: Order, check: Callable[[], None], look_up: PageLookup) -> Generator[Event, None, None]:
+    """Yield what a worker finds in a file, or raise Skip if the file as a whole can't be read.
 
-    If the worker is lost, another starts again at the same member, and the events that it repeats are dropped.
+    `check` is called while the worker is silent, and can raise to stop it. If the worker is lost, another starts again
+    at the same member.
     """
-    member: MemberBegins | None = None  # the latest to begin
-    given = 0  # events since then
-    losses: list[Working] = []
+    attempts = _Attempts(order, check, look_up)
     while True:
-        to_drop = given
-        doing = Working()
         try:
-            with _borrowed(order.recognise) as worker:
-                for message in worker.ask(order, check):
-                    if isinstance(message, Ended):
-                        break
-                    if isinstance(message, Working):
-                        doing = message
-                        continue
-                    doing = Working()
-                    if isinstance(message, DependsOnRules | PageRecognised):  # Repeating these does no harm.
-                        yield message
-                        continue
-                    if isinstance(message, MemberBegins) and (not member or message.origin != member.origin):
-                        member = message
-                        given = 0
-                        to_drop = 0
-                    if to_drop:
-                        to_drop -= 1
-                    else:
-                        given += 1
-                        yield message
+            refusal = yield from attempts.run_a_worker()
         except _Lost as lost:
-            if doing == Working() or len(losses) >= 2 * _MOST_FAILURES:
-                raise
-            if doing in losses or lost.reason == "too large":  # One crash may be the machine's fault.
-                order = _without(order, doing, Refusal(lost.reason, lost.detail))
-            losses.append(doing)
-            if member:
-                order = replace(order, start=member.origin)
+            yield from attempts.recover_from(lost)
             continue
-        assert isinstance(message, Ended)
-        if message.refusal:
-            raise message.refusal.as_skip()
+        if refusal:
+            raise refusal.as_skip()
         return
 
 
-def _without(order: Order, blamed: Working, refusal: Refusal) -> Order:
-    """Have the next worker pass over the member or the page that is blamed for losing the last."""
-    if blamed.scan is None:
-        return replace(order, failed={**order.failed, blamed.member or "": refusal})
-    Scans(order.surroundings.scans).put(blamed.scan, ScannedPage(refusal=refusal))
-    return order
+class _Attempts:
+    """Gives one order to one worker after another, so that their events read as those of a single worker."""
+
+    def __init__(self, order: Order, check: Callable[[], None], look_up: PageLookup) -> None:
+        self._order = order
+        self._check = check
+        self._look_up = look_up
+        self._member: MemberBegins | None = None  # the latest to begin
+        self._yielded = 0  # events since that member began, from all the workers
+        self._received = 0  # events since that member began, from the current worker
+        self._doing = Working()  # what the current worker last said that it was at
+        self._losses: list[Working] = []  # what each lost worker was at
+        self._failed_pages: dict[int, ScannedPage] = {}
+
+    def run_a_worker(self) -> Generator[Event, None, Refusal | None]:
+        """Yield the events that no earlier worker gave, and return the file's refusal, if it has one."""
+        self._received = 0
+        self._doing = Working()
+        with _borrowed(self._order.recognise) as worker:
+            messages = worker.ask(self._order, self._check)
+            while not isinstance(message := next(messages), Ended):
+                if isinstance(message, Working):
+                    self._doing = message
+                elif isinstance(message, PageWanted):
+                    worker.tell(PageAnswer(self._failed_pages.get(message.key) or self._look_up(message.key)))
+                else:
+                    self._doing = Working()
+                    if self._is_new(message):
+                        yield message
+        return message.refusal
+
+    def _is_new(self, event: Event) -> bool:
+        """Count an event, and say whether to pass it on. A new worker repeats the events of the current member."""
+        if isinstance(event, DependsOnRules | PageRecognised):  # These have no fixed place, and a repeat does no harm.
+            return True
+        if isinstance(event, MemberBegins) and (not self._member or event.origin != self._member.origin):
+            self._member = event
+            self._yielded = 0
+            self._received = 0
+        self._received += 1
+        if self._received <= self._yielded:
+            return False
+        self._yielded = self._received
+        return True
+
+    def recover_from(self, lost: _Lost) -> Iterator[Event]:
+        """Prepare the order for the next worker, or raise `lost` if no member or page is to blame.
+
+        A page that is given up is yielded as a page that OCR has failed on.
+        """
+        blamed = self._doing
+        if blamed == Working() or len(self._losses) >= _MOST_LOST_WORKERS:
+            raise lost
+        gives_up = blamed in self._losses or lost.reason == "too large"  # One crash may be the machine's fault.
+        self._losses.append(blamed)
+        if self._member:
+            self._order = replace(self._order, start=self._member.origin)
+        if not gives_up:
+            return
+        refusal = Refusal(lost.reason, lost.detail)
+        if blamed.scan is None:
+            self._order = replace(self._order, failed={**self._order.failed, blamed.member or "": refusal})
+        else:
+            self._failed_pages[blamed.scan] = ScannedPage(refusal=refusal)
+            yield PageRecognised(blamed.scan, self._failed_pages[blamed.scan])

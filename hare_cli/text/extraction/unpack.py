@@ -25,8 +25,9 @@ from ..plain_text import PlainText, check_head, refuse_secrets
 from ..secrets.masks import mask_name
 from .failures import refusal_for
 from .messages import RETRY_SECONDS, DependsOnRules, MemberBegins, Message, Order, Piece, SkippedMember, Working
-from .pages import Pages
+from .pages import DocumentPages
 from .pieces import finished, parts_of_text, valid
+from .scans import PageLookup
 
 _IN_MEMORY = 16 << 20
 _STEP_BYTES = 1 << 20
@@ -45,11 +46,12 @@ class _Content:
 
 
 class Unpacker:
-    def __init__(self, order: Order, send: Callable[[Message], None]) -> None:
+    def __init__(self, order: Order, send: Callable[[Message], None], look_up: PageLookup) -> None:
         self._order = order
         self._send = send
+        self._look_up = look_up
         self._line = order.start.line
-        self._rules = MemberRules(order.path, order.surroundings.around)
+        self._rules = MemberRules(order.path, order.around)
         self._depends_on_rules = False
         self._last_kept_out = ""
         self._members = 0
@@ -175,7 +177,7 @@ class Unpacker:
         why = why_flagged(data) if format.name == "mail" else None
         if why:
             self._depend_on_rules()
-            if not self._order.surroundings.around.wants_deleted:
+            if not self._order.around.wants_deleted:
                 raise Skip.deleted(why)
 
     def _open(self, member: Member, name: str, place: Place, depth: int) -> None:
@@ -230,7 +232,7 @@ class Unpacker:
         if not data:
             raise Skip("no text", "the file is empty")
         order = self._order
-        pages = Pages(self._order, self._send, place.member)
+        pages = DocumentPages(order, self._send, self._look_up, place.member)
         self._send(Working(place.member))
         try:
             found: list[Any] = list(

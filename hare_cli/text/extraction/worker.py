@@ -1,4 +1,8 @@
-"""The worker process: takes an `Order` on each line of its input, and answers with messages, one to a line."""
+"""The worker process: takes an `Order` on each line of its input, and answers with messages, one to a line.
+
+It opens nothing but the file that it is to read. It asks for the pages that OCR has read before, and sends back those
+that it reads itself.
+"""
 
 import os
 import resource
@@ -11,7 +15,8 @@ from hare_cli.system import limits
 from hare_cli.system.disk import loads
 
 from .failures import refusal_for
-from .messages import Ended, Message, Order, Piece
+from .messages import Ended, Message, Order, PageAnswer, PageWanted, Piece
+from .scans import ScannedPage
 from .unpack import Unpacker
 
 
@@ -31,9 +36,13 @@ def main() -> None:
             except BrokenPipeError:
                 os._exit(0)
 
+        def look_up(key: int) -> ScannedPage | None:
+            send(PageWanted(key))
+            return loads(sys.stdin.readline(), PageAnswer).page
+
         for line in sys.stdin:
             try:
-                Unpacker(loads(line, Order), send).run()
+                Unpacker(loads(line, Order), send, look_up).run()
             except Exception as error:
                 send(Ended(refusal_for(error)))
             else:
