@@ -5,21 +5,22 @@ other lines: the one that it declares, or else the one that chardet gives for th
 """
 
 import codecs
+import io
 import re
+from typing import IO, NamedTuple
 
 import chardet
 import webencodings
 
 HEAD_BYTES = 8192
 UTF8 = "utf-8"
-_SAMPLE_BYTES = 4096
-WINDOW_BYTES = 1 << 16  # Lines that aren't UTF-8 are gathered from so many bytes.
+WINDOW_BYTES = 1 << 16  # Lines that aren't UTF-8 are gathered from this far on each side of the first.
+_SAMPLE_BYTES = 4096  # of those lines, for chardet
 
 _WIDE = ["utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"]
 # Given every encoding that it knows, chardet takes short Western texts for ones that nobody saves in.
-_NARROW = """cp1250 cp1251 cp1252 cp1253 cp1254 cp1255 cp1256 cp1257 cp874 iso8859-2 iso8859-5 iso8859-7 koi8-r koi8-u
-    cp850 cp866 mac-roman""".split()  # noqa: SIM905
-_CJK = ["cp932", "euc_jp", "euc_jis_2004", "gb18030", "big5", "big5hkscs", "cp949"]
+_CODE_PAGES = """cp1250 cp1251 cp1252 cp1253 cp1254 cp1255 cp1256 cp1257 cp874 iso8859-2 iso8859-5 iso8859-7 koi8-r
+    koi8-u cp850 cp866 mac-roman cp932 euc_jp euc_jis_2004 gb18030 big5 big5hkscs cp949""".split()  # noqa: SIM905
 _LEAST_CONFIDENCE = 0.1  # A lone £ or © gives less, and any encoding.
 BOMS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 # A hole is a run of NULs that a power cut left. It is taken out in fours, so that UTF-16 and UTF-32 stay in step.
@@ -35,15 +36,47 @@ _DECLARED = re.compile(
 )
 
 
+class Detected(NamedTuple):
+    codec: str
+    utf8_bytes: int  # how much of the start is valid UTF-8, and need not be looked at again after an append
+
+
+def detect(file: IO[bytes], size: int, head: bytes, declared: str | None = None, utf8_bytes: int = 0) -> Detected:
+    """Find the encoding of a file that starts with `head`. Its first `utf8_bytes` are known to be UTF-8.
+
+    `declared` is a charset that was given apart from the text, as in a mail's header.
+    """
+    wide = wide_encoding(head)
+    if wide:
+        return Detected(wide, 0)
+    utf8_bytes = file.seek(min(utf8_bytes, size))
+    unchecked = b""  # the start of a character that the last block ended in, and then the next block
+    while block := file.read(min(WINDOW_BYTES, size - utf8_bytes - len(unchecked))):
+        unchecked += block
+        try:
+            _, length = codecs.utf_8_decode(unchecked, "strict", False)
+        except UnicodeDecodeError as error:
+            utf8_bytes += error.start
+            sample = _bytes_around(file, size, utf8_bytes)
+            return Detected(encoding_of(sample, declared or _declared_in(head)), utf8_bytes)
+        utf8_bytes += length
+        unchecked = unchecked[length:]
+    return Detected(UTF8, utf8_bytes)
+
+
+def _bytes_around(file: IO[bytes], size: int, first_error: int) -> bytes:
+    start = max(0, first_error - WINDOW_BYTES)
+    file.seek(start)
+    before = file.read(first_error - start).decode(UTF8, "ignore").encode()  # It may start inside a character.
+    return before + file.read(min(WINDOW_BYTES, size - first_error))
+
+
 def decode(data: bytes, declared: str | None = None) -> str:
     """Decode a whole text. `declared` is a charset that was given apart from it, as in a mail's header."""
-    wide = wide_encoding(data[:HEAD_BYTES])
-    if wide:
-        return data.decode(wide, "replace").removeprefix("\ufeff")
-    if data.isascii():  # ISO-2022-JP is written in ASCII's bytes.
+    ended = data + b"\n"  # Otherwise a last byte such as é would pass for the start of a UTF-8 character.
+    codec = detect(io.BytesIO(ended), len(ended), data[:HEAD_BYTES], declared).codec
+    if codec == UTF8 and data.isascii():  # ISO-2022-JP is written in ASCII's bytes.
         return data.decode(_codec_named(declared) or UTF8, "replace")
-    start = end_of_lines(data[: _first_error(data)])
-    codec = encoding_of(data[start : start + WINDOW_BYTES] + b"\n", declared or declared_in(data[:HEAD_BYTES]))
     return decode_lines(data, codec, is_all=True)[0].removeprefix("\ufeff")
 
 
@@ -70,13 +103,10 @@ def may_be_read_otherwise(unended: bytes, codec: str) -> bool:
 
 
 def _codec_of(line: bytes, code_page: str) -> str:
-    """Choose between UTF-8 and the file's code page for one line."""
-    if line.isascii():
+    """Choose between UTF-8 and the file's code page for one line. Half a UTF-8 character is no sign of UTF-8."""
+    if line.isascii() or (_is_utf8(line) and not line.decode(UTF8, "ignore").isascii()):
         return UTF8
-    if not _is_utf8(line) or line.decode(UTF8, "ignore").isascii():  # Half a character proves nothing.
-        return code_page
-    # A word or two of Chinese can pass for UTF-8's two-byte characters, but not for its longer ones.
-    return code_page if code_page in _CJK and max(line) < 0xE0 else UTF8
+    return code_page
 
 
 def _is_a_code_page(codec: str) -> bool:
@@ -117,7 +147,7 @@ def _has_only_holes(head: bytes) -> bool:
     return is_sparse and "\n" in text and len(text) > 8 * len(runs) and not _CONTROL.search(text)
 
 
-def declared_in(head: bytes) -> str | None:
+def _declared_in(head: bytes) -> str | None:
     """Give the charset that a file's start declares, if any."""
     found = _DECLARED.search(head)
     return found[1].decode() if found else None
@@ -136,7 +166,7 @@ def encoding_of(sample: bytes, declared: str | None = None, otherwise: str = "cp
     if codec:
         return codec
     sample = sample[max(0, _first_error(sample) - 256) :][:_SAMPLE_BYTES]
-    found = chardet.detect(sample, max_bytes=len(sample), compat_names=False, include_encodings=_NARROW + _CJK)
+    found = chardet.detect(sample, max_bytes=len(sample), compat_names=False, include_encodings=_CODE_PAGES)
     return found["encoding"] if found["encoding"] and found["confidence"] >= _LEAST_CONFIDENCE else otherwise
 
 
@@ -163,6 +193,7 @@ class StreamEncoding:
     def __init__(self) -> None:
         self._is_new = True
         self._wide: str | None = None
+        self._declared: str | None = None
         self._sample = b""  # the first lines that aren't UTF-8
 
     def codec_for(self, data: bytes) -> str:
@@ -170,9 +201,10 @@ class StreamEncoding:
         if self._is_new:
             self._is_new = False
             self._wide = wide_encoding(data[:HEAD_BYTES])
+            self._declared = _declared_in(data[:HEAD_BYTES])
         if self._wide or _is_utf8(data):
             return self._wide or UTF8
-        codec = encoding_of(self._sample + data[:WINDOW_BYTES])
+        codec = encoding_of(self._sample + data[:WINDOW_BYTES], self._declared)
         if len(self._sample) < _SAMPLE_BYTES:
             lines = [line for line in data.splitlines(keepends=True) if not _is_utf8(line)]
             self._sample += b"".join(lines)[:_SAMPLE_BYTES] + b"\n"
@@ -186,8 +218,3 @@ def _first_error(data: bytes) -> int:
     except UnicodeDecodeError as error:
         return error.start
     return len(data)
-
-
-def end_of_lines(data: bytes) -> int:
-    """Give the offset after the last LF or CR, or 0 if there is none."""
-    return max(data.rfind(b"\n"), data.rfind(b"\r")) + 1

@@ -50,13 +50,8 @@ class PlainText:
     ) -> None:
         """Find the encoding and the layout. `utf8_bytes` is how much of the start is already known to be UTF-8."""
         self._file = file
-        self.utf8_bytes = 0
         line_end = "\r" if sampling.ends_lines_with_cr(file.stream, file.size) else "\n"
-        codec = encoding.wide_encoding(head)
-        if not codec:
-            self.utf8_bytes = sampling.utf8_length(file.stream, utf8_bytes, file.size)
-            sample = sampling.sample_from(file.stream, self.utf8_bytes, file.size)
-            codec = encoding.encoding_of(sample, charset or encoding.declared_in(head)) if sample else encoding.UTF8
+        codec, self.utf8_bytes = encoding.detect(file.stream, file.size, head, charset, utf8_bytes)
         self.encoding = codec + (" with CR line ends" if line_end == "\r" else "")
         layout = self._layout_of(format, codec, line_end)
         self.layout = hashlib.sha256(dumps(layout).encode()).hexdigest()[:16] if layout != Layout() else ""

@@ -1,9 +1,11 @@
+import io
 import random
 
 import pytest
 from files_of import text_of
 from support import append, assert_same_index, prose, write
 
+from hare_cli.files import encoding
 from hare_cli.files.skip import Skip
 
 RUSSIAN = "Договор аренды квартиры заключён на один год. Арендатор обязуется вносить плату до пятого числа.\n"
@@ -87,6 +89,17 @@ def test_arrival_does_not_matter(app, docs, fresh, seed):
         append(path, data[start:end])
         app.index(docs)
     assert_same_index(app.snapshot(), fresh(docs))
+
+
+def test_what_is_known_of_a_files_start_does_not_change_its_encoding(monkeypatch):
+    monkeypatch.setattr(encoding, "WINDOW_BYTES", 101)  # so that blocks end inside characters
+    data = RUSSIAN.encode() * 2 + RUSSIAN.encode("cp1251")
+    known = 0
+    for size in range(0, len(data), 7):
+        known = encoding.detect(io.BytesIO(data), size, b"", utf8_bytes=known).utf8_bytes
+    at_once = encoding.detect(io.BytesIO(data), len(data), b"")
+    assert encoding.detect(io.BytesIO(data), len(data), b"", utf8_bytes=known) == at_once
+    assert at_once == ("cp1251", 2 * len(RUSSIAN.encode()))
 
 
 def test_a_pipe_is_read_in_its_code_page(app):
