@@ -119,7 +119,7 @@ def _is_utf8(data: bytes) -> bool:
 
 
 def wide_encoding(head: bytes) -> str | None:
-    """Give the codec of a text in UTF-16 or UTF-32, or else None. It has a byte order, so it works from any line."""
+    """Return the codec of a text in UTF-16 or UTF-32, or else None. It has a byte order, so it works from any line."""
     if not head.startswith(BOMS) and (b"\0" not in head or _has_only_holes(head)):
         return None
     head = _HOLE.sub(b"", head)
@@ -148,13 +148,13 @@ def _has_only_holes(head: bytes) -> bool:
 
 
 def _declared_in(head: bytes) -> str | None:
-    """Give the charset that a file's start declares, if any."""
+    """Return the charset that a file's start declares, if any."""
     found = _DECLARED.search(head)
     return found[1].decode() if found else None
 
 
 def encoding_of(sample: bytes, declared: str | None = None, otherwise: str = "cp1252") -> str:
-    """Give the encoding of the sample's lines that aren't UTF-8: the declared one, or chardet's, or `otherwise`."""
+    """Return the encoding of the sample's lines that aren't UTF-8: the declared one, or chardet's, or `otherwise`."""
     lines = sample.translate(None, _TERMINAL_CODES).splitlines(keepends=True)
     sample = b"".join(line for line in lines if not _is_utf8(line))
     valid = sample.decode(UTF8, "ignore").encode()
@@ -171,7 +171,7 @@ def encoding_of(sample: bytes, declared: str | None = None, otherwise: str = "cp
 
 
 def _codec_named(label: str | None) -> str | None:
-    """Give the code page that a browser takes the label for, so that Latin-1 is Windows-1252.
+    """Return the code page that a browser takes the label for, so that Latin-1 is Windows-1252.
 
     A label for Unicode gives None, since a text that needs this has proved not to be Unicode.
     """
@@ -197,7 +197,7 @@ class StreamEncoding:
         self._sample = b""  # the first lines that aren't UTF-8
 
     def codec_for(self, data: bytes) -> str:
-        """Give the codec for the next bytes, which start on a line."""
+        """Return the codec for the next bytes, which start on a line."""
         if self._is_new:
             self._is_new = False
             self._wide = wide_encoding(data[:HEAD_BYTES])
@@ -212,7 +212,7 @@ class StreamEncoding:
 
 
 def _first_error(data: bytes) -> int:
-    """Give the offset of the first byte that isn't UTF-8, or else the data's length."""
+    """Return the offset of the first byte that isn't UTF-8, or else the data's length."""
     try:
         codecs.utf_8_decode(data, "strict", False)
     except UnicodeDecodeError as error:

@@ -24,7 +24,10 @@ class BackgroundQueue:
         self._running: Future[bool] | None = None
 
     def go_on(self, scopes: Collection[str], is_wanted: bool, may_start: bool) -> None:
-        """Start or stop the thread, and pass on its events and any error. Call this often."""
+        """Start or stop the thread, and pass on its events and any error. Call this often.
+
+        Work stops unless it `is_wanted`. It starts only if it also `may_start`, and some file under `scopes` waits.
+        """
         is_idle = self._running is None or self._running.done()
         while not self._events.empty():
             self._job.emit(self._events.get())

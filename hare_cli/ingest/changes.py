@@ -101,7 +101,7 @@ def touched_alone(changes: Changes, known: Catalogue) -> Changes:
 
 
 def _is_worth_another_try(refusal: Refusal, is_named: bool, urgent: bool) -> bool:
-    """Whether to read a skipped file again, though it hasn't changed."""
+    """Say whether to read a skipped file again, though it hasn't changed."""
     if refusal.retry_at is not None and time.time() > refusal.retry_at:
         return True
     if urgent:

@@ -1,4 +1,8 @@
-"""Counts the part that a compressed file lacks, so that what was read of it doesn't pass for the whole."""
+"""Records that a compressed file ends early, so that the part which could be read doesn't pass for all of it.
+
+The part that is missing is listed in the file's tally as a skipped member, under the name `THE_REST`. That is how
+`index` and `status` come to count it.
+"""
 
 from copy import copy
 
@@ -10,7 +14,7 @@ from hare_cli.text.extraction.messages import SkippedMember
 
 
 def with_damage(record: FileRecord, file: OpenFile) -> FileRecord:
-    """Add the lost rest of a text or a mailbox to the tally of a reading that has just reached its end."""
+    """Return the record with the file's unreadable end listed as skipped. An intact file's record is left as it is."""
     if not file.damage:
         return record
     tally = copy(record.tally)
@@ -19,8 +23,18 @@ def with_damage(record: FileRecord, file: OpenFile) -> FileRecord:
 
 
 def damage_has_changed(record: FileRecord, file: OpenFile) -> bool:
-    """A compressed file's last bytes hold no text, so it can be completed or cut while its text stays the same."""
+    """Say whether a compressed text or mailbox has been cut short, or completed, since its record was made.
+
+    Comparing the text doesn't show this, because a compressed file ends with a checksum that holds no text.
+    """
     if not (record.format.can_grow and is_compressed(file.path)):
         return False
-    counted = next((rest.refusal.detail for rest in record.tally.examples if rest.member == THE_REST), None)
-    return counted != file.damage
+    return _recorded_damage(record) != file.damage
+
+
+def _recorded_damage(record: FileRecord) -> str | None:
+    """Return the reason that `with_damage` put in the record, or None if the file was intact."""
+    for skipped in record.tally.examples:
+        if skipped.member == THE_REST:
+            return skipped.refusal.detail
+    return None

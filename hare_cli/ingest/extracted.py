@@ -17,9 +17,11 @@ from hare_cli.text.source import Source, block_of
 from . import update as updating
 from .update import Numbering, Update, skipping
 
+_NO_TEXT_YET = ""  # No member has this name, so the next text counts as the start of one.
+
 
 class Extraction:
-    """One reading of a file, from `start` on. Each message and each member starts from an empty state."""
+    """Reads a file from `start` on. Each message and each member starts from an empty state."""
 
     def __init__(self, source: Source, first: Update, start: Stop, cutter: Cutter, memory: int | None) -> None:
         record = first.record
@@ -32,7 +34,7 @@ class Extraction:
         self._line = start.origin.line
         self._last = start  # where the latest member began
         self._rules = record.rules
-        self._member: str | None = ""  # that the last text was in; "" is no member's name, and None the file itself
+        self._member: str | None = _NO_TEXT_YET  # the member that the last text was in; None is the file itself
         # Dicts serve as ordered sets of the pages' keys.
         self._scans = dict.fromkeys(record.scans)
         self._unscanned = dict.fromkeys(record.unscanned)
@@ -51,12 +53,12 @@ class Extraction:
                         yield self._update
                         self._update = self._update.following()
         except Skip as skip:
-            if self._numbering.number or skip.reason != "no text":
+            if self._numbering.number > 0 or skip.reason != "no text":
                 raise
             yield self._without_text(skip)
             return
         self._update.record = self._so_far().with_progress(complete=True)
-        if self._numbering.number:
+        if self._numbering.number > 0:
             yield self._update
         else:
             yield self._without_text(Skip("no text", "its members are all left out" if self._rules else "it is blank"))
@@ -67,7 +69,7 @@ class Extraction:
                 self._take_text(event)
             case MemberBegins():
                 self._last = Stop(event.origin, self._numbering.number, copy(self._tally))
-                self._member = ""
+                self._member = _NO_TEXT_YET
                 self._update.position = event.position
             case SkippedMember():
                 self._tally.add_left_out(event)
@@ -92,7 +94,7 @@ class Extraction:
         self._update.rows += map(self._numbering.row, passages)
 
     def _so_far(self) -> FileRecord:
-        """Give the file's record as of the events that were taken."""
+        """Return the file's record as of the events that were taken."""
         has_members = self._last != Stop() or self._source.format.kind == "container"
         record = self._record.with_progress(
             trusted=False,

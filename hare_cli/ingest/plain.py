@@ -17,7 +17,7 @@ class PlainReading:
     def __init__(
         self, source: Source, first: Update, digest: "hashlib._Hash", cutter: Cutter, memory: int | None
     ) -> None:
-        """`digest` has had the bytes that were read before, and is given the new ones as they are read."""
+        """Go on from the record in `first`. `digest` has had the bytes read before, and is given the new ones."""
         progress = first.record.progress
         self._source = source
         self._update = first  # the one that is being filled
@@ -57,7 +57,7 @@ class PlainReading:
         self._generated += len([passage for passage in passages if passage.is_generated])
 
     def _so_far(self) -> FileRecord:
-        """Give the file's record as of the passages that were added."""
+        """Return the file's record as of the passages that were added."""
         numbering = self._numbering
         return self._record.with_progress(
             trusted=False,

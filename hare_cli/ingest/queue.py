@@ -27,7 +27,7 @@ _Handler = TaskHandler[Any, Any]
 
 
 class TaskQueue:
-    """The pending tasks of one priority, for the files under some paths. It is not for sharing between threads."""
+    """Holds the pending tasks of one priority under some paths. It is not for sharing between threads."""
 
     def __init__(
         self,
@@ -61,7 +61,7 @@ class TaskQueue:
             self._folders = tuple(inside(scope) for scope in scopes if not os.path.isfile(scope))
 
     def waiting(self) -> list[FileRecord]:
-        """Give the files that have a task for this queue."""
+        """Return the files that have a task for this queue."""
         by_doc = {record.doc: record for handler in self._handlers for record in self._waiting_for(handler)}
         return list(by_doc.values())
 
@@ -71,9 +71,10 @@ class TaskQueue:
         report.passages += sum(handler.passages for handler in self._handlers)
 
     def work(self, deadline: float = math.inf, interrupted: Callable[[], bool] = lambda: False) -> bool:
-        """Take turns until nothing more can be done, or until one ends after `deadline`. It is true in the latter case.
+        """Take turns until nothing more can be done, or until one ends after `deadline`.
 
-        The deadline is by the monotonic clock. `interrupted` is asked between batches, and cuts a turn short.
+        Return True if it stopped for the deadline, which is by the monotonic clock, and so may have left work.
+        `interrupted` is asked between batches, and cuts a turn short.
         """
         if not self._has_begun:
             self._has_begun = True
@@ -91,7 +92,7 @@ class TaskQueue:
         return False
 
     def step(self, interrupted: Callable[[], bool] = lambda: False) -> bool:
-        """Take one turn, and commit its results. It is false if nothing waits, or if what waits lacks its model."""
+        """Take one turn, and commit its results. Return False if nothing waits, or if what waits lacks its model."""
         if not self._has_planned():
             self._plan_round()
         if not self._has_planned():
@@ -146,7 +147,7 @@ class TaskQueue:
                 handler.keep(handler.run(batch))
 
     def _commit(self) -> Transcripts:
-        """Store all the turn's results in one commit. Gives the files that have gained text."""
+        """Store all the turn's results in one commit. Return the files that have gained text."""
         handlers = [handler for handler in self._handlers if handler.has_results()]
         if not handlers:
             return {}

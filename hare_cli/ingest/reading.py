@@ -61,7 +61,10 @@ class Reader:
         following: bool = False,
         transcripts: Transcripts | None = None,
     ) -> None:
-        """`transcripts` has the paths that OCR has just been through. Each is read from the first page that waited."""
+        """Make a reader. One that is `following` files keeps shortcuts for the long ones.
+
+        `transcripts` has the paths that OCR has just been through. Each is read from the first page that waited.
+        """
         self.embedder = embedder
         self.job = job
         self.transcripts = transcripts or {}
@@ -84,7 +87,7 @@ class Reader:
     def read(
         self, path: str, access: Access, name_start: int, files: Catalogue, surroundings: Surroundings = ANYWHERE
     ) -> Iterator[Update]:
-        """Yield a file's updates, of which each builds on the one before. Raises OSError or Skip if it won't open."""
+        """Yield a file's updates, of which each builds on the one before. Raise OSError or Skip if it won't open."""
         base = files.at(path)
         with OpenFile(path) as file:
             try:
@@ -111,7 +114,10 @@ class Reader:
         self.between_blocks()
 
     def _may_be_scanned(self, picture: OpenFile, files: Catalogue) -> bool:
-        """Whether OCR may have read this picture, under any name. Even hashing all photographs would take too long."""
+        """Say whether OCR may have read this picture, under any name.
+
+        It goes by the size alone, since even hashing every photograph would take too long.
+        """
         if picture.path in self.transcripts:
             return True
         if self._scanned_sizes_in is not files:
@@ -121,7 +127,7 @@ class Reader:
 
 
 def start_after_ocr(record: FileRecord) -> Stop:
-    """Give the point from which a file is read again after OCR: the first member that waited, or else the top."""
+    """Return the point from which a file is read again after OCR: the first member that waited, or else the top."""
     task = record.task(OCR)
     start = task.start if task else None
     if start and start.passages and record.passages - start.passages <= _MOST_REPLACED_AFTER_OCR:
@@ -130,7 +136,7 @@ def start_after_ocr(record: FileRecord) -> Stop:
 
 
 def _start_after_append(record: FileRecord) -> Stop:
-    """Give where extraction goes on: at the last member, which may have been half there, or else at the top."""
+    """Return where extraction goes on: at the last member, which may have been half there, or else at the top."""
     last = record.last
     if last and last.passages and record.passages - last.passages <= _MOST_REPLACED_BY_AN_APPEND:
         return last
@@ -151,7 +157,7 @@ class _FileReading:
 
     @cached_property
     def _cutting(self) -> _Cutting:
-        """It is asked for only when there is text to cut, since it loads the model."""
+        """The way to cut this file. It loads the model, so it is asked for only when there is text to cut."""
         return self._reader.cutting()
 
     def updates(self, base: FileRecord | None, blank: FileRecord) -> Iterator[Update]:
@@ -170,11 +176,11 @@ class _FileReading:
         return self._extract(first, Stop()) if is_extracted else self._read_plain(first)
 
     def _is_read_alike(self, base: FileRecord, blank: FileRecord) -> bool:
-        """Whether the same bytes would give the same passages now as they did for `base`."""
+        """Say whether the same bytes would give the same passages now as they did for `base`."""
         if base.progress.roughly_cut and not self._cutting.is_rough:
             return False
-        how = attrgetter("reader", "access", "name_start")
-        if base.skipped or how(base.identity) != how(blank.identity):
+        way_of_reading = attrgetter("reader", "access", "name_start")
+        if base.skipped or way_of_reading(base.identity) != way_of_reading(blank.identity):
             return False
         return base.rules in ("", self._source.surroundings.around.digest)
 
@@ -197,7 +203,10 @@ class _FileReading:
         return self._extract(Update(base, record, "resumed", resumed_past=base.size), start)
 
     def _continues(self, base: FileRecord) -> bool:
-        """Whether the file still starts with what was read, and decodes alike. Being longer doesn't prove an append."""
+        """Say whether the file still starts with what was read, and decodes alike.
+
+        Being longer doesn't prove an append, so this hashes that start, and leaves the hash in `_digest`.
+        """
         file = self._file
         if file.size < base.size or (file.size > base.size and not self._source.format.can_grow):
             return False
@@ -215,7 +224,7 @@ class _FileReading:
         return self._source.how == (base.encoding, base.layout)
 
     def _shortcut_past(self, base: FileRecord) -> _Shortcut | None:
-        """Give the file's shortcut, if it still holds and so saves hashing what was read."""
+        """Return the file's shortcut, if it still holds and so saves hashing what was read."""
         file = self._file
         shortcut = (self._reader.shortcuts or {}).get(file.path)
         if not shortcut or time.monotonic() >= shortcut.expires or file.size <= base.size:
@@ -225,6 +234,7 @@ class _FileReading:
         return shortcut if shortcut.edges == file.edges(base.size, _EDGE_BYTES) else None
 
     def _extract(self, first: Update, start: Stop) -> Iterator[Update]:
+        """Hash the rest of a document, archive or mailbox, and yield the updates of its text from `start` on."""
         file = self._file
         self._digest = file.hash_on(self._digest, self._hashed_bytes, file.size, self._reader.job.check)
         cutter, memory, is_rough = self._cutting
@@ -234,7 +244,7 @@ class _FileReading:
         yield from self._finishing(extraction.updates(self._events(first.record, start), self._reader.check))
 
     def _events(self, record: FileRecord, start: Stop) -> Generator[Event, None, None]:
-        """Give what OCR's worker has just extracted, if that still holds, and otherwise ask a worker."""
+        """Yield what OCR's worker has just extracted, if that still holds, and otherwise ask a worker."""
         transcript = self._reader.transcripts.get(record.path)
         if transcript and transcript.stands_for(self._source, start.origin):
             return transcript.replay()
@@ -254,7 +264,7 @@ class _FileReading:
             yield update
 
     def _finished(self, record: FileRecord) -> FileRecord:
-        """Say whether the record's stamp can be trusted, and leave a shortcut for a long followed file."""
+        """Mark the record as complete, and as trusted if it can be. Leave a shortcut for a long followed file."""
         shortcuts = self._reader.shortcuts
         if shortcuts is not None and record.size >= _SHORTCUT_BYTES and self._source.format.can_grow:
             edges = self._file.edges(record.size, _EDGE_BYTES)

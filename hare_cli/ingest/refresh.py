@@ -114,7 +114,7 @@ def _in_batches(updates: Iterator[Update], seconds: float) -> Iterator[list[Upda
 
 
 def _commit_all(store: Store, batches: Iterator[list[Update]], report: Report, job: Job, urgent: bool) -> list[str]:
-    """Commit each batch while the next is read. Gives the paths to read again."""
+    """Commit each batch while the next is read. Return the paths to read again."""
     overtaken: list[str] = []
     failed: set[str] = set()
 

@@ -1,4 +1,4 @@
-"""What a run did."""
+"""Counts what an update of the index did."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -14,7 +14,7 @@ class Report:
     scopes: set[str] = field(default_factory=set)  # the paths under which it looked for changes
     outcomes: Counter[str] = field(default_factory=Counter)
     skipped: dict[str, Skip] = field(default_factory=dict)
-    members: dict[str, dict[str, int]] = field(default_factory=dict)  # that each file leaves out, by reason
+    members: dict[str, dict[str, int]] = field(default_factory=dict)  # by file and reason, how many were skipped
     unreachable: dict[str, str] = field(default_factory=dict)
     read: dict[str, Update] = field(default_factory=dict)  # each file's last update, without its rows
     tokens: int = 0

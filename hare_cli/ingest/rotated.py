@@ -1,4 +1,4 @@
-"""A file that was named by itself has no folder to bring in its rotated copies, so they are named too."""
+"""Adds the rotated copies of a named log to the selection, since no indexed folder would bring them in."""
 
 import os
 from collections.abc import Iterable
@@ -14,20 +14,23 @@ from .sweep import is_still_in
 
 
 def adopt_rotated(store: Store, scopes: Iterable[str]) -> set[str]:
-    """Name the rotated copies of the named files in `scopes`, and give the further paths that are to be read.
+    """Name the rotated copies of the named files in `scopes`, and return the further paths that are to be read.
 
-    Call this before a refresh, which forgets what the named files held.
+    Call this before the files are read again: the copies are recognised by the text that the old records describe.
     """
     selection = store.selection()
     files = store.files
     scopes = set(scopes)
     folders = tuple(map(inside, scopes))
-    stems = tuple(map(stem_of, scopes & selection.files))
+    log_stems = tuple(map(stem_of, scopes & selection.files))
     origins: dict[str, str] = {}  # for each rotated copy, the log that it came from
     changed: set[str] = set()
     for path in selection.files:
         is_in_scope = path in scopes or path.startswith(folders)
-        record = files.at(path) if is_in_scope or path.startswith(stems) else None
+        may_be_a_copy = path.startswith(log_stems)  # of a log in scope, and named by an earlier rotation
+        if not (is_in_scope or may_be_a_copy):
+            continue
+        record = files.at(path)
         if not record or stamp_of(path) == record.stamp:
             continue
         if is_in_scope or any(is_rotated_from(path, log) for log in scopes):
@@ -38,37 +41,42 @@ def adopt_rotated(store: Store, scopes: Iterable[str]) -> set[str]:
 
 
 def name_rotated(store: Store, origins: dict[str, str]) -> set[str]:
-    """Name each path, unless it or the log that it came from was forgotten. Returns those that are named now."""
+    """Name each rotated copy, unless it or its log was forgotten, and return the copies that are named now.
+
+    `origins` has, for each copy, the log that it came from.
+    """
     selection = store.selection()
-    new = origins.keys() - selection.files
-    if new:
-        # A forgotten file may be among them under its next name, or may have left one of these names free.
-        folders = {os.path.dirname(path) for path in new & selection.forgotten}
-        beside = [entry.path for folder in folders for entry in os.scandir(folder) if has_a_rotated_name(entry.name)]
-        renames = renames_above(selection, [*new, *beside], store.home)
-        if renames or not all(map(selection.is_forgotten, new)):
-            with store.changing_selection() as selection:
-                for old, now in renames:
-                    selection.carry_rules(old, now)
-                new = {
-                    path for path in new if not (selection.is_forgotten(path) or selection.is_forgotten(origins[path]))
-                }
-                selection.files |= new
-                selection.with_secrets |= {path for path in new if origins[path] in selection.with_secrets}
+    unnamed = origins.keys() - selection.files
+    if not unnamed:
+        return set(origins)
+    # A forgotten file may be among them under its next name, or may have left one of these names free.
+    folders = {os.path.dirname(path) for path in unnamed & selection.forgotten}
+    beside = [entry.path for folder in folders for entry in os.scandir(folder) if has_a_rotated_name(entry.name)]
+    renames = renames_above(selection, [*unnamed, *beside], store.home)
+    if renames or not all(map(selection.is_forgotten, unnamed)):
+        with store.changing_selection() as selection:
+            for old, new in renames:
+                selection.carry_rules(old, new)
+            wanted = [path for path in unnamed if not any(map(selection.is_forgotten, (path, origins[path])))]
+            selection.files.update(wanted)
+            selection.with_secrets |= {path for path in wanted if origins[path] in selection.with_secrets}
     return origins.keys() & selection.files
 
 
 def _rotated_from(record: FileRecord) -> list[str]:
-    """Give the files beside a log that rotation has made of it since it was read."""
+    """Return the files beside a log that rotation has made of it since it was read."""
     stamp = stamp_of(record.path)
     if not os.path.isdir(os.path.dirname(record.path)):
         return []
     was_replaced = stamp is None or stamp.inode != record.stamp.inode or stamp.size < record.stamp.size
     holders: list[str] = []  # They start with what was read.
-    later: list[str] = []
+    later: list[str] = []  # They don't, and may hold what was written since.
     for file in neighbours(record.path, record.stamp.mtime, record.stamp.inode):
         with file:
-            if is_a_backup(file.path) or not (record.size or is_rotated_from(file.path, record.path)):
+            if is_a_backup(file.path):
+                continue
+            # Every file starts with an empty log's text, so only its name can show that it is a copy.
+            if not record.size and not is_rotated_from(file.path, record.path):
                 continue
             if file.starts_with(record.size, record.digest):
                 holders.append(file.path)

@@ -8,7 +8,7 @@ from hare_cli.text.extraction.messages import Surroundings
 
 
 def surroundings_of(store: Store, record: FileRecord) -> Surroundings:
-    """Give a file's surroundings as they are now. If it has members, that reads the ignore files above it."""
+    """Return a file's surroundings as they are now. If it has members, that reads the ignore files above it."""
     rules = OuterRules()
     if record.rules:
         rules = survey(store.selection(), [record.path], store.home).around(record.path)

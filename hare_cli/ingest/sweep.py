@@ -15,11 +15,14 @@ from hare_cli.system.job import Job
 
 
 def sweep(store: Store, missing: list[FileRecord], files: Survey, job: Job) -> int:
-    """Remove those of `missing` that are really gone, and give their number. Rewritten files' old readings go too."""
+    """Remove the `missing` files that are really gone, and return their number. Remove rewritten files' old text too.
+
+    A file on a disk that seems to be unmounted stays, and its folder is added to `files.unreachable`.
+    """
 
     @cache
     def device_if_empty(folder: str) -> int | None:
-        """Give the device of the nearest folder that exists, if that is empty, as an unmounted disk leaves it."""
+        """Return the device of the nearest folder that exists, if that is empty, as an unmounted disk leaves it."""
         for above in upwards(folder):
             try:
                 with os.scandir(above) as entries:
@@ -46,7 +49,7 @@ def sweep(store: Store, missing: list[FileRecord], files: Survey, job: Job) -> i
 
 
 def _is_still_current(record: FileRecord, files: Catalogue) -> bool:
-    """Whether no other writer has read the file since this record was taken."""
+    """Say whether no other writer has read the file since this record was taken."""
     current = files.of(record.doc)
     return current is not None and current.stamp == record.stamp
 
@@ -59,19 +62,22 @@ def sweep_without_reading(store: Store, scopes: Iterable[str], job: Job) -> None
     if not records:
         return
     files = survey(selection, scopes, store.home, job.check)
-    stale = [
-        record
-        for record in records
-        if record.path not in files.found
-        or (record.access == "with secrets" and record.path not in selection.with_secrets)
-        or (record.rules and record.rules != files.around(record.path).digest)
-        or (record.passages and record.stamp != files.found[record.path] and not is_still_in(record, record.path))
-    ]
-    sweep(store, stale, files, job)
+
+    def is_stale(record: FileRecord) -> bool:
+        path = record.path
+        if path not in files.found:
+            return True
+        if record.access == "with secrets" and path not in selection.with_secrets:
+            return True
+        if record.rules and record.rules != files.around(path).digest:
+            return True
+        return record.passages > 0 and record.stamp != files.found[path] and not is_still_in(record, path)
+
+    sweep(store, [record for record in records if is_stale(record)], files, job)
 
 
 def is_still_in(record: FileRecord, path: str) -> bool:
-    """Whether a file starts with the bytes that were read. One that can't be read is given the benefit of the doubt."""
+    """Say whether a file starts with the bytes that were read. Assume so if we lack the permission to read it."""
     try:
         with OpenFile(path) as file:
             if record.format.can_grow:

@@ -1,4 +1,4 @@
-"""What reading a file gives: changes that can each be committed."""
+"""Reading a file gives updates, each of which can be committed by itself."""
 
 import os
 from dataclasses import dataclass, field
@@ -31,7 +31,7 @@ class Update:
 
     @property
     def first(self) -> int:
-        """The number of the first passage that it replaces or adds."""
+        """The number of the first passage that the update replaces or adds."""
         return self.rows[0].key.number if self.rows else self.record.passages
 
     def following(self) -> "Update":
@@ -44,12 +44,13 @@ class Numbering:
     """Makes rows of a file's passages, in order."""
 
     doc: int
-    memory: int | None  # the engine's
-    number: int
+    memory: int | None  # how many earlier tokens can affect a passage's vector
+    number: int  # of the next passage
     recent: Recent = ()
     state: int | None = None  # the last one's context, if the encoder reads on from it
 
     def row(self, passage: Passage) -> Row:
+        """Make the next row, with the context by which an equal passage's vector can be found and reused."""
         templates = () if passage.is_generated else passage.templates
         if passage.is_generated or templates:  # The encoder's state is empty after these.
             context = context_of_templates(templates) if templates else 0
@@ -58,8 +59,9 @@ class Numbering:
         else:
             context, self.recent = context_after(self.recent, passage.encoded, passage.tokens, self.memory)
             self.state = context
+        key = Key(self.doc, self.number)
         self.number += 1
-        return Row(Key(self.doc, self.number - 1), passage, context)
+        return Row(key, passage, context)
 
 
 def blank_record(

@@ -1,1 +1,1 @@
-"""What each command does, put together from the folders below this one."""
+"""Does what each command asks, by putting together the folders below this one."""

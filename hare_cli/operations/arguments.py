@@ -18,7 +18,7 @@ def as_tuple(words: Words) -> tuple[str, ...]:
 
 
 def as_timestamp(when: str | datetime | None, parse: Callable[[str], float]) -> float | None:
-    """Give a time as seconds since the epoch. `parse` reads one that was given as text."""
+    """Return a time as seconds since the epoch. `parse` reads one that was given as text."""
     if isinstance(when, datetime):
         return when.timestamp()
     return parse(when) if when else None
@@ -40,7 +40,7 @@ def check_search_options(limit: int, per_file: int, context: int, mode: str, sor
 
 
 def checked_matching(options: Mapping[str, Any]) -> Matching | None:
-    """Turn the options of standing queries into a record, or give None if they have nothing to match."""
+    """Turn the options of standing queries into a record, or return None if they have nothing to match."""
     fields = dict(options)
     for name in ("queries", "like", "unlike"):
         fields[name] = tuple(clean_query(text) for text in as_tuple(options.get(name, ())))

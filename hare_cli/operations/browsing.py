@@ -1,15 +1,15 @@
-"""What a search screen needs besides hits: word of changes, the text around a hit, and what to narrow by."""
+"""Gives a search screen what it needs besides hits: news of changes, the text around a hit, and facets."""
 
 from functools import partial
 
 from hare_cli.ingest.surroundings import surroundings_of
+from hare_cli.ingest.tasks.handler import BULK
 from hare_cli.search.check import Checker
 from hare_cli.search.scope import facets_of
 from hare_cli.store.record import FileRecord
 from hare_cli.store.rows import Key
 from hare_cli.store.snapshot import Snapshot
 from hare_cli.system.job import Job
-from hare_cli.system.locks import is_taken
 from hare_cli.text.passages import Passage
 from hare_cli.text.secrets.stored import joined
 from hare_cli.types import Excerpt, Facets, Pulse
@@ -24,7 +24,7 @@ _MOST_LINES = 1000  # on each side
 
 
 def pulse(library: Library, call: PulseCall, job: Job) -> Pulse:
-    """Takes in the files that have just changed, and says where the index stands."""
+    """Take in the files that have just changed, and say where the index stands."""
     store = library.find(call.choice, job)
     embedder = library.embedder(store, call.choice, job)
     behind = catch_up_briefly(library, store, embedder, call, job)
@@ -34,13 +34,13 @@ def pulse(library: Library, call: PulseCall, job: Job) -> Pulse:
         files=files.count,
         chunks=files.passages,
         waiting=files.waiting_passages,
-        is_encoding=bool(files.waiting_passages) and is_taken(store.folder / "encode.lock"),
+        is_encoding=bool(files.waiting_passages) and BULK.is_busy_in(store),
         behind=len(behind),
     )
 
 
 def around(library: Library, call: AroundCall, job: Job) -> Excerpt:
-    """Gives the text around a hit, or none if it has changed. The index has it at once, and a file can take seconds."""
+    """Return the text around a hit, or none if it has changed. It comes from the index, as a file can take seconds."""
     store = library.find(call.choice, job)
 
     def current_passages(snapshot: Snapshot) -> list[Passage]:
@@ -66,7 +66,7 @@ def facets(library: Library, call: FacetsCall, job: Job) -> Facets:
 
 
 def _neighbours(snapshot: Snapshot, record: FileRecord, call: AroundCall) -> dict[Key, Passage]:
-    """Gives a hit's passage and those near it in the same member, in order."""
+    """Return a hit's passage and those near it in the same member, in order."""
     numbers = range(max(0, call.passage - _NEIGHBOURS), call.passage + _NEIGHBOURS + 1)
     rows = snapshot.rows(Key(record.doc, number) for number in numbers)
     return {

@@ -1,4 +1,4 @@
-"""What the API asks of the operations, in this process or in the resident one.
+"""Defines what the API asks of the operations, in this process or in the resident one.
 
 A watch outlives an upgrade by sending its call to the new version's process. So these records, and the events in
 types.py, may gain fields that have defaults, and must keep those they have.
@@ -80,7 +80,7 @@ class ForgetCall(_Call, frozen=True, kw_only=True):
 
 
 class TextRun(Struct, frozen=True):
-    """Texts that follow one another."""
+    """These texts follow one another, and are encoded in order."""
 
     texts: tuple[str, ...]
     state: bytes | None = None  # the encoder's, after the texts before these

@@ -23,7 +23,7 @@ from hare_cli.text.source import Source, access_to
 
 from .library import Library
 
-# A sample has so many files. A document takes far longer to read than a plain file.
+# These are the numbers of files in a sample. A document takes far longer to read than a plain file.
 _PLAIN_FILES = 200
 _DOCUMENTS = 40
 _SAMPLE_CHARACTERS = 20_000_000  # to read, shared among the files of each kind
@@ -55,7 +55,7 @@ def chosen_for(
     except EngineError as error:
         job.say(f"{error}. So this index uses {DEFAULT}, which knows only English")
         return choice
-    job.say(f"{_amount(share)} isn't English, so this index uses {MULTILINGUAL}, which knows many languages")
+    job.say(f"{_share_in_words(share)} isn't English, so this index uses {MULTILINGUAL}, which knows many languages")
     return EngineChoice(MULTILINGUAL, device=choice.device)
 
 
@@ -74,13 +74,13 @@ def suggest(library: Library, store: Store, choice: EngineChoice, job: Job) -> b
     if share <= FOREIGN_SHARE:
         return False
     job.say(
-        f"{_amount(share)} isn't English, and {DEFAULT} knows no other language. "
+        f"{_share_in_words(share)} isn't English, and {DEFAULT} knows no other language. "
         f"To switch to a model that does: hsearch index --engine {MULTILINGUAL}"
     )
     return True
 
 
-def _amount(share: float) -> str:
+def _share_in_words(share: float) -> str:
     return f"about {round(share * 20) * 5}% of the prose" if share < 0.95 else "the prose"
 
 
@@ -118,7 +118,7 @@ def _foreign_share_of_files(library: Library, found: Survey, job: Job) -> float:
 
 
 def _sample_of(shuffled_paths: list[str], most: int, found: Survey) -> dict[str, float]:
-    """Choose at most `most` files, and give the number of files that each stands for.
+    """Choose at most `most` files, and return the number of files that each stands for.
 
     The largest can be most of the text, so they are always chosen, and stand only for themselves.
     """
@@ -131,12 +131,12 @@ def _sample_of(shuffled_paths: list[str], most: int, found: Survey) -> dict[str,
     return weights
 
 
-def _sample_passages(library: Library, found: Survey, path: str, files: int) -> Iterator[tuple[str, float]]:
-    """Give evenly spaced passages from the start of a file, each with the number of passages that it stands for.
+def _sample_passages(library: Library, found: Survey, path: str, sample_size: int) -> Iterator[tuple[str, float]]:
+    """Yield evenly spaced passages from the start of a file, each with the number of passages that it stands for.
 
-    The file gets an equal share of a sample that has so many `files`.
+    The sample has `sample_size` files, and each gets an equal share of what is read.
     """
-    most_characters = _SAMPLE_CHARACTERS // files
+    most_characters = _SAMPLE_CHARACTERS // sample_size
     texts = []
     characters = 0
     whole_per_read = 1.0  # how many times longer the file is than what is read of it
@@ -150,7 +150,7 @@ def _sample_passages(library: Library, found: Survey, path: str, files: int) -> 
                 break
     text = "".join(texts)
     starts = range(0, len(text), _PASSAGE_CHARACTERS)
-    wanted = max(3, _SAMPLE_PASSAGES // files)
+    wanted = max(3, _SAMPLE_PASSAGES // sample_size)
     chosen = starts[:: max(1, len(starts) // wanted)]
     for start in chosen:
         yield text[start : start + _PASSAGE_CHARACTERS], whole_per_read * len(starts) / len(chosen)

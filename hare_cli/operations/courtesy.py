@@ -28,7 +28,7 @@ class Usage(NamedTuple):
 
 
 def rest_after(before: Usage, now: Usage, cores: int) -> float:
-    """Give the seconds to do nothing for, so that our use between these two moments comes down to our share."""
+    """Return the seconds to do nothing for, so that our use between these two moments comes down to our share."""
     elapsed = now.clock - before.clock
     our_seconds = now.ours - before.ours
     others_cores = (now.everyones - before.everyones - our_seconds) / elapsed - _BACKGROUND_CORES
@@ -42,16 +42,20 @@ class Courtesy:
         self._before = _usage()
 
     def rest(self, interrupted: Callable[[], bool] = lambda: False) -> bool:
-        """Call this between short steps. It ends early once `interrupted`, and returns whether that is so."""
-        if time.monotonic() - self._before.clock >= _WINDOW_SECONDS:
-            now = _usage()
-            seconds = rest_after(self._before, now, psutil.cpu_count() or 1)
-            self._before = now
-            if seconds:
-                until = time.monotonic() + seconds
-                while (left := until - time.monotonic()) > 0 and not interrupted():
-                    self._job.check(min(left, 0.025))
-                self._before = _usage()
+        """Pause if we have used more than our share of the processor. Call this between short steps.
+
+        The pause ends early once `interrupted` says so. Return what `interrupted` says at the end.
+        """
+        if time.monotonic() - self._before.clock < _WINDOW_SECONDS:
+            return interrupted()
+        now = _usage()
+        seconds = rest_after(self._before, now, psutil.cpu_count() or 1)
+        self._before = now
+        if seconds > 0:
+            until = time.monotonic() + seconds
+            while (left := until - time.monotonic()) > 0 and not interrupted():
+                self._job.check(min(left, 0.025))
+            self._before = _usage()
         return interrupted()
 
 

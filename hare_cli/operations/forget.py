@@ -29,18 +29,21 @@ from .library import Library
 
 
 class _Erasure(Struct, frozen=True):
+    """Lists what one `forget` has to erase."""
+
     scopes: tuple[str, ...]  # which stay out from now on
-    # These only leave: the same files under earlier names, a log's rotated files, and pipes.
+    # These are erased, but may come back: the same files under earlier names, a log's rotated files, and pipes.
     others: tuple[str, ...] = ()
     pipes: dict[str, Stamp | None] = {}  # to delete, unless they have been written to since
 
 
 def forget(library: Library, call: ForgetCall, job: Job) -> Erased:
+    """Erase a path's text from every index, and keep it out from now on. A kept pipe's file is deleted too."""
     home = library.home
-    path = _meant(library, call)
+    path = _path_meant_by(library, call)
     if path == str(home.streams):
         raise HsearchError(f"{path} holds the only copy of every kept pipe: forget each by its name")
-    pipes = [pipe for pipe in home.streams.glob("*") if path == str(pipe)]
+    pipes = [pipe for pipe in home.streams.glob("*") if path == str(pipe)]  # It has one item at most.
     with ExitStack() as stack:
         for pipe in pipes:
             stack.enter_context(not_being_written(pipe))
@@ -49,7 +52,7 @@ def forget(library: Library, call: ForgetCall, job: Job) -> Erased:
         else:
             home.require_index()
             erasure = _erasure_of(library, path, job)
-        covered = any(_knows(store, scope) for store in library.stores() for scope in erasure.scopes)
+        covered = any(_covers_or_has_forgotten(store, scope) for store in library.stores() for scope in erasure.scopes)
         home.forgetting.mkdir(exist_ok=True)
         stack.enter_context(turn(home.forgetting / "lock", job.check))
         entry = home.forgetting / f"{os.urandom(8).hex()}.json"
@@ -68,7 +71,7 @@ def forget(library: Library, call: ForgetCall, job: Job) -> Erased:
 
 
 def being_forgotten(home: Home) -> list[str]:
-    """Give the paths that must have no hits, though their text may still be in an index."""
+    """Return the paths that must have no hits, though their text may still be in an index."""
     return [path for _, erasure in _unfinished(home) for path in (*erasure.scopes, *erasure.others)]
 
 
@@ -93,8 +96,8 @@ def finish_forgetting(library: Library, job: Job, wait: bool) -> None:
         job.say(message)
 
 
-def _meant(library: Library, call: ForgetCall) -> str:
-    """Give the path to forget. A bare name can mean a kept pipe."""
+def _path_meant_by(library: Library, call: ForgetCall) -> str:
+    """Return the path to forget. A bare name can mean a kept pipe."""
     path = real_but_last(call.path)
     if call.name is None:
         return path
@@ -113,9 +116,12 @@ def _erasure_of(library: Library, path: str, job: Job) -> _Erasure:
     target = real(path)
     scopes = [target, path]
     stores = library.stores()
-    for old, new in (pair for store in stores for pair in store.selection().relinked().items()):
-        if is_under(target, new) or is_under(new, target):
-            scopes.append(moved(target, new, old) if is_under(target, new) else old)
+    for store in stores:
+        for old, new in store.selection().relinked().items():
+            if is_under(target, new):
+                scopes.append(moved(target, new, old))
+            elif is_under(new, target):
+                scopes.append(old)
     holder = next(filter(os.path.isfile, upwards(os.path.dirname(path))), None)
     if holder:
         raise HsearchError(
@@ -132,7 +138,7 @@ def _erasure_of(library: Library, path: str, job: Job) -> _Erasure:
 
 
 def _rotated_from(logs: list[str], stores: list[Store]) -> set[str]:
-    """Give the files that the indexes hold or name, and that rotation has made of these logs."""
+    """Return the files that the indexes hold or name, and that rotation has made of these logs."""
     files = {log for log in logs if not os.path.isdir(log)}
     folders = set(map(os.path.dirname, files))
     known: set[str] = set()
@@ -144,7 +150,7 @@ def _rotated_from(logs: list[str], stores: list[Store]) -> set[str]:
 
 
 def _inodes_under(top: str, job: Job) -> set[tuple[int, int]]:
-    """Give the device and the inode of everything under a path."""
+    """Return the device and the inode of everything under a path."""
     found = set()
     pending = [top]
     while pending:
@@ -169,13 +175,13 @@ def _records(store: Store) -> list[FileRecord]:
 
 
 def _holds(store: Store, path: str) -> bool:
-    """Whether the index has this very path, or something under it."""
+    """Say whether the index has this very path, or something under it."""
     selection = store.selection()
     known = (*selection.paths(), *selection.forgotten, *(record.path for record in _records(store)))
     return any(is_under(other, path) for other in known)
 
 
-def _knows(store: Store, path: str) -> bool:
+def _covers_or_has_forgotten(store: Store, path: str) -> bool:
     return store.selection().covers(path) or store.selection().is_forgotten(path)
 
 
@@ -188,7 +194,7 @@ def _unfinished(home: Home) -> list[tuple[Path, _Erasure]]:
 
 
 def _carry_out(library: Library, entry: Path, erasure: _Erasure, job: Job) -> int:
-    """Erase in every index, and then delete the note of it. Gives the number of files whose text left."""
+    """Erase in every index, and then delete the note of it. Return the number of files whose text left."""
     shutil.rmtree(library.home.rewrites, ignore_errors=True)
     files: set[str] = set()
     for store in library.stores():

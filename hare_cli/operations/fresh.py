@@ -6,7 +6,6 @@ The resident process keeps a watch, and so looks only at what it has heard of. A
 import math
 import threading
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from weakref import WeakKeyDictionary
 
@@ -36,29 +35,30 @@ _MOST_DEFERRED = 1000  # paths; past this many, the folders that are followed st
 def catch_up_briefly(
     library: Library, store: Store, embedder: Embedder, call: QueryCall | PulseCall, job: Job
 ) -> list[str]:
-    """Take in changes for a moment. Gives the files that are still behind, or the folders that it had no time for."""
+    """Take in changes for a moment. Return the files that are still behind, or the folders not yet walked."""
     if not library.settings.fresh_seconds:
         return []
     with _lock:
         notes = _notes.setdefault(store, _Notes())
-        if isinstance(call, PulseCall) and notes.is_in_hand():  # Several come each second, and would never let it end.
+        # Several pulses come each second, and would never let a catch-up end.
+        if isinstance(call, PulseCall) and notes.is_catching_up():
             return sorted(notes.unseen.copy())
         catch_up = _CatchUp(library, store, embedder, call, notes)
     return catch_up.wait(job, needs_model=isinstance(call, PulseCall) or call.request.mode != "keyword")
 
 
 class _Notes:
-    """What one query leaves for the next. Only the catch-up that is running touches it."""
+    """Holds what one query leaves for the next. Only the catch-up that is running touches it."""
 
     def __init__(self) -> None:
         self.watcher: Watcher | None = None
         self.unseen: set[str] = set()  # paths that may have changed, and have yet to be looked at
         self.unencoded: set[str] = set()  # files that were taken in, and may lack vectors
         self.latest: _CatchUpJob | None = None
-        self.is_untidy = False
+        self.is_untidy = False  # whether a catch-up has committed anything since the last upkeep
 
-    def is_in_hand(self) -> bool:
-        """Whether a catch-up is under way, and nothing has changed since it began."""
+    def is_catching_up(self) -> bool:
+        """Say whether a catch-up is under way, and nothing has changed since it began."""
         return bool(self.latest and not self.latest.over.is_set() and self.watcher and not self.watcher.is_due())
 
 
@@ -67,7 +67,7 @@ _lock = threading.Lock()
 
 
 class _CatchUpJob(Job):
-    """The job of one catch-up. The next catch-up cancels it, but not before its own query has stopped waiting."""
+    """The next catch-up cancels this job, but not before its own query has stopped waiting."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -82,7 +82,7 @@ class _CatchUpJob(Job):
 
 
 class _CatchUp:
-    """One query's catching up. It has a thread of its own, so that the query can stop waiting at any point."""
+    """Catches up for one query. It has a thread of its own, so that the query can stop waiting at any point."""
 
     def __init__(
         self, library: Library, store: Store, embedder: Embedder, call: QueryCall | PulseCall, notes: _Notes
@@ -103,10 +103,10 @@ class _CatchUp:
         threading.Thread(target=self._run, args=[earlier], name="fresh").start()
 
     def wait(self, job: Job, needs_model: bool) -> list[str]:
-        """Wait until the work is done or the time is up, and give the paths that are still behind."""
+        """Wait until the work is done or the time is up, and return the paths that are still behind."""
         try:
             if needs_model:
-                self._off_the_clock(self._embedder.has_model)
+                self._load_model()
             while not self._ready.wait(0.02) and time.monotonic() < self._deadline:
                 job.check()
         finally:
@@ -118,6 +118,7 @@ class _CatchUp:
         return self._behind()
 
     def _behind(self) -> list[str]:
+        """Return the changed files that aren't committed yet or, if the walk hasn't ended, all that it covers."""
         if not self._has_walked:
             return sorted(self._notes.unseen.copy()) or self._store.selection().paths()
         changes = self._changes
@@ -134,15 +135,16 @@ class _CatchUp:
 
         return [path for path in changes.changed if is_behind(path)]
 
-    def _off_the_clock(self, load: Callable[[], object]) -> None:
-        """Load the model outside the query's time. That takes seconds, and new text can't be cut without it."""
+    def _load_model(self) -> None:
+        """Load the model, and then start the query's time afresh. Loading takes seconds, and new text needs it."""
         self._deadline = math.inf
         try:
-            load()
+            self._embedder.has_model()
         finally:
             self._deadline = time.monotonic() + self._library.settings.fresh_seconds
 
     def _run(self, earlier: _CatchUpJob | None) -> None:
+        """Take over from the `earlier` catch-up, once its query has been answered, and do the work."""
         try:
             if earlier:
                 earlier.answered.wait()
@@ -240,7 +242,7 @@ class _CatchUp:
         for path in changes.changed:
             record = files.at(path)
             if not record or record.stamp != changes.files.found.get(path):
-                self._off_the_clock(self._embedder.has_model)
+                self._load_model()
                 return
 
     def _before_tasks(self, priority: Priority) -> None:
@@ -255,7 +257,7 @@ class _CatchUp:
             self._ready.set()
 
     def _take_up_settings(self) -> None:
-        """What the user has excluded since the last `index` must stay out."""
+        """Add the excludes that the settings have gained since the last `index` to the index's rules."""
         known = self._store.selection().general
         if self._call.settings_file:
             general = naming.general_rules(self._call.settings_file, known.git_environment)

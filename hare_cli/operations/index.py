@@ -1,4 +1,4 @@
-"""A whole indexing run: the text first, so that keyword search works, and then the vectors."""
+"""Runs `hsearch index`: the text first, so that keyword search works, and then the vectors."""
 
 from collections.abc import Collection
 from contextlib import ExitStack
@@ -37,9 +37,10 @@ def prepare(library: Library, call: IndexCall, job: Job) -> Store:
 
 
 def index(library: Library, store: Store, call: IndexCall, job: Job) -> Report:
+    """Bring the call's paths up to date, or all of the index if it names none."""
     scopes = list(call.paths)
     if not scopes and store.selection().paths():
-        scopes = ["/"]  # From the root of all, text that no named path accounts for leaves too.
+        scopes = ["/"]  # This also removes any text that lies under none of the named paths.
     embedder = library.embedder(store, call.choice, job)
     report = update(library, store, embedder, scopes, job)
     catch_up(store, embedder, job)
@@ -66,7 +67,7 @@ def update(library: Library, store: Store, embedder: Embedder, scopes: Collectio
 
 
 def tidy_others(library: Library, store: Store, scopes: Collection[str], job: Job) -> None:
-    """What was deleted, or is now left out, must not stay on the disk in the index of another engine."""
+    """Take the text that was deleted, or is now left out, off the disk in the indexes of the other engines."""
 
     def tidy(other: Store, repaired: bool) -> None:
         sweep_without_reading(other, scopes, job)
@@ -82,7 +83,7 @@ def is_catching_up(store: Store) -> bool:
 
 
 def catch_up(store: Store, embedder: Embedder, job: Job) -> None:
-    """After a migration, read again the files that it couldn't vouch for, and encode all that waits."""
+    """Finish a migration: read again the files that it couldn't vouch for, and encode all that waits."""
     if not is_catching_up(store):
         return
     outdated = [record.path for record in store.files.all() if record.is_outdated]

@@ -1,4 +1,4 @@
-"""The models' part in standing queries. It keeps nothing for its caller, so any process can answer the next call."""
+"""Runs the models for standing queries. It keeps nothing for its caller, so any process can answer the next call."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -17,7 +17,7 @@ _PAIRS_AT_ONCE = 8
 
 
 def compare(library: Library, call: CompareCall, job: Job) -> Compared:
-    """Give the cosine of each of the call's texts with each of its queries and examples."""
+    """Return the cosine of each of the call's texts with each of its queries and examples."""
     embedder = library.any_embedder(call.choice, job)
     runner = library.runner
     engine = embedder.engine

@@ -1,4 +1,4 @@
-"""All the indexes in one home, and which of them a command means."""
+"""Opens the indexes in one home, and finds which of them a command means."""
 
 import hashlib
 import threading
@@ -26,12 +26,12 @@ from hare_cli.system.settings import Settings
 
 
 class _NotUpgraded(Unusable):
-    """An index in an earlier format, whose migration has failed or has yet to run."""
+    """The index is in an earlier format, and its migration has failed or has yet to run."""
 
 
 class Library:
     def __init__(self, home: Home, settings: Settings, is_resident: bool = False) -> None:
-        """A resident library outlives its calls, so it can leave long work for later."""
+        """Open a home. A library that `is_resident` outlives its calls, so it can leave long work for later."""
         memory.reuse_freed()
         self.home = home
         self.settings = settings
@@ -42,11 +42,11 @@ class Library:
         self._lock = threading.Lock()
 
     def stores(self) -> list[Store]:
-        """Give the indexes that this version can use, the default first."""
-        return self._look()[0]
+        """Return the indexes that this version can use, the default first."""
+        return self._open_all()[0]
 
     def unusable(self) -> list[Unusable]:
-        return self._look()[1]
+        return self._open_all()[1]
 
     def find(self, choice: EngineChoice, job: Job) -> Store:
         self.home.require_index()
@@ -57,7 +57,10 @@ class Library:
         return store
 
     def find_or_create(self, choice: EngineChoice, job: Job, inherit_paths: bool) -> Store:
-        """Naming an engine makes its index the default, and builds one if none has those weights."""
+        """Return the index that `choice` means, and make it if none has those weights.
+
+        If the choice names an engine, its index becomes the default.
+        """
         self.home.create()
         known = self._latest(choice, job, may_create=choice.names_one)
         if not known and self.not_upgraded():  # A new index takes its rules from the others, and would miss these.
@@ -82,7 +85,7 @@ class Library:
         return self.store_in(folder)
 
     def _manifest_for(self, spec: Spec, choice: EngineChoice, job: Job) -> Manifest:
-        """An index of a shipped engine can be made without its base model, since the package says all about it."""
+        """Make the manifest of a new index. For a shipped engine this works even if its base model is missing."""
         reload = (spec.model or "").startswith("/")  # A folder's files may have changed since it was loaded.
         try:
             engine = self.runner.engine(spec, choice.device, job.say, reload, job.before_loading)
@@ -98,7 +101,7 @@ class Library:
         return Embedder(self.runner, manifest.spec, manifest.weights, choice.device, job.say, job.before_loading)
 
     def any_embedder(self, choice: EngineChoice, job: Job) -> Embedder:
-        """Give the embedder of the index that `find_or_create` would give, without making an index."""
+        """Return the embedder of the index that `find_or_create` would give, without making an index."""
         known = self._latest(choice, Job(), may_create=True)
         spec = known.manifest.spec if known else self._new_spec(choice, job)
         spec = replace(spec, trusted=choice.trust or spec.trusted)
@@ -107,7 +110,7 @@ class Library:
 
     @contextmanager
     def following(self, store: Store, scopes: Collection[str]) -> Iterator[None]:
-        """Meanwhile, queries leave changes under these paths to the caller, who reads and reports them."""
+        """Have queries leave the changes under these paths to the caller, for as long as the block runs."""
         token = object()
         self._followed[token] = (store, scopes)
         try:
@@ -145,8 +148,8 @@ class Library:
             store.states.cap = int(self.settings.state_cache_mb * 10**6)
         return store
 
-    def _look(self) -> tuple[list[Store], list[Unusable]]:
-        """Open every index. Gives those that opened, the latest built first, and the errors of the rest."""
+    def _open_all(self) -> tuple[list[Store], list[Unusable]]:
+        """Open every index. Return those that opened, the latest built first, and the errors of the rest."""
         stores = []
         unusable = []
         for folder in self.home.index_folders():
@@ -157,8 +160,8 @@ class Library:
         return sorted(stores, key=lambda store: -store.manifest.built), unusable
 
     def _latest(self, choice: EngineChoice, job: Job, may_create: bool = False) -> Store | None:
-        """Give the latest built index that fits the choice."""
-        stores, unusable = self._look()
+        """Return the latest built index that fits the choice."""
+        stores, unusable = self._open_all()
         found = next((store for store in stores if choice.fits(store.manifest.spec)), None)
         if unusable and not found and not may_create:
             raise unusable[0]
@@ -178,7 +181,7 @@ class Library:
         return Spec(choice.engine or DEFAULT, choice.model, dims=choice.dims)
 
     def _inherited(self, paths: bool) -> Selection:
-        """Give what a new index takes over from the default one: its rules, and perhaps its paths."""
+        """Return what a new index takes over from the default one: its rules, and perhaps its paths."""
         selection = next((store.selection() for store in self.stores()), Selection())
         return selection if paths else selection.rules_alone()
 

@@ -1,4 +1,4 @@
-"""What watching and following share: take in changes at once, and spend the time between on slower work."""
+"""Serves a watch and `tail`: it takes in changes at once, and spends the time between them on slower work."""
 
 import math
 import time
@@ -38,7 +38,7 @@ class Live:
         self._advise_at = 1.0  # the number of passages at which to see whether another engine would suit
         self._backlog: TaskQueue | None = None
         self._lacking_vectors: set[str] = set()  # paths that were read while the model couldn't be had
-        self._changed_at: float | None = time.monotonic()
+        self._changed_at: float | None = time.monotonic()  # None once upkeep has followed the last change
         self._shrunk: set[str] = set()  # paths that may have lost text since the last purge
         self._next_purge = time.monotonic() + _PURGE_SECONDS[0]
 
@@ -106,4 +106,5 @@ class Live:
         if self._shrunk:
             tidy_others(self._library, self._store, self._shrunk, self._job)
             self._shrunk = set()
-        self._next_purge = time.monotonic() + min(max(least, 10 * (time.monotonic() - started)), most)
+        pause = 10 * (time.monotonic() - started)
+        self._next_purge = time.monotonic() + min(max(least, pause), most)

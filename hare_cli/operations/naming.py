@@ -49,18 +49,22 @@ def name_paths(store: Store, paths: Sequence[str], include_secrets: bool | None,
             selection.with_deleted.add(paths[0])
         _announce_brought_back(skips, job)
         for path in taken:
-            if always or include_secrets or path in skips or os.path.isdir(path) or not selection.root_of(path):
+            comes_with_its_folder = path not in skips and not os.path.isdir(path) and selection.root_of(path)
+            if always or include_secrets or not comes_with_its_folder:
                 selection.add(path)
         if include_secrets:
             selection.with_secrets |= set(taken)
         elif include_secrets is False:
-            selection.with_secrets -= set(paths) or selection.with_secrets
+            if paths:
+                selection.with_secrets -= set(paths)
+            else:
+                selection.with_secrets = set()
     if deleted:
         _have_it_read_again(store, paths[0], job)
 
 
 def _why_deleted_mail(path: str) -> Skip | None:
-    """Give the reason if this file is a Trash mailbox or a deleted message. Naming an inbox doesn't undelete."""
+    """Return the reason if this file is a Trash mailbox or a deleted message. Naming an inbox doesn't undelete."""
     if not os.path.isfile(path):
         return None
     by_name = why_deleted(path, DISK)
@@ -75,7 +79,7 @@ def _why_deleted_mail(path: str) -> Skip | None:
 
 
 def _have_it_read_again(store: Store, path: str, job: Job) -> None:
-    """A skipped file is otherwise left alone until it changes."""
+    """Drop the record of a skipped file, which would otherwise be left alone until it changes."""
     with store.writing(job.check) as writer:
         record = writer.files.at(path)
         if record and record.skipped:
@@ -109,12 +113,12 @@ def _forgotten_first(skips: dict[str, Skip]) -> list[tuple[str, Skip]]:
 
 
 def set_rules(library: Library, store: Store, call: IndexCall) -> None:
-    """Call this before `name_paths`. Like forgetting, a rule that keeps things out holds in every index."""
+    """Store the call's excludes and the settings' rules in every index. Call this before `name_paths`."""
     folders = [path for path in call.paths if os.path.isdir(path)] if call.paths else list(store.selection().folders)
     general = general_rules(call.settings_file, call.git_environment)
     clears_all = "" in call.exclude and not call.paths
-    for each in library.stores():
-        with each.changing_selection() as selection:
+    for index in library.stores():
+        with index.changing_selection() as selection:
             selection.general = general
             affected = set(folders)
             if clears_all:
@@ -122,11 +126,11 @@ def set_rules(library: Library, store: Store, call: IndexCall) -> None:
             for folder in affected:
                 globs = [spelt for glob in call.exclude for spelt in _spellings(glob, folder, call.working_folder)]
                 selection.exclude(folder, globs)
-                _stop_naming_what_is_excluded(selection, folder, globs, each.home)
+                _stop_naming_what_is_excluded(selection, folder, globs, index.home)
 
 
 def _spellings(glob: str, folder: str, working_folder: str) -> list[str]:
-    """Give the patterns that `glob` may mean. Tab completion gives `./a` or `docs/a`, where a pattern says `/a`."""
+    """Return the patterns that `glob` may mean. Tab completion gives `./a` or `docs/a`, where a pattern says `/a`."""
     sign = "!" if glob.startswith("!") else ""
     body = glob.removeprefix("!")
     if "/" not in body.rstrip("/"):
@@ -144,7 +148,7 @@ def _spellings(glob: str, folder: str, working_folder: str) -> list[str]:
 
 
 def _stop_naming_what_is_excluded(selection: Selection, folder: str, globs: list[str], home: Home) -> None:
-    """The later word wins: a named path is past the rules only that were there when it was named."""
+    """Drop the named paths that the new `globs` exclude. Naming a path overrides only the rules that came before."""
     named = [path for path in selection.paths() if path.startswith(inside(folder))]
     if globs and named:
         only_these = Selection({folder: Folder(hidden=True)}, excludes={folder: tuple(filter(None, globs))})
@@ -161,13 +165,14 @@ def set_hidden(store: Store, call: IndexCall) -> None:
 
 
 def general_rules(settings_file: str | None, git_environment: dict[str, str]) -> General:
+    """Read the rules that hold in all folders from the settings file, if there is one."""
     path = Path(settings_file or "")
     settings = read_settings(path) if settings_file and path.exists() else Settings()
     return General(settings.excludes("index"), settings.hidden, git_environment)
 
 
 def follow_relinked(store: Store, job: Job) -> set[str]:
-    """A named folder that has become a link is known by its target from now on. Returns the old and the new paths."""
+    """Replace each named folder that has become a link by its target. Return the old and the new paths."""
     relinked = store.selection().relinked()
     if relinked:
         with store.changing_selection() as selection:

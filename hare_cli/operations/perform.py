@@ -1,4 +1,4 @@
-"""The one way in. The resident process and --no-daemon both come through here."""
+"""Hands each call to its operation. The resident process and --no-daemon both come through here."""
 
 from hare_cli.system.job import Job
 
@@ -58,7 +58,7 @@ def perform(library: Library, call: Call, job: Job) -> object:
 
 
 def has_chores(library: Library, call: Call) -> bool:
-    """Whether an upgrade has left work that the resident process should go on with after this call."""
+    """Say whether an upgrade has left work that the resident process should go on with after this call."""
     stores = [] if isinstance(call, ModelCall) else library.stores()
     used = next((store for store in stores if call.choice.fits(store.manifest.spec)), None)
     return bool(used and index.is_catching_up(used))

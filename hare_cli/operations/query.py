@@ -1,4 +1,4 @@
-"""Searching an index, and reading lines of one of its files."""
+"""Searches an index, and reads lines of one of its files."""
 
 from functools import partial
 
@@ -30,7 +30,7 @@ _MOST_CHARACTERS = 100_000
 
 
 def query(library: Library, call: QueryCall, job: Job) -> Answer:
-    """Answers a query, after taking in the files that have just changed if the call asks for that."""
+    """Answer a query, after taking in the files that have just changed if the call asks for that."""
     store = library.find(call.choice, job)
     for path in call.request.paths:
         if not store.selection().covers(path):
@@ -68,7 +68,7 @@ def query(library: Library, call: QueryCall, job: Job) -> Answer:
 
 
 def read(library: Library, call: ReadCall, job: Job) -> Excerpt:
-    """Reads some lines of an indexed file, as it is now."""
+    """Read some lines of an indexed file, as it is now."""
     store = library.find(call.choice, job)
     path = call.path
     start = call.start_line

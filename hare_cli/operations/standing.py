@@ -1,6 +1,6 @@
 """Runs standing queries beside the indexing of the same files.
 
-They run in the caller's process, and ask the resident one only for the models' word on what is new to them. So no
+They run in the caller's process, and ask the resident one only to run the models on what is new to them. So no
 alert waits for indexing or ends with it, and none is lost or repeated when that process dies or is replaced.
 """
 
@@ -54,7 +54,7 @@ class Ask(Protocol):
 
 
 class ServiceByCalls:
-    """The `ModelService` of standing queries. It puts each question as a call, which any process may answer."""
+    """Serves standing queries as their `ModelService`. Each question is a call, which any process may answer."""
 
     def __init__(self, ask: Ask) -> None:
         self._ask = ask
@@ -79,7 +79,7 @@ class ServiceByCalls:
 
 
 class Tailing:
-    """The three ways to run standing queries: following files, ranking whole files, and filtering a pipe."""
+    """Runs standing queries in one of three ways: following files, ranking whole files, or filtering a pipe."""
 
     def __init__(
         self, call: Caller, home: Home, choice: EngineChoice, matching: Matching, endpoint: Endpoint | None
@@ -97,7 +97,7 @@ class Tailing:
             starts: Bookmarks = dict.fromkeys(call.files, ())
         else:
             starts = places.starts(call.bookmarks, start == "last place", job.say)
-        with self._beside(call, job) as indexing:
+        with self._while_indexing(call, job) as indexing:
             files = self._open(call, starts, job)
             lines = Together(files, self._unkept_text_of(pipe, call)) if pipe else files
             with closing(lines):
@@ -114,7 +114,7 @@ class Tailing:
 
     def best(self, call: TailCall, limit: int, pipe: Pipe | None, job: Job) -> Tailed:
         """Find the best matches of whole files. They are also given as events, as soon as they are known."""
-        with self._beside(call, job) as indexing:
+        with self._while_indexing(call, job) as indexing:
             judge = self._judge(job, indexing, ranks=True)
             while pipe and not pipe.ended.is_set():
                 job.check(0.02)
@@ -172,7 +172,7 @@ class Tailing:
         return Followed(starts, access, self._matching.context, job.say, once)
 
     @contextmanager
-    def _beside(self, call: TailCall, job: Job) -> Iterator["_IndexingThread"]:
+    def _while_indexing(self, call: TailCall, job: Job) -> Iterator["_IndexingThread"]:
         """Index the same files for as long as the block runs."""
         indexing = _IndexingThread(self._call, call, self._home, job)
         try:
@@ -260,7 +260,7 @@ class _IndexingThread:
                 except Cancelled:
                     raise
                 except Exception as error:
-                    self._note_failure(error, tells=not is_the_last_try)
+                    self._note_failure(error, will_retry=not is_the_last_try)
                 if is_the_last_try:
                     return
                 self._wait(pause)
@@ -269,9 +269,9 @@ class _IndexingThread:
                     return
                 pause = min(2 * pause, longest_pause)
 
-    def _note_failure(self, error: Exception, tells: bool) -> None:
+    def _note_failure(self, error: Exception, will_retry: bool) -> None:
         self._check_for_stop()
-        if tells and self._failure is None:
+        if will_retry and self._failure is None:
             self._job.say(f"indexing has stopped, and matching goes on: {explain(error)}")
         self._failure = error
         self.has_chosen.set()
@@ -292,7 +292,7 @@ class _IndexingThread:
             raise Cancelled
 
     def _was_removed(self) -> bool:
-        """Tell whether the index that an earlier try wrote to is gone."""
+        """Say whether the index that an earlier try wrote to is gone."""
         return self._call.resumed and not self._home.index_folders()
 
     def _hear(self, event: Event | PathsNamed) -> None:

@@ -1,4 +1,4 @@
-"""What an index holds, what waits, and why a path is left out."""
+"""Reports what an index holds, what waits, and why a path is left out."""
 
 import os
 from collections import Counter
@@ -97,7 +97,7 @@ def _built(store: Store) -> Built:
 
 
 def _count(store: Store, scopes: list[str], job: Job) -> tuple[Counts, dict[str, Skip]]:
-    """Walk these paths, and count their files against the index. Also gives what is left out, by path."""
+    """Walk these paths, and count their files against the index. Also return what is left out, by path."""
     files = survey(store.selection(), scopes, store.home, job.check)
     records = {record.path: record for record in store.files.under(scopes)}
     skipped = files.skipped
@@ -136,7 +136,7 @@ def _count(store: Store, scopes: list[str], job: Job) -> tuple[Counts, dict[str,
 
 
 def _why_unreadable(path: str) -> Skip:
-    """Only opening the file tells its own permissions from macOS's privacy controls."""
+    """Learn why a file can't be read. Only opening it tells its permissions from macOS's privacy controls."""
     try:
         OpenFile(path).close()
     except OSError as error:

@@ -1,4 +1,4 @@
-"""The encoder by itself: feed it text in pieces, and it gives each passage's vector as the passage ends."""
+"""Offers the encoder by itself: feed it text in pieces, and it gives each passage's vector as the passage ends."""
 
 import os
 from pathlib import Path
@@ -23,7 +23,7 @@ class EncodedPassage(msgspec.Struct, frozen=True):
 
 
 class _StreamState(msgspec.Struct, frozen=True):
-    """All that is needed to go on encoding a stream. This is what `save` writes."""
+    """Holds all that is needed to go on encoding a stream. This is what `save` writes."""
 
     spec: Spec
     weights: str
@@ -36,8 +36,8 @@ class _StreamState(msgspec.Struct, frozen=True):
 class StreamingEncoder:
     """However a text is divided among calls to `feed`, its passages and vectors are the same.
 
-    It takes text as it is given, with no masks, and stores nothing unless you call `save`. Not for sharing between
-    threads.
+    It takes text as it is given, with no masks, and stores nothing unless you call `save`. It is not for sharing
+    between threads.
     """
 
     _now: _StreamState

@@ -67,14 +67,15 @@ class _Following:
         upkeep.confirm_sound(store, job)
         self._embedder.has_model()  # It is loaded now, so that the first line doesn't wait for it.
         while True:
-            last_call = job.finishing.is_set()
-            changed = set[str]().union(*(stream.poll() for stream in streams))
+            is_last_round = job.finishing.is_set()
+            changed = {path for stream in streams for path in stream.poll()}
             if time.monotonic() > next_check:  # The quick checks can miss an edit, so hash each file now and then.
                 next_check = time.monotonic() + FULL_CHECK_SECONDS
                 changed |= {stream.path for stream in streams}
                 changed |= {tail.path for stream in streams for tail in stream.tails()}
             if changed:
-                self._name(changed)
+                self._name_new_files(changed)
+                self._report_losses()
                 report = live.take_in(changed, [tail.path for stream in streams for tail in stream.tails()])
                 total.add(report)
                 for growth in _growth(store, report, sorted(changed)):
@@ -83,26 +84,31 @@ class _Following:
             if first:
                 first = False
                 job.emit(Started())
-            if last_call:
+            if is_last_round:
                 return total
             live.use_spare_time(lambda: any(stream.has_changed() for stream in streams))
             job.check(0 if changed or live.has_backlog else _POLL_SECONDS)
 
-    def _name(self, changed: set[str]) -> None:
-        """A rotated file keeps its text under its new name, and a link's new target is followed too."""
+    def _name_new_files(self, changed: set[str]) -> None:
+        """Name the streams' changed files, so that a rotated file or a link's new target is indexed too."""
         streams = self._streams
-        selection = self._store.selection()
         origins = {tail.path: stream.path for stream in streams for tail in stream.tails() if tail.path in changed}
         name_rotated(self._store, origins)
+
+    def _report_losses(self) -> None:
+        """Tell the user of each stream that was forgotten meanwhile, or that may have lost lines to rotation."""
+        streams = self._streams
+        selection = self._store.selection()
         forgotten = {stream.path for stream in streams if selection.is_forgotten(stream.path)}
         for path in forgotten - self._forgotten:
             self._job.say(f"{path} was forgotten, so what it gains is no longer indexed")
         self._forgotten = forgotten
-        for stream in filter(lambda stream: stream.may_have_lost, streams):
-            stream.may_have_lost = False
-            self._job.say(
-                f"{stream.path} is rotated very quickly: some lines may have been deleted before they were read"
-            )
+        for stream in streams:
+            if stream.may_have_lost:
+                stream.may_have_lost = False
+                self._job.say(
+                    f"{stream.path} is rotated very quickly: some lines may have been deleted before they were read"
+                )
 
 
 def _growth(store: Store, report: Report, paths: Sequence[str]) -> tuple[Growth, ...]:

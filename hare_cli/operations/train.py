@@ -97,7 +97,7 @@ def select(library: Library, folder: str, exclude: Sequence[str]) -> Survey:
 
 
 def read_documents(found: Survey, folder: str, out: str, cutter: Cutter, job: Job) -> list[list[str]]:
-    """Read files in a fixed random order, up to the limit, and say what was left out. Give each file's passages."""
+    """Read files in a fixed random order, up to the limit, and say what was left out. Return each one's passages."""
     if folder in found.unreachable:
         raise HsearchError(f"{folder}: {found.unreachable[folder]}")
     paths = sorted(path for path in found.found if not is_under(path, out))

@@ -67,7 +67,7 @@ def watch(library: Library, store: Store, call: IndexCall, job: Job) -> NoReturn
 
 
 def _aim(watcher: Watcher, store: Store, scopes: Sequence[str]) -> list[str]:
-    """Watch the named paths that lie under `scopes`, or all of them if there are no scopes. Gives those paths."""
+    """Watch the named paths that lie under `scopes`, or all of them if there are no scopes. Return those paths."""
     selection = store.selection()
     paths = [path for path in selection.paths() if not scopes or any(is_under(path, scope) for scope in scopes)]
     folders = [path for path in paths if path in selection.folders]

@@ -40,7 +40,7 @@ def access_to(path: str, unmasked: Container[str], home: Home) -> Access:
 
 
 class Source:
-    """An open file and its format. Before any long read, it raises Skip if that is too large, binary or secret."""
+    """Holds an open file and its format, and gives its text."""
 
     def __init__(
         self,
@@ -52,8 +52,9 @@ class Source:
         caller_masks: bool = False,
         may_refuse_text: bool = True,
     ) -> None:
-        """The formats `as_written` are taken as plain text. `utf8_bytes` of its start are known to be UTF-8.
+        """Find the file's format. Before any long read, raise Skip if the file is too large, binary or secret.
 
+        The formats `as_written` are taken as plain text. The first `utf8_bytes` are known to be UTF-8.
         If the `caller_masks` the text, that of a text file is given unmasked. A document's is masked even so.
         Unless it `may_refuse_text`, a text file is read however large, binary or secret it is.
         """
@@ -72,17 +73,22 @@ class Source:
                 self.format = sniff(file.path, self._head)
         if self.format.name in as_written:
             self.format = PLAIN
-        limit_by_kind = {"text": limits.TEXT_BYTES, "document": limits.DOCUMENT_BYTES}
-        limit = limit_by_kind.get(self.format.kind, limits.CONTAINER_BYTES)
-        may_refuse = may_refuse_text or self.format.kind != "text"
-        if may_refuse and file.stamp.size > limit:
-            raise Skip("too large", f"{limits.size(file.stamp.size)}, over the limit of {limits.size(limit)}")
-        if may_refuse and self.format.kind == "text" and access != "pipe":
-            check_head(file.path, self._head, len(self._head) == file.size, access == "file")
+        if may_refuse_text or self.format.kind != "text":
+            self._refuse_if_unfit()
         if self.format.can_grow:
             file.expand()
         else:
             file.packed()
+
+    def _refuse_if_unfit(self) -> None:
+        """Raise Skip if the file is too large for its kind, or is a text that is binary or holds only secrets."""
+        file = self.file
+        limit_by_kind = {"text": limits.TEXT_BYTES, "document": limits.DOCUMENT_BYTES}
+        limit = limit_by_kind.get(self.format.kind, limits.CONTAINER_BYTES)
+        if file.stamp.size > limit:
+            raise Skip("too large", f"{limits.size(file.stamp.size)}, over the limit of {limits.size(limit)}")
+        if self.format.kind == "text" and self._access != "pipe":
+            check_head(file.path, self._head, is_all=len(self._head) == file.size, may_be_secret=self._access == "file")
 
     def _read_head(self) -> bytes:
         if self.format.is_extracted or self.file.size > limits.TEXT_BYTES:  # These aren't searched past leading NULs.
@@ -91,7 +97,7 @@ class Source:
 
     @cached_property
     def text(self) -> PlainText:
-        """Give the file as plain text. This is only for a format whose text isn't extracted."""
+        """The file as plain text. This is only for a format whose text isn't extracted."""
         # A pipe can have any bytes, so only a byte-order mark makes it UTF-16.
         head = self._head if self._access != "pipe" or self._head.startswith(encoding.BOMS) else b""
         return PlainText(self.file, head, self.format, self._masks_text, self.known_utf8_bytes)
@@ -102,7 +108,7 @@ class Source:
 
     @property
     def how(self) -> tuple[str, str]:
-        """Give the encoding, and a hash of the layout. If an append changes these, the file must be read again."""
+        """The encoding, and a hash of the layout. If an append changes these, the file must be read again."""
         return ("", "") if self.format.is_extracted else (self.text.encoding, self.text.layout)
 
     def blocks(
@@ -156,7 +162,7 @@ def block_of(piece: Piece, line: int) -> Block:
 def read_lines(
     path: str, spans: Sequence[range], access: Access, surroundings: Surroundings, where: Place | Origin = TOP
 ) -> dict[int, str]:
-    """Read the lines whose numbers are in the spans, and give them by number. Raises OSError or Skip.
+    """Read the lines whose numbers are in the spans, and return them by number, or raise OSError or Skip.
 
     If `where` is an origin, reading starts there. If it is a place, only that place's member is read.
     """

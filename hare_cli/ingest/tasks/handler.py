@@ -1,4 +1,4 @@
-"""What the queue needs of each kind of task."""
+"""Defines what the queue needs of each kind of task."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
@@ -48,7 +48,7 @@ class TurnCommit:
         self.to_read_again: dict[str, Transcript | None] = {}
 
     def record_of(self, doc: int) -> FileRecord | None:
-        """Give a file's record as it is now, or None if the file was rewritten or removed while the task ran."""
+        """Return a file's record as it is now, or None if the file was rewritten or removed while the task ran."""
         return self._records.get(doc) or self._writer.files.of(doc)
 
     def put(self, record: FileRecord, rows: Iterable[Row]) -> None:
@@ -79,14 +79,14 @@ class TaskHandler(ABC, Generic[Input, Output]):
 
     @staticmethod
     def task_for(record: FileRecord) -> Task | None:
-        """Give the task that a file needs, now that it has been read or skipped. It is committed with the text.
+        """Return the task that a file needs, now that it has been read or skipped. It is committed with the text.
 
         Encoding doesn't use this, since only the commit knows which vectors can be reused.
         """
         return None
 
     def accepts(self, record: FileRecord) -> bool:
-        """Whether this file's pending task can be taken up now."""
+        """Say whether this file's pending task can be taken up now."""
         return True
 
     @abstractmethod
@@ -95,14 +95,14 @@ class TaskHandler(ABC, Generic[Input, Output]):
 
     @abstractmethod
     def has_planned(self) -> bool:
-        """Whether any of the round is left."""
+        """Say whether any of the round is left."""
 
     @abstractmethod
     def start_turn(self) -> float:
-        """Get ready for a turn, and give the seconds that it may last."""
+        """Get ready for a turn, and return the seconds that it may last."""
 
     def has_batch(self) -> bool:
-        """Whether this turn has more to do."""
+        """Say whether this turn has more to do."""
         return self.has_planned()
 
     @abstractmethod
@@ -119,7 +119,7 @@ class TaskHandler(ABC, Generic[Input, Output]):
 
     @abstractmethod
     def has_results(self) -> bool:
-        """Whether this turn has kept anything to commit."""
+        """Say whether this turn has kept anything to commit."""
 
     @abstractmethod
     def commit(self, commit: TurnCommit) -> None:

@@ -1,4 +1,4 @@
-"""What a worker is asked, and what it sends back."""
+"""Defines what a worker is asked, and what it sends back."""
 
 from msgspec import Struct
 

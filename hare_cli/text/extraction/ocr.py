@@ -41,7 +41,7 @@ _GLANCED_LINES = 3  # More lines than this in a thumbnail are taken for text wit
 
 _MARGIN = 0.15  # of a line's height, above and below. Where letters fill the strip, the model drops spaces.
 _STRIP_HEIGHT = 96  # pixels; twice what the reading model takes
-_TRIED_LINES = 4  # So many are read to find which way up a page is.
+_TRIED_LINES = 4  # This many are read to find which way up a page is.
 _LEAST_LETTERS = 4
 
 # These are levels of the reading model's confidence in a line.
@@ -57,7 +57,10 @@ class _ReadLine(NamedTuple):
 
 
 def read(picture: Callable[[int], Image.Image], sort: Sort) -> str:
-    """Give the text in a picture. `picture(side)` draws it with about that many pixels, or more, on its longer side."""
+    """Return the text in a picture.
+
+    `picture(side)` draws it with about that many pixels, or more, on its longer side.
+    """
     picture = _reusing(picture)
     if sort != "page" and not _may_have_text(picture, sort):
         return ""
@@ -94,7 +97,7 @@ def _reusing(picture: Callable[[int], Image.Image]) -> Callable[[int], Image.Ima
 
 
 def _finding_area(image: Image.Image, sort: Sort) -> float:
-    """Give the number of pixels at which to look for lines. A picture that is longer than a page gets more."""
+    """Return the number of pixels at which to look for lines. A picture that is longer than a page gets more."""
     area = _FINDING_AREA * max(1, max(image.size) / min(image.size) / 1.4)
     if sort == "drawing":  # A screen's letters are small, so it isn't shrunk.
         area = max(area, image.width * image.height)
@@ -102,7 +105,7 @@ def _finding_area(image: Image.Image, sort: Sort) -> float:
 
 
 def _levelled(lines: list[_ReadLine]) -> list[Line]:
-    """Give the lines' edges as they would be if the page weren't skewed."""
+    """Return the lines' edges as they would be if the page weren't skewed."""
     along = np.sum([line.box[1] - line.box[0] for line in lines], axis=0)
     angle = math.atan2(along[1], along[0])
     turn = np.array([[math.cos(angle), -math.sin(angle)], [math.sin(angle), math.cos(angle)]])
@@ -127,13 +130,18 @@ def _may_have_text(picture: Callable[[int], Image.Image], sort: Sort) -> bool:
 
 def _shows_print(image: Image.Image, printed: NDArray[np.bool_]) -> bool:
     """Say whether there are lines, either way round, in a window on the middle of the `printed` tiles."""
-    middle = np.median(np.argwhere(printed) + 1, axis=0)[::-1] / (np.array(printed.shape[::-1]) + 1) * image.size
+    row, column = np.median(np.argwhere(printed) + 1, axis=0)
+    rows, columns = printed.shape
+    middle = np.array([column / (columns + 1), row / (rows + 1)]) * image.size  # x and y, in pixels
     reach = _WINDOW_SHARE * max(image.size) / 2
-    window = image.crop((*np.maximum(middle - reach, 0).tolist(), *np.minimum(middle + reach, image.size).tolist()))
+    left, top = np.maximum(middle - reach, 0).tolist()
+    right, bottom = np.minimum(middle + reach, image.size).tolist()
+    window = image.crop((left, top, right, bottom))
     return any(_long_lines(turned, _WINDOW_SIDE) for turned in (window, window.rotate(90, expand=True)))
 
 
 def _long_lines(image: Image.Image, side: int) -> list[Box]:
+    """Find the lines that are over twice as long as they are high, at about `side` pixels on the longer side."""
     return [box for box in _find(image, 0.75 * side**2) if max(_sides(box)) > 2 * min(_sides(box))]
 
 
@@ -155,6 +163,7 @@ def _printed_tiles(image: Image.Image) -> NDArray[np.bool_]:
     light = value.max(2)
     is_pale = (saturation.mean(2) < 120) & (light > 110) & (value.mean(2) > 0.7 * light)
     light = np.where(is_pale & (value.std(2) > 0.025 * light), light, np.nan)
+    # A square of four tiles counts if all are flecked paper of nearly the same lightness.
     squares = np.stack([light[1:, 1:], light[:-1, 1:], light[1:, :-1], light[:-1, :-1]])
     return np.asarray(np.ptp(squares, axis=0) < 0.05 * squares[0])
 
@@ -186,7 +195,7 @@ def _find_in(image: Image.Image) -> NDArray[Any]:
 
 
 def _apart_from(boxes: list[Box], others: list[Box]) -> list[Box]:
-    """Give those of `others` that lie over none of `boxes`."""
+    """Return those of `others` that lie over none of `boxes`."""
 
     def holds_middle(outer: Box, inner: Box) -> bool:
         edges = np.roll(outer, -1, 0) - outer
@@ -197,7 +206,7 @@ def _apart_from(boxes: list[Box], others: list[Box]) -> list[Box]:
 
 
 def _sides(box: Box) -> tuple[float, float]:
-    """Give a box's width and height."""
+    """Return a box's width and height."""
     return float(np.linalg.norm(box[1] - box[0])), float(np.linalg.norm(box[3] - box[0]))
 
 
@@ -211,11 +220,11 @@ def _quarter_turns(image: Image.Image, boxes: list[Box]) -> int:
         scores[turns] = np.mean([_read_line(image, np.roll(box, turns, 0))[1] for box in longest])
         if scores[turns] >= _SURE:
             break
-    return max(scores, key=scores.__getitem__)
+    return max(scores, key=lambda turns: scores[turns])
 
 
 def _read_line(image: Image.Image, box: Box) -> tuple[str, float]:
-    """Give a line's text, and the model's confidence in it.
+    """Return a line's text, and the model's confidence in it.
 
     It is read with a margin, and if that leaves doubt, without. A blurred line's box is loose already, and a margin
     then takes in its neighbours.
@@ -230,7 +239,10 @@ def _read_line(image: Image.Image, box: Box) -> tuple[str, float]:
 
 def _read_strip(image: Image.Image, box: Box) -> tuple[str, float]:
     """Cut a box out as a level strip, and run the reading model on it."""
-    width, height = (max(1, round(side * min(1, _STRIP_HEIGHT / max(1, _sides(box)[1])))) for side in _sides(box))
+    box_width, box_height = _sides(box)
+    scale = min(1, _STRIP_HEIGHT / max(1, box_height))
+    width = max(1, round(box_width * scale))
+    height = max(1, round(box_height * scale))
     if width > 200 * height:  # It is a ruled line.
         return "", 0.0
     corners = box[[0, 3, 2, 1]].ravel().tolist()

@@ -22,7 +22,7 @@ class DocumentPages:
         self.failures: list[tuple[int, Refusal]] = []  # the number of each page that OCR failed on, and why
 
     def scan(self, fingerprint: bytes, picture: Callable[[int], Any], page: int | None, sort: Sort) -> str:
-        """Give the text of a scanned page, which is empty if the page is left for later."""
+        """Return the text of a scanned page, which is empty if the page is left for later."""
         key = key_of(fingerprint, self._order.masked)
         found = self._look_up(key)
         if found is None and self._order.recognise:

@@ -30,7 +30,7 @@ def in_order(lines: Sequence[Line]) -> str:
 
 
 def _paragraphs(lines: Sequence[Line], line_height: float) -> Iterator[str]:
-    """Part the lines in two again and again, at a gutter or else between paragraphs, and give each piece's text."""
+    """Part the lines in two again and again, at a gutter or else between paragraphs, and yield each piece's text."""
     halves = _parted_at_a_gutter(lines, line_height) or _parted_between_paragraphs(lines, line_height)
     if not halves:
         yield _read_across(lines)
@@ -40,7 +40,7 @@ def _paragraphs(lines: Sequence[Line], line_height: float) -> Iterator[str]:
 
 
 def _parted_at_a_gutter(lines: Sequence[Line], line_height: float) -> tuple[list[Line], list[Line]] | None:
-    """Give the lines to the left and to the right of the widest gap that has columns of prose on both sides."""
+    """Return the lines to the left and to the right of the widest gap that has columns of prose on both sides."""
     for _, gutter in _gaps([(line.left + line_height / 4, line.right - line_height / 4) for line in lines]):
         left = [line for line in lines if line.left + line.right < 2 * gutter]
         right = [line for line in lines if line.left + line.right >= 2 * gutter]
@@ -54,7 +54,7 @@ def _is_a_column(lines: list[Line]) -> bool:
 
 
 def _parted_between_paragraphs(lines: Sequence[Line], line_height: float) -> tuple[list[Line], list[Line]] | None:
-    """Give the lines above and below the widest gap, if that is clearly wider than the usual one."""
+    """Return the lines above and below the widest gap, if that is clearly wider than the usual one."""
     gaps = _gaps([(_middle(line), _middle(line)) for line in lines])
     if not gaps:
         return None
@@ -66,7 +66,7 @@ def _parted_between_paragraphs(lines: Sequence[Line], line_height: float) -> tup
 
 
 def _read_across(lines: Sequence[Line]) -> str:
-    """Give the text from top to bottom. Lines that are level with each other are joined from left to right."""
+    """Return the text from top to bottom. Lines that are level with each other are joined from left to right."""
     rows: list[list[Line]] = []
     for line in sorted(lines, key=lambda line: (_middle(line), line)):
         if not rows or _middle(line) - _middle(rows[-1][0]) > (line.bottom - line.top) / 2:
@@ -80,7 +80,7 @@ def _middle(line: Line) -> float:
 
 
 def _gaps(spans: list[tuple[float, float]]) -> list[tuple[float, float]]:
-    """Give the width and the middle of each stretch that no span covers, the widest first."""
+    """Return the width and the middle of each stretch that no span covers, the widest first."""
     gaps = []
     reach = None
     for start, end in sorted(spans):

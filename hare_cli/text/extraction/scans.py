@@ -1,4 +1,4 @@
-"""What OCR has read, masked: a file for each page, named by a hash of what the page shows."""
+"""Keeps what OCR has read, masked: a file for each page, named by a hash of what the page shows."""
 
 import glob
 import hashlib

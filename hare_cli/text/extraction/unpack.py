@@ -60,17 +60,18 @@ class Unpacker:
         self._position: Callable[[], int] = lambda: 0
 
     def run(self) -> None:
+        """Send the text of the order's file, or raise if the file as a whole can't be read."""
         order = self._order
         format = BY_NAME[order.format]
         with OpenFile(order.path) as file:
             if file.stamp.inode != order.inode:
                 raise Skip("unreadable", "it was replaced while it was read", RETRY_SECONDS)
-            self._allow(file.stamp.size)
+            self._renew_allowance(file.stamp.size)
             packed = io.BufferedReader(_ReportingStream(file.packed(), lambda: self._send(Working())))
             self._position = packed.tell
             stream = packed if format.name == "archive" else decompressed(order.path, packed)
             if format.kind == "container":
-                self._container(format, _Content(order.path, stream, order.size), Place(), order.start, 0)
+                self._read_container(format, _Content(order.path, stream, order.size), Place(), order.start, 0)
                 return
             limit = limits.expanded(file.stamp.size, limits.DOCUMENT_BYTES)
             data = stream.read(min(limit, order.size) if stream is packed else limit + 1)
@@ -78,54 +79,57 @@ class Unpacker:
                 raise expands_past(limit)
             damage = damage_in(stream)
             self._refuse_deleted(format, data)
-            self._document(format, order.path, data, None, Place(format=format.name), 0)
+            self._read_document(format, order.path, data, None, Place(format=format.name), 0)
             if damage:
                 self._send(SkippedMember(THE_REST, Refusal("damaged", damage)))
 
-    def _allow(self, size: int) -> None:
+    def _renew_allowance(self, size: int) -> None:
         """Start a new allowance, for what a file or a message of this size may expand to."""
         self._members = 0
         self._declared = 0
         self._room = limits.expanded(size, limits.CONTAINER_BYTES)
 
-    def _container(self, format: Format, content: _Content, within: Place, start: Origin, depth: int) -> None:
+    def _read_container(self, format: Format, content: _Content, within: Place, start: Origin, depth: int) -> None:
         """Read an archive's or a mailbox's members. If it breaks off midway, the rest counts as left out."""
+        is_outermost = depth == 0
         has_begun = start != Origin()
         try:
             for member in format.module.members(content.stream, content.size, start):
                 if isinstance(member, IgnoreFile):
-                    self._rules.add_ignore_file(_inside(within, member.name), member.data)
+                    self._rules.add_ignore_file(_name_within(within, member.name), member.data)
                     continue
                 if isinstance(member, Marker):
-                    self._rules.add_marker(_inside(within, member.name), member.start)
+                    self._rules.add_marker(_name_within(within, member.name), member.start)
                     continue
                 has_begun = True
-                if not depth:
+                if is_outermost:
                     within = Place(origin=replace(member.origin, line=self._line))
                     self._send(MemberBegins(within.origin or start, self._position()))
                     if member.is_a_message:  # Each has its own allowance, so that it is read alike whenever it came.
-                        self._allow(member.size)
-                self._member(member, within, depth + 1)
-                if not depth and self._order.just_one:
+                        self._renew_allowance(member.size)
+                self._read_member(member, within, depth + 1)
+                if is_outermost and self._order.just_one:
                     return
         except Exception as error:
-            if not has_begun or (depth and isinstance(error, _Overflow)) or refusal_for(error).retry_at:
+            refusal = refusal_for(error)
+            ends_the_outer_file = isinstance(error, _Overflow) and not is_outermost
+            if not has_begun or ends_the_outer_file or refusal.retry_at:
                 raise
-            self._send(SkippedMember(_inside(within, THE_REST), refusal_for(error)))
+            self._send(SkippedMember(_name_within(within, THE_REST), refusal))
 
-    def _member(self, member: Member, within: Place, depth: int) -> None:
+    def _read_member(self, member: Member, within: Place, depth: int) -> None:
         """Read one member, or else say why it is left out."""
-        name = _inside(within, member.name)
+        name = _name_within(within, member.name)
         self._members += 1
         self._declared += member.size
         if self._members > limits.MEMBERS:
             raise _Overflow("too large", f"it has over {limits.MEMBERS:,} members")
         if self._declared > limits.CONTAINER_BYTES:
             raise _Overflow("too large", f"it expands past the limit of {limits.size(limits.CONTAINER_BYTES)}")
-        is_named = not (member.is_a_message and member.origin)
+        is_named = not (member.is_a_message and member.origin)  # A mailbox's messages have only numbers.
         if is_named and self._is_kept_out(name):
             return
-        name = self._shown(name)
+        name = self._masked_name(name)
         labels = (own_part(name),) if is_named else ()
         place = Place(name, labels=labels, origin=within.origin, mail=within.mail)
         place = replace(place, extension="eml" if member.is_a_message else extension(name))
@@ -134,33 +138,33 @@ class Unpacker:
                 raise Skip("too large", f"it lies over {limits.NESTING} archives or messages deep")
             if name in self._order.failed:
                 raise self._order.failed[name].as_skip()
-            self._open(member, name, place, depth)
+            self._open_and_read(member, name, place, depth)
         except _Overflow as overflow:
-            if depth > 1 or is_named:
+            if depth > 1 or is_named:  # Only a message of the outermost mailbox has an allowance of its own.
                 raise
             self._send(SkippedMember(f"{name}/{THE_REST}", refusal_for(overflow)))
         except Exception as error:
             refusal = refusal_for(error)
             if refusal.retry_at:  # The machine's fault, so the whole file is tried again.
                 raise
-            self._send(SkippedMember(name, replace(refusal, detail=refusal.detail.partition("; name it")[0])))
-            if refusal.reason not in _KEPT_OUT:
-                text = name.removeprefix(f"{within.member}/")
-                self._write(
-                    Part(text), replace(place, labels=(), format="plain", unread=refusal.reason, generated=True)
-                )
+            without_advice = refusal.detail.partition("; name it")[0]  # A member can't be named.
+            self._send(SkippedMember(name, replace(refusal, detail=without_advice)))
+            if refusal.reason not in _KEPT_OUT:  # Its name stands in for its text.
+                unread = replace(place, labels=(), format="plain", unread=refusal.reason, generated=True)
+                self._send_part(Part(name.removeprefix(f"{within.member}/")), unread)
 
-    def _shown(self, name: str) -> str:
-        """A member's name is stored and shown like any other text, so it is masked too."""
+    def _masked_name(self, name: str) -> str:
+        """Mask a member's name, which is stored and shown like any other text."""
         return mask_name(name) if self._order.masked else name
 
-    def _depend_on_rules(self) -> None:
+    def _report_dependence_on_rules(self) -> None:
         if not self._depends_on_rules:
             self._depends_on_rules = True
             self._send(DependsOnRules())
 
     def _is_kept_out(self, name: str) -> bool:
-        self._depend_on_rules()
+        """Say whether the rules leave this member out, and if so, report it as skipped."""
+        self._report_dependence_on_rules()
         why = self._rules.why_not(name)
         if not why:
             return False
@@ -169,18 +173,19 @@ class Unpacker:
             return False
         if left_out != self._last_kept_out:  # A folder counts once.
             self._last_kept_out = left_out
-            self._send(SkippedMember(self._shown(left_out), refusal_for(skip)))
+            self._send(SkippedMember(self._masked_name(left_out), refusal_for(skip)))
         return True
 
     def _refuse_deleted(self, format: Format, data: bytes) -> None:
         """Raise Skip for a message that is marked as deleted, unless it or its Trash was named."""
         why = why_flagged(data) if format.name == "mail" else None
         if why:
-            self._depend_on_rules()
+            self._report_dependence_on_rules()
             if not self._order.around.wants_deleted:
                 raise Skip.deleted(why)
 
-    def _open(self, member: Member, name: str, place: Place, depth: int) -> None:
+    def _open_and_read(self, member: Member, name: str, place: Place, depth: int) -> None:
+        """Copy a member out, find its format, and send its text."""
         # The copy has no name on the disk, and goes when it is closed.
         with member.open() as packed, tempfile.SpooledTemporaryFile(_IN_MEMORY) as copy:
             is_an_archive = format_of(name).name == "archive"
@@ -190,27 +195,27 @@ class Unpacker:
             if format.kind == "text":
                 check_head(name, head, len(head) < HEAD_BYTES, self._order.masked)
             most = limits.DOCUMENT_BYTES if format.kind == "document" else limits.TEXT_BYTES
-            self._refuse_past(most, member.size)
+            self._refuse_if_too_large(most, member.size)
             size = self._copy(head, stream, copy, most)
             damage = damage_in(stream)
             copy.seek(0)
             content = _Content(name, copy, size)
             place = replace(place, format=format.name)
             if format.kind == "container":
-                self._container(format, content, place, Origin(), depth)
+                self._read_container(format, content, place, Origin(), depth)
             elif format.kind == "document":
                 data = copy.read()
                 if member.origin:  # An attachment has no origin, and its flags are those of its sender's mailbox.
                     self._refuse_deleted(format, data)
-                self._document(format, name, data, member.charset, place, depth)
+                self._read_document(format, name, data, member.charset, place, depth)
             else:
                 text = PlainText(content, head, format, self._order.masked, charset=member.charset)
-                self._write_all(parts_of_text(text.blocks(Mark(), size)), place)
+                self._send_parts(parts_of_text(text.blocks(Mark(), size)), place)
             if damage:
                 self._send(SkippedMember(f"{name}/{THE_REST}", Refusal("damaged", damage)))
 
     def _copy(self, head: bytes, rest: IO[bytes], copy: IO[bytes], most: int) -> int:
-        """Copy a member, and give its size. What is expanded uses up the file's allowance, even if it is refused."""
+        """Copy a member, and return its size. What is expanded uses up the file's allowance, even if it is refused."""
         limit = min(most, self._room)
         size = copy.write(head)
         while data := rest.read(_STEP_BYTES):
@@ -222,13 +227,16 @@ class Unpacker:
         self._room -= size
         return size
 
-    def _refuse_past(self, most: int, size: int) -> None:
+    def _refuse_if_too_large(self, most: int, size: int) -> None:
         if size > most:
             raise Skip("too large", f"{limits.size(size)}, over the limit of {limits.size(most)}")
         if size > self._room:
             raise Skip("too large", f"{limits.size(size)}, which is more than a file of this size may expand to")
 
-    def _document(self, format: Format, path: str, data: bytes, charset: str | None, place: Place, depth: int) -> None:
+    def _read_document(
+        self, format: Format, path: str, data: bytes, charset: str | None, place: Place, depth: int
+    ) -> None:
+        """Send a document's masked text, and then read its attachments. Raise Skip if it has neither."""
         if not data:
             raise Skip("no text", "the file is empty")
         order = self._order
@@ -248,13 +256,15 @@ class Unpacker:
             first = normalise(parts[0].text)
             refuse_secrets(path, first[:HEAD_BYTES], len(parts) == 1 and len(first) <= HEAD_BYTES)
         parts = list(finished(parts, order.masked))
-        self._write_all(parts, place)
+        self._send_parts(parts, place)
         for number, refusal in pages.failures:
-            self._send(SkippedMember(_inside(place, f"page {number}"), refusal))
+            self._send(SkippedMember(_name_within(place, f"page {number}"), refusal))
+        if parts and parts[0].place.mail:  # Attachments are found by their message's subject, sender and date.
+            place = replace(place, mail=parts[0].place.mail)
         for member in members:
-            self._member(member, replace(place, mail=parts[0].place.mail or place.mail) if parts else place, depth + 1)
+            self._read_member(member, place, depth + 1)
 
-    def _write_all(self, parts: Iterable[Part], within: Place) -> None:
+    def _send_parts(self, parts: Iterable[Part], within: Place) -> None:
         """Send the parts of one member or document, each with its place in the whole file."""
         for part in parts:
             inner = part.place
@@ -269,28 +279,29 @@ class Unpacker:
             )
             if part.line is not None:
                 shift = self._line - part.line
-                place = replace(place, shift=shift, front_lines=inner.front_lines and inner.front_lines + shift)
-            self._write(part, place)
+                front_lines = inner.front_lines + shift if inner.front_lines else inner.front_lines
+                place = replace(place, shift=shift, front_lines=front_lines)
+            self._send_part(part, place)
 
-    def _write(self, part: Part, place: Place) -> None:
+    def _send_part(self, part: Part, place: Place) -> None:
         if part.text.strip():
             text = part.text if part.text.endswith("\n") else part.text + "\n"
             self._send(Piece(text, place))
             self._line += text.count("\n")
 
 
-def _inside(within: Place, name: str) -> str:
-    """Give a member's whole name. It leads nowhere on the disk, and is only shown and matched."""
+def _name_within(within: Place, name: str) -> str:
+    """Return a member's whole name. It leads nowhere on the disk, and is only shown and matched."""
     steps = [step for step in normalise(valid(name)).replace("\n", " ").split("/") if step not in ("", ".", "..")]
     return "/".join(filter(None, (within.member, *steps))) or "unnamed"
 
 
 class _ReportingStream(io.RawIOBase):
-    """Passing over a large member takes long, and gives nothing to send. So reading itself gives signs of life."""
+    """Calls `on_progress` for each megabyte read, so that passing over a large member doesn't look like a hang."""
 
-    def __init__(self, file: IO[bytes], tell: Callable[[], None]) -> None:
+    def __init__(self, file: IO[bytes], on_progress: Callable[[], None]) -> None:
         self._file = file
-        self._tell = tell
+        self._on_progress = on_progress
         self._unreported = 0  # bytes
 
     def readinto(self, buffer: Any) -> int:
@@ -298,7 +309,7 @@ class _ReportingStream(io.RawIOBase):
         self._unreported += count
         if self._unreported > _STEP_BYTES:
             self._unreported = 0
-            self._tell()
+            self._on_progress()
         return count
 
     def seek(self, offset: int, whence: int = 0) -> int:
