@@ -1,7 +1,6 @@
 """The one queue of pending tasks, and the loop that works through it.
 
 The tasks are in the files' records, so a commit moves a file's text and its tasks together, and a kill loses neither.
-`index`, a watch, `tail` and a fresh query differ only in the paths, the priority and the deadline that they give.
 """
 
 import math
@@ -17,13 +16,10 @@ from hare_cli.store.record import FileRecord
 from hare_cli.store.store import Store
 from hare_cli.system.job import Job
 
-from .changes import find_changes
-from .reading import Reader
-from .refresh import take_in
 from .report import Report
 from .tasks import HANDLERS
 from .tasks.handler import BULK, URGENT, Priority, TaskHandler, TurnCommit
-from .transcript import Transcript
+from .transcript import Transcripts
 
 ONE_TURN = -math.inf  # This deadline has always passed.
 
@@ -31,7 +27,7 @@ _Handler = TaskHandler[Any, Any]
 
 
 class TaskQueue:
-    """The pending tasks of one priority, for the files under some paths. It is not for sharing between threads."""
+    """Holds the pending tasks of one priority under some paths. It is not for sharing between threads."""
 
     def __init__(
         self,
@@ -40,14 +36,14 @@ class TaskQueue:
         job: Job,
         scopes: Collection[str],
         priority: Priority = BULK,
-        on_new_text: Callable[[Report], None] = lambda report: None,
+        read_again: Callable[[Transcripts], None] = lambda transcripts: None,
     ) -> None:
-        """`on_new_text` hears of files to which a task has added text, once that can be searched."""
+        """Make the queue. Before a turn ends, `read_again` is given the files to which its tasks have added text."""
         self._store = store
         self._embedder = embedder
         self._job = job
         self._priority = priority
-        self._on_new_text = on_new_text
+        self._read_again = read_again
         self._handlers = [
             handler(store, embedder, job, priority)
             for handler, priorities in HANDLERS.items()
@@ -65,7 +61,7 @@ class TaskQueue:
             self._folders = tuple(inside(scope) for scope in scopes if not os.path.isfile(scope))
 
     def waiting(self) -> list[FileRecord]:
-        """Give the files that have a task for this queue."""
+        """Return the files that have a task for this queue."""
         by_doc = {record.doc: record for handler in self._handlers for record in self._waiting_for(handler)}
         return list(by_doc.values())
 
@@ -75,9 +71,10 @@ class TaskQueue:
         report.passages += sum(handler.passages for handler in self._handlers)
 
     def work(self, deadline: float = math.inf, interrupted: Callable[[], bool] = lambda: False) -> bool:
-        """Take turns until nothing more can be done, or until one ends after `deadline`. It is true in the latter case.
+        """Take turns until nothing more can be done, or until one ends after `deadline`.
 
-        The deadline is by the monotonic clock. `interrupted` is asked between batches, and cuts a turn short.
+        Return True if it stopped for the deadline, which is by the monotonic clock, and so may have left work.
+        `interrupted` is asked between batches, and cuts a turn short.
         """
         if not self._has_begun:
             self._has_begun = True
@@ -95,7 +92,7 @@ class TaskQueue:
         return False
 
     def step(self, interrupted: Callable[[], bool] = lambda: False) -> bool:
-        """Take one turn, and commit its results. It is false if nothing waits, or if what waits lacks its model."""
+        """Take one turn, and commit its results. Return False if nothing waits, or if what waits lacks its model."""
         if not self._has_planned():
             self._plan_round()
         if not self._has_planned():
@@ -149,8 +146,8 @@ class TaskQueue:
             if batch is not None:
                 handler.keep(handler.run(batch))
 
-    def _commit(self) -> dict[str, Transcript | None]:
-        """Store all the turn's results in one commit. Gives the files that have gained text."""
+    def _commit(self) -> Transcripts:
+        """Store all the turn's results in one commit. Return the files that have gained text."""
         handlers = [handler for handler in self._handlers if handler.has_results()]
         if not handlers:
             return {}
@@ -162,17 +159,3 @@ class TaskQueue:
             if self._store.states.overdue:
                 self._store.states.prune(writer.files.all())
         return commit.to_read_again
-
-    def _read_again(self, transcripts: dict[str, Transcript | None]) -> None:
-        """Commit the new text of these files, and then its vectors."""
-        store = self._store
-        quiet = self._job.without_progress()
-        changes = find_changes(store, transcripts, quiet, urgent=True)
-        still_there = [path for path in transcripts if path in changes.files.found]
-        changes = changes._replace(changed=still_there, report=Report())
-        reader = Reader(self._embedder, quiet, transcripts=transcripts)
-        report = take_in(store, reader, changes, quiet, urgent=False)
-        encoding = TaskQueue(store, self._embedder, quiet, transcripts, BULK)
-        encoding.work()
-        encoding.count_into(report)
-        self._on_new_text(report)
