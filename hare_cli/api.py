@@ -35,7 +35,8 @@ from .operations.calls import (
     TailCall,
 )
 from .operations.streaming import EncodedPassage, StreamingEncoder
-from .queries.times import clean_query, parse_since, parse_until
+from .queries.syntax import clean_query
+from .queries.times import parse_since, parse_until
 from .resident.client import Client
 from .system.home import Home
 from .system.job import Job, PathsNamed

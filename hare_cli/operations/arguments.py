@@ -7,7 +7,7 @@ from typing import Any, get_args
 from msgspec.structs import replace
 
 from hare_cli.errors import HsearchError
-from hare_cli.queries.times import clean_query
+from hare_cli.queries.syntax import clean_query
 from hare_cli.types import JudgeName, Matching, Mode
 
 Words = str | Iterable[str]  # one, or several

@@ -4,7 +4,7 @@ from functools import partial
 
 from hare_cli.ingest.surroundings import surroundings_of
 from hare_cli.search.check import Checker
-from hare_cli.search.scope import facets_of
+from hare_cli.search.facets import facets_of
 from hare_cli.store.record import FileRecord
 from hare_cli.store.rows import Key
 from hare_cli.store.snapshot import Snapshot

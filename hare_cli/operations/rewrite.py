@@ -2,7 +2,7 @@
 
 import hashlib
 
-from hare_cli.queries.times import clean_query
+from hare_cli.queries.syntax import clean_query
 from hare_cli.system import limits
 from hare_cli.system.disk import write_atomically
 from hare_cli.system.endpoint import Endpoint

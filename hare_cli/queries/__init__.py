@@ -1,1 +1,1 @@
-"""The one query language: words, phrases, exclusions and times."""
+"""The one query language: words, phrases, exclusions, conditions and times."""

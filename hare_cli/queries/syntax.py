@@ -1,15 +1,22 @@
 """The one parser of a query's text, for searches and for standing queries. Whatever is in no clause is plain words."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterable
 from typing import Literal, NamedTuple
+
+from hare_cli.errors import HsearchError
+from hare_cli.system import limits
 
 _QUOTED = r'["“„]([^"“”„]*)["”“]'  # A quotation mark with no partner is only punctuation.
 _END = r"[,;.?!]*(?!\S)"
 _WORD = r"[^\W\d_][\w'’+#-]+\*?"  # It has two characters or more, since -x is always an option.
-_CODE = r'[\w/][^\s"]+[^\s",;.?!]'  # It has three or more, since -10 is always a number.
-_DECIMAL = r"\d[\d,]*\.\d+|\d[\d.]*,\d+"  # So is -12.50.
-_CLAUSE = re.compile(rf"(?<!\S)-{_QUOTED}|{_QUOTED}|(?<!\S)-(?!(?:{_DECIMAL}){_END})({_WORD}|{_CODE}){_END}")
+_CODE = r'[\w/][^\s"]+[^\s",;.?!]'  # It has three characters or more.
+_NUMBER = r"\d{1,3}|\d[\d,]*\.\d+|\d[\d.]*,\d+"  # -110 and -12.50 are negative numbers, and exclude nothing.
+_CLAUSE = re.compile(rf"(?<!\S)-{_QUOTED}|{_QUOTED}|(?<!\S)-(?!(?:{_NUMBER}){_END})({_WORD}|{_CODE}){_END}")
+_CONDITION = re.compile(
+    rf'{_QUOTED}|(?<!\S)(?P<name>[^\W\d][\w.]*+)(?P<operator>[<>]=|[:=<>])(?P<value>[^\s"“”„]*[^\s"“”„,;.])[,;.]*(?!\S)'
+)
 
 
 class Clause(NamedTuple):
@@ -30,6 +37,39 @@ class Clause(NamedTuple):
         return self.kind in ("excluded phrase", "excluded word")
 
 
+class Condition(NamedTuple):
+    """An unquoted word such as type:pdf or status>=500. It is plain text unless a search's filter accepts it."""
+
+    name: str
+    operator: str  # a colon, =, <, >, <= or >=
+    value: str
+    start: int
+    end: int
+
+    def is_named(self, name: str) -> bool:
+        """Say whether it is written as this name, a colon and a value."""
+        return self.name == name and self.operator == ":"
+
+
+def clean_query(text: str) -> str:
+    """Gives a query as valid, normalised Unicode, and refuses one that is empty or too long."""
+    if len(text) > limits.QUERY_CHARACTERS:
+        raise HsearchError(f"the query has {len(text):,} characters, over the limit of {limits.QUERY_CHARACTERS:,}")
+    text = unicodedata.normalize("NFC", text.encode(errors="replace").decode()).strip()
+    if not text:
+        raise HsearchError("the query is empty")
+    return text
+
+
+def conditions_in(query: str) -> list[Condition]:
+    """Return, in order, the words of a query that are written as conditions and lie outside its quotes."""
+    return [
+        Condition(match["name"], match["operator"], match["value"], *match.span())
+        for match in _CONDITION.finditer(query)
+        if match["name"]
+    ]
+
+
 def clauses_in(query: str) -> list[Clause]:
     """Gives a query's clauses in order. A query of nothing but exclusions asks for them instead."""
     clauses = [_clause_of(match) for match in _CLAUSE.finditer(query)]
@@ -48,9 +88,12 @@ def plain_text(query: str, clauses: Iterable[Clause]) -> str:
     return _replaced(query, clauses, lambda clause: " ")
 
 
-def blanked(query: str, clauses: Iterable[Clause]) -> str:
-    """Gives the query with these clauses overwritten by spaces, so that all else keeps its offset."""
-    return _replaced(query, clauses, lambda clause: " " * (clause.end - clause.start))
+def blanked(query: str, parts: Iterable[Clause | Condition]) -> str:
+    """Return the query with these parts overwritten by spaces, so that all else keeps its offset."""
+    characters = list(query)
+    for part in parts:
+        characters[part.start : part.end] = " " * (part.end - part.start)
+    return "".join(characters)
 
 
 def is_a_prefix(text: str, end: int) -> bool:
@@ -75,12 +118,14 @@ def _clause_of(match: re.Match[str]) -> Clause:
 
 
 def _asked_for(clause: Clause) -> Clause:
+    """Turn an exclusion into a clause that asks for the same text."""
     if clause.kind == "excluded word":
         return clause._replace(kind="option", text=f"-{clause.text}")
     return clause._replace(kind="phrase")
 
 
 def _replaced(query: str, clauses: Iterable[Clause], replacement: Callable[[Clause], str]) -> str:
+    """Return the query with each of these clauses replaced by the text that `replacement` gives for it."""
     pieces = []
     position = 0
     for clause in clauses:

@@ -1,50 +1,54 @@
-"""Checks what the user typed as a query, and reads its dates."""
+"""Reads the ages and dates that narrow a search."""
 
 import re
 import time
-import unicodedata
 from contextlib import suppress
 from datetime import date, datetime, timedelta
 
 from hare_cli.errors import HsearchError
-from hare_cli.system import limits
 
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400, "y": 365 * 86400}
 _DAYS_AGO = {"today": 0, "yesterday": 1}
-
-
-def clean_query(text: str) -> str:
-    """Gives a query as valid, normalised Unicode, and refuses one that is empty or too long."""
-    if len(text) > limits.QUERY_CHARACTERS:
-        raise HsearchError(f"the query has {len(text):,} characters, over the limit of {limits.QUERY_CHARACTERS:,}")
-    text = unicodedata.normalize("NFC", text.encode(errors="replace").decode()).strip()
-    if not text:
-        raise HsearchError("the query is empty")
-    return text
+_AGE = re.compile(r"(?P<number>\d{1,9}(?:\.\d+)?) ?(?P<unit>[smhdwy])")
+_YEAR_OR_MONTH = re.compile(r"(?P<year>(?:19|20)\d\d)(?:-(?P<month>\d\d))?")
 
 
 def parse_since(text: str, option: str = "--since") -> float:
-    """Turns an age or a date into seconds since the epoch. `option` is named in the error."""
-    if age := re.fullmatch(r"(\d{1,9}(?:\.\d+)?) ?([smhdwy])", text):
+    """Return the moment at which an age or a date begins, in seconds since the epoch. An error names the `option`."""
+    if age := _AGE.fullmatch(text):
         # It is cut to whole seconds, so that a burst of queries shares one filter.
-        return int(time.time() - float(age[1]) * _SECONDS[age[2]])
+        return int(time.time() - float(age["number"]) * _SECONDS[age["unit"]])
+    with suppress(ValueError, OverflowError):
+        first_day, _ = _days_of(text)
+        return _midnight_before(first_day)
     try:
-        return datetime.fromisoformat(_as_a_date(text)).timestamp()
-    except ValueError:
+        return datetime.fromisoformat(text).timestamp()
+    except (ValueError, OverflowError):
         raise HsearchError(
             f"{option} {text}: give an age such as 30m, 2h, 3d or 2w, or a date such as 2026-01-31"
         ) from None
 
 
-def _as_a_date(text: str) -> str:
-    if text in _DAYS_AGO:
-        return str(date.today() - timedelta(days=_DAYS_AGO[text]))
-    return text
-
-
 def parse_until(text: str) -> float:
-    """Does as `parse_since` does, except that a date with no time includes its day."""
+    """Return the moment at which an age or a date ends, in seconds since the epoch. A day ends at the next midnight."""
     with suppress(ValueError, OverflowError):
-        next_day = date.fromisoformat(_as_a_date(text)) + timedelta(days=1)
-        return datetime.combine(next_day, datetime.min.time()).timestamp()
+        _, next_day = _days_of(text)
+        return _midnight_before(next_day)
     return parse_since(text, "--until")
+
+
+def _days_of(text: str) -> tuple[date, date]:
+    """Return the first day of a year, a month or a day, and the first day after it. Raise ValueError for other text."""
+    period = _YEAR_OR_MONTH.fullmatch(text)
+    if period and period["month"]:
+        first = date(int(period["year"]), int(period["month"]), 1)
+        return first, (first + timedelta(days=31)).replace(day=1)
+    if period:
+        year = int(period["year"])
+        return date(year, 1, 1), date(year + 1, 1, 1)
+    day = date.today() - timedelta(days=_DAYS_AGO[text]) if text in _DAYS_AGO else date.fromisoformat(text)
+    return day, day + timedelta(days=1)
+
+
+def _midnight_before(day: date) -> float:
+    return datetime.combine(day, datetime.min.time()).timestamp()

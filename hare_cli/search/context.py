@@ -13,6 +13,7 @@ from hare_cli.types import Request
 
 from .check import SurroundingsOf
 from .exact import TextFilter
+from .filters import filter_conditions_in, filters_of
 from .question import Example, Question, understand
 from .scope import Scope, scope_of
 from .weights import FittedWeights, weights_for
@@ -68,10 +69,12 @@ def prepare(
 ) -> SearchContext:
     """Understands and encodes a query. `meaning` is encoded in place of its text, and `example` stands in for both."""
     engine = embedder.engine if request.mode != "keyword" else None
+    conditions = filter_conditions_in(request.text, snapshot.files)
     if example:
         question = example.question()
     else:
-        question = understand(request.text, snapshot, engine.count_tokens if engine else None, request.typing)
+        count_tokens = engine.count_tokens if engine else None
+        question = understand(request.text, conditions, snapshot, count_tokens, request.typing)
     question.meaning = meaning or question.meaning
 
     vector = None
@@ -95,7 +98,7 @@ def prepare(
         surroundings_of=surroundings_of,
         question=question,
         text_filter=TextFilter(question),
-        scope=scope_of(snapshot.files, request),
+        scope=scope_of(snapshot.files, filters_of(request, conditions, snapshot.files)),
         hidden_files=frozenset(hidden),
         hidden_passages=frozenset(example.keys if example else ()),
         vector=vector,

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from hare_cli.engines.protocol import Vectors
-from hare_cli.queries.syntax import Clause, blanked, clauses_in, is_a_prefix, split_wildcard
+from hare_cli.queries.syntax import Clause, Condition, blanked, clauses_in, is_a_prefix, split_wildcard
 from hare_cli.queries.words import Word, as_one_word, query_words
 from hare_cli.store.rows import Key
 from hare_cli.store.snapshot import Snapshot
@@ -18,7 +18,6 @@ from .spelling import Speller
 _KINDS = frozenset(["class", "def", "fn", "func", "function", "method", "struct", "type", "definition", "defined"])
 _MOST_IDENTIFIERS = 4
 _SHORT_QUERY = 3  # words
-_SHORT_NUMBER = 3  # digits
 _LONGEST_ACRONYM = 5
 _GIBBERISH_PIECES = 0.4  # tokens for each letter; English words have under 0.25
 
@@ -53,8 +52,15 @@ class Example(NamedTuple):
         return Question(self.text, query_words(self.words))
 
 
-def understand(query: str, snapshot: Snapshot, count_tokens: _CountTokens | None, typing: bool = False) -> Question:
-    """Takes a query apart. `count_tokens` is the model's, if any. While `typing`, the last word may be unfinished."""
+def understand(
+    query: str, conditions: Sequence[Condition], snapshot: Snapshot, count_tokens: _CountTokens | None, typing: bool
+) -> Question:
+    """Work out which words, phrases and exclusions a query has, and what text to encode for it.
+
+    `conditions` are the parts of the query that filters have taken. `count_tokens` is the model's, if there is one.
+    While `typing`, the last word may be unfinished.
+    """
+    query = blanked(query, conditions)
     clauses = [clause for clause in clauses_in(query) if clause.text]
     phrases = [clause for clause in clauses if clause.kind == "phrase"]
     plain = blanked(query, clauses)
@@ -71,7 +77,7 @@ def understand(query: str, snapshot: Snapshot, count_tokens: _CountTokens | None
     text = _respell(question, unquoted, text, speller, typing)
     if count_tokens and not any(map(speller.has, question.words)):
         question.is_gibberish = _is_gibberish(text, count_tokens)
-    question.meaning = " ".join(text.split()) if exclusions else text
+    question.meaning = " ".join(text.split()) if exclusions or conditions else text
     return question
 
 
@@ -79,12 +85,10 @@ def _is_an_option(clause: Clause, plain: str, snapshot: Snapshot) -> bool:
     """Tells whether a word's minus is part of it, as in `rm -rf`. `plain` is the query with its clauses blanked.
 
     It is if some passage has the word with its dash, and with one of the three words before it in the query.
-    A negative number needs no such word, and one as short as -110 is always taken for one.
+    A negative number needs no such word.
     """
     if clause.kind != "excluded word":
         return False
-    if clause.text.isdigit() and len(clause.text) <= _SHORT_NUMBER:
-        return True
     flag = next((word for word in query_words(f"-{clause.text}") if word.typed.startswith("-")), None)
     if not flag or not snapshot.vocabulary.count(flag.term):
         return False

@@ -5,7 +5,8 @@ import pytest
 from support import BATTERY, GARDEN, INVOICE, App, append, cosine, names, prose, why, write
 
 from hare_cli.errors import Cancelled, HsearchError
-from hare_cli.queries.times import clean_query, parse_since
+from hare_cli.queries.syntax import clean_query
+from hare_cli.queries.times import parse_since
 from hare_cli.store import writer
 from hare_cli.system.job import Job
 from hare_cli.text.source import Source

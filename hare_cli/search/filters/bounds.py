@@ -1,0 +1,25 @@
+"""The filter for the globs that bound a search, such as those that `hsearch mcp` was started with."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from hare_cli.queries.syntax import Condition
+from hare_cli.types import Request
+
+from .base import ScopeDraft, SearchFilter
+from .globs import GlobFilter
+
+
+@dataclass(frozen=True)
+class BoundsFilter(SearchFilter):
+    """Keeps the files that pass a second list of globs. It accepts no condition, so no query can widen it."""
+
+    globs: tuple[str, ...]
+
+    @classmethod
+    def asked_for(cls, request: Request, conditions: Sequence[Condition]) -> Self | None:
+        return cls(request.bounds) if request.bounds else None
+
+    def narrow(self, scope: ScopeDraft) -> None:
+        GlobFilter(self.globs).narrow(scope)

@@ -1,0 +1,106 @@
+"""The filter for `--type` and `type:`."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Self
+
+from hare_cli.queries.syntax import Condition
+from hare_cli.store.catalogue import Catalogue
+from hare_cli.store.record import FileRecord
+from hare_cli.store.rows import Row
+from hare_cli.text.formats import BY_NAME, CODE, extension
+from hare_cli.types import Request
+
+from .base import ScopeDraft, SearchFilter
+
+# Any other type is an extension.
+TYPES = {
+    "markdown": "md markdown mdx",
+    "text": "txt text md rst org",
+    "office": "docx pptx xlsx odt odp ods rtf doc ppt xls docm pptm xlsm xlsb",
+    "web": "html htm xhtml",
+    "mail": "eml emlx mbox mbx msg",
+    "archive": BY_NAME["archive"].extensions,
+    "table": "csv tsv tab psv xlsx xlsm xlsb xls ods",
+    "subtitles": "srt vtt",
+    "notebook": "ipynb",
+    "python": "py pyi",
+    "rust": "rs",
+    "code": CODE.extensions,
+    "image": "jpg jpeg png gif heic webp tif tiff bmp svg",
+    "audio": "mp3 m4a wav flac ogg opus",
+    "video": "mp4 mov mkv avi webm m4v",
+}
+
+_GROUPS = ", ".join(sorted(TYPES))
+_EXTENSION_LISTS = [*TYPES.values(), *(format.extensions for format in BY_NAME.values())]
+_KNOWN_TYPES = {*TYPES, *" ".join(_EXTENSION_LISTS).split()}
+
+
+@dataclass(frozen=True)
+class TypeFilter(SearchFilter):
+    """Keeps the files of some types, and of other files only the members of those types."""
+
+    names: tuple[str, ...]  # extensions, and groups of them
+
+    @classmethod
+    def accepts(cls, condition: Condition, files: Catalogue) -> bool:
+        return condition.is_named("type") and all(_is_a_type(name, files) for name in _names_in(condition.value))
+
+    @classmethod
+    def asked_for(cls, request: Request, conditions: Sequence[Condition]) -> Self | None:
+        lists = [*request.types, *(condition.value for condition in conditions)]
+        return cls(tuple(name for listed in lists for name in _names_in(listed))) if lists else None
+
+    def narrow(self, scope: ScopeDraft) -> None:
+        for name in self.names:
+            if not _is_a_type(name, scope.files):
+                scope.unknown.append(f'no indexed file has the type "{name}": give an extension, or one of {_GROUPS}')
+        extensions = {suffix for name in self.names for suffix in TYPES.get(name, name).split()}
+        whole_files = []
+        containers = []  # files of another type, with members of these
+        for record in scope.records:
+            if not extensions.isdisjoint(_extensions_of(record)):
+                whole_files.append(record)
+            elif not extensions.isdisjoint(record.tally.extensions):
+                containers.append(record)
+        scope.records = whole_files + containers
+
+        container_docs = {record.doc for record in containers}
+        member_extensions = extensions & frozenset().union(*(record.tally.extensions for record in containers))
+
+        def is_of_a_wanted_type(row: Row) -> bool:
+            if row.key.doc not in container_docs:
+                return True
+            return row.passage.place is not None and row.passage.place.extension in member_extensions
+
+        scope.row_tests.append(is_of_a_wanted_type)
+        scope.members = scope.members._replace(of_types=container_docs, extensions=member_extensions)
+
+
+@lru_cache(maxsize=1)
+def types_in(files: Catalogue) -> Counter[str]:
+    """Counts the files that have each extension, and each group of extensions."""
+    types = Counter[str]()
+    extension_sets = Counter(record.tally.extensions.union(_extensions_of(record)) for record in files.all())
+    for extensions, count in extension_sets.items():
+        groups = [group for group, suffixes in TYPES.items() if not extensions.isdisjoint(suffixes.split())]
+        types.update({name: count for name in (*groups, *sorted(extensions)) if name})
+    return types
+
+
+def _extensions_of(record: FileRecord) -> tuple[str, str]:
+    """Gives a file's extension, and the usual one if it is mail, since a mailbox or a Maildir's message may lack it."""
+    return extension(record.path), {"mail": "eml", "mailbox": "mbox"}.get(record.format.name, "")
+
+
+def _names_in(listed: str) -> list[str]:
+    """Split a list such as "PDF,.docx" into the names of its types."""
+    return [name.strip().lower().lstrip(".") for name in listed.split(",")]
+
+
+def _is_a_type(name: str, files: Catalogue) -> bool:
+    """Say whether a name is a group, an extension that has a reader, or the extension of some indexed file."""
+    return name in _KNOWN_TYPES or name in types_in(files)
