@@ -8,13 +8,20 @@ from functools import cache, cached_property
 from importlib.resources import files
 from typing import Literal
 
+from hare_cli.logs.jargon import (
+    denies_a_failure,
+    explained,
+    is_only_of_failure,
+    kin_of,
+    tells_of_failure,
+    tells_of_success,
+)
 from hare_cli.logs.outcomes import with_status_names
 from hare_cli.queries.words import query_words
 from hare_cli.types import Level
 from hare_cli.words.analysis import STOP_WORDS, stem, terms_in
 
 from .gauges import fullness, has_a_failing_code, has_a_passing_code
-from .jargon import denies_a_failure, explained, is_only_of_failure, kin_of, tells_of_failure, tells_of_success
 
 Kind = Literal["record", "sentence"]
 Task = Literal["record", "sentence", "any failure"]  # Each has its weights.

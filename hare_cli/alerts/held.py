@@ -3,12 +3,12 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
+from hare_cli.logs.jargon import tells_of_failure
 from hare_cli.logs.records import fields_of, is_a_frame, is_of_a_trace, names_an_exception
 from hare_cli.logs.speech import speech_in
 from hare_cli.logs.wording import shape_of
 from hare_cli.words.folding import without_codes
 
-from .jargon import tells_of_failure
 from .masking import LineWithSecrets, masked
 from .units import LogRecord
 

@@ -9,12 +9,11 @@ from typing import NamedTuple
 from hare_cli.engines.models import MULTILINGUAL, unreadable
 from hare_cli.text.language import is_foreign
 from hare_cli.types import Matching
-from hare_cli.words.analysis import stem
+from hare_cli.words.analysis import terms_in
 
 from . import acts
 from .evidence import Features, Meaning, Subject, bar_after, log_odds, with_the_judge
 from .examples import Examples, Lesson, subject_of
-from .jargon import is_telling
 from .literal import Literal
 from .models import Models
 from .subjects import Subjects
@@ -90,9 +89,10 @@ class Judge:
         # An example of what should not match can overrule a code, so then every query needs the models.
         self._model_queries = [query for query in self._queries if query.meaning is not None or matching.unlike]
         self._word_queries = [query for query in self._queries if query.meaning is None and not matching.unlike]
-        self._asked = {stem(word.typed.lower()) for query in self._queries for word in query.literal.words}
-        self._subjects = Subjects(self._is_telling)
-        self._subjects_of_word_matches = Subjects(self._is_telling)
+        asked_words = [word.typed for query in self._queries for word in query.literal.words]
+        asked_terms = frozenset(term for word in asked_words for term in terms_in(word))
+        self._subjects = Subjects(asked_terms)
+        self._subjects_of_word_matches = Subjects(asked_terms)
         self._is_prepared = False
         self._judge_recoveries = 0
 
@@ -182,9 +182,6 @@ class Judge:
     def _rank(self, verdict: Verdict) -> tuple[float, int]:
         """Gives the key that sorts verdicts by score, and then in the order of the queries."""
         return -verdict.score, self._order[verdict.query]
-
-    def _is_telling(self, word: str) -> bool:
-        return is_telling(word) or stem(word.lower().rstrip(":,")) in self._asked
 
     def _scaled(self, cosine: float) -> float:
         """Puts a cosine on a scale that runs from 0 for unrelated texts to 1."""

@@ -2,13 +2,13 @@
 
 import re
 
-from hare_cli.queries.codes import could_be_a_code, is_an_identifier
+from hare_cli.logs.jargon import is_telling
+from hare_cli.queries.codes import Specificity, specificity_of
 from hare_cli.queries.syntax import clauses_in, plain_text, wanted_text
 from hare_cli.types import Mode, Span
 from hare_cli.words.analysis import STOP_WORDS, spans_of
 from hare_cli.words.folding import fold
 
-from .jargon import is_telling
 from .tokens import Phrase, Token
 
 _PUNCTUATION = "?!,;:.()[]'‘’"
@@ -99,12 +99,12 @@ class Literal:
 def _values_among(words: list[str], is_in_capitals: bool) -> list[str]:
     """Gives the codes and levels that a log record must have. A range or a bound, such as 5xx, is not one."""
     is_shouted = is_in_capitals and len(words) > 3
-    if all(map(could_be_a_code, words)) and not is_shouted:
+    if all(specificity_of(word) >= Specificity.CODE for word in words) and not is_shouted:
         return words
     values = []
     for word, previous in zip(words, ["", *words], strict=False):
         is_a_bound = _RANGE.fullmatch(word) or previous in _COMPARING
-        if word in _LEVELS or (is_an_identifier(word) and not is_a_bound):
+        if word in _LEVELS or (specificity_of(word) >= Specificity.IDENTIFIER and not is_a_bound):
             values.append(word)
     return values
 

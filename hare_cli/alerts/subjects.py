@@ -1,12 +1,10 @@
 """What the models are asked about a record or a sentence. It is taken from the masked text, so it holds no secret."""
 
-from collections.abc import Callable
-
 from hare_cli.logs.records import Fields, fields_of, is_a_frame
+from hare_cli.logs.templates import Template, Templates
 
 from . import acts
 from .evidence import Subject, refers_back
-from .templates import Template, Templates
 from .units import LogRecord, Sentence, Unit
 
 _CACHED = 20_000
@@ -15,9 +13,9 @@ _CACHED = 20_000
 class Subjects:
     """Records with one template get the same subject, and so are judged once. Not for sharing between threads."""
 
-    def __init__(self, is_telling: Callable[[str], bool]) -> None:
-        """A telling word is never taken for a value."""
-        self._templates = Templates(is_telling)
+    def __init__(self, asked_terms: frozenset[str]) -> None:
+        """Start with no subjects. A word with one of the `asked_terms` stays in its template, however it varies."""
+        self._templates = Templates(asked_terms)
         self._by_shape: dict[str, Subject] = {}
         self._by_template: dict[Template, Subject] = {}
 

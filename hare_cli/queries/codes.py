@@ -1,10 +1,10 @@
-"""Tells codes from words. The more that follows from taking a word for a code, the stricter is the test."""
+"""The one test of whether a word is a code. It gives a grade, since some uses need more certainty than others."""
 
 import re
+from enum import IntEnum
 
-_DIGIT_OR_SYMBOL = re.compile(r"[\d+#]")
 _CODE_SHAPES = [
-    r".*[\d_=@/:\\+#].*",  # status=500
+    r".*[\d_=@/:\\+#].*",  # c++
     r".*\w[.-]\w.*",  # half-configured
     r".*[a-z][A-Z].*",  # WiFi
     r"[^a-z]*[A-Z]{2}[^a-z]*",  # DNS
@@ -26,24 +26,29 @@ _AMOUNT = re.compile(r"[1-9]\d*\.\d\d")
 _PART_OF_A_DATE = re.compile(r"(\d{4}|--\d\d)-\d\d")
 
 
-def could_be_a_code(typed: str) -> bool:
-    """Tells whether a word has anything that plain words lack. A query of only such words needs no model."""
-    return bool(_CODE.fullmatch(typed))
+class Specificity(IntEnum):
+    """How surely a word means only itself. Each grade has the properties of the codes below it."""
+
+    WORD = 0  # timeout: a text can say the same in other words
+    CODE = 1  # DNS, c++, half-configured: a query of only such words asks for those very words
+    IDENTIFIER = 2  # 1183, user_id, KeyError: it names one very thing, even inside a sentence
+    EXACT_VALUE = 3  # 47.80, 2025-06-15, yd17kxr: a passage seldom has it by chance
 
 
-def is_an_identifier(typed: str) -> bool:
-    """Tells whether a word names one very thing even inside a sentence. WiFi and DNS are only words."""
-    return bool(_IDENTIFIER.fullmatch(typed))
+def specificity_of(word: str) -> Specificity:
+    """Grade a word by its shape. Capitals and punctuation count, so folding a word can lower its grade."""
+    if _is_an_exact_value(word):
+        return Specificity.EXACT_VALUE
+    if _IDENTIFIER.fullmatch(word):
+        return Specificity.IDENTIFIER
+    if _CODE.fullmatch(word):
+        return Specificity.CODE
+    return Specificity.WORD
 
 
-def has_no_synonym(term: str) -> bool:
-    """Tells whether a term is like 1183 or c++, which a passage can't say in other words."""
-    return bool(_DIGIT_OR_SYMBOL.search(term))
-
-
-def is_an_exact_value(term: str) -> bool:
-    """Tells whether a term is a long code, an amount or a whole date, which a passage seldom has by chance."""
-    if _PART_OF_A_DATE.fullmatch(term):
+def _is_an_exact_value(word: str) -> bool:
+    """Say whether a word is a long code, an amount or a whole date."""
+    if _PART_OF_A_DATE.fullmatch(word):
         return False
-    digits = len([character for character in term if character.isdigit()])
-    return digits >= 5 or (digits >= 2 and len(term) >= 6) or bool(_AMOUNT.fullmatch(term))
+    digits = len([character for character in word if character.isdigit()])
+    return digits >= 5 or (digits >= 2 and len(word) >= 6) or bool(_AMOUNT.fullmatch(word))

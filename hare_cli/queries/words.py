@@ -5,7 +5,7 @@ from itertools import groupby
 
 from hare_cli.words.analysis import STOP_WORDS, Term, analyse, unspaced_breaks
 
-from .codes import is_an_exact_value
+from .codes import Specificity, specificity_of
 
 _WITHOUT_CENTS = 0.6  # 1250 is worth less than 1250.00, since it is a term of 1250.50 too.
 
@@ -28,9 +28,14 @@ class Word:
         return next(iter(self.forms))
 
     @property
+    def specificity(self) -> Specificity:
+        """Grade the word as a code. Only its digits and symbols count, since a search ignores case."""
+        return specificity_of(self.typed.lower())
+
+    @property
     def is_exact(self) -> bool:
         """Tells whether it is a code, an amount or a date, which nobody types unless they mean that very one."""
-        return not self.is_part and is_an_exact_value(self.typed)
+        return not self.is_part and self.specificity == Specificity.EXACT_VALUE
 
 
 def query_words(text: str) -> list[Word]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hare_cli.queries.codes import has_no_synonym
+from hare_cli.queries.codes import Specificity
 from hare_cli.queries.words import query_words
 from hare_cli.store.record import FileRecord
 from hare_cli.store.snapshot import Snapshot
@@ -102,7 +102,7 @@ class _WordMatcher:
         self._exact_worths = {n: min(1.0, rarities[n] / rare) for n, word in enumerate(words) if word.is_exact}
 
         # A query that is mostly a code, a date or a number has no meaning that another passage could share.
-        literal = [n for n, word in enumerate(words) if word.is_part or has_no_synonym(word.typed)]
+        literal = [n for n, word in enumerate(words) if word.is_part or word.specificity >= Specificity.CODE]
         self._needed_codes: set[int] = set()
         if sum(self._shares[n] for n in literal) >= _MOSTLY:
             self._needed_codes = {n for n in literal if not words[n].is_part}

@@ -1,19 +1,19 @@
 """Finds the line of a log's passage that answers a query, and shows each event once."""
 
-import math
 from collections import defaultdict
 from functools import cached_property
 from typing import NamedTuple
 
 from hare_cli.files.rotation import stem_of
 from hare_cli.logs.events import LoggedEvent, events_in
-from hare_cli.logs.wording import is_an_outcome
+from hare_cli.logs.templates import are_one_event
 from hare_cli.queries.words import forms_of
 from hare_cli.store.record import context_of_templates
 from hare_cli.words.analysis import terms_in
 
 from .candidate import Candidate
 from .context import SearchContext
+from .rarity import rarity, rows_with
 
 _WORDS_WEIGHT = 0.4  # Having all of the query's words adds this to a line's cosine.
 _AS_GOOD = 0.6  # A line with this share of the score of a passage's best is worth showing, if the best has been shown.
@@ -50,7 +50,7 @@ class Repeats:
         originals = []
         for event in self._good_events(candidate.passage.text):
             words = event.wording.split()
-            original = next((other for other in shown if self._are_one_event(words, other.words)), None)
+            original = next((other for other in shown if are_one_event(words, other.words, self._forms)), None)
             if original is None:
                 candidate.event = (event.start, event.end)
                 shown.append(_ShownEvent(words, candidate))
@@ -89,26 +89,12 @@ class Repeats:
     def _share_in(self, line: str) -> float:
         """Gives the share of the query that a line has, with rare words counting for more."""
         terms = set(terms_in(line))
-        pairs = zip(self._words, self._rarities, strict=True)
+        pairs = zip(self._words, self._word_weights, strict=True)
         found = sum(worth for word, worth in pairs if not terms.isdisjoint(word.forms))
-        return found / (sum(self._rarities) or 1)
+        return found / (sum(self._word_weights) or 1)
 
     @cached_property
-    def _rarities(self) -> list[float]:
-        """Weighs words more evenly than BM25, to which a word that is all through a log is worth almost nothing."""
-        vocabulary = self._context.snapshot.vocabulary
-        counts = [max(map(vocabulary.count, word.forms)) for word in self._words]
-        return [1 / math.log(2 + count) for count in counts]
-
-    def _are_one_event(self, words: list[str], others: list[str]) -> bool:
-        """Compares two wordings. One word, such as a name, may differ unless it is asked for or says what happened."""
-        if len(words) != len(others):
-            return False
-        differences = [(word, other) for word, other in zip(words, others, strict=True) if word != other]
-        if not differences:
-            return True
-        if len(differences) > 1 or len(words) <= 4:
-            return False
-        pair = differences[0]
-        says_what_happened = any(word.endswith(("ed", "ing")) or is_an_outcome(word) for word in pair)
-        return not says_what_happened and self._forms.isdisjoint(terms_in(" ".join(pair)))
+    def _word_weights(self) -> list[float]:
+        """Weigh each query word by its rarity plus 1, so that a word that is all through a log still counts."""
+        snapshot = self._context.snapshot
+        return [1 + rarity(rows_with(word, snapshot), snapshot) for word in self._words]

@@ -4,11 +4,10 @@ import random
 import pytest
 
 from hare_cli.alerts.feed import Feed
-from hare_cli.alerts.jargon import is_telling
 from hare_cli.alerts.subjects import parts_of
-from hare_cli.alerts.templates import Templates
 from hare_cli.alerts.units import LogRecord, Sentence
 from hare_cli.logs.records import fields_of
+from hare_cli.logs.templates import Templates
 
 T = "2026-01-05 12:00:07"
 PYTHON = (
@@ -106,7 +105,7 @@ def word(rng):
 
 def test_names_become_values_but_outcomes_never_do():
     rng = random.Random(0)
-    templates = Templates(is_telling)
+    templates = Templates()
     outcomes = "accepted refused queued expired delayed reversed blocked pending settled timeout failure"
 
     def of(message):
@@ -119,7 +118,7 @@ def test_names_become_values_but_outcomes_never_do():
 
 def test_templates_take_bounded_memory():
     rng = random.Random(0)
-    templates = Templates(is_telling)
+    templates = Templates()
     for _ in range(5000):
         templates.of(fields_of(" ".join(word(rng) for _ in range(4))), [])
     assert len(templates._kinds) == 1000

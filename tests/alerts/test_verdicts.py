@@ -6,9 +6,9 @@ import pytest
 
 from hare_cli.alerts.evidence import Subject
 from hare_cli.alerts.examples import subject_of
-from hare_cli.alerts.jargon import explained, is_telling, tells_of_failure
-from hare_cli.alerts.templates import Templates
+from hare_cli.logs.jargon import explained, tells_of_failure
 from hare_cli.logs.records import fields_of
+from hare_cli.logs.templates import Templates
 
 ROUTINE = [
     "Full backup completed",
@@ -111,6 +111,6 @@ def test_jargon_is_named_and_not_judged(text, read):
 
 def test_an_outcome_is_never_learnt_as_a_value():
     rng = random.Random(0)
-    templates = Templates(is_telling)
+    templates = Templates()
     lines = [f"09:00:01 INFO the nightly job exited with code {rng.randrange(30)}" for _ in range(300)]
     assert [templates.of(fields_of(line), []).text for line in lines] == [line[14:] for line in lines]

@@ -1,6 +1,7 @@
 import pytest
 from support import names, write
 
+from hare_cli.queries.codes import Specificity, specificity_of
 from hare_cli.queries.syntax import clauses_in, conditions_in
 
 RECORDS = {
@@ -32,6 +33,19 @@ def test_clauses(query, expected):
 )
 def test_conditions(query, expected):
     assert [f"{found.name} {found.operator} {found.value}" for found in conditions_in(query)] == expected
+
+
+@pytest.mark.parametrize(
+    ("words", "grade"),
+    [
+        ("timeout Timeout won't", Specificity.WORD),
+        ("DNS WiFi c++ half-configured", Specificity.CODE),
+        ("1183 user_id HTTPError /health 2025-06", Specificity.IDENTIFIER),
+        ("47.80 2025-06-15 yd17kxr 32601", Specificity.EXACT_VALUE),
+    ],
+)
+def test_codes_are_graded(words, grade):
+    assert {specificity_of(word) for word in words.split()} == {grade}
 
 
 def test_a_search_and_a_standing_query_read_a_short_negative_number_alike(app, docs):

@@ -2,9 +2,10 @@
 
 import re
 
-from hare_cli.logs.outcomes import NO_FAILURE, NO_SUCCESS, may_be_a_name
-from hare_cli.logs.wording import is_an_outcome
 from hare_cli.words.analysis import STOP_WORDS, stem
+
+from .outcomes import NO_FAILURE, NO_SUCCESS, may_be_a_name
+from .wording import is_an_outcome
 
 _FAILURE = re.compile(
     r"""\b(?:fail\w*|err|errors?|exceptions?|fatal|panic\w*|crash\w*|abort\w*|segfault\w*|fault[sy]?|oops

@@ -1,0 +1,113 @@
+"""Decides which log records tell of the same event: those whose wordings differ only in values, such as users' names.
+
+`may_be_a_value` is the one rule for which words can differ. A stream has many records to learn from, and `Templates`
+takes a word for a value once its position has varied a lot. A search sees only a few, and `are_one_event` compares two.
+"""
+
+import re
+from collections import OrderedDict
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from hare_cli.types import Level
+from hare_cli.words.analysis import terms_in
+
+from .jargon import is_telling
+from .records import Fields
+from .wording import LONGEST_WORDS, wording_of
+
+# Taking a word for a value saves work, and taking it wrongly loses an alert. So a position must vary a lot.
+_VALUES = 8
+_VALUES_SIDE_BY_SIDE = 64
+_ALIKE = 0.6  # the share of its words that a record has in common with its family
+_FAMILIES_OF_A_KIND = 8
+_MOST_KINDS = 1000
+_SHORT_WORDING = 4  # words. In so few, each one says what happened.
+
+
+class Template(NamedTuple):
+    """A log record's wording without the words that have proved to be values, and its level."""
+
+    text: str
+    level: Level | None
+
+
+def may_be_a_value(word: str, asked_terms: frozenset[str]) -> bool:
+    """Say whether a word can differ between records of one event.
+
+    It can't if it says what happened, or if it is one that the user asked about.
+    """
+    return not is_telling(word) and asked_terms.isdisjoint(terms_in(word))
+
+
+def are_one_event(words: Sequence[str], others: Sequence[str], asked_terms: frozenset[str]) -> bool:
+    """Say whether two wordings are the same, or are long and differ only in one word that may be a value."""
+    if len(words) != len(others):
+        return False
+    differences = [(word, other) for word, other in zip(words, others, strict=True) if word != other]
+    if not differences:
+        return True
+    if len(differences) > 1 or len(words) <= _SHORT_WORDING:
+        return False
+    return all(may_be_a_value(word, asked_terms) for word in differences[0])
+
+
+@dataclass
+class _Family:
+    """The log records of one length that mostly have the same words."""
+
+    first: list[str]  # the words of its first record
+    others: dict[int, set[str]] = field(default_factory=dict)  # what else each position has held
+
+    def likeness(self, words: list[str]) -> int:
+        """Count the positions that have the first record's word, or that are known to vary."""
+        return len([n for n, word in enumerate(words) if word == self.first[n] or self._variety(n) >= _VALUES])
+
+    def learn(self, words: list[str], asked_terms: frozenset[str]) -> list[str]:
+        """Note where a record's words differ from the first record's, and return its words without the values."""
+        for n, word in enumerate(words):
+            if word != self.first[n] and self._variety(n) < _VALUES_SIDE_BY_SIDE and may_be_a_value(word, asked_terms):
+                self.others.setdefault(n, set()).add(word)
+        return [word for n, word in enumerate(words) if not (self._varies(n) and may_be_a_value(word, asked_terms))]
+
+    def _varies(self, position: int) -> bool:
+        """Say whether a position has held enough different words to be a value's.
+
+        It needs many more if a neighbour varies too, since the two may be a phrase.
+        """
+        neighbour_varies = max(self._variety(position - 1), self._variety(position + 1)) >= _VALUES // 2
+        return self._variety(position) >= (_VALUES_SIDE_BY_SIDE if neighbour_varies else _VALUES)
+
+    def _variety(self, position: int) -> int:
+        """Count the words that a position has held besides the first record's."""
+        return len(self.others.get(position, ()))
+
+
+class Templates:
+    """Learns a stream's templates from its records, so that each event is judged once."""
+
+    def __init__(self, asked_terms: frozenset[str] = frozenset()) -> None:
+        """Start with no templates. A word with one of the `asked_terms` will never be taken for a value."""
+        self._asked_terms = asked_terms
+        self._kinds: OrderedDict[Hashable, list[_Family]] = OrderedDict()
+
+    def of(self, fields: Fields, rest: list[str]) -> Template:
+        """Learn from a log record, and return its template. `rest` is its further lines."""
+        words = wording_of(fields, rest).split() or re.findall(r"[^\W\d_]+", fields.message)[:LONGEST_WORDS]
+        family = self._family_of(words, fields.level)
+        return Template(" ".join(family.learn(words, self._asked_terms)), fields.level)
+
+    def _family_of(self, words: list[str], level: Level | None) -> _Family:
+        """Find the family that is most like a record, or start one. The oldest are forgotten to make room."""
+        kind = (level, len(words), *words[:2])
+        families = self._kinds.setdefault(kind, [])
+        self._kinds.move_to_end(kind)
+        if len(self._kinds) > _MOST_KINDS:
+            self._kinds.popitem(last=False)
+        closest = max(families, key=lambda family: family.likeness(words), default=None)
+        if closest and closest.likeness(words) >= _ALIKE * len(words):
+            return closest
+        families.append(_Family(words))
+        del families[:-_FAMILIES_OF_A_KIND]
+        return families[-1]
