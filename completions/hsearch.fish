@@ -15,7 +15,7 @@ complete -c hsearch -n '__fish_seen_subcommand_from index' -l device -r -f -a 'a
 complete -c hsearch -n '__fish_seen_subcommand_from index' -l trust-remote-code -d 'Agree to run the model'"'"'s own code.'
 complete -c hsearch -n '__fish_seen_subcommand_from index' -l no-daemon -d 'Work in this process, not in the resident one.'
 complete -c hsearch -f -n __fish_use_subcommand -a query -d 'Find passages by meaning and by keywords.'
-complete -c hsearch -n '__fish_seen_subcommand_from query' -f -d 'What to find. "A phrase" must match exactly, word* is a prefix, and -word leaves out.'
+complete -c hsearch -n '__fish_seen_subcommand_from query' -f -d 'What to find. "A phrase" is exact, word* is a prefix, -word leaves out, and type:pdf filters.'
 complete -c hsearch -n '__fish_seen_subcommand_from query' -F -d 'Look only here.'
 complete -c hsearch -n '__fish_seen_subcommand_from query' -l like -r -F -d 'Find what resembles this file, or its passage at that line. Every argument is then a path.'
 complete -c hsearch -n '__fish_seen_subcommand_from query' -s n -l limit -r -f -d 'How many hits.'

@@ -25,7 +25,8 @@ def query(
     text: Annotated[
         str | None,
         typer.Argument(
-            metavar="TEXT", help='What to find. "A phrase" must match exactly, word* is a prefix, and -word leaves out.'
+            metavar="TEXT",
+            help='What to find. "A phrase" is exact, word* is a prefix, -word leaves out, and type:pdf filters.',
         ),
     ] = None,
     paths: searching.Paths = None,
