@@ -54,7 +54,7 @@ class Case:
     """One query over one stream."""
 
     stream: str
-    task: evidence.Task
+    task: evidence.WeightSet
     has_a_match: bool
     events: list[tuple]  # for each record or sentence
     labels: np.ndarray
@@ -118,7 +118,7 @@ def cases_in(folder, ask):
         [(kind, _)] = Counter(subject.kind for subject in subjects).most_common(1)
         yield Case(
             stream=query["system"],
-            task=evidence.task_of(kind, next(iter(put.values()), {})),
+            task=evidence.weight_set_for(kind, next(iter(put.values()), {})),
             has_a_match=bool(true),
             events=events,
             labels=np.array(labels),

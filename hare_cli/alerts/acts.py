@@ -18,6 +18,7 @@ Act = Literal["action", "decision", "problem", "deadline", "question"]
 
 CONTEXT = 10  # sentences
 MOST_FROM_CONTEXT = 1.0  # A run of tasks may tip a doubtful sentence, but must not make any remark a task.
+_BIAS = ""  # the cue that every sentence has
 _FILLER = -20.0  # the log odds of a sentence that says nothing
 
 _NAMES: dict[Act, str] = {
@@ -59,7 +60,7 @@ class Asked(NamedTuple):
 
 
 def acts_asked(query: str) -> Asked:
-    """Splits a query into the acts that it names and their topic. A query that names no act is all topic."""
+    """Split a query into the acts that it names and their topic. A query that names no act is all topic."""
     text = query.strip().rstrip(".?!")
     names = [name for name in _NAME.finditer(text) if not _starts_a_compound(name)]
     if not names:
@@ -78,7 +79,7 @@ def acts_asked(query: str) -> Asked:
 
 
 def log_odds(act: Act, sentence: str, before: Sequence[str]) -> float:
-    """Gives the log odds that the sentence is such an act. `before` has the sentences before it, oldest first."""
+    """Return the log odds that the sentence is such an act. `before` has the sentences before it, oldest first."""
     scores = _scores_of(sentence)
     if not scores:
         return _FILLER
@@ -87,7 +88,7 @@ def log_odds(act: Act, sentence: str, before: Sequence[str]) -> float:
 
 
 def _starts_a_compound(name: re.Match[str]) -> bool:
-    """Tells whether an act's name is only the first half of another thing's name, as in "decision tree".
+    """Say whether an act's name is only the first half of another thing's name, as in "decision tree".
 
     Such a query asks for a subject, and for no act.
     """
@@ -98,7 +99,7 @@ def _starts_a_compound(name: re.Match[str]) -> bool:
 
 
 def _topic_in(piece: str) -> str:
-    """Strips the general words from both ends of a piece of a query, but keeps a "the" before what is left."""
+    """Strip the general words from both ends of a piece of a query, but keep a "the" before what is left."""
     words = list(_WORD.finditer(piece))
     specific = [number for number, word in enumerate(words) if word[0].lower() not in _GENERAL_WORDS]
     if not specific:
@@ -118,21 +119,21 @@ class _ActScores(NamedTuple):
 
 @lru_cache(maxsize=256)  # A sentence is read again as the context of the next ten.
 def _scores_of(sentence: str) -> dict[Act, _ActScores] | None:
-    """Sums the weights of the sentence's cues for each act. Gives None for a sentence that is only filler."""
+    """Sum the weights of the sentence's cues for each act. Return None for a sentence that is only filler."""
     if is_filler(sentence):
         return None
     weights = _weights()
     zeros = [0.0] * 2 * len(_NAMES)
-    rows = [weights.get(cue, zeros) for cue in ["", *cues_of(sentence)]]
-    sums = [sum(column) for column in zip(zeros, *rows, strict=True)]
+    rows = [weights.get(cue, zeros) for cue in [_BIAS, *cues_of(sentence)]]
+    sums = [sum(column) for column in zip(*rows, strict=True)]
     return {act: _ActScores(sums[number], sums[len(_NAMES) + number]) for number, act in enumerate(_NAMES)}
 
 
 @cache
 def _weights() -> dict[str, list[float]]:
-    """Reads each cue's weight for each act, followed by the same for a cue in an earlier sentence.
+    """Read each cue's weight for each act, followed by the same for a cue in an earlier sentence.
 
-    The cue "" is the bias. The file leaves out the zeros at the end of a row.
+    The file leaves out the zeros at the end of a row.
     """
     rows: dict[str, list[float]] = json.loads((files(__package__) / "acts.json").read_bytes())
     return {cue: row + [0.0] * (2 * len(_NAMES) - len(row)) for cue, row in rows.items()}

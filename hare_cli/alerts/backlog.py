@@ -45,12 +45,13 @@ class ModelBacklog:
 
     @property
     def late_seconds(self) -> float:
-        """Tells how long the oldest unit has waited, not counting the time that the models took to load."""
+        """Return how long the oldest unit has waited, not counting the time that the models took to load."""
         if not self._waiting or self._loaded_at is None:
             return 0.0
         return time.monotonic() - max(self._waiting[0][1], self._loaded_at)
 
     def add(self, feed: Feed, units: Sequence[Unit]) -> None:
+        """Queue a feed's records or sentences for the models."""
         if units:
             feed.unjudged.extend(units)
             self._waiting.extend([(feed, time.monotonic())] * len(units))
@@ -58,7 +59,7 @@ class ModelBacklog:
             self._unsent.put(units)
 
     def report(self) -> list[Feed]:
-        """Hands the verdicts that have come to their feeds, and gives those feeds. Raises what judging raised."""
+        """Hand the verdicts that have come to their feeds, and return those feeds. Raise any error that judging met."""
         feeds: dict[Feed, None] = {}
         self._has_news.clear()
         for _ in range(len(self._judged)):
@@ -74,7 +75,7 @@ class ModelBacklog:
         return list(feeds)
 
     def wait(self, seconds: float) -> None:
-        """Returns when there are verdicts to report, or after this long."""
+        """Wait until there are verdicts to report, or for this many seconds."""
         self._has_news.wait(seconds)
 
     def close(self) -> None:
@@ -82,7 +83,7 @@ class ModelBacklog:
         self._unsent.put(None)
 
     def _work(self) -> None:
-        """Judges units as they come, on the backlog's thread. An error is passed on for `report` to raise."""
+        """Judge units as they come, on the backlog's thread. An error is passed on for `report` to raise."""
         try:
             self._judge.prepare()
             self._loaded_at = time.monotonic()
@@ -97,9 +98,9 @@ class ModelBacklog:
             self._has_news.set()
 
     def _next_units(self) -> list[Unit]:
-        """Waits for units, and takes any others that are waiting too, so that they share the models' batches.
+        """Wait for units, and take any others that are waiting too, so that they share the models' batches.
 
-        Gives an empty list once the backlog is closed.
+        Return an empty list once the backlog is closed.
         """
         units: list[Unit] = []
         while not units or (len(units) < _UNITS_AT_ONCE and not self._unsent.empty()):

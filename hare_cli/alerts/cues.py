@@ -85,7 +85,7 @@ _PATTERNS = {
 
 
 def is_filler(sentence: str) -> bool:
-    """Tells whether the sentence has nothing but hesitation and backchannel, such as "yeah, right".
+    """Say whether the sentence has nothing but hesitation and backchannel, such as "yeah, right".
 
     Such a sentence is never a match.
     """
@@ -93,7 +93,7 @@ def is_filler(sentence: str) -> bool:
 
 
 def cues_of(sentence: str) -> list[str]:
-    """Lists the sentence's cues, each once.
+    """List the sentence's cues, each once.
 
     They are its symbols, their pairs, the patterns that they make (marked "~") and its shape (marked "#").
     """
@@ -109,7 +109,7 @@ def cues_of(sentence: str) -> list[str]:
 
 
 def _words(sentence: str) -> list[str]:
-    """Splits a sentence into lower-case words, with contractions spelt out, and no hesitations or stammers."""
+    """Split a sentence into lower-case words, with contractions spelt out, and no hesitations or stammers."""
     text = _NOISE.sub(" ", sentence.lower().replace("’", "'")).replace(" n't", "n't")
     text = re.sub(r" (?='(?:ll|re|ve|m|d|s)\b)", "", text)
     words = (part for word in _WORD.findall(text) if not _HESITATION.fullmatch(word) for part in _spelt_out(word))
@@ -117,6 +117,7 @@ def _words(sentence: str) -> list[str]:
 
 
 def _spelt_out(word: str) -> list[str]:
+    """Return the words that a contraction stands for, or else the word itself."""
     if word in _SPELT_OUT:
         return _SPELT_OUT[word].split()
     negated = _NEGATED.fullmatch(word)
@@ -127,7 +128,7 @@ def _spelt_out(word: str) -> list[str]:
 
 
 def _symbols(words: list[str]) -> list[str]:
-    """Turns each known phrase into the name of its kind, the longest first, and any other word into its symbol."""
+    """Turn each known phrase into the name of its kind, the longest first, and any other word into its symbol."""
     kinds, longest = _phrases()
     symbols = []
     at = 0
@@ -146,6 +147,7 @@ def _symbols(words: list[str]) -> list[str]:
 
 
 def _symbol(word: str) -> str:
+    """Return a grammar word as it is, and for any other word a symbol that shows only its form, such as _ING or N."""
     if word in _GRAMMAR:
         return word
     if word[0].isdigit():
@@ -157,7 +159,7 @@ def _symbol(word: str) -> str:
 
 @cache
 def _phrases() -> tuple[dict[tuple[str, ...], str], dict[str, int]]:
-    """Gives each phrase's kind, and for each word the length of the longest phrase that starts with it."""
+    """Return each known phrase's kind, and for each word the length of the longest phrase that starts with it."""
     kinds: dict[tuple[str, ...], str] = {}
     for kind, phrases in KINDS.items():
         for phrase in phrases.split(","):

@@ -27,7 +27,7 @@ class Cursor:
     def __init__(
         self, tail: Tail, access: Access, context: int, once: bool, replaced: "Cursor | None", may_refuse: bool
     ) -> None:
-        """Starts where the tail's new text begins.
+        """Start where the tail's new text begins.
 
         With `once`, the file is read to its end and not followed, so it may be a document. `replaced` is the cursor of
         an earlier version of the file. With `may_refuse`, a file that starts out as binary, or as nothing but secrets,
@@ -43,9 +43,9 @@ class Cursor:
         self._mark = START  # at the first line that isn't whole yet
         self._block_starts: deque[tuple[int, int]] = deque()  # the line and the offset of each new block of lines
         self._utf8_bytes = 0
-        self._read = 0  # bytes
-        self._steps: Iterator[None] | None = None
-        self._steps_end = tail.end  # up to which they go
+        self._bytes_read = 0
+        self._steps: Iterator[bool] | None = None
+        self._steps_end = tail.end  # how far those steps read
         self._first_cr_at: float | None = None
         self._history = History()
         self._rewrite = Rewrite(replaced._history, tail.was_moved_here) if replaced else None
@@ -53,22 +53,27 @@ class Cursor:
 
     @property
     def unread_bytes(self) -> int:
-        return max(0, self.tail.end.offset - self._read)
+        return max(0, self.tail.end.offset - self._bytes_read)
 
     def bookmark(self) -> Bookmark:
-        """Gives a place before which every match has been reported."""
+        """Return a position in the file before which every match has been reported."""
         waiting_from = self.feed.unreported_from or self._mark.line
         starts = self._block_starts
         while len(starts) > 1 and starts[1][0] <= waiting_from:
             starts.popleft()
-        offset = starts[0][1] if starts and waiting_from < self._mark.line else self._mark.offset
+        offset = self._mark.offset
+        if starts and waiting_from < self._mark.line:
+            _, offset = starts[0]
         offset = max(offset, self.tail.start)
         if offset == self.tail.end.offset or is_compressed(self.tail.file.path):
             return self.tail.end
         return Bookmark.at(self.tail.file, offset)
 
     def read(self, last_call: bool) -> None:
-        """Gives the feed one step's worth of new text. With `last_call`, nothing waits for more to be written."""
+        """Pass the next part of the file's new text to the feed.
+
+        With `last_call`, wait for nothing more to be written.
+        """
         tail = self.tail
         self.feed.path = tail.path
         self.is_waiting = bool(self.unread_bytes) and not last_call and self._must_wait()
@@ -77,8 +82,8 @@ class Cursor:
             if self._steps is None or self._steps_end is not tail.end:
                 self._steps = self._read_on(tail.end.offset)
                 self._steps_end = tail.end
-            has_ended = next(self._steps, True)  # A step that isn't the last yields None.
-            if has_ended:
+            has_more = next(self._steps, False)
+            if not has_more:
                 self._steps = None
         if not self.unread_bytes:
             if self._rewrite and self._rewrite.is_over:
@@ -86,10 +91,11 @@ class Cursor:
             self.pause(last_call)
 
     def pause(self, last_call: bool) -> None:
+        """Tell the feed that there is nothing more to read just now, and how long the file has been quiet."""
         self.feed.pause(last_call, time.monotonic() - self.tail.changed_at)
 
     def _must_wait(self) -> bool:
-        """Says whether the file may be half saved, or its first line may be in the middle of being redrawn."""
+        """Say whether the file may be half saved, or its first line may be in the middle of being redrawn."""
         now = time.monotonic()
         if self._rewrite and self._rewrite.may_be_half_written(self.tail.end.offset, now - self.tail.changed_at):
             return True
@@ -101,8 +107,8 @@ class Cursor:
         self._first_cr_at = self._first_cr_at or now
         return True
 
-    def _read_on(self, size: int) -> Iterator[None]:
-        """Reads up to that byte, and yields after each step."""
+    def _read_on(self, size: int) -> Iterator[bool]:
+        """Pass the text up to byte `size` to the feed. Yield True after each part, so that other files get a turn."""
         first = self._mark.line
         old = self._old_lines(size)
         characters = 0
@@ -111,21 +117,24 @@ class Cursor:
             self._take(block, old[row : row + block.end.line - block.start.line + 1])
             characters += len(block.text)
             if characters > _STEP_CHARACTERS and not old:
-                self._read = min(self._mark.offset, size - 1)
+                self._bytes_read = min(self._mark.offset, size - 1)
                 characters = 0
-                yield
+                yield True
         if self._once or self._is_intact():
-            self._read = size
+            self._bytes_read = size
 
     def _is_intact(self) -> bool:
-        """Tells whether the file still has the bytes that were seen in it.
+        """Say whether the file still has the bytes that were seen in it.
 
         A compressed file is taken to have them: looking would mean expanding it again, and nothing truncates one.
         """
         return is_compressed(self.tail.file.path) or self.tail.is_intact()
 
     def _take(self, block: Block, old: list[bool]) -> None:
-        """Passes a block to the feed, and remembers its lines. `old` says of its first lines if they are old."""
+        """Pass a block to the feed, and remember its lines.
+
+        `old` marks those of its first lines that are only context.
+        """
         if block.is_whole:
             self._history.add(self._lines_of(block))
             self._block_starts.append((block.start.line, block.start.offset))
@@ -138,9 +147,9 @@ class Cursor:
         return self.feed.text_of(block).removesuffix("\n").split("\n")
 
     def _pass_over_old_text(self) -> None:
-        """Reads the text from before the watch began, if that isn't done yet, as context that is never matched."""
+        """Read the text from before the watch began as context that is never matched. Do nothing if that is done."""
         size = self.tail.start
-        if self._read or not size:
+        if self._bytes_read or not size:
             return
         source = self._source() if size > _OLD_BYTES else None
         if source and not source.format.is_extracted:
@@ -149,24 +158,28 @@ class Cursor:
                 self.feed.pass_over(head)  # A table's header says which of its columns are secret.
             self._mark = source.text.mark_near(size - _OLD_BYTES)
             self._history.is_all = False
-        last: list[Block] = []
+        last: list[Block] = []  # Only the last two blocks are near enough to be context.
         for block in self._blocks(size):
             if len(last) > 1:
                 self._history.add(self._lines_of(last[0]))
                 self.feed.pass_over(last.pop(0))
             last.append(block)
-            self._read = size
+            self._bytes_read = size
         for block in last:
             self._take(block, [True] * (block.text.count("\n") + 1))
 
     def _old_lines(self, size: int) -> list[bool]:
-        """Just after the file was replaced, says of each unread line whether an editor kept it from the old one."""
+        """Say of each unread line whether an editor kept it from the file that this one has just replaced.
+
+        Return an empty list if no file was replaced.
+        """
         if not self._rewrite:
             return []
         return self._rewrite.old_among(map(self.feed.text_of, self._blocks(size)))
 
     @contextmanager
     def _noting_refusal(self) -> Iterator[None]:
+        """Catch a failure to read the file, and keep it as the reason why the file isn't matched."""
         try:
             with failures_as_skips():
                 yield
@@ -174,7 +187,10 @@ class Cursor:
             self.refusal = skip
 
     def _source(self) -> Source | None:
-        """Opens the file's text, and tells the feed its format. Gives None, and notes why, if it is refused."""
+        """Open the file's text, and tell the feed its format.
+
+        If the file can't be matched, note why and return None.
+        """
         with self._noting_refusal():
             as_written = ("log", "jsonl") if self._once else ("log", "jsonl", "mailbox")
             source = Source(
@@ -199,7 +215,7 @@ class Cursor:
         return None
 
     def _blocks(self, size: int) -> Iterator[Block]:
-        """Yields the blocks from the first line that isn't whole yet up to byte `size`."""
+        """Yield the blocks from the first line that isn't whole yet up to byte `size`."""
         source = self._source() if size > self._mark.offset else None
         if source is None:
             return

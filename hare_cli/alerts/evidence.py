@@ -24,9 +24,9 @@ from hare_cli.words.analysis import STOP_WORDS, stem, terms_in
 from .gauges import fullness, has_a_failing_code, has_a_passing_code
 
 Kind = Literal["record", "sentence"]
-Task = Literal["record", "sentence", "any failure"]  # Each has its weights.
-Stage = Literal["judged", "unjudged"]
-Features = dict[str, float]
+WeightSet = Literal["record", "sentence", "any failure"]  # Each is fitted by itself.
+Phase = Literal["judged", "unjudged"]  # whether the judge's entailment is among the features
+Features = dict[str, float]  # The feature "" is always 1, and its weight is the bias.
 
 _TROUBLE: dict[Level | None, float] = {"warning": 0.6, "error": 1.0, "fatal": 1.0}
 _ANY_FAILURE = {"fail", "failur", "error", "problem"}  # stems that every failure has in common
@@ -52,35 +52,40 @@ class Subject:
     speaker: str | None = None
     earlier: tuple[str, ...] = ()  # the last few sentences
     cosines: list[float] = field(default_factory=list)  # with each meaning, and then each example
-    odds: dict[int, float] = field(default_factory=dict)  # by meaning
-    odds_before: dict[int, float] = field(default_factory=dict)
-    bars: dict[str, float] = field(default_factory=dict)  # by query. Its repeats are held to the same.
+    odds: dict[int, float] = field(default_factory=dict)  # the log odds of a match, by the meaning's number
+    odds_before: dict[int, float] = field(default_factory=dict)  # the same for the sentence to which it refers
+    bars: dict[str, float] = field(default_factory=dict)  # by query, the log odds that it and its repeats need
 
     @cached_property
     def encoded(self) -> str:
-        """This is the text that the models read. A template's jargon and statuses are spelt out."""
+        """Return the text that the models read. A template's jargon and statuses are spelt out."""
         return explained(with_status_names(self.text)) if self.kind == "record" else self.text
 
     @cached_property
     def names_a_failure(self) -> bool:
-        """Tells whether its words name a failure. A status's name doesn't count, since "Not Modified" is none."""
+        """Say whether its words name a failure. A status's name doesn't count, since "Not Modified" is none."""
         return tells_of_failure(explained(self.text) if self.kind == "record" else self.text)
 
     @cached_property
     def failing_numbers(self) -> float:
-        """This runs from 0 to 1, by how much a template's status, exit code or percentage speaks of failure."""
+        """Return from 0 to 1 for how much a template's status, exit code or percentage speaks of failure."""
         if self.kind != "record":
             return 0.0
-        return 1.0 if has_a_failing_code(self.text) else fullness(self.text) or 0.0
+        if has_a_failing_code(self.text):
+            return 1.0
+        return fullness(self.text) or 0.0
 
     @cached_property
     def fails(self) -> float:
-        """This runs from 0 to 1, by how much the words, the numbers or the level speak of failure."""
-        return max(float(self.names_a_failure), self.failing_numbers, _TROUBLE.get(self.level, 0.0))
+        """Return from 0 to 1 for how much the words, the numbers or the level speak of failure."""
+        return max(_indicator(self.names_a_failure), self.failing_numbers, _TROUBLE.get(self.level, 0.0))
 
     @cached_property
     def succeeds(self) -> bool:
-        """Numbers speak for success only where neither the words nor the level speak against it."""
+        """Say whether it tells of success.
+
+        Its numbers count only if neither its words nor its level tell of failure.
+        """
         if tells_of_success(self.text):
             return not self.failing_numbers
         if self.kind != "record" or self.fails:
@@ -89,7 +94,10 @@ class Subject:
 
     @cached_property
     def terms(self) -> set[str]:
-        """A query's words are looked for among these. Numbers count as the words that a query would use for them."""
+        """Return the terms among which a query's words are looked for.
+
+        A high percentage adds "full", and a passing code adds "success".
+        """
         terms = set(terms_in(f"{self.speaker or ''} {self.encoded}"))
         if self.kind == "record" and fullness(self.text):
             terms.add(stem("full"))
@@ -99,14 +107,14 @@ class Subject:
 
     @property
     def premise(self) -> str:
-        """Gives the text from which the judge is to draw a meaning's hypothesis."""
+        """Return the text that the judge is given as true, and from which a query's hypothesis may follow."""
         if self.kind == "record":
             return f"Log message: {self.encoded}"
         return " ".join(filter(None, (self.before, self.speaker and f"{self.speaker}:", self.text)))
 
 
 def refers_back(sentence: str) -> bool:
-    """Tells whether a sentence is a short reply that points to an earlier one, as "we'll go with that" does."""
+    """Say whether a sentence is a short reply that points to an earlier one, as "we'll go with that" does."""
     return len(sentence.split()) <= _LONGEST_REPLY and bool(_REFERS_BACK.search(sentence))
 
 
@@ -120,18 +128,18 @@ class Meaning:
         self.is_any_failure = is_only_of_failure(text)
         words = [set(word.forms) for word in query_words(text)]
         specific_words = [forms for forms in words if forms.isdisjoint(_ANY_FAILURE)]
-        # For each word, these are the stems that can stand for it. A query with no words gets one empty set.
-        self._kin = [set().union(*map(kin_of, forms)) for forms in specific_words or words or [set()]]
+        # For each word, these are the stems that can stand for it.
+        self._kin = [{kin for form in forms for kin in kin_of(form)} for forms in specific_words or words]
 
     def hypothesis(self, kind: Kind) -> str:
-        """Gives the statement that the judge tests. All the ways of asking a log for any failure have the same."""
+        """Return the statement that the judge tests. All the ways of asking a log for any failure have the same one."""
         text = self.text.rstrip(".?!")
         if kind == "sentence":
             return f"This is about {text}."
         return _ANY_FAILURE_HYPOTHESIS if self.is_any_failure else f"This log message indicates that {text}."
 
     def features(self, subject: Subject, cosine: float) -> Features:
-        """Gives the evidence that needs no judge. `cosine` runs from 0 for unrelated texts."""
+        """Return the evidence for a match that needs no judge. `cosine` is scaled so that unrelated texts have 0."""
         if self.is_any_failure and subject.kind == "record":
             return _signs_of_failure(subject)
         opposite = 0.0
@@ -142,66 +150,77 @@ class Meaning:
         shared = [kin for kin in self._kin if not subject.terms.isdisjoint(kin)]
         return {
             "cosine": cosine,
-            "words": len(shared) / len(self._kin),
-            "asks for failure": float(self.fails),
+            "words": len(shared) / max(1, len(self._kin)),
+            "asks for failure": _indicator(self.fails),
             "failure asked for": subject.fails if self.fails else 0.0,
             "failure not asked for": 0.0 if self.fails else subject.fails,
             "opposite": opposite,
             # To the encoder, "0 failed" is close to a query about failure.
-            "failure denied": float(self.fails and subject.succeeds and denies_a_failure(subject.text)),
+            "failure denied": _indicator(self.fails and subject.succeeds and denies_a_failure(subject.text)),
             "length": math.log(1 + len(subject.text.split())) / 2,
-            "refers back": 1.0 if subject.before else 0.0,
+            "refers back": _indicator(bool(subject.before)),
             "": 1.0,
         }
 
 
+def _indicator(is_so: bool) -> float:
+    """Return the value of a feature that is either present or absent."""
+    return 1.0 if is_so else 0.0
+
+
 def _signs_of_failure(subject: Subject) -> Features:
-    """Gives the evidence for a query for any failure. It names no subject, so its words and cosine say little."""
+    """Return the evidence that a template reports some failure.
+
+    A query for any failure names no topic, so its words and its cosine would say little.
+    """
     words = subject.text.lower().split()
     small_words = [word for word in words if word in STOP_WORDS]
     return {
-        "names a failure": float(subject.names_a_failure),
-        "failing code": float(has_a_failing_code(subject.text)),
-        "passing code": float(subject.succeeds and has_a_passing_code(subject.text)),
+        "names a failure": _indicator(subject.names_a_failure),
+        "failing code": _indicator(has_a_failing_code(subject.text)),
+        "passing code": _indicator(subject.succeeds and has_a_passing_code(subject.text)),
         "fullness": fullness(subject.text) or 0.0,
-        "failure denied": float(subject.succeeds and denies_a_failure(subject.text)),
-        "succeeds": float(subject.succeeds),
+        "failure denied": _indicator(subject.succeeds and denies_a_failure(subject.text)),
+        "succeeds": _indicator(subject.succeeds),
         # Programs tend to note routine as names and values, and to explain trouble in a sentence.
         "prose": min(1.0, len(small_words) / max(1, len(words)) / _SMALL_WORDS_IN_PROSE),
-        "error level": float(subject.level in ("error", "fatal")),
-        "warning level": float(subject.level == "warning"),
-        "routine level": float(subject.level in ("debug", "info")),
+        "error level": _indicator(subject.level in ("error", "fatal")),
+        "warning level": _indicator(subject.level == "warning"),
+        "routine level": _indicator(subject.level in ("debug", "info")),
         "": 1.0,
     }
 
 
-def task_of(kind: Kind, features: Features) -> Task:
-    """Tells which weights are for these features."""
+def weight_set_for(kind: Kind, features: Features) -> WeightSet:
+    """Return the name of the weights that were fitted for these features."""
     return "any failure" if "names a failure" in features else kind
 
 
 def with_the_judge(features: Features, entailment: float) -> Features:
-    """Adds the judge's log odds of entailment to the features."""
+    """Add the judge's log odds of entailment to the features."""
     return features | {"entailment": entailment / 5, "doubt": min(entailment, _DOUBT) / 5}
 
 
 def log_odds(engine: str, kind: Kind, features: Features) -> float:
-    """Gives the log odds of a match. They must be above 0, or for a template, above `bar_after`."""
-    task = task_of(kind, features)
-    stage: Stage = "judged" if "entailment" in features else "unjudged"
-    return weighed(weights()[engine][task][stage], task, stage, features)
+    """Return the log odds of a match. They must be above 0, or for a template, above `bar_after`."""
+    weight_set = weight_set_for(kind, features)
+    phase: Phase = "judged" if "entailment" in features else "unjudged"
+    return weighed(weights()[engine][weight_set][phase], weight_set, phase, features)
 
 
-def weighed(fitted: Features, task: Task, stage: Stage, features: Features) -> float:
-    """Gives the log odds that these weights make of the features."""
+def weighed(fitted: Features, weight_set: WeightSet, phase: Phase, features: Features) -> float:
+    """Return the weighted sum of the features, as log odds.
+
+    Before the judge is asked about any failure, the sum has a floor, so that every template is put to it.
+    """
     odds = sum(weight * features[name] for name, weight in fitted.items())
-    if task == "any failure" and stage == "unjudged":
+    if weight_set == "any failure" and phase == "unjudged":
         return max(odds, _LEAST_FOR_ANY_FAILURE)
     return odds
 
 
 def bar_after(templates: int) -> float:
-    """Gives the log odds that a query's next template needs, once the query has caught this many.
+    """Return the log odds that a query's next template needs, once the query has caught this many.
 
     A query gives a log the benefit of the doubt at first, and asks for more with each template that it catches.
     """
@@ -209,9 +228,9 @@ def bar_after(templates: int) -> float:
 
 
 @cache
-def weights() -> dict[str, dict[Task, dict[Stage, Features]]]:
-    """Gives the fitted weights, by engine."""
-    fitted: dict[str, dict[Task, dict[Stage, Features]]] = json.loads(
+def weights() -> dict[str, dict[WeightSet, dict[Phase, Features]]]:
+    """Return the fitted weights, by engine."""
+    fitted: dict[str, dict[WeightSet, dict[Phase, Features]]] = json.loads(
         (files(__package__) / "weights.json").read_bytes()
     )
     return fitted

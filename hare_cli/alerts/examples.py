@@ -22,12 +22,14 @@ class Lesson(NamedTuple):
 
 
 class Examples:
+    """The texts that the user gave with --like and --unlike."""
+
     def __init__(self, like: Sequence[str], unlike: Sequence[str]) -> None:
         self.subjects = [subject_of(example) for example in [*like, *unlike]]
         self._liked_count = len(like)
 
     def lesson(self, subject: Subject, cosines: Sequence[float]) -> Lesson:
-        """Weighs the nearest liked example against the nearest disliked one.
+        """Weigh the nearest --like example against the nearest --unlike one.
 
         `cosines` has the subject's cosine with each example, scaled so that unrelated texts have 0.
         """
@@ -43,6 +45,7 @@ class Examples:
 
 
 def _likeness(example: Subject, subject: Subject, cosine: float) -> float:
+    """Return how alike an example and a subject are: their cosine, halved if only one of them tells of failure."""
     if example.text == subject.text:
         return 1.0
     # To the encoder, "payment accepted" is close to "payment declined".
@@ -52,7 +55,7 @@ def _likeness(example: Subject, subject: Subject, cosine: float) -> float:
 
 
 def subject_of(example: str) -> Subject:
-    """Reads an example as a sentence or a template. It is often a whole pasted line, with its time and values."""
+    """Read an example as a sentence or a template. It is often a whole pasted line, with its time and values."""
     first, *rest = example.split("\n")
     fields = fields_of(first)
     if speech_in(first, fields) > 0:

@@ -24,7 +24,7 @@ class Feed:
     """Masks a stream's lines, splits them into records or sentences, and holds their matches until they are due."""
 
     def __init__(self, path: str, context: int, masked: bool) -> None:
-        """Unless it is `masked`, its matches show their secrets."""
+        """Start a feed whose matches have `context` lines around them, and show their secrets unless `masked`."""
         self.path = path
         self.has_ended = False
         self.has_cues = False  # Its blocks are subtitles.
@@ -41,11 +41,14 @@ class Feed:
         self.late_reporter = Reporter(self._recent, masked)
 
     def text_of(self, block: Block) -> str:
-        """Gives the text that queries are to see."""
+        """Return the text that queries are to see: a log's lines as written, or what was extracted from a document."""
         return block.text if self.has_cues or block.place else block.written
 
     def take(self, block: Block, old: Sequence[bool] = ()) -> None:
-        """Takes the stream's next block. `old` says of its first lines whether they are only context."""
+        """Split the stream's next block into records or sentences.
+
+        `old` marks the first lines that are only context.
+        """
         first = block.start.line
         text = self.text_of(block)
         if self._draft and block.is_redrawn and not text.startswith(self._draft):
@@ -63,24 +66,27 @@ class Feed:
             self.add(first, text, cues, block.place)
             return
         lines = self.masker.lines(first, text)
-        self._see(first, lines)
+        self._keep_as_context(first, lines)
         self.units += self._splitter.feed_among_old(first, lines, cues, old)
 
     def add(self, first: int, text: str, cues: Mapping[int, float] | None = None, place: Place | None = None) -> None:
-        """Takes whole lines, as they are written. A document's have a `place`, and its reader has masked them."""
+        """Split whole lines, which start at line `first`, into records or sentences.
+
+        Lines from a document have a `place`, and its reader has masked them already.
+        """
         if place:
             self._recent.places.append((first, place))
         is_masked_already = place is not None and self._masked
         lines = text.removesuffix("\n").split("\n") if is_masked_already else self.masker.lines(first, text)
-        self._see(first, lines)
-        self.units += self._splitter.feed(first, lines, cues, False)
+        self._keep_as_context(first, lines)
+        self.units += self._splitter.feed(first, lines, cues, is_old=False)
 
     def pass_over(self, block: Block) -> None:
-        """Takes old lines that are too far back to be context. They can still say that later ones are secret."""
+        """Show old lines to the masker alone. They are too far back to be context, but can make later lines secret."""
         self.masker.lines(block.start.line, self.text_of(block))
 
     def pause(self, last_call: bool, quiet: float = 0.0) -> None:
-        """Notes that there is no more to read just now, and that the stream has been quiet for `quiet` seconds."""
+        """Note that there is no more to read just now, and that the stream has been quiet for `quiet` seconds."""
         if last_call:
             quiet = math.inf
         block = self._unfinished
@@ -92,14 +98,15 @@ class Feed:
         self.units += self._splitter.flush() if last_call else self._splitter.due()
 
     def ready(self, last_call: bool) -> Iterator[Match | Neighbour]:
-        """Yields the matches, and their neighbours, that need wait no longer for the lines after them."""
+        """Yield the matches, and their neighbours, that need wait no longer for the lines after them."""
         yield from self.reporter.ready(last_call)
         yield from self.late_reporter.ready(last_call)
-        self._recent.keep_from(min(filter(None, (self.unreported_from, self._splitter.waiting_from)), default=None))
+        still_needed = [line for line in (self.unreported_from, self._splitter.waiting_from) if line]
+        self._recent.keep_from(min(still_needed, default=None))
 
     @property
     def unreported_from(self) -> int | None:
-        """Gives the first line whose matches may not have been reported yet, or None if all have been."""
+        """Return the first line whose matches may not have been reported yet, or None if all have been."""
         lines = [self.reporter.waiting_from, self.late_reporter.waiting_from]
         lines += [waiting[0].line for waiting in (self.units, self.unjudged) if waiting]
         if not self._splitter.has_given_all:
@@ -107,7 +114,7 @@ class Feed:
         return min(filter(None, lines), default=None)
 
     def _add_unfinished(self, block: Block, quiet: float, is_old: bool) -> None:
-        """Passes a last line that has no end yet to the splitter, unless it is too early to tell what it holds."""
+        """Pass a last line that has no end yet to the splitter, unless it is too early to tell what it holds."""
         number = block.start.line
         text = self.text_of(block)
         [line] = self.masker.lines(number, text, growing=True)
@@ -115,12 +122,11 @@ class Feed:
         if quiet <= SENTENCE_SECONDS and not is_old and (self.has_cues or not self.masker.is_partly_settled(line)):
             return
         self._draft = text
-        self._see(number, [line])
+        self._keep_as_context(number, [line])
         self.units += self._splitter.feed_unfinished(number, line, quiet, block.cues.get(number), is_old)
 
-    def _see(self, first: int, lines: Sequence[str]) -> None:
-        """Keeps lines for showing around matches, if any context was asked for."""
+    def _keep_as_context(self, first: int, lines: Sequence[str]) -> None:
+        """Keep lines for showing around matches, if any context was asked for."""
         if not self._recent.context:
             return
-        as_shown = masked if self._masked else str
-        self._recent.add(first, list(map(as_shown, lines)))
+        self._recent.add(first, [masked(line) if self._masked else str(line) for line in lines])

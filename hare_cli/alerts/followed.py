@@ -15,6 +15,8 @@ from .feed import Feed
 
 
 class Followed:
+    """Keeps a cursor for each file that has, or had, one of the followed names."""
+
     def __init__(
         self,
         bookmarks: Mapping[str, Sequence[Bookmark]],
@@ -23,7 +25,10 @@ class Followed:
         say: Callable[[str], None],
         once: bool = False,
     ) -> None:
-        """`bookmarks` says for each name where its new text begins. With no bookmark, all of its text is new."""
+        """Start following some names, each from its bookmarks. With no bookmark, all of a name's text is new.
+
+        With `once`, the files are read to their ends and not followed.
+        """
         self._witness = None if once else Witness.start()
         self._streams = [Stream(name, marks, self._witness) for name, marks in bookmarks.items()]
         self._access_to = access_to
@@ -39,11 +44,11 @@ class Followed:
 
     @property
     def unread_bytes(self) -> int:
-        """Counts the bytes that could be read just now."""
+        """Count the bytes that could be read just now."""
         return sum(cursor.unread_bytes for cursor in self._cursors.values() if not cursor.is_waiting)
 
     def bookmarks(self) -> dict[str, tuple[Bookmark, ...]]:
-        """Gives for each name the place where another run would have to start so as to miss nothing."""
+        """Return for each name the place where another run would have to start so as to miss nothing."""
         places = {}
         for stream in self._streams:
             cursors = filter(None, map(self._cursors.get, stream.tails()))
@@ -51,7 +56,7 @@ class Followed:
         return places
 
     def poll(self) -> None:
-        """Looks at the files again, gives each new file a cursor, and retires the cursors of files that are gone."""
+        """Look at the files again, give each new file a cursor, and retire the cursors of files that are gone."""
         if self._witness:
             self._witness.listen()
         for tail, cursor in self._cursors.items():
@@ -79,7 +84,7 @@ class Followed:
                 self._say(f"{tail.path} was cut short before {limits.size(cursor.unread_bytes)} of it was matched")
 
     def read(self, last_call: bool) -> list[Feed]:
-        """Reads a step's worth under each name, from its oldest file first, and gives the feeds that were read."""
+        """Read the next part of each name's new text, oldest file first, and return the feeds that were read."""
         read = self._ended
         self._ended = []
         for cursor in read:
@@ -95,7 +100,7 @@ class Followed:
         return [cursor.feed for cursor in read]
 
     def _tell_of_refusal(self, path: str, skip: Skip) -> None:
-        """Says once why a followed file isn't matched. Without --watch, the indexer's report gives the reason."""
+        """Say once why a followed file isn't matched. Without --watch, the indexer's report gives the reason."""
         if not self._once and path not in self._refused:
             self._refused.add(path)
             self._say(f"{path} is not being matched: {skip.detail}")

@@ -13,19 +13,22 @@ _FILLING = 80
 
 
 def has_a_failing_code(template: str) -> bool:
-    """Tells whether the template has an HTTP status of 400 or more, an exit code other than 0, or "success=false"."""
+    """Say whether the template has an HTTP status of 400 or more, an exit code other than 0, or "success=false"."""
     if NO_SUCCESS.search(template):
         return True
     return any(status >= 400 for status in _statuses(template)) or any(code != 0 for code in _exit_codes(template))
 
 
 def has_a_passing_code(template: str) -> bool:
-    """Tells whether the template has an HTTP status in the 200s, or an exit code of 0."""
+    """Say whether the template has an HTTP status in the 200s, or an exit code of 0."""
     return any(200 <= status < 300 for status in _statuses(template)) or 0 in _exit_codes(template)
 
 
 def fullness(template: str) -> float | None:
-    """Gives 1 for what is nearly used up, 0.5 for what is filling and 0 for the rest. None means that it isn't said."""
+    """Return 1 if a template's percentage shows something nearly used up, 0.5 if it is filling, and otherwise 0.
+
+    Return None if the template has no percentage of something used or left.
+    """
     found = _PERCENTAGES.search(template)
     if not found:
         return None

@@ -40,7 +40,7 @@ class LineKind(NamedTuple):
 
 
 @dataclass(slots=True)
-class Held:
+class OpenRecord:
     """A record that may gain lines."""
 
     line: int
@@ -49,15 +49,15 @@ class Held:
     kind: LineKind
     rest: list[str] = field(default_factory=list)  # what its further lines say
     in_trace: bool = False
-    awaits_exception: bool = False  # Python names it last.
+    awaits_exception: bool = False  # It is in a Python traceback, whose last line names the exception.
     given: LogRecord | None = None  # as it was last handed on
     given_lines: int = 0  # how many lines it had then
 
     def __post_init__(self) -> None:
         self.awaits_exception = _PYTHON_TRACEBACK in self.lines[0]
 
-    def takes(self, line: str, kind: LineKind) -> bool:
-        """Adds the line to the record if it belongs there, and tells whether it did."""
+    def add_if_it_belongs(self, line: str, kind: LineKind) -> bool:
+        """Add the line to the record if it continues it, and say whether it did."""
         if self.kind.is_object or kind.is_object or len(self.lines) >= _LONGEST_RECORD:
             return False
         if self.lines[0].strip() == "{":
@@ -71,12 +71,13 @@ class Held:
             self.rest.append(said)
         is_indented = said[:1] in " \t" or (kind.has_time and not names_an_exception(said))
         self.awaits_exception = said.endswith(_PYTHON_TRACEBACK) or (self.awaits_exception and is_indented)
-        self.in_trace |= is_a_frame(said)
+        if is_a_frame(said):
+            self.in_trace = True
         self.lines.append(line)
         return True
 
     def as_record(self) -> LogRecord | None:
-        """Gives the record, or None if it has gained nothing since it was last given."""
+        """Return the lines so far as a log record, or None if there are no new ones since this was last called."""
         lines = self.lines
         shape = self.shape
         if len(lines) == self.given_lines or (self.given_lines and not "".join(lines[self.given_lines :]).strip()):
@@ -89,7 +90,7 @@ class Held:
         return self.given
 
     def _has_a_place_for(self, said: str, kind: LineKind) -> bool:
-        """Tells whether a line of this kind can continue the record. `said` is the line without any header."""
+        """Say whether a line of this kind can continue the record. `said` is the line without any header."""
         first = self.lines[0]
         if first.strip() == "{":  # an object over several lines, which ends where a brace is indented as its first was
             return not self.lines[-1].startswith(first.rstrip().replace("{", "}")) and said[:1] in " \t}"
@@ -101,23 +102,41 @@ class Held:
             return self.in_trace or self.kind.is_trouble
         if self.awaits_exception:
             return said[0] in " \t" or not kind.has_header or names_an_exception(said)
-        if said.endswith(_PYTHON_TRACEBACK):  # An uncaught exception can follow any record.
-            return (self.kind.is_trouble and not self.in_trace) or any(line.endswith(":") for line in self.rest[-1:])
+        if said.endswith(_PYTHON_TRACEBACK):  # An uncaught exception can follow any record, and may not be its.
+            is_announced = bool(self.rest) and self.rest[-1].endswith(":")
+            return is_announced or (self.kind.is_trouble and not self.in_trace)
         if is_of_a_trace(said):
             return True
-        opens = first.rstrip().endswith((":", "{", "[")) and first.strip() != "["
         if said[0] in " \t":
-            is_one_of_many = first[0] in " \t" and not self.kind.has_time
-            return is_a_frame(said) or (
-                not is_one_of_many and (self.kind.has_header or self.kind.is_trouble or self.in_trace or opens)
-            )
-        is_next = not self.rest and self.kind.has_header and not names_an_exception(first)
-        return is_next and ((names_an_exception(said) and self.kind.is_trouble) or (opens and not kind.has_header))
+            return self._has_a_place_for_indented(said)
+        return self._has_a_place_for_unindented(said, kind)
+
+    def _has_a_place_for_indented(self, said: str) -> bool:
+        """Say whether an indented line continues the record. In a log whose lines are all indented, only frames do."""
+        if is_a_frame(said):
+            return True
+        is_indented_too = self.lines[0][0] in " \t" and not self.kind.has_time
+        if is_indented_too:
+            return False
+        return self.kind.has_header or self.kind.is_trouble or self.in_trace or self._announces_more()
+
+    def _has_a_place_for_unindented(self, said: str, kind: LineKind) -> bool:
+        """Say whether an unindented line is the record's second: the exception behind it, or what it announced."""
+        if self.rest or not self.kind.has_header or names_an_exception(self.lines[0]):
+            return False
+        if names_an_exception(said) and self.kind.is_trouble:
+            return True
+        return self._announces_more() and not kind.has_header
+
+    def _announces_more(self) -> bool:
+        """Say whether the record's first line ends with a colon or an opening bracket."""
+        first = self.lines[0]
+        return first.rstrip().endswith((":", "{", "[")) and first.strip() != "["
 
 
 def masked_record(first: int, lines: list[str]) -> LogRecord | None:
-    """Gives the record that these lines make once their secrets are masked, or None if they have no secrets."""
-    if LineWithSecrets not in map(type, lines):
+    """Return the record that these lines make once their secrets are masked, or None if they have no secrets."""
+    if LineWithSecrets not in map(type, lines):  # This runs for every record, and is quicker than `any`.
         return None
     masked_lines = [masked(line) for line in lines]
     rest = []

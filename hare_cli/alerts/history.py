@@ -38,26 +38,34 @@ class Rewrite:
     """Tells the old lines of a file that was replaced from its new ones. If a job has run again, all are new."""
 
     def __init__(self, history: History, was_moved_here: bool) -> None:
-        """Only an editor moves a new file into place. Both editors and jobs write over the old one."""
+        """Start from the old file's history.
+
+        If the new file `was_moved_here`, it is an edit, since only an editor does that. Both editors and jobs write
+        over the old file, and then the new text has to show which it was.
+        """
         self._history = history
         self._was_moved_here = was_moved_here
-        self._is_an_edit: bool | None = True if was_moved_here else None
+        self._is_an_edit: bool | None = True if was_moved_here else None  # None until the new text shows which
         self._left: Counter[int] | None = None  # the old lines that the new file hasn't had yet
         self._expires = time.monotonic() + _REWRITE_SECONDS
 
     @property
     def is_over(self) -> bool:
+        """Say whether the file's further lines are all new, because a job wrote it or any save must have finished."""
         return self._is_an_edit is False or time.monotonic() > self._expires
 
     def may_be_half_written(self, size: int, quiet: float) -> bool:
-        """Tells whether an editor may still be saving the file, which has not changed for `quiet` seconds.
+        """Say whether an editor may still be saving the file, which has not changed for `quiet` seconds.
 
         Half of a save would pass for a job's next run.
         """
         return self._is_an_edit is None and size >= _ONE_WRITE_BYTES and quiet < _WRITING_SECONDS and not self.is_over
 
     def old_among(self, texts: Iterable[str]) -> list[bool]:
-        """Takes the new file's next text, in whole lines but for its end, and says of each if it was there before."""
+        """Say of each line of the new file's next text whether the old file had it.
+
+        Only the last of the `texts` may end within a line. An empty list means that all the lines are new.
+        """
         if self._is_an_edit is False:
             return []
         if self._left is None:
@@ -78,7 +86,10 @@ class Rewrite:
         return old
 
     def _kept(self, hashes: Sequence[int], left: Counter[int]) -> list[bool]:
-        """Says of each line whether the old file had it. If the two share only a few lines, it had none."""
+        """Say of each line whether the old file had it, and take those that it had out of `left`.
+
+        Return an empty list if the two files share too few lines for this to be an edit.
+        """
         old = []
         for line in hashes:
             is_old = left[line] > 0
@@ -91,21 +102,22 @@ class Rewrite:
         if shared < fewest_shared:
             return []
         # Lines before those that are remembered can't be recognised, so they are taken to be old.
-        first = 0 if self._history.is_all else old.index(True)
-        end = len(old) - old[::-1].index(True)
-        if 2 * shared < end - first:
+        old_rows = [row for row, is_old in enumerate(old) if is_old]
+        first = 0 if self._history.is_all else old_rows[0]
+        lines_up_to_the_last_old = old_rows[-1] + 1 - first
+        if 2 * shared < lines_up_to_the_last_old:
             return []
         return [True] * first + old[first:]
 
     def _has_other_values(self, opening: Sequence[str], old_lines: Counter[int]) -> bool:
-        """Says whether the first line that differs does so only in a value, as the time in a job's next run does."""
+        """Say whether the first line that differs does so only in a value, as the time in a job's next run does."""
         for line, (old_hash, old_wording) in zip(opening, self._history.opening, strict=False):
             if hash(line) != old_hash:
                 return not old_lines[hash(line)] and _hashes_of(line)[1] == old_wording
         return False
 
     def _says_the_same(self, hashes: list[int], is_ended: bool) -> bool:
-        """Says whether the new file is the old one, or as much of its start as a job has written so far."""
+        """Say whether the new file is the old one, or as much of its start as a job has written so far."""
         old = self._history.hashes.tolist()
         if self._history.unfinished:
             old.append(hash(self._history.unfinished))
@@ -117,5 +129,5 @@ class Rewrite:
 
 
 def _hashes_of(line: str) -> tuple[int, int]:
-    """Hashes a line as it is, and again without its values."""
+    """Hash a line as it is, and again without its values."""
     return hash(line), hash(" ".join(_VALUE.sub("", line[:1000]).split()))

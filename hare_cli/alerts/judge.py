@@ -14,7 +14,7 @@ from hare_cli.words.analysis import terms_in
 from . import acts
 from .evidence import Features, Meaning, Subject, bar_after, log_odds, with_the_judge
 from .examples import Examples, Lesson, subject_of
-from .literal import Literal
+from .literal import LiteralQuery
 from .models import Models
 from .subjects import Subjects
 from .tokens import squeezed
@@ -34,7 +34,7 @@ class Verdict(NamedTuple):
 
     query: str
     score: float
-    literal: Literal | None  # the words to mark; an example has none
+    literal: LiteralQuery | None  # the words to mark; an example has none
     template: str | None
 
 
@@ -46,7 +46,7 @@ class _Query:
     """A standing query, as it was understood."""
 
     text: str
-    literal: Literal
+    literal: LiteralQuery
     acts: tuple[acts.Act, ...]
     meaning: int | None = None  # its place in `Judge.meanings`; None if its words are all there is to go by
     topic: int | None = None  # the place there of what its acts must be about
@@ -64,7 +64,7 @@ class _Case(NamedTuple):
     unit: Unit
     squeezed: str
     subject: Subject
-    open: list[tuple[_Query, bool]]  # the queries that allow it, each with whether its words settle the matter
+    possible: list[tuple[_Query, bool]]  # the queries that it may match, each with whether its words settle that
 
 
 class Judge:
@@ -74,7 +74,10 @@ class Judge:
     """
 
     def __init__(self, matching: Matching, models: Models, say: Callable[[str], None], ranks: bool = False) -> None:
-        """With `ranks`, the matches go into a list of the best and interrupt nobody, so doubtful acts pass too."""
+        """Parse the standing queries.
+
+        With `ranks`, the matches go into a list of the best and interrupt nobody, so doubtful acts pass too.
+        """
         self.meanings: list[Meaning] = []
         self._act_points = RANKING_POINTS if ranks else 0.0
         self._models = models
@@ -82,9 +85,9 @@ class Judge:
         self._say_once = cache(say)
         self._examples = Examples(matching.like, matching.unlike)
         if matching.queries:
-            self._queries = [self._understood(text, matching) for text in dict.fromkeys(matching.queries)]
+            self._queries = [self._query_of(text, matching) for text in dict.fromkeys(matching.queries)]
         else:
-            self._queries = [self._by_example(text) for text in dict.fromkeys(matching.like)]
+            self._queries = [self._query_of_example(text) for text in dict.fromkeys(matching.like)]
         self._order = {query.text: number for number, query in enumerate(self._queries)}
         # An example of what should not match can overrule a code, so then every query needs the models.
         self._model_queries = [query for query in self._queries if query.meaning is not None or matching.unlike]
@@ -105,7 +108,10 @@ class Judge:
         return bool(self._model_queries)
 
     def prepare(self) -> None:
-        """Loads the models, unless that is done, or they are known to have failed."""
+        """Load the models, unless that is done or they are known to have failed.
+
+        A query in a script that the encoder can't read is matched by its words from then on.
+        """
         if self._is_prepared or not self.uses_models:
             return
         texts = [meaning.text for meaning in self.meanings]
@@ -121,25 +127,25 @@ class Judge:
                 query.topic = None
 
     def retry_models(self) -> None:
-        """Has models that have failed tried again, if that is due. It returns at once."""
+        """Start another try of any model that has failed, if one is due. Return at once."""
         if self.uses_models:
             self._models.retry_if_due()
 
     def by_words(self, unit: Unit) -> list[Verdict]:
-        """Gives the verdicts of the queries that need no model."""
+        """Return the verdicts of the queries that need no model."""
         if not self._word_queries or (isinstance(unit, Sentence) and unit.is_old):
             return []
         text = unit.text
         squeezed_text = squeezed(text)
         verdicts = []
         for query in self._word_queries:
-            if query.literal.allows(text, squeezed_text) and query.literal.is_in(text, squeezed_text, True):
+            if query.literal.allows(text, squeezed_text) and query.literal.has_all_words(text, squeezed_text):
                 template = self._subjects_of_word_matches.of(unit).text if isinstance(unit, LogRecord) else None
                 verdicts.append(Verdict(query.text, 1.0, query.literal, template))
         return verdicts
 
     def by_meaning(self, units: Sequence[Unit]) -> Iterator[Verdicts]:
-        """Gives the verdicts of the queries that need the models. They come in batches, as the models answer."""
+        """Yield the verdicts of the queries that need the models, in batches, as the models answer."""
         self.prepare()
         if self._judge_recoveries != self._models.judge_recoveries:
             self._judge_recoveries = self._models.judge_recoveries
@@ -147,9 +153,9 @@ class Judge:
         cases: list[_Case] = []
         new: set[Subject] = set()
         for unit in units:
-            case = self._case(unit, self._model_queries)
+            case = self._case_of(unit, self._model_queries)
             cases.append(case)
-            if not case.subject.cosines and (case.open or isinstance(unit, Sentence)):
+            if not case.subject.cosines and (case.possible or isinstance(unit, Sentence)):
                 new.add(case.subject)
                 if len(new) >= _NEW_AT_ONCE:
                     yield self._decide(cases)
@@ -158,7 +164,7 @@ class Judge:
         yield self._decide(cases)
 
     def verdicts(self, units: Sequence[Unit]) -> Iterator[Verdicts]:
-        """Gives the verdicts of all the queries together, for a caller that can wait for the models."""
+        """Yield the verdicts of all the queries together, for a caller that can wait for the models."""
         if not self.uses_models:
             yield [(unit, self.by_words(unit)) for unit in units]
             return
@@ -166,12 +172,12 @@ class Judge:
             yield [(unit, sorted(self.by_words(unit) + verdicts, key=self._rank)) for unit, verdicts in batch]
 
     def evidence(self, units: Sequence[Unit]) -> Iterator[tuple[bool, Subject, Features | None]]:
-        """Yields for each unit whether the query's words settle it, its subject, and the features of its meaning.
+        """Yield for each unit whether the query's words settle it, its subject, and the features of its meaning.
 
         This is for fitting the weights, with a judge that has one query.
         """
         self.prepare()
-        cases = [self._case(unit, self._queries) for unit in units]
+        cases = [self._case_of(unit, self._queries) for unit in units]
         self._compare(cases)
         for _, _, subject, queries in cases:
             features = None
@@ -180,40 +186,40 @@ class Judge:
             yield any(is_settled for _, is_settled in queries), subject, features
 
     def _rank(self, verdict: Verdict) -> tuple[float, int]:
-        """Gives the key that sorts verdicts by score, and then in the order of the queries."""
+        """Return the key that sorts verdicts by score, and then in the order of the queries."""
         return -verdict.score, self._order[verdict.query]
 
     def _scaled(self, cosine: float) -> float:
-        """Puts a cosine on a scale that runs from 0 for unrelated texts to 1."""
+        """Put a cosine on a scale that runs from 0 for unrelated texts to 1."""
         return (cosine - self._models.unrelated) / (1 - self._models.unrelated)
 
-    def _understood(self, text: str, matching: Matching) -> _Query:
-        """Works out what a query asks for: only its words, or also a meaning, and perhaps acts with a topic."""
-        literal = Literal(text, matching.mode)
+    def _query_of(self, text: str, matching: Matching) -> _Query:
+        """Work out what a query asks for: only its words, or also a meaning, and perhaps acts with a topic."""
+        literal = LiteralQuery(text, matching.mode)
         if not literal.needs_a_model:
             return _Query(text, literal, ())
         if self._threshold is not None:  # The cosine alone decides.
-            literal = Literal(text, "semantic")
+            literal = LiteralQuery(text, "semantic")
             return _Query(text, literal, (), self._add_meaning(literal.meaning))
         asked = acts.acts_asked(literal.meaning)
         topic = self._add_meaning(asked.topic) if asked.acts and asked.topic else None
         return _Query(text, literal, asked.acts, self._add_meaning(literal.meaning), topic)
 
-    def _by_example(self, text: str) -> _Query:
-        """Makes a query of an example. None of its words is required or ruled out."""
+    def _query_of_example(self, text: str) -> _Query:
+        """Make a query of an example. None of its words is required or ruled out."""
         wording = subject_of(text).text
-        literal = Literal(wording, "semantic")
+        literal = LiteralQuery(wording, "semantic")
         literal.needed = []
         literal.unwanted = []
         return _Query(text, literal, (), self._add_meaning(wording), by_example=True)
 
     def _add_meaning(self, text: str) -> int:
-        """Adds a meaning for subjects to be compared with, and gives its place in `meanings`."""
+        """Add a meaning for subjects to be compared with, and return its index in `meanings`."""
         self.meanings.append(Meaning(text))
         return len(self.meanings) - 1
 
-    def _case(self, unit: Unit, queries: Sequence[_Query]) -> _Case:
-        """Finds a unit's subject, and those of the queries whose words don't rule it out."""
+    def _case_of(self, unit: Unit, queries: Sequence[_Query]) -> _Case:
+        """Find a unit's subject, and those of the queries whose words don't rule it out."""
         text = unit.text
         squeezed_text = squeezed(text)
         case = _Case(unit, squeezed_text, self._subjects.of(unit), [])
@@ -221,27 +227,32 @@ class Judge:
             return case
         for query in queries:
             if query.literal.allows(text, squeezed_text):
-                case.open.append((query, self._is_settled(query, unit, squeezed_text)))
+                case.possible.append((query, self._is_settled(query, unit, squeezed_text)))
         return case
 
     def _is_settled(self, query: _Query, unit: Unit, squeezed_text: str) -> bool:
-        """Tells whether the query's words alone make a match. Those of "errors" don't, or "0 errors" would be one."""
+        """Say whether a unit matches by the query's words alone, so that no model need be asked.
+
+        A log record never does for a query such as "errors", since "0 errors" has that word too.
+        """
         if query.meaning is not None and isinstance(unit, LogRecord) and self.meanings[query.meaning].is_any_failure:
             return False
-        return query.literal.is_in(unit.text, squeezed_text, query.meaning is None)
+        if query.meaning is None:
+            return query.literal.has_all_words(unit.text, squeezed_text)
+        return query.literal.is_a_certain_match(unit.text, squeezed_text)
 
     def _decide(self, cases: list[_Case]) -> Verdicts:
-        """Asks the models what they must be asked about these cases, and gives the verdicts."""
+        """Get the cosines and the judge's odds that these cases need, and return their verdicts."""
         if not self._compare(cases):
             cases = [case if case.subject.cosines else _settled_by_words(case) for case in cases]
         if self._threshold is None:
             self._weigh(cases)
-        return [(case.unit, self._verdicts_on(case) if case.open else []) for case in cases]
+        return [(case.unit, self._verdicts_on(case) if case.possible else []) for case in cases]
 
     def _compare(self, cases: list[_Case]) -> bool:
-        """Gives the subjects their cosines, or returns False if the encoder has failed.
+        """Fill in the cosines of the subjects that need them. Return False if the encoder has failed.
 
-        A talk's state takes in every sentence, whether or not it could match.
+        Every sentence is encoded, whether or not it could match, since the next ones are read in its context.
         """
         alone: dict[Subject, None] = {}
         spoken: dict[Talk, list[Subject]] = {}
@@ -263,7 +274,7 @@ class Judge:
         return self._models.compare(list(alone), spoken)
 
     def _weigh(self, cases: list[_Case]) -> None:
-        """Gives each subject its odds for the meanings on which its match depends."""
+        """Fill in each subject's log odds for the meanings that it may match. Have the judge check the likely ones."""
         candidates = []
         for _, _, subject, queries in cases:
             for query, is_settled in queries:
@@ -280,7 +291,7 @@ class Judge:
             self._put_to_the_judge(candidates)
 
     def _put_to_the_judge(self, candidates: list[tuple[Subject, int, Features]]) -> None:
-        """Replaces the candidates' odds with the judge's. If there is no judge, they keep the odds that they have.
+        """Replace the candidates' odds with the judge's. If there is no judge, they keep the odds that they have.
 
         A candidate is a subject, the number of a meaning, and the features of the two together.
         """
@@ -297,7 +308,7 @@ class Judge:
                 subject.odds[number] = log_odds(self._models.fitted_on, subject.kind, judged)
 
     def _verdicts_on(self, case: _Case) -> list[Verdict]:
-        """Gives the verdicts of the queries that match a case, the best first. The models have been asked by now."""
+        """Return the verdicts of the queries that match a case, the best first. The models have been asked by now."""
         subject = case.subject
         lesson = Lesson()
         if self._examples.subjects and subject.cosines:
@@ -305,11 +316,12 @@ class Judge:
         if lesson.verdict is False:
             return []
         verdicts = []
-        for query, is_settled in case.open:
+        for query, is_settled in case.possible:
             score = math.inf if is_settled else self._score(query, subject, lesson)
             if is_settled or lesson.verdict or score >= self._bar(query, subject, score):
                 if self._threshold is None:
-                    score = 1 / (1 + math.exp(-max(score, _SURE if lesson.verdict else 0)))
+                    least_odds = _SURE if lesson.verdict else 0
+                    score = _probability(max(score, least_odds))
                 literal = None if query.by_example else query.literal
                 template = subject.text if subject.kind == "record" else None
                 verdicts.append(Verdict(query.text, round(min(score, 1.0), 6), literal, template))
@@ -317,9 +329,15 @@ class Judge:
         return verdicts
 
     def _bar(self, query: _Query, subject: Subject, score: float) -> float:
-        """Gives the score that the subject needs for a match. A template keeps the bar that it first met."""
-        if self._threshold is not None or subject.kind == "sentence":
-            return self._threshold or 0
+        """Return the score that the subject needs for a match.
+
+        A new template's bar rises with the number that the query has caught, and it is counted as caught if its `score`
+        reaches that. Its repeats keep the same bar.
+        """
+        if self._threshold is not None:
+            return self._threshold
+        if subject.kind == "sentence":
+            return 0
         bar = subject.bars.get(query.text)
         if bar is None:
             bar = bar_after(query.caught)
@@ -329,36 +347,55 @@ class Judge:
         return bar
 
     def _score(self, query: _Query, subject: Subject, lesson: Lesson) -> float:
-        """Scores a subject for a query, in log odds. If the user gave a threshold, the score is a cosine."""
+        """Score a subject for a query, in log odds. If the user gave a threshold, the score is a cosine."""
         number = _meaning_for(query, subject.kind)
         if self._threshold is not None:
-            if not subject.cosines or number is None:
-                return _NEVER
-            # An index can take hare-small unasked, and by its plain cosines any usual threshold would match every line.
-            is_scaled = self._models.fitted_on == MULTILINGUAL
-            return round(self._scaled(subject.cosines[number]) if is_scaled else subject.cosines[number], 6)
+            return self._cosine(subject, number)
         odds = _NEVER if number is None else subject.odds.get(number, _NEVER) + query.value_points
         if subject.kind == "sentence" and query.acts and subject.text:
             if is_foreign(subject.text):
                 self._say_once("tasks, decisions and the like are known only in English: ask for a subject instead")
                 return _NEVER
-            act = max(acts.log_odds(act, subject.text, subject.earlier) for act in query.acts) + self._act_points
-            if number is not None and subject.before:  # "We'll go with that" is about whatever "that" was.
-                odds = max(odds, subject.odds_before.get(number, _NEVER))
-            odds = act if number is None else min(act + _ACT_POINTS, odds)
+            odds = self._odds_of_an_act(query, subject, odds)
         return odds + lesson.points
+
+    def _cosine(self, subject: Subject, meaning_number: int | None) -> float:
+        """Return the subject's cosine with a meaning, as the user's threshold is compared with it."""
+        if not subject.cosines or meaning_number is None:
+            return _NEVER
+        cosine = subject.cosines[meaning_number]
+        # An index can take hare-small unasked, and by its plain cosines any usual threshold would match every line.
+        if self._models.fitted_on == MULTILINGUAL:
+            cosine = self._scaled(cosine)
+        return round(cosine, 6)
+
+    def _odds_of_an_act(self, query: _Query, subject: Subject, topic_odds: float) -> float:
+        """Return the log odds that a sentence is one of the query's acts, and is on its topic if it has one."""
+        act_odds = max(acts.log_odds(act, subject.text, subject.earlier) for act in query.acts) + self._act_points
+        if query.topic is None:
+            return act_odds
+        if subject.before:  # "We'll go with that" is about whatever "that" was.
+            topic_odds = max(topic_odds, subject.odds_before.get(query.topic, _NEVER))
+        return min(act_odds + _ACT_POINTS, topic_odds)
+
+
+def _probability(odds: float) -> float:
+    """Turn log odds into a probability."""
+    return 1 / (1 + math.exp(-odds))
 
 
 def _settled_by_words(case: _Case) -> _Case:
-    """With no encoder, a query matches a text that has all of its words, as it does in keyword mode."""
+    """Mark as matched each query whose words are all in the text. This stands in for an encoder that has failed."""
     text = case.unit.text
     queries = [
-        (query, is_settled or query.literal.is_in(text, case.squeezed, by_words_alone=True))
-        for query, is_settled in case.open
+        (query, is_settled or query.literal.has_all_words(text, case.squeezed)) for query, is_settled in case.possible
     ]
-    return case._replace(open=queries)
+    return case._replace(possible=queries)
 
 
 def _meaning_for(query: _Query, kind: str) -> int | None:
-    """Gives the number of the meaning that this kind of subject must have. For an act, that is its topic."""
+    """Return the index in `Judge.meanings` of what this kind of subject must mean, or None if nothing.
+
+    For a sentence and a query such as "a decision about the roof", that is the topic alone.
+    """
     return query.topic if kind == "sentence" and query.acts else query.meaning

@@ -4,7 +4,7 @@ import re
 
 from hare_cli.logs.jargon import is_telling
 from hare_cli.queries.codes import Specificity, specificity_of
-from hare_cli.queries.syntax import clauses_in, plain_text, wanted_text
+from hare_cli.queries.syntax import Clause, clauses_in, plain_text, wanted_text
 from hare_cli.types import Mode, Span
 from hare_cli.words.analysis import STOP_WORDS, spans_of
 from hare_cli.words.folding import fold
@@ -28,30 +28,27 @@ _FOR_SOMEONE = re.compile(r"\bfor ['\"]?([^\W\d]\w*)")
 _NON_HEX_LETTERS = re.compile(r"[g-zG-Z]{2}")
 
 
-class Literal:
-    """What one standing query asks of a log record's very words. Its methods also take the text as `squeezed`."""
+class LiteralQuery:
+    """What one standing query asks of a log record's very words.
+
+    Each method takes a text twice: as it is written, and as `tokens.squeezed` gives it.
+    """
 
     def __init__(self, query: str, mode: Mode) -> None:
+        """Sort the query into what a record must have, what it must not have, and the remaining words."""
         clauses = clauses_in(query)
         wanted = " ".join(wanted_text(query, clauses).split()) or query
         plain = plain_text(query, clauses)
         typed = [word.strip(_PUNCTUATION) or word for word in plain.split()]
         self._uses_words = mode != "semantic"
         self._as_typed = Phrase(query)
-        self._wanted = Phrase(wanted)
+        self._without_exclusions = Phrase(wanted)
 
-        self.needed: list[Phrase] = []
-        self.unwanted: list[Phrase] = []
-        for clause in clauses:
-            if clause.kind == "excluded word":
-                self.unwanted.append(Token(clause.text))
-            elif clause.text and clause.excludes:
-                self.unwanted.append(Phrase(clause.text))
-            elif clause.text:
-                self.needed.append(Phrase(clause.text))
+        self.needed = [Phrase(clause.text) for clause in clauses if clause.text and not clause.excludes]
+        self.unwanted = [_matcher_of(clause) for clause in clauses if clause.text and clause.excludes]
 
         values: list[str] = []
-        self._possible_names: list[Token] = []
+        self._possible_names: list[Token] = []  # words after "for", which may or may not be someone's name
         if self._uses_words:
             names = [match for match in _NAMED.finditer(plain) if _is_a_name(match)]
             values = _values_among(typed, plain.isupper()) + [match["name"] for match in names if match["user"]]
@@ -64,12 +61,11 @@ class Literal:
             words = typed
         self.words = [Token(word) for word in words]
         self.needs_a_model = mode == "semantic" or (mode == "hybrid" and bool(self.words))
-        # Otherwise the words must come in the query's order: "no problem" doesn't hold "a problem".
-        self._words_settle_it = self.has_values or len(typed) == 1 or mode == "keyword"
+        self._any_order_will_do = self.has_values or len(typed) == 1 or mode == "keyword"
         self.meaning = _without_numbers(wanted, values)
 
     def allows(self, text: str, squeezed_text: str) -> bool:
-        """Tells whether a text has all that it must, and nothing that it mustn't."""
+        """Say whether a text has the query's phrases and values, isn't about someone else, and has no exclusion."""
         for phrase in self.needed:
             if not phrase.is_in(text, squeezed_text):
                 return False
@@ -82,22 +78,39 @@ class Literal:
                 return self._uses_words and self._as_typed.is_in(text, squeezed_text)
         return True
 
-    def is_in(self, text: str, squeezed_text: str, by_words_alone: bool = False) -> bool:
-        """Tells whether a text that it allows is a match, whatever a model would say."""
-        if not (self._uses_words or by_words_alone):
+    def has_all_words(self, text: str, squeezed_text: str) -> bool:
+        """Say whether a text has each of the query's words, in any order. This decides when there is no model."""
+        return all(word.is_in(text, squeezed_text) for word in self.words)
+
+    def is_a_certain_match(self, text: str, squeezed_text: str) -> bool:
+        """Say whether a text that `allows` has passed matches so plainly that no model need be asked.
+
+        If the query is one word or names a value, having all of its words is enough. Otherwise the text must have the
+        query word for word, since "no problem" has all that counts in "a problem". In semantic mode nothing is certain.
+        """
+        if not self._uses_words:
             return False
-        if self._words_settle_it or by_words_alone:
-            return all(word.is_in(text, squeezed_text) for word in self.words)
-        return self._as_typed.is_in(text, squeezed_text) or self._wanted.is_in(text, squeezed_text)
+        if self._any_order_will_do:
+            return self.has_all_words(text, squeezed_text)
+        return self._as_typed.is_in(text, squeezed_text) or self._without_exclusions.is_in(text, squeezed_text)
 
     def marks(self, text: str, squeezed_text: str) -> tuple[Span, ...]:
-        """Finds the query's phrases, values and words in a text."""
+        """Find the query's phrases, values and words in a text."""
         present = (phrase for phrase in (*self.needed, *self.words) if phrase.needle in squeezed_text)
         return spans_of(span for phrase in present for span in phrase.spans(text))
 
 
+def _matcher_of(exclusion: Clause) -> Phrase:
+    """Return what finds an excluded word in any of its forms, or an excluded phrase as it was typed."""
+    return Token(exclusion.text) if exclusion.kind == "excluded word" else Phrase(exclusion.text)
+
+
 def _values_among(words: list[str], is_in_capitals: bool) -> list[str]:
-    """Gives the codes and levels that a log record must have. A range or a bound, such as 5xx, is not one."""
+    """Return those of a query's words that a log record must have.
+
+    In a query of nothing but codes, that is all of them. Otherwise it is the identifiers and the levels, apart from a
+    range or a bound such as 5xx or "over 500".
+    """
     is_shouted = is_in_capitals and len(words) > 3
     if all(specificity_of(word) >= Specificity.CODE for word in words) and not is_shouted:
         return words
@@ -110,7 +123,7 @@ def _values_among(words: list[str], is_in_capitals: bool) -> list[str]:
 
 
 def _is_a_name(match: re.Match[str]) -> bool:
-    """Tells whether the word after "user" or "for" is someone's name."""
+    """Say whether the word after "user" or "for" is someone's name."""
     word = match["name"]
     if word in _EMPTY_WORDS:
         return False
@@ -122,11 +135,12 @@ def _is_a_name(match: re.Match[str]) -> bool:
 
 
 def _is_for_someone(text: str) -> bool:
+    """Say whether a text has "for" and a word that could be a name, as in "failed password for ana"."""
     match = _FOR_SOMEONE.search(text)
     return match is not None and match[1] not in STOP_WORDS
 
 
 def _without_numbers(query: str, values: list[str]) -> str:
-    """Takes the numbers out of a query, since the templates that it is compared with have none."""
+    """Take the numbers out of a query, since the templates that it is compared with have none."""
     numbers = {value for value in values if not _NON_HEX_LETTERS.search(value)}
     return " ".join(word for word in query.split() if word.strip(_PUNCTUATION) not in numbers) or query

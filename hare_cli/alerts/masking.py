@@ -25,14 +25,17 @@ class LineWithSecrets(str):
     _spans: Sequence[Span] | None
 
     def __new__(cls, line: str, masked: str, spans: Sequence[Span] | None = None) -> Self:
-        """There are no `spans` if the line had to be written in another way to be masked."""
+        """Make a line that knows its masked form, and the `spans` of its secrets.
+
+        There are no spans if the line had to be written in another way to be masked.
+        """
         self = super().__new__(cls, line)
         self.masked = masked
         self._spans = spans
         return self
 
     def masked_part(self, start: int, end: int) -> str:
-        """Gives self[start:end] without its secrets, or else all of the masked line."""
+        """Return self[start:end] without its secrets. If their spans aren't known, return all of the masked line."""
         if self._spans is None:
             return self.masked
         inside = [
@@ -44,6 +47,7 @@ class LineWithSecrets(str):
 
 
 def masked(line: str) -> str:
+    """Return a line without its secrets."""
     return line.masked if isinstance(line, LineWithSecrets) else line
 
 
@@ -55,7 +59,10 @@ class Masker:
         self._carry: Carry | None = None
 
     def lines(self, first: int, text: str, growing: bool = False) -> list[str]:
-        """Splits the text, which starts on line `first`. A line that is `growing` will be given again."""
+        """Split a text that starts on line `first` into lines. Those with secrets become `LineWithSecrets`.
+
+        A line that is `growing` will be given again, so nothing is remembered of it.
+        """
         lines = text.removesuffix("\n").split("\n")
         has_objects = "{" in text
         if has_objects and "\\u" in text:
@@ -74,12 +81,12 @@ class Masker:
         return lines
 
     def is_partly_settled(self, growing_line: str) -> bool:
-        """Says whether the line has a start that no later text can mask in another way."""
+        """Say whether the line has a start that no later text can mask in another way."""
         return settled_length(masked(growing_line), self._carry) > 0
 
 
 def _by_row(spans: Sequence[Span], lines: Sequence[str]) -> dict[int, list[Span]]:
-    """Turns spans of a whole text into spans of its lines."""
+    """Turn spans of a whole text into spans of its lines."""
     rows: dict[int, list[Span]] = defaultdict(list)
     if not spans:
         return rows
@@ -95,7 +102,7 @@ def _is_an_object(line: str) -> bool:
 
 
 def _spelt_out(line: str) -> str:
-    """Replaces the escapes that hide an object's letters."""
+    """Replace the Unicode escapes in a line that is a JSON object with the letters that they stand for."""
     if "\\u" not in line or not _is_an_object(line):
         return line
     try:
@@ -105,9 +112,9 @@ def _spelt_out(line: str) -> str:
 
 
 def _with_masked_fields(line: str) -> str:
-    """Masks a JSON object's fields as the index would.
+    """Mask a JSON object's fields as the index would.
 
-    It is left as it was written, unless it is very long, or has a secret that only parsing it reveals.
+    The line stays as it was written, unless it is very long, or has a secret that only parsing it reveals.
     """
     is_long = len(line) > _LONGEST_OBJECT
     if not is_long and not has_a_hint(line):

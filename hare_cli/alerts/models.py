@@ -27,7 +27,10 @@ _FAILURES = (HsearchError, OSError, MemoryError)  # The last two come from model
 
 
 class Models:
-    """A model that fails raises nothing here. That is said once, and it isn't asked again until it has recovered."""
+    """Puts questions to the encoder and the judge.
+
+    A model that fails raises nothing here. That is said once, and it isn't asked again until it has recovered.
+    """
 
     def __init__(
         self, service: ModelService, judge: JudgeName, endpoint: Endpoint | None, say: Callable[[str], None]
@@ -48,13 +51,13 @@ class Models:
         return self._no_judge.recoveries
 
     def retry_if_due(self) -> None:
-        """Tries a model that has failed again, now and then. It returns at once, and any thread may call it."""
+        """Start another try of a model that has failed, if one is due. It returns at once, on any thread."""
         self._no_encoder.retry_if_due()
         if not self._no_encoder.is_on:
             self._no_judge.retry_if_due()
 
     def prepare(self, meanings: Sequence[str], examples: Sequence[str], with_the_judge: bool) -> list[bool] | None:
-        """Loads the models. Gives for each meaning whether the encoder can read it, or None if there is no encoder."""
+        """Load the models. Return for each meaning whether the encoder can read it, or None if there is no encoder."""
         self._meanings = tuple(meanings)
         self._examples = tuple(examples)
         similarities = self._similarities([])
@@ -65,7 +68,7 @@ class Models:
         return similarities.readable
 
     def compare(self, alone: Sequence[Subject], spoken: dict[Talk, list[Subject]]) -> bool:
-        """Gives each subject its cosines, or returns False if the encoder has failed.
+        """Fill in each subject's cosines. Return False if the encoder has failed.
 
         Sentences are read on from the state that their talk has reached. A sentence that is also among the subjects to
         be read `alone` keeps the cosines that it has by itself.
@@ -91,7 +94,7 @@ class Models:
         return True
 
     def _similarities(self, runs: Sequence[TextsInOrder]) -> Similarities | None:
-        """Asks the encoder, and gives None if it is out of service."""
+        """Ask the encoder how near these texts are to the queries. Return None if it is out of service."""
         if self._no_encoder.is_on:
             return None
         try:
@@ -114,7 +117,7 @@ class Models:
         return True
 
     def verdicts(self, pairs: Sequence[tuple[Subject, Meaning]]) -> list[float] | None:
-        """Asks the user's language model about each pair, for log odds. Gives None if there is none, or if it fails."""
+        """Ask the user's language model for the log odds of each pair. Return None if there is none, or it fails."""
         endpoint = self._endpoint
         if not endpoint:
             return None
@@ -126,10 +129,11 @@ class Models:
             return None
 
     def entailment(self, pairs: Sequence[tuple[Subject, Meaning]]) -> list[float] | None:
-        """Asks the judge for the log odds that each subject entails its meaning. Gives None if there is no judge."""
+        """Ask the judge for the log odds that each subject entails its meaning. Return None if there is no judge."""
         return self._entailed([(subject.premise, meaning.hypothesis(subject.kind)) for subject, meaning in pairs])
 
     def _entailed(self, pairs: Sequence[tuple[str, str]]) -> list[float] | None:
+        """Ask the judge about pairs of a premise and a hypothesis. Return None if it is off or out of service."""
         if not self._has_a_judge or self._no_judge.is_on or self._no_encoder.is_on:
             return None
         try:
@@ -149,7 +153,7 @@ class Models:
 
 
 def _verdict(endpoint: Endpoint, subject: Subject, meaning: Meaning) -> float:
-    """Puts one subject to the language model. Even what the user insists on indexing is masked before it leaves."""
+    """Put one subject to the language model. Even what the user insists on indexing is masked before it leaves."""
     text = f"{subject.level or ''} {subject.text}" if subject.kind == "record" else subject.premise
     answer = endpoint.answer(endpoint.request(_INSTRUCTION, f"Wanted: {meaning.text}\nText: {mask(text)[0].strip()}"))
     word = re.search(r"\b(?:(yes|true)|no|false)\b", answer, re.IGNORECASE)

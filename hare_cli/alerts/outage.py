@@ -13,8 +13,10 @@ _STEADY_SECONDS = 600.0  # A model that fails again sooner than this has not rea
 
 
 class Outage:
+    """Knows whether one model is out of service, and when to try it again."""
+
     def __init__(self, answers: Callable[[], bool], say: Callable[[str], None], recovery: str) -> None:
-        """`answers` tries the model. `recovery` is what is said when that succeeds."""
+        """Start with the model in service. `answers` tries it, and `recovery` is the message for when it is back."""
         self.is_on = False
         self.recoveries = 0
         self._answers = answers
@@ -26,7 +28,7 @@ class Outage:
         self._trial: threading.Thread | None = None
 
     def begin(self, message: str) -> None:
-        """Notes that the model has failed, and says the message."""
+        """Note that the model has failed, and tell the user this message."""
         if time.monotonic() > self._ended_at + _STEADY_SECONDS:
             self._wait = _FIRST_WAIT_SECONDS
         self._put_off()
@@ -34,13 +36,14 @@ class Outage:
         self._say(message)
 
     def retry_if_due(self) -> None:
-        """Starts another try, if one is due. A try can take minutes, so it gets a thread, and this returns at once."""
+        """Start another try, if one is due. A try can take minutes, so it gets a thread, and this returns at once."""
         is_trying = self._trial is not None and self._trial.is_alive()
         if self.is_on and not is_trying and time.monotonic() >= self._next_try:
             self._trial = threading.Thread(target=self._try, daemon=True)
             self._trial.start()
 
     def _try(self) -> None:
+        """Try the model once. End the outage if it answers, and otherwise put off the next try."""
         has_answered = False
         try:
             has_answered = self._answers()
@@ -57,6 +60,6 @@ class Outage:
                 self._say(self._recovery)
 
     def _put_off(self) -> None:
-        """Sets the time of the next try, and doubles the wait for the one after it."""
+        """Set the time of the next try, and double the wait for the one after it."""
         self._next_try = time.monotonic() + self._wait
         self._wait = min(2 * self._wait, _LONGEST_WAIT_SECONDS)

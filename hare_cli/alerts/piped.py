@@ -25,6 +25,8 @@ _FORMAT = PLAIN._replace(line_bytes=1 << 24)  # A longer line is taken in parts.
 
 
 class Piped:
+    """Reads a pipe on a thread, and passes its lines to a feed."""
+
     def __init__(self, descriptor: int, context: int, masked: bool, ended: threading.Event) -> None:
         """Start reading, so that the pipe's writer needn't wait while the models load. `ended` is set at its end."""
         self._feed = Feed(PATH, context, masked)

@@ -25,14 +25,18 @@ class _SavedPlace(NamedTuple):
 
 
 class Places:
-    """One watch's places. Each query has its own in each file, so adding a query loses nothing for the others."""
+    """Saves how far a watch has got, for each query and file, so that adding a query loses nothing for the others."""
 
     def __init__(self, home: Home, matching: Matching) -> None:
         self._folder = home.path / "watches"
         self._queries = matching.queries or matching.like
 
     def starts(self, ends: Bookmarks, resume: bool, say: Callable[[str], None]) -> Bookmarks:
-        """Choose where to start in each file, given where each ends now, and say what that means for older lines."""
+        """Choose where to start in each file, given where each ends now.
+
+        With `resume`, that is where the watch stopped, if it stopped within a day. Tell the user whether the lines that
+        were written since will be matched.
+        """
         self._prune()
         starts = dict(ends)
         for name, end in ends.items():
@@ -61,6 +65,7 @@ class Places:
                     write_atomically(path, dumps(bookmarks).encode(), durable=False)
 
     def _saved_for(self, name: str) -> list[_SavedPlace]:
+        """Return the place that each query had reached in a file, leaving out any that is missing or unreadable."""
         places = []
         for path in self._paths_for(name):
             with suppress(OSError, ValueError):
@@ -68,10 +73,12 @@ class Places:
         return [place for place in places if place.bookmarks]
 
     def _paths_for(self, name: str) -> list[Path]:
+        """Return the path at which each query's place in this file is saved."""
         keys = (dumps([name, query]).encode() for query in self._queries)
         return [self._folder / hashlib.sha256(key).hexdigest()[:32] for key in keys]
 
     def _prune(self) -> None:
+        """Delete the saved places that no watch has touched for a long time."""
         with suppress(OSError):
             for path in self._folder.iterdir():
                 if time.time() - path.stat().st_mtime > _KEPT_SECONDS:

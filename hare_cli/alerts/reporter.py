@@ -32,14 +32,14 @@ class Reporter:
 
     @property
     def waiting_from(self) -> int | None:
-        """Gives the first line that it may yet have to look up, or None if there is none."""
+        """Return the first line that is still to be reported or shown as context, or None if there is none."""
         event = self._waiting[0][1] if self._waiting else None
         if isinstance(event, Match):
             return event.location.start_line
         return self._shown + 1 if self._shown < self._wanted else None
 
     def add(self, path: str, unit: Unit, verdicts: Sequence[Verdict]) -> None:
-        """Takes the verdicts of the queries that match the unit, the best first."""
+        """Queue a unit's matches, or queue it as context if it closely follows one. `verdicts` has the best first."""
         if unit.earlier:
             _take_over(unit, unit.earlier)
         if verdicts or (unit.reported and self in unit.reported.matches):
@@ -48,7 +48,7 @@ class Reporter:
             self._give_neighbours(path, unit.end_line)
 
     def ready(self, last_call: bool) -> Iterator[Match | Neighbour]:
-        """Yields the queued events in order. It stops at a match that may still get the lines after it."""
+        """Yield the queued matches and neighbours in order. Stop at a match that still waits for the lines after it."""
         recent = self._recent
         while self._waiting:
             since, event = self._waiting[0]
@@ -64,7 +64,7 @@ class Reporter:
             yield event
 
     def _add_matches(self, path: str, unit: Unit, verdicts: Sequence[Verdict]) -> None:
-        """Reports a unit's matches. A query that matched an earlier version gets only what the record has gained."""
+        """Report a unit's matches. A query that matched an earlier version gets only what the record has gained."""
         unit.reported = unit.reported or Reported()
         reported = unit.reported
         shown = unit.masked if unit.masked and self._masked else unit
@@ -86,7 +86,7 @@ class Reporter:
             reported.matches[self] = known
 
     def _report(self, match: Match, version: int, reported: Reported) -> None:
-        """Queues a match, marked as a repeat if this version of its text has been given already."""
+        """Queue a match, marked as a repeat if this version of its text has been given already."""
         at = match.location
         self._give_neighbours(at.path, at.start_line - 1)
         self._shown = at.end_line
@@ -98,14 +98,14 @@ class Reporter:
         self._waiting.append((time.monotonic(), match))
 
     def _give_neighbours(self, path: str, last: int) -> None:
-        """Queues the lines that follow the last match closely, up to line `last`."""
+        """Queue the lines that follow the last match closely, up to line `last`."""
         for number in range(self._shown + 1, min(last, self._wanted) + 1):
             self._waiting.append((0, Neighbour(path, number, self._recent.at(number))))
             self._shown = number
 
 
 def _take_over(unit: Unit, earlier: Unit) -> None:
-    """Links a unit to what is reported of its earlier version, which may still be waiting for the models."""
+    """Make a unit the next version of an earlier one, so that both share the record of what has been reported."""
     earlier.reported = earlier.reported or Reported()
     unit.reported = earlier.reported
     unit.version = earlier.version + 1
@@ -113,6 +113,7 @@ def _take_over(unit: Unit, earlier: Unit) -> None:
 
 
 def _match(path: str, unit: Unit, verdicts: Sequence[Verdict], place: Place | None) -> Match:
+    """Build the match that reports a record or a sentence for these verdicts, of which the first is the best."""
     if place:
         at = location_of(path, Passage(unit.text, unit.line, 0, place))
     else:
@@ -139,7 +140,7 @@ def _match(path: str, unit: Unit, verdicts: Sequence[Verdict], place: Place | No
 
 
 def _rest_of(match: Match, record: LogRecord) -> Match:
-    """Gives what the record has gained since the match. That is all of it, if a mask has changed its start."""
+    """Return a match of only the lines that the record has gained, or of all of it if a mask has changed its start."""
     start = len(match.text) if record.text.startswith(match.text) else 0
     if record.text.startswith("\n", start):
         start += 1

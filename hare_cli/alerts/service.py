@@ -31,4 +31,4 @@ class ModelService(Protocol):
         """Compare each text with each query and example. With no runs, this only loads the encoder."""
 
     def entail(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
-        """Give for each pair the log odds that its second text follows from its first."""
+        """Return for each pair the log odds that its second text follows from its first."""

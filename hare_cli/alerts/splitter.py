@@ -1,4 +1,4 @@
-"""Turns a stream's lines into records or sentences as they come. What it holds decides which, and not its name."""
+"""Turns a stream's lines into records or sentences as they come. Its text decides which, and not its name."""
 
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -10,7 +10,7 @@ from hare_cli.logs.speech import is_unended, said_in, sentences
 from hare_cli.logs.wording import shape_of
 from hare_cli.words.folding import without_codes
 
-from .held import Held, LineKind, masked_record
+from .held import LineKind, OpenRecord, masked_record
 from .masking import LineWithSecrets
 from .units import LogRecord, Sentence, Talk, Unit
 
@@ -36,28 +36,30 @@ class _OpenLine:
 
 
 class Splitter:
+    """Groups one stream's lines into log records, or cuts them into sentences if they look like speech."""
+
     def __init__(self) -> None:
         self._kinds: dict[str, LineKind] = {}
         self._speech = 0  # above 0 if the recent lines were mostly speech, and below if they were a log's
         self._talk = Talk()
-        self._held: Held | None = None
+        self._held: OpenRecord | None = None
         self._unended: Sentence | None = None  # The next line may have the rest of it.
         self._open = _OpenLine(0)
         self._fed_at = time.monotonic()
 
     @property
     def waiting_from(self) -> int | None:
-        """Gives the first line that it holds and may yet hand on, or None if it holds none."""
+        """Return the first line that it holds and may yet hand on, or None if it holds none."""
         waiting = self._held or self._unended
         return waiting.line if waiting else None
 
     @property
     def has_given_all(self) -> bool:
-        """Tells whether it has nothing new. It still holds the last record then, in case that gains lines."""
+        """Say whether every line has been handed on. The last record is still held then, in case it gains lines."""
         return self._unended is None and (self._held is None or self._held.given_lines == len(self._held.lines))
 
     def feed(self, first: int, lines: Sequence[str], cues: Mapping[int, float] | None, is_old: bool) -> Iterator[Unit]:
-        """Takes whole lines, from line `first` on, and yields the records and sentences that they complete.
+        """Take whole lines, from line `first` on, and yield the records and sentences that they complete.
 
         With `cues`, which gives lines their times, they are subtitles. Old lines give only context.
         """
@@ -70,18 +72,19 @@ class Splitter:
                 self._speech = _SUREST
             held = self._held
             if held:
-                if number != self._open.line and held.takes(line, kind):
+                if number != self._open.line and held.add_if_it_belongs(line, kind):
                     continue
                 self._held = None
                 record = held.as_record()
                 if record:
                     yield record
             if self._is_speech(kind, self._speech) or cues is not None:
-                said = self._sentences(number, line, False, cues.get(number) if cues else None, is_old)
+                cue = cues.get(number) if cues else None
+                said = self._sentences(number, line, cue, may_grow=False, is_old=is_old)
                 yield from self._unwrapped(list(said))
             elif line.strip() and not is_old:
-                yield from self._unwrapped([])
-                held = Held(number, [line], shape, kind)
+                yield from self._release_unended()
+                held = OpenRecord(number, [line], shape, kind)
                 self._held = held
                 if number == self._open.line:
                     self._take_over_open_line(held)
@@ -91,7 +94,7 @@ class Splitter:
     def feed_among_old(
         self, first: int, lines: Sequence[str], cues: Mapping[int, float] | None, old: Sequence[bool]
     ) -> Iterator[Unit]:
-        """Takes whole lines. `old` says of the first ones whether they were there before, and so give only context."""
+        """Do as `feed` does, for lines of which some were there before. `old` marks those, from the first line on."""
         for is_old, run in groupby(range(len(lines)), lambda row: row < len(old) and old[row]):
             rows = list(run)
             if is_old:
@@ -99,7 +102,7 @@ class Splitter:
             yield from self.feed(first + rows[0], lines[rows[0] : rows[-1] + 1], cues, is_old)
 
     def feed_unfinished(self, number: int, line: str, quiet: float, cue: float | None, is_old: bool) -> Iterator[Unit]:
-        """Takes a last line that has no end yet, and has gained nothing for `quiet` seconds."""
+        """Take a last line that has no end yet, and yield what is due of it after `quiet` seconds without change."""
         if self._open.line != number:
             self._open = _OpenLine(number)
         if is_old:
@@ -107,12 +110,10 @@ class Splitter:
         shape, kind = self._kind_of(line)
         if cue is not None or self._is_speech(kind, self._speech + kind.speech):
             yield from self.flush()
-            yield from self._sentences(number, line, quiet < SENTENCE_SECONDS, cue, False)
-        elif (
-            quiet >= (UNFINISHED_SECONDS if kind.has_header else SENTENCE_SECONDS)
-            and line.strip()
-            and len(line) > self._open.old
-        ):
+            yield from self._sentences(number, line, cue, may_grow=quiet < SENTENCE_SECONDS, is_old=False)
+            return
+        wait = UNFINISHED_SECONDS if kind.has_header else SENTENCE_SECONDS
+        if quiet >= wait and line.strip() and len(line) > self._open.old:
             earlier = self._open.given.get(0)
             if earlier is None or earlier.text != line:
                 yield from self.flush()
@@ -122,11 +123,11 @@ class Splitter:
                 yield record
 
     def forget_open_line(self) -> None:
-        """Notes that the last line was erased, so that whatever takes its place is new."""
+        """Note that the last line was erased, so that whatever takes its place is new."""
         self._open = _OpenLine(0)
 
     def due(self) -> Iterator[Unit]:
-        """Yields the last record or sentence, once its writer has paused.
+        """Yield the last record or sentence, once its writer has paused.
 
         If it goes on after all, it is given again.
         """
@@ -139,19 +140,19 @@ class Splitter:
             yield from self.flush()
 
     def flush(self) -> Iterator[Unit]:
-        """Yields whatever it holds that has not been handed on."""
-        yield from self._unwrapped([])
+        """Yield whatever it holds that has not been handed on."""
+        yield from self._release_unended()
         record = self._held.as_record() if self._held else None
         if record:
             yield record
 
     @staticmethod
     def _is_speech(kind: LineKind, evidence: int) -> bool:
-        """Tells whether a line is speech: by its own look if that is certain, or else by the stream's `evidence`."""
+        """Say whether a line is speech: by its look if that is certain, or else by the `evidence` of recent lines."""
         return kind.speech > -2 and (evidence > 0 or kind.speech == 2)
 
     def _kind_of(self, line: str) -> tuple[str, LineKind]:
-        """Gives the line's shape and kind. The kind is worked out only once for each shape."""
+        """Return the line's shape and kind. The kind is worked out only once for each shape."""
         # A shape has no numbers or punctuation, so it doesn't show whether there was a time or a bracket.
         first = line[:1]
         shape = ("0" if first.isdigit() else first) + shape_of(line)
@@ -165,16 +166,23 @@ class Splitter:
             self._kinds[shape] = kind
         return shape, kind
 
-    def _take_over_open_line(self, held: Held) -> None:
-        """Links a record to what was given of its first line before that was whole, so that it isn't given twice."""
+    def _take_over_open_line(self, held: OpenRecord) -> None:
+        """Link a record to what was given of its first line before that was whole, so that it isn't given twice."""
         earlier = self._open.given.get(0)
         line = held.lines[0]
         held.given = earlier if isinstance(earlier, LogRecord) else None
         if len(line.rstrip()) <= self._open.old or (earlier and earlier.text.strip() == line.strip()):
             held.given_lines = 1
 
+    def _release_unended(self) -> Iterator[Sentence]:
+        """Yield the sentence that was held back for lack of an end, if there is one."""
+        sentence = self._unended
+        self._unended = None
+        if sentence:
+            yield sentence
+
     def _unwrapped(self, said: list[Sentence]) -> Iterator[Sentence]:
-        """Yields a line's sentences, but holds back one that has no end, and joins it to its rest on the next line.
+        """Yield a line's sentences. Hold back one that has no end, and join it to its rest on the next line.
 
         Subtitles and prose are often wrapped in the middle of a sentence.
         """
@@ -194,8 +202,11 @@ class Splitter:
             self._unended = None
         yield from said
 
-    def _sentences(self, number: int, line: str, may_grow: bool, cue: float | None, is_old: bool) -> Iterator[Sentence]:
-        """Yields those sentences of a line that are new or have changed. If it `may_grow`, its last one is left."""
+    def _sentences(self, number: int, line: str, cue: float | None, may_grow: bool, is_old: bool) -> Iterator[Sentence]:
+        """Yield the sentences of a line that are new or have changed.
+
+        If the line `may_grow`, leave out its last one.
+        """
         fields = _fields_in_speech(line)
         _, speaker, clock = said_in(line, fields)
         was_open = self._open if self._open.line == number else _OpenLine(number)
@@ -216,11 +227,12 @@ class Splitter:
 
 
 def _fields_in_speech(line: str) -> Fields:
+    """Take a transcript's line apart if it may be JSON or logfmt. Any other line is all message."""
     return fields_of(line) if line.lstrip().startswith("{") or "=" in line else Fields(line)
 
 
 def _masked_sentence(sentence: Sentence, line: LineWithSecrets, start: int, end: int) -> Sentence:
-    """Gives the sentence that is line[start:end], without its secrets."""
+    """Return the sentence that is line[start:end], without its secrets."""
     fields = _fields_in_speech(line.masked)
     _, speaker, clock = said_in(line.masked, fields)
     text = line.masked_part(start, end).strip()
@@ -229,7 +241,7 @@ def _masked_sentence(sentence: Sentence, line: LineWithSecrets, start: int, end:
 
 
 def _join(start: Sentence, rest: Sentence) -> None:
-    """Adds to a sentence the part of it that is on the next line."""
+    """Add to a sentence the part of it that is on the next line."""
     if start.masked or rest.masked:
         start.masked = replace(start.masked or start)
         _join(start.masked, rest.masked or rest)
@@ -238,6 +250,6 @@ def _join(start: Sentence, rest: Sentence) -> None:
 
 
 def _goes_on_in(start: Sentence, rest: Sentence) -> bool:
-    """Tells whether `rest` is the next line's part of the sentence that `start` began."""
+    """Say whether `rest` is the next line's part of the sentence that `start` began."""
     is_next = rest.line == start.end_line + 1 and rest.is_old == start.is_old and not rest.earlier
     return is_next and not (rest.speaker or rest.time) and rest.words[:1].islower()

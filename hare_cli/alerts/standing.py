@@ -29,10 +29,10 @@ class LineSource(Protocol):
     def unread_bytes(self) -> int: ...
 
     def poll(self) -> None:
-        """Looks for new text."""
+        """Look for new text."""
 
     def read(self, last_call: bool) -> list[Feed]:
-        """Reads a step's worth into the streams' feeds, and gives those feeds."""
+        """Read the next part of the new text into the streams' feeds, and return those feeds."""
 
     def close(self) -> None: ...
 
@@ -67,7 +67,7 @@ def matches_in(
     tells_of_lag: bool = True,
     after_each_step: Callable[[], None] = lambda: None,
 ) -> Iterator[Match | Neighbour]:
-    """Gives matches until the job is told to finish; or, unless `is_live`, to the end of what is there.
+    """Yield matches until the job is told to finish, or, unless `is_live`, until the end of what is there.
 
     While it is live, the queries that need no model run ahead of the others. Each query's matches are in order.
     """
@@ -109,9 +109,10 @@ def matches_in(
 def step(
     lines: LineSource, judge: Judge, last_call: bool, backlog: ModelBacklog | None = None
 ) -> Iterator[Match | Neighbour | None]:
-    """Reads a step's worth, and gives its matches, with None after each piece of work.
+    """Read the next part of the new text, and yield its matches.
 
-    With a backlog, it gives only those that need no model, and leaves the rest to the backlog.
+    Yield None after each batch, so that the caller can check for cancelling and for lag. With a backlog, yield only the
+    matches that need no model, and leave the rest to the backlog.
     """
     feeds = lines.read(last_call)
     units = [unit for feed in feeds for unit in feed.units]
@@ -121,7 +122,7 @@ def step(
         for (unit, verdicts), feed in zip(batch, owners, strict=False):
             feed.reporter.add(feed.path, unit, verdicts)
         for feed in feeds:
-            yield from feed.ready(False)
+            yield from feed.ready(last_call=False)
         yield None
     for feed in feeds:
         if backlog:
@@ -131,7 +132,7 @@ def step(
 
 
 def _late_matches(backlog: ModelBacklog | None) -> Iterator[Match | Neighbour | None]:
-    """Gives the matches that the models have decided on by now, and then None."""
+    """Yield the matches that the models have decided on by now, and then None, as `step` does after a batch."""
     if backlog:
         for feed in backlog.report():
             yield from feed.ready(feed.has_ended)
@@ -139,7 +140,7 @@ def _late_matches(backlog: ModelBacklog | None) -> Iterator[Match | Neighbour | 
 
 
 def best_of(events: Iterator[Match | Neighbour], limit: int) -> tuple[list[Match], int]:
-    """Gives at most `limit` matches, the best first, and how many more there were.
+    """Return at most `limit` matches, the best first, and how many more there were.
 
     A template's second match is kept only if every other template's first is, and so on.
     """
@@ -150,10 +151,10 @@ def best_of(events: Iterator[Match | Neighbour], limit: int) -> tuple[list[Match
         if not isinstance(match, Match) or match.is_rest:
             continue
         total += 1
-        copies = seen[match.template] if match.template is not None else 0
-        if len(seen) < _COUNTED_TEMPLATES or copies:
+        earlier_matches = seen[match.template] if match.template is not None else 0
+        if len(seen) < _COUNTED_TEMPLATES or earlier_matches:
             seen[match.template] += 1
-        worth = (-copies, match.score, -total)
+        worth = (-earlier_matches, match.score, -total)
         if len(heap) < limit:
             heapq.heappush(heap, (worth, total, match))
         else:
@@ -170,15 +171,17 @@ class _Lag:
         self._backlog = backlog
         self._next_reminder = 0.0
         self._arrivals: deque[tuple[float, int]] = deque()  # when, and how many bytes had come by then
-        self._done = 0
+        self._done = 0  # bytes that have been read
 
     def seen(self, unread: int) -> None:
-        """Notes the time at which bytes arrived, if there are more than were known."""
-        if self._done + unread > (self._arrivals[-1][1] if self._arrivals else self._done):
-            self._arrivals.append((time.monotonic(), self._done + unread))
+        """Note the time at which bytes arrived, if there are more than were known."""
+        arrived = self._done + unread
+        known = self._arrivals[-1][1] if self._arrivals else self._done
+        if arrived > known:
+            self._arrivals.append((time.monotonic(), arrived))
 
     def check(self, unread: int) -> None:
-        """Says how far behind matching is, if that is far, and wasn't said just now."""
+        """Tell the user how far behind matching is, if that is far and they weren't told just now."""
         now = time.monotonic()
         late = now - self._arrivals[0][0] if self._arrivals else 0.0
         what = "matching" if late > _LATE_SECONDS else "matching by meaning"
@@ -190,7 +193,7 @@ class _Lag:
             self._say(f"{what} is {late:.0f} s behind, with {limits.size(unread)} to go; nothing is dropped")
 
     def done(self, count: int, is_all: bool) -> None:
-        """Notes that `count` more bytes were read, and says so if matching has caught up with that."""
+        """Note that `count` more bytes were read, and tell the user if matching has now caught up."""
         self._done += max(0, count)
         while self._arrivals and (is_all or self._arrivals[0][1] <= self._done):
             self._arrivals.popleft()

@@ -11,7 +11,7 @@ _CACHED = 20_000
 
 
 class Subjects:
-    """Records with one template get the same subject, and so are judged once. Not for sharing between threads."""
+    """Gives records with one template the same subject, so that they are judged once. It is not thread-safe."""
 
     def __init__(self, asked_terms: frozenset[str]) -> None:
         """Start with no subjects. A word with one of the `asked_terms` stays in its template, however it varies."""
@@ -20,7 +20,7 @@ class Subjects:
         self._by_template: dict[Template, Subject] = {}
 
     def of(self, unit: Unit) -> Subject:
-        """Gives the unit's subject. Sentences must be given in their order, and once each."""
+        """Return the unit's subject. Sentences must be given in their order, and once each."""
         if isinstance(unit, Sentence):
             return _said(unit.masked or unit)
         record = unit.masked or unit
@@ -31,11 +31,12 @@ class Subjects:
         return subject
 
     def forget(self) -> None:
-        """Has every template judged again when it next occurs."""
+        """Drop all subjects, so that every template is judged again when it next occurs."""
         self._by_shape.clear()
         self._by_template.clear()
 
     def _of_a_new_shape(self, record: LogRecord) -> Subject:
+        """Return the subject of a record's template, and make one if the template is new too."""
         for known in (self._by_shape, self._by_template):
             if len(known) > _CACHED:
                 known.clear()
@@ -46,7 +47,7 @@ class Subjects:
 
 
 def parts_of(record: LogRecord) -> tuple[Fields, list[str]]:
-    """Gives its first line's fields, and what its further lines say."""
+    """Return the fields of a record's first line, and what its further lines say."""
     first = record.text.partition("\n")[0]
     if first.strip() == "{":
         whole = fields_of(record.text.rstrip(","))
@@ -59,7 +60,7 @@ def parts_of(record: LogRecord) -> tuple[Fields, list[str]]:
 
 
 def _said(sentence: Sentence) -> Subject:
-    """Gives the sentence's subject, and adds it to its talk. The subject of filler has no text."""
+    """Return the sentence's subject, and add the sentence to its talk. The subject of filler has no text."""
     talk = sentence.talk
     earlier = tuple(talk.before)
     talk.before.append(sentence.words)

@@ -14,8 +14,14 @@ _NOT_IN_A_NAME = re.compile(r'[{}"=]|: ')
 
 
 class TableMasker:
+    """Masks the rows of one stream that is, or may be, a table."""
+
     def __init__(self, is_certain: bool) -> None:
-        """A file's name makes it certain. A pipe has no name, and is a table only if it starts with a clear header."""
+        """Start before the table's first line.
+
+        It `is_certain` to be a table if its file's name says so. A pipe has no name, and is a table only if it starts
+        with a clear header.
+        """
         self._is_certain = is_certain
         self._head = ""
         self._is_head_full = False
@@ -24,7 +30,10 @@ class TableMasker:
         self._carry: Carry | None = None
 
     def masked_rows(self, first: int, text: str, shown: list[str], growing: bool) -> dict[int, str]:
-        """Gives the index's version of each of the text's lines that it masks otherwise than `shown` does."""
+        """Return, by row, the index's version of each line in which it masks something other than `shown` does.
+
+        `text` starts on line `first`, and `shown` has its lines as they are masked without knowing the columns.
+        """
         layout = self._layout_with(text, growing)
         if not layout.separator:
             return {}
@@ -43,7 +52,7 @@ class TableMasker:
         return {row: line for row, (line, shown_row) in enumerate(pairs) if MASK in line and line != shown_row}
 
     def _layout_with(self, text: str, growing: bool) -> Layout:
-        """Gives the table's separator and columns. Until enough of its head is seen, this text can change them."""
+        """Return the table's separator and columns. Until enough of its head is seen, this text can change them."""
         if self._is_head_full:
             return self._layout
         head = self._head + text[: _HEAD_CHARACTERS - len(self._head)]
@@ -58,7 +67,10 @@ class TableMasker:
 
 
 def _with_masks(text: str, shown: list[str], separator: str) -> str:
-    """Keeps the masks that a text's lines have already, in case it is no table, unless they cover a cell's border."""
+    """Put the masked lines from `shown` into the text, in case it proves to be no table.
+
+    Leave a line as it was written if its mask would cover a separator or a quotation mark.
+    """
     lines = text.split("\n")
     for row, line in enumerate(shown):
         written = lines[row]
@@ -71,7 +83,7 @@ def _with_masks(text: str, shown: list[str], separator: str) -> str:
 
 
 def _has_a_clear_header(layout: Layout) -> bool:
-    """Tells whether the first line surely names columns.
+    """Say whether the first line surely names columns.
 
     JSON has commas too, and so can a log's first line, as in "ERROR wrong password, trying again".
     """

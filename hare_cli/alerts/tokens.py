@@ -7,7 +7,7 @@ from os.path import commonprefix
 
 import regex
 
-from hare_cli.logs.wording import NO_FAILURE
+from hare_cli.logs.outcomes import NO_FAILURE
 from hare_cli.queries.phrases import phrase_pattern
 from hare_cli.queries.syntax import split_wildcard
 from hare_cli.queries.words import as_one_word
@@ -23,7 +23,7 @@ _LONGEST_CACHED = 100  # characters
 
 
 def squeezed(text: str) -> str:
-    """Folds a text and takes out what joins words, so that `in` can quickly rule a needle out."""
+    """Fold a text and take out what joins words, so that a plain substring test can quickly rule a word out."""
     return (text.lower() if text.isascii() else fold(text)).translate(_JOINS)
 
 
@@ -63,6 +63,7 @@ class Token(Phrase):
             self.needle = commonprefix(spellings)  # noqa: RUF071 (these are no paths)
 
     def spans(self, text: str) -> Iterator[Span]:
+        """Yield where a text has this word: as a key and value, inside a longer name, in another form, or as typed."""
         if self._is_a_short_number:  # A record's time is full of short numbers.
             text = _CLOCK.sub(_as_spaces, text)
         elif self.typed == "ERROR":  # That asks for the level, and not for "error": null.
@@ -84,7 +85,7 @@ class Token(Phrase):
 
 
 def _pattern_of_a_pair(typed: str) -> re.Pattern[str] | None:
-    """Gives a pattern for key=value that also matches it as JSON writes it."""
+    """Return a pattern for key=value that also matches it as JSON writes it."""
     key, _, value = typed.partition("=")
     if not (key and value):
         return None
@@ -92,7 +93,7 @@ def _pattern_of_a_pair(typed: str) -> re.Pattern[str] | None:
 
 
 def _pattern_of_a_part(typed: str, is_a_prefix: bool) -> re.Pattern[str] | None:
-    """Gives a pattern for what may be part of a word: a prefix, or a name with inner capitals.
+    """Return a pattern for what may be part of a word: a prefix, or a name with inner capitals.
 
     As with grep, ERR finds ERROR, and NoRoute finds NoRouteToHostException.
     """

@@ -47,6 +47,8 @@ class LogRecord:
 
 @dataclass(slots=True, eq=False)
 class Sentence:
+    """One sentence of speech or prose."""
+
     line: int
     text: str  # as it is written
     words: str  # without its time and speaker

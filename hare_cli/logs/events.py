@@ -20,10 +20,12 @@ _SAME_DIGITS = str.maketrans("023456789", "1" * 9)
 _HINT = re.compile(r"\d:\d\d:\d|\d{9}|\d\.\d{6}|\b(?:INFO|WARN|ERROR|DEBUG)|level=|^\s+at |^\s+File ", re.MULTILINE)
 # This finds the time of a JSON record that has been flattened.
 _FLATTENED = re.compile(r'\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d|\b(?:ts|time|timestamp)=(?:1\d{9}|"?[\d/ -]*\d:\d\d:)')
-_ALL_WORDS = 300
+_ALL_WORDS = 300  # more than a passage holds
 
 
 class LoggedEvent(NamedTuple):
+    """One line of a log's passage, and what it says without its values."""
+
     start: int  # of its line, in the passage
     end: int
     wording: str  # with the names of its HTTP statuses
@@ -37,7 +39,10 @@ class _LineFacts(NamedTuple):
 
 
 def events_in(text: str) -> list[LoggedEvent]:
-    """Gives a passage's events, or none unless it is a log's. A trace's frames count only if there is nothing else."""
+    """Return the events of a log's passage, one for each line with words, or an empty list for any other text.
+
+    The frames of a stack trace count only if there is nothing else.
+    """
     if not _HINT.search(text) and not _may_repeat_itself(text):
         return []
     events: list[LoggedEvent] = []
@@ -46,14 +51,14 @@ def events_in(text: str) -> list[LoggedEvent]:
     logged_characters = 0
     has_speech = False
     for line in text.split("\n"):
-        read = _read(_with_same_digits(without_codes(line)))
-        if read.is_logged:
+        facts = _facts_of(_with_same_digits(without_codes(line)))
+        if facts.is_logged:
             logged_characters += len(line)
-        if read.is_spoken:
+        if facts.is_spoken:
             has_speech = True
-        if read.wording:
-            event = LoggedEvent(start, start + len(line), read.wording)
-            if read.is_a_frame:
+        if facts.wording:
+            event = LoggedEvent(start, start + len(line), facts.wording)
+            if facts.is_a_frame:
                 frames.append(event)
             else:
                 events.append(event)
@@ -65,7 +70,7 @@ def events_in(text: str) -> list[LoggedEvent]:
 
 
 def _with_same_digits(line: str) -> str:
-    """Turns each digit into a 1 unless it is an outcome's, so that the repeats of a line are read once."""
+    """Turn each digit into a 1 unless it is part of an outcome, so that a line's repeats share a cache entry."""
     same = line.translate(_SAME_DIGITS)
     if not may_have_an_outcome(same):
         return same
@@ -75,12 +80,13 @@ def _with_same_digits(line: str) -> str:
 
 
 def _may_repeat_itself(text: str) -> bool:
+    """Say whether a text's lines recur several times each, apart from their digits."""
     lines = text.translate(_SAME_DIGITS).split("\n")
     return len(lines) >= _REPEATS * len(set(lines))
 
 
 @lru_cache(maxsize=20_000)
-def _read(line: str) -> _LineFacts:
+def _facts_of(line: str) -> _LineFacts:
     """Find what kind of line this is, and its wording."""
     fields = fields_of(line)
     speech = speech_in(line, fields)

@@ -97,7 +97,7 @@ finish complete done succeed success successfully ok
 
 
 def _kin_by_stem() -> dict[str, set[str]]:
-    """Gives each stem the stems of all the families that it is in."""
+    """Map each stem to the stems of all the families that it is in."""
     kin: dict[str, set[str]] = {}
     for family in _FAMILIES.strip().split("\n"):
         stems = {stem(word) for word in family.split()}
@@ -145,32 +145,36 @@ _GLOSSARY = {
 
 
 def tells_of_failure(text: str) -> bool:
-    """Tells whether the text has a word for failure that it doesn't deny, as "no errors" and "failed=0" do."""
+    """Say whether the text has a word for failure.
+
+    One that is denied, as in "no errors" or "failed=0", doesn't count.
+    """
     return bool(_FAILURE.search(_without_denials(text)) or NO_SUCCESS.search(text))
 
 
 def tells_of_success(text: str) -> bool:
-    """Tells whether the text has a word for success or denies a failure, and tells of no other failure."""
+    """Say whether the text has a word for success or denies a failure, and tells of no other failure."""
     return bool(_SUCCESS.search(text) or denies_a_failure(text)) and not tells_of_failure(text)
 
 
 def denies_a_failure(text: str) -> bool:
-    """Tells whether the text says that there was no failure of some kind, as "0 errors" does."""
+    """Say whether the text says that there was no failure of some kind, as "0 errors" does."""
     return _without_denials(text) != text
 
 
 def _without_denials(text: str) -> str:
+    """Take out the phrases that say there was no failure, such as "0 errors" and "without problems"."""
     text = NO_FAILURE.sub(lambda denial: denial[0] if may_be_a_name(denial) else "", text)
     return _NONE.sub("", text)
 
 
 def kin_of(term: str) -> set[str]:
-    """Gives the stems that can stand for this term, itself included."""
+    """Return the stems that can stand for this term, itself included."""
     return _KIN.get(term, {term})
 
 
 def explained(text: str) -> str:
-    """Puts plain words after the first use of each piece of jargon. Only the models read the result."""
+    """Put plain words after the first use of each piece of jargon. Only the models read the result."""
     said = text.lower()
 
     def explain(word: re.Match[str]) -> str:
@@ -187,14 +191,14 @@ def explained(text: str) -> str:
 
 
 def is_only_of_failure(query: str) -> bool:
-    """Tells whether a query asks for any failure at all, as "something went wrong" does."""
+    """Say whether a query asks for any failure at all, as "something went wrong" does."""
     return bool(_ANY_FAILURE.search(query)) and _VAGUE.issuperset(
         re.findall(r"\w+", _ANY_FAILURE.sub("", query).lower())
     )
 
 
 def is_telling(word: str) -> bool:
-    """Tells whether a word can say what happened, and so is no mere value."""
+    """Say whether a word can tell what happened: jargon, a verb, an outcome, or a word for failure or success."""
     bare = word.lower().rstrip(":,")
     is_known = bare in _GLOSSARY or stem(bare) in _KIN
     is_a_verb = len(bare) > 4 and bare.endswith(("ed", "ing"))

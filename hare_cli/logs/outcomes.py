@@ -73,19 +73,22 @@ class Outcome(NamedTuple):
 
 
 def outcomes_in(text: str) -> list[Outcome]:
-    """Gives the text's outcomes in the order in which they are written."""
+    """Return the text's outcomes in the order in which they are written."""
     # Of two in one place the later stands, so "exit status 200" is no HTTP status.
     outcomes = [*_statuses(text), *_exit_codes(text), *_absences(text), *_percentages(text)]
     return sorted({outcome.start: outcome for outcome in outcomes}.values())
 
 
 def may_have_an_outcome(text: str) -> bool:
-    """Rules most lines out by their words. It is quickest if their numbers are gone, so that the same text recurs."""
+    """Say quickly whether a line has any word that an outcome needs.
+
+    The answer is cached, so this is quickest for a line whose numbers have been taken out.
+    """
     return len(text) > _LONGEST_CACHED or _has_a_hint(text)
 
 
 def may_be_a_name(denial: re.Match[str]) -> bool:
-    """Tells whether the 0 in a match of NO_FAILURE may name the thing before it, as in "disk 0 failed"."""
+    """Say whether the 0 in a match of NO_FAILURE may name the thing before it, as in "disk 0 failed"."""
     if not denial["participle"] or denial[0].count(" ") > 1:
         return False
     before = denial.string[max(0, denial.start() - _LOOK_BACK) : denial.start()]
@@ -93,23 +96,23 @@ def may_be_a_name(denial: re.Match[str]) -> bool:
 
 
 def starts_with_a_count(text: str) -> bool:
-    """Tells whether the text starts with a number that is an outcome, as "0 errors" and "97% used" do."""
+    """Say whether the text starts with a number that is an outcome, as "0 errors" and "97% used" do."""
     return text[:1].isdigit() and bool(NO_FAILURE.match(text) or _PERCENTAGE.match(text))
 
 
 def lowest_in(percentages: str) -> int:
-    """Gives the percentage at which a range starts, such as 80 for "80-90%"."""
+    """Return the percentage at which a range starts, such as 80 for "80-90%"."""
     return 0 if percentages == "0%" else _RANGE_STARTS[_RANGES.index(percentages)]
 
 
 def statuses_in(wording: str) -> list[re.Match[str]]:
-    """Finds the HTTP statuses in a wording, where no other number has three digits unless it is an exit code."""
+    """Find the HTTP statuses in a wording, where no other number has three digits unless it is an exit code."""
     exit_code_ends = {found.end() for found in EXIT_CODE.finditer(wording)}
     return [found for found in _BARE_STATUS.finditer(wording) if found.end() not in exit_code_ends]
 
 
 def with_status_names(wording: str) -> str:
-    """Puts the standard's name after each HTTP status that lacks it. This is for the models, which know few codes."""
+    """Put the standard's name after each HTTP status that lacks it. This is for the models, which know few codes."""
     for status in reversed(statuses_in(wording)):
         name = _STATUS_NAMES.get(status[0])
         if name and not wording[status.end() :].lstrip(":, ").lower().startswith(name.lower()):
@@ -126,6 +129,7 @@ def _has_a_hint(text: str) -> bool:
 
 
 def _statuses(text: str) -> Iterator[Outcome]:
+    """Yield the HTTP statuses in a text."""
     if _THREE_DIGITS.search(text):
         for found in _STATUS.finditer(text):
             if found["value"] in _STATUSES:
@@ -140,6 +144,7 @@ def _exit_codes(text: str) -> Iterator[Outcome]:
 
 
 def _absences(text: str) -> Iterator[Outcome]:
+    """Yield the values that say something didn't happen, as in "0 errors", "err=nil" and "success=false"."""
     lowered = text.lower()
     if _ZERO_BEFORE_A_WORD.search(lowered) or _EMPTY_VALUE.search(lowered):
         for found in NO_FAILURE.finditer(text):
@@ -159,6 +164,7 @@ def _percentages(text: str) -> Iterator[Outcome]:
 
 
 def _range_of(percentage: float) -> str:
+    """Return the name of the range that a percentage is in, such as "80-90%"."""
     if percentage == 0:
         return "0%"
     return _RANGES[bisect_right(_RANGE_STARTS, percentage) - 1]

@@ -18,6 +18,7 @@ _NAMES: dict[Level, str] = {
     "fatal": "fatal ftl crit critical emerg emergency alert panic f",
 }
 _LEVELS = {name: level for level, names in _NAMES.items() for name in names.split()}
+_EVERYDAY_LEVELS = ("note", "log", "alert", "fine", "failure")  # These are levels only in a line that has a time.
 # pino writes its levels as numbers.
 _BY_NUMBER: dict[Any, Level] = {10: "debug", 20: "debug", 30: "info", 40: "warning", 50: "error", 60: "fatal"}
 
@@ -41,7 +42,8 @@ _LOGGER = re.compile(r"[A-Za-z_]\w*(?:\.[\w$]+)+:?").fullmatch
 _OF_A_MESSAGE = re.compile(r'"|.*=|[a-z_]{3,}\(').match
 _TAG = re.compile(r"\[(?!(?i:main))[A-Za-z][A-Za-z._-]+\]:?").fullmatch
 _EXCEPTION = re.compile(r"(?:[\w$]+\.)*[\w$]*(?:Error|Exception|Throwable)\b|(?:[a-z_]\w*\.){2,}[A-Z][\w$]*\Z")
-_PREFIXED = re.compile(r"([A-Z]{4,8}):([\w.-]+):|([IWEF])\d{4} ")  # as Python's and Google's libraries write
+# Python's logging library starts a line in the first way, and Google's in the second.
+_PREFIXED = re.compile(r"(?P<level>[A-Z]{4,8}):(?P<logger>[\w.-]+):|(?P<initial>[IWEF])\d{4} ")
 _PAIR = re.compile(r'\s*([A-Za-z_@][\w.@/-]*)=("(?:[^"\\]|\\.)*"|\S*)')
 _HEADER_CHARACTERS = 160
 _HEADER_FIELDS = 12
@@ -95,31 +97,32 @@ def fields_of(line: str) -> Fields:
 
 
 def is_a_frame(line: str) -> bool:
-    """Say whether it is a line of a stack trace that tells where something happened, and not what."""
+    """Say whether a line is part of a stack trace, and tells where something happened rather than what."""
     return bool(_FRAME(line))
 
 
 def is_of_a_trace(line: str) -> bool:
-    """Say whether it is a stack trace's line, which belongs to the record above even if it isn't indented."""
+    """Say whether a line is part of a stack trace, and so belongs to the record above even if it isn't indented."""
     return bool(_CONTINUES(line))
 
 
 def names_an_exception(line: str) -> bool:
+    """Say whether a line starts with the name of an exception's class."""
     return bool(_EXCEPTION.match(line))
 
 
 def _of_text(line: str) -> Fields:
     """Take apart a line of text. Its header is the fields, parted by spaces or brackets, before its message."""
     prefixed = _PREFIXED.match(line)
-    if prefixed and prefixed[1] and prefixed[1].lower() in _LEVELS:
-        return Fields(line[prefixed.end() :].strip(), None, _LEVELS[prefixed[1].lower()], prefixed[2])
+    if prefixed and prefixed["level"] and prefixed["level"].lower() in _LEVELS:
+        return Fields(line[prefixed.end() :].strip(), None, _LEVELS[prefixed["level"].lower()], prefixed["logger"])
     line = _BEFORE_A_COLUMN.sub(r"\1 ", line, 1)
     fields = list(islice(_FIELD.finditer(line), 2 * _HEADER_FIELDS))
     times = [found for found in _TIME.finditer(line, 0, _HEADER_CHARACTERS) if not _is_in_the_message(found, fields)]
     time = max(times, key=lambda found: len(found[0]), default=None)
     level: Level | None
-    if prefixed and prefixed[3]:
-        level = _LEVELS[prefixed[3].lower()]
+    if prefixed and prefixed["initial"]:
+        level = _LEVELS[prefixed["initial"].lower()]
         start = 0
     else:
         level, start = _level_among(fields, bool(time))
@@ -150,11 +153,11 @@ def _of_message(message: str) -> Fields:
 
 
 def _level_among(fields: list[re.Match[str]], has_time: bool) -> tuple[Level | None, int]:
-    """Gives the header's level and the number of the field after it, or None and 0."""
+    """Return the level in a line's header and the index of the field after it, or None and 0 if there is none."""
     words_allowed = 3 if has_time else 0
     for n, field in enumerate(fields[:_HEADER_FIELDS]):
         text = field[0]
-        level = _level_in(text, has_time, n == 0)
+        level = _level_in(text, has_time, is_first=n == 0)
         if level:
             return level, n + 1
         if text.isalpha() and not _CALENDAR(text):
@@ -175,23 +178,25 @@ def _is_in_the_message(time: re.Match[str], fields: list[re.Match[str]]) -> bool
 
 
 def _level_in(field: str, has_time: bool, is_first: bool) -> Level | None:
-    """Give the level that a field names. An ordinary word, such as "error", is a level only where it is set apart."""
+    """Return the level that a field names. An ordinary word, such as "error", is a level only where it is set apart."""
     bare = field.strip("[]<>():, ")
     if field[0] == "[" and ":" in bare:  # Apache writes [core:error].
         bare = bare.rpartition(":")[2]
     elif "." in bare and bare.rpartition(".")[2].isupper():  # Laravel writes production.ERROR.
         bare = bare.rpartition(".")[2]
+    level = _LEVELS.get(bare.lower())
     if len(bare) == 1:
-        return _LEVELS.get(bare.lower()) if has_time and bare.isupper() and field[-1] != ":" else None
+        return level if has_time and bare.isupper() and field[-1] != ":" else None
     is_set_apart = (
         bare.isupper() or field[0] in "[<" or (is_first and field[-1] == ":") or (has_time and bare == "Info")
     )
-    is_a_word = bare.lower() in ("note", "log", "alert", "fine", "failure") and not (has_time and is_set_apart)
-    return _LEVELS.get(bare.lower()) if is_set_apart and not is_a_word else None
+    if not is_set_apart or (bare.lower() in _EVERYDAY_LEVELS and not has_time):
+        return None
+    return level
 
 
 def _source_among(fields: list[re.Match[str]], start: int, time_end: int) -> tuple[str, int]:
-    """Go through the header from field `start`. Give its source, and the number of the message's first field."""
+    """Go through the header from field `start`. Return its source, and the index of the message's first field."""
     source = ""
     for n in range(start, len(fields)):
         field = fields[n]
@@ -233,10 +238,12 @@ def _is_a_detail(field: re.Match[str], time_end: int) -> bool:
 
 
 def _is_no_word(field: str) -> bool:
+    """Say whether a field has a digit or no letter, as an id does, and isn't a quotation, a pair or a call."""
     return not _OF_A_MESSAGE(field) and (any(map(str.isdigit, field)) or not any(map(str.isalpha, field)))
 
 
 def _json_pairs(line: str) -> list[tuple[str, Any]] | None:
+    """Return the keys and values in a line of JSON, or None if it isn't valid."""
     try:
         return _flat(json.loads(line, strict=False), "")
     except (ValueError, RecursionError):
@@ -244,14 +251,16 @@ def _json_pairs(line: str) -> list[tuple[str, Any]] | None:
 
 
 def _flat(value: Any, key: str) -> list[tuple[str, Any]]:
-    """Give each value within a JSON value, after its innermost key."""
+    """Return a pair for each plain value within a JSON value: its innermost key, and the value."""
     if isinstance(value, dict):
         return [pair for name, member in value.items() for pair in _flat(member, name)]
-    return [pair for member in value for pair in _flat(member, key)] if isinstance(value, list) else [(key, value)]
+    if isinstance(value, list):
+        return [pair for member in value for pair in _flat(member, key)]
+    return [(key, value)]
 
 
 def _logfmt_pairs(line: str) -> list[tuple[str, Any]] | None:
-    """Give a line's keys and values if it is nothing but two or more `key=value` pairs."""
+    """Return a line's keys and values if it is nothing but two or more `key=value` pairs."""
     pairs = []
     at = 0
     while pair := _PAIR.match(line, at):
@@ -261,7 +270,10 @@ def _logfmt_pairs(line: str) -> list[tuple[str, Any]] | None:
 
 
 def _of_object(pairs: list[tuple[str, Any]]) -> Fields:
-    """Give each key its role. Those with none are extra, with any cause of an error first, and ids left out."""
+    """Sort an object's keys and values into its message, time, level, source and speaker.
+
+    The other pairs become `extra`, with any cause of an error first, and ids left out.
+    """
     by_role: dict[str, Any] = {}
     others: list[str] = []
     for key, value in pairs:
@@ -271,7 +283,8 @@ def _of_object(pairs: list[tuple[str, Any]]) -> Fields:
         if role and role not in by_role:
             by_role[role] = value
         elif not _AN_ID(key):
-            others.insert(0 if _A_CAUSE(key) else len(others), f"{key}={value}")
+            position = 0 if _A_CAUSE(key) else len(others)
+            others.insert(position, f"{key}={value}")
     texts = {role: str(value).encode(errors="replace").decode().strip() for role, value in by_role.items()}
     return Fields(
         message=texts.get("message", ""),

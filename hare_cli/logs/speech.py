@@ -29,6 +29,8 @@ _A_SENTENCE = re.compile(r"[^\W\d_a-z]\S*(?: \S+){4,} ?[.!?][\"'”’]?|.{6,}[�
 
 
 class Said(NamedTuple):
+    """A transcript's line, taken apart."""
+
     words: str
     speaker: str | None = None
     time: str | None = None
@@ -78,7 +80,7 @@ def is_unended(words: str) -> bool:
 
 
 def sentences(line: str) -> Iterator[tuple[int, int]]:
-    """Give the start and end of each sentence in a line. Text that is added to the line can change only the last."""
+    """Yield the start and end of each sentence in a line. Text that is added to the line can change only the last."""
     start = 0
     while start < len(line):
         found = _END.search(line, start + _SHORTEST, start + _LONGEST)

@@ -9,13 +9,12 @@ from collections.abc import Sequence
 
 from hare_cli.words.folding import without_codes
 
-from .outcomes import NO_FAILURE, Outcome, lowest_in, may_have_an_outcome, outcomes_in
+from .outcomes import Outcome, lowest_in, may_have_an_outcome, outcomes_in
 from .records import Fields, is_a_frame
-
-__all__ = ["LONGEST_WORDS", "NO_FAILURE", "is_an_outcome", "shape_of", "wording_of"]
 
 LONGEST_WORDS = 48
 _LONGEST_READ = 4096  # characters
+_SOURCE_WORDS = 4
 _TRACE_LINES = 3  # of those that say what went wrong
 
 _FOR_SHAPES = str.maketrans(dict.fromkeys(string.punctuation.replace("-", ""), " ") | dict.fromkeys("123456789", "0"))
@@ -31,12 +30,13 @@ _VALUE = re.compile(r"(?<![A-Za-z0-9-])[A-Za-z-]*+[0-9][A-Za-z0-9-]*+")
 _NUMBERED = re.compile(r"((?=[A-Za-z-]*[g-zG-Z])[A-Za-z][A-Za-z-]*[A-Za-z])[0-9-]+").fullmatch
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _WORD = re.compile(r"[^\W_]+(?:['’-][^\W_]+)*[:,]?")
+_BEFORE_A_SOURCE_NAME = re.compile(r"[./](?=[A-Z])|/(?=[^/]*d$)")  # as in org.shop.Cart and postfix/smtpd
 
 _OF_AN_OUTCOME = re.compile(r'[0-9=]|""|\[\]')
 
 
 def shape_of(line: str) -> str:
-    """Gives a key that only lines of one wording share. It is far quicker than the wording, and so serves caches."""
+    """Return a cache key for a line: lines with the same key have the same wording, and the key is far quicker."""
     line = without_codes(line)
     shape = _without_numbers(line)
     if not ("%" in line or may_have_an_outcome(shape)):
@@ -54,8 +54,9 @@ def shape_of(line: str) -> str:
 
 
 def wording_of(fields: Fields, rest: Sequence[str] = (), most: int = LONGEST_WORDS) -> str:
-    """Gives a record's wording. `rest` is its further lines, of which only those that say what went wrong count."""
-    source = _words(re.split(r"[./](?=[A-Z])|/(?=[^/]*d$)", fields.source)[-1])[-4:]
+    """Return a record's wording. `rest` is its further lines, of which only those that say what went wrong count."""
+    source_name = _BEFORE_A_SOURCE_NAME.split(fields.source)[-1]
+    source = _words(source_name)[-_SOURCE_WORDS:]
     words = _shortened(_words_and_outcomes(f"{fields.message} | {fields.extra}"), most)
     is_python = any(line.lstrip().startswith('File "') for line in rest)  # It shows the code under each frame.
     telling = [line for line in rest if not is_a_frame(line) and not (is_python and line.startswith("    "))]
@@ -68,19 +69,22 @@ def wording_of(fields: Fields, rest: Sequence[str] = (), most: int = LONGEST_WOR
 
 
 def is_an_outcome(word: str) -> bool:
-    """Tells whether a word of a wording holds an outcome, as "503" and "success=false" do."""
+    """Say whether a word of a wording holds an outcome, as "503" and "success=false" do."""
     return bool(_OF_AN_OUTCOME.search(word))
 
 
 def _without_numbers(text: str) -> str:
-    """Gives the text's words without punctuation, without the numbers that end them, and without any that hold one."""
+    """Return the text's words without punctuation.
+
+    Cut the number off a word such as eth0, and drop any other word that has a digit.
+    """
     words = (text if text.isascii() else _VALUE.sub(_name_in, text)).translate(_FOR_SHAPES).split()
     names = [word.rstrip("0-") for word in words]
     return " ".join([name for name in names if name and "0" not in name])
 
 
 def _words_and_outcomes(text: str) -> list[str]:
-    """Gives the text's words, with each outcome in its place among them."""
+    """Return the text's words, with each outcome in its place among them."""
     text = text[:_LONGEST_READ]
     words: list[str] = []
     position = 0
@@ -99,26 +103,30 @@ def _words_and_outcomes(text: str) -> list[str]:
 
 
 def _with_one_percentage(outcomes: list[Outcome]) -> list[Outcome]:
-    """Keeps only the highest percentage, since a line of several gauges would have a wording for each combination."""
+    """Keep only the highest percentage, since a line of several gauges would have a wording for each combination."""
     percentages = [outcome for outcome in outcomes if outcome.kind == "percentage"]
     highest = max(percentages, key=lambda outcome: lowest_in(outcome.value), default=None)
     return [outcome for outcome in outcomes if outcome.kind != "percentage" or outcome is highest]
 
 
 def _shortened(words: list[str], most: int) -> list[str]:
-    """Gives the first `most` words, and of the others only the outcomes, with the words beside them that name them."""
-    places = range(most, len(words))
-    return words[:most] + [words[n] for n in places if any(map(is_an_outcome, words[n - 1 : n + 3]))]
+    """Return the first `most` words. Of the later ones, keep only each outcome and the words around it."""
+    kept = words[:most]
+    for n in range(most, len(words)):
+        nearby = words[n - 1 : n + 3]
+        if any(map(is_an_outcome, nearby)):
+            kept.append(words[n])
+    return kept
 
 
 def _name_in(value: re.Match[str]) -> str:
-    """Give the name in a value, such as the eth of eth0, between spaces. Hexadecimal digits make no name."""
+    """Return the name in a value, such as the eth of eth0, between spaces. Hexadecimal digits make no name."""
     name = _NUMBERED(value[0])
     return f" {name[1]} " if name else " "
 
 
 def _words(text: str) -> list[str]:
-    """Splits a text into words, without packages, hosts, values, very long words or a word said twice running."""
+    """Split a text into words, without packages, hosts, values, very long words or a word said twice running."""
     text = _PACKAGE.sub(r"\1", text[:_LONGEST_READ].replace("\\n", " ").replace("\\t", " "))
     text = _HOST.sub(" ", text)
     text = _VALUE.sub(_name_in, text)

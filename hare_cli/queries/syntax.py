@@ -52,7 +52,7 @@ class Condition(NamedTuple):
 
 
 def clean_query(text: str) -> str:
-    """Gives a query as valid, normalised Unicode, and refuses one that is empty or too long."""
+    """Return a query as valid, normalised Unicode. Refuse one that is empty or too long."""
     if len(text) > limits.QUERY_CHARACTERS:
         raise HsearchError(f"the query has {len(text):,} characters, over the limit of {limits.QUERY_CHARACTERS:,}")
     text = unicodedata.normalize("NFC", text.encode(errors="replace").decode()).strip()
@@ -71,7 +71,7 @@ def conditions_in(query: str) -> list[Condition]:
 
 
 def clauses_in(query: str) -> list[Clause]:
-    """Gives a query's clauses in order. A query of nothing but exclusions asks for them instead."""
+    """Return a query's clauses in order. A query of nothing but exclusions asks for them instead."""
     clauses = [_clause_of(match) for match in _CLAUSE.finditer(query)]
     if wanted_text(query, clauses).strip():
         return clauses
@@ -79,12 +79,12 @@ def clauses_in(query: str) -> list[Clause]:
 
 
 def wanted_text(query: str, clauses: Iterable[Clause]) -> str:
-    """Gives the query without its exclusions and quotation marks."""
+    """Return the query without its exclusions and quotation marks."""
     return _replaced(query, clauses, lambda clause: "" if clause.excludes else clause.text)
 
 
 def plain_text(query: str, clauses: Iterable[Clause]) -> str:
-    """Gives the query with a space in place of each of these clauses."""
+    """Return the query with a space in place of each of these clauses."""
     return _replaced(query, clauses, lambda clause: " ")
 
 
@@ -97,12 +97,12 @@ def blanked(query: str, parts: Iterable[Clause | Condition]) -> str:
 
 
 def is_a_prefix(text: str, end: int) -> bool:
-    """Tells whether the word that ends at this offset is followed by a wildcard, as in kuber*."""
+    """Say whether the word that ends at this offset is followed by a wildcard, as in kuber*."""
     return text[end : end + 1] == "*" and not text[end + 1 : end + 2].isalnum()
 
 
 def split_wildcard(word: str) -> tuple[str, bool]:
-    """Gives a word without its wildcard, and whether it had one."""
+    """Return a word without its wildcard, and whether it had one."""
     if len(word) > 1 and is_a_prefix(word, len(word) - 1):
         return word[:-1], True
     return word, False

@@ -24,22 +24,22 @@ class Word:
 
     @property
     def term(self) -> str:
-        """Gives the form that was typed."""
+        """Return the term of the word as it was typed, which is its first form."""
         return next(iter(self.forms))
 
     @property
     def specificity(self) -> Specificity:
-        """Grade the word as a code. Only its digits and symbols count, since a search ignores case."""
+        """Grade the word as a code. Capitals don't count, since a search ignores case."""
         return specificity_of(self.typed.lower())
 
     @property
     def is_exact(self) -> bool:
-        """Tells whether it is a code, an amount or a date, which nobody types unless they mean that very one."""
+        """Say whether it is a code, an amount or a date, which nobody types unless they mean that very one."""
         return not self.is_part and self.specificity == Specificity.EXACT_VALUE
 
 
 def query_words(text: str) -> list[Word]:
-    """Gives a text's words in order, without repeats, and without stop words unless there is nothing else."""
+    """Return a text's words in order, without repeats, and without stop words unless there is nothing else."""
     terms = _terms_asked_for(text)
     compounds = [term for term in terms if term.role != "word"]
     is_shouted = text.isupper() and len(text.split()) > 3
@@ -62,22 +62,27 @@ def query_words(text: str) -> list[Word]:
 
 
 def as_one_word(text: str) -> Word | None:
-    """Gives the word that covers all of a text, if there is one."""
+    """Return the word that covers all of a text, if there is one."""
     return next((word for word in query_words(text) if (word.start, word.end) == (0, len(text))), None)
 
 
 def forms_of(words: list[Word]) -> frozenset[str]:
+    """Return every term that can stand for any of these words."""
     return frozenset(form for word in words for form in word.forms)
 
 
 def _terms_asked_for(text: str) -> list[Term]:
+    """Return a query's terms, without those that serve only to be found and those that are pieces of a number."""
     terms = [term for term in analyse(text) if term.role != "broad"]
     numbers = [term for term in terms if term.role == "number"]
     return [term for term in terms if not any(_is_cut_from(term, number) for number in numbers)]
 
 
 def _spellings(terms: list[Term], is_shouted: bool) -> list[Term]:
-    """Chooses among the terms of one span. An acronym stands for itself alone, unless the query is all in capitals."""
+    """Choose which terms of one span to search for.
+
+    An acronym such as WHO is searched for without the word "who", unless the whole query `is_shouted` in capitals.
+    """
     terms = [term for term in terms if term.role != "joined"]
     others = [term for term in terms if not term.text.isupper()]
     if is_shouted:
@@ -90,6 +95,6 @@ def _span(term: Term) -> tuple[int, int]:
 
 
 def _is_cut_from(term: Term, number: Term) -> bool:
-    """Tells whether a term has only some of a number, as the 80 of 47,80 and the v3 of v3.11 do."""
+    """Say whether a term has only some of a number, as the 80 of 47,80 and the v3 of v3.11 do."""
     holds_it = term.start <= number.start and number.end <= term.end
     return term.start < number.end and number.start < term.end and not holds_it

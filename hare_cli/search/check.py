@@ -34,9 +34,10 @@ class Checker:
         self.given_up: set[int] = set()  # files that can't be read, or have lost too many passages
 
     def as_they_are_now(self, record: FileRecord, stored: Mapping[Key, Passage]) -> Sequence[Passage | None]:
-        """Gives each passage of one file, at its new place if it moved, or None if it is gone.
+        """Return each of one file's stored passages at the line where it is now, or None for one that is gone.
 
-        What an earlier reader stored may hold what is masked today, so that is looked for in today's text too.
+        A passage that an earlier reader stored may hold what is masked today, so it is looked for in today's text even
+        if the file is unchanged.
         """
         is_untouched = record.trusted and stamp_of(record.path) == record.stamp
         is_known_to_hold = record.doc in self._intact and not _unsettled(record, stored)
@@ -52,6 +53,11 @@ class Checker:
     def _look_in_the_file(
         self, record: FileRecord, stored: Mapping[Key, Passage], is_untouched: bool
     ) -> Sequence[Passage | None]:
+        """Open the file, and return each passage at the line where it is now, or None for one that is gone.
+
+        The whole text is searched only if the file no longer starts with the bytes that were indexed, or is read in
+        another way now. `is_untouched` says that its size and times are as recorded.
+        """
         passages = list(stored.values())
         with open_for_reading(record.path) as file:
             source = Source(file, record.access, self._surroundings_of(record))
@@ -80,7 +86,10 @@ class Checker:
     def _after_an_append(
         self, source: Source, record: FileRecord, stored: Mapping[Key, Passage]
     ) -> Sequence[Passage | None]:
-        """Checks only the last passages, since a half-written line or message can read differently once it is whole."""
+        """Check the passages of a file that has only grown.
+
+        Only the last ones are looked for, since a half-written line or message can read differently once it is whole.
+        """
         unsettled = _unsettled(record, stored)
         if not unsettled:
             return list(stored.values())
@@ -89,12 +98,13 @@ class Checker:
         return [found.get(key, passage) for key, passage in stored.items()]
 
     def _in_its_message(self, source: Source, passage: Passage) -> Passage | None:
-        """Reads only a passage's message, and gives the passage if it is still at the same line."""
+        """Read only a passage's message, and return the passage if it is still at the same line."""
         origin = (passage.place and passage.place.origin) or TOP
         found = self._locate(list(source.blocks(only=origin)), [passage])[0]
         return found if found and found.line == passage.line else None
 
     def _count_misses(self, record: FileRecord, found: Sequence[Passage | None]) -> None:
+        """Note a file as changed if some passages weren't found, and give up on it once too many have been missed."""
         if None in found:
             self.behind.add(record.path)
         self._misses[record.doc] += found.count(None)
@@ -102,7 +112,7 @@ class Checker:
             self.given_up.add(record.doc)
 
     def _locate(self, blocks: Iterable[Block], passages: Sequence[Passage]) -> list[Passage | None]:
-        """Finds each passage's text in the blocks. Of several occurrences, it takes the nearest to the old line."""
+        """Find each passage's text in the blocks. Of several occurrences, take the nearest to its old line."""
         found: list[Passage | None] = [None for _ in passages]
         carried = ""  # The end of the last block is kept, for a passage that lies across two.
         cues: dict[int, float] = {}
@@ -124,17 +134,17 @@ class Checker:
 
 
 def _unsettled(record: FileRecord, keys: Iterable[Key]) -> list[Key]:
-    """Gives the keys of those passages at a file's end that an append could change."""
+    """Return the keys of those passages at a file's end that an append could change."""
     return [key for key in keys if key.number >= record.settled]
 
 
 def _distance(found: Passage | None, stored: Passage) -> float:
-    """Gives how many lines a passage has moved, which is infinite until it is found."""
+    """Return how many lines a passage has moved, which is infinite until it is found."""
     return abs(found.line - stored.line) if found else float("inf")
 
 
 def _lines_with(passage: Passage, text: str, first_line: int) -> Iterator[int]:
-    """Gives the lines on which a passage's text starts, up to the first that isn't before its old line."""
+    """Yield the number of each line on which a passage's text starts. Stop at the first at or after its old line."""
     line = first_line
     counted = 0
     start = text.find(passage.text)

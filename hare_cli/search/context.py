@@ -23,6 +23,8 @@ _RERANKED = 20  # candidates, at least
 
 @dataclass(frozen=True, kw_only=True)
 class SearchContext:
+    """The query, the index and the models that one search works with."""
+
     snapshot: Snapshot
     embedder: Embedder
     request: Request
@@ -48,11 +50,11 @@ class SearchContext:
 
     @property
     def most_chosen(self) -> int:
-        """Gives how many candidates to choose. Reranking needs more than will be shown."""
+        """Return how many candidates to choose. Reranking needs more than will be shown."""
         return max(_RERANKED, self.request.limit) if self.request.rerank else self.request.limit
 
     def level(self, cosine: float) -> float:
-        """Puts a cosine on a scale where unrelated texts get 0, which lets one set of weights suit every engine."""
+        """Put a cosine on a scale where unrelated texts get 0, which lets one set of weights suit every engine."""
         return (cosine - self.unrelated) / (1 - self.unrelated)
 
 
@@ -67,7 +69,10 @@ def prepare(
     example: Example | None = None,
     hidden_files: Collection[int] = (),
 ) -> SearchContext:
-    """Understands and encodes a query. `meaning` is encoded in place of its text, and `example` stands in for both."""
+    """Parse and encode a query, and work out which files it may draw on.
+
+    A `meaning` is encoded in place of the query's text. An `example` stands in for both its words and its vector.
+    """
     engine = embedder.engine if request.mode != "keyword" else None
     conditions = filter_conditions_in(request.text, snapshot.files)
     if example:

@@ -1,4 +1,8 @@
-"""The stage that gives files with the same bytes one hit between them."""
+"""The stage that gives files with the same bytes one hit between them.
+
+Files with text are known to be copies by their digests. Files with no text, such as videos, have no digest, since
+hashing them would take long. Those are compared byte by byte, and only when both have been found by their names.
+"""
 
 import filecmp
 from collections.abc import Iterable, Iterator
@@ -15,41 +19,45 @@ _MOST_COMPARED = 20 << 20  # bytes
 
 
 class FoldCopies(SearchStage):
-    """Lists a file's copies on its candidates, and drops the candidates of those copies."""
+    """Keeps the best-ranked of several identical files, lists the others on its candidates, and drops theirs."""
 
     def __init__(self, context: SearchContext) -> None:
         super().__init__(context)
-        self._copies: dict[int, list[FileRecord]] = {}  # of each file that has been met
+        self._copies_by_doc: dict[int, list[FileRecord]] = {}  # for each file that has been met
         self._listed_as_copies: set[int] = set()
-        self._passed_names: list[Candidate] = []
+        self._kept_without_text: list[Candidate] = []
 
     def run(self, candidates: Iterable[Candidate]) -> Iterator[Candidate]:
         for candidate in candidates:
-            doc = candidate.record.doc
-            if doc in self._listed_as_copies:
+            if candidate.record.doc in self._listed_as_copies:
                 continue
-            if doc not in self._copies:
-                self._copies[doc] = self._copies_of(candidate)
-                self._listed_as_copies.update(record.doc for record in self._copies[doc])
+            candidate.copies = self._copies_by_digest(candidate)
             if candidate.is_a_name:
-                original = self._passed_with_same_bytes(candidate.record)
+                original = self._kept_with_same_bytes(candidate.record)
                 if original:
                     original.copies.append(candidate.record)
                     continue
-                self._passed_names.append(candidate)
-            candidate.copies = self._copies[doc]
+                self._kept_without_text.append(candidate)
             yield candidate
 
     def findings(self) -> StageFindings:
         return StageFindings(spent_files=frozenset(self._listed_as_copies))
 
-    def _copies_of(self, candidate: Candidate) -> list[FileRecord]:
-        if candidate.is_behind:
-            return []
-        return [copy for copy in self.context.snapshot.files.copies_of(candidate.record) if self._may_list(copy)]
+    def _copies_by_digest(self, candidate: Candidate) -> list[FileRecord]:
+        """Return the other files with the digest of a candidate's file, and note that they need no hits themselves.
+
+        A file that has changed since it was indexed has none, because its digest is out of date.
+        """
+        doc = candidate.record.doc
+        if doc not in self._copies_by_doc:
+            same_digest = [] if candidate.is_behind else self.context.snapshot.files.copies_of(candidate.record)
+            copies = [copy for copy in same_digest if self._may_list(copy)]
+            self._copies_by_doc[doc] = copies
+            self._listed_as_copies.update(copy.doc for copy in copies)
+        return self._copies_by_doc[doc]
 
     def _may_list(self, copy: FileRecord) -> bool:
-        """Tells whether the query may draw on a copy, and the copy is still as it was read."""
+        """Say whether a copy passes the query's filters and exclusions, and is still as it was read."""
         context = self.context
         if copy.doc in context.hidden_files or not context.scope.allows(copy.doc):
             return False
@@ -57,17 +65,20 @@ class FoldCopies(SearchStage):
             return False
         return stamp_of(copy.path) == copy.stamp
 
-    def _passed_with_same_bytes(self, record: FileRecord) -> Candidate | None:
-        return next((name for name in self._passed_names if _have_same_bytes(name.record, record)), None)
+    def _kept_with_same_bytes(self, record: FileRecord) -> Candidate | None:
+        """Return the candidate already kept whose file has the same bytes as this file with no text, if any."""
+        return next((kept for kept in self._kept_without_text if _have_same_bytes(kept.record, record)), None)
 
 
 def _have_same_bytes(one: FileRecord, other: FileRecord) -> bool:
-    """Compares two files that have no text. Those have no digest, since hashing videos would take long."""
-    if not 0 < one.stamp.size == other.stamp.size <= _MOST_COMPARED:
+    """Compare two files with no text on the disk. Empty, large, changed and unreadable files count as different."""
+    size = one.stamp.size
+    if size != other.stamp.size or size == 0 or size > _MOST_COMPARED:
         return False
     try:
         for record in (one, other):
-            if not (record.trusted and record.skipped and stamp_of(record.path) == record.stamp):
+            is_unchanged = record.trusted and stamp_of(record.path) == record.stamp
+            if not (record.skipped and is_unchanged):
                 return False
         return filecmp.cmp(one.path, other.path, shallow=False)
     except OSError:

@@ -17,7 +17,10 @@ _SHORT_PASSAGE = PASSAGE_BYTES // 16  # characters; it bounds how many passages 
 
 
 class TextFilter:
-    """The store applies `filter`, which does most of the work. It can't see past a passage's end, and `sift` can."""
+    """Holds candidates to a query's phrases and exclusions.
+
+    The store applies `filter`, which does most of the work. It can't see past a passage's end, so `sift` does the rest.
+    """
 
     def __init__(self, question: Question) -> None:
         self._phrases = [regex.compile(phrase_pattern(phrase)) for phrase in question.phrases]
@@ -32,7 +35,7 @@ class TextFilter:
         )
 
     def sift(self, candidates: list[Candidate], snapshot: Snapshot) -> list[Candidate]:
-        """Drops the candidates that are excluded or lack a phrase, and marks those whose phrases run on."""
+        """Drop the candidates that are excluded or lack a phrase. Mark those whose phrase ends in a later passage."""
         if self._unwanted or self._unwanted_terms:
             candidates = [candidate for candidate in candidates if not self._is_excluded(candidate)]
         doubtful = [candidate for candidate in candidates if not self._has_the_phrases(candidate)]
@@ -45,7 +48,7 @@ class TextFilter:
         return [candidate for candidate in candidates if candidate.key not in failed]
 
     def end_of_phrases(self, text: str, length: int) -> int | None:
-        """Gives where the last of the phrases ends, or None unless each one starts in text[:length]."""
+        """Return the offset at which the last of the phrases ends, or None unless each one starts in text[:length]."""
         matches = [pattern.search(text) for pattern in self._phrases]
         if not all(match and match.start(1) < length for match in matches):
             return None
@@ -55,7 +58,7 @@ class TextFilter:
         return [match.span(1) for pattern in self._phrases for match in pattern.finditer(text, overlapped=True)]
 
     def excludes(self, text: str, terms: frozenset[str]) -> bool:
-        """Tells whether a text with these terms has anything that the query leaves out."""
+        """Say whether a text with these terms has anything that the query leaves out."""
         return not self._unwanted_terms.isdisjoint(terms) or any(pattern.search(text) for pattern in self._unwanted)
 
     def _is_excluded(self, candidate: Candidate) -> bool:
@@ -67,13 +70,14 @@ class TextFilter:
         return all(pattern.search(text) or pattern.search(candidate.record.name) for pattern in self._phrases)
 
     def _keys_after(self, candidate: Candidate) -> list[Key]:
+        """Return the keys of the passages into which a phrase could run on from this candidate."""
         if candidate.is_a_name:
             return []
         doc, number = candidate.key
         return [Key(doc, number + step) for step in range(1, self._passages_ahead + 1)]
 
     def _runs_on(self, candidate: Candidate, following: list[Row]) -> bool:
-        """Tells whether each phrase starts in a candidate, once the passages after it are joined on."""
+        """Say whether each phrase starts in a candidate, once the passages after it are joined on."""
         passages = [row.passage for row in (candidate.row, *following) if row.passage.member == candidate.member]
         texts = [joined(passages, gap)[0] for gap in (" ", "")]  # A cut in a line may not have been at a space.
         return any(self.end_of_phrases(text, len(candidate.row.passage.text)) for text in texts)

@@ -14,7 +14,7 @@ _MOST_FOLDERS = 5000
 
 
 def facets_of(files: Catalogue, roots: Collection[str]) -> Facets:
-    """Counts the files of each type, and in each folder under the `roots`, which are the folders that were named."""
+    """Count the files of each type, and in each folder under the `roots`, which are the folders that were named."""
     folders = Counter[str]()
     for folder, count in Counter(os.path.dirname(record.path) for record in files.all()).items():
         folders.update({above: count for above in upwards(folder) if any(is_under(above, root) for root in roots)})

@@ -42,12 +42,16 @@ _NameWords = tuple[frozenset[str], ...]  # the forms of each word of a name
 
 
 class NameTerms(NamedTuple):
+    """The terms of a file's name."""
+
     without_folders: frozenset[str]
     with_folders: frozenset[str]
     words: _NameWords  # without the folders
 
 
 class AddWordFeatures(SearchStage):
+    """Gives each candidate the features that come from the query's words."""
+
     def __init__(self, context: SearchContext) -> None:
         super().__init__(context)
         self._best_bm25 = 0.0  # in this round of retrieval or an earlier one
@@ -70,7 +74,7 @@ class AddWordFeatures(SearchStage):
         return _WordMatcher(self.context.question, self.context.snapshot)
 
     def _add_relative_features(self, same_file: list[Candidate]) -> None:
-        """Scales BM25 by the best one, and adds the features that depend on a file's other candidates."""
+        """Scale BM25 by the best score so far, and add the features that depend on a file's other candidates."""
         log_length = self._matcher.log_length
         scores = [candidate.features["bm25"] / (self._best_bm25 or 1) for candidate in same_file]
         supports = _supports([candidate.key.number for candidate in same_file], scores)
@@ -102,10 +106,10 @@ class _WordMatcher:
         self._exact_worths = {n: min(1.0, rarities[n] / rare) for n, word in enumerate(words) if word.is_exact}
 
         # A query that is mostly a code, a date or a number has no meaning that another passage could share.
-        literal = [n for n, word in enumerate(words) if word.is_part or word.specificity >= Specificity.CODE]
+        codes = [n for n, word in enumerate(words) if word.is_part or word.specificity >= Specificity.CODE]
         self._needed_codes: set[int] = set()
-        if sum(self._shares[n] for n in literal) >= _MOSTLY:
-            self._needed_codes = {n for n in literal if not words[n].is_part}
+        if sum(self._shares[n] for n in codes) >= _MOSTLY:
+            self._needed_codes = {n for n in codes if not words[n].is_part}
 
         self._forms: dict[str, list[tuple[int, float]]] = defaultdict(list)  # each with its words' numbers and worths
         for n, word in enumerate(words):
@@ -117,7 +121,7 @@ class _WordMatcher:
         self.log_length = math.log(1 + len([word for word in words if not word.is_part]))
 
     def features_of(self, candidate: Candidate) -> dict[str, float]:
-        """Gives the features that depend on no other candidate."""
+        """Return the features that depend on no other candidate."""
         # After the divider come the terms with no position: those of names and headings, and those that span a space.
         ordered, _, unordered = ("" if candidate.is_a_name else candidate.row.terms).partition(DIVIDER)
         terms = ordered.split()
@@ -151,12 +155,16 @@ class _WordMatcher:
         }
 
     def _occurrences_in(self, terms: list[str]) -> list[_Occurrence]:
+        """Return each place at which a passage's terms have a form of a query word, in order."""
         # This runs over every term of every candidate, and `compress` keeps that loop out of Python.
         positions = compress(range(len(terms)), map(self._forms.__contains__, terms))
         return [(position, n, worth) for position in positions for n, worth in self._forms[terms[position]]]
 
     def _in_names(self, candidate: Candidate, further_terms: set[str]) -> tuple[Worths, Worths, list[_NameWords]]:
-        """Gives the query's words in a file's name and in its path, and the names compared. A title is a name too."""
+        """Return the query's words in the file's name, those in its whole path, and the words of each name compared.
+
+        A title or a message's subject counts as a name too.
+        """
         in_name: Worths = {}
         in_path: Worths = {}
         names = []
@@ -175,6 +183,7 @@ class _WordMatcher:
         return in_name, in_path, names
 
     def _bm25(self, occurrences: Sequence[_Occurrence], unplaced: Worths, in_name: Worths, length: int) -> float:
+        """Return the BM25 score of a passage with `length` terms, in which a word of the name counts several times."""
         counts = defaultdict[int, float](float, unplaced)
         for n, worth in in_name.items():
             counts[n] += _NAME_COUNT * worth
@@ -184,36 +193,42 @@ class _WordMatcher:
         return sum(self._bm25_shares[n] * count / (count + saturation) for n, count in counts.items())
 
     def _as_typed(self, found: Worths, candidate: Candidate) -> Worths:
-        """Keeps the words that a candidate has with the very ending that was typed."""
+        """Return those of the found words that a candidate spells just as they were typed, ending and all."""
         if not found:
             return {}
         lowered = f"{candidate.row.passage.text} {candidate.record.name}".lower()
         return {n: worth for n, worth in found.items() if self._typed[n] in lowered}
 
     def _share_asked_for(self, name: _NameWords) -> float:
-        """Gives the share of a name's words that the query has."""
+        """Return the share of a name's words that the query has."""
         asked = [forms for forms in name if not forms.isdisjoint(self._forms)]
         return len(asked) / max(1, len(name))
 
     def _exact(self, found: Worths) -> float:
+        """Return from 0 to 1 for how many of the query's codes, amounts and dates were found. Rare ones count most."""
         total = sum(worth * found.get(n, 0) for n, worth in self._exact_worths.items())
         return total / max(1, len(self._exact_worths))
 
     def _definition(self, terms: set[str]) -> float:
+        """Return from 0 to 1 for how surely a passage with these terms defines the identifiers in the query."""
         total = sum(_worth_of_definition(terms, identifier) for identifier in self._identifiers)
         return total / max(1, len(self._identifiers)) ** 2
 
     def _worths(self, terms: Collection[str]) -> Worths:
-        """Finds the query's words among these terms."""
+        """Return the query's words that are among these terms, each with the worth of its best form there."""
         found = [pair for term in self._forms.keys() & terms for pair in self._forms[term]]
         found.sort(key=lambda pair: pair[1])  # A word's best form comes last, and so is the one kept.
         return dict(found)
 
     def _share(self, worths: Worths) -> float:
+        """Return the share of the query that these words make up, from 0 to 1."""
         return sum([self._shares[n] * worth for n, worth in worths.items()])
 
     def _best_window(self, occurrences: Sequence[_Occurrence], everywhere: Worths) -> float:
-        """Gives the largest share of the query within one window. The words `everywhere` are in every window."""
+        """Return the largest share of the query that lies within any `_WINDOW` terms in a row.
+
+        The words in `everywhere`, such as those of the file's name, count as being in every window.
+        """
         worths = dict(everywhere)
         counts = defaultdict[int, int](int, dict.fromkeys(everywhere, 1))
         share = self._share(everywhere)
@@ -245,13 +260,13 @@ def _words_of(name: str) -> _NameWords:
 
 
 def _log_size(record: FileRecord) -> float:
-    """Gives the log of how many passages a file has, or each of its members on average."""
+    """Return the log of how many passages a file has, or each of its members on average."""
     passages = record.passages // max(1, record.tally.members)
     return math.log(min(max(1, passages), _LONGEST_FILE))
 
 
 def _worth_of_definition(terms: set[str], identifier: str) -> float:
-    """Gives from 0 to 1 for how surely a passage with these terms is the definition that was asked for."""
+    """Return from 0 to 1 for how surely a passage with these terms is the definition that was asked for."""
     exact, loose = defined_terms(identifier)
     if exact in terms:
         worth = 1.0
@@ -264,7 +279,10 @@ def _worth_of_definition(terms: set[str], identifier: str) -> float:
 
 
 def _supports(numbers: list[int], scores: list[float]) -> list[float]:
-    """Gives how well the passages around each one match, since a subject is usually talked of for a while."""
+    """Return for each of a file's candidates how well those near it match, since a topic usually lasts a while.
+
+    `numbers` has their positions in the file, and `scores` their BM25 scores.
+    """
     if len(numbers) == 1:
         return [0.0]
     distances = np.abs(np.subtract.outer(numbers, numbers))  # [passage, passage]

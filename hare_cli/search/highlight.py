@@ -14,6 +14,8 @@ from .stage import SearchStage
 
 
 class Highlight(SearchStage):
+    """Sets each candidate's marks, and its focus on the line to show."""
+
     def run(self, candidates: Iterable[Candidate]) -> Iterator[Candidate]:
         forms = forms_of(self.context.question.words)
         for candidate in candidates:
@@ -26,7 +28,7 @@ class Highlight(SearchStage):
             yield candidate
 
     def _offsets_to_show(self, candidate: Candidate, terms: Sequence[Term], phrases: Sequence[Span]) -> Iterator[int]:
-        """Gives the places that are worth showing, best first. An earlier stage's choice comes before all others."""
+        """Yield the offsets that are worth showing, best first. An earlier stage's choice comes before all others."""
         text = candidate.passage.text
         if candidate.focus is not None:
             yield candidate.focus
@@ -45,13 +47,16 @@ class Highlight(SearchStage):
 
 
 def _loose_term(identifier: str) -> str:
-    """Gives the term that all spellings of an identifier's definition share."""
+    """Return the term that all spellings of an identifier's definition share."""
     _, loose = defined_terms(identifier)
     return loose
 
 
 def _first_term_of_the_best_line(text: str, terms: Sequence[Term]) -> int:
-    """Gives an offset in the line with most letters of different terms. Longer words are rarer, and so say more."""
+    """Return the offset of the first query term in the line that has the most of the query.
+
+    Each different term counts by its length, since longer words are rarer.
+    """
     starts_by_line: dict[int, dict[str, int]] = defaultdict(dict)
     for term in terms:
         starts_by_line[text.count("\n", 0, term.start)].setdefault(term.text, term.start)

@@ -17,6 +17,7 @@ _Lines = dict[int, str]  # by number
 
 
 def hits_of(candidates: Sequence[Candidate], context: SearchContext) -> tuple[Hit, ...]:
+    """Turn candidates into hits, with their locations and any lines of context that were asked for."""
     located = []
     for candidate in candidates:
         record = candidate.record
@@ -29,7 +30,7 @@ def hits_of(candidates: Sequence[Candidate], context: SearchContext) -> tuple[Hi
 
 
 def _lines_around(located: Sequence[tuple[Candidate, Location]], context: SearchContext) -> dict[Document, _Lines]:
-    """Reads the lines before and after each passage, with one look at each file or member."""
+    """Read the lines before and after each passage, with one look at each file or member."""
     margin = context.request.context
     wanted: dict[Document, list[range]] = defaultdict(list)
     for candidate, location in located:
@@ -64,20 +65,20 @@ def _hit_of(candidate: Candidate, location: Location, lines: _Lines, request: Re
         body=candidate.body or None,
         why=candidate.explain() if request.explain else None,
         repeats=candidate.repeats or None,
-        before=_among(lines, range(location.start_line - request.context, location.start_line)),
-        after=_among(lines, range(location.end_line + 1, location.end_line + 1 + request.context)),
+        before=_lines_in(lines, range(location.start_line - request.context, location.start_line)),
+        after=_lines_in(lines, range(location.end_line + 1, location.end_line + 1 + request.context)),
     )
 
 
-def _among(lines: _Lines, wanted: range) -> tuple[str, ...] | None:
-    """Gives the wanted lines, or None if no lines were read."""
+def _lines_in(lines: _Lines, wanted: range) -> tuple[str, ...] | None:
+    """Return the wanted lines, or None if no lines were read."""
     if not lines:
         return None
     return tuple(line for number, line in lines.items() if number in wanted)
 
 
 def _why_unread(candidate: Candidate) -> str | None:
-    """Says why a candidate has no text to show, or gives None if it has some."""
+    """Return the reason why a candidate has no text to show, or None if it has some."""
     if candidate.passage.text:
         return candidate.passage.place.unread if candidate.passage.place else None
     if candidate.record.skipped:

@@ -82,10 +82,10 @@ def understand(
 
 
 def _is_an_option(clause: Clause, plain: str, snapshot: Snapshot) -> bool:
-    """Tells whether a word's minus is part of it, as in `rm -rf`. `plain` is the query with its clauses blanked.
+    """Say whether the minus before a word is part of it, as in `rm -rf`, rather than an exclusion.
 
-    It is if some passage has the word with its dash, and with one of the three words before it in the query.
-    A negative number needs no such word.
+    It is if some passage has the word with its dash, and with one of the three words before it in the query. A negative
+    number needs no such word. `plain` is the query with its clauses blanked.
     """
     if clause.kind != "excluded word":
         return False
@@ -99,7 +99,7 @@ def _is_an_option(clause: Clause, plain: str, snapshot: Snapshot) -> bool:
 
 
 def _leave_out(question: Question, exclusion: Clause, speller: Speller) -> None:
-    """Excludes a word in all its forms, and anything else only as it was typed."""
+    """Add an exclusion to the question: a word in all its forms, and anything else only as it was typed."""
     question.left_out.append(exclusion.text)
     typed, has_wildcard = split_wildcard(exclusion.text)
     word = as_one_word(typed) if exclusion.kind == "excluded word" else None
@@ -112,14 +112,14 @@ def _leave_out(question: Question, exclusion: Clause, speller: Speller) -> None:
 
 
 def _identifiers_in(text: str) -> list[str]:
-    """Gives the names whose definition a short query may want. Of Store.create, that is only the last part."""
+    """Return the names whose definition a short query may want. Of Store.create, that is only the last part."""
     names = re.findall(r"\w+(?![\w.])|\w+(?=\.(?!\w))", text)
     telling = [name for name in names if name not in _KINDS and name.lower() not in STOP_WORDS] or names
     return telling if len(telling) <= _MOST_IDENTIFIERS else []
 
 
 def _respell(question: Question, words: list[Word], text: str, speller: Speller, typing: bool) -> str:
-    """Gives these words their further forms, and returns the text with the words that were probably meant."""
+    """Add to each word the other terms that it may stand for. Return the text with the words probably meant."""
     speller.add_run_together(words, text)
     length = len(text)
     for word in reversed(words):  # Going backwards, a replacement moves no word that is still to come.
@@ -137,7 +137,10 @@ def _respell(question: Question, words: list[Word], text: str, speller: Speller,
 
 
 def _widen(word: Word, text: str, speller: Speller, question: Question) -> str | None:
-    """Gives a word the forms that it begins, is part of or is a typo for. Returns a word to encode in its place."""
+    """Add to a word the terms that it begins, is part of or is a typo for.
+
+    Return the word to encode in its place, or None to encode it as it was typed.
+    """
     if is_a_prefix(text, word.end):
         meant = None if speller.has(word) else speller.complete(word)
         speller.add_wildcard(word)
@@ -157,6 +160,9 @@ def _widen(word: Word, text: str, speller: Speller, question: Question) -> str |
 
 
 def _is_gibberish(text: str, count_tokens: _CountTokens) -> bool:
-    """Tells whether a text breaks into odd word pieces. It would land near any passage that is full of them."""
+    """Say whether the model breaks a text into unusually many tokens.
+
+    Such a query's vector would lie near any passage that is full of odd tokens.
+    """
     letters = "".join(text.split())
     return letters.isascii() and count_tokens([text])[0] > _GIBBERISH_PIECES * len(letters)

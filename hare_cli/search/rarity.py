@@ -7,12 +7,12 @@ from hare_cli.store.snapshot import Snapshot
 
 
 def rarity(count: int, snapshot: Snapshot) -> float:
-    """Gives BM25's inverse document frequency for a term that this many rows have. Each file's name is a row."""
+    """Return BM25's inverse document frequency for a term that this many rows have. Each file's name is a row."""
     rows = snapshot.files.passages + snapshot.files.count
     return math.log(1 + (max(rows, count) - count + 0.5) / (count + 0.5))
 
 
 def rows_with(word: Word, snapshot: Snapshot) -> int:
-    """Estimates how many rows have any form of a word."""
+    """Estimate how many rows have any form of a word."""
     rows = snapshot.files.passages + snapshot.files.count
     return min(rows, sum(map(snapshot.vocabulary.count, word.forms)))

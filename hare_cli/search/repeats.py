@@ -37,9 +37,9 @@ class Repeats:
         self.spent_contexts: set[int] = set()  # digests of the templates of passages that had nothing new
 
     def fold(self, candidate: Candidate) -> bool:
-        """Counts a candidate as a repeat if its good events are all shown already, and tells whether it did.
+        """Count a candidate as a repeat if the events that it answers with are all shown already, and say so.
 
-        Otherwise the candidate is to be shown, and is given the best of its new events.
+        Otherwise return False, and set the candidate's `event` to the best of its new ones.
         """
         if self._wants_every_line:
             return False
@@ -61,13 +61,13 @@ class Repeats:
         return True
 
     def _log_of(self, candidate: Candidate) -> str:
-        """Names a candidate's log. Its rotated files are one log with it, unless files are being listed."""
+        """Return a name for a candidate's log. Rotated files share one, unless each file is to have just one hit."""
         if self._context.request.per_file == 1:
             return candidate.record.path
         return stem_of(candidate.record.path)
 
     def _good_events(self, text: str) -> list[LoggedEvent]:
-        """Gives the event that answers the query best, and after it those that are nearly as good."""
+        """Return the event that answers the query best, and after it those that are nearly as good."""
         events = events_in(text)
         meanings = self._meanings(events)
         scores = {
@@ -79,7 +79,7 @@ class Repeats:
         return [best, *(event for event in others if scores[event] > least)]
 
     def _meanings(self, events: list[LoggedEvent]) -> dict[str, float]:
-        """Gives, for each wording, how much closer it is to the query than an unrelated text."""
+        """Return each wording's cosine with the query, less that of unrelated texts. Keyword mode has none."""
         context = self._context
         if context.vector is None:
             return {}
@@ -87,7 +87,7 @@ class Repeats:
         return {wording: float(vector @ context.vector) - context.unrelated for wording, vector in vectors.items()}
 
     def _share_in(self, line: str) -> float:
-        """Gives the share of the query that a line has, with rare words counting for more."""
+        """Return the share of the query that a line has, with rare words counting for more."""
         terms = set(terms_in(line))
         pairs = zip(self._words, self._word_weights, strict=True)
         found = sum(worth for word, worth in pairs if not terms.isdisjoint(word.forms))

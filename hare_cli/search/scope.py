@@ -26,7 +26,7 @@ class Scope:
 
     @property
     def listed(self) -> frozenset[int] | None:
-        """Gives the files for the store to filter by, or None if `allows` has to do the work."""
+        """Return the files for the store to filter by, or None if `allows` has to do the work."""
         if self.docs and len(self.docs) > _LONG_LIST and self.share >= _SMALLEST_SHARE:
             return None
         return self.docs
@@ -39,7 +39,7 @@ class Scope:
         return self.allows(row.key.doc) and all(test(row) for test in self.row_tests)
 
     def rows_for(self, wanted: int) -> int:
-        """Gives how many rows to ask for, to be left with about `wanted`."""
+        """Return how many rows to ask for, to be left with about `wanted`."""
         return int(wanted / self.share) if self.listed is None else wanted
 
 

@@ -18,27 +18,34 @@ _LONG_SHOT = 0.5
 
 _MOST_GUESSES = 30
 _MOST_WILDCARDS = 1000
+_MOST_RUN_TOGETHER = 4  # words
+_SHORTEST_JOINED = 6  # letters
 _ENDINGS = ("", "s", "es", "d", "ed", "ing", "er", "ly")
 _JOINS_PARTICLES = re.compile("[\u05d0-\u05ea\u0621-\u064a]")  # Hebrew and Arabic put "the" and "and" on the next word.
 _IS_CJK = re.compile(f"[{CJK}]").match
 
 
 class Speller:
+    """Adds to a query's words the terms of the index that they may stand for."""
+
     def __init__(self, vocabulary: Vocabulary, count_tokens: Callable[[Sequence[str]], list[int]] | None) -> None:
-        """With a model's `count_tokens`, a word that the model knows is left to be matched by its meaning."""
+        """Use this index's words. With a model's `count_tokens`, leave the words that it knows uncorrected."""
         self._vocabulary = vocabulary
         self._count_tokens = count_tokens
 
     def has(self, word: Word) -> bool:
-        """Tells whether the index has any form of a word."""
+        """Say whether the index has any form of a word."""
         return any(map(self._vocabulary.count, word.forms))
 
     def add_wildcard(self, word: Word) -> None:
-        """Adds the terms that begin with a word, each at full worth."""
+        """Add the terms that begin with a word, each at full worth."""
         self._add(word, self._terms_starting(word), 1.0, _MOST_WILDCARDS)
 
     def add_continuations(self, word: Word) -> str | None:
-        """Adds the terms that begin with a word that may be half typed. If it is, gives the likeliest whole word."""
+        """Add the terms that begin with a word that may be half typed.
+
+        Return the likeliest whole word, or None if it is whole already or nothing begins with it.
+        """
         is_whole = self._vocabulary.has_word(word.typed) or (len(word.typed) < 3 and word.typed in STOP_WORDS)
         self._add(word, self._terms_starting(word), _GUESS)
         if is_whole or not self.has(word):
@@ -46,29 +53,30 @@ class Speller:
         return self._commonest(self._vocabulary.words_starting(word.typed)) or word.typed
 
     def add_run_together(self, words: Sequence[Word], text: str) -> None:
-        """Adds what neighbouring words spell together, so that `roll back` finds rollback, and `yd17 kxr` YD17KXR."""
+        """Add what neighbouring words spell together, so that `roll back` finds rollback, and `yd17 kxr` YD17KXR."""
         runs = list(re.finditer(r"[^\W_]+", text))
         for first, run in enumerate(runs):
-            for last in runs[first + 1 : first + 4]:
+            for last in runs[first + 1 : first + _MOST_RUN_TOGETHER]:
                 joined = stem(fold(re.sub(r"[ -]", "", text[run.start() : last.end()])))
-                if len(joined) >= 6 and self._vocabulary.count(joined):
+                if len(joined) >= _SHORTEST_JOINED and self._vocabulary.count(joined):
                     for word in words:
                         if run.start() <= word.start and word.end <= last.end():
                             word.forms.setdefault(joined, _GUESS)
 
     def add_compounds(self, word: Word) -> None:
-        """Adds the long compounds that hold a word. Versicherung finds Autoversicherung, but `port` not passport."""
+        """Add the long compounds that hold a word. Versicherung finds Autoversicherung, but `port` not passport."""
         if word.is_plain and len(word.typed) >= 5:
             longer = self._vocabulary.words_holding(word.typed, only_long=True)
             self._add(word, (stem(compound) for compound in longer if _is_part_of(word.typed, compound, 4)), _LONG_SHOT)
 
     def complete(self, word: Word) -> str | None:
-        """Adds the terms that begin with a word that the index lacks, or else those that hold it.
+        """Add the terms that begin with a word that the index lacks, or else those that hold it.
 
-        Gives the likeliest whole word, unless the model knows this as a word in its own right.
+        Return the likeliest whole word, unless the model knows what was typed as a word.
         """
         typed = word.typed
-        if word.is_part or _IS_CJK(typed) or not typed.isalnum() or len(typed) < (3 if word.is_plain else 5):
+        shortest = 3 if word.is_plain else 5
+        if word.is_part or _IS_CJK(typed) or not typed.isalnum() or len(typed) < shortest:
             return None
         is_known = self._is_known(typed)
         worth = _LONG_SHOT if is_known else _GUESS
@@ -79,7 +87,10 @@ class Speller:
         return None if is_known else self._commonest(self._vocabulary.words_starting(typed))
 
     def correct(self, word: Word) -> str | None:
-        """Adds and gives the word that was probably meant, for one that nothing in the index begins with or holds."""
+        """Find the index's commonest word that is a typo away from this one, add it as a form, and return it.
+
+        Return None if there is none, or if the word is too short, is no plain word or is known to the model.
+        """
         typed = word.typed
         if not word.is_plain or len(typed) < 4 or self._is_known(typed):
             return None
@@ -96,48 +107,60 @@ class Speller:
         return meant
 
     def _words_holding(self, typed: str, only_long: bool) -> list[str]:
-        """Gives the index's words that are this one with a particle joined on, or are compounds of it."""
+        """Return the index's words that are this one with a particle joined on, or are compounds of it."""
         if _JOINS_PARTICLES.match(typed):
-            return [word for word in self._vocabulary.words_holding(typed, False) if len(word) <= len(typed) + 4]
+            return [
+                word for word in self._vocabulary.words_holding(typed, only_long=False) if len(word) <= len(typed) + 4
+            ]
         if len(typed) < 4:
             return []
         longer = self._vocabulary.words_holding(typed, only_long=only_long)
         return [word for word in longer if _is_part_of(typed, word, 3) or len(typed) > LONG_WORD // 2]
 
     def _terms_starting(self, word: Word) -> list[str]:
-        """Looks among words as well as terms, since a stem can be shorter than what was typed of its word."""
+        """Return the index's terms that begin with a word, and the stems of its words that do.
+
+        Both are needed, since a stem can be shorter than what was typed of its word.
+        """
         words = self._vocabulary.words_starting(word.typed)[:_MOST_WILDCARDS]
         return [*map(stem, words), *self._vocabulary.terms_starting(word.typed, _MOST_WILDCARDS)]
 
     def _add(self, word: Word, terms: Iterable[str], worth: float, most: int = _MOST_GUESSES) -> None:
-        """Makes the commonest of these terms forms of a word."""
+        """Add to a word's forms the `most` commonest of these terms, each at this worth."""
         counts = {term: self._vocabulary.count(term) for term in dict.fromkeys(terms)}
         present = [term for term in counts if counts[term]]
         for term in sorted(present, key=lambda term: -counts[term])[:most]:
             word.forms.setdefault(term, worth)
 
     def _commonest(self, words: list[str]) -> str | None:
+        """Return whichever of these words the most rows have, or None if the index has none of them."""
         counts = {word: self._vocabulary.count(stem(word)) for word in sorted(words)[:_MOST_WILDCARDS]}
         return max((word for word in counts if counts[word]), key=lambda word: counts[word], default=None)
 
     def _is_known(self, typed: str) -> bool:
-        """Tells whether the model has one token for a word, perhaps without its ending."""
+        """Say whether the model has a single token for a word, with or without an ending such as -ing."""
         bare = [f" {typed.removesuffix(end)}" for end in _ENDINGS if typed.endswith(end) and len(typed) > len(end) + 2]
         return bool(self._count_tokens and bare and 1 in self._count_tokens(bare))
 
 
 def _is_part_of(part: str, word: str, rest: int) -> bool:
-    """Tells whether a part begins or ends a word, but for an ending, and leaves `rest` letters for another part."""
+    """Say whether `word` is a compound of `part` and at least `rest` more letters.
+
+    The part must be at the start, or at the end but for an ending of up to two letters.
+    """
     return len(word) >= len(part) + rest and (word.startswith(part) or part in word[-len(part) - 2 :])
 
 
 def _is_a_likely_slip(typed: str, meant: str) -> bool:
-    """Lets only a swap or a dropped letter count in a short word, which is one letter from many others."""
+    """Say whether a near word is a likely typo.
+
+    A short word is one letter from many others, so there only swapped letters or a dropped one count.
+    """
     return len(typed) > 4 or len(meant) > 4 or sorted(meant) == sorted(typed)
 
 
 def _other_beginnings(typed: str) -> Iterator[str]:
-    """Gives what a word could have been, if the slip is in its first letter."""
+    """Yield what a word could have been, if the slip is in its first letter."""
     yield from (typed[1:], typed[1] + typed[0] + typed[2:])
     if typed.isascii():
         for letter in ascii_lowercase:

@@ -33,7 +33,7 @@ class DropStale(SearchStage):
         self._seen: set[Key] = set()
 
     def run(self, candidates: Iterable[Candidate]) -> Iterator[Candidate]:
-        """Looks at a file only when its first candidate is wanted, and then checks all of its candidates at once."""
+        """Look at a file only when its first candidate is wanted, and then check all of its candidates at once."""
         candidates = [candidate for candidate in candidates if candidate.key not in self._seen]
         unchecked: dict[int, dict[Key, Passage]] = defaultdict(dict)
         for candidate in candidates:
@@ -60,14 +60,14 @@ class DropStale(SearchStage):
         return StageFindings(spent_files=frozenset(self._checker.given_up), behind=frozenset(self._checker.behind))
 
     def _empty_passage_of(self, record: FileRecord) -> Passage | None:
-        """Gives what a file with no text is shown with, if the file is still there."""
+        """Return an empty passage to show a file with no text by, or None if the file is gone."""
         if os.path.lexists(record.path):
             return Passage("", 1, 0, None)
         self._checker.behind.add(record.path)
         return None
 
     def _to_show(self, candidate: Candidate, passage: Passage | None) -> Passage | None:
-        """Gives the text to show for a checked passage, which may take in or give way to the text after it."""
+        """Return the passage to show: extended to the end of a quoted phrase, or moved past front matter."""
         if not passage:
             return None
         if candidate.runs_on:
@@ -77,7 +77,7 @@ class DropStale(SearchStage):
         return self._past_front_matter(candidate, passage)
 
     def _to_the_end_of_the_phrases(self, record: FileRecord, passage: Passage) -> Passage | None:
-        """Extends a passage as far as the query's phrases need. Only the file has the spacing between two passages."""
+        """Extend a passage as far as the query's phrases need. Only the file has the spacing between two passages."""
         wanted = range(passage.line, passage.last_line + _RUN_ON_LINES)
         try:
             surroundings = self.context.surroundings_of(record)
@@ -95,7 +95,7 @@ class DropStale(SearchStage):
         return passage._replace(text=text[: max(end, len(passage.text))])
 
     def _past_front_matter(self, candidate: Candidate, passage: Passage) -> Passage | None:
-        """Replaces a passage that is all front matter with the first text after it, or else with no text."""
+        """Replace a passage that is all front matter with the first text after it, or else with no text."""
         front_lines = passage.place.front_lines if passage.place else 0
         if passage.last_line > front_lines:
             return passage

@@ -49,6 +49,7 @@ class KeepVaried(SearchStage):
         return StageFindings(frozenset(self._spent_files), frozenset(self._repeats.spent_contexts))
 
     def _count_dropped(self, dropped: Counter[int], doc: int) -> None:
+        """Count one more dropped candidate of a file, and stop taking from that file once there are too many."""
         dropped[doc] += 1
         if dropped[doc] >= _MOST_DROPPED:
             self._spent_files.add(doc)
@@ -70,7 +71,10 @@ class KeepBest(SearchStage):
 
 
 def _quota_holder(candidate: Candidate, per_file: int) -> Document:
-    """Gives whose quota a candidate counts against. Each member has one, unless a file is to have just one hit."""
+    """Return the file or member whose quota of hits a candidate uses.
+
+    Each member has a quota, unless a file is to have just one hit.
+    """
     if per_file > 1:
         return candidate.document
     return candidate.record.doc, None

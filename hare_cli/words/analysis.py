@@ -73,26 +73,29 @@ class Term(NamedTuple):
 
 
 def analyse(text: str) -> list[Term]:
-    """Gives all of a text's terms, each with its place."""
+    """Return all of a text's terms, each with its place."""
     plain = without_codes(text)
     terms = [_term(form, piece.start()) for piece in _pieces(plain) for form in _forms(piece[0])]
     return _placed([*terms, *map(_term, spanning_forms(plain))], text)
 
 
 def index_terms(runs: Iterable[str]) -> list[str]:
-    """Gives each run of characters between two spaces as its terms, joined by spaces. `spanning_terms` has the rest."""
+    """Return, for each run of characters between two spaces, its terms joined by spaces.
+
+    Terms that reach past a space are not among them: `spanning_terms` gives those.
+    """
     if len(_terms_of_runs) > _CACHED_RUNS:
         _terms_of_runs.clear()
     return list(map(_terms_of_runs.__getitem__, runs))
 
 
 def spanning_terms(text: str) -> list[str]:
-    """Gives the terms that reach past a space, such as that of 15 June 2025."""
+    """Return the terms that reach past a space, such as that of 15 June 2025."""
     return [_term(form).text for form in spanning_forms(without_codes(text))]
 
 
 def terms_in(text: str) -> list[str]:
-    """Gives the same terms as `analyse`, without their places and far more quickly."""
+    """Return the same terms as `analyse`, without their places and far more quickly."""
     spanning = spanning_terms(text) if any(map(str.isdigit, text)) else []
     return [*" ".join(index_terms(text.split())).split(), *spanning]
 
@@ -103,7 +106,7 @@ def stem(folded: str) -> str:
 
 
 def find_terms(text: str, wanted: Collection[str]) -> list[Term]:
-    """Finds where a text has any of these terms, in order."""
+    """Find where a text has any of these terms, in order."""
     plain = without_codes(text)
     pieces = list(_pieces(plain))
     wanted = frozenset(wanted)
@@ -119,7 +122,7 @@ def find_terms(text: str, wanted: Collection[str]) -> list[Term]:
 
 
 def unspaced_breaks(text: str) -> set[int]:
-    """Gives the offsets at which ICU's dictionary ends a word of Chinese or Japanese."""
+    """Return the offsets at which ICU's dictionary ends a word of Chinese or Japanese."""
     if text.isascii():
         return set()
     runs = re.finditer(f"[{CJK}]+", text)
@@ -127,7 +130,7 @@ def unspaced_breaks(text: str) -> set[int]:
 
 
 def spans_of(found: Iterable[Span]) -> tuple[Span, ...]:
-    """Sorts spans, and joins those that touch or overlap."""
+    """Sort spans, and join those that touch or overlap."""
     spans: list[Span] = []
     for start, end in sorted(found):
         if spans and start <= spans[-1][1]:
@@ -139,12 +142,13 @@ def spans_of(found: Iterable[Span]) -> tuple[Span, ...]:
 
 
 def _pieces(text: str) -> Iterator[re.Match[str]]:
+    """Find the stretches of text that are words with the punctuation that can join them, such as get_user or 3.11."""
     pieces: Iterator[re.Match[str]] = (_ASCII_PIECE if text.isascii() else _PIECE).finditer(text)
     return pieces
 
 
 def _placed(terms: list[Term], text: str) -> list[Term]:
-    """Moves terms from their offsets in the text without its terminal codes to their offsets in the text."""
+    """Correct the offsets of terms that were found after a text's terminal codes had been taken out."""
     if not has_codes(text):
         return terms
     hidden = {n for code in TERMINAL_CODES.finditer(text) for n in range(*code.span())}
@@ -153,7 +157,7 @@ def _placed(terms: list[Term], text: str) -> list[Term]:
 
 
 def _term(form: Form, at: int = 0) -> Term:
-    """Folds and stems a form, whose piece starts at `at`. An acronym is kept as it is."""
+    """Fold and stem a form, whose piece starts at offset `at`. An acronym is kept as it is."""
     folded = form.text if _ALL_CJK(form.text) else fold(form.text)
     if form.role == "joined" and form.text in _ACRONYMS:
         return Term(form.text, at + form.start, at + form.end, form.text, "whole")
@@ -161,7 +165,7 @@ def _term(form: Form, at: int = 0) -> Term:
 
 
 def _forms(piece: str) -> Iterator[Form]:
-    """Gives the forms of each word of a piece, and those that its words make together."""
+    """Yield the forms of each word of a piece, and those that its words make together."""
     words = list((_ASCII_WORD if piece.isascii() else _WORD).finditer(piece))
     for word in words:
         start, end = word.span()
@@ -183,6 +187,7 @@ def _forms(piece: str) -> Iterator[Form]:
 
 
 def _characters_and_pairs(piece: str, start: int, end: int) -> Iterator[Form]:
+    """Yield each character of a Chinese, Japanese or Korean run, and then each pair of neighbours."""
     matches = list(_CHARACTER.finditer(piece, start, end))
     role: Role = "broad" if len(matches) > 1 else "word"
     characters = [Form(unicodedata.normalize("NFKC", match[0]).strip(), *match.span(), role) for match in matches]
@@ -192,7 +197,7 @@ def _characters_and_pairs(piece: str, start: int, end: int) -> Iterator[Form]:
 
 
 def _forms_of_word(piece: str, start: int, end: int) -> Iterator[Form]:
-    """Gives a word itself, the parts of an identifier, a hash's short form, and other spellings."""
+    """Yield a word itself, the parts of an identifier, a hash's short form, and other spellings."""
     name = piece[start:end]
     if symbols := _SYMBOLS.match(piece, end):
         yield Form(name + symbols[0], start, symbols.end(), "whole")
@@ -222,7 +227,7 @@ def _forms_of_word(piece: str, start: int, end: int) -> Iterator[Form]:
 
 
 def _forms_across_words(piece: str) -> Iterator[Form]:
-    """Gives a piece's numbers, and its words run together where underscores or other punctuation join them."""
+    """Yield a piece's numbers, and its words run together where underscores or other punctuation join them."""
     numbers = list(numbers_in(piece)) if any(map(str.isdigit, piece)) else []
     yield from numbers
     if "_" in piece:
@@ -245,10 +250,13 @@ class _Stemmers(threading.local):
 
 
 class _TermsOfRuns(dict[str, str]):
-    """Most runs of characters between two spaces have been seen before, and a lookup is far quicker than `analyse`."""
+    """Caches the terms of each run of characters between two spaces, since a lookup is far quicker than `analyse`."""
 
     def __missing__(self, run: str) -> str:
-        """Analyses a new run. Each shortcut gives what `analyse` would, and those that return at once aren't cached."""
+        """Work out the terms of a new run, and cache them if they are worth it.
+
+        Each shortcut gives what `analyse` would. Short numbers and runs of CJK seldom recur, and aren't cached.
+        """
         if run.isascii() and run.isalpha() and run[1:].islower() and len(run) <= _LONGEST_WORD:
             terms = stem(run.lower())
         elif run.isascii() and run.isdigit() and len(run) < 8:

@@ -51,8 +51,15 @@ _WRITTEN_DATE = re.compile(
     re.IGNORECASE,
 )
 _EAST_ASIAN_DATE = re.compile(rf"(?<!\d)(?:([0-9]{{4}}) ?[年년] ?)?({_DAY}) ?[月월](?: ?({_DAY}) ?[日일])?")
-_YEAR_FIRST = re.compile(rf"(?<![\d.])({_YEAR})(?:([-/._])({_DAY})\2({_DAY})|(\d\d)(\d\d)|-(\d\d))(?!\d)")
-_YEAR_LAST = re.compile(rf"(?<![\d./-])({_DAY})([-/.])({_DAY})\2({_YEAR}|\d\d)(?![./-]?\d)")
+_YEAR_FIRST = re.compile(
+    rf"(?<![\d.])(?P<year>{_YEAR})"
+    rf"(?:(?P<mark>[-/._])(?P<month>{_DAY})(?P=mark)(?P<day>{_DAY})"  # 2025-06-15
+    r"|(?P<joined_month>\d\d)(?P<joined_day>\d\d)"  # 20250615
+    r"|-(?P<month_alone>\d\d))(?!\d)"  # 2025-06
+)
+_YEAR_LAST = re.compile(
+    rf"(?<![\d./-])(?P<first>{_DAY})(?P<mark>[-/.])(?P<second>{_DAY})(?P=mark)(?P<year>{_YEAR}|\d\d)(?![./-]?\d)"
+)
 
 _NUMBER = re.compile(r"(?<!\d)\d++(?:[.,'’]\d++)++")
 _DOTTED = re.compile(r"(?<![\d.])\d++(?:\.\d++)++")
@@ -74,7 +81,7 @@ SPANNING_HINT = (
 
 
 def numbers_in(piece: str) -> Iterator[Form]:
-    """Gives the dates, amounts and dotted numbers that are written without a space."""
+    """Yield the dates, amounts and dotted numbers that are written without a space."""
     yield from dates_in(piece)
     amounts = [form for number in _NUMBER.finditer(piece) for form in _amount(number)]
     yield from amounts
@@ -90,24 +97,28 @@ def numbers_in(piece: str) -> Iterator[Form]:
 
 
 def dates_in(piece: str) -> Iterator[Form]:
-    """Gives the dates that are written in digits. 03/04/2025 is taken both ways."""
+    """Yield the dates that are written in digits. 03/04/2025 is taken both ways."""
     for date in _YEAR_FIRST.finditer(piece):
-        yield from _date(date, date[1], int(date[3] or date[5] or date[7]), date[4] or date[6], "number")
+        month = date["month"] or date["joined_month"] or date["month_alone"]
+        yield from _date(date, date["year"], int(month), date["day"] or date["joined_day"], "number")
     for date in _YEAR_LAST.finditer(piece):
-        if len(date[4]) == 4 or date[2] == "/" or len(date[0]) == 8:  # 3.1.17 is a version.
-            for day, month in dict.fromkeys([(date[1], date[3]), (date[3], date[1])]):
-                yield from _date(date, f"20{date[4]}"[-4:], int(month), day, "number")
+        has_whole_year = len(date["year"]) == 4
+        if has_whole_year or date["mark"] == "/" or len(date[0]) == len("15.06.25"):  # 3.1.17 is a version.
+            year = date["year"] if has_whole_year else f"20{date['year']}"
+            for day, month in dict.fromkeys([(date["first"], date["second"]), (date["second"], date["first"])]):
+                yield from _date(date, year, int(month), day, "number")
 
 
 def spanning_forms(text: str) -> Iterator[Form]:
-    """Gives the forms that reach past a space, such as 15 June 2025, 1 250,00, YD17 KXR and 0113 496 0721."""
+    """Yield the forms that reach past a space, such as 15 June 2025, 1 250,00, YD17 KXR and 0113 496 0721."""
     for date in _WRITTEN_DATE.finditer(text):
         day = date["day"] or date["after"]
         if day or date["year"]:
             yield from _date(date, date["year"], _MONTHS.get(fold(date["month"]), 0), day, "whole")
     if not text.isascii():
         for date in _EAST_ASIAN_DATE.finditer(text):
-            yield from _date(date, date[1], int(date[2]), date[3], "whole")
+            year, month, day = date.groups()
+            yield from _date(date, year, int(month), day, "whole")
     for amount in _SPACED_AMOUNT.finditer(text):
         yield from _amount(amount)
     for code in _SPACED_CODE.finditer(text):
@@ -115,7 +126,7 @@ def spanning_forms(text: str) -> Iterator[Form]:
 
 
 def _spaced_code(text: str, code: re.Match[str]) -> Iterator[Form]:
-    """Joins up a code that is written in groups: all of it, its runs of digits, and what follows a label."""
+    """Yield a code that is written in groups, joined up: all of it, its runs of digits, and what follows a label."""
     spans = {code.span(), *(digits.span() for digits in _SPACED_DIGITS.finditer(text, *code.span()))}
     if label := _LABEL.match(text, *code.span()):  # IBAN is the label of IBAN DE89 3704.
         spans.add((label.end(), code.end()))
@@ -129,7 +140,7 @@ def _spaced_code(text: str, code: re.Match[str]) -> Iterator[Form]:
 
 
 def _shorter_numbers(text: str, start: int, end: int) -> Iterator[Form]:
-    """Gives a phone number without its country or area, and with a 0 in place of its country."""
+    """Yield a phone number without its country or area, and with a 0 in place of its country."""
     for group in list(re.finditer(r"\d+", text[start:end]))[1:3]:
         written = text[start + group.start() : end]
         rest = _SEPARATORS.sub("", written)
@@ -140,10 +151,10 @@ def _shorter_numbers(text: str, start: int, end: int) -> Iterator[Form]:
 
 
 def _amount(number: re.Match[str]) -> Iterator[Form]:
-    """Gives an amount as 1250.00, whichever marks it has for thousands and for decimals."""
+    """Yield an amount as 1250.00, whichever marks it has for thousands and for decimals."""
     if grouped := _GROUPED.fullmatch(number[0]):
-        units = grouped[1].replace(grouped[2], "")
-        cents = grouped[3]
+        grouped_units, thousands_mark, cents = grouped.groups()
+        units = grouped_units.replace(thousands_mark, "")
     elif decimal := _DECIMAL.fullmatch(number[0]):
         units, cents = decimal.groups()
     else:
@@ -157,7 +168,7 @@ def _amount(number: re.Match[str]) -> Iterator[Form]:
 
 
 def _date(found: re.Match[str], year: str | None, month: int, day: str | None, role: Role) -> Iterator[Form]:
-    """Gives a date as 2025-06-15, and as 2025-06 and --06-15, by which it is also found."""
+    """Yield a date as 2025-06-15, and as 2025-06 and --06-15, by which it is also found."""
     if not (1 <= month <= 12 and 1 <= int(day or 1) <= 31):
         return
     if year and day:

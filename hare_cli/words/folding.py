@@ -36,7 +36,7 @@ _OTHER_DIGIT = re.compile(r"(?![0-9])\d")
 
 
 def fold(word: str) -> str:
-    """Gives a word in lower case, without its optional marks, and with ASCII digits."""
+    """Return a word in lower case, without its optional marks, and with ASCII digits."""
     if word.isascii():
         return word.lower()
     bare = _OPTIONAL.sub("", unicodedata.normalize("NFKD", word).casefold())
@@ -45,7 +45,7 @@ def fold(word: str) -> str:
 
 
 def has_codes(text: str) -> bool:
-    """Tells quickly whether a text may have a terminal's codes."""
+    """Say quickly whether a text may have a terminal's codes."""
     return "\x1b" in text or "#033[" in text or "^[[" in text
 
 

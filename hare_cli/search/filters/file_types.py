@@ -82,7 +82,7 @@ class TypeFilter(SearchFilter):
 
 @lru_cache(maxsize=1)
 def types_in(files: Catalogue) -> Counter[str]:
-    """Counts the files that have each extension, and each group of extensions."""
+    """Count the files that have each extension, and each group of extensions."""
     types = Counter[str]()
     extension_sets = Counter(record.tally.extensions.union(_extensions_of(record)) for record in files.all())
     for extensions, count in extension_sets.items():
@@ -92,7 +92,7 @@ def types_in(files: Catalogue) -> Counter[str]:
 
 
 def _extensions_of(record: FileRecord) -> tuple[str, str]:
-    """Gives a file's extension, and the usual one if it is mail, since a mailbox or a Maildir's message may lack it."""
+    """Return a file's extension, and the usual one if it is mail, which a mailbox or a Maildir's message may lack."""
     return extension(record.path), {"mail": "eml", "mailbox": "mbox"}.get(record.format.name, "")
 
 
