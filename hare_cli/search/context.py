@@ -13,6 +13,7 @@ from hare_cli.types import Request
 
 from .check import SurroundingsOf
 from .exact import TextFilter
+from .filters import filter_conditions_in, filters_of
 from .question import Example, Question, understand
 from .scope import Scope, scope_of
 from .weights import FittedWeights, weights_for
@@ -22,6 +23,8 @@ _RERANKED = 20  # candidates, at least
 
 @dataclass(frozen=True, kw_only=True)
 class SearchContext:
+    """The query, the index and the models that one search works with."""
+
     snapshot: Snapshot
     embedder: Embedder
     request: Request
@@ -47,11 +50,11 @@ class SearchContext:
 
     @property
     def most_chosen(self) -> int:
-        """Gives how many candidates to choose. Reranking needs more than will be shown."""
+        """Return how many candidates to choose. Reranking needs more than will be shown."""
         return max(_RERANKED, self.request.limit) if self.request.rerank else self.request.limit
 
     def level(self, cosine: float) -> float:
-        """Puts a cosine on a scale where unrelated texts get 0, which lets one set of weights suit every engine."""
+        """Put a cosine on a scale where unrelated texts get 0, which lets one set of weights suit every engine."""
         return (cosine - self.unrelated) / (1 - self.unrelated)
 
 
@@ -66,12 +69,17 @@ def prepare(
     example: Example | None = None,
     hidden_files: Collection[int] = (),
 ) -> SearchContext:
-    """Understands and encodes a query. `meaning` is encoded in place of its text, and `example` stands in for both."""
+    """Parse and encode a query, and work out which files it may draw on.
+
+    A `meaning` is encoded in place of the query's text. An `example` stands in for both its words and its vector.
+    """
     engine = embedder.engine if request.mode != "keyword" else None
+    conditions = filter_conditions_in(request.text, snapshot.files)
     if example:
         question = example.question()
     else:
-        question = understand(request.text, snapshot, engine.count_tokens if engine else None, request.typing)
+        count_tokens = engine.count_tokens if engine else None
+        question = understand(request.text, conditions, snapshot, count_tokens, request.typing)
     question.meaning = meaning or question.meaning
 
     vector = None
@@ -95,7 +103,7 @@ def prepare(
         surroundings_of=surroundings_of,
         question=question,
         text_filter=TextFilter(question),
-        scope=scope_of(snapshot.files, request),
+        scope=scope_of(snapshot.files, filters_of(request, conditions, snapshot.files)),
         hidden_files=frozenset(hidden),
         hidden_passages=frozenset(example.keys if example else ()),
         vector=vector,

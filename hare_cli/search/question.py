@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from hare_cli.engines.protocol import Vectors
-from hare_cli.queries.syntax import Clause, blanked, clauses_in, is_a_prefix, split_wildcard
+from hare_cli.queries.syntax import Clause, Condition, blanked, clauses_in, is_a_prefix, split_wildcard
 from hare_cli.queries.words import Word, as_one_word, query_words
 from hare_cli.store.rows import Key
 from hare_cli.store.snapshot import Snapshot
@@ -18,7 +18,6 @@ from .spelling import Speller
 _KINDS = frozenset(["class", "def", "fn", "func", "function", "method", "struct", "type", "definition", "defined"])
 _MOST_IDENTIFIERS = 4
 _SHORT_QUERY = 3  # words
-_SHORT_NUMBER = 3  # digits
 _LONGEST_ACRONYM = 5
 _GIBBERISH_PIECES = 0.4  # tokens for each letter; English words have under 0.25
 
@@ -53,8 +52,15 @@ class Example(NamedTuple):
         return Question(self.text, query_words(self.words))
 
 
-def understand(query: str, snapshot: Snapshot, count_tokens: _CountTokens | None, typing: bool = False) -> Question:
-    """Takes a query apart. `count_tokens` is the model's, if any. While `typing`, the last word may be unfinished."""
+def understand(
+    query: str, conditions: Sequence[Condition], snapshot: Snapshot, count_tokens: _CountTokens | None, typing: bool
+) -> Question:
+    """Work out which words, phrases and exclusions a query has, and what text to encode for it.
+
+    `conditions` are the parts of the query that filters have taken. `count_tokens` is the model's, if there is one.
+    While `typing`, the last word may be unfinished.
+    """
+    query = blanked(query, conditions)
     clauses = [clause for clause in clauses_in(query) if clause.text]
     phrases = [clause for clause in clauses if clause.kind == "phrase"]
     plain = blanked(query, clauses)
@@ -71,20 +77,18 @@ def understand(query: str, snapshot: Snapshot, count_tokens: _CountTokens | None
     text = _respell(question, unquoted, text, speller, typing)
     if count_tokens and not any(map(speller.has, question.words)):
         question.is_gibberish = _is_gibberish(text, count_tokens)
-    question.meaning = " ".join(text.split()) if exclusions else text
+    question.meaning = " ".join(text.split()) if exclusions or conditions else text
     return question
 
 
 def _is_an_option(clause: Clause, plain: str, snapshot: Snapshot) -> bool:
-    """Tells whether a word's minus is part of it, as in `rm -rf`. `plain` is the query with its clauses blanked.
+    """Say whether the minus before a word is part of it, as in `rm -rf`, rather than an exclusion.
 
-    It is if some passage has the word with its dash, and with one of the three words before it in the query.
-    A negative number needs no such word, and one as short as -110 is always taken for one.
+    It is if some passage has the word with its dash, and with one of the three words before it in the query. A negative
+    number needs no such word. `plain` is the query with its clauses blanked.
     """
     if clause.kind != "excluded word":
         return False
-    if clause.text.isdigit() and len(clause.text) <= _SHORT_NUMBER:
-        return True
     flag = next((word for word in query_words(f"-{clause.text}") if word.typed.startswith("-")), None)
     if not flag or not snapshot.vocabulary.count(flag.term):
         return False
@@ -95,7 +99,7 @@ def _is_an_option(clause: Clause, plain: str, snapshot: Snapshot) -> bool:
 
 
 def _leave_out(question: Question, exclusion: Clause, speller: Speller) -> None:
-    """Excludes a word in all its forms, and anything else only as it was typed."""
+    """Add an exclusion to the question: a word in all its forms, and anything else only as it was typed."""
     question.left_out.append(exclusion.text)
     typed, has_wildcard = split_wildcard(exclusion.text)
     word = as_one_word(typed) if exclusion.kind == "excluded word" else None
@@ -108,14 +112,14 @@ def _leave_out(question: Question, exclusion: Clause, speller: Speller) -> None:
 
 
 def _identifiers_in(text: str) -> list[str]:
-    """Gives the names whose definition a short query may want. Of Store.create, that is only the last part."""
+    """Return the names whose definition a short query may want. Of Store.create, that is only the last part."""
     names = re.findall(r"\w+(?![\w.])|\w+(?=\.(?!\w))", text)
     telling = [name for name in names if name not in _KINDS and name.lower() not in STOP_WORDS] or names
     return telling if len(telling) <= _MOST_IDENTIFIERS else []
 
 
 def _respell(question: Question, words: list[Word], text: str, speller: Speller, typing: bool) -> str:
-    """Gives these words their further forms, and returns the text with the words that were probably meant."""
+    """Add to each word the other terms that it may stand for. Return the text with the words probably meant."""
     speller.add_run_together(words, text)
     length = len(text)
     for word in reversed(words):  # Going backwards, a replacement moves no word that is still to come.
@@ -133,7 +137,10 @@ def _respell(question: Question, words: list[Word], text: str, speller: Speller,
 
 
 def _widen(word: Word, text: str, speller: Speller, question: Question) -> str | None:
-    """Gives a word the forms that it begins, is part of or is a typo for. Returns a word to encode in its place."""
+    """Add to a word the terms that it begins, is part of or is a typo for.
+
+    Return the word to encode in its place, or None to encode it as it was typed.
+    """
     if is_a_prefix(text, word.end):
         meant = None if speller.has(word) else speller.complete(word)
         speller.add_wildcard(word)
@@ -153,6 +160,9 @@ def _widen(word: Word, text: str, speller: Speller, question: Question) -> str |
 
 
 def _is_gibberish(text: str, count_tokens: _CountTokens) -> bool:
-    """Tells whether a text breaks into odd word pieces. It would land near any passage that is full of them."""
+    """Say whether the model breaks a text into unusually many tokens.
+
+    Such a query's vector would lie near any passage that is full of odd tokens.
+    """
     letters = "".join(text.split())
     return letters.isascii() and count_tokens([text])[0] > _GIBBERISH_PIECES * len(letters)

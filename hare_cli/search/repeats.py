@@ -1,19 +1,19 @@
 """Finds the line of a log's passage that answers a query, and shows each event once."""
 
-import math
 from collections import defaultdict
 from functools import cached_property
 from typing import NamedTuple
 
 from hare_cli.files.rotation import stem_of
 from hare_cli.logs.events import LoggedEvent, events_in
-from hare_cli.logs.wording import is_an_outcome
+from hare_cli.logs.templates import are_one_event
 from hare_cli.queries.words import forms_of
 from hare_cli.store.record import context_of_templates
 from hare_cli.words.analysis import terms_in
 
 from .candidate import Candidate
 from .context import SearchContext
+from .rarity import rarity, rows_with
 
 _WORDS_WEIGHT = 0.4  # Having all of the query's words adds this to a line's cosine.
 _AS_GOOD = 0.6  # A line with this share of the score of a passage's best is worth showing, if the best has been shown.
@@ -37,9 +37,9 @@ class Repeats:
         self.spent_contexts: set[int] = set()  # digests of the templates of passages that had nothing new
 
     def fold(self, candidate: Candidate) -> bool:
-        """Counts a candidate as a repeat if its good events are all shown already, and tells whether it did.
+        """Count a candidate as a repeat if the events that it answers with are all shown already, and say so.
 
-        Otherwise the candidate is to be shown, and is given the best of its new events.
+        Otherwise return False, and set the candidate's `event` to the best of its new ones.
         """
         if self._wants_every_line:
             return False
@@ -50,7 +50,7 @@ class Repeats:
         originals = []
         for event in self._good_events(candidate.passage.text):
             words = event.wording.split()
-            original = next((other for other in shown if self._are_one_event(words, other.words)), None)
+            original = next((other for other in shown if are_one_event(words, other.words, self._forms)), None)
             if original is None:
                 candidate.event = (event.start, event.end)
                 shown.append(_ShownEvent(words, candidate))
@@ -61,13 +61,13 @@ class Repeats:
         return True
 
     def _log_of(self, candidate: Candidate) -> str:
-        """Names a candidate's log. Its rotated files are one log with it, unless files are being listed."""
+        """Return a name for a candidate's log. Rotated files share one, unless each file is to have just one hit."""
         if self._context.request.per_file == 1:
             return candidate.record.path
         return stem_of(candidate.record.path)
 
     def _good_events(self, text: str) -> list[LoggedEvent]:
-        """Gives the event that answers the query best, and after it those that are nearly as good."""
+        """Return the event that answers the query best, and after it those that are nearly as good."""
         events = events_in(text)
         meanings = self._meanings(events)
         scores = {
@@ -79,7 +79,7 @@ class Repeats:
         return [best, *(event for event in others if scores[event] > least)]
 
     def _meanings(self, events: list[LoggedEvent]) -> dict[str, float]:
-        """Gives, for each wording, how much closer it is to the query than an unrelated text."""
+        """Return each wording's cosine with the query, less that of unrelated texts. Keyword mode has none."""
         context = self._context
         if context.vector is None:
             return {}
@@ -87,28 +87,14 @@ class Repeats:
         return {wording: float(vector @ context.vector) - context.unrelated for wording, vector in vectors.items()}
 
     def _share_in(self, line: str) -> float:
-        """Gives the share of the query that a line has, with rare words counting for more."""
+        """Return the share of the query that a line has, with rare words counting for more."""
         terms = set(terms_in(line))
-        pairs = zip(self._words, self._rarities, strict=True)
+        pairs = zip(self._words, self._word_weights, strict=True)
         found = sum(worth for word, worth in pairs if not terms.isdisjoint(word.forms))
-        return found / (sum(self._rarities) or 1)
+        return found / (sum(self._word_weights) or 1)
 
     @cached_property
-    def _rarities(self) -> list[float]:
-        """Weighs words more evenly than BM25, to which a word that is all through a log is worth almost nothing."""
-        vocabulary = self._context.snapshot.vocabulary
-        counts = [max(map(vocabulary.count, word.forms)) for word in self._words]
-        return [1 / math.log(2 + count) for count in counts]
-
-    def _are_one_event(self, words: list[str], others: list[str]) -> bool:
-        """Compares two wordings. One word, such as a name, may differ unless it is asked for or says what happened."""
-        if len(words) != len(others):
-            return False
-        differences = [(word, other) for word, other in zip(words, others, strict=True) if word != other]
-        if not differences:
-            return True
-        if len(differences) > 1 or len(words) <= 4:
-            return False
-        pair = differences[0]
-        says_what_happened = any(word.endswith(("ed", "ing")) or is_an_outcome(word) for word in pair)
-        return not says_what_happened and self._forms.isdisjoint(terms_in(" ".join(pair)))
+    def _word_weights(self) -> list[float]:
+        """Weigh each query word by its rarity plus 1, so that a word that is all through a log still counts."""
+        snapshot = self._context.snapshot
+        return [1 + rarity(rows_with(word, snapshot), snapshot) for word in self._words]

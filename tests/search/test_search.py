@@ -6,7 +6,8 @@ from support import BATTERY, GARDEN, INVOICE, App, append, cosine, names, prose,
 
 from hare_cli.engines.protocol import WHOLE
 from hare_cli.errors import Cancelled, HsearchError
-from hare_cli.queries.times import clean_query, parse_since
+from hare_cli.queries.syntax import clean_query
+from hare_cli.queries.times import parse_since
 from hare_cli.store import table
 from hare_cli.store.spaces import COLUMN_OF
 from hare_cli.system.job import Job
