@@ -77,11 +77,14 @@ def read_blocks(file: IO[bytes], decoding: Decoding, start: Mark, size: int) -> 
     """Yield the file's text as blocks of lines, from the mark `start` up to byte `size`.
 
     Only the last block can hold an unfinished line, or end inside a character.
+    A mark is a byte offset and a line number, with whatever earlier lines left open, such as a private key.
+    `decoding` gives the encoding and the format. A line that is longer than its format allows is split among blocks.
     """
     codec = decoding.codec
     most_bytes = decoding.format.line_bytes
     newline = decoding.line_end.encode(codec)
     position = start.offset
+    # At the top of a table or a generated file, record that fact and any title for the passages to come.
     if position == 0 and decoding.layout != Layout():
         start = structs.replace(start, outline=_outline_of(decoding.layout, decoding.masked))
     # Bytes past a block's end are carried over, since a compressed file can only seek back by starting again.
@@ -90,6 +93,7 @@ def read_blocks(file: IO[bytes], decoding: Decoding, start: Mark, size: int) -> 
         file.seek(position)
         buffered, length = _read_lines(file, buffered, min(size - start.offset, most_bytes), newline)
         position = start.offset + len(buffered)
+        # A block is whole if appending to the file can't extend it: it ends with a line end, or is full.
         is_whole = length is not None or len(buffered) == most_bytes
         if is_whole and length is None:  # Part a very long line between two fields, so as not to part a secret.
             length = end_of_last(buffered, ",".encode(codec)) or end_of_last(buffered, " ".encode(codec))
@@ -102,7 +106,12 @@ def read_blocks(file: IO[bytes], decoding: Decoding, start: Mark, size: int) -> 
 
 
 def _decode_block(raw: bytes, decoding: Decoding, start: Mark, is_whole: bool) -> Block:
-    """Decode some lines, pass them through their format's reader, mask them and find their sections."""
+    """Decode some lines, pass them through their format's reader, mask them and find their sections.
+
+    `start` is the position of the bytes `raw`, with what earlier lines left open. `is_whole` is false for a last
+    line that may still be added to. A redrawn line, such as a progress bar, is reduced to its last draft, which is
+    what a terminal would show in the end.
+    """
     format = decoding.format
     text, decoded_bytes = decode_lines(raw, decoding.codec)
     # Files that are joined, or appended to by PowerShell, have a byte-order mark at the start of later lines too.
@@ -120,6 +129,7 @@ def _decode_block(raw: bytes, decoding: Decoding, start: Mark, is_whole: bool) -
     if is_whole:
         raw = raw[:decoded_bytes]
     elif may_be_a_draft or may_be_read_otherwise(raw, decoding.codec):
+        # Later bytes could erase this line or change how it decodes, so none of it may count as final.
         lines = lines._replace(reshaped=True)
 
     block = replace(_masked_block(raw, lines, start, is_whole, decoding.masked), written=text, is_redrawn=redrawn)
@@ -158,6 +168,9 @@ def _with_sections(block: Block, step: Step) -> Block:
     """Return the block with the sections that its lines start, and with the outline at its end.
 
     Text that a later heading could still pull into its section no longer counts as settled.
+    The outline is the stack of open headings, and `step` is the format's function that updates it for one line.
+    `settled` is the length of text that no later byte can change, and `lead` that of the last lines which a next
+    section would take in, such as the comment above a function.
     """
     before = block.start.outline or Outline()
     sections, after = follow(step, before, block.text)
@@ -178,6 +191,7 @@ def _masked_block(raw: bytes, lines: ReadLines, start: Mark, is_whole: bool, mas
     text, ends_in_base64 = without_base64(text, start.follows_base64)
     if is_whole:
         settled = len(text)
+    # A reshaped line is one that may come out quite differently once the rest of it arrives.
     elif lines.reshaped or text.isspace():
         settled = 0
     else:
@@ -185,6 +199,7 @@ def _masked_block(raw: bytes, lines: ReadLines, start: Mark, is_whole: bool, mas
         if masked:
             settled = min(settled, settled_length(text, start.secret))
         settled = max(0, settled)
+    # These are the times of subtitles, by line number.
     cues = {line: time for line, time in enumerate(lines.times, start.line) if time is not None}
     end_line = start.line + text.count("\n")
     end = Mark(start.offset + len(raw), end_line, lines.cue, secret, start.outline, lines.cell, ends_in_base64)

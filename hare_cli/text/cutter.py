@@ -72,6 +72,12 @@ class _Atoms:
     """A text's atoms. `hashes`, `characters`, `bytes` and `tokens` hold, at n, the total of the first n atoms."""
 
     def __init__(self, facts: NDArray[np.int64]) -> None:
+        """Unpack the facts of a text's atoms, which are the words, or pieces of long words, that are never split.
+
+        `facts` has one integer for each atom, made of bit fields. `breaks` rates each atom's end as a place to cut.
+        The other arrays are running totals: at n, the sum over the first n atoms.
+        """
+
         def totals(shift: int, mask: int) -> NDArray[np.int64]:
             return np.concatenate(([0], np.cumsum((facts >> shift) & mask)))
 
@@ -87,6 +93,7 @@ class _Atoms:
 
         The passage may take `share` of the `budget` of tokens and of the limit on bytes. It always holds at least one
         atom.
+        An atom is a word, or a piece of a long one. `tokens` and `bytes` hold their running totals.
         """
         by_tokens = self.tokens.searchsorted(self.tokens[first] + int(budget * share), "right")
         by_bytes = self.bytes.searchsorted(self.bytes[first] + int(PASSAGE_BYTES * share), "right")
@@ -97,6 +104,8 @@ class _Atoms:
 
         If all the remaining atoms fit in `budget` tokens, take them all. Otherwise choose within the second half of
         what fits: the best kind of break wins, then the highest hash of the atoms before it, then the latest.
+        An atom is a word, or a piece of a long one. The hash makes the choice depend on the nearby text alone, so
+        that the same ends are chosen again after an edit.
         """
         furthest = self.furthest_end(first, budget)
         if furthest == self.count:
@@ -120,6 +129,8 @@ class Cutter:
 
         Only `text[:settled]` is sure to stay as it is. Each passage leaves room for `preface`, and its count of tokens
         includes those of the preface.
+        The preface is the line of headings that is encoded before each passage. An end is final, or closed, if no
+        appended text can move it. Text is cut only between atoms, which are words or pieces of long words.
         """
         preface_tokens = min(self._count_tokens(preface), self._tokenizer.most_tokens // 2) if preface else 0
         limit = self._tokenizer.most_tokens - preface_tokens
@@ -142,11 +153,14 @@ class Cutter:
         """Return the end of the passage that starts with atom `first`, and its number of tokens.
 
         A passage can have more tokens than its atoms have apart. If that takes it over the limit, it is cut shorter.
+        An atom is a word, or a piece of a long one, and the end is the index after the passage's last atom. A single
+        atom is returned even if it is over the limit.
         """
         budget = limit
         while True:
             end = atoms.best_end(first, budget)
             estimate = int(atoms.tokens[end] - atoms.tokens[first])
+            # With an additive tokenizer, the counts of whole words add up to that of their text.
             if self._tokenizer.additive and _INSIDE_WORD not in atoms.breaks[first:end]:
                 count = estimate
             else:
@@ -159,7 +173,11 @@ class Cutter:
         return self._tokenizer.count_tokens([text])[0]
 
     def _packed_facts(self, atoms: list[str]) -> NDArray[np.int64]:
-        """Return each atom's hash, break and lengths, packed into one integer."""
+        """Return each atom's hash, break and lengths, packed into one integer.
+
+        An atom is a word, or a piece of a long one, and its break rates its end as a place to cut. The lengths are
+        in characters, bytes and tokens. Results are cached, so that the tokenizer sees only new atoms.
+        """
         if len(self._known) > _CACHED_ATOMS:
             self._known.clear()
         new = list(set(atoms).difference(self._known))

@@ -77,6 +77,7 @@ def _is_a_full_base64_line(line: str, follows_base64: bool) -> bool:
     """
     if not _WRAPPED(line):
         return False
+    # A line in one case is base64 only if it continues some, and isn't hexadecimal.
     may_be_base64 = _has_both_cases(line) or (follows_base64 and not _is_hex(line))
     return may_be_base64 and not _reads_as_text(line.strip())
 
@@ -96,6 +97,7 @@ def _reads_as_text(run: str) -> bool:
 
 def _is_a_path(run: str) -> bool:
     """Say whether the run has a few plain folder names. That is enough, since a path's other names may be random."""
+    # Base64 makes "//" and "AAA" of repeated bytes, and paths seldom have them.
     if _RUN_OF_BYTES(run.lstrip("/")):
         return False
     names = set(filter(_PLAIN_NAME, run.split("/")[:-1]))
@@ -138,7 +140,10 @@ def is_minified(head: str) -> bool:
 
 
 def is_bare_numbers(text: str, in_table: bool) -> bool:
-    """Say whether a passage has many numbers, and no word but the names of its columns."""
+    """Say whether a passage has many numbers, and no word but the names of its columns.
+
+    If it is `in_table`, its rows are written as "name: value | name: value".
+    """
     if not in_table:
         return not _WORD.search(text) and len(_NUMBER.findall(text)) >= _LEAST_NUMBERS
     values = _COLUMNS_NAME.sub("", text)

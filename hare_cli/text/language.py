@@ -40,9 +40,11 @@ def is_foreign(text: str) -> bool:
     if not _may_be_foreign(words):
         return False
     identifier = _identifier()
+    # The language model couldn't be loaded, so the English word list alone decides.
     if identifier is None:
         return _english_share(words) < 0.5
     probabilities: dict[str, float] = dict(identifier.rank(" ".join(words)))
+    # English need not come first: a short sentence's probability is spread over many languages.
     return probabilities["en"] < _LEAST_PROBABILITY
 
 
@@ -54,7 +56,10 @@ class Prose:
         self._doubtful: list[tuple[str, float]] = []  # prose that may be foreign, and the bytes that it stands for
 
     def add(self, passage: str, weight: float = 1) -> None:
-        """Add a passage that stands for `weight` such passages. A log's passage has no prose."""
+        """Add a passage that stands for `weight` such passages. A log's passage has no prose.
+
+        Its prose is counted in bytes. If too few of its words are English, it is kept for a closer look later.
+        """
         if events_in(passage):
             return
         prose = " ".join(_PROSE.findall(passage))

@@ -46,6 +46,7 @@ class Outline(Struct, omit_defaults=True):
 
     @property
     def place(self) -> Place:
+        """Return where text at this point lies: under which headings, and with what is known of the whole file."""
         headings = tuple(heading for _, heading in self.headings)
         return Place(
             headings=headings,
@@ -70,6 +71,8 @@ def follow(step: Step, before: Outline, text: str) -> tuple[list[Section], Outli
     """Pass each line of the text to a format's `step`, starting from a copy of the outline `before`.
 
     Return the sections that start in the text, and the outline at its end.
+    An outline is the stack of open headings. `step` updates it for one line, and returns None, or if a section
+    starts, its lead: how many characters before the line belong to it, as a function's comment does.
     """
     outline = copy.copy(before)
     sections = []
@@ -79,6 +82,8 @@ def follow(step: Step, before: Outline, text: str) -> tuple[list[Section], Outli
         lead = None if outline.is_mid_line else step(outline, text[start:end])
         if lead is not None:
             sections.append(Section(start - lead, outline.place))
+        # Too much text is waiting to join a next section, so it stays in this one, and no line of it becomes a
+        # heading.
         if outline.lead > LONGEST_LEAD and outline.front_matter is None:
             outline.lead = 0
             outline.candidate = ""

@@ -46,8 +46,12 @@ class Passage(NamedTuple):
 
     @property
     def templates(self) -> tuple[str, ...]:
-        """Return the distinct templates of a log's passage, from which its vector is made. Other passages have none."""
+        """Return the distinct templates of a log's passage, from which its vector is made. Other passages have none.
+
+        A template is a log record's text without the values that vary.
+        """
         place = self.place
+        # Text under headings, in subtitles, generated, or extracted from a document is never taken for a log.
         if place and (place.headings or place.times or place.generated or not _is_as_written(place)):
             return ()
         return tuple(sorted({event.wording for event in events_in(self.text)}))
@@ -84,13 +88,20 @@ class PassageStream:
     """Cuts a file's blocks into passages as they arrive. A passage is closed once no later byte can change it."""
 
     def __init__(self, cutter: Cutter, resume: Resume) -> None:
+        """Start to cut a file's text into passages at `resume`, where the last passage that is final (closed) ended.
+
+        `resume.mark` is the start of a block of lines, from which the file is read again, and `resume.skip` is the
+        number of characters after it that are already in closed passages.
+        """
         self._cutter = cutter
         self._starts = [(resume.mark, -resume.skip)]  # blocks' marks, and where each block begins in `_text`
         self._skip = resume.skip  # characters yet to come that are in passages closed earlier
         self._text = ""  # all that follows the last closed passage
         self._line = resume.mark.line  # on which `_text` begins
         self._place = (resume.mark.outline or Outline()).place  # of the section in which `_text` begins
+        # For subtitles, the time at which each pending line is said, by its number.
         self._cues: dict[int, float] = {}
+        # The ends and places of the passages in `_text`, which later text may still change.
         self._open: list[tuple[Cut, Place]] = []
 
     @property
@@ -100,7 +111,13 @@ class PassageStream:
         return Resume(mark, -at)
 
     def feed(self, block: Block) -> list[Passage]:
-        """Take in the next block, and return the passages that it closes."""
+        """Take in the next block, and return the passages that it closes.
+
+        A block is some consecutive lines of the file. A passage is closed once no later text can change it. The open
+        ones after those stay pending, and are cut again with the next block. A place says where a passage lies, such
+        as under which headings.
+        """
+        # A file's first block may bring a place with it, such as a table's title.
         if not block.start.offset and block.start.outline:
             self._place = block.start.outline.place
         block_start = len(self._text) - self._skip
@@ -124,7 +141,11 @@ class PassageStream:
         return passages
 
     def _drop(self, length: int) -> None:
-        """Discard the first `length` characters of the pending text, with their subtitle times and block marks."""
+        """Discard the first `length` characters of the pending text, with their subtitle times and block marks.
+
+        A mark is the point in the file at which a block of lines starts. That of the block in which the remaining
+        text begins is kept, since reading would resume there.
+        """
         self._line += self._text.count("\n", 0, length)
         self._text = self._text[length:]
         self._cues = {line: time for line, time in self._cues.items() if line >= self._line}
@@ -141,6 +162,8 @@ class PassageStream:
 
         `places` maps the offset at which each section starts to its place. Each section is cut by itself, so that no
         passage runs from one into the next. Text before offset `settled` can no longer change.
+        A cut is the end of a passage, and is closed if it is final. A place holds a section's headings or its page.
+        A `block` with a place of its own is a complete part of a document, so all its cuts are closed.
         """
         ends = [*list(places)[1:], None]
         for (start, place), end in zip(places.items(), ends, strict=True):
@@ -150,7 +173,11 @@ class PassageStream:
                 yield Cut(start + cut.end, cut.tokens, cut.closed or is_ended), place
 
     def _passages(self, cuts: list[tuple[Cut, Place]]) -> Iterator[Passage]:
-        """Yield the passages that these cuts make of the pending text. One of bare numbers is marked as generated."""
+        """Yield the passages that these cuts make of the pending text. One of bare numbers is marked as generated.
+
+        A cut is a passage's end, and its place says where it lies, such as under which headings. Generated text gets
+        no vector. In subtitles, the times in `_cues` become the place.
+        """
         for passage, place in _placed_passages(self._text, self._line, cuts):
             if not place.generated and is_bare_numbers(passage.text, place.in_table):
                 place = replace(place, generated=True)
@@ -173,7 +200,11 @@ def passages_of(whole: str, line: int, cuts: list[Cut]) -> Iterator[Passage]:
 
 
 def _placed_passages(whole: str, line: int, cuts: list[tuple[Cut, Place]]) -> Iterator[tuple[Passage, Place]]:
-    """Yield each cut's passage, without the blank lines around it, and its place. A blank cut gives none."""
+    """Yield each cut's passage, without the blank lines around it, and its place. A blank cut gives none.
+
+    A cut is the offset at which a passage ends in the text `whole`, which starts on `line`. Its place, such as its
+    headings, is passed through.
+    """
     start = 0
     for cut, place in cuts:
         text = whole[start : cut.end]
@@ -211,7 +242,11 @@ def place_of(line: int, text: str, cues: dict[int, float], part: Place | None) -
 
 
 def location_of(path: str, passage: Passage, focus: int = 0, format: Format = PLAIN) -> Location:
-    """Build a passage's location. `focus` is an offset in its text, on its best line, and `format` is the file's."""
+    """Build a passage's location. `focus` is an offset in its text, on its best line, and `format` is the file's.
+
+    A location is what a hit tells the user: the path and lines, and any page, headings, subtitle time or mail
+    headers.
+    """
     place = passage.place or Place()
     mail = place.mail or Envelope()
     if place.format:
@@ -232,6 +267,7 @@ def location_of(path: str, passage: Passage, focus: int = 0, format: Format = PL
         headings=place.headings,
         time=next((time for time in times if time is not None), None),
         extracted=bool(place.format) or format.is_extracted,
+        # This is the line's number within its member, which is a file inside an archive.
         member_line=None if place.shift is None else line - place.shift,
         subject=mail.subject or None,
         sender=mail.sender or None,

@@ -49,12 +49,17 @@ class PlainText:
     def __init__(
         self, file: Bytes, head: bytes, format: Format, masked: bool, utf8_bytes: int = 0, charset: str | None = None
     ) -> None:
-        """Find the encoding and the layout. `utf8_bytes` is how much of the start is already known to be UTF-8."""
+        """Find the encoding and the layout. `utf8_bytes` is how much of the start is already known to be UTF-8.
+
+        The layout is a table's columns, or the fact that a program generated the text. `head` is the file's first
+        bytes, `masked` says to hide secrets, and `charset` is an encoding that was declared for the text.
+        """
         self._file = file
         line_end = "\r" if sampling.ends_lines_with_cr(file.stream, file.size) else "\n"
         codec, self.utf8_bytes = encoding.detect(file.stream, file.size, head, charset, utf8_bytes)
         self.encoding = codec + (" with CR line ends" if line_end == "\r" else "")
         layout = self._layout_of(format, codec, line_end)
+        # Only a hash is kept here, which is enough to notice that an append changed the layout.
         self.layout = hashlib.sha256(dumps(layout).encode()).hexdigest()[:16] if layout != Layout() else ""
         self._decoding = Decoding(PLAIN if layout.generated else format, codec, line_end, masked, layout)
 
@@ -66,6 +71,7 @@ class PlainText:
 
         In UTF-16 or UTF-32, return the start of the file. Nothing is decoded, so the mark knows of no secret that is
         open there.
+        A mark is a byte offset and a line number from which reading can start.
         """
         newline = self._decoding.line_end.encode(self._decoding.codec)
         if len(newline) > 1:

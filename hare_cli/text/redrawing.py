@@ -39,6 +39,8 @@ def _last_draft(line: str) -> str:
     """Play the line's cursor movements, and return the text that is left.
 
     New text replaces all that is after the cursor, though a terminal would leave the end of a longer draft standing.
+    A draft is what the line shows at one moment, as a progress bar redraws it. The line is returned as it is if its
+    CRs are really line ends, and once a draft grows too long, the rest is appended with nothing erased.
     """
     if _are_lines_of_text(line):
         return line

@@ -52,11 +52,16 @@ class Source:
         caller_masks: bool = False,
         may_refuse_text: bool = True,
     ) -> None:
-        """Find the file's format. Before any long read, raise Skip if the file is too large, binary or secret.
+        """Find the file's format, and set the file up for reading. Raise Skip if it is too large, binary or secret.
 
-        The formats `as_written` are taken as plain text. The first `utf8_bytes` are known to be UTF-8.
-        If the `caller_masks` the text, that of a text file is given unmasked. A document's is masked even so.
-        Unless it `may_refuse_text`, a text file is read however large, binary or secret it is.
+        Those checks come before any long read. `access` is "file" for an ordinary file. It is "pipe" for a saved
+        copy of piped input, which is masked but never skipped as binary or secret, and "with secrets" for a file
+        that the user wants unmasked. `surroundings` are the ignore rules and OCR results that extracted text depends
+        on.
+
+        The formats named in `as_written` are taken as plain text. The first `utf8_bytes` are known to be UTF-8. If
+        `caller_masks`, a text file's secrets are left for the caller to hide, though a document's are masked even
+        so. Unless `may_refuse_text`, a text file is read however large, binary or secret it is.
         """
         self.file = file
         self.format = format_of(file.path)
@@ -67,6 +72,7 @@ class Source:
         if self.format.name != "archive":
             if self.format.is_extracted or is_compressed(file.path):
                 _refuse_if_unwritten(file)
+            # If the file is compressed, decompress just its start, so that its first bytes can tell the format.
             file.expand(head_only=True)
             self._head = self._read_head()
             if access != "pipe" or self.format.kind != "text":
@@ -75,13 +81,20 @@ class Source:
             self.format = PLAIN
         if may_refuse_text or self.format.kind != "text":
             self._refuse_if_unfit()
+        # Both calls switch `file.stream` and `file.size`. Text and mailboxes are resumed after an append at an
+        # offset in their decompressed content, so they need all of that. For other formats, go back to the bytes on
+        # the disk: a worker process decompresses those itself.
         if self.format.can_grow:
             file.expand()
         else:
             file.packed()
 
     def _refuse_if_unfit(self) -> None:
-        """Raise Skip if the file is too large for its kind, or is a text that is binary or holds only secrets."""
+        """Raise Skip if the file is too large for its kind, or is a text that is binary or holds only secrets.
+
+        A saved copy of piped input (access "pipe") is checked only for its size. A file that the user wants unmasked
+        isn't refused for its secrets.
+        """
         file = self.file
         limit_by_kind = {"text": limits.TEXT_BYTES, "document": limits.DOCUMENT_BYTES}
         limit = limit_by_kind.get(self.format.kind, limits.CONTAINER_BYTES)
@@ -114,9 +127,11 @@ class Source:
     def blocks(
         self, start: Mark = START, size: int | None = None, origin: Origin = TOP, only: Origin | None = None
     ) -> Iterator[Block]:
-        """Read from `start` to the file's end, or to byte `size`.
+        """Yield the file's text in blocks of lines, from the position `start` to the file's end or to byte `size`.
 
-        Extracted text can start at an `origin` instead, or be `only` that of one message or member.
+        The text of a document, an archive or a mailbox is extracted by a worker process, and those two don't apply.
+        It starts at `origin`, which is where a message or an archived file begins. If `only` is given, just the one
+        that begins there is read.
         """
         if not self.format.is_extracted:
             yield from self.text.blocks(start, self.file.size if size is None else size)
@@ -130,7 +145,11 @@ class Source:
                     line = block.end.line
 
     def order(self, origin: Origin, just_one: bool = False) -> Order:
-        """Return the order with which a worker extracts the text from `origin` on."""
+        """Build the request that tells a worker process to extract the file's text.
+
+        It starts at `origin`, which is where a message or an archived file begins, and stops after that one if
+        `just_one`.
+        """
         file = self.file
         masked = self._access != "with secrets"
         around = self.surroundings.around
@@ -164,7 +183,9 @@ def read_lines(
 ) -> dict[int, str]:
     """Read the lines whose numbers are in the spans, and return them by number, or raise OSError or Skip.
 
-    If `where` is an origin, reading starts there. If it is a place, only that place's member is read.
+    `access` says whether secrets are masked, and `surroundings` are what else extracted text depends on. In an
+    archive or a mailbox, `where` saves reading from the top. If it is an Origin, which is the start of a file or a
+    message inside, reading starts there. If it is a passage's Place, only the file or message that holds it is read.
     """
     lines: dict[int, str] = {}
     with open_for_reading(path) as file:

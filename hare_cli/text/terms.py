@@ -18,7 +18,12 @@ DEFINED = "="
 
 
 def further_terms(passage: Passage, name: str) -> str:
-    """Return the terms of the file's name, of the passage's headings and labels, and of what its code defines."""
+    """Return the terms of the file's name, of the passage's headings and labels, and of what its code defines.
+
+    A term is a word as it is indexed. These let a keyword search find the passage by words that aren't in its text,
+    and are joined by spaces. Labels are a document's title and tags. A member is a file inside an archive or a
+    message, and its own name then decides whether the passage is code.
+    """
     name_terms, is_code = _name_terms_and_is_code(name)
     terms = [name_terms]
     place = passage.place
@@ -33,7 +38,11 @@ def further_terms(passage: Passage, name: str) -> str:
 
 
 def _member_labels(place: Place) -> list[str]:
-    """Return the labels of a member: its path without any "message 17", and its message's subject and sender."""
+    """Return the labels of a member: its path without any "message 17", and its message's subject and sender.
+
+    A member is a file in an archive, or a message or an attachment. Labels are further words by which it is found.
+    One whose text couldn't be read (`unread`) gets only its path.
+    """
     labels = []
     if place.member:
         labels.append(re.sub(r"(?:\A|(?<=/))message \d+(?:/|\Z)", "", place.member))

@@ -83,6 +83,8 @@ def index_terms(runs: Iterable[str]) -> list[str]:
     """Return, for each run of characters between two spaces, its terms joined by spaces.
 
     Terms that reach past a space are not among them: `spanning_terms` gives those.
+    A term is a word as it is indexed: folded and stemmed. The results are cached, and the cache is emptied when it
+    grows too large.
     """
     if len(_terms_of_runs) > _CACHED_RUNS:
         _terms_of_runs.clear()
@@ -106,7 +108,12 @@ def stem(folded: str) -> str:
 
 
 def find_terms(text: str, wanted: Collection[str]) -> list[Term]:
-    """Find where a text has any of these terms, in order."""
+    """Return each occurrence in the text of any `wanted` term, with its offsets, in the order of the text.
+
+    A term is a word as it is indexed: folded and stemmed. The text is split into pieces, such as "get_user" or
+    "3.11", and only those whose cached terms include a wanted one are analysed in full. A terminal's escape
+    sequences are ignored.
+    """
     plain = without_codes(text)
     pieces = list(_pieces(plain))
     wanted = frozenset(wanted)
@@ -116,6 +123,7 @@ def find_terms(text: str, wanted: Collection[str]) -> list[Term]:
         if not wanted.isdisjoint(terms.split())
         for form in _forms(piece[0])
     ]
+    # Terms that reach past a space, such as dates and phone numbers, always have a digit.
     if any(map(str.isdigit, "".join(wanted))):
         found += map(_term, spanning_forms(plain))
     return sorted(_placed([term for term in found if term.text in wanted], text), key=lambda term: term.start)
@@ -148,7 +156,7 @@ def _pieces(text: str) -> Iterator[re.Match[str]]:
 
 
 def _placed(terms: list[Term], text: str) -> list[Term]:
-    """Correct the offsets of terms that were found after a text's terminal codes had been taken out."""
+    """Map the terms' offsets back to `text`. They were found in a copy without its terminal escape sequences."""
     if not has_codes(text):
         return terms
     hidden = {n for code in TERMINAL_CODES.finditer(text) for n in range(*code.span())}
@@ -157,7 +165,11 @@ def _placed(terms: list[Term], text: str) -> list[Term]:
 
 
 def _term(form: Form, at: int = 0) -> Term:
-    """Fold and stem a form, whose piece starts at offset `at`. An acronym is kept as it is."""
+    """Fold and stem one spelling of a word (a form) into the term under which it is indexed.
+
+    `at` is added to the form's offsets. An acronym that spells a stop word, such as IT or WHO, comes with the role
+    "joined". It keeps its capitals and gets the role "whole", so that a query asks for it.
+    """
     folded = form.text if _ALL_CJK(form.text) else fold(form.text)
     if form.role == "joined" and form.text in _ACRONYMS:
         return Term(form.text, at + form.start, at + form.end, form.text, "whole")
@@ -165,7 +177,11 @@ def _term(form: Form, at: int = 0) -> Term:
 
 
 def _forms(piece: str) -> Iterator[Form]:
-    """Yield the forms of each word of a piece, and those that its words make together."""
+    """Yield each spelling (form) under which a piece of text, such as "get_user" or "3.11", can be found.
+
+    A piece is words with the punctuation that joins them. The forms are those of each word, that of a command-line
+    flag, and those that the words make together. Overlong words give none.
+    """
     words = list((_ASCII_WORD if piece.isascii() else _WORD).finditer(piece))
     for word in words:
         start, end = word.span()
@@ -182,12 +198,17 @@ def _forms(piece: str) -> Iterator[Form]:
         yield Form("-" + flag[1].replace("-", ""), *flag.span(), "whole")
     if len(words) > 1:
         yield from _forms_across_words(piece)
+    # One word can still be a date, as 20250615 is.
     elif len(piece) >= 8:
         yield from dates_in(piece)
 
 
 def _characters_and_pairs(piece: str, start: int, end: int) -> Iterator[Form]:
-    """Yield each character of a Chinese, Japanese or Korean run, and then each pair of neighbours."""
+    """Yield each character of a Chinese, Japanese or Korean run, and then each pair of neighbours.
+
+    A query asks for forms whose role is "word", and never for "broad" ones. So a longer run is searched by its
+    pairs, but can still be found by a query of one character.
+    """
     matches = list(_CHARACTER.finditer(piece, start, end))
     role: Role = "broad" if len(matches) > 1 else "word"
     characters = [Form(unicodedata.normalize("NFKC", match[0]).strip(), *match.span(), role) for match in matches]
@@ -197,7 +218,12 @@ def _characters_and_pairs(piece: str, start: int, end: int) -> Iterator[Form]:
 
 
 def _forms_of_word(piece: str, start: int, end: int) -> Iterator[Form]:
-    """Yield a word itself, the parts of an identifier, a hash's short form, and other spellings."""
+    """Yield a word itself, the parts of an identifier, a hash's short form, and other spellings.
+
+    The word is `piece[start:end]`. Each form's role says what a query does with it. It asks for a "word", and for a
+    "whole" along with the words inside it. It may take a "joined" form in place of those words. It never asks for a
+    "broad" one, which only lets the text be found by less, such as a hash's first seven characters.
+    """
     name = piece[start:end]
     if symbols := _SYMBOLS.match(piece, end):
         yield Form(name + symbols[0], start, symbols.end(), "whole")
@@ -218,6 +244,7 @@ def _forms_of_word(piece: str, start: int, end: int) -> Iterator[Form]:
         for first, last in ((start, hyphen), (hyphen + 1, end)):
             if fold(piece[first:last]):
                 yield Form(piece[first:last], first, last, "broad")
+    # A stop word in capitals, such as IT, may be a name, and gets a form that keeps its case.
     if name in _ACRONYMS:
         yield Form(name, start, end, "joined")
     elif not name.isascii():
@@ -227,7 +254,11 @@ def _forms_of_word(piece: str, start: int, end: int) -> Iterator[Form]:
 
 
 def _forms_across_words(piece: str) -> Iterator[Form]:
-    """Yield a piece's numbers, and its words run together where underscores or other punctuation join them."""
+    """Yield a piece's numbers, and its words run together where underscores or other punctuation join them.
+
+    For example, "get_user" gives "getuser", and "e-mail" gives "email". A query asks for a form whose role is
+    "whole" as well as for its words, and takes a "joined" one in their place.
+    """
     numbers = list(numbers_in(piece)) if any(map(str.isdigit, piece)) else []
     yield from numbers
     if "_" in piece:
@@ -238,8 +269,8 @@ def _forms_across_words(piece: str) -> Iterator[Form]:
         joined = "".join(character for character in chain[0] if character.isalnum() and character not in APOSTROPHES)
         is_in_a_number = any(number.start < chain.end() and chain.start() < number.end for number in numbers)
         if len(joined) <= _LONGEST_JOINED and not is_in_a_number and (len(joined) >= 6 or not joined.isdigit()):
-            is_a_code = len(joined) >= 5 and not joined.isalpha()
-            yield Form(joined, *chain.span(), "whole" if is_a_code else "joined")
+            is_a_reference_number = len(joined) >= 5 and not joined.isalpha()
+            yield Form(joined, *chain.span(), "whole" if is_a_reference_number else "joined")
 
 
 class _Stemmers(threading.local):
@@ -256,6 +287,7 @@ class _TermsOfRuns(dict[str, str]):
         """Work out the terms of a new run, and cache them if they are worth it.
 
         Each shortcut gives what `analyse` would. Short numbers and runs of CJK seldom recur, and aren't cached.
+        A run is the characters between two spaces. Its terms are its words as they are indexed, joined by spaces.
         """
         if run.isascii() and run.isalpha() and run[1:].islower() and len(run) <= _LONGEST_WORD:
             terms = stem(run.lower())

@@ -81,7 +81,11 @@ SPANNING_HINT = (
 
 
 def numbers_in(piece: str) -> Iterator[Form]:
-    """Yield the dates, amounts and dotted numbers that are written without a space."""
+    """Yield the dates, amounts and dotted numbers that are written without a space.
+
+    Each comes in a standard spelling. A query asks for one whose role is "number". A "broad" one only lets the text
+    be found by less.
+    """
     yield from dates_in(piece)
     amounts = [form for number in _NUMBER.finditer(piece) for form in _amount(number)]
     yield from amounts
@@ -97,7 +101,10 @@ def numbers_in(piece: str) -> Iterator[Form]:
 
 
 def dates_in(piece: str) -> Iterator[Form]:
-    """Yield the dates that are written in digits. 03/04/2025 is taken both ways."""
+    """Yield the dates that are written in digits. 03/04/2025 is taken both ways.
+
+    Each comes in a standard spelling, such as 2025-06-15, so that a search finds it however it was written.
+    """
     for date in _YEAR_FIRST.finditer(piece):
         month = date["month"] or date["joined_month"] or date["month_alone"]
         yield from _date(date, date["year"], int(month), date["day"] or date["joined_day"], "number")
@@ -110,7 +117,11 @@ def dates_in(piece: str) -> Iterator[Form]:
 
 
 def spanning_forms(text: str) -> Iterator[Form]:
-    """Yield the forms that reach past a space, such as 15 June 2025, 1 250,00, YD17 KXR and 0113 496 0721."""
+    """Yield the forms that reach past a space, such as 15 June 2025, 1 250,00, YD17 KXR and 0113 496 0721.
+
+    A form is a standard spelling under which a stretch of the text is indexed. These are dates, amounts, and
+    reference or phone numbers that are written in groups.
+    """
     for date in _WRITTEN_DATE.finditer(text):
         day = date["day"] or date["after"]
         if day or date["year"]:
@@ -126,7 +137,12 @@ def spanning_forms(text: str) -> Iterator[Form]:
 
 
 def _spaced_code(text: str, code: re.Match[str]) -> Iterator[Form]:
-    """Yield a code that is written in groups, joined up: all of it, its runs of digits, and what follows a label."""
+    """Yield the searchable spellings of a reference or phone number that is written in groups, as "DE89 3704 0044" is.
+
+    All of the match, its runs of digits, and what follows a leading label are each joined up without separators. One
+    counts if it had a space, has a digit and is 6 to 34 characters long. One that may be a phone number also gives
+    its shorter forms.
+    """
     spans = {code.span(), *(digits.span() for digits in _SPACED_DIGITS.finditer(text, *code.span()))}
     if label := _LABEL.match(text, *code.span()):  # IBAN is the label of IBAN DE89 3704.
         spans.add((label.end(), code.end()))
@@ -140,7 +156,11 @@ def _spaced_code(text: str, code: re.Match[str]) -> Iterator[Form]:
 
 
 def _shorter_numbers(text: str, start: int, end: int) -> Iterator[Form]:
-    """Yield a phone number without its country or area, and with a 0 in place of its country."""
+    """Yield a phone number without its country or area, and with a 0 in place of its country.
+
+    For example, "+44 113 496 0721" gives 1134960721, 01134960721 and 4960721. Their role is "broad": they let the
+    text be found, but a query doesn't ask for them.
+    """
     for group in list(re.finditer(r"\d+", text[start:end]))[1:3]:
         written = text[start + group.start() : end]
         rest = _SEPARATORS.sub("", written)
@@ -151,7 +171,12 @@ def _shorter_numbers(text: str, start: int, end: int) -> Iterator[Form]:
 
 
 def _amount(number: re.Match[str]) -> Iterator[Form]:
-    """Yield an amount as 1250.00, whichever marks it has for thousands and for decimals."""
+    """Yield an amount as 1250.00, whichever marks it has for thousands and for decimals.
+
+    Also yield its units alone, if it has thousands or ends in .00. They are "broad" if cents were dropped, which
+    means that they let the text be found but that a query doesn't ask for them. Yield nothing if the match is no
+    amount.
+    """
     if grouped := _GROUPED.fullmatch(number[0]):
         grouped_units, thousands_mark, cents = grouped.groups()
         units = grouped_units.replace(thousands_mark, "")
@@ -168,7 +193,11 @@ def _amount(number: re.Match[str]) -> Iterator[Form]:
 
 
 def _date(found: re.Match[str], year: str | None, month: int, day: str | None, role: Role) -> Iterator[Form]:
-    """Yield a date as 2025-06-15, and as 2025-06 and --06-15, by which it is also found."""
+    """Yield a date as 2025-06-15, and as 2025-06 and --06-15, by which it is also found.
+
+    Yield only the forms whose parts are known, and none if the month or the day is impossible. The fullest form gets
+    `role`. The others are "broad", so that a query for a whole date doesn't ask for them.
+    """
     if not (1 <= month <= 12 and 1 <= int(day or 1) <= 31):
         return
     if year and day:

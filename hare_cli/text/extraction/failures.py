@@ -13,7 +13,11 @@ from .pieces import valid
 
 
 def refusal_for(error: Exception) -> Refusal:
-    """Say why a file is left out, given the error that reading it raised. Each parser has errors of its own."""
+    """Say why a file is left out, given the error that reading it raised. Each parser has errors of its own.
+
+    A Skip keeps its own reason, and running out of memory is "too large". A fault of the machine or the installation
+    is "unreadable", and is tried again later. Anything else means that the file is "damaged".
+    """
     if isinstance(error, Skip):
         return replace(Refusal.of(error), detail=valid(error.detail))
     if isinstance(error, MemoryError):

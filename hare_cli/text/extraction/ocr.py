@@ -60,6 +60,8 @@ def read(picture: Callable[[int], Image.Image], sort: Sort) -> str:
     """Return the text in a picture.
 
     `picture(side)` draws it with about that many pixels, or more, on its longer side.
+    `sort` is "page" for a scan, "photograph", or "drawing" for any other picture. All but a page first get a cheap
+    test for text. Return "" if that fails, or if too few letters are read with confidence.
     """
     picture = _reusing(picture)
     if sort != "page" and not _may_have_text(picture, sort):
@@ -71,6 +73,7 @@ def read(picture: Callable[[int], Image.Image], sort: Sort) -> str:
     if turns:  # Lines are found best upright.
         image = image.rotate(-90 * turns, expand=True)
         boxes = _find(image, area)
+    # Very large letters are found only at a smaller scale, so look again for lines that were missed.
     boxes += _apart_from(boxes, _find(image, area / _COARSER))
     lines = [_ReadLine(box, *_read_line(image, box)) for box in boxes]
     lines = [line for line in lines if line.confidence >= _LIKELY and line.text]
@@ -87,6 +90,7 @@ def _reusing(picture: Callable[[int], Image.Image]) -> Callable[[int], Image.Ima
     good_for_side = 0
 
     def draw(side: int) -> Image.Image:
+        """Return the last drawing if it is good for `side` pixels on the longer side, and otherwise draw anew."""
         nonlocal image, good_for_side
         if image is None or side > good_for_side:
             image = picture(side)
@@ -116,6 +120,8 @@ def _may_have_text(picture: Callable[[int], Image.Image], sort: Sort) -> bool:
     """Say cheaply whether a picture is worth reading, by looking for lines in a thumbnail.
 
     Small print doesn't show in a thumbnail, so a photograph is first searched for what looks like printed paper.
+    `picture(side)` draws it with about that many pixels on its longer side. `sort` is "photograph", or "drawing" for
+    any other picture. One that is flat, with much of it in one exact colour, is probably a screenshot.
     """
     image = picture(_THUMBNAIL_SIDE)
     colours = image.resize((96, 96), Image.Resampling.NEAREST).getcolors(96 * 96) or []
@@ -129,7 +135,11 @@ def _may_have_text(picture: Callable[[int], Image.Image], sort: Sort) -> bool:
 
 
 def _shows_print(image: Image.Image, printed: NDArray[np.bool_]) -> bool:
-    """Say whether there are lines, either way round, in a window on the middle of the `printed` tiles."""
+    """Say whether there are lines, either way round, in a window on the middle of the `printed` tiles.
+
+    `printed` is a grid over the photograph, which is true where it looks like printed paper. The lines are lines of
+    text, and are looked for both upright and sideways.
+    """
     row, column = np.median(np.argwhere(printed) + 1, axis=0)
     rows, columns = printed.shape
     middle = np.array([column / (columns + 1), row / (rows + 1)]) * image.size  # x and y, in pixels
@@ -155,7 +165,11 @@ def _shows_words(image: Image.Image, side: int) -> bool:
 
 
 def _printed_tiles(image: Image.Image) -> NDArray[np.bool_]:
-    """Find which tiles look like print on paper: pale, flecked, and as light as their neighbours."""
+    """Find which tiles look like print on paper: pale, flecked, and as light as their neighbours.
+
+    The picture is divided into a grid of small tiles. The result has one value for each square of four neighbouring
+    tiles, so its shape is [rows - 1, columns - 1].
+    """
     columns, rows = (max(2, round(_TILES * side / max(image.size))) for side in image.size)
     pixels = np.asarray(image.resize((12 * columns, 12 * rows), Image.Resampling.BOX).convert("HSV"), np.float32)
     tiles = pixels.reshape(rows, 12, columns, 12, 3).transpose(4, 0, 2, 1, 3)
@@ -173,6 +187,7 @@ def _find(image: Image.Image, area: float) -> list[Box]:
     scale = min(2.0, math.sqrt(area / (image.width * image.height)))
     width, height = (max(32, round(side * scale / 32) * 32) for side in image.size)  # The model wants 32s.
     scaled = image.resize((width, height), Image.Resampling.BILINEAR, reducing_gap=2).convert("RGB")
+    # A large picture is searched in overlapping horizontal bands, to bound the model's memory.
     band = height if width * height <= _WHOLE_AREA else max(32, int(_BAND_AREA / width) // 32 * 32)
     found: list[Box] = []
     for start in range(0, height, band):
@@ -184,7 +199,10 @@ def _find(image: Image.Image, area: float) -> list[Box]:
 
 
 def _find_in(image: Image.Image) -> NDArray[Any]:
-    """Run the model that finds lines. Blank margins are cut off, since it misses a lone line in a wide, empty space."""
+    """Run the model that finds lines of text, and return their boxes as [lines, 4 corners, x and y].
+
+    Blank margins are cut off first, since it misses a lone line in a wide, empty space. A blank image has no boxes.
+    """
     filled = ImageChops.difference(image, Image.new("RGB", image.size, image.getpixel((0, 0)))).getbbox()
     if not filled:
         return np.zeros((0, 4, 2))
@@ -198,6 +216,7 @@ def _apart_from(boxes: list[Box], others: list[Box]) -> list[Box]:
     """Return those of `others` that lie over none of `boxes`."""
 
     def holds_middle(outer: Box, inner: Box) -> bool:
+        """Say whether the middle of `inner` is inside `outer`, which is so if it is on the inner side of each edge."""
         edges = np.roll(outer, -1, 0) - outer
         towards = inner.mean(0) - outer
         return bool((edges[:, 0] * towards[:, 1] >= edges[:, 1] * towards[:, 0]).all())

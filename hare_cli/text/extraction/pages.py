@@ -14,18 +14,31 @@ from .scans import PageLookup, ScannedPage, key_of
 
 class DocumentPages:
     def __init__(self, order: Order, send: Callable[[Message], None], look_up: PageLookup, member: str | None) -> None:
+        """Prepare to find the text of one document's scanned pages, in the worker process.
+
+        `order` is the request that the worker is serving, and `send` passes a message to the main process. `look_up`
+        returns what OCR has already read of a page. `member` is the document's name inside an archive or a message,
+        or None if it is a file of its own.
+        """
         self._order = order
         self._send = send
         self._member = member
         self._look_up = look_up
+        # The scanned pages met so far, and whether OCR has read each.
         self._seen: list[Scanned] = []
         self.failures: list[tuple[int, Refusal]] = []  # the number of each page that OCR failed on, and why
 
     def scan(self, fingerprint: bytes, picture: Callable[[int], Any], page: int | None, sort: Sort) -> str:
-        """Return the text of a scanned page, which is empty if the page is left for later."""
+        """Return the text of a scanned page, which is empty if the page is left for later.
+
+        An earlier result is looked up by `fingerprint`, a hash of what the page shows. If there is none and the
+        order asks for OCR, the page is read now and the result is sent to the main process. If OCR failed on the
+        page, the text is empty too, and the failure is noted under its number, `page`.
+        """
         key = key_of(fingerprint, self._order.masked)
         found = self._look_up(key)
         if found is None and self._order.recognise:
+            # If the worker now crashes or hangs, the main process blames this page.
             self._send(Working(self._member, key))
             found = self._recognise(picture, sort)
             self._send(PageRecognised(key, found))
@@ -41,6 +54,7 @@ class DocumentPages:
             self._send(scanned)
 
     def why_no_text(self) -> Skip:
+        """Return why the document gave no text: OCR failed, has yet to run or found none, or the document is blank."""
         if self.failures:
             return self.failures[0][1].as_skip()
         if not all(scanned.is_read for scanned in self._seen):
@@ -55,6 +69,7 @@ class DocumentPages:
             text = read(picture, sort)
         except Exception as error:
             refusal = refusal_for(error)
+            # Only the machine's faults are given a time to be tried again.
             if refusal.retry_at:
                 raise
             return ScannedPage(refusal=refusal)

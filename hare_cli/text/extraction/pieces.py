@@ -32,7 +32,11 @@ def finished(parts: Iterable[Part], masked: bool) -> Iterator[Part]:
 
 
 def parts_of_text(blocks: Iterable[Block]) -> Iterator[Part]:
-    """Divide a member's text, which is masked already, into a part for each section, or several for a long one."""
+    """Divide a member's text, which is masked already, into a part for each section, or several for a long one.
+
+    A member is a file inside an archive or a message, and its blocks are runs of lines. Each part has its text, its
+    place, which holds its section's headings, and the number of its first line.
+    """
     text = ""  # all that isn't yet in a part
     line = 1  # on which it starts
     place = Place()  # of the section in which it starts
@@ -43,6 +47,7 @@ def parts_of_text(blocks: Iterable[Block]) -> Iterator[Part]:
             place = block.start.outline.place
         taken = 0
         for section in block.sections:
+            # A section may start in an earlier block, and then `section.start` is negative.
             end = max(0, block_start + section.start)
             yield Part(text[taken:end], place, line)
             line += text.count("\n", taken, end)

@@ -44,6 +44,7 @@ class _Lost(Skip):
 
 class _Worker:
     def __init__(self) -> None:
+        """Start a process that extracts documents' text. It takes requests on its input, and answers on its output."""
         command = [sys.executable, "-P", "-m", f"{__package__}.worker"]
         pipe = subprocess.PIPE
         self.process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL)
@@ -56,7 +57,11 @@ class _Worker:
             self.process.stdin.flush()
 
     def ask(self, order: Order, check: Callable[[], None]) -> Iterator[Message]:
-        """Send the order, and yield the worker's messages. They never end, so the caller stops at `Ended`."""
+        """Send the order, and yield the worker's messages. They never end, so the caller stops at `Ended`.
+
+        The order says which file to extract. `check` is called while the worker is silent, and can raise to stop the
+        wait. Raise `_Lost` if the worker dies, hangs or takes too much memory.
+        """
         self.tell(order)
         unended = bytearray()
         while True:
@@ -70,7 +75,11 @@ class _Worker:
                 yield from map(_DECODER.decode, lines)
 
     def _read(self, check: Callable[[], None]) -> bytes:
-        """Wait for more of the worker's output, and hold it to its limits meanwhile. A dead worker gives no bytes."""
+        """Wait for more of the worker's output, and hold it to its limits meanwhile. A dead worker gives no bytes.
+
+        Raise `_Lost` if it is silent for too long or holds too much memory. `check` is called while waiting, and can
+        raise to stop the wait.
+        """
         assert self.process.stdout
         deadline = time.monotonic() + limits.EXTRACTION_SECONDS
         with selectors.DefaultSelector() as selector:  # `select.select` refuses a descriptor above 1023.
@@ -85,7 +94,10 @@ class _Worker:
         return os.read(self.process.stdout.fileno(), 1 << 16)
 
     def _check_memory(self) -> None:
-        """Give up on a worker that holds too much memory. macOS doesn't let a process limit its own."""
+        """Give up on a worker that holds too much memory. macOS doesn't let a process limit its own.
+
+        Raise `_Lost` in that case. Do nothing if the last look was only a moment ago.
+        """
         if time.monotonic() < self._memory_checked_at + _CHECK_SECONDS:
             return
         self._memory_checked_at = time.monotonic()
@@ -107,7 +119,12 @@ _idle: dict[bool, _Worker] = {}  # by whether it does OCR, whose models are larg
 
 @contextmanager
 def _borrowed(recognise: bool) -> Iterator[_Worker]:
-    """Lend the idle worker, or else a new one. A long file holds its worker for minutes, and no query waits for it."""
+    """Lend the idle worker, or else a new one. A long file holds its worker for minutes, and no query waits for it.
+
+    A worker is a process that extracts text. One idle worker is kept for OCR (`recognise`), and one for all else.
+    Afterwards this one becomes the idle worker, unless there already is one. It is stopped in that case, and after
+    an exception, which may have left it in the middle of a file.
+    """
     worker = _idle.pop(recognise, None)
     if worker and worker.process.poll() is not None:
         worker.stop()
@@ -140,6 +157,9 @@ def extract(order: Order, check: Callable[[], None], look_up: PageLookup) -> Gen
 
     `check` is called while the worker is silent, and can raise to stop it. If the worker is lost, another starts again
     at the same member.
+    The worker is a separate process, and is lost if it crashes, hangs or takes too much memory. A member is a file
+    inside an archive or a mailbox. `order` names the file, and `look_up` returns what OCR has already read of a
+    page.
     """
     attempts = _Attempts(order, check, look_up)
     while True:
@@ -157,6 +177,12 @@ class _Attempts:
     """Gives one order to one worker after another, so that their events read as those of a single worker."""
 
     def __init__(self, order: Order, check: Callable[[], None], look_up: PageLookup) -> None:
+        """Prepare to have one file's text extracted, by a new worker process whenever one crashes or hangs.
+
+        `order` is the request. `check` is called while a worker is silent, and `look_up` returns what OCR has
+        already read of a page. Events are the results that a worker sends, and a member is a file inside an archive
+        or a mailbox.
+        """
         self._order = order
         self._check = check
         self._look_up = look_up
@@ -165,10 +191,16 @@ class _Attempts:
         self._received = 0  # events since that member began, from the current worker
         self._doing = Working()  # what the current worker last said that it was at
         self._losses: list[Working] = []  # what each lost worker was at
+        # The scanned pages that were given up for costing a worker, by their keys.
         self._failed_pages: dict[int, ScannedPage] = {}
 
     def run_a_worker(self) -> Generator[Event, None, Refusal | None]:
-        """Yield the events that no earlier worker gave, and return the file's refusal, if it has one."""
+        """Yield the events that no earlier worker gave, and return the file's refusal, if it has one.
+
+        A worker is a process that extracts the file's text, and events are its results. A refusal is the reason why
+        the whole file can't be read. The worker's requests for pages that OCR has read are answered here. Raise
+        `_Lost` if it crashes or hangs: `_doing` then names the archived file or the page to blame, if there is one.
+        """
         self._received = 0
         self._doing = Working()
         with _borrowed(self._order.recognise) as worker:
@@ -185,7 +217,12 @@ class _Attempts:
         return message.refusal
 
     def _is_new(self, event: Event) -> bool:
-        """Count an event, and say whether to pass it on. A new worker repeats the events of the current member."""
+        """Count an event, and say whether to pass it on. A new worker repeats the events of the current member.
+
+        A worker that replaces a crashed one starts again at that member, which is a file inside an archive or a
+        mailbox. `_received` counts this worker's events for the member, and `_yielded` those that were ever passed
+        on.
+        """
         if isinstance(event, DependsOnRules | PageRecognised):  # These have no fixed place, and a repeat does no harm.
             return True
         if isinstance(event, MemberBegins) and (not self._member or event.origin != self._member.origin):
@@ -199,9 +236,13 @@ class _Attempts:
         return True
 
     def recover_from(self, lost: _Lost) -> Iterator[Event]:
-        """Prepare the order for the next worker, or raise `lost` if no member or page is to blame.
+        """Prepare the request for a new worker process, after the last one crashed, hung or took too much memory.
 
-        A page that is given up is yielded as a page that OCR has failed on.
+        The new one starts at the current member, which is a file inside an archive or a mailbox. The member or
+        scanned page that the lost worker was at gets one more try after a first crash, and is otherwise given up. A
+        page that is given up is yielded as a page that OCR has failed on.
+
+        Raise `lost` if no member or page is to blame, or if this file has cost too many workers.
         """
         blamed = self._doing
         if blamed == Working() or len(self._losses) >= _MOST_LOST_WORKERS:

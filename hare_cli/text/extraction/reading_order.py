@@ -30,7 +30,10 @@ def in_order(lines: Sequence[Line]) -> str:
 
 
 def _paragraphs(lines: Sequence[Line], line_height: float) -> Iterator[str]:
-    """Part the lines in two again and again, at a gutter or else between paragraphs, and yield each piece's text."""
+    """Part the lines in two again and again, at a gutter or else between paragraphs, and yield each piece's text.
+
+    The lines are those that OCR found on a page, and a gutter is the blank strip between two columns.
+    """
     halves = _parted_at_a_gutter(lines, line_height) or _parted_between_paragraphs(lines, line_height)
     if not halves:
         yield _read_across(lines)
@@ -40,7 +43,11 @@ def _paragraphs(lines: Sequence[Line], line_height: float) -> Iterator[str]:
 
 
 def _parted_at_a_gutter(lines: Sequence[Line], line_height: float) -> tuple[list[Line], list[Line]] | None:
-    """Return the lines to the left and to the right of the widest gap that has columns of prose on both sides."""
+    """Return the lines to the left and to the right of the widest gap that has columns of prose on both sides.
+
+    Return None if there is no such gap. The lines are narrowed a little first, so that columns which touch still
+    part.
+    """
     for _, gutter in _gaps([(line.left + line_height / 4, line.right - line_height / 4) for line in lines]):
         left = [line for line in lines if line.left + line.right < 2 * gutter]
         right = [line for line in lines if line.left + line.right >= 2 * gutter]
@@ -54,7 +61,10 @@ def _is_a_column(lines: list[Line]) -> bool:
 
 
 def _parted_between_paragraphs(lines: Sequence[Line], line_height: float) -> tuple[list[Line], list[Line]] | None:
-    """Return the lines above and below the widest gap, if that is clearly wider than the usual one."""
+    """Return the lines above and below the widest gap, if that is clearly wider than the usual one.
+
+    Otherwise return None. A gap is the vertical distance between the middles of two neighbouring lines of text.
+    """
     gaps = _gaps([(_middle(line), _middle(line)) for line in lines])
     if not gaps:
         return None

@@ -50,7 +50,10 @@ class Scans:
         write_atomically(Path(self.folder, f"{key:016x}"), dumps(page).encode(), durable=bool(page.text))
 
     def keep_only(self, keys: Iterable[int]) -> None:
-        """Delete every page but these."""
+        """Delete every page but these.
+
+        A page is a file with the text that OCR read, named by its key. A draft is a temporary file from writing one.
+        """
         with suppress(FileNotFoundError):
             for name in set(os.listdir(self.folder)).difference(f"{key:016x}" for key in keys):
                 # Another process may be writing a draft just now, and it removes that itself.

@@ -47,20 +47,34 @@ class _Content:
 
 class Unpacker:
     def __init__(self, order: Order, send: Callable[[Message], None], look_up: PageLookup) -> None:
+        """Prepare to extract, in a worker process, the text of the one file that `order` names.
+
+        `send` passes results to the main process, and `look_up` returns what OCR has already read of a page. A
+        member is a file inside an archive, a message in a mailbox, or an attachment.
+        """
         self._order = order
         self._send = send
         self._look_up = look_up
+        # The number of the next line in the whole file's extracted text.
         self._line = order.start.line
+        # The ignore rules that keep members out, and whether the main process has been told that they matter here.
         self._rules = MemberRules(order.path, order.around)
         self._depends_on_rules = False
+        # The member or folder that was last reported as kept out, so that a folder is reported once.
         self._last_kept_out = ""
         self._members = 0
         self._declared = 0  # bytes, by what the members say of themselves
         self._room = 0  # bytes that may still be expanded
+        # Once the file is open, this tells how many of its bytes have been read.
         self._position: Callable[[], int] = lambda: 0
 
     def run(self) -> None:
-        """Send the text of the order's file, or raise if the file as a whole can't be read."""
+        """Send the text of the order's file, or raise if the file as a whole can't be read.
+
+        This runs in a worker process, and the order is the main process's request. A container is an archive or a
+        mailbox, whose members are read one by one. Any other file is read whole, as a document. If a compressed
+        document breaks off, what came before is sent, and the rest is reported as skipped.
+        """
         order = self._order
         format = BY_NAME[order.format]
         with OpenFile(order.path) as file:
@@ -90,7 +104,14 @@ class Unpacker:
         self._room = limits.expanded(size, limits.CONTAINER_BYTES)
 
     def _read_container(self, format: Format, content: _Content, within: Place, start: Origin, depth: int) -> None:
-        """Read an archive's or a mailbox's members. If it breaks off midway, the rest counts as left out."""
+        """Read an archive's or a mailbox's members. If it breaks off midway, the rest counts as left out.
+
+        Members are the files or messages in it. `within` is the container's own place, `start` the member to begin
+        at, and `depth` is 0 for the file on the disk. A marker is a file such as CACHEDIR.TAG, which keeps its
+        folder out. An allowance limits how far content may expand.
+        An error is raised instead if no member was reached, if the machine is at fault so that the file should be
+        tried again, or if a nested container exceeds a limit of the whole file.
+        """
         is_outermost = depth == 0
         has_begun = start != Origin()
         try:
@@ -118,7 +139,12 @@ class Unpacker:
             self._send(SkippedMember(_name_within(within, THE_REST), refusal))
 
     def _read_member(self, member: Member, within: Place, depth: int) -> None:
-        """Read one member, or else say why it is left out."""
+        """Read one member, or else say why it is left out.
+
+        A member is a file in an archive, a message or an attachment. `within` is the place of what holds it, and
+        `depth` is how deeply it is nested. Its text, or the reason, is sent to the main process. Raise `_Overflow`
+        if the whole file has too many members or expands too far.
+        """
         name = _name_within(within, member.name)
         self._members += 1
         self._declared += member.size
@@ -163,7 +189,11 @@ class Unpacker:
             self._send(DependsOnRules())
 
     def _is_kept_out(self, name: str) -> bool:
-        """Say whether the rules leave this member out, and if so, report it as skipped."""
+        """Say whether the rules leave this member out, and if so, report it as skipped.
+
+        A member is a file inside an archive or a message, and the rules are those for ignored, hidden and secret
+        files. One with a secret's name is let in if the user asked for this file unmasked.
+        """
         self._report_dependence_on_rules()
         why = self._rules.why_not(name)
         if not why:
@@ -177,7 +207,11 @@ class Unpacker:
         return True
 
     def _refuse_deleted(self, format: Format, data: bytes) -> None:
-        """Raise Skip for a message that is marked as deleted, unless it or its Trash was named."""
+        """Raise Skip for a message that is marked as deleted, unless it or its Trash was named.
+
+        That is, unless the user gave that path to be indexed. Either way, tell the main process that the file's text
+        now depends on the rules about what is left out.
+        """
         why = why_flagged(data) if format.name == "mail" else None
         if why:
             self._report_dependence_on_rules()
@@ -185,7 +219,12 @@ class Unpacker:
                 raise Skip.deleted(why)
 
     def _open_and_read(self, member: Member, name: str, place: Place, depth: int) -> None:
-        """Copy a member out, find its format, and send its text."""
+        """Copy a member out, find its format, and send its text.
+
+        A member is a file in an archive, a message or an attachment, and may itself hold others. It is decompressed
+        into a temporary file. Raise Skip if it is binary, too large, deleted, empty of text or only secrets. If its
+        compressed data breaks off, the rest is reported as skipped.
+        """
         # The copy has no name on the disk, and goes when it is closed.
         with member.open() as packed, tempfile.SpooledTemporaryFile(_IN_MEMORY) as copy:
             is_an_archive = format_of(name).name == "archive"
@@ -215,7 +254,12 @@ class Unpacker:
                 self._send(SkippedMember(f"{name}/{THE_REST}", Refusal("damaged", damage)))
 
     def _copy(self, head: bytes, rest: IO[bytes], copy: IO[bytes], most: int) -> int:
-        """Copy a member, and return its size. What is expanded uses up the file's allowance, even if it is refused."""
+        """Copy a member, and return its size. What is expanded uses up the file's allowance, even if it is refused.
+
+        `head` is what has been read of this archived file, and `rest` the stream of the remainder. The allowance,
+        `_room`, is how many more bytes the outer file may expand to. Raise Skip if the copy passes that or `most`.
+        `Working` tells the main process that the worker hasn't hung.
+        """
         limit = min(most, self._room)
         size = copy.write(head)
         while data := rest.read(_STEP_BYTES):
@@ -236,7 +280,11 @@ class Unpacker:
     def _read_document(
         self, format: Format, path: str, data: bytes, charset: str | None, place: Place, depth: int
     ) -> None:
-        """Send a document's masked text, and then read its attachments. Raise Skip if it has neither."""
+        """Send a document's masked text, and then read its attachments. Raise Skip if it has neither.
+
+        Also raise Skip if it holds only secrets. Pages that OCR failed on are reported as skipped. `place` says
+        where the document lies in the outer file, and `depth` how deeply it is nested there.
+        """
         if not data:
             raise Skip("no text", "the file is empty")
         order = self._order
@@ -265,7 +313,11 @@ class Unpacker:
             self._read_member(member, place, depth + 1)
 
     def _send_parts(self, parts: Iterable[Part], within: Place) -> None:
-        """Send the parts of one member or document, each with its place in the whole file."""
+        """Send the parts of one member or document, each with its place in the whole file.
+
+        A part is a section or a page, and a member is a file inside an archive or a message. The part's own place,
+        with its headings or page, is combined with `within`, the member's.
+        """
         for part in parts:
             inner = part.place
             place = replace(
@@ -278,6 +330,7 @@ class Unpacker:
                 mail=inner.mail or within.mail,
             )
             if part.line is not None:
+                # This turns a line's number in the member into its number in the whole file's extracted text.
                 shift = self._line - part.line
                 front_lines = inner.front_lines + shift if inner.front_lines else inner.front_lines
                 place = replace(place, shift=shift, front_lines=front_lines)
@@ -305,6 +358,7 @@ class _ReportingStream(io.RawIOBase):
         self._unreported = 0  # bytes
 
     def readinto(self, buffer: Any) -> int:
+        """Read from the file into `buffer`, and report progress after each megabyte or so."""
         count = int(self._file.readinto(buffer))  # type: ignore[attr-defined]
         self._unreported += count
         if self._unreported > _STEP_BYTES:

@@ -21,6 +21,11 @@ from .unpack import Unpacker
 
 
 def main() -> None:
+    """Extract the text of one file for each request on standard input, until that input ends.
+
+    Results go to standard output as lines of JSON. Each file's last is `Ended`, with the reason if it couldn't be
+    read.
+    """
     # This fails if a lower limit is in force, and on macOS. The pool watches this process's memory in any case.
     with suppress(ValueError, OSError):
         resource.setrlimit(resource.RLIMIT_DATA, (limits.EXTRACTION_MEMORY, limits.EXTRACTION_MEMORY))
@@ -29,6 +34,11 @@ def main() -> None:
         os.dup2(2, 1)  # Whatever a parser prints must not pass for an answer.
 
         def send(message: Message) -> None:
+            """Write a message to the main process as a line of JSON, or exit if that process has gone.
+
+            A piece of text may wait in the buffer. Any other message goes at once, since it may need an answer or
+            say what to blame for a crash.
+            """
             try:
                 answers.write(msgspec.json.encode(message) + b"\n")
                 if not isinstance(message, Piece):
@@ -37,6 +47,7 @@ def main() -> None:
                 os._exit(0)
 
         def look_up(key: int) -> ScannedPage | None:
+            """Ask the main process what OCR has read of the page with this key, and wait for the answer."""
             send(PageWanted(key))
             return loads(sys.stdin.readline(), PageAnswer).page
 

@@ -55,7 +55,11 @@ def members(stream: IO[bytes], size: int, start: Origin) -> Iterator[Member | Ig
 
 
 def _ignore_rules_from(member: Member) -> Iterator[IgnoreFile | Marker]:
-    """Yield the member as a marker or an ignore file if it is one, since those say which other members to leave out."""
+    """Yield the member as a marker or an ignore file if it is one, since those say which other members to leave out.
+
+    A member is a file in the archive. A marker, such as CACHEDIR.TAG, shows that a program made its folder. Some are
+    known by their name alone, and others come with their first bytes, which must confirm it.
+    """
     names = member.name.split("/")
     if not MARKERS.isdisjoint(names):
         yield Marker(member.name, b"")
@@ -80,6 +84,7 @@ def _entries_in_zip64(stream: IO[bytes], size: int) -> int:
 
 class _Zip:
     def __init__(self, stream: IO[bytes], size: int) -> None:
+        """Open a zip, and guess the encoding of its file names. Raise Skip if it is damaged or has too many entries."""
         # Even listing so many would take long. Twice the limit is allowed, since some entries are folders.
         if _entries_in_zip64(stream, size) > 2 * limits.MEMBERS:
             raise too_many()
@@ -87,6 +92,7 @@ class _Zip:
             self._zip = zipfile.ZipFile(stream)
         except zipfile.BadZipFile as error:
             raise Skip("damaged", "it is cut short" if "not a zip" in str(error) else str(error)) from error
+        # zipfile decodes a name that isn't marked as UTF-8 as cp437, so encoding it again gives back its bytes.
         unmarked = (info.orig_filename for info in self._zip.filelist if not info.flag_bits & _IS_UTF8)
         names = [name.encode("cp437", "replace") for name in unmarked if not name.isascii()]
         # Windows writes names in its old code page, and the standard's own is the likeliest if chardet can't say.
@@ -148,6 +154,7 @@ def _tar_members(stream: IO[bytes], size: int) -> Iterator[Member]:
 
 
 def _open_in_tar(archive: Any, info: Any) -> IO[bytes]:
+    """Open a file in a tar. Raise Skip if it is a link, or a special file such as a device."""
     if info.issym() or info.islnk():
         raise Skip("link", "links are not followed")
     if not info.isreg():

@@ -17,6 +17,9 @@ def step(outline: Outline, line: str) -> int | None:
 
     If a section starts, return how many characters before this line it does so, since the comments and decorators above
     a definition join its section. Otherwise return None.
+    The outline holds the current definition's name and what earlier lines left: `fence` is the quotes of an open
+    multi-line string, `lead` the length of the comments and decorators just above, `candidate` is "@" after a
+    decorator, and `follows_text` says that the line before those was a statement at the margin.
     """
     was_in_a_string = bool(outline.fence)
     for quotes in _LONG_STRING.findall(line):

@@ -49,9 +49,11 @@ def header_in(rows: Sequence[Row]) -> Header | None:
             continue
         below = next((later for later in rows[index + 1 :] if any(map(str.strip, later))), ())
         filled_rows_from_here = len(widths[index:]) - widths[index:].count(0)
+        # This is the only row with several cells, so the text is a list with one stray separator.
         is_in_a_list = wide_rows == 1 and filled_rows_from_here > 2
         if _holds_values(row, below) or is_in_a_list or _gives_a_secret(row):
             return None
+        # A row that only names groups of columns is passed over, for the real header below it.
         if _is_upper_header_row(row, below, rows[index + 2 : index + 3]):
             continue
         lines_above = [" ".join(" ".join(earlier).split()) for earlier in rows[:index]]
@@ -69,6 +71,7 @@ def _preamble_length(rows: Sequence[Row]) -> int:
     """Count the rows before a clear header, if they are comments or an empty row sets them apart.
 
     Otherwise return 0.
+    A clear header has several cells, and none is a value such as a number. The last one near the top is taken.
     """
     filled = [[cell.strip() for cell in row if cell.strip()] for row in rows]
     for index in reversed(range(1, min(len(rows), _LONGEST_PREAMBLE))):
@@ -98,6 +101,7 @@ def _gives_a_secret(row: Row) -> bool:
     cells = [cell.strip() for cell in row if cell.strip()]
     if len(cells) != 2 or not is_a_secrets_name(cells[0]) or is_a_columns_name(cells[1]):
         return False
+    # A capitalised word is more likely the name of a second column.
     return not (cells[1].isalpha() and cells[1].istitle())
 
 
@@ -142,7 +146,11 @@ class Rows:
         self.secret_columns = secret_columns(columns)
 
     def line(self, cells: Row, first: int = 0) -> str:
-        """Write a row as a line such as "Name: Ana | Town: Porto". `first` is the column that the first cell is in."""
+        """Write a row as a line such as "Name: Ana | Town: Porto". `first` is the column that the first cell is in.
+
+        If the table has no header, the cells are only joined. Otherwise empty ones are left out, and secrets are
+        masked if that was asked for.
+        """
         cells = [" ".join(cell.split()) for cell in cells]
         if not self._names:  # Empty cells stay, since only its position says what a cell is.
             return " | ".join(cells).rstrip(" |")
@@ -151,7 +159,10 @@ class Rows:
         return " | ".join([self._named_cell(n, cell) for n, cell in enumerate(cells, first) if cell])
 
     def _without_secrets(self, cells: list[str], first: int) -> list[str]:
-        """Return the cells with each secret one replaced by a mask. `first` is the column that the first cell is in."""
+        """Return the cells with each secret one replaced by a mask. `first` is the column that the first cell is in.
+
+        `_names` are the names in the table's header, and `secret_columns` the positions of those such as "Password".
+        """
         if not self.secret_columns:
             # A table of two columns may list names with their values.
             filled = [cell for cell in cells if cell] if len(cells) <= 4 else []

@@ -23,6 +23,7 @@ class Flow:
         """
         self.grid = Grid()
         self._masked = masked
+        # The text so far, and the separator (a space, " | " or line ends) that is due before the next piece.
         self._pieces: list[str] = []
         self._gap = ""
         self.length = 0
@@ -35,7 +36,12 @@ class Flow:
         return "".join(self._pieces)
 
     def write(self, text: str) -> None:
-        """Append text after any pending gap. In a table's column of secrets, append a mask in its place."""
+        """Append text after any pending gap. In a table's column of secrets, append a mask in its place.
+
+        A gap is the separator, such as a line end, that the markup asked for. None is written at the very start. A
+        value that only says "none" or the like isn't masked. `grid` tracks the table, and is shown the text in case
+        it is a header.
+        """
         self.grid.note(f" {text}" if self._gap else text)
         if self._masked and self.grid.is_in_a_secret and text.strip():
             if self._pieces[-1:] == [MASK] and not self._gap:  # One word can be written in several runs.

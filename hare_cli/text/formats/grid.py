@@ -57,6 +57,7 @@ class Grid:
         """Start a cell in the first column that no tall cell from an earlier row fills.
 
         `columns` and `rows` are how many the cell spans, as its attributes write them.
+        Do nothing outside a table. `taken_until` maps a column to the last row that a tall cell fills in it.
         """
         if not self._tables:
             return
@@ -75,7 +76,10 @@ class Grid:
             table.width = 0
 
     def close_row(self) -> None:
-        """End the row. If no secret columns are known yet, see whether this row is a header that names some."""
+        """End the row. If no secret columns are known yet, see whether this row is a header that names some.
+
+        A secret column is one under a name such as "Password". Do nothing outside a table.
+        """
         if not self._tables:
             return
         table = self._tables[-1]
@@ -87,7 +91,11 @@ class Grid:
 
 
 def _secret_columns(table: _Table) -> set[int]:
-    """Return the columns that the row just read names as secret, if it is a header."""
+    """Return the columns that the row just read names as secret, if it is a header.
+
+    Otherwise return an empty set. `table.texts` has that row's cells by column. It is a header if it has another
+    usual column name, such as "User", or if it is near the top and the secret's name isn't its first cell.
+    """
     columns = [column for column, text in table.texts.items() if text.strip()]
     names = [" ".join(table.texts[column].split()) for column in columns]
     secret = secret_columns(names)

@@ -26,7 +26,11 @@ class Divider:
         self._enter(0, title or "")
 
     def parts(self, text: str, headings: Iterable[Heading] = (), place: Place = _NOWHERE) -> Iterator[Part]:
-        """Yield a part for each section of the text. A heading with nothing under it joins the next section."""
+        """Yield a part for each section of the text. A heading with nothing under it joins the next section.
+
+        Each part gets `place`, such as its page, with the headings above it added. A run of empty headings that
+        grows too long becomes a part of its own.
+        """
         part_start = 0
         body_start = 0
         for heading in headings:

@@ -41,6 +41,8 @@ def _pairs(value: Any, key: str, label: str, masked: bool) -> Iterator[str]:
     """Yield `key=value` for each value within this one.
 
     `key` is the path to the value, with dots between its names. `label` is the name that may show it to be a secret.
+    If `masked`, secrets in strings are hidden. A list of scalars is one value, with commas. A value with spaces is
+    quoted, and one with no key is yielded alone.
     """
     if isinstance(value, dict):
         for name, inner in value.items():

@@ -22,7 +22,11 @@ _LOCKED_PRESENTATION = bytes.fromhex("dfc4d1f3")
 
 
 def parts(data: bytes, given: Given) -> Iterator[Part]:
-    """Yield the sections of a document that xberg reads, slide by slide if it is a presentation."""
+    """Yield the sections of a document that xberg reads, slide by slide if it is a presentation.
+
+    xberg is a library that reads older formats such as .doc and .ppt. A flow gathers text and its headings, and the
+    first one takes all that is on no slide.
+    """
     extension = _kind_of(data, given.extension) if data.startswith(OLE) else given.extension
     if extension == "fb2":  # xberg would go by the declaration, which is often wrong.
         text = decode(data).lstrip()
@@ -38,6 +42,7 @@ def parts(data: bytes, given: Given) -> Iterator[Part]:
         if fields["node_type"] in ("heading", "slide"):
             flow.close_heading(fields.get("level", 1))
         flow.leave(PARAGRAPH)
+    # xberg's structure held no text, so fall back on its plain text.
     if not any(flow.length for _, flow in slides):
         yield Part(document.content)
     for number, flow in slides:

@@ -45,6 +45,7 @@ POLICY = _Policy()
 
 def parts(data: bytes, given: Given) -> Iterator[Part | Member]:
     """Parse an .eml or .emlx file, and return its text followed by its attachments."""
+    # Apple Mail's .emlx starts with the message's length, and has its own data after the message.
     length = EMLX.match(data)
     if length:
         data = data[length.end() : length.end() + int(length[1])]
@@ -57,7 +58,11 @@ def parts(data: bytes, given: Given) -> Iterator[Part | Member]:
 
 
 def parts_of(message: Message, masked: bool) -> Iterator[Part | Member]:
-    """Yield a message's main headers and its bodies as one part, and then each attachment as a member."""
+    """Yield a message's main headers and its bodies as one part, and then each attachment as a member.
+
+    A part is a piece of searchable text, and a member is a file that is read in its turn. If `masked`, the columns
+    of secrets in an HTML body's tables are hidden.
+    """
     headers = {name: _header_text(", ".join(message.get_all(name, []))) for name in _SHOWN}
     envelope = Envelope(headers["Subject"], headers["From"], _date_of(message))
     members: list[Member] = []
@@ -97,7 +102,11 @@ def _date_of(message: Message) -> int | None:
 
 
 def _bodies(part: Message, members: list[Member], masked: bool) -> list[str]:
-    """Return the texts of the bodies within a MIME part, and add its attachments to `members`."""
+    """Return the texts of the bodies within a MIME part, and add its attachments to `members`.
+
+    An attached message counts as an attachment. So does an encrypted part, which fails when it is opened so that it
+    is reported. Signatures are dropped.
+    """
     kind = part.get_content_type()
     name = _header_text(part.get_filename() or "")
     children = cast(list[Message], part.get_payload()) if part.is_multipart() else []

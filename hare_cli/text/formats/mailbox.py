@@ -34,12 +34,14 @@ def _messages(stream: IO[bytes], offset: int, size: int) -> Iterator[tuple[int, 
         buffer += block
         while separator := _NEXT.search(buffer, searched):
             end = separator.start()
+            # A byte-order mark or blank lines before the first separator are no message.
             if dropped or buffer[:end].strip(b"\xef\xbb\xbf\r\n"):
                 yield offset, dropped + end, bytes(buffer[:end])
             del buffer[:end]
             offset += dropped + end
             searched = 0
             dropped = 0
+        # A separator may lie across two reads, so the end of the buffer is searched again.
         searched = max(0, len(buffer) - _LONGEST_SEPARATOR)
         if dropped + searched > limits.DOCUMENT_BYTES:
             del buffer[:searched]

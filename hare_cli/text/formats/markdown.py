@@ -28,6 +28,9 @@ def step(outline: Outline, line: str) -> int | None:
 
     If a section starts, return how many characters before this line it does so, and otherwise None. Front matter, and a
     heading with no text under it, join the section that follows. `outline.lead` counts their characters.
+    The outline holds the open headings and what earlier lines left: `fence` is the marker of an open code block,
+    `candidate` a line that an underline would make a heading, and `follows_text` says that the line before was
+    prose.
     """
     may_be_front_matter = not outline.lines or outline.front_matter is not None
     if may_be_front_matter and _take_front_matter(outline, line):
@@ -83,7 +86,12 @@ def _underlined(text: str, rule: str) -> tuple[int, str] | None:
 
 
 def _take_front_matter(outline: Outline, line: str) -> bool:
-    """Take in the line if it opens, continues or closes front matter, and return whether it does."""
+    """Take in the line if it opens, continues or closes front matter, and return whether it does.
+
+    Front matter is the block of fields between two "---" lines at the top of a file. `outline.front_matter` holds
+    its text while it is open, and is otherwise None. `outline.lead` is its length so far. When it closes, its title
+    and tags are recorded, and its number of lines.
+    """
     outline.lines += 1
     text = line.rstrip()
     so_far = outline.front_matter

@@ -44,7 +44,11 @@ def _headings_in(markdown: str) -> Iterator[Heading]:
 
 
 def _text_of(output: dict[str, Any], masked: bool) -> str:
-    """Return the text of whichever of an output's forms says most."""
+    """Return the text of whichever of an output's forms says most.
+
+    The output is a Jupyter cell's. An error gives its name and message. Otherwise prefer Markdown, then plain text
+    that is more than "<Figure ...>", then JSON, HTML and LaTeX.
+    """
     if "ename" in output:
         return f"{output['ename']}: {output.get('evalue', '')}"
     forms = {kind.rpartition("/")[2]: value for kind, value in output.get("data", output).items()}

@@ -39,7 +39,11 @@ def parts(data: bytes, given: Given) -> Iterator[Part]:
 
 
 def flow_of(root: Element, masked: bool = True) -> Flow:
-    """Gather the text that is shown of an element, with its headings."""
+    """Gather the text that is shown of an element, with its headings.
+
+    The result, a flow, collects text and the gaps between its pieces, such as a paragraph's end. If `masked`, it
+    hides the cells under a table heading such as "Password".
+    """
     flow = Flow(masked)
     walk = lxml.etree.iterwalk(root, ("start", "end"))
     asides: list[str] = []  # notes and the like, which wait for the end of their paragraph
@@ -72,6 +76,7 @@ def flow_of(root: Element, masked: bool = True) -> Flow:
             flow.close_heading(int(level) if level.isdecimal() else 1)
         if tag in ("p", "h"):
             open_paragraphs -= 1
+            # The empty text ends the paragraph itself, and each note then follows as a paragraph of its own.
             for text in ["", *asides]:
                 flow.write(text)
                 flow.leave(PARAGRAPH)
@@ -92,7 +97,11 @@ def _is_hidden(tag: str, element: Element) -> bool:
 
 
 def _follow_table(grid: Grid, tag: str, element: Element, is_start: bool) -> None:
-    """Tell the grid where tables, rows and cells are. Covered cells follow a merged one, and count as columns."""
+    """Tell the grid if this element starts or ends a table or a cell, or ends a row. A row's start needs no report.
+
+    The grid tracks the current column, so that cells under a heading such as "Password" can be masked. Covered cells
+    follow a merged one, and count as columns.
+    """
     if tag == "table" and is_start:
         grid.open_table()
     elif tag == "table":

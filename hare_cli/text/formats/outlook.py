@@ -59,12 +59,15 @@ class _Storage:
         """Read the storage's properties of fixed size, which follow `header_bytes` of header.
 
         `code_page` is that of the enclosing storage, and holds unless this one names another.
+        A storage is a folder inside an Outlook .msg file, which holds a message, a recipient or an attachment.
+        `entry` is its directory entry in `file`, and `path` leads to it.
         """
         self._file = file
         self._path = path
         self._children = {child.name: child for child in entry.kids}
         fixed = self._stream(_PROPERTIES)[header_bytes:]
         fixed = fixed[: len(fixed) - len(fixed) % _PROPERTY_BYTES]
+        # Each record has the property's type, its id, four bytes of flags and a 64-bit value.
         self.numbers = {key: value for _, key, value in struct.iter_unpack("<HH4xq", fixed)}
         self._code_page = self.number(_CODE_PAGE) or self.number(_BODY_CODE_PAGE) or code_page
 
@@ -78,6 +81,7 @@ class _Storage:
     def text(self, *keys: int) -> str:
         """Return the text of the first of these properties that has any."""
         for key in keys:
+            # A text is a stream named after its property's id. The suffix 001F means UTF-16, and 001E a code page.
             wide = self._stream(f"__substg1.0_{key:04X}001F")
             narrow = self._stream(f"__substg1.0_{key:04X}001E")
             text = wide.decode("utf-16-le", "replace") or decode(narrow.rstrip(b"\0"), f"cp{self._code_page}")

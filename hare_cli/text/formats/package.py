@@ -43,6 +43,7 @@ class Package:
     """A zip whose names match in any case. Making one raises Skip if it is encrypted, or expands too far."""
 
     def __init__(self, data: bytes) -> None:
+        """Open a zipped document, such as a .docx. Raise Skip if it is damaged or encrypted, or expands too far."""
         refuse_if_locked(data)
         try:
             self._zip = zipfile.ZipFile(io.BytesIO(data))
@@ -54,6 +55,7 @@ class Package:
         if sum(member.file_size for member in members) > limit:
             raise expands_past(limit)
         self._members = {member.filename.replace("\\", "/").lower(): member for member in members}
+        # OpenDocument declares encryption in its manifest. A zip's own is the first bit of a member's flags.
         is_locked = "META-INF/manifest.xml" in self and b"encryption-data" in self.read("META-INF/manifest.xml")
         if is_locked or any(member.flag_bits & 1 for member in members):
             raise Skip("encrypted", "it needs a password")
@@ -104,6 +106,7 @@ def drawn_lines(root: Element) -> Iterator[str]:
     walk = lxml.etree.iterwalk(root, ("start",))
     for _, element in walk:
         tag = tag_of(element)
+        # A Fallback repeats other content, and the other three are read whole below.
         if tag in ("Fallback", "tr", "p", "strCache"):
             walk.skip_subtree()
         if tag == "p":

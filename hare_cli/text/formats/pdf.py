@@ -42,7 +42,10 @@ def parts(data: bytes, given: Given) -> Iterator[Part | Member]:
 
 
 def _text_of(page: Any, number: int, given: Given) -> str:
-    """Return a page's text. If it is a scan, or its text is garbled, give what OCR has read of it."""
+    """Return a page's text. If it is a scan, or its text is garbled, give what OCR has read of it.
+
+    For a scan, the page's own lines that OCR missed are added. OCR's text is empty if it has yet to run.
+    """
     text = str(page.get_textpage().get_text_bounded()).replace("\ufffe", AT_A_LINES_END)
     is_garbled = len(_NO_CHARACTER.findall(text)) > len(text) / 2
     if not is_garbled and not _needs_ocr(page, text):
@@ -92,7 +95,10 @@ def _annotations(document: Any, page: Any) -> Iterator[str]:
 
 
 def _form_field_text(form: Any, widget: Any) -> str:
-    """Return a form field's value after its name, which can show that the value is a secret."""
+    """Return a form field's value after its name, which can show that the value is a secret.
+
+    Return "" for a field that is empty, unticked or meant for a password.
+    """
     value = _pdfium_string(pdfium.FPDFAnnot_GetFormFieldValue, form, widget)
     if value in ("", "Off") or pdfium.FPDFAnnot_GetFormFieldFlags(form, widget) & pdfium.FPDF_FORMFLAG_TEXT_PASSWORD:
         return ""

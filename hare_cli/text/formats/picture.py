@@ -23,6 +23,7 @@ def parts(data: bytes, given: Given) -> Iterator[Part]:
     image = _open(data)
     digest = hashlib.sha256(data).digest()
     pages = getattr(image, "n_frames", 1) if image.format == "TIFF" else 1
+    # This tells OCR what to expect. A "drawing" is any picture that is no scan or photograph, such as a screenshot.
     sort: Sort = "drawing"
     if pages > 1:
         sort = "page"

@@ -37,6 +37,7 @@ class _RtfGroup(NamedTuple):
 def parts(data: bytes, given: Given) -> Iterator[Part]:
     """Yield the sections of an RTF document, with its notes, margins and text boxes after the body."""
     source = _STRAY_STAR.sub(lambda found: found[1] or "", _with_asides_last(data.decode("latin-1")))
+    # A heading's level becomes a private-use character, which survives the conversion and is read back below.
     source = _OUTLINE.sub(lambda found: chr(_FIRST_MARK + int(found[1])), _with_raw_bytes_decoded(source))
     # Characters past U+FFFF are written as two halves.
     text = rtf_to_text(source, errors="replace").encode("utf-16", "surrogatepass").decode("utf-16", "replace")
@@ -64,6 +65,8 @@ def _with_asides_last(source: str) -> str:
     """Move the notes, margins and text boxes to the end of the body, as paragraphs.
 
     Pictures are dropped, and so is the copy of each text box that is there for older readers.
+    `source` is RTF, in which braces nest groups. An aside is a group that is moved. Raise Skip if the outermost
+    brace never closes.
     """
     body: list[str] = []
     asides: list[list[str]] = []
@@ -73,6 +76,7 @@ def _with_asides_last(source: str) -> str:
     while token := _TOKEN.search(source, position):
         group = open_groups[-1]
         group.pieces.append(source[position : token.start()])
+        # \binN is followed by N raw bytes, which are passed over.
         position = token.end() + int(token["binary"] or 0)
         if token["aside"] or token["unwanted"]:
             depth += 1

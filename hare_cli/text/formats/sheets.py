@@ -50,7 +50,11 @@ def parts(data: bytes, given: Given) -> Iterator[Part]:
 
 
 def table_of(rows: Iterator[Row], masked: bool) -> tuple[str, str]:
-    """Return a sheet's text, in which each row has its columns' names, and the title above its header."""
+    """Return a sheet's text, in which each row has its columns' names, and the title above its header.
+
+    The title is "" if there is none. With no header, the cells are only joined. If `masked`, columns of secrets are
+    hidden.
+    """
     rows = (row for row in rows if any(row))
     first_rows = list(islice(rows, FIRST_ROWS))
     empty_columns = min((next(n for n, cell in enumerate(row) if cell) for row in first_rows), default=0)
@@ -63,6 +67,7 @@ def table_of(rows: Iterator[Row], masked: bool) -> tuple[str, str]:
 
 
 def _cell_text(value: object) -> str:
+    """Write a cell's value as text. A date at midnight is written without its time."""
     if isinstance(value, float):
         return f"{value:.15g}"  # This is Excel's precision, in which 0.1 + 0.2 is 0.3.
     if isinstance(value, datetime.datetime):

@@ -40,6 +40,7 @@ def _mail_or_plain(path: str, head: bytes, named: Format, suffix: str) -> Format
         return named
     if SEPARATOR.match(head.removeprefix(b"\xef\xbb\xbf").lstrip(b"\r\n")):
         return BY_NAME["mailbox"]
+    # One mail header is enough if the name or the folder already suggests mail.
     headers_needed = 1 if named.name == "mailbox" or _IN_A_MAILDIR(path) else 3
     if suffix != "txt" and _count_mail_headers(head) >= headers_needed:
         return BY_NAME["mail"]

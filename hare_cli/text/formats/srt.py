@@ -33,7 +33,11 @@ def spoken(text: str, cue: float | None, is_vtt: bool) -> ReadLines:
 
 
 def _spoken_line(line: str, cue: float | None, is_vtt: bool) -> tuple[str, float | None]:
-    """Return what is said on a line, and the start of the cue that is open after it."""
+    """Return what is said on a line, and the start of the cue that is open after it.
+
+    A cue is one subtitle, and `cue` is the time in seconds at which the open one starts, or None between two. A
+    timing line opens a cue and says nothing. `is_vtt` is true for WebVTT, and false for SubRip.
+    """
     timing = _TIMING.match(line)
     if timing:
         hours, minutes, seconds, fraction = timing.groups("0")

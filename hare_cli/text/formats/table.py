@@ -56,7 +56,12 @@ def _first_rows(lines: list[str], separator: str) -> list[tuple[list[str], int]]
 
 
 def lines(text: str, within: Within) -> ReadLines:
-    """Rewrite each row with its columns' names. A quoted cell can run over several lines."""
+    """Rewrite each row with its columns' names. A quoted cell can run over several lines.
+
+    `within` has the table's separator and header, the number of the first line, and the column of any quoted cell
+    that is open there. The result has one line for each, and says which column is open at the end. Text with no
+    separator is returned as it is.
+    """
     layout = within.layout
     if not layout.separator:
         return ReadLines(text)
@@ -95,10 +100,12 @@ def _row_despite_quote(
     """
     separator = layout.separator
     closes_well = re.match(rf'(?:[^"]|"")*+"(?:{re.escape(separator)}|\Z)', line)
+    # The quote closes properly and the row has the right width, so it is believed.
     if was_open and closes_well and not is_open and reached == len(layout.columns):
         return None
     cells, opens_quote = _split_cells(line, separator)
     if opens_quote:
+        # The quote opens after the first column of secrets, so it can't have moved that.
         if len(cells) > secret_column + 1 and not was_open:
             return None
         cells = [cell.strip('"') for cell in line.split(separator)]

@@ -32,7 +32,11 @@ def parts(data: bytes, given: Given) -> Iterator[Part]:
 
 
 def text_of(page: str, is_xml: bool = False, masked: bool = True) -> tuple[str, list[Heading]]:
-    """Return a page's text and its headings. Its title is the heading of level 0."""
+    """Return a page's text and its headings. Its title is the heading of level 0.
+
+    `is_xml` says that the page is XHTML, whose CDATA is text. If `masked`, the cells under a table heading such as
+    "Password" are hidden.
+    """
     if is_xml:
         page = _CDATA.sub(lambda found: found[1].replace("&", "&amp;").replace("<", "&lt;"), page)
     flow = Flow(masked)
@@ -54,7 +58,11 @@ def text_of(page: str, is_xml: bool = False, masked: bool = True) -> tuple[str, 
 
 
 def _follow_table(flow: Flow, element: LexborNode, is_start: bool) -> None:
-    """Tell the flow's grid that a table, a row or a cell starts or ends, if this element is one."""
+    """Tell the flow's grid if this element starts or ends a table or a cell, or ends a row.
+
+    The flow collects the page's text. Its grid tracks the current column, so that cells under a heading such as
+    "Password" can be masked, and needs no report of a row's start. A label is a row's first cell with such a name.
+    """
     grid = flow.grid
     if element.tag == "table" and is_start:
         grid.open_table()

@@ -44,10 +44,17 @@ class _WordReader:
     """Gathers a document's text, with a flow for each page."""
 
     def __init__(self, package: Package, main: str, masked: bool) -> None:
+        """Prepare to read a .docx. `package` is its zip, and `main` names the XML file in it that holds the body.
+
+        If `masked`, the cells under a table heading such as "Password" are hidden. Each of `pages` collects one
+        page's text and headings. Asides are notes, comments, text boxes and figures.
+        """
         self._masked = masked
         self._package = package
+        # The XML file of each SmartArt or chart by its id, and the level of each heading style by its id.
         self._figures = package.related(main, "diagramData", "chart")
         self._levels = _heading_levels(package, main)
+        # The footnotes, endnotes and comments that are yet to be placed in the text, by their kind and id.
         self._notes = {
             (tag_of(note), attribute(note, "id")): note
             for part in package.related(main, "footnotes", "endnotes", "comments").values()
@@ -60,6 +67,7 @@ class _WordReader:
 
     def text_of(self, root: Element) -> str:
         """Return the text of a note, a text box or a margin, without adding it to the pages."""
+        # Read into a fresh page, and put the main text's state back afterwards.
         outer = self.pages, self._asides, self._pending_page_breaks
         self.pages = [Flow(self._masked)]
         self._asides = []
@@ -76,7 +84,12 @@ class _WordReader:
         self._flush_pending()
 
     def read(self, root: Element) -> None:
-        """Add an element's text to the pages."""
+        """Add an element's text to the pages.
+
+        The tags are Word's: "p" is a paragraph, "tbl" a table, "tr" a row and "tc" a cell. A flow collects one
+        page's text, and `leave` sets the gap before the next text. Text boxes and notes (asides), and page breaks
+        that come midway, wait for the end of their paragraph or row.
+        """
         walk = lxml.etree.iterwalk(root, ("start", "end"))
         open_rows = 0
         start = 0  # in the last page's text, of the paragraph or the outermost row that is open
@@ -115,7 +128,11 @@ class _WordReader:
                     start = self.pages[-1].length
 
     def _read_inline(self, tag: str, element: Element) -> None:
-        """Write an element's characters, or set aside the note or the figure that it refers to."""
+        """Write an element's characters, or set aside the note or the figure that it refers to.
+
+        What is set aside is written after the current paragraph or row. "t" is Word's tag for text, and "relIds"
+        refers to SmartArt. Other elements are ignored.
+        """
         if tag == "t":
             self.pages[-1].write(element.text or "")
         elif tag in _CHARACTERS:
@@ -144,7 +161,11 @@ class _WordReader:
             self._turn_page()
 
     def _flush_pending(self) -> None:
-        """Write the asides, and turn the pages, that waited for the end of a paragraph or a row."""
+        """Write the asides, and turn the pages, that waited for the end of a paragraph or a row.
+
+        Asides are the texts of notes, comments, text boxes and figures. Each becomes a paragraph. Then a new page is
+        started for each page break that was put off.
+        """
         for text in filter(str.strip, self._asides):
             self.pages[-1].leave(PARAGRAPH)
             self.pages[-1].write(text)
@@ -166,7 +187,11 @@ class _WordReader:
 
 
 def _follow_table(grid: Grid, tag: str, element: Element, is_start: bool) -> None:
-    """Tell the grid that a table, a row or a cell starts or ends, if this element is one."""
+    """Tell the grid if this element starts or ends a table ("tbl") or a cell ("tc"), or ends a row ("tr").
+
+    The grid tracks the current column, so that cells under a heading such as "Password" can be masked. A row's start
+    needs no report, since the end of the row before resets the column.
+    """
     if tag == "tbl" and is_start:
         grid.open_table()
     elif tag == "tbl":

@@ -46,6 +46,8 @@ def _is_a_password(value: str, pair: re.Match[str]) -> bool:
     """Say whether `value`, the second half of the matched pair, is a password.
 
     The clearer the form of the pair is, the more its password may look like an ordinary word.
+    `pair.re` tells what came first: a label such as "Login:" and a user's name, "admin" or "root", or an e-mail
+    address. The group `sign` is the separator between the account and the password.
     """
     if is_a_strong_password(value):
         return True
@@ -66,16 +68,23 @@ def _is_a_password(value: str, pair: re.Match[str]) -> bool:
     if not ends_line:
         return False
     follows_a_dash = separator.strip() in ("-", "–", "—")
+    # After a space, a comma or the like, only a generated-looking value can be told from a name or a room.
     return follows_a_dash or (is_a_jumble(value) and value.isalnum() and not value.islower())
 
 
 def _is_clearly_a_pair(pair: re.Match[str]) -> bool:
-    """Say whether the label and the separator leave no doubt that the match is an account and its password."""
+    """Say whether text such as "Login: ana / sunflower" is surely an account and its password.
+
+    `pair` matched a label, an account's name, a separator (the group `sign`) and the supposed password (`value`). If
+    this returns true, the caller masks even an ordinary word.
+    """
     separator = pair["sign"]
     if pair["both"] or separator == " / ":  # The group `both` is a label that names both halves, as "user/pass" does.
         return True
     if pair[0].lower().startswith(("cred", "zugang", "identifiants")):
         return separator in (":", "/")
+    # After a weaker label, only the form "login: ana:sunflower" is sure, with nothing after it. With more text, or
+    # with digits or symbols, it could be a changelog's entry or a host and its port.
     return separator == ":" and pair.end() == len(pair.string) and pair["value"].isalpha()
 
 

@@ -37,6 +37,7 @@ def find(line: str, growing: bool) -> Iterator[Span]:
         if password and _is_a_password(password):
             yield user.end(), user.end() + len(password)
     for found in _OTHER_FORMS.finditer(line):
+        # The group that matched is a token in place of a URL's user, or the password in a Go or Oracle address.
         kind = str(found.lastgroup)
         is_secret = is_random(found[kind]) if kind == "token" else _is_a_password(found[kind])
         if is_secret:

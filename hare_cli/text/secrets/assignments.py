@@ -76,7 +76,10 @@ _END_OF_STRING = re.compile(r"""\\[nr]|\\*["'`](?:[,;)\]}>]|/>)|</|<br""")
 
 
 def find(line: str, growing: bool) -> Iterator[Span]:
-    """Yield the span of each value on the line whose label calls it a secret, as in `password = hunter22`."""
+    """Yield the span of each value on the line whose label calls it a secret, as in `password = hunter22`.
+
+    `growing` says that the line is still being written, so that its last value may be cut short.
+    """
     lowered = line.lower() if line.isascii() else None
     at = 0
     while found := _next_label(line, lowered, at):
@@ -112,6 +115,12 @@ class _Assignment:
     """A label and its sign, such as `password =`, with the text around them. It decides if the value is a secret."""
 
     def __init__(self, line: str, found: re.Match[str], growing: bool) -> None:
+        """Note what surrounds one label that may name a secret, such as the "password" of `db_password = x`.
+
+        `found` matched in `line` from the label up to the start of its value. Its group `sign` is the ":" or "=",
+        `gap` the spaces before that, and `suffix` the rest of the label's identifier. `growing` says that the line
+        is still being written.
+        """
         self._line = line
         self._found = found
         self._growing = growing
@@ -120,11 +129,17 @@ class _Assignment:
         self._label = line[found.start() : found.start("suffix")]
         # The sign is unspaced in `password=x`, and spaced in `password = x` and `password: x`.
         self._sign_is_unspaced = not found["gap"] and found.end("sign") == found.end()
+        # An arrow counts as a colon: both are typical of notes, as "=" is of settings and code.
         self._sign_is_colon = found["sign"] in (":", "：", "→", " -> ", "-> ")
+        # The label starts its line or its cell, and isn't just mentioned, as in "Failed to change password:".
         self._heads_line = _label_heads_line(self._before) and not _MENTIONS.search(self._before)
 
     def secret(self) -> Span | None:
-        """Return the span of the assigned value if it is a secret, and otherwise None."""
+        """Return the span of the assigned value if it is a secret, and otherwise None.
+
+        The label sets a requirement for the value after it: "anything" will do, or it must look like a "password",
+        or like a generated "key".
+        """
         requirement = self._requirement()
         if requirement is None or self._value_start == len(self._line):
             return None
@@ -138,6 +153,7 @@ class _Assignment:
 
         The match's groups `sure` and `likely` say how clearly the label names one. `suffix` is the rest of the
         identifier, as in "password_length", and `whose` is a phrase before the sign, as in "password for the router:".
+        The result is "anything", "password" (it must look like one) or "key" (it must look generated).
         """
         found = self._found
         if not _SAME_SECRET.fullmatch(found["suffix"]):
@@ -162,7 +178,11 @@ class _Assignment:
         return self._requirement_of_likely_label() if found["likely"] else self._requirement_of_possible_label()
 
     def _requirement_of_likely_label(self) -> Requirement | None:
-        """Return what the value must look like after a label that often names a secret, such as "pw" or "token"."""
+        """Return what the value must look like after a label that often names a secret, such as "pw" or "token".
+
+        "anything" means that any value is masked, and "password" only one that looks like a password. None means
+        that the word names no secret here. The group `whose` is a phrase between the label and its ":" or "=".
+        """
         label = self._label.lower()
         before = self._before
         if label == "token":
@@ -192,16 +212,19 @@ class _Assignment:
         """Return what the value must look like after a label with many meanings, such as "key", "session" or "cookie".
 
         Return None if the text before the label gives no reason to expect a secret.
+        Otherwise return "key", which masks only a value that looks generated, or for a Wi-Fi key "anything".
         """
         label = self._label.lower()
         if label == "cookie" and self._before.endswith("Set-"):
             return None  # The rule for headers leaves the cookie's name.
+        # The other labels, such as "auth", need no support from the text before them.
         if label not in ("key", "sig", "session", "sid", "salt", "dsn"):
             return "key"
         if label == "key" and re.search(r"(?i)\b(?:ssid|wi-?fi|wlan)\b", self._before):
             return "anything"
         if label == "key" and _PUBLIC_KEY.search(self._before):
             return None
+        # The label ends a longer name, as in STRIPE_KEY. After "?", "&" or ";" it names a parameter.
         is_compound = label in ("key", "salt") and re.search(r"[A-Za-z_-]\Z", self._before)
         return "key" if is_compound or self._before.endswith(("?", "&", ";")) else None
 
@@ -223,10 +246,15 @@ class _Assignment:
         return is_like_a_password(value) or is_random(value)
 
     def _quoted_secret(self, quoted: Quoted, requirement: Requirement) -> Span | None:
-        """Return the span inside the quotes if it is a secret, and None if it is a placeholder or a message."""
+        """Return the span inside the quotes if it is a secret, and None if it is a placeholder or a message.
+
+        `quoted` is the quoted value after a label such as `password =`. `requirement` says what that label demands
+        of it: "anything", or the look of a "password" or of a generated "key".
+        """
         value = self._line[quoted.start : quoted.end]
         if not value or value[0] in " ),;":  # The quote closes a string that ends with the label.
             return None
+        # The line is finished and the quote never closes, so only the first word is taken.
         if not quoted.is_closed and not self._growing:
             value = value.partition(" ")[0]
         end = quoted.start + len(value)
@@ -249,6 +277,7 @@ class _Assignment:
         """Say whether the value is only the label again, as in a form's caption or `password=password`."""
         letters = _NO_LETTERS.sub("", value.lower())
         name = _NO_LETTERS.sub("", (self._before + self._label + self._found["suffix"]).lower())
+        # The value must be about as long as the label, or any short ending of the label would match.
         if len(letters) >= len(self._label) - 1 and name.endswith(letters):
             return True
         return bool(_ONLY_A_LABEL.fullmatch(value))
@@ -257,6 +286,8 @@ class _Assignment:
         """Return the span of an unquoted value if it is a secret, and None if it is a placeholder, code or prose.
 
         The secret is one word, or several if it is a passphrase.
+        `requirement` says what the label before the value demands of it: "anything", or the look of a "password" or
+        of a generated "key".
         """
         word = word_at(self._line, self._value_start)
         value = self._without_next_field(word)
@@ -273,6 +304,7 @@ class _Assignment:
         if self._value_fills_line() and len(value) >= len(trimmed(word)):
             span = field_at(self._line, self._value_start, self._is_plain_label() or self._ends_in_password())
             return span if span and self._is_a_passphrase(span, value) else None
+        # The form `password=x` is a setting wherever it stands.
         if self._sign_is_unspaced and not self._sign_is_colon:
             return self._value_start, end
         if self._is_a_one_word_value(value, rest):
@@ -288,12 +320,17 @@ class _Assignment:
         return self._label.lower() == "password" and self._before.endswith(("_", ".")) and not self._found["suffix"]
 
     def _heads_a_changelog_entry(self, value: str) -> bool:
-        """Say whether the label names the part of a program that an entry in a changelog is about."""
+        """Say whether the label names the part of a program that an entry in a changelog is about.
+
+        An example is "psk: added checks", where the label "psk" announces no secret. `value` is the first word after
+        it.
+        """
         if not self._sign_is_colon or self._is_plain_label() or is_like_a_password(value):
             return False
         words = self._line[self._value_start : self._value_start + 100].split()
         if len(words) > 1 and self._ends_in_password():
             return False
+        # The label is part of a manual page's name or of a path, as in "man/passwd.1: ...".
         is_a_file = re.fullmatch(r"\.\d", self._found["suffix"]) or re.search(r"\w/[\w.-]+\Z", self._before)
         return tells_of_a_change(words) or (bool(is_a_file) and len(words) > 1)
 
@@ -315,8 +352,11 @@ class _Assignment:
         For example, "hunter22&user=ana" gives "hunter22".
         """
         ending = _END_OF_STRING.search(word, 1)
+        # If the label starts its line, no string encloses it, so a quote belongs to the password. A tag still ends
+        # it.
         if ending and (not self._heads_line or ending[0][0] == "<"):
             word = word[: ending.start()]
+        # The label itself follows a separator, as in a URL's query or a connection string.
         is_in_a_list = re.search(r"(?:[?&;,]|%26)[\w.-]*\Z", self._before)
         for following in _NEXT_FIELD.finditer(word):
             if is_in_a_list or _COMMON_FIELD.match(following["name"]):
@@ -326,7 +366,11 @@ class _Assignment:
         return trimmed(word)
 
     def _value_fills_line(self) -> bool:
-        """Say whether the value runs to the end of the line, as in a note or a settings file."""
+        """Say whether the value runs to the end of the line, as in a note or a settings file.
+
+        The value is what follows a secret's label, such as "Password:". If this is false, it normally ends with its
+        first word. The sign is unspaced in `password=x`.
+        """
         if not self._heads_line:
             return False
         if self._sign_is_colon or not self._sign_is_unspaced:
@@ -337,21 +381,27 @@ class _Assignment:
         return not self._label.isupper() and not re.search(r"[ -]", self._before.strip())
 
     def _is_a_passphrase(self, span: Span, first_word: str) -> bool:
-        """Say whether the whole field at `span` is a secret, and not a remark, an expression or documentation."""
+        """Say whether the whole field at `span` is a secret, and not a remark, an expression or documentation.
+
+        The field is the text after a label such as "Password:", and `first_word` is its first word.
+        """
         words = self._line[span[0] : span[1]].split()
         if len(words) == 1:
             is_a_sentence = not first_word.isascii() and (
                 len(first_word) > 24 or bool(re.search(r"[\u0e00-\ud7ff]{8}", first_word))
             )
+            # A remark is a word such as "expired". "secret" is listed as one, but is a common password too.
             return not is_a_sentence and (not is_a_remark(first_word) or first_word.lower() == "secret")
         if re.search(r"[\u0e00-\ud7ff]{6}", first_word):  # These scripts write a sentence without spaces.
             return False
         if is_like_a_password(first_word):
             return True
+        # An operator, an opening bracket or a semicolon shows that this is code.
         if any(re.fullmatch(r"[-+*/%|&=?:<>]+|.*[({\[;]", word) for word in words):
             return False
         if self._label.lower() == "secret" and has_function_word(words):
             return False
+        # An indented label in lower case may be a parameter in a docstring: "password: The word that opens it".
         is_documentation = self._label.islower() and self._before[:1].isspace()
         return not (is_documentation and has_function_word(words) and (words[0].istitle() or is_a_remark(words[0])))
 
@@ -371,12 +421,15 @@ class _Assignment:
         following = rest.split()[:1]
         if not following or not following[0].isalpha():
             return True
+        # The sentence goes on with a word such as "and" or "for", so the value stood by itself.
         return has_function_word(following) and value.islower() and not is_inflected(value)
 
     def _is_code(self, value: str, rest: str) -> bool:
         """Say whether an unquoted value is a variable, a type or an expression in a program.
 
         `rest` is the text after it.
+        The value follows a secret's label, as in `password = args.password`, and is left unmasked if it is code. The
+        sign is the ":" or "=" between them, which is unspaced in `password=x`.
         """
         is_a_variable_of_the_shell = self._label.isupper() and self._sign_is_unspaced
         is_a_note = (
@@ -384,14 +437,17 @@ class _Assignment:
         )
         if is_a_variable_of_the_shell or is_a_note or is_a_jumble(value):
             return False
+        # This is a small constant, or the start of a Rust type.
         if re.fullmatch(r"\d{1,2}|&'[a-z]+|&mut", value):
             return True
+        # "hunter[2]" could be a password or an item of a list. Only an indented assignment makes it code.
         if _WORD_WITH_NUMBER.fullmatch(value) and not rest.strip():
             is_indented = self._before[:1].isspace()
             return is_indented and not self._sign_is_colon
         if _METHOD_OF_CLASS.fullmatch(value) and not self._sign_is_unspaced:
             return True
         if value in _KEYWORDS:
+            # A keyword can also start a passphrase, as in "password: new day rising".
             return not (self._sign_is_colon and re.fullmatch(r"(?: [a-z]+){2,}\s*", rest))
         if may_be_code(value) or re.match(r"[(\[{]+(?:[A-Za-z_ \"']|\Z)", value):
             return True
@@ -400,8 +456,10 @@ class _Assignment:
             return False
         is_indented = self._before[:1].isspace()
         is_named_for_it = is_a_secrets_variable(name)
+        # A semicolon or an operator follows the name. A lone dash more likely starts a remark.
         if re.match(r";\s*\Z|\s+(?:[-+*|?=%]+|or|if|as|and not)\s", rest) and not self._sign_is_unspaced:
             return rest.split()[0] != "-"
+        # The name may be an argument of a call, or a member of an object.
         if rest[:1] in (",", ")") or rest.lstrip()[:1] == "}":
             return is_named_for_it or is_indented or "(" in self._before or "." in name
         if self._sign_is_colon:

@@ -40,6 +40,7 @@ def find(line: str, growing: bool) -> Iterator[Span]:
     """Yield the span of each card number, and of the security code if one follows the card's expiry date."""
     for found in _NUMBER.finditer(line):
         start, end = found.span()
+        # A number of 19 digits has a fifth group. It is taken in only if the first four aren't a valid number.
         last_group = _LAST_GROUP.match(line, end) if found["gap"] else None
         if last_group and not _is_valid(found[0]):
             end = last_group.end()
@@ -73,6 +74,8 @@ def _is_meant_as_a_card(line: str, number: re.Match[str]) -> bool:
         return False
     if _OF_CARDS.search(before) or _OF_CARDS.search(after):
         return True
+    # The digits are written in groups, as they are on a card.
     if number["gap"]:
         return not re.match(r" +\d{4}(?!\S)", after)  # A longer row of numbers is a table's.
+    # With no other clue, a number of the usual length counts, unless the line looks like a program's output.
     return len(number[0]) in (15, 16) and not _OF_MACHINES.search(before) and not re.search(r"\d{9}", after)

@@ -43,7 +43,7 @@ def find_by_form(line: str, growing: bool) -> Iterator[Span]:
 
 
 def find_after_label(line: str, growing: bool) -> Iterator[Span]:
-    """Yield the span of each code that follows a label such as "Backup codes:" on the same line."""
+    """Yield the span of each account recovery code after a label such as "Backup codes:" on the same line."""
     at = 0
     while label := _LABEL.search(line, at):
         at = label.end()
@@ -54,9 +54,10 @@ def find_after_label(line: str, growing: bool) -> Iterator[Span]:
 
 
 def opens(line: str) -> State | None:
-    """Return the state that expects codes below this line, which mentions them, or None if none are expected.
+    """Return the state that expects account recovery codes below this line, or None if none are expected.
 
-    Manuals often mention a "secret key", so that label counts only on a short line or before a final colon.
+    The line has a label such as "Backup codes". The state says for how many lines to look for them. Manuals often
+    mention a "secret key", so that label counts only on a short line or before a final colon.
     """
     labels = _LABEL.findall(line)
     if all(label.lower().startswith("secret") for label in labels) and len(line) > 30 and not line.endswith(":"):
@@ -65,9 +66,11 @@ def opens(line: str) -> State | None:
 
 
 def follows(line: str, state: State, growing: bool) -> Followed:
-    """Return the spans of the codes on a line that holds nothing else, and the state for the next line.
+    """Return the spans of the recovery codes on a line that holds nothing else, and the state for the next line.
 
-    Any other line uses up one of the lines that the rule waits for. When none is left, the state is None.
+    An earlier line had a label such as "Backup codes". `state.left` is how many more lines without codes may pass,
+    and when none is left the state returned is None. `state.width` is the length of the previous code, which helps
+    to recognise the next. A line of other text resets it to 0.
     """
     if len(line) <= 300:
         spans, end = _codes_from(line, 0, state.width)
@@ -80,9 +83,10 @@ def follows(line: str, state: State, growing: bool) -> Followed:
 
 
 def _codes_from(line: str, at: int, width: int) -> tuple[list[Span], int]:
-    """Return the spans of the consecutive codes from offset `at` on, and the offset at which they stop.
+    """Return the spans of the consecutive recovery codes from offset `at` on, and the offset at which they stop.
 
-    `width` is the length of the previous code, or 0 if there was none. Codes that are already masked are passed over.
+    These are an account's secret backup codes, such as "7hq2m4xz, b8n1w5kt". `width` is the length of the previous
+    code, or 0 if there was none. Codes that are already masked are passed over.
     """
     spans: list[Span] = []
     while True:

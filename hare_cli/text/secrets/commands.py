@@ -99,10 +99,17 @@ _COOKIE = re.compile(r"""=([^\s;"']++)""")
 
 
 def argument_finder(patterns: list[str]) -> Find:
-    """Build a rule's `find` function, which yields the span of the secret argument after each match of the patterns."""
+    """Build a function that finds the secret arguments on a line, such as the one after "--password ".
+
+    Each of the patterns matches the text that announces a secret, and ends where the secret starts.
+    """
     compiled = [re.compile(pattern) for pattern in patterns]
 
     def find(line: str, growing: bool) -> Iterator[Span]:
+        """Yield the span of the argument after each match of the patterns, if that argument is a secret.
+
+        `growing`, which says that the line is unfinished, is passed to every masking rule. This one doesn't need it.
+        """
         for pattern in compiled:
             at = 0
             while found := pattern.search(line, at):
@@ -123,6 +130,7 @@ def _secret_argument(line: str, start: int, lead: str) -> Span | None:
     if quoted:
         value = line[quoted.start : quoted.end]
         is_generated = len(value) >= 32 and is_a_jumble(value[2:])  # It may start as a placeholder does.
+        # WordPress sets its keys with define('AUTH_KEY', '...'), where even a sentence is the secret.
         is_defined = "define(" in line[max(0, start - 100) : start]
         is_a_phrase = is_defined and lead.startswith(("_KEY", "_SALT")) and not is_placeholder(value)
         return (quoted.start, quoted.end) if is_generated or is_a_phrase or _may_be_a_secret(value) else None
@@ -158,6 +166,7 @@ def find_in_markup(line: str, growing: bool) -> Iterator[Span]:
         if not content or not content.lastindex:
             continue
         value = content[content.lastindex]
+        # A <token> element may as well hold a word of a parsed text.
         is_doubtful = element[0].lower() == "<token>" and not is_like_a_password(value)
         if _may_be_a_secret(value) and not is_doubtful:
             yield content.span(content.lastindex)

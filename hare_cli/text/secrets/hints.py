@@ -36,6 +36,8 @@ def hinted_lines(data: bytes) -> dict[int, list[int]]:
 
     A rule is tried on a line that matches its hint. Most hints are looked for only in the windows of text that have one
     of the rule's cues, which are cheaper to find.
+    A rule finds one kind of secret. Its hint is a quick pattern that picks likely lines, and a cue is a still
+    simpler one, such as the word "password". A window is about 4 KB of whole lines.
     """
     lines: dict[int, list[int]] = defaultdict(list)
     for rule_index in _UNCUED:
@@ -58,7 +60,10 @@ def has_a_cue(data: bytes) -> bool:
 
 
 def _lines_matching(rule_index: int, data: bytes) -> list[int]:
-    """Return the byte offset of the start of each line that matches the hint of this rule."""
+    """Return the byte offset of the start of each line that matches the hint of this rule.
+
+    The rule, `RULES[rule_index]`, finds one kind of secret. Its hint is a quick pattern for lines that may hold one.
+    """
     starts: list[int] = []
     at = 0
     while at < len(data) and (found := _HINTS[rule_index].search(data, at)):

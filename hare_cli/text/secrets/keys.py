@@ -40,7 +40,9 @@ def follows(line: str, state: State, growing: bool) -> Followed:
 def _keys_starting_on(line: str, growing: bool) -> Iterator[Followed]:
     """Yield, for each private key that starts on the line, its spans there and the state after them.
 
-    The state is None if the key has ended. A key starts with a BEGIN marker, which may itself be encoded in base64.
+    A key starts with a BEGIN marker, which may itself be encoded in base64. The state is None if the key has ended,
+    and otherwise lets the next line be read as more of it. Its stage is "armour" after the marker, and "body" once
+    the key's own text has begun. `growing` says that the line is still being written.
     """
     starts = list(_START.finditer(line))
     ends = [*(later.start() for later in starts[1:]), len(line)]
@@ -48,6 +50,7 @@ def _keys_starting_on(line: str, growing: bool) -> Iterator[Followed]:
         if not found["encoded"]:
             yield _key_body(line, found.end(), end, State("armour", _GAP_LINES), growing)
         elif b"PRIVATE" in base64.b64decode(found[0][:48]):
+            # Base64 is wrapped at 76 characters at most, so such a line may have more after it.
             is_wrapped = found.end() == len(line) and len(found[0]) <= 76
             yield [found.span()], State("body") if is_wrapped else None
 
@@ -57,6 +60,8 @@ def _key_body(line: str, start: int, end: int, state: State, growing: bool) -> F
 
     The state is None after the END marker, or after too many lines with no key text. A key's lines may be quoted, or
     follow a log's prefix. A manual may show the BEGIN marker with no key after it.
+    `state.stage` is "body" once some of the key's text has been seen, and `state.left` is how many more lines
+    without any may pass. `growing` says that the line is still being written.
     """
     closing = _END.search(line, start, end)
     if closing:
@@ -66,6 +71,7 @@ def _key_body(line: str, start: int, end: int, state: State, growing: bool) -> F
     is_only_base64 = bool(_ONLY_BASE64.fullmatch(line, start, end))
     key_runs = [run for run in runs if len(run[0]) >= 40 or ((is_only_base64 or has_begun) and is_random(run[0]))]
     if runs and (growing or has_begun or key_runs):  # The last line of a key is short.
+        # The "n" of an escaped line end, and a "+" that joins strings, are no part of the key.
         last_run = next((run for run in reversed(runs) if run[0] not in ("n", "+")), runs[-1])
         is_a_word = bool(re.fullmatch(r"[A-Z]?[a-z]+|[\d+/]+", last_run[0]))
         is_cut_short = growing and last_run.end() == len(line) and (is_only_base64 or key_runs or not is_a_word)

@@ -40,6 +40,7 @@ def opens(line: str) -> State | None:
     kind = set(heading["kind"].lower().split()) - {"my", "our", "new", "old", "shared", "saved"}
     if any(is_inflected(word) or is_a_remark(word) for word in kind):
         return None  # "Choosing passwords" and "Weak passwords" head advice.
+    # Two blank lines or underlines may come before the first entry.
     return State("listed", 2)
 
 
@@ -48,6 +49,8 @@ def follows(line: str, state: State, growing: bool) -> Followed:
 
     The state is None once the list has ended, which it does at the first line that is neither an entry, blank nor a
     ruler.
+    The list stands under a heading such as "Passwords:". A ruler is a line of dashes or the like, and `state.left`
+    is how many more blank lines or rulers may pass before the list counts as ended.
     """
     if len(line) > 300:
         return [], None
@@ -61,7 +64,11 @@ def follows(line: str, state: State, growing: bool) -> Followed:
 
 
 def _secret_of_entry(entry: re.Match[str]) -> Span | None:
-    """Return the span of the password after a list entry's bullet and name, or None if the entry holds none."""
+    """Return the span of the password after a list entry's bullet and name, or None if the entry holds none.
+
+    `entry` matched the start of a line such as "- bank: hunter22", under a heading such as "Passwords:". It has a
+    `bullet`, a `name` or both.
+    """
     line = entry.string
     names = (entry["name"] or "").split()
     if has_function_word(names[1:]) or any(map(is_a_topic, names)):

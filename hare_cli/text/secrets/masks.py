@@ -42,9 +42,11 @@ def mask_field(name: str, value: str) -> str:
     The two are written as one line, `"name": "value"`, so that the rules can read the name as a label.
     """
     label = f'"{" ".join(name.split())}": "'
+    # Each replacement keeps the length, so that offsets in the line still fit the value.
     line = label + value.replace('"', "'").replace("\\", "/").replace("\n", " ") + '"'
     spans_in_line, _ = find_secrets(line)
     spans = [(max(0, start - len(label)), end - len(label)) for start, end in spans_in_line if end > len(label)]
+    # Secrets of several lines, such as private keys, are found only with their line breaks in place.
     if "\n" in value:
         spans += find_secrets(value)[0]
     return replace_with_masks(value, spans)
@@ -55,6 +57,7 @@ def mask_name(name: str) -> str:
     """Mask the name of a file, a folder or a member. Its slashes and its extensions stay."""
     parts = name.split("/")
     stems = [_EXTENSION.sub("", part, count=1) for part in parts]
+    # A quick test spares most names the full search for secrets.
     if not has_a_hint("\n".join([*stems, *(stem.replace("_", " ").replace("-", " ") for stem in stems)])):
         return name
     return "/".join(_mask_stem(stem) + part[len(stem) :] for stem, part in zip(stems, parts, strict=True))
@@ -87,6 +90,8 @@ def find_secrets(text: str, carry: Carry | None = None, growing: bool = False) -
 
     Spans count characters, and may overlap. Only the lines that match a hint are read, and those that follow while a
     rule is open. If the text is `growing`, its last line may be cut short.
+    A rule finds one kind of secret, and its hint is a quick pattern for likely lines. It is open while it expects
+    more on later lines, as inside a private key. `carry` is what the call for the text before returned.
     """
     data = _plain_bytes(text)
     states = {name: state for name, state in carry.states if name in _BY_NAME} if carry else {}
@@ -99,6 +104,7 @@ def find_secrets(text: str, carry: Carry | None = None, growing: bool = False) -
         start = bytes_done
         while hinted_starts_left and hinted_starts_left[-1] < start:
             hinted_starts_left.pop()
+        # No rule is open, so jump to the next line that has a hint.
         if not states:
             if not hinted_starts_left:
                 break
@@ -121,6 +127,8 @@ def _apply_rules(
     """Return the spans of the secrets on one line, and the states of the rules that are open after it, by name.
 
     First apply the rules that earlier lines left open, and then `hinted_rules`, which are indexes into RULES.
+    A rule finds one kind of secret. It is open while it expects more on later lines, as inside a private key.
+    `hinted_rules` are those whose quick pattern matched this line, and `growing` says that the line is unfinished.
     """
     spans: list[Span] = []
     open_after: dict[str, State] = {}
@@ -134,6 +142,7 @@ def _apply_rules(
         rule = RULES[rule_index]
         if rule.find:
             spans += rule.find(line, growing)
+        # Inside a table or a key, a line that looks like a new start doesn't restart the rule.
         if rule.opens and not (rule.is_a_block and rule.name in open_after):
             opened = rule.opens(line)
             if opened:
@@ -146,6 +155,8 @@ def settled_length(masked: str, carry: Carry | None) -> int:
 
     Text that is appended later can't change how those are masked. More is held back if the line's end suggests a
     secret, and the cut never falls inside a word.
+    `masked` is the line so far, with its secrets already hidden. `carry` says what earlier lines left open. Inside a
+    private key or a table of secrets any part of the line may yet be masked, so the result is 0.
     """
     if carry and any(_BY_NAME[name].is_a_block for name, _ in carry.states if name in _BY_NAME):
         return 0
@@ -161,6 +172,8 @@ def settled_length(masked: str, carry: Carry | None) -> int:
     if is_suspect:
         length = max(0, len(masked) - REACH)
     else:
+        # Hold back what later words could reveal as a secret: "hunter22" before "is the password", or the first
+        # words of a wallet's seed phrase.
         unusual = _UNLIKE_A_WORD.search(masked, max(0, len(masked) - _LEAD))
         length = min(len(masked) - len(tail) + start_of_last_run(tail), unusual.start() if unusual else len(masked))
     backwards_from_cut = masked[max(0, length - 4096) : length][::-1]

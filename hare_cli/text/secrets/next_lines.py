@@ -39,6 +39,7 @@ def opens(line: str) -> State | None:
 
     The state's stage says what will count as the secret: an indented YAML "block", a "field" named value, a "number", a
     value with a password's "shape", also a plain "word", or "anything", which includes a phrase.
+    The number in the state is how many blank lines may come first. A block's `width` is its label's indentation.
     """
     end = line[-250:]
     if _BLOCK.search(end):
@@ -68,7 +69,8 @@ def opens(line: str) -> State | None:
 def follows(line: str, state: State, growing: bool) -> Followed:
     """Return the span of the secret that an earlier line's label announced, and the state for the next line.
 
-    A few blank lines and code fences are passed over. The first line with text ends the wait, unless it is in a YAML
+    `state.stage` says what kind of value is expected. Up to `state.left` blank lines and code fences are passed
+    over. The first line with text ends the wait, so that the state returned is None, unless that line is in a YAML
     block.
     """
     if state.stage == "block":
@@ -139,7 +141,11 @@ def _lone_value(line: str, stage: str) -> Span | None:
 
 
 def _is_made_of_words(words: list[str], stage: str) -> bool:
-    """Say whether ordinary words under a label are a password, and not a form's next caption or more prose."""
+    """Say whether ordinary words under a label are a password, and not a form's next caption or more prose.
+
+    `stage` is "anything" if the label left no doubt, as "Password:" does. Only then does a phrase or a capitalised
+    word count.
+    """
     first = words[0]
     if not all(re.fullmatch(r"[\w.'!-]+", word) for word in words):
         return False

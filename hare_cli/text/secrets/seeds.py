@@ -34,7 +34,10 @@ _LISTED = re.compile(r"""(?:[\s,;|"'`*•>\d.):#\[\]-]++|[^\W\d_]++)*+""")
 
 
 def find_phrases(line: str, growing: bool) -> Iterator[Span]:
-    """Yield the span of each run of twelve or more words from BIP 39's list of seed words."""
+    """Yield the span of each run of twelve or more words from BIP 39's list of seed words.
+
+    Such a run is the secret from which a cryptocurrency wallet is recovered.
+    """
     if not _has_enough_in_a_row(line):
         return
     run: list[re.Match[str]] = []
@@ -101,6 +104,7 @@ def opens(line: str) -> State | None:
     """Return the state that expects seed words below this line, which mentions a seed phrase.
 
     Return None if the line only uses the word "mnemonic" in a sentence.
+    A seed phrase is the list of secret words that recovers a wallet. The state says for how many lines to look.
     """
     labels = {label.lower() for label in _LABEL.findall(line)}
     if labels == {"mnemonic"} and not re.search(r"(?i)mnemonic[\"'* ]*(?::|\Z)", line):
@@ -111,7 +115,9 @@ def opens(line: str) -> State | None:
 def follows(line: str, state: State, growing: bool) -> Followed:
     """Return the span of a line that holds only seed words and perhaps their numbers, and the state for the next line.
 
-    Any other line uses up one of the lines that the rule waits for. When none is left, the state is None.
+    An earlier line mentioned a wallet's seed phrase, which is its list of secret recovery words. `state.stage` is
+    "expected" until the first of them is found. `state.left` is how many more lines without any may pass. The state
+    returned is None when none is left, or if the line has been masked already.
     """
     words = _words_of_plain_list(line, 0) if len(line) <= 300 else []
     texts = [word[0] for word in words]
@@ -120,6 +126,7 @@ def follows(line: str, state: State, growing: bool) -> Followed:
     is_numbered = bool(re.match(r"\W*\d", line[:20])) and len(re.findall(r"\d+", line[:300])) == len(words)
     is_a_caption = not is_numbered and state.stage == "expected" and len(words) < 3 and not "".join(texts).islower()
     is_known = all(text.lower() in _seed_words() for text in texts)
+    # BIP 39 has lists in other languages too, which are known here only by how their words are laid out.
     is_from_another_list = (is_numbered or len(words) >= 6) and _may_be_seed_words(texts)
     if words and not is_a_caption and (is_known or is_from_another_list):
         return [(words[0].start(), words[-1].end())], State("listed", 2)

@@ -84,12 +84,16 @@ _OF_ELECTRONICS_OR_POST = re.compile(
 
 
 def find_stated(line: str, growing: bool) -> Iterator[Span]:
-    """Yield the span of each secret that follows a label and a verb, as in "the password is hunter22"."""
+    """Yield the span of each secret that follows a label and a verb, as in "the password is hunter22".
+
+    `growing`, which says that the line is unfinished, is passed to every masking rule. This one doesn't need it.
+    """
     at = 0
     while found := _STATED.search(line, at):
         span = _stated_secret(line, found)
         if span:
             yield span
+        # The match may hold a second label, so after a miss the search goes on from just inside it.
         at = span[1] if span else found.start() + 2
 
 
@@ -105,6 +109,7 @@ def _stated_secret(line: str, found: re.Match[str]) -> Span | None:
     label_names_a_password = bool(
         re.fullmatch(rf"(?i){PASSWORD}|pwd?|(?:wi-?fi|network) key|.* (?:answer|word)", found["label"] or "")
     )
+    # The verb is about the label itself: "the password for the shed is", and not "the password policy is".
     is_direct = not found["whose"] or bool(_WHOSE.match(found["whose"]))
     quoted = quoted_at(line, start)
     if quoted and quoted.is_closed:
@@ -142,6 +147,7 @@ def _password_of_ordinary_words(line: str, found: re.Match[str], start: int) -> 
     is_owned = bool(_OWNED.search(before[-25:] + (found["whose"] or "")))
     is_a_change = bool(re.search(r"(?i)\b(?:changed|set|reset|updated)\b", before[-30:] + found[0]))
     verb = (found["verb"] or "").lower()
+    # "If the password is ..." and a bare "password to ..." state none. Before the Portuguese "é", "a" means "the".
     if (_SUPPOSED.search(before) and verb != "é") or verb == "are" or not (verb or found["short"] or is_a_change):
         return None
     words: list[str] = []
@@ -196,6 +202,7 @@ def _secret_beside_label(line: str, found: re.Match[str]) -> Span | None:
         return None
     if is_a_public_id(found[0], value):
         return None
+    # The label is another word, such as "token" or "API key", so the value must look generated or strong.
     if not found["password"]:
         is_a_key = re.fullmatch(r"[\w.~+/=-]+", value) and is_random(value)
         return span if is_a_key or is_a_strong_password(value) else None

@@ -92,9 +92,11 @@ def is_a_jumble(value: str) -> bool:
     start = value[:64]
     if len(value) < 10 or not value.isascii() or MASK in value or _PATH_OR_URL.fullmatch(start):
         return False
+    # This is an attribute, or a name of three or more words in camel case.
     if re.match(r"\$?[a-z_]{3,}(\.|->)[a-z_]{3}|[A-Z\d]*+([A-Z]?[a-z]{2,}+\d*+){3,}\Z", start):
         return False
     runs = len(_RUNS.findall(start)) + len(_SYMBOL.findall(start))
+    # A run is a word, a number or a symbol. In a jumble such as "Kq7#vmZ2rp" they average under 2.7 characters.
     return len(start) < 2.7 * runs and len(_CHANGES_OF_KIND.findall(start)) >= 2
 
 
@@ -110,6 +112,7 @@ def is_like_a_password(value: str) -> bool:
         return False
     if value.isdigit() or is_a_jumble(value):
         return True
+    # It needs a Latin, Greek or Cyrillic letter. Thai, Chinese, Japanese or Korean text is taken for a sentence.
     if may_be_code(value) or not re.search(r"[A-Za-zÀ-ӿ]", value) or re.search(r"[\u0e00-\ud7ff]", value):
         return False
     return bool(re.search(r"\d|[!@#$%^&*+~].", value.strip("*")))
@@ -139,4 +142,5 @@ def is_random(value: str) -> bool:
     if is_placeholder(value) or is_plainly_code(start) or may_be_code(start):
         return False
     runs = len(_RUNS.findall(start))
+    # A run is a word or a number. A key has many short ones, or often changes between letters and digits.
     return runs >= 4 and (len(start) < 4 * runs or len(re.findall(r"\d[A-Za-z]|[A-Za-z]\d", start)) >= 3)

@@ -26,7 +26,10 @@ _LITERAL = re.compile(r"""'((?:[^'\\]|\\.|'')*+)|"((?:[^"\\]|\\.|"")*+)|\A\s*+(\
 
 
 def find(line: str, growing: bool) -> Iterator[Span]:
-    """Yield the spans of the secrets in the rows that stand on the same line as their INSERT statement."""
+    """Yield the spans of the secrets in the rows that stand on the same line as their INSERT statement.
+
+    The secrets are the values in columns with names such as "password". A COPY has its rows on later lines.
+    """
     statements = list(_COLUMNS.finditer(line))
     ends = [*(later.start() for later in statements[1:]), len(line)]
     for found, end in zip(statements, ends, strict=False):
@@ -37,7 +40,11 @@ def find(line: str, growing: bool) -> Iterator[Span]:
 
 
 def opens(line: str) -> State | None:
-    """Return the state for the next line if this line's last INSERT or COPY has secret columns and goes on, or None."""
+    """Return the state for the next line if this line's last INSERT or COPY has secret columns and goes on, or None.
+
+    The state holds the positions of the columns with names such as "password", so that later rows can be masked. Its
+    stage is "values" for an INSERT, whose rows may already end on this line.
+    """
     statements = list(_COLUMNS.finditer(line))
     state = _state_after(statements[-1]) if statements else None
     if state and state.stage == "values":
@@ -53,7 +60,11 @@ def follows(line: str, state: State, growing: bool) -> Followed:
 
 
 def _state_after(statement: re.Match[str]) -> State | None:
-    """Return the state for reading a statement's rows, or None if none of the columns that it names holds secrets."""
+    """Return the state for reading a statement's rows, or None if none of the columns that it names holds secrets.
+
+    `statement` matched the start of a COPY, whose rows are lines of cells parted by tabs, or of an INSERT, whose
+    rows stand in brackets. Two lines with no row, counting the INSERT's own, may pass before its first.
+    """
     names = [name.strip(" []") for name in statement["names"].split(",")]
     columns = secret_columns(names)
     if not columns:
@@ -64,25 +75,30 @@ def _state_after(statement: re.Match[str]) -> State | None:
 
 
 def _secrets_in_rows(line: str, at: int, state: State) -> Followed:
-    """Return the spans of the secret columns in rows such as `(1, 'x'), (2, 'y')`, read from offset `at` on.
+    """Return the spans of the secrets in an INSERT's rows, such as `(1, 'x'), (2, 'y')`, read from offset `at` on.
 
-    Also return the state for the next line, which is None if no more rows can follow.
+    `state.columns` are the positions of the columns that hold secrets, and `state.left` is how many more lines with
+    no row may pass. Also return the state for the next line, which is None if no more rows can follow.
     """
     spans: list[Span] = []
-    lines_left = state.left - 1
+    rowless_lines_left = state.left - 1
     while row := _ROW_START.match(line, at):
-        lines_left = 1
+        # After a row, one line without any may come before the next.
+        rowless_lines_left = 1
         at = row.end()
         column = 0
         while cell := _CELL.match(line, at):
             if column in state.columns:
                 spans += _literal_span(cell)
+            # Step over the comma, or over the bracket that closes the row.
             at = cell.end() + 1
             column += 1
             if not line.startswith(",", cell.end()):
                 break
-    goes_on = lines_left >= 0 and at <= len(line) and _BEFORE_ROWS.fullmatch(line, at)
-    return spans, replace(state, left=lines_left) if goes_on else None
+    # `at` is past the line's end if a row wasn't closed. Otherwise more rows can follow if only commas, spaces or
+    # VALUES are left, and not a semicolon or other text.
+    goes_on = rowless_lines_left >= 0 and at <= len(line) and _BEFORE_ROWS.fullmatch(line, at)
+    return spans, replace(state, left=rowless_lines_left) if goes_on else None
 
 
 def _literal_span(cell: re.Match[str]) -> list[Span]:

@@ -56,6 +56,8 @@ def opens(line: str) -> State | None:
     """Return the state for reading a table's rows if the line is a header with a column of secrets, or else None.
 
     The stage is "doubtful" if the line could as well be a row. A ruler under it must then confirm the header.
+    A ruler is a line of dashes. The state also holds the number of columns, their separator and the positions of the
+    secret ones, and allows one blank line under the header.
     """
     if len(line) > _LONGEST_HEADER:
         return None
@@ -79,14 +81,22 @@ def opens(line: str) -> State | None:
 
 
 def _holds_data(names: list[str], columns: tuple[int, ...]) -> bool:
-    """Say whether the cells look like a row's: one is a number, or the label only ends a phrase in lower case."""
+    """Say whether the cells of a supposed header look more like a row of data.
+
+    They do if one is a number, or if each of the `columns` that seemed to be named for a secret is only a phrase in
+    lower case that ends in a short label, such as "qmail pw".
+    """
     if any(re.fullmatch(r"\d[\d.:/-]*", name) for name in names):
         return True
     return all(re.fullmatch(r"[a-z]+(?: [a-z]+)* (?:pwd?|psk|mdp)", names[column]) for column in columns)
 
 
 def _is_a_header(line: str, separator: str, names: list[str]) -> bool:
-    """Say whether a line with these non-empty cells reads as a table's header, and not as a row, prose or code."""
+    """Say whether a line with these non-empty cells reads as a table's header, and not as a row, prose or code.
+
+    `names` are the cells. `separator` is what parts them: a character, `_WORDS` for single spaces, or `_ALIGNED` for
+    runs of spaces. The more common it is in other text, the more the cells must look like names of columns.
+    """
     if len(names) < 2 and not line.lstrip().startswith("|"):
         return False
     if separator == _WORDS:
@@ -124,7 +134,12 @@ def _second_header(cells: list[str]) -> State | None:
 
 
 def follows(line: str, state: State, growing: bool) -> Followed:
-    """Return the spans of a row's cells in the secret columns, and the state, which is None after the table."""
+    """Return the spans of a row's cells in the secret columns, and the state, which is None after the table.
+
+    `state` comes from the header of a table that has a column such as "Password". A ruler is a line of dashes. Just
+    after the header, `state.left` allows one blank line. Among the rows, it is how many more lines a quoted cell
+    that is still open may run over. In the stage "named", each cell starts with a name, as in "B: hunter22".
+    """
     if not line.strip():  # Some readers leave a blank line under a header.
         return [], replace(state, left=0) if state.stage == "header" and state.left else None
     if _RULER.fullmatch(line):
@@ -141,7 +156,10 @@ def follows(line: str, state: State, growing: bool) -> Followed:
 
 
 def _is_a_row(line: str, cells: list[Span], state: State, growing: bool) -> bool:
-    """Say whether a line with these cells is another row of the table that `state` describes."""
+    """Say whether a line with these cells is another row of the table that `state` describes.
+
+    `state.width` is the header's number of columns. The separator `_WORDS` means that only single spaces part them.
+    """
     if state.separator == _WORDS:
         words = line.split()
         return state.width - 1 <= len(words) <= state.width + 3 and len(words) > 1 and not has_function_word(words)
@@ -159,8 +177,11 @@ def _secret_cells(line: str, cells: list[Span], state: State) -> Iterator[Span]:
 
     If the row has more or fewer cells than the header, the secret may have shifted, so the span covers each cell where
     it may be.
+    `state.columns` are the positions of the secret columns, and `state.width` is the header's number of cells. The
+    separators `_WORDS` and `_ALIGNED` stand for single spaces and for runs of spaces.
     """
     extra_cells = len(cells) - state.width
+    # An earlier masking may have merged cells, so the columns can no longer be told apart.
     if extra_cells and MASK in line:
         return
     for column in state.columns:
@@ -184,9 +205,11 @@ def _secret_cells(line: str, cells: list[Span], state: State) -> Iterator[Span]:
 def _value_in_cell(line: str, cell: Span, state: State) -> Iterator[Span]:
     """Yield the span of a secret cell's value without its quotes or column name, unless it is empty or no secret."""
     text = line[cell[0] : cell[1]]
+    # In the stage "named", each cell is written as "name: value".
     value = text.partition(": ")[2].strip() if state.stage == "named" else text.strip()
     if len(value) > 1 and value[0] == value[-1] and value[0] in '"`':
         value = value[1:-1]
+    # Where only spaces part the cells, a capitalised or everyday word is more likely prose.
     if state.separator == _WORDS and value.isalpha() and (value.istitle() or is_a_remark(value)):
         return
     if value and not is_placeholder(value):
@@ -219,6 +242,7 @@ def _secret_after_name_cell(line: str, start: int, text: str, is_a_pair: bool) -
     """
     name, colon, value = text.partition(": ")
     if colon:
+        # The cell has a name of its own. Only one such as "Value" makes it the partner of the cell before.
         is_a_pair = name.lower() in ("value", "wert", "valeur", "valor")
         start += len(name) + len(colon)
     else:

@@ -28,9 +28,10 @@ _A_NAME = re.compile(r"([a-z]++\d*+[_.=-]++)++[a-z]*\d*|[xX_.-]+|[A-Z_]+")  # su
 
 
 def find(line: str, growing: bool) -> Iterator[Span]:
-    """Yield the span of each token that its form gives away.
+    """Yield the span of each secret that its form gives away, such as an access token that starts with "ghp_".
 
-    At the end of a growing line, the start of one is enough.
+    AWS keys, password hashes and the secret part of a webhook's address count too. If the line is `growing`, which
+    means that it is still being written, the start of one is enough at its end.
     """
     for found in _TOKEN.finditer(line):
         kind = str(found.lastgroup)

@@ -48,6 +48,7 @@ def holds_only_secrets(path: str, head: str, is_all: bool) -> bool:
     """
     start = head.lstrip()
     name = original_name(path.rpartition("/")[2])
+    # A name such as "passwords.txt" is telling. One such as "accounts.txt" is only suggestive.
     is_telling = bool(_TELLING_NAME.fullmatch(name))
     is_suggestive = is_telling or bool(_EVERYDAY_NAME.fullmatch(name))
     if not (is_suggestive or _OPENS_LIKE_DATA.match(start) or has_a_hint(start if is_all else start[:2000])):
@@ -137,6 +138,7 @@ def _is_an_entry(words: list[str]) -> bool:
 def _is_mostly_masked(text: str) -> bool:
     """Say whether the text is nothing but settings and bare words, of which a third or more are secrets."""
     words = text.split()[:50]
+    # PostgreSQL's .pgpass has lines of "host:port:database:user:password", which count too.
     if words and all(map(_PGPASS_LINE.fullmatch, words)):
         return len(words) > 1 or text.count(":") == 4
     masked = mask(text)[0]
