@@ -60,12 +60,17 @@ class Asked(NamedTuple):
 
 
 def acts_asked(query: str) -> Asked:
-    """Split a query into the acts that it names and their topic. A query that names no act is all topic."""
+    """Split a query into the acts that it names and their topic. A query that names no act is all topic.
+
+    An act is a kind of thing that a speaker says: a task, a decision, a problem, a deadline or a question. So
+    "decisions about the roof" asks for the act "decision" on the topic "the roof".
+    """
     text = query.strip().rstrip(".?!")
     names = [name for name in _NAME.finditer(text) if not _starts_a_compound(name)]
     if not names:
         return Asked((), query)
     acts = dict.fromkeys(act for name in names for act in _NAMES if name[act])
+    # In "issues and open questions", the second is another name for a problem, and doesn't ask for all questions.
     if "problem" in acts and _OPEN_QUESTION.search(text):
         acts.pop("question", None)
     between_names = []
@@ -79,7 +84,11 @@ def acts_asked(query: str) -> Asked:
 
 
 def log_odds(act: Act, sentence: str, before: Sequence[str]) -> float:
-    """Return the log odds that the sentence is such an act. `before` has the sentences before it, oldest first."""
+    """Return the log odds that a spoken sentence is this kind of `act`, such as a task or a decision.
+
+    `before` has the sentences before it, oldest first, and what they add is capped. Filler, such as "yeah, right", gets
+    odds too low for any match.
+    """
     scores = _scores_of(sentence)
     if not scores:
         return _FILLER
@@ -88,9 +97,10 @@ def log_odds(act: Act, sentence: str, before: Sequence[str]) -> float:
 
 
 def _starts_a_compound(name: re.Match[str]) -> bool:
-    """Say whether an act's name is only the first half of another thing's name, as in "decision tree".
+    """Say whether a query's word such as "decision" only starts the name of something else, as in "decision tree".
 
-    Such a query asks for a subject, and for no act.
+    Such a query asks about that thing, and not for the decisions that people make. A verb such as "agreed" starts no
+    compound, and nor does a word that is followed by a general word or by another such name.
     """
     following = _WORD.match(name.string[name.end() :].lstrip(" -"))
     if not following or name[0].lower().endswith((" to", "ed")):
@@ -99,7 +109,10 @@ def _starts_a_compound(name: re.Match[str]) -> bool:
 
 
 def _topic_in(piece: str) -> str:
-    """Strip the general words from both ends of a piece of a query, but keep a "the" before what is left."""
+    """Strip the general words from both ends of a piece of a query, but keep a "the" before what is left.
+
+    General words, such as "about" and "any", name no subject. Return "" if the piece has no others.
+    """
     words = list(_WORD.finditer(piece))
     specific = [number for number, word in enumerate(words) if word[0].lower() not in _GENERAL_WORDS]
     if not specific:
@@ -119,7 +132,11 @@ class _ActScores(NamedTuple):
 
 @lru_cache(maxsize=256)  # A sentence is read again as the context of the next ten.
 def _scores_of(sentence: str) -> dict[Act, _ActScores] | None:
-    """Sum the weights of the sentence's cues for each act. Return None for a sentence that is only filler."""
+    """Score a sentence for each act, or kind of utterance, such as a task. Return None for filler, such as "yeah".
+
+    A score is the sum of the fitted weights of the sentence's cues, which are features of its phrasing. Each act gets
+    two: one for this sentence, and one that it adds to the sentences after it.
+    """
     if is_filler(sentence):
         return None
     weights = _weights()
@@ -131,8 +148,9 @@ def _scores_of(sentence: str) -> dict[Act, _ActScores] | None:
 
 @cache
 def _weights() -> dict[str, list[float]]:
-    """Read each cue's weight for each act, followed by the same for a cue in an earlier sentence.
+    """Read the fitted weights of each cue, which is a feature of a sentence's phrasing.
 
+    A row has a weight for each act (a task, a decision and so on), and then the same for a cue in an earlier sentence.
     The file leaves out the zeros at the end of a row.
     """
     rows: dict[str, list[float]] = json.loads((files(__package__) / "acts.json").read_bytes())

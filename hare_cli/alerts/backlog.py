@@ -24,14 +24,17 @@ class ModelBacklog:
     """
 
     def __init__(self, judge: Judge) -> None:
-        self.characters = 0
+        """Start the thread that loads the models and judges the units, which are log records or spoken sentences."""
+        self.characters = 0  # in all the units whose verdicts are still to be reported
         self._judge = judge
+        # Reading pauses at this size. To read far ahead helps only queries that go by words and need no model.
         self._most_bytes = _MOST_BYTES if judge.has_word_queries else _MOST_BYTES_WITHOUT_WORD_QUERIES
         self._waiting: deque[tuple[Feed, float]] = deque()  # for each unit, its feed and when it was added
+        # These go to the thread, which stops at a None.
         self._unsent: queue.SimpleQueue[Sequence[Unit] | None] = queue.SimpleQueue()
-        self._judged: deque[Verdicts | BaseException] = deque()
-        self._has_news = threading.Event()
-        self._loaded_at: float | None = None
+        self._judged: deque[Verdicts | BaseException] = deque()  # what comes back from it: verdicts, or its error
+        self._has_news = threading.Event()  # set when `_judged` gains something
+        self._loaded_at: float | None = None  # when the models finished loading
         self._is_closed = False
         threading.Thread(target=self._work, daemon=True).start()
 
@@ -51,7 +54,7 @@ class ModelBacklog:
         return time.monotonic() - max(self._waiting[0][1], self._loaded_at)
 
     def add(self, feed: Feed, units: Sequence[Unit]) -> None:
-        """Queue a feed's records or sentences for the models."""
+        """Queue log records or sentences for the models' thread, and note which stream's `feed` they came from."""
         if units:
             feed.unjudged.extend(units)
             self._waiting.extend([(feed, time.monotonic())] * len(units))
@@ -59,8 +62,12 @@ class ModelBacklog:
             self._unsent.put(units)
 
     def report(self) -> list[Feed]:
-        """Hand the verdicts that have come to their feeds, and return those feeds. Raise any error that judging met."""
-        feeds: dict[Feed, None] = {}
+        """Hand the models' finished verdicts to the streams' feeds that they are for, and return those feeds.
+
+        Verdicts come in the order in which their records were queued, so each is for the oldest that waits. Raise any
+        error that the judging thread met.
+        """
+        feeds: dict[Feed, None] = {}  # a set that keeps its order
         self._has_news.clear()
         for _ in range(len(self._judged)):
             batch = self._judged.popleft()
@@ -83,7 +90,11 @@ class ModelBacklog:
         self._unsent.put(None)
 
     def _work(self) -> None:
-        """Judge units as they come, on the backlog's thread. An error is passed on for `report` to raise."""
+        """Load the models, and judge the queued records and sentences until the backlog is closed.
+
+        This runs on the backlog's thread. Each batch of verdicts, or an error that ends the thread, is left for
+        `report`.
+        """
         try:
             self._judge.prepare()
             self._loaded_at = time.monotonic()
@@ -98,9 +109,9 @@ class ModelBacklog:
             self._has_news.set()
 
     def _next_units(self) -> list[Unit]:
-        """Wait for units, and take any others that are waiting too, so that they share the models' batches.
+        """Wait for records or sentences, and take others that are queued too, so that they share the models' batches.
 
-        Return an empty list once the backlog is closed.
+        Return an empty list once the backlog is closed, which a None in the queue signals.
         """
         units: list[Unit] = []
         while not units or (len(units) < _UNITS_AT_ONCE and not self._unsent.empty()):

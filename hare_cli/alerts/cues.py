@@ -93,9 +93,11 @@ def is_filler(sentence: str) -> bool:
 
 
 def cues_of(sentence: str) -> list[str]:
-    """List the sentence's cues, each once.
+    """List the features of a sentence's phrasing, each once, from which a model tells tasks, decisions and the like.
 
-    They are its symbols, their pairs, the patterns that they make (marked "~") and its shape (marked "#").
+    The words first become symbols that hide the subject: "send the contract" is "TASK the _", and "^" and "$" mark the
+    start and the end. The cues are those symbols, their adjacent pairs, the named patterns that they match (marked
+    "~"), and the sentence's length and question mark (marked "#").
     """
     words = _words(sentence[:_LONGEST])
     symbols = ["^", *(symbol for symbol, _ in groupby(_symbols(words))), "$"]
@@ -111,6 +113,7 @@ def cues_of(sentence: str) -> list[str]:
 def _words(sentence: str) -> list[str]:
     """Split a sentence into lower-case words, with contractions spelt out, and no hesitations or stammers."""
     text = _NOISE.sub(" ", sentence.lower().replace("’", "'")).replace(" n't", "n't")
+    # Some transcripts write "we 'll" for "we'll".
     text = re.sub(r" (?='(?:ll|re|ve|m|d|s)\b)", "", text)
     words = (part for word in _WORD.findall(text) if not _HESITATION.fullmatch(word) for part in _spelt_out(word))
     return [word for word, _ in groupby(words)]
@@ -128,7 +131,11 @@ def _spelt_out(word: str) -> list[str]:
 
 
 def _symbols(words: list[str]) -> list[str]:
-    """Turn each known phrase into the name of its kind, the longest first, and any other word into its symbol."""
+    """Replace words with symbols that show how a sentence is phrased, and hide what it is about.
+
+    A known phrase becomes the name of its kind, as "follow up" becomes TASK, and the longest phrase wins. Of the other
+    words, a grammar word stays, and the rest become placeholders such as "_".
+    """
     kinds, longest = _phrases()
     symbols = []
     at = 0
@@ -159,7 +166,11 @@ def _symbol(word: str) -> str:
 
 @cache
 def _phrases() -> tuple[dict[tuple[str, ...], str], dict[str, int]]:
-    """Return each known phrase's kind, and for each word the length of the longest phrase that starts with it."""
+    """Return each known phrase's kind, and for each word the length of the longest phrase that starts with it.
+
+    A kind is a label such as TASK. In `KINDS`, commas separate the phrases, and "/" the choices for one word. A phrase
+    that is listed twice keeps its first kind.
+    """
     kinds: dict[tuple[str, ...], str] = {}
     for kind, phrases in KINDS.items():
         for phrase in phrases.split(","):

@@ -27,27 +27,28 @@ class Cursor:
     def __init__(
         self, tail: Tail, access: Access, context: int, once: bool, replaced: "Cursor | None", may_refuse: bool
     ) -> None:
-        """Start where the tail's new text begins.
+        """Start reading a followed file, which `tail` holds open, at the point where its new text begins.
 
-        With `once`, the file is read to its end and not followed, so it may be a document. `replaced` is the cursor of
-        an earlier version of the file. With `may_refuse`, a file that starts out as binary, or as nothing but secrets,
-        is not matched.
+        `context` is how many lines to show around a match. With `once`, the file is read to its end and not followed,
+        so it may be a document. `replaced` is the cursor of an earlier version of the file. With `may_refuse`, a file
+        that starts out as binary, or as nothing but secrets, is not matched.
         """
         self.tail = tail
         self.refusal: Skip | None = None  # why its text can't be matched, if it can't
         self._may_refuse = may_refuse and tail.end.offset > 0
-        self.feed = Feed(tail.path, context, access != "with secrets")
+        self.feed = Feed(tail.path, context, access != "with secrets")  # masks and splits the lines that are read
         self.is_waiting = False  # Its unread bytes can't be understood until more have come, or some time has passed.
         self._access = access
         self._once = once
         self._mark = START  # at the first line that isn't whole yet
         self._block_starts: deque[tuple[int, int]] = deque()  # the line and the offset of each new block of lines
-        self._utf8_bytes = 0
-        self._bytes_read = 0
-        self._steps: Iterator[bool] | None = None
+        self._utf8_bytes = 0  # how much of the file is known to be valid UTF-8
+        self._bytes_read = 0  # the offset that reading has reached
+        self._steps: Iterator[bool] | None = None  # a read in progress, which pauses after each part
         self._steps_end = tail.end  # how far those steps read
-        self._first_cr_at: float | None = None
-        self._history = History()
+        self._first_cr_at: float | None = None  # when the file was first seen to end its lines with CR alone
+        self._history = History()  # hashes of its lines, to recognise them if the file is replaced
+        # This tells the lines that were kept from the earlier version from the new ones.
         self._rewrite = Rewrite(replaced._history, tail.was_moved_here) if replaced else None
         self._pass_over_old_text()
 
@@ -56,9 +57,13 @@ class Cursor:
         return max(0, self.tail.end.offset - self._bytes_read)
 
     def bookmark(self) -> Bookmark:
-        """Return a position in the file before which every match has been reported."""
+        """Return a position in the file before which every match has been reported.
+
+        That is the start of the block that has the first line still to be reported, or else where reading has got to.
+        It is never before the point where following began. For a compressed file it is always the end.
+        """
         waiting_from = self.feed.unreported_from or self._mark.line
-        starts = self._block_starts
+        starts = self._block_starts  # (line, byte offset) pairs, oldest first
         while len(starts) > 1 and starts[1][0] <= waiting_from:
             starts.popleft()
         offset = self._mark.offset
@@ -70,15 +75,17 @@ class Cursor:
         return Bookmark.at(self.tail.file, offset)
 
     def read(self, last_call: bool) -> None:
-        """Pass the next part of the file's new text to the feed.
+        """Pass the next part of the file's new text to the feed, which splits it into records for matching.
 
-        With `last_call`, wait for nothing more to be written.
+        Read nothing while the file may be half saved or its line ends are in doubt, unless `last_call` says to wait for
+        no more writes. Once all is read, tell the feed, so that it can release what it held back.
         """
         tail = self.tail
         self.feed.path = tail.path
         self.is_waiting = bool(self.unread_bytes) and not last_call and self._must_wait()
         if self.unread_bytes and not self.is_waiting:
             self._pass_over_old_text()  # The file may have been skipped until now.
+            # Begin a new read, unless one is paused partway and the file's end hasn't moved since.
             if self._steps is None or self._steps_end is not tail.end:
                 self._steps = self._read_on(tail.end.offset)
                 self._steps_end = tail.end
@@ -87,7 +94,7 @@ class Cursor:
                 self._steps = None
         if not self.unread_bytes:
             if self._rewrite and self._rewrite.is_over:
-                self._rewrite = None
+                self._rewrite = None  # No more lines can be left over from the file that this one replaced.
             self.pause(last_call)
 
     def pause(self, last_call: bool) -> None:
@@ -95,7 +102,11 @@ class Cursor:
         self.feed.pause(last_call, time.monotonic() - self.tail.changed_at)
 
     def _must_wait(self) -> bool:
-        """Say whether the file may be half saved, or its first line may be in the middle of being redrawn."""
+        """Say whether to put off reading, because the file may be half saved or its line ends are still in doubt.
+
+        A file that starts with CRs and no LF may use CR to end lines, or may hold a progress bar that is being redrawn.
+        It gets `CR_SECONDS` to show which, counted from the first call that sees this.
+        """
         now = time.monotonic()
         if self._rewrite and self._rewrite.may_be_half_written(self.tail.end.offset, now - self.tail.changed_at):
             return True
@@ -108,7 +119,11 @@ class Cursor:
         return True
 
     def _read_on(self, size: int) -> Iterator[bool]:
-        """Pass the text up to byte `size` to the feed. Yield True after each part, so that other files get a turn."""
+        """Pass the text up to byte `size` to the feed. Yield True after each part, so that other files get a turn.
+
+        The feed splits the text into records for matching. If this file replaced an earlier version, lines that were
+        kept from that are marked as old, so that they aren't matched again.
+        """
         first = self._mark.line
         old = self._old_lines(size)
         characters = 0
@@ -117,9 +132,11 @@ class Cursor:
             self._take(block, old[row : row + block.end.line - block.start.line + 1])
             characters += len(block.text)
             if characters > _STEP_CHARACTERS and not old:
+                # Stay short of `size`, so that the file counts as unread until this generator has finished.
                 self._bytes_read = min(self._mark.offset, size - 1)
                 characters = 0
                 yield True
+        # A followed file that was truncated meanwhile has not been read to `size`.
         if self._once or self._is_intact():
             self._bytes_read = size
 
@@ -131,9 +148,10 @@ class Cursor:
         return is_compressed(self.tail.file.path) or self.tail.is_intact()
 
     def _take(self, block: Block, old: list[bool]) -> None:
-        """Pass a block to the feed, and remember its lines.
+        """Pass a block of lines to the feed, which splits them into records, and remember them in case of a rewrite.
 
-        `old` marks those of its first lines that are only context.
+        `old` says of each line, from the first on, whether it is only context and must not match. The reading position
+        moves on only if the block is whole, so a last line that has no end yet is read again.
         """
         if block.is_whole:
             self._history.add(self._lines_of(block))
@@ -147,7 +165,11 @@ class Cursor:
         return self.feed.text_of(block).removesuffix("\n").split("\n")
 
     def _pass_over_old_text(self) -> None:
-        """Read the text from before the watch began as context that is never matched. Do nothing if that is done."""
+        """Read the text from before the watch began as context that is never matched. Do nothing if that is done.
+
+        Of a long file, only the head and the last `_OLD_BYTES` are read. Blocks that are too far back to be shown go
+        only to the masker, since they can make later lines secret.
+        """
         size = self.tail.start
         if self._bytes_read or not size:
             return
@@ -157,15 +179,15 @@ class Cursor:
             if head and head.is_whole:
                 self.feed.pass_over(head)  # A table's header says which of its columns are secret.
             self._mark = source.text.mark_near(size - _OLD_BYTES)
-            self._history.is_all = False
-        last: list[Block] = []  # Only the last two blocks are near enough to be context.
+            self._history.is_all = False  # The lines that were skipped are missing from it.
+        last_blocks: list[Block] = []  # Only the last two are near enough to be context.
         for block in self._blocks(size):
-            if len(last) > 1:
-                self._history.add(self._lines_of(last[0]))
-                self.feed.pass_over(last.pop(0))
-            last.append(block)
+            if len(last_blocks) > 1:
+                self._history.add(self._lines_of(last_blocks[0]))
+                self.feed.pass_over(last_blocks.pop(0))
+            last_blocks.append(block)
             self._bytes_read = size
-        for block in last:
+        for block in last_blocks:
             self._take(block, [True] * (block.text.count("\n") + 1))
 
     def _old_lines(self, size: int) -> list[bool]:
@@ -187,11 +209,13 @@ class Cursor:
             self.refusal = skip
 
     def _source(self) -> Source | None:
-        """Open the file's text, and tell the feed its format.
+        """Open the file's text, and tell the feed that splits it whether it is subtitles or may be a table.
 
-        If the file can't be matched, note why and return None.
+        If the file can't be matched, keep the reason in `refusal` and return None. That includes a document whose text
+        has to be extracted, such as a PDF, unless the file is read `_once` and not followed.
         """
         with self._noting_refusal():
+            # Files in these formats are read as plain lines, without their formats' readers.
             as_written = ("log", "jsonl") if self._once else ("log", "jsonl", "mailbox")
             source = Source(
                 self.tail.file,
@@ -215,7 +239,10 @@ class Cursor:
         return None
 
     def _blocks(self, size: int) -> Iterator[Block]:
-        """Yield the blocks from the first line that isn't whole yet up to byte `size`."""
+        """Yield the file's text in blocks of lines, from the first line not yet read in full up to byte `size`.
+
+        If the file can't be read, stop, and keep the reason in `refusal`.
+        """
         source = self._source() if size > self._mark.offset else None
         if source is None:
             return

@@ -68,7 +68,10 @@ class Subject:
 
     @cached_property
     def failing_numbers(self) -> float:
-        """Return from 0 to 1 for how much a template's status, exit code or percentage speaks of failure."""
+        """Return from 0 to 1 for how much a log record's numbers speak of failure. A spoken sentence gets 0.
+
+        A failing status or exit code gives 1. Otherwise a percentage counts by how nearly it shows something used up.
+        """
         if self.kind != "record":
             return 0.0
         if has_a_failing_code(self.text):
@@ -82,9 +85,10 @@ class Subject:
 
     @cached_property
     def succeeds(self) -> bool:
-        """Say whether it tells of success.
+        """Say whether this log record or sentence tells of success.
 
-        Its numbers count only if neither its words nor its level tell of failure.
+        A word for success is enough, unless a number tells of failure. Without such a word, a log record succeeds if
+        nothing in it tells of failure, and it has a passing status or exit code, or a percentage of use that is safe.
         """
         if tells_of_success(self.text):
             return not self.failing_numbers
@@ -94,9 +98,10 @@ class Subject:
 
     @cached_property
     def terms(self) -> set[str]:
-        """Return the terms among which a query's words are looked for.
+        """Return the stemmed words of the text and its speaker, among which a query's words are looked for.
 
-        A high percentage adds "full", and a passing code adds "success".
+        In a log record, a percentage that shows something filling up adds "full", and a passing status or exit code
+        adds "success" if the record as a whole tells of success.
         """
         terms = set(terms_in(f"{self.speaker or ''} {self.encoded}"))
         if self.kind == "record" and fullness(self.text):
@@ -122,31 +127,41 @@ class Meaning:
     """What a query asks for, without its values and what it leaves out."""
 
     def __init__(self, text: str) -> None:
+        """Note whether a query's text asks for failure or success, and which stems can stand for its words."""
         self.text = text
         self.fails = tells_of_failure(text)
         self._succeeds = tells_of_success(text)
-        self.is_any_failure = is_only_of_failure(text)
+        self.is_any_failure = is_only_of_failure(text)  # It names no topic, as in "something went wrong".
         words = [set(word.forms) for word in query_words(text)]
+        # Words such as "error" fit every failure, so they count only if the query has no others.
         specific_words = [forms for forms in words if forms.isdisjoint(_ANY_FAILURE)]
         # For each word, these are the stems that can stand for it.
         self._kin = [{kin for form in forms for kin in kin_of(form)} for forms in specific_words or words]
 
     def hypothesis(self, kind: Kind) -> str:
-        """Return the statement that the judge tests. All the ways of asking a log for any failure have the same one."""
+        """Word the query as a statement, for an entailment model to test against a sentence or a log record.
+
+        All the ways of asking a log for any failure give the same statement.
+        """
         text = self.text.rstrip(".?!")
         if kind == "sentence":
             return f"This is about {text}."
         return _ANY_FAILURE_HYPOTHESIS if self.is_any_failure else f"This log message indicates that {text}."
 
     def features(self, subject: Subject, cosine: float) -> Features:
-        """Return the evidence for a match that needs no judge. `cosine` is scaled so that unrelated texts have 0."""
+        """Return the named values that are weighed to decide whether a log record or a sentence matches this query.
+
+        These are the ones that need no entailment model. `cosine` is scaled so that unrelated texts have 0. A query for
+        any failure at all gets another set of features for a log record. The feature "" carries the bias.
+        """
         if self.is_any_failure and subject.kind == "record":
             return _signs_of_failure(subject)
-        opposite = 0.0
+        opposite = 0.0  # how far the subject tells of success when failure is asked for, or the reverse
         if self.fails and subject.succeeds:
             opposite = 1.0
         elif self._succeeds:
             opposite = subject.fails
+        # Each entry of `_kin` has the stems that can stand for one word of the query.
         shared = [kin for kin in self._kin if not subject.terms.isdisjoint(kin)]
         return {
             "cosine": cosine,
@@ -169,9 +184,10 @@ def _indicator(is_so: bool) -> float:
 
 
 def _signs_of_failure(subject: Subject) -> Features:
-    """Return the evidence that a template reports some failure.
+    """Return the named values that are weighed to decide whether a log record reports some failure.
 
-    A query for any failure names no topic, so its words and its cosine would say little.
+    A query for any failure names no topic, so its words and its cosine would say little. The feature "" carries the
+    bias.
     """
     words = subject.text.lower().split()
     small_words = [word for word in words if word in STOP_WORDS]
@@ -209,9 +225,10 @@ def log_odds(engine: str, kind: Kind, features: Features) -> float:
 
 
 def weighed(fitted: Features, weight_set: WeightSet, phase: Phase, features: Features) -> float:
-    """Return the weighted sum of the features, as log odds.
+    """Return the sum of the features times their `fitted` weights, which is the log odds of a match.
 
-    Before the judge is asked about any failure, the sum has a floor, so that every template is put to it.
+    For a query that asks for any failure, the first, "unjudged" estimate has a floor. A failure can be told in any
+    words, and the floor makes sure that each record goes on to the entailment model.
     """
     odds = sum(weight * features[name] for name, weight in fitted.items())
     if weight_set == "any failure" and phase == "unjudged":
@@ -229,7 +246,10 @@ def bar_after(templates: int) -> float:
 
 @cache
 def weights() -> dict[str, dict[WeightSet, dict[Phase, Features]]]:
-    """Return the fitted weights, by engine."""
+    """Load the weights that turn features into the log odds of a match.
+
+    They are keyed by the encoder, by the kind of text or query, and by whether the entailment model was asked.
+    """
     fitted: dict[str, dict[WeightSet, dict[Phase, Features]]] = json.loads(
         (files(__package__) / "weights.json").read_bytes()
     )

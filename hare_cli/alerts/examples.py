@@ -29,9 +29,11 @@ class Examples:
         self._liked_count = len(like)
 
     def lesson(self, subject: Subject, cosines: Sequence[float]) -> Lesson:
-        """Weigh the nearest --like example against the nearest --unlike one.
+        """Weigh a record's or a sentence's nearest --like example against its nearest --unlike one.
 
-        `cosines` has the subject's cosine with each example, scaled so that unrelated texts have 0.
+        Return the log odds to add to its score. If some example is nearly the same as it, also return a verdict that
+        settles the match: True if a --like example is the nearer. `cosines` has the subject's cosine with each example,
+        the --like ones first, scaled so that unrelated texts have 0.
         """
         likenesses = [
             _likeness(example, subject, cosine) for example, cosine in zip(self.subjects, cosines, strict=True)
@@ -45,7 +47,10 @@ class Examples:
 
 
 def _likeness(example: Subject, subject: Subject, cosine: float) -> float:
-    """Return how alike an example and a subject are: their cosine, halved if only one of them tells of failure."""
+    """Return how alike a --like or --unlike example is to the `subject`, a log record or a sentence being matched.
+
+    Identical texts get 1. Others get their `cosine`, which is halved if only one of the two tells of failure.
+    """
     if example.text == subject.text:
         return 1.0
     # To the encoder, "payment accepted" is close to "payment declined".
@@ -55,7 +60,11 @@ def _likeness(example: Subject, subject: Subject, cosine: float) -> float:
 
 
 def subject_of(example: str) -> Subject:
-    """Read an example as a sentence or a template. It is often a whole pasted line, with its time and values."""
+    """Turn a --like or --unlike example into the form in which the models compare it.
+
+    It is often a whole pasted line. If it looks like speech, it loses its time and speaker. Otherwise it is read as a
+    log record, and loses its time and the values that vary, unless that would leave nothing.
+    """
     first, *rest = example.split("\n")
     fields = fields_of(first)
     if speech_in(first, fields) > 0:

@@ -24,17 +24,20 @@ class Feed:
     """Masks a stream's lines, splits them into records or sentences, and holds their matches until they are due."""
 
     def __init__(self, path: str, context: int, masked: bool) -> None:
-        """Start a feed whose matches have `context` lines around them, and show their secrets unless `masked`."""
+        """Start the feed of one file or pipe, which masks its lines, splits them into records and holds their matches.
+
+        Matches have `context` lines around them, and show their secrets unless `masked`.
+        """
         self.path = path
         self.has_ended = False
         self.has_cues = False  # Its blocks are subtitles.
         self.masker = Masker()
-        self.units: list[Unit] = []  # that no query has seen yet
+        self.units: list[Unit] = []  # log records and sentences that no query has seen yet
         self.unjudged: deque[Unit] = deque()  # that have been taken from `units`, and wait for the models
         self._masked = masked
         self._splitter = Splitter()
         self._recent = RecentLines(context)
-        self._unfinished: Block | None = None
+        self._unfinished: Block | None = None  # a last line that has no end yet
         self._draft = ""  # the unfinished line, as the splitter last saw it
         # The models' verdicts come later than those that go by words, so each kind has a reporter to itself.
         self.reporter = Reporter(self._recent, masked)
@@ -45,12 +48,14 @@ class Feed:
         return block.text if self.has_cues or block.place else block.written
 
     def take(self, block: Block, old: Sequence[bool] = ()) -> None:
-        """Split the stream's next block into records or sentences.
+        """Split the stream's next block of lines into records or sentences, and add them to `units` for matching.
 
-        `old` marks the first lines that are only context.
+        `old` says of each line, from the first on, whether it was there before, and so is only context. A block that
+        isn't whole is a last line with no end yet. Unless it is old, it is only held until the stream pauses.
         """
         first = block.start.line
         text = self.text_of(block)
+        # The unfinished line that was passed on earlier has been written over, as a progress bar is.
         if self._draft and block.is_redrawn and not text.startswith(self._draft):
             self._splitter.forget_open_line()
             self._draft = ""
@@ -61,7 +66,7 @@ class Feed:
             return
         self._unfinished = None
         self._draft = ""
-        cues = block.cues if self.has_cues else None
+        cues = block.cues if self.has_cues else None  # in subtitles, when each line is said
         if not any(old):
             self.add(first, text, cues, block.place)
             return
@@ -70,9 +75,10 @@ class Feed:
         self.units += self._splitter.feed_among_old(first, lines, cues, old)
 
     def add(self, first: int, text: str, cues: Mapping[int, float] | None = None, place: Place | None = None) -> None:
-        """Split whole lines, which start at line `first`, into records or sentences.
+        """Mask whole lines, which start at line `first`, and add their records or sentences to `units` for matching.
 
-        Lines from a document have a `place`, and its reader has masked them already.
+        For subtitles, `cues` gives the time at which each line is said. Lines from a document have a `place`, such as a
+        page, and its reader has masked them already.
         """
         if place:
             self._recent.places.append((first, place))
@@ -86,7 +92,11 @@ class Feed:
         self.masker.lines(block.start.line, self.text_of(block))
 
     def pause(self, last_call: bool, quiet: float = 0.0) -> None:
-        """Note that there is no more to read just now, and that the stream has been quiet for `quiet` seconds."""
+        """Release the records and sentences that have waited long enough, as there is no more to read just now.
+
+        The stream has been quiet for `quiet` seconds. A last line with no end is offered for splitting too, but one
+        that is being redrawn, as a progress bar is, only after `_DRAFT_SECONDS`. On the `last_call`, all is released.
+        """
         if last_call:
             quiet = math.inf
         block = self._unfinished
@@ -98,15 +108,21 @@ class Feed:
         self.units += self._splitter.flush() if last_call else self._splitter.due()
 
     def ready(self, last_call: bool) -> Iterator[Match | Neighbour]:
-        """Yield the matches, and their neighbours, that need wait no longer for the lines after them."""
+        """Yield the matches, and the context lines after them, that need wait no longer for more lines to come.
+
+        On the `last_call`, nothing waits. Afterwards, forget the recent lines that no match can still show.
+        """
         yield from self.reporter.ready(last_call)
-        yield from self.late_reporter.ready(last_call)
+        yield from self.late_reporter.ready(last_call)  # These are the matches that waited for the models.
         still_needed = [line for line in (self.unreported_from, self._splitter.waiting_from) if line]
         self._recent.keep_from(min(still_needed, default=None))
 
     @property
     def unreported_from(self) -> int | None:
-        """Return the first line whose matches may not have been reported yet, or None if all have been."""
+        """Return the first line whose matches may not have been reported yet, or None if all have been.
+
+        A line can be waiting in a reporter's queue, for the queries or the models to see it, or in the splitter.
+        """
         lines = [self.reporter.waiting_from, self.late_reporter.waiting_from]
         lines += [waiting[0].line for waiting in (self.units, self.unjudged) if waiting]
         if not self._splitter.has_given_all:
@@ -114,14 +130,18 @@ class Feed:
         return min(filter(None, lines), default=None)
 
     def _add_unfinished(self, block: Block, quiet: float, is_old: bool) -> None:
-        """Pass a last line that has no end yet to the splitter, unless it is too early to tell what it holds."""
+        """Pass a last line that has no end yet to the splitter, unless it is too early to tell what it holds.
+
+        The splitter makes records or sentences of it. `quiet` is the seconds since the stream changed, and a line that
+        `is_old` was there before, and is only context.
+        """
         number = block.start.line
         text = self.text_of(block)
         [line] = self.masker.lines(number, text, growing=True)
         # While its writer is at work, the end of a line may be half of a secret or of a subtitle's time.
         if quiet <= SENTENCE_SECONDS and not is_old and (self.has_cues or not self.masker.is_partly_settled(line)):
             return
-        self._draft = text
+        self._draft = text  # This is kept to notice if the line is later written over.
         self._keep_as_context(number, [line])
         self.units += self._splitter.feed_unfinished(number, line, quiet, block.cues.get(number), is_old)
 

@@ -25,20 +25,22 @@ class Followed:
         say: Callable[[str], None],
         once: bool = False,
     ) -> None:
-        """Start following some names, each from its bookmarks. With no bookmark, all of a name's text is new.
+        """Start following some files by name, through their rotations, each from the saved positions in `bookmarks`.
 
-        With `once`, the files are read to their ends and not followed.
+        With no bookmark, all of a name's text is new. `access_to` says how a path may be read, `context` is how many
+        lines to show around a match, and `say` tells the user something. With `once`, the files are read to their ends
+        and not followed.
         """
-        self._witness = None if once else Witness.start()
+        self._witness = None if once else Witness.start()  # hears of writes from the kernel
         self._streams = [Stream(name, marks, self._witness) for name, marks in bookmarks.items()]
         self._access_to = access_to
         self._context = context
         self._say = say
         self._once = once
-        self._cursors: dict[Tail, Cursor] = {}
-        self._ended: list[Cursor] = []
-        self._refused: set[str] = set()
-        self._is_first_look = True
+        self._cursors: dict[Tail, Cursor] = {}  # how far each open file has been read
+        self._ended: list[Cursor] = []  # those of files that are gone, until their last lines are flushed
+        self._refused: set[str] = set()  # paths of which the user has been told that they aren't matched
+        self._is_first_look = True  # Only a file that is there from the start can be refused for what it holds.
         self.poll()
         self._is_first_look = False
 
@@ -48,7 +50,11 @@ class Followed:
         return sum(cursor.unread_bytes for cursor in self._cursors.values() if not cursor.is_waiting)
 
     def bookmarks(self) -> dict[str, tuple[Bookmark, ...]]:
-        """Return for each name the place where another run would have to start so as to miss nothing."""
+        """Return for each followed name the positions where another run would have to start so as to miss nothing.
+
+        There is one for each file that is being read under that name, rotated ones included. A name with no such file
+        gets its present end.
+        """
         places = {}
         for stream in self._streams:
             cursors = filter(None, map(self._cursors.get, stream.tails()))
@@ -56,11 +62,15 @@ class Followed:
         return places
 
     def poll(self) -> None:
-        """Look at the files again, give each new file a cursor, and retire the cursors of files that are gone."""
+        """Look at the files again, give each new file a cursor, and retire the cursors of files that are gone.
+
+        A stream is one followed name, a tail is an open file that has or had that name, and a cursor reads a tail. A
+        file whose name suggests a secret gets no cursor. The user is told of that, and of any text that may be lost.
+        """
         if self._witness:
-            self._witness.listen()
+            self._witness.listen()  # Take in the kernel's news of writes.
         for tail, cursor in self._cursors.items():
-            tail.is_being_read = bool(cursor.unread_bytes)
+            tail.is_being_read = bool(cursor.unread_bytes)  # This keeps a rotated file open until it is read.
         for stream in self._streams:
             stream.poll()
             if stream.may_have_lost:
@@ -84,7 +94,11 @@ class Followed:
                 self._say(f"{tail.path} was cut short before {limits.size(cursor.unread_bytes)} of it was matched")
 
     def read(self, last_call: bool) -> list[Feed]:
-        """Read the next part of each name's new text, oldest file first, and return the feeds that were read."""
+        """Read the next part of each name's new text, oldest file first, and return the feeds that were read.
+
+        A feed holds the records that were read from one file. Those of files that are gone are flushed, and returned
+        too. With `last_call`, wait for nothing more to be written.
+        """
         read = self._ended
         self._ended = []
         for cursor in read:
@@ -96,7 +110,7 @@ class Followed:
                 if cursor.refusal:
                     self._tell_of_refusal(cursor.tail.path, cursor.refusal)
                 if cursor.unread_bytes and not cursor.is_waiting:
-                    break
+                    break  # A newer file of this name must wait until this one is read to its end.
         return [cursor.feed for cursor in read]
 
     def _tell_of_refusal(self, path: str, skip: Skip) -> None:

@@ -25,9 +25,10 @@ def has_a_passing_code(template: str) -> bool:
 
 
 def fullness(template: str) -> float | None:
-    """Return 1 if a template's percentage shows something nearly used up, 0.5 if it is filling, and otherwise 0.
+    """Return 1 if a log message's percentage shows something nearly used up, 0.5 if it is filling, and otherwise 0.
 
-    Return None if the template has no percentage of something used or left.
+    A percentage of what is left, as in "1-10% free", gives only 1 or 0. Return None if there is no percentage of
+    something used or left. In a `template`, percentages have been replaced by ranges, and a range's low end counts.
     """
     found = _PERCENTAGES.search(template)
     if not found:

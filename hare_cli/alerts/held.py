@@ -28,6 +28,7 @@ class LineKind(NamedTuple):
 
     @classmethod
     def of(cls, line: str) -> Self:
+        """Classify a line by what decides whether it is speech, starts a log record or continues one."""
         fields = fields_of(line)
         return cls(
             speech=speech_in(line, fields),
@@ -57,9 +58,14 @@ class OpenRecord:
         self.awaits_exception = _PYTHON_TRACEBACK in self.lines[0]
 
     def add_if_it_belongs(self, line: str, kind: LineKind) -> bool:
-        """Add the line to the record if it continues it, and say whether it did."""
+        """Add a line to this log record if it continues it, as a stack trace does, and say whether it did.
+
+        A JSON or logfmt line is a record by itself, and a line with its own time usually starts a new one. An added
+        line also updates `rest`, the further lines' messages, and whether the record is inside a trace.
+        """
         if self.kind.is_object or kind.is_object or len(self.lines) >= _LONGEST_RECORD:
             return False
+        # Inside JSON that is spread over several lines, a time is a value and no header.
         if self.lines[0].strip() == "{":
             kind = kind._replace(has_time=False)
         if kind.has_time and not (kind.is_a_frame_with_a_header or self.awaits_exception):
@@ -67,8 +73,10 @@ class OpenRecord:
         said = fields_of(line).message if kind.has_time else without_codes(line).rstrip()
         if not self._has_a_place_for(said, kind):
             return False
+        # A Python traceback with a time on each line gives `rest` only its exception.
         if said.strip() and (not kind.has_time or not self.awaits_exception or names_an_exception(said)):
             self.rest.append(said)
+        # A Python traceback goes on while its lines are indented. A header hides the indent, so that is inferred.
         is_indented = said[:1] in " \t" or (kind.has_time and not names_an_exception(said))
         self.awaits_exception = said.endswith(_PYTHON_TRACEBACK) or (self.awaits_exception and is_indented)
         if is_a_frame(said):
@@ -77,7 +85,11 @@ class OpenRecord:
         return True
 
     def as_record(self) -> LogRecord | None:
-        """Return the lines so far as a log record, or None if there are no new ones since this was last called."""
+        """Return the lines so far as a log record, or None if there are no new ones since this was last called.
+
+        Blank lines don't count as new. The record links to the version that was returned before it, and has a `shape`,
+        a cache key that is shared by records that differ only in their numbers and stack frames.
+        """
         lines = self.lines
         shape = self.shape
         if len(lines) == self.given_lines or (self.given_lines and not "".join(lines[self.given_lines :]).strip()):
@@ -90,7 +102,11 @@ class OpenRecord:
         return self.given
 
     def _has_a_place_for(self, said: str, kind: LineKind) -> bool:
-        """Say whether a line of this kind can continue the record. `said` is the line without any header."""
+        """Say whether a line can continue this log record, as part of its stack trace, its JSON or its message.
+
+        `said` is the line without any header. A record `is_trouble` if its level or its words tell of failure, and
+        `awaits_exception` inside a Python traceback, until the last line names the exception.
+        """
         first = self.lines[0]
         if first.strip() == "{":  # an object over several lines, which ends where a brace is indented as its first was
             return not self.lines[-1].startswith(first.rstrip().replace("{", "}")) and said[:1] in " \t}"
@@ -112,7 +128,11 @@ class OpenRecord:
         return self._has_a_place_for_unindented(said, kind)
 
     def _has_a_place_for_indented(self, said: str) -> bool:
-        """Say whether an indented line continues the record. In a log whose lines are all indented, only frames do."""
+        """Say whether an indented line continues this log record. A stack frame always does.
+
+        Any other line does if the record has a header, tells of trouble, is in a trace or ends its first line with a
+        colon or a bracket. It doesn't if that first line is indented too and has no time, since then all may be.
+        """
         if is_a_frame(said):
             return True
         is_indented_too = self.lines[0][0] in " \t" and not self.kind.has_time
@@ -121,7 +141,11 @@ class OpenRecord:
         return self.kind.has_header or self.kind.is_trouble or self.in_trace or self._announces_more()
 
     def _has_a_place_for_unindented(self, said: str, kind: LineKind) -> bool:
-        """Say whether an unindented line is the record's second: the exception behind it, or what it announced."""
+        """Say whether an unindented line can be the second line of this log record.
+
+        The record must have a header, no further lines yet, and not start with an exception. The line must then name
+        the exception behind the record's trouble, or have no header and follow a colon or an opening bracket.
+        """
         if self.rest or not self.kind.has_header or names_an_exception(self.lines[0]):
             return False
         if names_an_exception(said) and self.kind.is_trouble:
@@ -135,11 +159,15 @@ class OpenRecord:
 
 
 def masked_record(first: int, lines: list[str]) -> LogRecord | None:
-    """Return the record that these lines make once their secrets are masked, or None if they have no secrets."""
+    """Return the record that these lines make once their secrets are masked, or None if they have no secrets.
+
+    `first` is the number of the first line. A line that has secrets is a `LineWithSecrets`, which knows its masked
+    form.
+    """
     if LineWithSecrets not in map(type, lines):  # This runs for every record, and is quicker than `any`.
         return None
     masked_lines = [masked(line) for line in lines]
-    rest = []
+    rest = []  # what the further lines say, without their headers and terminal escapes
     for line in masked_lines[1:]:
         fields = fields_of(line) if line[:1] not in " \t" else None
         said = fields.message if fields and fields.time else without_codes(line).rstrip()

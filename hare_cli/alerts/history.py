@@ -25,10 +25,12 @@ class History:
         self.unfinished = ""  # a last line that has no end yet
 
     def add(self, lines: Sequence[str]) -> None:
+        """Remember the hashes of a file's next whole lines, and forget the oldest once there are too many."""
+        # The file's first lines are also hashed without their times and ids, to recognise a job that has run again.
         if self.is_all:
             self.opening += map(_hashes_of, lines[: _OPENING_LINES - len(self.opening)])
         self.hashes.extend(map(hash, lines))
-        self.unfinished = ""
+        self.unfinished = ""  # Any line that had no end is whole now.
         if len(self.hashes) > 1.1 * _MOST_LINES:
             del self.hashes[:-_MOST_LINES]
             self.is_all = False
@@ -38,16 +40,17 @@ class Rewrite:
     """Tells the old lines of a file that was replaced from its new ones. If a job has run again, all are new."""
 
     def __init__(self, history: History, was_moved_here: bool) -> None:
-        """Start from the old file's history.
+        """Prepare to compare a file with the one that it replaced, whose lines' hashes are in `history`.
 
-        If the new file `was_moved_here`, it is an edit, since only an editor does that. Both editors and jobs write
-        over the old file, and then the new text has to show which it was.
+        An edit keeps old lines, which must not match again, whereas all the lines of a job's next run are new. If the
+        new file `was_moved_here`, it is an edit, since only an editor does that. Both editors and jobs write over the
+        old file, and then the new text has to show which it was.
         """
         self._history = history
         self._was_moved_here = was_moved_here
         self._is_an_edit: bool | None = True if was_moved_here else None  # None until the new text shows which
-        self._left: Counter[int] | None = None  # the old lines that the new file hasn't had yet
-        self._expires = time.monotonic() + _REWRITE_SECONDS
+        self._unmet_lines: Counter[int] | None = None  # the old lines that the new file hasn't had yet
+        self._expires = time.monotonic() + _REWRITE_SECONDS  # when any editor must have finished saving
 
     @property
     def is_over(self) -> bool:
@@ -62,14 +65,16 @@ class Rewrite:
         return self._is_an_edit is None and size >= _ONE_WRITE_BYTES and quiet < _WRITING_SECONDS and not self.is_over
 
     def old_among(self, texts: Iterable[str]) -> list[bool]:
-        """Say of each line of the new file's next text whether the old file had it.
+        """Say of each line of a replaced file's next text whether the old file had it, so that it isn't matched again.
 
-        Only the last of the `texts` may end within a line. An empty list means that all the lines are new.
+        Only the last of the `texts` may end within a line. An empty list means that all the lines are new. The first
+        call with any text also decides whether the file was edited, or was written afresh by another run of a job.
+        After another run, every line is new, even if the old file had it.
         """
         if self._is_an_edit is False:
             return []
-        if self._left is None:
-            self._left = Counter([*self._history.hashes, hash(self._history.unfinished)])
+        if self._unmet_lines is None:
+            self._unmet_lines = Counter([*self._history.hashes, hash(self._history.unfinished)])
         opening: list[str] = []
         hashes: list[int] = []
         is_ended = True
@@ -79,16 +84,18 @@ class Rewrite:
             hashes += map(hash, lines)
             is_ended = text.endswith("\n")
         if self._is_an_edit or not hashes:
-            return self._kept(hashes, self._left)
-        is_another_run = self._has_other_values(opening, self._left) or self._says_the_same(hashes, is_ended)
-        old = [] if is_another_run else self._kept(hashes, self._left)
+            return self._kept(hashes, self._unmet_lines)
+        is_another_run = self._has_other_values(opening, self._unmet_lines) or self._says_the_same(hashes, is_ended)
+        old = [] if is_another_run else self._kept(hashes, self._unmet_lines)
         self._is_an_edit = bool(old)
         return old
 
     def _kept(self, hashes: Sequence[int], left: Counter[int]) -> list[bool]:
-        """Say of each line whether the old file had it, and take those that it had out of `left`.
+        """Say of each line of a rewritten file, given by its hash, whether the old file had it.
 
-        Return an empty list if the two files share too few lines for this to be an edit.
+        `left` counts the old lines that haven't been met again. Each is used up when it is met, unless the old file's
+        first lines have been forgotten. Return an empty list if the two files share too few lines for this to be an
+        edit.
         """
         old = []
         for line in hashes:
@@ -105,19 +112,28 @@ class Rewrite:
         old_rows = [row for row, is_old in enumerate(old) if is_old]
         first = 0 if self._history.is_all else old_rows[0]
         lines_up_to_the_last_old = old_rows[-1] + 1 - first
+        # In an edit, at least half of the lines up to the last old one are old.
         if 2 * shared < lines_up_to_the_last_old:
             return []
         return [True] * first + old[first:]
 
     def _has_other_values(self, opening: Sequence[str], old_lines: Counter[int]) -> bool:
-        """Say whether the first line that differs does so only in a value, as the time in a job's next run does."""
+        """Say whether a rewritten file first differs from the old one only in a value, such as a time or an id.
+
+        That shows a job's next run, and no edit. `opening` has the new file's first lines, and `old_lines` counts the
+        old file's hashes: a line that has only moved doesn't count. Return False if no line differs.
+        """
         for line, (old_hash, old_wording) in zip(opening, self._history.opening, strict=False):
             if hash(line) != old_hash:
                 return not old_lines[hash(line)] and _hashes_of(line)[1] == old_wording
         return False
 
     def _says_the_same(self, hashes: list[int], is_ended: bool) -> bool:
-        """Say whether the new file is the old one, or as much of its start as a job has written so far."""
+        """Say whether the new file is the old one, or as much of its start as a job has written so far.
+
+        `hashes` has one for each new line, and `is_ended` says whether the last line has its end. If only the old
+        file's last lines are remembered, the new file must end with those.
+        """
         old = self._history.hashes.tolist()
         if self._history.unfinished:
             old.append(hash(self._history.unfinished))

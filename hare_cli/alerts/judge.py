@@ -74,14 +74,15 @@ class Judge:
     """
 
     def __init__(self, matching: Matching, models: Models, say: Callable[[str], None], ranks: bool = False) -> None:
-        """Parse the standing queries.
+        """Parse the standing queries, and sort them into those that go by words alone and those that need the models.
 
-        With `ranks`, the matches go into a list of the best and interrupt nobody, so doubtful acts pass too.
+        If there are no queries, each --like example is one. With `ranks`, the matches go into a list of the best and
+        interrupt nobody, so a sentence that is doubtfully a task or a decision passes too.
         """
-        self.meanings: list[Meaning] = []
-        self._act_points = RANKING_POINTS if ranks else 0.0
+        self.meanings: list[Meaning] = []  # the texts that records and sentences are compared with
+        self._act_points = RANKING_POINTS if ranks else 0.0  # log odds to add for a task, a decision and so on
         self._models = models
-        self._threshold = matching.threshold
+        self._threshold = matching.threshold  # the cosine that a match needs, if the user gave one
         self._say_once = cache(say)
         self._examples = Examples(matching.like, matching.unlike)
         if matching.queries:
@@ -94,10 +95,11 @@ class Judge:
         self._word_queries = [query for query in self._queries if query.meaning is None and not matching.unlike]
         asked_words = [word.typed for query in self._queries for word in query.literal.words]
         asked_terms = frozenset(term for word in asked_words for term in terms_in(word))
+        # These cache what the models read of each record. There are two, since each is for one thread.
         self._subjects = Subjects(asked_terms)
         self._subjects_of_word_matches = Subjects(asked_terms)
         self._is_prepared = False
-        self._judge_recoveries = 0
+        self._judge_recoveries = 0  # how often the entailment model is known to have come back from a failure
 
     @property
     def has_word_queries(self) -> bool:
@@ -110,13 +112,15 @@ class Judge:
     def prepare(self) -> None:
         """Load the models, unless that is done or they are known to have failed.
 
-        A query in a script that the encoder can't read is matched by its words from then on.
+        A query in a script that the encoder can't read is matched by its words from then on. That doesn't apply if the
+        user gave a threshold for cosines.
         """
         if self._is_prepared or not self.uses_models:
             return
         texts = [meaning.text for meaning in self.meanings]
         examples = [example.encoded for example in self._examples.subjects]
         readable = self._models.prepare(texts, examples, self._threshold is None)
+        # The encoder has failed, so a later call must try again.
         if readable is None:
             return
         self._is_prepared = True
@@ -132,11 +136,15 @@ class Judge:
             self._models.retry_if_due()
 
     def by_words(self, unit: Unit) -> list[Verdict]:
-        """Return the verdicts of the queries that need no model."""
+        """Return a verdict for each query that needs no model and that matches this log record or sentence.
+
+        The text must have all of the query's words, and nothing that it excludes. A sentence that `is_old` was there
+        before the watch began, and never matches.
+        """
         if not self._word_queries or (isinstance(unit, Sentence) and unit.is_old):
             return []
         text = unit.text
-        squeezed_text = squeezed(text)
+        squeezed_text = squeezed(text)  # folded, and without hyphens and the like, for quick substring tests
         verdicts = []
         for query in self._word_queries:
             if query.literal.allows(text, squeezed_text) and query.literal.has_all_words(text, squeezed_text):
@@ -145,8 +153,13 @@ class Judge:
         return verdicts
 
     def by_meaning(self, units: Sequence[Unit]) -> Iterator[Verdicts]:
-        """Yield the verdicts of the queries that need the models, in batches, as the models answer."""
+        """Yield the verdicts of the queries that need the models, in batches, as the models answer.
+
+        Each unit, a log record or a sentence, comes back in order with the queries that match it. A batch ends once it
+        has `_NEW_AT_ONCE` texts that aren't encoded yet, so that an early match doesn't wait for all the rest.
+        """
         self.prepare()
+        # The entailment model, or judge, has come back from a failure since the last call.
         if self._judge_recoveries != self._models.judge_recoveries:
             self._judge_recoveries = self._models.judge_recoveries
             self._subjects.forget()  # Some were decided without the judge.
@@ -164,7 +177,10 @@ class Judge:
         yield self._decide(cases)
 
     def verdicts(self, units: Sequence[Unit]) -> Iterator[Verdicts]:
-        """Yield the verdicts of all the queries together, for a caller that can wait for the models."""
+        """Yield the verdicts of all the queries together, for a caller that can wait for the models.
+
+        They come in batches, which pair each log record or sentence with the queries that match it, the best first.
+        """
         if not self.uses_models:
             yield [(unit, self.by_words(unit)) for unit in units]
             return
@@ -172,9 +188,10 @@ class Judge:
             yield [(unit, sorted(self.by_words(unit) + verdicts, key=self._rank)) for unit, verdicts in batch]
 
     def evidence(self, units: Sequence[Unit]) -> Iterator[tuple[bool, Subject, Features | None]]:
-        """Yield for each unit whether the query's words settle it, its subject, and the features of its meaning.
+        """Yield what is known of each log record or sentence before scoring, so that the weights can be fitted on it.
 
-        This is for fitting the weights, with a judge that has one query.
+        Each tuple has whether the query's words alone make it a match, the text as the models read it, and its
+        features. Those are None if the query's words rule it out, or it wasn't encoded. There must be only one query.
         """
         self.prepare()
         cases = [self._case_of(unit, self._queries) for unit in units]
@@ -194,7 +211,11 @@ class Judge:
         return (cosine - self._models.unrelated) / (1 - self._models.unrelated)
 
     def _query_of(self, text: str, matching: Matching) -> _Query:
-        """Work out what a query asks for: only its words, or also a meaning, and perhaps acts with a topic."""
+        """Work out what a query asks for: only its words, or also a meaning for the models to compare.
+
+        A query such as "decisions about the roof" also asks for acts, which are kinds of utterance, and may give them a
+        topic. Each meaning and topic is added to `meanings`, and the query keeps its index there.
+        """
         literal = LiteralQuery(text, matching.mode)
         if not literal.needs_a_model:
             return _Query(text, literal, ())
@@ -206,7 +227,7 @@ class Judge:
         return _Query(text, literal, asked.acts, self._add_meaning(literal.meaning), topic)
 
     def _query_of_example(self, text: str) -> _Query:
-        """Make a query of an example. None of its words is required or ruled out."""
+        """Make a query of a --like example, which matches by meaning alone: no word is required or ruled out."""
         wording = subject_of(text).text
         literal = LiteralQuery(wording, "semantic")
         literal.needed = []
@@ -219,7 +240,11 @@ class Judge:
         return len(self.meanings) - 1
 
     def _case_of(self, unit: Unit, queries: Sequence[_Query]) -> _Case:
-        """Find a unit's subject, and those of the queries whose words don't rule it out."""
+        """Pair a log record or a sentence with the text that the models read of it, and the queries that it may match.
+
+        Those are the queries whose required and excluded words allow it, each with whether its words alone make it a
+        match. A sentence from before the watch began is only context, and gets none.
+        """
         text = unit.text
         squeezed_text = squeezed(text)
         case = _Case(unit, squeezed_text, self._subjects.of(unit), [])
@@ -231,9 +256,10 @@ class Judge:
         return case
 
     def _is_settled(self, query: _Query, unit: Unit, squeezed_text: str) -> bool:
-        """Say whether a unit matches by the query's words alone, so that no model need be asked.
+        """Say whether a log record or a sentence matches by the query's words alone, so that no model need be asked.
 
-        A log record never does for a query such as "errors", since "0 errors" has that word too.
+        A query with no `meaning` for the models needs only to have all its words there. Any other needs a match that
+        leaves no doubt. A log record is never that for a query such as "errors", since "0 errors" has that word too.
         """
         if query.meaning is not None and isinstance(unit, LogRecord) and self.meanings[query.meaning].is_any_failure:
             return False
@@ -242,7 +268,11 @@ class Judge:
         return query.literal.is_a_certain_match(unit.text, squeezed_text)
 
     def _decide(self, cases: list[_Case]) -> Verdicts:
-        """Get the cosines and the judge's odds that these cases need, and return their verdicts."""
+        """Ask the models about a batch of log records and sentences, and return each with the queries that match it.
+
+        If the encoder has failed, those that have no cosines are matched by their words. If the user gave a threshold,
+        cosines alone decide, and no log odds are worked out.
+        """
         if not self._compare(cases):
             cases = [case if case.subject.cosines else _settled_by_words(case) for case in cases]
         if self._threshold is None:
@@ -250,12 +280,13 @@ class Judge:
         return [(case.unit, self._verdicts_on(case) if case.possible else []) for case in cases]
 
     def _compare(self, cases: list[_Case]) -> bool:
-        """Fill in the cosines of the subjects that need them. Return False if the encoder has failed.
+        """Encode the records and sentences that need it, and store their cosines with the queries and the examples.
 
-        Every sentence is encoded, whether or not it could match, since the next ones are read in its context.
+        Return False if the encoder has failed. A sentence is encoded whether or not it could match, since the next ones
+        are read in its context. One from before the watch began is put by until more is said.
         """
-        alone: dict[Subject, None] = {}
-        spoken: dict[Talk, list[Subject]] = {}
+        alone: dict[Subject, None] = {}  # to be encoded with no context; a set that keeps its order
+        spoken: dict[Talk, list[Subject]] = {}  # each conversation's sentences, to be encoded in order
         has_examples = bool(self._examples.subjects)
         reads_talk = has_examples or any(_meaning_for(query, "sentence") is not None for query in self._queries)
         for unit, _, subject, queries in cases:
@@ -274,7 +305,11 @@ class Judge:
         return self._models.compare(list(alone), spoken)
 
     def _weigh(self, cases: list[_Case]) -> None:
-        """Fill in each subject's log odds for the meanings that it may match. Have the judge check the likely ones."""
+        """Estimate the log odds that each record or sentence matches each query, and store them in its `subject.odds`.
+
+        Pairs that words have settled, or that have odds already, are skipped. The first estimate is from the cosine and
+        the words. The likely pairs then go to a slower model, the judge, for a better one.
+        """
         candidates = []
         for _, _, subject, queries in cases:
             for query, is_settled in queries:
@@ -291,9 +326,11 @@ class Judge:
             self._put_to_the_judge(candidates)
 
     def _put_to_the_judge(self, candidates: list[tuple[Subject, int, Features]]) -> None:
-        """Replace the candidates' odds with the judge's. If there is no judge, they keep the odds that they have.
+        """Have a slower model check likely matches, and replace their log odds in `subject.odds` with better ones.
 
-        A candidate is a subject, the number of a meaning, and the features of the two together.
+        The user's language model is asked if there is one and it answers, and otherwise the local entailment model. If
+        neither answers, the odds stay. A candidate is a record or a sentence, the index of a query's meaning, and the
+        features of the two together.
         """
         pairs = [(subject, self.meanings[number]) for subject, number, _ in candidates]
         verdicts = self._models.verdicts(pairs)
@@ -308,7 +345,12 @@ class Judge:
                 subject.odds[number] = log_odds(self._models.fitted_on, subject.kind, judged)
 
     def _verdicts_on(self, case: _Case) -> list[Verdict]:
-        """Return the verdicts of the queries that match a case, the best first. The models have been asked by now."""
+        """Return a verdict for each query that matches a record or a sentence, the best first.
+
+        The models have been asked by now. A query matches if its words settled that, or its score reaches the bar. The
+        --like and --unlike examples shift the score, and one that is nearly the same text forces or forbids a match. A
+        verdict's score is a probability, or a cosine if the user gave a threshold.
+        """
         subject = case.subject
         lesson = Lesson()
         if self._examples.subjects and subject.cosines:
@@ -329,10 +371,11 @@ class Judge:
         return verdicts
 
     def _bar(self, query: _Query, subject: Subject, score: float) -> float:
-        """Return the score that the subject needs for a match.
+        """Return the score that a record or a sentence needs to match a query.
 
-        A new template's bar rises with the number that the query has caught, and it is counted as caught if its `score`
-        reaches that. Its repeats keep the same bar.
+        That is the user's threshold if there is one, and otherwise log odds of 0 for a sentence. For a log record it
+        rises with the number of templates, or kinds of record, that the query has matched. A new template adds to that
+        number if its `score` reaches the bar, and its repeats keep the same bar.
         """
         if self._threshold is not None:
             return self._threshold
@@ -347,7 +390,11 @@ class Judge:
         return bar
 
     def _score(self, query: _Query, subject: Subject, lesson: Lesson) -> float:
-        """Score a subject for a query, in log odds. If the user gave a threshold, the score is a cosine."""
+        """Score a record or a sentence for a query, in log odds. If the user gave a threshold, the score is a cosine.
+
+        If the query asks for acts, such as tasks or decisions, a sentence is scored as one of those, and can't match
+        unless it is in English. `lesson` has the points that the --like and --unlike examples add.
+        """
         number = _meaning_for(query, subject.kind)
         if self._threshold is not None:
             return self._cosine(subject, number)
@@ -360,17 +407,23 @@ class Judge:
         return odds + lesson.points
 
     def _cosine(self, subject: Subject, meaning_number: int | None) -> float:
-        """Return the subject's cosine with a meaning, as the user's threshold is compared with it."""
+        """Return a record's or a sentence's cosine with a query's meaning, to compare with the user's threshold.
+
+        If it wasn't encoded, or the query has no meaning to compare, return a score too low for any match.
+        """
         if not subject.cosines or meaning_number is None:
             return _NEVER
         cosine = subject.cosines[meaning_number]
         # An index can take hare-small unasked, and by its plain cosines any usual threshold would match every line.
         if self._models.fitted_on == MULTILINGUAL:
-            cosine = self._scaled(cosine)
+            cosine = self._scaled(cosine)  # Unrelated texts now get 0.
         return round(cosine, 6)
 
     def _odds_of_an_act(self, query: _Query, subject: Subject, topic_odds: float) -> float:
-        """Return the log odds that a sentence is one of the query's acts, and is on its topic if it has one."""
+        """Return the log odds that a sentence is what the query asks for, such as a task or a decision.
+
+        If the query also names a topic, the sentence must be on it, so the lower of the two odds counts.
+        """
         act_odds = max(acts.log_odds(act, subject.text, subject.earlier) for act in query.acts) + self._act_points
         if query.topic is None:
             return act_odds
@@ -385,7 +438,10 @@ def _probability(odds: float) -> float:
 
 
 def _settled_by_words(case: _Case) -> _Case:
-    """Mark as matched each query whose words are all in the text. This stands in for an encoder that has failed."""
+    """Mark as matched each query whose words are all in the text. This stands in for an encoder that has failed.
+
+    A case is a record or a sentence, and `possible` pairs each query that it may match with whether that is certain.
+    """
     text = case.unit.text
     queries = [
         (query, is_settled or query.literal.has_all_words(text, case.squeezed)) for query, is_settled in case.possible

@@ -35,7 +35,11 @@ class LiteralQuery:
     """
 
     def __init__(self, query: str, mode: Mode) -> None:
-        """Sort the query into what a record must have, what it must not have, and the remaining words."""
+        """Sort a standing query into what a record must have, what it must not have, and the remaining words.
+
+        A record must have the quoted phrases and, unless the `mode` is semantic, the values: codes, ids, levels and
+        users' names. `meaning` is the text for the models.
+        """
         clauses = clauses_in(query)
         wanted = " ".join(wanted_text(query, clauses).split()) or query
         plain = plain_text(query, clauses)
@@ -65,10 +69,15 @@ class LiteralQuery:
         self.meaning = _without_numbers(wanted, values)
 
     def allows(self, text: str, squeezed_text: str) -> bool:
-        """Say whether a text has the query's phrases and values, isn't about someone else, and has no exclusion."""
+        """Say whether a text has the query's phrases and values, isn't about someone else, and has no exclusion.
+
+        `squeezed_text` is the same text, folded for quick substring tests. An exclusion is overlooked if the text has
+        the whole query as it was typed, except in semantic mode.
+        """
         for phrase in self.needed:
             if not phrase.is_in(text, squeezed_text):
                 return False
+        # A query that says "for ana" rules out a text that lacks "ana" and says "for bob".
         for name in self._possible_names:
             if not name.is_in(text, squeezed_text) and _is_for_someone(text):
                 return False
@@ -109,7 +118,8 @@ def _values_among(words: list[str], is_in_capitals: bool) -> list[str]:
     """Return those of a query's words that a log record must have.
 
     In a query of nothing but codes, that is all of them. Otherwise it is the identifiers and the levels, apart from a
-    range or a bound such as 5xx or "over 500".
+    range or a bound such as 5xx or "over 500". A query of more than three words that `is_in_capitals` is only shouted,
+    and isn't taken for codes.
     """
     is_shouted = is_in_capitals and len(words) > 3
     if all(specificity_of(word) >= Specificity.CODE for word in words) and not is_shouted:
@@ -123,7 +133,11 @@ def _values_among(words: list[str], is_in_capitals: bool) -> list[str]:
 
 
 def _is_a_name(match: re.Match[str]) -> bool:
-    """Say whether the word after "user" or "for" is someone's name."""
+    """Say whether the word after "user" or "for" in a query is someone's name.
+
+    A stop word never is. "root", "admin" and any word after a phrase such as "for user" always are. The rest
+    are names unless they look plural, or tell what happened, as "failed" does.
+    """
     word = match["name"]
     if word in _EMPTY_WORDS:
         return False

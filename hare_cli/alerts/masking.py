@@ -61,13 +61,16 @@ class Masker:
     def lines(self, first: int, text: str, growing: bool = False) -> list[str]:
         """Split a text that starts on line `first` into lines. Those with secrets become `LineWithSecrets`.
 
-        A line that is `growing` will be given again, so nothing is remembered of it.
+        That is a string as it was written, which carries its masked form. Secrets are looked for in the plain text, in
+        the fields of JSON objects, and by column if the stream is a table. A line that is `growing` will be given
+        again, so nothing is remembered of it.
         """
         lines = text.removesuffix("\n").split("\n")
         has_objects = "{" in text
         if has_objects and "\\u" in text:
             lines = [_spelt_out(line) for line in lines]
             text = "\n".join(lines) + ("\n" if text.endswith("\n") else "")
+        # The carry is what earlier lines left open, such as a private key that hasn't ended.
         spans, carry = find_secrets(text, self._carry, growing)
         if not growing:
             self._carry = carry
@@ -86,7 +89,10 @@ class Masker:
 
 
 def _by_row(spans: Sequence[Span], lines: Sequence[str]) -> dict[int, list[Span]]:
-    """Turn spans of a whole text into spans of its lines."""
+    """Turn character spans of a whole text into spans within its `lines`, keyed by the line's index.
+
+    A span that crosses lines is cut into one for each.
+    """
     rows: dict[int, list[Span]] = defaultdict(list)
     if not spans:
         return rows
@@ -102,7 +108,10 @@ def _is_an_object(line: str) -> bool:
 
 
 def _spelt_out(line: str) -> str:
-    """Replace the Unicode escapes in a line that is a JSON object with the letters that they stand for."""
+    """Replace the Unicode escapes in a line that is a JSON object with the letters that they stand for.
+
+    Any other line, or one that isn't valid JSON, is returned as it is.
+    """
     if "\\u" not in line or not _is_an_object(line):
         return line
     try:
@@ -112,15 +121,18 @@ def _spelt_out(line: str) -> str:
 
 
 def _with_masked_fields(line: str) -> str:
-    """Mask a JSON object's fields as the index would.
+    """Mask the secrets in a line that is a JSON object as the index would, which first flattens it to key=value.
 
-    The line stays as it was written, unless it is very long, or has a secret that only parsing it reveals.
+    Usually the line is returned as it came. If parsing reveals a further secret, or its earlier masks broke its syntax,
+    it is returned with the flattened, masked text attached as the form to show. A very long line is shown
+    flattened, and without its base64.
     """
     is_long = len(line) > _LONGEST_OBJECT
     if not is_long and not has_a_hint(line):
         return line
     source = masked(line)
     flat = flattened(source, ("{",), False).text
+    # Flattening leaves invalid JSON unchanged, so the masks may have broken it. Try the line as it was written.
     has_lost_its_syntax = flat == source and source != line
     if has_lost_its_syntax:
         source = line

@@ -35,14 +35,19 @@ class Models:
     def __init__(
         self, service: ModelService, judge: JudgeName, endpoint: Endpoint | None, say: Callable[[str], None]
     ) -> None:
-        self.unrelated = 0.0
-        self.fitted_on = DEFAULT
+        """Prepare to ask the encoder, and the judge that checks likely matches. Nothing is loaded yet.
+
+        `service` runs the local models, `endpoint` is the user's language model if that is to judge, and `say` tells
+        the user when a model fails or comes back.
+        """
+        self.unrelated = 0.0  # the cosine that the encoder gives unrelated texts
+        self.fitted_on = DEFAULT  # the engine whose fitted weights suit its cosines
         self._service = service
         self._endpoint = endpoint
         self._say = say
         self._has_a_judge = judge != "none"
-        self._meanings: Sequence[str] = ()
-        self._examples: Sequence[str] = ()
+        self._meanings: Sequence[str] = ()  # the queries' texts, once `prepare` has been called
+        self._examples: Sequence[str] = ()  # and those of --like and --unlike
         self._no_encoder = Outage(self._encoder_answers, say, "the models are back, and matching goes by meaning again")
         self._no_judge = Outage(self._judge_answers, say, "the judge is back")
 
@@ -57,21 +62,24 @@ class Models:
             self._no_judge.retry_if_due()
 
     def prepare(self, meanings: Sequence[str], examples: Sequence[str], with_the_judge: bool) -> list[bool] | None:
-        """Load the models. Return for each meaning whether the encoder can read it, or None if there is no encoder."""
+        """Load the models, and keep the queries' `meanings` and the `examples` that texts will be compared with.
+
+        Return for each meaning whether the encoder knows its script, or None if the encoder has failed.
+        """
         self._meanings = tuple(meanings)
         self._examples = tuple(examples)
-        similarities = self._similarities([])
+        similarities = self._similarities([])  # With no texts, this only loads the encoder.
         if similarities is None:
             return None
         if with_the_judge and any(similarities.readable) and not self._endpoint:
-            self._entailed(_TRIAL)
+            self._entailed(_TRIAL)  # A trivial question loads the local entailment model.
         return similarities.readable
 
     def compare(self, alone: Sequence[Subject], spoken: dict[Talk, list[Subject]]) -> bool:
-        """Fill in each subject's cosines. Return False if the encoder has failed.
+        """Encode records and sentences, and set their `cosines` with the queries. Return False if the encoder fails.
 
-        Sentences are read on from the state that their talk has reached. A sentence that is also among the subjects to
-        be read `alone` keeps the cosines that it has by itself.
+        `spoken` has each conversation's new sentences. They are read on from the recurrent state that it has reached,
+        which is then updated. Those in `alone` are read with no context, and a sentence in both keeps these cosines.
         """
         groups = []
         runs = []
@@ -94,7 +102,11 @@ class Models:
         return True
 
     def _similarities(self, runs: Sequence[TextsInOrder]) -> Similarities | None:
-        """Ask the encoder how near these texts are to the queries. Return None if it is out of service."""
+        """Ask the encoder how near these texts are to the queries. Return None if it is out of service.
+
+        Each run is some texts to be read in order. A failure begins an outage, of which the user is told once, and
+        during which the encoder isn't asked.
+        """
         if self._no_encoder.is_on:
             return None
         try:
@@ -110,6 +122,7 @@ class Models:
         return similarities
 
     def _encoder_answers(self) -> bool:
+        """Say whether the encoder works again, by sending it a request with nothing to compare."""
         try:
             self._service.compare(self._meanings, self._examples, [])
         except _FAILURES:
@@ -117,7 +130,11 @@ class Models:
         return True
 
     def verdicts(self, pairs: Sequence[tuple[Subject, Meaning]]) -> list[float] | None:
-        """Ask the user's language model for the log odds of each pair. Return None if there is none, or it fails."""
+        """Ask the user's language model whether each record or sentence matches the query's meaning paired with it.
+
+        Return the answers as log odds. Return None if there is no such model or it fails, so that the caller uses the
+        local one.
+        """
         endpoint = self._endpoint
         if not endpoint:
             return None
@@ -133,7 +150,11 @@ class Models:
         return self._entailed([(subject.premise, meaning.hypothesis(subject.kind)) for subject, meaning in pairs])
 
     def _entailed(self, pairs: Sequence[tuple[str, str]]) -> list[float] | None:
-        """Ask the judge about pairs of a premise and a hypothesis. Return None if it is off or out of service."""
+        """Return the entailment model's log odds that each hypothesis follows from its premise.
+
+        Return None if that model, the judge, is turned off, or if it or the encoder is out of service. A failure here
+        begins an outage, of which the user is told once.
+        """
         if not self._has_a_judge or self._no_judge.is_on or self._no_encoder.is_on:
             return None
         try:
@@ -145,6 +166,7 @@ class Models:
             return None
 
     def _judge_answers(self) -> bool:
+        """Say whether the entailment model works again, by asking it a trivial question."""
         try:
             self._service.entail(_TRIAL)
         except _FAILURES:
@@ -153,7 +175,11 @@ class Models:
 
 
 def _verdict(endpoint: Endpoint, subject: Subject, meaning: Meaning) -> float:
-    """Put one subject to the language model. Even what the user insists on indexing is masked before it leaves."""
+    """Ask the user's language model whether a record or a sentence matches a query's meaning.
+
+    Return high log odds for yes and low for no, and raise an error for any other answer. The text is masked before it
+    leaves, even if the user insisted on indexing its secrets.
+    """
     text = f"{subject.level or ''} {subject.text}" if subject.kind == "record" else subject.premise
     answer = endpoint.answer(endpoint.request(_INSTRUCTION, f"Wanted: {meaning.text}\nText: {mask(text)[0].strip()}"))
     word = re.search(r"\b(?:(yes|true)|no|false)\b", answer, re.IGNORECASE)

@@ -17,18 +17,21 @@ class Outage:
 
     def __init__(self, answers: Callable[[], bool], say: Callable[[str], None], recovery: str) -> None:
         """Start with the model in service. `answers` tries it, and `recovery` is the message for when it is back."""
-        self.is_on = False
-        self.recoveries = 0
+        self.is_on = False  # True while the outage lasts, and the model is out of service
+        self.recoveries = 0  # how many outages have ended
         self._answers = answers
         self._say = say
         self._recovery = recovery
-        self._wait = _FIRST_WAIT_SECONDS
-        self._next_try = 0.0
-        self._ended_at = 0.0
-        self._trial: threading.Thread | None = None
+        self._wait = _FIRST_WAIT_SECONDS  # the next pause between tries, which doubles each time
+        self._next_try = 0.0  # on the monotonic clock
+        self._ended_at = 0.0  # when the last outage ended
+        self._trial: threading.Thread | None = None  # the thread of the latest try
 
     def begin(self, message: str) -> None:
-        """Note that the model has failed, and tell the user this message."""
+        """Note that the model has failed, set the time to try it again, and tell the user this message.
+
+        The pause between tries starts short again only if the model had worked for a good while.
+        """
         if time.monotonic() > self._ended_at + _STEADY_SECONDS:
             self._wait = _FIRST_WAIT_SECONDS
         self._put_off()

@@ -28,22 +28,25 @@ class Piped:
     """Reads a pipe on a thread, and passes its lines to a feed."""
 
     def __init__(self, descriptor: int, context: int, masked: bool, ended: threading.Event) -> None:
-        """Start reading, so that the pipe's writer needn't wait while the models load. `ended` is set at its end."""
-        self._feed = Feed(PATH, context, masked)
-        self._feed.masker.table = TableMasker(is_certain=False)
+        """Start reading, so that the pipe's writer needn't wait while the models load. `ended` is set at its end.
+
+        Matches get `context` lines around them, and hide their secrets if `masked`.
+        """
+        self._feed = Feed(PATH, context, masked)  # masks the lines, and splits them into records
+        self._feed.masker.table = TableMasker(is_certain=False)  # The pipe may carry a table with a secret column.
         self._ended = ended
-        self._waiting: queue.SimpleQueue[bytes | OSError] = queue.SimpleQueue()
+        self._waiting: queue.SimpleQueue[bytes | OSError] = queue.SimpleQueue()  # from the reading thread
         self._given = 0  # bytes that the pipe has given
-        self._taken = 0  # those of them that have been read
+        self._taken = 0  # those of them that have been taken from `_waiting`
         self._encoding = encoding.StreamEncoding()
         self._line = 1  # the number of the line that has no end yet
         self._rest = b""  # that line, as far as it has come
         self._line_end = "\n"
-        self._first_cr_at: float | None = None
+        self._first_cr_at: float | None = None  # when it was first seen to end its lines with CR alone
         self._changed_at = time.monotonic()
         self._is_closed = False
         try:
-            self.is_a_file = stat.S_ISREG(os.fstat(descriptor).st_mode)
+            self.is_a_file = stat.S_ISREG(os.fstat(descriptor).st_mode)  # as with `< app.log`
             threading.Thread(target=self._copy, args=[os.dup(descriptor)], daemon=True).start()
         except OSError as error:
             raise HsearchError(f"can't read the pipe: {error.strerror}") from error
@@ -56,7 +59,11 @@ class Piped:
         """Do nothing, since a thread reads the pipe as its bytes come."""
 
     def read(self, last_call: bool) -> list[Feed]:
-        """Pass some of the bytes that are waiting to the feed."""
+        """Pass some of the pipe's queued bytes to the feed that splits them into records, and return it in a list.
+
+        Once none are left, tell the feed how long the pipe has been quiet, so that it can release what it held back.
+        `last_call` also stops the thread that reads the pipe. An error that the thread met is raised here.
+        """
         self._is_closed = last_call
         data = b""
         while len(data) < _STEP_BYTES and not self._waiting.empty():
@@ -77,6 +84,7 @@ class Piped:
         self._is_closed = True
 
     def _take(self, data: bytes) -> None:
+        """Add the pipe's bytes to the unfinished line, and pass the lines on. Any LF shows that LF ends its lines."""
         self._taken += len(data)
         self._changed_at = time.monotonic()
         self._rest += data
@@ -85,10 +93,10 @@ class Piped:
         self._read_rest()
 
     def _read_rest(self) -> None:
-        """Read the bytes in hand as a file's are read, and keep only the line that has no end yet."""
+        """Decode the buffered bytes as a file's are, pass their lines to the feed, and keep only an unfinished line."""
         data = self._rest
         decoding = Decoding(_FORMAT, self._encoding.codec_for(data), self._line_end, masked=False)
-        done = 0
+        done = 0  # bytes that need not be kept
         for block in read_blocks(io.BytesIO(data), decoding, Mark(0, self._line), len(data)):
             self._feed.take(block)
             if block.is_whole:
@@ -100,7 +108,11 @@ class Piped:
         self._rest = data[done:]
 
     def _proves_to_have_cr_line_ends(self, is_all: bool) -> bool:
-        """Say whether the pipe has had only CRs for so long that they must be its line ends."""
+        """Say whether the pipe has had only CRs for so long that they must be its line ends.
+
+        Until then they may be a progress bar that redraws the first line. The wait ends after `CR_SECONDS`, after many
+        bytes, or once the text `is_all` that there will be.
+        """
         if self._line > 1 or not sampling.ends_lines_with_cr(io.BytesIO(self._rest), len(self._rest)):
             return False
         self._first_cr_at = self._first_cr_at or time.monotonic()

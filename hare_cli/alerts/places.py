@@ -32,10 +32,10 @@ class Places:
         self._queries = matching.queries or matching.like
 
     def starts(self, ends: Bookmarks, resume: bool, say: Callable[[str], None]) -> Bookmarks:
-        """Choose where to start in each file, given where each ends now.
+        """Choose where a watch starts in each file. That is the file's present end, from `ends`, unless it resumes.
 
-        With `resume`, that is where the watch stopped, if it stopped within a day. Tell the user whether the lines that
-        were written since will be matched.
+        With `resume`, it is the earliest position that an earlier run saved for any of the queries within the last day.
+        If a file has changed since a saved position, tell the user whether the lines since will be matched.
         """
         self._prune()
         starts = dict(ends)

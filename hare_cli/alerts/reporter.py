@@ -24,11 +24,12 @@ class Reporter:
     """Queues a stream's matches and their neighbouring lines. It must be given records or sentences in their order."""
 
     def __init__(self, recent: RecentLines, masked: bool) -> None:
+        """Start with nothing queued. Context comes from the `recent` lines, and matches hide secrets if `masked`."""
         self._recent = recent
         self._masked = masked
-        self._waiting: deque[tuple[float, Match | Neighbour]] = deque()
-        self._shown = 0  # the last line that was given
-        self._wanted = 0  # the last line that follows a match closely
+        self._waiting: deque[tuple[float, Match | Neighbour]] = deque()  # each match with when it was queued
+        self._shown = 0  # the last line that was queued, as a match or as context
+        self._wanted = 0  # the last line that is to be shown as context after a match
 
     @property
     def waiting_from(self) -> int | None:
@@ -36,10 +37,15 @@ class Reporter:
         event = self._waiting[0][1] if self._waiting else None
         if isinstance(event, Match):
             return event.location.start_line
+        # Lines up to `_shown` have been queued, and those up to `_wanted` are due as a match's context.
         return self._shown + 1 if self._shown < self._wanted else None
 
     def add(self, path: str, unit: Unit, verdicts: Sequence[Verdict]) -> None:
-        """Queue a unit's matches, or queue it as context if it closely follows one. `verdicts` has the best first."""
+        """Queue the matches of a log record or a sentence, or queue it as context if it closely follows a match.
+
+        `verdicts` has the queries that match it, the best first. A unit that has grown since it was last seen links to
+        its `earlier` version. If that one matched, the new text is reported even with no verdicts.
+        """
         if unit.earlier:
             _take_over(unit, unit.earlier)
         if verdicts or (unit.reported and self in unit.reported.matches):
@@ -48,7 +54,11 @@ class Reporter:
             self._give_neighbours(path, unit.end_line)
 
     def ready(self, last_call: bool) -> Iterator[Match | Neighbour]:
-        """Yield the queued matches and neighbours in order. Stop at a match that still waits for the lines after it."""
+        """Yield the queued matches and context lines in order, and give each match the lines before and after it.
+
+        Stop at a match whose following lines haven't been written, unless it has waited `_AFTER_SECONDS` or this is the
+        `last_call`.
+        """
         recent = self._recent
         while self._waiting:
             since, event = self._waiting[0]
@@ -64,11 +74,15 @@ class Reporter:
             yield event
 
     def _add_matches(self, path: str, unit: Unit, verdicts: Sequence[Verdict]) -> None:
-        """Report a unit's matches. A query that matched an earlier version gets only what the record has gained."""
+        """Queue a match for a log record or a sentence, and remember in `unit.reported` what has been shown of it.
+
+        A record can grow after it was reported, as when its stack trace comes late. The queries that matched it then
+        get only the lines that it has gained, and any other query gets all of it.
+        """
         unit.reported = unit.reported or Reported()
         reported = unit.reported
         shown = unit.masked if unit.masked and self._masked else unit
-        known = reported.matches.get(self)
+        known = reported.matches.get(self)  # what this reporter has shown of an earlier version
         if known:
             rest = _rest_of(known, shown) if isinstance(shown, LogRecord) else None
             if rest and rest.text.strip():
@@ -86,7 +100,11 @@ class Reporter:
             reported.matches[self] = known
 
     def _report(self, match: Match, version: int, reported: Reported) -> None:
-        """Queue a match, marked as a repeat if this version of its text has been given already."""
+        """Queue a match, after any context lines that are still due from the match before it.
+
+        `version` counts how often its record has grown. If that version's text was shown already, for other queries,
+        the match is marked as a repeat. Otherwise the lines after it become due as context.
+        """
         at = match.location
         self._give_neighbours(at.path, at.start_line - 1)
         self._shown = at.end_line
@@ -105,7 +123,10 @@ class Reporter:
 
 
 def _take_over(unit: Unit, earlier: Unit) -> None:
-    """Make a unit the next version of an earlier one, so that both share the record of what has been reported."""
+    """Make a record or a sentence that has grown the next version of its `earlier` self.
+
+    The two then share one note of what has been reported, so that no text is shown twice.
+    """
     earlier.reported = earlier.reported or Reported()
     unit.reported = earlier.reported
     unit.version = earlier.version + 1
@@ -113,7 +134,10 @@ def _take_over(unit: Unit, earlier: Unit) -> None:
 
 
 def _match(path: str, unit: Unit, verdicts: Sequence[Verdict], place: Place | None) -> Match:
-    """Build the match that reports a record or a sentence for these verdicts, of which the first is the best."""
+    """Build the match that reports a record or a sentence for these verdicts, of which the first is the best.
+
+    A verdict is one query that matched, with its score. Text from a document has a `place`, such as a page.
+    """
     if place:
         at = location_of(path, Passage(unit.text, unit.line, 0, place))
     else:
@@ -140,7 +164,10 @@ def _match(path: str, unit: Unit, verdicts: Sequence[Verdict], place: Place | No
 
 
 def _rest_of(match: Match, record: LogRecord) -> Match:
-    """Return a match of only the lines that the record has gained, or of all of it if a mask has changed its start."""
+    """Return a match of only the lines that a log record has gained since `match` reported it.
+
+    It has all of the record if the start no longer reads the same, as when a secret there has since been masked.
+    """
     start = len(match.text) if record.text.startswith(match.text) else 0
     if record.text.startswith("\n", start):
         start += 1

@@ -39,13 +39,14 @@ class Splitter:
     """Groups one stream's lines into log records, or cuts them into sentences if they look like speech."""
 
     def __init__(self) -> None:
-        self._kinds: dict[str, LineKind] = {}
+        """Start splitting a stream, with no sign yet of whether it is a log or speech."""
+        self._kinds: dict[str, LineKind] = {}  # a cache, keyed by a line's text without its numbers
         self._speech = 0  # above 0 if the recent lines were mostly speech, and below if they were a log's
-        self._talk = Talk()
-        self._held: OpenRecord | None = None
-        self._unended: Sentence | None = None  # The next line may have the rest of it.
-        self._open = _OpenLine(0)
-        self._fed_at = time.monotonic()
+        self._talk = Talk()  # what has been said so far, as context for later sentences
+        self._held: OpenRecord | None = None  # the latest log record, which may yet gain lines
+        self._unended: Sentence | None = None  # a sentence with no end, whose rest may be on the next line
+        self._open = _OpenLine(0)  # what was handed on of a last line with no end; line 0 means that there is none
+        self._fed_at = time.monotonic()  # when whole lines last came
 
     @property
     def waiting_from(self) -> int | None:
@@ -59,19 +60,23 @@ class Splitter:
         return self._unended is None and (self._held is None or self._held.given_lines == len(self._held.lines))
 
     def feed(self, first: int, lines: Sequence[str], cues: Mapping[int, float] | None, is_old: bool) -> Iterator[Unit]:
-        """Take whole lines, from line `first` on, and yield the records and sentences that they complete.
+        """Take whole lines, from line `first` on, and yield the log records and sentences that they complete.
 
-        With `cues`, which gives lines their times, they are subtitles. Old lines give only context.
+        A line continues the record that is held, or is cut into sentences if the stream looks like speech, or else
+        starts a new record. With `cues`, which gives lines their times, they are subtitles and always speech. If the
+        lines were there before (`is_old`), they start no record, and their sentences are marked as only context.
         """
         self._fed_at = time.monotonic()
         for number, line in enumerate(lines, first):
             shape, kind = self._kind_of(line)
+            # Keep a bounded running score, which is above 0 while the recent lines look like speech.
             if cues is None:
                 self._speech = max(-_SUREST, min(_SUREST, self._speech + kind.speech))
             else:
                 self._speech = _SUREST
             held = self._held
             if held:
+                # `_open` is a line that was offered before it had its end, and so can't join the record above.
                 if number != self._open.line and held.add_if_it_belongs(line, kind):
                     continue
                 self._held = None
@@ -94,7 +99,10 @@ class Splitter:
     def feed_among_old(
         self, first: int, lines: Sequence[str], cues: Mapping[int, float] | None, old: Sequence[bool]
     ) -> Iterator[Unit]:
-        """Do as `feed` does, for lines of which some were there before. `old` marks those, from the first line on."""
+        """Yield the records and sentences that whole lines complete, where some lines are old and can't match.
+
+        `old` marks those, from the first line on. They are only context, so only the end of each run of them is read.
+        """
         for is_old, run in groupby(range(len(lines)), lambda row: row < len(old) and old[row]):
             rows = list(run)
             if is_old:
@@ -102,7 +110,12 @@ class Splitter:
             yield from self.feed(first + rows[0], lines[rows[0] : rows[-1] + 1], cues, is_old)
 
     def feed_unfinished(self, number: int, line: str, quiet: float, cue: float | None, is_old: bool) -> Iterator[Unit]:
-        """Take a last line that has no end yet, and yield what is due of it after `quiet` seconds without change."""
+        """Take a last line that has no end yet, and yield what is due of it after `quiet` seconds without change.
+
+        Speech gives its finished sentences at once, and its last after a pause. A log's line is given as a record after
+        a pause, and again if it then changes. `cue` is its time in subtitles. If it `is_old`, its text so far was there
+        before, and can't match.
+        """
         if self._open.line != number:
             self._open = _OpenLine(number)
         if is_old:
@@ -114,6 +127,7 @@ class Splitter:
             return
         wait = UNFINISHED_SECONDS if kind.has_header else SENTENCE_SECONDS
         if quiet >= wait and line.strip() and len(line) > self._open.old:
+            # `given` has what was already yielded of this line, by the offset at which it starts.
             earlier = self._open.given.get(0)
             if earlier is None or earlier.text != line:
                 yield from self.flush()
@@ -127,9 +141,10 @@ class Splitter:
         self._open = _OpenLine(0)
 
     def due(self) -> Iterator[Unit]:
-        """Yield the last record or sentence, once its writer has paused.
+        """Yield the log record or the sentence that is held back, once its writer has paused.
 
-        If it goes on after all, it is given again.
+        A record that tells of trouble, or has several lines, waits longer, since a trace may follow. A JSON or logfmt
+        record is complete, and doesn't wait. A record that goes on after all is given again.
         """
         held = self._held
         if held:
@@ -152,7 +167,10 @@ class Splitter:
         return kind.speech > -2 and (evidence > 0 or kind.speech == 2)
 
     def _kind_of(self, line: str) -> tuple[str, LineKind]:
-        """Return the line's shape and kind. The kind is worked out only once for each shape."""
+        """Return a line's shape, which is a cache key that leaves out its numbers, and its kind.
+
+        The kind says whether it looks like speech, has a header and so on. It is worked out only once for each shape.
+        """
         # A shape has no numbers or punctuation, so it doesn't show whether there was a time or a bracket.
         first = line[:1]
         shape = ("0" if first.isdigit() else first) + shape_of(line)
@@ -167,7 +185,10 @@ class Splitter:
         return shape, kind
 
     def _take_over_open_line(self, held: OpenRecord) -> None:
-        """Link a record to what was given of its first line before that was whole, so that it isn't given twice."""
+        """Link a record to what was given of its first line before that was whole, so that it isn't given twice.
+
+        If the line has gained nothing since then, or since following began, it counts as handed on already.
+        """
         earlier = self._open.given.get(0)
         line = held.lines[0]
         held.given = earlier if isinstance(earlier, LogRecord) else None
@@ -184,7 +205,9 @@ class Splitter:
     def _unwrapped(self, said: list[Sentence]) -> Iterator[Sentence]:
         """Yield a line's sentences. Hold back one that has no end, and join it to its rest on the next line.
 
-        Subtitles and prose are often wrapped in the middle of a sentence.
+        Subtitles and prose are often wrapped in the middle of a sentence. The rest of that line then has the same
+        speaker. A held sentence that doesn't go on is yielded as it is. One that was yielded in an `earlier` version is
+        never held back.
         """
         start = self._unended
         if start and said and _goes_on_in(start, said[0]):
@@ -203,9 +226,10 @@ class Splitter:
         yield from said
 
     def _sentences(self, number: int, line: str, cue: float | None, may_grow: bool, is_old: bool) -> Iterator[Sentence]:
-        """Yield the sentences of a line that are new or have changed.
+        """Cut line `number` of a transcript into sentences, and yield those that are new or have changed.
 
-        If the line `may_grow`, leave out its last one.
+        A line can be read several times while it is being written. If it `may_grow`, leave out its last sentence. `cue`
+        is its time in subtitles. Sentences that were there before following began are marked as old, and can't match.
         """
         fields = _fields_in_speech(line)
         _, speaker, clock = said_in(line, fields)
@@ -216,6 +240,7 @@ class Splitter:
             earlier = was_open.given.get(start)
             if (may_grow and end == len(line)) or not text or (earlier and earlier.text == text):
                 continue
+            # Only the first sentence has the line's time and speaker to strip. Others lose only terminal escapes.
             words = without_codes(text) if start else said_in(text, fields).words
             sentence = Sentence(number, text, words, speaker, clock, self._talk, cue)
             sentence.is_old = is_old or len(line[:end].rstrip()) <= was_open.old
@@ -232,16 +257,18 @@ def _fields_in_speech(line: str) -> Fields:
 
 
 def _masked_sentence(sentence: Sentence, line: LineWithSecrets, start: int, end: int) -> Sentence:
-    """Return the sentence that is line[start:end], without its secrets."""
-    fields = _fields_in_speech(line.masked)
+    """Return a copy of the sentence at line[start:end] with its secrets masked, in its speaker and time too."""
+    fields = _fields_in_speech(line.masked)  # the message, speaker and time, if the line is JSON or logfmt
     _, speaker, clock = said_in(line.masked, fields)
     text = line.masked_part(start, end).strip()
+    # The spoken words have no terminal escapes. Only the line's first sentence, at 0, also has a time and a speaker's
+    # name to strip.
     words = without_codes(text) if start else said_in(text, fields).words
     return replace(sentence, text=text, words=words, speaker=speaker, time=clock)
 
 
 def _join(start: Sentence, rest: Sentence) -> None:
-    """Add to a sentence the part of it that is on the next line."""
+    """Append to the sentence `start` its `rest` from the next line, and do the same for its masked copy."""
     if start.masked or rest.masked:
         start.masked = replace(start.masked or start)
         _join(start.masked, rest.masked or rest)

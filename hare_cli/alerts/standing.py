@@ -67,13 +67,15 @@ def matches_in(
     tells_of_lag: bool = True,
     after_each_step: Callable[[], None] = lambda: None,
 ) -> Iterator[Match | Neighbour]:
-    """Yield matches until the job is told to finish, or, unless `is_live`, until the end of what is there.
+    """Yield the standing queries' matches in some files or a pipe, and the context lines after them.
 
-    While it is live, the queries that need no model run ahead of the others. Each query's matches are in order.
+    Go on until the job is told to finish, or, unless `is_live`, until the end of what is there. While it is live, the
+    queries that need no model run ahead, and the others wait in a backlog on another thread. Reading pauses while that
+    is full. Each query's matches are in order. With `tells_of_lag`, tell the user when matching falls behind.
     """
     backlog = ModelBacklog(judge) if is_live and judge.uses_models else None
     lag = _Lag(job.say, backlog)
-    last_call = not is_live
+    last_call = not is_live  # True once no more text is to be waited for
     try:
         while True:
             if not last_call:
@@ -88,7 +90,7 @@ def matches_in(
                 job.check()
                 if event:
                     yield event
-                elif is_live and tells_of_lag:
+                elif is_live and tells_of_lag:  # A None marks the end of a batch.
                     lag.check(unread)
             after_each_step()
             lag.done(unread - lines.unread_bytes, not lines.unread_bytes)
@@ -100,7 +102,7 @@ def matches_in(
                 backlog.wait(_POLL_SECONDS)
                 job.check()
             else:
-                job.check(_POLL_SECONDS)
+                job.check(_POLL_SECONDS)  # There is nothing to do, so this waits before the next look.
     finally:
         if backlog:
             backlog.close()
@@ -112,7 +114,8 @@ def step(
     """Read the next part of the new text, and yield its matches.
 
     Yield None after each batch, so that the caller can check for cancelling and for lag. With a backlog, yield only the
-    matches that need no model, and leave the rest to the backlog.
+    matches that need no model, and leave the rest to the backlog. Each stream has a feed, whose `units` are its new log
+    records or sentences. With `last_call`, no more text is waited for.
     """
     feeds = lines.read(last_call)
     units = [unit for feed in feeds for unit in feed.units]
@@ -140,9 +143,11 @@ def _late_matches(backlog: ModelBacklog | None) -> Iterator[Match | Neighbour | 
 
 
 def best_of(events: Iterator[Match | Neighbour], limit: int) -> tuple[list[Match], int]:
-    """Return at most `limit` matches, the best first, and how many more there were.
+    """Return at most `limit` matches, the highest score first, and how many more there were.
 
-    A template's second match is kept only if every other template's first is, and so on.
+    Variety comes before score in choosing them. Log records of one kind share a template, and a template's second match
+    is kept only if every other template's first is, and so on. Context lines, and the late rest of a record that has
+    matched, are passed over.
     """
     seen: Counter[str | None] = Counter()  # by template
     total = 0
@@ -167,21 +172,25 @@ class _Lag:
     """Says when reading or the models fall behind, and when they have caught up."""
 
     def __init__(self, say: Callable[[str], None], backlog: ModelBacklog | None) -> None:
+        """Start measuring how far matching is behind, both in reading and in the models' `backlog`."""
         self._say = say
         self._backlog = backlog
-        self._next_reminder = 0.0
+        self._next_reminder = 0.0  # when the user may next be told of lag; 0 while none has been reported
         self._arrivals: deque[tuple[float, int]] = deque()  # when, and how many bytes had come by then
         self._done = 0  # bytes that have been read
 
     def seen(self, unread: int) -> None:
-        """Note the time at which bytes arrived, if there are more than were known."""
+        """Note the time at which new bytes arrived, if the read and `unread` bytes add up to more than was known."""
         arrived = self._done + unread
         known = self._arrivals[-1][1] if self._arrivals else self._done
         if arrived > known:
             self._arrivals.append((time.monotonic(), arrived))
 
     def check(self, unread: int) -> None:
-        """Tell the user how far behind matching is, if that is far and they weren't told just now."""
+        """Tell the user how far behind matching is, if that is far and they weren't told just now.
+
+        The lag is the wait of the oldest unread byte, or of the oldest record in the models' backlog if that is longer.
+        """
         now = time.monotonic()
         late = now - self._arrivals[0][0] if self._arrivals else 0.0
         what = "matching" if late > _LATE_SECONDS else "matching by meaning"
@@ -193,7 +202,10 @@ class _Lag:
             self._say(f"{what} is {late:.0f} s behind, with {limits.size(unread)} to go; nothing is dropped")
 
     def done(self, count: int, is_all: bool) -> None:
-        """Note that `count` more bytes were read, and tell the user if matching has now caught up."""
+        """Note that `count` more bytes were read, and tell the user if matching has now caught up.
+
+        `is_all` says that no bytes are left unread. Catching up is told only if lag was, which `_next_reminder` shows.
+        """
         self._done += max(0, count)
         while self._arrivals and (is_all or self._arrivals[0][1] <= self._done):
             self._arrivals.popleft()

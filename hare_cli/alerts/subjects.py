@@ -20,7 +20,11 @@ class Subjects:
         self._by_template: dict[Template, Subject] = {}
 
     def of(self, unit: Unit) -> Subject:
-        """Return the unit's subject. Sentences must be given in their order, and once each."""
+        """Return what the models are to read of a log record or a sentence, with any secrets masked.
+
+        Records of one `shape`, which differ only in their numbers, share one subject. Sentences must be given in their
+        order, and once each, since each is context for the next.
+        """
         if isinstance(unit, Sentence):
             return _said(unit.masked or unit)
         record = unit.masked or unit
@@ -36,7 +40,11 @@ class Subjects:
         self._by_template.clear()
 
     def _of_a_new_shape(self, record: LogRecord) -> Subject:
-        """Return the subject of a record's template, and make one if the template is new too."""
+        """Return what the models are to read of a log record that isn't cached yet: its template, without its values.
+
+        Records with one template share one subject, and so are judged once. A cache that has grown too large is
+        emptied.
+        """
         for known in (self._by_shape, self._by_template):
             if len(known) > _CACHED:
                 known.clear()
@@ -47,7 +55,10 @@ class Subjects:
 
 
 def parts_of(record: LogRecord) -> tuple[Fields, list[str]]:
-    """Return the fields of a record's first line, and what its further lines say."""
+    """Return the time, level and message of a log record's first line, and what its further lines say.
+
+    JSON that is spread over several lines is read as one object. A record with a stack trace and no level is an error.
+    """
     first = record.text.partition("\n")[0]
     if first.strip() == "{":
         whole = fields_of(record.text.rstrip(","))
@@ -60,7 +71,11 @@ def parts_of(record: LogRecord) -> tuple[Fields, list[str]]:
 
 
 def _said(sentence: Sentence) -> Subject:
-    """Return the sentence's subject, and add the sentence to its talk. The subject of filler has no text."""
+    """Return what the models are to read of a sentence, and add it to its `talk`, the conversation so far.
+
+    Filler, such as "yeah, right", gets an empty text. A short reply such as "we'll go with that" is linked to the last
+    real sentence, and to that one's log odds of matching.
+    """
     talk = sentence.talk
     earlier = tuple(talk.before)
     talk.before.append(sentence.words)

@@ -23,16 +23,19 @@ class TableMasker:
         with a clear header.
         """
         self._is_certain = is_certain
-        self._head = ""
+        self._head = ""  # the table's first lines, from which its layout is worked out
         self._is_head_full = False
-        self._layout = Layout()
+        self._layout = Layout()  # its separator and its columns' names
         self._cell: int | None = None  # the column of a quoted cell that is open
-        self._carry: Carry | None = None
+        self._carry: Carry | None = None  # what the search for secrets has left open from earlier rows
 
     def masked_rows(self, first: int, text: str, shown: list[str], growing: bool) -> dict[int, str]:
-        """Return, by row, the index's version of each line in which it masks something other than `shown` does.
+        """Find the lines of a table that hold secrets which only their columns' names reveal.
 
-        `text` starts on line `first`, and `shown` has its lines as they are masked without knowing the columns.
+        `text` starts on line `first`, and `shown` has its lines as they are masked without knowing the columns. Return,
+        by its index in `shown`, each line that the index masks differently, as the index writes it, with the columns'
+        names. The result is empty if the stream is no table. Nothing is remembered of a last line that is still
+        `growing`.
         """
         layout = self._layout_with(text, growing)
         if not layout.separator:
@@ -52,7 +55,11 @@ class TableMasker:
         return {row: line for row, (line, shown_row) in enumerate(pairs) if MASK in line and line != shown_row}
 
     def _layout_with(self, text: str, growing: bool) -> Layout:
-        """Return the table's separator and columns. Until enough of its head is seen, this text can change them."""
+        """Return the table's separator and columns. Until enough of its head is seen, this text can change them.
+
+        A stream that may be no table gets an empty layout unless it has a clear header. A line that is still `growing`
+        will be given again, so it isn't remembered.
+        """
         if self._is_head_full:
             return self._layout
         head = self._head + text[: _HEAD_CHARACTERS - len(self._head)]

@@ -31,6 +31,7 @@ class Phrase:
     """Matches the very words that were typed."""
 
     def __init__(self, typed: str) -> None:
+        """Compile a pattern for the typed words, and choose a `needle` by which most texts are quickly ruled out."""
         self.typed = typed
         self._pattern = regex.compile(phrase_pattern(typed))
         # Every text that matches has this, once it is squeezed.
@@ -47,15 +48,20 @@ class Token(Phrase):
     """Matches a word, a code or an address, in any form that keyword search takes for it."""
 
     def __init__(self, typed: str) -> None:
+        """Prepare the ways in which a text can have this word of a query. A final * makes it a prefix.
+
+        The `needle` is a substring that every match has, by which most texts are quickly ruled out.
+        """
         typed, is_a_prefix = split_wildcard(typed)
         super().__init__(typed)
         word = as_one_word(typed)
         is_an_address = typed.count(".") > 1  # Without its dots, one address is like another.
+        # These are the stemmed forms under which the word would be indexed.
         self._terms = frozenset(word.forms if word and not is_an_address else ())
         self._is_a_short_number = typed.isdigit() and len(typed) < 5
         self._is_a_date = bool(_DATE.match(typed))
-        self._pair = _pattern_of_a_pair(typed)
-        self._part = _pattern_of_a_part(typed, is_a_prefix)
+        self._pair = _pattern_of_a_pair(typed)  # for key=value, which JSON writes in another way
+        self._part = _pattern_of_a_part(typed, is_a_prefix)  # for a match inside a longer word
         if self._is_a_date:
             self.needle = typed[:4]  # Only the year is the same however a date is written.
         elif self._terms and not is_a_prefix:
@@ -85,7 +91,7 @@ class Token(Phrase):
 
 
 def _pattern_of_a_pair(typed: str) -> re.Pattern[str] | None:
-    """Return a pattern for key=value that also matches it as JSON writes it."""
+    """Return a pattern for a typed key=value that also matches it as JSON writes it, or None for any other word."""
     key, _, value = typed.partition("=")
     if not (key and value):
         return None
@@ -95,7 +101,8 @@ def _pattern_of_a_pair(typed: str) -> re.Pattern[str] | None:
 def _pattern_of_a_part(typed: str, is_a_prefix: bool) -> re.Pattern[str] | None:
     """Return a pattern for what may be part of a word: a prefix, or a name with inner capitals.
 
-    As with grep, ERR finds ERROR, and NoRoute finds NoRouteToHostException.
+    As with grep, ERR finds ERROR, and NoRoute finds NoRouteToHostException. Return None for any other word, which must
+    match whole.
     """
     if is_a_prefix:
         return re.compile(rf"(?<![^\W_]){re.escape(typed)}", re.IGNORECASE)

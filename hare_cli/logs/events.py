@@ -41,7 +41,9 @@ class _LineFacts(NamedTuple):
 def events_in(text: str) -> list[LoggedEvent]:
     """Return the events of a log's passage, one for each line with words, or an empty list for any other text.
 
-    The frames of a stack trace count only if there is nothing else.
+    The frames of a stack trace count only if there is nothing else. An event is a line's span and its wording, which is
+    its text without the values that vary. A passage is a log's if most of it is in lines that look logged, or if it has
+    no speech and keeps repeating the same wordings.
     """
     if not _HINT.search(text) and not _may_repeat_itself(text):
         return []
@@ -70,7 +72,10 @@ def events_in(text: str) -> list[LoggedEvent]:
 
 
 def _with_same_digits(line: str) -> str:
-    """Turn each digit into a 1 unless it is part of an outcome, so that a line's repeats share a cache entry."""
+    """Turn each digit into a 1 unless it is part of an outcome, so that a line's repeats share a cache entry.
+
+    An outcome is a value that tells how something ended, such as an HTTP status or an exit code.
+    """
     same = line.translate(_SAME_DIGITS)
     if not may_have_an_outcome(same):
         return same
@@ -87,7 +92,7 @@ def _may_repeat_itself(text: str) -> bool:
 
 @lru_cache(maxsize=20_000)
 def _facts_of(line: str) -> _LineFacts:
-    """Find what kind of line this is, and its wording."""
+    """Find whether a line looks logged, spoken or like a stack frame, and what it says without its varying values."""
     fields = fields_of(line)
     speech = speech_in(line, fields)
     is_frame = is_a_frame(fields.message if fields.time else line)

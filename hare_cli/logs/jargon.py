@@ -97,7 +97,7 @@ finish complete done succeed success successfully ok
 
 
 def _kin_by_stem() -> dict[str, set[str]]:
-    """Map each stem to the stems of all the families that it is in."""
+    """Map each stem to all the stems that can stand for it. Each line of `_FAMILIES` is a group of such words."""
     kin: dict[str, set[str]] = {}
     for family in _FAMILIES.strip().split("\n"):
         stems = {stem(word) for word in family.split()}
@@ -178,6 +178,7 @@ def explained(text: str) -> str:
     said = text.lower()
 
     def explain(word: re.Match[str]) -> str:
+        """Return a word with its plain meaning in brackets, or alone if it is no jargon or that has been said."""
         nonlocal said
         plain = _GLOSSARY.get(word[0].lower())
         if plain is None or plain.lower() in said:
@@ -198,7 +199,10 @@ def is_only_of_failure(query: str) -> bool:
 
 
 def is_telling(word: str) -> bool:
-    """Say whether a word can tell what happened: jargon, a verb, an outcome, or a word for failure or success."""
+    """Say whether a word can tell what happened: jargon, a verb, an outcome, or a word for failure or success.
+
+    An outcome is a value such as a status or an exit code. Any other word may be a mere name.
+    """
     bare = word.lower().rstrip(":,")
     is_known = bare in _GLOSSARY or stem(bare) in _KIN
     is_a_verb = len(bare) > 4 and bare.endswith(("ed", "ing"))

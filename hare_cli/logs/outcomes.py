@@ -88,7 +88,10 @@ def may_have_an_outcome(text: str) -> bool:
 
 
 def may_be_a_name(denial: re.Match[str]) -> bool:
-    """Say whether the 0 in a match of NO_FAILURE may name the thing before it, as in "disk 0 failed"."""
+    """Say whether the 0 in a match of NO_FAILURE may name the thing before it, as in "disk 0 failed".
+
+    Otherwise it is a count, as in "3 passed, 0 failed". Only a 0 just before a word such as "failed" is in doubt.
+    """
     if not denial["participle"] or denial[0].count(" ") > 1:
         return False
     before = denial.string[max(0, denial.start() - _LOOK_BACK) : denial.start()]
@@ -112,7 +115,10 @@ def statuses_in(wording: str) -> list[re.Match[str]]:
 
 
 def with_status_names(wording: str) -> str:
-    """Put the standard's name after each HTTP status that lacks it. This is for the models, which know few codes."""
+    """Put the standard's name after each HTTP status that lacks it. This is for the models, which know few codes.
+
+    A `wording` is a log message without its varying values. In one, "404" becomes "404 (Not Found)".
+    """
     for status in reversed(statuses_in(wording)):
         name = _STATUS_NAMES.get(status[0])
         if name and not wording[status.end() :].lstrip(":, ").lower().startswith(name.lower()):
@@ -137,6 +143,7 @@ def _statuses(text: str) -> Iterator[Outcome]:
 
 
 def _exit_codes(text: str) -> Iterator[Outcome]:
+    """Yield the exit codes in a text, as in "exit status 1" and "rc=0"."""
     lowered = text.lower()
     if "exit" in lowered or "return" in lowered or _RC.search(lowered):
         for found in EXIT_CODE.finditer(text):
@@ -144,7 +151,10 @@ def _exit_codes(text: str) -> Iterator[Outcome]:
 
 
 def _absences(text: str) -> Iterator[Outcome]:
-    """Yield the values that say something didn't happen, as in "0 errors", "err=nil" and "success=false"."""
+    """Yield the values that say something didn't happen, as in "0 errors", "err=nil" and "success=false".
+
+    A 0 that may only be something's number, as in "order 0 lost", is yielded with the kind "name".
+    """
     lowered = text.lower()
     if _ZERO_BEFORE_A_WORD.search(lowered) or _EMPTY_VALUE.search(lowered):
         for found in NO_FAILURE.finditer(text):

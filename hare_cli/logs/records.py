@@ -88,7 +88,10 @@ class Fields(NamedTuple):
 
 
 def fields_of(line: str) -> Fields:
-    """Take a line apart, whether it is JSON, logfmt or text."""
+    """Take a log's line apart into its time, level, source and message, whether it is JSON, logfmt or plain text.
+
+    Terminal escapes are dropped first.
+    """
     line = without_codes(line).strip()
     pairs = _json_pairs(line) if line.startswith("{") else _logfmt_pairs(line)
     if pairs is not None:
@@ -112,10 +115,17 @@ def names_an_exception(line: str) -> bool:
 
 
 def _of_text(line: str) -> Fields:
-    """Take apart a line of text. Its header is the fields, parted by spaces or brackets, before its message."""
+    """Take a plain log line apart into its time, level, source and message. With no time or level, it is all message.
+
+    The line is cut into fields at spaces and brackets, and its header is the fields before the message. If the header
+    has no level, the message's first word may give one, and an exception counts as an error. A message that is itself
+    JSON or logfmt is taken apart too.
+    """
+    # Python's logging starts a line with "ERROR:root:", and Google's with an initial and a date, as in "E0131".
     prefixed = _PREFIXED.match(line)
     if prefixed and prefixed["level"] and prefixed["level"].lower() in _LEVELS:
         return Fields(line[prefixed.end() :].strip(), None, _LEVELS[prefixed["level"].lower()], prefixed["logger"])
+    # In a CSV, a comma and no space follows the time.
     line = _BEFORE_A_COLUMN.sub(r"\1 ", line, 1)
     fields = list(islice(_FIELD.finditer(line), 2 * _HEADER_FIELDS))
     times = [found for found in _TIME.finditer(line, 0, _HEADER_CHARACTERS) if not _is_in_the_message(found, fields)]
@@ -153,7 +163,11 @@ def _of_message(message: str) -> Fields:
 
 
 def _level_among(fields: list[re.Match[str]], has_time: bool) -> tuple[Level | None, int]:
-    """Return the level in a line's header and the index of the field after it, or None and 0 if there is none."""
+    """Return the level in a line's header and the index of the field after it, or None and 0 if there is none.
+
+    `fields` are the line's words and bracketed groups. The search ends at a program's name, as in "sshd:", or at the
+    first ordinary word. A line that `has_time` may have three such words before its level.
+    """
     words_allowed = 3 if has_time else 0
     for n, field in enumerate(fields[:_HEADER_FIELDS]):
         text = field[0]
@@ -178,7 +192,11 @@ def _is_in_the_message(time: re.Match[str], fields: list[re.Match[str]]) -> bool
 
 
 def _level_in(field: str, has_time: bool, is_first: bool) -> Level | None:
-    """Return the level that a field names. An ordinary word, such as "error", is a level only where it is set apart."""
+    """Return the log level that one field of a line names, or None.
+
+    An ordinary word, such as "error", is a level only where it is set apart: by capitals, by brackets, or by a colon if
+    it `is_first`. A single capital, or an everyday word such as "note", counts only in a line that `has_time`.
+    """
     bare = field.strip("[]<>():, ")
     if field[0] == "[" and ":" in bare:  # Apache writes [core:error].
         bare = bare.rpartition(":")[2]
@@ -196,7 +214,11 @@ def _level_in(field: str, has_time: bool, is_first: bool) -> Level | None:
 
 
 def _source_among(fields: list[re.Match[str]], start: int, time_end: int) -> tuple[str, int]:
-    """Go through the header from field `start`. Return its source, and the index of the message's first field."""
+    """Find the program or logger that a log line's header names, and where its message begins.
+
+    `fields` are the line's words and bracketed groups, and the search begins at index `start`. `time_end` is the offset
+    at which the line's time ends. Return the source, or "", and the index of the message's first field.
+    """
     source = ""
     for n in range(start, len(fields)):
         field = fields[n]
@@ -222,7 +244,10 @@ def _source_among(fields: list[re.Match[str]], start: int, time_end: int) -> tup
 
 
 def _starts_the_message(field: re.Match[str], is_last: bool) -> bool:
-    """Say whether a field can't be the header's: it is an exception, a count such as "0 errors", or the last word."""
+    """Say whether a word of a log's line must belong to its message, and not to its header.
+
+    It must if it names an exception, is the line's last and has letters, or starts a count such as "0 errors".
+    """
     text = field[0]
     if _EXCEPTION.match(text) and re.search(r"(?:Error|Exception):", text):
         return True
@@ -260,7 +285,7 @@ def _flat(value: Any, key: str) -> list[tuple[str, Any]]:
 
 
 def _logfmt_pairs(line: str) -> list[tuple[str, Any]] | None:
-    """Return a line's keys and values if it is nothing but two or more `key=value` pairs."""
+    """Return a line's keys and values if it is nothing but two or more `key=value` pairs, and otherwise None."""
     pairs = []
     at = 0
     while pair := _PAIR.match(line, at):

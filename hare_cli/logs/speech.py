@@ -37,7 +37,11 @@ class Said(NamedTuple):
 
 
 def said_in(line: str, fields: Fields) -> Said:
-    """Take a transcript's line apart into its words, its speaker and its time."""
+    """Take a transcript's line apart into its words, its speaker and its time.
+
+    `fields` is the same line as the log parser read it, and has all three if the line is JSON or logfmt. Any other line
+    loses its terminal escapes, and tags such as <i>.
+    """
     if fields.is_object:
         return Said(fields.message, fields.speaker, fields.time)
     line = without_codes(line)
@@ -49,18 +53,21 @@ def said_in(line: str, fields: Fields) -> Said:
 def speech_in(line: str, fields: Fields) -> int:
     """Weigh the evidence that a line is speech or prose, from -2 (a program wrote it) to 2 (a person said it).
 
-    One line seldom settles it: compare "Ana: Yes." with "disk: full".
+    One line seldom settles it: compare "Ana: Yes." with "disk: full". `fields` is the same line as the log parser read
+    it.
     """
     if fields.speaker:
         return 2
     if fields.level or is_a_frame(line) or names_an_exception(line):
         return -2
     line = without_codes(line[:2000])
-    opening = _OPENING.match(line)
+    opening = _OPENING.match(line)  # any time and speaker's name at the start
     assert opening
     words, speaker, _ = said_in(line, fields)
+    # Only a transcript has a range of times, or a label such as "Speaker 1".
     if opening["until"] or (speaker and speaker.lower().startswith("speaker")):
         return 2
+    # Words such as "I", "we" and "yeah" suggest a person. Paths, identifiers and key=value suggest a program.
     is_personal = bool(_CONVERSATION.search(words))
     if _MACHINERY.search(words) or (fields.time and not opening["time"] and not fields.is_object):
         return 0 if is_personal and not fields.time else -1
@@ -80,7 +87,11 @@ def is_unended(words: str) -> bool:
 
 
 def sentences(line: str) -> Iterator[tuple[int, int]]:
-    """Yield the start and end of each sentence in a line. Text that is added to the line can change only the last."""
+    """Yield the start and end of each sentence in a line. Text that is added to the line can change only the last.
+
+    A stop within the first `_SHORTEST` characters ends no sentence, and one of over `_LONGEST` is cut, at a space if it
+    has any.
+    """
     start = 0
     while start < len(line):
         found = _END.search(line, start + _SHORTEST, start + _LONGEST)

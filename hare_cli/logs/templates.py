@@ -42,7 +42,11 @@ def may_be_a_value(word: str, asked_terms: frozenset[str]) -> bool:
 
 
 def are_one_event(words: Sequence[str], others: Sequence[str], asked_terms: frozenset[str]) -> bool:
-    """Say whether two wordings are the same, or are long and differ only in one word that may be a value."""
+    """Say whether two log messages, given as their words without numbers, tell of the same event.
+
+    They do if they are the same, or are long and differ only in one word that may be a value, such as a user's name. A
+    word with one of the query's `asked_terms` is never taken for a value.
+    """
     if len(words) != len(others):
         return False
     differences = [(word, other) for word, other in zip(words, others, strict=True) if word != other]
@@ -65,7 +69,11 @@ class _Family:
         return len([n for n, word in enumerate(words) if word == self.first[n] or self._variety(n) >= _VALUES])
 
     def learn(self, words: list[str], asked_terms: frozenset[str]) -> list[str]:
-        """Note where a record's words differ from the first record's, and return its words without the values."""
+        """Note where a record's words differ from the first record's, and return its words without the values.
+
+        A family is a group of similar log records. A word counts as a value, such as a user's name, once its position
+        has held many different words, unless it tells what happened or has one of the queries' `asked_terms`.
+        """
         for n, word in enumerate(words):
             if word != self.first[n] and self._variety(n) < _VALUES_SIDE_BY_SIDE and may_be_a_value(word, asked_terms):
                 self.others.setdefault(n, set()).add(word)
@@ -99,7 +107,11 @@ class Templates:
         return Template(" ".join(family.learn(words, self._asked_terms)), fields.level)
 
     def _family_of(self, words: list[str], level: Level | None) -> _Family:
-        """Find the family that is most like a record, or start one. The oldest are forgotten to make room."""
+        """Find the family, or group of similar log records, that shares most of a record's words, or else start one.
+
+        Only families with the same level, length and first two words are compared. The oldest are forgotten to make
+        room.
+        """
         kind = (level, len(words), *words[:2])
         families = self._kinds.setdefault(kind, [])
         self._kinds.move_to_end(kind)

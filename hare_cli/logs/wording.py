@@ -36,7 +36,11 @@ _OF_AN_OUTCOME = re.compile(r'[0-9=]|""|\[\]')
 
 
 def shape_of(line: str) -> str:
-    """Return a cache key for a line: lines with the same key have the same wording, and the key is far quicker."""
+    """Return a quick cache key for a log's line, which is the same for lines that differ only in their numbers.
+
+    The key has the line's words, without terminal escapes or punctuation. Numbers that tell an outcome, such as a
+    status or an exit code, stay in it. So lines with the same key have the same wording, which is far slower to find.
+    """
     line = without_codes(line)
     shape = _without_numbers(line)
     if not ("%" in line or may_have_an_outcome(shape)):
@@ -54,7 +58,11 @@ def shape_of(line: str) -> str:
 
 
 def wording_of(fields: Fields, rest: Sequence[str] = (), most: int = LONGEST_WORDS) -> str:
-    """Return a record's wording. `rest` is its further lines, of which only those that say what went wrong count."""
+    """Return what a log record says without the values that vary, as "source: message" if it names a source.
+
+    `fields` is its parsed first line, whose message is cut to about `most` words. Values that tell an outcome, such as
+    a status, stay. `rest` is its further lines, of which only the first few that aren't stack frames or code count.
+    """
     source_name = _BEFORE_A_SOURCE_NAME.split(fields.source)[-1]
     source = _words(source_name)[-_SOURCE_WORDS:]
     words = _shortened(_words_and_outcomes(f"{fields.message} | {fields.extra}"), most)
@@ -84,7 +92,10 @@ def _without_numbers(text: str) -> str:
 
 
 def _words_and_outcomes(text: str) -> list[str]:
-    """Return the text's words, with each outcome in its place among them."""
+    """Return a text's words without its numbers and ids, except the values that tell an outcome, which stay in place.
+
+    Those are statuses, exit codes, the highest percentage as a range, and values such as the 0 of "0 errors".
+    """
     text = text[:_LONGEST_READ]
     words: list[str] = []
     position = 0
@@ -110,7 +121,10 @@ def _with_one_percentage(outcomes: list[Outcome]) -> list[Outcome]:
 
 
 def _shortened(words: list[str], most: int) -> list[str]:
-    """Return the first `most` words. Of the later ones, keep only each outcome and the words around it."""
+    """Return the first `most` words. Of the later ones, keep only each outcome and the words around it.
+
+    An outcome is a value that tells how something ended, such as a status or an exit code.
+    """
     kept = words[:most]
     for n in range(most, len(words)):
         nearby = words[n - 1 : n + 3]

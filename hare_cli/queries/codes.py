@@ -36,7 +36,11 @@ class Specificity(IntEnum):
 
 
 def specificity_of(word: str) -> Specificity:
-    """Grade a word by its shape. Capitals and punctuation count, so folding a word can lower its grade."""
+    """Grade how surely a word means only itself, by its shape.
+
+    From the highest, the grades are an exact value (47.80), an identifier (user_id), a code (DNS) and a plain word.
+    Capitals and punctuation count, so folding a word can lower its grade.
+    """
     if _is_an_exact_value(word):
         return Specificity.EXACT_VALUE
     if _IDENTIFIER.fullmatch(word):

@@ -31,6 +31,7 @@ def phrase_pattern(phrase: str, may_run_on: bool = False) -> str:
     A letter that is typed bare matches it with any accent. With `may_run_on`, the pattern also matches a text that ends
     partway through the phrase.
     """
+    # A loose pattern allows accents, ligatures and terminal colour codes. For a long phrase it compiles too slowly.
     is_loose = len(phrase) <= _LONGEST_LOOSE
     first, *rest = (_piece_pattern(piece, is_loose) for piece in _PIECE.findall(phrase))
     codes = f"(?:{_COLOUR_CODE})*" if is_loose else ""
@@ -60,7 +61,7 @@ def _letter_pattern(letter: str) -> str:
     if len(letter) > 1:
         apart = f"{SOFT_HYPHEN}?".join(map(_letter_pattern, letter))
         return f"(?:{apart}|{_LIGATURES.get(fold(letter), letter)})"
-    same = next((group for group in _ALIKE if letter in group), letter)
+    same = next((group for group in _ALIKE if letter in group), letter)  # as with straight and curly quotes
     same += _accented_forms().get(letter.lower(), "")
     if letter in _TURKISH_I:
         same += _TURKISH_I

@@ -62,7 +62,7 @@ def clean_query(text: str) -> str:
 
 
 def conditions_in(query: str) -> list[Condition]:
-    """Return, in order, the words of a query that are written as conditions and lie outside its quotes."""
+    """Return, in order, the words of a query that look like type:pdf or status>=500, and lie outside its quotes."""
     return [
         Condition(match["name"], match["operator"], match["value"], *match.span())
         for match in _CONDITION.finditer(query)
@@ -71,7 +71,10 @@ def conditions_in(query: str) -> list[Condition]:
 
 
 def clauses_in(query: str) -> list[Clause]:
-    """Return a query's clauses in order. A query of nothing but exclusions asks for them instead."""
+    """Return a query's quoted phrases and its exclusions, such as -docker, in order.
+
+    A query of nothing but exclusions asks for them instead, so "-rf" alone searches for that option.
+    """
     clauses = [_clause_of(match) for match in _CLAUSE.finditer(query)]
     if wanted_text(query, clauses).strip():
         return clauses
@@ -109,6 +112,7 @@ def split_wildcard(word: str) -> tuple[str, bool]:
 
 
 def _clause_of(match: re.Match[str]) -> Clause:
+    """Turn a match of `_CLAUSE` into an excluded word (-word), an excluded phrase (-"a b") or a phrase ("a b")."""
     excluded_phrase, phrase, excluded_word = match.groups()
     if excluded_word:
         return Clause("excluded word", excluded_word, *match.span())

@@ -39,7 +39,11 @@ class Word:
 
 
 def query_words(text: str) -> list[Word]:
-    """Return a text's words in order, without repeats, and without stop words unless there is nothing else."""
+    """Return a text's words in order, without repeats, and without stop words unless there is nothing else.
+
+    Each word has its `forms`, the indexed terms that a text can match it by, each with a worth from 0 to 1. They
+    include the term of any compound around it, as get_user_name is around "user".
+    """
     terms = _terms_asked_for(text)
     compounds = [term for term in terms if term.role != "word"]
     is_shouted = text.isupper() and len(text.split()) > 3
@@ -52,10 +56,13 @@ def query_words(text: str) -> list[Word]:
         first = spellings[0]
         around = [term for term in compounds if term.start <= start and end <= term.end and _span(term) != (start, end)]
         forms = {term.text: 1.0 for term in (*spellings, *around)}
+        # 1250.00 also matches 1250, for less, since 1250.50 has that term too.
         if first.text.endswith(".00"):
             forms[first.text.removesuffix(".00")] = _WITHOUT_CENTS
+        # It is part of an identifier, a code or a date that is asked for too.
         is_part = any(term.role != "joined" for term in around)
         is_plain = first.role == "word" and text[start:end].isalpha() and not is_part
+        # Chinese and Japanese are indexed by pairs of characters, and this pair lies across two words.
         straddles = end - start == 2 and start + 1 in breaks
         words.setdefault(first.text, Word(first.unstemmed, start, end, forms, is_plain, is_part, straddles))
     return [word for word in words.values() if word.typed not in STOP_WORDS] or list(words.values())
@@ -79,9 +86,10 @@ def _terms_asked_for(text: str) -> list[Term]:
 
 
 def _spellings(terms: list[Term], is_shouted: bool) -> list[Term]:
-    """Choose which terms of one span to search for.
+    """Choose which of the terms for one word of a query to search for.
 
-    An acronym such as WHO is searched for without the word "who", unless the whole query `is_shouted` in capitals.
+    A "joined" term, which only runs several words together, is never chosen. An acronym such as WHO is searched for
+    without the word "who". If the whole query `is_shouted` in capitals, it is the other way round.
     """
     terms = [term for term in terms if term.role != "joined"]
     others = [term for term in terms if not term.text.isupper()]

@@ -63,7 +63,7 @@ class Candidate:
 
     @property
     def modified(self) -> float:
-        """Give a message's date, or else the time at which the newest copy of the file changed."""
+        """Give a mail message's date, or else when the newest copy of the file changed, in seconds since the epoch."""
         place = self.passage.place
         if place and place.mail and place.mail.date is not None:
             return place.mail.date

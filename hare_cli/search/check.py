@@ -26,9 +26,10 @@ class Checker:
     """Checks passages for one query, and remembers what it learns of their files."""
 
     def __init__(self, surroundings_of: SurroundingsOf, job: Job) -> None:
-        self._surroundings_of = surroundings_of
+        """Start one query's checks of stored passages against their files, with nothing known of any file."""
+        self._surroundings_of = surroundings_of  # gives what a file's reader needs to know besides its bytes
         self._job = job
-        self._misses: Counter[int] = Counter()
+        self._misses: Counter[int] = Counter()  # by file number, how many passages weren't found
         self._intact: set[int] = set()  # files that still start with the bytes that were indexed
         self.behind: set[str] = set()  # files that have changed since they were indexed
         self.given_up: set[int] = set()  # files that can't be read, or have lost too many passages
@@ -36,8 +37,9 @@ class Checker:
     def as_they_are_now(self, record: FileRecord, stored: Mapping[Key, Passage]) -> Sequence[Passage | None]:
         """Return each of one file's stored passages at the line where it is now, or None for one that is gone.
 
-        A passage that an earlier reader stored may hold what is masked today, so it is looked for in today's text even
-        if the file is unchanged.
+        The file isn't opened if it is unchanged, or if this query has seen that it only grew after these passages. But
+        a passage that an outdated reader stored may hold what is masked today, so it is looked for even in an unchanged
+        file. A file that can't be read is noted as changed and given up on, and all its passages are None.
         """
         is_untouched = record.trusted and stamp_of(record.path) == record.stamp
         is_known_to_hold = record.doc in self._intact and not _unsettled(record, stored)
@@ -56,7 +58,8 @@ class Checker:
         """Open the file, and return each passage at the line where it is now, or None for one that is gone.
 
         The whole text is searched only if the file no longer starts with the bytes that were indexed, or is read in
-        another way now. `is_untouched` says that its size and times are as recorded.
+        another way now. `is_untouched` says that its size and times are as recorded. In a long mailbox, only each
+        passage's own message is read. A file that has changed is added to `behind`.
         """
         passages = list(stored.values())
         with open_for_reading(record.path) as file:
@@ -86,9 +89,10 @@ class Checker:
     def _after_an_append(
         self, source: Source, record: FileRecord, stored: Mapping[Key, Passage]
     ) -> Sequence[Passage | None]:
-        """Check the passages of a file that has only grown.
+        """Return the stored passages of a file that has only grown, with None for any that no longer reads the same.
 
-        Only the last ones are looked for, since a half-written line or message can read differently once it is whole.
+        Only the last, unsettled ones are looked for, since a half-written line or message can read differently once it
+        is whole. Reading starts where indexing would resume.
         """
         unsettled = _unsettled(record, stored)
         if not unsettled:
@@ -112,21 +116,26 @@ class Checker:
             self.given_up.add(record.doc)
 
     def _locate(self, blocks: Iterable[Block], passages: Sequence[Passage]) -> list[Passage | None]:
-        """Find each passage's text in the blocks. Of several occurrences, take the nearest to its old line."""
+        """Find each passage's text in a file's blocks of lines. Return it at its present line, or None if it is gone.
+
+        Of several occurrences, take the nearest to its old line.
+        """
         found: list[Passage | None] = [None for _ in passages]
         carried = ""  # The end of the last block is kept, for a passage that lies across two.
-        cues: dict[int, float] = {}
+        cues: dict[int, float] = {}  # in subtitles, when each line is said
         for block in blocks:
             self._job.check()
             text = carried + block.text
             first_line = block.start.line - carried.count("\n")
             cues = {line: time for line, time in cues.items() if line >= first_line} | block.cues
             for n, passage in enumerate(passages):
+                # From here on, no occurrence can be nearer than the one already found.
                 if first_line - passage.line > _distance(found[n], passage):
                     continue
                 for line in _lines_with(passage, text, first_line):
                     if abs(line - passage.line) < _distance(found[n], passage):
                         found[n] = passage._replace(line=line, place=place_of(line, passage.text, cues, block.place))
+            # No passage runs past the end of a document's part, such as a page.
             carried = "" if block.place else text[-PASSAGE_BYTES:]
             if all(_distance(now, passage) == 0 for now, passage in zip(found, passages, strict=True)):
                 break

@@ -69,9 +69,10 @@ def prepare(
     example: Example | None = None,
     hidden_files: Collection[int] = (),
 ) -> SearchContext:
-    """Parse and encode a query, and work out which files it may draw on.
+    """Parse and encode a query, work out which files it may draw on, and return all that the search's stages read.
 
-    A `meaning` is encoded in place of the query's text. An `example` stands in for both its words and its vector.
+    A `meaning` is encoded in place of the query's text. An `example` is a file or a passage to find others like. It
+    stands in for both the query's words and its vector, and is itself hidden from the hits, as are `hidden_files`.
     """
     engine = embedder.engine if request.mode != "keyword" else None
     conditions = filter_conditions_in(request.text, snapshot.files)
@@ -92,6 +93,7 @@ def prepare(
     if engine and not model_can_read:
         job.say(unreadable(request.text or "the example"))
 
+    # A retired record is a rewritten file's earlier version, whose rows are still in the table.
     hidden = {*hidden_files, *(record.doc for record in snapshot.files.retired())}
     if example:
         hidden.update(example.docs)

@@ -28,6 +28,10 @@ class FoldCopies(SearchStage):
         self._kept_without_text: list[Candidate] = []
 
     def run(self, candidates: Iterable[Candidate]) -> Iterator[Candidate]:
+        """Yield the candidates, each with its file's identical copies listed, and drop those from the copies.
+
+        A candidate that `is_a_name` stands for a file with no text. That has no digest, so its bytes are compared.
+        """
         for candidate in candidates:
             if candidate.record.doc in self._listed_as_copies:
                 continue
@@ -57,7 +61,11 @@ class FoldCopies(SearchStage):
         return self._copies_by_doc[doc]
 
     def _may_list(self, copy: FileRecord) -> bool:
-        """Say whether a copy passes the query's filters and exclusions, and is still as it was read."""
+        """Say whether a file may be listed as a hit's identical copy.
+
+        It must not be hidden from this search, must pass the query's filters, must have no excluded word in its name,
+        and must be unchanged since it was indexed.
+        """
         context = self.context
         if copy.doc in context.hidden_files or not context.scope.allows(copy.doc):
             return False
@@ -71,7 +79,10 @@ class FoldCopies(SearchStage):
 
 
 def _have_same_bytes(one: FileRecord, other: FileRecord) -> bool:
-    """Compare two files with no text on the disk. Empty, large, changed and unreadable files count as different."""
+    """Say whether two files that were indexed without text, such as videos, have the same bytes on the disk.
+
+    Empty, large, changed and unreadable files count as different, and so does one whose text wasn't skipped.
+    """
     size = one.stamp.size
     if size != other.stamp.size or size == 0 or size > _MOST_COMPARED:
         return False

@@ -23,9 +23,12 @@ class TextFilter:
     """
 
     def __init__(self, question: Question) -> None:
+        """Compile a query's quoted phrases and its exclusions, both for checks here and as a `filter` for the store."""
         self._phrases = [regex.compile(phrase_pattern(phrase)) for phrase in question.phrases]
         self._unwanted = [regex.compile(phrase_pattern(phrase)) for phrase in question.unwanted_phrases]
+        # A word of a file's name is indexed with the prefix `IN_NAME`, and is excluded too.
         self._unwanted_terms = {mark + term for term in question.unwanted_terms for mark in ("", IN_NAME)}
+        # The longest phrase can run on into this many further passages.
         self._passages_ahead = 1 + max(map(len, question.phrases), default=0) // _SHORT_PASSAGE
         any_term = "|".join(map(literal, sorted(self._unwanted_terms)))
         self.filter = Filter(
@@ -35,7 +38,10 @@ class TextFilter:
         )
 
     def sift(self, candidates: list[Candidate], snapshot: Snapshot) -> list[Candidate]:
-        """Drop the candidates that are excluded or lack a phrase. Mark those whose phrase ends in a later passage."""
+        """Drop the candidates that are excluded or lack a phrase. Mark those whose phrase ends in a later passage.
+
+        A candidate that doesn't hold every quoted phrase is tried again with the next passages of its file joined on.
+        """
         if self._unwanted or self._unwanted_terms:
             candidates = [candidate for candidate in candidates if not self._is_excluded(candidate)]
         doubtful = [candidate for candidate in candidates if not self._has_the_phrases(candidate)]

@@ -57,6 +57,10 @@ class AddWordFeatures(SearchStage):
         self._best_bm25 = 0.0  # in this round of retrieval or an earlier one
 
     def run(self, candidates: Iterable[Candidate]) -> Iterable[Candidate]:
+        """Add to each candidate's `features` the measures of how it has the query's words. Semantic mode adds none.
+
+        Some depend on the other candidates of the same file, and so are added in a second pass.
+        """
         if not self.context.uses_words:
             return candidates
         candidates = list(candidates)
@@ -74,8 +78,11 @@ class AddWordFeatures(SearchStage):
         return _WordMatcher(self.context.question, self.context.snapshot)
 
     def _add_relative_features(self, same_file: list[Candidate]) -> None:
-        """Scale BM25 by the best score so far, and add the features that depend on a file's other candidates."""
-        log_length = self._matcher.log_length
+        """Scale BM25 by the best score so far, and add the features that depend on a file's other candidates.
+
+        `file_bm25` is the best score in the file, and `support` says how well the passages nearby match.
+        """
+        log_length = self._matcher.log_length  # the log of 1 plus the number of the query's words
         scores = [candidate.features["bm25"] / (self._best_bm25 or 1) for candidate in same_file]
         supports = _supports([candidate.key.number for candidate in same_file], scores)
         for candidate, score, support in zip(same_file, scores, supports, strict=True):
@@ -94,15 +101,21 @@ class _WordMatcher:
     """
 
     def __init__(self, question: Question, snapshot: Snapshot) -> None:
+        """Weigh each of a query's words by its rarity in the index, and map each of its forms back to it.
+
+        A word is known by its number in the query. A form is an indexed term that matches it, with a worth up to 1.
+        """
         words = question.words
         rarities = []
         for word in words:
             count = rows_with(word, snapshot)
+            # A pair of characters from two Chinese or Japanese words is rare only because it is no word.
             is_by_chance = word.straddles and not count
             rarities.append(rarity(count, snapshot) * (_BY_CHANCE if is_by_chance else 1))
-        self._shares = _normalised(rarities)
+        self._shares = _normalised(rarities)  # each word's share of the query; they add up to 1
         self._bm25_shares = _normalised([value**1.5 for value in rarities])
         rare = rarity(_RARE_COUNT, snapshot)
+        # These say how much each code, amount or date counts, which is in full if it is rare.
         self._exact_worths = {n: min(1.0, rarities[n] / rare) for n, word in enumerate(words) if word.is_exact}
 
         # A query that is mostly a code, a date or a number has no meaning that another passage could share.
@@ -121,7 +134,12 @@ class _WordMatcher:
         self.log_length = math.log(1 + len([word for word in words if not word.is_part]))
 
     def features_of(self, candidate: Candidate) -> dict[str, float]:
-        """Return the features that depend on no other candidate."""
+        """Return the ranking features that measure how one candidate has the query's words, whatever the others have.
+
+        `unplaced`, `in_name`, `in_path` and `anywhere` each map the numbers of the query's words found there to the
+        worth of the match. A share is the part of the query that some words make up, by rarity. It is cubed so that
+        most of the query counts for much, and one word for little. docs/ranking.md describes each feature.
+        """
         # After the divider come the terms with no position: those of names and headings, and those that span a space.
         ordered, _, unordered = ("" if candidate.is_a_name else candidate.row.terms).partition(DIVIDER)
         terms = ordered.split()
@@ -163,7 +181,9 @@ class _WordMatcher:
     def _in_names(self, candidate: Candidate, further_terms: set[str]) -> tuple[Worths, Worths, list[_NameWords]]:
         """Return the query's words in the file's name, those in its whole path, and the words of each name compared.
 
-        A title or a message's subject counts as a name too.
+        The first two map a query word's number to the worth of its match. A title or a message's subject counts as a
+        name too. `further_terms` has the row's terms beyond its text, which show whether the file's name is worth
+        analysing.
         """
         in_name: Worths = {}
         in_path: Worths = {}
@@ -183,7 +203,11 @@ class _WordMatcher:
         return in_name, in_path, names
 
     def _bm25(self, occurrences: Sequence[_Occurrence], unplaced: Worths, in_name: Worths, length: int) -> float:
-        """Return the BM25 score of a passage with `length` terms, in which a word of the name counts several times."""
+        """Return the BM25 score of a passage with `length` terms, in which a word of the name counts several times.
+
+        `occurrences` are the query's words in the text, `unplaced` those that have no position, as in a heading, and
+        `in_name` those in the file's name. Each gives a word's number `n`, and the worth of the form that matched.
+        """
         counts = defaultdict[int, float](float, unplaced)
         for n, worth in in_name.items():
             counts[n] += _NAME_COUNT * worth
@@ -227,7 +251,9 @@ class _WordMatcher:
     def _best_window(self, occurrences: Sequence[_Occurrence], everywhere: Worths) -> float:
         """Return the largest share of the query that lies within any `_WINDOW` terms in a row.
 
-        The words in `everywhere`, such as those of the file's name, count as being in every window.
+        The words in `everywhere`, such as those of the file's name, count as being in every window. An occurrence is a
+        position in the passage, a query word's number, and the worth of the form found there. Each word adds its share
+        once, however often the window has it.
         """
         worths = dict(everywhere)
         counts = defaultdict[int, int](int, dict.fromkeys(everywhere, 1))
@@ -266,7 +292,11 @@ def _log_size(record: FileRecord) -> float:
 
 
 def _worth_of_definition(terms: set[str], identifier: str) -> float:
-    """Return from 0 to 1 for how surely a passage with these terms is the definition that was asked for."""
+    """Return from 0 to 1 for how surely a passage with these terms is the definition that was asked for.
+
+    The index gives a passage special terms for the names that it defines. The identifier's own spelling is worth more
+    than another, and a name that is also an ordinary word is worth much less.
+    """
     exact, loose = defined_terms(identifier)
     if exact in terms:
         worth = 1.0

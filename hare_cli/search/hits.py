@@ -30,7 +30,11 @@ def hits_of(candidates: Sequence[Candidate], context: SearchContext) -> tuple[Hi
 
 
 def _lines_around(located: Sequence[tuple[Candidate, Location]], context: SearchContext) -> dict[Document, _Lines]:
-    """Read the lines before and after each passage, with one look at each file or member."""
+    """Read the lines before and after each passage, with one look at each file or member.
+
+    A member is a file in an archive or a message in a mailbox. Return each one's lines by their numbers. One that has
+    no text to show, or can't be read, is left out.
+    """
     margin = context.request.context
     wanted: dict[Document, list[range]] = defaultdict(list)
     for candidate, location in located:
@@ -50,6 +54,10 @@ def _lines_around(located: Sequence[tuple[Candidate, Location]], context: Search
 
 
 def _hit_of(candidate: Candidate, location: Location, lines: _Lines, request: Request) -> Hit:
+    """Build the hit that is shown for a ranked candidate, with its context taken from its file's numbered `lines`.
+
+    A candidate that has no text to show gets the reason in `unread`, and no text or highlights.
+    """
     unread = _why_unread(candidate)
     return Hit(
         location=location,

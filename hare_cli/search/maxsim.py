@@ -17,7 +17,10 @@ class Closest(NamedTuple):
 
 
 def closest_vectors(sets: Mapping[Key, VectorSet], space: str, query: Vectors) -> dict[Key, Closest]:
-    """Find each row's closest vector in one space. Rows that have no vector there are left out."""
+    """Find which of each row's vectors is closest to the query, and return it with its cosine.
+
+    A row has its vectors in named groups, and only those in the group `space` count. Rows with none there are left out.
+    """
     in_space = {key: vectors[space] for key, vectors in sets.items() if space in vectors}
     if not in_space:
         return {}

@@ -9,6 +9,11 @@ from .stage import SearchStage
 
 class AddMeaningFeatures(SearchStage):
     def run(self, candidates: Iterable[Candidate]) -> Iterable[Candidate]:
+        """Add to each candidate's `features` how close it is to the query in meaning. Keyword mode adds nothing.
+
+        `meaning` is its cosine, scaled so that unrelated texts get 0, and guessed if it has no vector yet.
+        `name_meaning` is what its file's name adds, and `file_meaning` is the best `meaning` in its file.
+        """
         if not self.context.uses_meaning:
             return candidates
         candidates = list(candidates)
@@ -21,7 +26,11 @@ class AddMeaningFeatures(SearchStage):
         return candidates
 
     def _stand_in_cosine(self, candidates: Sequence[Candidate]) -> float:
-        """Guess a cosine for candidates that have no vector yet: the mean of those that match some of the words."""
+        """Guess a cosine for candidates that have no vector yet: the mean of those that match some of the words.
+
+        If none of those has a cosine, take the best of any candidate, counting a missing one as that of unrelated
+        texts.
+        """
         with_words = [candidate for candidate in candidates if candidate.features.get("found")]
         known = [candidate.cosine for candidate in with_words if candidate.cosine is not None]
         if known:

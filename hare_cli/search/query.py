@@ -49,6 +49,7 @@ class Search:
     """One run of one query."""
 
     def __init__(self, context: SearchContext) -> None:
+        """Set up one query's retriever, and the stages that score, choose and finish its candidates."""
         self._context = context
         self._retriever = Retriever(context)
         self._scoring = [stage(context) for stage in SCORING]
@@ -56,16 +57,17 @@ class Search:
         self._finishing = [stage(context) for stage in FINISHING]
 
     def answer(self) -> Answer:
+        """Run the search, and return its hits with what the user should know about them."""
         context = self._context
         candidates = list(_through(self._finishing, self._choose()))
         return Answer(
             hits=hits_of(candidates, context),
-            behind=tuple(sorted(self._findings().behind)),
-            waiting=context.snapshot.files.waiting_passages,
+            behind=tuple(sorted(self._findings().behind)),  # files that have changed since they were indexed
+            waiting=context.snapshot.files.waiting_passages,  # passages that aren't encoded yet
             chunks=context.snapshot.files.passages,
             weak=bool(candidates) and all(candidate.is_weak for candidate in candidates),
             corrections=tuple(context.question.corrections),
-            left_out=tuple(context.question.left_out),
+            left_out=tuple(context.question.left_out),  # what the query excludes with a minus
             unknown=context.scope.unknown,
         )
 
@@ -75,7 +77,11 @@ class Search:
         return list(_through(stages, self._retrieve(DEPTH).candidates))
 
     def _choose(self) -> list[Candidate]:
-        """Retrieve in ever deeper rounds, until enough candidates are chosen or there are no more."""
+        """Retrieve in ever deeper rounds, until enough candidates are chosen or there are no more.
+
+        Each round takes the best `depth` rows and ranks them. The choosing stages then drop those that are stale,
+        copies or repeats, or that an earlier round met.
+        """
         wanted = self._context.most_chosen
         depth = max(DEPTH, 2 * wanted)
         chosen: list[Candidate] = []
@@ -88,7 +94,7 @@ class Search:
             if len(chosen) == wanted or retrieved.is_all:
                 return chosen
             depth = depth * 3 // 2
-            if self._findings().behind:
+            if self._findings().behind:  # Some file has changed since it was indexed.
                 depth += MOST_MISSES  # Each round reads a changed file again, so there should be few rounds.
 
     def _retrieve(self, depth: int) -> Retrieved:
@@ -97,7 +103,11 @@ class Search:
         return self._retriever.retrieve(depth, findings.spent_files, findings.spent_contexts)
 
     def _findings(self) -> StageFindings:
-        """Gather what all the stages have learnt."""
+        """Gather what all the stages have learnt, for the next round of retrieval and for the answer.
+
+        A "spent" file, or digest of a log's passage, can give no more hits, and need not be retrieved again. `behind`
+        has the files that have changed since they were indexed.
+        """
         reports = [stage.findings() for stage in (*self._scoring, *self._choosing, *self._finishing)]
         return StageFindings(
             spent_files=frozenset(doc for report in reports for doc in report.spent_files),

@@ -58,7 +58,8 @@ def understand(
     """Work out which words, phrases and exclusions a query has, and what text to encode for it.
 
     `conditions` are the parts of the query that filters have taken. `count_tokens` is the model's, if there is one.
-    While `typing`, the last word may be unfinished.
+    While `typing`, the last word may be unfinished. Words that are unfinished or misspelt are widened with the index's
+    terms, except inside quotes.
     """
     query = blanked(query, conditions)
     clauses = [clause for clause in clauses_in(query) if clause.text]
@@ -99,7 +100,10 @@ def _is_an_option(clause: Clause, plain: str, snapshot: Snapshot) -> bool:
 
 
 def _leave_out(question: Question, exclusion: Clause, speller: Speller) -> None:
-    """Add an exclusion to the question: a word in all its forms, and anything else only as it was typed."""
+    """Add an exclusion, such as -docker, to the parsed query: a word in all its forms, and anything else as typed.
+
+    A word with a wildcard also excludes the index's terms that begin with it.
+    """
     question.left_out.append(exclusion.text)
     typed, has_wildcard = split_wildcard(exclusion.text)
     word = as_one_word(typed) if exclusion.kind == "excluded word" else None
@@ -119,7 +123,11 @@ def _identifiers_in(text: str) -> list[str]:
 
 
 def _respell(question: Question, words: list[Word], text: str, speller: Speller, typing: bool) -> str:
-    """Add to each word the other terms that it may stand for. Return the text with the words probably meant."""
+    """Add to each word the other terms that it may stand for. Return the text with the words probably meant.
+
+    While the user is `typing`, the last word is completed. Other words are replaced in the text only if the query is
+    short. Typos that were corrected are noted in the `question`.
+    """
     speller.add_run_together(words, text)
     length = len(text)
     for word in reversed(words):  # Going backwards, a replacement moves no word that is still to come.
@@ -137,8 +145,10 @@ def _respell(question: Question, words: list[Word], text: str, speller: Speller,
 
 
 def _widen(word: Word, text: str, speller: Speller, question: Question) -> str | None:
-    """Add to a word the terms that it begins, is part of or is a typo for.
+    """Add to a query word's forms the index's terms that it begins, is part of or is a typo for.
 
+    A word with a wildcard gets all that it begins, and one that the index has gets its compounds. Any other is
+    completed, or failing that corrected, unless it looks like an acronym. A correction is noted in the `question`.
     Return the word to encode in its place, or None to encode it as it was typed.
     """
     if is_a_prefix(text, word.end):
@@ -151,6 +161,7 @@ def _widen(word: Word, text: str, speller: Speller, question: Question) -> str |
     meant = speller.complete(word)
     typed = text[word.start : word.end]
     is_an_acronym = typed.isupper() and len(typed) <= _LONGEST_ACRONYM
+    # The index has the word now if completing it added any forms.
     if speller.has(word) or is_an_acronym:
         return meant
     meant = speller.correct(word)

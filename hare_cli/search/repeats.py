@@ -28,6 +28,7 @@ class Repeats:
     """Remembers the events that one query's answer shows."""
 
     def __init__(self, context: SearchContext) -> None:
+        """Start one query's list of the log events that its hits show, so that later repeats of them can be dropped."""
         self._context = context
         self._words = context.question.words
         self._forms = forms_of(self._words)
@@ -37,9 +38,12 @@ class Repeats:
         self.spent_contexts: set[int] = set()  # digests of the templates of passages that had nothing new
 
     def fold(self, candidate: Candidate) -> bool:
-        """Count a candidate as a repeat if the events that it answers with are all shown already, and say so.
+        """Say whether a passage of a log only repeats events that earlier hits from that log show.
 
-        Otherwise return False, and set the candidate's `event` to the best of its new ones.
+        An event is a line without its varying values, and only those that answer the query count. If all are shown, add
+        to the earlier hit's `repeats`, and mark such passages as not worth retrieving again. Otherwise set the
+        candidate's `event` to the best new one. A passage that is no log's is never a repeat, and nor is any if the
+        query names a phrase or an exact value.
         """
         if self._wants_every_line:
             return False
@@ -67,7 +71,10 @@ class Repeats:
         return stem_of(candidate.record.path)
 
     def _good_events(self, text: str) -> list[LoggedEvent]:
-        """Return the event that answers the query best, and after it those that are nearly as good."""
+        """Return the line of a log's passage that answers the query best, and after it those that are nearly as good.
+
+        A line's score is its closeness in meaning, plus a bonus for the share of the query's words that it has.
+        """
         events = events_in(text)
         meanings = self._meanings(events)
         scores = {

@@ -37,13 +37,19 @@ class _RowLists(NamedTuple):
 
 class Retriever:
     def __init__(self, context: SearchContext) -> None:
+        """Choose the columns that ranking needs, and the terms for BM25, of which semantic mode has none."""
         self._context = context
         self._snapshot = context.snapshot
         self._columns = TO_RANK_BY_WORDS if context.vector is None else TO_RANK
         self._terms = _terms_to_search(context.question, context.snapshot) if context.uses_words else []
 
     def retrieve(self, depth: int, without_files: frozenset[int], without_contexts: Collection[int]) -> Retrieved:
-        """Give the best `depth` rows by meaning and the best by BM25, in no order."""
+        """Give the best `depth` rows by meaning and by BM25 as candidates, in no order, and whether that is all.
+
+        A file that is found only by its name brings in its first passages. The query's filters, phrases and exclusions
+        all apply. `without_files` has the numbers of files to leave out, and `without_contexts` the digests of log
+        passages that would only repeat a hit.
+        """
         context = self._context
         row_filter = context.text_filter.filter._replace(
             docs=context.scope.listed,
@@ -85,7 +91,11 @@ class Retriever:
         return [Key(record.doc, n) for record in records for n in range(min(record.passages, _FIRST_PASSAGES))]
 
     def _find(self, row_filter: Filter, limit: int) -> _RowLists:
-        """Take every row that has the query's phrases if they are few, and otherwise search."""
+        """Take every row that has the query's phrases if they are few, and otherwise search.
+
+        Return ranked lists of rows, and whether a higher `limit` would find no more. If rows that are files' names
+        crowd a list, add the lists of a second search without them.
+        """
         if row_filter.patterns:
             most = max(_FEW_PHRASES, limit)
             rows = self._snapshot.passing(row_filter, most, self._columns)
@@ -98,6 +108,10 @@ class Retriever:
         return found
 
     def _search(self, row_filter: Filter, limit: int) -> _RowLists:
+        """Search by vector and by BM25 at the same time, and return the two lists of rows, each best first.
+
+        The result `is_all` if neither search reached the `limit`.
+        """
         snapshot = self._snapshot
         vector = self._context.vector
         keyword_search = _KEYWORD_THREADS.submit(snapshot.matching, self._terms, row_filter, limit)
@@ -108,9 +122,11 @@ class Retriever:
         return _RowLists(lists, is_all=max(len(nearest), len(matching)) < limit)
 
     def _add_cosines(self, candidates: list[Candidate], known: dict[Key, VectorSet], query: Vectors) -> None:
-        """Set each candidate's cosine and name gain from the stored vectors.
+        """Set each candidate's cosine with the query, and its `name_gain`, which is how much its file's name adds.
 
-        The vector index's own distances are approximate, and keyword hits have none.
+        Both come from the stored vectors, since the vector index's own distances are approximate, and keyword hits have
+        none. `known` has the vectors that were fetched already. A candidate with no text, or only generated text, goes
+        by its file's name, and one that isn't encoded yet gets no cosine.
         """
         names = {
             Key(candidate.key.doc, NAME): candidate.record
@@ -131,7 +147,12 @@ class Retriever:
                     candidate.name_gain = self._name_gain(passage.cosine, name.cosine, between)
 
     def _go_by_name(self, candidate: Candidate, name_cosine: float | None) -> None:
-        """Let the file's name say what a candidate means, for one that has no text or only generated text."""
+        """Let the file's name say what a candidate means, for one that has no text or only generated text.
+
+        It gets only a share of the name's closeness to the query. Generated text (`is_unencoded`) counts as unrelated
+        if it is in an archive or the name has no vector. A file with no text gets no cosine until its name has
+        one.
+        """
         unrelated = self._context.unrelated
         if candidate.is_unencoded and (candidate.member or name_cosine is None):
             candidate.cosine = unrelated  # An archive's name says nothing about one of its members.
@@ -140,7 +161,11 @@ class Retriever:
             candidate.name_gain = max(0, _UNREAD_GAIN * self._context.level(name_cosine))
 
     def _name_gain(self, passage_cosine: float, name_cosine: float, cosine_between: float) -> float:
-        """Give how much closer to the query a passage's vector comes when some of its name's is added to it."""
+        """Give how much closer to the query a passage's vector comes when some of its name's is added to it.
+
+        The arguments are the two vectors' cosines with the query, and with each other. `level` rescales a cosine so
+        that unrelated texts get 0. The gain is never negative.
+        """
         level = self._context.level
         length_of_sum = (1 + _NAME_SHARE**2 + 2 * _NAME_SHARE * max(-0.5, level(cosine_between))) ** 0.5
         together = min(1, (level(passage_cosine) + _NAME_SHARE * level(name_cosine)) / length_of_sum)

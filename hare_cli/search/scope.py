@@ -50,6 +50,10 @@ def scope_of(files: Catalogue, filters: tuple[SearchFilter, ...]) -> Scope:
 
 @lru_cache(maxsize=4)  # Search as you type repeats its filters.
 def _narrowed(files: Catalogue, filters: tuple[SearchFilter, ...]) -> Scope:
+    """Apply each filter in turn to all of an index's files, and return what a search may still draw on.
+
+    The scope also has those files' share of the passages, and any tests that single rows must pass.
+    """
     draft = ScopeDraft(files, list(files.all()))
     for search_filter in filters:
         search_filter.narrow(draft)

@@ -53,7 +53,10 @@ class Speller:
         return self._commonest(self._vocabulary.words_starting(word.typed)) or word.typed
 
     def add_run_together(self, words: Sequence[Word], text: str) -> None:
-        """Add what neighbouring words spell together, so that `roll back` finds rollback, and `yd17 kxr` YD17KXR."""
+        """Add what neighbouring words spell together, so that `roll back` finds rollback, and `yd17 kxr` YD17KXR.
+
+        If the index has the joined term, it becomes a form of each of those `words`, which lie in the query's `text`.
+        """
         runs = list(re.finditer(r"[^\W_]+", text))
         for first, run in enumerate(runs):
             for last in runs[first + 1 : first + _MOST_RUN_TOGETHER]:
@@ -70,9 +73,11 @@ class Speller:
             self._add(word, (stem(compound) for compound in longer if _is_part_of(word.typed, compound, 4)), _LONG_SHOT)
 
     def complete(self, word: Word) -> str | None:
-        """Add the terms that begin with a word that the index lacks, or else those that hold it.
+        """Add to a query word's forms the index's terms that begin with it, or else the words that hold it.
 
-        Return the likeliest whole word, unless the model knows what was typed as a word.
+        This is for a word that the index lacks. Return the likeliest whole word that it begins. Return None if there is
+        none, or if the model knows what was typed as a word. A word that is short, CJK or part of an identifier is left
+        alone.
         """
         typed = word.typed
         shortest = 3 if word.is_plain else 5
@@ -107,7 +112,11 @@ class Speller:
         return meant
 
     def _words_holding(self, typed: str, only_long: bool) -> list[str]:
-        """Return the index's words that are this one with a particle joined on, or are compounds of it."""
+        """Return the index's words that are this one with a particle joined on, or are compounds of it.
+
+        The first is for Hebrew and Arabic, which join "the" and "and" to the next word. In other scripts, a short word
+        has no compounds, and `only_long` looks among the index's long words alone.
+        """
         if _JOINS_PARTICLES.match(typed):
             return [
                 word for word in self._vocabulary.words_holding(typed, only_long=False) if len(word) <= len(typed) + 4

@@ -33,7 +33,11 @@ class DropStale(SearchStage):
         self._seen: set[Key] = set()
 
     def run(self, candidates: Iterable[Candidate]) -> Iterator[Candidate]:
-        """Look at a file only when its first candidate is wanted, and then check all of its candidates at once."""
+        """Yield the candidates whose text is still in their files, each with its passage as the file has it now.
+
+        Look at a file only when its first candidate is wanted, and then check all of its candidates at once. Skip those
+        that an earlier round of retrieval met. `is_behind` marks one whose file has changed since it was indexed.
+        """
         candidates = [candidate for candidate in candidates if candidate.key not in self._seen]
         unchecked: dict[int, dict[Key, Passage]] = defaultdict(dict)
         for candidate in candidates:
@@ -44,7 +48,7 @@ class DropStale(SearchStage):
             if candidate.key in self._seen:
                 continue
             self._seen.add(candidate.key)
-            if candidate.is_a_name:
+            if candidate.is_a_name:  # It stands for a file that has no text.
                 passage = self._empty_passage_of(record)
             else:
                 if record.doc in unchecked:
@@ -67,7 +71,11 @@ class DropStale(SearchStage):
         return None
 
     def _to_show(self, candidate: Candidate, passage: Passage | None) -> Passage | None:
-        """Return the passage to show: extended to the end of a quoted phrase, or moved past front matter."""
+        """Return the passage to show: extended to the end of a quoted phrase, or moved past front matter.
+
+        `passage` is the candidate's as its file has it now, or None if it is gone. Return None if there is nothing to
+        show. If the query has phrases, front matter stays, since it may hold them.
+        """
         if not passage:
             return None
         if candidate.runs_on:
@@ -77,7 +85,10 @@ class DropStale(SearchStage):
         return self._past_front_matter(candidate, passage)
 
     def _to_the_end_of_the_phrases(self, record: FileRecord, passage: Passage) -> Passage | None:
-        """Extend a passage as far as the query's phrases need. Only the file has the spacing between two passages."""
+        """Extend a passage as far as the query's phrases need. Only the file has the spacing between two passages.
+
+        Return None if the file can't be read, or no longer has the passage or the phrases there.
+        """
         wanted = range(passage.line, passage.last_line + _RUN_ON_LINES)
         try:
             surroundings = self.context.surroundings_of(record)
@@ -95,7 +106,11 @@ class DropStale(SearchStage):
         return passage._replace(text=text[: max(end, len(passage.text))])
 
     def _past_front_matter(self, candidate: Candidate, passage: Passage) -> Passage | None:
-        """Replace a passage that is all front matter with the first text after it, or else with no text."""
+        """Replace a passage that is all front matter, such as a note's YAML header, with the first text after it.
+
+        Return any other passage as it is. Return None if the replacement has been met already, or is gone from the
+        file. If none is found, the file's first passage stands for it with no text, and any other gives None.
+        """
         front_lines = passage.place.front_lines if passage.place else 0
         if passage.last_line > front_lines:
             return passage

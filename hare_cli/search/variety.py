@@ -16,17 +16,23 @@ class KeepVaried(SearchStage):
     """Drops a candidate whose file has its quota, or that only repeats an event. A repeat uses none of the quota."""
 
     def __init__(self, context: SearchContext) -> None:
+        """Set the quota of candidates that each file may give, and start counting those that are kept and dropped."""
         super().__init__(context)
         self._quota = context.request.per_file
         if context.request.rerank:  # More candidates are chosen than shown, and each file's quota grows alike.
             self._quota *= math.ceil(context.most_chosen / context.request.limit)
-        self._repeats = Repeats(context)
-        self._kept: Counter[Document] = Counter()
-        self._over_quota: Counter[int] = Counter()
-        self._repeated: Counter[int] = Counter()
-        self._spent_files: set[int] = set()
+        self._repeats = Repeats(context)  # knows which events of a log are shown already
+        self._kept: Counter[Document] = Counter()  # by file, or by member of an archive or a mailbox
+        self._over_quota: Counter[int] = Counter()  # by file, the candidates dropped for exceeding the quota
+        self._repeated: Counter[int] = Counter()  # by file, those dropped as repeats
+        self._spent_files: set[int] = set()  # files from which no more candidates are taken
 
     def run(self, candidates: Iterable[Candidate]) -> Iterator[Candidate]:
+        """Yield the candidates that are within their file's quota, and that don't just repeat a log line already shown.
+
+        Each member of an archive or a mailbox has its own quota, unless a file is to have one hit. A file is "spent",
+        and gives no more, once its only quota is full or too many of its candidates have been dropped.
+        """
         per_file = self.context.request.per_file
         for candidate in candidates:
             doc = candidate.record.doc
@@ -59,6 +65,7 @@ class KeepBest(SearchStage):
     """Sorts the candidates of all rounds together, and keeps as many as were asked for, in all and from each file."""
 
     def run(self, candidates: Iterable[Candidate]) -> list[Candidate]:
+        """Return the best candidates in order, up to the request's limits for each file and for the whole answer."""
         request = self.context.request
         kept: Counter[Document] = Counter()
         best = []
