@@ -40,7 +40,7 @@ class Bookmark(Struct, frozen=True):
 
 
 def at_end_of(name: str) -> tuple[Bookmark, ...]:
-    """Return one bookmark, at the file's end.
+    """Return a tuple of one bookmark, which marks the file's present end so that reading can resume there.
 
     If the file can't be opened yet, the bookmark is empty, and only records when following began.
     """

@@ -46,13 +46,14 @@ class Expanded(io.BufferedIOBase):
     """
 
     def __init__(self, method: str, packed: IO[bytes]) -> None:
-        self.damage: str | None = None
+        """Prepare to expand the compressed stream `packed` one block at a time. `method` is such as "gz"."""
+        self.damage: str | None = None  # why the content ends early, once that point is met
         self._open = _OPENERS[method]
         self._packed = packed
         self._content = self._open(packed)
-        self._block = b""
-        self._block_start = 0
-        self._position = 0
+        self._block = b""  # the block that was expanded last
+        self._block_start = 0  # its offset in the expanded content
+        self._position = 0  # the offset of the next read
 
     def readable(self) -> bool:
         return True
@@ -64,6 +65,10 @@ class Expanded(io.BufferedIOBase):
         return self._position
 
     def read(self, size: int | None = -1) -> bytes:
+        """Return the next `size` expanded bytes, or all the rest if it is None or negative.
+
+        Fewer come back where the content ends or is damaged. Blocks are expanded as they are needed.
+        """
         wanted = sys.maxsize if size is None or size < 0 else size
         pieces = []
         while wanted and (self._position < self._block_end or self._advance()):
@@ -75,7 +80,10 @@ class Expanded(io.BufferedIOBase):
         return b"".join(pieces)
 
     def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
-        """Go to that byte, or to the end if that comes first."""
+        """Go to that byte of the expanded content, or to the end if that comes first, and return the position.
+
+        Only the latest block is kept, so going back before it means expanding again from the start.
+        """
         if whence != os.SEEK_SET:
             raise io.UnsupportedOperation("a compressed file seeks only from its start")
         if offset < self._block_start:
@@ -98,7 +106,10 @@ class Expanded(io.BufferedIOBase):
         self._content = self._open(self._packed)
 
     def _advance(self) -> bool:
-        """Expand the next block, and say whether there was one."""
+        """Expand the next block in place of the current one, and say whether there was one.
+
+        If the file is cut short or corrupt, `damage` is set to the reason, and what can be saved is the last block.
+        """
         if self.damage:
             return False
         try:

@@ -48,7 +48,9 @@ class Detected(NamedTuple):
 def detect(file: IO[bytes], size: int, head: bytes, declared: str | None = None, utf8_bytes: int = 0) -> Detected:
     """Find the encoding of a file that starts with `head`. Its first `utf8_bytes` are known to be UTF-8.
 
-    `declared` is a charset that was given apart from the text, as in a mail's header.
+    `declared` is a charset that was given apart from the text, as in a mail's header. Return the codec, and how many
+    bytes at the start are valid UTF-8. For UTF-16 and UTF-32 that count is 0. In a file that isn't all UTF-8, the bytes
+    around the first invalid one decide the codec.
     """
     wide = wide_encoding(head)
     if wide:
@@ -87,7 +89,8 @@ def decode(data: bytes, declared: str | None = None) -> str:
 def decode_lines(data: bytes, codec: str, is_all: bool = False) -> tuple[str, int]:
     """Decode each line as UTF-8 if it is that, or else with `codec`. Return the text and the number of bytes used.
 
-    Unless the data `is_all` there is, a last character that is cut short is left unused.
+    Unless the data `is_all` there is, a last character that is cut short is left unused. With UTF-8, UTF-16 or UTF-32
+    as the codec, all lines are decoded alike.
     """
     text = ""
     last = data
@@ -126,7 +129,11 @@ def _is_utf8(data: bytes) -> bool:
 
 
 def wide_encoding(head: bytes) -> str | None:
-    """Return the codec of a text in UTF-16 or UTF-32, or else None. It has a byte order, so it works from any line."""
+    """Return the codec of a text in UTF-16 or UTF-32, judged by its first bytes, or else None.
+
+    The codec's name includes the byte order, so that decoding can start at any line. A hole is a long run of NULs, such
+    as a power cut leaves in a log, and is no sign of these encodings.
+    """
     if not head.startswith(BOMS) and (b"\0" not in head or _has_only_holes(head)):
         return None
     head = _HOLE.sub(b"", head)
@@ -140,7 +147,10 @@ def wide_encoding(head: bytes) -> str | None:
 
 
 def is_binary(head: bytes, wide: str | None) -> bool:
-    """Say whether a file's start has NULs other than holes. `wide` is its codec, if that is UTF-16 or UTF-32."""
+    """Say whether a file's start has NULs other than holes. `wide` is its codec, if that is UTF-16 or UTF-32.
+
+    A hole is a long run of NULs, such as a power cut leaves in a text file.
+    """
     if wide:
         return "\0" in _HOLE.sub(b"", head).decode(wide, "replace").rstrip("\0")
     return b"\0" in head and not _has_only_holes(head)
@@ -161,7 +171,11 @@ def _declared_in(head: bytes) -> str | None:
 
 
 def encoding_of(sample: bytes, declared: str | None = None, otherwise: str = "cp1252") -> str:
-    """Return the encoding of the sample's lines that aren't UTF-8: the declared one, or chardet's, or `otherwise`."""
+    """Return the encoding of the sample's lines that aren't UTF-8: the declared one, or chardet's, or `otherwise`.
+
+    Return UTF-8 if those lines are nearly valid in it. `otherwise` is for when chardet is unsure.
+    """
+    # Control characters for a terminal, such as ESC, are dropped: chardet would call the text binary.
     lines = sample.translate(None, _TERMINAL_CODES).splitlines(keepends=True)
     sample = b"".join(line for line in lines if not _is_utf8(line))
     valid = sample.decode(UTF8, "ignore").encode()
@@ -180,7 +194,8 @@ def encoding_of(sample: bytes, declared: str | None = None, otherwise: str = "cp
 def _codec_named(label: str | None) -> str | None:
     """Return the code page that a browser takes the label for, so that Latin-1 is Windows-1252.
 
-    A label for Unicode gives None, since a text that needs this has proved not to be Unicode.
+    A label for Unicode gives None, since a text that needs this has proved not to be Unicode. So does one that is
+    missing, is unknown, says ASCII, or names an encoding that reads ASCII's bytes otherwise.
     """
     if not label or "ascii" in label.lower():  # A mailer says ASCII when it doesn't know.
         return None
@@ -204,7 +219,11 @@ class StreamEncoding:
         self._sample = b""  # the first lines that aren't UTF-8
 
     def codec_for(self, data: bytes) -> str:
-        """Return the codec for the next bytes, which start on a line."""
+        """Return the codec for the stream's next bytes, which start on a line.
+
+        The first bytes settle whether the stream is UTF-16 or UTF-32 ("wide"), and what charset it declares. Lines that
+        aren't UTF-8 are gathered in a sample, so that later guesses have more to go on.
+        """
         if self._is_new:
             self._is_new = False
             self._wide = wide_encoding(data[:HEAD_BYTES])

@@ -15,9 +15,10 @@ _RETRY_SECONDS = 3600.0
 
 @contextmanager
 def failures_as_skips() -> Iterator[None]:
-    """Turn any unforeseen exception into a Skip.
+    """Turn any unforeseen exception into a Skip, which leaves this one file out until it is tried again.
 
-    An OSError, a cancellation, and a failure of the index or the model pass through: callers tell those apart.
+    An OSError, a cancellation, and a failure of the index or the model pass through: callers tell those apart. With
+    HSEARCH_DEBUG set, every exception does.
     """
     try:
         yield

@@ -23,13 +23,14 @@ class Tail:
     """One open file that only grows. If it is truncated or written over, another Tail takes its place."""
 
     def __init__(self, file: OpenFile, start: int = 0, replaces: "Tail | None" = None) -> None:
+        """Begin following an open file as it grows, with reading to start at the byte `start`."""
         self.file = file
         self.path = file.path  # its name now
         self.start = start  # bytes that were there before following began
         self.replaces = replaces  # the file of which this may be an edited version, until a reader has looked
         # This is set if it took that file's place as an editor's saved copy does, and didn't overwrite it.
         self.was_moved_here = False
-        self.end = Bookmark.at(file, file.size)
+        self.end = Bookmark.at(file, file.size)  # its end at the last look, with a hash to notice a rewrite by
         self.changed_at = time.monotonic()
         self.is_being_read = False  # A reader that is behind sets this, and so keeps a rotated file open.
 
@@ -40,7 +41,8 @@ class Tail:
     def catch_up(self) -> bool:
         """Move `end` to the file's present end.
 
-        Return False, and leave `end`, if the earlier text is lost or changed.
+        Return False, and leave `end`, if the earlier text is lost or changed. Otherwise return True. `end` is a
+        bookmark: an offset, with a hash of some bytes before it.
         """
         file = self.file
         file.restat()
@@ -71,20 +73,21 @@ class Stream:
         """
         self.name = name
         self.path = real(name)
-        self._witness = witness
-        self.current: Tail | None = None
-        self.rotated: list[Tail] = []
-        self._stamp = stamp_of(name, follow=True)
-        self._looked = time.time_ns()
-        self._finished: deque[Bookmark] = deque(maxlen=20)  # A compressed copy of one of these holds nothing new.
+        self._witness = witness  # It passes on what the kernel reports of writes and deletions.
+        self.current: Tail | None = None  # the file that has the name now
+        self.rotated: list[Tail] = []  # files that had it before, and may still be written to
+        self._stamp = stamp_of(name, follow=True)  # its size, times and inode at the last poll
+        self._polled_at = time.time_ns()
+        # These are the ends of rotated files that were closed. A compressed copy of one holds nothing new.
+        self._finished: deque[Bookmark] = deque(maxlen=20)
         self._backed_up: Tail | None = None  # moved aside by an editor that has yet to write the new file
         self.may_have_lost = False  # set when rotation has deleted files faster than they were looked at
-        self._seen: set[Identity | None] = set()
+        self._seen: set[Identity | None] = set()  # rotated files that mustn't be taken for new ones
         file = self._open()
         if file:
             self.current = Tail(file)
         self._resume(bookmarks)
-        if bookmarks and not (self.current and self.current.start):
+        if bookmarks and not (self.current and self.current.start):  # The log may have been rotated since that run.
             self._follow_missed_files(bookmarks[-1].taken)
         with suppress(OSError), os.scandir(os.path.dirname(self.path)) as entries:
             self._seen |= {identity_of(entry.path) for entry in entries if is_rotated_from(entry.path, self.path)}
@@ -97,9 +100,13 @@ class Stream:
         return stamp_of(self.name, follow=True) != self._stamp or any(t.file.has_changed() for t in self.rotated)
 
     def poll(self) -> set[str]:
-        """Look at the files again, follow any rotation, and return the paths whose content may have changed."""
-        since = self._looked
-        self._looked = time.time_ns()
+        """Look at the files again, follow any rotation, and return the paths whose content may have changed.
+
+        A tail is one open file: `current` has the followed name, and those in `rotated` had it before. `may_have_lost`
+        is set if the old file was deleted and others were rotated unseen, since more of them may have come and gone.
+        """
+        since = self._polled_at
+        self._polled_at = time.time_ns()
         changed = self._poll_rotated()
         stamp = stamp_of(self.name, follow=True)
         if stamp == self._stamp:
@@ -122,9 +129,10 @@ class Stream:
         return changed | {self.path} | {tail.path for tail in self.rotated if tail not in rotated_before}
 
     def _poll_rotated(self) -> set[str]:
-        """Return the paths of the rotated files that have changed.
+        """Look at the files that were rotated away and are still open, and return the paths of those that changed.
 
-        Close any that was written over or has long been quiet.
+        Close any that was written over, or that has long been quiet and has no reader. Its end is remembered, so that a
+        copy of it isn't read as new text.
         """
         changed = set()
         for tail in list(self.rotated):
@@ -152,7 +160,11 @@ class Stream:
         return file
 
     def _catch_up(self, tail: Tail) -> bool:
-        """Take in what the current file has gained. Return False if it has lost what it had, or was written over."""
+        """Note the current file's new end. Return False if it has lost what it had or was written over, else True.
+
+        A new time with the same size may be an append under way, a touch, or a rewrite with the same bytes. A short
+        wait shows the first. The witness, which hears of writes from the kernel, tells the other two apart.
+        """
         before = tail.file.stamp
         if not tail.catch_up():
             return False
@@ -165,7 +177,7 @@ class Stream:
                 return False
             if tail.file.stamp.size == before.size:
                 return not self._witness.take_writes(self.name)  # If nothing was written, it was only touched.
-        self._witness.take_writes(self.name)
+        self._witness.take_writes(self.name)  # These writes are accounted for, so clear them.
         return True
 
     def _switch_to_new_file(self, old: Tail | None, intact: bool, stamp: Stamp | None) -> None:
@@ -175,11 +187,12 @@ class Stream:
         truncated, and a copy of it is followed if there is one. The new file notes an old one of which it may be an
         edited version. `stamp` is None if no file has the name now.
         """
-        edited = self._backed_up
+        edited = self._backed_up  # a file that an editor had moved aside at an earlier poll, if any
         self._backed_up = None
-        was_deleted = self._witness.saw_deletion(self.name) if self._witness else None
+        was_deleted = self._witness.saw_deletion(self.name) if self._witness else None  # None if unknown
         if old and intact:  # renamed or deleted, and its writer may not have noticed yet
             self.rotated.append(old)
+            # It got no rotated name, so an editor may have replaced it.
             if self._update_path(old) == self.path and real(self.name) == self.path:
                 edited = old
         elif old:
@@ -196,7 +209,7 @@ class Stream:
         if file is None:
             self.current = None
             if edited and intact and edited.file.status.st_nlink:
-                self._backed_up = edited
+                self._backed_up = edited  # The editor may be about to write the new file.
             return
         self.current = Tail(file)
         if edited and not was_deleted:
@@ -207,8 +220,9 @@ class Stream:
     def _resume(self, bookmarks: Sequence[Bookmark]) -> None:
         """Find the file that holds each bookmark, and start reading that file at the bookmark.
 
-        The newest bookmark goes first, and only it may be found in a copy: logs often start alike, and an old one may
-        be gone.
+        A bookmark is where an earlier run stopped in a file: its inode, an offset and a hash. That file may be the
+        current one, or one that was rotated since, which is then followed too. The newest bookmark goes first, and only
+        it may be found in a copy: logs often start alike, and an old one may be gone.
         """
         for index, bookmark in enumerate(reversed(bookmarks)):
             is_newest = index == 0
@@ -225,9 +239,10 @@ class Stream:
                 current.start = bookmark.offset
 
     def _open_file_holding(self, bookmark: Bookmark) -> OpenFile | None:
-        """Open the renamed file or the copy, beside the log and not yet followed, that holds the bookmark.
+        """Open the renamed or copied log that has the bookmarked text, or return None if there is none.
 
-        Or return None.
+        A bookmark is an offset with a hash of some bytes before it. Only files beside the log are tried, and not
+        editors' backups or those that are followed already.
         """
         taken = {tail.end.inode for tail in self.tails()}
         for file in neighbours(self.path, bookmark.modified, bookmark.inode, copies=True):
@@ -237,7 +252,10 @@ class Stream:
         return None
 
     def _follow_missed_files(self, since: int) -> None:
-        """Start following the files that had this name and were rotated away unseen, after the time `since`."""
+        """Start following the files that had this name and were rotated away unseen, after the time `since`.
+
+        Pass over any that is empty, was seen before, or holds text that is or was being followed.
+        """
         for file in neighbours(self.path, since, 0):
             ends = [*self._finished, *(tail.end for tail in self.tails())]
             is_known = identity_of(file.path) in self._seen or any(end.is_in(file) for end in ends)

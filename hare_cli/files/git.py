@@ -27,6 +27,10 @@ class Repository:
     """A git repository's settings that bear on ignoring, and the files that it tracks."""
 
     def __init__(self, top: str, environment: dict[str, str]) -> None:
+        """Find the ignore files and the case setting of the repository whose working tree is at `top`.
+
+        `environment` has the variables that say where git's settings are. If it is empty, this process's are used.
+        """
         self.top = top
         self._environment = environment or git_environment()
         self._git_folder = Path(top, ".git")
@@ -35,18 +39,21 @@ class Repository:
                 self._git_folder = Path(top, os.fsdecode(self._git_folder.read_bytes()).removeprefix("gitdir:").strip())
         self._shared = self._git_folder
         with suppress(OSError):
+            # A worktree shares its settings with the main repository, whose folder `commondir` names.
             self._shared = self._git_folder / os.fsdecode((self._git_folder / "commondir").read_bytes()).strip()
 
         home = self._environment.get("HOME", os.path.expanduser("~"))
         folder = Path(self._environment.get("XDG_CONFIG_HOME") or f"{home}/.config", "git")
-        chosen = Path(self._environment.get("GIT_CONFIG_GLOBAL") or f"{home}/.gitconfig")
-        files = [self._shared / "config", folder / "config", chosen]
+        global_config = Path(self._environment.get("GIT_CONFIG_GLOBAL") or f"{home}/.gitconfig")
+        files = [self._shared / "config", folder / "config", global_config]
+        # Git's answer is cached until one of these files changes, or some seconds pass.
         version = (*(stamp_of(file, follow=True) for file in files), time.monotonic() // _TRUSTED_SECONDS)
         settings = _settings(top, tuple(self._environment.items()), version)
         self.ignores_case = settings.get("core.ignorecase", "").lower() in ("true", "yes", "on", "1")
-        named = settings.get("core.excludesfile", str(folder / "ignore"))
-        named = home + named[1:] if named.startswith("~/") else os.path.expanduser(named)
-        self.ignore_files = [str(self._shared / "info" / "exclude"), os.path.join(top, named)]  # the first one wins
+        excludes = settings.get("core.excludesfile", str(folder / "ignore"))
+        excludes = home + excludes[1:] if excludes.startswith("~/") else os.path.expanduser(excludes)
+        # Where both have a line that matches, the first one wins.
+        self.ignore_files = [str(self._shared / "info" / "exclude"), os.path.join(top, excludes)]
 
     def tracks(self, path: str) -> bool:
         """Say whether the path is a tracked file, or a folder that holds one."""

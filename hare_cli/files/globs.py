@@ -14,6 +14,10 @@ class Globs:
     """
 
     def __init__(self, globs: Sequence[str]) -> None:
+        """Compile a search's globs, the last first, and raise HsearchError for an invalid one.
+
+        A glob that starts with ! leaves paths out, and any other asks for them.
+        """
         from .ignore import regex_of  # It is slow to import, and most commands have no globs.
 
         self._patterns: list[tuple[re.Pattern[str], bool]] = []
@@ -24,6 +28,7 @@ class Globs:
                 raise HsearchError(f"--glob {glob}: not a valid glob")
             is_wanted = not glob.startswith("!")
             self._patterns.append((re.compile(regex.pattern, re.IGNORECASE | re.DOTALL), is_wanted))
+        # A path that no glob matches passes only if every glob is one that leaves out.
         self._passes_the_rest = not any(is_wanted for _, is_wanted in self._patterns)
 
     def passes(self, path: str) -> bool:

@@ -28,12 +28,16 @@ class HeldOpen:
     """Polls the files that a writer may be holding open, and calls `on_change` for each that has changed."""
 
     def __init__(self, is_watched: Callable[[str], bool], on_change: Callable[[str], None]) -> None:
+        """Start polling files that a writer may hold open, since macOS reports a write only on closing.
+
+        `is_watched` says which paths matter, and `on_change` is called with each that has changed.
+        """
         self._is_watched = is_watched
         self._on_change = on_change
-        self._changed: dict[str, None] = {}  # in order, with the latest last
-        self._open: set[str] = set()
-        self._likely: set[str] = set()
-        self._stamps: dict[str, Stamp | None] = {}
+        self._changed: dict[str, None] = {}  # files that changed lately, with the latest last
+        self._open: set[str] = set()  # files that some process has open
+        self._likely: set[str] = set()  # the newest indexed files and logs
+        self._stamps: dict[str, Stamp | None] = {}  # each polled file's size, times and inode at the last look
         self._lock = threading.Lock()
         self._closed = threading.Event()
         # Each step has a thread, because listing can hang on another program's file on a network disk.
@@ -49,7 +53,10 @@ class HeldOpen:
             self._remember(path, stamp_of(path))
 
     def choose_among(self, indexed: Mapping[str, Stamp]) -> None:
-        """Choose the indexed files that are the most likely to be written to."""
+        """Choose the newest indexed files and the newest logs for polling, as the likeliest to be written to.
+
+        `indexed` gives each file's size and times as the index has them, which the first poll compares with.
+        """
         logs = filter(_LOG_PATH.search, indexed)
         likely = {*self._newest(indexed, indexed), *self._newest(logs, indexed)}
         with self._lock:
@@ -58,7 +65,10 @@ class HeldOpen:
                 self._stamps.setdefault(path, indexed[path])
 
     def look(self) -> None:
-        """Report each file that has changed since the last look, and each that is looked at for the first time."""
+        """Report each file that has changed since the last look, and each that is looked at for the first time.
+
+        The files looked at are those that changed lately, are open in some process, or are likely to be written to.
+        """
         with self._lock:
             earlier = self._stamps
             self._stamps = {path: stamp_of(path) for path in {*self._changed, *self._open, *self._likely}}

@@ -52,6 +52,7 @@ class Identity(NamedTuple):
 
 
 def identity_of(path: str) -> Identity | None:
+    """Return a file's inode and time of birth, which a rename keeps, or None if it can't be reached."""
     try:
         status = os.lstat(path)
     except OSError:
@@ -67,7 +68,7 @@ def _born_on_linux(path: str) -> int:
     statx = _statx()
     if not statx or statx(_AT_CWD, os.fsencode(path), _NO_FOLLOW, _STATX_BTIME, answer):
         return 0
-    fields_given, seconds, nanoseconds = struct.unpack_from("I76xqI", answer)
+    fields_given, seconds, nanoseconds = struct.unpack_from("I76xqI", answer)  # stx_mask, and stx_btime
     return int(seconds * 10**9 + nanoseconds) if fields_given & _STATX_BTIME else 0
 
 

@@ -46,8 +46,9 @@ class _Pattern(NamedTuple):
     def matches(self, relative: str, is_folder: bool) -> bool:
         """Say whether this line of an ignore file matches a path, which is relative to that file's folder."""
         slash = "/" if is_folder else ""
-        if not self.anchored:
+        if not self.anchored:  # With no slash before its end, a line matches a name at any depth.
             return bool(self.regex.search(relative.rpartition("/")[2] + slash))
+        # `a/**` means what is inside `a`, and with a slash would match `a` itself.
         if self.line.endswith(("/**", "**/*")):
             return bool(self.regex.search(relative))
         return bool(self.regex.fullmatch(relative + slash))
@@ -124,7 +125,8 @@ class Rules:
     def in_named(cls, root: str, selection: Selection) -> "Rules":
         """Build the rules inside a folder that the user named, by going down to it from /.
 
-        It inherits the rules of the folders above it, except any that would leave all of it out.
+        It inherits the rules of the folders above it, except any that would leave all of it out. A layer is one ignore
+        file's patterns. If git ignores a folder on the way down, git's rules are dropped from there on.
         """
         folders_down = list(upwards(root))[::-1]  # the folders from / down to the root, so that an index is a depth
         deepest_first = reversed(range(len(folders_down)))
@@ -134,14 +136,14 @@ class Rules:
         # Above both the nearest repository and the outermost named folder, only .hsearchignore counts.
         first_depth = min(repository_depth, named_depth)
         rules = cls(selection, selection.general.hidden, wanted=recognise.families_wanted_in(root))
-        names = set(_ALL)
+        sought = set(_ALL)
         for depth, (folder, below) in enumerate(pairwise(folders_down)):
-            rules = rules.entering(folder, names if depth >= first_depth else (".hsearchignore",))
+            rules = rules.entering(folder, sought if depth >= first_depth else (".hsearchignore",))
             # A repository further down doesn't inherit git's rules from here.
             starts_afresh = depth < repository_depth < len(folders_down)
             if not starts_afresh and rules._ignored_by_git(below):
                 rules = rules._without_git()
-                names -= {".git", ".gitignore"}
+                sought -= {".git", ".gitignore"}
             excludes = tuple(patterns.letting_into(below) for patterns in rules.excludes)
             layers = tuple(patterns.letting_into(below) for patterns in rules.layers)
             rules = replace(rules, excludes=excludes, layers=layers)
@@ -150,7 +152,9 @@ class Rules:
     def entering(self, folder: str, names: Container[str] = _ALL) -> "Rules":
         """Return the rules inside `folder`: these rules, with its settings, its repository and its ignore files added.
 
-        Only the ignore files among `names` are looked for. Raise OSError if one can't be read.
+        Only the ignore files among `names` are looked for. Raise OSError if one can't be read. `layers` has the
+        patterns of each ignore file, the strongest first. A folder that git ignores, or that is hidden, is entered only
+        for the files that git tracks: `untracked` and `in_hidden` record that.
         """
         rules = self
         selection = self.selection
@@ -160,13 +164,14 @@ class Rules:
                 rules = replace(rules, untracked=ignored)
         if self.repository and self._is_hidden_by_its_dot(folder, True):
             rules = replace(rules, in_hidden=True)
-        named = selection.folders.get(folder)
+        named = selection.folders.get(folder)  # its own settings, if the user named it for indexing
         if named:
             rules = rules._excluding(folder, selection.general.exclude, "in the settings file")
             rules = replace(rules, hidden=rules.hidden if named.hidden is None else named.hidden, in_hidden=False)
         rules = rules._excluding(folder, selection.excludes.get(folder, ()), f"for {folder}")
         if ".git" in names and os.path.lexists(inside(folder) + ".git"):
             repository = Repository(folder, selection.general.git_environment)
+            # A repository doesn't inherit git's rules from one around it.
             rules = replace(rules._without_git(), repository=repository)
             for path in repository.ignore_files:
                 rules = replace(rules, layers=(*rules.layers, *rules._read_ignore_file(folder, path, from_git=True)))
@@ -179,9 +184,10 @@ class Rules:
         return rules
 
     def why_not(self, path: str, is_folder: bool) -> Skip | None:
-        """Return the reason to leave out a file or a folder, or None if there is none.
+        """Return the reason to leave a file or a folder out of the index, or None if there is none.
 
-        A folder isn't listed for this, so one that passes has yet to pass `why_not_inside`.
+        It may be named like a secret, hidden, excluded, ignored, or recognised as made by a program or as deleted. A
+        folder isn't listed for this, so one that passes has yet to pass `why_not_inside`.
         """
         if not is_folder and has_secret_name(path):
             return Skip.secret("its name suggests a key or credentials")
@@ -193,23 +199,28 @@ class Rules:
         )
 
     def why_not_inside(self, folder: str, names: Container[str] | None = None) -> Skip | None:
-        """Return the reason to leave out a folder for what it holds, or None.
+        """Return the reason to leave out a folder whose contents show that a program made it, or None.
 
-        `names` is its listing, if that is at hand.
+        A `pyvenv.cfg` shows that, for one. `names` is the folder's listing, if that is at hand. The `wanted` kinds of
+        folder, which the user asked for, stay in.
         """
         return recognise.by_markers(folder, names, self.tree, self.wanted)
 
     def why_flagged(self, path: str, status: os.stat_result) -> Skip | None:
         """Return the reason to leave out an entry that has macOS's hidden flag, or None.
 
-        The Library has the flag too, but is let in, because a person's cloud drives are in there.
+        The Library has the flag too, but is let in, because a person's cloud drives are in there. With --hidden, which
+        is `self.hidden`, the flag keeps nothing out.
         """
         if self.hidden or not has_hidden_flag(status) or recognise.leads_through_a_library(path):
             return None
         return Skip("hidden", "it has macOS's hidden flag; --hidden includes such files")
 
     def _why_hidden(self, path: str, is_folder: bool) -> Skip | None:
-        """Return the reason to leave out a hidden entry, or None if it isn't hidden or git tracks it."""
+        """Return the reason to leave out a hidden entry, or None if it isn't hidden or git tracks it.
+
+        Version control's own folders always stay out. `in_hidden` says that the entry is inside a hidden folder.
+        """
         if path.rpartition("/")[2] in _NEVER:
             return Skip("hidden", "it belongs to version control")
         has_dot = self._is_hidden_by_its_dot(path, is_folder)
@@ -222,6 +233,7 @@ class Rules:
         return Skip("hidden", "its folder is hidden, and git doesn't track it; --hidden includes such files")
 
     def _is_hidden_by_its_dot(self, path: str, is_folder: bool) -> bool:
+        """Say whether a leading dot keeps this entry out. With --hidden, which is `self.hidden`, it never does."""
         folder, _, name = path.rpartition("/")
         if self.hidden or not name.startswith("."):
             return False
@@ -229,6 +241,10 @@ class Rules:
         return not (is_folder and self.tree.has(f"{folder}/cur") and self.tree.has(f"{path}/cur"))
 
     def _why_excluded(self, path: str, is_folder: bool) -> Skip | None:
+        """Return the reason if a list of --exclude globs leaves the entry out, or None.
+
+        In each list the last glob that matches decides, and one that starts with ! lets the entry pass that list.
+        """
         for exclude in self.excludes:
             pattern = exclude.last_match(path, is_folder)
             if pattern and not pattern.startswith("!"):
@@ -238,7 +254,9 @@ class Rules:
     def _why_ignored(self, path: str, is_folder: bool) -> Skip | None:
         """Return the reason if an ignore file leaves the entry out, or None.
 
-        The nearest file with a matching line decides. Git's ignore files don't apply to what git tracks.
+        The nearest file with a matching line decides. Git's ignore files don't apply to what git tracks. Each of
+        `layers` is one ignore file. `untracked` is set inside a folder that git ignores, and is the reason for every
+        entry there that git doesn't track.
         """
         for layer in self.layers:
             pattern = layer.last_match(path, is_folder)
@@ -270,7 +288,10 @@ class Rules:
         return replace(self, excludes=(*self.excludes, Patterns.of(folder, globs, origin))) if globs else self
 
     def _read_ignore_file(self, folder: str, path: str, from_git: bool) -> tuple[Patterns, ...]:
-        """Read an ignore file as one layer of patterns, or as no layers if there is no such file."""
+        """Return a tuple of one item, an ignore file's patterns for `folder`, or () if there is no such file.
+
+        Git's own ignore files match in any case if the repository is set to ignore case.
+        """
         with suppress(FileNotFoundError, NotADirectoryError):
             if stat.S_ISREG(os.stat(path).st_mode):
                 with open(path, "rb") as file:
@@ -284,7 +305,7 @@ def scope_of_change(path: str) -> str:
     """Return the path to walk again after this one has changed.
 
     That is the path itself, unless it is an ignore file, a part of .git or a marker. Then it is the folder whose rules
-    may have changed.
+    may have changed. A marker is an entry that shows that a program made its folder, such as `pyvenv.cfg`.
     """
     folder, name = os.path.split(path)
     if name in IGNORE_FILES:

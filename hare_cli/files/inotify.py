@@ -42,6 +42,7 @@ class _Emitter(InotifyEmitter):
         self._left_out = left_out
 
     def on_thread_start(self) -> None:
+        """Set up watchdog's inotify watches, with a group that puts none on folders that the index leaves out."""
         self._inotify = _WatchGroup(
             self._left_out,
             self._inotify_fd,
@@ -75,7 +76,7 @@ class _WatchGroup(InotifyWatchGroup):
         if not self.is_recursive:
             self._add_callback(path)
             return
-        self._left_out.look_through(os.fsdecode(path))
+        self._left_out.look_through(os.fsdecode(path))  # This learns which folders in it the index leaves out.
         pending = [path]
         while pending:
             folder = pending.pop()

@@ -31,7 +31,11 @@ class LeftOutPaths:
         return earlier is not None and earlier is not selection and _rules_of(earlier) != _rules_of(selection)
 
     def holds(self, path: str) -> bool:
-        """Return whether the path, or a folder above it, is known to be left out. Naming a path brings it in."""
+        """Say whether the path, or a folder above it, is known to be left out of the index.
+
+        A path that the user named for indexing is in, whatever is left out above it. Until a selection of such paths
+        has been given, nothing is left out.
+        """
         selection = self._selection
         if selection is None:
             return False
@@ -53,7 +57,8 @@ class LeftOutPaths:
     def learn(self, scopes: Collection[str], skipped: Mapping[str, Skip]) -> tuple[set[str], set[str]]:
         """Replace what is known under the walked paths, `scopes`, with what that walk skipped.
 
-        Return the paths that are newly left out, and those that are newly let in.
+        Return the paths that are newly left out, and those that are newly let in. Only paths that stay out whatever is
+        written to them are remembered.
         """
         found = _lastingly_skipped(skipped)
         folders = tuple(inside(scope) for scope in scopes if os.path.isdir(scope))
@@ -69,7 +74,10 @@ class LeftOutPaths:
 
 
 def _lastingly_skipped(skipped: Mapping[str, Skip]) -> set[str]:
-    """Choose the paths that stay out whatever is written to them, or inside them."""
+    """Choose the paths that stay out whatever is written to them, or inside them.
+
+    Those are the paths that a rule keeps out, and any skipped folder that isn't merely out of reach.
+    """
     lasting = set()
     for path, skip in skipped.items():
         if skip.reason in _BY_RULE or (skip.reason not in _OUT_OF_REACH and os.path.isdir(path)):

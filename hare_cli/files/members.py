@@ -37,6 +37,12 @@ class OuterRules(Struct, frozen=True, omit_defaults=True, dict=True):
 
     @classmethod
     def of(cls, rules: Rules) -> "OuterRules":
+        """Copy a folder's rules into plain strings, which can be sent to the process that reads an archive.
+
+        They are the --hidden setting, the --exclude globs, the lines of each ignore file (`layers`), and the kinds of
+        program-made folder that the user asked for (`wanted`).
+        """
+
         def plain(patterns: Patterns) -> _PatternLines:
             lines = tuple(pattern.line for pattern in reversed(patterns.patterns))
             return _PatternLines(patterns.folder, lines, patterns.origin, patterns.any_case)
@@ -83,18 +89,23 @@ class MemberRules:
     """The rules for the members of one file. A member's path is the file's, then a slash, then its name."""
 
     def __init__(self, path: str, around: OuterRules) -> None:
+        """Start from the rules `around` the archive or message at `path`, which hold for the files in it too."""
         self._path = path
-        self._markers = _Markers()
+        self._markers = _Markers()  # members that show what made their folder, such as pyvenv.cfg
         self._top = replace(_compile_rules(around), tree=self._markers)
-        self._ignore_files: dict[str, dict[str, Patterns]] = {}
-        self._folders: dict[str, Rules | tuple[str, Skip]] = {}
+        self._ignore_files: dict[str, dict[str, Patterns]] = {}  # by folder, and then by name
+        self._folders: dict[str, Rules | tuple[str, Skip]] = {}  # a cache: each folder's rules, or why it is out
 
     def add_ignore_file(self, member: str, data: bytes) -> None:
         folder, _, name = f"{self._path}/{member}".rpartition("/")
         self._ignore_files.setdefault(folder, {})[name] = Patterns.in_file(f"{folder}/{name}", folder, data)
 
     def add_marker(self, member: str, start: bytes) -> None:
-        """Record the marker names in a member's path, such as "pyvenv.cfg", and the member's first bytes if given."""
+        """Record the marker names in a member's path, such as "pyvenv.cfg", and the member's first bytes if given.
+
+        A member is a file in an archive. A marker is a name that shows that a program made the folder around it, which
+        is then left out.
+        """
         path = self._path
         for name in member.split("/"):
             path = f"{path}/{name}"
@@ -104,7 +115,10 @@ class MemberRules:
             self._markers.starts[path] = start
 
     def why_not(self, member: str) -> tuple[str, Skip] | None:
-        """Return None if the member is let in. Otherwise return what is left out, it or a folder above it, and why."""
+        """Return None if the member is let in. Otherwise return what is left out, it or a folder above it, and why.
+
+        A member is a file in an archive, given by its path there.
+        """
         rules = self._rules_in(member.rpartition("/")[0])
         if not isinstance(rules, Rules):
             return rules
@@ -121,9 +135,9 @@ class MemberRules:
         return self._folders[folder]
 
     def _enter(self, folder: str, rules: Rules) -> Rules | tuple[str, Skip]:
-        """Add a folder's ignore files to its parent's `rules`.
+        """Return the rules inside a folder of an archive: its parent's `rules`, with its own ignore files first.
 
-        If the folder is left out, return it and the reason instead.
+        If the folder is left out, return it and the reason instead. The archive's top is the folder "".
         """
         path = f"{self._path}/{folder}".removesuffix("/")
         if path.endswith("/__MACOSX"):
@@ -140,10 +154,17 @@ class MemberRules:
 
 
 @lru_cache(maxsize=8)
-def _compile_rules(around: OuterRules) -> Rules:
+def _compile_rules(outer: OuterRules) -> Rules:
+    """Compile the rules of the folder that an archive is in, so that they can judge the files inside it.
+
+    They came from another process as plain strings. `excludes` are the lists of --exclude globs, `layers` has the lines
+    of each ignore file, and `wanted` names the kinds of program-made folder that the user asked for. The Selection is
+    empty, since nothing inside an archive can be named for indexing.
+    """
+
     def compiled(lists: tuple[_PatternLines, ...]) -> tuple[Patterns, ...]:
         return tuple(Patterns.of(lines.folder, lines.lines, lines.origin, lines.any_case) for lines in lists)
 
-    excludes = compiled(around.excludes)
-    layers = compiled(around.layers)
-    return Rules(Selection(), around.hidden, excludes, layers, wanted=frozenset(around.wanted))
+    excludes = compiled(outer.excludes)
+    layers = compiled(outer.layers)
+    return Rules(Selection(), outer.hidden, excludes, layers, wanted=frozenset(outer.wanted))

@@ -35,7 +35,10 @@ def existing_path(path: PathLike) -> str:
 
 
 def followable_path(path: PathLike, may_be_absent: bool) -> str:
-    """Return the absolute path of a file to follow. Its links are kept, since they are looked up again at each poll."""
+    """Return the absolute path of a file to follow. Its links are kept, since they are looked up again at each poll.
+
+    Raise HsearchError if it isn't a regular file, or if it is missing and not `may_be_absent`.
+    """
     if not may_be_absent:
         existing_path(path)
     name = path_text(path)
@@ -46,8 +49,12 @@ def followable_path(path: PathLike, may_be_absent: bool) -> str:
 
 
 def path_or_kept_pipe(path: PathLike, home: Home) -> PathLike:
-    """Return the file of the kept pipe that a plain string names, or else `path`. A file here of that name wins."""
-    is_a_pipe = isinstance(path, str) and is_a_name(path) and os.path.isfile(home.streams / path)
-    if is_a_pipe and not os.path.lexists(path):
+    """Resolve the name of saved piped input to the file that holds it, and return any other path as it is.
+
+    `hsearch tail - --name NAME` saves its standard input in a regular file, `home.streams / NAME`, which is called a
+    kept pipe. Only a string with no slash can name one, and a file of that name in the working folder wins.
+    """
+    names_saved_input = isinstance(path, str) and is_a_name(path) and os.path.isfile(home.streams / path)
+    if names_saved_input and not os.path.lexists(path):
         return home.streams / path
     return path

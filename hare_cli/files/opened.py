@@ -21,7 +21,8 @@ _HEAD_BYTES = 1 << 20
 def open_without_links(path: str) -> IO[bytes]:
     """Open a regular file without following any link.
 
-    Indexed paths have no links in them, so any that is there now was swapped in, and may lead anywhere.
+    Indexed paths have no links in them, so any that is there now was swapped in, and may lead anywhere. Raise Skip for
+    a link, a special file or a cloud placeholder, and OSError for any other failure.
     """
     *folders, name = path.split("/")[1:]
     parent = os.open("/", _PASS_THROUGH | os.O_DIRECTORY)
@@ -78,7 +79,7 @@ class OpenFile:
         self.size = self.status.st_size
         self.stream = self._raw
         self.damage: str | None = None  # Once a compressed file is expanded, this says why it ends early, if it does.
-        self.stamp_is_safe = self.stamp.is_old_enough()
+        self.stamp_is_safe = self.stamp.is_old_enough()  # whether any later write would change the stamp
 
     def has_changed(self) -> bool:
         return Stamp.of(os.fstat(self._raw.fileno())) != self.stamp
@@ -100,7 +101,11 @@ class OpenFile:
             raise expands_past(limit)
 
     def packed(self) -> IO[bytes]:
-        """Undo `expand`, and return the stream of the bytes that are on the disk, at its start."""
+        """Switch this file back to reading its compressed bytes, rewind it, and return that raw stream.
+
+        This changes the object: it undoes `expand`, so `stream` and `size` are again those of the bytes on the disk,
+        and any damage that expanding met is forgotten.
+        """
         self.stream = self._raw
         self.size = self.stamp.size
         self.damage = None

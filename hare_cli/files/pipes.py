@@ -34,7 +34,7 @@ def is_a_name(word: str) -> bool:
 
 @contextmanager
 def not_being_written(path: Path) -> Iterator[None]:
-    """Lock a kept pipe's file for the length of the block, or raise HsearchError if a writer has it."""
+    """Lock a file of saved piped input for the length of the block, or raise HsearchError if a writer has it."""
     with path.open("rb") as file:
         if not _lock(file.fileno()):
             raise HsearchError(f"the pipe {path.name} is still being written: stop its `hsearch tail` first")
@@ -45,9 +45,10 @@ class Pipe:
     """Copies a file descriptor on a thread of its own, so that a slow or failing index loses none of it."""
 
     def __init__(self, home: Home, name: str, descriptor: int, say: Callable[[str], None]) -> None:
-        """Claim a file for the pipe: `name`, or NAME-2 and so on if another pipe has that.
+        """Prepare to save the input from `descriptor` in a file in the home, and lock that file.
 
-        `say` takes notices for the user.
+        It is called `name`, or NAME-2 and so on if another running pipe has that. Text from an earlier run is appended
+        to. `say` takes notices for the user. Nothing is copied until `start`.
         """
         if not is_a_name(name):
             raise HsearchError(f"--name {name}: it must be a file's name, with no slash")
@@ -71,9 +72,9 @@ class Pipe:
         ends_a_line = ending.endswith(b"\n") or ending == b"\n\0"  # The second is a line end in UTF-16.
         self._lacks_a_line_end = size > 0 and not ends_a_line  # An earlier run may have stopped in mid-line.
         self._line = b""  # the last line that came, as far as it has
-        self._is_losing_text = False
-        self._unkept: Unkept | None = None
-        self._unkept_output: int | None = None
+        self._is_losing_text = False  # set while writing fails, as on a full disk
+        self._unkept: Unkept | None = None  # the reading end of an OS pipe for the text that can't be written
+        self._unkept_output: int | None = None  # its writing end
         self._thread = threading.Thread(target=self._copy, daemon=True)
 
     @property
@@ -123,7 +124,11 @@ class Pipe:
         return None
 
     def _copy(self) -> None:
-        """Copy the input to the file until it ends or fails, then close both and set `ended`."""
+        """Copy the input to the file until it ends or fails, then close both and set `ended`.
+
+        A failure is stored in `_error`. Text that couldn't be written may have gone down the OS pipe `_unkept` instead.
+        That is closed too, and its reader gets a moment to finish.
+        """
         try:
             while data := os.read(self._input, 1 << 16):
                 if not os.fstat(self._output).st_nlink:
@@ -142,6 +147,7 @@ class Pipe:
             self.ended.set()
 
     def _replace_deleted_file(self) -> None:
+        """Make the output file again after it was deleted, and tell the user, unless another writer has its name."""
         output = self._open_and_lock()
         if output is not None:
             os.close(self._output)
@@ -149,9 +155,11 @@ class Pipe:
             self._say(f"{self.path} was deleted, so it now holds only what comes from here on")
 
     def _keep(self, data: bytes) -> None:
-        """Append the data to the pipe's file.
+        """Append piped input to the file that saves it.
 
-        While writing fails, as on a full disk, pass whole lines on to `unkept`.
+        While writing fails, as on a full disk, pass whole lines on to the reader of `unkept`, which still matches them.
+        If there is no such reader, raise the OSError. Tell the user when writing fails, and when it works again.
+        `_line` is the last line so far, if it is unfinished.
         """
         if self._is_losing_text:
             if self._line:  # A line that began among the unkept text must end there too.
@@ -179,7 +187,10 @@ class Pipe:
             self._say(f"keeping the pipe's text in {self.path} again")
 
     def _begin_losing_text(self, error: OSError) -> None:
-        """Record that writing has failed, tell the user once, and pass on the start of any unfinished line."""
+        """Record that writing has failed, tell the user once, and pass on the start of any unfinished line.
+
+        That start, `_line`, goes to the reader that matches the unsaved text against queries.
+        """
         if not self._is_losing_text:
             self._say(f"can't keep the pipe's text: {error.strerror}. It is still matched, but it is lost afterwards")
         self._is_losing_text = True

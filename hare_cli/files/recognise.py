@@ -25,7 +25,11 @@ MARKERS = frozenset(
 
 
 def by_name(path: str, is_folder: bool, tree: Tree, wanted: Container[str]) -> Skip | None:
-    """Return the reason to leave an entry out without listing it. The `wanted` families stay in."""
+    """Return the reason to leave out a folder that a program made, or deleted mail, or else None.
+
+    A folder is known by its name, and isn't listed. `wanted` has the families that the user asked for, such as "python"
+    or "deleted", which stay in. `tree` is the disk or the archive that the path is in.
+    """
     if is_folder:
         return _first_unwanted(_kinds_by_name(path, tree), wanted)
     if DELETED in wanted:
@@ -39,7 +43,11 @@ def by_markers(folder: str, names: Container[str] | None, tree: Tree, wanted: Co
 
 
 def on_disk(path: str, wanted: Container[str]) -> Skip | None:
-    """Return the reason to leave out a path that is judged by itself, outside any walk."""
+    """Return the reason to leave out a path as made by a program or as deleted, or else None.
+
+    The path is judged by itself, outside any walk: first by its name, and a folder then by what it holds. `wanted` has
+    the families that the user asked for, such as "python" or "deleted", which stay in.
+    """
     is_folder = os.path.isdir(path)
     skip = by_name(path, is_folder, DISK, wanted)
     if skip or not is_folder:
@@ -78,7 +86,9 @@ def is_known_by_its_start(name: str) -> bool:
 def folder_marked_by(path: str) -> str | None:
     """Return the folder for which this path is a marker, as `pyvenv.cfg` is for its environment, or None.
 
-    That folder must be judged again when the path appears or disappears.
+    That folder must be judged again when the path appears or disappears. Each of KINDS describes a folder that a
+    program makes, by the entries that it holds and perhaps by its name. A kind with no name is known by the first entry
+    in `holds`.
     """
     if os.path.basename(path) not in MARKERS:
         return None
@@ -97,7 +107,11 @@ def folder_marked_by(path: str) -> str | None:
 
 
 def _first_unwanted(kinds: Iterable[FolderKind], wanted: Container[str]) -> Skip | None:
-    """Return the reason to skip a folder, from the first of its kinds whose family isn't wanted, or None."""
+    """Return the reason to skip a folder, from the first of its kinds whose family isn't wanted, or None.
+
+    A kind describes a folder that a program makes, or a Trash. A family, such as "python", is a group of kinds that the
+    user can ask for.
+    """
     for kind in kinds:
         if kind.family in wanted:
             continue
@@ -121,14 +135,18 @@ def _kinds_by_name(folder: str, tree: Tree) -> Iterator[FolderKind]:
 def _kinds_by_markers(folder: str, names: Container[str] | None, tree: Tree) -> Iterator[FolderKind]:
     """Yield the kinds of program-made folder that need no name, and whose markers this folder has.
 
-    `names` is its listing, if that is at hand, and saves looking for markers that aren't there.
+    `names` is its listing, if that is at hand, and saves looking for markers that aren't there. A marker is an entry
+    that shows what made the folder, such as `pyvenv.cfg`.
     """
     likely = [kind for kind in _UNNAMED if names is None or kind.holds[0] in names]
     return (kind for kind in likely if _has_markers(folder, kind, tree))
 
 
 def _has_markers(folder: str, kind: FolderKind, tree: Tree) -> bool:
-    """Say whether the folder holds all that this kind of folder must hold, and nothing that it must lack."""
+    """Say whether the folder holds all that this kind of folder must hold, and nothing that it must lack.
+
+    If the kind has a signature, the first file that it must hold has to start with those bytes.
+    """
 
     def has(marker: str) -> bool:
         return tree.has(os.path.normpath(inside(folder) + marker))

@@ -11,7 +11,10 @@ _REDRAWN = re.compile(rb"\x1b\[2K|\r\x1b\[0?K|\x1b\[0?K\r[^\n]|\A\r[^\r]*\d%")
 
 
 def read_head(file: IO[bytes], size: int) -> bytes:
-    """Read the first bytes after any hole. A log that is truncated under its writer begins with one."""
+    """Read the first bytes of a file's text, after any long run of NULs at its start.
+
+    A log that is truncated under its writer begins with such a run, which is called a hole.
+    """
     start = 0
     for offset, block in _blocks(file, size):
         if block.strip(b"\0"):

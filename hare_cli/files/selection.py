@@ -51,7 +51,10 @@ class Selection(Struct):
         return sorted({*self.folders, *self.files})
 
     def rules_alone(self) -> "Selection":
-        """Make a copy that keeps the same things out, and names nothing."""
+        """Make a copy that keeps the same things out of an index, and has no paths to index.
+
+        The landmarks come too: they are the inodes by which a rule follows a path that is renamed.
+        """
         return Selection(
             forgotten=set(self.forgotten),
             excludes=dict(self.excludes),
@@ -61,7 +64,11 @@ class Selection(Struct):
         )
 
     def add(self, path: str) -> None:
-        """Name a file or a folder for indexing, and bring it back if it was forgotten."""
+        """Name a file or a folder for indexing, and bring it back if it was forgotten.
+
+        A forgotten path is one that `hsearch forget` keeps out. That can be a log's rotated file, or "part", which is
+        also known by a hash of its start.
+        """
         self.forgotten.discard(path)
         self._bring_back_part(path)
         if os.path.isdir(path):
@@ -86,7 +93,11 @@ class Selection(Struct):
         self._forget_part(scope)
 
     def _forget_part(self, path: str) -> None:
-        """Remember the fingerprint of a log's rotated part, if this is one, so that it stays out once compressed."""
+        """Remember the fingerprint of a log's rotated part, if this is one, so that it stays out once compressed.
+
+        A part is a file such as app.log.2, and its fingerprint is a hash of how its text starts. That is stored under
+        each log that the part could have come from.
+        """
         logs = logs_behind(path)
         fingerprint = fingerprint_of(path) if logs else None
         if fingerprint:
@@ -94,7 +105,11 @@ class Selection(Struct):
                 self.forgotten_parts[log] = tuple(sorted({*self.forgotten_parts.get(log, ()), fingerprint}))
 
     def _bring_back_part(self, path: str) -> None:
-        """Drop the fingerprint of a log's forgotten rotated part, if this is one, so that it is let in again."""
+        """Drop the fingerprint of a log's forgotten rotated part, if this is one, so that it is let in again.
+
+        A part is a file such as app.log.2 that `hsearch forget` took out, and its fingerprint is a hash of how its text
+        starts.
+        """
         if not self.forgotten_parts:
             return
         for log in self.forgotten_parts.keys() & logs_behind(path):
@@ -111,12 +126,13 @@ class Selection(Struct):
         kept = [*earlier, *filter(None, globs)]
         if kept:  # Where a glob is given twice its last place counts, since a later one can undo an earlier.
             self.excludes[folder] = tuple(reversed(dict.fromkeys(reversed(kept))))
-            self.note_landmarks([folder, *_literal_paths(folder, kept)])
+            self.note_landmarks([folder, *_literal_paths(folder, kept)])  # so that the rule follows a rename
 
     def renew_landmarks(self, paths: list[str]) -> None:
-        """Note again which files these paths are, since an editor's save replaces a file.
+        """Record the inodes of these paths afresh, since an editor's save replaces a file.
 
-        A folder that was replaced may yet turn up elsewhere, so its old landmark is kept.
+        A landmark is a path with its inode and time of birth, by which a rule follows a rename. A folder that was
+        replaced may yet turn up elsewhere, so its old landmark is kept.
         """
         self.landmarks -= {mark for mark in self.landmarks if mark.path in paths and not os.path.isdir(mark.path)}
         self.note_landmarks(paths)
@@ -129,7 +145,12 @@ class Selection(Struct):
                 self.landmarks.add(Landmark(path, *identity))
 
     def carry_rules(self, old: str, new: str) -> None:
-        """Copy rules after a rename: what was kept out under `old` stays out under `new`, unless it is named there."""
+        """Copy rules after a rename: what was kept out under `old` stays out under `new`, unless it is named there.
+
+        The rules are the paths that `hsearch forget` took out, the hashes of forgotten rotated logs
+        (`forgotten_parts`), and the --exclude globs. The landmarks, which are the inodes by which a rename is noticed,
+        move with them.
+        """
         forgotten = {moved(path, old, new) for path in self.forgotten if is_under(path, old)}
         forgotten = forgotten - self.files - self.folders.keys()
         self.forgotten |= forgotten
@@ -176,7 +197,11 @@ class Selection(Struct):
         return found
 
     def relink(self, old: str, new: str) -> None:
-        """Move what is named under `old`, with its rules, to `new`."""
+        """Move what is named under `old`, with its rules, to `new`.
+
+        That is the files and folders that the user gave to index, and which files are read with secrets or deleted
+        mail.
+        """
         self.carry_rules(old, new)
         for path in [path for path in self.folders if is_under(path, old)]:
             self.folders.setdefault(moved(path, old, new), Folder(self.folders.pop(path).hidden))
@@ -196,9 +221,10 @@ class Selection(Struct):
         return self.why_forgotten(path) is not None
 
     def why_forgotten(self, path: str) -> Skip | None:
-        """Return the reason if the path is forgotten. The nearest path above it that is named or forgotten decides.
+        """Return the reason if `hsearch forget` keeps this path out of the index, or else None.
 
-        A forgotten log takes its rotated files with it.
+        The nearest path at or above it that was forgotten, or named for indexing, decides. A forgotten log takes its
+        rotated files with it, unless such a file is itself named.
         """
         if not (self.forgotten or self.forgotten_parts):
             return None
@@ -210,7 +236,11 @@ class Selection(Struct):
         return self.why_rotated_out(path)
 
     def why_rotated_out(self, path: str) -> Skip | None:
-        """Return the reason if this file is what rotation has made of a forgotten one beside it."""
+        """Return the reason if this file is what log rotation has made of a forgotten one beside it, or else None.
+
+        `hsearch forget` may have taken out the whole log, or one rotated file. That one is known by a hash of how its
+        text starts, whatever it is called now.
+        """
         for log in logs_behind(path):
             if log in self.forgotten and not os.path.isdir(log) and not os.path.isdir(path):
                 return Skip.rotated_from_forgotten(os.path.basename(log))

@@ -30,16 +30,20 @@ class Survey:
     saved_anew: list[str] = field(default_factory=list)  # forgotten paths that are now another file on disk
     rules: dict[str, Rules] = field(default_factory=dict)  # in the folder of each file that was found
     with_deleted: Container[str] = ()  # as in the selection
-    _arounds: dict[int, OuterRules] = field(default_factory=dict)  # Most folders share their rules.
+    _outer_rules: dict[int, OuterRules] = field(default_factory=dict)  # Most folders share their rules.
 
     def around(self, path: str) -> OuterRules:
-        """Return the rules around a file, which also hold for its members."""
+        """Return the ignore and exclude rules of a file's folder, which also hold inside it if it is an archive.
+
+        They come in a form that can be sent to a worker, and are empty if the walk noted none for that folder. They let
+        in deleted mail if the user asked for that in this file.
+        """
         rules = self.rules.get(os.path.dirname(path))
         if not rules:
             return OuterRules()
-        if id(rules) not in self._arounds:
-            self._arounds[id(rules)] = OuterRules.of(rules)
-        around = self._arounds[id(rules)]
+        if id(rules) not in self._outer_rules:
+            self._outer_rules[id(rules)] = OuterRules.of(rules)
+        around = self._outer_rules[id(rules)]
         return around.with_deleted() if path in self.with_deleted else around
 
     def keeps(self, path: str) -> bool:
@@ -54,14 +58,15 @@ def survey(selection: Selection, scopes: Iterable[str], home: Home, check: Calla
     """Walk the selected files under the paths in `scopes`, and return what was found and what was left out.
 
     `check` is called as it goes, and can raise to stop it. If a path with rules turns out to have been renamed, the
-    walk is repeated with those rules in their new place.
+    walk is repeated with those rules in their new place. The selection has the files and folders that the user named
+    for indexing, and the rules that keep things out.
     """
     walk = _Walk(selection, home, check)
     scopes = set(outermost(scopes))
     for path in selection.paths():
         if not scopes.isdisjoint(upwards(path)):
             walk.visit_named(path)
-    outside = []
+    outside = []  # the scopes that are in no named folder
     for scope in scopes - selection.files - selection.folders.keys():
         root = selection.root_of(scope)
         if root:
@@ -85,7 +90,11 @@ def renames_above(selection: Selection, paths: Iterable[str], home: Home) -> lis
 
 
 def kept_out(selection: Selection, paths: Iterable[str], home: Home) -> dict[str, Skip]:
-    """Return the reason for each of these paths that a walk would leave out if it weren't named."""
+    """Return the reason for each of these paths that the index's rules would leave out, were it not named now.
+
+    Each is judged by a trial walk from the indexed folder that holds it, or else from its own folder. One that was
+    named earlier is out only if it has been forgotten, and a file of saved piped input never is.
+    """
     found = {}
     walks: dict[str, _Walk] = {}
     for path in paths:
@@ -129,19 +138,25 @@ class _Walk:
     """One walk of the disk, which gathers in `result` the files that it finds and all that it leaves out."""
 
     def __init__(self, selection: Selection, home: Home, check: Callable[[], None]) -> None:
+        """Prepare one walk of the selected paths. `check` is called as it goes, and can raise to stop it."""
         self.selection = selection
         self._home = home
         self._check = check
-        self._home_folder = str(home.path)
-        self._named = set(selection.paths())
+        self._home_folder = str(home.path)  # hsearch's own data
+        self._named = set(selection.paths())  # the paths that the user gave to index
+        # Only in these folders can there be rotated copies of a log that `hsearch forget` took out.
         self._beside_forgotten = set(map(os.path.dirname, (*selection.forgotten, *selection.forgotten_parts)))
+        # These are the inodes of paths that have rules. Meeting one under another path may mean a rename.
         self._landmarks = {mark.inode for mark in selection.landmarks}
-        self._rules: dict[str, Rules | None] = {}
-        self._side_walk: _Walk | None = None
+        self._rules: dict[str, Rules | None] = {}  # by folder; None if it is left out or can't be reached
+        self._side_walk: _Walk | None = None  # It looks up rules without adding to this walk's result.
         self.result = Survey(with_deleted=selection.with_deleted)
 
     def visit_named(self, path: str) -> None:
-        """Record a file that the user named, or walk a folder that they named."""
+        """Record a file that the user named, or walk a folder that they named.
+
+        hsearch's own data is skipped, but for the piped input that it has saved in `streams`.
+        """
         if is_under(path, self._home_folder) and not is_under(path, str(self._home.streams)):
             self.result.skipped[path] = Skip("excluded", "it is part of hsearch's own index")
         elif path in self.selection.files:
@@ -152,7 +167,11 @@ class _Walk:
                 self._descend(path, rules)
 
     def _visit_named_file(self, path: str) -> None:
-        """Record a named file as found, with the rules for its members, or else why it is skipped or unreachable."""
+        """Record a named file as found, with the rules for its members, or else why it is skipped or unreachable.
+
+        A named file is one that the user gave to index, and its members are the files inside it if it is an archive.
+        What the index holds of an unreachable file stays, since its disk may only be unplugged.
+        """
         selection = self.selection
         root = selection.root_of(path)
         folder = os.path.dirname(path)
@@ -170,7 +189,11 @@ class _Walk:
             self.result.rules.setdefault(folder, rules)
 
     def _rules_around(self, root: str | None, folder: str) -> Rules | None:
-        """Return the rules in a named file's folder. A separate walk finds them, since a walk counts what it passes."""
+        """Return the rules in `folder`, which holds a file that the user named, or None if there are none to use.
+
+        `root` is the indexed folder above it, if any. A second walk goes down from there, so that what it skips on the
+        way isn't recorded in this walk's result.
+        """
         if not root:
             return None
         if not self._side_walk:
@@ -195,7 +218,10 @@ class _Walk:
         return self._visit_lone_entry(path, rules)
 
     def carry_rules_of_renamed_above(self, path: str) -> None:
-        """Carry rules over from an old name to the new, if this path or a folder above it was renamed."""
+        """Carry rules over from an old name to the new, if this path or a folder above it was renamed.
+
+        `_landmarks` has the inodes of the paths that have forget or exclude rules, and of the folders above them.
+        """
         if not self._landmarks:
             return
         for above in reversed(list(upwards(path))):
@@ -217,7 +243,12 @@ class _Walk:
         return self._rules[folder]
 
     def _open_root(self, root: str) -> Rules | None:
-        """Return the rules in a named folder, or note why it can't be walked and return None."""
+        """Return the rules in a folder that the user gave to index, or None if it can't be walked.
+
+        The reason is recorded: it is a link now, is in the cloud, looks unmounted, or can't be read. A folder that was
+        deleted gets none, so that its files leave the index. One that holds something has its device and inode noted,
+        to tell it from a bare mount point later.
+        """
         try:
             if os.path.realpath(root) != root and os.path.exists(root):
                 if self.selection.root_of(os.path.dirname(root)):
@@ -247,6 +278,8 @@ class _Walk:
         """Say whether an absent named folder was deleted.
 
         It is taken to be unplugged, unless it was on the same disk as a named folder above it that is still there.
+        `mounted` is a folder's device and inode: in the selection as of an earlier walk, and in the result as of this
+        one.
         """
         above = self.selection.root_of(os.path.dirname(absent))
         mounted = self.selection.folders[absent].mounted
@@ -264,7 +297,11 @@ class _Walk:
             return None
 
     def _descend(self, top: str, rules: Rules) -> None:
-        """Walk a folder that has been admitted. `rules` are those inside it."""
+        """Walk all of a folder that the rules let in, and record each file as found or skipped.
+
+        `rules` are those inside `top`. Each folder below it waits with its parent's rules, and is skipped whole if its
+        listing shows that a program made it.
+        """
         pending = [(top, rules)]
         while pending:
             folder, above = pending.pop()
@@ -310,7 +347,7 @@ class _Walk:
         """
         if path in self._named:
             return False
-        if inode in self._landmarks:
+        if inode in self._landmarks:  # This is the inode of a path that has rules, or of a folder above one.
             self._carry_rules_if_renamed(path)
         if path == self._home_folder:
             self.result.skipped[path] = Skip("excluded", "it is hsearch's own index")
@@ -318,7 +355,7 @@ class _Walk:
         if path in self.selection.forgotten:
             self.result.skipped[path] = Skip.forgotten()
             if inode not in self._landmarks:
-                self.result.saved_anew.append(path)
+                self.result.saved_anew.append(path)  # Another file has the forgotten name, as after an editor's save.
             return False
         if self._record_if_skipped(path, self._why_rotated_out(path) or rules.why_not(path, is_folder)):
             return False
@@ -345,23 +382,29 @@ class _Walk:
         return not self._record_if_skipped(folder, rules.why_flagged(folder, status) or in_the_cloud(status))
 
     def _carry_rules_if_renamed(self, path: str) -> None:
-        """Apply the rules of an earlier name to this file or folder, if a landmark shows that it was renamed."""
+        """Apply the rules of an earlier name to this file or folder, if a landmark shows that it was renamed.
+
+        A landmark records the path, inode and time of birth of something that has forget or exclude rules, or of a
+        folder above it. One with this file's identity and another path shows a rename, which is added to the result.
+        """
         identity = identity_of(path)
         known = [mark for mark in self.selection.landmarks if (mark.inode, mark.born) == identity]
-        if any(mark.path == path for mark in known):
+        if any(mark.path == path for mark in known):  # It is known under this path already.
             return
         renamed = [mark for mark in known if mark.born or self._looks_moved(mark, path)]
         for mark in sorted(renamed):
-            self.selection = copy.deepcopy(self.selection)
+            self.selection = copy.deepcopy(self.selection)  # The caller's selection must not change.
             self.selection.carry_rules(mark.path, path)
             self._landmarks = {mark.inode for mark in self.selection.landmarks}
             self.result.renames.append((mark.path, path))
 
     def _looks_moved(self, mark: Landmark, path: str) -> bool:
-        """Guess whether a landmark with no time of birth has moved to this path.
+        """Guess whether the file or folder that was at `mark.path` has been renamed to `path`.
 
-        Its inode may only have been used again. So its name must be the same too, or a path with a rule that was inside
-        it must exist inside this one.
+        `mark` records an earlier path with its inode, and the caller has found that `path` has that same inode. But the
+        file system gives no time of birth, so the inode may only have been used again. It counts as a rename if the
+        last name is the same too, or if a path with a forget or exclude rule that was inside the old folder exists
+        inside this one.
         """
         paths_with_rules = (*self.selection.forgotten, *self.selection.excludes)
         below = (moved(old, mark.path, path) for old in paths_with_rules if old.startswith(inside(mark.path)))

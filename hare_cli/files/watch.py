@@ -54,22 +54,28 @@ class Watcher(events.FileSystemEventHandler):
     """Collects the paths that may have changed, from the system's events and from a timer for full walks."""
 
     def __init__(self, home: str, say: Callable[[str], None]) -> None:
+        """Set up a watcher for file changes, which watches nothing until `watch` is called.
+
+        `home` is hsearch's own folder, whose changes are passed over. `say` takes notices for the user.
+        """
         self._home = home
         self._say = say
-        self._watches: dict[str, _FolderWatch] = {}
-        self._paths: set[str] = set()
-        self._left_out = LeftOutPaths(Home(home))
-        self._dirty: set[str] = set()
-        self._first_marked_at = 0.0
-        self._last_marked_at = 0.0
+        self._watches: dict[str, _FolderWatch] = {}  # the system's observer for each folder
+        self._watched_paths: set[str] = set()  # the files and folders that `watch` was last given
+        self._left_out = LeftOutPaths(Home(home))  # what the index leaves out, whose events don't matter
+        self._dirty: set[str] = set()  # paths that may have changed, until the caller takes them
+        self._first_marked_at = 0.0  # when the first of those was added
+        self._last_marked_at = 0.0  # and when the latest was
         self._lock = threading.Lock()
-        self._woken = threading.Event()
-        self._unwatched = False
-        self._walked_at = time.monotonic()
-        self._walk_seconds = 0.0
-        self._wants_indexed_files = True
+        self._woken = threading.Event()  # set while there are dirty paths
+        self._is_polling = False  # set once the system refuses a watch, so that full walks come more often
+        self._walked_at = time.monotonic()  # when the last full walk ended
+        self._walk_seconds = 0.0  # how long it took
+        # macOS reports a write only on closing, so there `_held_open` polls the files that may be held open. They are
+        # chosen again after each full walk.
+        self._should_choose_files_to_poll = True
         self._held_open = HeldOpen(self._is_watched, self._mark_dirty) if _WRITES_WAIT_FOR_CLOSE else None
-        self._warnings = logging.Handler(logging.WARNING)
+        self._warnings = logging.Handler(logging.WARNING)  # watchdog reports some failures only in its log.
         self._warnings.emit = self._on_warning  # type: ignore[method-assign]
         logging.getLogger("watchdog").addHandler(self._warnings)
 
@@ -82,16 +88,17 @@ class Watcher(events.FileSystemEventHandler):
     def watch(self, folders: Collection[str], files: Collection[str], *, selection: Selection | None = None) -> None:
         """Watch these paths and no others. Call this often: a folder that is made again, or mounted, needs a new watch.
 
-        With a selection, what its rules leave out is passed over. Then `scanned` must be told what each walk skipped.
+        With a selection, what its rules leave out is passed over. Then `scanned` must be told what each walk skipped. A
+        folder whose watch starts anew is marked as changed, and so is everything if the rules have changed.
         """
-        self._paths = {*folders, *files}
+        self._watched_paths = {*folders, *files}
         if selection and self._left_out.obey(selection):
             self._mark_dirty("/")
         is_recursive = {os.path.dirname(file): False for file in files} | dict.fromkeys(folders, True)
         for folder in self._watches.keys() - is_recursive.keys():
             self._stop(folder)
         for folder, recursive in is_recursive.items():
-            identity = _identity(folder)
+            identity = _identity(folder)  # its device and inode, or None while it is absent
             old = self._watches.get(folder, _FolderWatch(None, None))
             if identity == old.identity and (old.observer is None or _is_working(old.observer)):
                 continue
@@ -101,8 +108,8 @@ class Watcher(events.FileSystemEventHandler):
 
     def expect_writes(self, list_indexed_files: Callable[[], Mapping[str, Stamp]]) -> None:
         """Offer the indexed files, of which some may be held open. They are listed only on macOS, after a full walk."""
-        if self._held_open and self._wants_indexed_files:
-            self._wants_indexed_files = False
+        if self._held_open and self._should_choose_files_to_poll:
+            self._should_choose_files_to_poll = False
             self._held_open.choose_among(list_indexed_files())
 
     def is_due(self) -> bool:
@@ -112,7 +119,10 @@ class Watcher(events.FileSystemEventHandler):
         return bool(self._dirty) and (is_quiet or now > self._first_marked_at + _LONGEST_DELAY)
 
     def take(self, wait: float) -> set[str]:
-        """Return the paths to look at, after waiting up to `wait` seconds for some."""
+        """Return the paths that may have changed and forget them, or an empty set if none come in `wait` seconds.
+
+        A burst of events gets a moment to end. When a full walk is due, all the watched paths are returned.
+        """
         if self.is_scan_due():
             self._mark_dirty("/")
         if not self._woken.wait(wait):
@@ -123,15 +133,15 @@ class Watcher(events.FileSystemEventHandler):
 
     def take_now(self) -> set[str]:
         """Return the paths that are known to have changed, or every path if some can't be watched."""
-        if self._unwatched:
+        if self._is_polling:
             self._mark_dirty("/")
-        if self._held_open:
+        if self._held_open:  # On macOS, a write to a file that is still open raises no event.
             self._held_open.look()
         return self._take_dirty()
 
     def is_scan_due(self) -> bool:
         """Say whether it is time for a full walk, which catches what events miss. The slower a walk is, the rarer."""
-        shortest, factor = _RESCAN_UNWATCHED if self._unwatched else _RESCAN
+        shortest, factor = _RESCAN_UNWATCHED if self._is_polling else _RESCAN
         return time.monotonic() > self._walked_at + max(shortest, factor * self._walk_seconds)
 
     def _take_dirty(self) -> set[str]:
@@ -147,10 +157,10 @@ class Watcher(events.FileSystemEventHandler):
         A full walk's length sets the time until the next. What is newly skipped is no longer watched, and what is newly
         let in is watched and marked as changed.
         """
-        if self._paths.issubset(paths):
+        if self._watched_paths.issubset(paths):
             self._walked_at = time.monotonic()
             self._walk_seconds = seconds
-            self._wants_indexed_files = True
+            self._should_choose_files_to_poll = True
         if skipped is None:
             return
         shut_out, let_in = self._left_out.learn(paths, skipped)
@@ -171,14 +181,14 @@ class Watcher(events.FileSystemEventHandler):
         if event.is_synthetic:  # It is about something in a folder that has had an event too.
             return
         for path in map(os.fsdecode, filter(None, (event.src_path, event.dest_path))):
-            affected = scope_of_change(path)
+            affected = scope_of_change(path)  # For an ignore file or the like, this is the folder that it rules.
             # What replaces a left-out path may be let in, so only the folder around it can rule such an event out.
             is_replaced = affected == path and not isinstance(event, events.FileModifiedEvent)
-            deciding = os.path.dirname(path) if is_replaced and path not in self._paths else affected
+            deciding = os.path.dirname(path) if is_replaced and path not in self._watched_paths else affected
             if self._is_in_the_home(path) or self._left_out.holds(deciding):
                 continue
             if self._held_open and affected == path and not event.is_directory and self._is_watched(path):
-                self._held_open.hear(path)
+                self._held_open.hear(path)  # Poll it from now on, since macOS won't report writes while it is open.
             self._mark_dirty(affected)
 
     def _on_warning(self, record: logging.LogRecord) -> None:
@@ -195,13 +205,17 @@ class Watcher(events.FileSystemEventHandler):
         return is_under(path, self._home) and not is_under(path, f"{self._home}/streams")
 
     def _is_watched(self, path: str) -> bool:
-        if self._paths.isdisjoint(upwards(path)):
+        if self._watched_paths.isdisjoint(upwards(path)):
             return False
         return not self._is_in_the_home(path) and not self._left_out.holds(path)
 
     def _mark_dirty(self, path: str) -> None:
-        """Note that a path may have changed. A folder above the watched paths stands for those that it holds."""
-        watched = self._paths
+        """Note that a path may have changed. A folder above the watched paths stands for those that it holds.
+
+        So "/" marks them all, and a path that is unrelated to them marks nothing. If too many paths pile up, the
+        watched paths replace them. Whoever waits for changes is woken.
+        """
+        watched = self._watched_paths
         if path not in watched and not watched.isdisjoint(upwards(path)):
             changed = [path]
         else:
@@ -246,12 +260,13 @@ class Watcher(events.FileSystemEventHandler):
 
     def _fall_back_to_polling(self, why: str) -> None:
         """Note that some folders can't be watched, so that full walks come more often, and tell the user once."""
-        if not self._unwatched:
-            self._unwatched = True
+        if not self._is_polling:
+            self._is_polling = True
             self._say(f"can't watch everything ({why}), so looking for changes on a timer too")
 
 
 def _identity(folder: str) -> tuple[int, int] | None:
+    """Return a folder's device and inode, or None if it can't be reached."""
     try:
         status = os.stat(folder)
     except OSError:

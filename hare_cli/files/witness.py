@@ -64,6 +64,7 @@ class Witness(ABC):
 
 class _Inotify(Witness):
     def __init__(self) -> None:
+        """Open a Linux inotify descriptor, to hear of writes to followed files and their deletion, or raise OSError."""
         super().__init__()
         self._libc = ctypes.CDLL(None, use_errno=True)
         self._descriptor: int = self._libc.inotify_init1(os.O_NONBLOCK | os.O_CLOEXEC)
@@ -71,7 +72,7 @@ class _Inotify(Witness):
             raise OSError(ctypes.get_errno(), "inotify is not available")
         self._files: dict[str, int] = {}  # the watch on each name's file
         self._entries: dict[str, tuple[int, bytes]] = {}  # the watch on its folder, and what it is called there
-        self._deleted: set[str] = set()
+        self._deleted: set[str] = set()  # the names whose files were deleted since their watch began
 
     def saw_deletion(self, name: str) -> bool | None:
         self.listen()
@@ -79,6 +80,11 @@ class _Inotify(Witness):
         return name in self._deleted if is_watched else None
 
     def listen(self) -> None:
+        """Read inotify's pending events without waiting, and note which followed files were written to or deleted.
+
+        An event is (watch, kind, name in the folder). A write comes from a file's own watch, and a deletion from the
+        watch on its folder.
+        """
         events: set[tuple[int, int, bytes]] = set()
         with suppress(BlockingIOError):
             while data := os.read(self._descriptor, 1 << 16):
@@ -140,6 +146,10 @@ class _Kqueue(Witness):
             self._queue.close()
 
     def _watch(self, name: str, path: str) -> None:
+        """Have macOS's kqueue report writes to the file at `path`, in place of the earlier file of this name.
+
+        A file that can't be opened goes unwatched. On Linux, which has no kqueue, nothing is watched.
+        """
         if name in self._files:
             os.close(self._files.pop(name))
         if sys.platform != "linux":

@@ -32,6 +32,7 @@ def check_one_of(value: str | None, literal: object) -> None:
 
 
 def check_search_options(limit: int, per_file: int, context: int, mode: str, sort: str) -> None:
+    """Raise HsearchError if a search's counts are out of range, or its mode or its sort order is unknown."""
     if limit < 1 or per_file < 1 or context < 0:
         raise HsearchError("limit and per_file must be 1 or more, and context 0 or more")
     _check_mode(mode)
@@ -40,7 +41,11 @@ def check_search_options(limit: int, per_file: int, context: int, mode: str, sor
 
 
 def checked_matching(options: Mapping[str, Any]) -> Matching | None:
-    """Turn the options of standing queries into a record, or return None if they have nothing to match."""
+    """Turn the options of standing queries into a record, or return None if they have nothing to match.
+
+    A standing query is matched against text as it arrives, and `like` and `unlike` are examples of what should and
+    shouldn't match. Raise HsearchError for options that are invalid or that conflict.
+    """
     fields = dict(options)
     for name in ("queries", "like", "unlike"):
         fields[name] = tuple(clean_query(text) for text in as_tuple(options.get(name, ())))
@@ -58,7 +63,7 @@ def checked_matching(options: Mapping[str, Any]) -> Matching | None:
     if matching.threshold is not None and matching.judge == "llm":
         raise HsearchError("--threshold lets the cosine decide, and --judge llm a language model: give one of them")
     if matching.mode == "keyword":
-        return replace(matching, threshold=None)
+        return replace(matching, threshold=None)  # A cosine's threshold means nothing to keywords.
     return matching
 
 

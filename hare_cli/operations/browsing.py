@@ -24,7 +24,11 @@ _MOST_LINES = 1000  # on each side
 
 
 def pulse(library: Library, call: PulseCall, job: Job) -> Pulse:
-    """Take in the files that have just changed, and say where the index stands."""
+    """Answer a search screen's regular poll: index what has just changed, and return the index's counts.
+
+    `version` changes with each commit, `waiting` counts passages with no vector yet, and `behind` counts the paths
+    whose changes there was no time to read.
+    """
     store = library.find(call.choice, job)
     embedder = library.embedder(store, call.choice, job)
     behind = catch_up_briefly(library, store, embedder, call, job)
@@ -44,6 +48,7 @@ def around(library: Library, call: AroundCall, job: Job) -> Excerpt:
     store = library.find(call.choice, job)
 
     def current_passages(snapshot: Snapshot) -> list[Passage]:
+        """Return the hit's passage and its neighbours, or [] if the file is gone, changed there or being erased."""
         record = snapshot.files.at(call.path)
         if not record or record in snapshot.files.under(being_forgotten(library.home)):
             return []
@@ -66,7 +71,11 @@ def facets(library: Library, call: FacetsCall, job: Job) -> Facets:
 
 
 def _neighbours(snapshot: Snapshot, record: FileRecord, call: AroundCall) -> dict[Key, Passage]:
-    """Return a hit's passage and those near it in the same member, in order."""
+    """Return a hit's passage and those near it in the same member, in order.
+
+    A member is a file inside an archive or a mailbox, and is None for a plain file. `record.doc` and a passage's number
+    make its key in the index.
+    """
     numbers = range(max(0, call.passage - _NEIGHBOURS), call.passage + _NEIGHBOURS + 1)
     rows = snapshot.rows(Key(record.doc, number) for number in numbers)
     return {

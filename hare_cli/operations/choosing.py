@@ -39,7 +39,11 @@ def chosen_for(
     general: General,
     exclude: Sequence[str] = (),
 ) -> EngineChoice:
-    """Choose the engine for a first index by the language of its files. A choice that names an engine stands."""
+    """Choose the engine for a first index by the language of its files. A choice that names an engine stands.
+
+    An engine is an embedding model. If enough of a sample of the files isn't English, and the multilingual one loads,
+    return that and tell the user. Otherwise, or if there is an index already, return `choice` as it is.
+    """
     if choice.names_one or library.home.index_folders():
         return choice
     selection = Selection(general=general)
@@ -86,7 +90,7 @@ def _share_in_words(share: float) -> str:
 
 @lru_cache(maxsize=1)
 def _foreign_share_of_index(snapshot: Snapshot) -> float:
-    """Estimate the share from passages that are drawn at random."""
+    """Estimate the share of an index's prose that isn't English, from passages that are drawn at random."""
     records = sorted((record for record in snapshot.files.all() if record.passages), key=lambda record: record.path)
     if not records:
         return 0.0
@@ -102,7 +106,11 @@ def _foreign_share_of_index(snapshot: Snapshot) -> float:
 
 
 def _foreign_share_of_files(library: Library, found: Survey, job: Job) -> float:
-    """Estimate the share from a sample of the plain files and a sample of the documents."""
+    """Estimate the share of the found files' prose that isn't English, from 0 to 1.
+
+    Plain files and documents, such as PDFs, are sampled apart, since a document is far slower to read. Each passage is
+    weighted by how many files and passages it stands for.
+    """
     prose = Prose()
     paths = sorted(path for path in found.found if format_of(path).name != "picture")
     random.Random(0).shuffle(paths)

@@ -28,7 +28,11 @@ class Usage(NamedTuple):
 
 
 def rest_after(before: Usage, now: Usage, cores: int) -> float:
-    """Return the seconds to do nothing for, so that our use between these two moments comes down to our share."""
+    """Return the seconds to do nothing for, so that our use between these two moments comes down to our share.
+
+    Times are processor seconds, but for `clock`. Our share is the cores that are left once other programs have what
+    they used and some headroom, and it is never zero.
+    """
     elapsed = now.clock - before.clock
     our_seconds = now.ours - before.ours
     others_cores = (now.everyones - before.everyones - our_seconds) / elapsed - _BACKGROUND_CORES
@@ -60,6 +64,7 @@ class Courtesy:
 
 
 def _usage() -> Usage:
+    """Measure the clock, the processor seconds of this process and its children, and those of the machine."""
     process = psutil.Process()
     times = psutil.cpu_times()
     ours = sum(process.cpu_times()[:4])  # with the workers that have ended

@@ -38,7 +38,12 @@ class _Erasure(Struct, frozen=True):
 
 
 def forget(library: Library, call: ForgetCall, job: Job) -> Erased:
-    """Erase a path's text from every index, and keep it out from now on. A kept pipe's file is deleted too."""
+    """Erase a path's text from every index, keep it out from now on, and return what was erased.
+
+    If the path is a kept pipe, which is hsearch's saved copy of piped input, that file is deleted too, and its name may
+    be used again. What is to go is first written to a file in `home.forgetting`, so that if this fails or is killed,
+    the next command finishes it.
+    """
     home = library.home
     path = _path_meant_by(library, call)
     if path == str(home.streams):
@@ -76,7 +81,14 @@ def being_forgotten(home: Home) -> list[str]:
 
 
 def finish_forgetting(library: Library, job: Job, wait: bool) -> None:
-    """Finish each `forget` that was cut short. Without `wait`, leave it to any process at it, and never fail."""
+    """Finish each `hsearch forget` that was cut short, from the note that it wrote before it began.
+
+    A note, or erasure, lists `scopes`, the paths to erase and keep out; `others`, paths to erase that may be indexed
+    again; and `pipes`, files of saved piped input to delete unless they have been written to since.
+
+    With `wait`, wait for the lock, and raise HsearchError on a failure. Without it, return at once if another process
+    or thread holds the lock, since that one is erasing, and only tell the user of a failure.
+    """
     lock = library.home.forgetting / "lock"
     if not _unfinished(library.home) or (not wait and is_taken(lock)):
         return
@@ -97,7 +109,10 @@ def finish_forgetting(library: Library, job: Job, wait: bool) -> None:
 
 
 def _path_meant_by(library: Library, call: ForgetCall) -> str:
-    """Return the path to forget. A bare name can mean a kept pipe."""
+    """Return the path to forget: the call's own, or the file of saved piped input that its bare name means.
+
+    Such a file is called a kept pipe. Raise HsearchError if the name could mean either.
+    """
     path = real_but_last(call.path)
     if call.name is None:
         return path
@@ -112,7 +127,12 @@ def _path_meant_by(library: Library, call: ForgetCall) -> str:
 
 
 def _erasure_of(library: Library, path: str, job: Job) -> _Erasure:
-    """Find all that must go. An index can know the same text through a link, or from before a rename."""
+    """List all that forgetting `path` must erase from the indexes.
+
+    The first list has the paths that also stay out: this one, its link's target, and where an index knew it before a
+    folder became a link. The second has those that are only erased: its rotated logs, and the same inodes under other
+    names. Raise HsearchError if the path is unknown, or is inside a file such as an archive.
+    """
     target = real(path)
     scopes = [target, path]
     stores = library.stores()
@@ -186,6 +206,7 @@ def _covers_or_has_forgotten(store: Store, path: str) -> bool:
 
 
 def _unfinished(home: Home) -> list[tuple[Path, _Erasure]]:
+    """Return each `hsearch forget` that has yet to finish, as its note's file and the paths that it lists."""
     found = []
     for entry in sorted(home.forgetting.glob("*.json")):
         with suppress(FileNotFoundError, ValueError):
@@ -194,8 +215,12 @@ def _unfinished(home: Home) -> list[tuple[Path, _Erasure]]:
 
 
 def _carry_out(library: Library, entry: Path, erasure: _Erasure, job: Job) -> int:
-    """Erase in every index, and then delete the note of it. Return the number of files whose text left."""
-    shutil.rmtree(library.home.rewrites, ignore_errors=True)
+    """Erase the listed paths in every index, and return the number of files whose text left.
+
+    `entry` is the file that notes this erasure as unfinished, and it is deleted last. If an index in an old format
+    couldn't be opened, raise and leave the note, so that a later command tries again.
+    """
+    shutil.rmtree(library.home.rewrites, ignore_errors=True)  # the cache of queries that a language model expanded
     files: set[str] = set()
     for store in library.stores():
         files |= _erase_in(store, erasure, job)
@@ -206,6 +231,11 @@ def _carry_out(library: Library, entry: Path, erasure: _Erasure, job: Job) -> in
 
 
 def _erase_in(store: Store, erasure: _Erasure, job: Job) -> set[str]:
+    """Erase paths from one index and from its old versions, and return those of the files that had text in it.
+
+    `erasure.scopes` are kept out from now on, while `erasure.others` may be indexed again. Files of saved piped input
+    ("kept pipes") are spared when a folder above them is forgotten.
+    """
     with store.changing_selection() as selection:
         for path in erasure.others:
             selection.drop(path)
@@ -215,6 +245,7 @@ def _erase_in(store: Store, erasure: _Erasure, job: Job) -> set[str]:
         selection.files |= kept_pipes
 
     def work(repaired: bool) -> set[str]:
+        """Remove the files' rows and purge them from the disk. It runs again if the index needs a repair."""
         with store.writing(job.check) as writer:
             records = writer.files.under([*erasure.scopes, *erasure.others])
             records = [record for record in records if record.path not in kept_pipes]

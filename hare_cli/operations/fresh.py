@@ -35,7 +35,11 @@ _MOST_DEFERRED = 1000  # paths; past this many, the folders that are followed st
 def catch_up_briefly(
     library: Library, store: Store, embedder: Embedder, call: QueryCall | PulseCall, job: Job
 ) -> list[str]:
-    """Take in changes for a moment. Return the files that are still behind, or the folders not yet walked."""
+    """Index the files that have changed, for as long as a query may wait, and return the paths still behind.
+
+    Those are files, or folders if the walk hasn't ended. With the setting `fresh_seconds` at 0, do nothing. A pulse,
+    which is a search screen's regular poll, starts no new catch-up while one is under way.
+    """
     if not library.settings.fresh_seconds:
         return []
     with _lock:
@@ -51,10 +55,11 @@ class _Notes:
     """Holds what one query leaves for the next. Only the catch-up that is running touches it."""
 
     def __init__(self) -> None:
-        self.watcher: Watcher | None = None
+        """Start the notes that one query's indexing of changed files, its catch-up, leaves for the next query's."""
+        self.watcher: Watcher | None = None  # Only the resident process has one.
         self.unseen: set[str] = set()  # paths that may have changed, and have yet to be looked at
         self.unencoded: set[str] = set()  # files that were taken in, and may lack vectors
-        self.latest: _CatchUpJob | None = None
+        self.latest: _CatchUpJob | None = None  # the job of the newest catch-up
         self.is_untidy = False  # whether a catch-up has committed anything since the last upkeep
 
     def is_catching_up(self) -> bool:
@@ -87,6 +92,10 @@ class _CatchUp:
     def __init__(
         self, library: Library, store: Store, embedder: Embedder, call: QueryCall | PulseCall, notes: _Notes
     ) -> None:
+        """Start a thread that indexes changed files before a query, and takes over from the last such thread.
+
+        `notes` has what earlier queries left undone.
+        """
         self._library = library
         self._store = store
         self._embedder = embedder
@@ -94,16 +103,20 @@ class _CatchUp:
         self._notes = notes
         self._job = _CatchUpJob()
         self._ready = threading.Event()  # The query has nothing more to wait for.
-        self._deadline = time.monotonic() + library.settings.fresh_seconds
-        self._changes: Changes | None = None
+        self._deadline = time.monotonic() + library.settings.fresh_seconds  # when the query stops waiting
+        self._changes: Changes | None = None  # what the walk found
         self._has_walked = False
-        self._error: Exception | None = None
+        self._error: Exception | None = None  # an unforeseen failure, for the query to raise
         earlier = notes.latest
         notes.latest = self._job
         threading.Thread(target=self._run, args=[earlier], name="fresh").start()
 
     def wait(self, job: Job, needs_model: bool) -> list[str]:
-        """Wait until the work is done or the time is up, and return the paths that are still behind."""
+        """Wait until the changed files are indexed or the time is up, and return the paths that are still behind.
+
+        Loading the model doesn't count against that time. Afterwards the resident process, which outlives the query,
+        lets the work go on, and any other process cancels it. An unforeseen error in the work is raised here.
+        """
         try:
             if needs_model:
                 self._load_model()
@@ -127,6 +140,7 @@ class _CatchUp:
         files = self._store.files
 
         def is_behind(path: str) -> bool:
+            """Say whether the index lacks a full reading of this file that is as new as what the walk saw."""
             stamp = changes.files.found.get(path)
             if not stamp or path in changes.report.skipped:
                 return False
@@ -144,7 +158,11 @@ class _CatchUp:
             self._deadline = time.monotonic() + self._library.settings.fresh_seconds
 
     def _run(self, earlier: _CatchUpJob | None) -> None:
-        """Take over from the `earlier` catch-up, once its query has been answered, and do the work."""
+        """Take over from the `earlier` catch-up, once its query has been answered, and do the work.
+
+        A catch-up is the thread that indexes changed files before a query. However this one ends, its query and the
+        next catch-up are released. An unforeseen error is stored for the query to raise.
+        """
         try:
             if earlier:
                 earlier.answered.wait()
@@ -160,7 +178,11 @@ class _CatchUp:
             self._job.over.set()
 
     def _work(self) -> None:
-        """Catch up and release the query. The resident process then goes on to upkeep, unless another query comes."""
+        """Index the changed files, and then let the waiting query go on.
+
+        Only the resident process has a watcher. After a pause it also does a full walk if one is due, and tidies the
+        index, unless the next query cancels this job first.
+        """
         store = self._store
         notes = self._notes
         job = self._job
@@ -178,7 +200,11 @@ class _CatchUp:
         upkeep.at_rest(store, job)
 
     def _listen(self) -> None:
-        """Note the paths that may have changed: those that the watcher has heard of, or else all."""
+        """Add the paths that may have changed to `notes.unseen`, for the next update to look at.
+
+        The long-lived resident process keeps a file watcher, and adds what that has heard of. It leaves unwatched the
+        paths that a running watch or `index` follows. Any other process has to look at all the indexed paths.
+        """
         notes = self._notes
         selection = self._store.selection()
         if self._library.is_resident:
@@ -194,7 +220,11 @@ class _CatchUp:
             notes.unseen = set(selection.paths())
 
     def _update(self) -> None:
-        """Read and encode the changes among the unseen paths, but defer those that a watch or `index` is following."""
+        """Read and encode the changes among the unseen paths, but defer those that a watch or `index` is following.
+
+        `notes.unseen` has the paths that may have changed, and only the deferred ones stay in it once the text is
+        committed. `notes.unencoded` has files that an earlier query read and that may still lack vectors.
+        """
         notes = self._notes
         followed = self._library.followed_in(self._store)
         deferred = {path for path in notes.unseen if _is_followed(path, followed)}
@@ -209,6 +239,7 @@ class _CatchUp:
         self._take_up_settings()
 
         def choose(changes: Changes) -> Changes:
+            """Tell the watcher of the finished walk, and return the changes that no other running command follows."""
             if notes.watcher and scopes:
                 notes.watcher.scanned(scopes, time.thread_time() - started, changes.files.skipped)
             deferred.update(path for path in changes.changed if _is_followed(path, followed))
@@ -232,7 +263,11 @@ class _CatchUp:
         )
 
     def _prepare_to_read(self, changes: Changes) -> None:
-        """Note the changes for the query and for the next catch-up, and load the model if there is new text to cut."""
+        """Note the changes that a walk found, and load the model if any file is new or has another stamp.
+
+        The waiting query learns from them what is behind, and the next query which files may lack vectors and that the
+        index needs tidying. The model's tokenizer is needed to cut text into passages.
+        """
         self._changes = changes
         self._has_walked = True
         if changes.changed or changes.missing:

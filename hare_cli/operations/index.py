@@ -23,7 +23,11 @@ from .library import Library
 
 
 def prepare(library: Library, call: IndexCall, job: Job) -> Store:
-    """Find the index, and tell it what the call says."""
+    """Find or create the index for an `index` call, store the call's paths and rules in it, and return it.
+
+    A call that is `resumed` after its process died has stored them already. PathsNamed tells the caller that this point
+    was reached.
+    """
     general = naming.general_rules(call.settings_file, call.git_environment)
     general = replace(general, hidden=general.hidden if call.hidden is None else call.hidden)
     choice = chosen_for(library, call.choice, call.paths, job, general, call.exclude)
@@ -37,7 +41,11 @@ def prepare(library: Library, call: IndexCall, job: Job) -> Store:
 
 
 def index(library: Library, store: Store, call: IndexCall, job: Job) -> Report:
-    """Bring the call's paths up to date, or all of the index if it names none."""
+    """Bring the call's paths up to date, or all of the index if it names none.
+
+    Then finish any upgrade of its format, clear deleted text from the other engines' indexes, and suggest the
+    multilingual engine if that would suit. Return the report of the update.
+    """
     scopes = list(call.paths)
     if not scopes and store.selection().paths():
         scopes = ["/"]  # This also removes any text that lies under none of the named paths.
@@ -50,15 +58,19 @@ def index(library: Library, store: Store, call: IndexCall, job: Job) -> Report:
 
 
 def update(library: Library, store: Store, embedder: Embedder, scopes: Collection[str], job: Job) -> Report:
-    """Read the files under `scopes`, and do all their pending tasks."""
+    """Index the files under `scopes`: read their text, encode it, and run OCR if that is on. Return the report.
+
+    If the index proves to be damaged, it is repaired, and all of its paths are read.
+    """
 
     def work(repaired: bool) -> Report:
+        """Run the update once. `repaired` says that a first try met damage, and the index has been repaired."""
         upkeep.confirm_sound(store, job)
         wanted = set(scopes)
         if repaired:  # The repair may have lost any file.
             wanted.update(store.selection().paths())
         wanted |= naming.follow_relinked(store, job)
-        priorities = (BULK, LAST) if library.settings.ocr else (BULK,)
+        priorities = (BULK, LAST) if library.settings.ocr else (BULK,)  # BULK is encoding, and LAST is OCR.
         with ExitStack() as following:  # Queries leave these paths to us, but only until the text is in.
             following.enter_context(library.following(store, wanted))
             return Indexer(store, embedder, job).update(wanted, priorities, hooks=Hooks(on_text=following.close))
@@ -83,7 +95,11 @@ def is_catching_up(store: Store) -> bool:
 
 
 def catch_up(store: Store, embedder: Embedder, job: Job) -> None:
-    """Finish a migration: read again the files that it couldn't vouch for, and encode all that waits."""
+    """Finish a migration: read again the files that it couldn't vouch for, and encode all that waits.
+
+    A migration is an upgrade of the index's format, and leaves a marker file. Without one, do nothing. The marker is
+    removed at the end, unless passages still wait for a model that can't be loaded.
+    """
     if not is_catching_up(store):
         return
     outdated = [record.path for record in store.files.all() if record.is_outdated]

@@ -17,7 +17,12 @@ _PAIRS_AT_ONCE = 8
 
 
 def compare(library: Library, call: CompareCall, job: Job) -> Compared:
-    """Return the cosine of each of the call's texts with each of its queries and examples."""
+    """Return the cosine of each of the call's texts with each of its queries and examples.
+
+    Each of the call's `readings` is a run of consecutive texts, with the recurrent model's state before them. The
+    result also has the state after each run that `goes_on`, and the figures by which the caller weighs this model's
+    cosines.
+    """
     embedder = library.any_embedder(call.choice, job)
     runner = library.runner
     engine = embedder.engine
@@ -43,7 +48,11 @@ def compare(library: Library, call: CompareCall, job: Job) -> Compared:
 
 
 def entail(library: Library, call: EntailCall, job: Job) -> Entailed:
-    """Put the call's pairs to the judge, in batches of like length, or say why there is no judge."""
+    """Return, for each pair of texts, the log-odds that the second follows from the first.
+
+    The judge is the local entailment model, and takes the pairs in batches of like length. If it can't be loaded, the
+    result has no odds, and gives the reason.
+    """
     runner = library.runner
     try:
         judge = runner.judge(job.say, job.before_loading)

@@ -31,13 +31,18 @@ class _NotUpgraded(Unusable):
 
 class Library:
     def __init__(self, home: Home, settings: Settings, is_resident: bool = False) -> None:
-        """Open a home. A library that `is_resident` outlives its calls, so it can leave long work for later."""
+        """Prepare to open the indexes in a home, which is hsearch's data folder.
+
+        `is_resident` says that this is the background process, which outlives its calls and so can leave long work for
+        later.
+        """
         memory.reuse_freed()
         self.home = home
         self.settings = settings
         self.is_resident = is_resident
-        self.runner = Runner()
-        self._open: dict[Path, Store] = {}
+        self.runner = Runner()  # It loads and runs the models.
+        self._open: dict[Path, Store] = {}  # the indexes opened so far, by folder
+        # These are the paths that running commands keep up to date, so that queries needn't.
         self._followed: dict[object, tuple[Store, Collection[str]]] = {}
         self._lock = threading.Lock()
 
@@ -49,6 +54,7 @@ class Library:
         return self._open_all()[1]
 
     def find(self, choice: EngineChoice, job: Job) -> Store:
+        """Return the latest built index whose model fits `choice`, or raise HsearchError if there is none."""
         self.home.require_index()
         store = self._latest(choice, job)
         if store is None:
@@ -59,7 +65,9 @@ class Library:
     def find_or_create(self, choice: EngineChoice, job: Job, inherit_paths: bool) -> Store:
         """Return the index that `choice` means, and make it if none has those weights.
 
-        If the choice names an engine, its index becomes the default.
+        If the choice names an engine, its index becomes the default. An engine is an embedding model, and the default
+        index is the one whose manifest was written last. A new index takes over the default one's rules and, with
+        `inherit_paths`, its paths too.
         """
         self.home.create()
         known = self._latest(choice, job, may_create=choice.names_one)
@@ -85,7 +93,11 @@ class Library:
         return self.store_in(folder)
 
     def _manifest_for(self, spec: Spec, choice: EngineChoice, job: Job) -> Manifest:
-        """Make the manifest of a new index. For a shipped engine this works even if its base model is missing."""
+        """Make the manifest of a new index. For a shipped engine this works even if its base model is missing.
+
+        A manifest records which model, weights and vector width an index is built with, and when. A shipped engine is
+        one whose weights come with hsearch.
+        """
         reload = (spec.model or "").startswith("/")  # A folder's files may have changed since it was loaded.
         try:
             engine = self.runner.engine(spec, choice.device, job.say, reload, job.before_loading)
@@ -136,7 +148,10 @@ class Library:
         return [error for error in self.unusable() if isinstance(error, _NotUpgraded)]
 
     def store_in(self, folder: Path) -> Store:
-        """Open the index in a folder, or raise Unusable."""
+        """Return the index in a folder, which is opened once and then shared, with its manifest read afresh.
+
+        Raise Unusable if this version can't use it, as when its format has yet to be upgraded.
+        """
         manifest = Manifest.read(folder)
         if migrations.is_due(folder, manifest):
             raise _NotUpgraded(f"{folder} has to be upgraded first", manifest.built)
@@ -160,7 +175,11 @@ class Library:
         return sorted(stores, key=lambda store: -store.manifest.built), unusable
 
     def _latest(self, choice: EngineChoice, job: Job, may_create: bool = False) -> Store | None:
-        """Return the latest built index that fits the choice."""
+        """Return the latest built index whose model fits the choice, or None.
+
+        If none fits and some index couldn't be opened, raise that one's error, unless the caller `may_create` another.
+        If the user named no engine, tell them of any newer index that couldn't be opened.
+        """
         stores, unusable = self._open_all()
         found = next((store for store in stores if choice.fits(store.manifest.spec)), None)
         if unusable and not found and not may_create:
@@ -172,6 +191,7 @@ class Library:
         return found
 
     def _new_spec(self, choice: EngineChoice, job: Job) -> Spec:
+        """Return the engine, model and vector width for a new index, from the user's choice and the defaults."""
         if choice.model and not choice.engine:
             raise HsearchError("--model needs --engine, to say how to run it")
         if choice.dims is not None:  # Asking only for another width keeps the engine that is in use.

@@ -35,7 +35,11 @@ _MOST_READ = 2000  # passages of a file that isn't indexed
 
 
 def example_of(like: Like, snapshot: Snapshot, embedder: Embedder, with_vector: bool, job: Job) -> Example:
-    """Take the example's passages from the index if it has them as they are now, and otherwise from the file."""
+    """Turn the file that --like names, or its passage at a line, into words and a vector to search with.
+
+    The passages come from the index if it has them as they are now, and otherwise from the file. The result also says
+    which file or passages the example is, to keep it out of the hits. Raise HsearchError if it has no text.
+    """
     record = snapshot.files.at(like.path)
     numbers = range(0)
     if record:
@@ -69,7 +73,10 @@ def _stored(record: FileRecord, numbers: range, snapshot: Snapshot) -> list[Pass
 
 
 def _read(like: Like, embedder: Embedder, job: Job) -> list[Passage]:
-    """Sample the passages of a file, or those at the example's line, by reading it."""
+    """Sample a file's passages by reading it, or raise HsearchError if it is of a kind that is skipped.
+
+    With `like.line`, take only those that hold that line, or else the first one after it.
+    """
 
     def is_before(passage: Passage) -> bool:
         job.check()
@@ -93,7 +100,11 @@ def _sample(items: Sequence[T]) -> list[T]:
 
 
 def _texts_of(passage: Passage, line: int | None) -> Sequence[str]:
-    """Give a passage's texts as the index encodes them. In a log, a line stands for its event alone."""
+    """Return the texts that stand for a passage when it is encoded.
+
+    For ordinary text that is one string. For a log it is the templates, which are its entries without the values that
+    vary. If `line` is given, only the entry at that line counts.
+    """
     templates = passage.templates
     if not templates:
         return [passage.encoded]
@@ -111,7 +122,7 @@ def _telling_words(text: str, snapshot: Snapshot, is_indexed: bool) -> str:
     spellings = {
         term.text: text[term.start : term.end] for term in terms if term.unstemmed.isalpha() and len(term.text) > 1
     }
-    fewest_rows = 2 if is_indexed else 1
+    fewest_rows = 2 if is_indexed else 1  # An indexed example is itself one of the rows that have its words.
     worths = {}
     for term in spellings:
         count = snapshot.vocabulary.count(term)

@@ -27,6 +27,7 @@ _PURGE_SECONDS = (60.0, 240.0)  # the least and the most time between two purges
 
 class Live:
     def __init__(self, library: Library, store: Store, embedder: Embedder, choice: EngineChoice, job: Job) -> None:
+        """Prepare to keep an index up to date for a watch or `tail`: changes at once, and slow work between them."""
         self._library = library
         self._store = store
         self._embedder = embedder
@@ -34,13 +35,13 @@ class Live:
         self._job = job
         self._reader = Reader(embedder, job, following=True)
         self._indexer = Indexer(store, embedder, job, self._reader)
-        self._courtesy = Courtesy(job)
+        self._courtesy = Courtesy(job)  # It pauses long work while other programs need the processor.
         self._advise_at = 1.0  # the number of passages at which to see whether another engine would suit
-        self._backlog: TaskQueue | None = None
+        self._backlog: TaskQueue | None = None  # the encoding that waits for spare time
         self._lacking_vectors: set[str] = set()  # paths that were read while the model couldn't be had
         self._changed_at: float | None = time.monotonic()  # None once upkeep has followed the last change
         self._shrunk: set[str] = set()  # paths that may have lost text since the last purge
-        self._next_purge = time.monotonic() + _PURGE_SECONDS[0]
+        self._next_purge = time.monotonic() + _PURGE_SECONDS[0]  # when to clear deleted text off the disk
 
     @property
     def has_backlog(self) -> bool:
@@ -52,7 +53,11 @@ class Live:
         return self._indexer.update(paths, TEXT_ALONE)
 
     def take_in(self, paths: set[str], scopes: Collection[str]) -> Report:
-        """Read these changed paths now, and encode what is short. The rest under `scopes` joins the backlog."""
+        """Read these changed paths now, and encode what is short. The rest under `scopes` joins the backlog.
+
+        The backlog is the encoding that waits for spare time. Return the update's report, after noting that a purge of
+        deleted text, or tidying, may be due.
+        """
         report = self._indexer.update(paths, (URGENT,), ONE_TURN)
         if report.outcomes["removed"] or report.outcomes["updated"] or report.skipped:
             self._shrunk |= report.scopes
@@ -62,7 +67,11 @@ class Live:
         return report
 
     def find_backlog(self, scopes: Collection[str]) -> None:
-        """Have `use_spare_time` encode whatever waits under these paths."""
+        """Have `use_spare_time` encode whatever waits under these paths.
+
+        Do nothing if such a queue, the backlog, exists already. If the model can't be loaded, remember the paths until
+        it can.
+        """
         if self._backlog:
             return
         backlog = self._indexer.queue(scopes, BULK)
@@ -74,7 +83,11 @@ class Live:
             self._lacking_vectors.update(scopes)
 
     def use_spare_time(self, interrupted: Callable[[], bool]) -> None:
-        """Do one short step of the most pressing work that could wait. `interrupted` tells of a new change."""
+        """Do one short step of the most pressing work that could wait. `interrupted` tells of a new change.
+
+        In order, that is: clearing deleted text off the disk, encoding what was read while the model was missing,
+        suggesting a better model, encoding the backlog of passages, and tidying the index once changes have stopped.
+        """
         if time.monotonic() > self._next_purge:
             self._purge()
         elif self._lacking_vectors and self._embedder.has_model():
@@ -98,7 +111,11 @@ class Live:
         self._advise_at = math.inf if has_suggested else 1.5 * passages
 
     def _purge(self) -> None:
-        """Take deleted text off the disk, in this index and in the others."""
+        """Take deleted text off the disk, in this index and in the others.
+
+        The others belong to other engines, and are swept only under `_shrunk`, the paths that may have lost text. Any
+        interrupted `forget` is finished first. The longer this takes, the later the next purge comes.
+        """
         started = time.monotonic()
         least, most = _PURGE_SECONDS
         finish_forgetting(self._library, self._job, wait=False)

@@ -33,7 +33,11 @@ _WORTH_ANNOUNCING = ("forgotten", "excluded", "ignored", "program-made", "delete
 def name_paths(store: Store, paths: Sequence[str], include_secrets: bool | None, job: Job, always: bool = True) -> None:
     """Add paths to what the index covers.
 
-    Unless `always`, a file that its folder brings in anyway isn't named, and so stays under that folder's rules.
+    Unless `always`, a file that its folder brings in anyway isn't named, and so stays under that folder's rules. A path
+    that is given alone overrides the rules that kept it out, and deleted mail in it is read. Among several, as from a
+    shell's `*`, those that are forgotten, program-made or deleted stay out. The user is told of both. `include_secrets`
+    turns the masking of secrets off for these files if True, and on again if False, for all files if there are no
+    paths. None leaves it as it is.
     """
     is_alone = len(set(paths)) == 1
     with store.changing_selection() as selection:
@@ -87,6 +91,7 @@ def _have_it_read_again(store: Store, path: str, job: Job) -> None:
 
 
 def _announce_left_out(skips: dict[str, Skip], job: Job) -> None:
+    """Tell the user which of the paths that they gave stay out of the index, and why. Past a few, only count."""
     for path, skip in _forgotten_first(skips)[:_ANNOUNCED]:
         why = "it was forgotten" if skip.reason == "forgotten" else skip.without_advice().detail
         job.say(f"leaving out {path}: {why}. Name it alone to bring it in")
@@ -95,6 +100,10 @@ def _announce_left_out(skips: dict[str, Skip], job: Job) -> None:
 
 
 def _announce_brought_back(skips: dict[str, Skip], job: Job) -> None:
+    """Tell the user which of the paths that they gave had been kept out by a rule, and are now indexed.
+
+    `skips` has the reason that each was out. Past the first few, they are only counted.
+    """
     back = [(path, skip) for path, skip in _forgotten_first(skips) if skip.reason in _WORTH_ANNOUNCING]
     for path, skip in back[:_ANNOUNCED]:
         if skip.reason == "forgotten":
@@ -113,7 +122,11 @@ def _forgotten_first(skips: dict[str, Skip]) -> list[tuple[str, Skip]]:
 
 
 def set_rules(library: Library, store: Store, call: IndexCall) -> None:
-    """Store the call's excludes and the settings' rules in every index. Call this before `name_paths`."""
+    """Store the call's excludes and the settings' rules in every index. Call this before `name_paths`.
+
+    The excludes apply to the call's folders, or to all indexed folders if it gives no paths. An empty glob clears the
+    earlier ones, and with no paths it does so for folders that are no longer indexed too.
+    """
     folders = [path for path in call.paths if os.path.isdir(path)] if call.paths else list(store.selection().folders)
     general = general_rules(call.settings_file, call.git_environment)
     clears_all = "" in call.exclude and not call.paths
@@ -130,7 +143,11 @@ def set_rules(library: Library, store: Store, call: IndexCall) -> None:
 
 
 def _spellings(glob: str, folder: str, working_folder: str) -> list[str]:
-    """Return the patterns that `glob` may mean. Tab completion gives `./a` or `docs/a`, where a pattern says `/a`."""
+    """Return the patterns that `glob` may mean. Tab completion gives `./a` or `docs/a`, where a pattern says `/a`.
+
+    A glob with a slash may be a pattern relative to the indexed `folder`, or a path relative to `working_folder`. It is
+    taken as a pattern if the path lies outside `folder`, as a path if only that exists, and otherwise as both.
+    """
     sign = "!" if glob.startswith("!") else ""
     body = glob.removeprefix("!")
     if "/" not in body.rstrip("/"):
@@ -151,6 +168,7 @@ def _stop_naming_what_is_excluded(selection: Selection, folder: str, globs: list
     """Drop the named paths that the new `globs` exclude. Naming a path overrides only the rules that came before."""
     named = [path for path in selection.paths() if path.startswith(inside(folder))]
     if globs and named:
+        # A trial selection with no other rules shows what these globs alone leave out.
         only_these = Selection({folder: Folder(hidden=True)}, excludes={folder: tuple(filter(None, globs))})
         for path, skip in kept_out(only_these, named, home).items():
             if skip.reason == "excluded":

@@ -27,6 +27,11 @@ from .watch import watch
 
 
 def perform(library: Library, call: Call, job: Job) -> object:
+    """Run the operation that a call asks for, and return its result.
+
+    Unless the call only runs a model, old indexes are upgraded and any interrupted `forget` is finished first. An
+    `index` call with `watch` never returns: it ends by raising, as when it is cancelled.
+    """
     if isinstance(call, ModelCall):  # An alert waits for nothing that an index needs.
         return compare(library, call, job) if isinstance(call, CompareCall) else entail(library, call, job)
     if isinstance(call, IndexCall | TailCall):  # Its user may just have come back online.

@@ -30,7 +30,11 @@ _MOST_CHARACTERS = 100_000
 
 
 def query(library: Library, call: QueryCall, job: Job) -> Answer:
-    """Answer a query, after taking in the files that have just changed if the call asks for that."""
+    """Answer a query, after taking in the files that have just changed if the call asks for that.
+
+    A hybrid query falls back to keywords if the model can't be loaded. The answer's `behind` lists the paths whose
+    changes aren't indexed yet. A damaged index is marked for the next `index` to repair, and the error is raised.
+    """
     store = library.find(call.choice, job)
     for path in call.request.paths:
         if not store.selection().covers(path):
@@ -42,6 +46,11 @@ def query(library: Library, call: QueryCall, job: Job) -> Answer:
         request = replace(request, mode="keyword", rerank=False)
 
     def work(snapshot: Snapshot) -> Answer:
+        """Search one version of the index, but not the files that are being erased, and return the answer.
+
+        `request.like` names a file to find the like of. The answer's `behind` gains the paths that there was no time to
+        index before the query.
+        """
         hidden = [record.doc for record in snapshot.files.under(being_forgotten(library.home))]
         with embedder.runner.urgently():
             example = None
@@ -68,7 +77,11 @@ def query(library: Library, call: QueryCall, job: Job) -> Answer:
 
 
 def read(library: Library, call: ReadCall, job: Job) -> Excerpt:
-    """Read some lines of an indexed file, as it is now."""
+    """Read some lines of an indexed file, as it is now.
+
+    The excerpt is cut off at a limit of lines and of characters, and says so. Raise HsearchError if the file isn't
+    indexed or can't be read as text, or if the lines don't exist.
+    """
     store = library.find(call.choice, job)
     path = call.path
     start = call.start_line
@@ -84,6 +97,7 @@ def read(library: Library, call: ReadCall, job: Job) -> Excerpt:
         wanted = range(start, min(end + 1, start + _MOST_LINES))
         access = access_to(path, selection.with_secrets, library.home)
         origin = TOP
+        # An unchanged archive or mailbox needn't be read from its top.
         if record.format.kind == "container" and stamp_of(path) == record.stamp:
             origin = store.read(lambda snapshot: snapshot.origin_before(record, start))
         lines = read_lines(path, [wanted], access, surroundings_of(store, record), origin)

@@ -60,6 +60,11 @@ class ServiceByCalls:
         self._ask = ask
 
     def compare(self, queries: Sequence[str], examples: Sequence[str], runs: Sequence[TextsInOrder]) -> Similarities:
+        """Have the model's process compute the cosine of each text with each query and each example.
+
+        A run is consecutive texts, with the recurrent model's state before them. This only converts to and from the
+        records that cross the socket.
+        """
         readings = tuple(TextRun(run.texts, run.state, goes_on=run.wants_state) for run in runs)
         call = CompareCall(queries=tuple(queries), examples=tuple(examples), readings=readings)
         compared = self._ask(call, Compared)
@@ -84,6 +89,11 @@ class Tailing:
     def __init__(
         self, call: Caller, home: Home, choice: EngineChoice, matching: Matching, endpoint: Endpoint | None
     ) -> None:
+        """Set up standing queries, which are matched against text as it arrives.
+
+        `call` runs an operation, here or in the resident process. `choice` picks the embedding model, `matching` has
+        the queries and their options, and `endpoint` is the user's language model, if that is to judge matches.
+        """
         self._call = call
         self._home = home
         self._choice = choice
@@ -91,7 +101,12 @@ class Tailing:
         self._endpoint = endpoint
 
     def follow(self, call: TailCall, start: Start, pipe: Pipe | None, job: Job) -> Tailed:
-        """Report matches as the files grow, until the job is told to finish. Keep the watch's place in each file."""
+        """Emit matches as the files grow, and index them meanwhile, until the job is told to finish.
+
+        Reading begins at `start`: each file's beginning, where an earlier run of these queries stopped, or now. The
+        place reached is saved as it goes. `pipe` is piped input that is being saved to one of the files, and what can't
+        be saved is matched too. Return the result of the indexing.
+        """
         places = Places(self._home, self._matching)
         if start == "beginning":
             starts: Bookmarks = dict.fromkeys(call.files, ())
@@ -103,6 +118,7 @@ class Tailing:
             with closing(lines):
                 judge = self._judge(job, indexing)
                 size = sum(bookmark.offset for bookmarks in call.bookmarks.values() for bookmark in bookmarks)
+                # Small files get a moment to be indexed before the user is told that the watch has begun.
                 patience = _CATCH_UP_SECONDS if size < _SMALL_BYTES else 0
                 threading.Thread(target=indexing.announce, args=[patience], daemon=True).start()
                 keeper = _PlaceKeeper(places, files, job)
@@ -113,7 +129,11 @@ class Tailing:
             return indexing.result()
 
     def best(self, call: TailCall, limit: int, pipe: Pipe | None, job: Job) -> Tailed:
-        """Find the best matches of whole files. They are also given as events, as soon as they are known."""
+        """Find the best matches of whole files, and emit each as an event as soon as they are known.
+
+        The files are indexed meanwhile, and piped input is first saved to its end. Return the result of the indexing,
+        with at most `limit` matches and the number of further ones.
+        """
         with self._while_indexing(call, job) as indexing:
             judge = self._judge(job, indexing, ranks=True)
             while pipe and not pipe.ended.is_set():
@@ -131,25 +151,27 @@ class Tailing:
                 job.emit(event)
 
     def _unkept_text_of(self, pipe: Pipe, call: TailCall) -> Piped:
-        """Open the text that a full disk keeps out of a kept pipe's file.
+        """Open the piped input that can't be saved to its file, as on a full disk, so that it is still matched.
 
-        It is matched all the same, as in a filter.
+        Its secrets are masked unless the call includes them.
         """
         with pipe.unkept() as unkept:
             return Piped(unkept.descriptor, self._matching.context, not call.include_secrets, unkept.was_read)
 
     def _judge(self, job: Job, indexing: "_IndexingThread | None" = None, ranks: bool = False) -> Judge:
-        """Make a judge whose models answer through calls.
+        """Make the judge, which decides what text matches the queries, with models that it reaches through calls.
 
-        Its first call may wait for `indexing` to choose an engine.
+        Its first call may wait for the `indexing` thread to choose an engine. `ranks` is for finding the best matches
+        of whole files.
         """
         # Making an index settles which engine it has, and may ask for consent to that engine's code.
         may_make_an_index = self._choice.names_one or not self._home.index_folders()
 
         def ask(call: Call, returns: type[T]) -> T:
+            """Run a call to a model and return its result, once any new index has settled which model that is."""
             while indexing and may_make_an_index and not indexing.has_chosen.wait(0.02):
                 job.check()
-            asking = Job(job.emit)  # It has no end to hurry to.
+            asking = Job(job.emit)  # It is cancelled with `job`, but a request to finish doesn't reach it.
             asking.cancelled = job.cancelled
             try:
                 return self._call(call, returns, asking)
@@ -160,7 +182,11 @@ class Tailing:
         return Judge(self._matching, models, job.say, ranks)
 
     def _open(self, call: TailCall, starts: Bookmarks, job: Job, once: bool = False) -> Followed:
-        """Start reading the call's files at `starts`, with their secrets masked as the index masks them."""
+        """Start reading the call's files at `starts`, with their secrets masked as the index masks them.
+
+        If the call doesn't say whether to include secrets, only the files that the index holds unmasked are read so.
+        With `once`, the files are read to their ends and not followed.
+        """
         if call.include_secrets is None:
             unmasked = unmasked_files(self._home, self._choice)
         else:
@@ -173,7 +199,11 @@ class Tailing:
 
     @contextmanager
     def _while_indexing(self, call: TailCall, job: Job) -> Iterator["_IndexingThread"]:
-        """Index the same files for as long as the block runs."""
+        """Index the same files for as long as the block runs.
+
+        Yield the thread that does so. Leaving the block cancels the job. If `hsearch stop` was what cancelled it, raise
+        HsearchError in place of Cancelled.
+        """
         indexing = _IndexingThread(self._call, call, self._home, job)
         try:
             yield indexing
@@ -189,13 +219,14 @@ class _PlaceKeeper:
     """Saves how far a watch has come: soon after each match, and otherwise now and then."""
 
     def __init__(self, places: Places, files: Followed, job: Job) -> None:
+        """Prepare to save how far the followed `files` have been read, in `places`, so that a later run can resume."""
         self.has_matched = False  # since the last save
         self._places = places
         self._files = files
         self._job = job
-        self._saved_at = -math.inf
-        self._written_at = -math.inf
-        self._saved_places: object = None
+        self._saved_at = -math.inf  # when `save` last ran, even if it had nothing new to write
+        self._written_at = -math.inf  # when it last wrote
+        self._saved_places: object = None  # what it wrote then
 
     def keep_up(self) -> None:
         pause = _SAVE_AFTER_MATCH_SECONDS if self.has_matched else _SAVE_SECONDS
@@ -203,6 +234,11 @@ class _PlaceKeeper:
             self.save()
 
     def save(self) -> None:
+        """Save how far each followed file has been read, so that a later run can resume there.
+
+        Places that haven't moved are written only now and then, to show that the watch still runs. The write waits
+        until the caller has taken all the matches so far, so that none is lost if the process dies.
+        """
         self.has_matched = False
         self._saved_at = time.monotonic()
         bookmarks = self._files.bookmarks()
@@ -220,16 +256,17 @@ class _IndexingThread:
     """
 
     def __init__(self, caller: Caller, call: TailCall, home: Home, job: Job) -> None:
+        """Start a thread that indexes the call's files through `caller`, while this one matches queries in them."""
         self.has_chosen = threading.Event()  # It is set once there is an index, or once making one has failed.
-        self.was_stopped = False
+        self.was_stopped = False  # whether `hsearch stop` ended it
         self._caller = caller
         self._call = call
         self._home = home
         self._job = job
-        self._last_stop = home.last_stop()
-        self._has_caught_up = threading.Event()
-        self._failure: Exception | None = None
-        self._tailed: Tailed | None = None
+        self._last_stop = home.last_stop()  # A different time later on means that `hsearch stop` has run.
+        self._has_caught_up = threading.Event()  # set once the existing text is indexed, or a try has failed
+        self._failure: Exception | None = None  # the last try's error, until indexing resumes
+        self._tailed: Tailed | None = None  # the result
         self._thread = threading.Thread(target=self._run, daemon=True)
         self._thread.start()
 
@@ -240,7 +277,10 @@ class _IndexingThread:
             self._job.emit(Started())
 
     def result(self) -> Tailed:
-        """Wait for the end. If the last try failed, this raises its error."""
+        """Wait for the indexing thread to end, and return its result.
+
+        If it has none, raise Cancelled if the job was cancelled, and otherwise the last try's error.
+        """
         self._thread.join()
         if self._tailed:
             return self._tailed
@@ -248,6 +288,11 @@ class _IndexingThread:
         raise self._failure or Cancelled
 
     def _run(self) -> None:
+        """Run the indexing call and store its result. After a failure, try again with ever longer pauses.
+
+        A call that doesn't follow its files gets one try, and a job that is finishing gets one last try. Cancelling
+        ends it quietly. If the index was deleted, only wait for the job to finish.
+        """
         job = Job(self._hear, self._job.finishing)
         job.cancelled = self._job.cancelled
         pause, longest_pause = _RETRY_SECONDS
@@ -270,6 +315,11 @@ class _IndexingThread:
                 pause = min(2 * pause, longest_pause)
 
     def _note_failure(self, error: Exception, will_retry: bool) -> None:
+        """Record that a try at indexing failed, and release the threads that wait for its progress.
+
+        If it will be tried again, tell the user, once for each spell of failures. Raise Cancelled instead if `hsearch
+        stop` has been run.
+        """
         self._check_for_stop()
         if will_retry and self._failure is None:
             self._job.say(f"indexing has stopped, and matching goes on: {explain(error)}")
@@ -296,7 +346,11 @@ class _IndexingThread:
         return self._call.resumed and not self._home.index_folders()
 
     def _hear(self, event: Event | PathsNamed) -> None:
-        """Note what an event says of the indexing's progress, and pass on those that are for the user."""
+        """Note what an event says of the indexing's progress, and pass on those that are for the user.
+
+        PathsNamed says that the index exists and has the call's paths, so a retry mustn't add them again. Started says
+        that the files' existing text is indexed.
+        """
         if isinstance(event, PathsNamed):
             self._call = replace(self._call, resumed=True)
             self.has_chosen.set()

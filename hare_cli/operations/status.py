@@ -22,6 +22,10 @@ from .library import Library
 
 
 def status(library: Library, call: StatusCall, job: Job) -> Status | PathStatus:
+    """Report on the whole index or, if the call has a path, on whether that path is indexed.
+
+    For the whole index, also tell the user of any index that can't be opened, and of a model that would suit better.
+    """
     store = library.find(call.choice, job)
     pid = os.getpid() if library.is_resident else None
     if call.path:
@@ -47,7 +51,12 @@ def status(library: Library, call: StatusCall, job: Job) -> Status | PathStatus:
 
 
 def _of_path(store: Store, path: str, pid: int | None, job: Job) -> PathStatus:
-    """Say whether a file, a folder or a member is indexed, and if it is not, why."""
+    """Say whether a file, a folder or a member is indexed, and if it is not, why.
+
+    A member is a file inside an archive or a mailbox. The state is the first that applies of skipped, unreachable,
+    behind (changed since it was read), encoding, indexed and not indexed. `pid` is the resident process's, and is only
+    passed on.
+    """
     for above in upwards(os.path.dirname(path)):
         if store.files.at(above) and os.path.isfile(above):
             return _of_member(_of_path(store, above, pid, job), path)
@@ -97,7 +106,11 @@ def _built(store: Store) -> Built:
 
 
 def _count(store: Store, scopes: list[str], job: Job) -> tuple[Counts, dict[str, Skip]]:
-    """Walk these paths, and count their files against the index. Also return what is left out, by path."""
+    """Walk these paths, and count their files against the index. Also return what is left out, by path.
+
+    A file is behind if it is new, changed, partly read, or deleted but still in the index. Files that were skipped
+    inside an archive count too, though only some examples of them are listed.
+    """
     files = survey(store.selection(), scopes, store.home, job.check)
     records = {record.path: record for record in store.files.under(scopes)}
     skipped = files.skipped
@@ -147,6 +160,7 @@ def _why_unreadable(path: str) -> Skip:
 
 
 def _disk_bytes(folder: Path) -> int:
+    """Add up the sizes of all the files under a folder."""
     total = 0
     for parent, _, names in os.walk(folder):
         for name in names:

@@ -40,7 +40,7 @@ class StreamingEncoder:
     between threads.
     """
 
-    _now: _StreamState
+    _stream: _StreamState
 
     def __init__(
         self,
@@ -50,6 +50,11 @@ class StreamingEncoder:
         device: Device = "auto",
         trust_remote_code: bool = False,
     ) -> None:
+        """Load an embedding model, and start with an empty stream of text.
+
+        `model` replaces the engine's own weights, and `dims` sets the width of the vectors. A model that brings its own
+        code raises ConsentNeeded, unless `trust_remote_code` is set.
+        """
         self._start(Spec(engine, model_named(model), dims), device, trust_remote_code)
 
     @classmethod
@@ -62,18 +67,21 @@ class StreamingEncoder:
         encoder = cls.__new__(cls)
         untrusted = msgspec.structs.replace(saved.spec, trusted=None)  # A file can't consent to running code.
         encoder._start(untrusted, device, trust_remote_code)
-        if encoder._now.weights != saved.weights:
+        if encoder._stream.weights != saved.weights:
             raise HsearchError(f"{path} was saved with other weights than {saved.spec.engine} has now")
-        encoder._now = saved
+        encoder._stream = saved
         return encoder
 
     def feed(self, text: str) -> list[EncodedPassage]:
-        """Add text, and return the passages that it ends. No later text can change them."""
+        """Add text, and return the passages that it ends. No later text can change them.
+
+        Each comes with its vector. The text after the last of them waits for the next call.
+        """
         from hare_cli.text.blocks import normalise
 
-        rest = normalise(self._now.rest + text.encode(errors="replace").decode())
-        self._now = msgspec.structs.replace(self._now, rest=rest)
-        finished, self._now = self._encode([cut for cut in self._cuts() if cut.closed])
+        rest = normalise(self._stream.rest + text.encode(errors="replace").decode())
+        self._stream = msgspec.structs.replace(self._stream, rest=rest)
+        finished, self._stream = self._encode([cut for cut in self._cuts() if cut.closed])
         return finished
 
     def pending(self) -> list[EncodedPassage]:
@@ -87,9 +95,10 @@ class StreamingEncoder:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the recurrent state, with the last passage and the text since. It doesn't grow with the stream."""
-        write_atomically(Path(path), msgspec.msgpack.encode(self._now))
+        write_atomically(Path(path), msgspec.msgpack.encode(self._stream))
 
     def _start(self, spec: Spec, device: Device, trust: bool) -> None:
+        """Load the model and begin an empty stream. A model that brings its own code loads only with `trust`."""
         from hare_cli.engines.load import load
         from hare_cli.text.cutter import Cutter
 
@@ -100,25 +109,29 @@ class StreamingEncoder:
                 raise
             self._engine = load(msgspec.structs.replace(spec, trusted=needed.identity), device, lambda text: None)
         self._cutter = Cutter(self._engine)
-        self._now = _StreamState(self._engine.spec, self._engine.weights)
+        self._stream = _StreamState(self._engine.spec, self._engine.weights)
 
     def _cuts(self) -> "list[Cut]":
         """Find where passages end in the text that has not been encoded."""
         from hare_cli.text.blocks import UNSETTLED
 
-        return self._cutter.cut(self._now.rest, len(self._now.rest) - UNSETTLED)
+        return self._cutter.cut(self._stream.rest, len(self._stream.rest) - UNSETTLED)
 
     def _encode(self, cuts: "list[Cut]") -> tuple[list[EncodedPassage], _StreamState]:
-        """Encode the passages that end at these cuts. Return them, and the stream's state after them."""
+        """Encode the passages that end at these cuts. Return them, and the stream's state after them.
+
+        The stream's `rest` is the text that has yet to be encoded, `before` is the passage before it, and `state` is
+        what the recurrent model carries on from there. The encoder itself is left unchanged.
+        """
         from hare_cli.engines.protocol import PASSAGE_TOKENS, Run
         from hare_cli.text.passages import passages_of
 
-        now = self._now
-        passages = list(passages_of(now.rest, now.line, cuts))
+        stream = self._stream
+        passages = list(passages_of(stream.rest, stream.line, cuts))
         batch_size = max(1, self._engine.batch_tokens // PASSAGE_TOKENS)
         finished = []
-        state = now.state
-        before = now.before
+        state = stream.state
+        before = stream.before
         for start in range(0, len(passages), batch_size):
             batch = passages[start : start + batch_size]
             [encoded] = self._engine.encode([Run([passage.text for passage in batch], state, before)])
@@ -128,5 +141,5 @@ class StreamingEncoder:
             before = batch[-1].text
         end = cuts[-1].end if cuts else 0
         return finished, _StreamState(
-            now.spec, now.weights, state, before, now.rest[end:], now.line + now.rest.count("\n", 0, end)
+            stream.spec, stream.weights, state, before, stream.rest[end:], stream.line + stream.rest.count("\n", 0, end)
         )

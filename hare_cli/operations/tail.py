@@ -27,6 +27,11 @@ _POLL_SECONDS = 0.025
 
 
 def tail(library: Library, call: TailCall, job: Job) -> Tailed:
+    """Index the files of `hsearch tail`, and return a summary and how much each has grown.
+
+    With `call.follow`, go on indexing what they gain, through rotations, until the job is told to finish, and then do
+    whatever work still waits. A call that is `resumed` has added its paths to the index already.
+    """
     paths = list(call.files.values())
     store = library.find_or_create(chosen_for(library, call.choice, paths, job, General()), job, inherit_paths=False)
     if not call.resumed:
@@ -50,14 +55,20 @@ def tail(library: Library, call: TailCall, job: Job) -> Tailed:
 
 class _Following:
     def __init__(self, store: Store, embedder: Embedder, streams: list[Stream], job: Job) -> None:
+        """Prepare to index growing files. Each of `streams` follows one name through its rotations."""
         self._store = store
         self._embedder = embedder
         self._streams = streams
         self._job = job
-        self._forgotten: set[str] = set()
+        self._forgotten: set[str] = set()  # followed paths that the user has been told were forgotten
 
     def run(self, live: Live) -> Report:
-        """Take in what the streams gain, until the job is told to finish."""
+        """Index what the followed files gain until the job is told to finish, and return the total report.
+
+        Each stream follows one name, and its tails are the current file and the rotated ones. `live` indexes changes at
+        once, and does slower work between them. Grew is emitted for each file that grows, and Started after the first
+        round.
+        """
         store = self._store
         streams = self._streams
         job = self._job
@@ -96,7 +107,10 @@ class _Following:
         name_rotated(self._store, origins)
 
     def _report_losses(self) -> None:
-        """Tell the user of each stream that was forgotten meanwhile, or that may have lost lines to rotation."""
+        """Tell the user of each stream that was forgotten meanwhile, or that may have lost lines to rotation.
+
+        A stream is a file that is followed by name, and it is forgotten if `hsearch forget` has taken it out.
+        """
         streams = self._streams
         selection = self._store.selection()
         forgotten = {stream.path for stream in streams if selection.is_forgotten(stream.path)}
@@ -116,6 +130,7 @@ def _growth(store: Store, report: Report, paths: Sequence[str]) -> tuple[Growth,
     files = store.files
 
     def growth_of(path: str) -> Growth:
+        """Say how many of a file's bytes were indexed before this run and how many are new, or why it was skipped."""
         record = files.at(path)
         read = report.read.get(path)
         skip = report.skipped.get(path)

@@ -62,9 +62,13 @@ def train(
     device: Device,
     job: Job,
 ) -> None:
-    """Train an encoder on a folder's text and on pairs of a query and its answer, and write its weights to `out`."""
+    """Train an encoder on a folder's text and on pairs of a query and its answer, and write its weights to `out`.
+
+    With the device "auto", a CUDA GPU is tried first, and the CPU takes over if that fails.
+    """
 
     def run_on(device: Device) -> None:
+        """Build the model that is to be trained, cut the texts into passages, and run the training on this device."""
         student = student_for(recipe, job.say)
         student.encoder.to(checkpoint.pick_device(device))
         cutter = Cutter(student.packer)

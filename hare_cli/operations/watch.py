@@ -25,18 +25,27 @@ from .live import Live
 
 
 def watch(library: Library, store: Store, call: IndexCall, job: Job) -> NoReturn:
-    """Watch the call's paths or, if it has none, whatever the index covers at the time."""
+    """Keep the call's paths indexed as they change, until the job is cancelled.
+
+    With no paths, watch whatever the index covers at the time. If the index proves to be damaged, it is repaired and
+    the watch starts again.
+    """
     embedder = library.embedder(store, call.choice, job)
     settings = _SettingsFile(store, call, job, library.settings.ocr)
 
     def work(repaired: bool) -> NoReturn:
+        """Read all the watched paths, and then loop for ever, indexing each change as the file watcher reports it.
+
+        Between changes, `live` encodes what waits and tidies, and `background` runs OCR. New rules in the settings file
+        have every path looked at again. Each round takes up paths that were added to the index or forgotten.
+        """
         upkeep.confirm_sound(store, job)
         live = Live(library, store, embedder, call.choice, job)
         background = BackgroundQueue(store, embedder, job)
         with closing(Watcher(str(store.home.path), job.say)) as watcher, closing(background):
             scopes = list(map(real, call.paths))
             relinked = naming.follow_relinked(store, job)
-            paths = _aim(watcher, store, scopes)
+            paths = _watch_indexed_paths(watcher, store, scopes)
             watcher.take(0)  # Watching starts before the walk, so that nothing falls between them.
             embedder.has_model()  # It is loaded now, so that the first change doesn't wait for it.
             report = live.start({*paths, *relinked})
@@ -60,13 +69,13 @@ def watch(library: Library, store: Store, call: IndexCall, job: Job) -> NoReturn
                         job.emit(Indexed(report.summary(), first=False))
                 live.use_spare_time(watcher.is_due)
                 background.go_on(paths, settings.ocr, may_start=not live.has_backlog)
-                paths = _aim(watcher, store, scopes)
+                paths = _watch_indexed_paths(watcher, store, scopes)
 
     with library.following(store, call.paths or ["/"]):
         upkeep.repairing(store, job, work)
 
 
-def _aim(watcher: Watcher, store: Store, scopes: Sequence[str]) -> list[str]:
+def _watch_indexed_paths(watcher: Watcher, store: Store, scopes: Sequence[str]) -> list[str]:
     """Watch the named paths that lie under `scopes`, or all of them if there are no scopes. Return those paths."""
     selection = store.selection()
     paths = [path for path in selection.paths() if not scopes or any(is_under(path, scope) for scope in scopes)]
@@ -79,18 +88,24 @@ class _SettingsFile:
     """A running watch takes up what is added to the file. A file that is half written or wrong changes nothing."""
 
     def __init__(self, store: Store, call: IndexCall, job: Job, ocr: bool) -> None:
+        """Prepare to notice edits to the settings file while a watch runs. `ocr` is that setting's present value."""
         self._store = store
         self._call = call
         self._job = job
         self.ocr = ocr
+        # This is the stamp of the file as it was last applied. A resumed watch may have missed an edit.
         self._applied = None if call.resumed else self._stamp()
-        self._seen = self._applied
+        self._seen = self._applied  # its stamp at the last look
 
     def _stamp(self) -> Stamp | None:
         return stamp_of(self._call.settings_file or "", follow=True)
 
     def has_new_rules(self) -> bool:
-        """Apply the file if it has changed and come to rest, and say whether its rules differ."""
+        """Apply the settings file if it has changed and come to rest, and say whether its rules for paths differ.
+
+        Applying it stores its exclude and hidden rules in the index, and updates `ocr`. A file that is missing or was
+        written in the last second changes nothing. Nor does an invalid one, of which the user is told.
+        """
         before = self._seen
         stamp = self._stamp()
         self._seen = stamp

@@ -38,14 +38,15 @@ _LOG_BYTES = 1 << 20
 
 class Client:
     def __init__(self, home: Home, settings: Settings, resident: bool = True) -> None:
+        """Prepare to run calls in the resident process, a background server, or without `resident` in this one."""
         self.home = home
         self.settings = settings
         self._resident = resident
-        self._library: Library | None = None
+        self._library: Library | None = None  # the indexes, opened only if a call has to run here
         self._making_library = threading.Lock()
-        self._signature: str | None = None
+        self._signature: str | None = None  # a hash of the installed code, as it was at the first call
         # A watch makes these calls again and again. Once one is answered, any later process may answer the next.
-        self._under_way: set[type[Call]] = set()
+        self._answered_model_calls: set[type[Call]] = set()
 
     @property
     def library(self) -> "Library":
@@ -60,7 +61,9 @@ class Client:
         """Run a call in the resident process, or in this one if that can't be used, and return its result.
 
         If the resident process dies, sticks or is replaced, the call resumes in the next one. `returns` is the result's
-        type.
+        type. The resident process is a background server that keeps the model loaded. The request carries hashes of
+        this client's code and environment, so that a server which differs makes way or declines. Raise HsearchError if
+        the call fails, or the server keeps dying or is stopped.
         """
         attempt = _Attempt(call, job)
         crashes = 0
@@ -72,7 +75,9 @@ class Client:
         while self._resident and (connection := self._connect() or self._start(job)):
             started = time.monotonic()
             with connection:
-                needs_same_version = is_current and not attempt.is_handed_over and type(call) not in self._under_way
+                needs_same_version = (
+                    is_current and not attempt.is_handed_over and type(call) not in self._answered_model_calls
+                )
                 request = wire.CallRequest(
                     operation="call",
                     signature=signature if needs_same_version else None,
@@ -89,18 +94,18 @@ class Client:
             match ending:
                 case wire.Result():
                     if isinstance(call, ModelCall):
-                        self._under_way.add(type(call))
+                        self._answered_model_calls.add(type(call))
                     return msgspec.convert(ending.value, returns)
                 case wire.Error():
                     raise HsearchError(ending.text)
-                case wire.Consent():
+                case wire.Consent():  # The model brings code of its own, which the user has to allow.
                     raise ConsentNeeded(ending.model, ending.identity)
-                case wire.Declined():
+                case wire.Declined():  # The server has another environment and is busy, so run it here.
                     break
-                case wire.Replaced(by_another=True):
+                case wire.Replaced(by_another=True):  # Another client is starting the next server.
                     attempt.is_handed_over = True
                     self._await_successor(job)
-                case None:
+                case None:  # The server died, or was killed as stuck.
                     crashes = crashes + 1 if time.monotonic() - started < 60 else 1
                     if crashes > _CRASHES:
                         raise HsearchError(f"the resident process keeps dying: see {self.home.path}/resident.log")
@@ -112,7 +117,10 @@ class Client:
         return cast(T, self._run_locally(attempt, job))
 
     def stop(self, job: Job) -> bool:
-        """End the resident process, wait until it has gone, and say whether there was one."""
+        """End the resident process, wait until it has gone, and say whether there was one.
+
+        One that doesn't end in time is killed. Raise HsearchError if even that fails.
+        """
         self.home.note_stop()
         found = False
         try:
@@ -144,6 +152,7 @@ class Client:
         return has_gone
 
     def _run_locally(self, attempt: "_Attempt", job: Job) -> object:
+        """Run the call in this process and return its result. Events, finishing and cancelling work as for `job`."""
         from hare_cli.operations.perform import perform
 
         local_job = Job(attempt.hear, job.finishing)
@@ -220,15 +229,17 @@ class _Attempt:
     """Keeps a call up to date while it runs, so that the next process can resume it."""
 
     def __init__(self, call: Call, job: Job) -> None:
+        """Track a call across the resident processes that may run it in turn."""
         self.call = call
-        self.is_handed_over = False
+        self.is_handed_over = False  # set once the server or the code was replaced: any version may then answer
         self._job = job
-        self._quiet_beats = 0  # since the process last had anything to tell
+        self._quiet_beats = 0  # heartbeats since the process last had anything to tell
 
     def hear(self, event: Event | PathsNamed | wire.Alive) -> None:
-        """Pass an event on to the job.
+        """Pass an event from the running call on to the job, unless it is only the server's heartbeat, Alive.
 
-        Mark the call as resumed once its paths are named, and say so if a wait grows long.
+        After many heartbeats in a row, tell a user who waits for an answer that the work goes on. PathsNamed says that
+        the call's paths are stored in the index, so the call is marked `resumed`, and a retry won't store them again.
         """
         if isinstance(event, wire.Alive):
             self._quiet_beats += 1

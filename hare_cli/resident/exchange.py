@@ -25,12 +25,13 @@ class Stuck(Exception):
 
 class Exchange:
     def __init__(self, connection: socket.socket, home: Home, job: Job) -> None:
+        """Prepare for one request over a connection to the resident process, the background server of `home`."""
         self._connection = connection
         self._home = home
         self._job = job
         # Silence is added up from the waits, and not read off a clock, so that a laptop's sleep doesn't count.
         self._silence = 0.0
-        self._next_look = SILENT_SECONDS
+        self._next_look = SILENT_SECONDS  # the seconds of silence at which to check whether it is stuck
         connection.settimeout(_POLL_SECONDS)
 
     def ask(self, message: wire.Hello, hear: Callable[[Event | PathsNamed | wire.Alive], None]) -> wire.Ending | None:
@@ -87,7 +88,11 @@ class Exchange:
                 yield from lines
 
     def _note_silence(self) -> None:
-        """Count one more poll without an answer, and raise Stuck if that has gone on too long."""
+        """Count one more poll without an answer, and raise Stuck if that has gone on too long.
+
+        Every few seconds of silence, look at the resident process. If it is using the processor it gets longer, up to a
+        limit, and the user is told once.
+        """
         self._silence += _POLL_SECONDS
         if self._silence < self._next_look:
             return

@@ -42,15 +42,16 @@ class _WrongEnvironment(Exception):
 
 class Server:
     def __init__(self, home: Home) -> None:
+        """Start listening on the socket of this home, hsearch's data folder. The caller holds the server's lock."""
         self._home = home
         self._settings = Settings()  # Each client brings its settings.
-        self._signature = wire.signature()
-        self._environment = wire.environment()
+        self._signature = wire.signature()  # a hash of the installed code, to compare with each client's
+        self._environment = wire.environment()  # the same, of the variables that loading a model depends on
         self._jobs: dict[Job, socket.socket | None] = {}  # each with its client
         self._last_used = time.monotonic()
-        self._library: Library | None = None
+        self._library: Library | None = None  # the indexes and the models, opened at the first call
         self._loading = threading.Lock()
-        self._doing_chores = threading.Lock()
+        self._doing_chores = threading.Lock()  # held while the work that an upgrade left is being done
         self._ending: wire.Error | wire.Replaced | None = None  # what unfinished calls are told
         self._address = wire.address(home)
         self._address.unlink(missing_ok=True)  # Any socket that is there is stale, since we hold the lock.
@@ -58,10 +59,14 @@ class Server:
         self._listener.bind(os.fsencode(self._address))
         self._listener.listen(128)
         self._listener.settimeout(_TICK_SECONDS)
-        self._inode = self._address.stat().st_ino
+        self._inode = self._address.stat().st_ino  # to notice if the socket is deleted or replaced
 
     def serve(self) -> None:
-        """Accept clients until the process is stopped, replaced or idle. Then wait briefly for their work to end."""
+        """Accept clients until the process is stopped, replaced or idle. Then wait briefly for their work to end.
+
+        It also ends if the index is removed. `_ending` is set when it should end, and is the reply that unfinished
+        calls get.
+        """
         had_index = False
         while not self._ending:
             with suppress(OSError):
@@ -84,7 +89,11 @@ class Server:
                 wire.send(connection, self._ending)
 
     def end(self, ending: wire.Error | wire.Replaced) -> None:
-        """Stop listening and cancel all work. The lock is held until the process is gone, so `stop` misses none."""
+        """Stop listening and cancel all work. The lock is held until the process is gone, so `stop` misses none.
+
+        `ending` is the reply for unfinished calls: an Error fails them, and Replaced has them ask the next process. An
+        Error overrides an earlier ending.
+        """
         if not self._ending or isinstance(ending, wire.Error):
             self._ending = ending
         with suppress(OSError):
@@ -132,7 +141,13 @@ class Server:
                 connection.shutdown(socket.SHUT_RDWR)
 
     def _answer(self, requests: BinaryIO, job: Job) -> wire.Ending | None:
-        """Read one request and carry it out. Return the final reply, or None if the client has cancelled."""
+        """Read one request and carry it out. Return the final reply, or None if the client has cancelled.
+
+        A request to stop ends this process, and never returns. A client with other code, by its `signature`, ends it
+        too, and is told to ask the next. So does one that needs a model loaded with other environment variables, unless
+        other clients are being served: it is then declined. A failure becomes an Error, or a request for Consent to run
+        a model's code.
+        """
         try:
             message = json.loads(requests.readline())
             hello = msgspec.convert(message, wire.Hello)
@@ -164,7 +179,11 @@ class Server:
             return wire.Error(explain(error))
 
     def _perform(self, request: wire.CallRequest, job: Job) -> object:
-        """Run a call and return its result. Any chores that it leaves are then done on a separate thread."""
+        """Run a call and return its result. Any chores that it leaves are then done on a separate thread.
+
+        Chores are the reading and encoding that an upgrade of the index still needs. If a model has to be loaded and
+        the client's environment differs from ours, raise _WrongEnvironment.
+        """
 
         def check_environment() -> None:
             if request.environment not in (None, self._environment):
@@ -180,6 +199,7 @@ class Server:
                 self._library = Library(self._home, request.settings, is_resident=True)
             library = self._library
         library.settings = request.settings
+        # A live match waits on such a call, so threads switch faster meanwhile, to let it past any indexing.
         is_for_an_alert = isinstance(request.call, ModelCall)
         if is_for_an_alert:
             sys.setswitchinterval(_ALERT_SWITCH_SECONDS)

@@ -97,7 +97,10 @@ def address(home: Home) -> Path:
 
 
 def signature() -> str:
-    """Return a hash that changes with the installed code. An installer writes every file, and an edit changes one."""
+    """Return a hash that changes with the installed code. An installer writes every file, and an edit changes one.
+
+    It covers the version, the Python environment, and the time of each file in the package.
+    """
     times = []
     pending = [os.path.dirname(hare_cli.__file__)]
     while pending:

@@ -49,7 +49,10 @@ def sync_paths(*paths: Path) -> None:
 
 
 def write_atomically(path: Path, data: bytes, durable: bool = True) -> None:
-    """Replace a file so that a reader, or a crash, finds either the old content or the new."""
+    """Replace a file so that a reader, or a crash, finds either the old content or the new.
+
+    With `durable`, it is flushed to the disk, so that it survives a power cut. Raise HsearchError on a failure.
+    """
     draft = path.with_name(f"{path.name}.{os.urandom(4).hex()}.tmp")
     try:
         draft.write_bytes(data)

@@ -41,7 +41,10 @@ class Endpoint(NamedTuple):
         return json.dumps(body).encode()
 
     def answer(self, request: bytes) -> str:
-        """Send the request, and return the model's answer without its thinking."""
+        """Send the request, and return the model's answer without its thinking.
+
+        Raise HsearchError if the request fails, or the answer is cut off, empty or not a chat reply.
+        """
         url = self.url
         status, data = self._exchange(request)
         if status != 200:

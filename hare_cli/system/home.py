@@ -11,12 +11,13 @@ from hare_cli.errors import HsearchError
 
 class Home:
     def __init__(self, path: str | os.PathLike[str] | None = None) -> None:
+        """Locate hsearch's data folder: `path`, or else HSEARCH_HOME, or else the system's usual place."""
         chosen = path or os.environ.get("HSEARCH_HOME") or platformdirs.user_data_dir("hsearch")
         self.path = Path(os.path.realpath(os.path.expanduser(chosen)))
         self.indexes = self.path / "indexes"
-        self.streams = self.path / "streams"
-        self.rewrites = self.path / "rewrites"
-        self.forgetting = self.path / "forgetting"
+        self.streams = self.path / "streams"  # piped input that `hsearch tail` has saved
+        self.rewrites = self.path / "rewrites"  # a cache of queries that a language model has expanded
+        self.forgetting = self.path / "forgetting"  # a note for each `hsearch forget` that has yet to finish
 
     def create(self) -> None:
         self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -43,5 +44,5 @@ class Home:
         return None
 
     def is_pipe(self, path: str) -> bool:
-        """Say whether the path is the file of a kept pipe."""
+        """Say whether the path is a kept pipe: a regular file in which `hsearch tail` saves piped input."""
         return os.path.dirname(path) == str(self.streams)

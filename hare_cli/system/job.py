@@ -22,10 +22,13 @@ class Job:
         listener: Callable[[Event | PathsNamed], None] = lambda event: None,
         finishing: threading.Event | None = None,
     ) -> None:
+        """Link an operation to its caller, who gets its events through `listener` and can ask it to end."""
         self.emit = listener
-        self.cancelled = threading.Event()
-        self.finishing = finishing or threading.Event()  # a follower should take what is there, then return
-        self.before_loading: Callable[[], None] = lambda: None  # can raise, to have the model loaded elsewhere
+        self.cancelled = threading.Event()  # Once it is set, the operation stops at its next check.
+        # Once this is set, an operation that follows files takes in what is there, and returns.
+        self.finishing = finishing or threading.Event()
+        # This is called before a model loads, and can raise to have another process load it.
+        self.before_loading: Callable[[], None] = lambda: None
         # It runs an action once whoever asked has taken all the events so far.
         self.once_heard: Callable[[Callable[[], None]], None] = lambda action: action()
 

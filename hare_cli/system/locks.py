@@ -38,6 +38,7 @@ def _acquire(lock: FileLock, check: Callable[[], None]) -> None:
 
 
 def is_taken(path: Path) -> bool:
+    """Say whether someone holds the file lock at this path, by trying to take it for a moment."""
     try:
         with FileLock(path, timeout=0):
             return False

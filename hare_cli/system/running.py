@@ -33,7 +33,7 @@ class Running(Generic[Item, Result]):
         """
         self._pick = pick
         self._job = Job(self._put, finishing)
-        self._job.once_heard = self._put
+        self._job.once_heard = self._put  # Such an action joins the queue, so it runs after the events before it.
         self._events: queue.Queue[Event | Callable[[], None]] = queue.Queue(_WAITING_EVENTS)
         self._error: BaseException | None = None
         self.result: Result | None = None  # set once it has finished
@@ -53,7 +53,7 @@ class Running(Generic[Item, Result]):
                 event = self._events.get(block=is_alive, timeout=0.05)
             except queue.Empty:
                 continue
-            if callable(event):
+            if callable(event):  # The work queued this action, to run once the events before it were taken.
                 event()
                 continue
             item = self._pick(event)
@@ -78,6 +78,7 @@ class Running(Generic[Item, Result]):
         self._job.cancelled.set()
 
     def _run(self, work: Callable[[Job], Result]) -> None:
+        """Run the work on this thread, and store its result, or its error for the iterator. Cancelling is no error."""
         try:
             with suppress(Cancelled):
                 self.result = work(self._job)
@@ -86,7 +87,7 @@ class Running(Generic[Item, Result]):
 
     def _put(self, event: Event | PathsNamed | Callable[[], None]) -> None:
         """Queue an event for the thread that iterates. While the queue is full, wait, unless the job is cancelled."""
-        if isinstance(event, PathsNamed):
+        if isinstance(event, PathsNamed):  # It only serves to resume a call, and is not for the user.
             return
         while True:
             try:
