@@ -45,6 +45,7 @@ class Checkpoint:
 
 
 def quiet_libraries() -> None:
+    """Silence the progress bars and logs of the Hugging Face libraries, and turn off the hub's telemetry."""
     quiet_hub()
     transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
     for library in ("transformers", "sentence_transformers"):
@@ -52,6 +53,7 @@ def quiet_libraries() -> None:
 
 
 def pick_device(device: Device) -> torch.device:
+    """Return the device that was asked for, or for "auto" the best one here. Raise EngineError if it is absent."""
     present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
     if device == "auto":
         return torch.device(next(name for name, found in present.items() if found))
@@ -69,7 +71,11 @@ def is_fast_at_bfloat16(device: torch.device) -> bool:
 
 
 def find(spec: Spec, say: Say) -> Checkpoint:
-    """Locate or download the model that `spec` names."""
+    """Locate or download the model that `spec` names.
+
+    A local folder is identified by a hash of its files. A model on the hub is identified by its commit, and a spec that
+    names no commit is pinned to the latest.
+    """
     name = source_of(spec)
     if Path(name).is_absolute():
         if not Path(name).is_dir():

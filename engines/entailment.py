@@ -17,6 +17,7 @@ class Entailment:
     """The judge. It runs on the CPU, and must not be shared between threads."""
 
     def __init__(self, folder: Path) -> None:
+        """Load from `folder` a DeBERTa classifier that says whether one text follows from another, for the CPU."""
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._tokenizer.enable_truncation(_TOKENS)
         self._tokenizer.enable_padding(pad_to_multiple_of=_STEP)
@@ -27,7 +28,7 @@ class Entailment:
         model.deberta.embeddings.word_embeddings = None
         self._model = model.to(dtype)
         self._dtype = dtype
-        self._distances = model.deberta.encoder.get_rel_embedding()
+        self._distances = model.deberta.encoder.get_rel_embedding()  # the embeddings of relative positions
 
     @torch.inference_mode()
     def log_odds(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
@@ -37,7 +38,7 @@ class Entailment:
         mask = torch.tensor([pair.attention_mask for pair in encoded])
         self._keep_distances_up_to(ids.shape[1])
         logits = self._model(inputs_embeds=self._words(ids).to(self._dtype), attention_mask=mask).logits.float()
-        odds: list[float] = (logits[:, 0] - logits[:, 1]).tolist()
+        odds: list[float] = (logits[:, 0] - logits[:, 1]).tolist()  # Class 0 is "follows", and 1 is "doesn't".
         return odds
 
     def _keep_distances_up_to(self, length: int) -> None:

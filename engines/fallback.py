@@ -22,6 +22,10 @@ class Fallback:
     """
 
     def __init__(self, load: Callable[[str], Engine], device: str, say: Callable[[str], None]) -> None:
+        """Load an engine on the GPU `device` and try it out. If that fails, load it on the CPU and `say` why.
+
+        A lack of consent to run the model's code is no fault of the device, and is raised.
+        """
         self._load = load
         self.say = say
         try:
@@ -67,6 +71,7 @@ class Fallback:
             return result
 
     def _use(self, engine: Engine) -> None:
+        """Send all further calls to this engine, and copy its attributes, so that this wrapper can stand in for it."""
         self._engine = engine
         self.device = engine.device
         self.spec = engine.spec

@@ -33,14 +33,20 @@ class Hare(Tokens):
     memory: int | None = None
 
     def __init__(self, spec: Spec, device: torch.device, say: checkpoint.Say) -> None:
+        """Load the published HARE model, whose own code the user must have agreed to run.
+
+        Raise EngineError if it is no HARE checkpoint, is narrower than `spec.dims`, or can't resume from a saved state.
+        """
         found = checkpoint.find(spec, say)
         if not (found.folder / "streaming.py").exists():
             raise EngineError(f"{found.name} has no streaming.py, so it is not a HARE checkpoint")
         found.require_consent()
         self._model = checkpoint.load_strictly(AutoModel, found.folder, trust_remote_code=True).to(device)
+        # The tokenizer.
         self._words = AutoTokenizer.from_pretrained(found.folder, trust_remote_code=True, local_files_only=True)
         self.device = device.type
         self._dims = spec.dims
+        # The publisher's class that encodes a text piece by piece.
         self._span_encoder = _span_encoder_class(found.folder)
         self._spans = self._new_spans()
         super().__init__(self._words, _MAX_LENGTH)
@@ -65,6 +71,7 @@ class Hare(Tokens):
 
     @torch.no_grad()
     def passage_tokens(self, text: str, before: str) -> TokenVectors:
+        """Give a vector for each token of `text`, which the model reads after as much of `before` as fits."""
         start = self._lead_in(before, text, PASSAGE_TOKENS)
         batch = self._words(start + text, truncation=True, max_length=_MAX_LENGTH, return_tensors="pt")
         inputs = {name: batch[name].to(self.device) for name in ("input_ids", "attention_mask")}
@@ -75,9 +82,11 @@ class Hare(Tokens):
         return self._span_encoder(self._model, self._words, self.device, chunk_size=PASSAGE_TOKENS)
 
     def _encode(self, spans: Any, run: Run) -> Encoded:
-        """Encode a run from its saved state, which is never changed.
+        """Encode a run, which is consecutive passages of one text. Give a vector for each, and the state after them.
 
-        The publisher's vectors depend on where its pieces end, so each call to its code gets one passage.
+        `spans` is the publisher's encoder. It keeps an entry for each text under a key in `span_data`, and that entry
+        is our state. The run's saved state is never changed. The publisher's vectors depend on where its pieces end, so
+        each call to its code gets one passage.
         """
         entry = run.state and torch.load(io.BytesIO(run.state), map_location=self.device, weights_only=True)
         vectors = []
@@ -90,7 +99,7 @@ class Hare(Tokens):
                 spans.extend_right(text, "before", "after")
             entry = spans.span_data.pop("after")
             vectors.append(self._shortened(torch.cat(entry["chunk_embs"], dim=0)))
-            entry["chunk_embs"] = []
+            entry["chunk_embs"] = []  # The next passage's vector must not include this one's pieces.
         spans.span_data.clear()
         state = io.BytesIO()
         torch.save(entry, state)
@@ -102,9 +111,10 @@ class Hare(Tokens):
 
     @torch.no_grad()
     def _check_resuming(self, name: str) -> None:
-        """Refuse a checkpoint that gives other vectors after its state is saved and loaded again.
+        """Raise EngineError if the checkpoint gives other vectors after its state is saved and loaded again.
 
-        The card doesn't say what a span's entry holds, so it may not be all of the state.
+        Three trial sentences are encoded in a row, once in memory and once with a save before the third. The model's
+        card doesn't say what the entry that we save for a text holds, so it may not be all of the state.
         """
         spans = self._new_spans()
         spans.encode_span(_TRIAL[0], key="0")

@@ -18,6 +18,7 @@ _MAX_LENGTH = 512
 
 class Hrm(Stateless):
     def __init__(self, spec: Spec, device: torch.device, say: checkpoint.Say) -> None:
+        """Load an HRM-Embed model, and check that it reads in both directions. Any code of its own needs consent."""
         found = checkpoint.find(spec, say)
         has_code = found.has_code()
         if has_code:
@@ -28,6 +29,7 @@ class Hrm(Stateless):
         )
         self._model = model.model.to(device)  # without the language-model head
         self.device = device.type
+        # The tokenizer.
         self._words = AutoTokenizer.from_pretrained(found.folder, trust_remote_code=has_code, local_files_only=True)
         self._words.pad_token = self._words.pad_token or self._words.eos_token
         self._words.padding_side = "right"  # Padding on the left would be attended to.
@@ -40,7 +42,7 @@ class Hrm(Stateless):
         self._batch = 32 if dtype == torch.float32 else 1
 
         states, _ = self._states(["the cat sat", "the cat ran"])
-        if torch.equal(states[0, 0], states[1, 0]):
+        if torch.equal(states[0, 0], states[1, 0]):  # Only the last words differ, and the first token must see that.
             raise EngineError(f"{found.name} ignores token_type_ids and reads only left to right: is prefix_lm off?")
 
     def encode_queries(self, texts: Sequence[str]) -> Vectors:

@@ -32,7 +32,10 @@ def quiet_hub() -> None:
 
 
 def fetch(model: str, revision: str, files: Collection[str], say: Say) -> Path:
-    """Return the folder that holds these files of a commit. Once they are cached, this makes no request."""
+    """Return the folder that holds these files of a commit. Once they are cached, this makes no request.
+
+    Files that the cache lacks are downloaded from the Hugging Face hub, and NoModel is raised if that fails.
+    """
     # Even for a cached file, hf_hub_download can make a request of its own.
     cached = {name: hub.try_to_load_from_cache(model, name, revision=revision) for name in files}
     paths = {name: Path(path) for name, path in cached.items() if isinstance(path, str)}
@@ -45,11 +48,14 @@ def fetch(model: str, revision: str, files: Collection[str], say: Say) -> Path:
         except Exception as error:  # The hub raises its HTTP client's errors as well as its own.
             raise NoModel(f"can't download {model}: {_advice(model, error)}") from error
     name, path = paths.popitem()
-    return path.parents[name.count("/")]
+    return path.parents[name.count("/")]  # Climb from any one file to the commit's folder.
 
 
 def newest(model: str) -> tuple[str, tuple[str, ...]]:
-    """Return the latest commit and the files that it needs. Without the hub, take the latest that is cached whole."""
+    """Return the latest commit and the files that it needs. Without the hub, take the latest that is cached whole.
+
+    Raise NoModel if the hub can't be asked and no cached commit is whole.
+    """
     try:
         commit = str(_ask(partial(hub.model_info, model)).sha)
         needed = _needed(_ask(partial(hub.list_repo_files, model, revision=commit)))

@@ -8,6 +8,7 @@ from .models import card_prompts
 
 
 def hash_files(paths: Iterable[Path]) -> str:
+    """Return one SHA-256, in hex, of these files' contents in this order. Their names don't count."""
     whole = hashlib.sha256()
     for path in paths:
         with path.open("rb") as file:

@@ -11,6 +11,10 @@ from .spec import Device, EngineError, NoModel, Spec
 
 
 def load(spec: Spec, device: Device, say: Say) -> Engine:
+    """Load the engine that `spec` names, after checking its --dims.
+
+    With the device "auto", an engine on a GPU is wrapped so that it moves to the CPU if the GPU fails.
+    """
     quiet_hub()
     place = _place_for(spec, device)
     if spec.dims is not None and spec.engine != "hare":
@@ -42,6 +46,10 @@ def _has_cuda_driver() -> bool:
 
 
 def _load_on(spec: Spec, say: Say, device: str) -> Engine:
+    """Build the spec's engine on this device, importing only what that engine needs.
+
+    An EngineError passes through, and any other failure is raised as NoModel.
+    """
     try:
         if MODELS[spec.engine].is_shipped:
             from .recurrent.engine import Recurrent

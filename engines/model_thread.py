@@ -61,7 +61,7 @@ class _Precedence:
     def held(self, linger_seconds: float = 0.0) -> Iterator[None]:
         """Make other work wait while the block runs, and `linger_seconds` longer in case more is coming."""
         with self._changed:
-            self._holders += 1
+            self._holders += 1  # how many such blocks are running, on any thread
         try:
             yield
         finally:
@@ -71,7 +71,10 @@ class _Precedence:
                 self._changed.notify_all()
 
     def wait(self) -> None:
-        """Return once no such work runs or lingers, or else after the longest wait."""
+        """Block until no work of this kind is running and its time of lingering is over, or until a time limit.
+
+        Work lingers for a moment after it ends if more of it is expected. The limit keeps the waiter from starving.
+        """
         deadline = time.monotonic() + _LONGEST_WAIT_SECONDS
         with self._changed:
             while True:

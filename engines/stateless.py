@@ -20,6 +20,10 @@ class Stateless(Tokens, ABC):
     def _embed_passages(self, texts: list[str]) -> Vectors: ...
 
     def encode(self, runs: Sequence[Run]) -> list[Encoded]:
+        """Give a vector for each passage of each run, which is consecutive passages of one text.
+
+        This engine has no state, so each passage gets its context from the last tokens of the one before, put in front.
+        """
         texts = []
         for run in runs:
             for before, text in pairwise([run.before, *run.texts]):

@@ -11,14 +11,18 @@ from .protocol import PASSAGE_TOKENS, TokenVectors, Vectors
 
 class Tokens:
     def __init__(self, tokenizer: Any, limit: int, prompt: str = "") -> None:
-        """`limit` is the longest input that the model takes."""
+        """Set up a tokenizer for counting, and work out how many tokens of text fit in a passage.
+
+        `limit` is the longest input that the model takes, and `prompt` is put before each passage.
+        """
         # transformers changes a tokenizer's settings as it calls it, from another thread, so one of its own is copied.
         is_ours = isinstance(tokenizer, Tokenizer)
         self._tokenizer: Tokenizer = tokenizer if is_ours else Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
-        self._room = limit - len(self._tokenizer.encode(prompt))
+        self._room = limit - len(self._tokenizer.encode(prompt))  # tokens left after the prompt and the special ones
         self.most_tokens = min(self._room, PASSAGE_TOKENS - len(self._tokenizer.encode("")))
+        # Whether a text's count is the sum of its words' counts.
         self.additive = isinstance(self._tokenizer.pre_tokenizer, pre_tokenizers.BertPreTokenizer)
 
     def count_tokens(self, texts: Sequence[str]) -> list[int]:

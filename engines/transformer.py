@@ -18,6 +18,11 @@ from .stateless import OVERLAP_TOKENS, Stateless
 
 class Transformer(Stateless):
     def __init__(self, spec: Spec, device: torch.device, say: checkpoint.Say) -> None:
+        """Load a sentence-transformers model, and check that it has all its weights. Code of its own needs consent.
+
+        The prompts for queries and passages come from its files or, failing that, from what its family is known to
+        need.
+        """
         found = checkpoint.find(spec, say)
         has_code = found.has_code()
         if has_code:

@@ -17,6 +17,7 @@ class Body(nn.Module, ABC):
     """A base model. Token states x are [token, width], and layer n is `finish(n, x, attend(n, prepare(n, x)))`."""
 
     def __init__(self, model: Any) -> None:
+        """Wrap a transformers model, the base into which recurrent layers are swapped, and note its sizes."""
         super().__init__()
         self.model = model
         self.width: int = model.config.hidden_size
@@ -63,6 +64,7 @@ class Bert(Body):
         return self.model.embeddings(ids, token_type_ids=torch.zeros_like(ids), position_ids=packing.positions[None])[0]
 
     def attend(self, n: int, x: Tensor, packing: Packing) -> Any:
+        """Run layer n's self-attention and output projection on x, [token, width], inside each packed passage."""
         attention = self.model.encoder.layer[n].attention
         projections = (attention.self.query, attention.self.key, attention.self.value)
         q, k, v = (project(x).unflatten(1, (self.heads, -1)) for project in projections)
@@ -88,6 +90,10 @@ class ModernBert(Body):
         return self.model.layers[n].attn_norm(x)
 
     def attend(self, n: int, x: Tensor, packing: Packing) -> Any:
+        """Run layer n's self-attention and output projection on x, [token, width], inside each packed passage.
+
+        A layer with a sliding window attends only as far as that reaches.
+        """
         from transformers.models.modernbert.modeling_modernbert import apply_rotary_pos_emb
 
         attention = self.model.layers[n].attn
@@ -105,6 +111,7 @@ class ModernBert(Body):
 
 
 def load_body(folder: Path) -> Body:
+    """Load the BERT or ModernBERT in `folder`, wrapped so that its attention can be replaced. Refuse any other."""
     checkpoint.quiet_libraries()
     kind = AutoConfig.from_pretrained(folder, trust_remote_code=False).model_type
     if kind == "bert":

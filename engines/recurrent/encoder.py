@@ -29,19 +29,23 @@ class Encoder(nn.Module):
     """A state is one flat row for each run: the layers' matrices, then the pooling's sums."""
 
     def __init__(self, body: Body, config: Config) -> None:
+        """Add to a base transformer, `body`, recurrent layers in place of some attention, and a pooling.
+
+        The state that is carried between passages is one flat row: the layers' matrices, and then the pooling's sums.
+        """
         super().__init__()
         self.config = config
         self.body = body
         self.width = self.body.width
         size = config.head_size
         self.layers = nn.ModuleDict({str(n): BiRwkv7(self.width, size, config.gate_rank) for n in config.layers})
-        self.pooling: Pooling | None = None
+        self.pooling: Pooling | None = None  # None pools as the base does, with no context.
         span = config.context_span
         if span and config.pooling == "first":
             self.pooling = FirstPooling(self.width, span)
         elif span:
             self.pooling = MeanPooling(self.width, config.gate_rank, span, config.views)
-        self.matrices = (len(config.layers), self.width // size, size, size)
+        self.matrices = (len(config.layers), self.width // size, size, size)  # their shape: [layer, head, size, size]
         self._split = math.prod(self.matrices)  # where the pooling's part of a state starts
         self.state_size = self._split + (self.pooling.state_size if self.pooling else 0)
 
@@ -50,7 +54,12 @@ class Encoder(nn.Module):
         return next(self.parameters()).device
 
     def forward(self, packing: Packing, state: Tensor) -> tuple[Tensor, Tensor]:
-        """Give the passages' vectors, [view, passage, width], and the state after each run."""
+        """Give the passages' vectors, [view, passage, width], and the state after each run.
+
+        A run is consecutive passages of one text, and `state` has a row for each: the layers' matrices, and from
+        `_split` on the pooling's sums. A view is a passage's vector alone, or in its context. With no pooling there is
+        one view.
+        """
         x, matrices = self.read(packing, state)
         if not self.pooling:
             return self.plain(x, packing)[None], matrices
@@ -62,7 +71,10 @@ class Encoder(nn.Module):
         return F.normalize(x[packing.firsts].float() if self.config.pooling == "first" else packing.sums(x), dim=-1)
 
     def read(self, packing: Packing, state: Tensor) -> tuple[Tensor, Tensor]:
-        """Give the last layer's token states, [token, width], and the layers' part of the state after each run."""
+        """Give the last layer's token states, [token, width], and the layers' part of the state after each run.
+
+        A run is consecutive passages of one text, and `state` has a row for each.
+        """
         after: list[Tensor] = []
         for x, matrices in self.walk(packing, state):  # noqa: B007
             if matrices is not None:
@@ -70,7 +82,11 @@ class Encoder(nn.Module):
         return x, torch.stack(after, 1).flatten(1)
 
     def walk(self, packing: Packing, state: Tensor) -> Iterator[tuple[Tensor, Tensor | None]]:
-        """Yield after each layer its token states, and its recurrent state, which is None for attention."""
+        """Run the layers one by one, and yield after each its token states and its new recurrent state.
+
+        `state` has a row for each run of consecutive passages, which starts with the recurrent layers' matrices. An
+        ordinary attention layer has no state, and yields None for it.
+        """
         body = self.body
         before = iter(state[:, : self._split].reshape(-1, *self.matrices).unbind(1))
         x = body.embed(packing)

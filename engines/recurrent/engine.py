@@ -37,6 +37,10 @@ class Recurrent(Ids):
     stateful = True
 
     def __init__(self, spec: Spec, device: str, say: Say) -> None:
+        """Load one of our recurrent encoders, downloading the transformer that it was built on if need be.
+
+        On a CPU, weights shaped like the shipped ones run on NumPy, which is faster. All else runs on PyTorch.
+        """
         folder = Path(source_of(spec))
         config = Config.read(folder)
         base = base_of(folder, say)
@@ -52,15 +56,19 @@ class Recurrent(Ids):
             self.backend = OnTorch(folder, base, device)
         self.spec = spec
         self.device = device
-        self.weights = identity_of(folder)
-        self.memory = config.memory
+        self.weights = identity_of(folder)  # a name that changes whenever the vectors could
+        self.memory = config.memory  # how many earlier tokens can affect a vector, if that is known
         self.width = self.backend.width
         self.batch_tokens = self.backend.batch_tokens
 
     def encode(self, runs: Sequence[Run]) -> list[Encoded]:
+        """Encode runs, each of which is consecutive passages of one text, in one batch.
+
+        Give for each run its passages' vectors, the state after it, if it has one, and its number of tokens.
+        """
         ids = self.ids_of([run.texts for run in runs])
         states = list(map(self._state_before, runs))
-        views = self.backend.encode(ids, states)
+        views = self.backend.encode(ids, states)  # [view, passage, width]. This updates `states` in place.
         sets = [_distinct_views(views[:, passage]) for passage in range(views.shape[1])]
         results = []
         start = 0
@@ -84,7 +92,11 @@ class Recurrent(Ids):
         return self._token_vectors(self.backend.read(ids)[-token_count:], text, 0)
 
     def _state_before(self, run: Run) -> Halves | None:
-        """Give a state for the backend to update, or None if this run neither has a state nor needs one."""
+        """Give a state for the backend to update, or None if this run neither has a state nor needs one.
+
+        A run is consecutive passages of one text. At a text's start it gets zeros, unless it is a lone passage after
+        which nothing goes on.
+        """
         size = self.backend.state_size
         if run.state is None:
             return np.zeros(size, np.float16) if run.goes_on or len(run.texts) > 1 else None

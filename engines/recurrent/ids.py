@@ -14,12 +14,13 @@ from .config import Runs
 
 class Ids(Tokens):
     def __init__(self, base: Path) -> None:
+        """Load the tokenizer of the base model in this folder, which must put a special token at each end of a text."""
         longest = json.loads((base / "config.json").read_bytes()).get("max_position_embeddings", PASSAGE_TOKENS)
         super().__init__(Tokenizer.from_file(str(base / "tokenizer.json")), min(longest, PASSAGE_TOKENS))
         ends = self._tokenizer.encode("").ids
         if len(ends) != 2:
             raise EngineError("the base's tokenizer must put one special token at each end of a text")
-        self._open, self._close = ends
+        self._open, self._close = ends  # the ids of those two, such as [CLS] and [SEP]
 
     def ids_of(self, runs: Sequence[Sequence[str]]) -> Runs:
         """Tokenize each passage, cut it to the most that fits, and put the special tokens at its ends."""

@@ -13,22 +13,26 @@ from .packing import Packing
 
 class BiRwkv7(nn.Module):
     def __init__(self, width: int, head_size: int, gate_rank: int) -> None:
+        """Make the weights of a bidirectional RWKV-7 layer, which stands in for self-attention."""
         super().__init__()
         self.head_size = head_size
-        self.rkv = nn.Linear(width, 3 * width)
+        self.rkv = nn.Linear(width, 3 * width)  # what to read, where to write and what to write
+        # The weights of the token before, the token itself and the token after.
         self.shift = nn.Parameter(torch.tensor([[0.0], [1.0], [0.0]]).repeat(1, 3 * width))
         self.gates_down = nn.Linear(width, gate_rank, bias=False)
-        self.gates_up = nn.Linear(gate_rank, 4 * width)
-        self.erase_key = nn.Parameter(torch.ones(width))
-        self.write_mix = nn.Parameter(torch.zeros(width))
+        self.gates_up = nn.Linear(gate_rank, 4 * width)  # forward decay, backward decay, erasing and output
+        self.erase_key = nn.Parameter(torch.ones(width))  # scales k into the key that is erased
+        self.write_mix = nn.Parameter(torch.zeros(width))  # how far the erasing gate also scales the write
         self.norm_weight = nn.Parameter(torch.ones(width))
         self.norm_bias = nn.Parameter(torch.zeros(width))
         self.out = nn.Linear(width, width)
 
     def forward(self, x: Tensor, packing: Packing, state: Tensor) -> tuple[Tensor, Tensor]:
-        """Give the layer's output and the state after each run. Only the forward scan crosses passages.
+        """Run RWKV-7 over the tokens in both directions, and give the output and the state after each run.
 
-        x is [token, width], and `state` is [run, head, size, size]. `Steps` says what r, k, v and p are.
+        A run is consecutive passages of one text. The forward scan carries its state across them, and the backward scan
+        starts afresh in each. x is [token, width], and `state` is [run, head, size, size]. r says what to read from the
+        state, k where to write, v what to write, and p what to erase.
         """
         r, k, v = self._heads(self._shifted(self.rkv(x), packing)).chunk(3, 1)
         gates = self.gates_up(torch.tanh(self.gates_down(x)))

@@ -15,6 +15,7 @@ from .packing import Packing
 
 class OnTorch:
     def __init__(self, folder: Path, base: Path, device: str) -> None:
+        """Load our layers in `folder` and the transformer in `base`, in float16 on CUDA and otherwise float32."""
         self._device = torch.device(device)
         self.encoder = load_encoder(folder, base).to(self._device, torch.float16 if device == "cuda" else torch.float32)
         self.width = self.encoder.width
@@ -23,6 +24,11 @@ class OnTorch:
 
     @torch.inference_mode()
     def encode(self, runs: Runs, states: Sequence[Halves | None]) -> Vectors:
+        """Give the passages' vectors, [view, passage, width], and update each run's float16 state in place.
+
+        A run is consecutive passages of one text, as token ids. One whose state is None starts from zeros, and keeps
+        none. A view is a passage's vector alone, or in its context.
+        """
         blank = np.zeros(self.state_size, np.float16)
         before = torch.from_numpy(np.stack([blank if state is None else state for state in states]))
         with without_onednn():

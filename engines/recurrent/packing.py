@@ -12,6 +12,10 @@ from .config import Runs
 
 class Packing:
     def __init__(self, runs: Runs, device: torch.device) -> None:
+        """Lay all the passages' token ids end to end, with no padding, and note where each passage and run lies.
+
+        A run is consecutive passages of one text. The bounds are token offsets, and end with the total.
+        """
         passages = list(chain.from_iterable(runs))
         self.lengths = [len(passage) for passage in passages]
         self.passage_bounds = [0, *accumulate(self.lengths)]
@@ -21,14 +25,19 @@ class Packing:
         self.firsts = bounds[:-1]  # [passage]: the index of its first token
         self.lasts = bounds[1:] - 1
         self.passage_of = torch.repeat_interleave(bounds.diff())  # [token]
-        self.positions = torch.arange(len(self.ids), device=device) - self.firsts[self.passage_of]  # [token]
+        # [token]: its place in its passage.
+        self.positions = torch.arange(len(self.ids), device=device) - self.firsts[self.passage_of]
         self.sizes = bounds.diff()[:, None]  # [passage, 1]
         self.ages = self.sizes[self.passage_of, 0] - 1 - self.positions  # [token]: how many follow it in its passage
-        self._run_sizes = [len(run) for run in runs]
+        self._run_sizes = [len(run) for run in runs]  # in passages
 
     @cached_property
     def turns(self) -> list[tuple[Tensor, Tensor]]:
-        """List for each n the runs that have an nth passage, and those passages, as two tensors of indices."""
+        """List for each n the runs that have an nth passage, and those passages, as two tensors of indices.
+
+        A run is consecutive passages of one text. With this list, a state can be carried through all the runs at once,
+        a passage at a time.
+        """
         firsts = [0, *accumulate(self._run_sizes)]
         turns = []
         for n in range(max(self._run_sizes)):
@@ -45,13 +54,17 @@ class Packing:
         return self.attend_padded(q, k, v, reach)
 
     def attend_padded(self, q: Tensor, k: Tensor, v: Tensor, reach: int | None = None) -> Tensor:
-        """Do what `attend` does in one launch, which on a GPU is worth the padding."""
+        """Attend inside each passage, and up to `reach` tokens each way. q, k and v are [token, head, channel].
+
+        The passages are padded to one length and masked, so that one kernel launch does them all. On a GPU that is
+        worth the padding.
+        """
         times = torch.arange(max(self.lengths), device=q.device)
         rows = self.firsts[:, None] + times  # [passage, time]
         seen = (rows <= self.lasts[:, None])[:, None, None]
         if reach is not None:
             seen = seen & ((times[:, None] - times).abs() <= reach)
-        rows = rows.minimum(self.lasts[:, None])
+        rows = rows.minimum(self.lasts[:, None])  # Padding repeats the last token, and the mask hides it.
         q, k, v = (t[rows].transpose(1, 2) for t in (q, k, v))
         y = F.scaled_dot_product_attention(q, k, v, attn_mask=seen)
         return y.transpose(1, 2)[self.passage_of, self.positions]

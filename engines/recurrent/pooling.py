@@ -39,7 +39,12 @@ class Pooling(nn.Module):
         self.state_size = width + TALLIES
 
     def _tally(self, packing: Packing, carried: Tensor) -> _TokenTally:
-        """Count the passages' tokens. `carried` is each run's tally so far, [run, TALLIES]."""
+        """Count how often each token occurs in its passage, and how often with the text before it included.
+
+        `carried` is a fading count of token ids for each run of consecutive passages, [run, TALLIES]. Return both
+        counts for each token, each passage's novelty, which is the mean of 1 / the second count, and `carried` as it is
+        afterwards.
+        """
         # Only the tallies that this batch touches take part, and the rest just fade.
         used, which = torch.unique(packing.ids % TALLIES, return_inverse=True)
         places = (packing.passage_of, which)
@@ -59,6 +64,11 @@ class MeanPooling(Pooling):
     """Pools by a weighted mean. A gate says how much context a passage takes in."""
 
     def __init__(self, width: int, rank: int, span: int, views: int) -> None:
+        """Make two networks of hidden size `rank`: one weighs each token, and one gates how much context is taken in.
+
+        The context fades by 1/e every `span` tokens. With 2 `views`, a passage gets a vector alone and one with its
+        context. With 1, it gets only the second.
+        """
         super().__init__(width, span)
         self.views = views
         self.weigh_down = nn.Linear(width, rank)
@@ -72,6 +82,12 @@ class MeanPooling(Pooling):
             self.gate_up.bias.fill_(-2.0)
 
     def forward(self, x: Tensor, packing: Packing, state: Tensor) -> tuple[Tensor, Tensor]:
+        """Pool token states x, [token, width], into unit vectors, [view, passage, width], and give the new state too.
+
+        One view is a weighted mean of the passage alone, and the other adds a gated share of its context. Old weights
+        have only the second. `state` has a row for each run of consecutive passages: the context, which is a fading sum
+        of earlier tokens' states, and then a fading count of token ids, by which repeated tokens weigh less.
+        """
         tally = self._tally(packing, state[:, -TALLIES:])
         # Each token gets three weights: in the context that is carried on, and in each of the two views.
         importance, kept, discount = torch.sigmoid(self.weigh_up(F.gelu(self.weigh_down(x))).float()).unbind(1)
@@ -110,6 +126,12 @@ class FirstPooling(Pooling):
         self.gate = nn.Parameter(torch.tensor([4.5, -10.0]))  # a bias, and a weight for the novelty
 
     def forward(self, x: Tensor, packing: Packing, state: Tensor) -> tuple[Tensor, Tensor]:
+        """Make two vectors of each passage from its first token's state, [2, passage, width], and give the new state.
+
+        The first is the passage alone. In the second, the part that is off the direction common to all texts is mixed
+        with the context, by a gate on how new the passage's tokens are. `state` has a row for each run of consecutive
+        passages: the context, which is a fading mean of earlier passages, and then a fading count of token ids.
+        """
         tally = self._tally(packing, state[:, -TALLIES:])
         alone = F.normalize(x[packing.firsts].float())
         common = F.normalize(self.common.float(), dim=0)
@@ -128,11 +150,13 @@ def _carry(written: Tensor, packing: Packing, carried: Tensor, span: int) -> tup
     """Give a fading sum at the start of each passage, and at the end of each run.
 
     `written` has what each passage adds to the sum, and `carried` has each run's sum before its first passage.
+
+    A run is consecutive passages of one text. The sum fades by 1/e every `span` tokens.
     """
     fades = torch.exp(-packing.sizes / span)
     before = torch.empty_like(written)
     total = carried.clone()
-    for runs, passages in packing.turns:
+    for runs, passages in packing.turns:  # every run's first passage, then every run's second, and so on
         earlier = total[runs]
         before[passages] = earlier
         total[runs] = torch.addcmul(written[passages], earlier, fades[passages])

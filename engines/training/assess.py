@@ -16,7 +16,10 @@ _DULL = ("ha " * 100, "0.5,17\n" * 30)  # Text that says nothing pushes the leas
 
 @torch.no_grad()
 def vectors_of(student: Student, runs: Sequence[Sequence[str]]) -> Tensor:
-    """Return the passages' vectors, [view, passage, width]. A stretch is read at a time, to bound the memory used."""
+    """Return the passages' vectors, [view, passage, width]. A view is a passage alone, or in its context.
+
+    Each run is consecutive passages of one text, and is read from an empty state, a few at a time to bound the memory.
+    """
     encoder = student.encoder
     device = student.encoder.device
     parts = []
@@ -37,7 +40,7 @@ def score(student: Student, batch: Batch, teacher_vectors: Tensor) -> dict[str, 
     scores = (vectors_of(student, [[query] for query in batch.queries])[0] @ passages.mT).amax(0)
     answers = batch.answers()
     best = scores.masked_fill(~answers, -torch.inf).amax(1, keepdim=True)
-    ranks = ((scores >= best) & ~answers).sum(1)
+    ranks = ((scores >= best) & ~answers).sum(1)  # how many wrong passages score at least as high
     ndcg = 100 * ((ranks < 10).float() / torch.log2(ranks + 2)).mean()
     return {
         "ndcg": round(float(ndcg), 2),
@@ -49,13 +52,19 @@ def memory_of(student: Student, passages: Sequence[str]) -> int | None:
     """Find the fewest tokens after which a vector no longer depends on what came before, or None if over 4,096."""
 
     def has_forgotten(memory: int) -> Iterator[bool]:
-        """Yield, for each of several kinds of text, whether `memory` tokens of it wipe out what came before."""
-        for between in (passages[::-1], passages[1::2] or passages, *([dull] for dull in _DULL)):
-            sizes = [count + 2 for count in student.packer.count_tokens(between)]  # with the special tokens
+        """Yield, for each of several kinds of filler, whether `memory` tokens of it wipe out what came before.
+
+        The fillers are real passages, in two orders, and dull texts that say nothing. The passage that follows the
+        filler is encoded with and without other text ahead of the filler. The model has forgotten if the two vectors
+        agree.
+        """
+        for filler in (passages[::-1], passages[1::2] or passages, *([dull] for dull in _DULL)):
+            sizes = [count + 2 for count in student.packer.count_tokens(filler)]  # with the special tokens
+            # The number of filler passages that it takes to reach `memory` tokens.
             count = next(n for n, total in enumerate(accumulate(cycle(sizes)), 1) if total >= memory)
-            near = list(islice(cycle(between), count + 1))
-            with_past = vectors_of(student, [[*passages[:4], *near]])[-1, -1]
-            without = vectors_of(student, [near])[-1, -1]
+            recent = list(islice(cycle(filler), count + 1))  # The one more is the passage whose vector is compared.
+            with_past = vectors_of(student, [[*passages[:4], *recent]])[-1, -1]  # the last passage, in its context
+            without = vectors_of(student, [recent])[-1, -1]
             yield bool(with_past @ without >= _FORGOTTEN)
 
     return next((memory for memory in _MEMORIES if all(has_forgotten(memory))), None)

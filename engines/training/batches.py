@@ -36,7 +36,10 @@ class Batch:
         self.runs.append(run)
 
     def add_pair(self, pair: Pair) -> None:
-        """Add a user's query, with the passages that answer it as a new run."""
+        """Add a user's query, with the passages that answer it as a new run.
+
+        A run is consecutive passages, and a long answer is cut short. The query's target is their place in the batch.
+        """
         first = len(self.passages)
         run = pair.passages[:STRETCH]
         self.runs.append(run)
@@ -59,6 +62,11 @@ class TrainingText:
     """The text to train on, cut into stretches of passages, with a fixed batch of it held out for scoring."""
 
     def __init__(self, documents: Sequence[Sequence[str]], pairs: Sequence[Pair]) -> None:
+        """Cut the documents into stretches of consecutive passages, and hold some out in a batch for scoring.
+
+        Held-out passages get made-up queries. Some of the user's `pairs`, each a query with its answer, are held out
+        too. Raise EngineError if there is too little text.
+        """
         # Repeats are dropped, so that a copy of a held-out stretch isn't trained on.
         stretches = {
             tuple(passages[n : n + STRETCH]) for passages in documents for n in range(0, len(passages), STRETCH)
@@ -69,7 +77,7 @@ class TrainingText:
         # The order, and so what is held out, follows from the text alone: runs with any seed can be compared.
         ordered = sorted(stretches, key=lambda stretch: (zlib.crc32("".join(stretch).encode()), stretch))
         held = max(1, _held_out_count(len(ordered)))
-        self.stretches = ordered[held:]
+        self.stretches = ordered[held:]  # those to train on
         self._maker = QueryMaker([passage for stretch in self.stretches for passage in stretch])
         self.held_out = Batch()
         for stretch in ordered[:held]:
@@ -86,7 +94,10 @@ class TrainingText:
         return [[self._maker.make(rng, passage, run[:n]) for _ in range(each)] for n, passage in enumerate(run)]
 
     def runs(self, rng: random.Random, size: int, longest: int = STRETCH) -> Batch:
-        """Draw `size` passages in runs of up to `longest`, with a made-up query for each."""
+        """Draw `size` passages in runs of up to `longest`, with a made-up query for each.
+
+        A run is consecutive passages, cut at random from one of the training text's stretches.
+        """
         batch = Batch()
         while len(batch.passages) < size:
             room = size - len(batch.passages)
@@ -102,7 +113,10 @@ class TrainingText:
         return bool(self._pairs)
 
     def pairs(self, rng: random.Random, size: int) -> Batch:
-        """Draw from the user's pairs, and fill the batch up to `size` passages with lone ones and made-up queries."""
+        """Draw a batch from the user's pairs, each of which is a query with the passages that answer it.
+
+        If those give fewer than `size` passages, fill up with single passages of the text, each with a made-up query.
+        """
         batch = Batch()
         for pair in rng.sample(self._pairs, min(size, len(self._pairs))):
             if len(batch.passages) < size:

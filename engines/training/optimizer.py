@@ -12,10 +12,11 @@ _NEWTON_SCHULZ = 3.4445, -4.775, 2.0315  # Keller Jordan's coefficients
 
 class Optimizer:
     def __init__(self, module: nn.Module, uses_muon: bool) -> None:
+        """Set up AdamW for the module's parameters. If it `uses_muon`, the Muon optimizer takes the weight matrices."""
         named = dict(module.named_parameters())
         matrices = [weights for name, weights in named.items() if name.endswith(".weight")]
         others = [weights for name, weights in named.items() if not name.endswith(".weight")]
-        self._muons = matrices if uses_muon else []
+        self._muons = matrices if uses_muon else []  # the matrices that Muon updates
         self._momenta: Sequence[Tensor] = list(map(torch.zeros_like, self._muons))
         groups: list[dict[str, Any]] = [
             {"params": [] if uses_muon else matrices},

@@ -45,9 +45,10 @@ class PoolStage:
         """
         self._encoder = student.encoder
         self._device = student.encoder.device
+        # Each has consecutive passages, their made-up queries, and the token states of both.
         self._read: list[_ReadStretch] = []
         rng = random.Random(seed)
-        room = _KEPT_BYTES
+        room = _KEPT_BYTES  # bytes
         stretches = rng.sample(text.stretches, min(len(text.stretches), steps * _STRETCHES))
         for stretch in stretches:
             queries = text.queries(rng, stretch, _QUERIES)
@@ -65,12 +66,18 @@ class PoolStage:
             done = len(self._read)
             report(done, min(len(stretches), done * _KEPT_BYTES // (_KEPT_BYTES - room)))
         pooling = self._encoder.pooling
+        # This pooling needs the direction that all passages' first tokens share. Measure it, unless it is known.
         if isinstance(pooling, FirstPooling) and not pooling.common.any():
             firsts = torch.stack([text.states[0] for read in self._read for text in read.texts[: len(read.run)]])
             pooling.common.copy_(F.normalize(F.normalize(firsts.float()).mean(0), dim=0))
 
     def loss(self, rng: random.Random) -> Tensor:
-        """Return one step's loss. Each query must pick its passage from those around it, and from other texts'."""
+        """Return one step's loss. Each query must pick its passage from those around it, and from other texts'.
+
+        Only the pooling runs here, on token states that were computed beforehand. A passage scores by the closer of its
+        two views: alone, and in its context. A second term holds each query's vector near the base model's own pooling
+        of it.
+        """
         pooling = self._encoder.pooling
         batch = Batch()
         runs: list[list[_TokenStates]] = []
@@ -83,6 +90,7 @@ class PoolStage:
         packing = Packing([[text.ids for text in run] for run in runs], self._device)
         x = torch.cat([text.states for run in runs for text in run]).to(self._device).float()
         assert pooling
+        # [view, text, width], with the queries last.
         views, _ = pooling(x, packing, x.new_zeros(len(runs), pooling.state_size))
         passages = views[:, : -len(queries)]
         asked = views[0, -len(queries) :]

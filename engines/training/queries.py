@@ -21,20 +21,25 @@ _LOOK_BACK = 3  # passages
 
 class QueryMaker:
     def __init__(self, passages: Sequence[str]) -> None:
+        """Learn from these passages how rare each word is, so that made-up queries can favour the telling ones."""
         counts = Counter(word for passage in passages for word in set(_words(passage)))
         # Words too rare to be anyone's subject get no more credit than the merely rare.
         fewest = len(passages) / 1000
         self._rarity = {
             word: max(0.0, math.log(_COMMON * len(passages) / (count + fewest))) for word, count in counts.items()
         }
-        self._densities = sorted(map(self._density, passages))
+        self._densities = sorted(map(self._density, passages))  # each passage's mean rarity, to rank vagueness by
 
     def vagueness(self, passage: str) -> float:
         """Return the share of all passages that are richer in rare words than this one."""
         return 1 - bisect(self._densities, self._density(passage)) / len(self._densities)
 
     def make(self, rng: random.Random, passage: str, before: Sequence[str] = ()) -> str:
-        """Make up a query that the passage answers. A vague one borrows words from the passages `before` it."""
+        """Make up a query that the passage answers. A vague one borrows words from the passages `before` it.
+
+        Otherwise the query is a phrase of the passage, or a few of its rare words. Half of all queries get a question's
+        opening.
+        """
         if before and rng.random() < (self.vagueness(passage) - _RICH) * 2:
             parts = [self._key_words(rng, " ".join(before[-rng.randint(1, _LOOK_BACK) :]), rng.randint(2, 3))]
             parts.insert(rng.randint(0, 1), self._key_words(rng, passage, rng.randint(1, 2)))

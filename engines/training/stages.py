@@ -22,6 +22,10 @@ _CONTEXT_FADE = 0.4
 
 class LayerStages:
     def __init__(self, student: Student, teacher: Engine, text: TrainingText, size: int) -> None:
+        """Get ready to train the student's recurrent layers on `text`, with `size` passages in each step.
+
+        The student is the encoder being trained, and the teacher is the model whose vectors it learns to imitate.
+        """
         self._encoder = student.encoder
         self._packer = student.packer
         self._teacher = teacher
@@ -76,9 +80,10 @@ class LayerStages:
         return self._distil(self._text.runs(rng, self._size), 0.3)
 
     def locate(self, rng: random.Random) -> Tensor:
-        """Return one step's loss for picking a query's passage out of the rest of its text, with no teacher.
+        """Return one step's contrastive loss for picking a query's passage out of a batch, with no teacher.
 
-        This is HARE's third stage.
+        If the user gave pairs of queries and answers, most steps draw on those. The others use consecutive passages
+        with made-up queries. This is the third stage of the published HARE model's training.
         """
         if self._text.has_pairs and rng.random() > _LOCATION_SHARE:
             batch = self._text.pairs(rng, self._size)
@@ -87,7 +92,11 @@ class LayerStages:
         return self._distil(batch, 0)
 
     def _distil(self, batch: Batch, alpha: float) -> Tensor:
-        """Mix the contrastive loss with the distance from the teacher's vectors, which gets the share `alpha`."""
+        """Mix the contrastive loss with the distance from the teacher's vectors, which gets the share `alpha`.
+
+        The teacher is the model being imitated. Its vector for each passage is first blended with those of the passages
+        before. With an `alpha` of 0 it isn't run.
+        """
         packing = self._pack(batch)
         vectors = self._encoder.plain(self._encoder.read(packing, self._encoder.zero_state(packing))[0], packing)
         passages = vectors[: -len(batch.queries)]

@@ -36,7 +36,10 @@ def student_for(recipe: Recipe, say: checkpoint.Say) -> Student:
 
 
 def _load_trained(folder: Path, say: checkpoint.Say) -> tuple[Encoder, Path]:
-    """Load trained weights to go on from. A folder of format 1 gains the second view, and a pooling if it has none."""
+    """Load trained weights to go on from, and return the encoder and its base model's folder.
+
+    Weights of format 1 give a passage one vector. They gain the second, and a new pooling if they have none.
+    """
     base = base_of(folder, say)
     old = load_encoder(folder, base)
     encoder = Encoder(old.body, replace(old.config, context_span=old.config.context_span or _CONTEXT_SPAN, views=2))
@@ -45,7 +48,12 @@ def _load_trained(folder: Path, say: checkpoint.Say) -> tuple[Encoder, Path]:
 
 
 def _with_recurrent_layers(recipe: Recipe, say: checkpoint.Say) -> tuple[Encoder, Path]:
-    """Swap recurrent layers into the recipe's base. Return the encoder, and the base's folder."""
+    """Swap recurrent layers into the recipe's base. Return the encoder, and the base's folder.
+
+    The base is a pretrained transformer. Each new layer replaces one layer's attention, and starts from its
+    projections. Raise EngineError if the base lacks a file or a chosen layer, or has heads of a size that our kernels
+    can't take.
+    """
     found = checkpoint.find(Spec(model=recipe.base), say)
     lacking = [name for name in BASE_FILES if not (found.folder / name).is_file()]
     if lacking:
@@ -63,6 +71,7 @@ def _with_recurrent_layers(recipe: Recipe, say: checkpoint.Say) -> tuple[Encoder
     for n in layers:
         qkv, out = body.projections(n)
         replaced |= {f"layers.{n}.rkv": qkv, f"layers.{n}.out": [out]}
+    # A base from a local folder has no commit, and is copied in beside the trained weights.
     name, revision = (recipe.base, found.spec.revision) if found.spec.revision else (LOCAL_BASE, None)
     config = Config(
         base=name,

@@ -54,6 +54,10 @@ class Trainer:
     def __init__(
         self, student: Student, text: TrainingText, recipe: Recipe, place: Workplace, device: Device, listener: Listener
     ) -> None:
+        """Get ready to train the encoder in `student` on `text`, and load the teacher, whose vectors it imitates.
+
+        `place` is the output folder, where progress is saved too. `listener` is told how the run is going.
+        """
         self._student = student
         self._text = text
         self._recipe = recipe
@@ -61,6 +65,7 @@ class Trainer:
         self._listener = listener
         self._encoder = student.encoder
         self._teacher = self._load_teacher(device)
+        # Of the held-out passages, for scoring.
         self._teachers_vectors = teacher_vectors(self._teacher, text.held_out.passages)
         self._progress = _TrainingState()
 
@@ -105,10 +110,11 @@ class Trainer:
         steps = self._recipe.steps[stage]
         progress = self._progress
         module, loss_of = self._objective(stage)
+        # This stage's result is blended with the weights that it began with.
         if stage == "locate" and not progress.before:
             progress.before = {name: tensor.clone() for name, tensor in module.state_dict().items()}
         optimizer = Optimizer(module, uses_muon=stage in AFTER_SURGERY)
-        if progress.moments:
+        if progress.moments:  # the optimizer's state, from a run that was stopped
             optimizer.restore(progress.moments)
 
         next_save = time.monotonic() + _SAVE_SECONDS
@@ -129,7 +135,7 @@ class Trainer:
                 self._save()
         self._listener.progress(stage, steps, steps, "steps")
 
-        for name, earlier in progress.before.items():
+        for name, earlier in progress.before.items():  # This is empty in every stage but "locate".
             module.state_dict()[name].lerp_(earlier.to(self._encoder.device), _MERGED_SHARE)
         tenth = max(1, steps // 10)
         return {

@@ -32,7 +32,10 @@ class Workplace:
 
     @contextmanager
     def claimed(self) -> Iterator[None]:
-        """Lock the folder for the block. It must be empty, or hold an unfinished run of the same recipe."""
+        """Lock the folder for the block. It must be empty, or hold an unfinished run of the same recipe.
+
+        Raise EngineError if it holds anything else, or if another training run has the lock.
+        """
         folder = self.folder
         record = self.folder / RECORD
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # Weights can give away the text that they learnt.
@@ -55,6 +58,7 @@ class Workplace:
             raise EngineError(f"another `hsearch train` is writing to {folder}") from None
 
     def load_progress(self) -> Any:
+        """Return what an unfinished training run saved here, or None if there is none. Raise EngineError if damaged."""
         path = self.folder / _PROGRESS
         if not path.exists():
             return None
@@ -71,7 +75,7 @@ class Workplace:
         """Write the weights, and remove the saved progress. The config comes last: with it, the folder is a model."""
         weights = {name: tensor.half().cpu().contiguous() for name, tensor in student.encoder.added_weights().items()}
         self._write(WEIGHTS, lambda file: file.write(save(weights)))
-        if config.revision is None:
+        if config.revision is None:  # The base model isn't on the hub, so a copy of it goes with the weights.
             ignored = shutil.ignore_patterns(".*", self.folder.name)
             shutil.copytree(student.base, self.folder / config.base, ignore=ignored, dirs_exist_ok=True)
         self._write_json(CONFIG, asdict(config))

@@ -80,16 +80,16 @@ class Browser(App[str]):
         self.answered = Asking(limit=0)  # what the hits in view are for
         self._hsearch = connect(on_event=partial(self._on_screen_thread, self._hear))
         self._picks = picks
-        self._searches = Errands(
+        self._searches = Errands(  # Searches and previews run on other threads, and only the latest counts.
             lambda search: search.answer(self._hsearch), partial(self._on_screen_thread, self._show_answer)
         )
         self._previews = Errands(self._lay_out, partial(self._on_screen_thread, self._show_preview))
         self._indexing = IndexingLine()
-        self._facets = Facets({}, {})
-        self._ended = threading.Event()
-        self._once_answered: list[Callable[[], None]] = []
-        self._previewed: object = None
-        self._notes: list[str] = []
+        self._facets = Facets({}, {})  # the index's file types and folders, for the pickers
+        self._ended = threading.Event()  # set once the screen has closed
+        self._once_answered: list[Callable[[], None]] = []  # actions that wait for the latest search's answer
+        self._previewed: object = None  # the place in view in the preview
+        self._notes: list[str] = []  # messages that have come since the last answer
         self._words = TextField(_PROMPT)
         self.hits = HitList("hits")
         self.preview = Preview("preview")
@@ -103,6 +103,7 @@ class Browser(App[str]):
         yield self._lines["keys"]
 
     def on_mount(self) -> None:
+        """Fill in the first query, search for it, and start the thread that watches the index for changes."""
         self._lines["indexing"].update(self._indexing.line())
         self._words.insert_text_at_cursor(safe_text(self.asking.text))
         self._ask(replace(self.asking, text=self._words.value))
@@ -123,7 +124,7 @@ class Browser(App[str]):
     def on_input_changed(self) -> None:
         """Start a new search if the typed text differs from that of the current one."""
         text = self._words.value
-        expected = "" if self.asking.like else self.asking.text
+        expected = "" if self.asking.like else self.asking.text  # A search for similar passages leaves the field empty.
         if text != expected:
             self._ask(replace(self.asking, text=text, like=None, limit=PAGE))
 
@@ -170,7 +171,11 @@ class Browser(App[str]):
         self._ask(replace(self.asking, mode=modes[following]))
 
     def action_narrow(self, how: str) -> None:
-        """Open a picker with the facets that are known, and fetch the latest ones for it meanwhile."""
+        """Open a list from which to filter the search. `how` is "type", "folder" or "date".
+
+        The choices come from the facets, which are the index's file types and folders. The list opens with those that
+        are known, and is refreshed when the latest have been fetched.
+        """
         narrowing = NARROWINGS[how]
         hits = self.hits.hits
         picker = Picker(narrowing.title, narrowing.hint, narrowing.choices(self._facets, hits))
@@ -245,7 +250,7 @@ class Browser(App[str]):
             # The same search was run again, so the cursor stays with the hit that the user moved it to.
             number = next((n for n, hit in enumerate(hits) if _is_same(hit, chosen)), self.hits.number)
         self.answered = asking
-        last_note = self._notes[-1:]
+        last_note = self._notes[-1:]  # the latest message that came during the search, if any
         self._notes = []
         self.hits.list(hits, number)
         if isinstance(answer, Exception):
@@ -262,6 +267,10 @@ class Browser(App[str]):
         self._previews.order((self.hits.chosen, self.preview.size.width))
 
     def _lay_out(self, order: tuple[Hit | None, int]) -> PreviewRows:
+        """Fetch the text around a hit, and lay it out as the preview's rows at the given width.
+
+        With no hit there are no rows. A hit that is `unread` was found by its file's name, and has no text to fetch.
+        """
         hit, width = order
         if not hit:
             return PreviewRows([], 0)
@@ -281,7 +290,10 @@ class Browser(App[str]):
         self._set_line("title", _title(hit, width - 1) if hit else Text())
 
     def _poll_index(self) -> None:
-        """Poll the index. With no resident process each poll walks the folders, so a slow one earns a longer wait."""
+        """Ask how far indexing has got, and show it or the error, again and again until the screen closes.
+
+        With no resident process each poll walks the folders, so a slow one earns a longer wait.
+        """
         wait = 0.0
         while not self._ended.wait(wait):
             started = time.monotonic()

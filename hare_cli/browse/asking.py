@@ -25,7 +25,11 @@ class Asking:
     limit: int = PAGE
 
     def answer(self, hsearch: Hsearch) -> Answer | None:
-        """Search, unless there is nothing to search for. Changed files are left to the pulse, so typing never waits."""
+        """Run this search, or return None if there is nothing to search for.
+
+        It doesn't index changed files first, so that typing never waits. The screen's polling of the index sees to
+        those.
+        """
         if not (self.like or self.text.strip()):
             return None
         return hsearch.search(

@@ -42,13 +42,14 @@ class Picker(ModalScreen[str]):
     ]
 
     def __init__(self, title: str, hint: str, choices: Sequence[PickerItem]) -> None:
+        """Make a window with a list of `choices`, under a field that filters them and shows `hint` while empty."""
         super().__init__()
         self._title = title
         self._input = TextField(hint)
         self._choices = choices
-        self._shown = choices
+        self._shown = choices  # those that fit what is typed
         self._list = OptionList(compact=True)
-        self._list.can_focus = False
+        self._list.can_focus = False  # Typing always goes to the field.
 
     def compose(self) -> ComposeResult:
         with Vertical() as window:

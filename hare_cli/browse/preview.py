@@ -33,7 +33,11 @@ class _StyledText(NamedTuple):
 
 
 def lay_out(hit: Hit, around: Excerpt | None, width: int) -> PreviewRows:
-    """Make a preview's rows. Without `around`, or if the file has changed under the hit, they show the hit alone."""
+    """Make a preview's rows. Without `around`, or if the file has changed under the hit, they show the hit alone.
+
+    `around` is the file's text around the hit. Lines are wrapped to `width` and numbered, except in a document's
+    extracted text, and a bar in the margin marks the hit. The result also says which row has the hit's best words.
+    """
     if hit.unread:
         return PreviewRows([Text(f" Found by its name ({hit.unread}).", "dim")], 0)
     at = hit.location
@@ -42,6 +46,7 @@ def lay_out(hit: Hit, around: Excerpt | None, width: int) -> PreviewRows:
     name = os.path.basename(at.member or at.path) if is_numbered else ""
     styled = _styled(hit, text, hit_start, name)
 
+    # A file inside an archive shows its own line numbers.
     lines_before_member = at.line - at.member_line if at.member_line else 0
     last_number = first_line + text.count("\n") - lines_before_member
     digits = len(str(last_number)) + 1 if is_numbered else 0
@@ -67,7 +72,10 @@ def lay_out(hit: Hit, around: Excerpt | None, width: int) -> PreviewRows:
 
 
 def _text_around(hit: Hit, around: Excerpt | None) -> tuple[str, int, int]:
-    """Return the text to show, the number of its first line, and the offset at which the hit starts in it."""
+    """Return the text to show, the number of its first line, and the offset at which the hit starts in it.
+
+    That is the excerpt `around` the hit, if the hit is still on its line there, and otherwise the hit's own text.
+    """
     hit_line = hit.location.start_line
     if around and around.start_line <= hit_line <= around.end_line:
         from_hit_line = around.text.split("\n", hit_line - around.start_line)[-1]
@@ -79,7 +87,11 @@ def _text_around(hit: Hit, around: Excerpt | None) -> tuple[str, int, int]:
 
 
 def _styled(hit: Hit, text: str, hit_start: int, name: str) -> _StyledText:
-    """Make the text safe, highlight it as a file of that name, and mark the query's words wherever they are in it."""
+    """Make the text safe, highlight it as a file of that name, and mark the query's words wherever they are in it.
+
+    Safe text has its control characters escaped. Return it with the hit's start, its end and its best words, as offsets
+    into the new text.
+    """
     hit_end = hit_start + len(hit.text)
     focus = hit_start + hit.focus
     marks = [(hit_start + start, hit_start + end) for start, end in hit.marks]
@@ -109,10 +121,11 @@ def _wrapped(line: Text, width: int) -> list[Text]:
 
 
 def _highlighted(text: str, name: str) -> Text:
+    """Colour the text as the code of a file with this name. It stays plain if the language is unknown."""
     lexer = _lexer_for(name)
     if lexer:
         coloured = Syntax("", lexer, theme="ansi_dark", background_color="default").highlight(text)
-        if coloured.plain.startswith(text):
+        if coloured.plain.startswith(text):  # If the lexer changed the text, its offsets wouldn't fit.
             return Text(text, spans=coloured[: len(text)].spans)
     return Text(text)
 

@@ -34,6 +34,7 @@ class RowPane(ScrollView, can_focus=False):
         self.refresh()
 
     def render_line(self, y: int) -> Strip:
+        """Draw the row that is `y` lines from the top of the pane, cut or padded to its width. Textual calls this."""
         index = y + self.scroll_offset.y
         style = self.rich_style
         segments = Text.assemble(self.rows[index]).render(self.app.console) if index < len(self.rows) else ()

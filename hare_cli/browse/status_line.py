@@ -17,7 +17,7 @@ _STALLED_SECONDS = 3.0  # An encoder lets go of its lock between turns.
 
 def describe_answer(answer: Answer, asking: Asking, notes: Sequence[str]) -> Text:
     """Build the line under the hits: how many there are, any corrected or left-out words, and the notes."""
-    if answer.unknown:
+    if answer.unknown:  # The search names a type or a path that the index lacks.
         return Text(safe(answer.unknown[0]), "yellow")
     parts = [_how_many(answer, asking.limit)]
     parts += [f'searched for "{correction.searched}"' for correction in answer.corrections]
@@ -49,26 +49,26 @@ class IndexingLine:
         self._moved_at = -math.inf
 
     def hear(self, pulse: Pulse) -> bool:
-        """Take in a pulse, and say whether the index may have changed since the last one.
+        """Take in a pulse, a report of the index's state, and say whether the index may have changed since the last.
 
         For the first pulse that is always so, since it takes in what changed while hsearch wasn't running.
         """
         before = self.pulse
         self.pulse = pulse
         if pulse.is_encoding or (before and before.version != pulse.version):
-            self._moved_at = time.monotonic()
+            self._moved_at = time.monotonic()  # when indexing was last seen at work
         return not before or before.version != pulse.version
 
     def line(self) -> Text:
         """Build the text that says what indexing is doing: starting, reading, encoding with a bar, stalled or done."""
-        pulse = self.pulse
+        pulse = self.pulse  # the latest report of the index's state
         if pulse is None:
             return Text("starting…", "dim")
         if pulse.behind:
             return Text(f"reading changes; {count(pulse.chunks, 'passage')} so far", "cyan")
         if not pulse.waiting:
             return Text(f"{count(pulse.files, 'file')}, {count(pulse.chunks, 'passage')}", "dim")
-        if time.monotonic() > self._moved_at + _STALLED_SECONDS:
+        if time.monotonic() > self._moved_at + _STALLED_SECONDS:  # Passages wait, and nothing is encoding them.
             return Text(f"{count(pulse.waiting, 'passage')} for `hsearch index` to encode", "yellow")
         done = pulse.chunks - pulse.waiting
         full = _BAR_CELLS * done // pulse.chunks

@@ -45,13 +45,13 @@ class Actor:
         """Start the thread that runs the shell command. Unless it `keeps_stdout`, what it prints goes to stderr."""
         self._command = command
         self._stdout = None if keeps_stdout else sys.stderr.fileno()
-        self._waiting: deque[_Alert] = deque()
+        self._waiting: deque[_Alert] = deque()  # the matches that the command has yet to get
         self._bytes = 0  # of the alerts that wait, and of those that are being run
         self._is_closed = False
         self._changed = threading.Condition()
-        self._runs_left = float(_BURST)
-        self._counted_at = time.monotonic()
-        self._failures: set[str] = set()
+        self._runs_left = float(_BURST)  # the rate limit's allowance, which grows by one a second
+        self._counted_at = time.monotonic()  # when that was last topped up
+        self._failures: set[str] = set()  # those that the user has been told of
         self._thread = threading.Thread(target=self._work, daemon=True)
         self._thread.start()
 
@@ -86,12 +86,13 @@ class Actor:
         self._thread.join()
 
     def _work(self) -> None:
+        """Run the user's command for the queued matches, batch by batch, until the queue is closed and empty."""
         while alerts := self._next_alerts():
             for batch in _batches(alerts):
                 self._run(batch)
                 with self._changed:
                     self._bytes -= sum(alert.size for alert in batch)
-                    self._changed.notify_all()
+                    self._changed.notify_all()  # `add` may be waiting for room.
 
     def _next_alerts(self) -> list[_Alert]:
         """Wait for an alert and for the rate limit, and return the alerts to run the command for next.

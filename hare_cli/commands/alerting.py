@@ -33,10 +33,10 @@ class Alerting:
         If it `folds`, repeats of an event are counted, and not printed. It is done after `limit` matches.
         """
         self.count = 0  # of the records and sentences that have matched
-        self.has_lost_output = False
+        self.has_lost_output = False  # whether a full disk has kept something from being printed
         self._in_json = in_json
         self._layout = layout
-        self._around = around
+        self._around = around  # how many lines of context to show
         self._limit = limit
         self._repeats = RepeatCounter() if folds and not in_json else None
         self._actor = Actor(command, keeps_stdout=not in_json) if command else None
@@ -60,8 +60,9 @@ class Alerting:
 
         If the match `is_live`, the lines of context after it are printed later, as they are written.
         """
-        if self.is_done:
+        if self.is_done:  # The limit on matches has been reached.
             return
+        # More text or more queries for a match do not count again.
         if not match.is_rest and not match.is_repeat:
             self.count += 1
         match = self._around.trimmed(match)
@@ -76,7 +77,8 @@ class Alerting:
     def _print(self, match: Match, with_after: bool) -> None:
         """Print a match as JSON or as text.
 
-        A repeated event is only counted, and a match that was shown is only named.
+        In text, a log entry of a kind that has matched before may be only counted. A match that `is_repeat` was shown
+        already for another query, so at most a line says that it fits this one too.
         """
         if self._in_json:
             print(self._as_text(match, with_after), end="", flush=True)

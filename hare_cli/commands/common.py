@@ -113,6 +113,7 @@ def opened(
     bar = Bar()
 
     def listen(event: Event) -> None:
+        """Show progress on the bar. For any other event hide the bar, and print a note or pass the event on."""
         if isinstance(event, Progress):
             if shows_progress:
                 bar.show(event.phase, event.done, event.total, event.unit)

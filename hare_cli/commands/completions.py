@@ -25,6 +25,7 @@ def _takes_path(option: Option) -> bool:
 
 
 def _bash_script(commands: list[Command]) -> Iterator[str]:
+    """Yield the lines of a bash script that completes these commands, their flags and their choices, or else paths."""
     yield "# Made by `hsearch completions bash`."
     yield "_hsearch() {"
     yield "    local word=${COMP_WORDS[COMP_CWORD]} last=${COMP_WORDS[COMP_CWORD-1]} command words"
@@ -55,6 +56,7 @@ def _zsh_action(option: Option) -> str:
 
 
 def _zsh_script(commands: list[Command]) -> Iterator[str]:
+    """Yield the lines of a zsh script that completes these commands, their flags and their values, with help."""
     yield "#compdef hsearch"
     yield "# Made by `hsearch completions zsh`."
     yield "local context state state_descr line"
@@ -82,6 +84,7 @@ def _zsh_script(commands: list[Command]) -> Iterator[str]:
 
 
 def _fish_script(commands: list[Command]) -> Iterator[str]:
+    """Yield the lines of a fish script that completes these commands, their flags and their values, with help."""
     yield "# Made by `hsearch completions fish`."
     yield "complete -c hsearch -f -l help"
     for command in commands:

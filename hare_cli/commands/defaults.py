@@ -21,6 +21,9 @@ def defaults_for(commands: list[Command], flags: dict[str, Any]) -> dict[str, di
     """Return each command's defaults, by the names of its parameters.
 
     A key at the top applies to every command that has that option, and one in a [command] table to it alone.
+
+    `flags` comes from the settings file. Other commands that search take the [query] table too. Raise HsearchError for
+    a key that no command lets the file set.
     """
     tables = {name: table for name, table in flags.items() if isinstance(table, dict)}
     general = {key: value for key, value in flags.items() if key not in tables}
@@ -34,6 +37,7 @@ def defaults_for(commands: list[Command], flags: dict[str, Any]) -> dict[str, di
         unknown |= {f"{command.name}.{key}" for key in table if key not in options}
         defaults[command.name] = {}
         for key, value in (general | inherited | table).items():
+            # Those that are read apart are valid, but are applied elsewhere.
             if key in options and key not in _READ_APART:
                 needs_a_list = options[key].repeats and not isinstance(value, list)
                 defaults[command.name][options[key].name] = [value] if needs_a_list else value

@@ -44,6 +44,7 @@ def index(
         say_to(log)
 
     def show(summary: Summary, in_full: bool = True) -> None:
+        """Print an indexing run's summary as JSON or in words. Folders that are out of reach bring the words too."""
         if json:
             write_json(summary)
         if not json or summary.unreachable:

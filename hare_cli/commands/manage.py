@@ -49,7 +49,9 @@ def forget(
 
 
 def _report_erased(erased: Erased) -> None:
+    """Tell the user what `forget` did with a path: it erased text, found none, or found the path in no index."""
     if erased.files or erased.pipes:
+        # `tail --name` saves piped text in a file of ours.
         deleted = ", and deleted the pipe's text" if erased.pipes else ""
         say(f"forgot {nearby(erased.path)} ({count(erased.files, 'file')}){deleted}")
     elif erased.was_covered:

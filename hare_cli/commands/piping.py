@@ -22,11 +22,17 @@ def to_its_end(pipe: Pipe) -> Iterator[None]:
     """Keep reading the pipe until it ends, past a first signal or a failure inside the block.
 
     Ctrl-C reaches the pipe's writer too, and many writers print what they were holding only then.
+
+    The pipe is our stdin, whose text is being saved to a file that may be its only copy. A failure is told at once, and
+    ends in exit status 2. A signal is raised as KeyboardInterrupt once the pipe has ended.
     """
     signals: list[int] = []
 
     def on_signal(number: int, frame: object) -> None:
-        """Let reading go on after a first signal. Stop at a repeat of it, or once the time of grace is over."""
+        """Let reading go on after a first signal. Stop at a repeat of it, or once the time of grace is over.
+
+        Ctrl-C sets no time limit. Any other signal starts an alarm, whose SIGALRM ends the grace.
+        """
         if number == signal.SIGALRM or number in signals:
             raise KeyboardInterrupt
         signals.append(number)

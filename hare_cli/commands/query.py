@@ -132,6 +132,7 @@ def _bytes_before(hsearch: Hsearch, hit: Hit) -> int:
     --vimgrep needs them for its column. The line is read from the file only if there are some.
     """
     at = hit.location
+    # A file's first passage, and any later line of a passage, start a line. A document's column isn't shown.
     if not hit.passage or at.extracted or at.line > at.start_line:
         return 0
     opening = hit.text.partition("\n")[0]

@@ -133,7 +133,10 @@ def tail(
                 say(reports.tailed(event.file))
 
     def run_out(running: Running[Match, Any], may_stop: bool) -> Tailed | None:
-        """Wait for the end, or if it `may_stop`, for enough matches. It is `on_event` that prints them."""
+        """Drain a running operation, and return its result. If it `may_stop`, return None once enough has matched.
+
+        The matches are dropped here, since it is `on_event` that prints them.
+        """
         with running:
             for _ in running:
                 if may_stop and alerting.is_done:
@@ -179,7 +182,10 @@ def _was_typed(context: typer.Context, parameter: str) -> bool:
 
 
 def _checked_sources(files: list[str] | None, name: str | None, has_queries: bool) -> list[str]:
-    """Return the files to read, in which "-" is the pipe. Refuse a pipe that would be neither kept nor filtered."""
+    """Return the files to read, in which "-" is stdin. Raise HsearchError if they don't fit the options.
+
+    Piped text must either be saved in the index under `name`, or be the only source and be filtered by a query.
+    """
     if not files and (sys.stdin is None or sys.stdin.isatty() or not (has_queries or name)):
         raise HsearchError("name a file, or pipe text in: `hsearch tail FILE`, or `producer | hsearch tail -q QUERY`")
     files = files or ["-"]

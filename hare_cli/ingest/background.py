@@ -16,12 +16,13 @@ from .tasks.handler import LAST
 
 class BackgroundQueue:
     def __init__(self, store: Store, embedder: Embedder, job: Job) -> None:
+        """Get ready to do a watch's slowest tasks, which are OCR, on a thread of their own. `go_on` starts it."""
         self._job = job
         self._thread = ThreadPoolExecutor(1, "ocr")
-        self._events: SimpleQueue[Event | PathsNamed] = SimpleQueue()
-        self._thread_job = Job(self._events.put)
+        self._events: SimpleQueue[Event | PathsNamed] = SimpleQueue()  # from that thread, until they go to `job`
+        self._thread_job = Job(self._events.put)  # can be cancelled without ending the watch
         self._queue = Indexer(store, embedder, self._thread_job).queue((), LAST, self._announce)
-        self._running: Future[bool] | None = None
+        self._running: Future[bool] | None = None  # the thread's present or last spell of work
 
     def go_on(self, scopes: Collection[str], is_wanted: bool, may_start: bool) -> None:
         """Start or stop the thread, and pass on its events and any error. Call this often.
@@ -36,7 +37,7 @@ class BackgroundQueue:
         if not is_idle:
             return
         if self._running and not self._thread_job.cancelled.is_set():
-            self._running.result()
+            self._running.result()  # This raises whatever the thread raised.
         self._running = None
         if is_wanted and may_start:
             self._queue.aim_at(scopes)

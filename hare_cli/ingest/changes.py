@@ -37,6 +37,8 @@ def find_changes(
 
     An urgent walk doesn't hurry to try failed files again. Given an embedder whose model can be had, files that were
     read without the model count as changed.
+
+    Return what the walk found, the paths to read, the records whose files are missing, and a report of the rest.
     """
     scopes = set(scopes)
     selection = store.selection()
@@ -47,6 +49,12 @@ def find_changes(
     name_start_in = Namer(selection.folders).start_in
 
     def is_as_it_would_be_read(record: FileRecord) -> bool:
+        """Say whether reading the file again would give what its record has.
+
+        It wouldn't if the file may have changed, going by its stamp (size, times and inode), or if the way to read it
+        has: a better reader, a model to count tokens with, the masking of secrets, the ignore rules for its members, or
+        the part of its path that is its name.
+        """
         identity = record.identity
         progress = record.progress
         path = identity.path
@@ -58,7 +66,7 @@ def find_changes(
             return False
         if progress.rules and progress.rules != files.around(path).digest:
             return False
-        if progress.skipped and progress.skipped.reason in NAMELESS:
+        if progress.skipped and progress.skipped.reason in NAMELESS:  # Such a file has no name in the index.
             return True
         return identity.name_start == name_start_in(path)
 
@@ -91,7 +99,10 @@ def find_changes(
 
 
 def touched_alone(changes: Changes, known: Catalogue) -> Changes:
-    """Keep only the files that may have changed on the disk, and not those that would merely be read in a new way."""
+    """Keep only the files that may have changed on the disk, and not those that would merely be read in a new way.
+
+    A file is untouched if its stamp (size, times and inode) is as recorded, and was old enough then to be trusted.
+    """
 
     def is_touched(path: str) -> bool:
         record = known.at(path)
@@ -101,7 +112,11 @@ def touched_alone(changes: Changes, known: Catalogue) -> Changes:
 
 
 def _is_worth_another_try(refusal: Refusal, is_named: bool, urgent: bool) -> bool:
-    """Say whether to read a skipped file again, though it hasn't changed."""
+    """Say whether to read a skipped file again, though it hasn't changed.
+
+    A `refusal` with a `retry_at` may be passing. It is tried again once that time has come, or sooner by work that
+    isn't `urgent`. `is_named` means that the user gave this very path.
+    """
     if refusal.retry_at is not None and time.time() > refusal.retry_at:
         return True
     if urgent:
@@ -112,13 +127,17 @@ def _is_worth_another_try(refusal: Refusal, is_named: bool, urgent: bool) -> boo
 
 
 def _remember(store: Store, selection: Selection, files: Survey) -> None:
-    """Keep what the walk learnt: where rules have moved to, and which disk each folder is on."""
+    """Save in the index's selection of paths what a walk, `files`, has learnt, if anything.
+
+    That is which paths with rules were renamed, which forgotten files were saved anew, and which disk each folder is
+    on.
+    """
     has_other_disks = any(selection.folders[root].mounted != mounted for root, mounted in files.mounted.items())
     if not (files.renames or files.saved_anew or has_other_disks):
         return
     with store.changing_selection() as current:
         for old, new in files.renames:
             current.carry_rules(old, new)
-        current.renew_landmarks(files.saved_anew)
+        current.renew_landmarks(files.saved_anew)  # Note their new inodes, to know them after a rename.
         for root in files.mounted.keys() & current.folders.keys():
             current.folders[root] = replace(current.folders[root], mounted=files.mounted[root])

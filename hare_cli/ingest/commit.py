@@ -27,7 +27,12 @@ class _Accepted(NamedTuple):
 
 
 def commit_text(store: Store, updates: list[Update], report: Report, job: Job) -> list[str]:
-    """Commit the updates together, and return the paths for which another writer got in first."""
+    """Commit the updates together, and return the paths for which another writer got in first.
+
+    An update is new text of one file, read without the lock. It is stored only if the file's record is still the one
+    that it was read against, and the file hasn't been forgotten. Its rows reuse stored vectors where they can, and the
+    rest become tasks to encode. Passages past the file's new end are deleted.
+    """
     overtaken: list[str] = []
     accepted: list[_Accepted] = []
     with store.writing(job.check) as writer:
@@ -65,13 +70,17 @@ def commit_text(store: Store, updates: list[Update], report: Report, job: Job) -
 def _accept(update: Update, stored: FileRecord | None) -> _Accepted:
     """Pair an update with the stored record that it goes on from or, if it starts anew, with a row for its name."""
     record = update.record
-    if stored and stored.doc == record.doc:
+    if stored and stored.doc == record.doc:  # The same doc means the same reading of the file.
         return _Accepted(update, stored, name=None)
     return _Accepted(update, current=None, name=None if record.name_start is None else name_row(record))
 
 
 def _reuse_vectors(accepted: list[_Accepted], snapshot: Snapshot) -> None:
-    """Give each new row the vectors of any stored row that has the same context."""
+    """Give each new row the vectors of any stored row that has the same context.
+
+    A context is a hash of all the text that bears on a row's vectors. Appended and generated passages aren't looked up,
+    nor is the name of a file that is new to the index.
+    """
     files = snapshot.files
     if files.passages <= files.waiting_passages and not files.retired():  # Then the table has no vectors to lend.
         return
@@ -100,7 +109,7 @@ def _with_passages_task(update: Update, current: FileRecord | None) -> FileRecor
 
     The task starts from the one in `current`, the stored record, since encoding may have gone on during the reading.
     """
-    states: list[tuple[int, int]] = []
+    states: list[tuple[int, int]] = []  # each a passage's number, and the hash of the encoder state saved before it
     if current:
         stored_task = current.task(ENCODE_PASSAGES)
         if stored_task:
@@ -115,6 +124,9 @@ def _spans_to_encode(update: Update, current: FileRecord | None) -> tuple[Span, 
     """List the ranges of passages that lack vectors: those that waited before this update, and its new ones.
 
     A range of new text is kept apart from a long one that waited, so that it can be encoded first.
+
+    `current` is the file's stored record, if the update goes on from one. Open passages are those at the file's end
+    that an append can still change. If one of them lacks vectors, the others' are dropped here.
     """
     if current and update.outcome == "unchanged":
         return current.passages_to_encode
@@ -137,7 +149,10 @@ def _spans_to_encode(update: Update, current: FileRecord | None) -> tuple[Span, 
 
 
 def _masks_stored_text(update: Update, current: FileRecord, snapshot: Snapshot) -> bool:
-    """Say whether an append has shown that the end of the stored text was the start of a secret."""
+    """Say whether an append has shown that the end of the stored text was the start of a secret.
+
+    That is so if the update's rows have a mask, and no longer start with the stored text that they replace.
+    """
     if not any(MASK in row.passage.text for row in update.rows):
         return False
     stored = snapshot.rows(Key(current.doc, n) for n in range(update.first, current.passages))

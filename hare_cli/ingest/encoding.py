@@ -30,6 +30,9 @@ def encode(embedder: Embedder, stretches: Sequence[Stretch]) -> list[Encoded]:
 
     No state reaches from one member or section into the next, nor into a log's passage or past it. So each template is
     encoded once, wherever it occurs.
+
+    A stretch is consecutive passages of one file, with the encoder's state before them. A template is a log entry's
+    text without the values that vary.
     """
     grouped = [_group(stretch.passages) for stretch in stretches]
     runs: list[Run] = []
@@ -48,7 +51,12 @@ def encode(embedder: Embedder, stretches: Sequence[Stretch]) -> list[Encoded]:
 
 
 def _group(passages: Sequence[Passage]) -> list[_PassageGroup]:
-    """Split passages wherever the encoder's state starts afresh."""
+    """Split passages wherever the encoder's state starts afresh.
+
+    That is at each new archive member or section, and between prose, generated text and logs. A group of a log's
+    passages holds their templates, which are its entries without the values that vary. Any other holds the texts to
+    encode.
+    """
     groups: list[_PassageGroup] = []
     previous_kind = None
     for passage in passages:

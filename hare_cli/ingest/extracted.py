@@ -24,25 +24,34 @@ class Extraction:
     """Reads a file from `start` on. Each message and each member starts from an empty state."""
 
     def __init__(self, source: Source, first: Update, start: Stop, cutter: Cutter, memory: int | None) -> None:
+        """Get ready to turn the text that is extracted from a document, archive or mailbox into passages.
+
+        `first` is the update that gets the first rows. `start` is the member or message at which reading begins, with
+        the counts up to there. `memory` is how many earlier tokens can affect a passage's vector.
+        """
         record = first.record
         self._source = source
         self._update = first  # the one that is being filled
         self._record = record
         self._stream = PassageStream(cutter, Resume(Mark(line=start.origin.line)))
         self._numbering = Numbering(record.doc, memory, start.passages)
-        self._tally = copy(start.tally)
-        self._line = start.origin.line
+        self._tally = copy(start.tally)  # counts its members, and those that are left out
+        self._line = start.origin.line  # the next line of the extracted text
         self._last = start  # where the latest member began
-        self._rules = record.rules
+        self._rules = record.rules  # a hash of the ignore rules, if its text depends on them
         self._member: str | None = _NO_TEXT_YET  # the member that the last text was in; None is the file itself
         # Dicts serve as ordered sets of the pages' keys.
-        self._scans = dict.fromkeys(record.scans)
-        self._unscanned = dict.fromkeys(record.unscanned)
+        self._scans = dict.fromkeys(record.scans)  # pages that OCR has read
+        self._unscanned = dict.fromkeys(record.unscanned)  # pages that wait for OCR
         ocr = record.task(OCR)
-        self._first_unscanned = ocr.start if ocr else None
+        self._first_unscanned = ocr.start if ocr else None  # the start of the first member with such a page
 
     def updates(self, events: Generator[Event, None, None], check: Callable[[], None]) -> Iterator[Update]:
-        """Yield an update for each commit's worth of a worker's events. The last one is complete."""
+        """Yield an update for each commit's worth of a worker's events. The last one is complete.
+
+        The worker is the process that extracts the file's text, and an update is new rows with the file's record so
+        far. A file that gives no passages ends with an update that skips it. Any other Skip is raised.
+        """
         try:
             with closing(events):
                 for event in events:
@@ -64,11 +73,16 @@ class Extraction:
             yield self._without_text(Skip("no text", "its members are all left out" if self._rules else "it is blank"))
 
     def _take(self, event: Event) -> None:
+        """Take in one event from the process that extracts the file's text.
+
+        It is a piece of text, the start of an archive's or mailbox's member, a member that is left out, a scanned page
+        that OCR has or hasn't read, or word that the text depends on the ignore rules around the file.
+        """
         match event:
             case Piece():
                 self._take_text(event)
             case MemberBegins():
-                self._last = Stop(event.origin, self._numbering.number, copy(self._tally))
+                self._last = Stop(event.origin, self._numbering.number, copy(self._tally))  # Reading can resume here.
                 self._member = _NO_TEXT_YET
                 self._update.position = event.position
             case SkippedMember():
@@ -82,19 +96,24 @@ class Extraction:
                 self._rules = self._source.surroundings.around.digest
 
     def _take_text(self, piece: Piece) -> None:
+        """Cut a piece of extracted text into passages, and add their rows to the update that is being filled."""
         if piece.place.member != self._member:
             self._member = piece.place.member
-            self._numbering.recent = ()
+            self._numbering.recent = ()  # A new member of the archive or mailbox has no text before it as context.
             self._tally.add_member(piece.place)
         block = block_of(piece, self._line)
         passages = self._stream.feed(block)
         self._line = block.end.line
-        if not piece.place.unread:
+        if not piece.place.unread:  # A member with no text to read doesn't count as generated text.
             self._tally.generated += len([passage for passage in passages if passage.is_generated])
         self._update.rows += map(self._numbering.row, passages)
 
     def _so_far(self) -> FileRecord:
-        """Return the file's record as of the events that were taken."""
+        """Return the file's record as of the text extracted so far, marked as incomplete.
+
+        It says where the last member began, if the file has members. Scanned pages that are still unread give it an OCR
+        task.
+        """
         has_members = self._last != Stop() or self._source.format.kind == "container"
         record = self._record.with_progress(
             trusted=False,

@@ -117,7 +117,11 @@ class Indexer:
         queue.count_into(report)
 
     def _read_again(self, transcripts: Transcripts) -> Report:
-        """Commit and encode the text that a task has added to these files. The task's own update tidies later."""
+        """Commit and encode the text that a task has added to these files. The task's own update tidies later.
+
+        The task is OCR. `transcripts` has each file's path, with the text that was extracted meanwhile if that can be
+        reused.
+        """
         quiet = self._job.without_progress()
         changes = find_changes(self._store, transcripts, quiet, urgent=True)
         still_there = [path for path in transcripts if path in changes.files.found]

@@ -17,7 +17,11 @@ class PlainReading:
     def __init__(
         self, source: Source, first: Update, digest: "hashlib._Hash", cutter: Cutter, memory: int | None
     ) -> None:
-        """Go on from the record in `first`. `digest` has had the bytes read before, and is given the new ones."""
+        """Get ready to read a text file on from where the record in the update `first` says that reading stopped.
+
+        `digest` has had the bytes read before, and is given the new ones. `cutter` cuts text into passages, and
+        `memory` is how many earlier tokens can affect a passage's vector.
+        """
         progress = first.record.progress
         self._source = source
         self._update = first  # the one that is being filled
@@ -26,15 +30,20 @@ class PlainReading:
         self._encoding, self._layout = source.how
         self._stream = PassageStream(cutter, progress.resume)
         self._numbering = Numbering(first.record.doc, memory, progress.closed, progress.recent, progress.state)
-        self._size = progress.size
+        self._size = progress.size  # bytes read and hashed
         self._lines = progress.lines
-        self._generated = progress.last.tally.generated if progress.last else 0  # passages
+        # How many passages are machine-made, and get no vector.
+        self._generated = progress.last.tally.generated if progress.last else 0
 
     def updates(self, check: Callable[[], None]) -> Iterator[Update]:
-        """Yield an update for each commit's worth of passages. The last one is complete."""
+        """Yield an update for each commit's worth of passages. The last one is complete.
+
+        An update is new rows with the file's record so far. A passage is closed once no later byte can change it, and
+        open until then.
+        """
         for block in self._source.blocks(self._record.resume.mark):
             check()
-            if block.end.offset > self._size:
+            if block.end.offset > self._size:  # Reading resumes before the old end, so hash only the new bytes.
                 self._digest.update(block.raw[self._size - block.start.offset :])
                 self._size = block.end.offset
             self._lines = block.end.line - 1 if block.text.endswith("\n") else block.end.line
@@ -57,7 +66,10 @@ class PlainReading:
         self._generated += len([passage for passage in passages if passage.is_generated])
 
     def _so_far(self) -> FileRecord:
-        """Return the file's record as of the passages that were added."""
+        """Return the file's record as of the passages added so far, marked as incomplete.
+
+        It holds all that is needed to read on from here. Those passages count as closed: no append can change them.
+        """
         numbering = self._numbering
         return self._record.with_progress(
             trusted=False,

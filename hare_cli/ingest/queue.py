@@ -38,20 +38,24 @@ class TaskQueue:
         priority: Priority = BULK,
         read_again: Callable[[Transcripts], None] = lambda transcripts: None,
     ) -> None:
-        """Make the queue. Before a turn ends, `read_again` is given the files to which its tasks have added text."""
+        """Make the queue of the pending tasks, such as encoding or OCR, of one priority for the files under `scopes`.
+
+        The work is done in turns of a few seconds. Before a turn ends, `read_again` is given the files to which its
+        tasks have added text.
+        """
         self._store = store
         self._embedder = embedder
         self._job = job
         self._priority = priority
         self._read_again = read_again
-        self._handlers = [
+        self._handlers = [  # one for each kind of task
             handler(store, embedder, job, priority)
             for handler, priorities in HANDLERS.items()
             if priority in priorities
         ]
-        self._has_begun = False
+        self._has_begun = False  # whether the handlers have been told that work is starting
         self._paths: set[str] = set()
-        self._folders: tuple[str, ...] = ()
+        self._folders: tuple[str, ...] = ()  # the prefixes of those paths that aren't files
         self.aim_at(scopes)
 
     def aim_at(self, scopes: Collection[str]) -> None:
@@ -75,6 +79,8 @@ class TaskQueue:
 
         Return True if it stopped for the deadline, which is by the monotonic clock, and so may have left work.
         `interrupted` is asked between batches, and cuts a turn short.
+
+        A turn is a few seconds of tasks, such as encoding or OCR, and one commit.
         """
         if not self._has_begun:
             self._has_begun = True
@@ -92,7 +98,11 @@ class TaskQueue:
         return False
 
     def step(self, interrupted: Callable[[], bool] = lambda: False) -> bool:
-        """Take one turn, and commit its results. Return False if nothing waits, or if what waits lacks its model."""
+        """Take one turn, and commit its results. Return False if nothing waits, or if what waits lacks its model.
+
+        A turn is a few seconds of work by the handler of each kind of task. When the handlers have no files planned,
+        they are first given those that wait now. Files to which OCR has added text are read again before the turn ends.
+        """
         if not self._has_planned():
             self._plan_round()
         if not self._has_planned():
@@ -113,6 +123,7 @@ class TaskQueue:
         return True
 
     def _waiting_for(self, handler: _Handler) -> list[FileRecord]:
+        """Return the files under this queue's paths that have a task of the handler's kind which it can take up now."""
         files = self._store.files
         if self._folders:
             records = files.waiting_for(handler.kind)
@@ -133,7 +144,11 @@ class TaskQueue:
                 handler.plan(sorted(records, key=lambda record: (-record.stamp.mtime, record.path)))
 
     def _run_batches(self, handler: _Handler, deadline: float, interrupted: Callable[[], bool]) -> None:
-        """Run one handler's part of a turn. It stops early only once it has a result, so that every turn gains some."""
+        """Run one handler's batches until it has none left, `deadline` passes or the work is `interrupted`.
+
+        It stops early only once it has a result, so that every turn gains some. Before each batch it waits for more
+        pressing users of the model.
+        """
         while handler.has_batch():
             self._job.check()
             if handler.has_results() and (time.monotonic() > deadline or interrupted()):

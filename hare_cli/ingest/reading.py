@@ -61,17 +61,19 @@ class Reader:
         following: bool = False,
         transcripts: Transcripts | None = None,
     ) -> None:
-        """Make a reader. One that is `following` files keeps shortcuts for the long ones.
+        """Make a reader of files, which turns what is new in each into rows to commit.
 
-        `transcripts` has the paths that OCR has just been through. Each is read from the first page that waited.
+        One that is `following` growing files keeps shortcuts: saved hashes that spare hashing a long file at each
+        append. `transcripts` has the paths that OCR has just been through. Each is read from the first page that
+        waited.
         """
         self.embedder = embedder
         self.job = job
         self.transcripts = transcripts or {}
         self.shortcuts: dict[str, _Shortcut] | None = {} if following else None
-        self.between_blocks: Callable[[], object] = lambda: None
+        self.between_blocks: Callable[[], object] = lambda: None  # a hook for the caller's own work
         self._scanned_sizes: set[int] = set()  # of the files that have text from OCR
-        self._scanned_sizes_in: Catalogue | None = None
+        self._scanned_sizes_in: Catalogue | None = None  # the file records that those sizes were taken from
 
     def cutting(self) -> _Cutting:
         """Say how to cut the next file into passages: by the model's tokens if it can be had, and otherwise roughly."""
@@ -87,7 +89,11 @@ class Reader:
     def read(
         self, path: str, access: Access, name_start: int, files: Catalogue, surroundings: Surroundings = ANYWHERE
     ) -> Iterator[Update]:
-        """Yield a file's updates, of which each builds on the one before. Raise OSError or Skip if it won't open."""
+        """Yield a file's updates, of which each builds on the one before. Raise OSError or Skip if it won't open.
+
+        An update is new rows with the file's record so far. A file that opens but can't be read, or a picture that
+        waits for OCR, gives an update that skips it. `name_start` is where in the path its searchable name begins.
+        """
         base = files.at(path)
         with OpenFile(path) as file:
             try:
@@ -118,16 +124,20 @@ class Reader:
 
         It goes by the size alone, since even hashing every photograph would take too long.
         """
-        if picture.path in self.transcripts:
+        if picture.path in self.transcripts:  # OCR has just been through it.
             return True
-        if self._scanned_sizes_in is not files:
+        if self._scanned_sizes_in is not files:  # The cached sizes are from other records.
             self._scanned_sizes_in = files
             self._scanned_sizes = {record.stamp.size for record in (*files.all(), *files.retired()) if record.scans}
         return picture.stamp.size in self._scanned_sizes
 
 
 def start_after_ocr(record: FileRecord) -> Stop:
-    """Return the point from which a file is read again after OCR: the first member that waited, or else the top."""
+    """Return the point from which a file is read again after OCR: the first member that waited, or else the top.
+
+    A member is a message or a file inside a mailbox or an archive. The top is taken too if very many passages follow
+    it.
+    """
     task = record.task(OCR)
     start = task.start if task else None
     if start and start.passages and record.passages - start.passages <= _MOST_REPLACED_AFTER_OCR:
@@ -136,7 +146,10 @@ def start_after_ocr(record: FileRecord) -> Stop:
 
 
 def _start_after_append(record: FileRecord) -> Stop:
-    """Return where extraction goes on: at the last member, which may have been half there, or else at the top."""
+    """Return where extraction goes on: at the last member, which may have been half there, or else at the top.
+
+    A member is a message or a file inside a mailbox or an archive. The top is taken too if the last is very long.
+    """
     last = record.last
     if last and last.passages and record.passages - last.passages <= _MOST_REPLACED_BY_AN_APPEND:
         return last
@@ -147,13 +160,17 @@ class _FileReading:
     """Finds out how much of one open file is new, and reads that."""
 
     def __init__(self, reader: Reader, source: Source) -> None:
+        """Get ready to find out how much of the open file in `source` is new, and to read that.
+
+        A shortcut is a saved hash that spares hashing a long followed file again at each append.
+        """
         self._reader = reader
         self._source = source
         self._file = source.file
         self._digest = hashlib.sha256()
         self._hashed_bytes = 0  # how many of the file's first bytes `_digest` has had
         self._expires = time.monotonic() + FULL_CHECK_SECONDS  # when a shortcut that this reading leaves runs out
-        self._fully_hashed = True
+        self._fully_hashed = True  # False if a shortcut stood in for hashing the file's start
 
     @cached_property
     def _cutting(self) -> _Cutting:
@@ -161,7 +178,11 @@ class _FileReading:
         return self._reader.cutting()
 
     def updates(self, base: FileRecord | None, blank: FileRecord) -> Iterator[Update]:
-        """Go on from the stored record `base` if that is possible, and otherwise fill `blank` from the file's start."""
+        """Go on from the stored record `base` if that is possible, and otherwise fill `blank` from the file's start.
+
+        Give the updates to commit, each of which is new rows with the record so far. `blank` is the record of a new
+        reading.
+        """
         if base and self._is_read_alike(base, blank) and self._continues(base):
             resumed = self._resume(base, base.with_identity(stamp=self._file.stamp, device=blank.device))
             if resumed is not None:
@@ -176,16 +197,25 @@ class _FileReading:
         return self._extract(first, Stop()) if is_extracted else self._read_plain(first)
 
     def _is_read_alike(self, base: FileRecord, blank: FileRecord) -> bool:
-        """Say whether the same bytes would give the same passages now as they did for `base`."""
-        if base.progress.roughly_cut and not self._cutting.is_rough:
+        """Say whether the same bytes would give the same passages now as they did for `base`.
+
+        `base` is the file's stored record, and `blank` is the one that a new reading would start from.
+        """
+        if base.progress.roughly_cut and not self._cutting.is_rough:  # It was cut with no model, and there is one now.
             return False
         way_of_reading = attrgetter("reader", "access", "name_start")
         if base.skipped or way_of_reading(base.identity) != way_of_reading(blank.identity):
             return False
+        # The ignore rules don't matter to it, or are the same.
         return base.rules in ("", self._source.surroundings.around.digest)
 
     def _resume(self, base: FileRecord, record: FileRecord) -> Iterator[Update] | None:
-        """Read on from `base`, which `record` copies with the new stamp. None means that a new reading is best."""
+        """Give the updates that read a file on from its stored record `base`, or None if a new reading is best.
+
+        `record` is `base` with the file's present size, times and inode. A file with nothing new gives one update,
+        "unchanged". Plain text goes on from its end. An archive or a mailbox goes on from its last member or, after
+        OCR, from the first that had unread pages. None means that this would be the file's top.
+        """
         file = self._file
         has_new_pages = file.path in self._reader.transcripts and bool(base.unscanned)
         is_as_read = base.complete and base.size == file.size and not damage_has_changed(base, file)
@@ -210,7 +240,7 @@ class _FileReading:
         file = self._file
         if file.size < base.size or (file.size > base.size and not self._source.format.can_grow):
             return False
-        shortcut = self._shortcut_past(base)
+        shortcut = self._shortcut_past(base)  # a saved hash of that start, for a long followed file
         if shortcut:
             self._digest = shortcut.digest.copy()
             self._expires = shortcut.expires
@@ -224,7 +254,11 @@ class _FileReading:
         return self._source.how == (base.encoding, base.layout)
 
     def _shortcut_past(self, base: FileRecord) -> _Shortcut | None:
-        """Return the file's shortcut, if it still holds and so saves hashing what was read."""
+        """Return the saved hash of what was read of this file, its shortcut, or None if it must be hashed again.
+
+        A shortcut holds for a short time, while the file has grown past its record `base`, and has the same inode and
+        the same bytes at both ends of what was read.
+        """
         file = self._file
         shortcut = (self._reader.shortcuts or {}).get(file.path)
         if not shortcut or time.monotonic() >= shortcut.expires or file.size <= base.size:
@@ -234,17 +268,25 @@ class _FileReading:
         return shortcut if shortcut.edges == file.edges(base.size, _EDGE_BYTES) else None
 
     def _extract(self, first: Update, start: Stop) -> Iterator[Update]:
-        """Hash the rest of a document, archive or mailbox, and yield the updates of its text from `start` on."""
+        """Hash the rest of a document, archive or mailbox, and yield the updates of its text from `start` on.
+
+        `first` is the update that gets the first rows, and `start` is the member or message at which extraction begins.
+        """
         file = self._file
         self._digest = file.hash_on(self._digest, self._hashed_bytes, file.size, self._reader.job.check)
         cutter, memory, is_rough = self._cutting
         first.record = first.record.with_progress(size=file.size, digest=self._digest.hexdigest(), roughly_cut=is_rough)
+        # Pages that the record lists as waiting for OCR stay without text, so that its lines stay the same.
         self._source.surroundings = replace(self._source.surroundings, withheld=first.record.unscanned)
         extraction = Extraction(self._source, first, start, cutter, memory)
         yield from self._finishing(extraction.updates(self._events(first.record, start), self._reader.check))
 
     def _events(self, record: FileRecord, start: Stop) -> Generator[Event, None, None]:
-        """Yield what OCR's worker has just extracted, if that still holds, and otherwise ask a worker."""
+        """Give the events, such as pieces of text, of extracting this file from `start` on.
+
+        If OCR has just been through the file, and the transcript of its events still holds, replay that. Otherwise ask
+        a worker process.
+        """
         transcript = self._reader.transcripts.get(record.path)
         if transcript and transcript.stands_for(self._source, start.origin):
             return transcript.replay()
@@ -257,14 +299,22 @@ class _FileReading:
         yield from self._finishing(reading.updates(self._reader.check))
 
     def _finishing(self, updates: Iterator[Update]) -> Iterator[Update]:
-        """Pass updates on, and add to the last what is known only at the file's end."""
+        """Pass updates on, and add to the last what is known only at the file's end.
+
+        That is whether a compressed file was cut short, and whether the record can be trusted without hashing the file
+        again.
+        """
         for update in updates:
             if update.record.complete:
                 update.record = self._finished(with_damage(update.record, self._file))
             yield update
 
     def _finished(self, record: FileRecord) -> FileRecord:
-        """Mark the record as complete, and as trusted if it can be. Leave a shortcut for a long followed file."""
+        """Return the record marked as complete, and as trusted if an equal stamp will prove that the file is unchanged.
+
+        A stamp is the file's size, times and inode. For a long followed file, also save a shortcut: its hash so far,
+        which spares hashing it all at the next append.
+        """
         shortcuts = self._reader.shortcuts
         if shortcuts is not None and record.size >= _SHORTCUT_BYTES and self._source.format.can_grow:
             edges = self._file.edges(record.size, _EDGE_BYTES)

@@ -32,7 +32,10 @@ _PROGRESS_SECONDS = 0.1  # between two reports
 def take_in(
     store: Store, reader: Reader, changes: Changes, job: Job, urgent: bool, commit_seconds: float = COMMIT_SECONDS
 ) -> Report:
-    """Commit the text of the changed files, and remove the missing ones. Urgent work does no upkeep meanwhile."""
+    """Commit the text of the changed files, and remove the missing ones. Urgent work does no upkeep meanwhile.
+
+    A file for which another writer got in first is read again. Return the report in `changes`, with this work added.
+    """
     files, to_read, missing, report = changes
     if urgent and not to_read and not missing:
         return report
@@ -50,7 +53,11 @@ def take_in(
 def _read_all(
     store: Store, reader: Reader, paths: list[str], files: Survey, report: Report, job: Job
 ) -> Iterator[Update]:
-    """Yield these files' updates, and show progress. A file that has gone since the walk is taken out of `files`."""
+    """Yield these files' updates, and show progress. A file that has gone since the walk is taken out of `files`.
+
+    An update is new rows with the file's record so far. A file that can't be opened is reported as skipped, and only
+    its name is indexed.
+    """
     selection = store.selection()
     known = store.files
     namer = Namer(selection.folders)
@@ -71,7 +78,7 @@ def _read_all(
     next_report = 0.0
     for path in paths:
         job.check()
-        if path not in files.found:
+        if path not in files.found:  # It is in the cloud, and not on the disk.
             yield from name_alone(path, report.skipped[path])
             continue
         size = files.found[path].size
@@ -104,6 +111,7 @@ def _in_batches(updates: Iterator[Update], seconds: float) -> Iterator[list[Upda
     for update in updates:
         batch.append(update)
         rows += len(update.rows) + 1
+        # An incomplete record means that more updates of the same file follow.
         if rows >= updating.COMMIT_ROWS or time.monotonic() > due or not update.record.complete:
             yield batch
             batch = []
@@ -114,7 +122,11 @@ def _in_batches(updates: Iterator[Update], seconds: float) -> Iterator[list[Upda
 
 
 def _commit_all(store: Store, batches: Iterator[list[Update]], report: Report, job: Job, urgent: bool) -> list[str]:
-    """Commit each batch while the next is read. Return the paths to read again."""
+    """Commit each batch of updates on a thread, while the next is read. Return the paths to read again.
+
+    Those are the files for which another writer got in first. A file whose text can't be stored is reported as skipped,
+    and the rest of its batch is still committed.
+    """
     overtaken: list[str] = []
     failed: set[str] = set()
 
@@ -123,6 +135,7 @@ def _commit_all(store: Store, batches: Iterator[list[Update]], report: Report, j
             overtaken.extend(commit_text(store, updates, report, job))
 
     def commit_one_by_one(updates: list[Update]) -> None:
+        """Commit each file's update alone. Report one that fails as skipped, and note it, to drop its later updates."""
         for update in updates:
             try:
                 commit_together([update])
@@ -131,6 +144,7 @@ def _commit_all(store: Store, batches: Iterator[list[Update]], report: Report, j
                 report.skipped[update.record.path] = skip
 
     def commit(batch: list[Update]) -> None:
+        """Commit a batch of updates, except those of files that have failed. Unless urgent, compact if it is due."""
         updates = [update for update in batch if update.record.path not in failed]
         try:
             commit_together(updates)

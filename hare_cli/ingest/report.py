@@ -30,9 +30,9 @@ class Report:
         return bool(self.read or self.outcomes["removed"])
 
     def add_update(self, update: Update) -> None:
-        """Count an update that was committed."""
+        """Count a committed update of one file: as skipped, or by its outcome if it is the file's last."""
         record = update.record
-        self.members[record.path] = record.tally.skipped
+        self.members[record.path] = record.tally.skipped  # how many of its members were skipped, by reason
         if record.skipped:
             self.skipped[record.path] = record.skipped.as_skip()
         elif record.complete:
@@ -40,7 +40,10 @@ class Report:
             self.read[record.path] = update
 
     def add(self, later: "Report") -> None:
-        """Make this the report of both runs. Each file counts once, by what first happened to it."""
+        """Make this the report of both runs. Each file counts once, by what first happened to it.
+
+        What was skipped or out of reach is taken from the `later` run alone, and the amounts encoded are summed.
+        """
         self.read = later.read | {path: update for path, update in self.read.items() if update.outcome != "unchanged"}
         self.outcomes = Counter(update.outcome for update in self.read.values())
         self.skipped = later.skipped
@@ -53,7 +56,7 @@ class Report:
         """Take in the text that a task, such as OCR, then added to some of the same files."""
         for path, update in later.read.items():
             earlier = self.read.get(path)
-            if earlier and earlier.outcome != "unchanged":
+            if earlier and earlier.outcome != "unchanged":  # It already counts as added, updated or resumed.
                 continue
             # So far it counts as skipped or as unchanged, and it is neither any longer.
             if path in self.skipped:
@@ -68,6 +71,7 @@ class Report:
         self.passages += later.passages
 
     def summary(self) -> Summary:
+        """Return the totals that the user sees. Skipped members of archives and mailboxes count as skipped files."""
         skipped = Counter[str](skip.reason for skip in self.skipped.values())
         for members in self.members.values():
             skipped.update(members)

@@ -14,9 +14,11 @@ from .sweep import is_still_in
 
 
 def adopt_rotated(store: Store, scopes: Iterable[str]) -> set[str]:
-    """Name the rotated copies of the named files in `scopes`, and return the further paths that are to be read.
+    """Add to the index the rotated copies of the logs in `scopes`, and return the further paths to read.
 
-    Call this before the files are read again: the copies are recognised by the text that the old records describe.
+    This concerns files that the user named one by one, since no indexed folder would bring their copies in. The paths
+    are the copies, and the named files that have changed. Call this before the files are read again: the copies are
+    recognised by the text that the old records describe.
     """
     selection = store.selection()
     files = store.files
@@ -41,9 +43,10 @@ def adopt_rotated(store: Store, scopes: Iterable[str]) -> set[str]:
 
 
 def name_rotated(store: Store, origins: dict[str, str]) -> set[str]:
-    """Name each rotated copy, unless it or its log was forgotten, and return the copies that are named now.
+    """Add each rotated copy of a log to the index's named files, and return the copies that are among them now.
 
-    `origins` has, for each copy, the log that it came from.
+    `origins` has, for each copy, the log that it came from. A copy stays out if the user had it or its log forgotten.
+    If a log is indexed with its secrets, so is its copy.
     """
     selection = store.selection()
     unnamed = origins.keys() - selection.files

@@ -64,6 +64,11 @@ def sweep_without_reading(store: Store, scopes: Iterable[str], job: Job) -> None
     files = survey(selection, scopes, store.home, job.check)
 
     def is_stale(record: FileRecord) -> bool:
+        """Say whether the index holds text of this file that it shouldn't any longer.
+
+        That is so if the walk didn't find the file, its secrets are no longer wanted, the ignore rules for its members
+        have changed, or it was rewritten and not just appended to.
+        """
         path = record.path
         if path not in files.found:
             return True

@@ -19,7 +19,11 @@ class Transcript(NamedTuple):
     refusal: Refusal | None  # how it ended, if the file had no text
 
     def stands_for(self, source: Source, start: Origin) -> bool:
-        """Say whether extracting the source from `start` would now give the same events."""
+        """Say whether extracting the source from `start` would now give the same events.
+
+        A transcript is the record of an extraction with OCR. It holds if the order for it would be the same, the file
+        is unchanged, and its scanned pages are still saved.
+        """
         order = replace(source.order(start), recognise=True)
         if DependsOnRules() not in self.events:  # Then any rules would have given the same.
             order = replace(order, around=self.order.around)

@@ -50,7 +50,12 @@ class Numbering:
     state: int | None = None  # the last one's context, if the encoder reads on from it
 
     def row(self, passage: Passage) -> Row:
-        """Make the next row, with the context by which an equal passage's vector can be found and reused."""
+        """Make the next row, with the context by which an equal passage's vector can be found and reused.
+
+        A context is a hash of all the text that bears on the vector. For prose, that is the passage and the `recent`
+        ones. For a log it is the templates, its entries without the values that vary. Generated text gets no vector,
+        and has 0.
+        """
         templates = () if passage.is_generated else passage.templates
         if passage.is_generated or templates:  # The encoder's state is empty after these.
             context = context_of_templates(templates) if templates else 0
@@ -67,7 +72,11 @@ class Numbering:
 def blank_record(
     path: str, status: os.stat_result, access: Access, name_start: int, files: Catalogue, base: FileRecord | None
 ) -> FileRecord:
-    """Make the record of a new reading, which takes the place of `base` once it is committed."""
+    """Make the empty record with which a file is read from its start. Once committed, it replaces the record `base`.
+
+    It gets a doc, the number of this reading, that none of `files` has. `name_start` is where in the path its
+    searchable name begins.
+    """
     identity = FileIdentity(
         path=path,
         doc=new_doc(files),

@@ -37,6 +37,7 @@ class Discretion:
         if self._has_bounds:  # A correction is a word of the whole index, and may come from a file that is kept out.
             shown = " ".join(f"{hit.location.path} {hit.text}" for hit in answer.hits).casefold()
             corrections = tuple(fix for fix in corrections if fix.searched.casefold() in shown)
+        # `behind` lists the files whose latest changes weren't searched.
         return replace(answer, behind=tuple(filter(self.allows, answer.behind)), corrections=corrections)
 
     def of_index(self, status: Status) -> Status:

@@ -51,6 +51,7 @@ class _Strict(MCPServer):
         return tools
 
     async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
+        """Call a tool, but raise ToolError for an argument that it lacks, so that a misspelt filter isn't ignored."""
         for tool in await self.list_tools():
             known = tool.input_schema["properties"]
             unknown = sorted(arguments.keys() - known.keys())
@@ -60,7 +61,10 @@ class _Strict(MCPServer):
 
 
 def build_server(hsearch: Hsearch, defaults: Defaults) -> MCPServer:
-    """Build the MCP server with its three tools: `search`, `read` and `status`."""
+    """Build the MCP server with its three tools: `search`, `read` and `status`.
+
+    `defaults` fills in what a search leaves out, and its globs limit the paths that any tool may reveal.
+    """
     server = _Strict(
         "hsearch",
         version=__version__,
@@ -112,6 +116,8 @@ def build_server(hsearch: Hsearch, defaults: Defaults) -> MCPServer:
             end = offset + limit
             found = answer.hits
             if len(found) == _SHALLOW and end >= _SHALLOW:
+                # The page reaches the end of the quick search. Deeper hits are added after its own, so that pages never
+                # overlap.
                 found += ask(limit=_DEEP).hits
             hits = list(_without_repeats(found, per_file))
         page = [replace(hit, copies=hit.copies[:_MOST_PATHS]) for hit in hits[offset:end]]
@@ -155,7 +161,10 @@ def _as_status_result(status: Status | PathStatus) -> StatusResult:
 
 
 def _without_repeats(hits: Sequence[Hit], per_file: int) -> Iterator[Hit]:
-    """Yield each passage once, and at most `per_file` from one file. Above 1, each member counts as a file."""
+    """Yield each passage once, and at most `per_file` from one file.
+
+    If `per_file` is above 1, each member of an archive or a mailbox counts as a file of its own.
+    """
     taken: defaultdict[tuple[str, str | None], set[int | None]] = defaultdict(set)
     for hit in hits:
         member = hit.location.member if per_file > 1 else None

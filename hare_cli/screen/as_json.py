@@ -24,6 +24,6 @@ def as_json(record: object) -> dict[str, Any]:
             is_a_files_encoding = name == "encoding" and "lines" in fields
             if name in _SHOWN_AS_NULL or is_a_files_encoding:
                 fields[name] = None
-        elif (name, value) != ("extracted", False):
+        elif (name, value) != ("extracted", False):  # `extracted` is shown only when it is true.
             fields[name] = value
     return fields

@@ -104,7 +104,7 @@ def vimgrep(hit: Hit, bytes_before: int) -> Line:
     A document's lines are not those of its file, so it gets line 1 and its page.
     """
     place = place_of(hit.location)
-    if hit.unread:
+    if hit.unread:  # The file has no text, and was found by its name. This says why.
         return [Span(f"1:1:[{', '.join(filter(None, (place, hit.unread)))}]")]
     start = hit.text.rfind("\n", 0, hit.focus) + 1
     best_line = hit.text[start:].partition("\n")[0]
@@ -170,7 +170,11 @@ def _whole_passage(hit: Hit) -> Iterator[Line]:
 
 
 def _excerpt(hit: Hit, width: int) -> Iterator[Line]:
-    """Show the best line and the most useful others, in about three rows."""
+    """Show the best line and the most useful others, in about three rows.
+
+    A hit's best line may wrap over several rows, and each other line gets one. They are shown in the file's order, with
+    a mark where lines are left out.
+    """
     room = max(30, width - len(_gutter(hit, 0).text) - 2)
     lines = _lines_worth_showing(hit)
     best = next((index for index, line in enumerate(lines) if line.number >= hit.location.line), 0)
@@ -210,6 +214,7 @@ def _most_useful_first(hit: Hit, lines: Sequence[_PassageLine], best: int) -> li
     """Order the lines' indexes: the best line, then lines that have the query's words, then the nearest others."""
 
     def rank(index: int) -> tuple[bool, bool, bool, int, int, bool]:
+        """Give the sort key of the line at `index`: the lower, the more worth showing. Marks are the query's words."""
         line = lines[index]
         marks = len([start for start, _ in hit.marks if line.start <= start < line.end])
         distance = abs(index - best)

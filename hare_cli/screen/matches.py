@@ -35,7 +35,7 @@ class MatchLayout:
         if match.before is not None:
             yield from self._lines_before(at, match.before)
         yield from self._lines_of(match)
-        self._last = (at.path, at.end_line)
+        self._last = (at.path, at.end_line)  # the last line shown, so that context isn't shown twice
         if with_after and match.after:
             for number, text in enumerate(match.after, at.end_line + 1):
                 yield self.of_neighbour(Neighbour(at.path, number, text))
@@ -69,6 +69,8 @@ class MatchLayout:
         """Yield the match's lines with its words marked.
 
         The first also has its location, score, speaker and queries.
+
+        A bare layout, as for a filtered pipe, has no location or score.
         """
         at = match.location
         start = 0
@@ -124,7 +126,11 @@ class RepeatCounter:
         threading.Thread(target=self._keep_counting, daemon=True).start()
 
     def takes(self, match: Match) -> bool:
-        """Count the match and return True if the same queries have matched its event before. If False, print it."""
+        """Count the match and return True if the same queries have matched its event before. If False, print it.
+
+        An event is a kind of log entry, known by its template: its text without the values that vary. A match with no
+        template, or one that `is_rest`, the later lines of an entry, is never counted.
+        """
         if match.template is None or match.is_rest:
             return False
         key = (match.location.path, match.queries, match.template)
@@ -150,7 +156,11 @@ class RepeatCounter:
             self._print_counts(everything=False)
 
     def _print_counts(self, everything: bool) -> None:
-        """Print the counts of repeats that are due, or all of them, and forget the events that have long been quiet."""
+        """Print the counts of repeats that are due, or all of them, and forget the events that have long been quiet.
+
+        An event is a kind of log entry that keeps matching. The wait between its counts doubles each time, up to a
+        limit.
+        """
         now = time.monotonic()
         with self.writing:
             for key, event in list(self._events.items()):

@@ -35,6 +35,7 @@ class Bar:
 
 
 def _new_progress() -> "Progress":
+    """Make a Rich progress bar on stderr, with an amount and an ETA, which vanishes when it stops."""
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TimeRemainingColumn
 

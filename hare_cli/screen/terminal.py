@@ -87,6 +87,7 @@ def is_styled() -> bool:
 
 
 def write(lines: Iterable[Line]) -> None:
+    """Print lines of spans on stdout, in colour if that is wanted, and flush them."""
     if is_styled():
         _write_styled(lines)
     else:

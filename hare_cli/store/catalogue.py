@@ -13,14 +13,19 @@ class Catalogue:
     """The records of all of an index's files at one version. It never changes: a commit makes another."""
 
     def __init__(self, records: Iterable[FileRecord] = ()) -> None:
+        """Index these file records in several ways, and total their passages.
+
+        A doc is the number of one reading of a file. Of two records for one path, the one with the higher serial is
+        current, and the other is retired.
+        """
         self._by_path: dict[str, FileRecord] = {}
         self._by_doc: dict[int, FileRecord] = {}
-        self._retired: dict[int, FileRecord] = {}
+        self._retired: dict[int, FileRecord] = {}  # by doc: rewritten files' earlier readings, until their rows go
         self._by_task: dict[str, dict[int, FileRecord]] = {}  # by a task's kind, and then by doc
-        self._outdated: set[int] = set()
-        self._by_digest: dict[str, tuple[int, ...]] = {}
+        self._outdated: set[int] = set()  # docs whose reader has improved since
+        self._by_digest: dict[str, tuple[int, ...]] = {}  # the docs that have each SHA-256, to find copies
         self.passages = 0
-        self.waiting_passages = 0
+        self.waiting_passages = 0  # those that have no vector yet
         for record in sorted(records, key=lambda record: record.identity.serial):
             self._enter(record)
 
@@ -38,6 +43,7 @@ class Catalogue:
         scopes = set(scopes)
         folders = tuple(inside(scope) for scope in scopes if not (scope in self._by_path and os.path.isfile(scope)))
         found = [record for path, record in self._by_path.items() if path.startswith(folders)] if folders else []
+        # Leave out those that a folder has given already.
         named = [self._by_path[path] for path in scopes if path in self._by_path and not path.startswith(folders)]
         return found + named
 
@@ -65,8 +71,12 @@ class Catalogue:
         return doc in self._by_doc or doc in self._retired
 
     def changed(self, entered: Iterable[FileRecord] = (), removed: Iterable[int] = ()) -> "Catalogue":
-        """Give a copy that has these records, and lacks those of the `removed` docs."""
+        """Give a copy of the catalogue with the `entered` records added, and without those of the `removed` docs.
+
+        A doc is the number of one reading of a file. It may be current, or retired by a later reading.
+        """
         new = copy.copy(self)
+        # Copy each table, so that the original stays as it is.
         vars(new).update({name: copy.copy(value) for name, value in vars(self).items()})
         new._by_task = {kind: records.copy() for kind, records in self._by_task.items()}
         for record in entered:
@@ -80,6 +90,10 @@ class Catalogue:
         return new
 
     def _enter(self, record: FileRecord) -> None:
+        """Make this the current record of its path, and keep the totals right.
+
+        If the path had a record of another doc, which is another reading of the file, that one is kept as retired.
+        """
         identity = record.identity
         earlier = self._by_path.get(identity.path)
         self._by_path[identity.path] = record
@@ -93,6 +107,7 @@ class Catalogue:
             self._outdated.add(identity.doc)
 
     def _add_to_totals(self, record: FileRecord) -> None:
+        """Count a file's passages, and list it under its pending tasks and, if it is read in full, under its hash."""
         doc = record.identity.doc
         progress = record.progress
         self.passages += progress.passages
@@ -104,6 +119,7 @@ class Catalogue:
                 self._by_task.setdefault(task.kind, {})[doc] = record
 
     def _take_from_totals(self, record: FileRecord) -> None:
+        """Take a file's passages out of the counts, and the file off the lists by hash and by pending task."""
         self.passages -= record.passages
         if record.passages and record.complete:
             copies = tuple(doc for doc in self._by_digest.pop(record.digest, ()) if doc != record.doc)

@@ -30,6 +30,7 @@ class Manifest(msgspec.Struct, frozen=True):
 
     @classmethod
     def read(cls, folder: Path) -> "Manifest":
+        """Read the index.json in an index's folder, or its spare. Raise Unusable if it is damaged or too new."""
         data = read_either(folder / "index.json") or {}
         format = data.get("format")
         if isinstance(format, int) and format > FORMAT:

@@ -269,15 +269,17 @@ class FileRecord(Struct, frozen=True, omit_defaults=True, gc=False):
 def context_after(recent: Recent, text: str, tokens: int, memory: int | None) -> tuple[int, Recent]:
     """Give a passage's context, and what `recent` becomes after it.
 
-    The context is a hash of the passage and of as much before it as the engine
-    remembers. Equal contexts mean equal vectors and equal states, in any file,
-    which is what makes edits, renames and copies cheap.
+    The context is a hash of the passage and of as much before it as the engine remembers. Equal contexts mean equal
+    vectors and equal states, in any file, which is what makes edits, renames and copies cheap.
+
+    `recent` has the hash and token count of each earlier passage that is still within `memory` tokens. If `memory` is
+    None the engine may never forget, so each context is chained to the one before.
     """
     text_hash = _hash(text.encode())
     context = _hash(repr((text_hash, recent)).encode())
     if memory is None:
         return context, ((context, 0),)
-    kept = [*recent, (text_hash, tokens + 2)]
+    kept = [*recent, (text_hash, tokens + 2)]  # The 2 is for the special tokens.
     while len(kept) > 1 and sum(count for _, count in kept[1:]) >= memory:
         del kept[0]
     return context, tuple(kept)

@@ -65,6 +65,7 @@ def name_row(record: FileRecord) -> Row:
 
 
 def new_doc(files: Catalogue) -> int:
+    """Draw a doc, the random number that stands for one reading of a file, that no record in `files` has."""
     while True:
         doc = secrets.randbits(_DOC_BITS)
         if not files.has_doc(doc):
@@ -72,25 +73,30 @@ def new_doc(files: Catalogue) -> int:
 
 
 def schema(width: int) -> pa.Schema:
+    """Return the table's columns, for vectors of this width. A row is a passage, a file's name or a file's record."""
     return pa.schema(
         {
-            "key": pa.int64(),
-            "doc": pa.int64(),
-            "record": pa.string(),
+            "key": pa.int64(),  # the doc and the row's number within it, packed together
+            "doc": pa.int64(),  # stands for one reading of a file
+            "record": pa.string(),  # JSON, and only in the row of a file's record
             "text": pa.string(),
-            "terms": pa.string(),
+            "terms": pa.string(),  # the words as keyword search indexes them
             "line": pa.int64(),
             "tokens": pa.int32(),
-            "place": pa.string(),
-            "date": pa.int64(),
-            "context": pa.int64(),
+            "place": pa.string(),  # JSON: its member, page, headings and the like
+            "date": pa.int64(),  # of its mail message
+            "context": pa.int64(),  # a hash of all the text that bears on its vectors
             **vector_fields(width),
         }
     )
 
 
 def to_arrow(rows: Sequence[Row], records: Sequence[FileRecord], width: int, names: Mapping[int, str]) -> pa.Table:
-    """Lay rows and records out as the table stores them. `names` gives the name of each row's file, by its doc."""
+    """Lay rows and records out as the table stores them. `names` gives the name of each row's file, by its doc.
+
+    `rows` are passages and names. Each file record becomes one more row, of JSON. A doc stands for one reading of a
+    file.
+    """
     of_rows = {
         "key": [row.key.packed() for row in rows],
         "doc": [row.key.doc for row in rows],
@@ -132,7 +138,11 @@ def _terms_column(rows: Sequence[Row], names: Mapping[int, str]) -> pa.Array:
 
 
 def _analysed(rows: Sequence[Row], names: Mapping[int, str]) -> pa.Array:
-    """Give each row the terms of its words, then a divider, then the terms that come from elsewhere."""
+    """Give each row its keyword terms as one string: those of its words, a divider, and then further ones.
+
+    A term is a word folded and stemmed. The further ones come from the file's name, from headings and definitions, and
+    from forms that span a space, such as dates. `names` has each file's name by its doc.
+    """
     texts = pa.array([row.passage.text for row in rows], pa.string())
 
     # Arrow splits and joins without holding Python's lock, and leaves only the distinct words to analyse.
@@ -148,7 +158,7 @@ def _analysed(rows: Sequence[Row], names: Mapping[int, str]) -> pa.Array:
 
 
 def from_arrow(table: pa.Table) -> list[Row]:
-    """Make rows of a table. A column that wasn't read gives 0, or nothing."""
+    """Turn an Arrow table of passages or names into `Row`s. A column that wasn't read gives 0, or an empty value."""
 
     def column(name: str, otherwise: object = 0) -> Any:
         return table[name].to_pylist() if name in table.column_names else [otherwise] * table.num_rows

@@ -25,7 +25,11 @@ def _parse(data: Any) -> Selection:
 
 
 def read_selection(folder: Path, parse: Callable[[Any], Selection] = _parse) -> Selection:
-    """Read the selection in an index's folder. A migration brings the `parse` that knows its old format."""
+    """Read the selection in an index's folder: the paths that it was given, and the rules that keep things out.
+
+    With no file it is empty. Raise HsearchError if the folder is gone, or if both the file and its spare copy are
+    damaged. A migration brings the `parse` that knows its old format.
+    """
     if not folder.exists():
         raise HsearchError("the index was removed")
     path = selection_path(folder)

@@ -55,6 +55,7 @@ class Snapshot:
     """Upkeep can remove the version under it. A method then raises `Damaged`, and `Store.read` tries a newer one."""
 
     def __init__(self, table: Table, number: int, files: Catalogue, caches: Caches) -> None:
+        """Stand for version `number` of the table, whose file records are `files`. All versions share the `caches`."""
         self.number = number
         self.files = files
         self._table = table
@@ -89,7 +90,7 @@ class Snapshot:
         first = self._count_begun_by(record, line - 1)
         end = self._count_begun_by(record, line)
         earlier = self._last_of_first(record, first)
-        if earlier and earlier.last_line >= line:
+        if earlier and earlier.last_line >= line:  # A passage that began on an earlier line reaches this one.
             first -= 1
         return range(first, min(max(end, first + 1), record.passages))
 
@@ -106,14 +107,17 @@ class Snapshot:
         return row.passage if row else None
 
     def name_vectors(self, records: Iterable[FileRecord]) -> dict[Key, VectorSet]:
-        """Give the vectors of these files' names, where they have been encoded."""
+        """Give the vectors of these files' names, where they have been encoded.
+
+        They are cached across snapshots. A cache that has grown too large is cut down to the names asked for.
+        """
         keys = [Key(record.doc, NAME) for record in records if not record.name_waits and spoken(record.name)]
         known = self._caches.name_vectors
         missing = [key for key in keys if key not in known]
         if missing:
             # A lookup costs much the same for a few rows or for thousands, so a small index's are all taken at once.
             takes_all = not known and self.files.count <= _MOST_NAMES
-            where = "line = 0" if takes_all else among("key", map(Key.packed, missing))
+            where = "line = 0" if takes_all else among("key", map(Key.packed, missing))  # Names are on line 0.
             found = self._version.select(where, ["key", *VECTOR_COLUMNS])
             if len(known) > 2 * _MOST_NAMES:
                 known = {key: known[key] for key in keys if key in known}
@@ -158,7 +162,10 @@ class Snapshot:
 
 
 def _where(filter: Filter) -> str:
-    """Write a filter as an SQL condition."""
+    """Write a search's filter as an SQL condition on the table's rows. It is empty if the filter lets all through.
+
+    A doc stands for one file. The limits on dates and types apply to the messages and members of the listed docs alone.
+    """
     conditions = []
     if filter.docs is not None:
         conditions.append(among("doc", filter.docs))
@@ -167,7 +174,7 @@ def _where(filter: Filter) -> str:
     if filter.without_contexts:
         conditions.append(f"NOT {among('context', filter.without_contexts)}")
     if not filter.with_names:
-        conditions.append("line > 0")
+        conditions.append("line > 0")  # The row of a file's name is on line 0.
 
     members = filter.some
     if members.of_dates:

@@ -20,7 +20,11 @@ def vector_fields(width: int) -> dict[str, pa.DataType]:
 
 
 def vector_columns(sets: Sequence[VectorSet], width: int) -> dict[str, pa.Array]:
-    """Lay out one set of vectors for each row. A row with no vector in some space has a null there."""
+    """Turn each row's vectors into Arrow columns of float16 lists, with one column for each space.
+
+    A space is a named kind of vector. A row with none of that kind has a null there. Raise EngineError for a vector
+    that is not finite.
+    """
     columns = {}
     for space, column in COLUMN_OF.items():
         counts = np.array([len(vectors.get(space, ())) for vectors in sets], np.int32)
@@ -35,7 +39,10 @@ def vector_columns(sets: Sequence[VectorSet], width: int) -> dict[str, pa.Array]
 
 
 def vector_sets_in(table: pa.Table) -> list[VectorSet]:
-    """Return each row's set of vectors, in those spaces whose columns were read."""
+    """Return each row's vectors from an Arrow table, as [vector, width] by space, which is a named kind of vector.
+
+    A space is left out if its column wasn't read, or if the row has no vector in it.
+    """
     sets: list[VectorSet] = [{} for _ in range(table.num_rows)]
     for space, column in COLUMN_OF.items():
         if column not in table.column_names or not sets:

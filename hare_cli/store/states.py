@@ -26,7 +26,7 @@ class States:
         return self._written > self.cap // 8
 
     def load(self, context: int) -> bytes | None:
-        """Give the state that follows this context, or None if it is missing or damaged."""
+        """Give the encoder's saved state after the passage whose hash is `context`, or None if missing or damaged."""
         try:
             data = (self.folder / self._name(context)).read_bytes()
         except FileNotFoundError:
@@ -40,13 +40,16 @@ class States:
         self._written += len(state)
 
     def prune(self, records: Iterable[FileRecord]) -> None:
-        """Delete the states that none of these files resumes from. Past the cap, recently changed files come first."""
-        changed: dict[str, int] = {}
+        """Delete the saved encoder states that none of these files resumes from.
+
+        If the rest take more than `cap` bytes, keep those of the files that changed most recently.
+        """
+        changed: dict[str, int] = {}  # by a state's file name: the latest mtime of a file that needs it
         for record in records:
             for context in record.saved_states:
                 name = self._name(context)
                 changed[name] = max(changed.get(name, 0), record.stamp.mtime)
-        self._written = 0
+        self._written = 0  # bytes saved since the last pruning
         room = self.cap
         with suppress(FileNotFoundError):
             for entry in sorted(os.scandir(self.folder), key=lambda entry: -changed.get(entry.name, 0)):

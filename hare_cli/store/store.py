@@ -33,18 +33,21 @@ _READ_TRIES = 8
 
 class Store:
     def __init__(self, home: Home, folder: Path, manifest: Manifest) -> None:
+        """Stand for the index in `folder`. Its table is opened only when it is first used."""
         self.home = home
         self.folder = folder
         self.manifest = manifest
+        # The encoder's saved states, from which appends go on.
         self.states = States(folder / "states", lambda: self.manifest.weights)
-        self.scans = Scans(str(folder / "scans"))
+        self.scans = Scans(str(folder / "scans"))  # the pages that OCR has read
         self._caches = Caches(VocabularyFile(folder))
-        self.next_upkeep = 0.0
+        self.next_upkeep = 0.0  # by the monotonic clock: a busy index isn't compacted before then
         self._table: Table | None = None
-        self._snapshot: Snapshot | None = None
-        self._loading = threading.RLock()
-        self._writing = False
-        self._selection: tuple[Stamp | None, Selection] = (None, Selection())  # a pair, which threads replace at once
+        self._snapshot: Snapshot | None = None  # the latest version that was loaded
+        self._loading = threading.RLock()  # guards the opening of the table and of snapshots
+        self._writing = False  # whether a writer of this store holds the write lock
+        # The paths to index, cached with their file's stamp. Threads replace the pair at once.
+        self._selection: tuple[Stamp | None, Selection] = (None, Selection())
 
     @staticmethod
     def create(folder: Path, manifest: Manifest, selection: Selection) -> None:
@@ -52,7 +55,7 @@ class Store:
         folder.mkdir(exist_ok=True)
         if read_either(selection_path(folder)) is None:
             write_twice(selection_path(folder), selection)
-        (folder / "committed").unlink(missing_ok=True)
+        (folder / "committed").unlink(missing_ok=True)  # It names a version of the table that is being replaced.
         Table.create(folder / "table", manifest.width)
         manifest.write(folder)
 
@@ -67,9 +70,12 @@ class Store:
             return self._table
 
     def snapshot(self) -> Snapshot:
-        """Give the latest version of the index, which includes other processes' commits."""
+        """Give the latest version of the index, which includes other processes' commits.
+
+        Raise Damaged if the table's latest version is older than the last commit that was noted.
+        """
         with self._loading:
-            if self._snapshot and self._writing:
+            if self._snapshot and self._writing:  # We hold the write lock, so no one else can have committed.
                 return self._snapshot
             if self._table and self._table.was_replaced():
                 self.close()
@@ -95,6 +101,7 @@ class Store:
         return work(self.snapshot())
 
     def _is_still_latest(self, snapshot: Snapshot | None) -> bool:
+        """Say whether this snapshot is surely the table's latest version. While we write, or on damage, say no."""
         if self._writing or snapshot is not self._snapshot:
             return False
         try:
@@ -111,6 +118,10 @@ class Store:
 
     @contextmanager
     def writing(self, check: Callable[[], None] = lambda: None) -> Iterator[Writer]:
+        """Take the index's write lock, and yield a writer. `check` is called while waiting, and can raise to give up.
+
+        Raise HsearchError if the index has meanwhile been given other model weights.
+        """
         with self.locked(check):
             if Manifest.read(self.folder).weights != self.manifest.weights:
                 raise HsearchError("another version of hsearch has taken this index over: run the command again")
@@ -135,7 +146,10 @@ class Store:
         return 0
 
     def _publish(self, files: Catalogue) -> Snapshot:
-        """Show a commit to readers, and note its version for `committed`."""
+        """Make the table's latest version, whose records are `files`, the snapshot that readers get, and return it.
+
+        Its number is also noted in the file `committed`, by which a lost version can be noticed later.
+        """
         self._snapshot = Snapshot(self.table, self.table.latest(), files, self._caches)
         with suppress(OSError):  # Without the note, a lost version goes unnoticed, and nothing worse happens.
             descriptor = os.open(self.folder / "committed", os.O_WRONLY | os.O_CREAT, 0o600)
@@ -146,6 +160,7 @@ class Store:
         return self._snapshot
 
     def _load(self, number: int) -> Snapshot:
+        """Read the file records of this version of the table into a snapshot. Raise Damaged if one is garbled."""
         stored = self.table.at(number).stored_records()
         try:
             records = loads(f"[{','.join(stored)}]", list[FileRecord])
@@ -156,7 +171,11 @@ class Store:
     # The selection
 
     def selection(self) -> Selection:
-        """Give the selection as it is on disk now. To change it, use `changing_selection`."""
+        """Give the selection as it is on disk now: the paths to index, and the rules that keep things out.
+
+        It is cached while its file's stamp (size, times and inode) stays the same. To change it, use
+        `changing_selection`.
+        """
         stamp = stamp_of(selection_path(self.folder))
         if stamp is None or stamp != self._selection[0]:
             # A file that was written just now can change again and keep its stamp.
@@ -166,6 +185,10 @@ class Store:
 
     @contextmanager
     def changing_selection(self) -> Iterator[Selection]:
+        """Yield the selection, the paths to index and to keep out, for the block to change under the write lock.
+
+        It is saved afterwards if it has changed, or if its file and the spare copy disagree.
+        """
         with self.locked():
             selection = read_selection(self.folder)
             path = selection_path(self.folder)

@@ -45,7 +45,11 @@ class Damaged(HsearchError):
 
 @contextmanager
 def _sorting_errors(folder: Path) -> Iterator[None]:
-    """Sort a failure of Lance into a bug of ours, a refusal by the system, such as a full disk, or damage."""
+    """Sort a failure of LanceDB inside the block by its cause.
+
+    A request that Lance doesn't understand is a bug of ours, and passes through, as does an error that isn't Lance's. A
+    refusal by the system, such as a full disk, becomes HsearchError. All else, a missing file too, becomes Damaged.
+    """
     try:
         yield
     except BaseException as error:
@@ -135,15 +139,17 @@ def roll_back(folder: Path, width: int) -> int:
 
 class Table:
     def __init__(self, folder: Path, width: int) -> None:
+        """Open the LanceDB table in `folder`, whose vectors have this `width`. Raise Damaged if it is missing."""
         self.folder = folder
         self.width = width
         self._data = folder / "chunks.lance"
         with _sorting_errors(folder):
-            self._inode = self._data.stat().st_ino
+            self._inode = self._data.stat().st_ino  # to notice if another table takes its place
         self.reopen()
 
     @classmethod
     def create(cls, folder: Path, width: int) -> None:
+        """Make an empty table with its indexes, and put it in the place of whatever `folder` holds."""
         draft = folder.with_suffix(".new")
         shutil.rmtree(draft, ignore_errors=True)
         with _sorting_errors(folder):
@@ -205,9 +211,10 @@ class Table:
             self._table.create_index("terms", config=words)
 
     def build_vector_indexes(self) -> None:
-        """Index each space that has enough rows and no index yet. An index is compact codes in a single partition.
+        """Build a vector index for each column of vectors that has enough rows and no index yet.
 
-        A search compares all the codes, so no neighbour is missed for lying in another partition, even under a filter.
+        An index holds quantised copies of the vectors, its codes, in a single partition. A search compares all the
+        codes, so no neighbour is missed for lying in another partition, even under a filter.
         """
         codes: IvfRq | IvfSq
         if self.width % 8 == 0:
@@ -230,7 +237,10 @@ class Table:
         return len(Version(self.folder, self._table).select(f"{column} IS NOT NULL", ["key"], rows)) == rows
 
     def compact(self, deleted_share: float = 0.1) -> None:
-        """Merge small fragments, update the indexes, and remove all earlier versions."""
+        """Merge small fragments, update the indexes, and remove all earlier versions.
+
+        A fragment is one of Lance's data files. It is also rewritten if over `deleted_share` of its rows were deleted.
+        """
         # Lance fails to update the index of a column that has lost all its vectors.
         self.drop_vector_indexes([column for column in VECTOR_COLUMNS if not self._has_vectors(column, 1)])
         options = {"target_rows_per_fragment": FRAGMENT_ROWS, "materialize_deletions_threshold": deleted_share}

@@ -22,7 +22,11 @@ class Tally(Struct, omit_defaults=True):
     examples: tuple[SkippedMember, ...] = ()  # the first of them
 
     def add_member(self, place: Place) -> None:
-        """Count a member that has text. The file's own text is no member, but its extension and date count."""
+        """Count a member that has text. The file's own text is no member, but its extension and date count.
+
+        A member is a file in an archive, or a message or an attachment in a mailbox. The tally keeps the set of
+        plausible extensions, and the earliest and latest dates of mail.
+        """
         if place.member is not None:
             self.members += 1
         if place.extension and place.extension not in self.extensions and _AN_EXTENSION(place.extension):

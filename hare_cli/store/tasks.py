@@ -26,7 +26,11 @@ class Task(Struct, frozen=True, omit_defaults=True, gc=False):
 
 
 def passages_task(spans: tuple[Span, ...], states: Iterable[tuple[int, int]]) -> Task:
-    """Make the task of encoding these spans. It keeps only the saved states from which one of them starts."""
+    """Make the task of encoding these spans. It keeps only the saved states from which one of them starts.
+
+    A span is a range of passage numbers, and they come in order. A state is given as the number of the passage that it
+    precedes, and the hash under which the encoder's state is saved.
+    """
 
     def starts_a_span(number: int) -> bool:
         at = bisect_left(spans, (number, 0))
@@ -37,7 +41,7 @@ def passages_task(spans: tuple[Span, ...], states: Iterable[tuple[int, int]]) ->
 
 
 def spans_of(numbers: Iterable[int]) -> list[Span]:
-    """Group ascending numbers into runs of consecutive ones."""
+    """Group ascending numbers into half-open ranges of consecutive ones: 1, 2, 5 gives (1, 3) and (5, 6)."""
     spans: list[Span] = []
     for number in numbers:
         if spans and spans[-1][1] == number:

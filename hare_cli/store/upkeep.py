@@ -39,7 +39,11 @@ def at_rest(store: Store, job: Job) -> None:
 
 
 def _is_due(store: Store, versions: int, unindexed_share: float, unindexed_rows: int) -> bool:
-    """Say whether the table has more versions than this, or both that share and that number of unindexed rows."""
+    """Say whether the table needs compacting: it has more than `versions` versions, or too many unindexed rows.
+
+    Rows that the full-text index lacks are too many if they exceed both `unindexed_rows` and `unindexed_share` of the
+    indexed ones. A table with a single version has had no commit since it was compacted.
+    """
     table = store.table
     found = len(manifests(table.folder))
     if found <= 1:
@@ -49,6 +53,7 @@ def _is_due(store: Store, versions: int, unindexed_share: float, unindexed_rows:
 
 
 def tidy(store: Store, job: Job) -> None:
+    """Compact the table and update its indexes. A busy index then goes five times as long without that."""
     with store.writing(job.check) as writer:
         started = time.monotonic()
         writer.tidy()
@@ -70,13 +75,16 @@ def suspect(store: Store) -> None:
 def confirm_sound(store: Store, job: Job) -> None:
     """Raise `Damaged` unless the table opens afresh, answers, and has the rows that its records claim."""
     with store.locked(job.check):
-        if (store.folder / _SUSPECT).exists():
+        if (store.folder / _SUSPECT).exists():  # A reader left this file when it met damage.
             raise Damaged("a query failed")
         probe(store)
 
 
 def probe(store: Store) -> None:
-    """Open the table afresh, count its rows and try each index. The caller holds the write lock."""
+    """Open the table afresh, count its rows and try each index. The caller holds the write lock.
+
+    Raise Damaged if any of that fails, or if the counts differ from what the file records claim.
+    """
     if store.table.was_replaced():
         store.close()
     store.table.reopen()
@@ -91,7 +99,11 @@ def probe(store: Store) -> None:
 
 
 def repair(store: Store, job: Job) -> None:
-    """Mend what is damaged, and keep all that isn't. The caller holds the write lock."""
+    """Mend what is damaged, and keep all that isn't. The caller holds the write lock.
+
+    The table goes back to its latest version that reads whole, or starts empty if none does. Its keyword indexes are
+    rebuilt, its vector indexes dropped, and files with missing rows removed, to be read again. The user is told.
+    """
     folder = store.folder / "table"
     committed = store.committed()
     (store.folder / UNPURGED).touch()  # An earlier version can hold text that was deleted since.
@@ -113,10 +125,13 @@ def repair(store: Store, job: Job) -> None:
 
 
 def _remove_broken_files(table: Table) -> bool:
-    """Remove the rows of each file whose record is garbled or miscounts them. Say whether there were any."""
+    """Remove the rows of each file whose record is garbled or miscounts them. Say whether there were any.
+
+    Raise HsearchError if there are several records and none can be read, since that is more likely our bug than damage.
+    """
     version = table.at(table.latest())
     stored = version.stored_records()
-    expected: dict[int, int] = {}
+    expected: dict[int, int] = {}  # how many rows each doc, or reading of a file, should have
     for text in stored:
         with suppress(ValueError, TypeError):
             record = loads(text, FileRecord)
@@ -138,6 +153,7 @@ def repairing(store: Store, job: Job, work: Callable[[bool], T]) -> T:
             repair(store, job)
         selection = store.selection()
         with store.writing(job.check) as writer:
+            # Going back to an earlier version may have brought back files that the user had erased.
             writer.remove(record for record in writer.files.all() if selection.is_forgotten(record.path))
     try:
         return work(True)

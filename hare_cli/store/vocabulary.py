@@ -71,7 +71,11 @@ class _TermCounts:
         return self._terms[self._find(prefix) : self._find(prefix + _LAST)]
 
     def words_holding(self, letters: str, only_long: bool) -> Iterator[str]:
-        """Yield each word that has these letters in a row, anywhere in it."""
+        """Yield each word that has these letters in a row, anywhere in it.
+
+        The words are searched as one string, with "~" before and after each. With `only_long`, short words are left
+        out.
+        """
         text = self._long_words if only_long else self._words
         wanted = letters.encode()
         at = text.find(wanted)
@@ -91,7 +95,11 @@ class _TermCounts:
         return _run_together(words.filter(pc.greater(pc.utf8_length(words), LONG_WORD)))
 
     def _find(self, term: str) -> int:
-        """Return the position that this term has in the sorted terms, or would have if it were among them."""
+        """Return the position that this term has in the sorted terms, or would have if it were among them.
+
+        The signposts are a sample of the terms at even gaps, as Python strings. They narrow the search cheaply before
+        Arrow's array is used.
+        """
         end = min(bisect_left(self._signposts, term) * _SIGNPOST_GAP, len(self._rows))
         start = max(0, end - _SIGNPOST_GAP)
         return bisect_left(self._terms, term, start, end, key=pa.LargeStringScalar.as_py)
@@ -134,7 +142,12 @@ class Vocabulary:
         return self.count(_WORD + word) > 0
 
     def with_rows_of(self, version: Version, files: Catalogue) -> "Vocabulary":
-        """Give a vocabulary that has also counted the rows that this one hasn't seen."""
+        """Give a vocabulary that has also counted the rows that this one hasn't seen.
+
+        A vocabulary counts the rows that have each term, and remembers how far each doc, or reading of a file, had got.
+        Only new docs and changed docs' later passages are read from `version`. Rows that have gone are not subtracted,
+        but only counted as `stale`. If nothing has changed, this vocabulary itself is returned.
+        """
         counted = {
             record.doc: _Extent(record.settled, record.passages, record.size, record.revision) for record in files.all()
         }
@@ -147,6 +160,7 @@ class Vocabulary:
                 new_docs.append(record.doc)
             elif counted[record.doc] != self.counted[record.doc]:
                 kept[record.doc] = self._unchanged_in(record)
+        # The 1 is for the row of the file's name.
         stale = sum(self.counted[doc].passages + 1 for doc in self.counted.keys() - counted.keys())
         stale += sum(self.counted[doc].passages - unchanged for doc, unchanged in kept.items())
 
@@ -162,7 +176,12 @@ class Vocabulary:
         return Vocabulary(self.saved, since, counted, self.unsaved + rows, self.stale + stale)
 
     def _unchanged_in(self, record: FileRecord) -> int:
-        """Count the passages at a file's start that are still as they were counted."""
+        """Count the passages at a file's start that are still as they were counted.
+
+        An append can't change those that were `settled` then. A revision is a new reading in place after OCR, which
+        replaces passages from `revised_from` on. That is known only for the latest revision, so after several none is
+        sure.
+        """
         then = self.counted[record.doc]
         if record.revision == then.revision:
             return then.settled
@@ -172,7 +191,10 @@ class Vocabulary:
 
 
 def _uncounted(new_docs: list[int], kept: dict[int, int]) -> Iterator[str]:
-    """Yield SQL conditions that together give all the new docs' rows, and the changed docs' rows past those kept."""
+    """Yield SQL conditions that together give all the new docs' rows, and the changed docs' rows past those kept.
+
+    A doc stands for one reading of a file. `kept` has, by doc, how many of its first passages need no counting again.
+    """
     for start in range(0, len(new_docs), _DOCS_AT_ONCE):
         yield among("doc", new_docs[start : start + _DOCS_AT_ONCE])
     ranges = [
@@ -192,6 +214,7 @@ class VocabularyFile:
         """Return the vocabulary of this version of the table: the file's counts, and those of any later rows."""
         with self._lock:
             stamp = stamp_of(self._path)
+            # Use the one in memory, unless the file has changed since.
             vocabulary = self._latest[1] if stamp == self._latest[0] else self._read()
             self._latest = stamp, vocabulary.with_rows_of(version, files)
             return self._latest[1]
@@ -207,9 +230,9 @@ class VocabularyFile:
             self._write(Vocabulary().with_rows_of(version, files))
             return
         vocabulary = self.of(version, files)
-        if vocabulary.stale > _MOST_STALE * files.passages:
+        if vocabulary.stale > _MOST_STALE * files.passages:  # Too many counted rows have gone: count anew.
             self._write(Vocabulary().with_rows_of(version, files))
-        elif vocabulary.unsaved > _MOST_UNSAVED * files.passages:
+        elif vocabulary.unsaved > _MOST_UNSAVED * files.passages:  # The file lacks too many new rows.
             self._write(vocabulary)
 
     def _write(self, vocabulary: Vocabulary) -> None:
@@ -242,7 +265,11 @@ def _checksum(data: bytes | memoryview) -> bytes:
 
 
 def _counts(rows: pa.RecordBatch) -> Iterator[pa.Table]:
-    """Yield a table of how many of these rows have each term, and then a table of their words."""
+    """Yield a table of how many of these rows have each term, and then a table of their distinct words.
+
+    A term is a word as it is indexed, folded and stemmed. Words keep their spelling, get a mark in front that tells
+    them from terms, and count 1 each.
+    """
     split = pc.utf8_split_whitespace(rows["terms"])
     terms = split.flatten().dictionary_encode()
     distinct = len(terms.dictionary)
@@ -260,7 +287,11 @@ def _counts(rows: pa.RecordBatch) -> Iterator[pa.Table]:
 
 
 def _folded(table: pa.Table) -> pa.Table:
-    """Fold the words that are outside ASCII. It is done here, after counting, so that each is folded once."""
+    """Fold the case and accents of the words in a table of counts that aren't ASCII, and leave the rest as it is.
+
+    Words are the entries with a mark in front. The others are index terms, and are folded already. This is done after
+    counting, so that each word is folded once.
+    """
     terms = table["term"].combine_chunks()
     is_foreign = pc.and_not(pc.starts_with(terms, _WORD), pc.string_is_ascii(terms))
     words = pa.array(map(fold, terms.filter(is_foreign).to_pylist()), terms.type)

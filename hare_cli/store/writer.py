@@ -26,6 +26,11 @@ class Writer:
         scans: Scans,
         publish: Callable[[Catalogue], Snapshot],
     ) -> None:
+        """Make the writer of the index in `folder`, whose write lock the caller holds.
+
+        `states` is the cache of the encoder's saved states, and `scans` that of the pages which OCR has read. After
+        each change, `publish` is given the file records, shows that version to readers and returns it.
+        """
         self._folder = folder
         self._table = table
         self._states = states
@@ -38,9 +43,10 @@ class Writer:
         return self.snapshot.files
 
     def commit(self, rows: Sequence[Row], records: Sequence[FileRecord], dropped: Sequence[Key] = ()) -> None:
-        """Store rows and records, all or nothing.
+        """Store rows and file records, and delete the rows with the `dropped` keys, all or nothing.
 
-        Each row must come with its file's record. A record with a new doc retires the one that its path had.
+        Each row must come with its file's record, so with no records nothing is done. A record with a new doc, which is
+        a new reading of the file, retires the one that its path had.
         """
         if records:
             table = to_arrow(rows, records, self._table.width, {record.doc: record.name for record in records})
@@ -50,7 +56,10 @@ class Writer:
             self.snapshot = self._publish(self.files.changed(entered=records))
 
     def remove(self, records: Iterable[FileRecord]) -> None:
-        """Delete these files' rows, and the retired rows of the same paths."""
+        """Delete these files' rows, and any that are left from earlier readings of the same paths.
+
+        If they held any text or name, or had pages for OCR, ask for a purge, which takes it off the disk too.
+        """
         gone = {record.doc: record for record in records}
         paths = {record.path for record in gone.values()}
         gone |= {record.doc: record for record in self.files.retired() if record.path in paths}
@@ -74,7 +83,10 @@ class Writer:
         self._states.prune([*self.files.all(), *self.files.retired()])  # A new reading may come to the same end.
 
     def purge(self, vectors_too: bool = False) -> None:
-        """Make the disk hold nothing of what was deleted. The vector index has no text, and is slow to build."""
+        """Make the disk hold nothing of what was deleted: in the table, its indexes, or the caches beside it.
+
+        The vector index has no text and is slow to build, so it is dropped only with `vectors_too`.
+        """
         if vectors_too:
             self._table.drop_vector_indexes()
         self._table.rebuild_indexes()  # Updating the full-text index would keep the deleted words.

@@ -42,12 +42,17 @@ class ArrayEncoder:
     """States are rounded to float16 after every passage. So vectors are the same, to the bit, wherever a run pauses."""
 
     def __init__(self, folder: Path, base: Path, config: Config) -> None:
+        """Load an encoder that runs on NumPy arrays: the transformer in `base`, and our own layers in `folder`.
+
+        Its state is one flat array: each recurrent layer's matrices, and then the pooling's context and token tallies.
+        """
         self.arithmetic = chosen_arithmetic()
         linear = Int8Linear if self.arithmetic == "int8" else FloatLinear
         base_config = json.loads((base / "config.json").read_bytes())
         added = WeightsFile(folder / WEIGHTS, linear)
         body_class = ArrayBert if base_config["model_type"] == "bert" else ArrayModernBert
         self._body = body_class(WeightsFile(base / "model.safetensors", linear), base_config, config.layers)
+        # By layer number: those that replace attention.
         self._layers = {n: ArrayRwkv(added, f"layers.{n}") for n in config.layers}
         assert config.context_span
         pooling_class = ArrayMeanPooling if config.pooling == "mean" else ArrayFirstPooling
@@ -55,18 +60,30 @@ class ArrayEncoder:
         self.width: int = base_config["hidden_size"]
         self._split = len(self._layers) * self.width * HEAD  # where the pooling's part of a state starts
         self.state_size = self._split + self.width + TALLIES
-        self._relay = Relay()
+        self._relay = Relay()  # shares a batch among threads
         self._blas = ThreadpoolController().select(user_api="blas")
         tokens_for_a_thread = _INT8_TOKENS if linear is Int8Linear else _FLOAT_TOKENS
         self.batch_tokens = self._relay.threads * tokens_for_a_thread // self._body.depth
 
     def encode(self, runs: Runs, states: Sequence[Halves | None]) -> Floats:
+        """Give the passages' vectors, [view, passage, width], and update each run's state in place.
+
+        A run is consecutive passages of one text, as token ids. A passage has two views: alone, and in its context.
+        """
+
         def work(leg: Leg) -> Floats:
+            """Encode one thread's share of the passages, its `leg`, and give their vectors, [passage, view, width].
+
+            A passage has two views: alone, and in the light of the text before it. Pooling reads and updates the state
+            of the passage's text, `states[run]`, so the threads take turns at it, in the order of their passages.
+            """
             packed = Packed(leg.passages)
-            x = self._read(leg, packed, states)
+            x = self._read(leg, packed, states)  # [token, width], from the last layer
             views = []
             with leg.turn():
                 for run, (start, end) in zip(leg.runs, pairwise(packed.bounds), strict=True):
+                    # The pooling's part of the state starts at `_split`. It is lent in float32, and saved back
+                    # afterwards.
                     with _opened(states[run], slice(self._split, self.state_size)) as sums:
                         views.append(self._pooling(x[start:end], packed.ids[start:end], sums))
             return np.array(views)
@@ -83,9 +100,13 @@ class ArrayEncoder:
             return np.concatenate(self._relay.run(work, runs))
 
     def _read(self, leg: Leg, packed: Packed, states: Sequence[Halves | None]) -> Floats:
-        """Take one thread's passages through every layer, and give their token states, [token, width]."""
+        """Take one thread's passages through every layer, and give their token states, [token, width].
+
+        A recurrent layer updates its own part of the state of each passage's text, `states[run]`. For that step alone,
+        the thread waits for the one that has the passages before. Other layers use ordinary attention.
+        """
         body = self._body
-        part = slice(0, 0)
+        part = slice(0, 0)  # of a state. It moves on at each recurrent layer.
         x = body.embed(packed)
         for n in range(body.depth):
             layer = self._layers.get(n)

@@ -27,6 +27,10 @@ class _ArrayTally(NamedTuple):
 
 class ArrayMeanPooling:
     def __init__(self, weights: WeightsFile, span: int) -> None:
+        """Load two small networks: one weighs each token, and one gates how much earlier text a passage takes in.
+
+        The memory of earlier text fades by 1/e every `span` tokens.
+        """
         self._span = span
         self._weigh_down = _float_layer(weights, "weigh_down")
         self._weigh_up = _float_layer(weights, "weigh_up")
@@ -34,8 +38,15 @@ class ArrayMeanPooling:
         self._gate_up = _float_layer(weights, "gate_up")
 
     def __call__(self, x: Floats, ids: NDArray[np.int64], state: Floats) -> Floats:
+        """Pool a passage's token states x, [token, width], into two unit vectors: alone, and with its context.
+
+        `state` holds the context, which is a fading sum of earlier tokens' states, and then a fading count of recent
+        token ids. Both are updated in place. Repeated tokens weigh less, and a passage that only repeats takes in no
+        context.
+        """
         tally = _tally(ids, state[-TALLIES:], self._span)
         before = state[:-TALLIES].copy()
+        # Each token gets a weight in this passage, a weight in the context that is kept, and a discount for repeats.
         importance, kept, discount = _sigmoid(self._weigh_up(gelu(self._weigh_down(x)))).T
         kept = (LEAST_WEIGHT + kept) * tally.repeats**-discount * _fades(len(x), self._span) / self._span
         alone = (LEAST_WEIGHT + importance) * tally.counts**-discount
@@ -46,6 +57,7 @@ class ArrayMeanPooling:
         mean = _unit(sums[1])
         amount = np.linalg.norm(before)
         context = before / (amount + 0.01)
+        # The gate sees the likeness to the context, the mean weight, the amount of context and the passage's length.
         facts = [mean @ context, np.log(in_context.mean()), np.log(amount + 0.1), np.log(len(x) / 128)]
         hidden = gelu(self._gate_down(np.concatenate([mean, context, facts], dtype=np.float32)))
         gate = MOST_CONTEXT * _sigmoid(self._gate_up(hidden))
@@ -59,6 +71,12 @@ class ArrayFirstPooling:
         self._gate = weights["pooling.gate"]
 
     def __call__(self, x: Floats, ids: NDArray[np.int64], state: Floats) -> Floats:
+        """Make two vectors of a passage from its first token's state, x[0]: alone, and with its context.
+
+        `state` holds the context, which is a fading mean of earlier passages, and then a fading count of recent token
+        ids. Both are updated in place. Only the part of the vector that is off the direction common to all texts is
+        mixed with the context, and a gate decides how much from how new the passage's tokens are.
+        """
         tally = _tally(ids, state[-TALLIES:], self._span)
         before = state[:-TALLIES].copy()
         alone = _unit(x[0])
@@ -76,8 +94,12 @@ def _float_layer(weights: WeightsFile, name: str) -> FloatLinear:
 
 
 def _tally(ids: NDArray[np.int64], carried: Floats, span: int) -> _ArrayTally:
-    """Count a passage's tokens, and add them to the fading tally `carried` in place."""
-    places = ids % TALLIES
+    """Count a passage's tokens, and add them to the fading tally `carried` in place.
+
+    Return for each token its count in the passage, and that count with the earlier tally added. The third value is the
+    passage's novelty, which is near 1 if none of its tokens has come up lately.
+    """
+    places = ids % TALLIES  # Ids share a fixed number of counters.
     counts = np.bincount(places)[places].astype(np.float32)
     repeats = counts + carried[places]
     carried *= np.float32(np.exp(-len(ids) / (2 * span)))

@@ -30,17 +30,21 @@ class Leg:
     """One thread's passages."""
 
     def __init__(self, earlier: "Leg | None") -> None:
-        """`earlier` has the passage before the first, if that is in the same run."""
-        self.passages: list[Sequence[int]] = []
-        self.runs: list[int] = []  # for each passage
+        """Start an empty leg, which is the share of a batch's passages that one thread encodes.
+
+        A batch is made of runs, and a run is consecutive passages of one text. If this leg starts in the middle of a
+        run, `earlier` is the leg with the passage before, whose recurrent state this one must wait for.
+        """
+        self.passages: list[Sequence[int]] = []  # each as its token ids
+        self.runs: list[int] = []  # for each passage, the index in the batch of its run
         self._earlier = earlier
-        self.passed = threading.Semaphore(0)
+        self.passed = threading.Semaphore(0)  # released each time this leg finishes a step that carries state
 
     @contextmanager
     def turn(self) -> Iterator[None]:
-        """Wait until the earlier leg has passed this step, and let the next leg in after it.
+        """Run a step that carries recurrent state, once the thread with the passages before has finished that step.
 
-        Each step that carries state runs inside this.
+        A leg is one thread's share of the passages. When the block ends, the next leg may take the same step.
         """
         if self._earlier:
             self._earlier.passed.acquire()
@@ -54,7 +58,11 @@ class Relay:
         self._pool = ThreadPoolExecutor(self.threads, "encoder")
 
     def run(self, work: Callable[[Leg], T], runs: Runs) -> list[T]:
-        """Divide the runs' passages into legs, and give what `work` makes of each leg, in order."""
+        """Divide the passages into legs, call `work` on each leg in a thread, and give the results in order.
+
+        A run is consecutive passages of one text, as token ids. A leg is one thread's share: enough whole passages to
+        be worth the thread. One that starts in the middle of a run is linked to the leg before, to wait for its state.
+        """
         legs: list[Leg] = []
         size = _LEG_TOKENS  # of the last leg. It starts out as full, so that the first passage opens one.
         for number, run in enumerate(runs):
@@ -67,6 +75,7 @@ class Relay:
                 size += len(passage)
 
         def attempt(leg: Leg) -> T:
+            """Do the work on one thread's share of the passages, and then free any thread that waits for its state."""
             try:
                 return work(leg)
             finally:  # If it fails, the next must not wait for ever.

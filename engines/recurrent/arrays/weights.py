@@ -22,6 +22,7 @@ class WeightsFile:
     """
 
     def __init__(self, path: Path, linear: type[Linear]) -> None:
+        """Read the header of a safetensors file. `linear` is the class, int8 or float, of the layers made from it."""
         self._path = path
         self._linear = linear
         with path.open("rb") as file:
@@ -29,7 +30,7 @@ class WeightsFile:
             self._header = json.loads(
                 file.read(min(header_bytes, path.stat().st_size))
             )  # A damaged file may claim any size.
-            self._start = file.tell()
+            self._start = file.tell()  # where the tensors' bytes begin
 
     def __getitem__(self, name: str) -> Floats:
         return _floats(self._mapped(name))

@@ -70,6 +70,7 @@ class TaskHandler(ABC, Generic[Input, Output]):
     needs_model: ClassVar[bool] = True
 
     def __init__(self, store: Store, embedder: Embedder, job: Job, priority: Priority) -> None:
+        """Make the handler of one kind of pending task, such as encoding or OCR, for a queue of this priority."""
         self._store = store
         self._embedder = embedder
         self._job = job

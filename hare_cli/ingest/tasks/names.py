@@ -29,11 +29,12 @@ class NameHandler(TaskHandler[list[str], list[Encoded]]):
     kind = ENCODE_NAME
 
     def __init__(self, store: Store, embedder: Embedder, job: Job, priority: Priority) -> None:
+        """Make the handler that encodes files' names, each of which has a row and a vector of its own."""
         super().__init__(store, embedder, job, priority)
-        self._round: deque[int] = deque()  # docs
-        self._batch: list[Row] = []
-        self._new_contexts: list[int] = []  # of the batch's names that no row has a vector for
-        self._done: list[Row] = []
+        self._round: deque[int] = deque()  # the files still to do, by their doc numbers
+        self._batch: list[Row] = []  # the names that are being encoded
+        self._new_contexts: list[int] = []  # the hashes of those that no stored row has a vector for
+        self._done: list[Row] = []  # names with vectors, which wait for the commit
 
     def plan(self, records: list[FileRecord]) -> None:
         self._round = deque(record.doc for record in records)
@@ -46,7 +47,11 @@ class NameHandler(TaskHandler[list[str], list[Encoded]]):
         return 0.0 if self._is_urgent else _TURN_SECONDS
 
     def gather(self) -> list[str] | None:
-        """Give the next names to encode, as many as fill two of the engine's batches. Equal names share a vector."""
+        """Give the next names to encode, as many as fill two of the engine's batches. Equal names share a vector.
+
+        A row's context is a hash of its name. One that the index has a vector for takes that, and isn't given. Names
+        that don't fit go back to the front of the queue. None means that none of the next files' names still waits.
+        """
         rows = self._take_rows()
         if not rows:
             return None
@@ -77,6 +82,10 @@ class NameHandler(TaskHandler[list[str], list[Encoded]]):
         return encode_names(self._embedder, batch)
 
     def keep(self, result: list[Encoded]) -> None:
+        """Give the batch's names their new vectors, and hold the rows until the commit.
+
+        `result` has one entry for each distinct name that was encoded, in the order of their hashes in `_new_contexts`.
+        """
         by_context = dict(zip(self._new_contexts, result, strict=True))
         for row in self._batch:
             if not row.vectors:

@@ -78,12 +78,13 @@ class OcrHandler(TaskHandler[OcrInput, Transcript | None]):
     needs_model = False
 
     def __init__(self, store: Store, embedder: Embedder, job: Job, priority: Priority) -> None:
+        """Make the handler that runs OCR on scanned pages and pictures, one file at a time."""
         super().__init__(store, embedder, job, priority)
-        self._round: deque[FileRecord] = deque()
+        self._round: deque[FileRecord] = deque()  # the files still to do
         self._tried: set[tuple[int, int]] = set()  # docs and sizes; a file that still waits is left for the next run
         self._path = ""  # of the file that is being read
-        self._pages_left: set[int] = set()  # in that file
-        self._done: dict[str, Transcript | None] = {}  # by path
+        self._pages_left: set[int] = set()  # the hashes of that file's unread pages
+        self._done: dict[str, Transcript | None] = {}  # by path: the extracted text, or None if it can't be reused
         self._progress = _OcrProgress(job, 0)
 
     @staticmethod
@@ -110,6 +111,11 @@ class OcrHandler(TaskHandler[OcrInput, Transcript | None]):
         return _TURN_SECONDS
 
     def gather(self) -> OcrInput | None:
+        """Take the next file off the queue, mark it as tried, and describe it for OCR.
+
+        Return None if it no longer has unread pages, or can't be opened as a document. In the second case it is noted
+        as one to read again.
+        """
         planned = self._round.popleft()
         self._tried.add((planned.doc, planned.size))
         record = self._store.files.at(planned.path)
@@ -125,7 +131,10 @@ class OcrHandler(TaskHandler[OcrInput, Transcript | None]):
         return None
 
     def _input_for(self, record: FileRecord) -> OcrInput | None:
-        """Describe a file as it is now. It is opened only if its record no longer describes it."""
+        """Make the order for a worker to extract this file with OCR, or return None if it is now plain text.
+
+        The file is opened only if its record no longer describes it, and is then extracted from its top.
+        """
         surroundings = surroundings_of(self._store, record)
         stamp = record.stamp
         if stamp_of(record.path) == stamp and not record.is_outdated:
@@ -147,7 +156,10 @@ class OcrHandler(TaskHandler[OcrInput, Transcript | None]):
             return OcrInput(replace(source.order(TOP), recognise=True), file.stamp, file.stamp_is_safe)
 
     def run(self, batch: OcrInput) -> Transcript | None:
-        """Recognise one file. After a failure there is no transcript, and reading it again finds any lasting reason."""
+        """Run OCR on one file, and return the transcript of its text, or None if there is none that can be reused.
+
+        The user is told of a failure that may pass. A lasting one is found, and reported, when the file is read again.
+        """
         try:
             with failures_as_skips():
                 return recognise(batch, self._known_page, self._on_event, self._job.check)
@@ -161,7 +173,10 @@ class OcrHandler(TaskHandler[OcrInput, Transcript | None]):
         return None
 
     def _known_page(self, key: int) -> ScannedPage | None:
-        """Return a page that OCR has read before. If that was for another index, copy it into this one."""
+        """Return a page that OCR has read before. If that was for another index, copy it into this one.
+
+        `key` is the page's hash. Return None if no index has it.
+        """
         scans = self._store.scans
         page = scans.get(key)
         if page is None:
@@ -205,6 +220,7 @@ class OcrHandler(TaskHandler[OcrInput, Transcript | None]):
         dismiss_ocr()
 
     def finish(self) -> None:
+        """If any file was tried, complete the progress bar, and delete the saved OCR pages that no file has."""
         if not self._tried:
             return
         self._progress.complete()
@@ -217,13 +233,15 @@ class _OcrProgress:
     """Shows how many pages are read, and tells the user once if the rest will take long."""
 
     def __init__(self, job: Job, total: int) -> None:
+        """Start counting towards `total` pages for OCR to read, and timing them."""
         self._job = job
         self._total = total
         self._done = 0
         self._started = time.monotonic()
-        self._has_estimated = False
+        self._has_estimated = False  # The time left is worked out only once.
 
     def add(self, pages: int) -> None:
+        """Count more pages as read. Once the speed can be judged, tell the user if the rest will take long."""
         self._done += pages
         self._job.progress("OCR", self._done, self._total, "pages")
         if self._done < _PAGES_TO_TELL_BY or self._has_estimated:

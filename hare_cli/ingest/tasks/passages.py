@@ -41,15 +41,18 @@ class PassageHandler(TaskHandler[list[Stretch], list[Encoded]]):
     kind = ENCODE_PASSAGES
 
     def __init__(self, store: Store, embedder: Embedder, job: Job, priority: Priority) -> None:
+        """Make the handler that encodes files' passages, in turns of a few seconds with one commit each."""
         super().__init__(store, embedder, job, priority)
-        self._round: deque[int] = deque()  # docs
-        self._shares: list[FileShare] = []  # of this turn
-        self._batch: list[tuple[FileShare, list[Row]]] = []
-        self._states: dict[int, bytes] = {}  # from the last turn, in case the cache has no room for them
+        self._round: deque[int] = deque()  # the files that wait for a turn, by their doc numbers
+        self._shares: list[FileShare] = []  # this turn's work: consecutive passages of each file
+        self._batch: list[tuple[FileShare, list[Row]]] = []  # the rows that the engine has now, with their shares
+        # The encoder's states from the last turn, by passage hash, in case the disk's cache has no room for them.
+        self._states: dict[int, bytes] = {}
         self._restarted: set[int] = set()  # docs that lost their state, and are encoded again from their start
-        self._stride = 1  # A log whose templates are known costs only its commits, so it takes longer turns.
+        # A factor on a turn's size. A log whose lines are all of known kinds costs only its commits, so it takes more.
+        self._stride = 1
         self._tokens_before_turn = 0
-        self._left = 0  # passages, counted once a round
+        self._left = 0  # passages that still wait, counted anew for each round of the files
         self._estimate = _EncodingEstimate(job)
 
     def begin(self, records: list[FileRecord]) -> None:
@@ -63,7 +66,11 @@ class PassageHandler(TaskHandler[list[Stretch], list[Encoded]]):
         return bool(self._round)
 
     def _next_spans(self, record: FileRecord) -> tuple[Span, ...]:
-        """Give the spans to encode, newest first if the engine can start anywhere. Urgent work takes a short one."""
+        """Give the ranges of a file's passages to encode next.
+
+        They come newest first. An engine that never forgets can't start just anywhere, and gets only the oldest. Urgent
+        work takes only the first range, and only if that is short.
+        """
         waiting = record.passages_to_encode
         spans = waiting[:1] if self._embedder.engine.memory is None else waiting[::-1]
         if not self._is_urgent:
@@ -71,6 +78,10 @@ class PassageHandler(TaskHandler[list[Stretch], list[Encoded]]):
         return tuple((start, end) for start, end in spans[:1] if end - start <= BACKLOG_PASSAGES)
 
     def start_turn(self) -> float:
+        """Load the passages to encode in this turn, a share for each file, and return the seconds that it may last.
+
+        A share with no rows has lost the encoder state that it starts from, so its file is queued again from its start.
+        """
         self._tokens_before_turn = self.tokens
         self._shares = []
         if self._round:
@@ -83,7 +94,11 @@ class PassageHandler(TaskHandler[list[Stretch], list[Encoded]]):
         return _TURN_SECONDS
 
     def _load_shares(self, snapshot: Snapshot) -> tuple[list[FileShare], deque[int]]:
-        """Give this turn's shares, and the rest of the round. Nothing changes here, since it may be tried again."""
+        """Give this turn's shares, each of which is consecutive passages of a file, and the files that are left.
+
+        Raise Damaged if a passage's row is missing. Nothing changes here, since it may be tried again on a newer
+        snapshot.
+        """
         docs = self._round.copy()
         wanted = self._choose_spans(snapshot, docs)
         # The passage before each span says which state the span starts from.
@@ -105,6 +120,8 @@ class PassageHandler(TaskHandler[list[Stretch], list[Encoded]]):
             if not record:
                 continue
             for start, end in self._next_spans(record):
+                # Cut a long range short, but never among the last passages, which an append can change and are encoded
+                # together.
                 if start + most < min(end, record.progress.closed + 1):
                     end = start + most
                 wanted.append(_WantedSpan(record, start, end))
@@ -115,7 +132,12 @@ class PassageHandler(TaskHandler[list[Stretch], list[Encoded]]):
         return wanted
 
     def _load_share(self, snapshot: Snapshot, rows: dict[Key, Row], span: _WantedSpan) -> FileShare:
-        """Find the state that a span starts from. The share has no rows if the file must be encoded from its start."""
+        """Make a file's share of a turn: the rows of a range of passages, and the encoder's state before them.
+
+        No state is needed at the start of a file or a section, or by an engine that has none. If the saved one is lost,
+        the share starts early enough to make up for it. An engine that never forgets can't do that, and then the share
+        has no rows, which means that the file must be encoded from its start.
+        """
         engine = self._embedder.engine
         record, start, end = span
         share = FileShare(record, start, deque(rows[Key(record.doc, n)] for n in range(start, end)))
@@ -134,7 +156,10 @@ class PassageHandler(TaskHandler[list[Stretch], list[Encoded]]):
         return share
 
     def _restart(self, record: FileRecord) -> None:
-        """Make all of a file wait again, to be encoded in turns like any other work."""
+        """Mark all of a file's passages as waiting to be encoded, since the state to go on from is lost.
+
+        Do nothing if its record has changed meanwhile.
+        """
         with self._store.writing(self._job.check) as writer:
             if writer.files.of(record.doc) == record:
                 writer.commit([], [record.with_passages_to_encode(((0, record.passages),))])
@@ -144,7 +169,11 @@ class PassageHandler(TaskHandler[list[Stretch], list[Encoded]]):
         return any(share.rows for share in self._shares)
 
     def gather(self) -> list[Stretch]:
-        """Fill one of the engine's batches from the turn's shares."""
+        """Fill one of the engine's batches, up to its budget of tokens, with the next passages of this turn's files.
+
+        Give a stretch for each file: its passages, with the state and the text before them. `_batch` remembers their
+        rows.
+        """
         budget = self._embedder.engine.batch_tokens
         self._batch = []
         for share in self._shares:
@@ -170,6 +199,11 @@ class PassageHandler(TaskHandler[list[Stretch], list[Encoded]]):
         return any(share.done for share in self._shares)
 
     def commit(self, commit: TurnCommit) -> None:
+        """Add the rows that this turn encoded to the commit, and take them off their files' pending tasks.
+
+        A share is one file's part of the turn. Rows that were replaced or removed meanwhile are dropped. The encoder's
+        state after a share is saved if the file's remaining passages, or an append, would go on from it.
+        """
         for share in self._shares:
             record = commit.record_of(share.record.doc)
             rows = _still_current(share, record) if record else []
@@ -178,7 +212,7 @@ class PassageHandler(TaskHandler[list[Stretch], list[Encoded]]):
             if record.name != share.record.name:  # Some of the terms come from the name, so they are made again.
                 rows = [replace(row, terms="") for row in rows]
             left = without(record.passages_to_encode, share.start, rows[-1].key.number + 1)
-            last = share.state_follows
+            last = share.state_follows  # the row after which `share.state` was taken
             if last and share.state is not None:
                 record = record.with_passages_to_encode(left, (last.key.number + 1, last.context))
                 if share.state and last.context in record.saved_states:
@@ -189,6 +223,11 @@ class PassageHandler(TaskHandler[list[Stretch], list[Encoded]]):
             self._left -= len(rows)
 
     def end_turn(self) -> None:
+        """Get ready for the next turn of encoding, and show the progress.
+
+        The next turn is made larger if this one took few tokens for each passage. The encoder's last state in each file
+        is kept in memory, and a file whose share of the turn wasn't reached goes back to the front of the queue.
+        """
         shares = self._shares
         encoded = sum(len(share.done) for share in shares)
         was_cheap = self.tokens - self._tokens_before_turn < _CHEAP_TOKENS * encoded
@@ -214,7 +253,11 @@ class PassageHandler(TaskHandler[list[Stretch], list[Encoded]]):
 
 
 def _still_current(share: FileShare, record: FileRecord) -> list[Row]:
-    """Give those of a share's encoded rows that the file still has, now that its record is `record`."""
+    """Give those of a share's encoded rows that the file still has, now that its record is `record`.
+
+    A share is the passages of one file that a turn took. Its own record is from before they were encoded, and `settled`
+    there counts the passages that no append can change.
+    """
     if record.holds_same_text(share.record):
         return share.done
     if record.revision != share.record.revision:  # OCR may have replaced any of them.
@@ -232,6 +275,10 @@ class _EncodingEstimate:
         self._is_made = False
 
     def update(self, done: int, left: int) -> None:
+        """Take the numbers of passages done and left after a turn. Tell the user if the rest will take long.
+
+        The estimate is made once, when a few seconds have passed since the first call.
+        """
         if self._first_turn is None:
             self._first_turn = (time.monotonic(), done)
         since, done_before = self._first_turn

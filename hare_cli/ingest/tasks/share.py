@@ -24,7 +24,11 @@ class FileShare:
     state_follows: Row | None = None  # the closed passage after which `state` was taken
 
     def take(self, budget: int) -> list[Row]:
-        """Take closed passages up to `budget` tokens, or else all the open ones. The state is saved between the two."""
+        """Take the next rows to encode: closed passages up to `budget` tokens, or else all the open ones.
+
+        A passage is closed once no append can change it. The two kinds are never mixed, since the encoder's state is
+        saved between them. At least one row is taken, whatever the budget.
+        """
         closed = self.record.progress.closed
         if self.rows[0].key.number >= closed:
             taken = list(self.rows)
@@ -43,18 +47,23 @@ class FileShare:
         for row, vectors in zip(rows, encoded.sets, strict=True):
             # Encoding a whole file again goes through its generated passages too.
             row.vectors = {} if row.passage.is_generated else vectors
-        self.done += [row for row in rows if row.key.number >= self.start]
+        self.done += [row for row in rows if row.key.number >= self.start]  # Earlier rows only warm up the state.
         last = rows[-1]
         self.before = last.passage.text
-        if last.key.number < self.record.progress.closed:
+        if last.key.number < self.record.progress.closed:  # No state is kept after passages that an append can change.
             self.state = encoded.state
             self.state_follows = last
+        # The encoder starts afresh, as at a new section.
         if self.rows and not last.passage.leads_into(self.rows[0].passage):
             self.state = None
             self.before = ""
 
     def warm_up(self, snapshot: Snapshot, memory: int) -> None:
-        """Make up for a lost state, by starting as many tokens back as the engine remembers."""
+        """Make up for a lost encoder state, by putting the passages of the last `memory` tokens in front of the rows.
+
+        The engine has forgotten anything earlier. This stops sooner where the encoder starts afresh, as at a section's
+        start.
+        """
         doc = self.record.doc
         number = self.start
         earlier: dict[Key, Row] = {}

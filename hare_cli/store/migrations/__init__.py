@@ -34,7 +34,11 @@ def is_due(folder: Path, manifest: Manifest) -> bool:
 
 
 def migrate(home: Home, folder: Path, job: Job) -> None:
-    """Bring an index to the present format. If this is stopped, the index is whole in one format or the other."""
+    """Bring an index to the present format. If this is stopped, the index is whole in one format or the other.
+
+    The new table is built as a draft beside the old one, and then swapped in. A run that was stopped between the two
+    only does the swap. While another process is migrating, this waits and shows its progress.
+    """
 
     def show_progress_of_the_other_process() -> None:
         job.check()
@@ -69,6 +73,12 @@ def _copy_what_is_sound(old: OldIndex, job: Job) -> None:
 
 
 def _build_draft(old: OldIndex, job: Job) -> None:
+    """Copy an old index into a draft, a new table of the present format, and make that the index's own.
+
+    The caller then moves the draft to the old table's place. If this fails before the draft is published, it is
+    removed.
+    """
+
     def report(done: int, total: int) -> None:
         job.check()
         job.progress("upgrading", done, total)
@@ -82,7 +92,7 @@ def _build_draft(old: OldIndex, job: Job) -> None:
         if table:
             copy_index(old, table, selection, draft, report)
         old.clear_caches(draft.records)
-        (old.folder / CATCHING_UP).touch()
+        (old.folder / CATCHING_UP).touch()  # It stays until the files have been read again.
         draft.publish(selection)
     finally:
         draft.discard()

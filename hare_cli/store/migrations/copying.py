@@ -37,7 +37,11 @@ _HEAD_PASSAGES = 20  # These hold more of a file's start than is needed to tell 
 def copy_index(
     old: OldIndex, table: Version, selection: Selection, draft: Draft, report: Callable[[int, int], None]
 ) -> None:
-    """Add all the old index's files to the draft. `report` is told how many passages are done, of how many."""
+    """Add all the old index's files to the draft. `report` is told how many passages are done, of how many.
+
+    The draft is the new table. Forgotten files are left out, and vectors are kept only if the model's weights are the
+    same. Each file's passages go first, and then all the records and names.
+    """
     # A `forget` that was cut short can have left text behind.
     records = [record for record in old.records(table) if not selection.is_forgotten(record.path)]
     namer = Namer(selection.folders)
@@ -67,7 +71,7 @@ def _with_a_name(record: FileRecord, namer: Namer) -> FileRecord:
 def _stored_rows(
     old: OldIndex, table: Version, records: list[FileRecord], report: Callable[[int, int], None]
 ) -> Iterator[Row]:
-    """Yield every passage, file by file and in order."""
+    """Yield the row of every passage of these files from the old table, in order, and `report` the progress."""
     total = sum(record.passages for record in records)
     done = 0
     keys = (Key(record.doc, number) for record in records for number in range(record.passages))
@@ -80,9 +84,13 @@ def _stored_rows(
 
 
 def _copy_file(record: FileRecord, rows: Iterator[Row], draft: Draft, keeps_vectors: bool) -> FileRecord:
-    """Add a file's passages to the draft, and return its record as it must be now."""
+    """Add a file's passages to the new table, `draft`, with secrets masked, and return its updated record.
+
+    A passage loses its vectors if masking changes it, or unless `keeps_vectors`. The record then lists it as waiting to
+    be encoded, and drops its saved encoder states. A file that is only secrets gets no rows, and is marked as skipped.
+    """
     waiting: list[int] = []
-    carry: Carry | None = None
+    carry: Carry | None = None  # what masking must know of the part before, since a secret can span two
     can_resume = keeps_vectors
     for part in _ending_on_lines(rows):
         passages = [row.passage for row in part]
@@ -108,7 +116,11 @@ def _copy_file(record: FileRecord, rows: Iterator[Row], draft: Draft, keeps_vect
 
 
 def _copy_record(record: FileRecord, old_name: Row | None, draft: Draft) -> None:
-    """Add a file's record and its name. The name keeps its vector unless a mask has changed it."""
+    """Add a file's record, and the row of its name, to the new table, `draft`.
+
+    The name keeps its vector from `old_name` unless masking has changed it. A name that has words and no vector gets a
+    task to encode it. The names of skipped members are masked too, unless the user asked to index the file's secrets.
+    """
     if record.name_start is not None:
         name = name_row(record)
         if old_name and old_name.context == name.context:
@@ -121,11 +133,12 @@ def _copy_record(record: FileRecord, old_name: Row | None, draft: Draft) -> None
 
 
 def _is_only_secrets(record: FileRecord, passages: list[Passage]) -> bool:
-    if record.access != "file":
+    """Say whether a file holds only credentials, going by its name or by its first `passages`."""
+    if record.access != "file":  # It is piped text, or the user asked to index its secrets.
         return False
     if has_secret_name(record.path):
         return True
-    if passages[0].member:
+    if passages[0].member:  # One member's text says nothing of a whole archive or mailbox.
         return False
     head = joined(passages[:_HEAD_PASSAGES], " ")[0][:HEAD_BYTES]
     return holds_only_secrets(record.path, head, record.size <= HEAD_BYTES)

@@ -23,12 +23,13 @@ class Draft:
     """Until `publish` has written the manifest, the index is as it was."""
 
     def __init__(self, folder: Path, manifest: Manifest) -> None:
+        """Create an empty table beside the one in use, for a migration to fill. `manifest` describes the new index."""
         self._folder = folder
         self._manifest = manifest
         self._path = folder / _DRAFT
-        self._rows: list[Row] = []
-        self._names: dict[int, str] = {}
-        self.records: list[FileRecord] = []
+        self._rows: list[Row] = []  # not written yet
+        self._names: dict[int, str] = {}  # the names of those rows' files, by doc
+        self.records: list[FileRecord] = []  # written last, by `publish`
         Table.create(self._path, manifest.width)
         self._table = Table(self._path, manifest.width)
 
@@ -36,6 +37,7 @@ class Draft:
         self.records.append(record)
 
     def add(self, rows: Sequence[Row], of: FileRecord) -> None:
+        """Add rows `of` one file to the new table. They are held back until there are enough for a full fragment."""
         self._rows += rows
         self._names[of.doc] = of.name
         if len(self._rows) >= FRAGMENT_ROWS:
@@ -45,6 +47,10 @@ class Draft:
             memory.release_freed()
 
     def publish(self, selection: Selection) -> None:
+        """Finish the new table and its indexes, sync them, and write the selection of paths and the manifest.
+
+        The manifest comes last, since writing it is the step that switches the index to the new format.
+        """
         if self._rows or self.records:
             self._table.append(to_arrow(self._rows, self.records, self._manifest.width, self._names))
         self._table.rebuild_indexes()

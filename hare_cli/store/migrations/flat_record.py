@@ -9,7 +9,11 @@ from ..tasks import ENCODE_PASSAGES, OCR, Task
 
 
 def record_from_flat(fields: dict[str, Any]) -> FileRecord:
-    """Sort the fields into the parts of a record. Whether its name waits is found out in the copy."""
+    """Make today's file record from an old format's, which had all its fields side by side.
+
+    Passages that waited for vectors, and pages that waited for OCR, become pending tasks. Whether the file's name waits
+    for a vector is found out later, when it is copied.
+    """
     record = FileRecord(msgspec.convert(fields, FileIdentity), msgspec.convert(fields, ReadProgress))
     if fields.get("waiting"):
         task = {"kind": ENCODE_PASSAGES, "spans": fields["waiting"], "states": fields.get("pauses", ())}

@@ -30,6 +30,11 @@ class Format1(OldIndex):
     LOCK = "write.lock"
 
     def present_weights(self) -> str:
+        """Identify the weights that this old index's engine runs today. If they differ, its vectors are dropped.
+
+        A transformer's identity now includes its prompts, and a shipped model may have been retrained. Any other model
+        keeps the identity that is stored.
+        """
         spec = self.manifest.spec
         old = self.manifest.weights
         if spec.engine == "transformer":
@@ -39,7 +44,7 @@ class Format1(OldIndex):
             return old
         new = identity_of(folder)
         # On another base, the passages or the width could differ too, and that takes a new index.
-        has_the_same_base = new.partition("+")[0] == old.partition("+")[0]
+        has_the_same_base = new.partition("+")[0] == old.partition("+")[0]  # An identity is "base+ours".
         return new if has_the_same_base else old
 
     def rows(self, table: Version, keys: Sequence[Key]) -> dict[Key, Row]:
@@ -50,8 +55,9 @@ class Format1(OldIndex):
         shutil.rmtree(self.folder / "states", ignore_errors=True)
 
     def _parse_record(self, text: str) -> FileRecord:
+        """Turn format 1's file record, a JSON array, into today's, marked so that the file is read again."""
         fields = dict(zip(_FIELDS, json.loads(text), strict=True))
-        for name in ("ascii_bytes", "resume", "recent", "state", "pauses"):
+        for name in ("ascii_bytes", "resume", "recent", "state", "pauses"):  # Reading can't go on from these.
             del fields[name]
         fields["stamp"] = dict(zip(("size", "mtime", "ctime", "inode"), fields["stamp"], strict=True))
         if fields["skipped"]:
@@ -61,6 +67,7 @@ class Format1(OldIndex):
         return record_from_flat(fields)
 
     def _parse_selection(self, data: Any) -> Selection:
+        """Turn format 1's selection, the paths that were indexed, excluded and forgotten, into today's."""
         if "excludes" in data:  # A migration got as far as this file before it was stopped.
             return msgspec.convert(data, Selection)
         selection = Selection(files=set(data["files"]), forgotten=set(data["forgotten"]))
@@ -69,7 +76,7 @@ class Format1(OldIndex):
             hidden = folder["hidden"] if folder["hidden"] or selection.root_of(path) else None
             selection.folders[path] = Folder(hidden, folder["identity"] and tuple(folder["identity"]))
             selection.exclude(path, folder["exclude"])
-        selection.note_landmarks(selection.forgotten)
+        selection.note_landmarks(selection.forgotten)  # Note their inodes, to keep them out after a rename.
         return selection
 
 

@@ -29,6 +29,10 @@ class Format2(OldIndex):
         return rows_with_single_vectors(table, keys, has_leans=True)
 
     def clear_caches(self, records: Sequence[FileRecord]) -> None:
+        """Delete the saved encoder states and OCR pages that these files don't use, and mask the other pages.
+
+        Masking hides secrets. It is not done for a file whose secrets the user asked to index.
+        """
         States(self.folder / "states", lambda: self.manifest.weights).prune(records)
         scans = Scans(str(self.folder / "scans"))
         scans.keep_only(key for record in records for key in (*record.scans, *record.unscanned))
@@ -46,6 +50,7 @@ class Format2(OldIndex):
         return draft if draft.exists() else self.folder / "table"
 
     def _parse_record(self, text: str) -> FileRecord:
+        """Turn format 2's file record, a JSON object, into today's, marked so that the file is read again."""
         fields = json.loads(text)
         for name in ("resume", "last"):  # Reading never goes on from what an earlier reader left.
             fields.pop(name, None)

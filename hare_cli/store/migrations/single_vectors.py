@@ -13,10 +13,11 @@ _LEAN_STEPS = 512  # A lean was stored as int8, in steps of 1 / 512.
 
 
 def rows_with_single_vectors(table: Version, keys: Sequence[Key], has_leans: bool) -> dict[Key, Row]:
-    """Read old rows, and turn each one's vector into a set.
+    """Read rows of an old format, which stored one vector for each, and give each its set of vectors.
 
-    In format 2 the vector pointed midway between a passage's two views, and a column `lean` held half of the step
-    from the first view to the second.
+    A passage has up to two views: its vector alone, and in its context. In format 2, which `has_leans`, the stored
+    vector pointed midway between them, and a column `lean` held half of the step from the first to the second. A row
+    with no lean gets its one vector, and one that was never encoded gets none.
     """
     columns = [*PLAIN_COLUMNS, "vector", "lean"] if has_leans else [*PLAIN_COLUMNS, "vector"]
     found = table.select(among("key", map(Key.packed, keys)), columns)
