@@ -72,7 +72,9 @@ class MeanPooling(Pooling):
         super().__init__(width, span)
         self.views = views
         self.weigh_down = nn.Linear(width, rank)
+        # A token gets its importance, how much of it the context keeps, and how much less its repeats count.
         self.weigh_up = nn.Linear(rank, 3)
+        # The gate sees the passage's mean, the context, and four numbers that describe the two.
         self.gate_down = nn.Linear(2 * width + 4, rank)
         self.gate_up = nn.Linear(rank, 1)
         with torch.no_grad():  # It starts out close to a plain mean.

@@ -89,7 +89,7 @@ class LayerStages:
             batch = self._text.pairs(rng, self._size)
         else:
             batch = self._text.runs(rng, self._size)
-        return self._distil(batch, 0)
+        return self._distil(batch, alpha=0)  # The teacher's share of the loss is nothing.
 
     def _distil(self, batch: Batch, alpha: float) -> Tensor:
         """Mix the contrastive loss with the distance from the teacher's vectors, which gets the share `alpha`.

@@ -110,7 +110,7 @@ class Judge:
         return bool(self._model_queries)
 
     def prepare(self) -> None:
-        """Load the models, unless that is done or they are known to have failed.
+        """Load the models, unless that is done or none is needed. If the encoder fails, a later call tries again.
 
         A query in a script that the encoder can't read is matched by its words from then on. That doesn't apply if the
         user gave a threshold for cosines.
@@ -120,11 +120,11 @@ class Judge:
         texts = [meaning.text for meaning in self.meanings]
         examples = [example.encoded for example in self._examples.subjects]
         readable = self._models.prepare(texts, examples, self._threshold is None)
-        # The encoder has failed, so a later call must try again.
-        if readable is None:
+        if readable is None:  # The encoder has failed.
             return
         self._is_prepared = True
         for query in self._model_queries:
+            # A query's `meaning` is its position in `self.meanings`, and so in `readable`.
             if query.meaning is not None and not readable[query.meaning] and self._threshold is None:
                 self._say_once(unreadable(query.text))
                 query.meaning = None

@@ -38,7 +38,7 @@ class Alerting:
         self._layout = layout
         self._around = around  # how many lines of context to show
         self._limit = limit
-        self._repeats = RepeatCounter() if folds and not in_json else None
+        self._event_counter = RepeatCounter() if folds and not in_json else None
         self._actor = Actor(command, keeps_stdout=not in_json) if command else None
         self._lines_to_show: set[tuple[str, int]] = set()  # those after a match that haven't come yet, with their paths
 
@@ -46,8 +46,8 @@ class Alerting:
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, trace: TracebackType | None) -> None:
-        if self._repeats:
-            self._repeats.close()
+        if self._event_counter:
+            self._event_counter.close()
         if self._actor:
             self._actor.close()
 
@@ -72,7 +72,7 @@ class Alerting:
         if self._actor:
             for query, score in zip(match.queries, match.scores, strict=True):
                 for_query = replace(match, query=query, score=score)
-                self._actor.add(for_query, self._as_text(for_query, with_after))
+                self._actor.add(for_query, self._formatted(for_query, with_after))
 
     def _print(self, match: Match, with_after: bool) -> None:
         """Print a match as JSON or as text.
@@ -81,8 +81,8 @@ class Alerting:
         already for another query, so at most a line says that it fits this one too.
         """
         if self._in_json:
-            print(self._as_text(match, with_after), end="", flush=True)
-        elif self._repeats and self._repeats.takes(match):
+            print(self._formatted(match, with_after), end="", flush=True)
+        elif self._event_counter and self._event_counter.takes(match):
             return
         elif match.is_repeat:
             self._write(list(self._layout.of_repeat(match)))
@@ -116,7 +116,7 @@ class Alerting:
             self._lines_to_show -= {(at.path, number) for number in range(at.start_line, at.end_line + 1)}
             self._lines_to_show |= {(at.path, at.end_line + 1 + row) for row in range(self._around.after)}
 
-    def _as_text(self, match: Match, with_after: bool) -> str:
+    def _formatted(self, match: Match, with_after: bool) -> str:
         """Return the match as it would be printed by itself, with no colours."""
         if self._in_json:
             return json.dumps(as_json(match)) + "\n"
@@ -124,5 +124,5 @@ class Alerting:
         return "".join("".join(span.text for span in line) + "\n" for line in lines)
 
     def _write(self, lines: list[Line]) -> None:
-        with self._repeats.writing if self._repeats else nullcontext():
+        with self._event_counter.writing if self._event_counter else nullcontext():
             write(lines)

@@ -100,7 +100,7 @@ class OpenFile:
         if self.size > limit:
             raise expands_past(limit)
 
-    def packed(self) -> IO[bytes]:
+    def rewind_to_raw(self) -> IO[bytes]:
         """Switch this file back to reading its compressed bytes, rewind it, and return that raw stream.
 
         This changes the object: it undoes `expand`, so `stream` and `size` are again those of the bytes on the disk,

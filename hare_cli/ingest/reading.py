@@ -150,10 +150,12 @@ def _start_after_append(record: FileRecord) -> Stop:
 
     A member is a message or a file inside a mailbox or an archive. The top is taken too if the last is very long.
     """
-    last = record.last
-    if last and last.passages and record.passages - last.passages <= _MOST_REPLACED_BY_AN_APPEND:
-        return last
-    return Stop()
+    the_top = Stop()
+    last_member = record.last
+    if not last_member or not last_member.passages:  # It counts the passages that come before it.
+        return the_top
+    passages_in_it = record.passages - last_member.passages
+    return last_member if passages_in_it <= _MOST_REPLACED_BY_AN_APPEND else the_top
 
 
 class _FileReading:

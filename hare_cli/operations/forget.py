@@ -102,7 +102,10 @@ def finish_forgetting(library: Library, job: Job, wait: bool) -> None:
                 _carry_out(library, entry, erasure, job)
                 job.say(f"finished forgetting {(*erasure.scopes, *erasure.others)[0]}")
     except (HsearchError, OSError) as error:
-        message = f"{being_forgotten(library.home)[0]} is not erased yet: {explain(error)}"
+        unerased = being_forgotten(library.home)
+        if not unerased:  # Another process has finished the work meanwhile.
+            return
+        message = f"{unerased[0]} is not erased yet: {explain(error)}"
         if wait:
             raise HsearchError(message) from error
         job.say(message)

@@ -270,12 +270,13 @@ def _rows_of(hit: Hit, number: int, line: _FittedLine) -> Iterator[Line]:
 def _gap(hit: Hit, lines: int, next_number: int, is_blank: bool) -> Iterator[Line]:
     """Yield the row, if any, that stands for `lines` lines left out before line `next_number`: "⋮" or a blank one."""
     if hit.location.extracted:
-        if not is_blank:  # In a document, blank lines are only the reader's doing.
+        if not is_blank:  # A document's blank lines come from extracting its text, and mean nothing.
             yield [Span("    ⋮", "dim")]
     elif is_blank and lines == 1:
         yield [Span(_gutter(hit, next_number - 1).text.rstrip(), "dim")]
     else:
-        yield [Span(_gutter(hit, None).text[:-3] + "⋮", "dim")]
+        up_to_the_last_digit = _gutter(hit, None).text[:-3]  # The gutter ends in a digit's place and two spaces.
+        yield [Span(up_to_the_last_digit + "⋮", "dim")]
 
 
 def _gutter(hit: Hit, number: int | None) -> Span:

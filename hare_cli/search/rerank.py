@@ -20,6 +20,7 @@ class Rerank(SearchStage):
     """Adds the features `tokens` and `file_tokens`, scores by them, and picks the line to show."""
 
     def run(self, candidates: Iterable[Candidate]) -> Iterable[Candidate]:
+        """Score the candidates again, with the match of their tokens where the cosine was, if that was asked for."""
         context = self.context
         if not context.request.rerank:
             return candidates

@@ -87,7 +87,7 @@ class Source:
         if self.format.can_grow:
             file.expand()
         else:
-            file.packed()
+            file.rewind_to_raw()
 
     def _refuse_if_unfit(self) -> None:
         """Raise Skip if the file is too large for its kind, or is a text that is binary or holds only secrets.
@@ -168,7 +168,7 @@ class Source:
 
 def _refuse_if_unwritten(file: OpenFile) -> None:
     """Raise Skip if the file starts with only NULs. A download often makes a file of its full size, then fills it."""
-    head = file.packed().read(encoding.HEAD_BYTES)
+    head = file.rewind_to_raw().read(encoding.HEAD_BYTES)
     if head and not head.strip(b"\0"):
         raise Skip("damaged", "it starts with nothing but NUL bytes, as an unfinished download does")
 

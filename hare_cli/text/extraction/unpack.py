@@ -81,7 +81,7 @@ class Unpacker:
             if file.stamp.inode != order.inode:
                 raise Skip("unreadable", "it was replaced while it was read", RETRY_SECONDS)
             self._renew_allowance(file.stamp.size)
-            packed = io.BufferedReader(_ReportingStream(file.packed(), lambda: self._send(Working())))
+            packed = io.BufferedReader(_ReportingStream(file.rewind_to_raw(), lambda: self._send(Working())))
             self._position = packed.tell
             stream = packed if format.name == "archive" else decompressed(order.path, packed)
             if format.kind == "container":
@@ -126,10 +126,10 @@ class Unpacker:
                 if is_outermost:
                     within = Place(origin=replace(member.origin, line=self._line))
                     self._send(MemberBegins(within.origin or start, self._position()))
-                    if member.is_a_message:  # Each has its own allowance, so that it is read alike whenever it came.
+                    if member.is_a_message:  # Its limits mustn't depend on how many were read before it.
                         self._renew_allowance(member.size)
                 self._read_member(member, within, depth + 1)
-                if is_outermost and self._order.just_one:
+                if is_outermost and self._order.just_one:  # The caller asked for only the member at `start`.
                     return
         except Exception as error:
             refusal = refusal_for(error)

@@ -412,7 +412,7 @@ RULES = [
     Rule(
         "row in SQL",
         sql.HINT,
-        cues=(CUE,),
+        cues=(CUE, sql.NAMES_CUE),
         find=sql.find,
         opens=sql.opens,
         follows=sql.follows,
@@ -420,10 +420,13 @@ RULES = [
             "INSERT INTO users(user,password) VALUES('ana','⟦insertcherry⟧');",
             "insert into `u` (`pwd`, `name`) values (md5('⟦it''s, (mine)⟧'), 'Ana'), ('⟦oakleaf⟧', 'Bo');",
             "INSERT INTO u (id, password)\nVALUES\n  (1, '⟦oakleaf⟧'),\n  (2, '⟦ashleaf⟧');\n(3, 'other')",
+            "INSERT INTO u (name, password) VALUES (\n  'ana',\n  '⟦oakleaf⟧'\n), ('bo'\n  , '⟦ashleaf⟧');",
+            "INSERT INTO u (\n  name,\n  password\n) VALUES (\n  'ana', '⟦oakleaf⟧'\n);\n('bo', 'other')",
             "COPY public.u (id, password) FROM stdin;\n1\t⟦oakleaf⟧\n\\.",
         ],
         leaves=[
             "INSERT INTO users (name, password) VALUES (?, ?), (:name, '%s'), ('Ana', NULL);",
+            "INSERT INTO trees (\n  name,\n  leaf\n) VALUES ('oak', 'oakleaf');",
             "INSERT INTO words (word, token) VALUES ('cats', 'cat');",
         ],
     ),

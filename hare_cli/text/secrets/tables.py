@@ -102,9 +102,9 @@ def _is_a_header(line: str, separator: str, names: list[str]) -> bool:
     if separator == _WORDS:
         return all(name[0].isupper() and is_a_columns_name(name) for name in names)
     if separator in ("|", "│") and line.lstrip().startswith(separator):
-        return not any(
-            name.lower() in NO_VALUE - {"value", "number", "default", "changed", "updated"} for name in names
-        )
+        # Words such as "none" or "required" fill a row's cells. A few of them can name a column too.
+        only_in_rows = NO_VALUE - {"value", "number", "default", "changed", "updated"}
+        return not any(name.lower() in only_in_rows for name in names)
     if separator == "|":
         return all(len(name) <= 60 and ": " not in name for name in names)
     if not all(map(_COLUMNS_NAME.fullmatch, names)):

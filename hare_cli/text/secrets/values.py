@@ -21,6 +21,8 @@ class State(Struct, frozen=True, omit_defaults=True):
     width: int = 0  # a table's number of columns, a block's indentation, or the length of a code
     separator: str = ""  # between a table's cells
     columns: tuple[int, ...] = ()  # those of a table that hold secrets
+    open_column: int | None = None  # in SQL, the column that a row had come to when its line ended
+    names: tuple[str, ...] = ()  # in SQL, the columns' names so far, while their list goes on over several lines
 
 
 class Carry(Struct, frozen=True):
