@@ -144,14 +144,14 @@ class Splitter:
         """Yield the log record or the sentence that is held back, once its writer has paused.
 
         A record that tells of trouble, or has several lines, waits longer, since a trace may follow. A JSON or logfmt
-        record is complete, and doesn't wait. A record that goes on after all is given again.
+        record is complete, and doesn't wait. If more lines come for a record that was yielded, it is yielded again.
         """
         held = self._held
         if held:
             wait = _TROUBLE_SECONDS if held.kind.is_trouble or held.rest else _ROUTINE_SECONDS
             if held.kind.is_object or time.monotonic() - self._fed_at >= wait:
                 yield from self.flush()
-        elif time.monotonic() - self._fed_at >= _ROUTINE_SECONDS:
+        elif time.monotonic() - self._fed_at >= _ROUTINE_SECONDS:  # No record is held, but a sentence may be.
             yield from self.flush()
 
     def flush(self) -> Iterator[Unit]:

@@ -66,7 +66,7 @@ def opens(line: str) -> State | None:
 
 
 def follows(line: str, state: State, growing: bool) -> Followed:
-    """Return the spans of the recovery codes on a line that holds nothing else, and the state for the next line.
+    """Return the spans of the recovery codes on a line of nothing but codes, and the state for the next line.
 
     An earlier line had a label such as "Backup codes". `state.left` is how many more lines without codes may pass,
     and when none is left the state returned is None. `state.width` is the length of the previous code, which helps
@@ -74,8 +74,10 @@ def follows(line: str, state: State, growing: bool) -> Followed:
     """
     if len(line) <= 300:
         spans, end = _codes_from(line, 0, state.width)
+        # A short note may follow the codes, such as "(old)", "- spent" or "used".
         if spans and re.fullmatch(r"\.?\s*|\(.*\)\s*|[-–] \w+\s*|used\s*", line[end:]):
             width = spans[-1][1] - spans[-1][0]
+            # The stage "listed" means that a code has been seen. After a code, a gap is always allowed.
             return spans, State("listed", max(_GAP_LINES, state.left - 1), width)
     if not state.left:
         return [], None

@@ -75,7 +75,7 @@ def _read_names(line: str, at: int, state: State) -> Followed:
     If the list closes on this line and names a secret, the rest of the line is read as rows.
     """
     listed = _NAMES.match(line, at)
-    assert listed  # The pattern can match nothing.
+    assert listed  # The pattern also matches the empty string.
     new_names = [name.strip(" \t\r[]") for name in listed[0].split(",")]
     names = (*state.names, *filter(None, new_names))
     if listed.end() == len(line) and state.left:
@@ -119,17 +119,17 @@ def _secrets_in_rows(line: str, at: int, state: State) -> Followed:
             column = 0
             lines_left = _MOST_LINES
         cell = _CELL.match(line, at)
-        assert cell  # The pattern can match nothing.
+        assert cell  # The pattern also matches the empty string.
         if column in state.columns:
             spans += _literal_span(cell)
         if cell.end() == len(line):
-            # The row goes on. After a string that does too, the next line's commas can't be told from its text.
+            # The row goes on in the next line. If a string is still open, that line's cells can't be counted.
             can_follow = lines_left >= 0 and not _ends_inside_a_string(cell[0])
             return spans, replace(state, left=lines_left, open_column=column) if can_follow else None
         at = cell.end() + 1
         if line.startswith(",", cell.end()):
             column += 1
-        else:  # A bracket has closed the row. One line without any may come before the next.
+        else:  # A bracket has closed the row. One line may lie between this row and the next.
             column = None
             lines_left = 1
     # More rows can follow if only commas, spaces or VALUES are left, and not a semicolon or other text.
