@@ -259,22 +259,29 @@ def cosine(a, b):
     return a @ b / np.linalg.norm(a) / np.linalg.norm(b)
 
 
+def same_vectors(one, other):
+    """Say whether each vector of either set has its like in the other."""
+    if one.keys() != other.keys():
+        return False
+    for space in one:
+        cosines = np.array([[cosine(a, b) for b in other[space]] for a in one[space]])
+        if min(*cosines.max(0), *cosines.max(1)) < 0.999:
+            return False
+    return True
+
+
 def same_index(one, other):
-    return [entry[:2] for entry in one] == [entry[:2] for entry in other] and all(
-        a is b is None if passage.is_generated else a is not None and b is not None and cosine(a, b) >= 0.999
-        for (_, passage, a), (_, _, b) in zip(one, other, strict=True)
+    if [entry[:2] for entry in one] != [entry[:2] for entry in other]:
+        return False
+    return all(
+        passage.is_generated != bool(vectors) and same_vectors(vectors, other_vectors)
+        for (_, passage, vectors), (_, _, other_vectors) in zip(one, other, strict=True)
     )
 
 
 def assert_same_index(one, other):
-    assert [entry[:2] for entry in one] == [entry[:2] for entry in other]
-    for (_, passage, vectors), (_, _, other_vectors) in zip(one, other, strict=True):
-        assert vectors.keys() == other_vectors.keys()
-        assert passage.is_generated or vectors
-        for space in vectors:
-            # Each vector of either set must have its like in the other.
-            cosines = np.array([[cosine(a, b) for b in other_vectors[space]] for a in vectors[space]])
-            assert min(*cosines.max(0), *cosines.max(1)) >= 0.999
+    assert [entry[:2] for entry in one] == [entry[:2] for entry in other]  # This shows where they differ.
+    assert same_index(one, other)
 
 
 def unpack_released_home(root, format):

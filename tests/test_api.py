@@ -51,7 +51,7 @@ def test_a_stream_that_is_resumed_in_another_process_gives_the_vectors_of_an_ind
     assert [(passage.text, passage.line) for passage in passages] == [
         entry[1][:2] for entry in indexed[: len(passages)]
     ]
-    assert min(cosine(vector, entry[2]) for vector, entry in zip(vectors, indexed, strict=True)) > 0.99999
+    assert min(cosine(vector, entry[2][WHOLE].sum(0)) for vector, entry in zip(vectors, indexed, strict=True)) > 0.99999
     with pytest.raises(HsearchError, match="not a saved state"):
         StreamingEncoder.resume(docs / "a")
 
