@@ -8,6 +8,7 @@ import pytest
 from support import BATTERY, GARDEN, ROOT, cosine, prose, write
 
 from hare_cli.api import Hsearch, HsearchError, StreamingEncoder
+from hare_cli.engines.protocol import WHOLE
 from hare_cli.engines.training import trainer
 
 
