@@ -1,3 +1,4 @@
+import os
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -172,7 +173,8 @@ def _warn(answer: Answer, mode: Mode, any_kept: bool, for_reading: bool) -> None
         which = nearby(answer.behind[0])
         if len(answer.behind) > 1:
             which += f" and {len(answer.behind) - 1:,} more"
-        say(f"the index is behind on {which}; `hsearch index` catches up")
+        unless = "" if os.path.lexists(answer.behind[0]) else ", unless a disk is unplugged"
+        say(f"the index is behind on {which}; `hsearch index` catches up{unless}")
     if answer.waiting and mode != "keyword":
         share = f"{answer.waiting:,} of {count(answer.chunks, 'passage')}"
         say(f"{share} still waiting to be encoded: until then they match only by keyword")

@@ -14,6 +14,10 @@ from watchdog.observers.inotify_c import InotifyEvent
 from .left_out import LeftOutPaths
 from .paths import is_under
 
+# watchdog holds back the first half of a move, and every event behind it, to pair it with the second. Its own half a
+# second would let a query miss a renamed folder. Unpaired halves do no harm, since both paths are looked at anyway.
+_PAIRING_SECONDS = 0.02
+
 
 class SparingObserver(InotifyObserver):
     """An inotify observer that puts no watches on the folders which the index leaves out."""
@@ -58,6 +62,7 @@ class _WatchGroup(InotifyWatchGroup):
     def __init__(self, left_out: LeftOutPaths, *arguments: Any, **options: Any) -> None:
         self._left_out = left_out
         super().__init__(*arguments, **options)
+        self._move_event_grouper._queue.delay = _PAIRING_SECONDS
 
     def reconsider(self, folder: bytes) -> None:
         """Watch a folder and those below it if it is now let in, and otherwise remove its watches."""

@@ -76,9 +76,14 @@ def clauses_in(query: str) -> list[Clause]:
     A query of nothing but exclusions asks for them instead, so "-rf" alone searches for that option.
     """
     clauses = [_clause_of(match) for match in _CLAUSE.finditer(query)]
-    if wanted_text(query, clauses).strip():
+    if has_wanted_text(query):
         return clauses
     return [_asked_for(clause) for clause in clauses]
+
+
+def has_wanted_text(query: str) -> bool:
+    """Say whether a query has anything besides exclusions."""
+    return bool(wanted_text(query, map(_clause_of, _CLAUSE.finditer(query))).strip())
 
 
 def wanted_text(query: str, clauses: Iterable[Clause]) -> str:

@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 import threading
+import time
 from contextlib import closing, suppress
 from pathlib import Path
 
@@ -101,6 +102,24 @@ def test_the_watcher_obeys_ignore_files_and_a_rename_encodes_no_passage(app, doc
         write(docs / "b.log", GARDEN)
         write(docs / "c.md", GARDEN)
         assert wait_for(app.files) == [str(docs / "c.md")]
+
+
+def test_a_move_holds_no_event_back(docs, home, tmp_path):
+    write(docs / "0" / "a", BATTERY)
+    with closing(Watcher(str(home), print)) as watcher:
+        watcher.watch([str(docs)], [])
+        waits = []
+        for n in range(5):
+            write(docs / "leaves", GARDEN)
+            wait_for(watcher.take_now)
+            heard = set()
+            started = time.monotonic()
+            (docs / "leaves").rename(tmp_path / "left")
+            (docs / f"{n}").rename(docs / f"{n + 1}")
+            while str(docs / f"{n + 1}") not in heard:
+                heard |= wait_for(watcher.take_now)
+            waits.append(time.monotonic() - started)
+    assert min(waits) < 0.45  # watchdog's own delay is half a second, however quick the machine.
 
 
 def test_a_root_that_is_deleted_and_made_again(app, docs, monkeypatch):

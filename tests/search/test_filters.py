@@ -87,3 +87,12 @@ def test_a_year_or_a_month_is_a_span_of_days():
     assert parse_until("2026-02") == parse_until("2026-02-28")
     with pytest.raises(HsearchError, match="--until 2026-13"):
         parse_until("2026-13")
+
+
+def test_a_filter_does_not_turn_an_exclusion_into_what_is_asked_for(app, docs):
+    write(docs / "a.txt", "upload failed in docker\n")
+    write(docs / "b.txt", "the type is txt\n")
+    app.index(docs)
+    found = names(app.keyword("type:txt -docker"))
+    assert "b.txt" in found
+    assert "a.txt" not in found

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from hare_cli.queries.syntax import Condition, blanked, conditions_in
+from hare_cli.queries.syntax import Condition, blanked, conditions_in, has_wanted_text
 from hare_cli.store.catalogue import Catalogue
 from hare_cli.types import Request
 
@@ -33,7 +33,7 @@ def filter_conditions_in(query: str, files: Catalogue) -> list[Condition]:
         for condition in conditions_in(query)
         if any(filter_class.accepts(condition, files) for filter_class in FILTERS)
     ]
-    return accepted if blanked(query, accepted).strip() else []
+    return accepted if has_wanted_text(blanked(query, accepted)) else []
 
 
 def filters_of(request: Request, conditions: Sequence[Condition], files: Catalogue) -> tuple[SearchFilter, ...]:
