@@ -88,6 +88,8 @@ def streams(data, work):
         pid, lags = client.status().resident_pid, []
         with started("tail", *logs, "--watch", "-q", "the database is failing") as process:
             wait_to_hear(process, "following")
+            _append(logs[0], "ERROR the database is failing")
+            process.stdout.readline()  # The models are loaded only once following has begun.
             start, cpu = time.perf_counter(), _cpu_seconds(pid)
             for n, line in enumerate(lines[900:1100]):
                 time.sleep(max(0, start + n / 5 - time.perf_counter()))
