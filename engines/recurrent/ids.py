@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tokenizers import Tokenizer
 
-from ..protocol import PASSAGE_TOKENS
+from ..protocol import PASSAGE_TOKENS, TokenVectors, Vectors
 from ..spec import EngineError
 from ..tokens import Tokens
 from .config import Runs
@@ -27,3 +27,14 @@ class Ids(Tokens):
         texts = [text for run in runs for text in run]
         tokens = iter(self._tokenizer.encode_batch_fast(texts, add_special_tokens=False))
         return [[[self._open, *next(tokens).ids[: self.most_tokens], self._close] for _ in run] for run in runs]
+
+    def _token_vectors_by_text(self, states: Vectors, runs: Runs, texts: Sequence[str]) -> list[TokenVectors]:
+        """Share out the token states, [token, width], of texts that were each read as a run of their own."""
+        by_text = []
+        start = 0
+        for [ids], text in zip(runs, texts, strict=True):
+            end = start + len(ids)
+            # The last state is the closing token's, even where the text was cut short.
+            by_text.append(self._token_vectors(states[start : end - 1], text, 0))
+            start = end
+        return by_text

@@ -1,4 +1,4 @@
-"""Attention inside each passage, for heads of 32.
+"""Attention inside each passage, for heads whose size is a multiple of 16.
 
 Lanes hold 32 queries at a time. The softmax then needs no sum across lanes, and keys and values are read as they lie.
 """
@@ -10,41 +10,52 @@ from ..lanes import WIDTH, exp, kernel, load, maximum, splat, store
 from .linear import Floats
 from .tiles import COLUMNS, ROWS, tile
 
-HEAD = 32
+HEAD = 32  # the size of a head in the shipped engines
+NO_BIASES = np.zeros((0, 0), np.float32)
 
 
 @kernel
-def attend(qkv: Floats, bounds: NDArray[np.int64]) -> Floats:
+def attend(qkv: Floats, bounds: NDArray[np.int64], size: int, biases: Floats) -> Floats:
     """Return each token's attention over its passage, as [token, width].
 
     A token's row in `qkv` has its queries, its keys and then its values. Passage n is rows bounds[n]:bounds[n + 1].
+    `size` is that of a head. `biases` is NO_BIASES, or [head, distance] and added to the scores: the middle of a row
+    is for a token's attention to itself, and the place after it for attention to the token before.
     """
     count = len(qkv)
     width = qkv.shape[1] // 3
+    scale = size**-0.5
+    distances = biases.shape[1]
     y = np.empty((count, width), np.float32)
-    queries = np.zeros((HEAD, COLUMNS), np.float32)
-    mixed = np.empty((HEAD, COLUMNS), np.float32)
-    keys = np.zeros((count + ROWS, HEAD), np.float32)
-    values = np.empty((count, HEAD), np.float32)
+    queries = np.zeros((size, COLUMNS), np.float32)
+    mixed = np.empty((size, COLUMNS), np.float32)
+    keys = np.zeros((count + ROWS, size), np.float32)
+    values = np.empty((count, size), np.float32)
     scores = np.empty((count + ROWS, COLUMNS), np.float32)
     shares = np.empty(COLUMNS, np.float32)
     for n in range(len(bounds) - 1):
         start = bounds[n]
         length = bounds[n + 1] - bounds[n]
-        for head in range(0, width, HEAD):
+        for head in range(0, width, size):
             # Gather this head's keys, scaled, and its values.
             for token in range(length):
-                for lane in range(0, HEAD, WIDTH):
+                for lane in range(0, size, WIDTH):
                     at = (start + token) * 3 * width + head + lane
-                    store(keys, token * HEAD + lane, load(qkv, at + width) * splat(HEAD**-0.5))
-                    store(values, token * HEAD + lane, load(qkv, at + 2 * width))
+                    store(keys, token * size + lane, load(qkv, at + width) * splat(scale))
+                    store(values, token * size + lane, load(qkv, at + 2 * width))
             for first in range(start, start + length, COLUMNS):
                 query_count = min(COLUMNS, start + length - first)
                 for query in range(query_count):
-                    for channel in range(HEAD):
+                    for channel in range(size):
                         queries[channel, query] = qkv[np.uint64(first + query), np.uint64(head + channel)]
                 for key in range(0, length, ROWS):
-                    tile(keys, (key * HEAD, HEAD, 1), queries, (0, COLUMNS), HEAD, scores, (key * COLUMNS, COLUMNS))
+                    tile(keys, (key * size, size, 1), queries, (0, COLUMNS), size, scores, (key * COLUMNS, COLUMNS))
+                if distances:
+                    for key in range(length):
+                        at = head // size * distances + distances // 2 + first - start - key
+                        for lane in range(0, COLUMNS, WIDTH):
+                            biased = load(scores, key * COLUMNS + lane) + load(biases, at + lane)
+                            store(scores, key * COLUMNS + lane, biased)
                 # Take the softmax of `scores`, which is [key, query]. `shares` is 1 over each query's sum.
                 for lane in range(0, query_count, WIDTH):
                     top = load(scores, lane)
@@ -56,10 +67,10 @@ def attend(qkv: Floats, bounds: NDArray[np.int64]) -> Floats:
                         store(scores, key * COLUMNS + lane, weight)
                         summed = summed + weight
                     store(shares, lane, splat(1.0) / summed)
-                for channel in range(0, HEAD, ROWS):
-                    tile(values, (channel, 1, HEAD), scores, (0, COLUMNS), length, mixed, (channel * COLUMNS, COLUMNS))
+                for channel in range(0, size, ROWS):
+                    tile(values, (channel, 1, size), scores, (0, COLUMNS), length, mixed, (channel * COLUMNS, COLUMNS))
                 for query in range(query_count):
-                    for channel in range(HEAD):
+                    for channel in range(size):
                         y[np.uint64(first + query), np.uint64(head + channel)] = mixed[channel, query] * shares[query]
     return y
 

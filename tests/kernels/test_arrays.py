@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from hare_cli.kernels import lanes
-from hare_cli.kernels.arrays.attention import attend
+from hare_cli.kernels.arrays.attention import NO_BIASES, attend
 from hare_cli.kernels.arrays.linear import FloatLinear, Int8Linear
 from hare_cli.kernels.arrays.processor import Processor, processor
 from hare_cli.kernels.arrays.rows import gated_silu, gelu, layer_norm
@@ -52,13 +52,20 @@ def test_shapes_that_would_go_out_of_bounds_are_refused():
         Int8Linear(normal(32, 64))(normal(3, 128))
 
 
-def test_attention_stays_inside_each_passage():
+@pytest.mark.parametrize(("size", "has_biases"), [(32, False), (64, True)])
+def test_attention_stays_inside_each_passage(size, has_biases):
     bounds = np.cumsum([0, 1, 33, 2, 256, 17, 32])
-    qkv = 3 * normal(bounds[-1], 3 * 64)
-    for passage, ours in zip(np.split(qkv, bounds[1:-1]), np.split(attend(qkv, bounds), bounds[1:-1]), strict=True):
-        q, k, v = passage.astype(float).reshape(-1, 3, 2, 32).transpose(1, 2, 0, 3)
-        weights = np.exp(q @ k.swapaxes(1, 2) / 32**0.5)
-        expected = (weights / weights.sum(2, keepdims=True) @ v).swapaxes(0, 1).reshape(-1, 64)
+    qkv = 3 * normal(bounds[-1], 3 * 2 * size)
+    biases = normal(2, 2 * 288) if has_biases else NO_BIASES
+    attended = attend(qkv, bounds, size, biases)
+    for passage, ours in zip(np.split(qkv, bounds[1:-1]), np.split(attended, bounds[1:-1]), strict=True):
+        q, k, v = passage.astype(float).reshape(-1, 3, 2, size).transpose(1, 2, 0, 3)
+        scores = q @ k.swapaxes(1, 2) / size**0.5
+        if has_biases:
+            positions = np.arange(len(passage))
+            scores += biases[:, 288 + np.subtract.outer(positions, positions)]
+        weights = np.exp(scores)
+        expected = (weights / weights.sum(2, keepdims=True) @ v).swapaxes(0, 1).reshape(-1, 2 * size)
         np.testing.assert_allclose(ours, expected, atol=2e-4)
 
 
@@ -104,7 +111,7 @@ def test_the_kernels_for_older_processors(features, tmp_path):
     script = (
         "import test_arrays as checks\n"
         f"assert checks.processor().features == {set(features.split())}\n"
-        "checks.test_attention_stays_inside_each_passage()\n"
+        "checks.test_attention_stays_inside_each_passage(64, True)\n"
         "if checks.processor().can_do_int8:\n"
         "    checks.test_int8_is_near_float32_even_with_one_huge_channel(65)\n"
         "    checks.test_the_largest_products_do_not_overflow_and_zeros_stay_zero()"
