@@ -269,7 +269,10 @@ def main():
     print(json.dumps(modes))
     if arguments.write:
         path = Path(hare_cli.search.__file__).with_name("weights.json")
-        path.write_text(json.dumps(json.loads(path.read_text()) | modes, indent=2) + "\n")
+        stored = json.loads(path.read_text())
+        for name, weights in modes.items():  # An entry's `close_reading` stays, for fit_close.py to fit again.
+            stored[name] = stored.get(name, {}) | weights
+        path.write_text(json.dumps(stored, indent=2) + "\n")
 
 
 if __name__ == "__main__":

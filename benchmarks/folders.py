@@ -1,7 +1,8 @@
 """Right passage first, and "no answer", in labelled home folders.
 
-A folder has questions.jsonl, and either docs/ or files.jsonl, whose lines have a `path` and a `text`. Each question has
-a `query`, a `kind`, the right `files`, and perhaps some `text` of the right passage. With no files, it has no answer.
+A folder has questions.jsonl, and docs/, docs.tar.xz or files.jsonl, whose lines have a `path` and a `text`. Each
+question has a `query`, a `kind`, the right `files`, and perhaps some `text` of the right passage. With no
+files, it has no answer.
 """
 
 import argparse
@@ -11,6 +12,7 @@ import random
 import re
 import shutil
 import sysconfig
+import tarfile
 from collections import Counter
 from pathlib import Path
 
@@ -36,6 +38,9 @@ def home(folder, corpus, work, **options):
     if not (docs := work / folder.name / "docs").exists():
         if (folder / "docs").exists():
             shutil.copytree(folder / "docs", docs)
+        if (folder / "docs.tar.xz").exists():
+            with tarfile.open(folder / "docs.tar.xz") as archive:
+                archive.extractall(docs.parent, filter="data")
         for file in common.json_lines(folder / "files.jsonl") if not docs.exists() else ():
             _write(docs / file["path"], file["text"])
         for source, count in _DISTRACTORS.items() if (folder / "files.jsonl").exists() else ():
@@ -91,10 +96,10 @@ def _write(path, text):
     path.write_text(text)
 
 
-def measure(folder, mode, verbose):
+def measure(folder, verbose, **options):
     asked, right, hidden = Counter(), Counter(), 0
     for question in folder.questions:
-        hits = folder.ask(question["query"], mode=mode).hits
+        hits = folder.ask(question["query"], **options).hits
         if question["files"]:
             is_right = bool(hits) and folder.is_right(question, hits[0].location.path, hits[0].text)
             hidden += is_right and hits[0].weak
@@ -115,17 +120,19 @@ def main():
     parser.add_argument("corpus", type=Path, help=f"a folder with {', '.join(_DISTRACTORS)}, each as .jsonl.xz")
     parser.add_argument("folders", nargs="*", type=Path, help="besides those in benchmarks/homes")
     parser.add_argument("--mode", choices=["hybrid", "keyword", "semantic"], default="hybrid")
+    parser.add_argument("--rerank", action=argparse.BooleanOptionalAction, help="as for hsearch query")
     parser.add_argument("--engine", default="hare-mini")
     parser.add_argument("--model")
     parser.add_argument("--verbose", action="store_true", help="list the questions that fail")
     parser.add_argument("--work", type=Path, help="keep the indexes here between runs")
     arguments = parser.parse_args()
     options = {"engine": arguments.engine, "model": arguments.model}
+    searching = {"mode": arguments.mode, "rerank": arguments.rerank}
     with common.work_folder(arguments.work) as work:
         for folder in (*OWN, *arguments.folders):
-            measure(indexed := home(folder, arguments.corpus, work, **options), arguments.mode, arguments.verbose)
-            measure(rare_words(indexed), arguments.mode, arguments.verbose)
-        measure(definitions(work, **options), arguments.mode, arguments.verbose)
+            measure(indexed := home(folder, arguments.corpus, work, **options), arguments.verbose, **searching)
+            measure(rare_words(indexed), arguments.verbose, **searching)
+        measure(definitions(work, **options), arguments.verbose, **searching)
 
 
 if __name__ == "__main__":

@@ -38,6 +38,7 @@ class IndexedFolder:
         perform(self.library, IndexCall(paths=(str(docs),), choice=EngineChoice(engine, model)), Job())
         store = self.library.find(EngineChoice(), Job())
         self.embedder = self.library.embedder(store, EngineChoice(), Job())
+        self.embedder.close_reader(must_wait=True)  # No figure may depend on whether it happens to be downloaded.
         self.snapshot = store.snapshot()
         self._surroundings_of = partial(surroundings_of, store)
 
@@ -46,8 +47,11 @@ class IndexedFolder:
 
     def candidates(self, text, **options):
         """Gives a query's candidates as they come out of the last stage, with the features that every stage added."""
-        request = Request(text=text, limit=_NO_LIMIT, per_file=_NO_LIMIT, **options)
-        return Search(prepare(self.snapshot, self.embedder, request, Job(), self._surroundings_of)).first_round()
+        request = Request(text=text, limit=_NO_LIMIT, per_file=_NO_LIMIT, rerank=False, **options)
+        return self.search(request).first_round()
+
+    def search(self, request):
+        return Search(prepare(self.snapshot, self.embedder, request, Job(), self._surroundings_of))
 
 
 class Labelled(IndexedFolder):

@@ -34,21 +34,35 @@ def _until_found(client, word):
         time.sleep(0.02)
 
 
+def _settled(client, questions):
+    """Those of the questions that the default search answers with no close reading."""
+    return [question for question in questions if not any(hit.sentence for hit in client.search(question).hits)]
+
+
 def query(data, work):
     questions = itertools.cycle(line[:50] for line in common.sentences(data, 50))
 
-    def timed():
-        return median_seconds(30, lambda: hsearch("query", "--", next(questions)))
+    def timed(*options):
+        return median_seconds(30, lambda: hsearch("query", *options, "--", next(questions)))
 
     with using(common.ten_megabytes(data, work)[1]) as client:
-        hsearch("query", "warm up")
-        peer, warm = median_seconds(30, subprocess.run, [sys.executable, "-c", "import typer"]), timed()
+        hsearch("query", "--rerank", "warm up")
+        peer = median_seconds(30, subprocess.run, [sys.executable, "-c", "import typer"])
+        warm = timed("--no-rerank")
         passages = client.status().counts.chunks
         report(f"Warm query, {passages:,} chunks", f"{warm * 1e3:.0f} ms", f"{warm / peer:.1f} x import typer")
+        closely = timed("--rerank")
+        report("Read closely", f"{closely * 1e3:.0f} ms", f"{closely / warm:.2f} x that")
+        settled = itertools.cycle(_settled(client, itertools.islice(questions, 50)))
+        skipped, unread = (
+            median_seconds(30, lambda options=options: hsearch("query", *options, "--", next(settled)))
+            for options in ([], ["--no-rerank"])
+        )
+        report("Needing no close reading", f"{skipped * 1e3:.0f} ms", f"{skipped / unread:.2f} x with --no-rerank")
         with started("index", common.write_files(work / "bulk", (text.upper() for text in documents(data, 2)))):
             while not 0 < (counts := client.status().counts).chunks_waiting < counts.chunks - passages:
                 time.sleep(0.5)
-            busy = timed()
+            busy = timed("--no-rerank")
         report("During bulk indexing", f"{busy * 1e3:.0f} ms", f"{busy / peer:.1f} x import typer")
 
 

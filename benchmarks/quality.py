@@ -14,6 +14,7 @@ from labelled import Labelled
 SEMANTIC = {"mode": "semantic"}
 ROWS = {
     "keyword": ({}, {"mode": "keyword"}),
+    "unread": ({}, {"rerank": False}),
     "default": ({}, {}),
     "rerank": ({}, {"rerank": True}),
     "semantic": ({}, SEMANTIC),
@@ -25,6 +26,7 @@ ROWS = {
 }
 DIFFERENCES = [
     ("default", "keyword"),
+    ("default", "unread"),
     ("rerank", "default"),
     *(("semantic", other) for other in ("zeroed", "float32", "minilm", "e5", "rival")),
 ]
@@ -70,8 +72,11 @@ def measure(collection, row, arguments, work):
     )
     queries = list(collection.queries)[: arguments.reranked if row == "rerank" else arguments.queries]
     start = time.perf_counter()
-    passages = {query: labelled.passage_ndcg(query, **options) for query in queries if query in collection.spans}
-    files = {query: labelled.file_ndcg(query, **options) for query in queries}
+    passages, files = {}, {}
+    for query in queries:  # A query's second search finds what the first has read closely still remembered.
+        files[query] = labelled.file_ndcg(query, **options)
+        if query in collection.spans:
+            passages[query] = labelled.passage_ndcg(query, **options)
     each = (time.perf_counter() - start) / max(len(passages) + len(files), 1)
     sizes = f"{len(collection.texts)} files", f"{len(files)} queries, {len(passages)} with spans"
     common.report(f"{collection.name}, {row}", *sizes, f"{each * 1000:.0f} ms a search")

@@ -21,7 +21,7 @@ complete -c hsearch -n '__fish_seen_subcommand_from query' -l like -r -F -d 'Fin
 complete -c hsearch -n '__fish_seen_subcommand_from query' -s n -l limit -r -f -d 'How many hits.'
 complete -c hsearch -n '__fish_seen_subcommand_from query' -l per-file -r -f -d 'The most hits from one file, message or archive member.'
 complete -c hsearch -n '__fish_seen_subcommand_from query' -l mode -r -f -a 'hybrid semantic keyword' -d 'Rank by meaning (semantic), by keyword, or by both (hybrid).'
-complete -c hsearch -n '__fish_seen_subcommand_from query' -l rerank -l no-rerank -d 'Rescore the best passages token by token. Slower.'
+complete -c hsearch -n '__fish_seen_subcommand_from query' -l rerank -l no-rerank -d 'Always, or never, read the best passages token by token. By default, where that can help.'
 complete -c hsearch -n '__fish_seen_subcommand_from query' -l rewrite -r -f -a 'replace merged' -d 'Have a language model that you have set up expand the query first.'
 complete -c hsearch -n '__fish_seen_subcommand_from query' -s i -l ignore-case -d 'Accepted as in ripgrep. Case is always ignored.'
 complete -c hsearch -n '__fish_seen_subcommand_from query' -s g -l glob -r -f -d 'Only paths that match; ! excludes.'

@@ -1,18 +1,23 @@
 """An index's engine as one operation uses it: loaded when first needed, and checked against the index's weights."""
 
+import threading
 import unicodedata
+from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from functools import cache, cached_property, lru_cache, partial
 
 import numpy as np
 
 from .models import MODELS
-from .protocol import Engine, Run, Vectors
+from .protocol import Engine, Run, TokenReader, TokenVectors, Vectors
 from .runner import Runner, Say
 from .spec import Device, EngineError, NoModel, Spec
 
 _TEMPLATE_TOKENS = 24  # about how long a template is
 _REMEMBERED_TEMPLATES = 20_000
+_REMEMBERED_TEXTS = 100  # for each model, with the vectors of their tokens
+_TEXTS_AT_ONCE = 8  # Between these, another query can use the models' thread.
+_REMEMBERING = threading.Lock()
 # No query here has anything to do with any of the passages.
 _UNRELATED = (
     ("how long should bread dough rise", "The committee postponed the vote until the spring."),
@@ -86,6 +91,37 @@ class Embedder:
         remembered.update(vectors)
         return vectors, tokens
 
+    @property
+    def has_fitted_weights(self) -> bool:
+        """Whether the engine runs the very model on which the ranker's weights were fitted."""
+        return self._spec.engine == self.calibration.fitted_on and not self._spec.model
+
+    def close_reader(self, must_wait: bool) -> TokenReader | None:
+        """Return the model that reads passages closely. Unless `must_wait`, return None while it isn't downloaded."""
+        loader = self.runner.close_reader
+        return loader.now(self._say_once) if must_wait else loader.if_downloaded(self._say_once)
+
+    def tokens_of(self, reader: TokenReader, texts: Sequence[str], check: Callable[[], None]) -> list[TokenVectors]:
+        """Return the vectors of each text's tokens. Texts that `reader` has read lately are not read again.
+
+        `check` is called between batches, and may raise to stop the work.
+        """
+        remembered = _remembered_tokens(reader)
+        with _REMEMBERING:
+            tokens = {text: remembered[text] for text in texts if text in remembered}
+        new = [text for text in dict.fromkeys(texts) if text not in tokens]
+        for start in range(0, len(new), _TEXTS_AT_ONCE):
+            check()
+            batch = new[start : start + _TEXTS_AT_ONCE]
+            tokens.update(zip(batch, self.runner.run(reader.read_tokens, batch), strict=True))
+        with _REMEMBERING:
+            for text, its_tokens in tokens.items():
+                remembered[text] = its_tokens
+                remembered.move_to_end(text)
+            while len(remembered) > _REMEMBERED_TEXTS:
+                remembered.popitem(last=False)
+        return [tokens[text] for text in texts]
+
     def can_read(self, text: str) -> bool:
         """Tell whether the model knows the text's script. A model that the user chose is taken on trust."""
         is_the_users_choice = self._spec.model not in (None, MODELS[self._spec.engine].source)
@@ -107,6 +143,12 @@ class Embedder:
 def _remembered_templates(engine: Engine) -> dict[str, Vectors]:
     """Return the table of templates' vectors that all the users of this engine share."""
     return {}
+
+
+@lru_cache(maxsize=3)
+def _remembered_tokens(reader: TokenReader) -> OrderedDict[str, TokenVectors]:
+    """Return the table of the texts that this model has read lately, the oldest first."""
+    return OrderedDict()
 
 
 @cache

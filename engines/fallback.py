@@ -53,6 +53,9 @@ class Fallback:
     def passage_tokens(self, text: str, before: str) -> TokenVectors:
         return self._run(lambda engine: engine.passage_tokens(text, before))
 
+    def read_tokens(self, texts: Sequence[str]) -> list[TokenVectors]:
+        return self._run(lambda engine: engine.read_tokens(texts))
+
     def _run(self, call: Callable[[Engine], T]) -> T:
         """Make a call to the engine.
 

@@ -78,6 +78,9 @@ class Hare(Tokens):
         hidden = self._model(**inputs).last_hidden_state[0].float().cpu().numpy()
         return self._token_vectors(hidden, start + text, len(start))
 
+    def read_tokens(self, texts: Sequence[str]) -> list[TokenVectors]:
+        return [self.passage_tokens(text, "") for text in texts]
+
     def _new_spans(self) -> Any:
         return self._span_encoder(self._model, self._words, self.device, chunk_size=PASSAGE_TOKENS)
 

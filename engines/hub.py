@@ -36,11 +36,9 @@ def fetch(model: str, revision: str, files: Collection[str], say: Say) -> Path:
 
     Files that the cache lacks are downloaded from the Hugging Face hub, and NoModel is raised if that fails.
     """
-    # Even for a cached file, hf_hub_download can make a request of its own.
-    cached = {name: hub.try_to_load_from_cache(model, name, revision=revision) for name in files}
-    paths = {name: Path(path) for name, path in cached.items() if isinstance(path, str)}
-    missing = sorted(cached.keys() - paths.keys())
-    if missing and not hub.constants.HF_HUB_OFFLINE:
+    paths = _cached_files(model, revision, files)
+    missing = sorted(set(files) - paths.keys())
+    if missing and not is_offline():
         say(f"downloading {model}, once")
     for name in missing:
         try:
@@ -49,6 +47,23 @@ def fetch(model: str, revision: str, files: Collection[str], say: Say) -> Path:
             raise NoModel(f"can't download {model}: {_advice(model, error)}") from error
     name, path = paths.popitem()
     return path.parents[name.count("/")]  # Climb from any one file to the commit's folder.
+
+
+def cached_folder(model: str, revision: str, files: Collection[str]) -> Path | None:
+    """Return the folder that holds these files of a commit, or None if some have yet to be downloaded."""
+    if len(_cached_files(model, revision, files)) < len(files):
+        return None
+    return fetch(model, revision, files, lambda note: None)
+
+
+def is_offline() -> bool:
+    return bool(hub.constants.HF_HUB_OFFLINE)
+
+
+def _cached_files(model: str, revision: str, files: Collection[str]) -> dict[str, Path]:
+    """Find those of the files that are cached. Even for one of them, hf_hub_download can make a request."""
+    cached = {name: hub.try_to_load_from_cache(model, name, revision=revision) for name in files}
+    return {name: Path(path) for name, path in cached.items() if isinstance(path, str)}
 
 
 def newest(model: str) -> tuple[str, tuple[str, ...]]:

@@ -38,6 +38,10 @@ MULTILINGUAL: EngineName = "hare-small"
 JUDGE = "MoritzLaurer/deberta-v3-base-zeroshot-v2.0"
 JUDGE_REVISION = "8e7e5af5983a0ddb1a5b45a38b129ab69e2258e8"
 JUDGE_FILES = ("config.json", "model.safetensors", "tokenizer.json")
+# This model reads the best passages of a search closely. search/weights.json was fitted to it.
+CLOSE_READER = "sentence-transformers/all-mpnet-base-v2"
+CLOSE_READER_REVISION = "e8c3b32edf5434bc2275fc9bab85f82640a19130"
+CLOSE_READER_FILES = ("config.json", "model.safetensors", "tokenizer.json")
 
 
 def unreadable(query: str) -> str:

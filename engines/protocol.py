@@ -71,7 +71,14 @@ class Tokenizer(Protocol):
         """Count each text's tokens, leaving out the special ones."""
 
 
-class Engine(Tokenizer, Hashable, Protocol):
+class TokenReader(Hashable, Protocol):
+    """What the close reading of a search needs."""
+
+    def read_tokens(self, texts: Sequence[str]) -> list[TokenVectors]:
+        """Give a vector for each token of each text. A text is read alone, and no further than a passage's length."""
+
+
+class Engine(Tokenizer, TokenReader, Protocol):
     spec: Spec  # resolved: loading it again gives this engine
     weights: str  # differs whenever the vectors could
     width: int

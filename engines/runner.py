@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from .close_reader_loader import CloseReaderLoader
 from .fallback import Fallback
 from .model_thread import ModelThread
 from .models import JUDGE, JUDGE_FILES, JUDGE_REVISION
@@ -34,6 +35,7 @@ class Runner(ModelThread):
         self._failures: dict[tuple[Spec, str], _FailedLoad] = {}
         self._judge: Entailment | None = None
         self._loading_judge = threading.Lock()
+        self.close_reader = CloseReaderLoader(self)
 
     def engine(
         self,

@@ -6,7 +6,7 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
-from .protocol import Encoded, Run, Vectors
+from .protocol import Encoded, Run, TokenVectors, Vectors
 from .tokens import Tokens
 
 OVERLAP_TOKENS = 64
@@ -18,6 +18,12 @@ class Stateless(Tokens, ABC):
 
     @abstractmethod
     def _embed_passages(self, texts: list[str]) -> Vectors: ...
+
+    @abstractmethod
+    def passage_tokens(self, text: str, before: str) -> TokenVectors: ...
+
+    def read_tokens(self, texts: Sequence[str]) -> list[TokenVectors]:
+        return [self.passage_tokens(text, "") for text in texts]
 
     def encode(self, runs: Sequence[Run]) -> list[Encoded]:
         """Give a vector for each passage of each run, which is consecutive passages of one text.

@@ -168,7 +168,7 @@ class Hsearch:
         context: int = 0,
         sort: Order = "score",
         explain: bool = False,
-        rerank: bool = False,
+        rerank: bool | None = None,
         rewrite: Rewrite | None = None,
         typing: bool = False,
         fresh: bool = True,
@@ -176,6 +176,7 @@ class Hsearch:
         """Find passages, best first, within `paths` if any are given. `since` and `until` can be ages, such as "3d".
 
         While `typing`, the last word is also a prefix. Unless `fresh`, changed files aren't taken in first.
+        By default the best passages are read closely where that can change the answer; `rerank` says always or never.
         A hit must pass both `globs` and `bounds`, which is a second list of them.
         """
         check_search_options(limit, per_file, context, mode, sort)

@@ -36,7 +36,7 @@ class Request(Struct, frozen=True, kw_only=True):
     since: float | None = None  # seconds since the epoch
     until: float | None = None
     context: int = 0  # lines around each hit
-    rerank: bool = False
+    rerank: bool | None = None  # None reads the best passages closely where that can change the answer
     sort: Order = "score"
     explain: bool = False
 
@@ -90,6 +90,7 @@ class Hit(Struct, frozen=True, kw_only=True):
     passage: int | None = None  # its number in its file, from 0
     focus: int = 0  # an offset into `text`, on its best line
     marks: tuple[Span, ...] = ()  # the query's words in `text`
+    sentence: Span | None = None  # the sentence of `text` that answers best, if it was read closely
     before: tuple[str, ...] | None = None  # the lines around it, if they were asked for
     after: tuple[str, ...] | None = None
     weak: bool = False  # it is only among the closest, and probably no answer

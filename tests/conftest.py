@@ -7,6 +7,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from support import App, Cli
 
+from hare_cli.engines import hub
+from hare_cli.engines.models import CLOSE_READER, CLOSE_READER_FILES, CLOSE_READER_REVISION
 from hare_cli.engines.runner import Runner
 from hare_cli.engines.spec import Spec
 
@@ -30,7 +32,8 @@ def pytest_generate_tests(metafunc):
 def home(tmp_path, monkeypatch):
     """Keeps every test out of the user's own index and settings."""
     monkeypatch.setenv("HSEARCH_HOME", str(tmp_path / "home"))
-    (tmp_path / "config.toml").touch()
+    # Each process would take seconds to load the close reader. `app` ignores this file, and does read closely.
+    (tmp_path / "config.toml").write_text("close-reading = false\n")
     monkeypatch.setenv("HSEARCH_CONFIG", str(tmp_path / "config.toml"))
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(tmp_path / "gitconfig"))
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "xdg"))
@@ -41,6 +44,7 @@ def home(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="session")
 def models():
+    hub.fetch(CLOSE_READER, CLOSE_READER_REVISION, CLOSE_READER_FILES, print)  # A search wouldn't wait for it.
     return Runner()
 
 

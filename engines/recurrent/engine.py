@@ -91,6 +91,10 @@ class Recurrent(Ids):
         token_count = len(ids[0][-1])
         return self._token_vectors(self.backend.read(ids)[-token_count:], text, 0)
 
+    def read_tokens(self, texts: Sequence[str]) -> list[TokenVectors]:
+        runs = self.ids_of([[text] for text in texts])
+        return self._token_vectors_by_text(self.backend.read(runs), runs, texts)
+
     def _state_before(self, run: Run) -> Halves | None:
         """Give a state for the backend to update, or None if this run neither has a state nor needs one.
 

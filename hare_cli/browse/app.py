@@ -32,6 +32,7 @@ from .status_line import IndexingLine, describe_answer
 from .text_field import TextField
 
 _PULSE_SECONDS = 0.25
+_PAUSE_SECONDS = 0.4  # Once the hits have stood this long, the search is refined.
 _AFTER_A_FAILURE_SECONDS = 5.0
 _PROMPT = "Type what to find, in your own words"
 _LINES = ("mode", "filters", "title", "said", "indexing", "keys")
@@ -227,12 +228,14 @@ class Browser(App[str]):
 
     def _is_answered(self, asking: Asking) -> bool:
         """Say whether the hits in view are for this search, however many it asks for."""
-        return replace(self.answered, limit=asking.limit) == asking
+        return replace(self.answered, limit=asking.limit, is_refined=asking.is_refined) == asking
 
     # What comes of it
 
     def _ask(self, asking: Asking) -> None:
         """Start this search in the background, and show its mode, its filters and the keys that apply."""
+        if not self._is_answered(asking):  # A new search shows its first ranking at once.
+            asking = replace(asking, is_refined=False)
         self.asking = asking
         self._searches.order(asking)
         self._words.placeholder = _describe_example(asking.like) if asking.like else _PROMPT
@@ -245,6 +248,8 @@ class Browser(App[str]):
         """List a search's hits or show its error, and then run the actions that were waiting for it."""
         hits = answer.hits if isinstance(answer, Answer) else ()
         chosen = self.hits.chosen
+        if asking.is_refined and not self._is_answered(self.asking):  # The user has gone on to another search.
+            return
         number = 0
         if chosen and self.hits.number and self._is_answered(asking):
             # The same search was run again, so the cursor stays with the hit that the user moved it to.
@@ -258,10 +263,17 @@ class Browser(App[str]):
         else:
             self._set_line("said", describe_answer(answer, asking, last_note) if answer else Text())
         self._order_preview()
+        if hits and not asking.is_refined and asking.mode == "hybrid":
+            self.set_timer(_PAUSE_SECONDS, partial(self._refine, asking))
         actions = self._once_answered
         self._once_answered = []
         for action in actions:
             action()
+
+    def _refine(self, asking: Asking) -> None:
+        """Run a search again with close reading, unless the user has gone on to another."""
+        if asking == self.asking:
+            self._ask(replace(asking, is_refined=True))
 
     def _order_preview(self) -> None:
         self._previews.order((self.hits.chosen, self.preview.size.width))

@@ -23,6 +23,7 @@ class Asking:
     since: str | None = None
     until: str | None = None
     limit: int = PAGE
+    is_refined: bool = False  # The best passages may be read closely, which is too slow to do at every key.
 
     def answer(self, hsearch: Hsearch) -> Answer | None:
         """Run this search, or return None if there is nothing to search for.
@@ -42,6 +43,7 @@ class Asking:
             types=self.types,
             since=self.since,
             until=self.until,
+            rerank=None if self.is_refined else False,
             typing=True,
             fresh=False,
         )

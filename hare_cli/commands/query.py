@@ -35,7 +35,10 @@ def query(
     limit: searching.Limit = 10,
     per_file: searching.PerFile = 3,
     mode: searching.ModeOption = "hybrid",
-    rerank: Annotated[bool, typer.Option(help="Rescore the best passages token by token. Slower.")] = False,
+    rerank: Annotated[
+        bool | None,
+        typer.Option(help="Always, or never, read the best passages token by token. By default, where that can help."),
+    ] = None,
     rewrite: Annotated[
         Rewrite | None, typer.Option(help="Have a language model that you have set up expand the query first.")
     ] = None,

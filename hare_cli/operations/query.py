@@ -44,6 +44,8 @@ def query(library: Library, call: QueryCall, job: Job) -> Answer:
     request = call.request
     if request.mode == "hybrid" and not embedder.has_model():
         request = replace(request, mode="keyword", rerank=False)
+    if request.rerank is None and not library.settings.close_reading:
+        request = replace(request, rerank=False)
 
     def work(snapshot: Snapshot) -> Answer:
         """Search one version of the index, but not the files that are being erased, and return the answer.

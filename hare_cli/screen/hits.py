@@ -182,9 +182,12 @@ def _excerpt(hit: Hit, width: int) -> Iterator[Line]:
     chosen: dict[int, _FittedLine] = {}
     rows_left = _SHOWN_ROWS
     for index in _most_useful_first(hit, lines, best):
-        if rows_left <= 0:
+        if rows_left <= 0 and not _is_in_the_sentence(hit, lines[index]):
             break
-        if index == best:
+        if hit.sentence and _is_in_the_sentence(hit, lines[index]):
+            focus = max(hit.sentence[0], lines[index].start)
+            chosen[index] = _fit_line(hit, lines[index], room, max(rows_left, 2), focus)
+        elif index == best:
             chosen[index] = _fit_line(hit, lines[index], room, rows_left, hit.focus)
         else:
             chosen[index] = _fit_line(hit, lines[index], room, 1, None)
@@ -204,10 +207,17 @@ def _excerpt(hit: Hit, width: int) -> Iterator[Line]:
 def _lines_worth_showing(hit: Hit) -> list[_PassageLine]:
     """Leave out blank lines, front matter, and the headers of a message that the line above the text shows."""
     body_start = hit.body or 0
+    if hit.sentence:  # The answer may lie in a field of the front matter.
+        body_start = min(body_start, hit.sentence[0])
     lines = [line for line in _passage_lines(hit) if hit.text[line.start : line.end].strip() and line.end > body_start]
     if hit.location.date or hit.location.sender:
         return [line for line in lines if not _IN_ENVELOPE.match(hit.text, line.start)] or lines
     return lines
+
+
+def _is_in_the_sentence(hit: Hit, line: _PassageLine) -> bool:
+    """Say whether a line has some of the sentence that the close reading found to answer the query."""
+    return hit.sentence is not None and line.start < hit.sentence[1] and hit.sentence[0] < line.end
 
 
 def _most_useful_first(hit: Hit, lines: Sequence[_PassageLine], best: int) -> list[int]:
@@ -220,6 +230,8 @@ def _most_useful_first(hit: Hit, lines: Sequence[_PassageLine], best: int) -> li
         distance = abs(index - best)
         is_far = distance > 1
         is_above = index < best  # Of two lines that are equally near, the one below wins.
+        if hit.sentence:  # Its neighbours say more about it than lines elsewhere with a word of the query.
+            return index != best, not _is_in_the_sentence(hit, line), is_far, distance, -marks, is_above
         return index != best, marks == 0, is_far, -marks, distance, is_above
 
     return sorted(range(len(lines)), key=rank)

@@ -33,8 +33,10 @@ class Candidate:
     copies: list[FileRecord] = field(default_factory=list)
     event: Span | None = None  # in a log, the line that it is shown for
     repeats: int = 0  # further passages that were found to have that event
+    is_spare: bool = False  # its file has its quota of hits, so it is shown only if reranking prefers it
 
     # From finishing
+    sentence: Span | None = None  # where in the text the close reading found the answer
     is_weak: bool = False
     focus: int | None = None  # where in the text the best line is
     marks: tuple[Span, ...] = ()
@@ -84,6 +86,16 @@ class Candidate:
         """Set the score to a weighted sum. Stages score by this alone, so that an explanation always adds up."""
         self._weighed = (weights, values)
         self.score = weighted_sum(weights, values)
+
+    def scale_score(self, factor: float) -> None:
+        """Multiply every part of the score."""
+        weights, values = self._weighed
+        self.weigh({name: factor * weight for name, weight in weights.items()}, values)
+
+    def add_points(self, name: str, weight: float, value: float) -> None:
+        """Add one more part to the score's weighted sum."""
+        weights, values = self._weighed
+        self.weigh({**weights, name: weight}, {**values, name: value})
 
     def explain(self) -> tuple[Evidence, ...]:
         """Give the parts of the score, the largest first."""

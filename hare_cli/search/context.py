@@ -18,7 +18,7 @@ from .question import Example, Question, understand
 from .scope import Scope, scope_of
 from .weights import FittedWeights, weights_for
 
-_RERANKED = 20  # candidates, at least
+RERANKED = 20  # candidates
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,6 +39,7 @@ class SearchContext:
     unrelated: float  # the cosine that the engine gives unrelated texts; 0 in keyword mode
     model_can_read: bool  # the query is in a script that the model knows
     weights: FittedWeights
+    may_read_closely: bool  # the first ranking decides whether it does
 
     @property
     def uses_words(self) -> bool:
@@ -49,9 +50,11 @@ class SearchContext:
         return self.request.mode != "keyword"
 
     @property
-    def most_chosen(self) -> int:
-        """Return how many candidates to choose. Reranking needs more than will be shown."""
-        return max(_RERANKED, self.request.limit) if self.request.rerank else self.request.limit
+    def reranked(self) -> int:
+        """Return how many of the best candidates may be scored again. They are chosen however few will be shown."""
+        if self.may_read_closely:
+            return RERANKED
+        return max(RERANKED, self.request.limit) if self.request.rerank else 0
 
     def level(self, cosine: float) -> float:
         """Put a cosine on a scale where unrelated texts get 0, which lets one set of weights suit every engine."""
@@ -97,6 +100,11 @@ def prepare(
     hidden = {*hidden_files, *(record.doc for record in snapshot.files.retired())}
     if example:
         hidden.update(example.docs)
+    weights = weights_for(embedder.calibration.fitted_on, request.mode, model_can_read)
+    can_read_closely = weights.close_reading is not None and embedder.has_fitted_weights
+    # A phrase picks its passages by itself, and neither an example nor gibberish has words to look for.
+    may_gain = not (question.phrases or example or question.is_gibberish)
+    is_wanted = may_gain if request.rerank is None else request.rerank
     return SearchContext(
         snapshot=snapshot,
         embedder=embedder,
@@ -111,5 +119,6 @@ def prepare(
         vector=vector,
         unrelated=embedder.cosine_at(0) if engine else 0.0,
         model_can_read=model_can_read,
-        weights=weights_for(embedder.calibration.fitted_on, request.mode, model_can_read),
+        weights=weights,
+        may_read_closely=can_read_closely and is_wanted,
     )

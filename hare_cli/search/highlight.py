@@ -22,9 +22,10 @@ class Highlight(SearchStage):
             terms = find_terms(candidate.passage.text, forms)
             phrases = self.context.text_filter.phrases_in(candidate.passage.text)
             candidate.marks = spans_of([*((term.start, term.end) for term in terms), *phrases])
-            body = candidate.body
-            offsets = self._offsets_to_show(candidate, terms, phrases)
-            candidate.focus = next((offset for offset in offsets if offset >= body), body)
+            if candidate.sentence is None:  # Otherwise the focus is in that sentence, even if that is front matter.
+                body = candidate.body
+                offsets = self._offsets_to_show(candidate, terms, phrases)
+                candidate.focus = next((offset for offset in offsets if offset >= body), body)
             yield candidate
 
     def _offsets_to_show(self, candidate: Candidate, terms: Sequence[Term], phrases: Sequence[Span]) -> Iterator[int]:

@@ -66,6 +66,7 @@ def _hit_of(candidate: Candidate, location: Location, lines: _Lines, request: Re
         passage=None if candidate.is_a_name else candidate.key.number,
         focus=0 if unread else candidate.focus or 0,
         marks=() if unread else candidate.marks,
+        sentence=None if unread else candidate.sentence,
         weak=candidate.is_weak,
         copies=tuple(sorted(record.path for record in candidate.copies)),
         modified=candidate.modified if request.sort == "date" else None,

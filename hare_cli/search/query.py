@@ -1,12 +1,12 @@
 """Answers a query by passing the retrieved candidates through the stages. A new stage is one line in a list here."""
 
 from collections.abc import Iterable, Sequence
-from itertools import islice
 
 from hare_cli.types import Answer
 
 from .candidate import Candidate
 from .check import MOST_MISSES
+from .close_reading import ReadClosely
 from .context import SearchContext
 from .copies import FoldCopies
 from .features import AddWordFeatures
@@ -35,6 +35,7 @@ CHOOSING: list[type[SearchStage]] = [
 ]
 # These run once, on the candidates that were chosen.
 FINISHING: list[type[SearchStage]] = [
+    ReadClosely,
     Rerank,
     KeepBest,
     MarkWeak,
@@ -50,7 +51,7 @@ class Search:
 
     def __init__(self, context: SearchContext) -> None:
         """Set up one query's retriever, and the stages that score, choose and finish its candidates."""
-        self._context = context
+        self.context = context
         self._retriever = Retriever(context)
         self._scoring = [stage(context) for stage in SCORING]
         self._choosing = [stage(context) for stage in CHOOSING]
@@ -58,8 +59,8 @@ class Search:
 
     def answer(self) -> Answer:
         """Run the search, and return its hits with what the user should know about them."""
-        context = self._context
-        candidates = list(_through(self._finishing, self._choose()))
+        context = self.context
+        candidates = self.finished()
         return Answer(
             hits=hits_of(candidates, context),
             behind=tuple(sorted(self._findings().behind)),  # files that have changed since they were indexed
@@ -70,6 +71,10 @@ class Search:
             left_out=tuple(context.question.left_out),  # what the query excludes with a minus
             unknown=context.scope.unknown,
         )
+
+    def finished(self) -> list[Candidate]:
+        """Return the candidates that become the hits, in their order."""
+        return list(_through(self._finishing, self._choose()))
 
     def first_round(self) -> list[Candidate]:
         """Pass all of one round's candidates through every stage. The weights are fitted on what comes out."""
@@ -82,23 +87,29 @@ class Search:
         Each round takes the best `depth` rows and ranks them. The choosing stages then drop those that are stale,
         copies or repeats, or that an earlier round met.
         """
-        wanted = self._context.most_chosen
-        depth = max(DEPTH, 2 * wanted)
+        limit = self.context.request.limit
+        depth = max(DEPTH, 2 * limit)
+        showable = 0
         chosen: list[Candidate] = []
         while True:
             retrieved = self._retrieve(depth)
             ranked = list(_through(self._scoring, retrieved.candidates))
             if not retrieved.is_all:
                 ranked = ranked[:depth]  # Further down, a passage that wasn't retrieved might deserve the place.
-            chosen += islice(_through(self._choosing, ranked), wanted - len(chosen))
-            if len(chosen) == wanted or retrieved.is_all:
+            for candidate in _through(self._choosing, ranked):
+                chosen.append(candidate)
+                if not candidate.is_spare:
+                    showable += 1
+                if showable >= limit and len(chosen) >= self.context.reranked:
+                    return chosen
+            if retrieved.is_all:
                 return chosen
             depth = depth * 3 // 2
             if self._findings().behind:  # Some file has changed since it was indexed.
                 depth += MOST_MISSES  # Each round reads a changed file again, so there should be few rounds.
 
     def _retrieve(self, depth: int) -> Retrieved:
-        self._context.job.check()
+        self.context.job.check()
         findings = self._findings()
         return self._retriever.retrieve(depth, findings.spent_files, findings.spent_contexts)
 

@@ -1,4 +1,7 @@
-"""The stage for `--rerank`: each of the query's tokens takes its best cosine with any token of the passage."""
+"""The stage for `--rerank` in the modes, and with the engines, for which no close reading has been fitted.
+
+Each of the query's tokens takes its best cosine with any token of the passage.
+"""
 
 from collections.abc import Iterable, Sequence
 
@@ -22,7 +25,7 @@ class Rerank(SearchStage):
     def run(self, candidates: Iterable[Candidate]) -> Iterable[Candidate]:
         """Score the candidates again, with the match of their tokens where the cosine was, if that was asked for."""
         context = self.context
-        if not context.request.rerank:
+        if not context.request.rerank or context.may_read_closely:
             return candidates
         candidates = list(candidates)
         query = context.embedder.runner.run(context.embedder.engine.query_tokens, context.question.meaning).vectors

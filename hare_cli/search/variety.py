@@ -1,6 +1,5 @@
 """The stages that keep one file, or one event of a log, from filling the answer."""
 
-import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
@@ -9,6 +8,7 @@ from .context import SearchContext
 from .repeats import Repeats
 from .stage import SearchStage, StageFindings
 
+_RERANKED_PER_FILE = 6  # Reranking may prefer another passage of a file, so it gets this many to choose from.
 _MOST_DROPPED = 300  # candidates of one file, after which the rest of it is taken to be more of the same
 
 
@@ -16,11 +16,8 @@ class KeepVaried(SearchStage):
     """Drops a candidate whose file has its quota, or that only repeats an event. A repeat uses none of the quota."""
 
     def __init__(self, context: SearchContext) -> None:
-        """Set the quota of candidates that each file may give, and start counting those that are kept and dropped."""
+        """Start counting the candidates that are kept and dropped."""
         super().__init__(context)
-        self._quota = context.request.per_file
-        if context.request.rerank:  # More candidates are chosen than shown, and each file's quota grows alike.
-            self._quota *= math.ceil(context.most_chosen / context.request.limit)
         self._repeats = Repeats(context)  # knows which events of a log are shown already
         self._kept: Counter[Document] = Counter()  # by file, or by member of an archive or a mailbox
         self._over_quota: Counter[int] = Counter()  # by file, the candidates dropped for exceeding the quota
@@ -39,15 +36,18 @@ class KeepVaried(SearchStage):
             if doc in self._spent_files:
                 continue
             holder = _quota_holder(candidate, per_file)
-            if self._kept[holder] >= self._quota:
+            is_for_reranking = self._kept.total() < self.context.reranked
+            quota = max(per_file, _RERANKED_PER_FILE) if is_for_reranking else per_file
+            if self._kept[holder] >= quota:
                 # The store can't leave out one member, so a long one ends its whole archive's turn.
                 self._count_dropped(self._over_quota, doc)
             elif self._repeats.fold(candidate):
                 self._count_dropped(self._repeated, doc)
             else:
                 self._kept[holder] += 1
+                candidate.is_spare = self._kept[holder] > per_file
                 has_one_quota = per_file == 1 or not candidate.record.tally.members
-                if has_one_quota and self._kept[holder] == self._quota:
+                if has_one_quota and self._kept[holder] == quota:
                     self._spent_files.add(doc)
                 yield candidate
 

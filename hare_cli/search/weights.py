@@ -1,4 +1,4 @@
-"""The weights of the features, which benchmarks/fit.py fits."""
+"""The weights of the features, which benchmarks/fit.py and fit_close.py fit."""
 
 from functools import cache
 from importlib.resources import files
@@ -14,6 +14,8 @@ class FittedWeights(msgspec.Struct, frozen=True):
     ranking: dict[str, float]
     answering: dict[str, float]  # A hit is weak if these give less than `least`.
     least: float
+    # After a close reading, these weights replace those above. They take the results of those as features.
+    close_reading: "FittedWeights | None" = None
 
 
 def weights_for(engine: str, mode: Mode, model_can_read: bool) -> FittedWeights:

@@ -15,6 +15,7 @@ class Settings(Struct, frozen=True):
     fresh_seconds: float = 2
     state_cache_mb: float = 256
     ocr: bool = True
+    close_reading: bool = True
     rewrite_url: str = ""
     rewrite_model: str = ""
     rewrite_seconds: float = 60

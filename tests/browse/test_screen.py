@@ -14,6 +14,7 @@ from hare_cli.browse.app import Browser
 from hare_cli.browse.asking import Asking
 from hare_cli.browse.picker import Picker
 from hare_cli.browse.preview import MARK, lay_out
+from hare_cli.search.close_reading import ReadClosely
 from hare_cli.system.settings import Settings
 
 HOSTILE = "\x1b]0;title\x07 \x1b[31m[bold red]walrus[/] [/nothing] [@click=app.quit]x[/] \x9b2J :smile: \u202e\n"
@@ -30,6 +31,7 @@ def app(home, models, docs, monkeypatch):
     write(docs / "[bold]\x1b[2J.txt", HOSTILE)
     write(docs / "long.txt", "".join(f"# River {n}\n" + prose(n, 20) for n in range(30)))
     monkeypatch.chdir(docs)
+    monkeypatch.setattr("hare_cli.browse.app._PAUSE_SECONDS", 600)  # Hits that changed order would upset the keys.
     app = App(home, models, Settings())
     app.index(docs)
     return app
@@ -274,3 +276,29 @@ def test_the_focus_is_on_the_row_with_the_word(app, docs, width):
     rows, focus = lay_out(hit, hsearch.around(hit), width)
     assert "ocelot" in rows[focus].plain
     assert max(row.cell_len - row.plain.endswith(" ") for row in rows) <= max(width, 12) + 1
+
+
+@in_the_loop
+async def test_the_first_ranking_comes_at_once_and_refining_it_keeps_the_selection(app, docs, monkeypatch):
+    may_read = threading.Event()
+    read_closely = ReadClosely.run
+
+    def read_closely_when_allowed(stage, candidates):
+        if not stage.context.may_read_closely:
+            return candidates
+        assert may_read.wait(60)
+        return read_closely(stage, candidates)
+
+    monkeypatch.setattr("hare_cli.browse.app._PAUSE_SECONDS", 0.01)
+    monkeypatch.setattr(ReadClosely, "run", read_closely_when_allowed)
+    async with browsing(app, text="how to make it last longer ") as user:
+        await user.until(lambda: user.browser.asking.is_refined)
+        await user.press("down", "down", "down")
+        before = user.browser.hits.hits
+        chosen = user.browser.hits.chosen
+        assert before.index(chosen) == 3
+        may_read.set()
+        await user.until(lambda: user.browser.answered.is_refined)
+        after = user.browser.hits.chosen
+        assert (after.location.path, after.passage) == (chosen.location.path, chosen.passage)
+        assert [hit.text for hit in user.browser.hits.hits] != [hit.text for hit in before]

@@ -1,11 +1,13 @@
 import pytest
 from support import BATTERY, GARDEN, INVOICE, names, prose, why, write
 
+from hare_cli.engines.embedder import Embedder
 from hare_cli.search import query as pipeline
 from hare_cli.search.stage import SearchStage
 
 
-def test_hybrid_reranking_scores_by_tokens_in_place_of_the_cosine(app, engine, docs):
+def test_with_no_fitted_close_reading_reranking_puts_tokens_in_place_of_the_cosine(app, engine, docs, monkeypatch):
+    monkeypatch.setattr(Embedder, "has_fitted_weights", False)
     text = write(docs / "a", INVOICE + BATTERY + GARDEN).read_text().strip()
     write(docs / "b", prose(0, 5))
     app.index(docs)
