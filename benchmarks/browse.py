@@ -32,6 +32,9 @@ def typing(data, work):
     if not folder.exists():
         common.write_files(folder, documents(data, PASSAGES * 780 / 1e6, longest=20_000))
     queries = [line[: rng.randint(8, 24)].rstrip() for line in rng.sample(common.sentences(data, 2000), QUERIES)]
+    # This times the first ranking. A close reading would draw the screen again after a pause.
+    (work / "config.toml").write_text("close-reading = false")
+    os.environ["HSEARCH_CONFIG"] = str(work / "config.toml")
     with using(work / "browse-home") as client:
         client.index(folder)
         alone = np.median([common.seconds(client.search, query, limit=25, typing=True) for query in queries])

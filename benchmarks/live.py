@@ -122,7 +122,9 @@ def appends(data, work):
     def measure(client):
         client.search("warm up")
         status = client.status()
-        return status.index.disk_bytes, median_seconds(50, client.search, "what did we decide about the battery")
+        return status.index.disk_bytes, median_seconds(
+            50, client.search, "what did we decide about the battery", rerank=False
+        )
 
     with using(emptied(work / "home")) as client, started("tail", log, "--watch", "--json") as process:
         wait_to_hear(process, "following")

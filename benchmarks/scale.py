@@ -113,7 +113,7 @@ def _measure(home, folder, queries, best, text_bytes):
             "a third, by glob": ([], {"globs": "*.csv"}),
         }
         for name, (paths, options) in filters.items():
-            times = [common.seconds(client.search, query, *paths, **options) for query in queries]
+            times = [common.seconds(client.search, query, *paths, rerank=False, **options) for query in queries]
             yield f"{name} {np.median(times) * 1e3:.0f} ms"
         status = client.status()
         yield f"recall@10 {found / best.size:.3f}"
