@@ -11,6 +11,7 @@ from hare_cli.engines import hub
 from hare_cli.engines.models import CLOSE_READER, CLOSE_READER_FILES, CLOSE_READER_REVISION
 from hare_cli.engines.runner import Runner
 from hare_cli.engines.spec import Spec
+from hare_cli.system.settings import Settings
 
 if "PYTEST_XDIST_WORKER" in os.environ:  # Several teams of spinning threads on two cores would hold each other up.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
@@ -32,7 +33,7 @@ def pytest_generate_tests(metafunc):
 def home(tmp_path, monkeypatch):
     """Keeps every test out of the user's own index and settings."""
     monkeypatch.setenv("HSEARCH_HOME", str(tmp_path / "home"))
-    # Each process would take seconds to load the close reader. `app` ignores this file, and does read closely.
+    # Each process would take seconds to load the close reader. `app` ignores this file.
     (tmp_path / "config.toml").write_text("close-reading = false\n")
     monkeypatch.setenv("HSEARCH_CONFIG", str(tmp_path / "config.toml"))
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(tmp_path / "gitconfig"))
@@ -65,8 +66,9 @@ def docs(tmp_path):
 
 
 @pytest.fixture
-def app(home, models):
-    return App(home, models)
+def app(home, models, request):
+    is_a_test_of_searching = request.path.parent.name == "search"
+    return App(home, models, Settings(fresh_seconds=0, close_reading=is_a_test_of_searching))
 
 
 @pytest.fixture

@@ -121,11 +121,16 @@ def listening(events):
 class App:
     """The operations, in this process, on models that all tests share. Their results come as JSON objects.
 
-    Unless the settings say otherwise, a query takes nothing in, and so shows what the index holds.
+    Unless the settings say otherwise, a query takes nothing in, and so shows what the index holds. Nor is it read
+    closely, which takes time: the tests of searching turn that on.
     """
 
     def __init__(self, home, models, settings=None):
-        self.home, self.models, self.settings = Home(home), models, settings or Settings(fresh_seconds=0)
+        self.home, self.models, self.settings = (
+            Home(home),
+            models,
+            settings or Settings(fresh_seconds=0, close_reading=False),
+        )
         self.events = []
         self.restart()
 

@@ -250,6 +250,9 @@ class Browser(App[str]):
         chosen = self.hits.chosen
         if asking.is_refined and not self._is_answered(self.asking):  # The user has gone on to another search.
             return
+        if asking.is_refined and not self.answered.is_refined and hits == tuple(self.hits.hits):
+            self.answered = asking  # Refining has changed nothing, so nothing is drawn.
+            return
         number = 0
         if chosen and self.hits.number and self._is_answered(asking):
             # The same search was run again, so the cursor stays with the hit that the user moved it to.

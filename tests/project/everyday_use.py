@@ -31,7 +31,7 @@ def main(folder, log):
         run("index", folder)
         answers["query"] = run("query", "wombat invoice", "-l")
         answers["tail"] = run("tail", log, "-q", "the database is failing")
-        answers["mcp"] = search_as_an_assistant("tulip bulbs")
+        answers["mcp"] = search_as_an_assistant("when to plant flowers")
     finally:
         run("stop")
     print(json.dumps(answers))

@@ -6,6 +6,7 @@ import pytest
 from support import BATTERY, GARDEN, INVOICE, App, append, names, prose, stored, why, write
 
 from hare_cli.queries.times import parse_until
+from hare_cli.system.settings import Settings
 
 JPEG = b"\xff\xd8\xff\xe0\0\x10JFIF\0\0\0"
 FILES = {
@@ -52,7 +53,7 @@ def shelf(tmp_path_factory, models):
     root = tmp_path_factory.mktemp("shelf")
     for name, text in FILES.items():
         write(root / "docs" / name, text)
-    app = App(root / "home", models)
+    app = App(root / "home", models, Settings(fresh_seconds=0))
     app.index(root / "docs")
     return app
 
