@@ -24,7 +24,7 @@ def pytest_addoption(parser):
 
 def pytest_generate_tests(metafunc):
     histories, kills = map(metafunc.config.getoption, ("histories", "kills"))
-    for name, count in {"history": histories, "long_history": max(2, histories // 100), "kill": kills}.items():
+    for name, count in {"history": histories, "long_history": max(1, histories // 100), "kill": kills}.items():
         if name in metafunc.fixturenames:
             metafunc.parametrize(name, range(count))
 

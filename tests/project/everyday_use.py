@@ -30,8 +30,9 @@ def main(folder, log):
     try:
         run("index", folder)
         answers["query"] = run("query", "wombat invoice", "-l")
+        run("query", "when to plant flowers", "--rerank", "--all")
         answers["tail"] = run("tail", log, "-q", "the database is failing")
-        answers["mcp"] = search_as_an_assistant("when to plant flowers")
+        answers["mcp"] = search_as_an_assistant("tulip bulbs")
     finally:
         run("stop")
     print(json.dumps(answers))
