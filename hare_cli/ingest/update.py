@@ -62,7 +62,8 @@ class Numbering:
             self.state = None
             self.recent = ()
         else:
-            context, self.recent = context_after(self.recent, passage.encoded, passage.tokens, self.memory)
+            encoded = passage.encoded
+            context, self.recent = context_after(self.recent, encoded, passage.fewest_tokens_in(encoded), self.memory)
             self.state = context
         key = Key(self.doc, self.number)
         self.number += 1

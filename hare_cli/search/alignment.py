@@ -47,7 +47,7 @@ def titled_text_of(candidate: Candidate) -> TitledText:
     if place and place.headings:
         parts.append(" ".join(visible_text(place.headings[-1]).split()))
     title = " > ".join(dict.fromkeys(filter(None, parts)))[:_LONGEST_TITLE]
-    return TitledText(title + "\n", visible_text(candidate.passage.text, candidate.body), 0)
+    return TitledText(title + "\n", visible_text(candidate.passage.text, candidate.passage.front_matter_end), 0)
 
 
 class Alignment:

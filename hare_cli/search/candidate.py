@@ -74,13 +74,8 @@ class Candidate:
     @property
     def body(self) -> int:
         """Give the offset at which front matter ends in the text, or 0 if the text has none or nothing else."""
-        text = self.passage.text
-        front_lines = self.passage.place.front_lines if self.passage.place else 0
-        lines_here = front_lines - self.passage.line + 1
-        if lines_here <= 0 or text.count("\n") < lines_here:
-            return 0
-        rest = text.split("\n", lines_here)[-1]
-        return len(text) - len(rest.lstrip("\n"))
+        end = self.passage.front_matter_end
+        return end if end < len(self.passage.text) else 0
 
     def weigh(self, weights: Mapping[str, float], values: Mapping[str, float]) -> None:
         """Set the score to a weighted sum. Stages score by this alone, so that an explanation always adds up."""

@@ -17,6 +17,7 @@ from .formats import BY_NAME, PLAIN, Format
 from .formats.results import Envelope, Place
 from .generated import is_bare_numbers
 from .outline import Outline
+from .visible import without_markup
 
 _NOWHERE = Place()
 _PREFACE_BYTES = 120
@@ -32,8 +33,27 @@ class Passage(NamedTuple):
 
     @property
     def encoded(self) -> str:
-        """Return the text that the passage's vector is made from."""
-        return self.preface + without_codes(self.text)
+        """Return the text that the passage's vectors are made from, which is what a reader sees of it."""
+        return self.preface + without_markup(without_codes(self.text), self.front_matter_end)
+
+    def fewest_tokens_in(self, encoded: str) -> int:
+        """Return a lower bound on the tokens of its `encoded` text, since `tokens` counts its markup too."""
+        bytes_removed = len((self.preface + self.text).encode()) - len(encoded.encode())
+        if bytes_removed == 0:
+            return self.tokens
+        # No token is shorter than a byte, or longer than a word.
+        return min(self.tokens, max(self.tokens - bytes_removed, len(encoded.split())))
+
+    @property
+    def front_matter_end(self) -> int:
+        """Return the offset in the text at which the file's front matter ends, or 0 if the text has none of it."""
+        lines_here = (self.place.front_lines if self.place else 0) - self.line + 1
+        if lines_here <= 0:
+            return 0
+        if self.text.count("\n") < lines_here:
+            return len(self.text)
+        rest = self.text.split("\n", lines_here)[-1]
+        return len(self.text) - len(rest.lstrip("\n"))
 
     @property
     def last_line(self) -> int:

@@ -76,4 +76,4 @@ class FileShare:
             if not row.passage.leads_into(self.rows[0].passage):
                 break
             self.rows.appendleft(row)
-            memory -= row.passage.tokens + 2
+            memory -= row.passage.fewest_tokens_in(row.passage.encoded) + 2
