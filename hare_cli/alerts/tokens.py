@@ -13,7 +13,7 @@ from hare_cli.queries.syntax import split_wildcard
 from hare_cli.queries.words import as_one_word
 from hare_cli.types import Span
 from hare_cli.words.analysis import find_terms
-from hare_cli.words.folding import fold
+from hare_cli.words.folding import TERMINAL_CODES, fold, has_codes, without_codes
 
 _JOINS = str.maketrans("", "", "-_,'’")
 _RUN = re.compile(r"\S+")
@@ -24,6 +24,7 @@ _LONGEST_CACHED = 100  # characters
 
 def squeezed(text: str) -> str:
     """Fold a text and take out what joins words, so that a plain substring test can quickly rule a word out."""
+    text = without_codes(text)
     return (text.lower() if text.isascii() else fold(text)).translate(_JOINS)
 
 
@@ -74,16 +75,18 @@ class Token(Phrase):
             text = _CLOCK.sub(_as_spaces, text)
         elif self.typed == "ERROR":  # That asks for the level, and not for "error": null.
             text = NO_FAILURE.sub(_as_spaces, text)
+        # A colour code ends in a letter, which these patterns would take for the start of the word after it.
+        uncoloured = TERMINAL_CODES.sub(_as_spaces, text) if has_codes(text) else text
         if self._pair:
-            yield from (match.span() for match in self._pair.finditer(text))
+            yield from (match.span() for match in self._pair.finditer(uncoloured))
         if self._part:
-            yield from (match.span() for match in self._part.finditer(text))
+            yield from (match.span() for match in self._part.finditer(uncoloured))
         if self._is_a_date or not text.isascii():
             yield from _spans_of_terms(text, self._terms)
         elif self._terms:
             # Analysis is slow, so only the runs between spaces that have the needle are analysed.
             for run in _RUN.finditer(text):
-                if self.needle in run[0].lower().translate(_JOINS):
+                if self.needle in squeezed(run[0]):
                     find = _cached_spans_of_terms if len(run[0]) < _LONGEST_CACHED else _spans_of_terms
                     yield from ((run.start() + start, run.start() + end) for start, end in find(run[0], self._terms))
         if not self.typed.isalpha():

@@ -7,9 +7,9 @@ from itertools import chain
 
 import regex
 
+from hare_cli.system.terminal_codes import CONTROL
 from hare_cli.words.folding import APOSTROPHES, CJK, SOFT_HYPHEN, SOUTHEAST_ASIAN, fold
 
-_COLOUR_CODE = r"(?:\x1b|#033|\^\[)\[[0-9:;?]*[A-Za-z]"
 _UNSPACED = CJK + SOUTHEAST_ASIAN
 _OUTSIDE_WORDS = rf"[^\p{{L}}\p{{N}}\p{{M}}]|[{_UNSPACED}]"
 _WORD_CHARACTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}{APOSTROPHES}]]"
@@ -34,10 +34,10 @@ def phrase_pattern(phrase: str, may_run_on: bool = False) -> str:
     # A loose pattern allows accents, ligatures and terminal colour codes. For a long phrase it compiles too slowly.
     is_loose = len(phrase) <= _LONGEST_LOOSE
     first, *rest = (_piece_pattern(piece, is_loose) for piece in _PIECE.findall(phrase))
-    codes = f"(?:{_COLOUR_CODE})*" if is_loose else ""
+    codes = f"(?:{CONTROL})*" if is_loose else ""
     or_the_end = "|$" if may_run_on else ""
     body = first + "".join(f"{codes}(?:{piece}{or_the_end})" for piece in rest)
-    start = f"(?:^|{_OUTSIDE_WORDS}|{_COLOUR_CODE})" if _IN_A_WORD.match(phrase[0]) else ""
+    start = f"(?:^|{_OUTSIDE_WORDS}|{CONTROL})" if _IN_A_WORD.match(phrase[0]) else ""
     end = f"(?:$|{_OUTSIDE_WORDS})" if _IN_A_WORD.match(phrase[-1]) else ""
     return f"{start}((?i:{body})){end}"
 
@@ -48,9 +48,9 @@ def literal(text: str) -> str:
 
 
 def _piece_pattern(piece: str, is_loose: bool) -> str:
-    """Return the pattern for a word, a run of space or another character. A loose one allows accents and ligatures."""
+    """Return the pattern for a word, a run of space or another character. A loose one allows for typesetting."""
     if piece.isspace():
-        return r"\s+"
+        return rf"\s(?:\s|{CONTROL})*" if is_loose else r"\s+"
     if not is_loose:
         return literal(piece)
     return f"{SOFT_HYPHEN}?".join(map(_letter_pattern, _LETTER.findall(piece)))

@@ -8,13 +8,14 @@ from collections.abc import Callable, Iterable
 from typing import Literal, NamedTuple
 
 from hare_cli.errors import is_disk_full
+from hare_cli.system.terminal_codes import COLOUR
 
 from .as_json import as_json
 
 # Control characters, the marks that reorder text, and the surrogates that stand for bytes which aren't UTF-8.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _LOG_BYTES = 10**6
-_COLOURS = re.compile(r"\x1b\[[0-9:;]*[mK]|\x1b\([A-Z]")
+_COLOURS = re.compile(rf"{COLOUR}|\x1b\[[0-9:;]*K")
 
 
 class Span(NamedTuple):

@@ -2,7 +2,8 @@
 
 import re
 
-from hare_cli.words.folding import without_codes
+from hare_cli.system.terminal_codes import COLOUR
+from hare_cli.words.folding import has_codes, without_codes
 
 # Text that grows longer than this is no draft, and nothing erases it. So the start of a long line can be indexed for
 # good before the line has ended.
@@ -18,7 +19,7 @@ _CONTROL = re.compile(
 # Erasing the rest of a line does nothing unless the cursor has gone back, and grep's colours are full of that code.
 _GOES_BACK = re.compile(r"\x1b\[(?:[01]?G|[12]K|\d{0,4}D)")
 _HALF_A_CODE = re.compile(r"\x1b(?:\[\d{0,4})?\Z")
-_LAST_COLOURS = re.compile(r"(?:\x1b\[[0-9:;]*m)+\Z")
+_LAST_COLOURS = re.compile(rf"(?:{COLOUR})+\Z")
 _WORD = re.compile(r"[^\W\d_]{2,}")
 _DIFFERENT_STARTS = 4
 
@@ -90,7 +91,7 @@ def _moved_back(draft: str, cursor: int, steps: int) -> int:
 
     Colour codes take no room, so they are skipped.
     """
-    if steps >= cursor or "\x1b" not in draft:
+    if steps >= cursor or not has_codes(draft):
         return max(0, cursor - steps)
     for _ in range(steps):
         colours = _LAST_COLOURS.search(draft, max(0, cursor - 64), cursor)

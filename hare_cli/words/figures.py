@@ -76,7 +76,7 @@ _SEPARATORS = re.compile(r"\W")
 SPANNING_HINT = (
     rf"(?i:\d\D{{0,6}}\b(?:{_MONTH})\b|\b(?:{_MONTH})\W\W?(?:de )?\d)"
     r"|\d[A-Z]*\)?[ \x{a0}\x{202f}]\(?(?:\d|[A-Z]{2}|[A-Z]\d)|[A-Z]{2}[ \x{a0}\x{202f}]\(?[A-Z]*\d"
-    r"|\d ?[月월]|\x1b|#033|\^\["
+    r"|\d ?[月월]|[\x0e\x0f\x1b]|#033|\^\["
 )
 
 

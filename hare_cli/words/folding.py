@@ -5,8 +5,10 @@ import unicodedata
 
 import regex
 
-# This also matches them as syslog and `cat -v` write them.
-TERMINAL_CODES = re.compile(r"(?:\x1b|#033|\^\[)\[[0-9:;?]*[A-Za-z]|\x1b\([A-Z]|\x1b\][^\x07\x1b\s]*(?:\x07|\x1b\\)")
+from hare_cli.system.terminal_codes import CONTROL
+
+# The second kind sets a window's title or makes a link.
+TERMINAL_CODES = re.compile(rf"{CONTROL}|\x1b\][^\x07\x1b\s]*(?:\x07|\x1b\\)")
 SOFT_HYPHEN = "\u00ad"
 INVISIBLE = f"{SOFT_HYPHEN}\u200c\u200d\u2060"  # with the joiners, which also sit inside words
 APOSTROPHES = "'’‘ʼ"
@@ -46,7 +48,7 @@ def fold(word: str) -> str:
 
 def has_codes(text: str) -> bool:
     """Say quickly whether a text may have a terminal's codes."""
-    return "\x1b" in text or "#033[" in text or "^[[" in text
+    return "\x1b" in text or "\x0e" in text or "\x0f" in text or "#033" in text or "^[" in text
 
 
 def without_codes(text: str) -> str:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Literal
 
+from hare_cli.system.terminal_codes import COLOUR
 from hare_cli.types import Span
 
 from .extents import Quoted, end_of_word, field_at, quoted_at, trimmed, word_at
@@ -38,7 +39,7 @@ CUE = rf"(?i:{POSSIBLE})\w*{DRESSING}[ \t]*{_SIGN}"
 _LABELLED = re.compile(
     rf"(?i)(?:(?P<sure>{SURE})|(?P<likely>{LIKELY})|{POSSIBLE})(?P<suffix>[A-Za-z0-9_.-]{{0,30}}+)(?P<whose>{_WHOSE})??"
     rf"{DRESSING}(?:[ \t]?: ?&?(?:str|string)(?= =))?(?P<gap>[ \t]{{0,40}}+)(?P<sign>{_SIGN}|(?<= )(?:->|<-) )(?![=:])"
-    r"(?:[*_]{1,2} |\x1b\[[\d;]*m|[ \t]){0,80}+"
+    rf"(?:[*_]{{1,2}} |{COLOUR}|[ \t]){{0,80}}+"
 )
 _LOWER_CASE_LABEL = re.compile(f"(?=[a-z2])(?:{SURE}|{LIKELY}|{POSSIBLE})")
 # After a label, these still name the secret itself. Most others, as in `password_length`, name a fact about it.

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from hare_cli.system.terminal_codes import COLOUR
+
 PASSWORD = (
     "pass(?:word|wd|[ _-]?phrase|code|wort|ord)|kennwort|wachtwoord|lösenord|adgangskode|salasana|has[lł]o|heslo|jelszó"
     "|mot de passe|contrase[ñn]a|senha|palavra-passe|şifre(?:si|m|niz)?|parolası|kata sandi|mật khẩu|пароль"
@@ -52,7 +54,7 @@ SEED = (
 CUE = f"(?i:{SURE}|(?:{LIKELY})(?-i:[^a-z]|$)|totp|otpauth|cv[vc]|\\bpin\\b|(?:backup|recovery)[ _]?code|seed phrase)"
 
 # What may wrap a label: a terminal's colours, quotes, brackets and Markdown.
-DRESSING = r"""(?:\x1b\[[\d;]*m|\\*["']|\[\d*\]|[\]*`_]){0,6}"""
+DRESSING = rf"""(?:{COLOUR}|\\*["']|\[\d*\]|[\]*`_]){{0,6}}"""
 
 _SURE_COLUMN = re.compile(
     rf"(?i)(?:{SURE}|pwd|\bpw|\bmdp|\bpsk|totp|otpauth|cvv2?|cvc2?|(?:backup|recovery)[ _]?code|seed phrase)s?"
