@@ -19,7 +19,8 @@ from hare_cli.logs.jargon import (
 from hare_cli.logs.outcomes import with_status_names
 from hare_cli.queries.words import query_words
 from hare_cli.types import Level
-from hare_cli.words.analysis import STOP_WORDS, stem, terms_in
+from hare_cli.words.analysis import stem, terms_in
+from hare_cli.words.stop_words import STOP_WORDS
 
 from .gauges import fullness, has_a_failing_code, has_a_passing_code
 
@@ -132,7 +133,7 @@ class Meaning:
         self.fails = tells_of_failure(text)
         self._succeeds = tells_of_success(text)
         self.is_any_failure = is_only_of_failure(text)  # It names no topic, as in "something went wrong".
-        words = [set(word.forms) for word in query_words(text)]
+        words = [set(word.strict_forms if word.is_a_name else word.forms) for word in query_words(text)]
         # Words such as "error" fit every failure, so they count only if the query has no others.
         specific_words = [forms for forms in words if forms.isdisjoint(_ANY_FAILURE)]
         # For each word, these are the stems that can stand for it.

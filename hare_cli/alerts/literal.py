@@ -5,13 +5,16 @@ import re
 from hare_cli.logs.jargon import is_telling
 from hare_cli.queries.codes import Specificity, specificity_of
 from hare_cli.queries.syntax import Clause, clauses_in, plain_text, wanted_text
+from hare_cli.queries.words import query_words
 from hare_cli.types import Mode, Span
-from hare_cli.words.analysis import STOP_WORDS, spans_of
+from hare_cli.words.analysis import spans_of
 from hare_cli.words.folding import fold
+from hare_cli.words.stop_words import STOP_WORDS
 
-from .tokens import Phrase, Token
+from .tokens import Name, Phrase, Token
 
 _PUNCTUATION = "?!,;:.()[]'‘’"
+_DOTTED_WORD = re.compile(r"[(\['‘]*\.[^\W\d_]")
 _LEVELS = ("DEBUG", "INFO", "WARN", "WARNING", "ERROR", "FATAL", "CRITICAL")
 _RANGE = re.compile(r"\dxx|\d+(?:st|nd|rd|th)|[<>]=?\d.*", re.IGNORECASE)
 _COMPARING = frozenset(
@@ -43,7 +46,7 @@ class LiteralQuery:
         clauses = clauses_in(query)
         wanted = " ".join(wanted_text(query, clauses).split()) or query
         plain = plain_text(query, clauses)
-        typed = [word.strip(_PUNCTUATION) or word for word in plain.split()]
+        typed = [_without_punctuation(word) for word in plain.split()]
         self._uses_words = mode != "semantic"
         self._as_typed = Phrase(query)
         self._without_exclusions = Phrase(wanted)
@@ -60,10 +63,12 @@ class LiteralQuery:
         self.needed += map(Token, values)
         self.has_values = bool(self.needed)
 
-        words = [word for word in typed if word not in values and fold(word) not in _EMPTY_WORDS]
+        small_names = {plain[word.start : word.end] for word in query_words(plain) if word.is_a_name}
+        words = [word for word in typed if word in small_names or fold(word) not in _EMPTY_WORDS]
+        words = [word for word in words if word not in values]
         if not words and not self.needed:
             words = typed
-        self.words = [Token(word) for word in words]
+        self.words = [Name(word) if word in small_names else Token(word) for word in words]
         self.needs_a_model = mode == "semantic" or (mode == "hybrid" and bool(self.words))
         self._any_order_will_do = self.has_values or len(typed) == 1 or mode == "keyword"
         self.meaning = _without_numbers(wanted, values)
@@ -107,6 +112,12 @@ class LiteralQuery:
         """Find the query's phrases, values and words in a text."""
         present = (phrase for phrase in (*self.needed, *self.words) if phrase.needle in squeezed_text)
         return spans_of(span for phrase in present for span in phrase.spans(text))
+
+
+def _without_punctuation(word: str) -> str:
+    """Strip the punctuation around a word of a query. A leading dot, as in .env, is part of the word."""
+    stripped = word.strip(_PUNCTUATION) or word
+    return f".{stripped}" if _DOTTED_WORD.match(word) else stripped
 
 
 def _matcher_of(exclusion: Clause) -> Phrase:
@@ -157,4 +168,4 @@ def _is_for_someone(text: str) -> bool:
 def _without_numbers(query: str, values: list[str]) -> str:
     """Take the numbers out of a query, since the templates that it is compared with have none."""
     numbers = {value for value in values if not _NON_HEX_LETTERS.search(value)}
-    return " ".join(word for word in query.split() if word.strip(_PUNCTUATION) not in numbers) or query
+    return " ".join(word for word in query.split() if _without_punctuation(word) not in numbers) or query

@@ -66,7 +66,7 @@ class Token(Phrase):
         if self._is_a_date:
             self.needle = typed[:4]  # Only the year is the same however a date is written.
         elif self._terms and not is_a_prefix:
-            spellings = [self.needle, *(term.replace(".", " ") for term in self._terms if term.isascii())]
+            spellings = [self.needle, *(term.lstrip(".").replace(".", " ") for term in self._terms if term.isascii())]
             self.needle = commonprefix(spellings)  # noqa: RUF071 (these are no paths)
 
     def spans(self, text: str) -> Iterator[Span]:
@@ -91,6 +91,13 @@ class Token(Phrase):
                     yield from ((run.start() + start, run.start() + end) for start, end in find(run[0], self._terms))
         if not self.typed.isalpha():
             yield from super().spans(text)
+
+
+class Name(Phrase):
+    """Matches a name such as Will, and not the small word that it spells."""
+
+    def spans(self, text: str) -> Iterator[Span]:
+        return iter(_spans_of_terms(text, frozenset([self.typed.capitalize()])))
 
 
 def _pattern_of_a_pair(typed: str) -> re.Pattern[str] | None:

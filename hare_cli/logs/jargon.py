@@ -2,7 +2,8 @@
 
 import re
 
-from hare_cli.words.analysis import STOP_WORDS, stem
+from hare_cli.words.analysis import stem
+from hare_cli.words.stop_words import STOP_WORDS
 
 from .outcomes import NO_FAILURE, NO_SUCCESS, may_be_a_name
 from .wording import is_an_outcome

@@ -25,7 +25,8 @@ from hare_cli.text.names import spoken
 from hare_cli.text.passages import Passage, all_passages
 from hare_cli.text.source import Source
 from hare_cli.types import Like
-from hare_cli.words.analysis import STOP_WORDS, analyse
+from hare_cli.words.analysis import analyse
+from hare_cli.words.stop_words import STOP_WORDS
 
 T = TypeVar("T")
 

@@ -10,8 +10,8 @@ from hare_cli.system import limits
 
 _QUOTED = r'["“„]([^"“”„]*)["”“]'  # A quotation mark with no partner is only punctuation.
 _END = r"[,;.?!]*(?!\S)"
-_WORD = r"[^\W\d_][\w'’+#-]+\*?"  # It has two characters or more, since -x is always an option.
-_CODE = r'[\w/][^\s"]+[^\s",;.?!]'  # It has three characters or more.
+_WORD = r"\.?[^\W\d_][\w'’+#-]+\*?"  # It has two characters or more, since -x is always an option.
+_CODE = r'(?:[\w/]|\.[^\W\d])[^\s"]+[^\s",;.?!]'  # It has three characters or more.
 _NUMBER = r"\d{1,3}|\d[\d,]*\.\d+|\d[\d.]*,\d+"  # -110 and -12.50 are negative numbers, and exclude nothing.
 _CLAUSE = re.compile(rf"(?<!\S)-{_QUOTED}|{_QUOTED}|(?<!\S)-(?!(?:{_NUMBER}){_END})({_WORD}|{_CODE}){_END}")
 _CONDITION = re.compile(
@@ -25,7 +25,7 @@ class Clause(NamedTuple):
     kind: Literal[
         "phrase",  # "connection refused"
         "excluded phrase",  # -"hello world"
-        "excluded word",  # -docker, -dock*, -10.0.0.7
+        "excluded word",  # -docker, -dock*, -.env, -10.0.0.7
         "option",  # -rf, in a query that has nothing else to ask for
     ]
     text: str  # without its quotation marks, and without the minus that excludes it

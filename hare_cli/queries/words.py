@@ -1,13 +1,17 @@
 """The words that a query asks for."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from itertools import groupby
 
-from hare_cli.words.analysis import STOP_WORDS, Term, analyse, unspaced_breaks
+from hare_cli.words.analysis import Term, analyse, unspaced_breaks
+from hare_cli.words.stop_words import STOP_WORDS
 
 from .codes import Specificity, specificity_of
+from .syntax import is_a_prefix
 
 _WITHOUT_CENTS = 0.6  # 1250 is worth less than 1250.00, since it is a term of 1250.50 too.
+_BARE = 0.4  # This is what "net" is worth to a query for .NET, and "will" to one for Will.
 
 
 @dataclass
@@ -21,6 +25,8 @@ class Word:
     is_plain: bool = False  # letters alone, and no part of an identifier: it could be misspelt
     is_part: bool = False  # of an identifier, a code or a date that is asked for too
     straddles: bool = False  # a pair of characters from two words, in a script that has no spaces
+    is_a_name: bool = False  # a small word whose capital counts, such as Will
+    bare_forms: frozenset[str] = frozenset()  # those of its forms that lack its leading dot or its capital
 
     @property
     def term(self) -> str:
@@ -37,14 +43,24 @@ class Word:
         """Say whether it is a code, an amount or a date, which nobody types unless they mean that very one."""
         return not self.is_part and self.specificity == Specificity.EXACT_VALUE
 
+    @property
+    def strict_forms(self) -> dict[str, float]:
+        """Return the forms that have the word's leading dot or its capital. For most words, that is all of them."""
+        return {form: worth for form, worth in self.forms.items() if form not in self.bare_forms}
 
-def query_words(text: str) -> list[Word]:
+
+def query_words(text: str, is_indexed: Callable[[str], bool] = lambda term: True) -> list[Word]:
     """Return a text's words in order, without repeats, and without stop words unless there is nothing else.
 
     Each word has its `forms`, the indexed terms that a text can match it by, each with a worth from 0 to 1. They
-    include the term of any compound around it, as get_user_name is around "user".
+    include the term of any compound around it, as get_user_name is around "user". A leading dot, as in .NET, and
+    the capital of a name such as Will count only if that term `is_indexed`.
     """
     terms = _terms_asked_for(text)
+    # Both kinds are keyed by the span of the word's letters.
+    preferred = {(term.start + 1, term.end): term for term in terms if term.role == "dotted"}
+    preferred |= {_span(term): term for term in terms if term.role == "name" and not is_a_prefix(text, term.end)}
+    terms = [term for term in terms if term.role not in ("dotted", "name")]
     compounds = [term for term in terms if term.role != "word"]
     is_shouted = text.isupper() and len(text.split()) > 3
     breaks = unspaced_breaks(text)
@@ -64,13 +80,24 @@ def query_words(text: str) -> list[Word]:
         is_plain = first.role == "word" and text[start:end].isalpha() and not is_part
         # Chinese and Japanese are indexed by pairs of characters, and this pair lies across two words.
         straddles = end - start == 2 and start + 1 in breaks
-        words.setdefault(first.text, Word(first.unstemmed, start, end, forms, is_plain, is_part, straddles))
-    return [word for word in words.values() if word.typed not in STOP_WORDS] or list(words.values())
+        word = Word(first.unstemmed, start, end, forms, is_plain, is_part, straddles)
+        better = preferred.get((start, end))
+        # An identifier or a date is specific enough as it is.
+        if better and is_plain and is_indexed(better.text):
+            word = _preferring(word, better)
+        words.setdefault(word.term, word)
+    return [word for word in words.values() if word.is_a_name or word.typed not in STOP_WORDS] or list(words.values())
 
 
 def as_one_word(text: str) -> Word | None:
-    """Return the word that covers all of a text, if there is one."""
-    return next((word for word in query_words(text) if (word.start, word.end) == (0, len(text))), None)
+    """Return the word that covers all of a text, if there is one.
+
+    It is for exact matching, so a leading dot is required. A capital is not, since a word alone shows no name.
+    """
+    for word in query_words(text, lambda term: term.startswith(".")):
+        if (word.start, word.end) == (0, len(text)):
+            return replace(word, forms=word.strict_forms)
+    return None
 
 
 def forms_of(words: list[Word]) -> frozenset[str]:
@@ -83,6 +110,19 @@ def _terms_asked_for(text: str) -> list[Term]:
     terms = [term for term in analyse(text) if term.role != "broad"]
     numbers = [term for term in terms if term.role == "number"]
     return [term for term in terms if not any(_is_cut_from(term, number) for number in numbers)]
+
+
+def _preferring(word: Word, term: Term) -> Word:
+    """Return a word that asks for `term`, with its leading dot or its capital, and takes the bare word for less."""
+    bare = {form: _BARE for form in word.forms if form != term.text}
+    return Word(
+        term.unstemmed,
+        term.start,
+        term.end,
+        {term.text: 1.0, **bare},
+        is_a_name=term.role == "name",
+        bare_forms=frozenset(bare),
+    )
 
 
 def _spellings(terms: list[Term], is_shouted: bool) -> list[Term]:

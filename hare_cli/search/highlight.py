@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from hare_cli.queries.words import forms_of
+from hare_cli.queries.words import Word, forms_of
 from hare_cli.text.definitions import definitions_in
 from hare_cli.text.terms import defined_terms
 from hare_cli.types import Span
@@ -17,9 +17,8 @@ class Highlight(SearchStage):
     """Sets each candidate's marks, and its focus on the line to show."""
 
     def run(self, candidates: Iterable[Candidate]) -> Iterator[Candidate]:
-        forms = forms_of(self.context.question.words)
         for candidate in candidates:
-            terms = find_terms(candidate.passage.text, forms)
+            terms = _terms_to_mark(candidate.passage.text, self.context.question.words)
             phrases = self.context.text_filter.phrases_in(candidate.passage.text)
             candidate.marks = spans_of([*((term.start, term.end) for term in terms), *phrases])
             if candidate.sentence is None:  # Otherwise the focus is in that sentence, even if that is front matter.
@@ -45,6 +44,16 @@ class Highlight(SearchStage):
         in_body = [term for term in terms if term.start >= body]
         if in_body:
             yield _first_term_of_the_best_line(text, in_body)
+
+
+def _terms_to_mark(text: str, words: list[Word]) -> list[Term]:
+    """Find the query's words in a text. For a query of .NET, a bare "net" is left out if the text has .NET itself."""
+    terms = find_terms(text, forms_of(words))
+    found = {term.text for term in terms}
+    wanted: set[str] = set()
+    for word in words:
+        wanted.update(word.strict_forms if word.term in found else word.forms)
+    return [term for term in terms if term.text in wanted]
 
 
 def _loose_term(identifier: str) -> str:

@@ -11,7 +11,7 @@ from hare_cli.queries.words import Word, as_one_word, query_words
 from hare_cli.store.rows import Key
 from hare_cli.store.snapshot import Snapshot
 from hare_cli.types import Correction
-from hare_cli.words.analysis import STOP_WORDS
+from hare_cli.words.stop_words import STOP_WORDS
 
 from .spelling import Speller
 
@@ -67,7 +67,8 @@ def understand(
     plain = blanked(query, clauses)
     exclusions = [clause for clause in clauses if clause.excludes and not _is_an_option(clause, plain, snapshot)]
     text = blanked(query, exclusions)
-    question = Question(text, query_words(text), [phrase.text for phrase in phrases], identifiers=_identifiers_in(text))
+    words = query_words(text, lambda term: snapshot.vocabulary.count(term) > 0)
+    question = Question(text, words, [phrase.text for phrase in phrases], identifiers=_identifiers_in(text))
 
     speller = Speller(snapshot.vocabulary, count_tokens)
     for exclusion in exclusions:
@@ -76,6 +77,11 @@ def understand(
         word for word in question.words if not any(phrase.start <= word.start < phrase.end for phrase in phrases)
     ]
     text = _respell(question, unquoted, text, speller, typing)
+    # The verb "will" is so common that it would drown the name. Only a query of that one word may mean either.
+    if len(text.split()) > 1:
+        for word in words:
+            if word.is_a_name:
+                word.forms = word.strict_forms
     if count_tokens and not any(map(speller.has, question.words)):
         question.is_gibberish = _is_gibberish(text, count_tokens)
     question.meaning = " ".join(text.split()) if exclusions or conditions else text

@@ -9,8 +9,9 @@ from rapidfuzz.process import extract
 
 from hare_cli.queries.words import Word
 from hare_cli.store.vocabulary import LONG_WORD, Vocabulary
-from hare_cli.words.analysis import STOP_WORDS, stem
+from hare_cli.words.analysis import stem
 from hare_cli.words.folding import CJK, fold
+from hare_cli.words.stop_words import STOP_WORDS
 
 # These are what a match is worth, where the word itself is worth 1.
 _GUESS = 0.9

@@ -14,6 +14,7 @@ from icu4py.breakers import WordBreaker
 
 from hare_cli.types import Span
 
+from .capitals import names_in
 from .figures import Form, Role, dates_in, numbers_in, spanning_forms
 from .folding import (
     APOSTROPHES,
@@ -26,6 +27,7 @@ from .folding import (
     has_codes,
     without_codes,
 )
+from .stop_words import STOP_WORDS
 
 _LETTERS = r"\p{L}\p{N}\p{M}"
 # A piece is words with the punctuation that can join them. Only `spanning_forms` reach from one piece into another.
@@ -46,18 +48,18 @@ _SYMBOLS = re.compile(r"(?:\+\+|#)(?![A-Za-z+#])")
 _UNDERSCORED = re.compile(r"(?<![^\W_])[^\W_]++(?:_++[^\W_]++)+")
 _CHAIN = re.compile(rf"(?<![^\W_])[^\W_]++(?:(?:[-/]|(?<=[A-Z])\.|[{APOSTROPHES}](?![sS]\b))[^\W_]++)+")
 _FLAG = re.compile(r"--?(\w+(?:-\w+)*)")
+# A dot leads a word if a space, an opening bracket or a separator comes before it, with at most quotes or emphasis in
+# between. Chinese and Japanese have no spaces, so there capitals must tell .NET from a file's extension.
+_LEADING_DOT = re.compile(
+    rf"""(?:(?<![^\s(\[{{<>/\\=:,;|+–—（「，、。：-])["“„«`*_~!{APOSTROPHES}]*+|(?<=[{CJK}])(?=\.[A-Z]{{2}}))"""
+    r"\.(?=[^\W\d_])"
+)
 _UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue"})
 _LONGEST_WORD = 130
 _LONGEST_JOINED = 80
 _CACHED_RUNS = 300_000
 _LONGEST_CACHED = 40
 
-STOP_WORDS = frozenset(
-    """a about an and are as at be but by can could did do does for from had has have he her him his how i if in into
-    is it its me my no not of on or our s she should so such t than that the their them then there these they this to
-    us was we were what when where which who whom why will with would you your
-    ll ve re didn doesn don isn wasn""".split()  # noqa: SIM905
-)
 # In capitals these are names, such as IT and WHO. Those taken out are what people type as operators.
 _ACRONYMS = frozenset(word.upper() for word in STOP_WORDS if 1 < len(word) < 4) - {"AND", "OR", "NOT", "THE"}
 
@@ -76,7 +78,8 @@ def analyse(text: str) -> list[Term]:
     """Return all of a text's terms, each with its place."""
     plain = without_codes(text)
     terms = [_term(form, piece.start()) for piece in _pieces(plain) for form in _forms(piece[0])]
-    return _placed([*terms, *map(_term, spanning_forms(plain))], text)
+    terms += map(_term, _dotted_forms(plain))
+    return _placed([*terms, *map(_term, spanning_forms(plain)), *_name_terms(plain)], text)
 
 
 def index_terms(runs: Iterable[str]) -> list[str]:
@@ -92,14 +95,15 @@ def index_terms(runs: Iterable[str]) -> list[str]:
 
 
 def spanning_terms(text: str) -> list[str]:
-    """Return the terms that reach past a space, such as that of 15 June 2025."""
-    return [_term(form).text for form in spanning_forms(without_codes(text))]
+    """Return the terms that depend on what lies past a space, such as those of 15 June 2025 and of "ask Will"."""
+    plain = without_codes(text)
+    figures = spanning_forms(plain) if any(map(str.isdigit, plain)) else ()
+    return [term.text for term in (*map(_term, figures), *_name_terms(plain))]
 
 
 def terms_in(text: str) -> list[str]:
     """Return the same terms as `analyse`, without their places and far more quickly."""
-    spanning = spanning_terms(text) if any(map(str.isdigit, text)) else []
-    return [*" ".join(index_terms(text.split())).split(), *spanning]
+    return [*" ".join(index_terms(text.split())).split(), *spanning_terms(text)]
 
 
 def stem(folded: str) -> str:
@@ -126,6 +130,10 @@ def find_terms(text: str, wanted: Collection[str]) -> list[Term]:
     # Terms that reach past a space, such as dates and phone numbers, always have a digit.
     if any(map(str.isdigit, "".join(wanted))):
         found += map(_term, spanning_forms(plain))
+    if any(term.startswith(".") for term in wanted):
+        found += map(_term, _dotted_forms(plain))
+    if any(map(str.istitle, wanted)):
+        found += _name_terms(plain)
     return sorted(_placed([term for term in found if term.text in wanted], text), key=lambda term: term.start)
 
 
@@ -174,6 +182,23 @@ def _term(form: Form, at: int = 0) -> Term:
     if form.role == "joined" and form.text in _ACRONYMS:
         return Term(form.text, at + form.start, at + form.end, form.text, "whole")
     return Term(stem(folded), at + form.start, at + form.end, folded, form.role)
+
+
+def _name_terms(text: str) -> Iterator[Term]:
+    """Yield a term that keeps its capital for each small word that may be a name, such as Will."""
+    for name in names_in(text):
+        yield Term(name.text, name.start, name.end, name.text.lower(), "name" if name.is_sure else "broad")
+
+
+def _dotted_forms(text: str) -> Iterator[Form]:
+    """Yield each word that has a leading dot, together with the dot. A version is left off, so .NET8 gives .NET."""
+    if "." not in text:
+        return
+    for dot in _LEADING_DOT.finditer(text):
+        word = _WORD.match(text, dot.end())
+        if word and not any(word.groups()) and len(word[0]) <= _LONGEST_WORD:
+            name = word[0].rstrip("0123456789")
+            yield Form(f".{name}", dot.end() - 1, dot.end() + len(name), "dotted")
 
 
 def _forms(piece: str) -> Iterator[Form]:
@@ -296,9 +321,11 @@ class _TermsOfRuns(dict[str, str]):
         elif _FOREIGN_WORD(run) and not run.isascii():
             terms = stem(fold(run))
         else:
-            pieces = [piece[0] for piece in _pieces(without_codes(run))]
+            plain = without_codes(run)
+            pieces = [piece[0] for piece in _pieces(plain)]
             if pieces != [run]:
-                terms = " ".join(filter(None, map(self.__getitem__, pieces)))
+                dotted = [_term(form).text for form in _dotted_forms(plain)]
+                terms = " ".join([*filter(None, map(self.__getitem__, pieces)), *dotted])
             elif _ALL_CJK(run) and unicodedata.is_normalized("NFKC", run):
                 return " ".join([*run, *map(operator.add, run, run[1:])])
             else:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from .capitals import NAME_HINT
 from .folding import fold
 
 # A role says what a query does with a form.
@@ -13,6 +14,8 @@ Role = Literal[
     "number",  # asks for it alone: 47,80 is not 47 and 80
     "joined",  # takes it in place of the words inside it: e-mail
     "broad",  # never asks for it. It is there to be found by less: 3.11 finds 3.11.7
+    "dotted",  # prefers it to the word after its dot: .NET
+    "name",  # prefers it to the small word that it spells: Will
 ]
 
 
@@ -72,11 +75,12 @@ _SPACED_DIGITS = re.compile(r"(?<![0-9A-Z])\d++(?:[ \u00a0\u202f()-]++\d++)++(?!
 _LABEL = re.compile(r"[A-Z]+\W+")
 _SEPARATORS = re.compile(r"\W")
 
-# Text that has none of these has no form that reaches past a space. It is in the syntax of RE2, which is quick.
+# Text that has none of these has no term that depends on what lies past a space. It is in the quick syntax of RE2.
 SPANNING_HINT = (
     rf"(?i:\d\D{{0,6}}\b(?:{_MONTH})\b|\b(?:{_MONTH})\W\W?(?:de )?\d)"
     r"|\d[A-Z]*\)?[ \x{a0}\x{202f}]\(?(?:\d|[A-Z]{2}|[A-Z]\d)|[A-Z]{2}[ \x{a0}\x{202f}]\(?[A-Z]*\d"
     r"|\d ?[月월]|[\x0e\x0f\x1b]|#033|\^\["
+    rf"|{NAME_HINT}"
 )
 
 

@@ -24,7 +24,7 @@ from hare_cli.errors import HsearchError
 from hare_cli.files.identity import stamp_of
 from hare_cli.store import migrations
 from hare_cli.store.manifest import FORMAT, Manifest
-from hare_cli.store.migrations import draft
+from hare_cli.store.migrations import copying, draft
 from hare_cli.store.table import Table, manifests
 from hare_cli.text import formats
 
@@ -245,3 +245,19 @@ def test_when_a_reader_improves_only_its_files_are_read_again(app, docs, monkeyp
     summary = app.index()
     assert (summary["files_updated"], summary["files_unchanged"], summary["tokens_encoded"]) == (1, 1, 0)
     assert sorted(record.reader for record in app.current.files.all()) == [formats.PLAIN.reader, new.reader, new.reader]
+
+
+@pytest.mark.parametrize("format", [1, 2])
+def test_a_migration_gives_todays_terms_without_reading_the_files(app, tmp_path, monkeypatch, format):
+    unpack_released_home(tmp_path, format=format)
+    masked = copying._masked
+
+    def with_more_words(passage, text):
+        """The released homes have none of these words, so add them to the stored text as it is copied."""
+        return masked(passage, text + " ask Will about \x1b(0.NET")
+
+    monkeypatch.setattr(copying, "_masked", with_more_words)
+    assert app.status()["format"] == FORMAT
+    vocabulary = app.current.snapshot().vocabulary
+    assert vocabulary.count("Will") == vocabulary.count(".net") > 0
+    assert vocabulary.count(".note")  # This comes from the name of the file .notes.

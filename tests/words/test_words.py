@@ -12,7 +12,7 @@ PIECES = ["getUserName", "ERR_CONN_RESET", "v3.11.7", "Cafés", "naïve", "ﬁle
 PIECES += ["\x1b[31mred\x1b[0m", "(a.b)", "9fceb02d0a", "C++", "1,250.00", "47,80", "15 June 2025"]
 PIECES += ["2025-06-15T10:00", "YD17 KXR", "+44 113 496 0721", "--dry-run", "U.S.", "IT", "Müller", "ร้านกาแฟ", "סֵפֶר"]
 PIECES += ["li\x1b[1mb\x1b(B\x1b[mz", "don’t", "co\u00adop", "İZMİR", "1\u00a0250,00", "٢٠٢٥", "\u0301", "e-mail", "x²"]
-PIECES += ["ﾃﾞｰﾀ", "2022年7月8日", "IBAN DE89 3704"]
+PIECES += ["ﾃﾞｰﾀ", "2022年7月8日", "IBAN DE89 3704", ".NET", "(.env)", "so...on", "Will", "in May", "The Who", "WILL"]
 
 
 def test_terms_carry_their_offsets():
