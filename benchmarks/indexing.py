@@ -75,7 +75,7 @@ def agreement(data, work):
     from hare_cli.text.cutter import Cutter
 
     def views(engine, ids):
-        return engine.backend.encode([ids], [np.zeros(engine.backend.state_size, np.float16)])
+        return engine.backend.encode([ids], [np.zeros(engine.backend.state_size, np.float16)])[0]
 
     for name, megabytes in (("hare-mini", 1.2), ("hare-small", 0.6)):
         quick = load(Spec(name), "cpu", print)

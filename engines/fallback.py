@@ -50,9 +50,6 @@ class Fallback:
     def query_tokens(self, text: str) -> TokenVectors:
         return self._run(lambda engine: engine.query_tokens(text))
 
-    def passage_tokens(self, text: str, before: str) -> TokenVectors:
-        return self._run(lambda engine: engine.passage_tokens(text, before))
-
     def read_tokens(self, texts: Sequence[str]) -> list[TokenVectors]:
         return self._run(lambda engine: engine.read_tokens(texts))
 

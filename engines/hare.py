@@ -16,9 +16,10 @@ from torch import Tensor
 from transformers import AutoModel, AutoTokenizer
 
 from . import checkpoint
-from .protocol import PASSAGE_TOKENS, Encoded, Run, TokenVectors, Vectors
+from .protocol import PASSAGE_TOKENS, WINDOWS, Encoded, Run, TokenVectors, Vectors
 from .spec import EngineError, Spec
 from .tokens import Tokens
+from .windows import window_codes
 
 _MAX_LENGTH = 512
 _TRIAL = (
@@ -66,20 +67,15 @@ class Hare(Tokens):
     def encode_queries(self, texts: Sequence[str]) -> Vectors:
         return np.stack([self._shortened(self._spans.encode_query(text)) for text in texts])
 
-    def query_tokens(self, text: str) -> TokenVectors:
-        return self.passage_tokens(text, "")
-
     @torch.no_grad()
-    def passage_tokens(self, text: str, before: str) -> TokenVectors:
-        """Give a vector for each token of `text`, which the model reads after as much of `before` as fits."""
-        start = self._lead_in(before, text, PASSAGE_TOKENS)
-        batch = self._words(start + text, truncation=True, max_length=_MAX_LENGTH, return_tensors="pt")
+    def query_tokens(self, text: str) -> TokenVectors:
+        batch = self._words(text, truncation=True, max_length=_MAX_LENGTH, return_tensors="pt")
         inputs = {name: batch[name].to(self.device) for name in ("input_ids", "attention_mask")}
         hidden = self._model(**inputs).last_hidden_state[0].float().cpu().numpy()
-        return self._token_vectors(hidden, start + text, len(start))
+        return self._token_vectors(hidden, text, 0)
 
     def read_tokens(self, texts: Sequence[str]) -> list[TokenVectors]:
-        return [self.passage_tokens(text, "") for text in texts]
+        return [self.query_tokens(text) for text in texts]
 
     def _new_spans(self) -> Any:
         return self._span_encoder(self._model, self._words, self.device, chunk_size=PASSAGE_TOKENS)
@@ -106,7 +102,11 @@ class Hare(Tokens):
         spans.span_data.clear()
         state = io.BytesIO()
         torch.save(entry, state)
-        return Encoded.of_single_vectors(np.stack(vectors), state.getvalue(), sum(self.count_tokens(run.texts)))
+        encoded = Encoded.of_single_vectors(np.stack(vectors), state.getvalue(), sum(self.count_tokens(run.texts)))
+        if run.with_windows:  # The publisher's encoder keeps no token states, so the windows take a second pass.
+            for its_set, tokens in zip(encoded.sets, self.read_tokens(run.texts), strict=True):
+                its_set[WINDOWS] = window_codes(tokens.vectors, self.width)
+        return encoded
 
     def _shortened(self, rows: Tensor) -> Vectors:
         """Average the rows, keep the first `--dims` dimensions, and scale the result to length 1."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
@@ -11,7 +12,7 @@ from . import checkpoint
 from .checkpoint import is_fast_at_bfloat16
 from .protocol import TokenVectors, Vectors
 from .spec import EngineError, Spec
-from .stateless import OVERLAP_TOKENS, Stateless
+from .stateless import ModelOutput, Stateless
 
 _MAX_LENGTH = 512
 
@@ -36,7 +37,7 @@ class Hrm(Stateless):
         super().__init__(self._words, _MAX_LENGTH)
         self.spec = found.spec
         self.weights = found.identity
-        self.width: int = model.config.hidden_size
+        self.width = model.config.hidden_size
         self.batch_tokens = 256 if device.type == "cpu" else 4096
         # In bfloat16 rounding depends on a text's neighbours in the batch, and so on how the file arrived.
         self._batch = 32 if dtype == torch.float32 else 1
@@ -46,20 +47,21 @@ class Hrm(Stateless):
             raise EngineError(f"{found.name} ignores token_type_ids and reads only left to right: is prefix_lm off?")
 
     def encode_queries(self, texts: Sequence[str]) -> Vectors:
-        return self._embed_passages(list(texts))
-
-    def _embed_passages(self, texts: list[str]) -> Vectors:
-        batches = (self._states(texts[start : start + self._batch]) for start in range(0, len(texts), self._batch))
-        sums = [(states * real[..., None]).sum(1) for states, real in batches]
-        return F.normalize(torch.cat(sums), dim=-1).cpu().numpy()
+        return np.array([output.vector for output in self._read_passages([""] * len(texts), texts)])
 
     def query_tokens(self, text: str) -> TokenVectors:
-        return self.passage_tokens(text, "")
+        return self.read_tokens([text])[0]
 
-    def passage_tokens(self, text: str, before: str) -> TokenVectors:
-        start = self._lead_in(before, text, OVERLAP_TOKENS)
-        states, _ = self._states([start + text])
-        return self._token_vectors(states[0].float().cpu().numpy(), start + text, len(start))
+    def _read_passages(self, lead_ins: Sequence[str], texts: Sequence[str]) -> list[ModelOutput]:
+        whole_texts = [lead_in + text for lead_in, text in zip(lead_ins, texts, strict=True)]
+        outputs = []
+        for first in range(0, len(texts), self._batch):
+            states, real = self._states(whole_texts[first : first + self._batch])
+            vectors = F.normalize((states * real[..., None]).sum(1), dim=-1).cpu().numpy()
+            for number, (vector, hidden) in enumerate(zip(vectors, states.cpu().numpy(), strict=True), first):
+                tokens = self._token_vectors(hidden, whole_texts[number], len(lead_ins[number]))
+                outputs.append(ModelOutput(vector, tokens))
+        return outputs
 
     @torch.inference_mode()
     def _states(self, texts: list[str]) -> tuple[Tensor, Tensor]:

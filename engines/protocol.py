@@ -11,10 +11,12 @@ from .spec import Spec
 
 Vectors = NDArray[np.float32]  # [row, width], each row of length 1
 Halves = NDArray[np.float16]
+Codes = NDArray[np.uint8]  # [row, byte], with one bit for each dimension of a vector
 
 # A passage has a set of vectors, and is as close to a query as the closest of them. Each vector is in a named space.
 VectorSet = dict[str, NDArray[Any]]  # by space: [vector, width]
 WHOLE = "whole"  # the space of vectors that stand for a whole text: a passage's views, and a file's name
+WINDOWS = "windows"  # the space of a passage's stretches of about a sentence. It holds codes, as in windows.py.
 
 PASSAGE_TOKENS = 256  # special tokens included
 
@@ -27,6 +29,7 @@ class Run:
     state: bytes | None = None  # as `encode` gave it for the passages before; None at the start
     before: str = ""  # the passage before, for engines with no state
     goes_on: bool = True  # whether the state after these passages is wanted
+    with_windows: bool = False  # whether the passages' windows are wanted too
 
 
 @dataclass(frozen=True)
@@ -74,6 +77,9 @@ class Tokenizer(Protocol):
 class TokenReader(Hashable, Protocol):
     """What the close reading of a search needs."""
 
+    def query_tokens(self, text: str) -> TokenVectors:
+        """Give a vector for each token of a query."""
+
     def read_tokens(self, texts: Sequence[str]) -> list[TokenVectors]:
         """Give a vector for each token of each text. A text is read alone, and no further than a passage's length."""
 
@@ -91,8 +97,3 @@ class Engine(Tokenizer, TokenReader, Protocol):
         """Give for each run its passages' sets of vectors, and the state after them."""
 
     def encode_queries(self, texts: Sequence[str]) -> Vectors: ...
-
-    def query_tokens(self, text: str) -> TokenVectors: ...
-
-    def passage_tokens(self, text: str, before: str) -> TokenVectors:
-        """Give a vector for each token of a passage, which is read after the passage `before`."""

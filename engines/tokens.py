@@ -45,5 +45,9 @@ class Tokens:
         offsets = self._tokenizer.encode(text).offsets[: len(hidden)]
         # Special tokens cover no text, and are left out.
         kept = [token for token, (begin, end) in enumerate(offsets) if end > max(begin, start)]
-        vectors = hidden[kept] / np.linalg.norm(hidden[kept], axis=1, keepdims=True)
-        return TokenVectors(vectors, [max(0, offsets[token][0] - start) for token in kept])
+        return TokenVectors(unit_rows(hidden[kept]), [max(0, offsets[token][0] - start) for token in kept])
+
+
+def unit_rows(rows: Vectors) -> Vectors:
+    """Scale each row to length 1."""
+    return np.asarray(rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-12))

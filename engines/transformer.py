@@ -12,8 +12,9 @@ from . import checkpoint
 from .identity import with_prompts
 from .models import card_prompts
 from .protocol import TokenVectors, Vectors
-from .spec import EngineError, Spec
-from .stateless import OVERLAP_TOKENS, Stateless
+from .spec import Spec
+from .stateless import ModelOutput, Stateless
+from .tokens import unit_rows
 
 
 class Transformer(Stateless):
@@ -57,19 +58,25 @@ class Transformer(Stateless):
         vectors = self._model.encode_query(list(texts), prompt=self._query_prompt, normalize_embeddings=True)
         return np.asarray(vectors, np.float32)
 
-    def _embed_passages(self, texts: list[str]) -> Vectors:
-        vectors = self._model.encode_document(texts, prompt=self._passage_prompt, normalize_embeddings=True)
-        return np.asarray(vectors, np.float32)
-
     def query_tokens(self, text: str) -> TokenVectors:
-        return self._tokens_after(self._query_prompt, text)
+        [features] = self._model.encode_query([text], prompt=self._query_prompt, output_value=None)
+        return self._output_of(features, self._query_prompt, text).tokens
 
-    def passage_tokens(self, text: str, before: str) -> TokenVectors:
-        return self._tokens_after(self._passage_prompt + self._lead_in(before, text, OVERLAP_TOKENS), text)
+    def _read_passages(self, lead_ins: Sequence[str], texts: Sequence[str]) -> list[ModelOutput]:
+        whole_texts = [lead_in + text for lead_in, text in zip(lead_ins, texts, strict=True)]
+        all_features = self._model.encode_document(whole_texts, prompt=self._passage_prompt, output_value=None)
+        return [
+            self._output_of(features, self._passage_prompt + lead_in, text)
+            for features, lead_in, text in zip(all_features, lead_ins, texts, strict=True)
+        ]
 
-    def _tokens_after(self, start: str, text: str) -> TokenVectors:
-        """Give a vector for each token of `text`, which the model reads after `start`."""
+    def _output_of(self, features: dict[str, Any], start: str, text: str) -> ModelOutput:
+        """Take the vectors from what the model made of `text`, which it read after `start`.
+
+        Some models give no vectors for tokens. The whole text then counts as one token.
+        """
+        vectors = unit_rows(features["sentence_embedding"].float().cpu().numpy()[np.newaxis])
         if self._body is None:
-            raise EngineError(f"--rerank needs a vector for each token, and {self.spec.model} gives none")
-        hidden = self._model.encode(start + text, prompt="", output_value="token_embeddings")
-        return self._token_vectors(hidden.float().cpu().numpy(), start + text, len(start))
+            return ModelOutput(vectors[0], TokenVectors(vectors, [0]))
+        hidden = features["token_embeddings"][features["attention_mask"].bool()].float().cpu().numpy()
+        return ModelOutput(vectors[0], self._token_vectors(hidden, start + text, len(start)))

@@ -61,6 +61,10 @@ class Encoder(nn.Module):
         one view.
         """
         x, matrices = self.read(packing, state)
+        return self.pool(x, matrices, packing, state)
+
+    def pool(self, x: Tensor, matrices: Tensor, packing: Packing, state: Tensor) -> tuple[Tensor, Tensor]:
+        """Finish `forward`, from the token states and the layers' matrices that `read` gave for this `state`."""
         if not self.pooling:
             return self.plain(x, packing)[None], matrices
         vectors, sums = self.pooling(x, packing, state[:, self._split :])

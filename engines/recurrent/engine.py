@@ -8,8 +8,10 @@ import numpy as np
 
 from ..hub import Say, fetch
 from ..models import MODELS, source_of
-from ..protocol import WHOLE, Encoded, Halves, Run, TokenVectors, Vectors, VectorSet
+from ..protocol import WHOLE, WINDOWS, Encoded, Halves, Run, TokenVectors, Vectors, VectorSet
 from ..spec import Spec
+from ..tokens import unit_rows
+from ..windows import window_codes
 from .config import BASE_FILES, Config, Runs, identity_of
 from .ids import Ids
 
@@ -23,10 +25,10 @@ class Backend(Protocol):
     state_size: int
     batch_tokens: int
 
-    def encode(self, runs: Runs, states: Sequence[Halves | None]) -> Vectors:
-        """Give the passages' vectors, [view, passage, width], and update each run's state in place.
+    def encode(self, runs: Runs, states: Sequence[Halves | None]) -> tuple[Vectors, Vectors]:
+        """Give the passages' vectors, [view, passage, width], and their token states, [token, width].
 
-        A run of a single passage may have None for its state.
+        Each run's state is updated in place. A run of a single passage may have None for its state.
         """
 
     def read(self, runs: Runs) -> Vectors:
@@ -68,15 +70,21 @@ class Recurrent(Ids):
         """
         ids = self.ids_of([run.texts for run in runs])
         states = list(map(self._state_before, runs))
-        views = self.backend.encode(ids, states)  # [view, passage, width]. This updates `states` in place.
-        sets = [_distinct_views(views[:, passage]) for passage in range(views.shape[1])]
+        views, token_states = self.backend.encode(ids, states)  # This updates `states` in place.
         results = []
-        start = 0
-        for run, state in zip(ids, states, strict=True):
-            passages = slice(start, start + len(run))
-            saved = None if state is None else state.tobytes()
-            results.append(Encoded(sets[passages], saved, sum(map(len, run))))
-            start = passages.stop
+        passage = 0
+        first_token = 0
+        for run, its_ids, state in zip(runs, ids, states, strict=True):
+            sets = []
+            for length in map(len, its_ids):
+                vectors = _distinct_views(views[:, passage])
+                if run.with_windows:
+                    of_the_text = token_states[first_token + 1 : first_token + length - 1]  # without the special tokens
+                    vectors[WINDOWS] = window_codes(unit_rows(of_the_text), self.width)
+                sets.append(vectors)
+                passage += 1
+                first_token += length
+            results.append(Encoded(sets, None if state is None else state.tobytes(), sum(map(len, its_ids))))
         return results
 
     def encode_queries(self, texts: Sequence[str]) -> Vectors:
@@ -84,12 +92,7 @@ class Recurrent(Ids):
         return np.concatenate([encoded.vectors for encoded in results])
 
     def query_tokens(self, text: str) -> TokenVectors:
-        return self.passage_tokens(text, "")
-
-    def passage_tokens(self, text: str, before: str) -> TokenVectors:
-        ids = self.ids_of([[before, text] if before else [text]])
-        token_count = len(ids[0][-1])
-        return self._token_vectors(self.backend.read(ids)[-token_count:], text, 0)
+        return self.read_tokens([text])[0]
 
     def read_tokens(self, texts: Sequence[str]) -> list[TokenVectors]:
         runs = self.ids_of([[text] for text in texts])

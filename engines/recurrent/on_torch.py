@@ -23,20 +23,23 @@ class OnTorch:
         self.batch_tokens = 1024 if device == "cpu" else 32768
 
     @torch.inference_mode()
-    def encode(self, runs: Runs, states: Sequence[Halves | None]) -> Vectors:
-        """Give the passages' vectors, [view, passage, width], and update each run's float16 state in place.
+    def encode(self, runs: Runs, states: Sequence[Halves | None]) -> tuple[Vectors, Vectors]:
+        """Give the passages' vectors, [view, passage, width], and their token states, [token, width].
 
-        A run is consecutive passages of one text, as token ids. One whose state is None starts from zeros, and keeps
-        none. A view is a passage's vector alone, or in its context.
+        A run is consecutive passages of one text, as token ids. Its float16 state is updated in place. One whose state
+        is None starts from zeros, and keeps none. A view is a passage's vector alone, or in its context.
         """
         blank = np.zeros(self.state_size, np.float16)
         before = torch.from_numpy(np.stack([blank if state is None else state for state in states]))
+        before = before.to(self._device).float()
+        packing = Packing(runs, self._device)
         with without_onednn():
-            views, after = self.encoder(Packing(runs, self._device), before.to(self._device).float())
+            x, matrices = self.encoder.read(packing, before)
+            views, after = self.encoder.pool(x, matrices, packing, before)
         for state, new in zip(states, after.clamp(-LARGEST_HALF, LARGEST_HALF).half().cpu().numpy(), strict=True):
             if state is not None:
                 state[...] = new
-        return np.asarray(views.cpu().numpy())
+        return views.cpu().numpy(), x.float().cpu().numpy()
 
     @torch.inference_mode()
     def read(self, runs: Runs) -> Vectors:

@@ -82,7 +82,8 @@ def _reuse_vectors(accepted: list[_Accepted], snapshot: Snapshot) -> None:
     nor is the name of a file that is new to the index.
     """
     files = snapshot.files
-    if files.passages <= files.waiting_passages and not files.retired():  # Then the table has no vectors to lend.
+    are_all_new = not files.retired() and not any(each.update.base for each in accepted)
+    if are_all_new and files.passages <= files.waiting_passages:  # Then the table has no vectors to lend.
         return
     seeking: list[Row] = []
     for update, _, name in accepted:
@@ -126,19 +127,17 @@ def _spans_to_encode(update: Update, current: FileRecord | None) -> tuple[Span, 
     A range of new text is kept apart from a long one that waited, so that it can be encoded first.
 
     `current` is the file's stored record, if the update goes on from one. Open passages are those at the file's end
-    that an append can still change. If one of them lacks vectors, the others' are dropped here.
+    that an append can still change. If one of them lacks vectors, all are encoded again.
     """
     if current and update.outcome == "unchanged":
         return current.passages_to_encode
-    rows = [row for row in update.rows if not row.passage.is_generated]
+    waiting = {row.key.number for row in update.rows if row.needs_encoding}
     # The open passages follow one saved state, so they are encoded together or not at all.
     closed = update.record.progress.closed
-    open_rows = [row for row in rows if row.key.number >= closed]
-    if any(not row.vectors for row in open_rows):
-        for row in open_rows:
-            row.vectors = {}
+    if waiting and max(waiting) >= closed:
+        waiting.update(row.key.number for row in update.rows if row.key.number >= closed and row.vectors)
     old = without(current.passages_to_encode, update.first, current.passages) if current else ()
-    new = spans_of(row.key.number for row in rows if not row.vectors)
+    new = spans_of(sorted(waiting))
     if old and new:
         old_start, old_end = old[-1]
         new_start, new_end = new[0]

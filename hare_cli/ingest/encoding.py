@@ -39,8 +39,8 @@ def encode(embedder: Embedder, stretches: Sequence[Stretch]) -> list[Encoded]:
     for stretch, groups in zip(stretches, grouped, strict=True):
         first, *rest = groups
         if first.texts:
-            runs.append(Run(first.texts, stretch.state, stretch.before))
-        runs += [Run(group.texts) for group in rest if group.texts]
+            runs.append(Run(first.texts, stretch.state, stretch.before, with_windows=True))
+        runs += [Run(group.texts, with_windows=True) for group in rest if group.texts]
     prose = iter(embedder.runner.run(embedder.engine.encode, runs) if runs else ())
     results = []
     for groups in grouped:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from hare_cli.engines.embedder import Embedder
 from hare_cli.engines.models import unreadable
-from hare_cli.engines.protocol import Vectors
+from hare_cli.engines.protocol import TokenVectors, Vectors
 from hare_cli.store.rows import Key
 from hare_cli.store.snapshot import Snapshot
 from hare_cli.system.job import Job
@@ -36,6 +36,7 @@ class SearchContext:
     hidden_files: frozenset[int]  # these give no hits
     hidden_passages: frozenset[Key]
     vector: Vectors | None  # the query's; None in keyword mode
+    tokens: TokenVectors | None  # the query's, in a hybrid search for words that the model can read
     unrelated: float  # the cosine that the engine gives unrelated texts; 0 in keyword mode
     model_can_read: bool  # the query is in a script that the model knows
     weights: FittedWeights
@@ -59,6 +60,9 @@ class SearchContext:
     def level(self, cosine: float) -> float:
         """Put a cosine on a scale where unrelated texts get 0, which lets one set of weights suit every engine."""
         return (cosine - self.unrelated) / (1 - self.unrelated)
+
+    def window_level(self, cosines: Vectors) -> Vectors:
+        return cosines
 
 
 def prepare(
@@ -93,6 +97,9 @@ def prepare(
         vector = embedder.runner.run(engine.encode_queries, [question.meaning])[0]
 
     model_can_read = embedder.can_read(question.meaning)
+    tokens = None
+    if engine and model_can_read and request.mode == "hybrid" and not example:
+        tokens = embedder.runner.run(engine.query_tokens, question.meaning)
     if engine and not model_can_read:
         job.say(unreadable(request.text or "the example"))
 
@@ -117,6 +124,7 @@ def prepare(
         hidden_files=frozenset(hidden),
         hidden_passages=frozenset(example.keys if example else ()),
         vector=vector,
+        tokens=tokens if tokens and tokens.starts else None,
         unrelated=embedder.cosine_at(0) if engine else 0.0,
         model_can_read=model_can_read,
         weights=weights,

@@ -19,6 +19,7 @@ from hare_cli.words.analysis import terms_in
 
 from .candidate import Candidate, Document
 from .context import SearchContext
+from .fixtures import asks_for_tests, is_a_test
 from .question import Question
 from .rarity import rarity, rows_with
 from .stage import SearchStage
@@ -130,6 +131,7 @@ class _WordMatcher:
                 self._forms[form].append((n, worth))
         self._forms_in_names = {IN_NAME + form for form in self._forms}
         self._typed = [word.typed for word in words]
+        self._asks_for_tests = asks_for_tests(question.meaning)
         self._identifiers = question.identifiers
         self.log_length = math.log(1 + len([word for word in words if not word.is_part]))
 
@@ -154,6 +156,7 @@ class _WordMatcher:
         place = candidate.row.passage.place
         together = self._best_window(occurrences, unplaced | in_name) ** 3
         log_size = _log_size(candidate.record)
+        name_asked = max(map(self._share_asked_for, names), default=0)
         lacks_code = self._needed_codes and self._needed_codes.isdisjoint(anywhere)
         return {
             "bm25": self._bm25(occurrences, unplaced, in_name, len(terms)),
@@ -164,7 +167,13 @@ class _WordMatcher:
             "as_typed": self._share(self._as_typed(anywhere, candidate)) ** 3,
             "together": together,
             "together_in_long_file": together * log_size,
-            "name": max(map(self._share_asked_for, names), default=0) * self._share(in_name),
+            "name": name_asked * self._share(in_name),
+            "name_asked": name_asked,
+            "in_name": self._share(in_name),
+            "in_text": self._share({n: worth for _, n, worth in occurrences if n not in in_name}),
+            "passage_length": math.log(1 + len(terms)),
+            "query_length": self.log_length,
+            "test_code": 1.0 if is_a_test(candidate.record.name) and not self._asks_for_tests else 0.0,
             "folder": self._share(in_path) - self._share(in_name),
             "heading": self._share(self._worths(terms_of_labels(place.headings))) if place else 0.0,
             "exact": self._exact(anywhere),

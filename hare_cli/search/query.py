@@ -20,11 +20,13 @@ from .stage import SearchStage, StageFindings
 from .stale import DropStale
 from .variety import KeepBest, KeepVaried
 from .weak import MarkWeak
+from .windows import AddWindowFeatures
 
 # These run on all that a round of retrieval finds, and leave it best first.
 SCORING: list[type[SearchStage]] = [
     AddWordFeatures,
     AddMeaningFeatures,
+    AddWindowFeatures,
     Rank,
 ]
 # These are generators, which work down each round's ranking only until enough candidates have passed them all.
@@ -43,7 +45,7 @@ FINISHING: list[type[SearchStage]] = [
     SortByDate,
 ]
 
-DEPTH = 50  # rows that the first round takes from the vectors, and as many from BM25
+DEPTH = 50  # rows that the first round takes from the vectors, and as many from the windows and from BM25
 
 
 class Search:

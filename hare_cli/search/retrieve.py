@@ -1,13 +1,14 @@
-"""Gets candidates from the vectors and from BM25, each with its cosines."""
+"""Gets candidates from the whole vectors, the windows and BM25, each with its cosines."""
 
 from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 from hare_cli.engines.protocol import WHOLE, Vectors, VectorSet
+from hare_cli.engines.windows import codes_of, mean_of
 from hare_cli.queries.words import forms_of
 from hare_cli.store.rows import NAME, TO_RANK, TO_RANK_BY_WORDS, Key, Row
-from hare_cli.store.snapshot import Filter, Snapshot
+from hare_cli.store.snapshot import Address, Filter, Snapshot
 from hare_cli.text.terms import IN_NAME, defined_terms
 
 from .candidate import Candidate
@@ -22,7 +23,7 @@ _TOP_PART = 4  # A name in the top quarter of a list brings in its file's first 
 _FIRST_PASSAGES = 3
 _CROWDED = 0.6  # A list with more than this share of names is searched again without them.
 _FEW_PHRASES = 150  # If no more passages than this have a phrase, they are all candidates, and nothing is searched.
-_KEYWORD_THREADS = ThreadPoolExecutor(4, "keywords")  # BM25 runs beside the vector search.
+_SEARCH_THREADS = ThreadPoolExecutor(6, "search")  # BM25 and the search of windows run beside that of whole vectors.
 
 
 class Retrieved(NamedTuple):
@@ -108,18 +109,26 @@ class Retriever:
         return found
 
     def _search(self, row_filter: Filter, limit: int) -> _RowLists:
-        """Search by vector and by BM25 at the same time, and return the two lists of rows, each best first.
+        """Search by whole vectors, by BM25 and by windows at once, and return the three lists of rows, each best first.
 
-        The result `is_all` if neither search reached the `limit`.
+        The result `is_all` if no search reached the `limit`.
         """
         snapshot = self._snapshot
         vector = self._context.vector
-        keyword_search = _KEYWORD_THREADS.submit(snapshot.matching, self._terms, row_filter, limit)
-        nearest = [] if vector is None else snapshot.nearest(WHOLE, vector, row_filter, limit)
-        matching = keyword_search.result()
-        rows = snapshot.fetch({*nearest, *matching}, self._columns)
-        lists = [[rows[address] for address in addresses] for addresses in (nearest, matching)]
-        return _RowLists(lists, is_all=max(len(nearest), len(matching)) < limit)
+        keyword_search = _SEARCH_THREADS.submit(snapshot.matching, self._terms, row_filter, limit)
+        window_search = _SEARCH_THREADS.submit(self._nearest_by_windows, row_filter, limit)
+        nearest = [] if vector is None else snapshot.nearest(vector, row_filter, limit)
+        found = [nearest, keyword_search.result(), window_search.result()]
+        rows = snapshot.fetch({address for addresses in found for address in addresses}, self._columns)
+        lists = [[rows[address] for address in addresses] for addresses in found]
+        return _RowLists(lists, is_all=max(map(len, found)) < limit)
+
+    def _nearest_by_windows(self, row_filter: Filter, limit: int) -> list[Address]:
+        tokens = self._context.tokens
+        if tokens is None:
+            return []
+        [code] = codes_of(mean_of(tokens.vectors), self._context.embedder.engine.width)
+        return self._snapshot.nearest_windows(code, row_filter, limit)
 
     def _add_cosines(self, candidates: list[Candidate], known: dict[Key, VectorSet], query: Vectors) -> None:
         """Set each candidate's cosine with the query, and its `name_gain`, which is how much its file's name adds.

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hare_cli.engines.protocol import VectorSet
+from hare_cli.engines.protocol import WINDOWS, VectorSet
 from hare_cli.system.disk import dumps, loads
 from hare_cli.text.formats.results import Place
 from hare_cli.text.names import spoken
@@ -55,6 +55,13 @@ class Row:
     context: int  # a hash of all the text that bears on the vectors
     vectors: VectorSet = field(default_factory=dict)  # It is empty while the row waits to be encoded.
     terms: str = ""  # as text/terms.py describes them. It is empty unless they were asked for.
+
+    @property
+    def needs_encoding(self) -> bool:
+        """Say whether a passage lacks any of its vectors. Those that an earlier format gave it serve meanwhile."""
+        if self.passage.is_generated or WINDOWS in self.vectors:
+            return False
+        return not self.vectors or not self.passage.templates  # A log's passage gets no windows.
 
 
 def name_row(record: FileRecord) -> Row:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from hare_cli.engines.protocol import Vectors, VectorSet
+from hare_cli.engines.protocol import WHOLE, WINDOWS, Codes, Vectors, VectorSet
 from hare_cli.text.formats.results import Origin
 from hare_cli.text.names import spoken
 from hare_cli.text.passages import Passage
@@ -118,7 +118,7 @@ class Snapshot:
             # A lookup costs much the same for a few rows or for thousands, so a small index's are all taken at once.
             takes_all = not known and self.files.count <= _MOST_NAMES
             where = "line = 0" if takes_all else among("key", map(Key.packed, missing))  # Names are on line 0.
-            found = self._version.select(where, ["key", *VECTOR_COLUMNS])
+            found = self._version.select(where, ["key", COLUMN_OF[WHOLE]])
             if len(known) > 2 * _MOST_NAMES:
                 known = {key: known[key] for key in keys if key in known}
             pairs = zip(found["key"].to_pylist(), vector_sets_in(found), strict=True)
@@ -135,11 +135,16 @@ class Snapshot:
         """Give the vectors that are stored for each of these contexts, in whichever file."""
         found = self._version.select(among("context", set(contexts)), ["context", *VECTOR_COLUMNS])
         pairs = zip(found["context"].to_pylist(), vector_sets_in(found), strict=True)
-        return {context: vectors for context, vectors in pairs if vectors}
+        fullest_last = sorted(pairs, key=lambda pair: len(pair[1]))  # A row from an earlier format has no windows.
+        return {context: vectors for context, vectors in fullest_last if vectors}
 
-    def nearest(self, space: str, query: Vectors, filter: Filter, limit: int) -> list[Address]:
-        """Rank rows by the closest of their vectors in one space, best first. The distances may be approximate."""
-        return self._version.nearest(COLUMN_OF[space], query, _where(filter), limit)
+    def nearest(self, query: Vectors, filter: Filter, limit: int) -> list[Address]:
+        """Rank rows by the closest of their whole vectors, best first. The distances may be approximate."""
+        return self._version.nearest(COLUMN_OF[WHOLE], query, _where(filter), limit)
+
+    def nearest_windows(self, code: Codes, filter: Filter, limit: int) -> list[Address]:
+        """Rank passages by the one of their windows whose code is most like this one, best first."""
+        return self._version.nearest_codes(COLUMN_OF[WINDOWS], code, _where(filter), limit)
 
     def matching(self, terms: Sequence[str], filter: Filter, limit: int) -> list[Address]:
         """Find the rows that have any of the terms, best first by BM25."""

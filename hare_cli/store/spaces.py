@@ -8,32 +8,40 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
-from hare_cli.engines.protocol import WHOLE, VectorSet
+from hare_cli.engines.protocol import WHOLE, WINDOWS, VectorSet
 from hare_cli.engines.spec import EngineError
+from hare_cli.engines.windows import code_bytes
 
-COLUMN_OF = {WHOLE: "whole_vectors"}  # by space
+COLUMN_OF = {WHOLE: "whole_vectors", WINDOWS: "window_codes"}  # by space
 VECTOR_COLUMNS = list(COLUMN_OF.values())
+INDEXED_COLUMN = COLUMN_OF[WHOLE]  # Lance can't index lists of codes, so a search compares them all.
 
 
 def vector_fields(width: int) -> dict[str, pa.DataType]:
-    return {column: pa.list_(pa.list_(pa.float16(), width)) for column in VECTOR_COLUMNS}
+    return {
+        COLUMN_OF[WHOLE]: pa.list_(pa.list_(pa.float16(), width)),
+        COLUMN_OF[WINDOWS]: pa.list_(pa.list_(pa.uint8(), code_bytes(width))),
+    }
 
 
 def vector_columns(sets: Sequence[VectorSet], width: int) -> dict[str, pa.Array]:
-    """Turn each row's vectors into Arrow columns of float16 lists, with one column for each space.
+    """Turn each row's vectors into Arrow columns of lists, with one column for each space.
 
     A space is a named kind of vector. A row with none of that kind has a null there. Raise EngineError for a vector
     that is not finite.
     """
     columns = {}
+    fields = vector_fields(width)
     for space, column in COLUMN_OF.items():
+        vector_type = fields[column].value_type
+        dtype = np.uint8 if space == WINDOWS else np.float16
         counts = np.array([len(vectors.get(space, ())) for vectors in sets], np.int32)
         present = [vectors[space] for vectors in sets if space in vectors]
-        values = np.concatenate([np.empty((0, width)), *present], dtype=np.float16)
+        values = np.concatenate([np.empty((0, vector_type.list_size), dtype), *present], dtype=dtype)
         if not np.isfinite(values).all():
             raise EngineError("the model gave a vector that is not finite; nothing of it was stored")
         offsets = np.concatenate([[0], counts.cumsum()], dtype=np.int32)
-        all_vectors = pa.FixedSizeListArray.from_arrays(values.ravel(), width)
+        all_vectors = pa.FixedSizeListArray.from_arrays(values.ravel(), vector_type.list_size)
         columns[column] = pa.ListArray.from_arrays(offsets, all_vectors, mask=pa.array(counts == 0))
     return columns
 

@@ -16,12 +16,12 @@ import pyarrow as pa
 from lancedb.index import FTS, BTree, IvfRq, IvfSq
 from lancedb.query import FullTextOperator, MatchQuery
 
-from hare_cli.engines.protocol import Vectors
+from hare_cli.engines.protocol import Codes, Vectors
 from hare_cli.errors import HsearchError
 from hare_cli.system.disk import sync_paths
 
 from .rows import among, schema
-from .spaces import VECTOR_COLUMNS
+from .spaces import INDEXED_COLUMN
 
 T = TypeVar("T")
 
@@ -97,6 +97,12 @@ class Version:
         """Give the nearest rows' addresses, best first. Only the rows that win need be read, with `take`."""
         with _sorting_errors(self._folder):
             query = self._table.search([vector], vector_column_name=column).distance_type("cosine")
+            return _ranked(query, "_distance", where, limit)
+
+    def nearest_codes(self, column: str, code: Codes, where: str, limit: int) -> list[int]:
+        """Give the addresses of the rows that have a code with the most bits like this one's, best first."""
+        with _sorting_errors(self._folder):
+            query = self._table.search([code.tolist()], vector_column_name=column).distance_type("hamming")
             return _ranked(query, "_distance", where, limit)
 
     def matches(self, terms: Sequence[str], where: str, limit: int, every: bool = False) -> list[int]:
@@ -210,8 +216,8 @@ class Table:
                 self._table.create_index(column, config=BTree())
             self._table.create_index("terms", config=words)
 
-    def build_vector_indexes(self) -> None:
-        """Build a vector index for each column of vectors that has enough rows and no index yet.
+    def build_vector_index(self) -> None:
+        """Build the index of the whole vectors, if there are enough of them and it has not been built.
 
         An index holds quantised copies of the vectors, its codes, in a single partition. A search compares all the
         codes, so no neighbour is missed for lying in another partition, even under a filter.
@@ -221,28 +227,27 @@ class Table:
             codes = IvfRq("cosine", num_partitions=1, target_partition_size=_ONE_PARTITION, num_bits=_CODE_BITS)
         else:  # RaBitQ can't take such a width. These codes have 8 bits for each dimension.
             codes = IvfSq("cosine", num_partitions=1, target_partition_size=_ONE_PARTITION)
-        for column in VECTOR_COLUMNS:
-            if not self.indexed_rows(column) and self._has_vectors(column, VECTOR_INDEX_ROWS):
-                with _sorting_errors(self.folder):
-                    self._table.create_index(column, config=codes)
+        if not self.indexed_rows(INDEXED_COLUMN) and self._has_vectors(VECTOR_INDEX_ROWS):
+            with _sorting_errors(self.folder):
+                self._table.create_index(INDEXED_COLUMN, config=codes)
 
-    def drop_vector_indexes(self, columns: Collection[str] = VECTOR_COLUMNS) -> None:
+    def drop_vector_index(self) -> None:
         with _sorting_errors(self.folder):
             for index in self._table.list_indices():
-                if index.name.removesuffix("_idx") in columns:
+                if index.name == f"{INDEXED_COLUMN}_idx":
                     self._table.drop_index(index.name)
 
-    def _has_vectors(self, column: str, rows: int) -> bool:
-        """Say whether at least this many rows have vectors in a column. It reads no further than it must."""
-        return len(Version(self.folder, self._table).select(f"{column} IS NOT NULL", ["key"], rows)) == rows
+    def _has_vectors(self, rows: int) -> bool:
+        """Say whether at least this many rows have vectors. It reads no further than it must."""
+        return len(Version(self.folder, self._table).select(f"{INDEXED_COLUMN} IS NOT NULL", ["key"], rows)) == rows
 
     def compact(self, deleted_share: float = 0.1) -> None:
         """Merge small fragments, update the indexes, and remove all earlier versions.
 
         A fragment is one of Lance's data files. It is also rewritten if over `deleted_share` of its rows were deleted.
         """
-        # Lance fails to update the index of a column that has lost all its vectors.
-        self.drop_vector_indexes([column for column in VECTOR_COLUMNS if not self._has_vectors(column, 1)])
+        if not self._has_vectors(1):  # Lance fails to update the index of a column that has lost all its vectors.
+            self.drop_vector_index()
         options = {"target_rows_per_fragment": FRAGMENT_ROWS, "materialize_deletions_threshold": deleted_share}
         with _sorting_errors(self.folder), warnings.catch_warnings():
             warnings.simplefilter("ignore")  # Lance warns that readers of a removed version fail. Ours try again.

@@ -116,7 +116,7 @@ def repair(store: Store, job: Job) -> None:
         job.say("the index's table was missing or damaged: it is being built again from your files")
         return
     has_lost_commits = dropped > 0 or store.table.latest() < committed
-    store.table.drop_vector_indexes()
+    store.table.drop_vector_index()
     store.table.rebuild_indexes()
     has_lost_files = _remove_broken_files(store.table)
     store.close()

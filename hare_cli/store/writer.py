@@ -77,7 +77,7 @@ class Writer:
 
     def tidy(self) -> None:
         """Compact, bring the indexes up to date, and remove earlier versions."""
-        self._table.build_vector_indexes()
+        self._table.build_vector_index()
         self._compact()
         self.snapshot.save_vocabulary(afresh=False)
         self._states.prune([*self.files.all(), *self.files.retired()])  # A new reading may come to the same end.
@@ -88,7 +88,7 @@ class Writer:
         The vector index has no text and is slow to build, so it is dropped only with `vectors_too`.
         """
         if vectors_too:
-            self._table.drop_vector_indexes()
+            self._table.drop_vector_index()
         self._table.rebuild_indexes()  # Updating the full-text index would keep the deleted words.
         self._compact(deleted_share=0)
         self.snapshot.save_vocabulary(afresh=True)

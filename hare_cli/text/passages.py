@@ -33,8 +33,13 @@ class Passage(NamedTuple):
 
     @property
     def encoded(self) -> str:
-        """Return the text that the passage's vectors are made from, which is what a reader sees of it."""
-        return self.preface + without_markup(without_codes(self.text), self.front_matter_end)
+        """Return the text that the passage's vectors are made from."""
+        return self.preface + self.visible
+
+    @property
+    def visible(self) -> str:
+        """Return what a reader sees of the text: no terminal codes, addresses, tags or other markup."""
+        return without_markup(without_codes(self.text), self.front_matter_end)
 
     def fewest_tokens_in(self, encoded: str) -> int:
         """Return a lower bound on the tokens of its `encoded` text, since `tokens` counts its markup too."""

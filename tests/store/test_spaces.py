@@ -45,7 +45,7 @@ def test_each_vector_of_a_set_finds_its_row(tmp_path, monkeypatch, is_indexed, w
     monkeypatch.setattr(table_module, "VECTOR_INDEX_ROWS", 300 if is_indexed else 301)
     rows = random_rows(400, width)
     table = table_of(rows, tmp_path, width)
-    table.build_vector_indexes()
+    table.build_vector_index()
     assert bool(table.indexed_rows(COLUMN_OF[WHOLE])) == is_indexed  # Rows with no vector don't count.
     for row in rows[:12]:
         for vector in row.vectors.get(WHOLE, ()):
@@ -58,7 +58,7 @@ def test_an_indexed_table_can_lose_all_its_vectors_and_gain_others(tmp_path, mon
     monkeypatch.setattr(table_module, "VECTOR_INDEX_ROWS", 300)
     rows = random_rows(400)
     table = table_of(rows, tmp_path)
-    table.build_vector_indexes()
+    table.build_vector_index()
     table.delete("true")
     table.compact(deleted_share=0)
     for row in rows[:3]:
@@ -72,7 +72,7 @@ def test_an_index_takes_in_rows_that_get_their_vectors_later(tmp_path, monkeypat
     rows = random_rows(3000)
     waiting = [replace(row, vectors={}) for row in rows]
     table = table_of(waiting[:2000] + rows[2000:2400], tmp_path)
-    table.build_vector_indexes()
+    table.build_vector_index()
     for batch in (waiting[2400:], waiting[2000:2400] + rows[:3], rows[2400:]):
         table.upsert(to_arrow(batch, [], WIDTH, {1: "name"}), [])
         table.compact()

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import pairwise
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
@@ -22,6 +23,8 @@ from .layer import ArrayRwkv
 from .pooling import ArrayFirstPooling, ArrayMeanPooling
 from .relay import Leg, Relay
 from .weights import WeightsFile
+
+T = TypeVar("T")
 
 # A batch has this many tokens for each thread, divided by the number of layers.
 # A query waits for one batch, which takes about a tenth of a second.
@@ -65,14 +68,15 @@ class ArrayEncoder:
         tokens_for_a_thread = _INT8_TOKENS if linear is Int8Linear else _FLOAT_TOKENS
         self.batch_tokens = self._relay.threads * tokens_for_a_thread // self._body.depth
 
-    def encode(self, runs: Runs, states: Sequence[Halves | None]) -> Floats:
-        """Give the passages' vectors, [view, passage, width], and update each run's state in place.
+    def encode(self, runs: Runs, states: Sequence[Halves | None]) -> tuple[Floats, Floats]:
+        """Give the passages' vectors, [view, passage, width], and their token states, [token, width].
 
-        A run is consecutive passages of one text, as token ids. A passage has two views: alone, and in its context.
+        A run is consecutive passages of one text, as token ids, and its state is updated in place. A passage has two
+        views: alone, and in its context.
         """
 
-        def work(leg: Leg) -> Floats:
-            """Encode one thread's share of the passages, its `leg`, and give their vectors, [passage, view, width].
+        def work(leg: Leg) -> tuple[Floats, Floats]:
+            """Encode one thread's share of the passages. Give their vectors, [passage, view, width], and token states.
 
             A passage has two views: alone, and in the light of the text before it. Pooling reads and updates the state
             of the passage's text, `states[run]`, so the threads take turns at it, in the order of their passages.
@@ -86,18 +90,19 @@ class ArrayEncoder:
                     # afterwards.
                     with _opened(states[run], slice(self._split, self.state_size)) as sums:
                         views.append(self._pooling(x[start:end], packed.ids[start:end], sums))
-            return np.array(views)
+            return np.array(views), x
 
-        return self._in_legs(work, runs).swapaxes(0, 1)
+        views, token_states = zip(*self._in_legs(work, runs), strict=True)
+        return np.concatenate(views).swapaxes(0, 1), np.concatenate(token_states)
 
     def read(self, runs: Runs) -> Floats:
         states = [np.zeros(self.state_size, np.float16) if len(run) > 1 else None for run in runs]
-        return self._in_legs(lambda leg: self._read(leg, Packed(leg.passages), states), runs)
+        return np.concatenate(self._in_legs(lambda leg: self._read(leg, Packed(leg.passages), states), runs))
 
-    def _in_legs(self, work: Callable[[Leg], Floats], runs: Runs) -> Floats:
-        """Share the runs among the threads, and join what `work` makes of each share."""
+    def _in_legs(self, work: Callable[[Leg], T], runs: Runs) -> list[T]:
+        """Share the runs among the threads, and list what `work` makes of each share."""
         with self._blas.limit(limits=1):  # The threads are ours.
-            return np.concatenate(self._relay.run(work, runs))
+            return self._relay.run(work, runs)
 
     def _read(self, leg: Leg, packed: Packed, states: Sequence[Halves | None]) -> Floats:
         """Take one thread's passages through every layer, and give their token states, [token, width].

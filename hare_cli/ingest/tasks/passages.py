@@ -144,7 +144,7 @@ class PassageHandler(TaskHandler[list[Stretch], list[Encoded]]):
         previous = rows[Key(record.doc, start - 1)] if start else None
         if previous is None or not previous.passage.leads_into(share.rows[0].passage):
             return share
-        share.before = previous.passage.text
+        share.before = previous.passage.visible
         if not engine.stateful:
             return share
         share.state = self._states.get(previous.context) or self._store.states.load(previous.context)

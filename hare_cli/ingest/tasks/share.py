@@ -49,7 +49,7 @@ class FileShare:
             row.vectors = {} if row.passage.is_generated else vectors
         self.done += [row for row in rows if row.key.number >= self.start]  # Earlier rows only warm up the state.
         last = rows[-1]
-        self.before = last.passage.text
+        self.before = last.passage.visible
         if last.key.number < self.record.progress.closed:  # No state is kept after passages that an append can change.
             self.state = encoded.state
             self.state_follows = last

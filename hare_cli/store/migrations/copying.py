@@ -86,8 +86,8 @@ def _stored_rows(
 def _copy_file(record: FileRecord, rows: Iterator[Row], draft: Draft, keeps_vectors: bool) -> FileRecord:
     """Add a file's passages to the new table, `draft`, with secrets masked, and return its updated record.
 
-    A passage loses its vectors if masking changes it, or unless `keeps_vectors`. The record then lists it as waiting to
-    be encoded, and drops its saved encoder states. A file that is only secrets gets no rows, and is marked as skipped.
+    A passage loses its vectors if masking changes it, or unless `keeps_vectors`. The record then drops its saved encoder
+    states. It lists each passage that lacks vectors or windows as waiting to be encoded. A file that is only secrets gets no rows, and is marked as skipped.
     """
     waiting: list[int] = []
     carry: Carry | None = None  # what masking must know of the part before, since a secret can span two
@@ -107,7 +107,7 @@ def _copy_file(record: FileRecord, rows: Iterator[Row], draft: Draft, keeps_vect
                 can_resume = False
             if not keeps_vectors:
                 row.vectors = {}
-            if not row.vectors and not passage.is_generated:
+            if row.needs_encoding:
                 waiting.append(row.key.number)
         draft.add(part, record)
     if not can_resume:

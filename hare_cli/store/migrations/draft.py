@@ -54,7 +54,7 @@ class Draft:
         if self._rows or self.records:
             self._table.append(to_arrow(self._rows, self.records, self._manifest.width, self._names))
         self._table.rebuild_indexes()
-        self._table.build_vector_indexes()
+        self._table.build_vector_index()
         self._table.compact()
         files = Catalogue(self.records)
         VocabularyFile(self._folder).keep_up(self._table.at(self._table.latest()), files, afresh=True)
