@@ -1,278 +1,177 @@
-"""Fits the ranker's weights, and scores each set with weights that were fitted on the others.
+"""Fits the first ranking and its weak verdict.
 
-Ranking is a softmax over each query's candidates. Whether a hit is weak is a logistic fit that tells right first hits
-from the first hits of questions with no answer. The sets give their tuning half, and are scored on the unseen half.
-The candidates have been through every stage of a search, so a new stage's feature needs only its name in a table here.
+The folders and the labelled sets are dealt into three parts. Beside the weights that are fitted on everything, each
+part gets weights that were fitted without it. Those stay in the work folder, for fit_close.py and for `--left-out`.
 """
 
 import argparse
-import json
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import beir
 import common
 import folders
+import msgspec
 import numpy as np
-from labelled import Labelled, ndcg
-from scipy.optimize import minimize
+from asked import ask
+from labelled import Labelled, left_out_path
+from learning import first_hits, fit_sum, fit_trees, fit_verdict, summed
 
 import hare_cli.search
+from hare_cli.search.weights import FittedWeights
 
-_WORDS = "words as_typed together together_in_long_file bm25 bm25_in_long_file file_bm25 support name folder heading"
-_RANKING = [*_WORDS.split(), "exact", "definition", "long_file"]
-RANKING = {"hybrid": ["meaning", "file_meaning", "name_meaning", *_RANKING], "keyword": _RANKING}
+_WORDS = (
+    "words found in_text as_typed together together_in_long_file bm25 bm25_in_long_file file_bm25 support "
+    "name name_asked in_name folder heading definition long_file passage_length"
+)
+_MEANING = "meaning file_meaning name_meaning window window_mean window_tokens window_rest file_window_tokens"
+RANKING = {"hybrid": [*_MEANING.split(), *_WORDS.split()], "keyword": _WORDS.split()}
+_ONLY_FOR_TREES = {"hybrid": ["query_length", "window_gain"], "keyword": ["query_length"]}
+_RELATIVE = ["meaning", "file_meaning", "window", "window_tokens", "window_rest", "words", "together", "found"]
 ANSWERING = {
-    "hybrid": ["meaning", "name_meaning", "words", "found", "name", "exact", "long_file"],
-    "keyword": ["found"],
+    "hybrid": ["meaning", "name_meaning", "window_tokens", "words", "found", "name", "exact", "long_file"],
     "semantic": ["meaning", "name_meaning"],
 }
-# No evidence may count against a passage, except that a long file has more chances to match by luck.
-# The other bounds stand for what the labels seldom test.
-_BOUNDS = {
-    "long_file": (None, 0),
-    "exact": (10, None),  # a code that is set against the rest of its query
-    "bm25": (0.5, None),  # one word that many passages have
-    "heading": (0.5, None),
-    "name": (5, None),  # a person's own note, against those that mention them
-    "name_meaning": (5, None),  # a name that is asked for in other words
-    "folder": (0, 5),  # a folder with an everyday name, such as work or notes
-}
-_HOME_WEIGHT = 2.0
-_MADE_UP_WEIGHT = 0.5
-_DECAY = 2e-5
-_SETS_WEIGHT = 0.03  # of their right hits, against those in the home folders
+_PARTS = 3
+# These say how much one source of each kind counts.
+SHARES = {"notes": 2.0, "model-written": 1.0, "set": 1.0, "made-up": 0.4}
+_SETS_IN_THE_VERDICT = 0.03  # The sets only show that a long file can hold an answer.
 _MOST_HIDDEN = 0.022  # of right first hits
 _LEAST_FOUND = 0.42  # With no model, a passage needs 38% of a query of two words, and less of a longer one.
 
 
-@dataclass
-class LabelledQuery:
-    features: list[dict]  # of each candidate
-    right: list[list[int]]  # for each right passage or file, the candidates that stand for it
-    score: object  # from the candidates' order to the query's score; None if it has no answer
-    is_fitted: bool = True
-    is_scored: bool = True
+class Source(NamedTuple):
+    """An indexed folder with labelled questions."""
 
-    def matrix(self, names):
-        return np.array([[features[name] for name in names] for features in self.features])
-
-    def order(self, weights):
-        """Gives the candidates' numbers, best first by these weights."""
-        return np.argsort(-self.matrix(weights) @ list(weights.values()), kind="stable")
+    indexed: object
+    kind: str  # as in SHARES
+    part: int | None  # in which it is left out; None if it never is
 
 
-def ask_folder(folder, mode):
-    for question in folder.questions:
-        candidates = folder.candidates(question["query"], mode=mode)
-        if not candidates:
-            continue
-        right = [
-            n
-            for n, candidate in enumerate(candidates)
-            if folder.is_right(question, candidate.record.path, candidate.passage.text)
-        ]
-        score = partial(_score_of_first, right) if question["files"] else None
-        yield LabelledQuery([candidate.features for candidate in candidates], [right] if right else [], score)
-
-
-def _score_of_first(right, order):
-    return 100.0 if order[0] in right else 0.0
-
-
-def ask_set(labelled, mode, most):
-    """Asks a set's queries. They are labelled by passage where the set has spans, and otherwise by file."""
-    for half in ("tuning", "unseen"):
-        for query in list(labelled.set.half(half).queries)[:most]:
-            candidates = labelled.candidates(labelled.words(query), mode=mode)
-            if not candidates:
-                continue
-            label = _labels_by_passage if query in labelled.set.spans else _labels_by_file
-            right, score = label(labelled, query, candidates)
-            features = [candidate.features for candidate in candidates]
-            yield LabelledQuery(features, right, score, is_fitted=half == "tuning", is_scored=half == "unseen")
-
-
-def _labels_by_passage(labelled, query, candidates):
-    gains = []
-    for candidate in candidates:
-        place = labelled.locate(candidate.record.path, candidate.passage.line, candidate.passage.text)
-        gains.append(labelled.gain(query, place))
-    ideal = labelled.passage_gains(query)
-
-    def score(order):
-        return ndcg([gains[n] for n in order], ideal, 10)
-
-    return [[n] for n, gain in enumerate(gains) if gain], score
-
-
-def _labels_by_file(labelled, query, candidates):
-    docs = [labelled.doc_at[candidate.record.path] for candidate in candidates]
-    grades = labelled.set.grades[query]
-
-    def score(order):
-        return ndcg([grades.get(doc, 0) for doc in dict.fromkeys(docs[n] for n in order)], grades.values(), 10)
-
-    return [[n for n, doc in enumerate(docs) if doc == right] for right in grades if right in docs], score
-
-
-def softmax_loss(queries, names):
-    """Gives a function from weights to the mean loss over these queries, and its gradient."""
-    queries = [query for query in queries if query.right and query.is_fitted]
-    features = np.concatenate([query.matrix(names) for query in queries])  # [candidate, feature]
-    sizes = [len(query.features) for query in queries]
-    starts = np.cumsum([0, *sizes])[:-1]
-    # A group is the candidates that stand for one right answer, and its chance is the sum of theirs.
-    groups = [np.add(group, start) for query, start in zip(queries, starts, strict=True) for group in query.right]
-    members = np.concatenate(groups)
-    lengths = [len(group) for group in groups]
-    shares = np.array([1 / len(query.right) / len(queries) for query in queries for _ in query.right])
-
-    def loss(weights):
-        scores = features @ weights
-        chances = np.exp(scores - np.repeat(np.maximum.reduceat(scores, starts), sizes))
-        chances /= np.repeat(np.add.reduceat(chances, starts), sizes)
-        right = np.add.reduceat(chances[members], np.cumsum([0, *lengths])[:-1]) + 1e-300
-        slopes = chances / len(queries)
-        slopes[members] -= chances[members] * np.repeat(shares / right, lengths)
-        return -shares @ np.log(right), slopes @ features
-
-    return loss
-
-
-def fit_ranking(losses, names):
-    """Minimises the weighted mean of the losses. Each comes as a function and how much it counts."""
-    shares = [share for _, share in losses]
-
-    def total(weights):
-        values, slopes = zip(*(loss(weights) for loss, _ in losses), strict=True)
-        value = np.average(values, weights=shares)
-        slope = np.average(slopes, axis=0, weights=shares)
-        return value + _DECAY * weights @ weights, slope + 2 * _DECAY * weights
-
-    bounds = [_BOUNDS.get(name, (0, None)) for name in names]
-    return dict(zip(names, minimize(total, np.zeros(len(names)), jac=True, bounds=bounds).x, strict=True))
-
-
-def first_hits(queries, ranking, names):
-    """Gives the features of the first hits that are right, and those of the first hits of queries with no answer."""
-    firsts = [(query, query.order(ranking)[0]) for query in queries]
-    right = [query.matrix(names)[first] for query, first in firsts if any(first in group for group in query.right)]
-    unanswered = [query.matrix(names)[first] for query, first in firsts if not query.score]
-    return np.array(right), np.array(unanswered)
-
-
-def fit_answering(home_queries, set_queries, ranking, names):
-    """Fits the weak verdict's weights and threshold. The sets only show that a long file can hold an answer."""
-    right, unanswered = first_hits(home_queries, ranking, names)
-    right_in_sets, _ = first_hits(set_queries, ranking, names)
-
-    def loss(parameters):
-        weights = parameters[:-1]
-        bias = parameters[-1]
-        hiding = [np.logaddexp(0, bias - hits @ weights).mean() for hits in (right, right_in_sets)]
-        showing = np.logaddexp(0, unanswered @ weights - bias).mean()
-        return np.average(hiding, weights=[1, _SETS_WEIGHT]) + showing + 2e-4 * weights @ weights
-
-    bounds = [(None, 0) if name == "long_file" else (0, None) for name in names]
-    weights = minimize(loss, np.zeros(len(names) + 1), bounds=[*bounds, (None, None)]).x[:-1]
-    weights /= weights[0]
-    return dict(zip(names, weights, strict=True)), np.quantile(right @ weights, _MOST_HIDDEN)
-
-
-def _weak_among(hits, answering, least):
-    """Says how many of these hits are weak, as "3/115"."""
-    is_weak = hits @ list(answering.values()) < least
-    return f"{np.count_nonzero(is_weak)}/{len(hits)}"
-
-
-def _ranking_for(mode, asked, shares):
-    """Fits a mode's ranking on everything, after reporting on each folder and set with it left out of the fit."""
-    names = RANKING[mode]
-    losses = {name: (softmax_loss(queries, names), shares.get(name, 1.0)) for name, queries in asked.items()}
-    for name, queries in asked.items():
-        without = fit_ranking([loss for other, loss in losses.items() if other != name], names)
-        scores = [query.score(query.order(without)) for query in queries if query.score and query.is_scored]
-        common.report(f"{mode}, {name} left out", f"{np.mean(scores):.1f} on {len(scores)} queries")
-    return fit_ranking(list(losses.values()), names)
-
-
-def _answering_for(mode, by_home, set_queries, ranking):
-    """Fits a mode's weak verdict on all the homes, after reporting on each one with it left out of the fit."""
-    names = ANSWERING[mode]
-    for left_out, its_queries in by_home.items():
-        queries = [query for name in by_home if name != left_out for query in by_home[name]]
-        answering, least = fit_answering(queries, set_queries, ranking, names)
-        right, unanswered = first_hits(its_queries, ranking, names)
-        common.report(
-            f"{mode}, {left_out} left out",
-            f"no answer {_weak_among(unanswered, answering, least)}",
-            f"right but weak {_weak_among(right, answering, least)}",
-        )
-    return fit_answering([query for queries in by_home.values() for query in queries], set_queries, ranking, names)
-
-
-def fit(mode, homes, made_up, sets, most):
-    """Gives one mode's entry for weights.json."""
-    by_home = {home.name: list(ask_folder(home, mode)) for home in homes}
-    by_made_up = {folder.name: list(ask_folder(folder, mode)) for folder in made_up}
-    by_set = {labelled.set.name: list(ask_set(labelled, mode, most)) for labelled in sets}
-
-    if mode == "semantic":  # Its score is a cosine, and has no weights to store.
-        ranking = {"meaning": 1.0, "name_meaning": 1.0}
-        stored_ranking = {}
-    else:
-        shares = dict.fromkeys(by_home, _HOME_WEIGHT) | dict.fromkeys(by_made_up, _MADE_UP_WEIGHT)
-        ranking = _ranking_for(mode, by_home | by_made_up | by_set, shares)
-        scale = sum(abs(weight) for weight in ranking.values()) / 4  # A good hit then scores about 1.
-        stored_ranking = {name: round(weight / scale, 4) for name, weight in ranking.items() if round(weight, 2)}
-
-    if mode == "keyword":
-        answering = {"found": 1.0}
-        least = _LEAST_FOUND
-    else:
-        set_queries = [query for queries in by_set.values() for query in queries if query.is_fitted]
-        answering, least = _answering_for(mode, by_home, set_queries, ranking)
-    for name, queries in by_set.items():
-        right, _ = first_hits([query for query in queries if query.is_scored], ranking, ANSWERING[mode])
-        common.report(f"{mode}, {name}", f"right but weak {_weak_among(right, answering, least)}")
-
-    return {
-        "ranking": stored_ranking,
-        "answering": {name: round(weight, 4) for name, weight in answering.items() if round(weight, 4)},
-        "least": round(least, 4),
+def sources_of(arguments, work):
+    """Indexes the folders and the sets that the command line names, and makes up questions about them."""
+    options = {"engine": arguments.engine}
+    by_kind = {
+        "notes": [folders.home(path, arguments.corpus, work, **options) for path in arguments.notes],
+        "model-written": [
+            folders.home(path, arguments.corpus, work, **options) for path in (*folders.OWN, *arguments.model_written)
+        ],
+        "set": [Labelled(beir.read(path).of_a_usable_size(), work, **options) for path in arguments.sets],
     }
+    sources = [
+        Source(indexed, kind, number % _PARTS)
+        for kind, of_that_kind in by_kind.items()
+        for number, indexed in enumerate(of_that_kind)
+    ]
+    made_up = [
+        Source(make(source.indexed), "made-up", source.part)
+        for source in sources
+        if source.kind != "set"
+        for make in (folders.rare_words, folders.file_names)
+    ]
+    return [*sources, *made_up, Source(folders.definitions(work, **options), "made-up", None)]
+
+
+def scores_by(weights, query):
+    scores = summed(query, weights.ranking)
+    if weights.forest:
+        values = query.matrix(weights.forest.features)
+        scores += weights.forest.points(values, values.max(0)).sum(1)
+    return scores
+
+
+def fit(mode, asked):
+    """Fits one mode's weights. `asked` has a pair for each source: the source, and its queries."""
+    if mode == "semantic":  # Its score is a cosine, and has no weights.
+        weights = FittedWeights({}, {}, 0.0)
+
+        def scores_of(query):
+            return query.matrix(ANSWERING[mode]).sum(1)
+    else:
+        sources = [(queries, SHARES[source.kind]) for source, queries in asked]
+        ranking = {name: weight for name, weight in fit_sum(sources, RANKING[mode]).items() if weight}
+        names = [*RANKING[mode], *_ONLY_FOR_TREES[mode]]
+        trees = fit_trees(sources, ranking, names, [name for name in _RELATIVE if name in names])
+        weights = FittedWeights(ranking, {"found": 1.0}, _LEAST_FOUND, trees=trees)
+        scores_of = partial(scores_by, weights)
+    if mode == "keyword":
+        return weights
+
+    def hits_in(*kinds):
+        queries = [query for source, queries in asked if source.kind in kinds for query in queries]
+        return first_hits(queries, scores_of, ANSWERING[mode])
+
+    right, unanswered = hits_in("notes", "model-written")
+    right_in_sets, _ = hits_in("set")
+    answering = fit_verdict([(right, 1), (right_in_sets, _SETS_IN_THE_VERDICT)], unanswered, ANSWERING[mode])
+    least = round(float(np.quantile(right @ list(answering.values()), _MOST_HIDDEN)), 4)
+    return msgspec.structs.replace(weights, answering=answering, least=least)
+
+
+def shipped_path(name):
+    return Path(hare_cli.search.__file__).with_name("fitted") / f"{name}.json"
+
+
+def read_weights(path):
+    return msgspec.json.decode(path.read_bytes(), type=FittedWeights)
+
+
+def write_weights(path, weights):
+    """Writes one field to a line, so that the sums can be read apart from the trees."""
+    fields = msgspec.to_builtins(weights).items()
+    lines = [f'  "{name}": {msgspec.json.encode(value).decode()}' for name, value in fields]
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("{\n" + ",\n".join(lines) + "\n}\n")
+
+
+def fit_and_save(mode, sources, arguments):
+    name = mode if mode == "keyword" else f"{arguments.engine}-{mode}"
+    asked = [
+        (source, ask(source.indexed, partial(source.indexed.candidates, mode=mode), arguments.queries))
+        for source in sources
+    ]
+    shipped = read_weights(shipped_path(name))
+    # These stay as they are, for fit_close.py to fit again.
+    readings = {"own_reading": shipped.own_reading, "close_reading": shipped.close_reading}
+    for part in range(_PARTS):
+        weights = fit(mode, [(source, queries) for source, queries in asked if source.part != part])
+        for source, queries in asked:
+            if source.part == part:
+                path = left_out_path(arguments.work, source.indexed.name, name)
+                write_weights(path, msgspec.structs.replace(weights, **readings))
+                if mode != "semantic":
+                    right, _ = first_hits(queries, partial(scores_by, weights), ["found"])
+                    answerable = sum(query.has_an_answer for query in queries)
+                    common.report(f"{mode}, {source.indexed.name} left out", f"first {len(right)}/{answerable}")
+    if arguments.write:
+        write_weights(shipped_path(name), msgspec.structs.replace(fit(mode, asked), **readings))
+
+
+def parser_with_sources(description):
+    """Makes the command line that this script shares with fit_close.py."""
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
+    add = parser.add_argument
+    add("corpus", type=Path, help="as for folders.py")
+    add("--notes", nargs="+", type=Path, required=True, help="real people's, laid out as for folders.py")
+    add("--model-written", nargs="*", type=Path, default=[], help="folders besides those in benchmarks/homes")
+    add("--sets", nargs="+", type=Path, required=True, help="as for quality.py")
+    add("--work", type=Path, required=True, help="keeps the indexes, and the weights with each part left out")
+    add("--engine", choices=["hare-mini", "hare-small"], default="hare-mini")
+    add("--write", action="store_true", help="replace the weights in hare_cli/search/fitted")
+    return parser
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("corpus", type=Path, help="as for folders.py")
-    parser.add_argument("sets", nargs="+", type=Path, help="as for quality.py")
-    parser.add_argument("--queries", type=int, default=200, help="at most this many from each half of each set")
-    parser.add_argument("--work", type=Path, help="keep the indexes here between runs")
-    parser.add_argument("--engine", choices=["hare-mini", "hare-small"], default="hare-mini")
-    parser.add_argument(
-        "--modes", nargs="+", choices=ANSWERING, default=["hybrid", "semantic"], help="keyword is shared"
-    )
-    parser.add_argument("--write", action="store_true", help="replace those in hare_cli/search/weights.json")
+    parser = parser_with_sources(__doc__)
+    parser.add_argument("--queries", type=int, default=150, help="at most this many from each set")
+    modes = ["hybrid", "semantic", "keyword"]
+    parser.add_argument("--modes", nargs="+", choices=modes, default=modes[:2], help="all engines share keyword's")
     arguments = parser.parse_args()
-    engine = arguments.engine
     with common.work_folder(arguments.work) as work:
-        homes = [folders.home(folder, arguments.corpus, work, engine=engine) for folder in folders.OWN]
-        made_up = [*map(folders.rare_words, homes), folders.definitions(work, engine=engine)]
-        sets = [Labelled(beir.read(folder).of_a_usable_size(), work, engine=engine) for folder in arguments.sets]
-        modes = {
-            mode if mode == "keyword" else f"{engine} {mode}": fit(mode, homes, made_up, sets, arguments.queries)
-            for mode in arguments.modes
-        }
-    print(json.dumps(modes))
-    if arguments.write:
-        path = Path(hare_cli.search.__file__).with_name("weights.json")
-        stored = json.loads(path.read_text())
-        for name, weights in modes.items():  # An entry's `close_reading` stays, for fit_close.py to fit again.
-            stored[name] = stored.get(name, {}) | weights
-        path.write_text(json.dumps(stored, indent=2) + "\n")
+        sources = sources_of(arguments, work)
+        for mode in arguments.modes:
+            fit_and_save(mode, sources, arguments)
 
 
 if __name__ == "__main__":

@@ -13,11 +13,15 @@ import re
 import shutil
 import sysconfig
 import tarfile
-from collections import Counter
+from collections import Counter, defaultdict
+from contextlib import nullcontext
 from pathlib import Path
 
 import common
 from labelled import IndexedFolder
+
+from hare_cli.screen.hits import render
+from hare_cli.text.names import spoken
 
 OWN = sorted((Path(__file__).parent / "homes").glob("*/"))
 _DISTRACTORS = {"wikipedia_top": 25, "medquad": 12, "reviews_movies": 8, "docs_git": 8, "docs_python": 8}
@@ -72,6 +76,21 @@ def rare_words(folder):
     return asked
 
 
+def file_names(folder):
+    """The same folder, asked for the name of a file, of two to four words, that no other file has."""
+    by_name = defaultdict(list)
+    for record in folder.snapshot.files.all():
+        name = spoken(record.name).rpartition(" / ")[2].lower()
+        if 2 <= len(name.split()) <= 4 and record.passages:
+            by_name[name].append(str(Path(record.path).relative_to(folder.docs)))
+    names = sorted(name for name, files in by_name.items() if len(files) == 1)
+    asked = copy.copy(folder)
+    asked.name = f"{folder.name}, names"
+    chosen = random.Random(0).sample(names, min(40, len(names)))
+    asked.questions = [{"query": name, "kind": "name", "files": by_name[name]} for name in chosen]
+    return asked
+
+
 def definitions(work, **options):
     """Some of Python's own library. A query is a name that is defined once, and used in at least three places."""
     library, docs = Path(sysconfig.get_path("stdlib")), work / "definitions" / "docs"
@@ -97,22 +116,41 @@ def _write(path, text):
 
 
 def measure(folder, verbose, **options):
-    asked, right, hidden = Counter(), Counter(), 0
+    asked = Counter()  # by kind
+    right = Counter()
+    counts = Counter()
     for question in folder.questions:
-        hits = folder.ask(question["query"], **options).hits
-        if question["files"]:
-            is_right = bool(hits) and folder.is_right(question, hits[0].location.path, hits[0].text)
-            hidden += is_right and hits[0].weak
-        else:
-            is_right = all(hit.weak for hit in hits)
+        hits = folder.ask(question["query"], explain=True, **options).hits
+        are_right = [folder.is_right(question, hit.location.path, hit.text) for hit in hits]
+        is_right = any(are_right[:1]) if question["files"] else all(hit.weak for hit in hits)
         asked[question["kind"]] += 1
         right[question["kind"]] += is_right
+        counts["top five"] += any(are_right[:5])
+        counts["read closely"] += any(part.feature.endswith("close_tokens") for hit in hits[:1] for part in hit.why)
+        if any(are_right[:1]):
+            counts["weak"] += hits[0].weak
+            if question.get("text"):
+                counts["labelled"] += 1
+                counts["shown"] += " ".join(question["text"].split()) in _as_printed(hits[0])
         if verbose and not is_right:
             print(f"  {question['kind']}: {question['query']} -> {hits and Path(hits[0].location.path).name}")
-    refused, unanswerable = right.pop("none", 0), asked.pop("none", 0)
+    refused = right.pop("none", 0)
+    unanswerable = asked.pop("none", 0)
     kinds = ", ".join(f"{kind} {right[kind]}/{count}" for kind, count in asked.items())
-    first = f"first {right.total()}/{asked.total()} ({kinds})"
-    common.report(folder.name, first, f"right but weak {hidden}", f"no answer {refused}/{unanswerable}")
+    common.report(
+        folder.name,
+        f"first {right.total()}/{asked.total()} ({kinds})",
+        f"top five {counts['top five']}",
+        f"right but weak {counts['weak']}",
+        f"no answer {refused}/{unanswerable}",
+        f"shown {counts['shown']}/{counts['labelled']}",
+        f"read closely {counts['read closely']}/{len(folder.questions)}",
+    )
+
+
+def _as_printed(hit):
+    """Gives the words that are printed for a first hit, with single spaces between them."""
+    return " ".join(" ".join("".join(span.text for span in line) for line in render([hit], whole=False)).split())
 
 
 def main():
@@ -125,13 +163,16 @@ def main():
     parser.add_argument("--model")
     parser.add_argument("--verbose", action="store_true", help="list the questions that fail")
     parser.add_argument("--work", type=Path, help="keep the indexes here between runs")
+    parser.add_argument("--left-out", action="store_true", help="rank each folder as fit.py did without it")
     arguments = parser.parse_args()
     options = {"engine": arguments.engine, "model": arguments.model}
     searching = {"mode": arguments.mode, "rerank": arguments.rerank}
     with common.work_folder(arguments.work) as work:
         for folder in (*OWN, *arguments.folders):
-            measure(indexed := home(folder, arguments.corpus, work, **options), arguments.verbose, **searching)
-            measure(rare_words(indexed), arguments.verbose, **searching)
+            indexed = home(folder, arguments.corpus, work, **options)
+            with indexed.left_out() if arguments.left_out else nullcontext():
+                for asked in (indexed, rare_words(indexed), file_names(indexed)):
+                    measure(asked, arguments.verbose, **searching)
         measure(definitions(work, **options), arguments.verbose, **searching)
 
 

@@ -8,6 +8,7 @@ from collections import defaultdict
 from functools import cache, partial
 from unittest import mock
 
+import msgspec
 import numpy as np
 
 from hare_cli.engines.protocol import Encoded, Run
@@ -17,6 +18,7 @@ from hare_cli.ingest.surroundings import surroundings_of
 from hare_cli.operations.calls import IndexCall, QueryCall
 from hare_cli.operations.library import Library
 from hare_cli.operations.perform import perform
+from hare_cli.search import weights
 from hare_cli.search.context import prepare
 from hare_cli.search.query import Search
 from hare_cli.system.home import Home
@@ -24,12 +26,15 @@ from hare_cli.system.job import Job
 from hare_cli.system.settings import Settings
 from hare_cli.types import Request
 
-_NO_LIMIT = 1_000_000
+
+def left_out_path(work, folder_name, weights_name):
+    return work / "left-out" / folder_name / f"{weights_name}.json"
 
 
 class IndexedFolder:
     def __init__(self, docs, work, engine="hare-mini", model=None, zeroed=False, floats=False):
         """The index stays in `work`, so a later run encodes nothing unless the text or the weights have changed."""
+        self._all_work = work.parent
         name = f"{engine}-{_digest((model, zeroed))}"
         if floats:
             name += "-float32"
@@ -46,9 +51,23 @@ class IndexedFolder:
         return perform(self.library, QueryCall(request=Request(text=text, **options)), Job())
 
     def candidates(self, text, **options):
-        """Gives a query's candidates as they come out of the last stage, with the features that every stage added."""
-        request = Request(text=text, limit=_NO_LIMIT, per_file=_NO_LIMIT, rerank=False, **options)
-        return self.search(request).first_round()
+        """Gives all the candidates of a query's first round, with their features."""
+        return self.search(Request(text=text, rerank=False, **options)).first_round()
+
+    def left_out(self):
+        """Within this context, searches use the weights that fit.py and fit_close.py fitted without this folder."""
+
+        @cache
+        def fitted(name):
+            path = left_out_path(self._all_work, self.name, name)
+            return (
+                msgspec.json.decode(path.read_bytes(), type=weights.FittedWeights) if path.exists() else shipped(name)
+            )
+
+        if not left_out_path(self._all_work, self.name, "").parent.exists():
+            raise SystemExit(f"{self._all_work} has no weights that were fitted without {self.name}: run fit.py")
+        shipped = weights._fitted
+        return mock.patch.object(weights, "_fitted", fitted)
 
     def search(self, request):
         return Search(prepare(self.snapshot, self.embedder, request, Job(), self._surroundings_of))
@@ -57,6 +76,7 @@ class IndexedFolder:
 class Labelled(IndexedFolder):
     def __init__(self, collection, work, **options):
         self.set = collection
+        self.name = collection.name
         folder = work / f"{collection.name}-{_digest(collection.texts)}"
         (folder / "text").mkdir(parents=True, exist_ok=True)
         self.doc_at = {}
@@ -135,7 +155,7 @@ class _InFloats(Runner):
 @cache
 def _zeroed(engine):
     def encode(runs):
-        alone = iter(engine.encode([Run([text]) for run in runs for text in run.texts]))
+        alone = iter(engine.encode([Run([text], with_windows=run.with_windows) for run in runs for text in run.texts]))
         encoded = []
         for run in runs:
             parts = [next(alone) for _ in run.texts]

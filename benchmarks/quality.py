@@ -2,6 +2,7 @@
 
 import argparse
 import time
+from contextlib import nullcontext
 from pathlib import Path
 
 import beir
@@ -47,6 +48,7 @@ def parse_arguments():
     add("--model", type=Path, help="weights for it, in place of the shipped ones")
     add("--rival", type=Path, help="other weights for it, to compare with")
     add("--work", type=Path, help="keep the indexes, and so their vectors, here between runs")
+    add("--left-out", action="store_true", help="rank each set as fit.py did without it")
     arguments = parser.parse_args()
     if not arguments.sets and not arguments.needles:
         parser.error("name a set, or give --needles")
@@ -73,10 +75,11 @@ def measure(collection, row, arguments, work):
     queries = list(collection.queries)[: arguments.reranked if row == "rerank" else arguments.queries]
     start = time.perf_counter()
     passages, files = {}, {}
-    for query in queries:  # A query's second search finds what the first has read closely still remembered.
-        files[query] = labelled.file_ndcg(query, **options)
-        if query in collection.spans:
-            passages[query] = labelled.passage_ndcg(query, **options)
+    with labelled.left_out() if arguments.left_out else nullcontext():
+        for query in queries:  # A query's second search finds what the first has read closely still remembered.
+            files[query] = labelled.file_ndcg(query, **options)
+            if query in collection.spans:
+                passages[query] = labelled.passage_ndcg(query, **options)
     each = (time.perf_counter() - start) / max(len(passages) + len(files), 1)
     sizes = f"{len(collection.texts)} files", f"{len(files)} queries, {len(passages)} with spans"
     common.report(f"{collection.name}, {row}", *sizes, f"{each * 1000:.0f} ms a search")

@@ -30,9 +30,6 @@ class CloseReader(Ids):
         self._relay = Relay()
         self._blas = ThreadpoolController().select(user_api="blas")
 
-    def query_tokens(self, text: str) -> TokenVectors:
-        return self.read_tokens([text])[0]
-
     def read_tokens(self, texts: Sequence[str]) -> list[TokenVectors]:
         runs = self.ids_of([[text] for text in texts])
         with self._blas.limit(limits=1):  # The threads are ours.

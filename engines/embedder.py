@@ -92,9 +92,16 @@ class Embedder:
         return vectors, tokens
 
     @property
-    def has_fitted_weights(self) -> bool:
-        """Whether the engine runs the very model on which the ranker's weights were fitted."""
-        return self._spec.engine == self.calibration.fitted_on and not self._spec.model
+    def reads_tokens_quickly(self) -> bool:
+        """Whether a search can afford to have the engine read its best passages again. A large one on a CPU can't."""
+        return MODELS[self._spec.engine].is_shipped or self.engine.device != "cpu"
+
+    @cached_property
+    def unrelated_tokens_cosine(self) -> float:
+        """The cosine between the tokens of unrelated texts. It is 0 for a model that the ranker was fitted on."""
+        if self._spec.engine == self.calibration.fitted_on and not self._spec.model:
+            return 0.0
+        return _unrelated_tokens_cosine(self.runner, self.engine)
 
     def close_reader(self, must_wait: bool) -> TokenReader | None:
         """Return the model that reads passages closely. Unless `must_wait`, return None while it isn't downloaded."""
@@ -158,3 +165,11 @@ def _unrelated_cosine(runner: Runner, engine: Engine) -> float:
     results = runner.run(engine.encode, [Run([passage]) for _, passage in _UNRELATED])
     passages = np.concatenate([encoded.vectors for encoded in results])
     return max(0.0, float((queries @ passages.T).mean()))
+
+
+@cache
+def _unrelated_tokens_cosine(runner: Runner, engine: Engine) -> float:
+    """Measure the mean cosine between the tokens of queries and of passages that have nothing in common."""
+    queries = [runner.run(engine.query_tokens, query).vectors for query, _ in _UNRELATED]
+    passages = [tokens.vectors for tokens in runner.run(engine.read_tokens, [passage for _, passage in _UNRELATED])]
+    return max(0.0, float((np.concatenate(queries) @ np.concatenate(passages).T).mean()))

@@ -14,6 +14,7 @@ class Calibration(NamedTuple):
     unrelated: float | None = None  # the cosine of unrelated texts; None to measure it, since some give any two 0.7
     only_latin: bool = False  # To such a model, any two texts in another script look alike.
     fitted_on: EngineName = "hare-mini"  # whose weights the ranker and standing queries use
+    most_read: int = 24  # how many of a search's best passages it may read token by token
 
 
 class Model(NamedTuple):
@@ -27,7 +28,9 @@ class Model(NamedTuple):
 _SHIPPED = Path(__file__).parent / "recurrent"
 MODELS: dict[EngineName, Model] = {
     "hare-mini": Model(str(_SHIPPED / "hare-mini"), Calibration(unrelated=0.0, only_latin=True), True),
-    "hare-small": Model(str(_SHIPPED / "hare-small"), Calibration(unrelated=0.73, fitted_on="hare-small"), True),
+    "hare-small": Model(
+        str(_SHIPPED / "hare-small"), Calibration(unrelated=0.73, fitted_on="hare-small", most_read=10), True
+    ),
     "hare": Model("SixOpen/HARE"),
     "hrm": Model("viventhraa96/HRM-Embed-0.6b"),
     "transformer": Model("sentence-transformers/all-MiniLM-L6-v2", Calibration(only_latin=True)),
@@ -38,7 +41,7 @@ MULTILINGUAL: EngineName = "hare-small"
 JUDGE = "MoritzLaurer/deberta-v3-base-zeroshot-v2.0"
 JUDGE_REVISION = "8e7e5af5983a0ddb1a5b45a38b129ab69e2258e8"
 JUDGE_FILES = ("config.json", "model.safetensors", "tokenizer.json")
-# This model reads the best passages of a search closely. search/weights.json was fitted to it.
+# This model reads the best passages of a search closely. The weights in search/fitted were fitted to it.
 CLOSE_READER = "sentence-transformers/all-mpnet-base-v2"
 CLOSE_READER_REVISION = "e8c3b32edf5434bc2275fc9bab85f82640a19130"
 CLOSE_READER_FILES = ("config.json", "model.safetensors", "tokenizer.json")

@@ -77,9 +77,6 @@ class Tokenizer(Protocol):
 class TokenReader(Hashable, Protocol):
     """What the close reading of a search needs."""
 
-    def query_tokens(self, text: str) -> TokenVectors:
-        """Give a vector for each token of a query."""
-
     def read_tokens(self, texts: Sequence[str]) -> list[TokenVectors]:
         """Give a vector for each token of each text. A text is read alone, and no further than a passage's length."""
 
@@ -97,3 +94,6 @@ class Engine(Tokenizer, TokenReader, Protocol):
         """Give for each run its passages' sets of vectors, and the state after them."""
 
     def encode_queries(self, texts: Sequence[str]) -> Vectors: ...
+
+    def query_tokens(self, text: str) -> TokenVectors:
+        """Give a vector for each token of a query. Some models read a query otherwise than a passage."""

@@ -1,6 +1,6 @@
 """A passage that is being ranked."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
 from hare_cli.store.record import FileRecord
@@ -26,7 +26,12 @@ class Candidate:
     # From scoring
     features: dict[str, float] = field(default_factory=dict)
     score: float = 0.0
-    _weighed: tuple[Mapping[str, float], Mapping[str, float]] = ({}, {})  # the weights and values of the score
+    _points: dict[str, float] = field(default_factory=dict)  # the parts of the score, by feature
+    _first_points: dict[str, float] = field(default_factory=dict)  # those of the first ranking, but for the rules'
+    _rule_points: dict[str, float] = field(default_factory=dict)
+    _values: dict[str, float] = field(default_factory=dict)  # of those features, as they were weighed
+
+    is_weak: bool = False  # A close reading may revise this.
 
     # From choosing
     is_behind: bool = False  # its file has changed since it was indexed
@@ -34,10 +39,11 @@ class Candidate:
     event: Span | None = None  # in a log, the line that it is shown for
     repeats: int = 0  # further passages that were found to have that event
     is_spare: bool = False  # its file has its quota of hits, so it is shown only if reranking prefers it
+    more: int = 0  # further passages of its file that answer, but were over that quota
 
     # From finishing
-    sentence: Span | None = None  # where in the text the close reading found the answer
-    is_weak: bool = False
+    find_sentence: Callable[[], tuple[Span, int] | None] | None = None  # set if its tokens were read
+    sentence: Span | None = None  # where in the text those tokens answer best
     focus: int | None = None  # where in the text the best line is
     marks: tuple[Span, ...] = ()
 
@@ -77,27 +83,44 @@ class Candidate:
         end = self.passage.front_matter_end
         return end if end < len(self.passage.text) else 0
 
-    def weigh(self, weights: Mapping[str, float], values: Mapping[str, float]) -> None:
-        """Set the score to a weighted sum. Stages score by this alone, so that an explanation always adds up."""
-        self._weighed = (weights, values)
-        self.score = weighted_sum(weights, values)
+    @property
+    def first_score(self) -> float:
+        """Give the fitted part of the score that it had before any close reading."""
+        return sum(self._first_points.values())
 
-    def scale_score(self, factor: float) -> None:
-        """Multiply every part of the score."""
-        weights, values = self._weighed
-        self.weigh({name: factor * weight for name, weight in weights.items()}, values)
+    def weigh(
+        self, weights: Mapping[str, float], values: Mapping[str, float], rules: Mapping[str, float] | None = None
+    ) -> None:
+        """Set the score to a weighted sum. `rules` are further weights, whose points no close reading changes.
 
-    def add_points(self, name: str, weight: float, value: float) -> None:
-        """Add one more part to the score's weighted sum."""
-        weights, values = self._weighed
-        self.weigh({**weights, name: weight}, {**values, name: value})
+        Stages score by this and the next two methods alone, so that an explanation always adds up.
+        """
+        self._values = dict(values)
+        self._first_points = {name: weight * values[name] for name, weight in weights.items()}
+        self._rule_points = {name: weight * values[name] for name, weight in (rules or {}).items()}
+        self._set_points(self._first_points)
+
+    def correct_points(self, changes: Iterable[tuple[str, float]]) -> None:
+        """Add to the points of some of the features whose values were weighed."""
+        for name, change in changes:
+            self._first_points[name] = self._first_points.get(name, 0.0) + change
+        self._set_points(self._first_points)
+
+    def weigh_again(self, weights: Mapping[str, float], values: Mapping[str, float]) -> None:
+        """Set the score from the first one, which has the weight `first_score`, and from some further features."""
+        further = {name: values[name] for name in weights if name != "first_score"}
+        self._values |= further
+        points = {name: weights["first_score"] * part for name, part in self._first_points.items()}
+        self._set_points(points | {name: weights[name] * value for name, value in further.items()})
+
+    def _set_points(self, points: dict[str, float]) -> None:
+        self._points = points | {name: points.get(name, 0.0) + part for name, part in self._rule_points.items()}
+        self.score = sum(self._points.values())
 
     def explain(self) -> tuple[Evidence, ...]:
         """Give the parts of the score, the largest first."""
-        weights, values = self._weighed
-        points = {name: weight * values[name] for name, weight in weights.items()}
-        names = sorted((name for name in points if points[name]), key=lambda name: -points[name])
-        return tuple(Evidence(name, round(values[name], 6), round(points[name], 6)) for name in names)
+        parts = [Evidence(name, round(self._values[name], 6), round(part, 6)) for name, part in self._points.items()]
+        return tuple(sorted((part for part in parts if part.points), key=lambda part: -part.points))
 
 
 def weighted_sum(weights: Mapping[str, float], values: Mapping[str, float]) -> float:

@@ -1,26 +1,41 @@
 """The stage that reads the best candidates token by token. docs/ranking.md describes it.
 
-The index's own engine reads twenty. A larger model, the close reader, then reads an excerpt of each of the best few.
+The index's own engine reads those that might be the answer. If they are in English, a larger model, the close reader,
+then reads an excerpt of each of the few that still might.
 """
 
 from collections.abc import Iterable, Sequence
 
-from hare_cli.engines.protocol import TokenReader
+from hare_cli.store.rows import Key
+from hare_cli.text.language import is_mostly_english
 
 from .alignment import Alignment, TitledText, titled_text_of
 from .candidate import Candidate, best_first
-from .context import RERANKED
+from .context import SearchContext
+from .meaning import add_best_in_file
 from .stage import SearchStage
+from .weights import FittedWeights
 
-_READ_CLOSELY = 6  # candidates
-_CLEAR_LEAD = 0.2  # A candidate whose score is this far ahead of the next is the answer.
+# A candidate is read only if its score is within this much of the best, since one further behind seldom overtakes it.
+_OWN_MARGIN = 0.4
+_CLOSE_MARGIN = 0.22
+_MOST_EXCERPTS = 10
+_MOST_WHOLE_PASSAGES = 4  # for the close reader, where the index's engine is too slow to choose excerpts
+_CLEAR_LEAD = 0.25  # A candidate whose score is this far ahead of the next is the answer, unless it may be weak.
+_CLEARLY_NOT_WEAK = 0.35  # of `first_verdict`
 # So is a first candidate with this much of one of these features. It has the query's code, is named or
-# defined by the query, or has all of the query's words side by side.
-_SETTLING_FEATURES = {"exact": 0.8, "name": 0.8, "definition": 0.8, "together": 0.9}
+# defined by the query, or has all of the query's words in a heading or side by side.
+_SETTLING_FEATURES = {"exact": 0.8, "name": 0.8, "definition": 0.8, "heading": 0.9, "together": 0.9}
+_OWN_FEATURES = ("tokens", "near_tokens", "file_tokens")
+_CLOSE_FEATURES = ("close_tokens", "file_close_tokens")
 
 
 class ReadClosely(SearchStage):
-    """Adds the features `tokens` and `close_tokens` to the score, and finds the sentence that answers."""
+    """Scores the best candidates again by their tokens, and gives each the alignment that shows where it answers."""
+
+    def __init__(self, context: SearchContext) -> None:
+        super().__init__(context)
+        self._worst: dict[str, float] = {}  # the lowest value of each feature that a reading has given
 
     def run(self, candidates: Iterable[Candidate]) -> Iterable[Candidate]:
         """Return the candidates with new scores, or as they are if reading them would not change the answer."""
@@ -30,57 +45,77 @@ class ReadClosely(SearchStage):
         ranked = sorted(candidates, key=best_first)
         if not ranked or (is_settled(ranked) and not context.request.rerank):
             return ranked
-        close_reader = context.embedder.close_reader(must_wait=bool(context.request.rerank))
-        if close_reader is None:
-            return ranked
 
-        best = ranked[:RERANKED]
-        alignments = self._align(context.embedder.engine, [titled_text_of(candidate) for candidate in best])
-        if not alignments:
-            return ranked
-        for candidate in ranked:
-            candidate.scale_score(self._weight_of("first_score"))
-        self._add_to_scores("tokens", best, alignments, unread=ranked[RERANKED:])
-
-        pairs = sorted(zip(best, alignments, strict=True), key=lambda pair: best_first(pair[0]))
-        ranked[:RERANKED] = [candidate for candidate, _ in pairs]
-        excerpts = [alignment.best_excerpt() for _, alignment in pairs[:_READ_CLOSELY]]
-        alignments = self._align(close_reader, excerpts)
-        if alignments:
-            self._add_to_scores("close_tokens", ranked[:_READ_CLOSELY], alignments, unread=ranked[_READ_CLOSELY:])
+        contenders = _within(_OWN_MARGIN, ranked[: context.reranked])
+        if context.request.rerank or context.embedder.reads_tokens_quickly:
+            alignments = self._read_with_own_engine(contenders)
+            self._score(ranked, context.weights.own_reading, contenders, _OWN_FEATURES)
+            finalists = _within(_CLOSE_MARGIN, sorted(contenders, key=best_first))[:_MOST_EXCERPTS]
+            excerpts = [alignments[candidate.key].best_excerpt() for candidate in finalists]
+        else:
+            for candidate in ranked:  # The stored windows are the nearest thing to its tokens.
+                candidate.features |= dict.fromkeys(_OWN_FEATURES, candidate.features["window_tokens"])
+            finalists = contenders[:_MOST_WHOLE_PASSAGES]
+            excerpts = [titled_text_of(candidate) for candidate in finalists]
+        if self._read_with_close_reader(finalists, excerpts):
+            self._score(ranked, context.weights.close_reading, finalists, _CLOSE_FEATURES)
         return sorted(ranked, key=best_first)
 
-    def _weight_of(self, feature: str) -> float:
-        assert self.context.weights.close_reading
-        return self.context.weights.close_reading.ranking[feature]
-
-    def _align(self, reader: TokenReader, texts: Sequence[TitledText]) -> list[Alignment]:
-        """Line each text up with the query by one model's tokens. The list is empty if the query has no tokens."""
+    def _read_with_own_engine(self, candidates: Sequence[Candidate]) -> dict[Key, Alignment]:
+        """Give the candidates the features that come from the tokens of the index's engine."""
         context = self.context
-        all_texts = [context.question.meaning, *(text.whole for text in texts)]
-        query, *tokens = context.embedder.tokens_of(reader, all_texts, context.job.check)
-        if not query.starts:
-            return []
-        return [Alignment(text, its_tokens, query.vectors) for text, its_tokens in zip(texts, tokens, strict=True)]
+        assert context.tokens
+        texts = [titled_text_of(candidate) for candidate in candidates]
+        tokens = context.embedder.tokens_of(context.embedder.engine, [text.whole for text in texts], context.job.check)
+        alignments = {}
+        for candidate, text, its_tokens in zip(candidates, texts, tokens, strict=True):
+            alignment = Alignment(text, its_tokens, context.tokens.vectors)
+            candidate.features["tokens"] = context.token_level(alignment.match)
+            candidate.features["near_tokens"] = context.token_level(alignment.near_match)
+            candidate.find_sentence = alignment.best_sentence
+            alignments[candidate.key] = alignment
+        add_best_in_file(candidates, "tokens")
+        return alignments
 
-    def _add_to_scores(
-        self, feature: str, read: Sequence[Candidate], alignments: Sequence[Alignment], unread: Sequence[Candidate]
-    ) -> None:
-        """Give each candidate that was read its match as a feature, and point it to its best sentence.
+    def _read_with_close_reader(self, candidates: Sequence[Candidate], texts: Sequence[TitledText]) -> bool:
+        """Give the candidates the features that come from the close reader's tokens, and say whether it read them.
 
-        The `unread` ones get the points of the worst match, so that they stay behind and keep their order.
+        It doesn't if the query and the best passage aren't in English, or while it isn't downloaded.
         """
-        weight = self._weight_of(feature)
-        worst = min(alignment.match for alignment in alignments)
-        for candidate in unread:
-            candidate.add_points(feature, weight, worst)
-        for candidate, alignment in zip(read, alignments, strict=True):
-            candidate.features[feature] = alignment.match
-            candidate.add_points(feature, weight, alignment.match)
-            found = alignment.best_sentence()
-            # A log's event and a definition already say which line to show.
-            if found and not candidate.event and not candidate.features.get("definition"):
-                candidate.sentence, candidate.focus = found
+        context = self.context
+        meaning = context.question.meaning
+        if not is_mostly_english(f"{meaning}\n{texts[0].text}"):
+            return False
+        reader = context.embedder.close_reader(must_wait=bool(context.request.rerank))
+        if reader is None:
+            return False
+        query, *tokens = context.embedder.tokens_of(
+            reader, [meaning, *(text.whole for text in texts)], context.job.check
+        )
+        if not query.starts:
+            return False
+        for candidate, text, its_tokens in zip(candidates, texts, tokens, strict=True):
+            alignment = Alignment(text, its_tokens, query.vectors)
+            candidate.features["close_tokens"] = alignment.match
+            candidate.find_sentence = candidate.find_sentence or alignment.best_sentence
+        add_best_in_file(candidates, "close_tokens")
+        return True
+
+    def _score(
+        self, ranked: Sequence[Candidate], weights: FittedWeights | None, read: Sequence[Candidate], new: Sequence[str]
+    ) -> None:
+        """Score all the candidates again, now that some have been `read` and have the `new` features.
+
+        The others get the worst of those values, so that they stay behind and keep their order.
+        """
+        assert weights
+        self._worst |= {name: min(candidate.features[name] for candidate in read) for name in new}
+        for candidate in ranked:
+            candidate.weigh_again(weights.ranking, self._worst | candidate.features)
+
+
+def _within(margin: float, ranked: Sequence[Candidate]) -> list[Candidate]:
+    return [candidate for candidate in ranked if candidate.score >= ranked[0].score - margin]
 
 
 def is_settled(ranked: Sequence[Candidate]) -> bool:
@@ -90,4 +125,5 @@ def is_settled(ranked: Sequence[Candidate]) -> bool:
         return True
     if any(first.features.get(feature, 0) >= least for feature, least in _SETTLING_FEATURES.items()):
         return True
-    return len(ranked) > 1 and first.score - ranked[1].score >= _CLEAR_LEAD
+    has_a_clear_lead = len(ranked) > 1 and first.score - ranked[1].score >= _CLEAR_LEAD
+    return has_a_clear_lead and first.features["first_verdict"] >= _CLEARLY_NOT_WEAK

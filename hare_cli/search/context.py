@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from typing import TypeVar
 
 from hare_cli.engines.embedder import Embedder
 from hare_cli.engines.models import unreadable
@@ -18,7 +19,9 @@ from .question import Example, Question, understand
 from .scope import Scope, scope_of
 from .weights import FittedWeights, weights_for
 
-RERANKED = 20  # candidates
+RERANKED = 20  # candidates, in the semantic and keyword modes
+
+_Cosines = TypeVar("_Cosines", float, Vectors)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,15 +57,17 @@ class SearchContext:
     def reranked(self) -> int:
         """Return how many of the best candidates may be scored again. They are chosen however few will be shown."""
         if self.may_read_closely:
-            return RERANKED
-        return max(RERANKED, self.request.limit) if self.request.rerank else 0
+            return self.embedder.calibration.most_read
+        return max(RERANKED, self.request.limit) if self.request.rerank and self.request.mode != "hybrid" else 0
 
     def level(self, cosine: float) -> float:
         """Put a cosine on a scale where unrelated texts get 0, which lets one set of weights suit every engine."""
         return (cosine - self.unrelated) / (1 - self.unrelated)
 
-    def window_level(self, cosines: Vectors) -> Vectors:
-        return cosines
+    def token_level(self, cosine: _Cosines) -> _Cosines:
+        """Do the same for cosines between tokens or windows, which have a scale of their own."""
+        unrelated = self.embedder.unrelated_tokens_cosine
+        return (cosine - unrelated) / (1 - unrelated)
 
 
 def prepare(
@@ -98,8 +103,10 @@ def prepare(
 
     model_can_read = embedder.can_read(question.meaning)
     tokens = None
-    if engine and model_can_read and request.mode == "hybrid" and not example:
+    if engine and model_can_read and request.mode == "hybrid" and (request.rerank or not example):
         tokens = embedder.runner.run(engine.query_tokens, question.meaning)
+        if not tokens.starts:
+            tokens = None
     if engine and not model_can_read:
         job.say(unreadable(request.text or "the example"))
 
@@ -108,7 +115,6 @@ def prepare(
     if example:
         hidden.update(example.docs)
     weights = weights_for(embedder.calibration.fitted_on, request.mode, model_can_read)
-    can_read_closely = weights.close_reading is not None and embedder.has_fitted_weights
     # A phrase picks its passages by itself, and neither an example nor gibberish has words to look for.
     may_gain = not (question.phrases or example or question.is_gibberish)
     is_wanted = may_gain if request.rerank is None else request.rerank
@@ -124,9 +130,9 @@ def prepare(
         hidden_files=frozenset(hidden),
         hidden_passages=frozenset(example.keys if example else ()),
         vector=vector,
-        tokens=tokens if tokens and tokens.starts else None,
+        tokens=tokens,
         unrelated=embedder.cosine_at(0) if engine else 0.0,
         model_can_read=model_can_read,
         weights=weights,
-        may_read_closely=can_read_closely and is_wanted,
+        may_read_closely=tokens is not None and is_wanted,
     )

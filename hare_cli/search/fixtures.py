@@ -22,7 +22,9 @@ def is_a_test(name: str) -> bool:
     is_among_tests = not folders.isdisjoint(_TEST_FOLDERS)
     if not folders.isdisjoint(_FIXTURE_FOLDERS) or (is_among_tests and "fixtures" in folders):
         return True
-    return format_of(name) is CODE and (is_among_tests or "fixtures" in folders or bool(_TEST_STEM.search(file_stem(name))))
+    return format_of(name) is CODE and (
+        is_among_tests or "fixtures" in folders or bool(_TEST_STEM.search(file_stem(name)))
+    )
 
 
 def asks_for_tests(query: str) -> bool:

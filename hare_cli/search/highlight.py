@@ -21,17 +21,20 @@ class Highlight(SearchStage):
             terms = _terms_to_mark(candidate.passage.text, self.context.question.words)
             phrases = self.context.text_filter.phrases_in(candidate.passage.text)
             candidate.marks = spans_of([*((term.start, term.end) for term in terms), *phrases])
-            if candidate.sentence is None:  # Otherwise the focus is in that sentence, even if that is front matter.
+            # A phrase, a log's event and a definition already say which line to show.
+            has_its_line = phrases or candidate.event or candidate.features.get("definition")
+            found = candidate.find_sentence() if candidate.find_sentence and not has_its_line else None
+            if found:  # The sentence is shown even if it is in front matter.
+                candidate.sentence, candidate.focus = found
+            else:
                 body = candidate.body
                 offsets = self._offsets_to_show(candidate, terms, phrases)
                 candidate.focus = next((offset for offset in offsets if offset >= body), body)
             yield candidate
 
     def _offsets_to_show(self, candidate: Candidate, terms: Sequence[Term], phrases: Sequence[Span]) -> Iterator[int]:
-        """Yield the offsets that are worth showing, best first. An earlier stage's choice comes before all others."""
+        """Yield the offsets that are worth showing, best first."""
         text = candidate.passage.text
-        if candidate.focus is not None:
-            yield candidate.focus
         for start, _ in phrases:
             yield start
         if candidate.features.get("definition"):

@@ -74,6 +74,7 @@ def _hit_of(candidate: Candidate, location: Location, lines: _Lines, request: Re
         body=candidate.body or None,
         why=candidate.explain() if request.explain else None,
         repeats=candidate.repeats or None,
+        more=candidate.more or None,
         before=_lines_in(lines, range(location.start_line - request.context, location.start_line)),
         after=_lines_in(lines, range(location.end_line + 1, location.end_line + 1 + request.context)),
     )

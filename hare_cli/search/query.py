@@ -19,7 +19,7 @@ from .retrieve import Retrieved, Retriever
 from .stage import SearchStage, StageFindings
 from .stale import DropStale
 from .variety import KeepBest, KeepVaried
-from .weak import MarkWeak
+from .weak import MarkWeak, MarkWeakAfterReading
 from .windows import AddWindowFeatures
 
 # These run on all that a round of retrieval finds, and leave it best first.
@@ -28,6 +28,7 @@ SCORING: list[type[SearchStage]] = [
     AddMeaningFeatures,
     AddWindowFeatures,
     Rank,
+    MarkWeak,
 ]
 # These are generators, which work down each round's ranking only until enough candidates have passed them all.
 CHOOSING: list[type[SearchStage]] = [
@@ -39,8 +40,8 @@ CHOOSING: list[type[SearchStage]] = [
 FINISHING: list[type[SearchStage]] = [
     ReadClosely,
     Rerank,
+    MarkWeakAfterReading,
     KeepBest,
-    MarkWeak,
     Highlight,
     SortByDate,
 ]
@@ -79,9 +80,8 @@ class Search:
         return list(_through(self._finishing, self._choose()))
 
     def first_round(self) -> list[Candidate]:
-        """Pass all of one round's candidates through every stage. The weights are fitted on what comes out."""
-        stages = [*self._scoring, *self._choosing, *self._finishing]
-        return list(_through(stages, self._retrieve(DEPTH).candidates))
+        """Return all of one round's candidates with their features. The first ranking is fitted on these."""
+        return list(_through(self._scoring, self._retrieve(DEPTH).candidates))
 
     def _choose(self) -> list[Candidate]:
         """Retrieve in ever deeper rounds, until enough candidates are chosen or there are no more.

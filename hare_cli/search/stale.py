@@ -1,6 +1,7 @@
 """The stage that lets no stale hit through."""
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
@@ -19,6 +20,7 @@ from .stage import SearchStage, StageFindings
 
 _RUN_ON_LINES = 200  # A phrase may run this far past its passage.
 _FRONT_MATTER_PASSAGES = 40  # The end of front matter is looked for this far ahead.
+_SENTENCE = re.compile(r"(?:[^\W\d_]+[,.;:]? ){12}")  # as in a summary, and seldom in a title
 
 
 class DropStale(SearchStage):
@@ -74,13 +76,13 @@ class DropStale(SearchStage):
         """Return the passage to show: extended to the end of a quoted phrase, or moved past front matter.
 
         `passage` is the candidate's as its file has it now, or None if it is gone. Return None if there is nothing to
-        show. If the query has phrases, front matter stays, since it may hold them.
+        show. Front matter stays if it may hold the query's phrases, or its answer.
         """
         if not passage:
             return None
         if candidate.runs_on:
             return self._to_the_end_of_the_phrases(candidate.record, passage)
-        if self.context.question.phrases:
+        if self.context.question.phrases or _may_answer_in_front_matter(candidate):
             return passage
         return self._past_front_matter(candidate, passage)
 
@@ -123,3 +125,11 @@ class DropStale(SearchStage):
                 self._seen.add(key)
                 return self._checker.as_they_are_now(candidate.record, {key: row.passage})[0]
         return passage._replace(text="") if number == 0 else None
+
+
+def _may_answer_in_front_matter(candidate: Candidate) -> bool:
+    """Say whether a passage of front matter is worth showing for a field's value, and not only for the file's title."""
+    features = candidate.features
+    if not candidate.passage.front_matter_end or features.get("in_name", 0) >= 0.5:
+        return False
+    return features.get("in_text", 0) >= 0.5 or bool(_SENTENCE.search(candidate.passage.text))

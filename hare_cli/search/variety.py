@@ -8,7 +8,7 @@ from .context import SearchContext
 from .repeats import Repeats
 from .stage import SearchStage, StageFindings
 
-_RERANKED_PER_FILE = 6  # Reranking may prefer another passage of a file, so it gets this many to choose from.
+_RERANKED_PER_FILE = 8  # Reranking may prefer another passage of a file, so it gets this many to choose from.
 _MOST_DROPPED = 300  # candidates of one file, after which the rest of it is taken to be more of the same
 
 
@@ -20,15 +20,17 @@ class KeepVaried(SearchStage):
         super().__init__(context)
         self._repeats = Repeats(context)  # knows which events of a log are shown already
         self._kept: Counter[Document] = Counter()  # by file, or by member of an archive or a mailbox
+        self._first_kept: dict[Document, Candidate] = {}  # It counts the others that were over the quota.
         self._over_quota: Counter[int] = Counter()  # by file, the candidates dropped for exceeding the quota
         self._repeated: Counter[int] = Counter()  # by file, those dropped as repeats
         self._spent_files: set[int] = set()  # files from which no more candidates are taken
+        self._full_files: set[int] = set()  # files whose only quota is full, and which need not be retrieved again
 
     def run(self, candidates: Iterable[Candidate]) -> Iterator[Candidate]:
         """Yield the candidates that are within their file's quota, and that don't just repeat a log line already shown.
 
-        Each member of an archive or a mailbox has its own quota, unless a file is to have one hit. A file is "spent",
-        and gives no more, once its only quota is full or too many of its candidates have been dropped.
+        Each member of an archive or a mailbox has its own quota, unless a file is to have one hit. A file gives no
+        more once its only quota is full, or too many of its candidates have been dropped.
         """
         per_file = self.context.request.per_file
         for candidate in candidates:
@@ -38,21 +40,24 @@ class KeepVaried(SearchStage):
             holder = _quota_holder(candidate, per_file)
             is_for_reranking = self._kept.total() < self.context.reranked
             quota = max(per_file, _RERANKED_PER_FILE) if is_for_reranking else per_file
-            if self._kept[holder] >= quota:
+            if doc in self._full_files or self._kept[holder] >= quota:
                 # The store can't leave out one member, so a long one ends its whole archive's turn.
                 self._count_dropped(self._over_quota, doc)
+                if _is_worth_telling_of(candidate):
+                    self._first_kept[holder].more += 1
             elif self._repeats.fold(candidate):
                 self._count_dropped(self._repeated, doc)
             else:
                 self._kept[holder] += 1
+                self._first_kept.setdefault(holder, candidate)
                 candidate.is_spare = self._kept[holder] > per_file
                 has_one_quota = per_file == 1 or not candidate.record.tally.members
                 if has_one_quota and self._kept[holder] == quota:
-                    self._spent_files.add(doc)
+                    self._full_files.add(doc)
                 yield candidate
 
     def findings(self) -> StageFindings:
-        return StageFindings(frozenset(self._spent_files), frozenset(self._repeats.spent_contexts))
+        return StageFindings(frozenset(self._spent_files | self._full_files), frozenset(self._repeats.spent_contexts))
 
     def _count_dropped(self, dropped: Counter[int], doc: int) -> None:
         """Count one more dropped candidate of a file, and stop taking from that file once there are too many."""
@@ -68,13 +73,28 @@ class KeepBest(SearchStage):
         """Return the best candidates in order, up to the request's limits for each file and for the whole answer."""
         request = self.context.request
         kept: Counter[Document] = Counter()
+        more: Counter[Document] = Counter()  # the passages that answer, and are over their file's quota
         best = []
         for candidate in sorted(candidates, key=best_first):
             holder = _quota_holder(candidate, request.per_file)
+            more[holder] += candidate.more
+            candidate.more = 0
             if kept[holder] < request.per_file:
                 kept[holder] += 1
                 best.append(candidate)
-        return best[: request.limit]
+            elif _is_worth_telling_of(candidate):
+                more[holder] += 1
+        best = best[: request.limit]
+        last_hits = {_quota_holder(candidate, request.per_file): candidate for candidate in best}
+        for holder, candidate in last_hits.items():
+            if not candidate.is_weak:
+                candidate.more = more[holder]
+        return best
+
+
+def _is_worth_telling_of(candidate: Candidate) -> bool:
+    """Say whether a candidate that is over its file's quota counts as a further hit. A log's may be just a repeat."""
+    return not candidate.is_weak and not candidate.passage.templates
 
 
 def _quota_holder(candidate: Candidate, per_file: int) -> Document:

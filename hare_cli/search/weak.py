@@ -1,8 +1,9 @@
-"""The stage that says which hits are only among the closest, and probably no answer."""
+"""The stages that say which hits are only among the closest, and probably no answer."""
 
 from collections.abc import Iterable
 
 from .candidate import Candidate, weighted_sum
+from .context import SearchContext
 from .stage import SearchStage
 from .weights import keyword_weights
 
@@ -10,36 +11,52 @@ _HAS_THE_CODE = 0.8  # A candidate with this much of the feature `exact` is neve
 
 
 class MarkWeak(SearchStage):
+    """Gives each candidate its first verdict, from what is known before any close reading."""
+
     def run(self, candidates: Iterable[Candidate]) -> list[Candidate]:
-        """Mark each weak candidate. If all that were read closely are weak, so are those that ranked below them."""
+        """Mark each weak candidate. Its feature `first_verdict` says how far above the threshold it is."""
+        context = self.context
         candidates = list(candidates)
         for candidate in candidates:
-            candidate.is_weak = self._is_weak(candidate)
-        read_closely = [candidate for candidate in candidates if "close_tokens" in candidate.features]
-        if read_closely and all(candidate.is_weak for candidate in read_closely):
-            for candidate in candidates:
-                candidate.is_weak = not self._is_surely_wanted(candidate)
+            features = candidate.features
+            lacks_meaning = candidate.cosine is None or (candidate.is_unencoded and features.get("found"))
+            weights = keyword_weights() if context.uses_words and lacks_meaning else context.weights
+            features["first_verdict"] = weighted_sum(weights.answering, features) - weights.least
+            by_rule = _verdict_by_rule(candidate, context)
+            candidate.is_weak = features["first_verdict"] < 0 if by_rule is None else by_rule
         return candidates
 
-    def _is_surely_wanted(self, candidate: Candidate) -> bool:
-        """Say whether a candidate has the query's phrase or its code."""
-        return bool(self.context.question.phrases) or candidate.features.get("exact", 0) >= _HAS_THE_CODE
 
-    def _is_weak(self, candidate: Candidate) -> bool:
-        """Say whether a candidate is probably no answer. A few rules come first, and a fitted sum decides the rest."""
+class MarkWeakAfterReading(SearchStage):
+    """Revises the verdicts by the last model that read the best candidates token by token."""
+
+    def run(self, candidates: Iterable[Candidate]) -> list[Candidate]:
+        """Mark again those that were read. If all of those are weak, so are the rest, unless a rule says otherwise."""
         context = self.context
-        features = candidate.features
-        has_nothing_to_go_by = not context.uses_words and not context.model_can_read
-        is_hopeless = context.question.is_gibberish or features.get("lacks_code") or has_nothing_to_go_by
-        if is_hopeless and not context.question.phrases:
-            return True
-        if self._is_surely_wanted(candidate):
-            return False
-        lacks_meaning = candidate.cosine is None or (candidate.is_unencoded and features.get("found"))
-        weights = keyword_weights() if context.uses_words and lacks_meaning else context.weights
-        # This is how far above the threshold the candidate is, before any close reading.
-        features["first_verdict"] = weighted_sum(weights.answering, features) - weights.least
-        close_reading = weights.close_reading
-        if close_reading and "close_tokens" in features:
-            return weighted_sum(close_reading.answering, features) < close_reading.least
-        return features["first_verdict"] < 0
+        candidates = list(candidates)
+        weights = context.weights.close_reading
+        read = [candidate for candidate in candidates if "close_tokens" in candidate.features]
+        if not read and context.embedder.reads_tokens_quickly:
+            weights = context.weights.own_reading
+            read = [candidate for candidate in candidates if "tokens" in candidate.features]
+        if not read or not weights:
+            return candidates
+        for candidate in read:
+            if _verdict_by_rule(candidate, context) is None:
+                candidate.is_weak = weighted_sum(weights.answering, candidate.features) < weights.least
+        if all(candidate.is_weak for candidate in read):
+            for candidate in candidates:
+                candidate.is_weak = _verdict_by_rule(candidate, context) is not False
+        return candidates
+
+
+def _verdict_by_rule(candidate: Candidate, context: SearchContext) -> bool | None:
+    """Say whether a candidate is weak, or return None if no rule decides and a fitted sum must."""
+    if context.question.phrases:
+        return False
+    has_nothing_to_go_by = not context.uses_words and not context.model_can_read
+    if context.question.is_gibberish or candidate.features.get("lacks_code") or has_nothing_to_go_by:
+        return True
+    if candidate.features.get("exact", 0) >= _HAS_THE_CODE:
+        return False
+    return None

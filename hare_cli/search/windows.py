@@ -41,7 +41,7 @@ class AddWindowFeatures(SearchStage):
         firsts = counts.cumsum() - counts
         vectors = np.concatenate([mean_of(query.vectors), query.vectors])  # the whole query, and then each token
         cosines = estimated_cosines(np.concatenate(codes), vectors, self.context.embedder.engine.width)
-        cosines = self.context.window_level(cosines)  # [window, vector]
+        cosines = self.context.token_level(cosines)  # [window, vector]
         best = np.maximum.reduceat(cosines, firsts)  # [candidate, vector]
         by_token = best[:, 1:]
         is_in_rest = np.array([self._tokens_beyond(candidate.record.name) for candidate in candidates])

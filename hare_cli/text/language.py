@@ -22,6 +22,7 @@ _PROSE = regex.compile(
 )
 _WORD = regex.compile(r"[\p{L}\p{M}]+")
 _LISTED_SHARE = 0.7  # In English prose nearly all words are in the list. In French or Dutch, about half are.
+_MOSTLY_LISTED = 0.62  # This leaves more room for jargon and code.
 _FEWEST_BYTES = 16  # A shorter text could be in any language.
 # py3langid spreads a short English sentence's probability over many languages, so English need not come first.
 _LEAST_PROBABILITY = 0.003
@@ -46,6 +47,12 @@ def is_foreign(text: str) -> bool:
     probabilities: dict[str, float] = dict(identifier.rank(" ".join(words)))
     # English need not come first: a short sentence's probability is spread over many languages.
     return probabilities["en"] < _LEAST_PROBABILITY
+
+
+def is_mostly_english(text: str) -> bool:
+    """Say quickly, by the word list alone, whether a model that knows only English could read the text."""
+    words = _lower_case_words(text)
+    return _size_of(words) < _FEWEST_BYTES or _english_share(words) >= _MOSTLY_LISTED
 
 
 class Prose:
