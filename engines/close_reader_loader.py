@@ -68,12 +68,9 @@ class CloseReaderLoader:
 
     def _load(self, folder: Path) -> TokenReader:
         from .close_reader import CloseReader
+        from .hub import loading
 
-        with self._loading:
+        with self._loading, loading(CLOSE_READER, folder):
             if self._reader is None:
-                try:
-                    self._reader = self._model_thread.run(CloseReader, folder)
-                except Exception as error:  # A cached file can be damaged in any way.
-                    reason = " ".join(str(error).split())[:200]
-                    raise EngineError(f"can't load {CLOSE_READER}: {reason}; remove {folder.parent.parent}") from error
+                self._reader = self._model_thread.run(CloseReader, folder)
             return self._reader

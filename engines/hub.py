@@ -3,6 +3,7 @@
 import json
 import logging
 from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
 from fnmatch import fnmatch
 from functools import partial
 from pathlib import Path
@@ -13,7 +14,7 @@ from huggingface_hub import errors
 from huggingface_hub.file_download import repo_folder_name
 from huggingface_hub.utils.tqdm import disable_progress_bars
 
-from .spec import NoModel
+from .spec import EngineError, NoModel
 
 Say = Callable[[str], None]
 T = TypeVar("T")
@@ -45,15 +46,19 @@ def fetch(model: str, revision: str, files: Collection[str], say: Say) -> Path:
             paths[name] = Path(_ask(partial(hub.hf_hub_download, model, name, revision=revision)))
         except Exception as error:  # The hub raises its HTTP client's errors as well as its own.
             raise NoModel(f"can't download {model}: {_advice(model, error)}") from error
-    name, path = paths.popitem()
-    return path.parents[name.count("/")]  # Climb from any one file to the commit's folder.
+    return _folder_of(paths)
+
+
+def _folder_of(paths: dict[str, Path]) -> Path:
+    """Climb from any one of a commit's cached files, which are given by name, to the commit's folder."""
+    name, path = next(iter(paths.items()))
+    return path.parents[name.count("/")]
 
 
 def cached_folder(model: str, revision: str, files: Collection[str]) -> Path | None:
     """Return the folder that holds these files of a commit, or None if some have yet to be downloaded."""
-    if len(_cached_files(model, revision, files)) < len(files):
-        return None
-    return fetch(model, revision, files, lambda note: None)
+    paths = _cached_files(model, revision, files)
+    return _folder_of(paths) if len(paths) == len(files) else None
 
 
 def is_offline() -> bool:
@@ -178,3 +183,13 @@ def _advice(model: str, error: BaseException) -> str:
         if isinstance(cause, OSError) and cause.errno and cause.filename:
             return str(cause)
     return "huggingface.co can't be reached; check your connection, and any proxy"
+
+
+@contextmanager
+def loading(model: str, folder: Path) -> Iterator[None]:
+    """Turn any failure to load a downloaded model into an EngineError. A cached file can be damaged in any way."""
+    try:
+        yield
+    except Exception as error:
+        reason = " ".join(str(error).split())[:200]
+        raise EngineError(f"can't load {model}: {reason}; remove {folder.parent.parent}") from error

@@ -11,7 +11,7 @@ from .fallback import Fallback
 from .model_thread import ModelThread
 from .models import JUDGE, JUDGE_FILES, JUDGE_REVISION
 from .protocol import Engine
-from .spec import Device, EngineError, NoModel, Spec
+from .spec import Device, NoModel, Spec
 
 if TYPE_CHECKING:
     from .entailment import Entailment
@@ -115,9 +115,7 @@ def _quiet_libraries() -> None:
 def _load_judge(folder: Path) -> "Entailment":
     """Load the judge. That changes torch's defaults for every thread, so no other model may run meanwhile."""
     from .entailment import Entailment
+    from .hub import loading
 
-    try:
+    with loading(JUDGE, folder):
         return Entailment(folder)
-    except Exception as error:  # A cached file can be damaged in any way.
-        reason = " ".join(str(error).split())[:200]
-        raise EngineError(f"can't load {JUDGE} from {folder}: {reason}") from error

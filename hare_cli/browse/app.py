@@ -248,10 +248,7 @@ class Browser(App[str]):
         """List a search's hits or show its error, and then run the actions that were waiting for it."""
         hits = answer.hits if isinstance(answer, Answer) else ()
         chosen = self.hits.chosen
-        if asking.is_refined and not self._is_answered(self.asking):  # The user has gone on to another search.
-            return
-        if asking.is_refined and not self.answered.is_refined and hits == tuple(self.hits.hits):
-            self.answered = asking  # Refining has changed nothing, so nothing is drawn.
+        if asking.is_refined and not self._take_refinement(asking, hits):
             return
         number = 0
         if chosen and self.hits.number and self._is_answered(asking):
@@ -272,6 +269,15 @@ class Browser(App[str]):
         self._once_answered = []
         for action in actions:
             action()
+
+    def _take_refinement(self, asking: Asking, hits: tuple[Hit, ...]) -> bool:
+        """Say whether a refined answer must be drawn. One that changes no hit is only noted."""
+        if not self._is_answered(self.asking):  # The user has gone on to another search.
+            return False
+        if not self.answered.is_refined and hits == tuple(self.hits.hits):
+            self.answered = asking
+            return False
+        return True
 
     def _refine(self, asking: Asking) -> None:
         """Run a search again with close reading, unless the user has gone on to another."""

@@ -12,7 +12,8 @@ from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
-from hare_cli.screen.hits import marked, place_of
+from hare_cli.screen.hits import place_of
+from hare_cli.screen.passage import marked
 from hare_cli.screen.terminal import homely, safe, safe_text
 from hare_cli.types import Hit
 

@@ -1,38 +1,20 @@
 """Lays out hits for reading, and says where a hit or a match is."""
 
-import re
 import shutil
 import sys
 import textwrap
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime
-from typing import NamedTuple
 
-from hare_cli.types import Hit, Location, Match
+from hare_cli.types import Evidence, Hit, Location
 
+from .passage import FOR_OTHER_HITS, FOR_THE_BEST_HIT, Room, excerpt, marked, whole_passage
 from .terminal import Line, Span, count, nearby, safe, safe_text
 
-_SHOWN_ROWS = 3
 _SHOWN_COPIES = 2
-_DEEPEST_INDENT = 24
 _PIPED_WIDTH = 160
-_IN_ENVELOPE = re.compile(r"(?:Subject|From|Date): ")
-
-
-class _PassageLine(NamedTuple):
-    number: int  # in the file
-    start: int  # this and `end` are offsets into the passage
-    end: int
-
-
-class _FittedLine(NamedTuple):
-    """A line of a passage, cut to fit the screen."""
-
-    indent: str
-    start: int  # the offset at which its text starts, past the indent
-    end: int
-    rows: list[tuple[int, int]]  # the start and end of each stretch that is shown
+_LEAST_POINTS = 0.005  # Smaller parts of a score would be shown as 0.00, so they are added up as "others".
 
 
 def render(hits: Sequence[Hit], whole: bool) -> Iterator[Line]:
@@ -45,29 +27,39 @@ def render(hits: Sequence[Hit], whole: bool) -> Iterator[Line]:
         if index > 0:
             yield []
         for hit in file_hits:
-            yield from _render_hit(hit, whole, width)
+            room = FOR_THE_BEST_HIT if hit is hits[0] and not hit.weak else FOR_OTHER_HITS
+            yield from _render_hit(hit, whole, width, room)
         if file_hits[0].copies:
             yield _copies_line(file_hits[0].copies)
 
 
-def _render_hit(hit: Hit, whole: bool, width: int) -> Iterator[Line]:
+def _render_hit(hit: Hit, whole: bool, width: int, room: Room) -> Iterator[Line]:
     """Yield the lines that show one hit: its header, any explanation, and then its whole passage or an excerpt."""
     yield _header(hit, width)
     envelope = envelope_of(hit.location)
     if envelope:
         yield [Span("    " + textwrap.shorten(envelope, max(40, width - 4), placeholder="…"), "cyan")]
     if hit.why is not None:
-        evidence = ", ".join(f"{part.feature} {part.points:+.2f}" for part in hit.why)
-        for row in textwrap.wrap(evidence, width - 4):
+        for row in textwrap.wrap(_explanation(hit.why), width - 4):
             yield [Span(f"    {row}", "dim")]
     if hit.unread:
         yield [Span(f"    found by its name ({hit.unread})", "dim")]
     elif whole:
-        yield from _whole_passage(hit)
+        yield from whole_passage(hit)
     else:
-        yield from _excerpt(hit, width)
+        yield from excerpt(hit, width, room)
     if hit.repeats:
         yield [Span(f"    the same event is in at least {count(hit.repeats, 'more passage')}", "dim")]
+    if hit.more:
+        yield [Span(f"    and at least {count(hit.more, 'more hit')} in this file: raise --per-file", "dim")]
+
+
+def _explanation(parts: Sequence[Evidence]) -> str:
+    shown = [f"{part.feature} {part.points:+.2f}" for part in parts if abs(part.points) >= _LEAST_POINTS]
+    others = sum(part.points for part in parts if abs(part.points) < _LEAST_POINTS)
+    if abs(others) >= _LEAST_POINTS:
+        shown.append(f"others {others:+.2f}")
+    return ", ".join(shown)
 
 
 def _copies_line(copies: Sequence[str]) -> Line:
@@ -144,170 +136,3 @@ def envelope_of(at: Location) -> str:
     """Return a message's date, sender and subject, or an empty string if the location is in no message."""
     day = f"{datetime.fromisoformat(at.date).astimezone():%Y-%m-%d %H:%M}" if at.date else None
     return safe_text("  ·  ".join(filter(None, (day, at.sender, at.subject))))
-
-
-def _passage_lines(hit: Hit) -> list[_PassageLine]:
-    """Return the number in the file, and the span in the passage, of each of the hit's lines."""
-    lines = []
-    start = 0
-    for number, text in enumerate(hit.text.split("\n"), hit.location.start_line):
-        lines.append(_PassageLine(number, start, start + len(text)))
-        start += len(text) + 1
-    return lines
-
-
-def _whole_passage(hit: Hit) -> Iterator[Line]:
-    """Show every line of the passage, between any lines of context that the hit has."""
-    before = hit.before or ()
-    for number, text in enumerate(before, hit.location.start_line - len(before)):
-        yield [_gutter(hit, number), Span(safe_text(text.expandtabs(4)), "dim")]
-    for number, start, end in _passage_lines(hit):
-        text = hit.text[start:end]
-        indent = len(text) - len(text.lstrip(" \t"))
-        yield [_gutter(hit, number), Span(text[:indent].expandtabs(4)), *marked(hit, start + indent, end)]
-    for number, text in enumerate(hit.after or (), hit.location.end_line + 1):
-        yield [_gutter(hit, number), Span(safe_text(text.expandtabs(4)), "dim")]
-
-
-def _excerpt(hit: Hit, width: int) -> Iterator[Line]:
-    """Show the best line and the most useful others, in about three rows.
-
-    A hit's best line may wrap over several rows, and each other line gets one. They are shown in the file's order, with
-    a mark where lines are left out.
-    """
-    room = max(30, width - len(_gutter(hit, 0).text) - 2)
-    lines = _lines_worth_showing(hit)
-    best = next((index for index, line in enumerate(lines) if line.number >= hit.location.line), 0)
-
-    chosen: dict[int, _FittedLine] = {}
-    rows_left = _SHOWN_ROWS
-    for index in _most_useful_first(hit, lines, best):
-        if rows_left <= 0 and not _is_in_the_sentence(hit, lines[index]):
-            break
-        if hit.sentence and _is_in_the_sentence(hit, lines[index]):
-            focus = max(hit.sentence[0], lines[index].start)
-            chosen[index] = _fit_line(hit, lines[index], room, max(rows_left, 2), focus)
-        elif index == best:
-            chosen[index] = _fit_line(hit, lines[index], room, rows_left, hit.focus)
-        else:
-            chosen[index] = _fit_line(hit, lines[index], room, 1, None)
-        rows_left -= len(chosen[index].rows)
-
-    previous = None
-    for index in sorted(chosen):
-        number = lines[index].number
-        if previous is not None:
-            lines_between = number - lines[previous].number - 1
-            if lines_between > 0:
-                yield from _gap(hit, lines_between, number, is_blank=index == previous + 1)
-        yield from _rows_of(hit, number, chosen[index])
-        previous = index
-
-
-def _lines_worth_showing(hit: Hit) -> list[_PassageLine]:
-    """Leave out blank lines, front matter, and the headers of a message that the line above the text shows."""
-    body_start = hit.body or 0
-    if hit.sentence:  # The answer may lie in a field of the front matter.
-        body_start = min(body_start, hit.sentence[0])
-    lines = [line for line in _passage_lines(hit) if hit.text[line.start : line.end].strip() and line.end > body_start]
-    if hit.location.date or hit.location.sender:
-        return [line for line in lines if not _IN_ENVELOPE.match(hit.text, line.start)] or lines
-    return lines
-
-
-def _is_in_the_sentence(hit: Hit, line: _PassageLine) -> bool:
-    """Say whether a line has some of the sentence that the close reading found to answer the query."""
-    return hit.sentence is not None and line.start < hit.sentence[1] and hit.sentence[0] < line.end
-
-
-def _most_useful_first(hit: Hit, lines: Sequence[_PassageLine], best: int) -> list[int]:
-    """Order the lines' indexes: the best line, then lines that have the query's words, then the nearest others."""
-
-    def rank(index: int) -> tuple[bool, bool, bool, int, int, bool]:
-        """Give the sort key of the line at `index`: the lower, the more worth showing. Marks are the query's words."""
-        line = lines[index]
-        marks = len([start for start, _ in hit.marks if line.start <= start < line.end])
-        distance = abs(index - best)
-        is_far = distance > 1
-        is_above = index < best  # Of two lines that are equally near, the one below wins.
-        if hit.sentence:  # Its neighbours say more about it than lines elsewhere with a word of the query.
-            return index != best, not _is_in_the_sentence(hit, line), is_far, distance, -marks, is_above
-        return index != best, marks == 0, is_far, -marks, distance, is_above
-
-    return sorted(range(len(lines)), key=rank)
-
-
-def _fit_line(hit: Hit, line: _PassageLine, room: int, most_rows: int, focus: int | None) -> _FittedLine:
-    """Cut a line into rows that show the offset `focus`. With no focus, they show its first marked word."""
-    start = line.end - len(hit.text[line.start : line.end].lstrip())
-    indent = " " * min(len(hit.text[line.start : start].expandtabs(4)), _DEEPEST_INDENT)
-    if focus is None:
-        focus = next((mark for mark, _ in hit.marks if start <= mark < line.end), start)
-    rows = _break_at_spaces(hit.text, start, line.end, focus, max(30, room - len(indent)), most_rows)
-    return _FittedLine(indent, start, line.end, rows)
-
-
-def _break_at_spaces(text: str, start: int, end: int, focus: int, room: int, most_rows: int) -> list[tuple[int, int]]:
-    """Break `text[start:end]` into rows of `room` characters. If it won't fit, begin a little before `focus`."""
-    if end - start > room * most_rows and focus - start > room // 2:
-        earliest = max(start, min(focus - room // 3, end - (room - 10) * most_rows))
-        space = text.find(" ", earliest, focus)
-        start = space + 1 if space >= 0 else earliest
-    rows: list[tuple[int, int]] = []
-    while start < end and len(rows) < most_rows:
-        if end - start <= room:
-            rows.append((start, end))
-            break
-        space = text.rfind(" ", start + room // 2, start + room)
-        if space >= 0:
-            rows.append((start, space))
-            start = space + 1
-        else:
-            rows.append((start, start + room))
-            start += room
-    return rows
-
-
-def _rows_of(hit: Hit, number: int, line: _FittedLine) -> Iterator[Line]:
-    """Show a fitted line, with its number on the first row and an ellipsis wherever it was cut."""
-    for index, (start, end) in enumerate(line.rows):
-        is_first = index == 0
-        is_last = index == len(line.rows) - 1
-        opening = "…" if is_first and start > line.start else ""
-        closing = "…" if is_last and end < line.end else ""
-        gutter = _gutter(hit, number if is_first else None)
-        yield [gutter, Span(line.indent + opening), *marked(hit, start, end), Span(closing)]
-
-
-def _gap(hit: Hit, lines: int, next_number: int, is_blank: bool) -> Iterator[Line]:
-    """Yield the row, if any, that stands for `lines` lines left out before line `next_number`: "⋮" or a blank one."""
-    if hit.location.extracted:
-        if not is_blank:  # A document's blank lines come from extracting its text, and mean nothing.
-            yield [Span("    ⋮", "dim")]
-    elif is_blank and lines == 1:
-        yield [Span(_gutter(hit, next_number - 1).text.rstrip(), "dim")]
-    else:
-        up_to_the_last_digit = _gutter(hit, None).text[:-3]  # The gutter ends in a digit's place and two spaces.
-        yield [Span(up_to_the_last_digit + "⋮", "dim")]
-
-
-def _gutter(hit: Hit, number: int | None) -> Span:
-    """Return the margin of a row, with the line's number. A document's extracted lines get no numbers."""
-    if hit.location.extracted:
-        return Span("    ")
-    digits = len(str(hit.location.end_line + len(hit.after or ())))
-    label = "" if number is None else str(number)
-    return Span(f"  {label:>{digits}}  ", "dim")
-
-
-def marked(hit: Hit | Match, start: int, end: int, make_safe: Callable[[str], str] = safe_text) -> Iterator[Span]:
-    """Yield `hit.text[start:end]` as spans, with the query's words in red."""
-    position = start
-    for mark_start, mark_end in hit.marks:
-        if mark_start < end and mark_end > position:
-            red_start = max(mark_start, position)
-            red_end = min(mark_end, end)
-            yield Span(make_safe(hit.text[position:red_start]))
-            yield Span(make_safe(hit.text[red_start:red_end]), "bold red")
-            position = red_end
-    yield Span(make_safe(hit.text[position:end]))

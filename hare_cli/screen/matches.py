@@ -8,7 +8,8 @@ from dataclasses import dataclass
 
 from hare_cli.types import Location, Match, Neighbour
 
-from .hits import location, marked
+from .hits import location
+from .passage import marked
 from .terminal import Line, Span, nearby, safe, safe_text, write
 
 # The counts of one event come ever more seldom: the wait doubles from the first of these to the last.

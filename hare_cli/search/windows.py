@@ -5,11 +5,10 @@ from functools import cached_property
 from statistics import fmean
 
 import numpy as np
-from numpy.typing import NDArray
 
 from hare_cli.engines.protocol import WINDOWS, TokenVectors
 from hare_cli.engines.windows import estimated_cosines, mean_of
-from hare_cli.words.analysis import analyse
+from hare_cli.queries.words import query_words
 
 from .candidate import Candidate
 from .features import name_terms
@@ -17,6 +16,7 @@ from .meaning import add_best_in_file
 from .stage import SearchStage
 
 _FEATURES = ("window", "window_mean", "window_tokens", "window_rest")
+_FOUND_IN_NAME = 0.55  # A token whose word is in the file's name matches this well, as if a window had that word.
 
 
 class AddWindowFeatures(SearchStage):
@@ -44,31 +44,35 @@ class AddWindowFeatures(SearchStage):
         cosines = self.context.token_level(cosines)  # [window, vector]
         best = np.maximum.reduceat(cosines, firsts)  # [candidate, vector]
         by_token = best[:, 1:]
-        is_in_rest = np.array([self._tokens_beyond(candidate.record.name) for candidate in candidates])
+        is_in_name = np.array([self._tokens_in(candidate.record.name) for candidate in candidates])
+        # The rest of the query is what picks a passage of a file that it names. If it is only the name, all of it does.
+        is_in_rest = ~is_in_name | is_in_name.all(1, keepdims=True)
         columns = (
             best[:, 0],
             np.add.reduceat(cosines[:, 0], firsts) / counts,
-            by_token.mean(1),
+            np.where(is_in_name, np.maximum(by_token, _FOUND_IN_NAME), by_token).mean(1),
             (by_token * is_in_rest).sum(1) / is_in_rest.sum(1),
         )
         for candidate, values in zip(candidates, np.transpose(columns).tolist(), strict=True):
             candidate.features.update(zip(_FEATURES, values, strict=True))
 
-    def _tokens_beyond(self, name: str) -> NDArray[np.bool_]:
-        """Say of each of the query's tokens whether it goes beyond a file's name. If none does, all count."""
-        in_name = name_terms(name).without_folders
-        is_beyond = [terms.isdisjoint(in_name) for terms in self._terms_by_token]
-        return np.array(is_beyond) if any(is_beyond) else np.ones(len(is_beyond), bool)
+    def _tokens_in(self, name: str) -> list[bool]:
+        """Say of each of the query's tokens whether its word is in a file's name or in its folders'."""
+        in_name = name_terms(name).with_folders
+        return [not forms.isdisjoint(in_name) for forms in self._forms_by_token]
 
     @cached_property
-    def _terms_by_token(self) -> list[frozenset[str]]:
-        """The terms of the word that each of the query's tokens is a piece of."""
+    def _forms_by_token(self) -> list[frozenset[str]]:
+        """The terms that match the word of which each of the query's tokens is a piece. A stop word has none."""
         assert self.context.tokens
         text = self.context.question.meaning
-        terms = list(analyse(text))
+        words = query_words(text)
         # Some tokenizers start a token at the space before its word.
-        starts = [start + 1 if text[start].isspace() else start for start in self.context.tokens.starts]
-        return [frozenset(term.text for term in terms if term.start <= start < term.end) for start in starts]
+        starts = [start + 1 if text[start : start + 1].isspace() else start for start in self.context.tokens.starts]
+        return [
+            frozenset(form for word in words if word.start <= start < word.end for form in word.forms)
+            for start in starts
+        ]
 
 
 def _guess_the_missing(candidates: Sequence[Candidate]) -> None:

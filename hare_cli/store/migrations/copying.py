@@ -86,8 +86,9 @@ def _stored_rows(
 def _copy_file(record: FileRecord, rows: Iterator[Row], draft: Draft, keeps_vectors: bool) -> FileRecord:
     """Add a file's passages to the new table, `draft`, with secrets masked, and return its updated record.
 
-    A passage loses its vectors if masking changes it, or unless `keeps_vectors`. The record then drops its saved encoder
-    states. It lists each passage that lacks vectors or windows as waiting to be encoded. A file that is only secrets gets no rows, and is marked as skipped.
+    A passage loses its vectors if masking changes it, or unless `keeps_vectors`. The record then drops its saved
+    encoder states. It lists each passage that lacks vectors or windows as waiting to be encoded. A file that is only
+    secrets gets no rows, and is marked as skipped.
     """
     waiting: list[int] = []
     carry: Carry | None = None  # what masking must know of the part before, since a secret can span two
