@@ -21,6 +21,7 @@ import msgspec
 import numpy as np
 
 from hare_cli.api import Hsearch
+from hare_cli.engines.protocol import WHOLE, WINDOWS
 from hare_cli.engines.spec import EngineChoice
 from hare_cli.errors import Cancelled
 from hare_cli.files.git import git_environment
@@ -268,10 +269,14 @@ def same_vectors(one, other):
     """Say whether each vector of either set has its like in the other."""
     if one.keys() != other.keys():
         return False
-    for space in one:
-        cosines = np.array([[cosine(a, b) for b in other[space]] for a in one[space]])
-        if min(*cosines.max(0), *cosines.max(1)) < 0.999:
+    if WINDOWS in one:  # Rounding can flip the signs of the dimensions that are close to 0.
+        if one[WINDOWS].shape != other[WINDOWS].shape:
             return False
+        if np.unpackbits(one[WINDOWS] ^ other[WINDOWS], axis=1).mean(1).max() > 0.07:
+            return False
+    if WHOLE in one:
+        cosines = np.array([[cosine(a, b) for b in other[WHOLE]] for a in one[WHOLE]])
+        return min(*cosines.max(0), *cosines.max(1)) >= 0.999
     return True
 
 

@@ -91,9 +91,8 @@ def excerpt(hit: Hit, width: int, room: Room) -> Iterator[Line]:
 
 def _lines_worth_showing(hit: Hit) -> list[_PassageLine]:
     """Leave out blank lines, front matter, and the headers of a message that the line above the text shows."""
-    body_start = hit.body or 0
-    if hit.sentence:  # The answer may lie in a field of the front matter.
-        body_start = min(body_start, hit.sentence[0])
+    # The answer may lie in a field of the front matter.
+    body_start = min(hit.body or 0, hit.sentence[0] if hit.sentence else hit.focus)
     lines = [line for line in _passage_lines(hit) if hit.text[line.start : line.end].strip() and line.end > body_start]
     if hit.location.date or hit.location.sender:
         return [line for line in lines if not _IN_ENVELOPE.match(hit.text, line.start)] or lines

@@ -73,7 +73,7 @@ class Alignment:
     @property
     def best_cosines(self) -> Vectors:
         """Each query token's best cosine in the title or the text."""
-        return np.maximum(self._by_title, self._cosines.max(0, initial=0))
+        return np.asarray(np.maximum(self._by_title, self._cosines.max(0, initial=0)))
 
     @property
     def match(self) -> float:

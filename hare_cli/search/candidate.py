@@ -61,6 +61,11 @@ class Candidate:
         return self.row.passage.is_generated
 
     @property
+    def is_asked_for_by_name(self) -> bool:
+        """Say whether at least half of the query is in its file's name, title or tags."""
+        return self.features.get("in_name", 0) >= 0.5
+
+    @property
     def member(self) -> str | None:
         return self.row.passage.member
 

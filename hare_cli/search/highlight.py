@@ -27,8 +27,8 @@ class Highlight(SearchStage):
             if found:  # The sentence is shown even if it is in front matter.
                 candidate.sentence, candidate.focus = found
             else:
-                body = candidate.body
-                offsets = self._offsets_to_show(candidate, terms, phrases)
+                body = 0 if _has_its_words_in_a_field(candidate, terms) else candidate.body
+                offsets = self._offsets_to_show(candidate, [term for term in terms if term.start >= body], phrases)
                 candidate.focus = next((offset for offset in offsets if offset >= body), body)
             yield candidate
 
@@ -43,10 +43,15 @@ class Highlight(SearchStage):
         if candidate.event:
             start, end = candidate.event
             yield next((term.start for term in terms if start <= term.start < end), start)
-        body = candidate.body
-        in_body = [term for term in terms if term.start >= body]
-        if in_body:
-            yield _first_term_of_the_best_line(text, in_body)
+        if terms:
+            yield _first_term_of_the_best_line(text, terms)
+
+
+def _has_its_words_in_a_field(candidate: Candidate, terms: Sequence[Term]) -> bool:
+    """Say whether front matter has more of the query than the text after it, other than in the title or the tags."""
+    in_body = {term.text for term in terms if term.start >= candidate.body}
+    in_fields = {term.text for term in terms if term.start < candidate.body}
+    return len(in_fields) > len(in_body) and not candidate.is_asked_for_by_name
 
 
 def _terms_to_mark(text: str, words: list[Word]) -> list[Term]:

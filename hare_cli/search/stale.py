@@ -129,7 +129,6 @@ class DropStale(SearchStage):
 
 def _may_answer_in_front_matter(candidate: Candidate) -> bool:
     """Say whether a passage of front matter is worth showing for a field's value, and not only for the file's title."""
-    features = candidate.features
-    if not candidate.passage.front_matter_end or features.get("in_name", 0) >= 0.5:
+    if not candidate.passage.front_matter_end or candidate.is_asked_for_by_name:
         return False
-    return features.get("in_text", 0) >= 0.5 or bool(_SENTENCE.search(candidate.passage.text))
+    return candidate.features.get("in_text", 0) >= 0.5 or bool(_SENTENCE.search(candidate.passage.text))

@@ -10,12 +10,12 @@ import torch
 import torch.nn.functional as F
 from checkpoints import drop_weight, tiny_hare, tiny_hrm
 from sentence_transformers import SentenceTransformer
-from support import BATTERY, GARDEN, INVOICE, App, append, assert_same_index, cosine, names, prose, write
+from support import BATTERY, GARDEN, INVOICE, App, append, assert_same_index, cosine, names, prose, why, write
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from hare_cli.engines import checkpoint, hrm
 from hare_cli.engines.load import load
-from hare_cli.engines.protocol import Run
+from hare_cli.engines.protocol import WINDOWS, Run
 from hare_cli.engines.spec import ConsentNeeded, EngineError, Spec
 from hare_cli.errors import HsearchError
 from hare_cli.system.settings import Settings
@@ -62,12 +62,15 @@ def test_every_engine_indexes_appends_restarts_and_answers(app, fresh, docs, cho
 
     for options in ({}, {"mode": "semantic"}):
         assert names(app.query(GARDEN.strip(), **options))[0] == "garden"
+    assert all(WINDOWS in vectors for _, _, vectors in app.snapshot())
+    reading = App(app.home.path, app.models, Settings(fresh_seconds=0, close_reading=True))
+    assert "close_tokens" in why(reading.query("tulips for the flower bed", explain=True)[0])
     engine = app.embedder.engine
     [reranked] = app.query(GARDEN.strip(), mode="semantic", rerank=True, limit=1)
-    cosines = engine.query_tokens(GARDEN.strip()).vectors @ engine.passage_tokens(GARDEN.strip(), "").vectors.T
+    cosines = engine.query_tokens(GARDEN.strip()).vectors @ engine.read_tokens([GARDEN.strip()])[0].vectors.T
     assert (names([reranked]), reranked["score"]) == (["garden"], pytest.approx(cosines.max(1).sum(), abs=1e-2))
     assert max(engine.count_tokens([passage.text for _, passage, _ in app.snapshot()])) <= engine.most_tokens <= 256
-    tokens = engine.passage_tokens(GARDEN, BATTERY)
+    [tokens] = engine.read_tokens([GARDEN])
     assert len(tokens.vectors) == len(tokens.starts) > 5
     assert tokens.starts[0] == 0
     assert app.best(log, queries=[BATTERY.strip()], threshold=-1, limit=1)[0]["text"] == BATTERY.strip()

@@ -19,7 +19,7 @@ from support import (
     write,
 )
 
-from hare_cli.engines.protocol import WHOLE
+from hare_cli.engines.protocol import WHOLE, WINDOWS
 from hare_cli.errors import HsearchError
 from hare_cli.files.identity import stamp_of
 from hare_cli.store import migrations
@@ -84,8 +84,21 @@ def test_everything_carries_over_and_ends_as_a_fresh_build(app, old, fresh, tmp_
     assert_same_index(*released_home_built_afresh(app, fresh, tmp_path))
 
 
-def test_vectors_are_kept_where_text_and_weights_are_the_same(app, old, tmp_path):
-    assert app.index(choice={"engine": "hare"})["chunks_encoded"] == 0  # and its consent holds
+def test_another_engines_index_keeps_its_consent_and_gains_windows(app, old, tmp_path):
+    assert app.index(choice={"engine": "hare"})["chunks_encoded"] > 0
+    assert all(WINDOWS in vectors for _, _, vectors in app.snapshot())
+
+
+def test_old_vectors_serve_until_their_passages_have_windows(app, format_2, tmp_path):
+    def battery_vectors():
+        return next(vectors for (path, _), _, vectors in app.snapshot() if path.endswith("battery.md"))
+
+    assert list(battery_vectors()) == [WHOLE]
+    app.read_text(next(tmp_path.glob("docs/**/battery.md")))
+    assert list(battery_vectors()) == [WHOLE]
+    assert names(app.query("power saving"))[0] == "battery.md"
+    app.index()
+    assert list(battery_vectors()) == [WHOLE, WINDOWS]
 
 
 def test_hare_minis_vectors_gain_their_second_view(app, old, tmp_path):
@@ -136,7 +149,7 @@ def test_format_2_opens_whole_and_is_cleaned_without_its_files(app, format_2, tm
     assert not stored(tmp_path / "home", *FORMAT_2_SECRETS)
     assert traces(format_2 / "scans", "wombat") == {"wombat"}
     # Only the passages that a mask has changed lose their vectors.
-    assert 0 < status["chunks_waiting"] <= 8 < status["chunks"]
+    assert 0 < sum(not vectors for _, _, vectors in app.snapshot()) <= 8 < status["chunks"]
     assert names(app.query("power saving", mode="semantic"))[0] == "battery.md"
 
     (tmp_path / "unplugged").rename(tmp_path / "usb")

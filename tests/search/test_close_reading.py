@@ -1,4 +1,5 @@
 import pytest
+from msgspec.structs import replace
 from support import BATTERY, GARDEN, INVOICE, App, names, prose, why, write
 
 from hare_cli.screen.hits import render
@@ -104,3 +105,44 @@ def test_odd_queries_and_files_with_nothing_to_read_do_no_harm(app, docs, query)
     write(docs / "word.bin", b"\0\1\2\3" * 100)
     app.index()
     assert app.query(query, rerank=True, limit=20)
+
+
+def test_the_best_hit_shows_what_is_around_its_sentence_and_other_hits_less(app):
+    hit = app.api().search(QUESTION).hits[0]
+    first, second = "\n".join("".join(span.text for span in line) for line in render([hit, replace(hit)], False)).split(
+        "a.md"
+    )[1:]
+    assert all(line in first for line in HANDBOOK.splitlines())
+    assert ANSWER in second
+    assert len(second.splitlines()) <= 4
+
+
+def test_text_with_no_full_stops_is_shown_only_around_its_best_word(app, docs):
+    talk = "and so we went on about the budget and the plan you know " * 8
+    write(docs / "talk.txt", f"{talk}swifts sleep in flight {talk}\n")
+    app.index()
+    shown = printed(app.api().search("which bird naps in the air", rerank=True).hits[0])
+    assert "swifts sleep in flight" in " ".join(shown.split())
+    assert shown.count("…") == 2
+
+
+def test_an_answer_in_a_passage_that_is_all_front_matter_is_shown(app, docs):
+    summary = "summary: Swifts sleep while they fly, and once they leave the nest they may not land for ten months."
+    fields = "".join(f"field{n}: value {n}\n" for n in range(90))
+    write(docs / "clipping.md", f"---\n{summary}\n{fields}---\n\n{INVOICE}")
+    app.index()
+    for query in ("which bird stays in the air for most of a year", "swifts nest"):
+        assert summary in printed(app.api().search(query).hits[0])
+
+
+def test_another_language_is_read_by_the_indexs_own_engine_and_english_by_the_close_reader_too(home, models, docs):
+    write(docs / "a.md", HANDBOOK)
+    write(docs / "b.md", "Die Heizung wird im Oktober eingeschaltet. Mauersegler schlafen während des Fluges.\n")
+    write(docs / "c.md", "Die Miete wird jeden Monat überwiesen, und die Nebenkosten einmal im Jahr.\n")
+    app = App(home, models, Settings(close_reading=True))
+    app.index(docs, choice={"engine": "hare-small"})
+    english = app.query(QUESTION, explain=True)[0]
+    german = app.query("welcher Vogel ruht sich beim Fliegen aus", explain=True)[0]
+    assert names([english, german]) == ["a.md", "b.md"]
+    assert ("close_tokens" in why(english), "close_tokens" in why(german)) == (True, False)
+    assert german["text"][slice(*german["sentence"])] == "Mauersegler schlafen während des Fluges."

@@ -116,10 +116,11 @@ def test_a_file_with_no_text_says_why_and_what_is_kept_out_has_no_name(shelf):
     assert not {"stork.txt", ".hidden otter.jpg"} & set(names(shelf.query("stork otter", limit=50)))
 
 
-def test_front_matter_is_never_the_best_line(shelf):
-    [skye], [orkney] = shelf.keyword("hebrides"), shelf.keyword("circles")
+def test_front_matter_is_the_best_line_only_for_a_field_that_is_no_name(shelf):
+    [skye], [orkney] = shelf.keyword("hebrides"), shelf.keyword("circles", limit=1)
     assert (skye["line"], skye["headings"], skye["text"][skye["body"] :]) == (7, ["Skye"], "The tent pole snapped.")
-    assert (orkney["line"], orkney["text"][orkney["focus"] :]) == (6, "The ferry was late.")
+    assert (orkney["line"], orkney["text"][orkney["focus"] :][:7]) == (3, "circles")
+    assert shelf.keyword("orkney")[0]["text"].endswith("The ferry was late.")
     assert [(hit["text"], hit["unread"]) for hit in shelf.keyword("zanzibar")] == [("", "only front matter")]
 
 

@@ -201,7 +201,7 @@ def test_reranking_sums_the_best_cosines_and_picks_the_line(app, engine, docs):
     app.index(docs)
     hit = app.query("growing flowers", mode="semantic", rerank=True)[0]
     query = engine.query_tokens("growing flowers").vectors
-    passage = engine.passage_tokens(text, "").vectors
+    passage = engine.read_tokens([text])[0].vectors
     assert hit["score"] == pytest.approx(sum(max(q @ d for d in passage) for q in query), abs=1e-4)
     assert (names([hit]), hit["line"]) == (["a"], 3)
 

@@ -1,0 +1,70 @@
+"""One line of a long note is found by its windows."""
+
+import numpy as np
+import pytest
+from support import BATTERY, GARDEN, INVOICE, names, prose, why, write
+
+from hare_cli.engines.protocol import WHOLE, WINDOWS, Run
+from hare_cli.engines.tokens import unit_rows
+from hare_cli.engines.windows import codes_of, estimated_cosines, window_codes
+
+LINE = "The vet said that the cat needs a tooth pulled."
+
+
+def test_a_line_among_other_subjects_is_retrieved_where_its_passages_vector_is_far_behind(app, docs):
+    write(docs / "diary", f"{INVOICE}{BATTERY}{LINE}\n{GARDEN}{INVOICE}{BATTERY}")
+    for number in range(60):
+        write(docs / f"{number}", f"Pet shop, aisle {number}.\n")
+    app.index(docs)
+    question = "kitten dentistry"
+    assert not app.keyword(question)
+    assert "diary" not in names(app.query(question, mode="semantic", limit=50))
+    assert names(app.query(question))[0] == "diary"
+
+
+def test_the_rest_of_a_question_picks_the_passage_of_the_file_that_it_names(app, docs):
+    about = "Kestrel is a model for pictures. We compare Kestrel with other models, and Kestrel does well.\n"
+    answer = "We train for 300 epochs, in batches of 4,096, with a linear warm-up.\n"
+    sections = [about * 2, prose(0, 4), answer, about]
+    write(docs / "Kestrel.md", "".join(f"# Part {n}\n{text}" for n, text in enumerate(sections)))
+    write(docs / "Osprey.md", "# Training\nWe use a batch size of 256.\n")
+    app.index(docs)
+    for rerank in (None, False):
+        assert "4,096" in app.query("what batch size did Kestrel use", rerank=rerank)[0]["text"]
+
+
+def test_a_passage_with_no_windows_is_ranked_beside_those_that_have_them(app, docs):
+    write(docs / "app.log", "".join(f"2024-03-01 10:00:0{n} ERROR the disk is full\n" for n in range(9)))
+    write(docs / "garden", GARDEN)
+    app.index(docs)
+    assert {key[0][-3:]: WINDOWS in vectors for key, _, vectors in app.snapshot()} == {"log": False, "den": True}
+    hit = app.query("out of storage space", explain=True)[0]
+    assert (names([hit]), why(hit)["window"] > 0) == (["app.log"], True)
+
+
+def test_windows_are_made_only_on_request_and_each_is_nearest_to_its_own_words(shipped):
+    text = f"{INVOICE}{BATTERY}{GARDEN}".strip()
+    [plain], [with_windows] = (shipped.encode([Run([text], with_windows=wanted)]) for wanted in (False, True))
+    assert list(plain.sets[0]) == [WHOLE]
+    codes = with_windows.sets[0][WINDOWS]
+    assert codes.shape[1] == shipped.width // 8
+    queries = np.array([shipped.query_tokens(words).vectors.mean(0) for words in (INVOICE, BATTERY, GARDEN)])
+    first, middle, last = estimated_cosines(codes, unit_rows(queries), shipped.width).argmax(0)
+    assert first < middle < last
+
+
+@pytest.mark.parametrize(("tokens", "windows"), [(0, 1), (1, 1), (16, 1), (17, 2), (24, 2), (25, 3), (254, 31)])
+def test_the_windows_cover_every_token(tokens, windows):
+    codes = window_codes(np.eye(tokens, 256, dtype=np.float32), 256)
+    assert len(codes) == windows
+    assert np.unpackbits(codes, axis=1).any(0).sum() == tokens
+
+
+@pytest.mark.parametrize(("tokens_width", "width"), [(384, 384), (100, 100), (300, 384)])
+def test_codes_estimate_cosines(tokens_width, width):
+    random = np.random.default_rng(0)
+    vectors = unit_rows(random.standard_normal((200, tokens_width), np.float32))
+    others = unit_rows(vectors + unit_rows(random.standard_normal(vectors.shape, np.float32)))
+    errors = estimated_cosines(codes_of(vectors, width), others, width) - vectors @ others.T
+    assert abs(errors.diagonal().mean()) < 0.02
+    assert errors.std() < 0.8 / tokens_width**0.5
