@@ -45,7 +45,12 @@ class Tokens:
         offsets = self._tokenizer.encode(text).offsets[: len(hidden)]
         # Special tokens cover no text, and are left out.
         kept = [token for token, (begin, end) in enumerate(offsets) if end > max(begin, start)]
-        return TokenVectors(unit_rows(hidden[kept]), [max(0, offsets[token][0] - start) for token in kept])
+        starts = []
+        for token in kept:
+            begin, end = offsets[token]
+            has_a_space_first = text[begin].isspace() and end > begin + 1  # Some tokenizers join it to the next word.
+            starts.append(max(0, (begin + 1 if has_a_space_first else begin) - start))
+        return TokenVectors(unit_rows(hidden[kept]), starts)
 
 
 def unit_rows(rows: Vectors) -> Vectors:

@@ -27,7 +27,7 @@ def render(hits: Sequence[Hit], whole: bool) -> Iterator[Line]:
         if index > 0:
             yield []
         for hit in file_hits:
-            room = FOR_THE_BEST_HIT if hit is hits[0] and not hit.weak else FOR_OTHER_HITS
+            room = FOR_THE_BEST_HIT if hit is hits[0] else FOR_OTHER_HITS
             yield from _render_hit(hit, whole, width, room)
         if file_hits[0].copies:
             yield _copies_line(file_hits[0].copies)

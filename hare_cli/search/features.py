@@ -1,6 +1,7 @@
 """The stage that measures how a passage has the query's words. docs/ranking.md describes each feature."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property, lru_cache
@@ -24,6 +25,7 @@ from .question import Question
 from .rarity import rarity, rows_with
 from .stage import SearchStage
 
+_WORD = re.compile(r"\w+")
 _WINDOW = 24  # terms
 _BM25_K1 = 1.2
 _BM25_B = 0.75
@@ -131,6 +133,9 @@ class _WordMatcher:
                 self._forms[form].append((n, worth))
         self._forms_in_names = {IN_NAME + form for form in self._forms}
         self._typed = [word.typed for word in words]
+        # These words have a capital, and not just for starting the query, so they are probably names.
+        with_capitals = {word.lower() for word in _WORD.findall(question.meaning)[1:] if word != word.lower()}
+        self._capitalised = {n for n, word in enumerate(words) if word.typed in with_capitals}
         self._asks_for_tests = asks_for_tests(question.meaning)
         self._identifiers = question.identifiers
         self.log_length = math.log(1 + len([word for word in words if not word.is_part]))
@@ -169,6 +174,7 @@ class _WordMatcher:
             "together_in_long_file": together * log_size,
             "name": name_asked * self._share(in_name),
             "name_asked": name_asked,
+            "named": 1.0 if name_asked == 1 and not self._capitalised.isdisjoint(in_name) else 0.0,
             "in_name": self._share(in_name),
             "in_text": self._share({n: worth for _, n, worth in occurrences if n not in in_name}),
             "passage_length": math.log(1 + len(terms)),

@@ -13,6 +13,7 @@ _SEMANTIC_WEIGHTS = {"meaning": 1.0, "name_meaning": 1.0}
 # What must hold is not left to the fit. These features have fixed weights, on a scale where a good hit scores about 1.
 RULES = {
     "exact": 0.6,  # A passage that has the query's rare code, amount or date comes before those that lack it.
+    "named": 0.2,  # A question that names a file, as in "what did Smith find", is about that file.
     "test_code": -0.3,  # A test comes after the code that it tests, unless the query asks for tests.
 }
 

@@ -65,13 +65,10 @@ class AddWindowFeatures(SearchStage):
     def _forms_by_token(self) -> list[frozenset[str]]:
         """The terms that match the word of which each of the query's tokens is a piece. A stop word has none."""
         assert self.context.tokens
-        text = self.context.question.meaning
-        words = query_words(text)
-        # Some tokenizers start a token at the space before its word.
-        starts = [start + 1 if text[start : start + 1].isspace() else start for start in self.context.tokens.starts]
+        words = query_words(self.context.question.meaning)
         return [
             frozenset(form for word in words if word.start <= start < word.end for form in word.forms)
-            for start in starts
+            for start in self.context.tokens.starts
         ]
 
 

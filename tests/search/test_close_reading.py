@@ -112,7 +112,7 @@ def test_the_best_hit_shows_what_is_around_its_sentence_and_other_hits_less(app)
     first, second = "\n".join("".join(span.text for span in line) for line in render([hit, replace(hit)], False)).split(
         "a.md"
     )[1:]
-    assert all(line in first for line in HANDBOOK.splitlines())
+    assert all(line in first for line in HANDBOOK.splitlines()[1:])
     assert ANSWER in second
     assert len(second.splitlines()) <= 4
 

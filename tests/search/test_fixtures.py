@@ -22,7 +22,7 @@ def test_code_comes_before_its_tests_unless_they_are_asked_for(app, docs, mode):
     write(docs / "net.py", "def pause(attempt):\n    # Back off before the retry.\n    return 2**attempt\n")
     write(
         docs / "tests/checks.py",
-        "def check():\n    # A retry must back off. Each retry backs off more.\n    pause(3)\n",
+        "def check():\n    # A retry must back off, and back off more.\n    pause(3)\n",
     )
     app.index(docs)
     assert names(app.query("retry back off", mode=mode)) == ["net.py", "checks.py"]

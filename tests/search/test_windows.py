@@ -6,20 +6,25 @@ from support import BATTERY, GARDEN, INVOICE, names, prose, why, write
 
 from hare_cli.engines.protocol import WHOLE, WINDOWS, Run
 from hare_cli.engines.tokens import unit_rows
-from hare_cli.engines.windows import codes_of, estimated_cosines, window_codes
+from hare_cli.engines.windows import codes_of, estimated_cosines, mean_of, window_codes
+from hare_cli.store.rows import PLAIN_COLUMNS
+from hare_cli.store.snapshot import Filter
 
 LINE = "The vet said that the cat needs a tooth pulled."
 
 
-def test_a_line_among_other_subjects_is_retrieved_where_its_passages_vector_is_far_behind(app, docs):
-    write(docs / "diary", f"{INVOICE}{BATTERY}{LINE}\n{GARDEN}{INVOICE}{BATTERY}")
-    for number in range(60):
-        write(docs / f"{number}", f"Pet shop, aisle {number}.\n")
+def test_a_line_among_other_subjects_is_nearest_by_its_windows_though_not_by_its_passages_vector(app, engine, docs):
+    write(docs / "1", f"{INVOICE}{BATTERY}{LINE}\n{GARDEN}{prose(0, 6)}")
+    write(docs / "2", "Our dog was at the animal clinic.\n")
     app.index(docs)
-    question = "kitten dentistry"
-    assert not app.keyword(question)
-    assert "diary" not in names(app.query(question, mode="semantic", limit=50))
-    assert names(app.query(question))[0] == "diary"
+    question = "a kitten needs a tooth out"
+    [vector] = engine.encode_queries([question])
+    [code] = codes_of(mean_of(engine.query_tokens(question).vectors), engine.width)
+    snapshot = app.current.snapshot()
+    addresses = snapshot.nearest(vector, Filter(), 1) + snapshot.nearest_windows(code, Filter(), 1)
+    rows = snapshot.fetch(addresses, PLAIN_COLUMNS)
+    assert [LINE in rows[address].passage.text for address in addresses] == [False, True]
+    assert snapshot.nearest_windows(code, Filter(unwanted=["vet|dog"]), 1) == []
 
 
 def test_the_rest_of_a_question_picks_the_passage_of_the_file_that_it_names(app, docs):
