@@ -29,7 +29,7 @@ _READINGS = {
 }
 # A model-written folder's answers are all in short notes, unlike real ones.
 _SHARES = {"notes": 2.0, "model-written": 0.4, "set": 0.4}
-_MOST_HIDDEN = 0.05  # of the right first hits in real notes that were read
+_MOST_HIDDEN = 0.06  # of the right first hits that were read. Those that weren't are seldom weak.
 
 
 def candidates_read(indexed, text):
@@ -58,8 +58,7 @@ def fit_reading(asked, marker, ranking_names, verdict_names):
     right, unanswered = hits_in("notes", "model-written")
     right_in_sets, _ = hits_in("set")
     answering = fit_verdict([(right, 1), (right_in_sets, 0.2)], unanswered, verdict_names)
-    right_in_notes, _ = hits_in("notes")
-    least = np.quantile(right_in_notes @ list(answering.values()), _MOST_HIDDEN)
+    least = np.quantile(right @ list(answering.values()), _MOST_HIDDEN)
     return FittedWeights(ranking, answering, round(float(least), 4))
 
 

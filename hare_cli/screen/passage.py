@@ -19,13 +19,14 @@ _BLANK = re.compile(r"\s")
 class Room(NamedTuple):
     """How much of a passage to show. The sentence that answers is shown whole, even if it needs more."""
 
-    rows: int
+    rows: int  # for a sentence and the text around it
     characters: int
+    rows_of_lines: int  # for the most useful lines, where no sentence is known
 
 
-FOR_THE_BEST_HIT = Room(rows=12, characters=540)  # The answer often lies just beside the words that match.
-FOR_OTHER_HITS = Room(rows=3, characters=240)
-_ROWS_WITH_NO_SENTENCE = 3
+# The answer often lies just beside the words that match.
+FOR_THE_BEST_HIT = Room(rows=14, characters=560, rows_of_lines=3)
+FOR_OTHER_HITS = Room(rows=3, characters=240, rows_of_lines=3)
 
 
 class _PassageLine(NamedTuple):
@@ -76,7 +77,7 @@ def excerpt(hit: Hit, width: int, room: Room) -> Iterator[Line]:
     if hit.sentence:
         chosen = _around_the_sentence(hit, hit.sentence, lines, row_length, room)
     else:
-        chosen = _most_useful_lines(hit, lines, row_length)
+        chosen = _most_useful_lines(hit, lines, row_length, room.rows_of_lines)
 
     previous = None
     for index in sorted(chosen):
@@ -142,11 +143,11 @@ def _fit_part_of_line(hit: Hit, line: _PassageLine, row_length: int, start: int,
     return _FittedLine(indent, text_start, line.end, rows)
 
 
-def _most_useful_lines(hit: Hit, lines: Sequence[_PassageLine], row_length: int) -> dict[int, _FittedLine]:
+def _most_useful_lines(hit: Hit, lines: Sequence[_PassageLine], row_length: int, rows: int) -> dict[int, _FittedLine]:
     """Fit the best line to the screen, and then the most useful others, in one row each. Give lines by index."""
     best = next((index for index, line in enumerate(lines) if line.number >= hit.location.line), 0)
     chosen = {}
-    rows_left = _ROWS_WITH_NO_SENTENCE
+    rows_left = rows
     for index in _most_useful_first(hit, lines, best):
         if rows_left <= 0:
             break
