@@ -25,7 +25,7 @@ class Room(NamedTuple):
 
 
 # The answer often lies just beside the words that match.
-FOR_THE_BEST_HIT = Room(rows=14, characters=560, rows_of_lines=3)
+FOR_THE_BEST_HIT = Room(rows=14, characters=560, rows_of_lines=6)
 FOR_OTHER_HITS = Room(rows=3, characters=240, rows_of_lines=3)
 
 
