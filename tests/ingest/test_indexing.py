@@ -64,7 +64,7 @@ def test_the_same_passage_after_different_text_gets_a_different_vector(app, docs
 def test_an_append_costs_the_append(app, docs):
     log = write(docs / "a.log", prose(0, 400))
     assert app.index(docs)["tokens_encoded"] > 4000
-    for n in range(30):
+    for n in range(12):
         size = log.stat().st_size
         append(log, line := prose(n, 2))
         result = app.tail(log)

@@ -93,6 +93,7 @@ def test_old_vectors_serve_until_their_passages_have_windows(app, format_2, tmp_
     def battery_vectors():
         return next(vectors for (path, _), _, vectors in app.snapshot() if path.endswith("battery.md"))
 
+    app.status()  # This upgrades the index.
     assert list(battery_vectors()) == [WHOLE]
     app.read_text(next(tmp_path.glob("docs/**/battery.md")))
     assert list(battery_vectors()) == [WHOLE]
@@ -161,7 +162,7 @@ def test_format_2_opens_whole_and_is_cleaned_without_its_files(app, format_2, tm
 def test_format_2_ends_as_a_fresh_build_and_repeats_no_ocr(app, format_2, fresh, tmp_path):
     summary = app.index()
     assert not [event for event in app.events if event.get("phase") == "OCR"]
-    assert summary["chunks_encoded"] < 16
+    assert summary["chunks_encoded"] <= app.status()["chunks"]  # Each is encoded once, for its windows.
     assert names(app.keyword("lemur")) == ["keys.md"]  # That release took it for a file of secrets.
     append(tmp_path / "docs/long.txt", GARDEN)
     assert 0 < app.index()["tokens_encoded"] < 330

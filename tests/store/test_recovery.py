@@ -4,6 +4,7 @@ import resource
 import shutil
 import signal
 import subprocess
+import sys
 
 import pytest
 from support import BATTERY, GARDEN, append, assert_same_index, names, obey_permissions, prose, wait_for, write
@@ -21,8 +22,22 @@ def encoded(app):
     return status["chunks"] - status["chunks_waiting"]
 
 
-def test_kill_and_interrupt_lose_nothing_that_was_committed(app, cli, fresh, docs):
-    write(docs / "long", prose(0, 7000))
+# This commits after each batch and then pauses, so that however fast the processor is, a signal finds work left.
+SLOW_HSEARCH = """
+import time
+from hare_cli.app import main
+from hare_cli.ingest.tasks import passages
+
+passages._TURN_SECONDS = 0
+run = passages.PassageHandler.run
+passages.PassageHandler.run = lambda *arguments: time.sleep(1) or run(*arguments)
+main()
+"""
+
+
+def test_kill_and_interrupt_lose_nothing_that_was_committed(app, cli, fresh, docs, monkeypatch):
+    monkeypatch.setattr(cli, "command", lambda *arguments: [sys.executable, "-c", SLOW_HSEARCH, *map(str, arguments)])
+    write(docs / "long", prose(0, 1200))
     write(docs / "short", BATTERY)
     done = 0
     for how, status in ((signal.SIGKILL, -9), (signal.SIGINT, 130)):
