@@ -135,6 +135,8 @@ class Embedder:
         if is_the_users_choice or not self.calibration.only_latin:
             return True
         letters = [character for character in text if character.isalpha()]
+        if not letters:  # It knows digits and punctuation, but no emoji.
+            return not any(unicodedata.category(character) == "So" for character in text)
         latin = [letter for letter in letters if "LATIN" in unicodedata.name(letter, "")]
         return 2 * len(latin) >= len(letters)
 

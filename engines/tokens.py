@@ -22,6 +22,8 @@ class Tokens:
         self._tokenizer.no_truncation()
         self._room = limit - len(self._tokenizer.encode(prompt))  # tokens left after the prompt and the special ones
         self.most_tokens = min(self._room, PASSAGE_TOKENS - len(self._tokenizer.encode("")))
+        unknown = getattr(self._tokenizer.model, "unk_token", None)
+        self._unknown = self._tokenizer.token_to_id(unknown) if unknown else None
         # Whether a text's count is the sum of its words' counts.
         self.additive = isinstance(self._tokenizer.pre_tokenizer, pre_tokenizers.BertPreTokenizer)
 
@@ -42,9 +44,15 @@ class Tokens:
 
     def _token_vectors(self, hidden: Vectors, text: str, start: int) -> TokenVectors:
         """Pick the states of the tokens in text[start:], scaled to length 1. `hidden` has those of all of `text`."""
-        offsets = self._tokenizer.encode(text).offsets[: len(hidden)]
-        # Special tokens cover no text, and are left out.
-        kept = [token for token, (begin, end) in enumerate(offsets) if end > max(begin, start)]
+        encoding = self._tokenizer.encode(text)
+        offsets = encoding.offsets[: len(hidden)]
+        ids = encoding.ids
+        # Special tokens cover no text, and are left out. So are unknown ones, which would all match one another.
+        kept = [
+            token
+            for token, (begin, end) in enumerate(offsets)
+            if end > max(begin, start) and ids[token] != self._unknown
+        ]
         starts = []
         for token in kept:
             begin, end = offsets[token]

@@ -99,7 +99,7 @@ class Hit(Struct, frozen=True, kw_only=True):
     unread: str | None = None  # why it has no text
     body: int | None = None  # where in `text` the front matter ends
     repeats: int | None = None  # at least this many more passages of its log have the same event
-    more: int | None = None  # on a file's last hit: it has at least this many more, which `per_file` kept out
+    more: int | None = None  # on a file's last hit: it has at least this many more, which the limits kept out
     why: tuple[Evidence, ...] | None = None  # if it was asked for
 
 

@@ -34,7 +34,7 @@ class Found(TypedDict):
     date: NotRequired[Annotated[str, about("When its message was sent, in ISO 8601.")]]
     unread: NotRequired[Annotated[str, about("Why it has no text. It was found by its name.")]]
     repeats: NotRequired[Annotated[int, about("At least this many more passages of its log have the same event.")]]
-    more: NotRequired[Annotated[int, about("Its file has at least this many more hits, which `per_file` kept out.")]]
+    more: NotRequired[Annotated[int, about("Its file has at least this many more hits than were asked for.")]]
     sentence: NotRequired[Annotated[list[int], about("The start and end in `text` of the sentence that answers best.")]]
 
 

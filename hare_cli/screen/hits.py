@@ -51,7 +51,7 @@ def _render_hit(hit: Hit, whole: bool, width: int, room: Room) -> Iterator[Line]
     if hit.repeats:
         yield [Span(f"    the same event is in at least {count(hit.repeats, 'more passage')}", "dim")]
     if hit.more:
-        yield [Span(f"    and at least {count(hit.more, 'more hit')} in this file: raise --per-file", "dim")]
+        yield [Span(f"    and at least {count(hit.more, 'more hit')} in this file: see -n and --per-file", "dim")]
 
 
 def _explanation(parts: Sequence[Evidence]) -> str:

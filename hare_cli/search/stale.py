@@ -131,4 +131,6 @@ def _may_answer_in_front_matter(candidate: Candidate) -> bool:
     """Say whether a passage of front matter is worth showing for a field's value, and not only for the file's title."""
     if not candidate.passage.front_matter_end or candidate.is_asked_for_by_name:
         return False
+    if candidate.record.passages == 1:  # The file has nothing else to show.
+        return True
     return candidate.features.get("in_text", 0) >= 0.5 or bool(_SENTENCE.search(candidate.passage.text))

@@ -73,18 +73,17 @@ class KeepBest(SearchStage):
         """Return the best candidates in order, up to the request's limits for each file and for the whole answer."""
         request = self.context.request
         kept: Counter[Document] = Counter()
-        more: Counter[Document] = Counter()  # the passages that answer, and are over their file's quota
-        best = []
+        more: Counter[Document] = Counter()  # the passages that answer, and are not shown
+        best: list[Candidate] = []
         for candidate in sorted(candidates, key=best_first):
             holder = _quota_holder(candidate, request.per_file)
             more[holder] += candidate.more
             candidate.more = 0
-            if kept[holder] < request.per_file:
+            if kept[holder] < request.per_file and len(best) < request.limit:
                 kept[holder] += 1
                 best.append(candidate)
             elif _is_worth_telling_of(candidate):
                 more[holder] += 1
-        best = best[: request.limit]
         last_hits = {_quota_holder(candidate, request.per_file): candidate for candidate in best}
         for holder, candidate in last_hits.items():
             if not candidate.is_weak:
@@ -93,7 +92,7 @@ class KeepBest(SearchStage):
 
 
 def _is_worth_telling_of(candidate: Candidate) -> bool:
-    """Say whether a candidate that is over its file's quota counts as a further hit. A log's may be just a repeat."""
+    """Say whether a candidate that is not shown counts as a further hit. A log's may be just a repeat."""
     return not candidate.is_weak and not candidate.passage.templates
 
 

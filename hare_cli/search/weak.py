@@ -1,5 +1,6 @@
 """The stages that say which hits are only among the closest, and probably no answer."""
 
+import math
 from collections.abc import Iterable
 
 from .candidate import Candidate, weighted_sum
@@ -8,6 +9,9 @@ from .stage import SearchStage
 from .weights import keyword_weights
 
 _HAS_THE_CODE = 0.8  # A candidate with this much of the feature `exact` is never weak.
+# The verdicts were fitted on indexes of these sizes.
+_FEWEST_PASSAGES = 500
+_MOST_PASSAGES = 8000
 
 
 class MarkWeak(SearchStage):
@@ -17,11 +21,14 @@ class MarkWeak(SearchStage):
         """Mark each weak candidate. Its feature `first_verdict` says how far above the threshold it is."""
         context = self.context
         candidates = list(candidates)
+        # The more passages there are, the better one of them matches by luck.
+        index_size = math.log(min(max(context.snapshot.files.passages, _FEWEST_PASSAGES), _MOST_PASSAGES))
         for candidate in candidates:
             features = candidate.features
             lacks_meaning = candidate.cosine is None or (candidate.is_unencoded and features.get("found"))
             weights = keyword_weights() if context.uses_words and lacks_meaning else context.weights
             features["first_verdict"] = weighted_sum(weights.answering, features) - weights.least
+            features["index_size"] = index_size
             by_rule = _verdict_by_rule(candidate, context)
             candidate.is_weak = features["first_verdict"] < 0 if by_rule is None else by_rule
         return candidates

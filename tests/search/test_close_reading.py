@@ -146,3 +146,18 @@ def test_another_language_is_read_by_the_indexs_own_engine_and_english_by_the_cl
     assert names([english, german]) == ["a.md", "b.md"]
     assert ("close_tokens" in why(english), "close_tokens" in why(german)) == (True, False)
     assert german["text"][slice(*german["sentence"])] == "Mauersegler schlafen während des Fluges."
+
+
+def test_characters_that_the_model_does_not_know_match_nothing(app, engine, docs):
+    write(docs / "thai.md", "ประชุมงบประมาณ ☃ 🎉\n")
+    app.index()
+    assert app.answer("🦄")["weak"]
+    assert engine.query_tokens("a 🦄 b").starts == [0, 4]
+
+
+def test_a_file_that_is_only_front_matter_shows_its_field_and_its_title_keeps_its_quotes(app, docs):
+    write(docs / "240.md", "---\ntitle: \"Notes on 'qualia'\"\ndescription: A course on consciousness\n---\n")
+    app.index()
+    hit = app.api().search("philosophy of mind class").hits[0]
+    assert hit.location.headings == ("Notes on 'qualia'",)
+    assert "A course on consciousness" in printed(hit)

@@ -14,6 +14,7 @@ _NOT_A_TITLE = re.compile(r"[\s>|<]|[-*+] |\d+[.)] ")
 _MARKUP = re.compile(r"</?[a-zA-Z][^<>]*>|\{#[^{}]*\}|\]\([^()]*\)|!?\[|\]|[*`]|\\(?=\W)| #+\s*$")
 _FRONT_LINE = re.compile(r"""[\s#\[\]{}-]|["']?\w[\w .-]*["']? ?[:=]""")
 _FIELD = re.compile(r"^(title|alias(?:es)?|tags?|keywords) ?[:=](.*(?:\n[ \t-].*)*)", re.MULTILINE | re.IGNORECASE)
+_QUOTED = re.compile(r"""\A(["'])(.*)\1\Z""", re.DOTALL)
 _MOST_LABELS = 30
 
 
@@ -123,7 +124,7 @@ def _take_fields(outline: Outline, front_matter: str) -> None:
     labels = []
     for name, value in _FIELD.findall(front_matter):
         if name.lower() == "title":
-            outline.enter(0, value.strip().lstrip(">|").strip().strip("\"'"))
+            outline.enter(0, _QUOTED.sub(r"\2", value.strip().lstrip(">|").strip()))
             labels += [heading for _, heading in outline.headings]
         else:
             labels += [label.strip(" \t\"'#-[]")[:80] for label in re.split(r"[,\n]", value)]
