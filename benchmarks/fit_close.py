@@ -20,16 +20,16 @@ from hare_cli.types import Request
 _OWN = ["first_score", "tokens", "near_tokens", "file_tokens"]
 # For each reading: the feature that marks the candidates that it read, those that rank, and those of its verdict.
 _READINGS = {
-    "own_reading": ("tokens", _OWN, ["tokens", "first_verdict", "long_file"]),
+    "own_reading": ("tokens", _OWN, ["tokens", "first_verdict", "long_file", "index_size"]),
     "close_reading": (
         "close_tokens",
         [*_OWN, "close_tokens", "file_close_tokens"],
-        ["close_tokens", "first_verdict", "long_file"],
+        ["close_tokens", "first_verdict", "long_file", "index_size"],
     ),
 }
 # A model-written folder's answers are all in short notes, unlike real ones.
 _SHARES = {"notes": 2.0, "model-written": 0.4, "set": 0.4}
-_MOST_HIDDEN = 0.06  # of the right first hits that were read. Those that weren't are seldom weak.
+_MOST_HIDDEN = 0.07  # of the right first hits that were read. Those that weren't are seldom weak.
 
 
 def candidates_read(indexed, text):

@@ -12,7 +12,7 @@ from hare_cli.search.rank import RULES
 
 SCALE = 16  # A fit's log odds are this many times a score, so that a good hit scores about 1.
 # Evidence may not count against a passage. These are not evidence, and may have either sign.
-_UNSIGNED = {"long_file", "passage_length", "window_mean", "index_size", "query_length"}
+_UNSIGNED = {"long_file", "passage_length", "window_mean", "index_size"}
 _DECAY = 2e-5
 _TREES = 300
 _TREE_SETTINGS = {
