@@ -29,6 +29,8 @@ _READINGS = {
 }
 # A model-written folder's answers are all in short notes, unlike real ones.
 _SHARES = {"notes": 2.0, "model-written": 0.4, "set": 0.4}
+# The fit cares only for the first hit. With more of the first score, as many are right, and the next are better ordered.
+_TRUST_IN_THE_FIRST_SCORE = 1.6
 _MOST_HIDDEN = 0.07  # of the right first hits that were read. Those that weren't are seldom weak.
 
 
@@ -50,6 +52,9 @@ def fit_reading(asked, marker, ranking_names, verdict_names):
     read = [(source, [only_with(marker, query) for query in queries]) for source, queries in asked]
     read = [(source, [query for query in queries if query.features]) for source, queries in read]
     ranking = fit_sum([(queries, _SHARES[source.kind]) for source, queries in read], ranking_names)
+
+    if marker == "close_tokens":
+        ranking["first_score"] = round(ranking["first_score"] * _TRUST_IN_THE_FIRST_SCORE, 4)
 
     def hits_in(*kinds):
         queries = [query for source, queries in read if source.kind in kinds for query in queries]

@@ -20,6 +20,7 @@ from .scope import Scope, scope_of
 from .weights import FittedWeights, weights_for
 
 RERANKED = 20  # candidates, in the semantic and keyword modes
+_LONGEST_READ_QUERY = 40  # tokens. A longer query sums up a whole text, and no excerpt could cover it.
 
 _Cosines = TypeVar("_Cosines", float, Vectors)
 
@@ -117,6 +118,8 @@ def prepare(
     weights = weights_for(embedder.calibration.fitted_on, request.mode, model_can_read)
     # A phrase picks its passages by itself, and neither an example nor gibberish has words to look for.
     may_gain = not (question.phrases or example or question.is_gibberish)
+    if tokens and len(tokens.starts) > _LONGEST_READ_QUERY:
+        may_gain = False
     is_wanted = may_gain if request.rerank is None else request.rerank
     return SearchContext(
         snapshot=snapshot,

@@ -65,8 +65,10 @@ def test_spare_passages_of_a_few_long_files_take_no_other_files_place(app, docs)
     assert len(set(names(app.query(QUESTION, limit=9, per_file=1)))) == 9
 
 
-@pytest.mark.parametrize("query", ["ERR_4471 of the customers", "garden plan", '"customers" want', "printer paper"])
-def test_a_code_a_name_a_phrase_or_a_clear_winner_is_read_closely_only_on_request(app, query):
+@pytest.mark.parametrize(
+    "query", ["ERR_4471 of the customers", "garden plan", '"customers" want', "printer paper", QUESTION * 5]
+)
+def test_a_code_a_name_a_phrase_a_clear_winner_or_a_long_query_is_read_closely_only_on_request(app, query):
     assert not was_read(app.query(query, explain=True))
     assert was_read(app.query(query, explain=True, rerank=True))
 
