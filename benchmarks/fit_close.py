@@ -29,7 +29,7 @@ _READINGS = {
 }
 # A model-written folder's answers are all in short notes, unlike real ones.
 _SHARES = {"notes": 2.0, "model-written": 0.4, "set": 0.4}
-# The fit cares only for the first hit. With more of the first score, as many are right, and the next are better ordered.
+# The fit cares only for the first hit. More of the first score gets as many right, and orders the next ones better.
 _TRUST_IN_THE_FIRST_SCORE = 1.6
 _MOST_HIDDEN = 0.07  # of the right first hits that were read. Those that weren't are seldom weak.
 

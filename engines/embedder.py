@@ -16,7 +16,7 @@ from .spec import Device, EngineError, NoModel, Spec
 _TEMPLATE_TOKENS = 24  # about how long a template is
 _REMEMBERED_TEMPLATES = 20_000
 _REMEMBERED_TEXTS = 100  # for each model, with the vectors of their tokens
-_TEXTS_AT_ONCE = 8  # Between these, another query can use the models' thread.
+_TEXTS_AT_ONCE = 12  # Between these, another query can use the models' thread.
 _REMEMBERING = threading.Lock()
 # No query here has anything to do with any of the passages.
 _UNRELATED = (

@@ -17,8 +17,8 @@ from .stage import SearchStage
 from .weights import FittedWeights
 
 # A candidate is read only if its score is within this much of the best, since one further behind seldom overtakes it.
-_OWN_MARGIN = 0.4
-_CLOSE_MARGIN = 0.22
+_OWN_MARGIN = 0.27
+_CLOSE_MARGIN = 0.12
 _MOST_EXCERPTS = 10
 _MOST_WHOLE_PASSAGES = 4  # for the close reader, where the index's engine is too slow to choose excerpts
 _CLEAR_LEAD = 0.25  # A candidate whose score is this far ahead of the next is the answer, unless it may be weak.
