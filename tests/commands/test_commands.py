@@ -128,8 +128,11 @@ def test_code_keeps_its_shape_and_copies_are_listed(app, cli, docs):
     shown = cli.run("query", "walrus", "--mode", "keyword", "--no-daemon", cwd=docs).stdout.splitlines()
     assert shown[0].startswith("a.py:2  Pond  ")
     assert shown[1:] == [
+        "  1  class Pond:",
         "  2      def walrus(self):",
         "  3          swim()",
+        "  4          swim()",
+        "  5          swim()",
         "  ⋮",
         "  8          return walrus",
         "    the same as old/a.py",

@@ -64,7 +64,9 @@ def test_every_engine_indexes_appends_restarts_and_answers(app, fresh, docs, cho
         assert names(app.query(GARDEN.strip(), **options))[0] == "garden"
     assert all(WINDOWS in vectors for _, _, vectors in app.snapshot())
     reading = App(app.home.path, app.models, Settings(fresh_seconds=0, close_reading=True))
-    assert "close_tokens" in why(reading.query("what to grow for colour", explain=True)[0])
+    has_random_weights = choice["engine"] in ("hare", "hrm")  # Its first ranking may have a clear winner by chance.
+    [hit] = reading.query("what to grow for colour", explain=True, limit=1, rerank=has_random_weights or None)
+    assert "close_tokens" in why(hit)
     engine = app.embedder.engine
     [reranked] = app.query(GARDEN.strip(), mode="semantic", rerank=True, limit=1)
     cosines = engine.query_tokens(GARDEN.strip()).vectors @ engine.read_tokens([GARDEN.strip()])[0].vectors.T

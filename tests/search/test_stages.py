@@ -38,5 +38,5 @@ def test_a_files_last_hit_says_how_many_more_its_quota_kept_out(app, docs):
             ("a.md", 3),
             ("b.md", 0),
         ]
-    assert app.keyword("battery of model", limit=2, per_file=9)[1]["more"] >= 3
+    assert app.query("battery of model", limit=2, per_file=9, rerank=True)[1]["more"] >= 3
     assert not any("more" in hit for hit in app.keyword("battery leaks", per_file=5))
