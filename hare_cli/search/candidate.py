@@ -27,7 +27,7 @@ class Candidate:
     features: dict[str, float] = field(default_factory=dict)
     score: float = 0.0
     _points: dict[str, float] = field(default_factory=dict)  # the parts of the score, by feature
-    _first_points: dict[str, float] = field(default_factory=dict)  # those of the first ranking, but for the rules'
+    _first_points: dict[str, float] = field(default_factory=dict)  # the first ranking's, without the rules
     _rule_points: dict[str, float] = field(default_factory=dict)
     _values: dict[str, float] = field(default_factory=dict)  # of those features, as they were weighed
 

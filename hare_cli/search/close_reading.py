@@ -22,8 +22,8 @@ _CLOSE_MARGIN = 0.12
 _MOST_EXCERPTS = 10
 _MOST_WHOLE_PASSAGES = 4  # for the close reader, where the index's engine is too slow to choose excerpts
 _CLEAR_LEAD = 0.25  # A candidate whose score is this far ahead of the next is the answer, unless it may be weak.
-_CLEARLY_NOT_WEAK = 0.35  # of `first_verdict`
-# So is a first candidate with this much of one of these features. It has the query's code, is named or
+_CLEARLY_NOT_WEAK = 0.35  # With this much of `first_verdict`, a close reading would hardly call it weak.
+# A first candidate with this much of one of these features is the answer too. It has the query's code, is named or
 # defined by the query, or has all of the query's words in a heading or side by side.
 _SETTLING_FEATURES = {"exact": 0.8, "name": 0.8, "definition": 0.8, "heading": 0.9, "together": 0.9}
 _OWN_FEATURES = ("tokens", "near_tokens", "file_tokens")
