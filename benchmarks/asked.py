@@ -54,4 +54,4 @@ def _ask_set(labelled, query, candidates):
 
 
 def _features_of(candidates):
-    return [candidate.features | {"first_score": candidate.first_score} for candidate in candidates]
+    return [candidate.features | {"first_score": candidate.points.first_score} for candidate in candidates]

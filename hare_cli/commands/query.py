@@ -8,6 +8,7 @@ import typer
 
 from hare_cli.api import Hsearch
 from hare_cli.errors import HsearchError
+from hare_cli.queries.syntax import clauses_in
 from hare_cli.screen import hits as screen
 from hare_cli.screen.terminal import Span, count, nearby, say, write, write_json, write_named
 from hare_cli.types import Answer, Hit, Mode, Order, Rewrite
@@ -100,7 +101,7 @@ def query(
         bytes_before_hits = [_bytes_before(hsearch, hit) if vimgrep else 0 for hit in kept]
         passage_counts = _count_passages(search, kept, every) if counts and kept and not files else None
 
-    _warn(answer, mode, bool(kept), for_reading)
+    _warn(answer, text or "", mode, bool(kept), for_reading)
     if open_best and kept:
         from hare_cli.screen.editor import open_hit
 
@@ -168,7 +169,7 @@ def _write_for_a_script(
         write_named(nearby(path), rest, null)
 
 
-def _warn(answer: Answer, mode: Mode, any_kept: bool, for_reading: bool) -> None:
+def _warn(answer: Answer, text: str, mode: Mode, any_kept: bool, for_reading: bool) -> None:
     """Tell the user what limits an answer: files that are behind, corrected or left-out words, and weak or no hits."""
     for sentence in answer.unknown:
         say(sentence)
@@ -188,7 +189,9 @@ def _warn(answer: Answer, mode: Mode, any_kept: bool, for_reading: bool) -> None
         )
     if answer.left_out:
         say(f"left out passages with {' or '.join(answer.left_out)}; put a -word in quotes to search for it")
-    if not answer.hits:
+    if not answer.hits and any(clause.kind == "phrase" for clause in clauses_in(text)):
+        say("nothing matched; words in quotation marks must be there just as they are, so try without the marks")
+    elif not answer.hits:
         say("nothing matched")
     elif answer.weak:
         advice = "; these are the closest" if for_reading or any_kept else "; --all gives the closest"

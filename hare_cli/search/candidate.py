@@ -1,12 +1,14 @@
 """A passage that is being ranked."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from hare_cli.store.record import FileRecord
 from hare_cli.store.rows import NAME, Key, Row
 from hare_cli.text.passages import Passage
-from hare_cli.types import Evidence, Span
+from hare_cli.types import Span
+
+from .points import Points
 
 Document = tuple[int, str | None]  # a file's number, and a member's name
 
@@ -25,12 +27,7 @@ class Candidate:
 
     # From scoring
     features: dict[str, float] = field(default_factory=dict)
-    score: float = 0.0
-    _points: dict[str, float] = field(default_factory=dict)  # the parts of the score, by feature
-    _first_points: dict[str, float] = field(default_factory=dict)  # the first ranking's, without the rules
-    _rule_points: dict[str, float] = field(default_factory=dict)
-    _values: dict[str, float] = field(default_factory=dict)  # of those features, as they were weighed
-
+    points: Points = field(default_factory=lambda: Points({}, {}))
     is_weak: bool = False  # A close reading may revise this.
 
     # From choosing
@@ -89,43 +86,8 @@ class Candidate:
         return end if end < len(self.passage.text) else 0
 
     @property
-    def first_score(self) -> float:
-        """Give the fitted part of the score that it had before any close reading."""
-        return sum(self._first_points.values())
-
-    def weigh(
-        self, weights: Mapping[str, float], values: Mapping[str, float], rules: Mapping[str, float] | None = None
-    ) -> None:
-        """Set the score to a weighted sum. `rules` are further weights, whose points no close reading changes.
-
-        Stages score by this and the next two methods alone, so that an explanation always adds up.
-        """
-        self._values = dict(values)
-        self._first_points = {name: weight * values[name] for name, weight in weights.items()}
-        self._rule_points = {name: weight * values[name] for name, weight in (rules or {}).items()}
-        self._set_points(self._first_points)
-
-    def correct_points(self, changes: Iterable[tuple[str, float]]) -> None:
-        """Add to the points of some of the features whose values were weighed."""
-        for name, change in changes:
-            self._first_points[name] = self._first_points.get(name, 0.0) + change
-        self._set_points(self._first_points)
-
-    def weigh_again(self, weights: Mapping[str, float], values: Mapping[str, float]) -> None:
-        """Set the score from the first one, which has the weight `first_score`, and from some further features."""
-        further = {name: values[name] for name in weights if name != "first_score"}
-        self._values |= further
-        points = {name: weights["first_score"] * part for name, part in self._first_points.items()}
-        self._set_points(points | {name: weights[name] * value for name, value in further.items()})
-
-    def _set_points(self, points: dict[str, float]) -> None:
-        self._points = points | {name: points.get(name, 0.0) + part for name, part in self._rule_points.items()}
-        self.score = sum(self._points.values())
-
-    def explain(self) -> tuple[Evidence, ...]:
-        """Give the parts of the score, the largest first."""
-        parts = [Evidence(name, round(self._values[name], 6), round(part, 6)) for name, part in self._points.items()]
-        return tuple(sorted((part for part in parts if part.points), key=lambda part: -part.points))
+    def score(self) -> float:
+        return self.points.total
 
 
 def weighted_sum(weights: Mapping[str, float], values: Mapping[str, float]) -> float:

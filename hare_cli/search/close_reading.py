@@ -47,7 +47,7 @@ class ReadClosely(SearchStage):
             return ranked
 
         contenders = _within(_OWN_MARGIN, ranked[: context.reranked])
-        if context.request.rerank or context.embedder.reads_tokens_quickly:
+        if context.reads_with_own_engine:
             alignments = self._read_with_own_engine(contenders)
             self._score(ranked, context.weights.own_reading, contenders, _OWN_FEATURES)
             finalists = _within(_CLOSE_MARGIN, sorted(contenders, key=best_first))[:_MOST_EXCERPTS]
@@ -111,7 +111,7 @@ class ReadClosely(SearchStage):
         assert weights
         self._worst |= {name: min(candidate.features[name] for candidate in read) for name in new}
         for candidate in ranked:
-            candidate.weigh_again(weights.ranking, self._worst | candidate.features)
+            candidate.points.weigh_again(weights.ranking, self._worst | candidate.features)
 
 
 def _within(margin: float, ranked: Sequence[Candidate]) -> list[Candidate]:

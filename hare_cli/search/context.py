@@ -55,6 +55,11 @@ class SearchContext:
         return self.request.mode != "keyword"
 
     @property
+    def reads_with_own_engine(self) -> bool:
+        """Say whether a close reading starts with the index's engine. A slow one does so only when it is asked to."""
+        return bool(self.request.rerank) or self.embedder.reads_tokens_quickly
+
+    @property
     def reranked(self) -> int:
         """Return how many of the best candidates may be scored again. They are chosen however few will be shown."""
         if self.may_read_closely:

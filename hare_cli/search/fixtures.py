@@ -9,7 +9,8 @@ from hare_cli.text.names import file_stem
 _TEST_FOLDERS = frozenset(["test", "tests", "testing", "__tests__", "spec", "specs", "e2e", "test-d"])
 _FIXTURE_FOLDERS = frozenset(["testdata", "test_data", "test-data", "__fixtures__", "__snapshots__", "__mocks__"])
 _TEST_STEM = re.compile(r"^(?:test_|conftest$|tests?$)|[._-](?:tests?|spec)$|[a-z0-9](?:Tests?|Spec)$")
-_ASKS_FOR_TESTS = re.compile(r"(?<![a-z])(?:tests?|testing|tested|specs?|fixtures?|mocks?|assert)|[a-z]Test")
+_WORD_FOR_TESTS = re.compile(r"(?:unit)?test(?:s|ing|ed)?|specs?|fixtures?|mock(?:s|ed|ing)?|assert(?:s|ed|ions?)?")
+_WORD_OR_PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")  # An identifier such as RetryTest has two parts.
 
 
 @lru_cache(maxsize=20_000)
@@ -28,4 +29,4 @@ def is_a_test(name: str) -> bool:
 
 
 def asks_for_tests(query: str) -> bool:
-    return bool(_ASKS_FOR_TESTS.search(query) or _ASKS_FOR_TESTS.search(query.lower()))
+    return any(_WORD_FOR_TESTS.fullmatch(word.lower()) for word in _WORD_OR_PART.findall(query))

@@ -72,7 +72,7 @@ def _hit_of(candidate: Candidate, location: Location, lines: _Lines, request: Re
         modified=candidate.modified if request.sort == "date" else None,
         unread=unread,
         body=candidate.body or None,
-        why=candidate.explain() if request.explain else None,
+        why=candidate.points.explain() if request.explain else None,
         repeats=candidate.repeats or None,
         more=candidate.more or None,
         before=_lines_in(lines, range(location.start_line - request.context, location.start_line)),

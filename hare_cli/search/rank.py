@@ -7,6 +7,7 @@ import numpy as np
 from .candidate import Candidate, best_first
 from .context import SearchContext
 from .forest import Forest, Matrix
+from .points import Points
 from .stage import SearchStage
 
 _SEMANTIC_WEIGHTS = {"meaning": 1.0, "name_meaning": 1.0}
@@ -35,11 +36,11 @@ class Rank(SearchStage):
         candidates = list(candidates)
         for candidate in candidates:
             if context.uses_words:
-                candidate.weigh(context.weights.ranking, candidate.features, RULES)
+                candidate.points = Points(context.weights.ranking, candidate.features, RULES)
             else:
                 # The gain is on a scale where unrelated texts get 0, and this puts it back on that of cosines.
                 gain = candidate.name_gain * (1 - context.unrelated)
-                candidate.weigh(_SEMANTIC_WEIGHTS, {"meaning": candidate.cosine or 0.0, "name_meaning": gain})
+                candidate.points = Points(_SEMANTIC_WEIGHTS, {"meaning": candidate.cosine or 0.0, "name_meaning": gain})
         forest = context.weights.forest
         if forest and candidates:
             self._correct(candidates, forest)
@@ -50,7 +51,7 @@ class Rank(SearchStage):
         best = values.max(0)
         self._best = best if self._best is None else np.maximum(best, self._best)
         for candidate, points in zip(candidates, forest.points(values, self._best).tolist(), strict=True):
-            candidate.correct_points(zip(forest.features, points, strict=True))
+            candidate.points.correct(zip(forest.features, points, strict=True))
 
 
 class SortByDate(SearchStage):

@@ -6,6 +6,7 @@ from hare_cli.text.names import spoken
 
 from .alignment import Alignment, TitledText, titled_text_of
 from .candidate import Candidate, best_first
+from .points import Points
 from .stage import SearchStage
 
 
@@ -22,7 +23,7 @@ class Rerank(SearchStage):
         tokens = embedder.tokens_of(embedder.engine, [text.whole for text in texts], context.job.check)
         for candidate, text, its_tokens in zip(candidates, texts, tokens, strict=True):
             alignment = Alignment(text, its_tokens, query)
-            candidate.weigh({"tokens": 1.0}, {"tokens": float(alignment.best_cosines.sum())})
+            candidate.points = Points({"tokens": 1.0}, {"tokens": float(alignment.best_cosines.sum())})
             if len(query):
                 candidate.find_sentence = alignment.best_sentence
         return sorted(candidates, key=best_first)

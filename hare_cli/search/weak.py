@@ -43,7 +43,7 @@ class MarkWeakAfterReading(SearchStage):
         candidates = list(candidates)
         weights = context.weights.close_reading
         read = [candidate for candidate in candidates if "close_tokens" in candidate.features]
-        if not read and context.embedder.reads_tokens_quickly:
+        if not read and context.reads_with_own_engine:
             weights = context.weights.own_reading
             read = [candidate for candidate in candidates if "tokens" in candidate.features]
         if not read or not weights:

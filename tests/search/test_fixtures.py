@@ -1,7 +1,7 @@
 import pytest
 from support import names, write
 
-from hare_cli.search.fixtures import is_a_test
+from hare_cli.search.fixtures import asks_for_tests, is_a_test
 
 TESTS = (
     "p/tests/support.py p/test_retry.py p/retry_test.go p/src/retry.spec.ts p/RetryTest.java p/__tests__/a.js "
@@ -15,6 +15,11 @@ OTHERS = (
 
 def test_only_a_programs_tests_and_fixtures_count():
     assert [name for name in (TESTS + " " + OTHERS).split() if is_a_test(name)] == TESTS.split()
+
+
+def test_only_a_whole_word_or_a_part_of_an_identifier_asks_for_tests():
+    assert all(map(asks_for_tests, ["unit TESTS for retry", "RetryTest", "test_retry", "assertEqual", "the spec"]))
+    assert not any(map(asks_for_tests, ["special case", "a specific error", "latest", "testament", "mockingbird"]))
 
 
 @pytest.mark.parametrize("mode", ["hybrid", "keyword"])
