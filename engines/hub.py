@@ -104,6 +104,7 @@ def _ask(request: Callable[..., T]) -> T:
 
     The library would send a saved token every time, and so tell the hub whose account fetches even a public model.
     """
+    quiet_hub()
     try:
         return request(token=False)
     except Exception as error:

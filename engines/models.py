@@ -25,6 +25,14 @@ class Model(NamedTuple):
     is_shipped: bool = False
 
 
+class SideModel(NamedTuple):
+    """A model on the hub that works beside any engine. No index depends on it."""
+
+    source: str
+    revision: str
+    files: tuple[str, ...] = ("config.json", "model.safetensors", "tokenizer.json")
+
+
 _SHIPPED = Path(__file__).parent / "recurrent"
 MODELS: dict[EngineName, Model] = {
     "hare-mini": Model(str(_SHIPPED / "hare-mini"), Calibration(unrelated=0.0, only_latin=True), True),
@@ -37,14 +45,10 @@ MODELS: dict[EngineName, Model] = {
 }
 DEFAULT: EngineName = "hare-mini"
 MULTILINGUAL: EngineName = "hare-small"
-# The weights in alerts/weights.json were fitted to this very model.
-JUDGE = "MoritzLaurer/deberta-v3-base-zeroshot-v2.0"
-JUDGE_REVISION = "8e7e5af5983a0ddb1a5b45a38b129ab69e2258e8"
-JUDGE_FILES = ("config.json", "model.safetensors", "tokenizer.json")
+# The weights in alerts/ were fitted to this very model.
+JUDGE = SideModel("MoritzLaurer/deberta-v3-base-zeroshot-v2.0", "8e7e5af5983a0ddb1a5b45a38b129ab69e2258e8")
 # This model reads the best passages of a search closely. The weights in search/fitted were fitted to it.
-CLOSE_READER = "sentence-transformers/all-mpnet-base-v2"
-CLOSE_READER_REVISION = "e8c3b32edf5434bc2275fc9bab85f82640a19130"
-CLOSE_READER_FILES = ("config.json", "model.safetensors", "tokenizer.json")
+CLOSE_READER = SideModel("sentence-transformers/all-mpnet-base-v2", "e8c3b32edf5434bc2275fc9bab85f82640a19130")
 
 
 def unreadable(query: str) -> str:

@@ -1,16 +1,15 @@
 """Loads each engine, and the judge, once for a whole process, and remembers which could not be loaded."""
 
-import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from .close_reader_loader import CloseReaderLoader
 from .fallback import Fallback
+from .loader import Loader
 from .model_thread import ModelThread
-from .models import JUDGE, JUDGE_FILES, JUDGE_REVISION
-from .protocol import Engine
+from .models import CLOSE_READER, JUDGE
+from .protocol import Engine, TokenReader
 from .spec import Device, NoModel, Spec
 
 if TYPE_CHECKING:
@@ -33,9 +32,8 @@ class Runner(ModelThread):
         super().__init__()
         self._engines: dict[tuple[Spec, str], Engine] = {}  # by spec and device
         self._failures: dict[tuple[Spec, str], _FailedLoad] = {}
-        self._judge: Entailment | None = None
-        self._loading_judge = threading.Lock()
-        self.close_reader = CloseReaderLoader(self)
+        self.judge = Loader(JUDGE, _load_judge, self)
+        self.close_reader = Loader(CLOSE_READER, _load_close_reader, self)
 
     def engine(
         self,
@@ -66,18 +64,6 @@ class Runner(ModelThread):
         """Have the next use of each missing model try for it again at once."""
         self._failures = {}
 
-    def judge(self, say: Say, before_loading: Callable[[], None]) -> "Entailment":
-        """Return the judge. It is downloaded on the caller's thread, so that no search waits for that."""
-        with self._loading_judge:
-            if self._judge is None:
-                before_loading()
-                self.run(_quiet_libraries)
-                from .hub import fetch
-
-                folder = fetch(JUDGE, JUDGE_REVISION, JUDGE_FILES, say)
-                self._judge = self.run(_load_judge, folder)
-            return self._judge
-
     def _loaded(self, spec: Spec, device: Device) -> Engine | None:
         """Find an engine that was loaded for this spec, and was asked for on this device or runs on it."""
         engines = self._engines
@@ -106,16 +92,13 @@ class Runner(ModelThread):
         return engine
 
 
-def _quiet_libraries() -> None:
-    from .checkpoint import quiet_libraries
-
-    quiet_libraries()
-
-
 def _load_judge(folder: Path) -> "Entailment":
-    """Load the judge. That changes torch's defaults for every thread, so no other model may run meanwhile."""
     from .entailment import Entailment
-    from .hub import loading
 
-    with loading(JUDGE, folder):
-        return Entailment(folder)
+    return Entailment(folder)
+
+
+def _load_close_reader(folder: Path) -> TokenReader:
+    from .close_reader import CloseReader
+
+    return CloseReader(folder)

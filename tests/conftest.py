@@ -8,7 +8,7 @@ import pytest
 from support import App, Cli
 
 from hare_cli.engines import hub
-from hare_cli.engines.models import CLOSE_READER, CLOSE_READER_FILES, CLOSE_READER_REVISION
+from hare_cli.engines.models import CLOSE_READER, JUDGE
 from hare_cli.engines.runner import Runner
 from hare_cli.engines.spec import Spec
 from hare_cli.system.settings import Settings
@@ -45,7 +45,8 @@ def home(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="session")
 def models():
-    hub.fetch(CLOSE_READER, CLOSE_READER_REVISION, CLOSE_READER_FILES, print)  # A search wouldn't wait for it.
+    for model in (CLOSE_READER, JUDGE):
+        hub.fetch(*model, print)  # A search wouldn't wait for it.
     return Runner()
 
 

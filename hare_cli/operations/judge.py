@@ -55,7 +55,7 @@ def entail(library: Library, call: EntailCall, job: Job) -> Entailed:
     """
     runner = library.runner
     try:
-        judge = runner.judge(job.say, job.before_loading)
+        judge = runner.judge.now(job.say, job.before_loading)
     except EngineError as error:
         return Entailed([], str(error))
     odds: dict[tuple[str, str], float] = {}

@@ -42,6 +42,7 @@ class Library:
         self.is_resident = is_resident
         self.runner = Runner()  # It loads and runs the models.
         self.runner.close_reader.downloads_in_background = is_resident
+        self.runner.judge.downloads_in_background = is_resident
         self._open: dict[Path, Store] = {}  # the indexes opened so far, by folder
         # These are the paths that running commands keep up to date, so that queries needn't.
         self._followed: dict[object, tuple[Store, Collection[str]]] = {}

@@ -90,3 +90,26 @@ def rotate(qkv: Floats, positions: NDArray[np.int64], turns: Floats) -> None:
             b = load(qkv, at + WIDTH)
             store(qkv, at, a * cos - b * sin)
             store(qkv, at + WIDTH, b * cos + a * sin)
+
+
+def attend_by_distance(qkv: Floats, distance_queries: Floats, distance_keys: Floats) -> Floats:
+    """Return DeBERTa's attention within one short text, as [token, width]. `qkv` is as for `attend`.
+
+    Two further scores are added to that of a query and a key: the query's with the key of their distance, and the
+    key's with the query of their distance. Those two tables are [head, channel, distance], with 0 in the middle.
+    """
+    length = len(qkv)
+    heads, size, distances = distance_keys.shape
+    queries, keys, values = qkv.reshape(length, 3, heads, size).transpose(1, 2, 0, 3)  # each [head, token, channel]
+    within_reach = slice(distances // 2 - length, distances // 2 + length)
+    scores = queries @ keys.transpose(0, 2, 1)  # [head, query, key]
+    by_query = queries @ distance_keys[:, :, within_reach]  # [head, query, distance]
+    by_key = keys @ distance_queries[:, :, within_reach]
+    tokens = np.arange(length)
+    distance = tokens[:, np.newaxis] - tokens + length  # [query, key]
+    scores += by_query[:, tokens[:, np.newaxis], distance]
+    scores += by_key[:, tokens, distance]
+    scores *= (3 * size) ** -0.5
+    weights = np.exp(scores - scores.max(-1, keepdims=True))
+    mixed: Floats = (weights @ values) / weights.sum(-1, keepdims=True)
+    return mixed.transpose(1, 0, 2).reshape(length, heads * size)

@@ -8,14 +8,14 @@ from support import BATTERY, prose, wait_for
 from transformers import AutoModel
 
 from hare_cli.engines import hub
-from hare_cli.engines.models import CLOSE_READER, CLOSE_READER_FILES, CLOSE_READER_REVISION
+from hare_cli.engines.models import CLOSE_READER
 from hare_cli.engines.runner import Runner
 from hare_cli.engines.spec import EngineError
 
 
 @pytest.fixture(scope="module")
 def folder():
-    return hub.fetch(CLOSE_READER, CLOSE_READER_REVISION, CLOSE_READER_FILES, print)
+    return hub.fetch(*CLOSE_READER, print)
 
 
 def test_its_tokens_are_those_that_pytorch_gives(models, folder):
@@ -62,7 +62,7 @@ def test_a_resident_process_downloads_it_once_and_no_search_waits(slow_hub):
     assert [loader.if_downloaded(notes.append) for _ in range(3)] == [None] * 3
     slow_hub.may_answer.set()
     wait_for(lambda: loader.if_downloaded(notes.append))
-    assert sorted(slow_hub.requests) == sorted(CLOSE_READER_FILES)
+    assert sorted(slow_hub.requests) == sorted(CLOSE_READER.files)
     [note] = notes
     assert "in the background" in note
 
@@ -82,7 +82,7 @@ def test_a_failed_download_is_not_tried_again_at_every_search_and_only_a_request
 
 
 def test_damaged_files_are_reported_once_and_stop_no_search(slow_hub):
-    for name in CLOSE_READER_FILES:
+    for name in CLOSE_READER.files:
         (slow_hub.snapshot / name).write_text("damaged")
     loader = Runner().close_reader
     notes = []

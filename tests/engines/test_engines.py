@@ -259,13 +259,14 @@ def test_a_model_or_a_device_that_cannot_be_had(tmp_path, monkeypatch):
 def test_the_judge_gives_what_transformers_own_classes_give(models):
     import transformers
 
-    from hare_cli.engines.models import JUDGE, JUDGE_REVISION
+    from hare_cli.engines import hub
+    from hare_cli.engines.models import JUDGE
 
     pairs = [("The card was declined.", "A payment failed."), ("The payment went through. " * 15, "A payment failed.")]
-    ours = models.judge(print, lambda: None).log_odds(pairs)
-    options = {"revision": JUDGE_REVISION}
-    model = transformers.AutoModelForSequenceClassification.from_pretrained(JUDGE, dtype=torch.float32, **options)
-    inputs = transformers.AutoTokenizer.from_pretrained(JUDGE, **options)(pairs, padding=True, return_tensors="pt")
+    ours = models.judge.now(print).log_odds(pairs)
+    folder = hub.fetch(*JUDGE, print)
+    model = transformers.AutoModelForSequenceClassification.from_pretrained(folder, dtype=torch.float32)
+    inputs = transformers.AutoTokenizer.from_pretrained(folder)(pairs, padding=True, return_tensors="pt")
     logits = model(**inputs).logits.detach()
-    assert ours == pytest.approx((logits[:, 0] - logits[:, 1]).tolist(), abs=0.25)
+    assert ours == pytest.approx((logits[:, 0] - logits[:, 1]).tolist(), abs=0.8)  # Ours may run in int8.
     assert ours[0] > 2 and ours[1] < -2

@@ -13,7 +13,7 @@ from PIL import Image, ImageDraw, ImageFont
 from support import GARDEN, write
 
 from hare_cli.engines import hub
-from hare_cli.engines.models import CLOSE_READER_REVISION, JUDGE, JUDGE_FILES, JUDGE_REVISION
+from hare_cli.engines.models import CLOSE_READER, JUDGE
 from hare_cli.files.paths import is_under
 from hare_cli.resident import wire
 from hare_cli.system.home import Home
@@ -53,7 +53,7 @@ def environment(tmp_path, home):
 
 
 def test_everyday_use_reaches_no_host_and_writes_only_in_the_home(environment, engine, cli, home, docs, tmp_path):
-    judge = hub.fetch(JUDGE, JUDGE_REVISION, JUDGE_FILES, print)
+    judge = hub.fetch(*JUDGE, print)
     page = Image.new("RGB", (900, 120), "white")
     ImageDraw.Draw(page).text((20, 30), "The wombat invoice is due", font=ImageFont.load_default(40), fill="black")
     page.save(docs / "shot.png")
@@ -66,7 +66,7 @@ def test_everyday_use_reaches_no_host_and_writes_only_in_the_home(environment, e
     answers = json.loads(found.output)
     assert answers["query"] == f"{docs}/shot.png\n"
     assert FAILURE in answers["tail"]
-    assert any(CLOSE_READER_REVISION in path for path in found.read)
+    assert any(CLOSE_READER.revision in path for path in found.read)
     assert str(judge / "model.safetensors") in found.read
     assert "water the roses" in answers["mcp"]
 
