@@ -11,6 +11,7 @@ from .records import Fields, is_a_frame, names_an_exception
 # A sentence has between so many characters.
 _SHORTEST = 24
 _LONGEST = 400
+_NAMED_SHARE = 0.7  # of a conversation's lines
 _END = re.compile(r"(?<!\b(?:Mr|Ms|Dr|St|vs))(?<!\bMrs)[.!?][\"'”’)\]]*\s+|[。！？]\s*")
 _CLOCK = r"(?:\d{4}[-/]\d\d[-/]\d\d[T ])?\d\d?(?::\d\d){1,2}(?:[.,]\d+)?(?:Z| ?[+-]\d\d:?\d\d| ?[AP]M)?"
 _NAME = r"(?:[^\W\d_a-z][\w.'’-]*)(?: (?:[^\W_a-z][\w.'’-]*|van|von|de|der)){0,3}|[^\W\d][\w.-]{0,24}"
@@ -79,6 +80,14 @@ def speech_in(line: str, fields: Fields) -> int:
         is_a_name = speaker.istitle() and not speaker.endswith(("ing", "ed"))  # "Loading:" is none.
         return 1 if is_a_name and not any(map(str.isdigit, words)) else 0
     return -1 if fields.has_header else 0
+
+
+def is_dialogue(text: str) -> bool:
+    """Say whether a text is a conversation: nearly every line names its speaker, and someone speaks twice."""
+    speakers = [said_in(line, Fields(line)).speaker for line in text.split("\n") if line.strip()]
+    named = list(filter(None, speakers))
+    takes_turns = 1 < len(set(named)) < len(named)
+    return takes_turns and len(named) >= _NAMED_SHARE * len(speakers) and bool(_CONVERSATION.search(text))
 
 
 def is_unended(words: str) -> bool:

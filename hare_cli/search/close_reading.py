@@ -6,6 +6,7 @@ then reads an excerpt of each of the few that still might.
 
 from collections.abc import Iterable, Sequence
 
+from hare_cli.logs.speech import is_dialogue
 from hare_cli.store.rows import Key
 from hare_cli.text.language import is_mostly_english
 
@@ -47,6 +48,10 @@ class ReadClosely(SearchStage):
             return ranked
 
         contenders = _within(_OWN_MARGIN, ranked[: context.reranked])
+        if _leads_with_a_transcript(ranked) and not context.request.rerank:
+            if context.reads_with_own_engine:
+                self._align(contenders[: context.request.limit])  # This only finds the sentences to show.
+            return ranked
         if context.reads_with_own_engine:
             alignments = self._read_with_own_engine(contenders)
             self._score(ranked, context.weights.own_reading, contenders, _OWN_FEATURES)
@@ -63,6 +68,16 @@ class ReadClosely(SearchStage):
 
     def _read_with_own_engine(self, candidates: Sequence[Candidate]) -> dict[Key, Alignment]:
         """Give the candidates the features that come from the tokens of the index's engine."""
+        alignments = self._align(candidates)
+        for candidate in candidates:
+            alignment = alignments[candidate.key]
+            candidate.features["tokens"] = self.context.token_level(alignment.match)
+            candidate.features["near_tokens"] = self.context.token_level(alignment.near_match)
+        add_best_in_file(candidates, "tokens")
+        return alignments
+
+    def _align(self, candidates: Sequence[Candidate]) -> dict[Key, Alignment]:
+        """Match the query's tokens with each candidate's, by the index's engine. That shows where each answers."""
         context = self.context
         assert context.tokens
         texts = [titled_text_of(candidate) for candidate in candidates]
@@ -70,11 +85,8 @@ class ReadClosely(SearchStage):
         alignments = {}
         for candidate, text, its_tokens in zip(candidates, texts, tokens, strict=True):
             alignment = Alignment(text, its_tokens, context.tokens.vectors)
-            candidate.features["tokens"] = context.token_level(alignment.match)
-            candidate.features["near_tokens"] = context.token_level(alignment.near_match)
             candidate.find_sentence = alignment.best_sentence
             alignments[candidate.key] = alignment
-        add_best_in_file(candidates, "tokens")
         return alignments
 
     def _read_with_close_reader(self, candidates: Sequence[Candidate], texts: Sequence[TitledText]) -> bool:
@@ -116,6 +128,15 @@ class ReadClosely(SearchStage):
 
 def _within(margin: float, ranked: Sequence[Candidate]) -> list[Candidate]:
     return [candidate for candidate in ranked if candidate.score >= ranked[0].score - margin]
+
+
+def _leads_with_a_transcript(ranked: Sequence[Candidate]) -> bool:
+    """Say whether the best candidate is from a conversation, where reading by tokens ranks worse than the first score.
+
+    Talk spreads a subject over many turns. The first score knows the passages around, and the tokens don't.
+    """
+    of_its_file = [candidate for candidate in ranked if candidate.document == ranked[0].document]
+    return any(is_dialogue(candidate.passage.text) for candidate in of_its_file)
 
 
 def is_settled(ranked: Sequence[Candidate]) -> bool:
