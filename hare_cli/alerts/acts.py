@@ -1,6 +1,7 @@
 """Knows a task, a decision or a problem by how it is said, which a cosine with the word "decision" can't.
 
-Each act has a logistic model over the cues of a sentence and of those before it. benchmarks/fit_acts.py fits them.
+Each act has a logistic model over the cues of a sentence and of those before it. Tasks and decisions have a second
+stage, in which the judge, an entailment model, confirms the likely sentences. benchmarks/fit_acts.py fits both stages.
 """
 
 import json
@@ -10,11 +11,26 @@ from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Literal, NamedTuple
 
-from .cues import cues_of, is_filler
+from .cues import cues_of, is_filler, tidied
 
-__all__ = ["Act", "Asked", "acts_asked", "is_filler", "log_odds"]
+__all__ = ["RANKING_POINTS", "Act", "Asked", "acts_asked", "is_filler", "judged_log_odds", "log_odds", "pairs_for"]
 
 Act = Literal["action", "decision", "problem", "deadline", "question"]
+
+# A ranked list adds these to what `log_odds` gives, since a doubtful sentence does no harm at its foot. Tasks and
+# decisions get more, because their odds are fitted so that a watch prints few wrongly.
+RANKING_POINTS: dict[Act, float] = {"action": 2.8, "decision": 2.8, "problem": 0.5, "deadline": 0.5, "question": 0.5}
+
+# The judge is asked whether these follow from a sentence. After a change, fit the weights again.
+HYPOTHESES: dict[Act, tuple[str, ...]] = {
+    "action": (
+        "Someone will work on, send, write up or look into something.",
+        "Someone is asked to do some work, or promises to do it.",
+    ),
+    "decision": ("The group has settled on a choice.",),
+}
+CANDIDATE = -3.0  # A sentence's cues must give it higher log odds than this for it to be put to the judge.
+EARLIER_ODDS = (-4.0, 1.0)  # The second stage clips the log odds of the likeliest earlier sentence to this range.
 
 CONTEXT = 10  # sentences
 MOST_FROM_CONTEXT = 1.0  # A run of tasks may tip a doubtful sentence, but must not make any remark a task.
@@ -96,6 +112,41 @@ def log_odds(act: Act, sentence: str, before: Sequence[str]) -> float:
     return scores[act].for_itself + min(from_context / CONTEXT, MOST_FROM_CONTEXT)
 
 
+def pairs_for(act: Act, sentence: str, before: Sequence[str]) -> list[tuple[str, str]]:
+    """Return the premises and hypotheses with which the judge can confirm that a sentence is this kind of `act`.
+
+    The list is empty if the act has no second stage, or if the sentence's cues make it too unlikely to ask about.
+    """
+    if act not in HYPOTHESES or log_odds(act, sentence, before) <= CANDIDATE:
+        return []
+    premise = tidied(sentence)
+    return [(premise, hypothesis) for hypothesis in HYPOTHESES[act]]
+
+
+def judged_log_odds(act: Act, sentence: str, before: Sequence[str], entailments: Sequence[float]) -> float:
+    """Return the log odds that a sentence is this kind of `act`, by its cues and the judge's answers together.
+
+    `entailments` has the judge's log odds for each pair from `pairs_for`, in order. If it is empty, because there was
+    nothing to ask or no judge to answer, the result is that of `log_odds`.
+    """
+    odds = log_odds(act, sentence, before)
+    if not entailments:
+        return odds
+    weights = _judged_weights()[act]
+    from_judge = sum(weight * entailment for weight, entailment in zip(weights.entailments, entailments, strict=True))
+    return weights.bias + weights.cues * odds + weights.earlier * _likeliest_earlier(act, before) + from_judge
+
+
+def _likeliest_earlier(act: Act, before: Sequence[str]) -> float:
+    """Return the highest log odds that one of the last sentences has for the act, clipped to `EARLIER_ODDS`.
+
+    A task for after the meeting tends to come with others, and a request such as "can you pass the mouse" comes alone.
+    """
+    lowest, highest = EARLIER_ODDS
+    odds = [scores[act].for_itself for scores in map(_scores_of, before[-CONTEXT:]) if scores]
+    return min(max([lowest, *odds]), highest)
+
+
 def _starts_a_compound(name: re.Match[str]) -> bool:
     """Say whether a query's word such as "decision" only starts the name of something else, as in "decision tree".
 
@@ -155,3 +206,19 @@ def _weights() -> dict[str, list[float]]:
     """
     rows: dict[str, list[float]] = json.loads((files(__package__) / "acts.json").read_bytes())
     return {cue: row + [0.0] * (2 * len(_NAMES) - len(row)) for cue, row in rows.items()}
+
+
+class _JudgedWeights(NamedTuple):
+    """The weights of an act's second stage. Each but the bias multiplies some log odds."""
+
+    bias: float
+    cues: float  # for what `log_odds` gives
+    earlier: float  # for the likeliest of the sentences before
+    entailments: list[float]  # for the judge's answer to each hypothesis
+
+
+@cache
+def _judged_weights() -> dict[str, _JudgedWeights]:
+    """Read the fitted weights of each act that has a second stage."""
+    by_act = json.loads((files(__package__) / "acts-judged.json").read_bytes())
+    return {act: _JudgedWeights(**weights) for act, weights in by_act.items()}

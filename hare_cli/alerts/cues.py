@@ -110,6 +110,15 @@ def cues_of(sentence: str) -> list[str]:
     return list(dict.fromkeys(cues))
 
 
+def tidied(sentence: str) -> str:
+    """Return a sentence as it would be written, without hesitations, stammers or notes such as "[laughs]"."""
+    text = _NOISE.sub(" ", sentence[:_LONGEST].replace("’", "'"))
+    words = [word for word in text.split() if not _HESITATION.fullmatch(word.lower().strip(",."))]
+    text = " ".join(word for word, _ in groupby(words))
+    # Some transcripts put a space before punctuation, and write "we 'll" for "we'll".
+    return re.sub(r" (?=[.,?!]|n't|'(?:ll|re|ve|m|d|s)\b)", "", text)
+
+
 def _words(sentence: str) -> list[str]:
     """Split a sentence into lower-case words, with contractions spelt out, and no hesitations or stammers."""
     text = _NOISE.sub(" ", sentence.lower().replace("’", "'")).replace(" n't", "n't")

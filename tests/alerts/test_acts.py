@@ -5,8 +5,17 @@ from typing import get_args
 
 import pytest
 
-from hare_cli.alerts.acts import Act, acts_asked, is_filler, log_odds
-from hare_cli.alerts.cues import cues_of
+from hare_cli.alerts.acts import (
+    HYPOTHESES,
+    RANKING_POINTS,
+    Act,
+    acts_asked,
+    is_filler,
+    judged_log_odds,
+    log_odds,
+    pairs_for,
+)
+from hare_cli.alerts.cues import cues_of, tidied
 from hare_cli.alerts.phrases import GRAMMAR, KINDS
 
 ACTS = get_args(Act)
@@ -101,6 +110,43 @@ def test_a_lookalike_is_not_printed(act, sentence):
 def test_earlier_tasks_make_a_task_likelier_but_do_not_make_one():
     assert log_odds("action", "And Cy the music.", TASKS) > log_odds("action", "And Cy the music.", [])
     assert log_odds("action", "The garden is lovely in summer.", TASKS) < 0
+
+
+def test_only_a_likely_task_or_decision_is_put_to_the_judge():
+    pairs = pairs_for("action", "Um I 'll email the the caterer .", [])
+    assert pairs == [("I'll email the caterer.", hypothesis) for hypothesis in HYPOTHESES["action"]]
+    assert pairs_for("action", "The garden is lovely in summer.", []) == []
+    assert pairs_for("decision", "Yeah, okay.", []) == []
+    assert pairs_for("problem", "The oven is broken and we can't get a new one.", []) == []
+
+
+@pytest.mark.parametrize(
+    ("act", "sentence"), [("action", "Ana, can you check the guest list?"), ("decision", "OK, we'll go with that.")]
+)
+def test_the_judge_can_confirm_or_overrule_the_cues(act, sentence):
+    count = len(pairs_for(act, sentence, []))
+    assert judged_log_odds(act, sentence, [], [2.0] * count) > log_odds(act, sentence, []) > 0
+    assert judged_log_odds(act, sentence, [], [-9.0] * count) < 0
+
+
+@pytest.mark.parametrize("act", ACTS)
+def test_with_no_answer_from_the_judge_the_cues_decide(act):
+    assert judged_log_odds(act, TASKS[0], TASKS, []) == log_odds(act, TASKS[0], TASKS)
+
+
+def test_every_act_has_points_for_a_ranked_list():
+    assert RANKING_POINTS.keys() == set(ACTS)
+
+
+@pytest.mark.parametrize(
+    ("spoken", "written"),
+    [
+        ("Uh we do n't {disfmarker} we need need a van .", "we don't we need a van."),
+        ("[laughs] Um, I’ll ring Bo.", "I'll ring Bo."),
+    ],
+)
+def test_the_judge_reads_a_sentence_without_its_hesitations(spoken, written):
+    assert tidied(spoken) == written
 
 
 def test_only_the_last_ten_sentences_count():
