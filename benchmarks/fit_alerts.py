@@ -109,8 +109,9 @@ def cases_in(folder, ask):
         rows = [
             (event, not true.isdisjoint(range(unit.line, unit.end_line + 1)), *found)
             for (unit, event), found in zip(units, judge.evidence([unit for unit, _ in units]), strict=True)
-            if unit.line not in query.get("ignore_lines", ())
         ]
+        arguable = set(query.get("ignore_lines", ()))
+        rows = [row for row, (unit, _) in zip(rows, units, strict=True) if row[1] or unit.line not in arguable]
         events, labels, literal, subjects, features = zip(*rows, strict=True)
         put = {
             subject: found for subject, found in zip(subjects, features, strict=True) if found and could_be_put(found)

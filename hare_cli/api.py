@@ -5,8 +5,10 @@ Importing this is quick: torch and LanceDB are loaded only by work that needs th
 
 import os
 import threading
+import time
 from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, TypedDict, TypeVar, Unpack
 
@@ -17,14 +19,24 @@ from .engines.spec import ConsentNeeded, Device, EngineChoice, EngineName
 from .errors import HsearchError
 from .files.bookmarks import at_end_of
 from .files.globs import Globs
-from .files.named import PathLike, existing_path, followable_path, path_or_kept_pipe, path_text, real_path
+from .files.named import (
+    PathLike,
+    existing_path,
+    followable_path,
+    path_or_kept_pipe,
+    path_text,
+    path_to_stand_over,
+    real_path,
+)
 from .files.paths import real
 from .files.pipes import Pipe, is_a_name
+from .logs.timestamps import local_zone
 from .operations.arguments import Words, as_timestamp, as_tuple, check_one_of, check_search_options, checked_matching
 from .operations.calls import (
     AroundCall,
     Call,
     CompareCall,
+    EventsCall,
     FacetsCall,
     ForgetCall,
     IndexCall,
@@ -36,24 +48,29 @@ from .operations.calls import (
 )
 from .operations.streaming import EncodedPassage, StreamingEncoder
 from .queries.syntax import clean_query
-from .queries.times import parse_since, parse_until
+from .queries.times import parse_rate, parse_since, parse_span, parse_until
 from .resident.client import Client
 from .system.home import Home
 from .system.job import Job, PathsNamed
 from .system.running import Running
 from .system.settings import load_settings, settings_path
 from .types import (
+    AlertStatus,
     Answer,
     Erased,
     Event,
+    EventList,
     Excerpt,
     Facets,
+    Firing,
     Hit,
     Indexed,
     JudgeName,
     Like,
     Location,
+    LogEvent,
     Match,
+    Matching,
     Mode,
     Note,
     Order,
@@ -61,6 +78,7 @@ from .types import (
     Pulse,
     Request,
     Rewrite,
+    SavedAlert,
     Status,
     Summary,
     Tailed,
@@ -70,24 +88,30 @@ if TYPE_CHECKING:
     from .operations.standing import Start, Tailing
 
 __all__ = [
+    "AlertStatus",
     "Answer",
     "ConsentNeeded",
     "Erased",
     "Event",
+    "EventList",
     "Excerpt",
     "Facets",
+    "Firing",
     "Globs",
     "Hit",
     "Hsearch",
     "HsearchError",
     "Like",
     "Location",
+    "LogEvent",
     "Match",
     "Passage",
     "PathStatus",
     "Pipe",
     "Pulse",
+    "Records",
     "Running",
+    "SavedAlert",
     "Standing",
     "Status",
     "StreamingEncoder",
@@ -111,6 +135,17 @@ class Standing(TypedDict, total=False):
     mode: Mode
     judge: JudgeName
     context: int
+
+
+class Records(TypedDict, total=False):
+    """The options of `hsearch events` that choose records."""
+
+    query: str | None  # the words and fields that a record must have
+    since: str | datetime | None
+    until: str | datetime | None
+    limit: int | None
+    only_indexed: bool  # Read no file that isn't an indexed log, even if it is named.
+    bounds: Words  # globs that each log must pass
 
 
 class Hsearch:
@@ -138,7 +173,12 @@ class Hsearch:
         check_one_of(engine, EngineName)
         check_one_of(device, Device)
         self._choice = EngineChoice(engine, model_named(model), dims, device)
-        self._client = Client(self.home, load_settings(), resident)
+        settings = load_settings()
+        if settings.log_formats:
+            from .logs.samples import checked_formats
+
+            checked_formats(settings.log_formats)
+        self._client = Client(self.home, settings, resident)
 
     def index(
         self, *paths: PathLike, exclude: Words = (), hidden: bool | None = None, include_secrets: bool | None = None
@@ -193,6 +233,7 @@ class Hsearch:
             types=as_tuple(types),
             since=as_timestamp(since, parse_since),
             until=as_timestamp(until, parse_until),
+            zone=local_zone(),
             context=context,
             sort=sort,
             explain=explain,
@@ -202,6 +243,20 @@ class Hsearch:
         meaning = self._rewritten(request, rewrite) if rewrite else None
         call = QueryCall(request=request, meaning=meaning, settings_file=str(settings_path()), fresh=fresh)
         return self._call(call, Answer)
+
+    def events(self, *paths: PathLike, new: bool = False, **options: Unpack[Records]) -> EventList:
+        """List the kinds of event in some logs or folders, or in all the indexed logs. The most severe come first.
+
+        With `new`, keep those that first came after `since`, or that come far more often since.
+        """
+        if new and not options.get("since"):
+            raise HsearchError("--new compares with what came before, so say since when: --since 18:05, or --since 2h")
+        return self._call(replace(self._events_call(paths, options), new=new), EventList)
+
+    def timeline(self, *paths: PathLike, around: str | datetime | None = None, **options: Unpack[Records]) -> EventList:
+        """List the records of some logs in one order of time, with each run of one event folded into its first."""
+        centre = as_timestamp(around, partial(parse_since, option="--around"))
+        return self._call(replace(self._events_call(paths, options), timeline=True, around=centre), EventList)
 
     def pulse(self) -> Pulse:
         """Take in changed files, as a search does, and say how the index stands. It is quick enough to poll."""
@@ -280,8 +335,79 @@ class Hsearch:
         if tailing is None:
             raise HsearchError("a filter needs a query")
         ended = threading.Event()
-        lines = Piped(_descriptor_of(source), options.get("context", 0), not include_secrets, ended)
+        lines = Piped(_descriptor_of(source), options.get("context", 0), not include_secrets, ended, tailing.formats)
         return self._run(lambda job: tailing.filter(lines, job), _match_in, ended)
+
+    def add_alert(
+        self,
+        name: str,
+        *paths: PathLike,
+        command: str | None = None,
+        notify: bool = False,
+        at_least: str | None = None,
+        silent: str | None = None,
+        from_start: bool = False,
+        include_secrets: bool = False,
+        **options: Unpack[Standing],
+    ) -> AlertStatus:
+        """Save standing queries over files, folders and globs. They cover all that is written from now on.
+
+        `at_least` is a rate such as "5/1m", and `silent` a span such as "10m". `hsearch index --watch` runs the alert.
+        """
+        from .operations import saved_alerts
+
+        self._tailing(options)  # This refuses options that are invalid.
+        matching = checked_matching(options)
+        if not paths or not (matching or (silent and not at_least)):
+            raise HsearchError("an alert needs a path and a query, as in: hsearch alert add db app.log -q 'it failed'")
+        alert = SavedAlert(
+            name=name,
+            paths=tuple(path_to_stand_over(path_or_kept_pipe(path, self.home)) for path in paths),
+            matching=matching or Matching(),
+            at_least=None if at_least is None else parse_rate(at_least),
+            silent=None if silent is None else parse_span(silent, "--silent"),
+            command=command or None,
+            folder=real("."),
+            notify=notify,
+            include_secrets=include_secrets,
+            created=time.time(),
+        )
+        return saved_alerts.add(self.home, alert, from_start)
+
+    def alerts(self) -> list[AlertStatus]:
+        """List the saved alerts, each with whether some process is running it."""
+        from .operations import saved_alerts
+
+        return saved_alerts.statuses(self.home, lambda text: self._on_event(Note(text)))
+
+    def remove_alert(self, name: str) -> None:
+        """Delete a saved alert and its history."""
+        from .operations import saved_alerts
+
+        saved_alerts.remove(self.home, name)
+
+    def alert_history(self, name: str | None = None) -> list[Firing]:
+        """List what one saved alert has raised, or all of them, oldest first."""
+        from .operations import saved_alerts
+
+        return saved_alerts.history(self.home, name)
+
+    def mark_wrong(self, firing_id: str) -> Firing:
+        """Teach a saved alert that the match with this id was wrong. Return that firing."""
+        from .operations import saved_alerts
+
+        return saved_alerts.mark_wrong(self.home, firing_id)
+
+    def run_alerts(self, act: Callable[[SavedAlert, Firing], str | None]) -> Running[None, None]:
+        """Run the saved alerts that no other process runs. This runs no command and shows no notification.
+
+        `act` is called for each firing, on its alert's thread, and returns what went wrong, if anything did. The
+        alert's place is saved once it has returned.
+        """
+        from .operations import saved_alerts
+
+        run_all = partial(saved_alerts.run_all, self._call, self.home, self._choice, self._client.settings, act)
+        return self._run(run_all, lambda event: None)
 
     def keep(self, name: str, source: int | IO[bytes] | IO[str] = 0) -> Pipe:
         """Make a pipe to give to `tail` or `follow`. What `source` gives is kept in the home, under this name.
@@ -309,7 +435,7 @@ class Hsearch:
         if not os.path.isabs(path):
             path = os.path.join(os.getcwd(), path)
         name = target if isinstance(target, str) and is_a_name(target) else None
-        if not self.home.streams.exists():
+        if not (self.home.streams.exists() or self.home.has_alerts()):
             self.home.require_index()
         return self._call(ForgetCall(path=path, name=name), Erased)
 
@@ -387,6 +513,27 @@ class Hsearch:
             git_environment=git_environment(),
         )
 
+    def _events_call(self, paths: Iterable[PathLike], options: Records) -> EventsCall:
+        """Check the options that `events` and `timeline` share, and build their call."""
+        query = options.get("query")
+        limit = options.get("limit")
+        if limit is not None and limit < 1:
+            raise HsearchError("limit must be 1 or more")
+        named = tuple(map(self.locate, paths))
+        if not named and not self.home.index_folders():
+            raise HsearchError("name a log or a folder, as in `hsearch events app.log`")
+        return EventsCall(
+            paths=named,
+            query=clean_query(query) if query else None,
+            since=as_timestamp(options.get("since"), parse_since),
+            until=as_timestamp(options.get("until"), parse_until),
+            limit=limit,
+            zone=local_zone(),
+            only_indexed=options.get("only_indexed", False),
+            bounds=as_tuple(options.get("bounds", ())),
+            settings_file=str(settings_path()),
+        )
+
     def _tail_call(
         self,
         files: Iterable[PathLike | Pipe],
@@ -425,10 +572,8 @@ class Hsearch:
             return None
 
         from .operations.standing import Tailing
-        from .system.endpoint import Endpoint
 
-        endpoint = Endpoint.named_in(self._client.settings, "--judge llm") if matching.judge == "llm" else None
-        return Tailing(self._call, self.home, self._choice, matching, endpoint)
+        return Tailing(self._call, self.home, self._choice, matching, self._client.settings)
 
     def _rewritten(self, request: Request, how: Rewrite) -> str:
         """Return the text to embed for a query, once the user's language model has expanded it."""

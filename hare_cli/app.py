@@ -13,7 +13,7 @@ import typer
 from typer.exceptions import TyperException
 
 from . import __version__
-from .commands import browse, common, completions, index, manage, mcp, query, service, slips, tail, train
+from .commands import alert, browse, common, completions, events, index, manage, mcp, query, service, slips, tail, train
 from .errors import HsearchError, explain
 from .screen.terminal import say
 from .system.process import prepare_process
@@ -38,6 +38,13 @@ _COMMANDS: dict[Callable[..., None], list[str]] = {
     query.query: ['"when the boiler broke"', '"retry policy" ~/code --type python --since 2w', "--like plan.md:40"],
     browse.browse: ["", "invoice ~/docs --type pdf", "--print > chosen.txt"],
     tail.tail: ['app.log --watch -q "the database is failing"', "- --name standup --watch < transcript"],
+    events.events: ["app.log", "/var/log/nginx --since 18:05 --new", "app.log db.log --around 18:05 'level>=warning'"],
+    alert.alert: [
+        'add db app.log -q "the database is failing" --notify',
+        "add web /var/log/nginx -q 5xx --at-least 5/1m --exec ./page.sh",
+        "history db",
+        "wrong db-12",
+    ],
     manage.status: ["", "~/docs/report.pdf"],
     manage.forget: ["~/docs/private", "standup"],
     service.service: ["install", "status"],

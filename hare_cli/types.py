@@ -10,7 +10,35 @@ Order = Literal["score", "date"]
 Unit = Literal["page", "slide", "sheet", "cell"]
 Level = Literal["debug", "info", "warning", "error", "fatal"]
 JudgeName = Literal["local", "llm", "none"]
+When = float | str  # seconds since the epoch, or a time with no day or no year, which the logs complete
 Span = tuple[int, int]  # a start, and an end that isn't included
+
+
+class LogSample(Struct, frozen=True, forbid_unknown_fields=True):
+    """A record in some log format, and some of the fields that must be found in it."""
+
+    line: str
+    fields: dict[str, str] = {}
+
+
+class LogFormat(Struct, frozen=True, kw_only=True, rename="kebab", forbid_unknown_fields=True):
+    """How one program's log is read. docs/logs.md explains each field."""
+
+    name: str
+    pattern: str = ""
+    keys: dict[str, tuple[str, ...]] = {}
+    needs: tuple[str, ...] = ()
+    time_format: str | tuple[str, ...] = ()
+    level_field: str = "level"
+    levels: dict[str, Level] = {}
+    units: dict[str, Literal["ns", "us", "ms", "s"]] = {}
+    message: str = ""
+    wraps: bool = False
+    second_line: str = ""
+    continues: str = ""
+    has_body: bool = False
+    samples: tuple[str | LogSample, ...]
+    not_samples: tuple[str, ...] = ()
 
 
 class Like(Struct, frozen=True):
@@ -33,8 +61,9 @@ class Request(Struct, frozen=True, kw_only=True):
     globs: tuple[str, ...] = ()
     bounds: tuple[str, ...] = ()  # further globs, which `globs` can't undo
     types: tuple[str, ...] = ()
-    since: float | None = None  # seconds since the epoch
-    until: float | None = None
+    since: When | None = None
+    until: When | None = None
+    zone: str = "UTC"  # the asker's, in which a time that names no zone is read
     context: int = 0  # lines around each hit
     rerank: bool | None = None  # None reads the best passages closely where that can change the answer
     sort: Order = "score"
@@ -70,7 +99,7 @@ class Location(Struct, frozen=True, kw_only=True):
     member_line: int | None = None  # the best line's number in a member that is text
     subject: str | None = None  # this and the next two, of the message that it is in or attached to
     sender: str | None = None
-    date: str | None = None  # in ISO 8601, and in UTC
+    date: str | None = None  # of that message, or of a log's record: in ISO 8601, and in UTC
 
 
 class Evidence(Struct, frozen=True):
@@ -98,7 +127,9 @@ class Hit(Struct, frozen=True, kw_only=True):
     modified: float | None = None  # seconds since the epoch, if the hits are in order of date
     unread: str | None = None  # why it has no text
     body: int | None = None  # where in `text` the front matter ends
-    repeats: int | None = None  # at least this many more passages of its log have the same event
+    timestamp: str | None = None  # this and the next, of a log's record: its time as it is written
+    level: Level | None = None
+    repeats: int | None = None  # at least this many more records of its log have the same event
     more: int | None = None  # on a file's last hit: it has at least this many more, which the limits kept out
     why: tuple[Evidence, ...] | None = None  # if it was asked for
 
@@ -117,6 +148,35 @@ class Answer(Struct, frozen=True, kw_only=True):
     corrections: tuple[Correction, ...] = ()
     left_out: tuple[str, ...] = ()  # what -word kept out
     unknown: tuple[str, ...] = ()  # a sentence for each type or path that was asked for but isn't in the index
+
+
+class LogEvent(Struct, frozen=True, kw_only=True):
+    """The records of one kind of event or, in a timeline, a run of them."""
+
+    count: int
+    first: str | None  # this and the next are in ISO 8601, and in UTC; a log with no times has neither
+    last: str | None
+    level: Level | None
+    example: str  # a whole record: a kind's latest, or a run's first
+    message: str  # the example's, without its time and level
+    template: str  # what they all say, without their values
+    path: str  # this and the next two, of the example
+    line: int
+    end_line: int
+    bars: tuple[int, ...] | None = None  # a kind's count in each of 20 equal parts of the list's span
+    earlier: int | None = None  # its count before the period, if only new kinds were asked for
+
+
+class EventList(Struct, frozen=True, kw_only=True):
+    """The kinds of event in some logs, or their timeline."""
+
+    events: tuple[LogEvent, ...]
+    logs: int  # how many files were read
+    records: int = 0
+    more: int = 0  # events that the limit left out
+    start: str | None = None  # the times of the first and the last record that passed or, if none did, of all
+    end: str | None = None
+    around: str | None = None  # the moment that a timeline is centred on
 
 
 class Pulse(Struct, frozen=True, kw_only=True):
@@ -321,6 +381,58 @@ class Stage(_Event, frozen=True, kw_only=True):
 
 
 Event = Note | Progress | Indexed | Started | Grew | Match | Neighbour | Stage
+
+
+class Rate(Struct, frozen=True):
+    """So many matches within so many seconds."""
+
+    count: int
+    seconds: float
+
+
+class WrongMatch(Struct, frozen=True):
+    """A match that the user has called wrong."""
+
+    id: str
+    path: str
+    text: str
+
+
+class SavedAlert(Struct, frozen=True, kw_only=True):
+    """Standing queries that are kept by name, with the files that they stand over and what they do."""
+
+    name: str
+    paths: tuple[str, ...]  # files, folders and globs
+    matching: Matching
+    at_least: Rate | None = None
+    silent: float | None = None  # seconds
+    command: str | None = None
+    folder: str = "/"  # in which the command runs
+    notify: bool = False
+    include_secrets: bool = False
+    wrong: tuple[WrongMatch, ...] = ()
+    created: float = 0.0  # seconds since the epoch
+
+
+class AlertStatus(Struct, frozen=True, kw_only=True):
+    alert: SavedAlert
+    running: bool
+    files: int  # that it follows now
+    firings: int
+    last_fired: str | None
+
+
+class Firing(Struct, frozen=True, kw_only=True):
+    """One time that a saved alert was raised."""
+
+    id: str
+    alert: str
+    fired: str  # in ISO 8601, and in UTC
+    kind: Literal["match", "rate", "silence"] = "match"
+    count: int = 1  # of the matches that it was raised for
+    text: str  # the last of those, or what has been silent
+    match: Match | None = None
+    failure: str | None = None  # of its command or its notification
 
 
 class Tailed(Struct, frozen=True, kw_only=True):

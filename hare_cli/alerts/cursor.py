@@ -5,17 +5,21 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from msgspec.structs import replace
+
 from hare_cli.files.bookmarks import Bookmark
 from hare_cli.files.compression import is_compressed
 from hare_cli.files.failures import failures_as_skips
 from hare_cli.files.follow import Tail
 from hare_cli.files.skip import Skip
+from hare_cli.logs.formats import Formats
 from hare_cli.text.blocks import Block
 from hare_cli.text.source import START, Access, Source
 
 from .feed import CR_SECONDS, Feed
 from .history import History, Rewrite
 from .table import TableMasker
+from .watermarks import Watermarks
 
 _OLD_BYTES = 4 << 20  # Before this much of a long file's end, its lines are only counted.
 _STEP_CHARACTERS = 1 << 18  # Then other files get their turn.
@@ -25,7 +29,14 @@ class Cursor:
     """How far one followed file has been read. It passes each new block of lines to the file's feed."""
 
     def __init__(
-        self, tail: Tail, access: Access, context: int, once: bool, replaced: "Cursor | None", may_refuse: bool
+        self,
+        tail: Tail,
+        access: Access,
+        context: int,
+        formats: Formats,
+        once: bool,
+        replaced: "Cursor | None",
+        may_refuse: bool,
     ) -> None:
         """Start reading a followed file, which `tail` holds open, at the point where its new text begins.
 
@@ -36,7 +47,8 @@ class Cursor:
         self.tail = tail
         self.refusal: Skip | None = None  # why its text can't be matched, if it can't
         self._may_refuse = may_refuse and tail.end.offset > 0
-        self.feed = Feed(tail.path, context, access != "with secrets")  # masks and splits the lines that are read
+        self.feed = Feed(tail.path, context, access != "with secrets", formats)  # masks and splits the lines
+        self.feed.watermarks = Watermarks(tail.reported)
         self.is_waiting = False  # Its unread bytes can't be understood until more have come, or some time has passed.
         self._access = access
         self._once = once
@@ -56,11 +68,16 @@ class Cursor:
     def unread_bytes(self) -> int:
         return max(0, self.tail.end.offset - self._bytes_read)
 
-    def bookmark(self) -> Bookmark:
-        """Return a position in the file before which every match has been reported.
+    @property
+    def has_checked_all(self) -> bool:
+        """Say whether every match in the file's text has been reported, or the file can't be matched at all."""
+        return bool(self.refusal) or not (self.unread_bytes or self.feed.unreported_from)
 
-        That is the start of the block that has the first line still to be reported, or else where reading has got to.
-        It is never before the point where following began. For a compressed file it is always the end.
+    def bookmark(self) -> Bookmark:
+        """Return the end of the file, with how much before it is unfinished and what has been reported of that.
+
+        The unfinished part starts with the block that has the first line still to be reported, or else where reading
+        has got to. It never starts before the point where following began.
         """
         waiting_from = self.feed.unreported_from or self._mark.line
         starts = self._block_starts  # (line, byte offset) pairs, oldest first
@@ -69,10 +86,10 @@ class Cursor:
         offset = self._mark.offset
         if starts and waiting_from < self._mark.line:
             _, offset = starts[0]
-        offset = max(offset, self.tail.start)
-        if offset == self.tail.end.offset or is_compressed(self.tail.file.path):
+        unfinished = self.tail.end.offset - max(offset, self.tail.start)
+        if unfinished <= 0 or self.refusal:
             return self.tail.end
-        return Bookmark.at(self.tail.file, offset)
+        return replace(self.tail.end, unfinished=unfinished, reported=self.feed.watermarks.reached)
 
     def read(self, last_call: bool) -> None:
         """Pass the next part of the file's new text to the feed, which splits it into records for matching.
@@ -82,6 +99,7 @@ class Cursor:
         """
         tail = self.tail
         self.feed.path = tail.path
+        self.feed.modified = tail.end.modified / 1e9
         self.is_waiting = bool(self.unread_bytes) and not last_call and self._must_wait()
         if self.unread_bytes and not self.is_waiting:
             self._pass_over_old_text()  # The file may have been skipped until now.

@@ -10,13 +10,12 @@ from typing import Literal
 
 from hare_cli.logs.jargon import (
     denies_a_failure,
-    explained,
     is_only_of_failure,
     kin_of,
     tells_of_failure,
     tells_of_success,
 )
-from hare_cli.logs.outcomes import with_status_names
+from hare_cli.logs.outcomes import spelt_out
 from hare_cli.queries.words import query_words
 from hare_cli.types import Level
 from hare_cli.words.analysis import stem, terms_in
@@ -55,17 +54,18 @@ class Subject:
     cosines: list[float] = field(default_factory=list)  # with each meaning, and then each example
     odds: dict[int, float] = field(default_factory=dict)  # the log odds of a match, by the meaning's number
     odds_before: dict[int, float] = field(default_factory=dict)  # the same for the sentence to which it refers
+    entailments: dict[str, list[float]] = field(default_factory=dict)  # by act, the judge's answers about a sentence
     bars: dict[str, float] = field(default_factory=dict)  # by query, the log odds that it and its repeats need
 
     @cached_property
     def encoded(self) -> str:
-        """Return the text that the models read. A template's jargon and statuses are spelt out."""
-        return explained(with_status_names(self.text)) if self.kind == "record" else self.text
+        """Return the text that the models read. A template's statuses are spelt out."""
+        return spelt_out(self.text) if self.kind == "record" else self.text
 
     @cached_property
     def names_a_failure(self) -> bool:
         """Say whether its words name a failure. A status's name doesn't count, since "Not Modified" is none."""
-        return tells_of_failure(explained(self.text) if self.kind == "record" else self.text)
+        return tells_of_failure(self.text)
 
     @cached_property
     def failing_numbers(self) -> float:

@@ -1,9 +1,16 @@
 """Takes one stream from lines to matches. Files and pipes both go this way."""
 
 import math
+import time
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+from itertools import chain
 
+from msgspec.structs import replace
+
+from hare_cli.logs.formats import Formats, built_in_formats
+from hare_cli.logs.timestamps import Calendar, in_iso, local_zone, written_time, zone_named
 from hare_cli.text.blocks import Block
 from hare_cli.text.formats.results import Place
 from hare_cli.types import Match, Neighbour
@@ -13,29 +20,35 @@ from .recent import RecentLines
 from .reporter import Reporter
 from .splitter import SENTENCE_SECONDS, UNFINISHED_SECONDS, Splitter
 from .units import Unit
+from .watermarks import Watermarks
 
 # A line that is being redrawn is matched when it ends, or else once it has stood for this long.
 _DRAFT_SECONDS = 10.0
 # A stream's first CRs end lines, as on old Macs, unless an LF comes within this time and shows that they redrew one.
 CR_SECONDS = 5.0
+_local_zone = cache(lambda: zone_named(local_zone()))
 
 
 class Feed:
     """Masks a stream's lines, splits them into records or sentences, and holds their matches until they are due."""
 
-    def __init__(self, path: str, context: int, masked: bool) -> None:
+    def __init__(self, path: str, context: int, masked: bool, formats: Formats = ()) -> None:
         """Start the feed of one file or pipe, which masks its lines, splits them into records and holds their matches.
 
-        Matches have `context` lines around them, and show their secrets unless `masked`.
+        Matches have `context` lines around them, and show their secrets unless `masked`. `formats` are the user's.
         """
         self.path = path
+        self.modified: float | None = None  # when its file was last written; a pipe has no such time
+        self.watermarks = Watermarks()
         self.has_ended = False
         self.has_cues = False  # Its blocks are subtitles.
         self.masker = Masker()
         self.units: list[Unit] = []  # log records and sentences that no query has seen yet
         self.unjudged: deque[Unit] = deque()  # that have been taken from `units`, and wait for the models
         self._masked = masked
-        self._splitter = Splitter()
+        self._time_formats = tuple(found for format in (*formats, *built_in_formats()) for found in format.time_formats)
+        self._is_day_first = False
+        self._splitter = Splitter(formats)
         self._recent = RecentLines(context)
         self._unfinished: Block | None = None  # a last line that has no end yet
         self._draft = ""  # the unfinished line, as the splitter last saw it
@@ -112,10 +125,25 @@ class Feed:
 
         On the `last_call`, nothing waits. Afterwards, forget the recent lines that no match can still show.
         """
-        yield from self.reporter.ready(last_call)
-        yield from self.late_reporter.ready(last_call)  # These are the matches that waited for the models.
+        # The late reporter has the matches that waited for the models.
+        for event in chain(self.reporter.ready(last_call), self.late_reporter.ready(last_call)):
+            if not isinstance(event, Match):
+                yield event
+            elif self.watermarks.is_new(event):
+                yield self._dated(event)
         still_needed = [line for line in (self.unreported_from, self._splitter.waiting_from) if line]
         self._recent.keep_from(min(still_needed, default=None))
+
+    def _dated(self, match: Match) -> Match:
+        """Complete the time that a record's match has as it was written."""
+        is_a_record = match.template is not None
+        written = written_time(match.timestamp, self._time_formats) if is_a_record and match.timestamp else None
+        if written is None:
+            return match
+        if written.is_day_first:
+            self._is_day_first = True
+        calendar = Calendar(_local_zone(), self.modified or time.time(), self._is_day_first)
+        return replace(match, location=replace(match.location, date=in_iso(calendar.moment(written))))
 
     @property
     def unreported_from(self) -> int | None:

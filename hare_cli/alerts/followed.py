@@ -1,12 +1,17 @@
 """The files that standing queries read, through their rotations."""
 
-from collections.abc import Callable, Mapping, Sequence
+import os
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 
-from hare_cli.files.bookmarks import Bookmark, at_end_of
+from msgspec.structs import replace
+
+from hare_cli.files.bookmarks import Bookmark, at_end_of, before_any_text
 from hare_cli.files.follow import Stream, Tail
 from hare_cli.files.secret_names import has_secret_name
 from hare_cli.files.skip import Skip
 from hare_cli.files.witness import Witness
+from hare_cli.logs.formats import Formats
 from hare_cli.system import limits
 from hare_cli.text.source import Access
 
@@ -24,6 +29,7 @@ class Followed:
         context: int,
         say: Callable[[str], None],
         once: bool = False,
+        formats: Formats = (),
     ) -> None:
         """Start following some files by name, through their rotations, each from the saved positions in `bookmarks`.
 
@@ -37,28 +43,57 @@ class Followed:
         self._context = context
         self._say = say
         self._once = once
+        self._formats = formats
         self._cursors: dict[Tail, Cursor] = {}  # how far each open file has been read
         self._ended: list[Cursor] = []  # those of files that are gone, until their last lines are flushed
         self._refused: set[str] = set()  # paths of which the user has been told that they aren't matched
-        self._is_first_look = True  # Only a file that is there from the start can be refused for what it holds.
+        # Only a file that is there when its name is first followed can be refused for what it holds.
+        self._at_first_look = {stream.current for stream in self._streams}
         self.poll()
-        self._is_first_look = False
 
     @property
     def unread_bytes(self) -> int:
         """Count the bytes that could be read just now."""
         return sum(cursor.unread_bytes for cursor in self._cursors.values() if not cursor.is_waiting)
 
+    @property
+    def has_checked_all(self) -> bool:
+        return all(cursor.has_checked_all for cursor in self._cursors.values())
+
+    @property
+    def names(self) -> set[str]:
+        return {stream.name for stream in self._streams}
+
+    def add(self, name: str, bookmarks: Sequence[Bookmark]) -> None:
+        """Follow one more name, from these positions."""
+        self._streams.append(Stream(name, bookmarks, self._witness))
+        self._at_first_look.add(self._streams[-1].current)
+        self.poll()
+
+    def keep_only(self, names: Collection[str]) -> None:
+        """Stop following any other name, once no file is being read under it."""
+        self._streams = [stream for stream in self._streams if stream.name in names or stream.tails()]
+
+    def is_reading(self, path: str) -> bool:
+        """Say whether the file at a path is one that is being read, under whatever name."""
+        with suppress(OSError):
+            status = os.stat(path)
+            return any(os.path.samestat(status, tail.file.status) for tail in self._cursors)
+        return False
+
     def bookmarks(self) -> dict[str, tuple[Bookmark, ...]]:
         """Return for each followed name the positions where another run would have to start so as to miss nothing.
 
-        There is one for each file that is being read under that name, rotated ones included. A name with no such file
-        gets its present end.
+        There is one for each file that is being read under that name, rotated ones included. A name with no file
+        gets an empty one, and a file that is refused its present end.
         """
         places = {}
         for stream in self._streams:
             cursors = filter(None, map(self._cursors.get, stream.tails()))
-            places[stream.name] = tuple(cursor.bookmark() for cursor in cursors) or at_end_of(stream.name)
+            marks = tuple(replace(cursor.bookmark(), taken=stream.polled_at) for cursor in cursors)
+            if not stream.current:
+                marks += before_any_text(stream.polled_at)
+            places[stream.name] = marks or at_end_of(stream.name)
         return places
 
     def poll(self) -> None:
@@ -70,7 +105,7 @@ class Followed:
         if self._witness:
             self._witness.listen()  # Take in the kernel's news of writes.
         for tail, cursor in self._cursors.items():
-            tail.is_being_read = bool(cursor.unread_bytes)  # This keeps a rotated file open until it is read.
+            tail.is_being_read = not cursor.has_checked_all  # This keeps a rotated file open.
         for stream in self._streams:
             stream.poll()
             if stream.may_have_lost:
@@ -86,7 +121,11 @@ class Followed:
             elif tail not in self._cursors:
                 replaced = self._cursors.get(tail.replaces) if tail.replaces else None
                 tail.replaces = None
-                self._cursors[tail] = Cursor(tail, access, self._context, self._once, replaced, self._is_first_look)
+                may_refuse = tail in self._at_first_look
+                self._cursors[tail] = Cursor(
+                    tail, access, self._context, self._formats, self._once, replaced, may_refuse
+                )
+        self._at_first_look = set()
         for tail in self._cursors.keys() - set(tails):
             cursor = self._cursors.pop(tail)
             self._ended.append(cursor)

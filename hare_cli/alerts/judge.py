@@ -4,9 +4,12 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import islice
 from typing import NamedTuple
 
 from hare_cli.engines.models import MULTILINGUAL, unreadable
+from hare_cli.queries.literal import LiteralQuery
+from hare_cli.queries.tokens import squeezed
 from hare_cli.text.language import is_foreign
 from hare_cli.types import Matching
 from hare_cli.words.analysis import terms_in
@@ -14,16 +17,13 @@ from hare_cli.words.analysis import terms_in
 from . import acts
 from .evidence import Features, Meaning, Subject, bar_after, log_odds, with_the_judge
 from .examples import Examples, Lesson, subject_of
-from .literal import LiteralQuery
 from .models import Models
 from .subjects import Subjects
-from .tokens import squeezed
 from .units import LogRecord, Sentence, Talk, Unit
 
 CANDIDATE = -1.5  # Without the judge's word, a template must have these log odds to be put to it.
 _VALUE_POINTS = 0.5  # for having the value or the phrase that the query names
 _ACT_POINTS = 1.0  # On the subject that was asked for, a doubtful decision is more likely one.
-RANKING_POINTS = 0.5  # At the foot of a list, a doubtful decision or action item does no harm.
 _SURE = 5.0  # the log odds of a match that an example has settled
 _NEVER = -20.0  # the log odds of what can't match
 _NEW_AT_ONCE = 24  # templates or sentences. A match waits for all that are judged with it.
@@ -80,7 +80,7 @@ class Judge:
         interrupt nobody, so a sentence that is doubtfully a task or a decision passes too.
         """
         self.meanings: list[Meaning] = []  # the texts that records and sentences are compared with
-        self._act_points = RANKING_POINTS if ranks else 0.0  # log odds to add for a task, a decision and so on
+        self._ranks = ranks
         self._models = models
         self._threshold = matching.threshold  # the cosine that a match needs, if the user gave one
         self._say_once = cache(say)
@@ -145,10 +145,11 @@ class Judge:
             return []
         text = unit.text
         squeezed_text = squeezed(text)  # folded, and without hyphens and the like, for quick substring tests
+        record = unit if isinstance(unit, LogRecord) else None
         verdicts = []
         for query in self._word_queries:
-            if query.literal.allows(text, squeezed_text) and query.literal.has_all_words(text, squeezed_text):
-                template = self._subjects_of_word_matches.of(unit).text if isinstance(unit, LogRecord) else None
+            if query.literal.has_all_words(text, squeezed_text) and query.literal.allows(text, squeezed_text, record):
+                template = self._subjects_of_word_matches.of(record).text if record else None
                 verdicts.append(Verdict(query.text, 1.0, query.literal, template))
         return verdicts
 
@@ -231,6 +232,7 @@ class Judge:
         wording = subject_of(text).text
         literal = LiteralQuery(wording, "semantic")
         literal.needed = []
+        literal.fields = []
         literal.unwanted = []
         return _Query(text, literal, (), self._add_meaning(wording), by_example=True)
 
@@ -251,7 +253,7 @@ class Judge:
         if isinstance(unit, Sentence) and unit.is_old:
             return case
         for query in queries:
-            if query.literal.allows(text, squeezed_text):
+            if query.literal.allows(text, squeezed_text, unit if isinstance(unit, LogRecord) else None):
                 case.possible.append((query, self._is_settled(query, unit, squeezed_text)))
         return case
 
@@ -277,6 +279,8 @@ class Judge:
             cases = [case if case.subject.cosines else _settled_by_words(case) for case in cases]
         if self._threshold is None:
             self._weigh(cases)
+            if not self._ranks:
+                self._confirm_acts(cases)
         return [(case.unit, self._verdicts_on(case) if case.possible else []) for case in cases]
 
     def _compare(self, cases: list[_Case]) -> bool:
@@ -343,6 +347,18 @@ class Judge:
             for (subject, number, features), entailment in zip(candidates, entailments, strict=True):
                 judged = with_the_judge(features, entailment)
                 subject.odds[number] = log_odds(self._models.fitted_on, subject.kind, judged)
+
+    def _confirm_acts(self, cases: list[_Case]) -> None:
+        """Put to the local judge the sentences that sound like a task or a decision that some query asks for."""
+        asked: dict[tuple[Subject, acts.Act], list[tuple[str, str]]] = {}
+        for _, _, subject, queries in cases:
+            if subject.kind == "sentence" and subject.text:
+                for act in {act for query, is_settled in queries if not is_settled for act in query.acts}:
+                    asked[subject, act] = acts.pairs_for(act, subject.text, subject.earlier)
+        pairs = [pair for of_a_sentence in asked.values() for pair in of_a_sentence]
+        answers = iter((self._models.entailed(pairs) if pairs else None) or ())
+        for (subject, act), of_a_sentence in asked.items():
+            subject.entailments[act] = list(islice(answers, len(of_a_sentence)))
 
     def _verdicts_on(self, case: _Case) -> list[Verdict]:
         """Return a verdict for each query that matches a record or a sentence, the best first.
@@ -424,7 +440,11 @@ class Judge:
 
         If the query also names a topic, the sentence must be on it, so the lower of the two odds counts.
         """
-        act_odds = max(acts.log_odds(act, subject.text, subject.earlier) for act in query.acts) + self._act_points
+        act_odds = max(
+            acts.judged_log_odds(act, subject.text, subject.earlier, subject.entailments.get(act, ()))
+            + (acts.RANKING_POINTS[act] if self._ranks else 0.0)
+            for act in query.acts
+        )
         if query.topic is None:
             return act_odds
         if subject.before:  # "We'll go with that" is about whatever "that" was.

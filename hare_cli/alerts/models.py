@@ -72,7 +72,7 @@ class Models:
         if similarities is None:
             return None
         if with_the_judge and any(similarities.readable) and not self._endpoint:
-            self._entailed(_TRIAL)  # A trivial question loads the local entailment model.
+            self.entailed(_TRIAL)  # A trivial question loads the local entailment model.
         return similarities.readable
 
     def compare(self, alone: Sequence[Subject], spoken: dict[Talk, list[Subject]]) -> bool:
@@ -147,9 +147,9 @@ class Models:
 
     def entailment(self, pairs: Sequence[tuple[Subject, Meaning]]) -> list[float] | None:
         """Ask the judge for the log odds that each subject entails its meaning. Return None if there is no judge."""
-        return self._entailed([(subject.premise, meaning.hypothesis(subject.kind)) for subject, meaning in pairs])
+        return self.entailed([(subject.premise, meaning.hypothesis(subject.kind)) for subject, meaning in pairs])
 
-    def _entailed(self, pairs: Sequence[tuple[str, str]]) -> list[float] | None:
+    def entailed(self, pairs: Sequence[tuple[str, str]]) -> list[float] | None:
         """Return the entailment model's log odds that each hypothesis follows from its premise.
 
         Return None if that model, the judge, is turned off, or if it or the encoder is out of service. A failure here

@@ -9,6 +9,7 @@ import time
 
 from hare_cli.errors import HsearchError
 from hare_cli.files import encoding, sampling
+from hare_cli.logs.formats import Formats
 from hare_cli.text.blocks import Decoding, Mark, end_of_last, read_blocks
 from hare_cli.text.formats import PLAIN
 from hare_cli.text.redrawing import LONGEST_DRAFT
@@ -27,12 +28,14 @@ _FORMAT = PLAIN._replace(line_bytes=1 << 24)  # A longer line is taken in parts.
 class Piped:
     """Reads a pipe on a thread, and passes its lines to a feed."""
 
-    def __init__(self, descriptor: int, context: int, masked: bool, ended: threading.Event) -> None:
+    def __init__(
+        self, descriptor: int, context: int, masked: bool, ended: threading.Event, formats: Formats = ()
+    ) -> None:
         """Start reading, so that the pipe's writer needn't wait while the models load. `ended` is set at its end.
 
         Matches get `context` lines around them, and hide their secrets if `masked`.
         """
-        self._feed = Feed(PATH, context, masked)  # masks the lines, and splits them into records
+        self._feed = Feed(PATH, context, masked, formats)  # masks the lines, and splits them into records
         self._feed.masker.table = TableMasker(is_certain=False)  # The pipe may carry a table with a secret column.
         self._ended = ended
         self._waiting: queue.SimpleQueue[bytes | OSError] = queue.SimpleQueue()  # from the reading thread

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
+from hare_cli.queries.tokens import squeezed
 from hare_cli.text.formats.results import Place
 from hare_cli.text.passages import Passage, location_of
 from hare_cli.types import Location, Match, Neighbour
@@ -13,8 +14,6 @@ from hare_cli.words.analysis import spans_of
 
 from .judge import Verdict
 from .recent import RecentLines
-from .subjects import parts_of
-from .tokens import squeezed
 from .units import LogRecord, Reported, Unit
 
 _AFTER_SECONDS = 0.3  # how long a match waits for the lines after it
@@ -155,7 +154,7 @@ def _match(path: str, unit: Unit, verdicts: Sequence[Verdict], place: Place | No
         marks=spans_of(span for literal in literals for span in literal.marks(text, squeezed_text)),
     )
     if isinstance(unit, LogRecord):
-        fields, _ = parts_of(unit)
+        fields, _ = unit.parts()
         return replace(
             match, timestamp=fields.time, level=fields.level, message=fields.message, template=verdicts[0].template
         )

@@ -5,12 +5,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 
+from hare_cli.logs.formats import Formats
+from hare_cli.logs.grouping import LineKind, LineKinds
 from hare_cli.logs.records import Fields, fields_of
 from hare_cli.logs.speech import is_unended, said_in, sentences
-from hare_cli.logs.wording import shape_of
 from hare_cli.words.folding import without_codes
 
-from .held import LineKind, OpenRecord, masked_record
+from .held import HeldRecord, masked_record
 from .masking import LineWithSecrets
 from .units import LogRecord, Sentence, Talk, Unit
 
@@ -22,8 +23,6 @@ SENTENCE_SECONDS = 0.6
 UNFINISHED_SECONDS = 2.0
 _SUREST = 4  # No run of lines makes a stream so surely speech, or a log, that a few can't change that.
 _OLD_LINES = 20  # Of a run of old lines, only these last ones are read as context.
-_CACHED_SHAPES = 20_000
-_LONGEST_SHAPE = 1000
 
 
 @dataclass
@@ -38,12 +37,12 @@ class _OpenLine:
 class Splitter:
     """Groups one stream's lines into log records, or cuts them into sentences if they look like speech."""
 
-    def __init__(self) -> None:
-        """Start splitting a stream, with no sign yet of whether it is a log or speech."""
-        self._kinds: dict[str, LineKind] = {}  # a cache, keyed by a line's text without its numbers
+    def __init__(self, formats: Formats = ()) -> None:
+        """Start splitting a stream, with no sign yet of whether it is a log or speech. `formats` are the user's."""
+        self._kinds = LineKinds(formats)
         self._speech = 0  # above 0 if the recent lines were mostly speech, and below if they were a log's
         self._talk = Talk()  # what has been said so far, as context for later sentences
-        self._held: OpenRecord | None = None  # the latest log record, which may yet gain lines
+        self._held: HeldRecord | None = None  # the latest log record, which may yet gain lines
         self._unended: Sentence | None = None  # a sentence with no end, whose rest may be on the next line
         self._open = _OpenLine(0)  # what was handed on of a last line with no end; line 0 means that there is none
         self._fed_at = time.monotonic()  # when whole lines last came
@@ -68,7 +67,7 @@ class Splitter:
         """
         self._fed_at = time.monotonic()
         for number, line in enumerate(lines, first):
-            shape, kind = self._kind_of(line)
+            shape, kind = self._kinds.of(line)
             # Keep a bounded running score, which is above 0 while the recent lines look like speech.
             if cues is None:
                 self._speech = max(-_SUREST, min(_SUREST, self._speech + kind.speech))
@@ -89,7 +88,7 @@ class Splitter:
                 yield from self._unwrapped(list(said))
             elif line.strip() and not is_old:
                 yield from self._release_unended()
-                held = OpenRecord(number, [line], shape, kind)
+                held = HeldRecord(number, [line], shape, kind)
                 self._held = held
                 if number == self._open.line:
                     self._take_over_open_line(held)
@@ -120,7 +119,7 @@ class Splitter:
             self._open = _OpenLine(number)
         if is_old:
             self._open.old = len(line)
-        shape, kind = self._kind_of(line)
+        shape, kind = self._kinds.of(line)
         if cue is not None or self._is_speech(kind, self._speech + kind.speech):
             yield from self.flush()
             yield from self._sentences(number, line, cue, may_grow=quiet < SENTENCE_SECONDS, is_old=False)
@@ -131,7 +130,8 @@ class Splitter:
             earlier = self._open.given.get(0)
             if earlier is None or earlier.text != line:
                 yield from self.flush()
-                record = LogRecord(number, str(line), shape, masked=masked_record(number, [line]))
+                record = LogRecord(number, str(line), shape, (), kind.formats)
+                record.masked = masked_record(number, [line], kind.formats)
                 record.earlier = earlier if isinstance(earlier, LogRecord) else None
                 self._open.given[0] = record
                 yield record
@@ -166,25 +166,7 @@ class Splitter:
         """Say whether a line is speech: by its look if that is certain, or else by the `evidence` of recent lines."""
         return kind.speech > -2 and (evidence > 0 or kind.speech == 2)
 
-    def _kind_of(self, line: str) -> tuple[str, LineKind]:
-        """Return a line's shape, which is a cache key that leaves out its numbers, and its kind.
-
-        The kind says whether it looks like speech, has a header and so on. It is worked out only once for each shape.
-        """
-        # A shape has no numbers or punctuation, so it doesn't show whether there was a time or a bracket.
-        first = line[:1]
-        shape = ("0" if first.isdigit() else first) + shape_of(line)
-        if len(shape) > _LONGEST_SHAPE:
-            shape = str(hash(shape))
-        kind = self._kinds.get(shape)
-        if kind is None:
-            if len(self._kinds) > _CACHED_SHAPES:
-                self._kinds.clear()
-            kind = LineKind.of(line)
-            self._kinds[shape] = kind
-        return shape, kind
-
-    def _take_over_open_line(self, held: OpenRecord) -> None:
+    def _take_over_open_line(self, held: HeldRecord) -> None:
         """Link a record to what was given of its first line before that was whole, so that it isn't given twice.
 
         If the line has gained nothing since then, or since following began, it counts as handed on already.

@@ -66,12 +66,14 @@ def matches_in(
     is_live: bool = True,
     tells_of_lag: bool = True,
     after_each_step: Callable[[], None] = lambda: None,
+    poll: float = _POLL_SECONDS,
 ) -> Iterator[Match | Neighbour]:
     """Yield the standing queries' matches in some files or a pipe, and the context lines after them.
 
     Go on until the job is told to finish, or, unless `is_live`, until the end of what is there. While it is live, the
     queries that need no model run ahead, and the others wait in a backlog on another thread. Reading pauses while that
     is full. Each query's matches are in order. With `tells_of_lag`, tell the user when matching falls behind.
+    With nothing to do, it looks for new text every `poll` seconds.
     """
     backlog = ModelBacklog(judge) if is_live and judge.uses_models else None
     lag = _Lag(job.say, backlog)
@@ -102,7 +104,7 @@ def matches_in(
                 backlog.wait(_POLL_SECONDS)
                 job.check()
             else:
-                job.check(_POLL_SECONDS)  # There is nothing to do, so this waits before the next look.
+                job.check(poll)  # There is nothing to do, so this waits before the next look.
     finally:
         if backlog:
             backlog.close()

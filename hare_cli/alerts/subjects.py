@@ -1,6 +1,5 @@
 """What the models are asked about a record or a sentence. It is taken from the masked text, so it holds no secret."""
 
-from hare_cli.logs.records import Fields, fields_of, is_a_frame
 from hare_cli.logs.templates import Template, Templates
 
 from . import acts
@@ -48,26 +47,10 @@ class Subjects:
         for known in (self._by_shape, self._by_template):
             if len(known) > _CACHED:
                 known.clear()
-        template = self._templates.of(*parts_of(record))
+        template = self._templates.of(*record.parts())
         if template not in self._by_template:
             self._by_template[template] = Subject("record", template.text, template.level)
         return self._by_template[template]
-
-
-def parts_of(record: LogRecord) -> tuple[Fields, list[str]]:
-    """Return the time, level and message of a log record's first line, and what its further lines say.
-
-    JSON that is spread over several lines is read as one object. A record with a stack trace and no level is an error.
-    """
-    first = record.text.partition("\n")[0]
-    if first.strip() == "{":
-        whole = fields_of(record.text.rstrip(","))
-        if whole.is_object:
-            return whole, []
-    fields = fields_of(first)
-    if not fields.level and any(map(is_a_frame, record.rest)):
-        fields = fields._replace(level="error")
-    return fields, list(record.rest)
 
 
 def _said(sentence: Sentence) -> Subject:

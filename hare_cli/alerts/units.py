@@ -3,6 +3,7 @@
 from collections import deque
 from dataclasses import dataclass, field
 
+from hare_cli.logs.grouping import Record
 from hare_cli.types import Match
 
 from .acts import CONTEXT
@@ -28,21 +29,13 @@ class Reported:
 
 
 @dataclass(slots=True, eq=False)
-class LogRecord:
-    """A line with its stack trace or continuation, or one object."""
+class LogRecord(Record):
+    """A log's record as it comes down a stream, where it may be handed on again after it has grown."""
 
-    line: int
-    text: str
-    shape: str  # the same for records that differ only in their numbers
-    rest: tuple[str, ...] = ()  # what its further lines say
     masked: "LogRecord | None" = None  # the same record without its secrets, if it has any
     earlier: "LogRecord | None" = None  # the same record, as it was when its writer paused
     version: int = 0  # how often it has grown after a pause
     reported: Reported | None = None
-
-    @property
-    def end_line(self) -> int:
-        return self.line + self.text.count("\n")
 
 
 @dataclass(slots=True, eq=False)

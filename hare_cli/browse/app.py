@@ -353,7 +353,8 @@ class Browser(App[str]):
 
 
 def _is_same(one: Hit, other: Hit) -> bool:
-    return (one.location.path, one.passage) == (other.location.path, other.passage)
+    is_same_passage = (one.location.path, one.passage) == (other.location.path, other.passage)
+    return is_same_passage and one.location.start_line == other.location.start_line  # A log's has many records.
 
 
 def _describe_example(like: Like) -> str:

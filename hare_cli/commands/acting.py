@@ -1,12 +1,13 @@
 """Runs the user's command for matches. Their text goes on its stdin and into its environment, and nowhere else."""
 
 import os
+import signal
 import subprocess
 import sys
 import threading
 import time
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from hare_cli.screen.matches import safe_line
@@ -21,7 +22,7 @@ _LONGEST_TEXT = 8000  # characters of one match in a variable
 _LONGEST_VARIABLE = 30_000  # characters. Linux takes 128 KB in one, and a character has up to four bytes.
 
 
-class _Alert(NamedTuple):
+class Alert(NamedTuple):
     """One query's match, as the command gets it."""
 
     query: str
@@ -31,7 +32,20 @@ class _Alert(NamedTuple):
     score: float
     text: str
     printed: str
-    added_at: float
+    added_at: float = 0.0
+
+    @classmethod
+    def of(cls, match: Match, printed: str) -> "Alert":
+        return cls(
+            query=safe(match.query, keep_bytes=True)[:_LONGEST_TEXT],
+            path=safe(match.location.path, keep_bytes=True),
+            level=match.level or "",
+            line=match.location.line,
+            score=match.score,
+            text="\n".join(map(safe_line, match.text.split("\n")))[:_LONGEST_TEXT],
+            printed=printed,
+            added_at=time.monotonic(),
+        )
 
     @property
     def size(self) -> int:
@@ -45,7 +59,7 @@ class Actor:
         """Start the thread that runs the shell command. Unless it `keeps_stdout`, what it prints goes to stderr."""
         self._command = command
         self._stdout = None if keeps_stdout else sys.stderr.fileno()
-        self._waiting: deque[_Alert] = deque()  # the matches that the command has yet to get
+        self._waiting: deque[Alert] = deque()  # the matches that the command has yet to get
         self._bytes = 0  # of the alerts that wait, and of those that are being run
         self._is_closed = False
         self._changed = threading.Condition()
@@ -60,16 +74,7 @@ class Actor:
 
         Wait first if the queue is too large.
         """
-        alert = _Alert(
-            query=safe(match.query, keep_bytes=True)[:_LONGEST_TEXT],
-            path=safe(match.location.path, keep_bytes=True),
-            level=match.level or "",
-            line=match.location.line,
-            score=match.score,
-            text="\n".join(map(safe_line, match.text.split("\n")))[:_LONGEST_TEXT],
-            printed=printed,
-            added_at=time.monotonic(),
-        )
+        alert = Alert.of(match, printed)
         with self._changed:
             if self._bytes > _WAITING_BYTES:
                 say("the --exec command is far behind, so matching waits for it; nothing is dropped")
@@ -94,7 +99,7 @@ class Actor:
                     self._bytes -= sum(alert.size for alert in batch)
                     self._changed.notify_all()  # `add` may be waiting for room.
 
-    def _next_alerts(self) -> list[_Alert]:
+    def _next_alerts(self) -> list[Alert]:
         """Wait for an alert and for the rate limit, and return the alerts to run the command for next.
 
         That is one alert, or all that wait if they come too fast or have waited too long. It is none once closed and
@@ -122,38 +127,66 @@ class Actor:
         self._runs_left = min(_BURST, self._runs_left + now - self._counted_at)
         self._counted_at = now
 
-    def _run(self, batch: Sequence[_Alert]) -> None:
+    def _run(self, batch: Sequence[Alert]) -> None:
         """Run the command once for a batch of alerts. Report each distinct failure only the first time."""
-        first = batch[0]
-        variables = {
-            "HSEARCH_COUNT": str(len(batch)),
-            "HSEARCH_TEXT": "\n".join(alert.text for alert in batch),
-            "HSEARCH_QUERY": first.query,
-            "HSEARCH_PATH": first.path,
-            "HSEARCH_LEVEL": first.level,
-            "HSEARCH_LINE": str(first.line),
-            "HSEARCH_SCORE": str(first.score),
-        }
-        text = "".join(alert.printed for alert in batch).encode(errors="surrogateescape")
-        try:
-            done = subprocess.run(
-                self._command, shell=True, input=text, env=os.environ | variables, stdout=self._stdout
-            )
-            failure = f"exited with status {done.returncode}" if done.returncode else None
-        except (OSError, ValueError) as error:
-            failure = f"could not be run: {error}"
+        failure = run_command(self._command, batch, self._stdout)
         if failure and failure not in self._failures:
             self._failures.add(failure)
             say(f"the --exec command {failure}; it will be run again for later matches")
 
 
-def _batches(alerts: Sequence[_Alert]) -> Iterator[list[_Alert]]:
+def run_command(
+    command: str,
+    batch: Sequence[Alert],
+    stdout: int | None,
+    more_variables: Mapping[str, str] | None = None,
+    folder: str | None = None,
+    seconds: float | None = None,
+) -> str | None:
+    """Run a shell command once for some alerts. Return how it failed, or None if it didn't.
+
+    If it may take only so many `seconds`, it is ended after those, with whatever it has started.
+    """
+    first = batch[0]
+    variables = {
+        "HSEARCH_COUNT": str(len(batch)),
+        "HSEARCH_TEXT": "\n".join(alert.text for alert in batch),
+        "HSEARCH_QUERY": first.query,
+        "HSEARCH_PATH": first.path,
+        "HSEARCH_LEVEL": first.level,
+        "HSEARCH_LINE": str(first.line),
+        "HSEARCH_SCORE": str(first.score),
+        **(more_variables or {}),
+    }
+    text = "".join(alert.printed for alert in batch).encode(errors="surrogateescape")
+    try:
+        process = subprocess.Popen(
+            command,
+            shell=True,
+            stdin=subprocess.PIPE,
+            stdout=stdout,
+            env=os.environ | variables,
+            cwd=folder,
+            start_new_session=seconds is not None,
+        )
+    except (OSError, ValueError) as error:
+        return f"could not be run: {error}"
+    try:
+        process.communicate(text, seconds)
+    except subprocess.TimeoutExpired:
+        os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+        return f"was ended after {seconds:g} s"
+    return f"exited with status {process.returncode}" if process.returncode else None
+
+
+def _batches(alerts: Sequence[Alert]) -> Iterator[list[Alert]]:
     """Group the alerts by query, file and level, and split each group so that its text fits in one variable."""
-    groups: dict[tuple[str, str, str], list[_Alert]] = {}
+    groups: dict[tuple[str, str, str], list[Alert]] = {}
     for alert in alerts:
         groups.setdefault((alert.query, alert.path, alert.level), []).append(alert)
     for group in groups.values():
-        batch: list[_Alert] = []
+        batch: list[Alert] = []
         characters = 0
         for alert in group:
             if characters + len(alert.text) > _LONGEST_VARIABLE:

@@ -92,6 +92,12 @@ def options_in(panel: str) -> Callable[..., object]:
     return partial(typer.Option, rich_help_panel=panel)
 
 
+def was_typed(context: typer.Context, parameter: str) -> bool:
+    """Say whether an option was on the command line, and didn't come from a default or the settings file."""
+    source = context.get_parameter_source(parameter)
+    return source is not None and source.name == "COMMANDLINE"
+
+
 def is_resident(context: typer.Context, no_daemon: bool) -> bool:
     """Say whether to use the resident process: --no-daemon was given neither before nor after the command."""
     return not (no_daemon or context.find_root().params["no_daemon"])

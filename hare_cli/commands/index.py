@@ -1,3 +1,4 @@
+from functools import partial
 from typing import Annotated
 
 import typer
@@ -16,7 +17,8 @@ def index(
         typer.Argument(metavar="[PATH]...", help="Folders or files. With none, all that are known."),
     ] = None,
     watch: Annotated[
-        bool, typer.Option("--watch", "-w", help="Keep running, and index changes as they happen.")
+        bool,
+        typer.Option("--watch", "-w", help="Keep running: index changes as they happen, and run the saved alerts."),
     ] = False,
     exclude: Annotated[
         list[str] | None,
@@ -53,11 +55,12 @@ def index(
 
     with common.opened(context, no_daemon, engine, model, dims, device, trust) as hsearch:
         if watch:
-            changes = hsearch.watch(*paths or (), exclude=exclude or (), hidden=hidden, include_secrets=include_secrets)
-            for n, summary in enumerate(changes):
-                show(summary, in_full=n == 0)
-                if n == 0:
-                    say("watching for changes; Ctrl-C stops")
+            from .watching import keep_watching
+
+            start = partial(
+                hsearch.watch, *paths or (), exclude=exclude or (), hidden=hidden, include_secrets=include_secrets
+            )
+            keep_watching(hsearch, start, bool(paths), show, json)
             return
         summary = hsearch.index(*paths or (), exclude=exclude or (), hidden=hidden, include_secrets=include_secrets)
     show(summary)

@@ -15,8 +15,8 @@ from .common import options_in
 from .slips import for_loose_words
 
 
-def _check_time(option: typer.CallbackParam, when: str | None) -> str | None:
-    """Check that an option's value is an age or a date, and return it unchanged."""
+def check_time(option: typer.CallbackParam, when: str | None) -> str | None:
+    """Check that an option's value is an age, a date or a time, and return it unchanged."""
     if when:
         parse_since(when, option.opts[0])
     return when
@@ -50,12 +50,12 @@ Since = Annotated[
     str | None,
     _filter(
         metavar="WHEN",
-        callback=_check_time,
-        help="Only files changed, or mail sent, since: 2h, 3d, 2w, today or 2026-01-31.",
+        callback=check_time,
+        help="Only files changed, mail sent or records logged since: 2h, 3d, today, 18:05 or 2026-01-31.",
     ),
 ]
 Until = Annotated[
-    str | None, _filter(metavar="WHEN", callback=_check_time, help="Only files last changed, or mail sent, by then.")
+    str | None, _filter(metavar="WHEN", callback=check_time, help="Only those changed, sent or logged before then.")
 ]
 
 

@@ -17,16 +17,18 @@ def service(
         typer.Argument(metavar="install|uninstall|status", help="What to do."),
     ],
 ) -> None:
-    """Keep the index up to date from each login on, with systemd or launchd."""
+    """Keep the index up to date, and the alerts running, from each login on, with systemd or launchd."""
     from hare_cli.system.service import manager
 
     home = Home()
     system = manager()
     log = home.path / "service.log"
     if action == "install":
-        home.require_index()
+        if not home.has_alerts():
+            home.require_index()
         system.install([*launch_command(), "index", "--watch", "--log", str(log)], launch_variables(), log)
-        say(f"installed {system.path} and started it. It keeps every indexed folder up to date, and logs to {log}")
+        say(f"installed {system.path} and started it. It logs to {log}")
+        say("it keeps every indexed folder up to date, and runs the saved alerts")
         advice = system.advice()
         if advice:
             say(advice)

@@ -9,12 +9,12 @@ from hare_cli.errors import HsearchError
 from hare_cli.screen import reports
 from hare_cli.screen.as_json import as_json
 from hare_cli.screen.terminal import say, write_json
-from hare_cli.types import Event, Grew, JudgeName, Match, Mode, Neighbour, Started, Tailed
+from hare_cli.types import Event, Grew, Match, Neighbour, Started, Tailed
 
-from . import common
+from . import common, matching
 from .piping import to_its_end
 
-_option = common.options_in("Standing queries")
+_option = matching.option
 
 
 def tail(
@@ -35,16 +35,11 @@ def tail(
             help="Print each new record or sentence that means this; or, without --watch, the best.",
         ),
     ] = None,
-    like: Annotated[list[str] | None, _option(metavar="TEXT", help="An example of what should match.")] = None,
-    unlike: Annotated[list[str] | None, _option(metavar="TEXT", help="An example of what should not.")] = None,
-    mode: Annotated[Mode, _option(help="Match by words and meaning, or by one alone.")] = "hybrid",
-    judge: Annotated[
-        JudgeName, _option(help="What decides on meaning. llm sends candidates to your rewrite-url.")
-    ] = "local",
-    threshold: Annotated[
-        float | None,
-        _option(metavar="COSINE", min=-1, max=1, help="Let the cosine alone decide: it must be this high."),
-    ] = None,
+    like: matching.Like = None,
+    unlike: matching.Unlike = None,
+    mode: matching.ModeOption = "hybrid",
+    judge: matching.JudgeOption = "local",
+    threshold: matching.Threshold = None,
     limit: Annotated[
         int,
         _option(
@@ -55,7 +50,7 @@ def tail(
             help="How many best matches. Typed with --watch or a filter, stop after so many.",
         ),
     ] = 10,
-    lines: Annotated[int, _option("--context", "-C", metavar="N", min=0, help="Show N lines around each match.")] = 0,
+    lines: matching.Context = 0,
     after: common.After = None,
     before: common.Before = None,
     ignore_case: common.IgnoreCase = False,
@@ -99,7 +94,7 @@ def tail(
     is_filter = "-" in files and name is None
     is_live = watch or is_filter
     on_a_terminal = sys.stdout.isatty()
-    stop_after = limit if is_live and _was_typed(context, "limit") else None
+    stop_after = limit if is_live and common.was_typed(context, "limit") else None
     around = common.ContextLines.of(lines, before, after)
     options = Standing(
         queries=queries or (),
@@ -173,12 +168,6 @@ def tail(
             advice = "--like gives an example to go by" if threshold is None else "a lower --threshold takes more"
             say(f"nothing matched well; {advice}")
         raise typer.Exit(1)
-
-
-def _was_typed(context: typer.Context, parameter: str) -> bool:
-    """Say whether an option was on the command line, and didn't come from a default or the settings file."""
-    source = context.get_parameter_source(parameter)
-    return source is not None and source.name == "COMMANDLINE"
 
 
 def _checked_sources(files: list[str] | None, name: str | None, has_queries: bool) -> list[str]:

@@ -21,13 +21,21 @@ class Bookmark(Struct, frozen=True):
     edges: str  # a hash of the first bytes, and of the last before `offset`
     modified: int  # the file's time, in nanoseconds since the epoch
     taken: int  # when the bookmark was made, in the same unit
+    unfinished: int = 0  # A reader is to go on from this many bytes before the offset.
+    # What it has reported among those. Each triple is a query's hash, a line, and a count of matches on that line.
+    reported: tuple[tuple[int, int, int], ...] = ()
 
     @classmethod
     def at(cls, file: OpenFile, offset: int) -> "Bookmark":
         return cls(file.stamp.inode, offset, _hash_of_edges(file, offset), file.stamp.mtime, time.time_ns())
 
+    @property
+    def place(self) -> tuple[object, ...]:
+        """Return all that says where it is, without the times."""
+        return self.inode, self.offset, self.edges, self.unfinished, self.reported
+
     def is_same_place(self, other: "Bookmark") -> bool:
-        return (self.inode, self.offset, self.edges) == (other.inode, other.offset, other.edges)
+        return self.place == other.place
 
     def is_in(self, file: OpenFile) -> bool:
         """Say whether this is the bookmarked file or a copy of it: its bytes up to the offset start and end the same.
@@ -47,7 +55,12 @@ def at_end_of(name: str) -> tuple[Bookmark, ...]:
     with suppress(OSError, Skip), OpenFile(real(name)) as file:
         file.expand()
         return (Bookmark.at(file, file.size),)
-    return (Bookmark(0, 0, "", time.time_ns(), time.time_ns()),)
+    return before_any_text(time.time_ns())
+
+
+def before_any_text(since: int) -> tuple[Bookmark, ...]:
+    """Return a tuple of one empty bookmark. All of a file is new after it, as is any that was rotated `since` then."""
+    return (Bookmark(0, 0, "", since, since),)
 
 
 def _hash_of_edges(file: OpenFile, offset: int) -> str:

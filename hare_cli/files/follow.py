@@ -17,22 +17,30 @@ from .witness import Witness
 _ROTATED_SECONDS = 30.0  # how long a renamed file must be quiet before its writer is taken to have let go
 # An append changes a file's time before its size. So a write that left the size as it was is looked at again.
 _APPEND_SECONDS = 0.05
+_DISTINCTIVE_BYTES = 512
 
 
 class Tail:
     """One open file that only grows. If it is truncated or written over, another Tail takes its place."""
 
-    def __init__(self, file: OpenFile, start: int = 0, replaces: "Tail | None" = None) -> None:
-        """Begin following an open file as it grows, with reading to start at the byte `start`."""
+    def __init__(self, file: OpenFile, replaces: "Tail | None" = None) -> None:
+        """Begin following an open file as it grows."""
         self.file = file
         self.path = file.path  # its name now
-        self.start = start  # bytes that were there before following began
+        self.start = 0  # bytes that were there before following began
+        self.reported: tuple[tuple[int, int, int], ...] = ()  # as in the bookmark that it was resumed from
         self.replaces = replaces  # the file of which this may be an edited version, until a reader has looked
         # This is set if it took that file's place as an editor's saved copy does, and didn't overwrite it.
         self.was_moved_here = False
         self.end = Bookmark.at(file, file.size)  # its end at the last look, with a hash to notice a rewrite by
         self.changed_at = time.monotonic()
         self.is_being_read = False  # A reader that is behind sets this, and so keeps a rotated file open.
+
+    def resume_at(self, bookmark: Bookmark) -> "Tail":
+        """Have reading start where an earlier run's was unfinished, and return this tail."""
+        self.start = bookmark.offset - bookmark.unfinished
+        self.reported = bookmark.reported
+        return self
 
     def is_intact(self) -> bool:
         """Say whether the file still holds the text that it had at the last look."""
@@ -77,7 +85,7 @@ class Stream:
         self.current: Tail | None = None  # the file that has the name now
         self.rotated: list[Tail] = []  # files that had it before, and may still be written to
         self._stamp = stamp_of(name, follow=True)  # its size, times and inode at the last poll
-        self._polled_at = time.time_ns()
+        self.polled_at = time.time_ns()
         # These are the ends of rotated files that were closed. A compressed copy of one holds nothing new.
         self._finished: deque[Bookmark] = deque(maxlen=20)
         self._backed_up: Tail | None = None  # moved aside by an editor that has yet to write the new file
@@ -105,8 +113,8 @@ class Stream:
         A tail is one open file: `current` has the followed name, and those in `rotated` had it before. `may_have_lost`
         is set if the old file was deleted and others were rotated unseen, since more of them may have come and gone.
         """
-        since = self._polled_at
-        self._polled_at = time.time_ns()
+        since = self.polled_at
+        self.polled_at = time.time_ns()
         changed = self._poll_rotated()
         stamp = stamp_of(self.name, follow=True)
         if stamp == self._stamp:
@@ -221,22 +229,23 @@ class Stream:
         """Find the file that holds each bookmark, and start reading that file at the bookmark.
 
         A bookmark is where an earlier run stopped in a file: its inode, an offset and a hash. That file may be the
-        current one, or one that was rotated since, which is then followed too. The newest bookmark goes first, and only
-        it may be found in a copy: logs often start alike, and an old one may be gone.
+        current one, or one that was rotated since, which is then followed too. The newest bookmark goes first. An older
+        one near its file's start isn't looked for in a copy: logs often start alike, and an old one may be gone.
         """
         for index, bookmark in enumerate(reversed(bookmarks)):
             is_newest = index == 0
+            is_distinctive = bool(bookmark.unfinished) or bookmark.offset >= _DISTINCTIVE_BYTES
             current = self.current if self.current and bookmark.is_in(self.current.file) else None
             if current and bookmark.inode == current.end.inode:
-                current.start = bookmark.offset
+                current.resume_at(bookmark)
                 continue
             file = self._open_file_holding(bookmark)
-            if file and (is_newest or file.stamp.inode == bookmark.inode):
-                self.rotated.insert(0, Tail(file, bookmark.offset))
+            if file and (is_newest or is_distinctive or file.stamp.inode == bookmark.inode):
+                self.rotated.insert(0, Tail(file).resume_at(bookmark))
             elif file:
                 file.close()
             elif current and is_newest:  # It was saved anew, with more at its end.
-                current.start = bookmark.offset
+                current.resume_at(bookmark)
 
     def _open_file_holding(self, bookmark: Bookmark) -> OpenFile | None:
         """Open the renamed or copied log that has the bookmarked text, or return None if there is none.

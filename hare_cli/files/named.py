@@ -1,5 +1,6 @@
 """Checks the paths that a user names, and makes them absolute."""
 
+import glob
 import os
 from pathlib import Path
 
@@ -46,6 +47,16 @@ def followable_path(path: PathLike, may_be_absent: bool) -> str:
         advice = "use `hsearch index`" if os.path.isdir(name) else "pipe it to `hsearch tail - --name NAME`"
         raise HsearchError(f"{name} is not a regular file: {advice}")
     return str(Path(name).absolute())
+
+
+def path_to_stand_over(path: PathLike) -> str:
+    """Return the absolute form of a saved alert's file, folder or glob. It need not exist yet."""
+    name = os.path.expanduser(path_text(path))
+    if os.path.isdir(name):
+        return os.path.abspath(name)
+    if glob.has_magic(name) and not os.path.lexists(name):
+        return os.path.normpath(os.path.join(glob.escape(os.getcwd()), name))
+    return followable_path(name, may_be_absent=True)
 
 
 def path_or_kept_pipe(path: PathLike, home: Home) -> PathLike:

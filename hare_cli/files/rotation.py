@@ -61,6 +61,11 @@ def logs_behind(path: str) -> list[str]:
     return [folder + slash + log for log in names if log]
 
 
+def first_name_of(path: str) -> str:
+    """Return the path that a log had before any rotation: app.log, for app.log.2.gz and for app.log itself."""
+    return min(logs_behind(path), key=len, default=path)
+
+
 def _without_number_or_date(name: str) -> list[str]:
     """Return each way to cut a rotation's number or date off the end of a name: "app.log.2" gives ["app.log"]."""
     marks = [mark.start() for mark in re.finditer(r"[._-]", name)]

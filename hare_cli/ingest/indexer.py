@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 from hare_cli.engines.embedder import Embedder
 from hare_cli.store import upkeep
+from hare_cli.store.logs.indexed import save_log_indexes
 from hare_cli.store.store import Store
 from hare_cli.system.job import Job
 
@@ -78,6 +79,7 @@ class Indexer:
         if not is_urgent:
             self._tidy_fully()
         hooks.on_text()
+        save_log_indexes(self._store, changes.changed if is_urgent else scopes, self._job)
 
         task_scopes = {*(changes.changed if is_urgent else scopes), *also_finish}
         for priority in priorities:

@@ -29,11 +29,14 @@ class PlainReading:
         self._digest = digest
         self._encoding, self._layout = source.how
         self._stream = PassageStream(cutter, progress.resume)
-        self._numbering = Numbering(first.record.doc, memory, progress.closed, progress.recent, progress.state)
+        tally = progress.last.tally if progress.last else Tally()  # of the closed passages
+        self._numbering = Numbering(
+            first.record.doc, memory, progress.closed, progress.recent, progress.state, tally.logged
+        )
         self._size = progress.size  # bytes read and hashed
         self._lines = progress.lines
         # How many passages are machine-made, and get no vector.
-        self._generated = progress.last.tally.generated if progress.last else 0
+        self._generated = tally.generated
 
     def updates(self, check: Callable[[], None]) -> Iterator[Update]:
         """Yield an update for each commit's worth of passages. The last one is complete.
@@ -56,9 +59,7 @@ class PlainReading:
         # An append goes on from the end of the closed passages, so the open ones count only in the totals.
         closed = self._so_far()
         self._add(self._stream.open_passages())
-        self._update.record = closed.with_progress(
-            complete=True, passages=self._numbering.number, tally=Tally(self._generated)
-        )
+        self._update.record = closed.with_progress(complete=True, passages=self._numbering.number, tally=self._tally())
         yield self._update
 
     def _add(self, passages: list[Passage]) -> None:
@@ -85,6 +86,9 @@ class PlainReading:
             resume=self._stream.resume,
             recent=numbering.recent,
             state=numbering.state,
-            tally=Tally(self._generated),
-            last=Stop(passages=numbering.number, tally=Tally(self._generated)) if self._generated else None,
+            tally=self._tally(),
+            last=Stop(passages=numbering.number, tally=self._tally()) if self._tally() != Tally() else None,
         )
+
+    def _tally(self) -> Tally:
+        return Tally(generated=self._generated, logged=self._numbering.logged)

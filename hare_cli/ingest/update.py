@@ -48,6 +48,7 @@ class Numbering:
     number: int  # of the next passage
     recent: Recent = ()
     state: int | None = None  # the last one's context, if the encoder reads on from it
+    logged: int = 0  # how many of the passages are a log's
 
     def row(self, passage: Passage) -> Row:
         """Make the next row, with the context by which an equal passage's vector can be found and reused.
@@ -57,6 +58,8 @@ class Numbering:
         and has 0.
         """
         templates = () if passage.is_generated else passage.templates
+        if templates:
+            self.logged += 1
         if passage.is_generated or templates:  # The encoder's state is empty after these.
             context = context_of_templates(templates) if templates else 0
             self.state = None

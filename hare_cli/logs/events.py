@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 from hare_cli.words.folding import without_codes
 
-from .outcomes import may_have_an_outcome, outcomes_in, with_status_names
-from .records import fields_of, is_a_frame, names_an_exception
+from .outcomes import may_have_an_outcome, outcomes_in, spelt_out
+from .records import fields_of
 from .speech import speech_in
+from .traces import is_a_frame, names_an_exception
 from .wording import wording_of
 
 _LOGGED_SHARE = 0.6  # of a passage's characters
@@ -20,7 +21,7 @@ _SAME_DIGITS = str.maketrans("023456789", "1" * 9)
 _HINT = re.compile(r"\d:\d\d:\d|\d{9}|\d\.\d{6}|\b(?:INFO|WARN|ERROR|DEBUG)|level=|^\s+at |^\s+File ", re.MULTILINE)
 # This finds the time of a JSON record that has been flattened.
 _FLATTENED = re.compile(r'\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d|\b(?:ts|time|timestamp)=(?:1\d{9}|"?[\d/ -]*\d:\d\d:)')
-_ALL_WORDS = 300  # more than a passage holds
+ALL_WORDS = 300  # more than a passage holds
 
 
 class LoggedEvent(NamedTuple):
@@ -98,5 +99,6 @@ def _facts_of(line: str) -> _LineFacts:
     is_frame = is_a_frame(fields.message if fields.time else line)
     # A record with only a day, or seconds from the start, is as likely a note or a transcript's line.
     has_header = bool(fields.level or (fields.time and not fields.is_object) or _FLATTENED.search(line))
+    has_header = has_header or fields.is_in_a_text_format
     is_logged = (has_header and speech <= 0) or is_frame or names_an_exception(line)
-    return _LineFacts(is_logged, speech > 0, is_frame, with_status_names(wording_of(fields, most=_ALL_WORDS)))
+    return _LineFacts(is_logged, speech > 0, is_frame, spelt_out(wording_of(fields, most=ALL_WORDS)))

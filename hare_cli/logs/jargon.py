@@ -109,41 +109,6 @@ def _kin_by_stem() -> dict[str, set[str]]:
 
 _KIN = _kin_by_stem()
 
-# What programs, abbreviations and standard codes stand for. An entry is a name, and never says how something went.
-_MEANINGS = """
-sshd ssh: remote login; pam: login; su sudo: superuser; root: superuser; tty getty: console; gdm: desktop login
-krb kerberos ldap oauth saml sso: login; mfa otp totp: two-factor login; jwt: login token
-acl selinux apparmor: permission; ftp ftpd vsftpd sftp: file server
-nfs smb smbd cifs samba lustre: network file share; hdfs dfs ceph gluster: distributed storage
-zfs zpool btrfs xfs lvm mdadm raid: disk storage; fs vfs: file system
-sda sdb nvme ssd hdd ata scsi smartd: disk drive; enospc: out of disk space; oom enomem: out of memory
-ecc edac dimm dram: memory hardware; gc: garbage collection; jvm: Java
-segfault sigsegv segv: segmentation fault; sigabrt: abort signal; sigkill: kill signal; sigterm: termination signal
-psu ups: electrical power supply
-acpi: power; temp thermal: temperature
-dhcp dhcpd dhclient dhcpdiscover dhcprequest dhcpack dhcpnak: IP address assignment
-dns bind named nxdomain servfail getaddrinfo dnsmasq: DNS name lookup; ntp ntpd chronyd timesyncd: clock
-tls ssl: certificate encryption; acme certbot: certificate; iptables nftables ufw: firewall
-vpn openvpn wireguard: private network; eth nic enp: network interface; wlan wlp wpa ssid iwlwifi: wifi
-econnrefused: connection refused; econnreset: connection reset; epipe: broken pipe; etimedout: timed out
-eaddrinuse: address in use; eacces: permission denied; eperm: operation not permitted; enoent: no such file
-emfile: too many open files
-smtp smtpd sendmail postfix exim imap dovecot: email; cups cupsd: printing; cron crond anacron: scheduled job
-logrotate: log maintenance job; rsync borg restic: backup; apt dpkg yum dnf: software package
-httpd nginx apache: web server; upstream: backend server
-db sql jdbc psycopg postgres postgresql mysql mysqld mariadb sqlite mongo mongodb hikari: database
-deadlock: database lock; wal binlog: database log; redis memcached: cache
-kafka rabbitmq amqp mqtt: message broker; vm libvirt qemu kvm hypervisor: virtual machine
-pod kubelet docker dockerd containerd: container; snapshot checkpoint: saved state; rpc grpc: remote call
-auth authn: authentication; conn: connection; cfg conf: configuration; init: start; err: error; msg: message
-req: request; resp: response; tx txn: transaction; svc: service; perm: permission; proc: process; mem: memory
-"""
-_GLOSSARY = {
-    name: entry.partition(":")[2].strip()
-    for entry in re.split("[;\n]", _MEANINGS)
-    for name in entry.partition(":")[0].split()
-}
-
 
 def tells_of_failure(text: str) -> bool:
     """Say whether the text has a word for failure.
@@ -174,24 +139,6 @@ def kin_of(term: str) -> set[str]:
     return _KIN.get(term, {term})
 
 
-def explained(text: str) -> str:
-    """Put plain words after the first use of each piece of jargon. Only the models read the result."""
-    said = text.lower()
-
-    def explain(word: re.Match[str]) -> str:
-        """Return a word with its plain meaning in brackets, or alone if it is no jargon or that has been said."""
-        nonlocal said
-        plain = _GLOSSARY.get(word[0].lower())
-        if plain is None or plain.lower() in said:
-            return word[0]
-        if NO_FAILURE.match(text, word.start()):  # "err (error)=nil" would seem to tell of an error.
-            return word[0]
-        said += " " + plain.lower()
-        return f"{word[0]} ({plain})"
-
-    return re.sub(r"[A-Za-z]+", explain, text)
-
-
 def is_only_of_failure(query: str) -> bool:
     """Say whether a query asks for any failure at all, as "something went wrong" does."""
     return bool(_ANY_FAILURE.search(query)) and _VAGUE.issuperset(
@@ -205,6 +152,6 @@ def is_telling(word: str) -> bool:
     An outcome is a value such as a status or an exit code. Any other word may be a mere name.
     """
     bare = word.lower().rstrip(":,")
-    is_known = bare in _GLOSSARY or stem(bare) in _KIN
+    is_known = stem(bare) in _KIN
     is_a_verb = len(bare) > 4 and bare.endswith(("ed", "ing"))
     return is_known or is_a_verb or is_an_outcome(bare) or bool(_FAILURE.match(bare) or _SUCCESS.match(bare))

@@ -10,7 +10,10 @@ from functools import lru_cache
 from http import HTTPStatus
 from typing import Literal, NamedTuple
 
+from .quantities import DURATION, NUMBER, TIME_UNIT, seconds_in, with_its_unit
+
 _STATUS_NAMES = {str(status.value): status.phrase for status in HTTPStatus}
+_STATUS_CLASSES = {"4": "a client error", "5": "a server error"}
 _STATUSES = {*_STATUS_NAMES, "444", "499", *map(str, range(520, 528))}  # with those of nginx and Cloudflare
 
 # Percentages are told apart only by their range, or one kind of line would have a hundred wordings.
@@ -28,6 +31,13 @@ EXIT_CODE = re.compile(
     r"(?P<value>-?\d{1,3})(?!\w|\.\d| ?%)"
 )
 _PERCENTAGE = re.compile(r"(?:(?<![\w.%])|(?<=\\[nt]))(?P<value>\d{1,4}(?:\.\d+)?) ?%(?!\w)", re.ASCII)
+_TIME_TAKEN = re.compile(
+    rf"""(?P<name>(?i:duration|took|elapsed|latency|(?:query|request|response|execution)[_\ ]?time)(?:_?{TIME_UNIT})?)
+        {_BEFORE_A_VALUE}(?P<labelled>{DURATION})(?![\w.:])
+    |(?:(?:ed|done|OK)\ in|\ [1-5]\d\d(?:\ [\d.]+\w?B?)?)\ (?P<bare>{NUMBER}\ ?{TIME_UNIT})""",
+    re.VERBOSE,
+)
+SLOW = ">1s"  # A wording has this for any time taken of a second or more, and nothing for a shorter one.
 
 _TROUBLES = r"errors|error\(s\)|failures|faults|warnings|timeouts|problems|exceptions|crashes|bad[ _]?[a-z]{1,20}s"
 _TROUBLED = r"failed|failing|dropped|lost|rejected|denied|missing|corrupted|invalid"
@@ -50,9 +60,11 @@ _LOOK_BACK = 40  # characters
 
 _HINT = re.compile(
     r"(?i)%|http|status|exit|return|err|fa[iu]l|false|warning|timeouts|problems|exception|crashes|bad|critical"
+    rf"|duration|took|elapsed|latency|(?:query|request|response|execution).?time|(?:ed|done|ok) in"
     rf"|{_TROUBLED}|\b(?:rc|get|post|put|patch|delete|head|options)\b"
 )
 _THREE_DIGITS = re.compile(r"""[ :=\[("'][1-5]\d\d(?!\w|\.\d)""")
+_OF_TIME_TAKEN = re.compile(r"duration|took|elapsed|latency|time|\d ?m?s\b")
 _RC = re.compile(r"rc\W(?<!\wrc\W)")
 _ZERO_BEFORE_A_WORD = re.compile(r"0 [a-z](?<![\d.:/=-]0 [a-z])")
 _EMPTY_VALUE = re.compile(r"""[=:] ?[\\"'<]{0,3}(?:0(?!\w|\.\d)|nil|null|none|false|""|\[\])""")
@@ -64,18 +76,27 @@ class Outcome(NamedTuple):
     """A value that tells how something ended, and its place in a text.
 
     A "name" only looks like one, as the 0 of "order 0 lost" does. It is given because a line's header can hide that.
+    A short duration is given as one too.
     """
 
     start: int
     end: int
     value: str  # as a wording has it
-    kind: Literal["status", "exit code", "percentage", "absence", "name"]
+    kind: Literal["status", "exit code", "percentage", "absence", "duration", "name"]
+
+
+class TimeTaken(NamedTuple):
+    """A duration that says how long something took, and its place in a text."""
+
+    start: int
+    end: int
+    written: str  # with its unit, if its name gives that
 
 
 def outcomes_in(text: str) -> list[Outcome]:
     """Return the text's outcomes in the order in which they are written."""
     # Of two in one place the later stands, so "exit status 200" is no HTTP status.
-    outcomes = [*_statuses(text), *_exit_codes(text), *_absences(text), *_percentages(text)]
+    outcomes = [*_statuses(text), *_exit_codes(text), *_absences(text), *_percentages(text), *_slowness(text)]
     return sorted({outcome.start: outcome for outcome in outcomes}.values())
 
 
@@ -114,16 +135,18 @@ def statuses_in(wording: str) -> list[re.Match[str]]:
     return [found for found in _BARE_STATUS.finditer(wording) if found.end() not in exit_code_ends]
 
 
-def with_status_names(wording: str) -> str:
-    """Put the standard's name after each HTTP status that lacks it. This is for the models, which know few codes.
+def spelt_out(wording: str) -> str:
+    """Put in words what a wording's statuses and durations say. This is for the models, which know few codes.
 
-    A `wording` is a log message without its varying values. In one, "404" becomes "404 (Not Found)".
+    A `wording` is a log message without its varying values. In one, "404" becomes "404 (Not Found, a client error)".
     """
     for status in reversed(statuses_in(wording)):
-        name = _STATUS_NAMES.get(status[0])
-        if name and not wording[status.end() :].lstrip(":, ").lower().startswith(name.lower()):
-            wording = f"{wording[: status.end()]} ({name}){wording[status.end() :]}"
-    return wording
+        name = _STATUS_NAMES.get(status[0], "")
+        is_named = wording[status.end() :].lstrip(":, ").lower().startswith(name.lower())
+        note = ", ".join(filter(None, ("" if is_named else name, _STATUS_CLASSES.get(status[0][0]))))
+        if note:
+            wording = f"{wording[: status.end()]} ({note}){wording[status.end() :]}"
+    return wording.replace(SLOW, f"{SLOW} (slow)")
 
 
 @lru_cache(maxsize=20_000)
@@ -165,6 +188,20 @@ def _absences(text: str) -> Iterator[Outcome]:
     if "false" in lowered:
         for found in NO_SUCCESS.finditer(text):
             yield Outcome(*found.span("value"), found["value"], "absence")
+
+
+def durations_in(text: str) -> Iterator[TimeTaken]:
+    """Yield the durations that say how long something took, as in "took 2 s". One such as a timeout's is left out."""
+    if _OF_TIME_TAKEN.search(text.lower()):
+        for found in _TIME_TAKEN.finditer(text):
+            group = "labelled" if found["labelled"] else "bare"
+            yield TimeTaken(*found.span(group), with_its_unit(found[group], found["name"] or ""))
+
+
+def _slowness(text: str) -> Iterator[Outcome]:
+    for start, end, written in durations_in(text):
+        is_slow = (seconds_in(written) or 0) >= 1
+        yield Outcome(start, end, SLOW, "duration") if is_slow else Outcome(start, end, "", "name")
 
 
 def _percentages(text: str) -> Iterator[Outcome]:

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from hare_cli.words.folding import without_codes
 
-from .records import Fields, is_a_frame, names_an_exception
+from .records import Fields
+from .traces import is_a_frame, names_an_exception
 
 # A sentence has between so many characters.
 _SHORTEST = 24
@@ -59,7 +60,7 @@ def speech_in(line: str, fields: Fields) -> int:
     """
     if fields.speaker:
         return 2
-    if fields.level or is_a_frame(line) or names_an_exception(line):
+    if fields.level or fields.is_in_a_text_format or is_a_frame(line) or names_an_exception(line):
         return -2
     line = without_codes(line[:2000])
     opening = _OPENING.match(line)  # any time and speaker's name at the start

@@ -5,9 +5,10 @@ takes a word for a value once its position has varied a lot. A search sees only 
 """
 
 import re
-from collections import OrderedDict
+from collections import OrderedDict, defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import NamedTuple
 
 from hare_cli.types import Level
@@ -23,6 +24,7 @@ _VALUES_SIDE_BY_SIDE = 64
 _ALIKE = 0.6  # the share of its words that a record has in common with its family
 _FAMILIES_OF_A_KIND = 8
 _MOST_KINDS = 1000
+_VALUES_IN_A_WHOLE_LOG = 4  # for the one word by which wordings differ
 _SHORT_WORDING = 4  # words. In so few, each one says what happened.
 
 
@@ -33,6 +35,7 @@ class Template(NamedTuple):
     level: Level | None
 
 
+@lru_cache(maxsize=50_000)
 def may_be_a_value(word: str, asked_terms: frozenset[str]) -> bool:
     """Say whether a word can differ between records of one event.
 
@@ -100,11 +103,15 @@ class Templates:
         self._asked_terms = asked_terms
         self._kinds: OrderedDict[Hashable, list[_Family]] = OrderedDict()
 
-    def of(self, fields: Fields, rest: list[str]) -> Template:
+    def of(self, fields: Fields, rest: Sequence[str]) -> Template:
         """Learn from a log record, and return its template. `rest` is its further lines."""
         words = wording_of(fields, rest).split() or re.findall(r"[^\W\d_]+", fields.message)[:LONGEST_WORDS]
-        family = self._family_of(words, fields.level)
-        return Template(" ".join(family.learn(words, self._asked_terms)), fields.level)
+        return self.of_words(words, fields.level)
+
+    def of_words(self, words: list[str], level: Level | None) -> Template:
+        """Learn from the words of a record's wording, and return its template."""
+        family = self._family_of(words, level)
+        return Template(" ".join(family.learn(words, self._asked_terms)), level)
 
     def _family_of(self, words: list[str], level: Level | None) -> _Family:
         """Find the family, or group of similar log records, that shares most of a record's words, or else start one.
@@ -123,3 +130,28 @@ class Templates:
         families.append(_Family(words))
         del families[:-_FAMILIES_OF_A_KIND]
         return families[-1]
+
+
+def kinds_of(wordings: Sequence[Template], asked_terms: frozenset[str] = frozenset()) -> list[Template]:
+    """Return the template of each of a whole log's wordings. Those with one template are one kind of event.
+
+    Unlike a stream's, the first wordings gain from what the later ones show.
+    """
+    templates = Templates(asked_terms)
+    split = [(wording.text.split(), wording.level) for wording in wordings]
+    for words, level in split:
+        templates.of_words(words, level)
+    learnt = [templates.of_words(words, level) for words, level in split]
+
+    alike: dict[tuple[Level | None, str, str], list[Template]] = defaultdict(list)  # by what is around one word
+    for template in dict.fromkeys(learnt):
+        words = template.text.split()
+        for n in range(1, len(words) if len(words) >= _SHORT_WORDING else 0):
+            if may_be_a_value(words[n], asked_terms):
+                alike[template.level, " ".join(words[:n]), " ".join(words[n + 1 :])].append(template)
+    merged: dict[Template, Template] = {}
+    for (level, before, after), group in sorted(alike.items(), key=lambda item: -len(item[1])):
+        if len(group) >= _VALUES_IN_A_WHOLE_LOG or (len(group) > 1 and before.lower().endswith("user")):
+            for template in group:
+                merged.setdefault(template, Template(f"{before} {after}".strip(), level))
+    return [merged.get(template, template) for template in learnt]

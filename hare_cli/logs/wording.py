@@ -10,13 +10,17 @@ from collections.abc import Sequence
 from hare_cli.words.folding import without_codes
 
 from .outcomes import Outcome, lowest_in, may_have_an_outcome, outcomes_in
-from .records import Fields, is_a_frame
+from .records import Fields
+from .traces import is_a_frame
 
 LONGEST_WORDS = 48
 _LONGEST_READ = 4096  # characters
+_LONGEST_REMEMBERED = 500
+_REMEMBERED_LINES = 20_000
 _SOURCE_WORDS = 4
 _TRACE_LINES = 3  # of those that say what went wrong
 
+_TO_ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
 _FOR_SHAPES = str.maketrans(dict.fromkeys(string.punctuation.replace("-", ""), " ") | dict.fromkeys("123456789", "0"))
 
 # Of a class's package, only the library's name says something, and only where the class is an exception.
@@ -55,6 +59,48 @@ def shape_of(line: str) -> str:
         position = outcome.end
     pieces.append(_without_numbers(line[position:]))
     return "|".join(pieces)
+
+
+class Shapes:
+    """Gives the shapes of one stream's lines, as `shape_of` does, but quickly for those that differ only in digits."""
+
+    def __init__(self) -> None:
+        self._seen: set[str] = set()  # lines with their digits as zeros, as in the next two
+        self._places: dict[str, list[slice]] = {}  # where a number could tell an outcome
+        self._shapes: dict[str, str] = {}  # by the line with zeros, followed by the numbers in those places
+
+    def of(self, line: str) -> str:
+        if len(line) > _LONGEST_REMEMBERED or "\x1b" in line:
+            return shape_of(line)
+        zeros = with_zeros(line)
+        places = self._places.get(zeros)
+        if places is None:
+            self._note(zeros)
+            return shape_of(line)
+        key = zeros + "".join([line[place] for place in places]) if places else zeros
+        shape = self._shapes.get(key)
+        if shape is None:
+            if len(self._shapes) > _REMEMBERED_LINES:
+                self._shapes.clear()
+            shape = shape_of(line)
+            self._shapes[key] = shape
+        return shape
+
+    def _note(self, zeros: str) -> None:
+        """Find where such a line can have an outcome, but only at its second coming. One with an id never has that."""
+        if len(self._seen) > _REMEMBERED_LINES:
+            self._seen.clear()
+            self._places.clear()
+        if zeros not in self._seen:
+            self._seen.add(zeros)
+            return
+        outcomes = {*outcomes_in(zeros), *outcomes_in(zeros.replace("000", "200"))}
+        self._places[zeros] = [slice(*span) for span in sorted({(found.start, found.end) for found in outcomes})]
+
+
+def with_zeros(line: str) -> str:
+    """Return a line with a 0 for each of its digits."""
+    return line.encode(errors="surrogatepass").translate(_TO_ZEROS).decode(errors="surrogatepass")
 
 
 def wording_of(fields: Fields, rest: Sequence[str] = (), most: int = LONGEST_WORDS) -> str:

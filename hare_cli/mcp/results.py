@@ -5,7 +5,7 @@ from typing import Annotated, Any, NotRequired
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from hare_cli.types import State, Unit
+from hare_cli.types import Level, State, Unit
 
 
 def about(description: str, **limits: Any) -> Any:
@@ -31,9 +31,11 @@ class Found(TypedDict):
     member: NotRequired[Annotated[str, about("Its place in an archive, a mailbox or a message.")]]
     subject: NotRequired[str]
     sender: NotRequired[str]
-    date: NotRequired[Annotated[str, about("When its message was sent, in ISO 8601.")]]
+    date: NotRequired[Annotated[str, about("When its message was sent or its record logged, in ISO 8601.")]]
+    timestamp: NotRequired[Annotated[str, about("A log record's time, as it is written.")]]
+    level: NotRequired[Level]
     unread: NotRequired[Annotated[str, about("Why it has no text. It was found by its name.")]]
-    repeats: NotRequired[Annotated[int, about("At least this many more passages of its log have the same event.")]]
+    repeats: NotRequired[Annotated[int, about("At least this many more records of its log have the same event.")]]
     more: NotRequired[Annotated[int, about("Its file has at least this many more hits than were asked for.")]]
     sentence: NotRequired[Annotated[list[int], about("The start and end in `text` of the sentence that answers best.")]]
 
@@ -52,6 +54,31 @@ class SearchResult(TypedDict):
     behind: Annotated[list[str], about("Files whose latest changes weren't searched.")]
     chunks: Annotated[int, about("Passages in the index.")]
     waiting: Annotated[int, about("Passages that aren't encoded yet, and match only by keyword.")]
+
+
+class Happening(TypedDict):
+    count: int
+    first: Annotated[str | None, about("In ISO 8601. A log with no times has none.")]
+    last: str | None
+    level: Level | None
+    example: Annotated[str, about("A whole record: a kind's latest, or in a timeline a run's first.")]
+    message: Annotated[str, about("The example without its time and level.")]
+    template: Annotated[str, about("What the records say without their values.")]
+    path: str
+    line: Annotated[int, about("Of the example. Give it to `read` for the lines around.")]
+    end_line: int
+    bars: NotRequired[Annotated[list[int], about("Its count in each of 20 equal parts of the time from start to end.")]]
+    earlier: NotRequired[Annotated[int, about("With `new`: its count before `since`.")]]
+
+
+class EventsResult(TypedDict):
+    events: list[Happening]
+    logs: Annotated[int, about("How many files were read.")]
+    records: int
+    more: Annotated[int, about("Events that the limit left out.")]
+    start: NotRequired[Annotated[str, about("The time of the first record that passed or, if none did, of all.")]]
+    end: NotRequired[str]
+    around: NotRequired[str]
 
 
 class Lines(TypedDict):

@@ -1,4 +1,4 @@
-"""Three read-only tools over the same API as the commands."""
+"""Four read-only tools over the same API as the commands."""
 
 import os
 from collections import defaultdict
@@ -13,19 +13,21 @@ from mcp.types import Tool, ToolAnnotations
 from msgspec.structs import replace
 
 from hare_cli import __version__
-from hare_cli.api import Hsearch
+from hare_cli.api import Hsearch, Records
 from hare_cli.errors import HsearchError, Missing, explain
 from hare_cli.screen.as_json import as_json
 from hare_cli.types import Hit, Mode, PathStatus, Status
 
 from .discretion import Discretion, not_indexed
-from .results import Lines, SearchResult, StatusResult, about
+from .results import EventsResult, Lines, SearchResult, StatusResult, about
 
 _MOST_PATHS = 20  # in a list, since a model reads it
 # Going deeper changes scores a little. So pages are cut from these two searches alone, and never overlap.
 _SHALLOW = 25
 _DEEP = 200
-_WHEN = "an age such as 2h, 3d or 2w, or a date such as 2026-01-31"
+_WHEN = "an age such as 2h, 3d or 2w, a date such as 2026-01-31, or a time such as 18:05"
+_FIELDS = "In logs, fields such as level>=error, status>=500, duration>1s and user=ana narrow it."
+_LONGEST_EXAMPLE = 2000  # characters
 _WHERE = "absolute or starting with ~, or a kept pipe's name"
 
 
@@ -61,7 +63,7 @@ class _Strict(MCPServer):
 
 
 def build_server(hsearch: Hsearch, defaults: Defaults) -> MCPServer:
-    """Build the MCP server with its three tools: `search`, `read` and `status`.
+    """Build the MCP server with its four tools: `search`, `events`, `read` and `status`.
 
     `defaults` fills in what a search leaves out, and its globs limit the paths that any tool may reveal.
     """
@@ -82,7 +84,7 @@ def build_server(hsearch: Hsearch, defaults: Defaults) -> MCPServer:
     @tool
     def search(
         query: Annotated[
-            str, about('Plain words. "A phrase" must match exactly, word* is a prefix, and -word leaves out.')
+            str, about(f'Plain words. "A phrase" is exact, word* is a prefix, and -word leaves out. {_FIELDS}')
         ],
         limit: Annotated[int, about("Hits on a page.", ge=1, le=100)] = min(defaults.limit, 100),
         offset: Annotated[int, about("Hits to pass over: the last page's next_offset.", ge=0, lt=_DEEP)] = 0,
@@ -93,8 +95,12 @@ def build_server(hsearch: Hsearch, defaults: Defaults) -> MCPServer:
         types: Annotated[
             list[str] | None, about("Only these extensions, such as pdf, or groups, such as code, mail or office.")
         ] = None,
-        since: Annotated[str | None, about(f"Only files changed, or mail sent, since: {_WHEN}.")] = defaults.since,
-        until: Annotated[str | None, about(f"Only those last changed, or sent, by then: {_WHEN}.")] = defaults.until,
+        since: Annotated[
+            str | None, about(f"Only what changed, was sent or was logged since: {_WHEN}.")
+        ] = defaults.since,
+        until: Annotated[
+            str | None, about(f"Only what changed, was sent or was logged before: {_WHEN}.")
+        ] = defaults.until,
     ) -> SearchResult:
         """Find passages in the user's files, best first. A hit that is weak is probably no answer."""
         with _errors_as_tool_errors():
@@ -127,6 +133,40 @@ def build_server(hsearch: Hsearch, defaults: Defaults) -> MCPServer:
         if end < min(len(hits), _DEEP):
             fields["next_offset"] = end
         return cast(SearchResult, _encodable(fields))
+
+    @tool
+    def events(
+        paths: Annotated[list[str] | None, about(f"Indexed logs or folders: {_WHERE}. By default, all logs.")] = None,
+        query: Annotated[str | None, about(f"Words that a record must have. {_FIELDS}")] = None,
+        since: Annotated[str | None, about(f"Only records from then on: {_WHEN}.")] = defaults.since,
+        until: Annotated[str | None, about(f"Only records before then: {_WHEN}.")] = defaults.until,
+        new: Annotated[bool, about("Only kinds that first came after `since`, or come far more often since.")] = False,
+        timeline: Annotated[bool, about("Give the records in one order of time, with repeats folded.")] = False,
+        around: Annotated[str | None, about("A time on which to centre the timeline.")] = None,
+        limit: Annotated[int, about("How many events.", ge=1, le=500)] = 50,
+    ) -> EventsResult:
+        """List the kinds of event in the user's logs, the most severe first; or what is new; or their timeline."""
+        with _errors_as_tool_errors():
+            named = list(map(real_path, paths or ()))
+            for path in named:
+                if not discretion.allows(path) or not os.path.lexists(path):
+                    raise HsearchError(f"{path} has no indexed log")
+            options = Records(
+                query=query, since=since, until=until, limit=limit, only_indexed=True, bounds=defaults.globs
+            )
+            if new and (timeline or around):
+                raise HsearchError("new lists kinds of event, so it can't go with timeline or around")
+            if timeline or around:
+                listed = hsearch.timeline(*named, around=around, **options)
+            else:
+                listed = hsearch.events(*named, new=new, **options)
+            if named and not listed.logs:
+                raise HsearchError(f"{named[0]} has no indexed log")
+        shortened = [
+            replace(event, example=event.example[:_LONGEST_EXAMPLE], message=event.message[:_LONGEST_EXAMPLE])
+            for event in listed.events
+        ]
+        return cast(EventsResult, _encodable(as_json(replace(listed, events=tuple(shortened)))))
 
     @tool
     def read(
@@ -165,12 +205,13 @@ def _without_repeats(hits: Sequence[Hit], per_file: int) -> Iterator[Hit]:
 
     If `per_file` is above 1, each member of an archive or a mailbox counts as a file of its own.
     """
-    taken: defaultdict[tuple[str, str | None], set[int | None]] = defaultdict(set)
+    taken: defaultdict[tuple[str, str | None], set[tuple[int | None, int]]] = defaultdict(set)
     for hit in hits:
         member = hit.location.member if per_file > 1 else None
         passages = taken[hit.location.path, member]
-        if hit.passage not in passages and len(passages) < per_file:
-            passages.add(hit.passage)
+        place = (hit.passage, hit.location.start_line)  # A log's passage has several records.
+        if place not in passages and len(passages) < per_file:
+            passages.add(place)
             yield hit
 
 

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from hare_cli.errors import HsearchError
 from hare_cli.queries.syntax import clean_query
-from hare_cli.types import JudgeName, Matching, Mode
+from hare_cli.types import JudgeName, Matching, Mode, When
 
 Words = str | Iterable[str]  # one, or several
 
@@ -17,8 +17,8 @@ def as_tuple(words: Words) -> tuple[str, ...]:
     return (words,) if isinstance(words, str) else tuple(words)
 
 
-def as_timestamp(when: str | datetime | None, parse: Callable[[str], float]) -> float | None:
-    """Return a time as seconds since the epoch. `parse` reads one that was given as text."""
+def as_timestamp(when: str | datetime | None, parse: Callable[[str], When]) -> When | None:
+    """Return a time as a call takes it. `parse` reads one that was given as text."""
     if isinstance(when, datetime):
         return when.timestamp()
     return parse(when) if when else None
@@ -50,6 +50,11 @@ def checked_matching(options: Mapping[str, Any]) -> Matching | None:
     for name in ("queries", "like", "unlike"):
         fields[name] = tuple(clean_query(text) for text in as_tuple(options.get(name, ())))
     matching = Matching(**fields)
+    if matching.queries:
+        from hare_cli.queries.fields import check_levels
+
+        for query in matching.queries:
+            check_levels(query)
 
     _check_mode(matching.mode)
     if matching.judge not in get_args(JudgeName) or matching.context < 0:

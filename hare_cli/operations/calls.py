@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from hare_cli.engines.spec import EngineChoice, EngineName
 from hare_cli.files.bookmarks import Bookmark
-from hare_cli.types import Request
+from hare_cli.types import Request, When
 
 
 def _tag_of(class_name: str) -> str:
@@ -47,6 +47,23 @@ class QueryCall(_Call, frozen=True, kw_only=True):
     meaning: str | None = None  # what to embed in place of the request's text
     settings_file: str | None = None  # whose rules hold for the files that it takes in first
     fresh: bool = True  # whether it takes any in
+
+
+class EventsCall(_Call, frozen=True, kw_only=True):
+    """List the kinds of event in some logs, or their timeline."""
+
+    paths: tuple[str, ...]  # With none, all the indexed logs are meant.
+    query: str | None = None
+    since: When | None = None
+    until: When | None = None
+    new: bool = False
+    timeline: bool = False
+    around: When | None = None
+    limit: int | None = None
+    zone: str = "UTC"
+    only_indexed: bool = False
+    bounds: tuple[str, ...] = ()  # globs that each log must pass
+    settings_file: str | None = None
 
 
 class PulseCall(_Call, frozen=True, kw_only=True):
@@ -115,5 +132,6 @@ class Entailed(Struct, frozen=True):
 
 
 ModelCall = CompareCall | EntailCall  # These touch no index.
-ReadingCall = QueryCall | PulseCall | AroundCall | FacetsCall | ReadCall | StatusCall  # Someone waits for these.
+# Someone waits for these.
+ReadingCall = QueryCall | EventsCall | PulseCall | AroundCall | FacetsCall | ReadCall | StatusCall
 Call = IndexCall | TailCall | ForgetCall | ReadingCall | ModelCall

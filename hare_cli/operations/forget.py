@@ -26,6 +26,7 @@ from hare_cli.types import Erased
 
 from .calls import ForgetCall
 from .library import Library
+from .saved_alerts import erase_text_from
 
 
 class _Erasure(Struct, frozen=True):
@@ -55,7 +56,8 @@ def forget(library: Library, call: ForgetCall, job: Job) -> Erased:
         if pipes:
             erasure = _Erasure((), tuple(map(str, pipes)), {str(pipe): stamp_of(pipe) for pipe in pipes})
         else:
-            home.require_index()
+            if not home.has_alerts():
+                home.require_index()
             erasure = _erasure_of(library, path, job)
         covered = any(_covers_or_has_forgotten(store, scope) for store in library.stores() for scope in erasure.scopes)
         home.forgetting.mkdir(exist_ok=True)
@@ -224,6 +226,8 @@ def _carry_out(library: Library, entry: Path, erasure: _Erasure, job: Job) -> in
     couldn't be opened, raise and leave the note, so that a later command tries again.
     """
     shutil.rmtree(library.home.rewrites, ignore_errors=True)  # the cache of queries that a language model expanded
+    if library.home.has_alerts():
+        erase_text_from(library.home, (*erasure.scopes, *erasure.others))
     files: set[str] = set()
     for store in library.stores():
         files |= _erase_in(store, erasure, job)

@@ -87,3 +87,6 @@ def _vectors_of(queries: Sequence[str], examples: Sequence[str], engine: Engine,
     of_queries = [runner.run(engine.encode_queries, queries)] if queries else []
     of_examples = runner.run(engine.encode, [Run([text]) for text in examples]) if examples else []
     return np.concatenate([*of_queries, *(encoded.vectors for encoded in of_examples)])
+
+
+def judge_events(): ...

@@ -16,7 +16,9 @@ from hare_cli.engines.runner import Runner
 from hare_cli.engines.spec import EngineChoice, NoModel, Spec
 from hare_cli.errors import HsearchError, explain
 from hare_cli.files.selection import Selection
+from hare_cli.logs.formats import compiled
 from hare_cli.store import memory, migrations
+from hare_cli.store.logs.cache import LogCache
 from hare_cli.store.manifest import FORMAT, Manifest, Unusable
 from hare_cli.store.store import Store
 from hare_cli.system.home import Home
@@ -47,6 +49,13 @@ class Library:
         # These are the paths that running commands keep up to date, so that queries needn't.
         self._followed: dict[object, tuple[Store, Collection[str]]] = {}
         self._lock = threading.Lock()
+        self._unindexed_logs = LogCache()
+
+    @property
+    def unindexed_logs(self) -> LogCache:
+        """Give the indexes of the logs that were read without being indexed. They are held only in memory."""
+        self._unindexed_logs.formats = compiled(self.settings.log_formats)
+        return self._unindexed_logs
 
     def stores(self) -> list[Store]:
         """Return the indexes that this version can use, the default first."""
@@ -162,6 +171,7 @@ class Library:
                 self._open[folder] = Store(self.home, folder, manifest)
             store = self._open[folder]
             store.manifest = manifest
+            store.logs.formats = compiled(self.settings.log_formats)
             store.states.cap = int(self.settings.state_cache_mb * 10**6)
         return store
 

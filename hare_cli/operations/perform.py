@@ -7,6 +7,7 @@ from .calls import (
     AroundCall,
     Call,
     CompareCall,
+    EventsCall,
     FacetsCall,
     ForgetCall,
     IndexCall,
@@ -17,6 +18,7 @@ from .calls import (
     StatusCall,
     TailCall,
 )
+from .events import events
 from .forget import finish_forgetting, forget
 from .judge import compare, entail
 from .library import Library
@@ -48,6 +50,8 @@ def perform(library: Library, call: Call, job: Job) -> object:
             return tail(library, call, job)
         case QueryCall():
             return query(library, call, job)
+        case EventsCall():
+            return events(library, call, job)
         case PulseCall():
             return browsing.pulse(library, call, job)
         case AroundCall():

@@ -22,6 +22,7 @@ from hare_cli.types import Answer, Excerpt
 from .calls import QueryCall, ReadCall
 from .forget import being_forgotten
 from .fresh import catch_up_briefly
+from .judge import judge_events
 from .library import Library
 from .like import example_of
 
@@ -67,6 +68,8 @@ def query(library: Library, call: QueryCall, job: Job) -> Answer:
                 meaning=call.meaning,
                 example=example,
                 hidden_files=hidden,
+                log_cache=store.logs,
+                judge_events=partial(judge_events, embedder, request.rerank, job),
             )
             answer = Search(context).answer()
         return replace(answer, behind=tuple(sorted({*answer.behind, *behind})))

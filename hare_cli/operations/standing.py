@@ -24,10 +24,12 @@ from hare_cli.alerts.standing import Together, best_of, matches_in
 from hare_cli.engines.spec import EngineChoice
 from hare_cli.errors import Cancelled, HsearchError, explain
 from hare_cli.files.pipes import Pipe
+from hare_cli.logs.formats import compiled
 from hare_cli.store.selection_file import unmasked_files
 from hare_cli.system.endpoint import Endpoint
 from hare_cli.system.home import Home
 from hare_cli.system.job import Job, PathsNamed
+from hare_cli.system.settings import Settings
 from hare_cli.text.source import Access, access_to
 from hare_cli.types import Event, Matching, Started, Tailed
 
@@ -86,19 +88,18 @@ class ServiceByCalls:
 class Tailing:
     """Runs standing queries in one of three ways: following files, ranking whole files, or filtering a pipe."""
 
-    def __init__(
-        self, call: Caller, home: Home, choice: EngineChoice, matching: Matching, endpoint: Endpoint | None
-    ) -> None:
+    def __init__(self, call: Caller, home: Home, choice: EngineChoice, matching: Matching, settings: Settings) -> None:
         """Set up standing queries, which are matched against text as it arrives.
 
         `call` runs an operation, here or in the resident process. `choice` picks the embedding model, `matching` has
-        the queries and their options, and `endpoint` is the user's language model, if that is to judge matches.
+        the queries and their options, and `settings` the user's log formats and any language model that is to judge.
         """
         self._call = call
         self._home = home
         self._choice = choice
         self._matching = matching
-        self._endpoint = endpoint
+        self._endpoint = Endpoint.named_in(settings, "--judge llm") if matching.judge == "llm" else None
+        self.formats = compiled(settings.log_formats)
 
     def follow(self, call: TailCall, start: Start, pipe: Pipe | None, job: Job) -> Tailed:
         """Emit matches as the files grow, and index them meanwhile, until the job is told to finish.
@@ -116,7 +117,7 @@ class Tailing:
             files = self._open(call, starts, job)
             lines = Together(files, self._unkept_text_of(pipe, call)) if pipe else files
             with closing(lines):
-                judge = self._judge(job, indexing)
+                judge = self.judge(job, indexing)
                 size = sum(bookmark.offset for bookmarks in call.bookmarks.values() for bookmark in bookmarks)
                 # Small files get a moment to be indexed before the user is told that the watch has begun.
                 patience = _CATCH_UP_SECONDS if size < _SMALL_BYTES else 0
@@ -135,7 +136,7 @@ class Tailing:
         with at most `limit` matches and the number of further ones.
         """
         with self._while_indexing(call, job) as indexing:
-            judge = self._judge(job, indexing, ranks=True)
+            judge = self.judge(job, indexing, ranks=True)
             while pipe and not pipe.ended.is_set():
                 job.check(0.02)
             with closing(self._open(call, dict.fromkeys(call.files, ()), job, once=True)) as lines:
@@ -147,7 +148,7 @@ class Tailing:
     def filter(self, lines: Piped, job: Job) -> None:
         """Report the matches in a pipe, which is neither kept nor indexed."""
         with closing(lines):
-            for event in matches_in(lines, self._judge(job), job, tells_of_lag=not lines.is_a_file):
+            for event in matches_in(lines, self.judge(job), job, tells_of_lag=not lines.is_a_file):
                 job.emit(event)
 
     def _unkept_text_of(self, pipe: Pipe, call: TailCall) -> Piped:
@@ -156,9 +157,10 @@ class Tailing:
         Its secrets are masked unless the call includes them.
         """
         with pipe.unkept() as unkept:
-            return Piped(unkept.descriptor, self._matching.context, not call.include_secrets, unkept.was_read)
+            masked = not call.include_secrets
+            return Piped(unkept.descriptor, self._matching.context, masked, unkept.was_read, self.formats)
 
-    def _judge(self, job: Job, indexing: "_IndexingThread | None" = None, ranks: bool = False) -> Judge:
+    def judge(self, job: Job, indexing: "_IndexingThread | None" = None, ranks: bool = False) -> Judge:
         """Make the judge, which decides what text matches the queries, with models that it reaches through calls.
 
         Its first call may wait for the `indexing` thread to choose an engine. `ranks` is for finding the best matches
@@ -195,7 +197,7 @@ class Tailing:
         def access(path: str) -> Access:
             return access_to(path, unmasked, self._home)
 
-        return Followed(starts, access, self._matching.context, job.say, once)
+        return Followed(starts, access, self._matching.context, job.say, once, self.formats)
 
     @contextmanager
     def _while_indexing(self, call: TailCall, job: Job) -> Iterator["_IndexingThread"]:
@@ -242,7 +244,7 @@ class _PlaceKeeper:
         self.has_matched = False
         self._saved_at = time.monotonic()
         bookmarks = self._files.bookmarks()
-        places = {name: [(mark.inode, mark.offset, mark.edges) for mark in marks] for name, marks in bookmarks.items()}
+        places = {name: [mark.place for mark in marks] for name, marks in bookmarks.items()}
         if places != self._saved_places or self._saved_at > self._written_at + _REFRESH_SECONDS:
             self._saved_places = places
             self._written_at = self._saved_at

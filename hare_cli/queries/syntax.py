@@ -15,7 +15,8 @@ _CODE = r'(?:[\w/]|\.[^\W\d])[^\s"]+[^\s",;.?!]'  # It has three characters or m
 _NUMBER = r"\d{1,3}|\d[\d,]*\.\d+|\d[\d.]*,\d+"  # -110 and -12.50 are negative numbers, and exclude nothing.
 _CLAUSE = re.compile(rf"(?<!\S)-{_QUOTED}|{_QUOTED}|(?<!\S)-(?!(?:{_NUMBER}){_END})({_WORD}|{_CODE}){_END}")
 _CONDITION = re.compile(
-    rf'{_QUOTED}|(?<!\S)(?P<name>[^\W\d][\w.]*+)(?P<operator>[<>]=|[:=<>])(?P<value>[^\s"“”„]*[^\s"“”„,;.])[,;.]*(?!\S)'
+    rf'{_QUOTED}|(?<!\S)(?:(?P<name>[^\W\d][\w.]*+)(?P<operator>[<>!]=|[:=<>])(?P<value>[^\s"“”„]*[^\s"“”„,;.])'
+    r"|(?P<statuses>[1-5][xX][xX]))[,;.]*(?!\S)"
 )
 
 
@@ -38,10 +39,10 @@ class Clause(NamedTuple):
 
 
 class Condition(NamedTuple):
-    """An unquoted word such as type:pdf or status>=500. It is plain text unless a search's filter accepts it."""
+    """An unquoted word such as type:pdf or status>=500. It is plain text unless a filter or a field takes it."""
 
     name: str
-    operator: str  # a colon, =, <, >, <= or >=
+    operator: str  # a colon, =, !=, <, >, <= or >=
     value: str
     start: int
     end: int
@@ -62,21 +63,27 @@ def clean_query(text: str) -> str:
 
 
 def conditions_in(query: str) -> list[Condition]:
-    """Return, in order, the words of a query that look like type:pdf or status>=500, and lie outside its quotes."""
-    return [
-        Condition(match["name"], match["operator"], match["value"], *match.span())
-        for match in _CONDITION.finditer(query)
-        if match["name"]
-    ]
+    """Return, in order, the words of a query that look like type:pdf or status>=500, and lie outside its quotes.
+
+    A word such as 5xx is short for status=5xx.
+    """
+    conditions = []
+    for match in _CONDITION.finditer(query):
+        if match["name"]:
+            conditions.append(Condition(match["name"], match["operator"], match["value"], *match.span()))
+        elif match["statuses"]:
+            conditions.append(Condition("status", "=", match["statuses"], *match.span()))
+    return conditions
 
 
-def clauses_in(query: str) -> list[Clause]:
+def clauses_in(query: str, wants_more: bool = False) -> list[Clause]:
     """Return a query's quoted phrases and its exclusions, such as -docker, in order.
 
-    A query of nothing but exclusions asks for them instead, so "-rf" alone searches for that option.
+    A query of nothing but exclusions asks for them instead, so "-rf" alone searches for that option. That is
+    not so if it `wants_more` than this text shows, as when conditions have been taken out of it.
     """
     clauses = [_clause_of(match) for match in _CLAUSE.finditer(query)]
-    if has_wanted_text(query):
+    if wants_more or has_wanted_text(query):
         return clauses
     return [_asked_for(clause) for clause in clauses]
 

@@ -37,7 +37,7 @@ def _render_hit(hit: Hit, whole: bool, width: int, room: Room) -> Iterator[Line]
     """Yield the lines that show one hit: its header, any explanation, and then its whole passage or an excerpt."""
     yield _header(hit, width)
     envelope = envelope_of(hit.location)
-    if envelope:
+    if envelope and not hit.timestamp:  # A log's record shows its own time.
         yield [Span("    " + textwrap.shorten(envelope, max(40, width - 4), placeholder="…"), "cyan")]
     if hit.why is not None:
         for row in textwrap.wrap(_explanation(hit.why), width - 4):
@@ -49,7 +49,7 @@ def _render_hit(hit: Hit, whole: bool, width: int, room: Room) -> Iterator[Line]
     else:
         yield from excerpt(hit, width, room)
     if hit.repeats:
-        yield [Span(f"    the same event is in at least {count(hit.repeats, 'more passage')}", "dim")]
+        yield [Span(f"    the same event came at least {count(hit.repeats, 'more time')}", "dim")]
     if hit.more:
         yield [Span(f"    and at least {count(hit.more, 'more hit')} in this file: see -n and --per-file", "dim")]
 

@@ -154,6 +154,11 @@ def say(text: str) -> None:
             raise
 
 
+def is_logging() -> bool:
+    """Say whether messages go to a log, as the service's do."""
+    return _output.log is not None
+
+
 def say_to(path: str) -> None:
     """Send messages to this log from now on. A full log moves to PATH.1."""
     import logging.handlers

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
+from hare_cli.logs.templates import Template
 from hare_cli.store.record import FileRecord
 from hare_cli.store.rows import NAME, Key, Row
 from hare_cli.text.passages import Passage
@@ -13,7 +15,16 @@ from .points import Points
 Document = tuple[int, str | None]  # a file's number, and a member's name
 
 
-@dataclass
+class LoggedRecord(NamedTuple):
+    """What is known of a candidate that is one record of a log."""
+
+    template: Template
+    timestamp: str | None = None  # as it is written
+    moment: float | None = None  # in seconds since the epoch
+    lacks_a_passage: bool = False  # It was chosen from the log's index, so its row only stands in for a passage's.
+
+
+@dataclass(eq=False)
 class Candidate:
     """A passage that may answer the query. For a file with no text, its name stands in. The stages fill it in."""
 
@@ -33,8 +44,8 @@ class Candidate:
     # From choosing
     is_behind: bool = False  # its file has changed since it was indexed
     copies: list[FileRecord] = field(default_factory=list)
-    event: Span | None = None  # in a log, the line that it is shown for
-    repeats: int = 0  # further passages that were found to have that event
+    logged: LoggedRecord | None = None  # set once a log's passage has been narrowed to one record
+    repeats: int = 0  # further records that were found to have the same event
     is_spare: bool = False  # its file has its quota of hits, so it is shown only if reranking prefers it
     more: int = 0  # further passages of its file that answer, but were over that quota
 
@@ -73,7 +84,9 @@ class Candidate:
 
     @property
     def modified(self) -> float:
-        """Give a mail message's date, or else when the newest copy of the file changed, in seconds since the epoch."""
+        """Give a record's or a message's time, or else when the file's newest copy changed, in seconds since 1970."""
+        if self.logged and self.logged.moment is not None:
+            return self.logged.moment
         place = self.passage.place
         if place and place.mail and place.mail.date is not None:
             return place.mail.date
@@ -94,6 +107,11 @@ def weighted_sum(weights: Mapping[str, float], values: Mapping[str, float]) -> f
     return sum(weight * values[name] for name, weight in weights.items())
 
 
-def best_first(candidate: Candidate) -> tuple[float, int, str, int]:
-    """Give a key to sort by. Of equals, the shortest path is first, since a copy usually has more to its name."""
-    return -round(candidate.score, 4), len(candidate.record.path), candidate.record.path, candidate.key.number
+def best_first(candidate: Candidate) -> tuple[float, float, int, str, int]:
+    """Give a key to sort by.
+
+    Of equals, a log's newest record is first, and then the shortest path, since a copy usually has more to its name.
+    """
+    moment = candidate.logged.moment if candidate.logged else None
+    path = candidate.record.path
+    return -round(candidate.score, 4), -(moment or 0.0), len(path), path, candidate.key.number

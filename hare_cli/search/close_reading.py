@@ -7,7 +7,6 @@ then reads an excerpt of each of the few that still might.
 from collections.abc import Iterable, Sequence
 
 from hare_cli.logs.speech import is_dialogue
-from hare_cli.store.rows import Key
 from hare_cli.text.language import is_mostly_english
 
 from .alignment import Alignment, TitledText, titled_text_of
@@ -56,7 +55,7 @@ class ReadClosely(SearchStage):
             alignments = self._read_with_own_engine(contenders)
             self._score(ranked, context.weights.own_reading, contenders, _OWN_FEATURES)
             finalists = _within(_CLOSE_MARGIN, sorted(contenders, key=best_first))[:_MOST_EXCERPTS]
-            excerpts = [alignments[candidate.key].best_excerpt() for candidate in finalists]
+            excerpts = [alignments[candidate].best_excerpt() for candidate in finalists]
         else:
             for candidate in ranked:  # The stored windows are the nearest thing to its tokens.
                 candidate.features |= dict.fromkeys(_OWN_FEATURES, candidate.features["window_tokens"])
@@ -66,17 +65,17 @@ class ReadClosely(SearchStage):
             self._score(ranked, context.weights.close_reading, finalists, _CLOSE_FEATURES)
         return sorted(ranked, key=best_first)
 
-    def _read_with_own_engine(self, candidates: Sequence[Candidate]) -> dict[Key, Alignment]:
+    def _read_with_own_engine(self, candidates: Sequence[Candidate]) -> dict[Candidate, Alignment]:
         """Give the candidates the features that come from the tokens of the index's engine."""
         alignments = self._align(candidates)
         for candidate in candidates:
-            alignment = alignments[candidate.key]
+            alignment = alignments[candidate]
             candidate.features["tokens"] = self.context.token_level(alignment.match)
             candidate.features["near_tokens"] = self.context.token_level(alignment.near_match)
         add_best_in_file(candidates, "tokens")
         return alignments
 
-    def _align(self, candidates: Sequence[Candidate]) -> dict[Key, Alignment]:
+    def _align(self, candidates: Sequence[Candidate]) -> dict[Candidate, Alignment]:
         """Match the query's tokens with each candidate's, by the index's engine. That shows where each answers."""
         context = self.context
         assert context.tokens
@@ -86,7 +85,7 @@ class ReadClosely(SearchStage):
         for candidate, text, its_tokens in zip(candidates, texts, tokens, strict=True):
             alignment = Alignment(text, its_tokens, context.tokens.vectors)
             candidate.find_sentence = alignment.best_sentence
-            alignments[candidate.key] = alignment
+            alignments[candidate] = alignment
         return alignments
 
     def _read_with_close_reader(self, candidates: Sequence[Candidate], texts: Sequence[TitledText]) -> bool:
@@ -140,9 +139,9 @@ def _leads_with_a_transcript(ranked: Sequence[Candidate]) -> bool:
 
 
 def is_settled(ranked: Sequence[Candidate]) -> bool:
-    """Say whether the first ranking can stand: its best candidate is a clear winner, or a passage of a log."""
+    """Say whether the first ranking can stand: its best candidate is a clear winner, or a log's record."""
     first = ranked[0]
-    if first.passage.templates or first.features.get("lacks_code"):
+    if first.logged or first.features.get("lacks_code"):
         return True
     if any(first.features.get(feature, 0) >= least for feature, least in _SETTLING_FEATURES.items()):
         return True

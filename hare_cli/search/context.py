@@ -1,12 +1,20 @@
 """What is known about one query before anything is retrieved. Every stage reads it, and none changes it."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
+
+from msgspec.structs import replace
 
 from hare_cli.engines.embedder import Embedder
 from hare_cli.engines.models import unreadable
 from hare_cli.engines.protocol import TokenVectors, Vectors
+from hare_cli.logs.templates import Template
+from hare_cli.queries.literal import LiteralQuery
+from hare_cli.queries.syntax import Condition, blanked, has_wanted_text
+from hare_cli.queries.times import Period
+from hare_cli.store.catalogue import Catalogue
+from hare_cli.store.logs.cache import LogCache
 from hare_cli.store.rows import Key
 from hare_cli.store.snapshot import Snapshot
 from hare_cli.system.job import Job
@@ -15,6 +23,8 @@ from hare_cli.types import Request
 from .check import SurroundingsOf
 from .exact import TextFilter
 from .filters import filter_conditions_in, filters_of
+from .filters.dates import limits_in
+from .logs.scope import LogScope
 from .question import Example, Question, understand
 from .scope import Scope, scope_of
 from .weights import FittedWeights, weights_for
@@ -22,6 +32,8 @@ from .weights import FittedWeights, weights_for
 RERANKED = 20  # candidates, in the semantic and keyword modes
 _LONGEST_READ_QUERY = 40  # tokens. A longer query sums up a whole text, and no excerpt could cover it.
 
+# It gives the log odds that each kind of event is what the query asks for.
+JudgeEvents = Callable[[LiteralQuery, Sequence[Template]], list[float]]
 _Cosines = TypeVar("_Cosines", float, Vectors)
 
 
@@ -37,6 +49,9 @@ class SearchContext:
     question: Question
     text_filter: TextFilter
     scope: Scope
+    logs: LogScope
+    lists_records: bool  # the query has nothing but conditions on logs' fields
+    judge_events: JudgeEvents | None
     hidden_files: frozenset[int]  # these give no hits
     hidden_passages: frozenset[Key]
     vector: Vectors | None  # the query's; None in keyword mode
@@ -86,6 +101,8 @@ def prepare(
     meaning: str | None = None,
     example: Example | None = None,
     hidden_files: Collection[int] = (),
+    log_cache: LogCache | None = None,
+    judge_events: JudgeEvents | None = None,
 ) -> SearchContext:
     """Parse and encode a query, work out which files it may draw on, and return all that the search's stages read.
 
@@ -94,11 +111,17 @@ def prepare(
     """
     engine = embedder.engine if request.mode != "keyword" else None
     conditions = filter_conditions_in(request.text, snapshot.files)
+    logs, field_conditions = _logs_of(request, conditions, snapshot.files, log_cache or LogCache(), job)
+    # If the conditions on fields are all that is asked, they are also the text to find in files that are no logs.
+    lists_records = bool(field_conditions) and not has_wanted_text(
+        blanked(request.text, [*conditions, *field_conditions])
+    )
+    taken = conditions if lists_records else [*conditions, *field_conditions]
     if example:
         question = example.question()
     else:
         count_tokens = engine.count_tokens if engine else None
-        question = understand(request.text, conditions, snapshot, count_tokens, request.typing)
+        question = understand(request.text, taken, snapshot, count_tokens, request.typing)
     question.meaning = meaning or question.meaning
 
     vector = None
@@ -133,8 +156,11 @@ def prepare(
         job=job,
         surroundings_of=surroundings_of,
         question=question,
-        text_filter=TextFilter(question),
-        scope=scope_of(snapshot.files, filters_of(request, conditions, snapshot.files)),
+        text_filter=TextFilter(question, logs.docs if question.left_out else ()),
+        scope=logs.narrowed(_scope_within(logs.period, request, conditions, snapshot.files), not lists_records),
+        logs=logs,
+        lists_records=lists_records,
+        judge_events=judge_events,
         hidden_files=frozenset(hidden),
         hidden_passages=frozenset(example.keys if example else ()),
         vector=vector,
@@ -144,3 +170,18 @@ def prepare(
         weights=weights,
         may_read_closely=tokens is not None and is_wanted,
     )
+
+
+def _logs_of(
+    request: Request, conditions: Sequence[Condition], files: Catalogue, cache: LogCache, job: Job
+) -> tuple[LogScope, list[Condition]]:
+    """Find the logs and the records that a search may draw on. Also return the query's conditions on their fields."""
+    logs = LogScope(files, _scope_within(Period(), request, conditions, files), cache, request, job)
+    logs.take_times(*limits_in(request, conditions))
+    return logs, logs.take_fields(request.text)
+
+
+def _scope_within(period: Period, request: Request, conditions: Sequence[Condition], files: Catalogue) -> Scope:
+    """Apply a search's filters, with this period in place of its own limits of time."""
+    since, until = (None, None) if period == Period() else period
+    return scope_of(files, filters_of(replace(request, since=since, until=until), conditions, files))

@@ -1,5 +1,7 @@
 """What a passage must have, and must not: quoted phrases, and words with a minus."""
 
+from collections.abc import Collection
+
 import regex
 
 from hare_cli.queries.phrases import literal, phrase_pattern
@@ -9,6 +11,7 @@ from hare_cli.text.cutter import PASSAGE_BYTES
 from hare_cli.text.secrets.stored import joined
 from hare_cli.text.terms import IN_NAME
 from hare_cli.types import Span
+from hare_cli.words.analysis import terms_in
 
 from .candidate import Candidate
 from .question import Question
@@ -22,8 +25,12 @@ class TextFilter:
     The store applies `filter`, which does most of the work. It can't see past a passage's end, so `sift` does the rest.
     """
 
-    def __init__(self, question: Question) -> None:
-        """Compile a query's quoted phrases and its exclusions, both for checks here and as a `filter` for the store."""
+    def __init__(self, question: Question, logs: Collection[int] = ()) -> None:
+        """Compile a query's quoted phrases and its exclusions, both for checks here and as a `filter` for the store.
+
+        The passages of `logs` aren't excluded for their text, since a later stage does that record by record.
+        """
+        self._logs = logs
         self._phrases = [regex.compile(phrase_pattern(phrase)) for phrase in question.phrases]
         self._unwanted = [regex.compile(phrase_pattern(phrase)) for phrase in question.unwanted_phrases]
         # A word of a file's name is indexed with the prefix `IN_NAME`, and is excluded too.
@@ -35,6 +42,7 @@ class TextFilter:
             patterns=[phrase_pattern(phrase, may_run_on=True) for phrase in question.phrases],
             unwanted=[pattern.pattern for pattern in self._unwanted],
             unwanted_terms=[f"(?:^| )(?:{any_term})(?: |$)"] if any_term else [],
+            may_have_unwanted=logs,
         )
 
     def sift(self, candidates: list[Candidate], snapshot: Snapshot) -> list[Candidate]:
@@ -44,7 +52,7 @@ class TextFilter:
         """
         if self._unwanted or self._unwanted_terms:
             candidates = [candidate for candidate in candidates if not self._is_excluded(candidate)]
-        doubtful = [candidate for candidate in candidates if not self._has_the_phrases(candidate)]
+        doubtful = [candidate for candidate in candidates if not self._has_them_or_its_name_does(candidate)]
         keys = [key for candidate in doubtful for key in self._keys_after(candidate)]
         rows = snapshot.rows(keys) if keys else {}
         for candidate in doubtful:
@@ -67,11 +75,16 @@ class TextFilter:
         """Say whether a text with these terms has anything that the query leaves out."""
         return not self._unwanted_terms.isdisjoint(terms) or any(pattern.search(text) for pattern in self._unwanted)
 
+    def has_the_phrases(self, text: str) -> bool:
+        return all(pattern.search(text) for pattern in self._phrases)
+
     def _is_excluded(self, candidate: Candidate) -> bool:
+        if candidate.record.doc in self._logs:
+            return self.excludes(candidate.record.name, frozenset(terms_in(candidate.record.name)))
         terms = frozenset(candidate.row.terms.split())
         return self.excludes(candidate.row.passage.text, terms) or self.excludes(candidate.record.name, terms)
 
-    def _has_the_phrases(self, candidate: Candidate) -> bool:
+    def _has_them_or_its_name_does(self, candidate: Candidate) -> bool:
         text = candidate.row.passage.text
         return all(pattern.search(text) or pattern.search(candidate.record.name) for pattern in self._phrases)
 

@@ -20,9 +20,10 @@ class Highlight(SearchStage):
         for candidate in candidates:
             terms = _terms_to_mark(candidate.passage.text, self.context.question.words)
             phrases = self.context.text_filter.phrases_in(candidate.passage.text)
-            candidate.marks = spans_of([*((term.start, term.end) for term in terms), *phrases])
-            # A phrase, a log's event and a definition already say which line to show.
-            has_its_line = phrases or candidate.event or candidate.features.get("definition")
+            fields = [span for field in self.context.logs.fields for span in field.spans(candidate.passage.text)]
+            candidate.marks = spans_of([*((term.start, term.end) for term in terms), *phrases, *fields])
+            # A phrase, a log's record and a definition already say which line to show.
+            has_its_line = phrases or candidate.logged or candidate.features.get("definition")
             found = candidate.find_sentence() if candidate.find_sentence and not has_its_line else None
             if found:  # The sentence is shown even if it is in front matter.
                 candidate.sentence, candidate.focus = found
@@ -40,9 +41,6 @@ class Highlight(SearchStage):
         if candidate.features.get("definition"):
             asked = {_loose_term(identifier) for identifier in self.context.question.identifiers}
             yield from (offset for name, offset in definitions_in(text) if _loose_term(name) in asked)
-        if candidate.event:
-            start, end = candidate.event
-            yield next((term.start for term in terms if start <= term.start < end), start)
         if terms:
             yield _first_term_of_the_best_line(text, terms)
 

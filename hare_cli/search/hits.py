@@ -4,7 +4,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 
+from msgspec.structs import replace
+
 from hare_cli.files.skip import Skip
+from hare_cli.logs.timestamps import in_iso
 from hare_cli.text.formats.results import Place
 from hare_cli.text.passages import location_of
 from hare_cli.text.source import read_lines
@@ -21,7 +24,10 @@ def hits_of(candidates: Sequence[Candidate], context: SearchContext) -> tuple[Hi
     located = []
     for candidate in candidates:
         record = candidate.record
-        located.append((candidate, location_of(record.path, candidate.passage, candidate.focus or 0, record.format)))
+        location = location_of(record.path, candidate.passage, candidate.focus or 0, record.format)
+        if candidate.logged and candidate.logged.moment is not None:
+            location = replace(location, date=in_iso(candidate.logged.moment))
+        located.append((candidate, location))
     lines = _lines_around(located, context) if context.request.context else {}
     return tuple(
         _hit_of(candidate, location, lines.get(candidate.document, {}), context.request)
@@ -73,6 +79,8 @@ def _hit_of(candidate: Candidate, location: Location, lines: _Lines, request: Re
         unread=unread,
         body=candidate.body or None,
         why=candidate.points.explain() if request.explain else None,
+        timestamp=candidate.logged.timestamp if candidate.logged else None,
+        level=candidate.logged.template.level if candidate.logged else None,
         repeats=candidate.repeats or None,
         more=candidate.more or None,
         before=_lines_in(lines, range(location.start_line - request.context, location.start_line)),

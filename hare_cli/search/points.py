@@ -12,6 +12,8 @@ class Points:
         self, weights: Mapping[str, float], values: Mapping[str, float], rules: Mapping[str, float] | None = None
     ) -> None:
         """Weigh the features' `values`. `rules` are further weights, whose points no close reading changes."""
+        self.total = 0.0
+        self._parts: dict[str, float] = {}
         self._values = dict(values)
         self._of_first_ranking = {name: weight * values[name] for name, weight in weights.items()}
         self._of_rules = {name: weight * values[name] for name, weight in (rules or {}).items()}
@@ -28,10 +30,17 @@ class Points:
             self._of_first_ranking[name] = self._of_first_ranking.get(name, 0.0) + change
         self._add_up(self._of_first_ranking)
 
+    def add(self, feature: str, points: float) -> None:
+        """Add points under a feature of their own. A close reading leaves them as they are."""
+        self._values = self._values | {feature: points}
+        self._of_rules = self._of_rules | {feature: points}
+        self._parts = self._parts | {feature: points}
+        self.total += points
+
     def weigh_again(self, weights: Mapping[str, float], values: Mapping[str, float]) -> None:
         """Set the score from the first one, which has the weight `first_score`, and from some further features."""
         further = {name: values[name] for name in weights if name != "first_score"}
-        self._values |= further
+        self._values = self._values | further
         points = {name: weights["first_score"] * part for name, part in self._of_first_ranking.items()}
         self._add_up(points | {name: weights[name] * value for name, value in further.items()})
 

@@ -12,6 +12,10 @@ from .copies import FoldCopies
 from .features import AddWordFeatures
 from .highlight import Highlight
 from .hits import hits_of
+from .logs.judged import JudgeLogs
+from .logs.listing import ListRecords
+from .logs.split import SplitLogs
+from .logs.whole import CompleteRecords, NumberPassages
 from .meaning import AddMeaningFeatures
 from .rank import Rank, SortByDate
 from .rerank import Rerank
@@ -34,6 +38,7 @@ SCORING: list[type[SearchStage]] = [
 CHOOSING: list[type[SearchStage]] = [
     DropStale,
     FoldCopies,
+    SplitLogs,
     KeepVaried,
 ]
 # These run once, on the candidates that were chosen.
@@ -41,7 +46,11 @@ FINISHING: list[type[SearchStage]] = [
     ReadClosely,
     Rerank,
     MarkWeakAfterReading,
+    CompleteRecords,
+    JudgeLogs,
+    ListRecords,
     KeepBest,
+    NumberPassages,
     Highlight,
     SortByDate,
 ]

@@ -1,11 +1,10 @@
-"""The stages that keep one file, or one event of a log, from filling the answer."""
+"""The stages that keep one file from filling the answer."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from .candidate import Candidate, Document, best_first
 from .context import SearchContext
-from .repeats import Repeats
 from .stage import SearchStage, StageFindings
 
 _RERANKED_PER_FILE = 8  # Reranking may prefer another passage of a file, so it gets this many to choose from.
@@ -13,21 +12,19 @@ _MOST_DROPPED = 300  # candidates of one file, after which the rest of it is tak
 
 
 class KeepVaried(SearchStage):
-    """Drops a candidate whose file has its quota, or that only repeats an event. A repeat uses none of the quota."""
+    """Drops a candidate whose file has its quota."""
 
     def __init__(self, context: SearchContext) -> None:
         """Start counting the candidates that are kept and dropped."""
         super().__init__(context)
-        self._repeats = Repeats(context)  # knows which events of a log are shown already
         self._kept: Counter[Document] = Counter()  # by file, or by member of an archive or a mailbox
         self._first_kept: dict[Document, Candidate] = {}  # It counts the others that were over the quota.
         self._over_quota: Counter[int] = Counter()  # by file, the candidates dropped for exceeding the quota
-        self._repeated: Counter[int] = Counter()  # by file, those dropped as repeats
         self._spent_files: set[int] = set()  # files from which no more candidates are taken
         self._full_files: set[int] = set()  # files whose only quota is full, and which need not be retrieved again
 
     def run(self, candidates: Iterable[Candidate]) -> Iterator[Candidate]:
-        """Yield the candidates that are within their file's quota, and that don't just repeat a log line already shown.
+        """Yield the candidates that are within their file's quota.
 
         Each member of an archive or a mailbox has its own quota, unless a file is to have one hit. A file gives no
         more once its only quota is full, or too many of its candidates have been dropped.
@@ -42,11 +39,9 @@ class KeepVaried(SearchStage):
             quota = max(per_file, _RERANKED_PER_FILE) if is_for_reranking else per_file
             if doc in self._full_files or self._kept[holder] >= quota:
                 # The store can't leave out one member, so a long one ends its whole archive's turn.
-                self._count_dropped(self._over_quota, doc)
-                if _is_worth_telling_of(candidate):
+                self._count_dropped(doc)
+                if not candidate.is_weak:
                     self._first_kept[holder].more += 1
-            elif self._repeats.fold(candidate):
-                self._count_dropped(self._repeated, doc)
             else:
                 self._kept[holder] += 1
                 self._first_kept.setdefault(holder, candidate)
@@ -57,12 +52,12 @@ class KeepVaried(SearchStage):
                 yield candidate
 
     def findings(self) -> StageFindings:
-        return StageFindings(frozenset(self._spent_files | self._full_files), frozenset(self._repeats.spent_contexts))
+        return StageFindings(frozenset(self._spent_files | self._full_files))
 
-    def _count_dropped(self, dropped: Counter[int], doc: int) -> None:
+    def _count_dropped(self, doc: int) -> None:
         """Count one more dropped candidate of a file, and stop taking from that file once there are too many."""
-        dropped[doc] += 1
-        if dropped[doc] >= _MOST_DROPPED:
+        self._over_quota[doc] += 1
+        if self._over_quota[doc] >= _MOST_DROPPED:
             self._spent_files.add(doc)
 
 
@@ -82,18 +77,13 @@ class KeepBest(SearchStage):
             if kept[holder] < request.per_file and len(best) < request.limit:
                 kept[holder] += 1
                 best.append(candidate)
-            elif _is_worth_telling_of(candidate):
+            elif not candidate.is_weak:
                 more[holder] += 1
         last_hits = {_quota_holder(candidate, request.per_file): candidate for candidate in best}
         for holder, candidate in last_hits.items():
             if not candidate.is_weak:
                 candidate.more = more[holder]
         return best
-
-
-def _is_worth_telling_of(candidate: Candidate) -> bool:
-    """Say whether a candidate that is not shown counts as a further hit. A log's may be just a repeat."""
-    return not candidate.is_weak and not candidate.passage.templates
 
 
 def _quota_holder(candidate: Candidate, per_file: int) -> Document:

@@ -1,6 +1,7 @@
 """Reads one version of an index. Later commits change nothing that it answers."""
 
-from collections.abc import Collection, Iterable, Sequence
+from bisect import bisect_right
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -9,6 +10,7 @@ from hare_cli.engines.protocol import WHOLE, WINDOWS, Codes, Vectors, VectorSet
 from hare_cli.text.formats.results import Origin
 from hare_cli.text.names import spoken
 from hare_cli.text.passages import Passage
+from hare_cli.types import Span
 
 from .catalogue import Catalogue
 from .record import FileRecord
@@ -18,16 +20,21 @@ from .table import Table, Version
 from .vocabulary import Vocabulary, VocabularyFile
 
 Address = int  # of a row in one snapshot; cheaper for a search to give than the row's key
+PASSAGE_LINES = 150  # Hardly any passage has more.
+_MOST_SPANS = 100
 _MOST_NAMES = 20_000  # whose vectors are held in memory, or up to twice as many
 
 
 class MemberFilter(NamedTuple):
-    """This narrows a search to some of the messages in a mailbox, or some of the members of an archive."""
+    """This narrows a search to some of a mailbox's messages, an archive's members or a log's lines."""
 
     of_dates: Collection[int] = ()  # the docs whose messages must be from within `times`
     times: tuple[int, int] = (0, 0)  # the first, and the first that is too late
     of_types: Collection[int] = ()  # the docs whose members must have one of `extensions`
     extensions: Collection[str] = ()  # made of letters and digits
+    of_lines: Mapping[int, Sequence[Span]] = {}  # by doc, the spans of lines in one of which a passage must start
+    logs: Collection[int] = ()
+    in_other_files: Sequence[str] = ()  # patterns that the text of any doc but those `logs` must all match
 
 
 class Filter(NamedTuple):
@@ -38,6 +45,7 @@ class Filter(NamedTuple):
     patterns: Sequence[str] = ()  # that the text must all match
     unwanted: Sequence[str] = ()  # patterns that it must not
     unwanted_terms: Sequence[str] = ()  # patterns that its terms must not
+    may_have_unwanted: Collection[int] = ()  # the docs to which the last two don't apply
     with_names: bool = True
     without_contexts: Collection[int] = ()
     some: MemberFilter = MemberFilter()
@@ -93,6 +101,20 @@ class Snapshot:
         if earlier and earlier.last_line >= line:  # A passage that began on an earlier line reaches this one.
             first -= 1
         return range(first, min(max(end, first + 1), record.passages))
+
+    def keys_at(self, places: Sequence[tuple[int, int]]) -> list[Key | None]:
+        """Give for each doc and line the last passage that starts on that line or just before it, if any does."""
+        spans: dict[int, list[Span]] = {}
+        for doc, line in places:
+            spans.setdefault(doc, []).append((max(1, line - PASSAGE_LINES), line + 1))
+        starts: dict[int, list[tuple[int, int]]] = {}
+        for doc, of_a_doc in spans.items():
+            if len(of_a_doc) > _MOST_SPANS:
+                of_a_doc = [(min(of_a_doc)[0], max(of_a_doc)[1])]
+            found = self._version.select(f"doc = {doc:d} AND {_starts_in(of_a_doc)}", ["line", "key"])
+            starts[doc] = sorted(zip(found["line"].to_pylist(), found["key"].to_pylist(), strict=True))
+        counts = [bisect_right(starts[doc], line, key=lambda start: start[0]) for doc, line in places]
+        return [Key.unpacked(starts[doc][n - 1][1]) if n else None for (doc, _), n in zip(places, counts, strict=True)]
 
     def _count_begun_by(self, record: FileRecord, line: int) -> int:
         """Count the passages of a file that start on this line or before it."""
@@ -190,11 +212,23 @@ def _where(filter: Filter) -> str:
         extensions = "|".join(sorted(members.extensions))
         is_of_a_type = _like("place", f'"extension":"(?:{extensions})"')
         conditions.append(f"(NOT {among('doc', members.of_types)} OR {is_of_a_type})")
+    for doc, spans in members.of_lines.items():
+        conditions.append(f"(doc != {doc:d} OR {_starts_in(spans)})")
+    conditions += [f"({among('doc', members.logs)} OR {_like('text', pattern)})" for pattern in members.in_other_files]
 
     conditions += [_like("text", pattern) for pattern in filter.patterns]
-    conditions += [f"NOT {_like('text', pattern)}" for pattern in filter.unwanted]
-    conditions += [f"NOT {_like('terms', pattern)}" for pattern in filter.unwanted_terms]
+    unwanted = [_like("text", pattern) for pattern in filter.unwanted]
+    unwanted += [_like("terms", pattern) for pattern in filter.unwanted_terms]
+    if unwanted:
+        conditions.append(f"({among('doc', filter.may_have_unwanted)} OR NOT ({' OR '.join(unwanted)}))")
     return " AND ".join(conditions)
+
+
+def _starts_in(spans: Sequence[Span]) -> str:
+    """Write the condition that a row starts in one of some spans of lines. It is a balanced tree, for the parser."""
+    if len(spans) == 1:
+        return f"(line >= {spans[0][0]:d} AND line < {spans[0][1]:d})"
+    return f"({_starts_in(spans[: len(spans) // 2])} OR {_starts_in(spans[len(spans) // 2 :])})"
 
 
 def _like(column: str, pattern: str) -> str:

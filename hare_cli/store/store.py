@@ -17,6 +17,7 @@ from hare_cli.system.locks import turn
 from hare_cli.text.extraction.scans import Scans
 
 from .catalogue import Catalogue
+from .logs.cache import LogCache
 from .manifest import Manifest
 from .record import FileRecord
 from .selection_file import read_selection, selection_path
@@ -40,6 +41,7 @@ class Store:
         # The encoder's saved states, from which appends go on.
         self.states = States(folder / "states", lambda: self.manifest.weights)
         self.scans = Scans(str(folder / "scans"))  # the pages that OCR has read
+        self.logs = LogCache(folder / "logs")  # the lines, times and wordings of logs' records
         self._caches = Caches(VocabularyFile(folder))
         self.next_upkeep = 0.0  # by the monotonic clock: a busy index isn't compacted before then
         self._table: Table | None = None
@@ -126,7 +128,8 @@ class Store:
             if Manifest.read(self.folder).weights != self.manifest.weights:
                 raise HsearchError("another version of hsearch has taken this index over: run the command again")
             with self._loading:
-                writer = Writer(self.folder, self.table, self.snapshot(), self.states, self.scans, self._publish)
+                snapshot = self.snapshot()
+                writer = Writer(self.folder, self.table, snapshot, self.states, self.scans, self.logs, self._publish)
                 self._writing = True
             try:
                 yield writer

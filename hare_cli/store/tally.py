@@ -15,6 +15,7 @@ class Tally(Struct, omit_defaults=True):
     """A tally that a record holds must never change, so add to a copy."""
 
     generated: int = 0  # passages that get no vector
+    logged: int = 0  # passages that are a log's, if the file is plain text
     members: int = 0  # that have text
     extensions: frozenset[str] = frozenset()  # of those
     dates: tuple[int, int] | None = None  # of the earliest and the latest message

@@ -7,6 +7,7 @@ from hare_cli.text.extraction.scans import Scans
 
 from . import memory
 from .catalogue import Catalogue
+from .logs.cache import LogCache
 from .record import FileRecord
 from .rows import Key, Row, among, to_arrow
 from .snapshot import Snapshot
@@ -24,6 +25,7 @@ class Writer:
         snapshot: Snapshot,
         states: States,
         scans: Scans,
+        logs: LogCache,
         publish: Callable[[Catalogue], Snapshot],
     ) -> None:
         """Make the writer of the index in `folder`, whose write lock the caller holds.
@@ -36,6 +38,7 @@ class Writer:
         self._states = states
         self._publish = publish
         self._scans = scans
+        self._logs = logs
         self.snapshot = snapshot  # always the latest
 
     @property
@@ -93,6 +96,7 @@ class Writer:
         self._compact(deleted_share=0)
         self.snapshot.save_vocabulary(afresh=True)
         self._states.prune(self.files.all())
+        self._logs.keep_only({record.doc for record in self.files.all()})
         self.prune_scans()
         (self._folder / UNPURGED).unlink(missing_ok=True)
 

@@ -17,6 +17,7 @@ class Home:
         self.indexes = self.path / "indexes"
         self.streams = self.path / "streams"  # piped input that `hsearch tail` has saved
         self.rewrites = self.path / "rewrites"  # a cache of queries that a language model has expanded
+        self.alerts = self.path / "alerts"  # a folder for each saved alert
         self.forgetting = self.path / "forgetting"  # a note for each `hsearch forget` that has yet to finish
 
     def create(self) -> None:
@@ -27,6 +28,9 @@ class Home:
     def index_folders(self) -> list[Path]:
         """List the folder of each index in this home, known by its index.json or the spare copy of that."""
         return sorted({path.parent for name in ("json", "json.spare") for path in self.indexes.glob(f"*/index.{name}")})
+
+    def has_alerts(self) -> bool:
+        return any(self.alerts.glob("*/alert.json"))
 
     def require_index(self) -> None:
         if not self.index_folders():

@@ -5,9 +5,10 @@ from pathlib import Path
 from typing import Any
 
 import platformdirs
-from msgspec import Struct
+from msgspec import Struct, ValidationError, convert
 
 from hare_cli.errors import HsearchError
+from hare_cli.types import LogFormat
 
 
 class Settings(Struct, frozen=True):
@@ -19,6 +20,7 @@ class Settings(Struct, frozen=True):
     rewrite_url: str = ""
     rewrite_model: str = ""
     rewrite_seconds: float = 60
+    log_formats: tuple[LogFormat, ...] = ()  # from its [[log-format]] tables
     flags: dict[str, Any] = {}  # defaults for options: by name, or in a command's table
 
     def excludes(self, command: str) -> tuple[str, ...]:
@@ -56,12 +58,16 @@ def read_settings(path: Path) -> Settings:
     fields = {}
     for name in Settings.__struct_fields__:
         key = name.replace("_", "-")
-        if name != "flags" and key in data:
+        if name not in ("flags", "log_formats") and key in data:
             fields[name] = data.pop(key)
             _check_type(path, key, fields[name], default=getattr(Settings(), name))
     for table in (data, data.get("index", {}), data.get("train", {})):
         _check_rules(path, table)
-    return Settings(**fields, flags=data)
+    try:
+        log_formats = convert(data.pop("log-format", []), tuple[LogFormat, ...])
+    except ValidationError as error:
+        raise HsearchError(f"{path}: in [[log-format]]: {error}") from error
+    return Settings(**fields, log_formats=log_formats, flags=data)
 
 
 def _check_type(path: Path, key: str, value: Any, default: object) -> None:

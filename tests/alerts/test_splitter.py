@@ -4,7 +4,6 @@ import random
 import pytest
 
 from hare_cli.alerts.feed import Feed
-from hare_cli.alerts.subjects import parts_of
 from hare_cli.alerts.units import LogRecord, Sentence
 from hare_cli.logs.records import fields_of
 from hare_cli.logs.templates import Templates
@@ -57,7 +56,7 @@ def test_trailing_spaces_change_nothing():
 def test_each_object_of_an_array_is_a_record():
     records = [{"time": "12:00:07", "level": level, "msg": "disk", "tags": {"a": [1]}} for level in ("info", "error")]
     units = units_of(json.dumps(records, indent=2) + "\n")
-    assert [parts_of(unit)[0].level for unit in units] == [None, "info", "error", None]
+    assert [unit.parts()[0].level for unit in units] == [None, "info", "error", None]
 
 
 def test_what_only_follows_a_record_is_not_part_of_it():

@@ -12,7 +12,6 @@ from pathlib import Path
 from files_of import mbox, message, zipped
 
 from hare_cli.alerts.feed import Feed
-from hare_cli.alerts.subjects import parts_of
 from hare_cli.alerts.units import LogRecord
 from hare_cli.files import encoding
 from hare_cli.files.opened import OpenFile
@@ -116,7 +115,7 @@ def records(data):
     feed.pause(last_call=True)
     for unit in feed.units:
         if isinstance(unit, LogRecord):
-            parts_of(unit)
+            unit.parts()
 
 
 def masks(data):

@@ -3,8 +3,8 @@
 import pytest
 from support import App, names, write
 
-from hare_cli.alerts.literal import LiteralQuery
-from hare_cli.alerts.tokens import squeezed
+from hare_cli.queries.literal import LiteralQuery
+from hare_cli.queries.tokens import squeezed
 from hare_cli.queries.words import query_words
 from hare_cli.store.rows import NAME, Key, Row, to_arrow
 from hare_cli.text.passages import Passage

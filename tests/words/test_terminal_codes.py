@@ -3,8 +3,8 @@
 import pytest
 from support import names, write
 
-from hare_cli.alerts.tokens import Phrase, Token, squeezed
 from hare_cli.logs.events import events_in
+from hare_cli.queries.tokens import Phrase, Token, squeezed
 from hare_cli.screen.terminal import safe_text
 from hare_cli.text.passages import Passage
 from hare_cli.text.redrawing import last_drafts

@@ -11,7 +11,7 @@ from hare_cli.queries.times import parse_since
 from hare_cli.store.catalogue import Catalogue
 from hare_cli.store.record import FileRecord
 from hare_cli.store.rows import Row
-from hare_cli.types import Request
+from hare_cli.types import Request, When
 
 from .base import ScopeDraft, SearchFilter
 
@@ -20,7 +20,10 @@ _FAR_AWAY = 10**12  # seconds from the epoch, which stand for an open end
 
 @dataclass(frozen=True)
 class DateFilter(SearchFilter):
-    """Keeps messages by their dates, and all else by when its file changed. An archive can hold both."""
+    """Keeps messages by their dates, and all else by when its file changed. An archive can hold both.
+
+    A log goes by its records' own times, which `LogScope` sees to afterwards.
+    """
 
     start: float  # seconds since the epoch
     end: float  # the first moment that is too late
@@ -37,16 +40,12 @@ class DateFilter(SearchFilter):
 
     @classmethod
     def asked_for(cls, request: Request, conditions: Sequence[Condition]) -> Self | None:
-        """Return the span that all the limits allow. As in mail programs, a date stands for the moment it begins."""
-        starts = [parse_since(condition.value) for condition in conditions if condition.name == "after"]
-        ends = [parse_since(condition.value) for condition in conditions if condition.name == "before"]
-        if request.since is not None:
-            starts.append(request.since)
-        if request.until is not None:
-            ends.append(request.until)
-        if not starts and not ends:
+        """Return the span of the request's limits, which have been put in seconds and have taken in the conditions."""
+        if request.since is None and request.until is None:
             return None
-        return cls(max(starts, default=-_FAR_AWAY), min(ends, default=_FAR_AWAY))
+        start = -_FAR_AWAY if request.since is None else float(request.since)
+        end = _FAR_AWAY if request.until is None else float(request.until)
+        return cls(max(start, -_FAR_AWAY), min(end, _FAR_AWAY))
 
     def narrow(self, scope: ScopeDraft) -> None:
         nanoseconds = range(int(self.start * 1e9), int(self.end * 1e9))
@@ -77,6 +76,17 @@ class DateFilter(SearchFilter):
             return False
         earliest, latest = record.tally.dates
         return earliest < self.end and self.start <= latest
+
+
+def limits_in(request: Request, conditions: Sequence[Condition]) -> tuple[list[When], list[When]]:
+    """Return a search's earliest times and its latest. As in mail programs, a date stands for the moment it begins."""
+    starts = [parse_since(condition.value) for condition in conditions if condition.is_named("after")]
+    ends = [parse_since(condition.value) for condition in conditions if condition.is_named("before")]
+    if request.since is not None:
+        starts.append(request.since)
+    if request.until is not None:
+        ends.append(request.until)
+    return starts, ends
 
 
 def _is_mail(record: FileRecord) -> bool:

@@ -4,6 +4,7 @@ It works from the stored text alone, so a folder that is unplugged comes over to
 readers would give, so each file is read again afterwards, and keeps the vectors that still fit.
 """
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from itertools import groupby, islice
@@ -15,6 +16,7 @@ from hare_cli.files.secret_names import has_secret_name
 from hare_cli.files.selection import Selection
 from hare_cli.files.skip import Refusal, Skip
 from hare_cli.text.formats.results import Place
+from hare_cli.text.log_files import LOG_FORMATS
 from hare_cli.text.names import Namer, spoken
 from hare_cli.text.passages import Passage
 from hare_cli.text.secrets.masks import mask, mask_name
@@ -25,7 +27,7 @@ from hare_cli.text.secrets.whole_files import holds_only_secrets
 from ..record import FileRecord, ReadProgress, context_after
 from ..rows import NAME, Key, Row, name_row
 from ..table import Version
-from ..tally import Tally
+from ..tally import Stop, Tally
 from ..tasks import ENCODE_NAME, ENCODE_PASSAGES, Task, spans_of
 from .draft import Draft
 from .old_index import OldIndex
@@ -91,6 +93,7 @@ def _copy_file(record: FileRecord, rows: Iterator[Row], draft: Draft, keeps_vect
     secrets gets no rows, and is marked as skipped.
     """
     waiting: list[int] = []
+    logged: list[int] = []
     carry: Carry | None = None  # what masking must know of the part before, since a secret can span two
     can_resume = keeps_vectors
     for part in _ending_on_lines(rows):
@@ -110,10 +113,22 @@ def _copy_file(record: FileRecord, rows: Iterator[Row], draft: Draft, keeps_vect
                 row.vectors = {}
             if row.needs_encoding:
                 waiting.append(row.key.number)
+            if record.format.name in LOG_FORMATS and not passage.is_generated and passage.templates:
+                logged.append(row.key.number)
         draft.add(part, record)
     if not can_resume:
         record = record.without_task(ENCODE_PASSAGES).with_progress(state=None, recent=())
-    return record.with_passages_to_encode(tuple(spans_of(waiting)))
+    return _with_logged(record, logged).with_passages_to_encode(tuple(spans_of(waiting)))
+
+
+def _with_logged(record: FileRecord, logged: list[int]) -> FileRecord:
+    """Count in a file's record the passages that are a log's, which are given by their numbers."""
+    if not logged:
+        return record
+    closed = record.progress.closed
+    last = record.last or Stop(passages=closed)
+    last = replace(last, tally=replace(last.tally, logged=bisect_left(logged, closed)))
+    return record.with_progress(tally=replace(record.tally, logged=len(logged)), last=last)
 
 
 def _copy_record(record: FileRecord, old_name: Row | None, draft: Draft) -> None:

@@ -2,16 +2,18 @@
 
 import re
 
+from hare_cli.logs.grouping import Record
 from hare_cli.logs.jargon import is_telling
-from hare_cli.queries.codes import Specificity, specificity_of
-from hare_cli.queries.syntax import Clause, clauses_in, plain_text, wanted_text
-from hare_cli.queries.words import query_words
 from hare_cli.types import Mode, Span
 from hare_cli.words.analysis import spans_of
 from hare_cli.words.folding import fold
 from hare_cli.words.stop_words import STOP_WORDS
 
+from .codes import Specificity, specificity_of
+from .fields import field_conditions_in, field_tests_in
+from .syntax import Clause, blanked, clauses_in, plain_text, wanted_text
 from .tokens import Name, Phrase, Token
+from .words import query_words
 
 _PUNCTUATION = "?!,;:.()[]'‘’"
 _DOTTED_WORD = re.compile(r"[(\['‘]*\.[^\W\d_]")
@@ -40,15 +42,17 @@ class LiteralQuery:
     def __init__(self, query: str, mode: Mode) -> None:
         """Sort a standing query into what a record must have, what it must not have, and the remaining words.
 
-        A record must have the quoted phrases and, unless the `mode` is semantic, the values: codes, ids, levels and
-        users' names. `meaning` is the text for the models.
+        A record must meet the conditions on fields, and have the quoted phrases. Unless the `mode` is semantic, it must
+        also have the values: codes, ids, levels and users' names. `meaning` is the text for the models.
         """
-        clauses = clauses_in(query)
+        self._as_typed = Phrase(query)
+        self.fields = field_tests_in(query)
+        query = blanked(query, field_conditions_in(query))
+        clauses = clauses_in(query, wants_more=bool(self.fields))
         wanted = " ".join(wanted_text(query, clauses).split()) or query
         plain = plain_text(query, clauses)
         typed = [_without_punctuation(word) for word in plain.split()]
         self._uses_words = mode != "semantic"
-        self._as_typed = Phrase(query)
         self._without_exclusions = Phrase(wanted)
 
         self.needed = [Phrase(clause.text) for clause in clauses if clause.text and not clause.excludes]
@@ -61,33 +65,36 @@ class LiteralQuery:
             values = _values_among(typed, plain.isupper()) + [match["name"] for match in names if match["user"]]
             self._possible_names = [Token(match["name"]) for match in names if not match["user"]]
         self.needed += map(Token, values)
-        self.has_values = bool(self.needed)
+        self.has_values = bool(self.needed or self.fields)
 
         small_names = {plain[word.start : word.end] for word in query_words(plain) if word.is_a_name}
         words = [word for word in typed if word in small_names or fold(word) not in _EMPTY_WORDS]
         words = [word for word in words if word not in values]
-        if not words and not self.needed:
+        if not words and not self.has_values:
             words = typed
         self.words = [Name(word) if word in small_names else Token(word) for word in words]
-        self.needs_a_model = mode == "semantic" or (mode == "hybrid" and bool(self.words))
+        self.needs_a_model = bool(wanted.strip()) if mode == "semantic" else mode == "hybrid" and bool(self.words)
         self._any_order_will_do = self.has_values or len(typed) == 1 or mode == "keyword"
         self.meaning = _without_numbers(wanted, values)
 
-    def allows(self, text: str, squeezed_text: str) -> bool:
+    def allows(self, text: str, squeezed_text: str, record: Record | None = None) -> bool:
         """Say whether a text has the query's phrases and values, isn't about someone else, and has no exclusion.
 
         `squeezed_text` is the same text, folded for quick substring tests. An exclusion is overlooked if the text has
-        the whole query as it was typed, except in semantic mode.
+        the whole query as it was typed, except in semantic mode. `record` is the log record whose text it is, if any.
         """
         for phrase in self.needed:
             if not phrase.is_in(text, squeezed_text):
+                return False
+        for field in self.fields:
+            if not field.is_met(text, squeezed_text, record):
                 return False
         # A query that says "for ana" rules out a text that lacks "ana" and says "for bob".
         for name in self._possible_names:
             if not name.is_in(text, squeezed_text) and _is_for_someone(text):
                 return False
         for phrase in self.unwanted:
-            if phrase.is_in(text, squeezed_text):
+            if phrase.is_met(text, squeezed_text, record):
                 # A text that has the whole query shows that it is a command with its option, such as "rm -rf".
                 return self._uses_words and self._as_typed.is_in(text, squeezed_text)
         return True
@@ -110,7 +117,7 @@ class LiteralQuery:
 
     def marks(self, text: str, squeezed_text: str) -> tuple[Span, ...]:
         """Find the query's phrases, values and words in a text."""
-        present = (phrase for phrase in (*self.needed, *self.words) if phrase.needle in squeezed_text)
+        present = (phrase for phrase in (*self.needed, *self.fields, *self.words) if phrase.needle in squeezed_text)
         return spans_of(span for phrase in present for span in phrase.spans(text))
 
 
@@ -121,8 +128,10 @@ def _without_punctuation(word: str) -> str:
 
 
 def _matcher_of(exclusion: Clause) -> Phrase:
-    """Return what finds an excluded word in any of its forms, or an excluded phrase as it was typed."""
-    return Token(exclusion.text) if exclusion.kind == "excluded word" else Phrase(exclusion.text)
+    """Return what finds an excluded word in any of its forms, an excluded field, or a phrase as it was typed."""
+    if exclusion.kind != "excluded word":
+        return Phrase(exclusion.text)
+    return next(iter(field_tests_in(exclusion.text)), None) or Token(exclusion.text)
 
 
 def _values_among(words: list[str], is_in_capitals: bool) -> list[str]:

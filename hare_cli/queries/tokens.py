@@ -7,13 +7,15 @@ from os.path import commonprefix
 
 import regex
 
+from hare_cli.logs.grouping import Record
 from hare_cli.logs.outcomes import NO_FAILURE
-from hare_cli.queries.phrases import phrase_pattern
-from hare_cli.queries.syntax import split_wildcard
-from hare_cli.queries.words import as_one_word
 from hare_cli.types import Span
 from hare_cli.words.analysis import find_terms
 from hare_cli.words.folding import TERMINAL_CODES, fold, has_codes, without_codes
+
+from .phrases import phrase_pattern
+from .syntax import split_wildcard
+from .words import as_one_word
 
 _JOINS = str.maketrans("", "", "-_,'’")
 _RUN = re.compile(r"\S+")
@@ -40,6 +42,10 @@ class Phrase:
 
     def is_in(self, text: str, squeezed_text: str) -> bool:
         return self.needle in squeezed_text and next(self.spans(text), None) is not None
+
+    def is_met(self, text: str, squeezed_text: str, record: Record | None) -> bool:
+        """Say whether a text has the phrase. Only a condition on a field looks at the `record` whose text it is."""
+        return self.is_in(text, squeezed_text)
 
     def spans(self, text: str) -> Iterator[Span]:
         return (match.span(1) for match in self._pattern.finditer(text))
