@@ -20,7 +20,7 @@ from scipy.special import expit
 
 from hare_cli.alerts import evidence
 from hare_cli.alerts.feed import Feed
-from hare_cli.alerts.judge import CANDIDATE, Judge
+from hare_cli.alerts.judge import Judge
 from hare_cli.alerts.models import Models
 from hare_cli.engines.spec import EngineChoice
 from hare_cli.operations.library import Library
@@ -38,11 +38,11 @@ _MOST = {"opposite": -2.0, "failure denied": -2.0, "passing code": -2.0}
 _DECAY = 0.002
 _FOLDS = 4
 # Below this cosine and this share of words, no weights would put a pair to the judge.
-_LEAST_COSINE = 0.1
+_LEAST_COSINE = 0.05
 _LEAST_WORDS = 0.3
 # The chance of being right at which a match is printed. A missed alert costs more than an extra one.
 _PRINTED = {
-    "record": {"judged": 0.085, "unjudged": 0.12},
+    "record": {"judged": 0.17, "unjudged": 0.12},
     "sentence": {"judged": 0.22, "unjudged": 0.15},
     "any failure": {"judged": 0.17, "unjudged": 0.25},
 }
@@ -70,7 +70,7 @@ class Case:
         put = [
             subject
             for subject, features in self.features.items()
-            if evidence.weighed(unjudged, self.task, "unjudged", features) > CANDIDATE
+            if evidence.weighed(unjudged, self.task, "unjudged", features) > evidence.CANDIDATE
         ]
         new = [subject for subject in put if subject not in self.entailments]
         if new:
@@ -178,10 +178,12 @@ def printed(case, weights, stage, shift):
     """Tells for each record or sentence whether it is printed, as the judge decides it."""
     features = case.candidates(weights["unjudged"]) if stage == "judged" else case.features
     caught = set()
+    surest = 0.0
     for subject, found in features.items():
-        bar = shift + (evidence.bar_after(len(caught)) if subject.kind == "record" else 0)
-        if evidence.weighed(weights[stage], case.task, stage, found) >= bar:
+        odds = evidence.weighed(weights[stage], case.task, stage, found) - shift
+        if odds >= (evidence.bar_after(surest) if subject.kind == "record" else 0):
             caught.add(subject)
+            surest = max(surest, odds)
     return case.literal | np.array([subject in caught for subject in case.subjects])
 
 

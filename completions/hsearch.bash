@@ -3,7 +3,7 @@ _hsearch() {
     local word=${COMP_WORDS[COMP_CWORD]} last=${COMP_WORDS[COMP_CWORD-1]} command words
     for command in "${COMP_WORDS[@]:1:COMP_CWORD-1}" ""; do [[ $command == -* ]] || break; done
     case "$command $last $word" in
-        " "*) words="index query browse tail status forget service stop train mcp completions --help --version" ;;
+        " "*) words="index query browse tail events alert status forget service stop train mcp completions --help --version" ;;
         "index --engine "*) words="hare-mini hare-small hare hrm transformer" ;;
         "index --dims "*) words="64 128 256 768" ;;
         "index --device "*) words="auto cpu cuda mps" ;;
@@ -28,6 +28,13 @@ _hsearch() {
         "tail --dims "*) words="64 128 256 768" ;;
         "tail --device "*) words="auto cpu cuda mps" ;;
         "tail "*" -"*) words="-w --watch --name -q --query --like --unlike --mode --judge --threshold -n --limit -C --context -A --after-context -B --before-context -i --ignore-case --color --from-start --from-now --exec --include-secrets --no-include-secrets --json --engine --model --dims --device --trust-remote-code --no-daemon --help" ;;
+        "events --color "*) words="auto always ansi never" ;;
+        "events "*" -"*) words="-q --query --since --until --new --timeline --around -n --limit --color --json --no-daemon --help" ;;
+        "alert --mode "*) words="hybrid semantic keyword" ;;
+        "alert --judge "*) words="local llm none" ;;
+        "alert --color "*) words="auto always ansi never" ;;
+        "alert "*" -"*) words="-q --query --like --unlike --mode --judge --threshold -C --context --from-start --include-secrets --at-least --silent --exec --notify -n --limit --color --json --no-daemon --help" ;;
+        "alert "*) words="add list remove history wrong" ;;
         "status --color "*) words="auto always ansi never" ;;
         "status --engine "*) words="hare-mini hare-small hare hrm transformer" ;;
         "status --dims "*) words="64 128 256 768" ;;

@@ -46,7 +46,7 @@ MODELS: dict[EngineName, Model] = {
 DEFAULT: EngineName = "hare-mini"
 MULTILINGUAL: EngineName = "hare-small"
 # The weights in alerts/ were fitted to this very model.
-JUDGE = SideModel("MoritzLaurer/deberta-v3-base-zeroshot-v2.0", "8e7e5af5983a0ddb1a5b45a38b129ab69e2258e8")
+JUDGE = SideModel("MoritzLaurer/deberta-v3-large-zeroshot-v2.0", "cf44676c28ba7312e5c5f8f8d2c22b3e0c9cdae2")
 # This model reads the best passages of a search closely. The weights in search/fitted were fitted to it.
 CLOSE_READER = SideModel("sentence-transformers/all-mpnet-base-v2", "e8c3b32edf5434bc2275fc9bab85f82640a19130")
 

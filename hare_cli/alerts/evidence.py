@@ -28,11 +28,12 @@ WeightSet = Literal["record", "sentence", "any failure"]  # Each is fitted by it
 Phase = Literal["judged", "unjudged"]  # whether the judge's entailment is among the features
 Features = dict[str, float]  # The feature "" is always 1, and its weight is the bias.
 
+CANDIDATE = -2.2  # Without the judge's word, a template must have these log odds to be put to it.
 _TROUBLE: dict[Level | None, float] = {"warning": 0.6, "error": 1.0, "fatal": 1.0}
 _ANY_FAILURE = {"fail", "failur", "error", "problem"}  # stems that every failure has in common
 _ANY_FAILURE_HYPOTHESIS = "This log message indicates that something went wrong."
-_RISE = 0.5  # log odds
-_HIGHEST_BAR = 1.1
+_BELOW_THE_SUREST = 3.0  # log odds
+_HIGHEST_BAR = 2.0
 # A failure can be told in any words, so every template goes to the judge. These log odds are too low for a match.
 _LEAST_FOR_ANY_FAILURE = -1.0
 _SMALL_WORDS_IN_PROSE = 0.25  # the share of words such as "the" and "was"
@@ -173,6 +174,8 @@ class Meaning:
             "opposite": opposite,
             # To the encoder, "0 failed" is close to a query about failure.
             "failure denied": _indicator(self.fails and subject.succeeds and denies_a_failure(subject.text)),
+            # A routine line is seldom a failure, unless its own words or numbers say so.
+            "routine level": _indicator(self.fails and subject.level in ("debug", "info") and not subject.fails),
             "length": math.log(1 + len(subject.text.split())) / 2,
             "refers back": _indicator(bool(subject.before)),
             "": 1.0,
@@ -237,12 +240,13 @@ def weighed(fitted: Features, weight_set: WeightSet, phase: Phase, features: Fea
     return odds
 
 
-def bar_after(templates: int) -> float:
-    """Return the log odds that a query's next template needs, once the query has caught this many.
+def bar_after(surest: float) -> float:
+    """Return the log odds that a query's next template needs, given the highest that it has caught so far.
 
-    A query gives a log the benefit of the doubt at first, and asks for more with each template that it catches.
+    A query gives a log the benefit of the doubt at first. Once it has seen how that log puts what it asks for, a far
+    less likely template is probably something else.
     """
-    return min(_RISE * math.log1p(templates), _HIGHEST_BAR)
+    return max(0.0, min(surest - _BELOW_THE_SUREST, _HIGHEST_BAR))
 
 
 @cache

@@ -15,13 +15,12 @@ from hare_cli.types import Matching
 from hare_cli.words.analysis import terms_in
 
 from . import acts
-from .evidence import Features, Meaning, Subject, bar_after, log_odds, with_the_judge
+from .evidence import CANDIDATE, Features, Meaning, Subject, bar_after, log_odds, with_the_judge
 from .examples import Examples, Lesson, subject_of
 from .models import Models
 from .subjects import Subjects
 from .units import LogRecord, Sentence, Talk, Unit
 
-CANDIDATE = -1.5  # Without the judge's word, a template must have these log odds to be put to it.
 _VALUE_POINTS = 0.5  # for having the value or the phrase that the query names
 _ACT_POINTS = 1.0  # On the subject that was asked for, a doubtful decision is more likely one.
 _SURE = 5.0  # the log odds of a match that an example has settled
@@ -51,7 +50,7 @@ class _Query:
     meaning: int | None = None  # its place in `Judge.meanings`; None if its words are all there is to go by
     topic: int | None = None  # the place there of what its acts must be about
     by_example: bool = False  # There was no query, and this is an example.
-    caught: int = 0  # how many templates it has matched
+    surest: float = 0.0  # the highest log odds of a template that it has matched
 
     @property
     def value_points(self) -> float:
@@ -390,8 +389,8 @@ class Judge:
         """Return the score that a record or a sentence needs to match a query.
 
         That is the user's threshold if there is one, and otherwise log odds of 0 for a sentence. For a log record it
-        rises with the number of templates, or kinds of record, that the query has matched. A new template adds to that
-        number if its `score` reaches the bar, and its repeats keep the same bar.
+        rises with the highest `score` of the templates, or kinds of record, that the query has matched. A template's
+        repeats keep the bar that it had.
         """
         if self._threshold is not None:
             return self._threshold
@@ -399,10 +398,9 @@ class Judge:
             return 0
         bar = subject.bars.get(query.text)
         if bar is None:
-            bar = bar_after(query.caught)
+            bar = bar_after(query.surest)
             subject.bars[query.text] = bar
-            if score >= bar:
-                query.caught += 1
+            query.surest = max(query.surest, score)
         return bar
 
     def _score(self, query: _Query, subject: Subject, lesson: Lesson) -> float:

@@ -142,10 +142,11 @@ def spelt_out(wording: str) -> str:
     """
     for status in reversed(statuses_in(wording)):
         name = _STATUS_NAMES.get(status[0], "")
-        is_named = wording[status.end() :].lstrip(":, ").lower().startswith(name.lower())
-        note = ", ".join(filter(None, ("" if is_named else name, _STATUS_CLASSES.get(status[0][0]))))
+        named = re.compile(rf"[:, ]*{re.escape(name)}", re.IGNORECASE).match(wording, status.end()) if name else None
+        end = named.end() if named else status.end()
+        note = ", ".join(filter(None, ("" if named else name, _STATUS_CLASSES.get(status[0][0]))))
         if note:
-            wording = f"{wording[: status.end()]} ({note}){wording[status.end() :]}"
+            wording = f"{wording[:end]} ({note}){wording[end:]}"
     return wording.replace(SLOW, f"{SLOW} (slow)")
 
 

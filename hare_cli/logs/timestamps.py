@@ -122,10 +122,10 @@ def _by_its_look(text: str) -> WrittenTime | None:
     from dateutil import parser
 
     text = _BEFORE_THE_CLOCK.sub(" ", text)
-    is_dotted = bool(_DOTTED_DAY.match(text))
+    order = {"dayfirst": bool(_DOTTED_DAY.match(text)), "yearfirst": text[:6].isdigit()}
     try:
-        when = parser.parse(text, default=datetime(_LEAP_YEAR, 1, 1), dayfirst=is_dotted, ignoretz=True)
-        other = parser.parse(text, default=datetime(_LEAP_YEAR + 4, 3, 2), dayfirst=is_dotted, ignoretz=True)
+        when = parser.parse(text, default=datetime(_LEAP_YEAR, 1, 1), ignoretz=True, **order)
+        other = parser.parse(text, default=datetime(_LEAP_YEAR + 4, 3, 2), ignoretz=True, **order)
     except (ValueError, OverflowError):
         return None
     if when.day != other.day:

@@ -1,19 +1,29 @@
-"""Runs the models for standing queries. It keeps nothing for its caller, so any process can answer the next call."""
+"""Runs the models that judge logs and speech. It keeps nothing for a caller, so any process can take the next."""
 
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from hare_cli.alerts.ranking import odds_of, subject_for
+from hare_cli.engines.embedder import Embedder
 from hare_cli.engines.protocol import Encoded, Engine, Run, Vectors
 from hare_cli.engines.runner import Runner
 from hare_cli.engines.spec import EngineError
+from hare_cli.logs.templates import Template
+from hare_cli.queries.literal import LiteralQuery
 from hare_cli.system.job import Job
+from hare_cli.text.language import is_foreign
 
 from .calls import CompareCall, Compared, EntailCall, Entailed
 from .library import Library
 
+if TYPE_CHECKING:
+    from hare_cli.engines.entailment import Entailment
+
 _PAIRS_AT_ONCE = 8
+_REMEMBERED_PAIRS = 10_000
 
 
 def compare(library: Library, call: CompareCall, job: Job) -> Compared:
@@ -58,14 +68,51 @@ def entail(library: Library, call: EntailCall, job: Job) -> Entailed:
         judge = runner.judge.now(job.say, job.before_loading)
     except EngineError as error:
         return Entailed([], str(error))
-    odds: dict[tuple[str, str], float] = {}
-    by_length = sorted(set(call.pairs), key=lambda pair: (sum(map(len, pair)), pair))
-    with runner.for_an_alert(len(by_length)):
-        for start in range(0, len(by_length), _PAIRS_AT_ONCE):
-            job.check()
-            batch = by_length[start : start + _PAIRS_AT_ONCE]
-            odds.update(zip(batch, runner.run(judge.log_odds, batch), strict=True))
-    return Entailed([odds[pair] for pair in call.pairs])
+    with runner.for_an_alert(len(call.pairs)):
+        return Entailed(_entailments(judge, call.pairs, runner, job))
+
+
+def judge_events(
+    embedder: Embedder, rerank: bool | None, job: Job, query: LiteralQuery, templates: Sequence[Template]
+) -> list[float]:
+    """Return for a search the log odds that each of a log's templates answers its query.
+
+    The judge is left out if `rerank` is False, and waited for if it is True. Otherwise it is used once it is here.
+    """
+    runner = embedder.runner
+    texts = [subject_for(template).encoded for template in templates]
+    vectors, _ = embedder.vectors_of(texts)
+    [wanted] = _vectors_of((query.meaning,), (), embedder.engine, runner)
+    unrelated = embedder.cosine_at(0)
+    cosines = [(float(vectors[text] @ wanted) - unrelated) / (1 - unrelated) for text in texts]
+
+    def entail_if_possible(pairs: Sequence[tuple[str, str]]) -> list[float] | None:
+        if rerank is False or is_foreign(query.meaning):
+            return None
+        judge = runner.judge.now(job.say) if rerank else runner.judge.if_downloaded(job.say)
+        return _entailments(judge, pairs, runner, job) if judge else None
+
+    return odds_of(query, templates, cosines, embedder.calibration.fitted_on, entail_if_possible)
+
+
+def _entailments(judge: "Entailment", pairs: Sequence[tuple[str, str]], runner: Runner, job: Job) -> list[float]:
+    """Put pairs to the judge in batches of like length. Its recent answers are remembered."""
+    remembered = _remembered_by(judge)
+    odds = {pair: known for pair in pairs if (known := remembered.get(pair)) is not None}
+    by_length = sorted(set(pairs) - odds.keys(), key=lambda pair: (sum(map(len, pair)), pair))
+    for start in range(0, len(by_length), _PAIRS_AT_ONCE):
+        job.check()
+        batch = by_length[start : start + _PAIRS_AT_ONCE]
+        odds.update(zip(batch, runner.run(judge.log_odds, batch), strict=True))
+    if len(remembered) > _REMEMBERED_PAIRS:
+        remembered.clear()
+    remembered.update(odds)
+    return [odds[pair] for pair in pairs]
+
+
+@lru_cache(maxsize=1)
+def _remembered_by(judge: "Entailment") -> dict[tuple[str, str], float]:
+    return {}
 
 
 def _encode_apart(run: Run, engine: Engine, runner: Runner) -> Encoded:
@@ -87,6 +134,3 @@ def _vectors_of(queries: Sequence[str], examples: Sequence[str], engine: Engine,
     of_queries = [runner.run(engine.encode_queries, queries)] if queries else []
     of_examples = runner.run(engine.encode, [Run([text]) for text in examples]) if examples else []
     return np.concatenate([*of_queries, *(encoded.vectors for encoded in of_examples)])
-
-
-def judge_events(): ...

@@ -11,6 +11,7 @@ from pathlib import Path
 import mcp
 import pytest
 import typer
+from made_up_logs import app_log
 from support import BATTERY, GARDEN, INVOICE, Cli, append, names, prose, write
 
 from hare_cli import app as app_module
@@ -277,7 +278,7 @@ def test_mcp(hs, shared):
     docs = shared[0] / "docs"
 
     async def session(call, tools):
-        assert {tool.name for tool in tools} == {"search", "read", "status"}
+        assert {tool.name for tool in tools} == {"search", "events", "read", "status"}
         assert all(field["description"] for tool in tools for field in tool.input_schema["properties"].values())
         assert all(len(tool.output_schema["properties"]) > 3 for tool in tools)
         hit = (await call("search", query="battery life"))["hits"][0]
@@ -323,6 +324,25 @@ def test_mcp_keeps_to_its_globs_and_names_nothing_that_is_kept_out(app, cli, doc
         assert ([hit["path"] for hit in page["hits"]], page["corrections"]) == ([str(docs / "open.md")], [])
 
     with_mcp(entry_of(cli, "--glob", "*.md", "--glob", "!private/"), session)
+
+
+def test_mcp_lists_the_events_of_indexed_logs_alone(app, cli, docs, tmp_path):
+    for name in ("app.log", "private.log", "lawyer.log"):
+        write(docs / name, app_log())
+    app.index(docs)
+    app.forget(docs / "lawyer.log")
+    outside = write(tmp_path / "outside.log", app_log())
+
+    async def session(call, tools):
+        listed = await call("events", query="level>=error", since="18:05", new=True)
+        assert [(event["count"], event["path"]) for event in listed["events"]] == [
+            (n, str(docs / "app.log")) for n in (5, 1)
+        ]
+        assert len((await call("events", paths=[str(docs)], around="18:05", limit=4))["events"]) == 4
+        for path in (outside, docs / "private.log", docs / "lawyer.log", docs / "absent.log"):
+            assert (await call("events", paths=[str(path)])).endswith(f"{path} has no indexed log")
+
+    with_mcp(entry_of(cli, "--glob", "!private.log"), session)
 
 
 def test_mcp_pages_and_honours_the_settings(app, cli, docs):

@@ -127,8 +127,8 @@ def test_an_events_outcome_is_the_one_that_was_written():
     lines = ["GET /a 503 9ms", "GET /a 404 Not Found", "job 7: exit status 200", "cpu 3% disk 8% swap 0%", "0 errors"]
     log = "\n".join(f"12:00:01 INFO {line}" for line in lines)
     assert [event.wording for event in events_in(log)] == [
-        "GET a 503 (Service Unavailable)",
-        "GET a 404 Not Found",
+        "GET a 503 (Service Unavailable, a server error)",
+        "GET a 404 Not Found (a client error)",
         "job exit status 200",
         "cpu 1-10% disk swap",
         "0 errors",

@@ -1,5 +1,6 @@
 """The stage that ranks logs' events as a standing query would judge them."""
 
+import heapq
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
@@ -20,8 +21,9 @@ from ..points import Points
 from ..stage import SearchStage
 from .whole import candidate_of
 
-_NEAR_THE_BEST = 0.25  # Logs are judged if one of their passages is within this much of the best score.
+_NEAR_THE_BEST = 0.12  # Logs are judged if one of their passages is within this much of the best score.
 _MOST_WORDINGS = 4000  # Past so many in all, further logs are judged only by the records that were retrieved.
+_MOST_OTHER_LOGS = 20  # Of the logs from which nothing was retrieved, the newest so many are gone through too.
 _POINTS = 0.04  # for each unit of the log odds that a record answers
 _SUREST = 10.0  # log odds, either way
 
@@ -51,7 +53,8 @@ class JudgeLogs(SearchStage):
         retrieved = [record for record in records if record.record.doc not in docs]
         self._score(retrieved, base, literal)
         with suppress(OSError, Skip):
-            retrieved += self._best_events(logs, base, literal) if logs else []
+            copies_by_doc = {record.record.doc: record.copies for record in records}
+            retrieved += self._best_events(logs, copies_by_doc, base, literal) if logs else []
         return [*(candidate for candidate in ranked if not candidate.logged), *retrieved]
 
     def _logs_to_go_through(self, records: Sequence[Candidate], literal: LiteralQuery) -> list[FileRecord]:
@@ -62,13 +65,15 @@ class JudgeLogs(SearchStage):
         if has_values or not all(word.isalpha() for word in question.left_out):
             return []
         files = [record.record for record in records if context.logs.holds(record.record)]
-        if context.logs.is_narrowed:
-            files += [file for file in context.logs.logs if len(context.logs.numbers_of(file))]
+        others = [file for file in context.logs.logs if context.scope.allows(file.doc)]
+        files += heapq.nlargest(_MOST_OTHER_LOGS, others, key=lambda file: file.stamp.mtime)
         room = _MOST_WORDINGS if context.embedder.reads_tokens_quickly else 0
         logs = []
+        copies: set[int] = set()
         for file in {file.doc: file for file in files if file.doc not in context.hidden_files}.values():
-            log = context.logs.index_of(file)
+            log = context.logs.index_of(file) if room and file.doc not in copies else None
             if log is not None and len(log.head.wordings) <= room:
+                copies.update(copy.doc for copy in context.snapshot.files.copies_of(file))
                 room -= len(log.head.wordings)
                 logs.append(file)
         return logs
@@ -83,7 +88,13 @@ class JudgeLogs(SearchStage):
                 record.points = _points(base, odds)
                 record.is_weak = _is_weak(record, odds, literal)
 
-    def _best_events(self, files: Sequence[FileRecord], base: float, literal: LiteralQuery) -> list[Candidate]:
+    def _best_events(
+        self,
+        files: Sequence[FileRecord],
+        copies_by_doc: dict[int, list[FileRecord]],
+        base: float,
+        literal: LiteralQuery,
+    ) -> list[Candidate]:
         """Judge each kind of event in some logs, and return the latest record of each of the best kinds."""
         context = self.context
         request = context.request
@@ -113,6 +124,7 @@ class JudgeLogs(SearchStage):
                     candidate = candidate_of(examples[place], template, number, files[log], points, context)
                     candidate.is_weak = _is_weak(candidate, odds[kind], literal)
                     candidate.repeats = int(counts[kind]) - 1
+                    candidate.copies = copies_by_doc.get(files[log].doc, [])
                     if kind == of_a_log[0]:
                         candidate.more = len([other for other in of_a_log[most:] if odds[other] >= 0])
                     candidates.append(candidate)
