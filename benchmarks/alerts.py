@@ -14,6 +14,8 @@ import common
 import numpy as np
 from common import HSEARCH, emptied, megabytes_of, report, started, using, wait_to_hear
 
+from hare_cli.logs.records import fields_of
+
 _QUERIES = "the database is failing", "someone is guessing passwords", "NoRouteToHostException"
 _ALERT = "2027-01-01 10:00:00,000 ERROR could not connect to the database {}: connection refused, marker {}\n"
 _PLACES = "orders billing stock users audit mail search reports archive ledger"
@@ -154,8 +156,71 @@ def flood(data, work, which="Hadoop", rate=10_000, seconds=120):
         report("MB of the watch + the resident process, at each quarter", *memory)
 
 
-def mixed_flood(data, work):
-    flood(data, work, "*")
+def burst(data, work):
+    """All eight logs' 900 templates come at 10,000 lines a second, with a code, a field and a failure every 0.1 s."""
+    log = emptied(work / "burst") / "app.log"
+    markers = {
+        "a code": "2027-01-01 10:00:00,000 INFO sync {} got E4711X, marker {}\n",
+        "a field": "2027-01-01 10:00:00,000 INFO GET /{} status=507, marker {}\n",
+        "a judged query": _ALERT,
+    }
+    sent = {kind: {} for kind in markers}
+    pieces = list(itertools.islice(_endless(data), 400))
+    queries = [part for query in (*_QUERIES[:2], "E4711X", "status=507") for part in ("-q", query)]
+    with using(emptied(work / "home")), log.open("w") as file:
+        _matches("tail", "-q", _QUERIES[0], text=_ALERT.format("", 0))  # This loads the models.
+        with started("tail", log, "-w", "--json", *queries) as process:
+            wait_to_hear(process, "following")
+            seen, _ = _delays(process)
+            numbers = itertools.count()
+            start = time.perf_counter()
+            for n, piece in enumerate(pieces):
+                time.sleep(max(0, start + n / 100 - time.perf_counter()))
+                for kind, line in markers.items() if n % 10 == 0 else ():
+                    number = next(numbers)
+                    file.write(line.format("orders", number))
+                    sent[kind][number] = time.perf_counter()
+                print(piece, end="", file=file, flush=True)
+            time.sleep(15)
+    for kind, times in sent.items():
+        report(f"In a burst of new templates, {kind}", *_spread(seen, times))
+
+
+def large_log(data, work, megabytes=1000):
+    """Times `events` on a day's log of the eight systems' messages. Indexing it takes long, and is kept in --work."""
+    log = work / "large" / "app.log"
+    if not log.exists():
+        _write_a_day(emptied(log.parent) / log.name, data, megabytes)
+    with using(work / "large-home") as client:
+        report("Indexing it", f"{common.seconds(client.index, log):.0f} s")
+        commands = {
+            "a warm query": ["query", "NoRouteToHostException"],
+            "events --since, the last hour": ["events", log, "--since", "23:00"],
+            "events --since, all day": ["events", log, "--since", "2027-01-01"],
+            "events --since --new": ["events", log, "--since", "23:00", "--new"],
+            "events level>=error": ["events", log, "level>=error"],
+            "events --around": ["events", log, "--around", "12:00"],
+            "query errors --since": ["query", "errors", "--since", "12:00", "--until", "12:05"],
+            "query in words": ["query", "someone logged in successfully"],
+            "query level>=error": ["query", "level>=error"],
+        }
+        for name, arguments in commands.items():
+            first = common.seconds(_matches, *arguments)
+            report(name, f"{common.median_seconds(5, _matches, *arguments):.2f} s", f"at first {first:.2f} s")
+
+
+def _write_a_day(path, data, megabytes):
+    lines = [line for log in sorted((data / "logs").glob("*.log")) for line in _lines(log)]
+    said = [f"{(fields.level or 'info').upper()} {fields.message}\n" for fields in map(fields_of, lines)]
+    rng = random.Random(0)
+    with path.open("w") as file:
+        while (share := file.tell() / (megabytes * 1e6)) < 1:
+            clock = time.strftime("%H:%M:%S", time.gmtime(share * 86400))
+            start = rng.randrange(len(said))
+            text = "".join(
+                f"2027-01-01 {clock},{n:03} {message}" for n, message in enumerate(said[start : start + 100])
+            )
+            file.write(re.sub(r"(?<![\d.:,-])\d{4,6}(?![\d.:-])", lambda _: str(rng.randint(1000, 65000)), text))
 
 
 def unindexed(data, work):
@@ -188,10 +253,9 @@ def encoding(data, work, megabytes=20):
 
 
 def search(data, work):
-    """Searches for each query within its log. A hit is right if its passage has a labelled line."""
+    """Searches for each query within its log. A hit is right if its record has a labelled line."""
     folder = emptied(work / "search")
     ranks = []
-    on_the_line = []
     events = []
     for path in (data / "logs").glob("*.log"):
         shutil.copy(path, folder)
@@ -204,17 +268,26 @@ def search(data, work):
             hits = [hit.location for hit in client.search(query["query"], path, per_file=10).hits]
             right = [true.intersection(range(at.start_line, at.end_line + 1)) for at in hits]
             ranks.append(next((1 / n for n, labelled in enumerate(right, 1) if labelled), 0))
-            on_the_line.append(hits[0].line in true)
             events.append(len({common.event_of(lines[at.line - 1]) for at in hits}) / len(hits))
     report(
         f"Searching logs, {len(ranks)} queries",
-        f"right passage first {ranks.count(1)}, in the first three {sum(rank > 0.3 for rank in ranks)}",
+        f"right record first {ranks.count(1)}, in the first three {sum(rank > 0.3 for rank in ranks)}",
         f"MRR@10 {np.mean(ranks):.2f}",
-        f"right line first {sum(on_the_line)}",
         f"distinct events among the hits {np.mean(events):.0%}",
     )
 
 
 if __name__ == "__main__":
-    measures = [logs, without_the_judge, with_an_example, meetings, flood, mixed_flood, unindexed, encoding, search]
+    measures = [
+        logs,
+        without_the_judge,
+        with_an_example,
+        meetings,
+        flood,
+        burst,
+        unindexed,
+        encoding,
+        search,
+        large_log,
+    ]
     common.main(__doc__, measures, "holds logs/ and meetings/: see docs/alerts-quality.md")

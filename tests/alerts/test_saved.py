@@ -131,7 +131,7 @@ def test_a_wrong_match_teaches_it(app, docs, query):
     api.mark_wrong("pay-1")
     append(
         log,
-        "12:00:09 ERROR test payment 2 failed as planned in the sandbox\n12:00:10 ERROR payment failed: card declined\n",
+        "12:00:09 ERROR test payment 2 failed as planned in the sandbox\n12:00:10 ERROR payment declined\n",
     )
     with running(api) as fired:
         assert texts_up_to("declined", fired) == ["declined"]

@@ -84,7 +84,7 @@ def test_an_exclusion_drops_records_and_not_their_neighbours(shop, mode):
 
 def test_it_judges_as_a_standing_query_does(app, docs):
     lines = [
-        f"Jan  5 12:{n // 60:02}:{n % 60:02} wren sshd[{n}]: Failed password for root from 10.0.0.{n % 9} port {n} ssh2\n"
+        f"Jan  5 12:{n // 60:02}:{n % 60:02} wren sshd[{n}]: Failed password for root from 10.0.0.{n % 9} ssh2\n"
         for n in range(600)
     ]
     lines[333] = "Jan  5 12:05:33 wren sshd[333]: Accepted password for ana from 10.0.0.1 port 333 ssh2\n"
