@@ -35,6 +35,8 @@ FITTED_ON = [Path(__file__).with_name("logs"), Path(__file__).with_name("talks")
 # The labels seldom set "login ok" beside "login failed", or "0 failed" beside "3 failed", in the very words of a
 # query, where it matters most. So these weights are held down.
 _MOST = {"opposite": -2.0, "failure denied": -2.0, "passing code": -2.0}
+# Nor do they often set a routine line beside a failure of the same thing, which the judge is apt to confuse.
+_MOST_WITH_THE_JUDGE = _MOST | {"routine level": -2.5}
 _DECAY = 0.002
 _FOLDS = 4
 # Below this cosine and this share of words, no weights would put a pair to the judge.
@@ -161,7 +163,8 @@ def fit_stage(cases, features_of, printed):
         value = shares @ (np.logaddexp(0, scores) - labels * scores) + decay @ weights**2
         return value, (shares * (expit(scores) - labels)) @ rows + 2 * decay * weights
 
-    bounds = [(None, _MOST.get(name)) for name in names]
+    most = _MOST_WITH_THE_JUDGE if "entailment" in names and cases[0].task == "record" else _MOST
+    bounds = [(None, most.get(name)) for name in names]
     found = minimize(loss, np.zeros(len(names)), jac=True, method="L-BFGS-B", bounds=bounds).x
     weights = dict(zip(names, found, strict=True))
     weights[""] -= np.log(printed / (1 - printed))

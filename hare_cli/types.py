@@ -25,6 +25,7 @@ class LogFormat(Struct, frozen=True, kw_only=True, rename="kebab", forbid_unknow
     """How one program's log is read. docs/logs.md explains each field."""
 
     name: str
+    program: str = ""
     pattern: str = ""
     keys: dict[str, tuple[str, ...]] = {}
     needs: tuple[str, ...] = ()

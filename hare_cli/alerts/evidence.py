@@ -15,7 +15,7 @@ from hare_cli.logs.jargon import (
     tells_of_failure,
     tells_of_success,
 )
-from hare_cli.logs.outcomes import spelt_out
+from hare_cli.logs.outcomes import SLOW, spelt_out
 from hare_cli.queries.words import query_words
 from hare_cli.types import Level
 from hare_cli.words.analysis import stem, terms_in
@@ -49,6 +49,7 @@ class Subject:
     kind: Kind
     text: str
     level: Level | None = None
+    program: str = ""  # that wrote a record, if its format shows that
     before: str = ""  # the sentence to which it refers
     speaker: str | None = None
     earlier: tuple[str, ...] = ()  # the last few sentences
@@ -60,8 +61,10 @@ class Subject:
 
     @cached_property
     def encoded(self) -> str:
-        """Return the text that the models read. A template's statuses are spelt out."""
-        return spelt_out(self.text) if self.kind == "record" else self.text
+        """Return the text that the models read. A template's program is named, and its statuses are spelt out."""
+        if self.kind != "record":
+            return self.text
+        return f"{self.program}: {spelt_out(self.text)}" if self.program else spelt_out(self.text)
 
     @cached_property
     def names_a_failure(self) -> bool:
@@ -84,6 +87,11 @@ class Subject:
     def fails(self) -> float:
         """Return from 0 to 1 for how much the words, the numbers or the level speak of failure."""
         return max(_indicator(self.names_a_failure), self.failing_numbers, _TROUBLE.get(self.level, 0.0))
+
+    @property
+    def is_routine(self) -> bool:
+        """Say whether a record has a routine level, and nothing in it speaks of trouble. That is seldom a failure."""
+        return self.level in ("debug", "info") and not self.fails and SLOW not in self.text
 
     @cached_property
     def succeeds(self) -> bool:
@@ -174,8 +182,7 @@ class Meaning:
             "opposite": opposite,
             # To the encoder, "0 failed" is close to a query about failure.
             "failure denied": _indicator(self.fails and subject.succeeds and denies_a_failure(subject.text)),
-            # A routine line is seldom a failure, unless its own words or numbers say so.
-            "routine level": _indicator(self.fails and subject.level in ("debug", "info") and not subject.fails),
+            "routine level": _indicator(self.fails and subject.is_routine),
             "length": math.log(1 + len(subject.text.split())) / 2,
             "refers back": _indicator(bool(subject.before)),
             "": 1.0,

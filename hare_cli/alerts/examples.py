@@ -69,4 +69,4 @@ def subject_of(example: str) -> Subject:
     fields = fields_of(first)
     if speech_in(first, fields) > 0:
         return Subject("sentence", said_in(" ".join(example.split()), fields).words)
-    return Subject("record", wording_of(fields, rest) or example, fields.level)
+    return Subject("record", wording_of(fields, rest) or example, fields.level, fields.program)

@@ -19,7 +19,7 @@ _HAS_THE_WORDS = 5.0  # log odds
 
 @lru_cache(maxsize=10_000)
 def subject_for(template: Template) -> Subject:
-    return Subject("record", template.text, template.level)
+    return Subject("record", *template)
 
 
 def odds_of(

@@ -49,7 +49,7 @@ class Subjects:
                 known.clear()
         template = self._templates.of(*record.parts())
         if template not in self._by_template:
-            self._by_template[template] = Subject("record", template.text, template.level)
+            self._by_template[template] = Subject("record", *template)
         return self._by_template[template]
 
 

@@ -79,7 +79,8 @@ class Indexer:
         if not is_urgent:
             self._tidy_fully()
         hooks.on_text()
-        save_log_indexes(self._store, changes.changed if is_urgent else scopes, self._job)
+        give_way = self._embedder.runner.give_way_to_alerts
+        save_log_indexes(self._store, changes.changed if is_urgent else scopes, self._job, give_way)
 
         task_scopes = {*(changes.changed if is_urgent else scopes), *also_finish}
         for priority in priorities:

@@ -10,6 +10,7 @@ from hare_cli.words.folding import without_codes
 from .formats import Formats
 from .jargon import tells_of_failure
 from .levels import is_trouble
+from .outcomes import outcomes_in
 from .records import Fields, fields_of, with_second_line
 from .speech import speech_in
 from .traces import is_a_frame, is_of_a_trace, names_an_exception
@@ -32,13 +33,16 @@ class LineKind(NamedTuple):
     is_trouble: bool
     is_a_frame_with_a_header: bool  # as when syslog or Docker puts its own before each line of a trace
     formats: Formats  # its own, and then that of any line that it wraps
-    level_can_differ: bool  # Its level is a number or a sign, which a shape doesn't show.
+    can_differ: bool  # Its level or its status is a number or a sign that its shape doesn't show.
 
     @classmethod
     def of(cls, line: str, formats: Formats) -> Self:
         """Classify a line by what decides whether it is speech, starts a log record or continues one."""
         fields = fields_of(line, formats)
         level_fields = {"priority", *(format.entry.level_field for format in fields.formats)} - {"status"}
+        status = _status_of(fields)
+        has_a_hidden_status = bool(status) and not any(outcome.value == status for outcome in outcomes_in(line))
+        has_a_hidden_level = any(name in level_fields and not _A_WORD(value) for name, value in fields.named)
         return cls(
             speech=speech_in(line, fields),
             has_time=bool(fields.time),
@@ -47,8 +51,13 @@ class LineKind(NamedTuple):
             is_trouble=is_trouble(fields.level) or tells_of_failure(fields.message[:500]),
             is_a_frame_with_a_header=bool(fields.time) and is_of_a_trace(fields.message),
             formats=fields.formats,
-            level_can_differ=any(name in level_fields and not _A_WORD(value) for name, value in fields.named),
+            can_differ=has_a_hidden_level or has_a_hidden_status,
         )
+
+
+def _status_of(fields: Fields) -> str:
+    """Return the status that a line's format names, if it is a number."""
+    return next((value for name, value in fields.named if name == "status" and not _A_WORD(value)), "")
 
 
 class LineKinds:
@@ -67,8 +76,9 @@ class LineKinds:
         if len(shape) > _LONGEST_SHAPE:
             shape = str(hash(shape))
         kind = self._kinds.get(shape) or self._learn(shape, line)
-        if kind.level_can_differ:
-            shape = f"{shape}|{fields_of(line, kind.formats).level}"
+        if kind.can_differ:
+            fields = fields_of(line, kind.formats)
+            shape = f"{shape}|{fields.level}|{_status_of(fields)}"
             kind = self._kinds.get(shape) or self._learn(shape, line)
         return shape, kind
 

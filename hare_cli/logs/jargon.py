@@ -1,4 +1,4 @@
-"""What small models don't know of logs: which words mean failure, and what programs call everyday things."""
+"""What small models don't know of logs: which words mean failure, and which can stand for one another."""
 
 import re
 

@@ -37,7 +37,9 @@ _TIME_TAKEN = re.compile(
     |(?:(?:ed|done|OK)\ in|\ [1-5]\d\d(?:\ [\d.]+\w?B?)?)\ (?P<bare>{NUMBER}\ ?{TIME_UNIT})""",
     re.VERBOSE,
 )
-SLOW = ">1s"  # A wording has this for any time taken of a second or more, and nothing for a shorter one.
+# A wording has one of these in place of the time that something took.
+SLOW = ">1s"
+_QUICK = "<1s"
 
 _TROUBLES = r"errors|error\(s\)|failures|faults|warnings|timeouts|problems|exceptions|crashes|bad[ _]?[a-z]{1,20}s"
 _TROUBLED = r"failed|failing|dropped|lost|rejected|denied|missing|corrupted|invalid"
@@ -76,7 +78,7 @@ class Outcome(NamedTuple):
     """A value that tells how something ended, and its place in a text.
 
     A "name" only looks like one, as the 0 of "order 0 lost" does. It is given because a line's header can hide that.
-    A short duration is given as one too.
+    So is a short duration with no label, as after a request.
     """
 
     start: int
@@ -91,6 +93,7 @@ class TimeTaken(NamedTuple):
     start: int
     end: int
     written: str  # with its unit, if its name gives that
+    has_a_label: bool
 
 
 def outcomes_in(text: str) -> list[Outcome]:
@@ -196,13 +199,15 @@ def durations_in(text: str) -> Iterator[TimeTaken]:
     if _OF_TIME_TAKEN.search(text.lower()):
         for found in _TIME_TAKEN.finditer(text):
             group = "labelled" if found["labelled"] else "bare"
-            yield TimeTaken(*found.span(group), with_its_unit(found[group], found["name"] or ""))
+            yield TimeTaken(*found.span(group), with_its_unit(found[group], found["name"] or ""), bool(found["name"]))
 
 
 def _slowness(text: str) -> Iterator[Outcome]:
-    for start, end, written in durations_in(text):
-        is_slow = (seconds_in(written) or 0) >= 1
-        yield Outcome(start, end, SLOW, "duration") if is_slow else Outcome(start, end, "", "name")
+    for start, end, written, has_a_label in durations_in(text):
+        if (seconds_in(written) or 0) >= 1:
+            yield Outcome(start, end, SLOW, "duration")
+        else:
+            yield Outcome(start, end, _QUICK, "duration") if has_a_label else Outcome(start, end, "", "name")
 
 
 def _percentages(text: str) -> Iterator[Outcome]:

@@ -42,6 +42,11 @@ class Fields(NamedTuple):
         return any(format.pattern for format in self.formats)
 
     @property
+    def program(self) -> str:
+        """Name the program that writes its format, if only one does."""
+        return self.formats[-1].entry.program if self.formats else ""
+
+    @property
     def time_formats(self) -> tuple[str, ...]:
         return tuple(time_format for format in self.formats for time_format in format.time_formats)
 

@@ -33,6 +33,7 @@ class Template(NamedTuple):
 
     text: str
     level: Level | None
+    program: str = ""  # that its format shows to have written it
 
 
 @lru_cache(maxsize=50_000)
@@ -106,12 +107,12 @@ class Templates:
     def of(self, fields: Fields, rest: Sequence[str]) -> Template:
         """Learn from a log record, and return its template. `rest` is its further lines."""
         words = wording_of(fields, rest).split() or re.findall(r"[^\W\d_]+", fields.message)[:LONGEST_WORDS]
-        return self.of_words(words, fields.level)
+        return self.of_words(words, fields.level, fields.program)
 
-    def of_words(self, words: list[str], level: Level | None) -> Template:
+    def of_words(self, words: list[str], level: Level | None, program: str) -> Template:
         """Learn from the words of a record's wording, and return its template."""
         family = self._family_of(words, level)
-        return Template(" ".join(family.learn(words, self._asked_terms)), level)
+        return Template(" ".join(family.learn(words, self._asked_terms)), level, program)
 
     def _family_of(self, words: list[str], level: Level | None) -> _Family:
         """Find the family, or group of similar log records, that shares most of a record's words, or else start one.
@@ -138,10 +139,10 @@ def kinds_of(wordings: Sequence[Template], asked_terms: frozenset[str] = frozens
     Unlike a stream's, the first wordings gain from what the later ones show.
     """
     templates = Templates(asked_terms)
-    split = [(wording.text.split(), wording.level) for wording in wordings]
-    for words, level in split:
-        templates.of_words(words, level)
-    learnt = [templates.of_words(words, level) for words, level in split]
+    split = [(text.split(), level, program) for text, level, program in wordings]
+    for parts in split:
+        templates.of_words(*parts)
+    learnt = [templates.of_words(*parts) for parts in split]
 
     alike: dict[tuple[Level | None, str, str], list[Template]] = defaultdict(list)  # by what is around one word
     for template in dict.fromkeys(learnt):
@@ -150,8 +151,8 @@ def kinds_of(wordings: Sequence[Template], asked_terms: frozenset[str] = frozens
             if may_be_a_value(words[n], asked_terms):
                 alike[template.level, " ".join(words[:n]), " ".join(words[n + 1 :])].append(template)
     merged: dict[Template, Template] = {}
-    for (level, before, after), group in sorted(alike.items(), key=lambda item: -len(item[1])):
+    for (_, before, after), group in sorted(alike.items(), key=lambda item: -len(item[1])):
         if len(group) >= _VALUES_IN_A_WHOLE_LOG or (len(group) > 1 and before.lower().endswith("user")):
             for template in group:
-                merged.setdefault(template, Template(f"{before} {after}".strip(), level))
+                merged.setdefault(template, template._replace(text=f"{before} {after}".strip()))
     return [merged.get(template, template) for template in learnt]

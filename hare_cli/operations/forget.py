@@ -26,7 +26,7 @@ from hare_cli.types import Erased
 
 from .calls import ForgetCall
 from .library import Library
-from .saved_alerts import erase_text_from
+from .saved_alerts import erase_text_from, has_text_from
 
 
 class _Erasure(Struct, frozen=True):
@@ -60,6 +60,7 @@ def forget(library: Library, call: ForgetCall, job: Job) -> Erased:
                 home.require_index()
             erasure = _erasure_of(library, path, job)
         covered = any(_covers_or_has_forgotten(store, scope) for store in library.stores() for scope in erasure.scopes)
+        covered = covered or has_text_from(home, erasure.scopes)
         home.forgetting.mkdir(exist_ok=True)
         stack.enter_context(turn(home.forgetting / "lock", job.check))
         entry = home.forgetting / f"{os.urandom(8).hex()}.json"

@@ -46,11 +46,12 @@ def statuses(home: Home, say: Callable[[str], None]) -> list[AlertStatus]:
 def _status_of(folder: AlertFolder, home: Home) -> AlertStatus:
     alert = folder.alert()
     history = folder.history()
+    progress = folder.progress()
     return AlertStatus(
         alert=alert,
         running=is_taken(folder.running_lock),
         files=len([name for name in names_to_follow(alert.paths, (), home) if os.path.exists(name)]),
-        firings=_number_of(history[-1]) if history else 0,
+        firings=progress.firings if progress else len(history),
         last_fired=history[-1].fired if history else None,
     )
 
@@ -85,23 +86,25 @@ def mark_wrong(home: Home, firing_id: str) -> Firing:
     return firing
 
 
+def has_text_from(home: Home, scopes: Sequence[str]) -> bool:
+    """Say whether some alert's history has a match from a file under these paths."""
+    return any(firing.match and _is_in(firing.match.location.path, scopes) for firing in history(home, None))
+
+
+def _is_in(path: str, scopes: Sequence[str]) -> bool:
+    return any(is_under(form, scope) for scope in scopes for form in (path, real(path)))
+
+
 def erase_text_from(home: Home, scopes: Sequence[str]) -> None:
     """Delete what the alerts have kept of the files under these paths: their matches, and their wrong ones."""
 
-    def is_erased(path: str) -> bool:
-        return any(is_under(form, scope) for scope in scopes for form in (path, real(path)))
-
     def without_its_examples(alert: SavedAlert) -> SavedAlert:
-        return replace(alert, wrong=tuple(example for example in alert.wrong if not is_erased(example.path)))
+        return replace(alert, wrong=tuple(example for example in alert.wrong if not _is_in(example.path, scopes)))
 
     for folder in AlertFolder.all_in(home):
-        folder.erase_from_history(lambda firing: bool(firing.match and is_erased(firing.match.location.path)))
+        folder.erase_from_history(lambda firing: bool(firing.match and _is_in(firing.match.location.path, scopes)))
         with suppress(HsearchError):  # It is damaged, or has just been removed.
             folder.change(without_its_examples)
-
-
-def _number_of(firing: Firing) -> int:
-    return int(firing.id.rpartition("-")[2])
 
 
 def run_all(call: Caller, home: Home, choice: EngineChoice, settings: Settings, act: Act, job: Job) -> None:

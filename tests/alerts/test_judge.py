@@ -5,9 +5,9 @@ import json
 import pytest
 from made_up import GITHUB
 
-from hare_cli.engines.runner import Runner
 from hare_cli.engines.spec import EngineError
 from hare_cli.errors import HsearchError
+from hare_cli.operations.judge import _remembered_by
 
 SHOP = """\
 2026-03-02 09:00:01 INFO GET /health 200 2ms
@@ -146,7 +146,8 @@ def test_a_threshold_is_a_cosine_and_decides_alone(app):
 
 
 def test_a_template_is_judged_once_and_a_named_user_on_each_record(app, monkeypatch):
-    judge = app.models.judge(print, lambda: None)
+    judge = app.models.judge.now(print)
+    _remembered_by.cache_clear()
     asked = []
     monkeypatch.setattr(judge, "log_odds", lambda pairs, real=judge.log_odds: asked.extend(pairs) or real(pairs))
     users = [a + b + "ka" for a in "bcdfg" for b in "aeiou"] * 20
@@ -155,7 +156,7 @@ def test_a_template_is_judged_once_and_a_named_user_on_each_record(app, monkeypa
         for n, user in enumerate(users)
     )
     assert len(app.filtered(log, "login failed")) == len(users)
-    assert len(asked) <= 10
+    assert 0 < len(asked) <= 10
     assert {match["text"].split()[8] for match in app.filtered(log, "login failed for goka")} == {"goka"}
 
 
@@ -196,7 +197,7 @@ def test_without_the_judge_it_says_so_and_goes_on(app, monkeypatch):
     def refuse(*arguments):
         raise EngineError("can't download it")
 
-    monkeypatch.setattr(Runner, "judge", refuse)
+    monkeypatch.setattr(app.models.judge, "now", refuse)
     assert set(lines(app.filtered(SHOP, "a payment was refused"))) - {3} == {9, 11}  # A checkout crashed there.
     [note] = app.notes
     assert "no judge" in note and "can't download it" in note

@@ -6,7 +6,7 @@ import pytest
 
 from hare_cli.alerts.evidence import Subject
 from hare_cli.alerts.examples import subject_of
-from hare_cli.logs.jargon import explained, tells_of_failure
+from hare_cli.logs.jargon import tells_of_failure
 from hare_cli.logs.records import fields_of
 from hare_cli.logs.templates import Templates
 
@@ -93,20 +93,30 @@ def test_trouble_gives_evidence_of_failure(message):
 def test_a_status_is_named_for_the_models_alone(app):
     [match] = app.filtered("09:00:01 INFO GET /cart 503 9ms\n", "the service is unavailable")
     assert match["template"] == "GET cart 503"
-    assert Subject("record", match["template"]).encoded == "GET cart 503 (Service Unavailable)"
+    assert Subject("record", match["template"]).encoded == "GET cart 503 (Service Unavailable, a server error)"
 
 
 @pytest.mark.parametrize(
-    ("text", "read"),
+    ("query", "wanted"),
     [
-        ("got SIGTERM, stopping", "got SIGTERM (termination signal), stopping"),
-        ("panic button tested", "panic button tested"),
-        ("coredump handler installed", "coredump handler installed"),
-        ("saved err=nil", "saved err=nil"),
+        ("a server error", ["502"]),
+        ("a query is slow", ["1501.317"]),
+        ("out of connections", ["too many clients"]),
+        ("a DNS lookup failed", []),
     ],
 )
-def test_jargon_is_named_and_not_judged(text, read):
-    assert explained(text) == read
+def test_what_a_format_knows_keeps_near_misses_out(app, query, wanted):
+    log = """\
+::1 - - [05/Jan/2026:12:00:07 +0000] "GET /favicon.ico HTTP/1.1" 404 153
+::1 - - [05/Jan/2026:12:00:07 +0000] "GET /api/orders HTTP/1.1" 502 157
+2026/01/05 12:00:07 [info] 11#11: *1 client 127.0.0.1 closed keepalive connection
+2026/01/05 12:00:07 [notice] 11#11: bind to port 8080
+2026-01-05 12:00:07.870 UTC [41] LOG:  duration: 0.317 ms  statement: select 1
+2026-01-05 12:00:07.870 UTC [41] LOG:  duration: 1501.317 ms  statement: select count(*) from orders
+"""
+    log += "2026-01-05 12:00:08.185 UTC [42] FATAL:  sorry, too many clients already\n" if "conn" in query else ""
+    texts = [match["text"] for match in app.filtered(log, query)]
+    assert len(texts) == len(wanted) and all(part in text for part, text in zip(wanted, texts, strict=True))
 
 
 def test_an_outcome_is_never_learnt_as_a_value():

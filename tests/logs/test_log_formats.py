@@ -87,6 +87,11 @@ def test_lines_that_differ_only_in_a_numbered_level_are_told_apart(pattern):
     assert [record.parts()[0].level for record in (routine, error)] == ["info", "error"]
 
 
+def test_a_status_that_only_a_format_finds_is_part_of_the_shape():
+    line = '10.0.0.7:51 [05/Jan/2026:12:00:07.029] web shop/a 0/0/1/9/9 {} 1 - - ---- 1/1/0/0/0 0/0 "GET /a HTTP/1.1"'
+    assert len({record.shape for record in records("\n".join(map(line.format, (200, 502, 503, 200))))}) == 3
+
+
 def test_remembered_shapes_keep_every_outcome():
     shapes = Shapes()
     for pattern in ("GET /a {:03} 5ms", "exit code {:03}", "{} errors", "used {:02}%", "took {:04} ms", "id {:03}"):

@@ -99,7 +99,7 @@ def test_how_it_ended_is_no_mere_value(lines):
         ("ERROR exit code 0, but 12 files are missing", "exit code 0, but files are missing"),
         ("INFO GET /cart/41 503 9ms", "GET cart 503"),
         ("INFO GET /cart/41 304 ms", "GET cart ms"),
-        ("INFO GET /cart?page=404 took 9ms", "GET cart page took"),
+        ("INFO GET /cart?page=404 took 9ms", "GET cart page took <1s"),
         ("ERROR order 0 lost", "order lost"),
         ("INFO relayed 40 messages, 0 lost", "relayed messages, 0 lost"),
         ("INFO checked 41 files, 0 errors", "checked files, 0 errors"),

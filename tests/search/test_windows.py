@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from support import BATTERY, GARDEN, INVOICE, names, prose, why, write
+from support import BATTERY, GARDEN, INVOICE, names, prose, write
 
 from hare_cli.engines.protocol import WHOLE, WINDOWS, Run
 from hare_cli.engines.tokens import unit_rows
@@ -43,8 +43,8 @@ def test_a_passage_with_no_windows_is_ranked_beside_those_that_have_them(app, do
     write(docs / "garden", GARDEN)
     app.index(docs)
     assert {key[0][-3:]: WINDOWS in vectors for key, _, vectors in app.snapshot()} == {"log": False, "den": True}
-    hit = app.query("out of storage space", explain=True)[0]
-    assert (names([hit]), why(hit)["window"] > 0) == (["app.log"], True)
+    hit = app.query("out of storage space")[0]
+    assert (names([hit]), hit["weak"]) == (["app.log"], False)
 
 
 def test_windows_are_made_only_on_request_and_each_is_nearest_to_its_own_words(shipped):

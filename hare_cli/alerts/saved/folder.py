@@ -116,6 +116,10 @@ class AlertFolder:
                     firings[firing.id] = firing
         return list(firings.values())
 
+    def last_number(self) -> int:
+        """Return the number in the id of the history's last firing, or 0 if it has none."""
+        return max((int(firing.id.rpartition("-")[2]) for firing in self.history()), default=0)
+
     def add_to_history(self, firing: Firing) -> None:
         with self.changing():
             with self._history.open("ab") as file:

@@ -87,7 +87,7 @@ class AlertRun:
 
     def _start_afresh(self) -> AlertProgress:
         self._job.say("its place was lost, so it goes on from the ends of its files")
-        return replace(first_progress(self._alert, self._home, from_start=False), firings=len(self._folder.history()))
+        return replace(first_progress(self._alert, self._home, from_start=False), firings=self._folder.last_number())
 
     def _access_to(self, path: str) -> Access:
         return "with secrets" if self._alert.include_secrets else access_to(path, (), self._home)

@@ -41,7 +41,9 @@ class JudgeLogs(SearchStage):
         ranked = sorted(candidates, key=best_first)
         records = [candidate for candidate in ranked if candidate.logged]
         is_near = bool(records) and records[0].score >= ranked[0].score - _NEAR_THE_BEST
-        if not (is_near or (context.logs.is_narrowed and context.logs.logs)) or context.question.is_gibberish:
+        # Retrieval may well have missed the few records that a narrow filter lets through.
+        asks_of_logs = bool(context.logs.fields) or (context.logs.is_narrowed and len(records) == len(ranked))
+        if not (is_near or asks_of_logs) or context.question.is_gibberish:
             return ranked
         literal = LiteralQuery(context.question.meaning, "hybrid")
         if not literal.needs_a_model:

@@ -6,7 +6,6 @@ from itertools import islice
 
 from hare_cli.files.skip import Skip
 from hare_cli.logs.grouping import Record
-from hare_cli.logs.templates import Template
 from hare_cli.store.logs.index import LogIndex
 from hare_cli.store.record import FileRecord
 from hare_cli.words.analysis import terms_in
@@ -46,9 +45,7 @@ class ListRecords(SearchStage):
         for number, record in found[:most]:
             wording = log.head.wordings[log.entries["wording"][number]]
             points = Points({"fields": _POINTS}, {"fields": 1.0})
-            candidates.append(
-                candidate_of(record, Template(wording.text, wording.level), number, file, points, context)
-            )
+            candidates.append(candidate_of(record, wording.template, number, file, points, context))
         if len(found) > most:
             surely = 0 if context.question.left_out else int(choice.without_reading(log)[0].sum())
             candidates[0].more = max(1, surely - most)

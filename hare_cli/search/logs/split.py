@@ -131,7 +131,7 @@ class SplitLogs(SearchStage):
     def _template_of(self, record: Record) -> Template:
         if record.shape not in self._templates:
             fields, rest = record.parts()
-            self._templates[record.shape] = Template(wording_of(fields, rest, ALL_WORDS), fields.level)
+            self._templates[record.shape] = Template(wording_of(fields, rest, ALL_WORDS), fields.level, fields.program)
         return self._templates[record.shape]
 
     def _meanings(self, records: list[Record]) -> dict[Record, float]:

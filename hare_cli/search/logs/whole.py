@@ -50,7 +50,7 @@ class CompleteRecords(SearchStage):
             # The file may have changed since the passage was checked.
             if record and part.passage.text.partition("\n")[0].strip() in text:
                 wording = log.head.wordings[log.entries["wording"][number]]
-                part.logged = _logged(record, Template(wording.text, wording.level), log, number, self.context)
+                part.logged = _logged(record, wording.template, log, number, self.context)
                 if len(text) <= _LONGEST_RECORD:
                     part.passage = part.passage._replace(text=text, line=record.line)
                     part.find_sentence = None

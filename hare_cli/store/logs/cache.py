@@ -12,6 +12,7 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
+from hare_cli.files.identity import stamp_of
 from hare_cli.logs.formats import Formats
 from hare_cli.system.disk import write_atomically
 from hare_cli.text.source import Access
@@ -44,6 +45,7 @@ class LogCache:
         self.formats: Formats = ()  # the user's
         self._folder = folder
         self._held: OrderedDict[LogFile, LogIndex] = OrderedDict()
+        self._saved_sizes: dict[LogFile, tuple[object, int | None]] = {}  # each with what it depends on
         self._lock = threading.Lock()
 
     def current(self, file: LogFile, on_progress: OnProgress, known: LogIndex | None = None) -> LogIndex:
@@ -69,8 +71,14 @@ class LogCache:
 
     def saved_size(self, file: LogFile) -> int | None:
         """Return how many of a log's bytes its saved index covers, or None if there is none that can be used."""
-        saved = self._saved(file)
-        return saved.head.end.offset if saved and saved.head.end else None
+        folder = self._folder_of(file)
+        key = (stamp_of(folder / "head") if folder else None, self.formats)
+        known = self._saved_sizes.get(file)
+        if known is None or known[0] != key:  # A watch asks after every append, and a head can be large.
+            saved = self._saved(file)
+            known = (key, saved.head.end.offset if saved and saved.head.end else None)
+            self._saved_sizes[file] = known
+        return known[1]
 
     def save(self, file: LogFile, log: LogIndex) -> None:
         """Write the entries of the settled records that the disk lacks, and then the head. Hold the write lock."""
@@ -94,6 +102,7 @@ class LogCache:
         """Delete the indexes of all logs but these, from the disk and from memory."""
         with self._lock:
             self._held = OrderedDict((file, log) for file, log in self._held.items() if file.doc in docs)
+        self._saved_sizes = {}
         if self._folder and self._folder.exists():
             for folder in self._folder.iterdir():
                 if not (folder.name.isdigit() and int(folder.name) in docs):

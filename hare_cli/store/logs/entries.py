@@ -5,6 +5,7 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from hare_cli.files.bookmarks import Bookmark
+from hare_cli.logs.templates import Template
 from hare_cli.text.blocks import Mark
 from hare_cli.types import Level
 
@@ -20,8 +21,13 @@ class Wording(Struct, frozen=True, array_like=True):
 
     text: str
     level: Level | None
+    program: str
     statuses: tuple[str, ...]  # those of the first such record
     fields: frozenset[str]  # the names of the fields that any of them has
+
+    @property
+    def template(self) -> Template:
+        return Template(self.text, self.level, self.program)
 
 
 class Head(Struct, frozen=True, kw_only=True):

@@ -78,7 +78,7 @@ class Gatherer:
 
     def _add_family(self, places: list[int]) -> None:
         wordings = [self._logs[place].head.wordings for place in places]
-        templates = tuple(Template(wording.text, wording.level) for of_a_log in wordings for wording in of_a_log)
+        templates = tuple(wording.template for of_a_log in wordings for wording in of_a_log)
         merged = _kinds_of(templates, self._asked_terms)
         numbers = {template: number for number, template in enumerate(dict.fromkeys(merged), len(self._templates))}
         self._templates += numbers

@@ -1,9 +1,10 @@
 """Says which of an index's files are logs, and keeps their saved indexes up to date."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from functools import lru_cache
 
+from hare_cli.errors import HsearchError
 from hare_cli.files.skip import Skip
 from hare_cli.logs.formats import Formats
 from hare_cli.system.job import Job
@@ -43,12 +44,21 @@ def logs_in(files: Catalogue, formats: Formats) -> list[FileRecord]:
     return [record for record in files.all() if (formats or record.tally.logged) and is_a_log(record, formats)]
 
 
-def save_log_indexes(store: Store, scopes: Collection[str], job: Job) -> None:
-    """Bring the saved index of each log under these paths up to date, unless it is nearly so."""
+def save_log_indexes(store: Store, scopes: Collection[str], job: Job, give_way: Callable[[], None]) -> None:
+    """Bring the saved index of each log under these paths up to date, unless it is nearly so.
+
+    `give_way` is called between blocks, and may wait for more urgent work.
+    """
+    show = showing_progress(job)
+
+    def on_progress(done: int, total: int) -> None:
+        show(done, total)
+        give_way()
+
     for record in _lagging(store, store.files.under(scopes)):
         file = log_file_of(record)
-        with suppress(OSError, Skip):  # It can always be made again.
-            log = store.logs.current(file, showing_progress(job))
+        with suppress(OSError, Skip, HsearchError):  # It can always be made again.
+            log = store.logs.current(file, on_progress)
             with store.locked(job.check):
                 if store.files.of(record.doc):  # It may have been forgotten meanwhile.
                     store.logs.save(file, log)

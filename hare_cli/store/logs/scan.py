@@ -86,7 +86,7 @@ class Scanner:
         key = self._within_the_limit(wording_of(fields, rest), fields.level)
         number = self._numbers.setdefault(key, len(self.wordings))
         if number == len(self.wordings):
-            self.wordings.append(Wording(*key, tuple(values.get("status", ())), frozenset()))
+            self.wordings.append(Wording(*key, fields.program, tuple(values.get("status", ())), frozenset()))
         known = self.wordings[number]
         if not known.fields.issuperset(values) and len(known.fields) < _MOST_FIELDS:
             self.wordings[number] = replace(known, fields=known.fields.union(values))
