@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from .recurrent.arrays.encoder import chosen_arithmetic
 from .recurrent.arrays.relay import Leg, Relay
 from .recurrent.arrays.weights import WeightsFile
 
+_LOADING_THREADS = 4
 _TOKENS = 128  # of a pair. Up to here, each distance between two tokens has an embedding of its own.
 
 
@@ -66,10 +68,12 @@ class Entailment:
         middle = len(all_distances) // 2
         normalise = weights.norm("deberta.encoder.LayerNorm", epsilon)
         distances = normalise(all_distances[middle - _TOKENS : middle + _TOKENS])
-        self._layers = [
-            _Layer(weights, f"deberta.encoder.layer.{n}", distances, config["num_attention_heads"], epsilon)
-            for n in range(config["num_hidden_layers"])
-        ]
+
+        def load_layer(n: int) -> _Layer:
+            return _Layer(weights, f"deberta.encoder.layer.{n}", distances, config["num_attention_heads"], epsilon)
+
+        with ThreadPoolExecutor(_LOADING_THREADS) as threads:
+            self._layers = list(threads.map(load_layer, range(config["num_hidden_layers"])))
         self._pooler = weights.linear("pooler.dense")
         self._classifier = FloatLinear(weights["classifier.weight"], weights["classifier.bias"])
         self._relay = Relay()

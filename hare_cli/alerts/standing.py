@@ -67,16 +67,17 @@ def matches_in(
     tells_of_lag: bool = True,
     after_each_step: Callable[[], None] = lambda: None,
     poll: float = _POLL_SECONDS,
+    late: float = _LATE_SECONDS,
 ) -> Iterator[Match | Neighbour]:
     """Yield the standing queries' matches in some files or a pipe, and the context lines after them.
 
     Go on until the job is told to finish, or, unless `is_live`, until the end of what is there. While it is live, the
     queries that need no model run ahead, and the others wait in a backlog on another thread. Reading pauses while that
-    is full. Each query's matches are in order. With `tells_of_lag`, tell the user when matching falls behind.
-    With nothing to do, it looks for new text every `poll` seconds.
+    is full. Each query's matches are in order. With `tells_of_lag`, tell the user when matching falls `late`
+    seconds behind. With nothing to do, it looks for new text every `poll` seconds.
     """
     backlog = ModelBacklog(judge) if is_live and judge.uses_models else None
-    lag = _Lag(job.say, backlog)
+    lag = _Lag(job.say, backlog, late)
     last_call = not is_live  # True once no more text is to be waited for
     try:
         while True:
@@ -173,10 +174,11 @@ def best_of(events: Iterator[Match | Neighbour], limit: int) -> tuple[list[Match
 class _Lag:
     """Says when reading or the models fall behind, and when they have caught up."""
 
-    def __init__(self, say: Callable[[str], None], backlog: ModelBacklog | None) -> None:
+    def __init__(self, say: Callable[[str], None], backlog: ModelBacklog | None, late: float) -> None:
         """Start measuring how far matching is behind, both in reading and in the models' `backlog`."""
         self._say = say
         self._backlog = backlog
+        self._late_seconds = late
         self._next_reminder = 0.0  # when the user may next be told of lag; 0 while none has been reported
         self._arrivals: deque[tuple[float, int]] = deque()  # when, and how many bytes had come by then
         self._done = 0  # bytes that have been read
@@ -195,11 +197,11 @@ class _Lag:
         """
         now = time.monotonic()
         late = now - self._arrivals[0][0] if self._arrivals else 0.0
-        what = "matching" if late > _LATE_SECONDS else "matching by meaning"
+        what = "matching" if late > self._late_seconds else "matching by meaning"
         if self._backlog:
             late = max(late, self._backlog.late_seconds)
             unread += self._backlog.characters
-        if late > _LATE_SECONDS and now > self._next_reminder:
+        if late > self._late_seconds and now > self._next_reminder:
             self._next_reminder = now + _REMINDER_SECONDS
             self._say(f"{what} is {late:.0f} s behind, with {limits.size(unread)} to go; nothing is dropped")
 

@@ -1,8 +1,12 @@
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from typing import Annotated
 
 import typer
+from msgspec.structs import replace
 
 from hare_cli.errors import HsearchError
 from hare_cli.queries.syntax import conditions_in
@@ -20,7 +24,7 @@ def events(
     context: typer.Context,
     paths: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[PATH]...", help="Logs, with their rotated files, or folders. With none, all indexed."),
+        typer.Argument(metavar="[PATH]...", help="Logs, folders, or - for a pipe. With none, all indexed logs."),
     ] = None,
     queries: Annotated[
         list[str] | None,
@@ -64,11 +68,14 @@ def events(
     elif limit is None and sys.stdout.isatty() and not json:
         limit = _ON_A_TERMINAL
 
-    with common.opened(context, no_daemon) as hsearch:
+    with common.opened(context, no_daemon) as hsearch, _as_files(named) as (named, piped):
         if is_a_timeline:
             listed = hsearch.timeline(*named, query=query, since=since, until=until, around=around, limit=limit)
         else:
             listed = hsearch.events(*named, query=query, since=since, until=until, new=new, limit=limit)
+    listed = replace(
+        listed, events=tuple(replace(event, path=piped.get(event.path, event.path)) for event in listed.events)
+    )
     if not listed.events:
         say(_why_none(listed, new, bool(query or since or until)))
         raise typer.Exit(1)
@@ -79,6 +86,29 @@ def events(
         write(screen.timeline(listed) if is_a_timeline else screen.kinds(listed))
     if listed.more or not json:
         say(screen.summary(listed, is_a_timeline))
+
+
+@contextmanager
+def _as_files(words: list[str]) -> Iterator[tuple[list[str], dict[str, str]]]:
+    """Expand any globs, and copy any pipes into temporary files. Provide the paths, and the pipes' names by theirs."""
+    import glob
+    import shutil
+    import tempfile
+
+    paths = []
+    piped = {}
+    with ExitStack() as stack:
+        for word in words:
+            if word == "-" or Path(word).is_fifo():
+                copy = os.path.join(os.path.realpath(stack.enter_context(tempfile.TemporaryDirectory())), "pipe.log")
+                with open(0 if word == "-" else word, "rb", closefd=word != "-") as pipe, open(copy, "wb") as file:
+                    shutil.copyfileobj(pipe, file)
+                piped[copy] = word
+                paths.append(copy)
+            else:
+                matches = [] if os.path.lexists(word) else sorted(glob.glob(word, recursive=True))
+                paths += matches or [word]
+        yield paths, piped
 
 
 def _is_a_condition(word: str) -> bool:

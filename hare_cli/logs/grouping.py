@@ -33,7 +33,7 @@ class LineKind(NamedTuple):
     is_trouble: bool
     is_a_frame_with_a_header: bool  # as when syslog or Docker puts its own before each line of a trace
     formats: Formats  # its own, and then that of any line that it wraps
-    can_differ: bool  # Its level or its status is a number or a sign that its shape doesn't show.
+    can_differ: bool  # Its level, status or duration is a number or a sign that its shape doesn't show.
 
     @classmethod
     def of(cls, line: str, formats: Formats) -> Self:
@@ -51,7 +51,7 @@ class LineKind(NamedTuple):
             is_trouble=is_trouble(fields.level) or tells_of_failure(fields.message[:500]),
             is_a_frame_with_a_header=bool(fields.time) and is_of_a_trace(fields.message),
             formats=fields.formats,
-            can_differ=has_a_hidden_level or has_a_hidden_status,
+            can_differ=has_a_hidden_level or has_a_hidden_status or fields.is_slow is not None,
         )
 
 
@@ -78,7 +78,7 @@ class LineKinds:
         kind = self._kinds.get(shape) or self._learn(shape, line)
         if kind.can_differ:
             fields = fields_of(line, kind.formats)
-            shape = f"{shape}|{fields.level}|{_status_of(fields)}"
+            shape = f"{shape}|{fields.level}|{_status_of(fields)}|{fields.is_slow}"
             kind = self._kinds.get(shape) or self._learn(shape, line)
         return shape, kind
 

@@ -12,6 +12,7 @@ from .formats import Formats, LineFormat, built_in_formats
 from .headers import guess_header, level_opening
 from .levels import level_of_priority
 from .objects import Pairs, pairs_in
+from .quantities import seconds_in
 
 _LONGEST_READ = 4000  # characters of a line that isn't an object
 _AN_ID = re.compile(r"(?:.*[_.-])?(?:id|uuid|pid|tid)|.*[a-z]I[dD]|_.*").fullmatch
@@ -45,6 +46,15 @@ class Fields(NamedTuple):
     def program(self) -> str:
         """Name the program that writes its format, if only one does."""
         return self.formats[-1].entry.program if self.formats else ""
+
+    @property
+    def is_slow(self) -> bool | None:
+        """Say whether the duration that its format names is a second or more. Return None if it names none."""
+        duration = next((value for name, value in self.named if name == "duration"), None)
+        if duration is None or self.is_object:
+            return None
+        unit = self.formats[-1].entry.units.get("duration", "") if duration[-1:].isdigit() else ""
+        return (seconds_in(duration + unit) or 0) >= 1
 
     @property
     def time_formats(self) -> tuple[str, ...]:

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 from hare_cli.words.folding import without_codes
 
-from .outcomes import Outcome, lowest_in, may_have_an_outcome, outcomes_in
+from .outcomes import SLOW, Outcome, lowest_in, may_have_an_outcome, outcomes_in
 from .records import Fields
 from .traces import is_a_frame
 
@@ -112,6 +112,8 @@ def wording_of(fields: Fields, rest: Sequence[str] = (), most: int = LONGEST_WOR
     source_name = _BEFORE_A_SOURCE_NAME.split(fields.source)[-1]
     source = _words(source_name)[-_SOURCE_WORDS:]
     words = _shortened(_words_and_outcomes(f"{fields.message} | {fields.extra}"), most)
+    if fields.is_slow and SLOW not in words:
+        words += [SLOW]
     is_python = any(line.lstrip().startswith('File "') for line in rest)  # It shows the code under each frame.
     telling = [line for line in rest if not is_a_frame(line) and not (is_python and line.startswith("    "))]
     for line in list(dict.fromkeys(filter(str.strip, telling)))[:_TRACE_LINES]:

@@ -18,7 +18,7 @@ from hare_cli.queries.fields import check_levels
 from hare_cli.queries.literal import LiteralQuery
 from hare_cli.queries.times import moment_of, period_of
 from hare_cli.store.logs.cache import LogFile
-from hare_cli.store.logs.choice import RecordChoice, calendar_of
+from hare_cli.store.logs.choice import RecordChoice, absent_from, calendar_of
 from hare_cli.store.logs.gathering import Gatherer
 from hare_cli.store.logs.index import LogIndex, showing_progress
 from hare_cli.store.logs.indexed import log_file_of, logs_in
@@ -55,6 +55,8 @@ def events(library: Library, call: EventsCall, job: Job) -> EventList:
         for log in logs:
             if len(log) and not log.has_times:
                 job.say(f"no times were found in {log.path}, so the file's own stands for all its records")
+    for name in absent_from(logs, choice.fields):
+        job.say(f"no record of these logs has the field {name}")
     gatherer = Gatherer(logs, job.check)
     limit = min(call.limit or MOST_EVENTS, MOST_EVENTS)
     if call.timeline:

@@ -14,7 +14,8 @@ _BLOCKS = " ▁▂▃▄▅▆▇█"
 _LEVEL_STYLES = {"fatal": "bold red", "error": "red", "warning": "yellow", "debug": "dim"}
 _LEVEL_WIDTH = len("warning")
 _WIDE = 120  # columns. A narrower terminal gets bar charts of half the width, and only each kind's last time.
-_LEAST_TEXT = 30
+_LEAST_TEXT = 15
+_RULE = 30
 
 
 def kinds(listed: EventList) -> Iterator[Line]:
@@ -58,7 +59,8 @@ def timeline(listed: EventList) -> Iterator[Line]:
             _level(event),
         ]
         if event.count > 1:
-            until = f" until {_local(event.last):%H:%M:%S}" if event.last and event.last != event.first else ""
+            last = f"{_local(event.last):{clock}}" if event.last else ""
+            until = f" until {last}" if first and last != f"{first:{clock}}" else ""
             row.append(Span(f"×{event.count:,}{until}  ", "yellow"))
         yield _with_text(row, event.message, width)
     if centre:
@@ -114,7 +116,7 @@ def _chart(bars: Sequence[int], is_narrow: bool) -> str:
 
 
 def _rule_at(moment: datetime, clock: str) -> Line:
-    return [Span(f"{moment:{clock}}  {'─' * _LEAST_TEXT}", "bold cyan")]
+    return [Span(f"{moment:{clock}}  {'─' * _RULE}", "bold cyan")]
 
 
 def _with_text(row: Line, text: str, width: int | None) -> Line:

@@ -20,6 +20,8 @@ def can_notify() -> bool:
 
 def notify(title: str, body: str) -> str | None:
     """Show a notification, whose title doesn't start with a dash. Return why that failed, or None if it didn't."""
+    if not can_notify():
+        return f"notifications need {notifier()}, which isn't installed"
     body = body[:_LONGEST_BODY]
     if sys.platform == "darwin":
         arguments = [*(part for line in _APPLESCRIPT for part in ("-e", line)), title, body]

@@ -63,11 +63,20 @@ def read_settings(path: Path) -> Settings:
             _check_type(path, key, fields[name], default=getattr(Settings(), name))
     for table in (data, data.get("index", {}), data.get("train", {})):
         _check_rules(path, table)
-    try:
-        log_formats = convert(data.pop("log-format", []), tuple[LogFormat, ...])
-    except ValidationError as error:
-        raise HsearchError(f"{path}: in [[log-format]]: {error}") from error
+    log_formats = _log_formats(path, data.pop("log-format", []))
     return Settings(**fields, log_formats=log_formats, flags=data)
+
+
+def _log_formats(path: Path, tables: Any) -> tuple[LogFormat, ...]:
+    if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
+        raise HsearchError(f"{path}: start each log format with [[log-format]], in double brackets")
+    formats = []
+    for table in tables:
+        try:
+            formats.append(convert(table, LogFormat))
+        except ValidationError as error:
+            raise HsearchError(f"{path}: log format {table.get('name', len(formats) + 1)}: {error}") from error
+    return tuple(formats)
 
 
 def _check_type(path: Path, key: str, value: Any, default: object) -> None:

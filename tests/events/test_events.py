@@ -175,4 +175,8 @@ def test_the_command(cli, docs):
         "the logs run from 2026-01-05 18:00:00"
         in cli.run("--no-daemon", "events", log, "--since", "1h", status=1).stderr
     )
+    piped = cli.run("--no-daemon", "events", "-", "status>=500", "stauts=1", "--json", input=access_log(), status=1)
+    assert "has the field stauts" in piped.stderr
+    [event] = cli.json("--no-daemon", "events", "-", "5xx", input=access_log())
+    assert (event["path"], event["count"]) == ("-", 3)
     assert "a time such as 18:05" in cli.fails("events", log, "--around", "teatime")

@@ -92,6 +92,13 @@ def test_a_status_that_only_a_format_finds_is_part_of_the_shape():
     assert len({record.shape for record in records("\n".join(map(line.format, (200, 502, 503, 200))))}) == 3
 
 
+def test_so_is_a_duration():
+    line = '::1 - - [05/Jan/2026:12:00:07 +0000] "GET /a HTTP/1.1" 200 9 "-" "curl" rt={}'
+    quick, slow = records("\n".join(map(line.format, ("0.028", "2.028"))))
+    assert quick.shape != slow.shape
+    assert [wording_of(*record.parts()) for record in (quick, slow)] == ["GET a HTTP 200", "GET a HTTP 200 >1s"]
+
+
 def test_remembered_shapes_keep_every_outcome():
     shapes = Shapes()
     for pattern in ("GET /a {:03} 5ms", "exit code {:03}", "{} errors", "used {:02}%", "took {:04} ms", "id {:03}"):

@@ -42,7 +42,8 @@ class WeightsFile:
 
     def linear(self, *names: str) -> Linear:
         """Make one layer that gives all these layers' outputs, side by side."""
-        weight = np.concatenate([self[f"{name}.weight"] for name in names])
+        parts = [self[f"{name}.weight"] for name in names]
+        weight = np.concatenate(parts) if len(parts) > 1 else parts[0]
         return self._linear(weight, np.concatenate([self._bias(name) for name in names]))
 
     def norm(self, name: str, epsilon: float) -> Callable[[Floats], Floats]:

@@ -8,8 +8,9 @@ from contextlib import closing, suppress
 
 from msgspec.structs import replace
 
-from hare_cli.errors import HsearchError, explain
+from hare_cli.errors import Cancelled, HsearchError, explain
 from hare_cli.files.bookmarks import at_end_of, before_any_text
+from hare_cli.files.identity import stamp_of
 from hare_cli.logs.formats import Formats
 from hare_cli.logs.timestamps import in_iso
 from hare_cli.queries.literal import LiteralQuery
@@ -34,6 +35,7 @@ _POLL_SECONDS = 0.1
 _LIST_SECONDS = 1.0  # between two listings of its folders and globs, or longer if a listing is slow
 _LISTING_SHARE = 0.02
 _SAVE_SECONDS = 5.0
+_LATE_SECONDS = 30.0  # Many alerts share the models, so a short wait is no news.
 
 
 def first_progress(alert: SavedAlert, home: Home, from_start: bool) -> AlertProgress:
@@ -62,6 +64,7 @@ class AlertRun:
     ) -> None:
         self._folder = folder
         self._alert = alert
+        self._stamp = stamp_of(folder.definition)
         self._home = home
         self._act = act
         self._job = job
@@ -80,7 +83,10 @@ class AlertRun:
         self._folder.remove_drafts()
         with closing(self._files):
             self._follow_new_files()
-            for event in matches_in(self._files, judge, self._job, after_each_step=self._keep_up, poll=_POLL_SECONDS):
+            events = matches_in(
+                self._files, judge, self._job, after_each_step=self._keep_up, poll=_POLL_SECONDS, late=_LATE_SECONDS
+            )
+            for event in events:
                 # More lines or more queries for a record that has been taken are no new match.
                 if isinstance(event, Match) and not (event.is_rest or event.is_repeat):
                     self._take(event)
@@ -93,6 +99,8 @@ class AlertRun:
         return "with secrets" if self._alert.include_secrets else access_to(path, (), self._home)
 
     def _take(self, match: Match) -> None:
+        if stamp_of(self._folder.definition) != self._stamp:  # It has been taught or removed just now.
+            raise Cancelled
         if self._triggers.is_wrong(match):
             return
         count = self._triggers.count(match)

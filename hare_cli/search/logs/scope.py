@@ -18,7 +18,7 @@ from hare_cli.queries.syntax import Condition
 from hare_cli.queries.times import Period, period_of
 from hare_cli.store.catalogue import Catalogue
 from hare_cli.store.logs.cache import LogCache
-from hare_cli.store.logs.choice import RecordChoice, calendar_of
+from hare_cli.store.logs.choice import RecordChoice, absent_from, calendar_of
 from hare_cli.store.logs.entries import Numbers
 from hare_cli.store.logs.index import LogIndex, showing_progress
 from hare_cli.store.logs.indexed import is_a_log, log_file_of, logs_in
@@ -91,6 +91,8 @@ class LogScope:
             if self.logs and (name in COMMON_FIELDS or any(name in log.field_names for log in self._all_indexes())):
                 taken.append(condition)
                 self.fields.append(FieldTest(condition, query[condition.start : condition.end]))
+        for name in absent_from(self._all_indexes(), self.fields) if taken else ():
+            self._job.say(f"no record of these logs has the field {name}")
         return taken
 
     def take_times(self, starts: Sequence[When], ends: Sequence[When]) -> None:

@@ -35,6 +35,11 @@ def calendar_of(logs: Sequence[LogIndex], zone: tzinfo, may_be_past: bool = True
     return Calendar(zone, max(now, min(latest, now + _DAY_SECONDS)))  # A log from another zone can be ahead.
 
 
+def absent_from(logs: Sequence[LogIndex], fields: Sequence[FieldTest]) -> list[str]:
+    """Name the fields that no record of these logs has. Finding nothing then says nothing of what happened."""
+    return [field.name for field in fields if not any(field.name in log.field_names for log in logs)]
+
+
 class RecordChoice(NamedTuple):
     """What a record must be like."""
 
