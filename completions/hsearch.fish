@@ -90,7 +90,7 @@ complete -c hsearch -n '__fish_seen_subcommand_from tail' -l device -r -f -a 'au
 complete -c hsearch -n '__fish_seen_subcommand_from tail' -l trust-remote-code -d 'Agree to run the model'"'"'s own code.'
 complete -c hsearch -n '__fish_seen_subcommand_from tail' -l no-daemon -d 'Work in this process, not in the resident one.'
 complete -c hsearch -f -n __fish_use_subcommand -a events -d 'List the kinds of event in logs, what is new among them, or their timeline.'
-complete -c hsearch -n '__fish_seen_subcommand_from events' -F -d 'Logs, with their rotated files, or folders. With none, all indexed.'
+complete -c hsearch -n '__fish_seen_subcommand_from events' -F -d 'Logs, folders, or - for a pipe. With none, all indexed logs.'
 complete -c hsearch -n '__fish_seen_subcommand_from events' -s q -l query -r -f -d 'Only records with these words and fields: level>=error.'
 complete -c hsearch -n '__fish_seen_subcommand_from events' -l since -r -f -d 'Only records from then on: 2h, 18:05 or 2026-01-31.'
 complete -c hsearch -n '__fish_seen_subcommand_from events' -l until -r -f -d 'Only records before then.'

@@ -55,7 +55,7 @@ class Int8Linear:
         if outputs % COLUMNS or self._inputs % _SPREAD:
             raise ValueError(f"a weight's sides must be multiples of {COLUMNS} and {_SPREAD}, not {weight.shape}")
         self._zero = 128 if processor().has_vnni else 64  # The instructions take unsigned weights.
-        codes, self._scales, _ = _quantize(np.require(weight, np.float32, "CW"), self._zero - 1)
+        codes, self._scales, _ = _quantize(np.require(weight, np.float32, ["C", "W"]), self._zero - 1)
         unsigned = (codes.view(np.uint8) + np.uint8(self._zero)).view(np.int32).reshape(-1, COLUMNS, self._inputs // 4)
         self._panels = _aligned(unsigned.transpose(0, 2, 1))  # [panel, step, column]
         self._scales /= _SPREAD
