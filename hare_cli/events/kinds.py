@@ -22,6 +22,7 @@ BARS = 20
 _RISE = 4
 _BEYOND_CHANCE = 3
 _SHORTEST_SECONDS = 1.0  # of a span whose rate is taken
+_LONGEST_SILENCE = 366 * 24 * 3600  # seconds
 
 
 def list_kinds(gatherer: Gatherer, choice: RecordChoice, only_new: bool, limit: int) -> EventList:
@@ -99,7 +100,18 @@ def _novelty(
 
 
 def _extent_of(times: Times) -> Period:
-    return Period(float(times.min(initial=math.inf)), float(times.max(initial=-math.inf)))
+    """Return the time over which a log was written.
+
+    A machine whose clock isn't set yet writes dates such as 1970. So where a log has a silence of over a year, only the
+    stretch with the most records counts.
+    """
+    whole = Period(float(times.min(initial=math.inf)), float(times.max(initial=-math.inf)))
+    if whole.end - whole.start <= _LONGEST_SILENCE:
+        return whole
+    in_order = np.sort(times)
+    stretches = np.split(in_order, np.flatnonzero(np.diff(in_order) > _LONGEST_SILENCE) + 1)
+    fullest = max(stretches, key=len)
+    return Period(float(fullest[0]), float(fullest[-1]))
 
 
 def _share_of(spans: Sequence[Period], places: Sequence[int], start: float, end: float) -> float:

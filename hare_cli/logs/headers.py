@@ -55,8 +55,10 @@ def guess_header(line: str) -> Header:
     line = _BEFORE_A_COLUMN.sub(r"\1 ", line, 1)
     fields = list(islice(_FIELD.finditer(line), 2 * _HEADER_FIELDS))
     times = [found for found in _TIME.finditer(line, 0, _HEADER_CHARACTERS) if not _is_in_the_message(found, fields)]
-    time = max(times, key=lambda found: len(found[0]), default=None)
-    level, start = _level_among(fields, bool(time))
+    level, start = _level_among(fields, bool(times))
+    # If a time comes before the level, one after the level belongs to the message.
+    before_the_level = [found for found in times if level and found.end() <= fields[start - 1].start()]
+    time = max(before_the_level or times, key=lambda found: len(found[0]), default=None)
     if not (time or level):
         return Header(line)
     time_end = times[-1].end() if times else 0

@@ -75,6 +75,13 @@ def test_new_is_first_seen_or_far_more_frequent_and_looks_at_rotated_files(app, 
         app.api().events(log, new=True)
 
 
+def test_a_record_from_a_clock_that_was_not_set_makes_nothing_new(app, docs):
+    steady = "".join(f"2026-01-05 18:{minute:02}:00 INFO the heartbeat was sent\n" for minute in range(60))
+    log = write(docs / "app.log", "1970-01-01 00:00:07 INFO the machine started\n" + steady)
+    assert app.api().events(log, since="18:30").records == 30
+    assert app.api().events(log, since="18:30", new=True).events == ()
+
+
 def test_a_timeline_merges_logs_folds_repeats_and_can_be_centred(app, docs):
     logs = write(docs / "app.log", app_log()), write(docs / "access.log", access_log())
     whole = app.api().timeline(*logs)

@@ -57,3 +57,8 @@ def test_one_date_shows_the_order_of_all_its_logs():
 )
 def test_a_zone_is_named_as_for_the_c_library(zone, hour):
     assert read("2026-01-05 12:00:07 INFO a", zone) == f"2026-01-05T{hour:02}:00:07"
+
+
+@pytest.mark.parametrize("mentioned", ["2005-09-20T13:41:10.218619Z", "NULL 2005-09-20-13.41.10.218619"])
+def test_a_time_after_the_level_is_not_the_records_own(mentioned):
+    assert read(f"2026-01-05 12:00:00 INFO {mentioned} was restored", zone="UTC") == "2026-01-05T12:00:00"
