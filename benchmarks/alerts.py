@@ -112,7 +112,7 @@ def _delays(process):
             counts["matches"] += 1
             marker = re.search(r"marker (\d+)", line)
             if marker:
-                seen[int(marker[1])] = time.perf_counter()
+                seen.setdefault(int(marker[1]), time.perf_counter())  # It is printed again if it also matches later.
 
     threading.Thread(target=read, daemon=True).start()
     return seen, counts

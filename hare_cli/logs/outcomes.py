@@ -103,6 +103,13 @@ def outcomes_in(text: str) -> list[Outcome]:
     return sorted({outcome.start: outcome for outcome in outcomes}.values())
 
 
+def http_statuses_in(text: str) -> list[str]:
+    """Return the HTTP statuses among a text's outcomes. Most texts have none, which is quick to tell."""
+    if not any(_statuses(text)):
+        return []
+    return [outcome.value for outcome in outcomes_in(text) if outcome.kind == "status"]
+
+
 def may_have_an_outcome(text: str) -> bool:
     """Say quickly whether a line has any word that an outcome needs.
 

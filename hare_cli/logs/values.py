@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from hare_cli.words.folding import without_codes
 
 from .grouping import Record
-from .outcomes import durations_in, outcomes_in
+from .outcomes import durations_in, http_statuses_in
 from .quantities import DURATION, with_its_unit
 from .records import Fields
 
@@ -22,6 +22,8 @@ _OTHER_NAMES = {
     ).fullmatch,
     "user": re.compile(r"(?:remote_?)?user(?:[_.]?name)?").fullmatch,
 }
+# Each of a field's names has one of these in it.
+_IN_OTHER_NAMES = {"status": ("status", "code"), "duration": ("duration", "elapsed", "latency", "took", "time")}
 _PAIR = re.compile(
     rf"""(?<![\w.-])(?P<name>[^\W\d][\w.-]{{0,60}})(?:=|:\ +)
     (?:"(?P<quoted>(?:[^"\\]|\\.)*)"|'(?P<single>[^']*)'|(?P<bare>{DURATION}(?![^\s,;)\]])|[^\s,;&"]+(?<!:)(?!:)))""",
@@ -31,24 +33,29 @@ _USER = re.compile(r"""(?i)\buser ['"]?([\w.$-]*[\w$])|\b(?:for|by) ([\w.$-]+)(?
 _LONGEST_READ = 20_000  # characters
 
 
-def values_of(record: Record) -> Values:
-    """Return the values of each of a record's fields. A duration comes with its unit if that is known."""
+def values_of(record: Record, only: str | None = None) -> Values:
+    """Return the values of each of a record's fields. A duration comes with its unit if that is known.
+
+    With `only`, just the field of that name is sure to be there, which is quicker.
+    """
     fields, _ = record.parts()
     text = without_codes(record.text[:_LONGEST_READ])
     said = fields.message if fields.is_object else text  # An object's own keys are among its named fields.
     units = {name: unit for format in fields.formats for name, unit in format.entry.units.items()}
-    pairs = [(pair["name"], pair["quoted"] or pair["single"] or pair["bare"]) for pair in _PAIR.finditer(said)]
+    pairs = []
+    if only is None or any(part in said.lower() for part in _IN_OTHER_NAMES.get(only, (only,))):
+        pairs = [(pair["name"], pair["quoted"] or pair["single"] or pair["bare"]) for pair in _PAIR.finditer(said)]
 
     values: Values = defaultdict(list)
     for name, value in [*fields.named, *pairs]:
         if value:
             _add(values, name, value, units)
     values |= _of_its_header(fields)
-    if "status" not in values:
-        values["status"] = [outcome.value for outcome in outcomes_in(said) if outcome.kind == "status"]
-    if "duration" not in values:
+    if only in (None, "status") and "status" not in values:
+        values["status"] = http_statuses_in(said)
+    if only in (None, "duration") and "duration" not in values:
         values["duration"] = [duration.written for duration in durations_in(said)]
-    if "user" not in values:
+    if only in (None, "user") and "user" not in values:
         values["user"] = [after_user or after_for for after_user, after_for in _USER.findall(said)]
     return {name: found for name, found in values.items() if found}
 

@@ -66,7 +66,8 @@ class FieldTest(Phrase):
         # Every record that passes has this, once it is squeezed. It rules most of them out quickly.
         self.value_needle = ""
         is_one_plain_value = self._operator == "=" and not {"*", ","} & set(self._wanted)
-        if is_one_plain_value and self.name not in ("level", "status", "duration"):
+        is_a_class_of_statuses = self.name == "status" and _STATUS_CLASS.fullmatch(self._wanted)
+        if is_one_plain_value and self.name not in ("level", "duration") and not is_a_class_of_statuses:
             self.value_needle = squeezed(self._wanted)
 
     def spans(self, text: str) -> Iterator[Span]:
@@ -81,7 +82,7 @@ class FieldTest(Phrase):
         known = self._by_shape.get(record.shape)
         if known is not None:
             return known
-        values = values_of(record).get(self.name, [])
+        values = values_of(record, only=self.name).get(self.name, [])
         is_met = self.passes(values)
         if not self.is_settled_by(record.shape, values):
             return is_met or self.is_in(text, squeezed_text)

@@ -68,16 +68,16 @@ class Client:
         attempt = _Attempt(call, job)
         crashes = 0
         last_stop = self.home.last_stop()
-        signature = wire.signature() if self._resident else ""
+        # Making a signature looks at every source file, which is slow while another thread holds the interpreter.
+        takes_any_version = not self._resident or type(call) in self._answered_model_calls
+        signature = (self._signature or "") if takes_any_version else wire.signature()
         # A client that has outlived its own version takes what it finds, and replaces nothing.
         is_current = self._signature in (None, signature)
         self._signature = self._signature or signature
         while self._resident and (connection := self._connect() or self._start(job)):
             started = time.monotonic()
             with connection:
-                needs_same_version = (
-                    is_current and not attempt.is_handed_over and type(call) not in self._answered_model_calls
-                )
+                needs_same_version = is_current and not attempt.is_handed_over and not takes_any_version
                 request = wire.CallRequest(
                     operation="call",
                     signature=signature if needs_same_version else None,

@@ -133,3 +133,12 @@ def test_a_user_can_add_a_format(tmp_path):
 def test_a_wrong_format_is_refused_with_the_cause(tmp_path, old, new, message):
     with pytest.raises(HsearchError, match=message):
         formats_in(tmp_path, OWN.replace(old, new))
+
+
+@pytest.mark.parametrize("format", built_in_formats(), ids=lambda format: format.entry.name)
+def test_a_field_that_is_asked_for_alone_has_the_same_values(format):
+    pairs = "INFO done Response_Code=503 Elapsed=2s request_time=0.4 http.User.name=ana Cart.ID=7"
+    for text in [pairs, *(sample.line for sample in format.entry.samples)]:
+        record = records(text)[0]
+        for name, values in values_of(record).items():
+            assert values_of(record, only=name)[name] == values
