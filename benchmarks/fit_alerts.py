@@ -44,7 +44,7 @@ _LEAST_COSINE = 0.05
 _LEAST_WORDS = 0.3
 # The chance of being right at which a match is printed. A missed alert costs more than an extra one.
 _PRINTED = {
-    "record": {"judged": 0.2, "unjudged": 0.12},
+    "record": {"judged": 0.17, "unjudged": 0.12},
     "sentence": {"judged": 0.22, "unjudged": 0.15},
     "any failure": {"judged": 0.17, "unjudged": 0.25},
 }
