@@ -1,5 +1,6 @@
 """A standing query outlasts its own restart and a full disk."""
 
+import json
 import os
 import resource
 import signal
@@ -16,12 +17,18 @@ def watch(cli, log, *options, query="E4711"):
     return follower
 
 
+def is_saved_to_the_end(place, log):
+    bookmark = json.loads(place.read_text())[-1]
+    return bookmark["offset"] == log.stat().st_size and not bookmark["unfinished"]
+
+
 def stop_after_one_alert(cli, log, home):
     follower = watch(cli, log)
     [place] = wait_for(lambda: [path for path in home.glob("watches/*") if not path.suffix])
     append(log, "ERROR E4711 first\n")
     assert follower.next_json()["text"] == "ERROR E4711 first"
-    wait_for(lambda: f'"offset":{log.stat().st_size},' in place.read_text())
+    # A place can be saved while its last record is still in hand, and a restart would then repeat that record.
+    wait_for(lambda: is_saved_to_the_end(place, log))
     follower.send_signal(signal.SIGTERM)
     follower.ended()
     return place
