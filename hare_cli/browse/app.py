@@ -354,7 +354,8 @@ class Browser(App[str]):
 
 def _is_same(one: Hit, other: Hit) -> bool:
     is_same_passage = (one.location.path, one.passage) == (other.location.path, other.passage)
-    return is_same_passage and one.location.start_line == other.location.start_line  # A log's has many records.
+    # A log's passage has many records, and each can be a hit.
+    return is_same_passage and one.location.start_line == other.location.start_line
 
 
 def _describe_example(like: Like) -> str:

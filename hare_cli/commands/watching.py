@@ -24,7 +24,8 @@ def keep_watching(
 ) -> None:
     """Watch until stopped. `start` begins to watch the index, and `show` prints a summary, the first one in full."""
     watch = _IndexWatch(hsearch, show)
-    changes = start() if has_paths or hsearch.home.index_folders() or not hsearch.home.has_alerts() else None
+    has_only_alerts = not has_paths and not hsearch.home.index_folders() and hsearch.home.has_alerts()
+    changes = None if has_only_alerts else start()
     with hsearch.run_alerts(Raiser(in_json)) as alerts:
         threading.Thread(target=list, args=[alerts], daemon=True).start()  # Iterating passes on their notes.
         if hsearch.home.has_alerts():

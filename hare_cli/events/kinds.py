@@ -94,8 +94,9 @@ def _novelty(
     start, end = choice.period
     earlier = np.bincount(gatherer.gather(choice._replace(period=Period(end=start))).kind, minlength=len(counts))
     spans = [_extent_of(log.times(choice.zone)) for log in records.logs]
-    shares = {tuple(places): _share_of(spans, places, start, end) for places in map(tuple, gatherer.families)}
-    expected = earlier * np.array([shares[tuple(places)] for places in gatherer.families])
+    families = [tuple(places) for places in gatherer.families]
+    shares = {places: _share_of(spans, places, start, end) for places in set(families)}
+    expected = earlier * np.array([shares[places] for places in families])
     return earlier, (earlier == 0) | (counts >= _RISE * expected + _BEYOND_CHANCE)
 
 

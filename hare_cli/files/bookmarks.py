@@ -2,6 +2,7 @@
 
 import hashlib
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 
 from msgspec import Struct
@@ -56,6 +57,11 @@ def at_end_of(name: str) -> tuple[Bookmark, ...]:
         file.expand()
         return (Bookmark.at(file, file.size),)
     return before_any_text(time.time_ns())
+
+
+def places_of(bookmarks: Mapping[str, tuple[Bookmark, ...]]) -> dict[str, list[tuple[object, ...]]]:
+    """Return where each name's bookmarks are, without their times. Two results are equal if nothing has moved."""
+    return {name: [mark.place for mark in marks] for name, marks in bookmarks.items()}
 
 
 def before_any_text(since: int) -> tuple[Bookmark, ...]:

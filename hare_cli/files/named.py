@@ -49,12 +49,17 @@ def followable_path(path: PathLike, may_be_absent: bool) -> str:
     return str(Path(name).absolute())
 
 
+def is_a_glob(path: str) -> bool:
+    """Say whether a path has wildcards, and isn't the very name of a file."""
+    return glob.has_magic(path) and not os.path.lexists(path)
+
+
 def path_to_stand_over(path: PathLike) -> str:
     """Return the absolute form of a saved alert's file, folder or glob. It need not exist yet."""
     name = os.path.expanduser(path_text(path))
     if os.path.isdir(name):
         return os.path.abspath(name)
-    if glob.has_magic(name) and not os.path.lexists(name):
+    if is_a_glob(name):
         return os.path.normpath(os.path.join(glob.escape(os.getcwd()), name))
     return followable_path(name, may_be_absent=True)
 

@@ -13,8 +13,8 @@ from .records import Fields
 
 Values = dict[str, list[str]]  # by each field's name, in lower case
 
-# These three have many names, and are often written with none. Any log may have them.
-COMMON_FIELDS = ("level", "status", "duration", "user")
+COMMON_FIELDS = ("level", "status", "duration", "user")  # Any log may have these.
+# These three have many names, and are often written with none.
 _OTHER_NAMES = {
     "status": re.compile(r"(?:http_?)?status(?:_?code)?|response_?code").fullmatch,
     "duration": re.compile(

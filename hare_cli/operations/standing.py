@@ -23,6 +23,7 @@ from hare_cli.alerts.service import Similarities, TextsInOrder
 from hare_cli.alerts.standing import Together, best_of, matches_in
 from hare_cli.engines.spec import EngineChoice
 from hare_cli.errors import Cancelled, HsearchError, explain
+from hare_cli.files.bookmarks import places_of
 from hare_cli.files.pipes import Pipe
 from hare_cli.logs.formats import compiled
 from hare_cli.store.selection_file import unmasked_files
@@ -244,7 +245,7 @@ class _PlaceKeeper:
         self.has_matched = False
         self._saved_at = time.monotonic()
         bookmarks = self._files.bookmarks()
-        places = {name: [mark.place for mark in marks] for name, marks in bookmarks.items()}
+        places = places_of(bookmarks)
         if places != self._saved_places or self._saved_at > self._written_at + _REFRESH_SECONDS:
             self._saved_places = places
             self._written_at = self._saved_at

@@ -75,12 +75,16 @@ class TextFilter:
         """Say whether a text with these terms has anything that the query leaves out."""
         return not self._unwanted_terms.isdisjoint(terms) or any(pattern.search(text) for pattern in self._unwanted)
 
+    def leaves_out(self, text: str) -> bool:
+        """Say whether a text whose terms aren't stored, such as a log's record, has something that is excluded."""
+        return bool(self._unwanted or self._unwanted_terms) and self.excludes(text, frozenset(terms_in(text)))
+
     def has_the_phrases(self, text: str) -> bool:
         return all(pattern.search(text) for pattern in self._phrases)
 
     def _is_excluded(self, candidate: Candidate) -> bool:
         if candidate.record.doc in self._logs:
-            return self.excludes(candidate.record.name, frozenset(terms_in(candidate.record.name)))
+            return self.leaves_out(candidate.record.name)
         terms = frozenset(candidate.row.terms.split())
         return self.excludes(candidate.row.passage.text, terms) or self.excludes(candidate.record.name, terms)
 

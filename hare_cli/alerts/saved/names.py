@@ -6,16 +6,13 @@ from collections.abc import Collection, Iterator, Sequence
 
 from hare_cli.files.compression import is_compressed
 from hare_cli.files.listing import visible_files_under
+from hare_cli.files.named import is_a_glob
 from hare_cli.files.paths import is_under, real
 from hare_cli.files.rotation import first_name_of, has_a_rotated_name, is_a_backup, logs_behind
 from hare_cli.system.home import Home
 from hare_cli.text.formats import format_of
 
 MOST_FILES = 500  # that one alert follows. Each is held open.
-
-
-def is_a_glob(path: str) -> bool:
-    return glob.has_magic(path) and not os.path.lexists(path)
 
 
 def names_to_follow(paths: Sequence[str], followed: Collection[str], home: Home) -> list[str]:

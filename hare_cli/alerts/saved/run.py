@@ -5,11 +5,12 @@ import os
 import time
 from collections.abc import Callable
 from contextlib import closing, suppress
+from functools import cache
 
 from msgspec.structs import replace
 
 from hare_cli.errors import Cancelled, HsearchError, explain
-from hare_cli.files.bookmarks import at_end_of, before_any_text
+from hare_cli.files.bookmarks import at_end_of, before_any_text, places_of
 from hare_cli.files.identity import stamp_of
 from hare_cli.logs.formats import Formats
 from hare_cli.logs.timestamps import in_iso
@@ -68,7 +69,7 @@ class AlertRun:
         self._home = home
         self._act = act
         self._job = job
-        self._said: set[str] = set()
+        self._say_once = cache(job.say)
         self._progress = folder.progress() or self._start_afresh()
         self._triggers = Triggers(alert, self._progress)
         self._files = Followed(
@@ -178,7 +179,7 @@ class AlertRun:
         progress = self._progress
         self._saved_at = time.monotonic()
         progress.bookmarks = self._files.bookmarks()
-        places = {name: [mark.place for mark in marks] for name, marks in progress.bookmarks.items()}
+        places = places_of(progress.bookmarks)
         if only_if_moved and places == self._saved:
             return
         try:
@@ -191,11 +192,6 @@ class AlertRun:
             with suppress(OSError):
                 if self._folder.definition.exists():
                     self._say_once(f"it goes on, but can't save its place: {explain(error)}")
-
-    def _say_once(self, text: str) -> None:
-        if text not in self._said:
-            self._said.add(text)
-            self._job.say(text)
 
 
 def _ends_of(progress: AlertProgress) -> set[tuple[int, str]]:

@@ -14,7 +14,6 @@ from hare_cli.queries.tokens import squeezed
 from hare_cli.queries.words import forms_of
 from hare_cli.store.logs.gathering import Gatherer
 from hare_cli.store.record import FileRecord
-from hare_cli.words.analysis import terms_in
 
 from ..candidate import Candidate, best_first
 from ..points import Points
@@ -105,8 +104,9 @@ class JudgeLogs(SearchStage):
         # Rotated files count as one log, unless each file is to have just one hit.
         gatherer = Gatherer(logs, context.job.check, asked, str if request.per_file == 1 else first_name_of)
         records = gatherer.gather_these([context.logs.numbers_of(file) for file in files], context.logs.choice.zone)
+        leaves_out = context.text_filter.leaves_out
         counts = np.bincount(records.kind, minlength=len(records.templates))
-        kinds = [kind for kind in np.flatnonzero(counts).tolist() if self._is_wanted(records.templates[kind].text)]
+        kinds = [kind for kind in np.flatnonzero(counts).tolist() if not leaves_out(records.templates[kind].text)]
         odds = dict(zip(kinds, self._odds_of([records.templates[kind] for kind in kinds], literal), strict=True))
         kinds.sort(key=lambda kind: -odds[kind])
 
@@ -120,7 +120,7 @@ class JudgeLogs(SearchStage):
         for log, of_a_log in by_log.items():
             for kind in of_a_log[:most]:
                 place = latest[kind]
-                if place in examples and self._is_wanted(examples[place].text):
+                if place in examples and not leaves_out(examples[place].text):
                     template, number = records.templates[kind], int(records.number[place])
                     points = _points(base, odds[kind])
                     candidate = candidate_of(examples[place], template, number, files[log], points, context)
@@ -131,10 +131,6 @@ class JudgeLogs(SearchStage):
                         candidate.more = len([other for other in of_a_log[most:] if odds[other] >= 0])
                     candidates.append(candidate)
         return candidates
-
-    def _is_wanted(self, text: str) -> bool:
-        context = self.context
-        return not context.question.left_out or not context.text_filter.excludes(text, frozenset(terms_in(text)))
 
     def _odds_of(self, templates: Sequence[Template], literal: LiteralQuery) -> list[float]:
         assert self.context.judge_events

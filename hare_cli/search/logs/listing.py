@@ -5,10 +5,8 @@ from contextlib import suppress
 from itertools import islice
 
 from hare_cli.files.skip import Skip
-from hare_cli.logs.grouping import Record
 from hare_cli.store.logs.index import LogIndex
 from hare_cli.store.record import FileRecord
-from hare_cli.words.analysis import terms_in
 
 from ..candidate import Candidate
 from ..points import Points
@@ -38,9 +36,8 @@ class ListRecords(SearchStage):
         choice = context.logs.choice
         most = min(context.request.per_file, context.request.limit)
         passing = choice.newest_in(log, context.job.check)
-        found = list(
-            islice(((number, record) for number, record in passing if not self._is_excluded(record)), most + 1)
-        )
+        wanted = ((number, record) for number, record in passing if not context.text_filter.leaves_out(record.text))
+        found = list(islice(wanted, most + 1))
         candidates = []
         for number, record in found[:most]:
             wording = log.head.wordings[log.entries["wording"][number]]
@@ -50,9 +47,3 @@ class ListRecords(SearchStage):
             surely = 0 if context.question.left_out else int(choice.without_reading(log)[0].sum())
             candidates[0].more = max(1, surely - most)
         return candidates
-
-    def _is_excluded(self, record: Record) -> bool:
-        context = self.context
-        return bool(context.question.left_out) and context.text_filter.excludes(
-            record.text, frozenset(terms_in(record.text))
-        )

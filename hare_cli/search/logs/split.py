@@ -82,7 +82,7 @@ class SplitLogs(SearchStage):
 
     def _is_allowed(self, candidate: Candidate, record: Record) -> bool:
         context = self.context
-        if context.question.left_out and context.text_filter.excludes(record.text, frozenset(terms_in(record.text))):
+        if context.text_filter.leaves_out(record.text):
             return False
         return context.logs.allows_lines(candidate.record, record.line, record.line)
 
