@@ -278,11 +278,23 @@ class Hsearch:
         """Return the absolute path, with links resolved, of a file, a folder or a kept pipe that exists."""
         return existing_path(path_or_kept_pipe(path, self.home))
 
-    def read(self, path: PathLike, start_line: int = 1, end_line: int | None = None) -> Excerpt:
-        """Read lines of an indexed file, numbered and masked as in a hit: 100 by default, and 500 at most."""
+    def read(
+        self,
+        path: PathLike,
+        start_line: int = 1,
+        end_line: int | None = None,
+        *,
+        page: int | None = None,
+        member: str | None = None,
+    ) -> Excerpt:
+        """Read lines of an indexed file, numbered and masked as in a hit: 100 by default, and 500 at most.
+
+        In place of those lines, `page` reads one page, slide or sheet, and `member` a message, attachment or member.
+        """
         self.home.require_index()
         last = start_line + 99 if end_line is None else end_line
-        return self._call(ReadCall(path=self._resolved(path), start_line=start_line, end_line=last), Excerpt)
+        call = ReadCall(path=self._resolved(path), start_line=start_line, end_line=last, page=page, member=member)
+        return self._call(call, Excerpt)
 
     def tail(
         self, *files: PathLike | Pipe, limit: int = 10, include_secrets: bool | None = None, **options: Unpack[Standing]

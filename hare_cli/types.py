@@ -54,6 +54,7 @@ class Request(Struct, frozen=True, kw_only=True):
 
     text: str
     like: Like | None = None  # to search for in place of the text
+    regex: str | None = None  # in RE2's syntax; a line of each hit must match it
     typing: bool = False  # the last word may be half typed
     paths: tuple[str, ...] = ()
     limit: int = 10
@@ -83,7 +84,7 @@ class Matching(Struct, frozen=True, kw_only=True):
     context: int = 0  # lines around each match
 
 
-class Location(Struct, frozen=True, kw_only=True):
+class Location(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """Where some text is. Lines count from 1, and `end_line` is included."""
 
     path: str
@@ -125,7 +126,7 @@ class Hit(Struct, frozen=True, kw_only=True):
     after: tuple[str, ...] | None = None
     weak: bool = False  # it is only among the closest, and probably no answer
     copies: tuple[str, ...] = ()  # other files with the same bytes
-    modified: float | None = None  # seconds since the epoch, if the hits are in order of date
+    modified: float | None = None  # its date in seconds since the epoch, if that bears on the order of the hits
     unread: str | None = None  # why it has no text
     body: int | None = None  # where in `text` the front matter ends
     timestamp: str | None = None  # this and the next, of a log's record: its time as it is written
@@ -140,6 +141,13 @@ class Correction(Struct, frozen=True):
     searched: str
 
 
+class Understood(Struct, frozen=True):
+    """Some plain words of a query that were taken for a kind of file, a person, a folder or a time."""
+
+    typed: str  # "last March"
+    preferred: str  # as filters would say it: "after:2026-03-01 before:2026-04-01"
+
+
 class Answer(Struct, frozen=True, kw_only=True):
     hits: tuple[Hit, ...]
     behind: tuple[str, ...]  # files that have changed since they were indexed, and folders that weren't walked in time
@@ -148,7 +156,40 @@ class Answer(Struct, frozen=True, kw_only=True):
     weak: bool  # there are hits, and all are weak
     corrections: tuple[Correction, ...] = ()
     left_out: tuple[str, ...] = ()  # what -word kept out
-    unknown: tuple[str, ...] = ()  # a sentence for each type or path that was asked for but isn't in the index
+    unknown: tuple[str, ...] = ()  # a sentence for each type, path or person that was asked for but isn't in the index
+    understood: tuple[Understood, ...] = ()
+    more: int = 0  # at least this many more hits answer, which the limits kept out
+
+
+class Item(Struct, frozen=True, kw_only=True):
+    """A file, a message, an attachment or a member of an archive."""
+
+    location: Location  # of its start
+    name: str  # without its folders; a message's is its subject
+    type: str  # its extension, which is "eml" for any message
+    modified: float  # when it was sent, the date that it gives itself, or else when its file changed
+    size: int | None = None  # of a file, in bytes
+    recipients: str | None = None  # of the message that it is, or is attached to
+    attachments: tuple[str, ...] = ()  # the names of a message's
+    tags: tuple[str, ...] = ()
+    passage: int | None = None  # the number of its first passage in its file, if it has any
+    unread: str | None = None  # why it has no text
+    marks: tuple[Span, ...] = ()  # the letters of `name` that were asked for
+
+
+class Listing(Struct, frozen=True, kw_only=True):
+    items: tuple[Item, ...]
+    more: int = 0  # items that the limit left out
+    behind: tuple[str, ...] = ()  # this and the next are as in an `Answer`
+    unknown: tuple[str, ...] = ()
+
+
+class MatchingLine(Struct, frozen=True):
+    """A line that has what an exact query asks for."""
+
+    location: Location
+    text: str
+    marks: tuple[Span, ...]  # what matched in `text`
 
 
 class LogEvent(Struct, frozen=True, kw_only=True):
@@ -198,6 +239,15 @@ class Facets(Struct, frozen=True):
     folders: dict[str, int]
 
 
+class PageStart(Struct, frozen=True, kw_only=True):
+    """The line of a document's extracted text on which a page, a slide, a sheet or a cell starts."""
+
+    line: int
+    page: int
+    unit: Unit
+    member: str | None = None
+
+
 class Excerpt(Struct, frozen=True, kw_only=True):
     """Lines of an indexed file, as search sees them."""
 
@@ -206,6 +256,7 @@ class Excerpt(Struct, frozen=True, kw_only=True):
     end_line: int
     text: str
     truncated: bool
+    pages: tuple[PageStart, ...] = ()  # each page that some of the text is on
 
 
 class Summary(Struct, frozen=True, kw_only=True):

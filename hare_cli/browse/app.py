@@ -17,8 +17,8 @@ from textual.widgets import Static
 
 from hare_cli.api import Hsearch
 from hare_cli.errors import HsearchError, explain
-from hare_cli.screen.editor import open_hit
 from hare_cli.screen.hits import envelope_of, place_of
+from hare_cli.screen.opening import open_hit
 from hare_cli.screen.terminal import homely, safe, safe_text
 from hare_cli.types import Answer, Event, Facets, Hit, Like, Mode, Note, Pulse
 

@@ -103,7 +103,7 @@ def query(
 
     _warn(answer, text or "", mode, bool(kept), for_reading)
     if open_best and kept:
-        from hare_cli.screen.editor import open_hit
+        from hare_cli.screen.opening import open_hit
 
         open_hit(kept[0])
     elif for_reading:

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from hare_cli.engines.spec import EngineChoice, EngineName
 from hare_cli.files.bookmarks import Bookmark
-from hare_cli.types import Request, When
+from hare_cli.types import Location, MatchingLine, Request, When
 
 
 def _tag_of(class_name: str) -> str:
@@ -49,6 +49,39 @@ class QueryCall(_Call, frozen=True, kw_only=True):
     fresh: bool = True  # whether it takes any in
 
 
+class ListCall(_Call, frozen=True, kw_only=True):
+    """List the items that pass a request's filters."""
+
+    request: Request
+    letters: str | None = None  # that an item's name must have, in this order
+    settings_file: str | None = None
+    fresh: bool = True
+
+
+class LinesCall(_Call, frozen=True, kw_only=True):
+    """Give the matching lines of the next few files."""
+
+    request: Request
+    after: str | None = None  # the last file of the batch before
+    only_count: bool = False  # Go through all the files, and give no lines.
+    settings_file: str | None = None
+    fresh: bool = True
+
+
+class LineBatch(Struct, frozen=True, kw_only=True):
+    lines: tuple[MatchingLine, ...]
+    count: int
+    last: str | None  # the last file that was read, or None if no more follow
+    notes: tuple[str, ...] = ()  # a sentence for each file that couldn't be read, and each filter that nothing passes
+
+
+class SaveCall(_Call, frozen=True, kw_only=True):
+    """Write the file, message, attachment or member that a location is in to a folder."""
+
+    location: Location
+    folder: str
+
+
 class EventsCall(_Call, frozen=True, kw_only=True):
     """List the kinds of event in some logs, or their timeline."""
 
@@ -85,6 +118,8 @@ class ReadCall(_Call, frozen=True, kw_only=True):
     path: str
     start_line: int
     end_line: int
+    page: int | None = None  # Read this page, in place of those lines.
+    member: str | None = None  # whose page it is
 
 
 class StatusCall(_Call, frozen=True, kw_only=True):
@@ -132,6 +167,7 @@ class Entailed(Struct, frozen=True):
 
 
 ModelCall = CompareCall | EntailCall  # These touch no index.
+SearchingCall = QueryCall | ListCall | LinesCall
 # Someone waits for these.
-ReadingCall = QueryCall | EventsCall | PulseCall | AroundCall | FacetsCall | ReadCall | StatusCall
+ReadingCall = SearchingCall | EventsCall | PulseCall | AroundCall | FacetsCall | ReadCall | SaveCall | StatusCall
 Call = IndexCall | TailCall | ForgetCall | ReadingCall | ModelCall

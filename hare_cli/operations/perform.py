@@ -22,7 +22,8 @@ from .events import events
 from .forget import finish_forgetting, forget
 from .judge import compare, entail
 from .library import Library
-from .query import query, read
+from .query import query
+from .read import read
 from .status import status
 from .tail import tail
 from .watch import watch
