@@ -4,15 +4,23 @@ import os
 import shlex
 import subprocess
 import sys
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 
+from hare_cli.api import Hsearch
 from hare_cli.errors import HsearchError
-from hare_cli.types import Hit
+from hare_cli.types import Hit, Item
 
 _UNREAD_BUT_EDITABLE = ("empty", "only front matter")
 
 
-def open_hit(hit: Hit) -> None:
-    """Open the hit's file at its line in the user's editor, or in the system's viewer if it isn't text."""
+def open_hit(
+    hsearch: Hsearch, hit: Hit | Item, lend_terminal: Callable[[], AbstractContextManager[object]] = nullcontext
+) -> str | None:
+    """Open the thing that a hit is in, at its line, page or time. Return anything that the user should be told.
+
+    An editor that needs the terminal runs inside `lend_terminal()`, with which a screen can suspend itself.
+    """
     path = hit.location.path
     line = hit.location.line
     if not os.path.exists(path):  # An editor would offer to make it again.
@@ -29,8 +37,10 @@ def open_hit(hit: Hit) -> None:
     else:
         command = [*editor, f"+{line}", path]
     try:
-        status = subprocess.call(command)
+        with lend_terminal() if is_text else nullcontext():
+            status = subprocess.call(command)
     except OSError as error:
         raise HsearchError(f"can't run {command[0]} to open {path}: {error.strerror}") from error
     if status:
         raise HsearchError(f"{command[0]} failed with status {status}")
+    return None
