@@ -4,6 +4,7 @@ Importing this is quick: torch and LanceDB are loaded only by work that needs th
 """
 
 import os
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterable, Mapping
@@ -40,6 +41,7 @@ from .operations.calls import (
     FacetsCall,
     ForgetCall,
     IndexCall,
+    ListCall,
     PulseCall,
     QueryCall,
     ReadCall,
@@ -65,8 +67,10 @@ from .types import (
     Firing,
     Hit,
     Indexed,
+    Item,
     JudgeName,
     Like,
+    Listing,
     Location,
     LogEvent,
     Match,
@@ -101,10 +105,13 @@ __all__ = [
     "Hit",
     "Hsearch",
     "HsearchError",
+    "Item",
     "Like",
+    "Listing",
     "Location",
     "LogEvent",
     "Match",
+    "Narrowing",
     "Passage",
     "PathStatus",
     "Pipe",
@@ -122,7 +129,7 @@ __all__ = [
 Passage = EncodedPassage  # This is its name in the documented API.
 
 T = TypeVar("T")
-Item = TypeVar("Item")
+Picked = TypeVar("Picked")
 
 
 class Standing(TypedDict, total=False):
@@ -135,6 +142,16 @@ class Standing(TypedDict, total=False):
     mode: Mode
     judge: JudgeName
     context: int
+
+
+class Narrowing(TypedDict, total=False):
+    """The options that choose files, as `search` has them."""
+
+    globs: Words
+    bounds: Words
+    types: Words
+    since: str | datetime | None
+    until: str | datetime | None
 
 
 class Records(TypedDict, total=False):
@@ -220,20 +237,15 @@ class Hsearch:
         A hit must pass both `globs` and `bounds`, which is a second list of them.
         """
         check_search_options(limit, per_file, context, mode, sort)
-        request = Request(
+        narrowed = self._request(paths, Narrowing(globs=globs, bounds=bounds, types=types, since=since, until=until))
+        request = replace(
+            narrowed,
             text="" if isinstance(text, Like) else clean_query(text),
             like=self._checked_like(text) if isinstance(text, Like) else None,
             typing=typing and isinstance(text, str) and not text[-1:].isspace(),
-            paths=tuple(map(self.locate, paths)),
             limit=limit,
             per_file=per_file,
             mode=mode,
-            globs=as_tuple(globs),
-            bounds=as_tuple(bounds),
-            types=as_tuple(types),
-            since=as_timestamp(since, parse_since),
-            until=as_timestamp(until, parse_until),
-            zone=local_zone(),
             context=context,
             sort=sort,
             explain=explain,
@@ -243,6 +255,27 @@ class Hsearch:
         meaning = self._rewritten(request, rewrite) if rewrite else None
         call = QueryCall(request=request, meaning=meaning, settings_file=str(settings_path()), fresh=fresh)
         return self._call(call, Answer)
+
+    def items(
+        self,
+        *paths: PathLike,
+        query: str = "",
+        by_name: bool = False,
+        limit: int | None = None,
+        fresh: bool = True,
+        **options: Unpack[Narrowing],
+    ) -> Listing:
+        """List the files, messages and attachments that pass a query's filters, newest first.
+
+        With `by_name`, the query's other words are scattered letters of a name, and the best names come first.
+        """
+        if limit is not None and limit < 1:
+            raise HsearchError("limit must be 1 or more")
+        text = clean_query(query) if query.strip() else ""
+        request = replace(self._request(paths, options), text=text, mode="keyword", limit=limit or sys.maxsize)
+        self.home.require_index()
+        call = ListCall(request=request, by_name=by_name, settings_file=str(settings_path()), fresh=fresh)
+        return self._call(call, Listing)
 
     def events(self, *paths: PathLike, new: bool = False, **options: Unpack[Records]) -> EventList:
         """List the kinds of event in some logs or folders, or in all the indexed logs. The most severe come first.
@@ -491,6 +524,19 @@ class Hsearch:
         """Return the absolute path, with links resolved, of a file, a folder or a kept pipe. It need not exist."""
         return real_path(path_or_kept_pipe(path, self.home))
 
+    def _request(self, paths: Iterable[PathLike], options: Narrowing) -> Request:
+        """Check the paths and the options that choose files, and build a request that has no query as yet."""
+        return Request(
+            text="",
+            paths=tuple(map(self.locate, paths)),
+            globs=as_tuple(options.get("globs", ())),
+            bounds=as_tuple(options.get("bounds", ())),
+            types=as_tuple(options.get("types", ())),
+            since=as_timestamp(options.get("since"), parse_since),
+            until=as_timestamp(options.get("until"), parse_until),
+            zone=local_zone(),
+        )
+
     def _checked_like(self, like: Like) -> Like:
         """Return the example with its path made absolute.
 
@@ -617,11 +663,11 @@ class Hsearch:
         return self._trust(needed) if callable(self._trust) else self._trust
 
     def _run(
-        self, work: Callable[[Job], T], pick: Callable[[Event], Item | None], ended: threading.Event | None = None
-    ) -> Running[Item, T]:
+        self, work: Callable[[Job], T], pick: Callable[[Event], Picked | None], ended: threading.Event | None = None
+    ) -> Running[Picked, T]:
         """Start `work` on a thread. The result yields what `pick` finds in its events, and finishes at `ended`."""
 
-        def hear_and_pick(event: Event) -> Item | None:
+        def hear_and_pick(event: Event) -> Picked | None:
             self._on_event(event)
             return pick(event)
 

@@ -53,25 +53,23 @@ class ListCall(_Call, frozen=True, kw_only=True):
     """List the items that pass a request's filters."""
 
     request: Request
-    letters: str | None = None  # that an item's name must have, in this order
+    by_name: bool = False  # The query's other words are scattered letters of an item's name.
     settings_file: str | None = None
     fresh: bool = True
 
 
 class LinesCall(_Call, frozen=True, kw_only=True):
-    """Give the matching lines of the next few files."""
+    """Give the next matching lines, up to the request's limit."""
 
     request: Request
-    after: str | None = None  # the last file of the batch before
-    only_count: bool = False  # Go through all the files, and give no lines.
+    after: tuple[str, int] | None = None  # the file and the line with which the batch before ended
     settings_file: str | None = None
     fresh: bool = True
 
 
 class LineBatch(Struct, frozen=True, kw_only=True):
     lines: tuple[MatchingLine, ...]
-    count: int
-    last: str | None  # the last file that was read, or None if no more follow
+    is_last: bool
     notes: tuple[str, ...] = ()  # a sentence for each file that couldn't be read, and each filter that nothing passes
 
 

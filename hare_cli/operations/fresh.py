@@ -23,7 +23,7 @@ from hare_cli.store.store import Store
 from hare_cli.system.job import Job
 
 from . import naming
-from .calls import PulseCall, QueryCall
+from .calls import PulseCall, SearchingCall
 from .library import Library
 
 _LONGEST_SECONDS = 60.0  # that the resident process goes on for after the answer. More than that is for `index`.
@@ -33,7 +33,7 @@ _MOST_DEFERRED = 1000  # paths; past this many, the folders that are followed st
 
 
 def catch_up_briefly(
-    library: Library, store: Store, embedder: Embedder, call: QueryCall | PulseCall, job: Job
+    library: Library, store: Store, embedder: Embedder, call: SearchingCall | PulseCall, job: Job
 ) -> list[str]:
     """Index the files that have changed, for as long as a query may wait, and return the paths still behind.
 
@@ -90,7 +90,7 @@ class _CatchUp:
     """Catches up for one query. It has a thread of its own, so that the query can stop waiting at any point."""
 
     def __init__(
-        self, library: Library, store: Store, embedder: Embedder, call: QueryCall | PulseCall, notes: _Notes
+        self, library: Library, store: Store, embedder: Embedder, call: SearchingCall | PulseCall, notes: _Notes
     ) -> None:
         """Start a thread that indexes changed files before a query, and takes over from the last such thread.
 

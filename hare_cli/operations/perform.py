@@ -11,6 +11,7 @@ from .calls import (
     FacetsCall,
     ForgetCall,
     IndexCall,
+    ListCall,
     ModelCall,
     PulseCall,
     QueryCall,
@@ -22,6 +23,7 @@ from .events import events
 from .forget import finish_forgetting, forget
 from .judge import compare, entail
 from .library import Library
+from .listing import list_items
 from .query import query
 from .read import read
 from .status import status
@@ -51,6 +53,8 @@ def perform(library: Library, call: Call, job: Job) -> object:
             return tail(library, call, job)
         case QueryCall():
             return query(library, call, job)
+        case ListCall():
+            return list_items(library, call, job)
         case EventsCall():
             return events(library, call, job)
         case PulseCall():

@@ -4,22 +4,18 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from hare_cli.errors import HsearchError
 from hare_cli.ingest.surroundings import surroundings_of
 from hare_cli.search.context import prepare
 from hare_cli.search.query import Search
-from hare_cli.store import upkeep
 from hare_cli.store.snapshot import Snapshot
-from hare_cli.store.table import Damaged
 from hare_cli.system.job import Job
 from hare_cli.types import Answer
 
 from .calls import QueryCall
-from .forget import being_forgotten
-from .fresh import catch_up_briefly
 from .judge import judge_events
 from .library import Library
 from .like import example_of
+from .searching import files_being_forgotten, read_or_suspect, ready_to_search
 
 
 def query(library: Library, call: QueryCall, job: Job) -> Answer:
@@ -28,12 +24,7 @@ def query(library: Library, call: QueryCall, job: Job) -> Answer:
     A hybrid query falls back to keywords if the model can't be loaded. The answer's `behind` lists the paths whose
     changes aren't indexed yet. A damaged index is marked for the next `index` to repair, and the error is raised.
     """
-    store = library.find(call.choice, job)
-    for path in call.request.paths:
-        if not store.selection().covers(path):
-            raise HsearchError(f"{path} is not indexed: run `hsearch index` on it first")
-    embedder = library.embedder(store, call.choice, job)
-    behind = catch_up_briefly(library, store, embedder, call, job) if call.fresh else []
+    store, embedder, behind = ready_to_search(library, call, job)
     request = call.request
     if request.mode == "hybrid" and not embedder.has_model():
         request = replace(request, mode="keyword", rerank=False)
@@ -46,7 +37,7 @@ def query(library: Library, call: QueryCall, job: Job) -> Answer:
         `request.like` names a file to find the like of. The answer's `behind` gains the paths that there was no time to
         index before the query.
         """
-        hidden = [record.doc for record in snapshot.files.under(being_forgotten(library.home))]
+        hidden = files_being_forgotten(library, snapshot)
         with embedder.runner.urgently():
             example = None
             if request.like:
@@ -66,8 +57,4 @@ def query(library: Library, call: QueryCall, job: Job) -> Answer:
             answer = Search(context).answer()
         return replace(answer, behind=tuple(sorted({*answer.behind, *behind})))
 
-    try:
-        return store.read(work)
-    except Damaged:
-        upkeep.suspect(store)
-        raise
+    return read_or_suspect(store, work)

@@ -2,21 +2,23 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from hare_cli.errors import HsearchError
 from hare_cli.system import limits
 
-_QUOTED = r'["“„]([^"“”„]*)["”“]'  # A quotation mark with no partner is only punctuation.
+QUOTED = r'["“„]([^"“”„]*)["”“]'  # A quotation mark with no partner is only punctuation.
 _END = r"[,;.?!]*(?!\S)"
 _WORD = r"\.?[^\W\d_][\w'’+#-]+\*?"  # It has two characters or more, since -x is always an option.
 _CODE = r'(?:[\w/]|\.[^\W\d])[^\s"]+[^\s",;.?!]'  # It has three characters or more.
 _NUMBER = r"\d{1,3}|\d[\d,]*\.\d+|\d[\d.]*,\d+"  # -110 and -12.50 are negative numbers, and exclude nothing.
-_CLAUSE = re.compile(rf"(?<!\S)-{_QUOTED}|{_QUOTED}|(?<!\S)-(?!(?:{_NUMBER}){_END})({_WORD}|{_CODE}){_END}")
+_CLAUSE = re.compile(rf"(?<!\S)-{QUOTED}|{QUOTED}|(?<!\S)-(?!(?:{_NUMBER}){_END})({_WORD}|{_CODE}){_END}")
+_NAME = r"(?P<minus>-(?=[\w.]+:))?(?P<name>[^\W\d][\w.]*+)"  # Only a filter, which has a colon, can take a minus.
+_VALUE = r'(?:(?P<value>[^\s"“”„]*[^\s"“”„,;.])|(?<=:)["“„](?P<quoted>[^"“”„]+)["”“])'
 _CONDITION = re.compile(
-    rf'{_QUOTED}|(?<!\S)(?:(?P<name>[^\W\d][\w.]*+)(?P<operator>[<>!]=|[:=<>])(?P<value>[^\s"“”„]*[^\s"“”„,;.])'
-    r"|(?P<statuses>[1-5][xX][xX]))[,;.]*(?!\S)"
+    rf"{QUOTED}|(?<!\S)(?:{_NAME}(?P<operator>[<>!]=|[:=<>]){_VALUE}|(?P<statuses>[1-5][xX][xX]))[,;.]*(?!\S)"
 )
 
 
@@ -39,17 +41,19 @@ class Clause(NamedTuple):
 
 
 class Condition(NamedTuple):
-    """An unquoted word such as type:pdf or status>=500. It is plain text unless a filter or a field takes it."""
+    """A word such as type:pdf, from:"Anna Lee" or status>=500. It is plain text unless a filter or a field takes it."""
 
     name: str
     operator: str  # a colon, =, !=, <, >, <= or >=
     value: str
     start: int
     end: int
+    is_negated: bool = False  # by a minus before it
+    is_alternative: bool = False  # OR joins it to the one before, and it starts at that OR
 
-    def is_named(self, name: str) -> bool:
-        """Say whether it is written as this name, a colon and a value."""
-        return self.name == name and self.operator == ":"
+    def is_named(self, *names: str) -> bool:
+        """Say whether it is written as one of these names, in any case, and then a colon and a value."""
+        return self.name.lower() in names and self.operator == ":"
 
 
 def clean_query(text: str) -> str:
@@ -70,7 +74,8 @@ def conditions_in(query: str) -> list[Condition]:
     conditions = []
     for match in _CONDITION.finditer(query):
         if match["name"]:
-            conditions.append(Condition(match["name"], match["operator"], match["value"], *match.span()))
+            value = match["value"] or match["quoted"]
+            conditions.append(Condition(match["name"], match["operator"], value, *match.span(), bool(match["minus"])))
         elif match["statuses"]:
             conditions.append(Condition("status", "=", match["statuses"], *match.span()))
     return conditions
@@ -86,6 +91,16 @@ def clauses_in(query: str, wants_more: bool = False) -> list[Clause]:
     if wants_more or has_wanted_text(query):
         return clauses
     return [_asked_for(clause) for clause in clauses]
+
+
+def joined_by_or(query: str, conditions: Sequence[Condition]) -> list[Condition]:
+    """Return these conditions of a query, each marked as an alternative if only OR parts it from the one before."""
+    joined = list(conditions[:1])
+    for before, condition in pairwise(conditions):
+        if query[before.end : condition.start].split() == ["OR"]:
+            condition = condition._replace(start=before.end, is_alternative=True)
+        joined.append(condition)
+    return joined
 
 
 def has_wanted_text(query: str) -> bool:

@@ -24,9 +24,9 @@ from hare_cli.types import Rate, When
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400, "y": 365 * 86400}
 _DAY_SECONDS = 86400
 _MOST_IN_A_RATE = 10_000
-_DAYS_AGO = {"today": 0, "yesterday": 1}
 _AGE = re.compile(r"(?P<number>\d{1,9}(?:\.\d+)?) ?(?P<unit>[smhdwy])")
-_YEAR_OR_MONTH = re.compile(r"(?P<year>(?:19|20)\d\d)(?:-(?P<month>\d\d))?")
+_SHORT_AGE_IN_WORDS = re.compile(r"(?P<number>\d{1,9}) ?(?P<unit>sec|second|min|minute|hour)s?(?: ago)?")
+_LONG_AGE_IN_WORDS = re.compile(r"(?P<number>\d{1,3}) ?(?P<unit>day|week|mo|month|year)s?")
 
 
 def parse_since(text: str, option: str = "--since") -> When:
@@ -35,20 +35,21 @@ def parse_since(text: str, option: str = "--since") -> When:
     A time with no day or no year, such as 18:05, is returned as text, since the logs decide which is meant. An error
     names the `option`.
     """
-    if age := _AGE.fullmatch(text):
+    if age := _AGE.fullmatch(text) or _SHORT_AGE_IN_WORDS.fullmatch(text):
         # It is cut to whole seconds, so that a burst of queries shares one filter.
-        return int(time.time() - float(age["number"]) * _SECONDS[age["unit"]])
+        return int(time.time() - float(age["number"]) * _SECONDS[age["unit"][0]])
     with suppress(ValueError, OverflowError):
         first_day, _ = _days_of(text)
         return _midnight_before(first_day)
     with suppress(ValueError, OverflowError):
-        day, _, clock = text.partition(" ")
-        dated = f"{_days_of(day)[0]} {clock}" if day in _DAYS_AGO else text
+        day, _, clock = text.rpartition(" ")
+        dated = f"{_days_of(day)[0]} {clock}" if _is_a_day_in_words(day) else text
         return datetime.fromisoformat(dated).timestamp()
     written = _as_a_log_writes_it(text)
     if written is None:
         raise HsearchError(
-            f"{option} {text}: give an age such as 30m, 2h or 3d, a date such as 2026-01-31, or a time such as 18:05"
+            f"{option} {text}: give an age such as 30m, 2h or 3d, a date such as 2026-01-31, "
+            'words such as tuesday or "last March", or a time such as 18:05'
         )
     if written.missing & (NO_DAY | NO_YEAR):
         return text
@@ -124,16 +125,21 @@ def _as_a_log_writes_it(text: str) -> WrittenTime | None:
 
 
 def _days_of(text: str) -> tuple[date, date]:
-    """Return the first day of a year, a month or a day, and the first day after it. Raise ValueError for other text."""
-    period = _YEAR_OR_MONTH.fullmatch(text)
-    if period and period["month"]:
-        first = date(int(period["year"]), int(period["month"]), 1)
-        return first, (first + timedelta(days=31)).replace(day=1)
-    if period:
-        year = int(period["year"])
-        return date(year, 1, 1), date(year + 1, 1, 1)
-    day = date.today() - timedelta(days=_DAYS_AGO[text]) if text in _DAYS_AGO else date.fromisoformat(text)
+    """Return the first of the days that a text names, and the first day after them. Raise ValueError for other text."""
+    from .periods import days_named  # Most commands have no date, and need not import its library.
+
+    if age := _LONG_AGE_IN_WORDS.fullmatch(text):
+        text = f"{age['number']} {'month' if age['unit'] == 'mo' else age['unit']}s ago"
+    days = days_named(text, date.today())
+    if days:
+        return days
+    day = date.fromisoformat(text)
     return day, day + timedelta(days=1)
+
+
+def _is_a_day_in_words(text: str) -> bool:
+    """Say whether a text is like "yesterday" or "last Friday". One with a figure in it may be from a log."""
+    return text.replace(" ", "").isalpha()
 
 
 def _midnight_before(day: date) -> float:

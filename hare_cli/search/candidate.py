@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from hare_cli.logs.templates import Template
+from hare_cli.store.items import date_of
 from hare_cli.store.record import FileRecord
 from hare_cli.store.rows import NAME, Key, Row
 from hare_cli.text.passages import Passage
@@ -84,13 +85,10 @@ class Candidate:
 
     @property
     def modified(self) -> float:
-        """Give a record's or a message's time, or else when the file's newest copy changed, in seconds since 1970."""
+        """Give a record's time, or else its item's date, in seconds since 1970. Of copies, the newest counts."""
         if self.logged and self.logged.moment is not None:
             return self.logged.moment
-        place = self.passage.place
-        if place and place.mail and place.mail.date is not None:
-            return place.mail.date
-        return max(record.stamp.mtime for record in (self.record, *self.copies)) / 1e9
+        return max(date_of(record, self.passage.place) for record in (self.record, *self.copies))
 
     @property
     def body(self) -> int:

@@ -13,7 +13,6 @@ from hare_cli.logs.templates import Template
 from hare_cli.queries.literal import LiteralQuery
 from hare_cli.queries.syntax import Condition, blanked, has_wanted_text
 from hare_cli.queries.times import Period
-from hare_cli.store.catalogue import Catalogue
 from hare_cli.store.logs.cache import LogCache
 from hare_cli.store.rows import Key
 from hare_cli.store.snapshot import Snapshot
@@ -22,7 +21,7 @@ from hare_cli.types import Request
 
 from .check import SurroundingsOf
 from .exact import TextFilter
-from .filters import filter_conditions_in, filters_of
+from .filters import filter_conditions_in, filters_of, plain_conditions
 from .filters.dates import limits_in
 from .logs.scope import LogScope
 from .question import Example, Question, understand
@@ -111,7 +110,7 @@ def prepare(
     """
     engine = embedder.engine if request.mode != "keyword" else None
     conditions = filter_conditions_in(request.text, snapshot.files)
-    logs, field_conditions = _logs_of(request, conditions, snapshot.files, log_cache or LogCache(), job)
+    logs, field_conditions = _logs_of(request, conditions, snapshot, log_cache or LogCache(), job)
     # If the conditions on fields are all that is asked, they are also the text to find in files that are no logs.
     lists_records = bool(field_conditions) and not has_wanted_text(
         blanked(request.text, [*conditions, *field_conditions])
@@ -157,7 +156,7 @@ def prepare(
         surroundings_of=surroundings_of,
         question=question,
         text_filter=TextFilter(question, logs.docs if question.left_out else ()),
-        scope=logs.narrowed(_scope_within(logs.period, request, conditions, snapshot.files), not lists_records),
+        scope=logs.narrowed(_scope_within(logs.period, request, conditions, snapshot), not lists_records),
         logs=logs,
         lists_records=lists_records,
         judge_events=judge_events,
@@ -173,15 +172,17 @@ def prepare(
 
 
 def _logs_of(
-    request: Request, conditions: Sequence[Condition], files: Catalogue, cache: LogCache, job: Job
+    request: Request, conditions: Sequence[Condition], snapshot: Snapshot, cache: LogCache, job: Job
 ) -> tuple[LogScope, list[Condition]]:
     """Find the logs and the records that a search may draw on. Also return the query's conditions on their fields."""
-    logs = LogScope(files, _scope_within(Period(), request, conditions, files), cache, request, job)
-    logs.take_times(*limits_in(request, conditions))
+    logs = LogScope(snapshot.files, _scope_within(Period(), request, conditions, snapshot), cache, request, job)
+    logs.take_times(*limits_in(request, plain_conditions(conditions)))
     return logs, logs.take_fields(request.text)
 
 
-def _scope_within(period: Period, request: Request, conditions: Sequence[Condition], files: Catalogue) -> Scope:
+def _scope_within(period: Period, request: Request, conditions: Sequence[Condition], snapshot: Snapshot) -> Scope:
     """Apply a search's filters, with this period in place of its own limits of time."""
     since, until = (None, None) if period == Period() else period
-    return scope_of(files, filters_of(replace(request, since=since, until=until), conditions, files))
+    limits = [condition for condition in plain_conditions(conditions) if condition.is_named("after", "before")]
+    others = [condition for condition in conditions if condition not in limits]
+    return scope_of(snapshot, filters_of(replace(request, since=since, until=until), others, snapshot.files))

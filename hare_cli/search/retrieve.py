@@ -54,7 +54,7 @@ class Retriever:
         context = self._context
         row_filter = context.text_filter.filter._replace(
             docs=context.scope.listed,
-            some=context.scope.members,
+            some=context.scope.listed_members,
             without=context.hidden_files | without_files,
             without_contexts=without_contexts,
         )

@@ -1,16 +1,25 @@
 """Which files, and which of their rows, a query may draw on. The filters in `filters/` decide that."""
 
-from dataclasses import dataclass, field
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from typing import NamedTuple
 
-from hare_cli.store.catalogue import Catalogue
-from hare_cli.store.rows import Row
-from hare_cli.store.snapshot import MemberFilter
+from hare_cli.store.items import IndexedItem
+from hare_cli.store.record import FileRecord
+from hare_cli.store.rows import Key, Row
+from hare_cli.store.snapshot import MemberFilter, Snapshot
+from hare_cli.types import Span
 
-from .filters.base import RowTest, ScopeDraft, SearchFilter
+from .filters.base import Choice, FileFilter, SearchFilter
 
-# The store is slow to parse a long list of files. It is quicker to ask for more rows and sift them.
-_LONG_LIST = 300
+RowTest = Callable[[Row], bool]
+
+# The store is slow to parse a long list of files or passages. It is quicker to ask for more rows and sift them.
+_MANY_FILES = 300
+_MANY_SPANS = 500
 _SMALLEST_SHARE = 0.05
 
 
@@ -20,6 +29,7 @@ class Scope:
 
     docs: frozenset[int] | None  # None for all
     share: float = 1.0  # of the index's passages
+    parts: Mapping[int, Sequence[Span]] = field(default_factory=dict)  # of the files that pass only in part, by doc
     members: MemberFilter = field(default_factory=MemberFilter)
     row_tests: tuple[RowTest, ...] = ()
     unknown: tuple[str, ...] = ()  # see `Answer`
@@ -27,36 +37,92 @@ class Scope:
     @property
     def listed(self) -> frozenset[int] | None:
         """Return the files for the store to filter by, or None if `allows` has to do the work."""
-        if self.docs and len(self.docs) > _LONG_LIST and self.share >= _SMALLEST_SHARE:
+        if self.docs and len(self.docs) > _MANY_FILES and self.share >= _SMALLEST_SHARE:
             return None
         return self.docs
+
+    @property
+    def listed_members(self) -> MemberFilter:
+        """Return the parts of files for the store to filter by. It lacks any that `allows_row` has to sift."""
+        return self.members if self._sifts_parts else self.members._replace(of_passages=self.parts)
+
+    @property
+    def _sifts_parts(self) -> bool:
+        return self.share >= _SMALLEST_SHARE and sum(map(len, self.parts.values())) > _MANY_SPANS
 
     def allows(self, doc: int) -> bool:
         return self.docs is None or doc in self.docs
 
+    def allows_key(self, key: Key) -> bool:
+        """Say whether a passage is in a file that passes whole, or in a part of one that does."""
+        spans = self.parts.get(key.doc)
+        if spans is None:
+            return self.allows(key.doc)
+        begun = bisect_right(spans, key.number, key=lambda span: span[0])
+        return begun > 0 and key.number < spans[begun - 1][1] and self.allows(key.doc)
+
     def allows_row(self, row: Row) -> bool:
-        """Say whether a row's file is in scope, and the row passes every filter's test."""
-        return self.allows(row.key.doc) and all(test(row) for test in self.row_tests)
+        return self.allows_key(row.key) and all(test(row) for test in self.row_tests)
 
     def rows_for(self, wanted: int) -> int:
         """Return how many rows to ask for, to be left with about `wanted`."""
-        return int(wanted / self.share) if self.listed is None else wanted
+        return int(wanted / self.share) if self.listed is None or self._sifts_parts else wanted
+
+    def within(self, passages: Iterable[tuple[int, range]], snapshot: Snapshot) -> "Scope":
+        """Narrow the scope to some of its passages, which are given as docs with their numbers."""
+        spans: dict[int, list[Span]] = defaultdict(list)
+        count = 0
+        for doc, numbers in sorted(passages, key=lambda pair: (pair[0], pair[1].start)):
+            count += len(numbers)
+            if spans[doc] and spans[doc][-1][1] == numbers.start:
+                spans[doc][-1] = (spans[doc][-1][0], numbers.stop)
+            else:
+                spans[doc].append((numbers.start, numbers.stop))
+        records = filter(None, map(snapshot.files.of, spans))
+        parts = {record.doc: spans[record.doc] for record in records if spans[record.doc] != [(0, record.passages)]}
+        return replace(self, docs=frozenset(spans), share=count / max(snapshot.files.passages, 1), parts=parts)
+
+    def within_items(self, items: Iterable[IndexedItem], snapshot: Snapshot) -> "Scope":
+        """Narrow the scope to some of its items. An archive's passages count only as those of its members."""
+        return self.within(((item.record.doc, item.numbers) for item in items if not item.is_an_archive), snapshot)
 
 
-def scope_of(files: Catalogue, filters: tuple[SearchFilter, ...]) -> Scope:
-    """Return what is left of an index's files after these filters."""
-    return _narrowed(files, filters) if filters else Scope(None)
+class Chosen(NamedTuple):
+    items: Sequence[IndexedItem]
+    unknown: tuple[str, ...]  # see `Answer`
+
+
+def scope_of(snapshot: Snapshot, filters: tuple[SearchFilter, ...]) -> Scope:
+    """Return what is left of an index after these filters."""
+    return _narrowed(snapshot, filters) if filters else Scope(None)
 
 
 @lru_cache(maxsize=4)  # Search as you type repeats its filters.
-def _narrowed(files: Catalogue, filters: tuple[SearchFilter, ...]) -> Scope:
-    """Apply each filter in turn to all of an index's files, and return what a search may still draw on.
+def _narrowed(snapshot: Snapshot, filters: tuple[SearchFilter, ...]) -> Scope:
+    if all(isinstance(search_filter, FileFilter) for search_filter in filters):  # No file need be looked into.
+        unknown: list[str] = []
+        records = _files_passing(snapshot, filters, unknown)
+        share = sum([record.passages for record in records]) / max(snapshot.files.passages, 1)
+        return Scope(frozenset(record.doc for record in records), share, unknown=tuple(unknown))
+    chosen = items_passing(snapshot, filters)
+    return Scope(None, unknown=chosen.unknown).within_items(chosen.items, snapshot)
 
-    The scope also has those files' share of the passages, and any tests that single rows must pass.
-    """
-    draft = ScopeDraft(files, list(files.all()))
+
+@lru_cache(maxsize=4)
+def items_passing(snapshot: Snapshot, filters: tuple[SearchFilter, ...], is_for_a_list: bool = False) -> Chosen:
+    """Return the files, messages, attachments and members that pass all of some filters, in their files' order."""
+    unknown: list[str] = []
+    items = snapshot.items_of(_files_passing(snapshot, filters, unknown))
+    choice = Choice(snapshot, items, is_for_a_list, unknown)
     for search_filter in filters:
-        search_filter.narrow(draft)
-    docs = frozenset(record.doc for record in draft.records)
-    share = sum([record.passages for record in draft.records]) / max(files.passages, 1)
-    return Scope(docs, share, draft.members, tuple(draft.row_tests), tuple(draft.unknown))
+        if not isinstance(search_filter, FileFilter):
+            items = list(filter(search_filter.test(choice), items))
+    return Chosen(items, tuple(unknown))
+
+
+def _files_passing(snapshot: Snapshot, filters: Iterable[SearchFilter], unknown: list[str]) -> list[FileRecord]:
+    records = snapshot.files.all()
+    for search_filter in filters:
+        if isinstance(search_filter, FileFilter):
+            records = search_filter.kept(records, unknown)
+    return records

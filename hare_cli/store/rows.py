@@ -14,6 +14,7 @@ from hare_cli.text.formats.results import Place
 from hare_cli.text.names import spoken
 from hare_cli.text.passages import Passage
 from hare_cli.text.terms import DIVIDER, further_terms
+from hare_cli.types import Span
 from hare_cli.words.analysis import index_terms, spanning_terms
 from hare_cli.words.figures import SPANNING_HINT
 
@@ -26,6 +27,7 @@ _NUMBER_BITS = 26
 _DOC_BITS = 37
 _RECORD = -1  # the number of the row that holds a file's record
 NAME = (1 << _NUMBER_BITS) - 2  # the number of the row that holds a file's name as its text, on line 0
+_MOST_RANGES = 50  # For more, a plain list of keys is quicker to parse and to test.
 
 # Each column takes time to read, so a reader of rows says what it needs them for.
 PLAIN_COLUMNS = ["key", "text", "line", "tokens", "place", "context"]
@@ -91,7 +93,6 @@ def schema(width: int) -> pa.Schema:
             "line": pa.int64(),
             "tokens": pa.int32(),
             "place": pa.string(),  # JSON: its member, page, headings and the like
-            "date": pa.int64(),  # of its mail message
             "context": pa.int64(),  # a hash of all the text that bears on its vectors
             **vector_fields(width),
         }
@@ -112,7 +113,6 @@ def to_arrow(rows: Sequence[Row], records: Sequence[FileRecord], width: int, nam
         "line": [row.passage.line for row in rows],
         "tokens": [row.passage.tokens for row in rows],
         "place": [dumps(row.passage.place) if row.passage.place else None for row in rows],
-        "date": [_mail_date(row.passage.place) for row in rows],
         "context": [row.context for row in rows],
         **vector_columns([row.vectors for row in rows], width),
     }
@@ -129,10 +129,6 @@ def _padded(columns: dict[str, Any], width: int) -> pa.Table:
     wanted = schema(width)
     nulls = {column.name: pa.nulls(len(columns["key"]), column.type) for column in wanted}
     return pa.table(nulls | columns, schema=wanted)
-
-
-def _mail_date(place: Place | None) -> int | None:
-    return place.mail.date if place and place.mail else None
 
 
 def _terms_column(rows: Sequence[Row], names: Mapping[int, str]) -> pa.Array:
@@ -182,3 +178,24 @@ def among(column: str, numbers: Iterable[int]) -> str:
     """Write the SQL condition that a column has one of these numbers. Nothing but integers can get into it."""
     listed = ",".join(map(str, map(int, numbers)))
     return f"{column} IN ({listed})" if listed else "false"
+
+
+def within(column: str, spans: Sequence[Span]) -> str:
+    """Write the condition that a column's value is in one of some spans. It is a balanced tree, for the parser."""
+    if len(spans) == 1:
+        return f"({column} >= {spans[0][0]:d} AND {column} < {spans[0][1]:d})"
+    middle = len(spans) // 2
+    return f"({within(column, spans[:middle])} OR {within(column, spans[middle:])})"
+
+
+def among_keys(numbers: Mapping[int, Sequence[Span]], may_list: bool = True) -> str:
+    """Write the condition that a row is one of some passages, which are given as spans of numbers for each doc."""
+    spans = [(Key(doc, start).packed(), Key(doc, end).packed()) for doc in numbers for start, end in numbers[doc]]
+    if not spans or (may_list and len(spans) > _MOST_RANGES):
+        return among("key", (key for span in spans for key in range(*span)))
+    return within("key", spans)
+
+
+def is_a_first_passage() -> str:
+    """Write the condition that a row is the first passage of its file."""
+    return f"key % {1 << _NUMBER_BITS} = {Key(0, 0).packed()}"

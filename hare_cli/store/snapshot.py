@@ -1,10 +1,12 @@
 """Reads one version of an index. Later commits change nothing that it answers."""
 
 from bisect import bisect_right
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
+
+import pyarrow.compute as pc
 
 from hare_cli.engines.protocol import WHOLE, WINDOWS, Codes, Vectors, VectorSet
 from hare_cli.text.formats.results import Origin
@@ -13,8 +15,9 @@ from hare_cli.text.passages import Passage
 from hare_cli.types import Span
 
 from .catalogue import Catalogue
+from .items import IndexedItem, ItemCache
 from .record import FileRecord
-from .rows import NAME, PLAIN_COLUMNS, Key, Row, among, from_arrow
+from .rows import NAME, PLAIN_COLUMNS, Key, Row, among, among_keys, from_arrow, within
 from .spaces import COLUMN_OF, VECTOR_COLUMNS, vector_sets_in
 from .table import Table, Version
 from .vocabulary import Vocabulary, VocabularyFile
@@ -28,10 +31,7 @@ _MOST_NAMES = 20_000  # whose vectors are held in memory, or up to twice as many
 class MemberFilter(NamedTuple):
     """This narrows a search to some of a mailbox's messages, an archive's members or a log's lines."""
 
-    of_dates: Collection[int] = ()  # the docs whose messages must be from within `times`
-    times: tuple[int, int] = (0, 0)  # the first, and the first that is too late
-    of_types: Collection[int] = ()  # the docs whose members must have one of `extensions`
-    extensions: Collection[str] = ()  # made of letters and digits
+    of_passages: Mapping[int, Sequence[Span]] = {}  # by doc, the spans of numbers of the only passages that it may give
     of_lines: Mapping[int, Sequence[Span]] = {}  # by doc, the spans of lines in one of which a passage must start
     logs: Collection[int] = ()
     in_other_files: Sequence[str] = ()  # patterns that the text of any doc but those `logs` must all match
@@ -57,6 +57,7 @@ class Caches:
 
     words: VocabularyFile
     name_vectors: dict[Key, VectorSet] = field(default_factory=dict)
+    items: ItemCache = field(default_factory=ItemCache)
 
 
 class Snapshot:
@@ -86,6 +87,10 @@ class Snapshot:
         found = self._version.select(among("key", map(Key.packed, keys)), columns)
         return {row.key: row for row in from_arrow(found)}
 
+    def items_of(self, records: Sequence[FileRecord]) -> list[IndexedItem]:
+        """Give the files, messages, attachments and members that these files are or hold."""
+        return self._caches.items.items_of(records, self._version, self.files)
+
     def origin_before(self, record: FileRecord, line: int) -> Origin:
         """Give the message or the member in which this line of a file's extracted text lies."""
         passage = self._last_of_first(record, self._count_begun_by(record, line))
@@ -111,7 +116,7 @@ class Snapshot:
         for doc, of_a_doc in spans.items():
             if len(of_a_doc) > _MOST_SPANS:
                 of_a_doc = [(min(of_a_doc)[0], max(of_a_doc)[1])]
-            found = self._version.select(f"doc = {doc:d} AND {_starts_in(of_a_doc)}", ["line", "key"])
+            found = self._version.select(f"doc = {doc:d} AND {within('line', of_a_doc)}", ["line", "key"])
             starts[doc] = sorted(zip(found["line"].to_pylist(), found["key"].to_pylist(), strict=True))
         counts = [bisect_right(starts[doc], line, key=lambda start: start[0]) for doc, line in places]
         return [Key.unpacked(starts[doc][n - 1][1]) if n else None for (doc, _), n in zip(places, counts, strict=True)]
@@ -180,6 +185,25 @@ class Snapshot:
         """Give the rows that pass a filter, in no order."""
         return from_arrow(self._version.select(_where(filter), columns, limit))
 
+    def keys_passing(self, filter: Filter) -> list[Key]:
+        """Give the keys of all the passages that pass a filter, in no order."""
+        found = self._version.select(_where(filter._replace(with_names=False)), ["key"])
+        return list(map(Key.unpacked, found["key"].to_pylist()))
+
+    def texts_matching(self, pattern: str, filter: Filter) -> Iterator[tuple[Key, str]]:
+        """Yield the passages that pass a filter and have a match of a pattern in RE2's syntax, which Arrow uses."""
+        for batch in self._version.batches(_where(filter._replace(with_names=False)), ["key", "text"]):
+            found = batch.filter(pc.match_substring_regex(batch["text"], pattern))
+            yield from zip(map(Key.unpacked, found["key"].to_pylist()), found["text"].to_pylist(), strict=True)
+
+    def rows_near(self, record: FileRecord, lines: Sequence[int]) -> list[Row]:
+        """Give in order those of a file's passages that may have some of these lines, which are in order too."""
+        spans = [(max(1, line - PASSAGE_LINES), line + 1) for line in lines]
+        if len(spans) > _MOST_SPANS:
+            spans = [(spans[0][0], spans[-1][1])]
+        found = self._version.select(f"doc = {record.doc:d} AND {within('line', spans)}", ["key", "text", "line"])
+        return from_arrow(found.sort_by("key"))
+
     def fetch(self, addresses: Collection[Address], columns: list[str]) -> dict[Address, Row]:
         """Give the rows that a search has found."""
         if not addresses:
@@ -191,7 +215,7 @@ class Snapshot:
 def _where(filter: Filter) -> str:
     """Write a search's filter as an SQL condition on the table's rows. It is empty if the filter lets all through.
 
-    A doc stands for one file. The limits on dates and types apply to the messages and members of the listed docs alone.
+    A doc stands for one file. The limits on passages and lines apply to the listed docs alone.
     """
     conditions = []
     if filter.docs is not None:
@@ -204,16 +228,10 @@ def _where(filter: Filter) -> str:
         conditions.append("line > 0")  # The row of a file's name is on line 0.
 
     members = filter.some
-    if members.of_dates:
-        since, until = members.times
-        is_in_time = f"date IS NULL OR (date >= {since:d} AND date < {until:d})"
-        conditions.append(f"(NOT {among('doc', members.of_dates)} OR {is_in_time})")
-    if members.of_types:
-        extensions = "|".join(sorted(members.extensions))
-        is_of_a_type = _like("place", f'"extension":"(?:{extensions})"')
-        conditions.append(f"(NOT {among('doc', members.of_types)} OR {is_of_a_type})")
+    if members.of_passages:
+        conditions.append(f"(NOT {among('doc', members.of_passages)} OR {among_keys(members.of_passages)})")
     for doc, spans in members.of_lines.items():
-        conditions.append(f"(doc != {doc:d} OR {_starts_in(spans)})")
+        conditions.append(f"(doc != {doc:d} OR {within('line', spans)})")
     conditions += [f"({among('doc', members.logs)} OR {_like('text', pattern)})" for pattern in members.in_other_files]
 
     conditions += [_like("text", pattern) for pattern in filter.patterns]
@@ -222,13 +240,6 @@ def _where(filter: Filter) -> str:
     if unwanted:
         conditions.append(f"({among('doc', filter.may_have_unwanted)} OR NOT ({' OR '.join(unwanted)}))")
     return " AND ".join(conditions)
-
-
-def _starts_in(spans: Sequence[Span]) -> str:
-    """Write the condition that a row starts in one of some spans of lines. It is a balanced tree, for the parser."""
-    if len(spans) == 1:
-        return f"(line >= {spans[0][0]:d} AND line < {spans[0][1]:d})"
-    return f"({_starts_in(spans[: len(spans) // 2])} OR {_starts_in(spans[len(spans) // 2 :])})"
 
 
 def _like(column: str, pattern: str) -> str:

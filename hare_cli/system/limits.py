@@ -13,6 +13,7 @@ ANY_EXPANSION_BYTES = 200 * 10**6
 EXTRACTION_SECONDS = 120  # for a document, a member or a scanned page
 EXTRACTION_MEMORY = 3 * 10**9
 QUERY_CHARACTERS = 10_000
+ALTERNATIVES = 16  # searches that the ORs of one query may make
 TRAINING_CHARACTERS = 50 * 10**6  # of a folder; any more is left out
 PAIRS_BYTES = 200 * 10**6
 

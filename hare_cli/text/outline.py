@@ -19,6 +19,8 @@ class Outline(Struct, omit_defaults=True):
 
     headings: tuple[tuple[int, str], ...] = ()  # each with its level; a title has 0
     labels: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()
+    written: str | None = None
     front_lines: int = 0
     # A section that starts on the next line takes in this many characters before it: its comment, say.
     lead: int = 0
@@ -51,6 +53,8 @@ class Outline(Struct, omit_defaults=True):
         return Place(
             headings=headings,
             labels=self.labels,
+            tags=self.tags,
+            written=self.written,
             front_lines=self.front_lines,
             in_table=self.in_table,
             generated=self.generated,

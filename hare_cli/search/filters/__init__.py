@@ -1,16 +1,18 @@
-"""The table of filters. A new filter is one file in this folder and one line in `FILTERS`."""
+"""The table of filters. A new filter is one class in this folder and one line in `FILTERS`."""
 
 from collections.abc import Sequence
 
-from hare_cli.queries.syntax import Condition, blanked, conditions_in, has_wanted_text
+from hare_cli.queries.syntax import Condition, conditions_in, joined_by_or
 from hare_cli.store.catalogue import Catalogue
 from hare_cli.types import Request
 
-from .base import SearchFilter
+from .base import AnyOf, Negated, SearchFilter
 from .bounds import BoundsFilter
 from .dates import DateFilter
 from .file_types import TypeFilter
 from .globs import GlobFilter
+from .mail import AttachmentFilter, RecipientFilter, SenderFilter, SubjectFilter
+from .naming import FolderFilter, NameFilter, TagFilter
 from .paths import PathFilter
 
 # They narrow a search in this order. The bounds come first, so that no other filter looks at a file outside them.
@@ -20,28 +22,65 @@ FILTERS: list[type[SearchFilter]] = [
     GlobFilter,
     TypeFilter,
     DateFilter,
+    SenderFilter,
+    RecipientFilter,
+    SubjectFilter,
+    AttachmentFilter,
+    FolderFilter,
+    NameFilter,
+    TagFilter,
 ]
 
 
 def filter_conditions_in(query: str, files: Catalogue) -> list[Condition]:
-    """Return those of a query's conditions that some filter accepts. The others stay text to search for.
+    """Return those of a query's conditions that some filter accepts. The others stay text to search for."""
+    accepted = [condition for condition in conditions_in(query) if _class_for(condition, files)]
+    return joined_by_or(query, accepted)
 
-    If that would leave nothing to search for, they all stay text.
-    """
-    accepted = [
-        condition
-        for condition in conditions_in(query)
-        if any(filter_class.accepts(condition, files) for filter_class in FILTERS)
-    ]
-    return accepted if has_wanted_text(blanked(query, accepted)) else []
+
+def is_a_filter(term: str, files: Catalogue) -> bool:
+    return any(condition.end - condition.start == len(term) for condition in filter_conditions_in(term, files))
+
+
+def plain_conditions(conditions: Sequence[Condition]) -> list[Condition]:
+    """Return the conditions that simply must hold: those with no minus, and no OR on either side."""
+    return [group[0] for group in _groups_of(conditions) if len(group) == 1 and not group[0].is_negated]
 
 
 def filters_of(request: Request, conditions: Sequence[Condition], files: Catalogue) -> tuple[SearchFilter, ...]:
     """Return the filters that a request's options and its query's conditions ask for."""
+    plain = plain_conditions(conditions)
     filters = []
     for filter_class in FILTERS:
-        accepted = [condition for condition in conditions if filter_class.accepts(condition, files)]
+        accepted = [condition for condition in plain if filter_class.accepts(condition, files)]
         search_filter = filter_class.asked_for(request, accepted)
         if search_filter is not None:
             filters.append(search_filter)
+    no_options = Request(text="", zone=request.zone)
+    for group in _groups_of(conditions):
+        if group[0] not in plain:
+            filters.append(AnyOf(tuple(_filter_of(condition, no_options, files) for condition in group)))
     return tuple(filters)
+
+
+def _groups_of(conditions: Sequence[Condition]) -> list[list[Condition]]:
+    """Gather the conditions that OR joins. Any other is a group by itself."""
+    groups: list[list[Condition]] = []
+    for condition in conditions:
+        if condition.is_alternative:
+            groups[-1].append(condition)
+        else:
+            groups.append([condition])
+    return groups
+
+
+def _class_for(condition: Condition, files: Catalogue) -> type[SearchFilter] | None:
+    return next((filter_class for filter_class in FILTERS if filter_class.accepts(condition, files)), None)
+
+
+def _filter_of(condition: Condition, request: Request, files: Catalogue) -> SearchFilter:
+    filter_class = _class_for(condition, files)
+    assert filter_class
+    search_filter = filter_class.asked_for(request, [condition])
+    assert search_filter
+    return Negated(search_filter) if condition.is_negated else search_filter

@@ -7,26 +7,21 @@ from typing import Self
 
 from hare_cli.queries.syntax import Condition
 from hare_cli.store.catalogue import Catalogue
+from hare_cli.store.items import IndexedItem
 from hare_cli.store.record import FileRecord
-from hare_cli.store.rows import Row
-from hare_cli.store.snapshot import MemberFilter
+from hare_cli.store.snapshot import Snapshot
 from hare_cli.types import Request
 
-RowTest = Callable[[Row], bool]
+ItemTest = Callable[[IndexedItem], bool]
 
 
 @dataclass
-class ScopeDraft:
-    """What a search may draw on, while one filter after another narrows it.
+class Choice:
+    """The items among which a query's filters choose."""
 
-    A filter that chooses files takes the others out of `records`. One that chooses members, messages or passages adds
-    to `row_tests`, and the search retrieves deeper until enough rows have passed.
-    """
-
-    files: Catalogue  # all of the index's
-    records: list[FileRecord]  # the files that are left
-    row_tests: list[RowTest] = field(default_factory=list)
-    members: MemberFilter = field(default_factory=MemberFilter)  # lets the store skip rows that would fail those tests
+    snapshot: Snapshot
+    items: Sequence[IndexedItem]  # all those of the files that are within the search's paths and globs
+    is_for_a_list: bool = False  # In a list, a message's type is not that of its attachments too.
     unknown: list[str] = field(default_factory=list)  # a sentence for each thing asked for that the index lacks
 
 
@@ -39,10 +34,48 @@ class SearchFilter(ABC):
         return False
 
     @classmethod
-    @abstractmethod
     def asked_for(cls, request: Request, conditions: Sequence[Condition]) -> Self | None:
         """Build the filter from the request's options and the conditions that it accepted. Return None for neither."""
+        return None
 
     @abstractmethod
-    def narrow(self, scope: ScopeDraft) -> None:
-        """Take out of the scope whatever doesn't pass this filter."""
+    def test(self, choice: Choice) -> ItemTest:
+        """Return the test that says which files, messages, attachments and members pass."""
+
+
+class FileFilter(SearchFilter):
+    """A filter that takes or leaves whole files, by their paths. No other filter gets to see those that it leaves."""
+
+    @abstractmethod
+    def kept(self, records: Sequence[FileRecord], unknown: list[str]) -> list[FileRecord]:
+        """Return the files that pass, and add a sentence to `unknown` for each thing that the index lacks."""
+
+    def test(self, choice: Choice) -> ItemTest:
+        records = {item.record.doc: item.record for item in choice.items}
+        docs = {record.doc for record in self.kept(list(records.values()), choice.unknown)}
+        return lambda item: item.record.doc in docs
+
+
+@dataclass(frozen=True)
+class Negated(SearchFilter):
+    """Keeps what another filter leaves out, as `-type:pdf` does."""
+
+    other: SearchFilter
+
+    def test(self, choice: Choice) -> ItemTest:
+        passes = self.other.test(Choice(choice.snapshot, choice.items, choice.is_for_a_list))
+        return lambda item: not passes(item)
+
+
+@dataclass(frozen=True)
+class AnyOf(SearchFilter):
+    """Keeps what any of several filters does, as `from:anna OR to:anna` does."""
+
+    others: tuple[SearchFilter, ...]
+
+    def test(self, choice: Choice) -> ItemTest:
+        unknown_before = len(choice.unknown)
+        tests = [other.test(choice) for other in self.others]
+        if len(choice.unknown) - unknown_before < len(tests):  # One alternative that the index has is enough.
+            del choice.unknown[unknown_before:]
+        return lambda item: any(passes(item) for passes in tests)

@@ -5,14 +5,15 @@ from dataclasses import dataclass
 from typing import Self
 
 from hare_cli.queries.syntax import Condition
+from hare_cli.store.record import FileRecord
 from hare_cli.types import Request
 
-from .base import ScopeDraft, SearchFilter
+from .base import FileFilter
 from .globs import GlobFilter
 
 
 @dataclass(frozen=True)
-class BoundsFilter(SearchFilter):
+class BoundsFilter(FileFilter):
     """Keeps the files that pass a second list of globs. It accepts no condition, so no query can widen it."""
 
     globs: tuple[str, ...]
@@ -21,5 +22,5 @@ class BoundsFilter(SearchFilter):
     def asked_for(cls, request: Request, conditions: Sequence[Condition]) -> Self | None:
         return cls(request.bounds) if request.bounds else None
 
-    def narrow(self, scope: ScopeDraft) -> None:
-        GlobFilter(self.globs).narrow(scope)
+    def kept(self, records: Sequence[FileRecord], unknown: list[str]) -> list[FileRecord]:
+        return GlobFilter(self.globs).kept(records, unknown)

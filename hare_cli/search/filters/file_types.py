@@ -1,19 +1,19 @@
 """The filter for `--type` and `type:`."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Self
 
 from hare_cli.queries.syntax import Condition
 from hare_cli.store.catalogue import Catalogue
+from hare_cli.store.items import IndexedItem
 from hare_cli.store.record import FileRecord
-from hare_cli.store.rows import Row
 from hare_cli.text.formats import BY_NAME, CODE, extension
 from hare_cli.types import Request
 
-from .base import ScopeDraft, SearchFilter
+from .base import Choice, ItemTest, SearchFilter
 
 # Any other type is an extension.
 TYPES = {
@@ -41,43 +41,39 @@ _KNOWN_TYPES = {*TYPES, *" ".join(_EXTENSION_LISTS).split()}
 
 @dataclass(frozen=True)
 class TypeFilter(SearchFilter):
-    """Keeps the files of some types, and of other files only the members of those types."""
+    """Keeps the files, attachments and members of some types. In a search, an archive's or a mailbox's type is also
+    that of all it holds.
+    """
 
     names: tuple[str, ...]  # extensions, and groups of them
 
     @classmethod
     def accepts(cls, condition: Condition, files: Catalogue) -> bool:
-        return condition.is_named("type") and all(_is_a_type(name, files) for name in _names_in(condition.value))
+        return condition.is_named("type") and any(_is_a_type(name, files) for name in _names_in(condition.value))
 
     @classmethod
     def asked_for(cls, request: Request, conditions: Sequence[Condition]) -> Self | None:
         lists = [*request.types, *(condition.value for condition in conditions)]
         return cls(tuple(name for listed in lists for name in _names_in(listed))) if lists else None
 
-    def narrow(self, scope: ScopeDraft) -> None:
+    def test(self, choice: Choice) -> ItemTest:
         for name in self.names:
-            if not _is_a_type(name, scope.files):
-                scope.unknown.append(f'no indexed file has the type "{name}": give an extension, or one of {_GROUPS}')
-        extensions = {suffix for name in self.names for suffix in TYPES.get(name, name).split()}
-        whole_files = []
-        containers = []  # files of another type, with members of these
-        for record in scope.records:
-            if not extensions.isdisjoint(_extensions_of(record)):
-                whole_files.append(record)
-            elif not extensions.isdisjoint(record.tally.extensions):
-                containers.append(record)
-        scope.records = whole_files + containers
+            if not _is_a_type(name, choice.snapshot.files):
+                choice.unknown.append(f'no indexed file has the type "{name}": give an extension, or one of {_GROUPS}')
+        extensions = extensions_in(self.names)
 
-        container_docs = {record.doc for record in containers}
-        member_extensions = extensions & frozenset().union(*(record.tally.extensions for record in containers))
-
-        def is_of_a_wanted_type(row: Row) -> bool:
-            if row.key.doc not in container_docs:
+        def passes(item: IndexedItem) -> bool:
+            if item.type in extensions:
                 return True
-            return row.passage.place is not None and row.passage.place.extension in member_extensions
+            goes_by_its_holders = item.is_a_message if choice.is_for_a_list else item.member or item.is_a_message
+            return bool(goes_by_its_holders) and not extensions.isdisjoint(_types_around(item))
 
-        scope.row_tests.append(is_of_a_wanted_type)
-        scope.members = scope.members._replace(of_types=container_docs, extensions=member_extensions)
+        return passes
+
+
+def extensions_in(names: Iterable[str]) -> frozenset[str]:
+    """Return the extensions that some types, and groups of types, stand for."""
+    return frozenset(suffix for name in names for suffix in TYPES.get(name, name).split())
 
 
 @lru_cache(maxsize=1)
@@ -94,6 +90,12 @@ def types_in(files: Catalogue) -> Counter[str]:
 def _extensions_of(record: FileRecord) -> tuple[str, str]:
     """Return a file's extension, and the usual one if it is mail, which a mailbox or a Maildir's message may lack."""
     return extension(record.path), {"mail": "eml", "mailbox": "mbox"}.get(record.format.name, "")
+
+
+def _types_around(item: IndexedItem) -> list[str]:
+    """Return the types of the file that an item is in, and of any archive or attached message between the two."""
+    between = (item.member or "").split("/")[:-1]
+    return [*_extensions_of(item.record), *(extension(name) for name in between if "." in name)]
 
 
 def _names_in(listed: str) -> list[str]:

@@ -8,13 +8,14 @@ from hare_cli.errors import HsearchError
 from hare_cli.files.globs import Globs
 from hare_cli.queries.syntax import Condition
 from hare_cli.store.catalogue import Catalogue
+from hare_cli.store.record import FileRecord
 from hare_cli.types import Request
 
-from .base import ScopeDraft, SearchFilter
+from .base import FileFilter
 
 
 @dataclass(frozen=True)
-class GlobFilter(SearchFilter):
+class GlobFilter(FileFilter):
     """Keeps the files whose paths pass a list of globs."""
 
     globs: tuple[str, ...]
@@ -34,6 +35,6 @@ class GlobFilter(SearchFilter):
         globs = (*request.globs, *(condition.value for condition in conditions))
         return cls(globs) if globs else None
 
-    def narrow(self, scope: ScopeDraft) -> None:
+    def kept(self, records: Sequence[FileRecord], unknown: list[str]) -> list[FileRecord]:
         passes = Globs(self.globs).passes
-        scope.records = [record for record in scope.records if passes(record.path)]
+        return [record for record in records if passes(record.path)]

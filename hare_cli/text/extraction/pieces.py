@@ -69,7 +69,7 @@ class _HeadingMasker:
         self._known: dict[str, str] = {}
 
     def tidied(self, place: Place, raw: str, text: str) -> Place:
-        """Normalise and mask the place's headings, labels, subject and sender.
+        """Normalise and mask the place's headings, labels and envelope.
 
         `raw` and `text` are the part that has this place, before and after masking.
         """
@@ -81,7 +81,8 @@ class _HeadingMasker:
 
         mail = place.mail
         if mail:
-            mail = Envelope(tidy(mail.subject), tidy(mail.sender), mail.date)
+            tags = tuple(map(tidy, mail.tags))
+            mail = Envelope(tidy(mail.subject), tidy(mail.sender), mail.date, tidy(mail.recipients), tags)
         headings = tuple(map(tidy, place.headings))
         return replace(place, headings=headings, labels=tuple(map(tidy, place.labels)), mail=mail)
 

@@ -3,6 +3,7 @@
 import email
 import email.errors
 import email.header
+import email.parser
 import email.policy
 import email.utils
 import io
@@ -26,6 +27,9 @@ from .results import Envelope, Given, Member, Part, Place
 from .webpage import text_of
 
 _SHOWN = ("Subject", "From", "To", "Cc", "Bcc", "Date")
+_TAGGING = ("X-Gmail-Labels", "X-Keywords", "X-Label", "Keywords")  # These part their tags by commas.
+_MOST_TAGS = 20
+_LONGEST_RECIPIENTS = 4000  # characters. Each of a message's passages stores them.
 _SIGNATURES = {"application/pgp-signature", "application/pkcs7-signature", "application/x-pkcs7-signature"}
 _ENCRYPTED = {"multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime"}
 _ENCODED_WORD = r"=\?[!->@-~]+\?[bBqQ]\?[ ->@-~]*\?="
@@ -40,21 +44,36 @@ class _Policy(email.policy.Compat32):
         return (value if value.isascii() else decode(value.encode(errors="surrogateescape"))).strip()
 
 
+class _Message(Message):
+    """Keeps the parser out of an attached message, whose bytes then stay as they were sent."""
+
+    def get_content_maintype(self) -> str:
+        return "application" if self.get_content_type() == "message/rfc822" else super().get_content_maintype()
+
+
 POLICY = _Policy()
 
 
 def parts(data: bytes, given: Given) -> Iterator[Part | Member]:
     """Parse an .eml or .emlx file, and return its text followed by its attachments."""
-    # Apple Mail's .emlx starts with the message's length, and has its own data after the message.
-    length = EMLX.match(data)
-    if length:
-        data = data[length.end() : length.end() + int(length[1])]
+    data = without_emlx_wrapping(data)
     if data.startswith((b"\xff\xfe", b"\xfe\xff")):  # The parser can't read UTF-16.
         data = decode(data).encode()
     if b"\n" not in data.rstrip():  # Lines end as on old Macs.
         data = data.replace(b"\r", b"\n")
-    message = email.message_from_bytes(data.removeprefix(b"\xef\xbb\xbf").lstrip(b"\r\n"), policy=POLICY)
+    message = email.message_from_bytes(data.removeprefix(b"\xef\xbb\xbf").lstrip(b"\r\n"), _Message, policy=POLICY)
     return parts_of(message, given.masked)
+
+
+def without_emlx_wrapping(data: bytes) -> bytes:
+    """Return the message alone. Apple Mail's .emlx starts with the message's length, and has its own data after it."""
+    length = EMLX.match(data)
+    return data[length.end() : length.end() + int(length[1])] if length else data
+
+
+def serialised(message: Message) -> bytes:
+    """Return the bytes of a message that was put together here, and not parsed."""
+    return message.as_bytes(policy=email.policy.compat32.clone(max_line_length=None, mangle_from_=False))
 
 
 def parts_of(message: Message, masked: bool) -> Iterator[Part | Member]:
@@ -64,7 +83,8 @@ def parts_of(message: Message, masked: bool) -> Iterator[Part | Member]:
     of secrets in an HTML body's tables are hidden.
     """
     headers = {name: _header_text(", ".join(message.get_all(name, []))) for name in _SHOWN}
-    envelope = Envelope(headers["Subject"], headers["From"], _date_of(message))
+    recipients = ", ".join(filter(None, (headers["To"], headers["Cc"], headers["Bcc"])))[:_LONGEST_RECIPIENTS]
+    envelope = Envelope(headers["Subject"], headers["From"], _date_of(message), recipients, _tags_of(message))
     members: list[Member] = []
     head = "\n".join(f"{name}: {value}" for name, value in headers.items() if value)
     text = "\n\n".join([head, *_bodies(message, members, masked)])
@@ -90,6 +110,13 @@ def _decode_encoded_words(words: re.Match[str]) -> str:
     return words[0]
 
 
+def _tags_of(message: Message) -> tuple[str, ...]:
+    """Return the labels that Gmail, Thunderbird and other mail programs have written into a message's headers."""
+    tags = _header_text(",".join(message.get(name, "") for name in _TAGGING)).split(",")
+    tags += _header_text(message.get("X-Mozilla-Keys", "")).split()
+    return tuple(filter(None, dict.fromkeys(tag.strip(' "')[:80] for tag in tags)))[:_MOST_TAGS]
+
+
 def _date_of(message: Message) -> int | None:
     """Return when the message was sent, or else received, or else put in its mailbox, in seconds since the epoch."""
     received = message.get("Received", "").rpartition(";")[2]
@@ -113,8 +140,8 @@ def _bodies(part: Message, members: list[Member], masked: bool) -> list[str]:
     if kind in _ENCRYPTED and part.get_param("smime-type") != "signed-data":
         members.append(Member(name or "body", 0, _refuse_encrypted))
         return []
-    if kind == "message/rfc822" and children:
-        members.append(_attached_message(children[0], name))
+    if kind == "message/rfc822":
+        members.append(_attached_message(serialised(children[0]) if children else _message_in(part), name))
         return []
     if kind == "multipart/alternative" and children:
         return _distinct_bodies(["\n\n".join(_bodies(child, members, masked)).strip() for child in children])
@@ -136,12 +163,13 @@ def _bodies(part: Message, members: list[Member], masked: bool) -> list[str]:
     return []
 
 
-def _attached_message(message: Message, name: str) -> Member:
+def _attached_message(data: bytes, name: str) -> Member:
     """Make a member of an attached message. One that has no name is named after its subject."""
+    message = email.parser.BytesHeaderParser(policy=POLICY).parsebytes(data)
     # The subject is masked while it is whole: once it is a name, a secret in it may be parted or cut.
     subject = mask(_header_text(message.get("Subject", "")))[0]
     name = name or f"{subject.replace('/', ' ')[:80] or 'message'}.eml"
-    return Member(name, 0, partial(io.BytesIO, _bytes_of(message)), is_a_message=True)
+    return Member(name, 0, partial(io.BytesIO, data), is_a_message=True)
 
 
 def _distinct_bodies(texts: list[str]) -> list[str]:
@@ -173,12 +201,17 @@ def _unwrapped(text: str, part: Message) -> str:
     return re.sub(r"(?m)(?<!^--) \r?\n(?:>+ ?| )?", joint, text)
 
 
-def _bytes_of(message: Message) -> bytes:
-    """Return an attached message's bytes. Against the standard, some mailers put them in base64."""
-    if not message.keys() and not message.is_multipart():
-        message["Content-Transfer-Encoding"] = "base64"
-        return cast(bytes, message.get_payload(decode=True))
-    return message.as_bytes(policy=email.policy.compat32.clone(max_line_length=None, mangle_from_=False))
+def _message_in(part: Message) -> bytes:
+    """Return an attached message's bytes. Against the standard, some mailers put them in base64.
+
+    The part's header can be wrong about that, so the bytes decide: base64 has no colon, and every header has one.
+    """
+    is_quoted = part.get("Content-Transfer-Encoding", "").lower() == "quoted-printable"
+    if not is_quoted:
+        del part["Content-Transfer-Encoding"]
+        if b":" not in _content_of(part):
+            part["Content-Transfer-Encoding"] = "base64"
+    return _content_of(part)
 
 
 def _refuse_encrypted() -> IO[bytes]:

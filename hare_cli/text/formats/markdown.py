@@ -2,6 +2,7 @@
 
 import re
 
+from ..dated import date_in
 from ..outline import LONGEST_FRONT_MATTER, LONGEST_LINE, Outline
 from .plain import lines
 
@@ -14,6 +15,9 @@ _NOT_A_TITLE = re.compile(r"[\s>|<]|[-*+] |\d+[.)] ")
 _MARKUP = re.compile(r"</?[a-zA-Z][^<>]*>|\{#[^{}]*\}|\]\([^()]*\)|!?\[|\]|[*`]|\\(?=\W)| #+\s*$")
 _FRONT_LINE = re.compile(r"""[\s#\[\]{}-]|["']?\w[\w .-]*["']? ?[:=]""")
 _FIELD = re.compile(r"^(title|alias(?:es)?|tags?|keywords) ?[:=](.*(?:\n[ \t-].*)*)", re.MULTILINE | re.IGNORECASE)
+_DATE_FIELD = re.compile(
+    r"^(?:date|created|date[-_ ]?created|published|pubdate) ?[:=](.*)", re.MULTILINE | re.IGNORECASE
+)
 _QUOTED = re.compile(r"""\A(["'])(.*)\1\Z""", re.DOTALL)
 _MOST_LABELS = 30
 
@@ -117,15 +121,22 @@ def _take_front_matter(outline: Outline, line: str) -> bool:
 
 
 def _take_fields(outline: Outline, front_matter: str) -> None:
-    """Set the outline's labels from the title, aliases and tags in front matter.
+    """Set the outline's labels from the title, aliases and tags in front matter, and also its tags and its date.
 
     No parser is used, since people often write invalid YAML.
     """
     labels = []
+    tags = []
     for name, value in _FIELD.findall(front_matter):
         if name.lower() == "title":
             outline.enter(0, _QUOTED.sub(r"\2", value.strip().lstrip(">|").strip()))
             labels += [heading for _, heading in outline.headings]
         else:
-            labels += [label.strip(" \t\"'#-[]")[:80] for label in re.split(r"[,\n]", value)]
+            listed = [label.strip(" \t\"'#-[]")[:80] for label in re.split(r"[,\n]", value)]
+            labels += listed
+            if not name.lower().startswith("alias"):
+                tags += listed
     outline.labels = tuple(filter(None, dict.fromkeys(labels)))[:_MOST_LABELS]
+    outline.tags = tuple(filter(None, dict.fromkeys(tags)))[:_MOST_LABELS]
+    dated = date_in(" ".join(_DATE_FIELD.findall(front_matter)))
+    outline.written = dated.day.isoformat() if dated else None

@@ -25,6 +25,8 @@ class Envelope(Struct, frozen=True, omit_defaults=True):
     subject: str = ""
     sender: str = ""
     date: int | None = None  # seconds since the epoch
+    recipients: str = ""  # To, Cc and Bcc
+    tags: tuple[str, ...] = ()  # that a mail program has given it
 
 
 class Place(Struct, frozen=True, omit_defaults=True):
@@ -39,10 +41,15 @@ class Place(Struct, frozen=True, omit_defaults=True):
     front_lines: int = 0  # how many of the file's lines are front matter
     in_table: bool = False  # its lines are rows, with their columns' names
     generated: bool = False  # by a program, and so not worth encoding
+    # This and the next are from front matter.
+    tags: tuple[str, ...] = ()
+    written: str | None = None  # the day, as 2026-03-04
     # The rest is for extracted text.
     format: str | None = None  # the name of the reader that gave it
     extension: str | None = None  # the member's
     origin: Origin | None = None
+    # From the origin's member, or else from the file, down to this member: how many come before it at each level.
+    route: tuple[int, ...] = ()
     shift: int | None = None  # in a member that is text: a line's number, less that in the member
     mail: Envelope | None = None  # of the message that it is, or is attached to
     unread: Reason | None = None  # why the member has only its name for a text
