@@ -41,13 +41,18 @@ from .operations.calls import (
     FacetsCall,
     ForgetCall,
     IndexCall,
+    LinkCall,
     ListCall,
+    OpenCall,
     PulseCall,
     QueryCall,
     ReadCall,
+    SaveCall,
+    Saved,
     StatusCall,
     TailCall,
 )
+from .operations.reachable import Reachable, is_plain_text, wanted_for
 from .operations.streaming import EncodedPassage, StreamingEncoder
 from .queries.syntax import clean_query
 from .queries.times import parse_rate, parse_since, parse_span, parse_until
@@ -118,6 +123,7 @@ __all__ = [
     "Pulse",
     "Records",
     "Running",
+    "Saved",
     "SavedAlert",
     "Standing",
     "Status",
@@ -328,6 +334,34 @@ class Hsearch:
         last = start_line + 99 if end_line is None else end_line
         call = ReadCall(path=self._resolved(path), start_line=start_line, end_line=last, page=page, member=member)
         return self._call(call, Excerpt)
+
+    def save(self, thing: Reachable, folder: PathLike) -> Path:
+        """Write the file, message, attachment or member that a hit, an item or a location is in. Return its path."""
+        [saved] = self.save_all([thing], folder)
+        if saved.path is None:
+            raise HsearchError(saved.failure)
+        return Path(saved.path)
+
+    def save_all(self, things: Iterable[Reachable], folder: PathLike) -> list[Saved]:
+        """Save several, and return each one's path or failure. Hits in one thing share a file."""
+        self.home.require_index()
+        return self._call(SaveCall(wanted=tuple(map(wanted_for, things)), folder=real_path(folder)), list[Saved])
+
+    def openable(self, thing: Reachable) -> Path:
+        """Return a file that holds just this thing: its own, or else a private copy that lasts for a day at most."""
+        wanted = wanted_for(thing)
+        if is_plain_text(wanted.location):
+            return Path(wanted.location.path)
+        return Path(self._call(OpenCall(wanted=wanted), str))
+
+    def links(self, locations: Iterable[Location]) -> dict[Location, str | None]:
+        """Return the path that a link to each location should lead to, if any. A copy appears there a moment later."""
+        paths: dict[Location, str | None] = {at: at.path for at in locations}
+        unknown = [at for at in paths if not is_plain_text(at)]
+        if unknown:
+            found = self._call(LinkCall(wanted=tuple(map(wanted_for, unknown))), list[str | None])
+            paths.update(zip(unknown, found, strict=True))
+        return paths
 
     def tail(
         self, *files: PathLike | Pipe, limit: int = 10, include_secrets: bool | None = None, **options: Unpack[Standing]

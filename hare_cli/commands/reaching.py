@@ -1,10 +1,11 @@
-"""The `--save` option, which `query` and `list` share."""
+"""What `--save` and `--open` do, for `query` and `list` alike."""
 
+import sys
 from collections.abc import Iterable
 from typing import Annotated
 
 from hare_cli.api import Hsearch
-from hare_cli.errors import HsearchError
+from hare_cli.screen.terminal import nearby, say, write_named
 from hare_cli.types import Hit, Item, Location
 
 from .common import options_in
@@ -17,6 +18,23 @@ Save = Annotated[
 ]
 
 
-def save_all(hsearch: Hsearch, locations: Iterable[Location | Hit | Item], folder: str) -> bool:
+def save_all(hsearch: Hsearch, locations: Iterable[Location | Hit | Item], folder: str, null: bool = False) -> bool:
     """Save each thing once, and print the paths written. Say whether all were saved; each failure is reported."""
-    raise HsearchError("--save is not ready yet")
+    outcomes = dict.fromkeys(hsearch.save_all(locations, folder))
+    for saved in outcomes:
+        if saved.path:
+            write_named(nearby(saved.path), None, null)
+    sys.stdout.flush()
+    failures = [saved.failure for saved in outcomes if saved.failure]
+    for failure in failures:
+        say(failure)
+    return not failures
+
+
+def open_and_tell(hsearch: Hsearch, hit: Hit | Item) -> None:
+    """Open a hit, and tell the user what the program that shows it couldn't be told."""
+    from hare_cli.screen.opening import open_hit
+
+    note = open_hit(hsearch, hit)
+    if note:
+        say(note)

@@ -73,11 +73,35 @@ class LineBatch(Struct, frozen=True, kw_only=True):
     notes: tuple[str, ...] = ()  # a sentence for each file that couldn't be read, and each filter that nothing passes
 
 
-class SaveCall(_Call, frozen=True, kw_only=True):
-    """Write the file, message, attachment or member that a location is in to a folder."""
+class Wanted(Struct, frozen=True):
+    """Stands for the file, message, attachment or member that a location is in."""
 
     location: Location
+    words: str = ""  # some that a hit had on its best line, which must still be there
+
+
+class SaveCall(_Call, frozen=True, kw_only=True):
+    wanted: tuple[Wanted, ...]
     folder: str
+
+
+class Saved(Struct, frozen=True, kw_only=True):
+    """Where a thing was saved, or else why it wasn't."""
+
+    path: str | None = None
+    failure: str | None = None
+
+
+class OpenCall(_Call, frozen=True, kw_only=True):
+    """Give a file that holds just one thing."""
+
+    wanted: Wanted
+
+
+class LinkCall(_Call, frozen=True, kw_only=True):
+    """Give the paths that links to these things should lead to."""
+
+    wanted: tuple[Wanted, ...]
 
 
 class EventsCall(_Call, frozen=True, kw_only=True):
@@ -166,6 +190,7 @@ class Entailed(Struct, frozen=True):
 
 ModelCall = CompareCall | EntailCall  # These touch no index.
 SearchingCall = QueryCall | ListCall | LinesCall
+ReachingCall = SaveCall | OpenCall | LinkCall
 # Someone waits for these.
-ReadingCall = SearchingCall | EventsCall | PulseCall | AroundCall | FacetsCall | ReadCall | SaveCall | StatusCall
+ReadingCall = SearchingCall | EventsCall | PulseCall | AroundCall | FacetsCall | ReadCall | ReachingCall | StatusCall
 Call = IndexCall | TailCall | ForgetCall | ReadingCall | ModelCall

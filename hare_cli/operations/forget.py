@@ -227,6 +227,7 @@ def _carry_out(library: Library, entry: Path, erasure: _Erasure, job: Job) -> in
     couldn't be opened, raise and leave the note, so that a later command tries again.
     """
     shutil.rmtree(library.home.rewrites, ignore_errors=True)  # the cache of queries that a language model expanded
+    shutil.rmtree(library.home.copies, ignore_errors=True)
     if library.home.has_alerts():
         erase_text_from(library.home, (*erasure.scopes, *erasure.others))
     files: set[str] = set()

@@ -2,7 +2,7 @@
 
 from hare_cli.system.job import Job
 
-from . import browsing, index
+from . import browsing, copies, index
 from .calls import (
     AroundCall,
     Call,
@@ -11,11 +11,14 @@ from .calls import (
     FacetsCall,
     ForgetCall,
     IndexCall,
+    LinkCall,
     ListCall,
     ModelCall,
+    OpenCall,
     PulseCall,
     QueryCall,
     ReadCall,
+    SaveCall,
     StatusCall,
     TailCall,
 )
@@ -26,6 +29,7 @@ from .library import Library
 from .listing import list_items
 from .query import query
 from .read import read
+from .save import save
 from .status import status
 from .tail import tail
 from .watch import watch
@@ -43,6 +47,7 @@ def perform(library: Library, call: Call, job: Job) -> object:
         library.runner.forget_failures()
     library.upgrade(job)
     finish_forgetting(library, job, wait=isinstance(call, IndexCall | TailCall))
+    copies.tidy(library.home, call)
     match call:
         case IndexCall():
             store = index.prepare(library, call, job)
@@ -65,6 +70,12 @@ def perform(library: Library, call: Call, job: Job) -> object:
             return browsing.facets(library, call, job)
         case ReadCall():
             return read(library, call, job)
+        case SaveCall():
+            return save(library, call, job)
+        case OpenCall():
+            return copies.openable(library, call, job)
+        case LinkCall():
+            return copies.links(library, call, job)
         case StatusCall():
             return status(library, call, job)
         case ForgetCall():

@@ -9,6 +9,7 @@ from datetime import datetime
 
 from hare_cli.types import Evidence, Hit, Location
 
+from .links import Links, linked
 from .passage import FOR_OTHER_HITS, FOR_THE_BEST_HIT, Room, excerpt, marked, whole_passage
 from .terminal import Line, Span, count, nearby, safe, safe_text
 
@@ -17,7 +18,7 @@ _PIPED_WIDTH = 160
 _LEAST_POINTS = 0.005  # Smaller parts of a score would be shown as 0.00, so they are added up as "others".
 
 
-def render(hits: Sequence[Hit], whole: bool) -> Iterator[Line]:
+def render(hits: Sequence[Hit], whole: bool, links: Links | None = None) -> Iterator[Line]:
     """Lay out hits by file, in the order of each file's best hit. `whole` shows all of each passage and its context."""
     width = shutil.get_terminal_size().columns if sys.stdout.isatty() else _PIPED_WIDTH
     by_file: dict[str, list[Hit]] = {}
@@ -28,14 +29,14 @@ def render(hits: Sequence[Hit], whole: bool) -> Iterator[Line]:
             yield []
         for hit in file_hits:
             room = FOR_THE_BEST_HIT if hit is hits[0] else FOR_OTHER_HITS
-            yield from _render_hit(hit, whole, width, room)
+            yield from _render_hit(hit, whole, width, room, links)
         if file_hits[0].copies:
             yield _copies_line(file_hits[0].copies)
 
 
-def _render_hit(hit: Hit, whole: bool, width: int, room: Room) -> Iterator[Line]:
+def _render_hit(hit: Hit, whole: bool, width: int, room: Room, links: Links | None) -> Iterator[Line]:
     """Yield the lines that show one hit: its header, any explanation, and then its whole passage or an excerpt."""
-    yield _header(hit, width)
+    yield _header(hit, width, links)
     envelope = envelope_of(hit.location)
     if envelope and not hit.timestamp:  # A log's record shows its own time.
         yield [Span("    " + textwrap.shorten(envelope, max(40, width - 4), placeholder="…"), "cyan")]
@@ -70,10 +71,10 @@ def _copies_line(copies: Sequence[str]) -> Line:
     return [Span(f"    the same as {names}", "dim")]
 
 
-def _header(hit: Hit, width: int) -> Line:
+def _header(hit: Hit, width: int, links: Links | None) -> Line:
     """Return the line above a hit's text: where it is, its headings and its score."""
     at = hit.location
-    line = location(at)
+    line = location(at, links=links)
     if hit.unread and not at.member:  # It has no lines or pages, so only its path is shown.
         line = line[:1]
     ending = f"  {hit.score:.2f}"
@@ -107,9 +108,9 @@ def vimgrep(hit: Hit, bytes_before: int) -> Line:
     return [Span(str(hit.location.line), "green"), Span(f":{column}:"), *spans]
 
 
-def location(at: Location, last: int = 0) -> Line:
+def location(at: Location, last: int = 0, links: Links | None = None) -> Line:
     """Show a path, with its line and its place in the file. If `last` is a later line, a range is shown."""
-    line = [Span(safe(nearby(at.path)), "bold magenta", at.path)]
+    line = [linked(safe(nearby(at.path)), "bold magenta", at, links)]
     if not at.extracted:
         line += [Span(":"), Span(f"{at.line}-{last}" if last > at.line else str(at.line), "green")]
     place = place_of(at)

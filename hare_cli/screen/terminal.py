@@ -22,6 +22,7 @@ class Span(NamedTuple):
     text: str  # already made safe
     style: str = ""
     link: str | None = None  # a path
+    page: int | None = None  # of the PDF that the link leads to
 
 
 Line = list[Span]
@@ -87,6 +88,19 @@ def is_styled() -> bool:
     return sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
 
 
+def shows_links() -> bool:
+    """Say whether the output has links. Linux's console and Apple's Terminal are known not to show them."""
+    is_unable = os.environ.get("TERM") == "linux" or os.environ.get("TERM_PROGRAM") == "Apple_Terminal"
+    return is_styled() and sys.stdout.isatty() and not is_unable
+
+
+def file_url(path: str, page: int | None = None) -> str:
+    """Return the address of a file, or of one page of a PDF."""
+    from urllib.parse import quote
+
+    return f"file://{quote(os.fsencode(path))}" + (f"#page={page}" if page else "")
+
+
 def write(lines: Iterable[Line]) -> None:
     """Print lines of spans on stdout, in colour if that is wanted, and flush them."""
     if is_styled():
@@ -98,16 +112,14 @@ def write(lines: Iterable[Line]) -> None:
 
 def _write_styled(lines: Iterable[Line]) -> None:
     """Print lines in colour with Rich. In a terminal, a span with a path becomes a link to that file."""
-    from urllib.parse import quote
-
     from rich.console import Console
     from rich.style import Style
     from rich.text import Text
 
+    has_links = shows_links()
+
     def styled(span: Span) -> tuple[str, Style]:
-        link = None
-        if span.link and sys.stdout.isatty():
-            link = f"file://{quote(os.fsencode(span.link))}"
+        link = file_url(span.link, span.page) if span.link and has_links else None
         return span.text, Style.parse(span.style or "none") + Style(link=link)
 
     texts = [Text.assemble(*map(styled, line)) for line in lines]

@@ -17,6 +17,7 @@ class Home:
         self.indexes = self.path / "indexes"
         self.streams = self.path / "streams"  # piped input that `hsearch tail` has saved
         self.rewrites = self.path / "rewrites"  # a cache of queries that a language model has expanded
+        self.copies = self.path / "copies"  # of attachments, messages and members that were opened or linked to
         self.alerts = self.path / "alerts"  # a folder for each saved alert
         self.forgetting = self.path / "forgetting"  # a note for each `hsearch forget` that has yet to finish
 

@@ -1,5 +1,7 @@
 """Defines what a worker is asked, and what it sends back."""
 
+from typing import Literal
+
 from msgspec import Struct
 
 from hare_cli.files.members import OuterRules
@@ -22,7 +24,22 @@ class Surroundings(Struct, frozen=True):
     withheld: tuple[int, ...] = ()  # keys of pages to do without, so that the lines are those of an earlier reading
 
 
-class Order(Struct, frozen=True):
+# A member can be copied out as it is stored, or decompressed, or as a message in the standard form of an .eml file.
+Form = Literal["stored", "expanded", "message"]
+
+
+class CopyOrder(Struct, frozen=True, tag=True):
+    """Asks a worker for the bytes of a file, or of one of its members."""
+
+    path: str
+    inode: int
+    format: str  # the file's
+    masked: bool  # whether the member's name is
+    place: Place  # Its member, origin and route say which member is wanted, if any.
+    form: Form
+
+
+class Order(Struct, frozen=True, tag=True):
     """Tells a worker all it needs to extract one file. It names nothing in an index."""
 
     path: str
@@ -95,9 +112,15 @@ class Working(_Message, frozen=True):
     scan: int | None = None  # the page's key
 
 
+class Content(_Message, frozen=True):
+    """These are the next of the bytes that a `CopyOrder` asked for."""
+
+    data: bytes
+
+
 class Ended(_Message, frozen=True):
     refusal: Refusal | None = None
 
 
 Event = MemberBegins | Piece | SkippedMember | Scanned | PageRecognised | DependsOnRules
-Message = Event | PageWanted | Working | Ended
+Message = Event | PageWanted | Working | Content | Ended

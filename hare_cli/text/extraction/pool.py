@@ -20,6 +20,8 @@ from hare_cli.system.disk import dumps
 from .messages import (
     RETRY_SECONDS,
     RETRY_TIMEOUT_SECONDS,
+    Content,
+    CopyOrder,
     DependsOnRules,
     Ended,
     Event,
@@ -50,13 +52,13 @@ class _Worker:
         self.process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL)
         self._memory_checked_at = time.monotonic()
 
-    def tell(self, message: Order | PageAnswer) -> None:
+    def tell(self, message: Order | CopyOrder | PageAnswer) -> None:
         assert self.process.stdin
         with suppress(BrokenPipeError):  # It has died, and the end of its output will say so.
             self.process.stdin.write(dumps(message).encode() + b"\n")
             self.process.stdin.flush()
 
-    def ask(self, order: Order, check: Callable[[], None]) -> Iterator[Message]:
+    def ask(self, order: Order | CopyOrder, check: Callable[[], None]) -> Iterator[Message]:
         """Send the order, and yield the worker's messages. They never end, so the caller stops at `Ended`.
 
         The order says which file to extract. `check` is called while the worker is silent, and can raise to stop the
@@ -173,6 +175,21 @@ def extract(order: Order, check: Callable[[], None], look_up: PageLookup) -> Gen
         return
 
 
+def copy_out(order: CopyOrder, check: Callable[[], None]) -> Generator[bytes, None, None]:
+    """Yield the bytes of a file or a member, as a worker finds them. Raise Skip if they can't all be had.
+
+    `check` is called while the worker works, and can raise to stop it.
+    """
+    with _borrowed(recognise=False) as worker:
+        messages = worker.ask(order, check)
+        while not isinstance(message := next(messages), Ended):
+            check()
+            if isinstance(message, Content):
+                yield message.data
+    if message.refusal:
+        raise message.refusal.as_skip()
+
+
 class _Attempts:
     """Gives one order to one worker after another, so that their events read as those of a single worker."""
 
@@ -210,7 +227,7 @@ class _Attempts:
                     self._doing = message
                 elif isinstance(message, PageWanted):
                     worker.tell(PageAnswer(self._failed_pages.get(message.key) or self._look_up(message.key)))
-                else:
+                elif not isinstance(message, Content):
                     self._doing = Working()
                     if self._is_new(message):
                         yield message

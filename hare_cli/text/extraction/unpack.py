@@ -29,8 +29,8 @@ from .pages import DocumentPages
 from .pieces import finished, parts_of_text, valid
 from .scans import PageLookup
 
-_IN_MEMORY = 16 << 20
-_STEP_BYTES = 1 << 20
+IN_MEMORY = 16 << 20
+STEP_BYTES = 1 << 20
 _KEPT_OUT = ("secret", "hidden", "ignored", "excluded", "link", "special", "deleted")  # Others are found by name.
 
 
@@ -81,7 +81,7 @@ class Unpacker:
             if file.stamp.inode != order.inode:
                 raise Skip("unreadable", "it was replaced while it was read", RETRY_SECONDS)
             self._renew_allowance(file.stamp.size)
-            packed = io.BufferedReader(_ReportingStream(file.rewind_to_raw(), lambda: self._send(Working())))
+            packed = io.BufferedReader(ReportingStream(file.rewind_to_raw(), lambda: self._send(Working())))
             self._position = packed.tell
             stream = packed if format.name == "archive" else decompressed(order.path, packed)
             if format.kind == "container":
@@ -117,10 +117,10 @@ class Unpacker:
         try:
             for member in format.module.members(content.stream, content.size, start):
                 if isinstance(member, IgnoreFile):
-                    self._rules.add_ignore_file(_name_within(within, member.name), member.data)
+                    self._rules.add_ignore_file(name_within(within, member.name), member.data)
                     continue
                 if isinstance(member, Marker):
-                    self._rules.add_marker(_name_within(within, member.name), member.start)
+                    self._rules.add_marker(name_within(within, member.name), member.start)
                     continue
                 has_begun = True
                 if is_outermost:
@@ -128,7 +128,8 @@ class Unpacker:
                     self._send(MemberBegins(within.origin or start, self._position()))
                     if member.is_a_message:  # Its limits mustn't depend on how many were read before it.
                         self._renew_allowance(member.size)
-                self._read_member(member, within, depth + 1)
+                route = () if is_outermost else (*within.route, member.origin.number)
+                self._read_member(member, replace(within, route=route), depth + 1)
                 if is_outermost and self._order.just_one:  # The caller asked for only the member at `start`.
                     return
         except Exception as error:
@@ -136,16 +137,16 @@ class Unpacker:
             ends_the_outer_file = isinstance(error, _Overflow) and not is_outermost
             if not has_begun or ends_the_outer_file or refusal.retry_at:
                 raise
-            self._send(SkippedMember(_name_within(within, THE_REST), refusal))
+            self._send(SkippedMember(name_within(within, THE_REST), refusal))
 
     def _read_member(self, member: Member, within: Place, depth: int) -> None:
         """Read one member, or else say why it is left out.
 
-        A member is a file in an archive, a message or an attachment. `within` is the place of what holds it, and
-        `depth` is how deeply it is nested. Its text, or the reason, is sent to the main process. Raise `_Overflow`
-        if the whole file has too many members or expands too far.
+        A member is a file in an archive, a message or an attachment. `within` is the place of what holds it, but
+        with the member's own route, and `depth` is how deeply it is nested. Its text, or the reason, is sent to the
+        main process. Raise `_Overflow` if the whole file has too many members or expands too far.
         """
-        name = _name_within(within, member.name)
+        name = name_within(within, member.name)
         self._members += 1
         self._declared += member.size
         if self._members > limits.MEMBERS:
@@ -157,7 +158,7 @@ class Unpacker:
             return
         name = self._masked_name(name)
         labels = (file_stem(name),) if is_named else ()
-        place = Place(name, labels=labels, origin=within.origin, mail=within.mail)
+        place = Place(name, labels=labels, origin=within.origin, route=within.route, mail=within.mail)
         place = replace(place, extension="eml" if member.is_a_message else extension(name))
         try:
             if depth > limits.NESTING:
@@ -226,11 +227,8 @@ class Unpacker:
         compressed data breaks off, the rest is reported as skipped.
         """
         # The copy has no name on the disk, and goes when it is closed.
-        with member.open() as packed, tempfile.SpooledTemporaryFile(_IN_MEMORY) as copy:
-            is_an_archive = format_of(name).name == "archive"
-            stream = packed if is_an_archive or member.is_a_message else decompressed(name, packed)
-            head = stream.read(HEAD_BYTES)
-            format = BY_NAME["mail"] if member.is_a_message else sniff(name, head)
+        with member.open() as packed, tempfile.SpooledTemporaryFile(IN_MEMORY) as copy:
+            format, head, stream = recognised(member, name, packed)
             if format.kind == "text":
                 check_head(name, head, len(head) < HEAD_BYTES, self._order.masked)
             most = limits.DOCUMENT_BYTES if format.kind == "document" else limits.TEXT_BYTES
@@ -262,7 +260,7 @@ class Unpacker:
         """
         limit = min(most, self._room)
         size = copy.write(head)
-        while data := rest.read(_STEP_BYTES):
+        while data := rest.read(STEP_BYTES):
             size += copy.write(data)
             if size > limit:
                 self._room = max(0, self._room - size)
@@ -306,11 +304,11 @@ class Unpacker:
         parts = list(finished(parts, order.masked))
         self._send_parts(parts, place)
         for number, refusal in pages.failures:
-            self._send(SkippedMember(_name_within(place, f"page {number}"), refusal))
+            self._send(SkippedMember(name_within(place, f"page {number}"), refusal))
         if parts and parts[0].place.mail:  # Attachments are found by their message's subject, sender and date.
             place = replace(place, mail=parts[0].place.mail)
-        for member in members:
-            self._read_member(member, place, depth + 1)
+        for number, member in enumerate(members):
+            self._read_member(member, replace(place, route=(*place.route, number)), depth + 1)
 
     def _send_parts(self, parts: Iterable[Part], within: Place) -> None:
         """Send the parts of one member or document, each with its place in the whole file.
@@ -326,6 +324,7 @@ class Unpacker:
                 format=within.format,
                 extension=within.extension,
                 origin=within.origin,
+                route=within.route,
                 labels=tuple(dict.fromkeys((*within.labels, *inner.labels))),
                 mail=inner.mail or within.mail,
             )
@@ -343,13 +342,21 @@ class Unpacker:
             self._line += text.count("\n")
 
 
-def _name_within(within: Place, name: str) -> str:
+def recognised(member: Member, name: str, packed: IO[bytes]) -> tuple[Format, bytes, IO[bytes]]:
+    """Return an open member's format, its first bytes, and a stream of the rest. Those are decompressed if need be."""
+    is_an_archive = format_of(name).name == "archive"
+    stream = packed if is_an_archive or member.is_a_message else decompressed(name, packed)
+    head = stream.read(HEAD_BYTES)
+    return BY_NAME["mail"] if member.is_a_message else sniff(name, head), head, stream
+
+
+def name_within(within: Place, name: str) -> str:
     """Return a member's whole name. It leads nowhere on the disk, and is only shown and matched."""
     steps = [step for step in normalise(valid(name)).replace("\n", " ").split("/") if step not in ("", ".", "..")]
     return "/".join(filter(None, (within.member, *steps))) or "unnamed"
 
 
-class _ReportingStream(io.RawIOBase):
+class ReportingStream(io.RawIOBase):
     """Calls `on_progress` for each megabyte read, so that passing over a large member doesn't look like a hang."""
 
     def __init__(self, file: IO[bytes], on_progress: Callable[[], None]) -> None:
@@ -361,7 +368,7 @@ class _ReportingStream(io.RawIOBase):
         """Read from the file into `buffer`, and report progress after each megabyte or so."""
         count = int(self._file.readinto(buffer))  # type: ignore[attr-defined]
         self._unreported += count
-        if self._unreported > _STEP_BYTES:
+        if self._unreported > STEP_BYTES:
             self._unreported = 0
             self._on_progress()
         return count

@@ -4,6 +4,7 @@ It opens nothing but the file that it is to read. It asks for the pages that OCR
 that it reads itself.
 """
 
+import json
 import os
 import resource
 import sys
@@ -14,14 +15,15 @@ import msgspec
 from hare_cli.system import limits
 from hare_cli.system.disk import loads
 
+from .copier import Copier
 from .failures import refusal_for
-from .messages import Ended, Message, Order, PageAnswer, PageWanted, Piece
+from .messages import CopyOrder, Ended, Message, Order, PageAnswer, PageWanted, Piece
 from .scans import ScannedPage
 from .unpack import Unpacker
 
 
 def main() -> None:
-    """Extract the text of one file for each request on standard input, until that input ends.
+    """Extract the text of one file, or copy out a member, for each request on standard input, until that input ends.
 
     Results go to standard output as lines of JSON. Each file's last is `Ended`, with the reason if it couldn't be
     read.
@@ -53,7 +55,11 @@ def main() -> None:
 
         for line in sys.stdin:
             try:
-                Unpacker(loads(line, Order), send, look_up).run()
+                order = msgspec.convert(json.loads(line), Order | CopyOrder)
+                if isinstance(order, CopyOrder):
+                    Copier(order, send).run()
+                else:
+                    Unpacker(order, send, look_up).run()
             except Exception as error:
                 send(Ended(refusal_for(error)))
             else:

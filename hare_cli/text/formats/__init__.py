@@ -63,7 +63,7 @@ FORMATS = [
     Format("table", "csv tsv tab psv"),
     Format("srt", "srt"),
     Format("vtt", "vtt"),
-    Format("pdf", "pdf", "document"),
+    Format("pdf", "pdf", "document", version=2),
     Format("picture", "png jpg jpeg jfif tif tiff bmp webp gif", "document"),
     Format("word", "docx docm dotx dotm", "document"),
     Format("slides", "pptx pptm ppsx ppsm potx potm", "document", unit="slide"),
@@ -75,10 +75,10 @@ FORMATS = [
     Format("epub", "epub", "document"),
     Format("webpage", "html htm xhtml", "document"),
     Format("notebook", "ipynb", "document", unit="cell"),
-    Format("mail", "eml emlx mht mhtml", "document"),
-    Format("outlook", "msg", "document"),
-    Format("mailbox", "mbox mbx", "container"),
-    Format("archive", "zip tar tgz tbz tbz2 txz tzst", "container"),
+    Format("mail", "eml emlx mht mhtml", "document", version=2),
+    Format("outlook", "msg", "document", version=2),
+    Format("mailbox", "mbox mbx", "container", version=2),
+    Format("archive", "zip tar tgz tbz tbz2 txz tzst", "container", version=2),
 ]
 BY_NAME = {format.name: format for format in FORMATS}
 READERS = {format.reader for format in FORMATS}

@@ -4,7 +4,7 @@ import io
 import stat
 import struct
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 from typing import IO, Any, Self
@@ -38,8 +38,7 @@ def members(stream: IO[bytes], size: int, start: Origin) -> Iterator[Member | Ig
     A marker is a file, such as CACHEDIR.TAG, which shows that a program made its folder. The archive is read twice,
     since an ignore file or a marker can come after what it keeps out.
     """
-    stream.seek(0)
-    list_members = _Zip(stream, size).members if stream.read(2) == b"PK" else partial(_tar_members, stream, size)
+    list_members = lister_of(stream, size)
     count = 0
     with suppress(Skip, tarfile.TarError, *ERRORS):  # The second time through tells of it.
         for count, member in enumerate(list_members(), 1):
@@ -52,6 +51,12 @@ def members(stream: IO[bytes], size: int, start: Origin) -> Iterator[Member | Ig
     for number, member in enumerate(list_members()):
         if number >= start.number:
             yield member._replace(origin=Origin(0, number))
+
+
+def lister_of(stream: IO[bytes], size: int) -> Callable[[], Iterator[Member]]:
+    """Return a function that goes through the archive's members, from its start each time that it is called."""
+    stream.seek(0)
+    return _Zip(stream, size).members if stream.read(2) == b"PK" else partial(_tar_members, stream, size)
 
 
 def _ignore_rules_from(member: Member) -> Iterator[IgnoreFile | Marker]:

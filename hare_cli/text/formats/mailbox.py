@@ -14,6 +14,7 @@ _BLOCK_BYTES = 1 << 20
 _LONGEST_SEPARATOR = 500
 _NEXT = re.compile(SEPARATOR.pattern.replace(b"From ", rb"From (?<=[\r\n]From )"))  # A search for plain bytes is quick.
 _ESCAPED = re.compile(rb"\n>(>*From )")
+_SEPARATOR_LINE = re.compile(rb"(?:\xef\xbb\xbf)?[\r\n]*From [^\r\n]*(\r\n|\r|\n)")
 
 
 def members(stream: IO[bytes], size: int, start: Origin) -> Iterator[Member]:
@@ -21,6 +22,17 @@ def members(stream: IO[bytes], size: int, start: Origin) -> Iterator[Member]:
     for number, (offset, length, data) in enumerate(_messages(stream, start.offset, size), start.number):
         message = partial(io.BytesIO, _ESCAPED.sub(rb"\n\1", data))
         yield Member(f"message {number + 1}", length, message, Origin(offset, number), is_a_message=True)
+
+
+def without_separator(data: bytes) -> bytes:
+    """Take off what an mbox puts around a message: the "From " line before it, and the empty line after it."""
+    separator = _SEPARATOR_LINE.match(data)
+    if not separator:
+        return data
+    message = data[separator.end() :]
+    line_end = separator[1]
+    ends_with_an_empty_line = message.endswith((line_end * 2, b"\n" + line_end))
+    return message.removesuffix(line_end) if ends_with_an_empty_line else message
 
 
 def _messages(stream: IO[bytes], offset: int, size: int) -> Iterator[tuple[int, int, bytes]]:

@@ -1,6 +1,7 @@
 """Reads Outlook's .msg, which is a file of properties. They are put together as an ordinary message for mail.py."""
 
 import email.utils
+import re
 import struct
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
@@ -21,6 +22,7 @@ _SUBJECT = 0x0037
 _BODY = 0x1000
 _HTML = 0x1013
 _RTF = 0x1009
+_MESSAGE_ID = 0x1035
 _SENT = 0x0039
 _DELIVERED = 0x0E06
 _CODE_PAGE = 0x3FFD
@@ -31,9 +33,11 @@ _NAME = 0x3001
 _ADDRESSES = (0x39FE, 0x3003)
 _ROLE = 0x0C15
 _CONTENT = 0x3701
+_CONTENT_ID = 0x3712
 _FILE_NAMES = (0x3707, 0x3704, 0x3001)
 _ROLES = {1: "To", 2: "Cc", 3: "Bcc"}
 _LISTED = {"To": 0x0E04, "Cc": 0x0E03}  # names alone, for a message with no list of recipients
+_A_CONTENT_ID = re.compile(r"[\w.@$-]{1,200}", re.ASCII).fullmatch
 _PROPERTIES = "__properties_version1.0"
 _PROPERTY_BYTES = 16
 # The properties of fixed size follow a header, whose length depends on what they belong to.
@@ -44,10 +48,19 @@ _OTHER_HEADER_BYTES = 8
 
 def parts(data: bytes, given: Given) -> Iterator[Part | Member]:
     """Read a .msg file as an ordinary mail message, and return its text followed by its attachments."""
+    return mail.parts_of(_read(data, given), given.masked)
+
+
+def as_eml(data: bytes, given: Given) -> bytes:
+    """Convert a .msg file to a message that any mail program opens."""
+    return mail.serialised(_read(data, given))
+
+
+def _read(data: bytes, given: Given) -> Message:
     with olefile.OleFileIO(data) as file:
         if not file.exists(_PROPERTIES):
             raise Skip("damaged", "it is not what its name says")
-        return mail.parts_of(_as_mime_message(_Storage(file, file.root, [], _TOP_HEADER_BYTES), given), given.masked)
+        return _as_mime_message(_Storage(file, file.root, [], _TOP_HEADER_BYTES), given)
 
 
 class _Storage:
@@ -118,6 +131,8 @@ def _as_mime_message(storage: _Storage, given: Given) -> Message:
     if ticks:
         date = datetime(1601, 1, 1, tzinfo=UTC) + timedelta(microseconds=ticks // 10)
         message["Date"] = email.utils.format_datetime(date)
+    if storage.text(_MESSAGE_ID):
+        message["Message-ID"] = storage.text(_MESSAGE_ID)
     body = _body(storage, given)
     attachments = [_attachment(attached, given) for attached in storage.storages("__attach_version1.0_")]
     message.set_type("multipart/mixed")
@@ -142,7 +157,7 @@ def _with_plain_headers(message: Message) -> Message:
 
 
 def _body(storage: _Storage, given: Given) -> Message:
-    """Make a MIME part of the plain body; or failing that, of the HTML one or the RTF one."""
+    """Make a MIME part of the plain body and the HTML one, as far as it has them; or failing that, of the RTF one."""
     text = storage.text(_BODY)
     html = storage.text(_HTML) or decode(storage.binary(_HTML), f"cp{storage.number(_BODY_CODE_PAGE)}")
     if not text.strip() and not html:
@@ -152,6 +167,8 @@ def _body(storage: _Storage, given: Given) -> Message:
     content, subtype = (text, "plain") if text.strip() else (html, "html")
     part = EmailMessage()
     part.set_content(content.encode(errors="replace"), "text", subtype, params={"charset": "utf-8"})
+    if subtype == "plain" and html:
+        part.add_alternative(html.encode(errors="replace"), "text", "html", params={"charset": "utf-8"})
     return part
 
 
@@ -164,5 +181,7 @@ def _attachment(storage: _Storage, given: Given) -> Message:
         part.set_payload([_as_mime_message(messages[0], given)])
     else:
         name = " ".join(storage.text(*_FILE_NAMES).split()) or "attachment"
-        part.set_content(storage.binary(_CONTENT), "application", "octet-stream", filename=name)
+        content_id = storage.text(_CONTENT_ID)  # An HTML body names its pictures by this.
+        cid = f"<{content_id}>" if _A_CONTENT_ID(content_id) else None
+        part.set_content(storage.binary(_CONTENT), "application", "octet-stream", filename=name, cid=cid)
     return part

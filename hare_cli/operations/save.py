@@ -1,0 +1,46 @@
+"""Writes files, messages, attachments and members to a folder that the user has named."""
+
+import os
+from pathlib import Path
+
+from hare_cli.errors import HsearchError, explain
+from hare_cli.system.job import Job
+from hare_cli.system.new_files import draft_in, name_draft
+
+from .calls import SaveCall, Saved
+from .library import Library
+from .things import Thing, Things
+
+
+def save(library: Library, call: SaveCall, job: Job) -> list[Saved]:
+    """Save the thing that each location is in, once however many are in it. One that fails stops no other."""
+    things = Things(library.find(call.choice, job), job)
+    folder = Path(call.folder)
+    outcomes = []
+    done: dict[object, Saved] = {}
+    for number, thing in enumerate(things.find(call.wanted)):
+        job.progress("saving", number, len(call.wanted), "files")
+        if isinstance(thing, HsearchError):
+            outcomes.append(Saved(failure=str(thing)))
+            continue
+        if thing.identity not in done:
+            done[thing.identity] = _save_one(things, thing, folder)
+        outcomes.append(done[thing.identity])
+    return outcomes
+
+
+def _save_one(things: Things, thing: Thing, folder: Path) -> Saved:
+    """Write one thing. Nothing appears under its name until all of it is there."""
+    name = thing.name(to_open=False)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        # It is never executable, and nobody may read it who may not read the file that it came from.
+        mode = os.stat(thing.record.path).st_mode & 0o666 | 0o600
+        with draft_in(folder, mode) as (draft, file):
+            things.write(thing, thing.form(to_open=False), file)
+            return Saved(path=str(name_draft(draft, name)))
+    except HsearchError as error:
+        return Saved(failure=str(error))
+    except OSError as error:
+        is_of_the_source = error.filename == thing.record.path
+        return Saved(failure=explain(error) if is_of_the_source else f"can't write {folder / name}: {error.strerror}")
