@@ -325,14 +325,24 @@ class Hsearch:
         *,
         page: int | None = None,
         member: str | None = None,
+        start_column: int = 1,
     ) -> Excerpt:
         """Read lines of an indexed file, numbered and masked as in a hit: 100 by default, and 500 at most.
 
-        In place of those lines, `page` reads one page, slide or sheet, and `member` a message, attachment or member.
+        `page` keeps to one page, slide, sheet or cell, and `member` to one message, attachment or archive's member. By
+        default all of that is read, up to the limit. Its lines have the numbers that they have in the whole file.
         """
         self.home.require_index()
-        last = start_line + 99 if end_line is None else end_line
-        call = ReadCall(path=self._resolved(path), start_line=start_line, end_line=last, page=page, member=member)
+        if end_line is None:
+            end_line = start_line + 99 if page is None and member is None else sys.maxsize
+        call = ReadCall(
+            path=self._resolved(path),
+            start_line=start_line,
+            end_line=end_line,
+            page=page,
+            member=member,
+            start_column=start_column,
+        )
         return self._call(call, Excerpt)
 
     def save(self, thing: Reachable, folder: PathLike) -> Path:

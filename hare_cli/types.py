@@ -246,6 +246,14 @@ class PageStart(Struct, frozen=True, kw_only=True):
     page: int
     unit: Unit
     member: str | None = None
+    sheet: str | None = None
+
+
+class MemberStart(Struct, frozen=True, kw_only=True):
+    """The line of a file's extracted text on which a message, an attachment or an archive's member starts."""
+
+    line: int
+    member: str
 
 
 class Excerpt(Struct, frozen=True, kw_only=True):
@@ -257,6 +265,11 @@ class Excerpt(Struct, frozen=True, kw_only=True):
     text: str
     truncated: bool
     pages: tuple[PageStart, ...] = ()  # each page that some of the text is on
+    members: tuple[MemberStart, ...] = ()  # each member that some of the text is in
+    last_page: int | None = None  # the last that has text, in the document in which the excerpt ends
+    attachments: tuple[str, ...] = ()  # the members inside the message or the document that was read
+    more_characters: int = 0  # of the last line, if that was cut
+    more_lines: int = 0  # at least this many follow in the file, or in the page or the member that was asked for
 
 
 class Summary(Struct, frozen=True, kw_only=True):

@@ -140,8 +140,9 @@ class ReadCall(_Call, frozen=True, kw_only=True):
     path: str
     start_line: int
     end_line: int
-    page: int | None = None  # Read this page, in place of those lines.
-    member: str | None = None  # whose page it is
+    page: int | None = None  # Only the lines of this page are read.
+    member: str | None = None  # Only the lines of this message, attachment or member are read.
+    start_column: int = 1  # the character of the first line at which to start
 
 
 class StatusCall(_Call, frozen=True, kw_only=True):
