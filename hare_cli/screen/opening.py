@@ -21,7 +21,11 @@ LendTerminal = Callable[[], AbstractContextManager[object]]
 
 _UNREAD_BUT_EDITABLE = ("empty", "only front matter")
 # These can hold scripts, macros or programs. They are opened if they are the user's own files, but never as members.
-_ONLY_AS_FILES = "html htm xhtml mht mhtml ipynb docm dotm xlsm xlsb xltm pptm ppsm potm fodt fods fodp fb2 wpd hwp zip"
+_ONLY_AS_FILES = (
+    "html htm xhtml mht mhtml ipynb docm dotm xlsm xlsb xltm pptm ppsm potm fodt fods fodp fb2 wpd hwp "
+    "zip tar tgz tbz tbz2 txz tzst gz bz2 xz zst"
+)
+_NOT_PASSIVE = "it is no plain document, picture or recording, and might run something"
 _TAKE_GOTO = ("code", "code-insiders", "codium", "cursor")
 _TAKE_A_COLON = ("subl", "zed", "hx")
 _HAVE_WINDOWS = (*_TAKE_GOTO, "subl", "zed", "gedit", "gnome-text-editor", "gvim", "mvim", "bbedit")
@@ -53,9 +57,9 @@ def open_hit(hsearch: Hsearch, hit: Hit | Item, lend_terminal: LendTerminal = nu
     name = at.member or at.path
     if b"\0" in head:
         advice = "; --save gives you the file" if at.member else ""
-        raise HsearchError(f"{name} was not opened, since it may be a program{advice}")
+        raise HsearchError(f"{name} was not opened, since {_NOT_PASSIVE}{advice}")
     _edit(path, 1, lend_terminal)
-    return f"{name} was opened as text, since it may hold something that would run"
+    return f"{name} was opened as text, since {_NOT_PASSIVE}"
 
 
 def _is_the_users_document(path: str, hit: Hit | Item) -> bool:

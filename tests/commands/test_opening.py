@@ -223,7 +223,7 @@ def test_no_member_that_could_run_goes_to_the_desktop(hsearch, desktop, docs, ho
     assert len(items) == len(texts | binaries)
     for item in items:
         if item.name in binaries:
-            with pytest.raises(HsearchError, match="may be a program; --save"):
+            with pytest.raises(HsearchError, match="might run something; --save"):
                 open_hit(hsearch, item)
             assert desktop.ran() == []
         else:
