@@ -302,11 +302,19 @@ class Hsearch:
         self.home.require_index()
         return self._call(PulseCall(settings_file=str(settings_path())), Pulse)
 
-    def around(self, hit: Hit) -> Excerpt:
-        """Return a hit with a few passages on each side of it. The excerpt has no text if those have changed."""
+    def around(self, hit: Hit | Item) -> Excerpt:
+        """Return a hit with a few passages on each side, or an item's first few. It has no text if those changed."""
         at = hit.location
         call = AroundCall(path=at.path, passage=hit.passage or 0, line=at.start_line, member=at.member)
         return self._call(call, Excerpt)
+
+    def items_of(self, hits: Iterable[Hit]) -> tuple[Item, ...]:
+        """Return the files, messages, attachments and members that some hits are in, each once and in no order."""
+        locations = tuple(hit.location for hit in hits)
+        if not locations:
+            return ()
+        call = ListCall(request=Request(text="", mode="keyword"), holding=locations, fresh=False)
+        return self._call(call, Listing).items
 
     def facets(self) -> Facets:
         """List the types and folders of the indexed files."""
@@ -358,7 +366,7 @@ class Hsearch:
         return self._call(SaveCall(wanted=tuple(map(wanted_for, things)), folder=real_path(folder)), list[Saved])
 
     def openable(self, thing: Reachable) -> Path:
-        """Return a file that holds just this thing: its own, or else a private copy that lasts for a day at most."""
+        """Return a file that holds just this thing: its own, or else a private, temporary copy."""
         wanted = wanted_for(thing)
         if is_plain_text(wanted.location):
             return Path(wanted.location.path)

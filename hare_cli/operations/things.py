@@ -164,7 +164,7 @@ class Things:
         [now] = checker.as_they_are_now(thing.record, {thing.row.key: stored})
         if not now or not now.place or not stored.place or now.line != stored.line:
             raise _failure(thing.record.path, thing.place.member, _CHANGED)
-        if now.place.member != stored.place.member or _heading(now.place) != _heading(stored.place):
+        if now.place.member != stored.place.member or heading_of(now.place) != heading_of(stored.place):
             raise _failure(thing.record.path, thing.place.member, _CHANGED)
         return Place(thing.place.member, origin=now.place.origin, route=now.place.route)
 
@@ -238,7 +238,7 @@ def _member(record: FileRecord, row: Row, member: str) -> Thing:
     return Thing(record, place, row)
 
 
-def _heading(place: Place) -> tuple[str, str, int | None]:
+def heading_of(place: Place) -> tuple[str, str, int | None]:
     """Return what tells one message from another. A mail program may change the rest, such as its tags."""
     mail = place.mail or Envelope()
     return mail.subject, mail.sender, mail.date

@@ -90,15 +90,17 @@ class Copier:
         """Give the members of an archive, a mailbox or a document, from the one at `start` on."""
         module = holder.format.module
         found: Iterable[Any] = ()
+        to_pass = start.number
         if holder.format.name == "archive":
             found = module.lister_of(holder.stream, holder.size)()
-        elif holder.format.name == "mailbox" and start.offset:
-            return iter(module.members(holder.stream, holder.size, start))
+        elif holder.format.name == "mailbox" and start.offset:  # Reading can begin at the very message.
+            found = module.members(holder.stream, holder.size, start)
+            to_pass = 0
         elif holder.format.name == "mailbox":
             found = module.members(holder.stream, holder.size, Origin())
         elif holder.format.kind == "document":
             found = list(module.parts(self._document(holder), self._given(holder)))
-        return islice((member for member in found if isinstance(member, Member)), start.number, None)
+        return islice((member for member in found if isinstance(member, Member)), to_pass, None)
 
     def _spooled(self, member: Member, name: str, packed: IO[bytes]) -> _Holder:
         """Decompress a member into a temporary file that has no name, so that a reader can seek in it."""
