@@ -10,6 +10,10 @@ from hare_cli.kernels.reference import Steps
 
 from .packing import Packing
 
+# One token said over and over takes the scans' output past the largest float16, so it is read at this scale. The norm
+# that follows takes the scale out again, and a power of two costs no digits.
+_READ_SCALE = 1 / 256
+
 
 class BiRwkv7(nn.Module):
     def __init__(self, width: int, head_size: int, gate_rank: int) -> None:
@@ -39,13 +43,13 @@ class BiRwkv7(nn.Module):
         ahead, back, erase, gate = self._heads(torch.sigmoid(gates)).chunk(4, 1)
         p = F.normalize(k * self._heads(self.erase_key), dim=-1, eps=KEY_EPSILON)
         k = k * (1 + (erase - 1) * self._heads(self.write_mix))
-        steps = Steps(r.contiguous(), _decay(ahead), k, v.contiguous(), p, p * erase)
+        steps = Steps(r * _READ_SCALE, _decay(ahead), k, v.contiguous(), p, p * erase)
 
         y_ahead, state = scan(steps, packing.run_bounds, state)
         blank = state.new_zeros(len(packing.lengths), *state.shape[1:])
         y_back, _ = scan(steps._replace(w=_decay(back)), packing.passage_bounds, blank, reverse=True)
 
-        y = F.layer_norm((y_ahead + y_back) / 2, (self.head_size,), eps=NORM_EPSILON).flatten(1)
+        y = F.layer_norm((y_ahead + y_back) / 2, (self.head_size,), eps=NORM_EPSILON * _READ_SCALE**2).flatten(1)
         return self.out(torch.addcmul(self.norm_bias, y, self.norm_weight) * gate.flatten(1)), state
 
     def _heads(self, x: Tensor) -> Tensor:

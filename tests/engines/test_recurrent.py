@@ -78,6 +78,15 @@ def test_every_arithmetic_gives_what_pytorch_gives(shipped, monkeypatch):
     assert (views(halves) * views(floats.encode([Run(MIXED[1:4])])[0])).sum(2).min() > 0.999
 
 
+def test_one_token_said_over_and_over_does_not_overflow_half_precision(shipped):
+    halves = on(OnTorch, shipped)
+    halves.backend.encoder.half()  # as on a GPU
+    run = Run([". " * 250, ". " * 250, GARDEN])
+    [found], [expected] = halves.encode([run]), shipped.encode([run])
+    assert np.isfinite(np.frombuffer(found.state, np.float16)).all()
+    assert cosine(found.vectors[-1], expected.vectors[-1]) > 0.99
+
+
 def test_vectors_are_the_same_wherever_a_run_pauses_and_however_many_threads_share_it(shipped, monkeypatch):
     if shipped.backend.arithmetic != "int8":
         pytest.skip("BLAS may round otherwise in another batch")
