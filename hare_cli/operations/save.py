@@ -16,6 +16,8 @@ def save(library: Library, call: SaveCall, job: Job) -> list[Saved]:
     """Save the thing that each location is in, once however many are in it. One that fails stops no other."""
     things = Things(library.find(call.choice, job), job)
     folder = Path(call.folder)
+    if os.path.lexists(folder) and not folder.is_dir():
+        raise HsearchError(f"can't save in {folder}, which is not a folder")
     outcomes = []
     done: dict[object, Saved] = {}
     for number, thing in enumerate(things.find(call.wanted)):
@@ -33,10 +35,9 @@ def _save_one(things: Things, thing: Thing, folder: Path) -> Saved:
     """Write one thing. Nothing appears under its name until all of it is there."""
     name = thing.name(to_open=False)
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-        # It is never executable, and nobody may read it who may not read the file that it came from.
-        mode = os.stat(thing.record.path).st_mode & 0o666 | 0o600
-        with draft_in(folder, mode) as (draft, file):
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        # It may come from private mail, so only its owner can read it. It is never executable.
+        with draft_in(folder, 0o600) as (draft, file):
             things.write(thing, thing.form(to_open=False), file)
             return Saved(path=str(name_draft(draft, name)))
     except HsearchError as error:

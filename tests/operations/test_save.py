@@ -17,6 +17,7 @@ from files_of import compound, mbox, message, pdf, relations, tarred, zipped
 from msgspec.structs import replace
 from support import BATTERY, GARDEN, INVOICE, append, write
 
+from hare_cli.commands.reaching import save_all
 from hare_cli.errors import HsearchError
 from hare_cli.system import limits
 from hare_cli.system.new_files import safe_name
@@ -193,8 +194,9 @@ def test_nothing_is_written_over_or_through_a_link(hsearch, docs, out, tmp_path)
     assert hsearch.save(hit_for(hsearch, "tulip"), out) == out / "plan (5).txt"
     assert (precious.read_text(), (out / "plan.txt").read_text()) == ("mine", "mine")
     assert not (tmp_path / "absent").exists()
-    with pytest.raises(HsearchError, match="can't write"):
-        hsearch.save(hit_for(hsearch, "tulip"), precious)
+    for folder, complaint in ((precious, "is not a folder"), (precious / "inside", "can't write")):
+        with pytest.raises(HsearchError, match=complaint):
+            hsearch.save(hit_for(hsearch, "tulip"), folder)
 
 
 def test_only_what_is_indexed_can_be_saved(hsearch, docs, out, tmp_path):
@@ -270,3 +272,13 @@ def test_a_message_is_read_from_where_it_starts(hsearch, docs, out, monkeypatch)
     monkeypatch.setattr(pool._Worker, "tell", lambda worker, order: (orders.append(order), tell(worker, order)))
     hsearch.save(hit, out)
     assert [order.place.origin.offset for order in orders] == [len(mbox(message("First", BATTERY)))]
+
+
+def test_the_option_prints_each_path_once_and_reports_each_failure(hsearch, docs, out, capfd):
+    write(docs / "a.zip", zipped({"plan.txt": GARDEN}))
+    gone = write(docs / "b.txt", BATTERY)
+    hsearch.index(docs)
+    hits = [hit_for(hsearch, word) for word in ("tulip", "backlight", "roses")]
+    gone.unlink()
+    assert not save_all(hsearch, hits, str(out))
+    assert capfd.readouterr() == (f"{out}/plan.txt\n", f"hsearch: {gone}: it is gone\n")
