@@ -7,7 +7,7 @@ import os
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -32,7 +32,16 @@ from .files.named import (
 from .files.paths import real
 from .files.pipes import Pipe, is_a_name
 from .logs.timestamps import local_zone
-from .operations.arguments import Words, as_timestamp, as_tuple, check_one_of, check_search_options, checked_matching
+from .operations.arguments import (
+    Words,
+    as_timestamp,
+    as_tuple,
+    check_one_of,
+    check_search_options,
+    checked_matching,
+    checked_pattern,
+    checked_text,
+)
 from .operations.calls import (
     AroundCall,
     Call,
@@ -41,6 +50,8 @@ from .operations.calls import (
     FacetsCall,
     ForgetCall,
     IndexCall,
+    LineBatch,
+    LinesCall,
     LinkCall,
     ListCall,
     OpenCall,
@@ -80,6 +91,7 @@ from .types import (
     LogEvent,
     Match,
     Matching,
+    MatchingLine,
     Mode,
     Note,
     Order,
@@ -116,6 +128,7 @@ __all__ = [
     "Location",
     "LogEvent",
     "Match",
+    "MatchingLine",
     "Narrowing",
     "Passage",
     "PathStatus",
@@ -133,6 +146,9 @@ __all__ = [
 ]
 
 Passage = EncodedPassage  # This is its name in the documented API.
+
+_FIRST_LINES = 2000  # in a batch
+_MOST_LINES = 100_000
 
 T = TypeVar("T")
 Picked = TypeVar("Picked")
@@ -220,6 +236,8 @@ class Hsearch:
         self,
         text: str | Like,
         *paths: PathLike,
+        regex: str | None = None,
+        ignore_case: bool = False,
         limit: int = 10,
         per_file: int = 3,
         mode: Mode = "hybrid",
@@ -241,12 +259,14 @@ class Hsearch:
         While `typing`, the last word is also a prefix. Unless `fresh`, changed files aren't taken in first.
         By default the best passages are read closely where that can change the answer; `rerank` says always or never.
         A hit must pass both `globs` and `bounds`, which is a second list of them.
+        With a `regex`, a line of each hit must match it, and the text may be empty. Only it can tell case apart.
         """
         check_search_options(limit, per_file, context, mode, sort)
         narrowed = self._request(paths, Narrowing(globs=globs, bounds=bounds, types=types, since=since, until=until))
         request = replace(
             narrowed,
-            text="" if isinstance(text, Like) else clean_query(text),
+            text="" if isinstance(text, Like) else checked_text(text, regex),
+            regex=checked_pattern(regex, ignore_case),
             like=self._checked_like(text) if isinstance(text, Like) else None,
             typing=typing and isinstance(text, str) and not text[-1:].isspace(),
             limit=limit,
@@ -282,6 +302,29 @@ class Hsearch:
         self.home.require_index()
         call = ListCall(request=request, by_name=by_name, settings_file=str(settings_path()), fresh=fresh)
         return self._call(call, Listing)
+
+    def lines(
+        self,
+        text: str,
+        *paths: PathLike,
+        regex: str | None = None,
+        ignore_case: bool = False,
+        fresh: bool = True,
+        **options: Unpack[Narrowing],
+    ) -> Iterator[MatchingLine]:
+        """Yield every line that has all of a query's phrases and words and matches `regex`, in the order of the files.
+
+        Whatever may have kept a line out, such as a file that can't be read, comes to `on_event` as a note.
+        """
+        request = replace(
+            self._request(paths, options),
+            text=checked_text(text, regex),
+            regex=checked_pattern(regex, ignore_case),
+            mode="keyword",
+            limit=_FIRST_LINES,
+        )
+        self.home.require_index()
+        return self._lines_from(LinesCall(request=request, settings_file=str(settings_path()), fresh=fresh))
 
     def events(self, *paths: PathLike, new: bool = False, **options: Unpack[Records]) -> EventList:
         """List the kinds of event in some logs or folders, or in all the indexed logs. The most severe come first.
@@ -588,6 +631,22 @@ class Hsearch:
             until=as_timestamp(options.get("until"), parse_until),
             zone=local_zone(),
         )
+
+    def _lines_from(self, call: LinesCall) -> Iterator[MatchingLine]:
+        """Ask for lines in ever larger batches, so that the first come soon and the rest come cheaply."""
+        told: set[str] = set()
+        while True:
+            batch = self._call(call, LineBatch)
+            for note in batch.notes:
+                if note not in told:
+                    told.add(note)
+                    self._on_event(Note(note))
+            yield from batch.lines
+            if batch.is_last:
+                return
+            last = batch.lines[-1].location
+            request = replace(call.request, limit=min(8 * call.request.limit, _MOST_LINES))
+            call = replace(call, request=request, after=(last.path, last.line), fresh=False)
 
     def _checked_like(self, like: Like) -> Like:
         """Return the example with its path made absolute.

@@ -13,7 +13,22 @@ import typer
 from typer.exceptions import TyperException
 
 from . import __version__
-from .commands import alert, browse, common, completions, events, index, manage, mcp, query, service, slips, tail, train
+from .commands import (
+    alert,
+    browse,
+    common,
+    completions,
+    events,
+    index,
+    listing,
+    manage,
+    mcp,
+    query,
+    service,
+    slips,
+    tail,
+    train,
+)
 from .errors import HsearchError, explain
 from .screen.terminal import say
 from .system.process import prepare_process
@@ -35,7 +50,14 @@ app = typer.Typer(
 )
 _COMMANDS: dict[Callable[..., None], list[str]] = {
     index.index: ["~/docs ~/notes", "~/code --exclude vendor/", "--watch"],
-    query.query: ['"when the boiler broke"', '"retry policy" ~/code --type python --since 2w', "--like plan.md:40"],
+    query.query: [
+        '"when the boiler broke"',
+        '"retry policy" ~/code --type python --since 2w',
+        "--like plan.md:40",
+        '"the PDF Anna sent last March" --open',
+        "--regex 'INV-[0-9]+' --lines",
+    ],
+    listing.list_items: ["~/docs --since 2w", "from:anna type:pdf", "from:bank after:2026 type:pdf --save ~/tax"],
     browse.browse: ["", "invoice ~/docs --type pdf", "--print > chosen.txt"],
     tail.tail: ['app.log --watch -q "the database is failing"', "- --name standup --watch < transcript"],
     events.events: ["app.log", "/var/log/nginx --since 18:05 --new", "app.log db.log --around 18:05 'level>=warning'"],
@@ -53,8 +75,10 @@ _COMMANDS: dict[Callable[..., None], list[str]] = {
     mcp.mcp: ["--print-config", "--print-config --glob '!*.log' --limit 5"],
     completions.completions: ["fish > ~/.config/fish/completions/hsearch.fish"],
 }
+_NAMES = {command: "list" if command is listing.list_items else command.__name__ for command in _COMMANDS}
 for command, uses in _COMMANDS.items():
-    app.command(epilog=_examples(*(f"hsearch {command.__name__} {use}".strip() for use in uses)))(command)
+    name = _NAMES[command]
+    app.command(name, epilog=_examples(*(f"hsearch {name} {use}".strip() for use in uses)))(command)
 
 
 def _print_version(wanted: bool) -> None:
@@ -83,7 +107,7 @@ def _start(
 def _arguments() -> list[str]:
     """Return the arguments to parse. `help` stands for --help, and any other word that is no command gets advice."""
     words = sys.argv[1:]
-    names = [command.__name__ for command in _COMMANDS]
+    names = list(_NAMES.values())
     from_command = list(dropwhile(lambda word: word == "--no-daemon", words))
     if not from_command or from_command[0] == "help":
         return [*(word for word in from_command[1:2] if word in names), "--help"]

@@ -121,6 +121,7 @@ class Hit(Struct, frozen=True, kw_only=True):
     passage: int | None = None  # its number in its file, from 0
     focus: int = 0  # an offset into `text`, on its best line
     marks: tuple[Span, ...] = ()  # the query's words in `text`
+    exact: tuple[Span, ...] | None = None  # where in `text` the query's phrase, code or regex is
     sentence: Span | None = None  # the sentence of `text` that answers best, if it was read closely
     before: tuple[str, ...] | None = None  # the lines around it, if they were asked for
     after: tuple[str, ...] | None = None
@@ -146,6 +147,7 @@ class Understood(Struct, frozen=True):
 
     typed: str  # "last March"
     preferred: str  # as filters would say it: "after:2026-03-01 before:2026-04-01"
+    is_met: bool = True  # by the item that fits the query's preferences best
 
 
 class Answer(Struct, frozen=True, kw_only=True):
@@ -182,6 +184,9 @@ class Listing(Struct, frozen=True, kw_only=True):
     more: int = 0  # items that the limit left out
     behind: tuple[str, ...] = ()  # this and the next are as in an `Answer`
     unknown: tuple[str, ...] = ()
+    # What a query for names had besides filters. "letters" are no words that the index or English has.
+    asked: Literal["filters", "words", "letters"] = "filters"
+    close: int = 0  # so many of the first items have those letters as one would shorten their names
 
 
 class MatchingLine(Struct, frozen=True):

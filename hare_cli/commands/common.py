@@ -42,7 +42,7 @@ IncludeSecrets = Annotated[
     bool | None, typer.Option(help="Index the named files as they are, keys and passwords too. Remembered for each.")
 ]
 IgnoreCase = Annotated[
-    bool, typer.Option("--ignore-case", "-i", help="Accepted as in ripgrep. Case is always ignored.")
+    bool, typer.Option("--ignore-case", "-i", help="Let --regex ignore case. Words and phrases always do.")
 ]
 Color = Annotated[
     Colouring,

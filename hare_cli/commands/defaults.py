@@ -10,6 +10,7 @@ from .describe import Command, Option
 # Consent is given for one model at a time. The rest would change what a script's command prints or does.
 _NOT_SETTABLE = {"trust-remote-code", "json", "watch", "open", "name", "files-with-matches", "null", "vimgrep"}
 _NOT_SETTABLE |= {"include-secrets", "from-start", "like", "unlike", "count", "print", "print-config", "log"}
+_NOT_SETTABLE |= {"regex", "lines", "save"}
 # These run a program, or send text away.
 _NOT_SETTABLE |= {"exec", "judge"}
 # These belong to one alert, or to one question about logs.

@@ -1,22 +1,28 @@
-import os
+import sys
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import islice
 from typing import Annotated
 
 import typer
+from msgspec.structs import replace
 
-from hare_cli.api import Hsearch
+from hare_cli.api import Hsearch, Narrowing
 from hare_cli.errors import HsearchError
 from hare_cli.queries.syntax import clauses_in
 from hare_cli.screen import hits as screen
+from hare_cli.screen.links import links_to
 from hare_cli.screen.terminal import Span, count, nearby, say, write, write_json, write_named
-from hare_cli.types import Answer, Hit, Mode, Order, Rewrite
+from hare_cli.types import Answer, Hit, Like, MatchingLine, Mode, Order, Rewrite
 
-from . import common, searching
+from . import common, reaching, searching
+from .lines import Form, print_lines
 
 _WEAK_HITS = 3  # how many of the closest are shown when nothing matched well
 _MOST_COUNTED = 2000
+_FOR_HITS_ALONE = ("sort", "both", "before", "after")  # These options mean nothing to --lines.
+_MOST_COUNTED_LINES = 10_000
 
 
 _output = common.options_in("Output")
@@ -28,11 +34,13 @@ def query(
         str | None,
         typer.Argument(
             metavar="TEXT",
-            help='What to find. "A phrase" is exact, word* is a prefix, -word leaves out, and type:pdf filters.',
+            help='What to find. "A phrase" is exact, word* is a prefix, -word leaves out, a OR b takes either, '
+            "and from:anna, type:pdf and the like filter.",
         ),
     ] = None,
     paths: searching.Paths = None,
     like: searching.LikeOption = None,
+    regex: searching.Regex = None,
     limit: searching.Limit = 10,
     per_file: searching.PerFile = 3,
     mode: searching.ModeOption = "hybrid",
@@ -53,7 +61,7 @@ def query(
     ] = "score",
     every: Annotated[bool, _output("--all", help="Keep weak hits, which are probably no answer.")] = False,
     explain: Annotated[bool, _output(help="Show what each score is made of.")] = False,
-    lines: Annotated[
+    both: Annotated[
         int | None, _output("--context", "-C", metavar="N", min=0, help="Show whole passages, and N lines around each.")
     ] = None,
     after: common.After = None,
@@ -64,7 +72,11 @@ def query(
     ] = False,
     null: Annotated[bool, _output("--null", "-0", help="End each path with NUL.")] = False,
     vimgrep: Annotated[bool, _output("--vimgrep", help="Print path:line:column:text.")] = False,
-    open_best: Annotated[bool, _output("--open", help="Open the best hit in $EDITOR, at its line.")] = False,
+    all_lines: Annotated[
+        bool, _output("--lines", help="Print every matching line in the index as path:line:text, as grep does.")
+    ] = False,
+    open_best: Annotated[bool, _output("--open", help="Open the best hit at its line, its page or its time.")] = False,
+    save: reaching.Save = None,
     color: common.Color = "auto",
     json: common.Json = False,
     engine: common.Engine = None,
@@ -76,14 +88,26 @@ def query(
     """Find passages by meaning and by keywords."""
     if counts and (json or vimgrep or open_best):
         raise HsearchError("--count prints no hits, so it can't go with --json, --vimgrep or --open")
-    around = common.ContextLines.of(lines, before, after)
+    if save is not None and (json or vimgrep or open_best or counts or files or all_lines):
+        raise HsearchError("--save prints the paths that it writes, so it can't go with another form of output")
+    wants_context = any(option is not None for option in (both, before, after))
+    if all_lines and (like or open_best or any(common.was_typed(context, name) for name in _FOR_HITS_ALONE)):
+        raise HsearchError("--lines ranks nothing, so it can't go with --like, --open, --sort, -C, -A or -B")
+    around = common.ContextLines.of(both, before, after)
     with common.opened(context, no_daemon, engine, model, dims, device) as hsearch:
-        wanted, within = searching.subject_of(hsearch, text, paths or [], like)
+        wanted, within = searching.subject_of(hsearch, text, paths or [], like, regex)
         if wanted is None:
             raise HsearchError('say what to find, as in: hsearch query "some words"')
-        search = partial(
-            hsearch.search, wanted, mode=mode, globs=glob or (), types=types or (), since=since, until=until
-        )
+        options = Narrowing(globs=glob or (), types=types or (), since=since, until=until)
+        words = "" if isinstance(wanted, Like) else wanted
+        lines = partial(hsearch.lines, words, *within, regex=regex, ignore_case=ignore_case, **options)
+        if all_lines:
+            forms: dict[Form, bool] = {"files": files, "counts": counts, "json": json, "vimgrep": vimgrep}
+            form: Form = next((form for form in forms if forms[form]), "lines")
+            _print_all(lines(), form, null, limit if common.was_typed(context, "limit") else None)
+            return
+
+        search = partial(hsearch.search, wanted, regex=regex, ignore_case=ignore_case, mode=mode, **options)
         answer = search(
             *within,
             limit=limit,
@@ -95,28 +119,66 @@ def query(
             rewrite=rewrite,
         )
         hits = [around.trimmed(hit) for hit in answer.hits]
-        for_reading = not (json or files or counts or vimgrep or open_best)
+        for_reading = not (json or files or counts or vimgrep or open_best) and save is None
         keeps_weak = every or (json and not open_best)
         kept = [hit for hit in hits if keeps_weak or not hit.weak]
-        bytes_before_hits = [_bytes_before(hsearch, hit) if vimgrep else 0 for hit in kept]
-        passage_counts = _count_passages(search, kept, every) if counts and kept and not files else None
+        _warn(answer, words, mode, bool(kept), for_reading)
+        rest = f"at least {count(answer.more, 'more hit')}: see -n and --per-file" if answer.more else None
 
-    _warn(answer, text or "", mode, bool(kept), for_reading)
-    if open_best and kept:
-        from hare_cli.screen.opening import open_hit
-
-        open_hit(kept[0])
-    elif for_reading:
-        wants_context = any(option is not None for option in (lines, before, after))
-        write(screen.render(hits if kept else hits[:_WEAK_HITS], whole=wants_context))
-    elif json:
-        for hit in kept:
-            write_json(hit)
-    else:
-        for hit, bytes_before in zip(kept, bytes_before_hits, strict=True):
-            _write_for_a_script(hit, bytes_before, files, passage_counts, null)
+        if open_best:
+            rest = None
+            if kept:
+                reaching.open_and_tell(hsearch, kept[0])
+        elif save is not None:
+            if not reaching.save_all(hsearch, kept, save, null):
+                raise typer.Exit(2)
+        elif for_reading:
+            shown = hits if kept else hits[:_WEAK_HITS]
+            write(screen.render(shown, wants_context, links_to(hsearch, [hit.location for hit in shown])))
+            if answer.more <= sum(hit.more or 0 for hit in shown):  # Each file has told of its own.
+                rest = None
+        elif json:
+            for hit in kept:
+                write_json(hit)
+        elif files or counts:
+            _write_files(kept, _count_passages(search, kept, every) if kept and not files else None, null)
+            in_other_files = answer.more - sum(hit.more or 0 for hit in kept)
+            rest = (
+                f"at least {count(in_other_files, 'more hit')} in other files: see -n" if in_other_files > 0 else None
+            )
+        else:
+            printed = _write_for_vim(hsearch, kept, null)
+            if any(hit.exact for hit in kept) and not like:
+                rest = _lines_left(lines(fresh=False), printed) or rest
+    if rest:
+        sys.stdout.flush()
+        say(rest)
     if not kept:
         raise typer.Exit(1)
+
+
+def _print_all(lines: Iterator[MatchingLine], form: Form, null: bool, limit: int | None) -> None:
+    """Print matching lines up to any limit, and say how many that keeps out."""
+    printed = print_lines(islice(lines, limit), form, null)
+    sys.stdout.flush()
+    if not printed:
+        raise typer.Exit(1)
+    left = _count_of(lines, 0)
+    if left:
+        say(f"{left} left out: see -n")
+
+
+def _lines_left(lines: Iterator[MatchingLine], printed: int) -> str | None:
+    left = _count_of(lines, printed)
+    return left and f"{left} in the index: --lines gives them all"
+
+
+def _count_of(lines: Iterator[MatchingLine], printed: int) -> str | None:
+    """Say how many of some lines weren't printed, or return None for none. Counting stops at a bound."""
+    left = sum(1 for _ in islice(lines, printed + _MOST_COUNTED_LINES)) - printed
+    if left <= 0:
+        return None
+    return ("at least " if left == _MOST_COUNTED_LINES else "") + count(left, "more matching line")
 
 
 def _count_passages(search: Callable[..., Answer], best: Sequence[Hit], every: bool) -> Counter[str]:
@@ -149,36 +211,42 @@ def _bytes_before(hsearch: Hsearch, hit: Hit) -> int:
     return len(line[: max(0, line.find(opening))].encode())
 
 
-def _write_for_a_script(
-    hit: Hit, bytes_before: int, only_files: bool, passage_counts: Counter[str] | None, null: bool
-) -> None:
-    """Print a hit for -c if there are `passage_counts`, for -l if `only_files`, and otherwise for --vimgrep.
+def _write_for_vim(hsearch: Hsearch, hits: Sequence[Hit], null: bool) -> int:
+    """Print each hit's best line, or all that have the query's phrase, code or regex. Return how many were printed."""
+    printed: set[tuple[str, int]] = set()
+    for hit in hits:
+        for on_a_line in _at_each_line(hit):
+            at = on_a_line.location
+            if not hit.exact or (at.path, at.line) not in printed:
+                printed.add((at.path, at.line))
+                write_named(nearby(at.path), screen.vimgrep(on_a_line, _bytes_before(hsearch, on_a_line)), null)
+    return len(printed)
 
-    With -c and -l, the copies of the hit's file are named too.
-    """
-    paths = [hit.location.path]
-    if passage_counts is not None:
-        paths += hit.copies
-        rest = [Span(str(max(1, passage_counts[hit.location.path])))]
-    elif only_files:
-        paths += hit.copies
-        rest = None
-    else:
-        rest = screen.vimgrep(hit, bytes_before)
-    for path in paths:
-        write_named(nearby(path), rest, null)
+
+def _at_each_line(hit: Hit) -> Iterator[Hit]:
+    """Yield a hit with its focus on each exact match in turn, or as it is if it has none."""
+    if not hit.exact:
+        yield hit
+    for start, _ in hit.exact or ():
+        at = hit.location
+        line = at.start_line + hit.text.count("\n", 0, start)
+        member_line = at.member_line and at.member_line + line - at.line
+        yield replace(hit, focus=start, location=replace(at, line=line, member_line=member_line))
+
+
+def _write_files(hits: Sequence[Hit], passage_counts: Counter[str] | None, null: bool) -> None:
+    """Print each hit's file and its copies: for -c if there are `passage_counts`, and otherwise for -l."""
+    for hit in hits:
+        rest = None if passage_counts is None else [Span(str(max(1, passage_counts[hit.location.path])))]
+        for path in (hit.location.path, *hit.copies):
+            write_named(nearby(path), rest, null)
 
 
 def _warn(answer: Answer, text: str, mode: Mode, any_kept: bool, for_reading: bool) -> None:
     """Tell the user what limits an answer: files that are behind, corrected or left-out words, and weak or no hits."""
-    for sentence in answer.unknown:
-        say(sentence)
-    if answer.behind:
-        which = nearby(answer.behind[0])
-        if len(answer.behind) > 1:
-            which += f" and {len(answer.behind) - 1:,} more"
-        unless = "" if os.path.lexists(answer.behind[0]) else ", unless a disk is unplugged"
-        say(f"the index is behind on {which}; `hsearch index` catches up{unless}")
+    searching.say_what_is_lacking(answer.unknown, answer.behind)
+    if answer.understood:
+        say(f"preferring {'; '.join(map(screen.as_understood, answer.understood))}")
     if answer.waiting and mode != "keyword":
         share = f"{answer.waiting:,} of {count(answer.chunks, 'passage')}"
         say(f"{share} still waiting to be encoded: until then they match only by keyword")

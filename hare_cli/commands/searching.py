@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Sequence
 from typing import Annotated
 
 import typer
@@ -9,6 +10,7 @@ import typer
 from hare_cli.api import Hsearch
 from hare_cli.errors import HsearchError, Missing
 from hare_cli.queries.times import parse_since
+from hare_cli.screen.terminal import nearby, say
 from hare_cli.types import Like, Mode
 
 from .common import options_in
@@ -22,6 +24,7 @@ def check_time(option: typer.CallbackParam, when: str | None) -> str | None:
     return when
 
 
+_AS_A_PATH = re.compile(r"(?:\.{0,2}|~)/\S*$")
 _filter = options_in("Filters")
 
 
@@ -33,6 +36,10 @@ LikeOption = Annotated[
         metavar="FILE[:LINE]",
         help="Find what resembles this file, or its passage at that line. Every argument is then a path.",
     ),
+]
+Regex = Annotated[
+    str | None,
+    typer.Option("--regex", "-e", metavar="PATTERN", help="Only where a line matches this, in RE2's syntax."),
 ]
 Limit = Annotated[int, typer.Option("--limit", "-n", metavar="N", min=1, help="How many hits.")]
 PerFile = Annotated[
@@ -51,7 +58,7 @@ Since = Annotated[
     _filter(
         metavar="WHEN",
         callback=check_time,
-        help="Only files changed, mail sent or records logged since: 2h, 3d, today, 18:05 or 2026-01-31.",
+        help="Only files changed, mail sent or records logged since: 2h, tuesday, 'last March', 18:05 or 2026-01.",
     ),
 ]
 Until = Annotated[
@@ -60,9 +67,14 @@ Until = Annotated[
 
 
 def subject_of(
-    hsearch: Hsearch, text: str | None, paths: list[str], like: str | None
+    hsearch: Hsearch, text: str | None, paths: list[str], like: str | None, regex: str | None = None
 ) -> tuple[str | Like | None, list[str]]:
-    """Work out from a command's arguments what to look for, and in which paths. With --like, `text` is a path too."""
+    """Work out from a command's arguments what to look for, and in which paths. With --like, `text` is a path too.
+
+    So it is with --regex, if there is such a path or it is written as one.
+    """
+    if regex is not None and like is None and (text is None or os.path.lexists(text) or _AS_A_PATH.match(text)):
+        return "", [hsearch.locate(path) for path in (paths if text is None else [text, *paths])]
     try:
         if like is None:
             return text, [hsearch.locate(path) for path in paths]
@@ -75,6 +87,18 @@ def subject_of(
         raise HsearchError(f"{error}. {advice}" if advice else str(error)) from error
     example = _like_of(like)
     return Like(hsearch.locate(example.path), example.line), within
+
+
+def say_what_is_lacking(unknown: Sequence[str], behind: Sequence[str]) -> None:
+    """Tell the user what was asked for that the index doesn't have, and which files it is behind on."""
+    for sentence in unknown:
+        say(sentence)
+    if behind:
+        which = nearby(behind[0])
+        if len(behind) > 1:
+            which += f" and {len(behind) - 1:,} more"
+        unless = "" if os.path.lexists(behind[0]) else ", unless a disk is unplugged"
+        say(f"the index is behind on {which}; `hsearch index` catches up{unless}")
 
 
 def _like_of(word: str) -> Like:

@@ -11,6 +11,7 @@ from hare_cli.errors import Missing
 
 _SEARCHES = ("search", "find", "grep", "ask", "q", "s")
 _OTHERS = {"add": "index", "update": "index", "watch": "index --watch", "remove": "forget", "rm": "forget"}
+_OTHERS |= {"ls": "list"}
 
 
 def _quoted(words: Sequence[str]) -> str:
@@ -55,7 +56,7 @@ def for_an_option(problem: str) -> str:
     """Return advice for the parser's complaint about an option of `query`, or "" if there is none."""
     if "'--limit'" in problem:
         return "-n is the number of hits, and line numbers are always shown; "
-    if re.match("No such option: -[wFe]$", problem):
+    if re.match("No such option: -[wF]$", problem):
         return """to match words exactly, quote them twice: '"these words"'; """
     if problem.startswith("No such option"):
         return "a -word goes inside the query's quotes, and a query that starts with - goes after --; "

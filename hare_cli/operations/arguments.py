@@ -7,6 +7,7 @@ from typing import Any, get_args
 from msgspec.structs import replace
 
 from hare_cli.errors import HsearchError
+from hare_cli.queries.alternatives import alternatives_of
 from hare_cli.queries.syntax import clean_query
 from hare_cli.types import JudgeName, Matching, Mode, When
 
@@ -40,6 +41,19 @@ def check_search_options(limit: int, per_file: int, context: int, mode: str, sor
         raise HsearchError(f"sort {sort}: give score or date")
 
 
+def checked_text(text: str, regex: str | None) -> str:
+    """Return a query as a request takes it. It may be empty only if there is a regex."""
+    return "" if regex is not None and not text.strip() else clean_query(text)
+
+
+def checked_pattern(regex: str | None, ignore_case: bool) -> str | None:
+    if regex is None:
+        return None
+    from hare_cli.queries.patterns import checked_regex
+
+    return checked_regex(regex, ignore_case)
+
+
 def checked_matching(options: Mapping[str, Any]) -> Matching | None:
     """Turn the options of standing queries into a record, or return None if they have nothing to match.
 
@@ -49,6 +63,8 @@ def checked_matching(options: Mapping[str, Any]) -> Matching | None:
     fields = dict(options)
     for name in ("queries", "like", "unlike"):
         fields[name] = tuple(clean_query(text) for text in as_tuple(options.get(name, ())))
+    # A record matches if any query does, so each alternative of an OR can be a query of its own.
+    fields["queries"] = tuple(alternative for query in fields["queries"] for alternative in alternatives_of(query))
     matching = Matching(**fields)
     if matching.queries:
         from hare_cli.queries.fields import check_levels

@@ -54,6 +54,7 @@ class ListCall(_Call, frozen=True, kw_only=True):
 
     request: Request
     by_name: bool = False  # The query's other words are scattered letters of an item's name.
+    holding: tuple[Location, ...] = ()  # List the items that these are in, in place of those that pass.
     settings_file: str | None = None
     fresh: bool = True
 

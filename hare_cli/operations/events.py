@@ -14,6 +14,7 @@ from hare_cli.files.rotation import is_rotated_from
 from hare_cli.files.secret_names import has_secret_name
 from hare_cli.files.skip import Skip
 from hare_cli.logs.timestamps import zone_named
+from hare_cli.queries.alternatives import alternatives_of
 from hare_cli.queries.fields import check_levels
 from hare_cli.queries.literal import LiteralQuery
 from hare_cli.queries.times import moment_of, period_of
@@ -44,24 +45,25 @@ def events(library: Library, call: EventsCall, job: Job) -> EventList:
     zone = zone_named(call.zone)
     calendar = calendar_of(logs, zone)
     starts, ends = ([] if when is None else [when] for when in (call.since, call.until))
-    words = LiteralQuery(call.query, "keyword") if call.query else None
-    choice = RecordChoice(
-        zone=zone,
-        period=period_of(starts, ends, calendar),
-        fields=words.fields if words else (),
-        words=words if words and (words.words or words.needed or words.unwanted) else None,
-    )
+    choice = RecordChoice(zone, period_of(starts, ends, calendar))
+    alternatives = [_with_query(choice, query) for query in alternatives_of(call.query)] if call.query else [choice]
+    choice = alternatives[0] if len(alternatives) == 1 else choice._replace(alternatives=alternatives)
     if call.since is not None or call.until is not None or call.timeline:
         for log in logs:
             if len(log) and not log.has_times:
                 job.say(f"no times were found in {log.path}, so the file's own stands for all its records")
-    for name in absent_from(logs, choice.fields):
+    for name in dict.fromkeys(absent_from(logs, [field for each in alternatives for field in each.fields])):
         job.say(f"no record of these logs has the field {name}")
     gatherer = Gatherer(logs, job.check)
     limit = min(call.limit or MOST_EVENTS, MOST_EVENTS)
     if call.timeline:
         return timeline_of(gatherer, choice, None if call.around is None else moment_of(call.around, calendar), limit)
     return list_kinds(gatherer, choice, call.new, limit)
+
+
+def _with_query(choice: RecordChoice, query: str) -> RecordChoice:
+    words = LiteralQuery(query, "keyword")
+    return choice._replace(fields=words.fields, words=words if words.words or words.needed or words.unwanted else None)
 
 
 class _LogFinder:

@@ -11,6 +11,7 @@ from .calls import (
     FacetsCall,
     ForgetCall,
     IndexCall,
+    LinesCall,
     LinkCall,
     ListCall,
     ModelCall,
@@ -26,6 +27,7 @@ from .events import events
 from .forget import finish_forgetting, forget
 from .judge import compare, entail
 from .library import Library
+from .lines import matching_lines
 from .listing import list_items
 from .query import query
 from .read import read
@@ -60,6 +62,8 @@ def perform(library: Library, call: Call, job: Job) -> object:
             return query(library, call, job)
         case ListCall():
             return list_items(library, call, job)
+        case LinesCall():
+            return matching_lines(library, call, job)
         case EventsCall():
             return events(library, call, job)
         case PulseCall():

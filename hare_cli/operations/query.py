@@ -5,11 +5,12 @@ from functools import partial
 from msgspec.structs import replace
 
 from hare_cli.ingest.surroundings import surroundings_of
-from hare_cli.search.context import prepare
-from hare_cli.search.query import Search
+from hare_cli.search.answer import answer_to
+from hare_cli.search.context import SearchContext, prepare
+from hare_cli.search.remembered.preferences import Preferences
 from hare_cli.store.snapshot import Snapshot
 from hare_cli.system.job import Job
-from hare_cli.types import Answer
+from hare_cli.types import Answer, Request
 
 from .calls import QueryCall
 from .judge import judge_events
@@ -42,19 +43,26 @@ def query(library: Library, call: QueryCall, job: Job) -> Answer:
             example = None
             if request.like:
                 example = example_of(request.like, snapshot, embedder, request.mode != "keyword", job)
-            context = prepare(
-                snapshot,
-                embedder,
-                request,
-                job,
-                partial(surroundings_of, store),
-                meaning=call.meaning,
-                example=example,
-                hidden_files=hidden,
-                log_cache=store.logs,
-                judge_events=partial(judge_events, embedder, request.rerank, job),
-            )
-            answer = Search(context).answer()
+
+            def prepare_one(
+                request: Request, preferences: Preferences | None = None, among_the_best: bool = False
+            ) -> SearchContext:
+                return prepare(
+                    snapshot,
+                    embedder,
+                    request,
+                    job,
+                    partial(surroundings_of, store),
+                    meaning=call.meaning if request.text == call.request.text else None,
+                    example=example,
+                    hidden_files=hidden,
+                    log_cache=store.logs,
+                    judge_events=partial(judge_events, embedder, request.rerank, job),
+                    preferences=preferences,
+                    among_the_best=among_the_best,
+                )
+
+            answer = answer_to(request, snapshot, store.logs, prepare_one)
         return replace(answer, behind=tuple(sorted({*answer.behind, *behind})))
 
     return read_or_suspect(store, work)

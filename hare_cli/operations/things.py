@@ -214,8 +214,8 @@ def _has_the_words(wanted: Wanted, record: FileRecord, snapshot: Snapshot) -> bo
     if not wanted.words:
         return True
     line = wanted.location.line
-    rows = snapshot.rows_near(record, [line])
-    return wanted.words in "".join(row.passage.text for row in rows if row.passage.last_line >= line)
+    passages = snapshot.passages_with(record, [line])
+    return wanted.words in "".join(passage.text for passage in passages if passage.last_line >= line)
 
 
 def _whole_file(record: FileRecord, row: Row | None) -> Thing:

@@ -22,6 +22,7 @@ _IDENTIFIER_SHAPES = [
 ]
 _CODE = re.compile("|".join(_CODE_SHAPES))
 _IDENTIFIER = re.compile("|".join(_IDENTIFIER_SHAPES))
+_LONGEST_WORD_WITH_A_DIGIT = 3
 _AMOUNT = re.compile(r"[1-9]\d*\.\d\d")
 _PART_OF_A_DATE = re.compile(r"(\d{4}|--\d\d)-\d\d")
 
@@ -48,6 +49,11 @@ def specificity_of(word: str) -> Specificity:
     if _CODE.fullmatch(word):
         return Specificity.CODE
     return Specificity.WORD
+
+
+def is_a_lone_code(word: str) -> bool:
+    """Say whether a query of this word asks for its very letters. Short ones such as mp3 and k8s are only words."""
+    return specificity_of(word) >= Specificity.IDENTIFIER and (len(word) > _LONGEST_WORD_WITH_A_DIGIT or word.isdigit())
 
 
 def _is_an_exact_value(word: str) -> bool:

@@ -25,11 +25,11 @@ _BLOCKS_WITH_ACCENTS = (range(0xC0, 0x700), range(0x1E00, 0x2000))  # Latin to A
 _LONGEST_LOOSE = 300  # characters. A pattern for more, with every accent allowed, is too large to compile quickly.
 
 
-def phrase_pattern(phrase: str, may_run_on: bool = False) -> str:
+def phrase_pattern(phrase: str, may_run_on: bool = False, may_go_on: bool = False) -> str:
     """Return a pattern whose group 1 is these very words, in any case and spacing, and not as part of longer ones.
 
     A letter that is typed bare matches it with any accent. With `may_run_on`, the pattern also matches a text that ends
-    partway through the phrase.
+    partway through the phrase. With `may_go_on`, its last word may be the start of a longer one.
     """
     # A loose pattern allows accents, ligatures and terminal colour codes. For a long phrase it compiles too slowly.
     is_loose = len(phrase) <= _LONGEST_LOOSE
@@ -38,7 +38,7 @@ def phrase_pattern(phrase: str, may_run_on: bool = False) -> str:
     or_the_end = "|$" if may_run_on else ""
     body = first + "".join(f"{codes}(?:{piece}{or_the_end})" for piece in rest)
     start = f"(?:^|{_OUTSIDE_WORDS}|{CONTROL})" if _IN_A_WORD.match(phrase[0]) else ""
-    end = f"(?:$|{_OUTSIDE_WORDS})" if _IN_A_WORD.match(phrase[-1]) else ""
+    end = f"(?:$|{_OUTSIDE_WORDS})" if _IN_A_WORD.match(phrase[-1]) and not may_go_on else ""
     return f"{start}((?i:{body})){end}"
 
 

@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
-from hare_cli.types import Evidence, Hit, Location
+from hare_cli.types import Evidence, Hit, Location, Understood
 
 from .links import Links, linked
 from .passage import FOR_OTHER_HITS, FOR_THE_BEST_HIT, Room, excerpt, marked, whole_passage
@@ -21,9 +21,9 @@ _LEAST_POINTS = 0.005  # Smaller parts of a score would be shown as 0.00, so the
 def render(hits: Sequence[Hit], whole: bool, links: Links | None = None) -> Iterator[Line]:
     """Lay out hits by file, in the order of each file's best hit. `whole` shows all of each passage and its context."""
     width = shutil.get_terminal_size().columns if sys.stdout.isatty() else _PIPED_WIDTH
-    by_file: dict[str, list[Hit]] = {}
+    by_file: dict[tuple[str, str | None], list[Hit]] = {}  # A message or another member counts as a file.
     for hit in hits:
-        by_file.setdefault(hit.location.path, []).append(hit)
+        by_file.setdefault((hit.location.path, hit.location.member), []).append(hit)
     for index, file_hits in enumerate(by_file.values()):
         if index > 0:
             yield []
@@ -89,6 +89,11 @@ def _header(hit: Hit, width: int, links: Links | None) -> Line:
             headings = "…" + headings[-(room - 1) :]
         line.append(Span(f"  {headings}", "cyan"))
     return [*line, Span(ending, "dim")]
+
+
+def as_understood(words: Understood) -> str:
+    """Say what some plain words of a query were taken to mean, and if the best hit doesn't fit them."""
+    return f'{words.preferred} for "{words.typed}"' + ("" if words.is_met else " (but nothing fits that too)")
 
 
 def vimgrep(hit: Hit, bytes_before: int) -> Line:

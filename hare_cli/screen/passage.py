@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from hare_cli.types import Hit, Match
+from hare_cli.types import Hit, Match, MatchingLine
 
 from .terminal import Line, Span, safe_text
 
@@ -242,7 +242,9 @@ def _gutter(hit: Hit, number: int | None) -> Span:
     return Span(f"  {label:>{digits}}  ", "dim")
 
 
-def marked(hit: Hit | Match, start: int, end: int, make_safe: Callable[[str], str] = safe_text) -> Iterator[Span]:
+def marked(
+    hit: Hit | Match | MatchingLine, start: int, end: int, make_safe: Callable[[str], str] = safe_text
+) -> Iterator[Span]:
     """Yield `hit.text[start:end]` as spans, with the query's words in red."""
     position = start
     for mark_start, mark_end in hit.marks:

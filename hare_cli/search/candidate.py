@@ -36,6 +36,7 @@ class Candidate:
     cosine: float | None = None  # None in keyword mode, and while its vector waits
     name_gain: float = 0.0  # how much closer it comes with the vector of its file's name added
     runs_on: bool = False  # a quoted phrase starts in it, and ends in the next
+    position: int = 0  # in the list, for a query that has nothing to rank by
 
     # From scoring
     features: dict[str, float] = field(default_factory=dict)
@@ -55,6 +56,7 @@ class Candidate:
     sentence: Span | None = None  # where in the text those tokens answer best
     focus: int | None = None  # where in the text the best line is
     marks: tuple[Span, ...] = ()
+    exact: tuple[Span, ...] = ()  # where the query's phrase, code or regex is
 
     @property
     def key(self) -> Key:
@@ -105,11 +107,11 @@ def weighted_sum(weights: Mapping[str, float], values: Mapping[str, float]) -> f
     return sum(weight * values[name] for name, weight in weights.items())
 
 
-def best_first(candidate: Candidate) -> tuple[float, float, int, str, int]:
+def best_first(candidate: Candidate) -> tuple[float, int, float, int, str, int]:
     """Give a key to sort by.
 
     Of equals, a log's newest record is first, and then the shortest path, since a copy usually has more to its name.
     """
     moment = candidate.logged.moment if candidate.logged else None
     path = candidate.record.path
-    return -round(candidate.score, 4), -(moment or 0.0), len(path), path, candidate.key.number
+    return -round(candidate.score, 4), candidate.position, -(moment or 0.0), len(path), path, candidate.key.number

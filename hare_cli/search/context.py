@@ -11,21 +11,21 @@ from hare_cli.engines.models import unreadable
 from hare_cli.engines.protocol import TokenVectors, Vectors
 from hare_cli.logs.templates import Template
 from hare_cli.queries.literal import LiteralQuery
-from hare_cli.queries.syntax import Condition, blanked, has_wanted_text
-from hare_cli.queries.times import Period
+from hare_cli.queries.patterns import LinePattern, pattern_of_regex
+from hare_cli.queries.syntax import blanked, has_wanted_text
 from hare_cli.store.logs.cache import LogCache
 from hare_cli.store.rows import Key
-from hare_cli.store.snapshot import Snapshot
+from hare_cli.store.snapshot import Filter, Snapshot
 from hare_cli.system.job import Job
 from hare_cli.types import Request
 
 from .check import SurroundingsOf
 from .exact import TextFilter
-from .filters import filter_conditions_in, filters_of, plain_conditions
-from .filters.dates import limits_in
 from .logs.scope import LogScope
+from .narrowing import Among, narrow
 from .question import Example, Question, understand
-from .scope import Scope, scope_of
+from .remembered.preferences import Preferences
+from .scope import Scope
 from .weights import FittedWeights, weights_for
 
 RERANKED = 20  # candidates, in the semantic and keyword modes
@@ -50,6 +50,9 @@ class SearchContext:
     scope: Scope
     logs: LogScope
     lists_records: bool  # the query has nothing but conditions on logs' fields
+    is_ranked: bool  # It has words or an example. Otherwise whatever passes is given in a set order.
+    preferences: Preferences | None
+    is_among_the_best: bool  # It keeps to the items that fit those preferences best.
     judge_events: JudgeEvents | None
     hidden_files: frozenset[int]  # these give no hits
     hidden_passages: frozenset[Key]
@@ -59,6 +62,11 @@ class SearchContext:
     model_can_read: bool  # the query is in a script that the model knows
     weights: FittedWeights
     may_read_closely: bool  # the first ranking decides whether it does
+
+    @property
+    def lists_items(self) -> bool:
+        """Say whether each hit stands for a whole file, message or attachment."""
+        return not self.is_ranked and not self.question.regex
 
     @property
     def uses_words(self) -> bool:
@@ -102,25 +110,31 @@ def prepare(
     hidden_files: Collection[int] = (),
     log_cache: LogCache | None = None,
     judge_events: JudgeEvents | None = None,
+    preferences: Preferences | None = None,
+    among_the_best: bool = False,
 ) -> SearchContext:
     """Parse and encode a query, work out which files it may draw on, and return all that the search's stages read.
 
     A `meaning` is encoded in place of the query's text. An `example` is a file or a passage to find others like. It
     stands in for both the query's words and its vector, and is itself hidden from the hits, as are `hidden_files`.
+    `preferences` give points to the items that fit them, and the search may be only `among_the_best` of those.
     """
-    engine = embedder.engine if request.mode != "keyword" else None
-    conditions = filter_conditions_in(request.text, snapshot.files)
-    logs, field_conditions = _logs_of(request, conditions, snapshot, log_cache or LogCache(), job)
+    among = Among(preferences.best, preferences.period) if preferences and among_the_best else None
+    narrowed = narrow(snapshot, request, log_cache or LogCache(), job, among)
+    scope, logs, conditions, field_conditions, lists_records = narrowed
     # If the conditions on fields are all that is asked, they are also the text to find in files that are no logs.
-    lists_records = bool(field_conditions) and not has_wanted_text(
-        blanked(request.text, [*conditions, *field_conditions])
-    )
     taken = conditions if lists_records else [*conditions, *field_conditions]
+    is_ranked = bool(example) or has_wanted_text(blanked(request.text, taken)) or not (taken or request.regex or among)
+    if not is_ranked:
+        request = replace(request, mode="keyword", rerank=False)
+    engine = embedder.engine if request.mode != "keyword" else None
     if example:
         question = example.question()
+        question.regex = pattern_of_regex(request.regex) if request.regex else None
     else:
-        count_tokens = engine.count_tokens if engine else None
-        question = understand(request.text, taken, snapshot, count_tokens, request.typing)
+        question = understand(request, taken, snapshot, engine.count_tokens if engine else None)
+    if question.regex:
+        scope = _with_the_regex(scope, question.regex, snapshot)
     question.meaning = meaning or question.meaning
 
     vector = None
@@ -144,7 +158,7 @@ def prepare(
         hidden.update(example.docs)
     weights = weights_for(embedder.calibration.fitted_on, request.mode, model_can_read)
     # A phrase picks its passages by itself, and neither an example nor gibberish has words to look for.
-    may_gain = not (question.phrases or example or question.is_gibberish)
+    may_gain = not (question.is_exact or example or question.is_gibberish)
     if tokens and len(tokens.starts) > _LONGEST_READ_QUERY:
         may_gain = False
     is_wanted = may_gain if request.rerank is None else request.rerank
@@ -156,9 +170,12 @@ def prepare(
         surroundings_of=surroundings_of,
         question=question,
         text_filter=TextFilter(question, logs.docs if question.left_out else ()),
-        scope=logs.narrowed(_scope_within(logs.period, request, conditions, snapshot), not lists_records),
+        scope=scope,
         logs=logs,
         lists_records=lists_records,
+        is_ranked=is_ranked,
+        preferences=preferences,
+        is_among_the_best=among is not None,
         judge_events=judge_events,
         hidden_files=frozenset(hidden),
         hidden_passages=frozenset(example.keys if example else ()),
@@ -171,18 +188,9 @@ def prepare(
     )
 
 
-def _logs_of(
-    request: Request, conditions: Sequence[Condition], snapshot: Snapshot, cache: LogCache, job: Job
-) -> tuple[LogScope, list[Condition]]:
-    """Find the logs and the records that a search may draw on. Also return the query's conditions on their fields."""
-    logs = LogScope(snapshot.files, _scope_within(Period(), request, conditions, snapshot), cache, request, job)
-    logs.take_times(*limits_in(request, plain_conditions(conditions)))
-    return logs, logs.take_fields(request.text)
-
-
-def _scope_within(period: Period, request: Request, conditions: Sequence[Condition], snapshot: Snapshot) -> Scope:
-    """Apply a search's filters, with this period in place of its own limits of time."""
-    since, until = (None, None) if period == Period() else period
-    limits = [condition for condition in plain_conditions(conditions) if condition.is_named("after", "before")]
-    others = [condition for condition in conditions if condition not in limits]
-    return scope_of(snapshot, filters_of(replace(request, since=since, until=until), others, snapshot.files))
+def _with_the_regex(scope: Scope, regex: LinePattern, snapshot: Snapshot) -> Scope:
+    """Narrow a scope to its passages that have a match. The store's own filters have another syntax."""
+    keys = snapshot.keys_matching(regex.source, Filter(docs=scope.listed, some=scope.listed_members))
+    return scope.within(
+        ((key.doc, range(key.number, key.number + 1)) for key in keys if scope.allows_key(key)), snapshot
+    )

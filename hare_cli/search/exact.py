@@ -1,4 +1,4 @@
-"""What a passage must have, and must not: quoted phrases, and words with a minus."""
+"""What a passage must have, and must not: quoted phrases, a regex, and words with a minus."""
 
 from collections.abc import Collection
 
@@ -31,6 +31,7 @@ class TextFilter:
         The passages of `logs` aren't excluded for their text, since a later stage does that record by record.
         """
         self._logs = logs
+        self._regex = question.regex
         self._phrases = [regex.compile(phrase_pattern(phrase)) for phrase in question.phrases]
         self._unwanted = [regex.compile(phrase_pattern(phrase)) for phrase in question.unwanted_phrases]
         # A word of a file's name is indexed with the prefix `IN_NAME`, and is excluded too.
@@ -50,6 +51,8 @@ class TextFilter:
 
         A candidate that doesn't hold every quoted phrase is tried again with the next passages of its file joined on.
         """
+        if self._regex:
+            candidates = [each for each in candidates if not each.is_a_name and self._regex.is_in(each.passage.text)]
         if self._unwanted or self._unwanted_terms:
             candidates = [candidate for candidate in candidates if not self._is_excluded(candidate)]
         doubtful = [candidate for candidate in candidates if not self._has_them_or_its_name_does(candidate)]
@@ -69,7 +72,9 @@ class TextFilter:
         return int(max(match.end(1) for match in matches))
 
     def phrases_in(self, text: str) -> list[Span]:
-        return [match.span(1) for pattern in self._phrases for match in pattern.finditer(text, overlapped=True)]
+        """Find the phrases, and the matches of the regex, in a text."""
+        spans = [match.span(1) for pattern in self._phrases for match in pattern.finditer(text, overlapped=True)]
+        return [*spans, *self._regex.spans(text)] if self._regex else spans
 
     def excludes(self, text: str, terms: frozenset[str]) -> bool:
         """Say whether a text with these terms has anything that the query leaves out."""
@@ -80,7 +85,7 @@ class TextFilter:
         return bool(self._unwanted or self._unwanted_terms) and self.excludes(text, frozenset(terms_in(text)))
 
     def has_the_phrases(self, text: str) -> bool:
-        return all(pattern.search(text) for pattern in self._phrases)
+        return all(pattern.search(text) for pattern in self._phrases) and (not self._regex or self._regex.is_in(text))
 
     def _is_excluded(self, candidate: Candidate) -> bool:
         if candidate.record.doc in self._logs:

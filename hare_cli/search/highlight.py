@@ -22,6 +22,7 @@ class Highlight(SearchStage):
             phrases = self.context.text_filter.phrases_in(candidate.passage.text)
             fields = [span for field in self.context.logs.fields for span in field.spans(candidate.passage.text)]
             candidate.marks = spans_of([*((term.start, term.end) for term in terms), *phrases, *fields])
+            candidate.exact = tuple(sorted([*phrases, *self._codes_among(terms)]))
             # A phrase, a log's record and a definition already say which line to show.
             has_its_line = phrases or candidate.logged or candidate.features.get("definition")
             found = candidate.find_sentence() if candidate.find_sentence and not has_its_line else None
@@ -30,8 +31,14 @@ class Highlight(SearchStage):
             else:
                 body = 0 if _has_its_words_in_a_field(candidate, terms) else candidate.body
                 offsets = self._offsets_to_show(candidate, [term for term in terms if term.start >= body], phrases)
-                candidate.focus = next((offset for offset in offsets if offset >= body), body)
+                candidate.focus = next((offset for offset in offsets if offset >= body), _opening_of(candidate, body))
             yield candidate
+
+    def _codes_among(self, terms: Sequence[Term]) -> list[Span]:
+        """Return where the whole codes are, if the query has nothing else. A mere part of one is no match."""
+        question = self.context.question
+        wholes = forms_of([word for word in question.words if not word.is_part]) if question.is_only_codes else ()
+        return [(term.start, term.end) for term in terms if term.text in wholes]
 
     def _offsets_to_show(self, candidate: Candidate, terms: Sequence[Term], phrases: Sequence[Span]) -> Iterator[int]:
         """Yield the offsets that are worth showing, best first."""
@@ -43,6 +50,15 @@ class Highlight(SearchStage):
             yield from (offset for name, offset in definitions_in(text) if _loose_term(name) in asked)
         if terms:
             yield _first_term_of_the_best_line(text, terms)
+
+
+def _opening_of(candidate: Candidate, body: int) -> int:
+    """Return where to look in a passage that has none of the query's words. In a message, that is past the headers."""
+    text = candidate.passage.text
+    place = candidate.passage.place
+    if place and place.mail and text.startswith(("Subject: ", "From: ")) and "\n\n" in text:
+        return text.index("\n\n") + 2
+    return body
 
 
 def _has_its_words_in_a_field(candidate: Candidate, terms: Sequence[Term]) -> bool:

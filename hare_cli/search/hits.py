@@ -11,7 +11,7 @@ from hare_cli.logs.timestamps import in_iso
 from hare_cli.text.formats.results import Place
 from hare_cli.text.passages import location_of
 from hare_cli.text.source import read_lines
-from hare_cli.types import Hit, Location, Request
+from hare_cli.types import Hit, Location
 
 from .candidate import Candidate, Document
 from .context import SearchContext
@@ -30,8 +30,7 @@ def hits_of(candidates: Sequence[Candidate], context: SearchContext) -> tuple[Hi
         located.append((candidate, location))
     lines = _lines_around(located, context) if context.request.context else {}
     return tuple(
-        _hit_of(candidate, location, lines.get(candidate.document, {}), context.request)
-        for candidate, location in located
+        _hit_of(candidate, location, lines.get(candidate.document, {}), context) for candidate, location in located
     )
 
 
@@ -59,12 +58,14 @@ def _lines_around(located: Sequence[tuple[Candidate, Location]], context: Search
     return lines
 
 
-def _hit_of(candidate: Candidate, location: Location, lines: _Lines, request: Request) -> Hit:
+def _hit_of(candidate: Candidate, location: Location, lines: _Lines, context: SearchContext) -> Hit:
     """Build the hit that is shown for a ranked candidate, with its context taken from its file's numbered `lines`.
 
     A candidate that has no text to show gets the reason in `unread`, and no text or highlights.
     """
+    request = context.request
     unread = _why_unread(candidate)
+    goes_by_date = request.sort == "date" or context.lists_items or context.preferences
     return Hit(
         location=location,
         text="" if unread else candidate.passage.text,
@@ -72,10 +73,11 @@ def _hit_of(candidate: Candidate, location: Location, lines: _Lines, request: Re
         passage=None if candidate.is_a_name else candidate.key.number,
         focus=0 if unread else candidate.focus or 0,
         marks=() if unread else candidate.marks,
+        exact=None if unread else candidate.exact or None,
         sentence=None if unread else candidate.sentence,
         weak=candidate.is_weak,
         copies=tuple(sorted(record.path for record in candidate.copies)),
-        modified=candidate.modified if request.sort == "date" else None,
+        modified=candidate.modified if goes_by_date else None,
         unread=unread,
         body=candidate.body or None,
         why=candidate.points.explain() if request.explain else None,

@@ -24,7 +24,7 @@ def newest_first(
 def shown_item(item: IndexedItem, marks: tuple[Span, ...] = ()) -> Item:
     record = item.record
     location = location_of(record.path, Passage("", item.line, 0, item.place), format=record.format)
-    unread = item.place.unread
+    unread: str | None = item.place.unread
     if not item.numbers:
         unread = record.skipped.reason if record.skipped else "empty"
     return Item(

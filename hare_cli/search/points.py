@@ -24,6 +24,11 @@ class Points:
         """Give the fitted part of the score, as it was before any close reading."""
         return sum(self._of_first_ranking.values())
 
+    @property
+    def unread_total(self) -> float:
+        """Give the whole score as it would be with no close reading, which puts scores on a higher scale."""
+        return self.first_score + sum(self._of_rules.values())
+
     def correct(self, changes: Iterable[tuple[str, float]]) -> None:
         """Add to the points of some of the features whose values were weighed."""
         for name, change in changes:

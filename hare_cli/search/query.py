@@ -1,8 +1,7 @@
 """Answers a query by passing the retrieved candidates through the stages. A new stage is one line in a list here."""
 
 from collections.abc import Iterable, Sequence
-
-from hare_cli.types import Answer
+from typing import NamedTuple
 
 from .candidate import Candidate
 from .check import MOST_MISSES
@@ -11,19 +10,20 @@ from .context import SearchContext
 from .copies import FoldCopies
 from .features import AddWordFeatures
 from .highlight import Highlight
-from .hits import hits_of
 from .logs.judged import JudgeLogs
 from .logs.listing import ListRecords
 from .logs.split import SplitLogs
 from .logs.whole import CompleteRecords, NumberPassages
 from .meaning import AddMeaningFeatures
 from .rank import Rank, SortByDate
+from .remembered.stages import LiftAttachments, Prefer
 from .rerank import Rerank
 from .retrieve import Retrieved, Retriever
 from .stage import SearchStage, StageFindings
 from .stale import DropStale
+from .unranked import Lister
 from .variety import KeepBest, KeepVaried
-from .weak import MarkWeak, MarkWeakAfterReading
+from .weak import DropPadding, MarkWeak, MarkWeakAfterReading
 from .windows import AddWindowFeatures
 
 # These run on all that a round of retrieval finds, and leave it best first.
@@ -32,6 +32,7 @@ SCORING: list[type[SearchStage]] = [
     AddMeaningFeatures,
     AddWindowFeatures,
     Rank,
+    Prefer,
     MarkWeak,
 ]
 # These are generators, which work down each round's ranking only until enough candidates have passed them all.
@@ -49,6 +50,8 @@ FINISHING: list[type[SearchStage]] = [
     CompleteRecords,
     JudgeLogs,
     ListRecords,
+    LiftAttachments,
+    DropPadding,
     KeepBest,
     NumberPassages,
     Highlight,
@@ -58,31 +61,33 @@ FINISHING: list[type[SearchStage]] = [
 DEPTH = 50  # rows that the first round takes from the vectors, and as many from the windows and from BM25
 
 
+class Found(NamedTuple):
+    """What one search has found."""
+
+    context: SearchContext
+    candidates: list[Candidate]  # those that become the hits, in their order
+    behind: frozenset[str]  # files that have changed since they were indexed
+    more: int  # At least this many more answer.
+
+
 class Search:
     """One run of one query."""
 
     def __init__(self, context: SearchContext) -> None:
         """Set up one query's retriever, and the stages that score, choose and finish its candidates."""
         self.context = context
-        self._retriever = Retriever(context)
-        self._scoring = [stage(context) for stage in SCORING]
+        self._retriever = Retriever(context) if context.is_ranked else Lister(context)
+        self._scoring = [stage(context) for stage in (SCORING if context.is_ranked else [Prefer])]
         self._choosing = [stage(context) for stage in CHOOSING]
         self._finishing = [stage(context) for stage in FINISHING]
 
-    def answer(self) -> Answer:
-        """Run the search, and return its hits with what the user should know about them."""
-        context = self.context
+    def run(self) -> Found:
         candidates = self.finished()
-        return Answer(
-            hits=hits_of(candidates, context),
-            behind=tuple(sorted(self._findings().behind)),  # files that have changed since they were indexed
-            waiting=context.snapshot.files.waiting_passages,  # passages that aren't encoded yet
-            chunks=context.snapshot.files.passages,
-            weak=bool(candidates) and all(candidate.is_weak for candidate in candidates),
-            corrections=tuple(context.question.corrections),
-            left_out=tuple(context.question.left_out),  # what the query excludes with a minus
-            unknown=context.scope.unknown,
-        )
+        findings = self._findings()
+        more = findings.kept_out
+        if more and isinstance(self._retriever, Lister) and self.context.lists_items:
+            more = max(more, len(self._retriever) - sum(1 + len(candidate.copies) for candidate in candidates))
+        return Found(self.context, candidates, findings.behind, more)
 
     def finished(self) -> list[Candidate]:
         """Return the candidates that become the hits, in their order."""
@@ -111,7 +116,8 @@ class Search:
                 chosen.append(candidate)
                 if not candidate.is_spare:
                     showable += 1
-                if showable >= limit and len(chosen) >= self.context.reranked:
+                # One more than will be shown tells whether the limit keeps any out.
+                if showable > limit and len(chosen) >= self.context.reranked:
                     return chosen
             if retrieved.is_all:
                 return chosen
@@ -135,6 +141,7 @@ class Search:
             spent_files=frozenset(doc for report in reports for doc in report.spent_files),
             spent_contexts=frozenset(digest for report in reports for digest in report.spent_contexts),
             behind=frozenset(path for report in reports for path in report.behind),
+            kept_out=sum(report.kept_out for report in reports),
         )
 
 

@@ -6,11 +6,13 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from hare_cli.engines.protocol import Vectors
+from hare_cli.queries.codes import is_a_lone_code
+from hare_cli.queries.patterns import LinePattern, pattern_of_regex
 from hare_cli.queries.syntax import Clause, Condition, blanked, clauses_in, is_a_prefix, split_wildcard
 from hare_cli.queries.words import Word, as_one_word, query_words
 from hare_cli.store.rows import Key
 from hare_cli.store.snapshot import Snapshot
-from hare_cli.types import Correction
+from hare_cli.types import Correction, Request
 from hare_cli.words.stop_words import STOP_WORDS
 
 from .spelling import Speller
@@ -37,6 +39,13 @@ class Question:
     unwanted_phrases: list[str] = field(default_factory=list)
     is_gibberish: bool = False
     identifiers: list[str] = field(default_factory=list)  # what a short query may want the definition of
+    regex: LinePattern | None = None
+    is_only_codes: bool = False  # such as an address, an error's number or an identifier
+
+    @property
+    def is_exact(self) -> bool:
+        """Say whether every hit must have some very text: a phrase, or a match of a regex."""
+        return bool(self.phrases or self.regex)
 
 
 class Example(NamedTuple):
@@ -53,22 +62,24 @@ class Example(NamedTuple):
 
 
 def understand(
-    query: str, conditions: Sequence[Condition], snapshot: Snapshot, count_tokens: _CountTokens | None, typing: bool
+    request: Request, conditions: Sequence[Condition], snapshot: Snapshot, count_tokens: _CountTokens | None
 ) -> Question:
     """Work out which words, phrases and exclusions a query has, and what text to encode for it.
 
     `conditions` are the parts of the query that filters have taken. `count_tokens` is the model's, if there is one.
-    While `typing`, the last word may be unfinished. Words that are unfinished or misspelt are widened with the index's
-    terms, except inside quotes.
+    While the user is typing, the last word may be unfinished. Words that are unfinished or misspelt are widened with
+    the index's terms, except inside quotes.
     """
-    query = blanked(query, conditions)
-    clauses = [clause for clause in clauses_in(query) if clause.text]
+    query = blanked(request.text, conditions)
+    clauses = [clause for clause in clauses_in(query, wants_more=bool(conditions or request.regex)) if clause.text]
     phrases = [clause for clause in clauses if clause.kind == "phrase"]
     plain = blanked(query, clauses)
     exclusions = [clause for clause in clauses if clause.excludes and not _is_an_option(clause, plain, snapshot)]
     text = blanked(query, exclusions)
     words = query_words(text, lambda term: snapshot.vocabulary.count(term) > 0)
     question = Question(text, words, [phrase.text for phrase in phrases], identifiers=_identifiers_in(text))
+    question.regex = pattern_of_regex(request.regex) if request.regex else None
+    question.is_only_codes = bool(words) and not phrases and all(map(is_a_lone_code, text.split()))
 
     speller = Speller(snapshot.vocabulary, count_tokens)
     for exclusion in exclusions:
@@ -76,7 +87,7 @@ def understand(
     unquoted = [
         word for word in question.words if not any(phrase.start <= word.start < phrase.end for phrase in phrases)
     ]
-    text = _respell(question, unquoted, text, speller, typing)
+    text = _respell(question, unquoted, text, speller, request.typing)
     # The verb "will" is so common that it would drown the name. Only a query of that one word may mean either.
     if len(text.split()) > 1:
         for word in words:

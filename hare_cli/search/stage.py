@@ -14,6 +14,7 @@ class StageFindings(NamedTuple):
     spent_files: frozenset[int] = frozenset()  # it will pass no more of their candidates
     spent_contexts: frozenset[int] = frozenset()  # nor any log's passage whose templates have one of these digests
     behind: frozenset[str] = frozenset()  # paths of files that have changed since they were indexed
+    kept_out: int = 0  # candidates that answer, and that the limits left no room for
 
 
 class SearchStage(ABC):

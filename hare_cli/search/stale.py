@@ -82,7 +82,7 @@ class DropStale(SearchStage):
             return None
         if candidate.runs_on:
             return self._to_the_end_of_the_phrases(candidate.record, passage)
-        if self.context.question.phrases or _may_answer_in_front_matter(candidate):
+        if self.context.question.is_exact or _may_answer_in_front_matter(candidate):
             return passage
         return self._past_front_matter(candidate, passage)
 

@@ -64,6 +64,8 @@ class KeepVaried(SearchStage):
 class KeepBest(SearchStage):
     """Sorts the candidates of all rounds together, and keeps as many as were asked for, in all and from each file."""
 
+    _kept_out = 0
+
     def run(self, candidates: Iterable[Candidate]) -> list[Candidate]:
         """Return the best candidates in order, up to the request's limits for each file and for the whole answer."""
         request = self.context.request
@@ -83,7 +85,11 @@ class KeepBest(SearchStage):
         for holder, candidate in last_hits.items():
             if not candidate.is_weak:
                 candidate.more = more[holder]
+        self._kept_out = more.total()
         return best
+
+    def findings(self) -> StageFindings:
+        return StageFindings(kept_out=self._kept_out)
 
 
 def _quota_holder(candidate: Candidate, per_file: int) -> Document:

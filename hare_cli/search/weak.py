@@ -57,9 +57,20 @@ class MarkWeakAfterReading(SearchStage):
         return candidates
 
 
+class DropPadding(SearchStage):
+    """Drops the candidates that lack the code which a query asks for. They would only be the closest."""
+
+    def run(self, candidates: Iterable[Candidate]) -> Iterable[Candidate]:
+        question = self.context.question
+        candidates = list(candidates)
+        with_the_code = [candidate for candidate in candidates if not candidate.features.get("lacks_code")]
+        is_found = any(candidate.features.get("exact") for candidate in with_the_code)
+        return with_the_code if (question.is_only_codes or is_found) and not question.is_exact else candidates
+
+
 def _verdict_by_rule(candidate: Candidate, context: SearchContext) -> bool | None:
     """Say whether a candidate is weak, or return None if no rule decides and a fitted sum must."""
-    if context.question.phrases:
+    if context.question.is_exact:
         return False
     has_nothing_to_go_by = not context.uses_words and not context.model_can_read
     if context.question.is_gibberish or candidate.features.get("lacks_code") or has_nothing_to_go_by:

@@ -184,9 +184,14 @@ def _read_starts(
         doc, number, line, _ = next(alike)
         if number >= first_unread.get(doc, NAME):
             place = loads(stored_place[1], Place)
-            if not starts[doc] or starts[doc][-1].place.member != place.member:
+            if not starts[doc] or _member_at(starts[doc][-1].place) != _member_at(place):
                 starts[doc].append(_Start(number, line, place))
     return starts
+
+
+def _member_at(place: Place) -> tuple[object, ...]:
+    """Identify the member that a place is in. Two members can have one name."""
+    return place.member, place.origin, place.route
 
 
 def _items_in(record: FileRecord, starts: Sequence[_Start]) -> Iterator[IndexedItem]:

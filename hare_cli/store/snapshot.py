@@ -1,7 +1,7 @@
 """Reads one version of an index. Later commits change nothing that it answers."""
 
-from bisect import bisect_right
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -190,19 +190,25 @@ class Snapshot:
         found = self._version.select(_where(filter._replace(with_names=False)), ["key"])
         return list(map(Key.unpacked, found["key"].to_pylist()))
 
-    def texts_matching(self, pattern: str, filter: Filter) -> Iterator[tuple[Key, str]]:
-        """Yield the passages that pass a filter and have a match of a pattern in RE2's syntax, which Arrow uses."""
+    def keys_matching(self, pattern: str, filter: Filter) -> list[Key]:
+        """Give the keys of the passages that pass a filter and match a pattern in RE2's syntax, which Arrow uses."""
+        keys: list[Key] = []
         for batch in self._version.batches(_where(filter._replace(with_names=False)), ["key", "text"]):
-            found = batch.filter(pc.match_substring_regex(batch["text"], pattern))
-            yield from zip(map(Key.unpacked, found["key"].to_pylist()), found["text"].to_pylist(), strict=True)
+            keys += map(Key.unpacked, batch["key"].filter(pc.match_substring_regex(batch["text"], pattern)).to_pylist())
+        return keys
 
-    def rows_near(self, record: FileRecord, lines: Sequence[int]) -> list[Row]:
+    def passages_with(self, record: FileRecord, lines: Sequence[int]) -> list[Passage]:
         """Give in order those of a file's passages that may have some of these lines, which are in order too."""
-        spans = [(max(1, line - PASSAGE_LINES), line + 1) for line in lines]
-        if len(spans) > _MOST_SPANS:
-            spans = [(spans[0][0], spans[-1][1])]
-        found = self._version.select(f"doc = {record.doc:d} AND {within('line', spans)}", ["key", "text", "line"])
-        return from_arrow(found.sort_by("key"))
+        span = (max(1, lines[0] - PASSAGE_LINES), lines[-1] + 1)
+        found = self._version.select(f"doc = {record.doc:d} AND {within('line', [span])}", ["line", "key"]).sort_by(
+            "key"
+        )
+        starts, keys = found["line"].to_pylist(), found["key"].to_pylist()
+        wanted = {
+            key for line in lines for key in keys[max(0, bisect_left(starts, line) - 1) : bisect_right(starts, line)]
+        }
+        rows = self.rows(map(Key.unpacked, wanted), ["key", "text", "line"])
+        return [row.passage for _, row in sorted(rows.items())]
 
     def fetch(self, addresses: Collection[Address], columns: list[str]) -> dict[Address, Row]:
         """Give the rows that a search has found."""

@@ -20,6 +20,8 @@ TYPES = {
     "markdown": "md markdown mdx",
     "text": "txt text md rst org",
     "office": "docx pptx xlsx odt odp ods rtf doc ppt xls docm pptm xlsm xlsb",
+    "word": "docx docm doc odt rtf pages",
+    "slides": "pptx pptm ppsx ppt pps odp key",
     "web": "html htm xhtml",
     "mail": "eml emlx mbox mbx msg",
     "archive": BY_NAME["archive"].extensions,
@@ -66,7 +68,7 @@ class TypeFilter(SearchFilter):
             if item.type in extensions:
                 return True
             goes_by_its_holders = item.is_a_message if choice.is_for_a_list else item.member or item.is_a_message
-            return bool(goes_by_its_holders) and not extensions.isdisjoint(_types_around(item))
+            return bool(goes_by_its_holders) and not extensions.isdisjoint(types_around(item))
 
         return passes
 
@@ -92,7 +94,7 @@ def _extensions_of(record: FileRecord) -> tuple[str, str]:
     return extension(record.path), {"mail": "eml", "mailbox": "mbox"}.get(record.format.name, "")
 
 
-def _types_around(item: IndexedItem) -> list[str]:
+def types_around(item: IndexedItem) -> list[str]:
     """Return the types of the file that an item is in, and of any archive or attached message between the two."""
     between = (item.member or "").split("/")[:-1]
     return [*_extensions_of(item.record), *(extension(name) for name in between if "." in name)]

@@ -53,7 +53,7 @@ class NameFilter(WordsFilter):
 
     def tests_for(self, value: str, choice: Choice) -> Iterable[ItemTest]:
         if "*" in value or "?" in value:
-            return [self.testing_texts(lambda name: fnmatchcase(fold(name), fold(value)))]
+            return [self.testing_texts(lambda name: fnmatchcase(_folded(name), _folded(value)))]
         return super().tests_for(value, choice)
 
 
@@ -68,7 +68,7 @@ class TagFilter(WordsFilter):
         return item.tags
 
     def tests_for(self, value: str, choice: Choice) -> Iterator[ItemTest]:
-        wanted = fold(value).removeprefix("#")
+        wanted = _folded(value).removeprefix("#")
         # A tag such as work/hiring lies under the tag "work", and "tags: a b" is two tags.
         is_listed = self.testing_texts(lambda tags: any(is_under(tag, wanted) for tag in _each_tag_in(tags)))
         name = literal(value.removeprefix("#"))
@@ -78,7 +78,11 @@ class TagFilter(WordsFilter):
 
 
 def _each_tag_in(listed: str) -> set[str]:
-    return {fold(listed), *(tag.lstrip("#") for tag in fold(listed).split())}
+    return {_folded(listed), *(tag.lstrip("#") for tag in _folded(listed).split())}
+
+
+def _folded(text: str) -> str:
+    return " ".join(map(fold, text.split()))
 
 
 def _is_a_note(item: IndexedItem) -> bool:

@@ -1,6 +1,7 @@
 """What the filters have in common that look for words in an item's sender, subject, folders and the like."""
 
 import re
+import unicodedata
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -23,7 +24,8 @@ _WORD = re.compile(r"[^\W\d_]+|\d+")
 @lru_cache(maxsize=50_000)
 def spaced_words(text: str) -> str:
     """Return a text's folded words with a space on each side of each: "Tax_Return2025" gives " tax return 2025 "."""
-    return f" {' '.join(_WORD.findall(fold(text)))} "
+    words = _WORD.findall(unicodedata.normalize("NFC", text))
+    return f" {' '.join(map(fold, words))} "
 
 
 def has_whole_words(value: str) -> TextTest:

@@ -62,7 +62,7 @@ class JudgeLogs(SearchStage):
         """Choose the logs whose every kind of event is judged. There are none if the query asks for some value."""
         context = self.context
         question = context.question
-        has_values = literal.has_values or question.phrases or any(word.is_exact for word in question.words)
+        has_values = literal.has_values or question.is_exact or any(word.is_exact for word in question.words)
         if has_values or not all(word.isalpha() for word in question.left_out):
             return []
         files = [record.record for record in records if context.logs.holds(record.record)]
@@ -83,7 +83,7 @@ class JudgeLogs(SearchStage):
         """Judge the records that were retrieved. One that has the query's phrase or code keeps its place above."""
         templates = [record.logged.template for record in records if record.logged]
         for record, odds in zip(records, self._odds_of(templates, literal), strict=True):
-            if self.context.question.phrases or record.features.get("exact"):
+            if self.context.question.is_exact or record.features.get("exact"):
                 record.points.add("judge", _POINTS * odds)
             else:
                 record.points = _points(base, odds)

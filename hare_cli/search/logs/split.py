@@ -41,7 +41,9 @@ class SplitLogs(SearchStage):
         self._words = context.question.words
         self._forms = forms_of(self._words)
         # Whoever names a phrase or a value wants the very records that have it.
-        self._wants_every_record = bool(context.question.phrases) or any(word.is_exact for word in self._words)
+        question = context.question
+        is_for_a_value = question.is_only_codes or any(word.is_exact for word in self._words)
+        self._wants_every_record = question.is_exact or is_for_a_value
         self._kinds = LineKinds(context.logs.formats)
         self._templates: dict[str, Template] = {}  # by a record's shape
         self._shown: dict[str, list[_ShownEvent]] = defaultdict(list)  # for each log
@@ -51,7 +53,7 @@ class SplitLogs(SearchStage):
     def run(self, candidates: Iterable[Candidate]) -> Iterator[Candidate]:
         for candidate in candidates:
             is_logged = self.context.logs.holds(candidate.record) or candidate.passage.templates
-            if not is_logged or not candidate.passage.text or candidate.runs_on:
+            if not is_logged or not candidate.passage.text or candidate.runs_on or self.context.lists_items:
                 yield candidate
             elif self._repeated[candidate.record.doc] < _MOST_REPEATS:
                 yield from self._split(candidate)
@@ -99,7 +101,7 @@ class SplitLogs(SearchStage):
         meanings = self._meanings(records)
         scores = {record: _WORDS_WEIGHT * shares[record] + meanings.get(record, 0) for record in records}
         best, *others = sorted(records, key=lambda record: -scores[record])
-        if not (self._wants_every_record and (shares[best] or self.context.question.phrases)):
+        if not (self._wants_every_record and (shares[best] or self.context.question.is_exact)):
             others = [record for record in others if scores[record] > max(0, _AS_GOOD * scores[best])]
         return [(record, scores[best] - scores[record]) for record in (best, *others)]
 

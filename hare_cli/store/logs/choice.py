@@ -47,6 +47,7 @@ class RecordChoice(NamedTuple):
     period: Period = Period()
     fields: Sequence[FieldTest] = ()
     words: LiteralQuery | None = None  # It must have all of these, and none that they exclude.
+    alternatives: Sequence["RecordChoice"] = ()  # If there are any, it must pass one of these instead.
 
     def numbers_in(self, log: LogIndex, check: Callable[[], None]) -> Numbers:
         """Return the numbers of the records that pass, in order. `check` is called as it reads, and may raise."""
@@ -66,6 +67,9 @@ class RecordChoice(NamedTuple):
 
     def without_reading(self, log: LogIndex) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
         """Say of each record whether its entry shows that it passes, and whether it has to be read to tell."""
+        if self.alternatives:
+            passes_one, may_pass_one = np.logical_or.reduce([each.without_reading(log) for each in self.alternatives])
+            return passes_one, may_pass_one & ~passes_one
         in_time = np.ones(len(log), bool)
         if self.period != Period():
             times = log.times(self.zone)
@@ -104,6 +108,8 @@ class RecordChoice(NamedTuple):
 
     def passes(self, record: Record) -> bool:
         """Say whether a record has the fields and the words. Its time isn't looked at."""
+        if self.alternatives:
+            return any(choice.passes(record) for choice in self.alternatives)
         text = record.text
         squeezed_text = squeezed(text)
         if self.words:

@@ -1,0 +1,1 @@
+"""Finds every line that has what a query asks for, as grep does."""

@@ -1,0 +1,132 @@
+"""Finds the matching lines of a text file, in the file itself.
+
+A line is given only as the index would have it, with its secrets masked, and it must match in that form. Masking is
+slow, so the file's bytes are searched first. A line that is found there needs no masking if the index has the same.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from hare_cli.files.compression import is_compressed
+from hare_cli.files.encoding import UTF8
+from hare_cli.files.failures import open_for_reading
+from hare_cli.files.opened import OpenFile
+from hare_cli.store.record import FileRecord
+from hare_cli.store.snapshot import Snapshot
+from hare_cli.system.batches import batched
+from hare_cli.system.job import Job
+from hare_cli.text.blocks import Mark, normalise
+from hare_cli.text.formats.jsonl import flattened
+from hare_cli.text.generated import without_base64
+from hare_cli.text.secrets.masks import mask
+from hare_cli.text.secrets.values import MASK
+from hare_cli.text.source import Source
+from hare_cli.types import Location, MatchingLine
+
+from .wanted import LineQuery, as_a_match, likely_lines
+
+AS_WRITTEN = ("plain", "code", "markdown")  # The index has these formats' lines as they are in the file.
+_CHUNK_BYTES = 1 << 20
+_SMALL_FILE = 1 << 15  # bytes. It is quicker to mask such a file than to ask the index.
+_BATCH = 2000  # lines that are looked up in the index together
+
+_Lines = Iterator[tuple[int, str]]  # each with its number
+
+
+class TextSearch:
+    """The search of one text file."""
+
+    def __init__(self, record: FileRecord, queries: Sequence[LineQuery], snapshot: Snapshot, job: Job) -> None:
+        self._record = record
+        self._queries = queries
+        self._snapshot = snapshot
+        self._job = job
+
+    def matches(self, first_line: int) -> Iterator[MatchingLine]:
+        """Yield the matching lines from this one on, or raise OSError or Skip."""
+        record = self._record
+        with open_for_reading(record.path) as file:
+            for number, text in self._safe_lines(file, first_line):
+                at = Location(path=record.path, start_line=number, end_line=number, line=number)
+                if match := as_a_match(text, at, record, self._queries):
+                    yield match
+
+    def _safe_lines(self, file: OpenFile, first_line: int) -> _Lines:
+        """Yield the likely lines: from the bytes while the index vouches for them, and from then on by masking."""
+        record = self._record
+        if record.encoding != UTF8 or is_compressed(record.path):
+            yield from self._masked_lines(file, first_line)
+            return
+        may_ask = file.size > _SMALL_FILE and not record.is_outdated
+        for batch in batched(self._raw_lines(file, first_line), _BATCH):
+            stored = self._stored_lines([number for number, _ in batch]) if may_ask else {}
+            for number, written in batch:
+                text = self._vouched_for(written, stored.get(number, []))
+                if text is None:
+                    yield from self._masked_lines(file, number)
+                    return
+                yield number, text
+
+    def _raw_lines(self, file: OpenFile, first_line: int) -> _Lines:
+        line = 1
+        while (left := file.size - file.stream.tell()) > 0 and (data := file.stream.read(min(left, _CHUNK_BYTES))):
+            self._job.check()
+            if len(data) < left:
+                data += file.stream.readline(left - len(data))
+            next_line = line + data.count(b"\n")
+            if next_line >= first_line:
+                text = normalise(data.decode(errors="replace").removeprefix("\ufeff"))
+                yield from (pair for pair in likely_lines(text, line, self._queries) if pair[0] >= first_line)
+            line = next_line
+
+    def _stored_lines(self, numbers: Sequence[int]) -> dict[int, list[str]]:
+        """Return these lines as the index has them. A long one comes in pieces, from several passages."""
+        pieces: dict[int, list[str]] = defaultdict(list)
+        for passage in self._snapshot.passages_with(self._record, numbers):
+            for number, piece in enumerate(passage.text.split("\n"), passage.line):
+                pieces[number].append(piece)
+        return pieces
+
+    def _vouched_for(self, written: str, pieces: Sequence[str]) -> str | None:
+        """Return a line as it may be shown, given what the index has of it. Return None if that doesn't tell."""
+        stored = _without_spaces("".join(pieces))
+        if stored == _without_spaces(written):
+            return written
+        if self._record.format.name in ("log", "jsonl") and written.lstrip().startswith("{"):
+            is_same = stored == _without_spaces(flattened(written, ("{",), masked=False).text)
+            return self._as_written(written) if is_same else None
+        if len(pieces) == 1 and MASK in stored:
+            around = (stored.partition(MASK)[0], stored.rpartition(MASK)[2])
+            is_same = _without_spaces(written).startswith(around[0]) and _without_spaces(written).endswith(around[1])
+            return pieces[0] if is_same and any(around) else None
+        return None
+
+    def _masked_lines(self, file: OpenFile, first_line: int) -> _Lines:
+        """Read the file as indexing does, and yield its likely lines from this one on."""
+        record = self._record
+        start = record.resume.mark
+        is_resumable = 1 < start.line <= first_line and not record.is_outdated and not is_compressed(record.path)
+        is_intact = is_resumable and file.starts_with(record.size, record.digest)
+        source = Source(file, record.access)
+        if source.format.is_extracted:  # The file has been replaced by another kind.
+            return
+        can_resume = is_intact and source.how == (record.encoding, record.layout)
+        for block in source.blocks(start if can_resume else Mark()):
+            self._job.check()
+            likely = [
+                pair for pair in likely_lines(block.written, block.start.line, self._queries) if pair[0] >= first_line
+            ]
+            indexed = block.text.split("\n") if likely else []
+            for number, written in likely:
+                text = indexed[number - block.start.line]
+                is_only_reshaped = text != written and source.format.name not in AS_WRITTEN and MASK not in text
+                yield number, self._as_written(written) if is_only_reshaped else text
+                first_line = number + 1  # A very long line spans several blocks.
+
+    def _as_written(self, line: str) -> str:
+        """Return a line of JSON, a table or subtitles in its own form, without what the index would never hold."""
+        return without_base64(line if self._record.access == "with secrets" else mask(line)[0], False)[0]
+
+
+def _without_spaces(text: str) -> str:
+    return "".join(text.split())

@@ -1,0 +1,191 @@
+"""Decides which of a query's words are preferences, and gives each item its points for fitting them."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+from hare_cli.logs.formats import Formats
+from hare_cli.queries.fields import field_conditions_in
+from hare_cli.queries.syntax import blanked, clauses_in
+from hare_cli.queries.times import Period
+from hare_cli.store.catalogue import Catalogue
+from hare_cli.store.items import IndexedItem
+from hare_cli.store.logs.indexed import logs_in
+from hare_cli.store.snapshot import Snapshot
+from hare_cli.types import Request, Understood
+from hare_cli.words.stop_words import STOP_WORDS
+
+from ..candidate import Document
+from ..filters import filter_conditions_in, filters_of
+from ..filters.base import SearchFilter
+from ..scope import items_passing
+from .folders import folders_in
+from .kinds import kinds_in
+from .names import KnownPeople, may_name_someone, names_in
+from .preference import Certainty, Preference
+from .times import times_named_in
+
+_FOR_FITTING_ALL = 0.2  # points, if there are several preferences
+_LONGEST_QUERY = 30  # words. A longer one is a pasted text, and describes nothing.
+_NEARLY_ALL = 0.98  # A preference that this share of the items fit tells nothing.
+# These say nothing of a topic at either end of one.
+_FILLERS = STOP_WORDS | set(
+    """all any anything back everything file files find get got last looking made need one open please re received
+    regarding saved sent show some something stuff thing things those wrote written""".split()  # noqa: SIM905
+)
+_WORD = re.compile(r"\S+")
+_PUNCTUATION = ",;:.?!"
+
+
+@dataclass(frozen=True)
+class Preferences:
+    """What a query's plain words say of the thing that is wanted."""
+
+    topic: str  # the query without those words
+    understood: tuple[Understood, ...]
+    best: Sequence[IndexedItem]  # the items that fit the most preferences
+    period: Period  # that a log's records must be in
+    points: dict[Document, float]
+
+    @property
+    def are_all_met(self) -> bool:
+        return all(words.is_met for words in self.understood)
+
+    def points_of(self, item: IndexedItem) -> float:
+        return self.points.get((item.record.doc, item.member), 0.0)
+
+
+def preferences_in(request: Request, snapshot: Snapshot, formats: Formats) -> Preferences | None:
+    """Read the preferences in a query. Return None if it has none, or none that tells one item from another."""
+    query = request.text
+    if request.like or len(query.split()) > _LONGEST_QUERY:
+        return None
+    conditions = filter_conditions_in(query, snapshot.files)
+    plain = blanked(query, [*conditions, *field_conditions_in(query)])
+    plain = blanked(plain, clauses_in(plain))
+    filters = filters_of(request, conditions, snapshot.files)
+    logs = {record.doc for record in logs_in(snapshot.files, formats)}
+
+    found = [*kinds_in(plain), *folders_in(plain), *times_named_in(plain, logs)]
+    if _has_mail(snapshot.files) and (found or may_name_someone(plain)):
+        found += names_in(plain, _people_in(snapshot, filters))
+    chosen = _believed(_without_overlaps(found), plain)
+    if not chosen:
+        return None
+
+    items = [item for item in items_passing(snapshot, filters).items if not item.is_an_archive]
+    fits = {preference: list(map(preference.fit, items)) for preference in chosen}
+    # Words that nothing fits were probably meant for the topic, unless they are sure.
+    met = [preference for preference in chosen if any(fits[preference]) or preference.certainty == Certainty.SURE]
+    chosen = _believed(met, plain)
+    has_a_topic = bool(_topic_words(plain, chosen))
+    most = _NEARLY_ALL * len(items) if has_a_topic else math.inf
+    if not any(0 < sum(fits[preference]) < most for preference in chosen):
+        return None
+    return _weighed(chosen, list(zip(*(fits[preference] for preference in chosen), strict=True)), items, query, plain)
+
+
+def _weighed(
+    chosen: Sequence[Preference],
+    fits: Sequence[tuple[float, ...]],
+    items: Sequence[IndexedItem],
+    query: str,
+    plain: str,
+) -> Preferences:
+    """Add up each item's points. `fits` has, for each of the `items`, its fit with each of the `chosen`."""
+    points_by_fit = {}
+    reach_by_fit = {}  # the weights of the preferences that it fits at all
+    for fit in set(fits):
+        pairs = list(zip(chosen, fit, strict=True))
+        points_by_fit[fit] = sum(preference.weight * value for preference, value in pairs)
+        if len(chosen) > 1:
+            points_by_fit[fit] += _FOR_FITTING_ALL * math.prod(fit)
+        reach_by_fit[fit] = sum(preference.weight for preference, value in pairs if value)
+    most = max(reach_by_fit.values())
+    closest = max((fit for fit in reach_by_fit if reach_by_fit[fit] == most), key=points_by_fit.__getitem__)
+    return Preferences(
+        topic=_topic_of(query, plain, chosen),
+        understood=tuple(
+            Understood(query[preference.start : preference.end].strip(), preference.as_filters, is_met=value > 0)
+            for preference, value in zip(chosen, closest, strict=True)
+        ),
+        best=[item for item, fit in zip(items, fits, strict=True) if reach_by_fit[fit] == most],
+        period=next((preference.period for preference in chosen if preference.period != Period()), Period()),
+        points={
+            (item.record.doc, item.member): points_by_fit[fit]
+            for item, fit in zip(items, fits, strict=True)
+            if any(fit)
+        },
+    )
+
+
+@lru_cache(maxsize=1)
+def _has_mail(files: Catalogue) -> bool:
+    return any(record.tally.dates for record in files.all())
+
+
+@lru_cache(maxsize=2)
+def _people_in(snapshot: Snapshot, filters: tuple[SearchFilter, ...]) -> KnownPeople:
+    return KnownPeople(items_passing(snapshot, filters).items)
+
+
+def _without_overlaps(found: Sequence[Preference]) -> list[Preference]:
+    """Keep the longer of two that overlap, in their order. The same words, as in "from May", may mean either."""
+    kept: list[Preference] = []
+    for preference in sorted(found, key=lambda each: (each.start - each.end, -each.certainty)):
+        other = next((other for other in kept if other.start < preference.end and preference.start < other.end), None)
+        if other is None:
+            kept.append(preference)
+        elif (other.start, other.end, other.certainty) == (preference.start, preference.end, preference.certainty):
+            kept[kept.index(other)] = _either(other, preference)
+    return sorted(kept, key=lambda each: each.start)
+
+
+def _either(one: Preference, other: Preference) -> Preference:
+    return one._replace(
+        as_filters=f"{one.as_filters}, or {other.as_filters}",
+        weight=max(one.weight, other.weight),
+        fit=lambda item: max(one.fit(item), other.fit(item)),
+    )
+
+
+def _believed(found: Sequence[Preference], plain: str) -> list[Preference]:
+    """Keep the preferences that are sure, and those that others make likely. See `Certainty`."""
+    if len(found) > 1 and not _topic_words(plain, found):  # The query is nothing else, as in "anna pdf march".
+        return list(found)
+    believed = [preference for preference in found if preference.certainty >= Certainty.LIKELY]
+    if len(believed) == 1 and believed[0].certainty < Certainty.SURE:
+        believed = []
+    if believed:
+        last_words = [
+            each for each in found if each not in believed and not plain[each.end :].strip(f" {_PUNCTUATION}")
+        ]
+        believed += [each for each in last_words if each.period != Period()]
+    if len(believed) == 1 and believed[0].is_a_topic_too and not _topic_words(plain, believed):
+        return []
+    return believed
+
+
+def _topic_words(plain: str, taken: Sequence[Preference]) -> list[re.Match[str]]:
+    """Return the words that are left between some preferences, without the fillers at the ends of each run."""
+    words = []
+    starts = [0, *(preference.end for preference in taken)]
+    ends = [*(preference.start for preference in taken), len(plain)]
+    for start, end in zip(starts, ends, strict=True):
+        run = list(_WORD.finditer(plain, start, end))
+        telling = [n for n, word in enumerate(run) if word[0].lower().strip(_PUNCTUATION) not in {*_FILLERS, ""}]
+        if telling:
+            words += run[telling[0] : telling[-1] + 1]
+    return words
+
+
+def _topic_of(query: str, plain: str, taken: Sequence[Preference]) -> str:
+    """Return the query without its preferences and their fillers. Its filters, phrases and exclusions stay."""
+    topic = {word.start() for word in _topic_words(plain, taken)}
+    characters = list(query)
+    for word in _WORD.finditer(plain):
+        if word.start() not in topic:
+            characters[word.start() : word.end()] = " " * len(word[0])
+    return " ".join("".join(characters).split())
