@@ -41,8 +41,10 @@ def mcp(
         print(json.dumps({"mcpServers": {"hsearch": entry}}, indent=2))
         return
 
-    from hare_cli.mcp.server import Defaults, build_server
+    from hare_cli.mcp.notes import hear
+    from hare_cli.mcp.parameters import Defaults
+    from hare_cli.mcp.server import build_server
 
     resident = common.is_resident(context, no_daemon)
-    hsearch = Hsearch(resident=resident, engine=engine, model=model, dims=dims, device=device)
+    hsearch = Hsearch(resident=resident, engine=engine, model=model, dims=dims, device=device, on_event=hear)
     build_server(hsearch, Defaults(limit, per_file, mode, glob or (), types or (), since, until)).run()

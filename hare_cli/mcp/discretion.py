@@ -2,12 +2,14 @@
 
 import os
 from collections.abc import Sequence
+from itertools import islice
 
 from msgspec.structs import replace
 
 from hare_cli.api import Globs
 from hare_cli.types import Answer, Counts, PathStatus, Status
 
+MOST_PATHS = 20  # in a list that is only an aside, since a model reads it
 # A path that is skipped for any other reason is found by its name in a search, so naming it gives nothing away.
 _KEPT_OUT = ("forgotten", "excluded", "ignored", "hidden", "secret", "deleted", "program-made", "link", "special")
 _NOT_EVEN_IF_ASKED = ("forgotten", "excluded")
@@ -37,8 +39,11 @@ class Discretion:
         if self._has_bounds:  # A correction is a word of the whole index, and may come from a file that is kept out.
             shown = " ".join(f"{hit.location.path} {hit.text}" for hit in answer.hits).casefold()
             corrections = tuple(fix for fix in corrections if fix.searched.casefold() in shown)
-        # `behind` lists the files whose latest changes weren't searched.
-        return replace(answer, behind=tuple(filter(self.allows, answer.behind)), corrections=corrections)
+        return replace(answer, behind=self.of_behind(answer.behind), corrections=corrections)
+
+    def of_behind(self, paths: Sequence[str]) -> tuple[str, ...]:
+        """Return the first few that may be named of the paths whose latest changes weren't taken in."""
+        return tuple(islice(filter(self.allows, paths), MOST_PATHS))
 
     def of_index(self, status: Status) -> Status:
         """Remove from the index's status the folders and files that the assistant may not know of."""

@@ -1,4 +1,4 @@
-"""What the tools return. These become their output schemas, and any other field of a record is dropped."""
+"""What the tools return. These become their output schemas, and no other field of a record is sent."""
 
 from typing import Annotated, Any, NotRequired
 
@@ -13,6 +13,19 @@ def about(description: str, **limits: Any) -> Any:
     return Field(description=description, **limits)
 
 
+Truncated = Annotated[bool, about("Some of its text or its lists was too long, and is cut short.")]
+ToContinue = Annotated[str, about("How much more there is, and how to get it.")]
+Behind = Annotated[list[str], about("Files whose latest changes weren't searched.")]
+Member = Annotated[str, about("Its place in an archive, a mailbox or a message. Give it to `read`.")]
+PageUnit = Annotated[Unit, about("What `page` counts.")]
+
+
+class Paged(TypedDict):
+    more: Annotated[int, about("At least this many more follow this page.")]
+    next_offset: NotRequired[Annotated[int, about("The offset of the next page, if there is one.")]]
+    to_continue: NotRequired[ToContinue]
+
+
 class Found(TypedDict):
     path: str
     start_line: Annotated[int, about("From 1. Give it to `read` for the text around the passage.")]
@@ -25,10 +38,10 @@ class Found(TypedDict):
     copies: Annotated[list[str], about("Other files with the same bytes.")]
     extracted: NotRequired[Annotated[bool, about("The lines are those of a document's extracted text.")]]
     page: NotRequired[int]
-    unit: NotRequired[Annotated[Unit, about("What `page` counts.")]]
+    unit: NotRequired[PageUnit]
     sheet: NotRequired[str]
     time: NotRequired[Annotated[float, about("Seconds into subtitles.")]]
-    member: NotRequired[Annotated[str, about("Its place in an archive, a mailbox or a message.")]]
+    member: NotRequired[Member]
     subject: NotRequired[str]
     sender: NotRequired[str]
     date: NotRequired[Annotated[str, about("When its message was sent or its record logged, in ISO 8601.")]]
@@ -37,7 +50,7 @@ class Found(TypedDict):
     unread: NotRequired[Annotated[str, about("Why it has no text. It was found by its name.")]]
     repeats: NotRequired[Annotated[int, about("At least this many more records of its log have the same event.")]]
     more: NotRequired[Annotated[int, about("Its file has at least this many more hits than were asked for.")]]
-    sentence: NotRequired[Annotated[list[int], about("The start and end in `text` of the sentence that answers best.")]]
+    truncated: NotRequired[Truncated]
 
 
 class Corrected(TypedDict):
@@ -45,15 +58,59 @@ class Corrected(TypedDict):
     searched: str
 
 
-class SearchResult(TypedDict):
+class Preference(TypedDict):
+    typed: str
+    preferred: Annotated[str, about("As filters would say it. Put those in the query to leave out all else.")]
+
+
+class SearchResult(Paged):
     hits: list[Found]
-    next_offset: NotRequired[Annotated[int, about("The offset of the next page, if there is one.")]]
+    understood: Annotated[list[Preference], about("Plain words that were taken for a kind, a person or a time.")]
     weak: Annotated[bool, about("All of these hits are weak.")]
     corrections: Annotated[list[Corrected], about("Words that no file has, and what was searched for instead.")]
     left_out: Annotated[list[str], about("What -word kept out.")]
-    behind: Annotated[list[str], about("Files whose latest changes weren't searched.")]
+    behind: Behind
     chunks: Annotated[int, about("Passages in the index.")]
     waiting: Annotated[int, about("Passages that aren't encoded yet, and match only by keyword.")]
+
+
+class Listed(TypedDict):
+    path: str
+    member: NotRequired[Member]
+    start_line: NotRequired[Annotated[int, about("Where a member starts. It tells two of one name apart.")]]
+    name: Annotated[str, about("A message's is its subject.")]
+    type: Annotated[str, about("Its extension, which is eml for any message.")]
+    date: NotRequired[Annotated[str, about("When it was sent, written or else changed, in ISO 8601.")]]
+    size: NotRequired[Annotated[int, about("A file's, in bytes.")]]
+    subject: NotRequired[Annotated[str, about("That of the message that it is attached to.")]]
+    sender: NotRequired[str]
+    recipients: NotRequired[str]
+    attachments: NotRequired[Annotated[list[str], about("Their names. Each is read as the member MEMBER/NAME.")]]
+    tags: NotRequired[list[str]]
+    unread: NotRequired[Annotated[str, about("Why it has no text.")]]
+    truncated: NotRequired[Truncated]
+
+
+class ListResult(Paged):
+    items: list[Listed]
+    behind: Behind
+
+
+class Matched(TypedDict):
+    path: str
+    line: int
+    text: str
+    start_column: NotRequired[Annotated[int, about("Where `text` starts in a line that is too long to give whole.")]]
+    member: NotRequired[Member]
+    page: NotRequired[int]
+    unit: NotRequired[PageUnit]
+    truncated: NotRequired[Truncated]
+
+
+class LinesResult(Paged):
+    lines: list[Matched]
+    behind: Behind
+    notes: Annotated[list[str], about("Whatever may have kept a line out, such as a file that can't be read.")]
 
 
 class Happening(TypedDict):
@@ -69,24 +126,49 @@ class Happening(TypedDict):
     end_line: int
     bars: NotRequired[Annotated[list[int], about("Its count in each of 20 equal parts of the time from start to end.")]]
     earlier: NotRequired[Annotated[int, about("With `new`: its count before `since`.")]]
+    truncated: NotRequired[Truncated]
 
 
-class EventsResult(TypedDict):
+class EventsResult(Paged):
     events: list[Happening]
     logs: Annotated[int, about("How many files were read.")]
     records: int
-    more: Annotated[int, about("Events that the limit left out.")]
     start: NotRequired[Annotated[str, about("The time of the first record that passed or, if none did, of all.")]]
     end: NotRequired[str]
     around: NotRequired[str]
 
 
-class Lines(TypedDict):
+class PageMark(TypedDict):
+    page: int
+    unit: PageUnit
+    line: Annotated[int, about("On which it starts, which can be before start_line.")]
+    first_words: NotRequired[Annotated[str, about("With which it starts in `text`.")]]
+    sheet: NotRequired[str]
+    member: NotRequired[Member]
+
+
+class MemberMark(TypedDict):
+    member: Member
+    line: Annotated[int, about("On which it starts, which can be before start_line.")]
+    first_words: NotRequired[Annotated[str, about("With which it starts in `text`.")]]
+
+
+class ReadResult(TypedDict):
     path: str
     start_line: int
     end_line: int
     text: str
-    truncated: Annotated[bool, about("It stops short of what was asked for: read on after end_line.")]
+    truncated: Annotated[bool, about("It stops short of what was asked for: read on at next_line.")]
+    pages: NotRequired[Annotated[list[PageMark], about("Each page, slide, sheet or cell that the text is on.")]]
+    members: NotRequired[Annotated[list[MemberMark], about("Each message, attachment or member that it is in.")]]
+    last_page: NotRequired[Annotated[int, about("The last page of the document that has text.")]]
+    attachments: NotRequired[Annotated[list[str], about("The members inside the message or the document.")]]
+    more_attachments: NotRequired[Annotated[int, about("Those that didn't fit. `list` gives them all.")]]
+    more_lines: Annotated[int, about("At least this many follow in the file, or in the page or member asked for.")]
+    more_characters: NotRequired[Annotated[int, about("Those of end_line that were left out.")]]
+    next_line: NotRequired[Annotated[int, about("The start_line with which to read on.")]]
+    next_column: NotRequired[Annotated[int, about("The start_column with which to read on, inside a long line.")]]
+    to_continue: NotRequired[ToContinue]
 
 
 class LeftOut(TypedDict):
@@ -95,7 +177,7 @@ class LeftOut(TypedDict):
     detail: str
 
 
-class StatusResult(TypedDict):
+class StatusResult(Paged):
     files: int
     chunks: Annotated[int, about("Passages.")]
     text_bytes: int
@@ -113,4 +195,4 @@ class StatusResult(TypedDict):
     reason: NotRequired[Annotated[str, about("Why the path was skipped.")]]
     detail: NotRequired[str]
     lines: NotRequired[Annotated[int, about("How many a file has.")]]
-    skipped_paths: NotRequired[Annotated[list[LeftOut], about("The first of those under the path.")]]
+    skipped_paths: NotRequired[Annotated[list[LeftOut], about("Those under the path, 20 to a page.")]]

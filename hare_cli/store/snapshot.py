@@ -9,7 +9,6 @@ from typing import NamedTuple
 import pyarrow.compute as pc
 
 from hare_cli.engines.protocol import WHOLE, WINDOWS, Codes, Vectors, VectorSet
-from hare_cli.text.formats.results import Origin
 from hare_cli.text.names import spoken
 from hare_cli.text.passages import Passage
 from hare_cli.types import Span
@@ -90,13 +89,6 @@ class Snapshot:
     def items_of(self, records: Sequence[FileRecord]) -> list[IndexedItem]:
         """Give the files, messages, attachments and members that these files are or hold."""
         return self._caches.items.items_of(records, self._version, self.files)
-
-    def origin_before(self, record: FileRecord, line: int) -> Origin:
-        """Give the message or the member in which this line of a file's extracted text lies."""
-        passage = self._last_of_first(record, self._count_begun_by(record, line))
-        if passage and passage.place and passage.place.origin:
-            return passage.place.origin
-        return Origin()
 
     def numbers_at(self, record: FileRecord, line: int) -> range:
         """Give the numbers of the passages that have some of this line. For a blank line, give the next passage's."""

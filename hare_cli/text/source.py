@@ -1,6 +1,6 @@
 """Reads the text of one open file, whatever its format."""
 
-from collections.abc import Callable, Container, Generator, Iterator, Sequence
+from collections.abc import Callable, Container, Generator, Sequence
 from contextlib import closing
 from functools import cached_property
 from typing import Literal
@@ -126,7 +126,7 @@ class Source:
 
     def blocks(
         self, start: Mark = START, size: int | None = None, origin: Origin = TOP, only: Origin | None = None
-    ) -> Iterator[Block]:
+    ) -> Generator[Block, None, None]:
         """Yield the file's text in blocks of lines, from the position `start` to the file's end or to byte `size`.
 
         The text of a document, an archive or a mailbox is extracted by a worker process, and those two don't apply.

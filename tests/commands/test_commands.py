@@ -261,7 +261,7 @@ def with_mcp(entry, session):
 
             async def call(tool, **arguments):
                 result = await client.call_tool(tool, arguments)
-                if tool == "status" and not result.is_error:  # An assistant reads the text, not the data.
+                if not result.is_error:  # An assistant reads the text, not the data.
                     assert json.loads(result.content[0].text) == result.structured_content
                 return result.content[0].text if result.is_error else result.structured_content
 
@@ -278,7 +278,7 @@ def test_mcp(hs, shared):
     docs = shared[0] / "docs"
 
     async def session(call, tools):
-        assert {tool.name for tool in tools} == {"search", "events", "read", "status"}
+        assert {tool.name for tool in tools} == {"search", "lines", "list", "events", "read", "status"}
         assert all(field["description"] for tool in tools for field in tool.input_schema["properties"].values())
         assert all(len(tool.output_schema["properties"]) > 3 for tool in tools)
         hit = (await call("search", query="battery life"))["hits"][0]
@@ -293,7 +293,7 @@ def test_mcp(hs, shared):
             ({"path": str(docs)}, "no argument path"),
             ({"types": ["md", "documents"]}, 'the type "documents"'),
             ({"paths": ["Documents"]}, "lists the indexed folders"),
-            ({"paths": [str(shared[0] / "home")]}, "is not indexed"),
+            ({"paths": [str(shared[0] / "home")]}, "nothing of"),
             ({"paths": [str(docs / ".env")]}, "nothing of"),
             ({"mode": "psychic"}, "mode"),
         ):
@@ -340,7 +340,7 @@ def test_mcp_lists_the_events_of_indexed_logs_alone(app, cli, docs, tmp_path):
         ]
         assert len((await call("events", paths=[str(docs)], around="18:05", limit=4))["events"]) == 4
         for path in (outside, docs / "private.log", docs / "lawyer.log", docs / "absent.log"):
-            assert (await call("events", paths=[str(path)])).endswith(f"{path} has no indexed log")
+            assert f"{path} has no indexed log" in await call("events", paths=[str(path)])
 
     with_mcp(entry_of(cli, "--glob", "!private.log"), session)
 
@@ -361,7 +361,9 @@ def test_mcp_pages_and_honours_the_settings(app, cli, docs):
             seen += [(hit["path"], hit["start_line"]) for hit in page["hits"]]
             assert len(page["hits"]) == 7 or "next_offset" not in page
         assert len(set(seen)) == len(seen) == 38
-        assert len((await call("search", query="river", per_file=1, limit=50, globs=["*"]))["hits"]) == 19
+        files = {"query": "river", "per_file": 1, "limit": 50, "globs": ["*"]}
+        first = await call("search", **files)  # So many hits are more than one reply can hold.
+        assert len(first["hits"] + (await call("search", offset=first["next_offset"], **files))["hits"]) == 19
         assert (await call("search", query="stream"))["hits"] == []
 
     with_mcp(entry_of(cli), session)
