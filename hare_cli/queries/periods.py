@@ -81,10 +81,10 @@ def times_in(text: str, today: date) -> list[NamedTime]:
 
 
 def days_named(text: str, today: date) -> Days | None:
-    """Return the days that all of a text names, or None if it is anything but one time."""
+    """Return the days that all of a text names, or None unless it is one time that is exact enough to be a limit."""
     text = " ".join(re.sub(r"(?<=[^\W\d])[-_]|[-_](?=[^\W\d])", " ", text).split())
     whole = [time for time in times_in(text, today) if (time.start, time.end) == (0, len(text))]
-    return whole[0].days if whole else None
+    return whole[0].days if whole and not _LATELY.fullmatch(text) else None
 
 
 def _all_times_in(text: str, today: date) -> Iterator[NamedTime]:
@@ -258,9 +258,10 @@ def _pattern(words: str) -> re.Pattern[str]:
     return re.compile(rf"(?<![\w/.:#@=-]){words}(?![\w/@=*]|[-.:]\w)", re.IGNORECASE | re.ASCII)
 
 
+_LATELY = _pattern("(?:recently|lately|the other day)")
 _FORMS: list[tuple[re.Pattern[str], Callable[[re.Match[str], date], _Meaning]]] = [
     (_pattern(rf"(?P<name>{'|'.join(_DAYS_AGO)})(?: (?:morning|afternoon|evening))?"), _named_day),
-    (_pattern("(?:recently|lately|the other day)"), _lately),
+    (_LATELY, _lately),
     (_pattern(rf"{_PART}{_WHICH}(?P<unit>week|month|quarter|year)"), _calendar_unit),
     (_pattern(r"the (?P<unit>week|month|year) before last"), _calendar_unit),
     (_pattern(rf"(?:the )?(?:last|past) {_COUNT} {_UNIT}s"), _up_to_now),

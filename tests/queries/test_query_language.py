@@ -28,7 +28,8 @@ def test_clauses(query, expected):
     ("query", "expected"),
     [
         ("type:pdf, a status>=500 after:2026-03.", ["type : pdf", "status >= 500", "after : 2026-03"]),
-        ('error: foo "a type:pdf b" type:"pdf" -type:pdf content-type:text 10:30', []),
+        ('error: foo "a type:pdf b" content-type:text 10:30 -status=500', []),
+        ('from:"Anna Lee" -type:pdf', ["from : Anna Lee", "type : pdf"]),
     ],
 )
 def test_conditions(query, expected):

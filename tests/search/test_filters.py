@@ -31,6 +31,9 @@ def test_a_query_can_name_its_filters(indexed):
     cases = [
         ("boiler type:md", {}, {"february.md"}),
         ("type:markdown,.TXT boiler", {}, {"february.md", "march.txt"}),
+        ("boiler -type:md", {}, {"march.txt", "april.odd"}),
+        ("boiler type:md OR after:2026-04", {}, {"february.md", "april.odd"}),
+        ("type:md", {}, {"february.md"}),
         ("boiler type:odd", {}, {"april.odd"}),
         ("boiler type:pdf", {}, set()),
         ("boiler type:md", {"types": ["txt"]}, {"february.md", "march.txt"}),
@@ -52,12 +55,11 @@ def test_a_filter_in_the_query_ranks_as_its_option_does(indexed):
 
 
 def test_a_word_that_is_no_filter_is_searched_for(indexed):
-    for word in ("std::vector", "type:ignore", "type: md", "type:md,nothing", "after:lunch", "before:2026-13"):
+    for word in ("std::vector", "type:ignore", "type: md", "after:lunch", "before:2026-13"):
         answer = indexed.answer(f"boiler {word}", mode="keyword")
         assert (set(names(answer["hits"])), answer["unknown"]) == (ALL, []), word
     assert names(indexed.keyword("boiler type:ignore"))[0] == "april.odd"
     assert names(indexed.keyword('boiler "type:md"')) == ["march.txt"]
-    assert "march.txt" in names(indexed.keyword("type:md"))
 
 
 def test_a_new_filter_needs_only_its_line_in_the_table(indexed, monkeypatch):
@@ -73,8 +75,8 @@ def test_a_new_filter_needs_only_its_line_in_the_table(indexed, monkeypatch):
         def asked_for(cls, request, conditions):
             return cls(int(conditions[-1].value)) if conditions else None
 
-        def narrow(self, scope):
-            scope.row_tests.append(lambda row: len(row.passage.text) >= self.shortest)
+        def test(self, choice):
+            return lambda item: item.record.size >= self.shortest
 
     monkeypatch.setattr(filters, "FILTERS", [*filters.FILTERS, LengthFilter])
     assert set(names(indexed.keyword("boiler length>=30"))) == {"march.txt", "april.odd"}

@@ -141,11 +141,18 @@ def test_since():
 
 @pytest.mark.parametrize(
     ("query", "weak"),
-    [("asdkfj qwpeoi zzxcv", True), ("medieval siege warfare", True), ("growing flowers", False), ("9fceb02", False)],
+    [("asdkfj qwpeoi zzxcv", True), ("medieval siege warfare", True), ("growing flowers", False)],
 )
 def test_it_says_when_nothing_matched_well(shelf, query, weak):
     answer = shelf.answer(query)
     assert (answer["weak"], len(answer["hits"])) == (weak, len(FILES))
+
+
+def test_a_code_is_not_padded_with_hits_that_lack_it(shelf):
+    [hit] = shelf.query("9fceb02")
+    assert "9fceb02" in hit["text"]
+    assert not hit["weak"]
+    assert shelf.query("ERR-4471-X") == []
 
 
 @pytest.mark.parametrize("mode", ["hybrid", "semantic", "keyword"])
