@@ -61,6 +61,7 @@ class Corrected(TypedDict):
 class Preference(TypedDict):
     typed: str
     preferred: Annotated[str, about("As filters would say it. Put those in the query to leave out all else.")]
+    is_met: Annotated[bool, about("Whether the item that best fits all these preferences meets this one.")]
 
 
 class SearchResult(Paged):

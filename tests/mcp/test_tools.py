@@ -135,6 +135,14 @@ def test_nothing_outside_the_bounds_is_named_or_counted(call, root):
     assert call("list", query="from:zed").replace("zed", "zoe") == call("list", query="from:zoe")
 
 
+def test_only_changed_files_within_the_bounds_are_called_behind(call, root, monkeypatch):
+    changed = [str(root / "work/private/todo.md"), str(root / "work/notes/only.md")]
+    monkeypatch.setattr("hare_cli.operations.searching.catch_up_briefly", lambda *arguments: changed)
+    for result in (call("list"), call("search", query="wombat"), call("lines", query="wombat")):
+        assert result["behind"] == changed[1:]
+        assert "private" not in json.dumps(result)
+
+
 @pytest.mark.parametrize("name", LARGE)
 def test_a_large_text_comes_whole_in_pages(call, name):
     page = call("read", path=name, end_line=500)
