@@ -3,7 +3,7 @@ _hsearch() {
     local word=${COMP_WORDS[COMP_CWORD]} last=${COMP_WORDS[COMP_CWORD-1]} command words
     for command in "${COMP_WORDS[@]:1:COMP_CWORD-1}" ""; do [[ $command == -* ]] || break; done
     case "$command $last $word" in
-        " "*) words="index query browse tail events alert status forget service stop train mcp completions --help --version" ;;
+        " "*) words="index query list browse tail events alert status forget service stop train mcp completions --help --version" ;;
         "index --engine "*) words="hare-mini hare-small hare hrm transformer" ;;
         "index --dims "*) words="64 128 256 768" ;;
         "index --device "*) words="auto cpu cuda mps" ;;
@@ -15,7 +15,11 @@ _hsearch() {
         "query --engine "*) words="hare-mini hare-small hare hrm transformer" ;;
         "query --dims "*) words="64 128 256 768" ;;
         "query --device "*) words="auto cpu cuda mps" ;;
-        "query "*" -"*) words="--like -n --limit --per-file --mode --rerank --no-rerank --rewrite -i --ignore-case -g --glob -t --type --since --until --sort --all --explain --no-explain -C --context -A --after-context -B --before-context -l --files-with-matches -c --count -0 --null --vimgrep --open --color --json --engine --model --dims --device --no-daemon --help" ;;
+        "query "*" -"*) words="--like -e --regex -n --limit --per-file --mode --rerank --no-rerank --rewrite -i --ignore-case -g --glob -t --type --since --until --sort --all --explain --no-explain -C --context -A --after-context -B --before-context -l --files-with-matches -c --count -0 --null --vimgrep --lines --open --save --color --json --engine --model --dims --device --no-daemon --help" ;;
+        "list --color "*) words="auto always ansi never" ;;
+        "list --engine "*) words="hare-mini hare-small hare hrm transformer" ;;
+        "list --dims "*) words="64 128 256 768" ;;
+        "list "*" -"*) words="-n --limit -g --glob -t --type --since --until -l --files-with-matches -0 --null --save --color --json --engine --model --dims --no-daemon --help" ;;
         "browse --mode "*) words="hybrid semantic keyword" ;;
         "browse --engine "*) words="hare-mini hare-small hare hrm transformer" ;;
         "browse --dims "*) words="64 128 256 768" ;;

@@ -5,6 +5,7 @@ from collections.abc import Collection, Generator, Iterator
 from contextlib import closing
 from functools import partial
 
+from hare_cli.files.globs import Globs
 from hare_cli.files.paths import upwards
 from hare_cli.files.skip import Skip
 from hare_cli.ingest.surroundings import surroundings_of
@@ -51,6 +52,7 @@ class _LineSearch:
     def __init__(self, store: Store, snapshot: Snapshot, call: LinesCall, job: Job) -> None:
         self._snapshot = snapshot
         self._job = job
+        self._bounds = Globs(call.request.bounds)
         self._queries = line_queries_of(call.request, snapshot, store.logs, job)
         self._checker = Checker(partial(surroundings_of, store), job)
         self._last_path, self._last_line = call.after or ("", 0)
@@ -86,7 +88,7 @@ class _LineSearch:
     def notes(self, behind: Collection[str]) -> tuple[str, ...]:
         """Return a sentence for each thing that may have kept a line out."""
         unknown = [sentence for query in self._queries for sentence in query.scope.unknown]
-        changed = sorted({*behind, *self._checker.behind})
+        changed = sorted(filter(self._bounds.passes, {*behind, *self._checker.behind}))
         if changed:
             others = f" and {len(changed) - 1:,} more" if len(changed) > 1 else ""
             unknown.append(f"the index is behind on {changed[0]}{others}; `hsearch index` catches up")

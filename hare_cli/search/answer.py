@@ -6,13 +6,11 @@ it was typed, so that no hit is hidden, and by its topic alone among the items t
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import partial
 from itertools import chain
 from typing import Protocol
 
 from msgspec.structs import replace
 
-from hare_cli.queries.alternatives import alternatives_of
 from hare_cli.store.logs.cache import LogCache
 from hare_cli.store.snapshot import Snapshot
 from hare_cli.types import Answer, Request
@@ -20,7 +18,7 @@ from hare_cli.words.analysis import spans_of
 
 from .candidate import Candidate, Document, best_first
 from .context import SearchContext
-from .filters import is_a_filter
+from .filters import alternatives_in
 from .hits import hits_of
 from .query import Found, Search
 from .rank import SortByDate
@@ -56,13 +54,12 @@ def answer_to(request: Request, snapshot: Snapshot, log_cache: LogCache, prepare
 
 
 def _contexts_of(request: Request, snapshot: Snapshot, cache: LogCache, prepare: Prepare) -> Iterator[SearchContext]:
-    for text in alternatives_of(request.text, partial(is_a_filter, files=snapshot.files)):
-        alternative = replace(request, text=text)
+    for alternative in alternatives_in(request, snapshot.files):
         # A semantic search goes by the model alone.
         preferences = None if request.mode == "semantic" else preferences_in(alternative, snapshot, cache.formats)
         yield prepare(alternative, preferences)
         if preferences:
-            is_typing = request.typing and text.endswith(preferences.topic[-2:])
+            is_typing = request.typing and alternative.text.endswith(preferences.topic[-2:])
             yield prepare(replace(request, text=preferences.topic, typing=is_typing), preferences, among_the_best=True)
 
 

@@ -36,7 +36,7 @@ class Among(NamedTuple):
 
 def narrow(snapshot: Snapshot, request: Request, cache: LogCache, job: Job, among: Among | None = None) -> Narrowed:
     """Apply a request's filters. A log goes by the times and the fields of its records, and not by its own date."""
-    conditions = filter_conditions_in(request.text, snapshot.files)
+    conditions = filter_conditions_in(request, snapshot.files)
     starts, ends = limits_in(request, plain_conditions(conditions))
     if among:
         at_any_time = Scope(None).within_items(among.items, snapshot)

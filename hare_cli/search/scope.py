@@ -14,6 +14,7 @@ from hare_cli.store.snapshot import MemberFilter, Snapshot
 from hare_cli.types import Span
 
 from .filters.base import Choice, FileFilter, SearchFilter
+from .filters.bounds import BoundsFilter, within_bounds
 
 RowTest = Callable[[Row], bool]
 
@@ -113,7 +114,8 @@ def items_passing(snapshot: Snapshot, filters: tuple[SearchFilter, ...], is_for_
     """Return the files, messages, attachments and members that pass all of some filters, in their files' order."""
     unknown: list[str] = []
     items = snapshot.items_of(_files_passing(snapshot, filters, unknown))
-    choice = Choice(snapshot, items, is_for_a_list, unknown)
+    bounds = next((each.globs for each in filters if isinstance(each, BoundsFilter)), ())
+    choice = Choice(snapshot, items, within_bounds(snapshot.files, bounds), is_for_a_list, unknown)
     for search_filter in filters:
         if not isinstance(search_filter, FileFilter):
             items = list(filter(search_filter.test(choice), items))

@@ -61,9 +61,7 @@ def _first_passages(context: SearchContext) -> list[Key]:
     if preferences:
         items = sorted(newest_first(preferences.best, context.hidden_files), key=preferences.points_of, reverse=True)
     else:
-        filters = filters_of(
-            context.request, filter_conditions_in(context.request.text, snapshot.files), snapshot.files
-        )
+        filters = filters_of(context.request, filter_conditions_in(context.request, snapshot.files), snapshot.files)
         items = newest_first(items_passing(snapshot, filters, is_for_a_list=True).items, context.hidden_files)
     if context.question.left_out:
         items = _without_excluded(items, context.text_filter.filter, snapshot)

@@ -98,3 +98,12 @@ def test_a_filter_does_not_turn_an_exclusion_into_what_is_asked_for(app, docs):
     found = names(app.keyword("type:txt -docker"))
     assert "b.txt" in found
     assert "a.txt" not in found
+
+
+def test_no_type_is_told_of_from_outside_the_bounds(indexed):
+    def told(extension):
+        answer = indexed.answer(f"boiler type:{extension}", mode="keyword", bounds=["*.md"])
+        by_option = indexed.answer("boiler", mode="keyword", bounds=["*.md"], types=[extension])
+        return names(answer["hits"]), len(by_option["unknown"])
+
+    assert told("odd") == told("absent") == (["february.md"], 1)

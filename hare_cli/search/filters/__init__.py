@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
+from hare_cli.queries.alternatives import alternatives_of
 from hare_cli.queries.syntax import Condition, conditions_in, joined_by_or
 from hare_cli.store.catalogue import Catalogue
 from hare_cli.types import Request
 
 from .base import AnyOf, Negated, SearchFilter
-from .bounds import BoundsFilter
+from .bounds import BoundsFilter, within_bounds
 from .dates import DateFilter
 from .file_types import TypeFilter
 from .globs import GlobFilter
@@ -32,14 +35,23 @@ FILTERS: list[type[SearchFilter]] = [
 ]
 
 
-def filter_conditions_in(query: str, files: Catalogue) -> list[Condition]:
+def filter_conditions_in(request: Request, files: Catalogue) -> list[Condition]:
     """Return those of a query's conditions that some filter accepts. The others stay text to search for."""
+    query = request.text
+    if ":" in query:
+        files = within_bounds(files, request.bounds)
     accepted = [condition for condition in conditions_in(query) if _class_for(condition, files)]
     return joined_by_or(query, accepted)
 
 
-def is_a_filter(term: str, files: Catalogue) -> bool:
-    return any(condition.end - condition.start == len(term) for condition in filter_conditions_in(term, files))
+def alternatives_in(request: Request, files: Catalogue) -> list[Request]:
+    """Return a request for each alternative of a query's ORs. Filters that OR joins stay in one."""
+
+    def is_a_filter(term: str) -> bool:
+        conditions = filter_conditions_in(replace(request, text=term), files)
+        return any(condition.end - condition.start == len(term) for condition in conditions)
+
+    return [replace(request, text=text) for text in alternatives_of(request.text, is_a_filter)]
 
 
 def plain_conditions(conditions: Sequence[Condition]) -> list[Condition]:

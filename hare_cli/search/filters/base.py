@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 from hare_cli.queries.syntax import Condition
@@ -21,6 +21,7 @@ class Choice:
 
     snapshot: Snapshot
     items: Sequence[IndexedItem]  # all those of the files that are within the search's paths and globs
+    files: Catalogue  # those within its bounds
     is_for_a_list: bool = False  # In a list, a message's type is not that of its attachments too.
     unknown: list[str] = field(default_factory=list)  # a sentence for each thing asked for that the index lacks
 
@@ -63,7 +64,7 @@ class Negated(SearchFilter):
     other: SearchFilter
 
     def test(self, choice: Choice) -> ItemTest:
-        passes = self.other.test(Choice(choice.snapshot, choice.items, choice.is_for_a_list))
+        passes = self.other.test(replace(choice, unknown=[]))
         return lambda item: not passes(item)
 
 

@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Self
 
 from hare_cli.queries.syntax import Condition
+from hare_cli.store.catalogue import Catalogue
 from hare_cli.store.record import FileRecord
 from hare_cli.types import Request
 
@@ -24,3 +26,9 @@ class BoundsFilter(FileFilter):
 
     def kept(self, records: Sequence[FileRecord], unknown: list[str]) -> list[FileRecord]:
         return GlobFilter(self.globs).kept(records, unknown)
+
+
+@lru_cache(maxsize=2)
+def within_bounds(files: Catalogue, bounds: tuple[str, ...]) -> Catalogue:
+    """Return the files of which an asker may learn anything, even just their types."""
+    return Catalogue(BoundsFilter(bounds).kept(files.all(), [])) if bounds else files

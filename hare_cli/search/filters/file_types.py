@@ -60,7 +60,7 @@ class TypeFilter(SearchFilter):
 
     def test(self, choice: Choice) -> ItemTest:
         for name in self.names:
-            if not _is_a_type(name, choice.snapshot.files):
+            if not _is_a_type(name, choice.files):
                 choice.unknown.append(f'no indexed file has the type "{name}": give an extension, or one of {_GROUPS}')
         extensions = extensions_in(self.names)
 

@@ -1,12 +1,8 @@
 """What a line must have, and where it must be."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
-
-from msgspec.structs import replace
 
 from hare_cli.errors import HsearchError
-from hare_cli.queries.alternatives import alternatives_of
 from hare_cli.queries.patterns import LinePattern, pattern_of_phrase, pattern_of_prefix, pattern_of_regex
 from hare_cli.queries.phrases import phrase_pattern
 from hare_cli.queries.syntax import blanked, clauses_in, split_wildcard
@@ -18,7 +14,7 @@ from hare_cli.system.job import Job
 from hare_cli.types import Location, MatchingLine, Request, Span
 from hare_cli.words.analysis import spans_of
 
-from ..filters import is_a_filter
+from ..filters import alternatives_in
 from ..narrowing import narrow
 
 _MANY_FILES = 300  # For more, it is quicker to look at all passages than to name the files.
@@ -81,8 +77,7 @@ class LineQuery:
 
 
 def line_queries_of(request: Request, snapshot: Snapshot, cache: LogCache, job: Job) -> list[LineQuery]:
-    texts = alternatives_of(request.text, partial(is_a_filter, files=snapshot.files))
-    return [LineQuery(replace(request, text=text), snapshot, cache, job) for text in texts]
+    return [LineQuery(alternative, snapshot, cache, job) for alternative in alternatives_in(request, snapshot.files)]
 
 
 def likely_lines(text: str, first_line: int, queries: Sequence[LineQuery]) -> Iterator[tuple[int, str]]:

@@ -62,7 +62,7 @@ def preferences_in(request: Request, snapshot: Snapshot, formats: Formats) -> Pr
     query = request.text
     if request.like or len(query.split()) > _LONGEST_QUERY:
         return None
-    conditions = filter_conditions_in(query, snapshot.files)
+    conditions = filter_conditions_in(request, snapshot.files)
     plain = blanked(query, [*conditions, *field_conditions_in(query)])
     plain = blanked(plain, clauses_in(plain))
     filters = filters_of(request, conditions, snapshot.files)
