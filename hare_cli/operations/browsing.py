@@ -1,5 +1,6 @@
 """Gives a search screen what it needs besides hits: news of changes, the text around a hit, and facets."""
 
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from hare_cli.ingest.surroundings import surroundings_of
@@ -10,9 +11,9 @@ from hare_cli.store.record import FileRecord
 from hare_cli.store.rows import Key
 from hare_cli.store.snapshot import Snapshot
 from hare_cli.system.job import Job
-from hare_cli.text.passages import Passage
+from hare_cli.text.passages import Passage, location_of
 from hare_cli.text.secrets.stored import joined
-from hare_cli.types import Excerpt, Facets, Pulse
+from hare_cli.types import Excerpt, Facets, PageStart, Pulse
 
 from .calls import AroundCall, FacetsCall, PulseCall
 from .forget import being_forgotten
@@ -60,14 +61,27 @@ def around(library: Library, call: AroundCall, job: Job) -> Excerpt:
         return passages if checker.as_they_are_now(record, stored) == passages else []
 
     passages = store.read(current_passages)
+    record = store.files.at(call.path)
+    pages = _page_starts(record, passages) if record else ()
     text = joined(passages, " ", 2 * _MOST_LINES)[0] if passages else ""
     line = passages[0].line if passages else 1
-    return Excerpt(path=call.path, start_line=line, end_line=line + text.count("\n"), text=text, truncated=False)
+    end_line = line + text.count("\n")
+    return Excerpt(path=call.path, start_line=line, end_line=end_line, text=text, truncated=False, pages=tuple(pages))
 
 
 def facets(library: Library, call: FacetsCall, job: Job) -> Facets:
     store = library.find(call.choice, job)
     return facets_of(store.files, store.selection().folders)
+
+
+def _page_starts(record: FileRecord, passages: Sequence[Passage]) -> Iterator[PageStart]:
+    """Yield the first line that these passages have of each page."""
+    page = None
+    for passage in passages:
+        at = location_of(record.path, passage, format=record.format)
+        if at.page and at.unit and at.page != page:
+            yield PageStart(line=at.start_line, page=at.page, unit=at.unit, member=at.member)
+        page = at.page
 
 
 def _neighbours(snapshot: Snapshot, record: FileRecord, call: AroundCall) -> dict[Key, Passage]:
