@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import signal
 import sys
 from collections.abc import Callable
@@ -113,6 +114,8 @@ def _arguments() -> list[str]:
         return [*(word for word in from_command[1:2] if word in names), "--help"]
     if from_command[0] not in names and not from_command[0].startswith("-"):
         raise HsearchError(slips.for_no_command(from_command, names))
+    if from_command[0] == "list":  # With a space before it, -type:pdf is no option to the parser.
+        return [f" {word}" if re.match(r"-[a-z]{2,}:", word) else word for word in words]
     return words
 
 

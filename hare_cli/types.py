@@ -126,6 +126,7 @@ class Hit(Struct, frozen=True, kw_only=True):
     before: tuple[str, ...] | None = None  # the lines around it, if they were asked for
     after: tuple[str, ...] | None = None
     weak: bool = False  # it is only among the closest, and probably no answer
+    fits: bool | None = None  # if the query has preferences, whether it meets them all
     copies: tuple[str, ...] = ()  # other files with the same bytes
     modified: float | None = None  # its date in seconds since the epoch, if that bears on the order of the hits
     unread: str | None = None  # why it has no text

@@ -41,6 +41,9 @@ def list_items(
     """List files, messages and attachments by filters alone, newest first."""
     if json and (files or null or save):
         raise HsearchError("--json can't go with -l, -0 or --save")
+    for word in words or ():
+        if word.endswith(":") and not os.path.lexists(word):
+            raise HsearchError(f"{word} has no value: put no space after its colon")
     filters = [_as_in_a_query(word) for word in words or () if _is_for_the_query(word)]
     paths = [word for word in words or () if not _is_for_the_query(word)]
     is_all_saved = True
@@ -77,6 +80,6 @@ def _is_for_the_query(word: str) -> bool:
 
 def _as_in_a_query(word: str) -> str:
     """Put back the quotes that a shell takes from the argument from:"Anna Lee"."""
-    name, _, value = word.partition(":")
+    name, _, value = word.strip().partition(":")
     has_lost_quotes = " " in value and not {":", '"'} & set(value)
     return f'{name}:"{value}"' if has_lost_quotes else word

@@ -125,6 +125,8 @@ def query(
         _warn(answer, words, mode, bool(kept), for_reading)
         rest = f"at least {count(answer.more, 'more hit')}: see -n and --per-file" if answer.more else None
 
+        if (open_best or save is not None) and not every:
+            kept = _as_remembered(kept, answer, open_best)
         if open_best:
             rest = None
             if kept:
@@ -157,11 +159,27 @@ def query(
         raise typer.Exit(1)
 
 
+def _as_remembered(hits: list[Hit], answer: Answer, only_the_best: bool) -> list[Hit]:
+    """Keep the hits that may be opened or saved unseen, and say if that leaves out some that miss a preference.
+
+    The best hit is worth opening even if it misses one, unless nothing in the index meets them all.
+    """
+    if only_the_best and all(words.is_met for words in answer.understood):
+        return hits
+    fitting = [hit for hit in hits if hit.fits is not False]
+    if len(fitting) < len(hits):
+        say(
+            f"passed over {count(len(hits) - len(fitting), 'hit')} with another kind, person, folder or time: see --all"
+        )
+    return fitting
+
+
 def _print_all(lines: Iterator[MatchingLine], form: Form, null: bool, limit: int | None) -> None:
     """Print matching lines up to any limit, and say how many that keeps out."""
     printed = print_lines(islice(lines, limit), form, null)
     sys.stdout.flush()
     if not printed:
+        say("no line matched; a line must have each word whole, so for part of one try word* or --regex")
         raise typer.Exit(1)
     left = _count_of(lines, 0)
     if left:
@@ -246,7 +264,7 @@ def _warn(answer: Answer, text: str, mode: Mode, any_kept: bool, for_reading: bo
     """Tell the user what limits an answer: files that are behind, corrected or left-out words, and weak or no hits."""
     searching.say_what_is_lacking(answer.unknown, answer.behind)
     if answer.understood:
-        say(f"preferring {'; '.join(map(screen.as_understood, answer.understood))}")
+        say(screen.as_understood(answer.understood))
     if answer.waiting and mode != "keyword":
         share = f"{answer.waiting:,} of {count(answer.chunks, 'passage')}"
         say(f"{share} still waiting to be encoded: until then they match only by keyword")

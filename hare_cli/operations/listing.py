@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from hare_cli.errors import HsearchError
 from hare_cli.queries.syntax import blanked, clauses_in
 from hare_cli.queries.words import query_words
-from hare_cli.search.filters import filter_conditions_in, filters_of
+from hare_cli.search.filters import filter_conditions_in, filters_of, mistaken_filters_in
 from hare_cli.search.filters.base import SearchFilter
 from hare_cli.search.fuzzy import Names
 from hare_cli.search.listing import newest_first, shown_item
@@ -67,7 +67,8 @@ def _listing_of(snapshot: Snapshot, call: ListCall, library: Library) -> Listing
     conditions = filter_conditions_in(request, snapshot.files)
     words = blanked(request.text, conditions).split()
     if words and not call.by_name:
-        raise HsearchError(f"{words[0]} is no filter. A list takes {_FILTERS}; a query takes words too")
+        otherwise = f"{words[0]} is no filter. A list takes {_FILTERS}; a query takes words too"
+        raise HsearchError(next(iter(mistaken_filters_in(request.text, conditions)), otherwise))
     passing = _passing(snapshot, filters_of(request, conditions, snapshot.files), hidden_files)
     if words:
         listing = _by_name(" ".join(words), passing, request.limit, snapshot)

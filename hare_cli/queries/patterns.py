@@ -1,6 +1,7 @@
 """Patterns that are matched line by line, on RE2, which takes time in step with the text whatever the pattern."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
 
@@ -71,7 +72,7 @@ def checked_regex(pattern: str, ignore_case: bool) -> str:
     """Return a user's pattern as a request takes it. Raise HsearchError if it is empty, too long or invalid."""
     if not 0 < len(pattern) <= limits.QUERY_CHARACTERS:
         raise HsearchError(f"--regex takes a pattern of 1 to {limits.QUERY_CHARACTERS:,} characters")
-    pattern = pattern.encode(errors="replace").decode()
+    pattern = unicodedata.normalize("NFC", pattern.encode(errors="replace").decode())  # So is all that it searches.
     pattern_of_regex(pattern)
     return f"(?i){pattern}" if ignore_case else pattern
 

@@ -41,7 +41,11 @@ _DAY = r"(?P<day>[0-3]?\d)(?:st|nd|rd|th)?"
 _YEAR = r"(?:19|20)\d\d"
 _WHICH = r"(?:(?P<which>last|this past|this|previous) )"
 _PART = r"(?:(?:the )?(?P<part>early|earlier|start|beginning|mid|middle|late|end)(?: of| in)?[ -])?"
-_OF_A_YEAR = rf"(?:,? (?:of |in )?(?P<year>{_YEAR}|(?:last|this) year|the year before last|\w+ years? ago))?"
+_OF_A_YEAR = (
+    rf"(?:,? (?:of |in )?(?P<year>{_YEAR}|['’]\d\d|[4-9]\d|(?:last|this) year|the year before last|\w+ years? ago))?"
+)
+
+_JOINT = re.compile(r" (?:and|or|to|until|through|[-–]) ", re.IGNORECASE)
 
 
 class Days(NamedTuple):
@@ -77,7 +81,26 @@ def times_in(text: str, today: date) -> list[NamedTime]:
     for time in sorted(_all_times_in(text, today), key=lambda time: time.start - time.end):
         if all(time.end <= other.start or other.end <= time.start for other in chosen):
             chosen.append(time)
-    return sorted(chosen)
+    return _with_ranges(sorted(chosen), text)
+
+
+def _with_ranges(times: list[NamedTime], text: str) -> list[NamedTime]:
+    """Join two times into one where they are its ends, as in "between March and June 2016" or "March or April"."""
+    joined: list[NamedTime] = []
+    for time in times:
+        if joined and _JOINT.fullmatch(text, joined[-1].end, time.start):
+            earlier = joined.pop()
+            if not earlier.is_relative:  # The first takes its year from the second, unless it has one.
+                earlier = next(iter(_reread(earlier, text, time.days.end - timedelta(days=1))), earlier)
+            days = Days(min(earlier.days.first, time.days.first), max(earlier.days.end, time.days.end))
+            time = NamedTime(earlier.start, time.end, days, (Guess(days),), time.is_relative, is_bare=False)
+        joined.append(time)
+    return joined
+
+
+def _reread(time: NamedTime, text: str, today: date) -> list[NamedTime]:
+    """Return what some words would have meant on another day."""
+    return [other._replace(start=time.start) for other in times_in(text[time.start : time.end], today)]
 
 
 def days_named(text: str, today: date) -> Days | None:
@@ -202,8 +225,8 @@ def _yearly(found: re.Match[str], today: date) -> _Meaning:
     """Read a month, a day of a month, a season, a feast or a quarter. With no year, the latest is the likeliest."""
     year = _word(found, "year")
     which = _word(found, "which")
-    if year.isdigit():
-        return _Meaning(_in_the_year(found, int(year)), is_relative=False)
+    if year[-1:].isdigit():
+        return _Meaning(_in_the_year(found, _NAMES.convertyear(int(year.lstrip("'’")))), is_relative=False)
     if year:
         back = {"this year": 0, "last year": 1, "the year before last": 2}.get(year)
         return _Meaning(_in_the_year(found, today.year - (_count_in(year.split()[0]) if back is None else back)))

@@ -91,9 +91,11 @@ def _header(hit: Hit, width: int, links: Links | None) -> Line:
     return [*line, Span(ending, "dim")]
 
 
-def as_understood(words: Understood) -> str:
-    """Say what some plain words of a query were taken to mean, and if the best hit doesn't fit them."""
-    return f'{words.preferred} for "{words.typed}"' + ("" if words.is_met else " (but nothing fits that too)")
+def as_understood(understood: Sequence[Understood]) -> str:
+    """Say what some plain words of a query were taken to mean, and which of them the closest items don't fit."""
+    text = "preferring " + "; ".join(f'{words.preferred} for "{words.typed}"' for words in understood)
+    missed = " and ".join(f'"{words.typed}"' for words in understood if not words.is_met)
+    return f"{text}. Nothing fits all of these: the closest miss {missed}" if missed else text
 
 
 def vimgrep(hit: Hit, bytes_before: int) -> Line:

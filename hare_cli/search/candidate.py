@@ -42,6 +42,7 @@ class Candidate:
     features: dict[str, float] = field(default_factory=dict)
     points: Points = field(default_factory=lambda: Points({}, {}))
     is_weak: bool = False  # A close reading may revise this.
+    fits: bool | None = None  # whether it meets all of the query's preferences, if there are any
 
     # From choosing
     is_behind: bool = False  # its file has changed since it was indexed

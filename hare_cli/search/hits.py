@@ -76,6 +76,7 @@ def _hit_of(candidate: Candidate, location: Location, lines: _Lines, context: Se
         exact=None if unread else candidate.exact or None,
         sentence=None if unread else candidate.sentence,
         weak=candidate.is_weak,
+        fits=candidate.fits,
         copies=tuple(sorted(record.path for record in candidate.copies)),
         modified=candidate.modified if goes_by_date else None,
         unread=unread,

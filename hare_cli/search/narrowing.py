@@ -13,7 +13,7 @@ from hare_cli.store.snapshot import Snapshot
 from hare_cli.system.job import Job
 from hare_cli.types import Request
 
-from .filters import filter_conditions_in, filters_of, plain_conditions
+from .filters import filter_conditions_in, filters_of, mistaken_filters_in, plain_conditions
 from .filters.dates import limits_in
 from .logs.scope import LogScope
 from .scope import Scope, scope_of
@@ -37,6 +37,9 @@ class Among(NamedTuple):
 def narrow(snapshot: Snapshot, request: Request, cache: LogCache, job: Job, among: Among | None = None) -> Narrowed:
     """Apply a request's filters. A log goes by the times and the fields of its records, and not by its own date."""
     conditions = filter_conditions_in(request, snapshot.files)
+    if not among and not request.typing:
+        for sentence in mistaken_filters_in(request.text, conditions):
+            job.say(f"{sentence}. It is searched for as text")
     starts, ends = limits_in(request, plain_conditions(conditions))
     if among:
         at_any_time = Scope(None).within_items(among.items, snapshot)

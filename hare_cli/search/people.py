@@ -1,6 +1,7 @@
 """The people in messages' envelopes, and which of them is the user."""
 
 import email.utils
+import re
 from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
@@ -38,7 +39,15 @@ def recipients_of(item: IndexedItem) -> tuple[str, ...]:
 @lru_cache(maxsize=50_000)
 def address_of(person: str) -> str:
     """Return a person's address in lower case, or the name if there is no address."""
-    return person.rpartition("<")[2].rstrip(">").strip().lower()
+    address = re.sub(r"\(.*\)", "", person).rpartition("<")[2].rstrip("> ").strip().lower()
+    return re.sub(r"^(\S+) at (\S+\.\S+)$", r"\1@\2", address)  # Archives of mailing lists hide addresses so.
+
+
+def name_of(person: str) -> str:
+    """Return a person's name, from "Name <address>" or "address (Name)". It is empty if there is only an address."""
+    in_brackets = re.fullmatch(r"[^<]*(?:@| at )\S+ \((.*)\)", person.strip())
+    name = in_brackets[1] if in_brackets else person.partition("<")[0]
+    return "" if "@" in name else name.strip(' "')
 
 
 def addresses_of_the_user(items: Iterable[IndexedItem]) -> frozenset[str]:

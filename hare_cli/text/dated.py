@@ -8,6 +8,7 @@ from typing import NamedTuple
 _YEAR = r"(?P<year>(?:19|20)\d\d)"
 _MONTH = r"(?P<month>0[1-9]|1[0-2])"
 _DAY = r"(?P<day>0[1-9]|[12]\d|3[01])"
+_LATE_DAY = r"(?P<day>1[3-9]|2\d|3[01])"  # It can be no month.
 _MONTH_NAME = r"(?<![a-z])(?P<month>[a-z]{3,9})"
 _ORDINAL = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
 # A date such as 03-04-2026 is in none of these, since it names two days.
@@ -16,7 +17,10 @@ _FORMS = [
     rf"(?<![^\W_]){_YEAR}{_MONTH}{_DAY}(?:[0-2]\d[0-5]\d(?:[0-5]\d)?)?(?!\d)",  # 20260304, with or without a time
     rf"{_ORDINAL}[-_. ]{_MONTH_NAME}[-_., ]+{_YEAR}(?!\d)",  # 4 March 2026
     rf"{_MONTH_NAME}[-_. ]{_ORDINAL}[-_., ]+{_YEAR}(?!\d)",  # March 4th, 2026
+    rf"{_LATE_DAY}[-_.]{_MONTH}[-_.]{_YEAR}(?!\d)",  # 25.03.2026
+    rf"{_MONTH}[-_.]{_LATE_DAY}[-_.]{_YEAR}(?!\d)",  # 03-25-2026
     rf"{_YEAR}[-_]{_MONTH}(?![-_]?\d)",  # 2026-03
+    rf"{_MONTH_NAME}[-_. ]{_YEAR}(?!\d)",  # March 2026
 ]
 _PATTERNS = [re.compile(rf"(?<!\d){form}", re.IGNORECASE) for form in _FORMS]
 _ANY_YEAR = re.compile(_YEAR)

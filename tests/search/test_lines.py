@@ -132,6 +132,7 @@ def test_the_command_gives_every_line_or_says_how_many_are_left(cli, docs):
     assert f"{len(expected) + 2 - len(lines)} more matching lines" in said
 
     assert run("list", "type:txt", "-0")[0] == ["note.txt\0"]
+    assert run("list", "-type:txt", "-l")[0] == ["auth.log"]
     lines, said = run("list", "-n", 1)
     assert (len(lines), said) == (1, "hsearch: 1 more; see -n\n")
     assert 'no message is from "anna"' in run("list", "from:anna", status=1)[1]

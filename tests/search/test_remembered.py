@@ -115,6 +115,7 @@ def test_a_list_says_what_it_left_out_and_what_the_index_lacks(hsearch):
         ("the pdf from Anna about gutters", "message 3/q17.pdf"),
         ("when I asked Zoe for her sewing machine", "message 5"),
         ("what did Zoe say about the sewing machine", "message 6"),
+        ("what Zoe thought about the sewing machine", "message 6"),
         ("peanuts from May", "message 7"),
         ("things to buy in my garden folder", "jobs.md"),
         ("my notes from April 2019", "2019-04-02 return.md"),
@@ -133,6 +134,16 @@ def test_preferences_are_shown_and_hide_no_hit(hsearch):
         ("last March", f"after:{MARCH:%Y}-03-01 before:{MARCH:%Y}-04-01"),
     ]
     assert "message 2" in named(answer.hits)
+    assert named(hit for hit in answer.hits if hit.fits) == ["message 1/plan.pdf"]
+
+
+def test_a_surname_alone_is_no_person(hsearch):
+    assert [words.typed for words in hsearch.search("the Frost email").understood] == ["email"]
+
+
+def test_a_filter_with_a_bad_value_is_told_of(hsearch):
+    with pytest.raises(HsearchError, match="after:01/03/2020 is no filter, since after: takes a time"):
+        hsearch.items(query="after:01/03/2020")
 
 
 def test_it_says_when_nothing_fits_all_that_was_remembered(hsearch):

@@ -54,6 +54,17 @@ def alternatives_in(request: Request, files: Catalogue) -> list[Request]:
     return [replace(request, text=text) for text in alternatives_of(request.text, is_a_filter)]
 
 
+def mistaken_filters_in(query: str, accepted: Sequence[Condition]) -> list[str]:
+    """Return a sentence for each condition that has a filter's name, and a value that the filter doesn't take."""
+    ends = {condition.end for condition in accepted}
+    return [
+        f"{condition.name}:{condition.value} is no filter, since {condition.name}: takes {advice}"
+        for condition in conditions_in(query)
+        for filter_class in FILTERS
+        if condition.end not in ends and (advice := filter_class.advice_on(condition))
+    ]
+
+
 def plain_conditions(conditions: Sequence[Condition]) -> list[Condition]:
     """Return the conditions that simply must hold: those with no minus, and no OR on either side."""
     return [group[0] for group in _groups_of(conditions) if len(group) == 1 and not group[0].is_negated]

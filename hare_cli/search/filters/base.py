@@ -35,6 +35,11 @@ class SearchFilter(ABC):
         return False
 
     @classmethod
+    def advice_on(cls, condition: Condition) -> str | None:
+        """Say what values this filter takes, if a condition that it didn't accept has its name."""
+        return None
+
+    @classmethod
     def asked_for(cls, request: Request, conditions: Sequence[Condition]) -> Self | None:
         """Build the filter from the request's options and the conditions that it accepted. Return None for neither."""
         return None

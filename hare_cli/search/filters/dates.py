@@ -32,6 +32,10 @@ class DateFilter(SearchFilter):
         return True
 
     @classmethod
+    def advice_on(cls, condition: Condition) -> str | None:
+        return "a time such as 2026-01-31, 2w or last-march" if condition.is_named("after", "before") else None
+
+    @classmethod
     def asked_for(cls, request: Request, conditions: Sequence[Condition]) -> Self | None:
         starts, ends = limits_in(request, conditions)
         if not starts and not ends:

@@ -35,6 +35,7 @@ TYPES = {
     "audio": "mp3 m4a wav flac ogg opus",
     "video": "mp4 mov mkv avi webm m4v",
 }
+_OTHER_NAMES = {"spreadsheet": "table", "email": "mail", "photo": "image", "picture": "image", "presentation": "slides"}
 
 _GROUPS = ", ".join(sorted(TYPES))
 _EXTENSION_LISTS = [*TYPES.values(), *(format.extensions for format in BY_NAME.values())]
@@ -52,6 +53,10 @@ class TypeFilter(SearchFilter):
     @classmethod
     def accepts(cls, condition: Condition, files: Catalogue) -> bool:
         return condition.is_named("type") and any(_is_a_type(name, files) for name in _names_in(condition.value))
+
+    @classmethod
+    def advice_on(cls, condition: Condition) -> str | None:
+        return f"an extension, or one of {_GROUPS}" if condition.is_named("type") else None
 
     @classmethod
     def asked_for(cls, request: Request, conditions: Sequence[Condition]) -> Self | None:
@@ -102,7 +107,8 @@ def types_around(item: IndexedItem) -> list[str]:
 
 def _names_in(listed: str) -> list[str]:
     """Split a list such as "PDF,.docx" into the names of its types."""
-    return [name.strip().lower().lstrip(".") for name in listed.split(",")]
+    names = [name.strip().lower().lstrip(".") for name in listed.split(",")]
+    return [_OTHER_NAMES.get(name, name) for name in names]
 
 
 def _is_a_type(name: str, files: Catalogue) -> bool:

@@ -51,6 +51,7 @@ class RecipientFilter(PersonFilter):
 
     name = "to"
     nothing_passes = 'no message is to "{}"'
+    other_names = ("cc", "bcc")
 
     def texts_of(self, item: IndexedItem) -> Iterable[str]:
         return recipients_of(item)
@@ -73,6 +74,10 @@ class AttachmentFilter(SearchFilter):
     @classmethod
     def accepts(cls, condition: Condition, files: Catalogue) -> bool:
         return condition.is_named("has") and condition.value.lower() in ("attachment", "attachments")
+
+    @classmethod
+    def advice_on(cls, condition: Condition) -> str | None:
+        return '"attachment"' if condition.is_named("has") else None
 
     @classmethod
     def asked_for(cls, request: Request, conditions: Sequence[Condition]) -> Self | None:

@@ -51,6 +51,7 @@ class WordsFilter(SearchFilter):
     """
 
     name: ClassVar[str]
+    other_names: ClassVar[Sequence[str]] = ()
     nothing_passes: ClassVar[str]  # what to say then, with {} for the value
     ways: ClassVar[Sequence[Callable[[str], TextTest]]] = (has_whole_words, has_words_that_begin, has_letters)
 
@@ -58,7 +59,9 @@ class WordsFilter(SearchFilter):
 
     @classmethod
     def accepts(cls, condition: Condition, files: Catalogue) -> bool:
-        return condition.is_named(cls.name) and not condition.value.startswith(":")  # name::new is code.
+        return condition.is_named(cls.name, *cls.other_names) and not condition.value.startswith(
+            ":"
+        )  # name::new is code.
 
     @classmethod
     def asked_for(cls, request: Request, conditions: Sequence[Condition]) -> Self | None:

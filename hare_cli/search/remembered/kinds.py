@@ -1,8 +1,9 @@
 """Reads the words for a kind of thing, such as "the PDF" or "that spreadsheet"."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from functools import partial
+from itertools import islice
 from typing import NamedTuple
 
 from hare_cli.store.items import IndexedItem
@@ -10,10 +11,10 @@ from hare_cli.text.formats import extension
 from hare_cli.words.stop_words import STOP_WORDS
 
 from ..filters.file_types import extensions_in, types_around
-from .preference import Certainty, Fit, Preference, topic_start
+from .preference import NEAR_MISS, Certainty, Fit, Preference, topic_start
 
 _WEIGHT = 0.25
-_CARRIES_IT = 0.5  # the fit of a message that has an attachment of the kind
+_CARRIES_IT = NEAR_MISS  # the fit of a message that has an attachment of the kind
 _IN_A_MESSAGE = 0.8  # the fit of an attachment, when a message is asked for
 _MOST_ADJECTIVES = 3
 
@@ -41,8 +42,13 @@ _KINDS = [
     _Kind("zip,tar,tgz", "zip (?:file|archive)", "zip|archive|tarball"),
     _Kind("srt,vtt", "", "subtitles|captions"),
     _Kind("txt", "text file"),
-    *(_Kind(name, "", name) for name in ("csv", "docx", "xlsx", "pptx", "odt", "ods", "epub", "jpg", "png")),
+    _Kind("video", "", "video|clip"),
+    _Kind("audio,video", "voice (?:memo|note)", "recording"),
 ]
+_LIKE_AN_EXTENSION = re.compile(
+    r"(?<![\w./-])(?P<word>[a-z][a-z0-9]{2,5})(?: files?)?(?![\w/*]|[-.:]\w)", re.IGNORECASE
+)
+_SPELLINGS = {name: both for both in ("jpg,jpeg", "tif,tiff", "yml,yaml", "patch,diff") for name in both.split(",")}
 _WRITTEN_DOWN = re.compile(r"\bI (?:(?:jotted|noted|wrote|scribbled) down|jotted|noted)\b", re.IGNORECASE)
 _ASKING = r"(?:(?:please|find|show|get|open|me|where(?:'s| is| are)|I need|I'm looking for|looking for) )*"
 _OPENING = re.compile(rf"\s*{_ASKING}(?P<article>(?:all )?(?:the|that|those|my|our|an?|all) )?", re.IGNORECASE)
@@ -61,8 +67,11 @@ def _pattern_of(kind: _Kind) -> re.Pattern[str]:
 _PATTERNS = [(kind, _pattern_of(kind)) for kind in _KINDS]
 
 
-def kinds_in(text: str) -> Iterator[Preference]:
-    """Yield a preference for the first word that names a kind, unless it is part of the topic."""
+def kinds_in(text: str, extensions: Container[str]) -> Iterator[Preference]:
+    """Yield a preference for the first word that names a kind, unless it is part of the topic.
+
+    Any of the `extensions` that the index has is such a word too.
+    """
     end = topic_start(text)
     found = [(match, kind) for kind, pattern in _PATTERNS for match in pattern.finditer(text) if match.start() < end]
     if found:
@@ -71,6 +80,21 @@ def kinds_in(text: str) -> Iterator[Preference]:
         yield _preference(match, kind.types, _certainty_of(match, text))._replace(is_a_topic_too=not has_an_article)
     elif written := _WRITTEN_DOWN.search(text):
         yield _preference(written, "md,txt,org", Certainty.SURE)
+    else:
+        yield from islice(_extensions_in(text[:end], extensions), 1)
+
+
+def _extensions_in(text: str, extensions: Container[str]) -> Iterator[Preference]:
+    """Yield the words such as "csv" or "gifs". Alone, "json" or "log" is as likely a topic, so none is sure."""
+    for match in _LIKE_AN_EXTENSION.finditer(text):
+        word = match["word"].lower()
+        named = next((name for name in (word, word.removesuffix("s")) if _is_among(name, extensions)), None)
+        if named and word not in STOP_WORDS:
+            yield _preference(match, _SPELLINGS.get(named, named), Certainty.LIKELY)
+
+
+def _is_among(name: str, extensions: Container[str]) -> bool:
+    return any(spelling in extensions for spelling in _SPELLINGS.get(name, name).split(","))
 
 
 def _preference(match: re.Match[str], types: str, certainty: Certainty) -> Preference:

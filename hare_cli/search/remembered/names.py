@@ -10,7 +10,7 @@ from hare_cli.store.items import IndexedItem
 from hare_cli.words.stop_words import STOP_WORDS
 
 from ..filters.wording import spaced_words
-from ..people import address_of, addresses_of_the_user, recipients_of, senders_of
+from ..people import address_of, addresses_of_the_user, name_of, recipients_of, senders_of
 from .preference import Certainty, Fit, Preference, as_filter, topic_start
 
 _WEIGHT = 0.35
@@ -47,15 +47,19 @@ _CUES = [
     _Cue(rf"\bdid {_ARTICLE}", rf" (?:{_SEND})\b{_TO_ME}", "from"),
     _Cue(rf"(?<!\w){_ARTICLE}", rf" (?:(?:has|had|just|once|recently) )?(?:{_SENT}|{_SAID})\b{_TO_ME}", "from"),
     _Cue("", rf"['’]s(?= (?:\w+ )?{_MESSAGE}\b)", "from"),
+    _Cue(r"\bwhat ", rf" (?:\w+ed|thought|thinks?|felt|meant|found|knew)\b{_TO_ME}", "from"),
+    _Cue(r"^\s*", r"['’]s(?= (?:\w+ ){1,2}(?:about|on|to|regarding|re)\b)", "from"),
     _Cue(rf"\b{_MESSAGE} (?P<cue>to {_ARTICLE})", "", "to"),
     _Cue(rf"\b{_MESSAGE} (?P<cue>with {_ARTICLE})", "", "either"),
-    _Cue(rf"\bto {_ARTICLE}", "", "to", Certainty.LIKELY),
+    _Cue(r"\bto ", "", "to", Certainty.LIKELY),
     _Cue("", "['’]s", "from", Certainty.LIKELY),
     _Cue(r"^\s*", r"(?=,? (?:about|re|regarding|on)\b)", "from", Certainty.LIKELY),
     _Cue("", "", "either", Certainty.POSSIBLE),
 ]
 _PATTERNS = [(re.compile(f"(?:{cue.before})$", re.IGNORECASE), re.compile(cue.after, re.IGNORECASE)) for cue in _CUES]
-_ANY_SURE_CUE = re.compile(rf"\b(?:from|by|did|I|we|addressed|{_SENT}|{_SAID}|{_MESSAGE})\b", re.IGNORECASE)
+_ANY_SURE_CUE = re.compile(
+    rf"\b(?:from|by|did|what|I|we|addressed|{_SENT}|{_SAID}|{_MESSAGE})\b|['’]s\b", re.IGNORECASE
+)
 _BY_THE_USER = re.compile(
     r"\b(?:did )?(?:I|we) (?:sent|send|emailed|mailed|forwarded|replied|wr[io]te to)\b", re.IGNORECASE
 )
@@ -68,10 +72,18 @@ class KnownPeople:
     def __init__(self, items: Sequence[IndexedItem]) -> None:
         self._messages = [item for item in items if item.is_a_message]
         self._by_word: dict[str, set[str]] = defaultdict(set)
+        self._first_names: set[str] = set()
         for person in {person for item in self._messages for person in (*senders_of(item), *recipients_of(item))}:
-            without_last_label = re.sub(r"(@.*)\.\w+>?\s*$", r"\1", person)
-            for word in (*spaced_words(without_last_label).split(), address_of(person)):
+            name = name_of(person)
+            mailbox, _, domain = address_of(person).partition("@")
+            for word in (*spaced_words(f"{name} {mailbox} {_owner_of(domain)}").split(), address_of(person)):
                 self._by_word[word].add(person)
+            self._first_names.update(spaced_words(name.rpartition(",")[2]).split()[:1])
+
+    def is_how_one_is_called(self, name: str) -> bool:
+        """Say whether a known name is a first name or a whole one. A surname or part of an address is often a word."""
+        words = spaced_words(name).split()
+        return len(words) > 1 or not self._first_names.isdisjoint(words)
 
     def called(self, words: Iterable[str]) -> frozenset[str]:
         """Return the people who have all of these words in their names or addresses."""
@@ -84,6 +96,14 @@ class KnownPeople:
 
     def is_from_the_user(self, item: IndexedItem) -> bool:
         return any(address_of(sender) in self.user for sender in senders_of(item))
+
+
+def _owner_of(domain: str) -> str:
+    """Return the label that names a domain's owner: "fenwick" for mail.fenwick.com and for fenwick.co.uk."""
+    *labels, last = domain.split(".")
+    if len(labels) > 1 and len(last) == 2 and len(labels[-1]) <= 3:
+        labels.pop()
+    return labels[-1] if labels else last
 
 
 def may_name_someone(text: str) -> bool:
@@ -126,7 +146,8 @@ def _preference_for(start: int, end: int, text: str, people: KnownPeople) -> Ite
         after = after_pattern.match(text, end)
         if not before or not after:
             continue
-        if cue.certainty == Certainty.SURE or start < topic_start(text):
+        is_plainly_a_name = people.is_how_one_is_called(name) and not _is_a_common_noun(text, start)
+        if cue.certainty == Certainty.SURE or (is_plainly_a_name and start < topic_start(text)):
             is_by_the_user = cue.role == "to" and bool(_HAS_THE_USER.match(before[0]))
             as_filters = " OR ".join(as_filter(role, name) for role in ("from", "to") if cue.role in (role, "either"))
             if is_by_the_user:
@@ -135,6 +156,11 @@ def _preference_for(start: int, end: int, text: str, people: KnownPeople) -> Ite
             cue_start = before.start("cue") if "cue" in before.groupdict() else before.start()
             yield Preference(cue_start, after.end(), as_filters, _WEIGHT, fit, cue.certainty)
         return
+
+
+def _is_a_common_noun(text: str, start: int) -> bool:
+    """Say whether the word at an offset is like "guy" in "the guy": it is in lower case, and follows an article."""
+    return text[start].islower() and text[:start].lower().split()[-1:] in (["the"], ["a"], ["an"])
 
 
 def _fit_of(persons: frozenset[str], role: Role, is_from_the_sender: Fit | None) -> Fit:

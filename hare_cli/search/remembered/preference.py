@@ -9,6 +9,7 @@ from hare_cli.queries.times import Period
 from hare_cli.store.items import IndexedItem
 
 Fit = Callable[[IndexedItem], float]  # from 0, for an item that isn't what the words say, to 1
+NEAR_MISS = 0.5  # the most that an item fits which isn't quite what the words say
 
 # What follows one of these words is what a thing is about, so a kind or a name there doesn't describe the thing.
 _BEFORE_A_TOPIC = re.compile(
@@ -35,6 +36,7 @@ class Preference(NamedTuple):
     fit: Fit
     certainty: Certainty
     period: Period = Period()  # of a time, in which a log's records must be
+    is_an_order: bool = False  # Every item meets it, and some better than others, as with "the latest".
     is_a_topic_too: bool = False  # The words may well be all that is asked for, as "pdf" or "March 2025" can be.
 
 

@@ -20,11 +20,13 @@ from hare_cli.words.stop_words import STOP_WORDS
 from ..candidate import Document
 from ..filters import filter_conditions_in, filters_of
 from ..filters.base import SearchFilter
+from ..filters.bounds import within_bounds
+from ..filters.file_types import types_in
 from ..scope import items_passing
 from .folders import folders_in
 from .kinds import kinds_in
 from .names import KnownPeople, may_name_someone, names_in
-from .preference import Certainty, Preference
+from .preference import NEAR_MISS, Certainty, Preference
 from .times import times_named_in
 
 _FOR_FITTING_ALL = 0.2  # points, if there are several preferences
@@ -35,6 +37,7 @@ _FILLERS = STOP_WORDS | set(
     """all any anything back everything file files find get got last looking made need one open please re received
     regarding saved sent show some something stuff thing things those wrote written""".split()  # noqa: SIM905
 )
+_QUESTION_WORDS = ("how", "who", "why")  # These say what sort of answer is wanted, so they stay.
 _WORD = re.compile(r"\S+")
 _PUNCTUATION = ",;:.?!"
 
@@ -48,6 +51,7 @@ class Preferences:
     best: Sequence[IndexedItem]  # the items that fit the most preferences
     period: Period  # that a log's records must be in
     points: dict[Document, float]
+    fitting: frozenset[Document]  # the items that fit every preference, and not by a near miss
 
     @property
     def are_all_met(self) -> bool:
@@ -68,7 +72,11 @@ def preferences_in(request: Request, snapshot: Snapshot, formats: Formats) -> Pr
     filters = filters_of(request, conditions, snapshot.files)
     logs = {record.doc for record in logs_in(snapshot.files, formats)}
 
-    found = [*kinds_in(plain), *folders_in(plain), *times_named_in(plain, logs)]
+    found = [
+        *kinds_in(plain, types_in(within_bounds(snapshot.files, request.bounds))),
+        *folders_in(plain),
+        *times_named_in(plain, logs),
+    ]
     if _has_mail(snapshot.files) and (found or may_name_someone(plain)):
         found += names_in(plain, _people_in(snapshot, filters))
     chosen = _believed(_without_overlaps(found), plain)
@@ -113,6 +121,11 @@ def _weighed(
         ),
         best=[item for item, fit in zip(items, fits, strict=True) if reach_by_fit[fit] == most],
         period=next((preference.period for preference in chosen if preference.period != Period()), Period()),
+        fitting=frozenset(
+            (item.record.doc, item.member)
+            for item, fit in zip(items, fits, strict=True)
+            if all(value > NEAR_MISS or each.is_an_order for each, value in zip(chosen, fit, strict=True))
+        ),
         points={
             (item.record.doc, item.member): points_by_fit[fit]
             for item, fit in zip(items, fits, strict=True)
@@ -177,7 +190,8 @@ def _topic_words(plain: str, taken: Sequence[Preference]) -> list[re.Match[str]]
         run = list(_WORD.finditer(plain, start, end))
         telling = [n for n, word in enumerate(run) if word[0].lower().strip(_PUNCTUATION) not in {*_FILLERS, ""}]
         if telling:
-            words += run[telling[0] : telling[-1] + 1]
+            is_a_question = run[0][0].lower() in _QUESTION_WORDS
+            words += run[0 if is_a_question else telling[0] : telling[-1] + 1]
     return words
 
 

@@ -29,6 +29,7 @@ class Prefer(SearchStage):
             # Only the search among the best items keeps to the records of a log that are from the right time.
             if context.is_among_the_best or not context.logs.holds(candidate.record):
                 candidate.points.add("remembered", preferences.points.get(candidate.document, 0.0))
+            candidate.fits = candidate.document in preferences.fitting
             if context.lists_items and not preferences.are_all_met:
                 candidate.is_weak = True
         return sorted(candidates, key=best_first)
@@ -83,6 +84,7 @@ class LiftAttachments(SearchStage):
             lifted = next(iter(fresh), None)
             if lifted is None:
                 return
+            lifted.fits = lifted.document in context.preferences.fitting
             ranked.append(lifted)
         points = copy(message.points)
         for_the_message = context.preferences.points.get(message.document, 0.0)

@@ -9,12 +9,11 @@ from hare_cli.queries.periods import Days, Guess, NamedTime, times_in
 from hare_cli.queries.times import Period
 from hare_cli.store.items import IndexedItem
 
-from .preference import Certainty, Fit, Preference
+from .preference import NEAR_MISS, Certainty, Fit, Preference
 
 _WEIGHT = 0.3
 _WEIGHT_OF_A_DATE = 0.2  # A text may have "March 2025" itself, whenever it was written.
 _WEIGHT_OF_THE_LATEST = 0.2
-_NEAR_MISS = 0.5  # the fit of an item that is just outside the time
 _LONG_BEFORE = 0.55
 _DAY_SECONDS = 86400
 _LEAST_SLACK_DAYS = 2
@@ -24,7 +23,7 @@ _ONE_DAY = timedelta(days=1)
 
 _BEFORE_A_TIME = re.compile(
     r"\b(?:(?:just|shortly|right|back|sometime|some time|dated) )?"
-    r"(?:(?P<word>in|on|from|before|after|since|around|about|roughly|during|at|over|until|for|of|dated) )"
+    r"(?:(?P<word>in|on|from|between|before|after|since|around|about|roughly|during|at|over|until|for|of|dated) )"
     r"(?:(?P<vague>about|around|roughly) )?(?:the )?$",
     re.IGNORECASE,
 )
@@ -51,7 +50,9 @@ def times_named_in(text: str, logs: Collection[int]) -> Iterator[Preference]:
             is_a_topic_too=not named.is_relative and not cue,
         )
     if latest := _LATEST.search(text):
-        yield Preference(*latest.span(), "the newest first", _WEIGHT_OF_THE_LATEST, _recency, Certainty.LIKELY)
+        yield Preference(
+            *latest.span(), "the newest first", _WEIGHT_OF_THE_LATEST, _recency, Certainty.LIKELY, is_an_order=True
+        )
 
 
 def _certainty_of(named: NamedTime, typed: str, word: str) -> Certainty:
@@ -62,7 +63,7 @@ def _certainty_of(named: NamedTime, typed: str, word: str) -> Certainty:
         return Certainty.SURE if named.is_relative or any(map(str.isdigit, typed)) or word else Certainty.LIKELY
     if word in ("", "of", "for", "about"):
         return Certainty.POSSIBLE
-    return Certainty.LIKELY if typed.isdigit() else Certainty.SURE
+    return Certainty.LIKELY if typed.isdigit() and word != "from" else Certainty.SURE
 
 
 def _as_modified(guesses: Sequence[Guess], word: str, today: date) -> Sequence[Guess]:
@@ -93,7 +94,7 @@ def _fit_of(guesses: Sequence[Guess], logs: Collection[int]) -> Fit:
         for first, too_late, likelihood in periods:
             if first <= when < too_late:
                 return likelihood
-        return _NEAR_MISS * max(0.0, 1 - max(start - when, when - end) / slack)
+        return NEAR_MISS * max(0.0, 1 - max(start - when, when - end) / slack)
 
     return fit
 
