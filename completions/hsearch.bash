@@ -24,7 +24,7 @@ _hsearch() {
         "browse --engine "*) words="hare-mini hare-small hare hrm transformer" ;;
         "browse --dims "*) words="64 128 256 768" ;;
         "browse --device "*) words="auto cpu cuda mps" ;;
-        "browse "*" -"*) words="--print --like --per-file --mode -g --glob -t --type --since --until --engine --model --dims --device --no-daemon --help" ;;
+        "browse "*" -"*) words="--print -0 --null -e --regex -i --ignore-case --like --per-file --mode -g --glob -t --type --since --until --engine --model --dims --device --no-daemon --help" ;;
         "tail --mode "*) words="hybrid semantic keyword" ;;
         "tail --judge "*) words="local llm none" ;;
         "tail --color "*) words="auto always ansi never" ;;

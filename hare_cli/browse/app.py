@@ -2,57 +2,63 @@
 
 import threading
 import time
-from collections.abc import Callable
-from contextlib import nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from functools import partial
-from typing import Any, ClassVar, get_args
+from typing import Any, ClassVar
 
 from rich.text import Text
 from textual.app import App, ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import Horizontal, Vertical
-from textual.events import Callback
+from textual.containers import Horizontal
+from textual.events import Callback, Resize
+from textual.screen import ModalScreen, Screen
 from textual.widgets import Static
 
 from hare_cli.api import Hsearch
 from hare_cli.errors import HsearchError, explain
-from hare_cli.screen.hits import envelope_of, place_of
 from hare_cli.screen.opening import open_hit
-from hare_cli.screen.terminal import homely, safe, safe_text
-from hare_cli.types import Answer, Event, Facets, Hit, Like, Mode, Note, Pulse
+from hare_cli.screen.terminal import count, homely, safe, safe_text
+from hare_cli.types import Event, Facets, Hit, Like, Note, Pulse
 
-from .asking import PAGE, Asking
+from .asking import MODES, PAGE, Asking
+from .clipboard import copy_with_a_program
+from .entries import Entry, is_same, thing_of
 from .errands import Errands
+from .keys import Help, footer
 from .narrowing import NARROWINGS
 from .picker import Picker
-from .preview import PreviewRows, lay_out
-from .rows import HitList, Preview, ending
-from .status_line import IndexingLine, describe_answer
+from .preview_pane import PreviewPane
+from .results import Results, results_for
+from .rows import EntryList
+from .status_line import StatusLine, describe
 from .text_field import TextField
 
 _PULSE_SECONDS = 0.25
 _PAUSE_SECONDS = 0.4  # Once the hits have stood this long, the search is refined.
 _AFTER_A_FAILURE_SECONDS = 5.0
-_PROMPT = "Type what to find, in your own words"
-_LINES = ("mode", "filters", "title", "said", "indexing", "keys")
-_ROWS_ABOVE = 0.3  # the share of the preview that is before the hit's best line
+_PROMPT = "Type what to find, or letters of its name"
+_LINES = ("mode", "filters", "keys")
+_NARROWEST_WITH_A_PREVIEW = 60  # columns
 
 
-class Browser(App[str]):
-    """The search screen. Its `run` gives the path that was picked, if one was."""
+class _MainScreen(Screen[None], inherit_bindings=False):
+    """A screen on which Tab doesn't move the focus, and so is free to select."""
+
+
+class Browser(App[list[str]]):
+    """The search screen. Its `run` gives the paths that were picked, if any were."""
 
     CSS = """
-    Horizontal { height: 1; }
-    Static { height: 1; text-wrap: nowrap; text-overflow: ellipsis; }
-    #prompt, #mode, #indexing { width: auto; padding: 0 1; }
-    Horizontal > TextField, #said { width: 1fr; }
-    #status, #said { height: auto; max-height: 3; text-wrap: wrap; }
-    #filters, #said, #title, #keys { padding-left: 1; }
+    #query { height: 1; }
+    #query Static, #filters, #keys, PreviewPane > Static { height: 1; text-wrap: nowrap; text-overflow: ellipsis; }
+    #prompt, #mode { width: auto; padding: 0 1; }
+    #query > TextField { width: 1fr; }
+    #filters, #keys { padding-left: 1; }
     #panes { height: 1fr; border-top: solid $secondary; border-bottom: solid $secondary; }
-    #hits { width: 2fr; max-width: 70; }
-    #right { width: 3fr; border-left: solid $secondary; }
-    #preview { height: 1fr; }
+    #entries { width: 3fr; max-width: 70; }
+    PreviewPane { width: 4fr; border-left: solid $secondary; }
     """
     ENABLE_COMMAND_PALETTE = False
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -60,6 +66,11 @@ class Browser(App[str]):
         Binding("down,ctrl+n", "move(1)"),
         Binding("ctrl+r", "next_mode"),
         Binding("ctrl+l", "like"),
+        Binding("ctrl+o", "within"),
+        Binding("ctrl+y", "copy"),
+        Binding("ctrl+g,f1", "help"),
+        Binding("tab", "select(1)"),
+        Binding("shift+tab", "select(-1)"),
         Binding("escape", "leave"),
         Binding("pageup", "page(-1)"),
         Binding("pagedown", "page(1)"),
@@ -72,53 +83,54 @@ class Browser(App[str]):
     def __init__(self, connect: Callable[..., Hsearch], asking: Asking, picks: bool = False) -> None:
         """Build the screen for a first search, `asking`.
 
-        If it `picks`, Enter returns the hit's path, and else opens it.
+        If it `picks`, Enter returns the paths of what is selected, and otherwise it opens an entry.
         """
         super().__init__()
         self.theme = "ansi-dark"
         self.status = 1 if picks else 0  # The exit status stays 1 until something is picked.
         self.asking = asking  # what is wanted now
-        self.answered = Asking(limit=0)  # what the hits in view are for
+        self.answered = Asking(limit=0)  # what the entries in view are for
         self._hsearch = connect(on_event=partial(self._on_screen_thread, self._hear))
         self._picks = picks
-        self._searches = Errands(  # Searches and previews run on other threads, and only the latest counts.
-            lambda search: search.answer(self._hsearch), partial(self._on_screen_thread, self._show_answer)
+        self._searches = Errands(  # Searches run on other threads, and only the latest counts.
+            partial(results_for, hsearch=self._hsearch), partial(self._on_screen_thread, self._show_results)
         )
-        self._previews = Errands(self._lay_out, partial(self._on_screen_thread, self._show_preview))
-        self._indexing = IndexingLine()
         self._facets = Facets({}, {})  # the index's file types and folders, for the pickers
         self._ended = threading.Event()  # set once the screen has closed
         self._once_answered: list[Callable[[], None]] = []  # actions that wait for the latest search's answer
-        self._previewed: object = None  # the place in view in the preview
+        self._way_back: list[tuple[Asking, Entry]] = []  # the searches that Esc returns to, each with its cursor
         self._notes: list[str] = []  # messages that have come since the last answer
         self._words = TextField(_PROMPT)
-        self.hits = HitList("hits")
-        self.preview = Preview("preview")
+        self.list = EntryList("entries")
+        self.status_line = StatusLine()
+        self.preview = PreviewPane(self._hsearch, self._show_error)
         self._lines = {name: Static(id=name, markup=False) for name in _LINES}
 
+    def get_default_screen(self) -> Screen[None]:
+        return _MainScreen(id="_default")
+
     def compose(self) -> ComposeResult:
-        yield Horizontal(Static(Text("›", "bold cyan"), id="prompt"), self._words, self._lines["mode"])
+        yield Horizontal(Static(Text("›", "bold cyan"), id="prompt"), self._words, self._lines["mode"], id="query")
         yield self._lines["filters"]
-        yield Horizontal(self.hits, Vertical(self._lines["title"], self.preview, id="right"), id="panes")
-        yield Horizontal(self._lines["said"], self._lines["indexing"], id="status")
+        yield Horizontal(self.list, self.preview, id="panes")
+        yield self.status_line
         yield self._lines["keys"]
 
     def on_mount(self) -> None:
         """Fill in the first query, search for it, and start the thread that watches the index for changes."""
-        self._lines["indexing"].update(self._indexing.line())
-        self._words.insert_text_at_cursor(safe_text(self.asking.text))
-        self._ask(replace(self.asking, text=self._words.value))
+        self._ask_and_type(replace(self.asking, text=safe_text(self.asking.text)))
         threading.Thread(target=self._poll_index, daemon=True).start()
 
     def on_unmount(self) -> None:
         self._ended.set()
 
-    def on_preview_resized(self) -> None:
-        self._order_preview()
+    def on_resize(self, event: Resize) -> None:
+        self.preview.display = event.size.width >= _NARROWEST_WITH_A_PREVIEW
+        self.call_after_refresh(self._show_keys)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        """Allow a key's action unless a picker is open. Ctrl-C always works."""
-        return action == "interrupt" or not isinstance(self.screen, Picker)
+        """Allow a key's action unless a window is open. Ctrl-C always works."""
+        return action == "interrupt" or not isinstance(self.screen, ModalScreen)
 
     # What the user does
 
@@ -127,49 +139,83 @@ class Browser(App[str]):
         text = self._words.value
         expected = "" if self.asking.like else self.asking.text  # A search for similar passages leaves the field empty.
         if text != expected:
+            while self._way_back and self._way_back[-1][0].within is self.asking.within:
+                self._way_back.pop()  # Typing ends a search for similar passages, but not one within a file.
             self._ask(replace(self.asking, text=text, like=None, limit=PAGE))
 
     def on_input_submitted(self) -> None:
         self.action_accept()
 
-    def on_hit_list_clicked(self, event: HitList.Clicked) -> None:
-        self.action_move(event.number - self.hits.number)
+    def on_entry_list_clicked(self, event: EntryList.Clicked) -> None:
+        self.action_move(event.number - self.list.number)
         if event.is_double:
             self.action_accept()
 
     def action_move(self, step: int) -> None:
-        """Move the cursor by `step` hits, and ask for another page of hits on reaching the last."""
+        """Move the cursor by `step` entries, and ask for another page of them on reaching the last."""
         if self._defer_until_answered(partial(self.action_move, step)):
             return
-        self.hits.list(self.hits.hits, self.hits.number + step)
+        self.list.move_to(self.list.number + step)
         self._order_preview()
-        if self.hits.number + 1 == self.asking.limit:
+        is_at_the_end = self.list.number + 1 >= len(self.list.entries)
+        if is_at_the_end and self.list.results.can_grow and self.asking.limit == self.answered.limit:
             self._ask(replace(self.asking, limit=self.asking.limit + PAGE))
 
     def action_page(self, step: int) -> None:
-        self.preview.scroll_relative(y=step * (self.preview.size.height - 2), animate=False, force=True)
+        self.preview.turn_page(step)
+
+    def action_select(self, step: int) -> None:
+        """Select or unselect the chosen thing, and move past its other hits."""
+        chosen = self._chosen_for(partial(self.action_select, step))
+        if not chosen or not self._picks:
+            return
+        self.list.toggle(chosen)
+        self.status_line.count_selected(len(self.list.selected))
+        entries = self.list.entries
+        number = self.list.number
+        while 0 <= number < len(entries) and thing_of(entries[number]) == thing_of(chosen):
+            number += step
+        self.action_move(number - self.list.number)
 
     def action_accept(self) -> None:
-        """Exit with the chosen hit's path if the screen is picking one, and otherwise open the hit."""
+        """Exit with the paths of what is selected if the screen is picking, and otherwise open the chosen entry."""
         if self._defer_until_answered(self.action_accept):
             return
-        hit = self.hits.chosen
-        if not hit:
+        try:
+            if self._picks:
+                paths = self._paths_meant()
+                if paths:
+                    self.status = 0
+                    self.exit(paths)
+            elif self.list.chosen:
+                told = open_hit(self._hsearch, self.list.chosen, self._terminal_lent)
+                if told:
+                    self.status_line.say(Text(safe(told)))
+        except HsearchError as error:
+            self._show_error(error)
+
+    def action_copy(self) -> None:
+        """Copy the paths of what is selected, or else of the chosen entry."""
+        if self._defer_until_answered(self.action_copy):
             return
-        if self._picks:
-            self.status = 0
-            self.exit(hit.location.path)
+        try:
+            paths = self._paths_meant()
+        except HsearchError as error:
+            self._show_error(error)
             return
-        with nullcontext() if self.is_headless else self.suspend():
-            try:
-                open_hit(hit)
-            except HsearchError as error:
-                self._show_error(error)
+        if paths:
+            text = "\n".join(map(safe, paths))  # A control character in a name could run a command when it is pasted.
+            self.copy_to_clipboard(text)
+            done = "copied" if copy_with_a_program(text) else "asked the terminal to copy"
+            copied = safe(homely(paths[0])) if len(paths) == 1 else count(len(paths), "path")
+            self.status_line.say(Text(f"{done} {copied}"))
+
+    def action_help(self) -> None:
+        self.push_screen(Help())
 
     def action_next_mode(self) -> None:
-        modes = get_args(Mode)
-        following = (modes.index(self.asking.mode) + 1) % len(modes)
-        self._ask(replace(self.asking, mode=modes[following]))
+        following = (MODES.index(self.asking.mode) + 1) % len(MODES)
+        self._ask(replace(self.asking, mode=MODES[following]))
 
     def action_narrow(self, how: str) -> None:
         """Open a list from which to filter the search. `how` is "type", "folder" or "date".
@@ -178,13 +224,13 @@ class Browser(App[str]):
         are known, and is refreshed when the latest have been fetched.
         """
         narrowing = NARROWINGS[how]
-        hits = self.hits.hits
-        picker = Picker(narrowing.title, narrowing.hint, narrowing.choices(self._facets, hits))
+        entries = self.list.entries
+        picker = Picker(narrowing.title, narrowing.hint, narrowing.choices(self._facets, entries))
 
         def offer(_: None, facets: Facets | Exception) -> None:
             if isinstance(facets, Facets) and facets != self._facets and self.screen is picker:
                 self._facets = facets
-                picker.offer(narrowing.choices(facets, hits))
+                picker.offer(narrowing.choices(facets, entries))
 
         def chosen(value: str | None) -> None:
             if value is not None:
@@ -194,31 +240,70 @@ class Browser(App[str]):
         Errands[None, Facets](lambda _: self._hsearch.facets(), partial(self._on_screen_thread, offer)).order(None)
 
     def action_like(self) -> None:
-        """Search for passages like the chosen hit."""
-        if self._defer_until_answered(self.action_like):
+        """Search for passages like the chosen hit, or like all of the chosen file."""
+        chosen = self._chosen_for(self.action_like)
+        if chosen:
+            at = chosen.location
+            has_a_line = not chosen.unread and (isinstance(chosen, Hit) or at.member is not None)
+            like = Like(at.path, at.line if has_a_line else None)
+            self._way_back.append((self.asking, chosen))
+            self._ask_and_type(replace(self.asking, like=like, within=None, limit=PAGE))
+
+    def action_within(self) -> None:
+        """Search only the chosen file, message or member, with no limit on its hits. The same key goes back."""
+        if self.asking.within and self._way_back:
+            self.action_leave()
             return
-        hit = self.hits.chosen
-        if hit:
-            self._words.clear()
-            like = Like(hit.location.path, None if hit.unread else hit.location.line)
-            self._ask(replace(self.asking, like=like, limit=PAGE))
+        chosen = self._chosen_for(self.action_within)
+        if chosen:
+            self._way_back.append((self.asking, chosen))
+            asking = replace(self.asking, within=self.list.results.item_of(chosen), limit=PAGE)
+            if not isinstance(chosen, Hit):  # What was typed was about its name, and not about its text.
+                asking = replace(asking, text="", mode="hybrid" if asking.mode == "names" else asking.mode)
+            self._ask_and_type(asking)
 
     def action_leave(self) -> None:
-        """Go back from similar passages to the words that led to them, or else quit."""
-        if self.asking.like and self.asking.text:
-            self._words.insert_text_at_cursor(self.asking.text)
-            self._ask(replace(self.asking, like=None, limit=PAGE))
-        else:
+        """Go back to the search that led to this one, and to the cursor's place in it, or else quit."""
+        if not self._way_back:
             self.exit()
+            return
+        asking, entry = self._way_back.pop()
+        self._ask_and_type(asking)
+        self._return_to(entry)
+
+    def _return_to(self, entry: Entry) -> None:
+        if not self._defer_until_answered(partial(self._return_to, entry)):
+            self.action_move(_number_of(entry, self.list.results, 0) - self.list.number)
 
     def action_interrupt(self) -> None:
         self.status = 130
         self.exit()
 
+    def _paths_meant(self) -> list[str]:
+        """Return the paths of what is selected, or else of the chosen entry. A member's is that of a private copy."""
+        entries = [*self.list.selected.values()] or filter(None, [self.list.chosen])
+        return [str(self._hsearch.openable(one)) if one.location.member else one.location.path for one in entries]
+
+    @contextmanager
+    def _terminal_lent(self) -> Iterator[None]:
+        """Give the terminal to an editor while the block runs. Textual wouldn't take it back after an exception."""
+        failure = None
+        with nullcontext() if self.is_headless else self.suspend():
+            try:
+                yield
+            except HsearchError as error:
+                failure = error
+        if failure:
+            raise failure
+
+    def _chosen_for(self, action: Callable[[], None]) -> Entry | None:
+        """Return the entry that an action is meant for. Return None if there is none, or if the action must wait."""
+        return None if self._defer_until_answered(action) else self.list.chosen
+
     def _defer_until_answered(self, action: Callable[[], None]) -> bool:
         """Keep the action for later and return True if the latest search has no answer yet. Otherwise return False.
 
-        A key that is pressed early is meant for that answer, and not for the hits in view.
+        A key that is pressed early is meant for that answer, and not for the entries in view.
         """
         self.on_input_changed()
         is_early = not self._is_answered(self.asking)
@@ -227,10 +312,17 @@ class Browser(App[str]):
         return is_early
 
     def _is_answered(self, asking: Asking) -> bool:
-        """Say whether the hits in view are for this search, however many it asks for."""
+        """Say whether the entries in view are for this search, however many it asks for."""
         return replace(self.answered, limit=asking.limit, is_refined=asking.is_refined) == asking
 
     # What comes of it
+
+    def _ask_and_type(self, asking: Asking) -> None:
+        """Start this search, and put its words in the field."""
+        self._words.clear()
+        if not asking.like:
+            self._words.insert_text_at_cursor(asking.text)
+        self._ask(asking)
 
     def _ask(self, asking: Asking) -> None:
         """Start this search in the background, and show its mode, its filters and the keys that apply."""
@@ -239,42 +331,44 @@ class Browser(App[str]):
         self.asking = asking
         self._searches.order(asking)
         self._words.placeholder = _describe_example(asking.like) if asking.like else _PROMPT
-        self._set_line("mode", Text(asking.mode, "cyan"))
+        self._set_line("mode", Text.assemble(("^r ", "dim"), (asking.mode, "cyan")))
         self._set_line("filters", Text(safe("  ·  ".join(asking.narrowed)), "cyan"))
-        self._set_line("keys", _footer(self._picks, can_go_back=bool(asking.like and asking.text)))
         self._lines["filters"].display = bool(asking.narrowed)
+        self._show_keys()
 
-    def _show_answer(self, asking: Asking, answer: Answer | Exception | None) -> None:
-        """List a search's hits or show its error, and then run the actions that were waiting for it."""
-        hits = answer.hits if isinstance(answer, Answer) else ()
-        chosen = self.hits.chosen
-        if asking.is_refined and not self._take_refinement(asking, hits):
+    def _show_keys(self) -> None:
+        self._set_line("keys", footer(self.size.width - 1, self._picks, can_go_back=bool(self._way_back)))
+
+    def _show_results(self, asking: Asking, outcome: Results | Exception) -> None:
+        """List a search's entries or show its error, and then run the actions that were waiting for it."""
+        results = outcome if isinstance(outcome, Results) else Results()
+        if asking.is_refined and not self._take_refinement(asking, results):
             return
-        number = 0
-        if chosen and self.hits.number and self._is_answered(asking):
-            # The same search was run again, so the cursor stays with the hit that the user moved it to.
-            number = next((n for n, hit in enumerate(hits) if _is_same(hit, chosen)), self.hits.number)
+        # If the same search was run again, the cursor stays with the entry that the user moved it to.
+        is_repeated = self._is_answered(asking)
+        moved_to = self.list.chosen if is_repeated and self.list.number else None
+        number = self.list.number
         self.answered = asking
         last_note = self._notes[-1:]  # the latest message that came during the search, if any
         self._notes = []
-        self.hits.list(hits, number)
-        if isinstance(answer, Exception):
-            self._show_error(answer)
+        self.list.list(results, 0 if moved_to is None else _number_of(moved_to, results, number))
+        if isinstance(outcome, Exception):
+            self._show_error(outcome)
         else:
-            self._set_line("said", describe_answer(answer, asking, last_note) if answer else Text())
+            self.status_line.say(describe(results, asking, last_note))
         self._order_preview()
-        if hits and not asking.is_refined and asking.mode == "hybrid":
+        if results.answer and results.answer.hits and not asking.is_refined and asking.mode == "hybrid":
             self.set_timer(_PAUSE_SECONDS, partial(self._refine, asking))
         actions = self._once_answered
         self._once_answered = []
         for action in actions:
             action()
 
-    def _take_refinement(self, asking: Asking, hits: tuple[Hit, ...]) -> bool:
-        """Say whether a refined answer must be drawn. One that changes no hit is only noted."""
+    def _take_refinement(self, asking: Asking, results: Results) -> bool:
+        """Say whether a refined answer must be drawn. One that changes no entry is only noted."""
         if not self._is_answered(self.asking):  # The user has gone on to another search.
             return False
-        if not self.answered.is_refined and hits == tuple(self.hits.hits):
+        if not self.answered.is_refined and results.entries == self.list.entries:
             self.answered = asking
             return False
         return True
@@ -285,30 +379,8 @@ class Browser(App[str]):
             self._ask(replace(asking, is_refined=True))
 
     def _order_preview(self) -> None:
-        self._previews.order((self.hits.chosen, self.preview.size.width))
-
-    def _lay_out(self, order: tuple[Hit | None, int]) -> PreviewRows:
-        """Fetch the text around a hit, and lay it out as the preview's rows at the given width.
-
-        With no hit there are no rows. A hit that is `unread` was found by its file's name, and has no text to fetch.
-        """
-        hit, width = order
-        if not hit:
-            return PreviewRows([], 0)
-        around = None if hit.unread else self._hsearch.around(hit)
-        return lay_out(hit, around, width)
-
-    def _show_preview(self, order: tuple[Hit | None, int], preview: PreviewRows | Exception) -> None:
-        """Show a preview that has been laid out. Scroll to the hit's best line, unless it is the same hit again."""
-        hit, width = order
-        if isinstance(preview, Exception):
-            self._show_error(preview)
-            preview = PreviewRows([], 0)
-        place = (hit.location, preview.focus) if hit else None  # While this is the same, the user's scrolling is kept.
-        top = max(0, preview.focus - int(_ROWS_ABOVE * self.preview.size.height))
-        self.preview.show(preview.rows, None if place == self._previewed else top)
-        self._previewed = place
-        self._set_line("title", _title(hit, width - 1) if hit else Text())
+        chosen = self.list.chosen
+        self.preview.show(chosen, self.list.results.item_of(chosen) if chosen else None)
 
     def _poll_index(self) -> None:
         """Ask how far indexing has got, and show it or the error, again and again until the screen closes.
@@ -327,24 +399,22 @@ class Browser(App[str]):
 
     def _show_pulse(self, pulse: Pulse) -> None:
         """Show how far indexing has got, and search again if the index may have changed."""
-        if self._indexing.hear(pulse):
+        if self.status_line.hear(pulse):
             self._searches.order(self.asking)
-        self._set_line("indexing", self._indexing.line())
 
     def _hear(self, event: Event) -> None:
         if isinstance(event, Note):
             self._notes.append(event.text)
-            self._set_line("said", Text(safe(event.text)))
+            self.status_line.say(Text(safe(event.text)))
 
     def _show_error(self, error: Exception) -> None:
-        self._set_line("said", Text(safe(explain(error)), "red"))
+        self.status_line.say(Text(safe(explain(error)), "red"))
 
     def _set_line(self, name: str, text: Text) -> None:
         """Change a line's text. The screen is laid out again only if the line takes its size from that text."""
         line = self._lines[name]
         if line.content != text:
-            may_wrap = name == "said" and (line.size.height > 1 or text.cell_len > line.size.width)
-            line.update(text, layout=may_wrap or name in ("mode", "indexing"))
+            line.update(text, layout=name == "mode")
 
     def _on_screen_thread(self, handler: Callable[..., None], *arguments: Any) -> None:
         """Have the handler called on the screen's thread. Any thread may call this."""
@@ -352,28 +422,11 @@ class Browser(App[str]):
             self.post_message(Callback(partial(handler, *arguments)))
 
 
-def _is_same(one: Hit, other: Hit) -> bool:
-    is_same_passage = (one.location.path, one.passage) == (other.location.path, other.passage)
-    # A log's passage has many records, and each can be a hit.
-    return is_same_passage and one.location.start_line == other.location.start_line
+def _number_of(entry: Entry, results: Results, otherwise: int) -> int:
+    """Return the number that an entry of an earlier answer has among these results."""
+    return next((number for number, other in enumerate(results.entries) if is_same(entry, other)), otherwise)
 
 
 def _describe_example(like: Like) -> str:
     line = f":{like.line}" if like.line else ""
     return f"like {safe(homely(like.path))}{line}"
-
-
-def _footer(picks: bool, can_go_back: bool) -> Text:
-    keys = {"↑↓": "move", "⏎": "pick" if picks else "open", "^r": "mode", "^t": "type", "^f": "folder", "^d": "date"}
-    keys |= {"^l": "similar", "esc": "back" if can_go_back else "quit"}
-    return Text("  ").join(Text.assemble((key, "bold cyan"), f" {action}") for key, action in keys.items())
-
-
-def _title(hit: Hit, width: int) -> Text:
-    """Build the line above the preview: the hit's path, and then its message's envelope, or its place and headings."""
-    at = hit.location
-    headings = safe_text(" › ".join(at.headings))
-    detail = envelope_of(at) or "  ".join(filter(None, (place_of(at), headings)))
-    room = max(width // 2, width - len(detail) - 2) if detail else width
-    path = ending(safe(homely(at.path)), room)
-    return Text.assemble((path, "bold"), (f"  {detail}", "cyan"))

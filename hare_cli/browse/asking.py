@@ -1,12 +1,17 @@
 """What the screen is searching for."""
 
 from dataclasses import dataclass
+from typing import Literal
 
-from hare_cli.api import Hsearch
 from hare_cli.screen.terminal import homely
-from hare_cli.types import Answer, Like, Mode
+from hare_cli.types import Like, Mode
 
-PAGE = 25  # hits
+from .entries import Entry, name_of
+
+PAGE = 25  # entries
+
+ScreenMode = Mode | Literal["names"]
+MODES: tuple[ScreenMode, ...] = ("hybrid", "semantic", "keyword", "names")
 
 
 @dataclass(frozen=True)
@@ -15,8 +20,11 @@ class Asking:
 
     text: str = ""
     like: Like | None = None  # It stands in for the text.
+    regex: str | None = None
+    ignore_case: bool = False  # in the regex
+    within: Entry | None = None  # Only its file, message or member is searched, whatever the paths.
     paths: tuple[str, ...] = ()
-    mode: Mode = "hybrid"
+    mode: ScreenMode = "hybrid"
     per_file: int = 3
     globs: tuple[str, ...] = ()
     types: tuple[str, ...] = ()
@@ -25,35 +33,14 @@ class Asking:
     limit: int = PAGE
     is_refined: bool = False  # The best passages may be read closely, which is too slow to do at every key.
 
-    def answer(self, hsearch: Hsearch) -> Answer | None:
-        """Run this search, or return None if there is nothing to search for.
-
-        It doesn't index changed files first, so that typing never waits. The screen's polling of the index sees to
-        those.
-        """
-        if not (self.like or self.text.strip()):
-            return None
-        return hsearch.search(
-            self.like or self.text,
-            *self.paths,
-            limit=self.limit,
-            per_file=self.per_file,
-            mode=self.mode,
-            globs=self.globs,
-            types=self.types,
-            since=self.since,
-            until=self.until,
-            rerank=None if self.is_refined else False,
-            typing=True,
-            fresh=False,
-        )
-
     @property
     def narrowed(self) -> list[str]:
         """Describe each filter in a few words."""
         filters = {
+            "only in": self.within and name_of(self.within),
+            "regex, in any case," if self.ignore_case else "regex": self.regex,
             "type": ",".join(self.types),
-            "in": " ".join(map(homely, self.paths)),
+            "in": None if self.within else " ".join(map(homely, self.paths)),
             "glob": " ".join(self.globs),
             "since": self.since,
             "until": self.until,

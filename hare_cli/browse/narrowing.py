@@ -6,9 +6,10 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from hare_cli.screen.terminal import count, homely
-from hare_cli.types import Facets, Hit
+from hare_cli.types import Facets
 
 from .asking import Asking
+from .entries import Entry
 from .picker import PickerItem
 
 _AGES = {"1h": "hour", "1d": "day", "1w": "week", "30d": "month", "1y": "year"}
@@ -17,26 +18,26 @@ _AGES = {"1h": "hour", "1d": "day", "1w": "week", "30d": "month", "1y": "year"}
 class Narrowing(NamedTuple):
     title: str
     hint: str
-    choices: Callable[[Facets, Sequence[Hit]], list[PickerItem]]
+    choices: Callable[[Facets, Sequence[Entry]], list[PickerItem]]
     apply: Callable[[Asking, str], Asking]
 
 
-def _type_choices(facets: Facets, hits: Sequence[Hit]) -> list[PickerItem]:
+def _type_choices(facets: Facets, entries: Sequence[Entry]) -> list[PickerItem]:
     items = [PickerItem(name, name, count(files, "file")) for name, files in facets.types.items()]
     return [PickerItem("", "any type"), *items]
 
 
-def _folder_choices(facets: Facets, hits: Sequence[Hit]) -> list[PickerItem]:
-    """List the indexed folders, with those of the hits first."""
-    folders_of_hits = [os.path.dirname(hit.location.path) for hit in hits]
+def _folder_choices(facets: Facets, entries: Sequence[Entry]) -> list[PickerItem]:
+    """List the indexed folders, with those of the listed entries first."""
+    listed_folders = [os.path.dirname(entry.location.path) for entry in entries]
     items = [PickerItem("", "any folder")]
-    for path in dict.fromkeys([*folders_of_hits, *facets.folders]):
+    for path in dict.fromkeys([*listed_folders, *facets.folders]):
         if path in facets.folders:
             items.append(PickerItem(path, homely(path), count(facets.folders[path], "file")))
     return items
 
 
-def _date_choices(facets: Facets, hits: Sequence[Hit]) -> list[PickerItem]:
+def _date_choices(facets: Facets, entries: Sequence[Entry]) -> list[PickerItem]:
     items = [PickerItem(age, f"the last {name}", age) for age, name in _AGES.items()]
     return [PickerItem("", "any time"), *items]
 
@@ -58,7 +59,7 @@ NARROWINGS = {
         "Folder",
         "part of its path",
         _folder_choices,
-        lambda asking, value: replace(asking, paths=(os.path.expanduser(value),) if value else ()),
+        lambda asking, value: replace(asking, paths=(os.path.expanduser(value),) if value else (), within=None),
     ),
     "date": Narrowing("Changed or sent", "or type 3d, 2026-01-31 or 2025-01-01..2025-06-30", _date_choices, _between),
 }

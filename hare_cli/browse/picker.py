@@ -12,7 +12,7 @@ from textual.widgets import Input, OptionList, Static
 
 from hare_cli.screen.terminal import safe
 
-from .rows import ending
+from .labels import ending
 from .text_field import TextField
 
 _MOST_SHOWN = 100

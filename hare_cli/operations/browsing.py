@@ -80,7 +80,7 @@ def _page_starts(record: FileRecord, passages: Sequence[Passage]) -> Iterator[Pa
     for passage in passages:
         at = location_of(record.path, passage, format=record.format)
         if at.page and at.unit and at.page != page:
-            yield PageStart(line=at.start_line, page=at.page, unit=at.unit, member=at.member)
+            yield PageStart(line=at.start_line, page=at.page, unit=at.unit, member=at.member, sheet=at.sheet)
         page = at.page
 
 

@@ -1,18 +1,13 @@
 """The screen, driven by Textual's pilot over a real index."""
 
-import asyncio
 import os
 import threading
-import time
-from contextlib import asynccontextmanager
 
 import pytest
+from screen_driver import browsing, in_the_loop
 from support import BATTERY, GARDEN, INVOICE, App, append, prose, write
 
 from hare_cli.api import Hsearch
-from hare_cli.browse.app import Browser
-from hare_cli.browse.asking import Asking
-from hare_cli.browse.picker import Picker
 from hare_cli.browse.preview import MARK, lay_out
 from hare_cli.search.close_reading import ReadClosely
 from hare_cli.system.settings import Settings
@@ -37,72 +32,16 @@ def app(home, models, docs, monkeypatch):
     return app
 
 
-def in_the_loop(test):
-    def run(app, docs, monkeypatch):
-        asyncio.run(test(app, docs, monkeypatch))
-
-    return run
-
-
-class Driver:
-    def __init__(self, pilot):
-        self.press = pilot.press
-        self.click = pilot.click
-        self.pilot = pilot
-        self.browser = pilot.app
-
-    @property
-    def screen(self):
-        return "\n".join(strip.text for strip in self.browser.screen._compositor.render_strips())
-
-    @property
-    def names(self):
-        return [os.path.basename(hit.location.path) for hit in self.browser.hits.hits]
-
-    async def until(self, condition):
-        deadline = time.monotonic() + 60
-        while not condition():
-            assert time.monotonic() < deadline, self.screen
-            await self.pilot.pause(0.02)
-
-    async def sees(self, *texts):
-        await self.until(lambda: all(text in self.screen for text in texts))
-
-    async def keys(self, *keys):
-        await self.press(*keys)
-        await self.until(lambda: self.browser.answered == self.browser.asking)
-
-    async def narrow(self, key, typed, offered=""):
-        await self.press(key, *typed)
-        await self.sees("esc cancel", offered)
-        await self.keys("enter")
-        assert not isinstance(self.browser.screen, Picker)
-
-
-@asynccontextmanager
-async def browsing(app, picks=False, **asking):
-    def connect(on_event):
-        hsearch = app.api()
-        hsearch._on_event = on_event
-        return hsearch
-
-    browser = Browser(connect, Asking(**asking), picks)
-    async with browser.run_test(size=(80, 24)) as pilot:
-        driver = Driver(pilot)
-        await driver.until(lambda: browser.answered == browser.asking)
-        yield driver
-
-
 @in_the_loop
 async def test_a_half_typed_word_finds_its_passage_beside_a_preview(app, docs, monkeypatch):
     async with browsing(app) as user:
-        await user.sees("7 files", "↑↓ move", "^l similar", "esc quit")
+        await user.sees("7 files", "⏎ open", "^l similar", "esc quit")
         await user.keys(*"backli")
         assert user.names[0] == "remote.md"
         await user.sees("notes/remote.md  Remote", "# Remote", "switch the backlight", "# Other")
         marked = [
             row.plain[span.start : span.end]
-            for row in user.browser.preview.rows
+            for row in user.browser.preview.text.rows
             for span in row.spans
             if span.style == MARK
         ]
@@ -110,7 +49,7 @@ async def test_a_half_typed_word_finds_its_passage_beside_a_preview(app, docs, m
         await user.press(*["pageup"] * 9)
         await user.sees(prose(1, 1)[:25])
         await user.keys("ctrl+u")
-        assert user.names == []
+        assert len(user.names) == 7
         await user.keys(*"猫")
         await user.sees("hare-small")
 
@@ -122,9 +61,9 @@ async def test_keys_move_switch_the_mode_and_narrow(app, docs, monkeypatch):
         await user.sees("keyword", "3 hits")
         assert sorted(user.names) == ["invoice.txt", "remote.md", "torch.txt"]
         await user.keys("down", "down", "down", "up")
-        assert user.browser.hits.number == 1
-        await user.click("#hits", offset=(5, 5))
-        await user.until(lambda: user.browser.hits.number == 2)
+        assert user.browser.list.number == 1
+        await user.click("#entries", offset=(5, 5))
+        await user.until(lambda: user.browser.list.number == 2)
         await user.narrow("ctrl+t", "mark", "markdown")
         assert (user.names, "type markdown" in user.screen) == (["remote.md"], True)
         await user.narrow("ctrl+t", "")
@@ -164,10 +103,10 @@ async def test_more_like_this_and_back(app, docs, monkeypatch):
 @in_the_loop
 async def test_the_list_grows_at_its_end_and_keeps_its_place(app, docs, monkeypatch):
     async with browsing(app, text="river", per_file=99) as user:
-        last = user.browser.hits.hits[24]
+        last = user.browser.list.entries[24]
         await user.keys(*["down"] * 24)
         assert len(user.names) > 25
-        assert user.browser.hits.chosen.location == last.location
+        assert user.browser.list.chosen.location == last.location
         await user.sees("▌ long.txt")
 
 
@@ -204,7 +143,7 @@ async def test_enter_is_for_the_answer_to_what_was_typed(app, docs, monkeypatch)
         await user.press("ctrl+u", *"tulip", "enter")
         may_answer.set()
         await user.until(lambda: user.browser.return_value)
-    assert (user.browser.return_value, user.browser.status) == (str(docs / "garden.txt"), 0)
+    assert (user.browser.return_value, user.browser.status) == ([str(docs / "garden.txt")], 0)
 
 
 @in_the_loop
@@ -294,11 +233,11 @@ async def test_the_first_ranking_comes_at_once_and_refining_it_keeps_the_selecti
     async with browsing(app, text="how to make it last longer ") as user:
         await user.until(lambda: user.browser.asking.is_refined)
         await user.press("down", "down", "down")
-        before = user.browser.hits.hits
-        chosen = user.browser.hits.chosen
+        before = user.browser.list.entries
+        chosen = user.browser.list.chosen
         assert before.index(chosen) == 3
         may_read.set()
         await user.until(lambda: user.browser.answered.is_refined)
-        after = user.browser.hits.chosen
+        after = user.browser.list.chosen
         assert (after.location.path, after.passage) == (chosen.location.path, chosen.passage)
-        assert [hit.text for hit in user.browser.hits.hits] != [hit.text for hit in before]
+        assert [hit.text for hit in user.browser.list.entries] != [hit.text for hit in before]
