@@ -65,10 +65,8 @@ complete -c hsearch -n '__fish_seen_subcommand_from list' -l engine -r -f -a 'ha
 complete -c hsearch -n '__fish_seen_subcommand_from list' -l model -r -F -d 'The engine'"'"'s weights, on the hub or on disk.'
 complete -c hsearch -n '__fish_seen_subcommand_from list' -l dims -r -f -a '64 128 256 768' -d 'Shorten HARE'"'"'s Matryoshka vectors.'
 complete -c hsearch -n '__fish_seen_subcommand_from list' -l no-daemon -d 'Work in this process, not in the resident one.'
-complete -c hsearch -f -n __fish_use_subcommand -a browse -d 'Search as you type, by words or by letters of a name, beside a preview.
-
-Enter opens, Ctrl-O shows all of a file'"'"'s hits, Ctrl-Y copies the path, Ctrl-G lists all the keys, and Esc quits.'
-complete -c hsearch -n '__fish_seen_subcommand_from browse' -f -d 'What to start with.'
+complete -c hsearch -f -n __fish_use_subcommand -a browse -d 'Search as you type, by words or by letters of a name, beside a preview.'
+complete -c hsearch -n '__fish_seen_subcommand_from browse' -f -d 'What to start with. Then Enter opens, Ctrl-O shows all of a file'"'"'s hits, Ctrl-Y copies the path, Ctrl-G lists all the keys, and Esc quits.'
 complete -c hsearch -n '__fish_seen_subcommand_from browse' -F -d 'Look only here.'
 complete -c hsearch -n '__fish_seen_subcommand_from browse' -l print -d 'Enter prints the path, and exits. Tab selects several.'
 complete -c hsearch -n '__fish_seen_subcommand_from browse' -s 0 -l null -d 'As --print, and end each path with NUL.'

@@ -38,7 +38,7 @@ class Asking:
         """Describe each filter in a few words."""
         filters = {
             "only in": self.within and name_of(self.within),
-            "regex, in any case," if self.ignore_case else "regex": self.regex,
+            "regex -i" if self.ignore_case else "regex": self.regex,
             "type": ",".join(self.types),
             "in": None if self.within else " ".join(map(homely, self.paths)),
             "glob": " ".join(self.globs),

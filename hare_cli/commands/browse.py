@@ -10,10 +10,15 @@ from hare_cli.types import Like
 
 from . import common, searching
 
+_QUERY_AND_KEYS = (
+    "What to start with. Then Enter opens, Ctrl-O shows all of a file's hits, Ctrl-Y copies the path, "
+    "Ctrl-G lists all the keys, and Esc quits."
+)
+
 
 def browse(
     context: typer.Context,
-    text: Annotated[str | None, typer.Argument(metavar="[QUERY]", help="What to start with.")] = None,
+    text: Annotated[str | None, typer.Argument(metavar="[QUERY]", help=_QUERY_AND_KEYS)] = None,
     paths: searching.Paths = None,
     prints: Annotated[
         bool, typer.Option("--print", help="Enter prints the path, and exits. Tab selects several.")
@@ -34,10 +39,7 @@ def browse(
     device: common.DeviceOption = "auto",
     no_daemon: common.NoDaemon = False,
 ) -> None:
-    """Search as you type, by words or by letters of a name, beside a preview.
-
-    Enter opens, Ctrl-O shows all of a file's hits, Ctrl-Y copies the path, Ctrl-G lists all the keys, and Esc quits.
-    """
+    """Search as you type, by words or by letters of a name, beside a preview."""
     from hare_cli.browse.app import Browser
     from hare_cli.browse.asking import Asking
     from hare_cli.browse.tty import on_the_terminal
