@@ -17,7 +17,7 @@ def test_the_examples_in_the_docs(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     examples = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "api.md").read_text(), re.DOTALL)
     names = {}
-    assert len(examples) == 6
+    assert len(examples) == 7
     for example in examples:
         exec(example, names)
 

@@ -33,7 +33,10 @@ def phrase_pattern(phrase: str, may_run_on: bool = False, may_go_on: bool = Fals
     """
     # A loose pattern allows accents, ligatures and terminal colour codes. For a long phrase it compiles too slowly.
     is_loose = len(phrase) <= _LONGEST_LOOSE
-    first, *rest = (_piece_pattern(piece, is_loose) for piece in _PIECE.findall(phrase))
+    pieces = [_piece_pattern(piece, is_loose) for piece in _PIECE.findall(phrase)]
+    if len(pieces) == 1:  # A soft hyphen can't be seen, so a dash alone doesn't ask for one.
+        pieces[0] = pieces[0].replace(literal(SOFT_HYPHEN), "")
+    first, *rest = pieces
     codes = f"(?:{CONTROL})*" if is_loose else ""
     or_the_end = "|$" if may_run_on else ""
     body = first + "".join(f"{codes}(?:{piece}{or_the_end})" for piece in rest)

@@ -3,6 +3,8 @@
 import time
 from collections.abc import Iterable, Iterator
 
+from msgspec.structs import replace
+
 from hare_cli.types import Item
 
 from .hits import location
@@ -14,7 +16,7 @@ def render(items: Iterable[Item], links: Links) -> Iterator[Line]:
     """Yield each item's date and place and, for mail, its sender and subject."""
     for item in items:
         at = item.location
-        path, *rest = location(at, links=links)
+        path, *rest = location(replace(at, member_line=None), links=links)
         line = [Span(time.strftime("%Y-%m-%d %H:%M  ", time.localtime(item.modified)), "dim"), path]
         if at.member:
             line += rest[-1:]
