@@ -18,6 +18,7 @@ Reason = Literal[
     "forgotten",
     "hidden",
     "ignored",
+    "illegible",
     "in the cloud",
     "link",
     "no text",
@@ -27,6 +28,8 @@ Reason = Literal[
     "too large",
     "unreadable",
 ]
+
+OF_A_SOUND_DOCUMENT = ("no text", "illegible")  # It was read to its end, and gave nothing.
 
 _SF_DATALESS = 0x40000000
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from copy import copy
 
-from hare_cli.files.skip import Skip
+from hare_cli.files.skip import OF_A_SOUND_DOCUMENT, Skip
 from hare_cli.store.record import FileRecord
 from hare_cli.store.tally import Stop
 from hare_cli.store.tasks import OCR, Task
@@ -62,7 +62,7 @@ class Extraction:
                         yield self._update
                         self._update = self._update.following()
         except Skip as skip:
-            if self._numbering.number > 0 or skip.reason != "no text":
+            if self._numbering.number > 0 or skip.reason not in OF_A_SOUND_DOCUMENT:
                 raise
             yield self._without_text(skip)
             return

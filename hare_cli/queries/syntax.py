@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from hare_cli.errors import HsearchError
 from hare_cli.system import limits
+from hare_cli.system.terminal_codes import UNSEEN_MARK
 
 QUOTED = r'["“„]([^"“”„]*)["”“]'  # A quotation mark with no partner is only punctuation.
 _END = r"[,;.?!]*(?!\S)"
@@ -60,7 +61,7 @@ def clean_query(text: str) -> str:
     """Return a query as valid, normalised Unicode. Refuse one that is empty or too long."""
     if len(text) > limits.QUERY_CHARACTERS:
         raise HsearchError(f"the query has {len(text):,} characters, over the limit of {limits.QUERY_CHARACTERS:,}")
-    text = unicodedata.normalize("NFC", text.encode(errors="replace").decode()).strip()
+    text = unicodedata.normalize("NFC", re.sub(UNSEEN_MARK, "", text).encode(errors="replace").decode()).strip()
     if not text:
         raise HsearchError("the query is empty")
     return text

@@ -15,6 +15,7 @@ from hare_cli.store.snapshot import Snapshot
 from hare_cli.types import Correction, Request
 from hare_cli.words.stop_words import STOP_WORDS
 
+from .inflections import add_inflections
 from .spelling import Speller
 
 _KINDS = frozenset(["class", "def", "fn", "func", "function", "method", "struct", "type", "definition", "defined"])
@@ -83,10 +84,14 @@ def understand(
 
     speller = Speller(snapshot.vocabulary, count_tokens)
     for exclusion in exclusions:
-        _leave_out(question, exclusion, speller)
+        _leave_out(question, exclusion, speller, snapshot)
     unquoted = [
         word for word in question.words if not any(phrase.start <= word.start < phrase.end for phrase in phrases)
     ]
+    absent = [word for word in unquoted if not speller.has(word)]
+    add_inflections(unquoted, text, snapshot)
+    for word in filter(speller.has, absent):  # It is no typo then, but it may still be the start of a longer word.
+        speller.complete(word)
     text = _respell(question, unquoted, text, speller, request.typing)
     # The verb "will" is so common that it would drown the name. Only a query of that one word may mean either.
     if len(text.split()) > 1:
@@ -116,7 +121,7 @@ def _is_an_option(clause: Clause, plain: str, snapshot: Snapshot) -> bool:
     return any(snapshot.has_together([flag.term, word.term]) for word in before[-3:])
 
 
-def _leave_out(question: Question, exclusion: Clause, speller: Speller) -> None:
+def _leave_out(question: Question, exclusion: Clause, speller: Speller, snapshot: Snapshot) -> None:
     """Add an exclusion, such as -docker, to the parsed query: a word in all its forms, and anything else as typed.
 
     A word with a wildcard also excludes the index's terms that begin with it.
@@ -129,6 +134,7 @@ def _leave_out(question: Question, exclusion: Clause, speller: Speller) -> None:
         return
     if has_wildcard:
         speller.add_wildcard(word)
+    add_inflections([word], typed, snapshot)
     question.unwanted_terms += word.forms
 
 

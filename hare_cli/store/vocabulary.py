@@ -29,6 +29,7 @@ from .rows import NAME, Key, among
 from .table import Version
 
 _WORD = "~"  # marks a word as it is spelled, which shares the list with the terms
+_ACCENTED = "^"  # marks a folded word, a space, and a spelling of it that has accents
 _NOT_LETTERS = rf"{TERMINAL_CODES.pattern}|[^\pL\pM]|[{CJK}{SOUTHEAST_ASIAN}]"
 _LAST = "\U0010ffff"
 LONG_WORD = 14  # letters
@@ -134,6 +135,18 @@ class Vocabulary:
             allowed = pa.array([len(_WORD) + length for length in lengths], pa.int64())
             found = [words.filter(pc.is_in(pc.utf8_length(words), allowed)) for words in found]
         return _listed(pc.utf8_slice_codeunits(words, len(_WORD)) for words in found)
+
+    def spellings_starting(self, prefix: str) -> list[str]:
+        """List the words with this folded prefix in lower case, both folded and with any accents that they have."""
+        return [*self.words_starting(prefix), *self._with_accents(prefix)]
+
+    def spellings_of(self, word: str) -> list[str]:
+        """List the ways in which a folded word is spelled with accents."""
+        return self._with_accents(f"{word} ")
+
+    def _with_accents(self, prefix: str) -> list[str]:
+        entries = _listed(part.starting(_ACCENTED + prefix) for part in (self.saved, self.since))
+        return [entry.partition(" ")[2] for entry in entries]
 
     def words_holding(self, letters: str, only_long: bool) -> list[str]:
         return [word for part in (self.saved, self.since) for word in part.words_holding(letters, only_long)]
@@ -290,12 +303,19 @@ def _folded(table: pa.Table) -> pa.Table:
     """Fold the case and accents of the words in a table of counts that aren't ASCII, and leave the rest as it is.
 
     Words are the entries with a mark in front. The others are index terms, and are folded already. This is done after
-    counting, so that each word is folded once.
+    counting, so that each word is folded once. A word that loses accents gains an entry that keeps them.
     """
     terms = table["term"].combine_chunks()
     is_foreign = pc.and_not(pc.starts_with(terms, _WORD), pc.string_is_ascii(terms))
-    words = pa.array(map(fold, terms.filter(is_foreign).to_pylist()), terms.type)
-    return pa.table([pc.replace_with_mask(terms, is_foreign, words), table["rows"]], schema=_EMPTY.schema)
+    spelled = terms.filter(is_foreign).to_pylist()
+    words = list(map(fold, spelled))
+    pairs = (
+        (word[len(_WORD) :], spelling[len(_WORD) :].lower()) for word, spelling in zip(words, spelled, strict=True)
+    )
+    accented = [f"{_ACCENTED}{word} {spelling}" for word, spelling in pairs if word != spelling]
+    folded = pc.replace_with_mask(terms, is_foreign, pa.array(words, terms.type))
+    parts = ([folded, table["rows"]], [accented, np.ones(len(accented), np.int64)])
+    return pa.concat_tables(pa.table(part, schema=_EMPTY.schema) for part in parts)
 
 
 def _summed(tables: list[pa.Table]) -> pa.Table:

@@ -26,6 +26,9 @@ _MOSTLY_LISTED = 0.62  # This leaves more room for jargon and code.
 _FEWEST_BYTES = 16  # A shorter text could be in any language.
 # py3langid spreads a short English sentence's probability over many languages, so English need not come first.
 _LEAST_PROBABILITY = 0.003
+_WORTH_TRYING = 0.1  # A language counts if it has this share of the likeliest one's probability.
+_SHORT_NOTE = 80  # characters. It counts as prose even without five words in a row.
+_WRITTEN_AS = {"nb": "no", "nn": "no", "bs": "hr", "ms": "id"}  # These inflect their words alike.
 
 
 @cache
@@ -47,6 +50,24 @@ def is_foreign(text: str) -> bool:
     probabilities: dict[str, float] = dict(identifier.rank(" ".join(words)))
     # English need not come first: a short sentence's probability is spread over many languages.
     return probabilities["en"] < _LEAST_PROBABILITY
+
+
+def foreign_languages_of(text: str) -> list[str]:
+    """Return the codes of the languages that a text may well be in. There are none for English, a table or code.
+
+    Languages as close as Danish and Norwegian can both be returned, and so can several for a few words.
+    """
+    prose = text if len(text) <= _SHORT_NOTE else " ".join(_PROSE.findall(text))
+    words = [word.lower() for word in _WORD.findall(prose)]
+    identifier = _identifier() if words and _english_share(words) < _LISTED_SHARE else None
+    if identifier is None:
+        return []
+    probabilities: dict[str, float] = dict(identifier.rank(" ".join(words)))
+    likeliest = max(probabilities.values())
+    if probabilities["en"] >= _WORTH_TRYING * likeliest:
+        return []
+    likely = [language for language in probabilities if probabilities[language] >= _WORTH_TRYING * likeliest]
+    return [_WRITTEN_AS.get(language, language) for language in likely]
 
 
 def is_mostly_english(text: str) -> bool:

@@ -2,14 +2,12 @@
 
 import operator
 import re
-import threading
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
 import regex
-import Stemmer
 from icu4py.breakers import WordBreaker
 
 from hare_cli.types import Span
@@ -27,6 +25,7 @@ from .folding import (
     has_codes,
     without_codes,
 )
+from .stemmers import stemmer_of
 from .stop_words import STOP_WORDS
 
 _LETTERS = r"\p{L}\p{N}\p{M}"
@@ -107,7 +106,7 @@ def terms_in(text: str) -> list[str]:
 
 
 def stem(folded: str) -> str:
-    stemmed: str = _stemmers.english.stemWord(folded)
+    stemmed: str = stemmer_of("en").stemWord(folded)
     return stemmed
 
 
@@ -298,13 +297,6 @@ def _forms_across_words(piece: str) -> Iterator[Form]:
             yield Form(joined, *chain.span(), "whole" if is_a_reference_number else "joined")
 
 
-class _Stemmers(threading.local):
-    """Gives each thread a stemmer, since one can't be shared."""
-
-    def __init__(self) -> None:
-        self.english = Stemmer.Stemmer("english", 0)
-
-
 class _TermsOfRuns(dict[str, str]):
     """Caches the terms of each run of characters between two spaces, since a lookup is far quicker than `analyse`."""
 
@@ -335,5 +327,4 @@ class _TermsOfRuns(dict[str, str]):
         return terms
 
 
-_stemmers = _Stemmers()
 _terms_of_runs = _TermsOfRuns()

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from hare_cli.system.terminal_codes import UNSEEN_MARK
+
 from .capitals import NAME_HINT
 from .folding import fold
 
@@ -69,9 +71,9 @@ _DOTTED = re.compile(r"(?<![\d.])\d++(?:\.\d++)++")
 _GROUPED = re.compile(r"([1-9]\d{0,2}([.,'’ \u00a0\u202f])(?:\d{2,3}\2)*\d{3})(?:(?!\2)[.,](\d+))?")
 _DECIMAL = re.compile(r"(\d+)[.,](\d\d?)")
 _SPACED_AMOUNT = re.compile(r"(?<![\w.,:])\d{1,3}(?:[ \u00a0\u202f]\d{3})++[.,]\d\d(?![.,]?\d)")
-_GROUP = r"(?:[A-Z]{0,4}\d[0-9A-Z]{0,7}|[A-Z]{2,4})(?![\w:]|[.,]\d)"
-_SPACED_CODE = re.compile(rf"(?<![\w.,:-]){_GROUP}(?:\)?[ \u00a0\u202f-]\(?{_GROUP})++")
-_SPACED_DIGITS = re.compile(r"(?<![0-9A-Z])\d++(?:[ \u00a0\u202f()-]++\d++)++(?![A-Z])")
+_GROUP = r"(?:[A-Z]{0,4}\d[0-9A-Z]{0,7}|[A-Z]{2,4})(?!\w|[:.,]\d)"
+_SPACED_CODE = re.compile(rf"(?<![\w.,:-]){_GROUP}(?:\)?[ \u00a0\u202f\u2011-]\(?{_GROUP})++")
+_SPACED_DIGITS = re.compile(r"(?<![0-9A-Z])\d++(?:[ \u00a0\u202f\u2011()-]++\d++)++(?![A-Z])")
 _LABEL = re.compile(r"[A-Z]+\W+")
 _SEPARATORS = re.compile(r"\W")
 
@@ -80,7 +82,7 @@ SPANNING_HINT = (
     rf"(?i:\d\D{{0,6}}\b(?:{_MONTH})\b|\b(?:{_MONTH})\W\W?(?:de )?\d)"
     r"|\d[A-Z]*\)?[ \x{a0}\x{202f}]\(?(?:\d|[A-Z]{2}|[A-Z]\d)|[A-Z]{2}[ \x{a0}\x{202f}]\(?[A-Z]*\d"
     r"|\d ?[月월]|[\x0e\x0f\x1b]|#033|\^\["
-    rf"|{NAME_HINT}"
+    rf"|{UNSEEN_MARK}|{NAME_HINT}"
 )
 
 
@@ -168,7 +170,7 @@ def _shorter_numbers(text: str, start: int, end: int) -> Iterator[Form]:
     for group in list(re.finditer(r"\d+", text[start:end]))[1:3]:
         written = text[start + group.start() : end]
         rest = _SEPARATORS.sub("", written)
-        if len(rest) >= 7 and " " in written:
+        if len(rest) >= 7 and len(written.split()) > 1:
             yield Form(rest, start + group.start(), end, "broad")
             if text[start - 1 : start] == "+" and group.start() <= 5:
                 yield Form(f"0{rest}", start, end, "broad")

@@ -5,10 +5,11 @@ import unicodedata
 
 import regex
 
-from hare_cli.system.terminal_codes import CONTROL
+from hare_cli.system.terminal_codes import CONTROL, UNSEEN_MARK
 
 # The second kind sets a window's title or makes a link.
 TERMINAL_CODES = re.compile(rf"{CONTROL}|\x1b\][^\x07\x1b\s]*(?:\x07|\x1b\\)")
+_UNSEEN_MARK = re.compile(UNSEEN_MARK)
 SOFT_HYPHEN = "\u00ad"
 INVISIBLE = f"{SOFT_HYPHEN}\u200c\u200d\u2060"  # with the joiners, which also sit inside words
 APOSTROPHES = "'’‘ʼ"
@@ -47,8 +48,10 @@ def fold(word: str) -> str:
 
 
 def has_codes(text: str) -> bool:
-    """Say quickly whether a text may have a terminal's codes."""
-    return "\x1b" in text or "\x0e" in text or "\x0f" in text or "#033" in text or "^[" in text
+    """Say quickly whether a text may have a terminal's codes, or other unseen marks."""
+    if "\x1b" in text or "\x0e" in text or "\x0f" in text or "#033" in text or "^[" in text:
+        return True
+    return not text.isascii() and _UNSEEN_MARK.search(text) is not None
 
 
 def without_codes(text: str) -> str:

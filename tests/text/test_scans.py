@@ -3,8 +3,9 @@ import struct
 import zlib
 
 import numpy as np
+import pypdfium2
 import pytest
-from files_of import mbox, message, picture, saved, zipped
+from files_of import mbox, message, pdf, picture, saved, zipped
 from made_up import letters
 from msgspec.structs import replace
 from PIL import Image, ImageFilter
@@ -186,7 +187,7 @@ def test_only_a_photograph_with_text_is_looked_at_closely(monkeypatch, has_a_pag
     if has_a_page:
         page = picture(LEASE).resize((1200, 340)).convert("RGBA").rotate(7, Image.Resampling.BICUBIC, expand=True)
         image.paste(page, (150, 300), page)
-    text = ocr.read(lambda side: asked.append(side) or image, "photograph")
+    text = ocr.read(lambda side: asked.append(side) or image, "photograph").text
     assert (text, max(asked) > 1000) == ((LEASE, True) if has_a_page else ("", False))
 
 
@@ -204,3 +205,13 @@ def test_columns_are_read_down_and_a_tables_rows_across():
         ["B0", "B1", "B2"],
         ["i0", "i1", "i2"],
     ]
+
+
+def test_a_scan_in_a_script_that_ocr_lacks_is_not_called_blank(app, docs):
+    lines = ["To sumbolaio enoikiashV upografhke shmera", "metaxu tou idiokthth kai tou enoikiasth"] * 2
+    in_greek = pdf(lines).replace("Helvetica", "Symbol").encode()
+    scan = pypdfium2.PdfDocument(in_greek)[0].render(scale=2.5).to_pil().crop((60, 150, 900, 400))
+    write(docs / "lease.png", saved("PNG", scan))
+    assert app.index(docs)["skipped"] == {"illegible": 1}
+    assert "writing that OCR can't read" in app.status(docs / "lease.png")["detail"]
+    assert names(app.keyword("lease")) == ["lease.png"]

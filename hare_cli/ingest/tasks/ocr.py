@@ -12,7 +12,7 @@ from hare_cli.engines.embedder import Embedder
 from hare_cli.errors import explain
 from hare_cli.files.failures import failures_as_skips, open_for_reading
 from hare_cli.files.identity import Stamp, stamp_of
-from hare_cli.files.skip import Refusal, Skip
+from hare_cli.files.skip import OF_A_SOUND_DOCUMENT, Refusal, Skip
 from hare_cli.store.record import FileRecord
 from hare_cli.store.store import Store
 from hare_cli.store.tasks import OCR, Task
@@ -67,7 +67,7 @@ def recognise(
                 if is_usable and not isinstance(event, PageRecognised):
                     events.append(event)
     except Skip as skip:
-        if skip.reason != "no text":
+        if skip.reason not in OF_A_SOUND_DOCUMENT:
             raise
         refusal = Refusal.of(skip)
     return Transcript(task.order, task.stamp, events, refusal) if is_usable else None

@@ -43,6 +43,8 @@ _MARGIN = 0.15  # of a line's height, above and below. Where letters fill the st
 _STRIP_HEIGHT = 96  # pixels; twice what the reading model takes
 _TRIED_LINES = 4  # This many are read to find which way up a page is.
 _LEAST_LETTERS = 4
+_LONG_LINE = 5  # times its height. Twigs and ripples seldom pass for two such lines.
+_LEAST_DENSITY = 0.6  # characters for each height of a line's length. Chinese has about one, and English two.
 
 # These are levels of the reading model's confidence in a line.
 _CERTAIN = 0.97
@@ -56,16 +58,21 @@ class _ReadLine(NamedTuple):
     confidence: float
 
 
-def read(picture: Callable[[int], Image.Image], sort: Sort) -> str:
+class Recognised(NamedTuple):
+    text: str
+    is_illegible: bool = False  # Most of its writing couldn't be read, as in a script that the model doesn't know.
+
+
+def read(picture: Callable[[int], Image.Image], sort: Sort) -> Recognised:
     """Return the text in a picture.
 
     `picture(side)` draws it with about that many pixels, or more, on its longer side.
     `sort` is "page" for a scan, "photograph", or "drawing" for any other picture. All but a page first get a cheap
-    test for text. Return "" if that fails, or if too few letters are read with confidence.
+    test for text. There is none if that fails, or if too few letters are read with confidence.
     """
     picture = _reusing(picture)
     if sort != "page" and not _may_have_text(picture, sort):
-        return ""
+        return Recognised("")
     image = picture(_READING_SIDE)
     area = _finding_area(image, sort)
     boxes = _find(image, area)
@@ -76,12 +83,26 @@ def read(picture: Callable[[int], Image.Image], sort: Sort) -> str:
     # Very large letters are found only at a smaller scale, so look again for lines that were missed.
     boxes += _apart_from(boxes, _find(image, area / _COARSER))
     lines = [_ReadLine(box, *_read_line(image, box)) for box in boxes]
+    is_illegible = _is_illegible(lines)
     lines = [line for line in lines if line.confidence >= _LIKELY and line.text]
     # In a script that the model doesn't know, it makes out a letter here and there.
     sure_text = "".join(line.text for line in lines if line.confidence >= _SURE)
     if len(list(filter(str.isalnum, sure_text))) < _LEAST_LETTERS:
-        return ""
-    return mended([in_order(_levelled(lines))])[0]
+        return Recognised("", is_illegible)
+    return Recognised(mended([in_order(_levelled(lines))])[0], is_illegible)
+
+
+def _is_illegible(lines: list[_ReadLine]) -> bool:
+    """Say whether most of a picture's long lines gave doubtful letters, or far too few for their length."""
+    read_lengths = []
+    unread_lengths = []
+    for line in lines:
+        width, height = _sides(line.box)
+        length = width / max(1, height)
+        if length >= _LONG_LINE:
+            is_read = line.confidence >= _SURE and len(line.text) >= _LEAST_DENSITY * length
+            (read_lengths if is_read else unread_lengths).append(length)
+    return len(unread_lengths) > 1 and sum(unread_lengths) > sum(read_lengths)
 
 
 def _reusing(picture: Callable[[int], Image.Image]) -> Callable[[int], Image.Image]:

@@ -11,6 +11,8 @@ from .failures import refusal_for
 from .messages import WAITS_FOR_OCR, Message, Order, PageRecognised, Scanned, Working
 from .scans import PageLookup, ScannedPage, key_of
 
+_WHAT_OCR_READS = "it has writing that OCR can't read, which knows only printed Latin scripts, Chinese and Japanese"
+
 
 class DocumentPages:
     def __init__(self, order: Order, send: Callable[[Message], None], look_up: PageLookup, member: str | None) -> None:
@@ -37,6 +39,8 @@ class DocumentPages:
         """
         key = key_of(fingerprint, self._order.masked)
         found = self._look_up(key)
+        if found and not found.is_settled:
+            found = None
         if found is None and self._order.recognise:
             # If the worker now crashes or hangs, the main process blames this page.
             self._send(Working(self._member, key))
@@ -66,11 +70,14 @@ class DocumentPages:
         from .ocr import read
 
         try:
-            text = read(picture, sort)
+            text, is_illegible = read(picture, sort)
         except Exception as error:
             refusal = refusal_for(error)
             # Only the machine's faults are given a time to be tried again.
             if refusal.retry_at:
                 raise
             return ScannedPage(refusal=refusal)
-        return ScannedPage(mask(text)[0] if self._order.masked else text)
+        text = mask(text)[0] if self._order.masked else text
+        if is_illegible:
+            return ScannedPage(text, Refusal.of(Skip("illegible", _WHAT_OCR_READS)))
+        return ScannedPage(text, is_blank=not text)

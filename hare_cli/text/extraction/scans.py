@@ -20,6 +20,12 @@ _ABANDONED_SECONDS = 10  # A draft that is this old was left by a process that w
 class ScannedPage(Struct, frozen=True, omit_defaults=True):
     text: str = ""
     refusal: Refusal | None = None
+    is_blank: bool = False
+
+    @property
+    def is_settled(self) -> bool:
+        """Say whether it needs no second look. Format 2 kept an illegible page with no text, as it did a blank one."""
+        return bool(self.text or self.refusal or self.is_blank)
 
 
 # This takes a page's key, and returns what OCR has read of that page, or None if OCR has yet to read it.
