@@ -94,6 +94,7 @@ class Location(Struct, frozen=True, kw_only=True, omit_defaults=True):
     member: str | None = None  # its name inside a file that holds several documents
     page: int | None = None
     unit: Unit | None = None  # what `page` counts
+    printed_page: str | None = None  # the number that a PDF's page bears, such as "xii", if that isn't `page`
     sheet: str | None = None
     time: float | None = None  # seconds into subtitles
     extracted: bool = False  # the lines are those of a document's extracted text

@@ -39,6 +39,7 @@ class Found(TypedDict):
     extracted: NotRequired[Annotated[bool, about("The lines are those of a document's extracted text.")]]
     page: NotRequired[int]
     unit: NotRequired[PageUnit]
+    printed_page: NotRequired[Annotated[str, about("The number that the page bears. `read` takes `page`.")]]
     sheet: NotRequired[str]
     time: NotRequired[Annotated[float, about("Seconds into subtitles.")]]
     member: NotRequired[Member]

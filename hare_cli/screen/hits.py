@@ -136,6 +136,8 @@ def place_of(at: Location) -> str:
         within = f"sheet {at.sheet}"
     elif at.page:
         within = f"{at.unit} {at.page}"
+        if at.printed_page:
+            within += f" (printed {at.printed_page})"
     member = f"{at.member}:{at.member_line}" if at.member_line else at.member
     return safe(", ".join(filter(None, (member, within))))
 

@@ -29,7 +29,7 @@ def shown_item(item: IndexedItem, marks: tuple[Span, ...] = ()) -> Item:
         unread = record.skipped.reason if record.skipped else "empty"
     return Item(
         # It stands for all of the item, and not for the page or the heading with which that starts.
-        location=replace(location, page=None, unit=None, sheet=None, time=None, headings=()),
+        location=replace(location, page=None, printed_page=None, unit=None, sheet=None, time=None, headings=()),
         name=item.name,
         type=item.type,
         modified=item.date,

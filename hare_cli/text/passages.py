@@ -288,6 +288,7 @@ def location_of(path: str, passage: Passage, focus: int = 0, format: Format = PL
         member=place.member,
         page=place.page,
         unit=format.unit if place.page else None,
+        printed_page=place.printed_page,
         sheet=place.sheet or None,
         headings=place.headings,
         time=next((time for time in times if time is not None), None),

@@ -83,6 +83,8 @@ class _HeadingMasker:
         if mail:
             tags = tuple(map(tidy, mail.tags))
             mail = Envelope(tidy(mail.subject), tidy(mail.sender), mail.date, tidy(mail.recipients), tags)
+        if place.printed_page:
+            place = replace(place, printed_page=tidy(place.printed_page))
         headings = tuple(map(tidy, place.headings))
         return replace(place, headings=headings, labels=tuple(map(tidy, place.labels)), mail=mail)
 

@@ -1,11 +1,10 @@
 """Puts the lines that OCR found on a page in the order in which a person reads them."""
 
-import re
 from collections.abc import Iterator, Sequence
 from statistics import median
 from typing import NamedTuple
 
-from ..formats.hyphens import AT_A_LINES_END
+from ..formats.hyphens import marked
 
 _COLUMN_CHARACTERS = 22  # Shorter lines side by side are a table's cells, and are read across.
 
@@ -21,12 +20,11 @@ class Line(NamedTuple):
 
 
 def in_order(lines: Sequence[Line]) -> str:
-    """Join the lines into paragraphs, and mark each hyphen that ends a line between two letters."""
+    """Join the lines into paragraphs, and mark each hyphen that ends a line inside a word."""
     if not lines:
         return ""
     line_height = median(line.bottom - line.top for line in lines)
-    text = "\n\n".join(_paragraphs(lines, line_height))
-    return re.sub(r"(?<=[^\W\d_])-\n(?=[^\W\d_])", AT_A_LINES_END, text)
+    return marked("\n\n".join(_paragraphs(lines, line_height)))
 
 
 def _paragraphs(lines: Sequence[Line], line_height: float) -> Iterator[str]:

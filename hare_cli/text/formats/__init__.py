@@ -63,7 +63,7 @@ FORMATS = [
     Format("table", "csv tsv tab psv"),
     Format("srt", "srt"),
     Format("vtt", "vtt"),
-    Format("pdf", "pdf", "document", version=2),
+    Format("pdf", "pdf", "document", version=3),
     Format("picture", "png jpg jpeg jfif tif tiff bmp webp gif", "document"),
     Format("word", "docx docm dotx dotm", "document"),
     Format("slides", "pptx pptm ppsx ppsm potx potm", "document", unit="slide"),

@@ -7,9 +7,15 @@ from hare_cli.words.folding import SOFT_HYPHEN
 
 from ..language import english_words
 
-AT_A_LINES_END = "\x02"  # PDFium's mark for one
+AT_A_LINES_END = "\x02"  # This stands for a hyphen and the line end after it.
+_FINAL_HYPHEN = re.compile(r"[-\xad\u2010](?<=[^\W\d_].)\n(?=[^\W_])")
 _BROKEN = re.compile(r"(?<![\w-])([\w-]*)\x02\s*(?=([\w-]*))")
 _WORD = re.compile(r"\w+(?:-\w+)*")
+
+
+def marked(text: str) -> str:
+    """Mark each hyphen that ends a line inside a word, for `mended` to decide on."""
+    return _FINAL_HYPHEN.sub(AT_A_LINES_END, text)
 
 
 def mended(pages: Sequence[str]) -> list[str]:

@@ -1,6 +1,5 @@
 """Defines what readers take and give."""
 
-import re
 from collections.abc import Callable
 from typing import IO, Any, Literal, NamedTuple, Protocol
 
@@ -9,8 +8,6 @@ from msgspec import Struct
 from hare_cli.files.skip import Reason
 
 OLE = bytes.fromhex("d0cf11e0a1b11ae1")  # The files of old Office, Outlook and encrypted new Office start with this.
-# This starts each message of an mbox. Not every writer escapes a body's "From ", so a time and a header must follow.
-SEPARATOR = re.compile(rb"From [^\r\n]{0,300}?\d:\d\d[^\r\n]{0,60}(?:\r?\n|\r)[!-9;-~]{1,80}:")
 
 
 class Origin(Struct, frozen=True, array_like=True):
@@ -34,6 +31,7 @@ class Place(Struct, frozen=True, omit_defaults=True):
 
     member: str | None = None  # in a file that holds several documents
     page: int | None = None
+    printed_page: str | None = None  # the number that a PDF's page bears, if that isn't `page`
     sheet: str | None = None
     times: tuple[float | None, ...] = ()  # in subtitles, when each line is said
     headings: tuple[str, ...] = ()  # above it, the outermost first

@@ -1,0 +1,102 @@
+"""Reads a PDF with PDFium: each page's text, form values and annotations, and the files that are attached.
+
+A page's characters become lines (characters.py, accents.py, lines.py), which are put in reading order (columns.py).
+The pages together then show what is a running header or a page number (margins.py), and what is a heading (titles.py,
+bookmarks.py, type_sizes.py).
+"""
+
+import ctypes
+import io
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from functools import partial
+from itertools import accumulate
+from typing import Any
+
+import pypdfium2
+import pypdfium2.raw as pdfium
+from msgspec.structs import replace
+
+from hare_cli.files.skip import Skip
+
+from ..headings import Divider, Heading
+from ..hyphens import marked, mended
+from ..results import Given, Member, Part, Place
+from .annotations import annotations_of
+from .bookmarks import bookmarked_headings
+from .columns import in_reading_order
+from .layout import HeadingLines, Page, text_of
+from .lines import lines_of
+from .margins import take_out_margins
+from .scans import scanned_text
+from .strings import pdfium_string
+from .titles import stated_title
+from .type_sizes import TypeSizes
+
+_LONGEST_PAGE_LABEL = 24
+
+
+def parts(data: bytes, given: Given) -> Iterator[Part | Member]:
+    """Yield each page's sections, the last with the page's annotations, and then each attached file as a member."""
+    with closing(_open(data)) as document:
+        pages = [_read_page(document, number, given) for number in range(1, len(document) + 1)]
+        take_out_margins(pages)
+        sizes = TypeSizes(pages)
+        divider = Divider(stated_title(document) or sizes.title())
+        headings = bookmarked_headings(document, pages) or sizes.headings()
+        sections = []
+        for page in pages:
+            place = Place(page=page.number, printed_page=_printed_number(document, page))
+            sections += _sections_of(page, headings.get(page.number, ()), divider, place)
+        texts = mended([marked(section.text) for section in sections])
+        yield from (replace(section, text=text) for section, text in zip(sections, texts, strict=True))
+        for attachment in map(document.get_attachment, range(document.count_attachments())):
+            content = bytes(attachment.get_data()) if _has_data(attachment) else b""
+            yield Member(attachment.get_name(), len(content), partial(io.BytesIO, content))
+
+
+def _read_page(document: Any, number: int, given: Given) -> Page:
+    with closing(document[number - 1]) as page:
+        text_page = page.get_textpage()
+        lines, bottom, top = lines_of(page, text_page)
+        scanned = scanned_text(page, text_page, text_of(lines), number, given.scan)
+        notes = "\n".join(dict.fromkeys(annotations_of(document, page)))
+    if scanned is not None:
+        return Page(number, [], bottom, top, [scanned, notes])
+    return Page(number, in_reading_order(lines), bottom, top, [notes])
+
+
+def _sections_of(page: Page, headings: Sequence[HeadingLines], divider: Divider, place: Place) -> Iterator[Part]:
+    """Divide a page at its headings. `divider` knows the headings of the pages before."""
+    starts = [0, *accumulate(len(line.text) + 1 for line in page.lines)]
+    text = "\n\n".join(filter(None, (text_of(page.lines), *page.other_texts)))
+    found = [Heading(starts[heading.start], starts[heading.end], heading.level, heading.text) for heading in headings]
+    return divider.parts(text, found, place)
+
+
+def _printed_number(document: Any, page: Page) -> str | None:
+    """Return the page's label, or else the number in its margin, if that differs from its place in the file."""
+    label = " ".join(pdfium_string(pdfium.FPDF_GetPageLabel, document, page.number - 1).split())
+    for number in (label, page.printed_number):
+        if number and number != str(page.number) and number.isprintable() and len(number) <= _LONGEST_PAGE_LABEL:
+            return number
+    return None
+
+
+def _open(data: bytes) -> Any:
+    """Open a PDF with its forms, or raise Skip if it is encrypted or damaged."""
+    try:
+        document = pypdfium2.PdfDocument(data)
+    except pypdfium2.PdfiumError as error:
+        if error.err_code in (pdfium.FPDF_ERR_PASSWORD, pdfium.FPDF_ERR_SECURITY):
+            raise Skip("encrypted", "it needs a password") from error
+        if b"%PDF" not in data[:1024]:
+            raise Skip("damaged", "it is not what its name says") from error
+        raise Skip("damaged", "it is cut short" if b"%%EOF" not in data[-1024:] else str(error)) from error
+    document.init_forms()
+    return document
+
+
+def _has_data(attachment: Any) -> bool:
+    length = ctypes.c_ulong()
+    return bool(pdfium.FPDFAttachment_GetFile(attachment, None, 0, length) and length.value)

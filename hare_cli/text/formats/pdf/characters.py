@@ -1,0 +1,109 @@
+"""Gets the characters of a PDF's page from PDFium, with their boxes, as arrays."""
+
+import ctypes
+import math
+import re
+from collections import deque
+from itertools import repeat
+from typing import Any, NamedTuple
+
+import numpy as np
+import pypdfium2.raw as pdfium
+from numpy.typing import NDArray
+
+# What stands before a character, from the least to the most. PDFium guesses spaces and line ends from the positions.
+NOTHING, GUESSED_SPACE, SPACE, WIDE_GAP, LINE_END = range(5)
+LEFT, BOTTOM, RIGHT, TOP = range(4)
+
+_BLANKS = [0, *(code for code in range(0x3001) if chr(code).isspace() and not 0x1C <= code <= 0x1F)]
+_FINAL_HYPHENS = [0x02, 0xFFFE]  # PDFium gives one of these for a hyphen and the line end after it.
+_BOLD = re.compile(rb"(?i)bold|black|heavy|demi|-medi\b|(cm|sf|ec)(ss)?bx|cmb\d|lin\w+[ot]b\b")
+
+# This is called for every character. With plain addresses for arguments, ctypes has the least to convert.
+_get_box = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_int, ctypes.c_void_p)(
+    ctypes.cast(pdfium.FPDFText_GetLooseCharBox, ctypes.c_void_p).value or 0
+)
+
+
+class Characters(NamedTuple):
+    """A page's characters other than blanks, in the order in which they are drawn."""
+
+    codes: NDArray[np.uint32]
+    boxes: NDArray[np.float32]  # (characters, 4). Most are as wide as the pen moves, and as tall as the font.
+    joints: NDArray[np.uint8]  # what stands before each
+    indexes: NDArray[np.intp]  # by which PDFium knows them
+
+    def taken(self, which: NDArray[Any]) -> "Characters":
+        return Characters(self.codes[which], self.boxes[which], self.joints[which], self.indexes[which])
+
+
+class Type(NamedTuple):
+    size: float  # in points, as the file states it
+    turns: int  # how many quarter turns its line is from level, anticlockwise
+
+
+def characters_of(page: Any, text_page: Any) -> Characters:
+    """Return the characters that lie on the page. The first has a line end before it."""
+    count = max(0, text_page.count_chars())
+    codes = _codes(text_page, count)
+    boxes = _boxes(text_page, count)
+    left, bottom, right, top = page.get_bbox()
+    is_on_page = (boxes[:, :2] <= (right, top)).all(axis=1) & (boxes[:, 2:] >= (left, bottom)).all(axis=1)
+    indexes = np.flatnonzero(is_on_page & ~np.isin(codes, _BLANKS))
+
+    # Whatever is left out after a character decides the joint before the next. PDFium's own spaces have no size.
+    has_size = (boxes[:, :2] != boxes[:, 2:]).any(axis=1)
+    after = np.where(has_size, SPACE, GUESSED_SPACE).astype(np.uint8)
+    after[indexes] = NOTHING
+    is_final_hyphen = np.isin(codes, _FINAL_HYPHENS)
+    after[is_final_hyphen | (codes == ord("\n"))] = LINE_END
+    codes[is_final_hyphen] = ord("-")
+    joints = np.full(len(indexes), LINE_END, np.uint8)
+    joints[1:] = np.maximum.reduceat(after, indexes)[:-1]
+    return Characters(codes[indexes], boxes[indexes], joints, indexes)
+
+
+def _codes(text_page: Any, count: int) -> NDArray[np.uint32]:
+    """Return the code of each character. They are asked for one by one only if the page's text leaves some out."""
+    units = np.zeros(2 * count + 1, np.uint16)
+    length = pdfium.FPDFText_GetText(text_page, 0, count, units.ctypes.data_as(ctypes.POINTER(ctypes.c_ushort))) - 1
+    if length == count:
+        return units[:count].astype(np.uint32)
+    codes = np.fromiter(map(pdfium.FPDFText_GetUnicode, repeat(text_page.raw), range(count)), np.uint32, count)
+    codes[codes > 0x10FFFF] = 0xFFFD
+    return codes
+
+
+def _boxes(text_page: Any, count: int) -> NDArray[np.float32]:
+    boxes = np.zeros((count, 4), np.float32)
+    handle = ctypes.cast(text_page.raw, ctypes.c_void_p).value
+    addresses = range(boxes.ctypes.data, boxes.ctypes.data + boxes.nbytes, 4 * boxes.itemsize)
+    deque(map(_get_box, repeat(handle), range(count), addresses), maxlen=0)
+    # PDFium's order is left, top, right, bottom. The bounds keep a damaged file's numbers from overflowing later.
+    return np.nan_to_num(boxes[:, [0, 3, 2, 1]]).clip(-1e7, 1e7)
+
+
+def type_of(text_page: Any, index: int) -> Type:
+    matrix = pdfium.FS_MATRIX()
+    pdfium.FPDFText_GetMatrix(text_page.raw, index, matrix)
+    size = pdfium.FPDFText_GetFontSize(text_page.raw, index)
+    across, up = (matrix.a, matrix.b) if size >= 0 else (-matrix.a, -matrix.b)
+    if abs(across) >= abs(up):
+        turns = 0 if across >= 0 else 2
+    else:
+        turns = 1 if up > 0 else 3
+    return Type(abs(size) * math.hypot(matrix.c, matrix.d), turns)
+
+
+def is_bold(text_page: Any, index: int) -> bool:
+    """Say whether a character's font is bold, by its name. The weights that files state are often wrong."""
+    name = ctypes.create_string_buffer(128)
+    pdfium.FPDFText_GetFontInfo(text_page.raw, index, name, len(name), None)
+    return bool(_BOLD.search(name.value))
+
+
+def upright(boxes: NDArray[np.float32], turns: int) -> NDArray[np.float32]:
+    """Turn boxes clockwise about the origin, by so many quarter turns."""
+    for _ in range(turns):
+        boxes = np.stack([boxes[:, BOTTOM], -boxes[:, RIGHT], boxes[:, TOP], -boxes[:, LEFT]], axis=1)
+    return boxes

@@ -1,0 +1,156 @@
+"""Makes lines of a page's characters. PDFium's spaces and line ends are checked against where the characters lie."""
+
+from itertools import islice
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .accents import with_accents_joined
+from .characters import (
+    BOTTOM,
+    GUESSED_SPACE,
+    LEFT,
+    LINE_END,
+    NOTHING,
+    RIGHT,
+    SPACE,
+    TOP,
+    WIDE_GAP,
+    Characters,
+    characters_of,
+    is_bold,
+    type_of,
+    upright,
+)
+from .layout import Cell, Line
+
+# These are shares of the type's size.
+_TOUCHING = 0.04
+_WORD_GAP = 0.14
+_WIDE_GAP = 0.9
+
+_LONGEST_BOLD_HEADING = 100
+_END_OF_ALPHABETS = 0x530  # Latin, Greek and Cyrillic lie below. Other scripts' gaps needn't be those between words.
+_JOINT_CODES = np.array([0, *map(ord, "  \t\n")], np.uint32)
+
+
+def lines_of(page: Any, text_page: Any) -> tuple[list[Line], float, float]:
+    """Return a page's lines in the order in which they are drawn, and the heights of its bottom and top edges."""
+    characters = characters_of(page, text_page)
+    if not len(characters.codes):
+        return [], 0, 0
+    sizes, turns = _type_of_each(characters, text_page)
+    for turn in range(1, 4):
+        characters.boxes[turns == turn] = upright(characters.boxes[turns == turn], turn)
+    usual_turns = int(np.bincount(turns).argmax())
+    edges = upright(np.array([page.get_bbox()], np.float32), usual_turns)[0].tolist()
+
+    drawn = characters.indexes
+    characters = with_accents_joined(characters)
+    before_moving = np.searchsorted(drawn, characters.indexes)
+    sizes, turns = sizes[before_moving], turns[before_moving]
+    _correct_joints(characters, sizes, turns)
+    _set_marks_apart(characters)
+    return _as_lines(characters, sizes, turns == usual_turns, text_page), edges[BOTTOM], edges[TOP]
+
+
+def _spans(is_a_start: NDArray[np.bool_]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Return the start and the length of each run of characters, given which characters start one."""
+    starts = np.flatnonzero(is_a_start)
+    return starts, np.diff(starts, append=len(is_a_start))
+
+
+def _type_of_each(characters: Characters, text_page: Any) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
+    """Return the type size and the quarter turns of each character, which are those of a typical one in its line."""
+    is_a_start = characters.joints == LINE_END
+    starts, lengths = _spans(is_a_start)
+    # The longer side is the font's height, whichever way the line runs.
+    sides = (characters.boxes[:, 2:] - characters.boxes[:, :2]).max(axis=1)
+    by_side = np.lexsort((sides, np.cumsum(is_a_start)))
+    typical = by_side[starts + lengths // 2]
+    types = [type_of(text_page, index) for index in characters.indexes[typical].tolist()]
+    stated = np.array([found.size for found in types])
+    # A bitmap font's stated size has nothing to do with what it draws, so its taller letters are measured instead.
+    is_credible = (stated > 0.4 * sides[typical]) & (stated < 2.5 * sides[typical])
+    sizes = np.where(is_credible, stated, 1.4 * sides[by_side[starts + lengths * 7 // 8]])
+    return np.repeat(sizes.clip(0.1), lengths), np.repeat([found.turns for found in types], lengths)
+
+
+def _correct_joints(characters: Characters, sizes: NDArray[np.float64], turns: NDArray[np.intp]) -> None:
+    """Add the spaces that PDFium missed, take out those and the line ends that it imagined, and mark wide gaps."""
+    before, after = characters.boxes[:-1], characters.boxes[1:]
+    joints = characters.joints[1:]
+    size = np.maximum(sizes[:-1], sizes[1:])
+    gaps = (after[:, LEFT] - before[:, RIGHT]) / size
+    distances = np.maximum(gaps, (before[:, LEFT] - after[:, RIGHT]) / size)  # in either direction of writing
+    overlaps = np.minimum(before[:, TOP], after[:, TOP]) - np.maximum(before[:, BOTTOM], after[:, BOTTOM])
+    tallness = characters.boxes[:, TOP] - characters.boxes[:, BOTTOM]
+    is_level = (overlaps > 0.4 * np.minimum(tallness[:-1], tallness[1:])) & (turns[:-1] == turns[1:])
+    is_alphabetic = np.minimum(characters.codes[:-1], characters.codes[1:]) < _END_OF_ALPHABETS
+
+    # PDFium ends the line at a raised or lowered character, and in sideways text wherever the font changes.
+    joints[(joints == LINE_END) & is_level & (gaps > -2 * _WORD_GAP) & (gaps < _WIDE_GAP)] = GUESSED_SPACE
+    joints[(joints == GUESSED_SPACE) & is_level & (gaps > -2 * _WORD_GAP) & (gaps < _TOUCHING)] = NOTHING
+    # In letter-spaced type, all of a word's gaps are wide. A space must stand out from the gaps beside it.
+    inner_gaps = np.pad(np.where(joints == NOTHING, gaps, np.inf), 1, constant_values=np.inf)
+    spacing = np.minimum(inner_gaps[:-2], inner_gaps[2:]).clip(0)
+    spacing[np.isinf(spacing)] = 0
+    is_apart = (gaps > spacing + _WORD_GAP) | (overlaps < -0.6 * size)
+    joints[(joints == NOTHING) & is_apart & is_alphabetic] = SPACE
+    joints[(joints != LINE_END) & (joints != NOTHING) & (distances > _WIDE_GAP)] = WIDE_GAP
+
+
+def _set_marks_apart(characters: Characters) -> None:
+    """Put a space between a small raised number, such as a footnote's mark, and the number or word that it touches.
+
+    The 2 of m² stays, since one or two letters are a unit or a variable.
+    """
+    codes, boxes, joints, _ = characters
+    tallness = boxes[:, TOP] - boxes[:, BOTTOM]
+    rise = np.diff(boxes[:, BOTTOM])
+    is_a_digit = (codes >= ord("0")) & (codes <= ord("9"))
+    touches = joints[1:] == NOTHING
+    goes_up = is_a_digit[1:] & (tallness[1:] < 0.9 * tallness[:-1]) & (rise > 0.25 * tallness[:-1])
+    comes_down = is_a_digit[:-1] & (tallness[:-1] < 0.9 * tallness[1:]) & (-rise > 0.25 * tallness[1:])
+    for at in (np.flatnonzero(touches & goes_up) + 1).tolist():
+        # The mark can follow punctuation, and 1990.⁴ must not become 1990.4.
+        if is_a_digit[max(0, at - 2) : at].any() or _is_a_word(characters, at - 3, at):
+            joints[at] = SPACE
+    for at in (np.flatnonzero(touches & comes_down) + 1).tolist():
+        if is_a_digit[at] or _is_a_word(characters, at, at + 2):
+            joints[at] = SPACE
+
+
+def _is_a_word(characters: Characters, start: int, end: int) -> bool:
+    letters = "".join(map(chr, characters.codes[max(0, start) : end]))
+    return len(letters) == end - start and letters.isalpha() and not characters.joints[start + 1 : end].any()
+
+
+def _as_lines(
+    characters: Characters, sizes: NDArray[np.float64], is_upright: NDArray[np.bool_], text_page: Any
+) -> list[Line]:
+    codes, boxes, joints, indexes = characters
+    joints[0] = LINE_END
+    written = np.stack([_JOINT_CODES[joints], codes], axis=1).ravel()[1:]
+    text = written[written != 0].tobytes().decode("utf-32-le", "surrogatepass")
+    # A character beyond U+FFFF comes in two halves, which this joins.
+    text = text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
+
+    cell_starts = np.flatnonzero(joints >= WIDE_GAP)
+    lefts = np.minimum.reduceat(boxes[:, LEFT], cell_starts).tolist()
+    rights = np.maximum.reduceat(boxes[:, RIGHT], cell_starts).tolist()
+    cells = map(Cell, text.replace("\n", "\t").split("\t"), lefts, rights)
+
+    starts, lengths = _spans(joints == LINE_END)
+    heights = np.add.reduceat(boxes[:, BOTTOM] + boxes[:, TOP], starts) / (2 * lengths)
+    line_sizes = np.add.reduceat(sizes, starts) / lengths
+    ends = zip(indexes[starts].tolist(), indexes[starts + lengths - 1].tolist(), strict=True)
+    lines = []
+    for line, height, size, runs_as_usual, (first, last) in zip(
+        text.split("\n"), heights.tolist(), line_sizes.tolist(), is_upright[starts].tolist(), ends, strict=True
+    ):
+        bold = len(line) <= _LONGEST_BOLD_HEADING and is_bold(text_page, first) and is_bold(text_page, last)
+        own_cells = tuple(islice(cells, line.count("\t") + 1))
+        lines.append(Line(line.replace("\t", " "), own_cells, height, size, bold, runs_as_usual))
+    return lines

@@ -1,0 +1,143 @@
+"""Finds a PDF's title and headings by their type: larger than that of the text, or bold and on a line of their own."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from ...secrets.masks import mask
+from ..hyphens import marked, mended
+from .layout import HeadingLines, Line, Page, text_of
+from .titles import is_meaningful
+
+LARGER = 1.13  # Type is larger than the text's from this ratio on.
+_MOST_LINES = 3
+_LONGEST = 200  # characters
+_MOST_ON_A_PAGE = 12  # With more, the page is a form, a chart or a table of contents.
+_NUMBERED = re.compile(r"(\d{1,2}|[A-Z](?=\.\d))((?:\.\d{1,2})*)\.? +(?=[^\W\d])")
+_CAPTION = re.compile(r"(fig(ure|\.)|table|tab\.|abbildung|tabelle|tableau|algorithm|listing) ?\d", re.IGNORECASE)
+_WORD = re.compile(r"[^\W\d_]{3}|[\u3040-\ud7a3]{2}")
+
+
+class _Candidate(NamedTuple):
+    start: int
+    end: int
+    text: str
+    size: float
+
+
+def body_size(pages: Sequence[Page]) -> float:
+    """Return the size of type in which most of the text is set."""
+    characters: Counter[float] = Counter()
+    for page in pages:
+        for line in page.lines:
+            characters[round(line.size, 1)] += len(line.text)
+    passed = 0
+    half = characters.total() / 2
+    for size in sorted(characters):
+        passed += characters[size]
+        if passed >= half:
+            return size
+    return 0
+
+
+class TypeSizes:
+    """Judges the lines of a document against the type of its text."""
+
+    def __init__(self, pages: Sequence[Page]) -> None:
+        self._pages = pages
+        self._body = body_size(pages)
+
+    def title(self) -> str:
+        """Return the largest words on the first page, if they are clearly larger than the text. Otherwise return ""."""
+        found = self._title()
+        return found.text if found else ""
+
+    def headings(self) -> dict[int, list[HeadingLines]]:
+        """Return the headings of each page, by its number. Larger type and fewer parts to a number rank higher."""
+        candidates = {page.number: self._candidates(page) for page in self._pages}
+        candidates = {number: found for number, found in candidates.items() if len(found) <= _MOST_ON_A_PAGE}
+        ranks = sorted({_rank(candidate) for found in candidates.values() for candidate in found})
+        return {
+            number: [HeadingLines(one.start, one.end, ranks.index(_rank(one)) + 1, one.text) for one in found]
+            for number, found in candidates.items()
+        }
+
+    def _title(self) -> _Candidate | None:
+        candidates = self._candidates(self._pages[0]) if self._pages else []
+        largest = max(candidates, key=lambda candidate: round(candidate.size), default=None)
+        if not largest or largest.size < LARGER * self._body or _NUMBERED.match(largest.text):
+            return None
+        return largest if is_meaningful(largest.text) else None
+
+    def _candidates(self, page: Page) -> list[_Candidate]:
+        """Return the runs of a page's lines that look like headings."""
+        # A page of prose in larger type than the rest of the document has its own measure.
+        body = max(self._body, body_size([page])) if len(page.lines) > 12 else self._body
+        found = []
+        for start, end in _runs(page.lines):
+            lines = page.lines[start:end]
+            is_larger = lines[0].size >= LARGER * body
+            if end - start > _MOST_LINES or not (is_larger or _is_a_bold_heading(page.lines, start, end, body)):
+                continue
+            text = " ".join(mended([marked(text_of(lines))])[0].split())
+            if _reads_as_a_heading(text, lines):
+                found.append(_Candidate(start, end, text, lines[0].size))
+        return _without_secrets(found, page)
+
+
+def _runs(lines: Sequence[Line]) -> Iterator[tuple[int, int]]:
+    """Yield the start and end of each run of lines in the same type that follow closely on one another."""
+    start = 0
+    for at in range(1, len(lines)):
+        before, line = lines[at - 1], lines[at]
+        is_alike = abs(line.size - before.size) < 0.05 * line.size and line.is_bold == before.is_bold
+        is_close = 0 < before.height - line.height < 1.6 * line.size
+        if not is_alike or not is_close or (line.is_bold and _NUMBERED.match(line.text)):
+            yield start, at
+            start = at
+    if lines:
+        yield start, len(lines)
+
+
+def _is_a_bold_heading(lines: Sequence[Line], start: int, end: int, body: float) -> bool:
+    """Say whether lines in about the text's size are bold, have room above them, and are numbered or lead prose."""
+    first = lines[start]
+    if not first.is_bold or first.size < 0.95 * body or end == len(lines):
+        return False
+    if start and 0 <= lines[start - 1].height - first.height < 1.4 * first.size:
+        return False
+    following = lines[end]
+    leads_prose = not following.is_bold and len(following.cells) == 1 and len(following.text) > 30
+    return bool(_NUMBERED.match(first.text)) or (leads_prose and not lines[end - 1].text.endswith("."))
+
+
+def _reads_as_a_heading(text: str, lines: Sequence[Line]) -> bool:
+    """Say whether a text is unlike a formula, a table's row, a caption and a piece of a sentence."""
+    most_cells = 2 if len(lines[0].cells[0].text) <= 12 and not lines[0].cells[0].text[-1].islower() else 1
+    if len(text) > _LONGEST or not lines[0].is_upright or any(len(line.cells) > most_cells for line in lines):
+        return False
+    if text.split()[0].islower() or text[-1] in ",;" or "=" in text or _CAPTION.match(text):
+        return False
+    return bool(_WORD.search(text)) and sum(map(str.isalpha, text)) > 0.5 * len(text.replace(" ", ""))
+
+
+def _without_secrets(candidates: list[_Candidate], page: Page) -> list[_Candidate]:
+    """Drop headings that the page shows to be secrets, such as a password in large type under its label.
+
+    A heading is stored apart from the text, and starts a part of its own, where nothing would show what it is.
+    """
+    if not candidates:
+        return candidates
+    masked = mask(text_of(page.lines[: candidates[-1].end]) + "\n")[0].split("\n")
+    return [
+        one
+        for one in candidates
+        if masked[one.start : one.end] == [line.text for line in page.lines[one.start : one.end]]
+    ]
+
+
+def _rank(candidate: _Candidate) -> tuple[int, int]:
+    """Return a key by which higher headings sort first."""
+    number = _NUMBERED.match(candidate.text)
+    return -round(candidate.size), number[2].count(".") if number else 0
