@@ -5,6 +5,8 @@ from contextlib import closing
 from functools import cached_property
 from typing import Literal
 
+from msgspec.structs import replace
+
 from hare_cli.files import encoding, sampling
 from hare_cli.files.compression import is_compressed
 from hare_cli.files.failures import open_for_reading
@@ -18,6 +20,7 @@ from .extraction.messages import Event, Order, Piece, Surroundings
 from .extraction.pool import extract
 from .extraction.scans import ScannedPage, Scans
 from .formats import PLAIN, format_of
+from .formats.mail_signs import is_named_by_a_maildir
 from .formats.results import Origin, Place
 from .formats.sniff import sniff
 from .plain_text import PlainText, check_head
@@ -69,7 +72,7 @@ class Source:
         self.known_utf8_bytes = utf8_bytes
         self._access = access
         self._masks_text = access != "with secrets" and not caller_masks
-        if self.format.name != "archive":
+        if self.format.name != "archive" or is_named_by_a_maildir(file.path):
             if self.format.is_extracted or is_compressed(file.path):
                 _refuse_if_unwritten(file)
             # If the file is compressed, decompress just its start, so that its first bytes can tell the format.
@@ -175,7 +178,9 @@ def _refuse_if_unwritten(file: OpenFile) -> None:
 
 def block_of(piece: Piece, line: int) -> Block:
     end = Mark(0, line + piece.text.count("\n"))
-    return Block(Mark(0, line), end, b"", piece.text, len(piece.text), place=piece.place)
+    messages = list(piece.place.messages)  # Each passage will have only its own.
+    place = replace(piece.place, messages=()) if messages else piece.place
+    return Block(Mark(0, line), end, b"", piece.text, len(piece.text), place=place, messages=messages)
 
 
 def read_lines(

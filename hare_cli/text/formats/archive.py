@@ -56,7 +56,18 @@ def members(stream: IO[bytes], size: int, start: Origin) -> Iterator[Member | Ig
 def lister_of(stream: IO[bytes], size: int) -> Callable[[], Iterator[Member]]:
     """Return a function that goes through the archive's members, from its start each time that it is called."""
     stream.seek(0)
-    return _Zip(stream, size).members if stream.read(2) == b"PK" else partial(_tar_members, stream, size)
+    start = stream.read(tarfile.BLOCKSIZE)
+    is_a_zip = start.startswith(b"PK") and not _is_a_tar_header(start)
+    return _Zip(stream, size).members if is_a_zip else partial(_tar_members, stream, size)
+
+
+def _is_a_tar_header(block: bytes) -> bool:
+    """Say whether a block has a tar's checksum. A tar starts with its first name, which can look like any signature."""
+    try:
+        tarfile.TarInfo.frombuf(block, "utf-8", "replace")
+    except tarfile.HeaderError:
+        return False
+    return True
 
 
 def _ignore_rules_from(member: Member) -> Iterator[IgnoreFile | Marker]:
@@ -144,9 +155,11 @@ class _StrictInfo(tarfile.TarInfo):
 def _tar_members(stream: IO[bytes], size: int) -> Iterator[Member]:
     """Yield each member of a tar that isn't a folder. Raise Skip if the tar is damaged or expands too far."""
     stream.seek(0)
+    mode: Any = "r:" if _is_a_tar_header(stream.read(tarfile.BLOCKSIZE)) else "r:*"  # The second may be compressed.
+    stream.seek(0)
     options: dict[str, Any] = {"tarinfo": _StrictInfo, "encoding": "utf-8", "stream": True}  # It then keeps no list.
     try:
-        archive = tarfile.open(fileobj=stream, **options)
+        archive = tarfile.open(mode=mode, fileobj=stream, **options)
     except tarfile.ReadError as error:
         raise Skip("damaged", "it is not what its name says, or is cut short") from error
     limit = limits.expanded(size, limits.CONTAINER_BYTES)

@@ -32,6 +32,13 @@ _MOST_TAGS = 20
 _LONGEST_RECIPIENTS = 4000  # characters. Each of a message's passages stores them.
 _SIGNATURES = {"application/pgp-signature", "application/pkcs7-signature", "application/x-pkcs7-signature"}
 _ENCRYPTED = {"multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime"}
+_MESSAGES = {"message/rfc822", "message/global", "message/news"}  # The second may have UTF-8 in its headers.
+_BODIES = {"text/plain", "text/html", "text/enriched", "text/rfc822-headers"}
+# `mimetypes` knows these only on some machines.
+_EXTENSIONS = {
+    **dict.fromkeys(("text/calendar", "text/x-vcalendar", "application/ics"), ".ics"),
+    **dict.fromkeys(("text/vcard", "text/x-vcard", "text/directory"), ".vcf"),
+}
 _ENCODED_WORD = r"=\?[!->@-~]+\?[bBqQ]\?[ ->@-~]*\?="
 _ENCODED_WORDS = re.compile(rf"{_ENCODED_WORD}(?:\s*{_ENCODED_WORD})*")
 _SAME_WORDS = 0.98  # An alternative body is left out if another has this share of its words.
@@ -48,7 +55,13 @@ class _Message(Message):
     """Keeps the parser out of an attached message, whose bytes then stay as they were sent."""
 
     def get_content_maintype(self) -> str:
-        return "application" if self.get_content_type() == "message/rfc822" else super().get_content_maintype()
+        maintype = super().get_content_maintype()
+        return "application" if maintype == "message" else maintype
+
+    def get_content_type(self) -> str:
+        """Give a bounce's report as text. The parser would divide it into headers, which no body would show."""
+        kind = super().get_content_type()
+        return "text/plain" if kind == "message/delivery-status" else kind
 
 
 POLICY = _Policy()
@@ -140,7 +153,7 @@ def _bodies(part: Message, members: list[Member], masked: bool) -> list[str]:
     if kind in _ENCRYPTED and part.get_param("smime-type") != "signed-data":
         members.append(Member(name or "body", 0, _refuse_encrypted))
         return []
-    if kind == "message/rfc822":
+    if kind in _MESSAGES:
         members.append(_attached_message(serialised(children[0]) if children else _message_in(part), name))
         return []
     if kind == "multipart/alternative" and children:
@@ -153,14 +166,23 @@ def _bodies(part: Message, members: list[Member], masked: bool) -> list[str]:
     data = _content_of(part)
     charset = part.get_content_charset()
     is_attached = name or part.get_content_disposition() == "attachment"
-    if not is_attached and (kind in ("text/plain", "text/html") or kind.startswith("multipart/")):
+    if not is_attached and (kind in _BODIES or kind.startswith(("multipart/", "message/"))):
         text = decode(data, charset)
         return [text_of(text, masked=masked)[0] if kind == "text/html" else _unwrapped(text, part)]
     name = name.replace("\\", "/").rpartition("/")[2] or f"attachment {len(members) + 1}"
     if "." not in name:
-        name += mimetypes.guess_extension(kind) or ""
+        name += _EXTENSIONS.get(kind) or mimetypes.guess_extension(kind) or ""
+    if _repeats_an_invitation(data, members):
+        members.pop()
     members.append(Member(name, len(data), partial(io.BytesIO, data), charset=charset))
     return []
+
+
+def _repeats_an_invitation(data: bytes, members: list[Member]) -> bool:
+    """Say whether the last member is this calendar, with no name. Google sends it as a body, and then as a file."""
+    if not members or members[-1].name != f"attachment {len(members)}.ics":
+        return False
+    return members[-1].open().read().split() == data.split()
 
 
 def _attached_message(data: bytes, name: str) -> Member:

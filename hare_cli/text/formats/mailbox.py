@@ -8,13 +8,13 @@ from typing import IO
 
 from hare_cli.system import limits
 
-from .results import SEPARATOR, Member, Origin
+from .mail_signs import AFTER_FROM, LONGEST_SEPARATOR
+from .results import Member, Origin
 
 _BLOCK_BYTES = 1 << 20
-_LONGEST_SEPARATOR = 500
-_NEXT = re.compile(SEPARATOR.pattern.replace(b"From ", rb"From (?<=[\r\n]From )"))  # A search for plain bytes is quick.
+_NEXT = re.compile(rb"From (?<=[\r\n]From )" + AFTER_FROM)  # A search for plain bytes is quick.
 _ESCAPED = re.compile(rb"\n>(>*From )")
-_SEPARATOR_LINE = re.compile(rb"(?:\xef\xbb\xbf)?[\r\n]*From [^\r\n]*(\r\n|\r|\n)")
+_SEPARATOR_LINES = re.compile(rb"(?:\xef\xbb\xbf)?[\r\n]*(?:>?From [^\r\n]*(\r\n|\r|\n))+")
 
 
 def members(stream: IO[bytes], size: int, start: Origin) -> Iterator[Member]:
@@ -26,7 +26,7 @@ def members(stream: IO[bytes], size: int, start: Origin) -> Iterator[Member]:
 
 def without_separator(data: bytes) -> bytes:
     """Take off what an mbox puts around a message: the "From " line before it, and the empty line after it."""
-    separator = _SEPARATOR_LINE.match(data)
+    separator = _SEPARATOR_LINES.match(data)
     if not separator:
         return data
     message = data[separator.end() :]
@@ -54,7 +54,7 @@ def _messages(stream: IO[bytes], offset: int, size: int) -> Iterator[tuple[int, 
             searched = 0
             dropped = 0
         # A separator may lie across two reads, so the end of the buffer is searched again.
-        searched = max(0, len(buffer) - _LONGEST_SEPARATOR)
+        searched = max(0, len(buffer) - LONGEST_SEPARATOR)
         if dropped + searched > limits.DOCUMENT_BYTES:
             del buffer[:searched]
             dropped += searched

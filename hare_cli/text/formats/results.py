@@ -26,6 +26,16 @@ class Envelope(Struct, frozen=True, omit_defaults=True):
     tags: tuple[str, ...] = ()  # that a mail program has given it
 
 
+class Sent(Struct, frozen=True, array_like=True):
+    """Where a chat's message starts in some text, who sent it and when."""
+
+    start: int  # an offset in the text
+    stamp: int  # how many characters from there on only give its date and time
+    sender: str  # A notice has none.
+    time: str  # in ISO 8601, with a zone only if the chat gives one; empty if it is impossible
+    line: int = 0  # in a passage, how many lines come before it
+
+
 class Place(Struct, frozen=True, omit_defaults=True):
     """Where in a file some text is, beyond its lines."""
 
@@ -34,6 +44,7 @@ class Place(Struct, frozen=True, omit_defaults=True):
     printed_page: str | None = None  # the number that a PDF's page bears, if that isn't `page`
     sheet: str | None = None
     times: tuple[float | None, ...] = ()  # in subtitles, when each line is said
+    messages: tuple[Sent, ...] = ()  # in a chat. The first may have begun in the passage before.
     headings: tuple[str, ...] = ()  # above it, the outermost first
     labels: tuple[str, ...] = ()  # the file's title, aliases and tags, which count as its name does
     front_lines: int = 0  # how many of the file's lines are front matter
@@ -103,10 +114,21 @@ class Layout(Struct, frozen=True, omit_defaults=True):
     """What the start of a text says of all of it. If an append changes this, the text is read again."""
 
     generated: bool = False
+    date_order: str = ""  # in a chat, such as "dmy"
+    opening: str = ""  # If set, a block of lines may end only before a line that starts so.
     separator: str = ""  # this and the rest, of a table
     header_lines: tuple[int, int] = (0, 0)  # its first and last
     columns: tuple[str, ...] = ()
     title: str = ""
+    width: int = 0  # how many cells most rows have
+    is_spaced: bool = False  # a space follows its separators
+
+
+class OpenQuote(Struct, frozen=True, array_like=True):
+    """A quote in a table that no line has closed yet. It starts a cell of several lines, or else is a stray."""
+
+    column: int
+    rows: int = 0  # how many lines since have read as rows of their own
 
 
 class Within(NamedTuple):
@@ -115,8 +137,9 @@ class Within(NamedTuple):
     masked: bool = True
     line: int = 1
     cue: float | None = None  # the subtitle that is open there
-    cell: int | None = None  # the column of the quoted cell that is open there
+    quote: OpenQuote | None = None  # the table's quote that is open there
     layout: Layout = Layout()
+    fence: str = ""  # what ends the verbatim text that is open there
 
 
 class ReadLines(NamedTuple):
@@ -126,4 +149,4 @@ class ReadLines(NamedTuple):
     reshaped: bool = False  # more bytes on the last line could change all of that line
     cue: float | None = None  # the subtitle that is open at the end
     times: tuple[float | None, ...] = ()  # of each line
-    cell: int | None = None  # the column of the quoted cell that is open at the end
+    quote: OpenQuote | None = None  # the table's quote that is open at the end

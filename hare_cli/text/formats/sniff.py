@@ -2,18 +2,22 @@
 
 import re
 
+from hare_cli.files.encoding import wide_encoding
+
 from . import BY_NAME, PLAIN, Format, extension, format_of
-from .results import OLE, SEPARATOR
+from .mail_signs import (
+    has_a_mail_header,
+    is_in_a_mail_folder,
+    is_named_by_a_maildir,
+    starts_a_mailbox,
+    starts_a_message,
+)
+from .results import OLE
 
 _PICTURE = re.compile(rb"\x89PNG|\xff\xd8\xff|II[*+]\0|MM\0[*+]|BM....\0\0\0\0|RIFF....WEBP|GIF8[79]a", re.DOTALL).match
 _PAGE = re.compile(
     rb"(?i)(?:\xef\xbb\xbf)?\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html|head|meta|table|div|style)"
 ).match
-_HEADER = re.compile(rb"[!-9;-~]+:").match
-_OF_A_MESSAGE = re.compile(
-    rb"(?m)^(?:from|received|message-id|return-path|mime-version|content-transfer-encoding|delivered-to):"
-)
-_IN_A_MAILDIR = re.compile(r"(?:\A|/)(?:(?:cur|new|tmp)/[^/]+|\d+\.?)\Z").search  # An MH folder numbers its files.
 _ZIPPED = {"doc": "word", "dot": "word", "rtf": "word", "ppt": "slides", "pps": "slides", "pot": "slides"}
 _MAY_BE_TEXT = ("doc", "dot", "pot", "pps", "msg", "rtf", "numbers")  # Graphviz, gettext and Tcl use some of these too.
 
@@ -22,6 +26,10 @@ def sniff(path: str, head: bytes) -> Format:
     """Return a file's format, by its name and its first bytes."""
     named = format_of(path)
     suffix = extension(path)
+    if is_named_by_a_maildir(path) and (has_a_mail_header(head) or starts_a_mailbox(head)):
+        return _mail_or_plain(path, head, PLAIN, "")
+    if suffix in ("txt", "json") and (chat := _chat_format(path, head, suffix)):
+        return chat
     if named.name == "picture":
         return named if _PICTURE(head) else PLAIN
     if named.name in ("plain", "mailbox", "mail") and suffix not in ("patch", "diff"):
@@ -31,6 +39,13 @@ def sniff(path: str, head: bytes) -> Format:
     return named
 
 
+def _chat_format(path: str, head: bytes, suffix: str) -> Format | None:
+    """Return the format of an exported chat, or None if the file is none."""
+    format = BY_NAME["json_chat" if suffix == "json" else "whatsapp"]
+    text = head.decode(wide_encoding(head) or "utf-8", "replace").removeprefix("\ufeff")
+    return format if format.module.is_a_chat(path, text.replace("\r", "\n")) else None
+
+
 def _mail_or_plain(path: str, head: bytes, named: Format, suffix: str) -> Format:
     """Return the format of a file that may be a mailbox, a message, a PDF with no extension, or plain text.
 
@@ -38,11 +53,11 @@ def _mail_or_plain(path: str, head: bytes, named: Format, suffix: str) -> Format
     """
     if named.name == "mail":
         return named
-    if SEPARATOR.match(head.removeprefix(b"\xef\xbb\xbf").lstrip(b"\r\n")):
+    if starts_a_mailbox(head):
         return BY_NAME["mailbox"]
     # One mail header is enough if the name or the folder already suggests mail.
-    headers_needed = 1 if named.name == "mailbox" or _IN_A_MAILDIR(path) else 3
-    if suffix != "txt" and _count_mail_headers(head) >= headers_needed:
+    is_mail = has_a_mail_header if named.name == "mailbox" or is_in_a_mail_folder(path) else starts_a_message
+    if suffix != "txt" and is_mail(head):
         return BY_NAME["mail"]
     return BY_NAME["pdf"] if head.startswith(b"%PDF-") and not suffix else PLAIN
 
@@ -60,14 +75,8 @@ def _behind_an_office_name(head: bytes, named: Format, suffix: str) -> Format:
         return BY_NAME["rtf"]
     if _PAGE(head):
         return BY_NAME["webpage"]
-    if _count_mail_headers(head):
+    if has_a_mail_header(head):
         return BY_NAME["mail"]
     if suffix == "xls":
         return BY_NAME["table"]
     return PLAIN if suffix in _MAY_BE_TEXT else named
-
-
-def _count_mail_headers(head: bytes) -> int:
-    """Count the different headers that the file starts with, of those that only a message has."""
-    headers = re.split(rb"\n\r?\n", head, maxsplit=1)[0].lower() if _HEADER(head) else b""
-    return len(set(_OF_A_MESSAGE.findall(headers)))
