@@ -3,7 +3,7 @@
 import re
 
 from hare_cli.text.formats import table
-from hare_cli.text.formats.results import Layout, Within
+from hare_cli.text.formats.results import Layout, OpenQuote, Within
 from hare_cli.text.secrets.masks import mask
 from hare_cli.text.secrets.values import MASK, Carry
 
@@ -26,7 +26,7 @@ class TableMasker:
         self._head = ""  # the table's first lines, from which its layout is worked out
         self._is_head_full = False
         self._layout = Layout()  # its separator and its columns' names
-        self._cell: int | None = None  # the column of a quoted cell that is open
+        self._quote: OpenQuote | None = None
         self._carry: Carry | None = None  # what the search for secrets has left open from earlier rows
 
     def masked_rows(self, first: int, text: str, shown: list[str], growing: bool) -> dict[int, str]:
@@ -42,11 +42,11 @@ class TableMasker:
             return {}
         if not self._is_certain:
             text = _with_masks(text, shown, layout.separator)
-        within = Within(True, first, None, self._cell, layout)
+        within = Within(True, first, None, self._quote, layout)
         rows = table.lines(text, within)
         indexed, carry = mask(rows.text, self._carry, growing)
         if not growing:
-            self._cell = rows.cell
+            self._quote = rows.quote
             self._carry = carry
         if MASK not in indexed:
             return {}

@@ -10,9 +10,10 @@ from msgspec import Struct, structs
 
 from hare_cli.files.encoding import decode_lines, may_be_read_otherwise
 
+from .chats import from_offset
 from .formats import Format
 from .formats.columns import title_of
-from .formats.results import Layout, Place, ReadLines, Within
+from .formats.results import Layout, OpenQuote, Place, ReadLines, Sent, Within
 from .generated import settled_before_base64, without_base64
 from .outline import Outline, Section, Step, follow, settled_by
 from .redrawing import LONGEST_DRAFT, is_redrawn, last_drafts
@@ -35,8 +36,9 @@ class Mark(Struct, frozen=True, omit_defaults=True):
     cue: float | None = None  # the start of the subtitle that is open here
     secret: Carry | None = None  # the secret of several lines, such as a key, that is open here
     outline: Outline | None = None
-    cell: int | None = None  # the column of the quoted cell that is open here
+    quote: OpenQuote | None = None  # the table's quote that is open here
     follows_base64: bool = False
+    message: Sent | None = None  # the chat's message that is open here, which starts below 0
 
 
 class Decoding(NamedTuple):
@@ -62,6 +64,7 @@ class Block:
     cues: dict[int, float] = field(default_factory=dict)  # when each line of subtitles is said
     place: Place | None = None  # set for a part of a document, whose passages end with it
     sections: list[Section] = field(default_factory=list)  # those that its lines start
+    messages: list[Sent] = field(default_factory=list)  # those of a chat that start in it
     written: str = ""  # the same lines before their format's reader and the masks; a document's blocks have none
     is_redrawn: bool = False  # some line of it replaced a draft, or may be about to
 
@@ -83,6 +86,7 @@ def read_blocks(file: IO[bytes], decoding: Decoding, start: Mark, size: int) -> 
     codec = decoding.codec
     most_bytes = decoding.format.line_bytes
     newline = decoding.line_end.encode(codec)
+    opening = decoding.layout.opening.encode(codec)
     position = start.offset
     # At the top of a table or a generated file, record that fact and any title for the passages to come.
     if position == 0 and decoding.layout != Layout():
@@ -91,7 +95,7 @@ def read_blocks(file: IO[bytes], decoding: Decoding, start: Mark, size: int) -> 
     buffered = b""
     while start.offset < size:
         file.seek(position)
-        buffered, length = _read_lines(file, buffered, min(size - start.offset, most_bytes), newline)
+        buffered, length = _read_lines(file, buffered, min(size - start.offset, most_bytes), newline, opening)
         position = start.offset + len(buffered)
         # A block is whole if appending to the file can't extend it: it ends with a line end, or is full.
         is_whole = length is not None or len(buffered) == most_bytes
@@ -122,7 +126,7 @@ def _decode_block(raw: bytes, decoding: Decoding, start: Mark, is_whole: bool) -
         text = last_drafts(text)
 
     reader = format.module
-    lines = reader.lines(text, Within(decoding.masked, start.line, start.cue, start.cell, decoding.layout))
+    lines = reader.lines(text, Within(decoding.masked, start.line, start.cue, start.quote, decoding.layout))
     if lines.text is not text:
         lines = lines._replace(text=normalise(lines.text))
     may_be_a_draft = may_be_redrawn and len(text) <= LONGEST_DRAFT + UNSETTLED
@@ -133,6 +137,8 @@ def _decode_block(raw: bytes, decoding: Decoding, start: Mark, is_whole: bool) -
         lines = lines._replace(reshaped=True)
 
     block = replace(_masked_block(raw, lines, start, is_whole, decoding.masked), written=text, is_redrawn=redrawn)
+    if format.is_a_chat:
+        return _with_messages(block, list(reader.sent_in(block.text, decoding.layout)))
     return _with_sections(block, reader.step) if format.has_sections else block
 
 
@@ -143,25 +149,34 @@ def _outline_of(layout: Layout, masked: bool) -> Outline:
     return outline
 
 
-def _read_lines(file: IO[bytes], raw: bytes, most: int, newline: bytes) -> tuple[bytes, int | None]:
+def _read_lines(file: IO[bytes], raw: bytes, most: int, newline: bytes, opening: bytes) -> tuple[bytes, int | None]:
     """Read more bytes onto `raw` until it holds a line end or `most` bytes, or the file ends.
 
     Return all the bytes, and the length of the whole lines among them, which is None if there is no line end.
+    A line end counts only if `opening` follows it.
     """
     while True:
         more = file.read(min(max(BLOCK_BYTES, len(raw)), most - len(raw)))
         raw += more
-        length = end_of_last(raw, newline)
+        length = end_of_last(raw, newline, opening)
         if length or not more:
             return raw, length
 
 
-def end_of_last(raw: bytes, character: bytes) -> int | None:
+def end_of_last(raw: bytes, character: bytes, followed_by: bytes = b"") -> int | None:
     """Return the offset after the last place where the encoded character occurs, or None if it doesn't."""
-    at = raw.rfind(character)
+    wanted = character + followed_by
+    at = raw.rfind(wanted)
     while at > 0 and at % len(character):  # In UTF-16, the halves of two other characters can look like it.
-        at = raw.rfind(character, 0, at + len(character) - 1)
+        at = raw.rfind(wanted, 0, at + len(wanted) - 1)
     return at + len(character) if at >= 0 else None
+
+
+def _with_messages(block: Block, messages: list[Sent]) -> Block:
+    """Return a chat's block with the messages that start in it, and with the one that is open at its end."""
+    last = messages[-1] if messages else block.start.message
+    still_open = from_offset([last], len(block.text))[0] if last else None
+    return replace(block, end=structs.replace(block.end, message=still_open), messages=messages)
 
 
 def _with_sections(block: Block, step: Step) -> Block:
@@ -202,5 +217,5 @@ def _masked_block(raw: bytes, lines: ReadLines, start: Mark, is_whole: bool, mas
     # These are the times of subtitles, by line number.
     cues = {line: time for line, time in enumerate(lines.times, start.line) if time is not None}
     end_line = start.line + text.count("\n")
-    end = Mark(start.offset + len(raw), end_line, lines.cue, secret, start.outline, lines.cell, ends_in_base64)
+    end = Mark(start.offset + len(raw), end_line, lines.cue, secret, start.outline, lines.quote, ends_in_base64)
     return Block(start, end, raw, text, settled, is_whole, cues)

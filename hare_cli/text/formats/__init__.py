@@ -25,6 +25,7 @@ class Format(NamedTuple):
     kind: Kind = "text"
     version: int = 1  # Raise it when the reader improves, and its files are read again.
     has_sections: bool = False  # Its module also has a `step`, as in ../outline.py.
+    is_a_chat: bool = False  # Its module also has a `layout_of`, and a `sent_in` that finds the messages.
     unit: Unit = "page"  # what the pages of its parts count
     line_bytes: int = 1 << 20  # A longer line is taken in parts.
 
@@ -47,7 +48,7 @@ class Format(NamedTuple):
         return importlib.import_module(f"{__name__}.{self.name}")
 
 
-PLAIN = Format("plain", "")
+PLAIN = Format("plain", "", version=2)
 CODE = Format(
     "code",
     "c h cc cpp cxx hpp cs go java js jsx mjs cjs ts tsx kt lua php pl py pyi rb rs scala sh bash zsh sql swift dart",
@@ -57,17 +58,23 @@ FORMATS = [
     PLAIN,
     CODE,
     Format("markdown", "md markdown mdx rst", has_sections=True),
+    Format("org", "org org_archive", has_sections=True),
+    Format("latex", "tex ltx latex bib", has_sections=True),
+    Format("asciidoc", "adoc asciidoc", has_sections=True),
+    Format("whatsapp", "", is_a_chat=True),
+    Format("json_chat", "", is_a_chat=True, line_bytes=1 << 26),
+    Format("json_text", "json", line_bytes=1 << 24),
     # A JSON record must be whole to parse, and may hold pictures.
-    Format("log", "log", line_bytes=1 << 24),
-    Format("jsonl", "jsonl ndjson", line_bytes=1 << 24),
-    Format("table", "csv tsv tab psv"),
+    Format("log", "log", version=2, line_bytes=1 << 24),
+    Format("jsonl", "jsonl ndjson", version=2, line_bytes=1 << 24),
+    Format("table", "csv tsv tab psv", version=2),
     Format("srt", "srt"),
     Format("vtt", "vtt"),
     Format("pdf", "pdf", "document", version=3),
     Format("picture", "png jpg jpeg jfif tif tiff bmp webp gif", "document"),
     Format("word", "docx docm dotx dotm", "document"),
     Format("slides", "pptx pptm ppsx ppsm potx potm", "document", unit="slide"),
-    Format("sheets", "xlsx xlsm xlsb xltx xltm xls xlt ods ots", "document", unit="sheet"),
+    Format("sheets", "xlsx xlsm xlsb xltx xltm xls xlt ods ots", "document", version=2, unit="sheet"),
     Format("numbers", "numbers", "document", unit="sheet"),
     Format("opendocument", "odt ott odp otp odg fodt fods fodp", "document", unit="slide"),
     Format("legacy", "doc dot ppt pps pot fb2 wpd hwp", "document", unit="slide"),

@@ -123,6 +123,15 @@ def _may_be_a_secret(cell: str) -> bool:
     return not is_a_count and cell.lower() not in NO_VALUE and field_at(cell, 0) is not None
 
 
+def is_a_value(cell: str) -> bool:
+    """Say whether a cell is a number, a date, an address or a URL."""
+    return bool(_A_VALUE(cell))
+
+
+def is_a_year_or_date(cell: str) -> bool:
+    return bool(_A_YEAR(cell)) or _is_a_date(cell)
+
+
 def _is_a_date(value: str) -> bool:
     return bool(re.match(r"\d+([-/.])\d+\1\d|\d{4}-\d\d\Z", value))
 

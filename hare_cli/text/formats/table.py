@@ -5,13 +5,14 @@ import re
 from collections import Counter
 from contextlib import suppress
 from functools import lru_cache
-from itertools import islice
 
 from .columns import FIRST_ROWS, Rows, header_in, header_line
-from .results import Layout, ReadLines, Within
+from .results import Layout, OpenQuote, ReadLines, Within
 
 _SEPARATORS = "\t;|,"
 _NAMED_SEPARATOR = re.compile(r'"?sep=(.)"?\n')  # Excel's
+_UP_TO_A_QUOTE = re.compile(r'(?:[^"]|"")*+"').match
+_ROWS_AFTER_A_STRAY = 10  # After so many lines that read as rows, a quote is no longer expected to close.
 
 
 def layout_of(head: str) -> Layout:
@@ -19,7 +20,7 @@ def layout_of(head: str) -> Layout:
 
     The separator is the one that gives the most rows of equal width.
     """
-    lines = [line + "\n" for line in head.split("\n")]
+    lines = head.split("\n")
     named = _NAMED_SEPARATOR.match(head)
     separators = named[1] if named and named[1] not in '" ' else _SEPARATORS
     rows_by_separator = {separator: _first_rows(lines, separator) for separator in separators}
@@ -27,16 +28,26 @@ def layout_of(head: str) -> Layout:
     rows = [row for row, _ in rows_by_separator[separator]]
     last_lines = [last_line for _, last_line in rows_by_separator[separator]]
 
-    agreeing_rows, _ = _commonest_width(rows_by_separator[separator])
+    agreeing_rows, width = _commonest_width(rows_by_separator[separator])
     filled_rows = [row for row in rows if row]
     if not agreeing_rows or agreeing_rows < len(filled_rows) / 5:
         return Layout()
     header = header_in(rows)
+    # One row stands for all, so that an append doesn't change the layout.
+    sample = header.row if header else next(index for index, row in enumerate(rows) if len(row) == width)
+    first_line = last_lines[sample - 1] + 1 if sample else 1
+    width = len(rows[sample])
+    is_spaced = lines[first_line - 1].count(f"{separator} ") >= width - 1
     if not header:
-        return Layout(separator=separator)
-    first_line = last_lines[header.row - 1] + 1 if header.row else 1
-    header_lines = (first_line, last_lines[header.row])
-    return Layout(separator=separator, header_lines=header_lines, columns=header.columns, title=header.title)
+        return Layout(separator=separator, width=width, is_spaced=is_spaced)
+    return Layout(
+        separator=separator,
+        header_lines=(first_line, last_lines[header.row]),
+        columns=header.columns,
+        title=header.title,
+        width=width,
+        is_spaced=is_spaced,
+    )
 
 
 def _commonest_width(rows: list[tuple[list[str], int]]) -> tuple[int, int]:
@@ -46,71 +57,116 @@ def _commonest_width(rows: list[tuple[list[str], int]]) -> tuple[int, int]:
 
 
 def _first_rows(lines: list[str], separator: str) -> list[tuple[list[str], int]]:
-    """Parse the first rows, and return each with the number of its last line."""
-    rows = []
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    with suppress(csv.Error):
-        for row in islice(reader, FIRST_ROWS):
-            rows.append((row, reader.line_num))
+    """Parse the first rows, and return each with the number of its last line.
+
+    A quote that no later line closes properly is a stray, and its row ends with its line.
+    """
+    rows: list[tuple[list[str], int]] = []
+    start = 0
+    while start < len(lines) and len(rows) < FIRST_ROWS:
+        cells, is_open = _split_cells(lines[start], separator) if lines[start] else ([], False)
+        end = start
+        while is_open:
+            end = next((later for later in range(end + 1, len(lines)) if '"' in lines[later].replace('""', "")), 0)
+            if not end or not _closes_a_quote(lines[end], separator):
+                cells = _despite_quote(_split_cells(lines[start], separator)[0], separator)
+                end = start
+                break
+            cells, is_open = _split_cells(" ".join(lines[start : end + 1]), separator)
+        start = end + 1
+        rows.append((cells, start))
     return rows
 
 
 def lines(text: str, within: Within) -> ReadLines:
     """Rewrite each row with its columns' names. A quoted cell can run over several lines.
 
-    `within` has the table's separator and header, the number of the first line, and the column of any quoted cell
-    that is open there. The result has one line for each, and says which column is open at the end. Text with no
-    separator is returned as it is.
+    `within` has the table's separator and header, the number of the first line, and any quote that is open there. The
+    result has one line for each, and says which quote is open at the end. Text with no separator is returned as it is.
+    No line depends on a later one, so a file that grows is read as a finished one is.
     """
     layout = within.layout
     if not layout.separator:
         return ReadLines(text)
     rows = _rows(layout.columns, within.masked)
+    first_secret = rows.secret_columns[0] if rows.secret_columns else None
     header_start, header_end = layout.header_lines
-    open_column = within.cell  # of the quoted cell that the line before ended in
+    quote = within.quote
     written = text.split("\n")
     for n, line in enumerate(written[:-1] if text.endswith("\n") else written):
         number = within.line + n
-        column = open_column or 0
-        was_open = open_column is not None
-        cells, is_open = _split_cells('"' + line if was_open else line, layout.separator)
-        open_column = column + len(cells) - 1 if is_open else None
-        if rows.secret_columns and number > header_end and (was_open or is_open):
-            row = _row_despite_quote(line, column + len(cells), was_open, is_open, layout, rows.secret_columns[0])
-            if row:
-                cells = row
-                column = 0
+        cells, column, quote = _read_line(line, quote, layout, first_secret if number > header_end else None)
         if number < header_start:
             written[n] = "" if line.startswith(("sep=", '"sep=')) else " ".join(" ".join(cells).split())
         elif number <= header_end:
             written[n] = header_line(cells)
         else:
             written[n] = rows.line(cells, column)
-    return ReadLines("\n".join(written), reshaped=True, cell=open_column)
+        if number in (header_start - 1, header_end):  # The layout was found with the later lines in view.
+            quote = None
+    return ReadLines("\n".join(written), reshaped=True, quote=quote)
 
 
-def _row_despite_quote(
-    line: str, reached: int, was_open: bool, is_open: bool, layout: Layout, secret_column: int
-) -> list[str] | None:
-    """Return the line's cells if it reads as a whole row though a quote seems to put it inside a cell, or else None.
+def _read_line(
+    line: str, quote: OpenQuote | None, layout: Layout, first_secret: int | None
+) -> tuple[list[str], int, OpenQuote | None]:
+    """Return a line's cells, the column of the first, and the quote that is open after it.
 
-    A stray quote would otherwise move the passwords after it into another column. `was_open` and `is_open` say whether
-    a quoted cell is open before and after the line. `reached` is how many columns the row has so far if the quote is
-    believed.
+    While a `quote` is open, each line is judged by its own shape to be more of that cell, or else a row. `first_secret`
+    is the first column of secrets, if the table has any.
     """
     separator = layout.separator
-    closes_well = re.match(rf'(?:[^"]|"")*+"(?:{re.escape(separator)}|\Z)', line)
-    # The quote closes properly and the row has the right width, so it is believed.
-    if was_open and closes_well and not is_open and reached == len(layout.columns):
-        return None
     cells, opens_quote = _split_cells(line, separator)
+    opened = OpenQuote(len(cells) - 1) if opens_quote else None
     if opens_quote:
-        # The quote opens after the first column of secrets, so it can't have moved that.
-        if len(cells) > secret_column + 1 and not was_open:
-            return None
-        cells = [cell.strip('"') for cell in line.split(separator)]
-    is_prose = line.count(f"{separator} ") == len(cells) - 1 and len(cells) != len(layout.columns)
-    return cells if len(cells) > max(1, secret_column) and not is_prose else None
+        unquoted = _despite_quote(cells, separator)
+        is_whole = len(unquoted) == layout.width and not _is_prose(cells[-1], layout)
+        may_hide_a_secret = first_secret is not None and len(cells) <= first_secret + 1
+        if is_whole or (may_hide_a_secret and _reaches(first_secret, unquoted, line, layout)):
+            cells = unquoted
+    elif separator == "\t" and len(cells) < layout.width == line.count("\t") + 1:  # Two strays seemed to be a pair.
+        cells = line.split("\t")
+    if quote is None:
+        return cells, 0, opened
+
+    is_a_row = layout.width < 2 * len(cells) <= 2 * layout.width and len(cells) > 1 and not _is_prose(line, layout)
+    is_a_row = is_a_row or _reaches(first_secret, cells, line, layout)
+    rest, is_open = _split_cells('"' + line, separator)
+    reached = quote.column + len(rest)
+    if _closes_a_quote(line, separator):
+        fits = reached <= layout.width if is_open else reached == layout.width
+        is_doubted = len(cells) == layout.width and (quote.rows > 0 or is_open) and first_secret is None
+        is_a_row = is_a_row and (is_doubted or not fits)
+    if not is_a_row:
+        if is_open and len(rest) == 1:
+            return rest, quote.column, quote
+        return rest, quote.column, OpenQuote(reached - 1) if is_open else None
+    # A cell's own quotes are doubled, so any other proves the stray. Among secrets, nothing less does.
+    is_a_stray = '"' in line.replace('""', "") or (quote.rows >= _ROWS_AFTER_A_STRAY and first_secret is None)
+    return cells, 0, opened if is_a_stray else OpenQuote(quote.column, quote.rows + 1)
+
+
+def _closes_a_quote(line: str, separator: str) -> bool:
+    """Say whether the line's first quote that isn't doubled stands at the end of a cell."""
+    before = _UP_TO_A_QUOTE(line)
+    return before is not None and line[before.end() :].lstrip(" ")[:1] in ("", separator)
+
+
+def _despite_quote(cells: list[str], separator: str) -> list[str]:
+    """Return a line's cells as they are if the quote that opens the last of them is a stray."""
+    return cells[:-1] + cells[-1].split(separator)
+
+
+def _is_prose(text: str, layout: Layout) -> bool:
+    """Say whether the text's separators are only punctuation: a space follows each, unlike those of a row."""
+    separator = layout.separator
+    return not layout.is_spaced and separator != "\t" and text.count(separator) == f"{text} ".count(f"{separator} ")
+
+
+def _reaches(first_secret: int | None, cells: list[str], line: str, layout: Layout) -> bool:
+    """Say whether a line that may be a row reaches a column of secrets. Inside another cell, they would be unmasked."""
+    is_prose = line.count(f"{layout.separator} ") == len(cells) - 1 and len(cells) != len(layout.columns)
+    return first_secret is not None and len(cells) > max(1, first_secret) and not is_prose
 
 
 _rows = lru_cache(maxsize=8)(Rows)
