@@ -26,7 +26,7 @@ from hare_cli.system.job import Job
 from hare_cli.system.new_files import safe_name
 from hare_cli.text.extraction.messages import CopyOrder, Form
 from hare_cli.text.extraction.pool import copy_out
-from hare_cli.text.formats import BY_NAME, extension, format_of
+from hare_cli.text.formats import BY_NAME, ENTRY_TYPES, extension, format_of
 from hare_cli.text.formats.results import Envelope, Place
 from hare_cli.text.passages import location_of
 from hare_cli.types import Location
@@ -37,6 +37,7 @@ from .forget import being_forgotten
 _TRIES = 3  # to copy from a file that is being written to
 _BLOCK_BYTES = 1 << 20
 _LONGEST_SUBJECT = 100  # characters, in a name
+_SAVED_PAGES = ("mht", "mhtml", "doc", "dot", "docx", "rtf", "xls", "ppt", "pps", "pot")  # Office writes them too.
 _CHANGED = "it is no longer where it was; run `hsearch index`, and search again"
 
 
@@ -60,12 +61,18 @@ class Thing(NamedTuple):
     def is_a_message(self) -> bool:
         """Say whether it is mail. A saved web page has the form of a message too, but is known by its name."""
         if self.place.format == "mail":
-            named_for = format_of(self.stored_name).name
-            return self.place.extension in ("eml", "emlx") or named_for in ("plain", "mailbox", "outlook")
+            return self.place.extension not in _SAVED_PAGES
         return self.place.format == "outlook"
+
+    @property
+    def is_an_entry(self) -> bool:
+        """Say whether it is a contact, or an entry of a calendar."""
+        return self.place.format in ENTRY_TYPES
 
     def form(self, to_open: bool) -> Form:
         """Say how its bytes are written. A compressed file is saved as it is, but few programs could open it so."""
+        if self.is_an_entry:
+            return "message"
         if self.is_a_message:
             is_an_eml_file = self.place.member is None and self.stored_name.lower().endswith(".eml")
             return "stored" if is_an_eml_file else "message"
@@ -81,6 +88,8 @@ class Thing(NamedTuple):
         if self.is_a_message:
             named = re.fullmatch(r"(?is)(.+)\.(?:eml|msg)", without_suffix(name))
             name = f"{named[1] if named else _title_of(self.place.mail or Envelope())}.eml"
+        elif self.is_an_entry:
+            name = f"{_title_of_entry(self.place)}.{self.place.extension}"
         elif self.form(to_open) == "expanded":
             name = without_suffix(name)
         if to_open and self.place.format == "pdf" and not name.lower().endswith(".pdf"):
@@ -205,7 +214,8 @@ def _is_in(row: Row, at: Location) -> bool:
     A mailbox's messages have only numbers for names, and those pass to others when one is deleted.
     """
     stored = location_of(at.path, row.passage)
-    is_the_same_message = (stored.subject, stored.sender, stored.date) == (at.subject, at.sender, at.date)
+    is_a_chat = bool(row.passage.place and row.passage.place.messages)  # It is opened whole.
+    is_the_same_message = is_a_chat or (stored.subject, stored.sender, stored.date) == (at.subject, at.sender, at.date)
     return is_the_same_message and f"{stored.member}/".startswith(f"{at.member}/")
 
 
@@ -219,6 +229,9 @@ def _has_the_words(wanted: Wanted, record: FileRecord, snapshot: Snapshot) -> bo
 
 
 def _whole_file(record: FileRecord, row: Row | None) -> Thing:
+    place = row.passage.place if row else None
+    if place and place.format in ENTRY_TYPES and not place.member:  # It is Outlook's.
+        return Thing(record, place)
     mail = row.passage.place.mail if row and row.passage.place and not row.passage.place.member else None
     format = None if record.skipped else record.format.name
     return Thing(record, Place(format=format, extension=extension(record.path), mail=mail))
@@ -242,6 +255,12 @@ def heading_of(place: Place) -> tuple[str, str, int | None]:
     """Return what tells one message from another. A mail program may change the rest, such as its tags."""
     mail = place.mail or Envelope()
     return mail.subject, mail.sender, mail.date
+
+
+def _title_of_entry(place: Place) -> str:
+    """Name a contact after its person, and an event after its day and its title."""
+    date = place.mail.date if place.mail and place.format == "event" else None
+    return _title_of(Envelope(place.headings[0] if place.headings else str(place.format), date=date))
 
 
 def _title_of(mail: Envelope) -> str:

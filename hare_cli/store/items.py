@@ -7,16 +7,18 @@ import threading
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, datetime, time
-from itertools import groupby
+from itertools import groupby, pairwise
 from operator import itemgetter
 from typing import NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from hare_cli.system.disk import loads
+from hare_cli.text.chats import envelope_at, envelope_of
 from hare_cli.text.dated import Dated, date_in_name
-from hare_cli.text.formats import extension, format_of
-from hare_cli.text.formats.results import Envelope, Place
+from hare_cli.text.formats import ENTRY_TYPES, extension, format_of
+from hare_cli.text.formats.results import Envelope, Place, Sent
 
 from .catalogue import Catalogue
 from .record import FileRecord
@@ -24,7 +26,8 @@ from .rows import NAME, Key, among, among_keys, is_a_first_passage
 from .table import Version
 
 _MESSAGES = ("mail", "outlook")
-_WITH_MEMBERS = (*_MESSAGES, "mailbox", "archive")
+_WITH_MEMBERS = (*_MESSAGES, "mailbox", "entries", "archive")
+_NOTES = ("markdown", "org", "asciidoc")  # Their first lines can give them tags and a date.
 _NEVER_DATED_BY_NAME = ("code", "log", "mailbox")
 _NOON = time(12)  # A day's middle is in that day for an asker in almost any zone.
 _LONG_LIST = 300  # files. For more, it is quicker to read the places of them all than to name them.
@@ -43,6 +46,7 @@ class IndexedItem(Struct, gc=False):
     is_an_archive: bool = False  # Its members are items too.
     is_attached: bool = False  # to a message, by itself or inside an archive
     attachments: tuple[str, ...] = ()  # the names of a message's
+    sent: Sent | None = None  # It is one message of a chat, and `numbers` are the passages that have that message.
 
     @property
     def member(self) -> str | None:
@@ -53,13 +57,20 @@ class IndexedItem(Struct, gc=False):
         return self.place.format in _MESSAGES
 
     @property
+    def is_an_entry(self) -> bool:
+        """Say whether it is a contact, or an entry of a calendar."""
+        return self.place.format in ENTRY_TYPES
+
+    @property
     def mail(self) -> Envelope | None:
         """Return the envelope of the message that it is, or is attached to."""
         return self.place.mail
 
     @property
     def name(self) -> str:
-        """Return its name without any folders. A message goes by its subject."""
+        """Return its name without any folders. A message goes by its subject, and an entry by its title."""
+        if self.is_an_entry and self.place.headings:
+            return self.place.headings[0]
         if self.is_a_message and self.mail and self.mail.subject:
             return self.mail.subject
         return (self.member or self.record.name or self.record.path).rpartition("/")[2]
@@ -117,7 +128,7 @@ class ItemCache:
             if earlier and _has_only_grown(earlier.record, record):
                 kept = earlier.record.settled
                 starts[record.doc] = [start for start in earlier.starts if start.number < kept]
-            if record.passages and record.format.name in (*_WITH_MEMBERS, "markdown"):
+            if record.passages and (record.format.name in (*_WITH_MEMBERS, *_NOTES) or record.format.is_a_chat):
                 first_unread[record.doc] = kept
 
         new_starts = _read_starts([record for record in records if record.doc in first_unread], first_unread, version)
@@ -126,15 +137,27 @@ class ItemCache:
             self._known[record.doc] = _Known(record, all_starts, list(_items_in(record, all_starts)))
 
 
-def date_of(record: FileRecord, place: Place | None) -> float:
+def once_for_each_chat(items: Iterable[IndexedItem]) -> list[IndexedItem]:
+    """Let a chat's newest message stand for all of its messages among some items, which are in their files' order."""
+    kept: list[IndexedItem] = []
+    for item in items:
+        if not (item.sent and kept and kept[-1].record is item.record and kept[-1].member == item.member):
+            kept.append(item)
+        elif item.date >= kept[-1].date:
+            kept[-1] = item
+    return kept
+
+
+def date_of(record: FileRecord, place: Place | None, offset: int = 0) -> float:
     """Return the date of the item that a place is in, in seconds since the epoch.
 
     That is when its message was sent, or the date in its name, or that in its front matter. Otherwise, or if that is
-    still to come, it is when its file last changed.
+    still to come, it is when its file last changed. In a chat, the message at `offset` in the passage counts.
     """
     place = place or _NOWHERE
-    if place.mail and place.mail.date is not None:
-        return place.mail.date
+    mail = envelope_at(place, offset)
+    if mail and mail.date is not None:
+        return mail.date
     changed = record.stamp.mtime / 1e9
     dated = None
     if (place.format or record.format.name) not in _NEVER_DATED_BY_NAME:
@@ -158,8 +181,8 @@ def _read_starts(
     records: Sequence[FileRecord], first_unread: dict[int, int], version: Version
 ) -> dict[int, list[_Start]]:
     """Read where each member of these files starts, from the passage `first_unread` on. A note has one start."""
-    notes = [record.doc for record in records if record.format.name == "markdown"]
-    holders = [record.doc for record in records if record.format.name != "markdown"]
+    notes = [record.doc for record in records if record.format.name in _NOTES]
+    holders = [record.doc for record in records if record.format.name not in _NOTES]
     conditions = []
     if notes:
         first_keys = [Key(doc, 0).packed() for doc in notes]
@@ -184,7 +207,7 @@ def _read_starts(
         doc, number, line, _ = next(alike)
         if number >= first_unread.get(doc, NAME):
             place = loads(stored_place[1], Place)
-            if not starts[doc] or _member_at(starts[doc][-1].place) != _member_at(place):
+            if not starts[doc] or place.messages or _member_at(starts[doc][-1].place) != _member_at(place):
                 starts[doc].append(_Start(number, line, place))
     return starts
 
@@ -197,6 +220,9 @@ def _member_at(place: Place) -> tuple[object, ...]:
 def _items_in(record: FileRecord, starts: Sequence[_Start]) -> Iterator[IndexedItem]:
     """Yield a file's items in order. An archive comes before its members, and a message before its attachments."""
     everything = range(record.passages)
+    if record.format.is_a_chat and starts:
+        yield from _messages_of(_item(record, _NOWHERE, everything, 1), starts)
+        return
     if record.format.name not in _WITH_MEMBERS or not starts:
         place = starts[0].place if starts else _NOWHERE
         if record.passages or record.name:
@@ -206,18 +232,34 @@ def _items_in(record: FileRecord, starts: Sequence[_Start]) -> Iterator[IndexedI
         yield _item(record, _NOWHERE, everything, 1, is_an_archive=True)
 
     holders: dict[str, IndexedItem] = {}  # the messages and inner archives so far, by their names as members
-    ends = [*(start.number for start in starts[1:]), record.passages]
-    for start, end in zip(starts, ends, strict=True):
+    by_member = [list(alike) for _, alike in groupby(starts, lambda start: _member_at(start.place))]
+    ends = [*(alike[0].number for alike in by_member[1:]), record.passages]
+    for alike, end in zip(by_member, ends, strict=True):
+        start = alike[0]
         item = _item(record, start.place, range(start.number, end), start.line)
         yield from _archives_around(item, holders)
         _attach(item, holders)
         if item.is_a_message:
             holders[item.member or ""] = item
-        yield item
+        yield from _messages_of(item, alike) if alike[-1].place.messages else [item]
+
+
+def _messages_of(chat: IndexedItem, starts: Sequence[_Start]) -> Iterator[IndexedItem]:
+    """Yield an item for each message of a chat, or for each part of one that lies in several passages."""
+    starts = [start for start in starts if start.place.messages]
+    edges = [chat.numbers.start, *(start.number for start in starts[1:]), chat.numbers.stop]
+    for start, (first, end) in zip(starts, pairwise(edges), strict=True):
+        numbers = range(first, end)
+        for sent in start.place.messages:
+            mail = envelope_of(sent)
+            place = replace(chat.place, mail=mail, messages=())
+            sent_at = chat.date if mail.date is None else mail.date
+            yield replace(chat, place=place, numbers=numbers, line=start.line + sent.line, date=sent_at, sent=sent)
 
 
 def _item(record: FileRecord, place: Place, numbers: range, line: int, is_an_archive: bool = False) -> IndexedItem:
     item_type = "eml" if place.format in _MESSAGES else extension(place.member or record.path)
+    item_type = ENTRY_TYPES.get(place.format or "", item_type)
     return IndexedItem(record, place, numbers, line, date_of(record, place), item_type, is_an_archive)
 
 
@@ -239,7 +281,12 @@ def _attach(item: IndexedItem, holders: dict[str, IndexedItem]) -> None:
     above = [holders[name] for name in _names_above(item.member) if name in holders]
     item.is_attached = any(holder.is_a_message for holder in above)
     if item.member and above and above[-1].is_a_message:
-        above[-1].attachments += (item.member.rpartition("/")[2],)
+        name = item.member.rpartition("/")[2]
+        if item.is_an_entry and not extension(name):  # Its calendar or address book is what was attached.
+            name = item.member.split("/")[-2]
+            if name in above[-1].attachments:
+                return
+        above[-1].attachments += (name,)
 
 
 def _names_above(member: str | None) -> Iterable[str]:

@@ -45,7 +45,7 @@ def _member_labels(place: Place) -> list[str]:
     """
     labels = []
     if place.member:
-        labels.append(re.sub(r"(?:\A|(?<=/))message \d+(?:/|\Z)", "", place.member))
+        labels.append(re.sub(r"(?:\A|(?<=/))(?:message|event|to-do|journal|contact) \d+(?:/|\Z)", "", place.member))
     if place.mail and not place.unread:
         labels += [place.mail.subject, place.mail.sender]
     return labels

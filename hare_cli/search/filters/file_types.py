@@ -24,6 +24,8 @@ TYPES = {
     "slides": "pptx pptm ppsx ppt pps odp key",
     "web": "html htm xhtml",
     "mail": "eml emlx mbox mbx msg",
+    "calendar": "ics ical icalendar vcs",
+    "contact": "vcf vcard",
     "archive": BY_NAME["archive"].extensions,
     "table": "csv tsv tab psv xlsx xlsm xlsb xls ods",
     "subtitles": "srt vtt",
@@ -73,6 +75,7 @@ class TypeFilter(SearchFilter):
             if item.type in extensions:
                 return True
             goes_by_its_holders = item.is_a_message if choice.is_for_a_list else item.member or item.is_a_message
+            goes_by_its_holders = goes_by_its_holders or (item.is_an_entry and not item.is_attached)
             return bool(goes_by_its_holders) and not extensions.isdisjoint(types_around(item))
 
         return passes

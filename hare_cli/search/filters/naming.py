@@ -49,6 +49,8 @@ class NameFilter(WordsFilter):
     def texts_of(self, item: IndexedItem) -> Iterable[str]:
         if item.is_a_message and item.record.format.kind == "container" and not item.is_attached:
             return ()  # A mailbox's messages have only numbers.
+        if item.is_an_entry and item.member:
+            return (item.name,)
         return ((item.member or item.record.name).rpartition("/")[2],)
 
     def tests_for(self, value: str, choice: Choice) -> Iterable[ItemTest]:

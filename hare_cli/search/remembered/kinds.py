@@ -15,7 +15,7 @@ from .preference import NEAR_MISS, Certainty, Fit, Preference, topic_start
 
 _WEIGHT = 0.25
 _CARRIES_IT = NEAR_MISS  # the fit of a message that has an attachment of the kind
-_IN_A_MESSAGE = 0.8  # the fit of an attachment, when a message is asked for
+_IN_A_MESSAGE = 0.8  # the fit of an attachment or a chat's message, when a message is asked for
 _MOST_ADJECTIVES = 3
 
 
@@ -36,6 +36,9 @@ _KINDS = [
     _Kind("eml", "e-?mail", "mail|message"),
     _Kind("", "", "attachment|attached file"),
     _Kind("md,txt,org", "(?:daily note|(?:journal|diary) entry)", "note|journal|diary"),
+    # Alone, "event", "meeting" and "contact" are far more often the topic.
+    _Kind("calendar", "calendar (?:event|entry|invite|invitation|appointment)|meeting invite", "calendar"),
+    _Kind("contact", "contact card|v-?card", "address book"),
     _Kind("html", "web ?page"),
     _Kind("epub", "e-?book"),
     _Kind("ipynb", "jupyter notebook", "notebook"),
@@ -124,7 +127,7 @@ def _fit_of(types: str) -> Fit:
 def _as_a_message(item: IndexedItem) -> float:
     if item.is_a_message:
         return 1.0
-    return _IN_A_MESSAGE if item.is_attached else 0.0
+    return _IN_A_MESSAGE if item.is_attached or item.sent else 0.0
 
 
 def _as_an_attachment(item: IndexedItem) -> float:

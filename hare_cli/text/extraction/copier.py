@@ -49,7 +49,7 @@ class Copier:
                     return
                 holder = self._spooled(member, name, packed)
             if order.form == "message":
-                self._send_blocks(self._blocks(io.BytesIO(self._as_eml(holder))))
+                self._send_blocks(self._blocks(io.BytesIO(self._in_standard_form(holder))))
             else:
                 self._send_blocks(self._blocks(holder.stream))
 
@@ -87,7 +87,7 @@ class Copier:
         raise Skip("unreadable", "there is no such member where the index has it")
 
     def _members_from(self, start: Origin, holder: _Holder) -> Iterator[Member]:
-        """Give the members of an archive, a mailbox or a document, from the one at `start` on."""
+        """Give the members of a container or a document, from the one at `start` on."""
         module = holder.format.module
         found: Iterable[Any] = ()
         to_pass = start.number
@@ -96,7 +96,7 @@ class Copier:
         elif holder.format.name == "mailbox" and start.offset:  # Reading can begin at the very message.
             found = module.members(holder.stream, holder.size, start)
             to_pass = 0
-        elif holder.format.name == "mailbox":
+        elif holder.format.kind == "container":
             found = module.members(holder.stream, holder.size, Origin())
         elif holder.format.kind == "document":
             found = list(module.parts(self._document(holder), self._given(holder)))
@@ -114,13 +114,13 @@ class Copier:
         copy.seek(0)
         return _Holder(name, format, copy, size)
 
-    def _as_eml(self, holder: _Holder) -> bytes:
-        """Return a message without what its mail program has put around it."""
+    def _in_standard_form(self, holder: _Holder) -> bytes:
+        """Return a message or an entry as any program opens it, without what its own has put around it."""
         from ..formats import mail, mailbox, outlook
 
         data = self._document(holder)
         if holder.format.name == "outlook":
-            return outlook.as_eml(data, self._given(holder))
+            return outlook.in_standard_form(data, self._given(holder))
         return mailbox.without_separator(mail.without_emlx_wrapping(data))
 
     def _document(self, holder: _Holder) -> bytes:

@@ -24,7 +24,7 @@ class Surroundings(Struct, frozen=True):
     withheld: tuple[int, ...] = ()  # keys of pages to do without, so that the lines are those of an earlier reading
 
 
-# A member can be copied out as it is stored, or decompressed, or as a message in the standard form of an .eml file.
+# A member can be copied out as it is stored, or decompressed, or in the standard form of an .eml, .ics or .vcf file.
 Form = Literal["stored", "expanded", "message"]
 
 

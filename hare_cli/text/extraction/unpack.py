@@ -16,9 +16,9 @@ from hare_cli.files.skip import Refusal, Skip
 from hare_cli.system import limits
 
 from ..blocks import Mark, normalise
-from ..formats import BY_NAME, Format, extension, format_of
+from ..formats import BY_NAME, ENTRY_TYPES, Format, extension, format_of
 from ..formats.mail_flags import why_flagged
-from ..formats.results import Given, IgnoreFile, Member, Origin, Part, Place
+from ..formats.results import Envelope, Given, IgnoreFile, Member, Origin, Part, Place
 from ..formats.sniff import sniff
 from ..names import file_stem
 from ..plain_text import PlainText, check_head, refuse_secrets
@@ -31,7 +31,8 @@ from .scans import PageLookup
 
 IN_MEMORY = 16 << 20
 STEP_BYTES = 1 << 20
-_KEPT_OUT = ("secret", "hidden", "ignored", "excluded", "link", "special", "deleted")  # Others are found by name.
+# A member that is left out for any other reason is found by its name.
+_KEPT_OUT = ("secret", "hidden", "ignored", "excluded", "link", "special", "deleted", "program-made")
 
 
 class _Overflow(Skip):
@@ -43,6 +44,7 @@ class _Content:
     path: str
     stream: IO[bytes]
     size: int
+    charset: str | None = None  # if the message that it came in says so
 
 
 class Unpacker:
@@ -123,6 +125,8 @@ class Unpacker:
                     self._rules.add_marker(name_within(within, member.name), member.start)
                     continue
                 has_begun = True
+                if member.format and content.charset:
+                    member = member._replace(charset=content.charset)
                 if is_outermost:
                     within = Place(origin=replace(member.origin, line=self._line))
                     self._send(MemberBegins(within.origin or start, self._position()))
@@ -153,13 +157,15 @@ class Unpacker:
             raise _Overflow("too large", f"it has over {limits.MEMBERS:,} members")
         if self._declared > limits.CONTAINER_BYTES:
             raise _Overflow("too large", f"it expands past the limit of {limits.size(limits.CONTAINER_BYTES)}")
-        is_named = not (member.is_a_message and member.origin)  # A mailbox's messages have only numbers.
+        # A mailbox's messages and a calendar's entries have only numbers.
+        is_named = not (member.is_a_message and member.origin) and not member.format
         if is_named and self._is_kept_out(name):
             return
         name = self._masked_name(name)
-        labels = (file_stem(name),) if is_named else ()
+        labels = (file_stem(name),) if is_named and member.role == "file" else ()
         place = Place(name, labels=labels, origin=within.origin, route=within.route, mail=within.mail)
         place = replace(place, extension="eml" if member.is_a_message else extension(name))
+        place = replace(place, is_inline=member.role == "inline")
         try:
             if depth > limits.NESTING:
                 raise Skip("too large", f"it lies over {limits.NESTING} archives or messages deep")
@@ -167,7 +173,7 @@ class Unpacker:
                 raise self._order.failed[name].as_skip()
             self._open_and_read(member, name, place, depth)
         except _Overflow as overflow:
-            if depth > 1 or is_named:  # Only a message of the outermost mailbox has an allowance of its own.
+            if depth > 1 or is_named or member.format:  # Only a message of the outermost mailbox has an allowance of its own.
                 raise
             self._send(SkippedMember(f"{name}/{THE_REST}", refusal_for(overflow)))
         except Exception as error:
@@ -176,7 +182,7 @@ class Unpacker:
                 raise
             without_advice = refusal.detail.partition("; name it")[0]  # A member can't be named.
             self._send(SkippedMember(name, replace(refusal, detail=without_advice)))
-            if refusal.reason not in _KEPT_OUT:  # Its name stands in for its text.
+            if refusal.reason not in _KEPT_OUT and member.role == "file":  # Its name stands in for its text.
                 unread = replace(place, labels=(), format="plain", unread=refusal.reason, generated=True)
                 self._send_part(Part(name.removeprefix(f"{within.member}/")), unread)
 
@@ -236,7 +242,7 @@ class Unpacker:
             size = self._copy(head, stream, copy, most)
             damage = damage_in(stream)
             copy.seek(0)
-            content = _Content(name, copy, size)
+            content = _Content(name, copy, size, member.charset)
             place = replace(place, format=format.name)
             if format.kind == "container":
                 self._read_container(format, content, place, Origin(), depth)
@@ -296,7 +302,7 @@ class Unpacker:
             pages.report()
         parts = [part for part in found if isinstance(part, Part) and part.text.strip()]
         members = [member for member in found if isinstance(member, Member)]
-        if not parts and not members:
+        if not parts and all(member.role == "decoration" for member in members):
             raise pages.why_no_text()
         if parts and order.masked:
             first = normalise(parts[0].text)
@@ -321,12 +327,13 @@ class Unpacker:
             place = replace(
                 inner,
                 member=within.member,
-                format=within.format,
-                extension=within.extension,
+                format=inner.format or within.format,  # An Outlook file can prove to be a contact or an event.
+                extension=inner.extension or within.extension,
                 origin=within.origin,
                 route=within.route,
+                is_inline=within.is_inline,
                 labels=tuple(dict.fromkeys((*within.labels, *inner.labels))),
-                mail=inner.mail or within.mail,
+                mail=_envelope_of(inner, within),
             )
             if part.line is not None:
                 # This turns a line's number in the member into its number in the whole file's extracted text.
@@ -342,12 +349,21 @@ class Unpacker:
             self._line += text.count("\n")
 
 
+def _envelope_of(inner: Place, within: Place) -> Envelope | None:
+    """Return a part's envelope. An attached entry has its message's, except that an event keeps its own date."""
+    if not inner.mail or not within.mail or inner.format not in ENTRY_TYPES:
+        return inner.mail or within.mail
+    has_a_date = inner.format == "event" and inner.mail.date is not None
+    return replace(within.mail, date=inner.mail.date) if has_a_date else within.mail
+
+
 def recognised(member: Member, name: str, packed: IO[bytes]) -> tuple[Format, bytes, IO[bytes]]:
     """Return an open member's format, its first bytes, and a stream of the rest. Those are decompressed if need be."""
     is_an_archive = format_of(name).name == "archive"
     stream = packed if is_an_archive or member.is_a_message else decompressed(name, packed)
     head = stream.read(HEAD_BYTES)
-    return BY_NAME["mail"] if member.is_a_message else sniff(name, head), head, stream
+    known = "mail" if member.is_a_message else member.format
+    return BY_NAME[known] if known else sniff(name, head), head, stream
 
 
 def name_within(within: Place, name: str) -> str:

@@ -52,12 +52,13 @@ PLAIN = Format("plain", "", version=2)
 CODE = Format(
     "code",
     "c h cc cpp cxx hpp cs go java js jsx mjs cjs ts tsx kt lua php pl py pyi rb rs scala sh bash zsh sql swift dart",
+    version=2,
     has_sections=True,
 )
 FORMATS = [
     PLAIN,
     CODE,
-    Format("markdown", "md markdown mdx rst", has_sections=True),
+    Format("markdown", "md markdown mdx rst", version=2, has_sections=True),
     Format("org", "org org_archive", has_sections=True),
     Format("latex", "tex ltx latex bib", has_sections=True),
     Format("asciidoc", "adoc asciidoc", has_sections=True),
@@ -82,12 +83,16 @@ FORMATS = [
     Format("epub", "epub", "document"),
     Format("webpage", "html htm xhtml", "document"),
     Format("notebook", "ipynb", "document", unit="cell"),
-    Format("mail", "eml emlx mht mhtml", "document", version=2),
-    Format("outlook", "msg", "document", version=2),
-    Format("mailbox", "mbox mbx", "container", version=2),
-    Format("archive", "zip tar tgz tbz tbz2 txz tzst", "container", version=2),
+    Format("mail", "eml emlx u8msg mht mhtml", "document", version=3),
+    Format("outlook", "msg", "document", version=3),
+    Format("mailbox", "mbox mbx", "container", version=3),
+    Format("entries", "ics ical icalendar vcs vcf vcard", "container"),  # Raise its version for the next two as well.
+    Format("event", "", "document"),
+    Format("contact", "", "document"),
+    Format("archive", "zip tar tgz tbz tbz2 txz tzst", "container", version=3),
 ]
 BY_NAME = {format.name: format for format in FORMATS}
+ENTRY_TYPES = {"event": "ics", "contact": "vcf"}  # the readers of one entry, and the extension that it is saved with
 READERS = {format.reader for format in FORMATS}
 
 _BY_EXTENSION = {extension: format for format in FORMATS for extension in format.extensions.split()}

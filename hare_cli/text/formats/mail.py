@@ -28,8 +28,8 @@ from .webpage import text_of
 
 _SHOWN = ("Subject", "From", "To", "Cc", "Bcc", "Date")
 _TAGGING = ("X-Gmail-Labels", "X-Keywords", "X-Label", "Keywords")  # These part their tags by commas.
-_MOST_TAGS = 20
-_LONGEST_RECIPIENTS = 4000  # characters. Each of a message's passages stores them.
+MOST_TAGS = 20
+LONGEST_RECIPIENTS = 4000  # characters. Each of a message's passages stores them.
 _SIGNATURES = {"application/pgp-signature", "application/pkcs7-signature", "application/x-pkcs7-signature"}
 _ENCRYPTED = {"multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime"}
 _MESSAGES = {"message/rfc822", "message/global", "message/news"}  # The second may have UTF-8 in its headers.
@@ -96,7 +96,7 @@ def parts_of(message: Message, masked: bool) -> Iterator[Part | Member]:
     of secrets in an HTML body's tables are hidden.
     """
     headers = {name: _header_text(", ".join(message.get_all(name, []))) for name in _SHOWN}
-    recipients = ", ".join(filter(None, (headers["To"], headers["Cc"], headers["Bcc"])))[:_LONGEST_RECIPIENTS]
+    recipients = ", ".join(filter(None, (headers["To"], headers["Cc"], headers["Bcc"])))[:LONGEST_RECIPIENTS]
     envelope = Envelope(headers["Subject"], headers["From"], _date_of(message), recipients, _tags_of(message))
     members: list[Member] = []
     head = "\n".join(f"{name}: {value}" for name, value in headers.items() if value)
@@ -127,7 +127,7 @@ def _tags_of(message: Message) -> tuple[str, ...]:
     """Return the labels that Gmail, Thunderbird and other mail programs have written into a message's headers."""
     tags = _header_text(",".join(message.get(name, "") for name in _TAGGING)).split(",")
     tags += _header_text(message.get("X-Mozilla-Keys", "")).split()
-    return tuple(filter(None, dict.fromkeys(tag.strip(' "')[:80] for tag in tags)))[:_MOST_TAGS]
+    return tuple(filter(None, dict.fromkeys(tag.strip(' "')[:80] for tag in tags)))[:MOST_TAGS]
 
 
 def _date_of(message: Message) -> int | None:
@@ -157,7 +157,7 @@ def _bodies(part: Message, members: list[Member], masked: bool) -> list[str]:
         members.append(_attached_message(serialised(children[0]) if children else _message_in(part), name))
         return []
     if kind == "multipart/alternative" and children:
-        return _distinct_bodies(["\n\n".join(_bodies(child, members, masked)).strip() for child in children])
+        return distinct_bodies(["\n\n".join(_bodies(child, members, masked)).strip() for child in children])
     if children:
         return [body for child in children for body in _bodies(child, members, masked)]
     if kind in _SIGNATURES:
@@ -194,7 +194,7 @@ def _attached_message(data: bytes, name: str) -> Member:
     return Member(name, 0, partial(io.BytesIO, data), is_a_message=True)
 
 
-def _distinct_bodies(texts: list[str]) -> list[str]:
+def distinct_bodies(texts: list[str]) -> list[str]:
     """Keep each alternative body that has words which the others lack.
 
     Alternatives should say the same, but a plain one can be a stub, and can also be alone in having the links.

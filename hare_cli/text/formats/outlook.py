@@ -1,140 +1,91 @@
-"""Reads Outlook's .msg, which is a file of properties. They are put together as an ordinary message for mail.py."""
+"""Reads Outlook's .msg, which is a file of properties.
+
+They are put together as an ordinary message, contact or calendar entry, and go to the reader of that.
+"""
 
 import email.utils
 import re
-import struct
 from collections.abc import Iterator
-from datetime import UTC, datetime, timedelta
 from email.message import EmailMessage, Message
-from typing import Any
 
 import compressed_rtf
-import olefile
 
 from hare_cli.files.encoding import decode
-from hare_cli.files.skip import Skip
 
-from . import mail, rtf
+from . import BY_NAME, ENTRY_TYPES, mail, outlook_entries, rtf
+from .outlook_entries import CATEGORIES, CHANGED, SENDER, SENDERS_ADDRESSES, SUBJECT, recipients_of
+from .outlook_storage import ATTACHED_MESSAGE_HEADER_BYTES, BODY_CODE_PAGE, Storage, opened
 from .results import Given, Member, Part
+from .webpage import text_of
 
 # The numbers of the properties are from Microsoft's [MS-OXPROPS].
-_SUBJECT = 0x0037
 _BODY = 0x1000
 _HTML = 0x1013
 _RTF = 0x1009
 _MESSAGE_ID = 0x1035
 _SENT = 0x0039
 _DELIVERED = 0x0E06
-_CODE_PAGE = 0x3FFD
-_BODY_CODE_PAGE = 0x3FDE
-_SENDER = 0x0C1A
-_SENDERS_ADDRESSES = (0x5D01, 0x0C1F)
-_NAME = 0x3001
-_ADDRESSES = (0x39FE, 0x3003)
-_ROLE = 0x0C15
+_IS_A_CONTACTS_PICTURE = 0x7FFF
 _CONTENT = 0x3701
 _CONTENT_ID = 0x3712
 _FILE_NAMES = (0x3707, 0x3704, 0x3001)
+_ATTACHMENTS = "__attach_version1.0_"
 _ROLES = {1: "To", 2: "Cc", 3: "Bcc"}
 _LISTED = {"To": 0x0E04, "Cc": 0x0E03}  # names alone, for a message with no list of recipients
 _A_CONTENT_ID = re.compile(r"[\w.@$-]{1,200}", re.ASCII).fullmatch
-_PROPERTIES = "__properties_version1.0"
-_PROPERTY_BYTES = 16
-# The properties of fixed size follow a header, whose length depends on what they belong to.
-_TOP_HEADER_BYTES = 32
-_ATTACHED_MESSAGE_HEADER_BYTES = 24
-_OTHER_HEADER_BYTES = 8
 
 
 def parts(data: bytes, given: Given) -> Iterator[Part | Member]:
-    """Read a .msg file as an ordinary mail message, and return its text followed by its attachments."""
-    return mail.parts_of(_read(data, given), given.masked)
+    """Read a .msg file, and return its text followed by its attachments."""
+    with opened(data) as storage:
+        format = outlook_entries.format_of(storage)
+        if format:
+            return iter(BY_NAME[format].module.parts(_as_entry(storage, given), given._replace(charset=None)))
+        return mail.parts_of(_as_mime_message(storage, given), given.masked)
 
 
-def as_eml(data: bytes, given: Given) -> bytes:
-    """Convert a .msg file to a message that any mail program opens."""
-    return mail.serialised(_read(data, given))
+def in_standard_form(data: bytes, given: Given) -> bytes:
+    """Convert a .msg file to an .eml, a .vcf or an .ics, which any program of that kind opens."""
+    with opened(data) as storage:
+        return _in_standard_form(storage, given)
 
 
-def _read(data: bytes, given: Given) -> Message:
-    with olefile.OleFileIO(data) as file:
-        if not file.exists(_PROPERTIES):
-            raise Skip("damaged", "it is not what its name says")
-        return _as_mime_message(_Storage(file, file.root, [], _TOP_HEADER_BYTES), given)
+def _in_standard_form(storage: Storage, given: Given) -> bytes:
+    if outlook_entries.format_of(storage):
+        return _as_entry(storage, given)
+    return mail.serialised(_as_mime_message(storage, given))
 
 
-class _Storage:
-    """The properties of a message, a recipient or an attachment."""
-
-    def __init__(
-        self, file: olefile.OleFileIO, entry: Any, path: list[str], header_bytes: int, code_page: int = 0
-    ) -> None:
-        """Read the storage's properties of fixed size, which follow `header_bytes` of header.
-
-        `code_page` is that of the enclosing storage, and holds unless this one names another.
-        A storage is a folder inside an Outlook .msg file, which holds a message, a recipient or an attachment.
-        `entry` is its directory entry in `file`, and `path` leads to it.
-        """
-        self._file = file
-        self._path = path
-        self._children = {child.name: child for child in entry.kids}
-        fixed = self._stream(_PROPERTIES)[header_bytes:]
-        fixed = fixed[: len(fixed) - len(fixed) % _PROPERTY_BYTES]
-        # Each record has the property's type, its id, four bytes of flags and a 64-bit value.
-        self.numbers = {key: value for _, key, value in struct.iter_unpack("<HH4xq", fixed)}
-        self._code_page = self.number(_CODE_PAGE) or self.number(_BODY_CODE_PAGE) or code_page
-
-    def number(self, key: int) -> int:
-        """Return a property's value as an unsigned 32-bit number, or 0 if it is missing."""
-        return int(self.numbers.get(key, 0)) & 0xFFFFFFFF
-
-    def binary(self, key: int) -> bytes:
-        return self._stream(f"__substg1.0_{key:04X}0102")
-
-    def text(self, *keys: int) -> str:
-        """Return the text of the first of these properties that has any."""
-        for key in keys:
-            # A text is a stream named after its property's id. The suffix 001F means UTF-16, and 001E a code page.
-            wide = self._stream(f"__substg1.0_{key:04X}001F")
-            narrow = self._stream(f"__substg1.0_{key:04X}001E")
-            text = wide.decode("utf-16-le", "replace") or decode(narrow.rstrip(b"\0"), f"cp{self._code_page}")
-            text = text.rstrip("\0")
-            if text:
-                return text
-        return ""
-
-    def storages(self, prefix: str, header_bytes: int = _OTHER_HEADER_BYTES) -> list["_Storage"]:
-        """Return the storages in this one whose names start with the prefix."""
-        return [
-            _Storage(self._file, self._children[name], [*self._path, name], header_bytes, self._code_page)
-            for name in sorted(self._children)
-            if name.startswith(prefix)
-        ]
-
-    def _stream(self, name: str) -> bytes:
-        return bytes(self._file.openstream([*self._path, name]).read()) if name in self._children else b""
+def _as_entry(storage: Storage, given: Given) -> bytes:
+    """Write a contact, an appointment or a task, with its notes and its attachments."""
+    text, html = _bodies(storage, given)
+    notes = text if text.strip() else text_of(html, masked=given.masked)[0]
+    attached = [each for each in storage.storages(_ATTACHMENTS) if not each.number(_IS_A_CONTACTS_PICTURE) & 0xFF]
+    return outlook_entries.converted(storage, notes, [_as_file(each, given) for each in attached])
 
 
-def _as_mime_message(storage: _Storage, given: Given) -> Message:
+def _as_mime_message(storage: Storage, given: Given) -> Message:
     """Build a MIME message from an Outlook message's properties: its headers, its body and its attachments."""
     message = Message()
-    message["Subject"] = storage.text(_SUBJECT)
-    message["From"] = _person(storage.text(_SENDER), storage.text(*_SENDERS_ADDRESSES))
-    recipients = storage.storages("__recip_version1.0_")
-    for recipient in recipients:
-        header = _ROLES.get(recipient.number(_ROLE) & 3, "To")
-        message[header] = _person(recipient.text(_NAME), recipient.text(*_ADDRESSES))
+    message["Subject"] = storage.text(SUBJECT)
+    message["From"] = _person(storage.text(SENDER), storage.text(*SENDERS_ADDRESSES))
+    recipients = recipients_of(storage)
+    for role, name, address in recipients:
+        message[_ROLES.get(role, "To")] = _person(name, address)
     if not recipients:
         for header, key in _LISTED.items():
             message[header] = storage.text(key)
-    ticks = storage.numbers.get(_SENT) or storage.numbers.get(_DELIVERED)  # of 100 ns
-    if ticks:
-        date = datetime(1601, 1, 1, tzinfo=UTC) + timedelta(microseconds=ticks // 10)
+    date = storage.time(_SENT, _DELIVERED, CHANGED)
+    if date:
         message["Date"] = email.utils.format_datetime(date)
     if storage.text(_MESSAGE_ID):
         message["Message-ID"] = storage.text(_MESSAGE_ID)
+    if storage.texts(CATEGORIES):
+        message["Keywords"] = ", ".join(storage.texts(CATEGORIES))
     body = _body(storage, given)
-    attachments = [_attachment(attached, given) for attached in storage.storages("__attach_version1.0_")]
+    attachments = [_attachment(attached, given) for attached in storage.storages(_ATTACHMENTS)]
+    if outlook_entries.is_an_invitation(storage):
+        attachments.append(_file_part("invite.ics", outlook_entries.converted(storage, "", [])))
     message.set_type("multipart/mixed")
     message.set_payload([body, *attachments])
     return _with_plain_headers(message)
@@ -156,14 +107,20 @@ def _with_plain_headers(message: Message) -> Message:
     return message
 
 
-def _body(storage: _Storage, given: Given) -> Message:
-    """Make a MIME part of the plain body and the HTML one, as far as it has them; or failing that, of the RTF one."""
+def _bodies(storage: Storage, given: Given) -> tuple[str, str]:
+    """Return the plain body and the HTML one, as far as it has them. Failing both, the RTF one gives the first."""
     text = storage.text(_BODY)
-    html = storage.text(_HTML) or decode(storage.binary(_HTML), f"cp{storage.number(_BODY_CODE_PAGE)}")
+    html = storage.text(_HTML) or decode(storage.binary(_HTML), f"cp{storage.number(BODY_CODE_PAGE)}")
     if not text.strip() and not html:
         packed = storage.binary(_RTF)
         if packed:
             text = "\n".join(section.text for section in rtf.parts(compressed_rtf.decompress(packed), given))
+    return text, html
+
+
+def _body(storage: Storage, given: Given) -> Message:
+    """Make a MIME part of a message's bodies."""
+    text, html = _bodies(storage, given)
     content, subtype = (text, "plain") if text.strip() else (html, "html")
     part = EmailMessage()
     part.set_content(content.encode(errors="replace"), "text", subtype, params={"charset": "utf-8"})
@@ -172,16 +129,33 @@ def _body(storage: _Storage, given: Given) -> Message:
     return part
 
 
-def _attachment(storage: _Storage, given: Given) -> Message:
+def _attachment(storage: Storage, given: Given) -> Message:
     """Make a MIME part of an attached message or file."""
-    part = EmailMessage()
-    messages = storage.storages(f"__substg1.0_{_CONTENT:04X}000D", _ATTACHED_MESSAGE_HEADER_BYTES)
-    if messages:
+    item = _attached_item(storage)
+    if item and not outlook_entries.format_of(item):
+        part = EmailMessage()
         part.set_type("message/rfc822")
-        part.set_payload([_as_mime_message(messages[0], given)])
-    else:
-        name = " ".join(storage.text(*_FILE_NAMES).split()) or "attachment"
-        content_id = storage.text(_CONTENT_ID)  # An HTML body names its pictures by this.
-        cid = f"<{content_id}>" if _A_CONTENT_ID(content_id) else None
-        part.set_content(storage.binary(_CONTENT), "application", "octet-stream", filename=name, cid=cid)
+        part.set_payload([_as_mime_message(item, given)])
+        return part
+    content_id = storage.text(_CONTENT_ID)  # An HTML body names its pictures by this.
+    return _file_part(*_as_file(storage, given), f"<{content_id}>" if _A_CONTENT_ID(content_id) else None)
+
+
+def _attached_item(storage: Storage) -> Storage | None:
+    """Return the message, contact or appointment that an attachment is, unless it is a file."""
+    return next(iter(storage.storages(f"__substg1.0_{_CONTENT:04X}000D", ATTACHED_MESSAGE_HEADER_BYTES)), None)
+
+
+def _as_file(storage: Storage, given: Given) -> tuple[str, bytes]:
+    """Return an attachment's name and bytes."""
+    item = _attached_item(storage)
+    if item:
+        extension = ENTRY_TYPES.get(outlook_entries.format_of(item) or "", "eml")
+        return f"attachment.{extension}", _in_standard_form(item, given)
+    return " ".join(storage.text(*_FILE_NAMES).split()) or "attachment", storage.binary(_CONTENT)
+
+
+def _file_part(name: str, data: bytes, content_id: str | None = None) -> Message:
+    part = EmailMessage()
+    part.set_content(data, "application", "octet-stream", filename=name, cid=content_id)
     return part

@@ -1,11 +1,13 @@
 """Defines what readers take and give."""
 
+import io
 from collections.abc import Callable
+from functools import partial
 from typing import IO, Any, Literal, NamedTuple, Protocol
 
 from msgspec import Struct
 
-from hare_cli.files.skip import Reason
+from hare_cli.files.skip import Reason, Skip
 
 OLE = bytes.fromhex("d0cf11e0a1b11ae1")  # The files of old Office, Outlook and encrypted new Office start with this.
 
@@ -62,6 +64,7 @@ class Place(Struct, frozen=True, omit_defaults=True):
     shift: int | None = None  # in a member that is text: a line's number, less that in the member
     mail: Envelope | None = None  # of the message that it is, or is attached to
     unread: Reason | None = None  # why the member has only its name for a text
+    is_inline: bool = False  # The member is some of its document's own text, which a person never sees apart from it.
 
 
 class Part(Struct, frozen=True):
@@ -70,6 +73,11 @@ class Part(Struct, frozen=True):
     text: str
     place: Place = Place()
     line: int | None = None  # at which it starts, in a member that is text
+
+
+# A member that is "inline" is some of its document's own text. One that is "unnamed", such as a picture in a slide, has
+# a name that no person gave it, and so isn't found by that name. Nor is a "decoration", which is only counted.
+Role = Literal["file", "inline", "unnamed", "decoration"]
 
 
 class Member(NamedTuple):
@@ -81,6 +89,21 @@ class Member(NamedTuple):
     origin: Origin | None = None  # in a container; its line isn't known here
     charset: str | None = None
     is_a_message: bool = False  # whatever its name
+    format: str | None = None  # the reader of a calendar's or an address book's entry
+    role: Role = "file"
+
+
+def member_of(name: str, data: bytes, role: Role = "file") -> Member:
+    return Member(name, len(data), partial(io.BytesIO, data), role=role)
+
+
+def refused_member(name: str, skip: Skip) -> Member:
+    """Return a member that is only counted, with this reason."""
+
+    def refuse() -> IO[bytes]:
+        raise Skip(skip.reason, skip.detail)
+
+    return Member(name, 0, refuse, role="unnamed")
 
 
 class IgnoreFile(NamedTuple):

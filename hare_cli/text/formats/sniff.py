@@ -18,6 +18,7 @@ _PICTURE = re.compile(rb"\x89PNG|\xff\xd8\xff|II[*+]\0|MM\0[*+]|BM....\0\0\0\0|R
 _PAGE = re.compile(
     rb"(?i)(?:\xef\xbb\xbf)?\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html|head|meta|table|div|style)"
 ).match
+_ENTRY = re.compile(r"(?i)(?<![^\r\n])BEGIN: ?V(?:CARD|CALENDAR|EVENT|TODO|JOURNAL)[ \t]*[\r\n]")
 _ZIPPED = {"doc": "word", "dot": "word", "rtf": "word", "ppt": "slides", "pps": "slides", "pot": "slides"}
 _MAY_BE_TEXT = ("doc", "dot", "pot", "pps", "msg", "rtf", "numbers")  # Graphviz, gettext and Tcl use some of these too.
 
@@ -30,6 +31,10 @@ def sniff(path: str, head: bytes) -> Format:
         return _mail_or_plain(path, head, PLAIN, "")
     if suffix in ("txt", "json") and (chat := _chat_format(path, head, suffix)):
         return chat
+    if named.name == "entries":  # Genetics has a .vcf of its own.
+        return named if _ENTRY.search(_as_text(head)) else PLAIN
+    if named is PLAIN and suffix != "txt" and _ENTRY.match(_as_text(head)):
+        return BY_NAME["entries"]
     if named.name == "picture":
         return named if _PICTURE(head) else PLAIN
     if named.name in ("plain", "mailbox", "mail") and suffix not in ("patch", "diff"):
@@ -42,8 +47,11 @@ def sniff(path: str, head: bytes) -> Format:
 def _chat_format(path: str, head: bytes, suffix: str) -> Format | None:
     """Return the format of an exported chat, or None if the file is none."""
     format = BY_NAME["json_chat" if suffix == "json" else "whatsapp"]
-    text = head.decode(wide_encoding(head) or "utf-8", "replace").removeprefix("\ufeff")
-    return format if format.module.is_a_chat(path, text.replace("\r", "\n")) else None
+    return format if format.module.is_a_chat(path, _as_text(head).replace("\r", "\n")) else None
+
+
+def _as_text(head: bytes) -> str:
+    return head.decode(wide_encoding(head) or "utf-8", "replace").removeprefix("\ufeff")
 
 
 def _mail_or_plain(path: str, head: bytes, named: Format, suffix: str) -> Format:
