@@ -70,15 +70,31 @@ def mbox(*messages):
 
 
 def pdf(lines, page="", catalogue="", objects=""):
-    """Of one page, which is object 3. PDFium finds the objects without a table of them."""
+    """Of one page, with these lines."""
     drawn = "BT /F 12 Tf 14 TL 50 700 Td " + " ".join(f"({line}) Tj T*" for line in lines) + " ET"
-    font = "/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>"
+    return pdf_of_pages([drawn], page, catalogue, objects + "\n").decode()
+
+
+def pdf_of_pages(drawings, page="", catalogue="", objects="", title="", fonts=""):
+    """Each drawing is a page's content, in the fonts F and B, which is bold.
+
+    The pages are objects 100, 102 and so on. PDFium finds the objects without a table of them.
+    """
+    fonts += "/F<</Type/Font/Subtype/Type1/BaseFont/Helvetica/Encoding/StandardEncoding>>"
+    fonts += "/B<</Type/Font/Subtype/Type1/BaseFont/Helvetica-Bold>>"
+    numbers = range(100, 100 + 2 * len(drawings), 2)
+    for number, drawn in zip(numbers, drawings, strict=True):
+        objects += (
+            f"{number} 0 obj<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Contents {number + 1} 0 R"
+            f"/Resources<</Font<<{fonts}>>>>{page}>>endobj\n"
+            f"{number + 1} 0 obj<</Length {len(drawn)}>>stream\n{drawn}\nendstream endobj\n"
+        )
+    kids = " ".join(f"{number} 0 R" for number in numbers)
     return (
         f"%PDF-1.7\n1 0 obj<</Type/Catalog/Pages 2 0 R{catalogue}>>endobj\n"
-        "2 0 obj<</Type/Pages/Kids[3 0 R]/Count 1>>endobj\n"
-        f"3 0 obj<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Contents 4 0 R{font}{page}>>endobj\n"
-        f"4 0 obj<</Length {len(drawn)}>>stream\n{drawn}\nendstream endobj\n{objects}\ntrailer<</Root 1 0 R>>\n%%EOF"
-    )
+        f"2 0 obj<</Type/Pages/Kids[{kids}]/Count {len(drawings)}>>endobj\n99 0 obj<</Title({title})>>endobj\n"
+        f"{objects}trailer<</Root 1 0 R/Info 99 0 R>>\n%%EOF"
+    ).encode()
 
 
 def picture(text, size=(700, 200), ground="white"):

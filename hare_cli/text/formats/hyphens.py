@@ -9,7 +9,8 @@ from ..language import english_words
 
 AT_A_LINES_END = "\x02"  # This stands for a hyphen and the line end after it.
 _FINAL_HYPHEN = re.compile(r"[-\xad\u2010](?<=[^\W\d_].)\n(?=[^\W_])")
-_BROKEN = re.compile(r"(?<![\w-])([\w-]*)\x02\s*(?=([\w-]*))")
+_HALF = re.compile(r"[\w-]+")
+_LONGEST_HALF = 100
 _WORD = re.compile(r"\w+(?:-\w+)*")
 
 
@@ -22,8 +23,22 @@ def mended(pages: Sequence[str]) -> list[str]:
     """Join the words that are broken at lines' ends. The document's own spelling decides how, and then a word list."""
     if not any(AT_A_LINES_END in page for page in pages):
         return list(pages)
-    used = {word for page in pages for word in _WORD.findall(page.lower())}
-    return [_BROKEN.sub(lambda found: found[1] + _joint(found[1], found[2], used), page) for page in pages]
+    used = set(_WORD.findall(" ".join({word for page in pages for word in page.lower().split()})))
+    return [_mended_page(page, used) for page in pages]
+
+
+def _mended_page(page: str, used: Container[str]) -> str:
+    first, *rest = page.split(AT_A_LINES_END)
+    pieces = [first]
+    for piece in map(str.lstrip, rest):
+        backwards = pieces[-1][-_LONGEST_HALF:][::-1]
+        pieces += [_joint(_first_word(backwards)[::-1], _first_word(piece), used), piece]
+    return "".join(pieces)
+
+
+def _first_word(text: str) -> str:
+    found = _HALF.match(text)
+    return found[0] if found else ""
 
 
 def _joint(before: str, after: str, used: Container[str]) -> str:

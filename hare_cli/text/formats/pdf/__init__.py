@@ -1,8 +1,8 @@
 """Reads a PDF with PDFium: each page's text, form values and annotations, and the files that are attached.
 
-A page's characters become lines (characters.py, accents.py, lines.py), which are put in reading order (columns.py).
-The pages together then show what is a running header or a page number (margins.py), and what is a heading (titles.py,
-bookmarks.py, type_sizes.py).
+A page's characters become lines (loading.py, characters.py, accents.py, lines.py), which are put in reading order
+(columns.py). The pages together then show what is a running header or a page number (margins.py), and what is a
+heading (titles.py, bookmarks.py, type_sizes.py).
 """
 
 import ctypes
@@ -19,14 +19,17 @@ from msgspec.structs import replace
 
 from hare_cli.files.skip import Skip
 
+from ...secrets.masks import mask
 from ..headings import Divider, Heading
 from ..hyphens import marked, mended
 from ..results import Given, Member, Part, Place
 from .annotations import annotations_of
 from .bookmarks import bookmarked_headings
 from .columns import in_reading_order
-from .layout import HeadingLines, Page, text_of
+from .layout import HeadingLines, Line, Page, text_of
+from .ligatures import with_ligatures
 from .lines import lines_of
+from .loading import text_page_of
 from .margins import take_out_margins
 from .scans import scanned_text
 from .strings import pdfium_string
@@ -48,7 +51,7 @@ def parts(data: bytes, given: Given) -> Iterator[Part | Member]:
         for page in pages:
             place = Place(page=page.number, printed_page=_printed_number(document, page))
             sections += _sections_of(page, headings.get(page.number, ()), divider, place)
-        texts = mended([marked(section.text) for section in sections])
+        texts = mended([marked(with_ligatures(section.text)) for section in sections])
         yield from (replace(section, text=text) for section, text in zip(sections, texts, strict=True))
         for attachment in map(document.get_attachment, range(document.count_attachments())):
             content = bytes(attachment.get_data()) if _has_data(attachment) else b""
@@ -57,13 +60,19 @@ def parts(data: bytes, given: Given) -> Iterator[Part | Member]:
 
 def _read_page(document: Any, number: int, given: Given) -> Page:
     with closing(document[number - 1]) as page:
-        text_page = page.get_textpage()
+        text_page = text_page_of(page)
         lines, bottom, top = lines_of(page, text_page)
         scanned = scanned_text(page, text_page, text_of(lines), number, given.scan)
         notes = "\n".join(dict.fromkeys(annotations_of(document, page)))
     if scanned is not None:
         return Page(number, [], bottom, top, [scanned, notes])
-    return Page(number, in_reading_order(lines), bottom, top, [notes])
+    lines = in_reading_order(lines)
+    return Page(number, lines, bottom, top, [notes], _lines_with_secrets(lines))
+
+
+def _lines_with_secrets(lines: Sequence[Line]) -> frozenset[int]:
+    masked = mask(text_of(lines) + "\n")[0].split("\n")
+    return frozenset(at for at, line in enumerate(lines) if line.text != masked[at])
 
 
 def _sections_of(page: Page, headings: Sequence[HeadingLines], divider: Divider, place: Place) -> Iterator[Part]:

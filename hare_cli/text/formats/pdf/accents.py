@@ -4,26 +4,27 @@ import numpy as np
 
 from .characters import BOTTOM, LEFT, NOTHING, RIGHT, TOP, Characters
 
+# The control characters are where TeX's bitmap fonts, which don't say what they draw, have their accents.
 _COMBINING = {
     ord(alone): combining
     for accents, combining in {
-        "`ˋ": 0x300,
-        "´ˊ": 0x301,
+        "`ˋ\x12": 0x300,
+        "´ˊ\x13": 0x301,
         "^ˆ": 0x302,
         "~˜": 0x303,
-        "¯ˉ": 0x304,
-        "˘": 0x306,
+        "¯ˉ\x16": 0x304,
+        "˘\x15": 0x306,
         "˙": 0x307,
-        "¨": 0x308,
-        "˚": 0x30A,
+        "¨\x7f": 0x308,
+        "˚\x17": 0x30A,
         "˝": 0x30B,
-        "ˇ": 0x30C,
-        "¸": 0x327,
+        "ˇ\x14": 0x30C,
+        "¸\x18": 0x327,
         "˛": 0x328,
     }.items()
     for alone in accents
 }
-_DOTTED = {0x131: ord("i"), 0x237: ord("j")}  # An accent takes the place of the dot.
+_DOTTED = {0x131: ord("i"), 0x10: ord("i"), 0x237: ord("j")}  # An accent takes the place of the dot.
 _REACH = 100  # An accent can be drawn up to a line's worth of characters away from its letter.
 
 
@@ -65,4 +66,4 @@ def _letter_under(characters: Characters, accent: int) -> int | None:
 
 
 def _is_a_letter(code: int) -> bool:
-    return chr(code).isalpha() and code not in _COMBINING
+    return (chr(code).isalpha() or code in _DOTTED) and code not in _COMBINING

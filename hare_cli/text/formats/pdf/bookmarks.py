@@ -63,7 +63,8 @@ def _placed(bookmarks: Sequence[_Bookmark], page: Page) -> list[HeadingLines]:
             start, end = min(spans, key=lambda span: _remoteness(bookmark, page, span[0], previous_end))
         else:
             start = end = _first_below(bookmark.height, page, previous_end)
-        headings[start].append(HeadingLines(start, end, bookmark.level, bookmark.text))
+        if not page.has_a_secret(start, max(end, start + 1)):
+            headings[start].append(HeadingLines(start, end, bookmark.level, bookmark.text))
         previous_end = end
     return [heading for start in sorted(headings) for heading in headings[start]]
 

@@ -15,7 +15,8 @@ from numpy.typing import NDArray
 NOTHING, GUESSED_SPACE, SPACE, WIDE_GAP, LINE_END = range(5)
 LEFT, BOTTOM, RIGHT, TOP = range(4)
 
-_BLANKS = [0, *(code for code in range(0x3001) if chr(code).isspace() and not 0x1C <= code <= 0x1F)]
+# Other control characters may be a font's ligatures or accents.
+_BLANKS = [0, *b"\t\n\r", *(code for code in range(0x20, 0x3001) if chr(code).isspace())]
 _FINAL_HYPHENS = [0x02, 0xFFFE]  # PDFium gives one of these for a hyphen and the line end after it.
 _BOLD = re.compile(rb"(?i)bold|black|heavy|demi|-medi\b|(cm|sf|ec)(ss)?bx|cmb\d|lin\w+[ot]b\b")
 
@@ -49,7 +50,10 @@ def characters_of(page: Any, text_page: Any) -> Characters:
     boxes = _boxes(text_page, count)
     left, bottom, right, top = page.get_bbox()
     is_on_page = (boxes[:, :2] <= (right, top)).all(axis=1) & (boxes[:, 2:] >= (left, bottom)).all(axis=1)
-    indexes = np.flatnonzero(is_on_page & ~np.isin(codes, _BLANKS))
+    is_blank = np.isin(codes, _BLANKS)
+    # TeX's bitmap fonts have the ligature fl at the code of a carriage return.
+    is_blank[:-1] &= ~((codes[:-1] == ord("\r")) & (codes[1:] >= ord("a")) & (codes[1:] <= ord("z")))
+    indexes = np.flatnonzero(is_on_page & ~is_blank)
 
     # Whatever is left out after a character decides the joint before the next. PDFium's own spaces have no size.
     has_size = (boxes[:, :2] != boxes[:, 2:]).any(axis=1)
@@ -88,10 +92,8 @@ def type_of(text_page: Any, index: int) -> Type:
     pdfium.FPDFText_GetMatrix(text_page.raw, index, matrix)
     size = pdfium.FPDFText_GetFontSize(text_page.raw, index)
     across, up = (matrix.a, matrix.b) if size >= 0 else (-matrix.a, -matrix.b)
-    if abs(across) >= abs(up):
-        turns = 0 if across >= 0 else 2
-    else:
-        turns = 1 if up > 0 else 3
+    reaches = [across, up, -across, -up]  # rightwards, and after each quarter turn
+    turns = reaches.index(max(reaches))
     return Type(abs(size) * math.hypot(matrix.c, matrix.d), turns)
 
 

@@ -6,10 +6,11 @@ Most programs draw text in the order in which it is read, so all else keeps its 
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import groupby, pairwise
 from statistics import median
 
-from .layout import Line
+from .layout import Cell, Line
 
 _FEWEST_ROWS = 3
 _NARROWEST = 8  # A column of prose is at least so many times as wide as its type's size.
@@ -21,23 +22,24 @@ def in_reading_order(lines: list[Line]) -> list[Line]:
     """Return the lines with each column read to its foot before the next."""
     for gutter in _gutters(lines):
         ordered: list[Line] = []
-        for crosses, band in groupby(lines, lambda line: _crosses(line, gutter)):  # noqa: B023
-            ordered += band if crosses else _untangled(list(band), gutter)
+        for crosses, group in groupby(lines, partial(_crosses, gutter=gutter)):
+            band = list(group)
+            ordered += band if crosses else _untangled(band, gutter)
         lines = ordered
     return lines
 
 
 def _gutters(lines: Sequence[Line]) -> list[float]:
     """Return, from left to right, the places to which drawing often jumps from further left at the same height."""
-    jumps = Counter(round(cell.left) for line in lines for cell in line.cells[1:] if _is_wide(cell[1:], line))
+    jumps = Counter(round(cell.left) for line in lines for cell in line.cells[1:] if _is_wide(cell, line))
     for before, line in pairwise(lines):
         if line.cells[0].left > before.cells[-1].right and abs(line.height - before.height) < 2 * line.size:
             jumps[round(line.cells[0].left)] += 1
     return sorted(left - _SLACK for left, count in jumps.most_common(_MOST_GUTTERS) if count >= _FEWEST_ROWS - 1)
 
 
-def _is_wide(edges: tuple[float, float], line: Line) -> bool:
-    return edges[1] - edges[0] >= _NARROWEST * line.size
+def _is_wide(cell: Cell, line: Line) -> bool:
+    return cell.right - cell.left >= _NARROWEST * line.size
 
 
 def _crosses(line: Line, gutter: float) -> bool:
@@ -47,16 +49,40 @@ def _crosses(line: Line, gutter: float) -> bool:
 def _untangled(band: list[Line], gutter: float) -> Iterator[Line]:
     """Yield lines that all leave the gutter free, the left side first wherever the two sides are columns of prose."""
     for block in _blocks(band):
-        halves = [half for line in block for half in _halves(line, gutter)]
-        left = [half for half in halves if half.cells[0].left < gutter]
-        right = [half for half in halves if half.cells[0].left >= gutter]
-        crossings = sum(one.cells[0].left < gutter <= other.cells[0].left for one, other in pairwise(halves))
-        # A table whose cells have several lines is drawn cell by cell, and so crosses over less often.
-        is_row_by_row = crossings >= max(_FEWEST_ROWS, 0.7 * min(len(left), len(right)))
-        if is_row_by_row and _is_prose(left, -1) and _is_prose(right, 0):
-            yield from (right + left) if _reads_leftwards(block) else (left + right)
-        else:
-            yield from block
+        start, end = _side_by_side(block, gutter)
+        yield from block[:start]
+        yield from _as_columns(block[start:end], gutter) or block[start:end]
+        yield from block[end:]
+
+
+def _side_by_side(block: list[Line], gutter: float) -> tuple[int, int]:
+    """Return the start and end of the lines with text on the right, with the left column's own first and last lines."""
+    on_the_right = [at for at, line in enumerate(block) if line.cells[-1].left >= gutter]
+    if not on_the_right:
+        return 0, 0
+    start, end = on_the_right[0], on_the_right[-1] + 1
+    if start and _follows_closely(block[start - 1], block[start]):
+        start -= 1
+    while end < len(block) and _follows_closely(block[end - 1], block[end]):
+        end += 1
+    return start, end
+
+
+def _follows_closely(before: Line, line: Line) -> bool:
+    return abs(before.height - line.height) < 1.7 * line.size
+
+
+def _as_columns(lines: list[Line], gutter: float) -> list[Line] | None:
+    """Return one side's lines and then the other's, or None unless they are prose that was drawn row by row."""
+    halves = [half for line in lines for half in _halves(line, gutter)]
+    left = [half for half in halves if half.cells[0].left < gutter]
+    right = [half for half in halves if half.cells[0].left >= gutter]
+    crossings = sum(one.cells[0].left < gutter <= other.cells[0].left for one, other in pairwise(halves))
+    # A table whose cells have several lines is drawn cell by cell, and so crosses over less often.
+    is_row_by_row = crossings >= max(_FEWEST_ROWS, 0.7 * min(len(left), len(right)))
+    if not (is_row_by_row and _is_prose(left, -1) and _is_prose(right, 0)):
+        return None
+    return right + left if _reads_leftwards(lines) else left + right
 
 
 def _blocks(band: list[Line]) -> Iterator[list[Line]]:

@@ -36,7 +36,13 @@ class Page:
     bottom: float
     top: float
     other_texts: list[str]  # These follow the lines: what OCR has read, annotations, and new running headers.
+    # The indexes of the lines that have secrets. Only the lines around one may show what it is, so it must not be taken
+    # from them, to be a title or a heading. Nor may they be taken from it, as a running header.
+    secret_lines: frozenset[int] = frozenset()
     printed_number: str | None = None  # in its margin
+
+    def has_a_secret(self, start: int, end: int) -> bool:
+        return not self.secret_lines.isdisjoint(range(start, end))
 
 
 class HeadingLines(NamedTuple):

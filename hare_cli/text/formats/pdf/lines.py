@@ -1,5 +1,6 @@
 """Makes lines of a page's characters. PDFium's spaces and line ends are checked against where the characters lie."""
 
+import re
 from itertools import islice
 from typing import Any
 
@@ -32,6 +33,9 @@ _WIDE_GAP = 0.9
 
 _LONGEST_BOLD_HEADING = 100
 _END_OF_ALPHABETS = 0x530  # Latin, Greek and Cyrillic lie below. Other scripts' gaps needn't be those between words.
+# In these, a line end stands for the step up to a mark, or down from it. 1990.⁴ must not become 1990.4 either.
+_BEFORE_A_MARK = re.compile(r"\d[.,]?\n(?!st|nd|rd|th|er|re|[eè]me|[eo]\b)\w|[^\W\d]{3}\n\w")
+_AFTER_A_MARK = re.compile(r"\w\n(\d|[A-Z][a-z])|\d\n[^\W\d]{2}")
 _JOINT_CODES = np.array([0, *map(ord, "  \t\n")], np.uint32)
 
 
@@ -102,29 +106,27 @@ def _correct_joints(characters: Characters, sizes: NDArray[np.float64], turns: N
 
 
 def _set_marks_apart(characters: Characters) -> None:
-    """Put a space between a small raised number, such as a footnote's mark, and the number or word that it touches.
+    """Put a space between a small raised mark, such as a footnote's, and the number or the word that it touches.
 
-    The 2 of m² stays, since one or two letters are a unit or a variable.
+    The 2 of m² stays, since one or two letters are a unit or a variable, and so does the ending of an ordinal.
     """
-    codes, boxes, joints, _ = characters
+    _, boxes, joints, _ = characters
     tallness = boxes[:, TOP] - boxes[:, BOTTOM]
     rise = np.diff(boxes[:, BOTTOM])
-    is_a_digit = (codes >= ord("0")) & (codes <= ord("9"))
     touches = joints[1:] == NOTHING
-    goes_up = is_a_digit[1:] & (tallness[1:] < 0.9 * tallness[:-1]) & (rise > 0.25 * tallness[:-1])
-    comes_down = is_a_digit[:-1] & (tallness[:-1] < 0.9 * tallness[1:]) & (-rise > 0.25 * tallness[1:])
-    for at in (np.flatnonzero(touches & goes_up) + 1).tolist():
-        # The mark can follow punctuation, and 1990.⁴ must not become 1990.4.
-        if is_a_digit[max(0, at - 2) : at].any() or _is_a_word(characters, at - 3, at):
-            joints[at] = SPACE
-    for at in (np.flatnonzero(touches & comes_down) + 1).tolist():
-        if is_a_digit[at] or _is_a_word(characters, at, at + 2):
+    goes_up = (tallness[1:] < 0.9 * tallness[:-1]) & (rise > 0.25 * tallness[:-1])
+    comes_down = (tallness[:-1] < 0.9 * tallness[1:]) & (-rise > 0.25 * tallness[1:])
+    for at in (np.flatnonzero(touches & (goes_up | comes_down)) + 1).tolist():
+        pattern = _BEFORE_A_MARK if goes_up[at - 1] else _AFTER_A_MARK
+        if pattern.search(_spelling(characters, at - 3, at) + "\n" + _spelling(characters, at, at + 3)):
             joints[at] = SPACE
 
 
-def _is_a_word(characters: Characters, start: int, end: int) -> bool:
-    letters = "".join(map(chr, characters.codes[max(0, start) : end]))
-    return len(letters) == end - start and letters.isalpha() and not characters.joints[start + 1 : end].any()
+def _spelling(characters: Characters, start: int, end: int) -> str:
+    """Return some characters as text, with a space for any kind of gap between them."""
+    wanted = slice(max(0, start), end)
+    pairs = zip(characters.joints[wanted].tolist(), characters.codes[wanted].tolist(), strict=True)
+    return "".join(chr(code) if joint == NOTHING else f" {chr(code)}" for joint, code in pairs)
 
 
 def _as_lines(

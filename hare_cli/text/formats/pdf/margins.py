@@ -54,6 +54,8 @@ def take_out_margins(pages: Sequence[Page]) -> None:
 
     kept: set[str] = set()
     for page in pages:
+        if page.secret_lines:
+            continue
         taken = set()
         for at, text in texts[page.number].items():
             line = page.lines[at]

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ...secrets.masks import mask
 from ..hyphens import marked, mended
 from .layout import HeadingLines, Line, Page, text_of
+from .ligatures import with_ligatures
 from .titles import is_meaningful
 
 LARGER = 1.13  # Type is larger than the text's from this ratio on.
@@ -15,6 +15,10 @@ _MOST_LINES = 3
 _LONGEST = 200  # characters
 _MOST_ON_A_PAGE = 12  # With more, the page is a form, a chart or a table of contents.
 _NUMBERED = re.compile(r"(\d{1,2}|[A-Z](?=\.\d))((?:\.\d{1,2})*)\.? +(?=[^\W\d])")
+_ONLY_A_SECTION = re.compile(
+    r"\d{1,2}(\.|\s)|(chapter|part|section|kapitel|chapitre) \w{1,4}$|((table of )?contents|abstract|introduction)$",
+    re.IGNORECASE,
+)
 _CAPTION = re.compile(r"(fig(ure|\.)|table|tab\.|abbildung|tabelle|tableau|algorithm|listing) ?\d", re.IGNORECASE)
 _WORD = re.compile(r"[^\W\d_]{3}|[\u3040-\ud7a3]{2}")
 
@@ -50,25 +54,29 @@ class TypeSizes:
 
     def title(self) -> str:
         """Return the largest words on the first page, if they are clearly larger than the text. Otherwise return ""."""
-        found = self._title()
-        return found.text if found else ""
+        candidates = self._candidates(self._pages[0]) if self._pages else []
+        largest = max(candidates, key=lambda candidate: round(candidate.size), default=None)
+        if not largest or largest.size < LARGER * self._body or _ONLY_A_SECTION.match(largest.text):
+            return ""
+        return largest.text if is_meaningful(largest.text) else ""
 
     def headings(self) -> dict[int, list[HeadingLines]]:
         """Return the headings of each page, by its number. Larger type and fewer parts to a number rank higher."""
         candidates = {page.number: self._candidates(page) for page in self._pages}
         candidates = {number: found for number, found in candidates.items() if len(found) <= _MOST_ON_A_PAGE}
-        ranks = sorted({_rank(candidate) for found in candidates.values() for candidate in found})
+        # Type that only the first of many pages has is that of authors and dates, which mustn't head all that follows.
+        ranks = {
+            _rank(one)
+            for number, found in candidates.items()
+            for one in found
+            if number > 1 or len(self._pages) <= 2 or _ONLY_A_SECTION.match(one.text)
+        }
+        levels = {rank: level for level, rank in enumerate(sorted(ranks), 1)}
+        lowest = len(levels) + 1
         return {
-            number: [HeadingLines(one.start, one.end, ranks.index(_rank(one)) + 1, one.text) for one in found]
+            number: [HeadingLines(one.start, one.end, levels.get(_rank(one), lowest), one.text) for one in found]
             for number, found in candidates.items()
         }
-
-    def _title(self) -> _Candidate | None:
-        candidates = self._candidates(self._pages[0]) if self._pages else []
-        largest = max(candidates, key=lambda candidate: round(candidate.size), default=None)
-        if not largest or largest.size < LARGER * self._body or _NUMBERED.match(largest.text):
-            return None
-        return largest if is_meaningful(largest.text) else None
 
     def _candidates(self, page: Page) -> list[_Candidate]:
         """Return the runs of a page's lines that look like headings."""
@@ -80,10 +88,10 @@ class TypeSizes:
             is_larger = lines[0].size >= LARGER * body
             if end - start > _MOST_LINES or not (is_larger or _is_a_bold_heading(page.lines, start, end, body)):
                 continue
-            text = " ".join(mended([marked(text_of(lines))])[0].split())
-            if _reads_as_a_heading(text, lines):
+            text = " ".join(mended([marked(with_ligatures(text_of(lines)))])[0].split())
+            if text and _reads_as_a_heading(text, lines) and not page.has_a_secret(start, end):
                 found.append(_Candidate(start, end, text, lines[0].size))
-        return _without_secrets(found, page)
+        return found
 
 
 def _runs(lines: Sequence[Line]) -> Iterator[tuple[int, int]]:
@@ -117,24 +125,11 @@ def _reads_as_a_heading(text: str, lines: Sequence[Line]) -> bool:
     most_cells = 2 if len(lines[0].cells[0].text) <= 12 and not lines[0].cells[0].text[-1].islower() else 1
     if len(text) > _LONGEST or not lines[0].is_upright or any(len(line.cells) > most_cells for line in lines):
         return False
+    if not text.replace("\xad", "").isprintable():  # Its font doesn't say what it draws.
+        return False
     if text.split()[0].islower() or text[-1] in ",;" or "=" in text or _CAPTION.match(text):
         return False
     return bool(_WORD.search(text)) and sum(map(str.isalpha, text)) > 0.5 * len(text.replace(" ", ""))
-
-
-def _without_secrets(candidates: list[_Candidate], page: Page) -> list[_Candidate]:
-    """Drop headings that the page shows to be secrets, such as a password in large type under its label.
-
-    A heading is stored apart from the text, and starts a part of its own, where nothing would show what it is.
-    """
-    if not candidates:
-        return candidates
-    masked = mask(text_of(page.lines[: candidates[-1].end]) + "\n")[0].split("\n")
-    return [
-        one
-        for one in candidates
-        if masked[one.start : one.end] == [line.text for line in page.lines[one.start : one.end]]
-    ]
 
 
 def _rank(candidate: _Candidate) -> tuple[int, int]:
