@@ -8,6 +8,7 @@ import os
 import re
 from collections.abc import Container, Iterable, Iterator
 
+from . import bundles
 from .made_by_programs import DELETED, IN_A_LIBRARY, KEPT_IN_LIBRARY, KINDS, FolderKind
 from .mail_trash import is_a_trash_of_messages, is_trash_mailbox_name, why_deleted
 from .paths import inside, upwards
@@ -21,7 +22,7 @@ _SIGNED = {kind.holds[0] for kind in KINDS if kind.signature}
 # The last names of all that the table looks for.
 MARKERS = frozenset(
     os.path.basename(marker) for kind in KINDS for marker in (*kind.holds, *kind.holds_one_of, *kind.lacks)
-)
+).union(map(os.path.basename, bundles.MARKERS))
 
 
 def by_name(path: str, is_folder: bool, tree: Tree, wanted: Container[str]) -> Skip | None:
@@ -30,6 +31,9 @@ def by_name(path: str, is_folder: bool, tree: Tree, wanted: Container[str]) -> S
     A folder is known by its name, and isn't listed. `wanted` has the families that the user asked for, such as "python"
     or "deleted", which stay in. `tree` is the disk or the archive that the path is in.
     """
+    of_a_bundle = bundles.why_left_out(path, tree)
+    if of_a_bundle:
+        return of_a_bundle
     if is_folder:
         return _first_unwanted(_kinds_by_name(path, tree), wanted)
     if DELETED in wanted:

@@ -40,7 +40,7 @@ def openable(library: Library, call: OpenCall, job: Job) -> str:
     if isinstance(thing, HsearchError):
         raise thing
     if not _needs_a_copy(thing):
-        return thing.record.path
+        return thing.bundle or thing.record.path
     return str(_copy(things, thing, _path_for(thing, library.home)))
 
 
@@ -57,7 +57,7 @@ def links(library: Library, call: LinkCall, job: Job) -> list[str | None]:
         if isinstance(thing, HsearchError):
             paths.append(None)
         elif not _needs_a_copy(thing):
-            paths.append(thing.record.path)
+            paths.append(thing.bundle or thing.record.path)
         elif library.settings.link_copies and len(to_copy) < _MOST_LINKS and has_a_passive_name(thing.name(True)):
             path = _path_for(thing, library.home)
             to_copy[path] = thing

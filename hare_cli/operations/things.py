@@ -10,6 +10,7 @@ from typing import IO, NamedTuple
 from msgspec.structs import replace
 
 from hare_cli.errors import HsearchError
+from hare_cli.files.bundles import bundle_of, write_zipped
 from hare_cli.files.compression import is_compressed, without_suffix
 from hare_cli.files.identity import stamp_of
 from hare_cli.files.opened import OpenFile
@@ -26,7 +27,7 @@ from hare_cli.system.job import Job
 from hare_cli.system.new_files import safe_name
 from hare_cli.text.extraction.messages import CopyOrder, Form
 from hare_cli.text.extraction.pool import copy_out
-from hare_cli.text.formats import BY_NAME, ENTRY_TYPES, extension, format_of
+from hare_cli.text.formats import ENTRY_TYPES, extension, format_of
 from hare_cli.text.formats.results import Envelope, Place
 from hare_cli.text.passages import location_of
 from hare_cli.types import Location
@@ -54,8 +55,14 @@ class Thing(NamedTuple):
         return self.record.doc, self.place.member, self.place.origin, self.place.route
 
     @property
+    def bundle(self) -> str | None:
+        """Return the folder that is the document, if this is the file in a bundle on the disk that holds its text."""
+        is_of_iwork = self.place.member is None and self.record.format.name in ("pages", "keynote", "numbers")
+        return bundle_of(self.record.path) if is_of_iwork else None
+
+    @property
     def stored_name(self) -> str:
-        return (self.place.member or self.record.path).rpartition("/")[2]
+        return (self.place.member or self.bundle or self.record.path).rpartition("/")[2]
 
     @property
     def is_a_message(self) -> bool:
@@ -126,6 +133,10 @@ class Things:
             check(file.tell())
 
         try:
+            if thing.bundle:
+                write_zipped(thing.bundle, file, check_both)
+                file.flush()
+                return
             for _ in range(_TRIES):
                 with OpenFile(thing.record.path) as source:
                     for block in self._blocks(thing, form, source, check_both):
@@ -240,12 +251,9 @@ def _whole_file(record: FileRecord, row: Row | None) -> Thing:
 def _member(record: FileRecord, row: Row, member: str) -> Thing:
     """Return the member that a passage is in, or the inner archive of this name that holds that member."""
     place = row.passage.place or Place()
-    holder = member.rpartition("/")[0]
-    # Word keeps some of a document's own text in members, which a person never sees apart from it.
-    if record.format is BY_NAME["word"]:
-        return _whole_file(record, None)
-    if holder and place.route and format_of(holder) is BY_NAME["word"]:
-        return Thing(record, Place(holder, format="word", origin=place.origin, route=place.route[:-1]), row)
+    if place.is_inline and place.member == member:
+        place = place.as_a_person_sees_it()
+        return Thing(record, place, row) if place.member else _whole_file(record, None)
     if place.member != member:
         place = replace(place, member=member, format=None, extension=None, unread=None)
     return Thing(record, place, row)

@@ -23,7 +23,7 @@ _UNREAD_BUT_EDITABLE = ("empty", "only front matter")
 # These can hold scripts, macros or programs. They are opened if they are the user's own files, but never as members.
 _ONLY_AS_FILES = (
     "html htm xhtml mht mhtml ipynb docm dotm xlsm xlsb xltm pptm ppsm potm fodt fods fodp fb2 wpd hwp "
-    "zip tar tgz tbz tbz2 txz tzst gz bz2 xz zst"
+    "webarchive odc zip tar tgz tbz tbz2 txz tzst gz bz2 xz zst"
 )
 _NOT_PASSIVE = "it is no plain document, picture or recording, and might run something"
 _TAKE_GOTO = ("code", "code-insiders", "codium", "cursor")
@@ -50,6 +50,8 @@ def open_hit(hsearch: Hsearch, hit: Hit | Item, lend_terminal: LendTerminal = nu
         _edit(path, at.member_line or at.line, lend_terminal)
         return None
 
+    if os.path.isdir(path):  # It is a bundle of Pages, Keynote or Numbers.
+        return _show(path, None, at)
     head = head_of(path)
     if is_passive(path, head) or _is_the_users_document(path, hit):
         is_a_pdf = suffix_of(path) == "pdf"

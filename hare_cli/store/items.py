@@ -14,6 +14,7 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
+from hare_cli.files.bundles import bundle_of
 from hare_cli.system.disk import loads
 from hare_cli.text.chats import envelope_at, envelope_of
 from hare_cli.text.dated import Dated, date_in_name
@@ -73,7 +74,8 @@ class IndexedItem(Struct, gc=False):
             return self.place.headings[0]
         if self.is_a_message and self.mail and self.mail.subject:
             return self.mail.subject
-        return (self.member or self.record.name or self.record.path).rpartition("/")[2]
+        path = self.member or self.record.name or self.record.path
+        return (bundle_of(path) or path).rpartition("/")[2]
 
     @property
     def tags(self) -> tuple[str, ...]:
@@ -128,7 +130,7 @@ class ItemCache:
             if earlier and _has_only_grown(earlier.record, record):
                 kept = earlier.record.settled
                 starts[record.doc] = [start for start in earlier.starts if start.number < kept]
-            if record.passages and (record.format.name in (*_WITH_MEMBERS, *_NOTES) or record.format.is_a_chat):
+            if record.passages and (_has_members(record) or record.format.name in _NOTES or record.format.is_a_chat):
                 first_unread[record.doc] = kept
 
         new_starts = _read_starts([record for record in records if record.doc in first_unread], first_unread, version)
@@ -172,6 +174,11 @@ def date_of(record: FileRecord, place: Place | None, offset: int = 0) -> float:
     return datetime.combine(dated.day, _NOON).timestamp()
 
 
+def _has_members(record: FileRecord) -> bool:
+    """Say whether a file may have members among its passages. A document has them only if something is embedded."""
+    return record.format.name in _WITH_MEMBERS or record.tally.members > 0 or bool(record.tally.skipped)
+
+
 def _has_only_grown(earlier: FileRecord, later: FileRecord) -> bool:
     is_later = later.size >= earlier.size and later.passages >= earlier.passages
     return later.format.name == "mailbox" and is_later and later.revision == earlier.revision
@@ -206,7 +213,7 @@ def _read_starts(
     ):
         doc, number, line, _ = next(alike)
         if number >= first_unread.get(doc, NAME):
-            place = loads(stored_place[1], Place)
+            place = loads(stored_place[1], Place).as_a_person_sees_it()
             if not starts[doc] or place.messages or _member_at(starts[doc][-1].place) != _member_at(place):
                 starts[doc].append(_Start(number, line, place))
     return starts
@@ -223,15 +230,17 @@ def _items_in(record: FileRecord, starts: Sequence[_Start]) -> Iterator[IndexedI
     if record.format.is_a_chat and starts:
         yield from _messages_of(_item(record, _NOWHERE, everything, 1), starts)
         return
-    if record.format.name not in _WITH_MEMBERS or not starts:
+    if not _has_members(record) or not starts:
         place = starts[0].place if starts else _NOWHERE
         if record.passages or record.name:
             yield _item(record, place, everything, 1)
         return
     if record.format.name == "archive":
         yield _item(record, _NOWHERE, everything, 1, is_an_archive=True)
+    elif record.format.name not in _WITH_MEMBERS and starts[0].place.member is not None:
+        yield _item(record, _NOWHERE, range(0), 1)  # This document has no text but that of its members.
 
-    holders: dict[str, IndexedItem] = {}  # the messages and inner archives so far, by their names as members
+    holders: dict[str, IndexedItem] = {}  # the items so far, by their names as members
     by_member = [list(alike) for _, alike in groupby(starts, lambda start: _member_at(start.place))]
     ends = [*(alike[0].number for alike in by_member[1:]), record.passages]
     for alike, end in zip(by_member, ends, strict=True):
@@ -239,8 +248,7 @@ def _items_in(record: FileRecord, starts: Sequence[_Start]) -> Iterator[IndexedI
         item = _item(record, start.place, range(start.number, end), start.line)
         yield from _archives_around(item, holders)
         _attach(item, holders)
-        if item.is_a_message:
-            holders[item.member or ""] = item
+        holders[item.member or ""] = item
         yield from _messages_of(item, alike) if alike[-1].place.messages else [item]
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
+from hare_cli.files.bundles import bundle_of
 from hare_cli.files.compression import SUFFIX
 from hare_cli.files.paths import inside, outermost
 
@@ -44,7 +45,7 @@ def name_in(path: str, start: int) -> str:
 
 def file_stem(name: str) -> str:
     """Return a file's name without its folders and its extensions: "logs/app.log.2.gz" gives "app"."""
-    return _EXTENSION.sub("", name.rpartition("/")[2], count=1)
+    return _EXTENSION.sub("", (bundle_of(name) or name).rpartition("/")[2], count=1)
 
 
 @lru_cache(maxsize=20_000)
@@ -54,7 +55,7 @@ def spoken(name: str) -> str:
     Numbers are left out, since only keywords can tell them apart. So is the folder that the user named, which all its
     files share.
     """
-    folders = name.split("/")[1:-1][-_SPOKEN_FOLDERS:]
+    folders = (bundle_of(name) or name).split("/")[1:-1][-_SPOKEN_FOLDERS:]
     parts = [_words_of(part) for part in (*folders, file_stem(name))]
     return " / ".join(filter(None, parts))
 

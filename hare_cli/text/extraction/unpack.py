@@ -173,7 +173,8 @@ class Unpacker:
                 raise self._order.failed[name].as_skip()
             self._open_and_read(member, name, place, depth)
         except _Overflow as overflow:
-            if depth > 1 or is_named or member.format:  # Only a message of the outermost mailbox has an allowance of its own.
+            # Only a message of the outermost mailbox has an allowance of its own.
+            if depth > 1 or is_named or member.format:
                 raise
             self._send(SkippedMember(f"{name}/{THE_REST}", refusal_for(overflow)))
         except Exception as error:

@@ -4,6 +4,7 @@ import importlib
 import re
 from typing import Any, Literal, NamedTuple
 
+from hare_cli.files.bundles import bundle_of
 from hare_cli.files.compression import SUFFIX
 from hare_cli.types import Unit
 
@@ -73,15 +74,19 @@ FORMATS = [
     Format("vtt", "vtt"),
     Format("pdf", "pdf", "document", version=3),
     Format("picture", "png jpg jpeg jfif tif tiff bmp webp gif", "document"),
-    Format("word", "docx docm dotx dotm", "document"),
-    Format("slides", "pptx pptm ppsx ppsm potx potm", "document", unit="slide"),
+    Format("word", "docx docm dotx dotm", "document", version=2),
+    Format("word2003", "", "document"),
+    Format("slides", "pptx pptm ppsx ppsm potx potm", "document", version=2, unit="slide"),
     Format("sheets", "xlsx xlsm xlsb xltx xltm xls xlt ods ots", "document", version=2, unit="sheet"),
-    Format("numbers", "numbers", "document", unit="sheet"),
-    Format("opendocument", "odt ott odp otp odg fodt fods fodp", "document", unit="slide"),
-    Format("legacy", "doc dot ppt pps pot fb2 wpd hwp", "document", unit="slide"),
-    Format("rtf", "rtf", "document"),
+    Format("numbers", "numbers", "document", version=2, unit="sheet"),
+    Format("pages", "pages", "document"),
+    Format("keynote", "", "document", unit="slide"),  # A .key is as often a private key, so its first bytes decide.
+    Format("opendocument", "odt ott odp otp odg odc fodt fods fodp", "document", version=2, unit="slide"),
+    Format("legacy", "doc dot ppt pps pot fb2 wpd hwp", "document", version=2, unit="slide"),
+    Format("rtf", "rtf", "document", version=2),
     Format("epub", "epub", "document"),
     Format("webpage", "html htm xhtml", "document"),
+    Format("webarchive", "webarchive", "document"),
     Format("notebook", "ipynb", "document", unit="cell"),
     Format("mail", "eml emlx u8msg mht mhtml", "document", version=3),
     Format("outlook", "msg", "document", version=3),
@@ -101,6 +106,7 @@ _ROTATED = re.compile(rf"([.-]\d[\d._-]*)?({SUFFIX})?\Z")
 
 def extension(path: str) -> str:
     """Return a path's extension in lower case, from before any rotation suffix: that of app.LOG.2.gz is `log`."""
+    path = bundle_of(path) or path  # The file that holds a bundle's text is of the bundle's type.
     _, dot, last = _ROTATED.sub("", path.rpartition("/")[2].lower(), count=1).rpartition(".")
     return last if dot else ""
 

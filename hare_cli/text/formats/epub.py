@@ -8,7 +8,7 @@ from hare_cli.files.skip import Skip
 from .headings import Divider
 from .package import Package, resolved
 from .results import Given, Part
-from .webpage import text_of
+from .webpage import text_of, without_title
 
 _CONTAINER = "meta-inf/container.xml"
 
@@ -28,11 +28,7 @@ def parts(data: bytes, given: Given) -> Iterator[Part]:
     divider = Divider(book.findtext("{*}metadata//{*}title"))
     for page in dict.fromkeys(pages):
         text, headings = text_of(decode(package.read(page)), is_xml=True, masked=given.masked)
-        start = 0
-        if headings and headings[0].level == 0:  # A page's <title> is no part of its text.
-            start = headings.pop(0).end
-        shifted = [heading._replace(start=heading.start - start, end=heading.end - start) for heading in headings]
-        yield from divider.parts(text[start:], shifted)
+        yield from divider.parts(*without_title(text, headings))
 
 
 def _refuse_if_under_drm(package: Package, top: str, pages: list[str]) -> None:

@@ -12,16 +12,17 @@ from hare_cli.files.encoding import decode
 from hare_cli.files.skip import Skip
 from hare_cli.system import limits
 
+from . import embedded
 from .flow import PARAGRAPH, Flow
 from .headings import Divider
 from .package import refuse_if_locked
-from .results import OLE, Given, Part, Place
+from .results import OLE, Given, Member, Part, Place
 
 _ANY = 2**31 - 1
 _LOCKED_PRESENTATION = bytes.fromhex("dfc4d1f3")
 
 
-def parts(data: bytes, given: Given) -> Iterator[Part]:
+def parts(data: bytes, given: Given) -> Iterator[Part | Member]:
     """Yield the sections of a document that xberg reads, slide by slide if it is a presentation.
 
     xberg is a library that reads older formats such as .doc and .ppt. A flow gathers text and its headings, and the
@@ -47,6 +48,7 @@ def parts(data: bytes, given: Given) -> Iterator[Part]:
         yield Part(document.content)
     for number, flow in slides:
         yield from Divider().parts(flow.text, flow.headings, Place(page=number))
+    yield from embedded.in_binary(data)
 
 
 def _kind_of(data: bytes, extension: str) -> str:

@@ -5,26 +5,29 @@ from collections.abc import Iterator
 
 import lxml.etree
 
+from . import embedded
 from .flow import CELL, LINE, PARAGRAPH, SPACE, Flow
 from .grid import Grid
 from .headings import Divider, Heading
 from .package import Element, Package, attribute, parse_xml, tag_of
-from .results import Given, Part, Place
+from .results import Given, Member, Part, Place
 
 _NOT_SHOWN = {"tracked-changes", "note-citation", "binary-data", "date-string", "page-number", "forms"}
 _ASIDES = {"note", "annotation", "frame", "custom-shape"}
 _CHARACTERS = {"s": " ", "tab": "\t", "line-break": "\n"}
 
 
-def parts(data: bytes, given: Given) -> Iterator[Part]:
+def parts(data: bytes, given: Given) -> Iterator[Part | Member]:
     """Yield the slides of an OpenDocument file, or else its sections followed by its headers and footers."""
     if data.startswith(b"PK") or not given.extension.startswith("f"):
         package = Package(data)
         content = package.xml("content.xml")
         styles = package.xml("styles.xml") if "styles.xml" in package else None
+        members = embedded.in_package(package)
     else:  # A flat file, such as .fodt, is one piece of XML.
         content = parse_xml(data)
         styles = content
+        members = embedded.in_flat_opendocument(content)
     for body in content.iterfind("{*}body/*"):
         slides = body.findall("{*}page")
         for number, slide in enumerate(slides, 1):
@@ -36,6 +39,7 @@ def parts(data: bytes, given: Given) -> Iterator[Part]:
             yield from Divider().parts(flow.text, flow.headings)
             margins = styles.iterfind("{*}master-styles/{*}master-page/*") if styles is not None else ()
             yield Part("\n".join(dict.fromkeys(flow_of(margin).text for margin in margins)))
+    yield from members
 
 
 def flow_of(root: Element, masked: bool = True) -> Flow:

@@ -1,26 +1,63 @@
 """Opens a document that is a zip of XML files, as those of Office, OpenDocument and EPUB are."""
 
+import base64
 import io
 import posixpath
+import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import Any
 from urllib.parse import unquote
 
 import lxml.etree
 
 from hare_cli.files.compression import expands_past
+from hare_cli.files.encoding import decode
 from hare_cli.files.skip import Skip
 from hare_cli.system import limits
 
 from .results import OLE
+from .xml_signs import office_format_of
 
 Element = Any
 
+_LAST_TAG = r"</(\w+:)?(wordDocument|Workbook|package|document|presentation)>\s*\Z"
 
-def parse_xml(data: bytes) -> Element:
-    parser = lxml.etree.XMLParser(resolve_entities=False, huge_tree=True, remove_comments=True, remove_pis=True)
+
+def parse_xml(data: bytes, encoding: str | None = None) -> Element:
+    parser = lxml.etree.XMLParser(
+        encoding=encoding, resolve_entities=False, huge_tree=True, remove_comments=True, remove_pis=True
+    )
     return lxml.etree.fromstring(data.lstrip(), parser)
+
+
+def parse_text_as_xml(data: bytes) -> Element:
+    """Parse a file that is one piece of XML, whose declaration may be wrong. Raise Skip if it is damaged."""
+    text = decode(data).lstrip("\ufeff")
+    try:
+        return parse_xml(text.encode(errors="replace"), "utf-8")
+    except lxml.etree.XMLSyntaxError as error:
+        is_cut_short = error.lineno >= text.count("\n") and not re.search(_LAST_TAG, text[-100:])
+        raise Skip("damaged", "it is cut short" if is_cut_short else error.msg) from error
+
+
+def zip_of(files: dict[str, bytes]) -> bytes:
+    """Return a zip of these files, whose bytes depend on nothing else."""
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w") as archive:
+        for name, content in files.items():
+            archive.writestr(zipfile.ZipInfo(name), content)
+    return data.getvalue()
+
+
+def _parts_of_flat(root: Element) -> dict[str, bytes]:
+    """Return the parts of an Office file that was saved as one piece of XML, by their names."""
+    parts = {}
+    for part in root.iterfind("{*}part"):
+        content = part.find("{*}xmlData/*")
+        data = base64.b64decode(part.findtext("{*}binaryData", "")) if content is None else lxml.etree.tostring(content)
+        parts[attribute(part, "name").lstrip("/")] = data
+    return parts
 
 
 def tag_of(element: Element) -> str:
@@ -45,6 +82,8 @@ class Package:
     def __init__(self, data: bytes) -> None:
         """Open a zipped document, such as a .docx. Raise Skip if it is damaged or encrypted, or expands too far."""
         refuse_if_locked(data)
+        if office_format_of(data):
+            data = zip_of(_parts_of_flat(parse_text_as_xml(data)))
         try:
             self._zip = zipfile.ZipFile(io.BytesIO(data))
         except zipfile.BadZipFile as error:
@@ -67,6 +106,18 @@ class Package:
         """Return the names of its files, in lower case."""
         return list(self._members)
 
+    def inside(self, folder: str) -> list[str]:
+        """Return the names of the files under a folder, from there down and in their own case."""
+        start = f"{folder.lower()}/"
+        return [member.filename[len(start) :] for name, member in self._members.items() if name.startswith(start)]
+
+    def uses_any_of(self, methods: Container[int]) -> bool:
+        """Say whether any of its files is compressed by one of these methods."""
+        return any(member.compress_type in methods for member in self._members.values())
+
+    def size_of(self, name: str) -> int:
+        return self._members[name.lower()].file_size
+
     def read(self, name: str) -> bytes:
         if name not in self:
             raise Skip("damaged", f"it lacks {name}")
@@ -87,13 +138,19 @@ class Package:
 
         Only links of these kinds count, such as "slide" or "comments", and only if their target exists.
         """
+        return {key: target for key, kind, target in self.links(part) if kind in kinds}
+
+    def links(self, part: str) -> list[tuple[str, str, str]]:
+        """Return the id, the kind and the target of each link from `part` whose target exists."""
         folder, name = posixpath.split(part)
         listing = posixpath.join(folder, "_rels", f"{name}.rels")
         if listing not in self:
-            return {}
-        links = (link for link in self.xml(listing) if link.get("Type", "").rpartition("/")[2] in kinds)
-        targets = {link.get("Id", ""): resolved(part, link.get("Target", "")) for link in links}
-        return {key: target for key, target in targets.items() if target in self}
+            return []
+        links = (
+            (link.get("Id", ""), link.get("Type", "").rpartition("/")[2], resolved(part, link.get("Target", "")))
+            for link in self.xml(listing)
+        )
+        return [link for link in links if link[2] in self]
 
 
 def resolved(part: str, link: str) -> str:

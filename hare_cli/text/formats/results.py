@@ -6,6 +6,7 @@ from functools import partial
 from typing import IO, Any, Literal, NamedTuple, Protocol
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from hare_cli.files.skip import Reason, Skip
 
@@ -65,6 +66,13 @@ class Place(Struct, frozen=True, omit_defaults=True):
     mail: Envelope | None = None  # of the message that it is, or is attached to
     unread: Reason | None = None  # why the member has only its name for a text
     is_inline: bool = False  # The member is some of its document's own text, which a person never sees apart from it.
+
+    def as_a_person_sees_it(self) -> "Place":
+        """Return this place, or if it is in an inline member, the same place in the document that holds that."""
+        if not self.is_inline:
+            return self
+        holder = (self.member or "").rpartition("/")[0] or None
+        return replace(self, member=holder, route=self.route[:-1], format="word", extension=None, is_inline=False)
 
 
 class Part(Struct, frozen=True):

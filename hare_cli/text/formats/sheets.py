@@ -9,22 +9,27 @@ from hare_cli.system import limits
 
 from ..secrets.masks import mask
 from ..secrets.values import MASK
+from . import embedded, excel2003
 from .columns import Rows, header_line, title_of
 from .package import Package, refuse_if_locked
-from .results import OLE, Given, Part, Place
+from .results import OLE, Given, Member, Part, Place
 from .workbooks import ods, values, xls, xlsb, xlsx
-from .workbooks.cells import Cells, FigureWithValue, Row, Sheet, shown_in, stored_in
+from .workbooks.cells import Cells, Figure, FigureWithValue, Row, Sheet, shown_in, stored_in
 from .workbooks.tables import Table, columns_of, one_table, tables_in
+from .xml_signs import office_format_of
 
 _UNNAMED = re.compile(r"((Sheet|Tabelle|Feuil|Hoja|Foglio) ?\d*)?")
 _CELL_BYTES = 20  # A cell counts for about this much more than its text, as it does in a file.
 
 
-def parts(data: bytes, given: Given) -> Iterator[Part]:
+def parts(data: bytes, given: Given) -> Iterator[Part | Member]:
     """Yield a part for each table of each sheet, and then one for the sheet's notes and text boxes."""
     refuse_if_locked(data)
-    package = None if data.startswith(OLE) else Package(data)
     room = limits.expanded(len(data), limits.PACKAGE_BYTES)
+    if office_format_of(data) == "sheets":
+        yield from _parts_of(excel2003.sheets_of(data), given.masked, room)
+        return
+    package = None if data.startswith(OLE) else Package(data)
     try:
         found = list(_parts_of(_sheets_of(data, package), given.masked, room))
     except (Skip, MemoryError):
@@ -32,6 +37,7 @@ def parts(data: bytes, given: Given) -> Iterator[Part]:
     except Exception:  # Each parser has errors of its own. Calamine either reads the file or says what is wrong.
         found = list(_parts_of(values.sheets_of(data), given.masked, room))
     yield from found
+    yield from embedded.in_package(package) if package else embedded.in_binary(data)
 
 
 def _sheets_of(data: bytes, package: Package | None) -> Iterator[Sheet]:
@@ -97,7 +103,9 @@ def _written(table: Table, masked: bool) -> tuple[str, str]:
         for index in coded:
             if MASK in hidden[index]:
                 lines[index] = shown[index]
-    return "\n".join(lines), title_of(lines[0], masked) if table.header else ""
+    above = zip(lines[: table.header or 0], table.rows, strict=False)
+    titles = (text for text, row in above if not all(isinstance(cell, Figure) for cell in row.cells.values()))
+    return "\n".join(lines), title_of(next(titles, ""), masked)
 
 
 def _has_a_code(cells: Cells) -> bool:

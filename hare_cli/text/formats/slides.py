@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 
-from . import legacy
+from . import embedded, legacy
 from .headings import Divider, Heading
 from .package import Element, Package, drawn_lines, lines_of_figures, refuse_if_locked
-from .results import OLE, Given, Part, Place
+from .results import OLE, Given, Member, Part, Place
 
 _MARGINS = ("sldNum", "hdr", "ftr", "dt")
 
 
-def parts(data: bytes, given: Given) -> Iterator[Part]:
+def parts(data: bytes, given: Given) -> Iterator[Part | Member]:
     """Yield one part for each slide in order, with its figures, notes and comments, and its title as the heading."""
     if data.startswith(OLE):  # It is a .ppt under another name.
         refuse_if_locked(data)
@@ -21,7 +21,9 @@ def parts(data: bytes, given: Given) -> Iterator[Part]:
     slides = package.related(main, "slide")
     listed = package.xml(main).iterfind("{*}sldIdLst/{*}sldId")
     ids = (value for slide in listed for key, value in slide.items() if key.endswith("}id"))
+    folders = {}  # for the names of each slide's objects and pictures
     for number, part in enumerate(filter(None, map(slides.get, ids)), 1):
+        folders[part] = f"slide {number}"
         slide = package.xml(part)
         lines = [
             *drawn_lines(slide),
@@ -33,6 +35,7 @@ def parts(data: bytes, given: Given) -> Iterator[Part]:
             lines += ["", *drawn_lines(comments), *(text.text or "" for text in comments.iter("{*}text"))]
         title = " ".join(line for kind, line in _lines_in_shapes(slide) if kind in ("title", "ctrTitle"))
         yield from Divider().parts("\n".join(lines), [Heading(0, 0, 1, title)], Place(page=number))
+    yield from embedded.in_package(package, folders)
 
 
 def _lines_in_shapes(page: Element) -> Iterator[tuple[str | None, str]]:

@@ -2,6 +2,7 @@
 
 import re
 
+from hare_cli.files.bundles import bundle_of
 from hare_cli.files.encoding import wide_encoding
 
 from . import BY_NAME, PLAIN, Format, extension, format_of
@@ -13,6 +14,7 @@ from .mail_signs import (
     starts_a_message,
 )
 from .results import OLE
+from .xml_signs import is_of_iwork, office_format_of
 
 _PICTURE = re.compile(rb"\x89PNG|\xff\xd8\xff|II[*+]\0|MM\0[*+]|BM....\0\0\0\0|RIFF....WEBP|GIF8[79]a", re.DOTALL).match
 _PAGE = re.compile(
@@ -20,7 +22,9 @@ _PAGE = re.compile(
 ).match
 _ENTRY = re.compile(r"(?i)(?<![^\r\n])BEGIN: ?V(?:CARD|CALENDAR|EVENT|TODO|JOURNAL)[ \t]*[\r\n]")
 _ZIPPED = {"doc": "word", "dot": "word", "rtf": "word", "ppt": "slides", "pps": "slides", "pot": "slides"}
-_MAY_BE_TEXT = ("doc", "dot", "pot", "pps", "msg", "rtf", "numbers")  # Graphviz, gettext and Tcl use some of these too.
+_IWORK = {"pages": "pages", "key": "keynote", "numbers": "numbers"}
+_MAY_BE_XML = ("xml", "doc", "dot", "docx", "rtf", "xls", "xlt", "xlsx", "ppt")
+_MAY_BE_TEXT = ("doc", "dot", "pot", "pps", "msg", "rtf")  # Graphviz, gettext and Tcl use some of these too.
 
 
 def sniff(path: str, head: bytes) -> Format:
@@ -35,6 +39,12 @@ def sniff(path: str, head: bytes) -> Format:
         return named if _ENTRY.search(_as_text(head)) else PLAIN
     if named is PLAIN and suffix != "txt" and _ENTRY.match(_as_text(head)):
         return BY_NAME["entries"]
+    if suffix in _IWORK and _is_iwork(path, head):
+        return BY_NAME[_IWORK[suffix]]
+    if suffix in _IWORK:
+        return _mail_or_plain(path, head, PLAIN, suffix)
+    if suffix in _MAY_BE_XML and (office := office_format_of(head)):
+        return BY_NAME[office]
     if named.name == "picture":
         return named if _PICTURE(head) else PLAIN
     if named.name in ("plain", "mailbox", "mail") and suffix not in ("patch", "diff"):
@@ -52,6 +62,12 @@ def _chat_format(path: str, head: bytes, suffix: str) -> Format | None:
 
 def _as_text(head: bytes) -> str:
     return head.decode(wide_encoding(head) or "utf-8", "replace").removeprefix("\ufeff")
+
+
+def _is_iwork(path: str, head: bytes) -> bool:
+    """Say whether a file with one of iWork's extensions is a document, or the part of a bundle that holds its text."""
+    is_a_binary_part = bool(bundle_of(path)) and path.lower().endswith((".zip", ".iwa"))
+    return is_a_binary_part or head.startswith(b"PK\3\4") or is_of_iwork(head)
 
 
 def _mail_or_plain(path: str, head: bytes, named: Format, suffix: str) -> Format:

@@ -57,6 +57,14 @@ def text_of(page: str, is_xml: bool = False, masked: bool = True) -> tuple[str, 
     return flow.text, flow.headings
 
 
+def without_title(text: str, headings: list[Heading]) -> tuple[str, list[Heading]]:
+    """Return the text and the headings of a page that is one of many in a document, and so has no title to show."""
+    if not headings or headings[0].level != 0:
+        return text, headings
+    start = headings[0].end
+    return text[start:], [found._replace(start=found.start - start, end=found.end - start) for found in headings[1:]]
+
+
 def _follow_table(flow: Flow, element: LexborNode, is_start: bool) -> None:
     """Tell the flow's grid if this element starts or ends a table or a cell, or ends a row.
 

@@ -1,18 +1,16 @@
 """Reads Word's .docx. A text box, a note or a comment comes after the paragraph that it belongs to."""
 
-import io
 import re
 from collections.abc import Iterator
-from functools import partial
 
 import lxml.etree
 
-from . import legacy
+from . import embedded, legacy
 from .flow import CELL, LINE, PARAGRAPH, SPACE, Flow
 from .grid import Grid
 from .headings import Divider
 from .package import Element, Package, attribute, lines_of_figures, refuse_if_locked, tag_of
-from .results import OLE, Given, Member, Part, Place
+from .results import OLE, Given, Member, Part, Place, member_of
 
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _NOT_SHOWN = {"Fallback", "del", "moveFrom", "rt", "pPr", "rPr", "sdtPr"}  # A Fallback repeats the Choice before it.
@@ -20,7 +18,7 @@ _NOTES = {"footnoteReference": "footnote", "endnoteReference": "endnote", "comme
 
 
 def parts(data: bytes, given: Given) -> Iterator[Part | Member]:
-    """Yield a Word document's sections page by page, then its headers and footers, then any embedded HTML or RTF."""
+    """Yield a Word document's sections page by page, then its headers and footers, then what is embedded in it."""
     if data.startswith(OLE):  # It is a .doc under another name.
         refuse_if_locked(data)
         yield from legacy.parts(data, given)
@@ -36,8 +34,8 @@ def parts(data: bytes, given: Given) -> Iterator[Part | Member]:
     margins = [reader.text_of(package.xml(part)) for part in package.related(main, "header", "footer").values()]
     yield Part("\n".join(dict.fromkeys(margins)), Place(page=1))
     for part in package.related(main, "aFChunk").values():  # Word takes in this HTML or RTF as it opens the file.
-        content = package.read(part)
-        yield Member(part.rpartition("/")[2], len(content), partial(io.BytesIO, content))
+        yield member_of(part.rpartition("/")[2], package.read(part), "inline")
+    yield from embedded.in_package(package)
 
 
 class _WordReader:
