@@ -69,7 +69,7 @@ def _facts(entry: Entry, item: Entry) -> list[Text]:
     at = entry.location
     facts = []
     if isinstance(item, Item):
-        if is_mail(item) and item.type != "eml":
+        if is_mail(item) and item.type != "eml" and item.name != at.subject and (at.subject or at.member):
             facts.append(Text(f"Attached to: {safe_text(at.subject or 'a message')}", "cyan"))
         elif item.size is not None and not is_mail(item):
             day = time.strftime("%Y-%m-%d %H:%M", time.localtime(item.modified))

@@ -41,9 +41,9 @@ class Property(NamedTuple):
     def text(self) -> str:
         return _unescaped(self._decoded())
 
-    def pieces(self, separator: str) -> list[str]:
-        """Divide the value at each separator that isn't escaped."""
-        pieces = re.findall(rf"(?s)((?:\\.?|[^\\{separator}])*+){separator}?", self._decoded())
+    def pieces(self, separators: str) -> list[str]:
+        """Divide the value at each of the separators that isn't escaped."""
+        pieces = re.findall(rf"(?s)((?:\\.?|[^\\{separators}])*+)[{separators}]?", self._decoded())
         return [_unescaped(piece) for piece in pieces[:-1]]
 
     def _decoded(self) -> str:

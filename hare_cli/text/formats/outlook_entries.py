@@ -73,6 +73,7 @@ _REPEATED = {
     "X-PHONETIC-ORG": (0x802E,),
     "X-OTHER": (0x804F, 0x8050, 0x8051, 0x8052),
 }
+_NOBODY = ("", "Unknown")  # The second is the user of an Outlook that has no account.
 _EMAILS = ((0x8083, 0x8084), (0x8093, 0x8094), (0x80A3, 0x80A4))  # The first of a pair can be a path in Exchange.
 # The rest is for a recurrence, whose layout is in [MS-OXOCAL].
 _YEARLY = 0x200D
@@ -168,7 +169,7 @@ def _appointment(storage: Storage) -> Iterator[str]:
 
 def _person(role: str, name: str, address: str) -> str:
     """Write an organiser or an attendee. Where it knows no address, Outlook itself writes "invalid:nomail"."""
-    value = f"mailto:{escaped(address)}" if "@" in address else "invalid:nomail" if name else ""
+    value = f"mailto:{escaped(address)}" if "@" in address else "invalid:nomail" if name not in _NOBODY else ""
     return f"{role};CN={quoted(name)}:{value}"
 
 

@@ -4,17 +4,20 @@ import struct
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
+from functools import cached_property
 from typing import Any
 
 import olefile
 
-from hare_cli.files.encoding import decode
+from hare_cli.files.encoding import WINDOW_BYTES, decode, encoding_of
 from hare_cli.files.skip import Skip
 
 ATTACHED_MESSAGE_HEADER_BYTES = 24
 
 _CODE_PAGE = 0x3FFD
 BODY_CODE_PAGE = 0x3FDE
+# Mail that is sent in one of these code pages, such as ISO-2022-JP, is kept in Windows' own for the same language.
+_IN_WINDOWS = {50220: 932, 50221: 932, 50222: 932, 51932: 932, 50225: 949, 51949: 949, 52936: 936, 54936: 936}
 _PROPERTIES = "__properties_version1.0"
 _PROPERTY_BYTES = 16
 # The properties of fixed size follow a header, whose length depends on what they belong to.
@@ -121,9 +124,16 @@ class Storage:
     def _text(self, key: int | str, kind: str = "001", index: str = "") -> str:
         # A text is a stream named after its property's key and type. A last F means UTF-16, and an E a code page.
         wide = self._stream(f"__substg1.0_{self._key(key):04X}{kind}F{index}")
-        narrow = self._stream(f"__substg1.0_{self._key(key):04X}{kind}E{index}")
-        text = wide.decode("utf-16-le", "replace") or decode(narrow.rstrip(b"\0"), f"cp{self._code_page}")
+        narrow = self._stream(f"__substg1.0_{self._key(key):04X}{kind}E{index}").rstrip(b"\0")
+        text = wide.decode("utf-16-le", "replace") or decode(narrow, None if narrow.isascii() else self._charset)
         return text.rstrip("\0")
+
+    @cached_property
+    def _charset(self) -> str:
+        """The encoding of its texts. Where it names none that fits, they are judged together, since most are short."""
+        texts = [self._stream(name).rstrip(b"\0") for name in self._children if name.endswith("001E")]
+        code_page = _IN_WINDOWS.get(self._code_page, self._code_page)
+        return encoding_of(b"\n".join(texts)[:WINDOW_BYTES] + b"\n", f"cp{code_page}")
 
     def _stream(self, name: str) -> bytes:
         return bytes(self._file.openstream([*self._path, name]).read()) if name in self._children else b""

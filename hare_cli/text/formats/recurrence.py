@@ -54,6 +54,8 @@ def _in_words(parts: dict[str, str], zones: Zones) -> str:
         *others, last = [say(value.strip()) for value in parts[name].split(",")]
         return f"{', '.join(others)} {joint} {last}" if others else last
 
+    if parts.get("RSCALE", "GREGORIAN") != "GREGORIAN":
+        raise ValueError("its months are those of another calendar")
     unit = _UNITS[parts["FREQ"]]
     interval = int(parts.get("INTERVAL") or 1)
     words = f"every {unit}" if interval == 1 else f"every {interval} {unit}s"
