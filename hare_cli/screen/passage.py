@@ -95,6 +95,8 @@ def _lines_worth_showing(hit: Hit) -> list[_PassageLine]:
     # The answer may lie in a field of the front matter.
     body_start = min(hit.body or 0, hit.sentence[0] if hit.sentence else hit.focus)
     lines = [line for line in _passage_lines(hit) if hit.text[line.start : line.end].strip() and line.end > body_start]
+    if len(lines) > 1 and hit.text[: lines[0].end] == hit.location.subject:  # An entry starts with its title.
+        del lines[0]
     if hit.location.date or hit.location.sender:
         return [line for line in lines if not _IN_ENVELOPE.match(hit.text, line.start)] or lines
     return lines

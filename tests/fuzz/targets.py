@@ -23,12 +23,14 @@ from hare_cli.text.cutter import Cutter, RoughTokenizer
 from hare_cli.text.extraction import unpack
 from hare_cli.text.extraction.messages import Piece
 from hare_cli.text.formats.sniff import sniff
+from hare_cli.text.formats.workbooks.codes import CellFormat
 from hare_cli.text.passages import all_passages, location_of
 from hare_cli.text.secrets.masks import mask, mask_name
 from hare_cli.text.secrets.whole_files import holds_only_secrets
 from hare_cli.text.source import TOP, Source, block_of
 
 _FOLDER = tempfile.TemporaryDirectory()
+_OURS = ("mail", "mailbox", "entries")
 _CUTTER = Cutter(RoughTokenizer())
 
 
@@ -39,7 +41,7 @@ def _extracted_blocks(source):
     refusal_for = unpack.refusal_for
 
     def only_skips(error):
-        if not isinstance(error, Skip) and source.format.name in ("mail", "mailbox") and is_ours(error):
+        if not isinstance(error, Skip) and source.format.name in _OURS and is_ours(error):
             raise error
         return refusal_for(error)
 
@@ -57,7 +59,7 @@ def _extracted_blocks(source):
 
 
 def is_ours(error):
-    """Whether it came from reading mail, and not from a library that was given a damaged attachment."""
+    """Whether it came from our own reader, and not from a library that was given a damaged attachment."""
     frames = []
     trace = error.__traceback__
     while trace:
@@ -72,7 +74,7 @@ def index_as(name, data):
     path.write_bytes(data)
     with suppress(Skip), OpenFile(str(path)) as file:
         source = Source(file, "file")
-        if source.format.is_extracted and source.format.name not in ("mail", "mailbox"):
+        if source.format.is_extracted and source.format.name not in _OURS:
             return  # A library reads it, in a worker.
         blocks = _extracted_blocks(source) if source.format.is_extracted else source.blocks()
         passages = list(all_passages(blocks, _CUTTER))
@@ -100,9 +102,20 @@ def tables(data):
     index_as("table.tsv", data)
 
 
+def format_codes(data):
+    code = CellFormat(data.decode(errors="replace"))
+    code.text("a")
+    for value in (0, -1.5, 0.999999, 45720.75, 1e308, 1e-308):
+        assert code.number(value)
+
+
 def mail(data):
     index_as("message.eml", data)
     index_as("box.mbox", data)
+
+
+def entries(data):
+    index_as("work.ics", data)
 
 
 def records(data):
@@ -152,11 +165,26 @@ _SEEDS = {
         b"sep=,\na,b,c\n1,2.5,3\n4,5,6\n",
         "\ufeffname\tcity\r\nAna\tLeeds\r\n".encode("utf-16-le"),
     ],
+    format_codes: [
+        b'_("$"* #,##0.00_);[Red]\\(#,##0.00,,\\);"-"??;"a "@',
+        b"[<=9999999]###-####;# ??/16;##0.0E+0%",
+        b"[$-409]dddd d mmm yy h:mm:ss.00 AM/PM;[h]:mm",
+    ],
     mail: [
         _LETTER,
         mbox(_LETTER, message("Second", "Plain.\n")),
         b"From: =?utf-8?b?w6k=?= <a@b>\nDate: Mon, 5 Jan 99 10:00 -0000\nX-Status: D\n"
         b"Content-Type: text/html; charset=koi8-r\nContent-Transfer-Encoding: quoted-printable\n\n<p>=F0=\n",
+    ],
+    entries: [
+        b"BEGIN:VCARD\nVERSION:2.1\nN;CHARSET=UTF-8;QUOTED-PRINTABLE:=C3=85;B=\no\nitem1.TEL;CELL:1\nitem1.X-ABLabel:a\n"
+        b'ADR;LABEL="a^nb":;;c\\, d\nBDAY:--0229\nREV:2020-01-01T00:00:00+01:00\n'
+        b"AGENT:\nBEGIN:VCARD\nEND:VCARD\nEND:VCARD\n",
+        b"BEGIN:VCALENDAR\nTZ:-05\nBEGIN:VTIMEZONE\nTZID:a\nBEGIN:STANDARD\nDTSTART:19701025T030000\nTZOFFSETTO:+0100\n"
+        b"TZOFFSETFROM:+0200\nRRULE:FREQ=YEARLY;BYMONTH=10;BYDAY=-1SU\nEND:STANDARD\nEND:VTIMEZONE\nBEGIN:VEVENT\n"
+        b"DTSTART;TZID=a:20260312T090000\nDURATION:P1DT2H\nRRULE:FREQ=MONTHLY;BYDAY=2TU;UNTIL=20270101T000000Z\n"
+        b"RRULE:MP1 1+ FR #3\nEXDATE:20260414\nDESCRIPTION:a<br>\n b\\n\n"
+        b"ATTENDEE;CN=A:mailto:a@b\nEND:VEVENT\nEND:VCALENDAR\n",
     ],
     records: [
         b'2026-01-05 12:00:01,123 ERROR [main] a.b.C: GET /x" 503 used 80%\nTraceback (most recent call last):\n'

@@ -10,6 +10,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
+from itertools import takewhile
 from typing import NamedTuple
 
 from hare_cli.files.encoding import decode
@@ -23,6 +24,7 @@ _ESCAPE = re.compile(r'\\([nN\\,;:"])')
 _CARETS = {"^n": " ", "^^": "^", "^'": '"'}  # These are the escapes of a parameter's value.
 _ENCODINGS = ("QUOTED-PRINTABLE", "BASE64", "8BIT", "7BIT")
 _NAMES_OF_A_FILE = ("FILENAME", "X-FILENAME", "X-APPLE-FILENAME", "X-LABEL")
+_OF_AN_AGENT = ("N", "FN", "ORG", "TITLE", "TEL", "EMAIL")
 _UP_TO_A_FOLD = re.compile(rb".{1,74}(?![\x80-\xbf])")  # A line is folded between characters.
 
 
@@ -63,7 +65,7 @@ class Properties:
     """The properties of one contact or calendar entry, with those of the calendar around it."""
 
     def __init__(self, data: bytes, charset: str | None) -> None:
-        self.in_order = [each for each in _outside_alarms(_properties_in(data, charset)) if each.raw.strip()]
+        self.in_order = [each for each in _own(_properties_in(data, charset)) if each.raw.strip()]
         self._by_name: dict[str, list[Property]] = {}
         for each in self.in_order:
             self._by_name.setdefault(each.name, []).append(each)
@@ -134,13 +136,21 @@ def _properties_in(data: bytes, charset: str | None) -> Iterator[Property]:
         )
 
 
-def _outside_alarms(properties: Iterator[Property]) -> Iterator[Property]:
-    """Leave out an entry's reminders, which have a summary, a description and attendees of their own."""
-    is_in_an_alarm = False
+def _own(properties: Iterator[Property]) -> Iterator[Property]:
+    """Keep the properties of what lies inside an entry from passing for the entry's own.
+
+    A reminder is left out. The card of a contact's agent, in vCard 2.1, becomes one property.
+    """
+    previous = ""
     for each in properties:
-        if each.name in ("BEGIN", "END"):
-            is_in_an_alarm = each.name == "BEGIN" and each.raw.strip().upper() == b"VALARM"
-        if not is_in_an_alarm:
+        is_an_agent = each.name == "BEGIN" and previous == "AGENT"
+        previous = each.name
+        if is_an_agent or (each.name == "BEGIN" and each.raw.strip().upper() == b"VALARM"):
+            inside = list(takewhile(lambda inner: inner.name != "END", properties))
+            if is_an_agent:
+                shown = [" ".join(inner.pieces(";")) for inner in inside if inner.name in _OF_AN_AGENT]
+                yield Property("AGENT", {}, escaped(", ".join(shown)).encode(errors="replace"))
+        else:
             yield each
 
 

@@ -22,6 +22,7 @@ _OFFSET = re.compile(r"([+-])(\d\d?):?(\d\d)?")
 _ZONE_LINES = re.compile(r"(?m)^(?:BEGIN|END|TZOFFSETFROM|TZOFFSETTO|DTSTART|RDATE|RRULE):.*")
 # A zone's rule is followed from its first year on, so one that fires more often than this could take hours.
 _YEARLY_RULE = re.compile(r"RRULE:(?=.*FREQ=YEARLY)(?=.*BYMONTH=\d+(?:;|$))(?!.*BY(?:HOUR|MINUTE|SECOND)=\d+,)")
+_REAL_OFFSET = re.compile(r"\w+:[+-]?[01]\d(?:[0-5]\d){1,2}\s*\Z")
 _MOST_RULES = 100
 _YEARS = range(1602, 4500)  # Outlook writes the years just outside these for "none".
 _NOON = time(12)  # A day's middle is in that day for an asker in almost any zone.
@@ -108,11 +109,12 @@ def _definition_in(block: bytes) -> tuple[str, tzinfo | None]:
     text = unfolded(with_lf(block)).decode(errors="replace")
     named = re.search(r"(?im)^TZID(?:;[^:\n]*)?:(.*)", text)
     name = named[1].replace("\\", "").strip('" ') if named else ""
-    begin, *lines = _ZONE_LINES.findall(text.upper())
+    lines = _ZONE_LINES.findall(text.upper())[1:]
     rules = [line for line in lines if line.startswith("RRULE")]
-    if len(rules) <= _MOST_RULES and all(map(_YEARLY_RULE.match, rules)):
+    offsets = [line for line in lines if line.startswith("TZOFFSET")]
+    if len(rules) <= _MOST_RULES and all(map(_YEARLY_RULE.match, rules)) and all(map(_REAL_OFFSET.match, offsets)):
         with suppress(ValueError, TypeError, LookupError, OverflowError):
-            zone = tzical(io.StringIO("\n".join([begin, "TZID:zone", *lines]))).get()
+            zone = tzical(io.StringIO("\n".join(["BEGIN:VTIMEZONE", "TZID:zone", *lines]))).get()
             if zone and datetime(2000, 1, 1, tzinfo=zone).utcoffset() is not None:
                 return name, zone
     return name, None

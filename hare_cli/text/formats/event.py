@@ -12,7 +12,7 @@ from .recurrence import rule_in_words
 from .results import Envelope, Given, Member, Part, Place
 from .webpage import text_of
 
-_ZONE = re.compile(rb"(?is)\nBEGIN:VTIMEZONE.*?\nEND:VTIMEZONE")
+_ZONE = re.compile(rb"(?is)\nBEGIN: ?VTIMEZONE[ \t]*\r.*?\nEND:VTIMEZONE")
 _HTML = re.compile(r"(?i)<(?:br ?/?|/(?:a|b|p|i|u|li|div|span|html|html-blob))>")  # Google puts it in descriptions.
 _LINKS = ("URL", "CONFERENCE", "X-GOOGLE-CONFERENCE", "X-MICROSOFT-SKYPETEAMSMEETINGURL", "ATTACH")
 _OTHER_FIELDS = {"COMMENT": "Comment", "CONTACT": "Contact", "RESOURCES": "Resources", "NAME": "Name"}

@@ -13,14 +13,14 @@ from .results import Member, Origin
 
 _BLOCK_BYTES = 1 << 20
 _NEXT = re.compile(rb"From (?<=[\r\n]From )" + AFTER_FROM)  # A search for plain bytes is quick.
-_ESCAPED = re.compile(rb"\n>(>*From )")
+_ESCAPED = re.compile(rb">(?<=[\r\n]>)(>*From )")
 _SEPARATOR_LINES = re.compile(rb"(?:\xef\xbb\xbf)?[\r\n]*(?:>?From [^\r\n]*(\r\n|\r|\n))+")
 
 
 def members(stream: IO[bytes], size: int, start: Origin) -> Iterator[Member]:
     """Yield each message of an mbox from `start` on, with the escaping of its ">From " lines undone."""
     for number, (offset, length, data) in enumerate(_messages(stream, start.offset, size), start.number):
-        message = partial(io.BytesIO, _ESCAPED.sub(rb"\n\1", data))
+        message = partial(io.BytesIO, _ESCAPED.sub(rb"\1", data))
         yield Member(f"message {number + 1}", length, message, Origin(offset, number), is_a_message=True)
 
 

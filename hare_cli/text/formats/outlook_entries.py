@@ -111,7 +111,7 @@ def converted(storage: Storage, notes: str, attachments: list[tuple[str, bytes]]
         )
     changed = _in_utc(storage.time(CHANGED, _CREATED))
     if format_of(storage) == "contact":
-        fields = [*_contact(storage), f"NOTE:{escaped(notes)}", f"REV:{changed}", *shared]
+        fields = [*dict.fromkeys(_contact(storage)), f"NOTE:{escaped(notes)}", f"REV:{changed}", *shared]
         return written(["BEGIN:VCARD", "VERSION:3.0", *fields, "END:VCARD"])
 
     kind = "VTODO" if _class_of(storage).startswith("ipm.task.") else "VEVENT"
