@@ -98,7 +98,7 @@ def test_a_ligature_that_comes_as_a_control_character():
     assert pdf.with_ligatures("The \x0crst o\x0ece is con\x1frmed.\x0c") == "The first office is confirmed. "
 
 
-@pytest.mark.parametrize("drop", [0, 5])
+@pytest.mark.parametrize("drop", [0, 3, 5, 8])
 def test_columns_that_are_drawn_row_by_row_are_read_one_after_another(drop):
     rows = [
         at(40, 700 - 12 * row, west) + at(230, 700 - 12 * row - drop, east) + at(420, 700 - 12 * row, east)

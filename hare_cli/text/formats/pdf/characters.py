@@ -20,10 +20,12 @@ _BLANKS = [0, *b"\t\n\r", *(code for code in range(0x20, 0x3001) if chr(code).is
 _FINAL_HYPHENS = [0x02, 0xFFFE]  # PDFium gives one of these for a hyphen and the line end after it.
 _BOLD = re.compile(rb"(?i)bold|black|heavy|demi|-medi\b|(cm|sf|ec)(ss)?bx|cmb\d|lin\w+[ot]b\b")
 
-# This is called for every character. With plain addresses for arguments, ctypes has the least to convert.
-_get_box = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_int, ctypes.c_void_p)(
-    ctypes.cast(pdfium.FPDFText_GetLooseCharBox, ctypes.c_void_p).value or 0
-)
+# This is called for every character. It takes two thirds of the time if ctypes has no arguments to check or convert, so
+# it declares no types, and writes through pointers that are made once. Like PDFium itself, this suits only one thread.
+_get_box = ctypes.PYFUNCTYPE(ctypes.c_int)(ctypes.cast(pdfium.FPDFText_GetLooseCharBox, ctypes.c_void_p).value or 0)
+_get_box.argtypes = None  # type: ignore[assignment]
+_BATCH = (ctypes.c_float * 4 * 2048)()
+_POINTERS = [ctypes.byref(box) for box in _BATCH]
 
 
 class Characters(NamedTuple):
@@ -80,9 +82,13 @@ def _codes(text_page: Any, count: int) -> NDArray[np.uint32]:
 
 def _boxes(text_page: Any, count: int) -> NDArray[np.float32]:
     boxes = np.zeros((count, 4), np.float32)
-    handle = ctypes.cast(text_page.raw, ctypes.c_void_p).value
-    addresses = range(boxes.ctypes.data, boxes.ctypes.data + boxes.nbytes, 4 * boxes.itemsize)
-    deque(map(_get_box, repeat(handle), range(count), addresses), maxlen=0)
+    handle = ctypes.byref(text_page.raw.contents)
+    batch = np.ctypeslib.as_array(_BATCH)
+    for start in range(0, count, len(batch)):
+        end = min(count, start + len(batch))
+        batch.fill(0)
+        deque(map(_get_box, repeat(handle), range(start, end), _POINTERS), maxlen=0)
+        boxes[start:end] = batch[: end - start]
     # PDFium's order is left, top, right, bottom. The bounds keep a damaged file's numbers from overflowing later.
     return np.nan_to_num(boxes[:, [0, 3, 2, 1]]).clip(-1e7, 1e7)
 

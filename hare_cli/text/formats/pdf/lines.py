@@ -30,6 +30,7 @@ from .layout import Cell, Line
 _TOUCHING = 0.04
 _WORD_GAP = 0.14
 _WIDE_GAP = 0.9
+_RETURN = 8  # A jump so far to the left, and downwards, starts a line.
 
 _LONGEST_BOLD_HEADING = 100
 _END_OF_ALPHABETS = 0x530  # Latin, Greek and Cyrillic lie below. Other scripts' gaps needn't be those between words.
@@ -103,6 +104,9 @@ def _correct_joints(characters: Characters, sizes: NDArray[np.float64], turns: N
     is_apart = (gaps > spacing + _WORD_GAP) | (overlaps < -0.6 * size)
     joints[(joints == NOTHING) & is_apart & is_alphabetic] = SPACE
     joints[(joints != LINE_END) & (joints != NOTHING) & (distances > _WIDE_GAP)] = WIDE_GAP
+    # PDFium runs lines together where those of two columns are drawn in turn, and each overlaps the last in height.
+    drops = (before[:, BOTTOM] - after[:, BOTTOM]) / size
+    joints[(gaps < -_RETURN) & (drops > 0.15)] = LINE_END
 
 
 def _set_marks_apart(characters: Characters) -> None:

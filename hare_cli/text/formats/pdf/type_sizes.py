@@ -12,6 +12,7 @@ from .titles import is_meaningful
 
 LARGER = 1.13  # Type is larger than the text's from this ratio on.
 _MOST_LINES = 3
+_DEEPEST = 99
 _LONGEST = 200  # characters
 _MOST_ON_A_PAGE = 12  # With more, the page is a form, a chart or a table of contents.
 _NUMBERED = re.compile(r"(\d{1,2}|[A-Z](?=\.\d))((?:\.\d{1,2})*)\.? +(?=[^\W\d])")
@@ -27,7 +28,7 @@ class _Candidate(NamedTuple):
     start: int
     end: int
     text: str
-    size: float
+    size: float  # 0 if it is bold, and no larger than the text
 
 
 def body_size(pages: Sequence[Page]) -> float:
@@ -56,7 +57,7 @@ class TypeSizes:
         """Return the largest words on the first page, if they are clearly larger than the text. Otherwise return ""."""
         candidates = self._candidates(self._pages[0]) if self._pages else []
         largest = max(candidates, key=lambda candidate: round(candidate.size), default=None)
-        if not largest or largest.size < LARGER * self._body or _ONLY_A_SECTION.match(largest.text):
+        if not largest or not largest.size or _ONLY_A_SECTION.match(largest.text):
             return ""
         return largest.text if is_meaningful(largest.text) else ""
 
@@ -90,7 +91,7 @@ class TypeSizes:
                 continue
             text = " ".join(mended([marked(with_ligatures(text_of(lines)))])[0].split())
             if text and _reads_as_a_heading(text, lines) and not page.has_a_secret(start, end):
-                found.append(_Candidate(start, end, text, lines[0].size))
+                found.append(_Candidate(start, end, text, lines[0].size if is_larger else 0))
         return found
 
 
@@ -135,4 +136,7 @@ def _reads_as_a_heading(text: str, lines: Sequence[Line]) -> bool:
 def _rank(candidate: _Candidate) -> tuple[int, int]:
     """Return a key by which higher headings sort first."""
     number = _NUMBERED.match(candidate.text)
-    return -round(candidate.size), number[2].count(".") if number else 0
+    if number:
+        return -round(candidate.size), number[2].count(".")
+    # In large type, "References" is a section like "5 Results". Mere bold words lie within any numbered section.
+    return -round(candidate.size), 0 if candidate.size else _DEEPEST
