@@ -5,11 +5,14 @@ test_fuzz.py gives each a short seeded run. For a long, coverage-guided one, see
 
 import gzip
 import json
+import struct
 import tempfile
 from contextlib import suppress
 from pathlib import Path
 
 from files_of import mbox, message, zipped
+from google.protobuf.message import DecodeError
+from iwork_files import LETTER, TALK, iwa, stream_of
 
 from hare_cli.alerts.feed import Feed
 from hare_cli.alerts.units import LogRecord
@@ -22,6 +25,8 @@ from hare_cli.text.blocks import normalise
 from hare_cli.text.cutter import Cutter, RoughTokenizer
 from hare_cli.text.extraction import unpack
 from hare_cli.text.extraction.messages import Piece
+from hare_cli.text.formats import iwork, ole_objects
+from hare_cli.text.formats.compound import written
 from hare_cli.text.formats.sniff import sniff
 from hare_cli.text.formats.workbooks.codes import CellFormat
 from hare_cli.text.passages import all_passages, location_of
@@ -131,6 +136,15 @@ def records(data):
             unit.parts()
 
 
+def documents(data):
+    """Our own parsers of binary formats may refuse their bytes, but must end, and fail only as damage does."""
+    zipped_up = zipped({"Index/Document.iwa": iwa(data)})
+    with suppress(Skip, DecodeError, struct.error):
+        iwork.canvases(zipped_up)
+    streams = {"PowerPoint Document": data, "Workbook": data, "Data": data, "MBD1": {"\1Ole10Native": data}}
+    list(ole_objects.members_of_binary(written(streams)))
+
+
 def masks(data):
     text = normalise(data.decode(errors="replace"))
     masked = mask(text)[0]
@@ -192,6 +206,12 @@ _SEEDS = {
         json.dumps({"time": 1.5e9, "level": 50, "msg": "caf\u00e9", "a": [{"token": "x"}]}).encode() + b"\n",
         b'Jan  2 08:00:02 host app[1]: level=warn msg="a b" ok=false\n{\n "a": 1\n}\n',
         b"[00:01] Ana: We decided to go. Bob will call.\n",
+    ],
+    documents: [
+        stream_of(LETTER),
+        stream_of(TALK),
+        b"\0\0\0\0\2\0a.txt\0a.txt\0\0\0\3\0\2\0\0\0x\0\2\0\0\0hi",
+        b"\0\x6e\x1e\xf0\x20\0\0\0" + bytes(32) + b"\x10\0\x11\x10\x08\0\0\0\0\0\0\0\x78\x9c\3\0",
     ],
     masks: [
         b"password = 'a b'\nPassword:\n\n  quiet\nmysql://u:p@h/d\ncurl -u a:b\nAuthorization: Bearer abc\n",

@@ -227,19 +227,5 @@ def test_a_numbers_file_is_read_as_a_spreadsheet(app, docs):
     assert (hit["sheet"], list(hit["headings"])) == ("Guests", ["Guests", "List"])
 
 
-@pytest.mark.parametrize(
-    ("data", "reason"),
-    [
-        ((RICH / "party.numbers").read_bytes()[:9000], "cut short"),
-        (zipped({".iwph": "a hint", "Index/Document.iwa": "x"}), "needs a password"),
-        (zipped({"index.xml": "<document/>"}), "older kind"),
-    ],
-    ids=["cut short", "locked", "old"],
-)
-def test_a_numbers_file_that_cannot_be_read_says_why(docs, data, reason):
-    with pytest.raises(Skip, match=reason):
-        text_of(write(docs / "a.numbers", data))
-
-
 def test_a_text_file_may_be_named_as_numbers_names_its_files(docs):
     assert text_of(write(docs / "phone.numbers", "Ann 555 0100\n")) == "Ann 555 0100\n"

@@ -47,10 +47,10 @@ def number_text(value: float) -> str:
 def date_text(seconds: float) -> str:
     """Write a date that is counted as Apple counts them. One at midnight is written without its time."""
     try:
-        moment = _EPOCH + datetime.timedelta(seconds=round(seconds))
+        moment = _EPOCH + datetime.timedelta(seconds=seconds)
     except (OverflowError, ValueError):
         return ""
-    return Figure(moment.isoformat(" ").removesuffix(" 00:00:00"))
+    return Figure(moment.isoformat(" ", "seconds").removesuffix(" 00:00:00"))
 
 
 def duration_text(seconds: float) -> str:

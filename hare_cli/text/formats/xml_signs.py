@@ -5,7 +5,8 @@ import re
 from hare_cli.files.encoding import HEAD_BYTES
 
 _ROOT = re.compile(
-    rb"(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?(?:\s++|<\?.*?\?>|<!--.*?-->)*+<(?:\w+:)?(?P<tag>\w+)(?P<attributes>[^>]*)",
+    rb"(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?(?:\s++|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^>\[]*+(?:\[.*?\]\s*)?>)*+"
+    rb"<(?:\w+:)?(?P<tag>\w+)(?P<attributes>[^>]*)",
     re.DOTALL,
 )
 _ROOTS = {

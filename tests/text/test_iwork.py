@@ -1,0 +1,104 @@
+"""Pages, Keynote and Numbers give what they show, in each form that they have been saved in."""
+
+import gzip
+import zipfile
+
+import pytest
+from files_of import members_of, text_of, zipped
+from iwork_files import LETTER, OLD_LETTER, OLD_SHEET, OLD_TALK, TALK, document, iwa, stream_of, varint
+from support import DATA, write
+
+from hare_cli.files.skip import Skip
+from hare_cli.text.formats import keynote, pages
+from hare_cli.text.formats.results import Given
+from hare_cli.text.formats.sniff import sniff
+
+GIVEN = Given("", True, None)
+PARTY = (DATA / "rich/party.numbers").read_bytes()
+
+
+def test_pages_has_its_headings_notes_comments_boxes_and_margins_and_no_template():
+    parts = [(part.place.headings, part.text.strip()) for part in pages.parts(document(LETTER), GIVEN)]
+    assert parts == [
+        (("🙂 Roof",), "🙂 Roof\n\nThe slates cost twenty.\n\nFrom Wales."),
+        (("🙂 Roof", "Gutters"), "Gutters\n\nThey leak.\n\nAsk the heron.\n\nIn a box\n\nTop of each page"),
+    ]
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        document(TALK),
+        zipped({"Talk.key/Index.zip": document(TALK)}),
+        zipped({"index.apxl": OLD_TALK}),
+        zipped({"index.apxl.gz": gzip.compress(OLD_TALK.encode())}),
+    ],
+    ids=["today", "zipped bundle", "old", "old and compressed"],
+)
+def test_keynote_has_its_slides_in_order_with_their_notes_and_no_master(data):
+    [part] = (part for part in keynote.parts(data, GIVEN) if part.text)
+    assert part.text == "Walrus sales\nUp by half\nRemember the badger."
+    assert (part.place.page, part.place.headings) == (2, ("Walrus sales",))
+
+
+def test_old_pages_and_numbers(docs):
+    [part] = pages.parts(zipped({"index.xml": OLD_LETTER}), GIVEN)
+    assert part.place.headings == ("Roof",)
+    assert part.text.startswith("Roof\n\nThe slates leak.\n\nAsk the heron.\n\nSite | Password\nbank | ")
+    assert part.text.endswith("\n\nFoot")
+    assert "otter" not in part.text
+    rows = text_of(write(docs / "a.numbers", zipped({"index.xml": OLD_SHEET}))).splitlines()
+    assert rows[1:] == ["Item: Slates | Due: 2009-10-01 | Cost: 97.4", "Item: Nails | Cost: 3"]
+
+
+def test_a_bundle_is_one_document_that_is_listed_opened_and_saved_as_one(app, docs, tmp_path):
+    bundle = {"Index.zip": document(TALK), "Metadata/Properties.plist": "junk", "preview.jpg": "junk"}
+    for name, content in bundle.items():
+        write(docs / "Sales.key" / name, content)
+    write(docs / "Roof.pages/index.xml.gz", gzip.compress(OLD_LETTER.encode()))
+    write(docs / "Roof.pages/Contents/PkgInfo", "junk")
+    write(docs / "Loose.pages/Index/Document.iwa", iwa(stream_of({1: (2001, {3: "An egret"})})))
+    write(docs / "Loose.pages/Index/ViewState.iwa", "junk")
+    write(docs / "site.pages/about.txt", "A plain folder")
+    app.index(docs)
+    assert not app.keyword("junk")
+    assert [len(app.keyword(word)) for word in ("heron", "egret", "plain")] == [1, 1, 1]
+    api = app.api()
+    [hit] = api.search("badger type:slides", mode="keyword").hits
+    assert hit.location.page == 2
+    assert [item.name for item in api.items(query="type:key").items] == ["Sales.key"]
+    assert api.openable(hit) == docs / "Sales.key"
+    saved = api.save(hit, tmp_path / "out")
+    assert saved.name == "Sales.key"
+    assert sorted(zipfile.ZipFile(saved).namelist()) == [f"Sales.key/{name}" for name in bundle]
+
+
+def test_a_bundle_in_an_archive(docs):
+    texts, reasons = members_of(write(docs / "a.zip", zipped({"a.key/Index.zip": document(TALK), "a.key/x.txt": "x"})))
+    assert list(texts) == ["a.key/Index.zip"]
+    assert list(reasons) == ["a.key/x.txt"]
+
+
+@pytest.mark.parametrize("name", ["server.key", "a.pages", "a.numbers", "site.pages/index.xml"])
+def test_other_files_with_these_names_stay_text(name):
+    assert sniff(name, b"-----BEGIN PRIVATE KEY-----\n").name == sniff(name, b"<rss/>").name == "plain"
+
+
+@pytest.mark.parametrize(
+    ("data", "reason"),
+    [
+        (PARTY[:9000], "damaged: it is cut short"),
+        (zipped({"Index/Document.iwa": iwa(stream_of(TALK))[:-5]}), "damaged: it is cut short"),
+        (zipped({"Index/Document.iwa": b"\0\3\0\0\x09\xff\xff"}), "damaged: a part of it can't be decompressed"),
+        (zipped({"index.xml": OLD_LETTER[:-40]}), "damaged: it is cut short"),
+        (zipped({"notes.txt": "x"}), "damaged: it has no main part"),
+        (zipped({".iwph": "a hint", "Index/Document.iwa": "x"}), "encrypted"),
+        (zipped({"Index/Document.iwa": b"\x80" * 52}), "encrypted"),
+        (zipped({"index.xml": "x"}).replace(b"\0\0\x08\0", b"\0\0\x6c\x63"), "encrypted"),
+        (zipped({"Index/Document.iwa": b"\0\5\0\0" + varint(2**31)}), "too large"),
+    ],
+    ids=["zip", "block", "snappy", "xml", "other zip", "locked", "locked bundle", "locked and old", "bomb"],
+)
+def test_a_document_that_cannot_be_read_says_why(data, reason):
+    with pytest.raises(Skip, match=reason):
+        list(pages.parts(data, GIVEN))
