@@ -234,7 +234,7 @@ class Cursor:
         """
         with self._noting_refusal():
             # Files in these formats are read as plain lines, without their formats' readers.
-            as_written = ("log", "jsonl") if self._once else ("log", "jsonl", "mailbox")
+            as_written = ("log", "jsonl", "json_text", "json_chat", *(() if self._once else ("mailbox",)))
             source = Source(
                 self.tail.file,
                 self._access,

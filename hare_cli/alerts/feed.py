@@ -10,6 +10,7 @@ from itertools import chain
 from msgspec.structs import replace
 
 from hare_cli.logs.formats import Formats, built_in_formats
+from hare_cli.logs.journal import with_bytes_as_text
 from hare_cli.logs.timestamps import Calendar, in_iso, local_zone, written_time, zone_named
 from hare_cli.text.blocks import Block
 from hare_cli.text.formats.results import Place
@@ -58,7 +59,7 @@ class Feed:
 
     def text_of(self, block: Block) -> str:
         """Return the text that queries are to see: a log's lines as written, or what was extracted from a document."""
-        return block.text if self.has_cues or block.place else block.written
+        return block.text if self.has_cues or block.place else with_bytes_as_text(block.written)
 
     def take(self, block: Block, old: Sequence[bool] = ()) -> None:
         """Split the stream's next block of lines into records or sentences, and add them to `units` for matching.

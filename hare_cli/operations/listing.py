@@ -14,7 +14,7 @@ from hare_cli.search.filters.base import SearchFilter
 from hare_cli.search.fuzzy import Names
 from hare_cli.search.listing import newest_first, shown_item
 from hare_cli.search.scope import items_passing
-from hare_cli.store.items import IndexedItem
+from hare_cli.store.items import IndexedItem, once_for_each_chat
 from hare_cli.store.snapshot import Snapshot
 from hare_cli.system.job import Job
 from hare_cli.text.language import english_words
@@ -116,13 +116,13 @@ def _items_holding(locations: Sequence[Location], snapshot: Snapshot, hidden_fil
     records = filter(None, map(snapshot.files.at, {at.path for at in locations}))
     items = snapshot.items_of([record for record in records if record.doc not in hidden_files])
     members = {member for _, member in wanted}  # This test is the quicker one, and few of a mailbox's items pass it.
-    named_alike = [item for item in items if item.place.member in members]
+    named_alike = [item for item in once_for_each_chat(items) if item.place.member in members]
     return tuple(shown_item(item) for item in named_alike if (item.record.path, item.member) in wanted)
 
 
 def _folders_of(item: IndexedItem) -> str:
     """Return the nearest folders above an item, with a slash after each. An archive is one, and mail has none."""
-    if item.mail:
+    if item.mail and not item.sent:
         return ""
     path = f"{item.record.name}/{item.member}" if item.member else item.record.name
     return "".join(f"{folder}/" for folder in path.split("/")[-1 - _FOLDERS : -1])

@@ -10,7 +10,7 @@ from hare_cli.files.paths import is_under
 from hare_cli.files.skip import Skip
 from hare_cli.files.walk import survey
 from hare_cli.ingest.surroundings import surroundings_of
-from hare_cli.store.items import IndexedItem
+from hare_cli.store.items import IndexedItem, once_for_each_chat
 from hare_cli.store.record import FileRecord
 from hare_cli.system.job import Job
 from hare_cli.text.blocks import Block
@@ -41,7 +41,7 @@ def read(library: Library, call: ReadCall, job: Job) -> Excerpt:
         raise HsearchError(f"{path} is not an indexed file")
     extent = _checked_extent(call)
     items = store.read(lambda snapshot: snapshot.items_of([record])) if record.format.kind == "container" else []
-    members = [item for item in items if item.member and not item.is_an_archive]
+    members = [item for item in once_for_each_chat(items) if item.member and not item.is_an_archive]
     access = access_to(path, selection.with_secrets, library.home)
     surroundings = surroundings_of(store, record)
     try:

@@ -75,10 +75,14 @@ def _merged(results: Sequence[Found]) -> Found:
 
     distinct: dict[tuple[Document, int, str], Candidate] = {}
     for candidate in sorted(chain(*(result.candidates for result in results)), key=best_first):
-        kept = distinct.setdefault((candidate.document, candidate.passage.line, candidate.passage.text), candidate)
+        # One search may have narrowed a chat's passage to some of its messages.
+        passage = (
+            candidate.row.passage if candidate.passage.place and candidate.passage.place.messages else candidate.passage
+        )
+        kept = distinct.setdefault((candidate.document, passage.line, passage.text), candidate)
         kept.more = 0
         kept.is_weak = kept.is_weak and candidate.is_weak
-        if candidate.exact and candidate is not kept:
+        if candidate.exact and candidate is not kept and candidate.passage.text == kept.passage.text:
             kept.exact = tuple(sorted({*kept.exact, *candidate.exact}))
             kept.marks = spans_of([*kept.marks, *candidate.exact])
     best = KeepBest(context).run(distinct.values())

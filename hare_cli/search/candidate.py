@@ -91,7 +91,7 @@ class Candidate:
         """Give a record's time, or else its item's date, in seconds since 1970. Of copies, the newest counts."""
         if self.logged and self.logged.moment is not None:
             return self.logged.moment
-        return max(date_of(record, self.passage.place) for record in (self.record, *self.copies))
+        return max(date_of(record, self.passage.place, self.focus or 0) for record in (self.record, *self.copies))
 
     @property
     def body(self) -> int:

@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
+from msgspec.structs import replace
+
 from hare_cli.files.failures import open_for_reading
 from hare_cli.files.identity import stamp_of
 from hare_cli.files.skip import Skip
@@ -12,6 +14,7 @@ from hare_cli.system.job import Job
 from hare_cli.text.blocks import Block
 from hare_cli.text.cutter import PASSAGE_BYTES
 from hare_cli.text.extraction.messages import Surroundings
+from hare_cli.text.formats.results import Place
 from hare_cli.text.passages import Passage, place_of
 from hare_cli.text.source import TOP, Source
 
@@ -134,7 +137,10 @@ class Checker:
                     continue
                 for line in _lines_with(passage, text, first_line):
                     if abs(line - passage.line) < _distance(found[n], passage):
-                        found[n] = passage._replace(line=line, place=place_of(line, passage.text, cues, block.place))
+                        place = place_of(line, passage.text, cues, block.place)
+                        if passage.place and passage.place.messages:  # The same text has the same messages.
+                            place = replace(place or Place(), messages=passage.place.messages)
+                        found[n] = passage._replace(line=line, place=place)
             # No passage runs past the end of a document's part, such as a page.
             carried = "" if block.place else text[-PASSAGE_BYTES:]
             if all(_distance(now, passage) == 0 for now, passage in zip(found, passages, strict=True)):

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator
 
 from msgspec.structs import replace
 
-from hare_cli.store.items import IndexedItem
+from hare_cli.store.items import IndexedItem, once_for_each_chat
 from hare_cli.text.passages import Passage, location_of
 from hare_cli.types import Item, Span
 
@@ -14,10 +14,11 @@ def newest_first(
 ) -> list[IndexedItem]:
     """Put items in order. A message comes just before its attachments.
 
-    An archive that is among the items stands for its members, unless they are asked for `with_members`.
+    An archive that is among the items stands for its members, unless they are asked for `with_members`. A chat is
+    listed once, as the newest of its messages.
     """
     listed = items if with_members else _without_members_of_archives(items)
-    shown = [item for item in listed if item.record.doc not in hidden_files]
+    shown = [item for item in once_for_each_chat(listed) if item.record.doc not in hidden_files]
     return sorted(shown, key=lambda item: (-item.date, item.record.path, item.numbers.start))
 
 

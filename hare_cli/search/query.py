@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from .candidate import Candidate
 from .check import MOST_MISSES
+from .chats import KeepToMessages
 from .close_reading import ReadClosely
 from .context import SearchContext
 from .copies import FoldCopies
@@ -38,6 +39,7 @@ SCORING: list[type[SearchStage]] = [
 # These are generators, which work down each round's ranking only until enough candidates have passed them all.
 CHOOSING: list[type[SearchStage]] = [
     DropStale,
+    KeepToMessages,
     FoldCopies,
     SplitLogs,
     KeepVaried,

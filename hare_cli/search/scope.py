@@ -32,6 +32,7 @@ class Scope:
     share: float = 1.0  # of the index's passages
     parts: Mapping[int, Sequence[Span]] = field(default_factory=dict)  # of the files that pass only in part, by doc
     members: MemberFilter = field(default_factory=MemberFilter)
+    messages: Mapping[int, Sequence[IndexedItem]] = field(default_factory=dict)  # those of chats that pass, by doc
     row_tests: tuple[RowTest, ...] = ()
     unknown: tuple[str, ...] = ()  # see `Answer`
 
@@ -62,6 +63,19 @@ class Scope:
         begun = bisect_right(spans, key.number, key=lambda span: span[0])
         return begun > 0 and key.number < spans[begun - 1][1] and self.allows(key.doc)
 
+    def messages_in(self, key: Key) -> set[int] | None:
+        """Return the offsets of the messages that pass in a chat's passage, or None if no filter has looked at them."""
+        messages = self.messages.get(key.doc)
+        if messages is None:
+            return None
+        first = bisect_right(messages, key.number, key=lambda item: item.numbers.stop)
+        end = bisect_right(messages, key.number, key=lambda item: item.numbers.start)
+        return {item.sent.start for item in messages[first:end] if item.sent}
+
+    def allows_message(self, message: IndexedItem) -> bool:
+        passing = self.messages_in(message.first_key)
+        return passing is None or (message.sent is not None and message.sent.start in passing)
+
     def allows_row(self, row: Row) -> bool:
         return self.allows_key(row.key) and all(test(row) for test in self.row_tests)
 
@@ -85,7 +99,14 @@ class Scope:
 
     def within_items(self, items: Iterable[IndexedItem], snapshot: Snapshot) -> "Scope":
         """Narrow the scope to some of its items. An archive's passages count only as those of its members."""
-        return self.within(((item.record.doc, item.numbers) for item in items if not item.is_an_archive), snapshot)
+        passages = set()  # Several of a chat's messages share a passage.
+        messages = defaultdict(list)
+        for item in items:
+            if not item.is_an_archive:
+                passages.add((item.record.doc, item.numbers))
+            if item.sent:
+                messages[item.record.doc].append(item)
+        return replace(self.within(passages, snapshot), messages=dict(messages))
 
 
 class Chosen(NamedTuple):

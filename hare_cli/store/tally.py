@@ -4,6 +4,7 @@ import re
 
 from msgspec import Struct, field
 
+from hare_cli.text.chats import envelope_at
 from hare_cli.text.extraction.messages import SkippedMember
 from hare_cli.text.formats.results import Origin, Place
 
@@ -32,7 +33,8 @@ class Tally(Struct, omit_defaults=True):
             self.members += 1
         if place.extension and place.extension not in self.extensions and _AN_EXTENSION(place.extension):
             self.extensions |= {place.extension}
-        date = place.mail.date if place.mail else None
+        mail = envelope_at(place, 0)
+        date = mail.date if mail else None
         if date is not None:
             self.dates = (min(date, self.dates[0]), max(date, self.dates[1])) if self.dates else (date, date)
 

@@ -126,7 +126,8 @@ def _decode_block(raw: bytes, decoding: Decoding, start: Mark, is_whole: bool) -
         text = last_drafts(text)
 
     reader = format.module
-    lines = reader.lines(text, Within(decoding.masked, start.line, start.cue, start.quote, decoding.layout))
+    fence = start.outline.fence if start.outline else ""
+    lines = reader.lines(text, Within(decoding.masked, start.line, start.cue, start.quote, decoding.layout, fence))
     if lines.text is not text:
         lines = lines._replace(text=normalise(lines.text))
     may_be_a_draft = may_be_redrawn and len(text) <= LONGEST_DRAFT + UNSETTLED

@@ -9,7 +9,7 @@ from hare_cli.logs.records import fields_of
 from .formats import format_of
 from .source import Access, Source
 
-LOG_FORMATS = ("plain", "log", "jsonl")  # A file that is read in any other format is no log.
+LOG_FORMATS = ("plain", "log", "jsonl", "json_text")  # A file that is read in any other format is no log.
 _FIRST_LINES = 30
 
 

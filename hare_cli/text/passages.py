@@ -12,6 +12,7 @@ from hare_cli.types import Location
 from hare_cli.words.folding import without_codes
 
 from .blocks import Block, Mark
+from .chats import envelope_at, from_offset, messages_within, moved, without_stamps
 from .cutter import Cut, Cutter
 from .formats import BY_NAME, PLAIN, Format
 from .formats.results import Envelope, Place
@@ -39,7 +40,8 @@ class Passage(NamedTuple):
     @property
     def visible(self) -> str:
         """Return what a reader sees of the text: no terminal codes, addresses, tags or other markup."""
-        return without_markup(without_codes(self.text), self.front_matter_end)
+        text = without_stamps(self.text, self.place.messages) if self.place else self.text
+        return without_markup(without_codes(text), self.front_matter_end)
 
     def fewest_tokens_in(self, encoded: str) -> int:
         """Return a lower bound on the tokens of its `encoded` text, since `tokens` counts its markup too."""
@@ -78,6 +80,8 @@ class Passage(NamedTuple):
         place = self.place
         # Text under headings, in subtitles, generated, or extracted from a document is never taken for a log.
         if place and (place.headings or place.times or place.generated or not _is_as_written(place)):
+            return ()
+        if place and place.messages:  # A chat's lines are stamped as a log's are.
             return ()
         return tuple(sorted({event.wording for event in events_in(self.text)}))
 
@@ -126,6 +130,8 @@ class PassageStream:
         self._place = (resume.mark.outline or Outline()).place  # of the section in which `_text` begins
         # For subtitles, the time at which each pending line is said, by its number.
         self._cues: dict[int, float] = {}
+        # In a chat, the messages of `_text`.
+        self._messages = moved([resume.mark.message], -resume.skip) if resume.mark.message else []
         # The ends and places of the passages in `_text`, which later text may still change.
         self._open: list[tuple[Cut, Place]] = []
 
@@ -152,6 +158,7 @@ class PassageStream:
         self._line += block.text.count("\n", 0, skipped)
         self._text += block.text[skipped:]
         self._cues |= block.cues
+        self._messages += moved(block.messages, block_start)
 
         places = {0: block.place or self._place}  # by where each section starts in `_text`
         for section in block.sections:
@@ -174,6 +181,7 @@ class PassageStream:
         self._line += self._text.count("\n", 0, length)
         self._text = self._text[length:]
         self._cues = {line: time for line, time in self._cues.items() if line >= self._line}
+        self._messages = from_offset(self._messages, length)
         self._starts = [(mark, at - length) for mark, at in self._starts]
         while len(self._starts) > 1 and self._starts[1][1] <= 0:
             del self._starts[0]
@@ -203,7 +211,9 @@ class PassageStream:
         A cut is a passage's end, and its place says where it lies, such as under which headings. Generated text gets
         no vector. In subtitles, the times in `_cues` become the place.
         """
-        for passage, place in _placed_passages(self._text, self._line, cuts):
+        for passage, place, start in _placed_passages(self._text, self._line, cuts):
+            if self._messages:
+                place = replace(place, messages=messages_within(self._messages, start, passage.text))
             if not place.generated and is_bare_numbers(passage.text, place.in_table):
                 place = replace(place, generated=True)
             if self._cues or place != _NOWHERE:
@@ -221,11 +231,11 @@ def all_passages(blocks: Iterable[Block], cutter: Cutter) -> Iterator[Passage]:
 
 def passages_of(whole: str, line: int, cuts: list[Cut]) -> Iterator[Passage]:
     """Return the passages that the cuts make of a text that starts on that line."""
-    return (passage for passage, _ in _placed_passages(whole, line, [(cut, _NOWHERE) for cut in cuts]))
+    return (passage for passage, _, _ in _placed_passages(whole, line, [(cut, _NOWHERE) for cut in cuts]))
 
 
-def _placed_passages(whole: str, line: int, cuts: list[tuple[Cut, Place]]) -> Iterator[tuple[Passage, Place]]:
-    """Yield each cut's passage, without the blank lines around it, and its place. A blank cut gives none.
+def _placed_passages(whole: str, line: int, cuts: list[tuple[Cut, Place]]) -> Iterator[tuple[Passage, Place, int]]:
+    """Yield each cut's passage, without the blank lines around it, its place and its offset. A blank cut gives none.
 
     A cut is the offset at which a passage ends in the text `whole`, which starts on `line`. Its place, such as its
     headings, is passed through.
@@ -236,7 +246,8 @@ def _placed_passages(whole: str, line: int, cuts: list[tuple[Cut, Place]]) -> It
         first_line_start = text.rfind("\n", 0, len(text) - len(text.lstrip())) + 1
         trimmed = text[first_line_start:].rstrip()
         if trimmed:
-            yield Passage(trimmed, line + text.count("\n", 0, first_line_start), cut.tokens, None), place
+            passage = Passage(trimmed, line + text.count("\n", 0, first_line_start), cut.tokens, None)
+            yield passage, place, start + first_line_start
         start = cut.end
         line += text.count("\n")
 
@@ -273,7 +284,7 @@ def location_of(path: str, passage: Passage, focus: int = 0, format: Format = PL
     headers.
     """
     place = passage.place or Place()
-    mail = place.mail or Envelope()
+    mail = envelope_at(place, focus) or Envelope()
     if place.format:
         format = BY_NAME[place.format]
     lines_before = passage.text.count("\n", 0, focus)

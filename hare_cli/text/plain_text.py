@@ -1,5 +1,6 @@
 """Reads a text file, or a member of an archive that is text, line by line."""
 
+import codecs
 import hashlib
 from collections.abc import Iterator
 from typing import IO, Protocol
@@ -88,11 +89,27 @@ class PlainText:
             position += len(data)
         return Mark(line_start, line)
 
+    def _pieces(self, codec: str, line_end: str) -> Iterator[str]:
+        """Yield the text from its start, in pieces that end with a line unless that is very long."""
+        decoder = codecs.getincrementaldecoder(codec)("replace")
+        file = self._file
+        unended = ""
+        for offset in range(0, file.size, _LAYOUT_BYTES):
+            file.stream.seek(offset)
+            text = unended + decoder.decode(file.stream.read(min(_LAYOUT_BYTES, file.size - offset)))
+            end = text.rfind(line_end) + 1 or len(text)
+            yield normalise(text[:end].replace(line_end, "\n").removeprefix("\ufeff"))
+            unended = text[end:]
+        yield unended
+
     def _layout_of(self, format: Format, codec: str, line_end: str) -> Layout:
         """Find, from its name and its start, whether the text is generated, and what columns a table has."""
         file = self._file
         if generated.has_a_generated_name(without_suffix(file.path.rpartition("/")[2])):
             return Layout(generated=True)
+        if format.is_a_chat:
+            of_the_chat: Layout = format.module.layout_of(self._pieces(codec, line_end))
+            return of_the_chat
         if format.name != "table" and extension(file.path) not in generated.MAY_BE_MINIFIED:
             return Layout()
         file.stream.seek(0)

@@ -12,6 +12,7 @@ from hare_cli.text.passages import Passage, location_of
 from hare_cli.types import Location, MatchingLine
 
 from ..check import Checker
+from ..scope import Scope
 from .wanted import LineQuery, as_a_match
 
 _BATCH = 500  # passages
@@ -29,16 +30,23 @@ def matches_in_a_document(
         near = {Key(doc, number + step) for doc, number in batch for step in (-1, 0, 1) if number + step >= 0}
         stored = {key: row.passage for key, row in sorted(snapshot.rows(near).items())}
         now = dict(zip(stored, checker.as_they_are_now(record, stored), strict=True))
-        for key, at, text in _lines_of({key: passage for key, passage in now.items() if passage}, record):
-            in_scope = [query for query in queries if query.scope.allows_key(key)]
+        for key, offset, at, text in _lines_of({key: passage for key, passage in now.items() if passage}, record):
+            in_scope = [query for query in queries if _allows(query.scope, key, stored[key], offset)]
             match = as_a_match(text, at, record, in_scope) if at.line > last_line else None
             if match:
                 last_line = at.line
                 yield match
 
 
-def _lines_of(passages: dict[Key, Passage], record: FileRecord) -> Iterator[tuple[Key, Location, str]]:
-    """Yield each line of some passages, with the key of the one that it starts in."""
+def _allows(scope: Scope, key: Key, passage: Passage, offset: int) -> bool:
+    """Say whether the line at an offset in a passage is in scope. In a chat, its message must be."""
+    begun = [sent.start for sent in passage.place.messages if sent.start <= offset] if passage.place else []
+    passing = scope.messages_in(key) if begun else None
+    return scope.allows_key(key) and (passing is None or begun[-1] in passing)
+
+
+def _lines_of(passages: dict[Key, Passage], record: FileRecord) -> Iterator[tuple[Key, int, Location, str]]:
+    """Yield each line of some passages, with the key of the one that it starts in, and its offset there."""
     lines: dict[int, tuple[Key, int, list[str]]] = {}  # It also has the line's offset in that passage, and its pieces.
     for key, passage in passages.items():
         offset = 0
@@ -47,4 +55,4 @@ def _lines_of(passages: dict[Key, Passage], record: FileRecord) -> Iterator[tupl
             offset += len(piece) + 1
     for number, (key, offset, pieces) in sorted(lines.items()):
         at = location_of(record.path, passages[key], offset, record.format)
-        yield key, replace(at, start_line=number, end_line=number), " ".join(pieces)
+        yield key, offset, replace(at, start_line=number, end_line=number), " ".join(pieces)

@@ -4,18 +4,24 @@ A line is given only as the index would have it, with its secrets masked, and it
 slow, so the file's bytes are searched first. A line that is found there needs no masking if the index has the same.
 """
 
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+from msgspec.structs import replace
 
 from hare_cli.files.compression import is_compressed
 from hare_cli.files.encoding import UTF8
 from hare_cli.files.failures import open_for_reading
 from hare_cli.files.opened import OpenFile
+from hare_cli.store.items import IndexedItem
 from hare_cli.store.record import FileRecord
 from hare_cli.store.snapshot import Snapshot
 from hare_cli.system.batches import batched
 from hare_cli.system.job import Job
 from hare_cli.text.blocks import Mark, normalise
+from hare_cli.text.formats.json_text import unescaped
 from hare_cli.text.formats.jsonl import flattened
 from hare_cli.text.generated import without_base64
 from hare_cli.text.secrets.masks import mask
@@ -23,9 +29,10 @@ from hare_cli.text.secrets.values import MASK
 from hare_cli.text.source import Source
 from hare_cli.types import Location, MatchingLine
 
+from ..listing import shown_item
 from .wanted import LineQuery, as_a_match, likely_lines
 
-AS_WRITTEN = ("plain", "code", "markdown")  # The index has these formats' lines as they are in the file.
+AS_WRITTEN = ("plain", "code", "markdown", "org", "asciidoc", "whatsapp")  # The index has their lines as the file does.
 _CHUNK_BYTES = 1 << 20
 _SMALL_FILE = 1 << 15  # bytes. It is quicker to mask such a file than to ask the index.
 _BATCH = 2000  # lines that are looked up in the index together
@@ -48,8 +55,22 @@ class TextSearch:
         with open_for_reading(record.path) as file:
             for number, text in self._safe_lines(file, first_line):
                 at = Location(path=record.path, start_line=number, end_line=number, line=number)
-                if match := as_a_match(text, at, record, self._queries):
+                queries = self._queries
+                if message := self._message_on(number):
+                    at = replace(shown_item(message).location, start_line=number, end_line=number, line=number)
+                    queries = [query for query in queries if query.scope.allows_message(message)]
+                if match := as_a_match(text, at, record, queries):
                     yield match
+
+    @cached_property
+    def _messages(self) -> list[IndexedItem]:
+        record = self._record
+        return [item for item in self._snapshot.items_of([record]) if item.sent] if record.format.is_a_chat else []
+
+    def _message_on(self, line: int) -> IndexedItem | None:
+        """Return the message of a chat that a line belongs to."""
+        begun = bisect_right(self._messages, line, key=lambda item: item.line)
+        return self._messages[max(0, begun - 1)] if self._messages else None
 
     def _safe_lines(self, file: OpenFile, first_line: int) -> _Lines:
         """Yield the likely lines: from the bytes while the index vouches for them, and from then on by masking."""
@@ -95,6 +116,8 @@ class TextSearch:
         if self._record.format.name in ("log", "jsonl") and written.lstrip().startswith("{"):
             is_same = stored == _without_spaces(flattened(written, ("{",), masked=False).text)
             return self._as_written(written) if is_same else None
+        if self._record.format.name == "json_text" and stored == _without_spaces(unescaped(written, masked=False)):
+            return self._as_written(written)
         if len(pieces) == 1 and MASK in stored:
             around = (stored.partition(MASK)[0], stored.rpartition(MASK)[2])
             is_same = _without_spaces(written).startswith(around[0]) and _without_spaces(written).endswith(around[1])
@@ -125,7 +148,13 @@ class TextSearch:
 
     def _as_written(self, line: str) -> str:
         """Return a line of JSON, a table or subtitles in its own form, without what the index would never hold."""
-        return without_base64(line if self._record.access == "with secrets" else mask(line)[0], False)[0]
+        if self._record.access != "with secrets":
+            line = mask(line)[0]
+            # The index has only some lines of a chat, so it can't tell whether escapes hide a secret in the others.
+            decoded = mask(unescaped(line, masked=True))[0] if self._record.format.is_a_chat else line
+            if decoded.count(MASK) > line.count(MASK):
+                line = decoded
+        return without_base64(line, False)[0]
 
 
 def _without_spaces(text: str) -> str:

@@ -10,6 +10,7 @@ from hare_cli.logs.templates import Template
 from hare_cli.store.logs.index import LogIndex
 from hare_cli.store.record import FileRecord
 from hare_cli.store.rows import Key, Row
+from hare_cli.text.formats.json_text import unescaped
 from hare_cli.text.formats.jsonl import flattened
 from hare_cli.text.passages import Passage
 
@@ -92,6 +93,8 @@ def _logged(record: Record, template: Template, log: LogIndex, number: int, cont
 
 def _as_indexed(record: Record, file: FileRecord) -> str:
     """Return a record's text as any other hit from its file would have it, which is with JSON flattened."""
+    if file.format.name == "json_text":
+        return unescaped(record.text, masked=False)
     if file.format.name == "plain":
         return record.text
     return flattened(record.text, ("{",), masked=False).text

@@ -70,7 +70,7 @@ class KnownPeople:
     """The senders and recipients of some items, by the words of their names and addresses."""
 
     def __init__(self, items: Sequence[IndexedItem]) -> None:
-        self._messages = [item for item in items if item.is_a_message]
+        self._messages = [item for item in items if item.is_a_message or item.sent]
         self._by_word: dict[str, set[str]] = defaultdict(set)
         self._first_names: set[str] = set()
         for person in {person for item in self._messages for person in (*senders_of(item), *recipients_of(item))}:

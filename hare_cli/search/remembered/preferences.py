@@ -112,6 +112,7 @@ def _weighed(
             points_by_fit[fit] += _FOR_FITTING_ALL * math.prod(fit)
         reach_by_fit[fit] = sum(preference.weight for preference, value in pairs if value)
     most = max(reach_by_fit.values())
+    by_points = sorted(zip(items, fits, strict=True), key=lambda pair: points_by_fit[pair[1]])
     closest = max((fit for fit in reach_by_fit if reach_by_fit[fit] == most), key=points_by_fit.__getitem__)
     return Preferences(
         topic=_topic_of(query, plain, chosen),
@@ -126,17 +127,14 @@ def _weighed(
             for item, fit in zip(items, fits, strict=True)
             if all(value > NEAR_MISS or each.is_an_order for each, value in zip(chosen, fit, strict=True))
         ),
-        points={
-            (item.record.doc, item.member): points_by_fit[fit]
-            for item, fit in zip(items, fits, strict=True)
-            if any(fit)
-        },
+        # A chat's messages are one document, which has the points of the best.
+        points={(item.record.doc, item.member): points_by_fit[fit] for item, fit in by_points if any(fit)},
     )
 
 
 @lru_cache(maxsize=1)
 def _has_mail(files: Catalogue) -> bool:
-    return any(record.tally.dates for record in files.all())
+    return any(record.tally.dates or record.format.is_a_chat for record in files.all())
 
 
 @lru_cache(maxsize=2)

@@ -26,6 +26,10 @@ class Prefer(SearchStage):
             return candidates
         candidates = list(candidates)
         for candidate in candidates:
+            # Only the search among the best items keeps to the messages of a chat that fit.
+            if not context.is_among_the_best and candidate.passage.place and candidate.passage.place.messages:
+                candidate.fits = False
+                continue
             # Only the search among the best items keeps to the records of a log that are from the right time.
             if context.is_among_the_best or not context.logs.holds(candidate.record):
                 candidate.points.add("remembered", preferences.points.get(candidate.document, 0.0))

@@ -4,6 +4,7 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from hare_cli.logs.journal import with_bytes_as_text
 from hare_cli.text.blocks import Block, Mark
 from hare_cli.text.secrets.values import MASK
 from hare_cli.text.source import Source
@@ -37,7 +38,7 @@ def _lines_of(block: Block) -> list[str]:
     lines = block.text.removesuffix("\n").split("\n")
     if "{" not in block.written:
         return lines
-    written = block.written.removesuffix("\n").split("\n")
+    written = with_bytes_as_text(block.written).removesuffix("\n").split("\n")
     if len(written) != len(lines):
         return lines
     return [

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 from msgspec.structs import replace
 
 from ..blocks import Block, normalise
-from ..formats.results import Envelope, Part, Place
+from ..chats import from_offset, messages_within, moved
+from ..formats.results import Envelope, Part, Place, Sent
 from ..generated import without_base64
 from ..secrets.masks import mask
 from ..secrets.values import MASK, Carry
@@ -40,9 +41,11 @@ def parts_of_text(blocks: Iterable[Block]) -> Iterator[Part]:
     text = ""  # all that isn't yet in a part
     line = 1  # on which it starts
     place = Place()  # of the section in which it starts
+    messages: list[Sent] = []  # those of `text`, in a chat. A chat has no sections.
     for block in blocks:
         block_start = len(text)
         text += block.text
+        messages += moved(block.messages, block_start)
         if not block.start.offset and block.start.outline:
             place = block.start.outline.place
         taken = 0
@@ -54,11 +57,12 @@ def parts_of_text(blocks: Iterable[Block]) -> Iterator[Part]:
             place = section.place
             taken = max(taken, end)
         if len(text) > _LONGEST_PART:
-            yield Part(text[taken:], place, line)
+            yield Part(text[taken:], replace(place, messages=messages_within(messages, 0, text)), line)
+            messages = from_offset(messages, len(text))
             line += text.count("\n", taken)
             taken = len(text)
         text = text[taken:]
-    yield Part(text, place, line)
+    yield Part(text, replace(place, messages=messages_within(messages, 0, text)), line)
 
 
 class _HeadingMasker:

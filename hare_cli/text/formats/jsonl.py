@@ -4,6 +4,8 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
+from hare_cli.logs.journal import with_bytes_as_text
+
 from ..secrets.masks import has_a_hint, mask_field
 from .results import ReadLines, Within
 
@@ -22,15 +24,21 @@ def lines(text: str, within: Within) -> ReadLines:
 
 def flattened(text: str, opening: tuple[str, ...], masked: bool) -> ReadLines:
     """Flatten each line of JSON that starts with one of the `opening` characters. Other lines stay as they are."""
-    masked = masked and has_a_hint(text)
+    text = with_bytes_as_text(text)
+    masked = masked and _may_have_a_secret(text)
     found = (_flatten(line, masked) if line.lstrip().startswith(opening) else line for line in text.split("\n"))
     return ReadLines("\n".join(found), reshaped=text.lstrip().startswith(opening))
+
+
+def _may_have_a_secret(text: str) -> bool:
+    """Say whether some JSON has a hint of a secret, or an escape that could hide one."""
+    return "\\u00" in text or has_a_hint(text)
 
 
 def _flatten(line: str, masked: bool) -> str:
     """Rewrite one line of JSON as `key=value` pairs, or return it unchanged if it doesn't parse."""
     try:
-        words = " ".join(_pairs(_DECODER.decode(line), "", "", masked and has_a_hint(line)))
+        words = " ".join(_pairs(_DECODER.decode(line), "", "", masked and _may_have_a_secret(line)))
     except (ValueError, RecursionError):
         return line
     # An escape can name half of a surrogate pair, which is no character.

@@ -2,8 +2,8 @@
 
 import re
 
-from ..dated import date_in
 from ..outline import LONGEST_FRONT_MATTER, LONGEST_LINE, Outline
+from .notes import LONGEST_LABEL, add_aliases, add_tags, set_date, set_title, start_section
 from .plain import lines
 
 __all__ = ["heading_in", "lines", "step"]
@@ -19,7 +19,6 @@ _DATE_FIELD = re.compile(
     r"^(?:date|created|date[-_ ]?created|published|pubdate) ?[:=](.*)", re.MULTILINE | re.IGNORECASE
 )
 _QUOTED = re.compile(r"""\A(["'])(.*)\1\Z""", re.DOTALL)
-_MOST_LABELS = 30
 
 
 def heading_in(line: str) -> tuple[int, str] | None:
@@ -62,8 +61,7 @@ def step(outline: Outline, line: str) -> int | None:
     heading = heading or heading_in(line)
     if heading:
         outline.enter(*heading)
-        outline.lead += len(line)
-        return lead
+        return start_section(outline, line)
 
     fence = _FENCE.match(text)
     if fence:
@@ -125,18 +123,10 @@ def _take_fields(outline: Outline, front_matter: str) -> None:
 
     No parser is used, since people often write invalid YAML.
     """
-    labels = []
-    tags = []
     for name, value in _FIELD.findall(front_matter):
         if name.lower() == "title":
-            outline.enter(0, _QUOTED.sub(r"\2", value.strip().lstrip(">|").strip()))
-            labels += [heading for _, heading in outline.headings]
+            set_title(outline, _QUOTED.sub(r"\2", value.strip().lstrip(">|").strip()))
         else:
-            listed = [label.strip(" \t\"'#-[]")[:80] for label in re.split(r"[,\n]", value)]
-            labels += listed
-            if not name.lower().startswith("alias"):
-                tags += listed
-    outline.labels = tuple(filter(None, dict.fromkeys(labels)))[:_MOST_LABELS]
-    outline.tags = tuple(filter(None, dict.fromkeys(tags)))[:_MOST_LABELS]
-    dated = date_in(" ".join(_DATE_FIELD.findall(front_matter)))
-    outline.written = dated.day.isoformat() if dated else None
+            add = add_aliases if name.lower().startswith("alias") else add_tags
+            add(outline, [label.strip(" \t\"'#-[]")[:LONGEST_LABEL] for label in re.split(r"[,\n]", value)])
+    set_date(outline, " ".join(_DATE_FIELD.findall(front_matter)))
