@@ -73,3 +73,22 @@ for sheet, rows in zip(document.sheets, [costs, guests]):
             sheet.tables[0].write(row, column, cell)
 document.save(sys.argv[1])
 END
+
+# formats.xls and formats.ods have cells with number formats. This needs XlsxWriter.
+formats=$(mktemp -d)/formats.xlsx
+python - "$formats" <<'END'
+import sys
+
+import xlsxwriter
+
+with xlsxwriter.Workbook(sys.argv[1]) as book:
+    sheet = book.add_worksheet()
+    sheet.write_row(0, 0, ["Lender", "Rate", "Monthly", "Branch", "Due", "Hours"])
+    sheet.write(1, 0, "Northgate")
+    cells = {"0.00%": 0.0435, '"$"#,##0.00': 1264.9167, "00000": 731, "d mmm yyyy": 45720, "[h]:mm": 1.5 + 1 / 48}
+    for column, (code, value) in enumerate(cells.items(), 1):
+        sheet.write(1, column, value, book.add_format({"num_format": code}))
+END
+for kind in xls ods; do
+    soffice --headless --convert-to "$kind" --outdir "$out/../rich" "$formats"
+done

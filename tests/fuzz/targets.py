@@ -102,6 +102,16 @@ def sniffing(data):
         index_as(name, data)
 
 
+def outlines(data):
+    for name in ("notes.org", "paper.tex", "guide.adoc"):
+        index_as(name, data)
+
+
+def chats(data):
+    index_as("_chat.txt", data)
+    index_as("result.json", data)
+
+
 def tables(data):
     index_as("table.csv", data)
     index_as("table.tsv", data)
@@ -173,6 +183,17 @@ _SEEDS = {
         b"PK\3\4",
         b"{\\rtf1 a}",
         b"From a Mon Jan  5 10:00:00 2026\nFrom: a@example.com\n\nHello\n",
+    ],
+    outlines: [
+        b":ID: 1\n#+TITLE: Plan\n#+FILETAGS: :a:\n* TODO [[a][b]] :c:\n#+begin_src\n* no\n#+end_src\n",
+        b'\\title{G\\"odel\n}\n\\section*[a]{{\\ss}} % b\n\\begin{verbatim}\n\\end{verbatim}\n',
+        b"= Plan\n:revdate: 2026-03-04\n\n[[a]]\nOne\n---\n\n----\n== no\n----\n",
+    ],
+    chats: [
+        "\u200e[3/14/26, 7:42:10\u202fPM] Ana: one\ntwo\n14.03.26, 19:48 - Bob: three\n".encode(),
+        json.dumps([{"type": "message", "ts": "1770109200.01", "text": "caf\u00e9\n"}] * 2, indent=1).encode(),
+        b'{"messages":[{"id":1,"type":"message","date":"2026-02-03T10:00:00","from":"A","text":["a",{"text":"b"}]}]}',
+        b'{"__CURSOR":"a","MESSAGE":[27,91,109,104,105],"a":"\\u00c3\\u00bc\\ud83d"}\n',
     ],
     tables: [
         b'Title\n\nname;password;note\nAna;"a;b";"two\nlines"\nBob;x;"27 inch\n',

@@ -99,6 +99,43 @@ def test_a_password_is_masked_in_a_row_that_is_out_of_step(docs, rows, last):
     assert "leaf" not in text
 
 
+@pytest.mark.parametrize("separator", ",\t")
+@pytest.mark.parametrize("stray", ['"12 inch,pipe,3', 'pipe,"12 inch,3', 'pipe,long,"3', 'pipe,12" wide,3'])
+@pytest.mark.parametrize("later", ["tap,brass,4", 'tap,"brass",4', '"tap","brass","4"'])
+def test_a_lone_quote_spoils_no_other_row(docs, separator, stray, later):
+    rows = f'item,kind,count\nnut,hex,1\n{stray}\n{later}\nhose,6",5\nbolt,"two\nlines",6\n'
+    lines = text_of(write(docs / "a.csv", rows.replace(",", separator))).splitlines()
+    assert lines[2].count(": ") == 3
+    assert lines[3:] == [
+        "item: tap | kind: brass | count: 4",
+        'item: hose | kind: 6" | count: 5',
+        "item: bolt | kind: two",
+        "kind: lines | count: 6",
+    ]
+
+
+@pytest.mark.parametrize("top", ['"Stock list\nitem,count\n', 'item,"count\n', '"item,count\n'])
+def test_a_lone_quote_in_the_title_or_the_header(docs, top):
+    assert text_of(write(docs / "a.csv", f"{top}nut,1\ntap,4\n")).splitlines()[-1] == "item: tap | count: 4"
+
+
+def test_a_quoted_cell_may_have_lines_with_commas_and_quotes(docs):
+    rows = [["id", "letter"], ["1", 'Dear Bo,\n\nthanks, again\nfor "it"\nx,y\nAnn'], ["2", "ok"]]
+    lines = text_of(write(docs / "a.csv", written(rows))).splitlines()
+    assert lines[1:5] == ["id: 1 | letter: Dear Bo,", "", "letter: thanks, again", 'letter: for "it"']
+    assert lines[-2:] == ["letter: Ann", "id: 2 | letter: ok"]
+
+
+def test_a_table_that_grows_past_a_lone_quote_is_read_as_a_fresh_one(app, docs, fresh):
+    path = write(docs / "a.csv", 'item,kind,count\nnut,hex,1\npipe,"12 inch,3\n')
+    for more in ("", "tap,brass,4\n" * 4, "tap,steel,5\n" * 200, 'Hoses\nbolt,"two\n', 'lines",6\n'):
+        append(path, more.encode())
+        summary = app.index(docs)
+    assert summary["files_resumed"] == 1
+    assert "\nitem: Hoses\n" in text_of(path)
+    assert_same_index(app.snapshot(), fresh(docs))
+
+
 @pytest.mark.parametrize("above", ["", "Setting,Value\n", "Network,attic\n"])
 def test_a_password_beside_its_name_is_masked(docs, above):
     text = text_of(write(docs / "a.csv", f"{above}Password,oakleaf\nChannel,six\nPlace,the hall\n"))

@@ -12,6 +12,8 @@ from .results import Layout, OpenQuote, ReadLines, Within
 _SEPARATORS = "\t;|,"
 _NAMED_SEPARATOR = re.compile(r'"?sep=(.)"?\n')  # Excel's
 _UP_TO_A_QUOTE = re.compile(r'(?:[^"]|"")*+"').match
+_QUOTED_OR_THOUSANDS = re.compile(r'"[^"]+"|(?<![^ (])[$€£]?\d{1,3}(?:,\d{3})+(?=[ .)])')
+_LONGEST_ROW = 500  # lines, among those from which the layout is found
 _ROWS_AFTER_A_STRAY = 10  # After so many lines that read as rows, a quote is no longer expected to close.
 
 
@@ -57,25 +59,34 @@ def _commonest_width(rows: list[tuple[list[str], int]]) -> tuple[int, int]:
 
 
 def _first_rows(lines: list[str], separator: str) -> list[tuple[list[str], int]]:
-    """Parse the first rows, and return each with the number of its last line.
-
-    A quote that no later line closes properly is a stray, and its row ends with its line.
-    """
+    """Parse the first rows, and return each with the number of its last line."""
     rows: list[tuple[list[str], int]] = []
     start = 0
     while start < len(lines) and len(rows) < FIRST_ROWS:
-        cells, is_open = _split_cells(lines[start], separator) if lines[start] else ([], False)
-        end = start
-        while is_open:
-            end = next((later for later in range(end + 1, len(lines)) if '"' in lines[later].replace('""', "")), 0)
-            if not end or not _closes_a_quote(lines[end], separator):
-                cells = _despite_quote(_split_cells(lines[start], separator)[0], separator)
-                end = start
-                break
-            cells, is_open = _split_cells(" ".join(lines[start : end + 1]), separator)
-        start = end + 1
+        cells, length = _first_row(lines[start : start + _LONGEST_ROW], separator)
+        start += length
         rows.append((cells, start))
     return rows
+
+
+def _first_row(lines: list[str], separator: str) -> tuple[list[str], int]:
+    """Return the cells of the row that these lines start with, and how many lines it takes.
+
+    A quote that none of them closes properly is a stray, and its row ends with its line.
+    """
+    first_cells, is_open = _split_cells(lines[0], separator) if lines[0] else ([], False)
+    if not is_open:
+        return first_cells, 1
+    cells = first_cells.copy()
+    for number, line in enumerate(lines[1:], 2):
+        if '"' in line.replace('""', "") and not _closes_a_quote(line, separator):
+            break
+        rest, is_open = _split_cells('"' + line, separator) if '"' in line else ([line], True)
+        cells[-1] += f" {rest[0]}"
+        cells += rest[1:]
+        if not is_open:
+            return cells, number
+    return _despite_quote(first_cells, separator), 1
 
 
 def lines(text: str, within: Within) -> ReadLines:
@@ -158,9 +169,12 @@ def _despite_quote(cells: list[str], separator: str) -> list[str]:
 
 
 def _is_prose(text: str, layout: Layout) -> bool:
-    """Say whether the text's separators are only punctuation: a space follows each, unlike those of a row."""
+    """Say whether the text's separators are only punctuation, as one is that has a space after it, unlike a row's."""
     separator = layout.separator
-    return not layout.is_spaced and separator != "\t" and text.count(separator) == f"{text} ".count(f"{separator} ")
+    if layout.is_spaced or separator == "\t":
+        return False
+    bare = _QUOTED_OR_THOUSANDS.sub("x", text)
+    return f"{separator} " in bare or separator not in bare[:-1]
 
 
 def _reaches(first_secret: int | None, cells: list[str], line: str, layout: Layout) -> bool:

@@ -53,7 +53,7 @@ def stored_in(cell: FigureWithValue) -> str:
 
 def plain_number(value: float) -> str:
     """Write a number with Excel's precision, in which 0.1 + 0.2 is 0.3."""
-    return f"{value:.15g}"
+    return f"{value + 0.0:.15g}"  # The addition turns -0 into 0.
 
 
 def _is_found_by(stored: str, shown: str) -> bool:

@@ -4,6 +4,7 @@ import math
 import operator
 import re
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 from .cells import Figure, figure, plain_number
@@ -11,6 +12,7 @@ from .date_codes import DateCode, is_a_date_token
 from .number_codes import number_writer
 
 _LONGEST_CODE = 255  # as in Excel
+_REMEMBERED = 4096  # values of each format
 _TOKEN = re.compile(r'"[^"]*"?|[\\_*].|\[[^\]]*\]|general|am/pm|a/p|e[+-]|y+|m+|d+|h+|s+|e+|g+|b+|a{3,}|.', re.I | re.S)
 _CONDITION = re.compile(r"\[(<=|>=|<>|<|>|=) *(-?\d+(?:\.\d*)?)\]").fullmatch
 _COMPARISONS = {
@@ -71,8 +73,10 @@ class CellFormat:
             )
         is_general = not sections or not code or code.lower() == "general" or len(code) > _LONGEST_CODE
         self._sections = [] if is_general else _with_conditions([_parse(part, is_from_1904) for part in sections[:3]])
+        # Most columns repeat their values, which then take neither time nor memory.
+        self.number = lru_cache(maxsize=_REMEMBERED)(self._number)
 
-    def number(self, value: float) -> Figure:
+    def _number(self, value: float) -> Figure:
         """Write a cell that holds a number, which may stand for a date or a time."""
         for write, comparison, bound, shows_minus in self._sections:
             if (comparison and not comparison(value, bound)) or not math.isfinite(value):
@@ -133,7 +137,7 @@ def _parse(tokens: list[str], is_from_1904: bool) -> _Section:
         return _Section(write, None, 0)
     comparison = _COMPARISONS[condition[1]]
     bound = float(condition[2])
-    is_for_negatives = condition[1] in ("<", "<=", "=") and bound <= 0
+    is_for_negatives = condition[1] in ("<", "<=") and bound == 0
     return _Section(write, comparison, bound, shows_minus=not is_for_negatives)
 
 

@@ -163,8 +163,26 @@ class _Fraction:
             denominator = self._denominator
             numerator = math.floor(Fraction(value) * denominator + Fraction(1, 2))
         else:
-            numerator, denominator = Fraction(value).limit_denominator(self._largest).as_integer_ratio()
+            numerator, denominator = _convergent(value, self._largest)
         whole, numerator = divmod(numerator, denominator) if self._whole.places else (0, numerator)
         if self._whole.places and not numerator:
             return (self._whole(str(whole)) if whole else self._whole("") + "0") + self._after
         return f"{self._whole(str(whole))}{numerator}/{denominator}{self._after}"
+
+
+def _convergent(value: float, largest: int) -> tuple[int, int]:
+    """Return the last step of a number's continued fraction whose denominator isn't over `largest`.
+
+    Excel shows that, though another fraction may be nearer.
+    """
+    rest, divisor = value.as_integer_ratio()
+    earlier = (0, 1)
+    latest = (1, 0)
+    while divisor:
+        term, remainder = divmod(rest, divisor)
+        following = (term * latest[0] + earlier[0], term * latest[1] + earlier[1])
+        if following[1] > largest:
+            break
+        earlier, latest = latest, following
+        rest, divisor = divisor, remainder
+    return latest

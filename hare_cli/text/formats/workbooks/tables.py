@@ -13,7 +13,7 @@ from ..columns import FIRST_ROWS, header_in, is_a_value, is_a_year_or_date
 from .cells import Cells, Figure, FigureWithValue, Row, shown_in, stored_in
 
 _DEEPEST = 3  # times that a part of a sheet is divided again
-_LONGEST_NAME = 60
+_LONGEST_NAME = 150
 _TITLE_ROWS = 3  # above a later table's header
 _SAMPLE_ROWS = 8  # on each side of a row, from which it is judged to be a header
 
@@ -61,8 +61,9 @@ def _plain(cell: str) -> str:
     """Return a cell as it would be with no format, since a header is told from the values below it by their shapes."""
     if isinstance(cell, FigureWithValue):
         return stored_in(cell)
-    has_a_unit = isinstance(cell, Figure) and any(map(str.isdigit, cell)) and not is_a_value(cell)
-    return "0" if has_a_unit else cell
+    if not isinstance(cell, Figure) or is_a_value(cell):
+        return cell
+    return "" if cell.startswith("#") else "0"  # It is an error such as #N/A, or else has words, as "12 kg" has.
 
 
 def _is_a_figure(cell: str) -> bool:
@@ -168,8 +169,9 @@ def _stacked(rows: list[Row]) -> list[Table]:
 
 
 def _could_be_a_header(cells: Cells) -> bool:
-    texts = cells.values()
-    return len(texts) > 1 and all(map(_is_a_name, texts)) and 2 * len(set(texts)) >= len(texts)
+    texts = list(cells.values())
+    is_a_fact = len(texts) == 2 and texts[0].endswith(":") and not texts[1].endswith(":")
+    return len(texts) > 1 and all(map(_is_a_name, texts)) and 2 * len(set(texts)) >= len(texts) and not is_a_fact
 
 
 def _start_of_title(rows: list[Row], header: int, earliest: int) -> int:
@@ -218,16 +220,22 @@ def _is_a_new_header(rows: list[Row], at: int, before: list[Row], names: Cells) 
     )
     if repeats_a_value:
         return False
-    if has_known_names or any(_heads_figures(column, cell, below) for column, cell in cells.items()):
+    is_apart = rows[0].number > before[-1].number + 1
+    heads = sum(_heads_figures(column, cells, below) for column in cells)
+    if has_known_names or heads >= (1 if is_apart or cells.keys() != names.keys() or _is_titled(before, names) else 2):
         return True
     # Among words alone, only its other shape or its distance shows that a table is new.
-    is_apart = rows[0].number > before[-1].number + 1
     is_far = rows[0].number > before[-1].number + 2
     has_other_columns = all(row.cells.keys() != cells.keys() for row in before) and cells.keys() != names.keys()
     has_that_shape = all(row.cells.keys() == cells.keys() for row in below[:2]) and len(below) > 1
     lost_figures = any(_has_figures(before, column) and not _has_figures(below, column) for column in cells)
-    is_titled_alike = at > 0 and len(before[0].cells) == 1 and any(row.cells is names for row in before[1:])
+    is_titled_alike = at > 0 and _is_titled(before, names)
     return is_apart and has_that_shape and (has_other_columns or lost_figures or is_titled_alike or (is_far and at > 0))
+
+
+def _is_titled(rows: list[Row], names: Cells) -> bool:
+    """Say whether the rows start with a title, and go on to this header."""
+    return len(rows[0].cells) == 1 and any(row.cells is names for row in rows[1:])
 
 
 def _run_of(rows: list[Row]) -> list[Row]:
@@ -241,9 +249,11 @@ def _has_figures(rows: list[Row], column: int) -> bool:
     return bool(cells) and 2 * sum(map(_is_a_figure, cells)) >= len(cells)
 
 
-def _heads_figures(column: int, cell: str, below: list[Row]) -> bool:
+def _heads_figures(column: int, cells: Cells, below: list[Row]) -> bool:
     """Say whether a word stands above figures, and isn't one such as "n/a" in the place of a figure."""
-    is_a_stand_in = cell.lower() in NO_VALUE - {"number", "value"} or not any(map(str.isalpha, cell))
+    cell = cells[column]
+    is_a_remark = cell.islower() and len(cell) > 2 and not cells[min(cells)].islower()
+    is_a_stand_in = is_a_remark or cell.lower() in NO_VALUE - {"number", "value"} or cell in ("-", "–", "—", "?")
     is_above_a_figure = _is_a_figure(below[0].cells.get(column, "")) and _has_figures(below, column)
     return is_above_a_figure and not is_a_stand_in
 

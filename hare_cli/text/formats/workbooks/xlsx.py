@@ -43,7 +43,8 @@ def _text_of(item: Element) -> str:
     if len(item) == 1 and not len(item[0]):
         text = item[0].text or ""
     else:
-        text = "".join(run.text or "" for run in item.iter("{*}t") if not run.getparent().tag.endswith("rPh"))
+        runs = (child for child in item if not child.tag.endswith("rPh"))
+        text = "".join(words.text or "" for run in runs for words in run.iter("{*}t"))
     return _unescaped(text)
 
 
