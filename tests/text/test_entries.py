@@ -164,7 +164,7 @@ def test_each_entry_is_an_item_with_its_date(app, docs, tmp_path):
     assert listed("type:contact") == ["Bram", "Odile"]
     assert listed("from:ann to:bo tag:health name:knee") == ["Knee clinic"]
     assert not app.keyword("ferry", since=datetime(2021, 1, 1, tzinfo=UTC).timestamp())
-    assert "Ferry" in app.call("read", path=hit["path"], member="event 2")["text"]
+    assert "Ferry" in hsearch.read(hit["path"], member="event 2").text
 
     event = saved(hsearch, "physiotherapist", tmp_path / "out")
     assert event.name.endswith(" Knee clinic.ics")

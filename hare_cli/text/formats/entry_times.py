@@ -71,7 +71,7 @@ def moment_of(text: str) -> Moment | None:
 
 def after(start: Moment, duration: str) -> Moment | None:
     with suppress(ValueError, OverflowError):
-        end = start + vDuration.from_ical(duration.upper())
+        end: Moment = start + vDuration.from_ical(duration.upper())  # type: ignore[no-untyped-call]
         return end if end.year in _YEARS else None
     return None
 

@@ -12,7 +12,7 @@ import compressed_rtf
 
 from hare_cli.files.encoding import decode
 
-from . import BY_NAME, ENTRY_TYPES, mail, outlook_entries, rtf
+from . import ENTRY_TYPES, contact, event, mail, outlook_entries, rtf
 from .outlook_entries import CATEGORIES, CHANGED, SENDER, SENDERS_ADDRESSES, SUBJECT, recipients_of
 from .outlook_storage import ATTACHED_MESSAGE_HEADER_BYTES, BODY_CODE_PAGE, Storage, opened
 from .results import Given, Member, Part
@@ -40,7 +40,8 @@ def parts(data: bytes, given: Given) -> Iterator[Part | Member]:
     with opened(data) as storage:
         format = outlook_entries.format_of(storage)
         if format:
-            return iter(BY_NAME[format].module.parts(_as_entry(storage, given), given._replace(charset=None)))
+            reader = contact.parts if format == "contact" else event.parts
+            return reader(_as_entry(storage, given), given._replace(charset=None))
         return mail.parts_of(_as_mime_message(storage, given), given.masked)
 
 
@@ -114,7 +115,8 @@ def _bodies(storage: Storage, given: Given) -> tuple[str, str]:
     if not text.strip() and not html:
         packed = storage.binary(_RTF)
         if packed:
-            text = "\n".join(section.text for section in rtf.parts(compressed_rtf.decompress(packed), given))
+            found = rtf.parts(compressed_rtf.decompress(packed), given)
+            text = "\n".join(section.text for section in found if isinstance(section, Part))
     return text, html
 
 
