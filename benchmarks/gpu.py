@@ -3,8 +3,10 @@
 Install flash-linear-attention (`pip install fla-core`) to have its kernels as peers.
 """
 
+import math
+from functools import partial
 from importlib.util import find_spec
-from itertools import accumulate
+from itertools import accumulate, pairwise, product
 
 import common
 import torch
@@ -20,7 +22,13 @@ from hare_cli.engines.recurrent.config import Config
 from hare_cli.engines.recurrent.encoder import Encoder
 from hare_cli.engines.recurrent.packing import Packing
 from hare_cli.engines.spec import Spec
+from hare_cli.engines.training.batches import TrainingText
+from hare_cli.engines.training.recipe import STEPS, Recipe
+from hare_cli.engines.training.surgery import student_for
+from hare_cli.engines.training.trainer import Trainer
+from hare_cli.engines.training.workplace import Workplace
 from hare_cli.kernels import dispatch, gpu, reference
+from hare_cli.kernels.arrays.rwkv import MAX_RATE, MIN_RATE
 from hare_cli.text.cutter import Cutter
 
 TOKENS = 32768
@@ -28,13 +36,13 @@ HEADS = 12
 CUDA = torch.device("cuda")
 
 
-def _timed(function, *arguments, **options):
+def _timed(function, *arguments, runs=10, **options):
     def run():
         function(*arguments, **options)
         torch.cuda.synchronize()
 
     run()
-    return common.median_seconds(10, run)
+    return common.median_seconds(runs, run)
 
 
 def _steps(tokens, size, dtype):
@@ -63,38 +71,128 @@ def check(data, work):
     report(torch.cuda.get_device_name(), "the scan and its gradients match the float64 reference")
 
 
-def scan(data, work):
-    for size in (32, 64):
-        for sequences in (1, TOKENS // 256):
-            steps = _steps(TOKENS, size, torch.bfloat16)
-            bounds = list(range(0, TOKENS + 1, TOKENS // sequences))
-            state = torch.zeros(sequences, HEADS, size, size, device=CUDA)
-            ours = _timed(gpu.scan, steps, bounds, state)
-            figures = [f"{ours * 1e3:.2f} ms"]
-            if find_spec("fla"):
-                from fla.ops.rwkv7 import chunk_rwkv7, fused_recurrent_rwkv7
+def _relative_error(found, exact):
+    return float((found.double() - exact).norm() / exact.double().norm())
 
-                r, w, k, v, p, q = (step.view(sequences, -1, HEADS, size) for step in steps)
-                inputs = r, w.log().to(r.dtype), k, v, -p, q
-                kernels = (chunk_rwkv7, fused_recurrent_rwkv7)
-                theirs = min(
-                    _timed(kernel, *inputs, initial_state=state, output_final_state=True) for kernel in kernels
-                )
-                figures.append(f"{theirs / ours:.2f} x the speed of flash-linear-attention's best")
-            report(f"Scan, heads of {size}, {sequences} x {TOKENS // sequences} tokens", *figures)
+
+def precision(data, work):
+    """Steps in float16 are compared with the float64 reference, over the range of decays that our layer gives."""
+    tokens = 4099
+    state = torch.randn(1, HEADS, 32, 32, device=CUDA)
+    random = _steps(tokens, 32, torch.float16)
+    slowest = torch.full_like(random.w, math.exp(-MIN_RATE))
+    cases = {
+        "random steps": random,
+        "the fastest decay": random._replace(w=torch.full_like(random.w, math.exp(-MIN_RATE - MAX_RATE))),
+        "the slowest decay": random._replace(w=slowest),
+        "one token repeated": reference.Steps(*(step[:1].expand_as(step) for step in random._replace(w=slowest))),
+    }
+    for name, steps in cases.items():
+        exact = reference.scan(reference.Steps(*(step.double() for step in steps)), [0, tokens], state.double())
+        y_error, state_error = map(_relative_error, gpu.scan(steps, [0, tokens], state), exact)
+        report(f"Relative error in float16, {name}", f"output {y_error:.1e}", f"final state {state_error:.1e}")
+
+
+def _peers(steps, sequences):
+    """Give flash-linear-attention's ways to run these steps, by name. Converting its inputs is not timed."""
+    from fla.ops.rwkv7 import chunk_rwkv7, fused_mul_recurrent_rwkv7, fused_recurrent_rwkv7
+
+    r, w, k, v, p, q = (step.unflatten(0, (sequences, -1)) for step in steps)
+    shared = r, w.log().to(r.dtype), k, v
+    state = torch.zeros(sequences, HEADS, r.shape[-1], r.shape[-1], device=CUDA)
+    options = {"scale": 1.0, "initial_state": state, "output_final_state": True}
+    chunked = partial(chunk_rwkv7, *shared, -p, q, **options)
+    return {
+        "chunks of 16": partial(chunked, chunk_size=16, safe_gate=True),
+        "chunks of 32": partial(chunked, chunk_size=32, lower_bound=-0.61),
+        "chunks of 64": partial(chunked, chunk_size=64, lower_bound=-0.61),
+        "recurrent": partial(fused_recurrent_rwkv7, *shared, -p, q, **options),
+        "fused recurrent": partial(fused_mul_recurrent_rwkv7, *shared, p, (q / p).nan_to_num(), **options),
+    }
+
+
+@torch.inference_mode()
+def scan(data, work):
+    for size, sequences in product((32, 64), (1, TOKENS // 256)):
+        steps = _steps(TOKENS, size, torch.bfloat16)
+        bounds = list(range(0, TOKENS + 1, TOKENS // sequences))
+        state = torch.zeros(sequences, HEADS, size, size, device=CUDA)
+        ours = _timed(gpu.scan, steps, bounds, state, runs=50)
+        figures = [f"{ours * 1e3:.2f} ms"]
+        if find_spec("fla"):
+            y, _ = gpu.scan(steps, bounds, state)
+            times = {}
+            for name, peer in _peers(steps, sequences).items():
+                assert _relative_error(peer()[0].flatten(0, 1), y) < 0.05, f"{name} computes something else"
+                times[name] = _timed(peer, runs=50)
+            figures += [f"{name} {took * 1e3:.2f} ms" for name, took in times.items()]
+            figures.append(f"{min(times.values()) / ours:.2f} x the speed of flash-linear-attention's best")
+        report(f"Scan, heads of {size}, {sequences} x {TOKENS // sequences} tokens", *figures)
+
+
+def _passages(engine, text):
+    ends = [cut.end for cut in Cutter(engine).cut(text, len(text))]
+    return [text[start:end] for start, end in pairwise([0, *ends])]
+
+
+def _least_cosine(found, expected):
+    return f"{(found * expected).sum(1).min():.5f}"
+
+
+def vectors(data, work):
+    """The GPU's vectors are compared with the CPU's, also where one device resumes from the other's state."""
+    for name in ("hare-mini", "hare-small"):
+        on_cpu = load(Spec(name), "cpu", print)
+        on_gpu = load(Spec(name), "auto", print)
+        passages = _passages(on_cpu, "".join(common.documents(data, 0.1, longest=5000)) + ". " * 3000)
+        half = len(passages) // 2
+        expected = on_cpu.encode([Run(passages)])[0].vectors
+        unbroken = on_gpu.encode([Run(passages)])[0].vectors
+        figures = [f"GPU and CPU {_least_cosine(unbroken, expected)}"]
+        for first, second in ((on_gpu, on_gpu), (on_cpu, on_gpu), (on_gpu, on_cpu)):
+            [before] = first.encode([Run(passages[:half])])
+            [after] = second.encode([Run(passages[half:], before.state)])
+            whole = unbroken if second is on_gpu else expected
+            figures.append(
+                f"resumed from {first.device} on {second.device} {_least_cosine(after.vectors, whole[half:])}"
+            )
+        assert on_gpu.device == "cuda", "the engine fell back to the CPU"
+        report(f"{name}, least cosine of {len(passages)} passages", *figures)
 
 
 def encoder(data, work):
     engine = load(Spec(), "cuda", print)
-    text = "".join(common.documents(data, 2))
-    ends = [cut.end for cut in Cutter(engine).cut(text, len(text))]
-    passages = [text[a:b] for a, b in zip([0, *ends], ends, strict=False)]
+    passages = _passages(engine, "".join(common.documents(data, 2)))
     step = engine.batch_tokens // 190
     peer = SentenceTransformer(common.MINILM, device="cuda").half()
     ours = _timed(lambda: [engine.encode([Run(passages[n : n + step])]) for n in range(0, len(passages), step)])
     theirs = _timed(peer.encode, passages, batch_size=128)
     rate = sum(engine.count_tokens(passages)) / ours
     report("hare-mini", f"{rate:.0f} tokens/s", f"{theirs / ours:.2f} x sentence-transformers in half precision")
+
+
+class _Listener:
+    """Prints the result of each stage of training."""
+
+    say = staticmethod(print)
+
+    def progress(self, phase, done, total, unit):
+        pass
+
+    def stage(self, result):
+        report("Training", *(f"{name} {value}" for name, value in result.items()))
+
+
+def training(data, work):
+    """Every stage of the default recipe is run, for a tenth of its steps."""
+    recipe = Recipe(steps={stage: steps // 10 for stage, steps in STEPS.items()})
+    student = student_for(recipe, print)
+    student.encoder.to(CUDA)
+    text = TrainingText([_passages(student.packer, text) for text in common.documents(data, 1, longest=20000)], [])
+    place = Workplace(common.emptied(work / "trained"), recipe)
+    with place.claimed():
+        took = common.seconds(Trainer(student, text, recipe, place, "cuda", _Listener()).run)
+    report("Training, all stages", f"{took:.0f} s")
 
 
 @torch.inference_mode()
@@ -110,4 +208,4 @@ def large(data, work):
 if __name__ == "__main__":
     if not torch.cuda.is_available():
         raise SystemExit("this benchmark needs a CUDA device")
-    common.main(__doc__, [check, scan, encoder, large])
+    common.main(__doc__, [check, precision, scan, vectors, encoder, training, large])
