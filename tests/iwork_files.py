@@ -1,6 +1,6 @@
 """Builds small documents of Pages and Keynote, in IWA and in the XML of iWork '09."""
 
-import pyarrow
+import cramjam
 from files_of import zipped
 
 SPACES = 'xmlns="http://developer.apple.com/namespaces/sf"'
@@ -33,7 +33,7 @@ def stream_of(objects):
 
 
 def iwa(stream):
-    block = pyarrow.compress(stream, "snappy", asbytes=True)
+    block = bytes(cramjam.snappy.compress_raw(stream))
     return b"\0" + len(block).to_bytes(3, "little") + block
 
 

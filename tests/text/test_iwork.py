@@ -79,6 +79,11 @@ def test_a_bundle_in_an_archive(docs):
     assert list(reasons) == ["a.key/x.txt"]
 
 
+def test_a_talk_whose_title_looks_random_is_no_key(docs):
+    talk = {**TALK, 8: (2001, {3: "Q3Roadmap2026xYz"}), 10: (2001, {}), 14: (2001, {})}
+    assert text_of(write(docs / "a.key", document(talk))) == "Q3Roadmap2026xYz\n"
+
+
 @pytest.mark.parametrize("name", ["server.key", "a.pages", "a.numbers", "site.pages/index.xml"])
 def test_other_files_with_these_names_stay_text(name):
     assert sniff(name, b"-----BEGIN PRIVATE KEY-----\n").name == sniff(name, b"<rss/>").name == "plain"

@@ -307,7 +307,8 @@ class Unpacker:
             raise pages.why_no_text()
         if parts and order.masked:
             first = normalise(parts[0].text)
-            refuse_secrets(path, first[:HEAD_BYTES], len(parts) == 1 and len(first) <= HEAD_BYTES)
+            name = file_stem(path) if format.name == "keynote" else path  # Its extension is also that of a bare key.
+            refuse_secrets(name, first[:HEAD_BYTES], len(parts) == 1 and len(first) <= HEAD_BYTES)
         parts = list(finished(parts, order.masked))
         self._send_parts(parts, place)
         for number, refusal in pages.failures:

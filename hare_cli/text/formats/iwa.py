@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
-import pyarrow
+import cramjam
 from google.protobuf.empty_pb2 import Empty
 from google.protobuf.unknown_fields import UnknownFieldSet
 
@@ -78,7 +78,7 @@ class Objects:
                 total += size
                 if total > limit:
                     raise expands_past(limit)
-                expanded.append(_decompressed(block, size))
+                expanded.append(_decompressed(block))
             self._add(b"".join(expanded))
 
     def of_type(self, *types: int) -> list[Message]:
@@ -106,10 +106,10 @@ def _blocks(file: bytes) -> Iterator[bytes]:
         position += _BLOCK_HEADER + length
 
 
-def _decompressed(block: bytes, size: int) -> bytes:
+def _decompressed(block: bytes) -> bytes:
     try:
-        return bytes(pyarrow.decompress(block, size, "snappy", asbytes=True))
-    except OSError as error:
+        return bytes(cramjam.snappy.decompress_raw(block))
+    except cramjam.DecompressionError as error:
         raise Skip("damaged", "a part of it can't be decompressed") from error
 
 

@@ -32,9 +32,9 @@ def parts(data: bytes, given: Given) -> Iterator[Part | Member]:
     if extension == "fb2":  # xberg would go by the declaration, which is often wrong.
         text = decode(data).lstrip()
         data = (text.partition("?>")[2] if text.startswith("<?xml") else text).encode()
-    document = extracted(data, extension)
+    document = _extracted(data, extension)
     slides: list[tuple[int | None, Flow]] = [(None, Flow())]
-    for fields in nodes_of(document):  # xberg's plain text leaves out notes and headers.
+    for fields in _nodes_of(document):  # xberg's plain text leaves out notes and headers.
         if fields["node_type"] == "slide":
             slides.append((fields["number"], Flow()))
         flow = slides[-1][1]
@@ -72,14 +72,14 @@ def _kind_of(data: bytes, extension: str) -> str:
     return kind
 
 
-def nodes_of(document: Any) -> list[dict[str, Any]]:
+def _nodes_of(document: Any) -> list[dict[str, Any]]:
     """Return the fields of each heading, paragraph, table and the like that xberg found."""
     if not document.document:
         return []
     return [json.loads(str(node.content)) for node in document.document.nodes]
 
 
-def rows_of(table: dict[str, Any]) -> list[list[str]]:
+def _rows_of(table: dict[str, Any]) -> list[list[str]]:
     """Return the texts of the cells in a table's node."""
     rows: dict[int, list[str]] = {}
     for cell in table["grid"]["cells"]:
@@ -90,11 +90,11 @@ def rows_of(table: dict[str, Any]) -> list[list[str]]:
 def _text_of(fields: dict[str, Any]) -> str:
     """Return the text of one of xberg's nodes. A table has a line for each row."""
     if "grid" in fields:
-        return "\n".join(" | ".join(row) for row in rows_of(fields))
+        return "\n".join(" | ".join(row) for row in _rows_of(fields))
     return str(fields.get("text") or fields.get("title") or "")
 
 
-def extracted(data: bytes, extension: str) -> Any:
+def _extracted(data: bytes, extension: str) -> Any:
     """Have xberg read a document, with no cache on disk and no OCR."""
     config = xberg.ExtractionConfig(
         use_cache=False,

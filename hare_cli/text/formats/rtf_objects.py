@@ -38,7 +38,7 @@ def _picture(stem: str, data: bytes, properties: dict[str, str]) -> Member:
 
 def _object(stem: str, data: bytes) -> Member:
     """Unwrap an object. After 8 bytes it has its class, its topic, its item and its content, each after its length."""
-    fields = []
+    fields: list[bytes] = []
     position = 8
     while len(fields) < 4 and position + 4 <= len(data):
         (length,) = struct.unpack_from("<I", data, position)
