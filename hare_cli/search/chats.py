@@ -9,9 +9,12 @@ from hare_cli.queries.words import forms_of
 from hare_cli.text.chats import messages_within
 from hare_cli.text.passages import Passage
 from hare_cli.words.analysis import find_terms
+from hare_cli.words.stop_words import STOP_WORDS
 
 from .candidate import Candidate
 from .stage import SearchStage
+
+_FOR_WORDS = 0.5  # the share of a score that is taken to be for the query's words, and not for its meaning
 
 
 class KeepToMessages(SearchStage):
@@ -37,12 +40,14 @@ class KeepToMessages(SearchStage):
         all_phrases, all_words = self._fit_of(whole)
         if (all_phrases and not phrases) or (all_words and not words):
             return False
+        if words < all_words:  # It was ranked with words that others said.
+            candidate.points.add("narrowed", -_FOR_WORDS * max(candidate.score, 0) * (1 - words / all_words))
         candidate.passage = best
         return True
 
     def _fit_of(self, passage: Passage) -> tuple[bool, int]:
         """Say whether a text has a phrase or the regex, and how much of the query's words. Longer ones are rarer."""
-        terms = {term.text for term in find_terms(passage.text, forms_of(self.context.question.words))}
+        terms = {term.text for term in find_terms(passage.text, forms_of(self.context.question.words))} - STOP_WORDS
         return bool(self.context.text_filter.phrases_in(passage.text)), sum(map(len, terms))
 
 

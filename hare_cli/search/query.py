@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from .candidate import Candidate
-from .check import MOST_MISSES
 from .chats import KeepToMessages
+from .check import MOST_MISSES
 from .close_reading import ReadClosely
 from .context import SearchContext
 from .copies import FoldCopies

@@ -25,7 +25,7 @@ def from_offset(messages: Sequence[Sent], offset: int) -> list[Sent]:
 
 
 def messages_within(messages: Sequence[Sent], start: int, text: str) -> tuple[Sent, ...]:
-    """Return the messages of a piece of text that lies at `start` in a longer one, with their offsets and lines in it."""
+    """Return the messages of a piece that lies at `start` in a longer text, with their offsets and lines in it."""
     first = max(0, bisect_right(messages, start, key=_START) - 1)
     found = []
     offset = 0

@@ -5,7 +5,7 @@ blank. What lies between messages is read as any JSON is.
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
@@ -34,8 +34,8 @@ _EXPORTS = [
     ),
     _Export(("ID", "Timestamp", "Contents"), ("Timestamp",), (), "Contents"),
     # These two are Telegram's: what a person wrote, and an event such as a call.
-    _Export(("id", "type", "date", "from", "text"), ("date_unixtime", "date"), ("from",), "text"),
-    _Export(("id", "type", "date", "actor", "text"), ("date_unixtime", "date"), ("actor",), "text"),
+    _Export(("type", "from", "text"), ("date_unixtime", "date"), ("from",), "text"),
+    _Export(("type", "actor", "text"), ("date_unixtime", "date"), ("actor",), "text"),
     _Export(("sender_name", "timestamp_ms"), ("timestamp_ms",), ("sender_name",), "content"),
 ]
 # These repeat a message's text, or describe people and not what they said.
@@ -49,12 +49,14 @@ _TELLING = frozenset(
 _NOT_INCLUDED = "(File not included."  # Telegram writes this in place of a file's name.
 _ELEMENT = re.compile(r'(?:\A|[\[,])\s*+(?=\{\s*+")')
 _COMMA = re.compile(r"[ \t]*,?")
+_SAYS_NOTHING = re.compile(r"^(?:[][{}, \t]++$|[ \t]+)", re.MULTILINE)  # a line of brackets, or an indentation
+_MOST_STRINGS = 2000  # of a message are looked for in the words before them, which takes quadratic time.
 _MOST_FAILURES = 100  # objects that don't parse in a block, each of which costs a pass over it
 _MOST_PASSES = 8  # over a block, in objects that hold its messages or aren't messages
 _STAMP = re.compile(r"\[(\d{4}-\d\d-\d\d \d\d:\d\d:\d\d)( UTC)?\] ([^:\n]{0,200}):")
 _FIRST_MESSAGE_KEY = re.compile(
     r'"ts"\s*:\s*"\d{9,10}\.\d+"|"timestamp(?:Edited|_ms)"|"edited_timestamp"|"(?:from|actor)_id"|"date_unixtime"'
-    r'|"Contents"',
+    r'|"Contents"|"messages"',
 )
 # The start of a whole Telegram account, or of a large group on Facebook, may have no message yet.
 _PREAMBLE = re.compile(
@@ -85,31 +87,42 @@ def is_a_chat(path: str, head: str) -> bool:
 
 
 def layout_of(pieces: Iterable[str]) -> Layout:
-    """Find how the line starts that opens a message, so that no block need end inside one."""
+    """Find how a message's first line starts, and the names of Slack's users, which only some messages give."""
     head = next(iter(pieces), "")
-    first = next(_messages_in(head), None)
-    if first is None:
-        element = re.match(r"\s*\[\n([ \t]*\{)\n", head)
-        return Layout(opening=element[1] if element else _OPENING_IN_AN_ACCOUNT if "\n " in head else "")
-    before = head[head.rfind("\n", 0, first.start) + 1 : first.start]
-    return Layout(opening="" if before.strip() else before + "{")
+    messages = list(_messages_in(head))
+    names = {
+        _first_of(each.fields, ["user"]): _first_of(each.fields, _SLACK_SENDERS)
+        for each in messages
+        if "user_profile" in each.fields
+    }
+    return Layout(opening=_opening_in(head, messages), names=tuple(pair for pair in names.items() if all(pair)))
+
+
+def _opening_in(head: str, messages: Sequence[_Message]) -> str:
+    """Return the indented brace that opens each message, or "" if messages don't start their lines."""
+    if messages:
+        before = head[: messages[0].start].rpartition("\n")[2]
+        return "" if before.strip() else before + "{"
+    if element := re.match(r"\s*\[\n([ \t]*\{)\n", head):
+        return element[1]
+    return _OPENING_IN_AN_ACCOUNT if "\n " in head else ""
 
 
 def lines(text: str, within: Within) -> ReadLines:
     """Reduce each message to its time, its sender and its words."""
+    names = dict(within.layout.names)
     pieces = []
     done = 0
     for message in _messages_in(text):
         between = text[done : message.start]
-        pieces.append(unescaped(between, within.masked) if between.strip() else between.strip(" \t") or " ")
+        pieces.append(unescaped(between, within.masked) or " ")
         written = text[message.start : message.end]
         before = _lines_before_the_text(written, message.export.text)
-        pieces += ["\n" * before, _line_of(message, within.masked), "\n" * (written.count("\n") - before)]
+        pieces += ["\n" * before, _line_of(message, names, within.masked), "\n" * (written.count("\n") - before)]
         comma = _COMMA.match(text, message.end)
         done = comma.end() if comma else message.end
     pieces.append(unescaped(text[done:], within.masked))
-    # Where a block starts mustn't show in the text, so no line keeps the spaces that were around a message.
-    return ReadLines(re.sub(r"(?m)^[ \t]+", "", "".join(pieces)), reshaped=True)
+    return ReadLines(_SAYS_NOTHING.sub("", "".join(pieces)), reshaped=True)
 
 
 def sent_in(text: str, layout: Layout) -> Iterator[Sent]:
@@ -177,14 +190,16 @@ def _lines_before_the_text(written: str, key: str) -> int:
     return written.count("\n", 0, at + 1)
 
 
-def _line_of(message: _Message, masked: bool) -> str:
+def _line_of(message: _Message, names: Mapping[str, str], masked: bool) -> str:
     """Write a message as one line. After its text come any other words that it has, such as its files' names."""
     fields, export = message.fields, message.export
     sender = _first_of(fields, export.senders)
+    sender = names.get(sender, sender)
     said = _text_of(fields.get(export.text))
-    for key, value in _strings_in(fields):
+    for number, (key, value) in enumerate(_strings_in(fields)):
         is_telling = key in _TELLING or " " in value
-        if is_telling and value not in said and value != sender and not value.startswith(_NOT_INCLUDED):
+        is_repeated = value == sender or (number < _MOST_STRINGS and value in said)
+        if is_telling and not is_repeated and not value.startswith(_NOT_INCLUDED):
             said += f"\n{value}" if key in _TELLING else f'\n{key}: "{value}"'  # Its key may show it to be a secret.
     time = message.time.replace(tzinfo=None).isoformat(" ", "seconds") + (" UTC" if message.time.tzinfo else "")
     name = as_one_line(sender, "", masked).replace(":", " ").strip()[:100]

@@ -21,6 +21,7 @@ _LEVELS = {
     "begin{frame}": 6,
 }
 _HEADING = re.compile(rf"\s*\\({'|'.join(map(re.escape, _LEVELS))})\*?\s*(?:\[[^\[\]]*\]\s*)?(?=\{{)")
+_PARAMETER = re.compile(r"(?<!\\)#\d")  # A heading that has one is part of a macro's definition.
 _BRACE = re.compile(r"\\.|[{}]")
 _BEFORE_A_COMMENT = re.compile(r"(?:[^\\%]++|\\.?)*+", re.DOTALL)
 _VERBATIM = re.compile(r"\\begin\{((?:[BL]?[Vv]erbatim|lstlisting|minted|alltt|comment|filecontents)\*?)\}")
@@ -97,7 +98,7 @@ def step(outline: Outline, line: str) -> int | None:
         outline.lead = 0
         return None
     command = _HEADING.match(code)
-    if not command:
+    if not command or _PARAMETER.search(code):
         if _SAYS_NOTHING.fullmatch(code):
             pass_over(outline, line)
         else:
@@ -110,11 +111,10 @@ def step(outline: Outline, line: str) -> int | None:
         outline.lead += len(line)
         return None
     words = _MARKUP.sub(r"\1", _SPACE.sub(" ", _ASIDE.sub("", code[command.end() : end])))
-    if not re.search(r"(?<!\\)#\d", code):  # With a parameter, it is part of a macro's definition.
-        if command[1] == "title":
-            set_title(outline, words)
-        else:
-            outline.enter(_LEVELS[command[1]], words)
+    if command[1] == "title":
+        set_title(outline, words)
+    else:
+        outline.enter(_LEVELS[command[1]], words)
     lead = start_section(outline, line)
     if not _SAYS_NOTHING.fullmatch(code, end):
         outline.lead = 0

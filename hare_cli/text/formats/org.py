@@ -9,7 +9,7 @@ from .plain import lines
 __all__ = ["lines", "step"]
 
 _HEADLINE = re.compile(r"(\*+) +(\S.*)")
-_STATE = re.compile(r"\A(?:(?:TODO|DONE|NEXT|DOING|WAITING|WAIT|HOLD|CANCELL?ED|SOMEDAY|COMMENT) +)?(?:\[#\w+\] *)?")
+_STATE = re.compile(r"\A(?:[A-Z]+ +)?\[#\w+\] *|\A(?:TODO|DONE|NEXT|DOING|STRT|WAIT(?:ING)?|HOLD|CANCELL?ED|SOMEDAY) +")
 _TAGS_AND_PROGRESS = re.compile(r"(?<=\s):[\w@#%:]+:\Z|\[\d*(?:%|/\d*)\]")
 _LINK = re.compile(r"\[\[(?:[^\[\]]*\]\[)?([^\[\]]*)\]\]")
 _EMPHASIS = re.compile(r"(?<![^\s(])([*/=~_+])(\S(?:.*?\S)??)\1(?![^\s.,;:!?)])")

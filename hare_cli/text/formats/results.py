@@ -146,6 +146,7 @@ class Layout(Struct, frozen=True, omit_defaults=True):
 
     generated: bool = False
     date_order: str = ""  # in a chat, such as "dmy"
+    names: tuple[tuple[str, str], ...] = ()  # in a chat, people's ids and names
     opening: str = ""  # If set, a block of lines may end only before a line that starts so.
     separator: str = ""  # this and the rest, of a table
     header_lines: tuple[int, int] = (0, 0)  # its first and last

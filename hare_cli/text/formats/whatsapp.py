@@ -13,7 +13,7 @@ from itertools import pairwise
 from .results import Layout, ReadLines, Sent, Within
 
 _MARKS = "\u200e\u200f\u061c\u202a-\u202e\u2066-\u2069\ufeff"  # These set the direction of writing, and are invisible.
-_JOINT = rf"[{_MARKS}]?[./-] ?"
+_JOINT = rf"[{_MARKS}]?[./-][ ]?"
 _STAMP = re.compile(
     rf"""^[{_MARKS}]*(?P<bracket>\[)?[{_MARKS}]*
     (?P<date>\d{{1,4}}{_JOINT}\d\d?{_JOINT}\d{{1,4}})
