@@ -15,7 +15,8 @@ from hare_cli.text.source import Access
 
 Outcome = Literal["added", "updated", "resumed", "unchanged", "skipped"]
 
-NAMELESS = ("secret", "deleted")  # A file that is skipped for one of these isn't found by its name either.
+# A file that is skipped for one of these isn't found by its name either.
+NAMELESS = ("secret", "deleted", "program-made")
 COMMIT_ROWS = 5000  # a full fragment, which compaction need not rewrite
 
 
@@ -95,7 +96,7 @@ def blank_record(
 
 
 def skipping(base: FileRecord | None, blank: FileRecord, skip: Skip) -> Update:
-    """Make the update that skips a file. It is still found by its name, unless it is a secret or was deleted."""
+    """Make the update that skips a file. It is still found by its name, unless its reason is among `NAMELESS`."""
     record = blank.with_progress(skipped=Refusal.of(skip), complete=True, roughly_cut=False)
     if skip.reason in NAMELESS:
         record = record.with_identity(name_start=None)

@@ -59,9 +59,11 @@ def test_a_bundle_is_one_document_that_is_listed_opened_and_saved_as_one(app, do
     write(docs / "Roof.pages/Contents/PkgInfo", "junk")
     write(docs / "Loose.pages/Index/Document.iwa", iwa(stream_of({1: (2001, {3: "An egret"})})))
     write(docs / "Loose.pages/Index/ViewState.iwa", "junk")
+    write(docs / "Loose.pages/Index/Tables/DataList-2.iwa", iwa(stream_of({1: (6005, {1: 2})})))
     write(docs / "site.pages/about.txt", "A plain folder")
     app.index(docs)
     assert not app.keyword("junk")
+    assert not app.keyword("DataList")
     assert [len(app.keyword(word)) for word in ("heron", "egret", "plain")] == [1, 1, 1]
     api = app.api()
     [hit] = api.search("badger type:slides", mode="keyword").hits
