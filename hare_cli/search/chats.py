@@ -46,9 +46,9 @@ class KeepToMessages(SearchStage):
         return True
 
     def _fit_of(self, passage: Passage) -> tuple[bool, int]:
-        """Say whether a text has a phrase or the regex, and how much of the query's words. Longer ones are rarer."""
+        """Say whether a text has the phrases and the regex, and how much of the query's words. Longer ones are rarer."""
         terms = {term.text for term in find_terms(passage.text, forms_of(self.context.question.words))} - STOP_WORDS
-        return bool(self.context.text_filter.phrases_in(passage.text)), sum(map(len, terms))
+        return self.context.text_filter.has_the_phrases(passage.text), sum(map(len, terms))
 
 
 def _runs_in(passage: Passage, passing: set[int]) -> Iterator[Passage]:

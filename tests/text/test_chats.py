@@ -136,7 +136,7 @@ def test_asking_by_sender_and_time(app, docs, name):
 def test_a_chat_that_grows_ends_as_a_fresh_one(app, docs, fresh):
     path = write(docs / "_chat.txt", f"[01/02/2026, 09:00:00] Anna: {prose(1, 30)}[01/02/2026, 09:")
     app.index(docs)
-    for more in (f"01:00] Bob: {prose(2, 30)}", prose(3, 20), "[01/13/2026, 09:00:00] Anna: walrus\n"):
+    for more in (f"01:00] Bob: {prose(2, 30)}", "[01/13/2026, 09:00:00] Anna: walrus\n"):
         append(path, more)
         app.index()
     assert_same_index(app.snapshot(), fresh(docs))

@@ -43,7 +43,6 @@ _MIDDAY = re.compile(r"mittags|noon|中午")
 _NIGHT = re.compile(r"nachts|night|noite|noche|रात")
 _PHRASE = re.compile(r"\b(?:in the|at|da|de la|um|à|às|a las|alle|om|kl|klo|г|ч)\b|[\s.,،]")
 
-_ORDERS = ("dmy", "mdy", "ymd")
 _ENOUGH_DAYS = 60
 _ENOUGH_MISFITS = 5  # dates that one order makes impossible. Fewer may have been pasted from elsewhere.
 _BUDDHIST_ERA = 543  # Thai phones count years from this many before ours.
@@ -80,9 +79,9 @@ def layout_of(pieces: Iterable[str]) -> Layout:
                 days.append(stamp["date"])
         if len(days) >= _ENOUGH_DAYS and max(_misfit(days, order)[0] for order in ("dmy", "mdy")) >= _ENOUGH_MISFITS:
             break
-    orders = ("mdy", "dmy", "ymd") if is_american else _ORDERS
+    orders = ["mdy", "dmy", "ymd"] if is_american else ["dmy", "mdy", "ymd"]
     if days and "." in days[0]:  # No country that writes dots puts the month first.
-        orders = ("dmy", "ymd")
+        orders.remove("mdy")
     return Layout(date_order=min(orders, key=lambda order: _misfit(days, order)))
 
 
