@@ -94,8 +94,8 @@ def read(picture: Callable[[int], Image.Image], sort: Sort) -> Recognised:
 
 def _is_illegible(lines: list[_ReadLine]) -> bool:
     """Say whether most of a picture's long lines gave doubtful letters, or far too few for their length."""
-    read_lengths = []
-    unread_lengths = []
+    read_lengths: list[float] = []
+    unread_lengths: list[float] = []
     for line in lines:
         width, height = _sides(line.box)
         length = width / max(1, height)
