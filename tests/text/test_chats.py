@@ -125,6 +125,7 @@ def test_asking_by_sender_and_time(app, docs, name):
     assert found('"is leaking" from:anna') == []
     assert found("plumber after:2025-04") == [(6, "Bob Stone", "05 Apr 08:00")]
     assert found("what Bob said about the plumber in April 2025")[0] == (6, "Bob Stone", "05 Apr 08:00")
+    assert found("what Bob said in March 2025")[0] == (3, "Bob Stone", "02 Mar 09:02")
     assert found("what Anna said in March 2025")[0] == (4, "Anna Lee", "20 Mar 18:30")
     assert [(line.location.line, line.location.sender) for line in hsearch.lines("boiler from:bob")] == [
         (1, "Bob Stone")

@@ -13,6 +13,7 @@ from hare_cli.queries.times import Period
 from hare_cli.store.catalogue import Catalogue
 from hare_cli.store.items import IndexedItem
 from hare_cli.store.logs.indexed import logs_in
+from hare_cli.store.rows import Key
 from hare_cli.store.snapshot import Snapshot
 from hare_cli.types import Request, Understood
 from hare_cli.words.stop_words import STOP_WORDS
@@ -52,12 +53,15 @@ class Preferences:
     period: Period  # that a log's records must be in
     points: dict[Document, float]
     fitting: frozenset[Document]  # the items that fit every preference, and not by a near miss
+    in_chats: dict[Key, float]  # for each passage that has some of the best, the points of its best message
 
     @property
     def are_all_met(self) -> bool:
         return all(words.is_met for words in self.understood)
 
     def points_of(self, item: IndexedItem) -> float:
+        if item.sent:
+            return self.in_chats.get(item.first_key, 0.0)
         return self.points.get((item.record.doc, item.member), 0.0)
 
 
@@ -112,7 +116,20 @@ def _weighed(
             points_by_fit[fit] += _FOR_FITTING_ALL * math.prod(fit)
         reach_by_fit[fit] = sum(preference.weight for preference, value in pairs if value)
     most = max(reach_by_fit.values())
-    by_points = sorted(zip(items, fits, strict=True), key=lambda pair: points_by_fit[pair[1]])
+    fitted = list(zip(items, fits, strict=True))
+    full_fits = {
+        fit
+        for fit in reach_by_fit
+        if all(value > NEAR_MISS or each.is_an_order for each, value in zip(chosen, fit, strict=True))
+    }
+    fitting = frozenset((item.record.doc, item.member) for item, fit in fitted if fit in full_fits)
+    # A chat counts as one file, so its near misses mustn't stand in for those of its messages that fit.
+    best = [
+        (item, fit)
+        for item, fit in fitted
+        if reach_by_fit[fit] == most
+        and not (item.sent and fit not in full_fits and (item.record.doc, item.member) in fitting)
+    ]
     closest = max((fit for fit in reach_by_fit if reach_by_fit[fit] == most), key=points_by_fit.__getitem__)
     return Preferences(
         topic=_topic_of(query, plain, chosen),
@@ -120,15 +137,16 @@ def _weighed(
             Understood(query[preference.start : preference.end].strip(), preference.as_filters, is_met=value > 0)
             for preference, value in zip(chosen, closest, strict=True)
         ),
-        best=[item for item, fit in zip(items, fits, strict=True) if reach_by_fit[fit] == most],
+        best=[item for item, _ in best],
         period=next((preference.period for preference in chosen if preference.period != Period()), Period()),
-        fitting=frozenset(
-            (item.record.doc, item.member)
-            for item, fit in zip(items, fits, strict=True)
-            if all(value > NEAR_MISS or each.is_an_order for each, value in zip(chosen, fit, strict=True))
-        ),
-        # A chat's messages are one document, which has the points of the best.
-        points={(item.record.doc, item.member): points_by_fit[fit] for item, fit in by_points if any(fit)},
+        fitting=fitting,
+        points={(item.record.doc, item.member): points_by_fit[fit] for item, fit in fitted if any(fit)},
+        in_chats={
+            Key(item.record.doc, number): points_by_fit[fit]
+            for item, fit in sorted(best, key=lambda pair: points_by_fit[pair[1]])
+            if item.sent
+            for number in item.numbers
+        },
     )
 
 

@@ -26,14 +26,12 @@ class Prefer(SearchStage):
             return candidates
         candidates = list(candidates)
         for candidate in candidates:
-            # Only the search among the best items keeps to the messages of a chat that fit.
-            if not context.is_among_the_best and candidate.passage.place and candidate.passage.place.messages:
-                candidate.fits = False
-                continue
-            # Only the search among the best items keeps to the records of a log that are from the right time.
-            if context.is_among_the_best or not context.logs.holds(candidate.record):
-                candidate.points.add("remembered", preferences.points.get(candidate.document, 0.0))
-            candidate.fits = candidate.document in preferences.fitting
+            is_a_chat = bool(candidate.passage.place and candidate.passage.place.messages)
+            # Only the search among the best items keeps to the records of a log, or the messages of a chat, that fit.
+            if context.is_among_the_best or not (is_a_chat or context.logs.holds(candidate.record)):
+                points = preferences.in_chats.get(candidate.key, preferences.points.get(candidate.document, 0.0))
+                candidate.points.add("remembered", points)
+            candidate.fits = candidate.document in preferences.fitting and (context.is_among_the_best or not is_a_chat)
             if context.lists_items and not preferences.are_all_met:
                 candidate.is_weak = True
         return sorted(candidates, key=best_first)
