@@ -47,7 +47,7 @@ def parts(data: bytes, given: Given) -> Iterator[Part | Member]:
         sizes = TypeSizes(pages)
         divider = Divider(stated_title(document) or sizes.title())
         headings = bookmarked_headings(document, pages) or sizes.headings()
-        sections = []
+        sections: list[Part] = []
         for page in pages:
             place = Place(page=page.number, printed_page=_printed_number(document, page))
             sections += _sections_of(page, headings.get(page.number, ()), divider, place)

@@ -1,8 +1,9 @@
 """Joins accents to their letters. TeX's default fonts have no accented letters, so it draws the two separately."""
 
 import numpy as np
+from numpy.typing import NDArray
 
-from .characters import BOTTOM, LEFT, NOTHING, RIGHT, TOP, Characters
+from .characters import NOTHING, Characters, table_of
 
 # The control characters are where TeX's bitmap fonts, which don't say what they draw, have their accents.
 _COMBINING = {
@@ -24,21 +25,24 @@ _COMBINING = {
     }.items()
     for alone in accents
 }
+_IS_AN_ACCENT = table_of(_COMBINING)
+_BATCH = 1000  # accents that are matched at once
 _DOTTED = {0x131: ord("i"), 0x10: ord("i"), 0x237: ord("j")}  # An accent takes the place of the dot.
 _REACH = 100  # An accent can be drawn up to a line's worth of characters away from its letter.
 
 
-def with_accents_joined(characters: Characters) -> Characters:
-    """Make each accent that is drawn on a letter a combining mark after it. The arrays given are changed too."""
+def join_accents(characters: Characters) -> NDArray[np.intp] | None:
+    """Make each accent that is drawn on a letter a combining mark, in place.
+
+    Return the order of the characters in which each mark follows its letter, or None if the page has no accents.
+    """
     codes, boxes, joints, _ = characters
-    accents = np.flatnonzero(np.isin(codes, list(_COMBINING))).tolist()
-    if not accents:
-        return characters
+    accents = np.flatnonzero(_IS_AN_ACCENT.take(codes, mode="clip"))
+    if not len(accents):
+        return None
+    batches = np.split(accents, range(_BATCH, len(accents), _BATCH))
     order = np.arange(len(codes), dtype=float)
-    letters = {accent: _letter_under(characters, accent) for accent in accents}
-    for accent, letter in letters.items():
-        if letter is None:
-            continue
+    for accent, letter in [pair for batch in batches for pair in _with_letters(characters, batch)]:
         codes[letter] = _DOTTED.get(int(codes[letter]), codes[letter])
         codes[accent] = _COMBINING[int(codes[accent])]
         boxes[accent] = boxes[letter]
@@ -46,23 +50,25 @@ def with_accents_joined(characters: Characters) -> Characters:
         if accent + 1 < len(codes):
             joints[accent + 1] = max(joints[accent], joints[accent + 1])
         joints[accent] = NOTHING
-    return characters.taken(np.argsort(order, kind="stable"))
+    return np.argsort(order, kind="stable")
 
 
-def _letter_under(characters: Characters, accent: int) -> int | None:
-    """Return the letter that an accent is drawn on, or None if it stands alone, as a backtick in code does."""
-    left, bottom, right, top = characters.boxes[accent].tolist()
-    first = max(0, accent - _REACH)
-    near = characters.boxes[first : accent + _REACH]
-    middle = (left + right) / 2
-    slack = (right - left) / 10
-    is_in_line = (near[:, LEFT] + slack < middle) & (middle < near[:, RIGHT] - slack)
+def _with_letters(characters: Characters, accents: NDArray[np.intp]) -> list[tuple[int, int]]:
+    """Pair accents with the letters that they are drawn on. One that stands alone, as a backtick in code, has none."""
+    left, bottom, right, top = characters.boxes.T
+    near = (accents[:, None] + np.arange(-_REACH, _REACH)).clip(0, len(left) - 1)  # (accents, neighbours)
+    width = (right[accents] - left[accents])[:, None]
+    start = left[accents, None]
+    rows, columns = np.nonzero((left[near] < start + 0.4 * width) & (start + 0.6 * width < right[near]))
+    marks, bases = accents[rows], near[rows, columns]
+
     # An accent's box is as tall as its font, or in a bitmap font only covers its ink, just above the letter.
-    rise = (bottom + top - near[:, BOTTOM] - near[:, TOP]) / 2
-    tallness = near[:, TOP] - near[:, BOTTOM]
-    is_level = (-0.7 * tallness < rise) & (rise < tallness)
-    found = [at for at in np.flatnonzero(is_in_line & is_level).tolist() if _is_a_letter(characters.codes[first + at])]
-    return first + min(found, key=lambda at: abs(rise[at])) if found else None
+    rise = (bottom[marks] + top[marks] - bottom[bases] - top[bases]) / 2
+    tallness = top[bases] - bottom[bases]
+    level = np.flatnonzero((-0.7 * tallness < rise) & (rise < tallness) & (marks != bases))
+    nearest_last = level[np.argsort(-abs(rise[level]), kind="stable")]
+    pairs = zip(marks[nearest_last].tolist(), bases[nearest_last].tolist(), strict=True)
+    return sorted({mark: base for mark, base in pairs if _is_a_letter(int(characters.codes[base]))}.items())
 
 
 def _is_a_letter(code: int) -> bool:

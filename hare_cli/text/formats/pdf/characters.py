@@ -4,6 +4,7 @@ import ctypes
 import math
 import re
 from collections import deque
+from collections.abc import Collection
 from itertools import repeat
 from typing import Any, NamedTuple
 
@@ -15,9 +16,17 @@ from numpy.typing import NDArray
 NOTHING, GUESSED_SPACE, SPACE, WIDE_GAP, LINE_END = range(5)
 LEFT, BOTTOM, RIGHT, TOP = range(4)
 
+
+def table_of(codes: Collection[int]) -> NDArray[np.bool_]:
+    """Return a table in which `take(..., mode="clip")` looks up whether characters are among these."""
+    table = np.zeros(max(codes) + 2, bool)
+    table[list(codes)] = True
+    return table
+
+
 # Other control characters may be a font's ligatures or accents.
-_BLANKS = [0, *b"\t\n\r", *(code for code in range(0x20, 0x3001) if chr(code).isspace())]
-_FINAL_HYPHENS = [0x02, 0xFFFE]  # PDFium gives one of these for a hyphen and the line end after it.
+_IS_BLANK = table_of([0, *b"\t\n\r", *(code for code in range(0x20, 0x3001) if chr(code).isspace())])
+_IS_A_FINAL_HYPHEN = table_of([0x02, 0xFFFE])  # PDFium gives one of these for a hyphen and the line end after it.
 _BOLD = re.compile(rb"(?i)bold|black|heavy|demi|-medi\b|(cm|sf|ec)(ss)?bx|cmb\d|lin\w+[ot]b\b")
 
 # This is called for every character. It takes two thirds of the time if ctypes has no arguments to check or convert, so
@@ -50,18 +59,19 @@ def characters_of(page: Any, text_page: Any) -> Characters:
     count = max(0, text_page.count_chars())
     codes = _codes(text_page, count)
     boxes = _boxes(text_page, count)
-    left, bottom, right, top = page.get_bbox()
-    is_on_page = (boxes[:, :2] <= (right, top)).all(axis=1) & (boxes[:, 2:] >= (left, bottom)).all(axis=1)
-    is_blank = np.isin(codes, _BLANKS)
+    left, bottom, right, top = boxes.T
+    edges = page.get_bbox()
+    is_on_page = (left <= edges[RIGHT]) & (right >= edges[LEFT]) & (bottom <= edges[TOP]) & (top >= edges[BOTTOM])
+    is_blank = _IS_BLANK.take(codes, mode="clip")
     # TeX's bitmap fonts have the ligature fl at the code of a carriage return.
     is_blank[:-1] &= ~((codes[:-1] == ord("\r")) & (codes[1:] >= ord("a")) & (codes[1:] <= ord("z")))
     indexes = np.flatnonzero(is_on_page & ~is_blank)
 
     # Whatever is left out after a character decides the joint before the next. PDFium's own spaces have no size.
-    has_size = (boxes[:, :2] != boxes[:, 2:]).any(axis=1)
+    has_size = (left != right) | (bottom != top)
     after = np.where(has_size, SPACE, GUESSED_SPACE).astype(np.uint8)
     after[indexes] = NOTHING
-    is_final_hyphen = np.isin(codes, _FINAL_HYPHENS)
+    is_final_hyphen = _IS_A_FINAL_HYPHEN.take(codes, mode="clip")
     after[is_final_hyphen | (codes == ord("\n"))] = LINE_END
     codes[is_final_hyphen] = ord("-")
     joints = np.full(len(indexes), LINE_END, np.uint8)

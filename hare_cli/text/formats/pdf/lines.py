@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .accents import with_accents_joined
+from .accents import join_accents
 from .characters import (
     BOTTOM,
     GUESSED_SPACE,
@@ -46,15 +46,14 @@ def lines_of(page: Any, text_page: Any) -> tuple[list[Line], float, float]:
     if not len(characters.codes):
         return [], 0, 0
     sizes, turns = _type_of_each(characters, text_page)
-    for turn in range(1, 4):
+    for turn in np.unique(turns[turns > 0]).tolist():
         characters.boxes[turns == turn] = upright(characters.boxes[turns == turn], turn)
     usual_turns = int(np.bincount(turns).argmax())
     edges = upright(np.array([page.get_bbox()], np.float32), usual_turns)[0].tolist()
 
-    drawn = characters.indexes
-    characters = with_accents_joined(characters)
-    before_moving = np.searchsorted(drawn, characters.indexes)
-    sizes, turns = sizes[before_moving], turns[before_moving]
+    order = join_accents(characters)
+    if order is not None:
+        characters, sizes, turns = characters.taken(order), sizes[order], turns[order]
     _correct_joints(characters, sizes, turns)
     _set_marks_apart(characters)
     return _as_lines(characters, sizes, turns == usual_turns, text_page), edges[BOTTOM], edges[TOP]
@@ -71,8 +70,9 @@ def _type_of_each(characters: Characters, text_page: Any) -> tuple[NDArray[np.fl
     is_a_start = characters.joints == LINE_END
     starts, lengths = _spans(is_a_start)
     # The longer side is the font's height, whichever way the line runs.
-    sides = (characters.boxes[:, 2:] - characters.boxes[:, :2]).max(axis=1)
-    by_side = np.lexsort((sides, np.cumsum(is_a_start)))
+    boxes = characters.boxes
+    sides = np.maximum(boxes[:, RIGHT] - boxes[:, LEFT], boxes[:, TOP] - boxes[:, BOTTOM]).clip(0)
+    by_side = np.argsort(np.cumsum(is_a_start) * (float(sides.max()) + 1) + sides, kind="stable")  # within each line
     typical = by_side[starts + lengths // 2]
     types = [type_of(text_page, index) for index in characters.indexes[typical].tolist()]
     stated = np.array([found.size for found in types])
@@ -153,10 +153,12 @@ def _as_lines(
     line_sizes = np.add.reduceat(sizes, starts) / lengths
     ends = zip(indexes[starts].tolist(), indexes[starts + lengths - 1].tolist(), strict=True)
     lines = []
+    bold = False
     for line, height, size, runs_as_usual, (first, last) in zip(
         text.split("\n"), heights.tolist(), line_sizes.tolist(), is_upright[starts].tolist(), ends, strict=True
     ):
-        bold = len(line) <= _LONGEST_BOLD_HEADING and is_bold(text_page, first) and is_bold(text_page, last)
+        may_be_a_heading = len(line) <= _LONGEST_BOLD_HEADING and (bold or not line[0].islower())
+        bold = may_be_a_heading and is_bold(text_page, first) and is_bold(text_page, last)
         own_cells = tuple(islice(cells, line.count("\t") + 1))
         lines.append(Line(line.replace("\t", " "), own_cells, height, size, bold, runs_as_usual))
     return lines

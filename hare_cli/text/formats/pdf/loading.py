@@ -8,7 +8,7 @@ import pypdfium2.raw as pdfium
 
 from .characters import type_of
 
-_SAMPLES = 25  # characters, which show the way in which most of a page's text runs
+_SAMPLES = 15  # characters, which show the way in which most of a page's text runs
 
 
 def text_page_of(page: Any) -> Any:
