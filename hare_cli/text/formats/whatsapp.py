@@ -13,14 +13,15 @@ from itertools import pairwise
 from .results import Layout, ReadLines, Sent, Within
 
 _MARKS = "\u200e\u200f\u061c\u202a-\u202e\u2066-\u2069\ufeff"  # These set the direction of writing, and are invisible.
-_JOINT = rf"[{_MARKS}]?[./-][ ]?"
+_SPACE = "[ \u00a0\u202f]"
+_JOINT = rf"[{_MARKS}]?[./-]{_SPACE}?"
 _STAMP = re.compile(
     rf"""^[{_MARKS}]*(?P<bracket>\[)?[{_MARKS}]*
     (?P<date>\d{{1,4}}{_JOINT}\d\d?{_JOINT}\d{{1,4}})
     (?P<before>[^\d\n\[\]]{{1,16}})
     (?P<hour>\d\d?)[:.](?P<minute>\d\d)(?:[:.](?P<second>\d\d))?
     (?P<after>[^\d\n\[\]:-]{{0,20}}?)
-    (?(bracket)\]|(?:\ [-–]|:))[ ]
+    (?(bracket)\]|(?:{_SPACE}[-–]|:)){_SPACE}
     (?:(?P<sender>[^:\n]{{1,80}}):(?=\s|$))?""",
     re.MULTILINE | re.VERBOSE,
 )
