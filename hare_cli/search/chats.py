@@ -46,7 +46,7 @@ class KeepToMessages(SearchStage):
         return True
 
     def _fit_of(self, passage: Passage) -> tuple[bool, int]:
-        """Say whether a text has the phrases and the regex, and how much of the query's words. Longer ones are rarer."""
+        """Say whether a text has the phrases and the regex, and how many letters of the query's words."""
         terms = {term.text for term in find_terms(passage.text, forms_of(self.context.question.words))} - STOP_WORDS
         return self.context.text_filter.has_the_phrases(passage.text), sum(map(len, terms))
 
