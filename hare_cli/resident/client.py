@@ -105,6 +105,8 @@ class Client:
                 case wire.Replaced(by_another=True):  # Another client is starting the next server.
                     attempt.is_handed_over = True
                     self._await_successor(job)
+                case wire.Replaced() if wire.signature() != signature:
+                    attempt.is_handed_over = True  # The code has changed under this call, so no server would match.
                 case None:  # The server died, or was killed as stuck.
                     crashes = crashes + 1 if time.monotonic() - started < 60 else 1
                     if crashes > _CRASHES:

@@ -1,3 +1,4 @@
+import itertools
 import os
 import signal
 import socket
@@ -10,6 +11,7 @@ from shutil import rmtree
 import pytest
 from support import BATTERY, GARDEN, App, append, names, prose, wait_for, write
 
+from hare_cli.api import Hsearch
 from hare_cli.resident import wire
 from hare_cli.system.home import Home
 from hare_cli.system.locks import turn
@@ -156,3 +158,11 @@ def test_bulk_work_yields_to_queries_survives_a_crash_and_stops_with_its_client(
     assert follower.ended() == 2
     assert follower.lines.empty()
     assert "was stopped" in follower.messages[-1]
+
+
+def test_a_call_whose_code_changes_under_it_is_answered(cli, docs, monkeypatch):
+    write(docs / "a.txt", "The boiler broke.\n")
+    cli.run("index", docs)
+    signatures = itertools.chain(["from before an upgrade"], itertools.repeat(wire.signature()))
+    monkeypatch.setattr(wire, "signature", lambda: next(signatures))
+    assert Hsearch().status().counts.files == 1
