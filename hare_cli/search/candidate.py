@@ -39,6 +39,7 @@ class Candidate:
     position: int = 0  # in the list, for a query that has nothing to rank by
 
     # From scoring
+    false_forms: frozenset[str] = frozenset()  # English words of it that only look like forms of the query's
     features: dict[str, float] = field(default_factory=dict)
     points: Points = field(default_factory=lambda: Points({}, {}))
     is_weak: bool = False  # A close reading may revise this.

@@ -19,6 +19,7 @@ class Highlight(SearchStage):
     def run(self, candidates: Iterable[Candidate]) -> Iterator[Candidate]:
         for candidate in candidates:
             terms = _terms_to_mark(candidate.passage.text, self.context.question.words)
+            terms = [term for term in terms if term.text not in candidate.false_forms]
             phrases = self.context.text_filter.phrases_in(candidate.passage.text)
             fields = [span for field in self.context.logs.fields for span in field.spans(candidate.passage.text)]
             candidate.marks = spans_of([*((term.start, term.end) for term in terms), *phrases, *fields])

@@ -9,6 +9,7 @@ from .check import MOST_MISSES
 from .close_reading import ReadClosely
 from .context import SearchContext
 from .copies import FoldCopies
+from .false_forms import DropFalseForms
 from .features import AddWordFeatures
 from .highlight import Highlight
 from .logs.judged import JudgeLogs
@@ -29,6 +30,7 @@ from .windows import AddWindowFeatures
 
 # These run on all that a round of retrieval finds, and leave it best first.
 SCORING: list[type[SearchStage]] = [
+    DropFalseForms,
     AddWordFeatures,
     AddMeaningFeatures,
     AddWindowFeatures,

@@ -40,6 +40,7 @@ class Question:
     unwanted_phrases: list[str] = field(default_factory=list)
     is_gibberish: bool = False
     identifiers: list[str] = field(default_factory=list)  # what a short query may want the definition of
+    doubtful_forms: set[str] = field(default_factory=set)  # foreign forms of its words that are English words too
     regex: LinePattern | None = None
     is_only_codes: bool = False  # such as an address, an error's number or an identifier
 
@@ -89,7 +90,7 @@ def understand(
         word for word in question.words if not any(phrase.start <= word.start < phrase.end for phrase in phrases)
     ]
     absent = [word for word in unquoted if not speller.has(word)]
-    add_inflections(unquoted, text, snapshot)
+    question.doubtful_forms = add_inflections(unquoted, text, snapshot)
     for word in filter(speller.has, absent):  # It is no typo then, but it may still be the start of a longer word.
         speller.complete(word)
     text = _respell(question, unquoted, text, speller, request.typing)
@@ -134,8 +135,8 @@ def _leave_out(question: Question, exclusion: Clause, speller: Speller, snapshot
         return
     if has_wildcard:
         speller.add_wildcard(word)
-    add_inflections([word], typed, snapshot)
-    question.unwanted_terms += word.forms
+    doubtful = add_inflections([word], typed, snapshot)
+    question.unwanted_terms += [form for form in word.forms if form not in doubtful]
 
 
 def _identifiers_in(text: str) -> list[str]:

@@ -7,6 +7,8 @@ FILES = {
     "de1": "Die alten Verträge liegen im Keller, und die offenen Rechnungen sind schon bei der Kanzlei.",
     "de2": "Der neue Vertrag beginnt im Mai. Die erste Rechnung kommt dann mit der Post.",
     "de3": "Kündigungen abschicken",
+    "de4": "Die Kinder spielen im Garten, und wir trinken auf der Terrasse unseren Kaffee.",
+    "de5": "Das jüngste Kind kommt im Herbst in die Schule, und es freut sich schon sehr darauf, endlich lesen zu lernen.",
     "ru": "Вчера мы сняли квартиру рядом с парком, но хозяйка не хочет платить никаких налогов.",
     "es": "Las reuniones de los vecinos se celebran en el patio cuando hace buen tiempo.",
     "fr": "Il faut descendre les vieux journaux à la cave avant que les fenêtres soient réparées.",
@@ -41,7 +43,8 @@ def indexed(tmp_path_factory, models):
         ("réparer", ["fr"]),
         ("rachunkami", ["pl"]),
         ("corner", []),
-        ("Kindern", []),
+        ("Kindern Garten", ["de4", "de5"]),
+        ("Kindern", ["de4", "de5"]),
         ("Keller Post -Rechnung", []),
     ],
 )

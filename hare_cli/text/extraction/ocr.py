@@ -60,7 +60,7 @@ class _ReadLine(NamedTuple):
 
 class Recognised(NamedTuple):
     text: str
-    is_illegible: bool = False  # Most of its writing couldn't be read, as in a script that the model doesn't know.
+    is_illegible: bool = False  # Much of its writing couldn't be read, as in a script that the model doesn't know.
 
 
 def read(picture: Callable[[int], Image.Image], sort: Sort) -> Recognised:
@@ -84,7 +84,8 @@ def read(picture: Callable[[int], Image.Image], sort: Sort) -> Recognised:
     boxes += _apart_from(boxes, _find(image, area / _COARSER))
     lines = [_ReadLine(box, *_read_line(image, box)) for box in boxes]
     is_illegible = _is_illegible(lines)
-    lines = [line for line in lines if line.confidence >= _LIKELY and line.text]
+    least = _SURE if is_illegible else _LIKELY  # There a doubtful line is one of letters that only look alike.
+    lines = [line for line in lines if line.confidence >= least and line.text]
     # In a script that the model doesn't know, it makes out a letter here and there.
     sure_text = "".join(line.text for line in lines if line.confidence >= _SURE)
     if len(list(filter(str.isalnum, sure_text))) < _LEAST_LETTERS:
@@ -93,7 +94,7 @@ def read(picture: Callable[[int], Image.Image], sort: Sort) -> Recognised:
 
 
 def _is_illegible(lines: list[_ReadLine]) -> bool:
-    """Say whether most of a picture's long lines gave doubtful letters, or far too few for their length."""
+    """Say whether a good part of a picture's long lines gave doubtful letters, or far too few for their length."""
     read_lengths: list[float] = []
     unread_lengths: list[float] = []
     for line in lines:
@@ -102,7 +103,7 @@ def _is_illegible(lines: list[_ReadLine]) -> bool:
         if length >= _LONG_LINE:
             is_read = line.confidence >= _SURE and len(line.text) >= _LEAST_DENSITY * length
             (read_lengths if is_read else unread_lengths).append(length)
-    return len(unread_lengths) > 1 and sum(unread_lengths) > sum(read_lengths)
+    return len(unread_lengths) > 1 and 2 * sum(unread_lengths) > sum(read_lengths)
 
 
 def _reusing(picture: Callable[[int], Image.Image]) -> Callable[[int], Image.Image]:
