@@ -1,5 +1,7 @@
 """Builds small documents of Pages and Keynote, in IWA and in the XML of iWork '09."""
 
+import struct
+
 import cramjam
 from files_of import zipped
 
@@ -18,7 +20,8 @@ def fields(values):
             if isinstance(value, int):
                 encoded += varint(number << 3) + varint(value)
             else:
-                data = fields(value) if isinstance(value, dict) else value.encode()
+                data = fields(value) if isinstance(value, dict) else value
+                data = data.encode() if isinstance(data, str) else data
                 encoded += varint(number << 3 | 2) + varint(len(data)) + data
     return encoded
 
@@ -48,6 +51,46 @@ def to(id):
 def marks(*pairs):
     return {1: [{1: position, **({2: to(id)} if id else {})} for position, id in pairs]}
 
+
+def cell(version, value, format):
+    """Encode a cell in one version's layout. An int is the key of a text, and a float is a number."""
+    is_text = isinstance(value, int)
+    data = struct.pack("<I" if is_text else "<d", value)
+    key = struct.pack("<I", format)
+    if version >= 5:
+        kind, flags = (3, 0x8) if is_text else (10, 0x4002)
+        return struct.pack("<BB6xI", version, kind, flags) + data + key
+    kind, flags = (3, 0x14) if is_text else (2, 0x24)
+    header = struct.pack("<BBxxI" if version == 4 else "<BxBxI", version, kind, flags)
+    return header + bytes(4 if version > 1 else 0) + key + data
+
+
+def table(rows, version=5, format=None):
+    """Return the objects of a table, whose id is 50. Its cells are texts, floats in the one format, or None."""
+    texts = [value for row in rows for value in row if isinstance(value, str)]
+    encoded = []
+    for number, row in enumerate(rows):
+        cells = b""
+        offsets = b""
+        for value in row:
+            offsets += struct.pack("<H", 0xFFFF if value is None else len(cells))
+            if value is not None:
+                cells += cell(version, texts.index(value) + 1 if value in texts else value, 1)
+        encoded.append({1: number, 6: cells, 7: offsets} if version >= 5 else {1: number, 3: cells, 4: offsets})
+    return {
+        50: (6000, {2: to(51)}),
+        51: (6001, {4: {3: {1: {2: to(52)}}, 4: to(53), (22 if version >= 5 else 11): to(54)}}),
+        52: (6002, {5: encoded}),
+        53: (6005, {3: [{1: key, 3: text} for key, text in enumerate(texts, 1)]}),
+        54: (6005, {3: {1: 1, 6: format or {}}}),
+    }
+
+
+# Each of these holds the table alone.
+SHEET_OF_A_TABLE = {1: (1, {1: to(2)}), 2: (2, {1: "Costs", 2: to(50)})}
+PAGE_OF_A_TABLE = {1: (10000, {20: to(2)}), 2: (10015, {1: to(50)})}
+SLIDE_OF_A_TABLE = {1: (1, {2: to(2)}), 2: (2, {3: {2: to(3)}}), 3: (4, {2: to(4)}), 4: (5, {7: to(50)})}
+HOLDERS = {"numbers": SHEET_OF_A_TABLE, "pages": PAGE_OF_A_TABLE, "keynote": SLIDE_OF_A_TABLE}
 
 LETTER = {
     1: (10000, {4: to(2), 20: to(10)}),

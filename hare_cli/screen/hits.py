@@ -37,7 +37,9 @@ def render(hits: Sequence[Hit], whole: bool, links: Links | None = None) -> Iter
 def _render_hit(hit: Hit, whole: bool, width: int, room: Room, links: Links | None) -> Iterator[Line]:
     """Yield the lines that show one hit: its header, any explanation, and then its whole passage or an excerpt."""
     yield _header(hit, width, links)
-    envelope = envelope_of(hit.location)
+    title, _, rest = hit.text.partition("\n")
+    shows_its_subject = title == hit.location.subject and (whole or not rest.strip())  # as a contact or an event can
+    envelope = envelope_of(hit.location, with_subject=not shows_its_subject)
     if envelope and not hit.timestamp:  # A log's record shows its own time.
         yield [Span("    " + textwrap.shorten(envelope, max(40, width - 4), placeholder="…"), "cyan")]
     if hit.why is not None:
@@ -142,7 +144,7 @@ def place_of(at: Location) -> str:
     return safe(", ".join(filter(None, (member, within))))
 
 
-def envelope_of(at: Location) -> str:
+def envelope_of(at: Location, with_subject: bool = True) -> str:
     """Return a message's date, sender and subject, or an empty string if the location is in no message."""
     day = f"{datetime.fromisoformat(at.date).astimezone():%Y-%m-%d %H:%M}" if at.date else None
-    return safe_text("  ·  ".join(filter(None, (day, at.sender, at.subject))))
+    return safe_text("  ·  ".join(filter(None, (day, at.sender, at.subject if with_subject else None))))

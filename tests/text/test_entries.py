@@ -12,6 +12,7 @@ from made_up import letters
 from support import write
 
 from hare_cli.files.skip import Skip
+from hare_cli.screen.hits import render
 from hare_cli.system import limits
 from hare_cli.text.formats.entry_times import Zones
 from hare_cli.text.formats.recurrence import rule_in_words
@@ -195,6 +196,43 @@ def test_a_bad_entry_loses_no_others(docs):
     texts, reasons = members_of(write(docs / "a.ics.gz", gzip.compress(cut.encode())))
     assert [texts[f"event {number}"].split("\n")[0] for number in (2, 3, 4)] == ["Ferry to Mull", "Knee clinic", "Last"]
     assert reasons == {"(the rest)": "damaged"}
+
+
+@pytest.mark.parametrize(
+    ("text", "is_cut"),
+    [
+        (calendar(FERRY).replace("END:VCALENDAR", "END:VCALENDARD"), False),
+        (calendar(FERRY).replace("END:VCALENDAR", "end:vcalender"), False),
+        (card("FN:Bram").replace("END:VCARD", "END:VCRAD"), False),
+        (calendar(FERRY)[:-4], True),
+        (calendar(CLINIC).partition("END:VEVENT")[0], True),
+    ],
+    ids=["a letter more", "a wrong letter", "card", "cut in the last line", "cut after a reminder"],
+)
+def test_a_misspelt_end_is_no_cut(docs, text, is_cut):
+    texts, reasons = members_of(write(docs / "a.ics", text))
+    assert (len(texts), bool(reasons)) == (1, is_cut)
+
+
+def test_an_empty_entry_is_passed_over_and_keeps_its_number(docs):
+    path = write(docs / "a.ics", calendar("UID:1", "SUMMARY\n\n :Ferry"))
+    assert members_of(path) == ({"event 2": "Ferry\n"}, {})
+
+
+def test_only_a_programs_ids_are_left_out(docs):
+    lines = (
+        "FN:Bram\nX-ID:14\nX-ETAG:x\nX-FC-TAGS:579c773f-736d-11e6-8dff-0ac8448704fb\nX-SKYPE-ID:bram\n"
+        "X-CARD:1234567812345678\nX-FCENCODED-582D46433A4D6F74686572:Ann"
+    )
+    assert text_of(write(docs / "a.vcf", card(lines))) == "Bram\nSkype id: bram\nCard: 1234567812345678\nMother: Ann\n"
+
+
+@pytest.mark.parametrize("whole", [False, True])
+def test_a_hit_shows_a_contacts_name_once(app, docs, whole):
+    hsearch = app.api()
+    hsearch.index(write(docs / "a.vcf", card("FN:Bram") + card("FN:Bram\nNOTE:Met at Mull")))
+    lines = render(hsearch.search("Bram", mode="keyword").hits, whole)
+    assert "".join(span.text for line in lines for span in line).count("Bram") == 2
 
 
 def test_too_many_entries_are_refused_at_once(docs):

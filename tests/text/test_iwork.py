@@ -5,11 +5,11 @@ import zipfile
 
 import pytest
 from files_of import members_of, text_of, zipped
-from iwork_files import LETTER, OLD_LETTER, OLD_SHEET, OLD_TALK, TALK, document, iwa, stream_of, varint
+from iwork_files import HOLDERS, LETTER, OLD_LETTER, OLD_SHEET, OLD_TALK, TALK, document, iwa, stream_of, table, varint
 from support import DATA, write
 
 from hare_cli.files.skip import Skip
-from hare_cli.text.formats import keynote, pages
+from hare_cli.text.formats import BY_NAME, keynote, pages
 from hare_cli.text.formats.results import Given
 from hare_cli.text.formats.sniff import sniff
 
@@ -49,6 +49,60 @@ def test_old_pages_and_numbers(docs):
     assert "otter" not in part.text
     rows = text_of(write(docs / "a.numbers", zipped({"index.xml": OLD_SHEET}))).splitlines()
     assert rows[1:] == ["Item: Slates | Due: 2009-10-01 | Cost: 97.4", "Item: Nails | Cost: 3"]
+
+
+def text_of_table(objects, program="pages"):
+    parts = BY_NAME[program].module.parts(document(HOLDERS[program] | objects), GIVEN)
+    return "".join(part.text for part in parts)
+
+
+@pytest.mark.parametrize("program", HOLDERS)
+@pytest.mark.parametrize("version", range(6))
+def test_each_layout_of_a_cell_is_read(program, version):
+    objects = table([["Item", "Cost"], ["Slates", 22.0]], version, {1: 257, 2: 2, 3: "USD"})
+    expected = "Item: Slates | Cost: $22.00" if program == "numbers" else "Slates | $22.00"
+    assert text_of_table(objects, program).splitlines()[-1] == expected
+
+
+@pytest.mark.parametrize(
+    ("format", "value", "text"),
+    [
+        ({1: 257, 2: 2, 3: "GBP", 5: 1}, 1264.9, "£1,264.90"),
+        ({1: 257, 2: 0, 3: "CHF", 6: 1}, -7.25, "(CHF 7) (-7.25)"),
+        ({1: 256, 2: 2}, 3.14159, "3.14 (3.14159)"),
+        ({1: 256, 2: 253, 5: 1}, 1234.5, "1,234.5"),
+        ({1: 258, 2: 253}, 0.0435, "4.35% (0.0435)"),
+        ({1: 259, 2: 1}, 3400000.0, "3.4E+06 (3400000)"),
+        ({1: 262}, 0.5, "0.5"),
+    ],
+)
+def test_a_number_is_as_it_is_shown(format, value, text):
+    assert text_of_table(table([[value]], format=format)) == text
+
+
+def test_empty_cells_keep_their_columns():
+    rows = [["Item", None, "Count", "Cost"], [None, None, "2", None], ["Total", None, None, "9"]]
+    assert text_of_table(table(rows)) == "Item | Count | Cost\n| 2\nTotal | | 9"
+    assert text_of_table(table([["Password", None, "otter"], ["a", "b", "c"]])).startswith("Password | otter")
+
+
+@pytest.mark.parametrize("program", HOLDERS)
+@pytest.mark.parametrize("lost", [{52: table([["a"]], 6)[52]}, {52: (6002, {})}, {53: (0, {})}])
+def test_a_table_that_cannot_be_read_is_not_called_blank(program, lost):
+    with pytest.raises(Skip, match="damaged: its tables"):
+        text_of_table(table([["a"]]) | lost, program)
+
+
+def test_a_table_that_is_read_in_part_is_counted(docs):
+    objects = HOLDERS["pages"] | table([["Slates"]])
+    objects[52][1][5] += table([["In a later layout"]], 6)[52][1][5]
+    texts, reasons = members_of(write(docs / "a.pages", document(objects)))
+    assert (list(texts.values()), reasons) == (["Slates\n"], {"table 1": "damaged"})
+
+
+@pytest.mark.parametrize(("name", "reason"), [("a.pages", "damaged"), ("A.NUMBERS", "damaged"), ("a.key", "binary")])
+def test_other_bytes_under_these_names_have_a_true_reason(docs, name, reason):
+    assert members_of(write(docs / "a.zip", zipped({name: bytes(range(256))})))[1] == {name: reason}
 
 
 def test_a_bundle_is_one_document_that_is_listed_opened_and_saved_as_one(app, docs, tmp_path):

@@ -11,6 +11,7 @@ from hare_cli.text.formats.sniff import sniff
 BODY = (
     "From \nNote: a bare word\n\nFrom - \nTo: the beach\n\nFrom Russia with love\nYear: 1963\n\n"
     "From 9:00 to 10:30\nWhere: room 3\nWho: all\n"
+    "From 2 March 2026\nTo: 9 March\nWho: all\nFrom Monday 2 March 2026\nTo: Friday\nWho: all\n"
 )
 LETTER = message("Quokka", "The pelican is here.\n", cte="base64")
 SEPARATORS = [
@@ -19,6 +20,12 @@ SEPARATORS = [
     b"From -\n",
     b"From a@x.org\n",
     b"From a@x.org 2026-03-03 09:00\n",
+    b"From a@b Mon Mar 02 2026\n",
+    b"From - Mon Mar 02 2026\n",
+    b"From ann Mon Mar  2 2026\n",
+    b"From - Mon, 02 Mar 2026\n",
+    b"From - March 2, 2026\n",
+    b"From MAILER-DAEMON 2026-03-02\n",
     b"From a@x.org Fri Apr 11 15:36:11 2025\n>From - Sat Apr 12 2025 15:59:28\n",
 ]
 

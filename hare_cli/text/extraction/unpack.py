@@ -181,6 +181,8 @@ class Unpacker:
             refusal = refusal_for(error)
             if refusal.retry_at:  # The machine's fault, so the whole file is tried again.
                 raise
+            if member.format and refusal.reason == "no text":  # An empty event or contact is no loss to report.
+                return
             without_advice = refusal.detail.partition("; name it")[0]  # A member can't be named.
             self._send(SkippedMember(name, replace(refusal, detail=without_advice)))
             if refusal.reason not in _KEPT_OUT and member.role == "file":  # Its name stands in for its text.

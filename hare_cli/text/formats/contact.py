@@ -37,6 +37,10 @@ _UNSHOWN = re.compile(
     r"|CLIENTPIDMAP|SORT-STRING|X-(?:AB(?:LABEL|ADR|UID|SHOWAS)|MS-OL-.*|MS-CARDPICTURE|MOZILLA-HTML|IMAGE.*"
     r"|APPLE-.*|ADDRESSBOOKSERVER-.*|ADDRESSING-GRAMMAR|SHARED-PHOTO-.*|COUCHDB-.*|EVOLUTION-(?:FILE-AS|WEBDAV.*))"
 )
+# Programs make up properties for their records' ids. A person's own, as in X-SKYPE-ID:ann, is kept.
+_NAME_OF_AN_ID = re.compile(r"X-(?:ID|(?:.*-)?(?:[UGL]?UID|ETAG|(?:RECORD|CONTACT|SYNC|LIST)-?ID))")
+_RANDOM_ID = re.compile(r"(?i)(?:urn:uuid:)?\W?(?=[\d-]*[a-f])[\da-f]{8}(?:-?[\da-f]{4}){2,}[\da-f]*(?:[.:]\w+)?\W?")
+_ENCODED_NAME = re.compile(r"X-FCENCODED-((?:[\dA-F]{2})+)")  # FullContact writes a label in hexadecimal.
 _SILENT_TYPES = {"", "pref", "voice", "internet", "postal", "parcel", "dom", "intl"}
 _APPLES_LABEL = re.compile(r"_\$!<(.*)>!\$_")  # one of its own, such as _$!<HomePage>!$_
 _NO_YEAR = re.compile(r"(?:--|1604-?)(\d\d)-?(\d\d)")  # Apple writes 1604 for a year that isn't known.
@@ -52,7 +56,7 @@ def parts(data: bytes, given: Given) -> Iterator[Part | Member]:
     lines = [name]
     said = _words_in(" ".join([name, *map(_value_of, card.all("ADR"))]))
     for field in card.in_order:
-        if _UNSHOWN.fullmatch(field.name) or (field.is_base64 and field.name.startswith("X-")):
+        if _is_for_programs(field):
             continue
         value = _value_of(field)
         # A card often gives its name and its addresses in two forms.
@@ -66,6 +70,13 @@ def parts(data: bytes, given: Given) -> Iterator[Part | Member]:
     place = Place(format="contact", extension="vcf", mail=envelope)
     yield from Divider(name).parts("\n".join(dict.fromkeys(lines)), place=place)
     yield from card.attachments()
+
+
+def _is_for_programs(field: Property) -> bool:
+    if _UNSHOWN.fullmatch(field.name) or _NAME_OF_AN_ID.fullmatch(field.name):
+        return True
+    may_be_an_id = field.name.startswith("X-") or field.name in ("MEMBER", "RELATED")
+    return may_be_an_id and (field.is_base64 or bool(_RANDOM_ID.fullmatch(field.text)))
 
 
 def _name_of(card: Properties) -> str:
@@ -82,6 +93,8 @@ def _label_of(field: Property, own_label: str) -> str:
     """Name a field, with its types or the label that its owner chose, as in "Phone (work, fax)"."""
     name = _PREFIX.sub("", field.name)
     label = _LABELS.get(name) or name.replace("-", " ").capitalize()
+    if encoded := _ENCODED_NAME.fullmatch(field.name):
+        label = bytes.fromhex(encoded[1]).decode(errors="replace").rpartition(":")[2]
     if apples := _APPLES_LABEL.fullmatch(own_label):
         own_label = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", apples[1]).lower()
     types = f"{field.parameters.get('TYPE', '')},{field.parameters.get('X-SERVICE-TYPE', '')}".lower().split(",")

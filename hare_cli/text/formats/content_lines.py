@@ -102,6 +102,7 @@ def unfolded(data: bytes) -> bytes:
     """Join the lines that were folded. This comes before decoding, since a fold can lie inside a character."""
     if b"=\n" in data:
         data = _SOFT_BREAKS.sub(lambda lines: lines[0].replace(b"=\n", b""), data)
+    data = data.replace(b"\n\n ;", b";").replace(b"\n\n :", b":")  # Early Mozilla left a blank line before a fold.
     return data.replace(b"\n ", b"").replace(b"\n\t", b"")
 
 

@@ -17,6 +17,8 @@ from .results import Member, Origin
 
 _NAMES = {b"VEVENT": "event", b"VTODO": "to-do", b"VJOURNAL": "journal", b"VCARD": "contact"}
 _BOUNDARY = re.compile(rb"(?i)\n(BEGIN|END): ?(VCALENDAR|VTIMEZONE|VEVENT|VTODO|VJOURNAL|VCARD)[ \t]*(?=\n)")
+_BEGUN = re.compile(rb"\nBEGIN: ?([\w-]+)")
+_ENDED = re.compile(rb"\nEND:(.*)")
 _JOINED_FILES = re.compile(rb"(?i)(END:V(?:CARD|CALENDAR)\n*+)(?:\xef\xbb\xbf)?(?=BEGIN:)")
 _ABOUT_THE_CALENDAR = re.compile(rb"(?i)\n(?:VERSION|PRODID|METHOD|TZ|X-WR-CALNAME|X-WR-TIMEZONE)[:;].{0,500}(?=\n)")
 _ZONE_DEFINED = re.compile(rb"(?i)\nTZID(?:;[^:\n]*)?:(.*)")
@@ -83,6 +85,7 @@ def _entries_in(data: bytes) -> tuple[list[_Entry], bool]:
     is_in_a_calendar = False
     opened: re.Match[bytes] | None = None  # the start of the entry or the zone that is being passed
     agents = 0
+    at = 0  # where the latest boundary is
 
     def close(begin: re.Match[bytes], end: int) -> None:
         kind = begin[2].upper()
@@ -113,7 +116,14 @@ def _entries_in(data: bytes) -> tuple[list[_Entry], bool]:
             opened = boundary
     if opened:
         close(opened, len(data) - 1)
-    return entries, not opened and not is_in_a_calendar
+    return entries, (not opened and not is_in_a_calendar) or _has_a_misspelt_end(data[at:])
+
+
+def _has_a_misspelt_end(tail: bytes) -> bool:
+    """Say whether what follows the last boundary has an END that names nothing, and that no cut could have left."""
+    names = [b"VCALENDAR", b"VTIMEZONE", *_NAMES, *_BEGUN.findall(tail.upper())]
+    ends = _ENDED.findall(tail.upper())
+    return bool(ends) and not any(name.startswith(ends[-1].strip()) for name in names)
 
 
 def _head_of(data: bytes, start: int) -> bytes:

@@ -133,7 +133,8 @@ class _Reader:
         if model not in self._seen:
             self._seen.add(model)
             cells = Cells(model, self._text_of)
-            yield Table(model.text(8), list(cells.rows()))
+            rows = list(cells.rows())
+            yield Table(model.text(8), rows, cells.is_whole)
             yield from self.items(*cells.comments())
 
     def _paragraphs(self, storage: Message) -> Iterator[Item]:

@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterator
 
 from .iwa import Message
 from .iwork_content import date_text, duration_text, number_text
-from .workbooks.cells import figure, plain_number
+from .iwork_numbers import shown_number
 
 _NUMBER, _TEXT, _DATE, _TRUTH, _DURATION, _RICH_TEXT, _CURRENCY = 2, 3, 5, 6, 7, 9, 10  # the types of cell
-_PERCENTAGE, _MENU = 258, 266  # types of format
-_MOST_PLACES = 30  # A larger number of decimal places means "as many as it takes".
-_CELL_HEADER = 12  # bytes
+_WITHOUT_A_VALUE = (0, 1, 8)  # These types are of an empty cell, one that is merged into another, and an error.
+_MENU = 266  # a type of format
+_NEWEST = 5  # A cell's first byte is the version of its layout.
 _DECIMAL_BIAS = 6176
 # A cell's flags say which of these values follow its header. Each has its flag, its name and its size in bytes.
 _VALUES = (
@@ -21,6 +21,7 @@ _VALUES = (
     (0x10, "rich text", 4),
     *((1 << bit, "other", 4) for bit in range(5, 13)),
     (0x2000, "format", 4),
+    (0x4000, "currency format", 4),
 )
 # Numbers wrote its cells in this way until 2019.
 _OLD_VALUES = (
@@ -34,6 +35,7 @@ _OLD_VALUES = (
     (0x20, "float", 8),
     (0x40, "date", 8),
 )
+_EARLIEST_FLAGS = 0x13FE  # In the first two versions, only these flags stand for values.
 
 
 def entries_of(data_list: Message) -> dict[int, Message]:
@@ -47,6 +49,8 @@ class Cells:
     def __init__(self, model: Message, text_of: Callable[[Message], str]) -> None:
         """Look up the lists of the table whose model this is. `text_of` gives the text of a cell that has styles."""
         self._store = model.child(4)
+        # This is false if the list of texts is missing, or once `rows` has met something that it can't read.
+        self.is_whole = bool(self._store.target(4).type)
         self._texts = {key: entry.text(3).strip() for key, entry in entries_of(self._store.target(4)).items()}
         payloads = entries_of(self._store.target(17))
         self._rich_texts = {key: text_of(entry.target(9).target(1)) for key, entry in payloads.items()}
@@ -60,7 +64,10 @@ class Cells:
     def rows(self) -> Iterator[list[str]]:
         """Yield the texts of the cells in each row that has any, from the top."""
         listed = sorted(self._store.child(3).children(1), key=lambda entry: entry.number(1))
-        for tile in dict.fromkeys(entry.target(2) for entry in listed):
+        tiles = dict.fromkeys(entry.target(2) for entry in listed)
+        if not all(tile.type for tile in tiles) or (self._texts and not any(5 in tile for tile in tiles)):
+            self.is_whole = False
+        for tile in tiles:
             for row in sorted(tile.children(5), key=lambda row: row.number(1)):
                 yield self._row(row)
 
@@ -68,20 +75,19 @@ class Cells:
         is_old = 6 not in row
         cells, offsets = (row.blob(3), row.blob(4)) if is_old else (row.blob(6), row.blob(7))
         scale = 4 if row.number(8) else 1  # A long row's offsets count words.
+        if cells and not offsets:
+            self.is_whole = False
         offsets = offsets[: (len(offsets.rstrip(b"\xff")) + 1) // 2 * 2]  # Each column with no cell has 0xFFFF.
         return [
-            "" if offset == 0xFFFF else self._cell(cells, offset * scale, is_old)
+            "" if offset == 0xFFFF else self._cell(cells, offset * scale)
             for (offset,) in struct.iter_unpack("<H", offsets)
         ]
 
-    def _cell(self, cells: bytes, start: int, is_old: bool) -> str:
-        kind, old_flags, flags = struct.unpack_from("<xB2xII", cells, start)
-        values = {}
-        position = start + _CELL_HEADER
-        for flag, name, size in _OLD_VALUES if is_old else _VALUES:
-            if flag & (old_flags if is_old else flags):
-                values[name] = cells[position : position + size]
-                position += size
+    def _cell(self, cells: bytes, start: int) -> str:
+        version = cells[start]
+        if version > _NEWEST:
+            return self._unread()
+        kind, values = _decoded(cells, start)
         if kind == _TEXT:
             return self._texts.get(_key(values, "text"), "")
         if kind == _RICH_TEXT:
@@ -94,27 +100,46 @@ class Cells:
             return duration_text(_float(values, "float"))
         if kind in (_NUMBER, _CURRENCY):
             value = _decimal(values["decimal"]) if "decimal" in values else _float(values, "float")
-            return self._number(value, (self._old_formats if is_old else self._formats).get(_key(values, "format")))
+            formats = self._formats if version == _NEWEST else self._old_formats
+            name = "currency format" if kind == _CURRENCY and "currency format" in values else "format"
+            return self._number(value, formats.get(_key(values, name)))
+        return "" if kind in _WITHOUT_A_VALUE else self._unread()
+
+    def _unread(self) -> str:
+        """Note that a cell can't be read, and return the empty text that stands for it."""
+        self.is_whole = False
         return ""
 
     def _number(self, value: float, format_entry: Message | None) -> str:
-        """Write a number as it is stored, or as it is shown too if that is with other digits."""
+        """Write a number as its format shows it, or as it is stored if it has none."""
         if format_entry is None:
             return number_text(value)
         format = format_entry.child(6)
         if format.number(1) == _MENU:
             return self._choice(format, int(value))
-        if format.number(1) == _PERCENTAGE:
-            places = format.number(2)
-            shown = plain_number(100 * value) if places > _MOST_PLACES else f"{100 * value:.{places}f}"
-            return figure(f"{shown}%", plain_number(value))
-        return number_text(value)
+        return shown_number(value, format)
 
     def _choice(self, menu_format: Message, position: int) -> str:
         """Return the text of a choice in a pop-up menu, of which an old cell holds only the position."""
         menu = self._menus.get(menu_format.number(39))
         choices = menu.target(4).children(2)[position : position + 1] if menu else []
         return "".join(choice.child(5).text(1) for choice in choices)
+
+
+def _decoded(cells: bytes, start: int) -> tuple[int, dict[str, bytes]]:
+    """Return the type of the cell at `start`, and the values that follow its header, by their names."""
+    version = cells[start]
+    kind = cells[start + (1 if version >= 4 else 2)]
+    (flags,) = struct.unpack_from("<I", cells, start + (8 if version == _NEWEST else 4))
+    if version < 2:
+        flags &= _EARLIEST_FLAGS
+    position = start + (8 if version < 2 else 12)
+    values = {}
+    for flag, name, size in _VALUES if version == _NEWEST else _OLD_VALUES:
+        if flag & flags:
+            values[name] = cells[position : position + size]
+            position += size
+    return kind, values
 
 
 def _key(values: dict[str, bytes], name: str) -> int:

@@ -5,7 +5,11 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from .flow import CELL, LINE, PARAGRAPH, Flow
+from hare_cli.files.skip import Skip
+
+from ..secrets.labels import is_a_secrets_name
+from .flow import CELL, LINE, PARAGRAPH, SPACE, Flow
+from .results import Member, refused_member
 from .workbooks.cells import Figure, plain_number
 
 _EPOCH = datetime.datetime(2001, 1, 1)
@@ -20,6 +24,7 @@ class Paragraph(NamedTuple):
 class Table(NamedTuple):
     name: str
     rows: list[list[str]]
+    is_whole: bool = True  # False if some of its cells couldn't be read
 
 
 Item = Paragraph | Table
@@ -30,6 +35,18 @@ class Canvas(NamedTuple):
 
     name: str  # a slide's title, or a sheet's name
     items: list[Item]
+
+
+def unread_tables(canvases: list[Canvas]) -> list[Member]:
+    """Return a member to count as damaged for each table that wasn't all read. Raise Skip if nothing else was."""
+    items = [item for canvas in canvases for item in canvas.items]
+    tables = [item for item in items if isinstance(item, Table)]
+    numbers = [number for number, table in enumerate(tables, 1) if not table.is_whole]
+    has_text = any(any(map(any, item.rows)) if isinstance(item, Table) else item.text.strip() for item in items)
+    if numbers and not has_text:
+        raise Skip("damaged", "its tables are incomplete, or in a form that hsearch doesn't know")
+    skip = Skip("damaged", "some of its cells are missing, or in a form that hsearch doesn't know")
+    return [refused_member(f"table {number}", skip) for number in numbers]
 
 
 def level_of_style(name: str) -> int | None:
@@ -74,10 +91,18 @@ def flow_of(items: Iterable[Item], masked: bool, gap: str = PARAGRAPH) -> Flow:
 
 
 def _write_table(flow: Flow, table: Table) -> None:
+    """Write a line for each row. An empty cell keeps its bar, unless its column or the rest of its row is empty."""
+    used = {column for row in table.rows for column, cell in enumerate(row) if cell}
     flow.leave(PARAGRAPH)
     flow.grid.open_table()
     for row in table.rows:
-        for cell in row:
+        filled = [column for column, cell in enumerate(row) if cell]
+        # A secret is masked only if it comes straight after its label.
+        has_a_label = any(is_a_secrets_name(row[column]) for column in filled)
+        for column, cell in enumerate(row[: max(filled, default=-1) + 1]):
+            if not cell and column in used and not has_a_label:
+                flow.write(CELL.strip())
+                flow.leave(SPACE)
             flow.grid.open_cell()
             if cell:
                 flow.write(cell)

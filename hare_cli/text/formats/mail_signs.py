@@ -11,7 +11,13 @@ _TWO_HEADERS = _FIRST_HEADER + rb"[^\r\n]{0,1000}" + _LINE_END + rb"(?:[ \t]|" +
 _KEPT_SEPARATORS = rb"(?:>From [^\r\n]{0,400}" + _LINE_END + rb"){0,3}"
 _STANDARD = rb"[^\r\n]{0,300}?[A-Z][a-z]{2} [A-Z][a-z]{2} +\d\d? +\d\d?:\d\d[^\r\n]{0,60}"  # Mon Jan  5 10:00:00 2026
 _WITH_ANY_TIME = rb"[^\r\n]{0,300}?\d:\d\d[^\r\n]{0,60}"
-_WITHOUT_A_TIME = rb"(?:-|MAILER-DAEMON|[^\s@]{1,100}@\S{1,100})? {0,3}"  # as Thunderbird and Netscape can write it
+_SENDER = rb"(?:-|MAILER-DAEMON|[^\s@]{1,100}@\S{1,100})? {0,3}"  # Thunderbird and Netscape can write no more.
+_ANY_DATE = rb"(?:[^\s\d]{2,12} {1,2}){0,2}\d{1,4}[-./, ]{1,2}(?:[^\s/-]{1,12}[-./ ])?\d{2,4}[^\r\n]{0,20}"
+# Prose too can have a date after "From ", so after any other sender it must be the standard one: Mon Mar 02 2026.
+_WITHOUT_A_TIME = rb"%b(?:(?<!From )%b)?|\S{1,200} {1,3}(?:[A-Z][a-z]{2} {1,2}){2}\d\d? \d{4}[^\r\n]{0,20}" % (
+    _SENDER,
+    _ANY_DATE,
+)
 
 # This follows the "From " that starts each message of an mbox. Not every writer escapes a body's "From ", so a header
 # must come next. After any line but the standard one, it must be the first of two.
