@@ -18,7 +18,9 @@ from .secrets.whole_files import holds_only_secrets
 
 _LAYOUT_BYTES = 1 << 16
 # People may well expect these binary formats to be read, so the reason names them.
-_NOT_READ = ("7z", "rar", "pst", "ost", "heic", "avif", "pages")
+_NOT_READ = ("7z", "rar", "pst", "ost", "heic", "avif")
+# A sound document with one of these names has a reader of its own. A binary .key may well be a key.
+_OF_IWORK = ("pages", "numbers")
 
 
 class Bytes(Protocol):
@@ -31,6 +33,8 @@ def check_head(path: str, head: bytes, is_all: bool, may_be_secret: bool) -> Non
     """Raise Skip if a file's first bytes show that it is binary, or that it holds only secrets."""
     wide = encoding.wide_encoding(head)
     if encoding.is_binary(head, wide):
+        if extension(path) in _OF_IWORK:
+            raise Skip("damaged", "it is not what its name says")
         if extension(path) in _NOT_READ:
             raise Skip("binary", f"hsearch doesn't read .{extension(path)} files")
         raise Skip("binary", "it has NUL bytes near its start")
