@@ -25,12 +25,29 @@ def read_head(file: IO[bytes], size: int) -> bytes:
     return file.read(min(HEAD_BYTES, size - start))
 
 
-def ends_lines_with_cr(file: IO[bytes], size: int) -> bool:
-    """Say whether lines end as on old Macs. Beside any LF, or in a line that is being redrawn, a CR ends no line."""
+def ends_lines_with_cr(file: IO[bytes], size: int, is_a_table: bool = False) -> bool:
+    """Say whether lines end as on old Macs. Beside any LF, or in a line that is being redrawn, a CR ends no line.
+
+    In a table, an LF inside a quoted cell doesn't count, since Excel for Mac wrote a cell's line breaks so.
+    """
     file.seek(0)
     head = file.read(min(HEAD_BYTES, size))
     has_cr = b"\r" in head.rstrip(b"\r\0") and not _REDRAWN.search(head)
-    return has_cr and not any(b"\n" in block for _, block in _blocks(file, size))
+    if not has_cr:
+        return False
+    if not any(b"\n" in block for _, block in _blocks(file, size)):
+        return True
+    has_a_bare_cr = any(b"\r" in stretch for stretch in head.split(b'"')[::2])
+    return is_a_table and has_a_bare_cr and not any(b"\n" in text for text in _outside_quotes(file, size))
+
+
+def _outside_quotes(file: IO[bytes], size: int) -> Iterator[bytes]:
+    """Yield each block of the file's first `size` bytes, without what lies between double quotes."""
+    quotes = 0
+    for _, block in _blocks(file, size):
+        stretches = block.split(b'"')
+        yield b"".join(stretches[quotes % 2 :: 2])
+        quotes += len(stretches) - 1
 
 
 def _blocks(file: IO[bytes], size: int) -> Iterator[tuple[int, bytes]]:

@@ -76,6 +76,11 @@ def normalise(text: str) -> str:
     return unicodedata.normalize("NFC", text.replace("\r\n", "\n"))
 
 
+def with_lf_line_ends(text: str, line_end: str) -> str:
+    """Turn each `line_end` into an LF. Where a CR ends lines, an LF is a break inside a cell, and becomes a space."""
+    return text if line_end == "\n" else text.replace("\n", " ").replace(line_end, "\n")
+
+
 def read_blocks(file: IO[bytes], decoding: Decoding, start: Mark, size: int) -> Iterator[Block]:
     """Yield the file's text as blocks of lines, from the mark `start` up to byte `size`.
 
@@ -119,7 +124,7 @@ def _decode_block(raw: bytes, decoding: Decoding, start: Mark, is_whole: bool) -
     format = decoding.format
     text, decoded_bytes = decode_lines(raw, decoding.codec)
     # Files that are joined, or appended to by PowerShell, have a byte-order mark at the start of later lines too.
-    text = normalise(text.replace(decoding.line_end, "\n").removeprefix("\ufeff").replace("\n\ufeff", "\n"))
+    text = normalise(with_lf_line_ends(text, decoding.line_end).removeprefix("\ufeff").replace("\n\ufeff", "\n"))
     may_be_redrawn = format.name in _REDRAWN_FORMATS
     redrawn = may_be_redrawn and is_redrawn(text)
     if redrawn:

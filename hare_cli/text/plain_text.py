@@ -11,7 +11,7 @@ from hare_cli.files.skip import Skip
 from hare_cli.system.disk import dumps
 
 from . import generated
-from .blocks import Block, Decoding, Mark, normalise, read_blocks
+from .blocks import Block, Decoding, Mark, normalise, read_blocks, with_lf_line_ends
 from .formats import PLAIN, Format, extension
 from .formats.results import Layout
 from .secrets.whole_files import holds_only_secrets
@@ -60,7 +60,7 @@ class PlainText:
         bytes, `masked` says to hide secrets, and `charset` is an encoding that was declared for the text.
         """
         self._file = file
-        line_end = "\r" if sampling.ends_lines_with_cr(file.stream, file.size) else "\n"
+        line_end = "\r" if sampling.ends_lines_with_cr(file.stream, file.size, format.name == "table") else "\n"
         codec, self.utf8_bytes = encoding.detect(file.stream, file.size, head, charset, utf8_bytes)
         self.encoding = codec + (" with CR line ends" if line_end == "\r" else "")
         layout = self._layout_of(format, codec, line_end)
@@ -118,7 +118,7 @@ class PlainText:
             return Layout()
         file.stream.seek(0)
         head = encoding.decode_lines(file.stream.read(min(_LAYOUT_BYTES, file.size)), codec)[0]
-        head = normalise(head.replace(line_end, "\n").removeprefix("\ufeff"))
+        head = normalise(with_lf_line_ends(head, line_end).removeprefix("\ufeff"))
         if format.name != "table":
             return Layout(generated=generated.is_minified(head))
         layout: Layout = format.module.layout_of(head)

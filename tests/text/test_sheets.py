@@ -1,8 +1,9 @@
 import struct
+import zipfile
 from xml.sax.saxutils import escape, quoteattr
 
 import pytest
-from files_of import relations, zipped
+from files_of import relations, text_of, zipped
 from support import DATA, stored, write
 
 from hare_cli.files.skip import Skip
@@ -82,7 +83,10 @@ def text_in(data):
         ("#,##0", 1234567, "1,234,567"),
         ('#,##0.0,," m"', 12_345_678, "12.3 m (12345678)"),
         ("[$€-407]#,##0.00", -12.34, "-€12.34"),
-        ('_("$"* #,##0.00_);_("$"* \\(#,##0.00\\);_("$"* "-"??_);_(@_)', -1200, "$ (1,200.00)"),
+        ('_("$"* #,##0.00_);_("$"* \\(#,##0.00\\);_("$"* "-"??_);_(@_)', -1200, "$ (1,200.00) (-1200)"),
+        ("0.000;(0.000)", -0.565, "(0.565) (-0.565)"),
+        ("0;[Red]0", -12, "12 (-12)"),
+        ("0;0-", -12, "12- (-12)"),
         ('#,##0;[Red]-#,##0;"nil"', 0, "nil (0)"),
         ("00000", 731, "00731 (731)"),
         ('"INV-"0000', 42, "INV-0042 (42)"),
@@ -193,6 +197,23 @@ def test_a_sheet_that_is_cut_short_is_damaged(app, docs):
     assert summary["skipped"] == {"damaged": 1}
 
 
+def damaged(part):
+    """A real workbook in which one part is cut short."""
+    with zipfile.ZipFile(DATA / "rich" / "rich.xlsx") as book:
+        members = {name: book.read(name) for name in book.namelist()}
+    return zipped({**members, part: members[part][: members[part].index(b"</row>") + 3]})
+
+
+def test_a_garbled_sheet_has_a_plain_reason():
+    with pytest.raises(Skip, match="one of its sheets is cut short or garbled"):
+        tables_of(damaged("xl/worksheets/sheet1.xml"))
+
+
+@pytest.mark.parametrize(("kind", "add_in"), [("xlsx", "xlam"), ("xls", "XLA")])
+def test_an_add_in_is_a_workbook(docs, kind, add_in):
+    assert "Item: Walnut veneer" in text_of(write(docs / f"a.{add_in}", (DATA / "rich" / f"rich.{kind}").read_bytes()))
+
+
 @pytest.mark.parametrize(
     ("picture", "title", "last"),
     [
@@ -202,6 +223,11 @@ def test_a_sheet_that_is_cut_short_is_damaged(app, docs):
         ("Item,Count / nails,4 / * counted in May / / Person,Hours / Ann,30", None, "Person: Ann | Hours: 30"),
         ("Item,Count / nails,4 / / Guest,Meal / Ann,fish / Bo,soup", None, "Guest: Bo | Meal: soup"),
         ("Tools / Tool,Shelf / saw,top / / Party / Guest,Meal / Ann,fish / Bo,soup", "Party", "Guest: Bo | Meal: soup"),
+        (
+            "Item,Count / nails,4 / / In,Out,In,Out,In,Out / 1,2,3,4,5,6",
+            None,
+            "In: 1 | Out: 2 | In: 3 | Out: 4 | In: 5 | Out: 6",
+        ),
         ("Tool,Shelf / saw,top / / Name,Role / Ann,cook", None, "Name: Ann | Role: cook"),
         ("Item,Count / nails,4 / / Town,2024,2025 / Leeds,5,6", None, "Town: Leeds | 2024: 5 | 2025: 6"),
         ("Stock,,,Staff / Item,Count,,Person,Hours / nails,4,,Ann,30", "Staff", "Person: Ann | Hours: 30"),
@@ -227,6 +253,11 @@ def test_a_second_table_has_its_own_header_and_title(picture, title, last):
 def test_a_gap_alone_parts_no_table(picture, last):
     [(_, text)] = tables_of(drawn(picture))
     assert text.splitlines()[-1] == last
+
+
+def test_labels_above_a_header_hide_no_column_of_secrets():
+    text = text_in(drawn("Owner,Ann,Updated / Site,User,Password / shop,al,oakleaf"))
+    assert text.splitlines()[-1] == "Site: shop | User: al | Password: [masked]"
 
 
 def test_secrets_stay_masked_in_each_table_and_in_both_forms(app, docs, home):

@@ -49,6 +49,51 @@ def test_what_counts_as_a_header(docs, text, last):
     assert text_of(write(docs / "a.csv", text)).splitlines()[-1] == last
 
 
+@pytest.mark.parametrize(
+    ("text", "last"),
+    [
+        ("at,the,top,\nor,,so,\nwho,job,age,born\nAnn,cook,9,2016-01-10", "who: Ann | job: cook | age: 9"),
+        ("Buyer,Ann,Month,May\nItem,Bin,Count,Price\nnut,top,4,2", "Item: nut | Bin: top | Count: 4"),
+        ("place,depth,heat\nword,metres,degC\nbay,4,9", "place: bay | depth: 4 | heat: 9"),
+        ("Pupil,Maths,Art\nAnn,Absent,Absent\nBo,4,9", "Pupil: Bo | Maths: 4 | Art: 9"),
+        ("Pupil,Maths,Art\nAnn,N/A,None\nBo,4,9", "Pupil: Bo | Maths: 4 | Art: 9"),
+        ("Setting,Level,Why\nMode,Fast,speed\nTries,3,luck", "Setting: Tries | Level: 3"),
+        ("Site,Password,Cost\nShop,Oakleaf,Free\nbank,4711,9", "Site: bank | Password: [masked]"),
+    ],
+)
+def test_a_note_gives_way_to_a_clearer_header_but_a_header_not_to_units_or_data(docs, text, last):
+    assert text_of(write(docs / "a.csv", text)).splitlines()[-1].startswith(last)
+
+
+def test_a_table_whose_header_and_line_ends_show_late_is_read_as_a_fresh_one(app, docs, fresh):
+    path = write(docs / "a.csv", "")
+    for piece in ('Buyer,Ann,Month,May\rItem,Bin,Count,Price\rnut,"top', '\nleft",4,2\r'):
+        append(path, piece.encode())
+        app.index(docs)
+    assert_same_index(app.snapshot(), fresh(docs))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_rows_may_end_in_cr_while_a_cells_lines_end_in_lf(docs, encoding):
+    path = write(docs / "a.csv", 'item,"the\nnote"\rtap,"two\nlines"\rnut,ok\r'.encode(encoding))
+    assert text_of(path) == "item, the note\nitem: tap | the note: two lines\nitem: nut | the note: ok\n"
+
+
+@pytest.mark.parametrize(
+    ("row", "read"),
+    [
+        ('2,"Big Joe, the plumber,3,late', "item: Big Joe, the plumber | size: 3 | note: late"),
+        ('2,"say "hi" now",3,late', 'item: say "hi" now | size: 3 | note: late'),
+        ('2,"12" pipe",3,"say "hi""', 'item: 12" pipe | size: 3 | note: say "hi"'),
+        ('2,"a,""b"" c""",3,late', 'item: a,"b" c" | size: 3 | note: late'),
+        ('2,"red, green, blue', "item: red, green, blue"),
+    ],
+)
+def test_a_stray_quote_spares_its_own_row(docs, row, read):
+    text = text_of(write(docs / "a.csv", f"id,item,size,note\n1,nut,5,ok\n{row}\n"))
+    assert text.splitlines()[-1] == f"id: 2 | {read}"
+
+
 @pytest.mark.parametrize("kind", ["xlsx", "xls", "ods"])
 def test_a_sheets_rows_and_notes(kind):
     text = text_of(DATA / "rich" / f"rich.{kind}")

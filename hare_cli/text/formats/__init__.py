@@ -77,7 +77,7 @@ FORMATS = [
     Format("word", "docx docm dotx dotm", "document", version=2),
     Format("word2003", "", "document"),
     Format("slides", "pptx pptm ppsx ppsm potx potm", "document", version=2, unit="slide"),
-    Format("sheets", "xlsx xlsm xlsb xltx xltm xls xlt ods ots", "document", version=2, unit="sheet"),
+    Format("sheets", "xlsx xlsm xlsb xltx xltm xlam xls xlt xla ods ots", "document", version=2, unit="sheet"),
     Format("numbers", "numbers", "document", version=2, unit="sheet"),
     Format("pages", "pages", "document"),
     Format("keynote", "", "document", unit="slide"),  # A .key is as often a private key, so its first bytes decide.

@@ -14,9 +14,12 @@ from ..secrets.values import MASK
 
 FIRST_ROWS = 60
 _LONGEST_PREAMBLE = 20  # rows
+_NOTE_ROWS = 5  # So many rows of notes or labels can pass for a header and its first rows.
+_SAMPLE_ROWS = 8  # below a row, from which it is judged to be a header
 _LONGEST_NAME = 60
 _LONGEST_TITLE = 120
 _A_VALUE = re.compile(r"[-+(]?[$€£]?\s?\d[\d\s.,:/TZ%€£$()+-]*|\S+@\S+|https?://\S+").fullmatch
+_STAND_INS = (NO_VALUE - {"number", "value"}) | {"-", "–", "—", "?"}
 _A_YEAR = re.compile(r"(19|20)\d\d").fullmatch
 
 Row = Sequence[str]
@@ -31,8 +34,8 @@ class Header(NamedTuple):
 def header_in(rows: Sequence[Row]) -> Header | None:
     """Find a table's header among its first rows, or return None if it has none.
 
-    The header is the first row that is about as wide as most, unless it holds values like those below it. The first
-    line of text above it is the table's title.
+    The header is the first row that is about as wide as most, unless it holds values like those below it, or a
+    clearer header follows. The first line of text above it is the table's title.
     """
     widths = [_width_of(row) for row in rows]
     rows_by_width = Counter(width for width in widths if width > 1)
@@ -47,7 +50,10 @@ def header_in(rows: Sequence[Row]) -> Header | None:
         filled_cells = [cell for cell in row if cell.strip()]
         if width < max(2, 0.75 * usual_width) or len(filled_cells) <= width / 2:
             continue
-        below = next((later for later in rows[index + 1 :] if any(map(str.strip, later))), ())
+        later_rows = [later for later in rows[index + 1 :] if any(map(str.strip, later))]
+        if _is_a_note(row, later_rows):
+            continue
+        below = later_rows[0] if later_rows else ()
         filled_rows_from_here = len(widths[index:]) - widths[index:].count(0)
         # This is the only row with several cells, so the text is a list with one stray separator.
         is_in_a_list = wide_rows == 1 and filled_rows_from_here > 2
@@ -82,6 +88,63 @@ def _preamble_length(rows: Sequence[Row]) -> int:
         if is_all_names and (follows_comments or is_apart):
             return index
     return 0
+
+
+def _is_a_note(row: Row, later_rows: Sequence[Row]) -> bool:
+    """Say whether the row is only a note or some labels, because one of the next rows is more clearly the header."""
+    above = [row]
+    for index, later in enumerate(later_rows[:_NOTE_ROWS]):
+        # Above a header, a secret would no longer be masked by its name.
+        if secret_columns(list(_filled(above[-1]).values())):
+            return False
+        if _is_a_clearer_header(later, above, later_rows[index + 1 : index + 1 + _SAMPLE_ROWS]):
+            return True
+        above.append(later)
+    return False
+
+
+def _is_a_clearer_header(row: Row, above: Sequence[Row], below: Sequence[Row]) -> bool:
+    """Say whether the row names the columns `below` it, and is no data or row of units under a header `above` it."""
+    names = _filled(row)
+    most_above = max(len(_filled(earlier)) for earlier in above)
+    if not below or len(set(names.values())) < max(len(names), most_above) or any(map(_A_VALUE, names.values())):
+        return False
+    cells_below = [_filled(later) for later in below]
+    columns = {column: [cells.get(column, "") for cells in cells_below] for column in names}
+    if any(name in columns[column] for column, name in names.items()):
+        return False
+    if any(_A_VALUE(cell) for earlier in above[1:] if len(_filled(earlier)) == len(names) for cell in earlier):
+        return False  # The data has already begun.
+    of_values = [column for column in names if _are_values(columns[column])]
+    known = sum(map(is_a_columns_name, names.values()))
+    known_above = sum(map(is_a_columns_name, _filled(above[0]).values()))
+    if known > max(1, known_above) and 2 * known >= len(names) and (of_values or secret_columns(row)):
+        return True
+    headings = [names[column] for column in of_values]
+    if known < known_above or any(map(is_a_stand_in, headings)):
+        return False
+    # A header often leaves out the first column's name, so a cell there doesn't make a row wider.
+    if all(len(names.keys() - {0}) > len(_filled(earlier).keys() - {0}) for earlier in above):
+        return bool(headings)
+    # Units such as "kg", "(m)" and "K" stand above numbers too, but are seldom words with a capital.
+    words = sum(len(heading) > 2 and heading[0].isalpha() for heading in headings)
+    return words > 1 and not any(heading[0].islower() for heading in headings)
+
+
+def _filled(row: Row) -> dict[int, str]:
+    """Return the cells that aren't blank, by their columns."""
+    return {column: cell.strip() for column, cell in enumerate(row) if cell.strip()}
+
+
+def _are_values(cells: Sequence[str]) -> bool:
+    """Say whether a column starts with a value such as a number, and nearly all of its filled cells are values."""
+    are_values = [is_a_value(cell) for cell in cells if cell]
+    return is_a_value(cells[0]) and 4 * sum(are_values) >= 3 * len(are_values)
+
+
+def is_a_stand_in(cell: str) -> bool:
+    """Say whether a cell, such as "n/a" or a dash, only takes the place of a value."""
+    return cell.lower() in _STAND_INS
 
 
 def _holds_values(row: Row, below: Row) -> bool:

@@ -12,6 +12,7 @@ from .results import Layout, OpenQuote, ReadLines, Within
 _SEPARATORS = "\t;|,"
 _NAMED_SEPARATOR = re.compile(r'"?sep=(.)"?\n')  # Excel's
 _UP_TO_A_QUOTE = re.compile(r'(?:[^"]|"")*+"').match
+_INNER_QUOTE = re.compile(rf'"(?<=[^"{_SEPARATORS}]")[^"{_SEPARATORS}]').search
 _QUOTED_OR_THOUSANDS = re.compile(r'"[^"]+"|(?<![^ (])[$€£]?\d{1,3}(?:,\d{3})+(?=[ .)])')
 _LONGEST_ROW = 500  # lines, among those from which the layout is found
 _ROWS_AFTER_A_STRAY = 10  # After so many lines that read as rows, a quote is no longer expected to close.
@@ -135,6 +136,8 @@ def _read_line(
         may_hide_a_secret = first_secret is not None and len(cells) <= first_secret + 1
         if is_whole or (may_hide_a_secret and _reaches(first_secret, unquoted, line, layout)):
             cells = unquoted
+        elif len(around_prose := _despite_quote_and_prose(cells, layout)) == layout.width:
+            cells = around_prose
     elif separator == "\t" and len(cells) < layout.width == line.count("\t") + 1:  # Two strays seemed to be a pair.
         cells = line.split("\t")
     if quote is None:
@@ -168,6 +171,14 @@ def _despite_quote(cells: list[str], separator: str) -> list[str]:
     return cells[:-1] + cells[-1].split(separator)
 
 
+def _despite_quote_and_prose(cells: list[str], layout: Layout) -> list[str]:
+    """Return the cells as `_despite_quote` does, but take a separator that has a space after it for punctuation."""
+    separator = layout.separator
+    if _is_prose(cells[-1].replace(f"{separator} ", " "), layout):
+        return cells
+    return cells[:-1] + re.split(f"{re.escape(separator)}(?! )", cells[-1])
+
+
 def _is_prose(text: str, layout: Layout) -> bool:
     """Say whether the text's separators are only punctuation, as one is that has a space after it, unlike a row's."""
     separator = layout.separator
@@ -189,7 +200,17 @@ _rows = lru_cache(maxsize=8)(Rows)
 def _split_cells(line: str, separator: str) -> tuple[list[str], bool]:
     """Split a line into cells, and say whether the last is quoted and goes on in the next line."""
     if '"' in line:
-        reader = csv.reader([line.replace("\r", " "), ""], delimiter=separator, skipinitialspace=True)
+        mended = _with_inner_quotes_doubled(line.replace("\r", " "), separator)
+        reader = csv.reader([mended, ""], delimiter=separator, skipinitialspace=True)
         with suppress(csv.Error):  # The module takes no cell of over 128 KB.
             return next(reader), reader.line_num > 1
     return line.split(separator), False
+
+
+def _with_inner_quotes_doubled(line: str, separator: str) -> str:
+    """Mend each quoted cell, such as "say "hi" now", whose writer didn't double the quotes inside it."""
+    if not _INNER_QUOTE(line):
+        return line
+    mark = re.escape(separator)
+    cell = f'(?<![^{mark}])"([^"{mark}]++"[^"{mark}][^{mark}]*)"(?![^{mark}])'
+    return re.sub(cell, lambda found: '"' + found[1].replace('"', '""') + '"', line)

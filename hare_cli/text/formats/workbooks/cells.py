@@ -65,6 +65,9 @@ def _is_found_by(stored: str, shown: str) -> bool:
     number = _LONE_NUMBER(shown)
     if not number:
         return False
+    shows_minus = any(sign in shown[: number.start(1)] for sign in "-−")
+    if stored.startswith("-") and not shows_minus:  # Its format has brackets or a colour in place of the sign.
+        return False
     digits = number[1].replace(",", "")
     stored = stored.removeprefix("-")
     if "." not in stored:

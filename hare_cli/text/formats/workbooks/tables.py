@@ -8,8 +8,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from ...secrets.labels import is_a_columns_name, secret_columns
-from ...secrets.prose import NO_VALUE
-from ..columns import FIRST_ROWS, header_in, is_a_value, is_a_year_or_date
+from ..columns import FIRST_ROWS, header_in, is_a_stand_in, is_a_value, is_a_year_or_date
 from .cells import Cells, Figure, FigureWithValue, Row, shown_in, stored_in
 
 _DEEPEST = 3  # times that a part of a sheet is divided again
@@ -171,7 +170,9 @@ def _stacked(rows: list[Row]) -> list[Table]:
 def _could_be_a_header(cells: Cells) -> bool:
     texts = list(cells.values())
     is_a_fact = len(texts) == 2 and texts[0].endswith(":") and not texts[1].endswith(":")
-    return len(texts) > 1 and all(map(_is_a_name, texts)) and 2 * len(set(texts)) >= len(texts) and not is_a_fact
+    # Groups of columns may have the same names in turn, as in "Bid, Offer, Bid, Offer".
+    is_varied = 2 * len(set(texts)) >= len(texts) or all(left != right for left, right in pairwise(texts))
+    return len(texts) > 1 and all(map(_is_a_name, texts)) and is_varied and not is_a_fact
 
 
 def _start_of_title(rows: list[Row], header: int, earliest: int) -> int:
@@ -253,9 +254,8 @@ def _heads_figures(column: int, cells: Cells, below: list[Row]) -> bool:
     """Say whether a word stands above figures, and isn't one such as "n/a" in the place of a figure."""
     cell = cells[column]
     is_a_remark = cell.islower() and len(cell) > 2 and not cells[min(cells)].islower()
-    is_a_stand_in = is_a_remark or cell.lower() in NO_VALUE - {"number", "value"} or cell in ("-", "–", "—", "?")
     is_above_a_figure = _is_a_figure(below[0].cells.get(column, "")) and _has_figures(below, column)
-    return is_above_a_figure and not is_a_stand_in
+    return is_above_a_figure and not is_a_remark and not is_a_stand_in(cell)
 
 
 def _is_a_preamble(rows: list[Row]) -> bool:

@@ -31,7 +31,10 @@ def sheets_of(data: bytes) -> Iterator[Sheet]:
 
 
 def _rows_of(book: python_calamine.CalamineWorkbook, name: str) -> Iterator[Row]:
-    sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+    try:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+    except python_calamine.CalamineError as error:
+        raise Skip("damaged", "one of its sheets is cut short or garbled") from error
     for number, row in enumerate(sheet.iter_rows() if sheet.height else ()):
         yield Row(number, {column: text for column, text in enumerate(map(_written, row)) if text})
 
