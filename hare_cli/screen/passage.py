@@ -13,6 +13,8 @@ _LONGEST_SENTENCE = 400  # characters. Text with no full stops is shown only aro
 _SHARE_BEFORE = 0.4  # of the room that is left beside a sentence
 _NEAR_THE_EDGE = 30  # characters. A line that would lose no more than this is shown to its end.
 _IN_ENVELOPE = re.compile(r"(?:Subject|From|Date): ")
+_IS_JSON = re.compile(r"(?i)\.json(?:\.\w+)*\Z").search
+_EMPTY_MESSAGE = re.compile(r"\[[\d :UTC-]+\] [^:]*:\s*")
 _BLANK = re.compile(r"\s")
 
 
@@ -57,14 +59,30 @@ def _passage_lines(hit: Hit) -> list[_PassageLine]:
 def whole_passage(hit: Hit) -> Iterator[Line]:
     """Show every line of the passage, between any lines of context that the hit has."""
     before = hit.before or ()
-    for number, text in enumerate(before, hit.location.start_line - len(before)):
-        yield [_gutter(hit, number), Span(safe_text(text.expandtabs(4)), "dim")]
+    yield from _context(hit, before, hit.location.start_line - len(before))
     for number, start, end in _passage_lines(hit):
         text = hit.text[start:end]
+        if _is_padding(hit, text):
+            continue
         indent = len(text) - len(text.lstrip(" \t"))
         yield [_gutter(hit, number), Span(text[:indent].expandtabs(4)), *marked(hit, start + indent, end)]
-    for number, text in enumerate(hit.after or (), hit.location.end_line + 1):
-        yield [_gutter(hit, number), Span(safe_text(text.expandtabs(4)), "dim")]
+    yield from _context(hit, hit.after or (), hit.location.end_line + 1)
+
+
+def _context(hit: Hit, lines: Sequence[str], first_number: int) -> Iterator[Line]:
+    for number, text in enumerate(lines, first_number):
+        if not _is_padding(hit, text):
+            yield [_gutter(hit, number), Span(safe_text(text.expandtabs(4)), "dim")]
+
+
+def _is_in_a_json_chat(hit: Hit) -> bool:
+    at = hit.location
+    return bool((at.date or at.sender) and _IS_JSON(at.member or at.path))
+
+
+def _is_padding(hit: Hit, line: str) -> bool:
+    """Say whether a line is blank only to keep a chat's messages on the lines that they have in its JSON."""
+    return not line.strip() and _is_in_a_json_chat(hit)
 
 
 def excerpt(hit: Hit, width: int, room: Room) -> Iterator[Line]:
@@ -84,7 +102,7 @@ def excerpt(hit: Hit, width: int, room: Room) -> Iterator[Line]:
         number = lines[index].number
         if previous is not None:
             lines_between = number - lines[previous].number - 1
-            if lines_between > 0:
+            if lines_between > 0 and not (index == previous + 1 and _is_in_a_json_chat(hit)):
                 yield from _gap(hit, lines_between, number, is_blank=index == previous + 1)
         yield from _rows_of(hit, number, chosen[index])
         previous = index
@@ -97,6 +115,12 @@ def _lines_worth_showing(hit: Hit) -> list[_PassageLine]:
     lines = [line for line in _passage_lines(hit) if hit.text[line.start : line.end].strip() and line.end > body_start]
     if len(lines) > 1 and hit.text[: lines[0].end] == hit.location.subject:  # An entry starts with its title.
         del lines[0]
+    if _is_in_a_json_chat(hit):  # A message with no words, such as a call, is shown only if it is the best line.
+        return [
+            line
+            for line in lines
+            if line.number == hit.location.line or not _EMPTY_MESSAGE.fullmatch(hit.text, line.start, line.end)
+        ] or lines
     if hit.location.date or hit.location.sender:
         return [line for line in lines if not _IN_ENVELOPE.match(hit.text, line.start)] or lines
     return lines

@@ -9,6 +9,7 @@ from made_up import letters
 from reading import passages_in, read_in_steps
 from support import append, assert_same_index, prose, write
 
+from hare_cli.screen.passage import FOR_THE_BEST_HIT, excerpt, whole_passage
 from hare_cli.text.formats.sniff import sniff
 
 SLACK = {"user": "U1", "type": "message", "ts": "1770109200.000100", "text": "Für dich:\nthe key"}
@@ -158,3 +159,94 @@ def test_lines_agree_with_a_plain_search(app, docs):
         numbered = [(name, *pair) for name in texts for pair in enumerate(texts[name].split("\n"), 1)]
         found = [(line.location.path.rpartition("/")[2], line.location.line, line.text) for line in lines]
         assert sorted(found) == sorted(row for row in numbered if word in row[2])
+
+
+SECRET = "Zq7sWalrus46x"
+PIECES = [{"type": "text", "text": "the password: "}, {"type": "code", "text": SECRET}]
+BLOCKS = [{"type": "rich_text", "elements": [{"type": "rich_text_section", "elements": PIECES}]}]
+WITH_SECRETS = [
+    SLACK | {"blocks": BLOCKS, "text": f"the password: `{SECRET}`"},
+    TELEGRAM | {"text": PIECES, "text_entities": PIECES},
+    DISCORD | {"embeds": [{"fields": [{"name": "**Password**", "value": SECRET}, {"name": "Room", "value": "12"}]}]},
+    DISCORD | {"embeds": [{"title": "Password", "description": SECRET}]},
+    SLACK | {"attachments": [{"fields": [{"title": "Password:", "value": SECRET}]}]},
+]
+
+
+def test_no_line_repeats_what_is_masked(app, docs):
+    long = TELEGRAM | {"padding": "x" * 65_000}  # A block would end in one of the messages after it.
+    for indent in (None, 0, 1):
+        content = json.dumps({"messages": [TELEGRAM, long, *WITH_SECRETS]}, indent=indent)
+        write(docs / f"{indent}.json", content)
+    write(docs / "joined.json", content.replace("},\n  {", "}, {").replace("[\n  {", "[{"))
+    write(docs / "cut.json", json.dumps([SLACK, WITH_SECRETS[1]], indent=1)[:-9])
+    for number, message in enumerate(WITH_SECRETS[:2]):
+        write(docs / f"last{number}.json", json.dumps([SLACK, message], indent=1).removesuffix("\n]") + "]")
+    write(docs / "a.jsonl", "".join(json.dumps(message) + "\n" for message in WITH_SECRETS[:2]))
+    write(docs / "a.vtt", f"WEBVTT\n\nNOTE the password:\n{SECRET}\n\n00:01.000 --> 00:02.000\nHello\n")
+    for path in docs.iterdir():
+        assert SECRET not in repr(passages_in(path.name, path.read_text())), path.name
+    app.index(docs)
+    lines = list(app.api().lines("", regex="Walrus|password|from"))
+    assert [line.location.path for line in lines if SECRET in line.text] == []
+    assert any(line.text.strip() == '"from": "Anna Lee",' for line in lines)
+
+
+def test_a_field_keeps_its_name_and_slack_s_entities_are_decoded():
+    content = json.dumps([SLACK | {"text": "Q&amp;A &lt;draft&gt; &amp;lt;"}, WITH_SECRETS[2]], indent=1)
+    text = "".join(passage.text for passage in passages_in("a.json", content))
+    assert "Q&A <draft> &lt;" in text
+    assert "Room: 12" in text
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "is_masked"),
+    [
+        ("the password:", SECRET, True),
+        ("password:", "sunflower", True),
+        ("what is the wifi password?", SECRET, True),
+        ("what is the wifi password?", "dunno", False),
+        ("I forgot my password:", "stork never mind", False),
+    ],
+)
+def test_a_password_in_the_next_message(first, second, is_masked):
+    messages = [SLACK | {"text": text, "files": []} for text in (first, second)]
+    chats = [("a.json", json.dumps(messages, indent=indent)) for indent in (None, 1)]
+    for stamp in ("14/03/2024, 10:02 - ", "\u200e[3/14/26, 7:48:00\u202fPM] "):
+        chats.append(("_chat.txt", f"{stamp}Bob: {first}\n{stamp}Ann: {second}\n"))
+    for name, content in chats:
+        assert (second not in repr(passages_in(name, content))) == is_masked, content
+
+
+@pytest.mark.parametrize(
+    ("line", "format"),
+    [
+        ("[01/20/19 11:25] John Doe", "whatsapp"),
+        ("[13/03/24 11:25:01] Ann Lee", "whatsapp"),
+        ("[2024/3/13 下午1:25:01] 小明", "whatsapp"),
+        ("06.08.2016, 13:30 - Misty", "whatsapp"),
+        ("3/13/24, 1:25 PM - +44 7700 900482", "whatsapp"),
+        ("[13/03/24 11:25:01] Nginx", "plain"),
+        ("[13/03/24 11:25:01] Task Scheduler", "plain"),
+        ("[2024-03-13 11:25:01] Ann Lee", "plain"),
+        ("2024-03-13 11:25 - Rsync", "plain"),
+        ("13/03/2024, 11:25 - sshd", "plain"),
+    ],
+)
+def test_a_chat_with_one_sender_is_told_from_a_log(line, format):
+    assert sniff("a.txt", f"{line}: hello\n{line}: again\n".encode()).name == format
+
+
+def test_a_hit_in_json_has_no_padding(app, docs):
+    messages = [TELEGRAM | {"text": text, "file": ""} for text in ("a heron", "", "on the roof")]
+    write(docs / "a.json", json.dumps(messages, indent=1))
+    app.index(docs)
+    hit = app.api().search("heron").hits[0]
+    for rows, count in ((whole_passage(hit), 3), (excerpt(hit, 100, FOR_THE_BEST_HIT), 2)):
+        assert ["Anna Lee" in "".join(span.text for span in row) for row in rows] == [True] * count
+
+
+def test_an_asc_is_asciidoc_only_if_it_looks_so():
+    assert sniff("a.ASC", b"[[basics]]\r\n== Basics\r\n").name == "asciidoc"
+    for other in (b"-----BEGIN PGP SIGNED MESSAGE-----\n\n== News\n", b"ncols 4\nnrows 6\n"):
+        assert sniff("a.asc", other).name == "plain"

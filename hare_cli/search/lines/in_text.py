@@ -21,6 +21,7 @@ from hare_cli.store.snapshot import Snapshot
 from hare_cli.system.batches import batched
 from hare_cli.system.job import Job
 from hare_cli.text.blocks import Mark, normalise
+from hare_cli.text.formats.json_chat import lines_with_secrets
 from hare_cli.text.formats.json_text import unescaped
 from hare_cli.text.formats.jsonl import flattened
 from hare_cli.text.generated import without_base64
@@ -134,17 +135,27 @@ class TextSearch:
         if source.format.is_extracted:  # The file has been replaced by another kind.
             return
         can_resume = is_intact and source.how == (record.encoding, record.layout)
-        for block in source.blocks(start if can_resume else Mark()):
+        is_masked = record.access != "with secrets"
+        has_notes = is_masked and source.format.name == "vtt"  # The index has none of them, and so masks none.
+        carry = None
+        for block in source.blocks(start if can_resume and not has_notes else Mark()):
             self._job.check()
+            as_written, carry = mask(block.written, carry) if has_notes else (block.written, None)
             likely = [
-                pair for pair in likely_lines(block.written, block.start.line, self._queries) if pair[0] >= first_line
+                pair for pair in likely_lines(as_written, block.start.line, self._queries) if pair[0] >= first_line
             ]
             indexed = block.text.split("\n") if likely else []
+            may_repeat = likely and is_masked and source.format.name == "json_chat" and MASK in block.text
+            unsafe = lines_with_secrets(block.written, indexed) if may_repeat else set()
             for number, written in likely:
+                first_line = number + 1  # A very long line spans several blocks.
                 text = indexed[number - block.start.line]
+                if number - block.start.line in unsafe:
+                    if text:
+                        yield number, text
+                    continue
                 is_only_reshaped = text != written and source.format.name not in AS_WRITTEN and MASK not in text
                 yield number, self._as_written(written) if is_only_reshaped else text
-                first_line = number + 1  # A very long line spans several blocks.
 
     def _as_written(self, line: str) -> str:
         """Return a line of JSON, a table or subtitles in its own form, without what the index would never hold."""

@@ -7,8 +7,11 @@ blank. What lies between messages is read as any JSON is.
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
+from itertools import pairwise
 from typing import Any, NamedTuple
 
+from ..secrets.masks import has_a_hint, mask, mask_field
+from ..secrets.values import MASK
 from .json_text import DECODER, as_one_line, unescaped
 from .results import Layout, ReadLines, Sent, Within
 
@@ -20,11 +23,12 @@ class _Export(NamedTuple):
     times: tuple[str, ...]  # the keys that may have its time, the best first
     senders: tuple[str, ...]  # likewise
     text: str
+    has_entities: bool = False  # It writes &, < and > as HTML does.
 
 
 _SLACK_SENDERS = ("user_profile.real_name", "user_profile.display_name", "user_profile.name", "username", "user_name")
 _EXPORTS = [
-    _Export(("ts", "type", "text"), ("ts",), (*_SLACK_SENDERS, "bot_profile.name", "user"), "text"),
+    _Export(("ts", "type", "text"), ("ts",), (*_SLACK_SENDERS, "bot_profile.name", "user"), "text", has_entities=True),
     # These two are Discord's: from DiscordChatExporter or the API, and from the package of a user's own data.
     _Export(
         ("timestamp", "author", "content", "attachments"),
@@ -46,6 +50,9 @@ _LEFT_OUT = frozenset(
 _TELLING = frozenset(
     "text title name fileName filename file file_name photo uri href link value question Attachments".split()  # noqa: SIM905
 )
+_LABELS = ("name", "title")  # In an embed, an attachment or one of their fields, these name one of the next.
+_LABELLED = ("value", "description", "text")
+_IN_PIECES = re.compile(r'"text"\s*:\s*\[|"text_entities"|"rich_text"')
 _NOT_INCLUDED = "(File not included."  # Telegram writes this in place of a file's name.
 _ELEMENT = re.compile(r'(?:\A|[\[,])\s*+(?=\{\s*+")')
 _COMMA = re.compile(r"[ \t]*,?")
@@ -64,6 +71,7 @@ _PREAMBLE = re.compile(
     r'(?:\s*,\s*\{\s*"name"\s*:[^{}:]*\}){50})'
 )
 _OPENING_IN_AN_ACCOUNT = "     {"  # of a message, in the export of a whole Telegram account
+_NO_OPENING = "\0{"  # No line starts so, and so the file is read in the largest blocks.
 _MILLISECONDS = 1e11  # A time above this is in milliseconds.
 
 
@@ -99,13 +107,17 @@ def layout_of(pieces: Iterable[str]) -> Layout:
 
 
 def _opening_in(head: str, messages: Sequence[_Message]) -> str:
-    """Return the indented brace that opens each message, or "" if messages don't start their lines."""
+    """Return the indented brace that opens each message, or "" if each has one line. No block may end in a message."""
     if messages:
+        if "\n" not in head[messages[0].start : messages[0].end]:
+            return ""
         before = head[: messages[0].start].rpartition("\n")[2]
-        return "" if before.strip() else before + "{"
-    if element := re.match(r"\s*\[\n([ \t]*\{)\n", head):
+        return before + "{" if before.isspace() else _NO_OPENING
+    if element := re.match(r"\s*\[\n([ \t]+\{)\n", head):
         return element[1]
-    return _OPENING_IN_AN_ACCOUNT if "\n " in head else ""
+    if "\n" not in head:
+        return ""
+    return _OPENING_IN_AN_ACCOUNT if '\n "about"' in head else _NO_OPENING
 
 
 def lines(text: str, within: Within) -> ReadLines:
@@ -113,16 +125,44 @@ def lines(text: str, within: Within) -> ReadLines:
     names = dict(within.layout.names)
     pieces = []
     done = 0
-    for message in _messages_in(text):
-        between = text[done : message.start]
-        pieces.append(unescaped(between, within.masked) or " ")
+    messages = list(_messages_in(text))
+    said = [_line_of(message, names, within.masked) for message in messages]
+    if within.masked and len(messages) > text.count("\n"):  # They share lines, and one may announce the next's secret.
+        said = mask("\n".join(said))[0].split("\n")
+    for message, line in zip(messages, said, strict=True):
+        pieces.append(_as_any_json(text[done : message.start], within.masked) or " ")
         written = text[message.start : message.end]
         before = _lines_before_the_text(written, message.export.text)
-        pieces += ["\n" * before, _line_of(message, names, within.masked), "\n" * (written.count("\n") - before)]
+        pieces += ["\n" * before, line, "\n" * (written.count("\n") - before)]
         comma = _COMMA.match(text, message.end)
         done = comma.end() if comma else message.end
-    pieces.append(unescaped(text[done:], within.masked))
+    pieces.append(_as_any_json(text[done:], within.masked))
     return ReadLines(_SAYS_NOTHING.sub("", "".join(pieces)), reshaped=True)
+
+
+def _as_any_json(text: str, masked: bool) -> str:
+    """Read what is no whole message. In a broken one, a secret may be in a piece of its own, so its pieces go."""
+    in_pieces = _IN_PIECES.search(text) if masked else None
+    if in_pieces and has_a_hint(text):
+        text = text[: in_pieces.start()] + MASK + "\n" * text.count("\n", in_pieces.start())
+    return unescaped(text, masked)
+
+
+def lines_with_secrets(written: str, indexed: Sequence[str]) -> set[int]:
+    """Return the indexes of all the lines of each message in which something is masked, since any may repeat it.
+
+    `indexed` is what `lines` gave for the `written` text, masked and split. What lies between two counts as a message.
+    """
+    found: set[int] = set()
+    edges = [edge for message in _messages_in(written) for edge in (message.start, message.end)]
+    has_a_mask = [MASK in line for line in indexed]
+    first = 0
+    for start, end in pairwise([0, *edges, len(written)]):
+        last = first + written.count("\n", start, end)
+        if any(has_a_mask[first : last + 1]):
+            found.update(range(first, last + 1))
+        first = last
+    return found
 
 
 def sent_in(text: str, layout: Layout) -> Iterator[Sent]:
@@ -196,11 +236,13 @@ def _line_of(message: _Message, names: Mapping[str, str], masked: bool) -> str:
     sender = _first_of(fields, export.senders)
     sender = names.get(sender, sender)
     said = _text_of(fields.get(export.text))
-    for number, (key, value) in enumerate(_strings_in(fields)):
+    for number, (key, value) in enumerate(_strings_in(fields, masked)):
         is_telling = key in _TELLING or " " in value
         is_repeated = value == sender or (number < _MOST_STRINGS and value in said)
         if is_telling and not is_repeated and not value.startswith(_NOT_INCLUDED):
             said += f"\n{value}" if key in _TELLING else f'\n{key}: "{value}"'  # Its key may show it to be a secret.
+    if export.has_entities:
+        said = said.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
     time = message.time.replace(tzinfo=None).isoformat(" ", "seconds") + (" UTC" if message.time.tzinfo else "")
     name = as_one_line(sender, "", masked).replace(":", " ").strip()[:100]
     return f"[{time}] {name}: {as_one_line(said, export.text, masked).strip()}".rstrip()
@@ -213,7 +255,7 @@ def _text_of(value: Any) -> str:
     return "".join(text for text in texts if isinstance(text, str))
 
 
-def _strings_in(fields: dict[str, Any]) -> Iterator[tuple[str, str]]:
+def _strings_in(fields: dict[str, Any], masked: bool) -> Iterator[tuple[str, str]]:
     """Yield in order each string in a message with its key, but for those that are left out."""
     waiting: list[tuple[str, Any]] = [("", fields)]
     while waiting:
@@ -223,4 +265,19 @@ def _strings_in(fields: dict[str, Any]) -> Iterator[tuple[str, str]]:
         elif isinstance(value, list):
             waiting += [(key, item) for item in reversed(value)]
         elif isinstance(value, dict) and value.get("type") != "rich_text":  # That is Slack's copy of the text.
-            waiting += [pair for pair in reversed(value.items()) if pair[0] not in _LEFT_OUT]
+            inner = value if value is fields else _with_its_label(value, masked)
+            waiting += [pair for pair in reversed(inner.items()) if pair[0] not in _LEFT_OUT]
+
+
+def _with_its_label(fields: dict[str, Any], masked: bool) -> dict[str, Any]:
+    """Join a label and what it names as one string, `Room: 12`. The label may show the other to be a secret."""
+    label, named = (next((key for key in keys if _first_of(fields, [key])), "") for keys in (_LABELS, _LABELLED))
+    if not label or not named:
+        return fields
+    name, value = str(fields[label]), str(fields[named])
+    if masked:
+        value = mask_field(name.strip(" *_`:"), value)
+    others = {key: each for key, each in fields.items() if key not in (label, named, "value")}
+    # A name that has a value of its own, as in "Password: hunter22", keeps its line to itself.
+    joint = "\n" if ":" in name else ": "
+    return {"value": name + joint + value} | others

@@ -52,6 +52,8 @@ def _pairs(value: Any, key: str, label: str, masked: bool) -> Iterator[str]:
     If `masked`, secrets in strings are hidden. A list of scalars is one value, with commas. A value with spaces is
     quoted, and one with no key is yielded alone.
     """
+    if masked and (whole := _joined_pieces(value, label)):
+        value = whole
     if isinstance(value, dict):
         for name, inner in value.items():
             yield from _pairs(inner, f"{key}.{name}" if key else name, _label_of(name, value), masked)
@@ -69,13 +71,22 @@ def _pairs(value: Any, key: str, label: str, masked: bool) -> Iterator[str]:
             yield f'{key}="{text.strip()}"'
 
 
+def _joined_pieces(value: Any, label: str) -> str:
+    """Join the pieces in which Slack or Telegram writes a text, if they hide a secret. Otherwise return ""."""
+    if label not in ("text", "text_entities", "elements") or not isinstance(value, list):
+        return ""
+    texts = [piece.get("text", "") if isinstance(piece, dict) else piece for piece in value]
+    whole = "".join(text for text in texts if isinstance(text, str))
+    return whole if mask_field(label, whole) != whole else ""
+
+
 def _label_of(name: str, fields: dict[str, Any]) -> str:
     """Return the name that describes a field's value, which is normally the field's name.
 
     In {"name": "password", "value": "..."}, the label of "value" is "password".
     """
     if name == "value" and isinstance(fields[name], str):
-        label = fields.get("name", fields.get("key"))
+        label = fields.get("name", fields.get("key", fields.get("title")))
         if type(label) is str:  # A _Number is no label.
             return label
     return name

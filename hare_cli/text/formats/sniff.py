@@ -21,6 +21,8 @@ _PAGE = re.compile(
     rb"(?i)(?:\xef\xbb\xbf)?\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html|head|meta|table|div|style)"
 ).match
 _ENTRY = re.compile(r"(?i)(?<![^\r\n])BEGIN: ?V(?:CARD|CALENDAR|EVENT|TODO|JOURNAL)[ \t]*[\r\n]")
+# An .asc is also PGP's armour, or a grid of numbers, so it must have a heading, an attribute or a directive.
+_ASCIIDOC = re.compile(r"(?m)^(?:={1,6} +\w|:[\w-]+:(?: |$)|(?:include|image)::\S)").search
 _ZIPPED = {"doc": "word", "dot": "word", "rtf": "word", "ppt": "slides", "pps": "slides", "pot": "slides"}
 _IWORK = {"pages": "pages", "key": "keynote", "numbers": "numbers"}
 _MAY_BE_XML = ("xml", "doc", "dot", "docx", "rtf", "xls", "xlt", "xlsx", "ppt")
@@ -35,6 +37,8 @@ def sniff(path: str, head: bytes) -> Format:
         return _mail_or_plain(path, head, PLAIN, "")
     if suffix in ("txt", "json") and (chat := _chat_format(path, head, suffix)):
         return chat
+    if suffix == "asc" and _ASCIIDOC(text := _as_text(head).replace("\r", "\n")) and "-----BEGIN PGP" not in text:
+        return BY_NAME["asciidoc"]
     if named.name == "entries":  # Genetics has a .vcf of its own.
         return named if _ENTRY.search(_as_text(head)) else PLAIN
     if named is PLAIN and suffix != "txt" and _ENTRY.match(_as_text(head)):

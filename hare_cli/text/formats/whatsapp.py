@@ -30,6 +30,12 @@ _NAMED = re.compile(r"whatsapp|(?:\A|/)_chat[^/]*\Z", re.IGNORECASE).search
 _OF_A_PROGRAM = re.compile(
     r"(?i:\b(?:trace|debug|info|notice|warn|warning|error|fatal|critical)\b)|[\[=/]|\w\.\w"
 ).search
+_PART_OF_A_SYSTEM = re.compile(
+    r"(?i)\b(?:server|client|system|service|backup|status|job|task|worker|scheduler|database|main|kernel|cron|log|app"
+    r"|build|test|update|sync|process|thread|event|alert|sensor|start(?:ed)?|stop(?:ped)?|success|failed|result|note)\b"
+).search
+_NAME = re.compile(r"~?\s?(?P<words>[^\W\d_](?:[^\d_(){}<>#@]*))|\+\d[\d\s()-]{6,}").fullmatch
+_ISO_DATE = re.compile(r"\d{4}-").match
 # Android writes no sender before a notice, but a group's new name in one may have a colon.
 _NOTICE = re.compile(r'["“„«]').search
 
@@ -61,7 +67,25 @@ def is_a_chat(path: str, head: str) -> bool:
     if not senders or 2 * len(list(filter(_OF_A_PROGRAM, senders))) >= len(senders):
         return False
     is_in_the_usual_form = "," in first["before"] if first["bracket"] else not first["second"]
-    return bool(_NAMED(path)) or (is_in_the_usual_form and len(senders) > 1)
+    if _NAMED(path) or (is_in_the_usual_form and len(senders) > 1):
+        return True
+    # Only the names can tell now. In a form that logs have too, one of them must be more than a single English word.
+    if not all(map(_may_be_a_person, senders)):
+        return False
+    is_iso = bool(_ISO_DATE(first["date"]))
+    if first["second"] and not is_in_the_usual_form and (is_iso or not first["bracket"]):
+        return False
+    is_like_a_log = is_iso or (bool(first["second"]) and not is_in_the_usual_form)
+    return not is_like_a_log or any(" " in sender or not sender.isascii() for sender in senders)
+
+
+def _may_be_a_person(sender: str) -> bool:
+    """Say whether a sender is a phone number or is written as a name is, and isn't what programs call their parts."""
+    name = _NAME(sender)
+    if not name or _PART_OF_A_SYSTEM(sender) or _OF_A_PROGRAM(sender):
+        return False
+    words = name["words"] or ""
+    return not words[:1].islower() and not words.isupper() and len(words.split()) <= 4
 
 
 def layout_of(pieces: Iterable[str]) -> Layout:

@@ -12,11 +12,11 @@ from .shapes import is_a_secrets_variable, is_like_a_password, is_placeholder, i
 from .values import MASK, Followed, State
 
 _LABEL = rf"{SURE}|\bpwd?|secret|token|_pass|\b(?:{PIN})"
-HINT = rf"""(?i:(?:{_LABEL})(?:.*(?:[:：=(]|\b(?:{IS}|now|below\.?|follows\.?)|[|>][+-]?))?["'*_,]*\s*$)"""
+HINT = rf"""(?i:(?:{_LABEL})(?:.*(?:[:：=(?？]|\b(?:{IS}|now|below\.?|follows\.?)|[|>][+-]?))?["'*_,]*\s*$)"""
 
 _END = r"""["'*_]{0,3}\s*\Z"""
 _BLOCK = re.compile(rf"""(?i)(?:{_LABEL})["']?: *[|>][+-]?\s*\Z""")
-_NAMED = re.compile(rf"""(?i)\b(?:name|key)"?: *"?[\w.-]{{0,60}}(?:{_LABEL})"?,?\s*\Z|(?:{_LABEL})</key>\s*\Z""")
+_NAMED = re.compile(rf"""(?i)\b(?:name|key|title)"?: *"?[\w.-]{{0,60}}(?:{_LABEL})"?,?\s*\Z|(?:{_LABEL})</key>\s*\Z""")
 _ELEMENT = re.compile(rf"(?i)\A\s*<[\w:.-]{{0,40}}(?:{SURE})>\s*\Z")
 _ANNOUNCED = re.compile(
     rf"""(?i)(?P<label>{_LABEL})(?: ?\([^()]*\)| (?:for|to|of|on|für|pour|de)(?: \S+){{1,5}}?)?["'*_]{{0,3}}"""
@@ -33,6 +33,14 @@ _VALUE_FIELD = re.compile(r"""\s*+(?:"?value"?: *|<(?:string|value)\b[^<>]*>)"""
 _BUTTONS = re.compile(r"(?i)log ?in|sign|submit|cancel|save|show|hide|copy|next|continue|confirm|remember|return|pass")
 _BLANK_LINES = 4
 
+# This is the date, the time and the sender before a chat's message.
+_STAMP = re.compile(
+    r"\W{0,3}\d{1,4}\W{1,3}\d\d?\W{1,3}\d{1,4}[^\d\[\]]{1,16}\d\d?(?:[:.]\d\d){1,2}[^\d\[\]:-]{0,20}?"
+    r"(?:\]|\s[-–]|:)\s[^:]{0,100}:(?:\s+|\Z)"
+)
+_ASKED = re.compile(rf"(?i)(?:{SURE}|\bpwd?\b).{{0,60}}[?？]\s*\Z")
+_LINES_OF_A_MESSAGE = 500  # In a chat's JSON, all but one of them are blank.
+
 
 def opens(line: str) -> State | None:
     """Return the state that expects a secret on a later line if this line ends with a label, and otherwise None.
@@ -41,6 +49,15 @@ def opens(line: str) -> State | None:
     value with a password's "shape", also a plain "word", or "anything", which includes a phrase.
     The number in the state is how many blank lines may come first. A block's `width` is its label's indentation.
     """
+    state = _announced_by(line)
+    if not _STAMP.match(line):
+        return state
+    if state is None:
+        return State("shape", _LINES_OF_A_MESSAGE) if _ASKED.search(line[-250:]) else None
+    return state if state.stage == "block" else State(state.stage, _LINES_OF_A_MESSAGE)
+
+
+def _announced_by(line: str) -> State | None:
     end = line[-250:]
     if _BLOCK.search(end):
         return State("block", width=len(line) - len(line.lstrip(" -")))
@@ -77,6 +94,10 @@ def follows(line: str, state: State, growing: bool) -> Followed:
         return _in_block(line, state)
     if len(line) < 100 and _FILLER.fullmatch(line):
         return [], State(state.stage, state.left - 1) if state.left else None
+    if state.stage != "field" and (stamp := _STAMP.match(line)):
+        # The next message is as often an answer, so a phrase doesn't count.
+        said = _lone_value(line[stamp.end() :], "word" if state.stage == "anything" else state.stage)
+        return [(stamp.end() + said[0], stamp.end() + said[1])] if said else [], None
     span = _value_field(line) if state.stage == "field" else _lone_value(line, state.stage)
     return [span] if span else [], None
 
