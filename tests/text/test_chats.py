@@ -169,6 +169,7 @@ WITH_SECRETS = [
     TELEGRAM | {"text": PIECES, "text_entities": PIECES},
     DISCORD | {"embeds": [{"fields": [{"name": "**Password**", "value": SECRET}, {"name": "Room", "value": "12"}]}]},
     DISCORD | {"embeds": [{"title": "Password", "description": SECRET}]},
+    SLACK | {"attachments": [{"blocks": BLOCKS}]},
     SLACK | {"attachments": [{"fields": [{"title": "Password:", "value": SECRET}]}]},
 ]
 
@@ -224,6 +225,7 @@ def test_a_password_in_the_next_message(first, second, is_masked):
         ("[01/20/19 11:25] John Doe", "whatsapp"),
         ("[13/03/24 11:25:01] Ann Lee", "whatsapp"),
         ("[2024/3/13 下午1:25:01] 小明", "whatsapp"),
+        ("[01/20/19 11:25] 🤓", "whatsapp"),
         ("06.08.2016, 13:30 - Misty", "whatsapp"),
         ("3/13/24, 1:25 PM - +44 7700 900482", "whatsapp"),
         ("[13/03/24 11:25:01] Nginx", "plain"),

@@ -145,7 +145,7 @@ class TextSearch:
                 pair for pair in likely_lines(as_written, block.start.line, self._queries) if pair[0] >= first_line
             ]
             indexed = block.text.split("\n") if likely else []
-            may_repeat = likely and is_masked and source.format.name == "json_chat" and MASK in block.text
+            may_repeat = likely and is_masked and source.format.name == "json_chat"
             unsafe = lines_with_secrets(block.written, indexed) if may_repeat else set()
             for number, written in likely:
                 first_line = number + 1  # A very long line spans several blocks.

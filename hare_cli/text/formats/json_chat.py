@@ -53,6 +53,7 @@ _TELLING = frozenset(
 _LABELS = ("name", "title")  # In an embed, an attachment or one of their fields, these name one of the next.
 _LABELLED = ("value", "description", "text")
 _IN_PIECES = re.compile(r'"text"\s*:\s*\[|"text_entities"|"rich_text"')
+_PIECE = re.compile(r'"text"\s*:\s*"((?:[^"\\]|\\.)*+)"')
 _NOT_INCLUDED = "(File not included."  # Telegram writes this in place of a file's name.
 _ELEMENT = re.compile(r'(?:\A|[\[,])\s*+(?=\{\s*+")')
 _COMMA = re.compile(r"[ \t]*,?")
@@ -149,7 +150,7 @@ def _as_any_json(text: str, masked: bool) -> str:
 
 
 def lines_with_secrets(written: str, indexed: Sequence[str]) -> set[int]:
-    """Return the indexes of all the lines of each message in which something is masked, since any may repeat it.
+    """Return the indexes of all the lines of each message that has a secret, since any may repeat it.
 
     `indexed` is what `lines` gave for the `written` text, masked and split. What lies between two counts as a message.
     """
@@ -159,10 +160,16 @@ def lines_with_secrets(written: str, indexed: Sequence[str]) -> set[int]:
     first = 0
     for start, end in pairwise([0, *edges, len(written)]):
         last = first + written.count("\n", start, end)
-        if any(has_a_mask[first : last + 1]):
+        if any(has_a_mask[first : last + 1]) or _has_a_secret_in_pieces(written[start:end]):
             found.update(range(first, last + 1))
         first = last
     return found
+
+
+def _has_a_secret_in_pieces(written: str) -> bool:
+    """Say whether a message's pieces hide a secret. Those of a quoted message may be its only copy."""
+    whole = unescaped(" ".join(_PIECE.findall(written)), masked=False).replace("\n", " ")
+    return bool(whole) and mask(whole)[0] != whole
 
 
 def sent_in(text: str, layout: Layout) -> Iterator[Sent]:

@@ -34,7 +34,7 @@ _PART_OF_A_SYSTEM = re.compile(
     r"(?i)\b(?:server|client|system|service|backup|status|job|task|worker|scheduler|database|main|kernel|cron|log|app"
     r"|build|test|update|sync|process|thread|event|alert|sensor|start(?:ed)?|stop(?:ped)?|success|failed|result|note)\b"
 ).search
-_NAME = re.compile(r"~?\s?(?P<words>[^\W\d_](?:[^\d_(){}<>#@]*))|\+\d[\d\s()-]{6,}").fullmatch
+_NAME = re.compile(r"~?\s?(?P<words>[^\0-@[-`{-\x7f][^\d_(){}<>#@]*)|\+\d[\d\s()-]{6,}").fullmatch
 _ISO_DATE = re.compile(r"\d{4}-").match
 # Android writes no sender before a notice, but a group's new name in one may have a colon.
 _NOTICE = re.compile(r'["“„«]').search
@@ -70,13 +70,14 @@ def is_a_chat(path: str, head: str) -> bool:
     if _NAMED(path) or (is_in_the_usual_form and len(senders) > 1):
         return True
     # Only the names can tell now. In a form that logs have too, one of them must be more than a single English word.
-    if not all(map(_may_be_a_person, senders)):
+    people = list(filter(_may_be_a_person, senders))
+    if 2 * len(people) <= len(senders):
         return False
     is_iso = bool(_ISO_DATE(first["date"]))
     if first["second"] and not is_in_the_usual_form and (is_iso or not first["bracket"]):
         return False
     is_like_a_log = is_iso or (bool(first["second"]) and not is_in_the_usual_form)
-    return not is_like_a_log or any(" " in sender or not sender.isascii() for sender in senders)
+    return not is_like_a_log or any(" " in sender or not sender.isascii() for sender in people)
 
 
 def _may_be_a_person(sender: str) -> bool:
