@@ -11,6 +11,7 @@ __all__ = ["lines", "step"]
 _HEADLINE = re.compile(r"(\*+) +(\S.*)")
 _STATE = re.compile(r"\A(?:[A-Z]+ +)?\[#\w+\] *|\A(?:TODO|DONE|NEXT|DOING|STRT|WAIT(?:ING)?|HOLD|CANCELL?ED|SOMEDAY) +")
 _TAGS_AND_PROGRESS = re.compile(r"(?<=\s):[\w@#%:]+:\Z|\[\d*(?:%|/\d*)\]")
+_STAMP = re.compile(r"\A[\[<]\d{4}-\d\d-\d\d[^\]>]{0,30}[\]>] +(?=\S)")  # It says when the entry was made.
 _LINK = re.compile(r"\[\[(?:[^\[\]]*\]\[)?([^\[\]]*)\]\]")
 _EMPHASIS = re.compile(r"(?<![^\s(])([*/=~_+])(\S(?:.*?\S)??)\1(?![^\s.,;:!?)])")
 _BLOCK = re.compile(r"\s*#\+begin(_\S+)", re.IGNORECASE)
@@ -54,7 +55,7 @@ def _enter(outline: Outline, level: int, headline: str) -> None:
     """Open an entry. A bare headline before it joins it only as its parent, since a task is often just a headline."""
     if outline.headings and outline.headings[-1][0] >= level:
         outline.lead = 0
-    outline.enter(level, _without_markup(_TAGS_AND_PROGRESS.sub("", _STATE.sub("", headline))))
+    outline.enter(level, _without_markup(_TAGS_AND_PROGRESS.sub("", _STAMP.sub("", _STATE.sub("", headline)))))
     outline.follows_text = True
 
 
