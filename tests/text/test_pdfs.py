@@ -6,9 +6,11 @@ import pypdfium2
 import pytest
 from files_of import pdf_of_pages
 
+from hare_cli.files.skip import Skip
 from hare_cli.screen.hits import place_of
 from hare_cli.text.formats import pdf
-from hare_cli.text.formats.results import Given
+from hare_cli.text.formats.pdf.characters import share_a_baseline
+from hare_cli.text.formats.results import Given, Member
 from hare_cli.types import Location
 
 PROSE = "The tenant keeps the garden tidy and clears the gutters each autumn."
@@ -24,6 +26,18 @@ EAST = [
     "the month. Bring labelled envelopes",
     "and a few coins for the old tea urn.",
 ]
+
+
+def absent_font(encoding):
+    """Return the Chinese font C, which is neither in the file nor installed."""
+    return (
+        f"/C<</Type/Font/Subtype/Type0/BaseFont/SimSun/Encoding/{encoding}/DescendantFonts[<</Type/Font"
+        "/Subtype/CIDFontType2/BaseFont/SimSun/CIDSystemInfo<</Registry(Adobe)/Ordering(GB1)/Supplement 2>>>>]>>"
+    )
+
+
+def chinese(x, y, text):
+    return f"BT /C 10 Tf {x} {y} Td <{text.encode('gbk').hex()}> Tj ET\n"
 
 
 def at(x, y, text, size=10, font="F"):
@@ -201,14 +215,94 @@ def test_a_hit_gives_the_printed_page_where_it_differs(app, docs):
 
 
 def test_lone_characters_in_a_font_that_is_not_installed():
-    font = (
-        "/C<</Type/Font/Subtype/Type0/BaseFont/SimSun/Encoding/GBK-EUC-H/DescendantFonts[<</Type/Font"
-        "/Subtype/CIDFontType2/BaseFont/SimSun/CIDSystemInfo<</Registry(Adobe)/Ordering(GB1)/Supplement 2>>>>]>>"
+    drawn = "".join(chinese(50 + 10 * n, 700, character) for n, character in enumerate("年度报告"))
+    assert text_of(drawn, fonts=absent_font("GBK-EUC-H")) == "年度报告"
+
+
+def test_vertical_lines_are_read_downwards_and_from_the_right():
+    columns = ["春天来了河水解冻", "燕子飞回南方的家", "农民开始耕种"]
+    whole = "".join(chinese(500 - 16 * n, 700, column) for n, column in enumerate(columns))
+    assert text_of(whole, fonts=absent_font("GBK-EUC-V")) == "\n".join(columns)
+    singly = "".join(
+        chinese(500 - 16 * n, 700 - 10 * row, character)
+        for n, column in enumerate(columns)
+        for row, character in enumerate(column)
     )
-    drawn = "".join(
-        f"BT /C 10 Tf {50 + 10 * n} 700 Td <{c.encode('gbk').hex()}> Tj ET " for n, c in enumerate("年度报告")
-    )
-    assert text_of(drawn, fonts=font) == "年度报告"
+    assert text_of(singly, fonts=absent_font("GBK-EUC-H")) == "\n".join(columns)
+
+
+def test_short_level_lines_are_not_taken_for_vertical_ones():
+    rows = ["春天", "河水", "燕子", "农民"]
+    drawn = "".join(chinese(50, 700 - 12 * n, row) for n, row in enumerate(rows))
+    assert text_of(drawn, fonts=absent_font("GBK-EUC-H")) == "\n".join(rows)
+
+
+def test_overprinted_text_is_read_once():
+    places = zip("Hall", (50, 57.22, 62.78, 65), strict=True)
+    shadowed = "".join(at(x, 700, letter) + at(x + 0.9, 699.1, letter) for letter, x in places)
+    assert text_of(shadowed) == "Hall"
+    assert text_of(at(50, 700, "Soil") + at(50, 700, "Soil test") + at(200, 700, "1100")) == "Soil test 1100"
+
+
+def test_pieces_that_fill_one_anothers_gaps_are_put_in_order():
+    drawn = "BT /F 10 Tf 50 700 Td [(M) -1334 (15)] TJ ET " + at(58.33, 700, "ay")
+    assert text_of(drawn) == "May 15"
+
+
+def test_a_change_of_size_on_one_baseline_is_no_footnotes_mark():
+    page = pypdfium2.PdfDocument(pdf_of_pages(["BT /F 10 Tf 50 700 Td (a) Tj /F 6 Tf (b) Tj 4 Ts (c) Tj ET"]))[0]
+    text_page = page.get_textpage()
+    a, b, c = map(text_page.get_text_range().index, "abc")
+    assert share_a_baseline(text_page, a, b, 10)
+    assert not share_a_baseline(text_page, b, c, 10)
+
+
+@pytest.mark.parametrize(
+    "drawn",
+    [
+        at(50, 600, r"\267 Show that you had a home", 14) + paragraph(580),
+        at(50, 600, "TIP", font="B") + paragraph(580),
+        at(50, 600, "Amount paid with", font="B") + paragraph(580),
+        at(50, 600, "Individual Retirement", font="B") + paragraph(590),
+        at(50, 600, "Sign Here", 14) + at(50, 590, "and date the form below") + paragraph(570),
+        "BT /F 30 Tf 0.87 0.5 -0.5 0.87 100 560 Tm (Specimen Cheque) Tj ET " + paragraph(500),
+    ],
+)
+def test_what_only_looks_like_a_heading_is_none(drawn):
+    assert set(headings_of(pdf_of_pages([paragraph(700), paragraph(700) + drawn]))) == {(1,), (2,)}
+
+
+def test_a_heading_in_one_of_the_columns_that_are_drawn_row_by_row():
+    west = [at(40, 700 - 12 * row, text) for row, text in enumerate(WEST * 2)]
+    west[4] = at(40, 652, "Water on the lower plots", 13)
+    west[5] = at(40, 638, WEST[0])
+    rows = "".join(line + at(230, 700 - 12 * row, EAST[row % 4]) for row, line in enumerate(west))
+    assert headings_of(pdf_of_pages([paragraph(700), rows]))[-1] == (2, "Water on the lower plots")
+
+
+def test_a_slide_has_only_its_title_for_a_heading():
+    body = at(50, 600, "Sowing comes first", 30) + "".join(at(50, 500 - 40 * n, WEST[n], 20) for n in (0, 3))
+    pages = [at(50, 700, title, size) + body for title, size in (("Plots", 48), ("Spring", 48), ("Autumn", 40))]
+    assert headings_of(pdf_of_pages(pages)) == [(1, "Plots"), (2, "Plots", "Spring"), (3, "Plots", "Autumn")]
+
+
+def test_adobes_print_settings_are_no_attachment():
+    document = pypdfium2.PdfDocument(pdf_of_pages([paragraph(700)]))
+    for name in ("Press.joboptions", "notes.txt"):
+        document.new_attachment(name).set_data(b"Words")
+    document.save(saved := io.BytesIO())
+    found = pdf.parts(saved.getvalue(), Given("pdf", True, lambda *_: ""))
+    assert [member.name for member in found if isinstance(member, Member)] == ["notes.txt"]
+
+
+def test_a_file_that_is_cut_short_gives_its_text_and_the_rest_is_damaged():
+    data = pdf_of_pages([at(50, 700, "Walrus")]).partition(b"trailer")[0]
+    part, rest = pdf.parts(data, Given("pdf", True, lambda *_: ""))
+    assert (part.text, rest.name) == ("Walrus", "(the rest)")
+    with pytest.raises(Skip, match="damaged: it is cut short"):
+        rest.open()
+    with pytest.raises(Skip, match="damaged: it is cut short"):
+        parts_of(data[:80])
 
 
 def test_reading_leaves_a_page_turned_as_it_was():

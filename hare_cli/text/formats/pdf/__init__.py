@@ -1,12 +1,13 @@
 """Reads a PDF with PDFium: each page's text, form values and annotations, and the files that are attached.
 
-A page's characters become lines (loading.py, characters.py, accents.py, lines.py), which are put in reading order
-(columns.py). The pages together then show what is a running header or a page number (margins.py), and what is a
-heading (titles.py, bookmarks.py, type_sizes.py).
+A page's characters become lines (loading.py, characters.py, vertical.py, accents.py, overprint.py, lines.py), which
+are put in reading order (columns.py). The pages together then show what is a running header or a page number
+(margins.py), and what is a heading (titles.py, bookmarks.py, type_sizes.py).
 """
 
 import ctypes
 import io
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from functools import partial
@@ -17,18 +18,19 @@ import pypdfium2
 import pypdfium2.raw as pdfium
 from msgspec.structs import replace
 
+from hare_cli.files.compression import THE_REST
 from hare_cli.files.skip import Skip
 
 from ...secrets.masks import mask
 from ..headings import Divider, Heading
 from ..hyphens import marked, mended
-from ..results import Given, Member, Part, Place
+from ..results import Given, Member, Part, Place, refused_member
 from .annotations import annotations_of
 from .bookmarks import bookmarked_headings
 from .columns import in_reading_order
 from .layout import HeadingLines, Line, Page, text_of
 from .ligatures import with_ligatures
-from .lines import lines_of
+from .lines import lines_of, with_own_type
 from .loading import text_page_of
 from .margins import take_out_margins
 from .scans import scanned_text
@@ -37,11 +39,42 @@ from .titles import stated_title
 from .type_sizes import TypeSizes
 
 _LONGEST_PAGE_LABEL = 24
+_PRINT_SETTINGS = ".joboptions"  # Adobe's programs attach the settings with which they made the file.
+_CUT_SHORT = "it is cut short"
+_CATALOGUE = re.compile(rb"/Type\s*/Catalog\b")
+_OBJECT = re.compile(rb"(?<!\d)(\d{1,9})\s+(\d{1,5})\s+obj\b")
 
 
 def parts(data: bytes, given: Given) -> Iterator[Part | Member]:
     """Yield each page's sections, the last with the page's annotations, and then each attached file as a member."""
-    with closing(_open(data)) as document:
+    try:
+        document = _open(data)
+    except Skip as skip:
+        salvaged = _salvaged(data, given) if skip.detail == _CUT_SHORT else []
+        if not salvaged:
+            raise
+        yield from salvaged
+        yield refused_member(THE_REST, skip)
+        return
+    yield from _parts_of(document, given)
+
+
+def _salvaged(data: bytes, given: Given) -> list[Part]:
+    """Return the text that a file which is cut short still has. PDFium needs only a trailer to find its objects."""
+    catalogue = _CATALOGUE.search(data)
+    objects = _OBJECT.findall(data, 0, catalogue.start()) if catalogue else []
+    if not objects:
+        return []
+    try:
+        document = _open(data + b"\nendstream endobj >>\ntrailer<</Root %b %b R>>\n%%%%EOF" % objects[-1])
+        # Attachments may be incomplete, and so are left out.
+        return [part for part in _parts_of(document, given) if isinstance(part, Part) and part.text.strip()]
+    except (Skip, pypdfium2.PdfiumError):
+        return []
+
+
+def _parts_of(document: Any, given: Given) -> Iterator[Part | Member]:
+    with closing(document):
         pages = [_read_page(document, number, given) for number in range(1, len(document) + 1)]
         take_out_margins(pages)
         sizes = TypeSizes(pages)
@@ -54,6 +87,8 @@ def parts(data: bytes, given: Given) -> Iterator[Part | Member]:
         texts = mended([marked(with_ligatures(section.text)) for section in sections])
         yield from (replace(section, text=text) for section, text in zip(sections, texts, strict=True))
         for attachment in map(document.get_attachment, range(document.count_attachments())):
+            if attachment.get_name().lower().endswith(_PRINT_SETTINGS):
+                continue
             content = bytes(attachment.get_data()) if _has_data(attachment) else b""
             yield Member(attachment.get_name(), len(content), partial(io.BytesIO, content))
 
@@ -64,9 +99,9 @@ def _read_page(document: Any, number: int, given: Given) -> Page:
         lines, bottom, top = lines_of(page, text_page)
         scanned = scanned_text(page, text_page, text_of(lines), number, given.scan)
         notes = "\n".join(dict.fromkeys(annotations_of(document, page)))
-    if scanned is not None:
-        return Page(number, [], bottom, top, [scanned, notes])
-    lines = in_reading_order(lines)
+        if scanned is not None:
+            return Page(number, [], bottom, top, [scanned, notes])
+        lines = with_own_type(in_reading_order(lines), lines, text_page)
     return Page(number, lines, bottom, top, [notes], _lines_with_secrets(lines))
 
 
@@ -101,7 +136,7 @@ def _open(data: bytes) -> Any:
             raise Skip("encrypted", "it needs a password") from error
         if b"%PDF" not in data[:1024]:
             raise Skip("damaged", "it is not what its name says") from error
-        raise Skip("damaged", "it is cut short" if b"%%EOF" not in data[-1024:] else str(error)) from error
+        raise Skip("damaged", _CUT_SHORT if b"%%EOF" not in data[-1024:] else str(error)) from error
     document.init_forms()
     return document
 

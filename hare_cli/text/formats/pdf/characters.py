@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 # What stands before a character, from the least to the most. PDFium guesses spaces and line ends from the positions.
 NOTHING, GUESSED_SPACE, SPACE, WIDE_GAP, LINE_END = range(5)
 LEFT, BOTTOM, RIGHT, TOP = range(4)
+WORD_GAP = 0.14  # A wider gap than this share of the type's size is a space.
 
 
 def table_of(codes: Collection[int]) -> NDArray[np.bool_]:
@@ -52,6 +53,7 @@ class Characters(NamedTuple):
 class Type(NamedTuple):
     size: float  # in points, as the file states it
     turns: int  # how many quarter turns its line is from level, anticlockwise
+    is_slanting: bool  # Its line runs at an angle, as a stamp or a watermark does.
 
 
 def characters_of(page: Any, text_page: Any) -> Characters:
@@ -110,7 +112,15 @@ def type_of(text_page: Any, index: int) -> Type:
     across, up = (matrix.a, matrix.b) if size >= 0 else (-matrix.a, -matrix.b)
     reaches = [across, up, -across, -up]  # rightwards, and after each quarter turn
     turns = reaches.index(max(reaches))
-    return Type(abs(size) * math.hypot(matrix.c, matrix.d), turns)
+    return Type(abs(size) * math.hypot(matrix.c, matrix.d), turns, min(abs(across), abs(up)) > 0.17 * max(reaches))
+
+
+def share_a_baseline(text_page: Any, one: int, other: int, size: float) -> bool:
+    """Say whether two neighbouring characters stand on one line. Boxes that only cover the ink can't tell."""
+    x, y, other_x, other_y = (ctypes.c_double() for _ in range(4))
+    pdfium.FPDFText_GetCharOrigin(text_page.raw, one, x, y)
+    pdfium.FPDFText_GetCharOrigin(text_page.raw, other, other_x, other_y)
+    return min(abs(x.value - other_x.value), abs(y.value - other_y.value)) < 0.05 * size
 
 
 def is_bold(text_page: Any, index: int) -> bool:

@@ -14,6 +14,8 @@ class Cell(NamedTuple):
     text: str
     left: float
     right: float
+    first: int  # PDFium knows its first and its last character by these indexes.
+    last: int
 
 
 class Line(NamedTuple):

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from statistics import median
 from typing import NamedTuple
 
 from ..hyphens import marked, mended
@@ -22,6 +23,18 @@ _ONLY_A_SECTION = re.compile(
 )
 _CAPTION = re.compile(r"(fig(ure|\.)|table|tab\.|abbildung|tabelle|tableau|algorithm|listing) ?\d", re.IGNORECASE)
 _WORD = re.compile(r"[^\W\d_]{3}|[\u3040-\ud7a3]{2}")
+# A list's item, a label beside a note, and a sentence or a piece of one
+_NO_HEADING = re.compile(
+    r"""
+      ^[•◦‣⁃·∙●○■□▪▫◆◇▶►▸➢➤✓✔・] | ^[-–—*]\s
+    | ^(?i:tip|note|hint|caution|warning|important|danger|draft|sample|copy|confidential)\W*$
+    | [。、]$
+    """,
+    re.VERBOSE,
+)
+_UNFINISHED = re.compile(r" (a|an|the|and|or|of|for|with|to|from|by|that)$")
+_SLIDES_TYPE = 16  # A document whose text is at least this large, with few lines to a page, is a set of slides.
+_SLIDES_LINES = 20
 
 
 class _Candidate(NamedTuple):
@@ -29,6 +42,7 @@ class _Candidate(NamedTuple):
     end: int
     text: str
     size: float  # 0 if it is bold, and no larger than the text
+    is_sound: bool  # If not, it only shows how crowded its page is.
 
 
 def body_size(pages: Sequence[Page]) -> float:
@@ -55,7 +69,7 @@ class TypeSizes:
 
     def title(self) -> str:
         """Return the largest words on the first page, if they are clearly larger than the text. Otherwise return ""."""
-        candidates = self._candidates(self._pages[0]) if self._pages else []
+        candidates = _sound(self._candidates(self._pages[0])) if self._pages else []
         largest = max(candidates, key=lambda candidate: round(candidate.size), default=None)
         if not largest or not largest.size or _ONLY_A_SECTION.match(largest.text):
             return ""
@@ -63,8 +77,10 @@ class TypeSizes:
 
     def headings(self) -> dict[int, list[HeadingLines]]:
         """Return the headings of each page, by its number. Larger type and fewer parts to a number rank higher."""
+        if self._are_slides():
+            return {page.number: self._slide_title(page) for page in self._pages}
         candidates = {page.number: self._candidates(page) for page in self._pages}
-        candidates = {number: found for number, found in candidates.items() if len(found) <= _MOST_ON_A_PAGE}
+        candidates = {number: _sound(found) for number, found in candidates.items() if len(found) <= _MOST_ON_A_PAGE}
         # Type that only the first of many pages has is that of authors and dates, which mustn't head all that follows.
         ranks = {
             _rank(one)
@@ -79,6 +95,17 @@ class TypeSizes:
             for number, found in candidates.items()
         }
 
+    def _are_slides(self) -> bool:
+        if len(self._pages) <= 2 or self._body < _SLIDES_TYPE:
+            return False
+        return median(len(page.lines) for page in self._pages) <= _SLIDES_LINES
+
+    def _slide_title(self, page: Page) -> list[HeadingLines]:
+        """Return a slide's one heading, which is in its largest type. The sizes of its other text mean nothing."""
+        largest = max((line.size for line in page.lines if len(line.text) > 3), default=0)
+        titles = [one for one in _sound(self._candidates(page)) if one.size >= 0.95 * largest]
+        return [HeadingLines(one.start, one.end, 1, one.text) for one in titles[:1]]
+
     def _candidates(self, page: Page) -> list[_Candidate]:
         """Return the runs of a page's lines that look like headings."""
         # A page of prose in larger type than the rest of the document has its own measure.
@@ -91,8 +118,14 @@ class TypeSizes:
                 continue
             text = " ".join(mended([marked(with_ligatures(text_of(lines)))])[0].split())
             if text and _reads_as_a_heading(text, lines) and not page.has_a_secret(start, end):
-                found.append(_Candidate(start, end, text, lines[0].size if is_larger else 0))
+                runs_on = end < len(page.lines) and _runs_into(lines, page.lines[end], body)
+                is_sound = not runs_on and not _NO_HEADING.search(text)
+                found.append(_Candidate(start, end, text, lines[0].size if is_larger else 0, is_sound))
         return found
+
+
+def _sound(candidates: list[_Candidate]) -> list[_Candidate]:
+    return [candidate for candidate in candidates if candidate.is_sound]
 
 
 def _runs(lines: Sequence[Line]) -> Iterator[tuple[int, int]]:
@@ -116,9 +149,21 @@ def _is_a_bold_heading(lines: Sequence[Line], start: int, end: int, body: float)
         return False
     if start and 0 <= lines[start - 1].height - first.height < 1.4 * first.size:
         return False
-    following = lines[end]
+    last, following = lines[end - 1].text, lines[end]
     leads_prose = not following.is_bold and len(following.cells) == 1 and len(following.text) > 30
-    return bool(_NUMBERED.match(first.text)) or (leads_prose and not lines[end - 1].text.endswith("."))
+    return bool(_NUMBERED.match(first.text)) or (
+        leads_prose and not last.endswith(".") and not _UNFINISHED.search(last)
+    )
+
+
+def _runs_into(lines: Sequence[Line], following: Line, body: float) -> bool:
+    """Say whether lines only start a paragraph, or label a form's row, since the next line carries on from them."""
+    last = lines[-1]
+    drop = last.height - following.height
+    is_beside = drop < 0.8 * last.size and following.height < lines[0].height + 0.6 * last.size
+    is_crowded = 0 < drop < 1.1 * following.size and last.size < LARGER * body
+    continues = 0 < drop < 1.3 * following.size and following.text[0].islower() and following.size < LARGER * body
+    return is_beside or ((is_crowded or continues) and not _NUMBERED.match(lines[0].text))
 
 
 def _reads_as_a_heading(text: str, lines: Sequence[Line]) -> bool:
