@@ -8,7 +8,7 @@ FILES = {
     "de2": "Der neue Vertrag beginnt im Mai. Die erste Rechnung kommt dann mit der Post.",
     "de3": "Kündigungen abschicken",
     "de4": "Die Kinder spielen im Garten, und wir trinken auf der Terrasse unseren Kaffee.",
-    "de5": "Das jüngste Kind kommt im Herbst in die Schule, und es freut sich schon sehr darauf, endlich lesen zu lernen.",
+    "de5": "Das jüngste Kind kommt im Herbst in die Schule, und es freut sich darauf, endlich lesen zu lernen.",
     "ru": "Вчера мы сняли квартиру рядом с парком, но хозяйка не хочет платить никаких налогов.",
     "es": "Las reuniones de los vecinos se celebran en el patio cuando hace buen tiempo.",
     "fr": "Il faut descendre les vieux journaux à la cave avant que les fenêtres soient réparées.",
