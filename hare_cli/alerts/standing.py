@@ -67,7 +67,7 @@ def matches_in(
     tells_of_lag: bool = True,
     after_each_step: Callable[[], None] = lambda: None,
     poll: float = _POLL_SECONDS,
-    late: float = _LATE_SECONDS,
+    late: float | None = None,
 ) -> Iterator[Match | Neighbour]:
     """Yield the standing queries' matches in some files or a pipe, and the context lines after them.
 
@@ -77,7 +77,7 @@ def matches_in(
     seconds behind. With nothing to do, it looks for new text every `poll` seconds.
     """
     backlog = ModelBacklog(judge) if is_live and judge.uses_models else None
-    lag = _Lag(job.say, backlog, late)
+    lag = _Lag(job.say, backlog, _LATE_SECONDS if late is None else late)
     last_call = not is_live  # True once no more text is to be waited for
     try:
         while True:
