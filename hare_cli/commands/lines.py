@@ -1,27 +1,57 @@
 """Prints what `query --lines` finds, in the forms that ripgrep has."""
 
+import sys
 from collections.abc import Iterable, Iterator
-from itertools import groupby
+from itertools import groupby, islice
 from typing import Literal
 
+import typer
+
 from hare_cli.screen import lines as screen
-from hare_cli.screen.terminal import Span, is_styled, nearby, safe, write, write_json, write_named
+from hare_cli.screen.terminal import Span, count, is_styled, nearby, safe, say, write, write_json, write_named
 from hare_cli.system.batches import batched
 from hare_cli.types import MatchingLine
 
 Form = Literal["lines", "vimgrep", "json", "files", "counts"]
 
 _STYLED_AT_ONCE = 200  # lines
+_MOST_COUNTED = 10_000  # of the lines that aren't printed
 
 
-def print_lines(lines: Iterator[MatchingLine], form: Form, null: bool) -> int:
+def print_all(lines: Iterator[MatchingLine], form: Form, null: bool, limit: int | None) -> None:
+    """Print matching lines up to any limit, and say how many that keeps out."""
+    printed = _print_lines(islice(lines, limit), form, null)
+    sys.stdout.flush()
+    if not printed:
+        say("no line matched; a line must have each word whole, so for part of one try word* or --regex")
+        raise typer.Exit(1)
+    left = _count_of(lines, 0)
+    if left:
+        say(f"{left} left out: see -n")
+
+
+def lines_left(lines: Iterator[MatchingLine], printed: int) -> str | None:
+    """Say how many more matching lines the index has than were printed, or return None for none."""
+    left = _count_of(lines, printed)
+    return left and f"{left} in the index: --lines gives them all"
+
+
+def _count_of(lines: Iterator[MatchingLine], printed: int) -> str | None:
+    """Say how many of some lines weren't printed, or return None for none. Counting stops at a bound."""
+    left = sum(1 for _ in islice(lines, printed + _MOST_COUNTED)) - printed
+    if left <= 0:
+        return None
+    return ("at least " if left == _MOST_COUNTED else "") + count(left, "more matching line")
+
+
+def _print_lines(lines: Iterator[MatchingLine], form: Form, null: bool) -> int:
     """Print matching lines, or their files, and return how many lines there were."""
     total = 0
     for path, of_a_file in groupby(lines, lambda line: line.location.path):
         if form in ("files", "counts"):
-            count = sum(1 for _ in of_a_file)
-            write_named(nearby(path), [Span(str(count))] if form == "counts" else None, null)
-            total += count
+            in_this_file = sum(1 for _ in of_a_file)
+            write_named(nearby(path), [Span(str(in_this_file))] if form == "counts" else None, null)
+            total += in_this_file
             continue
         for batch in batched(of_a_file, _STYLED_AT_ONCE):
             _print_some(batch, nearby(path), form, null)

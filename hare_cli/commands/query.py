@@ -2,7 +2,6 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import islice
 from typing import Annotated
 
 import typer
@@ -14,15 +13,14 @@ from hare_cli.queries.syntax import clauses_in
 from hare_cli.screen import hits as screen
 from hare_cli.screen.links import links_to
 from hare_cli.screen.terminal import Span, count, nearby, say, write, write_json, write_named
-from hare_cli.types import Answer, Hit, Like, MatchingLine, Mode, Order, Rewrite
+from hare_cli.types import Answer, Hit, Like, Mode, Order, Rewrite
 
 from . import common, reaching, searching
-from .lines import Form, print_lines
+from .lines import Form, lines_left, print_all
 
 _WEAK_HITS = 3  # how many of the closest are shown when nothing matched well
 _MOST_COUNTED = 2000
 _FOR_HITS_ALONE = ("sort", "both", "before", "after")  # These options mean nothing to --lines.
-_MOST_COUNTED_LINES = 10_000
 
 
 _output = common.options_in("Output")
@@ -104,7 +102,7 @@ def query(
         if all_lines:
             forms: dict[Form, bool] = {"files": files, "counts": counts, "json": json, "vimgrep": vimgrep}
             form: Form = next((form for form in forms if forms[form]), "lines")
-            _print_all(lines(), form, null, limit if common.was_typed(context, "limit") else None)
+            print_all(lines(), form, null, limit if common.was_typed(context, "limit") else None)
             return
 
         search = partial(hsearch.search, wanted, regex=regex, ignore_case=ignore_case, mode=mode, **options)
@@ -151,7 +149,7 @@ def query(
         else:
             printed = _write_for_vim(hsearch, kept, null)
             if any(hit.exact for hit in kept) and not like:
-                rest = _lines_left(lines(fresh=False), printed) or rest
+                rest = lines_left(lines(fresh=False), printed) or rest
     if rest:
         sys.stdout.flush()
         say(rest)
@@ -172,31 +170,6 @@ def _as_remembered(hits: list[Hit], answer: Answer, only_the_best: bool) -> list
             f"passed over {count(len(hits) - len(fitting), 'hit')} with another kind, person, folder or time: see --all"
         )
     return fitting
-
-
-def _print_all(lines: Iterator[MatchingLine], form: Form, null: bool, limit: int | None) -> None:
-    """Print matching lines up to any limit, and say how many that keeps out."""
-    printed = print_lines(islice(lines, limit), form, null)
-    sys.stdout.flush()
-    if not printed:
-        say("no line matched; a line must have each word whole, so for part of one try word* or --regex")
-        raise typer.Exit(1)
-    left = _count_of(lines, 0)
-    if left:
-        say(f"{left} left out: see -n")
-
-
-def _lines_left(lines: Iterator[MatchingLine], printed: int) -> str | None:
-    left = _count_of(lines, printed)
-    return left and f"{left} in the index: --lines gives them all"
-
-
-def _count_of(lines: Iterator[MatchingLine], printed: int) -> str | None:
-    """Say how many of some lines weren't printed, or return None for none. Counting stops at a bound."""
-    left = sum(1 for _ in islice(lines, printed + _MOST_COUNTED_LINES)) - printed
-    if left <= 0:
-        return None
-    return ("at least " if left == _MOST_COUNTED_LINES else "") + count(left, "more matching line")
 
 
 def _count_passages(search: Callable[..., Answer], best: Sequence[Hit], every: bool) -> Counter[str]:

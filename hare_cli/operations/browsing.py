@@ -16,9 +16,9 @@ from hare_cli.text.secrets.stored import joined
 from hare_cli.types import Excerpt, Facets, PageStart, Pulse
 
 from .calls import AroundCall, FacetsCall, PulseCall
-from .forget import being_forgotten
 from .fresh import catch_up_briefly
 from .library import Library
+from .searching import files_being_forgotten
 
 _NEIGHBOURS = 5  # passages on each side
 _MOST_LINES = 1000  # on each side
@@ -51,7 +51,7 @@ def around(library: Library, call: AroundCall, job: Job) -> Excerpt:
     def current_passages(snapshot: Snapshot) -> list[Passage]:
         """Return the hit's passage and its neighbours, or [] if the file is gone, changed there or being erased."""
         record = snapshot.files.at(call.path)
-        if not record or record in snapshot.files.under(being_forgotten(library.home)):
+        if not record or record.doc in files_being_forgotten(library, snapshot):
             return []
         stored = _neighbours(snapshot, record, call)
         if not stored:

@@ -72,8 +72,9 @@ def checked_regex(pattern: str, ignore_case: bool) -> str:
     """Return a user's pattern as a request takes it. Raise HsearchError if it is empty, too long or invalid."""
     if not 0 < len(pattern) <= limits.QUERY_CHARACTERS:
         raise HsearchError(f"--regex takes a pattern of 1 to {limits.QUERY_CHARACTERS:,} characters")
-    pattern = unicodedata.normalize("NFC", pattern.encode(errors="replace").decode())  # So is all that it searches.
-    pattern_of_regex(pattern)
+    # The text that it searches has composed accents, so the pattern must have them too.
+    pattern = unicodedata.normalize("NFC", pattern.encode(errors="replace").decode())
+    pattern_of_regex(pattern)  # This refuses one that is invalid.
     return f"(?i){pattern}" if ignore_case else pattern
 
 

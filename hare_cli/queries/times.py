@@ -40,7 +40,7 @@ def parse_since(text: str, option: str = "--since") -> When:
         return int(time.time() - float(age["number"]) * _SECONDS[age["unit"][0]])
     with suppress(ValueError, OverflowError):
         first_day, _ = _days_of(text)
-        return _midnight_before(first_day)
+        return midnight_before(first_day)
     with suppress(ValueError, OverflowError):
         day, _, clock = text.rpartition(" ")
         dated = f"{_days_of(day)[0]} {clock}" if _is_a_day_in_words(day) else text
@@ -60,7 +60,7 @@ def parse_until(text: str) -> When:
     """Return the moment at which an age, a date or a time ends, as `parse_since` does. A day ends at midnight."""
     with suppress(ValueError, OverflowError):
         _, next_day = _days_of(text)
-        return _midnight_before(next_day)
+        return midnight_before(next_day)
     return parse_since(text, "--until")
 
 
@@ -142,5 +142,5 @@ def _is_a_day_in_words(text: str) -> bool:
     return text.replace(" ", "").isalpha()
 
 
-def _midnight_before(day: date) -> float:
+def midnight_before(day: date) -> float:
     return datetime.combine(day, datetime.min.time()).timestamp()

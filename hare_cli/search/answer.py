@@ -5,7 +5,7 @@ it was typed, so that no hit is hidden, and by its topic alone among the items t
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Protocol
 
@@ -64,7 +64,7 @@ def _contexts_of(request: Request, snapshot: Snapshot, cache: LogCache, prepare:
 
 
 def _merged(results: Sequence[Found]) -> Found:
-    """Keep the best of several searches' candidates. One that several have found keeps its highest score."""
+    """Keep the best of several searches' candidates, and count those that are left out."""
     context = next((result.context for result in results if result.context.preferences), results[0].context)
     answering: Counter[Document] = Counter()  # The most passages of each that any one search has found to answer.
     in_all = 0
@@ -73,27 +73,31 @@ def _merged(results: Sequence[Found]) -> Found:
         answering |= _answering_in(result.candidates)
         in_all = max(in_all, _count_answering(result.candidates) + result.more)
 
+    distinct = _without_repeats(chain(*(result.candidates for result in results)))
+    best = KeepBest(context).run(distinct)
+
+    untold = answering - _answering_in(best)
+    for candidate in reversed(best):
+        if not candidate.is_weak:
+            candidate.more += untold.pop(candidate.document, 0)
+    more = max(in_all, _count_answering(distinct)) - _count_answering(best)
+    behind = frozenset(chain(*(result.behind for result in results)))
+    return Found(context, list(SortByDate(context).run(best)), behind, max(0, more))
+
+
+def _without_repeats(candidates: Iterable[Candidate]) -> list[Candidate]:
+    """Return each passage once, best first. One that several searches found keeps its highest score and all matches."""
     distinct: dict[tuple[Document, int, str], Candidate] = {}
-    for candidate in sorted(chain(*(result.candidates for result in results)), key=best_first):
+    for candidate in sorted(candidates, key=best_first):
         # One search may have narrowed a chat's passage to some of its messages.
-        passage = (
-            candidate.row.passage if candidate.passage.place and candidate.passage.place.messages else candidate.passage
-        )
+        passage = candidate.row.passage if candidate.passage.is_in_a_chat else candidate.passage
         kept = distinct.setdefault((candidate.document, passage.line, passage.text), candidate)
         kept.more = 0
         kept.is_weak = kept.is_weak and candidate.is_weak
         if candidate.exact and candidate is not kept and candidate.passage.text == kept.passage.text:
             kept.exact = tuple(sorted({*kept.exact, *candidate.exact}))
             kept.marks = spans_of([*kept.marks, *candidate.exact])
-    best = KeepBest(context).run(distinct.values())
-
-    untold = answering - _answering_in(best)
-    for candidate in reversed(best):
-        if not candidate.is_weak:
-            candidate.more += untold.pop(candidate.document, 0)
-    more = max(in_all, _count_answering(list(distinct.values()))) - _count_answering(best)
-    behind = frozenset(chain(*(result.behind for result in results)))
-    return Found(context, list(SortByDate(context).run(best)), behind, max(0, more))
+    return list(distinct.values())
 
 
 def _put_on_the_first_scale(candidates: Sequence[Candidate]) -> None:

@@ -22,8 +22,7 @@ class KeepToMessages(SearchStage):
 
     def run(self, candidates: Iterable[Candidate]) -> Iterator[Candidate]:
         for candidate in candidates:
-            place = candidate.passage.place
-            passing = self.context.scope.messages_in(candidate.key) if place and place.messages else None
+            passing = self.context.scope.messages_in(candidate.key) if candidate.passage.is_in_a_chat else None
             if passing is None or self._narrow(candidate, passing):
                 yield candidate
 

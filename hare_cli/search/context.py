@@ -130,10 +130,10 @@ def prepare(
     engine = embedder.engine if request.mode != "keyword" else None
     if example:
         question = example.question()
-        question.regex = pattern_of_regex(request.regex) if request.regex else None
     else:
         question = understand(request, taken, snapshot, engine.count_tokens if engine else None)
-    if question.regex:
+    if request.regex:
+        question.regex = pattern_of_regex(request.regex)
         scope = _with_the_regex(scope, question.regex, snapshot)
     question.meaning = meaning or question.meaning
 

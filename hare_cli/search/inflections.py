@@ -24,9 +24,8 @@ _MOST_WORDS = 3000  # with one start
 _MOST_FORMS = 30
 _PASSAGES_READ = 12
 _REACH = 200  # characters on each side of a word, by which its language is judged
-_LEAST_FOREIGN = (
-    0.25  # of the passages with a form that is an English word too. Otherwise it would only crowd a search.
-)
+# A form that is an English word too would only crowd a search, unless this share of its passages are foreign.
+_LEAST_FOREIGN = 0.25
 _SENTENCE = 3  # So many words, if all are English, show that the query is.
 
 
@@ -41,8 +40,10 @@ def add_inflections(words: Sequence[Word], query: str, snapshot: Snapshot) -> se
     Return the terms of those that are English words too. They count only where the text is foreign.
     """
     typed = {query[word.start : word.end].lower(): word for word in words if word.is_plain and not word.is_a_name}
+    if len(typed) >= _SENTENCE and all(map(_is_english, typed)):
+        return set()
     proposed = {spelling: _proposed_for(spelling, snapshot) for spelling in typed if len(spelling) >= _SHORTEST}
-    if not any(proposed.values()) or (len(typed) >= _SENTENCE and all(map(_is_english, typed))):
+    if not any(proposed.values()):
         return set()
     of_the_query = frozenset().union(*_languages_around(frozenset(word.term for word in typed.values()), snapshot))
     possible = [

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from hare_cli.engines.protocol import Vectors
 from hare_cli.queries.codes import is_a_lone_code
-from hare_cli.queries.patterns import LinePattern, pattern_of_regex
+from hare_cli.queries.patterns import LinePattern
 from hare_cli.queries.syntax import Clause, Condition, blanked, clauses_in, is_a_prefix, split_wildcard
 from hare_cli.queries.words import Word, as_one_word, query_words
 from hare_cli.store.rows import Key
@@ -80,7 +80,6 @@ def understand(
     text = blanked(query, exclusions)
     words = query_words(text, lambda term: snapshot.vocabulary.count(term) > 0)
     question = Question(text, words, [phrase.text for phrase in phrases], identifiers=_identifiers_in(text))
-    question.regex = pattern_of_regex(request.regex) if request.regex else None
     question.is_only_codes = bool(words) and not phrases and all(map(is_a_lone_code, text.split()))
 
     speller = Speller(snapshot.vocabulary, count_tokens)

@@ -91,6 +91,10 @@ class Passage(NamedTuple):
         return bool(self.place and self.place.generated)
 
     @property
+    def is_in_a_chat(self) -> bool:
+        return bool(self.place and self.place.messages)
+
+    @property
     def member(self) -> str | None:
         return self.place.member if self.place else None
 

@@ -47,7 +47,7 @@ def _allows(scope: Scope, key: Key, passage: Passage, offset: int) -> bool:
 
 def _lines_of(passages: dict[Key, Passage], record: FileRecord) -> Iterator[tuple[Key, int, Location, str]]:
     """Yield each line of some passages, with the key of the one that it starts in, and its offset there."""
-    lines: dict[int, tuple[Key, int, list[str]]] = {}  # It also has the line's offset in that passage, and its pieces.
+    lines: dict[int, tuple[Key, int, list[str]]] = {}  # By its number, each line has that key, offset and its pieces.
     for key, passage in passages.items():
         offset = 0
         for number, piece in enumerate(passage.text.split("\n"), passage.line):

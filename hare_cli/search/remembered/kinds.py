@@ -54,7 +54,7 @@ _LIKE_AN_EXTENSION = re.compile(
 _SPELLINGS = {name: both for both in ("jpg,jpeg", "tif,tiff", "yml,yaml", "patch,diff") for name in both.split(",")}
 _WRITTEN_DOWN = re.compile(r"\bI (?:(?:jotted|noted|wrote|scribbled) down|jotted|noted)\b", re.IGNORECASE)
 _ASKING = r"(?:(?:please|find|show|get|open|me|where(?:'s| is| are)|I need|I'm looking for|looking for) )*"
-_OPENING = re.compile(rf"\s*{_ASKING}(?P<article>(?:all )?(?:the|that|those|my|our|an?|all) )?", re.IGNORECASE)
+_OPENING = re.compile(rf"\s*{_ASKING}(?:(?:all )?(?:the|that|those|my|our|an?|all) )?", re.IGNORECASE)
 # One of these, or the end of the query, follows the noun that names what is wanted.
 _AFTER_THE_NOUN = re.compile(
     r"\s*(?:$|[,;:?]|(?:about|on|of|for|from|with|in|by|re|regarding|where|that|which|I|we|showing|saying)\b)",

@@ -204,11 +204,16 @@ def _topic_words(plain: str, taken: Sequence[Preference]) -> list[re.Match[str]]
     ends = [*(preference.start for preference in taken), len(plain)]
     for start, end in zip(starts, ends, strict=True):
         run = list(_WORD.finditer(plain, start, end))
-        telling = [n for n, word in enumerate(run) if word[0].lower().strip(_PUNCTUATION) not in {*_FILLERS, ""}]
+        telling = [n for n, word in enumerate(run) if _is_telling(word[0])]
         if telling:
             is_a_question = run[0][0].lower() in _QUESTION_WORDS
             words += run[0 if is_a_question else telling[0] : telling[-1] + 1]
     return words
+
+
+def _is_telling(word: str) -> bool:
+    bare = word.lower().strip(_PUNCTUATION)
+    return bool(bare) and bare not in _FILLERS
 
 
 def _topic_of(query: str, plain: str, taken: Sequence[Preference]) -> str:

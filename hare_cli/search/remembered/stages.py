@@ -26,7 +26,7 @@ class Prefer(SearchStage):
             return candidates
         candidates = list(candidates)
         for candidate in candidates:
-            is_a_chat = bool(candidate.passage.place and candidate.passage.place.messages)
+            is_a_chat = candidate.passage.is_in_a_chat
             # Only the search among the best items keeps to the records of a log, or the messages of a chat, that fit.
             if context.is_among_the_best or not (is_a_chat or context.logs.holds(candidate.record)):
                 points = preferences.in_chats.get(candidate.key, preferences.points.get(candidate.document, 0.0))

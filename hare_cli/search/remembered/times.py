@@ -3,10 +3,10 @@
 import re
 import time
 from collections.abc import Collection, Iterator, Sequence
-from datetime import date, datetime, timedelta
+from datetime import date, timedelta
 
 from hare_cli.queries.periods import Days, Guess, NamedTime, times_in
-from hare_cli.queries.times import Period
+from hare_cli.queries.times import Period, midnight_before
 from hare_cli.store.items import IndexedItem
 
 from .preference import NEAR_MISS, Certainty, Fit, Preference
@@ -100,13 +100,12 @@ def _fit_of(guesses: Sequence[Guess], logs: Collection[int]) -> Fit:
 
 
 def _recency(item: IndexedItem) -> float:
-    age = max(0.0, time.time() - item.date) / _DAY_SECONDS
-    return 1 / (1 + age // 1 / _HALF_LIFE_DAYS)
+    whole_days = max(0.0, time.time() - item.date) // _DAY_SECONDS
+    return 1 / (1 + whole_days / _HALF_LIFE_DAYS)
 
 
 def _period_of(days: Days) -> Period:
-    first, end = (datetime.combine(day, datetime.min.time()).timestamp() for day in days)
-    return Period(first, end)
+    return Period(midnight_before(days.first), midnight_before(days.end))
 
 
 def _as_filters(days: Days) -> str:
