@@ -28,6 +28,7 @@ def save(library: Library, call: SaveCall, job: Job) -> list[Saved]:
         if thing.identity not in done:
             done[thing.identity] = _save_one(things, thing, folder)
         outcomes.append(done[thing.identity])
+    job.progress("saving", len(call.wanted), len(call.wanted), "files")
     return outcomes
 
 

@@ -74,6 +74,12 @@ def test_index_and_query_json(hs, shared):
     assert len(hs.json("query", "river", "--per-file", 7, "--mode", "keyword")) == 7
 
 
+def test_the_bar_is_erased_before_saved_files_are_named(hs, tmp_path):
+    shown = in_a_terminal("query", "backlight", "-n", 1, "--save", tmp_path / "out")
+    erase_line = "\x1b[2K"
+    assert shown.rindex("saving") < shown.rindex(erase_line) < shown.index("remote.md")
+
+
 def test_piped_output_is_plain(hs):
     done = hs.run("query", "backlight", "-n", 1)
     assert re.fullmatch(rf"docs/notes/remote.md:3  Remote  0\.\d\d\n  1  # Remote\n  2\n  3  {BATTERY}", done.stdout)
