@@ -4,6 +4,7 @@ import copy
 import hashlib
 import os
 import re
+import shutil
 from collections import defaultdict
 from functools import cache, partial
 from unittest import mock
@@ -32,12 +33,17 @@ def left_out_path(work, folder_name, weights_name):
 
 
 class IndexedFolder:
-    def __init__(self, docs, work, engine="hare-mini", model=None, zeroed=False, floats=False):
-        """The index stays in `work`, so a later run encodes nothing unless the text or the weights have changed."""
+    def __init__(self, docs, work, engine="hare-mini", model=None, zeroed=False, floats=False, copy_of=None):
+        """The index stays in `work`, so a later run encodes nothing unless the text or the weights have changed.
+
+        It starts as a `copy_of` another folder's, if that is given.
+        """
         self._all_work = work.parent
         name = f"{engine}-{_digest((model, zeroed))}"
         if floats:
             name += "-float32"
+        if copy_of and not (work / name).exists():
+            shutil.copytree(copy_of.library.home.path, work / name)
         self.library = Library(Home(work / name), Settings(fresh_seconds=0))
         self.library.runner = _models(zeroed, floats)
         perform(self.library, IndexCall(paths=(str(docs),), choice=EngineChoice(engine, model)), Job())

@@ -126,8 +126,13 @@ def _cache_of(model: str) -> Path:
     return Path(hub.constants.HF_HUB_CACHE, repo_folder_name(repo_id=model, repo_type="model"))
 
 
+def our_folder_for(model: str) -> Path:
+    """Return where hsearch keeps what it makes of a model. That goes when the user deletes the model."""
+    return _cache_of(model) / "hsearch"
+
+
 def _listing(model: str, commit: str) -> Path:
-    return _cache_of(model) / "hsearch" / f"{commit}.json"
+    return our_folder_for(model) / f"{commit}.json"
 
 
 def _lacking(model: str, folder: Path) -> str | None:

@@ -26,7 +26,7 @@ class Model(NamedTuple):
 
 
 class SideModel(NamedTuple):
-    """A model on the hub that works beside any engine. No index depends on it."""
+    """A model on the hub that works beside any engine. Only SIGHT's vectors are stored in an index."""
 
     source: str
     revision: str
@@ -49,6 +49,24 @@ MULTILINGUAL: EngineName = "hare-small"
 JUDGE = SideModel("MoritzLaurer/deberta-v3-large-zeroshot-v2.0", "cf44676c28ba7312e5c5f8f8d2c22b3e0c9cdae2")
 # This model reads the best passages of a search closely. The weights in search/fitted were fitted to it.
 CLOSE_READER = SideModel("sentence-transformers/all-mpnet-base-v2", "e8c3b32edf5434bc2275fc9bab85f82640a19130")
+SIGHT = SideModel("google/siglip-base-patch16-224", "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed")
+_OF_WHISPER = (
+    "added_tokens.json",
+    "config.json",
+    "generation_config.json",
+    "model.safetensors",
+    "preprocessor_config.json",
+    "special_tokens_map.json",
+    "tokenizer.json",
+    "tokenizer_config.json",
+)
+WHISPERS = {
+    "tiny": SideModel("openai/whisper-tiny", "169d4a4341b33bc18d8881c4b69c2e104e1cc0af", _OF_WHISPER),
+    "base": SideModel("openai/whisper-base", "e37978b90ca9030d5170a5c07aadb050351a65bb", _OF_WHISPER),
+    "small": SideModel("openai/whisper-small", "973afd24965f72e36ca33b3055d56a652f456b4d", _OF_WHISPER),
+    "medium": SideModel("openai/whisper-medium", "abdf7c39ab9d0397620ccaea8974cc764cd0953e", _OF_WHISPER),
+    "turbo": SideModel("openai/whisper-large-v3-turbo", "41f01f3fe87f28c78e2fbf8b568835947dd65ed9", _OF_WHISPER),
+}
 
 
 def unreadable(query: str) -> str:

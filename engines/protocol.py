@@ -17,6 +17,8 @@ Codes = NDArray[np.uint8]  # [row, byte], with one bit for each dimension of a v
 VectorSet = dict[str, NDArray[Any]]  # by space: [vector, width]
 WHOLE = "whole"  # the space of vectors that stand for a whole text: a passage's views, and a file's name
 WINDOWS = "windows"  # the space of a passage's stretches of about a sentence. It holds codes, as in windows.py.
+PICTURES = "pictures"  # the space of what pictures show. Its vectors are SigLIP's, and not the engine's.
+PICTURE_WIDTH = 768
 
 PASSAGE_TOKENS = 256  # special tokens included
 

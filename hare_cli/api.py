@@ -30,7 +30,7 @@ from .files.named import (
     real_path,
 )
 from .files.paths import real
-from .files.pipes import Pipe, is_a_name
+from .files.pipes import Pipe, ToText, is_a_name
 from .logs.timestamps import local_zone
 from .operations.arguments import (
     Words,
@@ -103,10 +103,12 @@ from .types import (
     Status,
     Summary,
     Tailed,
+    Thumbnail,
 )
 
 if TYPE_CHECKING:
     from .operations.standing import Start, Tailing
+    from .text.recordings.hearing import Ears
 
 __all__ = [
     "AlertStatus",
@@ -143,6 +145,7 @@ __all__ = [
     "StreamingEncoder",
     "Summary",
     "Tailed",
+    "Thumbnail",
 ]
 
 Passage = EncodedPassage  # This is its name in the documented API.
@@ -220,16 +223,29 @@ class Hsearch:
         self._client = Client(self.home, settings, resident)
 
     def index(
-        self, *paths: PathLike, exclude: Words = (), hidden: bool | None = None, include_secrets: bool | None = None
+        self,
+        *paths: PathLike,
+        exclude: Words = (),
+        hidden: bool | None = None,
+        include_secrets: bool | None = None,
+        pictures: bool | None = None,
     ) -> Summary:
-        """Add folders and files, and bring them up to date; with no path, all that are known."""
-        return self._call(self._index_call(paths, False, exclude, hidden, include_secrets), Summary)
+        """Add folders and files, and bring them up to date; with no path, all that are known.
+
+        `pictures` says whether their pictures are found by what they show, and is remembered.
+        """
+        return self._call(self._index_call(paths, False, exclude, hidden, include_secrets, pictures), Summary)
 
     def watch(
-        self, *paths: PathLike, exclude: Words = (), hidden: bool | None = None, include_secrets: bool | None = None
+        self,
+        *paths: PathLike,
+        exclude: Words = (),
+        hidden: bool | None = None,
+        include_secrets: bool | None = None,
+        pictures: bool | None = None,
     ) -> Running[Summary, Summary]:
         """Index, and then keep up. Yields a summary of the first walk, and one of each batch of changes."""
-        call = self._index_call(paths, True, exclude, hidden, include_secrets)
+        call = self._index_call(paths, True, exclude, hidden, include_secrets, pictures)
         return self._run(lambda job: self._call(call, Summary, job), _summary_in)
 
     def search(
@@ -396,6 +412,24 @@ class Hsearch:
         )
         return self._call(call, Excerpt)
 
+    def text(self, path: PathLike, *, include_secrets: bool = False) -> Iterator[str]:
+        """Yield all the text of any file, in pieces. A scan or a recording that no index has read is read now."""
+        from .operations.extracting import text_of
+
+        return text_of(self._file(path), self.home, self._ears(include_secrets))
+
+    def subtitles(self, path: PathLike, *, include_secrets: bool = False) -> Iterator[str]:
+        """Yield a recording's transcript as the lines of a WebVTT file."""
+        from .operations.extracting import subtitles_of
+
+        return subtitles_of(self._file(path), self.home, self._ears(include_secrets))
+
+    def thumbnail(self, path: PathLike, width: int, height: int) -> Thumbnail | None:
+        """Shrink a picture to fit so many pixels. Return None if the file is no picture, or can't be decoded."""
+        from .operations.extracting import thumbnail
+
+        return thumbnail(real_path(path), max(1, width), max(1, height))
+
     def save(self, thing: Reachable, folder: PathLike) -> Path:
         """Write the file, message, attachment or member that a hit, an item or a location is in. Return its path."""
         [saved] = self.save_all([thing], folder)
@@ -475,7 +509,10 @@ class Hsearch:
         if tailing is None:
             raise HsearchError("a filter needs a query")
         ended = threading.Event()
-        lines = Piped(_descriptor_of(source), options.get("context", 0), not include_secrets, ended, tailing.formats)
+        to_text = self._hearing_any_sound(include_secrets)
+        lines = Piped(
+            _descriptor_of(source), options.get("context", 0), not include_secrets, ended, tailing.formats, to_text
+        )
         return self._run(lambda job: tailing.filter(lines, job), _match_in, ended)
 
     def add_alert(
@@ -575,7 +612,7 @@ class Hsearch:
         if not os.path.isabs(path):
             path = os.path.join(os.getcwd(), path)
         name = target if isinstance(target, str) and is_a_name(target) else None
-        if not (self.home.streams.exists() or self.home.has_alerts()):
+        if not (self.home.streams.exists() or self.home.transcripts.exists() or self.home.has_alerts()):
             self.home.require_index()
         return self._call(ForgetCall(path=path, name=name), Erased)
 
@@ -619,6 +656,24 @@ class Hsearch:
         """Return the absolute path, with links resolved, of a file, a folder or a kept pipe. It need not exist."""
         return real_path(path_or_kept_pipe(path, self.home))
 
+    def _file(self, path: PathLike) -> str:
+        located = self.locate(path)
+        if os.path.isdir(located):
+            raise HsearchError(f"{os.fspath(path)} is a folder: give a file")
+        return located
+
+    def _ears(self, include_secrets: bool) -> "Ears":
+        from .text.recordings.hearing import Ears
+        from .text.recordings.transcripts import Transcripts
+
+        transcripts = Transcripts(self.home.transcripts, masked=not include_secrets)
+        return Ears(transcripts, self._client.settings.whisper, Job(self._hear))
+
+    def _hearing_any_sound(self, include_secrets: bool) -> ToText:
+        from .text.recordings.piped import with_sound_heard
+
+        return partial(with_sound_heard, ears=self._ears(include_secrets))
+
     def _request(self, paths: Iterable[PathLike], options: Narrowing) -> Request:
         """Check the paths and the options that choose files, and build a request that has no query as yet."""
         return Request(
@@ -661,7 +716,13 @@ class Hsearch:
         return Like(path, like.line)
 
     def _index_call(
-        self, paths: Iterable[PathLike], watch: bool, exclude: Words, hidden: bool | None, secrets: bool | None
+        self,
+        paths: Iterable[PathLike],
+        watch: bool,
+        exclude: Words,
+        hidden: bool | None,
+        secrets: bool | None,
+        pictures: bool | None,
     ) -> IndexCall:
         """Check the paths and the options, and build the call that indexes them."""
         from .files.git import git_environment
@@ -675,6 +736,7 @@ class Hsearch:
             paths=named,
             watch=watch,
             hidden=hidden,
+            pictures=pictures,
             exclude=as_tuple(exclude),
             include_secrets=secrets,
             working_folder=real(".") if exclude else "/",
@@ -731,7 +793,7 @@ class Hsearch:
             include_secrets=secrets,
         )
         if pipe:
-            pipe.start(passes_on_unkept)
+            pipe.start(passes_on_unkept, self._hearing_any_sound(bool(secrets)))
         return call, pipe
 
     def _tailing(self, options: Standing) -> "Tailing | None":

@@ -25,6 +25,7 @@ from .commands import (
     manage,
     mcp,
     query,
+    read,
     service,
     slips,
     tail,
@@ -50,7 +51,7 @@ app = typer.Typer(
     epilog=_examples("hsearch index ~/docs", 'hsearch query "what did we decide about the battery"', "hsearch browse"),
 )
 _COMMANDS: dict[Callable[..., None], list[str]] = {
-    index.index: ["~/docs ~/notes", "~/code --exclude vendor/", "--watch"],
+    index.index: ["~/docs ~/notes", "~/code --exclude vendor/", "~/Pictures --pictures", "--watch"],
     query.query: [
         '"when the boiler broke"',
         '"retry policy" ~/code --type python --since 2w',
@@ -60,7 +61,12 @@ _COMMANDS: dict[Callable[..., None], list[str]] = {
     ],
     listing.list_items: ["~/docs --since 2w", "from:anna type:pdf", "from:bank after:2026 type:pdf --save ~/tax"],
     browse.browse: ["", "invoice ~/docs --type pdf", "--print > chosen.txt"],
-    tail.tail: ['app.log --watch -q "the database is failing"', "- --name standup --watch < transcript"],
+    read.read: ["report.pdf", "memo.m4a --vtt > memo.vtt"],
+    tail.tail: [
+        'app.log --watch -q "the database is failing"',
+        'meeting.wav --watch -q "action item"',
+        "- --name standup --watch < transcript",
+    ],
     events.events: ["app.log", "/var/log/nginx --since 18:05 --new", "app.log db.log --around 18:05 'level>=warning'"],
     alert.alert: [
         'add db app.log -q "the database is failing" --notify',

@@ -10,6 +10,7 @@ Order = Literal["score", "date"]
 Unit = Literal["page", "slide", "sheet", "cell"]
 Level = Literal["debug", "info", "warning", "error", "fatal"]
 JudgeName = Literal["local", "llm", "none"]
+WhisperSize = Literal["tiny", "base", "small", "medium", "turbo"]
 When = float | str  # seconds since the epoch, or a time with no day or no year, which the logs complete
 Span = tuple[int, int]  # a start, and an end that isn't included
 
@@ -96,7 +97,7 @@ class Location(Struct, frozen=True, kw_only=True, omit_defaults=True):
     unit: Unit | None = None  # what `page` counts
     printed_page: str | None = None  # the number that a PDF's page bears, such as "xii", if that isn't `page`
     sheet: str | None = None
-    time: float | None = None  # seconds into subtitles
+    time: float | None = None  # seconds into a recording or subtitles
     extracted: bool = False  # the lines are those of a document's extracted text
     headings: tuple[str, ...] = ()  # above it, the outermost first
     member_line: int | None = None  # the best line's number in a member that is text
@@ -131,6 +132,7 @@ class Hit(Struct, frozen=True, kw_only=True):
     copies: tuple[str, ...] = ()  # other files with the same bytes
     modified: float | None = None  # its date in seconds since the epoch, if that bears on the order of the hits
     unread: str | None = None  # why it has no text
+    seen: bool | None = None  # It is a picture that was found by what it shows.
     body: int | None = None  # where in `text` the front matter ends
     timestamp: str | None = None  # this and the next, of a log's record: its time as it is written
     level: Level | None = None
@@ -279,6 +281,12 @@ class Excerpt(Struct, frozen=True, kw_only=True):
     more_lines: int = 0  # at least this many follow in the file, or in the page or the member that was asked for
 
 
+class Thumbnail(Struct, frozen=True):
+    width: int
+    height: int
+    pixels: bytes  # red, green and blue, a row at a time from the top
+
+
 class Summary(Struct, frozen=True, kw_only=True):
     """What an indexing run did."""
 
@@ -324,6 +332,10 @@ class Counts(Struct, frozen=True, kw_only=True):
     files_generated: int = 0  # that have passages which are found by keyword, and never encoded
     chunks_generated: int = 0
     pages_waiting: int = 0  # for OCR; a picture is one
+    recordings_waiting: int = 0  # to be transcribed
+    seconds_waiting: int = 0  # the length of those
+    pictures_seen: int = 0  # that can be found by what they show
+    pictures_waiting: int = 0  # that are to be
 
 
 class Built(Struct, frozen=True, kw_only=True):

@@ -14,6 +14,7 @@ from hare_cli.files.follow import Tail
 from hare_cli.files.skip import Skip
 from hare_cli.logs.formats import Formats
 from hare_cli.text.blocks import Block
+from hare_cli.text.extraction.messages import Surroundings
 from hare_cli.text.source import START, Access, Source
 
 from .feed import CR_SECONDS, Feed
@@ -37,6 +38,7 @@ class Cursor:
         once: bool,
         replaced: "Cursor | None",
         may_refuse: bool,
+        surroundings: Surroundings,
     ) -> None:
         """Start reading a followed file, which `tail` holds open, at the point where its new text begins.
 
@@ -52,6 +54,7 @@ class Cursor:
         self.is_waiting = False  # Its unread bytes can't be understood until more have come, or some time has passed.
         self._access = access
         self._once = once
+        self._surroundings = surroundings
         self._mark = START  # at the first line that isn't whole yet
         self._block_starts: deque[tuple[int, int]] = deque()  # the line and the offset of each new block of lines
         self._utf8_bytes = 0  # how much of the file is known to be valid UTF-8
@@ -238,18 +241,21 @@ class Cursor:
             source = Source(
                 self.tail.file,
                 self._access,
+                self._surroundings,
                 as_written=as_written,
                 utf8_bytes=self._utf8_bytes,
                 caller_masks=True,
                 may_refuse_text=self._may_refuse,
             )
+            self.feed.has_cues = source.format.name in ("srt", "vtt", "recording")
+            if source.format.kind == "recording" and not self._once:
+                raise Skip("no text", "it is a recording, which only `tail` follows, and only under a recording's name")
             if source.format.is_extracted and not self._once:
                 raise Skip("no text", "it is a document, which only `tail` without --watch can match")
             if source.format.is_extracted:
                 return source
             self._may_refuse = False  # Nothing that is written to a log later can end its watch.
             self._utf8_bytes = source.text.utf8_bytes
-            self.feed.has_cues = source.format.name in ("srt", "vtt")
             is_a_table = source.format.name == "table"
             if self.feed.masker.table is None and (is_a_table or self._access == "pipe"):
                 self.feed.masker.table = TableMasker(is_certain=is_a_table)

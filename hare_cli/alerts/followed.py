@@ -13,7 +13,8 @@ from hare_cli.files.skip import Skip
 from hare_cli.files.witness import Witness
 from hare_cli.logs.formats import Formats
 from hare_cli.system import limits
-from hare_cli.text.source import Access
+from hare_cli.text.extraction.messages import Surroundings
+from hare_cli.text.source import ANYWHERE, Access
 
 from .cursor import Cursor
 from .feed import Feed
@@ -30,12 +31,13 @@ class Followed:
         say: Callable[[str], None],
         once: bool = False,
         formats: Formats = (),
+        surroundings: Surroundings = ANYWHERE,
     ) -> None:
         """Start following some files by name, through their rotations, each from the saved positions in `bookmarks`.
 
         With no bookmark, all of a name's text is new. `access_to` says how a path may be read, `context` is how many
         lines to show around a match, and `say` tells the user something. With `once`, the files are read to their ends
-        and not followed.
+        and not followed, and `surroundings` say where a recording's transcript is.
         """
         self._witness = None if once else Witness.start()  # hears of writes from the kernel
         self._streams = [Stream(name, marks, self._witness) for name, marks in bookmarks.items()]
@@ -44,6 +46,7 @@ class Followed:
         self._say = say
         self._once = once
         self._formats = formats
+        self._surroundings = surroundings
         self._cursors: dict[Tail, Cursor] = {}  # how far each open file has been read
         self._ended: list[Cursor] = []  # those of files that are gone, until their last lines are flushed
         self._refused: set[str] = set()  # paths of which the user has been told that they aren't matched
@@ -123,7 +126,7 @@ class Followed:
                 tail.replaces = None
                 may_refuse = tail in self._at_first_look
                 self._cursors[tail] = Cursor(
-                    tail, access, self._context, self._formats, self._once, replaced, may_refuse
+                    tail, access, self._context, self._formats, self._once, replaced, may_refuse, self._surroundings
                 )
         self._at_first_look = set()
         for tail in self._cursors.keys() - set(tails):

@@ -9,9 +9,11 @@ import time
 
 from hare_cli.errors import HsearchError
 from hare_cli.files import encoding, sampling
+from hare_cli.files.pipes import ToText, chunks_of
 from hare_cli.logs.formats import Formats
 from hare_cli.text.blocks import Decoding, Mark, end_of_last, read_blocks
-from hare_cli.text.formats import PLAIN
+from hare_cli.text.formats import BY_NAME, PLAIN
+from hare_cli.text.formats.srt import starts_as_a_transcript
 from hare_cli.text.redrawing import LONGEST_DRAFT
 
 from .feed import CR_SECONDS, Feed
@@ -29,7 +31,13 @@ class Piped:
     """Reads a pipe on a thread, and passes its lines to a feed."""
 
     def __init__(
-        self, descriptor: int, context: int, masked: bool, ended: threading.Event, formats: Formats = ()
+        self,
+        descriptor: int,
+        context: int,
+        masked: bool,
+        ended: threading.Event,
+        formats: Formats = (),
+        to_text: ToText = iter,
     ) -> None:
         """Start reading, so that the pipe's writer needn't wait while the models load. `ended` is set at its end.
 
@@ -38,7 +46,7 @@ class Piped:
         self._feed = Feed(PATH, context, masked, formats)  # masks the lines, and splits them into records
         self._feed.masker.table = TableMasker(is_certain=False)  # The pipe may carry a table with a secret column.
         self._ended = ended
-        self._waiting: queue.SimpleQueue[bytes | OSError] = queue.SimpleQueue()  # from the reading thread
+        self._waiting: queue.SimpleQueue[bytes | HsearchError] = queue.SimpleQueue()  # from the reading thread
         self._given = 0  # bytes that the pipe has given
         self._taken = 0  # those of them that have been taken from `_waiting`
         self._encoding = encoding.StreamEncoding()
@@ -50,7 +58,7 @@ class Piped:
         self._is_closed = False
         try:
             self.is_a_file = stat.S_ISREG(os.fstat(descriptor).st_mode)  # as with `< app.log`
-            threading.Thread(target=self._copy, args=[os.dup(descriptor)], daemon=True).start()
+            threading.Thread(target=self._copy, args=[os.dup(descriptor), to_text], daemon=True).start()
         except OSError as error:
             raise HsearchError(f"can't read the pipe: {error.strerror}") from error
 
@@ -71,8 +79,8 @@ class Piped:
         data = b""
         while len(data) < _STEP_BYTES and not self._waiting.empty():
             more = self._waiting.get()
-            if isinstance(more, OSError):
-                raise HsearchError(f"can't read the pipe: {more.strerror}")
+            if isinstance(more, HsearchError):
+                raise more
             data += more
         if data:
             self._take(data)
@@ -88,6 +96,8 @@ class Piped:
 
     def _take(self, data: bytes) -> None:
         """Add the pipe's bytes to the unfinished line, and pass the lines on. Any LF shows that LF ends its lines."""
+        if not self._taken:
+            self._feed.has_cues = starts_as_a_transcript(data)
         self._taken += len(data)
         self._changed_at = time.monotonic()
         self._rest += data
@@ -98,7 +108,8 @@ class Piped:
     def _read_rest(self) -> None:
         """Decode the buffered bytes as a file's are, pass their lines to the feed, and keep only an unfinished line."""
         data = self._rest
-        decoding = Decoding(_FORMAT, self._encoding.codec_for(data), self._line_end, masked=False)
+        format = BY_NAME["srt"] if self._feed.has_cues else _FORMAT
+        decoding = Decoding(format, self._encoding.codec_for(data), self._line_end, masked=False)
         done = 0  # bytes that need not be kept
         for block in read_blocks(io.BytesIO(data), decoding, Mark(0, self._line), len(data)):
             self._feed.take(block)
@@ -122,19 +133,19 @@ class Piped:
         is_long = len(self._rest) >= _DRAFTS_BYTES
         return is_all or is_long or time.monotonic() >= self._first_cr_at + CR_SECONDS
 
-    def _copy(self, descriptor: int) -> None:
+    def _copy(self, descriptor: int, to_text: ToText) -> None:
         """Move the pipe's bytes, or its error, to the queue until it ends. This runs in a thread."""
         try:
-            while not self._is_closed:
-                if self.unread_bytes > _WAITING_BYTES:
-                    time.sleep(0.01)
-                    continue
-                data = os.read(descriptor, _READ_BYTES)
-                if not data:
-                    break
+            for data in to_text(chunks_of(descriptor)):
                 self._given += len(data)
                 self._waiting.put(data)
+                while self.unread_bytes > _WAITING_BYTES and not self._is_closed:
+                    time.sleep(0.01)
+                if self._is_closed:
+                    break
         except OSError as error:
+            self._waiting.put(HsearchError(f"can't read the pipe: {error.strerror}"))
+        except HsearchError as error:
             self._waiting.put(error)
         finally:
             os.close(descriptor)

@@ -8,6 +8,7 @@ from datetime import datetime
 from rich.cells import cell_len
 from rich.text import Text
 
+from hare_cli.screen.hits import how_found
 from hare_cli.screen.passage import marked
 from hare_cli.screen.terminal import homely, safe, safe_text
 from hare_cli.types import Hit, Item, Location
@@ -38,7 +39,7 @@ def rows_of(entry: Entry, item: Entry, width: int) -> list[Text]:
         day = _day_of(entry)
         rows.append(_beside(Text(ending(_holder_of(at), width - len(day) - 1), "dim"), day, width))
     if isinstance(entry, Hit):
-        rows.append(Text(f"found by its name ({entry.unread})", "dim") if entry.unread else _best_line(entry, width))
+        rows.append(Text(how_found(entry), "dim") if entry.unread else _best_line(entry, width))
     for row in rows:
         row.truncate(width, overflow="ellipsis")
     return rows

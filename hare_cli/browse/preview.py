@@ -75,7 +75,9 @@ def _facts(entry: Entry, item: Entry) -> list[Text]:
             day = time.strftime("%Y-%m-%d %H:%M", time.localtime(item.modified))
             facts.append(Text(f"{day}  ·  {decimal(item.size)}", "dim"))
         facts += [Text(f"+ {safe(name)}", "yellow") for name in item.attachments]
-    if entry.unread:
+    if isinstance(entry, Hit) and entry.seen:
+        facts.append(Text("Found by what it shows.", "dim"))
+    elif entry.unread:
         opening = "Found by its name" if isinstance(entry, Hit) else "It has no text to show"
         facts.append(Text(f"{opening} ({entry.unread}).", "dim"))
     return facts

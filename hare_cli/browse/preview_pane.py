@@ -15,16 +15,19 @@ from hare_cli.api import Hsearch
 from .entries import Entry
 from .errands import Errands
 from .labels import title_of
+from .picture import can_draw_pictures, rows_of_picture
 from .preview import PreviewRows, lay_out
 from .rows import RowPane
 
 _ROWS_ABOVE = 0.3  # the share of the pane that is before the hit's best line
+_ROWS_UNDER_A_PICTURE = 5
 
 
 class _Order(NamedTuple):
     entry: Entry
     item: Entry  # the message or the attachment that a hit is in, and otherwise the entry
     width: int
+    picture_rows: int  # the most that a picture may take
 
 
 class PreviewPane(Vertical):
@@ -52,8 +55,13 @@ class PreviewPane(Vertical):
 
     def show(self, entry: Entry | None, item: Entry | None = None) -> None:
         """Show an entry's text soon, or nothing if there is no entry."""
-        self._wanted = _Order(entry, item or entry, self.size.width) if entry else None
+        self._wanted = _Order(entry, item or entry, self.size.width, self._room_for_a_picture()) if entry else None
         self._errands.order(self._wanted)
+
+    def _room_for_a_picture(self) -> int:
+        if not can_draw_pictures(self.app.console.color_system, self.app.no_color):
+            return 0
+        return max(0, self.text.size.height - _ROWS_UNDER_A_PICTURE)
 
     def turn_page(self, step: int) -> None:
         self.text.scroll_relative(y=step * (self.text.size.height - 2), animate=False, force=True)
@@ -62,7 +70,17 @@ class PreviewPane(Vertical):
         if not order:
             return PreviewRows([], 0)
         around = None if order.entry.unread else self._hsearch.around(order.entry)
-        return lay_out(order.entry, around, order.width, order.item)
+        preview = lay_out(order.entry, around, order.width, order.item)
+        at = order.entry.location
+        if at.member or not order.picture_rows or not (at.extracted or order.entry.unread):
+            return preview
+        picture = self._hsearch.thumbnail(at.path, order.width - 2, 2 * order.picture_rows)
+        if picture is None:
+            return preview
+        rows = rows_of_picture(picture)
+        # The pane scrolls past the picture only for words that are far down the text under it.
+        focus = len(rows) + preview.focus if preview.focus >= _ROWS_UNDER_A_PICTURE else 0
+        return PreviewRows([*rows, *preview.rows], focus)
 
     def _deliver(self, order: _Order | None, preview: PreviewRows | Exception) -> None:
         if self.is_attached:

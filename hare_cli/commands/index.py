@@ -29,6 +29,10 @@ def index(
     hidden: Annotated[
         bool | None, typer.Option(help="Include names that start with a dot. Remembered for the folder.")
     ] = None,
+    pictures: Annotated[
+        bool | None,
+        typer.Option(help="Also find pictures by what they show, with a model of 813 MB. Remembered for the folder."),
+    ] = None,
     log: Annotated[
         str | None, typer.Option(metavar="FILE", help="Write messages there, with their times. The last 2 MB are kept.")
     ] = None,
@@ -58,9 +62,16 @@ def index(
             from .watching import keep_watching
 
             start = partial(
-                hsearch.watch, *paths or (), exclude=exclude or (), hidden=hidden, include_secrets=include_secrets
+                hsearch.watch,
+                *paths or (),
+                exclude=exclude or (),
+                hidden=hidden,
+                pictures=pictures,
+                include_secrets=include_secrets,
             )
             keep_watching(hsearch, start, bool(paths), show, json)
             return
-        summary = hsearch.index(*paths or (), exclude=exclude or (), hidden=hidden, include_secrets=include_secrets)
+        summary = hsearch.index(
+            *paths or (), exclude=exclude or (), hidden=hidden, pictures=pictures, include_secrets=include_secrets
+        )
     show(summary)

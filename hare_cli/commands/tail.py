@@ -20,7 +20,8 @@ _option = matching.option
 def tail(
     context: typer.Context,
     files: Annotated[
-        list[str] | None, typer.Argument(metavar="[FILE]...", help="Files that grow. With none, or -, a pipe.")
+        list[str] | None,
+        typer.Argument(metavar="[FILE]...", help="Texts or recordings that grow. With none, or -, a pipe."),
     ] = None,
     watch: Annotated[bool, typer.Option("--watch", "-w", help="Keep following, as tail -F does.")] = False,
     name: Annotated[

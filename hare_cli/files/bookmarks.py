@@ -14,6 +14,13 @@ from .skip import Skip
 _EDGE_BYTES = 256
 
 
+class Listened(Struct, frozen=True, array_like=True):
+    """How far a recording has been heard. A recorder rewrites its file's header, so bytes can't say that."""
+
+    opening: int  # a hash of its first sound
+    sample: int
+
+
 class Bookmark(Struct, frozen=True):
     """A byte offset in a file, with a hash by which the file is known again after it is renamed or copied."""
 
@@ -25,6 +32,7 @@ class Bookmark(Struct, frozen=True):
     unfinished: int = 0  # A reader is to go on from this many bytes before the offset.
     # What it has reported among those. Each triple is a query's hash, a line, and a count of matches on that line.
     reported: tuple[tuple[int, int, int], ...] = ()
+    listened: Listened | None = None
 
     @classmethod
     def at(cls, file: OpenFile, offset: int) -> "Bookmark":
@@ -61,7 +69,7 @@ def at_end_of(name: str) -> tuple[Bookmark, ...]:
 
 def places_of(bookmarks: Mapping[str, tuple[Bookmark, ...]]) -> dict[str, list[tuple[object, ...]]]:
     """Return where each name's bookmarks are, without their times. Two results are equal if nothing has moved."""
-    return {name: [mark.place for mark in marks] for name, marks in bookmarks.items()}
+    return {name: [(*mark.place, mark.listened) for mark in marks] for name, marks in bookmarks.items()}
 
 
 def before_any_text(since: int) -> tuple[Bookmark, ...]:

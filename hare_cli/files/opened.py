@@ -16,6 +16,8 @@ from .skip import Skip, in_the_cloud
 # Passing through a folder doesn't take the right to list it. Python names macOS's flag for that only from 3.13.
 _PASS_THROUGH = getattr(os, "O_PATH", 0) or getattr(os, "O_SEARCH", 0x40000000)
 _HEAD_BYTES = 1 << 20
+_SAMPLES = 16
+_SAMPLE_BYTES = 4096
 
 
 def open_without_links(path: str) -> IO[bytes]:
@@ -120,6 +122,15 @@ class OpenFile:
         """Return `length` bytes from each end of the file's first `size` bytes."""
         return self.read(0, min(size, length)) + self.read(max(0, size - length), size)
 
+    def sample(self, start: int, end: int) -> int:
+        """Hash some evenly spaced blocks between two offsets, the last among them. It leaves the file's position."""
+        digest = hashlib.blake2b(b"%d" % end, digest_size=8)
+        last = max(start, end - _SAMPLE_BYTES)
+        for number in range(_SAMPLES + 1):
+            offset = start + (last - start) * number // _SAMPLES
+            digest.update(os.pread(self._raw.fileno(), max(0, min(_SAMPLE_BYTES, end - offset)), offset))
+        return int.from_bytes(digest.digest(), signed=True)
+
     def hash_prefix(self, length: int) -> "hashlib._Hash":
         return self.hash_on(hashlib.sha256(), 0, length)
 
@@ -135,5 +146,5 @@ class OpenFile:
         return digest
 
     def starts_with(self, length: int, digest: str) -> bool:
-        """Say whether the file's first `length` bytes have this SHA-256."""
-        return self.size >= length and self.hash_prefix(length).hexdigest() == digest
+        """Say whether the file's first `length` bytes have this SHA-256. A record may have none."""
+        return bool(digest) and self.size >= length and self.hash_prefix(length).hexdigest() == digest

@@ -27,6 +27,15 @@ class Unkept(NamedTuple):
     was_read: threading.Event  # Its reader sets this at its end.
 
 
+# This takes the bytes that a pipe gives, and yields its text. It can raise HsearchError.
+ToText = Callable[[Iterator[bytes]], Iterator[bytes]]
+
+
+def chunks_of(descriptor: int) -> Iterator[bytes]:
+    while data := os.read(descriptor, 1 << 16):
+        yield data
+
+
 def is_a_name(word: str) -> bool:
     """Say whether a word could name a pipe. Anything else is spelled as a path."""
     return word not in ("", ".", "..") and "/" not in word
@@ -58,7 +67,8 @@ class Pipe:
             raise HsearchError(f"can't read the pipe {name}: {error.strerror}") from error
         home.create()
         self._say = say
-        self._error: OSError | None = None
+        self._error: OSError | HsearchError | None = None
+        self._to_text: ToText = iter
         self.ended = threading.Event()
         self.path = home.streams / name
         others = _unused_paths(home.streams, name)
@@ -81,7 +91,7 @@ class Pipe:
     def is_started(self) -> bool:
         return self._thread.ident is not None
 
-    def start(self, passes_on_unkept: bool = False) -> None:
+    def start(self, passes_on_unkept: bool = False, to_text: ToText = iter) -> None:
         """Start the thread that copies the input to the file, unless it has started.
 
         A failure to write ends the copying. With `passes_on_unkept` it doesn't: the text that can't be written goes to
@@ -89,6 +99,7 @@ class Pipe:
         """
         if self.is_started:
             return
+        self._to_text = to_text
         if passes_on_unkept:
             descriptor, self._unkept_output = os.pipe()
             self._unkept = Unkept(descriptor, threading.Event())
@@ -111,6 +122,8 @@ class Pipe:
         """Wait for the end of the input. Raise if any of it couldn't be kept."""
         self.start()
         self.ended.wait()
+        if isinstance(self._error, HsearchError):
+            raise self._error
         if self._error:
             raise HsearchError(f"can't keep the pipe's text in {self.path}: {self._error.strerror}")
 
@@ -130,12 +143,12 @@ class Pipe:
         That is closed too, and its reader gets a moment to finish.
         """
         try:
-            while data := os.read(self._input, 1 << 16):
+            for data in self._to_text(chunks_of(self._input)):
                 if not os.fstat(self._output).st_nlink:
                     self._replace_deleted_file()
                 self._keep(data)
             sync(self._output)
-        except OSError as error:
+        except (OSError, HsearchError) as error:
             self._error = error
         finally:
             os.close(self._output)

@@ -44,6 +44,8 @@ class Selection(Struct):
     landmarks: set[Landmark] = set()
     general: General = General()
     with_deleted: set[str] = set()  # named files whose messages are read even if they are marked as deleted
+    # For some named paths, whether the pictures under them are found by what they show. The nearest decides.
+    by_sight: dict[str, bool] = {}
     # For each log, the fingerprints of its rotated files that were forgotten. Compressing one makes a new file of it.
     forgotten_parts: dict[str, tuple[str, ...]] = {}
 
@@ -84,6 +86,7 @@ class Selection(Struct):
         self.files = {path for path in self.files if not is_under(path, scope)}
         self.with_secrets &= self.files
         self.with_deleted &= self.files
+        self.by_sight = {path: is_on for path, is_on in self.by_sight.items() if not is_under(path, scope)}
 
     def forget(self, scope: str) -> None:
         """Stop naming this path and anything under it, and keep it out of the index from now on."""
@@ -208,10 +211,17 @@ class Selection(Struct):
         self.files = {moved(path, old, new) if is_under(path, old) else path for path in self.files}
         self.with_secrets = {moved(path, old, new) if is_under(path, old) else path for path in self.with_secrets}
         self.with_deleted = {moved(path, old, new) if is_under(path, old) else path for path in self.with_deleted}
+        self.by_sight |= {moved(path, old, new): is_on for path, is_on in self.by_sight.items() if is_under(path, old)}
 
     def root_of(self, path: str) -> str | None:
         """Return the nearest named folder that is this path or holds it."""
         return next((folder for folder in upwards(path) if folder in self.folders), None)
+
+    def is_by_sight(self, path: str) -> bool:
+        """Say whether a picture at this path is to be found by what it shows."""
+        return bool(self.by_sight) and next(
+            (self.by_sight[above] for above in upwards(path) if above in self.by_sight), False
+        )
 
     def covers(self, path: str) -> bool:
         """Say whether the path is in a named folder, or is or holds something named."""

@@ -9,27 +9,34 @@ from typing import Literal
 
 from msgspec import Struct
 
+from hare_cli.system.extras import command_for_media
+
 Reason = Literal[
     "binary",
     "damaged",
     "deleted",
     "encrypted",
     "excluded",
+    "film",
     "forgotten",
     "hidden",
     "ignored",
     "illegible",
     "in the cloud",
     "link",
+    "music",
+    "needs the media extra",
     "no text",
+    "not yet heard",
     "program-made",
     "secret",
     "special",
+    "subtitled",
     "too large",
     "unreadable",
 ]
 
-OF_A_SOUND_DOCUMENT = ("no text", "illegible")  # It was read to its end, and gave nothing.
+OF_A_SOUND_DOCUMENT = ("no text", "illegible", "not yet heard")  # It was read to its end, and gave nothing.
 
 _SF_DATALESS = 0x40000000
 
@@ -72,6 +79,10 @@ class Skip(Exception):
     @classmethod
     def deleted(cls, why: str) -> "Skip":
         return cls("deleted", f"{why}; name it alone to index it")
+
+    @classmethod
+    def needs_media(cls) -> "Skip":
+        return cls("needs the media extra", f"to read recordings and HEIC pictures, run: {command_for_media()}")
 
     @classmethod
     def secret(cls, why: str) -> "Skip":

@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Iterable
+from functools import cache
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -14,10 +15,12 @@ from hare_cli.files.walk import Survey, survey
 from hare_cli.store.catalogue import Catalogue
 from hare_cli.store.record import FileRecord
 from hare_cli.store.store import Store
+from hare_cli.system.extras import has_media
 from hare_cli.system.job import Job
 from hare_cli.text.names import Namer
 
 from .report import Report
+from .surroundings import indexed_subtitles_of
 from .update import NAMELESS
 
 _LONG_FILE = 4 << 20
@@ -64,11 +67,26 @@ def find_changes(
             return False
         if (identity.access == "with secrets") != (path in selection.with_secrets):
             return False
+        if record.shows_something and (identity.picture is not None) != selection.is_by_sight(path):
+            return False
         if progress.rules and progress.rules != files.around(path).digest:
             return False
         if progress.skipped and progress.skipped.reason in NAMELESS:  # Such a file has no name in the index.
             return True
         return identity.name_start == name_start_in(path)
+
+    has_media_now = cache(has_media)
+
+    def is_no_longer_so(path: str, refusal: Refusal) -> bool:
+        """Say whether the reason for which a recording or a picture was skipped has gone."""
+        match refusal.reason:
+            case "needs the media extra":
+                return has_media_now()
+            case "music" | "film":
+                return path in selection.files
+            case "subtitled":
+                return not indexed_subtitles_of(path, store, files)
+        return False
 
     changed = []
     unchanged = 0
@@ -84,7 +102,7 @@ def find_changes(
             changed.append(path)
         elif not progress.skipped:
             unchanged += 1
-        elif _is_worth_another_try(progress.skipped, is_named=path in scopes, urgent=urgent):
+        elif is_no_longer_so(path, progress.skipped) or _is_worth_another_try(progress.skipped, path in scopes, urgent):
             changed.append(path)
         else:
             report.skipped[path] = progress.skipped.as_skip()

@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 from hare_cli.store.record import FileRecord
-from hare_cli.store.rows import Key, Row, name_row
+from hare_cli.store.rows import Key, Row, name_row, picture_row
 from hare_cli.store.snapshot import Snapshot
 from hare_cli.store.store import Store
-from hare_cli.store.tasks import ENCODE_NAME, ENCODE_PASSAGES, Task, spans_of, without
+from hare_cli.store.tasks import ENCODE_NAME, ENCODE_PASSAGES, LOOK, Task, spans_of, without
 from hare_cli.system.job import Job
 from hare_cli.text.names import spoken
 from hare_cli.text.secrets.values import MASK
@@ -46,11 +46,13 @@ def commit_text(store: Store, updates: list[Update], report: Report, job: Job) -
             elif update.record.complete:
                 overtaken.append(update.record.path)
         _reuse_vectors(accepted, writer.snapshot)
+        pictures = _reused_pictures(accepted, writer.snapshot)
 
         records: list[FileRecord] = []
         dropped: list[Key] = []
         for update, current, name in accepted:
             record = _with_name_task(_with_passages_task(update, current), current, name)
+            record = _with_looking_task(record, current, is_reused=record.doc in pictures)
             if record != current:
                 records.append(record)
             if current:
@@ -59,7 +61,7 @@ def commit_text(store: Store, updates: list[Update], report: Report, job: Job) -
                     writer.ask_for_purge()
         passages = [row for each in accepted for row in each.update.rows]
         names = [each.name for each in accepted if each.name]
-        writer.commit([*passages, *names], records, dropped)
+        writer.commit([*passages, *names, *pictures.values()], records, dropped)
 
     for each in accepted:
         each.update.rows = []
@@ -95,6 +97,29 @@ def _reuse_vectors(accepted: list[_Accepted], snapshot: Snapshot) -> None:
         known = snapshot.vectors_for(row.context for row in seeking)
         for row in seeking:
             row.vectors = known.get(row.context, {})
+
+
+def _reused_pictures(accepted: list[_Accepted], snapshot: Snapshot) -> dict[int, Row]:
+    """Return, by doc, a row for each new reading of a picture that has been looked at before, under any name."""
+    records = [update.record for update, current, _ in accepted if not current and _is_to_be_seen(update.record)]
+    fingerprints = {record.identity.picture for record in records}
+    known = snapshot.pictures_for(filter(None, fingerprints)) if records else {}
+    return {
+        record.doc: picture_row(record, known[record.identity.picture])
+        for record in records
+        if record.identity.picture in known
+    }
+
+
+def _is_to_be_seen(record: FileRecord) -> bool:
+    return record.identity.picture is not None and record.shows_something
+
+
+def _with_looking_task(record: FileRecord, current: FileRecord | None, is_reused: bool) -> FileRecord:
+    """Give a picture that is to be seen its task, unless it has its vector. That may have come during the reading."""
+    if is_reused or (current and current.progress.is_seen):
+        return record.without_task(LOOK).with_progress(is_seen=True)
+    return record.with_task(Task(LOOK)) if _is_to_be_seen(record) else record
 
 
 def _with_name_task(record: FileRecord, current: FileRecord | None, name: Row | None) -> FileRecord:

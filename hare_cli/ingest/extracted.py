@@ -7,10 +7,18 @@ from copy import copy
 from hare_cli.files.skip import OF_A_SOUND_DOCUMENT, Skip
 from hare_cli.store.record import FileRecord
 from hare_cli.store.tally import Stop
-from hare_cli.store.tasks import OCR, Task
+from hare_cli.store.tasks import HEAR, OCR, Task
 from hare_cli.text.blocks import Mark
 from hare_cli.text.cutter import Cutter
-from hare_cli.text.extraction.messages import DependsOnRules, Event, MemberBegins, Piece, Scanned, SkippedMember
+from hare_cli.text.extraction.messages import (
+    DependsOnRules,
+    Event,
+    HeardSoFar,
+    MemberBegins,
+    Piece,
+    Scanned,
+    SkippedMember,
+)
 from hare_cli.text.passages import PassageStream, Resume
 from hare_cli.text.source import Source, block_of
 
@@ -92,6 +100,10 @@ class Extraction:
             case Scanned():
                 self._unscanned[event.key] = None
                 self._first_unscanned = self._first_unscanned or self._last
+            case HeardSoFar():
+                self._record = self._record.with_progress(transcript=event.transcript, digest=event.digest)
+                waiting = Task(HEAR, opening=event.opening, seconds=event.seconds)
+                self._record = self._record.without_task(HEAR) if event.digest else self._record.with_task(waiting)
             case DependsOnRules():
                 self._rules = self._source.surroundings.around.digest
 
@@ -104,7 +116,8 @@ class Extraction:
         block = block_of(piece, self._line)
         passages = self._stream.feed(block)
         self._line = block.end.line
-        if not piece.place.unread:  # A member with no text to read doesn't count as generated text.
+        # Neither a member's name nor a photograph's camera counts as generated text.
+        if not piece.place.unread and piece.place.format != "picture":
             self._tally.generated += len([passage for passage in passages if passage.is_generated])
         self._update.rows += map(self._numbering.row, passages)
 
@@ -131,5 +144,12 @@ class Extraction:
         return record
 
     def _without_text(self, skip: Skip) -> Update:
-        """Skip the file. Its record still says what it holds, and what OCR has to do."""
-        return skipping(self._update.base, self._so_far().with_progress(size=0, digest=""), skip)
+        """Skip the file. Its record still says what it holds, and what OCR has to do.
+
+        A picture that is to be found by what it shows isn't skipped, since it needs no text.
+        """
+        record = self._so_far()
+        if record.identity.picture is not None and record.shows_something and skip.reason == "no text":
+            self._update.record = record.with_progress(complete=True)
+            return self._update
+        return skipping(self._update.base, record.with_progress(size=0, digest=""), skip)

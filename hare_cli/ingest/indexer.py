@@ -18,10 +18,10 @@ from .changes import Changes, find_changes, touched_alone
 from .queue import TaskQueue
 from .reading import Reader
 from .refresh import COMMIT_SECONDS, take_in
+from .replay import Replays
 from .report import Report
 from .rotated import adopt_rotated
 from .tasks.handler import BULK, URGENT, Priority
-from .transcript import Transcripts
 
 TEXT_ALONE: tuple[Priority, ...] = ()  # With no priorities, an update leaves every task pending.
 
@@ -102,8 +102,8 @@ class Indexer:
         When a task adds text to files, that is read and encoded at once, and `on_new_text` gets the report.
         """
 
-        def read_again(transcripts: Transcripts) -> None:
-            on_new_text(self._read_again(transcripts))
+        def read_again(replays: Replays) -> None:
+            on_new_text(self._read_again(replays))
 
         return TaskQueue(self._store, self._embedder, self._job, paths, priority, read_again)
 
@@ -119,19 +119,19 @@ class Indexer:
             queue.work(deadline)
         queue.count_into(report)
 
-    def _read_again(self, transcripts: Transcripts) -> Report:
+    def _read_again(self, replays: Replays) -> Report:
         """Commit and encode the text that a task has added to these files. The task's own update tidies later.
 
-        The task is OCR. `transcripts` has each file's path, with the text that was extracted meanwhile if that can be
-        reused.
+        The task is OCR or hearing. `replays` has each file's path, with the text that was extracted meanwhile if
+        that can be reused.
         """
         quiet = self._job.without_progress()
-        changes = find_changes(self._store, transcripts, quiet, urgent=True)
-        still_there = [path for path in transcripts if path in changes.files.found]
+        changes = find_changes(self._store, replays, quiet, urgent=True)
+        still_there = [path for path in replays if path in changes.files.found]
         changes = changes._replace(changed=still_there, report=Report())
-        reader = Reader(self._embedder, quiet, transcripts=transcripts)
+        reader = Reader(self._embedder, quiet, replays=replays)
         report = take_in(self._store, reader, changes, quiet, urgent=False)
-        Indexer(self._store, self._embedder, quiet, reader)._do_tasks(transcripts, BULK, math.inf, report)
+        Indexer(self._store, self._embedder, quiet, reader)._do_tasks(replays, BULK, math.inf, report)
         return report
 
     def _tidy_fully(self) -> None:

@@ -16,10 +16,10 @@ from hare_cli.store.record import FileRecord
 from hare_cli.store.store import Store
 from hare_cli.system.job import Job
 
+from .replay import Replays
 from .report import Report
 from .tasks import HANDLERS
 from .tasks.handler import BULK, URGENT, Priority, TaskHandler, TurnCommit
-from .transcript import Transcripts
 
 ONE_TURN = -math.inf  # This deadline has always passed.
 
@@ -36,7 +36,7 @@ class TaskQueue:
         job: Job,
         scopes: Collection[str],
         priority: Priority = BULK,
-        read_again: Callable[[Transcripts], None] = lambda transcripts: None,
+        read_again: Callable[[Replays], None] = lambda replays: None,
     ) -> None:
         """Make the queue of the pending tasks, such as encoding or OCR, of one priority for the files under `scopes`.
 
@@ -101,7 +101,7 @@ class TaskQueue:
         """Take one turn, and commit its results. Return False if nothing waits, or if what waits lacks its model.
 
         A turn is a few seconds of work by the handler of each kind of task. When the handlers have no files planned,
-        they are first given those that wait now. Files to which OCR has added text are read again before the turn ends.
+        they are first given those that wait now. Files that have gained text are read again before the turn ends.
         """
         if not self._has_planned():
             self._plan_round()
@@ -161,7 +161,7 @@ class TaskQueue:
             if batch is not None:
                 handler.keep(handler.run(batch))
 
-    def _commit(self) -> Transcripts:
+    def _commit(self) -> Replays:
         """Store all the turn's results in one commit. Return the files that have gained text."""
         handlers = [handler for handler in self._handlers if handler.has_results()]
         if not handlers:

@@ -4,6 +4,7 @@ import hashlib
 import time
 from collections.abc import Callable, Generator, Iterator
 from functools import cached_property
+from itertools import chain
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -19,13 +20,14 @@ from hare_cli.store.tally import Stop
 from hare_cli.store.tasks import OCR
 from hare_cli.system.job import Job
 from hare_cli.text.cutter import Cutter, RoughTokenizer
-from hare_cli.text.extraction.messages import WAITS_FOR_OCR, Event, Surroundings
-from hare_cli.text.source import ANYWHERE, Access, Source
+from hare_cli.text.extraction.messages import Event, HeardSoFar, Surroundings
+from hare_cli.text.pictures.asking import fingerprint_of
+from hare_cli.text.source import ANYWHERE, TOP, Access, Source
 
 from .damage import damage_has_changed, with_damage
 from .extracted import Extraction
 from .plain import PlainReading
-from .transcript import Transcripts
+from .replay import Replays
 from .update import Update, blank_record, skipping
 
 FULL_CHECK_SECONDS = 30.0
@@ -59,17 +61,17 @@ class Reader:
         embedder: Embedder,
         job: Job,
         following: bool = False,
-        transcripts: Transcripts | None = None,
+        replays: Replays | None = None,
     ) -> None:
         """Make a reader of files, which turns what is new in each into rows to commit.
 
         One that is `following` growing files keeps shortcuts: saved hashes that spare hashing a long file at each
-        append. `transcripts` has the paths that OCR has just been through. Each is read from the first page that
+        append. `replays` has the paths that OCR has just been through. Each is read from the first page that
         waited.
         """
         self.embedder = embedder
         self.job = job
-        self.transcripts = transcripts or {}
+        self.replays = replays or {}
         self.shortcuts: dict[str, _Shortcut] | None = {} if following else None
         self.between_blocks: Callable[[], object] = lambda: None  # a hook for the caller's own work
         self._scanned_sizes: set[int] = set()  # of the files that have text from OCR
@@ -87,12 +89,19 @@ class Reader:
         return _Cutting(Cutter(engine), engine.memory, is_rough=False)
 
     def read(
-        self, path: str, access: Access, name_start: int, files: Catalogue, surroundings: Surroundings = ANYWHERE
+        self,
+        path: str,
+        access: Access,
+        name_start: int,
+        files: Catalogue,
+        surroundings: Surroundings = ANYWHERE,
+        by_sight: bool = False,
     ) -> Iterator[Update]:
         """Yield a file's updates, of which each builds on the one before. Raise OSError or Skip if it won't open.
 
-        An update is new rows with the file's record so far. A file that opens but can't be read, or a picture that
-        waits for OCR, gives an update that skips it. `name_start` is where in the path its searchable name begins.
+        An update is new rows with the file's record so far. A file that opens but can't be read, or that has no
+        text as yet, gives an update that skips it. `name_start` is where in the path its searchable name begins.
+        With `by_sight`, a picture is to be found by what it shows.
         """
         base = files.at(path)
         with OpenFile(path) as file:
@@ -101,11 +110,17 @@ class Reader:
                     source = Source(file, access, surroundings)
                     blank = blank_record(path, file.status, access, name_start, files, base)
                     blank = blank.with_identity(reader=source.format.reader)
-                    if source.format.name == "picture" and not self._may_be_scanned(file, files):
-                        unopened = blank.with_progress(trusted=file.stamp_is_safe)
-                        yield skipping(base, unopened, Skip("no text", WAITS_FOR_OCR))
-                        return
-                    for update in _FileReading(self, source).updates(base, blank):
+                    is_a_picture = source.format.name == "picture"
+                    if is_a_picture and by_sight:
+                        blank = blank.with_identity(picture=fingerprint_of(file))
+                    reading = _FileReading(self, source)
+                    if source.format.kind == "recording":
+                        updates = reading.of_a_recording(base, blank)
+                    elif is_a_picture and not self._may_be_scanned(file, files):
+                        updates = reading.at_a_glance(base, blank)
+                    else:
+                        updates = reading.updates(base, blank)
+                    for update in updates:
                         yield update
                         base = update.record
             except Skip as skip:
@@ -124,12 +139,16 @@ class Reader:
 
         It goes by the size alone, since even hashing every photograph would take too long.
         """
-        if picture.path in self.transcripts:  # OCR has just been through it.
+        if picture.path in self.replays:  # OCR has just been through it.
             return True
         if self._scanned_sizes_in is not files:  # The cached sizes are from other records.
             self._scanned_sizes_in = files
             self._scanned_sizes = {record.stamp.size for record in (*files.all(), *files.retired()) if record.scans}
         return picture.stamp.size in self._scanned_sizes
+
+
+def _starting_anew(base: FileRecord | None, blank: FileRecord) -> Update:
+    return Update(base, blank, "updated" if base and not base.skipped else "added")
 
 
 def start_after_ocr(record: FileRecord) -> Stop:
@@ -195,8 +214,32 @@ class _FileReading:
             self._digest = hashlib.sha256()
             self._hashed_bytes = 0
             self._fully_hashed = True
-        first = Update(base, blank, "updated" if base and not base.skipped else "added")
+        first = _starting_anew(base, blank)
         return self._extract(first, Stop()) if is_extracted else self._read_plain(first)
+
+    def at_a_glance(self, base: FileRecord | None, blank: FileRecord) -> Iterator[Update]:
+        """Give the updates of what a picture's header says. The picture isn't hashed until OCR has been through it."""
+        events = self._source.events(TOP, self._reader.check, at_a_glance=True)
+        return self._from_events(_starting_anew(base, blank), Stop(), events)
+
+    def of_a_recording(self, base: FileRecord | None, blank: FileRecord) -> Iterator[Update]:
+        """Give the updates of as much of a recording as has been heard.
+
+        While its draft grows it is read again in place, and the passages that are as they were keep their vectors.
+        """
+        events = self._source.events(TOP, self._reader.check)
+        heard = next(events)
+        assert isinstance(heard, HeardSoFar)
+        first = _starting_anew(base, blank)
+        if base and self._is_read_alike(base, blank):
+            record = base.with_identity(stamp=self._file.stamp, device=blank.device)
+            is_the_same = heard.transcript == base.progress.transcript
+            if is_the_same and heard.digest and base.complete:
+                return iter([Update(base, self._finished(record), "unchanged", resumed_past=base.size)])
+            if is_the_same or (heard.digest and not base.digest and base.stamp == record.stamp):
+                record = record.with_progress(revision=base.revision + 1, revised_from=0)
+                first = Update(base, record, "resumed", resumed_past=base.size)
+        return self._from_events(first, Stop(), (event for event in chain([heard], events)))
 
     def _is_read_alike(self, base: FileRecord, blank: FileRecord) -> bool:
         """Say whether the same bytes would give the same passages now as they did for `base`.
@@ -205,7 +248,7 @@ class _FileReading:
         """
         if base.progress.roughly_cut and not self._cutting.is_rough:  # It was cut with no model, and there is one now.
             return False
-        way_of_reading = attrgetter("reader", "access", "name_start")
+        way_of_reading = attrgetter("reader", "access", "name_start", "picture")
         if base.skipped or way_of_reading(base.identity) != way_of_reading(blank.identity):
             return False
         # The ignore rules don't matter to it, or are the same.
@@ -219,7 +262,7 @@ class _FileReading:
         OCR, from the first that had unread pages. None means that this would be the file's top.
         """
         file = self._file
-        has_new_pages = file.path in self._reader.transcripts and bool(base.unscanned)
+        has_new_pages = file.path in self._reader.replays and bool(base.unscanned)
         is_as_read = base.complete and base.size == file.size and not damage_has_changed(base, file)
         if is_as_read and not has_new_pages:
             return iter([Update(base, self._finished(record), "unchanged", resumed_past=base.size)])
@@ -276,22 +319,26 @@ class _FileReading:
         """
         file = self._file
         self._digest = file.hash_on(self._digest, self._hashed_bytes, file.size, self._reader.job.check)
-        cutter, memory, is_rough = self._cutting
-        first.record = first.record.with_progress(size=file.size, digest=self._digest.hexdigest(), roughly_cut=is_rough)
+        first.record = first.record.with_progress(digest=self._digest.hexdigest())
         # Pages that the record lists as waiting for OCR stay without text, so that its lines stay the same.
         self._source.surroundings = replace(self._source.surroundings, withheld=first.record.unscanned)
+        yield from self._from_events(first, start, self._events(first.record, start))
+
+    def _from_events(self, first: Update, start: Stop, events: Generator[Event, None, None]) -> Iterator[Update]:
+        cutter, memory, is_rough = self._cutting
+        first.record = first.record.with_progress(size=self._file.size, roughly_cut=is_rough)
         extraction = Extraction(self._source, first, start, cutter, memory)
-        yield from self._finishing(extraction.updates(self._events(first.record, start), self._reader.check))
+        return self._finishing(extraction.updates(events, self._reader.check))
 
     def _events(self, record: FileRecord, start: Stop) -> Generator[Event, None, None]:
         """Give the events, such as pieces of text, of extracting this file from `start` on.
 
-        If OCR has just been through the file, and the transcript of its events still holds, replay that. Otherwise ask
+        If OCR has just been through the file, and the replay of its events still holds, replay that. Otherwise ask
         a worker process.
         """
-        transcript = self._reader.transcripts.get(record.path)
-        if transcript and transcript.stands_for(self._source, start.origin):
-            return transcript.replay()
+        replay = self._reader.replays.get(record.path)
+        if replay and replay.stands_for(self._source, start.origin):
+            return replay.play()
         return self._source.events(start.origin, self._reader.check)
 
     def _read_plain(self, first: Update) -> Iterator[Update]:

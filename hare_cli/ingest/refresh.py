@@ -1,4 +1,4 @@
-"""Commits the text of the files that have changed. Vectors and OCR follow, in `queue.py`."""
+"""Commits the text of the files that have changed. Vectors and slower work follow, in `queue.py`."""
 
 import os
 import time
@@ -12,7 +12,6 @@ from hare_cli.files.walk import Survey
 from hare_cli.store import upkeep
 from hare_cli.store.store import Store
 from hare_cli.system.job import Job
-from hare_cli.text.extraction.messages import Surroundings
 from hare_cli.text.names import Namer
 from hare_cli.text.source import access_to
 
@@ -21,8 +20,8 @@ from .changes import Changes
 from .commit import commit_text
 from .reading import Reader
 from .report import Report
+from .surroundings import surroundings_for_reading
 from .sweep import sweep
-from .tasks import with_new_tasks
 from .update import Update, blank_record, skipping
 
 COMMIT_SECONDS = 3.0  # of reading, between two commits
@@ -84,10 +83,9 @@ def _read_all(
         size = files.found[path].size
         try:
             access = access_to(path, selection.with_secrets, store.home)
-            surroundings = Surroundings(store.scans.folder, files.around(path))
-            for update in reader.read(path, access, namer.start_in(path), known, surroundings):
-                if update.record.complete and update.outcome != "unchanged":
-                    update.record = with_new_tasks(update.record)
+            surroundings = surroundings_for_reading(store, selection, files, path)
+            by_sight = selection.is_by_sight(path)
+            for update in reader.read(path, access, namer.start_in(path), known, surroundings, by_sight):
                 if time.monotonic() > next_report:
                     next_report = time.monotonic() + _PROGRESS_SECONDS
                     position = size if update.record.complete else min(update.position, size)

@@ -26,6 +26,7 @@ class IndexCall(_Call, frozen=True, kw_only=True):
     paths: tuple[str, ...] = ()
     watch: bool = False
     hidden: bool | None = None
+    pictures: bool | None = None
     exclude: tuple[str, ...] = ()
     include_secrets: bool | None = None
     working_folder: str = "/"  # for an exclude that is spelled as a path
@@ -39,6 +40,7 @@ class TailCall(_Call, frozen=True, kw_only=True):
     files: dict[str, str]  # real paths, by the names that were given
     follow: bool = False  # until the job is told to finish
     bookmarks: dict[str, tuple[Bookmark, ...]] = {}  # by name: where following began, in case of a rotation since
+    caller_listens: bool = False  # It hears the growing recordings itself, and this has only to index what it keeps.
     include_secrets: bool | None = None
 
 

@@ -27,6 +27,7 @@ from hare_cli.types import Erased
 from .calls import ForgetCall
 from .library import Library
 from .saved_alerts import erase_text_from, has_text_from
+from .transcripts import prune_transcripts
 
 
 class _Erasure(Struct, frozen=True):
@@ -56,7 +57,7 @@ def forget(library: Library, call: ForgetCall, job: Job) -> Erased:
         if pipes:
             erasure = _Erasure((), tuple(map(str, pipes)), {str(pipe): stamp_of(pipe) for pipe in pipes})
         else:
-            if not home.has_alerts():
+            if not (home.has_alerts() or home.transcripts.exists()):
                 home.require_index()
             erasure = _erasure_of(library, path, job)
         covered = any(_covers_or_has_forgotten(store, scope) for store in library.stores() for scope in erasure.scopes)
@@ -233,6 +234,7 @@ def _carry_out(library: Library, entry: Path, erasure: _Erasure, job: Job) -> in
     files: set[str] = set()
     for store in library.stores():
         files |= _erase_in(store, erasure, job)
+    prune_transcripts(library, forgotten=(*erasure.scopes, *erasure.others))
     if library.not_upgraded():
         raise library.not_upgraded()[0]
     entry.unlink()

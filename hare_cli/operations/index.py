@@ -10,7 +10,7 @@ from hare_cli.engines.embedder import Embedder
 from hare_cli.ingest.indexer import Hooks, Indexer
 from hare_cli.ingest.report import Report
 from hare_cli.ingest.sweep import sweep_without_reading
-from hare_cli.ingest.tasks.handler import BULK, LAST
+from hare_cli.ingest.tasks.handler import BULK, Priority, slow_priorities
 from hare_cli.store import upkeep
 from hare_cli.store.migrations import CATCHING_UP
 from hare_cli.store.store import Store
@@ -20,6 +20,7 @@ from . import naming
 from .calls import IndexCall
 from .choosing import chosen_for, suggest
 from .library import Library
+from .transcripts import prune_transcripts
 
 
 def prepare(library: Library, call: IndexCall, job: Job) -> Store:
@@ -36,6 +37,7 @@ def prepare(library: Library, call: IndexCall, job: Job) -> Store:
         naming.set_rules(library, store, call)
         naming.name_paths(store, call.paths, call.include_secrets, job, always=call.watch)
         naming.set_hidden(store, call)
+        naming.set_sight(store, call)
     job.emit(PathsNamed())
     return store
 
@@ -57,8 +59,17 @@ def index(library: Library, store: Store, call: IndexCall, job: Job) -> Report:
     return report
 
 
-def update(library: Library, store: Store, embedder: Embedder, scopes: Collection[str], job: Job) -> Report:
-    """Index the files under `scopes`: read their text, encode it, and run OCR if that is on. Return the report.
+def update(
+    library: Library,
+    store: Store,
+    embedder: Embedder,
+    scopes: Collection[str],
+    job: Job,
+    also: Collection[Priority] = (),
+) -> Report:
+    """Index the files under `scopes`: read their text, encode it, and do the slow tasks. Return the report.
+
+    Those are the ones that are turned on, and `also` these.
 
     If the index proves to be damaged, it is repaired, and all of its paths are read.
     """
@@ -70,7 +81,7 @@ def update(library: Library, store: Store, embedder: Embedder, scopes: Collectio
         if repaired:  # The repair may have lost any file.
             wanted.update(store.selection().paths())
         wanted |= naming.follow_relinked(store, job)
-        priorities = (BULK, LAST) if library.settings.ocr else (BULK,)  # BULK is encoding, and LAST is OCR.
+        priorities = list(dict.fromkeys([BULK, *slow_priorities(library.settings), *also]))
         with ExitStack() as following:  # Queries leave these paths to us, but only until the text is in.
             following.enter_context(library.following(store, wanted))
             return Indexer(store, embedder, job).update(wanted, priorities, hooks=Hooks(on_text=following.close))
@@ -79,7 +90,7 @@ def update(library: Library, store: Store, embedder: Embedder, scopes: Collectio
 
 
 def tidy_others(library: Library, store: Store, scopes: Collection[str], job: Job) -> None:
-    """Take the text that was deleted, or is now left out, off the disk in the indexes of the other engines."""
+    """Take the text that was deleted, or is now left out, out of the other engines' indexes and the transcripts."""
 
     def tidy(other: Store, repaired: bool) -> None:
         sweep_without_reading(other, scopes, job)
@@ -88,6 +99,7 @@ def tidy_others(library: Library, store: Store, scopes: Collection[str], job: Jo
     for other in library.stores():
         if other.folder != store.folder:
             upkeep.repairing(other, job, partial(tidy, other))
+    prune_transcripts(library)
 
 
 def is_catching_up(store: Store) -> bool:

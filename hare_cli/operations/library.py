@@ -172,6 +172,7 @@ class Library:
             store = self._open[folder]
             store.manifest = manifest
             store.logs.formats = compiled(self.settings.log_formats)
+            store.whisper = self.settings.whisper
             store.states.cap = int(self.settings.state_cache_mb * 10**6)
         return store
 

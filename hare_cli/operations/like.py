@@ -9,6 +9,8 @@ from typing import TypeVar
 import numpy as np
 
 from hare_cli.engines.embedder import Embedder
+from hare_cli.engines.protocol import Vectors
+from hare_cli.engines.sight import sight_folder
 from hare_cli.errors import HsearchError
 from hare_cli.files.failures import open_for_reading
 from hare_cli.files.identity import stamp_of
@@ -21,8 +23,11 @@ from hare_cli.store.rows import Key
 from hare_cli.store.snapshot import Snapshot
 from hare_cli.system.job import Job
 from hare_cli.text.cutter import Cutter, RoughTokenizer
+from hare_cli.text.extraction.pool import dismiss_heavy_worker
+from hare_cli.text.formats import format_of
 from hare_cli.text.names import spoken
 from hare_cli.text.passages import Passage, all_passages
+from hare_cli.text.pictures.asking import fingerprint_of, vector_of
 from hare_cli.text.source import Source
 from hare_cli.types import Like
 from hare_cli.words.analysis import analyse
@@ -35,11 +40,34 @@ _WORDS = 12  # words that stand for those passages
 _MOST_READ = 2000  # passages of a file that isn't indexed
 
 
-def example_of(like: Like, snapshot: Snapshot, embedder: Embedder, with_vector: bool, job: Job) -> Example:
+def picture_of(like: Like, snapshot: Snapshot, job: Job) -> Vectors | None:
+    """Return the vector of what an example shows, if it is a picture and the index has others to compare it with."""
+    if format_of(like.path).name != "picture":
+        return None
+    if not any(record.progress.is_seen for record in snapshot.files.all()):
+        job.say("to find pictures that look alike, run: hsearch index FOLDER --pictures")
+        return None
+    try:
+        with open_for_reading(like.path) as file:
+            fingerprint = fingerprint_of(file)
+            known = snapshot.pictures_for([fingerprint])
+            if known:
+                return known[fingerprint].astype(np.float32)
+            return vector_of(like.path, file.stamp.inode, sight_folder(job.say), job.check)
+    except Skip as skip:
+        raise HsearchError(f"{like.path}: {skip}") from skip
+    finally:
+        dismiss_heavy_worker()
+
+
+def example_of(
+    like: Like, snapshot: Snapshot, embedder: Embedder, with_vector: bool, job: Job, is_seen: bool = False
+) -> Example:
     """Turn the file that --like names, or its passage at a line, into words and a vector to search with.
 
     The passages come from the index if it has them as they are now, and otherwise from the file. The result also says
-    which file or passages the example is, to keep it out of the hits. Raise HsearchError if it has no text.
+    which file or passages the example is, to keep it out of the hits. Raise HsearchError if it has no text, unless it
+    `is_seen` as a picture.
     """
     record = snapshot.files.at(like.path)
     numbers = range(0)
@@ -48,7 +76,11 @@ def example_of(like: Like, snapshot: Snapshot, embedder: Embedder, with_vector: 
     if record and record.complete and not record.is_outdated and stamp_of(like.path) == record.stamp:
         passages = _stored(record, numbers, snapshot)
     else:
-        passages = _read(like, embedder, job)
+        passages = [] if is_seen else _read(like, embedder, job)
+    if is_seen:  # Its name and its camera say nothing of what it shows.
+        passages = [passage for passage in passages if passage.place and not passage.is_generated]
+        if not passages:
+            return Example("", "", None, (record.doc,) if record else (), ())
     if not passages:
         where = f" at line {like.line} or after it" if like.line else ""
         raise HsearchError(f"{like.path} has no text{where}")

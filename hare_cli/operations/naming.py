@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from hare_cli.files.encoding import HEAD_BYTES
 from hare_cli.files.mail_trash import why_deleted
 from hare_cli.files.opened import OpenFile
-from hare_cli.files.paths import inside, moved, real_but_last
+from hare_cli.files.paths import inside, is_under, moved, real_but_last
 from hare_cli.files.selection import Folder, General, Selection
 from hare_cli.files.skip import Skip
 from hare_cli.files.tree import DISK
@@ -20,6 +20,7 @@ from hare_cli.system import limits
 from hare_cli.system.home import Home
 from hare_cli.system.job import Job
 from hare_cli.system.settings import Settings, read_settings
+from hare_cli.text.formats import format_of
 from hare_cli.text.formats.mail_flags import why_flagged
 from hare_cli.text.formats.sniff import sniff
 
@@ -54,7 +55,8 @@ def name_paths(store: Store, paths: Sequence[str], include_secrets: bool | None,
         _announce_brought_back(skips, job)
         for path in taken:
             comes_with_its_folder = path not in skips and not os.path.isdir(path) and selection.root_of(path)
-            if always or include_secrets or not comes_with_its_folder:
+            may_be_music = format_of(path).kind == "recording"  # which is heard only if it is named
+            if always or include_secrets or may_be_music or not comes_with_its_folder:
                 selection.add(path)
         if include_secrets:
             selection.with_secrets |= set(taken)
@@ -180,6 +182,17 @@ def set_hidden(store: Store, call: IndexCall) -> None:
         for path, folder in selection.folders.items():
             if call.hidden is not None and (path in call.paths or not call.paths):
                 selection.folders[path] = replace(folder, hidden=call.hidden)
+
+
+def set_sight(store: Store, call: IndexCall) -> None:
+    """Remember --pictures or --no-pictures for the call's paths, or for all that are indexed, and all under them."""
+    if call.pictures is None:
+        return
+    with store.changing_selection() as selection:
+        for path in call.paths or selection.paths():
+            selection.by_sight = {other: on for other, on in selection.by_sight.items() if not is_under(other, path)}
+            if selection.is_by_sight(path) != call.pictures:
+                selection.by_sight[path] = call.pictures
 
 
 def general_rules(settings_file: str | None, git_environment: dict[str, str]) -> General:

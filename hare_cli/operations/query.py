@@ -15,7 +15,7 @@ from hare_cli.types import Answer, Request
 from .calls import QueryCall
 from .judge import judge_events
 from .library import Library
-from .like import example_of
+from .like import example_of, picture_of
 from .searching import files_being_forgotten, read_or_suspect, ready_to_search
 
 
@@ -41,8 +41,12 @@ def query(library: Library, call: QueryCall, job: Job) -> Answer:
         hidden = files_being_forgotten(library, snapshot)
         with embedder.runner.urgently():
             example = None
+            picture = None
             if request.like:
-                example = example_of(request.like, snapshot, embedder, request.mode != "keyword", job)
+                picture = picture_of(request.like, snapshot, job) if request.mode != "keyword" else None
+                example = example_of(
+                    request.like, snapshot, embedder, request.mode != "keyword", job, picture is not None
+                )
 
             def prepare_one(
                 request: Request, preferences: Preferences | None = None, among_the_best: bool = False
@@ -62,7 +66,7 @@ def query(library: Library, call: QueryCall, job: Job) -> Answer:
                     among_the_best=among_the_best,
                 )
 
-            answer = answer_to(request, snapshot, store.logs, prepare_one)
+            answer = answer_to(request, snapshot, store.logs, prepare_one, picture)
         return replace(answer, behind=tuple(sorted({*answer.behind, *behind})))
 
     return read_or_suspect(store, work)

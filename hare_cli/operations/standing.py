@@ -8,7 +8,7 @@ import math
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import partial
 from typing import Literal, Protocol, TypeVar
 
@@ -20,6 +20,7 @@ from hare_cli.alerts.models import Models
 from hare_cli.alerts.piped import Piped
 from hare_cli.alerts.places import Bookmarks, Places
 from hare_cli.alerts.service import Similarities, TextsInOrder
+from hare_cli.alerts.spoken import Spoken
 from hare_cli.alerts.standing import Together, best_of, matches_in
 from hare_cli.engines.spec import EngineChoice
 from hare_cli.errors import Cancelled, HsearchError, explain
@@ -31,10 +32,14 @@ from hare_cli.system.endpoint import Endpoint
 from hare_cli.system.home import Home
 from hare_cli.system.job import Job, PathsNamed
 from hare_cli.system.settings import Settings
+from hare_cli.text.extraction.messages import Surroundings
+from hare_cli.text.recordings.hearing import Ears
+from hare_cli.text.recordings.transcripts import Transcripts
 from hare_cli.text.source import Access, access_to
 from hare_cli.types import Event, Matching, Started, Tailed
 
 from .calls import Call, CompareCall, Compared, EntailCall, Entailed, TailCall, TextRun
+from .recordings import recordings_among
 
 T = TypeVar("T")
 Start = Literal["beginning", "last place", "now"]
@@ -100,6 +105,7 @@ class Tailing:
         self._choice = choice
         self._matching = matching
         self._endpoint = Endpoint.named_in(settings, "--judge llm") if matching.judge == "llm" else None
+        self._whisper = settings.whisper
         self.formats = compiled(settings.log_formats)
 
     def follow(self, call: TailCall, start: Start, pipe: Pipe | None, job: Job) -> Tailed:
@@ -114,20 +120,26 @@ class Tailing:
             starts: Bookmarks = dict.fromkeys(call.files, ())
         else:
             starts = places.starts(call.bookmarks, start == "last place", job.say)
-        with self._while_indexing(call, job) as indexing:
-            files = self._open(call, starts, job)
-            lines = Together(files, self._unkept_text_of(pipe, call)) if pipe else files
-            with closing(lines):
+        recordings = recordings_among(call.files)
+        # What is said last must be heard before the index takes in what is there, and ends.
+        finishing = threading.Event() if recordings else job.finishing
+        with self._while_indexing(replace(call, caller_listens=True), job, finishing) as indexing:
+            with ExitStack() as stack:
+                texts = {name: marks for name, marks in starts.items() if name not in recordings}
+                files = stack.enter_context(closing(self._open(call, texts, job)))
+                spoken = [stack.enter_context(closing(self._listen(call, name, starts, job))) for name in recordings]
+                unkept = [stack.enter_context(closing(self._unkept_text_of(pipe, call)))] if pipe else []
                 judge = self.judge(job, indexing)
-                size = sum(bookmark.offset for bookmarks in call.bookmarks.values() for bookmark in bookmarks)
+                size = sum(bookmark.offset for name in texts for bookmark in call.bookmarks.get(name, ()))
                 # Small files get a moment to be indexed before the user is told that the watch has begun.
                 patience = _CATCH_UP_SECONDS if size < _SMALL_BYTES else 0
                 threading.Thread(target=indexing.announce, args=[patience], daemon=True).start()
-                keeper = _PlaceKeeper(places, files, job)
-                for event in matches_in(lines, judge, job, after_each_step=keeper.keep_up):
+                keeper = _PlaceKeeper(places, [files, *spoken], job)
+                for event in matches_in(Together(files, *spoken, *unkept), judge, job, after_each_step=keeper.keep_up):
                     job.emit(event)
                     keeper.has_matched = True
                 keeper.save()
+            finishing.set()
             return indexing.result()
 
     def best(self, call: TailCall, limit: int, pipe: Pipe | None, job: Job) -> Tailed:
@@ -136,8 +148,10 @@ class Tailing:
         The files are indexed meanwhile, and piped input is first saved to its end. Return the result of the indexing,
         with at most `limit` matches and the number of further ones.
         """
-        with self._while_indexing(call, job) as indexing:
+        with self._while_indexing(call, job, job.finishing) as indexing:
             judge = self.judge(job, indexing, ranks=True)
+            if recordings_among(call.files):  # They have no text until the index has heard them.
+                indexing.result()
             while pipe and not pipe.ended.is_set():
                 job.check(0.02)
             with closing(self._open(call, dict.fromkeys(call.files, ()), job, once=True)) as lines:
@@ -185,29 +199,33 @@ class Tailing:
         return Judge(self._matching, models, job.say, ranks)
 
     def _open(self, call: TailCall, starts: Bookmarks, job: Job, once: bool = False) -> Followed:
-        """Start reading the call's files at `starts`, with their secrets masked as the index masks them.
-
-        If the call doesn't say whether to include secrets, only the files that the index holds unmasked are read so.
-        With `once`, the files are read to their ends and not followed.
-        """
-        if call.include_secrets is None:
-            unmasked = unmasked_files(self._home, self._choice)
-        else:
-            unmasked = frozenset(call.files.values() if call.include_secrets else ())
+        """Start reading the call's files at `starts`. With `once`, they are read to their ends and not followed."""
+        unmasked = self._unmasked_in(call)
 
         def access(path: str) -> Access:
             return access_to(path, unmasked, self._home)
 
-        return Followed(starts, access, self._matching.context, job.say, once, self.formats)
+        heard = Surroundings(transcripts=str(self._home.transcripts))
+        return Followed(starts, access, self._matching.context, job.say, once, self.formats, heard)
+
+    def _listen(self, call: TailCall, name: str, starts: Bookmarks, job: Job) -> Spoken:
+        transcripts = Transcripts(self._home.transcripts, masked=call.files[name] not in self._unmasked_in(call))
+        return Spoken(name, starts[name], Ears(transcripts, self._whisper, job), self._matching.context)
+
+    def _unmasked_in(self, call: TailCall) -> frozenset[str]:
+        """Return the files whose secrets are shown. If the call doesn't say, they are those that the index shows."""
+        if call.include_secrets is None:
+            return frozenset(unmasked_files(self._home, self._choice))
+        return frozenset(call.files.values() if call.include_secrets else ())
 
     @contextmanager
-    def _while_indexing(self, call: TailCall, job: Job) -> Iterator["_IndexingThread"]:
-        """Index the same files for as long as the block runs.
+    def _while_indexing(self, call: TailCall, job: Job, finishing: threading.Event) -> Iterator["_IndexingThread"]:
+        """Index the same files for as long as the block runs, or until `finishing` is set.
 
         Yield the thread that does so. Leaving the block cancels the job. If `hsearch stop` was what cancelled it, raise
         HsearchError in place of Cancelled.
         """
-        indexing = _IndexingThread(self._call, call, self._home, job)
+        indexing = _IndexingThread(self._call, call, self._home, job, finishing)
         try:
             yield indexing
         except Cancelled:
@@ -221,7 +239,7 @@ class Tailing:
 class _PlaceKeeper:
     """Saves how far a watch has come: soon after each match, and otherwise now and then."""
 
-    def __init__(self, places: Places, files: Followed, job: Job) -> None:
+    def __init__(self, places: Places, files: Sequence[Followed | Spoken], job: Job) -> None:
         """Prepare to save how far the followed `files` have been read, in `places`, so that a later run can resume."""
         self.has_matched = False  # since the last save
         self._places = places
@@ -244,7 +262,7 @@ class _PlaceKeeper:
         """
         self.has_matched = False
         self._saved_at = time.monotonic()
-        bookmarks = self._files.bookmarks()
+        bookmarks = {name: marks for files in self._files for name, marks in files.bookmarks().items()}
         places = places_of(bookmarks)
         if places != self._saved_places or self._saved_at > self._written_at + _REFRESH_SECONDS:
             self._saved_places = places
@@ -258,7 +276,7 @@ class _IndexingThread:
     Only `hsearch stop`, which is meant to end every watch, ends the matching too.
     """
 
-    def __init__(self, caller: Caller, call: TailCall, home: Home, job: Job) -> None:
+    def __init__(self, caller: Caller, call: TailCall, home: Home, job: Job, finishing: threading.Event) -> None:
         """Start a thread that indexes the call's files through `caller`, while this one matches queries in them."""
         self.has_chosen = threading.Event()  # It is set once there is an index, or once making one has failed.
         self.was_stopped = False  # whether `hsearch stop` ended it
@@ -266,6 +284,7 @@ class _IndexingThread:
         self._call = call
         self._home = home
         self._job = job
+        self._finishing = finishing
         self._last_stop = home.last_stop()  # A different time later on means that `hsearch stop` has run.
         self._has_caught_up = threading.Event()  # set once the existing text is indexed, or a try has failed
         self._failure: Exception | None = None  # the last try's error, until indexing resumes
@@ -296,7 +315,7 @@ class _IndexingThread:
         A call that doesn't follow its files gets one try, and a job that is finishing gets one last try. Cancelling
         ends it quietly. If the index was deleted, only wait for the job to finish.
         """
-        job = Job(self._hear, self._job.finishing)
+        job = Job(self._hear, self._finishing)
         job.cancelled = self._job.cancelled
         pause, longest_pause = _RETRY_SECONDS
         with suppress(Cancelled):
@@ -333,7 +352,7 @@ class _IndexingThread:
     def _wait(self, seconds: float) -> None:
         """Wait this long, or until the watch is told to finish."""
         deadline = time.monotonic() + seconds
-        while time.monotonic() < deadline and not self._job.finishing.is_set():
+        while time.monotonic() < deadline and not self._finishing.is_set():
             self._job.check(0.1)
             self._check_for_stop()
 

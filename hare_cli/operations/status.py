@@ -13,6 +13,7 @@ from hare_cli.files.paths import is_under, upwards
 from hare_cli.files.skip import Skip
 from hare_cli.files.walk import survey
 from hare_cli.store.store import Store
+from hare_cli.store.tasks import HEAR, LOOK
 from hare_cli.system.job import Job
 from hare_cli.types import Built, Counts, PathStatus, Skipped, Status
 
@@ -134,7 +135,7 @@ def _count(store: Store, scopes: list[str], job: Job) -> tuple[Counts, dict[str,
                 skipped[f"{record.path}/{example.member}"] = example.refusal.as_skip()
     counts = Counts(
         files=len(held),
-        text_bytes=sum(record.size for record in held),
+        text_bytes=sum(record.size for record in held if record.format.name not in ("picture", "recording")),
         chunks=sum(record.passages for record in held),
         chunks_waiting=sum(record.waiting_passages for record in held),
         files_behind=behind,
@@ -144,6 +145,10 @@ def _count(store: Store, scopes: list[str], job: Job) -> tuple[Counts, dict[str,
         files_generated=len([record for record in held if record.tally.generated]),
         chunks_generated=sum(record.tally.generated for record in held),
         pages_waiting=sum(len(record.unscanned) for record in records.values()),
+        recordings_waiting=len([record for record in records.values() if record.task(HEAR)]),
+        seconds_waiting=int(sum(record.seconds_to_hear for record in records.values())),
+        pictures_seen=len([record for record in records.values() if record.progress.is_seen]),
+        pictures_waiting=len([record for record in records.values() if record.task(LOOK)]),
     )
     return counts, skipped
 

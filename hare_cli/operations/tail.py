@@ -5,15 +5,21 @@ import time
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
 
+from msgspec.structs import replace
+
 from hare_cli.engines.embedder import Embedder
 from hare_cli.files.follow import Stream
 from hare_cli.files.selection import General
 from hare_cli.ingest.reading import FULL_CHECK_SECONDS
 from hare_cli.ingest.report import Report
 from hare_cli.ingest.rotated import name_rotated
+from hare_cli.ingest.tasks.handler import HEARING
 from hare_cli.store import upkeep
 from hare_cli.store.store import Store
 from hare_cli.system.job import Job, PathsNamed
+from hare_cli.text.recordings.hearing import Ears
+from hare_cli.text.recordings.live import LiveRecording
+from hare_cli.text.recordings.transcripts import Transcripts
 from hare_cli.types import Grew, Growth, Started, Tailed
 
 from .calls import TailCall
@@ -22,6 +28,7 @@ from .index import update
 from .library import Library
 from .live import Live
 from .naming import name_paths
+from .recordings import GrowingTranscript, recordings_among
 
 _POLL_SECONDS = 0.025
 
@@ -41,21 +48,36 @@ def tail(library: Library, call: TailCall, job: Job) -> Tailed:
     if call.follow:
         with ExitStack() as stack:
             stack.enter_context(library.following(store, paths))
-            streams = [stack.enter_context(closing(Stream(name, call.bookmarks.get(name, ())))) for name in call.files]
-            following = _Following(store, embedder, streams, job)
+            recordings = recordings_among(call.files)
+            texts = [name for name in call.files if name not in recordings]
+            streams = [stack.enter_context(closing(Stream(name, call.bookmarks.get(name, ())))) for name in texts]
+            transcripts = []
+            listeners = []
+            for name in recordings:
+                kept = Transcripts(store.home.transcripts, call.files[name] not in store.selection().with_secrets)
+                transcripts.append(GrowingTranscript(name, kept))
+                if not call.caller_listens:
+                    listener = LiveRecording(name, None, Ears(kept, store.whisper, job), lambda said: None)
+                    listeners.append(stack.enter_context(closing(listener)))
+            following = _Following(store, embedder, streams, transcripts, job)
             report = upkeep.repairing(
                 store, job, lambda repaired: following.run(Live(library, store, embedder, call.choice, job))
             )
-        report.add(update(library, store, embedder, paths, job))
+            for listener in listeners:
+                listener.finish(job.check)
+        report.add(update(library, store, embedder, paths, job, also=[HEARING]))
     else:
-        report = update(library, store, embedder, paths, job)
+        report = update(library, store, embedder, paths, job, also=[HEARING])
         suggest(library, store, call.choice, job)
     return Tailed(summary=report.summary(), files=_growth(store, report, paths))
 
 
 class _Following:
-    def __init__(self, store: Store, embedder: Embedder, streams: list[Stream], job: Job) -> None:
-        """Prepare to index growing files. Each of `streams` follows one name through its rotations."""
+    def __init__(
+        self, store: Store, embedder: Embedder, streams: list[Stream], transcripts: list[GrowingTranscript], job: Job
+    ) -> None:
+        """Prepare to index growing files. Each of `streams` follows one text through its rotations."""
+        self._transcripts = transcripts
         self._store = store
         self._embedder = embedder
         self._streams = streams
@@ -80,6 +102,8 @@ class _Following:
         while True:
             is_last_round = job.finishing.is_set()
             changed = {path for stream in streams for path in stream.poll()}
+            heard = {path for transcript in self._transcripts for path in transcript.poll()}
+            changed |= heard
             if time.monotonic() > next_check:  # The quick checks can miss an edit, so hash each file now and then.
                 next_check = time.monotonic() + FULL_CHECK_SECONDS
                 changed |= {stream.path for stream in streams}
@@ -87,9 +111,11 @@ class _Following:
             if changed:
                 self._name_new_files(changed)
                 self._report_losses()
-                report = live.take_in(changed, [tail.path for stream in streams for tail in stream.tails()])
+                report = live.take_in(changed, [*heard, *(tail.path for stream in streams for tail in stream.tails())])
                 total.add(report)
                 for growth in _growth(store, report, sorted(changed)):
+                    if growth.path in heard:  # It has no text at first, and hearing tells of any true trouble.
+                        growth = replace(growth, skipped=None)
                     if first or growth.new_bytes:
                         job.emit(Grew(growth, first))
             if first:
@@ -97,7 +123,12 @@ class _Following:
                 job.emit(Started())
             if is_last_round:
                 return total
-            live.use_spare_time(lambda: any(stream.has_changed() for stream in streams))
+            live.use_spare_time(
+                lambda: (
+                    any(stream.has_changed() for stream in streams)
+                    or any(transcript.has_changed() for transcript in self._transcripts)
+                )
+            )
             job.check(0 if changed or live.has_backlog else _POLL_SECONDS)
 
     def _name_new_files(self, changed: set[str]) -> None:

@@ -11,10 +11,11 @@ from hare_cli.files.identity import Stamp, stamp_of
 from hare_cli.files.paths import is_under, real
 from hare_cli.files.watch import Watcher
 from hare_cli.ingest.background import BackgroundQueue
+from hare_cli.ingest.tasks.handler import slow_priorities
 from hare_cli.store import upkeep
 from hare_cli.store.store import Store
 from hare_cli.system.job import Job
-from hare_cli.system.settings import read_settings
+from hare_cli.system.settings import Settings, read_settings
 from hare_cli.types import Indexed
 
 from . import naming
@@ -31,13 +32,13 @@ def watch(library: Library, store: Store, call: IndexCall, job: Job) -> NoReturn
     the watch starts again.
     """
     embedder = library.embedder(store, call.choice, job)
-    settings = _SettingsFile(store, call, job, library.settings.ocr)
+    settings = _SettingsFile(store, call, job, library.settings)
 
     def work(repaired: bool) -> NoReturn:
         """Read all the watched paths, and then loop for ever, indexing each change as the file watcher reports it.
 
-        Between changes, `live` encodes what waits and tidies, and `background` runs OCR. New rules in the settings file
-        have every path looked at again. Each round takes up paths that were added to the index or forgotten.
+        Between changes, `live` encodes what waits and tidies, and `background` does the slow tasks. New rules in the
+        settings file have every path looked at again. Each round takes up paths that were added or forgotten.
         """
         upkeep.confirm_sound(store, job)
         live = Live(library, store, embedder, call.choice, job)
@@ -68,7 +69,7 @@ def watch(library: Library, store: Store, call: IndexCall, job: Job) -> NoReturn
                     if report.changed_anything:
                         job.emit(Indexed(report.summary(), first=False))
                 live.use_spare_time(watcher.is_due)
-                background.go_on(paths, settings.ocr, may_start=not live.has_backlog)
+                background.go_on(paths, settings.slow_priorities, may_start=not live.has_backlog)
                 paths = _watch_indexed_paths(watcher, store, scopes)
 
     with library.following(store, call.paths or ["/"]):
@@ -87,12 +88,12 @@ def _watch_indexed_paths(watcher: Watcher, store: Store, scopes: Sequence[str]) 
 class _SettingsFile:
     """A running watch takes up what is added to the file. A file that is half written or wrong changes nothing."""
 
-    def __init__(self, store: Store, call: IndexCall, job: Job, ocr: bool) -> None:
-        """Prepare to notice edits to the settings file while a watch runs. `ocr` is that setting's present value."""
+    def __init__(self, store: Store, call: IndexCall, job: Job, settings: Settings) -> None:
+        """Prepare to notice edits to the settings file while a watch runs. `settings` are those in force."""
         self._store = store
         self._call = call
         self._job = job
-        self.ocr = ocr
+        self.slow_priorities = slow_priorities(settings)
         # This is the stamp of the file as it was last applied. A resumed watch may have missed an edit.
         self._applied = None if call.resumed else self._stamp()
         self._seen = self._applied  # its stamp at the last look
@@ -103,8 +104,8 @@ class _SettingsFile:
     def has_new_rules(self) -> bool:
         """Apply the settings file if it has changed and come to rest, and say whether its rules for paths differ.
 
-        Applying it stores its exclude and hidden rules in the index, and updates `ocr`. A file that is missing or was
-        written in the last second changes nothing. Nor does an invalid one, of which the user is told.
+        Applying it stores its exclude and hidden rules in the index, and turns tasks on or off. A file that is missing
+        or was written in the last second changes nothing. Nor does an invalid one, of which the user is told.
         """
         before = self._seen
         stamp = self._stamp()
@@ -116,10 +117,12 @@ class _SettingsFile:
         self._applied = stamp
         try:
             general = naming.general_rules(self._call.settings_file, self._call.git_environment)
-            self.ocr = read_settings(Path(self._call.settings_file or "")).ocr
+            settings = read_settings(Path(self._call.settings_file or ""))
         except (HsearchError, OSError) as error:
             self._job.say(f"{error}; going on with the settings as they were")
             return False
+        self.slow_priorities = slow_priorities(settings)
+        self._store.whisper = settings.whisper
         with self._store.changing_selection() as selection:
             changed = selection.general != general
             selection.general = general

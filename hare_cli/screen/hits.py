@@ -45,16 +45,19 @@ def _render_hit(hit: Hit, whole: bool, width: int, room: Room, links: Links | No
     if hit.why is not None:
         for row in textwrap.wrap(_explanation(hit.why), width - 4):
             yield [Span(f"    {row}", "dim")]
-    if hit.unread:
-        yield [Span(f"    found by its name ({hit.unread})", "dim")]
-    elif whole:
-        yield from whole_passage(hit)
-    else:
-        yield from excerpt(hit, width, room)
+    if hit.seen or hit.unread:
+        yield [Span(f"    {how_found(hit)}", "dim")]
+    if not hit.unread:
+        yield from whole_passage(hit) if whole else excerpt(hit, width, room)
     if hit.repeats:
         yield [Span(f"    the same event came at least {count(hit.repeats, 'more time')}", "dim")]
     if hit.more:
         yield [Span(f"    and at least {count(hit.more, 'more hit')} in this file: see -n and --per-file", "dim")]
+
+
+def how_found(hit: Hit) -> str:
+    """Say how a hit was found, if that wasn't by its text."""
+    return "found by what it shows" if hit.seen else f"found by its name ({hit.unread})"
 
 
 def _explanation(parts: Sequence[Evidence]) -> str:
@@ -134,6 +137,8 @@ def place_of(at: Location) -> str:
     if at.time is not None:
         minutes, seconds = divmod(int(at.time), 60)
         within = f"{minutes // 60:02}:{minutes % 60:02}:{seconds:02}"
+        if at.extracted and at.member is None:  # It is a recording. Subtitles have their hours, as their cues do.
+            within = within.removeprefix("00:")
     elif at.sheet:
         within = f"sheet {at.sheet}"
     elif at.page:

@@ -10,12 +10,12 @@ from hare_cli.api import Hsearch
 from hare_cli.errors import HsearchError
 from hare_cli.system.passive import has_a_passive_name, head_of, is_passive, suffix_of
 from hare_cli.system.settings import load_settings
+from hare_cli.system.sidecars import recording_beside
 from hare_cli.types import Hit, Item, Location
 
 from . import viewers
 from .hits import place_of
 from .programs import run_in_terminal, start_apart, system_opener, words_of
-from .recordings import recording_beside
 
 LendTerminal = Callable[[], AbstractContextManager[object]]
 
@@ -40,7 +40,7 @@ def open_hit(hsearch: Hsearch, hit: Hit | Item, lend_terminal: LendTerminal = nu
     if not os.path.exists(at.path):  # An editor would offer to make it again.
         raise HsearchError(f"{at.path} is gone")
     if isinstance(hit, Hit) and at.time is not None and at.member is None:
-        recording = recording_beside(at.path)
+        recording = at.path if at.extracted else recording_beside(at.path)
         if recording:
             return _show(recording, viewers.player(load_settings().player, recording, at.time), at)
 

@@ -4,7 +4,7 @@ import os
 import sys
 from typing import TYPE_CHECKING
 
-from hare_cli.system.limits import size
+from hare_cli.system.limits import duration, size
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -25,7 +25,11 @@ class Bar:
             self._phase = phase
             self._progress = _new_progress()
             self._progress.add_task(phase, total=total, completed=done, amount="")
-        amount = f"{size(done)} of {size(total)}" if phase == "reading" else f"{done:,} of {total:,} {unit}"
+        amount = f"{done:,} of {total:,} {unit}"
+        if phase == "reading":
+            amount = f"{size(done)} of {size(total)}"
+        elif unit == "seconds":
+            amount = f"{duration(done)} of {duration(total)}"
         self._progress.update(self._progress.task_ids[0], completed=done, total=total, amount=amount)
         self._progress.start()
 

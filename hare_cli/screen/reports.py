@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from hare_cli.system.limits import size
+from hare_cli.system.extras import command_for_media
+from hare_cli.system.limits import duration, size
 from hare_cli.types import Built, Counts, Growth, PathStatus, Status, Summary
 
 from .terminal import Line, Span, count, nearby, safe
@@ -35,6 +36,9 @@ def indexed(summary: Summary, in_full: bool = True) -> Iterator[str]:
     if in_full:
         if summary.files_skipped:
             yield f"skipped {_reasons(summary.skipped)}: `hsearch status PATH` says which and why"
+        lacking = summary.skipped.get("needs the media extra")
+        if lacking:
+            yield f"to read recordings and HEIC pictures ({lacking:,} here), run: {command_for_media()}"
         for path, why in summary.unreachable.items():
             yield f"can't reach {nearby(path)} ({why}): what is indexed of it is kept until you `forget` it"
 
@@ -72,6 +76,12 @@ def _count_rows(status: Counts) -> Iterator[Line]:
         yield _row(
             "Scans", f"{count(status.pages_waiting, 'page')} for OCR to read, unless the settings have ocr = false"
         )
+    if status.recordings_waiting:
+        recordings = f"{count(status.recordings_waiting, 'recording')} ({duration(status.seconds_waiting)})"
+        yield _row("Sound", f"{recordings} to transcribe, unless the settings have transcribe = false")
+    if status.pictures_seen or status.pictures_waiting:
+        to_come = f", and {status.pictures_waiting:,} to look at" if status.pictures_waiting else ""
+        yield _row("Pictures", f"{status.pictures_seen:,} found by what they show{to_come}")
     if status.files_behind:
         yield _row("Behind", f"{count(status.files_behind, 'file')} changed since the last `hsearch index`")
     for path, why in status.unreachable.items():

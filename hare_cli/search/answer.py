@@ -11,6 +11,7 @@ from typing import Protocol
 
 from msgspec.structs import replace
 
+from hare_cli.engines.protocol import Vectors
 from hare_cli.store.logs.cache import LogCache
 from hare_cli.store.snapshot import Snapshot
 from hare_cli.types import Answer, Request
@@ -20,6 +21,7 @@ from .candidate import Candidate, Document, best_first
 from .context import SearchContext
 from .filters import alternatives_in
 from .hits import hits_of
+from .pictures.seen import with_pictures
 from .query import Found, Search
 from .rank import SortByDate
 from .remembered.preferences import Preferences, preferences_in
@@ -32,12 +34,21 @@ class Prepare(Protocol):
     ) -> SearchContext: ...
 
 
-def answer_to(request: Request, snapshot: Snapshot, log_cache: LogCache, prepare: Prepare) -> Answer:
-    """Run a request's searches, and return their hits with what the user should know about them."""
+def answer_to(
+    request: Request, snapshot: Snapshot, log_cache: LogCache, prepare: Prepare, picture: Vectors | None = None
+) -> Answer:
+    """Run a request's searches, and return their hits with what the user should know about them.
+
+    `picture` is the vector of what the request's example shows, if that is a picture.
+    """
     results = [Search(context).run() for context in _contexts_of(request, snapshot, log_cache, prepare)]
     found = results[0] if len(results) == 1 else _merged(results)
     contexts = [result.context for result in results]
+    found = with_pictures(found, contexts, picture)
     questions = [context.question for context in contexts]
+    corrections = chain(*(question.corrections for question in questions))
+    if found.candidates and found.candidates[0].is_seen:  # A picture needs no file to have the word.
+        corrections = chain()
     understood = [context.preferences.understood for context in contexts if context.preferences]
     return Answer(
         hits=hits_of(found.candidates, found.context),
@@ -45,7 +56,7 @@ def answer_to(request: Request, snapshot: Snapshot, log_cache: LogCache, prepare
         waiting=snapshot.files.waiting_passages,
         chunks=snapshot.files.passages,
         weak=bool(found.candidates) and all(candidate.is_weak for candidate in found.candidates),
-        corrections=tuple(dict.fromkeys(chain(*(question.corrections for question in questions)))),
+        corrections=tuple(dict.fromkeys(corrections)),
         left_out=tuple(dict.fromkeys(chain(*(question.left_out for question in questions)))),
         unknown=tuple(dict.fromkeys(chain(*(context.scope.unknown for context in contexts)))),
         understood=tuple(dict.fromkeys(chain(*understood))),

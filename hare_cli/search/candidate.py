@@ -36,6 +36,7 @@ class Candidate:
     cosine: float | None = None  # None in keyword mode, and while its vector waits
     name_gain: float = 0.0  # how much closer it comes with the vector of its file's name added
     runs_on: bool = False  # a quoted phrase starts in it, and ends in the next
+    is_seen: bool = False  # It is a picture that was found by what it shows.
     position: int = 0  # in the list, for a query that has nothing to rank by
 
     # From scoring

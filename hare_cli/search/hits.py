@@ -80,6 +80,7 @@ def _hit_of(candidate: Candidate, location: Location, lines: _Lines, context: Se
         copies=tuple(sorted(record.path for record in candidate.copies)),
         modified=candidate.modified if goes_by_date else None,
         unread=unread,
+        seen=candidate.is_seen or None,
         body=candidate.body or None,
         why=candidate.points.explain() if request.explain else None,
         timestamp=candidate.logged.timestamp if candidate.logged else None,
@@ -104,4 +105,6 @@ def _why_unread(candidate: Candidate) -> str | None:
         return candidate.passage.place.unread if candidate.passage.place else None
     if candidate.record.skipped:
         return candidate.record.skipped.reason
-    return "only front matter" if candidate.record.passages else "empty"
+    if candidate.record.passages:
+        return "only front matter"
+    return "no text" if candidate.record.shows_something else "empty"

@@ -111,7 +111,7 @@ class Catalogue:
         doc = record.identity.doc
         progress = record.progress
         self.passages += progress.passages
-        if progress.passages and progress.complete:
+        if progress.passages and progress.complete and progress.digest:
             self._by_digest[progress.digest] = (*self._by_digest.get(progress.digest, ()), doc)
         if record.tasks:
             self.waiting_passages += record.waiting_passages

@@ -28,9 +28,10 @@ from .table import Version
 
 _MESSAGES = ("mail", "outlook")
 _WITH_MEMBERS = (*_MESSAGES, "mailbox", "entries", "archive")
-_NOTES = ("markdown", "org", "asciidoc")  # Their first lines can give them tags and a date.
+_SELF_DATED = ("markdown", "org", "asciidoc", "picture")  # Their first passages can give them tags and a date.
 _NEVER_DATED_BY_NAME = ("code", "log", "mailbox")
 _NOON = time(12)  # A day's middle is in that day for an asker in almost any zone.
+_DAY_SECONDS = 86_400  # A camera's clock can be in a zone that is ahead.
 _LONG_LIST = 300  # files. For more, it is quicker to read the places of them all than to name them.
 _NOWHERE = Place()
 
@@ -130,7 +131,9 @@ class ItemCache:
             if earlier and _has_only_grown(earlier.record, record):
                 kept = earlier.record.settled
                 starts[record.doc] = [start for start in earlier.starts if start.number < kept]
-            if record.passages and (_has_members(record) or record.format.name in _NOTES or record.format.is_a_chat):
+            if record.passages and (
+                _has_members(record) or record.format.name in _SELF_DATED or record.format.is_a_chat
+            ):
                 first_unread[record.doc] = kept
 
         new_starts = _read_starts([record for record in records if record.doc in first_unread], first_unread, version)
@@ -153,13 +156,15 @@ def once_for_each_chat(items: Iterable[IndexedItem]) -> list[IndexedItem]:
 def date_of(record: FileRecord, place: Place | None, offset: int = 0) -> float:
     """Return the date of the item that a place is in, in seconds since the epoch.
 
-    That is when its message was sent, or the date in its name, or that in its front matter. Otherwise, or if that is
-    still to come, it is when its file last changed. In a chat, the message at `offset` in the passage counts.
+    That is when its message was sent or its photograph taken, or the date in its name or its front matter.
+    Otherwise, or if that is still to come, it is when its file last changed. In a chat, the message at `offset` counts.
     """
     place = place or _NOWHERE
     mail = envelope_at(place, offset)
     if mail and mail.date is not None:
         return mail.date
+    if place.taken is not None and place.taken < datetime.now().timestamp() + _DAY_SECONDS:
+        return place.taken
     changed = record.stamp.mtime / 1e9
     dated = None
     if (place.format or record.format.name) not in _NEVER_DATED_BY_NAME:
@@ -188,8 +193,8 @@ def _read_starts(
     records: Sequence[FileRecord], first_unread: dict[int, int], version: Version
 ) -> dict[int, list[_Start]]:
     """Read where each member of these files starts, from the passage `first_unread` on. A note has one start."""
-    notes = [record.doc for record in records if record.format.name in _NOTES]
-    holders = [record.doc for record in records if record.format.name not in _NOTES]
+    notes = [record.doc for record in records if record.format.name in _SELF_DATED]
+    holders = [record.doc for record in records if record.format.name not in _SELF_DATED]
     conditions = []
     if notes:
         first_keys = [Key(doc, 0).packed() for doc in notes]

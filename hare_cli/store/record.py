@@ -16,7 +16,7 @@ from hare_cli.text.source import Access
 from hare_cli.types import Span
 
 from .tally import Stop, Tally
-from .tasks import ENCODE_NAME, ENCODE_PASSAGES, OCR, Task, passages_task
+from .tasks import ENCODE_NAME, ENCODE_PASSAGES, HEAR, OCR, Task, passages_task
 
 Recent = tuple[tuple[int, int], ...]  # the hash and token count of the passages that can affect the next one
 
@@ -32,6 +32,7 @@ class FileIdentity(Struct, frozen=True, omit_defaults=True, gc=False):
     reader: str  # the name and version of the reader that read or skipped it
     access: Access = "file"
     name_start: int | None = None  # where in the path its name begins; None if it is not to be found by name
+    picture: int | None = None  # a fingerprint of its bytes, if it is to be found by what it shows
 
 
 class ReadProgress(Struct, frozen=True, omit_defaults=True, gc=False):
@@ -44,7 +45,7 @@ class ReadProgress(Struct, frozen=True, omit_defaults=True, gc=False):
 
     # The bytes
     size: int = 0  # bytes read
-    digest: str = ""  # their SHA-256
+    digest: str = ""  # their SHA-256. A picture or a recording has none until all of it has been read or heard.
     encoding: str = ""
     utf8_bytes: int = 0  # how much of its start is UTF-8, and so says nothing of its encoding
     layout: str = ""  # a hash of what its start says of its columns and the like
@@ -56,7 +57,9 @@ class ReadProgress(Struct, frozen=True, omit_defaults=True, gc=False):
     tally: Tally = field(default_factory=Tally)
     rules: str = ""  # if it has members with names, a hash of the rules that were around it
     scans: tuple[int, ...] = ()  # the keys of the pages whose text OCR gave
-    revision: int = 0  # how many times it has been read again in place, after OCR
+    transcript: str = ""  # the name of what has been heard of a recording
+    is_seen: bool = False  # It has the row of what it shows.
+    revision: int = 0  # how many times it has been read again in place, after OCR or hearing
     revised_from: int = 0  # the first passage that the last of those readings replaced
 
     # Where an append goes on
@@ -106,9 +109,10 @@ class FileRecord(Struct, frozen=True, omit_defaults=True, gc=False):
 
     @property
     def rows(self) -> int:
-        """How many rows it has in the table: one for this record, one for each passage, and one for any name."""
+        """How many rows it has in the table: one for this record, one for each passage, and any name and picture."""
         names = 0 if self.identity.name_start is None else 1
-        return 1 + self.progress.passages + names
+        pictures = 1 if self.progress.is_seen else 0
+        return 1 + self.progress.passages + names + pictures
 
     # Its pending tasks
 
@@ -154,6 +158,16 @@ class FileRecord(Struct, frozen=True, omit_defaults=True, gc=False):
         """The keys of the pages that OCR has yet to read."""
         task = self.task(OCR)
         return task.pages if task else ()
+
+    @property
+    def seconds_to_hear(self) -> float:
+        task = self.task(HEAR)
+        return task.seconds if task else 0.0
+
+    @property
+    def shows_something(self) -> bool:
+        """Whether it is a sound picture, and more than an icon."""
+        return bool(self.progress.scans or self.unscanned) and self.identity.reader.startswith("picture ")
 
     @property
     def saved_states(self) -> list[int]:

@@ -1,4 +1,4 @@
-"""The table's columns. A row is a passage, a file's name or a file's record, so that one commit moves them all."""
+"""The table's columns. A row is a passage, a name, a picture or a file's record, so that one commit moves them all."""
 
 import secrets
 from collections.abc import Iterable, Mapping, Sequence
@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hare_cli.engines.protocol import WINDOWS, VectorSet
+from hare_cli.engines.protocol import PICTURES, WINDOWS, Vectors, VectorSet
 from hare_cli.system.disk import dumps, loads
 from hare_cli.text.formats.results import Place
 from hare_cli.text.names import spoken
@@ -27,6 +27,7 @@ _NUMBER_BITS = 26
 _DOC_BITS = 37
 _RECORD = -1  # the number of the row that holds a file's record
 NAME = (1 << _NUMBER_BITS) - 2  # the number of the row that holds a file's name as its text, on line 0
+PICTURE = NAME - 1  # the number of the row that holds what a picture shows. It has no text, and is on line -1.
 _MOST_RANGES = 50  # For more, a plain list of keys is quicker to parse and to test.
 
 # Each column takes time to read, so a reader of rows says what it needs them for.
@@ -71,6 +72,12 @@ def name_row(record: FileRecord) -> Row:
     name = record.name
     context, _ = context_after((), spoken(name), 0, 1)
     return Row(Key(record.doc, NAME), Passage(name, 0, 0, None), context)
+
+
+def picture_row(record: FileRecord, vector: Vectors) -> Row:
+    """Make the row of what a picture shows. Its context is the picture's fingerprint, so a copy reuses the vector."""
+    assert record.identity.picture is not None
+    return Row(Key(record.doc, PICTURE), Passage("", -1, 0, None), record.identity.picture, {PICTURES: vector[None]})
 
 
 def new_doc(files: Catalogue) -> int:
@@ -154,7 +161,7 @@ def _analysed(rows: Sequence[Row], names: Mapping[int, str]) -> pa.Array:
     terms = pa.array(index_terms(words.dictionary.to_pylist()), pa.string()).take(words.indices)
     of_words = pc.binary_join(pa.ListArray.from_arrays(split.offsets, terms), " ")
 
-    further = ["" if row.key.number == NAME else further_terms(row.passage, names[row.key.doc]) for row in rows]
+    further = ["" if row.key.number >= PICTURE else further_terms(row.passage, names[row.key.doc]) for row in rows]
     for position in pc.indices_nonzero(pc.match_substring_regex(texts, SPANNING_HINT)).to_pylist():
         further[position] = " ".join([*spanning_terms(rows[position].passage.text), further[position]])
     return pc.binary_join_element_wise(of_words, pa.array(further, pa.string()), DIVIDER)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import pyarrow.compute as pc
 
-from hare_cli.engines.protocol import WHOLE, WINDOWS, Codes, Vectors, VectorSet
+from hare_cli.engines.protocol import PICTURES, WHOLE, WINDOWS, Codes, Vectors, VectorSet
 from hare_cli.text.names import spoken
 from hare_cli.text.passages import Passage
 from hare_cli.types import Span
@@ -164,6 +164,17 @@ class Snapshot:
     def nearest_windows(self, code: Codes, filter: Filter, limit: int) -> list[Address]:
         """Rank passages by the one of their windows whose code is most like this one, best first."""
         return self._version.nearest_codes(COLUMN_OF[WINDOWS], code, _where(filter), limit)
+
+    def nearest_pictures(self, query: Vectors, docs: Collection[int] | None, limit: int) -> list[Row]:
+        """Give the rows of the pictures whose vectors are closest, of all or of these files. They are in no order."""
+        where = "line < 0" if docs is None else f"line < 0 AND {among('doc', docs)}"
+        addresses = self._version.nearest(COLUMN_OF[PICTURES], query, where, limit)
+        return list(self.fetch(addresses, ["key", COLUMN_OF[PICTURES]]).values())
+
+    def pictures_for(self, fingerprints: Iterable[int]) -> dict[int, Vectors]:
+        """Give the vector that is stored for each of these pictures, in whichever file."""
+        found = self._version.select(f"line < 0 AND {among('context', fingerprints)}", ["context", COLUMN_OF[PICTURES]])
+        return {row.context: row.vectors[PICTURES][0] for row in from_arrow(found)}
 
     def matching(self, terms: Sequence[str], filter: Filter, limit: int) -> list[Address]:
         """Find the rows that have any of the terms, best first by BM25."""

@@ -8,12 +8,12 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
-from hare_cli.engines.protocol import WHOLE, WINDOWS, VectorSet
+from hare_cli.engines.protocol import PICTURE_WIDTH, PICTURES, WHOLE, WINDOWS, VectorSet
 from hare_cli.engines.spec import EngineError
 from hare_cli.engines.windows import code_bytes
 
-COLUMN_OF = {WHOLE: "whole_vectors", WINDOWS: "window_codes"}  # by space
-VECTOR_COLUMNS = list(COLUMN_OF.values())
+COLUMN_OF = {WHOLE: "whole_vectors", WINDOWS: "window_codes", PICTURES: "picture_vectors"}  # by space
+VECTOR_COLUMNS = [COLUMN_OF[WHOLE], COLUMN_OF[WINDOWS]]  # those of text
 INDEXED_COLUMN = COLUMN_OF[WHOLE]  # Lance can't index lists of codes, so a search compares them all.
 
 
@@ -21,6 +21,7 @@ def vector_fields(width: int) -> dict[str, pa.DataType]:
     return {
         COLUMN_OF[WHOLE]: pa.list_(pa.list_(pa.float16(), width)),
         COLUMN_OF[WINDOWS]: pa.list_(pa.list_(pa.uint8(), code_bytes(width))),
+        COLUMN_OF[PICTURES]: pa.list_(pa.list_(pa.float16(), PICTURE_WIDTH)),
     }
 
 

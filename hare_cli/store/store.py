@@ -14,6 +14,7 @@ from hare_cli.files.selection import Selection
 from hare_cli.system.disk import copies_agree, loads, read_either, write_twice
 from hare_cli.system.home import Home
 from hare_cli.system.locks import turn
+from hare_cli.system.settings import Settings
 from hare_cli.text.extraction.scans import Scans
 
 from .catalogue import Catalogue
@@ -42,6 +43,7 @@ class Store:
         self.states = States(folder / "states", lambda: self.manifest.weights)
         self.scans = Scans(str(folder / "scans"))  # the pages that OCR has read
         self.logs = LogCache(folder / "logs")  # the lines, times and wordings of logs' records
+        self.whisper: str = Settings().whisper  # the size with which its recordings are heard
         self._caches = Caches(VocabularyFile(folder))
         self.next_upkeep = 0.0  # by the monotonic clock: a busy index isn't compacted before then
         self._table: Table | None = None

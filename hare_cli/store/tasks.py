@@ -13,6 +13,8 @@ from .tally import Stop
 ENCODE_PASSAGES = "passages"
 ENCODE_NAME = "name"
 OCR = "ocr"
+HEAR = "hear"
+LOOK = "look"
 
 
 class Task(Struct, frozen=True, omit_defaults=True, gc=False):
@@ -23,6 +25,8 @@ class Task(Struct, frozen=True, omit_defaults=True, gc=False):
     states: tuple[tuple[int, int], ...] = ()  # a span's start, and the context that names the state saved there
     pages: tuple[int, ...] = ()  # by their keys
     start: Stop | None = None  # the member that has the first of those pages
+    opening: int = 0  # a hash of a recording's first sound. Transcripts that start so are kept until it is heard.
+    seconds: float = 0.0  # its length
 
 
 def passages_task(spans: tuple[Span, ...], states: Iterable[tuple[int, int]]) -> Task:

@@ -25,7 +25,7 @@ from hare_cli.words.folding import CJK, SOUTHEAST_ASIAN, TERMINAL_CODES, fold
 
 from .catalogue import Catalogue
 from .record import FileRecord
-from .rows import NAME, Key, among
+from .rows import PICTURE, Key, among
 from .table import Version
 
 _WORD = "~"  # marks a word as it is spelled, which shares the list with the terms
@@ -211,7 +211,7 @@ def _uncounted(new_docs: list[int], kept: dict[int, int]) -> Iterator[str]:
     for start in range(0, len(new_docs), _DOCS_AT_ONCE):
         yield among("doc", new_docs[start : start + _DOCS_AT_ONCE])
     ranges = [
-        f"key BETWEEN {Key(doc, first).packed()} AND {Key(doc, NAME - 1).packed()}" for doc, first in kept.items()
+        f"key BETWEEN {Key(doc, first).packed()} AND {Key(doc, PICTURE - 1).packed()}" for doc, first in kept.items()
     ]
     for start in range(0, len(ranges), _RANGES_AT_ONCE):
         yield " OR ".join(ranges[start : start + _RANGES_AT_ONCE])

@@ -18,6 +18,7 @@ class Home:
         self.streams = self.path / "streams"  # piped input that `hsearch tail` has saved
         self.rewrites = self.path / "rewrites"  # a cache of queries that a language model has expanded
         self.copies = self.path / "copies"  # of attachments, messages and members that were opened or linked to
+        self.transcripts = self.path / "transcripts"  # what has been heard of recordings
         self.alerts = self.path / "alerts"  # a folder for each saved alert
         self.forgetting = self.path / "forgetting"  # a note for each `hsearch forget` that has yet to finish
 

@@ -6,6 +6,7 @@ PACKAGE_BYTES = 10**9  # the parts of an Office or EPUB file, expanded
 CONTAINER_BYTES = 50 * 10**9  # a mailbox, or an archive once expanded
 MEMBERS = 500_000  # of an archive or a message, with those of its members
 NESTING = 6  # archives and messages, one inside the other
+RECORDING_HOURS = 24
 PIXELS = 250 * 10**6
 # What is read of a compressed file may be this many times its size, or else this many bytes.
 EXPANSION = 500
@@ -21,6 +22,13 @@ PAIRS_BYTES = 200 * 10**6
 def expanded(packed: int, most: int) -> int:
     """Return how many bytes may come out of a compressed file of `packed` bytes. It is never more than `most`."""
     return min(most, max(ANY_EXPANSION_BYTES, EXPANSION * packed))
+
+
+def duration(seconds: float) -> str:
+    """Write a length of time for a person to read, such as "40 s", "12 min" or "2.5 h"."""
+    if seconds < 100:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:,.1f} h"
 
 
 def size(count: float) -> str:

@@ -22,15 +22,17 @@ _TEXT = (
 
 # The keys are extensions, and each value matches the start of such a file.
 _RECORDINGS = {
-    "mp4 m4v m4a m4b mov 3gp": _MP4,
-    "mkv mka webm": rb"\x1a\x45\xdf\xa3",
+    "mp4 m4v mov 3gp 3g2 3gpp m4a m4b qta": _MP4,
+    "mkv webm mka weba": rb"\x1a\x45\xdf\xa3",
     "avi wav": rb"RIFF|RF64",
     "mpg mpeg": rb"\0\0\x01",
-    "wmv wma": rb"\x30\x26\xb2\x75",
+    "wmv asf wma": rb"\x30\x26\xb2\x75",
     "mp3 aac": rb"ID3|\xff[\xe0-\xff]",
     "flac": rb"fLaC|ID3",
     "ogg oga ogv opus": rb"OggS",
-    "aif aiff": rb"FORM",
+    "aif aiff aifc": rb"FORM",
+    "caf": rb"caff",
+    "flv": rb"FLV",
     "amr": rb"#!AMR",
 }
 _OTHERS = {
@@ -41,7 +43,7 @@ _OTHERS = {
     "pages numbers key": _APPLE,
     "eml": rb"(?:\xef\xbb\xbf)?[\r\n]*[A-Za-z][\w-]*:",
     "png jpg jpeg jfif gif tif tiff bmp webp": rb"\x89PNG|\xff\xd8\xff|GIF8|II[*+]\0|MM\0[*+]|BM|RIFF....WEBP",
-    "heic heif avif": _MP4,
+    "heic heif hif avif": _MP4,
     "txt text md markdown rst log csv tsv json jsonl srt vtt ics vcf": _TEXT,
 }
 _START_OF = {extension: start for kind, start in (_RECORDINGS | _OTHERS).items() for extension in kind.split()}

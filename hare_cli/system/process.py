@@ -3,6 +3,7 @@
 import os
 import resource
 from contextlib import suppress
+from functools import cache
 
 _OPEN_FILES = 10_240  # This is the most that every version of macOS grants, whatever its hard limit says.
 
@@ -12,6 +13,12 @@ def prepare_process() -> None:
     _raise_limit_of_open_files()
     # For some kinds of model, transformers would download compiled code from the hub and run it, without asking.
     os.environ["USE_HUB_KERNELS"] = "NO"
+
+
+@cache
+def lower_priority() -> None:
+    """Let other programs go first. A worker calls this before slow work that nobody is waiting for."""
+    os.nice(10)
 
 
 def _raise_limit_of_open_files() -> None:

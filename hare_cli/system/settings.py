@@ -2,13 +2,13 @@
 
 import os
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import platformdirs
 from msgspec import Struct, ValidationError, convert
 
 from hare_cli.errors import HsearchError
-from hare_cli.types import LogFormat
+from hare_cli.types import LogFormat, WhisperSize
 
 
 class Settings(Struct, frozen=True):
@@ -16,6 +16,8 @@ class Settings(Struct, frozen=True):
     fresh_seconds: float = 2
     state_cache_mb: float = 256
     ocr: bool = True
+    transcribe: bool = True
+    whisper: WhisperSize = "small"
     close_reading: bool = True
     pdf_viewer: str = ""  # this and the next are commands
     player: str = ""
@@ -64,6 +66,8 @@ def read_settings(path: Path) -> Settings:
         if name not in ("flags", "log_formats") and key in data:
             fields[name] = data.pop(key)
             _check_type(path, key, fields[name], default=getattr(Settings(), name))
+    if fields.get("whisper", Settings().whisper) not in get_args(WhisperSize):
+        raise HsearchError(f"{path}: whisper must be one of {', '.join(get_args(WhisperSize))}")
     for table in (data, data.get("index", {}), data.get("train", {})):
         _check_rules(path, table)
     log_formats = _log_formats(path, data.pop("log-format", []))

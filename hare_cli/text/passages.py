@@ -272,12 +272,12 @@ def preface_of(place: Place) -> str:
 def place_of(line: int, text: str, cues: dict[int, float], part: Place | None) -> Place | None:
     """Return the place of a passage that starts on `line`, or None if there is nothing to say beyond its lines.
 
-    `cues` maps the numbers of subtitle lines to their times. If it has any of the passage's lines, the place is those
-    times. Otherwise it is `part`, the place of the section or page that holds the passage.
+    `cues` maps the numbers of subtitle lines to their times. If it has any of the passage's lines, the place has those
+    times. The rest of it is `part`, the place of the section or page that holds the passage.
     """
     times = [cues.get(line + n) for n in range(text.count("\n") + 1)] if cues else []
     if any(time is not None for time in times):
-        return Place(times=tuple(times))
+        return replace(part or _NOWHERE, times=tuple(times))
     return part if part != _NOWHERE else None
 
 

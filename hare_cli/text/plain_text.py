@@ -18,7 +18,7 @@ from .secrets.whole_files import holds_only_secrets
 
 _LAYOUT_BYTES = 1 << 16
 # People may well expect these binary formats to be read, so the reason names them.
-_NOT_READ = ("7z", "rar", "pst", "ost", "heic", "avif")
+_NOT_READ = ("7z", "rar", "pst", "ost")
 # A sound document with one of these names has a reader of its own. A binary .key may well be a key.
 _OF_IWORK = ("pages", "numbers")
 

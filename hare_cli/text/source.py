@@ -19,11 +19,13 @@ from .blocks import Block, Mark
 from .extraction.messages import Event, Order, Piece, Surroundings
 from .extraction.pool import extract
 from .extraction.scans import ScannedPage, Scans
-from .formats import PLAIN, format_of
+from .formats import BY_NAME, PLAIN, format_of
 from .formats.mail_signs import is_named_by_a_maildir
 from .formats.results import Origin, Place
 from .formats.sniff import sniff
+from .formats.srt import starts_as_a_transcript
 from .plain_text import PlainText, check_head
+from .recordings.reading import events_of
 
 START = Mark()
 TOP = Origin()
@@ -80,6 +82,8 @@ class Source:
             self._head = self._read_head()
             if access != "pipe" or self.format.kind != "text":
                 self.format = sniff(file.path, self._head)
+            if access != "file" and starts_as_a_transcript(self._head):
+                self.format = BY_NAME["srt"]
         if self.format.name in as_written:
             self.format = PLAIN
         if may_refuse_text or self.format.kind != "text":
@@ -159,10 +163,16 @@ class Source:
         return Order(file.path, file.stamp.inode, file.size, self.format.name, masked, around, origin, just_one)
 
     def events(
-        self, origin: Origin, check: Callable[[], None] = lambda: None, just_one: bool = False
+        self,
+        origin: Origin,
+        check: Callable[[], None] = lambda: None,
+        just_one: bool = False,
+        at_a_glance: bool = False,
     ) -> Generator[Event, None, None]:
         """Yield the events of a worker that extracts the text, or raise Skip. `check` is called while it works."""
-        return extract(self.order(origin, just_one), check, self.known_page)
+        if self.format.kind == "recording":
+            return events_of(self.file, self._access != "with secrets", self.surroundings, check)
+        return extract(replace(self.order(origin, just_one), at_a_glance=at_a_glance), check, self.known_page)
 
     def known_page(self, key: int) -> ScannedPage | None:
         """Return what OCR has read of a page, unless the surroundings withhold that page."""
@@ -180,7 +190,8 @@ def block_of(piece: Piece, line: int) -> Block:
     end = Mark(0, line + piece.text.count("\n"))
     messages = list(piece.place.messages)  # Each passage will have only its own.
     place = replace(piece.place, messages=()) if messages else piece.place
-    return Block(Mark(0, line), end, b"", piece.text, len(piece.text), place=place, messages=messages)
+    cues = {number: time for number, time in enumerate(place.times, line) if time is not None}
+    return Block(Mark(0, line), end, b"", piece.text, len(piece.text), cues=cues, place=place, messages=messages)
 
 
 def read_lines(

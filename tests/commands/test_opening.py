@@ -22,7 +22,7 @@ from hare_cli.screen import terminal, viewers
 from hare_cli.screen.links import links_to
 from hare_cli.screen.opening import open_hit
 from hare_cli.screen.programs import system_opener
-from hare_cli.screen.recordings import recording_beside
+from hare_cli.system.sidecars import recording_beside
 
 BILL = pdf(["The plumber's bill"]).encode()
 SUBTITLES = "1\n00:00:01,000 --> 00:00:02,000\nHello.\n\n2\n00:01:05,500 --> 00:01:09,000\nThe walrus is late.\n"

@@ -7,7 +7,7 @@ from support import BATTERY, GARDEN, prose, write
 from hare_cli.errors import Cancelled
 from hare_cli.ingest.queue import ONE_TURN, TaskQueue
 from hare_cli.ingest.tasks import HANDLERS
-from hare_cli.ingest.tasks.handler import BULK, LAST, URGENT, TaskHandler
+from hare_cli.ingest.tasks.handler import BULK, SCANNING, URGENT, TaskHandler
 from hare_cli.ingest.tasks.passages import PassageHandler
 from hare_cli.store import rows
 from hare_cli.store.rows import TO_ENCODE
@@ -65,10 +65,6 @@ class Measuring(TaskHandler):
     needs_model = False
     docs = ()
 
-    @staticmethod
-    def task_for(record):
-        return Task("measure")
-
     def plan(self, records):
         self.docs = [record.doc for record in records]
 
@@ -98,16 +94,18 @@ class Measuring(TaskHandler):
 
 
 def test_a_new_kind_is_queued_outlasts_a_restart_and_keeps_cancelled_work(app, docs, monkeypatch):
-    monkeypatch.setitem(HANDLERS, Measuring, (LAST,))
+    monkeypatch.setitem(HANDLERS, Measuring, (SCANNING,))
     app.index(docs)
     write(docs / "a", GARDEN)
     write(docs / "b", BATTERY)
     app.read_text(docs)
+    with app.current.writing() as writer:
+        writer.commit([], [record.with_task(Task("measure")) for record in writer.files.all()])
     queue_of(app, docs, BULK).work()
     app.restart()
     assert pending(app) == {"a": ["measure"], "b": ["measure"]}
     with pytest.raises(Cancelled):
-        queue_of(app, docs, LAST).work()
+        queue_of(app, docs, SCANNING).work()
     assert list(pending(app).values()) == [["measure"]]
 
 

@@ -268,8 +268,8 @@ def test_a_message_is_read_from_where_it_starts(hsearch, docs, out, monkeypatch)
     hsearch.index(write(docs / "Inbox", mbox(message("First", BATTERY), message("Second", GARDEN))))
     hit = hit_for(hsearch, "tulip")
     orders = []
-    tell = pool._Worker.tell
-    monkeypatch.setattr(pool._Worker, "tell", lambda worker, order: (orders.append(order), tell(worker, order)))
+    tell = pool.Worker.tell
+    monkeypatch.setattr(pool.Worker, "tell", lambda worker, order: (orders.append(order), tell(worker, order)))
     hsearch.save(hit, out)
     assert [order.place.origin.offset for order in orders] == [len(mbox(message("First", BATTERY)))]
 

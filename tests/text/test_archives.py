@@ -178,7 +178,7 @@ def test_a_changed_archive_gives_no_stale_hit_and_encodes_only_what_is_new(app, 
     ("how", "times", "reasons"), [("SIGKILL", 1, {}), ("SIGKILL", 9, "damaged"), ("SIGSTOP", 9, "too large")]
 )
 def test_a_member_that_ends_its_worker_costs_only_itself(docs, monkeypatch, how, times, reasons):
-    ask = pool._Worker.ask
+    ask = pool.Worker.ask
     strikes = iter(range(times))
 
     def striking(worker, order, check):
@@ -191,7 +191,7 @@ def test_a_member_that_ends_its_worker_costs_only_itself(docs, monkeypatch, how,
                     # What it had sent already is dropped, as if it had got no further.
                     list(ask(worker, order, check))
 
-    monkeypatch.setattr(pool._Worker, "ask", striking)
+    monkeypatch.setattr(pool.Worker, "ask", striking)
     inner = zipped({"a.txt": BATTERY, "plan.pdf": PLAN})
     texts, found = members_of(
         write(docs / "a.zip", zipped({"first.txt": INVOICE, "in.zip": inner, "last.txt": GARDEN}))

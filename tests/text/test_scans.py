@@ -73,13 +73,13 @@ def test_no_page_is_read_twice_and_none_outlives_its_file(app, docs, home):
 def orders(monkeypatch):
     """The name of each file that a worker is asked to extract, and whether that is with OCR."""
     asked = []
-    ask = pool._Worker.ask
+    ask = pool.Worker.ask
 
     def noting(worker, order, check):
         asked.append((order.path.rpartition("/")[2], order.recognise))
         return ask(worker, order, check)
 
-    monkeypatch.setattr(pool._Worker, "ask", noting)
+    monkeypatch.setattr(pool.Worker, "ask", noting)
     return asked
 
 
@@ -97,7 +97,7 @@ def test_the_pass_that_runs_ocr_gives_the_text_too(app, docs, orders):
 
 
 def test_text_that_is_too_long_to_hold_is_extracted_again(app, docs, orders, monkeypatch):
-    monkeypatch.setattr("hare_cli.ingest.tasks.ocr._LONGEST_TRANSCRIPT", 5)
+    monkeypatch.setattr("hare_cli.ingest.tasks.ocr._LONGEST_REPLAY", 5)
     app.index(write(docs / "a.png", saved("PNG", picture(ROOF))))
     assert orders == [("a.png", True), ("a.png", False)]
     assert app.keyword("felt")[0]["text"] == ROOF
@@ -114,15 +114,15 @@ def test_recognising_needs_no_index_and_skips_the_pages_that_it_is_given(docs):
 
 
 def test_a_page_that_ends_its_worker_is_given_up(app, docs, monkeypatch):
-    ask = pool._Worker.ask
+    ask = pool.Worker.ask
 
     def crashing(worker, order, check):
         for sent in ask(worker, order, check):
             yield sent
             if isinstance(sent, Working) and sent.scan is not None:
-                raise pool._Lost("too large", "it took too long")
+                raise pool.Lost("too large", "it took too long")
 
-    monkeypatch.setattr(pool._Worker, "ask", crashing)
+    monkeypatch.setattr(pool.Worker, "ask", crashing)
     assert app.index(write(docs / "a.png", saved("PNG", picture(ROOF))))["skipped"] == {"too large": 1}
     assert app.status()["pages_waiting"] == 0
 

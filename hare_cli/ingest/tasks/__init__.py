@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from hare_cli.store.record import FileRecord
-
-from .handler import BULK, LAST, URGENT, Priority, TaskHandler
+from .handler import BULK, HEARING, LOOKING, SCANNING, URGENT, Priority, TaskHandler
+from .hearing import HearingHandler
+from .looking import LookingHandler
 from .names import NameHandler
 from .ocr import OcrHandler
 from .passages import PassageHandler
@@ -13,14 +13,7 @@ from .passages import PassageHandler
 HANDLERS: dict[type[TaskHandler[Any, Any]], tuple[Priority, ...]] = {
     NameHandler: (URGENT, BULK),
     PassageHandler: (URGENT, BULK),
-    OcrHandler: (LAST,),
+    OcrHandler: (SCANNING,),
+    LookingHandler: (LOOKING,),
+    HearingHandler: (HEARING,),
 }
-
-
-def with_new_tasks(record: FileRecord) -> FileRecord:
-    """Add whatever tasks the handlers want for a file that has just been read."""
-    for handler in HANDLERS:
-        task = handler.task_for(record)
-        if task:
-            record = record.with_task(task)
-    return record

@@ -9,12 +9,12 @@ from hare_cli.engines.embedder import Embedder
 from hare_cli.store.record import FileRecord
 from hare_cli.store.rows import Row
 from hare_cli.store.store import Store
-from hare_cli.store.tasks import Task
 from hare_cli.store.writer import Writer
 from hare_cli.system.job import Job
 from hare_cli.system.locks import is_taken, turn
+from hare_cli.system.settings import Settings
 
-from ..transcript import Transcript
+from ..replay import Replay
 
 Input = TypeVar("Input")
 Output = TypeVar("Output")
@@ -34,7 +34,16 @@ class Priority(NamedTuple):
 
 URGENT = Priority("urgent", lock=None)  # It takes only what was just appended or edited, and waits only for alerts.
 BULK = Priority("bulk", lock="encode.lock")  # It gives way to queries, alerts and urgent work.
-LAST = Priority("last", lock="scan.lock")  # It gives way too, and is so slow that it starts after all else.
+# These give way too, and are so slow that they start after all else. Each has a large model, so they take turns.
+SCANNING = Priority("scanning", lock="scan.lock")
+LOOKING = Priority("looking", lock="look.lock")
+HEARING = Priority("hearing", lock="hear.lock")
+
+
+def slow_priorities(settings: Settings) -> list[Priority]:
+    """Return those of the slow priorities that are turned on, in the order in which their work is done."""
+    are_on = {SCANNING: settings.ocr, LOOKING: True, HEARING: settings.transcribe}
+    return [priority for priority, is_on in are_on.items() if is_on]
 
 
 class TurnCommit:
@@ -44,8 +53,8 @@ class TurnCommit:
         self._writer = writer
         self._rows: list[Row] = []
         self._records: dict[int, FileRecord] = {}
-        # Files that have gained text are read again after the commit, each from its transcript if it has one.
-        self.to_read_again: dict[str, Transcript | None] = {}
+        # Files that have gained text are read again after the commit, each from its replay if it has one.
+        self.to_read_again: dict[str, Replay | None] = {}
 
     def record_of(self, doc: int) -> FileRecord | None:
         """Return a file's record as it is now, or None if the file was rewritten or removed while the task ran."""
@@ -77,14 +86,6 @@ class TaskHandler(ABC, Generic[Input, Output]):
         self._is_urgent = priority is URGENT
         self.tokens = 0  # encoded so far
         self.passages = 0  # encoded so far
-
-    @staticmethod
-    def task_for(record: FileRecord) -> Task | None:
-        """Return the task that a file needs, now that it has been read or skipped. It is committed with the text.
-
-        Encoding doesn't use this, since only the commit knows which vectors can be reused.
-        """
-        return None
 
     def accepts(self, record: FileRecord) -> bool:
         """Say whether this file's pending task can be taken up now."""

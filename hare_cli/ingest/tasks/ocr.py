@@ -1,6 +1,5 @@
 """Runs OCR on the pages that wait for it. One pass of a worker reads them, and gives the file's text with theirs."""
 
-import time
 from collections import deque
 from collections.abc import Callable
 from contextlib import closing, suppress
@@ -15,23 +14,22 @@ from hare_cli.files.identity import Stamp, stamp_of
 from hare_cli.files.skip import OF_A_SOUND_DOCUMENT, Refusal, Skip
 from hare_cli.store.record import FileRecord
 from hare_cli.store.store import Store
-from hare_cli.store.tasks import OCR, Task
+from hare_cli.store.tasks import OCR
 from hare_cli.system.job import Job
-from hare_cli.text.extraction.messages import WAITS_FOR_OCR, Event, Order, PageRecognised, Piece, SkippedMember
-from hare_cli.text.extraction.pool import dismiss_ocr, extract
+from hare_cli.text.extraction.messages import Event, Order, PageRecognised, Piece, SkippedMember
+from hare_cli.text.extraction.pool import dismiss_heavy_worker, extract
 from hare_cli.text.extraction.scans import PageLookup, ScannedPage
 from hare_cli.text.source import TOP, Source
 
 from ..reading import start_after_ocr
+from ..replay import Replay
 from ..surroundings import surroundings_of
-from ..transcript import Transcript
-from .handler import LAST, Priority, TaskHandler, TurnCommit
+from .handler import SCANNING, Priority, TaskHandler, TurnCommit
+from .progress import SlowProgress
 
-_UNOPENED_PICTURE = 0  # This stands for the key of a picture's page until the picture is opened.
 _TURN_SECONDS = 10.0
-_LONG_WAIT_SECONDS = 600
 _PAGES_TO_TELL_BY = 20
-_LONGEST_TRANSCRIPT = 32 << 20  # characters
+_LONGEST_REPLAY = 32 << 20  # characters
 
 
 class OcrInput(NamedTuple):
@@ -44,8 +42,8 @@ class OcrInput(NamedTuple):
 
 def recognise(
     task: OcrInput, look_up: PageLookup, on_event: Callable[[Event], None], check: Callable[[], None]
-) -> Transcript | None:
-    """Extract a file with OCR, and return its text as a transcript, or None if that is too long or can't be trusted.
+) -> Replay | None:
+    """Extract a file with OCR, and return its text as a replay, or None if that is too long or can't be trusted.
 
     It uses no index. `look_up` only saves work: a page that it knows isn't drawn or recognised. Each page that is
     recognised goes to `on_event` at once, for the caller to keep. It raises Skip if the file can't be read.
@@ -62,7 +60,7 @@ def recognise(
                     characters += len(event.text)
                 # A worker without OCR's models in its memory may have room for a member that this one hadn't.
                 lacked_room = isinstance(event, SkippedMember) and event.refusal.reason == "too large"
-                if lacked_room or characters > _LONGEST_TRANSCRIPT:
+                if lacked_room or characters > _LONGEST_REPLAY:
                     is_usable = False
                 if is_usable and not isinstance(event, PageRecognised):
                     events.append(event)
@@ -70,10 +68,10 @@ def recognise(
         if skip.reason not in OF_A_SOUND_DOCUMENT:
             raise
         refusal = Refusal.of(skip)
-    return Transcript(task.order, task.stamp, events, refusal) if is_usable else None
+    return Replay(task.order, task.stamp, events, refusal) if is_usable else None
 
 
-class OcrHandler(TaskHandler[OcrInput, Transcript | None]):
+class OcrHandler(TaskHandler[OcrInput, Replay | None]):
     kind = OCR
     needs_model = False
 
@@ -84,15 +82,8 @@ class OcrHandler(TaskHandler[OcrInput, Transcript | None]):
         self._tried: set[tuple[int, int]] = set()  # docs and sizes; a file that still waits is left for the next run
         self._path = ""  # of the file that is being read
         self._pages_left: set[int] = set()  # the hashes of that file's unread pages
-        self._done: dict[str, Transcript | None] = {}  # by path: the extracted text, or None if it can't be reused
-        self._progress = _OcrProgress(job, 0)
-
-    @staticmethod
-    def task_for(record: FileRecord) -> Task | None:
-        """Queue a picture that wasn't opened. The scanned pages of a document are queued as extraction finds them."""
-        if record.skipped and record.skipped.detail == WAITS_FOR_OCR and not record.task(OCR):
-            return Task(OCR, pages=(_UNOPENED_PICTURE,))
-        return None
+        self._done: dict[str, Replay | None] = {}  # by path: the extracted text, or None if it can't be reused
+        self._progress = self._new_progress(0)
 
     def accepts(self, record: FileRecord) -> bool:
         return record.complete and (record.doc, record.size) not in self._tried
@@ -100,8 +91,7 @@ class OcrHandler(TaskHandler[OcrInput, Transcript | None]):
     def plan(self, records: list[FileRecord]) -> None:
         """Put documents before pictures, since most pictures are photographs with no text."""
         self._round = deque(sorted(records, key=lambda record: record.format.name == "picture"))
-        self._progress = _OcrProgress(self._job, sum(len(record.unscanned) for record in records))
-        self._progress.add(0)
+        self._progress = self._new_progress(sum(len(record.unscanned) for record in records))
 
     def has_planned(self) -> bool:
         return bool(self._round)
@@ -155,8 +145,8 @@ class OcrHandler(TaskHandler[OcrInput, Transcript | None]):
                 return None
             return OcrInput(replace(source.order(TOP), recognise=True), file.stamp, file.stamp_is_safe)
 
-    def run(self, batch: OcrInput) -> Transcript | None:
-        """Run OCR on one file, and return the transcript of its text, or None if there is none that can be reused.
+    def run(self, batch: OcrInput) -> Replay | None:
+        """Run OCR on one file, and return the replay of its text, or None if there is none that can be reused.
 
         The user is told of a failure that may pass. A lasting one is found, and reported, when the file is read again.
         """
@@ -199,7 +189,7 @@ class OcrHandler(TaskHandler[OcrInput, Transcript | None]):
             self._pages_left.remove(key)
             self._progress.add(1)
 
-    def keep(self, result: Transcript | None) -> None:
+    def keep(self, result: Replay | None) -> None:
         self._done[self._path] = result
         self._progress.add(len(self._pages_left))
 
@@ -217,7 +207,7 @@ class OcrHandler(TaskHandler[OcrInput, Transcript | None]):
 
     def release(self) -> None:
         self._round.clear()
-        dismiss_ocr()
+        dismiss_heavy_worker()
 
     def finish(self) -> None:
         """If any file was tried, complete the progress bar, and delete the saved OCR pages that no file has."""
@@ -225,34 +215,8 @@ class OcrHandler(TaskHandler[OcrInput, Transcript | None]):
             return
         self._progress.complete()
         # Another process may be in a turn, and have pages that no record names yet.
-        with LAST.turn_in(self._store, self._job), self._store.writing(self._job.check) as writer:
+        with SCANNING.turn_in(self._store, self._job), self._store.writing(self._job.check) as writer:
             writer.prune_scans()
 
-
-class _OcrProgress:
-    """Shows how many pages are read, and tells the user once if the rest will take long."""
-
-    def __init__(self, job: Job, total: int) -> None:
-        """Start counting towards `total` pages for OCR to read, and timing them."""
-        self._job = job
-        self._total = total
-        self._done = 0
-        self._started = time.monotonic()
-        self._has_estimated = False  # The time left is worked out only once.
-
-    def add(self, pages: int) -> None:
-        """Count more pages as read. Once the speed can be judged, tell the user if the rest will take long."""
-        self._done += pages
-        self._job.progress("OCR", self._done, self._total, "pages")
-        if self._done < _PAGES_TO_TELL_BY or self._has_estimated:
-            return
-        self._has_estimated = True
-        left = self._total - self._done
-        if left * (time.monotonic() - self._started) / self._done > _LONG_WAIT_SECONDS:
-            self._job.say(
-                f"OCR has {left:,} pages and pictures to go. All else can be searched already, and Ctrl-C loses "
-                "nothing. `ocr = false` in the settings turns it off"
-            )
-
-    def complete(self) -> None:
-        self._job.progress("OCR", self._total, self._total, "pages")
+    def _new_progress(self, pages: int) -> SlowProgress:
+        return SlowProgress(self._job, "OCR", pages, "pages", _PAGES_TO_TELL_BY, "ocr = false")

@@ -10,7 +10,7 @@ from hare_cli.queries.syntax import Condition
 from hare_cli.store.catalogue import Catalogue
 from hare_cli.store.items import IndexedItem
 from hare_cli.store.record import FileRecord
-from hare_cli.text.formats import BY_NAME, CODE, extension
+from hare_cli.text.formats import BY_NAME, CODE, SOUND, VIDEO, extension
 from hare_cli.types import Request
 
 from .base import Choice, ItemTest, SearchFilter
@@ -33,9 +33,9 @@ TYPES = {
     "python": "py pyi",
     "rust": "rs",
     "code": CODE.extensions,
-    "image": "jpg jpeg png gif heic webp tif tiff bmp svg",
-    "audio": "mp3 m4a wav flac ogg opus",
-    "video": "mp4 mov mkv avi webm m4v",
+    "image": f"{BY_NAME['picture'].extensions} svg",
+    "audio": SOUND,
+    "video": VIDEO,
 }
 _OTHER_NAMES = {"spreadsheet": "table", "email": "mail", "photo": "image", "picture": "image", "presentation": "slides"}
 

@@ -54,7 +54,7 @@ _LIKE_AN_EXTENSION = re.compile(
 _SPELLINGS = {name: both for both in ("jpg,jpeg", "tif,tiff", "yml,yaml", "patch,diff") for name in both.split(",")}
 _WRITTEN_DOWN = re.compile(r"\bI (?:(?:jotted|noted|wrote|scribbled) down|jotted|noted)\b", re.IGNORECASE)
 _ASKING = r"(?:(?:please|find|show|get|open|me|where(?:'s| is| are)|I need|I'm looking for|looking for) )*"
-_OPENING = re.compile(rf"\s*{_ASKING}(?:(?:all )?(?:the|that|those|my|our|an?|all) )?", re.IGNORECASE)
+OPENING = re.compile(rf"\s*{_ASKING}(?:(?:all )?(?:the|that|those|my|our|an?|all) )?", re.IGNORECASE)
 # One of these, or the end of the query, follows the noun that names what is wanted.
 _AFTER_THE_NOUN = re.compile(
     r"\s*(?:$|[,;:?]|(?:about|on|of|for|from|with|in|by|re|regarding|where|that|which|I|we|showing|saying)\b)",
@@ -107,7 +107,7 @@ def _preference(match: re.Match[str], types: str, certainty: Certainty) -> Prefe
 
 def _certainty_of(match: re.Match[str], text: str) -> Certainty:
     """Judge a word for a kind. It is sure if it is the query's first noun, as in "the tax spreadsheet for 2025"."""
-    opening = _OPENING.match(text)
+    opening = OPENING.match(text)
     assert opening
     adjectives = text[opening.end() : match.start()].lower().split()
     is_the_noun = _AFTER_THE_NOUN.match(text, match.end()) and STOP_WORDS.isdisjoint(adjectives)

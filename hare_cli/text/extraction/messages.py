@@ -4,16 +4,21 @@ from typing import Literal
 
 from msgspec import Struct
 
+from hare_cli.files.identity import Stamp
 from hare_cli.files.members import OuterRules
-from hare_cli.files.skip import Refusal
+from hare_cli.files.opened import OpenFile
+from hare_cli.files.skip import Refusal, Skip
 
 from ..formats.results import Origin, Place
+from ..pictures.messages import Looked, LookOrder, Shrunk, ThumbnailOrder
+from ..recordings.messages import HearOrder, ModelAnswer, ProbeOrder, RecordingMessage
 from .scans import ScannedPage
 
 # A crash or a timeout can be the machine's fault, so neither is final. A timeout is costly to repeat.
 RETRY_SECONDS = 300.0
 RETRY_TIMEOUT_SECONDS = 3600.0
 WAITS_FOR_OCR = "OCR has yet to read it, which `hsearch index` does last, unless the settings have ocr = false"
+UNOPENED_PICTURE = 0  # This stands for the key of a picture's page until all of the picture is read.
 
 
 class Surroundings(Struct, frozen=True):
@@ -22,6 +27,11 @@ class Surroundings(Struct, frozen=True):
     scans: str = ""  # the folder that keeps what OCR has read
     around: OuterRules = OuterRules()  # the rules that decide which of its members are left out
     withheld: tuple[int, ...] = ()  # keys of pages to do without, so that the lines are those of an earlier reading
+    # The rest is for a recording.
+    transcripts: str = ""  # the folder that keeps what has been heard
+    heard_as: tuple[Stamp, str] | None = None  # While the file has this stamp, this is its transcript's name.
+    is_named: bool = False  # The user named it, so it is heard even if it is music or a film.
+    subtitled_by: str = ""  # the name of the indexed subtitles beside it
 
 
 # A member can be copied out as it is stored, or decompressed, or in the standard form of an .eml, .ics or .vcf file.
@@ -50,6 +60,7 @@ class Order(Struct, frozen=True, tag=True):
     around: OuterRules
     start: Origin
     just_one: bool = False  # Stop after one message or member.
+    at_a_glance: bool = False  # Of a picture, read only the header.
     recognise: bool = False  # Run OCR on the scanned pages whose text isn't known.
     failed: dict[str, Refusal] = {}  # the members on which an earlier worker crashed or hung
 
@@ -105,6 +116,15 @@ class DependsOnRules(_Message, frozen=True):
     """The file has members with names, and so its text depends on the rules around it."""
 
 
+class HeardSoFar(_Message, frozen=True):
+    """This is the first event of a recording."""
+
+    transcript: str  # its name, if anything has been heard
+    digest: str  # the file's SHA-256, if all has been heard
+    opening: int  # see `Probed`
+    seconds: float
+
+
 class Working(_Message, frozen=True):
     """The worker is alive. If it now crashes or hangs, this member or page is to blame."""
 
@@ -122,5 +142,13 @@ class Ended(_Message, frozen=True):
     refusal: Refusal | None = None
 
 
-Event = MemberBegins | Piece | SkippedMember | Scanned | PageRecognised | DependsOnRules
-Message = Event | PageWanted | Working | Content | Ended
+Event = MemberBegins | Piece | SkippedMember | Scanned | PageRecognised | DependsOnRules | HeardSoFar
+Message = Event | PageWanted | Working | Content | RecordingMessage | Looked | Shrunk | Ended
+AnyOrder = Order | CopyOrder | ProbeOrder | HearOrder | LookOrder | ThumbnailOrder
+AnyAnswer = PageAnswer | ModelAnswer
+
+
+def refuse_if_replaced(file: OpenFile, inode: int) -> None:
+    """Raise Skip if the file that a worker has opened isn't the one that its order meant."""
+    if file.stamp.inode != inode:
+        raise Skip("unreadable", "it was replaced while it was read", RETRY_SECONDS)

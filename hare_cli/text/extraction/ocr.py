@@ -1,7 +1,6 @@
 """Reads the text in a picture, with RapidOCR's two models: one finds the lines, and the other reads each."""
 
 import math
-import os
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -11,6 +10,8 @@ import numpy as np
 import rapidocr
 from numpy.typing import NDArray
 from PIL import Image, ImageChops
+
+from hare_cli.system.process import lower_priority
 
 from ..formats.hyphens import mended
 from ..formats.results import Sort
@@ -295,7 +296,7 @@ def _read_strip(image: Image.Image, box: Box) -> tuple[str, float]:
 @cache
 def _engine() -> Any:
     """Load the models, and lower this process's priority. RapidOCR would look online unless given their paths."""
-    os.nice(10)
+    lower_priority()
     models = Path(rapidocr.__file__).parent / "models"
     return rapidocr.RapidOCR(
         params={

@@ -90,7 +90,8 @@ class _HeadingMasker:
         if place.printed_page:
             place = replace(place, printed_page=tidy(place.printed_page))
         headings = tuple(map(tidy, place.headings))
-        return replace(place, headings=headings, labels=tuple(map(tidy, place.labels)), mail=mail)
+        labels = tuple(map(tidy, place.labels))
+        return replace(place, headings=headings, labels=labels, tags=tuple(map(tidy, place.tags)), mail=mail)
 
     def _mask(self, heading: str, raw: str, text: str) -> str:
         """Mask a heading. If masking the part took it out there, the words around it have shown it to be a secret."""

@@ -1,157 +1,84 @@
 """Hands a file to a worker, and goes on past any member that makes the worker crash or hang."""
 
 import atexit
-import os
-import selectors
-import subprocess
-import sys
-import time
 from collections.abc import Callable, Generator, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
+from typing import TypeVar
 
-import msgspec
-import psutil
 from msgspec.structs import replace
 
-from hare_cli.files.skip import Refusal, Skip
-from hare_cli.system import limits
-from hare_cli.system.disk import dumps
+from hare_cli.files.skip import Refusal
 
 from .messages import (
-    RETRY_SECONDS,
-    RETRY_TIMEOUT_SECONDS,
+    AnyOrder,
     Content,
     CopyOrder,
     DependsOnRules,
     Ended,
     Event,
     MemberBegins,
-    Message,
     Order,
     PageAnswer,
     PageRecognised,
     PageWanted,
     Working,
 )
+from .process import Lost, Worker
 from .scans import PageLookup, ScannedPage
 
+T = TypeVar("T")
+
 _MOST_LOST_WORKERS = 40  # on one file
-_CHECK_SECONDS = 0.1  # between two looks at a working worker's memory
-_DECODER = msgspec.json.Decoder(Message)
 
-
-class _Lost(Skip):
-    """The worker has crashed, hung or taken too much memory."""
-
-
-class _Worker:
-    def __init__(self) -> None:
-        """Start a process that extracts documents' text. It takes requests on its input, and answers on its output."""
-        command = [sys.executable, "-P", "-m", f"{__package__}.worker"]
-        pipe = subprocess.PIPE
-        self.process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL)
-        self._memory_checked_at = time.monotonic()
-
-    def tell(self, message: Order | CopyOrder | PageAnswer) -> None:
-        assert self.process.stdin
-        with suppress(BrokenPipeError):  # It has died, and the end of its output will say so.
-            self.process.stdin.write(dumps(message).encode() + b"\n")
-            self.process.stdin.flush()
-
-    def ask(self, order: Order | CopyOrder, check: Callable[[], None]) -> Iterator[Message]:
-        """Send the order, and yield the worker's messages. They never end, so the caller stops at `Ended`.
-
-        The order says which file to extract. `check` is called while the worker is silent, and can raise to stop the
-        wait. Raise `_Lost` if the worker dies, hangs or takes too much memory.
-        """
-        self.tell(order)
-        unended = bytearray()
-        while True:
-            data = self._read(check)
-            if not data:
-                detail = f"its reader crashed, or needed over {limits.size(limits.EXTRACTION_MEMORY)}"
-                raise _Lost("damaged", detail, RETRY_SECONDS)
-            unended += data
-            if b"\n" in data:
-                *lines, unended = unended.split(b"\n")
-                yield from map(_DECODER.decode, lines)
-
-    def _read(self, check: Callable[[], None]) -> bytes:
-        """Wait for more of the worker's output, and hold it to its limits meanwhile. A dead worker gives no bytes.
-
-        Raise `_Lost` if it is silent for too long or holds too much memory. `check` is called while waiting, and can
-        raise to stop the wait.
-        """
-        assert self.process.stdout
-        deadline = time.monotonic() + limits.EXTRACTION_SECONDS
-        with selectors.DefaultSelector() as selector:  # `select.select` refuses a descriptor above 1023.
-            selector.register(self.process.stdout, selectors.EVENT_READ)
-            while not selector.select(_CHECK_SECONDS):
-                check()
-                self._check_memory()
-                if time.monotonic() > deadline:
-                    detail = f"its text took over {limits.EXTRACTION_SECONDS} s to extract"
-                    raise _Lost("too large", detail, RETRY_TIMEOUT_SECONDS)
-        self._check_memory()
-        return os.read(self.process.stdout.fileno(), 1 << 16)
-
-    def _check_memory(self) -> None:
-        """Give up on a worker that holds too much memory. macOS doesn't let a process limit its own.
-
-        Raise `_Lost` in that case. Do nothing if the last look was only a moment ago.
-        """
-        if time.monotonic() < self._memory_checked_at + _CHECK_SECONDS:
-            return
-        self._memory_checked_at = time.monotonic()
-        try:
-            memory = psutil.Process(self.process.pid).memory_info()
-        except psutil.Error:  # It has died, and the end of its output will say so.
-            return
-        mapped_files = getattr(memory, "shared", 0)  # Only Linux counts these apart, and its limit leaves them out.
-        if memory.rss - mapped_files > limits.EXTRACTION_MEMORY:
-            raise _Lost("too large", f"reading it needs over {limits.size(limits.EXTRACTION_MEMORY)}")
-
-    def stop(self) -> None:
-        with suppress(BrokenPipeError), self.process:
-            self.process.kill()
-
-
-_idle: dict[bool, _Worker] = {}  # by whether it does OCR, whose models are large
+_idle: dict[bool, Worker] = {}  # by whether it is heavy
 
 
 @contextmanager
-def _borrowed(recognise: bool) -> Iterator[_Worker]:
+def borrowed(is_heavy: bool) -> Iterator[Worker]:
     """Lend the idle worker, or else a new one. A long file holds its worker for minutes, and no query waits for it.
 
-    A worker is a process that extracts text. One idle worker is kept for OCR (`recognise`), and one for all else.
-    Afterwards this one becomes the idle worker, unless there already is one. It is stopped in that case, and after
-    an exception, which may have left it in the middle of a file.
+    One idle worker is kept for the heavy work that loads a model, which is OCR, hearing and looking, and one for all
+    else. Afterwards this one becomes the idle worker, unless there already is one. It is stopped in that case, and
+    after an exception, which may have left it in the middle of a file.
     """
-    worker = _idle.pop(recognise, None)
+    worker = _idle.pop(is_heavy, None)
     if worker and worker.process.poll() is not None:
-        worker.stop()
+        worker.close()
         worker = None
-    worker = worker or _Worker()
+    worker = worker or Worker()
     try:
         yield worker
     except BaseException:
-        worker.stop()
+        worker.close()
         raise
-    if _idle.setdefault(recognise, worker) is not worker:
-        worker.stop()
+    if _idle.setdefault(is_heavy, worker) is not worker:
+        worker.close()
 
 
-def dismiss_ocr() -> None:
-    """Stop the idle worker that does OCR, to give back the memory of its models."""
+def dismiss_heavy_worker() -> None:
+    """Stop the idle heavy worker, to give back the memory of its models."""
     worker = _idle.pop(True, None)
     if worker:
-        worker.stop()
+        worker.close()
 
 
 @atexit.register
 def _dismiss_all() -> None:
     while _idle:
-        _idle.popitem()[1].stop()
+        _idle.popitem()[1].close()
+
+
+def answer_to(order: AnyOrder, kind: type[T], check: Callable[[], None], is_heavy: bool = False) -> T:
+    """Give a worker an order that has one answer, of this kind. Return that, or raise Skip."""
+    answers = []
+    with borrowed(is_heavy) as worker:
+        messages = worker.ask(order, check)
+        while not isinstance(message := next(messages), Ended):
+            if isinstance(message, kind):
+                answers.append(message)
+    if message.refusal:
+        raise message.refusal.as_skip()
+    return answers[0]
 
 
 def extract(order: Order, check: Callable[[], None], look_up: PageLookup) -> Generator[Event, None, None]:
@@ -167,7 +94,7 @@ def extract(order: Order, check: Callable[[], None], look_up: PageLookup) -> Gen
     while True:
         try:
             refusal = yield from attempts.run_a_worker()
-        except _Lost as lost:
+        except Lost as lost:
             yield from attempts.recover_from(lost)
             continue
         if refusal:
@@ -180,7 +107,7 @@ def copy_out(order: CopyOrder, check: Callable[[], None]) -> Generator[bytes, No
 
     `check` is called while the worker works, and can raise to stop it.
     """
-    with _borrowed(recognise=False) as worker:
+    with borrowed(is_heavy=False) as worker:
         messages = worker.ask(order, check)
         while not isinstance(message := next(messages), Ended):
             check()
@@ -216,18 +143,18 @@ class _Attempts:
 
         A worker is a process that extracts the file's text, and events are its results. A refusal is the reason why
         the whole file can't be read. The worker's requests for pages that OCR has read are answered here. Raise
-        `_Lost` if it crashes or hangs: `_doing` then names the archived file or the page to blame, if there is one.
+        `Lost` if it crashes or hangs: `_doing` then names the archived file or the page to blame, if there is one.
         """
         self._received = 0
         self._doing = Working()
-        with _borrowed(self._order.recognise) as worker:
+        with borrowed(self._order.recognise) as worker:
             messages = worker.ask(self._order, self._check)
             while not isinstance(message := next(messages), Ended):
                 if isinstance(message, Working):
                     self._doing = message
                 elif isinstance(message, PageWanted):
                     worker.tell(PageAnswer(self._failed_pages.get(message.key) or self._look_up(message.key)))
-                elif not isinstance(message, Content):
+                elif isinstance(message, Event):
                     self._doing = Working()
                     if self._is_new(message):
                         yield message
@@ -252,7 +179,7 @@ class _Attempts:
         self._yielded = self._received
         return True
 
-    def recover_from(self, lost: _Lost) -> Iterator[Event]:
+    def recover_from(self, lost: Lost) -> Iterator[Event]:
         """Prepare the request for a new worker process, after the last one crashed, hung or took too much memory.
 
         The new one starts at the current member, which is a file inside an archive or a mailbox. The member or

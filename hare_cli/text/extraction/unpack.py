@@ -24,7 +24,19 @@ from ..names import file_stem
 from ..plain_text import PlainText, check_head, refuse_secrets
 from ..secrets.masks import mask_name
 from .failures import refusal_for
-from .messages import RETRY_SECONDS, DependsOnRules, MemberBegins, Message, Order, Piece, SkippedMember, Working
+from .messages import (
+    UNOPENED_PICTURE,
+    WAITS_FOR_OCR,
+    DependsOnRules,
+    MemberBegins,
+    Message,
+    Order,
+    Piece,
+    Scanned,
+    SkippedMember,
+    Working,
+    refuse_if_replaced,
+)
 from .pages import DocumentPages
 from .pieces import finished, parts_of_text, valid
 from .scans import PageLookup
@@ -80,14 +92,16 @@ class Unpacker:
         order = self._order
         format = BY_NAME[order.format]
         with OpenFile(order.path) as file:
-            if file.stamp.inode != order.inode:
-                raise Skip("unreadable", "it was replaced while it was read", RETRY_SECONDS)
+            refuse_if_replaced(file, order.inode)
             self._renew_allowance(file.stamp.size)
             packed = io.BufferedReader(ReportingStream(file.rewind_to_raw(), lambda: self._send(Working())))
             self._position = packed.tell
             stream = packed if format.name == "archive" else decompressed(order.path, packed)
             if format.kind == "container":
                 self._read_container(format, _Content(order.path, stream, order.size), Place(), order.start, 0)
+                return
+            if order.at_a_glance:
+                self._glance_at_picture(format, stream)
                 return
             limit = limits.expanded(file.stamp.size, limits.DOCUMENT_BYTES)
             data = stream.read(min(limit, order.size) if stream is packed else limit + 1)
@@ -98,6 +112,15 @@ class Unpacker:
             self._read_document(format, order.path, data, None, Place(format=format.name), 0)
             if damage:
                 self._send(SkippedMember(THE_REST, Refusal("damaged", damage)))
+
+    def _glance_at_picture(self, format: Format, stream: IO[bytes]) -> None:
+        """Send what a picture's header says. Reading all of every photograph would hold up the other files."""
+        parts, may_have_text = format.module.at_a_glance(stream)
+        if may_have_text:
+            self._send(Scanned(UNOPENED_PICTURE, is_read=False))
+        if not parts:
+            raise Skip("no text", WAITS_FOR_OCR)
+        self._send_parts(finished(parts, self._order.masked), Place(format=format.name))
 
     def _renew_allowance(self, size: int) -> None:
         """Start a new allowance, for what a file or a message of this size may expand to."""
@@ -238,6 +261,8 @@ class Unpacker:
         # The copy has no name on the disk, and goes when it is closed.
         with member.open() as packed, tempfile.SpooledTemporaryFile(IN_MEMORY) as copy:
             format, head, stream = recognised(member, name, packed)
+            if format.kind == "recording":
+                raise Skip("binary", "a recording is transcribed only as a file of its own")
             if format.kind == "text":
                 check_head(name, head, len(head) < HEAD_BYTES, self._order.masked)
             most = limits.DOCUMENT_BYTES if format.kind == "document" else limits.TEXT_BYTES
@@ -253,7 +278,7 @@ class Unpacker:
                 data = copy.read()
                 if member.origin:  # An attachment has no origin, and its flags are those of its sender's mailbox.
                     self._refuse_deleted(format, data)
-                self._read_document(format, name, data, member.charset, place, depth)
+                self._read_document(format, name, data, member, place, depth)
             else:
                 text = PlainText(content, head, format, self._order.masked, charset=member.charset)
                 self._send_parts(parts_of_text(text.blocks(Mark(), size)), place)
@@ -285,22 +310,23 @@ class Unpacker:
             raise Skip("too large", f"{limits.size(size)}, which is more than a file of this size may expand to")
 
     def _read_document(
-        self, format: Format, path: str, data: bytes, charset: str | None, place: Place, depth: int
+        self, format: Format, path: str, data: bytes, member: Member | None, place: Place, depth: int
     ) -> None:
         """Send a document's masked text, and then read its attachments. Raise Skip if it has neither.
 
         Also raise Skip if it holds only secrets. Pages that OCR failed on are reported as skipped. `place` says
-        where the document lies in the outer file, and `depth` how deeply it is nested there.
+        where the document, which may be a `member`, lies in the outer file, and `depth` how deeply it is nested there.
         """
         if not data:
             raise Skip("no text", "the file is empty")
         order = self._order
         pages = DocumentPages(order, self._send, self._look_up, place.member)
         self._send(Working(place.member))
+        given = Given(extension(path), order.masked, pages.scan)
+        if member:
+            given = given._replace(charset=member.charset, is_a_file=member.role == "file")
         try:
-            found: list[Any] = list(
-                format.module.parts(data, Given(extension(path), order.masked, pages.scan, charset))
-            )
+            found: list[Any] = list(format.module.parts(data, given))
         finally:
             pages.report()
         parts = [part for part in found if isinstance(part, Part) and part.text.strip()]
@@ -317,8 +343,8 @@ class Unpacker:
             self._send(SkippedMember(name_within(place, f"page {number}"), refusal))
         if parts and parts[0].place.mail:  # Attachments are found by their message's subject, sender and date.
             place = replace(place, mail=parts[0].place.mail)
-        for number, member in enumerate(members):
-            self._read_member(member, replace(place, route=(*place.route, number)), depth + 1)
+        for number, inner in enumerate(members):
+            self._read_member(inner, replace(place, route=(*place.route, number)), depth + 1)
 
     def _send_parts(self, parts: Iterable[Part], within: Place) -> None:
         """Send the parts of one member or document, each with its place in the whole file.

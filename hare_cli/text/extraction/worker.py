@@ -1,29 +1,33 @@
-"""The worker process: takes an `Order` on each line of its input, and answers with messages, one to a line.
+"""The worker process: takes an order on each line of its input, and answers with messages, one to a line.
 
 It opens nothing but the file that it is to read. It asks for the pages that OCR has read before, and sends back those
-that it reads itself.
+that it reads itself. The packages for sound, and the models, are imported only for an order that needs them.
 """
 
 import json
 import os
 import resource
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 
 import msgspec
 
+from hare_cli.files.opened import OpenFile
 from hare_cli.system import limits
 from hare_cli.system.disk import loads
 
+from ..pictures.messages import LookOrder, ThumbnailOrder
+from ..recordings.messages import HearOrder, ModelAnswer, ModelWanted, ProbeOrder
 from .copier import Copier
 from .failures import refusal_for
-from .messages import CopyOrder, Ended, Message, Order, PageAnswer, PageWanted, Piece
+from .messages import AnyOrder, CopyOrder, Ended, Message, Order, PageAnswer, PageWanted, Piece, refuse_if_replaced
 from .scans import ScannedPage
 from .unpack import Unpacker
 
 
 def main() -> None:
-    """Extract the text of one file, or copy out a member, for each request on standard input, until that input ends.
+    """Carry out each order on standard input, until that input ends.
 
     Results go to standard output as lines of JSON. Each file's last is `Ended`, with the reason if it couldn't be
     read.
@@ -32,6 +36,8 @@ def main() -> None:
     with suppress(ValueError, OSError):
         resource.setrlimit(resource.RLIMIT_DATA, (limits.EXTRACTION_MEMORY, limits.EXTRACTION_MEMORY))
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    # Threads that spin while they wait would take the processor from the rest of hsearch.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     with os.fdopen(os.dup(1), "wb") as answers:
         os.dup2(2, 1)  # Whatever a parser prints must not pass for an answer.
 
@@ -48,23 +54,45 @@ def main() -> None:
             except BrokenPipeError:
                 os._exit(0)
 
-        def look_up(key: int) -> ScannedPage | None:
-            """Ask the main process what OCR has read of the page with this key, and wait for the answer."""
-            send(PageWanted(key))
-            return loads(sys.stdin.readline(), PageAnswer).page
-
         for line in sys.stdin:
             try:
-                order = msgspec.convert(json.loads(line), Order | CopyOrder)
-                if isinstance(order, CopyOrder):
-                    Copier(order, send).run()
-                else:
-                    Unpacker(order, send, look_up).run()
+                _carry_out(msgspec.convert(json.loads(line), AnyOrder), send)
             except Exception as error:
                 send(Ended(refusal_for(error)))
             else:
                 send(Ended())
     os._exit(0)  # xberg's threads can crash while Python shuts down.
+
+
+def _carry_out(order: AnyOrder, send: Callable[[Message], None]) -> None:
+    def look_up(key: int) -> ScannedPage | None:
+        """Ask the main process what OCR has read of the page with this key, and wait for the answer."""
+        send(PageWanted(key))
+        return loads(sys.stdin.readline(), PageAnswer).page
+
+    def ask_for_model() -> str:
+        send(ModelWanted())
+        return loads(sys.stdin.readline(), ModelAnswer).folder
+
+    match order:
+        case Order():
+            Unpacker(order, send, look_up).run()
+        case CopyOrder():
+            Copier(order, send).run()
+        case ProbeOrder():
+            from ..recordings.decoding import probed
+
+            with OpenFile(order.path) as file:
+                refuse_if_replaced(file, order.inode)
+                send(probed(file.stream, order))
+        case HearOrder():
+            from ..recordings.listener import Listener
+
+            Listener(order, send, ask_for_model, side_pipe=int(sys.argv[1]) if sys.argv[1:] else -1).run()
+        case LookOrder() | ThumbnailOrder():
+            from ..pictures.answering import look, shrink
+
+            send(look(order) if isinstance(order, LookOrder) else shrink(order))
 
 
 if __name__ == "__main__":

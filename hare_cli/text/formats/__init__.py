@@ -15,7 +15,8 @@ SHARED_VERSION = 3
 #   text       `lines(text, within)`, which gives a line for each line, so that a growing file can be resumed
 #   document   `parts(data, given)`, which reads it whole, in the worker process, and can give attachments too
 #   container  `members(stream, size, start)`, also in the worker process. Each member goes to a reader of its own.
-Kind = Literal["text", "document", "container"]
+# A recording has no module here. Its text is what ../recordings has heard of it.
+Kind = Literal["text", "document", "container", "recording"]
 
 
 class Format(NamedTuple):
@@ -49,6 +50,9 @@ class Format(NamedTuple):
         return importlib.import_module(f"{__name__}.{self.name}")
 
 
+SOUND = "mp3 m4a m4b wav flac ogg oga opus aac aif aiff aifc amr caf mka wma weba qta ac3 ape wv au"
+VIDEO = "mp4 m4v mov mkv webm avi ogv wmv asf flv mpg mpeg 3gp 3g2 3gpp m2ts"
+
 PLAIN = Format("plain", "", version=2)
 CODE = Format(
     "code",
@@ -73,7 +77,8 @@ FORMATS = [
     Format("srt", "srt"),
     Format("vtt", "vtt"),
     Format("pdf", "pdf", "document", version=3),
-    Format("picture", "png jpg jpeg jfif tif tiff bmp webp gif", "document"),
+    Format("picture", "png jpg jpeg jfif tif tiff bmp webp gif heic heif hif avif", "document", version=2),
+    Format("recording", f"{SOUND} {VIDEO}", "recording"),
     Format("word", "docx docm dotx dotm", "document", version=2),
     Format("word2003", "", "document"),
     Format("slides", "pptx pptm ppsx ppsm potx potm", "document", version=2, unit="slide"),

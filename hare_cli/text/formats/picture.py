@@ -1,65 +1,85 @@
-"""Opens scans, screenshots and photographs of documents. OCR reads them, in ../extraction/ocr.py."""
+"""Reads scans, screenshots and photographs: what they say of themselves, and what OCR finds in them."""
 
 import hashlib
 import io
 from collections.abc import Iterator
 from functools import partial
+from typing import IO
 
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import Image
 
 from hare_cli.files.skip import Skip
-from hare_cli.system import limits
 
+from ..pictures.decoding import decoded, opened, refuse_if_huge
+from ..pictures.metadata import Metadata, metadata_of
 from .results import Given, Part, Place, Sort
 
 # A picture with fewer pixels than these along its sides is an icon.
 _LEAST_SHORT_SIDE = 24
 _LEAST_LONG_SIDE = 160
-Image.MAX_IMAGE_PIXELS = None  # Our own limit stands in.
 
 
 def parts(data: bytes, given: Given) -> Iterator[Part]:
-    """Yield what OCR has read of a picture, or of each page of a TIFF. Raise Skip if it is huge, or only an icon."""
-    image = _open(data)
+    """Yield a picture's metadata, and what OCR has read of it, or of each page of a TIFF.
+
+    Raise Skip if it is huge, or only an icon.
+    """
+    image = opened(io.BytesIO(data))
+    refuse_if_huge(image)
+    metadata = metadata_of(image) if given.is_a_file else Metadata()
+    pages = _pages_in(image)
+    yield from _described(image, metadata)
     digest = hashlib.sha256(data).digest()
-    pages = getattr(image, "n_frames", 1) if image.format == "TIFF" else 1
     # This tells OCR what to expect. A "drawing" is any picture that is no scan or photograph, such as a screenshot.
     sort: Sort = "drawing"
     if pages > 1:
         sort = "page"
-    elif image.format in ("JPEG", "MPO"):
+    elif image.format in ("JPEG", "MPO", "HEIF", "AVIF"):
         sort = "photograph"
     for number in range(pages):
-        image.seek(number)
-        if image.width * image.height > limits.PIXELS:
-            raise Skip("too large", f"{image.width:,} by {image.height:,} pixels, over the limit of {limits.PIXELS:,}")
-        if min(image.size) >= _LEAST_SHORT_SIDE and max(image.size) >= _LEAST_LONG_SIDE:
+        if pages > 1:
+            image.seek(number)
+            refuse_if_huge(image)
+        if not _is_an_icon(image):
             page = number + 1 if pages > 1 else None
             text = given.scan(digest + b"%d" % number, partial(_decode_page, data, number), page, sort)
-            yield Part(text, Place(page=page))
-        elif pages == 1:
-            raise Skip("no text", "it is too small to hold any")
+            yield Part(text, Place(page=page, taken=_time_of(metadata)))
 
 
-def _open(data: bytes) -> Image.Image:
-    try:
-        return Image.open(io.BytesIO(data), formats=["PNG", "JPEG", "TIFF", "BMP", "WEBP", "GIF"])
-    except UnidentifiedImageError as error:
-        raise Skip("damaged", "its header can't be read") from error
+def at_a_glance(file: IO[bytes]) -> tuple[list[Part], bool]:
+    """Return the parts that come from a picture's header alone, and whether OCR has anything to read."""
+    image = opened(file)
+    refuse_if_huge(image)
+    return list(_described(image, metadata_of(image))), _pages_in(image) > 1 or not _is_an_icon(image)
+
+
+def _described(image: Image.Image, metadata: Metadata) -> Iterator[Part]:
+    """Yield what a person wrote of the picture, and then its camera and date. Raise Skip for an icon with neither."""
+    written = [*metadata.captions, ", ".join(metadata.keywords), ", ".join(metadata.places)]
+    recorded = [metadata.camera, f"{metadata.taken:%Y-%m-%d %H:%M}" if metadata.taken else ""]
+    if not any(written + recorded) and _pages_in(image) == 1 and _is_an_icon(image):
+        raise Skip("no text", "it is too small to hold any")
+    taken = _time_of(metadata)
+    if any(written):
+        yield Part("\n".join(filter(None, written)), Place(tags=tuple(metadata.keywords), taken=taken))
+    if any(recorded):  # Thousands of photographs have nearly this same line, so it is found only by keyword.
+        yield Part(", ".join(filter(None, recorded)), Place(generated=True, taken=taken))
+
+
+def _time_of(metadata: Metadata) -> int | None:
+    return int(metadata.taken.timestamp()) if metadata.taken else None
+
+
+def _pages_in(image: Image.Image) -> int:
+    return getattr(image, "n_frames", 1) if image.format == "TIFF" else 1
+
+
+def _is_an_icon(image: Image.Image) -> bool:
+    return min(image.size) < _LEAST_SHORT_SIDE or max(image.size) < _LEAST_LONG_SIDE
 
 
 def _decode_page(data: bytes, number: int, side: int) -> Image.Image:
-    """Decode one page for OCR. It is turned upright, and anything transparent is laid on grey, so that it shows."""
-    image = _open(data)
-    image.seek(number)
-    shrink = max(1, max(image.size) / side)
-    image.draft("RGB", (int(image.width / shrink) or 1, int(image.height / shrink) or 1))  # A JPEG decodes far faster.
-    ImageOps.exif_transpose(image, in_place=True)
-    if image.mode.startswith("I;16"):
-        image = image.convert("I").point(lambda value: value / 256)
-    if not image.has_transparency_data:
-        return image if image.mode in ("RGB", "L") else image.convert("L" if image.mode in "1IF" else "RGB")
-    ground = Image.new("RGB", image.size, (208, 208, 208))
-    image = image.convert("RGBA")
-    ground.paste(image, mask=image)
-    return ground
+    image = opened(io.BytesIO(data))
+    if number:
+        image.seek(number)
+    return decoded(image, side)

@@ -57,6 +57,7 @@ class Place(Struct, frozen=True, omit_defaults=True):
     tags: tuple[str, ...] = ()
     written: str | None = None  # the day, as 2026-03-04
     # The rest is for extracted text.
+    taken: int | None = None  # when a photograph was, in seconds since the epoch
     format: str | None = None  # the name of the reader that gave it
     extension: str | None = None  # the member's
     origin: Origin | None = None
@@ -139,6 +140,7 @@ class Given(NamedTuple):
     masked: bool
     scan: ScanReader
     charset: str | None = None  # if the message that it came in says so
+    is_a_file: bool = True  # A picture in a slide, for one, is not.
 
 
 class Layout(Struct, frozen=True, omit_defaults=True):

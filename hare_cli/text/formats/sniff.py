@@ -3,6 +3,7 @@
 import re
 
 from hare_cli.files.bundles import bundle_of
+from hare_cli.files.compression import is_compressed
 from hare_cli.files.encoding import wide_encoding
 
 from . import BY_NAME, PLAIN, Format, extension, format_of
@@ -16,7 +17,11 @@ from .mail_signs import (
 from .results import OLE
 from .xml_signs import is_of_iwork, office_format_of
 
-_PICTURE = re.compile(rb"\x89PNG|\xff\xd8\xff|II[*+]\0|MM\0[*+]|BM....\0\0\0\0|RIFF....WEBP|GIF8[79]a", re.DOTALL).match
+_PICTURE = re.compile(
+    rb"\x89PNG|\xff\xd8\xff|II[*+]\0|MM\0[*+]|BM....\0\0\0\0|RIFF....WEBP|GIF8[79]a|\0...ftyp", re.DOTALL
+).match
+# A .ts or an .mts is far more often TypeScript. A video of that kind is made of packets that all start alike.
+_TRANSPORT_STREAM = re.compile(rb"(?:G.{187}){3}|(?:....G.{187}){3}", re.DOTALL).match
 _PAGE = re.compile(
     rb"(?i)(?:\xef\xbb\xbf)?\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html|head|meta|table|div|style)"
 ).match
@@ -49,6 +54,11 @@ def sniff(path: str, head: bytes) -> Format:
         return _mail_or_plain(path, head, PLAIN, suffix)
     if suffix in _MAY_BE_XML and (office := office_format_of(head)):
         return BY_NAME[office]
+    if named.name == "recording":  # Git keeps a short text in the place of a large file.
+        is_text = head and b"\0" not in head and not head.startswith((b"#!AMR", b"\xff"))
+        return PLAIN if is_text or is_compressed(path) else named
+    if suffix in ("ts", "mts") and b"\0" in head and _TRANSPORT_STREAM(head):
+        return BY_NAME["recording"]
     if named.name == "picture":
         return named if _PICTURE(head) else PLAIN
     if named.name in ("plain", "mailbox", "mail") and suffix not in ("patch", "diff"):

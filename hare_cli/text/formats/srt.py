@@ -46,4 +46,13 @@ def _spoken_line(line: str, cue: float | None, is_vtt: bool) -> tuple[str, float
         return "", cue if line and is_vtt else None
     if cue is None and (is_vtt or line.strip().isdigit()):  # It is a header, a note or a cue's number.
         return "", None
-    return _BREAK.sub(" ", html.unescape(_MARKUP.sub("", _VOICE.sub(r"\1: ", line)))), cue
+    return without_markup(line), cue
+
+
+def without_markup(said: str) -> str:
+    return _BREAK.sub(" ", html.unescape(_MARKUP.sub("", _VOICE.sub(r"\1: ", said))))
+
+
+def starts_as_a_transcript(head: bytes) -> bool:
+    """Say whether a pipe's text is the transcript of its sound. That starts with a cue that has no number."""
+    return re.match(rb"\d\d+:\d\d:\d\d\.\d{3} --> \d\d+:\d\d:\d\d\.\d{3}\n", head) is not None

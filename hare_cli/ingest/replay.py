@@ -12,7 +12,7 @@ from hare_cli.text.formats.results import Origin
 from hare_cli.text.source import Source
 
 
-class Transcript(NamedTuple):
+class Replay(NamedTuple):
     order: Order
     stamp: Stamp  # the file's, from before the worker opened it
     events: list[Event]
@@ -21,7 +21,7 @@ class Transcript(NamedTuple):
     def stands_for(self, source: Source, start: Origin) -> bool:
         """Say whether extracting the source from `start` would now give the same events.
 
-        A transcript is the record of an extraction with OCR. It holds if the order for it would be the same, the file
+        A replay is the record of an extraction with OCR. It holds if the order for it would be the same, the file
         is unchanged, and its scanned pages are still saved.
         """
         order = replace(source.order(start), recognise=True)
@@ -32,11 +32,11 @@ class Transcript(NamedTuple):
         # A purge may just have removed one of its pages.
         return all(source.known_page(event.key) for event in self.events if isinstance(event, Scanned))
 
-    def replay(self) -> Generator[Event, None, None]:
+    def play(self) -> Generator[Event, None, None]:
         yield from self.events
         if self.refusal:
             raise self.refusal.as_skip()
 
 
 # These are the files that OCR has just been through, by path. One that has None must be extracted again.
-Transcripts = Mapping[str, Transcript | None]
+Replays = Mapping[str, Replay | None]

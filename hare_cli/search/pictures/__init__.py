@@ -1,0 +1,1 @@
+"""Finds pictures by what they show, and puts them among the hits that text has given."""
