@@ -3,11 +3,11 @@ _hsearch() {
     local word=${COMP_WORDS[COMP_CWORD]} last=${COMP_WORDS[COMP_CWORD-1]} command words
     for command in "${COMP_WORDS[@]:1:COMP_CWORD-1}" ""; do [[ $command == -* ]] || break; done
     case "$command $last $word" in
-        " "*) words="index query list browse tail events alert status forget service stop train mcp completions --help --version" ;;
+        " "*) words="index query list browse read tail events alert status forget service stop train mcp completions --help --version" ;;
         "index --engine "*) words="hare-mini hare-small hare hrm transformer" ;;
         "index --dims "*) words="64 128 256 768" ;;
         "index --device "*) words="auto cpu cuda mps" ;;
-        "index "*" -"*) words="-w --watch --exclude --hidden --no-hidden --log --include-secrets --no-include-secrets --json --engine --model --dims --device --trust-remote-code --no-daemon --help" ;;
+        "index "*" -"*) words="-w --watch --exclude --hidden --no-hidden --pictures --no-pictures --log --include-secrets --no-include-secrets --json --engine --model --dims --device --trust-remote-code --no-daemon --help" ;;
         "query --mode "*) words="hybrid semantic keyword" ;;
         "query --rewrite "*) words="replace merged" ;;
         "query --sort "*) words="score date" ;;
@@ -25,6 +25,7 @@ _hsearch() {
         "browse --dims "*) words="64 128 256 768" ;;
         "browse --device "*) words="auto cpu cuda mps" ;;
         "browse "*" -"*) words="--print -0 --null -e --regex -i --ignore-case --like --per-file --mode -g --glob -t --type --since --until --engine --model --dims --device --no-daemon --help" ;;
+        "read "*" -"*) words="--vtt --include-secrets --no-daemon --help" ;;
         "tail --mode "*) words="hybrid semantic keyword" ;;
         "tail --judge "*) words="local llm none" ;;
         "tail --color "*) words="auto always ansi never" ;;

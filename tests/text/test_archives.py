@@ -204,6 +204,6 @@ def test_a_file_whose_reader_died_is_tried_again(app, docs, monkeypatch):
     wait_for(stamp_of(write(docs / "a.pdf", PLAN)).is_old_enough)
     with monkeypatch.context() as patch:
         patch.setattr(pool, "_idle", {})
-        patch.setattr(pool.sys, "executable", "false")
+        patch.setattr("sys.executable", "false")
         assert app.index(docs)["skipped"] == {"damaged": 1}
     assert app.index()["files_added"] == 1

@@ -31,7 +31,8 @@ _DATE = re.compile(
 )
 # Cameras and programs fill the caption with such things when nobody has written one.
 _NO_CAPTION = re.compile(
-    r"(?i)(?:[\w-]+ ){0,3}(?:digital (?:still )?camera|dsc|camera phone)|default|null|user comments?|untitled|screenshot|jpe?g|exif_\w+"
+    r"(?i)(?:[\w-]+ ){0,3}(?:digital (?:still )?camera|dsc|camera phone)"
+    r"|default|null|user comments?|untitled|screenshot|jpe?g|exif_\w+"
     r"|(?:created|processed|edited) with .*|[\w\\/.-]*\d{3}[\w\\/.-]*|.*\w[=:] ?-?[\d.]+;.*|[\W\d_]*",
     re.DOTALL,
 )

@@ -1,0 +1,98 @@
+"""Recordings that are still being written, in files and on pipes."""
+
+import os
+import threading
+
+import pytest
+from sounds import encoded, sound, unfinished_wav
+from support import App, append, names, traces, wait_for, write
+
+from hare_cli.engines.speech import SAMPLE_RATE
+from hare_cli.files.spool import Spool
+from hare_cli.system.settings import Settings
+from hare_cli.text.recordings.lag import Lag
+from hare_cli.text.recordings.messages import Decoded
+
+EVERYTHING = {"queries": "anything", "threshold": -1}
+
+
+@pytest.fixture
+def app(home, models, tmp_path):
+    append(tmp_path / "config.toml", 'whisper = "tiny"\n')
+    return App(home, models, Settings(fresh_seconds=0, close_reading=False, whisper="tiny"))
+
+
+def test_a_growing_file_alerts_once_for_each_new_sentence_which_is_then_searchable(app, cli, docs):
+    path = write(docs / "meeting.wav", unfinished_wav(sound("action", 2)))
+    watch = cli.start("tail", path, "--watch", "-q", '"action item"', "-q", '"kitchen"', "--json")
+    watch.said("following")
+    append(path, sound("garden", 1, "invoice", 1.5).tobytes())
+    match = watch.next_json()
+    assert (match["path"], "kitchen" in match["text"]) == (str(path), True)
+    assert match["time"] == pytest.approx(9, abs=0.7)
+    wait_for(lambda: names(cli.json("query", '"roses"', status=None)) == ["meeting.wav"])
+    append(path, sound("action", 1.5).tobytes())
+    assert "action item" in watch.next_json()["text"]
+    watch.terminate()
+    watch.ended()
+    assert watch.lines.empty()
+    assert cli.run("read", path).stdout.count("\n") == 4
+
+
+def test_a_watch_goes_on_with_the_recording_that_takes_the_name(app, docs):
+    path = docs / "meeting.wav"
+    with app.api().follow(write(path, b""), **EVERYTHING) as running:
+        matches = iter(running)
+        threading.Timer(1, append, [path, unfinished_wav(sound("garden", 1.5))]).start()
+        assert "roses" in next(matches).text
+        os.replace(write(docs / "next", unfinished_wav(sound("invoice", 1.5))), path)
+        assert "kitchen" in next(matches).text
+        running.finish()
+        assert list(matches) == []
+
+
+def test_a_compressed_recording_is_followed_and_its_last_words_are_not_lost(app, docs):
+    data = encoded(sound("garden", 4, "invoice"), "mp3", "mp3")
+    path = write(docs / "call.mp3", data[: len(data) // 2])
+    with app.api().follow(path, from_start=True, **EVERYTHING) as running:
+        matches = iter(running)
+        assert "roses" in next(matches).text
+        append(path, data[len(data) // 2 :])
+        running.finish()
+        assert ["kitchen" in match.text for match in matches] == [True]
+    assert names(app.keyword("kitchen")) == ["call.mp3"]
+
+
+def test_a_pipes_transcript_is_kept_and_its_sound_is_not(app, cli, home):
+    speech = unfinished_wav(sound(1, "garden", 2, "action", 1, "password"))
+    arguments = ("tail", "-", "--name", "standup", "--watch", "-q", '"action item"')
+    assert cli.run(*arguments, input=speech, text=False, errors=None).stdout.count(b"action item") == 1
+    [hit] = cli.json("query", "plumber", "--mode", "keyword")
+    assert hit["time"] == pytest.approx(6, abs=0.7)
+    assert (home / "streams/standup").stat().st_size < 400
+    assert "7" not in cli.run("read", "standup").stdout
+    cli.run("forget", "standup")
+    assert not traces(home, "roses")
+
+
+def test_a_filter_hears_a_pipe_and_keeps_nothing(app, home):
+    [match] = app.filtered(encoded(sound("garden", 2, "invoice"), "ogg", "libopus"), '"kitchen"')
+    assert match["time"] == pytest.approx(5, abs=0.7)
+    assert not traces(home, "kitchen")
+
+
+def test_lag_is_told_in_seconds_of_sound_and_so_is_its_end():
+    told = []
+    lag = Lag("a.wav", told.append)
+    bytes_a_second = 2 * SAMPLE_RATE
+    for heard, written in [(10, 12), (20, 80), (21, 81), (99, 100)]:
+        lag.note(Decoded(heard * SAMPLE_RATE, heard * bytes_a_second), written * bytes_a_second)
+    assert told == ["hearing a.wav is 60 s of sound behind; nothing is dropped", "hearing a.wav has caught up"]
+
+
+def test_a_spool_never_holds_up_its_writer_and_drops_nothing(tmp_path):
+    chunks = [bytes([number]) * 100_000 for number in range(250)]
+    spool = Spool(iter(chunks), tmp_path)
+    wait_for(lambda: spool.received == 25_000_000)
+    assert spool._in_memory < 5_000_000
+    assert b"".join(spool) == b"".join(chunks)
