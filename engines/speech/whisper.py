@@ -17,6 +17,11 @@ from . import SAMPLE_RATE
 from .voice import Samples
 
 _MOST_THREADS = 4
+# Whisper was trained on sound that is padded to 30 s. It hears a short sentence as well in half of that, and in under
+# half the time. These three are in hundredths of a second.
+_WINDOW = 3000
+_SHORTEST_WINDOW = 1500
+_PADDING = 400
 # A recording is taken to stay in its language, unless Whisper is this sure of another, from this much speech.
 _SURE_OF_A_LANGUAGE = 0.8
 _SECONDS_TO_TELL_BY = 2.5
@@ -25,7 +30,7 @@ _REPETITIVE = 2.4
 # Under this mean log probability of its tokens, a text is made up. The next holds if Whisper doubts that it is speech.
 _MADE_UP = -1.0
 _DOUBTFUL = -0.5
-_CLEAR = -0.3  # What may be a song counts only if its words are this clear.
+_CLEAR = -0.3  # What may be a song or a noise counts only if its words are this clear.
 _PROBABLY_NO_SPEECH = 0.6
 
 
@@ -50,10 +55,16 @@ class Whisper:
         """Return the words in at most 30 s of sound. There are none if it proves not to be speech."""
         model = self._model
         features = model.feature_extractor(samples.astype(np.float32) / 32768)[:, :-1]  # [band, hundredth of a second]
-        encoded = model.encode(pad_or_trim(features))
-        language = self._language_of(encoded, len(samples) / SAMPLE_RATE, language_so_far)
+        window = min(max(_SHORTEST_WINDOW, features.shape[1] + _PADDING), _WINDOW)
+        encoded = model.encode(pad_or_trim(features, window))
+        [[(token, probability), *_]] = model.model.detect_language(encoded)
+        is_long = len(samples) / SAMPLE_RATE >= _SECONDS_TO_TELL_BY
+        is_sure = probability >= _SURE_OF_A_LANGUAGE
+        language = str(token).strip("<|>") if (is_sure and is_long) or not language_so_far else language_so_far
+        # A sneeze or a bark can pass for a word, but not for one of any certain language.
+        is_doubtful = may_be_sung or not (is_sure or is_long or language_so_far)
         tokenizer = Tokenizer(model.hf_tokenizer, multilingual=True, task="transcribe", language=language)
-        tokens = self._tokens_of(encoded, tokenizer, _CLEAR if may_be_sung else _MADE_UP)
+        tokens = self._tokens_of(encoded, tokenizer, _CLEAR if is_doubtful else _MADE_UP)
         if not tokens:
             return Speech([], language_so_far)
         [aligned] = model.find_alignment(tokenizer, [tokens], encoded, features.shape[1])
@@ -65,11 +76,6 @@ class Whisper:
             else:
                 words[-1] = words[-1]._replace(text=words[-1].text + word["word"])
         return Speech(words, language)
-
-    def _language_of(self, encoded: Any, seconds: float, language_so_far: str) -> str:
-        [[(token, probability), *_]] = self._model.model.detect_language(encoded)
-        is_sure = probability >= _SURE_OF_A_LANGUAGE and seconds >= _SECONDS_TO_TELL_BY
-        return str(token).strip("<|>") if is_sure or not language_so_far else language_so_far
 
     def _tokens_of(self, encoded: Any, tokenizer: Tokenizer, least: float) -> list[int]:
         """Decode greedily, and if that gets stuck or is unlikely, again with more care.

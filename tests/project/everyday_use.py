@@ -30,6 +30,7 @@ def main(folder, log):
     try:
         run("index", folder)
         answers["query"] = run("query", "wombat invoice", "-l")
+        answers["heard"] = run("query", '"plumber"', "-l")
         run("query", "when to plant flowers", "--rerank", "--all")
         answers["tail"] = run("tail", log, "-q", "the database is failing")
         answers["mcp"] = search_as_an_assistant("tulip bulbs")

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -10,13 +11,15 @@ import huggingface_hub
 import pytest
 import tracing
 from PIL import Image, ImageDraw, ImageFont
-from support import GARDEN, write
+from support import DATA, GARDEN, write
 
 from hare_cli.engines import hub
 from hare_cli.engines.models import CLOSE_READER, JUDGE
+from hare_cli.engines.speech.conversion import whisper_folder
 from hare_cli.files.paths import is_under
 from hare_cli.resident import wire
 from hare_cli.system.home import Home
+from hare_cli.system.settings import Settings
 
 FAILURE = "12:00:02 ERROR could not obtain a connection to postgres, giving up"
 LOG = f"12:00:01 INFO served the front page\n{FAILURE}\n12:00:03 INFO sent the weekly digest\n"
@@ -58,6 +61,8 @@ def test_everyday_use_reaches_no_host_and_writes_only_in_the_home(environment, e
     ImageDraw.Draw(page).text((20, 30), "The wombat invoice is due", font=ImageFont.load_default(40), fill="black")
     page.save(docs / "shot.png")
     write(docs / "garden.html", f"<p>{GARDEN}")
+    shutil.copy(DATA / "speech/action.opus", docs)
+    whisper_folder(Settings().whisper, print, lambda: None)
     log = write(tmp_path / "app.log", LOG)
 
     script = Path(__file__).with_name("everyday_use.py")
@@ -65,6 +70,7 @@ def test_everyday_use_reaches_no_host_and_writes_only_in_the_home(environment, e
 
     answers = json.loads(found.output)
     assert answers["query"] == f"{docs}/shot.png\n"
+    assert answers["heard"] == f"{docs}/action.opus\n"
     assert FAILURE in answers["tail"]
     assert any(CLOSE_READER.revision in path for path in found.read)
     assert str(judge / "model.safetensors") in found.read

@@ -60,8 +60,8 @@ def test_the_command_shows_minutes_and_seconds_and_prints_subtitles(cli, docs, t
     cli.run("index", docs)
     assert "1:05" in cli.run("query", "kitchen invoice").stdout
     assert "kitchen" in cli.run("read", memo).stdout
-    header, _, times, text = cli.run("read", memo, "--vtt").stdout.strip().splitlines()
-    assert (header, times[:8], "kitchen" in text) == ("WEBVTT", "00:01:05", True)
+    *header, times, text = cli.run("read", memo, "--vtt").stdout.splitlines()
+    assert (header, times[:8], "kitchen" in text) == (["WEBVTT", "Language: en", ""], "00:01:05", True)
     page = write(docs / "a.html", "<p>Tea &amp; cake</p>")
     assert cli.run("read", page).stdout.strip() == "Tea & cake"
     assert "is no recording" in cli.fails("read", page, "--vtt")
