@@ -8,6 +8,7 @@ files, it has no answer.
 import argparse
 import ast
 import copy
+import os
 import random
 import re
 import shutil
@@ -34,7 +35,7 @@ class Folder(IndexedFolder):
         self.name, self.docs, self.questions = name, docs, questions
 
     def is_right(self, question, path, text):
-        return str(Path(path).relative_to(self.docs)) in question["files"] and (question.get("text") or "") in text
+        return os.path.relpath(path, self.docs) in question["files"] and (question.get("text") or "") in text
 
 
 def home(folder, corpus, work, **options):

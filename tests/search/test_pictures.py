@@ -14,6 +14,7 @@ from screen_driver import browsing, in_the_loop
 from support import GARDEN, App, names, write
 from transformers import SiglipTextModel
 
+from hare_cli.api import Like
 from hare_cli.engines import sight
 from hare_cli.search.pictures.wanted import subject_if_asked_for
 from hare_cli.system.settings import Settings
@@ -89,9 +90,8 @@ def test_pictures_are_found_by_what_they_show(app, docs, monkeypatch):
     picture_first, document = app.query("a photo of a blue triangle", limit=2)
     assert (names([picture_first, document]), picture_first["seen"]) == (["2.png", "logo.txt"], True)
     assert names(app.query("blue triangle"))[0] == "logo.txt"
-    assert names(app.query("the flag of Japan"))[0] in ("1.jpg", "3.jpg")  # No text answers this.
     assert not [hit for hit in app.query("photo of a giraffe") if hit.get("seen") and not hit.get("weak")]
-    assert os.path.basename(app.api().search(like=red).hits[0].location.path) == "3.jpg"
+    assert os.path.basename(app.api().search(Like(str(red))).hits[0].location.path) == "3.jpg"
 
     with monkeypatch.context() as patch:
         patch.setattr("hare_cli.search.pictures.seen.description_vector", lambda *_: pytest.fail("it isn't wanted"))
@@ -111,6 +111,24 @@ def test_pictures_are_found_by_what_they_show(app, docs, monkeypatch):
     assert names(app.query("picture of a green triangle"))[0] == "4.png"
     app.index(docs, pictures=False)
     assert not any(hit.get("seen") for hit in app.query("picture of a green triangle"))
+
+
+def test_a_picture_that_is_not_asked_for_must_fit_well_to_pass_a_weak_document(app, docs, monkeypatch):
+    write(docs / "1.jpg", saved("JPEG", shape("circle", "red")))
+    write(docs / "garden.txt", GARDEN)
+    app.index(docs, pictures=True)
+    [vector] = (
+        app.current.snapshot().pictures_for(record.identity.picture or 0 for record in app.current.files.all()).values()
+    )
+
+    def hits_at(cosine, query="solar eclipse"):
+        monkeypatch.setattr("hare_cli.search.pictures.seen.description_vector", lambda *_: cosine * np.float32(vector))
+        return [(hit.get("seen", False), hit["weak"]) for hit in app.query(query)]
+
+    assert hits_at(0.14)[0] == (True, False)
+    assert hits_at(0.12)[:2] == [(False, True), (True, True)]
+    assert not any(is_seen for is_seen, _ in hits_at(0.1))
+    assert hits_at(0.1, "photo of a solar eclipse")[0] == (True, False)
 
 
 def test_a_description_gets_the_vector_that_transformers_gives():

@@ -28,12 +28,16 @@ from ..filters import filter_conditions_in
 from ..points import Points
 from ..query import Found
 from ..rank import SortByDate
-from .wanted import may_describe_a_picture, subject_if_asked_for
+from .wanted import may_describe_a_picture, starts_with_a_picture, subject_if_asked_for
 
 # Under these cosines a picture is weak: with a description, and with another picture.
 _SHOWS_IT = 0.07
 _IS_ALIKE = 0.7
 _MARGIN = 0.04  # So is one that is this far behind the best for a description.
+# A query that names no picture may only share a word with one, so it needs more. SigLIP's own odds that a picture
+# fits a text are even at the first of these cosines, and nine to one at the second.
+_MAY_SHOW_IT = 0.11
+_SURELY_SHOWS_IT = 0.129
 _POINTS = 8.0  # for each unit of a description's cosine, so that a good picture scores about 1
 _STEP = 0.01  # points between the last hit of one group and the first of the next
 _MOST_LISTED = 2000  # files that the store is asked to keep to; for more, its answer is sifted
@@ -60,10 +64,13 @@ def with_pictures(found: Found, contexts: Sequence[SearchContext], example: Vect
             subject, is_wanted = _subject_of(typed, context, has_an_answer)
             if is_wanted:
                 subjects.append(subject)
-            pictures += [each for each in _showing(subject, context) if is_wanted or not each.is_weak]
+                pictures += _showing(subject, _SHOWS_IT, context)
+            else:
+                showing = _showing(subject, _SURELY_SHOWS_IT, context)
+                pictures += [each for each in showing if each.points.first_score >= _POINTS * _MAY_SHOW_IT]
     if not pictures:
         return found
-    return _arranged(found, pictures, subjects, are_wanted=bool(subjects) or example is not None)
+    return _arranged(found, pictures, subjects, is_by_example=example is not None)
 
 
 def _subject_of(typed: SearchContext, context: SearchContext, has_an_answer: bool) -> tuple[str, bool]:
@@ -104,7 +111,7 @@ def _pictures_in(files: Catalogue) -> tuple[frozenset[int], frozenset[int]]:
     return seen, frozenset(record.doc for record in pictures) - seen
 
 
-def _showing(subject: str, context: SearchContext) -> list[Candidate]:
+def _showing(subject: str, least: float, context: SearchContext) -> list[Candidate]:
     if not subject or not any(map(context.scope.allows, _pictures_in(context.snapshot.files)[0])):
         return []
     try:
@@ -112,7 +119,7 @@ def _showing(subject: str, context: SearchContext) -> list[Candidate]:
     except EngineError as error:
         context.job.say(f"{error}. Meanwhile, pictures are found by their names and text alone")
         return []
-    return _nearest(vector, _SHOWS_IT, _MARGIN, _POINTS, context)
+    return _nearest(vector, least, _MARGIN, _POINTS, context)
 
 
 def _nearest(vector: Vectors, least: float, margin: float, weight: float, context: SearchContext) -> list[Candidate]:
@@ -154,14 +161,16 @@ def _candidates_of(records: Sequence[FileRecord], context: SearchContext) -> lis
     return context.text_filter.sift(candidates, context.snapshot)
 
 
-def _arranged(found: Found, pictures: list[Candidate], subjects: Sequence[str], are_wanted: bool) -> Found:
+def _arranged(found: Found, pictures: list[Candidate], subjects: Sequence[str], is_by_example: bool) -> Found:
     """Put the hits in groups, whose scores are then made to fall in order.
 
     Wanted pictures come first, led by those whose own text has the subject, but the best document that answers keeps a
-    place. Other pictures come only before the weak hits.
+    place. Other pictures come only before the weak hits. A weak picture leads those only if pictures are surely what
+    the query is about, since a weak document is often the right one.
     """
     context = found.context
     limit = context.request.limit
+    are_wanted = is_by_example or bool(subjects)
     by_doc = {picture.record.doc: picture for picture in sorted(pictures, key=best_first, reverse=True)}
     captioned = [each for each in found.candidates if any(_has_in_its_text(subject, each) for subject in subjects)]
     for candidate in captioned:
@@ -179,9 +188,13 @@ def _arranged(found: Found, pictures: list[Candidate], subjects: Sequence[str], 
     answering = [each for each in others if not each.is_weak]
     weak = [each for each in others if each.is_weak and each.record.doc not in by_doc]
 
+    has_only_pictures = all(each.record.format.name == "picture" for each in weak)
+    is_about_pictures = is_by_example or has_only_pictures or starts_with_a_picture(context.request.text)
+
     leading = [*sorted(captioned, key=best_first), *strong]
     room = limit - 1 if are_wanted and answering and limit > 1 else limit
-    hits = [*leading[:room], *answering, *faint, *weak][:limit]
+    doubtful = [*faint, *weak] if is_about_pictures else [*weak[:1], *faint[:1], *weak[1:], *faint[1:]]
+    hits = [*leading[:room], *answering, *doubtful][:limit]
     _make_scores_fall(hits)
     left_out = len([each for each in (*leading, *answering) if each not in hits])
     return found._replace(candidates=list(SortByDate(context).run(hits)), more=found.more + left_out)

@@ -35,6 +35,13 @@ def subject_if_asked_for(query: str) -> str | None:
     return " ".join([*adjectives, query[asking.end() :]]).strip()
 
 
+def starts_with_a_picture(query: str) -> bool:
+    """Say whether a query's first noun is a picture. A later one may be only its topic, as in "selling photos"."""
+    opening = OPENING.match(query)
+    assert opening
+    return bool(_PICTURE.match(query, opening.end()))
+
+
 def may_describe_a_picture(query: str) -> bool:
     """Say whether a query that names no picture could be the description of one. A question never is."""
     return not _QUESTION.match(query) and len(query.split()) <= _LONGEST_DESCRIPTION
