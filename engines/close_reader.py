@@ -20,12 +20,12 @@ from .recurrent.ids import Ids
 class CloseReader(Ids):
     """MPNet on the CPU, as a `TokenReader`."""
 
-    def __init__(self, folder: Path) -> None:
-        """Load the model from its folder, in the arithmetic that suits the processor."""
+    def __init__(self, folder: Path, cache: Path | None = None) -> None:
+        """Load the model from its folder, in the arithmetic that suits the processor. See WeightsFile for `cache`."""
         super().__init__(folder)
         config = json.loads((folder / "config.json").read_bytes())
         linear = Int8Linear if chosen_arithmetic() == "int8" else FloatLinear
-        weights = WeightsFile(folder / "model.safetensors", linear)
+        weights = WeightsFile(folder / "model.safetensors", linear, cache)
         self._body = ArrayMpnet(weights, config, replaced=())
         self._relay = Relay()
         self._blas = ThreadpoolController().select(user_api="blas")

@@ -5,11 +5,16 @@ import unicodedata
 from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from functools import cache, cached_property, lru_cache, partial
+from itertools import accumulate, chain
+from weakref import WeakKeyDictionary
 
 import numpy as np
+from msgspec import Struct
+
+from hare_cli.system.delegation import Cluster
 
 from .models import MODELS
-from .protocol import Engine, Run, TokenReader, TokenVectors, Vectors
+from .protocol import Encoded, Engine, Run, TokenReader, TokenVectors, Vectors
 from .runner import Runner, Say
 from .spec import Device, EngineError, NoModel, Spec
 
@@ -17,6 +22,7 @@ _TEMPLATE_TOKENS = 24  # about how long a template is
 _REMEMBERED_TEMPLATES = 20_000
 _REMEMBERED_TEXTS = 100  # for each model, with the vectors of their tokens
 _TEXTS_AT_ONCE = 12  # Between these, another query can use the models' thread.
+_BATCHES_IN_A_STEP = 4  # A step on a cluster must be long beside its journey.
 _REMEMBERING = threading.Lock()
 # No query here has anything to do with any of the passages.
 _UNRELATED = (
@@ -25,6 +31,18 @@ _UNRELATED = (
     ("train times on Sunday", "Copper conducts heat better than glass does."),
     ("who won the final", "Rinse the filter and leave it to dry overnight."),
 )
+
+
+# For each model that is loaded, the texts that it has read lately, the oldest first.
+_remembered_tokens: WeakKeyDictionary[TokenReader, OrderedDict[str, TokenVectors]] = WeakKeyDictionary()
+
+
+class EncodeStep(Struct, frozen=True):
+    """Has a cluster's worker encode some runs. Its result is a list of `Encoded`."""
+
+    spec: Spec
+    weights: str
+    runs: Sequence[Run]
 
 
 class Embedder:
@@ -63,6 +81,23 @@ class Embedder:
             )
         return engine
 
+    def encode(self, runs: Sequence[Run], cluster: Cluster | None = None) -> list[Encoded]:
+        """Encode runs here, or else share them among a cluster's workers. No run depends on another."""
+        if not runs:
+            return []
+        if cluster is None:
+            return self.runner.run(self.engine.encode, runs)
+        steps = [EncodeStep(self._spec, self._weights, part) for part in _in_parts(runs, cluster.width)]
+        return list(chain.from_iterable(cluster.run(steps)))
+
+    def batch_tokens(self, cluster: Cluster | None) -> int:
+        """Return how many tokens to give `encode` at once."""
+        return self.longest_run(cluster) * (cluster.width if cluster else 1)
+
+    def longest_run(self, cluster: Cluster | None) -> int:
+        """Return how many of those may be in one run, which a single worker has to take."""
+        return self.engine.batch_tokens * (_BATCHES_IN_A_STEP if cluster else 1)
+
     def vectors_of(self, templates: Sequence[str]) -> tuple[dict[str, Vectors], int]:
         """Return each template's vector, read with no context, and the number of tokens that had to be encoded.
 
@@ -81,7 +116,7 @@ class Embedder:
         tokens = 0
         for start in range(0, len(new), batch_size):
             batch = new[start : start + batch_size]
-            results = self.runner.run(engine.encode, [Run([template], goes_on=False) for template in batch])
+            results = self.encode([Run([template], goes_on=False) for template in batch])
             for template, encoded in zip(batch, results, strict=True):
                 vectors[template] = encoded.vectors[0]
                 tokens += encoded.tokens
@@ -113,8 +148,8 @@ class Embedder:
 
         `check` is called between batches, and may raise to stop the work.
         """
-        remembered = _remembered_tokens(reader)
         with _REMEMBERING:
+            remembered = _remembered_tokens.setdefault(reader, OrderedDict())
             tokens = {text: remembered[text] for text in texts if text in remembered}
         new = [text for text in dict.fromkeys(texts) if text not in tokens]
         for start in range(0, len(new), _TEXTS_AT_ONCE):
@@ -148,16 +183,20 @@ class Embedder:
         return unrelated + level * (1 - unrelated)
 
 
+def _in_parts(runs: Sequence[Run], count: int) -> list[list[Run]]:
+    """Divide runs, in their order, into at most so many parts with about as much text in each."""
+    sizes = [1 + sum(map(len, run.texts)) for run in runs]
+    part_size = sum(sizes) / count
+    parts: dict[int, list[Run]] = {}
+    for run, size, end in zip(runs, sizes, accumulate(sizes), strict=True):
+        parts.setdefault(int((end - size / 2) / part_size), []).append(run)
+    return list(parts.values())
+
+
 @lru_cache(maxsize=2)
 def _remembered_templates(engine: Engine) -> dict[str, Vectors]:
     """Return the table of templates' vectors that all the users of this engine share."""
     return {}
-
-
-@lru_cache(maxsize=3)
-def _remembered_tokens(reader: TokenReader) -> OrderedDict[str, TokenVectors]:
-    """Return the table of the texts that this model has read lately, the oldest first."""
-    return OrderedDict()
 
 
 @cache

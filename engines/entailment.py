@@ -52,15 +52,15 @@ class _Layer:
 class Entailment:
     """The judge. It runs on the CPU, and must not be shared between threads."""
 
-    def __init__(self, folder: Path) -> None:
-        """Load the model from its folder, in the arithmetic that suits the processor."""
+    def __init__(self, folder: Path, cache: Path | None = None) -> None:
+        """Load the model from its folder, in the arithmetic that suits the processor. See WeightsFile for `cache`."""
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._tokenizer.enable_truncation(_TOKENS)
         self._tokenizer.no_padding()
         config = json.loads((folder / "config.json").read_bytes())
         epsilon = config["layer_norm_eps"]
         linear = Int8Linear if chosen_arithmetic() == "int8" else FloatLinear
-        weights = WeightsFile(folder / "model.safetensors", linear)
+        weights = WeightsFile(folder / "model.safetensors", linear, cache)
 
         self._words = weights.table("deberta.embeddings.word_embeddings.weight")
         self._norm = weights.norm("deberta.embeddings.LayerNorm", epsilon)

@@ -19,29 +19,41 @@ _RETRY_SECONDS = 600.0
 
 
 class Loader(Generic[Loaded]):
-    def __init__(self, model: SideModel, load: Callable[[Path], Loaded], model_thread: ModelThread) -> None:
-        """Prepare to get a model. `load` makes it from the folder of its files, and is run on the models' thread."""
+    def __init__(self, model: SideModel, load: Callable[[Path, Path], Loaded], model_thread: ModelThread) -> None:
+        """Prepare to get a model. `load` is run on the models' thread, with the model's folder and one for a cache."""
         # A process that ends after one command would leave a download half done, so only a resident one sets this.
         self.downloads_in_background = False
         self._model = model
         self._load_from = load
         self._model_thread = model_thread
         self._loaded: Loaded | None = None
+        self._used_at = -math.inf  # by the monotonic clock
         self._loading = threading.Lock()
         self._download: threading.Thread | None = None
         self._retry_at = -math.inf  # by the monotonic clock, after a failure to download or to load
 
     def now(self, say: Say, before_loading: Callable[[], None] = lambda: None) -> Loaded:
         """Return the model, after downloading and loading it if need be. Raise EngineError if that fails."""
-        if self._loaded is None:
+        self._used_at = time.monotonic()
+        loaded = self._loaded
+        if loaded is None:
             before_loading()
             return self._load(self._fetch(say))
-        return self._loaded
+        return loaded
+
+    def let_go_if_unused(self, seconds: float) -> bool:
+        """Drop the model if it hasn't been asked for in so long, and say whether it was. It loads again when needed."""
+        if self._loaded is None or time.monotonic() < self._used_at + seconds:
+            return False
+        self._loaded = None
+        return True
 
     def if_downloaded(self, say: Say) -> Loaded | None:
         """Return the model if its files are here and sound. Otherwise return None, and have them downloaded."""
-        if self._loaded is not None or time.monotonic() < self._retry_at:
-            return self._loaded
+        self._used_at = time.monotonic()
+        loaded = self._loaded
+        if loaded is not None or time.monotonic() < self._retry_at:
+            return loaded
         from .hub import cached_folder, is_offline
 
         model = self._model
@@ -75,9 +87,10 @@ class Loader(Generic[Loaded]):
         self._retry_at = time.monotonic() + _RETRY_SECONDS
 
     def _load(self, folder: Path) -> Loaded:
-        from .hub import loading
+        from .hub import loading, our_folder_for
 
         with self._loading, loading(self._model.source, folder):
-            if self._loaded is None:
-                self._loaded = self._model_thread.run(self._load_from, folder)
-            return self._loaded
+            loaded = self._loaded or self._model_thread.run(self._load_from, folder, our_folder_for(self._model.source))
+            self._used_at = time.monotonic()
+            self._loaded = loaded
+            return loaded

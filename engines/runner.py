@@ -92,13 +92,13 @@ class Runner(ModelThread):
         return engine
 
 
-def _load_judge(folder: Path) -> "Entailment":
+def _load_judge(folder: Path, cache: Path) -> "Entailment":
     from .entailment import Entailment
 
-    return Entailment(folder)
+    return Entailment(folder, cache)
 
 
-def _load_close_reader(folder: Path) -> TokenReader:
+def _load_close_reader(folder: Path, cache: Path) -> TokenReader:
     from .close_reader import CloseReader
 
-    return CloseReader(folder)
+    return CloseReader(folder, cache)

@@ -18,6 +18,7 @@ from tokenizers import Tokenizer
 from .models import SIGHT
 from .protocol import Vectors
 
+_SIDE = 224  # pixels
 _TEXT_TOKENS = 64  # It was trained on texts that are padded to just this length.
 _END = 1  # the token that ends a text, and pads it
 _EPSILON = 1e-6
@@ -31,14 +32,19 @@ def sight_folder(say: Callable[[str], None]) -> str:
     return str(fetch(*SIGHT, say))
 
 
+def as_it_is_seen(picture: Any) -> Any:
+    """Shrink a PIL image to the square that the model takes."""
+    from PIL import Image
+
+    return picture.convert("RGB").resize((_SIDE, _SIDE), Image.Resampling.BICUBIC)
+
+
 def picture_vector(folder: str, picture: Any) -> Vectors:
     """Return the vector of a PIL image, which has length 1."""
     import torch
-    from PIL import Image
 
     model = _vision_model(folder)
-    side = model.config.image_size
-    pixels = np.asarray(picture.convert("RGB").resize((side, side), Image.Resampling.BICUBIC), np.float32)
+    pixels = np.asarray(as_it_is_seen(picture), np.float32)
     with torch.inference_mode():
         batch = torch.from_numpy(pixels / 127.5 - 1).permute(2, 0, 1)[None]  # [1, colour, row, column]
         return _of_length_1(model(pixel_values=batch).pooler_output[0].numpy())

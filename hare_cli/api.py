@@ -229,12 +229,15 @@ class Hsearch:
         hidden: bool | None = None,
         include_secrets: bool | None = None,
         pictures: bool | None = None,
+        ray: str | None = None,
     ) -> Summary:
         """Add folders and files, and bring them up to date; with no path, all that are known.
 
-        `pictures` says whether their pictures are found by what they show, and is remembered.
+        `pictures` says whether their pictures are found by what they show, and is remembered. `ray` is the address of
+        a Ray cluster, which is sent text, sound and pictures, and runs the models on them.
         """
-        return self._call(self._index_call(paths, False, exclude, hidden, include_secrets, pictures), Summary)
+        call = self._index_call(paths, False, exclude, hidden, include_secrets, pictures)
+        return self._call(replace(call, ray=ray), Summary)
 
     def watch(
         self,

@@ -3,7 +3,7 @@
 Nothing is sampled, and no earlier text is given as a prompt. So the same sound gives the same words.
 """
 
-import os
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +13,7 @@ from faster_whisper.audio import pad_or_trim
 from faster_whisper.tokenizer import Tokenizer
 from faster_whisper.transcribe import get_compression_ratio, get_suppressed_tokens
 
+from ..recurrent.arrays.relay import thread_count
 from . import SAMPLE_RATE
 from .voice import Samples
 
@@ -48,7 +49,7 @@ class Speech(NamedTuple):
 class Whisper:
     def __init__(self, folder: str) -> None:
         """Load a model that `conversion.py` has made."""
-        cores = psutil.cpu_count(logical=False) or os.cpu_count() or 1
+        cores = min(psutil.cpu_count(logical=False) or _MOST_THREADS, thread_count())
         self._model = WhisperModel(folder, "cpu", compute_type="int8", cpu_threads=min(cores, _MOST_THREADS))
 
     def hear(self, samples: Samples, language_so_far: str, may_be_sung: bool) -> Speech:
@@ -107,3 +108,6 @@ class Whisper:
             **options,
         )
         return result
+
+
+loaded_whisper = lru_cache(maxsize=1)(Whisper)

@@ -12,7 +12,7 @@ _NOT_SETTABLE = {"trust-remote-code", "json", "watch", "open", "name", "files-wi
 _NOT_SETTABLE |= {"include-secrets", "from-start", "like", "unlike", "count", "print", "print-config", "log"}
 _NOT_SETTABLE |= {"regex", "lines", "save"}
 # These run a program, or send text away.
-_NOT_SETTABLE |= {"exec", "judge"}
+_NOT_SETTABLE |= {"exec", "judge", "ray"}
 # These belong to one alert, or to one question about logs.
 _NOT_SETTABLE |= {"at-least", "silent", "notify", "new", "timeline", "around"}
 # These hold only while the file says so. As a flag's default, each folder would remember them for good.

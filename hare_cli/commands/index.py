@@ -3,6 +3,7 @@ from typing import Annotated
 
 import typer
 
+from hare_cli.errors import HsearchError
 from hare_cli.screen import reports
 from hare_cli.screen.terminal import say, say_to, write_json
 from hare_cli.types import Summary
@@ -33,6 +34,10 @@ def index(
         bool | None,
         typer.Option(help="Also find pictures by what they show, with a model of 813 MB. Remembered for the folder."),
     ] = None,
+    ray: Annotated[
+        str | None,
+        typer.Option(metavar="ADDRESS", help="Send text, sound and pictures to your Ray cluster, to run the models."),
+    ] = None,
     log: Annotated[
         str | None, typer.Option(metavar="FILE", help="Write messages there, with their times. The last 2 MB are kept.")
     ] = None,
@@ -46,6 +51,8 @@ def index(
     no_daemon: common.NoDaemon = False,
 ) -> None:
     """Add folders and files to the index, and bring it up to date."""
+    if watch and ray is not None:
+        raise HsearchError("--ray is for one run: index with it first, and then watch without it")
     if log:
         say_to(log)
 
@@ -72,6 +79,11 @@ def index(
             keep_watching(hsearch, start, bool(paths), show, json)
             return
         summary = hsearch.index(
-            *paths or (), exclude=exclude or (), hidden=hidden, pictures=pictures, include_secrets=include_secrets
+            *paths or (),
+            exclude=exclude or (),
+            hidden=hidden,
+            pictures=pictures,
+            include_secrets=include_secrets,
+            ray=ray,
         )
     show(summary)

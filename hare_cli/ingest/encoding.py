@@ -7,6 +7,7 @@ import numpy as np
 
 from hare_cli.engines.embedder import Embedder
 from hare_cli.engines.protocol import Encoded, Run
+from hare_cli.system.delegation import Cluster
 from hare_cli.text.passages import Passage
 
 
@@ -16,6 +17,7 @@ class Stretch(NamedTuple):
     passages: Sequence[Passage]
     state: bytes | None
     before: str
+    goes_on: bool  # whether the state after them is wanted
 
 
 class _PassageGroup(NamedTuple):
@@ -25,7 +27,7 @@ class _PassageGroup(NamedTuple):
     templates: list[tuple[str, ...]]  # of each of a log's passages
 
 
-def encode(embedder: Embedder, stretches: Sequence[Stretch]) -> list[Encoded]:
+def encode(embedder: Embedder, stretches: Sequence[Stretch], cluster: Cluster | None = None) -> list[Encoded]:
     """Give each stretch's vectors and final state. They depend on nothing but the stretch and the weights.
 
     No state reaches from one member or section into the next, nor into a log's passage or past it. So each template is
@@ -37,11 +39,12 @@ def encode(embedder: Embedder, stretches: Sequence[Stretch]) -> list[Encoded]:
     grouped = [_group(stretch.passages) for stretch in stretches]
     runs: list[Run] = []
     for stretch, groups in zip(stretches, grouped, strict=True):
-        first, *rest = groups
-        if first.texts:
-            runs.append(Run(first.texts, stretch.state, stretch.before, with_windows=True))
-        runs += [Run(group.texts, with_windows=True) for group in rest if group.texts]
-    prose = iter(embedder.runner.run(embedder.engine.encode, runs) if runs else ())
+        for group in groups:
+            if group.texts:
+                state, before = (stretch.state, stretch.before) if group is groups[0] else (None, "")
+                goes_on = stretch.goes_on and group is groups[-1]
+                runs.append(Run(group.texts, state, before, goes_on, with_windows=True))
+    prose = iter(embedder.encode(runs, cluster))
     results = []
     for groups in grouped:
         parts = [next(prose) if group.texts else _encode_log(embedder, group.templates) for group in groups]

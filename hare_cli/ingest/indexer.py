@@ -12,6 +12,7 @@ from hare_cli.engines.embedder import Embedder
 from hare_cli.store import upkeep
 from hare_cli.store.logs.indexed import save_log_indexes
 from hare_cli.store.store import Store
+from hare_cli.system.delegation import ClusterLost
 from hare_cli.system.job import Job
 
 from .changes import Changes, find_changes, touched_alone
@@ -115,8 +116,11 @@ class Indexer:
     def _do_tasks(self, scopes: Collection[str], priority: Priority, deadline: float, report: Report) -> None:
         """Work through the tasks of one priority, and add what they did to the report."""
         queue = self.queue(scopes, priority, report.add_new_text)
-        with self._embedder.runner.urgently() if priority is URGENT else nullcontext():
-            queue.work(deadline)
+        try:
+            with self._embedder.runner.urgently() if priority is URGENT else nullcontext():
+                queue.work(deadline)
+        except ClusterLost:  # What it finished is committed, and a new queue does the rest here.
+            self._do_tasks(scopes, priority, deadline, report)
         queue.count_into(report)
 
     def _read_again(self, replays: Replays) -> Report:

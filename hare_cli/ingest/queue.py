@@ -7,6 +7,7 @@ import math
 import os
 import time
 from collections.abc import Callable, Collection
+from contextlib import closing
 from typing import Any
 
 from hare_cli.engines.embedder import Embedder
@@ -16,6 +17,7 @@ from hare_cli.store.record import FileRecord
 from hare_cli.store.store import Store
 from hare_cli.system.job import Job
 
+from .flight import Flight
 from .replay import Replays
 from .report import Report
 from .tasks import HANDLERS
@@ -149,17 +151,27 @@ class TaskQueue:
         It stops early only once it has a result, so that every turn gains some. Before each batch it waits for more
         pressing users of the model.
         """
-        while handler.has_batch():
-            self._job.check()
-            if handler.has_results() and (time.monotonic() > deadline or interrupted()):
-                return
-            if self._priority is URGENT:
-                self._embedder.runner.give_way_to_alerts()
-            else:
-                self._embedder.runner.give_way()
-            batch = handler.gather()
-            if batch is not None:
-                handler.keep(handler.run(batch))
+        with closing(Flight(handler)) as flight:
+            while True:
+                self._job.check()
+                has_more = handler.has_batch()
+                if has_more and handler.has_results():
+                    has_more = time.monotonic() <= deadline and not interrupted()
+                if has_more and flight.has_room:
+                    self._give_way()
+                    batch = handler.gather()
+                    if batch is not None:
+                        flight.start(batch)
+                elif flight.is_empty:
+                    return
+                else:
+                    flight.keep_the_next()
+
+    def _give_way(self) -> None:
+        if self._priority is URGENT:
+            self._embedder.runner.give_way_to_alerts()
+        else:
+            self._embedder.runner.give_way()
 
     def _commit(self) -> Replays:
         """Store all the turn's results in one commit. Return the files that have gained text."""

@@ -72,6 +72,7 @@ class Reader:
         self.embedder = embedder
         self.job = job
         self.replays = replays or {}
+        self.is_following = following
         self.shortcuts: dict[str, _Shortcut] | None = {} if following else None
         self.between_blocks: Callable[[], object] = lambda: None  # a hook for the caller's own work
         self._scanned_sizes: set[int] = set()  # of the files that have text from OCR

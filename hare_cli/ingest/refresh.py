@@ -86,6 +86,9 @@ def _read_all(
             surroundings = surroundings_for_reading(store, selection, files, path)
             by_sight = selection.is_by_sight(path)
             for update in reader.read(path, access, namer.start_in(path), known, surroundings, by_sight):
+                is_of_interest = reader.is_following or path in selection.files
+                if update.outcome == "resumed" or (is_of_interest and update.outcome in ("added", "updated")):
+                    update.record = update.record.with_progress(may_grow=True)
                 if time.monotonic() > next_report:
                     next_report = time.monotonic() + _PROGRESS_SECONDS
                     position = size if update.record.complete else min(update.position, size)

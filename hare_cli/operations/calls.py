@@ -27,6 +27,7 @@ class IndexCall(_Call, frozen=True, kw_only=True):
     watch: bool = False
     hidden: bool | None = None
     pictures: bool | None = None
+    ray: str | None = None  # the address of a cluster
     exclude: tuple[str, ...] = ()
     include_secrets: bool | None = None
     working_folder: str = "/"  # for an exclude that is spelled as a path

@@ -1,7 +1,7 @@
 """Runs `hsearch index`: the text first, so that keyword search works, and then the vectors."""
 
-from collections.abc import Collection
-from contextlib import ExitStack
+from collections.abc import Collection, Iterator
+from contextlib import ExitStack, contextmanager
 from functools import partial
 
 from msgspec.structs import replace
@@ -21,6 +21,19 @@ from .calls import IndexCall
 from .choosing import chosen_for, suggest
 from .library import Library
 from .transcripts import prune_transcripts
+
+
+@contextmanager
+def using_any_cluster(call: IndexCall, job: Job) -> Iterator[None]:
+    """Have the cluster that the call names, if any, do the job's heavy steps for as long as the block runs."""
+    if call.ray is None:
+        yield
+        return
+    from hare_cli.ingest.cluster.driver import connected
+
+    with connected(call.ray, job) as cluster:
+        job.cluster = cluster
+        yield
 
 
 def prepare(library: Library, call: IndexCall, job: Job) -> Store:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
 
 _PAIRS_AT_ONCE = 8
 _REMEMBERED_PAIRS = 10_000
+
+_remembered_odds: "WeakKeyDictionary[Entailment, dict[tuple[str, str], float]]" = WeakKeyDictionary()
 
 
 def compare(library: Library, call: CompareCall, job: Job) -> Compared:
@@ -97,7 +100,7 @@ def judge_events(
 
 def _entailments(judge: "Entailment", pairs: Sequence[tuple[str, str]], runner: Runner, job: Job) -> list[float]:
     """Put pairs to the judge in batches of like length. Its recent answers are remembered."""
-    remembered = _remembered_by(judge)
+    remembered = _remembered_odds.setdefault(judge, {})
     odds = {pair: known for pair in pairs if (known := remembered.get(pair)) is not None}
     by_length = sorted(set(pairs) - odds.keys(), key=lambda pair: (sum(map(len, pair)), pair))
     for start in range(0, len(by_length), _PAIRS_AT_ONCE):
@@ -108,11 +111,6 @@ def _entailments(judge: "Entailment", pairs: Sequence[tuple[str, str]], runner: 
         remembered.clear()
     remembered.update(odds)
     return [odds[pair] for pair in pairs]
-
-
-@lru_cache(maxsize=1)
-def _remembered_by(judge: "Entailment") -> dict[tuple[str, str], float]:
-    return {}
 
 
 def _encode_apart(run: Run, engine: Engine, runner: Runner) -> Encoded:

@@ -1,5 +1,6 @@
 """Opens the indexes in one home, and finds which of them a command means."""
 
+import gc
 import hashlib
 import threading
 import time
@@ -25,6 +26,9 @@ from hare_cli.system.home import Home
 from hare_cli.system.job import Job
 from hare_cli.system.locks import turn
 from hare_cli.system.settings import Settings
+
+_IDLE_SECONDS = 60.0
+_WATCHING_SECONDS = 3600.0
 
 
 class _NotUpgraded(Unusable):
@@ -56,6 +60,17 @@ class Library:
         """Give the indexes of the logs that were read without being indexed. They are held only in memory."""
         self._unindexed_logs.formats = compiled(self.settings.log_formats)
         return self._unindexed_logs
+
+    def let_go_of_idle_models(self, is_watching: bool) -> None:
+        """Give back the memory of the large models that nobody is using. A watch may need the judge at any moment."""
+        judges_patience = _WATCHING_SECONDS if is_watching else _IDLE_SECONDS
+        dropped = [
+            self.runner.judge.let_go_if_unused(judges_patience),
+            self.runner.close_reader.let_go_if_unused(_IDLE_SECONDS),
+        ]
+        if any(dropped):
+            gc.collect()
+            memory.release_freed()
 
     def stores(self) -> list[Store]:
         """Return the indexes that this version can use, the default first."""

@@ -10,7 +10,6 @@ import numpy as np
 
 from hare_cli.engines.embedder import Embedder
 from hare_cli.engines.protocol import Vectors
-from hare_cli.engines.sight import sight_folder
 from hare_cli.errors import HsearchError
 from hare_cli.files.failures import open_for_reading
 from hare_cli.files.identity import stamp_of
@@ -53,7 +52,7 @@ def picture_of(like: Like, snapshot: Snapshot, job: Job) -> Vectors | None:
             known = snapshot.pictures_for([fingerprint])
             if known:
                 return known[fingerprint].astype(np.float32)
-            return vector_of(like.path, file.stamp.inode, sight_folder(job.say), job.check)
+            return vector_of(like.path, file.stamp.inode, job)
     except Skip as skip:
         raise HsearchError(f"{like.path}: {skip}") from skip
     finally:

@@ -52,10 +52,11 @@ def perform(library: Library, call: Call, job: Job) -> object:
     copies.tidy(library.home, call)
     match call:
         case IndexCall():
-            store = index.prepare(library, call, job)
-            if call.watch:
-                watch(library, store, call, job)
-            return index.index(library, store, call, job).summary()
+            with index.using_any_cluster(call, job):
+                store = index.prepare(library, call, job)
+                if call.watch:
+                    watch(library, store, call, job)
+                return index.index(library, store, call, job).summary()
         case TailCall():
             return tail(library, call, job)
         case QueryCall():

@@ -13,7 +13,7 @@ import msgspec
 
 from hare_cli.engines.spec import ConsentNeeded
 from hare_cli.errors import HsearchError
-from hare_cli.operations.calls import Call, ModelCall, ReadingCall
+from hare_cli.operations.calls import Call, IndexCall, ModelCall, ReadingCall
 from hare_cli.system.home import Home
 from hare_cli.system.job import Job, PathsNamed
 from hare_cli.system.settings import Settings
@@ -66,6 +66,8 @@ class Client:
         the call fails, or the server keeps dying or is stopped.
         """
         attempt = _Attempt(call, job)
+        if isinstance(call, IndexCall) and call.ray is not None:  # Ray takes its token from this process's variables.
+            return cast(T, self._run_locally(attempt, job))
         crashes = 0
         last_stop = self.home.last_stop()
         # Making a signature looks at every source file, which is slow while another thread holds the interpreter.

@@ -80,6 +80,8 @@ class Server:
             elif not self._owns_address() or self._is_idle():  # A cleaner of temporary files can take the socket.
                 self.end(wire.Replaced())
             had_index = has_index
+            if self._library:
+                self._library.let_go_of_idle_models(is_watching=bool(self._jobs))
         deadline = time.monotonic() + _GRACE_SECONDS
         while self._jobs and time.monotonic() < deadline:
             time.sleep(0.02)

@@ -1,4 +1,4 @@
-"""Says whether the optional packages for recordings and HEIC pictures are installed, and how to install them."""
+"""Says whether the optional packages are installed, and how to install them."""
 
 import importlib
 import importlib.util
@@ -14,10 +14,17 @@ def has_media() -> bool:
 
 
 def command_for_media() -> str:
-    """Return the command that adds those packages to this very installation, by the tool that made it."""
-    packages = "'faster-whisper<1.3' av pillow-heif"
+    return _command_to_add("media", "'faster-whisper<1.3' av pillow-heif")
+
+
+def command_for_ray() -> str:
+    return _command_to_add("ray", "'ray[client]'")
+
+
+def _command_to_add(extra: str, packages: str) -> str:
+    """Return the command that adds an extra's packages to this very installation, by the tool that made it."""
     if Path(sys.prefix, "pipx_metadata.json").exists():
         return f"pipx inject hsearch {packages}"
     if importlib.util.find_spec("pip"):
-        return f"{sys.executable} -m pip install 'hsearch[media]'"  # It finds hsearch installed, and adds the rest.
+        return f"{sys.executable} -m pip install 'hsearch[{extra}]'"  # It finds hsearch installed, and adds the rest.
     return f"uv pip install --python {sys.executable} {packages}"

@@ -9,6 +9,8 @@ from msgspec import Struct
 from hare_cli.errors import Cancelled
 from hare_cli.types import Event, Note, Progress
 
+from .delegation import Cluster
+
 
 class PathsNamed(Struct, frozen=True, tag_field="event", tag="checkpoint"):
     """Says that a call's paths have been named, which a process that resumes it must not do again."""
@@ -31,6 +33,16 @@ class Job:
         self.before_loading: Callable[[], None] = lambda: None
         # It runs an action once whoever asked has taken all the events so far.
         self.once_heard: Callable[[Callable[[], None]], None] = lambda action: action()
+        self._cluster: Cluster | None = None
+
+    @property
+    def cluster(self) -> Cluster | None:
+        """The cluster that does this job's heavy steps, unless there is none or it has been lost."""
+        return self._cluster if self._cluster and not self._cluster.is_lost else None
+
+    @cluster.setter
+    def cluster(self, cluster: Cluster | None) -> None:
+        self._cluster = cluster
 
     def say(self, text: str) -> None:
         self.emit(Note(text))

@@ -27,6 +27,7 @@ from .processor import processor
 from .tiles import COLUMNS, ROWS, tile
 
 Floats = NDArray[np.float32]
+Quantized = NDArray[np.int32]
 
 _SPREAD = 4 * WIDTH
 _BLOCK = 64  # rows, which stay in the cache while all the weights pass
@@ -50,15 +51,15 @@ class Int8Linear:
     Each token and each output has a scale, so a result doesn't depend on its batch.
     """
 
-    def __init__(self, weight: Floats, bias: Floats | None = None) -> None:
-        outputs, self._inputs = weight.shape
-        if outputs % COLUMNS or self._inputs % _SPREAD:
-            raise ValueError(f"a weight's sides must be multiples of {COLUMNS} and {_SPREAD}, not {weight.shape}")
-        self._zero = 128 if processor().has_vnni else 64  # The instructions take unsigned weights.
-        codes, self._scales, _ = _quantize(np.require(weight, np.float32, ["C", "W"]), self._zero - 1)
-        unsigned = (codes.view(np.uint8) + np.uint8(self._zero)).view(np.int32).reshape(-1, COLUMNS, self._inputs // 4)
-        self._panels = _aligned(unsigned.transpose(0, 2, 1))  # [panel, step, column]
-        self._scales /= _SPREAD
+    def __init__(self, weight: Floats | Quantized, bias: Floats | None = None) -> None:
+        """Make the layer from [output, input] floats, or from what `quantized` has made of those."""
+        packed = weight if weight.dtype == np.int32 else quantized(weight)  # type: ignore[arg-type]
+        panels = packed[:-1]
+        outputs = packed.shape[1]
+        self._inputs = 4 * len(panels)
+        self._zero = zero_of_weights()
+        self._panels = panels.reshape(-1, len(panels), COLUMNS)  # [panel, step, column]
+        self._scales = packed[-1].view(np.float32)
         self._bias = np.zeros(outputs, np.float32) if bias is None else np.array(bias, np.float32)
 
     def __call__(self, x: Floats) -> Floats:
@@ -71,12 +72,33 @@ class Int8Linear:
 Linear = FloatLinear | Int8Linear
 
 
-def _aligned(array: NDArray[np.int32]) -> NDArray[np.int32]:
-    """Copy an array to an address at which none of its vectors lies across two lines of the cache."""
-    room = np.empty(array.size + WIDTH, np.int32)
-    copy = room[-room.ctypes.data // 4 % WIDTH :][: array.size].reshape(array.shape)
-    copy[...] = array
-    return copy
+def zero_of_weights() -> int:
+    """Return what is added to every weight, since the processor's instructions take unsigned ones."""
+    return 128 if processor().has_vnni else 64
+
+
+def quantized(weight: Floats) -> Quantized:
+    """Round a layer's weights to bytes, and lay them out for this processor in one array, which can be saved.
+
+    It is [inputs / 4 + 1, outputs]. The last row has the bits of each output's scale, and the rest is the panels.
+    """
+    outputs, inputs = weight.shape
+    if outputs % COLUMNS or inputs % _SPREAD:
+        raise ValueError(f"a weight's sides must be multiples of {COLUMNS} and {_SPREAD}, not {weight.shape}")
+    zero = zero_of_weights()
+    codes, scales, _ = _quantize(np.require(weight, np.float32, ["C", "W"]), zero - 1)
+    unsigned = (codes.view(np.uint8) + np.uint8(zero)).view(np.int32).reshape(-1, COLUMNS, inputs // 4)
+    packed = _aligned((inputs // 4 + 1, outputs))
+    packed[:-1].reshape(-1, inputs // 4, COLUMNS)[...] = unsigned.transpose(0, 2, 1)
+    packed[-1] = (scales / _SPREAD).view(np.int32)
+    return packed
+
+
+def _aligned(shape: tuple[int, int]) -> NDArray[np.int32]:
+    """Make an empty array at an address at which none of its vectors lies across two lines of the cache."""
+    size = shape[0] * shape[1]
+    room = np.empty(size + WIDTH, np.int32)
+    return room[-room.ctypes.data // 4 % WIDTH :][:size].reshape(shape)
 
 
 @kernel

@@ -9,8 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hare_cli.kernels.arrays.linear import Floats, Linear
+from hare_cli.kernels.arrays.linear import Floats, Int8Linear, Linear
 from hare_cli.kernels.arrays.rows import layer_norm
+
+from .kept import KeptWeights
 
 _KINDS = {"F32": np.float32, "F16": np.float16, "BF16": np.uint16}
 
@@ -21,8 +23,12 @@ class WeightsFile:
     The safetensors library gives NumPy no bfloat16, and would copy a vocabulary of which few rows are ever used.
     """
 
-    def __init__(self, path: Path, linear: type[Linear]) -> None:
-        """Read the header of a safetensors file. `linear` is the class, int8 or float, of the layers made from it."""
+    def __init__(self, path: Path, linear: type[Linear], cache: Path | None = None) -> None:
+        """Read the header of a safetensors file. `linear` is the class, int8 or float, of the layers made from it.
+
+        Rounding a large model to int8 takes seconds, so the result is kept in the folder `cache`, if one is given.
+        """
+        self._kept = KeptWeights(cache, path) if cache and linear is Int8Linear else None
         self._path = path
         self._linear = linear
         with path.open("rb") as file:
@@ -42,9 +48,13 @@ class WeightsFile:
 
     def linear(self, *names: str) -> Linear:
         """Make one layer that gives all these layers' outputs, side by side."""
-        parts = [self[f"{name}.weight"] for name in names]
-        weight = np.concatenate(parts) if len(parts) > 1 else parts[0]
-        return self._linear(weight, np.concatenate([self._bias(name) for name in names]))
+
+        def weight() -> Floats:
+            parts = [self[f"{name}.weight"] for name in names]
+            return np.concatenate(parts) if len(parts) > 1 else parts[0]
+
+        bias = np.concatenate([self._bias(name) for name in names])
+        return Int8Linear(self._kept.of(names[0], weight), bias) if self._kept else self._linear(weight(), bias)
 
     def norm(self, name: str, epsilon: float) -> Callable[[Floats], Floats]:
         return partial(layer_norm, weight=self[f"{name}.weight"], bias=self._bias(name), epsilon=epsilon)

@@ -19,6 +19,8 @@ from ..replay import Replay
 Input = TypeVar("Input")
 Output = TypeVar("Output")
 
+_MOST_DECODERS = 16  # Each is a process.
+
 
 class Priority(NamedTuple):
     name: str
@@ -77,6 +79,8 @@ class TaskHandler(ABC, Generic[Input, Output]):
 
     kind: ClassVar[str]
     needs_model: ClassVar[bool] = True
+    # Each batch is a file that a local worker decodes. With a cluster, `run` is then called on several threads at once.
+    decodes_files: ClassVar[bool] = False
 
     def __init__(self, store: Store, embedder: Embedder, job: Job, priority: Priority) -> None:
         """Make the handler of one kind of pending task, such as encoding or OCR, for a queue of this priority."""
@@ -86,6 +90,11 @@ class TaskHandler(ABC, Generic[Input, Output]):
         self._is_urgent = priority is URGENT
         self.tokens = 0  # encoded so far
         self.passages = 0  # encoded so far
+
+    @property
+    def batches_at_once(self) -> int:
+        cluster = self._job.cluster
+        return min(cluster.width + 1, _MOST_DECODERS) if cluster and self.decodes_files else 1
 
     def accepts(self, record: FileRecord) -> bool:
         """Say whether this file's pending task can be taken up now."""
@@ -117,7 +126,7 @@ class TaskHandler(ABC, Generic[Input, Output]):
 
     @abstractmethod
     def keep(self, result: Output) -> None:
-        """Hold the result of the last batch until the turn's commit."""
+        """Hold the result of a batch until the turn's commit."""
 
     @abstractmethod
     def has_results(self) -> bool:

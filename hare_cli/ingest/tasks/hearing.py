@@ -5,6 +5,7 @@ import time
 from collections import deque
 from collections.abc import Generator
 from contextlib import suppress
+from typing import NamedTuple
 
 from hare_cli.engines.embedder import Embedder
 from hare_cli.engines.spec import NoModel
@@ -28,18 +29,29 @@ _TURN_SECONDS = 60.0
 _AGAIN_SECONDS = 60.0  # A watch takes up a recording that keeps growing no more often than this.
 _SECONDS_TO_TELL_BY = 180  # of sound
 
-_Hearing = Generator[Heard, None, None]
+
+class _Hearing(NamedTuple):
+    """A file that has been begun. It can take many turns."""
+
+    path: str
+    stretches: Generator[Heard, None, None]
 
 
-class HearingHandler(TaskHandler[_Hearing, None]):
+class _Advance(NamedTuple):
+    hearing: _Hearing
+    heard: Heard | None  # None at the file's end
+
+
+class HearingHandler(TaskHandler[_Hearing, _Advance]):
     kind = HEAR
     needs_model = False
+    decodes_files = True
 
     def __init__(self, store: Store, embedder: Embedder, job: Job, priority: Priority) -> None:
         super().__init__(store, embedder, job, priority)
         self._round: deque[FileRecord] = deque()  # the files still to begin
-        self._hearing: _Hearing | None = None  # the file that has been begun, which can take many turns
-        self._path = ""  # of that file
+        self._begun: dict[str, _Hearing] = {}  # by path
+        self._ready: deque[_Hearing] = deque()  # those of them that are between two stretches
         self._tried: dict[str, tuple[float, object]] = {}  # by path: when it was last given up or finished, and how
         self._gained: set[str] = set()  # the files of which this turn has heard something
         self._progress = self._new_progress(0)
@@ -53,31 +65,31 @@ class HearingHandler(TaskHandler[_Hearing, None]):
         self._progress = self._new_progress(sum(record.seconds_to_hear for record in records))
 
     def has_planned(self) -> bool:
-        return bool(self._round or self._hearing)
+        return bool(self._round or self._ready)
 
     def start_turn(self) -> float:
         self._gained = set()
         return _TURN_SECONDS
 
     def gather(self) -> _Hearing | None:
-        if self._hearing is None:
-            record = self._store.files.at(self._round.popleft().path)
-            if record and record.task(HEAR):
-                self._path = record.path
-                self._hearing = self._hear(record)
-        elif self._store.files.at(self._path) is None:  # It has been forgotten or deleted meanwhile.
-            self._break_off()
-        return self._hearing
+        """Go on with a file that has been begun, or else begin the next."""
+        if self._ready:
+            hearing = self._ready.popleft()
+            if self._store.files.at(hearing.path):
+                return hearing
+            self._begun.pop(hearing.path).stretches.close()  # It has been forgotten or deleted meanwhile.
+            return None
+        record = self._store.files.at(self._round.popleft().path)
+        if not record or not record.task(HEAR):
+            return None
+        self._begun[record.path] = _Hearing(record.path, self._hear(record))
+        return self._begun[record.path]
 
-    def run(self, batch: _Hearing) -> None:
+    def run(self, batch: _Hearing) -> _Advance:
         """Hear one more stretch. It is kept on the disk at once, so the turn's commit has only to read it."""
-        heard = next(batch, None)
-        if heard is None:
-            self._hearing = None
-        if heard is None or heard.is_new:
-            self._gained.add(self._path)
+        return _Advance(batch, next(batch.stretches, None))
 
-    def _hear(self, record: FileRecord) -> _Hearing:
+    def _hear(self, record: FileRecord) -> Generator[Heard, None, None]:
         """Yield a file's stretches. The user is told of a failure, and the file then waits for the next run."""
         transcripts = Transcripts(self._store.home.transcripts, masked=record.access != "with secrets")
         counted = 0.0  # seconds
@@ -103,8 +115,14 @@ class HearingHandler(TaskHandler[_Hearing, None]):
     def _note_as_tried(self, record: FileRecord) -> None:
         self._tried[record.path] = (time.monotonic(), record.stamp)
 
-    def keep(self, result: None) -> None:
-        pass
+    def keep(self, result: _Advance) -> None:
+        hearing, heard = result
+        if heard is None:
+            del self._begun[hearing.path]
+        else:
+            self._ready.append(hearing)
+        if heard is None or heard.is_new:
+            self._gained.add(hearing.path)
 
     def has_results(self) -> bool:
         return bool(self._gained)
@@ -114,16 +132,13 @@ class HearingHandler(TaskHandler[_Hearing, None]):
 
     def release(self) -> None:
         self._round.clear()
-        self._break_off()
+        self._ready.clear()
+        while self._begun:
+            self._begun.popitem()[1].stretches.close()
         dismiss_heavy_worker()
 
     def finish(self) -> None:
         self._progress.complete()
-
-    def _break_off(self) -> None:
-        if self._hearing:
-            self._hearing.close()
-        self._hearing = None
 
     def _new_progress(self, seconds: float) -> SlowProgress:
         return SlowProgress(self._job, "transcribing", seconds, "seconds", _SECONDS_TO_TELL_BY, "transcribe = false")

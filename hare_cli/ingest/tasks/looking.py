@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from hare_cli.engines.embedder import Embedder
 from hare_cli.engines.protocol import Vectors
-from hare_cli.engines.sight import sight_folder
 from hare_cli.engines.spec import NoModel
 from hare_cli.files.identity import stamp_of
 from hare_cli.files.skip import Skip
@@ -32,6 +31,7 @@ class Seen(NamedTuple):
 class LookingHandler(TaskHandler[FileRecord, Seen | None]):
     kind = LOOK
     needs_model = False
+    decodes_files = True
 
     def __init__(self, store: Store, embedder: Embedder, job: Job, priority: Priority) -> None:
         super().__init__(store, embedder, job, priority)
@@ -64,7 +64,7 @@ class LookingHandler(TaskHandler[FileRecord, Seen | None]):
     def run(self, batch: FileRecord) -> Seen | None:
         """Have a worker look at a picture. Return None after a failure that may pass."""
         try:
-            return Seen(batch, vector_of(batch.path, batch.stamp.inode, sight_folder(self._job.say), self._job.check))
+            return Seen(batch, vector_of(batch.path, batch.stamp.inode, self._job))
         except NoModel as error:
             self._job.say(f"{error}. Meanwhile, pictures are found by their names and text alone")
             self._tried.update(record.doc for record in self._round)

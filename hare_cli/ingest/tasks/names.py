@@ -1,7 +1,6 @@
 """Encodes files' names. A name has a row and a vector of its own, so that a rename encodes nothing else."""
 
 from collections import deque
-from collections.abc import Sequence
 
 from hare_cli.engines.embedder import Embedder
 from hare_cli.engines.protocol import Encoded, Run
@@ -17,12 +16,6 @@ from .handler import Priority, TaskHandler, TurnCommit
 _TURN_SECONDS = 2.0
 _LOOKED_UP_AT_ONCE = 1000  # names
 _TYPICAL_TOKENS = 12  # in a name
-
-
-def encode_names(embedder: Embedder, names: Sequence[str]) -> list[Encoded]:
-    if not names:
-        return []
-    return embedder.runner.run(embedder.engine.encode, [Run([name], goes_on=False) for name in names])
 
 
 class NameHandler(TaskHandler[list[str], list[Encoded]]):
@@ -56,7 +49,7 @@ class NameHandler(TaskHandler[list[str], list[Encoded]]):
         if not rows:
             return None
         known = self._store.read(lambda snapshot: snapshot.vectors_for(row.context for row in rows))
-        most = max(1, 2 * self._embedder.engine.batch_tokens // _TYPICAL_TOKENS)
+        most = max(1, 2 * self._embedder.batch_tokens(self._job.cluster) // _TYPICAL_TOKENS)
         new_names: dict[int, str] = {}  # by context
         self._batch = []
         for row in rows:
@@ -79,7 +72,7 @@ class NameHandler(TaskHandler[list[str], list[Encoded]]):
         return [name_row(record) for record in map(files.of, docs) if record and record.name_waits]
 
     def run(self, batch: list[str]) -> list[Encoded]:
-        return encode_names(self._embedder, batch)
+        return self._embedder.encode([Run([name], goes_on=False) for name in batch], self._job.cluster)
 
     def keep(self, result: list[Encoded]) -> None:
         """Give the batch's names their new vectors, and hold the rows until the commit.

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable
 from contextlib import closing, suppress
+from functools import partial
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -15,6 +16,7 @@ from hare_cli.files.skip import OF_A_SOUND_DOCUMENT, Refusal, Skip
 from hare_cli.store.record import FileRecord
 from hare_cli.store.store import Store
 from hare_cli.store.tasks import OCR
+from hare_cli.system.delegation import Cluster
 from hare_cli.system.job import Job
 from hare_cli.text.extraction.messages import Event, Order, PageRecognised, Piece, SkippedMember
 from hare_cli.text.extraction.pool import dismiss_heavy_worker, extract
@@ -41,7 +43,11 @@ class OcrInput(NamedTuple):
 
 
 def recognise(
-    task: OcrInput, look_up: PageLookup, on_event: Callable[[Event], None], check: Callable[[], None]
+    task: OcrInput,
+    look_up: PageLookup,
+    on_event: Callable[[Event], None],
+    check: Callable[[], None],
+    cluster: Cluster | None = None,
 ) -> Replay | None:
     """Extract a file with OCR, and return its text as a replay, or None if that is too long or can't be trusted.
 
@@ -53,7 +59,7 @@ def recognise(
     is_usable = task.stamp_is_safe
     refusal = None
     try:
-        with closing(extract(task.order, check, look_up)) as stream:
+        with closing(extract(task.order, check, look_up, cluster)) as stream:
             for event in stream:
                 on_event(event)
                 if isinstance(event, Piece):
@@ -71,17 +77,25 @@ def recognise(
     return Replay(task.order, task.stamp, events, refusal) if is_usable else None
 
 
-class OcrHandler(TaskHandler[OcrInput, Replay | None]):
+class _Scanning(NamedTuple):
+    """One file on its way through OCR."""
+
+    path: str
+    pages_left: set[int]  # the hashes of its unread pages
+    task: OcrInput | None  # None if it is no longer a document that opens. Reading it again will say what it is.
+    replay: Replay | None = None
+
+
+class OcrHandler(TaskHandler[_Scanning, _Scanning]):
     kind = OCR
     needs_model = False
+    decodes_files = True
 
     def __init__(self, store: Store, embedder: Embedder, job: Job, priority: Priority) -> None:
-        """Make the handler that runs OCR on scanned pages and pictures, one file at a time."""
+        """Make the handler that runs OCR on scanned pages and pictures."""
         super().__init__(store, embedder, job, priority)
         self._round: deque[FileRecord] = deque()  # the files still to do
         self._tried: set[tuple[int, int]] = set()  # docs and sizes; a file that still waits is left for the next run
-        self._path = ""  # of the file that is being read
-        self._pages_left: set[int] = set()  # the hashes of that file's unread pages
         self._done: dict[str, Replay | None] = {}  # by path: the extracted text, or None if it can't be reused
         self._progress = self._new_progress(0)
 
@@ -100,25 +114,17 @@ class OcrHandler(TaskHandler[OcrInput, Replay | None]):
         self._done = {}
         return _TURN_SECONDS
 
-    def gather(self) -> OcrInput | None:
-        """Take the next file off the queue, mark it as tried, and describe it for OCR.
-
-        Return None if it no longer has unread pages, or can't be opened as a document. In the second case it is noted
-        as one to read again.
-        """
+    def gather(self) -> _Scanning | None:
+        """Take the next file off the queue, mark it as tried, and describe it for OCR, if it still has unread pages."""
         planned = self._round.popleft()
         self._tried.add((planned.doc, planned.size))
         record = self._store.files.at(planned.path)
         if not record or not record.unscanned:
             return None
-        self._path = record.path
-        self._pages_left = set(record.unscanned)
+        task = None
         with suppress(OSError, Skip):
             task = self._input_for(record)
-            if task:
-                return task
-        self.keep(None)  # It is no longer a document that opens, and reading it again will say what it is.
-        return None
+        return _Scanning(record.path, set(record.unscanned), task)
 
     def _input_for(self, record: FileRecord) -> OcrInput | None:
         """Make the order for a worker to extract this file with OCR, or return None if it is now plain text.
@@ -145,24 +151,29 @@ class OcrHandler(TaskHandler[OcrInput, Replay | None]):
                 return None
             return OcrInput(replace(source.order(TOP), recognise=True), file.stamp, file.stamp_is_safe)
 
-    def run(self, batch: OcrInput) -> Replay | None:
+    def run(self, batch: _Scanning) -> _Scanning:
+        return batch._replace(replay=self._replay_of(batch.task, batch.pages_left)) if batch.task else batch
+
+    def _replay_of(self, task: OcrInput, pages_left: set[int]) -> Replay | None:
         """Run OCR on one file, and return the replay of its text, or None if there is none that can be reused.
 
         The user is told of a failure that may pass. A lasting one is found, and reported, when the file is read again.
         """
+        look_up = partial(self._known_page, pages_left)
+        on_event = partial(self._on_event, pages_left)
         try:
             with failures_as_skips():
-                return recognise(batch, self._known_page, self._on_event, self._job.check)
+                return recognise(task, look_up, on_event, self._job.check, self._job.cluster)
         except Skip as skip:
             if skip.retry_seconds is None:
                 return None
             why = skip.detail
         except OSError as error:
             why = explain(error)
-        self._job.say(f"OCR failed on {batch.order.path}: {why}. The next `hsearch index` tries again")
+        self._job.say(f"OCR failed on {task.order.path}: {why}. The next `hsearch index` tries again")
         return None
 
-    def _known_page(self, key: int) -> ScannedPage | None:
+    def _known_page(self, pages_left: set[int], key: int) -> ScannedPage | None:
         """Return a page that OCR has read before. If that was for another index, copy it into this one.
 
         `key` is the page's hash. Return None if no index has it.
@@ -174,24 +185,24 @@ class OcrHandler(TaskHandler[OcrInput, Replay | None]):
             if page is None:
                 return None
             scans.put(key, page)
-        self._count_as_read(key)
+        self._count_as_read(pages_left, key)
         return page
 
-    def _on_event(self, event: Event) -> None:
+    def _on_event(self, pages_left: set[int], event: Event) -> None:
         """Save a recognised page at once, so that a kill loses one page at most, and give way to other work."""
         if isinstance(event, PageRecognised):
             self._store.scans.put(event.key, event.page)
-            self._count_as_read(event.key)
+            self._count_as_read(pages_left, event.key)
         self._embedder.runner.give_way()
 
-    def _count_as_read(self, key: int) -> None:
-        if key in self._pages_left:
-            self._pages_left.remove(key)
+    def _count_as_read(self, pages_left: set[int], key: int) -> None:
+        if key in pages_left:
+            pages_left.remove(key)
             self._progress.add(1)
 
-    def keep(self, result: Replay | None) -> None:
-        self._done[self._path] = result
-        self._progress.add(len(self._pages_left))
+    def keep(self, result: _Scanning) -> None:
+        self._done[result.path] = result.replay
+        self._progress.add(len(result.pages_left))
 
     def has_results(self) -> bool:
         return bool(self._done)

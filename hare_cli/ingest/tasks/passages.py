@@ -22,7 +22,8 @@ from .handler import Priority, TaskHandler, TurnCommit
 from .share import FileShare
 
 _TURN_SECONDS = 4.0
-_TURN_BATCHES = 16
+_TURN_BATCHES = 16  # of the engine
+_FEWEST_BATCHES = 3  # in a turn, where a cluster makes them large
 _CHEAP_TOKENS = 5  # for each passage
 _LONGEST_STRIDE = 16  # times the passages of a usual turn
 _LONG_WAIT_SECONDS = 600
@@ -111,7 +112,11 @@ class PassageHandler(TaskHandler[list[Stretch], list[Encoded]]):
 
     def _choose_spans(self, snapshot: Snapshot, docs: deque[int]) -> list[_WantedSpan]:
         """Take a turn's worth of files off `docs`, and give the passages to encode in each."""
-        usual = _TURN_BATCHES * self._embedder.engine.batch_tokens // _TYPICAL_PASSAGE_TOKENS
+        turn_tokens = _TURN_BATCHES * self._embedder.engine.batch_tokens
+        usual = (
+            max(turn_tokens, _FEWEST_BATCHES * self._embedder.batch_tokens(self._job.cluster))
+            // _TYPICAL_PASSAGE_TOKENS
+        )
         most = max(BACKLOG_PASSAGES, usual) * self._stride
         room = float(most)
         wanted: list[_WantedSpan] = []
@@ -174,20 +179,21 @@ class PassageHandler(TaskHandler[list[Stretch], list[Encoded]]):
         Give a stretch for each file: its passages, with the state and the text before them. `_batch` remembers their
         rows.
         """
-        budget = self._embedder.engine.batch_tokens
+        budget = self._embedder.batch_tokens(self._job.cluster)
+        longest_run = self._embedder.longest_run(self._job.cluster)
         self._batch = []
         for share in self._shares:
             if not share.rows:
                 continue
             if self._batch and share.rows[0].passage.tokens > budget:
                 break
-            rows = share.take(budget)
+            rows = share.take(budget, longest_run)
             self._batch.append((share, rows))
             budget -= sum(row.passage.tokens + 2 for row in rows)
-        return [Stretch([row.passage for row in rows], share.state, share.before) for share, rows in self._batch]
+        return [share.stretch_of(rows) for share, rows in self._batch]
 
     def run(self, batch: list[Stretch]) -> list[Encoded]:
-        return encode(self._embedder, batch)
+        return encode(self._embedder, batch, self._job.cluster)
 
     def keep(self, result: list[Encoded]) -> None:
         for (share, rows), encoded in zip(self._batch, result, strict=True):

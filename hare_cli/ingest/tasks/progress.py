@@ -1,6 +1,7 @@
 """Shows how far a slow task has come, and tells the user once if the rest will take long."""
 
 import math
+import threading
 import time
 
 from hare_cli.system.job import Job
@@ -22,17 +23,19 @@ class SlowProgress:
         self._timed = 0.0  # how much of that took work, and wasn't known already
         self._started = time.monotonic()
         self._has_estimated = False
+        self._adding = threading.Lock()  # With a cluster, several threads do the task.
         if total:
             self.add(0)
 
     def add(self, amount: float, is_timed: bool = True) -> None:
-        self._done += amount
-        if is_timed:
-            self._timed += amount
-        self._job.progress(self._phase, int(self._done), math.ceil(self._total), self._unit)
-        if self._timed >= self._enough and not self._has_estimated:
-            self._has_estimated = True
-            self._tell_if_long()
+        with self._adding:
+            self._done += amount
+            if is_timed:
+                self._timed += amount
+            self._job.progress(self._phase, int(self._done), math.ceil(self._total), self._unit)
+            if self._timed >= self._enough and not self._has_estimated:
+                self._has_estimated = True
+                self._tell_if_long()
 
     def complete(self) -> None:
         if self._total:

@@ -8,6 +8,8 @@ from hare_cli.store.record import FileRecord
 from hare_cli.store.rows import Key, Row
 from hare_cli.store.snapshot import Snapshot
 
+from ..encoding import Stretch
+
 _ROWS_READ_BACK = 16  # at a time
 
 
@@ -23,11 +25,12 @@ class FileShare:
     done: list[Row] = field(default_factory=list)
     state_follows: Row | None = None  # the closed passage after which `state` was taken
 
-    def take(self, budget: int) -> list[Row]:
+    def take(self, budget: int, longest_run: int) -> list[Row]:
         """Take the next rows to encode: closed passages up to `budget` tokens, or else all the open ones.
 
         A passage is closed once no append can change it. The two kinds are never mixed, since the encoder's state is
-        saved between them. At least one row is taken, whatever the budget.
+        saved between them. At least one row is taken, whatever the budget. A run of passages that lead into one another
+        ends the taking once it has `longest_run` tokens.
         """
         closed = self.record.progress.closed
         if self.rows[0].key.number >= closed:
@@ -35,12 +38,20 @@ class FileShare:
             self.rows.clear()
             return taken
         taken = []
+        run = 0  # tokens since the encoder last started afresh
         while self.rows and self.rows[0].key.number < closed:
-            budget -= self.rows[0].passage.tokens
-            if budget < 0 and taken:
+            passage = self.rows[0].passage
+            budget -= passage.tokens
+            run = passage.tokens + (run if taken and taken[-1].passage.leads_into(passage) else 0)
+            if taken and (budget < 0 or run > longest_run):
                 break
             taken.append(self.rows.popleft())
         return taken
+
+    def stretch_of(self, rows: list[Row]) -> Stretch:
+        """Return what the encoder needs for the rows that were just taken."""
+        are_closed = rows[-1].key.number < self.record.progress.closed
+        return Stretch([row.passage for row in rows], self.state, self.before, goes_on=are_closed)
 
     def advance(self, rows: list[Row], encoded: Encoded) -> None:
         """Give the rows that were taken their vectors, and move the state past them."""

@@ -1,6 +1,6 @@
 """Defines what a worker is asked, and what it sends back."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -13,6 +13,7 @@ from ..formats.results import Origin, Place
 from ..pictures.messages import Looked, LookOrder, Shrunk, ThumbnailOrder
 from ..recordings.messages import HearOrder, ModelAnswer, ProbeOrder, RecordingMessage
 from .scans import ScannedPage
+from .steps import Step
 
 # A crash or a timeout can be the machine's fault, so neither is final. A timeout is costly to repeat.
 RETRY_SECONDS = 300.0
@@ -138,14 +139,29 @@ class Content(_Message, frozen=True):
     data: bytes
 
 
+class StepWanted(_Message, frozen=True):
+    """The worker hands a step to the cluster, and waits for a `StepAnswer`."""
+
+    step: Step
+
+
+class StepAnswer(Struct, frozen=True):
+    result: Any
+
+
 class Ended(_Message, frozen=True):
     refusal: Refusal | None = None
 
 
 Event = MemberBegins | Piece | SkippedMember | Scanned | PageRecognised | DependsOnRules | HeardSoFar
-Message = Event | PageWanted | Working | Content | RecordingMessage | Looked | Shrunk | Ended
+Message = Event | PageWanted | Working | Content | RecordingMessage | Looked | Shrunk | StepWanted | Ended
 AnyOrder = Order | CopyOrder | ProbeOrder | HearOrder | LookOrder | ThumbnailOrder
-AnyAnswer = PageAnswer | ModelAnswer
+AnyAnswer = PageAnswer | ModelAnswer | StepAnswer
+
+
+class Errand(Struct, frozen=True):
+    order: AnyOrder
+    has_a_cluster: bool  # The steps that need a model are to be handed back.
 
 
 def refuse_if_replaced(file: OpenFile, inode: int) -> None:

@@ -16,6 +16,7 @@ from hare_cli.system.process import lower_priority
 from ..formats.hyphens import mended
 from ..formats.results import Sort
 from .reading_order import Line, in_order
+from .steps import Recognised
 
 Box = NDArray[np.float32]  # [4 corners, clockwise from the top left; x and y]
 
@@ -57,11 +58,6 @@ class _ReadLine(NamedTuple):
     box: Box
     text: str
     confidence: float
-
-
-class Recognised(NamedTuple):
-    text: str
-    is_illegible: bool = False  # Much of its writing couldn't be read, as in a script that the model doesn't know.
 
 
 def read(picture: Callable[[int], Image.Image], sort: Sort) -> Recognised:

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
+import msgspec
+
 from hare_cli.files.skip import Refusal, Skip
 
 from ..formats.results import Sort
@@ -10,12 +12,20 @@ from ..secrets.masks import mask
 from .failures import refusal_for
 from .messages import WAITS_FOR_OCR, Message, Order, PageRecognised, Scanned, Working
 from .scans import PageLookup, ScannedPage, key_of
+from .steps import Delegate, Pixels, ReadStep, Recognised
 
 _WHAT_OCR_READS = "it has writing that OCR can't read, which knows only printed Latin scripts, Chinese and Japanese"
 
 
 class DocumentPages:
-    def __init__(self, order: Order, send: Callable[[Message], None], look_up: PageLookup, member: str | None) -> None:
+    def __init__(
+        self,
+        order: Order,
+        send: Callable[[Message], None],
+        look_up: PageLookup,
+        delegate: Delegate | None,
+        member: str | None,
+    ) -> None:
         """Prepare to find the text of one document's scanned pages, in the worker process.
 
         `order` is the request that the worker is serving, and `send` passes a message to the main process. `look_up`
@@ -26,6 +36,7 @@ class DocumentPages:
         self._send = send
         self._member = member
         self._look_up = look_up
+        self._delegate = delegate
         # The scanned pages met so far, and whether OCR has read each.
         self._seen: list[Scanned] = []
         self.failures: list[tuple[int, Refusal]] = []  # the number of each page that OCR failed on, and why
@@ -67,17 +78,31 @@ class DocumentPages:
 
     def _recognise(self, picture: Callable[[int], Any], sort: Sort) -> ScannedPage:
         """Run OCR on a page. A failure that is the page's fault is returned, and any other is raised."""
-        from .ocr import read
-
         try:
-            text, is_illegible = read(picture, sort)
+            found = _read_by(self._delegate, picture, sort) if self._delegate else _read_here(picture, sort)
         except Exception as error:
             refusal = refusal_for(error)
             # Only the machine's faults are given a time to be tried again.
             if refusal.retry_at:
                 raise
             return ScannedPage(refusal=refusal)
-        text = mask(text)[0] if self._order.masked else text
-        if is_illegible:
+        text = mask(found.text)[0] if self._order.masked else found.text
+        if found.is_illegible:
             return ScannedPage(text, Refusal.of(Skip("illegible", _WHAT_OCR_READS)))
         return ScannedPage(text, is_blank=not text)
+
+
+def _read_here(picture: Callable[[int], Any], sort: Sort) -> Recognised:
+    from .ocr import read
+
+    return read(picture, sort)
+
+
+def _read_by(delegate: Delegate, picture: Callable[[int], Any], sort: Sort) -> Recognised:
+    """Have a cluster run OCR. It gets just the drawings that it asks for, so a photograph costs only a thumbnail."""
+    drawings: dict[int, Pixels] = {}
+    while True:
+        found = msgspec.convert(delegate(ReadStep(drawings, sort)), Recognised)
+        if not found.wanted_side:
+            return found
+        drawings[found.wanted_side] = Pixels.of(picture(found.wanted_side))

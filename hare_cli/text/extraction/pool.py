@@ -8,6 +8,7 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from hare_cli.files.skip import Refusal
+from hare_cli.system.delegation import Cluster
 
 from .messages import (
     AnyOrder,
@@ -30,48 +31,62 @@ T = TypeVar("T")
 
 _MOST_LOST_WORKERS = 40  # on one file
 
-_idle: dict[bool, Worker] = {}  # by whether it is heavy
+_idle: dict[bool, list[Worker]] = {}  # by whether they are heavy
 
 
 @contextmanager
-def borrowed(is_heavy: bool) -> Iterator[Worker]:
-    """Lend the idle worker, or else a new one. A long file holds its worker for minutes, and no query waits for it.
+def borrowed(is_heavy: bool, cluster: Cluster | None = None) -> Iterator[Worker]:
+    """Lend an idle worker, or else a new one. A long file holds its worker for minutes, and no query waits for it.
 
     One idle worker is kept for the heavy work that loads a model, which is OCR, hearing and looking, and one for all
     else. Afterwards this one becomes the idle worker, unless there already is one. It is stopped in that case, and
-    after an exception, which may have left it in the middle of a file.
+    after an exception, which may have left it in the middle of a file. A worker that has a `cluster` for its models
+    is small, so any number of those are kept.
     """
-    worker = _idle.pop(is_heavy, None)
+    idle = _idle.setdefault(is_heavy, [])
+    worker = _one_of(idle)
     if worker and worker.process.poll() is not None:
         worker.close()
         worker = None
     worker = worker or Worker()
+    worker.cluster = cluster
     try:
         yield worker
     except BaseException:
         worker.close()
         raise
-    if _idle.setdefault(is_heavy, worker) is not worker:
+    if cluster or not idle:
+        idle.append(worker)
+    else:
         worker.close()
+
+
+def _one_of(idle: list[Worker]) -> Worker | None:
+    try:
+        return idle.pop()
+    except IndexError:  # Another thread could take the last one between a test and the taking.
+        return None
 
 
 def dismiss_heavy_worker() -> None:
     """Stop the idle heavy worker, to give back the memory of its models."""
-    worker = _idle.pop(True, None)
-    if worker:
+    while worker := _one_of(_idle.get(True, [])):
         worker.close()
 
 
 @atexit.register
 def _dismiss_all() -> None:
-    while _idle:
-        _idle.popitem()[1].close()
+    for idle in _idle.values():
+        while worker := _one_of(idle):
+            worker.close()
 
 
-def answer_to(order: AnyOrder, kind: type[T], check: Callable[[], None], is_heavy: bool = False) -> T:
+def answer_to(
+    order: AnyOrder, kind: type[T], check: Callable[[], None], is_heavy: bool = False, cluster: Cluster | None = None
+) -> T:
     """Give a worker an order that has one answer, of this kind. Return that, or raise Skip."""
     answers = []
-    with borrowed(is_heavy) as worker:
+    with borrowed(is_heavy, cluster) as worker:
         messages = worker.ask(order, check)
         while not isinstance(message := next(messages), Ended):
             if isinstance(message, kind):
@@ -81,7 +96,9 @@ def answer_to(order: AnyOrder, kind: type[T], check: Callable[[], None], is_heav
     return answers[0]
 
 
-def extract(order: Order, check: Callable[[], None], look_up: PageLookup) -> Generator[Event, None, None]:
+def extract(
+    order: Order, check: Callable[[], None], look_up: PageLookup, cluster: Cluster | None = None
+) -> Generator[Event, None, None]:
     """Yield what a worker finds in a file, or raise Skip if the file as a whole can't be read.
 
     `check` is called while the worker is silent, and can raise to stop it. If the worker is lost, another starts again
@@ -90,7 +107,7 @@ def extract(order: Order, check: Callable[[], None], look_up: PageLookup) -> Gen
     inside an archive or a mailbox. `order` names the file, and `look_up` returns what OCR has already read of a
     page.
     """
-    attempts = _Attempts(order, check, look_up)
+    attempts = _Attempts(order, check, look_up, cluster)
     while True:
         try:
             refusal = yield from attempts.run_a_worker()
@@ -120,7 +137,7 @@ def copy_out(order: CopyOrder, check: Callable[[], None]) -> Generator[bytes, No
 class _Attempts:
     """Gives one order to one worker after another, so that their events read as those of a single worker."""
 
-    def __init__(self, order: Order, check: Callable[[], None], look_up: PageLookup) -> None:
+    def __init__(self, order: Order, check: Callable[[], None], look_up: PageLookup, cluster: Cluster | None) -> None:
         """Prepare to have one file's text extracted, by a new worker process whenever one crashes or hangs.
 
         `order` is the request. `check` is called while a worker is silent, and `look_up` returns what OCR has
@@ -130,6 +147,7 @@ class _Attempts:
         self._order = order
         self._check = check
         self._look_up = look_up
+        self._cluster = cluster
         self._member: MemberBegins | None = None  # the latest to begin
         self._yielded = 0  # events since that member began, from all the workers
         self._received = 0  # events since that member began, from the current worker
@@ -147,7 +165,7 @@ class _Attempts:
         """
         self._received = 0
         self._doing = Working()
-        with borrowed(self._order.recognise) as worker:
+        with borrowed(self._order.recognise, self._cluster) as worker:
             messages = worker.ask(self._order, self._check)
             while not isinstance(message := next(messages), Ended):
                 if isinstance(message, Working):

@@ -13,9 +13,10 @@ import psutil
 
 from hare_cli.files.skip import Skip
 from hare_cli.system import limits
+from hare_cli.system.delegation import Cluster
 from hare_cli.system.disk import dumps
 
-from .messages import RETRY_SECONDS, RETRY_TIMEOUT_SECONDS, AnyAnswer, AnyOrder, Message
+from .messages import RETRY_SECONDS, RETRY_TIMEOUT_SECONDS, AnyAnswer, AnyOrder, Errand, Message, StepAnswer, StepWanted
 
 _CHECK_SECONDS = 0.1  # between two looks at a working worker's memory
 _DECODER = msgspec.json.Decoder(Message)
@@ -49,6 +50,7 @@ class Worker:
         for descriptor in its_ends:
             os.close(descriptor)
         self._memory_checked_at = time.monotonic()
+        self.cluster: Cluster | None = None  # If this is set, it does the worker's steps that need a model.
 
     def take_side_pipe(self) -> int:
         """Return the side pipe's writing end, which the caller must close."""
@@ -61,7 +63,7 @@ class Worker:
         if self._side_pipe is not None:
             os.close(self.take_side_pipe())
 
-    def tell(self, message: AnyOrder | AnyAnswer) -> None:
+    def tell(self, message: Errand | AnyAnswer) -> None:
         assert self.process.stdin
         with suppress(BrokenPipeError):  # It has died, and the end of its output will say so.
             self.process.stdin.write(dumps(message).encode() + b"\n")
@@ -73,7 +75,7 @@ class Worker:
         The order says which file to extract. `check` is called while the worker is silent, and can raise to stop the
         wait. Raise `Lost` if the worker dies, hangs or takes too much memory.
         """
-        self.tell(order)
+        self.tell(Errand(order, has_a_cluster=self.cluster is not None))
         unended = bytearray()
         while True:
             data = self._read(check)
@@ -83,7 +85,11 @@ class Worker:
             unended += data
             if b"\n" in data:
                 *lines, unended = unended.split(b"\n")
-                yield from map(_DECODER.decode, lines)
+                for message in map(_DECODER.decode, lines):
+                    if isinstance(message, StepWanted) and self.cluster:
+                        self.tell(StepAnswer(self.cluster.run([message.step])[0]))
+                    else:
+                        yield message
 
     def _read(self, check: Callable[[], None]) -> bytes:
         """Wait for more of the worker's output, and hold it to its limits meanwhile. A dead worker gives no bytes.

@@ -40,6 +40,7 @@ from .messages import (
 from .pages import DocumentPages
 from .pieces import finished, parts_of_text, valid
 from .scans import PageLookup
+from .steps import Delegate
 
 IN_MEMORY = 16 << 20
 STEP_BYTES = 1 << 20
@@ -60,7 +61,9 @@ class _Content:
 
 
 class Unpacker:
-    def __init__(self, order: Order, send: Callable[[Message], None], look_up: PageLookup) -> None:
+    def __init__(
+        self, order: Order, send: Callable[[Message], None], look_up: PageLookup, delegate: Delegate | None = None
+    ) -> None:
         """Prepare to extract, in a worker process, the text of the one file that `order` names.
 
         `send` passes results to the main process, and `look_up` returns what OCR has already read of a page. A
@@ -69,6 +72,7 @@ class Unpacker:
         self._order = order
         self._send = send
         self._look_up = look_up
+        self._delegate = delegate  # If there is one, it has a cluster run OCR.
         # The number of the next line in the whole file's extracted text.
         self._line = order.start.line
         # The ignore rules that keep members out, and whether the main process has been told that they matter here.
@@ -320,7 +324,7 @@ class Unpacker:
         if not data:
             raise Skip("no text", "the file is empty")
         order = self._order
-        pages = DocumentPages(order, self._send, self._look_up, place.member)
+        pages = DocumentPages(order, self._send, self._look_up, self._delegate, place.member)
         self._send(Working(place.member))
         given = Given(extension(path), order.masked, pages.scan)
         if member:

@@ -10,6 +10,7 @@ import resource
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from typing import Any
 
 import msgspec
 
@@ -21,8 +22,21 @@ from ..pictures.messages import LookOrder, ThumbnailOrder
 from ..recordings.messages import HearOrder, ModelAnswer, ModelWanted, ProbeOrder
 from .copier import Copier
 from .failures import refusal_for
-from .messages import AnyOrder, CopyOrder, Ended, Message, Order, PageAnswer, PageWanted, Piece, refuse_if_replaced
+from .messages import (
+    CopyOrder,
+    Ended,
+    Errand,
+    Message,
+    Order,
+    PageAnswer,
+    PageWanted,
+    Piece,
+    StepAnswer,
+    StepWanted,
+    refuse_if_replaced,
+)
 from .scans import ScannedPage
+from .steps import Step
 from .unpack import Unpacker
 
 
@@ -56,7 +70,7 @@ def main() -> None:
 
         for line in sys.stdin:
             try:
-                _carry_out(msgspec.convert(json.loads(line), AnyOrder), send)
+                _carry_out(msgspec.convert(json.loads(line), Errand), send)
             except Exception as error:
                 send(Ended(refusal_for(error)))
             else:
@@ -64,7 +78,7 @@ def main() -> None:
     os._exit(0)  # xberg's threads can crash while Python shuts down.
 
 
-def _carry_out(order: AnyOrder, send: Callable[[Message], None]) -> None:
+def _carry_out(errand: Errand, send: Callable[[Message], None]) -> None:
     def look_up(key: int) -> ScannedPage | None:
         """Ask the main process what OCR has read of the page with this key, and wait for the answer."""
         send(PageWanted(key))
@@ -74,9 +88,15 @@ def _carry_out(order: AnyOrder, send: Callable[[Message], None]) -> None:
         send(ModelWanted())
         return loads(sys.stdin.readline(), ModelAnswer).folder
 
+    def ask_the_cluster(step: Step) -> Any:
+        send(StepWanted(step))
+        return loads(sys.stdin.readline(), StepAnswer).result
+
+    delegate = ask_the_cluster if errand.has_a_cluster else None
+    order = errand.order
     match order:
         case Order():
-            Unpacker(order, send, look_up).run()
+            Unpacker(order, send, look_up, delegate).run()
         case CopyOrder():
             Copier(order, send).run()
         case ProbeOrder():
@@ -88,11 +108,11 @@ def _carry_out(order: AnyOrder, send: Callable[[Message], None]) -> None:
         case HearOrder():
             from ..recordings.listener import Listener
 
-            Listener(order, send, ask_for_model, side_pipe=int(sys.argv[1]) if sys.argv[1:] else -1).run()
+            Listener(order, send, ask_for_model, delegate, side_pipe=int(sys.argv[1]) if sys.argv[1:] else -1).run()
         case LookOrder() | ThumbnailOrder():
             from ..pictures.answering import look, shrink
 
-            send(look(order) if isinstance(order, LookOrder) else shrink(order))
+            send(look(order, delegate) if isinstance(order, LookOrder) else shrink(order))
 
 
 if __name__ == "__main__":

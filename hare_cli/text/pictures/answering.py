@@ -8,17 +8,21 @@ from hare_cli.system.process import lower_priority
 from hare_cli.types import Thumbnail
 
 from ..extraction.messages import refuse_if_replaced
+from ..extraction.steps import Delegate, LookStep, Pixels
 from .decoding import as_far_as_it_goes
 from .messages import Looked, LookOrder, Shrunk, ThumbnailOrder
 
 _LOOKING_SIDE = 600  # pixels. The model sees 224 by 224, and a smaller start than this would blur a panorama.
 
 
-def look(order: LookOrder) -> Looked:
-    from hare_cli.engines.sight import picture_vector
+def look(order: LookOrder, delegate: Delegate | None) -> Looked:
+    from hare_cli.engines.sight import as_it_is_seen, picture_vector
 
     lower_priority()
-    return Looked(picture_vector(order.model, _picture_for(order, _LOOKING_SIDE)).tolist())
+    picture = _picture_for(order, _LOOKING_SIDE)
+    if delegate:
+        return Looked(delegate(LookStep(Pixels.of(as_it_is_seen(picture)))))
+    return Looked(picture_vector(order.model, picture).tolist())
 
 
 def shrink(order: ThumbnailOrder) -> Shrunk:

@@ -1,11 +1,11 @@
 """Has a worker decode a picture. If it can't, Skip is raised."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from hare_cli.engines.protocol import Vectors
+from hare_cli.engines.sight import sight_folder
 from hare_cli.files.opened import OpenFile
+from hare_cli.system.job import Job
 from hare_cli.types import Thumbnail
 
 from ..extraction.pool import answer_to
@@ -19,8 +19,11 @@ def fingerprint_of(picture: OpenFile) -> int:
     return int.from_bytes(picture.hash_prefix(picture.size).digest()[:8], signed=True)
 
 
-def vector_of(path: str, inode: int, model: str, check: Callable[[], None]) -> Vectors:
-    return np.array(answer_to(LookOrder(path, inode, model), Looked, check, is_heavy=True).vector, np.float32)
+def vector_of(path: str, inode: int, job: Job) -> Vectors:
+    """Return the vector of what a picture shows. Raise NoModel if the model can't be had."""
+    cluster = job.cluster
+    order = LookOrder(path, inode, model="" if cluster else sight_folder(job.say))
+    return np.array(answer_to(order, Looked, job.check, is_heavy=True, cluster=cluster).vector, np.float32)
 
 
 def thumbnail_of(path: str, inode: int, width: int, height: int) -> Thumbnail:

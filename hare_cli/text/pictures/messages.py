@@ -8,7 +8,7 @@ from hare_cli.types import Thumbnail
 class LookOrder(Struct, frozen=True, tag=True):
     path: str
     inode: int
-    model: str  # SigLIP's folder
+    model: str  # SigLIP's folder, unless a cluster is to look
 
 
 class Looked(Struct, frozen=True, tag=True):

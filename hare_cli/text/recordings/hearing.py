@@ -5,6 +5,8 @@ from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from hare_cli.files.opened import OpenFile
 from hare_cli.files.skip import Skip
 from hare_cli.system.extras import has_media
@@ -47,8 +49,9 @@ def order_for(file: OpenFile, probed: Probed, draft: Draft, transcripts: Transcr
     known = dict.fromkeys([*draft.stretches, *transcripts.stretches_after(probed.opening)])
     ends = {0, *(stretch.end for stretch in draft.stretches)}
     after_gaps = tuple(stretch.start for stretch in draft.stretches if stretch.start not in ends)
+    is_music = probed.kind == "music"
     return HearOrder(
-        file.path, file.stamp.inode, transcripts.masked, tuple(known), after_gaps, is_music=probed.kind == "music"
+        file.path, file.stamp.inode, transcripts.masked, known=tuple(known), bounds=after_gaps, is_music=is_music
     )
 
 
@@ -78,11 +81,11 @@ def hear(file: OpenFile, ears: Ears) -> Generator[Heard, None, None]:
     with closing(Draft(transcripts, file, probed)) as draft:
         if not draft.take():
             raise StillBeingWritten
-        order = order_for(file, probed, draft, transcripts)
+        order = replace(order_for(file, probed, draft, transcripts), whisper=ears.whisper)
         stretches: list[Stretch] = []
         damage = None
         try:
-            with borrowed(is_heavy=True) as worker:
+            with borrowed(is_heavy=True, cluster=ears.job.cluster) as worker:
                 for message in messages_from(worker, order, ears, ears.job.check):
                     if isinstance(message, BrokenOff):
                         damage = message.detail

@@ -4,19 +4,21 @@ import hashlib
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from functools import cache, lru_cache
+from functools import cache
 
+import msgspec
 import numpy as np
 
 from hare_cli.engines.speech import SAMPLE_RATE
 from hare_cli.engines.speech.singing import verdict_on
 from hare_cli.engines.speech.voice import Cut, Samples, VoiceFinder
-from hare_cli.engines.speech.whisper import Whisper, Word
+from hare_cli.engines.speech.whisper import Speech, Word, loaded_whisper
 from hare_cli.files.opened import OpenFile
 from hare_cli.system import limits
 from hare_cli.system.process import lower_priority
 
 from ..extraction.messages import Message, refuse_if_replaced
+from ..extraction.steps import Delegate, HearStep
 from .arriving import GrowingFile, Unseekable, as_they_arrive
 from .decoding import Block, Recording
 from .lines import lines_of, masked_after
@@ -27,17 +29,21 @@ _STOPPED_SECONDS = 10.0  # Some writers hold back several seconds at a time. Aft
 _ALIVE_SECONDS = 0.5
 _LONGEST_WORD_SECONDS = 1.5
 
-_load = lru_cache(maxsize=1)(Whisper)
-
 
 class Listener:
     def __init__(
-        self, order: HearOrder, send: Callable[[Message], None], ask_for_model: Callable[[], str], side_pipe: int
+        self,
+        order: HearOrder,
+        send: Callable[[Message], None],
+        ask_for_model: Callable[[], str],
+        delegate: Delegate | None,
+        side_pipe: int,
     ) -> None:
         """Prepare to hear what `order` names. `ask_for_model` returns Whisper's folder, and may take minutes."""
         self._order = order
         self._send = send
         self._model_folder = cache(ask_for_model)
+        self._delegate = delegate  # If there is one, it has a cluster run Whisper.
         self._side_pipe = side_pipe
         self._known: dict[int, list[Stretch]] = defaultdict(list)  # by where they start
         for stretch in order.known:
@@ -54,7 +60,7 @@ class Listener:
         """Send each stretch in turn, or raise Skip if there is none to be had."""
         order = self._order
         if order.is_urgent:
-            _load(self._model_folder())
+            loaded_whisper(self._model_folder())
         else:
             lower_priority()
         if order.path is None:
@@ -165,7 +171,7 @@ class Listener:
         verdict = "speech" if self._order.is_music else verdict_on(voice, cut.sure_share)
         if verdict == "song":
             return [], ""
-        speech = _load(self._model_folder()).hear(voice, self._language, may_be_sung=verdict == "doubtful")
+        speech = self._speech_in(voice, may_be_sung=verdict == "doubtful")
 
         def in_the_recording(seconds: float) -> float:
             return (self._start + cut.sample_at(seconds)) / SAMPLE_RATE
@@ -176,6 +182,12 @@ class Listener:
             # The silence before a word counts as part of it, and that may be one which was taken out.
             words.append(Word(word.text, max(in_the_recording(word.start), end - _LONGEST_WORD_SECONDS), end))
         return lines_of(words, self._last_line, self._order.masked), speech.language
+
+    def _speech_in(self, voice: Samples, may_be_sung: bool) -> Speech:
+        if self._delegate:
+            step = HearStep(self._order.whisper, voice.tobytes(), self._language, may_be_sung)
+            return msgspec.convert(self._delegate(step), Speech)
+        return loaded_whisper(self._model_folder()).hear(voice, self._language, may_be_sung)
 
     def _show_life(self) -> None:
         if time.monotonic() > self._sent_at + _ALIVE_SECONDS:

@@ -53,6 +53,7 @@ class HearOrder(Struct, frozen=True, tag=True):
     path: str | None
     inode: int = 0
     masked: bool = True
+    whisper: str = ""  # the model's size, for a cluster
     known: tuple[Stretch, ...] = ()  # If the sound proves to have one of these, that isn't heard again.
     bounds: tuple[int, ...] = ()  # samples at which a stretch must end, since a known one probably starts there
     start: int = 0  # this and the next, in samples
