@@ -7,7 +7,7 @@ _hsearch() {
         "index --engine "*) words="hare-mini hare-small hare hrm transformer" ;;
         "index --dims "*) words="64 128 256 768" ;;
         "index --device "*) words="auto cpu cuda mps" ;;
-        "index "*" -"*) words="-w --watch --exclude --hidden --no-hidden --pictures --no-pictures --log --include-secrets --no-include-secrets --json --engine --model --dims --device --trust-remote-code --no-daemon --help" ;;
+        "index "*" -"*) words="-w --watch --exclude --hidden --no-hidden --pictures --no-pictures --ray --log --include-secrets --no-include-secrets --json --engine --model --dims --device --trust-remote-code --no-daemon --help" ;;
         "query --mode "*) words="hybrid semantic keyword" ;;
         "query --rewrite "*) words="replace merged" ;;
         "query --sort "*) words="score date" ;;

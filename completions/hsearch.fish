@@ -6,6 +6,7 @@ complete -c hsearch -n '__fish_seen_subcommand_from index' -s w -l watch -d 'Kee
 complete -c hsearch -n '__fish_seen_subcommand_from index' -l exclude -r -f -d 'Leave these out too. Remembered for the folder; --exclude '"'"''"'"' clears its list.'
 complete -c hsearch -n '__fish_seen_subcommand_from index' -l hidden -l no-hidden -d 'Include names that start with a dot. Remembered for the folder.'
 complete -c hsearch -n '__fish_seen_subcommand_from index' -l pictures -l no-pictures -d 'Also find pictures by what they show, with a model of 813 MB. Remembered for the folder.'
+complete -c hsearch -n '__fish_seen_subcommand_from index' -l ray -r -f -d 'Send text, sound and pictures to your Ray cluster, to run the models.'
 complete -c hsearch -n '__fish_seen_subcommand_from index' -l log -r -F -d 'Write messages there, with their times. The last 2 MB are kept.'
 complete -c hsearch -n '__fish_seen_subcommand_from index' -l include-secrets -l no-include-secrets -d 'Index the named files as they are, keys and passwords too. Remembered for each.'
 complete -c hsearch -n '__fish_seen_subcommand_from index' -l json -d 'Print JSON, one object a line.'

@@ -37,7 +37,7 @@ def test_a_cluster_gives_the_local_index_through_a_death_a_refusal_and_its_own_l
 
     with tempfile.TemporaryDirectory() as short:  # Ray's sockets need a short path.
         command = [*WITH_LOOPBACK, sys.executable, Path(__file__).with_name("on_a_cluster.py"), tmp_path]
-        variables = os.environ | {"RAY_TMPDIR": short}
+        variables = os.environ | {"RAY_TMPDIR": short, "RAY_CLIENT_RECONNECT_GRACE_PERIOD": "0"}
         done = subprocess.run(command, env=variables, capture_output=True, text=True, timeout=400)
     assert done.returncode == 0, done.stderr
     said = json.loads(done.stdout)
@@ -52,7 +52,7 @@ def test_a_cluster_gives_the_local_index_through_a_death_a_refusal_and_its_own_l
     assert said["killed"]
     connected, refused = said["whole"]
     assert "using 2 of the processors" in connected
-    assert "is refused: this index was built with other weights" in refused
+    assert "is refused: its hare-mini has other weights" in refused
     remote, local = both("whole", docs)
     assert [names(remote.keyword(word)) for word in ("lease", "roses")] == [["sign.png"], ["a.wav"]]
     [seen], [expected] = (app.query("photo of a sign", limit=1) for app in (remote, local))

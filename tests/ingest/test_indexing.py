@@ -244,3 +244,16 @@ def test_each_append_may_bring_its_own_byte_order_mark(app, fresh, docs, codec):
         app.index(docs)
     assert_same_index(app.snapshot(), fresh(docs))
     assert [passage.place.headings for _, passage, _ in app.snapshot()][-1] == ("Part 5",)
+
+
+def test_a_short_file_keeps_no_state_until_it_grows(app, fresh, docs):
+    path = write(docs / "note.txt", prose(0, 400))
+    write(docs / "other.txt", prose(1, 400))
+    app.index(docs)
+    assert app.status()["state_bytes"] == 0
+    append(path, "A first new line.\n")
+    assert app.index()["tokens_encoded"] < app.embedder.engine.memory + 3 * 256
+    assert app.status()["state_bytes"] > 0
+    append(path, "A second new line.\n")
+    assert app.index()["tokens_encoded"] < 2 * 256
+    assert_same_index(app.snapshot(), fresh(docs))

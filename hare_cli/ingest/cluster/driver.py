@@ -6,8 +6,9 @@ import os
 import re
 import threading
 import time
+import warnings
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Future, wait
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -22,6 +23,7 @@ from .remote import Refused, carry_out, weights_for
 
 _ADDRESS = re.compile(r"(?:ray://)?(?P<host>[\w.-]+|\[[\da-fA-F:]+\])(?::(?P<port>\d{1,5}))?")
 _CLIENT_PORT = 10001
+_TRIES_TO_CONNECT = 3
 _WIDEST = 256  # This bounds the work in flight, and so this machine's memory.
 _TRIES_AFTER_A_DEATH = 3
 _POLL_SECONDS = 0.1
@@ -46,11 +48,14 @@ def connected(address: str, job: Job) -> Iterator["RayCluster"]:
 
     if ray.is_initialized():
         raise HsearchError("this program is connected to Ray already: call ray.shutdown() first")
-    logging.getLogger("ray").setLevel(logging.CRITICAL)
+    for name in ("ray", "ray.util.client"):  # What Ray would print of a lost cluster, hsearch says in one line.
+        logging.getLogger(name).setLevel(logging.CRITICAL)
+    warnings.filterwarnings("ignore", module=r"ray\.")
     # Only this form of address is sure not to make Ray start processes of its own.
     url = f"ray://{parts['host']}:{parts['port'] or _CLIENT_PORT}"
     try:
-        ray.init(url, log_to_driver=False, logging_level=logging.CRITICAL)
+        with ThreadPoolExecutor(1) as thread:  # On the main thread, Ray would take over the handling of SIGTERM.
+            thread.submit(_connect, ray, url).result()
     except Exception as error:
         raise HsearchError(f"can't use the cluster at {url}: {_in_short(error)}") from error
     cluster = RayCluster(ray, job)
@@ -59,6 +64,18 @@ def connected(address: str, job: Job) -> Iterator["RayCluster"]:
         yield cluster
     finally:
         cluster.close()
+
+
+def _connect(ray: Any, url: str) -> None:
+    """Connect as a client. The head starts a process for each client, and that sometimes dies as it starts."""
+    for tries_left in reversed(range(_TRIES_TO_CONNECT)):
+        try:
+            ray.init(url, log_to_driver=False, logging_level=logging.CRITICAL)
+            return
+        except ConnectionAbortedError:
+            if not tries_left:
+                raise
+            ray.shutdown()
 
 
 class RayCluster:

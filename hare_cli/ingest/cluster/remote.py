@@ -39,7 +39,7 @@ def weights_for(step: Struct) -> str:
     """Name the version of hsearch and the weights that this installation would use for a step."""
     match step:
         case EncodeStep():
-            weights = step.weights  # The embedder compares these with the ones that it loads.
+            weights = step.weights  # `_embedder_for` compares these with the ones that it loads.
         case ReadStep():
             weights = _weights_of_ocr()
         case LookStep():
@@ -95,7 +95,10 @@ def _read(step: ReadStep) -> Recognised:
 
 @lru_cache(maxsize=1)
 def _embedder_for(spec: Spec, weights: str) -> Embedder:
-    return Embedder(Runner(), spec, weights, "cpu", _say_nothing, before_loading=lambda: None)
+    runner = Runner()
+    if runner.engine(spec, "cpu", _say_nothing).weights != weights:
+        raise EngineError(f"its {spec.model or spec.engine} has other weights than the index was built with")
+    return Embedder(runner, spec, weights, "cpu", _say_nothing, before_loading=lambda: None)
 
 
 @cache
