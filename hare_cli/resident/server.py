@@ -1,7 +1,6 @@
 """The resident process: one for each home, holding the model and the tables between commands."""
 
 import fcntl
-import gc
 import json
 import os
 import signal
@@ -241,7 +240,6 @@ def main() -> None:
     """Serve the home that is named on the command line, unless another resident process holds its lock."""
     prepare_process()
     os.umask(0o077)
-    gc.set_threshold(50_000)  # A catalogue is millions of objects that are never garbage.
     sys.setswitchinterval(_SWITCH_SECONDS)
     home = Home(sys.argv[1])
     try:

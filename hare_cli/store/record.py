@@ -20,10 +20,6 @@ from .tasks import ENCODE_NAME, ENCODE_PASSAGES, HEAR, OCR, Task, passages_task
 
 Recent = tuple[tuple[int, int], ...]  # the hash and token count of the passages that can affect the next one
 
-# A state takes up to this many bytes, so a shorter file has none until it grows. Its first append then costs a
-# warm-up: the passages that the engine would still remember are read again.
-_WORTH_A_STATE = 256_000
-
 
 class FileIdentity(Struct, frozen=True, omit_defaults=True, gc=False):
     """Says which file a record is of, and in which way that file is read."""
@@ -178,9 +174,8 @@ class FileRecord(Struct, frozen=True, omit_defaults=True, gc=False):
     def saved_states(self) -> list[int]:
         """The contexts of the states from which an append, or a pending task, would go on."""
         contexts = [context for task in self.tasks for _, context in task.states]
-        progress = self.progress
-        if progress.state is not None and (progress.may_grow or progress.size >= _WORTH_A_STATE):
-            contexts.append(progress.state)
+        if self.progress.state is not None:
+            contexts.append(self.progress.state)
         return contexts
 
     # These are short for the fields that are read outside `ingest/`.

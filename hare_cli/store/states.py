@@ -11,6 +11,8 @@ from hare_cli.system.disk import write_atomically
 from .record import FileRecord
 
 _CHECKSUM_BYTES = 32
+_LONG_FILE_BYTES = 256_000  # A state is smaller than this.
+_NEWEST_FILES = 8  # They keep their states, however little text there is.
 
 
 class States:
@@ -24,6 +26,11 @@ class States:
     def overdue(self) -> bool:
         """Whether enough has been written since the last `prune` to matter against the cap."""
         return self._written > self.cap // 8
+
+    @property
+    def is_worth_pruning(self) -> bool:
+        """Whether more than a few states have been written since the last `prune`."""
+        return self._written > _NEWEST_FILES * _LONG_FILE_BYTES // 4
 
     def load(self, context: int) -> bytes | None:
         """Give the encoder's saved state after the passage whose hash is `context`, or None if missing or damaged."""
@@ -40,23 +47,33 @@ class States:
         self._written += len(state)
 
     def prune(self, records: Iterable[FileRecord]) -> None:
-        """Delete the saved encoder states that none of these files resumes from.
+        """Delete the saved encoder states that none of these files resumes from, and those that there is no room for.
 
-        If the rest take more than `cap` bytes, keep those of the files that changed most recently.
+        The files that changed most recently keep theirs, up to `cap` bytes. Short files that have never grown share
+        less room than that. If one of those loses its state and then grows, its last few passages are read again.
         """
         changed: dict[str, int] = {}  # by a state's file name: the latest mtime of a file that needs it
+        likely_to_be_used: set[str] = set()
+        text_bytes = 0
         for record in records:
-            for context in record.saved_states:
-                name = self._name(context)
+            text_bytes += record.size if record.format.can_grow else 0
+            for name in map(self._name, record.saved_states):
                 changed[name] = max(changed.get(name, 0), record.stamp.mtime)
+                if record.progress.may_grow or record.passages_to_encode or record.size >= _LONG_FILE_BYTES:
+                    likely_to_be_used.add(name)
         self._written = 0  # bytes saved since the last pruning
         room = self.cap
+        room_for_others = text_bytes // 2
         with suppress(FileNotFoundError):
-            for entry in sorted(os.scandir(self.folder), key=lambda entry: -changed.get(entry.name, 0)):
-                is_needed = entry.name in changed
-                if is_needed:
+            entries = sorted(os.scandir(self.folder), key=lambda entry: -changed.get(entry.name, 0))
+            for place, entry in enumerate(entries):
+                is_wanted = entry.name in changed
+                if is_wanted and entry.name not in likely_to_be_used:
+                    room_for_others -= entry.stat().st_size
+                    is_wanted = room_for_others >= 0 or place < _NEWEST_FILES
+                if is_wanted:
                     room -= entry.stat().st_size
-                if not is_needed or room < 0:
+                if not is_wanted or room < 0:
                     os.unlink(entry)
 
     def _name(self, context: int) -> str:

@@ -36,6 +36,9 @@ def at_rest(store: Store, job: Job) -> None:
     versions = min(1 + store.table.count() // 250, _MOST_VERSIONS)
     if _is_due(store, versions, unindexed_share=0, unindexed_rows=_UNINDEXED_ROWS):
         tidy(store, job)
+    elif store.states.is_worth_pruning:
+        with store.writing(job.check) as writer:
+            store.states.prune([*writer.files.all(), *writer.files.retired()])
 
 
 def _is_due(store: Store, versions: int, unindexed_share: float, unindexed_rows: int) -> bool:

@@ -1,5 +1,6 @@
 """Prepares a process that is all ours. A program that uses the Python API is left as it is."""
 
+import gc
 import os
 import resource
 from contextlib import suppress
@@ -9,7 +10,8 @@ _OPEN_FILES = 10_240  # This is the most that every version of macOS grants, wha
 
 
 def prepare_process() -> None:
-    """Raise this process's limit on open files, and stop transformers from downloading compiled code."""
+    """Raise this process's limit on open files, collect garbage seldom, and keep transformers from fetching code."""
+    gc.set_threshold(50_000)  # Imports and a catalogue make millions of objects that are never garbage.
     _raise_limit_of_open_files()
     # For some kinds of model, transformers would download compiled code from the hub and run it, without asking.
     os.environ["USE_HUB_KERNELS"] = "NO"

@@ -7,7 +7,7 @@ from made_up import GITHUB
 
 from hare_cli.engines.spec import EngineError
 from hare_cli.errors import HsearchError
-from hare_cli.operations.judge import _remembered_by
+from hare_cli.operations.judge import _remembered_odds
 
 SHOP = """\
 2026-03-02 09:00:01 INFO GET /health 200 2ms
@@ -147,7 +147,7 @@ def test_a_threshold_is_a_cosine_and_decides_alone(app):
 
 def test_a_template_is_judged_once_and_a_named_user_on_each_record(app, monkeypatch):
     judge = app.models.judge.now(print)
-    _remembered_by.cache_clear()
+    _remembered_odds.clear()
     asked = []
     monkeypatch.setattr(judge, "log_odds", lambda pairs, real=judge.log_odds: asked.extend(pairs) or real(pairs))
     users = [a + b + "ka" for a in "bcdfg" for b in "aeiou"] * 20

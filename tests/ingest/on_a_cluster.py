@@ -18,6 +18,7 @@ import psutil
 
 from hare_cli.api import Hsearch
 from hare_cli.engines.recurrent.engine import Recurrent
+from hare_cli.ingest.cluster import driver
 from hare_cli.types import Note, Progress
 
 HEAD = "127.0.0.1"
@@ -99,6 +100,7 @@ def main(root):
     threading.Thread(target=kill_one_step, daemon=True).start()
     with without_local_models():
         index("whole", root / "docs")
+    driver._SILENT_SECONDS = 12
     said["added"] = index("lost", root / "long", on_progress=lambda: head.poll() is None and kill(head)).files_added
     print(json.dumps(said), flush=True)
     os._exit(0)

@@ -14,6 +14,7 @@ from support import App, append, assert_same_index, names, prose, write
 
 from hare_cli.engines.sight import sight_folder
 from hare_cli.engines.speech.conversion import whisper_folder
+from hare_cli.errors import HsearchError
 from hare_cli.system.settings import Settings
 
 # Every process in the namespaces ends with the first one.
@@ -63,9 +64,10 @@ def test_a_cluster_gives_the_local_index_through_a_death_a_refusal_and_its_own_l
     both("lost", tmp_path / "long")
 
 
-def test_a_cluster_is_never_started_or_named_in_the_settings(cli, docs, tmp_path):
+def test_a_cluster_is_never_started_or_named_in_the_settings(app, cli, docs, tmp_path):
     for address in ("local", "auto", "", "http://head"):
-        assert "give the head's host" in cli.fails("index", docs, "--ray", address)
+        with pytest.raises(HsearchError, match="give the head's host"):
+            app.api().index(docs, ray=address)
     assert "is for one run" in cli.fails("index", docs, "--ray", "head", "--watch")
     write(tmp_path / "config.toml", 'ray = "head"\n')
     assert "ray" in cli.fails("index", docs)

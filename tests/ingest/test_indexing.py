@@ -246,14 +246,18 @@ def test_each_append_may_bring_its_own_byte_order_mark(app, fresh, docs, codec):
     assert [passage.place.headings for _, passage, _ in app.snapshot()][-1] == ("Part 5",)
 
 
-def test_a_short_file_keeps_no_state_until_it_grows(app, fresh, docs):
-    path = write(docs / "note.txt", prose(0, 400))
-    write(docs / "other.txt", prose(1, 400))
+def test_of_short_files_that_never_grew_only_the_newest_keep_a_state(app, fresh, docs, monkeypatch):
+    monkeypatch.setattr("hare_cli.store.states._NEWEST_FILES", 1)
+    old = write(docs / "old.txt", prose(0, 150))
+    os.utime(old, (10**9, 10**9))
+    write(docs / "new.txt", prose(1, 40))
     app.index(docs)
-    assert app.status()["state_bytes"] == 0
-    append(path, "A first new line.\n")
-    assert app.index()["tokens_encoded"] < app.embedder.engine.memory + 3 * 256
-    assert app.status()["state_bytes"] > 0
-    append(path, "A second new line.\n")
+    one_state = app.status()["state_bytes"]
+    append(old, "A first new line.\n")
+    assert 2 * 256 < app.index()["tokens_encoded"] < app.embedder.engine.memory + 3 * 256
+    write(docs / "newer.txt", prose(2, 40))
+    app.index()
+    assert app.status()["state_bytes"] == 2 * one_state
+    append(old, "A second new line.\n")
     assert app.index()["tokens_encoded"] < 2 * 256
     assert_same_index(app.snapshot(), fresh(docs))

@@ -269,7 +269,7 @@ def test_a_message_is_read_from_where_it_starts(hsearch, docs, out, monkeypatch)
     hit = hit_for(hsearch, "tulip")
     orders = []
     tell = pool.Worker.tell
-    monkeypatch.setattr(pool.Worker, "tell", lambda worker, order: (orders.append(order), tell(worker, order)))
+    monkeypatch.setattr(pool.Worker, "tell", lambda worker, errand: (orders.append(errand.order), tell(worker, errand)))
     hsearch.save(hit, out)
     assert [order.place.origin.offset for order in orders] == [len(mbox(message("First", BATTERY)))]
 

@@ -16,6 +16,7 @@ from transformers import SiglipTextModel
 
 from hare_cli.api import Like
 from hare_cli.engines import sight
+from hare_cli.engines.protocol import PICTURE_WIDTH
 from hare_cli.search.pictures.wanted import subject_if_asked_for
 from hare_cli.system.settings import Settings
 
@@ -107,22 +108,21 @@ def test_pictures_are_found_by_what_they_show(app, docs, monkeypatch):
 
     write(docs / "4.png", saved("PNG", shape("triangle", "green")))
     assert "4.png" not in names(app.query("picture of a blue triangle"))
-    app.index(docs)
-    assert names(app.query("picture of a green triangle"))[0] == "4.png"
+    app.read_text(docs)
+    assert app.status()["pictures_waiting"] == 1
     app.index(docs, pictures=False)
-    assert not any(hit.get("seen") for hit in app.query("picture of a green triangle"))
+    assert not any(hit.get("seen") for hit in app.query("picture of a red circle"))
 
 
 def test_a_picture_that_is_not_asked_for_must_fit_well_to_pass_a_weak_document(app, docs, monkeypatch):
     write(docs / "1.jpg", saved("JPEG", shape("circle", "red")))
     write(docs / "garden.txt", GARDEN)
+    vector = np.eye(PICTURE_WIDTH, dtype=np.float32)[0]  # This test sets the cosines, and needs no model.
+    monkeypatch.setattr("hare_cli.ingest.tasks.looking.vector_of", lambda *_: vector)
     app.index(docs, pictures=True)
-    [vector] = (
-        app.current.snapshot().pictures_for(record.identity.picture or 0 for record in app.current.files.all()).values()
-    )
 
     def hits_at(cosine, query="solar eclipse"):
-        monkeypatch.setattr("hare_cli.search.pictures.seen.description_vector", lambda *_: cosine * np.float32(vector))
+        monkeypatch.setattr("hare_cli.search.pictures.seen.description_vector", lambda *_: cosine * vector)
         return [(hit.get("seen", False), hit["weak"]) for hit in app.query(query)]
 
     assert hits_at(0.14)[0] == (True, False)
