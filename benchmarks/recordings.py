@@ -60,7 +60,7 @@ class Clip(NamedTuple):
         return self.start + self.seconds * word / len(self.text.split())
 
 
-def _clips(data):
+def clips_in(data):
     clips = []
     for entry in common.json_lines(data / "transcripts.jsonl"):
         with (data / entry["file"]).open("rb") as file:
@@ -69,7 +69,7 @@ def _clips(data):
     return clips
 
 
-def _join(clips, path, seconds=None):
+def join(clips, path, seconds=None):
     """Writes the clips with short pauses between them, over and over for so many seconds if that is given."""
     rng = random.Random(0)
     placed = []
@@ -113,11 +113,11 @@ def search(data, work):
     from transformers.models.whisper.english_normalizer import EnglishTextNormalizer
 
     normalise = EnglishTextNormalizer({})
-    clips = _clips(data)
+    clips = clips_in(data)
     sound, true = emptied(work / "sound"), emptied(work / "true")
     placed = []
     for number in range(3):
-        part = _join(clips[number * len(clips) // 3 : (number + 1) * len(clips) // 3], sound / f"{number}.wav")
+        part = join(clips[number * len(clips) // 3 : (number + 1) * len(clips) // 3], sound / f"{number}.wav")
         _write_true_subtitles(part, true / f"{number}.vtt")
         placed += part
     rng = random.Random(0)
@@ -164,7 +164,7 @@ def cpu(data, work):
     size = Settings().whisper
     _settings(work, size)
     path = emptied(work / "sound") / "hour.wav"
-    _join(_clips(data), path, 3600)
+    join(clips_in(data), path, 3600)
     os.environ |= {"HSEARCH_HOME": str(emptied(work / "home")), "OMP_WAIT_POLICY": "PASSIVE"}
     start = time.perf_counter()
     ours = _cpu_seconds(HSEARCH, "index", path, "--no-daemon")
@@ -176,10 +176,10 @@ def cpu(data, work):
 def memory(data, work):
     """With the tiny model, since a model's own memory doesn't depend on the sound's length."""
     _settings(work, "tiny")
-    clips = _clips(data)
+    clips = clips_in(data)
     for minutes in (10, 180):
         path = emptied(work / "sound") / "long.wav"
-        _join(clips, path, 60 * minutes)
+        join(clips, path, 60 * minutes)
         os.environ["HSEARCH_HOME"] = str(emptied(work / "home"))
         peaks = {}
         with common.started("index", path, "--no-daemon") as process:
@@ -198,8 +198,8 @@ def invented(data, work):
     _settings(work, Settings().whisper)
     quiet = emptied(work / "quiet")
     noise = np.random.default_rng(0).normal(0, 2000, 60 * SAMPLE_RATE).astype(np.int16)
-    _join([Clip("", "", np.zeros(60 * SAMPLE_RATE, np.int16))], quiet / "silence.wav", 3600)
-    _join([Clip("", "", noise)], quiet / "hiss.wav", 3600)
+    join([Clip("", "", np.zeros(60 * SAMPLE_RATE, np.int16))], quiet / "silence.wav", 3600)
+    join([Clip("", "", noise)], quiet / "hiss.wav", 3600)
     for folder in (quiet, *sorted(path for path in data.iterdir() if path.is_dir())):
         os.environ["HSEARCH_HOME"] = str(emptied(work / "home"))
         seconds = _cpu_seconds(HSEARCH, "index", folder, "--no-daemon")
@@ -255,7 +255,7 @@ def _delays(arguments, clips, path):
 def live(data, work):
     _settings(work, Settings().whisper)
     described = {entry["file"]: entry["query"] for entry in common.json_lines(_DESCRIPTIONS)}
-    clips = [clip for clip in _clips(data) if clip.file in described and clip.seconds < 9][:16]
+    clips = [clip for clip in clips_in(data) if clip.file in described and clip.seconds < 9][:16]
     path = emptied(work / "sound") / "meeting.wav"
     every = ["-q", "anything", "--threshold", -1]
     in_words = [word for query in ("medicine and doctors", "people are afraid", "food") for word in ("-q", query)]

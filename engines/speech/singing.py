@@ -19,18 +19,23 @@ _UNSURE = 0.38  # the share of frames of which the detector is sure
 Verdict = Literal["speech", "doubtful", "song"]
 
 
-def verdict_on(samples: Samples, sure_share: float) -> Verdict:
-    """Judge a stretch without its silences. `sure_share` of its frames surely have a voice."""
+def verdict_on(samples: Samples, sure_share: float, follows_speech: bool) -> Verdict:
+    """Judge a stretch without its silences. `sure_share` of its frames surely have a voice.
+
+    To lose speech is worse than to keep a song's words. So noise alone casts no doubt, and a stretch that
+    `follows_speech` in its recording is judged one step more kindly.
+    """
     sound = samples.astype(np.float32)
     if len(sound) < _FEWEST_WINDOWS * _WINDOW:
         return "speech"
     loudness = 10 * np.log10(np.square(sound.reshape(-1, FRAME)).mean(1) + 1)
     if np.percentile(loudness, 80) - np.percentile(loudness, 10) >= _SPEECHS_RANGE:
         return "speech"
-    has_notes = _steadiness_of_pitch(sound) >= _HELD_NOTES
-    if has_notes and sure_share < _UNSURE:
-        return "song"
-    return "doubtful" if has_notes or sure_share < _UNSURE else "speech"
+    if _steadiness_of_pitch(sound) < _HELD_NOTES:
+        return "speech"
+    if sure_share < _UNSURE:
+        return "doubtful" if follows_speech else "song"
+    return "speech" if follows_speech else "doubtful"
 
 
 def _steadiness_of_pitch(sound: np.ndarray) -> float:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from hare_cli.files.bookmarks import Bookmark, Listened, at_end_of
+from hare_cli.text.formats.results import Place
 from hare_cli.text.recordings.hearing import Ears
 from hare_cli.text.recordings.live import LiveRecording, Said
 
@@ -49,7 +50,7 @@ class Spoken:
                 self._next_line = first + len(said.lines)
                 self._feed.path = said.path
                 cues = {number: line.start for number, line in enumerate(said.lines, first)}
-                self._feed.add(first, "\n".join(line.text for line in said.lines), cues)
+                self._feed.add(first, "\n".join(line.text for line in said.lines), cues, Place(format="recording"))
         self._feed.pause(last_call)
         return [self._feed]
 

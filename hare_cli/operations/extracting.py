@@ -1,5 +1,6 @@
 """Gives the text, the subtitles or a thumbnail of any one file, indexed or not. It runs in the caller's process."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
@@ -9,6 +10,7 @@ from hare_cli.engines.speech import SAMPLE_RATE
 from hare_cli.errors import HsearchError
 from hare_cli.files.failures import open_for_reading
 from hare_cli.files.opened import OpenFile
+from hare_cli.files.paths import is_under
 from hare_cli.files.secret_names import has_secret_name
 from hare_cli.files.skip import Skip
 from hare_cli.system.home import Home
@@ -20,6 +22,7 @@ from hare_cli.text.formats import format_of
 from hare_cli.text.pictures.asking import thumbnail_of
 from hare_cli.text.recordings.hearing import Ears, StillBeingWritten, hear, probe
 from hare_cli.text.recordings.subtitles import as_webvtt
+from hare_cli.text.secrets.masks import mask
 from hare_cli.text.source import TOP, Source, access_to
 from hare_cli.types import Thumbnail
 
@@ -46,12 +49,22 @@ def text_of(path: str, home: Home, ears: Ears) -> Iterator[str]:
 def subtitles_of(path: str, home: Home, ears: Ears) -> Iterator[str]:
     """Yield the lines of a WebVTT file for a recording, each with its line end."""
     with _source_of(path, home, ears) as source:
+        if source.format.name == "srt" and is_under(path, str(home.streams)):
+            yield from _kept_cues(source.file, ears.transcripts.masked)
+            return
         if source.format.kind != "recording":
             raise HsearchError(f"{path} is no recording, so it has no subtitles")
         _hear_the_rest(source.file, ears)
         list(source.events(TOP, ears.job.check))  # This raises the reason if it has no text.
         transcript = ears.transcripts.of(source.file)
         yield from (f"{line}\n" for line in (as_webvtt(transcript) if transcript else ()))
+
+
+def _kept_cues(file: OpenFile, masked: bool) -> Iterator[str]:
+    """Yield a kept pipe's transcript under WebVTT's header."""
+    cues = file.read(0, file.size).decode(errors="replace")
+    cues = re.sub(r"(?<=\d:\d\d),(?=\d{3})", ".", cues)  # Another program may have piped SubRip's times.
+    yield from f"WEBVTT\n\n{mask(cues)[0] if masked else cues}".splitlines(keepends=True)
 
 
 def thumbnail(path: str, width: int, height: int) -> Thumbnail | None:

@@ -65,7 +65,9 @@ def _row(label: str, value: str, link: str | None = None) -> Line:
 def _count_rows(status: Counts) -> Iterator[Line]:
     """Yield a status row for each count that isn't zero, and for each path that can't be reached."""
     if status.files:
-        held = f"{count(status.files, 'file')}, {count(status.chunks, 'passage')}, {size(status.text_bytes)}"
+        held = f"{count(status.files, 'file')}, {count(status.chunks, 'passage')}"
+        if status.text_bytes:  # Pictures and recordings don't count towards it.
+            held += f", {size(status.text_bytes)}"
         yield _row("Indexed", held)
     if status.chunks_waiting:
         yield _row("Waiting", f"{count(status.chunks_waiting, 'passage')} to encode; keyword search has them")

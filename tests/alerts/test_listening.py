@@ -29,7 +29,7 @@ def test_a_growing_file_alerts_once_for_each_new_sentence_which_is_then_searchab
     append(path, sound("garden", 1, "invoice", 1.5).tobytes())
     match = watch.next_json()
     assert (match["path"], "kitchen" in match["text"]) == (str(path), True)
-    assert match["time"] == pytest.approx(9, abs=0.7)
+    assert (match["time"], match["extracted"]) == (pytest.approx(9, abs=0.7), True)
     wait_for(lambda: names(cli.json("query", '"roses"', status=None)) == ["meeting.wav"])
     append(path, sound("action", 1.5).tobytes())
     assert "action item" in watch.next_json()["text"]
@@ -71,6 +71,8 @@ def test_a_pipes_transcript_is_kept_and_its_sound_is_not(app, cli, home):
     assert hit["time"] == pytest.approx(6, abs=0.7)
     assert (home / "streams/standup").stat().st_size < 400
     assert "7" not in cli.run("read", "standup").stdout
+    subtitles = "".join(app.api().subtitles("standup"))
+    assert (subtitles[:15], subtitles.count(" --> ")) == ("WEBVTT\n\n00:00:0", 3)
     cli.run("forget", "standup")
     assert not traces(home, "roses")
 

@@ -109,7 +109,8 @@ def test_pictures_are_found_by_what_they_show(app, docs, monkeypatch):
     write(docs / "4.png", saved("PNG", shape("triangle", "green")))
     assert "4.png" not in names(app.query("picture of a blue triangle"))
     app.read_text(docs)
-    assert app.status()["pictures_waiting"] == 1
+    app.query("picture of a green triangle")
+    assert "1 of the pictures still wait" in app.notes[-1]
     app.index(docs, pictures=False)
     assert not any(hit.get("seen") for hit in app.query("picture of a red circle"))
 

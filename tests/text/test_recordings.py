@@ -10,6 +10,8 @@ from sounds import encoded, sound, unfinished_wav, wav
 from support import App, append, names, prose, stored, traces, write
 
 from hare_cli.engines.speech import SAMPLE_RATE
+from hare_cli.engines.speech.singing import verdict_on
+from hare_cli.engines.speech.voice import FRAME
 from hare_cli.errors import Cancelled, HsearchError
 from hare_cli.system import extras
 from hare_cli.system.job import Job
@@ -89,6 +91,12 @@ def test_silence_noise_and_a_tune_give_no_text_and_need_no_model(app, docs, monk
     write(docs / "tune.wav", wav((8000 * np.sin(2 * np.pi * pitches * seconds)).astype(np.int16)))
     assert app.index(docs)["skipped"] == {"no text": 3}
     assert app.keyword("tune")[0]["unread"] == "no text"
+
+
+def test_speech_in_a_noisy_room_is_never_taken_for_a_song():
+    speech = sound("battery").astype(np.float32)
+    noisy = (speech + np.random.default_rng(0).normal(0, speech.std(), len(speech))).astype(np.int16)
+    assert verdict_on(noisy[: len(noisy) // FRAME * FRAME], sure_share=0.1, follows_speech=False) == "speech"
 
 
 def test_nothing_is_heard_twice_and_forget_erases_it(app, docs, home, heard):

@@ -17,6 +17,7 @@ from hare_cli.queries.words import query_words
 from hare_cli.store.catalogue import Catalogue
 from hare_cli.store.record import FileRecord
 from hare_cli.store.rows import NAME, Key
+from hare_cli.store.tasks import LOOK
 from hare_cli.text.formats.results import Place
 from hare_cli.text.passages import Passage
 from hare_cli.words.analysis import terms_in
@@ -85,6 +86,9 @@ def _subject_of(typed: SearchContext, context: SearchContext, has_an_answer: boo
     if is_asked_for or (is_only_pictures and context.is_ranked):
         if unseen and not any(map(context.scope.allows, seen)) and any(map(context.scope.allows, unseen)):
             context.job.say("to find pictures by what they show too, run: hsearch index FOLDER --pictures")
+        waiting = [record for record in files.waiting_for(LOOK) if context.scope.allows(record.doc)]
+        if waiting:
+            context.job.say(f"{len(waiting):,} of the pictures still wait to be looked at, by `hsearch index`")
         return (words if asked_for is None else asked_for), True
     question = context.question
     if (

@@ -168,7 +168,7 @@ class Listener:
 
     def _said_in(self, samples: Samples, cut: Cut) -> tuple[list[Line], str]:
         voice = cut.voice_in(samples)
-        verdict = "speech" if self._order.is_music else verdict_on(voice, cut.sure_share)
+        verdict = "speech" if self._order.is_music else verdict_on(voice, cut.sure_share, bool(self._last_line))
         if verdict == "song":
             return [], ""
         speech = self._speech_in(voice, may_be_sung=verdict == "doubtful")

@@ -39,7 +39,9 @@ def with_sound_heard(chunks: Iterator[bytes], ears: Ears) -> Iterator[bytes]:
     try:
         yield from _transcript_of(chain([head], chunks), ears)
     except Skip as skip:
-        raise HsearchError(f"the pipe's sound can't be heard: {skip.detail}") from skip
+        is_mp4 = head[4:8] == b"ftyp" and skip.reason == "damaged"
+        why = "an M4A or MP4 needs the index at its end, so give its file's name" if is_mp4 else skip.detail
+        raise HsearchError(f"the pipe's sound can't be heard: {why}") from skip
 
 
 def _transcript_of(sound: Iterator[bytes], ears: Ears) -> Iterator[bytes]:
