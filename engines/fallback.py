@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from .protocol import Encoded, Engine, Run, TokenVectors, Vectors
+from .protocol import Encoded, Engine, Run, Tokenizer, TokenVectors, Vectors
 from .spec import ConsentNeeded
 
 T = TypeVar("T")
@@ -40,6 +40,9 @@ class Fallback:
 
     def count_tokens(self, texts: Sequence[str]) -> list[int]:
         return self._engine.count_tokens(texts)
+
+    def counter(self) -> Tokenizer:
+        return self._engine.counter()
 
     def encode(self, runs: Sequence[Run]) -> list[Encoded]:
         return self._run(lambda engine: engine.encode(runs))

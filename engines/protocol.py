@@ -92,6 +92,9 @@ class Engine(Tokenizer, TokenReader, Protocol):
     memory: int | None  # how many earlier tokens can affect a vector; None if the engine isn't known to forget
     batch_tokens: int  # how much to pass to `encode` at once
 
+    def counter(self) -> Tokenizer:
+        """Give what counts tokens as this engine does, but holds no model and can be pickled."""
+
     def encode(self, runs: Sequence[Run]) -> list[Encoded]:
         """Give for each run its passages' sets of vectors, and the state after them."""
 

@@ -9,7 +9,20 @@ from tokenizers import Tokenizer, pre_tokenizers
 from .protocol import PASSAGE_TOKENS, TokenVectors, Vectors
 
 
-class Tokens:
+class TokenCounter:
+    """Counts tokens as an engine does, without its model. So it can be sent to another process."""
+
+    def __init__(self, tokenizer: Tokenizer, most_tokens: int) -> None:
+        self._tokenizer = tokenizer
+        self.most_tokens = most_tokens
+        # Whether a text's count is the sum of its words' counts.
+        self.additive = isinstance(tokenizer.pre_tokenizer, pre_tokenizers.BertPreTokenizer)
+
+    def count_tokens(self, texts: Sequence[str]) -> list[int]:
+        return [len(tokens) for tokens in self._tokenizer.encode_batch_fast(texts, add_special_tokens=False)]
+
+
+class Tokens(TokenCounter):
     def __init__(self, tokenizer: Any, limit: int, prompt: str = "") -> None:
         """Set up a tokenizer for counting, and work out how many tokens of text fit in a passage.
 
@@ -17,18 +30,16 @@ class Tokens:
         """
         # transformers changes a tokenizer's settings as it calls it, from another thread, so one of its own is copied.
         is_ours = isinstance(tokenizer, Tokenizer)
-        self._tokenizer: Tokenizer = tokenizer if is_ours else Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
-        self._tokenizer.no_padding()
-        self._tokenizer.no_truncation()
-        self._room = limit - len(self._tokenizer.encode(prompt))  # tokens left after the prompt and the special ones
-        self.most_tokens = min(self._room, PASSAGE_TOKENS - len(self._tokenizer.encode("")))
-        unknown = getattr(self._tokenizer.model, "unk_token", None)
-        self._unknown = self._tokenizer.token_to_id(unknown) if unknown else None
-        # Whether a text's count is the sum of its words' counts.
-        self.additive = isinstance(self._tokenizer.pre_tokenizer, pre_tokenizers.BertPreTokenizer)
+        ours: Tokenizer = tokenizer if is_ours else Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
+        ours.no_padding()
+        ours.no_truncation()
+        self._room = limit - len(ours.encode(prompt))  # tokens left after the prompt and the special ones
+        super().__init__(ours, min(self._room, PASSAGE_TOKENS - len(ours.encode(""))))
+        unknown = getattr(ours.model, "unk_token", None)
+        self._unknown = ours.token_to_id(unknown) if unknown else None
 
-    def count_tokens(self, texts: Sequence[str]) -> list[int]:
-        return [len(tokens) for tokens in self._tokenizer.encode_batch_fast(texts, add_special_tokens=False)]
+    def counter(self) -> TokenCounter:
+        return TokenCounter(self._tokenizer, self.most_tokens)
 
     def _lead_in(self, before: str, text: str, most: int) -> str:
         """Take up to `most` tokens from the end of `before`, and no more than fit in front of `text`."""

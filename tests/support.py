@@ -186,7 +186,7 @@ class App:
         """Leaves the vectors waiting."""
         job = job or Job()
         changes = find_changes(self.current, [str(path)], job, urgent=False, embedder=self.embedder)
-        return take_in(self.current, reader or Reader(self.embedder, job), changes, job, urgent=False)
+        return take_in(self.current, reader or Reader.using(self.embedder, job), changes, job, urgent=False)
 
     def filler(self, path):
         return TaskQueue(self.current, self.embedder, Job(), [str(path)])

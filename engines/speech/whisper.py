@@ -13,7 +13,8 @@ from faster_whisper.audio import pad_or_trim
 from faster_whisper.tokenizer import Tokenizer
 from faster_whisper.transcribe import get_compression_ratio, get_suppressed_tokens
 
-from ..recurrent.arrays.relay import thread_count
+from hare_cli.system.process import thread_count
+
 from . import SAMPLE_RATE
 from .voice import Samples
 

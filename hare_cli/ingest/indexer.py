@@ -51,7 +51,7 @@ class Indexer:
         self._store = store
         self._embedder = embedder
         self._job = job
-        self._reader = reader or Reader(embedder, job)
+        self._reader = reader or Reader.using(embedder, job)
 
     def update(
         self,
@@ -133,7 +133,7 @@ class Indexer:
         changes = find_changes(self._store, replays, quiet, urgent=True)
         still_there = [path for path in replays if path in changes.files.found]
         changes = changes._replace(changed=still_there, report=Report())
-        reader = Reader(self._embedder, quiet, replays=replays)
+        reader = Reader.using(self._embedder, quiet, replays=replays)
         report = take_in(self._store, reader, changes, quiet, urgent=False)
         Indexer(self._store, self._embedder, quiet, reader)._do_tasks(replays, BULK, math.inf, report)
         return report

@@ -19,11 +19,11 @@ from hare_cli.store.record import FileRecord
 from hare_cli.store.tally import Stop
 from hare_cli.store.tasks import OCR
 from hare_cli.system.job import Job
-from hare_cli.text.cutter import Cutter, RoughTokenizer
 from hare_cli.text.extraction.messages import Event, HeardSoFar, Surroundings
 from hare_cli.text.pictures.asking import fingerprint_of
 from hare_cli.text.source import ANYWHERE, TOP, Access, Source
 
+from .cutting import Cutting, cuttings_by
 from .damage import damage_has_changed, with_damage
 from .extracted import Extraction
 from .plain import PlainReading
@@ -47,47 +47,40 @@ class _Shortcut(NamedTuple):
     expires: float
 
 
-class _Cutting(NamedTuple):
-    cutter: Cutter
-    memory: int | None  # how many earlier tokens can affect a passage's vector
-    is_rough: bool
-
-
 class Reader:
     """Reads one file after another. It is not for sharing between threads."""
 
     def __init__(
         self,
-        embedder: Embedder,
+        cutting: Callable[[], Cutting],
         job: Job,
         following: bool = False,
         replays: Replays | None = None,
+        give_way: Callable[[], object] = lambda: None,
     ) -> None:
         """Make a reader of files, which turns what is new in each into rows to commit.
 
-        One that is `following` growing files keeps shortcuts: saved hashes that spare hashing a long file at each
-        append. `replays` has the paths that OCR has just been through. Each is read from the first page that
-        waited.
+        `cutting` says how to cut the next file. A reader that is `following` growing files keeps shortcuts: saved
+        hashes that spare hashing a long file at each append. `replays` has the paths that OCR has just been through.
+        Each is read from the first page that waited. `give_way` may wait for more urgent work.
         """
-        self.embedder = embedder
+        self.cutting = cutting
         self.job = job
         self.replays = replays or {}
-        self.is_following = following
         self.shortcuts: dict[str, _Shortcut] | None = {} if following else None
         self.between_blocks: Callable[[], object] = lambda: None  # a hook for the caller's own work
+        self._give_way = give_way
         self._scanned_sizes: set[int] = set()  # of the files that have text from OCR
         self._scanned_sizes_in: Catalogue | None = None  # the file records that those sizes were taken from
 
-    def cutting(self) -> _Cutting:
-        """Say how to cut the next file into passages: by the model's tokens if it can be had, and otherwise roughly."""
-        if self.embedder.has_model():
-            return self._exact_cutting
-        return _Cutting(Cutter(RoughTokenizer()), memory=None, is_rough=True)
+    @classmethod
+    def using(cls, embedder: Embedder, job: Job, following: bool = False, replays: Replays | None = None) -> "Reader":
+        """Make a reader that cuts text for this engine, and gives way to alerts."""
+        return cls(cuttings_by(embedder), job, following, replays, embedder.runner.give_way_to_alerts)
 
-    @cached_property
-    def _exact_cutting(self) -> _Cutting:
-        engine = self.embedder.engine
-        return _Cutting(Cutter(engine), engine.memory, is_rough=False)
+    @property
+    def is_following(self) -> bool:
+        return self.shortcuts is not None
 
     def read(
         self,
@@ -97,7 +90,7 @@ class Reader:
         files: Catalogue,
         surroundings: Surroundings = ANYWHERE,
         by_sight: bool = False,
-    ) -> Iterator[Update]:
+    ) -> Generator[Update, None, None]:
         """Yield a file's updates, of which each builds on the one before. Raise OSError or Skip if it won't open.
 
         An update is new rows with the file's record so far. A file that opens but can't be read, or that has no
@@ -132,7 +125,7 @@ class Reader:
     def check(self) -> None:
         """Stop if the job is cancelled, and give way to other work. This is called between blocks."""
         self.job.check()
-        self.embedder.runner.give_way_to_alerts()
+        self._give_way()
         self.between_blocks()
 
     def _may_be_scanned(self, picture: OpenFile, files: Catalogue) -> bool:
@@ -195,7 +188,7 @@ class _FileReading:
         self._fully_hashed = True  # False if a shortcut stood in for hashing the file's start
 
     @cached_property
-    def _cutting(self) -> _Cutting:
+    def _cutting(self) -> Cutting:
         """The way to cut this file. It loads the model, so it is asked for only when there is text to cut."""
         return self._reader.cutting()
 

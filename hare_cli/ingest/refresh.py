@@ -2,9 +2,9 @@
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import closing, suppress
 
 from hare_cli.files.failures import failures_as_skips
 from hare_cli.files.skip import Skip
@@ -16,6 +16,8 @@ from hare_cli.text.names import Namer
 from hare_cli.text.source import access_to
 
 from . import update as updating
+from .ahead.pool import ReadAhead
+from .ahead.worker import NewFile
 from .changes import Changes
 from .commit import commit_text
 from .reading import Reader
@@ -40,8 +42,8 @@ def take_in(
         return report
     found = set(to_read) & files.found.keys()
     while to_read:
-        updates = _read_all(store, reader, to_read, files, report, job)
-        to_read = _commit_all(store, _in_batches(updates, commit_seconds), report, job, urgent)
+        with closing(_read_all(store, reader, to_read, files, report, job, urgent)) as updates:
+            to_read = _commit_all(store, _in_batches(updates, commit_seconds), report, job, urgent)
 
     # Removals come last, so that a renamed file has found its vectors under the old name.
     vanished = filter(None, map(store.files.at, found - files.found.keys()))
@@ -50,12 +52,12 @@ def take_in(
 
 
 def _read_all(
-    store: Store, reader: Reader, paths: list[str], files: Survey, report: Report, job: Job
-) -> Iterator[Update]:
+    store: Store, reader: Reader, paths: list[str], files: Survey, report: Report, job: Job, urgent: bool
+) -> Generator[Update, None, None]:
     """Yield these files' updates, and show progress. A file that has gone since the walk is taken out of `files`.
 
     An update is new rows with the file's record so far. A file that can't be opened is reported as skipped, and only
-    its name is indexed.
+    its name is indexed. Unless the work is `urgent`, and so may be stopped at any moment, other processes help.
     """
     selection = store.selection()
     known = store.files
@@ -72,36 +74,47 @@ def _read_all(
             if not base or base.stamp != blank.stamp:
                 yield skipping(base, blank, skip)
 
-    total_bytes = sum(files.found[path].size for path in paths if path in files.found)
+    def described(path: str) -> NewFile:
+        access = access_to(path, selection.with_secrets, store.home)
+        return NewFile(path, access, namer.start_in(path), surroundings_for_reading(store, selection, files, path))
+
+    def updates_of(path: str) -> Iterable[Update]:
+        update = ahead.take(path)
+        if update and not known.has_doc(update.record.doc):
+            return [update]
+        _, access, name_start, surroundings = described(path)
+        return reader.read(path, access, name_start, known, surroundings, selection.is_by_sight(path))
+
+    sizes = {path: files.found[path].size for path in paths if path in files.found}
+    new_sizes = {} if urgent or reader.replays else {path: size for path, size in sizes.items() if not known.at(path)}
+    total_bytes = sum(sizes.values())
     done_bytes = 0
     next_report = 0.0
-    for path in paths:
-        job.check()
-        if path not in files.found:  # It is in the cloud, and not on the disk.
-            yield from name_alone(path, report.skipped[path])
-            continue
-        size = files.found[path].size
-        try:
-            access = access_to(path, selection.with_secrets, store.home)
-            surroundings = surroundings_for_reading(store, selection, files, path)
-            by_sight = selection.is_by_sight(path)
-            for update in reader.read(path, access, namer.start_in(path), known, surroundings, by_sight):
-                is_of_interest = reader.is_following or path in selection.files
-                if update.outcome == "resumed" or (is_of_interest and update.outcome in ("added", "updated")):
-                    update.record = update.record.with_progress(may_grow=True)
-                if time.monotonic() > next_report:
-                    next_report = time.monotonic() + _PROGRESS_SECONDS
-                    position = size if update.record.complete else min(update.position, size)
-                    job.progress("reading", min(done_bytes + position, total_bytes), total_bytes)
-                yield update
-        except FileNotFoundError:
-            del files.found[path]
-        except Skip as skip:  # It has become a link or the like since the walk.
-            report.skipped[path] = skip
-            del files.found[path]
-        except OSError as error:
-            yield from name_alone(path, Skip.unreadable(error))
-        done_bytes += size
+    with closing(ReadAhead(reader, new_sizes, described)) as ahead:
+        for path in paths:
+            job.check()
+            if path not in sizes:  # It is in the cloud, and not on the disk.
+                yield from name_alone(path, report.skipped[path])
+                continue
+            size = sizes[path]
+            try:
+                for update in updates_of(path):
+                    is_of_interest = reader.is_following or path in selection.files
+                    if update.outcome == "resumed" or (is_of_interest and update.outcome in ("added", "updated")):
+                        update.record = update.record.with_progress(may_grow=True)
+                    if time.monotonic() > next_report:
+                        next_report = time.monotonic() + _PROGRESS_SECONDS
+                        position = size if update.record.complete else min(update.position, size)
+                        job.progress("reading", min(done_bytes + position, total_bytes), total_bytes)
+                    yield update
+            except FileNotFoundError:
+                del files.found[path]
+            except Skip as skip:  # It has become a link or the like since the walk.
+                report.skipped[path] = skip
+                del files.found[path]
+            except OSError as error:
+                yield from name_alone(path, Skip.unreadable(error))
+            done_bytes += size
 
 
 def _in_batches(updates: Iterator[Update], seconds: float) -> Iterator[list[Update]]:

@@ -7,6 +7,8 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+import re2
+
 from hare_cli.words.folding import without_codes
 
 from .outcomes import may_have_an_outcome, outcomes_in, spelt_out
@@ -18,7 +20,9 @@ from .wording import wording_of
 _LOGGED_SHARE = 0.6  # of a passage's characters
 _REPEATS = 3  # Lines with no header are a log's if they say the same this many times over, on average.
 _SAME_DIGITS = str.maketrans("023456789", "1" * 9)
-_HINT = re.compile(r"\d:\d\d:\d|\d{9}|\d\.\d{6}|\b(?:INFO|WARN|ERROR|DEBUG)|level=|^\s+at |^\s+File ", re.MULTILINE)
+_SAME_DIGIT_BYTES = bytes.maketrans(b"023456789", b"1" * 9)
+# Every passage is searched for this, and RE2 does that many times as fast as Python.
+_HINT = re2.compile(rb"(?m)\d:\d\d:\d|\d{9}|\d\.\d{6}|\b(?:INFO|WARN|ERROR|DEBUG)|level=|^\s+at |^\s+File ")
 # This finds the time of a JSON record that has been flattened.
 _FLATTENED = re.compile(r'\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d|\b(?:ts|time|timestamp)=(?:1\d{9}|"?[\d/ -]*\d:\d\d:)')
 ALL_WORDS = 300  # more than a passage holds
@@ -46,7 +50,8 @@ def events_in(text: str) -> list[LoggedEvent]:
     its text without the values that vary. A passage is a log's if most of it is in lines that look logged, or if it has
     no speech and keeps repeating the same wordings.
     """
-    if not _HINT.search(text) and not _may_repeat_itself(text):
+    data = text.encode(errors="replace")
+    if not _HINT.search(data) and not _may_repeat_itself(data):
         return []
     events: list[LoggedEvent] = []
     frames: list[LoggedEvent] = []
@@ -85,9 +90,9 @@ def _with_same_digits(line: str) -> str:
     return same
 
 
-def _may_repeat_itself(text: str) -> bool:
+def _may_repeat_itself(text: bytes) -> bool:
     """Say whether a text's lines recur several times each, apart from their digits."""
-    lines = text.translate(_SAME_DIGITS).split("\n")
+    lines = text.translate(_SAME_DIGIT_BYTES).split(b"\n")
     return len(lines) >= _REPEATS * len(set(lines))
 
 

@@ -68,7 +68,7 @@ def _usage() -> Usage:
     process = psutil.Process()
     times = psutil.cpu_times()
     ours = sum(process.cpu_times()[:4])  # with the workers that have ended
-    for worker in process.children():
+    for worker in process.children(recursive=True):
         with suppress(psutil.Error):
             ours += sum(worker.cpu_times()[:2])
     return Usage(time.monotonic(), ours, times.user + times.nice + times.system)

@@ -33,7 +33,7 @@ class Live:
         self._embedder = embedder
         self._choice = choice
         self._job = job
-        self._reader = Reader(embedder, job, following=True)
+        self._reader = Reader.using(embedder, job, following=True)
         self._indexer = Indexer(store, embedder, job, self._reader)
         self._courtesy = Courtesy(job)  # It pauses long work while other programs need the processor.
         self._advise_at = 1.0  # the number of passages at which to see whether another engine would suit

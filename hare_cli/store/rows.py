@@ -147,6 +147,12 @@ def _terms_column(rows: Sequence[Row], names: Mapping[int, str]) -> pa.Array:
     return pc.replace_with_mask(known, pc.equal(known, ""), _analysed(new_rows, names))
 
 
+def give_terms(rows: Sequence[Row], names: Mapping[int, str]) -> None:
+    """Work out the rows' terms now, so that their commit need not. `names` has each file's name by its doc."""
+    for row, terms in zip(rows, _terms_column(rows, names).to_pylist(), strict=True):
+        row.terms = terms
+
+
 def _analysed(rows: Sequence[Row], names: Mapping[int, str]) -> pa.Array:
     """Give each row its keyword terms as one string: those of its words, a divider, and then further ones.
 

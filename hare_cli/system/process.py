@@ -1,4 +1,4 @@
-"""Prepares a process that is all ours. A program that uses the Python API is left as it is."""
+"""Prepares a process that is all ours, and says how many cores to use. A program that uses the API is left as it is."""
 
 import gc
 import os
@@ -6,6 +6,7 @@ import resource
 from contextlib import suppress
 from functools import cache
 
+_MOST_THREADS = 12
 _OPEN_FILES = 10_240  # This is the most that every version of macOS grants, whatever its hard limit says.
 
 
@@ -15,6 +16,13 @@ def prepare_process() -> None:
     _raise_limit_of_open_files()
     # For some kinds of model, transformers would download compiled code from the hub and run it, without asking.
     os.environ["USE_HUB_KERNELS"] = "NO"
+
+
+def thread_count() -> int:
+    """Return how many threads or workers to share heavy work among. OMP_NUM_THREADS overrides the count of cores."""
+    wanted = os.environ.get("OMP_NUM_THREADS", "")
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return max(1, int(wanted)) if wanted.isdecimal() else min(cores, _MOST_THREADS)
 
 
 @cache

@@ -163,7 +163,10 @@ def test_a_long_file_is_committed_as_it_is_read(app, fresh, docs, monkeypatch):
 def test_the_shortcut_for_followed_files_is_checked_later(app, docs, monkeypatch):
     monkeypatch.setattr(reading, "_SHORTCUT_BYTES", 0)
     app.index(docs)
-    path, reader = write(docs / "a", f"{prose(0, 70)}walrus\n{prose(1, 70)}"), reading.Reader(app.embedder, Job(), True)
+    path, reader = (
+        write(docs / "a", f"{prose(0, 70)}walrus\n{prose(1, 70)}"),
+        reading.Reader.using(app.embedder, Job(), True),
+    )
     app.read_text(path, reader=reader)
     with path.open("r+b") as file:
         file.write(path.read_bytes().replace(b"walrus", b"badger") + b"more\n")

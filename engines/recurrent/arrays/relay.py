@@ -4,26 +4,20 @@ A thread takes a few passages through every layer. Only at a step that carries s
 thread with the passages before has passed that same step. So one long file keeps all the cores busy.
 """
 
-import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import TypeVar
 
+from hare_cli.system.process import thread_count
+
 from ..config import Runs
 
 T = TypeVar("T")
 
 _LEG_TOKENS = 160  # at least, so that reading the weights is a small part of the work
-_MOST_THREADS = 12
 _ALL_STEPS = 1000  # more than any model has steps that carry state
-
-
-def thread_count() -> int:
-    wanted = os.environ.get("OMP_NUM_THREADS", "")
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return max(1, int(wanted)) if wanted.isdecimal() else min(cores, _MOST_THREADS)
 
 
 class Leg:
