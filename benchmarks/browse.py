@@ -9,6 +9,7 @@ import struct
 import subprocess
 import termios
 import time
+from contextlib import contextmanager
 
 import common
 import numpy as np
@@ -18,13 +19,27 @@ PASSAGES, QUERIES = 10_000, 40
 _BETWEEN_KEYS = 0.1  # seconds: 120 words a minute
 
 
-def _drawn_by(terminal, quiet):
-    """When the last output came, before so many seconds with none."""
-    last = time.perf_counter()
+def drawn_by(terminal, quiet):
+    """The seconds until the last output came, before `quiet` seconds with none."""
+    start = last = time.perf_counter()
     while select.select([terminal], [], [], quiet)[0]:
         os.read(terminal, 1 << 16)
         last = time.perf_counter()
-    return last
+    return last - start
+
+
+@contextmanager
+def screen(environment=None):
+    """Runs `hsearch browse` on a terminal of 140 by 40, and yields the terminal's other end."""
+    ours, theirs = pty.openpty()
+    fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 40, 140, 0, 0))
+    command = [common.HSEARCH, "browse"]
+    with subprocess.Popen(command, env=environment, preexec_fn=lambda: os.login_tty(theirs)) as process:
+        try:
+            yield ours
+            assert process.poll() is None, "the screen closed too soon"
+        finally:
+            process.terminate()
 
 
 def typing(data, work):
@@ -38,10 +53,8 @@ def typing(data, work):
     with using(work / "browse-home") as client:
         client.index(folder)
         alone = np.median([common.seconds(client.search, query, limit=25, typing=True) for query in queries])
-        ours, theirs = pty.openpty()
-        fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 40, 140, 0, 0))
-        with subprocess.Popen([common.HSEARCH, "browse"], preexec_fn=lambda: os.login_tty(theirs)) as process:
-            _drawn_by(ours, 2)
+        with screen() as ours:
+            drawn_by(ours, 2)
             times = []
             for query in queries:
                 for character in query[:-1]:
@@ -50,11 +63,9 @@ def typing(data, work):
                     while (left := due - time.perf_counter()) > 0 and select.select([ours], [], [], left)[0]:
                         os.read(ours, 1 << 16)
                 os.write(ours, query[-1].encode())
-                pressed = time.perf_counter()
-                times.append(_drawn_by(ours, 0.5) - pressed)
+                times.append(drawn_by(ours, 0.5))
                 os.write(ours, b"\x15")
-                _drawn_by(ours, 0.1)
-            process.terminate()
+                drawn_by(ours, 0.1)
         median, worst = np.percentile(times, [50, 95])
         figures = (
             f"median {median * 1e3:.0f} ms",

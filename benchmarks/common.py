@@ -11,11 +11,12 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import chain, zip_longest
 from pathlib import Path
 
 from hare_cli.api import Hsearch
+from hare_cli.types import Progress
 
 HSEARCH = str(Path(sys.executable).with_name("hsearch"))
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
@@ -98,6 +99,20 @@ def using(home):
         yield client
     finally:
         client.stop()
+
+
+def index_text_alone(folder):
+    """Index until all the text is committed and searchable by keyword, and stop as encoding begins."""
+
+    class TextIsIn(Exception):
+        pass
+
+    def stop_at_encoding(event):
+        if isinstance(event, Progress) and event.phase == "encoding":
+            raise TextIsIn
+
+    with suppress(TextIsIn):
+        Hsearch(on_event=stop_at_encoding).index(folder)
 
 
 def hsearch(*arguments):

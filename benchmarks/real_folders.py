@@ -13,9 +13,6 @@ import common
 import numpy as np
 from common import documents, emptied, hsearch, megabytes_of, report, seconds, using, write_files
 
-from hare_cli.api import Hsearch
-from hare_cli.types import Progress
-
 _LOG = "12:00:01 INFO served the front page\n12:00:02 ERROR could not obtain a connection to postgres\n"
 _PEER_BATCH = 8
 
@@ -64,21 +61,9 @@ def notes(data, work):
 
 def keywords(data, work):
     """Both start cold. hsearch is timed until it turns to encoding, and Recoll to its end."""
-
-    class TextIsIn(Exception):
-        pass
-
-    def stop_at_encoding(event):
-        if isinstance(event, Progress) and event.phase == "encoding":
-            raise TextIsIn
-
     folder = write_files(work / "documents", documents(data, 30))
     with using(emptied(work / "home")):
-        start = time.perf_counter()
-        try:
-            Hsearch(on_event=stop_at_encoding).index(folder)
-        except TextIsIn:
-            ours = time.perf_counter() - start
+        ours = seconds(common.index_text_alone, folder)
     settings = emptied(work / "recoll")
     (settings / "recoll.conf").write_text(f"topdirs = {folder}\nnoaspell = 1\n")
     peer = seconds(subprocess.run, ["recollindex", "-c", settings], check=True, capture_output=True)

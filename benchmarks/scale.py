@@ -2,7 +2,7 @@
 
 Encoding that much would take hours, so rows go straight into the store. Their
 text is the corpus's, repeated past 100 MB, and their files are placeholders. The
-first 10k vectors are real. Each of the rest blends two real ones, with noise.
+first 10k have real views and windows. Each of the rest blends two real ones.
 Names have vectors too short to change a score, so that recall can be checked.
 """
 
@@ -16,6 +16,7 @@ from dataclasses import replace
 import common
 import numpy as np
 from common import emptied, megabytes_of, report, using
+from stand_ins import blends_of
 
 from hare_cli.engines.protocol import WHOLE
 from hare_cli.engines.spec import EngineChoice
@@ -34,19 +35,18 @@ PER_FILE, BATCH, QUERIES = 20, 5000, 100
 
 
 def _batches(data, work):
-    """Texts and vectors."""
+    """Texts and their sets of vectors."""
     store = Library(Home(common.ten_megabytes(data, work)[1]), Settings()).find(EngineChoice(), Job())
     rows = store.snapshot().all_rows()
-    real, rng = np.array([row.vectors[WHOLE][0] for row in rows], np.float32), np.random.default_rng(0)
+    rows = [row for row in rows if row.vectors]
+    real, rng = [row.vectors for row in rows], np.random.default_rng(0)
     for start in (0, BATCH):
         yield [row.passage.text for row in rows[start : start + BATCH]], real[start : start + BATCH]
     length = sum(len(row.passage.text) for row in rows) // len(rows)
     corpus = itertools.chain.from_iterable(common.documents(data, 100) for _ in itertools.count())
     texts = (text[at : at + length] for text in corpus for at in range(0, len(text) - length, length))
     while True:
-        first, second = real[rng.integers(len(real), size=(2, BATCH))]
-        vectors = first + 0.5 * second + rng.normal(0, 0.015, first.shape).astype(np.float32)
-        yield list(itertools.islice(texts, BATCH)), vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+        yield list(itertools.islice(texts, BATCH)), blends_of(real, BATCH, rng)
 
 
 def _commit(store, folder, first_file, texts, vectors):
@@ -61,9 +61,9 @@ def _commit(store, folder, first_file, texts, vectors):
         identity = FileIdentity(str(path), doc, 0, Stamp.of(status), status.st_dev, PLAIN.reader, "file", name_start)
         read = ReadProgress(trusted=True, complete=True, passages=PER_FILE, closed=PER_FILE, digest=str(doc))
         records.append(FileRecord(identity, read))
-        rows.append(replace(name_row(records[-1]), vectors={WHOLE: rng.permutation(vectors[n])[None] / 100}))
+        rows.append(replace(name_row(records[-1]), vectors={WHOLE: rng.permutation(vectors[n][WHOLE][0])[None] / 100}))
         for k, at in enumerate(range(n * PER_FILE, (n + 1) * PER_FILE)):
-            rows.append(Row(Key(doc, k), Passage(texts[at], 1, 190, None), doc + k, {WHOLE: vectors[at][None]}))
+            rows.append(Row(Key(doc, k), Passage(texts[at], 1, 190, None), doc + k, vectors[at]))
     with store.writing() as writer:
         writer.commit(rows, records)
     upkeep.while_busy(store, Job())
@@ -92,8 +92,8 @@ def _scale(data, work, sizes):
             texts, vectors = next(batches)
             _commit(store, folder, store.files.passages // PER_FILE, texts, vectors)
             text_bytes += sum(len(text.encode()) for text in texts)
-            stored = vectors.astype(np.float16).astype(np.float32)
-            maxsim.append((asked @ stored.T).reshape(QUERIES, -1, PER_FILE).max(2))
+            views = np.array([each[WHOLE][[0, -1]] for each in vectors], np.float16).astype(np.float32)
+            maxsim.append((asked @ views.reshape(2 * BATCH, -1).T).reshape(QUERIES, -1, 2 * PER_FILE).max(2))
         upkeep.tidy(store, Job())
         building += time.perf_counter() - start
         best = np.argsort(-np.concatenate(maxsim, 1), 1)[:, :10]
