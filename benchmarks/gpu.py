@@ -4,23 +4,35 @@ Install flash-linear-attention (`pip install fla-core`) to have its kernels as p
 """
 
 import math
+import operator
+import shutil
+import time
 from functools import partial
 from importlib.util import find_spec
 from itertools import accumulate, pairwise, product
+from pathlib import Path
 
 import common
+import numpy as np
 import torch
 import torch.nn.functional as F
 from common import report
+from PIL import Image
 from sentence_transformers import SentenceTransformer
 from transformers import ModernBertConfig, ModernBertModel
 
+from hare_cli.api import Hsearch
+from hare_cli.engines.close_reader import CloseReader
+from hare_cli.engines.close_reader_on_gpu import CloseReaderOnGpu, TorchReader
+from hare_cli.engines.hub import fetch
 from hare_cli.engines.load import load
+from hare_cli.engines.models import CLOSE_READER
 from hare_cli.engines.protocol import Run
 from hare_cli.engines.recurrent.bodies import ModernBert
 from hare_cli.engines.recurrent.config import Config
 from hare_cli.engines.recurrent.encoder import Encoder
 from hare_cli.engines.recurrent.packing import Packing
+from hare_cli.engines.sight import picture_vector, sight_folder, vision_model
 from hare_cli.engines.spec import Spec
 from hare_cli.engines.training.batches import TrainingText
 from hare_cli.engines.training.recipe import STEPS, Recipe
@@ -30,10 +42,12 @@ from hare_cli.engines.training.workplace import Workplace
 from hare_cli.kernels import dispatch, gpu, reference
 from hare_cli.kernels.arrays.rwkv import MAX_RATE, MIN_RATE
 from hare_cli.text.cutter import Cutter
+from hare_cli.text.extraction.pool import dismiss_heavy_worker
 
 TOKENS = 32768
 HEADS = 12
 CUDA = torch.device("cuda")
+_SHAPES = list(product((32, 64), (1, TOKENS // 256)))  # the size of a head, and the number of sequences
 
 
 def _timed(function, *arguments, runs=10, **options):
@@ -112,8 +126,8 @@ def _peers(steps, sequences):
 
 
 @torch.inference_mode()
-def scan(data, work):
-    for size, sequences in product((32, 64), (1, TOKENS // 256)):
+def scan(data, work, shapes=_SHAPES):
+    for size, sequences in shapes:
         steps = _steps(TOKENS, size, torch.bfloat16)
         bounds = list(range(0, TOKENS + 1, TOKENS // sequences))
         state = torch.zeros(sequences, HEADS, size, size, device=CUDA)
@@ -205,7 +219,64 @@ def large(data, work):
     report("At HARE's size, one file", f"{TOKENS / took:.0f} tokens/s")
 
 
+def _report_both(what, agreement, on_cpu, on_gpu):
+    cpu, gpu = _timed(on_cpu, runs=3), _timed(on_gpu, runs=3)
+    report(what, agreement, f"{gpu * 1e3:.0f} ms", f"{cpu / gpu:.1f} x the speed of this machine's CPU")
+
+
+def close_reading(data, work):
+    folder = fetch(*CLOSE_READER, print)
+    texts = common.sentences(data, 12)
+    on_cpu, on_gpu = CloseReader(folder), CloseReaderOnGpu(folder)
+    found, expected = (np.concatenate([each.vectors for each in one.read_tokens(texts)]) for one in (on_gpu, on_cpu))
+    assert isinstance(on_gpu.placed.model, TorchReader), "the close reader fell back to the CPU"
+    agreement = f"least cosine {_least_cosine(found, expected)}"
+    _report_both("Close reading, 12 texts", agreement, *(partial(one.read_tokens, texts) for one in (on_cpu, on_gpu)))
+
+
+def sight(data, work):
+    folder, picture = sight_folder(print), Image.effect_mandelbrot((600, 400), (-2, -1, 1, 1), 40)
+    on_cpu, on_gpu = (partial(picture_vector, folder, picture, device) for device in ("cpu", "auto"))
+    agreement = f"cosine {on_cpu() @ on_gpu():.5f}"
+    assert vision_model(folder, "auto").model.device.type == "cuda", "SigLIP fell back to the CPU"
+    _report_both("SigLIP, a picture", agreement, on_cpu, on_gpu)
+
+
+def _recordings(work, name):
+    return shutil.copytree(Path(__file__).parent.parent / "tests" / "data" / "speech", work / name)
+
+
+def hearing(data, work):
+    """Whisper runs in hsearch's worker, as it does for a user. The first recording, which loads it, isn't timed."""
+    heard, seconds = {}, {}
+    for device in ("cpu", "auto"):
+        first, *rest = sorted(_recordings(work, f"speech-{device}").iterdir())
+        client = Hsearch(work / f"home-{device}", resident=False, device=device)
+        list(client.text(first))
+        start = time.perf_counter()
+        heard[device] = ["".join(client.text(path)) for path in rest]
+        seconds[device] = time.perf_counter() - start
+        dismiss_heavy_worker()
+    same = sum(map(operator.eq, heard["cpu"], heard["auto"]))
+    speed = f"{seconds['cpu'] / seconds['auto']:.1f} x the speed of this machine's CPU"
+    report("Whisper, 4 sentences", f"{same} the same as on the CPU", f"{seconds['auto'] * 1e3:.0f} ms", speed)
+
+
+def whole(data, work):
+    """The commands, from end to end, with the resident process running."""
+    folder = common.write_files(work / "documents", common.documents(data, 5))
+    for device in ("cpu", "auto"):
+        with common.using(common.emptied(work / "home")):
+            common.hsearch("index", common.write_files(work / "warm", ["Warm up. " * 500]), "--device", device)
+            indexing = common.seconds(common.hsearch, "index", folder, "--device", device)
+            queries = [["query", text, "--rerank", "--all", "--device", device] for text in common.sentences(data, 6)]
+            times = [common.seconds(common.hsearch, *query) for query in queries]
+        report(f"--device {device}", f"5 MB in {indexing:.1f} s", f"a close search in {np.median(times[1:]):.2f} s")
+
+
 if __name__ == "__main__":
     if not torch.cuda.is_available():
         raise SystemExit("this benchmark needs a CUDA device")
-    common.main(__doc__, [check, precision, scan, vectors, encoder, training, large])
+    common.main(
+        __doc__, [check, precision, scan, vectors, encoder, training, large, close_reading, sight, hearing, whole]
+    )

@@ -54,6 +54,7 @@ class Embedder:
         """`weights` identifies the weights that the index's vectors came from."""
         self.runner = runner
         self.calibration = MODELS[spec.engine].calibration
+        self.device = device  # as the user chose it, for the other models too
         self._spec = spec
         self._weights = weights
         self._say_once = cache(say)  # A watch tries for a missing model again and again.

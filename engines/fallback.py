@@ -1,12 +1,27 @@
-"""Moves an engine to the CPU when its GPU fails, for `--device auto`."""
+"""Moves a model to the CPU when its GPU fails, for `--device auto`."""
 
+import ctypes
 from collections.abc import Callable, Sequence
-from typing import TypeVar
+from typing import Generic, TypeVar
 
 from .protocol import Encoded, Engine, Run, Tokenizer, TokenVectors, Vectors
-from .spec import ConsentNeeded
+from .spec import ConsentNeeded, Device
 
 T = TypeVar("T")
+Model = TypeVar("Model")
+
+
+def has_cuda_driver() -> bool:
+    """Say whether a CUDA device may be there. This is far quicker than importing a library that would know."""
+    try:
+        return bool(ctypes.CDLL("libcuda.so.1"))
+    except OSError:
+        return False
+
+
+def cuda_or_cpu(device: Device) -> str:
+    """Choose where to try a model that runs on nothing else."""
+    return "cuda" if device in ("auto", "cuda") and has_cuda_driver() else "cpu"
 
 
 def gave_up(device: str, error: BaseException) -> str:
@@ -15,28 +30,46 @@ def gave_up(device: str, error: BaseException) -> str:
     return f"going on with the CPU, since {device} failed: {reason}"
 
 
-class Fallback:
-    """An engine on a GPU, until that fails: the card may be unsupported or full, or Triton may find no compiler.
+class GpuFirst(Generic[Model]):
+    """A model on a GPU, until that fails: the card may be unsupported or full, or a library may be missing."""
 
-    A saved state means the same on either device, so the call that failed is simply made again.
-    """
+    def __init__(
+        self, load: Callable[[str], Model], device: str, say: Callable[[str], None] = lambda note: None
+    ) -> None:
+        """Prepare to load a model on this device, at its first use."""
+        self._load = load
+        self._device = device
+        self._say = say
+        self.model: Model | None = None
 
-    def __init__(self, load: Callable[[str], Engine], device: str, say: Callable[[str], None]) -> None:
-        """Load an engine on the GPU `device` and try it out. If that fails, load it on the CPU and `say` why.
+    def run(self, call: Callable[[Model], T]) -> T:
+        """Make a call to the model. If it fails on the GPU, make it on the CPU, and stay there if that succeeds.
 
         A lack of consent to run the model's code is no fault of the device, and is raised.
         """
-        self._load = load
-        self.say = say
         try:
-            engine = load(device)
-            engine.encode([Run(["A first text, for which the kernels are compiled."])])
-        except ConsentNeeded:
-            raise
-        except Exception as error:  # If the model is at fault, the CPU fails too, and its error is the one to show.
-            engine = load("cpu")
-            say(gave_up(device, error))
-        self._use(engine)
+            if self.model is None:
+                self.model = self._load(self._device)
+            return call(self.model)
+        except Exception as error:
+            if self._device == "cpu" or isinstance(error, ConsentNeeded):
+                raise
+            model = self._load("cpu")
+            result = call(model)  # If the model or the input is at fault, this fails too, with the error to show.
+            self._say(gave_up(self._device, error))
+            self.model = model
+            self._device = "cpu"
+            return result
+
+
+class Fallback:
+    """An engine that goes on with the CPU if its GPU fails. A saved state means the same on either device."""
+
+    def __init__(self, load: Callable[[str], Engine], device: str, say: Callable[[str], None]) -> None:
+        """Load an engine on the GPU `device` and try it out. If that fails, load it on the CPU and `say` why."""
+        self.say = say
+        self._placed = GpuFirst(load, device, lambda note: self.say(note))
+        self.encode([Run(["A first text, for which the kernels are compiled."])])
 
     def count_tokens(self, texts: Sequence[str]) -> list[int]:
         return self._engine.count_tokens(texts)
@@ -57,24 +90,13 @@ class Fallback:
         return self._run(lambda engine: engine.read_tokens(texts))
 
     def _run(self, call: Callable[[Engine], T]) -> T:
-        """Make a call to the engine.
-
-        If it fails on the GPU, load the engine on the CPU, and keep that if it succeeds.
-        """
-        try:
-            return call(self._engine)
-        except Exception as error:
-            device = self.device
-            if device == "cpu":
-                raise
-            engine = self._load("cpu")
-            result = call(engine)
-            self._use(engine)
-            self.say(gave_up(device, error))
-            return result
+        result = self._placed.run(call)
+        assert self._placed.model
+        self._use(self._placed.model)
+        return result
 
     def _use(self, engine: Engine) -> None:
-        """Send all further calls to this engine, and copy its attributes, so that this wrapper can stand in for it."""
+        """Copy the engine's attributes, so that this wrapper can stand in for it."""
         self._engine = engine
         self.device = engine.device
         self.spec = engine.spec

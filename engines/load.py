@@ -1,9 +1,8 @@
 """Turns an engine's spec into a running engine."""
 
-import ctypes
 from functools import partial
 
-from .fallback import Fallback
+from .fallback import Fallback, has_cuda_driver
 from .hub import Say, quiet_hub
 from .models import MODELS
 from .protocol import Engine
@@ -31,18 +30,11 @@ def _place_for(spec: Spec, device: Device) -> str:
     So they pass over Apple's GPU, where the scan has no kernel.
     """
     is_ours = MODELS[spec.engine].is_shipped
-    if device == "cpu" or (device == "auto" and is_ours and not _has_cuda_driver()):
+    if device == "cpu" or (device == "auto" and is_ours and not has_cuda_driver()):
         return "cpu"
     from .checkpoint import pick_device
 
     return pick_device(device).type
-
-
-def _has_cuda_driver() -> bool:
-    try:
-        return bool(ctypes.CDLL("libcuda.so.1"))
-    except OSError:
-        return False
 
 
 def _load_on(spec: Spec, say: Say, device: str) -> Engine:

@@ -33,7 +33,7 @@ class Runner(ModelThread):
         self._engines: dict[tuple[Spec, str], Engine] = {}  # by spec and device
         self._failures: dict[tuple[Spec, str], _FailedLoad] = {}
         self.judge = Loader(JUDGE, _load_judge, self)
-        self.close_reader = Loader(CLOSE_READER, _load_close_reader, self)
+        self.close_reader = Loader(CLOSE_READER, self._load_close_reader, self)
 
     def engine(
         self,
@@ -91,14 +91,18 @@ class Runner(ModelThread):
         self._engines = engines
         return engine
 
+    def _load_close_reader(self, folder: Path, cache: Path) -> TokenReader:
+        """Load the close reader. It follows an engine on to a CUDA device, and is otherwise on the CPU."""
+        if any(engine.device == "cuda" for engine in self._engines.values()):
+            from .close_reader_on_gpu import CloseReaderOnGpu
+
+            return CloseReaderOnGpu(folder, cache)
+        from .close_reader import CloseReader
+
+        return CloseReader(folder, cache)
+
 
 def _load_judge(folder: Path, cache: Path) -> "Entailment":
     from .entailment import Entailment
 
     return Entailment(folder, cache)
-
-
-def _load_close_reader(folder: Path, cache: Path) -> TokenReader:
-    from .close_reader import CloseReader
-
-    return CloseReader(folder, cache)

@@ -7,7 +7,7 @@ written out here in NumPy. That holds one layer's weights at a time, and keeps n
 import json
 import string
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +15,10 @@ import numpy as np
 from safetensors import safe_open
 from tokenizers import Tokenizer
 
+from .fallback import GpuFirst, cuda_or_cpu
 from .models import SIGHT
 from .protocol import Vectors
+from .spec import Device
 
 _SIDE = 224  # pixels
 _TEXT_TOKENS = 64  # It was trained on texts that are padded to just this length.
@@ -39,19 +41,23 @@ def as_it_is_seen(picture: Any) -> Any:
     return picture.convert("RGB").resize((_SIDE, _SIDE), Image.Resampling.BICUBIC)
 
 
-def picture_vector(folder: str, picture: Any) -> Vectors:
+def picture_vector(folder: str, picture: Any, device: Device = "cpu") -> Vectors:
     """Return the vector of a PIL image, which has length 1."""
     import torch
 
-    model = _vision_model(folder)
     pixels = np.asarray(as_it_is_seen(picture), np.float32)
+    batch = torch.from_numpy(pixels / 127.5 - 1).permute(2, 0, 1)[None]  # [1, colour, row, column]
     with torch.inference_mode():
-        batch = torch.from_numpy(pixels / 127.5 - 1).permute(2, 0, 1)[None]  # [1, colour, row, column]
-        return _of_length_1(model(pixel_values=batch).pooler_output[0].numpy())
+        output = vision_model(folder, device).run(lambda model: model(pixel_values=batch.to(model.device)))
+        return _of_length_1(output.pooler_output[0].cpu().numpy())
 
 
-@lru_cache(maxsize=1)
-def _vision_model(folder: str) -> Any:
+@lru_cache(maxsize=2)
+def vision_model(folder: str, device: Device) -> GpuFirst[Any]:
+    return GpuFirst(partial(_load_vision_model, folder), cuda_or_cpu(device))
+
+
+def _load_vision_model(folder: str, device: str) -> Any:
     from transformers import SiglipVisionModel
 
     from .hub import loading
@@ -61,7 +67,7 @@ def _vision_model(folder: str) -> Any:
         model, report = loaded
         if report["missing_keys"]:  # They would be set at random.
             raise ValueError("some of its weights are missing")
-    return model.eval()
+    return model.eval().to(device)
 
 
 @lru_cache(maxsize=64)

@@ -670,7 +670,7 @@ class Hsearch:
         from .text.recordings.transcripts import Transcripts
 
         transcripts = Transcripts(self.home.transcripts, masked=not include_secrets)
-        return Ears(transcripts, self._client.settings.whisper, Job(self._hear))
+        return Ears(transcripts, self._client.settings.whisper, self._choice.device, Job(self._hear))
 
     def _hearing_any_sound(self, include_secrets: bool) -> ToText:
         from .text.recordings.piped import with_sound_heard

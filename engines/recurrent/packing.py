@@ -1,6 +1,5 @@
 """Passages of different lengths laid end to end, with no padding."""
 
-from functools import cached_property
 from itertools import accumulate, chain
 
 import torch
@@ -29,22 +28,8 @@ class Packing:
         self.positions = torch.arange(len(self.ids), device=device) - self.firsts[self.passage_of]
         self.sizes = bounds.diff()[:, None]  # [passage, 1]
         self.ages = self.sizes[self.passage_of, 0] - 1 - self.positions  # [token]: how many follow it in its passage
-        self._run_sizes = [len(run) for run in runs]  # in passages
-
-    @cached_property
-    def turns(self) -> list[tuple[Tensor, Tensor]]:
-        """List for each n the runs that have an nth passage, and those passages, as two tensors of indices.
-
-        A run is consecutive passages of one text. With this list, a state can be carried through all the runs at once,
-        a passage at a time.
-        """
-        firsts = [0, *accumulate(self._run_sizes)]
-        turns = []
-        for n in range(max(self._run_sizes)):
-            pairs = [(run, firsts[run] + n) for run, size in enumerate(self._run_sizes) if n < size]
-            indices = torch.tensor(pairs, device=self.ids.device)
-            turns.append((indices[:, 0], indices[:, 1]))
-        return turns
+        run_of = [number for number, run in enumerate(runs) for _ in run]
+        self.run_of = torch.tensor(run_of, device=device)  # [passage]
 
     def attend(self, q: Tensor, k: Tensor, v: Tensor, reach: int | None = None) -> Tensor:
         """Attend inside each passage, and up to `reach` tokens each way. q, k and v are [token, head, channel]."""

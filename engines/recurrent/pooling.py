@@ -155,11 +155,16 @@ def _carry(written: Tensor, packing: Packing, carried: Tensor, span: int) -> tup
 
     A run is consecutive passages of one text. The sum fades by 1/e every `span` tokens.
     """
-    fades = torch.exp(-packing.sizes / span)
-    before = torch.empty_like(written)
-    total = carried.clone()
-    for runs, passages in packing.turns:  # every run's first passage, then every run's second, and so on
-        earlier = total[runs]
-        before[passages] = earlier
-        total[runs] = torch.addcmul(written[passages], earlier, fades[passages])
-    return before, total
+    starts = packing.firsts
+    ends = packing.lasts + 1
+    run_of = packing.run_of
+    run_bounds = torch.tensor(packing.run_bounds, device=starts.device)
+
+    def faded(tokens: Tensor) -> Tensor:
+        return torch.exp(-tokens.clamp(min=0) / span)
+
+    gaps = starts[:, None] - ends  # [passage, earlier passage]
+    shares = faded(gaps) * ((gaps >= 0) & (run_of[:, None] == run_of))
+    before = shares @ written + faded(starts - run_bounds[run_of])[:, None] * carried[run_of]
+    at_the_end = written * faded(run_bounds[run_of + 1] - ends)[:, None]
+    return before, (carried * faded(run_bounds.diff())[:, None]).index_add(0, run_of, at_the_end)

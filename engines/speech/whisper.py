@@ -1,9 +1,11 @@
-"""Runs Whisper on one stretch of speech, in 8-bit arithmetic on the CPU.
+"""Runs Whisper on one stretch of speech, in 8-bit arithmetic on the CPU, or in float16 on a CUDA device.
 
 Nothing is sampled, and no earlier text is given as a prompt. So the same sound gives the same words.
 """
 
-from functools import lru_cache
+import ctypes
+from functools import lru_cache, partial
+from importlib.resources import files
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,13 +17,15 @@ from faster_whisper.transcribe import get_compression_ratio, get_suppressed_toke
 
 from hare_cli.system.process import thread_count
 
+from ..fallback import GpuFirst, cuda_or_cpu
+from ..spec import Device
 from . import SAMPLE_RATE
 from .voice import Samples
 
 _MOST_THREADS = 4
 # Whisper was trained on sound that is padded to 30 s. It hears a short sentence as well in half of that, and in under
-# half the time. These three are in hundredths of a second.
-_WINDOW = 3000
+# half the time.
+_WINDOW = 3000  # hundredths of a second
 _SHORTEST_WINDOW = 1500
 _PADDING = 400
 # A recording is taken to stay in its language, unless Whisper is this sure of another, from this much speech.
@@ -29,10 +33,10 @@ _SURE_OF_A_LANGUAGE = 0.8
 _SECONDS_TO_TELL_BY = 2.5
 # Text that compresses so well is one phrase said over and over, which is how Whisper gets stuck.
 _REPETITIVE = 2.4
-# Under this mean log probability of its tokens, a text is made up. The next holds if Whisper doubts that it is speech.
-_MADE_UP = -1.0
-_DOUBTFUL = -0.5
-_CLEAR = -0.3  # What may be a song or a noise counts only if its words are this clear.
+# A text is dropped if the mean log probability of its tokens is too low.
+_MADE_UP = -1.0  # for any sound
+_DOUBTFUL = -0.5  # for sound that Whisper itself doubts is speech
+_CLEAR = -0.3  # for what may be a song or a noise
 _PROBABLY_NO_SPEECH = 0.6
 
 
@@ -48,10 +52,13 @@ class Speech(NamedTuple):
 
 
 class Whisper:
-    def __init__(self, folder: str) -> None:
+    def __init__(self, folder: str, device: str) -> None:
         """Load a model that `conversion.py` has made."""
         cores = min(psutil.cpu_count(logical=False) or _MOST_THREADS, thread_count())
-        self._model = WhisperModel(folder, "cpu", compute_type="int8", cpu_threads=min(cores, _MOST_THREADS))
+        if device == "cuda":  # CTranslate2 needs an older cuBLAS than PyTorch's, which the `gpu` extra brings.
+            ctypes.CDLL(str(files("nvidia.cublas") / "lib" / "libcublas.so.12"))
+        arithmetic = "float16" if device == "cuda" else "int8"
+        self._model = WhisperModel(folder, device, compute_type=arithmetic, cpu_threads=min(cores, _MOST_THREADS))
 
     def hear(self, samples: Samples, language_so_far: str, may_be_sung: bool) -> Speech:
         """Return the words in at most 30 s of sound. There are none if it proves not to be speech."""
@@ -111,4 +118,9 @@ class Whisper:
         return result
 
 
-loaded_whisper = lru_cache(maxsize=1)(Whisper)
+@lru_cache(maxsize=1)
+def loaded_whisper(folder: str, device: Device) -> GpuFirst[Whisper]:
+    """Load Whisper, once for a process."""
+    placed = GpuFirst(partial(Whisper, folder), cuda_or_cpu(device))
+    placed.run(lambda whisper: None)
+    return placed

@@ -52,7 +52,7 @@ def picture_of(like: Like, snapshot: Snapshot, job: Job) -> Vectors | None:
             known = snapshot.pictures_for([fingerprint])
             if known:
                 return known[fingerprint].astype(np.float32)
-            return vector_of(like.path, file.stamp.inode, job)
+            return vector_of(like.path, file.stamp.inode, "cpu", job)  # One picture is not worth starting a GPU for.
     except Skip as skip:
         raise HsearchError(f"{like.path}: {skip}") from skip
     finally:

@@ -210,7 +210,8 @@ class Tailing:
 
     def _listen(self, call: TailCall, name: str, starts: Bookmarks, job: Job) -> Spoken:
         transcripts = Transcripts(self._home.transcripts, masked=call.files[name] not in self._unmasked_in(call))
-        return Spoken(name, starts[name], Ears(transcripts, self._whisper, job), self._matching.context)
+        ears = Ears(transcripts, self._whisper, self._choice.device, job)
+        return Spoken(name, starts[name], ears, self._matching.context)
 
     def _unmasked_in(self, call: TailCall) -> frozenset[str]:
         """Return the files whose secrets are shown. If the call doesn't say, they are those that the index shows."""

@@ -57,7 +57,8 @@ def tail(library: Library, call: TailCall, job: Job) -> Tailed:
                 kept = Transcripts(store.home.transcripts, call.files[name] not in store.selection().with_secrets)
                 transcripts.append(GrowingTranscript(name, kept))
                 if not call.caller_listens:
-                    listener = LiveRecording(name, None, Ears(kept, store.whisper, job), lambda said: None)
+                    ears = Ears(kept, store.whisper, call.choice.device, job)
+                    listener = LiveRecording(name, None, ears, lambda said: None)
                     listeners.append(stack.enter_context(closing(listener)))
             following = _Following(store, embedder, streams, transcripts, job)
             report = upkeep.repairing(

@@ -119,7 +119,7 @@ def test_auto_goes_back_to_the_cpu_when_the_card_cannot_be_used(engine, monkeypa
     if torch.cuda.is_available():
         pytest.skip("this needs a GPU that doesn't work")
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
-    monkeypatch.setattr("hare_cli.engines.load._has_cuda_driver", lambda: True)
+    monkeypatch.setattr("hare_cli.engines.load.has_cuda_driver", lambda: True)
     notes = []
     loaded = load(Spec(), "auto", notes.append)
     assert (loaded.device, len(notes)) == ("cpu", 1)

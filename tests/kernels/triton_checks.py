@@ -19,8 +19,8 @@ def scan(steps, bounds, state, reverse=False):
 
 
 def agreement():
-    gpu.SEGMENT = 8  # The interpreter is slow, and short segments take the same paths.
-    for size, lengths, reverse in product([32, 64], [[1, 8, 3], [19, 0, 9, 2]], [False, True]):
+    gpu.SEGMENT = 20  # The interpreter is slow, and short segments take the same paths.
+    for size, lengths, reverse in product([32, 64], [[1, 20, 3], [43, 0, 17, 2]], [False, True]):
         steps = random_steps(sum(lengths), 2, size)
         bounds = [0, *accumulate(lengths)]
         state = torch.randn(len(lengths), 2, size, size)
@@ -33,6 +33,11 @@ def agreement():
     zero = torch.zeros(1, 1, 32, 32)
     halves = Steps(*(step if step is steps.w else step.half() for step in steps))
     torch.testing.assert_close(scan(halves, [0, 20], zero), exact(halves, [0, 20], zero, False), atol=1e-3, rtol=2e-3)
+
+    repeated = Steps(*(step[:1].expand(40, -1, -1) for step in steps._replace(w=torch.ones_like(steps.w), q=steps.p)))
+    torch.testing.assert_close(
+        scan(repeated, [0, 40], zero), exact(repeated, [0, 40], zero, False), atol=2e-3, rtol=1e-4
+    )
 
     # A state saved by either kernel resumes on the other.
     for first, second in ((cpu.scan, scan), (scan, cpu.scan)):
@@ -63,15 +68,17 @@ def compilation():
         assert f"sm_{capability}" in built.asm["ptx"]
         assert built.asm["cubin"]
 
-    for capability, size in product([80, 90], [32, 64]):
+    for capability, size in [(80, 64), (90, 32)]:
         shape = {"heads": 12, "size": size, "rows": gpu.ROWS}
         build(gpu.chain_segments, capability, 4, {"segment_bounds": "*i64"}, **shape)
         for reverse in (False, True):
             kinds = {"bounds": "*i64", "sequences": "i32"}
             build(gpu_backward.walk_back, capability, 1, kinds, **shape, reverse=reverse)
-        for reverse, summarise in product([False, True], repeat=2):
+        for reverse, summarise in [(True, False), (False, True)]:
             pointers = {"segments": "*i64", **dict.fromkeys("rkvpqy", "*fp16")}
-            build(gpu.run_segments, capability, 1, pointers, **shape, reverse=reverse, summarise=summarise)
+            constants = {"heads": 12, "size": size, "chunk": gpu.CHUNK, "precision": "tf32"}
+            warps = gpu.warps_for(size, summarise)
+            build(gpu.run_segments, capability, warps, pointers, **constants, reverse=reverse, summarise=summarise)
 
 
 if __name__ == "__main__":

@@ -75,8 +75,9 @@ def _result_of(step: Struct) -> Any:
             from hare_cli.engines.speech.conversion import whisper_folder
             from hare_cli.engines.speech.whisper import loaded_whisper
 
-            whisper = loaded_whisper(whisper_folder(step.whisper, _say_nothing, lambda: None))
-            return whisper.hear(np.frombuffer(step.voice, np.int16), step.language_so_far, step.may_be_sung)
+            whisper = loaded_whisper(whisper_folder(step.whisper, _say_nothing, lambda: None), "cpu")
+            voice = np.frombuffer(step.voice, np.int16)
+            return whisper.run(lambda model: model.hear(voice, step.language_so_far, step.may_be_sung))
 
 
 def _read(step: ReadStep) -> Recognised:

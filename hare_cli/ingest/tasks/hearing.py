@@ -96,7 +96,7 @@ class HearingHandler(TaskHandler[_Hearing, _Advance]):
         try:
             with suppress(StillBeingWritten, FileNotFoundError), open_for_reading(record.path) as file:
                 finished = transcripts.of(file, self._job.check)  # It may be a copy of one that was heard just now.
-                ears = Ears(transcripts, self._store.whisper, self._job)
+                ears = Ears(transcripts, self._store.whisper, self._embedder.device, self._job)
                 for heard in () if finished and finished.digest else hear(file, ears):
                     seconds = min(heard.stretch.end / SAMPLE_RATE, record.seconds_to_hear)
                     self._progress.add(seconds - counted, is_timed=heard.is_new)

@@ -64,7 +64,7 @@ class LookingHandler(TaskHandler[FileRecord, Seen | None]):
     def run(self, batch: FileRecord) -> Seen | None:
         """Have a worker look at a picture. Return None after a failure that may pass."""
         try:
-            return Seen(batch, vector_of(batch.path, batch.stamp.inode, self._job))
+            return Seen(batch, vector_of(batch.path, batch.stamp.inode, self._embedder.device, self._job))
         except NoModel as error:
             self._job.say(f"{error}. Meanwhile, pictures are found by their names and text alone")
             self._tried.update(record.doc for record in self._round)

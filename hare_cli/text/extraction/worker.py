@@ -84,9 +84,9 @@ def _carry_out(errand: Errand, send: Callable[[Message], None]) -> None:
         send(PageWanted(key))
         return loads(sys.stdin.readline(), PageAnswer).page
 
-    def ask_for_model() -> str:
+    def ask_for_model() -> ModelAnswer:
         send(ModelWanted())
-        return loads(sys.stdin.readline(), ModelAnswer).folder
+        return loads(sys.stdin.readline(), ModelAnswer)
 
     def ask_the_cluster(step: Step) -> Any:
         send(StepWanted(step))

@@ -22,7 +22,7 @@ def look(order: LookOrder, delegate: Delegate | None) -> Looked:
     picture = _picture_for(order, _LOOKING_SIDE)
     if delegate:
         return Looked(delegate(LookStep(Pixels.of(as_it_is_seen(picture)))))
-    return Looked(picture_vector(order.model, picture).tolist())
+    return Looked(picture_vector(order.model, picture, order.device).tolist())
 
 
 def shrink(order: ThumbnailOrder) -> Shrunk:

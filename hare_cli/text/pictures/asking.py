@@ -4,6 +4,7 @@ import numpy as np
 
 from hare_cli.engines.protocol import Vectors
 from hare_cli.engines.sight import sight_folder
+from hare_cli.engines.spec import Device
 from hare_cli.files.opened import OpenFile
 from hare_cli.system.job import Job
 from hare_cli.types import Thumbnail
@@ -19,10 +20,10 @@ def fingerprint_of(picture: OpenFile) -> int:
     return int.from_bytes(picture.hash_prefix(picture.size).digest()[:8], signed=True)
 
 
-def vector_of(path: str, inode: int, job: Job) -> Vectors:
+def vector_of(path: str, inode: int, device: Device, job: Job) -> Vectors:
     """Return the vector of what a picture shows. Raise NoModel if the model can't be had."""
     cluster = job.cluster
-    order = LookOrder(path, inode, model="" if cluster else sight_folder(job.say))
+    order = LookOrder(path, inode, "" if cluster else sight_folder(job.say), device)
     return np.array(answer_to(order, Looked, job.check, is_heavy=True, cluster=cluster).vector, np.float32)
 
 

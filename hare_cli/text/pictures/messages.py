@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from hare_cli.engines.spec import Device
 from hare_cli.types import Thumbnail
 
 
@@ -9,6 +10,7 @@ class LookOrder(Struct, frozen=True, tag=True):
     path: str
     inode: int
     model: str  # SigLIP's folder, unless a cluster is to look
+    device: Device
 
 
 class Looked(Struct, frozen=True, tag=True):

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from hare_cli.engines.spec import Device
 from hare_cli.files.opened import OpenFile
 from hare_cli.files.skip import Skip
 from hare_cli.system.extras import has_media
@@ -24,6 +25,7 @@ class Ears(NamedTuple):
 
     transcripts: Transcripts
     whisper: str  # its size
+    device: Device
     job: Job
 
     def model_folder(self) -> str:
@@ -61,7 +63,7 @@ def messages_from(
     """Give a worker an order, and yield what it hears. Raise Skip if it fails, and NoModel if it can't have Whisper."""
     for message in worker.ask(order, check):
         if isinstance(message, ModelWanted):
-            worker.tell(ModelAnswer(ears.model_folder()))
+            worker.tell(ModelAnswer(ears.model_folder(), ears.device))
         elif isinstance(message, Heard | Decoded | BrokenOff):
             yield message
         elif isinstance(message, Ended):

@@ -9,10 +9,11 @@ from functools import cache
 import msgspec
 import numpy as np
 
+from hare_cli.engines.fallback import GpuFirst
 from hare_cli.engines.speech import SAMPLE_RATE
 from hare_cli.engines.speech.singing import verdict_on
 from hare_cli.engines.speech.voice import Cut, Samples, VoiceFinder
-from hare_cli.engines.speech.whisper import Speech, Word, loaded_whisper
+from hare_cli.engines.speech.whisper import Speech, Whisper, Word, loaded_whisper
 from hare_cli.files.opened import OpenFile
 from hare_cli.system import limits
 from hare_cli.system.process import lower_priority
@@ -22,7 +23,7 @@ from ..extraction.steps import Delegate, HearStep
 from .arriving import GrowingFile, Unseekable, as_they_arrive
 from .decoding import Block, Recording
 from .lines import lines_of, masked_after
-from .messages import BrokenOff, Decoded, Heard, HearOrder, Line, Stretch
+from .messages import BrokenOff, Decoded, Heard, HearOrder, Line, ModelAnswer, Stretch
 
 _STALLED_SECONDS = 0.8  # with no more sound from its writer
 _STOPPED_SECONDS = 10.0  # Some writers hold back several seconds at a time. After this long, all is heard as it is.
@@ -35,14 +36,14 @@ class Listener:
         self,
         order: HearOrder,
         send: Callable[[Message], None],
-        ask_for_model: Callable[[], str],
+        ask_for_model: Callable[[], ModelAnswer],
         delegate: Delegate | None,
         side_pipe: int,
     ) -> None:
-        """Prepare to hear what `order` names. `ask_for_model` returns Whisper's folder, and may take minutes."""
+        """Prepare to hear what `order` names. `ask_for_model` says where Whisper is, and may take minutes."""
         self._order = order
         self._send = send
-        self._model_folder = cache(ask_for_model)
+        self._model = cache(ask_for_model)
         self._delegate = delegate  # If there is one, it has a cluster run Whisper.
         self._side_pipe = side_pipe
         self._known: dict[int, list[Stretch]] = defaultdict(list)  # by where they start
@@ -60,7 +61,7 @@ class Listener:
         """Send each stretch in turn, or raise Skip if there is none to be had."""
         order = self._order
         if order.is_urgent:
-            loaded_whisper(self._model_folder())
+            self._whisper()
         else:
             lower_priority()
         if order.path is None:
@@ -187,7 +188,10 @@ class Listener:
         if self._delegate:
             step = HearStep(self._order.whisper, voice.tobytes(), self._language, may_be_sung)
             return msgspec.convert(self._delegate(step), Speech)
-        return loaded_whisper(self._model_folder()).hear(voice, self._language, may_be_sung)
+        return self._whisper().run(lambda whisper: whisper.hear(voice, self._language, may_be_sung))
+
+    def _whisper(self) -> GpuFirst[Whisper]:
+        return loaded_whisper(self._model().folder, self._model().device)
 
     def _show_life(self) -> None:
         if time.monotonic() > self._sent_at + _ALIVE_SECONDS:

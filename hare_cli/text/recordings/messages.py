@@ -4,6 +4,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from hare_cli.engines.spec import Device
+
 Kind = Literal["music", "film"]
 
 
@@ -69,6 +71,7 @@ class ModelWanted(Struct, frozen=True, tag=True):
 
 class ModelAnswer(Struct, frozen=True):
     folder: str
+    device: Device
 
 
 class Heard(Struct, frozen=True, tag=True):
