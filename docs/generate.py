@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import typer
@@ -13,21 +14,34 @@ ROOT = Path(__file__).parent.parent
 COMPLETIONS = {"bash": "hsearch.bash", "zsh": "_hsearch", "fish": "hsearch.fish"}
 
 
+def _row(option):
+    default = f" Default: {option.default}." if option.value and option.default else ""
+    return f"- `{' '.join(filter(None, [', '.join(option.flags), option.value]))}`: {option.help}{default}"
+
+
 def reference():
+    """An option that several commands share is explained once, at the end."""
+    commands = commands_of(typer.main.get_command(app))
+    uses = Counter(_row(option) for command in commands for option in command.options)
     yield "# Commands\n\n<!-- Made by docs/generate.py. -->\n"
-    yield "[Scripting](scripting.md) has the exit statuses and the JSON fields.\n"
-    for command in commands_of(typer.main.get_command(app)):
+    yield "`hsearch COMMAND --help` adds examples. [Scripting](scripting.md) has the exit statuses and the JSON fields.\n"
+    for command in commands:
         usage = " ".join(["hsearch", command.name, *(argument.value for argument in command.arguments)])
         yield f"## {command.name}\n\n`{usage}`\n\n{command.help}\n"
-        yield "".join(f"    {example}\n" for example in command.examples)
-        if command.arguments or command.options:
-            yield "| | |\n| --- | --- |"
-            rows = [(argument.value, argument.help) for argument in command.arguments]
-            for option in command.options:
-                default = f" Default: {option.default}." if option.value and option.default else ""
-                rows.append((f"{', '.join(option.flags)} {option.value}".strip(), option.help + default))
-            yield from ("| `{}` | {} |".format(name.replace("|", r"\|"), text) for name, text in rows)
-            yield ""
+        rows = [f"- `{argument.value}`: {argument.help}" for argument in command.arguments]
+        rows += [_row(option) for option in command.options if uses[_row(option)] == 1]
+        shared = [f"`{max(option.flags[:2], key=_is_a_long_name)}`" for option in command.options if uses[_row(option)] > 1]
+        if shared:
+            rows.append(f"- [Shared](#shared-options): {', '.join(shared)}")
+        if rows:
+            yield "\n".join([*rows, ""])
+    yield "## Shared options\n"
+    yield from (row for row, count in uses.items() if count > 1)
+    yield ""
+
+
+def _is_a_long_name(flag):
+    return flag.startswith("--")
 
 
 def generated():

@@ -1,4 +1,10 @@
-"""The published HARE model, run by its publisher's code through the calls that its card shows."""
+"""The published HARE model, run by its publisher's code through the calls that its card shows.
+
+Its card gives no equations, so hsearch runs the publisher's `SpanEncoder`, one passage a call. A span's entry, less its
+vectors, is the saved state, and is read back with `weights_only`. On loading, hsearch checks that resuming from disk
+gives the vectors that running on does, and refuses if not. HARE isn't known to forget, so an edit or a lost state
+encodes the file again from its start. `--dims 64`, `128` or `256` shortens its Matryoshka vectors.
+"""
 
 import importlib.util
 import io

@@ -19,12 +19,13 @@ if "PYTEST_XDIST_WORKER" in os.environ:  # Several teams of spinning threads on 
 
 def pytest_addoption(parser):
     parser.addoption("--histories", type=int, default=10, help="how many random histories of files to check")
-    parser.addoption("--kills", type=int, default=4, help="how many runs to kill")
+    parser.addoption("--kills", type=int, default=5, help="how many runs to kill")
 
 
 def pytest_generate_tests(metafunc):
     histories, kills = map(metafunc.config.getoption, ("histories", "kills"))
-    for name, count in {"history": histories, "long_history": max(1, histories // 100), "kill": kills}.items():
+    slow = max(1, histories // 100)
+    for name, count in {"history": histories, "long_history": slow, "kill": kills}.items():
         if name in metafunc.fixturenames:
             metafunc.parametrize(name, range(count))
 
@@ -77,8 +78,8 @@ def fresh(tmp_path, models):
     """The snapshot of an index built from nothing."""
     numbers = itertools.count()
 
-    def build(*paths, **options):
-        other = App(tmp_path / f"fresh{next(numbers)}", models)
+    def build(*paths, settings=None, **options):
+        other = App(tmp_path / f"fresh{next(numbers)}", models, settings)
         other.index(*paths, **options)
         return other.snapshot()
 

@@ -11,9 +11,11 @@ from unittest.mock import Mock
 
 import pytest
 from files_of import mbox, message, text_of
-from support import append, assert_same_index, prose, released_home_built_afresh, stored, unpack_released_home, write
+from sounds import sound, unfinished_wav, wav
+from support import App, append, assert_same_index, prose, released_home_built_afresh, stored, unpack_released_home, write
 
 from hare_cli.files.identity import stamp_of
+from hare_cli.system.settings import Settings
 
 
 def _lines(rng):
@@ -106,11 +108,42 @@ def test_a_history_ends_as_a_fresh_build_does(app, fresh, docs, history):
     assert_as_if_fresh(app, fresh, docs)
 
 
+HEARING = Settings(fresh_seconds=0, close_reading=False, whisper="tiny")
+
+
+def change_a_recording(rng, docs):
+    """As `change`, but a recording that is begun anew gets a header. Long pauses make it several stretches."""
+    path, other = (docs / f"{name}.wav" for name in rng.sample("ab", 2))
+    new = sound(rng.choice(["battery", "garden", "invoice", "action"]), rng.choice([1, 1, 35]))
+    action = rng.choice(["append", "append", "append", "rewrite", "truncate", "rename", "copy", "delete"])
+    if action == "rewrite" or not path.exists():
+        write(path, unfinished_wav(new))
+    elif action == "append":
+        append(path, new[: rng.choice([len(new), rng.randrange(len(new))])].tobytes())
+    elif action == "truncate":
+        os.truncate(path, path.stat().st_size // 4 * 2)
+    elif action == "delete":
+        path.unlink()
+    else:
+        (os.replace if action == "rename" else shutil.copy)(path, other)
+
+
+def test_a_history_of_recordings_ends_as_a_fresh_build_does(home, models, fresh, docs, long_history):
+    rng, app = random.Random(long_history), App(home, models, HEARING)
+    for _ in range(2):
+        for _ in range(4):
+            change_a_recording(rng, docs)
+        app.restart()
+        app.index(docs)
+    assert_same_index(app.snapshot(), fresh(docs, settings=HEARING))
+
+
 # It dies after so many of the steps that change the disk, and a little longer, which lands inside the next.
 VICTIM = """
 import os, random, signal, sys, threading
 from hare_cli.api import Hsearch
 from hare_cli.store.table import Table
+from hare_cli.text.recordings.transcripts import Draft
 
 rng, left = random.Random(sys.argv[1]), int(sys.argv[2])
 
@@ -122,7 +155,7 @@ def counted(step):
         return step(*arguments, **options)
     return run
 
-for owner, names in ((Table, "upsert append delete compact"), (os, "replace rename fsync")):
+for owner, names in ((Table, "upsert append delete compact"), (os, "replace rename fsync"), (Draft, "add")):
     for name in names.split():
         setattr(owner, name, counted(getattr(owner, name)))
 getattr(Hsearch(resident=False), sys.argv[3])(*sys.argv[4:])
@@ -142,9 +175,21 @@ def kill_during(rng, home, most_steps, *call):
 
 
 def test_a_kill_ends_as_an_unbroken_run_does(app, fresh, docs, home, tmp_path, kill):
-    rng, work = random.Random(kill), ["first index", "update", "migration", "forget"][kill % 4]
+    rng, work = random.Random(kill), ["first index", "update", "migration", "forget", "hearing"][kill % 5]
+    if work == "hearing":
+        append(tmp_path / "config.toml", 'whisper = "tiny"\n')
+        app.settings = HEARING
+        app.restart()
+        app.index(docs)
+        write(docs / "memo.wav", wav(sound("garden", 35, "battery", 1)))
+        kill_during(rng, home, 12, "index", docs)
+        app.restart()
+        app.index(docs)
+        assert [round(hit["time"]) for hit in app.keyword("roses")] == [0]
+        assert_same_index(app.snapshot(), fresh(docs, settings=HEARING))
+        return
     if work == "migration":
-        unpack_released_home(tmp_path, format=2 - kill // 4 % 2)
+        unpack_released_home(tmp_path, format=2 - kill // 5 % 2)
         kill_during(rng, home, 120, "index")
         assert [os.path.basename(hit["path"]) for hit in app.keyword("pelican")] == ["named.txt"]
         app.index()

@@ -1,4 +1,17 @@
-"""The stages that train the recurrent layers. Each gives the loss of one step. The base never changes."""
+"""The stages that train the recurrent layers. Each gives the loss of one step. The base never changes.
+
+- `align`: Each new layer imitates the attention that it replaces.; squared error
+- `match`: The whole encoder imitates the base's vectors, and its token states at every third layer.; cosine
+- `contrast`: HARE's stage 1, on your pairs or on lone passages.; 0.5 Matryoshka InfoNCE + 0.5 cosine with the teacher
+- `context`: Its stage 2, on up to 2,048 tokens in a row. A target is the teacher's vector plus 0.1 of those before it.;
+  0.7 and 0.3
+- `locate`: Its stage 3: pick one passage from its neighbours. Your pairs take 80% of the steps. The result is merged 70
+  to 30 with the weights before it.; Matryoshka InfoNCE
+- `pool`: The pooling, on token states that are computed once and held in up to 1.2 GB of memory.; InfoNCE on the nearer
+  view, with queries held near the base's pooling
+
+`align` and `match` use Muon, and bfloat16 products where the processor is fast at them. The other stages use AdamW.
+"""
 
 import random
 from collections.abc import Sequence

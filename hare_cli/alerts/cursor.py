@@ -1,4 +1,21 @@
-"""Hands on each line that a followed file gains, once."""
+"""Hands on each line that a followed file gains, once.
+
+What is handed on depends on what is done to the file.
+
+- `touch`, `chmod`: nothing
+- Another file is moved over it, as by `sed -i` and most editors: the lines that changed
+- It is deleted and made again, or stays empty for a second: all of it
+- It is written over with the same lines, or with only their start: all of it
+- It is written over, and the first line that differs has only another time, number or id: all of it
+- It is written over in any other way, and most of its lines are old: the lines that changed
+
+So an editor that saves in place repeats the alerts if it changed nothing, changed a number first, or only cut the end
+off. A job that says all it said before and more, within one poll of 20 ms, looks like an append.
+
+To see that a file was written over with the very same bytes takes inotify on Linux, or kqueue on macOS. Neither hears
+what another machine does to a shared folder. Linux reports `touch -m` as a write. In a file that was over 4 MB when the
+watch began, an edit to what came before its last 4 MB isn't seen.
+"""
 
 import time
 from collections import deque

@@ -1,4 +1,13 @@
-"""Decides which records and sentences match: by their own words first, and then by what they mean."""
+"""Decides which records and sentences match: by their own words first, and then by what they mean.
+
+A score is 1 for a match by words, and otherwise from 0.5 up. A query gives a log the benefit of the doubt at first:
+once it has caught a template that it is very sure of, the score that a new one needs rises from 0.5 to at most 0.88.
+
+`--threshold COSINE` lets the cosine alone decide, and makes it the score. It is the cosine of the query with the
+record's template, or with the sentence alone unless that refers back. With `hare-small`, whose cosines are all high, it
+is rescaled so that unrelated texts get 0. Quotes and `-word` still hold, and a query that is only codes or phrases is
+not affected.
+"""
 
 import math
 from collections.abc import Callable, Iterator, Sequence

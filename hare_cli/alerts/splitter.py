@@ -1,4 +1,16 @@
-"""Turns a stream's lines into records or sentences as they come. Its text decides which, and not its name."""
+r"""Turns a stream's lines into records or sentences as they come. Its text decides which, and not its name.
+
+In a log the unit is the record: a line with its stack trace or continuation, or one JSON or logfmt object. It is
+matched and printed whole, with its line range. A record waits 0.1 s for further lines, or 0.3 s if it tells of trouble.
+If they come later, it is judged again, or if it was printed already, they are printed after it. A line with no end yet
+waits 2 s, and is then treated in the same way. A record has at most 1,000 lines. A JSON object is printed as it was
+written, unless it has `\u` escapes, which are spelt out, or a secret.
+
+In speech and other prose the unit is the sentence, with its speaker. The encoder carries a memory of what was said from
+each sentence to the next, so "we'll go with that" is about whatever came before. Filler, such as "Mm-hmm" or "Yeah,
+okay", has no meaning to match. A sentence with no end yet is matched once its writer has paused for 0.6 s, and is
+printed again only for another query.
+"""
 
 import time
 from collections.abc import Iterator, Mapping, Sequence

@@ -1,4 +1,11 @@
-"""Runs the user's command for matches. Their text goes on its stdin and into its environment, and nowhere else."""
+"""Runs the user's command for matches. Their text goes on its stdin and into its environment, and nowhere else.
+
+Only one run goes on at a time, and no match is dropped. After 100 runs in quick succession, the matches of each second
+are gathered. So are those that wait, once one has waited 10 s for a slow command. A gathered run is for one query, file
+and level. It gets all its matches on stdin and in `HSEARCH_TEXT`, one after another, with the line and score of the
+first. Past 30,000 characters they are split among several runs. If 100 MB of matches wait, matching waits too, and says
+so.
+"""
 
 import os
 import signal

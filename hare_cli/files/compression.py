@@ -1,4 +1,9 @@
-"""Compressed files, which are known by their names."""
+"""Compressed files, which are known by their names.
+
+A compressed file that is cut short or damaged part-way gives its text up to that point, and `(the rest)` of it is
+counted as `damaged`. It is read on once it is complete. bzip2 and zstd give only whole blocks, of up to 900 KB and 128
+KB. Damage that only a checksum reveals can garble the text before it is noticed.
+"""
 
 import bz2
 import gzip

@@ -1,4 +1,12 @@
-"""Makes updates of the text that a worker extracts: a document's, an archive's or a mailbox's."""
+"""Makes updates of the text that a worker extracts: a document's, an archive's or a mailbox's.
+
+A worker streams the text of an archive or a mailbox, and hands each member to the reader that it would have as a file.
+The state is empty at the start of each. A record says where its last member began, so an append or a killed run reads
+on from there. If a member crashes or hangs its worker, another goes on past it. A scanned page has no text at first,
+and its record holds the page's hash. A second worker later runs OCR and extracts the text in one pass, from the first
+member that waited. No worker uses an index: it asks for each page by its hash, and sends back each that it recognises,
+which is saved in `scans/` at once.
+"""
 
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing

@@ -1,4 +1,8 @@
-"""Reads what is new in one file, as updates that can each be committed."""
+"""Reads what is new in one file, as updates that can each be committed.
+
+A longer file doesn't prove an append, so resuming first checks the SHA-256 of what was read. While following a file of
+over 16 MB, its inode and its first and last 4 KB stand in for that, for up to 30 s. Hits are checked in full meanwhile.
+"""
 
 import hashlib
 import time

@@ -2,6 +2,13 @@
 
 `may_be_a_value` is the one rule for which words can differ. A stream has many records to learn from, and `Templates`
 takes a word for a value once its position has varied a lot. A search sees only a few, and `are_one_event` compares two.
+
+Records that differ only in their values share a template, which is encoded and judged once. Numbers, addresses and ids
+are values from the start. A word, such as a user's name, becomes a value once eight others have stood in its place.
+Your queries' words never do, nor do words such as "failed" or "queued". Nor do the values that tell an outcome: an HTTP
+status, an exit code, `success=false`, a zero as in `0 errors`, and whether something took a second or more. Of a
+record's percentages the highest is kept, as its range: "quota used 83%" has the template "quota used 80-90%". A
+template has no word that its record lacks.
 """
 
 import re

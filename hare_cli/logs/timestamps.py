@@ -1,4 +1,15 @@
-"""Reads the times that logs write, and fills in what they leave out: the zone, the year or the day."""
+"""Reads the times that logs write, and fills in what they leave out: the zone, the year or the day.
+
+A record's time is taken as follows.
+
+- With no zone, or with a name that several zones share, such as CST: Local: by `TZ`, or else the system's zone. In the
+  hour that comes twice each autumn, it is the first.
+- With no year: The latest that isn't after its file's time. It may be 14 hours after, as in a log from another zone.
+- With no day: The latest that isn't after its file's time.
+- `03/04/2026`: 3 April if the log also has a day such as `31/03/2026`, or if March 4 would be after its file's time.
+  Otherwise March 4. `03.04.2026` is always 3 April.
+- Missing, or only seconds since the boot: That of the record before it. In a log with no times, the file's.
+"""
 
 import os
 import re

@@ -1,4 +1,9 @@
-"""Turns a file, or a passage of one, into something to search for."""
+"""Turns a file, or a passage of one, into something to search for.
+
+The example needn't be indexed, and is no answer to itself. A file is matched by the mean of up to 16 passages from all
+through it, and by its 12 most telling words. In a log, a line stands for its own event. In a PDF or the like, lines are
+those of its extracted text, as `--json` gives them. With `--like`, every argument is a path.
+"""
 
 import math
 from collections import Counter

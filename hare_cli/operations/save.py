@@ -1,4 +1,23 @@
-"""Writes files, messages, attachments and members to a folder that the user has named."""
+"""Writes files, messages, attachments and members to a folder that the user has named.
+
+- A file, an attachment or a member: Its own name and bytes. A compressed one stays compressed.
+- A message in an mbox, a Maildir or an `.emlx`: `2026-03-04 Subject.eml`, without what the mail program put around it.
+- A bundle of Pages, Keynote or Numbers: One zip of its folder, under the folder's name.
+- An object or a picture in a document: The file that was embedded, without Office's wrapping.
+- An attached message: An `.eml` with the bytes that were sent.
+- A contact, or an entry of a calendar: `Ann Lee.vcf` or `2026-03-04 Title.ics`, with only that entry. Outlook's are
+  converted to these.
+- An Outlook message or note: An `.eml` with its people, date, subject, bodies and attachments. Outlook's other
+  properties are lost.
+
+- Nothing is overwritten, and no link is followed: a second `bill.pdf` becomes `bill (2).pdf`. Only you can read a saved
+  file, and none is executable.
+- A name loses its folders, its invisible characters, any leading dash, dot or tilde, and what Windows forbids. It is
+  cut to 200 bytes.
+- Only what is indexed can be saved. It has its real bytes, so secrets are not masked.
+- If a mailbox or an archive has changed so that the thing has moved, hsearch refuses. Run `hsearch index`, and search
+  again.
+"""
 
 import os
 from pathlib import Path

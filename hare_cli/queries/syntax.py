@@ -1,4 +1,10 @@
-"""The one parser of a query's text, for searches and for standing queries. Whatever is in no clause is plain words."""
+"""The one parser of a query's text, for searches and for standing queries. Whatever is in no clause is plain words.
+
+A `-word` is taken as an option to search for, as in `rm -rf`, if some passage has it, dash and all, with one of the
+three words before it. `-x`, `-110`, `-12.50` and `--force` always are, and a longer number is if any passage has it
+with its minus. A standing query has no index to ask, so there a word or a longer number leaves out, except in a record
+that has the whole query as it was typed.
+"""
 
 import re
 import unicodedata

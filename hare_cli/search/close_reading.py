@@ -1,7 +1,25 @@
-"""The stage that reads the best candidates token by token. docs/ranking.md describes it.
+"""The stage that reads the best candidates token by token.
 
 The index's own engine reads those that might be the answer. If they are in English, a larger model, the close reader,
 then reads an excerpt of each of the few that still might.
+
+Each of the query's tokens takes its best cosine with any token of the text, which is read under its file's name and its
+last heading. The *match* is the mean of those cosines, in which the worse half count three times, since an answer has
+all parts of its question. The engine's match gives the features `tokens`, `near_tokens` for the best 32 tokens in a
+row, and `file_tokens` for the best in its file. The close reader's gives `close_tokens` and `file_close_tokens`.
+
+The score is then a weighted sum of these features and the first score. A passage that wasn't read gets the points of
+the worst that was. The last model's match also decides whether a hit is weak, and which sentence is shown.
+
+- The close reader knows only English. For another language, and until it is downloaded, the first step stands alone.
+- `hare`, `hrm` and `transformer` are too slow on a CPU for the first step. There the close reader reads the best four
+  passages whole.
+- Reading is skipped where it seldom changes the answer: for a phrase, an example, gibberish or a query of over 40
+  tokens, and when the first candidate has the query's code, name or definition, has all its words together or in its
+  headings, is a log's record, or leads by 0.25 and is far from weak.
+- If the first candidate is from a conversation, its tokens only pick the sentence to show. Ranking by them lost one to
+  three points on meeting transcripts.
+- `--rerank` never skips, and takes the first step with any engine. `--no-rerank` turns it all off.
 """
 
 from collections.abc import Iterable, Sequence

@@ -1,4 +1,24 @@
-"""The stage that measures how a passage has the query's words. docs/ranking.md describes each feature."""
+"""The stage that measures how a passage has the query's words.
+
+Each word has a *share* of the query by its rarity in the index. A word that the index lacks has the largest, unless it
+is only a pair of Chinese or Japanese characters from two neighbouring words.
+
+- `words`, `found`: The share of the query that is in its text, headings or path: cubed, so that one incidental word
+  earns almost nothing; and times the log of the query's length.
+- `as_typed`: As `words`, for words that are there with the ending that was typed.
+- `together`: As `words`, within the best stretch of 24 words.
+- `in_text`, `in_name`: The share that is in its text and not its name; and the share in the file's own name, title,
+  aliases or tags.
+- `name_asked`, `name`: The share of that name that was asked for; and that times `in_name`.
+- `folder`, `heading`: The share of the query that is only in its folders; and the share in its headings.
+- `bm25`, `file_bm25`: Its BM25 over the best one; and the best in its file, times the log of the query's length.
+- `support`: How well the passages near it match by keyword.
+- `definition`: It defines the identifier that a short query names. An ordinary lower-case word earns a third.
+- `long_file`, `passage_length`: The log of its file's passages, up to 64, and of its own words. A long one has more
+  chances to match by luck.
+- `bm25_in_long_file`, `together_in_long_file`: Those two, times `long_file`: inside a transcript, words say more than
+  one vector can.
+"""
 
 import math
 import re
@@ -145,7 +165,7 @@ class _WordMatcher:
 
         `unplaced`, `in_name`, `in_path` and `anywhere` each map the numbers of the query's words found there to the
         worth of the match. A share is the part of the query that some words make up, by rarity. It is cubed so that
-        most of the query counts for much, and one word for little. docs/ranking.md describes each feature.
+        most of the query counts for much, and one word for little.
         """
         # After the divider come the terms with no position: those of names and headings, and those that span a space.
         ordered, _, unordered = ("" if candidate.is_a_name else candidate.row.terms).partition(DIVIDER)

@@ -103,8 +103,4 @@ def _why_unread(candidate: Candidate) -> str | None:
     """Return the reason why a candidate has no text to show, or None if it has some."""
     if candidate.passage.text:
         return candidate.passage.place.unread if candidate.passage.place else None
-    if candidate.record.skipped:
-        return candidate.record.skipped.reason
-    if candidate.record.passages:
-        return "only front matter"
-    return "no text" if candidate.record.shows_something else "empty"
+    return "only front matter" if candidate.record.passages else candidate.record.why_no_text

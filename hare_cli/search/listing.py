@@ -25,11 +25,7 @@ def newest_first(
 def shown_item(item: IndexedItem, marks: tuple[Span, ...] = ()) -> Item:
     record = item.record
     location = location_of(record.path, Passage("", item.line, 0, item.place), format=record.format)
-    unread: str | None = item.place.unread
-    if not item.numbers:
-        unread = "no text" if record.shows_something else "empty"
-        if record.skipped:
-            unread = record.skipped.reason
+    unread = item.place.unread if item.numbers else record.why_no_text
     return Item(
         # It stands for all of the item, and not for the page or the heading with which that starts.
         location=replace(location, page=None, printed_page=None, unit=None, sheet=None, time=None, headings=()),

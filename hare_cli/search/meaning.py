@@ -1,4 +1,10 @@
-"""The stage that turns cosines into features. docs/ranking.md describes each one."""
+"""The stage that turns cosines into features.
+
+- `meaning`: The cosine with the passage's nearer view, on a scale from that of unrelated texts to 1. That scale is
+  measured for each engine.
+- `file_meaning`: The best of those in its file.
+- `name_meaning`: How much closer it comes when 0.6 of the vector of its file's name is added to its own.
+"""
 
 from collections.abc import Iterable, Sequence
 from statistics import fmean

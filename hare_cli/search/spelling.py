@@ -1,4 +1,9 @@
-"""Widens a query's words from the index's: to what they begin, to compounds that hold them, and past a typo."""
+"""Widens a query's words from the index's: to what they begin, to compounds that hold them, and past a typo.
+
+A word that the index has is never changed. A typo becomes the commonest word that is one slip away, or two for a word
+of eight letters or more. Numbers, identifiers, short words in capitals and quoted words are never corrected. Nor is a
+word that the model knows, unless the search is by keyword alone.
+"""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence

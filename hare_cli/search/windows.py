@@ -1,4 +1,12 @@
-"""The stage that compares the query's tokens with each passage's windows. docs/ranking.md describes its features."""
+"""The stage that compares the query's tokens with each passage's windows.
+
+- `window`, `window_mean`, `window_gain`: The query's cosine with its best window, the mean over its windows, and the
+  difference. The mean counts against, which cancels the error that a passage's codes share.
+- `window_tokens`, `file_window_tokens`: The mean of each query token's cosine with its own best window, where a word of
+  the file's name counts as found; and the best in its file.
+- `window_rest`: The same for only the tokens that aren't in the file's name. So when a question names a file, the rest
+  of it picks the passage.
+"""
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property

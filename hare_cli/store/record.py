@@ -166,9 +166,20 @@ class FileRecord(Struct, frozen=True, omit_defaults=True, gc=False):
         return task.seconds if task else 0.0
 
     @property
+    def is_a_picture(self) -> bool:
+        return self.identity.reader.startswith("picture ")  # This is quicker than looking its format up.
+
+    @property
+    def why_no_text(self) -> str:
+        """The reason why a file that has no passages has none."""
+        if self.skipped:
+            return self.skipped.reason
+        return "no text" if self.shows_something else "empty"
+
+    @property
     def shows_something(self) -> bool:
         """Whether it is a sound picture, and more than an icon."""
-        return bool(self.progress.scans or self.unscanned) and self.identity.reader.startswith("picture ")
+        return bool(self.progress.scans or self.unscanned) and self.is_a_picture
 
     @property
     def saved_states(self) -> list[int]:

@@ -1,6 +1,10 @@
 """How a row's set of vectors is stored: each space is a column, in which a row has a list of vectors.
 
 A list keeps a passage and all its vectors in one row. So one filter covers both, and a search gives each passage once.
+
+LanceDB searches vectors in rows of their own about twice as fast as lists, which saves 2 ms at 20,000 passages. But
+such rows would each need their passage's text for a phrase to filter them, and one passage's vectors would crowd others
+out of the nearest rows.
 """
 
 from collections.abc import Sequence

@@ -1,4 +1,11 @@
-"""Reduces a line that a program drew several times, such as a progress bar or a live caption, to its last draft."""
+"""Reduces a line that a program drew several times, such as a progress bar or a live caption, to its last draft.
+
+A line that is redrawn, as a progress bar or a live caption is, counts as its last draft, here and in the index. What
+follows a CR, a backspace or a code that erases the line or moves back along it replaces what stood there. Such a line
+is matched when it ends, or once it has stood for 10 s. A draft has at most 2,000 characters, and codes that move to
+another line are ignored. Tables, source code, JSON Lines and subtitles aren't redrawn in the index. A stream that has
+had CRs but no LF for 5 s is taken to end its lines with CR, as old Macs did.
+"""
 
 import re
 

@@ -8,6 +8,7 @@ from support import BATTERY, prose, wait_for
 from transformers import AutoModel
 
 from hare_cli.engines import hub
+from hare_cli.engines.close_reader_on_gpu import CloseReaderOnGpu, TorchReader
 from hare_cli.engines.models import CLOSE_READER
 from hare_cli.engines.runner import Runner
 from hare_cli.engines.spec import EngineError
@@ -28,6 +29,15 @@ def test_its_tokens_are_those_that_pytorch_gives(models, folder):
             expected = torch.nn.functional.normalize(peer(torch.tensor(ids)).last_hidden_state[0, 1:-1]).numpy()
         assert len(tokens.starts) == len(expected)
         assert np.sum(tokens.vectors * expected, axis=1).min() > 0.99
+
+
+def test_the_reader_for_a_gpu_gives_the_same_tokens_and_falls_back_to_the_cpu(models, folder):
+    texts = [BATTERY, "Ja."]
+    expected = models.close_reader.now(print).read_tokens(texts)
+    for reader in (TorchReader(folder, "cpu"), CloseReaderOnGpu(folder, hub.our_folder_for(CLOSE_READER.source))):
+        for found, wanted in zip(reader.read_tokens(texts), expected, strict=True):
+            assert found.starts == wanted.starts
+            assert np.sum(found.vectors * wanted.vectors, axis=1).min() > 0.99
 
 
 @pytest.fixture

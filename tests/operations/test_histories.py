@@ -1,4 +1,4 @@
-"""Random histories of files, pipes, rotations, `forget`, excludes and replaced processes, against a simple model."""
+"""Random histories of files, pipes, rotations, `forget`, excludes, a saved alert and killed processes."""
 
 import os
 import random
@@ -6,14 +6,15 @@ import shutil
 import signal
 
 from made_up import letters
-from support import append, prose, stored, write
+from support import append, prose, stored, traces, wait_for, write
 
 from hare_cli.api import Hsearch
 from hare_cli.resident import wire
 
 
 class History:
-    def __init__(self, seed, root, hsearch):
+    def __init__(self, seed, root, hsearch, cli):
+        self.cli, self.watch, self.kills = cli, None, 0
         self.rng, self.root, self.hsearch = random.Random(seed), root, hsearch
         self.folder, self.log, self.count = root / "docs" / "work0", write(root / "logs" / "app.log", ""), 0
         self.kept, self.gone = set(), set()  # words that must be found, and words that must be nowhere
@@ -82,6 +83,14 @@ class History:
             shutil.copy(self.log, f"{self.log}.{self.count}")
         self.log.write_text("")
 
+    def restart_the_watch(self):
+        """The watch runs the saved alert, and indexes beside all else that goes on."""
+        if self.watch:
+            self.watch.kill()
+            self.watch.wait()
+            self.kills += 1
+        self.watch = self.cli.start("index", "--watch")
+
     def replace_the_process(self):
         if self.rng.random() < 0.5:
             os.kill(self.hsearch.status().resident_pid, signal.SIGKILL)
@@ -93,12 +102,15 @@ class History:
 
 def test_nothing_written_is_lost_and_nothing_kept_out_is_stored(cli, home, tmp_path, long_history):
     hsearch = Hsearch()
-    history = History(long_history, tmp_path, hsearch)
+    history = History(long_history, tmp_path, hsearch, cli)
     history.write_file()
+    hsearch.add_alert("all", history.log, queries='"today"')
+    history.restart_the_watch()
     steps = [history.write_file, history.write_log, history.rotate, history.pipe] * 5
     steps += [history.take_a_file_out, history.rename_the_folder] * 3 + [
         history.forget_a_pipe,
         history.replace_the_process,
+        history.restart_the_watch,
     ]
     history.rng.shuffle(steps)
     with hsearch.follow(history.log, queries="anything", threshold=-1) as following:
@@ -106,8 +118,13 @@ def test_nothing_written_is_lost_and_nothing_kept_out_is_stored(cli, home, tmp_p
             step()
         following.finish()
         reported = [match.text for match in following]
+    wait_for(lambda: {firing.text.split()[0] for firing in hsearch.alert_history()} == set(history.logged))
+    history.watch.terminate()
+    history.watch.wait()
     hsearch.index()
 
+    assert len(hsearch.alert_history()) <= len(history.logged) + history.kills
+    assert not traces(home / "alerts", *history.gone)
     assert sorted(text.split()[0] for text in reported) == sorted(history.logged)
     assert {path.name: path.read_text() for path in home.glob("streams/*")} == history.piped
     assert {word for word in history.kept if not hsearch.search(f'"{word}"', mode="keyword").hits} == set()

@@ -1,4 +1,14 @@
-"""The stage that ranks logs' events as a standing query would judge them."""
+"""The stage that ranks logs' events as a standing query would judge them.
+
+A query in words is judged as a standing query is, if a log's record is among its best hits or it has a field. It then
+looks at every kind of event in those logs and in the 20 newest, up to 4,000 kinds, and shows each good kind's latest
+record. The judge downloads in the background the first time. Until then, and with `--no-rerank`, the same evidence is
+weighed without it.
+
+A log's record that is judged scores `best_passage`, the first score of the best log passage, plus 0.04 for each unit of
+the judge's log odds, up to 10 either way. It is weak if a standing query wouldn't print it, unless it has all of the
+query's words. One that only meets a query's `fields` scores 2.
+"""
 
 import heapq
 from collections.abc import Iterable, Sequence

@@ -110,7 +110,7 @@ def _plain_words_of(context: SearchContext) -> str:
 @lru_cache(maxsize=1)
 def _pictures_in(files: Catalogue) -> tuple[frozenset[int], frozenset[int]]:
     """Return the docs of the pictures that are to be found by what they show, and those of the other pictures."""
-    pictures = [record for record in files.all() if record.identity.reader.startswith("picture ")]
+    pictures = [record for record in files.all() if record.is_a_picture]
     seen = frozenset(record.doc for record in pictures if record.identity.picture is not None)
     return seen, frozenset(record.doc for record in pictures) - seen
 

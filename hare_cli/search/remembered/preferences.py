@@ -1,4 +1,21 @@
-"""Decides which of a query's words are preferences, and gives each item its points for fitting them."""
+"""Decides which of a query's words are preferences, and gives each item its points for fitting them.
+
+A query that says who sent a thing, its kind, its folder or its time is searched twice: as it was typed, and by its
+other words among the items that fit the most. If it has no other words, those items are listed, with 1.2 points each.
+In both searches an item gets the points of `remembered`, which are set and not fitted:
+
+The points for fitting each are:
+
+- A person or a folder: 0.35; "I sent" alone earns 0.25.
+- A time: 0.3; It is 0.2 for one that a text could have itself, such as "March 2025". A near miss earns up to half, and
+  an earlier March a little more.
+- A kind: 0.25; A message that carries one earns half. If the message has the query's words, its attachment takes its
+  score, and comes first.
+- All of several: 0.2
+
+The hits of the two searches, like those of an `OR`, are merged by score. Close reading raises a search's scores, so
+`scale` first puts each search's best back at its first score.
+"""
 
 import math
 import re

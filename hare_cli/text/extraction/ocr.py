@@ -1,4 +1,9 @@
-"""Reads the text in a picture, with RapidOCR's two models: one finds the lines, and the other reads each."""
+"""Reads the text in a picture, with RapidOCR's two models: one finds the lines, and the other reads each.
+
+A JPEG is first looked at as a thumbnail, and passed over if that shows no text. A page on which a third of the lines
+can't be read is `illegible`, and keeps what could be. A sign of a word or two in an unknown script passes for `no
+text`.
+"""
 
 import math
 from collections.abc import Callable

@@ -2,6 +2,10 @@
 
 A picture that only decorates is counted, and isn't opened: one in a header, a master slide or a theme, one that is
 drawn very small, and the preview that stands for an object.
+
+A member that can't be read is found by its name only if a person gave it one, so `image7.png` is never a hit by itself.
+In `.doc`, `.xls` and `.ppt`, only a picture's own size in pixels tells an icon, so larger logos go to OCR. Equal
+pictures are recognised once, in however many files.
 """
 
 import base64

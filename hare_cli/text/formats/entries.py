@@ -1,4 +1,18 @@
-"""Divides a calendar or an address book into its entries. Each becomes a whole small file of the same format."""
+"""Divides a calendar or an address book into its entries. Each becomes a whole small file of the same format.
+
+vCard 2.1, 3 and 4, iCalendar and vCalendar are read, also with no extension. A `.vcf` that holds no vCard, as in
+genetics, is text. Each contact, event, to-do and journal entry is a member, such as `contact 3`, and counts as a file,
+as a message does. Photos, keys, reminders and programs' ids are left out, and an entry with nothing else isn't counted.
+A field that makes no sense is kept as it is written. A file that is cut short keeps its entries, and `(the rest)` is
+counted as `damaged`.
+
+An entry's date is:
+
+- An event or a journal entry: When it starts. One that repeats has only its first date, and one that lasts all day has
+  noon. A time with no zone is in the zone of the machine that indexed it.
+- A to-do: When it is due, or else when it starts, was done or was written.
+- A contact: When it was last revised, or else when its file changed.
+"""
 
 import io
 import re

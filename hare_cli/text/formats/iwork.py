@@ -1,4 +1,16 @@
-"""Opens a document of Pages, Keynote or Numbers, in any of the forms that they have been saved in."""
+"""Opens a document of Pages, Keynote or Numbers, in any of the forms that they have been saved in.
+
+Today's format and that of iWork '09 are both read, as one file or as a bundle, which is a folder. A `.key` is Keynote's
+only if its first bytes say so. Templates and master slides are left out, and pictures are neither read nor counted.
+Pages' headings are its Title and Heading styles, and it records no page numbers. In files since 2013, a table's number
+has its currency, decimal places, commas, percent sign or exponent, with English marks. Dates, fractions, custom formats
+and the cells of iWork '09 give their stored values. In Pages and Keynote, an empty cell keeps its bar: `Total | |
+$7,920`. A table that can't all be read is counted as `damaged`.
+
+A bundle's hit names the file that holds its text, as in `Talk.key/Index.zip`, and its other files are counted as
+`program-made`. `--open` opens the bundle, and `--save` writes it as one zip of that name. A document that someone has
+unzipped gives the text in each of its `.iwa` files, with no slides, sheets or rows.
+"""
 
 import io
 import re

@@ -2,6 +2,11 @@
 
 A message becomes `[2026-02-03 09:00:00 UTC] Sender: words`, on the line that has its text, and its other lines become
 blank. What lies between messages is read as any JSON is.
+
+Its files' names and any other words follow its text. An embed's or an attachment's field reads `name: value`. Its ids,
+reactions and avatars are found only by `--lines`, which gives no line but that one of a message with a secret, since
+the others may repeat it. A Slack user whom no `user_profile` in the file's first 64 KB names goes by an id, and
+Discord's package of your own data names no sender.
 """
 
 import re

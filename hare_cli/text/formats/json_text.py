@@ -1,4 +1,10 @@
-"""Reads JSON as the words that its strings stand for. Each line stays in its place, and stays JSON."""
+r"""Reads JSON as the words that its strings stand for. Each line stays in its place, and stays JSON.
+
+`\u00fc`, a surrogate pair and `\/` become their characters, and `\n` a space, so lines keep their numbers. `\"` and
+`\\` stay. A string whose escapes are the bytes of UTF-8, as in Facebook's exports, is read as that. A field that
+`journalctl -o json` wrote as an array of bytes is its text, in a search, in `events` and in a standing query, unless
+the array runs over several lines. `--lines` searches the file as it is written.
+"""
 
 import json
 import re

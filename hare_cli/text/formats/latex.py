@@ -1,4 +1,7 @@
-"""Reads LaTeX and BibTeX. Accents become the letters that they stand for, and sections and the title are found."""
+"""Reads LaTeX and BibTeX. Accents become the letters that they stand for, and sections and the title are found.
+
+Headings run from part to paragraph, with frames' titles, and must start a line. Macros aren't expanded.
+"""
 
 import re
 import unicodedata

@@ -1,4 +1,9 @@
-"""Reads an mbox a message at a time. The standard library's reader would first go through all of the file."""
+"""Reads an mbox a message at a time. The standard library's reader would first go through all of the file.
+
+A message starts at a `From ` line that headers follow. That line may lack its time, or be bare, as Thunderbird writes
+it. A mail program that changes a flag inside an mbox, or compacts it, has it read again from its start, but nothing is
+encoded again.
+"""
 
 import io
 import re

@@ -1,4 +1,7 @@
-"""Finds the entries of an Org file, and the title, tags and date that its first lines give it."""
+"""Finds the entries of an Org file, and the title, tags and date that its first lines give it.
+
+A heading is a headline without its state, priority, leading date and tags. Blocks have none.
+"""
 
 import re
 

@@ -1,4 +1,17 @@
-"""Reads Excel's and OpenDocument's spreadsheets: each sheet's tables as they are shown, and then its notes."""
+"""Reads Excel's and OpenDocument's spreadsheets: each sheet's tables as they are shown, and then its notes.
+
+A cell reads as its format shows it: with its percent sign, currency, rounding, leading zeros, fraction, date or custom
+pattern. Its stored value follows in brackets, unless the two differ only in such things as a currency or commas. A
+negative that is shown with no minus sign reads `(0.565) (-0.565)`. An `.ods` has the text that its writer showed. In
+Excel's files, decimal marks and the names of months are English, calendars are Gregorian, and the short date that
+follows the computer's settings reads `2025-03-04`. A `.numbers` file has fewer of its formats applied.
+
+A workbook with an invalid style, or whose comments or drawings are cut short, gives only its stored values, with no
+formats, notes or text boxes. One whose cells, shared strings, styles or list of sheets are cut short is `damaged`.
+
+Empty cells cost nothing, so a stray cell in a far corner does no harm. A cell that an `.ods` repeats is read in at most
+100 rows and 1,000 columns. A workbook whose cells' text comes to more than its parts may expand to is `too large`.
+"""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence

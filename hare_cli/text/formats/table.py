@@ -1,4 +1,16 @@
-"""Reads CSV, TSV and their kin. Each row stays on its line, and gains its columns' names."""
+"""Reads CSV, TSV and their kin. Each row stays on its line, and gains its columns' names.
+
+The separator is the comma, semicolon, tab or bar that gives the most rows of one width. The header is the first row,
+among the first 60, that is about as wide as most. A title above it becomes the heading of every passage. If that row
+holds numbers or dates like those below it, the table has no header, and rows have no names. A note or a row of labels
+is passed over if one of the next five rows is more clearly the header: it names columns of numbers or dates that the
+note doesn't, or has usual names such as User and Password.
+
+A quoted cell may have several lines, but a quote may also be a stray that never closes. So after an opening quote, each
+line is judged by its shape. A line that looks like a row, with most of a row's cells and no space after its separators,
+is read as a row. Any other line continues the cell. A stray quote therefore spoils no later row, but a line such as
+`x,y` inside a real quoted cell can be mistaken for a row.
+"""
 
 import csv
 import re

@@ -2,6 +2,12 @@
 
 [3/14/26, 7:42:10 PM] Odile Farrant: I left the spare key
 14.03.26, 19:48 - Ines Thackway: Wer hat die Mappen?
+
+WhatsApp's exports from iOS and Android are searched as they are written. The order of day, month and year is the one
+that fits the whole chat best: with no impossible dates, in order, and with the shortest silences. If that doesn't tell,
+the day comes first, unless dates have slashes and times have AM or PM. The export names no time zone, so this machine's
+is used. A chat with one sender, or with no comma in its brackets, is told from a log by its senders' names, unless
+"WhatsApp" is in its path. Thai years are read. In other calendars, messages have their file's date.
 """
 
 import re

@@ -1,4 +1,9 @@
-"""Hears one recording or pipe, in the worker: it reuses each stretch that is known, and gives Whisper the others."""
+"""Hears one recording or pipe, in the worker: it reuses each stretch that is known, and gives Whisper the others.
+
+A recording is heard in *stretches*, which end at pauses and hold at most 30 s of speech. The voice detector starts
+afresh at each, so hearing can resume at any of them with the same result. Each is saved at once, with a hash of its
+samples. Reading a recording only looks its transcript up, and the hearing task then has it read again.
+"""
 
 import hashlib
 import time

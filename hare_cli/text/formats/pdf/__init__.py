@@ -3,6 +3,25 @@
 A page's characters become lines (loading.py, characters.py, vertical.py, accents.py, overprint.py, lines.py), which
 are put in reading order (columns.py). The pages together then show what is a running header or a page number
 (margins.py), and what is a heading (titles.py, bookmarks.py, type_sizes.py).
+
+- The title, which counts as the file's name does: The metadata, unless a program filled it in, as with `untitled` or
+  `Microsoft Word - x.doc`. Otherwise the largest type on the first page.
+- Headings: The outline, which a viewer shows as bookmarks. Without one, lines in larger type, and bold lines that stand
+  alone, but no list items, watermarks or labels such as `TIP`. A slide has only its title.
+- The printed page number, where it differs: The page's label, or else a number in the margin that is in step with those
+  of nearby pages. `page` counts from the file's first page, and is what `--open` uses, as does `read` in the API and
+  the MCP server.
+
+Text is read in the order in which it was drawn, whichever way up the page is. Columns of prose that were drawn row by
+row are read one after another, and a table's rows stay rows. Accents that TeX draws apart are joined to their letters,
+and a footnote's mark is set apart from the word or number before it. Vertical Chinese, Japanese and Korean are read
+down each line. Text that is printed over itself, for a shadow or for bold, is read once. The `.joboptions` settings
+that Adobe's programs attach are left out. A PDF that is cut short gives its text if all its pages can still be found,
+and `(the rest)` is counted as `damaged`.
+
+Page numbers are left out of the text. A running header or footer is kept once, with any page number in it, at the end
+of the first page that has it, and also stays on any page that has a secret. A page that OCR reads keeps both, and gets
+headings only from the outline. Performance compares the text with `pdftotext`'s.
 """
 
 import ctypes

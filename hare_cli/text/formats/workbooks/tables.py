@@ -1,6 +1,8 @@
 """Finds the tables of a sheet, which may lie below and beside one another.
 
 An empty row or column alone parts nothing, since many tables have some. What follows it must have a header too.
+
+A table of words alone, under one of the same shape, may be read as more of that one.
 """
 
 from collections.abc import Iterator
