@@ -1,7 +1,7 @@
 """Times each command, API call, MCP tool and key of `browse`, on folders of 0.2, 10 and 100 MB.
 
-Each time is the median of three, after one run that isn't counted, with the resident process running. A query is new
-each time, so that nothing is remembered of it.
+The resident process is running. A time is the median of three, after one run that isn't counted, and a query is new
+each time. Calls that go through a whole log or rewrite the index are timed once, at their first run.
 """
 
 import argparse
@@ -98,8 +98,6 @@ def commands(client, given):
         "read, a note": ["read", place.note],
         "read, the mailbox": ["read", place.folder / "inbox.mbox"],
         "read --vtt": ["read", place.folder / "memo.opus", "--vtt"],
-        "tail -q, a code": ["tail", place.log, "-q", "level>=error"],
-        "tail -q, in words": ["tail", place.log, "-q", "the connection failed"],
         "events": ["events", place.log],
         "events --timeline": ["events", place.log, "--timeline", "-n", 50],
         "alert list": ["alert", "list"],
@@ -116,12 +114,16 @@ def commands(client, given):
     yield "query --save", median(lambda: run("query", "from:anna report", "-n", 1, "--save", given.elsewhere))
     for name, arguments in fixed.items():
         yield name, median(lambda arguments=arguments: run(*arguments))
+    yield "tail -q, a field", common.seconds(run, "tail", place.log, "-q", "level>=error")
+    yield "tail -q, in words", common.seconds(run, "tail", place.log, "-q", "the connection failed")
     yield "index, with a new note", median(lambda _: run("index"), given.new_note)
     yield "query, with a new note", median(lambda _: run("query", given.query(), "--no-rerank"), given.new_note)
     yield "tail, with a new line", median(lambda log: run("tail", log), given.grown_log)
     yield "alert add", median(lambda: run("alert", "add", given.name(), place.log, "-q", "E4711"))
     yield "alert remove", median(lambda name: run("alert", "remove", name), lambda: client.alerts()[0].alert.name)
-    yield "forget", median(lambda note: run("forget", note), lambda: _indexed_note(client, given))
+    _indexed_note(client, given).write_text("Other words.\n")
+    yield "index, with a rewritten note", common.seconds(run, "index")
+    yield "forget", common.seconds(run, "forget", _indexed_note(client, given))
     steps = ["--from", "hare-mini", "--steps", 1]
     yield "train, a step a stage", common.seconds(run, "train", place.folder, "--out", given.elsewhere / "a", *steps)
     yield "stop", median(lambda _: run("stop"), client.status)
@@ -164,8 +166,9 @@ def api(client, given):
         "status": client.status,
         "status_of": lambda: client.status_of(place.note),
         "watch, until it has caught up": lambda: _first_of(client.watch()),
-        "follow, until its first match": lambda: _first_of(client.follow(place.log, queries="error", from_start=True)),
-        "filter, the log": lambda: _filtered(client, place.log),
+        "follow, until its first match": lambda: _first_of(
+            client.follow(place.log, queries='"error"', from_start=True)
+        ),
         "keep and tail, a note": lambda: _kept(client, place.note),
         "add_alert": lambda: client.add_alert(given.name(), given.scratch, queries="level>=error"),
         "alerts": client.alerts,
@@ -178,7 +181,8 @@ def api(client, given):
     yield "alert_history", median(client.alert_history)
     yield "mark_wrong", common.seconds(client.mark_wrong, client.alert_history()[0].id)
     yield "remove_alert", median(client.remove_alert, lambda: client.alerts()[0].alert.name)
-    yield "forget", median(client.forget, lambda: _indexed_note(client, given))
+    yield "filter, the log", common.seconds(_filtered, client, place.log)
+    yield "forget", common.seconds(client.forget, _indexed_note(client, given))
 
 
 def _first_of(running):

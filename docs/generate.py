@@ -30,7 +30,9 @@ def reference():
         yield f"## {command.name}\n\n`{usage}`\n\n{command.help}\n"
         rows = [f"- `{argument.value}`: {argument.help}" for argument in command.arguments]
         rows += [_row(option) for option in command.options if uses[_row(option)] == 1]
-        shared = [f"`{max(option.flags[:2], key=_is_a_long_name)}`" for option in command.options if uses[_row(option)] > 1]
+        shared = [
+            f"`{max(option.flags[:2], key=_is_a_long_name)}`" for option in command.options if uses[_row(option)] > 1
+        ]
         if shared:
             rows.append(f"- [Shared](#shared-options): {', '.join(shared)}")
         if rows:

@@ -523,4 +523,4 @@ class Tailed(Struct, frozen=True, kw_only=True):
     summary: Summary
     files: tuple[Growth, ...]
     matches: tuple[Match, ...] = ()  # the best, where queries were given and the files weren't followed
-    more_matches: int = 0  # that the limit left out
+    more_matches: int = 0  # The limit left out at least this many.

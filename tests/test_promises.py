@@ -12,7 +12,16 @@ from unittest.mock import Mock
 import pytest
 from files_of import mbox, message, text_of
 from sounds import sound, unfinished_wav, wav
-from support import App, append, assert_same_index, prose, released_home_built_afresh, stored, unpack_released_home, write
+from support import (
+    App,
+    append,
+    assert_same_index,
+    prose,
+    released_home_built_afresh,
+    stored,
+    unpack_released_home,
+    write,
+)
 
 from hare_cli.files.identity import stamp_of
 from hare_cli.system.settings import Settings

@@ -1,6 +1,8 @@
 """Holds a stream's latest log record, which may be handed on and then gain more lines."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache, partial
 
 from hare_cli.logs.formats import Formats
 from hare_cli.logs.grouping import LineKind, OpenRecord
@@ -27,21 +29,24 @@ class HeldRecord(OpenRecord):
             return None
         text = "\n".join(lines).rstrip() if len(lines) > 1 else lines[0]
         formats = self.kind.formats
-        without_secrets = masked_record(self.line, lines, formats)
-        self.given = LogRecord(self.line, text, self.shape, tuple(self.rest), formats, without_secrets, self.given)
+        masking = masking_of(self.line, lines, formats)
+        self.given = LogRecord(self.line, text, self.shape, tuple(self.rest), formats, masking, self.given)
         self.given_lines = len(lines)
         return self.given
 
 
-def masked_record(first: int, lines: list[str], formats: Formats) -> LogRecord | None:
-    """Return the record that these lines make once their secrets are masked, or None if they have no secrets.
+def masking_of(first: int, lines: list[str], formats: Formats) -> Callable[[], LogRecord] | None:
+    """Return a function that makes these lines' record with its secrets masked, or None if they have no secrets.
 
     `first` is the number of the first line. A line that has secrets is a `LineWithSecrets`, which knows its masked
     form.
     """
     if LineWithSecrets not in map(type, lines):  # This runs for every record, and is quicker than `any`.
         return None
-    masked_lines = [masked(line) for line in lines]
+    return cache(partial(_record_of, first, [masked(line) for line in lines], formats))
+
+
+def _record_of(first: int, masked_lines: list[str], formats: Formats) -> LogRecord:
     record = OpenRecord(first, masked_lines[:1], "", LineKind.of(masked_lines[0], formats))
     for line in masked_lines[1:]:
         if not record.add_if_it_belongs(line, LineKind.of(line, formats)):  # A mask can hide why it belongs.

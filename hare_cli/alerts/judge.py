@@ -27,6 +27,7 @@ from . import acts
 from .evidence import CANDIDATE, Features, Meaning, Subject, bar_after, log_odds, with_the_judge
 from .examples import Examples, Lesson, subject_of
 from .models import Models
+from .shortlist import Shortlist
 from .subjects import Subjects
 from .units import LogRecord, Sentence, Talk, Unit
 
@@ -35,6 +36,7 @@ _ACT_POINTS = 1.0  # On the subject that was asked for, a doubtful decision is m
 _SURE = 5.0  # the log odds of a match that an example has settled
 _NEVER = -20.0  # the log odds of what can't match
 _NEW_AT_ONCE = 24  # templates or sentences. A match waits for all that are judged with it.
+_RANKED_AT_ONCE = 1000  # The more of them are compared first, the fewer get on the shortlist.
 
 
 class Verdict(NamedTuple):
@@ -81,14 +83,16 @@ class Judge:
     Making one loads no model. One thread may call `by_words` while another calls `prepare` and `by_meaning`.
     """
 
-    def __init__(self, matching: Matching, models: Models, say: Callable[[str], None], ranks: bool = False) -> None:
+    def __init__(self, matching: Matching, models: Models, say: Callable[[str], None], best: int | None = None) -> None:
         """Parse the standing queries, and sort them into those that go by words alone and those that need the models.
 
-        If there are no queries, each --like example is one. With `ranks`, the matches go into a list of the best and
-        interrupt nobody, so a sentence that is doubtfully a task or a decision passes too.
+        If there are no queries, each --like example is one. If only so many `best` matches are wanted, they
+        interrupt nobody. A sentence that is doubtfully a task or a decision then passes too, and only the likeliest
+        candidates are judged.
         """
         self.meanings: list[Meaning] = []  # the texts that records and sentences are compared with
-        self._ranks = ranks
+        self._ranks = best is not None
+        self._shortlist = None if best is None else Shortlist(best)
         self._models = models
         self._threshold = matching.threshold  # the cosine that a match needs, if the user gave one
         self._say_once = cache(say)
@@ -179,7 +183,7 @@ class Judge:
             cases.append(case)
             if not case.subject.cosines and (case.possible or isinstance(unit, Sentence)):
                 new.add(case.subject)
-                if len(new) >= _NEW_AT_ONCE:
+                if len(new) >= (_RANKED_AT_ONCE if self._ranks else _NEW_AT_ONCE):
                     yield self._decide(cases)
                     cases = []
                     new = set()
@@ -334,6 +338,8 @@ class Judge:
                     subject.odds[number] = log_odds(self._models.fitted_on, subject.kind, features)
                     if subject.odds[number] + query.value_points > CANDIDATE:
                         candidates.append((subject, number, features))
+        if self._shortlist:
+            candidates = list(_shortlisted(candidates, self._shortlist))
         if candidates:
             self._put_to_the_judge(candidates)
 
@@ -457,6 +463,17 @@ class Judge:
         if subject.before:  # "We'll go with that" is about whatever "that" was.
             topic_odds = max(topic_odds, subject.odds_before.get(query.topic, _NEVER))
         return min(act_odds + _ACT_POINTS, topic_odds)
+
+
+def _shortlisted(
+    candidates: list[tuple[Subject, int, Features]], shortlist: Shortlist
+) -> Iterator[tuple[Subject, int, Features]]:
+    """Yield the candidates that get on the shortlist, and rule the others out."""
+    for subject, number, features in sorted(candidates, key=lambda candidate: -candidate[0].odds[candidate[1]]):
+        if shortlist.admits(number, subject.odds[number]):
+            yield subject, number, features
+        else:
+            subject.odds[number] = _NEVER
 
 
 def _probability(odds: float) -> float:

@@ -23,7 +23,7 @@ from hare_cli.logs.records import Fields, fields_of
 from hare_cli.logs.speech import is_unended, said_in, sentences
 from hare_cli.words.folding import without_codes
 
-from .held import HeldRecord, masked_record
+from .held import HeldRecord, masking_of
 from .masking import LineWithSecrets
 from .units import LogRecord, Sentence, Talk, Unit
 
@@ -143,7 +143,7 @@ class Splitter:
             if earlier is None or earlier.text != line:
                 yield from self.flush()
                 record = LogRecord(number, str(line), shape, (), kind.formats)
-                record.masked = masked_record(number, [line], kind.formats)
+                record.masking = masking_of(number, [line], kind.formats)
                 record.earlier = earlier if isinstance(earlier, LogRecord) else None
                 self._open.given[0] = record
                 yield record

@@ -1,6 +1,7 @@
 """What a standing query is compared with: a log's record, or a spoken sentence."""
 
 from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from hare_cli.logs.grouping import Record
@@ -32,10 +33,15 @@ class Reported:
 class LogRecord(Record):
     """A log's record as it comes down a stream, where it may be handed on again after it has grown."""
 
-    masked: "LogRecord | None" = None  # the same record without its secrets, if it has any
+    masking: "Callable[[], LogRecord] | None" = None  # It makes `masked`, which most records never need.
     earlier: "LogRecord | None" = None  # the same record, as it was when its writer paused
     version: int = 0  # how often it has grown after a pause
     reported: Reported | None = None
+
+    @property
+    def masked(self) -> "LogRecord | None":
+        """The same record without its secrets, if it has any."""
+        return self.masking() if self.masking else None
 
 
 @dataclass(slots=True, eq=False)

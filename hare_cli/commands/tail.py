@@ -191,7 +191,7 @@ def _report(result: Tailed, in_json: bool) -> None:
     for file in result.files:
         say(reports.tailed(file))
     if result.more_matches:
-        say(f"{result.more_matches:,} more matched; -n shows more")
+        say(f"at least {result.more_matches:,} more matched; -n shows more")
     if in_json:
         write_json(result.summary, files=[as_json(file) for file in result.files])
     if any(file.skipped for file in result.files):

@@ -149,7 +149,7 @@ class Tailing:
         with at most `limit` matches and the number of further ones.
         """
         with self._while_indexing(call, job, job.finishing) as indexing:
-            judge = self.judge(job, indexing, ranks=True)
+            judge = self.judge(job, indexing, best=limit)
             if recordings_among(call.files):  # They have no text until the index has heard them.
                 indexing.result()
             while pipe and not pipe.ended.is_set():
@@ -175,11 +175,11 @@ class Tailing:
             masked = not call.include_secrets
             return Piped(unkept.descriptor, self._matching.context, masked, unkept.was_read, self.formats)
 
-    def judge(self, job: Job, indexing: "_IndexingThread | None" = None, ranks: bool = False) -> Judge:
+    def judge(self, job: Job, indexing: "_IndexingThread | None" = None, best: int | None = None) -> Judge:
         """Make the judge, which decides what text matches the queries, with models that it reaches through calls.
 
-        Its first call may wait for the `indexing` thread to choose an engine. `ranks` is for finding the best matches
-        of whole files.
+        Its first call may wait for the `indexing` thread to choose an engine. `best` is how many matches are wanted, if
+        whole files are ranked.
         """
         # Making an index settles which engine it has, and may ask for consent to that engine's code.
         may_make_an_index = self._choice.names_one or not self._home.index_folders()
@@ -196,7 +196,7 @@ class Tailing:
                 raise HsearchError(explain(error)) from error
 
         models = Models(ServiceByCalls(ask), self._matching.judge, self._endpoint, job.say)
-        return Judge(self._matching, models, job.say, ranks)
+        return Judge(self._matching, models, job.say, best)
 
     def _open(self, call: TailCall, starts: Bookmarks, job: Job, once: bool = False) -> Followed:
         """Start reading the call's files at `starts`. With `once`, they are read to their ends and not followed."""

@@ -31,7 +31,9 @@ _INDEX_CACHE_BYTES = 256 << 20
 _METADATA_CACHE_BYTES = 16 << 20
 _READ_TRIES = 4
 VECTOR_INDEX_ROWS = 2000  # With fewer rows, comparing the query with every vector is quick enough.
-_ONE_PARTITION = 1 << 26  # rows. Lance would split a partition that grew past its target size.
+# Lance splits a partition that grows past its target size, in rows. It forgets that size if it is also told how many
+# partitions to make.
+_ONE_PARTITION = 1 << 26
 _CODE_BITS = 4  # for each dimension, in the vector index. With 3, a tenth of the 50 nearest rows are missed.
 # Lance says these of a request that it doesn't understand. That is a bug of ours, whatever state the table is in.
 _WRONG_REQUEST = re.compile(r"Invalid (user )?input|Schema error|Not supported", re.IGNORECASE)
@@ -224,9 +226,9 @@ class Table:
         """
         codes: IvfRq | IvfSq
         if self.width % 8 == 0:
-            codes = IvfRq("cosine", num_partitions=1, target_partition_size=_ONE_PARTITION, num_bits=_CODE_BITS)
+            codes = IvfRq("cosine", target_partition_size=_ONE_PARTITION, num_bits=_CODE_BITS)
         else:  # RaBitQ can't take such a width. These codes have 8 bits for each dimension.
-            codes = IvfSq("cosine", num_partitions=1, target_partition_size=_ONE_PARTITION)
+            codes = IvfSq("cosine", target_partition_size=_ONE_PARTITION)
         if not self.indexed_rows(INDEXED_COLUMN) and self._has_vectors(VECTOR_INDEX_ROWS):
             with _sorting_errors(self.folder):
                 self._table.create_index(INDEXED_COLUMN, config=codes)

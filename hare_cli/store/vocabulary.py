@@ -283,7 +283,7 @@ def _counts(rows: pa.RecordBatch) -> Iterator[pa.Table]:
     A term is a word as it is indexed, folded and stemmed. Words keep their spelling, get a mark in front that tells
     them from terms, and count 1 each.
     """
-    split = pc.utf8_split_whitespace(rows["terms"])
+    split = pc.ascii_split_whitespace(rows["terms"])
     terms = split.flatten().dictionary_encode()
     distinct = len(terms.dictionary)
     if distinct:
@@ -292,8 +292,8 @@ def _counts(rows: pa.RecordBatch) -> Iterator[pa.Table]:
         counts = np.bincount(pairs[np.diff(pairs, prepend=-1) > 0] % distinct, minlength=distinct)
         yield pa.table([terms.dictionary, counts], schema=_EMPTY.schema)
 
-    runs = pc.unique(pc.utf8_split_whitespace(rows["text"]).flatten())
-    words = pc.unique(pc.utf8_split_whitespace(pc.replace_substring_regex(runs, _NOT_LETTERS, " ")).flatten())
+    runs = pc.unique(pc.ascii_split_whitespace(rows["text"]).flatten())
+    words = pc.unique(pc.ascii_split_whitespace(pc.replace_substring_regex(runs, _NOT_LETTERS, " ")).flatten())
     words = words.filter(pc.is_in(pc.utf8_length(words), _WORD_LENGTHS))
     marked = pc.binary_join_element_wise(_WORD, pc.ascii_lower(words), "")
     yield pa.table([marked, np.ones(len(marked), np.int64)], schema=_EMPTY.schema)

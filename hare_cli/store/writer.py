@@ -1,6 +1,7 @@
 """Changes an index. `Store.writing` gives one out, under the write lock."""
 
 from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from hare_cli.text.extraction.scans import Scans
@@ -88,13 +89,16 @@ class Writer:
     def purge(self, vectors_too: bool = False) -> None:
         """Make the disk hold nothing of what was deleted: in the table, its indexes, or the caches beside it.
 
-        The vector index has no text and is slow to build, so it is dropped only with `vectors_too`.
+        The vector index has no text and is slow to build, so it is built again only with `vectors_too`.
         """
         if vectors_too:
             self._table.drop_vector_index()
-        self._table.rebuild_indexes()  # Updating the full-text index would keep the deleted words.
+        with ThreadPoolExecutor(1, "vocabulary") as thread:  # Both go through all the text.
+            counting = thread.submit(self.snapshot.save_vocabulary, afresh=True)
+            self._table.rebuild_indexes()  # Updating the full-text index would keep the deleted words.
+            self._table.build_vector_index()
+        counting.result()
         self._compact(deleted_share=0)
-        self.snapshot.save_vocabulary(afresh=True)
         self._states.prune(self.files.all())
         self._logs.keep_only({record.doc for record in self.files.all()})
         self.prune_scans()

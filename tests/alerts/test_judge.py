@@ -1,10 +1,13 @@
 """What matches, with the real encoder and the real judge."""
 
 import json
+import re
 
 import pytest
 from made_up import GITHUB
+from support import prose, write
 
+from hare_cli.engines.entailment import Entailment
 from hare_cli.engines.spec import EngineError
 from hare_cli.errors import HsearchError
 from hare_cli.operations.judge import _remembered_odds
@@ -237,3 +240,17 @@ def test_an_objects_secrets_are_masked_in_matches_and_neighbours(app, record):
 def test_a_pipe_as_people_really_save_it(app, encoding, end):
     text = SHOP + "2026-03-02 09:00:10 ERROR la connexion à la base a échoué, déjà fermée"
     assert app.filtered(text.replace("\n", end).encode(encoding), "ERROR") == app.filtered(text, "ERROR")
+
+
+def test_only_the_likeliest_of_many_candidates_are_judged_for_the_best_matches(app, docs, monkeypatch):
+    words = sorted(set(re.findall("[a-z]{5,}", prose(0, 100))))
+    lines = [f"ERROR {one} request to {other} failed" for one, other in zip(words, words[3:] + words[:3], strict=True)]
+    log = write(docs / "app.log", "\n".join([*lines, "ERROR could not connect to postgres: connection refused", ""]))
+    judged = []
+    log_odds = Entailment.log_odds
+    monkeypatch.setattr(Entailment, "log_odds", lambda judge, pairs: judged.extend(pairs) or log_odds(judge, pairs))
+    monkeypatch.setattr("hare_cli.alerts.shortlist._LEAST_PLACES", 4)
+    monkeypatch.setattr("hare_cli.alerts.judge.CANDIDATE", -100)
+    [best] = app.best(log, queries=["the database is unreachable"], limit=1)
+    assert "postgres" in best["text"]
+    assert 0 < len(judged) <= 8 < len(lines)

@@ -177,6 +177,7 @@ def test_a_large_table_gets_a_vector_index_and_wide_filters_still_hold(app, docs
     assert all(name.endswith(".txt") for name in hits)
     app.call("forget", path=str(docs / "garden.md"))
     assert "garden.md" not in names(app.query("growing flowers"))
+    assert app.current.table.indexed_rows(COLUMN_OF[WHOLE]) > 1000
 
 
 def test_no_stale_hit(app, docs):

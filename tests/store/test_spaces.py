@@ -81,6 +81,15 @@ def test_an_index_takes_in_rows_that_get_their_vectors_later(tmp_path, monkeypat
         assert nearest_row(table, row.vectors[WHOLE][1]).key == row.key
 
 
+@pytest.mark.parametrize("width", [64, 100])
+def test_lance_remembers_not_to_split_the_index(tmp_path, monkeypatch, width):
+    monkeypatch.setattr(table_module, "VECTOR_INDEX_ROWS", 300)
+    table = table_of(random_rows(400, width), tmp_path, width)
+    table.build_vector_index()
+    [index] = [index for index in table._table.list_indices() if index.name.startswith(COLUMN_OF[WHOLE])]
+    assert index.index_details["target_partition_size"] > 10**7
+
+
 def test_a_vector_that_is_not_finite_is_refused():
     row = random_rows(3)[2]
     row.vectors[WHOLE][1, 5] = np.nan
