@@ -24,7 +24,8 @@ def reference():
     commands = commands_of(typer.main.get_command(app))
     uses = Counter(_row(option) for command in commands for option in command.options)
     yield "# Commands\n\n<!-- Made by docs/generate.py. -->\n"
-    yield "`hsearch COMMAND --help` adds examples. [Scripting](scripting.md) has the exit statuses and the JSON fields.\n"
+    yield "`hsearch COMMAND --help` adds examples."
+    yield "[Scripting](scripting.md) has the exit statuses and the JSON fields.\n"
     for command in commands:
         usage = " ".join(["hsearch", command.name, *(argument.value for argument in command.arguments)])
         yield f"## {command.name}\n\n`{usage}`\n\n{command.help}\n"

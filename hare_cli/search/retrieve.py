@@ -23,6 +23,9 @@ _TOP_PART = 4  # A name in the top quarter of a list brings in its file's first 
 _FIRST_PASSAGES = 3
 _CROWDED = 0.6  # A list with more than this share of names is searched again without them.
 _FEW_PHRASES = 150  # If no more passages than this have a phrase, they are all candidates, and nothing is searched.
+# Windows have no index. Among more passages than this, only those of the nearest by their whole vectors are compared.
+_MOST_SCANNED_FOR_WINDOWS = 100_000
+_NEAREST_FOR_WINDOWS = 500
 _SEARCH_THREADS = ThreadPoolExecutor(6, "search")  # BM25 and the search of windows run beside that of whole vectors.
 
 
@@ -114,21 +117,28 @@ class Retriever:
         The result `is_all` if no search reached the `limit`.
         """
         snapshot = self._snapshot
-        vector = self._context.vector
         keyword_search = _SEARCH_THREADS.submit(snapshot.matching, self._terms, row_filter, limit)
-        window_search = _SEARCH_THREADS.submit(self._nearest_by_windows, row_filter, limit)
-        nearest = [] if vector is None else snapshot.nearest(vector, row_filter, limit)
-        found = [nearest, keyword_search.result(), window_search.result()]
+        by_wholes, by_windows = self._nearest(row_filter, limit)
+        found = [by_wholes, keyword_search.result(), by_windows]
         rows = snapshot.fetch({address for addresses in found for address in addresses}, self._columns)
         lists = [[rows[address] for address in addresses] for addresses in found]
         return _RowLists(lists, is_all=max(map(len, found)) < limit)
 
-    def _nearest_by_windows(self, row_filter: Filter, limit: int) -> list[Address]:
-        tokens = self._context.tokens
-        if tokens is None:
-            return []
-        [code] = codes_of(mean_of(tokens.vectors), self._context.embedder.engine.width)
-        return self._snapshot.nearest_windows(code, row_filter, limit)
+    def _nearest(self, row_filter: Filter, limit: int) -> tuple[list[Address], list[Address]]:
+        """Return the nearest rows by their whole vectors, and the nearest by their windows."""
+        context = self._context
+        snapshot = self._snapshot
+        if context.vector is None:
+            return [], []
+        if context.tokens is None:
+            return snapshot.nearest(context.vector, row_filter, limit), []
+        [code] = codes_of(mean_of(context.tokens.vectors), context.embedder.engine.width)
+        share = 1.0 if row_filter.docs is None else context.scope.share
+        if share * snapshot.files.passages > _MOST_SCANNED_FOR_WINDOWS:
+            nearest = snapshot.nearest(context.vector, row_filter, max(limit, _NEAREST_FOR_WINDOWS))
+            return nearest[:limit], snapshot.nearest_windows_among(code, nearest, limit)
+        window_search = _SEARCH_THREADS.submit(snapshot.nearest_windows, code, row_filter, limit)
+        return snapshot.nearest(context.vector, row_filter, limit), window_search.result()
 
     def _add_cosines(self, candidates: list[Candidate], known: dict[Key, VectorSet], query: Vectors) -> None:
         """Set each candidate's cosine with the query, and its `name_gain`, which is how much its file's name adds.

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
 import pyarrow.compute as pc
 
 from hare_cli.engines.protocol import PICTURES, WHOLE, WINDOWS, Codes, Vectors, VectorSet
@@ -164,6 +165,17 @@ class Snapshot:
     def nearest_windows(self, code: Codes, filter: Filter, limit: int) -> list[Address]:
         """Rank passages by the one of their windows whose code is most like this one, best first."""
         return self._version.nearest_codes(COLUMN_OF[WINDOWS], code, _where(filter), limit)
+
+    def nearest_windows_among(self, code: Codes, addresses: Collection[Address], limit: int) -> list[Address]:
+        """Do as `nearest_windows` does, but for these rows alone."""
+        found = self._version.take(addresses, [COLUMN_OF[WINDOWS]]).drop_null() if addresses else None
+        if not found:
+            return []
+        lists = found[COLUMN_OF[WINDOWS]].combine_chunks()
+        differing_bits = np.bitwise_count(lists.flatten().flatten().to_numpy().reshape(-1, len(code)) ^ code).sum(1)
+        counts = lists.value_lengths().to_numpy()
+        closest = np.minimum.reduceat(differing_bits, counts.cumsum() - counts)
+        return list(found["_rowid"].to_numpy()[closest.argsort(kind="stable")[:limit]].tolist())
 
     def nearest_pictures(self, query: Vectors, docs: Collection[int] | None, limit: int) -> list[Row]:
         """Give the rows of the pictures whose vectors are closest, of all or of these files. They are in no order."""

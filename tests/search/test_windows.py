@@ -8,7 +8,7 @@ from hare_cli.engines.protocol import WHOLE, WINDOWS, Run
 from hare_cli.engines.tokens import unit_rows
 from hare_cli.engines.windows import codes_of, estimated_cosines, mean_of, window_codes
 from hare_cli.store.rows import PLAIN_COLUMNS
-from hare_cli.store.snapshot import Filter
+from hare_cli.store.snapshot import Filter, Snapshot
 
 LINE = "The vet said that the cat needs a tooth pulled."
 
@@ -25,6 +25,19 @@ def test_a_line_among_other_subjects_is_nearest_by_its_windows_though_not_by_its
     rows = snapshot.fetch(addresses, PLAIN_COLUMNS)
     assert [LINE in rows[address].passage.text for address in addresses] == [False, True]
     assert snapshot.nearest_windows(code, Filter(unwanted=["vet|dog"]), 1) == []
+    every_row = snapshot.nearest(vector, Filter(), 10)
+    assert snapshot.nearest_windows_among(code, every_row, 5) == snapshot.nearest_windows(code, Filter(), 5)
+    assert snapshot.nearest_windows_among(code, [], 5) == []
+
+
+def test_a_large_index_compares_only_the_windows_of_its_nearest_passages(app, docs, monkeypatch):
+    write(docs / "1", f"{INVOICE}{BATTERY}{LINE}\n{GARDEN}{prose(0, 6)}")
+    write(docs / "2", "Our dog was at the animal clinic.\n")
+    app.index(docs)
+    expected = app.query("a kitten needs a tooth out", rerank=False)
+    monkeypatch.setattr("hare_cli.search.retrieve._MOST_SCANNED_FOR_WINDOWS", 1)
+    monkeypatch.delattr(Snapshot, "nearest_windows")
+    assert app.query("a kitten needs a tooth out", rerank=False) == expected
 
 
 def test_the_rest_of_a_question_picks_the_passage_of_the_file_that_it_names(app, docs):
