@@ -65,7 +65,7 @@ class Int8Linear:
     def __call__(self, x: Floats) -> Floats:
         if x.shape[1] != self._inputs:
             raise ValueError(f"expected rows of {self._inputs}, not of {x.shape[1]}")
-        codes, scales, sums = _quantize(np.ascontiguousarray(x), self._zero - 1)
+        codes, scales, sums = _quantize(np.ascontiguousarray(x), 127)
         return _multiply(codes, scales, sums, len(x), self._panels, self._scales, self._bias, self._zero)
 
 

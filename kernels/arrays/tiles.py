@@ -18,8 +18,7 @@ def tile(_: Any, a: Any, a_place: Any, b: Any, b_place: Any, steps: Any, out: An
     """Set out[row, column] to the sum over steps of a[row, step] * b[step, column].
 
     A place is a flat index and its strides: (first, row, step) in `a`, (first, step) in `b`, (first, row) in `out`.
-    An int32 element packs four bytes, signed in `a` and unsigned in `b`, whose products are summed. On a processor
-    without VNNI, the steps must be even in number, and the bytes within ±63 in `a` and under 128 in `b`.
+    An int32 element packs four bytes, signed in `a` and unsigned in `b`, whose products are summed.
     """
     lanes = processor().lanes
     is_float = a.dtype == types.float32
@@ -28,7 +27,6 @@ def tile(_: Any, a: Any, a_place: Any, b: Any, b_place: Any, steps: Any, out: An
     # The tile is done in parts, each with as many sums as the registers hold.
     rows = ROWS if lanes == 16 else ROWS // 2
     columns = 2 * lanes
-    together = 1 if is_float or processor().has_vnni else 2  # steps
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         def address(n: int, offset: int, *counts: Any) -> Any:
@@ -38,22 +36,20 @@ def tile(_: Any, a: Any, a_place: Any, b: Any, b_place: Any, steps: Any, out: An
                 index = builder.add(index, builder.mul(stride, stride.type(count) if type(count) is int else count))
             return element(context, builder, signature.args[n], args[n], builder.add(index, index.type(offset)))
 
-        def vector_at(pointer: Any) -> Any:
-            return builder.load(builder.bitcast(pointer, vector.as_pointer()), align=4)
-
         for top, left in product(range(0, ROWS, rows), range(0, COLUMNS, columns)):
             part_rows = range(top, top + rows)
             part_columns = range(left, left + columns, lanes)
             sums = {at: cgutils.alloca_once_value(builder, vector(None)) for at in product(part_rows, part_columns)}
-            with cgutils.for_range(builder, builder.sdiv(args[4], args[4].type(together))) as loop:
-                first = builder.mul(loop.index, loop.index.type(together))
-                these = [builder.add(first, first.type(n)) for n in range(together)]
-                rights = {column: [vector_at(address(2, column, step)) for step in these] for column in part_columns}
+            with cgutils.for_range(builder, args[4]) as step:
+                rights = [
+                    builder.load(builder.bitcast(address(2, column, step.index), vector.as_pointer()), align=4)
+                    for column in part_columns
+                ]
                 for row in part_rows:
-                    lefts = [broadcast(builder, builder.load(address(0, 0, row, step)), lanes) for step in these]
-                    for column in part_columns:
+                    one = broadcast(builder, builder.load(address(0, 0, row, step.index)), lanes)
+                    for column, right in zip(part_columns, rights, strict=True):
                         total = sums[row, column]
-                        builder.store(_add_products(builder, builder.load(total), lefts, rights[column]), total)
+                        builder.store(_add_product(builder, builder.load(total), one, right), total)
             for (row, column), total in sums.items():
                 result = builder.load(total) if is_float else builder.sitofp(builder.load(total), floats)
                 builder.store(result, builder.bitcast(address(5, column, row), floats.as_pointer()), align=4)
@@ -64,22 +60,20 @@ def tile(_: Any, a: Any, a_place: Any, b: Any, b_place: Any, steps: Any, out: An
     return types.void(a, three, b, two, types.intp, out, two), build
 
 
-def _add_products(builder: Any, total: Any, a: list[Any], b: list[Any]) -> Any:
-    """Build total + a[0] * b[0] + …, for the steps that are taken together. An integer lane sums its four bytes."""
+def _add_product(builder: Any, total: Any, a: Any, b: Any) -> Any:
+    """Build total + a * b. For integers, each lane sums the products of its four bytes."""
     vector = total.type
     lanes = total.type.count
     if isinstance(vector.element, ir.FloatType):
-        return call(builder, f"llvm.fmuladd.v{lanes}f32", vector, a[0], b[0], total)
-    as_bytes = ir.VectorType(ir.IntType(8), 4 * lanes)
-    operands = [[builder.bitcast(each, as_bytes) for each in pair] for pair in zip(b, a, strict=True)]
+        return call(builder, f"llvm.fmuladd.v{lanes}f32", vector, a, b, total)
+    signed, unsigned = (builder.bitcast(operand, ir.VectorType(ir.IntType(8), 4 * lanes)) for operand in (a, b))
     if processor().has_vnni:
-        return call(builder, f"llvm.x86.avx512.vpdpbusd.{32 * lanes}", vector, total, *operands[0])
-    # Two steps' pairs of products are summed in 16 bits, which saves a quarter of the multiplications.
+        return call(builder, f"llvm.x86.avx512.vpdpbusd.{32 * lanes}", vector, total, unsigned, signed)
+    # Pairs are first summed in 16 bits, so `b` must stay under 128.
     name = "llvm.x86.avx512.{}.512" if lanes == 16 else "llvm.x86.avx2.{}"
     shorts = ir.VectorType(ir.IntType(16), 2 * lanes)
-    multiply = name.format("pmaddubs.w" if lanes == 16 else "pmadd.ub.sw")
-    fours = builder.add(*(call(builder, multiply, shorts, *pair) for pair in operands))
-    eights = call(
-        builder, name.format("pmaddw.d" if lanes == 16 else "pmadd.wd"), vector, fours, shorts([1] * 2 * lanes)
+    pairs = call(builder, name.format("pmaddubs.w" if lanes == 16 else "pmadd.ub.sw"), shorts, unsigned, signed)
+    fours = call(
+        builder, name.format("pmaddw.d" if lanes == 16 else "pmadd.wd"), vector, pairs, shorts([1] * 2 * lanes)
     )
-    return builder.add(total, eights)
+    return builder.add(total, fours)
