@@ -15,6 +15,7 @@ from hare_cli.files.walk import Survey, survey
 from hare_cli.store.catalogue import Catalogue
 from hare_cli.store.record import FileRecord
 from hare_cli.store.store import Store
+from hare_cli.store.tasks import HEAR
 from hare_cli.system.extras import has_media
 from hare_cli.system.job import Job
 from hare_cli.text.names import Namer
@@ -62,6 +63,8 @@ def find_changes(
         progress = record.progress
         path = identity.path
         if not progress.trusted or identity.stamp != files.found[path] or known.is_outdated(record):
+            return False
+        if path in scopes and record.task(HEAR):  # A watch may have heard more of it, though its bytes are the same.
             return False
         if progress.roughly_cut and embedder and embedder.has_model():
             return False

@@ -2,16 +2,21 @@
 
 import os
 import threading
+from contextlib import closing
 
 import pytest
 from sounds import encoded, sound, unfinished_wav
 from support import App, append, names, traces, wait_for, write
 
 from hare_cli.engines.speech import SAMPLE_RATE
+from hare_cli.files.identity import stamp_of
+from hare_cli.files.opened import OpenFile
 from hare_cli.files.spool import Spool
 from hare_cli.system.settings import Settings
+from hare_cli.text.recordings.hearing import probe
 from hare_cli.text.recordings.lag import Lag
-from hare_cli.text.recordings.messages import Decoded
+from hare_cli.text.recordings.messages import Decoded, Line, Stretch
+from hare_cli.text.recordings.transcripts import Draft, Transcripts
 
 EVERYTHING = {"queries": "anything", "threshold": -1}
 
@@ -37,6 +42,20 @@ def test_a_growing_file_alerts_once_for_each_new_sentence_which_is_then_searchab
     watch.ended()
     assert watch.lines.empty()
     assert cli.run("read", path).stdout.count("\n") == 4
+
+
+def test_what_is_heard_after_a_recordings_last_write_is_read_too(app, docs):
+    path = write(docs / "meeting.wav", unfinished_wav(sound(3)))
+    app.index(write(docs / "note.txt", "A note.\n"))
+    with app.current.changing_selection() as selection:
+        selection.add(str(docs))
+    wait_for(lambda: stamp_of(path).is_old_enough())
+    with OpenFile(str(path)) as file:
+        with closing(Draft(Transcripts(app.home.transcripts), file, probe(file, True, lambda: None))) as draft:
+            for second, word in enumerate(["walrus", "narwhal"]):
+                draft.add(Stretch(16000 * second, 16000 * (second + 1), word, (Line(second, second + 1, word),)))
+                app.read_text(path)
+                assert names(app.keyword(word)) == ["meeting.wav"]
 
 
 def test_a_watch_goes_on_with_the_recording_that_takes_the_name(app, docs):
