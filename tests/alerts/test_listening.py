@@ -50,12 +50,12 @@ def test_what_is_heard_after_a_recordings_last_write_is_read_too(app, docs):
     with app.current.changing_selection() as selection:
         selection.add(str(docs))
     wait_for(lambda: stamp_of(path).is_old_enough())
-    with OpenFile(str(path)) as file:
-        with closing(Draft(Transcripts(app.home.transcripts), file, probe(file, True, lambda: None))) as draft:
-            for second, word in enumerate(["walrus", "narwhal"]):
-                draft.add(Stretch(16000 * second, 16000 * (second + 1), word, (Line(second, second + 1, word),)))
-                app.read_text(path)
-                assert names(app.keyword(word)) == ["meeting.wav"]
+    transcripts = Transcripts(app.home.transcripts)
+    with OpenFile(str(path)) as file, closing(Draft(transcripts, file, probe(file, True, lambda: None))) as draft:
+        for second, word in enumerate(["walrus", "narwhal"]):
+            draft.add(Stretch(16000 * second, 16000 * (second + 1), word, (Line(second, second + 1, word),)))
+            app.read_text(path)
+            assert names(app.keyword(word)) == ["meeting.wav"]
 
 
 def test_a_watch_goes_on_with_the_recording_that_takes_the_name(app, docs):
