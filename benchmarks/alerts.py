@@ -290,4 +290,4 @@ if __name__ == "__main__":
         search,
         large_log,
     ]
-    common.main(__doc__, measures, "holds logs/ and meetings/: see docs/alerts-quality.md")
+    common.main(__doc__, measures, "holds logs/ and meetings/: see docs/quality.md")

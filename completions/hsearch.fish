@@ -101,7 +101,7 @@ complete -c hsearch -n '__fish_seen_subcommand_from tail' -l unlike -r -f -d 'An
 complete -c hsearch -n '__fish_seen_subcommand_from tail' -l mode -r -f -a 'hybrid semantic keyword' -d 'Match by words and meaning, or by one alone.'
 complete -c hsearch -n '__fish_seen_subcommand_from tail' -l judge -r -f -a 'local llm none' -d 'What decides on meaning. llm sends candidates to your rewrite-url.'
 complete -c hsearch -n '__fish_seen_subcommand_from tail' -l threshold -r -f -d 'Let the cosine alone decide: it must be this high.'
-complete -c hsearch -n '__fish_seen_subcommand_from tail' -s n -l limit -r -f -d 'How many best matches. Typed with --watch or a filter, stop after so many.'
+complete -c hsearch -n '__fish_seen_subcommand_from tail' -s n -l limit -r -f -d 'How many best matches to give. With --watch or a pipe, stop after so many.'
 complete -c hsearch -n '__fish_seen_subcommand_from tail' -s C -l context -r -f -d 'Show N lines around each match.'
 complete -c hsearch -n '__fish_seen_subcommand_from tail' -s A -l after-context -r -f -d 'As -C, but only after.'
 complete -c hsearch -n '__fish_seen_subcommand_from tail' -s B -l before-context -r -f -d 'As -C, but only before.'

@@ -23,6 +23,8 @@ def reference():
     """An option that several commands share is explained once, at the end."""
     commands = commands_of(typer.main.get_command(app))
     uses = Counter(_row(option) for command in commands for option in command.options)
+    meanings = Counter(row.split()[1] for row, count in uses.items() if count > 1)
+    uses = {row: count if meanings[row.split()[1]] == 1 else 1 for row, count in uses.items()}  # Some have two.
     yield "# Commands\n\n<!-- Made by docs/generate.py. -->\n"
     yield "`hsearch COMMAND --help` adds examples."
     yield "[Scripting](scripting.md) has the exit statuses and the JSON fields.\n"

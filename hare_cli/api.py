@@ -465,7 +465,7 @@ class Hsearch:
         self, *files: PathLike | Pipe, limit: int = 10, include_secrets: bool | None = None, **options: Unpack[Standing]
     ) -> Tailed:
         """Index what is new in growing files, and a pipe to its end. With queries, also find their best matches."""
-        tailing = self._tailing(options)
+        tailing = self._tailing(options, will_index=True)
         call, pipe = self._tail_call(files, False, include_secrets)
         job = Job(self._hear, pipe.ended if pipe else None)
         tailed = tailing.best(call, limit, pipe, job) if tailing else self._call(call, Tailed, job)
@@ -486,7 +486,7 @@ class Hsearch:
         That is each one written from now on, unless `from_start`. With `resume`, it goes on from where the same queries
         stopped in these files, if that was in the last day. With a pipe among the files, it ends with the pipe.
         """
-        tailing = self._tailing(options)
+        tailing = self._tailing(options, will_index=True)
         call, pipe = self._tail_call(files, True, include_secrets, passes_on_unkept=tailing is not None)
         start: Start = "now"
         if from_start:
@@ -799,11 +799,13 @@ class Hsearch:
             pipe.start(passes_on_unkept, self._hearing_any_sound(bool(secrets)))
         return call, pipe
 
-    def _tailing(self, options: Standing) -> "Tailing | None":
+    def _tailing(self, options: Standing, will_index: bool = False) -> "Tailing | None":
         """Prepare to match the standing queries in these options, or return None if there are none."""
         matching = checked_matching(options)
         if matching is None:
             return None
+        if will_index:
+            self._client.warm_up()  # The resident process starts while this one imports.
 
         from .operations.standing import Tailing
 

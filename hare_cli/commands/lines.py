@@ -23,7 +23,7 @@ def print_all(lines: Iterator[MatchingLine], form: Form, null: bool, limit: int 
     printed = _print_lines(islice(lines, limit), form, null)
     sys.stdout.flush()
     if not printed:
-        say("no line matched; a line must have each word whole, so for part of one try word* or --regex")
+        say("no line matched; a plain word must be there whole, while word* and --regex can match a part of one")
         raise typer.Exit(1)
     left = _count_of(lines, 0)
     if left:

@@ -240,14 +240,16 @@ def _warn(answer: Answer, text: str, mode: Mode, any_kept: bool, for_reading: bo
         say(screen.as_understood(answer.understood))
     if answer.waiting and mode != "keyword":
         share = f"{answer.waiting:,} of {count(answer.chunks, 'passage')}"
-        say(f"{share} still waiting to be encoded: until then they match only by keyword")
+        say(f"{share} still waiting to be encoded: until `hsearch index` has done that, they match only by keyword")
     for correction in answer.corrections:
         say(
             f'no file has "{correction.typed}", so searched for "{correction.searched}"; '
             "put a word in quotes to keep it as it is"
         )
     if answer.left_out:
-        say(f"left out passages with {' or '.join(answer.left_out)}; put a -word in quotes to search for it")
+        say(
+            f"left out passages with {' or '.join(answer.left_out)}; to search for the dash too, put the word in quotes"
+        )
     if not answer.hits and any(clause.kind == "phrase" for clause in clauses_in(text)):
         say("nothing matched; words in quotation marks must be there just as they are, so try without the marks")
     elif not answer.hits:

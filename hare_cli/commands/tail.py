@@ -48,7 +48,7 @@ def tail(
             "-n",
             metavar="N",
             min=1,
-            help="How many best matches. Typed with --watch or a filter, stop after so many.",
+            help="How many best matches to give. With --watch or a pipe, stop after so many.",
         ),
     ] = 10,
     lines: matching.Context = 0,

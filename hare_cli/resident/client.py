@@ -23,6 +23,8 @@ from . import wire
 from .exchange import Exchange, Stuck
 
 if TYPE_CHECKING:
+    import subprocess
+
     from hare_cli.operations.library import Library
 
 T = TypeVar("T")
@@ -43,6 +45,7 @@ class Client:
         self.settings = settings
         self._resident = resident
         self._library: Library | None = None  # the indexes, opened only if a call has to run here
+        self._starting: subprocess.Popen[bytes] | None = None  # a resident process that `warm_up` has started
         self._making_library = threading.Lock()
         self._signature: str | None = None  # a hash of the installed code, as it was at the first call
         # A watch makes these calls again and again. Once one is answered, any later process may answer the next.
@@ -191,24 +194,35 @@ class Client:
             if self._is_alive():
                 deadline = time.monotonic() + _SUCCESSOR_SECONDS
 
-    def _start(self, job: Job) -> socket.socket | None:
-        """Start a resident process and connect to it, or return None if it can't run."""
+    def warm_up(self) -> None:
+        """Start a resident process if there is none, and don't wait for it."""
+        if self._resident and not self._is_alive():
+            with suppress(OSError, HsearchError):  # The first call will meet the same failure, and deal with it.
+                self.home.create()
+                self._starting = self._spawn()
+
+    def _spawn(self) -> "subprocess.Popen[bytes]":
         import subprocess
 
-        self.home.create()
         log = self.home.path / "resident.log"
         command = wire.server_command(self.home)
+        with log.open("wb" if log.exists() and log.stat().st_size > _LOG_BYTES else "ab") as output:
+            return subprocess.Popen(
+                command, stdin=subprocess.DEVNULL, stdout=output, stderr=output, cwd="/", start_new_session=True
+            )
+
+    def _start(self, job: Job) -> socket.socket | None:
+        """Start a resident process and connect to it, or return None if it can't run."""
+        self.home.create()
         deadline = time.monotonic() + _START_SECONDS
-        with suppress(OSError), log.open("wb" if log.exists() and log.stat().st_size > _LOG_BYTES else "ab") as output:
-            process = None
+        with suppress(OSError):
+            process = self._starting if self._starting and self._starting.poll() is None else None
             while time.monotonic() < deadline:
                 # Status 0 means that another process held the lock: it is starting, or on its way out.
                 if process and process.poll():
                     break
                 if (process is None or process.returncode == 0) and not self._is_alive():
-                    process = subprocess.Popen(
-                        command, stdin=subprocess.DEVNULL, stdout=output, stderr=output, cwd="/", start_new_session=True
-                    )
+                    process = self._spawn()
                 job.check(0.01)
                 connection = self._connect()
                 if connection:

@@ -10,6 +10,7 @@ import threading
 import time
 import traceback
 from contextlib import suppress
+from importlib import import_module
 from typing import TYPE_CHECKING, BinaryIO
 
 import msgspec
@@ -66,6 +67,7 @@ class Server:
         It also ends if the index is removed. `_ending` is set when it should end, and is the reply that unfinished
         calls get.
         """
+        threading.Thread(target=self._import_ahead, daemon=True).start()
         had_index = False
         while not self._ending:
             with suppress(OSError):
@@ -88,6 +90,11 @@ class Server:
             with suppress(OSError):
                 connection.setblocking(False)
                 wire.send(connection, self._ending)
+
+    def _import_ahead(self) -> None:
+        """Import what every call needs, while the client that started this process may still be getting ready."""
+        with self._loading, suppress(Exception):  # A call will meet the same failure, and report it.
+            import_module("hare_cli.operations.perform")
 
     def end(self, ending: wire.Error | wire.Replaced) -> None:
         """Stop listening and cancel all work. The lock is held until the process is gone, so `stop` misses none.

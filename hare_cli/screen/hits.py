@@ -100,7 +100,7 @@ def as_understood(understood: Sequence[Understood]) -> str:
     """Say what some plain words of a query were taken to mean, and which of them the closest items don't fit."""
     text = "preferring " + "; ".join(f'{words.preferred} for "{words.typed}"' for words in understood)
     missed = " and ".join(f'"{words.typed}"' for words in understood if not words.is_met)
-    return f"{text}. Nothing fits all of these: the closest miss {missed}" if missed else text
+    return f"{text}. Nothing fits all of these: the closest hits don't fit {missed}" if missed else text
 
 
 def vimgrep(hit: Hit, bytes_before: int) -> Line:

@@ -55,6 +55,10 @@ class Catalogue:
         """Give the other files that had the same bytes when they were read."""
         return [self._by_doc[doc] for doc in self._by_digest.get(record.digest, ()) if doc != record.doc]
 
+    def has_an_encoded_copy(self, record: FileRecord) -> bool:
+        copies = (self._by_doc[doc] for doc in self._by_digest.get(record.digest, ()))
+        return any(copy.passages and not copy.waiting_passages for copy in copies)
+
     @property
     def count(self) -> int:
         return len(self._by_path)

@@ -49,7 +49,11 @@ def settings_path() -> Path:
 def load_settings() -> Settings:
     """Read the settings file, or return the defaults if there is none. A file that HSEARCH_CONFIG names must exist."""
     path = settings_path()
-    return read_settings(path) if path.exists() or os.environ.get("HSEARCH_CONFIG") else Settings()
+    if path.exists():
+        return read_settings(path)
+    if os.environ.get("HSEARCH_CONFIG"):
+        raise HsearchError(f"HSEARCH_CONFIG names {path}: no such file")
+    return Settings()
 
 
 def read_settings(path: Path) -> Settings:

@@ -18,6 +18,7 @@ import psutil
 
 from hare_cli.api import Hsearch
 from hare_cli.engines.recurrent.engine import Recurrent
+from hare_cli.errors import HsearchError
 from hare_cli.ingest.cluster import driver
 from hare_cli.types import Note, Progress
 
@@ -82,6 +83,11 @@ def main(root):
                 on_progress()
 
         return Hsearch(root / name, on_event=hear).index(folder, pictures=True, ray=HEAD)
+
+    try:
+        index("nothing listens", root / "docs")
+    except HsearchError as error:
+        said["nothing listens"] = str(error)
 
     head = start_head()
     sound = start_worker()

@@ -50,6 +50,7 @@ def test_a_cluster_gives_the_local_index_through_a_death_a_refusal_and_its_own_l
         assert_same_index(remote.snapshot(), local.snapshot())
         return remote, local
 
+    assert "Connection refused" in said["nothing listens"]
     assert said["killed"]
     connected, refused = said["whole"]
     assert "using 2 of the processors" in connected

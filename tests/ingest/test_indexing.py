@@ -264,3 +264,16 @@ def test_of_short_files_that_never_grew_only_the_newest_keep_a_state(app, fresh,
     append(old, "A second new line.\n")
     assert app.index()["tokens_encoded"] < 2 * 256
     assert_same_index(app.snapshot(), fresh(docs))
+
+
+def test_equal_files_in_one_run_are_encoded_once(app, fresh, docs):
+    for folder in "abc":
+        write(docs / folder / "long.txt", prose(0, 60))
+        write(docs / folder / "short.md", prose(1, 3))
+    summary = app.index(docs)
+    entries = app.snapshot()
+    assert summary["chunks_encoded"] == len(entries) / 3 > 3
+    assert_same_index([entry for entry in entries if entry[0][0].startswith(f"{docs}/b/")], fresh(docs / "b"))
+    append(docs / "b/long.txt", prose(2, 30))
+    app.index(docs)
+    assert_same_index(app.snapshot(), fresh(docs))

@@ -4,6 +4,7 @@ import importlib.util
 import logging
 import os
 import re
+import socket
 import threading
 import time
 import warnings
@@ -23,6 +24,7 @@ from .remote import Refused, carry_out, weights_for
 
 _ADDRESS = re.compile(r"(?:ray://)?(?P<host>[\w.-]+|\[[\da-fA-F:]+\])(?::(?P<port>\d{1,5}))?")
 _CLIENT_PORT = 10001
+_CONNECT_SECONDS = 10.0
 _TRIES_TO_CONNECT = 3
 _WIDEST = 256  # This bounds the work in flight, and so this machine's memory.
 _TRIES_AFTER_A_DEATH = 3
@@ -52,12 +54,17 @@ def connected(address: str, job: Job) -> Iterator["RayCluster"]:
         logging.getLogger(name).setLevel(logging.CRITICAL)
     warnings.filterwarnings("ignore", module=r"ray\.")
     # Only this form of address is sure not to make Ray start processes of its own.
-    url = f"ray://{parts['host']}:{parts['port'] or _CLIENT_PORT}"
+    port = int(parts["port"] or _CLIENT_PORT)
+    url = f"ray://{parts['host']}:{port}"
     try:
+        # Ray would try for half a minute, even where nothing listens.
+        socket.create_connection((parts["host"].strip("[]"), port), _CONNECT_SECONDS).close()
         with ThreadPoolExecutor(1) as thread:  # On the main thread, Ray would take over the handling of SIGTERM.
             thread.submit(_connect, ray, url).result()
     except Exception as error:
-        raise HsearchError(f"can't use the cluster at {url}: {_in_short(error)}") from error
+        is_refused = re.search("authenticat", str(error), re.IGNORECASE)
+        cause = "set RAY_AUTH_MODE=token and RAY_AUTH_TOKEN as on its head" if is_refused else _in_short(error)
+        raise HsearchError(f"can't use the cluster at {url}: {cause}") from error
     cluster = RayCluster(ray, job)
     try:
         job.say(f"using {cluster.width} of the processors of the cluster at {url}")

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from hare_cli.engines.embedder import Embedder
-from hare_cli.engines.protocol import Encoded
+from hare_cli.engines.protocol import Encoded, VectorSet
 from hare_cli.store.record import FileRecord
 from hare_cli.store.rows import TO_ENCODE, Key, Row
 from hare_cli.store.snapshot import Snapshot
@@ -14,11 +14,13 @@ from hare_cli.store.store import Store
 from hare_cli.store.table import Damaged
 from hare_cli.store.tasks import ENCODE_PASSAGES, without
 from hare_cli.system.job import Job
+from hare_cli.system.limits import duration
 from hare_cli.types import Span
 
 from ..commit import BACKLOG_PASSAGES
 from ..encoding import Stretch, encode
 from .handler import Priority, TaskHandler, TurnCommit
+from .progress import LONG_WAIT_SECONDS
 from .share import FileShare
 
 _TURN_SECONDS = 4.0
@@ -26,7 +28,6 @@ _TURN_BATCHES = 16  # of the engine
 _FEWEST_BATCHES = 3  # in a turn, where a cluster makes them large
 _CHEAP_TOKENS = 5  # for each passage
 _LONGEST_STRIDE = 16  # times the passages of a usual turn
-_LONG_WAIT_SECONDS = 600
 _SECONDS_TO_TELL_BY = 3
 _TYPICAL_PASSAGE_TOKENS = 190
 _TYPICAL_PASSAGE_BYTES = 800
@@ -61,7 +62,14 @@ class PassageHandler(TaskHandler[list[Stretch], list[Encoded]]):
 
     def plan(self, records: list[FileRecord]) -> None:
         self._left = sum(record.waiting_passages for record in records)
-        self._round.extend(record.doc for record in records if self._next_spans(record))
+        # Of equal files, one is encoded first, and the others take its vectors in a later round.
+        files = self._store.files
+        may_follow: dict[str, bool] = {}  # by the hash of a file that is in this round
+        for record in filter(self._next_spans, records):
+            if may_follow.get(record.digest, True):
+                self._round.append(record.doc)
+            if record.digest and record.digest not in may_follow:
+                may_follow[record.digest] = self._is_urgent or files.has_an_encoded_copy(record)
 
     def has_planned(self) -> bool:
         return bool(self._round)
@@ -88,7 +96,7 @@ class PassageHandler(TaskHandler[list[Stretch], list[Encoded]]):
         if self._round:
             shares, self._round = self._store.read(self._load_shares)
             for share in shares:
-                if share.rows:
+                if share.rows or share.done:
                     self._shares.append(share)
                 else:
                     self._restart(share.record)
@@ -105,8 +113,10 @@ class PassageHandler(TaskHandler[list[Stretch], list[Encoded]]):
         # The passage before each span says which state the span starts from.
         keys = (Key(span.record.doc, n) for span in wanted for n in range(max(0, span.start - 1), span.end))
         rows = snapshot.rows(keys, TO_ENCODE)
+        copied = {span.record.doc for span in wanted if snapshot.files.has_an_encoded_copy(span.record)}
+        known = snapshot.vectors_for(row.context for key, row in rows.items() if key.doc in copied) if copied else {}
         try:
-            return [self._load_share(snapshot, rows, span) for span in wanted], docs
+            return [_share_from(known, rows, span) or self._load_share(snapshot, rows, span) for span in wanted], docs
         except KeyError:
             raise Damaged("rows are missing") from None
 
@@ -258,6 +268,15 @@ class PassageHandler(TaskHandler[list[Stretch], list[Encoded]]):
             self._job.progress("encoding", done, total)
 
 
+def _share_from(known: dict[int, VectorSet], rows: dict[Key, Row], span: _WantedSpan) -> FileShare | None:
+    """Make a share that is done already, if `known` has the vectors of all its passages, by their contexts."""
+    if not known:
+        return None
+    taken = [rows[Key(span.record.doc, number)] for number in range(span.start, span.end)]
+    done = [replace(row, vectors={} if row.passage.is_generated else known.get(row.context, {})) for row in taken]
+    return None if any(row.needs_encoding for row in done) else FileShare(span.record, span.start, done=done)
+
+
 def _still_current(share: FileShare, record: FileRecord) -> list[Row]:
     """Give those of a share's encoded rows that the file still has, now that its record is `record`.
 
@@ -293,9 +312,8 @@ class _EncodingEstimate:
             return
         self._is_made = True
         seconds = left * elapsed / (done - done_before)
-        if seconds > _LONG_WAIT_SECONDS:
-            length = f"{seconds / 3600:.1f} hours" if seconds > 5400 else f"{seconds / 60:.0f} minutes"
+        if seconds > LONG_WAIT_SECONDS:
             self._job.say(
-                f"encoding {left:,} passages will take about {length}. "
+                f"encoding {left:,} passages will take about {duration(seconds)}. "
                 "Keyword search works already, and Ctrl-C loses nothing"
             )

@@ -7,7 +7,7 @@ import time
 from hare_cli.system.job import Job
 from hare_cli.system.limits import duration
 
-_LONG_WAIT_SECONDS = 600
+LONG_WAIT_SECONDS = 600
 
 
 class SlowProgress:
@@ -44,7 +44,7 @@ class SlowProgress:
     def _tell_if_long(self) -> None:
         left = self._total - self._done
         seconds = left * (time.monotonic() - self._started) / self._timed
-        if seconds <= _LONG_WAIT_SECONDS:
+        if seconds <= LONG_WAIT_SECONDS:
             return
         amount = f"{duration(left)} of sound" if self._unit == "seconds" else f"{left:,.0f} {self._unit}"
         way_out = f". `{self._setting}` in the settings turns it off" if self._setting else ""
