@@ -24,7 +24,7 @@ def pytest_addoption(parser):
 
 def pytest_generate_tests(metafunc):
     histories, kills = map(metafunc.config.getoption, ("histories", "kills"))
-    slow = max(1, histories // 100)
+    slow = max(1, histories // 20)
     for name, count in {"history": histories, "long_history": slow, "kill": kills}.items():
         if name in metafunc.fixturenames:
             metafunc.parametrize(name, range(count))
