@@ -40,8 +40,11 @@ def no_events(records: Gathered, zone: tzinfo) -> EventList:
 def _message_of(record: Record) -> str:
     """Return what a record says, on one line and without its time and level."""
     fields, rest = record.parts()
-    message = " ".join(filter(None, (fields.message, fields.extra))) or record.text.partition("\n")[0]
+    message = " ".join(filter(None, (fields.message, fields.extra)))
+    is_all_header = not message
+    if is_all_header:
+        message = record.text.partition("\n")[0]
     if fields.formats and fields.formats[0].entry.has_body:
         message = " ".join([message, *rest[-1:]])
     source = fields.source.rpartition(".")[2] if fields.source.count(".") > 1 else fields.source
-    return f"{source}: {message}" if source and not fields.is_object else message
+    return f"{source}: {message}" if source and not (fields.is_object or is_all_header) else message

@@ -32,6 +32,8 @@ _HOLE = re.compile(rb"(?:\0{4}){4,}")
 HOLE_BYTES = 16
 _MOST_SHORTER_HOLES = 2
 _CONTROL = re.compile(r"[\x01-\x06\x0e-\x19\x1c-\x1f]")
+_MOST_CONTROLS_IN_TEXT = 0.03  # Random bytes have 0.086.
+_MOST_KINDS_OF_CONTROL = 8  # Some logs part their fields with one or two kinds.
 _TERMINAL_CODES = b"\x07\x08\x0b\x0c\x1b\0"  # These are common in logs, and chardet would call such a log binary.
 # XML, HTML, CSS, Python and Emacs declare an encoding in these ways.
 _DECLARED = re.compile(
@@ -154,6 +156,16 @@ def is_binary(head: bytes, wide: str | None) -> bool:
     if wide:
         return "\0" in _HOLE.sub(b"", head).decode(wide, "replace").rstrip("\0")
     return b"\0" in head and not _has_only_holes(head)
+
+
+def is_binary_stream(head: bytes) -> bool:
+    """Say whether a pipe's first bytes are certainly no text, as bare samples of sound and compressed data aren't.
+
+    A pipe may be the only copy of its text, so NULs and a few stray bytes don't count. Many kinds of control do.
+    """
+    controls = _CONTROL.findall(head[:HEAD_BYTES].decode("latin-1"))
+    is_dense = len(controls) > _MOST_CONTROLS_IN_TEXT * min(len(head), HEAD_BYTES)
+    return is_dense and len(set(controls)) > _MOST_KINDS_OF_CONTROL and not wide_encoding(head[:HEAD_BYTES])
 
 
 def _has_only_holes(head: bytes) -> bool:

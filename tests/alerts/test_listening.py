@@ -9,6 +9,7 @@ from sounds import encoded, sound, unfinished_wav
 from support import App, append, names, traces, wait_for, write
 
 from hare_cli.engines.speech import SAMPLE_RATE
+from hare_cli.files.encoding import is_binary_stream
 from hare_cli.files.identity import stamp_of
 from hare_cli.files.opened import OpenFile
 from hare_cli.files.spool import Spool
@@ -100,6 +101,27 @@ def test_a_filter_hears_a_pipe_and_keeps_nothing(app, home):
     [match] = app.filtered(encoded(sound("garden", 2, "invoice"), "ogg", "libopus"), '"kitchen"')
     assert match["time"] == pytest.approx(5, abs=0.7)
     assert not traces(home, "kitchen")
+
+
+@pytest.mark.parametrize("parts", [["garden"], [1, "garden"]])
+def test_bare_samples_on_a_pipe_are_refused_and_not_kept(cli, home, parts):
+    samples = sound(*parts).tobytes()
+    for arguments in (["--name", "raw"], ["-q", '"roses"']):
+        result = cli.run("tail", "-", *arguments, status=2, input=samples, text=False, errors=None)
+        assert b"the pipe's input is binary" in result.stderr
+    assert not any(path.stat().st_size for path in home.glob("streams/*"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        b"8=FIX.4.2\x019=65\x0135=A\x0149=SERVER\x01\n" * 40,
+        bytes(range(32)) + b"A crash left those bytes in this log.\n" * 40,
+        "".join(map(chr, range(0x4E00, 0x4F00))).encode("utf-16"),
+    ],
+)
+def test_text_with_control_bytes_is_not_taken_for_binary(text):
+    assert not is_binary_stream(text)
 
 
 def test_lag_is_told_in_seconds_of_sound_and_so_is_its_end():

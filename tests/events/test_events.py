@@ -187,3 +187,9 @@ def test_the_command(cli, docs):
     [event] = cli.json("--no-daemon", "events", "-", "5xx", input=access_log())
     assert (event["path"], event["count"]) == ("-", 3)
     assert "a time such as 18:05" in cli.fails("events", log, "--around", "teatime")
+
+
+def test_a_line_that_is_only_a_name_and_a_time_is_shown_once(app, docs):
+    lines = [f"End-Date: 2025-06-24  14:36:{second}\n" for second in (25, 29)]
+    [event] = app.api().events(write(docs / "history.log", "".join(lines))).events
+    assert event.message == "End-Date: 2025-06-24  14:36:29"

@@ -79,6 +79,17 @@ def test_a_heic_picture_gives_its_caption_and_its_print(home, models, docs):
     assert [names(app.keyword(word)) for word in ("lease", "landlord")] == [["a.heic"], ["a.heic"]]
 
 
+@pytest.mark.parametrize(("name", "format"), [("a.jpg", "JPEG"), ("a.heic", "HEIF")])
+def test_a_picture_that_is_cut_short_is_said_to_be(home, models, docs, name, format):
+    pillow_heif.register_heif_opener()
+    whole = saved(format, picture("The lease ends in March"), exif=exif("For the landlord"))
+    app = App(home, models)
+    app.index(write(docs / name, whole[:-300]).parent)
+    status = str(app.status(docs / name))
+    assert "it is cut short" in status
+    assert "page 1" not in status
+
+
 def test_pictures_are_found_by_what_they_show(app, docs, monkeypatch):
     red = write(docs / "1.jpg", saved("JPEG", shape("circle", "red")))
     write(docs / "2.png", saved("PNG", shape("triangle", "blue")))

@@ -11,6 +11,8 @@ from hare_cli.system import limits
 from .messages import RETRY_SECONDS
 from .pieces import valid
 
+_SIGNS_OF_A_CUT = ("end of data", "end of file", "truncated")
+
 
 def refusal_for(error: Exception) -> Refusal:
     """Say why a file is left out, given the error that reading it raised. Each parser has errors of its own.
@@ -26,5 +28,5 @@ def refusal_for(error: Exception) -> Refusal:
     # A damaged file can ask for a seek to before its start. Any other error of the system's isn't the file's fault.
     if isinstance(error, ImportError | HsearchError) or getattr(error, "errno", None) not in (None, errno.EINVAL):
         return Refusal.of(Skip("unreadable", detail, RETRY_SECONDS))
-    is_cut_short = isinstance(error, EOFError) or "end of data" in detail or "truncated" in detail
+    is_cut_short = isinstance(error, EOFError) or any(sign in detail for sign in _SIGNS_OF_A_CUT)
     return Refusal("damaged", "it is cut short" if is_cut_short else detail)

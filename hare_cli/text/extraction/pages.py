@@ -39,14 +39,14 @@ class DocumentPages:
         self._delegate = delegate
         # The scanned pages met so far, and whether OCR has read each.
         self._seen: list[Scanned] = []
-        self.failures: list[tuple[int, Refusal]] = []  # the number of each page that OCR failed on, and why
+        self.failures: list[tuple[str, Refusal]] = []  # the name of each page that OCR failed on, and why
 
     def scan(self, fingerprint: bytes, picture: Callable[[int], Any], page: int | None, sort: Sort) -> str:
         """Return the text of a scanned page, which is empty if the page is left for later.
 
         An earlier result is looked up by `fingerprint`, a hash of what the page shows. If there is none and the
         order asks for OCR, the page is read now and the result is sent to the main process. If OCR failed on the
-        page, the text is empty too, and the failure is noted under its number, `page`.
+        page, the text is empty too, and the failure is noted under its number, `page`. A lone picture has none.
         """
         key = key_of(fingerprint, self._order.masked)
         found = self._look_up(key)
@@ -60,7 +60,7 @@ class DocumentPages:
             self._send(Working(self._member))
         self._seen.append(Scanned(key, is_read=found is not None))
         if found and found.refusal:
-            self.failures.append((page or 1, found.refusal))
+            self.failures.append((f"page {page}" if page else "the picture", found.refusal))
         return found.text if found else ""
 
     def report(self) -> None:

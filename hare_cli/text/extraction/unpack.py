@@ -343,8 +343,8 @@ class Unpacker:
             refuse_secrets(name, first[:HEAD_BYTES], len(parts) == 1 and len(first) <= HEAD_BYTES)
         parts = list(finished(parts, order.masked))
         self._send_parts(parts, place)
-        for number, refusal in pages.failures:
-            self._send(SkippedMember(name_within(place, f"page {number}"), refusal))
+        for page, refusal in pages.failures:
+            self._send(SkippedMember(name_within(place, page), refusal))
         if parts and parts[0].place.mail:  # Attachments are found by their message's subject, sender and date.
             place = replace(place, mail=parts[0].place.mail)
         for number, inner in enumerate(members):

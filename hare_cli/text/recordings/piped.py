@@ -8,6 +8,7 @@ from contextlib import closing, suppress
 from itertools import chain
 
 from hare_cli.errors import HsearchError
+from hare_cli.files.encoding import is_binary_stream
 from hare_cli.files.skip import Skip
 from hare_cli.files.spool import Spool
 from hare_cli.system.extras import has_media
@@ -28,12 +29,17 @@ _SOUND = re.compile(
 
 
 def with_sound_heard(chunks: Iterator[bytes], ears: Ears) -> Iterator[bytes]:
-    """Yield a pipe's bytes as they are, unless they start as sound does. Raise HsearchError if that can't be heard."""
+    """Yield a pipe's bytes as they are, unless they start as sound does.
+
+    Raise HsearchError if that can't be heard, or if they are neither text nor a known format of sound.
+    """
     head = next(chunks, b"")
     # A recorder can write its header a field at a time.
     while head[:4] == b"RIFF" and len(head) < _HEADER_BYTES and b"\n" not in head and (more := next(chunks, b"")):
         head += more
     if not _SOUND.match(head):
+        if is_binary_stream(head):
+            raise HsearchError("the pipe's input is binary: decompress it first, or give sound a header, such as WAV's")
         yield from filter(None, chain([head], chunks))
         return
     try:
