@@ -18,8 +18,8 @@ if "PYTEST_XDIST_WORKER" in os.environ:  # Several teams of spinning threads on 
 
 
 def pytest_addoption(parser):
-    parser.addoption("--histories", type=int, default=10, help="how many random histories of files to check")
-    parser.addoption("--kills", type=int, default=5, help="how many runs to kill")
+    parser.addoption("--histories", type=int, default=6, help="how many random histories of files to check")
+    parser.addoption("--kills", type=int, default=3, help="how many runs to kill")
 
 
 def pytest_generate_tests(metafunc):

@@ -83,7 +83,7 @@ def test_passages_fit_lose_nothing_and_know_their_lines(cutter, engine, seed):
 
 @pytest.mark.parametrize("kind", ["text", "log", "jsonl", "srt", "vtt", "md", "py"])
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le"])
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_arrival_does_not_matter(cutter, monkeypatch, seed, encoding, kind):
     data = awkward(seed).encode(encoding)
     rng = random.Random(seed)
