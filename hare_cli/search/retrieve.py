@@ -24,8 +24,8 @@ _FIRST_PASSAGES = 3
 _CROWDED = 0.6  # A list with more than this share of names is searched again without them.
 _FEW_PHRASES = 150  # If no more passages than this have a phrase, they are all candidates, and nothing is searched.
 # Windows have no index. Among more passages than this, only those of the nearest by their whole vectors are compared.
-_MOST_SCANNED_FOR_WINDOWS = 100_000
-_NEAREST_FOR_WINDOWS = 500
+_MOST_SCANNED_FOR_WINDOWS = 15_000
+_NEAREST_FOR_WINDOWS = 200  # On two folders of real notes, even 100 found as many right passages as all did.
 _SEARCH_THREADS = ThreadPoolExecutor(6, "search")  # BM25 and the search of windows run beside that of whole vectors.
 
 

@@ -26,9 +26,10 @@ from .spaces import INDEXED_COLUMN
 T = TypeVar("T")
 
 FRAGMENT_ROWS = 5000  # bounds what one compaction rewrites
-# Lance's own defaults for its caches are several GB.
-_INDEX_CACHE_BYTES = 256 << 20
-_METADATA_CACHE_BYTES = 16 << 20
+# Lance's own defaults for its caches are several GB. These fill only with what is used, and every search of a million
+# passages uses 400 MB of codes, which would otherwise be read again each time.
+_INDEX_CACHE_BYTES = 768 << 20
+_METADATA_CACHE_BYTES = 64 << 20
 _READ_TRIES = 4
 VECTOR_INDEX_ROWS = 2000  # With fewer rows, comparing the query with every vector is quick enough.
 # Lance splits a partition that grows past its target size, in rows. It forgets that size if it is also told how many
